@@ -21,10 +21,7 @@ Evaluation::Evaluation(const Scenario& scenario)
 
 QString captionOf(const Result& result)
 {
-    QString caption = toQt(describeSetting(result.scenario) + ", " + describeStrategy(runOf(result)));
-    if (result.stages.size() > 1)
-        caption += QStringLiteral(", ") + toQt(labelOf(result.plan.schedule));
-    return caption;
+    return toQt(describeSetting(result.scenario) + ", " + describeInFull(result));
 }
 
 Evaluator::Evaluator()

@@ -87,6 +87,8 @@ void FileActions::adopt(std::vector<Input> inputs, bool evenIfInvalid)
         remember(absolute(toQt(input.path)));
         if (const auto* table = std::get_if<RunTable>(&input.contents))
             Q_EMIT runsOpened(absolute(toQt(input.path)), *table);
+        else if (const auto* measured = std::get_if<MeasuredTable>(&input.contents))
+            Q_EMIT measuredOpened(*measured);
     }
 }
 

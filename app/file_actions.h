@@ -37,6 +37,7 @@ public:
 Q_SIGNALS:
     void opened(const shardscope::Warnings& notes);
     void runsOpened(const QString& path, const shardscope::RunTable& table);
+    void measuredOpened(const shardscope::MeasuredTable& table);
     void wrote(const QString& path);
     void failed(const QString& message, const shardscope::MessageBar::Offer& offer);
 

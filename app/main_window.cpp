@@ -1,5 +1,6 @@
 #include "app/main_window.h"
 
+#include "app/accuracy_tab.h"
 #include "app/job_indicator.h"
 #include "app/menus.h"
 #include "app/overview_tab.h"
@@ -7,6 +8,7 @@
 #include "app/scenario_panel.h"
 #include "core/analysis/verdict.h"
 #include "core/io/adopt.h"
+#include "core/io/checked_range.h"
 #include "core/io/presets.h"
 #include "core/scenario/validity.h"
 #include "widgets/controls/headline.h"
@@ -58,7 +60,9 @@ MainWindow::MainWindow(QSettings& settings)
       m_tabs(new QTabWidget),
       m_overview(new OverviewTab),
       m_results(new ResultsTab),
-      m_jobs(new JobIndicator({&m_files.job(), &m_evaluator.simulationJob(), &m_evaluator.searchJob()}))
+      m_accuracy(new AccuracyTab),
+      m_jobs(new JobIndicator(
+          {&m_files.job(), &m_evaluator.simulationJob(), &m_evaluator.searchJob(), &m_accuracy->job()}))
 {
     setAcceptDrops(true);
     layOut();
@@ -85,6 +89,7 @@ void MainWindow::layOut()
     m_tabs->setObjectName(QStringLiteral("views"));
     m_tabs->addTab(m_overview, toQt(labelOf(Tab::Overview)));
     m_tabs->addTab(m_results, toQt(labelOf(Tab::Results)));
+    m_tabs->addTab(m_accuracy, toQt(labelOf(Tab::Accuracy)));
 
     auto* side = new QScrollArea;
     side->setWidget(m_panel);
@@ -92,7 +97,7 @@ void MainWindow::layOut()
     side->setFrameShape(QFrame::NoFrame);
     side->setFocusPolicy(Qt::NoFocus);
     side->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
-    side->setFixedWidth(fontMetrics().horizontalAdvance(QString(35, '0')));
+    side->setFixedWidth(fontMetrics().horizontalAdvance(QString(36, '0')));
 
     auto* views = new QVBoxLayout;
     views->setContentsMargins(0, 8, 8, 0);
@@ -132,6 +137,8 @@ void MainWindow::connectParts()
     connect(m_panel, &ScenarioPanel::failed, this, [this](const QString& message) { showFailure(message, {}); });
     connect(&m_files, &FileActions::failed, this, &MainWindow::showFailure);
     connect(&m_files, &FileActions::runsOpened, this, &MainWindow::showRuns);
+    connect(&m_files, &FileActions::measuredOpened, this, &MainWindow::showMeasured);
+    connect(m_accuracy, &AccuracyTab::noted, this, &MainWindow::showNotes);
     connect(&m_files, &FileActions::opened, this, [this](const Warnings& notes) {
         showTab(Tab::Overview);
         showNotes(notes);
@@ -168,6 +175,12 @@ void MainWindow::showRuns(const QString& path, const RunTable& table)
     showTab(Tab::Results);
 }
 
+void MainWindow::showMeasured(const MeasuredTable& table)
+{
+    m_accuracy->compareWith(table);
+    showTab(Tab::Accuracy);
+}
+
 void MainWindow::setDark(bool dark)
 {
     m_settings.setValue(darkKey, dark);
@@ -185,9 +198,12 @@ void MainWindow::showEvaluation(const std::shared_ptr<const Evaluation>& evaluat
     QString verdict = toQt(verdictOn(result, evaluation->bars));
     for (const std::string& caution : cautions(result.scenario))
         verdict += tr(" Note: %1.").arg(toQt(caution));
+    if (const std::string unchecked = describeUnchecked(result.scenario); !unchecked.empty())
+        verdict += ' ' + toQt(unchecked);
     m_headline->setResult(result, evaluation->bars);
     m_verdict->showMessage(result.fits() ? MessageBar::Tone::Plain : MessageBar::Tone::Danger, verdict);
     m_overview->showEvaluation(evaluation);
+    m_panel->showSplit(result.stages);
     m_results->setCurrent(runOf(result));
 }
 
@@ -202,6 +218,7 @@ void MainWindow::showRefusal(const QString& reason)
     m_headline->clear();
     m_verdict->showMessage(MessageBar::Tone::Danger, reason, offer);
     m_overview->showEvaluation(nullptr);
+    m_panel->showSplit({});
     m_results->setCurrent(std::nullopt);
 }
 

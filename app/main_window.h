@@ -13,14 +13,15 @@ namespace shardscope {
 class Headline;
 class JobIndicator;
 class OverviewTab;
+class AccuracyTab;
 class ResultsTab;
 class ScenarioPanel;
 
-enum class Tab : std::uint8_t { Overview, Results };
+enum class Tab : std::uint8_t { Overview, Results, Accuracy };
 
 constexpr auto namesOf(Tab)
 {
-    return std::to_array<EnumName>({{"overview", "Overview"}, {"results", "Results"}});
+    return std::to_array<EnumName>({{"overview", "Overview"}, {"results", "Results"}, {"accuracy", "Accuracy"}});
 }
 
 /// Lays the parts out and wires them together.
@@ -38,6 +39,7 @@ public:
 
     void showTab(Tab tab);
     void showRuns(const QString& path, const RunTable& table);
+    void showMeasured(const MeasuredTable& table);
     void setDark(bool dark);
 
     /// Whether any background work is under way.
@@ -70,6 +72,7 @@ private:
     QTabWidget* m_tabs;
     OverviewTab* m_overview;
     ResultsTab* m_results;
+    AccuracyTab* m_accuracy;
     JobIndicator* m_jobs;
 };
 

@@ -3,7 +3,6 @@
 #include "app/document.h"
 #include "core/io/adopt.h"
 #include "core/io/presets.h"
-#include "core/scenario/plan.h"
 #include "core/scenario/text.h"
 #include "widgets/controls/field_editor.h"
 #include "widgets/controls/labels.h"
@@ -29,6 +28,21 @@ void showName(QComboBox& box, const std::string& name)
     box.setCurrentText(toQt(name));
 }
 
+/// The options that mean something only beside another setting. The rest are always enabled.
+std::vector<std::pair<std::string_view, bool>> optionsInEffect(const Scenario& scenario)
+{
+    const Strategy& strategy = scenario.strategy;
+    const bool hasExperts = findBlock<Experts>(scenario.model) != nullptr;
+    return {{"ep", hasExperts || strategy.ep > 1},
+            {"sequence_parallel", strategy.tp > 1},
+            {"cp_method", strategy.cp > 1},
+            {"expert_split", hasExperts && strategy.tp > 1},
+            {"expert_imbalance", strategy.ep > 1},
+            {"chunks", strategy.schedule == Schedule::Interleaved},
+            {"balance_stages", strategy.pp > 1 && strategy.layersPerStage.empty()},
+            {"shard_group", strategy.zero != Zero::Off}};
+}
+
 } // namespace
 
 ScenarioPanel::ScenarioPanel(Document& document, QWidget* parent)
@@ -50,28 +64,45 @@ ScenarioPanel::ScenarioPanel(Document& document, QWidget* parent)
                  tr("The model to train. Open a config.json or a folder of layer profiles for others."));
     m_form->addRow(m_modelSummary);
     addPresetRow(ScenarioPart::Cluster, OwnFormat::Cluster, tr("The kind of node: its GPUs and their links."));
+    addPresetRow(ScenarioPart::Stack, OwnFormat::Stack,
+                 tr("What the training software does: its kernels, what it overlaps, and what it keeps in memory."));
     addSection(tr("Workload"));
     addFields(fieldsOf(m_draft.workload), {"global_batch", "sequence", "precision", "optimizer"});
     addSection(tr("Parallelism"));
     addSteppers();
     m_form->addRow(m_gpuSummary);
-    addSection(tr("Schedule and memory"));
-    addFields(fieldsOf(m_draft.strategy), {"schedule", "zero", "recompute"});
+    const Fields strategy = fieldsOf(m_draft.strategy);
+    addFields(strategy, {"sequence_parallel"});
+    addSection(tr("Pipeline"));
+    addFields(strategy, {"schedule", "chunks", "balance_stages"});
     addSplitRow();
-    addPresetRow(ScenarioPart::Stack, OwnFormat::Stack,
-                 tr("What the training software does: overlap, buckets, prefetch, fused attention."));
+    addSection(tr("Memory savers"));
+    addFields(strategy, {"zero", "recompute", "recompute_layers", "quantize_activations", "shard_group"});
+    addSection(tr("Offload to the host"));
+    addFields(strategy, {"offload_activations", "offload_optimizer", "offload_weights"});
+    addSection(tr("Context and experts"));
+    addFields(strategy, {"cp_method", "expert_split", "expert_imbalance"});
 
     connect(m_fields, &FieldEditor::edited, this,
             [this](const QString& label) { m_document.edit(m_draft, tr("Change %1").arg(label)); });
     connect(&document, &Document::scenarioChanged, this, &ScenarioPanel::refresh);
-    for (QWidget* control : findChildren<QWidget*>())
+    for (QWidget* control : findChildren<QWidget*>()) {
         control->installEventFilter(this);
+        if (control->focusPolicy() == Qt::WheelFocus)
+            control->setFocusPolicy(Qt::StrongFocus);
+    }
     refresh();
 }
 
-/// Text fields claim the undo keys for their own typing, but here they belong to the scenario.
-bool ScenarioPanel::eventFilter(QObject*, QEvent* event)
+/// Text fields claim the undo keys for their own typing, but here they belong to the scenario. The wheel scrolls the
+/// panel, and changes a control only once that has the focus.
+bool ScenarioPanel::eventFilter(QObject* field, QEvent* event)
 {
+    if (event->type() == QEvent::Wheel && !qobject_cast<QWidget*>(field)->hasFocus() &&
+        qobject_cast<QWidget*>(field)->window() == window()) {
+        event->ignore();
+        return true;
+    }
     if (event->type() != QEvent::ShortcutOverride)
         return false;
     const auto* key = static_cast<QKeyEvent*>(event);
@@ -126,6 +157,13 @@ void ScenarioPanel::addSteppers()
 {
     const Scenario& now = m_document.scenario();
     const Fields strategy = fieldsOf(m_draft.strategy);
+    const auto typedInto = [&now](int Strategy::* setting) {
+        return [&now, setting](int value) {
+            Scenario typed = now;
+            typed.strategy.*setting = value;
+            return typed;
+        };
+    };
     for (const Degree degree : allOf<Degree>()) {
         m_degrees[degree] = addStepper(
             fieldNamed(strategy, keyOf(degree)),
@@ -134,6 +172,9 @@ void ScenarioPanel::addSteppers()
             [this, &now, degree](StepDirection direction) { return stepDegree(now, degree, direction, holds()); },
             [this, &now, degree](int value) { return setDegree(now, degree, value, holds()); });
     }
+    addStepper(
+        fieldNamed(strategy, "ep"), {}, [&now] { return now.strategy.ep; },
+        [&now](StepDirection direction) { return stepEp(now, direction); }, typedInto(&Strategy::ep));
     m_gpus = addStepper(
         fieldNamed(fieldsOf(m_draft.cluster.groups.front()), "devices"),
         tr("Hold the GPU count, so that an unlocked degree makes up for a change. Let go, the count follows the "
@@ -144,12 +185,7 @@ void ScenarioPanel::addSteppers()
     m_gpus->setLocked(true);
     addStepper(
         fieldNamed(strategy, "micro_batch"), {}, [&now] { return now.strategy.microBatch; },
-        [&now](StepDirection direction) { return stepMicroBatch(now, direction); },
-        [&now](int value) {
-            Scenario typed = now;
-            typed.strategy.microBatch = value;
-            return typed;
-        });
+        [&now](StepDirection direction) { return stepMicroBatch(now, direction); }, typedInto(&Strategy::microBatch));
 }
 
 Stepper* ScenarioPanel::addStepper(const Field& field, const QString& lockHelp, std::function<int()> value,
@@ -180,7 +216,8 @@ void ScenarioPanel::addSplitRow()
     m_split->setObjectName(QStringLiteral("layers_per_stage"));
     m_split->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
     explain(*m_split, tr("Layers per stage"),
-            tr("How many layers each stage has, such as 7,9,9,7. Leave it empty for an even split."));
+            tr("How many layers each stage has, such as 7,9,9,7, or each chunk. Leave it empty for an even or a "
+               "balanced split."));
     m_form->addRow(tr("Stage layers"), m_split);
     connect(m_split, &QLineEdit::editingFinished, this, &ScenarioPanel::applySplit);
 }
@@ -212,7 +249,7 @@ void ScenarioPanel::editPart(ScenarioPart part)
 
 void ScenarioPanel::applySplit()
 {
-    const std::optional<std::vector<int>> split = parseCounts(m_split->text().toStdString());
+    const std::optional<std::vector<int>> split = parseCounts(m_split->text().toStdString(), 0);
     if (!split || std::ranges::any_of(*split, [](int layers) { return layers > maxLayers; })) {
         Q_EMIT failed(
             tr("Stage layers: \"%1\" is not a list of layer counts. Write one for each stage, such as 7,9,9,7.")
@@ -249,9 +286,19 @@ void ScenarioPanel::refresh()
     m_gpuSummary->setText(toQt(formatCount(nodeCount(m_draft.cluster), "node") + ", " +
                                formatCount(microBatchCount(m_draft), "micro-batch", "micro-batches") + " a step"));
     m_split->setText(toQt(formatCounts(strategy.layersPerStage)));
-    m_split->setPlaceholderText(strategy.pp <= layerCount(model) ? toQt(formatCounts(evenSplit(model, strategy.pp)))
-                                                                 : QString());
+    for (const auto& [key, inEffect] : optionsInEffect(m_draft)) {
+        QWidget* control = findChild<QWidget*>(toQt(key), Qt::FindDirectChildrenOnly);
+        control->setEnabled(inEffect);
+        m_form->labelForField(control)->setEnabled(inEffect);
+    }
     refreshSteppers();
+}
+
+void ScenarioPanel::showSplit(std::span<const StageSummary> stages)
+{
+    std::vector<int> layers;
+    std::ranges::transform(stages, std::back_inserter(layers), &StageSummary::layers);
+    m_split->setPlaceholderText(toQt(formatCounts(layers)));
 }
 
 void ScenarioPanel::refreshSteppers()

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/engine/simulator.h"
 #include "core/io/scenario_file.h"
 #include "core/search/neighbours.h"
 #include "widgets/controls/part_dialog.h"
@@ -25,6 +26,9 @@ public:
     explicit ScenarioPanel(Document& document, QWidget* parent = nullptr);
 
     void editPart(ScenarioPart part);
+
+    /// The layers that the simulation gave each stage, shown while the user has typed none.
+    void showSplit(std::span<const StageSummary> stages);
 
 Q_SIGNALS:
     /// What an edit changed besides what was asked for.

@@ -1,7 +1,8 @@
 # The presets are compiled in, so the program works from any folder.
 set(preset_folder ${PROJECT_SOURCE_DIR}/profiles)
 file(GLOB presets CONFIGURE_DEPENDS RELATIVE ${preset_folder} ${preset_folder}/models/*.json
-    ${preset_folder}/devices/*.json ${preset_folder}/clusters/*.json ${preset_folder}/stacks/*.json)
+    ${preset_folder}/devices/*.json ${preset_folder}/clusters/*.json ${preset_folder}/stacks/*.json
+    ${preset_folder}/measured/*.csv)
 foreach(preset IN LISTS presets)
     file(READ ${preset_folder}/${preset} text)
     string(APPEND EMBEDDED_FILES "        EmbeddedFile{\"${preset}\", R\"json(${text})json\"},\n")

@@ -115,7 +115,13 @@ QColor colorOf(MemoryUse use)
 
 QColor colorOf(PassKind pass)
 {
-    return pick(pass, {0x3f7fd0, 0x23917a, 0x23917a, 0xd99a2b, 0xd99a2b});
+    return pick(pass, {0x3f7fd0, 0x23917a, 0x23917a, 0xc9587f, 0x3188a5, 0xd99a2b, 0xd99a2b, 0xd99a2b, 0xd99a2b});
+}
+
+QColor passColor(PassKind pass, int chunk, int chunks)
+{
+    constexpr double palest = 0.5;
+    return lightTheme().faded(colorOf(pass), 1 - (1 - palest) * chunk / std::max(1, chunks - 1));
 }
 
 QFont figureFont(int pixels, bool bold)

@@ -38,6 +38,9 @@ QColor colorOf(Style style);
 QColor colorOf(MemoryUse use);
 QColor colorOf(PassKind pass);
 
+/// Paler for each later chunk of a stage.
+QColor passColor(PassKind pass, int chunk, int chunks);
+
 /// Sized in pixels, so that a figure looks the same on the screen and in every format.
 QFont figureFont(int pixels = 11, bool bold = false);
 

@@ -40,6 +40,7 @@ struct Command {
 
 Command simulateCommand();
 Command searchCommand();
+Command predictCommand();
 Command plotCommand();
 Command inspectCommand();
 Command listCommand();

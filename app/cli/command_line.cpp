@@ -39,7 +39,7 @@ void declare(CLI::App& parser, const Command& command, Arguments& arguments)
         const auto store = [&arguments, flag](const std::string& value) { arguments.flags[flag] = value; };
         CLI::Option* declared = option.value.empty()
                                     ? sub->add_flag_callback(
-                                          flag, [store] { store({}); }, std::string(option.help))
+                                          flag, [store] { store("true"); }, std::string(option.help))
                                     : sub->add_option_function<std::string>(flag, store, std::string(option.help))
                                           ->type_name(std::string(option.value));
         declared->group(std::string(option.group))->take_last();
@@ -74,7 +74,7 @@ int runCommand(const Command& command, const Arguments& arguments)
 
 int dispatch(int argc, const char* const* argv)
 {
-    const std::array commands{simulateCommand(), searchCommand(), plotCommand(),
+    const std::array commands{simulateCommand(), searchCommand(), predictCommand(), plotCommand(),
                               inspectCommand(),  listCommand(),   examplesCommand()};
     CLI::App parser("How should this model be split over these GPUs, and why?", "shardscope");
     parser.get_formatter()->column_width(36);

@@ -10,8 +10,11 @@ namespace {
 
 std::string summaryOf(const Model& model)
 {
-    std::string text = fmt::format("{}: {}, {}\n", model.name, formatCount(parameterCount(model), "parameter"),
-                                   formatCount(layerCount(model), "layer"));
+    const std::int64_t active = activeParameterCount(model);
+    std::string text =
+        fmt::format("{}: {}{}, {}\n", model.name, formatCount(parameterCount(model), "parameter"),
+                    active < parameterCount(model) ? fmt::format(" ({} active)", formatGrouped(active)) : "",
+                    formatCount(layerCount(model), "layer"));
     if (model.profiles.empty())
         return text;
     std::vector<TextRow> rows{{"Device", "tp", "Batch", "Layers' time", "Gap", "Memory", ""}};
@@ -32,6 +35,12 @@ std::string summaryOf(const RunTable& table)
                         best.speedup ? formatNumber(*best.speedup) + "×" : ""});
     return fmt::format("{}, {} failed\n{}", formatCount(std::ssize(table.runs), "row"),
                        std::ranges::count_if(table.runs, &Run::failed), alignColumns(rows, 2));
+}
+
+std::string summaryOf(const MeasuredTable& table)
+{
+    return fmt::format("{}; `shardscope predict` compares them with the simulator\n",
+                       formatCount(std::ssize(table.runs), "row"));
 }
 
 std::string summaryOf(const Scenario& scenario)

@@ -1,8 +1,11 @@
 #include "app/application.h"
 #include "app/cli/scenario_flags.h"
 #include "app/main_window.h"
+#include "core/io/measured_csv.h"
+#include "core/io/predict.h"
 #include "core/scenario/text.h"
 #include "core/scenario/validity.h"
+#include "widgets/figures/accuracy_figure.h"
 #include "widgets/figures/breakdown_figure.h"
 #include "widgets/figures/export.h"
 #include "widgets/figures/memory_figure.h"
@@ -18,17 +21,18 @@
 namespace shardscope {
 namespace {
 
-enum class Plot : std::uint8_t { OfTimeline, OfBreakdown, OfTradeoff, OfMemory, OfWindow };
+enum class Plot : std::uint8_t { OfTimeline, OfBreakdown, OfTradeoff, OfMemory, OfAccuracy, OfWindow };
 
 constexpr auto namesOf(Plot)
 {
     return std::to_array<EnumName>(
-        {{"timeline", {}}, {"breakdown", {}}, {"tradeoff", {}}, {"memory", {}}, {"window", {}}});
+        {{"timeline", {}}, {"breakdown", {}}, {"tradeoff", {}}, {"memory", {}}, {"accuracy", {}}, {"window", {}}});
 }
 
 /// The flags that belong to one kind only.
 constexpr auto ownFlags = std::to_array<std::pair<std::string_view, Plot>>({{"--color-by", Plot::OfTimeline},
                                                                             {"--stage", Plot::OfBreakdown},
+                                                                            {"--quantity", Plot::OfAccuracy},
                                                                             {"--tab", Plot::OfWindow},
                                                                             {"--dark", Plot::OfWindow}});
 
@@ -105,6 +109,32 @@ std::unique_ptr<Figure> tradeoffFigure(std::vector<Input> inputs, const Argument
     return figure;
 }
 
+std::unique_ptr<Figure> accuracyFigure(std::span<const Input> inputs, const Arguments& arguments, Warnings& warnings)
+{
+    Arguments others = arguments;
+    others.flags.erase("--stack");
+    if (namesScenario(others))
+        throw InputError({}, "plot accuracy", "each run names its own scenario",
+                         "Leave out the scenario's flags but for --stack");
+    MeasuredTable all = inputs.empty() ? publishedRuns() : MeasuredTable{inputs.front().path, {}};
+    for (const Input& input : inputs) {
+        const auto* table = std::get_if<MeasuredTable>(&input.contents);
+        if (table == nullptr)
+            throw InputError(input.path, {}, fmt::format("holds {}", describeKind(input.contents)),
+                             "Give a table of measured runs, as for `shardscope predict`");
+        all.runs.insert(all.runs.end(), table->runs.begin(), table->runs.end());
+        warnings.insert(warnings.end(), input.warnings.begin(), input.warnings.end());
+    }
+    const Quantity quantity = choiceOf<Quantity>(arguments, "--quantity").value_or(Quantity::Time);
+    auto figure = std::make_unique<AccuracyFigure>(quantity);
+    figure->setComparison(
+        std::make_shared<Comparison>(Comparison{all, predict(all, warnings, stackFrom(arguments, warnings))}));
+    if (figure->isEmpty())
+        throw InputError(all.name, {}, fmt::format("no run has both a measured and a predicted {}", keyOf(quantity)),
+                         "`shardscope predict` says what is missing");
+    return figure;
+}
+
 std::unique_ptr<Figure> strategyFigure(Plot plot, const Result& result, const Arguments& arguments)
 {
     if (plot == Plot::OfTimeline) {
@@ -131,6 +161,12 @@ QImage pictureOfWindow(std::vector<Input> inputs, const Arguments& arguments, Wa
     MainWindow window(settings);
     for (const Input& file : takeRuns(inputs, warnings))
         window.showRuns(toQt(file.path), std::get<RunTable>(file.contents));
+    std::erase_if(inputs, [&window](const Input& input) {
+        const auto* table = std::get_if<MeasuredTable>(&input.contents);
+        if (table != nullptr)
+            window.showMeasured(*table);
+        return table != nullptr;
+    });
     if (!inputs.empty() || namesScenario(arguments))
         window.document().reset(validScenarioFrom(inputs, arguments, warnings), {});
     if (const std::optional<Tab> tab = choiceOf<Tab>(arguments, "--tab"))
@@ -169,6 +205,8 @@ std::string run(const Arguments& arguments, Warnings& warnings)
     const std::unique_ptr<QApplication> application = startApplication(DisplayUse::None);
     if (plot == Plot::OfWindow)
         exportImage(pictureOfWindow(std::move(inputs), arguments, warnings), out);
+    else if (plot == Plot::OfAccuracy)
+        exportFigure(*accuracyFigure(inputs, arguments, warnings), out, sizeOf(arguments));
     else if (plot == Plot::OfTradeoff)
         exportFigure(*tradeoffFigure(std::move(inputs), arguments, warnings), out, sizeOf(arguments));
     else
@@ -182,19 +220,22 @@ std::string run(const Arguments& arguments, Warnings& warnings)
 Command plotCommand()
 {
     return {.name = "plot",
-            .summary = "Draw a figure: timeline, breakdown, tradeoff, memory, or the whole window",
-            .operands = {"KIND", "", "The figure, then a scenario file or, for tradeoff and window, result files"},
+            .summary = "Draw a figure: timeline, breakdown, tradeoff, memory, accuracy, or the whole window",
+            .operands = {"KIND", "",
+                         "The figure, then a scenario file or, for tradeoff, accuracy and window, result files"},
             .options =
                 withScenarioOptions({{"--out", "FILE", "Where to write it: .png, .svg, .pdf or .csv"},
                                      {"--size", "WxH", "In pixels at 96 to the inch; a figure's PNG has twice as many"},
                                      {"--color-by", "kind|pass", "timeline: by operation (default) or by pass"},
                                      {"--stage", "N", "breakdown: the stage (default: the one with most compute)"},
-                                     {"--tab", "overview|results", "window: the tab to show"},
+                                     {"--quantity", "time|memory", "accuracy: what to compare (default time)"},
+                                     {"--tab", "overview|results|accuracy", "window: the tab to show"},
                                      {"--dark", "", "window: in the dark theme"}}),
             .examples = R"(
   shardscope plot timeline --model gpt3-13b --tp 2 --pp 4 --microbatches 8 --color-by pass --out pipeline.pdf
   shardscope plot tradeoff --model llama-3.1-8b --gpus 16 --global-batch 128 --out tradeoff.svg
   shardscope plot tradeoff runs.csv --out tradeoff.png
+  shardscope plot accuracy --quantity memory --out accuracy.pdf
   shardscope plot window --size 1366x768 --out window.png)",
             .run = run};
 }

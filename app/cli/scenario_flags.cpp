@@ -11,26 +11,41 @@ namespace {
 
 constexpr std::string_view settingGroup = "Scenario";
 constexpr std::string_view strategyGroup = "Strategy";
+constexpr std::string_view memoryGroup = "Memory savers";
 
 constexpr auto scenarioOptions = std::to_array<Option>({
     {"--model", "NAME|FILE|FOLDER", "A preset, a config.json, or a folder of layer profiles", settingGroup},
     {"--cluster", "NAME|FILE", "A preset or a cluster file (default dgx-h100)", settingGroup},
-    {"--gpus", "N", "Scale the cluster (default dp x tp x pp)", settingGroup},
+    {"--gpus", "N", "Scale the cluster (default dp x tp x pp x cp)", settingGroup},
     {"--stack", "NAME|FILE", "What the training software does", settingGroup},
     {"--global-batch", "N", "Samples a step (default dp x micro-batch x pp)", settingGroup},
     {"--seq", "N", "Tokens a sample (default 4096, or the model's maximum)", settingGroup},
     {"--hidden", "N", "The width of a profiled model (default 4096)", settingGroup},
-    {"--precision", "fp32|fp16|bf16", "Default bf16, or fp16 on a device without it", settingGroup},
+    {"--precision", "fp32|fp16|bf16|fp8", "Default bf16, or fp16 on a device without it", settingGroup},
     {"--optimizer", "adam|sgd", "Default adam", settingGroup},
     {"--dp", "N", "Data-parallel degree (default 1, or what --gpus leaves)", strategyGroup},
     {"--tp", "N", "Tensor-parallel degree (default 1)", strategyGroup},
     {"--pp", "N", "Pipeline stages (default 1)", strategyGroup},
+    {"--cp", "N", "Context-parallel degree (default 1)", strategyGroup},
+    {"--ep", "N", "Expert-parallel degree, within a stage's GPUs (default 1)", strategyGroup},
     {"--micro-batch", "N", "Samples in a micro-batch (default 1)", strategyGroup},
     {"--microbatches", "N", "Micro-batches a step for each replica", strategyGroup},
-    {"--schedule", "gpipe|1f1b", "Default 1f1b", strategyGroup},
-    {"--zero", "0..3", "ZeRO stage (default 0)", strategyGroup},
-    {"--recompute", "none|selective|full", "Default none", strategyGroup},
-    {"--layers-per-stage", "A,B,...", "An uneven split", strategyGroup},
+    {"--sequence-parallel", "", "Split norms and residuals over the tp GPUs too", strategyGroup},
+    {"--no-sequence-parallel", "", "Switch it off in a scenario file", strategyGroup},
+    {"--cp-method", "ring|all-to-all", "Default ring", strategyGroup},
+    {"--expert-split", "auto|split|whole", "Whether tp also cuts each expert (default auto)", strategyGroup},
+    {"--expert-imbalance", "FACTOR", "The busiest GPU's tokens over the mean (default 1)", strategyGroup},
+    {"--schedule", "NAME", "gpipe, 1f1b (default), interleaved, zb-h1, zb-h2, zb-v, dualpipe or dualpipe-v",
+     strategyGroup},
+    {"--chunks", "N", "Pieces of the model on each stage when interleaved (default 2)", strategyGroup},
+    {"--layers-per-stage", "A,B,...|balanced|even",
+     "For each stage or each chunk; balanced counts the embedding and the head", strategyGroup},
+    {"--zero", "0..3", "ZeRO stage (default 0)", memoryGroup},
+    {"--shard-group", "N", "Hybrid sharding: ZeRO within groups of N replicas (default 0: all)", memoryGroup},
+    {"--recompute", "none|selective|full", "Default none", memoryGroup},
+    {"--recompute-layers", "N", "Recompute in full only N layers of each stage or chunk", memoryGroup},
+    {"--quantize-activations", "BITS", "Store activations at 1 to 16 bits (default 0: as they are)", memoryGroup},
+    {"--offload", "LIST", "To the host: any of activations, optimizer and weights, or none", memoryGroup},
 });
 
 /// A field's flag is its key with hyphens.
@@ -44,16 +59,74 @@ void applyFlags(const Fields& fields, const Arguments& arguments)
     }
 }
 
+std::string splitWord(const Arguments& arguments)
+{
+    const std::optional<JsonNode> flag = arguments.find("--layers-per-stage");
+    return flag ? lowercase(flag->text()) : "";
+}
+
+/// Empty unless the flag lists numbers.
 std::vector<int> splitFrom(const Arguments& arguments)
 {
     const std::optional<JsonNode> flag = arguments.find("--layers-per-stage");
-    if (!flag)
+    if (!flag || splitWord(arguments) == "balanced" || splitWord(arguments) == "even")
         return {};
-    const std::optional<std::vector<int>> split = parseCounts(flag->text());
+    const std::optional<std::vector<int>> split = parseCounts(flag->text(), 0);
     if (!split || split->empty())
         flag->fail(fmt::format("\"{}\" is not a list of layer counts", flag->text()),
-                   "Write one of at least 1 for each stage, such as 7,9,9,7");
+                   "Write one for each stage, such as 7,9,9,7, or else balanced or even");
     return *split;
+}
+
+Offload offloadFrom(const JsonNode& flag)
+{
+    constexpr auto parts =
+        std::to_array<EnumName>({{"activations", {}}, {"optimizer", {}}, {"weights", {}}, {"none", {}}});
+    std::array<bool, parts.size()> named{};
+    const std::string list = flag.text();
+    for (const std::string_view part : split(list, ','))
+        named[JsonNode::ofFlag("--offload", part).choice(parts)] = true;
+    return {named[0], named[1], named[2]};
+}
+
+/// Chunks alone ask for interleaving; other schedules have a number of their own.
+void settleChunks(Strategy& strategy, const Arguments& arguments)
+{
+    const std::optional<JsonNode> flag = arguments.find("--chunks");
+    if (!flag || strategy.schedule == Schedule::Interleaved)
+        return;
+    const int own = isVShaped(strategy.schedule) ? 2 : 1;
+    if (strategy.chunks == own || (strategy.chunks == 2 && strategy.schedule == Schedule::DualPipe))
+        strategy.chunks = Strategy().chunks;
+    else if (arguments.has("--schedule"))
+        flag->fail(fmt::format("{} has {} on each stage", labelOf(strategy.schedule), formatCount(own, "chunk")),
+                   "Leave the flag out, or use --schedule interleaved");
+    else
+        strategy.schedule = Schedule::Interleaved;
+}
+
+/// A preset's name, or else a file that must hold such a part.
+template <class Part>
+std::optional<Input> partFrom(const Arguments& arguments, OwnFormat format, Part (*read)(const JsonNode&, Warnings&))
+{
+    const std::string name = fmt::format("--{}", labelOf(format));
+    const std::optional<JsonNode> flag = arguments.find(name);
+    if (!flag)
+        return std::nullopt;
+    const std::string value = flag->text();
+    std::error_code error;
+    const bool isPath =
+        std::filesystem::exists(value, error) || value.find('/') != std::string::npos || value.ends_with(".json");
+    if (findPreset(format, value) || !isPath) {
+        Warnings warnings;
+        Part part = read(*flag, warnings);
+        return Input{value, std::move(part), std::move(warnings)};
+    }
+    Input input = readInput(value);
+    if (!std::holds_alternative<Part>(input.contents))
+        throw InputError(value, name, fmt::format("holds {}", describeKind(input.contents)),
+                         fmt::format("Give a {}", labelOf(format)));
+    return input;
 }
 
 class ScenarioBuilder {
@@ -103,36 +176,14 @@ private:
                    input.contents);
     }
 
-    /// A preset's name, or else a file that must hold such a part.
-    template <class Part>
-    void takeFlag(OwnFormat format, Part (*read)(const JsonNode&, Warnings&), std::optional<Part>& part)
-    {
-        const std::optional<JsonNode> flag = m_arguments.find(fmt::format("--{}", labelOf(format)));
-        if (!flag)
-            return;
-        const std::string name = flag->text();
-        std::error_code error;
-        const bool isPath =
-            std::filesystem::exists(name, error) || name.find('/') != std::string::npos || name.ends_with(".json");
-        if (findPreset(format, name) || !isPath) {
-            part = read(*flag, m_warnings);
-            if (format == OwnFormat::Model)
-                m_origin = name;
-            return;
-        }
-        const Input input = readInput(name);
-        if (!std::holds_alternative<Part>(input.contents))
-            throw InputError(name, fmt::format("--{}", labelOf(format)),
-                             fmt::format("holds {}", describeKind(input.contents)),
-                             fmt::format("Give a {}", labelOf(format)));
-        take(input);
-    }
-
     void takeParts()
     {
-        takeFlag(OwnFormat::Model, readModel, m_model);
-        takeFlag(OwnFormat::Cluster, readCluster, m_cluster);
-        takeFlag(OwnFormat::Stack, readStack, m_stack);
+        for (const std::optional<Input>& part : {partFrom(m_arguments, OwnFormat::Model, readModel),
+                                                 partFrom(m_arguments, OwnFormat::Cluster, readCluster),
+                                                 partFrom(m_arguments, OwnFormat::Stack, readStack)}) {
+            if (part)
+                take(*part);
+        }
         if (!m_fromFile && !m_model)
             throw InputError({}, {}, "no model is named",
                              "Give a scenario file or --model; `shardscope list models` shows the presets");
@@ -172,13 +223,22 @@ private:
     void applyStrategyFlags()
     {
         Strategy& strategy = m_scenario.strategy;
-        const int oldPp = strategy.pp;
+        const Strategy before = strategy;
         const std::vector<int> split = splitFrom(m_arguments);
-        if (!split.empty())
+        // A file's own stages may be given a number for each of their chunks.
+        if (!split.empty() && std::ssize(split) != std::int64_t{strategy.pp} * chunksOf(strategy))
             strategy.pp = static_cast<int>(split.size());
         applyFlags(fieldsOf(strategy), m_arguments);
-        if (!split.empty() || strategy.pp != oldPp || m_model)
+        settleChunks(strategy, m_arguments);
+        strategy.sequenceParallel = strategy.sequenceParallel && !m_arguments.has("--no-sequence-parallel");
+        if (const std::optional<JsonNode> offload = m_arguments.find("--offload"))
+            strategy.offload = offloadFrom(*offload);
+        if (m_arguments.has("--layers-per-stage"))
+            strategy.balanceStages = splitWord(m_arguments) == "balanced";
+        if (m_arguments.has("--layers-per-stage") || strategy.pp != before.pp || m_model)
             strategy.layersPerStage = split;
+        if (m_arguments.has("--shard-group") && strategy.shardGroup > 0 && strategy.zero == Zero::Off)
+            throw InputError({}, "--shard-group", "without ZeRO nothing is sharded", "Add --zero 1, 2 or 3");
     }
 
     void chooseGpuCount()
@@ -198,7 +258,7 @@ private:
         if (!gpus && devicesNeeded(strategy) > maxDevices)
             throw InputError({}, describeDegrees(strategy),
                              fmt::format("needs more than the limit of {} GPUs", maxDevices), "Lower a degree");
-        const std::int64_t replicaGpus = std::int64_t{strategy.tp} * strategy.pp;
+        const std::int64_t replicaGpus = std::int64_t{strategy.tp} * strategy.pp * strategy.cp;
         const bool dpIsOpen =
             !m_arguments.has("--dp") && (!m_fromFile || m_arguments.has("--gpus") || namesDegree(m_arguments));
         if (gpus && dpIsOpen && *gpus % replicaGpus == 0)
@@ -217,7 +277,8 @@ private:
             const bool dpVaries = m_scope == Scope::Grid && !m_arguments.has("--dp");
             const double samples = dpVaries
                                        ? 1.0 * deviceCount(m_scenario.cluster) * strategy.microBatch * count.value_or(1)
-                                       : 1.0 * strategy.dp * strategy.microBatch * count.value_or(strategy.pp);
+                                       : 1.0 * strategy.dp * strategy.microBatch *
+                                             count.value_or((pairsPasses(scheduleOf(strategy)) ? 2 : 1) * strategy.pp);
             if (samples > maxGlobalBatch)
                 throw InputError({}, "global batch",
                                  fmt::format("the flags imply more than the limit of {} samples", maxGlobalBatch),
@@ -270,6 +331,15 @@ Scenario validScenarioFrom(std::span<const Input> inputs, const Arguments& argum
     return std::move(named.scenario);
 }
 
+std::optional<Stack> stackFrom(const Arguments& arguments, Warnings& warnings)
+{
+    const std::optional<Input> input = partFrom(arguments, OwnFormat::Stack, readStack);
+    if (!input)
+        return std::nullopt;
+    warnings.insert(warnings.end(), input->warnings.begin(), input->warnings.end());
+    return std::get<Stack>(input->contents);
+}
+
 bool namesScenario(const Arguments& arguments)
 {
     return std::ranges::any_of(scenarioOptions, [&](const Option& option) { return arguments.has(option.flag); });
@@ -277,8 +347,8 @@ bool namesScenario(const Arguments& arguments)
 
 bool namesDegree(const Arguments& arguments)
 {
-    return std::ranges::any_of(std::array{"--dp", "--tp", "--pp", "--layers-per-stage"},
-                               [&](const char* flag) { return arguments.has(flag); });
+    return !splitFrom(arguments).empty() || std::ranges::any_of(std::array{"--dp", "--tp", "--pp", "--cp"},
+                                                                [&](const char* flag) { return arguments.has(flag); });
 }
 
 Fixed fixedBy(const Arguments& arguments)

@@ -26,6 +26,9 @@ NamedScenario scenarioFrom(std::span<const Input> inputs, const Arguments& argum
 /// The same, checked.
 Scenario validScenarioFrom(std::span<const Input> inputs, const Arguments& arguments, Warnings& warnings);
 
+/// What --stack names, if it is given.
+std::optional<Stack> stackFrom(const Arguments& arguments, Warnings& warnings);
+
 bool namesScenario(const Arguments& arguments);
 
 /// A list of layers per stage counts, since it gives pp.

@@ -1,6 +1,7 @@
 #include "app/cli/scenario_flags.h"
 #include "app/cli/text_table.h"
 #include "core/analysis/verdict.h"
+#include "core/io/checked_range.h"
 #include "core/io/chrome_trace.h"
 #include "core/io/reports.h"
 #include "core/io/scenario_file.h"
@@ -29,11 +30,16 @@ std::string memoryTable(const Result& result)
     for (const MemoryUse use : allOf<MemoryUse>())
         rows.front().emplace_back(labelOf(use));
     rows.front().emplace_back("Peak GiB");
+    const bool offloads = result.plan.offload.any();
+    if (offloads)
+        rows.front().emplace_back("On the host");
     for (const StageSummary& stage : result.stages) {
         TextRow row{std::to_string(rows.size() - 1), std::to_string(stage.layers)};
         for (const MemoryUse use : allOf<MemoryUse>())
             row.push_back(fmt::format("{:.2f}", toGiB(stage.memory[use])));
         row.push_back(fmt::format("{:.2f}", toGiB(stage.memory.total())));
+        if (offloads)
+            row.push_back(fmt::format("{:.2f}", toGiB(stage.hostBytes)));
         rows.push_back(std::move(row));
     }
     return alignColumns(rows, 1);
@@ -42,7 +48,7 @@ std::string memoryTable(const Result& result)
 std::string report(const Result& result)
 {
     const Scenario& scenario = result.scenario;
-    const Strategy& strategy = scenario.strategy;
+
     const Breakdown bars = breakdownOf(result, busiestStage(result));
     const StageSummary& tightest = result.stages[result.tightestStage()];
     const std::string headline = alignColumns(
@@ -50,8 +56,7 @@ std::string report(const Result& result)
           fmt::format("{} ({})", describeSetting(scenario), formatCount(parameterCount(scenario.model), "parameter"))},
          {"Workload", fmt::format("global batch {}, sequence {}, {}", scenario.workload.globalBatch,
                                   scenario.workload.sequence, keyOf(scenario.workload.precision))},
-         {"Strategy", fmt::format("{}, {}, ZeRO {}, recompute {}", describeStrategy(runOf(result)),
-                                  labelOf(strategy.schedule), keyOf(strategy.zero), keyOf(strategy.recompute))},
+         {"Strategy", describeInFull(result)},
          {"Step time", formatDuration(result.stepTime())},
          {"Throughput", fmt::format("{} tokens/s, {} samples/s", formatCompact(result.tokensPerS()),
                                     formatCompact(result.samplesPerS()))},
@@ -59,7 +64,9 @@ std::string report(const Result& result)
          {"Memory",
           fmt::format("{} of {}", formatBytes(tightest.memory.total()), formatBytes(tightest.capacityBytes))}},
         2);
-    return fmt::format("{}\n{}\n\n{}\n{}", headline, verdictOn(result, bars), barsTable(bars), memoryTable(result));
+    const std::string unchecked = describeUnchecked(scenario);
+    return fmt::format("{}\n{}\n{}\n{}\n{}", headline, verdictOn(result, bars),
+                       unchecked.empty() ? "" : unchecked + '\n', barsTable(bars), memoryTable(result));
 }
 
 std::string run(const Arguments& arguments, Warnings& warnings)

@@ -1,5 +1,7 @@
 #include "core/analysis/run_table.h"
 
+#include "core/scenario/text.h"
+
 #include <fmt/core.h>
 
 namespace shardscope {
@@ -13,9 +15,17 @@ Strategy withDegrees(Strategy strategy, const Run& run)
     return strategy;
 }
 
+Strategy optionsOf(const Strategy& strategy)
+{
+    Strategy options = withDegrees(strategy, {});
+    options.microBatch = 1;
+    options.layersPerStage.clear();
+    return options;
+}
+
 } // namespace
 
-Style Run::style() const
+Style styleOf(int dp, int tp, int pp)
 {
     constexpr std::array byBits{Style::Base, Style::D, Style::T, Style::DT, Style::P, Style::DP, Style::TP, Style::DTP};
     return byBits[(dp > 1 ? 1 : 0) + (tp > 1 ? 2 : 0) + (pp > 1 ? 4 : 0)];
@@ -35,9 +45,7 @@ Run runOf(const Result& result)
             .samplesPerS = result.samplesPerS(),
             .peakMemoryBytes = result.peakMemoryBytes(),
             .details = RunDetails{.sequence = scenario.workload.sequence,
-                                  .zero = strategy.zero,
-                                  .schedule = strategy.schedule,
-                                  .recompute = strategy.recompute,
+                                  .options = optionsOf(strategy),
                                   .mfu = result.mfu(),
                                   .fits = result.fits()}};
 }
@@ -45,27 +53,32 @@ Run runOf(const Result& result)
 Scenario withRun(Scenario scenario, const Run& run)
 {
     Strategy& strategy = scenario.strategy;
-    strategy = withDegrees(strategy, run);
+    strategy = withDegrees(run.details ? run.details->options : strategy, run);
     strategy.layersPerStage.clear();
+    if (!run.details)
+        strategy.cp = 1;
     if (run.globalBatch > 0)
         scenario.workload.globalBatch = run.globalBatch;
     strategy.microBatch = std::max(1, scenario.workload.globalBatch / run.dp / run.microBatches);
-    if (run.details) {
+    if (run.details)
         scenario.workload.sequence = run.details->sequence;
-        strategy.zero = run.details->zero;
-        strategy.schedule = run.details->schedule;
-        strategy.recompute = run.details->recompute;
-    }
     fitClusterToStrategy(scenario);
     return scenario;
 }
 
 std::string describeStrategy(const Run& run)
 {
-    const std::string degrees = describeDegrees(withDegrees({}, run));
+    const std::string degrees = describeDegrees(withDegrees(run.details ? run.details->options : Strategy{}, run));
     if (run.globalBatch == 0)
         return fmt::format("{}, {}", degrees, formatCount(run.microBatches, "micro-batch", "micro-batches"));
     return fmt::format("{}, micro-batch {}", degrees, run.microBatch());
+}
+
+std::string describeInFull(const Result& result)
+{
+    std::vector<std::string> parts = describeOptions(result.scenario.strategy);
+    parts.insert(parts.begin(), describeStrategy(runOf(result)));
+    return joined(parts, ", ");
 }
 
 std::vector<std::size_t> fastestFirst(std::span<const Run> runs)

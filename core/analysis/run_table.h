@@ -21,12 +21,12 @@ constexpr auto namesOf(Style)
                                     {"D/T/P", "D/T/P"}});
 }
 
+Style styleOf(int dp, int tp, int pp);
+
 /// What our simulator knows of a run beyond the columns that every tool writes.
 struct RunDetails {
     int sequence = 1;
-    Zero zero = Zero::Off;
-    Schedule schedule = Schedule::OneForwardOneBackward;
-    Recompute recompute = Recompute::None;
+    Strategy options; ///< all but dp, tp, pp, the micro-batch and the layers per stage
     double mfu = 0;
     bool fits = true;
 
@@ -48,11 +48,11 @@ struct Run {
 
     bool failed() const { return !samplesPerS.has_value(); }
     bool overflows() const { return details && !details->fits; }
-    std::int64_t gpus() const { return std::int64_t{dp} * tp * pp; }
+    std::int64_t gpus() const { return std::int64_t{dp} * tp * pp * (details ? details->options.cp : 1); }
 
     /// At least 1; rounded down where the batch does not divide.
     int microBatch() const { return std::max(1, globalBatch / dp / microBatches); }
-    Style style() const;
+    Style style() const { return styleOf(dp, tp, pp); }
 
     bool operator==(const Run&) const = default;
 };
@@ -72,6 +72,9 @@ Scenario withRun(Scenario scenario, const Run& run);
 
 /// "dp 4 × tp 2 × pp 2, micro-batch 1"
 std::string describeStrategy(const Run& run);
+
+/// The same, followed by every option that is in effect.
+std::string describeInFull(const Result& result);
 
 /// Indices of the runs that worked and fit, fastest first; of equals, the one with least memory.
 std::vector<std::size_t> fastestFirst(std::span<const Run> runs);

@@ -9,7 +9,7 @@ namespace {
 ProfileCell predictCell(const Scenario& scenario)
 {
     requireValid(scenario);
-    const Plan plan = expand(scenario);
+    const Plan plan = expand(scenario, statedSplit(scenario));
     LayerCache cache(scenario);
     const Stage stage = buildStage(scenario, plan, 0, cache);
 
@@ -17,12 +17,13 @@ ProfileCell predictCell(const Scenario& scenario)
     cell.tp = scenario.strategy.tp;
     cell.batch = scenario.strategy.microBatch;
     cell.synthetic = true;
-    cell.optimizerSeconds = toSeconds(passOf(timePasses(stage, 0), PassKind::Update).length);
-    for (const StageLayer& layer : stage.layers) {
+    cell.optimizerSeconds = toSeconds(timeUpdate(stage).length);
+    for (const StageLayer& layer : stage.chunks.front()) {
         const LayerProgram& program = layer.timed->program;
         cell.layerSeconds.push_back(toSeconds(layer.timed->forward->length + layer.timed->backward->length));
-        cell.layerMemoryBytes.push_back(program.state.weights + program.state.gradients + program.state.optimizer +
-                                        program.keptBytes + program.keptLogitBytes + program.workingLogitBytes);
+        cell.layerMemoryBytes.push_back(program.state[ParameterClass::Common].total() +
+                                        program.state[ParameterClass::Expert].total() + program.keptBytes +
+                                        program.keptLogitBytes + program.workingLogitBytes);
     }
     return cell;
 }

@@ -20,30 +20,68 @@ std::string memoryVerdict(const Result& result)
                        lowercase(labelOf(largest)), formatBytes(stage.memory[largest]));
 }
 
-/// Splits exposed time by its cause. A layer waits only for its tensor-parallel group; sends are exposed at most in
-/// full; the rest is data-parallel traffic.
-std::string_view mainExposedTraffic(const Result& result, const Breakdown& bars)
-{
-    const StageProgram& program = result.programs[bars.stage];
-    Tally<PassKind, Duration> waitInLayers;
-    for (const PassKind kind : allOf<PassKind>()) {
-        for (const PlacedLayer& layer : passOf(program.passes, kind).layers)
-            waitInLayers[kind] += layer.operations->length - computeTime(layer.operations->busy);
-    }
-    Duration tensor{};
-    for (const PassRun& run : result.step.stages[bars.stage].runs)
-        tensor += waitInLayers[run.kind];
-    const Duration rest = bars.overlapped[Kind::ExposedComm] - tensor;
-    const StagePlan& stage = result.plan.stages[bars.stage];
-    const Duration sends = stage.dataGroup.ranks > 1 ? std::min(rest, bars.serialized[Kind::SendRecv]) : rest;
-    const Duration data = rest - sends;
+/// Where a stage's compute waited, over a whole step.
+struct Waits {
+    Duration forTensor{};
+    Duration forContext{};
+    Duration forExperts{};
+    Duration forHost{}; ///< to issue kernels
 
-    if (tensor >= std::max(data, sends))
-        return stage.layout.tensorGroup.nodes > 1 ? "tensor-parallel all-reduces that cross nodes"
-                                                  : "tensor-parallel all-reduces";
-    if (data >= sends)
-        return result.plan.zero == Zero::Weights ? "ZeRO-3's gathers and gradient traffic" : "data-parallel traffic";
-    return "transfers between pipeline stages";
+    Duration inLayers() const { return forTensor + forContext + forExperts; }
+};
+
+/// A layer's wait for its own transfers is put down to the groups in proportion to their traffic.
+Waits waitsOf(const Result& result, int stage)
+{
+    const std::vector<Pass>& passes = result.programs[stage].passes;
+    const std::vector<int> runs = runCounts(result, stage);
+    const Strategy& strategy = result.scenario.strategy;
+    Waits waits;
+    for (std::size_t pass = 0; pass < passes.size(); ++pass) {
+        for (const PlacedLayer& layer : passes[pass].layers) {
+            const TimedOperations& timed = *layer.operations;
+            const Duration wait = runs[pass] * (timed.length - computeTime(timed.busy));
+            const Duration traffic = timed.busy.total() - computeTime(timed.busy);
+            const auto shareOf = [&](Kind kind) {
+                return fromSeconds(toSeconds(wait) * toSeconds(timed.busy[kind]) / std::max(toSeconds(traffic), 1e-9));
+            };
+            waits.forContext += shareOf(Kind::SendRecv);
+            (strategy.ep > 1 ? waits.forExperts : waits.forContext) += shareOf(Kind::AllToAll);
+            waits.forTensor += wait - shareOf(Kind::SendRecv) - shareOf(Kind::AllToAll);
+            waits.forHost += runs[pass] * timed.hostGap;
+        }
+    }
+    return waits;
+}
+
+/// Splits exposed time by its cause. Outside the layers, copies and then sends are exposed at most in full; the rest
+/// is data-parallel traffic.
+std::string mainExposedTraffic(const Result& result, const Breakdown& bars, const Waits& waits)
+{
+    const StagePlan& stage = result.plan.stages[bars.stage];
+    const Duration outside = bars.overlapped[Kind::ExposedComm] - waits.inLayers();
+    const Duration copies = std::min(outside, bars.serialized[Kind::HostCopy]);
+    const Duration rest = outside - copies;
+    const Duration sends = result.plan.stages.size() == 1 ? Duration::zero()
+                           : stage.replicas[ParameterClass::Common].count() > 1
+                               ? std::min(rest, bars.serialized[Kind::SendRecv])
+                               : rest;
+    const auto over = [](std::string_view traffic, const Placement& group) {
+        return fmt::format("{}{}", traffic, group.nodes > 1 ? " that cross nodes" : "");
+    };
+    const Layout& layout = stage.layout;
+    const std::vector<std::pair<Duration, std::string>> causes{
+        {waits.forTensor,
+         over(layout.sequenceParallel ? "tensor-parallel gathers and scatters" : "tensor-parallel all-reduces",
+              layout.tensorGroup)},
+        {waits.forContext, over("context-parallel exchanges", layout.contextGroup)},
+        {waits.forExperts, over("the experts' all-to-alls", layout.expertGroup)},
+        {copies, "copies to and from the host"},
+        {rest - sends,
+         result.plan.zero == Zero::Weights ? "ZeRO-3's gathers and gradient traffic" : "data-parallel traffic"},
+        {sends, "transfers between pipeline stages"},
+    };
+    return std::ranges::max_element(causes, {}, [](const auto& cause) { return cause.first; })->second;
 }
 
 } // namespace
@@ -61,6 +99,12 @@ std::string verdictOn(const Result& result, const Breakdown& bars)
     for (int stage = 0; stage < std::ssize(result.stages); ++stage)
         average += shareOf(computeTime(result, stage)) / static_cast<double>(result.stages.size());
 
+    const Waits waits = waitsOf(result, bars.stage);
+    if (shareOf(waits.forHost) >= std::max({busiest - average, bubble, exposed, notableShare})) {
+        return fmt::format(
+            "Limited by the host: kernels are so short that the GPU waits for the next for {} of the step.",
+            formatPercent(shareOf(waits.forHost)));
+    }
     if (busiest - average >= std::max({bubble, exposed, notableShare})) {
         return fmt::format("Limited by uneven stages: stage {} computes for {} of the step, the average stage for {}.",
                            bars.stage, formatPercent(busiest), formatPercent(average));
@@ -73,7 +117,7 @@ std::string verdictOn(const Result& result, const Breakdown& bars)
     }
     if (exposed >= notableShare) {
         return fmt::format("Limited by communication: compute waits for {} of the step, mostly for {}.",
-                           formatPercent(exposed), mainExposedTraffic(result, bars));
+                           formatPercent(exposed), mainExposedTraffic(result, bars, waits));
     }
     const bool recomputes = result.plan.recompute == Recompute::Full;
     return fmt::format("Limited by compute: the GPUs work for {} of the step{}.", formatPercent(average),

@@ -16,6 +16,9 @@ public:
 
     virtual double seconds(const Work& work) const = 0;
 
+    /// The share of its speed that a kernel loses while a collective runs beside it.
+    virtual double overlapSlowdown() const { return 0; }
+
     Duration duration(const Work& work) const { return fromSeconds(seconds(work)); }
 };
 

@@ -22,6 +22,21 @@ double transferSeconds(double latencySeconds, double wireSeconds, const Link& li
     return latencySeconds + wireSeconds + link.ramp * std::sqrt(latencySeconds * wireSeconds);
 }
 
+/// Every rank sends straight to every other, so what leaves the node has only the sender's own adapter.
+double allToAllSeconds(const Collective& collective, const NodeGroup& nodes)
+{
+    const double ranks = collective.group.ranks;
+    const double ranksPerNode = ranks / collective.group.nodes;
+    const double peerBytes = collective.bytes / ranks;
+    const double insideSeconds =
+        ranksPerNode > 1 ? (ranksPerNode - 1) * peerBytes / insideNodeBytesPerS(nodes, ranksPerNode) : 0;
+    const double outsideSeconds =
+        (ranks - ranksPerNode) * peerBytes / (nodes.betweenNodes.bytesPerS * nodes.betweenNodes.efficiency);
+    const Link& link = collective.group.nodes > 1 ? nodes.betweenNodes : nodes.insideNode;
+    return transferSeconds(link.startSeconds + std::log2(ranks) * link.hopSeconds,
+                           std::max(insideSeconds, outsideSeconds), link);
+}
+
 } // namespace
 
 double ringBytesPerRank(const Collective& collective)
@@ -35,6 +50,8 @@ double collectiveSeconds(const Collective& collective, const NodeGroup& nodes)
     const Placement& group = collective.group;
     if (group.ranks <= 1)
         return 0;
+    if (collective.kind == Kind::AllToAll)
+        return allToAllSeconds(collective, nodes);
     const bool allReduce = collective.kind == Kind::AllReduce;
     const double rounds = allReduce ? 2 : 1;
     const double ranksPerNode = static_cast<double>(group.ranks) / group.nodes;
@@ -52,10 +69,11 @@ double collectiveSeconds(const Collective& collective, const NodeGroup& nodes)
     double bytesPerS = ranksPerNode * link.bytesPerS * link.efficiency;
     if (ranksPerNode >= 2)
         bytesPerS = std::min(bytesPerS, insideNodeBytesPerS(nodes, ranksPerNode));
-    // Where latency matters, an all-reduce goes up and down a tree of nodes.
-    const double nodeHops = allReduce ? 2 * std::ceil(std::log2(group.nodes)) : group.nodes - 1;
-    return transferSeconds(link.startSeconds + insideHopSeconds + nodeHops * link.hopSeconds,
-                           ringBytesPerRank(collective) / bytesPerS, link);
+    // Where latency matters, an all-reduce goes up and down a tree of nodes. The others have only the ring, which
+    // passes through every rank of every node.
+    const double hopSeconds = allReduce ? insideHopSeconds + 2 * std::ceil(std::log2(group.nodes)) * link.hopSeconds
+                                        : group.nodes * insideHopSeconds + (group.nodes - 1) * link.hopSeconds;
+    return transferSeconds(link.startSeconds + hopSeconds, ringBytesPerRank(collective) / bytesPerS, link);
 }
 
 double sendSeconds(const Send& send, const NodeGroup& nodes)
@@ -63,6 +81,12 @@ double sendSeconds(const Send& send, const NodeGroup& nodes)
     const Link& link = send.crossesNodes ? nodes.betweenNodes : nodes.insideNode;
     const double bytesPerS = send.crossesNodes ? link.bytesPerS * link.efficiency : insideNodeBytesPerS(nodes, 2);
     return transferSeconds(link.startSeconds + link.hopSeconds, send.bytes / bytesPerS, link);
+}
+
+double hostCopySeconds(const HostCopy& copy, const NodeGroup& nodes)
+{
+    const Link& link = nodes.toHost;
+    return transferSeconds(link.startSeconds, copy.bytes / (link.bytesPerS * link.efficiency), link);
 }
 
 } // namespace shardscope

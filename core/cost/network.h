@@ -9,5 +9,6 @@ double ringBytesPerRank(const Collective& collective);
 
 double collectiveSeconds(const Collective& collective, const NodeGroup& nodes);
 double sendSeconds(const Send& send, const NodeGroup& nodes);
+double hostCopySeconds(const HostCopy& copy, const NodeGroup& nodes);
 
 } // namespace shardscope

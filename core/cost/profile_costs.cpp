@@ -17,6 +17,9 @@ double ProfileCosts::seconds(const Work& work) const
 {
     if (const auto* step = std::get_if<OptimizerStep>(&work))
         return step->shareOfModel * m_cell.optimizerSeconds;
+    // What a run waited for is already in its measurements.
+    if (std::holds_alternative<Idle>(work))
+        return 0;
     if (const auto* measured = std::get_if<Measured>(&work)) {
         switch (measured->figure) {
         case Measured::Figure::Layer: return measured->share * m_cell.layerSeconds[measured->row];

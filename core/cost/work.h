@@ -58,6 +58,8 @@ struct Matmul {
     double columns = 1;
     double depth = 1;
     double batch = 1;
+    bool fp8 = false;
+    double extraBytes = 0; ///< moved besides the operands and the result
 };
 
 constexpr double flopsOf(const Matmul& product)
@@ -68,23 +70,41 @@ constexpr double flopsOf(const Matmul& product)
 struct FusedAttention {
     double flops = 0;
     double keysPerQuery = 1; ///< on average
+    double queries = 1;      ///< over all heads
+    double headSize = 128;
     double bytes = 0;
+    AttentionKernel kernel = AttentionKernel::Tuned;
 };
 
-/// A kernel whose time is that of reading and writing memory.
+/// Kernels whose time is that of reading and writing memory.
 struct MemoryBound {
     double bytes = 0;
+    int kernels = 1;
 };
 
 struct Collective {
     Kind kind = Kind::AllReduce;
-    double bytes = 0; ///< the whole tensor, not one rank's part of it
+    double bytes = 0; ///< the whole tensor, not one rank's part of it; for an all-to-all, what each rank starts with
     Placement group;
 };
 
 struct Send {
     double bytes = 0;
     bool crossesNodes = false;
+};
+
+struct HostCopy {
+    double bytes = 0;
+};
+
+/// Reading and writing the host's memory, while the device waits.
+struct HostWork {
+    double bytes = 0;
+};
+
+/// The device has nothing to run.
+struct Idle {
+    double seconds = 0;
 };
 
 struct OptimizerStep {
@@ -102,6 +122,7 @@ struct Measured {
 };
 
 /// The size of an operation, in the terms that a cost model prices.
-using Work = std::variant<Matmul, FusedAttention, MemoryBound, Collective, Send, OptimizerStep, Measured>;
+using Work = std::variant<Matmul, FusedAttention, MemoryBound, Collective, Send, HostCopy, HostWork, Idle,
+                          OptimizerStep, Measured>;
 
 } // namespace shardscope

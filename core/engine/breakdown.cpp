@@ -5,13 +5,12 @@ namespace {
 
 KindTimes passTimes(const Result& result, int stage)
 {
-    Tally<PassKind, int> runs;
-    for (const PassRun& run : result.step.stages[stage].runs)
-        ++runs[run.kind];
+    const std::vector<Pass>& passes = result.programs[stage].passes;
+    const std::vector<int> runs = runCounts(result, stage);
     KindTimes busy;
-    for (const PassKind pass : allOf<PassKind>()) {
+    for (std::size_t pass = 0; pass < passes.size(); ++pass) {
         for (const Kind kind : allOf<Kind>())
-            busy[kind] += runs[pass] * passOf(result.programs[stage].passes, pass).busy[kind];
+            busy[kind] += runs[pass] * passes[pass].busy[kind];
     }
     return busy;
 }
@@ -29,6 +28,14 @@ Duration unionLength(std::vector<Interval> intervals)
 }
 
 } // namespace
+
+std::vector<int> runCounts(const Result& result, int stage)
+{
+    std::vector<int> runs(result.programs[stage].passes.size());
+    for (const PassRun& run : result.step.stages[stage].runs)
+        ++runs[run.pass];
+    return runs;
+}
 
 Duration computeTime(const KindTimes& times)
 {
@@ -60,15 +67,12 @@ Breakdown breakdownOf(const Result& result, int stage)
 
     // From the start of a pass to the end of its last transfer, the device is computing or communicating.
     std::vector<Interval> active;
-    for (const PassRun& run : result.step.stages[stage].runs) {
-        const Pass& pass = passOf(result.programs[stage].passes, run.kind);
-        const Duration transfersEnd = pass.transfers.empty() ? Duration::zero() : pass.transfers.back().time.end;
-        active.push_back({run.start, run.start + std::max(pass.length, transfersEnd)});
-    }
-    for (const Channel& channel : channelsOf(result.step, stage)) {
-        for (const Interval& transfer : channel.transfers) {
-            active.push_back(transfer);
-            bars.serialized[Kind::SendRecv] += transfer.length();
+    for (const PassRun& run : result.step.stages[stage].runs)
+        active.push_back({run.start, run.start + result.programs[stage].passes[run.pass].reach()});
+    for (const Channel& channel : result.step.stages[stage].channels) {
+        for (const SendRun& transfer : channel.transfers) {
+            active.push_back(transfer.time);
+            bars.serialized[Kind::SendRecv] += transfer.time.length();
         }
     }
     const Duration activeTime = unionLength(std::move(active));

@@ -11,6 +11,9 @@ struct Breakdown {
     KindTimes overlapped; ///< compute, exposed communication and the bubble: the step time
 };
 
+/// How often each of the stage's passes runs in the step.
+std::vector<int> runCounts(const Result& result, int stage);
+
 Duration computeTime(const KindTimes& times);
 Duration computeTime(const Result& result, int stage);
 

@@ -1,126 +1,311 @@
 #include "core/engine/layer_builder.h"
 
-#include <utility>
-
 namespace shardscope {
+namespace {
+
+using Step = LayerBuilder::Step;
+using Steps = LayerBuilder::Steps;
+
+/// Quantized values share an offset and a scale, 32 bits together, in groups of 256 (ActNN, arXiv 2104.14129).
+constexpr double scaleBitsPerValue = 32.0 / 256;
+
+/// A cast to fp8 reads 16 bits and writes the value twice, once transposed. Fused into the kernel before it, only the
+/// transposition is left.
+double castBytes(const Stack& stack)
+{
+    return stack.fusedElementwise ? 2 : 4;
+}
+
+bool isIdleTransfer(const Step& step)
+{
+    const auto* collective = std::get_if<Collective>(&step.operation.work);
+    return collective != nullptr && collective->group.ranks == 1;
+}
+
+Step piece(Step step, double share, int kernelsBeside = 0)
+{
+    step.operation.share = share;
+    step.kernelsBeside = kernelsBeside;
+    return step;
+}
+
+Steps halfOf(Steps backward, bool weightHalf)
+{
+    std::erase_if(backward,
+                  [&](const Step& step) { return (step.operation.role == Role::WeightGradient) != weightHalf; });
+    for (Step& step : backward)
+        step.kernelsBeside = step.besideOtherHalf ? 0 : step.kernelsBeside;
+    return backward;
+}
+
+} // namespace
 
 StateBytes stateBytesPerParameter(const Scenario& scenario)
 {
-    constexpr double fp32Bytes = 4;
+    const Stack& stack = scenario.stack;
     const double element = bytesPerElement(scenario.workload.precision);
+    const double gradient = stack.fp32Gradients ? fp32Bytes : element;
     const double masterCopy = element < fp32Bytes ? fp32Bytes : 0;
+    const double gradientCopy = gradient < fp32Bytes && stack.optimizerCopiesGradients ? fp32Bytes : 0;
     const double moments = scenario.workload.optimizer == Optimizer::Adam ? 2 * fp32Bytes : 0;
-    return {.weights = element,
-            .gradients = scenario.stack.fp32Gradients ? fp32Bytes : element,
-            .optimizer = masterCopy + moments};
+    return {.weights = element, .gradients = gradient, .optimizer = masterCopy + gradientCopy + moments};
 }
 
-LayerBuilder::LayerBuilder(const Scenario& scenario, const Layout& layout, Recompute recompute)
+LayerBuilder::LayerBuilder(const Scenario& scenario, const LayerContext& context)
     : m_scenario(scenario),
-      m_tensorGroup(layout.tensorGroup),
-      m_recompute(recompute),
-      m_tokens(static_cast<double>(layout.microBatch) * scenario.workload.sequence),
+      m_context(context),
+      m_tokens(static_cast<double>(context.layout.microBatch) * scenario.workload.sequence /
+               context.layout.contextGroup.ranks),
       m_elementBytes(bytesPerElement(scenario.workload.precision))
 {
+    constexpr std::size_t usualSteps = 32;
+    m_forward.reserve(usualSteps);
+    m_backwardReversed.reserve(usualSteps);
 }
 
-void LayerBuilder::linear(std::string_view name, double inputs, double outputs, Split split)
+void LayerBuilder::linear(const Linear& product)
 {
-    forwardKernel(name, Kind::Gemm, Matmul{.rows = m_tokens, .columns = outputs, .depth = inputs});
-    if (split == Split::Rows)
-        collective(name, Kind::AllReduce, tensorBytes(outputs));
+    const double rows = product.rows > 0 ? product.rows : m_tokens;
+    const bool fp8 = usesFp8() && product.mayUseFp8;
+    const bool gathers = product.split == Split::Columns && m_context.layout.sequenceParallel;
+    const double inputValues =
+        product.matrices * rows * product.inputs / (gathers && !m_scenario.stack.keepsGatheredInputs ? tp() : 1);
+    keep(inputValues * (fp8 ? 1 : m_elementBytes), product.inputMadeBy);
+    if (fp8) {
+        addForward({{"Cast to fp8", Kind::OtherCompute, Role::Forward,
+                     MemoryBound{castBytes(m_scenario.stack) * inputValues}}});
+        // The cast weights and their transpose are kept through the step, beside the 16-bit ones.
 
-    m_backwardReversed.push_back(
-        {{name, Kind::Gemm, Role::WeightGradient, Matmul{.rows = inputs, .columns = outputs, .depth = m_tokens}}});
-    if (split == Split::Columns && m_tensorGroup.ranks > 1) {
-        const Collective sum{Kind::AllReduce, tensorBytes(inputs), m_tensorGroup};
-        m_backwardReversed.push_back({.operation = {name, Kind::AllReduce, Role::InputGradient, sum},
-                                      .redo = Redo::Never,
-                                      .computeStepsBeside = m_scenario.stack.overlapTensorBackward ? 1 : 0});
+        m_program.state[product.weights].weights += 2 * product.matrices * product.inputs * product.outputs;
     }
-    m_backwardReversed.push_back(
-        {{name, Kind::Gemm, Role::InputGradient, Matmul{.rows = m_tokens, .columns = inputs, .depth = outputs}}});
+
+    // The input is cast before it is gathered.
+    const double gatheredWidth = product.inputs * (fp8 ? 1 / m_elementBytes : 1);
+    const Step multiply = productStep(product, Role::Forward, {rows, product.outputs, product.inputs});
+    for (const Step& step : product.split == Split::Columns ? gatherThen(multiply, gatheredWidth)
+                            : product.split == Split::Rows  ? thenSum(multiply, product.outputs)
+                                                            : Steps{multiply})
+        addForward(step);
+    addBackward(backwardOf(product, rows));
+}
+
+Steps LayerBuilder::backwardOf(const Linear& product, double rows) const
+{
+    const Stack& stack = m_scenario.stack;
+    const bool sequenceParallel = m_context.layout.sequenceParallel;
+    const auto besideOtherHalf = [&](Step step) {
+        step.kernelsBeside = stack.overlapTensorBackward ? 1 : 0;
+        step.besideOtherHalf = true;
+        return step;
+    };
+
+    Steps steps;
+    if (usesFp8() && product.mayUseFp8) {
+        steps.push_back({{"Cast to fp8", Kind::OtherCompute, Role::Backward,
+                          MemoryBound{castBytes(stack) * product.matrices * rows * product.outputs}}});
+    }
+    const Step inputGradient = productStep(product, Role::InputGradient, {rows, product.inputs, product.outputs});
+    if (product.split == Split::Columns) {
+        if (sequenceParallel && !stack.keepsGatheredInputs)
+            steps.push_back(
+                besideOtherHalf(tensorStep(product.name, Kind::AllGather, Role::WeightGradient, product.inputs)));
+        steps.push_back(inputGradient);
+        steps.push_back(
+            besideOtherHalf(tensorStep(product.name, sequenceParallel ? Kind::ReduceScatter : Kind::AllReduce,
+                                       Role::InputGradient, product.inputs)));
+    } else if (product.split == Split::Rows) {
+        std::ranges::copy(gatherThen(inputGradient, product.outputs), std::back_inserter(steps));
+    } else {
+        steps.push_back(inputGradient);
+    }
+
+    // The gradient is added to the sum over the micro-batches, by the product itself or by a kernel after it.
+    const double weights = product.matrices * product.inputs * product.outputs;
+    const double sumBytes = 2 * weights * stateBytesPerParameter(m_scenario).gradients;
+    Matmul weightGradient{product.inputs, product.outputs, rows};
+    weightGradient.extraBytes = stack.fusedAccumulation ? sumBytes - weights * m_elementBytes : 0;
+    steps.push_back(productStep(product, Role::WeightGradient, weightGradient));
+    if (!stack.fusedAccumulation)
+        steps.push_back({{"Accumulate", Kind::OtherCompute, Role::WeightGradient,
+                          MemoryBound{sumBytes + weights * m_elementBytes}}});
+    return steps;
+}
+
+Step LayerBuilder::productStep(const Linear& product, Role role, Matmul shape) const
+{
+    shape.batch = product.matrices;
+    shape.fp8 = usesFp8() && product.mayUseFp8;
+    Step step{{product.name, Kind::Gemm, role, shape}, Redo::Product};
+    step.operation.hostSeconds = (product.matrices - 1) * m_scenario.stack.hostSecondsPerExpert;
+    return step;
+}
+
+Step LayerBuilder::tensorStep(std::string_view name, Kind kind, Role role, double width) const
+{
+    return {{name, kind, role, Collective{kind, tensorBytes(width), m_context.layout.tensorGroup}}};
+}
+
+bool LayerBuilder::runsInPieces() const
+{
+    return m_context.layout.sequenceParallel && m_scenario.stack.pipelineTensorTraffic;
+}
+
+/// In pieces, a device starts on the tokens that it has, and only the last to arrive are worked on after the gather.
+Steps LayerBuilder::gatherThen(const Step& product, double width) const
+{
+    if (!m_context.layout.sequenceParallel)
+        return {product};
+    const Step gather = tensorStep(product.operation.name, Kind::AllGather, product.operation.role, width);
+    if (!runsInPieces())
+        return {gather, product};
+    return {piece(gather, 1, 1), piece(product, 1 - 1 / tp()), piece(product, 1 / tp())};
+}
+
+/// In pieces, each is sent while the next is computed.
+Steps LayerBuilder::thenSum(const Step& product, double width) const
+{
+    const Kind kind = m_context.layout.sequenceParallel ? Kind::ReduceScatter : Kind::AllReduce;
+    const Step sum = tensorStep(product.operation.name, kind, product.operation.role, width);
+    if (!runsInPieces())
+        return {product, sum};
+    const double one = 1 / tp();
+    return {piece(product, one), piece(sum, 1 - one, 1), piece(product, 1 - one), piece(sum, one)};
 }
 
 void LayerBuilder::kernel(std::string_view name, Kind kind, const Work& forward, const Work& backward, Redo redo)
 {
-    forwardKernel(name, kind, forward, redo);
-    backwardKernel(name, kind, backward);
+    addForward({{name, kind, Role::Forward, forward}, redo});
+    m_backwardReversed.push_back({{name, kind, Role::Backward, backward}});
 }
 
-void LayerBuilder::forwardKernel(std::string_view name, Kind kind, const Work& work, Redo redo)
+void LayerBuilder::elementwise(std::string_view name, double bytes, const Sweeps& sweeps, Redo redo)
 {
-    m_forward.push_back({{name, kind, Role::Forward, work}, redo});
+    kernel(name, Kind::OtherCompute, MemoryBound{sweeps.forward * bytes, sweeps.kernels},
+           MemoryBound{sweeps.backward * bytes, sweeps.kernels}, redo);
 }
 
-void LayerBuilder::backwardKernel(std::string_view name, Kind kind, const Work& work)
+void LayerBuilder::exchange(std::string_view name, const Collective& collective)
 {
-    m_backwardReversed.push_back({{name, kind, Role::Backward, work}});
+    addForward({{name, collective.kind, Role::Forward, collective}});
+    Collective opposite = collective;
+    if (collective.kind != Kind::AllToAll)
+        opposite.kind = collective.kind == Kind::AllGather ? Kind::ReduceScatter : Kind::AllGather;
+    addBackward({{{name, opposite.kind, Role::Backward, opposite}}});
 }
 
-void LayerBuilder::collective(std::string_view name, Kind kind, double bytes)
+void LayerBuilder::addForward(const Step& step)
 {
-    if (m_tensorGroup.ranks > 1)
-        m_forward.push_back({{name, kind, Role::Forward, Collective{kind, bytes, m_tensorGroup}}});
+    if (!isIdleTransfer(step))
+        m_forward.push_back(step);
+}
+
+void LayerBuilder::addBackward(const Steps& steps)
+{
+    std::remove_copy_if(steps.rbegin(), steps.rend(), std::back_inserter(m_backwardReversed), isIdleTransfer);
 }
 
 void LayerBuilder::keep(double bytes, Redo madeBy)
 {
-    (isRedone(madeBy) ? m_redoneBytes : m_program.keptBytes) += bytes;
+    m_redoneBytes += bytes * shareRedone(madeBy);
+    m_program.keptBytes += bytes * (1 - shareRedone(madeBy));
     m_widestBytes = std::max(m_widestBytes, bytes);
 }
 
-bool LayerBuilder::isRedone(Redo redo) const
+void LayerBuilder::addParameters(double count, ParameterClass of)
 {
-    if (m_recompute != Recompute::Selective)
-        return m_recompute == Recompute::Full;
-    return redo == Redo::AttentionCore ||
-           (redo == Redo::Elementwise && m_scenario.stack.selectiveRecomputesElementwise);
+    const StateBytes each = stateBytesPerParameter(m_scenario);
+    m_program.parameters[of] += count;
+    m_program.state[of].weights += count * each.weights;
+    m_program.state[of].gradients += count * each.gradients;
+    m_program.state[of].optimizer += count * each.optimizer;
+}
+
+double LayerBuilder::shareRedone(Redo redo) const
+{
+    if (m_context.recompute != Recompute::Selective)
+        return m_context.recompute == Recompute::Full ? 1 : 0;
+    const Stack& stack = m_scenario.stack;
+    switch (redo) {
+    case Redo::AttentionCore: return stack.selectiveRecomputesProducts && stack.flashAttention ? 0 : 1;
+    case Redo::Elementwise: return stack.selectiveRecomputesElementwise ? 1 : 0;
+    case Redo::Product: return stack.selectiveRecomputesProducts ? 0.5 : 0;
+    case Redo::Never: break;
+    }
+    return 0;
 }
 
 LayerProgram LayerBuilder::finish(double inputBytes) &&
 {
-    std::vector<Step> backward;
+    Steps backward;
+    backward.reserve(m_forward.size() + m_backwardReversed.size() + 1);
     for (Step step : m_forward) {
-        if (!isRedone(step.redo))
-            continue;
         step.operation.role = Role::Recompute;
-        backward.push_back(step);
+        step.operation.share *= shareRedone(step.redo);
+        if (step.operation.share > 0)
+            backward.push_back(step);
     }
     backward.insert(backward.end(), m_backwardReversed.rbegin(), m_backwardReversed.rend());
-    m_program.forward = withDependencies(m_forward);
-    m_program.backward = withDependencies(backward);
 
-    if (m_recompute == Recompute::Full) {
+    if (m_context.recompute == Recompute::Full) {
         m_program.keptBytes = std::min(inputBytes, m_redoneBytes);
         m_redoneBytes -= m_program.keptBytes;
     }
     // While a layer's backward pass runs it holds what it has redone and the gradient of its widest tensor.
     m_program.workingBytes += m_redoneBytes + m_widestBytes;
+    // Sequence parallelism gathers an input and a gradient for all the tokens.
+    if (m_context.layout.sequenceParallel)
+        m_program.workingBytes += 2 * tensorBytes(m_scenario.model.hidden);
+    quantizeWhatIsKept(backward);
+
+    m_program.forward = withDependencies(m_forward);
+    m_program.backward = withDependencies(backward);
+    if (m_context.splitsBackward) {
+        m_program.inputGradient = withDependencies(halfOf(backward, false));
+        m_program.weightGradient = withDependencies(halfOf(backward, true));
+    }
     return std::move(m_program);
 }
 
-Operations LayerBuilder::withDependencies(const std::vector<Step>& steps)
+void LayerBuilder::quantizeWhatIsKept(Steps& backward)
 {
+    const double wholeBytes = m_program.keptBytes;
+    const double packedBytes = wholeBytes * (m_context.activationBits + scaleBitsPerValue) / (8 * m_elementBytes);
+    if (m_context.activationBits == 0 || packedBytes >= wholeBytes)
+        return;
+    // One sweep finds each group's range, and a second packs it.
+    addForward({{"Quantize", Kind::OtherCompute, Role::Forward, MemoryBound{2 * wholeBytes + packedBytes, 2}}});
+    backward.insert(backward.begin(),
+                    {{"Dequantize", Kind::OtherCompute, Role::Backward, MemoryBound{wholeBytes + packedBytes}}});
+    m_program.keptBytes = packedBytes;
+    m_program.workingBytes += wholeBytes;
+}
+
+Operations LayerBuilder::withDependencies(const Steps& steps) const
+{
+    struct Pending {
+        int transfer;
+        int kernelsBeside;
+    };
+    std::vector<Pending> pending;
     Operations operations;
     operations.reserve(steps.size());
     int lastKernel = Operation::nothing;
-    int pendingTransfer = Operation::nothing;
-    int kernelsBeside = 0;
     for (const Step& step : steps) {
         const int index = static_cast<int>(operations.size());
         Operation& operation = operations.emplace_back(step.operation);
         if (isTransfer(operation.kind)) {
             operation.waitsFor = lastKernel;
-            pendingTransfer = index;
-            kernelsBeside = step.computeStepsBeside;
+            pending.push_back({index, step.kernelsBeside});
             continue;
         }
         lastKernel = index;
-        if (kernelsBeside > 0)
-            --kernelsBeside;
-        else
-            operation.waitsFor = std::exchange(pendingTransfer, Operation::nothing);
+        for (Pending& earlier : pending) {
+            if (earlier.kernelsBeside-- == 0)
+                operation.waitsFor = earlier.transfer;
+        }
+        std::erase_if(pending, [](const Pending& earlier) { return earlier.kernelsBeside < 0; });
+        const auto* traffic = std::get_if<MemoryBound>(&operation.work);
+        operation.hostSeconds += (traffic != nullptr ? traffic->kernels : 1) * m_scenario.stack.hostSecondsPerKernel;
     }
     return operations;
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/engine/operation.h"
+#include "core/engine/lowering.h"
 
 namespace shardscope {
 
@@ -8,37 +8,88 @@ StateBytes stateBytesPerParameter(const Scenario& scenario);
 
 /// How tensor parallelism cuts a weight matrix.
 enum class Split : std::uint8_t {
-    Columns, ///< whole input, split output; the input gradient is all-reduced
-    Rows,    ///< split input, whole output after an all-reduce
+    Columns, ///< whole input, split output; the input gradient is summed over the ranks
+    Rows,    ///< split input; the output is summed over the ranks
+    None,    ///< no traffic of its own
 };
 
 /// What selective recompute may do with an operation and its output.
-enum class Redo : std::uint8_t { Never, AttentionCore, Elementwise };
+enum class Redo : std::uint8_t { Never, AttentionCore, Elementwise, Product };
+
+/// A product with this device's inputs x outputs part of a weight matrix, or of each of several.
+struct Linear {
+    std::string_view name;
+    double inputs = 1;
+    double outputs = 1;
+    Split split = Split::None;
+    Redo inputMadeBy = Redo::Never;
+    double rows = 0;     ///< for each matrix; 0 for all the tokens
+    double matrices = 1; ///< one for each local expert
+    ParameterClass weights = ParameterClass::Common;
+    bool mayUseFp8 = true;
+};
+
+/// The cost of an element-wise step, in reads and writes of its tensor.
+struct Sweeps {
+    double forward = 2;
+    double backward = 2;
+    int kernels = 1; ///< in each direction
+};
 
 /// Collects a layer step by step in forward order, and derives its backward pass, recomputation and dependencies.
 class LayerBuilder {
 public:
-    LayerBuilder(const Scenario& scenario, const Layout& layout, Recompute recompute);
+    /// An operation before its dependencies are known.
+    struct Step {
+        Operation operation;
+        Redo redo = Redo::Never;
+        int kernelsBeside = 0;        ///< for a transfer: how many of the following kernels do not need its result
+        bool besideOtherHalf = false; ///< those kernels are not in its list once the backward pass is split
+    };
 
+    using Steps = std::vector<Step>;
+
+    LayerBuilder(const Scenario& scenario, const LayerContext& context);
+
+    const Scenario& scenario() const { return m_scenario; }
+    const LayerContext& context() const { return m_context; }
+    double tp() const { return m_context.layout.tensorGroup.ranks; }
+
+    /// Those of this device, after context parallelism.
     double tokens() const { return m_tokens; }
     double elementBytes() const { return m_elementBytes; }
+    bool usesFp8() const { return m_scenario.workload.precision == Precision::Fp8; }
 
     /// The bytes of `width` values for each token.
     double tensorBytes(double width) const { return m_tokens * width * m_elementBytes; }
 
-    /// A product with this device's inputs x outputs part of a weight matrix.
-    void linear(std::string_view name, double inputs, double outputs, Split split);
+    /// The tokens that this device has between blocks: sequence parallelism deals them out over the tensor group.
+    double ownTokens() const { return m_context.layout.sequenceParallel ? m_tokens / tp() : m_tokens; }
+    double residualBytes() const { return ownTokens() * m_scenario.model.hidden * m_elementBytes; }
+
+    /// With its traffic, its gradients, and its input kept for them. Its parameters are not counted here.
+    void linear(const Linear& product);
 
     /// A kernel and its counterpart in the backward pass.
     void kernel(std::string_view name, Kind kind, const Work& forward, const Work& backward, Redo redo = Redo::Never);
-    void forwardKernel(std::string_view name, Kind kind, const Work& work, Redo redo = Redo::Never);
-    void backwardKernel(std::string_view name, Kind kind, const Work& work);
+    void elementwise(std::string_view name, double bytes, const Sweeps& sweeps, Redo redo = Redo::Never);
 
-    /// Over the tensor-parallel group, in the forward pass. What follows waits for it.
-    void collective(std::string_view name, Kind kind, double bytes);
+    /// A collective that what follows waits for, and its opposite in the backward pass.
+    void exchange(std::string_view name, const Collective& collective);
+
+    /// Transfers within a group of one are dropped.
+    void addForward(const Step& step);
+
+    /// The steps are in the order in which they run, which is before all that were added earlier.
+    void addBackward(const Steps& steps);
 
     /// A tensor that the backward pass needs. `madeBy` says which recomputation would make storing it needless.
     void keep(double bytes, Redo madeBy = Redo::Never);
+
+    void addParameters(double count, ParameterClass of = ParameterClass::Common);
+
+    /// Counts the model FLOPs of multiplying every token by `weights` values, which all tensor ranks share.
+    void countProducts(double weights) { m_program.modelFlops += 2 * m_tokens * weights / tp(); }
 
     /// For the figures that blocks add to directly.
     LayerProgram& program() { return m_program; }
@@ -47,22 +98,22 @@ public:
     LayerProgram finish(double inputBytes) &&;
 
 private:
-    struct Step {
-        Operation operation;
-        Redo redo = Redo::Never;
-        int computeStepsBeside = 0; ///< for a transfer: how many of the following kernels do not need its result
-    };
-
-    bool isRedone(Redo redo) const;
-    static Operations withDependencies(const std::vector<Step>& steps);
+    Step productStep(const Linear& product, Role role, Matmul shape) const;
+    Step tensorStep(std::string_view name, Kind kind, Role role, double width) const;
+    Steps gatherThen(const Step& product, double width) const;
+    Steps thenSum(const Step& product, double width) const;
+    Steps backwardOf(const Linear& product, double rows) const;
+    bool runsInPieces() const;
+    double shareRedone(Redo redo) const;
+    void quantizeWhatIsKept(Steps& backward);
+    Operations withDependencies(const Steps& steps) const;
 
     const Scenario& m_scenario;
-    Placement m_tensorGroup;
-    Recompute m_recompute;
+    const LayerContext& m_context;
     double m_tokens;
     double m_elementBytes;
-    std::vector<Step> m_forward;
-    std::vector<Step> m_backwardReversed;
+    Steps m_forward;
+    Steps m_backwardReversed;
     double m_redoneBytes = 0;
     double m_widestBytes = 0;
     LayerProgram m_program;

@@ -1,38 +1,140 @@
 #include "core/engine/layer_timing.h"
 
-namespace shardscope {
+#include <cmath>
 
-TimedOperations timeOperations(const Operations& operations, const CostModel& costs)
-{
-    TimedOperations timed;
-    timed.operations.reserve(operations.size());
-    Stream compute;
-    Stream transfers;
-    for (const Operation& operation : operations) {
-        const Duration ready =
-            operation.waitsFor == Operation::nothing ? Duration::zero() : timed.operations[operation.waitsFor].time.end;
-        Stream& stream = isCompute(operation.kind) ? compute : transfers;
-        const Interval time = stream.run(ready, costs.duration(operation.work));
-        timed.operations.push_back({operation, time});
-        timed.busy[operation.kind] += time.length();
+namespace shardscope {
+namespace {
+
+/// A list of operations, and when those that have run ended.
+struct Chain {
+    const Operations& operations;
+    std::vector<Duration> ends{};
+
+    bool done() const { return ends.size() == operations.size(); }
+    const Operation& next() const { return operations[ends.size()]; }
+    Duration nextReadyAt() const
+    {
+        return next().waitsFor == Operation::nothing ? Duration::zero() : ends[next().waitsFor];
     }
-    timed.length = std::max(compute.freeAt(), transfers.freeAt());
-    return timed;
+};
+
+class OperationTimer {
+public:
+    explicit OperationTimer(const CostModel& costs) : m_costs(costs) {}
+
+    TimedOperations run(const Operations& first, const Operations& second) &&
+    {
+        m_timed.operations.reserve(first.size() + second.size() + 4);
+        std::array chains{Chain{first}, Chain{second}};
+        // A chain keeps its turn until the other could start sooner.
+        for (std::size_t turn = 0; !chains[0].done() || !chains[1].done();) {
+            if (earliestStart(chains[1 - turn]) < earliestStart(chains[turn]))
+                turn = 1 - turn;
+            runNext(chains[turn]);
+        }
+        m_timed.length = std::max(m_compute.freeAt(), m_transfers.freeAt());
+        waitForHost();
+        return std::move(m_timed);
+    }
+
+private:
+    Duration earliestStart(const Chain& chain) const
+    {
+        if (chain.done())
+            return Duration::max();
+        // A transfer is only queued, so it holds up nothing however late it starts.
+        return isCompute(chain.next().kind) ? std::max(chain.nextReadyAt(), m_compute.freeAt()) : Duration::zero();
+    }
+
+    void runNext(Chain& chain)
+    {
+        const Operation& operation = chain.next();
+        const bool computes = isCompute(operation.kind);
+        Stream& stream = computes ? m_compute : m_transfers;
+        const Interval time =
+            stream.run(chain.nextReadyAt(), fromSeconds(operation.share * m_costs.seconds(operation.work)));
+        record(operation, time);
+        m_hostSeconds += operation.share * operation.hostSeconds;
+        const Duration lost =
+            computes ? overlapLoss(time.length(), m_transfers.freeAt() - time.start, m_costs.overlapSlowdown())
+                     : Duration::zero();
+        if (lost > Duration::zero())
+            record({slowedByOverlap, Kind::OtherCompute, operation.role, Idle{}}, m_compute.run({}, lost));
+        chain.ends.push_back(stream.freeAt());
+    }
+
+    /// The host runs ahead while long kernels keep the device busy, so only its total over the layer matters.
+    void waitForHost()
+    {
+        const Duration gap = m_costs.duration(Idle{m_hostSeconds}) - m_timed.length;
+        if (gap <= Duration::zero())
+            return;
+        record({"Waiting for the host", Kind::OtherCompute, m_timed.operations.back().operation.role, Idle{}},
+               {m_timed.length, m_timed.length + gap});
+        m_timed.length += gap;
+        m_timed.hostGap = gap;
+    }
+
+    void record(const Operation& operation, Interval time)
+    {
+        m_timed.operations.push_back({operation, time});
+        m_timed.busy[operation.kind] += time.length();
+    }
+
+    const CostModel& m_costs;
+
+    double m_hostSeconds = 0;
+    Stream m_compute;
+    Stream m_transfers;
+    TimedOperations m_timed;
+};
+
+} // namespace
+
+Duration overlapLoss(Duration compute, Duration transferLeft, double slowdown)
+{
+    if (transferLeft <= Duration::zero())
+        return {};
+    return fromSeconds(slowdown * std::min(toSeconds(transferLeft), toSeconds(compute) / (1 - slowdown)));
+}
+
+SharedOperations timeOperations(const CostModel& costs, const Operations& operations, const Operations& alongside)
+{
+    return std::make_shared<TimedOperations>(OperationTimer(costs).run(operations, alongside));
 }
 
 const TimedLayer& LayerCache::layer(std::span<const Block> blocks, const LayerContext& context)
 {
-    for (const LayerEntry& entry : m_layers) {
-        if (entry.blocks == blocks.data() && entry.context == context)
-            return *entry.layer;
+    // The newest entries are the likeliest.
+    for (auto entry = m_layers.rbegin(); entry != m_layers.rend(); ++entry) {
+        if (entry->layer.context == context &&
+            (entry->blocks.data() == blocks.data() || std::ranges::equal(entry->blocks, blocks)))
+            return entry->layer;
     }
-    auto layer = std::make_unique<TimedLayer>();
-    layer->program = lower(blocks, m_scenario, context);
     const CostModel& model = costs(context.layout);
-    layer->forward = std::make_shared<TimedOperations>(timeOperations(layer->program.forward, model));
-    layer->backward = std::make_shared<TimedOperations>(timeOperations(layer->program.backward, model));
-    m_layers.push_back({blocks.data(), context, std::move(layer)});
-    return *m_layers.back().layer;
+    TimedLayer layer;
+    layer.context = context;
+    layer.program = lower(blocks, m_scenario, context);
+    layer.forward = timeOperations(model, layer.program.forward);
+    layer.backward = timeOperations(model, layer.program.backward);
+    if (context.splitsBackward) {
+        layer.inputGradient = timeOperations(model, layer.program.inputGradient);
+        layer.weightGradient = timeOperations(model, layer.program.weightGradient);
+    }
+    m_layers.push_back({blocks, std::move(layer)});
+    return m_layers.back().layer;
+}
+
+SharedOperations LayerCache::paired(const TimedLayer& forward, const TimedLayer& backward)
+{
+    for (const PairEntry& entry : m_pairs) {
+        if (entry.forward == &forward && entry.backward == &backward)
+            return entry.operations;
+    }
+    m_pairs.push_back(
+        {&forward, &backward,
+         timeOperations(costs(forward.context.layout), backward.program.backward, forward.program.forward)});
+    return m_pairs.back().operations;
 }
 
 const CostModel& LayerCache::costs(const Layout& layout)

@@ -4,28 +4,43 @@
 #include "core/engine/lowering.h"
 #include "core/engine/stream.h"
 
+#include <deque>
 #include <memory>
 
 namespace shardscope {
+
+inline constexpr std::string_view slowedByOverlap = "Slowed by overlap";
+
+/// What compute of that length loses to a transfer that runs beside it for `transferLeft` more.
+Duration overlapLoss(Duration compute, Duration transferLeft, double slowdown);
 
 struct TimedOperation {
     Operation operation;
     Interval time;
 };
 
-/// Operations placed on the compute and tensor-parallel streams, from time zero until both have drained.
+/// Operations placed on a layer's compute and transfer streams, from time zero until both have drained. Time lost to
+/// the host or to overlap is among them, as other compute.
 struct TimedOperations {
     std::vector<TimedOperation> operations;
     Duration length{};
+    Duration hostGap{}; ///< the part of it that is spent waiting for the host
     KindTimes busy;
 };
 
-TimedOperations timeOperations(const Operations& operations, const CostModel& costs);
+using SharedOperations = std::shared_ptr<const TimedOperations>;
+
+/// The two lists share the streams and depend on each other in no way: whenever one waits for a transfer, the other
+/// computes.
+SharedOperations timeOperations(const CostModel& costs, const Operations& operations, const Operations& alongside = {});
 
 struct TimedLayer {
+    LayerContext context;
     LayerProgram program;
-    std::shared_ptr<const TimedOperations> forward;
-    std::shared_ptr<const TimedOperations> backward;
+    SharedOperations forward;
+    SharedOperations backward;
+    SharedOperations inputGradient; ///< null unless the context splits the backward pass
+    SharedOperations weightGradient;
 };
 
 /// Lowers and prices each distinct layer of a scenario once, however often it repeats.
@@ -35,13 +50,22 @@ public:
 
     /// `blocks` must be part of the scenario's model. The result lives as long as the cache.
     const TimedLayer& layer(std::span<const Block> blocks, const LayerContext& context);
+
+    /// One layer's forward pass together with another's backward pass.
+    SharedOperations paired(const TimedLayer& forward, const TimedLayer& backward);
+
     const CostModel& costs(const Layout& layout);
 
 private:
     struct LayerEntry {
-        const Block* blocks;
-        LayerContext context;
-        std::unique_ptr<TimedLayer> layer;
+        std::span<const Block> blocks;
+        TimedLayer layer;
+    };
+
+    struct PairEntry {
+        const TimedLayer* forward;
+        const TimedLayer* backward;
+        SharedOperations operations;
     };
 
     struct CostEntry {
@@ -50,7 +74,8 @@ private:
     };
 
     const Scenario& m_scenario;
-    std::vector<LayerEntry> m_layers;
+    std::deque<LayerEntry> m_layers;
+    std::vector<PairEntry> m_pairs;
     std::vector<CostEntry> m_costs;
 };
 

@@ -10,8 +10,10 @@ namespace shardscope {
 struct LayerContext {
     Layout layout;
     Recompute recompute = Recompute::None;
+    int activationBits = 0;
+    bool splitsBackward = false;
     bool inputIsSplit = false;  ///< the layer before left each rank with only its columns
-    bool endsStage = false;     ///< so the output must be whole
+    bool endsChunk = false;     ///< so the output must be whole
     bool holdsEmbedding = true; ///< whether a tied head finds its matrix on this stage
 
     bool operator==(const LayerContext&) const = default;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/scenario/enums.h"
+#include "core/engine/schedule.h"
 
 #include <cstdint>
 
@@ -25,7 +25,12 @@ constexpr auto namesOf(MemoryUse)
 
 using MemoryBytes = Tally<MemoryUse, double>;
 
-/// What one device of the stage holds at its fullest, in whole bytes.
-MemoryBytes peakMemory(const Stage& stage, int microBatchesInFlight);
+struct StageMemory {
+    MemoryBytes device;   ///< at its fullest, in whole bytes
+    double hostBytes = 0; ///< what one device has offloaded at that moment
+    int inFlight = 0;     ///< micro-batches then held, counted once for each chunk
+};
+
+StageMemory peakMemory(const Stage& stage, const StageOrder& order);
 
 } // namespace shardscope

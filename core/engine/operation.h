@@ -22,7 +22,7 @@ constexpr auto namesOf(Role)
     });
 }
 
-/// Compute runs on one stream and a layer's tensor-parallel transfers on another. An operation starts when its
+/// Compute runs on one stream and a layer's own transfers on another. An operation starts when its
 /// stream is free and the operation that it waits for has ended.
 struct Operation {
     static constexpr int nothing = -1;
@@ -31,6 +31,8 @@ struct Operation {
     Kind kind = Kind::Gemm;
     Role role = Role::Forward;
     Work work;
+    double share = 1;       ///< of the work: less for a piece of it, more where it is repeated
+    double hostSeconds = 0; ///< to issue it
     int waitsFor = nothing; ///< an earlier operation of the list, on the other stream
 };
 
@@ -41,16 +43,20 @@ struct StateBytes {
     double weights = 0;
     double gradients = 0;
     double optimizer = 0;
+
+    double total() const { return weights + gradients + optimizer; }
 };
 
 /// One layer as one device runs it for one micro-batch.
 struct LayerProgram {
     Operations forward;
     Operations backward;
-    double parameters = 0;     ///< on this device
-    double tiedParameters = 0; ///< those of them that copy the first stage's embedding
-    double modelFlops = 0;     ///< forward, on this device, without recomputation, padding or copies
-    StateBytes state;
+    Operations inputGradient; ///< with weightGradient, the backward pass in two parts; empty unless asked for
+    Operations weightGradient;
+    Tally<ParameterClass, double> parameters; ///< on this device
+    double tiedParameters = 0;                ///< those of them that copy the first stage's embedding
+    double modelFlops = 0;                    ///< forward, on this device, without recomputation, padding or copies
+    Tally<ParameterClass, StateBytes> state;
     double keptBytes = 0; ///< activations held from the forward pass to the backward pass
     double keptLogitBytes = 0;
     double workingBytes = 0; ///< needed besides, only while the layer runs

@@ -1,33 +1,235 @@
 #include "core/engine/schedule.h"
 
-namespace shardscope {
+#include <cmath>
+#include <deque>
 
-StageOrder stageOrder(Schedule schedule, int stage, int stages, int microBatches)
+namespace shardscope {
+namespace {
+
+// Named as in the papers: forward, input gradient, weight gradient and whole backward, then the chunk.
+constexpr Slot f0{PassKind::Forward, 0};
+constexpr Slot f1{PassKind::Forward, 1};
+constexpr Slot b0{PassKind::InputGradient, 0};
+constexpr Slot b1{PassKind::InputGradient, 1};
+constexpr Slot w0{PassKind::WeightGradient, 0};
+constexpr Slot w1{PassKind::WeightGradient, 1};
+constexpr Slot bw0{PassKind::Backward, 0};
+constexpr Slot bw1{PassKind::Backward, 1};
+constexpr Slot f0bw1{PassKind::Paired, 0};
+constexpr Slot f1bw0{PassKind::Paired, 1};
+
+/// Cuts an order that was laid out for more micro-batches than there are. What is left cannot deadlock either.
+StageOrder cutTo(int microBatches, const StageOrder& order)
 {
-    // GPipe is all warm-up; 1F1B warms up just long enough to fill the stages that follow.
-    const int warmUp = schedule == Schedule::GPipe ? microBatches : std::min(stages - 1 - stage, microBatches);
-    return {Phase{{Direction::Forward}, warmUp},
-            Phase{{Direction::Forward, Direction::Backward}, microBatches - warmUp},
-            Phase{{Direction::Backward}, warmUp}};
+    std::vector<Slot> kept;
+    std::array<Tally<PassKind, int>, 2> seen;
+    for (const Phase& phase : order) {
+        for (int repetition = 0; repetition < phase.repeat; ++repetition)
+            std::ranges::copy_if(phase.block, std::back_inserter(kept),
+                                 [&](Slot slot) { return seen[slot.chunk][slot.kind]++ < microBatches; });
+    }
+    return {{std::move(kept), 1}};
 }
 
-int peakInFlight(const StageOrder& order)
+/// GPipe is all warm-up; 1F1B warms up just long enough to fill the stages that follow.
+StageOrder alternating(int warmUp, int microBatches)
 {
-    int inFlight = 0;
-    int peak = 0;
-    for (const Phase& phase : order) {
-        if (phase.repeat == 0)
-            continue;
-        int net = 0;
-        int blockPeak = 0;
-        for (const Direction direction : phase.block) {
-            net += direction == Direction::Forward ? 1 : -1;
-            blockPeak = std::max(blockPeak, net);
+    return {{{f0}, warmUp}, {{f0, bw0}, microBatches - warmUp}, {{bw0}, warmUp}};
+}
+
+/// Rounds of as many micro-batches as stages go through each chunk in turn (Narayanan et al., arXiv 2104.04473).
+StageOrder interleaved(int stage, const PipelineShape& shape)
+{
+    const int stages = shape.stages;
+    const int round = stages * shape.chunks;
+    const int inWholeRounds = shape.microBatches / stages * round;
+    // A last round of fewer than stages - 2 would deadlock, so it is padded with empty places.
+    const int leftOver = shape.microBatches % stages;
+    const int lastRound = leftOver == 0 ? 0 : std::max(leftOver, stages - 2);
+    const int total = inWholeRounds + lastRound * shape.chunks;
+    const int warmUp = std::min(total, 2 * (stages - 1 - stage) + round - stages);
+
+    const auto add = [&](std::vector<Slot>& slots, PassKind kind, int index) {
+        const int beyond = index - inWholeRounds;
+        if (index < 0 || index >= total || (beyond >= 0 && beyond % lastRound >= leftOver))
+            return;
+        const int turn = beyond < 0 ? index % round / stages : beyond / lastRound;
+        slots.push_back({kind, kind == PassKind::Forward ? turn : shape.chunks - 1 - turn});
+    };
+    const auto between = [&](int first, int end) {
+        std::vector<Slot> slots;
+        for (int index = first; index < end; ++index) {
+            add(slots, PassKind::Forward, index);
+            add(slots, PassKind::Backward, index - warmUp);
         }
-        peak = std::max(peak, inFlight + std::max(net, 0) * (phase.repeat - 1) + blockPeak);
-        inFlight += net * phase.repeat;
+        return slots;
+    };
+    const int repeats = std::max(0, inWholeRounds - warmUp) / round;
+    return {{between(0, warmUp), 1},
+            {between(warmUp, warmUp + round), repeats},
+            {between(warmUp + repeats * round, total + warmUp), 1}};
+}
+
+/// Later stages put off more weight gradients, and fill the end of the step with them (Qi et al., arXiv 2401.10241).
+/// H2 is twice as deep as H1.
+StageOrder zeroBubble(int depth, int stage, const PipelineShape& shape)
+{
+    const int warmUp = depth * (shape.stages - 1 - stage);
+    const int lag = depth * stage;
+    const int steady = shape.microBatches - warmUp - lag;
+    const StageOrder order{{{f0}, warmUp}, {{f0, b0}, lag}, {{f0, b0, w0}, steady}, {{b0, w0}, warmUp}, {{w0}, lag}};
+    return steady >= 0 ? order : cutTo(shape.microBatches, order);
+}
+
+/// Qi et al., arXiv 2405.15362. One more weight gradient than there is put off at the start of the cool-down, which
+/// costs no memory and gains a little when the three passes differ in length.
+StageOrder zeroBubbleV(int stage, const PipelineShape& shape)
+{
+    const int fewest = 2 * shape.stages - 1;
+    const int below = shape.stages - 1 - stage;
+    const int steady = std::max(shape.microBatches, fewest) - fewest + stage;
+    const int putOff = stage > 0 ? 1 : 0;
+    const bool turns = below == 0;
+    const StageOrder order{
+        {{f0}, 2 * below + 1},
+        {{f1, f0}, stage},
+        {{f1, b1, w1}, below + 1},
+        {{f0, b0, w0, f1, b1, w1}, steady - (turns ? putOff : 0)},
+        {{f0}, turns ? putOff : 0},
+        {{b0, w0, f1, b1, w1}, turns ? 0 : below - putOff},
+        {{b0, w0, f1, b1}, putOff},
+        {{b0, b1}, stage},
+        {{b0, w0}, below + 1},
+        {{w1}, stage + putOff},
+        {{w0}, stage},
+    };
+    return shape.microBatches >= fewest ? order : cutTo(shape.microBatches, order);
+}
+
+/// The last backward passes. From half way on their weight gradients are put off, and done in the order they arose.
+std::vector<Slot> dualCoolDown(int fromEnd, int toTurn)
+{
+    std::vector<Slot> slots;
+    std::deque<Slot> putOff;
+    const auto split = [&](int chunk) {
+        slots.push_back({PassKind::InputGradient, chunk});
+        putOff.push_back({PassKind::WeightGradient, chunk});
+    };
+    for (int index = 0; index < 2 * (fromEnd + 1); ++index) {
+        const int chunk = 1 - index % 2;
+        if (index <= fromEnd)
+            slots.push_back({PassKind::Backward, chunk});
+        else
+            split(chunk);
     }
-    return peak;
+    for (int index = 0; index < toTurn; ++index) {
+        slots.push_back(putOff.front());
+        putOff.pop_front();
+        split(0);
+    }
+    slots.insert(slots.end(), putOff.begin(), putOff.end());
+    return slots;
+}
+
+/// The order of DeepSeek-V3 (arXiv 2412.19437). DualPipeV is one half of DualPipe, with the model turning back where
+/// the halves would meet.
+StageOrder dual(int fromEnd, int halfStages, int rounds, bool unpairsAtTurn)
+{
+    const int toTurn = halfStages - 1 - fromEnd;
+    const int steady = rounds - 2 * halfStages + fromEnd + 1;
+    // Run apart, the first pair at the turn gets its forward pass on its way sooner.
+    const int unpaired = toTurn == 0 && unpairsAtTurn ? 1 : 0;
+    return {{{f0}, 2 * toTurn},
+            {{f0, f1}, fromEnd + 1},
+            {{b1, w1, f1}, toTurn},
+            {{f0, bw1, f1bw0}, unpaired},
+            {{f0bw1, f1bw0}, steady - unpaired},
+            {{bw1, f1bw0}, toTurn},
+            {dualCoolDown(fromEnd, toTurn), 1}};
+}
+
+StageOrder phasesOf(Schedule schedule, int stage, const PipelineShape& shape)
+{
+    const int below = shape.stages - 1 - stage;
+    switch (schedule) {
+    case Schedule::GPipe: return alternating(shape.microBatches, shape.microBatches);
+    case Schedule::OneForwardOneBackward: return alternating(std::min(below, shape.microBatches), shape.microBatches);
+    case Schedule::Interleaved: return interleaved(stage, shape);
+    case Schedule::ZbH1: return zeroBubble(1, stage, shape);
+    case Schedule::ZbH2: return zeroBubble(2, stage, shape);
+    case Schedule::ZbV: return zeroBubbleV(stage, shape);
+    case Schedule::DualPipe: return dual(std::min(stage, below), shape.stages / 2, shape.microBatches / 2, true);
+    case Schedule::DualPipeV: return dual(stage, shape.stages, shape.microBatches, shape.stages > 1);
+    }
+    return {};
+}
+
+/// What a stage holds as it goes through its order.
+class Holdings {
+public:
+    explicit Holdings(std::span<const double> weights)
+        : m_weights(weights), m_held(weights.size()), m_atPeak(weights.size())
+    {
+    }
+
+    /// The fullest moment is in the first repetition or in the last.
+    void run(const Phase& phase)
+    {
+        const std::vector<int> before = m_held;
+        run(phase.block);
+        if (phase.repeat == 1 || m_held == before)
+            return;
+        for (std::size_t chunk = 0; chunk < m_held.size(); ++chunk)
+            add(chunk, (m_held[chunk] - before[chunk]) * (phase.repeat - 2));
+        run(phase.block);
+    }
+
+    const std::vector<int>& atPeak() const { return m_atPeak; }
+
+private:
+    void run(const std::vector<Slot>& block)
+    {
+        for (const Slot slot : block) {
+            if (slot.runsForward())
+                add(slot.chunk, 1);
+            if (m_weight > m_peakWeight) {
+                m_peakWeight = m_weight;
+                m_atPeak = m_held;
+            }
+            if (slot.runsWeightGradient())
+                add(slot.backwardChunk(), -1);
+        }
+    }
+
+    void add(std::size_t chunk, int count)
+    {
+        m_held[chunk] += count;
+        // Whole numbers keep the sum exact, and the extra one makes a chunk that stores nothing count too.
+        m_weight += count * (std::round(m_weights[chunk]) + 1);
+    }
+
+    std::span<const double> m_weights;
+    std::vector<int> m_held;
+    std::vector<int> m_atPeak;
+    double m_weight = 0;
+    double m_peakWeight = 0;
+};
+
+} // namespace
+
+StageOrder stageOrder(Schedule schedule, int stage, const PipelineShape& shape)
+{
+    StageOrder order = phasesOf(schedule, stage, shape);
+    std::erase_if(order, [](const Phase& phase) { return phase.repeat == 0 || phase.block.empty(); });
+    return order;
+}
+
+std::vector<int> heldAtPeak(const StageOrder& order, std::span<const double> weights)
+{
+    Holdings holdings(weights);
+    for (const Phase& phase : order)
+        holdings.run(phase);
+    return holdings.atPeak();
 }
 
 } // namespace shardscope

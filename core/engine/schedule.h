@@ -2,24 +2,77 @@
 
 #include "core/scenario/strategy.h"
 
+#include <span>
 #include <vector>
 
 namespace shardscope {
 
-enum class Direction : std::uint8_t { Forward, Backward };
+/// Those up to Paired work on a micro-batch; the rest run once a step.
+enum class PassKind : std::uint8_t {
+    Forward,
+    Backward,
+    InputGradient,
+    WeightGradient,
+    Paired, ///< a forward pass, and a backward pass through the stage's other chunk
+    WeightGather,
+    Reduction,
+    SharedReduction, ///< of the parameters that two stages both hold
+    Update,
+};
 
-/// A block of passes, repeated. Each direction takes its micro-batches in order.
+constexpr auto namesOf(PassKind)
+{
+    return std::to_array<EnumName>({
+        {"forward", "Forward"},
+        {"backward", "Backward"},
+        {"input_gradient", "Input gradient"},
+        {"weight_gradient", "Weight gradient"},
+        {"paired", "Forward + backward"},
+        {"weight_gather", "Weight gather"},
+        {"reduction", "Gradient sum"},
+        {"shared_reduction", "Shared weights"},
+        {"update", "End of step"},
+    });
+}
+
+constexpr bool hasMicroBatch(PassKind kind)
+{
+    return kind <= PassKind::Paired;
+}
+
+/// A place in a stage's order. Each chunk takes its micro-batches in turn, so they need not be named.
+struct Slot {
+    PassKind kind = PassKind::Forward;
+    int chunk = 0;
+
+    bool runsForward() const { return kind == PassKind::Forward || kind == PassKind::Paired; }
+    bool runsInputGradient() const { return kind != PassKind::Forward && kind != PassKind::WeightGradient; }
+    bool runsWeightGradient() const { return kind != PassKind::Forward && kind != PassKind::InputGradient; }
+    int backwardChunk() const { return kind == PassKind::Paired ? 1 - chunk : chunk; }
+
+    bool operator==(const Slot&) const = default;
+};
+
+/// A block of passes, repeated.
 struct Phase {
-    std::vector<Direction> block;
+    std::vector<Slot> block;
     int repeat = 0;
 };
 
-/// A stage's passes in order: warm-up, the repeating part, cool-down.
-using StageOrder = std::array<Phase, 3>;
+/// A stage's passes in order: warm-up, the repeating part, cool-down. No phase is empty.
+using StageOrder = std::vector<Phase>;
 
-StageOrder stageOrder(Schedule schedule, int stage, int stages, int microBatches);
+struct PipelineShape {
+    int stages = 1;
+    int microBatches = 1;
+    int chunks = 1;
+};
 
-/// The most micro-batches whose forward pass has run and whose backward pass has not.
-int peakInFlight(const StageOrder& order);
+/// The shape must keep the schedule's rules.
+StageOrder stageOrder(Schedule schedule, int stage, const PipelineShape& shape);
+
+/// How many micro-batches each chunk holds when the stage is fullest, if one weighs `weights[chunk]`. A micro-batch is
+/// held from its forward pass until its weight gradient is done.
+std::vector<int> heldAtPeak(const StageOrder& order, std::span<const double> weights);
 
 } // namespace shardscope

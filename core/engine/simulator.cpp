@@ -1,6 +1,7 @@
 #include "core/engine/simulator.h"
 
 #include "core/cost/roofline.h"
+#include "core/engine/balance.h"
 #include "core/scenario/validity.h"
 
 #include <cmath>
@@ -13,16 +14,25 @@ constexpr double trainingToForwardFlops = 3;
 
 StageSummary summarise(const Stage& stage, const StageOrder& order)
 {
-    const Device& device = stage.scenario.cluster.groups[stage.placement.layout.nodeGroup].device;
-    const int inFlight = peakInFlight(order);
-    return {.firstLayer = stage.placement.firstLayer,
-            .layers = stage.placement.layers,
-            .device = device.name,
-            .parameters = stage.ownedParameters,
-            .deviceParameters = std::llround(stage.sum(&LayerProgram::parameters)),
-            .microBatchesInFlight = inFlight,
-            .memory = peakMemory(stage, inFlight),
-            .capacityBytes = device.memoryBytes};
+    const StageMemory memory = peakMemory(stage, order);
+    const Tally<ParameterClass, double> parameters = stage.parameters();
+    StageSummary summary{.firstLayer = maxLayers,
+                         .layers = 0,
+                         .device = stage.device().name,
+                         .parameters = stage.ownedParameters,
+                         .deviceParameters = std::llround(parameters.total()),
+                         .expertParameters = std::llround(parameters[ParameterClass::Expert]),
+                         .microBatchesInFlight = memory.inFlight,
+                         .memory = memory.device,
+                         .hostBytes = memory.hostBytes,
+                         .capacityBytes = stage.device().memoryBytes};
+    for (const ChunkPlan& chunk : stage.placement.chunks) {
+        if (chunk.isMirror)
+            continue;
+        summary.firstLayer = std::min(summary.firstLayer, chunk.firstLayer);
+        summary.layers += chunk.layers;
+    }
+    return summary;
 }
 
 } // namespace
@@ -65,42 +75,30 @@ Result simulate(const Scenario& scenario, Detail detail)
     requireValid(scenario);
     Result result;
     result.scenario = scenario;
-    result.plan = expand(scenario);
-    const Plan& plan = result.plan;
-    const int stageCount = static_cast<int>(plan.stages.size());
-
     LayerCache cache(scenario);
+    result.split = splitOf(scenario, cache);
+    result.plan = expand(scenario, result.split);
+    const int stageCount = scenario.strategy.pp;
+
     std::vector<Stage> stages;
     stages.reserve(stageCount);
     for (int index = 0; index < stageCount; ++index)
-        stages.push_back(buildStage(scenario, plan, index, cache));
+        stages.push_back(buildStage(scenario, result.plan, index, cache));
 
-    const double tiedParameters = stages.back().sum(&LayerProgram::tiedParameters);
-    result.sendBytes = bytesPerElement(scenario.workload.precision) * scenario.strategy.microBatch *
-                       scenario.workload.sequence * scenario.model.hidden;
+    const int rounds = stages.front().rounds();
+    const auto devices = static_cast<double>(devicesPerStage(scenario.strategy));
     for (int index = 0; index < stageCount; ++index) {
         const Stage& stage = stages[index];
-        const bool isLast = index + 1 == stageCount;
-        const Send send{result.sendBytes, stage.placement.nextIsOnOtherNode};
-        result.programs.push_back({
-            .passes = timePasses(stage, index == 0 || isLast ? tiedParameters : 0),
-            .order = stageOrder(plan.schedule, index, stageCount, plan.microBatches),
-            .sendToNext = isLast ? Duration::zero()
-                                 : std::max(stage.costs.duration(send), stages[index + 1].costs.duration(send)),
-        });
+        result.programs.push_back(programOf(stages, index));
         result.stages.push_back(summarise(stage, result.programs.back().order));
-
-        const double devices = stage.replicas() * stage.placement.layout.tensorGroup.ranks;
-        const Device& device = scenario.cluster.groups[stage.placement.layout.nodeGroup].device;
-        result.modelFlops +=
-            trainingToForwardFlops * stage.sum(&LayerProgram::modelFlops) * plan.microBatches * devices;
-        result.peakFlopsPerS += devices * peakFlopsPerS(device, scenario.workload.precision);
+        result.modelFlops += trainingToForwardFlops * stage.sum(&LayerProgram::modelFlops) * rounds * devices;
+        result.peakFlopsPerS += devices * peakFlopsPerS(stage.device(), scenario.workload.precision);
     }
 
     if (detail == Detail::EveryPass)
-        result.step = timeStep(result.programs, plan.microBatches, scenario.stack.overlapSends);
+        result.step = timeStep(result.programs, rounds, scenario.stack.overlapSends);
     else
-        result.step.length = stepLength(result.programs, plan.microBatches, scenario.stack.overlapSends);
+        result.step.length = stepLength(result.programs, rounds, scenario.stack.overlapSends);
     if (result.stepTime() <= Duration::zero())
         throw InputError(scenario.model.name, {}, "the step takes no time at all",
                          "Check the times in the layer profiles");

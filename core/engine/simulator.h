@@ -7,12 +7,14 @@ namespace shardscope {
 
 struct StageSummary {
     int firstLayer = 0;
-    int layers = 0;
+    int layers = 0; ///< the stages add up to the model
     std::string device;
     std::int64_t parameters = 0;       ///< the stages add up to the model
     std::int64_t deviceParameters = 0; ///< what one device computes with: after tp, with padding and tied copies
-    int microBatchesInFlight = 0;
+    std::int64_t expertParameters = 0; ///< those of them that are in routed experts
+    int microBatchesInFlight = 0;      ///< counted once for each chunk
     MemoryBytes memory;
+    double hostBytes = 0; ///< offloaded by one device
     double capacityBytes = 0;
 
     double overshootBytes() const { return memory.total() - capacityBytes; }
@@ -22,12 +24,12 @@ struct StageSummary {
 struct Result {
     Scenario scenario;
     Plan plan;
+    std::vector<int> split; ///< the layers of each chunk, in the model's order
     std::vector<StageSummary> stages;
     std::vector<StageProgram> programs;
     StepRecord step;
     double modelFlops = 0;    ///< forward and backward, over all devices
     double peakFlopsPerS = 0; ///< of all devices together
-    double sendBytes = 0;     ///< of each pipeline send
 
     Duration stepTime() const { return step.length; }
     double samplesPerS() const;

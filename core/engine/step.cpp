@@ -9,33 +9,34 @@ namespace {
 /// Walks through a StageOrder.
 class OrderCursor {
 public:
-    explicit OrderCursor(const StageOrder& order) : m_order(&order) { skipFinishedPhases(); }
+    explicit OrderCursor(const StageOrder& order) : m_order(&order) {}
 
     bool done() const { return m_phase == m_order->size(); }
-    Direction current() const { return (*m_order)[m_phase].block[m_position]; }
+    Slot current() const { return (*m_order)[m_phase].block[m_position]; }
 
-    /// Whole blocks of the repeating phase after the current one; 0 in the other phases.
-    int blocksToSpare() const { return m_phase == repeatingPhase ? (*m_order)[m_phase].repeat - m_repetition - 1 : 0; }
+    /// Whole blocks of this phase between the current one and the last, which may hold passes that end the step.
+    int blocksToSpare() const { return done() ? 0 : (*m_order)[m_phase].repeat - m_repetition - 2; }
     void skipBlocks(int blocks) { m_repetition += blocks; }
+
+    /// 0 unless it is at the same place in the same phase.
+    int blocksSince(const OrderCursor& earlier) const
+    {
+        return m_phase == earlier.m_phase && m_position == earlier.m_position ? m_repetition - earlier.m_repetition : 0;
+    }
 
     void advance()
     {
-        if (++m_position < (*m_order)[m_phase].block.size())
+        const Phase& phase = (*m_order)[m_phase];
+        if (++m_position < phase.block.size())
             return;
         m_position = 0;
-        ++m_repetition;
-        skipFinishedPhases();
+        if (++m_repetition < phase.repeat)
+            return;
+        m_repetition = 0;
+        ++m_phase;
     }
 
 private:
-    static constexpr std::size_t repeatingPhase = 1;
-
-    void skipFinishedPhases()
-    {
-        for (; !done() && m_repetition == (*m_order)[m_phase].repeat; ++m_phase)
-            m_repetition = 0;
-    }
-
     const StageOrder* m_order;
     std::size_t m_phase = 0;
     int m_repetition = 0;
@@ -46,52 +47,70 @@ struct StageState {
     OrderCursor cursor;
     Stream compute{};
     Stream data{};
-    Stream toNext{};
-    Stream toPrevious{};
-    int forwards = 0;
-    int backwards = 0;
+    Stream activationsOut{};
+    Stream gradientsOut{};
 
     Duration drainedAt() const { return std::max(compute.freeAt(), data.freeAt()); }
 };
 
+/// How many of each pass a chunk has run.
+struct ChunkCounts {
+    int forwards = 0;
+    int inputGradients = 0;
+    int weightGradients = 0;
+};
+
+/// When each of a chunk's inputs arrives, in the order of the micro-batches.
+struct Arrivals {
+    std::vector<Duration> activations;
+    std::vector<Duration> gradients;
+};
+
 class StepTimer {
 public:
-    StepTimer(std::span<const StageProgram> programs, int microBatches, bool overlapSends, bool recordsPasses)
+    StepTimer(std::span<const StageProgram> programs, int rounds, bool overlapSends, bool recordsPasses)
         : m_programs(programs),
-          m_microBatches(microBatches),
+          m_chunksPerStage(programs.front().chunks.size()),
+          m_rounds(rounds),
           m_overlapSends(overlapSends),
-          m_recordsPasses(recordsPasses)
+          m_recordsPasses(recordsPasses),
+          m_counts(programs.size() * m_chunksPerStage),
+          m_arrivals(m_counts.size())
     {
-        m_record.stages.resize(programs.size());
-        for (std::size_t stage = 0; stage < programs.size(); ++stage) {
-            m_states.push_back({OrderCursor(programs[stage].order)});
-            if (recordsPasses)
-                m_record.stages[stage].runs.reserve(2 * static_cast<std::size_t>(microBatches) + 2);
-        }
+        m_states.reserve(programs.size());
+        for (const StageProgram& program : programs)
+            m_states.push_back({OrderCursor(program.order)});
+        m_record.stages.resize(recordsPasses ? programs.size() : 0);
+        for (StageRecord& record : m_record.stages)
+            record.runs.reserve(2 * m_chunksPerStage * rounds + 4);
     }
 
     StepRecord run() &&
     {
+        runApart(PassKind::WeightGather);
         runMicroBatches();
-        runTogether(PassKind::TiedReduction, [this](std::size_t stage) {
-            return !passOf(m_programs[stage].passes, PassKind::TiedReduction).transfers.empty();
-        });
+        runApart(PassKind::Reduction);
+        runTogether(PassKind::SharedReduction);
         // Clipping needs the norm of all gradients, so no stage updates before every stage has reduced.
-        runTogether(PassKind::Update, [](std::size_t) { return true; });
+        runTogether(PassKind::Update);
         for (const StageState& state : m_states)
             m_record.length = std::max(m_record.length, withinLimit(state.drainedAt() + m_skipped));
         return std::move(m_record);
     }
 
 private:
+    std::size_t indexOf(ChunkId id) const { return id.stage * m_chunksPerStage + id.chunk; }
+    const ChunkProgram& programOf(ChunkId id) const { return m_programs[id.stage].chunks[id.chunk]; }
+
     void runMicroBatches()
     {
+        const int stages = static_cast<int>(m_states.size());
         // Sweeping down and back up follows the way activations and gradients travel.
         for (bool progressed = true; progressed;) {
             progressed = false;
-            for (std::size_t stage = 0; stage < m_states.size(); ++stage)
+            for (int stage = 0; stage < stages; ++stage)
                 progressed |= runWhatIsReady(stage);
-            for (std::size_t stage = m_states.size(); stage-- > 0;)
+            for (int stage = stages; stage-- > 0;)
                 progressed |= runWhatIsReady(stage);
             if (!m_recordsPasses && m_skipped == Duration::zero())
                 skipIfPeriodic();
@@ -100,149 +119,211 @@ private:
             throw std::logic_error("the pipeline schedule deadlocks");
     }
 
-    /// The future depends only on the streams' clocks and the sends not yet used. If all of those have moved on by the
-    /// same time since an earlier sweep, they will again. Skipping a period is then the same as having that many
+    /// The future depends only on the streams' clocks and the arrivals not yet used. If all of those have moved on by
+    /// the same time since an earlier sweep, they will again. Skipping a period is then the same as having that many
     /// fewer micro-batches and adding its time at the end.
     void skipIfPeriodic()
     {
-        int spare = m_microBatches;
+        int spare = m_rounds;
         for (const StageState& state : m_states)
             spare = std::min(spare, state.cursor.blocksToSpare());
-        if (spare == 0)
+        if (spare <= 0)
             return;
-        const int blocks = m_earlier.empty() ? 0 : m_states[0].forwards - m_earlier[0].forwards;
+        const int blocks = m_earlierStates.empty() ? 0 : m_states[0].cursor.blocksSince(m_earlierStates[0].cursor);
+        const int rounds = blocks == 0 ? 0 : m_counts[0].forwards - m_earlierCounts[0].forwards;
         const Duration period =
-            blocks == 0 ? Duration::zero() : m_states[0].compute.freeAt() - m_earlier[0].compute.freeAt();
-        bool repeats = blocks > 0;
-        for (std::size_t stage = 0; repeats && stage < m_states.size(); ++stage)
-            repeats = hasMovedOnBy(stage, blocks, period);
-        if (!repeats) {
+            blocks == 0 ? Duration::zero() : m_states[0].compute.freeAt() - m_earlierStates[0].compute.freeAt();
+        if (rounds == 0 || !stagesHaveMovedOn(blocks, period) || !chunksHaveMovedOn(rounds, period)) {
             // Looking back twice as far each time finds a period of any length (Brent's method).
-            if (std::has_single_bit(++m_steadySweeps))
-                m_earlier = m_states;
+            if (std::has_single_bit(++m_steadySweeps)) {
+                m_earlierStates = m_states;
+                m_earlierCounts = m_counts;
+            }
             return;
         }
         const int periods = spare / blocks;
         // Capped just past the longest step, which is then refused, so that the product cannot overflow.
         m_skipped = std::min<std::int64_t>(periods, longestDuration / std::max(period, Duration(1)) + 1) * period;
-        m_microBatches -= periods * blocks;
+        m_rounds -= periods * rounds;
         for (StageState& state : m_states)
             state.cursor.skipBlocks(periods * blocks);
     }
 
-    bool hasMovedOnBy(std::size_t stage, int blocks, Duration period) const
+    bool stagesHaveMovedOn(int blocks, Duration period) const
     {
-        const StageState& now = m_states[stage];
-        const StageState& then = m_earlier[stage];
-        const auto streamHasMoved = [&](Stream StageState::* stream) {
-            const bool unused = (now.*stream).freeAt() == Duration::zero();
-            return unused || (now.*stream).freeAt() == (then.*stream).freeAt() + period;
-        };
-        const auto sendsHaveMoved = [&](const std::vector<Interval>& sends, int firstUnused) {
-            for (int index = std::max(firstUnused, blocks); index < std::ssize(sends); ++index) {
-                if (sends[index].end != sends[index - blocks].end + period)
+        return std::ranges::equal(m_states, m_earlierStates, [&](const StageState& now, const StageState& then) {
+            const auto hasMoved = [&](Stream StageState::* stream) {
+                const Duration freeAt = (now.*stream).freeAt();
+                // A stream that has stood idle for a whole period has no bearing on what follows.
+                const bool idle = freeAt == (then.*stream).freeAt() && freeAt <= then.compute.freeAt();
+                return idle || freeAt == (then.*stream).freeAt() + period;
+            };
+            return now.cursor.blocksSince(then.cursor) == blocks &&
+                   now.compute.freeAt() == then.compute.freeAt() + period &&
+                   std::ranges::all_of(
+                       std::array{&StageState::data, &StageState::activationsOut, &StageState::gradientsOut}, hasMoved);
+        });
+    }
+
+    bool chunksHaveMovedOn(int rounds, Duration period) const
+    {
+        const auto haveMoved = [&](const std::vector<Duration>& arrivals, int firstUnused) {
+            for (int index = firstUnused; index < std::ssize(arrivals); ++index) {
+                if (arrivals[index] != arrivals[index - rounds] + period)
                     return false;
             }
             return true;
         };
-        const StageRecord& record = m_record.stages[stage];
-        return now.forwards == then.forwards + blocks && now.backwards == then.backwards + blocks &&
-               std::ranges::all_of(
-                   std::array{&StageState::compute, &StageState::data, &StageState::toNext, &StageState::toPrevious},
-                   streamHasMoved) &&
-               (stage + 1 == m_states.size() || sendsHaveMoved(record.activationSends, m_states[stage + 1].forwards)) &&
-               (stage == 0 || sendsHaveMoved(record.gradientSends, m_states[stage - 1].backwards));
+        for (std::size_t index = 0; index < m_counts.size(); ++index) {
+            const ChunkCounts& now = m_counts[index];
+            const ChunkCounts& then = m_earlierCounts[index];
+            if (then.forwards == 0 || now.forwards != then.forwards + rounds ||
+                now.inputGradients != then.inputGradients + rounds ||
+                now.weightGradients != then.weightGradients + rounds ||
+                !haveMoved(m_arrivals[index].activations, now.forwards) ||
+                !haveMoved(m_arrivals[index].gradients, now.inputGradients))
+                return false;
+        }
+        return true;
     }
 
-    /// A block's worth at most, so that no stage runs far ahead and sweeps stay comparable.
-    bool runWhatIsReady(std::size_t stage)
+    /// Only a few passes, so that no stage runs far ahead and sweeps stay comparable.
+    bool runWhatIsReady(int stage)
     {
         constexpr int mostPasses = 2;
         OrderCursor& cursor = m_states[stage].cursor;
         int passes = 0;
         for (; passes < mostPasses && !cursor.done(); ++passes) {
-            if (!(cursor.current() == Direction::Forward ? tryForward(stage) : tryBackward(stage)))
+            const std::optional<Duration> ready = inputsArriveAt(stage, cursor.current());
+            if (!ready)
                 break;
+            runSlot(stage, cursor.current(), *ready);
             cursor.advance();
         }
         return passes > 0;
     }
 
-    bool tryForward(std::size_t stage)
+    /// Nothing if one of them has not been sent yet.
+    std::optional<Duration> inputsArriveAt(int stage, Slot slot) const
     {
-        StageState& state = m_states[stage];
         Duration ready{};
-        if (stage > 0) {
-            if (m_states[stage - 1].forwards <= state.forwards)
-                return false;
-            ready = m_record.stages[stage - 1].activationSends[state.forwards].end;
+        const auto await = [&ready](const std::vector<Duration>& arrivals, int index) {
+            const bool sent = index < std::ssize(arrivals);
+            ready = sent ? std::max(ready, arrivals[index]) : ready;
+            return sent;
+        };
+        if (const ChunkId id{stage, slot.chunk}; slot.runsForward()) {
+            ready = programOf(id).weightsAt;
+            if (programOf(id).previous.exists() &&
+                !await(m_arrivals[indexOf(id)].activations, m_counts[indexOf(id)].forwards))
+                return std::nullopt;
         }
-        runPass(stage, PassKind::Forward, state.forwards++, ready);
-        if (stage + 1 < m_states.size())
-            m_record.stages[stage].activationSends.push_back(send(state, state.toNext, m_programs[stage].sendToNext));
-        return true;
+        if (const ChunkId id{stage, slot.backwardChunk()}; slot.runsInputGradient() && programOf(id).next.exists()) {
+            if (!await(m_arrivals[indexOf(id)].gradients, m_counts[indexOf(id)].inputGradients))
+                return std::nullopt;
+        }
+        return ready;
     }
 
-    bool tryBackward(std::size_t stage)
+    void runSlot(int stage, Slot slot, Duration ready)
     {
-        StageState& state = m_states[stage];
-        Duration ready{};
-        if (stage + 1 < m_states.size()) {
-            if (m_states[stage + 1].backwards <= state.backwards)
-                return false;
-            ready = m_record.stages[stage + 1].gradientSends[state.backwards].end;
-        }
-        const PassKind kind = state.backwards + 1 == m_microBatches ? PassKind::LastBackward : PassKind::Backward;
-        runPass(stage, kind, state.backwards++, ready);
-        if (stage > 0)
-            m_record.stages[stage].gradientSends.push_back(
-                send(state, state.toPrevious, m_programs[stage - 1].sendToNext));
-        return true;
+        const ChunkId ahead{stage, slot.chunk};
+        const ChunkId back{stage, slot.backwardChunk()};
+        const ChunkProgram& chunk = programOf(ahead);
+        ChunkCounts& backCounts = m_counts[indexOf(back)];
+        PassRun run;
+        if (slot.runsForward())
+            run.microBatch = run.pairedMicroBatch = chunk.firstMicroBatch + m_counts[indexOf(ahead)].forwards++;
+        if (slot.runsWeightGradient())
+            run.microBatch = programOf(back).firstMicroBatch + backCounts.weightGradients++;
+        if (slot.runsInputGradient())
+            run.microBatch = programOf(back).firstMicroBatch + backCounts.inputGradients++;
+        const int usual = chunk.usual[slot.kind].value_or(0);
+        run.pass = backCounts.weightGradients == m_rounds ? chunk.last[slot.kind].value_or(usual) : usual;
+        runPass(stage, run, ready);
+
+        if (slot.runsForward() && chunk.next.exists())
+            m_arrivals[indexOf(chunk.next)].activations.push_back(
+                send(stage, chunk.next.stage, true, chunk.sendToNext, run.pairedMicroBatch));
+        if (const ChunkId to = programOf(back).previous; slot.runsInputGradient() && to.exists())
+            m_arrivals[indexOf(to)].gradients.push_back(
+                send(stage, to.stage, false, programOf(to).sendToNext, run.microBatch));
     }
 
-    Interval send(StageState& state, Stream& channel, Duration duration) const
+    /// Says when it arrives.
+    Duration send(int from, int to, bool forward, Duration duration, int microBatch)
     {
-        const Interval time = channel.run(state.compute.freeAt(), duration);
+        StageState& state = m_states[from];
+        if (from == to)
+            return state.compute.freeAt();
+        const Interval time =
+            (forward ? state.activationsOut : state.gradientsOut).run(state.compute.freeAt(), duration);
         if (!m_overlapSends)
             state.compute.waitUntil(time.end);
-        return time;
+        if (m_recordsPasses) {
+            channelOf(from, to, false, forward).transfers.push_back({time, microBatch});
+            channelOf(to, from, true, forward).transfers.push_back({time, microBatch});
+        }
+        return time.end;
     }
 
-    void runPass(std::size_t stage, PassKind kind, int microBatch, Duration ready)
+    Channel& channelOf(int stage, int peer, bool incoming, bool forward)
+    {
+        std::vector<Channel>& channels = m_record.stages[stage].channels;
+        for (Channel& channel : channels) {
+            if (channel.peer == peer && channel.incoming == incoming && channel.forward == forward)
+                return channel;
+        }
+        channels.push_back({peer, incoming, forward, {}});
+        channels.back().transfers.reserve(m_rounds);
+        return channels.back();
+    }
+
+    void runPass(int stage, PassRun run, Duration ready)
     {
         StageState& state = m_states[stage];
-        const Pass& pass = passOf(m_programs[stage].passes, kind);
+        const Pass& pass = m_programs[stage].passes[run.pass];
+        const std::vector<QueuedTransfer>& transfers = pass.transfers[Queue::Data];
         // A pass was timed on empty streams, so it starts late enough to find the data-parallel one free.
-        if (!pass.transfers.empty())
-            ready = std::max(ready, state.data.freeAt() - pass.transfers.front().time.start);
-        const Duration start = state.compute.run(ready, pass.length).start;
-        if (!pass.transfers.empty())
-            state.data.waitUntil(start + pass.transfers.back().time.end);
+        if (!transfers.empty())
+            ready = std::max(ready, state.data.freeAt() - transfers.front().time.start);
+        run.start = state.compute.run(ready, pass.length).start;
+        if (!transfers.empty())
+            state.data.waitUntil(run.start + transfers.back().time.end);
         if (m_recordsPasses)
-            m_record.stages[stage].runs.push_back({start, microBatch, kind});
+            m_record.stages[stage].runs.push_back(run);
     }
 
-    /// Starts a pass on the chosen stages at the moment when the last of them has drained.
-    template <class Predicate>
-    void runTogether(PassKind kind, Predicate takesPart)
+    /// On each stage that has such a pass, at `ready` or as soon as its streams allow.
+    void runApart(PassKind kind, Duration ready = {})
+    {
+        for (int stage = 0; stage < std::ssize(m_states); ++stage) {
+            if (const std::optional<int> pass = m_programs[stage].oncePerStep[kind])
+                runPass(stage, {.pass = *pass}, ready);
+        }
+    }
+
+    /// The same, at the moment when the last of them has drained.
+    void runTogether(PassKind kind)
     {
         Duration ready{};
         for (std::size_t stage = 0; stage < m_states.size(); ++stage) {
-            if (takesPart(stage))
+            if (m_programs[stage].oncePerStep[kind])
                 ready = std::max(ready, m_states[stage].drainedAt());
         }
-        for (std::size_t stage = 0; stage < m_states.size(); ++stage) {
-            if (takesPart(stage))
-                runPass(stage, kind, 0, ready);
-        }
+        runApart(kind, ready);
     }
 
     std::span<const StageProgram> m_programs;
-    int m_microBatches;
+    std::size_t m_chunksPerStage;
+    int m_rounds;
     bool m_overlapSends;
     bool m_recordsPasses;
     std::vector<StageState> m_states;
-    std::vector<StageState> m_earlier; ///< to look for a period against
+    std::vector<ChunkCounts> m_counts;
+    std::vector<Arrivals> m_arrivals;
+    std::vector<StageState> m_earlierStates; ///< to look for a period against
+    std::vector<ChunkCounts> m_earlierCounts;
     unsigned m_steadySweeps = 0;
     Duration m_skipped{};
     StepRecord m_record;
@@ -250,29 +331,21 @@ private:
 
 } // namespace
 
-StepRecord timeStep(std::span<const StageProgram> stages, int microBatches, bool overlapSends)
+std::string_view Channel::name() const
 {
-    return StepTimer(stages, microBatches, overlapSends, true).run();
+    if (incoming)
+        return forward ? "Receive activations" : "Receive gradients";
+    return forward ? "Send activations" : "Send gradients";
 }
 
-Duration stepLength(std::span<const StageProgram> stages, int microBatches, bool overlapSends)
+StepRecord timeStep(std::span<const StageProgram> stages, int rounds, bool overlapSends)
 {
-    return StepTimer(stages, microBatches, overlapSends, false).run().length;
+    return StepTimer(stages, rounds, overlapSends, true).run();
 }
 
-std::array<Channel, 4> channelsOf(const StepRecord& step, int stage)
+Duration stepLength(std::span<const StageProgram> stages, int rounds, bool overlapSends)
 {
-    using Transfers = std::span<const Interval>;
-    const bool hasPrevious = stage > 0;
-    const bool hasNext = stage + 1 < std::ssize(step.stages);
-    return {{
-        {"Receive activations", Direction::Forward,
-         hasPrevious ? Transfers(step.stages[stage - 1].activationSends) : Transfers()},
-        {"Send activations", Direction::Forward, step.stages[stage].activationSends},
-        {"Receive gradients", Direction::Backward,
-         hasNext ? Transfers(step.stages[stage + 1].gradientSends) : Transfers()},
-        {"Send gradients", Direction::Backward, step.stages[stage].gradientSends},
-    }};
+    return StepTimer(stages, rounds, overlapSends, false).run().length;
 }
 
 } // namespace shardscope

@@ -1,28 +1,35 @@
 #pragma once
 
-#include "core/engine/pass.h"
-#include "core/engine/schedule.h"
+#include "core/engine/stage_program.h"
 
 namespace shardscope {
 
-/// All that the step needs to know about a stage.
-struct StageProgram {
-    StagePasses passes;
-    StageOrder order;
-    Duration sendToNext{}; ///< one activation forward, or one gradient back
-};
-
 struct PassRun {
     Duration start{};
-    int microBatch = 0;
-    PassKind kind = PassKind::Forward;
+    int pass = 0;             ///< into the stage's passes
+    int microBatch = 0;       ///< in a paired pass, that of the backward half
+    int pairedMicroBatch = 0; ///< that of the forward half
 };
 
-/// When a stage did what. Sends are indexed by micro-batch; a stage's receives are its neighbours' sends.
+struct SendRun {
+    Interval time;
+    int microBatch = 0;
+};
+
+/// What passes between a device and one neighbour in one direction, in order.
+struct Channel {
+    int peer = 0;
+    bool incoming = false;
+    bool forward = true; ///< activations; else gradients
+    std::vector<SendRun> transfers;
+
+    std::string_view name() const;
+};
+
+/// When a stage did what.
 struct StageRecord {
     std::vector<PassRun> runs;
-    std::vector<Interval> activationSends;
-    std::vector<Interval> gradientSends;
+    std::vector<Channel> channels;
 };
 
 struct StepRecord {
@@ -30,20 +37,11 @@ struct StepRecord {
     Duration length{};
 };
 
-/// Runs every stage's passes in their order, each as early as its inputs and its streams allow.
-StepRecord timeStep(std::span<const StageProgram> stages, int microBatches, bool overlapSends);
+/// Runs every stage's passes in their order, each as early as its inputs and its streams allow. `rounds` is how many
+/// micro-batches go through each chunk.
+StepRecord timeStep(std::span<const StageProgram> stages, int rounds, bool overlapSends);
 
 /// The same step's length alone. Once the pipeline repeats itself, the remaining whole periods are skipped.
-Duration stepLength(std::span<const StageProgram> stages, int microBatches, bool overlapSends);
-
-/// One direction of a pipeline link, as a device sees it.
-struct Channel {
-    std::string_view name;
-    Direction direction;
-    std::span<const Interval> transfers;
-};
-
-/// The stage's sends and receives; those that it does not have are empty.
-std::array<Channel, 4> channelsOf(const StepRecord& step, int stage);
+Duration stepLength(std::span<const StageProgram> stages, int rounds, bool overlapSends);
 
 } // namespace shardscope

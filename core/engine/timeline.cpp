@@ -1,5 +1,7 @@
 #include "core/engine/timeline.h"
 
+#include "core/scenario/text.h"
+
 #include <fmt/core.h>
 
 namespace shardscope {
@@ -7,7 +9,23 @@ namespace {
 
 constexpr int noPattern = -1;
 
-enum class PassStream : std::uint8_t { Compute, Tensor, Data };
+/// "layers 0–3, 16–19"; of many chunks, only their number.
+std::string describeLayers(const StagePlan& stage)
+{
+    constexpr std::size_t mostListed = 2;
+    int layers = 0;
+    std::vector<std::string> ranges;
+    for (const ChunkPlan& chunk : stage.chunks) {
+        layers += chunk.layers;
+        if (chunk.layers > 0)
+            ranges.push_back(chunk.layers == 1
+                                 ? std::to_string(chunk.firstLayer)
+                                 : fmt::format("{}–{}", chunk.firstLayer, chunk.firstLayer + chunk.layers - 1));
+    }
+    if (ranges.empty() || ranges.size() > mostListed)
+        return formatCount(layers, "layer");
+    return fmt::format("{} {}", layers == 1 ? "layer" : "layers", joined(ranges, ", "));
+}
 
 class TimelineBuilder {
 public:
@@ -16,6 +34,7 @@ public:
     Timeline build() &&
     {
         m_timeline.length = m_result.stepTime();
+        m_timeline.chunks = static_cast<int>(m_result.plan.stages.front().chunks.size());
         for (int stage = 0; stage < std::ssize(m_result.stages); ++stage)
             m_timeline.devices.push_back(deviceLanes(stage));
         return std::move(m_timeline);
@@ -24,21 +43,39 @@ public:
 private:
     DeviceLanes deviceLanes(int stage)
     {
-        const StageSummary& summary = m_result.stages[stage];
-        const int lastLayer = summary.firstLayer + summary.layers - 1;
         DeviceLanes device{.name = fmt::format("Stage {}", stage),
-                           .detail = summary.layers == 1 ? fmt::format("layer {}", lastLayer)
-                                                         : fmt::format("layers {}–{}", summary.firstLayer, lastLayer),
+                           .detail = describeLayers(m_result.plan.stages[stage]),
                            .computation = {},
                            .communication = {}};
-        addRow(device.computation, {passTrack("compute", stage, PassStream::Compute)});
-        addRow(device.communication, {passTrack("tp", stage, PassStream::Tensor)});
-        addRow(device.communication, {passTrack("dp", stage, PassStream::Data)});
+        const auto inLayers = [&](std::string name, bool compute) {
+            return passTrack(std::move(name), stage, [&](const Pass& pass) { return layerSpans(pass, compute); });
+        };
+        const auto queued = [&](Queue queue) {
+            return passTrack(std::string(keyOf(queue)), stage,
+                             [&](const Pass& pass) { return queueSpans(pass, queue); });
+        };
+        addRow(device.computation, {inLayers("compute", true)});
+        addRow(device.communication, {inLayers(layerStreamName(), false)});
+        addRow(device.communication, {queued(Queue::Data)});
         std::vector<Track> links;
-        for (const Channel& channel : channelsOf(m_result.step, stage))
+        for (const Channel& channel : m_result.step.stages[stage].channels)
             links.push_back(channelTrack(channel));
         addRow(device.communication, std::move(links));
+        addRow(device.communication, {queued(Queue::ToHost), queued(Queue::FromHost)});
         return device;
+    }
+
+    /// The kinds of parallelism that communicate inside a layer share a stream.
+    std::string layerStreamName() const
+    {
+        const Strategy& strategy = m_result.scenario.strategy;
+        std::vector<std::string> kinds;
+        for (const auto& [degree, name] :
+             {std::pair(strategy.tp, "tp"), std::pair(strategy.cp, "cp"), std::pair(strategy.ep, "ep")}) {
+            if (degree > 1)
+                kinds.emplace_back(name);
+        }
+        return joined(kinds, "/");
     }
 
     static void addRow(Lane& lane, std::vector<Track> tracks)
@@ -51,54 +88,62 @@ private:
         lane.rows += tracks.empty() ? 0 : 1;
     }
 
-    Track passTrack(std::string name, int stage, PassStream stream)
+    template <class SpansOf>
+    Track passTrack(std::string name, int stage, SpansOf spansOf)
     {
-        Tally<PassKind, int> patterns;
-        for (const PassKind kind : allOf<PassKind>())
-            patterns[kind] = addPattern(kind, spansOf(passOf(m_result.programs[stage].passes, kind), kind, stream));
+        std::vector<int> patterns;
+        for (const Pass& pass : m_result.programs[stage].passes)
+            patterns.push_back(addPattern(pass.kind, pass.chunk, spansOf(pass)));
         Track track{.name = std::move(name), .row = 0, .clips = {}};
-        if (patterns[PassKind::Backward] != noPattern)
-            track.clips.reserve(m_result.step.stages[stage].runs.size());
-        for (const PassRun& run : m_result.step.stages[stage].runs) {
-            if (patterns[run.kind] != noPattern)
-                track.clips.push_back({run.start, patterns[run.kind], run.microBatch});
+        const std::vector<PassRun>& runs = m_result.step.stages[stage].runs;
+        if (patterns.front() != noPattern)
+            track.clips.reserve(runs.size());
+        for (const PassRun& run : runs) {
+            if (patterns[run.pass] != noPattern)
+                track.clips.push_back({run.start, patterns[run.pass], run.microBatch, run.pairedMicroBatch});
         }
         return track;
     }
 
     Track channelTrack(const Channel& channel)
     {
-        Track track{.name = fmt::format("pp: {}", channel.name), .row = 0, .clips = {}};
-        if (channel.transfers.empty())
-            return track;
-        const bool forward = channel.direction == Direction::Forward;
-        const Operation send{channel.name, Kind::SendRecv, forward ? Role::Forward : Role::Backward,
-                             Send{m_result.sendBytes}};
-        const int pattern = addPattern(forward ? PassKind::Forward : PassKind::Backward,
-                                       {spanOf(send, {Duration::zero(), channel.transfers.front().length()}, noLayer)});
+        Track track{.name = fmt::format("pp: {}", channel.name()), .row = 0, .clips = {}};
+        const Operation send{channel.name(), Kind::SendRecv, channel.forward ? Role::Forward : Role::Backward,
+                             Send{sendBytes(m_result.scenario)}};
+        int pattern = noPattern;
         track.clips.reserve(channel.transfers.size());
-        for (const Interval& transfer : channel.transfers)
-            track.clips.push_back({transfer.start, pattern, static_cast<int>(track.clips.size())});
+        for (const auto& [time, microBatch] : channel.transfers) {
+            if (pattern == noPattern || m_timeline.patterns[pattern].extent().length() != time.length())
+                pattern = addPattern(channel.forward ? PassKind::Forward : PassKind::Backward, 0,
+                                     {spanOf(send, {Duration::zero(), time.length()}, noLayer)});
+            track.clips.push_back({time.start, pattern, microBatch});
+        }
         return track;
     }
 
-    std::vector<Span> spansOf(const Pass& pass, PassKind kind, PassStream stream)
+    std::vector<Span> queueSpans(const Pass& pass, Queue queue)
     {
         std::vector<Span> spans;
-        if (stream == PassStream::Data) {
-            const Role role = kind == PassKind::Forward        ? Role::Forward
-                              : kind <= PassKind::LastBackward ? Role::Backward
-                                                               : Role::Step;
-            for (const DataTransfer& transfer : pass.transfers)
-                spans.push_back(spanOf({transfer.name, transfer.collective.kind, role, transfer.collective},
-                                       transfer.time, transfer.layer));
-            return spans;
-        }
+        for (const QueuedTransfer& transfer : pass.transfers[queue])
+            spans.push_back(spanOf(transfer.operation, transfer.time, transfer.layer));
+        return spans;
+    }
+
+    std::vector<Span> layerSpans(const Pass& pass, bool compute)
+    {
+        std::vector<Span> spans;
         for (const PlacedLayer& layer : pass.layers) {
+            Role role = Role::Forward;
             for (const auto& [operation, time] : layer.operations->operations) {
-                if (isCompute(operation.kind) == (stream == PassStream::Compute))
-                    spans.push_back(spanOf(operation, time.shifted(layer.start), layer.number));
+                role = operation.role;
+                if (isCompute(operation.kind) == compute)
+                    spans.push_back(spanOf(operation, time.shifted(layer.start),
+                                           role == Role::Forward ? layer.pairedNumber : layer.number));
             }
+            if (const Duration end = layer.start + layer.operations->length;
+                compute && layer.slowedBy > Duration::zero())
+                spans.push_back(spanOf({slowedByOverlap, Kind::OtherCompute, role, Idle{}}, {end, end + layer.slowedBy},
+                                       layer.number));
         }
         return spans;
     }
@@ -112,21 +157,22 @@ private:
                   .layer = layer,
                   .kind = operation.kind,
                   .role = operation.role};
-        std::visit(Overloaded{[&](const Matmul& product) { span.flops = flopsOf(product); },
+        std::visit(Overloaded{[&](const Matmul& product) { span.flops = operation.share * flopsOf(product); },
                               [&](const FusedAttention& attention) { span.flops = attention.flops; },
-                              [](const Measured&) {}, [&](const auto& traffic) { span.bytes = traffic.bytes; }},
+                              [](const Measured&) {}, [](const Idle&) {},
+                              [&](const auto& traffic) { span.bytes = operation.share * traffic.bytes; }},
                    operation.work);
         return span;
     }
 
-    int addPattern(PassKind kind, std::vector<Span> spans)
+    int addPattern(PassKind kind, int chunk, std::vector<Span> spans)
     {
         if (spans.empty())
             return noPattern;
         KindTimes busy;
         for (const Span& span : spans)
             busy[span.kind] += span.time.length();
-        m_timeline.patterns.push_back({kind, std::move(spans), busy});
+        m_timeline.patterns.push_back({kind, chunk, std::move(spans), busy});
         return static_cast<int>(m_timeline.patterns.size()) - 1;
     }
 

@@ -17,6 +17,7 @@ struct Span {
 /// What one pass does on one stream: at least one span, in order and not overlapping.
 struct Pattern {
     PassKind pass = PassKind::Forward;
+    int chunk = 0;
     std::vector<Span> spans;
     KindTimes busy;
 
@@ -28,6 +29,7 @@ struct Clip {
     Duration start{};
     int pattern = 0;
     int microBatch = 0;
+    int pairedMicroBatch = 0; ///< that of the forward half of a paired pass
 };
 
 /// One stream's clips, in order and not overlapping.
@@ -57,8 +59,15 @@ struct Timeline {
     std::vector<Pattern> patterns;
     std::vector<DeviceLanes> devices;
     Duration length{};
+    int chunks = 1; ///< on each device
 
     Interval extentOf(const Clip& clip) const { return patterns[clip.pattern].extent().shifted(clip.start); }
+
+    int microBatchOf(const Clip& clip, const Span& span) const
+    {
+        return patterns[clip.pattern].pass == PassKind::Paired && span.role == Role::Forward ? clip.pairedMicroBatch
+                                                                                             : clip.microBatch;
+    }
 };
 
 Timeline timelineOf(const Result& result);

@@ -73,6 +73,7 @@ Scenario withInput(Scenario scenario, const Input& input, Warnings& notes)
                    },
                    [&](const Stack& stack) { scenario.stack = stack; },
                    [](const RunTable&) {},
+                   [](const MeasuredTable&) {},
                },
                input.contents);
     return scenario;

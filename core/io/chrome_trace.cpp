@@ -36,7 +36,7 @@ void writeChromeTrace(std::ostream& out, const Timeline& timeline)
                                    R"("args":{{"role":"{}","microbatch":{},"layer":{}}}}})",
                                    names[span.name], keyOf(span.kind), process, thread,
                                    microseconds(clip.start + span.time.start), microseconds(span.time.length()),
-                                   keyOf(span.role), clip.microBatch, span.layer);
+                                   keyOf(span.role), timeline.microBatchOf(clip, span), span.layer);
         });
     out << "\n]}\n";
 }

@@ -12,7 +12,7 @@ void writeTimelineCsv(std::ostream& out, const Timeline& timeline, Interval view
         const Interval time = span.time.shifted(clip.start);
         csv.text(device.name).text(isCompute(span.kind) ? "computation" : "communication").text(track.name);
         csv.text(timeline.names[span.name]).text(keyOf(span.kind)).text(keyOf(span.role));
-        csv.number(span.role == Role::Step ? std::nullopt : std::optional<double>(clip.microBatch));
+        csv.number(span.role == Role::Step ? std::nullopt : std::optional<double>(timeline.microBatchOf(clip, span)));
         csv.number(span.layer == noLayer ? std::nullopt : std::optional<double>(span.layer));
         csv.number(toSeconds(time.start)).number(toSeconds(time.end)).endRow();
     });
@@ -36,13 +36,30 @@ void writeMemoryCsv(std::ostream& out, std::span<const StageSummary> stages)
     csv.text("stage").text("layers");
     for (const MemoryUse use : allOf<MemoryUse>())
         csv.text(std::string(keyOf(use)) + "_bytes");
-    csv.header({"peak_memory_bytes", "capacity_bytes"});
+    csv.header({"peak_memory_bytes", "capacity_bytes", "host_bytes"});
     int index = 0;
     for (const StageSummary& stage : stages) {
         csv.number(index++).number(stage.layers);
         for (const MemoryUse use : allOf<MemoryUse>())
             csv.number(stage.memory[use]);
-        csv.number(stage.memory.total()).number(stage.capacityBytes).endRow();
+        csv.number(stage.memory.total()).number(stage.capacityBytes).number(stage.hostBytes).endRow();
+    }
+}
+
+void writeAccuracyCsv(std::ostream& out, std::span<const MeasuredRun> runs, const Predictions& predictions,
+                      Quantity quantity)
+{
+    const bool time = quantity == Quantity::Time;
+    CsvWriter csv(out);
+    csv.header({"id", "source", time ? "measured_s" : "measured_bytes", time ? "predicted_s" : "predicted_bytes"});
+    for (std::size_t index = 0; index < runs.size(); ++index) {
+        const std::optional<Prediction>& prediction = predictions[index];
+        if (const std::optional<double> measured = measuredValue(runs[index], quantity); measured && prediction)
+            csv.text(runs[index].id)
+                .text(runs[index].source)
+                .number(measured)
+                .number(predictedValue(*prediction, quantity))
+                .endRow();
     }
 }
 

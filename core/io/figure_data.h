@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/analysis/accuracy.h"
 #include "core/engine/breakdown.h"
 #include "core/engine/timeline.h"
 
@@ -12,5 +13,8 @@ namespace shardscope {
 void writeTimelineCsv(std::ostream& out, const Timeline& timeline, Interval view);
 void writeBreakdownCsv(std::ostream& out, const Breakdown& bars);
 void writeMemoryCsv(std::ostream& out, std::span<const StageSummary> stages);
+
+void writeAccuracyCsv(std::ostream& out, std::span<const MeasuredRun> runs, const Predictions& predictions,
+                      Quantity quantity);
 
 } // namespace shardscope

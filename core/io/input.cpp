@@ -1,6 +1,7 @@
 #include "core/io/input.h"
 
 #include "core/io/hf_config.h"
+#include "core/io/measured_csv.h"
 #include "core/io/metis_profiles.h"
 #include "core/io/run_csv.h"
 #include "core/io/scenario_file.h"
@@ -50,6 +51,8 @@ Contents readFile(const fs::path& path, Warnings& warnings)
         throw InputError(path.string(), {}, "the file is empty", knownFormats);
     if (start.starts_with('{') || start.starts_with('[') || start.starts_with("//") || start.starts_with("/*"))
         return readJson(JsonNode::parse(text, path.string()), warnings);
+    if (isMeasuredCsv(text))
+        return readMeasuredCsv(text, path.string(), warnings);
     if (isRunCsv(text))
         return readRunCsv(text, path.string(), warnings);
     throw InputError(path.string(), "line 1", "is neither JSON nor a table with known columns", knownFormats);
@@ -107,8 +110,8 @@ std::string_view kindOf(const Contents& contents)
 {
     if (const auto* model = std::get_if<Model>(&contents); model != nullptr && !model->profiles.empty())
         return "profiles";
-    constexpr std::array<std::string_view, std::variant_size_v<Contents>> kinds{"scenario", "model", "cluster",
-                                                                                "device",   "stack", "runs"};
+    constexpr std::array<std::string_view, std::variant_size_v<Contents>> kinds{
+        "scenario", "model", "cluster", "device", "stack", "runs", "measured"};
     return kinds[contents.index()];
 }
 
@@ -117,6 +120,8 @@ std::string describeKind(const Contents& contents)
     const std::string_view kind = kindOf(contents);
     if (kind == "profiles")
         return "layer profiles";
+    if (kind == "measured")
+        return "a table of measured runs";
     return fmt::format("a {}", kind == "runs" ? "table of runs" : kind);
 }
 

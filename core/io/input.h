@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/analysis/accuracy.h"
 #include "core/analysis/run_table.h"
 #include "core/scenario/input_error.h"
 
@@ -7,7 +8,7 @@
 
 namespace shardscope {
 
-using Contents = std::variant<Scenario, Model, Cluster, Device, Stack, RunTable>;
+using Contents = std::variant<Scenario, Model, Cluster, Device, Stack, RunTable, MeasuredTable>;
 
 /// A file or folder that has been read.
 struct Input {
@@ -22,7 +23,7 @@ Input readInput(const std::filesystem::path& path);
 /// Single layer profiles of one model, named one after another, become one input.
 std::vector<Input> readInputs(std::span<const std::string> paths);
 
-/// "scenario", "model", "profiles", "cluster", "device", "stack" or "runs"
+/// "scenario", "model", "profiles", "cluster", "device", "stack", "runs" or "measured"
 std::string_view kindOf(const Contents& contents);
 
 /// "a model", "a table of runs"

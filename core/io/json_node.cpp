@@ -182,6 +182,12 @@ std::size_t JsonNode::choice(std::span<const EnumName> names) const
     fail(shown() + " is not a known value", "Use one of " + keyList(names));
 }
 
+int JsonNode::keyCount() const
+{
+    requireObject();
+    return static_cast<int>(m_value->size());
+}
+
 int JsonNode::countOr(std::string_view key, int fallback, int minimum, int maximum) const
 {
     const std::optional<JsonNode> child = find(key);

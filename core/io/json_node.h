@@ -30,6 +30,7 @@ public:
     std::optional<JsonNode> find(std::string_view key) const;
     JsonNode at(std::string_view key) const;
     std::vector<JsonNode> items() const;
+    int keyCount() const;
 
     // Numbers may be quoted, and whole ones may be written as 4096.0 or 5e7.
     double number(double minimum, double maximum) const;

@@ -1,24 +1,30 @@
 #include "core/io/reports.h"
 
 #include "core/analysis/verdict.h"
+#include "core/io/checked_range.h"
 #include "core/io/json_writing.h"
 
 namespace shardscope {
 namespace {
 
+JsonValue numberOrNull(std::optional<double> number)
+{
+    return number ? JsonValue(*number) : JsonValue();
+}
+
 JsonValue modelSummary(const Model& model)
 {
-    // Every block of a dense model works on every token.
+
     return {{"name", model.name},
             {"parameters", parameterCount(model)},
-            {"active_parameters", parameterCount(model)},
+            {"active_parameters", activeParameterCount(model)},
             {"layers", layerCount(model)}};
 }
 
 JsonValue strategyJson(const Strategy& strategy)
 {
     JsonValue object = jsonOf(strategy);
-    object.update({{"cp", 1}, {"ep", 1}, {"chunks", 1}});
+    object["chunks"] = chunksOf(strategy);
     return object;
 }
 
@@ -32,8 +38,10 @@ JsonValue stageJson(const StageSummary& stage)
             {"device", stage.device},
             {"parameters", stage.parameters},
             {"parameters_per_device", stage.deviceParameters},
+            {"expert_parameters_per_device", stage.expertParameters},
             {"microbatches_in_flight", stage.microBatchesInFlight},
             {"peak_memory_bytes", jsonNumber(stage.memory.total())},
+            {"host_memory_bytes", jsonNumber(stage.hostBytes)},
             {"capacity_bytes", jsonNumber(stage.capacityBytes)},
             {"memory_bytes", std::move(memory)}};
 }
@@ -48,6 +56,7 @@ JsonValue resultJson(const Result& result)
                      {"peak_memory_bytes", jsonNumber(result.peakMemoryBytes())},
                      {"fits", result.fits()},
                      {"verdict", verdictOn(result, bars)},
+                     {"unchecked", uncheckedAspects(result.scenario)},
                      {"gpus", deviceCount(result.scenario.cluster)},
                      {"cluster", result.scenario.cluster.name},
                      {"stack", result.scenario.stack.name},
@@ -56,6 +65,7 @@ JsonValue resultJson(const Result& result)
                      {"model", modelSummary(result.scenario.model)},
                      {"bars_stage", bars.stage}};
     object["strategy"]["microbatches"] = result.plan.microBatches;
+    object["strategy"]["layers_per_chunk"] = result.split;
     for (const Kind kind : allOf<Kind>()) {
         if (kind != Kind::ExposedComm)
             object["serialized_s"][keyOf(kind)] = toSeconds(bars.serialized[kind]);
@@ -92,11 +102,16 @@ JsonValue summaryOf(const RunTable& table)
         bests.push_back({{"model", best.model},
                          {"style", best.style},
                          {"samples_per_s", best.samplesPerS},
-                         {"speedup", best.speedup ? JsonValue(*best.speedup) : JsonValue()}});
+                         {"speedup", numberOrNull(best.speedup)}});
     }
     return {{"rows", table.runs.size()},
             {"failed", std::ranges::count_if(table.runs, &Run::failed)},
             {"best", std::move(bests)}};
+}
+
+JsonValue summaryOf(const MeasuredTable& table)
+{
+    return {{"rows", table.runs.size()}, {"failed", std::ranges::count(table.runs, false, &MeasuredRun::fitted)}};
 }
 
 JsonValue summaryOf(const Cluster& cluster)
@@ -142,6 +157,25 @@ std::string searchJson(const SearchOutcome& outcome, std::span<const std::size_t
                      {"elapsed_s", elapsedSeconds},
                      {"best", resultsJson(best)},
                      {"pareto", resultsJson(paretoFront(outcome.table.runs))}});
+}
+
+std::string scoreJson(const Score& score, const Predictions& predictions, const Warnings& warnings)
+{
+    JsonValue sources = JsonValue::array();
+    for (const SourceErrors& source : score.sources) {
+        sources.push_back({{"source", source.source},
+                           {"rows", source.runs},
+                           {"time_error", numberOrNull(source.errors[Quantity::Time])},
+                           {"memory_error", numberOrNull(source.errors[Quantity::Memory])}});
+    }
+    return jsonText({{"rows", predictions.size()},
+                     {"predicted", std::ranges::count_if(predictions, &std::optional<Prediction>::has_value)},
+                     {"time_error", numberOrNull(score.errors[Quantity::Time])},
+                     {"memory_error", numberOrNull(score.errors[Quantity::Memory])},
+                     {"fit_verdicts", numberOrNull(score.fitVerdicts)},
+                     {"regret", numberOrNull(score.regret)},
+                     {"sources", std::move(sources)},
+                     {"warnings", warnings}});
 }
 
 std::string inspectionJson(std::span<const Input> inputs)

@@ -16,4 +16,6 @@ std::string searchJson(const SearchOutcome& outcome, std::span<const std::size_t
 /// One input's object; for several, an object whose "inputs" lists them.
 std::string inspectionJson(std::span<const Input> inputs);
 
+std::string scoreJson(const Score& score, const Predictions& predictions, const Warnings& warnings);
+
 } // namespace shardscope

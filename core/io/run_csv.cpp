@@ -1,12 +1,11 @@
 #include "core/io/run_csv.h"
 
-#include "core/io/csv.h"
+#include "core/io/csv_table.h"
 #include "core/io/version.h"
-#include "core/scenario/text.h"
+#include "core/scenario/fields.h"
 
 #include <fmt/core.h>
 
-#include <cmath>
 #include <filesystem>
 
 namespace shardscope {
@@ -64,123 +63,79 @@ constexpr auto namesOf(Column)
     });
 }
 
-/// Larger than any real time, rate or size, and small enough that figures can do arithmetic on it.
-constexpr double largestFigure = 1e18;
-constexpr double smallestFigure = 1e-12;
-
-/// "DP Degree" and "dp_degree" are the same.
-std::string headerKey(std::string_view name)
+/// The rest of a strategy's fields follow the fixed columns.
+Fields optionsOf(Strategy& strategy)
 {
-    std::string key = lowercase(name);
-    std::erase_if(key, [](char letter) { return (letter < 'a' || letter > 'z') && (letter < '0' || letter > '9'); });
-    return key;
+    Fields fields = fieldsOf(strategy);
+    std::erase_if(fields, [](const Field& field) {
+        return std::ranges::any_of(enumNames<Column>,
+                                   [&](EnumName name) { return field.key == name.key || field.key == name.label; });
+    });
+    return fields;
 }
 
-std::optional<Column> columnNamed(std::string_view name)
+std::span<const EnumName> allColumns()
 {
-    const std::string key = headerKey(name);
-    for (const Column column : allOf<Column>()) {
-        if (!key.empty() && (key == headerKey(keyOf(column)) || key == headerKey(labelOf(column))))
-            return column;
-    }
-    return std::nullopt;
-}
-
-/// A reader that stands on the header row, whatever the separator and however many title rows precede it.
-std::optional<CsvReader> findHeader(std::string_view text)
-{
-    constexpr int mostTitleRows = 20;
-    for (const char separator : {',', ';', '\t', '|'}) {
-        CsvReader reader(text, separator);
-        for (int row = 0; row <= mostTitleRows && reader.next(); ++row) {
-            const auto isKnown = [](const std::string& name) { return columnNamed(name).has_value(); };
-            if (std::ranges::count_if(reader.fields(), isKnown) >= 2)
-                return reader;
-        }
-    }
-    return std::nullopt;
+    static const std::vector<EnumName> columns = [] {
+        std::vector<EnumName> names(enumNames<Column>.begin(), enumNames<Column>.end());
+        Strategy strategy;
+        for (const Field& field : optionsOf(strategy))
+            names.push_back({field.key, {}});
+        return names;
+    }();
+    return columns;
 }
 
 class RunReader {
 public:
-    RunReader(CsvReader csv, const std::string& file, Warnings& warnings)
-        : m_csv(std::move(csv)), m_file(file), m_warnings(warnings)
-    {
-    }
+    explicit RunReader(CsvTable table) : m_table(std::move(table)) {}
 
-    RunTable read() &&
+    RunTable read(const std::string& file, Warnings& warnings) &&
     {
-        readHeader();
-        RunTable table{.name = std::filesystem::path(m_file).filename().string(), .runs = {}, .capacityBytes = {}};
-        while (m_csv.next()) {
-            if (m_csv.fields() == m_header || m_csv.fields().front().starts_with('#'))
-                continue;
+        m_table.readHeader(warnings);
+        for (const Column column : {Column::Dp, Column::Tp, Column::Pp}) {
+            if (!m_table.has(column))
+                m_table.fail(column, "the column is missing", "Add it to the header");
+        }
+        if (!m_table.has(Column::Throughput) && !(m_table.has(Column::Latency) && m_table.has(Column::Batch)))
+            m_table.fail(Column::Throughput, "the column is missing", "Add it, or both latency and batch_size");
+
+        RunTable table{.name = std::filesystem::path(file).filename().string(), .runs = {}, .capacityBytes = {}};
+        while (m_table.nextRow()) {
             table.runs.push_back(readRun());
-            const std::optional<double> capacity = figure(Column::Capacity);
+            const std::optional<double> capacity = m_table.figure(Column::Capacity);
             table.capacityBytes = table.runs.size() == 1 || capacity == table.capacityBytes ? capacity : std::nullopt;
         }
-        if (table.runs.empty())
-            throw InputError(m_file, {}, "there is a header but no rows", "Check that the file is complete");
         return table;
     }
 
 private:
-    void readHeader()
+    Run readRun()
     {
-        m_header = m_csv.fields();
-        for (std::size_t index = 0; index < m_header.size(); ++index) {
-            const std::optional<Column> column = columnNamed(m_header[index]);
-            if (column && has(*column))
-                fail(*column, "the column is given twice", "Remove one of the two");
-            if (column)
-                m_positions[*column] = index;
-            else if (index > 0 && !m_header[index].empty())
-                m_warnings.push_back(
-                    located(m_file, fmt::format("column \"{}\"", m_header[index]), "unknown, ignored"));
-            if (!m_header[index].empty())
-                m_width = index + 1;
-        }
-        for (const Column column : {Column::Dp, Column::Tp, Column::Pp}) {
-            if (!has(column))
-                fail(column, "the column is missing", "Add it to the header");
-        }
-        if (!has(Column::Throughput) && !(has(Column::Latency) && has(Column::Batch)))
-            fail(Column::Throughput, "the column is missing", "Add it, or both latency and batch_size");
-    }
-
-    Run readRun() const
-    {
-        const std::vector<std::string>& fields = m_csv.fields();
-        const auto isEmpty = [](const std::string& field) { return field.empty(); };
-        if (fields.size() < m_width || !std::ranges::all_of(std::span(fields).subspan(m_width), isEmpty)) {
-            throw InputError(
-                m_file, fmt::format("line {}", m_csv.line()),
-                fmt::format("the row has {}, but the header has {}", formatCount(std::ssize(fields), "field"), m_width),
-                fields.size() < m_width ? "Complete or remove the row; the file may be cut short"
-                                        : "Put fields that hold the separator in quotes");
-        }
         Run run;
-        run.model = withoutFormulaGuard(text(Column::Model));
-        run.globalBatch = text(Column::Batch).empty() ? 0 : count(Column::Batch, maxGlobalBatch);
-        run.dp = count(Column::Dp, maxDevices);
-        run.tp = count(Column::Tp, maxDevices);
-        run.pp = count(Column::Pp, maxDevices);
-        run.microBatches = has(Column::MicroBatches) ? count(Column::MicroBatches, maxGlobalBatch) : 1;
-        if (!text(Column::World).empty() && count(Column::World, maxDevices) != run.gpus())
-            fail(Column::World,
-                 fmt::format("{} is not the product of the degrees, {}", text(Column::World), run.gpus()),
-                 "Correct it or the degrees");
-        readFigures(run);
-        if (!text(Column::Fits).empty())
+        run.model = withoutFormulaGuard(m_table.text(Column::Model));
+        run.globalBatch = m_table.text(Column::Batch).empty() ? 0 : m_table.count(Column::Batch, maxGlobalBatch);
+        run.dp = m_table.count(Column::Dp, maxDevices);
+        run.tp = m_table.count(Column::Tp, maxDevices);
+        run.pp = m_table.count(Column::Pp, maxDevices);
+        run.microBatches = m_table.has(Column::MicroBatches) ? m_table.count(Column::MicroBatches, maxGlobalBatch) : 1;
+        if (!m_table.text(Column::Fits).empty())
             run.details = readDetails();
+        if (!m_table.text(Column::World).empty() && m_table.count(Column::World, maxDevices) != run.gpus())
+            m_table.fail(
+                Column::World,
+                fmt::format("{} is not the product of the degrees, {}", m_table.text(Column::World), run.gpus()),
+                "Correct it or the degrees");
+        readFigures(run);
+
         return run;
     }
 
     /// DistIR marks a failure with a latency of -1 and a negative throughput.
     void readFigures(Run& run) const
     {
-        const std::optional<double> latency = number(Column::Latency);
-        const std::optional<double> throughput = number(Column::Throughput);
+        const std::optional<double> latency = m_table.number(Column::Latency);
+        const std::optional<double> throughput = m_table.number(Column::Throughput);
         if (latency.value_or(1) <= 0 || throughput.value_or(1) <= 0)
             return;
         const auto batchOver = [&](std::optional<double> other) {
@@ -190,89 +145,58 @@ private:
         if (run.failed())
             return;
         run.stepSeconds = latency ? latency : batchOver(throughput);
-        run.peakMemoryBytes = figure(Column::Memory);
+        run.peakMemoryBytes = m_table.figure(Column::Memory);
     }
 
-    RunDetails readDetails() const
+    RunDetails readDetails()
     {
-        const std::string fits = lowercase(text(Column::Fits));
-        return {.sequence = count(Column::Sequence, maxSequenceLength),
-                .zero = choice<Zero>(Column::Zero),
-                .schedule = choice<Schedule>(Column::Schedule),
-                .recompute = choice<Recompute>(Column::Recompute),
-                .mfu = figure(Column::Mfu).value_or(0),
-                .fits = fits == "true" || (fits != "false" && number(Column::Fits) != 0)};
+        m_options = {};
+        m_options.zero = m_table.choice<Zero>(Column::Zero);
+        m_options.schedule = m_table.choice<Schedule>(Column::Schedule);
+        m_options.recompute = m_table.choice<Recompute>(Column::Recompute);
+        for (std::size_t index = 0; index < m_optionFields.size(); ++index)
+            readOption(enumCount<Column> + index, m_optionFields[index]);
+        return {.sequence = m_table.count(Column::Sequence, maxSequenceLength),
+                .options = m_options,
+                .mfu = m_table.figure(Column::Mfu).value_or(0),
+                .fits = m_table.flag(Column::Fits)};
     }
 
-    bool has(Column column) const { return m_positions[column].has_value(); }
-
-    std::string_view text(Column column) const
+    void readOption(std::size_t column, const Field& field) const
     {
-        const std::optional<std::size_t>& position = m_positions[column];
-        return position ? std::string_view(m_csv.fields()[*position]) : std::string_view();
+        if (m_table.text(column).empty())
+            return;
+        std::visit(
+            Overloaded{
+                [&](const CountField& whole) { *whole.value = m_table.count(column, whole.maximum, whole.minimum); },
+                [&](const RealField& real) {
+                    *real.value = m_table.number(column).value_or(*real.value);
+                    if (*real.value < real.minimum || *real.value > real.maximum)
+                        m_table.fail(column, fmt::format("{} is out of range", *real.value),
+                                     fmt::format("Use a number from {} to {}", real.minimum, real.maximum));
+                },
+                [&](const ChoiceField& option) { option.set(m_table.choice(column, option.names)); },
+                [&](bool* value) { *value = m_table.flag(column); },
+                [&](std::string* value) { *value = m_table.text(column); },
+            },
+            field.binding);
     }
 
-    /// Nothing for an empty field or the usual words for one.
-    std::optional<double> number(Column column) const
-    {
-        std::string field = lowercase(text(column));
-        if (field.empty() || field == "nan" || field == "na" || field == "n/a" || field == "null" || field == "none")
-            return std::nullopt;
-        if (const std::size_t comma = field.find(','); comma != std::string::npos) {
-            if (comma >= 1 && comma <= 3 && field.size() == comma + 4 && field.front() != '0' && field.front() != '-')
-                fail(column, fmt::format("the comma in \"{}\" could group thousands or mark decimals", field),
-                     "Write numbers without grouping, with a decimal point");
-            field[comma] = '.';
-        }
-        const std::optional<double> value = parseNumber(field);
-        if (!value)
-            fail(column, fmt::format("\"{}\" is not a number", text(column)), "Write a plain number such as 1234.5");
-        if (std::abs(*value) > largestFigure || (*value != 0 && std::abs(*value) < smallestFigure))
-            fail(column, fmt::format("{} is out of range", text(column)), "Use seconds, samples a second and bytes");
-        return value;
-    }
-
-    /// Zero and -1 both stand for "not recorded".
-    std::optional<double> figure(Column column) const
-    {
-        const std::optional<double> value = number(column);
-        if (value && *value < 0 && *value != -1)
-            fail(column, fmt::format("{} is negative", text(column)), "Correct it, or leave it empty");
-        return value > 0 ? value : std::nullopt;
-    }
-
-    int count(Column column, int maximum) const
-    {
-        const double value = number(column).value_or(0);
-        if (value < 1 || value > maximum || value != std::floor(value))
-            fail(column, fmt::format("\"{}\" is not a count", text(column)),
-                 fmt::format("Use a whole number from 1 to {}", maximum));
-        return static_cast<int>(value);
-    }
-
-    template <class Enum>
-    Enum choice(Column column) const
-    {
-        const std::optional<double> numeric = parseNumber(text(column));
-        if (const std::optional<Enum> value =
-                fromKey<Enum>(numeric ? fmt::format("{}", *numeric) : lowercase(text(column))))
-            return *value;
-        fail(column, fmt::format("\"{}\" is not a known value", text(column)),
-             "Use one of " + keyList(enumNames<Enum>));
-    }
-
-    [[noreturn]] void fail(Column column, std::string_view cause, std::string_view remedy) const
-    {
-        throw InputError(m_file, fmt::format("line {}, column {}", m_csv.line(), keyOf(column)), cause, remedy);
-    }
-
-    CsvReader m_csv;
-    const std::string& m_file;
-    Warnings& m_warnings;
-    std::vector<std::string> m_header;
-    std::size_t m_width = 0;
-    Tally<Column, std::optional<std::size_t>> m_positions;
+    CsvTable m_table;
+    Strategy m_options;
+    Fields m_optionFields = optionsOf(m_options);
 };
+
+void writeOption(CsvWriter& csv, const Field& field)
+{
+    std::visit(Overloaded{
+                   [&](const ChoiceField& option) { csv.text(option.names[option.get()].key); },
+                   [&](bool* value) { csv.number(*value ? 1 : 0); },
+                   [&](std::string* value) { csv.text(*value); },
+                   [&](const auto& number) { csv.number(*number.value); },
+               },
+               field.binding);
+}
 
 void writeRun(CsvWriter& csv, const Run& run, const RunTable& table)
 {
@@ -286,42 +210,53 @@ void writeRun(CsvWriter& csv, const Run& run, const RunTable& table)
     csv.number(batch ? std::optional<double>(run.microBatch()) : std::nullopt);
     if (const std::optional<RunDetails>& details = run.details) {
         csv.number(details->sequence)
-            .text(keyOf(details->zero))
-            .text(keyOf(details->schedule))
-            .text(keyOf(details->recompute));
+            .text(keyOf(details->options.zero))
+            .text(keyOf(details->options.schedule))
+            .text(keyOf(details->options.recompute));
         csv.number(run.samplesPerS.value_or(0) * details->sequence).number(details->mfu).number(details->fits ? 1 : 0);
     } else {
         for (int column = static_cast<int>(Column::Sequence); column <= static_cast<int>(Column::Fits); ++column)
             csv.number({});
     }
     csv.number(table.capacityBytes).text(keyOf(run.style()));
-    csv.text(run.details ? fmt::format("simulated by {}", programName()) : table.name).endRow();
+    csv.text(run.details ? fmt::format("simulated by {}", programName()) : table.name);
 }
 
 } // namespace
 
 bool isRunCsv(std::string_view text)
 {
-    return findHeader(text).has_value();
+    return CsvTable::open(text, enumNames<Column>, 2).has_value();
 }
 
 RunTable readRunCsv(std::string_view text, const std::string& file, Warnings& warnings)
 {
-    std::optional<CsvReader> header = findHeader(text);
-    if (!header)
+    std::optional<CsvTable> table = CsvTable::open(text, allColumns(), 2, file);
+    if (!table)
         throw InputError(file, {}, "no header row was found",
                          "Begin with a row that names dp_degree, hp_degree, pp_degree and throughput");
-    return RunReader(std::move(*header), file, warnings).read();
+    return RunReader(std::move(*table)).read(file, warnings);
 }
 
 void writeRunCsv(std::ostream& out, const RunTable& table)
 {
     CsvWriter csv(out);
-    for (const Column column : allOf<Column>())
-        csv.text(keyOf(column));
+    for (const EnumName& column : allColumns())
+        csv.text(column.key);
     csv.endRow();
-    for (const Run& run : table.runs)
+    Strategy options;
+    const Fields fields = optionsOf(options);
+    for (const Run& run : table.runs) {
         writeRun(csv, run, table);
+        options = run.details.value_or(RunDetails{}).options;
+        for (const Field& field : fields) {
+            if (run.details)
+                writeOption(csv, field);
+            else
+                csv.number({});
+        }
+        csv.endRow();
+    }
 }
 
 } // namespace shardscope

@@ -95,6 +95,10 @@ void checkBlocks(const JsonNode& node, const Model& model, Warnings& warnings)
         if (profiled != nullptr && (model.profiles.empty() || profiled->row >= layerCount(model)))
             node.fail(fmt::format("no profile has a row {}", profiled->row),
                       "Add \"profiles\" with a row for every layer");
+        if (const auto* experts = std::get_if<Experts>(&block);
+            experts != nullptr && experts->perToken > experts->count)
+            node.fail(fmt::format("a token cannot go to {} of {} experts", experts->perToken, experts->count),
+                      "Lower per_token");
         if (std::holds_alternative<Head>(block) && model.vocabulary == 0)
             warnings.push_back(node.note("the model has a head but no vocabulary"));
     });
@@ -148,7 +152,7 @@ Strategy readStrategy(const JsonNode& node, Warnings& warnings)
     node.read(fieldsOf(strategy), {"layers_per_stage"}, warnings);
     if (const std::optional<JsonNode> split = node.find("layers_per_stage")) {
         for (const JsonNode& layers : split->items())
-            strategy.layersPerStage.push_back(layers.count(1, maxLayers));
+            strategy.layersPerStage.push_back(layers.count(0, maxLayers));
     }
     return strategy;
 }

@@ -14,12 +14,21 @@ struct Device {
     double memoryBytesPerS = 0;
     double fp32FlopsPerS = 0; ///< the fastest way to multiply fp32 matrices, so TF32 where there is one
     double fp16FlopsPerS = 0;
+    double fp8FlopsPerS = 0;  ///< 0 where there is none
     bool supportsBf16 = true; ///< at the fp16 rate
     int multiprocessors = 100;
+    double sustainedClock = 1;     ///< the share of a short benchmark's rate that holds through a run
     double matmulEfficiency = 0.8; ///< of the peak rate, for the best shape
+    double fp8Efficiency = 0.7;
+    double tileOverheadDepth = 128;
+    double lastWaveLoss = 0.5;
     double attentionEfficiency = 0.55;
+    double portableAttentionEfficiency = 0.55;
+    double attentionOverheadKeys = 192;
     double memoryEfficiency = 0.8;
     double kernelLaunchSeconds = 4e-6;
+    double overlapSlowdown = 0;
+    double speedSpread = 0;
 
     bool operator==(const Device&) const = default;
 };
@@ -44,6 +53,7 @@ struct NodeGroup {
     Link insideNode;
     Link betweenNodes;
     Link toHost;
+    double hostMemoryBytesPerS = 25e9; ///< each device's share, for an optimizer that runs on the host
 
     bool operator==(const NodeGroup&) const = default;
 };

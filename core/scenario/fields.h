@@ -21,6 +21,7 @@ struct CountField {
     int* value;
     int minimum;
     int maximum;
+    std::string_view minimumLabel = {}; ///< shown in place of a minimum that has a meaning of its own
 };
 
 struct RealField {
@@ -69,9 +70,13 @@ Fields fieldsOf(Stack& stack);
 /// In the order of Block's alternatives.
 inline constexpr auto blockNames = std::to_array<EnumName>({
     {"embedding", "Embedding"},
+    {"patch_embedding", "Patch embedding"},
     {"attention", "Attention"},
+    {"latent_attention", "Latent attention"},
     {"feed_forward", "MLP"},
+    {"experts", "Experts"},
     {"head", "Head"},
+    {"classifier", "Classifier"},
     {"dense", "Dense layer"},
     {"squared_error", "Squared-error loss"},
     {"profiled", "Profiled layer"},
@@ -81,6 +86,8 @@ static_assert(blockNames.size() == std::variant_size_v<Block>);
 // Limits that other readers share. They keep every parameter count within 64 bits.
 inline constexpr int maxHidden = 1 << 18;
 inline constexpr int maxInner = 1 << 22;
+inline constexpr int maxExperts = 1 << 11;
+inline constexpr int maxExpertInner = 1 << 17;
 inline constexpr int maxHeads = 1 << 12;
 inline constexpr int maxHeadSize = 1 << 12;
 inline constexpr int maxVocabulary = 1 << 24;

@@ -20,33 +20,81 @@ struct Layout {
     int nodeGroup = 0;
     int microBatch = 1;
     Placement tensorGroup;
+    Placement contextGroup;
+    Placement expertGroup;
+    Placement expertTensorGroup; ///< the tensor group, or one device
+    bool sequenceParallel = false;
+    ContextMethod contextMethod = ContextMethod::Ring;
+    double expertImbalance = 1;
 
     bool operator==(const Layout&) const = default;
 };
 
-struct StagePlan {
-    int firstLayer = 0;
-    int layers = 0;
-    Layout layout;
-    Placement dataGroup;
-    bool nextIsOnOtherNode = false;
+/// Routed experts have fewer replicas than the rest of the model, so the two are summed and sharded apart.
+enum class ParameterClass : std::uint8_t { Common, Expert };
+
+constexpr auto namesOf(ParameterClass)
+{
+    return std::to_array<EnumName>({{"common", "Common"}, {"expert", "Expert"}});
+}
+
+/// The devices that compute with the same parameters: groups that shard the state, and copies of such a group.
+struct Replicas {
+    Placement sharding;
+    Placement copying;
+
+    int count() const { return sharding.ranks * copying.ranks; }
 };
 
-/// A strategy spelled out stage by stage. Ranks are ordered tp first, then dp, then pp.
+/// A chunk, named by its stage and its place there.
+struct ChunkId {
+    int stage = -1;
+    int chunk = 0;
+
+    bool exists() const { return stage >= 0; }
+};
+
+/// Consecutive layers that a micro-batch goes through without leaving the stage.
+struct ChunkPlan {
+    int firstLayer = 0;
+    int layers = 0;
+    ChunkId previous;      ///< none where the model begins
+    ChunkId next;          ///< none where it ends
+    bool isMirror = false; ///< part of DualPipe's second copy of the model
+    Placement toNext;      ///< a device with its partner in the next chunk
+};
+
+struct StagePlan {
+    std::vector<ChunkPlan> chunks;
+    Layout layout;
+    Tally<ParameterClass, Replicas> replicas;
+    Placement withOpposite; ///< a device with its partner as far from the other end of the pipeline
+};
+
+/// A strategy spelled out stage by stage. Ranks are ordered tp, cp, dp, pp, innermost first; for experts, their own tp
+/// and then ep take the place of the first three.
 struct Plan {
     std::vector<StagePlan> stages;
     int microBatches = 1;
     Schedule schedule = Schedule::OneForwardOneBackward;
     Zero zero = Zero::Off;
-    Recompute recompute = Recompute::None;
-    Placement endStages; ///< a device of the first stage with its partner in the last
+    Recompute recompute = Recompute::None; ///< of the layers that are not among a chunk's first `fullyRecomputed`
+    int fullyRecomputed = 0;
+    int activationBits = 0;
+    Offload offload;
 };
 
-/// Spare layers go to the stages just before the last: that one already has the head, and the early ones hold the
-/// most micro-batches.
-std::vector<int> evenSplit(const Model& model, int stages);
+/// Where a micro-batch goes, in the model's order. For DualPipe, those that enter at the first stage.
+std::vector<ChunkId> routeOf(Schedule schedule, int stages, int chunks);
 
-/// The scenario must be valid.
-Plan expand(const Scenario& scenario);
+/// Spare layers go to the parts just before the last: that one already has the head, and the early ones hold the
+/// most micro-batches.
+std::vector<int> evenSplit(const Model& model, int parts);
+
+/// The layers of each chunk in the model's order: as the strategy lists them, or else evenly.
+std::vector<int> statedSplit(const Scenario& scenario);
+
+/// The scenario must be valid. `split` has the layers of each chunk in the model's order.
+Plan expand(const Scenario& scenario, std::span<const int> split);
 
 } // namespace shardscope

@@ -13,7 +13,19 @@ int microBatchCount(const Scenario& scenario)
 
 std::int64_t forwardPassCount(const Scenario& scenario)
 {
-    return std::int64_t{microBatchCount(scenario)} * scenario.strategy.pp;
+    return std::int64_t{microBatchCount(scenario)} * scenario.strategy.pp * chunksOf(scenario.strategy);
+}
+
+int expertTp(const Scenario& scenario)
+{
+    const Strategy& strategy = scenario.strategy;
+    if (strategy.expertSplit != ExpertSplit::Auto)
+        return strategy.expertSplit == ExpertSplit::Split ? strategy.tp : 1;
+    // Splitting gathers every routed token on every rank, which narrow slices have too little work to pay for.
+    constexpr int narrowestSlice = 2048;
+    const auto* experts = findBlock<Experts>(scenario.model);
+    const bool worthIt = strategy.ep == 1 || (experts != nullptr && experts->inner / strategy.tp >= narrowestSlice);
+    return worthIt && std::int64_t{strategy.dp} * strategy.cp % strategy.ep == 0 ? strategy.tp : 1;
 }
 
 void fitClusterToStrategy(Scenario& scenario)

@@ -25,7 +25,10 @@ int microBatchCount(const Scenario& scenario);
 /// In one step, over all stages: the measure of how much there is to simulate.
 std::int64_t forwardPassCount(const Scenario& scenario);
 
-/// Scales a uniform cluster to dp x tp x pp, or to the most GPUs there may be.
+/// How many devices share one expert: tp or 1.
+int expertTp(const Scenario& scenario);
+
+/// Scales a uniform cluster to dp x tp x pp x cp, or to the most GPUs there may be.
 void fitClusterToStrategy(Scenario& scenario);
 
 /// The lesser of 4096 and the model's maximum.

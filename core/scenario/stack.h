@@ -1,25 +1,71 @@
 #pragma once
 
+#include "core/scenario/enums.h"
 #include "core/scenario/units.h"
 
 #include <string>
 
 namespace shardscope {
 
-/// What the training software does, as physical switches.
+/// Which generation of fused attention kernel runs.
+enum class AttentionKernel : std::uint8_t { Tuned, Flash2, Triton };
+
+constexpr auto namesOf(AttentionKernel)
+{
+    return std::to_array<EnumName>(
+        {{"tuned", "Tuned for the GPU"}, {"flash-2", "FlashAttention-2"}, {"triton", "FlashAttention-1 in Triton"}});
+}
+
+/// What the training software does, as physical switches. fields.cpp says what each one means.
 struct Stack {
     std::string name = "default";
     std::string source;
+    std::string frameworks; ///< the names in a table of runs that select this preset
+
+    // Kernels
     bool flashAttention = true;
+    AttentionKernel attentionKernel = AttentionKernel::Tuned;
+    bool fusedNorms = true;
+    bool fusedElementwise = true;
+    bool fusedLoss = false;
+    bool fusedAccumulation = true;
     bool selectiveRecomputesElementwise = true;
+    bool selectiveRecomputesProducts = false;
+    int vocabularyMultiple = 1;
+
+    // The host
+    double hostSecondsPerKernel = 0;
+    double hostSecondsPerExpert = 0;
+    double hostSecondsPerPass = 0;
+    double hostSecondsPerStep = 0;
+
+    // Communication
     bool overlapGradientReduction = true;
+    bool overlapWeightGather = false;
     bool overlapTensorBackward = true;
+    bool pipelineTensorTraffic = false;
     bool overlapSends = true;
-    bool fp32Gradients = false;
+    bool scatterSends = false;
+    bool pipelineKeepsWeights = false;
     double gradientBucketBytes = 128 * bytesPerMiB;
     int prefetchLayers = 1;
-    int vocabularyMultiple = 1;
+
+    // Memory
+    bool fp32Gradients = false;
+    bool optimizerCopiesGradients = false;
+    bool castsOnGather = false;
+    bool keepsGatheredInputs = false;
+    bool gathersLogits = false;
+    double logitCopies = 1.5;
     double reserveBytes = 2 * bytesPerGiB;
+    double groupBufferBytes = 0;
+    double allocatorOverhead = 0;
+
+    // Rules
+    bool balancesStages = false;
+    bool copiesKvHeads = true;
+    bool needsWholeRounds = true;
+    bool unevenShards = false;
 
     bool operator==(const Stack&) const = default;
 };

@@ -8,11 +8,51 @@
 
 namespace shardscope {
 
-enum class Schedule : std::uint8_t { GPipe, OneForwardOneBackward };
+enum class Schedule : std::uint8_t { GPipe, OneForwardOneBackward, Interleaved, ZbH1, ZbH2, ZbV, DualPipe, DualPipeV };
 
 constexpr auto namesOf(Schedule)
 {
-    return std::to_array<EnumName>({{"gpipe", "GPipe"}, {"1f1b", "1F1B"}});
+    return std::to_array<EnumName>({{"gpipe", "GPipe"},
+                                    {"1f1b", "1F1B"},
+                                    {"interleaved", "Interleaved"},
+                                    {"zb-h1", "ZB-H1"},
+                                    {"zb-h2", "ZB-H2"},
+                                    {"zb-v", "ZB-V"},
+                                    {"dualpipe", "DualPipe"},
+                                    {"dualpipe-v", "DualPipeV"}});
+}
+
+/// The model goes down the stages and back up again.
+constexpr bool isVShaped(Schedule schedule)
+{
+    return schedule == Schedule::ZbV || schedule == Schedule::DualPipeV;
+}
+
+/// A forward and a backward pass run together.
+constexpr bool pairsPasses(Schedule schedule)
+{
+    return schedule == Schedule::DualPipe || schedule == Schedule::DualPipeV;
+}
+
+/// Weight gradients may be put off until after the input gradient has been sent on.
+constexpr bool splitsBackward(Schedule schedule)
+{
+    return schedule >= Schedule::ZbH1;
+}
+
+enum class ContextMethod : std::uint8_t { Ring, AllToAll };
+
+constexpr auto namesOf(ContextMethod)
+{
+    return std::to_array<EnumName>({{"ring", "Ring"}, {"all-to-all", "All-to-all"}});
+}
+
+/// Whether tensor parallelism also cuts each expert's matrices.
+enum class ExpertSplit : std::uint8_t { Auto, Split, Whole };
+
+constexpr auto namesOf(ExpertSplit)
+{
+    return std::to_array<EnumName>({{"auto", "Automatic"}, {"split", "Split by tp"}, {"whole", "Whole"}});
 }
 
 enum class Recompute : std::uint8_t { None, Selective, Full };
@@ -31,31 +71,65 @@ constexpr auto namesOf(Zero)
         {{"0", "0: off"}, {"1", "1: optimizer"}, {"2", "2: + gradients"}, {"3", "3: + weights"}});
 }
 
-enum class Degree : std::uint8_t { Data, Tensor, Pipeline };
+enum class Degree : std::uint8_t { Data, Tensor, Pipeline, Context };
 
 constexpr auto namesOf(Degree)
 {
-    return std::to_array<EnumName>({{"dp", "Data parallel"}, {"tp", "Tensor parallel"}, {"pp", "Pipeline parallel"}});
+    return std::to_array<EnumName>(
+        {{"dp", "Data parallel"}, {"tp", "Tensor parallel"}, {"pp", "Pipeline parallel"}, {"cp", "Context parallel"}});
 }
+
+/// What lives in the host's memory when the device does not need it.
+struct Offload {
+    bool activations = false;
+    bool optimizer = false;
+    bool weights = false;
+
+    bool any() const { return activations || optimizer || weights; }
+    bool operator==(const Offload&) const = default;
+};
 
 /// The shorthand that people type. The engine sees only the Plan that it expands to.
 struct Strategy {
     int dp = 1;
     int tp = 1;
     int pp = 1;
+    int cp = 1;
+    int ep = 1; ///< reuses the devices of a stage, so it is no factor of their count
     int microBatch = 1;
+    bool sequenceParallel = false;
+    ContextMethod contextMethod = ContextMethod::Ring;
+    ExpertSplit expertSplit = ExpertSplit::Auto;
+    double expertImbalance = 1; ///< the busiest device's tokens over the mean
     Zero zero = Zero::Off;
+    int shardGroup = 0; ///< how many replicas shard between them; 0 for all
     Schedule schedule = Schedule::OneForwardOneBackward;
+    int chunks = 2; ///< of the interleaved schedule; see chunksOf
+    bool balanceStages = false;
+    std::vector<int> layersPerStage; ///< for each stage, or for each chunk in the model's order; empty: automatic
     Recompute recompute = Recompute::None;
-    std::vector<int> layersPerStage; ///< empty: as even as possible
+    int recomputeLayers = 0; ///< of each chunk, in full; 0 leaves it to `recompute`
+    int activationBits = 0;  ///< 0: not quantized
+    Offload offload{};
 
     bool operator==(const Strategy&) const = default;
 };
 
 int degreeOf(const Strategy& strategy, Degree degree);
+Strategy withDegree(Strategy strategy, Degree degree, int value);
 std::int64_t devicesNeeded(const Strategy& strategy);
+std::int64_t devicesPerStage(const Strategy& strategy);
 
-/// "dp 4 × tp 2 × pp 2"
+/// The schedule that is run: with one stage, or one chunk to interleave, the fancier ones come down to 1F1B.
+Schedule scheduleOf(const Strategy& strategy);
+
+/// How many pieces of the model a stage gets. DualPipe's second copy of the model does not count.
+int chunksOf(const Strategy& strategy);
+
+/// "dp 4 × tp 2 × pp 2", and cp and ep where they are above 1.
 std::string describeDegrees(const Strategy& strategy);
+
+/// The schedule and every other option that is in effect: "Interleaved × 4", "ZeRO 1", "sequence parallel".
+std::vector<std::string> describeOptions(const Strategy& strategy);
 
 } // namespace shardscope

@@ -75,14 +75,14 @@ std::optional<double> parseNumber(std::string_view text)
     return value;
 }
 
-std::optional<std::vector<int>> parseCounts(std::string_view text)
+std::optional<std::vector<int>> parseCounts(std::string_view text, int least)
 {
     std::vector<int> counts;
     if (trimmed(text).empty())
         return counts;
     for (const std::string_view part : split(text, ',')) {
         const std::optional<double> number = parseNumber(part);
-        if (!number || *number < 1 || *number > 1e6 || *number != std::floor(*number))
+        if (!number || *number < least || *number > 1e6 || *number != std::floor(*number))
             return std::nullopt;
         counts.push_back(static_cast<int>(*number));
     }

@@ -16,8 +16,8 @@ std::string joined(std::span<const std::string> parts, std::string_view separato
 /// A finite number written with a decimal point, such as "12", "+0.5" or "5e7".
 std::optional<double> parseNumber(std::string_view text);
 
-/// "8,8,7,7" as whole numbers of at least 1. Empty text is an empty list.
-std::optional<std::vector<int>> parseCounts(std::string_view text);
+/// "8,8,7,7" as whole numbers of at least `least`. Empty text is an empty list.
+std::optional<std::vector<int>> parseCounts(std::string_view text, int least = 1);
 std::string formatCounts(std::span<const int> counts);
 
 /// The candidate that `word` is most likely a misspelling of, if any is close.

@@ -1,5 +1,6 @@
 #include "core/scenario/validity.h"
 
+#include "core/scenario/plan.h"
 #include "core/scenario/text.h"
 
 #include <fmt/format.h>
@@ -18,7 +19,11 @@ public:
         checkDevices();
         checkBatch();
         checkStages();
-        forEachBlock(m_scenario.model, [this](const Block& block, int) { checkTensorSplit(block); });
+        forEachBlock(m_scenario.model, [this](const Block& block, int) { checkSplit(block); });
+        checkContext();
+        checkGroups();
+        checkSchedule();
+        checkPrecision();
         checkProfiles();
         checkPassLimit();
         return std::move(m_broken);
@@ -41,7 +46,7 @@ private:
                    "Change a degree or the GPU count");
             return;
         }
-        const int stageDevices = m_strategy.dp * m_strategy.tp;
+        const std::int64_t stageDevices = devicesPerStage(m_strategy);
         for (const NodeGroup& group : m_scenario.cluster.groups) {
             if (group.devices % stageDevices != 0) {
                 report(Rule::StageOnOneKindOfNode,
@@ -84,48 +89,177 @@ private:
                    fmt::format("pp {} is more than the model's {}", m_strategy.pp, formatCount(layers, "layer")),
                    fmt::format("Use a pp of {} or less", layers));
         }
-        const std::vector<int>& split = m_strategy.layersPerStage;
-        if (split.empty())
-            return;
-        const std::int64_t sum = std::accumulate(split.begin(), split.end(), std::int64_t{0});
-        if (std::ssize(split) != m_strategy.pp || sum != layers || std::ranges::min(split) < 1) {
-            report(
-                Rule::StageLayers,
-                fmt::format("the split {} puts {} on {}", formatCounts(split), formatCount(sum, "layer"),
-                            formatCount(std::ssize(split), "stage")),
-                fmt::format("Give {} of at least 1 that add up to {}", formatCount(m_strategy.pp, "number"), layers));
+        const int chunks = chunksOf(m_strategy);
+        const std::int64_t parts = std::int64_t{m_strategy.pp} * chunks;
+        // The embedding and the head can each make up a chunk.
+        const Model& model = m_scenario.model;
+        const int mostParts = layers + (model.input.empty() || model.output.empty() ? 0 : 2);
+        if (m_strategy.pp <= layers && parts > mostParts) {
+            report(Rule::EnoughLayersForChunks,
+                   fmt::format("pp {} × {} chunks is too many for the model's {}", m_strategy.pp, chunks,
+                               formatCount(layers, "layer")),
+                   fmt::format("Keep pp × chunks to {} or less", mostParts));
         }
+        if (!m_strategy.layersPerStage.empty())
+            checkStatedSplit(layers, chunks, mostParts > layers);
     }
 
-    void requireTpDivides(Rule rule, int size, std::string_view sizeInWords)
+    void checkStatedSplit(int layers, int chunks, bool endsMayBeEmpty)
     {
-        if (size % m_strategy.tp == 0)
+        const std::vector<int>& split = m_strategy.layersPerStage;
+        const std::int64_t parts = std::int64_t{m_strategy.pp} * chunks;
+        const std::int64_t sum = std::accumulate(split.begin(), split.end(), std::int64_t{0});
+        if (sum == layers && (std::ssize(split) == m_strategy.pp || std::ssize(split) == parts) &&
+            parts <= layers + 2) {
+            const std::vector<int> byChunk = statedSplit(m_scenario);
+            const int spared = chunks > 1 && endsMayBeEmpty ? 1 : 0;
+            if (std::all_of(byChunk.begin() + spared, byChunk.end() - spared, [](int count) { return count > 0; }))
+                return;
+        }
+        report(Rule::StageLayers,
+               fmt::format("the split {} puts {} on {}", formatCounts(split), formatCount(sum, "layer"),
+                           formatCount(std::ssize(split), "stage")),
+               fmt::format("Give {} of at least {} that add up to {}{}", formatCount(m_strategy.pp, "number"), chunks,
+                           layers, chunks > 1 ? fmt::format(", or one for each of the {} chunks", parts) : ""));
+    }
+
+    /// `sizeInWords` has a {} for the size.
+    void requireDivides(Rule rule, int degree, int size, std::string_view sizeInWords)
+    {
+        if (size % degree == 0 || (m_scenario.stack.unevenShards && degree <= size))
             return;
         std::vector<int> choices = divisorsOf(size);
         const bool cut = choices.size() > 8;
         choices.resize(std::min<std::size_t>(choices.size(), 8));
         report(rule,
-               fmt::format("tp {} does not divide the {}", m_strategy.tp, fmt::format(fmt::runtime(sizeInWords), size)),
-               fmt::format("Use a tp of {}{}", fmt::join(choices, ", "), cut ? " or another divisor" : ""));
+               fmt::format("{} {} does not divide the {}", labelOf(rule), degree,
+                           fmt::format(fmt::runtime(sizeInWords), size)),
+               fmt::format("Use {} {} of {}{}", rule == Rule::EpDividesExperts ? "an" : "a", labelOf(rule),
+                           fmt::join(choices, ", "), cut ? " or another divisor" : ""));
     }
 
-    void checkTensorSplit(const Block& block)
+    void checkSplit(const Block& block)
     {
         const int tp = m_strategy.tp;
         if (const auto* attention = std::get_if<Attention>(&block)) {
-            requireTpDivides(Rule::TpDividesHeads, attention->heads, "{} attention heads");
-            // With more ranks than key-value heads, each head is copied to an equal number of ranks.
-            if (attention->kvHeads != attention->heads && attention->kvHeads % tp != 0 &&
-                tp % attention->kvHeads != 0) {
-                report(Rule::TpMatchesKvHeads,
-                       fmt::format("tp {} is neither a divisor nor a multiple of the {} key-value heads", tp,
-                                   attention->kvHeads),
-                       fmt::format("Use a tp that divides {0} or is a multiple of {0}", attention->kvHeads));
-            }
+            checkHeads(attention->heads);
+            if (attention->kvHeads != attention->heads)
+                checkKvHeads(attention->kvHeads);
+        } else if (const auto* latent = std::get_if<LatentAttention>(&block)) {
+            checkHeads(latent->heads);
         } else if (const auto* mlp = std::get_if<FeedForward>(&block)) {
-            requireTpDivides(Rule::TpDividesWidth, mlp->inner, "MLP width of {}");
+            requireDivides(Rule::TpDividesWidth, tp, mlp->inner, "MLP width of {}");
+        } else if (const auto* experts = std::get_if<Experts>(&block)) {
+            requireDivides(Rule::EpDividesExperts, m_strategy.ep, experts->count, "{} experts");
+            requireDivides(Rule::TpDividesWidth, expertTp(m_scenario), experts->inner, "expert width of {}");
+            requireDivides(Rule::TpDividesWidth, tp, experts->sharedInner, "shared experts' width of {}");
         } else if (std::holds_alternative<Dense>(block)) {
-            requireTpDivides(Rule::TpDividesWidth, m_scenario.model.hidden, "layer width of {}");
+            requireDivides(Rule::TpDividesWidth, tp, m_scenario.model.hidden, "layer width of {}");
+        }
+    }
+
+    void checkHeads(int heads)
+    {
+        requireDivides(Rule::TpDividesHeads, m_strategy.tp, heads, "{} attention heads");
+        const bool tradesHeads = m_strategy.cp > 1 && m_strategy.contextMethod == ContextMethod::AllToAll;
+        if (tradesHeads && heads % (std::int64_t{m_strategy.tp} * m_strategy.cp) != 0 &&
+            !m_scenario.stack.unevenShards) {
+            report(
+                Rule::CpDividesHeads,
+                fmt::format("all-to-all context parallelism splits the {} heads, which tp {} × cp {} does not divide",
+                            heads, m_strategy.tp, m_strategy.cp),
+                "Lower cp, or use the ring method");
+        }
+    }
+
+    void checkKvHeads(int kvHeads)
+    {
+        const int tp = m_strategy.tp;
+        const Stack& stack = m_scenario.stack;
+        // With more ranks than key-value heads, each head is copied to an equal number of ranks.
+        if (kvHeads % tp == 0 || stack.unevenShards || (stack.copiesKvHeads && tp % kvHeads == 0))
+            return;
+        if (stack.copiesKvHeads) {
+            report(Rule::TpMatchesKvHeads,
+                   fmt::format("tp {} is neither a divisor nor a multiple of the {} key-value heads", tp, kvHeads),
+                   fmt::format("Use a tp that divides {0} or is a multiple of {0}", kvHeads));
+        } else {
+            report(Rule::TpMatchesKvHeads,
+                   fmt::format("tp {} does not divide the {} key-value heads, and the {} stack does not copy them", tp,
+                               kvHeads, stack.name),
+                   fmt::format("Use a tp that divides {}", kvHeads));
+        }
+    }
+
+    void checkContext()
+    {
+        // A ring gives each device an early and a late piece of the sequence, to even out the causal mask.
+        const bool ring = m_strategy.contextMethod == ContextMethod::Ring;
+        const int pieces = (ring ? 2 : 1) * m_strategy.cp;
+        const int sequence = m_scenario.workload.sequence;
+        if (m_strategy.cp > 1 && sequence % pieces != 0 && !m_scenario.stack.unevenShards) {
+            report(
+                Rule::CpDividesSequence,
+                fmt::format("{}cp {} does not divide the sequence of {}", ring ? "2 × " : "", m_strategy.cp, sequence),
+                fmt::format("Change cp, or use a sequence that is a multiple of {}", pieces));
+        }
+    }
+
+    void checkGroups()
+    {
+        const std::int64_t replicas = std::int64_t{m_strategy.dp} * m_strategy.cp;
+        if (m_strategy.zero != Zero::Off && m_strategy.shardGroup > 0 && replicas % m_strategy.shardGroup != 0) {
+            report(Rule::ShardGroupDivides,
+                   fmt::format("groups of {} do not divide the {} of dp × cp", m_strategy.shardGroup,
+                               formatCount(replicas, "replica")),
+                   fmt::format("Use a divisor of {}, or shard over all", replicas));
+        }
+        if (m_strategy.ep == 1)
+            return;
+        const bool split = expertTp(m_scenario) > 1;
+        const std::int64_t places = split ? replicas : devicesPerStage(m_strategy);
+        if (findBlock<Experts>(m_scenario.model) == nullptr) {
+            report(Rule::EpDividesExperts, fmt::format("ep is {}, but the model has no experts", m_strategy.ep),
+                   "Use an ep of 1");
+        } else if (places % m_strategy.ep != 0) {
+            report(Rule::EpDividesStage,
+                   fmt::format("ep {} does not divide {}, which is {}", m_strategy.ep,
+                               split ? "dp × cp" : "dp × tp × cp", places),
+                   split ? "Raise dp, lower ep, or keep experts whole" : "Raise dp or lower ep");
+        }
+    }
+
+    void checkSchedule()
+    {
+        const Schedule schedule = scheduleOf(m_strategy);
+        const int stages = m_strategy.pp;
+        const int microBatches = microBatchCount(m_scenario);
+        const std::string counted = formatCount(microBatches, "micro-batch", "micro-batches");
+        const auto batchFor = [&](std::int64_t count) { return count * m_strategy.dp * m_strategy.microBatch; };
+        if (schedule == Schedule::Interleaved && m_scenario.stack.needsWholeRounds && microBatches % stages != 0) {
+            report(Rule::WholeRounds,
+                   fmt::format("interleaving goes in rounds of pp {}, which does not divide {}", stages, counted),
+                   fmt::format("Use a global batch that is a multiple of {}", batchFor(stages)));
+        }
+        if (pairsPasses(schedule) && microBatches < 2 * stages) {
+            report(Rule::EnoughMicroBatches,
+                   fmt::format("{} needs twice as many micro-batches as stages, but has {} for pp {}",
+                               labelOf(schedule), microBatches, stages),
+                   fmt::format("Use a global batch of at least {}", batchFor(2 * std::int64_t{stages})));
+        }
+        if (schedule == Schedule::DualPipe && (stages % 2 != 0 || microBatches % 2 != 0)) {
+            report(Rule::EvenDualPipe,
+                   fmt::format("DualPipe feeds half of the batch to each end, but has pp {} and {}", stages, counted),
+                   "Make both even, or use DualPipeV");
+        }
+    }
+
+    void checkPrecision()
+    {
+        for (const NodeGroup& group : m_scenario.cluster.groups) {
+            if (m_scenario.workload.precision == Precision::Fp8 && group.device.fp8FlopsPerS <= 0)
+                report(Rule::DeviceHasFp8, fmt::format("the {} has no fp8", group.device.name),
+                       "Use another precision or another cluster");
         }
     }
 
@@ -138,6 +272,10 @@ private:
             report(Rule::SelectiveNeedsBlocks,
                    "a profile does not say how much of a layer is attention, so selective recompute cannot be priced",
                    "Use recompute none or full");
+        }
+        if (m_strategy.cp > 1 || (m_strategy.sequenceParallel && m_strategy.tp > 1)) {
+            report(Rule::OptionNeedsBlocks, "a profile does not say how a layer divides along the sequence",
+                   "Use cp 1 without sequence parallelism");
         }
         for (const NodeGroup& group : m_scenario.cluster.groups) {
             if (findCell(table, group.device.name, m_strategy.tp, m_strategy.microBatch) == nullptr)
@@ -219,7 +357,8 @@ Warnings cautions(const Scenario& scenario)
         warnings.emplace_back("the device has no bf16; it is priced as fp16");
     const Workload& workload = scenario.workload;
     if (!scenario.model.profiles.empty() &&
-        (workload.optimizer != Optimizer::Adam || workload.precision == Precision::Fp32))
+        (workload.optimizer != Optimizer::Adam || workload.precision == Precision::Fp32 ||
+         workload.precision == Precision::Fp8))
         warnings.emplace_back("profiled time and memory stay as measured, whatever the precision and the optimizer");
     if (std::ranges::any_of(scenario.model.profiles, &ProfileCell::synthetic))
         warnings.emplace_back("the layer profiles are synthetic, not measured");

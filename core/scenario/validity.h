@@ -24,6 +24,17 @@ enum class Rule : std::uint8_t {
     Profiled,
     SelectiveNeedsBlocks,
     PassLimit,
+    CpDividesSequence,
+    CpDividesHeads,
+    EpDividesExperts,
+    EpDividesStage,
+    ShardGroupDivides,
+    EnoughLayersForChunks,
+    WholeRounds,
+    EvenDualPipe,
+    EnoughMicroBatches,
+    DeviceHasFp8,
+    OptionNeedsBlocks,
 };
 
 /// The key is the reason as `search` counts it; the label is the setting to look at.
@@ -41,6 +52,17 @@ constexpr auto namesOf(Rule)
         {"no profile for this device, tp and micro-batch", "profiles"},
         {"profiled layers cannot be recomputed selectively", "recompute"},
         {"too many micro-batches to simulate", "micro-batch"},
+        {"cp does not divide the sequence", "cp"},
+        {"tp x cp does not divide the attention heads", "cp"},
+        {"ep does not divide the experts", "ep"},
+        {"ep does not divide a stage's GPUs", "ep"},
+        {"the shard group does not divide dp x cp", "shard group"},
+        {"more chunks than layers", "chunks"},
+        {"pp does not divide the micro-batches", "schedule"},
+        {"DualPipe needs even stages and micro-batches", "schedule"},
+        {"too few micro-batches for the schedule", "schedule"},
+        {"the device has no fp8", "precision"},
+        {"profiles do not describe this option", "profiles"},
     });
 }
 

@@ -9,11 +9,18 @@ namespace shardscope {
 inline constexpr int maxGlobalBatch = 1 << 30;
 inline constexpr int maxSequenceLength = 1 << 24;
 
-enum class Precision : std::uint8_t { Fp32, Fp16, Bf16 };
+inline constexpr double fp32Bytes = 4;
+
+enum class Precision : std::uint8_t {
+    Fp32,
+    Fp16,
+    Bf16,
+    Fp8, ///< the layers' matrix products; everything else stays in bf16
+};
 
 constexpr auto namesOf(Precision)
 {
-    return std::to_array<EnumName>({{"fp32", "fp32"}, {"fp16", "fp16"}, {"bf16", "bf16"}});
+    return std::to_array<EnumName>({{"fp32", "fp32"}, {"fp16", "fp16"}, {"bf16", "bf16"}, {"fp8", "fp8"}});
 }
 
 constexpr double bytesPerElement(Precision precision)

@@ -57,6 +57,9 @@ Evaluation evaluate(const Scenario& scenario)
 std::vector<Strategy> factorisations(const Strategy& strategy, int devices)
 {
     std::vector<Strategy> strategies;
+    if (devices % strategy.cp != 0)
+        return strategies;
+    devices /= strategy.cp;
     for (const int pp : divisorsOf(devices)) {
         for (const int tp : divisorsOf(devices / pp)) {
             Strategy& next = strategies.emplace_back(strategy);

@@ -7,7 +7,7 @@
 
 namespace shardscope {
 
-/// Every way to write `devices` as dp x tp x pp, each with the other settings of `strategy`.
+/// Every way to write `devices` as dp x tp x pp x cp, each with the cp and the other settings of `strategy`.
 std::vector<Strategy> factorisations(const Strategy& strategy, int devices);
 
 /// What a search may not vary.

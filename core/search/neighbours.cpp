@@ -10,12 +10,6 @@
 namespace shardscope {
 namespace {
 
-Strategy withDegree(Strategy strategy, Degree degree, int value)
-{
-    *std::array{&strategy.dp, &strategy.tp, &strategy.pp}[static_cast<std::size_t>(degree)] = value;
-    return strategy;
-}
-
 double doublingsApart(int one, int other)
 {
     return std::abs(std::log2(static_cast<double>(one) / other));
@@ -24,7 +18,8 @@ double doublingsApart(int one, int other)
 /// dp is the cheapest to change, since it alters neither the layers nor the stages.
 double distance(const Strategy& from, const Strategy& to)
 {
-    return doublingsApart(from.dp, to.dp) + 3 * doublingsApart(from.tp, to.tp) + 2 * doublingsApart(from.pp, to.pp);
+    return doublingsApart(from.dp, to.dp) + 3 * doublingsApart(from.tp, to.tp) + 2 * doublingsApart(from.pp, to.pp) +
+           3 * doublingsApart(from.cp, to.cp);
 }
 
 Scenario withStrategy(Scenario scenario, const Strategy& strategy)
@@ -42,6 +37,12 @@ Scenario onItsOwnGpus(Scenario scenario)
     return scenario;
 }
 
+bool dependsOnMicroBatch(Rule rule)
+{
+    return rule == Rule::Profiled || rule == Rule::PassLimit || rule == Rule::WholeRounds ||
+           rule == Rule::EnoughMicroBatches || rule == Rule::EvenDualPipe;
+}
+
 /// The scenario with the nearest micro-batch that makes it valid.
 std::optional<Scenario> withValidMicroBatch(Scenario scenario)
 {
@@ -55,17 +56,22 @@ std::optional<Scenario> withValidMicroBatch(Scenario scenario)
         const std::vector<Violation> broken = violations(scenario);
         if (broken.empty())
             return scenario;
-        if (broken.front().rule != Rule::Profiled && broken.front().rule != Rule::PassLimit)
+        if (!dependsOnMicroBatch(broken.front().rule))
             break;
     }
     return std::nullopt;
 }
 
 /// The first valid split of the scenario's GPUs, ordered by `rank` and then by distance. Negative ranks are left out.
+/// cp stays as it is unless it may vary.
 template <class Rank>
-std::optional<Scenario> bestSplit(const Scenario& scenario, Rank rank)
+std::optional<Scenario> bestSplit(const Scenario& scenario, Rank rank, bool variesCp = false)
 {
-    std::vector<Strategy> splits = factorisations(scenario.strategy, deviceCount(scenario.cluster));
+    const int devices = deviceCount(scenario.cluster);
+    std::vector<Strategy> splits;
+    for (const int cp : variesCp ? divisorsOf(devices) : std::vector{scenario.strategy.cp})
+        std::ranges::move(factorisations(withDegree(scenario.strategy, Degree::Context, cp), devices),
+                          std::back_inserter(splits));
     std::erase_if(splits, [&](const Strategy& split) { return rank(split) < 0; });
     std::ranges::sort(splits, {}, [&](const Strategy& split) {
         return std::tuple(rank(split), distance(scenario.strategy, split), split.tp, split.pp);
@@ -89,6 +95,8 @@ std::vector<int> freeValues(const Scenario& scenario, Degree degree)
 {
     if (degree == Degree::Data)
         return divisorsOf(scenario.workload.globalBatch);
+    if (degree == Degree::Context)
+        return divisorsOf(scenario.workload.sequence);
     constexpr int largestSteppedTp = 256;
     std::vector<int> values(degree == Degree::Pipeline ? layerCount(scenario.model) : largestSteppedTp);
     std::iota(values.begin(), values.end(), 1);
@@ -105,6 +113,36 @@ std::vector<int> beyond(std::vector<int> values, int current, StepDirection dire
     return values;
 }
 
+/// Gives up the options that no choice of degrees would make valid, and shrinks the groups that do not divide.
+Scenario withOptionsMended(Scenario scenario)
+{
+    Strategy& strategy = scenario.strategy;
+    const auto* experts = findBlock<Experts>(scenario.model);
+    for (const Violation& violation : violations(scenario)) {
+        switch (violation.rule) {
+        case Rule::StageLayers: strategy.layersPerStage.clear(); break;
+        case Rule::SelectiveNeedsBlocks: strategy.recompute = Recompute::None; break;
+        case Rule::OptionNeedsBlocks: strategy.sequenceParallel = false; break;
+        case Rule::DeviceHasFp8: scenario.workload.precision = defaultPrecision(scenario.cluster); break;
+        case Rule::EpDividesExperts:
+            strategy.ep = std::gcd(strategy.ep, experts != nullptr ? experts->count : 1);
+            break;
+        case Rule::EpDividesStage:
+            strategy.ep = static_cast<int>(std::gcd(strategy.ep, devicesPerStage(strategy) / expertTp(scenario)));
+            break;
+        case Rule::ShardGroupDivides:
+            strategy.shardGroup =
+                static_cast<int>(std::gcd(strategy.shardGroup, std::int64_t{strategy.dp} * strategy.cp));
+            break;
+        case Rule::EnoughLayersForChunks:
+            strategy.chunks = std::max(1, layerCount(scenario.model) / strategy.pp);
+            break;
+        default: break;
+        }
+    }
+    return scenario;
+}
+
 std::optional<Scenario> splitKeepingLocks(const Scenario& scenario, const Holds& holds)
 {
     return bestSplit(scenario,
@@ -117,10 +155,13 @@ std::optional<Scenario> stepDegree(const Scenario& scenario, Degree degree, Step
 {
     const int current = degreeOf(scenario.strategy, degree);
     if (holds.gpuCount) {
-        return bestSplit(scenario, [&](const Strategy& split) {
-            const int change = (degreeOf(split, degree) - current) * (direction == StepDirection::Up ? 1 : -1);
-            return change > 0 && keepsLocks(scenario.strategy, split, holds, degree) ? change : -1;
-        });
+        return bestSplit(
+            scenario,
+            [&](const Strategy& split) {
+                const int change = (degreeOf(split, degree) - current) * (direction == StepDirection::Up ? 1 : -1);
+                return change > 0 && keepsLocks(scenario.strategy, split, holds, degree) ? change : -1;
+            },
+            degree == Degree::Context);
     }
     for (const int value : beyond(freeValues(scenario, degree), current, direction)) {
         if (auto valid =
@@ -138,7 +179,7 @@ Scenario setDegree(const Scenario& scenario, Degree degree, int value, const Hol
     const auto hasValue = [&](const Strategy& split) {
         return degreeOf(split, degree) == value && keepsLocks(scenario.strategy, split, holds, degree) ? 0 : -1;
     };
-    return bestSplit(scenario, hasValue).value_or(typed);
+    return bestSplit(scenario, hasValue, degree == Degree::Context).value_or(typed);
 }
 
 std::optional<Scenario> stepMicroBatch(const Scenario& scenario, StepDirection direction)
@@ -147,6 +188,18 @@ std::optional<Scenario> stepMicroBatch(const Scenario& scenario, StepDirection d
     for (const int size : beyond(divisorsOf(scenario.workload.globalBatch / scenario.strategy.dp),
                                  scenario.strategy.microBatch, direction)) {
         next.strategy.microBatch = size;
+        if (isValid(next))
+            return next;
+    }
+    return std::nullopt;
+}
+
+std::optional<Scenario> stepEp(const Scenario& scenario, StepDirection direction)
+{
+    const auto* experts = findBlock<Experts>(scenario.model);
+    Scenario next = scenario;
+    for (const int ep : beyond(divisorsOf(experts != nullptr ? experts->count : 1), scenario.strategy.ep, direction)) {
+        next.strategy.ep = ep;
         if (isValid(next))
             return next;
     }
@@ -177,20 +230,16 @@ std::optional<Scenario> stepGpuCount(const Scenario& scenario, StepDirection dir
 
 std::optional<Scenario> nearestValid(const Scenario& scenario)
 {
-    Scenario mended = scenario;
-    for (const Violation& violation : violations(scenario)) {
-        if (violation.rule == Rule::StageLayers)
-            mended.strategy.layersPerStage.clear();
-        else if (violation.rule == Rule::SelectiveNeedsBlocks)
-            mended.strategy.recompute = Recompute::None;
-    }
-    if (std::optional<Scenario> valid = splitKeepingLocks(mended, {}))
+    Scenario mended = withOptionsMended(scenario);
+    if (std::optional<Scenario> valid = withValidMicroBatch(mended))
+        return valid;
+    if (std::optional<Scenario> valid = bestSplit(mended, [](const Strategy&) { return 0; }, true))
         return valid;
     // With a sample for every GPU, plain data parallelism always divides.
     const int devices = deviceCount(mended.cluster);
     mended.workload.globalBatch =
         std::min((mended.workload.globalBatch - 1) / devices + 1, maxGlobalBatch / devices) * devices;
-    return splitKeepingLocks(mended, {});
+    return bestSplit(mended, [](const Strategy&) { return 0; }, true);
 }
 
 std::string describeChoice(const Scenario& choice, const Scenario& original)
@@ -201,6 +250,14 @@ std::string describeChoice(const Scenario& choice, const Scenario& original)
         text += fmt::format(", micro-batch {}", strategy.microBatch);
     if (choice.workload.globalBatch != original.workload.globalBatch)
         text += fmt::format(", global batch {}", choice.workload.globalBatch);
+    if (choice.workload.precision != original.workload.precision)
+        text += fmt::format(", {}", keyOf(choice.workload.precision));
+    if (strategy.chunks != original.strategy.chunks)
+        text += ", " + formatCount(strategy.chunks, "chunk");
+    if (strategy.shardGroup != original.strategy.shardGroup)
+        text += fmt::format(", shard group {}", strategy.shardGroup);
+    if (strategy.sequenceParallel != original.strategy.sequenceParallel)
+        text += ", no sequence parallelism";
     if (strategy.recompute != original.strategy.recompute)
         text += fmt::format(", recompute {}", keyOf(strategy.recompute));
     if (strategy.layersPerStage != original.strategy.layersPerStage)

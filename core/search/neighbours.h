@@ -24,6 +24,7 @@ std::optional<Scenario> stepDegree(const Scenario& scenario, Degree degree, Step
 Scenario setDegree(const Scenario& scenario, Degree degree, int value, const Holds& holds);
 
 std::optional<Scenario> stepMicroBatch(const Scenario& scenario, StepDirection direction);
+std::optional<Scenario> stepEp(const Scenario& scenario, StepDirection direction);
 
 /// Scales the cluster, with the unlocked degrees following.
 Scenario setGpuCount(const Scenario& scenario, int devices, const Holds& holds);

@@ -52,6 +52,68 @@ class CommandLineTest : public QObject {
     Scratch m_scratch;
 
 private Q_SLOTS:
+    void everyOptionIsAFlagAndIsSaved()
+    {
+        const QJsonValue result = json("simulate --model mixtral-8x7b --gpus 64 --tp 2 --pp 2 --cp 2 --ep 4 "
+                                       "--global-batch 64 --precision fp8 --sequence-parallel "
+                                       "--cp-method all-to-all --expert-split whole --expert-imbalance 1.25 --chunks 4 "
+                                       "--layers-per-stage balanced --zero 1 "
+                                       "--shard-group 4 --recompute-layers 1 --quantize-activations 8 --offload "
+                                       "optimizer,weights --stack nemo --save all.json");
+        const QJsonObject expected{{"dp", 8},
+                                   {"cp", 2},
+                                   {"ep", 4},
+                                   {"sequence_parallel", true},
+                                   {"cp_method", "all-to-all"},
+                                   {"expert_split", "whole"},
+                                   {"expert_imbalance", 1.25},
+                                   {"schedule", "interleaved"},
+                                   {"chunks", 4},
+                                   {"balance_stages", true},
+                                   {"shard_group", 4},
+                                   {"recompute_layers", 1},
+                                   {"quantize_activations", 8},
+                                   {"offload_activations", false},
+                                   {"offload_optimizer", true},
+                                   {"offload_weights", true}};
+        for (const QString& key : expected.keys())
+            QCOMPARE(result["strategy"][key], expected[key]);
+        QCOMPARE(result["model"]["active_parameters"].toInteger(), 12879925248);
+        QVERIFY(result["unchecked"].toArray().contains("offloading"));
+        QCOMPARE(json("simulate all.json"), result);
+        QCOMPARE(json("simulate all.json --offload none --no-sequence-parallel")["stages"][0]["host_memory_bytes"]
+                     .toDouble(),
+                 0.0);
+
+        VERIFY_CONTAINS(run("simulate all.json --offload optimiser").errors,
+                        "Use one of activations, optimizer, weights");
+        VERIFY_CONTAINS(run("simulate all.json --schedule zb-v --chunks 3").errors, "ZB-V has 2 chunks on each stage");
+        VERIFY_CONTAINS(run("simulate all.json --cluster dgx-a100").errors, "the a100-80gb has no fp8");
+    }
+
+    void predictAgreesWithSimulate()
+    {
+        m_scratch.write("runs.csv", "id,framework,layers,hidden,ffn_hidden,heads,kv_heads,vocab,seq_len,gated_mlp,gpu,"
+                                    "dp,tp,pp,micro_batch,global_batch,zero,step_time_s\n"
+                                    "a,megatron-core,32,4096,14336,32,8,128256,8192,1,h100-80gb,4,2,2,1,128,1,\n"
+                                    "b,megatron-core,32,4096,14336,32,8,128256,8192,1,tpu,4,2,2,1,128,1,\n");
+        const Outcome outcome = run("predict runs.csv --out predictions.csv");
+        QCOMPARE(outcome.status, 0);
+        VERIFY_CONTAINS(outcome.errors, "runs.csv: line 3: not predicted");
+        const QStringList rows = QString::fromStdString(readText(m_scratch.path("predictions.csv"))).split('\n');
+        QCOMPARE(rows[0].trimmed(), "id,predicted_step_time_s,predicted_peak_memory_gib,predicted_fits");
+        QCOMPARE(rows[2].trimmed(), "b,,,");
+        const QJsonValue simulated = json("simulate --model llama-3.1-8b --stack megatron-core --dp 4 --tp 2 --pp 2 "
+                                          "--global-batch 128 --seq 8192 --zero 1");
+        QCOMPARE(rows[1].section(',', 1, 1).toDouble(), simulated["step_time_s"].toDouble());
+        QCOMPARE(rows[1].section(',', 2, 2).toDouble(), toGiB(simulated["peak_memory_bytes"].toDouble()));
+
+        QCOMPARE(run("predict runs.csv --out runs.csv").status, 2);
+        QCOMPARE(run("plot accuracy runs.csv --out none.svg").status, 2);
+        QCOMPARE(run("plot accuracy --quantity memory --out accuracy.svg").status, 0);
+        VERIFY_CONTAINS(QString::fromStdString(readText(m_scratch.path("accuracy.svg"))),
+                        "Predicted peak memory (GiB)");
+    }
     void simulatePrintsTheContract()
     {
         const QJsonValue result =

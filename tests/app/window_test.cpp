@@ -7,6 +7,7 @@
 #include "widgets/figures/bar_views.h"
 #include "widgets/figures/timeline_view.h"
 #include "widgets/figures/tradeoff_view.h"
+#include "widgets/qt_text.h"
 
 #include <QAbstractSpinBox>
 #include <QApplication>
@@ -368,6 +369,45 @@ private Q_SLOTS:
                 QVERIFY2(!control->toolTip().isEmpty() && !control->accessibleName().isEmpty(),
                          qPrintable(control->objectName()));
         }
+    }
+
+    void everyStrategyFieldHasAControl()
+    {
+        Strategy strategy;
+        for (const Field& field : fieldsOf(strategy))
+            QVERIFY2(m_window->findChild<QWidget*>(toQt(field.key)) != nullptr, field.key.data());
+
+        auto* chunks = m_window->findChild<QAbstractSpinBox*>("chunks");
+        QVERIFY(!chunks->isEnabled());
+        m_window->findChild<QComboBox*>("schedule")->setCurrentText("Interleaved");
+        type(chunks, "5");
+        QCOMPARE(chunksOf(scenario().strategy), 5);
+        type(find<QAbstractSpinBox>("cp"), "2");
+        QCOMPARE(degrees(), "dp 2 × tp 4 × pp 4 × cp 2");
+    }
+
+    void itSaysWhatWasNotChecked()
+    {
+        QVERIFY(!message("verdict").contains("Not checked"));
+        m_window->findChild<QAbstractButton*>("offload_optimizer")->click();
+        Scenario other = scenario();
+        other.cluster.groups.front().device = devicePreset("mi300x-192gb");
+        m_window->document().edit(other, {});
+        VERIFY_CONTAINS(message("verdict"), "Not checked against measured runs: the mi300x-192gb, offloading.");
+    }
+
+    void theAccuracyTabShowsTheBuiltInRunsOrTheUsers()
+    {
+        press(Qt::Key_3);
+        VERIFY_CONTAINS(headline("accuracySummary"), "449 runs of the built-in table");
+        QVERIFY(!m_window->findChild<FigureView*>("accuracy-memory")->figure().isEmpty());
+        drop(m_scratch->write(
+            "mine.csv",
+            "layers,hidden,ffn_hidden,heads,vocab,seq_len,gpu,dp,tp,pp,micro_batch,global_batch,step_time_s\n"
+            "12,768,3072,12,50257,1024,a100-40gb,8,1,1,8,64,0.1\n"));
+        VERIFY_CONTAINS(headline("accuracySummary"), "1 run of mine.csv");
+        QVERIFY(!m_window->findChild<FigureView*>("accuracy-time")->figure().isEmpty());
+        QVERIFY(m_window->findChild<FigureView*>("accuracy-memory")->figure().isEmpty());
     }
 };
 

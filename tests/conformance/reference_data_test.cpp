@@ -1,6 +1,9 @@
 #include "core/engine/breakdown.h"
+#include "core/io/checked_range.h"
 #include "core/io/csv.h"
 #include "core/io/input.h"
+#include "core/io/measured_csv.h"
+#include "core/io/predict.h"
 #include "core/io/presets.h"
 #include "core/io/text_file.h"
 #include "tests/support/fixtures.h"
@@ -9,6 +12,7 @@
 #include <QTest>
 
 #include <map>
+#include <set>
 
 namespace shardscope::test {
 namespace {
@@ -49,12 +53,65 @@ private Q_SLOTS:
     {
         int checked = 0;
         for (const Row& row : rowsOf("users/params.csv")) {
-            if (!QStringList{"llama", "mistral", "qwen2", "gpt2"}.contains(row.at("model_type").c_str()))
-                continue;
-            QCOMPARE(parameterCount(load<Model>("users/" + row.at("file"))), std::stoll(row.at("total_params")));
+            const auto model = load<Model>("users/" + row.at("file"));
+            // The table counts Gemma 3's vision tower too, and its notes give the text model alone.
+            const std::int64_t tower =
+                row.at("model_type") == "gemma3" ? std::stoll(row.at("total_params")) - 27009346304 : 0;
+            QCOMPARE(parameterCount(model), std::stoll(row.at("total_params")) - tower);
+            QCOMPARE(activeParameterCount(model), std::stoll(row.at("active_params_incl_embeddings")) - tower);
             ++checked;
         }
-        QCOMPARE(checked, 4);
+        QCOMPARE(checked, 11);
+    }
+
+    /// The limits lie just above the figures of docs/accuracy.md.
+    void measuredRunsArePredictedNoWorseThanBefore()
+    {
+        const auto table = load<MeasuredTable>("measured/runs.csv");
+        Warnings warnings;
+        const Score score = scoreOf(table.runs, predict(table, warnings));
+        QCOMPARE(warnings, Warnings());
+        QCOMPARE_LE(score.errors[Quantity::Time].value_or(1), 0.043);
+        QCOMPARE_LE(score.errors[Quantity::Memory].value_or(1), 0.049);
+        QCOMPARE_GE(score.fitVerdicts.value_or(0), 0.945);
+        QCOMPARE_LE(score.regret.value_or(1), 0.027);
+        for (const SourceErrors& source : score.sources) {
+            QCOMPARE_LE(source.errors[Quantity::Time].value_or(0), 0.082);
+            QCOMPARE_LE(source.errors[Quantity::Memory].value_or(0), 0.11);
+        }
+    }
+
+    void theCheckedRangeIsThatOfTheMeasuredRuns()
+    {
+        RunScenarios scenarios;
+        std::set<std::string> used{std::string(defaultStackName)};
+        for (const MeasuredRun& run : load<MeasuredTable>("measured/runs.csv").runs) {
+            const Scenario scenario = scenarios.scenarioOf(run);
+            QCOMPARE(describeUnchecked(scenario), "");
+            used.insert({scenario.stack.name, run.device});
+        }
+        for (const std::string& name : presetNames(OwnFormat::Stack)) {
+            Scenario scenario = exampleScenario();
+            scenario.stack = stackPreset(name);
+            QCOMPARE(uncheckedAspects(scenario).empty(), used.contains(name));
+        }
+        for (const std::string& name : presetNames(OwnFormat::Device)) {
+            Scenario scenario = exampleScenario();
+            scenario.cluster.groups.front().device = devicePreset(name);
+            QCOMPARE(uncheckedAspects(scenario).empty(), used.contains(name));
+        }
+    }
+
+    void theBuiltInRunsAreTheMeasuredOnes()
+    {
+        const std::vector<MeasuredRun> all = load<MeasuredTable>("measured/runs.csv").runs;
+        for (const MeasuredRun& run : publishedRuns().runs) {
+            QVERIFY(std::ranges::any_of(all, [&](const MeasuredRun& other) {
+                return other.source == run.source && other.stepSeconds == run.stepSeconds &&
+                       other.peakMemoryBytes == run.peakMemoryBytes && other.strategy == run.strategy &&
+                       other.workload == run.workload && other.model.layers == run.model.layers;
+            }));
+        }
     }
 
     void distirBestOfEachStyle()

@@ -44,6 +44,12 @@ private Q_SLOTS:
         QCOMPARE(sendSeconds({1e9, true}, nodes), 0.1);
     }
 
+    void anAllToAllLeavesTheNodeThroughEachRanksOwnAdapter()
+    {
+        QCOMPARE(collectiveSeconds({Kind::AllToAll, 8e9, {8, 1}}, idealNodes()), 7e9 / 100e9);
+        QCOMPARE(collectiveSeconds({Kind::AllToAll, 32e9, {32, 4}}, idealNodes()), 24e9 / 10e9);
+    }
+
     void latencyCountsTheHops()
     {
         NodeGroup nodes = idealNodes();
@@ -51,7 +57,7 @@ private Q_SLOTS:
         nodes.betweenNodes.hopSeconds = 100;
         nodes.betweenNodes.startSeconds = 10'000;
         QCOMPARE(collectiveSeconds({Kind::AllReduce, 0, {8, 1}}, nodes), 14.0);
-        QCOMPARE(collectiveSeconds({Kind::AllGather, 0, {64, 8}}, nodes), 10'000.0 + 7 + 7 * 100);
+        QCOMPARE(collectiveSeconds({Kind::AllGather, 0, {64, 8}}, nodes), 10'000.0 + 8 * 7 + 7 * 100);
         QCOMPARE(collectiveSeconds({Kind::AllReduce, 0, {64, 8}}, nodes), 10'000.0 + 14 + 6 * 100);
     }
 
@@ -94,8 +100,12 @@ private Q_SLOTS:
                         .memoryBytesPerS = 1e12,
                         .fp32FlopsPerS = 50e12,
                         .fp16FlopsPerS = 100e12,
+                        .fp8FlopsPerS = 200e12,
                         .multiprocessors = 128,
                         .matmulEfficiency = 0.5,
+                        .fp8Efficiency = 0.5,
+                        .attentionEfficiency = 0.6,
+                        .portableAttentionEfficiency = 0.3,
                         .memoryEfficiency = 0.5,
                         .kernelLaunchSeconds = 1e-6};
         const Roofline half(nodes, Precision::Bf16);
@@ -106,6 +116,17 @@ private Q_SLOTS:
         const double arithmetic = 2.0 * 4096 * 4096 * (4096 + 128) * (1024 + 64) / 1024 / 50e12;
         QCOMPARE(half.seconds(square), 1e-6 + arithmetic);
         QCOMPARE(Roofline(nodes, Precision::Fp32).seconds(square), 1e-6 + 2 * arithmetic);
+
+        const Roofline eighth(nodes, Precision::Fp8);
+        QCOMPARE(eighth.seconds(square), 1e-6 + arithmetic);
+        QCOMPARE(eighth.seconds(Matmul{4096, 4096, 4096, 1, true}),
+                 1e-6 + arithmetic / 2 * (4096 + 256) / (4096 + 128));
+
+        // As many keys as the overhead, and as many tiles as the last wave loses, halve the rate twice.
+        FusedAttention attention{.flops = 60e12, .keysPerQuery = 192, .queries = 64 * 128};
+        QCOMPARE(half.seconds(attention), 1e-6 + 4);
+        attention.kernel = AttentionKernel::Flash2;
+        QCOMPARE(half.seconds(attention), 1e-6 + 8);
 
         // One row only reads the matrix.
         QCOMPARE(half.seconds(Matmul{1, 32768, 32768}), 1e-6 + 2 * (32768.0 * 32768 + 2 * 32768) / 0.5e12);

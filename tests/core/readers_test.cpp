@@ -31,7 +31,7 @@ std::string replaced(const std::string& text, const char* from, const char* to)
 template <class Part>
 Part parse(std::string_view bytes)
 {
-    return std::get<Part>(readInput(Scratch().write("input", bytes)).contents);
+    return std::get<Part>(inputOf(bytes).contents);
 }
 
 QString refusalOf(std::string_view bytes)
@@ -80,16 +80,14 @@ private Q_SLOTS:
     {
         VERIFY_CONTAINS(refusalOf(std::string(llamaConfig).substr(0, 80)),
                         "bad.json: line 2, column 12: the JSON ends before it is complete. The file is cut short");
-        VERIFY_CONTAINS(refusalOf(replaced(llamaConfig, R"("hidden_size": 64,)", "")),
-                        "bad.json: hidden_size: the key is missing. Give a value");
+        VERIFY_CONTAINS(refusalOf(replaced(llamaConfig, R"("model_type": "llama",)", "")),
+                        "bad.json: model_type: the key is missing. Give a value");
         VERIFY_CONTAINS(refusalOf(replaced(llamaConfig, "128", "-128")),
                         "bad.json: intermediate_size: -128 is negative. Use a number from 1 to");
         VERIFY_CONTAINS(refusalOf(replaced(llamaConfig, "128", "12.5")), "not a whole number");
         VERIFY_CONTAINS(refusalOf(replaced(llamaConfig, "128", "1e999")), "not valid JSON");
         VERIFY_CONTAINS(refusalOf(replaced(llamaConfig, "{", R"({"vocab_size": 7,)")),
                         "vocab_size: the key is given twice");
-        VERIFY_CONTAINS(refusalOf(replaced(llamaConfig, "llama", "mamba")),
-                        "model_type: the \"mamba\" family is not supported");
         VERIFY_CONTAINS(refusalOf(std::string(5000, '[')), "nested");
         VERIFY_CONTAINS(refusalOf(""), "empty");
         VERIFY_CONTAINS(refusalOf("[1, 2]"), "no known format");
@@ -182,7 +180,14 @@ private Q_SLOTS:
         const auto& scenario = std::get<Scenario>(input.contents);
         QVERIFY(input.warnings.empty() && isValid(scenario));
         QCOMPARE(parameterCount(scenario.model), 124'439'808);
-        QCOMPARE(scenario.strategy, (Strategy{2, 2, 2, 4, Zero::Gradients, Schedule::GPipe, Recompute::Full, {7, 5}}));
+        QCOMPARE(scenario.strategy, (Strategy{.dp = 2,
+                                              .tp = 2,
+                                              .pp = 2,
+                                              .microBatch = 4,
+                                              .zero = Zero::Gradients,
+                                              .schedule = Schedule::GPipe,
+                                              .layersPerStage = {7, 5},
+                                              .recompute = Recompute::Full}));
         QCOMPARE(scenario.workload, (Workload{32, 512, Precision::Fp16, Optimizer::Sgd}));
     }
 

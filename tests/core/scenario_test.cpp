@@ -9,14 +9,6 @@
 namespace shardscope::test {
 namespace {
 
-QList<Rule> brokenRules(const Scenario& scenario)
-{
-    QList<Rule> rules;
-    for (const Violation& violation : violations(scenario))
-        rules << violation.rule;
-    return rules;
-}
-
 class ScenarioTest : public QObject {
     Q_OBJECT
 
@@ -79,23 +71,39 @@ private Q_SLOTS:
     /// Against listing every rank of every group.
     void groupsKnowHowManyNodesTheyCross()
     {
-        for (const auto& [dp, tp, pp] :
-             {std::array{4, 2, 2}, {2, 8, 2}, {3, 3, 3}, {1, 12, 2}, {16, 1, 1}, {5, 6, 4}, {1, 2, 8}}) {
-            const Plan plan = expand(scenarioOf("gpt3-175b", dp, tp, pp, dp, 128));
+        for (const auto& [dp, tp, pp, cp, ep] : {std::array{4, 2, 2, 1, 4},
+                                                 {2, 8, 2, 2, 2},
+                                                 {3, 3, 3, 1, 3},
+                                                 {1, 12, 2, 1, 1},
+                                                 {16, 1, 1, 4, 8},
+                                                 {5, 6, 4, 2, 2},
+                                                 {1, 2, 8, 3, 3}}) {
+            Scenario scenario = scenarioOf("gpt3-175b", dp, tp, pp, dp, 128);
+            scenario.strategy.cp = cp;
+            scenario.strategy.ep = ep;
+            scenario.strategy.expertSplit = ExpertSplit::Split;
+            fitClusterToStrategy(scenario);
+            const Plan plan = expand(scenario, statedSplit(scenario));
+            const int devices = dp * tp * cp;
             for (int stage = 0; stage < pp; ++stage) {
-                QList<QSet<int>> tensorNodes(dp);
-                QList<QSet<int>> dataNodes(tp);
+                const auto mostNodes = [&](int ranks, int stride) {
+                    QMap<int, QSet<int>> nodesOfGroup;
+                    for (int local = 0; local < devices; ++local)
+                        nodesOfGroup[local / (ranks * stride) * stride + local % stride]
+                            << (stage * devices + local) / 8;
+                    return Placement{
+                        ranks, static_cast<int>(std::ranges::max(nodesOfGroup.values(), {}, &QSet<int>::size).size())};
+                };
+                const StagePlan& placed = plan.stages[stage];
+                QCOMPARE(placed.layout.tensorGroup, mostNodes(tp, 1));
+                QCOMPARE(placed.layout.contextGroup, mostNodes(cp, tp));
+                QCOMPARE(placed.layout.expertGroup, mostNodes(ep, tp));
+                QCOMPARE(placed.replicas[ParameterClass::Common].copying, mostNodes(dp * cp, tp));
+                QCOMPARE(placed.replicas[ParameterClass::Expert].copying, mostNodes(dp * cp / ep, tp * ep));
                 bool crosses = false;
-                for (int local = 0; local < dp * tp; ++local) {
-                    const int rank = stage * dp * tp + local;
-                    tensorNodes[local / tp] << rank / 8;
-                    dataNodes[local % tp] << rank / 8;
-                    crosses = crosses || (stage + 1 < pp && rank / 8 != (rank + dp * tp) / 8);
-                }
-                QCOMPARE(plan.stages[stage].layout.tensorGroup.nodes,
-                         std::ranges::max(tensorNodes, {}, &QSet<int>::size).size());
-                QCOMPARE(plan.stages[stage].dataGroup.nodes, std::ranges::max(dataNodes, {}, &QSet<int>::size).size());
-                QCOMPARE(plan.stages[stage].nextIsOnOtherNode, crosses);
+                for (int rank = stage * devices; rank < (stage + 1) * devices && stage + 1 < pp; ++rank)
+                    crosses = crosses || rank / 8 != (rank + devices) / 8;
+                QCOMPARE(placed.chunks[0].toNext.nodes > 1, crosses);
             }
         }
     }

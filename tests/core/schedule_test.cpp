@@ -1,3 +1,4 @@
+#include "core/engine/balance.h"
 #include "core/engine/step.h"
 #include "tests/support/fixtures.h"
 #include "tests/support/suite.h"
@@ -9,123 +10,355 @@
 namespace shardscope::test {
 namespace {
 
-using Seconds = std::chrono::seconds;
+/// In milliseconds, for each chunk. A paired pass takes the three together unless it is given.
+struct Times {
+    int forward = 1000;
+    int inputGradient = 1000;
+    int weightGradient = 1000;
+    int paired = forward + inputGradient + weightGradient;
+};
 
-/// Stages whose passes take whole seconds, and whose sends are free.
-std::vector<StageProgram> pipeline(Schedule schedule, int stages, int microBatches, int forward, int backward,
-                                   int slowStage = -1)
-{
-    std::vector<StageProgram> programs(stages);
-    for (int stage = 0; stage < stages; ++stage) {
-        const int factor = stage == slowStage ? 2 : 1;
-        programs[stage].order = stageOrder(schedule, stage, stages, microBatches);
-        for (const PassKind kind : {PassKind::Forward, PassKind::Backward, PassKind::LastBackward})
-            programs[stage].passes[static_cast<std::size_t>(kind)].length =
-                factor * Seconds(kind == PassKind::Forward ? forward : backward);
+/// Stages whose passes take the given times, and whose sends are free.
+struct Pipeline {
+    std::vector<StageProgram> programs;
+    int rounds = 1;
+
+    Pipeline(Schedule schedule, int stages, int microBatches, int chunks = 1, Times times = {})
+        : rounds(schedule == Schedule::DualPipe ? microBatches / 2 : microBatches)
+    {
+        Scenario scenario;
+        scenario.cluster.groups.emplace_back();
+        scenario.strategy.pp = stages;
+        scenario.strategy.schedule = schedule;
+        scenario.strategy.chunks = chunks;
+        const Plan plan =
+            expand(scenario, std::vector(static_cast<std::size_t>(stages) * chunksOf(scenario.strategy), 1));
+        const std::array lengths{times.forward, times.inputGradient + times.weightGradient, times.inputGradient,
+                                 times.weightGradient, times.paired};
+        for (int stage = 0; stage < stages; ++stage) {
+            StageProgram& program = programs.emplace_back();
+            program.order = stageOrder(plan.schedule, stage, {stages, microBatches, chunks});
+            PassIndices passes;
+            for (std::size_t kind = 0; kind < lengths.size(); ++kind) {
+                Pass pass;
+                pass.length = std::chrono::milliseconds(lengths[kind]);
+                passes[static_cast<PassKind>(kind)] = program.add(pass);
+            }
+            for (const ChunkPlan& chunk : plan.stages[stage].chunks)
+                program.chunks.push_back({passes, {}, chunk.previous, chunk.next});
+        }
     }
-    return programs;
+
+    double makespan(bool overlapSends = true) const
+    {
+        return toSeconds(timeStep(programs, rounds, overlapSends).length);
+    }
+
+    /// From a stage's first pass to the end of its last.
+    double longestSpan() const
+    {
+        const StepRecord step = timeStep(programs, rounds, true);
+        Duration longest{};
+        for (std::size_t stage = 0; stage < programs.size(); ++stage) {
+            const std::vector<PassRun>& runs = step.stages[stage].runs;
+            longest = std::max(longest, runs.back().start + programs[stage].passes[runs.back().pass].length -
+                                            runs.front().start);
+        }
+        return toSeconds(longest);
+    }
+
+    QList<int> peaks() const
+    {
+        QList<int> peaks;
+        for (const StageProgram& program : programs) {
+            const std::vector<int> held = heldAtPeak(program.order, std::vector(program.chunks.size(), 1.0));
+            peaks << std::accumulate(held.begin(), held.end(), 0);
+        }
+        return peaks;
+    }
+};
+
+struct Oracle {
+    Schedule schedule;
+    int microBatches;
+    int chunks;
+    Times times;
+    double makespan;
+    QList<int> peaks;       ///< one for each stage
+    double longestSpan = 0; ///< where it is published
+};
+
+bool keepsRules(Schedule schedule, int stages, int microBatches)
+{
+    const bool even = stages % 2 == 0 && microBatches % 2 == 0;
+    return !pairsPasses(schedule) || (microBatches >= 2 * stages && (even || schedule == Schedule::DualPipeV));
+}
+
+/// The least possible time of the slowest part, by trying every cut.
+Duration slowestAtBest(int layers, int parts, const PartCost& cost)
+{
+    Duration best = Duration::max();
+    for (unsigned cuts = 0; cuts < 1U << (layers - 1); ++cuts) {
+        Duration slowest{};
+        int part = 0;
+        for (int first = 0, end = 1; end <= layers && std::popcount(cuts) == parts - 1; ++end) {
+            if (end == layers || (cuts >> (end - 1) & 1U) != 0)
+                slowest = std::max(slowest, cost(part++, std::exchange(first, end), end));
+        }
+        best = part == parts ? std::min(best, slowest) : best;
+    }
+    return best;
 }
 
 class ScheduleTest : public QObject {
     Q_OBJECT
 
 private Q_SLOTS:
-    /// Makespans and peaks from Victarry/PP-Schedule-Visualization @1dd92bf8.
-    void matchesPublishedMakespans_data()
+
+    /// From Victarry/PP-Schedule-Visualization @1dd92bf8, sail-sg/zero-bubble-pipeline-parallelism @39f2c186 and
+    /// deepseek-ai/DualPipe @3da1bbea.
+    void matchesPublishedMakespansAndPeaks()
     {
-        QTest::addColumn<bool>("gpipe");
-        QTest::addColumn<int>("microBatches");
-        QTest::addColumn<int>("forward");
-        QTest::addColumn<int>("backward");
-        QTest::addColumn<int>("slowStage");
-        QTest::addColumn<int>("makespan");
-        QTest::addColumn<QList<int>>("peaks");
-        QTest::newRow("GPipe 2x4") << true << 4 << 1 << 2 << -1 << 15 << QList{4, 4};
-        QTest::newRow("GPipe 4x2") << true << 2 << 1 << 2 << -1 << 15 << QList{2, 2, 2, 2};
-        QTest::newRow("GPipe 4x8") << true << 8 << 1 << 2 << -1 << 33 << QList{8, 8, 8, 8};
-        QTest::newRow("1F1B 4x2") << false << 2 << 1 << 2 << -1 << 15 << QList{2, 2, 2, 1};
-        QTest::newRow("1F1B 4x3") << false << 3 << 1 << 2 << -1 << 18 << QList{3, 3, 2, 1};
-        QTest::newRow("1F1B 4x8") << false << 8 << 1 << 2 << -1 << 33 << QList{4, 3, 2, 1};
-        QTest::newRow("1F1B 8x16") << false << 16 << 1 << 2 << -1 << 69 << QList{8, 7, 6, 5, 4, 3, 2, 1};
-        QTest::newRow("1F1B 2,3,1") << false << 8 << 2 << 4 << -1 << 66 << QList{4, 3, 2, 1};
-        QTest::newRow("1F1B slow last") << false << 8 << 1 << 2 << 3 << 57 << QList{4, 3, 2, 1};
-        QTest::newRow("1F1B slow first") << false << 8 << 1 << 2 << 0 << 51 << QList{4, 3, 2, 1};
+        using enum Schedule;
+        const Times equal;
+        const Times uneven{2000, 3000, 1000};
+        const Times longer{3000, 4000, 2000};
+        const Times overlapped{.paired = 2500};
+        const auto each = [](int stages, int peak) { return QList<int>(stages, peak); };
+        const std::vector<Oracle> oracles{
+            {GPipe, 4, 1, equal, 15, each(2, 4)},
+            {GPipe, 2, 1, equal, 15, each(4, 2)},
+            {GPipe, 8, 1, equal, 33, each(4, 8)},
+            {OneForwardOneBackward, 2, 1, equal, 15, {2, 2, 2, 1}},
+            {OneForwardOneBackward, 3, 1, equal, 18, {3, 3, 2, 1}},
+            {OneForwardOneBackward, 8, 1, equal, 33, {4, 3, 2, 1}},
+            {OneForwardOneBackward, 16, 1, equal, 69, {8, 7, 6, 5, 4, 3, 2, 1}},
+            {OneForwardOneBackward, 8, 1, uneven, 66, {4, 3, 2, 1}},
+            {Interleaved, 4, 2, equal, 27, {5, 3}},
+            {Interleaved, 4, 2, equal, 33, {8, 8, 7, 5}},
+            {Interleaved, 8, 2, equal, 57, {11, 9, 7, 5}},
+            {Interleaved, 8, 3, equal, 81, {15, 13, 11, 9}},
+            {Interleaved, 6, 2, equal, 55, {11, 9, 7, 5}},
+            {ZbH1, 4, 1, equal, 13, each(2, 2), 13},
+            {ZbH1, 8, 1, equal, 27, each(4, 4), 27},
+            {ZbH1, 16, 1, equal, 55, each(8, 8), 55},
+            {ZbH1, 8, 1, uneven, 60, each(4, 4), 60},
+            {ZbH1, 8, 1, longer, 87, each(4, 4), 87},
+            {ZbH2, 8, 1, equal, 27, each(4, 7), 24},
+            {ZbH2, 16, 1, equal, 55, each(8, 15), 48},
+            {ZbH2, 8, 1, uneven, 57, each(4, 7), 57},
+            {ZbH2, 8, 1, longer, 81, each(4, 7), 81},
+            {ZbV, 4, 2, equal, 25, each(2, 4), 24},
+            {ZbV, 8, 2, equal, 51, each(4, 8), 48},
+            {ZbV, 16, 2, equal, 103, each(8, 16), 96},
+            {ZbV, 8, 2, uneven, 107, each(4, 8), 107},
+            {DualPipe, 4, 1, equal, 12, each(2, 3)},
+            {DualPipe, 8, 1, equal, 26, each(4, 5)},
+            {DualPipe, 20, 1, equal, 66, each(8, 9)},
+            {DualPipe, 20, 1, overlapped, 59, each(8, 9)},
+            {DualPipe, 8, 1, uneven, 54, each(4, 5)},
+            {DualPipeV, 4, 2, equal, 26, each(2, 5)},
+            {DualPipeV, 6, 2, equal, 40, each(3, 7)},
+            {DualPipeV, 10, 2, equal, 66, each(4, 9)},
+            {DualPipeV, 10, 2, overlapped, 59, each(4, 9)},
+            {DualPipeV, 10, 2, uneven, 139, each(4, 9)},
+        };
+        for (const Oracle& oracle : oracles) {
+            const Pipeline pipeline(oracle.schedule, static_cast<int>(oracle.peaks.size()), oracle.microBatches,
+                                    oracle.chunks, oracle.times);
+            QCOMPARE(pipeline.makespan(), oracle.makespan);
+            QCOMPARE(pipeline.peaks(), oracle.peaks);
+            QCOMPARE(oracle.longestSpan > 0 ? pipeline.longestSpan() : 0, oracle.longestSpan);
+        }
+        for (const auto& [slowStage, makespan] : {std::pair(3, 57.0), std::pair(0, 51.0)}) {
+            Pipeline pipeline(OneForwardOneBackward, 4, 8);
+            for (Pass& pass : pipeline.programs[slowStage].passes)
+                pass.length *= 2;
+            QCOMPARE(pipeline.makespan(), makespan);
+        }
     }
 
-    void matchesPublishedMakespans()
+    void noShapeDeadlocksOrLosesWork()
     {
-        QFETCH(bool, gpipe);
-        QFETCH(int, microBatches);
-        QFETCH(int, forward);
-        QFETCH(int, backward);
-        QFETCH(int, slowStage);
-        QFETCH(int, makespan);
-        QFETCH(QList<int>, peaks);
-        const std::vector<StageProgram> programs =
-            pipeline(gpipe ? Schedule::GPipe : Schedule::OneForwardOneBackward, static_cast<int>(peaks.size()),
-                     microBatches, forward, backward, slowStage);
-        QCOMPARE(toSeconds(timeStep(programs, microBatches, true).length), makespan);
-        QList<int> inFlight;
-        for (const StageProgram& program : programs)
-            inFlight << peakInFlight(program.order);
-        QCOMPARE(inFlight, peaks);
+        for (const Schedule schedule : allOf<Schedule>()) {
+            for (int shape = 0; shape < 7 * 20; ++shape) {
+                const int stages = 2 + shape % 7;
+                const int microBatches = 1 + shape / 7;
+                if (!keepsRules(schedule, stages, microBatches))
+                    continue;
+                const Pipeline pipeline(schedule, stages, microBatches, 2 + shape % 3);
+                const StepRecord step = timeStep(pipeline.programs, pipeline.rounds, true);
+                for (int stage = 0; stage < stages; ++stage) {
+                    const StageProgram& program = pipeline.programs[stage];
+                    Duration work{};
+                    for (const PassRun& run : step.stages[stage].runs)
+                        work += program.passes[run.pass].length;
+                    QCOMPARE(toSeconds(work), 3.0 * pipeline.rounds * static_cast<double>(program.chunks.size()));
+                }
+            }
+        }
     }
 
     void sendsDelayTheReceiverAndMayBlockTheSender()
     {
-        std::vector<StageProgram> programs = pipeline(Schedule::GPipe, 2, 2, 2, 4);
-        programs[0].sendToNext = Seconds(1);
+        Pipeline pipeline(Schedule::GPipe, 2, 2, 1, {2000, 2000, 2000});
+        pipeline.programs[0].chunks[0].sendToNext = std::chrono::seconds(1);
         // Three forward and three backward passes, and one send each way, lie on the critical path.
-        QCOMPARE(toSeconds(timeStep(programs, 2, true).length), 3 * 2 + 3 * 4 + 2);
+        QCOMPARE(pipeline.makespan(), 3 * 2 + 3 * 4 + 2);
         // Blocking, each sender also waits out its first send.
-        QCOMPARE(toSeconds(timeStep(programs, 2, false).length), 3 * 2 + 3 * 4 + 4);
+        QCOMPARE(pipeline.makespan(false), 3 * 2 + 3 * 4 + 4);
     }
 
     void aSlowLinkQueuesItsSends()
     {
-        std::vector<StageProgram> programs = pipeline(Schedule::GPipe, 2, 3, 1, 1);
-        programs[0].sendToNext = Seconds(10);
+        Pipeline pipeline(Schedule::GPipe, 2, 3, 1, {1000, 1000, 0});
+        pipeline.programs[0].chunks[0].sendToNext = std::chrono::seconds(10);
         // F, three sends, F, B, three sends, B.
-        QCOMPARE(toSeconds(timeStep(programs, 3, true).length), 1 + 30 + 1 + 1 + 30 + 1);
+        QCOMPARE(pipeline.makespan(), 1 + 30 + 1 + 1 + 30 + 1);
     }
 
     void skippingPeriodsChangesNothing()
     {
         std::mt19937 random(3);
         const auto upTo = [&](int most) { return static_cast<int>(1 + random() % most); };
-        for (int round = 0; round < 2000; ++round) {
+        const auto tenthsUpTo = [&](int most) { return std::chrono::milliseconds(100 * upTo(most)); };
+        for (int round = 0; round < 3000; ++round) {
+            const auto schedule = static_cast<Schedule>(round % enumCount<Schedule>);
+            const int stages = 1 + upTo(7);
             const int microBatches = upTo(150);
-            const int spread = upTo(40);
-            std::vector<StageProgram> programs = pipeline(
-                round % 10 == 0 ? Schedule::GPipe : Schedule::OneForwardOneBackward, upTo(9), microBatches, 20, 40);
-            for (StageProgram& program : programs) {
-                program.sendToNext = Seconds(upTo(2 * spread));
+            const int spread = upTo(20);
+            if (!keepsRules(schedule, stages, microBatches))
+                continue;
+            Pipeline pipeline(schedule, stages, microBatches, 1 + upTo(2));
+            for (StageProgram& program : pipeline.programs) {
+                for (ChunkProgram& chunk : program.chunks) {
+                    chunk.sendToNext = tenthsUpTo(2 * spread);
+                    chunk.weightsAt = tenthsUpTo(100);
+                    chunk.last[PassKind::Backward] = chunk.last[PassKind::WeightGradient] = 0;
+                }
                 for (Pass& pass : program.passes) {
-                    pass.length += Seconds(upTo(spread));
+                    pass.length += tenthsUpTo(spread);
                     if (upTo(3) == 1)
-                        pass.transfers.push_back({{}, {}, noLayer, {Seconds(upTo(10)), Seconds(10 + upTo(90))}});
+                        pass.transfers[Queue::Data].push_back(
+                            {{}, noLayer, {tenthsUpTo(5), tenthsUpTo(45) + std::chrono::seconds(1)}});
                 }
             }
             const bool overlapSends = upTo(2) == 1;
-            QCOMPARE(stepLength(programs, microBatches, overlapSends),
-                     timeStep(programs, microBatches, overlapSends).length);
+            QCOMPARE(toSeconds(stepLength(pipeline.programs, pipeline.rounds, overlapSends)),
+                     pipeline.makespan(overlapSends));
         }
     }
 
-    /// Run pass by pass, this would need gigabytes.
+    /// Run pass by pass, these would need gigabytes. The bubbles are those of the published closed forms.
     void aPeriodicPipelineIsSkippedAhead()
     {
-        constexpr int microBatches = 300000000;
-        QCOMPARE(
-            toSeconds(stepLength(pipeline(Schedule::OneForwardOneBackward, 8, microBatches, 1, 2), microBatches, true)),
-            3.0 * (microBatches + 7));
+        using enum Schedule;
+        constexpr int microBatches = 100000000;
+        for (const auto& [schedule, work, bubble] : {std::tuple(OneForwardOneBackward, 3, 21),
+                                                     {Interleaved, 6, 21},
+                                                     {ZbH1, 3, 7},
+                                                     {ZbH2, 3, 7},
+                                                     {ZbV, 6, 7},
+                                                     {DualPipe, 3, 6},
+                                                     {DualPipeV, 6, 14}}) {
+            const Pipeline pipeline(schedule, 8, microBatches, 2);
+            QCOMPARE(stepLength(pipeline.programs, pipeline.rounds, true),
+                     std::chrono::seconds(std::int64_t{work} * microBatches + bubble));
+        }
     }
 
     void noStageUpdatesBeforeAllHaveFinished()
     {
-        std::vector<StageProgram> programs = pipeline(Schedule::OneForwardOneBackward, 2, 1, 1, 2);
-        programs[1].passes[static_cast<std::size_t>(PassKind::Update)].length = Seconds(5);
-        QCOMPARE(toSeconds(timeStep(programs, 1, true).length), 6 + 5);
+        Pipeline pipeline(Schedule::OneForwardOneBackward, 2, 1);
+        for (StageProgram& program : pipeline.programs)
+            program.oncePerStep[PassKind::Update] = program.add({});
+        pipeline.programs[1].passes.back().length = std::chrono::seconds(5);
+        QCOMPARE(pipeline.makespan(), 6 + 5);
+    }
+
+    void aPartitionIsTheBestThereIs()
+    {
+        std::mt19937 random(5);
+        for (int round = 0; round < 300; ++round) {
+            const int layers = static_cast<int>(1 + random() % 10);
+            const int parts = static_cast<int>(1 + random() % layers);
+            std::vector<int> before{0};
+            for (int layer = 0; layer < layers; ++layer)
+                before.push_back(before.back() + static_cast<int>(1 + random() % 9));
+            const PartCost cost = [&](int part, int first, int end) {
+                return Duration(before[end] - before[first] + (part + 1 == parts ? round % 20 : 0));
+            };
+            Duration slowest{};
+            int end = 0;
+            int part = 0;
+            for (const int count : partition(layers, parts, false, cost)) {
+                QVERIFY(count >= 1);
+                slowest = std::max(slowest, cost(part++, end, end + count));
+                end += count;
+            }
+            QCOMPARE(end, layers);
+            QCOMPARE(slowest, slowestAtBest(layers, parts, cost));
+        }
+    }
+
+    void aBalancedSplitMakesRoomForTheHead()
+    {
+        // The head multiplies by 525M weights and a layer by 218M, so the two ends are worth about three layers.
+        Scenario scenario = scenarioOf("llama-3.1-8b", 1, 1, 4, 64, 4096);
+        const Duration even = simulate(scenario).stepTime();
+        scenario.strategy.balanceStages = true;
+        const Result balanced = simulate(scenario);
+        QCOMPARE(std::ranges::max(balanced.split), 9);
+        QVERIFY(balanced.split.back() < 8);
+        QVERIFY(balanced.stepTime() < 0.93 * even);
+    }
+
+    void layersAreDealtOutToChunks()
+    {
+        Scenario scenario = scenarioOf("gpt2", 1, 1, 2, 4, 128);
+        scenario.strategy.schedule = Schedule::ZbV;
+        scenario.strategy.layersPerStage = {5, 7};
+        QCOMPARE(simulate(scenario).split, (std::vector{2, 4, 3, 3}));
+        // Both ends are on the first stage, so the tied embedding needs no sum.
+        QCOMPARE(trafficOf(scenario, Kind::AllReduce), 0.0);
+        scenario.strategy.layersPerStage = {0, 6, 6, 0};
+        QCOMPARE(simulate(scenario).stages[0].layers, 0);
+        scenario.strategy.layersPerStage = {6, 0, 0, 6};
+        QCOMPARE(brokenRules(scenario), QList{Rule::StageLayers});
+    }
+
+    void dualPipeHoldsTheModelTwiceAndHidesTraffic()
+    {
+        Scenario scenario = scenarioOf("mlp-small", 1, 1, 4, 8, 1);
+        const double onceBytes = bytesOf(scenario, MemoryUse::Weights);
+        scenario.strategy.schedule = Schedule::DualPipe;
+        QCOMPARE(bytesOf(scenario, MemoryUse::Weights), 2 * onceBytes);
+        QCOMPARE(trafficOf(scenario, Kind::AllReduce), 2 * onceBytes);
+
+        scenario = scenarioOf("mixtral-8x7b", 8, 1, 2, 8 * 64, 4096);
+        scenario.strategy.ep = 8;
+        scenario.cluster.groups.front().devicesPerNode = 1;
+        const Breakdown apart = barsOf(scenario);
+        QVERIFY(apart.overlapped[Kind::ExposedComm] >= apart.serialized[Kind::AllToAll]);
+        scenario.strategy.schedule = Schedule::DualPipeV;
+        QVERIFY(barsOf(scenario).overlapped[Kind::ExposedComm] < apart.overlapped[Kind::ExposedComm] / 2);
+    }
+
+    void schedulesHaveRules()
+    {
+        const auto rules = [](Schedule schedule, int stages, int microBatches, int chunks = 2) {
+            Scenario scenario = scenarioOf("gpt2", 1, 1, stages, microBatches, 128);
+            scenario.strategy.schedule = schedule;
+            scenario.strategy.chunks = chunks;
+            return brokenRules(scenario);
+        };
+        QCOMPARE(rules(Schedule::Interleaved, 4, 6), QList{Rule::WholeRounds});
+        QCOMPARE(rules(Schedule::Interleaved, 4, 8, 4), QList{Rule::EnoughLayersForChunks});
+        QCOMPARE(rules(Schedule::Interleaved, 2, 8, 7), QList<Rule>());
+        QCOMPARE(rules(Schedule::DualPipe, 3, 6), QList{Rule::EvenDualPipe});
+        QCOMPARE(rules(Schedule::DualPipe, 4, 4), QList{Rule::EnoughMicroBatches});
+        QCOMPARE(rules(Schedule::DualPipeV, 3, 6), QList<Rule>());
+        QCOMPARE(rules(Schedule::DualPipe, 1, 1), QList<Rule>());
     }
 };
 

@@ -2,7 +2,7 @@
 #include "core/engine/timeline.h"
 #include "core/io/input.h"
 #include "core/io/presets.h"
-#include "core/scenario/validity.h"
+#include "core/scenario/fields.h"
 #include "tests/support/fixtures.h"
 #include "tests/support/suite.h"
 
@@ -14,42 +14,46 @@
 namespace shardscope::test {
 namespace {
 
-Breakdown barsOf(const Scenario& scenario, int stage = 0)
-{
-    return breakdownOf(simulate(scenario), stage);
-}
-
-/// The bytes of every span of a kind on the first stage.
-double trafficOf(const Scenario& scenario, Kind kind)
-{
-    const Timeline timeline = timelineOf(simulate(scenario));
-    double bytes = 0;
-    forEachSpan(timeline, {{}, timeline.length},
-                [&](const DeviceLanes& device, const Track&, const Clip&, const Span& span) {
-                    bytes += &device == timeline.devices.data() && span.kind == kind ? span.bytes : 0;
-                });
-    return bytes;
-}
-
+/// Any option with any other. The scenario may break a rule.
 Scenario randomScenario(std::mt19937& random)
 {
     const auto pick = [&]<class Value>(std::initializer_list<Value> values) {
         return std::data(values)[random() % values.size()];
     };
+    const auto any = [&]<class Enum>(Enum& value) { value = static_cast<Enum>(random() % enumCount<Enum>); };
     const int dp = pick({1, 2, 3, 8});
     const int microBatch = pick({1, 4});
-    Scenario scenario = scenarioOf(pick({"gpt2", "llama-3.1-8b", "mlp-small"}), dp, pick({1, 2, 4}), pick({1, 2, 3, 5}),
-                                   dp * microBatch * pick({1, 2, 7}), pick({16, 1024}));
-    scenario.strategy.microBatch = microBatch;
-    scenario.strategy.zero = static_cast<Zero>(random() % enumCount<Zero>);
-    scenario.strategy.schedule = static_cast<Schedule>(random() % enumCount<Schedule>);
-    scenario.strategy.recompute = static_cast<Recompute>(random() % enumCount<Recompute>);
-    Stack& stack = scenario.stack;
-    for (bool* on :
-         {&stack.flashAttention, &stack.overlapGradientReduction, &stack.overlapTensorBackward, &stack.overlapSends})
-        *on = pick({true, false});
-    stack.prefetchLayers = pick({0, 1, 3});
+    Scenario scenario =
+        scenarioOf(pick({"gpt2", "llama-3.1-8b", "mlp-small", "mixtral-8x7b", "deepseek-v3"}), dp, pick({1, 2, 4}),
+                   pick({1, 2, 3, 4}), dp * microBatch * pick({1, 2, 7, 8}), pick({16, 1024}));
+    for (LayerGroup& group : scenario.model.layers)
+        group.repeat = std::min(group.repeat, 10);
+    Strategy& strategy = scenario.strategy;
+    strategy.microBatch = microBatch;
+    strategy.cp = pick({1, 1, 2, 4});
+    strategy.ep = findBlock<Experts>(scenario.model) != nullptr ? pick({1, 2, 4}) : 1;
+    strategy.expertImbalance = pick({1.0, 1.5});
+    strategy.chunks = pick({2, 3});
+    strategy.shardGroup = pick({0, 0, 2});
+    strategy.recomputeLayers = pick({0, 0, 1});
+    strategy.activationBits = pick({0, 0, 4});
+    strategy.offload = {pick({true, false, false}), pick({true, false, false}), pick({true, false, false})};
+    any(strategy.zero);
+    any(strategy.schedule);
+    any(strategy.recompute);
+    any(strategy.contextMethod);
+    any(strategy.expertSplit);
+    any(scenario.workload.precision);
+    for (const Field& field : fieldsOf(scenario.stack)) {
+        if (bool* const* on = std::get_if<bool*>(&field.binding))
+            **on = pick({true, false});
+    }
+    strategy.sequenceParallel = pick({true, false});
+    strategy.balanceStages = pick({true, false});
+    scenario.stack.prefetchLayers = pick({0, 1, 3});
+    scenario.stack.hostSecondsPerKernel = scenario.stack.hostSecondsPerPass = pick({0.0, 1e-4});
     scenario.cluster.groups.front().betweenNodes.bytesPerS = pick({1e9, 50e9});
+    fitClusterToStrategy(scenario);
     return scenario;
 }
 
@@ -91,18 +95,45 @@ void checkStreams(const Timeline& timeline)
     QCOMPARE(end, timeline.length);
 }
 
-void checkDependencies(const Result& result, int stage)
+void checkLayers(const Pass& pass)
 {
-    const std::array<Channel, 4> channels = channelsOf(result.step, stage);
-    for (const PassRun& run : result.step.stages[stage].runs) {
-        const Pass& pass = passOf(result.programs[stage].passes, run.kind);
-        const std::span<const Interval> inputs = channels[run.kind == PassKind::Forward ? 0 : 2].transfers;
-        if (run.kind <= PassKind::LastBackward && !inputs.empty())
-            QVERIFY(run.start >= inputs[run.microBatch].end);
-        for (const auto& [operation, time] :
-             pass.layers.empty() ? std::vector<TimedOperation>() : pass.layers.back().operations->operations) {
-            if (operation.waitsFor != Operation::nothing)
-                QVERIFY(time.start >= pass.layers.back().operations->operations[operation.waitsFor].time.end);
+    for (const PlacedLayer& layer : pass.layers) {
+        // Waits are inserted among the operations, whose dependencies go by their places in the list as it was.
+        std::vector<TimedOperation> timed = layer.operations->operations;
+        std::erase_if(timed, [](const TimedOperation& one) { return one.operation.name == slowedByOverlap; });
+        for (const auto& [operation, time] : timed) {
+            if (operation.waitsFor != Operation::nothing && pass.kind != PassKind::Paired)
+                QVERIFY(time.start >= timed[operation.waitsFor].time.end);
+        }
+    }
+}
+
+/// Every micro-batch goes through every chunk once each way, and no pass starts before the one that feeds it has ended.
+void checkRoutes(const Result& result)
+{
+    using Visit = std::tuple<int, int, int>; // stage, chunk, micro-batch
+    std::array<std::map<Visit, Interval>, 2> passes;
+    auto& [forwards, backwards] = passes;
+    for (int stage = 0; stage < std::ssize(result.stages); ++stage) {
+        std::ranges::for_each(result.programs[stage].passes, checkLayers);
+        for (const PassRun& run : result.step.stages[stage].runs) {
+            const Pass& pass = result.programs[stage].passes[run.pass];
+            const Slot slot{pass.kind, pass.chunk};
+            const Interval time{run.start, run.start + pass.length};
+            if (slot.runsForward())
+                forwards[{stage, slot.chunk, run.pairedMicroBatch}] = time;
+            if (hasMicroBatch(pass.kind) && slot.runsInputGradient())
+                backwards[{stage, slot.backwardChunk(), run.microBatch}] = time;
+        }
+    }
+    QCOMPARE(std::ssize(forwards), forwardPassCount(result.scenario));
+    for (const auto& [visit, time] : forwards) {
+        const auto [stage, chunk, microBatch] = visit;
+        const ChunkProgram& program = result.programs[stage].chunks[chunk];
+        QVERIFY(backwards.at(visit).start >= time.end);
+        if (const Visit next{program.next.stage, program.next.chunk, microBatch}; program.next.exists()) {
+            QVERIFY(forwards.at(next).start >= time.end + program.sendToNext);
+            QVERIFY(backwards.at(visit).start >= backwards.at(next).end + program.sendToNext);
         }
     }
 }
@@ -114,11 +145,17 @@ private Q_SLOTS:
     void lawsHoldForRandomScenarios()
     {
         std::mt19937 random(1);
-        for (int round = 0; round < 120 && !QTest::currentTestFailed(); ++round) {
+        Tally<Schedule, int> schedules;
+        for (int round = 0; round < 500 && !QTest::currentTestFailed(); ++round) {
             const Scenario scenario = randomScenario(random);
+            if (!isValid(scenario))
+                continue;
+            ++schedules[scheduleOf(scenario.strategy)];
             const Result result = simulate(scenario);
             const Timeline timeline = timelineOf(result);
             QCOMPARE(timeline.length, result.stepTime());
+            QCOMPARE(simulate(scenario, Detail::TotalsOnly).stepTime(), result.stepTime());
+            checkRoutes(result);
             QVERIFY(result.mfu() > 0 && result.mfu() < 1);
             checkStreams(timeline);
 
@@ -133,11 +170,12 @@ private Q_SLOTS:
                 QCOMPARE(bars.overlapped[Kind::ExposedComm], expected.overlapped[Kind::ExposedComm]);
                 QCOMPARE(bars.overlapped.total(), result.stepTime());
                 QVERIFY(bars.serialized.total() >= bars.overlapped.total());
-                checkDependencies(result, stage);
             }
             QCOMPARE(parameters, parameterCount(scenario.model));
             QCOMPARE(layers, layerCount(scenario.model));
         }
+        for (const Schedule schedule : allOf<Schedule>())
+            QVERIFY2(schedules[schedule] > 1, keyOf(schedule).data());
     }
 
     void modelFlopsByHand()
@@ -192,8 +230,8 @@ private Q_SLOTS:
     {
         Scenario scenario = scenarioOf("llama-3.1-8b", 8, 1, 1, 8, 8192);
         const Breakdown bars = barsOf(scenario);
-        // Only the first layer and the embedding have nothing left to hide behind: 2.7% and 6.5% of the model.
-        VERIFY_NEAR(toSeconds(bars.overlapped[Kind::ExposedComm]), 0.092 * toSeconds(bars.serialized[Kind::AllReduce]),
+        // Only the embedding has nothing left to hide behind, and it is 6.5% of the model.
+        VERIFY_NEAR(toSeconds(bars.overlapped[Kind::ExposedComm]), 0.065 * toSeconds(bars.serialized[Kind::AllReduce]),
                     0.1);
         scenario.stack = stackPreset("no-overlap");
         const Breakdown blocking = barsOf(scenario);
@@ -267,6 +305,17 @@ private Q_SLOTS:
         VERIFY_CONTAINS(verdict(scenarioOf("llama-3.1-8b", 1, 32, 1, 2, 4096)), "all-reduces that cross nodes");
         VERIFY_CONTAINS(verdict(scenarioOf("mlp-small", 16, 1, 1, 16, 1)), "data-parallel traffic");
         VERIFY_CONTAINS(verdict(scenarioOf("gpt2", 1, 1, 1, 8, 1024)), "Limited by compute");
+        Scenario other = scenarioOf("gpt2", 1, 1, 1, 8, 128);
+        other.stack.hostSecondsPerKernel = 1e-3;
+        VERIFY_CONTAINS(verdict(other), "Limited by the host");
+        other = scenarioOf("llama-3.1-8b", 1, 4, 1, 2, 4096);
+        other.strategy.offload.weights = true;
+        VERIFY_CONTAINS(verdict(other), "copies to and from the host");
+        other = scenarioOf("mixtral-8x7b", 8, 1, 1, 64, 4096);
+        other.model.layers.front().repeat = 4;
+        other.strategy.ep = 8;
+        other.cluster.groups.front().devicesPerNode = 1;
+        VERIFY_CONTAINS(verdict(other), "the experts' all-to-alls that cross nodes");
         Scenario lopsided = scenarioOf("llama-3.1-8b", 1, 4, 2, 256, 4096);
         lopsided.strategy.layersPerStage = {2, 30};
         VERIFY_CONTAINS(verdict(lopsided), "uneven stages: stage 1");

@@ -1,5 +1,6 @@
 #include "tests/support/fixtures.h"
 
+#include "core/engine/timeline.h"
 #include "core/io/presets.h"
 #include "core/io/text_file.h"
 
@@ -46,6 +47,52 @@ Scenario scenarioOf(std::string_view model, int dp, int tp, int pp, int globalBa
     scenario.workload.sequence = sequence;
     scaleTo(scenario.cluster, dp * tp * pp);
     return scenario;
+}
+
+Breakdown barsOf(const Scenario& scenario, int stage)
+{
+    return breakdownOf(simulate(scenario), stage);
+}
+
+double trafficOf(const Scenario& scenario, Kind kind)
+{
+    const Timeline timeline = timelineOf(simulate(scenario));
+    double bytes = 0;
+    forEachSpan(timeline, {{}, timeline.length},
+                [&](const DeviceLanes& device, const Track&, const Clip&, const Span& span) {
+                    bytes += &device == timeline.devices.data() && span.kind == kind ? span.bytes : 0;
+                });
+    return bytes;
+}
+
+double bytesOf(const Scenario& scenario, MemoryUse use, int stage)
+{
+    return simulate(scenario).stages[stage].memory[use];
+}
+
+Duration timeOf(const Scenario& scenario, std::string_view name)
+{
+    const Timeline timeline = timelineOf(simulate(scenario));
+    Duration time{};
+    forEachSpan(timeline, {{}, timeline.length},
+                [&](const DeviceLanes& device, const Track&, const Clip&, const Span& span) {
+                    time += &device == timeline.devices.data() && timeline.names[span.name] == name ? span.time.length()
+                                                                                                    : Duration::zero();
+                });
+    return time;
+}
+
+QList<Rule> brokenRules(const Scenario& scenario)
+{
+    QList<Rule> rules;
+    for (const Violation& violation : violations(scenario))
+        rules << violation.rule;
+    return rules;
+}
+
+Input inputOf(std::string_view bytes)
+{
+    return readInput(Scratch().write("input", bytes));
 }
 
 std::string writeProfiles(const Scratch& scratch)

@@ -1,6 +1,8 @@
 #pragma once
 
-#include "core/scenario/scenario.h"
+#include "core/engine/breakdown.h"
+#include "core/io/input.h"
+#include "core/scenario/validity.h"
 
 #include <QTemporaryDir>
 
@@ -25,8 +27,20 @@ private:
 std::filesystem::path referenceData();
 std::string example(const std::string& name);
 
-/// Presets on dp x tp x pp GPUs of dgx-h100, with micro-batches of 1.
+/// Presets on dp x tp x pp GPUs of dgx-h100, with micro-batches of 1, on a stack whose host takes no time.
 Scenario scenarioOf(std::string_view model, int dp, int tp, int pp, int globalBatch, int sequence);
+
+Breakdown barsOf(const Scenario& scenario, int stage = 0);
+double bytesOf(const Scenario& scenario, MemoryUse use, int stage = 0);
+
+// Over the first stage's spans of that kind, or of that name.
+double trafficOf(const Scenario& scenario, Kind kind);
+Duration timeOf(const Scenario& scenario, std::string_view name);
+
+QList<Rule> brokenRules(const Scenario& scenario);
+
+/// What a file with these bytes is read as.
+Input inputOf(std::string_view bytes);
 
 /// A model of four body layers between an embedding and a head, with round figures, profiled on "A100" at tp 1:
 ///   batch 1: 1, 30, 30, 30, 30, 2 ms, a gap of 6 ms, 3 ms of loading and 12 ms for the optimizer

@@ -56,6 +56,7 @@ QWidget* FieldEditor::makeControl(const CountField& field, const QString& label)
 {
     auto* box = new QSpinBox;
     box->setRange(field.minimum, field.maximum);
+    box->setSpecialValueText(toQt(field.minimumLabel));
     box->setKeyboardTracking(false);
     return bind(
         box, &QSpinBox::valueChanged, label, [box, field] { box->setValue(*field.value); },

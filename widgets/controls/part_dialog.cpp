@@ -9,6 +9,7 @@
 #include <QComboBox>
 #include <QDialogButtonBox>
 #include <QFormLayout>
+#include <QScrollArea>
 #include <QTabWidget>
 
 namespace shardscope {
@@ -34,6 +35,7 @@ PartDialog::PartDialog(const Scenario& scenario, ScenarioPart part, QWidget* par
 {
     setWindowTitle(tr("Edit the %1").arg(toQt(keyOf(part))));
     setMinimumWidth(560);
+    resize(680, 620);
     m_pages->setTabBarAutoHide(true);
     m_summary->setWordWrap(true);
     switch (part) {
@@ -67,7 +69,12 @@ QFormLayout& PartDialog::addPage(const QString& title, const Fields& fields)
     auto* page = new QWidget;
     auto* form = new QFormLayout(page);
     addRows(*form, fields);
-    m_pages->addTab(page, title);
+    auto* scroller = new QScrollArea;
+    scroller->setWidget(page);
+    scroller->setWidgetResizable(true);
+    scroller->setFrameShape(QFrame::NoFrame);
+    scroller->setFocusPolicy(Qt::NoFocus);
+    m_pages->addTab(scroller, title);
     return *form;
 }
 
@@ -114,6 +121,7 @@ void PartDialog::addClusterPages()
         addDevicePresets(addPage(tr("Device") + suffix, fieldsOf(group.device)), group.device);
         addPage(tr("Inside a node") + suffix, fieldsOf(group.insideNode));
         addPage(tr("Between nodes") + suffix, fieldsOf(group.betweenNodes));
+        addPage(tr("To the host") + suffix, fieldsOf(group.toHost));
     }
 }
 

@@ -33,6 +33,16 @@ QString MemoryFigure::subtitle() const
     return toQt(formatBytes(std::abs(overshoot))) + (overshoot > 0 ? " too much" : " to spare");
 }
 
+std::vector<LegendEntry> MemoryFigure::legend(const Theme& theme) const
+{
+    std::vector<LegendEntry> entries = BarFigure::legend(theme);
+    if (const double hostBytes = std::ranges::max_element(m_stages, {}, &StageSummary::hostBytes)->hostBytes;
+        hostBytes > 0)
+        entries.push_back(
+            {QStringLiteral("Host: ") + toQt(formatBytes(hostBytes)), theme.muted, LegendEntry::Symbol::None});
+    return entries;
+}
+
 QString MemoryFigure::describeAt(QPointF position) const
 {
     const std::optional<Segment> segment = segmentAt(position);
@@ -40,11 +50,12 @@ QString MemoryFigure::describeAt(QPointF position) const
         return {};
     const StageSummary& stage = m_stages[segment->bar];
     const auto use = static_cast<MemoryUse>(segment->layer);
-    return QStringLiteral("%1: %2\nStage %3: %4 of %5\n%6, %7 in flight")
+    return QStringLiteral("%1: %2\nStage %3: %4 of %5\n%6, %7 in flight%8")
         .arg(toQt(labelOf(use)), toQt(formatBytes(stage.memory[use])), QString::number(segment->bar),
              toQt(formatBytes(stage.memory.total())), toQt(formatBytes(stage.capacityBytes)),
              toQt(formatCount(stage.layers, "layer")),
-             toQt(formatCount(stage.microBatchesInFlight, "micro-batch", "micro-batches")));
+             toQt(formatCount(stage.microBatchesInFlight, "micro-batch", "micro-batches")),
+             stage.hostBytes > 0 ? QStringLiteral("\nOn the host: ") + toQt(formatBytes(stage.hostBytes)) : QString());
 }
 
 void MemoryFigure::writeCsv(std::ostream& out) const

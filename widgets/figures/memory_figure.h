@@ -16,6 +16,7 @@ public:
 
 protected:
     QString subtitle() const override;
+    std::vector<LegendEntry> legend(const Theme& theme) const override;
 
 private:
     std::vector<StageSummary> m_stages;

@@ -72,8 +72,17 @@ std::vector<LegendEntry> TimelineFigure::legend(const Theme& theme) const
         busy += pattern.busy;
     std::vector<LegendEntry> entries;
     if (m_colouring == Colouring::ByPass) {
-        for (const PassKind pass : {PassKind::Forward, PassKind::Backward, PassKind::Update})
-            entries.push_back({toQt(labelOf(pass)), colorOf(pass)});
+        const auto has = [&](PassKind pass) {
+            return std::ranges::count(m_timeline->patterns, pass, &Pattern::pass) > 0;
+        };
+        entries.push_back({toQt(labelOf(PassKind::Forward)), colorOf(PassKind::Forward)});
+        entries.push_back({toQt(labelOf(PassKind::Backward)), colorOf(PassKind::Backward)});
+        for (const PassKind pass : {PassKind::WeightGradient, PassKind::Update}) {
+            if (has(pass))
+                entries.push_back({toQt(labelOf(pass)), colorOf(pass)});
+        }
+        if (m_timeline->chunks > 1)
+            entries.push_back({QStringLiteral("Later chunks"), passColor(PassKind::Forward, 1, 2)});
     }
     for (const Kind kind : allOf<Kind>()) {
         if (busy[kind] > Duration::zero() &&
@@ -139,7 +148,11 @@ QString TimelineFigure::describeAt(QPointF position) const
     if (slice.clip != nullptr) {
         const PassKind pass = m_timeline->patterns[slice.clip->pattern].pass;
         place << toQt(labelOf(pass)).toLower();
-        if (pass <= PassKind::LastBackward)
+        if (pass == PassKind::Paired)
+            place.back() += QStringLiteral(" of micro-batches %1 and %2")
+                                .arg(slice.clip->pairedMicroBatch + 1)
+                                .arg(slice.clip->microBatch + 1);
+        else if (hasMicroBatch(pass))
             place.back() += QStringLiteral(" pass of micro-batch %1").arg(slice.clip->microBatch + 1);
     }
     if (slice.span != nullptr && slice.span->layer != noLayer)

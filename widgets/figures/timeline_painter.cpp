@@ -198,10 +198,19 @@ void TimelinePainter::paintShares(const Slice& slice, QRectF rect, int device)
 
 void TimelinePainter::paintPass(const Slice& slice, QRectF rect)
 {
-    const PassKind pass = m_timeline.patterns[slice.clip->pattern].pass;
-    fill(rect, colorOf(pass));
-    if (pass <= PassKind::LastBackward && rect.width() > 7)
-        paintCaption(rect, QString::number(slice.clip->microBatch + 1), colorOf(pass));
+    const Pattern& pattern = m_timeline.patterns[slice.clip->pattern];
+    const auto paint = [&](QRectF part, PassKind pass, int chunk, int microBatch) {
+        const QColor color = passColor(pass, chunk, m_timeline.chunks);
+        fill(part, color);
+        if (hasMicroBatch(pass) && part.width() > 7)
+            paintCaption(part, QString::number(microBatch + 1), color);
+    };
+    if (pattern.pass != PassKind::Paired) {
+        paint(rect, pattern.pass, pattern.chunk, slice.clip->microBatch);
+        return;
+    }
+    paint(rect.adjusted(0, 0, 0, -rect.height() / 2), PassKind::Forward, pattern.chunk, slice.clip->pairedMicroBatch);
+    paint(rect.adjusted(0, rect.height() / 2, 0, 0), PassKind::Backward, 1 - pattern.chunk, slice.clip->microBatch);
 }
 
 void TimelinePainter::paintCaption(QRectF rect, const QString& text, const QColor& background)

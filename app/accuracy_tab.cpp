@@ -1,0 +1,95 @@
+#include "app/accuracy_tab.h"
+
+#include "core/io/measured_csv.h"
+#include "core/io/predict.h"
+#include "widgets/controls/labels.h"
+#include "widgets/figures/figure_view.h"
+#include "widgets/qt_text.h"
+
+#include <QGridLayout>
+
+namespace shardscope {
+
+class AccuracyView final : public FigureView {
+public:
+    explicit AccuracyView(Quantity quantity)
+        : FigureView(QStringLiteral("accuracy-") + toQt(keyOf(quantity)),
+                     tr("Each marker is a real run; on the dashed line the prediction is exact. Point at one for its "
+                        "figures."),
+                     nullptr),
+          m_figure(quantity)
+    {
+    }
+
+    AccuracyFigure& figure() override { return m_figure; }
+
+private:
+    AccuracyFigure m_figure;
+};
+
+AccuracyTab::AccuracyTab(QWidget* parent) : QWidget(parent), m_summary(plainLabel({}, "muted"))
+{
+    m_summary->setObjectName(QStringLiteral("accuracySummary"));
+    m_summary->setWordWrap(true);
+    auto* grid = new QGridLayout(this);
+    grid->setContentsMargins(0, 6, 0, 0);
+    grid->addWidget(m_summary, 0, 0, 1, enumCount<Quantity>);
+    grid->setRowStretch(1, 1);
+    for (const Quantity quantity : allOf<Quantity>()) {
+        m_views[quantity] = new AccuracyView(quantity);
+        m_views[quantity]->figure().setPlaceholder(tr("Nothing is measured"));
+        grid->addWidget(m_views[quantity], 1, static_cast<int>(quantity));
+    }
+    connect(&m_job, &LatestJob::failed, m_summary, &QLabel::setText);
+    connect(&m_job, &LatestJob::cancelled, this, [this] {
+        m_summary->setText(tr("The comparison was cancelled."));
+        m_hasTable = false;
+    });
+}
+
+void AccuracyTab::showEvent(QShowEvent*)
+{
+    if (!m_hasTable)
+        compareWith(publishedRuns());
+}
+
+void AccuracyTab::compareWith(MeasuredTable table)
+{
+    m_hasTable = true;
+    m_summary->setText(tr("Simulating %1…").arg(toQt(table.name)));
+    m_job.start(tr("Simulating measured runs"), [this, runs = std::move(table)](LatestJob::Control& control) {
+        Warnings notes;
+        Predictions predictions = predict(runs, notes, {}, [&control](std::size_t done, std::size_t total) {
+            control.percent = static_cast<int>(100 * done / total);
+            return !control.stopRequested;
+        });
+        return
+            [this, notes, comparison = std::make_shared<const Comparison>(Comparison{runs, std::move(predictions)})] {
+                display(comparison);
+                if (!notes.empty())
+                    Q_EMIT noted(notes);
+            };
+    });
+}
+
+void AccuracyTab::display(const std::shared_ptr<const Comparison>& comparison)
+{
+    const MeasuredTable& table = comparison->table;
+    QStringList sources;
+    for (const SourceErrors& source : scoreOf(table.runs, comparison->predictions).sources)
+        sources << toQt(source.source);
+    QString text = tr("%1 of %2, each with the presets for its GPU and its software.")
+                       .arg(toQt(formatCount(std::ssize(table.runs), "run")), toQt(table.name));
+    if (!sources.join(QString()).isEmpty())
+        text += tr(" Sources: %1.").arg(sources.mid(0, 20).join(QStringLiteral(", ")));
+    if (table.name == publishedRunsName)
+        text += tr(" The presets were fitted to these, so expect about twice the error elsewhere. Open a table of your "
+                   "own runs to compare those.");
+    m_summary->setText(text);
+    for (const Quantity quantity : allOf<Quantity>()) {
+        m_views[quantity]->figure().setComparison(comparison);
+        m_views[quantity]->update();
+    }
+}
+
+} // namespace shardscope

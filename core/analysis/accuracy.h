@@ -1,0 +1,80 @@
+#pragma once
+
+#include "core/engine/simulator.h"
+
+#include <optional>
+
+namespace shardscope {
+
+/// A training run that somebody has made, and what they saw.
+struct MeasuredRun {
+    // Labels, which have no bearing on a prediction.
+    std::string id;
+    std::string source;
+    std::string group; ///< runs that differ only in their strategy
+    int line = 0;
+
+    std::string framework;
+    std::string device;
+    int devicesPerNode = 8;
+    std::optional<double> networkBytesPerS;
+    Model model;
+    Strategy strategy;
+    Workload workload;
+    bool flashAttention = true;
+
+    std::optional<bool> fitted;
+    std::optional<double> stepSeconds;
+    std::optional<double> peakMemoryBytes;
+    bool countsTensorsOnly = false; ///< the memory figure is the allocator's, without the reserve
+};
+
+struct MeasuredTable {
+    std::string name;
+    std::vector<MeasuredRun> runs;
+};
+
+struct Prediction {
+    double stepSeconds = 0;
+    double peakMemoryBytes = 0; ///< of the kind that the run's own figure is
+    double overshootBytes = 0;
+
+    bool fits() const { return overshootBytes <= 0; }
+};
+
+/// One for each run of a table; nothing where the run cannot be simulated.
+using Predictions = std::vector<std::optional<Prediction>>;
+
+Prediction predictionOf(const Result& result, const MeasuredRun& run);
+
+enum class Quantity : std::uint8_t { Time, Memory };
+
+constexpr auto namesOf(Quantity)
+{
+    return std::to_array<EnumName>({{"time", "Step time"}, {"memory", "Peak memory"}});
+}
+
+/// Seconds or bytes. A run that ran out of memory has neither.
+std::optional<double> measuredValue(const MeasuredRun& run, Quantity quantity);
+double predictedValue(const Prediction& prediction, Quantity quantity);
+
+struct SourceErrors {
+    std::string source;
+    int runs = 0;
+    Tally<Quantity, std::optional<double>> errors; ///< mean relative ones; a run without a prediction is 100% wrong
+};
+
+/// Each figure is nothing where the table has no measurements for it.
+struct Score {
+    std::vector<SourceErrors> sources;             ///< by name
+    Tally<Quantity, std::optional<double>> errors; ///< means over the sources, so that none counts more for being large
+    std::optional<double> fitVerdicts; ///< the share that is right, over the sources that report failures too
+    std::optional<double> regret; ///< how much slower a group's predicted-fastest run was than its fastest; the mean
+};
+
+/// The timed runs of each group that has enough of them to choose among.
+std::vector<std::vector<std::size_t>> rankedGroups(std::span<const MeasuredRun> runs);
+
+Score scoreOf(std::span<const MeasuredRun> runs, const Predictions& predictions);
+
+} // namespace shardscope

@@ -1,0 +1,57 @@
+#include "core/cost/profile_costs.h"
+#include "core/engine/blocks/blocks.h"
+
+namespace shardscope {
+namespace {
+
+/// Splits the measured figure so that its parts add up to it again with one micro-batch in flight.
+void addMemory(LayerBuilder& layer, const Profiled& profiled)
+{
+    const ProfileCell& cell = cellFor(layer.scenario(), layer.context().layout);
+    const double weightBytes = profiled.parameterBytes / layer.tp();
+    const double parameters = weightBytes / profiledBytesPerParameter;
+    constexpr double adamBytesPerParameter = 16;
+    const double activationBytes = cell.batch * memoryBytesPerSample(layer.scenario().model.profiles, cell,
+                                                                     profiled.row, adamBytesPerParameter * parameters);
+    const double fixedBytes = cell.layerMemoryBytes[profiled.row] - activationBytes;
+
+    LayerProgram& program = layer.program();
+    StateBytes& state = program.state[ParameterClass::Common];
+    const double copyBytes = std::min(weightBytes, fixedBytes / 2);
+    program.parameters[ParameterClass::Common] += parameters;
+    state.weights += copyBytes;
+    state.gradients += copyBytes;
+    state.optimizer += fixedBytes - 2 * copyBytes;
+    if (profiled.role == ProfiledRole::Head) {
+        program.keptLogitBytes += activationBytes;
+        return;
+    }
+    layer.keep(activationBytes);
+    // The measurement already holds the layer's working space.
+    program.workingBytes -= activationBytes;
+}
+
+} // namespace
+
+/// A layer's measured time is shared equally by its forward pass and its two gradients, which do the same products.
+void addBlock(LayerBuilder& layer, const Profiled& profiled)
+{
+    const bool embedding = profiled.role == ProfiledRole::Embedding;
+    const auto third = [&](Role role) {
+        return LayerBuilder::Step{{labelOf(profiled.role), embedding ? Kind::Embedding : Kind::Gemm, role,
+                                   Measured{Measured::Figure::Layer, profiled.row, 1.0 / 3}}};
+    };
+    if (embedding)
+        layer.addForward(
+            {{"Data loading", Kind::OtherCompute, Role::Forward, Measured{Measured::Figure::DataLoading}}});
+    else
+        layer.countProducts(profiled.parameterBytes / profiledBytesPerParameter);
+    layer.addForward(third(Role::Forward));
+    layer.addBackward({third(Role::InputGradient), third(Role::WeightGradient)});
+    if (profiled.role == ProfiledRole::Head)
+        layer.addBackward(
+            {{{"Gap between passes", Kind::OtherCompute, Role::Backward, Measured{Measured::Figure::Gap}}}});
+    addMemory(layer, profiled);
+}
+
+} // namespace shardscope

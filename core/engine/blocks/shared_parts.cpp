@@ -1,0 +1,40 @@
+#include "core/engine/blocks/blocks.h"
+
+namespace shardscope {
+
+void addNorm(LayerBuilder& layer, double width, double bytes)
+{
+    // Written out in a tensor library, a norm casts to fp32, squares, averages, scales, casts back and weights.
+    constexpr Sweeps fused{2, 5};
+    constexpr Sweeps stepByStep{18, 50, 7};
+    const bool isFused = layer.scenario().stack.fusedNorms;
+    layer.addParameters(width * static_cast<double>(parametersPerNorm(layer.scenario().model, 1)));
+    layer.keep(bytes);
+    if (!isFused)
+        layer.keep(bytes / layer.elementBytes() * fp32Bytes, Redo::Elementwise);
+    layer.elementwise("Norm", bytes, isFused ? fused : stepByStep, Redo::Elementwise);
+}
+
+void addNorm(LayerBuilder& layer)
+{
+    addNorm(layer, layer.scenario().model.hidden, layer.residualBytes());
+}
+
+void addResidual(LayerBuilder& layer)
+{
+    constexpr Sweeps sum{3, 3};
+    constexpr Sweeps withDropout{3.5, 5.5};
+    constexpr Sweeps afterDropout{5.5, 5.5, 2};
+    const Scenario& scenario = layer.scenario();
+    const Sweeps& dropping = scenario.stack.fusedElementwise ? withDropout : afterDropout;
+    layer.elementwise("Residual", layer.residualBytes(), scenario.model.dropout ? dropping : sum);
+    keepDropoutMask(layer);
+}
+
+void keepDropoutMask(LayerBuilder& layer)
+{
+    if (layer.scenario().model.dropout)
+        layer.keep(layer.residualBytes() / layer.elementBytes());
+}
+
+} // namespace shardscope

@@ -1,0 +1,109 @@
+#include "core/engine/pass_timer.h"
+
+#include "core/engine/layer_builder.h"
+
+namespace shardscope {
+
+PassTimer::PassTimer(const Stage& stage, PassKind kind, int chunk)
+    : m_stage(stage), m_bytesEach(stateBytesPerParameter(stage.scenario))
+{
+    m_pass.kind = kind;
+    m_pass.chunk = chunk;
+    m_pass.layers.reserve(hasMicroBatch(kind) ? stage.chunks[chunk].size() : 0);
+}
+
+void PassTimer::place(SharedOperations operations, int number, int pairedNumber)
+{
+    const Duration start = m_compute.freeAt();
+    const Duration slowedBy =
+        overlapLoss(operations->length, m_queues[Queue::Data].freeAt() - start, m_stage.costs.overlapSlowdown());
+    m_compute.run({}, operations->length + slowedBy);
+    m_pass.busy += operations->busy;
+    m_pass.busy[Kind::OtherCompute] += slowedBy;
+    m_pass.layers.push_back({std::move(operations), number, pairedNumber, start, slowedBy});
+}
+
+void PassTimer::compute(std::string_view name, const Work& work)
+{
+    place(timeOperations(m_stage.costs, {{name, Kind::OtherCompute, role(), work}}), noLayer);
+}
+
+void PassTimer::idle(std::string_view name, double seconds)
+{
+    if (m_stage.costs.duration(Idle{seconds}) > Duration::zero())
+        compute(name, Idle{seconds});
+}
+
+Role PassTimer::role() const
+{
+    if (!hasMicroBatch(m_pass.kind))
+        return Role::Step;
+    return m_pass.kind == PassKind::Forward ? Role::Forward : Role::Backward;
+}
+
+Duration PassTimer::copy(Queue queue, std::string_view name, double bytes, int layer, Duration ready)
+{
+    return bytes > 0 ? transfer(queue, {name, Kind::HostCopy, role(), HostCopy{bytes}}, layer, ready) : ready;
+}
+
+Duration PassTimer::collective(std::string_view name, const Collective& collective, int layer, Duration ready)
+{
+    if (collective.bytes <= 0 || collective.group.ranks == 1)
+        return ready;
+    // A whole stage's state goes in buckets, one after another, and each pays the latency.
+    const double bucketBytes = m_stage.scenario.stack.gradientBucketBytes;
+    const bool wholeStage = m_pass.kind == PassKind::Reduction || m_pass.kind == PassKind::Update;
+    const double buckets = wholeStage && bucketBytes > 0 ? std::max(1.0, collective.bytes / bucketBytes) : 1;
+    const Collective bucket{collective.kind, collective.bytes / buckets, collective.group};
+    return transfer(Queue::Data, {name, collective.kind, role(), bucket, buckets}, layer, ready);
+}
+
+Duration PassTimer::gatherWeights(std::string_view name, const Parameters& parameters, int layer, Duration ready)
+{
+    for (const ParameterClass of : allOf<ParameterClass>())
+        ready = collective(
+            name, {Kind::AllGather, parameters[of] * m_bytesEach.weights, m_stage.placement.replicas[of].sharding},
+            layer, ready);
+    return ready;
+}
+
+Duration PassTimer::sumGradients(const Parameters& parameters, bool isComplete, int layer)
+{
+    Duration end{};
+    for (const ParameterClass of : allOf<ParameterClass>()) {
+        const std::string_view name = of == ParameterClass::Expert ? "Experts' gradient bucket" : "Gradient bucket";
+        const Replicas& replicas = m_stage.placement.replicas[of];
+        const double bytes = parameters[of] * m_bytesEach.gradients;
+        end = collective(name, {Kind::ReduceScatter, bytes, replicas.sharding}, layer, end);
+        if (isComplete)
+            end = collective(name, {Kind::AllReduce, bytes / replicas.sharding.ranks, replicas.copying}, layer, end);
+    }
+    return end;
+}
+
+double PassTimer::weightBytes(const Parameters& parameters, Zero part) const
+{
+    double held = 0;
+    for (const ParameterClass of : allOf<ParameterClass>())
+        held += parameters[of] / m_stage.shards(part, of);
+    return held * m_bytesEach.weights;
+}
+
+Pass PassTimer::finish() &&
+{
+    m_pass.length =
+        std::max({m_compute.freeAt(), m_queues[Queue::ToHost].freeAt(), m_queues[Queue::FromHost].freeAt()});
+    return std::move(m_pass);
+}
+
+Duration PassTimer::transfer(Queue queue, const Operation& operation, int layer, Duration ready)
+{
+
+    const Interval time = m_queues[queue].run(std::max(ready, m_compute.freeAt()),
+                                              fromSeconds(operation.share * m_stage.costs.seconds(operation.work)));
+    m_pass.transfers[queue].push_back({operation, layer, time});
+    m_pass.busy[operation.kind] += time.length();
+    return time.end;
+}
+
+} // namespace shardscope

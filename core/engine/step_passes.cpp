@@ -1,0 +1,100 @@
+#include "core/engine/layer_builder.h"
+#include "core/engine/pass_timer.h"
+
+#include <cmath>
+
+namespace shardscope {
+namespace {
+
+/// Under ZeRO 1 and 2 every replica needs the weights that the others have updated.
+bool gathersUpdates(const Stage& stage)
+{
+    return stage.isSharded(Zero::Optimizer) && stage.plan.zero != Zero::Weights;
+}
+
+bool gathersInNextStep(const Stage& stage)
+{
+    return gathersUpdates(stage) && stage.scenario.stack.overlapWeightGather && !stage.plan.offload.weights;
+}
+
+/// Devices differ a little in speed, and the expected slowest of n lags by sqrt(2 ln n) standard deviations.
+double slowestDeviceLagSeconds(const Stage& stage)
+{
+    Duration work{};
+    for (const ChunkLayers& layers : stage.chunks) {
+        for (const StageLayer& layer : layers)
+            work += layer.timed->forward->length + layer.timed->backward->length;
+    }
+    const double deviations = std::sqrt(2 * std::log(deviceCount(stage.scenario.cluster)));
+    return stage.device().speedSpread * deviations * toSeconds(work) * stage.rounds();
+}
+
+} // namespace
+
+std::optional<Pass> timeWeightGather(const Stage& stage)
+{
+    if (!gathersInNextStep(stage))
+        return std::nullopt;
+    PassTimer timer(stage, PassKind::WeightGather);
+    for (const ChunkLayers& layers : stage.chunks) {
+        for (const StageLayer& layer : layers)
+            timer.gatherWeights("Updated weights", layer.program().parameters, layer.number);
+    }
+    return std::move(timer).finish();
+}
+
+std::optional<Pass> timeReduction(const Stage& stage)
+{
+    if (lastPassReduces(stage))
+        return std::nullopt;
+    PassTimer timer(stage, PassKind::Reduction);
+    if (timer.sumGradients(stage.parameters(), true, noLayer) == Duration::zero())
+        return std::nullopt;
+    return std::move(timer).finish();
+}
+
+Pass timeSharedReduction(const Stage& stage, const Parameters& parameters)
+{
+    double held = 0;
+    for (const ParameterClass of : allOf<ParameterClass>())
+        held += parameters[of] / stage.shards(Zero::Gradients, of);
+    PassTimer timer(stage, PassKind::SharedReduction);
+    timer.collective(
+        stage.plan.schedule == Schedule::DualPipe ? "Mirrored gradients" : "Tied embedding gradients",
+        {Kind::AllReduce, held * stateBytesPerParameter(stage.scenario).gradients, stage.placement.withOpposite},
+        noLayer);
+    return std::move(timer).finish();
+}
+
+Pass timeUpdate(const Stage& stage)
+{
+    const Offload& offload = stage.plan.offload;
+    const StateBytes each = stateBytesPerParameter(stage.scenario);
+    const Parameters held = stage.parameters();
+    PassTimer timer(stage, PassKind::Update);
+    timer.idle("Waiting for the slowest GPU", slowestDeviceLagSeconds(stage));
+    timer.idle("Waiting for the host", stage.scenario.stack.hostSecondsPerStep);
+
+    const double updatedBytes = timer.weightBytes(held, Zero::Optimizer);
+    const double updated = updatedBytes / each.weights;
+    // Gradients are read for their norm, read again and zeroed; the state is read and written; weights written.
+    const double trafficBytes = updated * (3 * each.gradients + 2 * each.optimizer + each.weights);
+    const bool gathers = gathersUpdates(stage) && !gathersInNextStep(stage);
+    if (offload.optimizer) {
+        timer.waitUntil(timer.copy(Queue::ToHost, "Gradients", updated * each.gradients, noLayer));
+        timer.compute("Optimizer on the host", HostWork{trafficBytes});
+        if (!offload.weights || gathers)
+            timer.waitUntil(timer.copy(Queue::FromHost, "Updated weights", updatedBytes, noLayer));
+    } else {
+        const double modelShard =
+            static_cast<double>(parameterCount(stage.scenario.model)) / stage.placement.layout.tensorGroup.ranks;
+        timer.compute("Optimizer",
+                      OptimizerStep{.bytes = trafficBytes, .shareOfModel = updated / std::max(modelShard, 1.0)});
+    }
+    const Duration gatheredAt = gathers ? timer.gatherWeights("Updated weights", held, noLayer) : Duration::zero();
+    if (offload.weights && (!offload.optimizer || gathers))
+        timer.copy(Queue::ToHost, "Updated weights", timer.weightBytes(held, Zero::Weights), noLayer, gatheredAt);
+    return std::move(timer).finish();
+}
+
+} // namespace shardscope

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "core/scenario/scenario.h"
+
+namespace shardscope {
+
+/// Whatever about the scenario no measured run has: "the v100-32gb", "offloading". Empty if it lies among them.
+std::vector<std::string> uncheckedAspects(const Scenario& scenario);
+
+/// The same as a sentence; empty if there is nothing to say.
+std::string describeUnchecked(const Scenario& scenario);
+
+} // namespace shardscope

@@ -1,0 +1,164 @@
+#include "core/io/csv_table.h"
+
+#include "core/scenario/text.h"
+#include "core/scenario/units.h"
+
+#include <fmt/core.h>
+
+#include <cmath>
+
+namespace shardscope {
+namespace {
+
+/// Larger than any real time, rate or size, and small enough that figures can do arithmetic on it.
+constexpr double largestFigure = 1e18;
+constexpr double smallestFigure = 1e-12;
+
+/// "DP Degree" and "dp_degree" are the same.
+std::string headerKey(std::string_view name)
+{
+    std::string key = lowercase(name);
+    std::erase_if(key, [](char letter) { return (letter < 'a' || letter > 'z') && (letter < '0' || letter > '9'); });
+    return key;
+}
+
+std::optional<std::size_t> columnNamed(std::string_view name, std::span<const EnumName> columns)
+{
+    const std::string key = headerKey(name);
+    for (std::size_t column = 0; column < columns.size() && !key.empty(); ++column) {
+        if (key == headerKey(columns[column].key) || key == headerKey(columns[column].label))
+            return column;
+    }
+    return std::nullopt;
+}
+
+} // namespace
+
+CsvTable::CsvTable(CsvReader csv, std::span<const EnumName> columns, std::string file)
+    : m_csv(std::move(csv)),
+      m_columns(columns),
+      m_file(std::move(file)),
+      m_header(m_csv.fields()),
+      m_positions(columns.size())
+{
+}
+
+std::optional<CsvTable> CsvTable::open(std::string_view text, std::span<const EnumName> columns, int fewestKnown,
+                                       std::string file)
+{
+    constexpr int mostTitleRows = 20;
+    const auto isKnown = [&](const std::string& name) { return columnNamed(name, columns).has_value(); };
+    for (const char separator : {',', ';', '\t', '|'}) {
+        CsvReader reader(text, separator);
+        for (int row = 0; row <= mostTitleRows && reader.next(); ++row) {
+            if (std::ranges::count_if(reader.fields(), isKnown) >= fewestKnown)
+                return CsvTable(std::move(reader), columns, std::move(file));
+        }
+    }
+    return std::nullopt;
+}
+
+void CsvTable::readHeader(Warnings& warnings)
+{
+    for (std::size_t index = 0; index < m_header.size(); ++index) {
+        const std::optional<std::size_t> column = columnNamed(m_header[index], m_columns);
+        if (column && has(*column))
+            fail(*column, "the column is given twice", "Remove one of the two");
+        if (column)
+            m_positions[*column] = index;
+        else if (index > 0 && !m_header[index].empty())
+            warnings.push_back(located(m_file, fmt::format("column \"{}\"", m_header[index]), "unknown, ignored"));
+        if (!m_header[index].empty())
+            m_width = index + 1;
+    }
+}
+
+bool CsvTable::nextRow()
+{
+    while (m_csv.next()) {
+        const std::vector<std::string>& fields = m_csv.fields();
+        if (fields == m_header || fields.front().starts_with('#'))
+            continue;
+        const auto isEmpty = [](const std::string& field) { return field.empty(); };
+        if (fields.size() < m_width || !std::ranges::all_of(std::span(fields).subspan(m_width), isEmpty)) {
+            throw InputError(
+                m_file, fmt::format("line {}", line()),
+                fmt::format("the row has {}, but the header has {}", formatCount(std::ssize(fields), "field"), m_width),
+                fields.size() < m_width ? "Complete or remove the row; the file may be cut short"
+                                        : "Put fields that hold the separator in quotes");
+        }
+        m_hadRow = true;
+        return true;
+    }
+    if (!m_hadRow)
+        throw InputError(m_file, {}, "there is a header but no rows", "Check that the file is complete");
+    return false;
+}
+
+std::string_view CsvTable::textAt(std::size_t column) const
+{
+    const std::optional<std::size_t>& position = m_positions[column];
+    return position ? std::string_view(m_csv.fields()[*position]) : std::string_view();
+}
+
+std::optional<double> CsvTable::numberAt(std::size_t column) const
+{
+    std::string field = lowercase(text(column));
+    if (field.empty() || field == "nan" || field == "na" || field == "n/a" || field == "null" || field == "none")
+        return std::nullopt;
+    if (const std::size_t comma = field.find(','); comma != std::string::npos) {
+        if (comma >= 1 && comma <= 3 && field.size() == comma + 4 && field.front() != '0' && field.front() != '-')
+            fail(column, fmt::format("the comma in \"{}\" could group thousands or mark decimals", field),
+                 "Write numbers without grouping, with a decimal point");
+        field[comma] = '.';
+    }
+    const std::optional<double> value = parseNumber(field);
+    if (!value)
+        fail(column, fmt::format("\"{}\" is not a number", text(column)), "Write a plain number such as 1234.5");
+    if (std::abs(*value) > largestFigure || (*value != 0 && std::abs(*value) < smallestFigure))
+        fail(column, fmt::format("{} is out of range", text(column)), "Check the column's unit");
+    return value;
+}
+
+std::optional<double> CsvTable::figureAt(std::size_t column) const
+{
+    const std::optional<double> value = number(column);
+    if (value && *value < 0 && *value != -1)
+        fail(column, fmt::format("{} is negative", text(column)), "Correct it, or leave it empty");
+    return value > 0 ? value : std::nullopt;
+}
+
+int CsvTable::countAt(std::size_t column, int minimum, int maximum) const
+{
+    const double value = number(column).value_or(-1);
+    if (value < minimum || value > maximum || value != std::floor(value))
+        fail(column, fmt::format("\"{}\" is not a count", text(column)),
+             fmt::format("Use a whole number from {} to {}", minimum, maximum));
+    return static_cast<int>(value);
+}
+
+bool CsvTable::flagAt(std::size_t column) const
+{
+    constexpr auto words =
+        std::to_array<EnumName>({{"0", {}}, {"1", {}}, {"false", {}}, {"true", {}}, {"no", {}}, {"yes", {}}});
+    return choice(column, words) % 2 == 1;
+}
+
+std::size_t CsvTable::choiceAt(std::size_t column, std::span<const EnumName> names) const
+{
+    std::string word = lowercase(text(column));
+    std::ranges::replace(word, ',', '.');
+    if (const std::optional<double> numeric = parseNumber(word))
+        word = fmt::format("{}", *numeric);
+    const auto found = std::ranges::find(names, word, &EnumName::key);
+    if (found == names.end())
+        fail(column, fmt::format("\"{}\" is not a known value", text(column)), "Use one of " + keyList(names));
+    return found - names.begin();
+}
+
+void CsvTable::failAt(std::size_t column, std::string_view cause, std::string_view remedy) const
+{
+    throw InputError(m_file, fmt::format("line {}, column {}", line(), m_columns[column].key), cause, remedy);
+}
+
+} // namespace shardscope

@@ -1,0 +1,112 @@
+#pragma once
+
+#include "core/io/csv.h"
+#include "core/scenario/enums.h"
+#include "core/scenario/input_error.h"
+
+#include <span>
+
+namespace shardscope {
+
+/// A CSV file whose columns are known by name, read row by row. Complaints name the line and the column.
+///
+/// A column is an index into `columns`, whose key is its name and whose label is another that is accepted.
+class CsvTable {
+public:
+    /// Finds the header, whatever the separator and however many title rows precede it. Nothing if no row names
+    /// `fewestKnown` of the columns. The text and the columns must outlive the table.
+    static std::optional<CsvTable> open(std::string_view text, std::span<const EnumName> columns, int fewestKnown,
+                                        std::string file = {});
+
+    /// Warns of unknown columns, and refuses one that is given twice.
+    void readHeader(Warnings& warnings);
+
+    /// Skips comments and repeats of the header. False at the end of the text, which is an error before any row.
+    bool nextRow();
+    int line() const { return m_csv.line(); }
+
+    template <class Column>
+    bool has(Column column) const
+    {
+        return m_positions[indexOf(column)].has_value();
+    }
+
+    /// Empty if there is no such column.
+    template <class Column>
+    std::string_view text(Column column) const
+    {
+        return textAt(indexOf(column));
+    }
+
+    /// Nothing for an empty field or the usual words for one.
+    template <class Column>
+    std::optional<double> number(Column column) const
+    {
+        return numberAt(indexOf(column));
+    }
+
+    /// Positive; zero and -1 both stand for "not recorded".
+    template <class Column>
+    std::optional<double> figure(Column column) const
+    {
+        return figureAt(indexOf(column));
+    }
+
+    template <class Column>
+    int count(Column column, int maximum, int minimum = 1) const
+    {
+        return countAt(indexOf(column), minimum, maximum);
+    }
+
+    template <class Column>
+    bool flag(Column column) const
+    {
+        return flagAt(indexOf(column));
+    }
+
+    /// The index of the name that the field spells.
+    template <class Column>
+    std::size_t choice(Column column, std::span<const EnumName> names) const
+    {
+        return choiceAt(indexOf(column), names);
+    }
+
+    template <class Enum, class Column>
+    Enum choice(Column column) const
+    {
+        return static_cast<Enum>(choice(column, enumNames<Enum>));
+    }
+
+    template <class Column>
+    [[noreturn]] void fail(Column column, std::string_view cause, std::string_view remedy) const
+    {
+        failAt(indexOf(column), cause, remedy);
+    }
+
+private:
+    CsvTable(CsvReader csv, std::span<const EnumName> columns, std::string file);
+
+    template <class Column>
+    static std::size_t indexOf(Column column)
+    {
+        return static_cast<std::size_t>(column);
+    }
+
+    std::string_view textAt(std::size_t column) const;
+    std::optional<double> numberAt(std::size_t column) const;
+    std::optional<double> figureAt(std::size_t column) const;
+    int countAt(std::size_t column, int minimum, int maximum) const;
+    bool flagAt(std::size_t column) const;
+    std::size_t choiceAt(std::size_t column, std::span<const EnumName> names) const;
+    [[noreturn]] void failAt(std::size_t column, std::string_view cause, std::string_view remedy) const;
+
+    CsvReader m_csv;
+    std::span<const EnumName> m_columns;
+    std::string m_file;
+    std::vector<std::string> m_header;
+    std::size_t m_width = 0;
+    bool m_hadRow = false;
+    std::vector<std::optional<std::size_t>> m_positions;
+};
+
+} // namespace shardscope

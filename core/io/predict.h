@@ -1,0 +1,34 @@
+#pragma once
+
+#include "core/analysis/accuracy.h"
+#include "core/scenario/input_error.h"
+#include "core/search/grid.h"
+
+#include <map>
+
+namespace shardscope {
+
+/// Turns measured runs into scenarios, with the presets that their GPU and their framework select.
+class RunScenarios {
+public:
+    /// With a stack, every run gets that one.
+    explicit RunScenarios(std::optional<Stack> stack = {});
+
+    /// The run did take place, so the stack's rules of divisibility are lifted. Throws InputError for an unknown GPU.
+    Scenario scenarioOf(const MeasuredRun& run);
+
+    /// The preset whose `frameworks` has the closest match, or else the default one.
+    const Stack& stackFor(std::string_view framework) const;
+
+private:
+    const Cluster& clusterWith(const std::string& device);
+
+    std::vector<Stack> m_stacks; ///< the default first
+    std::map<std::string, Cluster> m_clusters;
+};
+
+/// A run that cannot be simulated gets a warning in place of a prediction.
+Predictions predict(const MeasuredTable& table, Warnings& warnings, std::optional<Stack> stack = {},
+                    const SearchProgress& progress = {});
+
+} // namespace shardscope
