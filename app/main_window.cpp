@@ -56,6 +56,7 @@ MainWindow::MainWindow(QSettings& settings)
       m_panel(new ScenarioPanel(m_document)),
       m_headline(new Headline),
       m_verdict(new MessageBar),
+      m_unchecked(new MessageBar),
       m_notice(new MessageBar),
       m_tabs(new QTabWidget),
       m_overview(new OverviewTab),
@@ -84,6 +85,7 @@ MainWindow::~MainWindow()
 void MainWindow::layOut()
 {
     m_verdict->setObjectName(QStringLiteral("verdict"));
+    m_unchecked->setObjectName(QStringLiteral("unchecked"));
     m_notice->setObjectName(QStringLiteral("notice"));
     m_notice->makeDismissible();
     m_tabs->setObjectName(QStringLiteral("views"));
@@ -105,6 +107,7 @@ void MainWindow::layOut()
     views->addWidget(m_notice);
     views->addWidget(m_headline);
     views->addWidget(m_verdict);
+    views->addWidget(m_unchecked);
     views->addWidget(m_tabs, 1);
 
     setCentralWidget(new QWidget);
@@ -198,8 +201,10 @@ void MainWindow::showEvaluation(const std::shared_ptr<const Evaluation>& evaluat
     QString verdict = toQt(verdictOn(result, evaluation->bars));
     for (const std::string& caution : cautions(result.scenario))
         verdict += tr(" Note: %1.").arg(toQt(caution));
-    if (const std::string unchecked = describeUnchecked(result.scenario); !unchecked.empty())
-        verdict += ' ' + toQt(unchecked);
+    if (const std::string unchecked = describeUnchecked(result.scenario); unchecked.empty())
+        m_unchecked->hide();
+    else
+        m_unchecked->showMessage(MessageBar::Tone::Caution, toQt(unchecked));
     m_headline->setResult(result, evaluation->bars);
     m_verdict->showMessage(result.fits() ? MessageBar::Tone::Plain : MessageBar::Tone::Danger, verdict);
     m_overview->showEvaluation(evaluation);
@@ -216,6 +221,7 @@ void MainWindow::showRefusal(const QString& reason)
                  [this, mended = *valid] { m_document.edit(mended, tr("Use the nearest valid strategy")); }};
     }
     m_headline->clear();
+    m_unchecked->hide();
     m_verdict->showMessage(MessageBar::Tone::Danger, reason, offer);
     m_overview->showEvaluation(nullptr);
     m_panel->showSplit({});

@@ -68,6 +68,7 @@ private:
     ScenarioPanel* m_panel;
     Headline* m_headline;
     MessageBar* m_verdict;
+    MessageBar* m_unchecked;
     MessageBar* m_notice;
     QTabWidget* m_tabs;
     OverviewTab* m_overview;

@@ -230,6 +230,10 @@ private:
             strategy.pp = static_cast<int>(split.size());
         applyFlags(fieldsOf(strategy), m_arguments);
         settleChunks(strategy, m_arguments);
+        if (m_arguments.has("--recompute") && !m_arguments.has("--recompute-layers"))
+            strategy.recomputeLayers = 0;
+        if (splitWord(m_arguments) == "even")
+            m_scenario.stack.balancesStages = false;
         strategy.sequenceParallel = strategy.sequenceParallel && !m_arguments.has("--no-sequence-parallel");
         if (const std::optional<JsonNode> offload = m_arguments.find("--offload"))
             strategy.offload = offloadFrom(*offload);

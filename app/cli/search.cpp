@@ -33,14 +33,18 @@ std::string report(const Scenario& scenario, const SearchOutcome& outcome, std::
         fmt::format("{}, global batch {}, sequence {}: {} simulated, {} fit\n", table.name,
                     scenario.workload.globalBatch, scenario.workload.sequence,
                     formatCount(std::ssize(table.runs), "strategy", "strategies"), fastestFirst(table.runs).size());
+    const Strategy& held = scenario.strategy;
+    text += fmt::format("  dp, tp, pp and the micro-batch vary; the rest is as given, with cp {}{}\n", held.cp,
+                        findBlock<Experts>(scenario.model) != nullptr ? fmt::format(" and ep {}", held.ep) : "");
     for (const auto& [reason, count] : outcome.rejected)
         text += fmt::format("  {} rejected: {}\n", count, reason);
     if (!best.empty())
         return text + fmt::format("\nFastest\n{}\nPareto front\n{}", runsTable(table, best),
                                   runsTable(table, paretoFront(table.runs)));
     const Run& closest = *std::ranges::min_element(table.runs, {}, &Run::peakMemoryBytes);
-    return text + fmt::format("\nNothing fits. The closest is {}, with {}. Try --zero, --recompute or more GPUs.\n",
-                              describeStrategy(closest), formatBytes(closest.peakMemoryBytes.value_or(0)));
+    return text +
+           fmt::format("\nNothing fits. The closest is {}, with {}. Try --zero, --recompute, --cp or more GPUs.\n",
+                       describeStrategy(closest), formatBytes(closest.peakMemoryBytes.value_or(0)));
 }
 
 [[noreturn]] void refuseEmptySearch(const NamedScenario& named, const SearchOutcome& outcome)

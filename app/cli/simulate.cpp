@@ -60,7 +60,8 @@ std::string report(const Result& result)
          {"Step time", formatDuration(result.stepTime())},
          {"Throughput", fmt::format("{} tokens/s, {} samples/s", formatCompact(result.tokensPerS()),
                                     formatCompact(result.samplesPerS()))},
-         {"MFU", formatPercent(result.mfu())},
+         {"MFU",
+          formatPercent(result.mfu()) + (scenario.workload.precision == Precision::Fp8 ? " of the fp8 peak" : "")},
          {"Memory",
           fmt::format("{} of {}", formatBytes(tightest.memory.total()), formatBytes(tightest.capacityBytes))}},
         2);

@@ -26,6 +26,7 @@ struct Waits {
     Duration forContext{};
     Duration forExperts{};
     Duration forHost{}; ///< to issue kernels
+    Duration forHostUpdate{};
 
     Duration inLayers() const { return forTensor + forContext + forExperts; }
 };
@@ -49,6 +50,9 @@ Waits waitsOf(const Result& result, int stage)
             (strategy.ep > 1 ? waits.forExperts : waits.forContext) += shareOf(Kind::AllToAll);
             waits.forTensor += wait - shareOf(Kind::SendRecv) - shareOf(Kind::AllToAll);
             waits.forHost += runs[pass] * timed.hostGap;
+            if (timed.operations.size() == 1 &&
+                std::holds_alternative<HostWork>(timed.operations.front().operation.work))
+                waits.forHostUpdate += timed.length;
         }
     }
     return waits;
@@ -84,13 +88,8 @@ std::string mainExposedTraffic(const Result& result, const Breakdown& bars, cons
     return std::ranges::max_element(causes, {}, [](const auto& cause) { return cause.first; })->second;
 }
 
-} // namespace
-
-std::string verdictOn(const Result& result, const Breakdown& bars)
+std::string timeVerdict(const Result& result, const Breakdown& bars)
 {
-    if (!result.fits())
-        return memoryVerdict(result);
-
     const auto shareOf = [&](Duration time) { return toSeconds(time) / toSeconds(result.stepTime()); };
     const double bubble = shareOf(bars.overlapped[Kind::Bubble]);
     const double exposed = shareOf(bars.overlapped[Kind::ExposedComm]);
@@ -100,7 +99,13 @@ std::string verdictOn(const Result& result, const Breakdown& bars)
         average += shareOf(computeTime(result, stage)) / static_cast<double>(result.stages.size());
 
     const Waits waits = waitsOf(result, bars.stage);
-    if (shareOf(waits.forHost) >= std::max({busiest - average, bubble, exposed, notableShare})) {
+    const double otherLosses = std::max({busiest - average, bubble, exposed, notableShare});
+    if (shareOf(waits.forHostUpdate) >= std::max(otherLosses, shareOf(waits.forHost))) {
+        return fmt::format(
+            "Limited by the offloaded optimizer: the GPU waits for the host's update for {} of the step.",
+            formatPercent(shareOf(waits.forHostUpdate)));
+    }
+    if (shareOf(waits.forHost) >= otherLosses) {
         return fmt::format(
             "Limited by the host: kernels are so short that the GPU waits for the next for {} of the step.",
             formatPercent(shareOf(waits.forHost)));
@@ -120,8 +125,27 @@ std::string verdictOn(const Result& result, const Breakdown& bars)
                            formatPercent(exposed), mainExposedTraffic(result, bars, waits));
     }
     const bool recomputes = result.plan.recompute == Recompute::Full;
-    return fmt::format("Limited by compute: the GPUs work for {} of the step{}.", formatPercent(average),
+    return fmt::format("Limited by compute: the GPUs work for {} of the step{}.",
+                       formatPercent(average - shareOf(waits.forHost + waits.forHostUpdate)),
                        recomputes ? ", about a quarter of that recomputing" : "");
+}
+
+/// We do not know how much memory the host has, so the user is told what it takes.
+std::string hostNeed(const Result& result)
+{
+    double nodeBytes = 0;
+    for (std::size_t stage = 0; stage < result.stages.size(); ++stage) {
+        const NodeGroup& nodes = result.scenario.cluster.groups[result.plan.stages[stage].layout.nodeGroup];
+        nodeBytes = std::max(nodeBytes, result.stages[stage].hostBytes * std::min(nodes.devices, nodes.devicesPerNode));
+    }
+    return nodeBytes > 0 ? fmt::format(" A node needs up to {} of host memory.", formatBytes(nodeBytes)) : "";
+}
+
+} // namespace
+
+std::string verdictOn(const Result& result, const Breakdown& bars)
+{
+    return (result.fits() ? timeVerdict(result, bars) : memoryVerdict(result)) + hostNeed(result);
 }
 
 } // namespace shardscope

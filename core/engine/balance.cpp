@@ -2,6 +2,8 @@
 
 #include "core/engine/stage.h"
 
+#include <utility>
+
 namespace shardscope {
 namespace {
 
@@ -29,9 +31,26 @@ StageTimes timesOn(const Scenario& scenario, const Plan& plan, int stage, LayerC
     return times;
 }
 
+/// How software balances by itself, as Nanotron does: a part ends with the layer that takes the running total past
+/// its share.
+std::vector<int> fillInOrder(int layers, int parts, const PartCost& cost)
+{
+    const Duration total = cost(0, 0, layers) + cost(parts - 1, layers, layers);
+    std::vector<int> split;
+    int first = 0;
+    for (int part = 0; part + 1 < parts; ++part) {
+        int end = first + 1;
+        while (end < layers - (parts - 1 - part) && cost(0, 0, end) <= total / parts * (part + 1))
+            ++end;
+        split.push_back(end - std::exchange(first, end));
+    }
+    split.push_back(layers - first);
+    return split;
+}
+
 } // namespace
 
-std::vector<int> partition(int layers, int parts, bool endsMayBeEmpty, const PartCost& cost, Spare spare)
+std::vector<int> partition(int layers, int parts, bool endsMayBeEmpty, const PartCost& cost)
 {
     const auto fewest = [&](int part) { return endsMayBeEmpty && (part == 0 || part + 1 == parts) ? 0 : 1; };
     // slowest[end]: of the parts so far, at best, if they hold the layers before `end`.
@@ -49,9 +68,7 @@ std::vector<int> partition(int layers, int parts, bool endsMayBeEmpty, const Par
             const auto slowestAt = [&](int first) { return std::max(slowest[first], cost(part, first, end)); };
             while (cut < end - fewest(part) && slowest[cut] < cost(part, cut, end))
                 ++cut;
-            const Duration gain = cut > leastBefore ? slowestAt(cut) - slowestAt(cut - 1) : Duration(-1);
-            firstOf[part][end] =
-                gain > Duration::zero() || (gain == Duration::zero() && spare == Spare::Late) ? cut - 1 : cut;
+            firstOf[part][end] = cut > leastBefore && slowestAt(cut - 1) <= slowestAt(cut) ? cut - 1 : cut;
             next[end] = slowestAt(firstOf[part][end]);
         }
         slowest = std::move(next);
@@ -78,15 +95,16 @@ std::vector<int> splitOf(const Scenario& scenario, LayerCache& cache)
     for (int stage = 0; stage < strategy.pp; ++stage)
         times.push_back(timesOn(scenario, plan, stage, cache));
     const int parts = static_cast<int>(route.size());
+    const int layers = layerCount(scenario.model);
+    const PartCost cost = [&](int part, int first, int end) {
+        const StageTimes& stage = times[route[part].stage];
+        return stage.beforeLayer[end] - stage.beforeLayer[first] + (part == 0 ? stage.input : Duration::zero()) +
+               (part + 1 == parts ? stage.output : Duration::zero());
+    };
+    if (!strategy.balanceStages)
+        return parts <= layers ? fillInOrder(layers, parts, cost) : stated;
     const bool endsMayBeEmpty = parts > strategy.pp && !scenario.model.input.empty() && !scenario.model.output.empty();
-    return partition(
-        layerCount(scenario.model), parts, endsMayBeEmpty,
-        [&](int part, int first, int end) {
-            const StageTimes& stage = times[route[part].stage];
-            return stage.beforeLayer[end] - stage.beforeLayer[first] + (part == 0 ? stage.input : Duration::zero()) +
-                   (part + 1 == parts ? stage.output : Duration::zero());
-        },
-        strategy.balanceStages ? Spare::Late : Spare::Early);
+    return partition(layers, parts, endsMayBeEmpty, cost);
 }
 
 } // namespace shardscope

@@ -275,7 +275,7 @@ void LayerBuilder::quantizeWhatIsKept(Steps& backward)
     // One sweep finds each group's range, and a second packs it.
     addForward({{"Quantize", Kind::OtherCompute, Role::Forward, MemoryBound{2 * wholeBytes + packedBytes, 2}}});
     backward.insert(backward.begin(),
-                    {{"Dequantize", Kind::OtherCompute, Role::Backward, MemoryBound{wholeBytes + packedBytes}}});
+                    Step{{"Dequantize", Kind::OtherCompute, Role::Backward, MemoryBound{wholeBytes + packedBytes}}});
     m_program.keptBytes = packedBytes;
     m_program.workingBytes += wholeBytes;
 }

@@ -105,11 +105,10 @@ SharedOperations timeOperations(const CostModel& costs, const Operations& operat
 
 const TimedLayer& LayerCache::layer(std::span<const Block> blocks, const LayerContext& context)
 {
-    // The newest entries are the likeliest.
-    for (auto entry = m_layers.rbegin(); entry != m_layers.rend(); ++entry) {
-        if (entry->layer.context == context &&
-            (entry->blocks.data() == blocks.data() || std::ranges::equal(entry->blocks, blocks)))
-            return entry->layer;
+    for (const LayerEntry& entry : m_layers) {
+        if (entry.layer.context == context &&
+            (entry.blocks.data() == blocks.data() || std::ranges::equal(entry.blocks, blocks)))
+            return entry.layer;
     }
     const CostModel& model = costs(context.layout);
     TimedLayer layer;

@@ -35,6 +35,39 @@ StageSummary summarise(const Stage& stage, const StageOrder& order)
     return summary;
 }
 
+Result simulateSplit(const Scenario& scenario, std::vector<int> split, LayerCache& cache, Detail detail)
+{
+    Result result;
+    result.scenario = scenario;
+    result.split = std::move(split);
+    result.plan = expand(scenario, result.split);
+    const int stageCount = scenario.strategy.pp;
+
+    std::vector<Stage> stages;
+    stages.reserve(stageCount);
+    for (int index = 0; index < stageCount; ++index)
+        stages.push_back(buildStage(scenario, result.plan, index, cache));
+
+    const int rounds = stages.front().rounds();
+    const auto devices = static_cast<double>(devicesPerStage(scenario.strategy));
+    for (int index = 0; index < stageCount; ++index) {
+        const Stage& stage = stages[index];
+        result.programs.push_back(programOf(stages, index));
+        result.stages.push_back(summarise(stage, result.programs.back().order));
+        result.modelFlops += trainingToForwardFlops * stage.sum(&LayerProgram::modelFlops) * rounds * devices;
+        result.peakFlopsPerS += devices * peakFlopsPerS(stage.device(), scenario.workload.precision);
+    }
+
+    if (detail == Detail::EveryPass)
+        result.step = timeStep(result.programs, rounds, scenario.stack.overlapSends);
+    else
+        result.step.length = stepLength(result.programs, rounds, scenario.stack.overlapSends);
+    if (result.stepTime() <= Duration::zero())
+        throw InputError(scenario.model.name, {}, "the step takes no time at all",
+                         "Check the times in the layer profiles");
+    return result;
+}
+
 } // namespace
 
 double Result::samplesPerS() const
@@ -73,35 +106,13 @@ bool Result::fits() const
 Result simulate(const Scenario& scenario, Detail detail)
 {
     requireValid(scenario);
-    Result result;
-    result.scenario = scenario;
     LayerCache cache(scenario);
-    result.split = splitOf(scenario, cache);
-    result.plan = expand(scenario, result.split);
-    const int stageCount = scenario.strategy.pp;
-
-    std::vector<Stage> stages;
-    stages.reserve(stageCount);
-    for (int index = 0; index < stageCount; ++index)
-        stages.push_back(buildStage(scenario, result.plan, index, cache));
-
-    const int rounds = stages.front().rounds();
-    const auto devices = static_cast<double>(devicesPerStage(scenario.strategy));
-    for (int index = 0; index < stageCount; ++index) {
-        const Stage& stage = stages[index];
-        result.programs.push_back(programOf(stages, index));
-        result.stages.push_back(summarise(stage, result.programs.back().order));
-        result.modelFlops += trainingToForwardFlops * stage.sum(&LayerProgram::modelFlops) * rounds * devices;
-        result.peakFlopsPerS += devices * peakFlopsPerS(stage.device(), scenario.workload.precision);
+    Result result = simulateSplit(scenario, splitOf(scenario, cache), cache, detail);
+    // The slowest stage is not all that sets the step, so the even split stays unless the balanced one beats it.
+    if (const std::vector<int> even = statedSplit(scenario); scenario.strategy.balanceStages && even != result.split) {
+        if (Result other = simulateSplit(scenario, even, cache, detail); other.stepTime() <= result.stepTime())
+            return other;
     }
-
-    if (detail == Detail::EveryPass)
-        result.step = timeStep(result.programs, rounds, scenario.stack.overlapSends);
-    else
-        result.step.length = stepLength(result.programs, rounds, scenario.stack.overlapSends);
-    if (result.stepTime() <= Duration::zero())
-        throw InputError(scenario.model.name, {}, "the step takes no time at all",
-                         "Check the times in the layer profiles");
     return result;
 }
 

@@ -57,7 +57,7 @@ Pass timeSharedReduction(const Stage& stage, const Parameters& parameters)
 {
     double held = 0;
     for (const ParameterClass of : allOf<ParameterClass>())
-        held += parameters[of] / stage.shards(Zero::Gradients, of);
+        held += parameters[of] / stage.shards(Zero::Optimizer, of);
     PassTimer timer(stage, PassKind::SharedReduction);
     timer.collective(
         stage.plan.schedule == Schedule::DualPipe ? "Mirrored gradients" : "Tied embedding gradients",

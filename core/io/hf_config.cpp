@@ -27,7 +27,8 @@ std::string nameFromPath(const std::filesystem::path& file)
 
 std::string typeOf(const JsonNode& config)
 {
-    return lowercase(trimmed(config.at("model_type").text()));
+    const std::optional<JsonNode> type = config.find("model_type");
+    return type ? lowercase(trimmed(type->text())) : "unnamed";
 }
 
 /// Of a model that also reads images or sound, only the text model is taken.

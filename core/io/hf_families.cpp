@@ -99,7 +99,8 @@ struct Shape {
         const std::optional<JsonNode> list = keys.config().find("layer_types");
         const std::vector<JsonNode> types = list ? list->items() : std::vector<JsonNode>();
         if (list && std::ssize(types) < layers)
-            list->fail(fmt::format("the list has {} entries for {} layers", types.size(), layers),
+            list->fail(fmt::format("the list has {} for {} layers", formatCount(std::ssize(types), "entry", "entries"),
+                                   layers),
                        "Give one for each layer");
         for (int layer = 0; layer < layers; ++layer) {
             const bool windowed = list ? types[layer].text() == "sliding_attention" : !slides || slides(layer);
@@ -371,7 +372,8 @@ bool hasGatedActivation(const HfKeys& keys, bool otherwise)
 {
     for (const std::string_view key : {"hidden_act", "hidden_activation", "activation_function"}) {
         if (const std::optional<JsonNode> name = keys.config().find(key); name && name->isText())
-            return otherwise || name->text() == "silu" || name->text().ends_with("glu");
+            return name->text() == "silu" || name->text().ends_with("glu") ||
+                   (otherwise && !name->text().starts_with("relu"));
     }
     return otherwise;
 }
@@ -411,6 +413,7 @@ Model readUnknownFamily(HfKeys& keys, std::vector<std::string>& assumptions)
     assumeIf(true, shape.mlp.gated ? "a gated MLP of three matrices" : "an MLP of two matrices");
     assumeIf(!keys.find(innerKey), fmt::format("an MLP width of {}", shape.mlp.inner));
     assumeIf(!keys.find(kvHeadsKey), "as many key-value heads as query heads");
+    assumeIf(!keys.find(expertsKey), "no experts");
     assumeIf(!keys.find(headSizeKey), fmt::format("a head size of {}", shape.attention.headSize));
     assumeIf(!config.find("attention_bias"), "no attention biases");
     assumeIf(!config.find("mlp_bias"), "no MLP biases");

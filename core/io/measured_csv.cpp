@@ -174,7 +174,7 @@ private:
         strategy.sequenceParallel = flagOr(Column::SequenceParallel, false);
         strategy.zero = choiceOr(Column::Zero, Zero::Off);
         strategy.recompute = choiceOr(Column::Recompute, Recompute::None);
-        strategy.chunks = countOr(Column::Chunks, 1, maxLayers);
+        strategy.chunks = std::max(1, countOr(Column::Chunks, 1, maxLayers, 0));
         if (lowercase(m_table.text(Column::Schedule)) == "zero-bubble")
             strategy.schedule = strategy.chunks == 2 ? Schedule::ZbV : Schedule::ZbH1;
         else

@@ -61,6 +61,23 @@ Part load(OwnFormat format, std::string_view name, Part (*read)(const JsonNode&,
     return read(*node, unreported);
 }
 
+/// A built-in stack also goes by the names of its frameworks, such as "fsdp".
+std::optional<JsonNode> stackCalled(std::string_view name)
+{
+    for (const EmbeddedFile& file : embeddedFiles()) {
+        if (fs::path(file.path).parent_path() != folderOf(OwnFormat::Stack))
+            continue;
+        JsonNode root = JsonNode::parse(file.text, std::string(file.path));
+        const std::optional<JsonNode> list = root.find("frameworks");
+        const std::string frameworks = list ? list->text() : "";
+        for (const std::string_view pattern : split(frameworks, ',')) {
+            if (!name.empty() && trimmed(pattern.substr(0, pattern.find('*'))) == name)
+                return root;
+        }
+    }
+    return std::nullopt;
+}
+
 bool isProfiledOn(const Model& model, const Cluster& cluster)
 {
     return std::ranges::all_of(cluster.groups, [&](const NodeGroup& group) {
@@ -112,7 +129,7 @@ std::optional<JsonNode> findPreset(OwnFormat format, std::string_view name)
         if (file.path == path)
             return JsonNode::parse(file.text, path);
     }
-    return std::nullopt;
+    return format == OwnFormat::Stack ? stackCalled(wanted) : std::nullopt;
 }
 
 std::string presetAdvice(OwnFormat format, std::string_view name)

@@ -110,6 +110,11 @@ std::int64_t parametersPerNorm(const Model& model, std::int64_t width)
     return model.norm == Norm::Layer ? 2 * width : width;
 }
 
+double mostImbalance(const Experts& experts, int ep)
+{
+    return ep * std::min(1.0, std::ceil(static_cast<double>(experts.count) / ep) / experts.perToken);
+}
+
 void appendLayer(Model& model, std::vector<Block> blocks)
 {
     if (!model.layers.empty() && model.layers.back().blocks == blocks)

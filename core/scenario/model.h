@@ -178,6 +178,9 @@ std::int64_t activeParameterCount(const Model& model);
 std::int64_t parametersPerExpert(const Model& model, const Experts& experts);
 std::int64_t parametersPerNorm(const Model& model, std::int64_t width);
 
+/// At worst a device gets every token of its group, once for each of its experts that a token can go to.
+double mostImbalance(const Experts& experts, int ep);
+
 /// Joins the layer to the last group if that is the same.
 void appendLayer(Model& model, std::vector<Block> blocks);
 

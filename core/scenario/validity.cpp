@@ -109,16 +109,19 @@ private:
         const std::vector<int>& split = m_strategy.layersPerStage;
         const std::int64_t parts = std::int64_t{m_strategy.pp} * chunks;
         const std::int64_t sum = std::accumulate(split.begin(), split.end(), std::int64_t{0});
-        if (sum == layers && (std::ssize(split) == m_strategy.pp || std::ssize(split) == parts) &&
-            parts <= layers + 2) {
+        const bool hasLength = std::ssize(split) == m_strategy.pp || std::ssize(split) == parts;
+        if (sum == layers && hasLength && parts <= layers + 2) {
             const std::vector<int> byChunk = statedSplit(m_scenario);
             const int spared = chunks > 1 && endsMayBeEmpty ? 1 : 0;
             if (std::all_of(byChunk.begin() + spared, byChunk.end() - spared, [](int count) { return count > 0; }))
                 return;
         }
         report(Rule::StageLayers,
-               fmt::format("the split {} puts {} on {}", formatCounts(split), formatCount(sum, "layer"),
-                           formatCount(std::ssize(split), "stage")),
+               sum == layers && hasLength
+                   ? fmt::format("the split {} leaves a {} without a layer", formatCounts(split),
+                                 chunks > 1 ? "chunk" : "stage")
+                   : fmt::format("the split {} puts {} on {}", formatCounts(split), formatCount(sum, "layer"),
+                                 formatCount(std::ssize(split), "stage")),
                fmt::format("Give {} of at least {} that add up to {}{}", formatCount(m_strategy.pp, "number"), chunks,
                            layers, chunks > 1 ? fmt::format(", or one for each of the {} chunks", parts) : ""));
     }
@@ -143,6 +146,12 @@ private:
         const int tp = m_strategy.tp;
         if (const auto* attention = std::get_if<Attention>(&block)) {
             checkHeads(attention->heads);
+            if (attention->heads % attention->kvHeads != 0) {
+                report(Rule::KvHeadsDivideHeads,
+                       fmt::format("{} heads are not a multiple of the {} key-value heads", attention->heads,
+                                   attention->kvHeads),
+                       "Correct one of the two");
+            }
             if (attention->kvHeads != attention->heads)
                 checkKvHeads(attention->kvHeads);
         } else if (const auto* latent = std::get_if<LatentAttention>(&block)) {
@@ -202,6 +211,13 @@ private:
                 Rule::CpDividesSequence,
                 fmt::format("{}cp {} does not divide the sequence of {}", ring ? "2 × " : "", m_strategy.cp, sequence),
                 fmt::format("Change cp, or use a sequence that is a multiple of {}", pieces));
+        }
+        const std::int64_t parts = std::int64_t{m_strategy.tp} * m_strategy.cp;
+        if (m_strategy.sequenceParallel && m_strategy.tp > 1 && sequence % parts != 0 &&
+            !m_scenario.stack.unevenShards) {
+            report(Rule::TpDividesSequence,
+                   fmt::format("the sequence of {} cannot be split over the {} GPUs of tp × cp", sequence, parts),
+                   fmt::format("Switch it off, or use a sequence that is a multiple of {}", parts));
         }
     }
 
@@ -360,6 +376,15 @@ Warnings cautions(const Scenario& scenario)
         (workload.optimizer != Optimizer::Adam || workload.precision == Precision::Fp32 ||
          workload.precision == Precision::Fp8))
         warnings.emplace_back("profiled time and memory stay as measured, whatever the precision and the optimizer");
+    const Strategy& strategy = scenario.strategy;
+    if (strategy.activationBits >= 8 * bytesPerElement(workload.precision))
+        warnings.push_back(fmt::format("activations have only {} bits to begin with, so nothing is quantized",
+                                       strategy.activationBits));
+    const auto* experts = findBlock<Experts>(scenario.model);
+    if (const double most = experts != nullptr ? mostImbalance(*experts, strategy.ep) : 1;
+        strategy.expertImbalance > most)
+        warnings.push_back(
+            fmt::format("with these experts and ep {} the imbalance is {} at most", strategy.ep, formatNumber(most)));
     if (std::ranges::any_of(scenario.model.profiles, &ProfileCell::synthetic))
         warnings.emplace_back("the layer profiles are synthetic, not measured");
     return warnings;

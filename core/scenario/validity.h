@@ -35,6 +35,8 @@ enum class Rule : std::uint8_t {
     EnoughMicroBatches,
     DeviceHasFp8,
     OptionNeedsBlocks,
+    TpDividesSequence,
+    KvHeadsDivideHeads,
 };
 
 /// The key is the reason as `search` counts it; the label is the setting to look at.
@@ -63,6 +65,8 @@ constexpr auto namesOf(Rule)
         {"too few micro-batches for the schedule", "schedule"},
         {"the device has no fp8", "precision"},
         {"profiles do not describe this option", "profiles"},
+        {"tp does not divide the sequence", "sequence parallelism"},
+        {"the key-value heads do not divide the heads", "model"},
     });
 }
 

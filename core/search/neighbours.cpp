@@ -122,7 +122,8 @@ Scenario withOptionsMended(Scenario scenario)
         switch (violation.rule) {
         case Rule::StageLayers: strategy.layersPerStage.clear(); break;
         case Rule::SelectiveNeedsBlocks: strategy.recompute = Recompute::None; break;
-        case Rule::OptionNeedsBlocks: strategy.sequenceParallel = false; break;
+        case Rule::OptionNeedsBlocks:
+        case Rule::TpDividesSequence: strategy.sequenceParallel = false; break;
         case Rule::DeviceHasFp8: scenario.workload.precision = defaultPrecision(scenario.cluster); break;
         case Rule::EpDividesExperts:
             strategy.ep = std::gcd(strategy.ep, experts != nullptr ? experts->count : 1);

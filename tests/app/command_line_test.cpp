@@ -85,6 +85,8 @@ private Q_SLOTS:
                      .toDouble(),
                  0.0);
 
+        QCOMPARE(json("simulate all.json --recompute full")["strategy"]["recompute_layers"].toInt(-1), 0);
+        QCOMPARE(json("simulate all.json --stack fsdp")["stack"].toString(), "torchtitan");
         VERIFY_CONTAINS(run("simulate all.json --offload optimiser").errors,
                         "Use one of activations, optimizer, weights");
         VERIFY_CONTAINS(run("simulate all.json --schedule zb-v --chunks 3").errors, "ZB-V has 2 chunks on each stage");

@@ -386,14 +386,29 @@ private Q_SLOTS:
         QCOMPARE(degrees(), "dp 2 × tp 4 × pp 4 × cp 2");
     }
 
+    void equalLayersAreEditedTogether()
+    {
+        drop(m_scratch->write("config.json", R"({"model_type": "gemma2"})"));
+        whenOpen<QDialog>([](QDialog& dialog) {
+            const QList<QAbstractSpinBox*> widths = dialog.findChildren<QAbstractSpinBox*>("inner");
+            for (QAbstractSpinBox* width : widths)
+                type(width, QString::number(1000 * widths.size()));
+            dialog.accept();
+        });
+        click(m_window->findChild<QToolButton*>("edit_model"));
+        QCOMPARE(scenario().model.layers.size(), 26);
+        for (const LayerGroup& group : scenario().model.layers)
+            QCOMPARE(std::get<FeedForward>(group.blocks[1]).inner, 2000);
+    }
+
     void itSaysWhatWasNotChecked()
     {
-        QVERIFY(!message("verdict").contains("Not checked"));
+        QCOMPARE(message("unchecked"), "");
         m_window->findChild<QAbstractButton*>("offload_optimizer")->click();
         Scenario other = scenario();
         other.cluster.groups.front().device = devicePreset("mi300x-192gb");
         m_window->document().edit(other, {});
-        VERIFY_CONTAINS(message("verdict"), "Not checked against measured runs: the mi300x-192gb, offloading.");
+        VERIFY_CONTAINS(message("unchecked"), "Not checked against measured runs: the mi300x-192gb, offloading.");
     }
 
     void theAccuracyTabShowsTheBuiltInRunsOrTheUsers()

@@ -79,6 +79,10 @@ private Q_SLOTS:
         QVERIFY(bars.overlapped[Kind::ExposedComm] - bars.serialized[Kind::AllReduce] <
                 bars.serialized[Kind::SendRecv] / 5);
 
+        Scenario windowed = ring;
+        std::get<Attention>(windowed.model.layers[0].blocks[0]).slidingWindow = 4096;
+        QCOMPARE(trafficOf(windowed, Kind::SendRecv), 32 * (1 + 2 + 1) * keyValueBytes);
+
         const Scenario heads = withCp(whole, 4, ContextMethod::AllToAll);
         QCOMPARE(trafficOf(heads, Kind::AllToAll), 32 * 2 * 2.0 * 8192 * (4096 + 2048 + 4096));
         QCOMPARE(brokenRules(withCp(whole, 3)), QList{Rule::CpDividesSequence});

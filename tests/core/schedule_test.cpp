@@ -311,6 +311,13 @@ private Q_SLOTS:
         QCOMPARE(std::ranges::max(balanced.split), 9);
         QVERIFY(balanced.split.back() < 8);
         QVERIFY(balanced.stepTime() < 0.93 * even);
+
+        // One micro-batch goes through the stages one after another, so no split gains anything.
+        scenario.workload.globalBatch = 1;
+        scenario.workload.optimizer = Optimizer::Sgd;
+        const Duration unaided = simulate(scenario).stepTime();
+        scenario.strategy.balanceStages = false;
+        QVERIFY(unaided <= simulate(scenario).stepTime());
     }
 
     void layersAreDealtOutToChunks()
@@ -334,6 +341,12 @@ private Q_SLOTS:
         scenario.strategy.schedule = Schedule::DualPipe;
         QCOMPARE(bytesOf(scenario, MemoryUse::Weights), 2 * onceBytes);
         QCOMPARE(trafficOf(scenario, Kind::AllReduce), 2 * onceBytes);
+        // With a sharded optimizer, the mirrors need agree only on their shards.
+        scenario.strategy.dp = 2;
+        scenario.strategy.zero = Zero::Optimizer;
+        scenario.workload.globalBatch = 16;
+        fitClusterToStrategy(scenario);
+        QCOMPARE(trafficOf(scenario, Kind::AllReduce), onceBytes);
 
         scenario = scenarioOf("mixtral-8x7b", 8, 1, 2, 8 * 64, 4096);
         scenario.strategy.ep = 8;

@@ -311,6 +311,8 @@ private Q_SLOTS:
         other = scenarioOf("llama-3.1-8b", 1, 4, 1, 2, 4096);
         other.strategy.offload.weights = true;
         VERIFY_CONTAINS(verdict(other), "copies to and from the host");
+        other.strategy.offload = {.optimizer = true};
+        VERIFY_CONTAINS(verdict(other), "Limited by the offloaded optimizer");
         other = scenarioOf("mixtral-8x7b", 8, 1, 1, 64, 4096);
         other.model.layers.front().repeat = 4;
         other.strategy.ep = 8;

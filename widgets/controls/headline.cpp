@@ -53,6 +53,7 @@ void Headline::setResult(const Result& result, const Breakdown& bars)
     m_stepTime.value->setText(toQt(formatDuration(result.stepTime())));
     m_throughput.caption->setText(result.scenario.workload.sequence > 1 ? tr("Tokens/s") : tr("Samples/s"));
     m_throughput.value->setText(toQt(formatCompact(result.tokensPerS())));
+    m_mfu.caption->setText(result.scenario.workload.precision == Precision::Fp8 ? tr("MFU, of fp8 peak") : tr("MFU"));
     m_mfu.value->setText(toQt(formatPercent(result.mfu())));
     m_memory.value->setText(tr("%1 of %2 GiB")
                                 .arg(toQt(formatNumber(toGiB(tightest.memory.total()))),

@@ -23,6 +23,23 @@ void markIfEdited(Part& part, const Part& original)
         part.name.append(mark);
 }
 
+std::size_t firstEqualGroup(const Model& model, std::size_t group)
+{
+    return std::ranges::find(model.layers, model.layers[group].blocks, &LayerGroup::blocks) - model.layers.begin();
+}
+
+/// "Windowed attention + MLP"
+QString describeKind(const LayerGroup& layers)
+{
+    QStringList names;
+    for (const Block& block : layers.blocks) {
+        const auto* attention = std::get_if<Attention>(&block);
+        names << (attention != nullptr && attention->slidingWindow > 0 ? PartDialog::tr("Windowed attention")
+                                                                       : toQt(blockNames[block.index()].label));
+    }
+    return names.join(QStringLiteral(" + "));
+}
+
 } // namespace
 
 PartDialog::PartDialog(const Scenario& scenario, ScenarioPart part, QWidget* parent)
@@ -47,6 +64,7 @@ PartDialog::PartDialog(const Scenario& scenario, ScenarioPart part, QWidget* par
     auto* buttons = new QDialogButtonBox(QDialogButtonBox::Ok | QDialogButtonBox::Cancel);
     connect(buttons, &QDialogButtonBox::accepted, this, &QDialog::accept);
     connect(buttons, &QDialogButtonBox::rejected, this, &QDialog::reject);
+    connect(m_editor, &FieldEditor::edited, this, &PartDialog::copyToEqualLayers);
     connect(m_editor, &FieldEditor::edited, this, &PartDialog::showSummary);
     auto* layout = new QVBoxLayout(this);
     layout->addWidget(m_pages);
@@ -103,10 +121,32 @@ void PartDialog::addModelPages()
         return;
     addBlocks(form, model.input);
     addBlocks(form, model.output);
-    int number = 0;
-    for (LayerGroup& group : model.layers)
-        addBlocks(addPage(model.layers.size() == 1 ? tr("Layers") : tr("Layers %1").arg(++number), fieldsOf(group)),
-                  group.blocks);
+    for (std::size_t group = 0; group < model.layers.size(); ++group) {
+        if (firstEqualGroup(model, group) == group)
+            addLayerPage(group);
+    }
+}
+
+/// One page stands for all the groups that have the same blocks, such as every windowed layer of Gemma.
+void PartDialog::addLayerPage(std::size_t group)
+{
+    Model& model = m_draft.model;
+    LayerGroup& layers = model.layers[group];
+    int count = 0;
+    for (const LayerGroup& other : model.layers)
+        count += other.blocks == layers.blocks ? other.repeat : 0;
+    const QString title = model.layers.size() == 1 ? tr("Layers") : describeKind(layers);
+    QFormLayout& form = addPage(title, count == layers.repeat ? fieldsOf(layers) : Fields());
+    if (count != layers.repeat)
+        form.addRow(plainLabel(tr("For all %1 layers of this kind.").arg(count), "muted"));
+    addBlocks(form, layers.blocks);
+}
+
+void PartDialog::copyToEqualLayers()
+{
+    std::vector<LayerGroup>& layers = m_draft.model.layers;
+    for (std::size_t group = 0; group < layers.size() && m_draft.model.profiles.empty(); ++group)
+        layers[group].blocks = layers[firstEqualGroup(m_original.model, group)].blocks;
 }
 
 void PartDialog::addClusterPages()

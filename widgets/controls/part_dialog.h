@@ -34,6 +34,8 @@ private:
     void addRows(QFormLayout& form, const Fields& fields);
     void addBlocks(QFormLayout& form, std::vector<Block>& blocks);
     void addModelPages();
+    void addLayerPage(std::size_t group);
+    void copyToEqualLayers();
     void addClusterPages();
     void addDevicePresets(QFormLayout& form, Device& device);
     void showSummary();

@@ -160,6 +160,8 @@ void TimelinePainter::paintTrack(int device, const Lane& lane, const Track& trac
         const QRectF rect = m_layout.rectOf(slice.time, row);
         if (grain == Grain::Passes && slice.clip != nullptr)
             paintPass(slice, rect);
+        else if (grain == Grain::Passes)
+            paintFoldedPasses(track, slice.time, rect);
         else
             paintShares(slice, rect, device);
     }
@@ -211,6 +213,25 @@ void TimelinePainter::paintPass(const Slice& slice, QRectF rect)
     }
     paint(rect.adjusted(0, 0, 0, -rect.height() / 2), PassKind::Forward, pattern.chunk, slice.clip->pairedMicroBatch);
     paint(rect.adjusted(0, rect.height() / 2, 0, 0), PassKind::Backward, 1 - pattern.chunk, slice.clip->microBatch);
+}
+
+/// Bands, as for folded spans.
+void TimelinePainter::paintFoldedPasses(const Track& track, Interval time, QRectF rect)
+{
+    Tally<PassKind, Duration> lengths;
+    for (const Clip& clip : clipsIn(m_timeline, track, time)) {
+        const Interval extent = m_timeline.extentOf(clip);
+        lengths[m_timeline.patterns[clip.pattern].pass] +=
+            std::min(extent.end, time.end) - std::max(extent.start, time.start);
+    }
+    double bottom = rect.bottom();
+    for (const PassKind pass : allOf<PassKind>()) {
+        if (lengths[pass] == Duration::zero())
+            continue;
+        const double height = rect.height() * toSeconds(lengths[pass]) / toSeconds(time.length());
+        fill(QRectF(rect.left(), bottom - height, rect.width(), height), colorOf(pass));
+        bottom -= height;
+    }
 }
 
 void TimelinePainter::paintCaption(QRectF rect, const QString& text, const QColor& background)

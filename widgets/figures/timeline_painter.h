@@ -41,6 +41,7 @@ private:
     void paintTrack(int device, const Lane& lane, const Track& track);
     void paintShares(const Slice& slice, QRectF rect, int device);
     void paintPass(const Slice& slice, QRectF rect);
+    void paintFoldedPasses(const Track& track, Interval time, QRectF rect);
     void paintCaption(QRectF rect, const QString& text, const QColor& background);
     void paintPassEdges(const Track& track, QRectF row);
     QColor colorFor(Kind kind, int device) const;

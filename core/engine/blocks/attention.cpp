@@ -17,6 +17,7 @@ struct Core {
     double keySize = 1;
     double valueSize = 1;
     double keysPerQuery = 1;
+    int window = 0;
 
     double queryWidth() const { return heads * keySize; }
     double keyValueWidth() const { return kvHeads * (keySize + valueSize); }
@@ -89,10 +90,15 @@ void addRing(LayerBuilder& layer, const Core& core)
 {
     const Placement& group = layer.context().layout.contextGroup;
     const Send blocks{layer.tensorBytes(core.keyValueWidth()), group.nodes > 1};
+    // Under a window a device needs only the keys of its nearest neighbours.
+    const double windowRanks = 1 + std::ceil(1.0 * core.window * group.ranks / layer.scenario().workload.sequence);
+    const int reached = core.window > 0 && layer.scenario().stack.flashAttention
+                            ? static_cast<int>(std::min<double>(windowRanks, group.ranks))
+                            : group.ranks;
     // A longer ring is drawn as this many rounds, each standing for several.
     constexpr int mostRounds = 64;
-    const int rounds = std::min(group.ranks, mostRounds);
-    const double merged = static_cast<double>(group.ranks) / rounds;
+    const int rounds = std::min(reached, mostRounds);
+    const double merged = static_cast<double>(reached) / rounds;
     const int kernels = layer.scenario().stack.flashAttention ? 1 : 3;
     const auto pass = [&](Role role, double copies, int beside) {
         const Operation send{"Ring keys and values", Kind::SendRecv, role,
@@ -166,7 +172,8 @@ void addBlock(LayerBuilder& layer, const Attention& attention)
                     .keySize = headSize,
                     .valueSize = headSize,
                     .keysPerQuery =
-                        visibleKeys(layer.scenario().workload.sequence, attention.slidingWindow, attention.causal)};
+                        visibleKeys(layer.scenario().workload.sequence, attention.slidingWindow, attention.causal),
+                    .window = attention.slidingWindow};
     const double qkv = core.queryWidth() + core.keyValueWidth();
     const double key = core.kvHeads * headSize;
     layer.addParameters(qkv * (hidden + (attention.qkvBias ? 1 : 0)));

@@ -40,9 +40,8 @@ void addRoutedExperts(LayerBuilder& layer, const Experts& experts)
     const double tokens = layer.tokens() / layer.tp();
     const double tokenBytes = tokens * hidden * layer.elementBytes();
     const double localExperts = std::ceil(static_cast<double>(experts.count) / layout.expertGroup.ranks);
-    // At worst a device gets every token of its group, once for each expert that it can send it to.
-    const double mostImbalance = layout.expertGroup.ranks * std::min(1.0, localExperts / experts.perToken);
-    const double copies = experts.perToken * std::min(layout.expertImbalance, mostImbalance);
+    const double copies =
+        experts.perToken * std::min(layout.expertImbalance, mostImbalance(experts, layout.expertGroup.ranks));
     const double slices = layout.expertTensorGroup.ranks;
     const Collective exchange{Kind::AllToAll, copies * tokenBytes, layout.expertGroup};
 
@@ -65,8 +64,10 @@ void addRoutedExperts(LayerBuilder& layer, const Experts& experts)
     layer.exchange("Dispatch", {Kind::AllGather, slices * exchange.bytes, layout.expertTensorGroup});
     // Tokens arrive sorted by sender, and several local experts need them sorted again.
     const bool regroups = localExperts > 1 && layout.expertGroup.ranks * slices > 1;
-    if (regroups)
-        layer.elementwise("Sort by expert", slices * exchange.bytes, {2, 2});
+    if (regroups) {
+        layer.keep(slices * exchange.bytes, Redo::Elementwise);
+        layer.elementwise("Sort by expert", slices * exchange.bytes, {2, 2}, Redo::Elementwise);
+    }
 
     addMlp(layer,
            {.name = "Experts up",
