@@ -32,7 +32,7 @@ Duration unionLength(std::vector<Interval> intervals)
 std::vector<int> runCounts(const Result& result, int stage)
 {
     std::vector<int> runs(result.programs[stage].passes.size());
-    for (const PassRun& run : result.step.stages[stage].runs)
+    for (const PassRun& run : result.step.runs[stage])
         ++runs[run.pass];
     return runs;
 }
@@ -67,9 +67,11 @@ Breakdown breakdownOf(const Result& result, int stage)
 
     // From the start of a pass to the end of its last transfer, the device is computing or communicating.
     std::vector<Interval> active;
-    for (const PassRun& run : result.step.stages[stage].runs)
+    for (const PassRun& run : result.step.runs[stage])
         active.push_back({run.start, run.start + result.programs[stage].passes[run.pass].reach()});
-    for (const Channel& channel : result.step.stages[stage].channels) {
+    for (const Channel& channel : result.step.channels) {
+        if (!channel.touches(stage))
+            continue;
         for (const SendRun& transfer : channel.transfers) {
             active.push_back(transfer.time);
             bars.serialized[Kind::SendRecv] += transfer.time.length();

@@ -60,10 +60,20 @@ struct ChunkCounts {
     int weightGradients = 0;
 };
 
-/// When each of a chunk's inputs arrives, in the order of the micro-batches.
-struct Arrivals {
-    std::vector<Duration> activations;
-    std::vector<Duration> gradients;
+/// In place of an empty optional, whose copying would take most of the time of a step.
+constexpr Duration notSent = Duration::max();
+
+/// One direction of the way into a chunk.
+struct Inlet {
+    std::vector<Duration> arrivals; ///< in the order of the micro-batches
+    std::size_t channel = 0;        ///< in the record
+
+    Duration arrivalOf(int index) const { return index < std::ssize(arrivals) ? arrivals[index] : notSent; }
+};
+
+struct Inlets {
+    Inlet activations;
+    Inlet gradients;
 };
 
 class StepTimer {
@@ -75,14 +85,13 @@ public:
           m_overlapSends(overlapSends),
           m_recordsPasses(recordsPasses),
           m_counts(programs.size() * m_chunksPerStage),
-          m_arrivals(m_counts.size())
+          m_inlets(m_counts.size())
     {
         m_states.reserve(programs.size());
         for (const StageProgram& program : programs)
             m_states.push_back({OrderCursor(program.order)});
-        m_record.stages.resize(recordsPasses ? programs.size() : 0);
-        for (StageRecord& record : m_record.stages)
-            record.runs.reserve(2 * m_chunksPerStage * rounds + 4);
+        if (recordsPasses)
+            prepareRecord();
     }
 
     StepRecord run() &&
@@ -101,6 +110,40 @@ public:
 private:
     std::size_t indexOf(ChunkId id) const { return id.stage * m_chunksPerStage + id.chunk; }
     const ChunkProgram& programOf(ChunkId id) const { return m_programs[id.stage].chunks[id.chunk]; }
+
+    void prepareRecord()
+    {
+        m_record.runs.resize(m_states.size());
+        m_record.pairLeads.resize(m_states.size());
+        for (int stage = 0; stage < std::ssize(m_states); ++stage) {
+            m_record.runs[stage].reserve(2 * m_chunksPerStage * m_rounds + enumCount<PassKind>);
+            for (int chunk = 0; chunk < std::ssize(m_programs[stage].chunks); ++chunk) {
+                const ChunkProgram& program = programOf({stage, chunk});
+                Inlets& inlets = m_inlets[indexOf({stage, chunk})];
+                openChannel(inlets.activations, program.previous, stage, true);
+                openChannel(inlets.gradients, program.next, stage, false);
+            }
+        }
+    }
+
+    /// Chunks that lie between the same two stages share a channel.
+    void openChannel(Inlet& inlet, ChunkId from, int to, bool forward)
+    {
+        if (!from.exists() || from.stage == to)
+            return;
+        std::vector<Channel>& channels = m_record.channels;
+        const auto isSame = [&](const Channel& channel) {
+            return channel.from == from.stage && channel.to == to && channel.forward == forward;
+        };
+        // Those into this stage are the last few.
+        const auto first = channels.end() - std::min<std::ptrdiff_t>(std::ssize(channels), 4);
+        inlet.channel = std::find_if(first, channels.end(), isSame) - channels.begin();
+        if (inlet.channel == channels.size())
+            channels.push_back({from.stage, to, forward, {}});
+        std::vector<SendRun>& transfers = channels[inlet.channel].transfers;
+        transfers.reserve(transfers.capacity() + m_rounds);
+        inlet.arrivals.reserve(m_rounds);
+    }
 
     void runMicroBatches()
     {
@@ -180,8 +223,8 @@ private:
             if (then.forwards == 0 || now.forwards != then.forwards + rounds ||
                 now.inputGradients != then.inputGradients + rounds ||
                 now.weightGradients != then.weightGradients + rounds ||
-                !haveMoved(m_arrivals[index].activations, now.forwards) ||
-                !haveMoved(m_arrivals[index].gradients, now.inputGradients))
+                !haveMoved(m_inlets[index].activations.arrivals, now.forwards) ||
+                !haveMoved(m_inlets[index].gradients.arrivals, now.inputGradients))
                 return false;
         }
         return true;
@@ -194,34 +237,25 @@ private:
         OrderCursor& cursor = m_states[stage].cursor;
         int passes = 0;
         for (; passes < mostPasses && !cursor.done(); ++passes) {
-            const std::optional<Duration> ready = inputsArriveAt(stage, cursor.current());
-            if (!ready)
+            const Duration ready = inputsArriveAt(stage, cursor.current());
+            if (ready == notSent)
                 break;
-            runSlot(stage, cursor.current(), *ready);
+            runSlot(stage, cursor.current(), ready);
             cursor.advance();
         }
         return passes > 0;
     }
 
-    /// Nothing if one of them has not been sent yet.
-    std::optional<Duration> inputsArriveAt(int stage, Slot slot) const
+    Duration inputsArriveAt(int stage, Slot slot) const
     {
         Duration ready{};
-        const auto await = [&ready](const std::vector<Duration>& arrivals, int index) {
-            const bool sent = index < std::ssize(arrivals);
-            ready = sent ? std::max(ready, arrivals[index]) : ready;
-            return sent;
-        };
         if (const ChunkId id{stage, slot.chunk}; slot.runsForward()) {
             ready = programOf(id).weightsAt;
-            if (programOf(id).previous.exists() &&
-                !await(m_arrivals[indexOf(id)].activations, m_counts[indexOf(id)].forwards))
-                return std::nullopt;
+            if (programOf(id).previous.exists())
+                ready = std::max(ready, m_inlets[indexOf(id)].activations.arrivalOf(m_counts[indexOf(id)].forwards));
         }
-        if (const ChunkId id{stage, slot.backwardChunk()}; slot.runsInputGradient() && programOf(id).next.exists()) {
-            if (!await(m_arrivals[indexOf(id)].gradients, m_counts[indexOf(id)].inputGradients))
-                return std::nullopt;
-        }
+        if (const ChunkId id{stage, slot.backwardChunk()}; slot.runsInputGradient() && programOf(id).next.exists())
+            ready = std::max(ready, m_inlets[indexOf(id)].gradients.arrivalOf(m_counts[indexOf(id)].inputGradients));
         return ready;
     }
 
@@ -231,67 +265,62 @@ private:
         const ChunkId back{stage, slot.backwardChunk()};
         const ChunkProgram& chunk = programOf(ahead);
         ChunkCounts& backCounts = m_counts[indexOf(back)];
-        PassRun run;
-        if (slot.runsForward())
-            run.microBatch = run.pairedMicroBatch = chunk.firstMicroBatch + m_counts[indexOf(ahead)].forwards++;
+        const int forwardBatch = slot.runsForward() ? chunk.firstMicroBatch + m_counts[indexOf(ahead)].forwards++ : 0;
+        int microBatch = forwardBatch;
         if (slot.runsWeightGradient())
-            run.microBatch = programOf(back).firstMicroBatch + backCounts.weightGradients++;
+            microBatch = programOf(back).firstMicroBatch + backCounts.weightGradients++;
         if (slot.runsInputGradient())
-            run.microBatch = programOf(back).firstMicroBatch + backCounts.inputGradients++;
+            microBatch = programOf(back).firstMicroBatch + backCounts.inputGradients++;
         const int usual = chunk.usual[slot.kind].value_or(0);
-        run.pass = backCounts.weightGradients == m_rounds ? chunk.last[slot.kind].value_or(usual) : usual;
-        runPass(stage, run, ready);
+        const int pass = backCounts.weightGradients == m_rounds ? chunk.last[slot.kind].value_or(usual) : usual;
+        runPass(stage, pass, ready, microBatch);
+        if (m_recordsPasses && slot.kind == PassKind::Paired)
+            m_record.pairLeads[stage][slot.chunk] = forwardBatch - microBatch;
 
         if (slot.runsForward() && chunk.next.exists())
-            m_arrivals[indexOf(chunk.next)].activations.push_back(
-                send(stage, chunk.next.stage, true, chunk.sendToNext, run.pairedMicroBatch));
+            send(stage, chunk.next, true, chunk.sendToNext, forwardBatch);
         if (const ChunkId to = programOf(back).previous; slot.runsInputGradient() && to.exists())
-            m_arrivals[indexOf(to)].gradients.push_back(
-                send(stage, to.stage, false, programOf(to).sendToNext, run.microBatch));
+            send(stage, to, false, programOf(to).sendToNext, microBatch);
     }
 
-    /// Says when it arrives.
-    Duration send(int from, int to, bool forward, Duration duration, int microBatch)
+    void send(int from, ChunkId to, bool forward, Duration duration, int microBatch)
     {
         StageState& state = m_states[from];
-        if (from == to)
-            return state.compute.freeAt();
+        Inlet& inlet = forward ? m_inlets[indexOf(to)].activations : m_inlets[indexOf(to)].gradients;
+        if (from == to.stage) {
+            inlet.arrivals.push_back(state.compute.freeAt());
+            return;
+        }
         const Interval time =
             (forward ? state.activationsOut : state.gradientsOut).run(state.compute.freeAt(), duration);
+        inlet.arrivals.push_back(time.end);
         if (!m_overlapSends)
             state.compute.waitUntil(time.end);
-        if (m_recordsPasses) {
-            channelOf(from, to, false, forward).transfers.push_back({time, microBatch});
-            channelOf(to, from, true, forward).transfers.push_back({time, microBatch});
-        }
-        return time.end;
+        if (!m_recordsPasses)
+            return;
+        SendRun& record = m_record.channels[inlet.channel].transfers.emplace_back();
+        record.time = time;
+        record.microBatch = microBatch;
     }
 
-    Channel& channelOf(int stage, int peer, bool incoming, bool forward)
-    {
-        std::vector<Channel>& channels = m_record.stages[stage].channels;
-        for (Channel& channel : channels) {
-            if (channel.peer == peer && channel.incoming == incoming && channel.forward == forward)
-                return channel;
-        }
-        channels.push_back({peer, incoming, forward, {}});
-        channels.back().transfers.reserve(m_rounds);
-        return channels.back();
-    }
-
-    void runPass(int stage, PassRun run, Duration ready)
+    void runPass(int stage, int index, Duration ready, int microBatch = 0)
     {
         StageState& state = m_states[stage];
-        const Pass& pass = m_programs[stage].passes[run.pass];
+        const Pass& pass = m_programs[stage].passes[index];
         const std::vector<QueuedTransfer>& transfers = pass.transfers[Queue::Data];
         // A pass was timed on empty streams, so it starts late enough to find the data-parallel one free.
         if (!transfers.empty())
             ready = std::max(ready, state.data.freeAt() - transfers.front().time.start);
-        run.start = state.compute.run(ready, pass.length).start;
+        const Duration start = state.compute.run(ready, pass.length).start;
         if (!transfers.empty())
-            state.data.waitUntil(run.start + transfers.back().time.end);
-        if (m_recordsPasses)
-            m_record.stages[stage].runs.push_back(run);
+            state.data.waitUntil(start + transfers.back().time.end);
+        if (!m_recordsPasses)
+            return;
+        // Member by member: GCC builds a whole struct on the stack first, and copying it from there stalls.
+        PassRun& record = m_record.runs[stage].emplace_back();
+        record.start = start;
+        record.pass = index;
+        record.microBatch = microBatch;
     }
 
     /// On each stage that has such a pass, at `ready` or as soon as its streams allow.
@@ -299,7 +328,7 @@ private:
     {
         for (int stage = 0; stage < std::ssize(m_states); ++stage) {
             if (const std::optional<int> pass = m_programs[stage].oncePerStep[kind])
-                runPass(stage, {.pass = *pass}, ready);
+                runPass(stage, *pass, ready);
         }
     }
 
@@ -321,7 +350,7 @@ private:
     bool m_recordsPasses;
     std::vector<StageState> m_states;
     std::vector<ChunkCounts> m_counts;
-    std::vector<Arrivals> m_arrivals;
+    std::vector<Inlets> m_inlets;
     std::vector<StageState> m_earlierStates; ///< to look for a period against
     std::vector<ChunkCounts> m_earlierCounts;
     unsigned m_steadySweeps = 0;
@@ -331,9 +360,9 @@ private:
 
 } // namespace
 
-std::string_view Channel::name() const
+std::string_view Channel::nameAt(int stage) const
 {
-    if (incoming)
+    if (to == stage)
         return forward ? "Receive activations" : "Receive gradients";
     return forward ? "Send activations" : "Send gradients";
 }

@@ -6,9 +6,8 @@ namespace shardscope {
 
 struct PassRun {
     Duration start{};
-    int pass = 0;             ///< into the stage's passes
-    int microBatch = 0;       ///< in a paired pass, that of the backward half
-    int pairedMicroBatch = 0; ///< that of the forward half
+    int pass = 0;       ///< into the stage's passes
+    int microBatch = 0; ///< in a paired pass, that of the backward half
 };
 
 struct SendRun {
@@ -16,25 +15,28 @@ struct SendRun {
     int microBatch = 0;
 };
 
-/// What passes between a device and one neighbour in one direction, in order.
+/// What one stage sends to another in one direction, in order.
 struct Channel {
-    int peer = 0;
-    bool incoming = false;
+    int from = 0;
+    int to = 0;
     bool forward = true; ///< activations; else gradients
     std::vector<SendRun> transfers;
 
-    std::string_view name() const;
+    bool touches(int stage) const { return from == stage || to == stage; }
+
+    /// As that stage sees it: "Send activations", "Receive gradients".
+    std::string_view nameAt(int stage) const;
 };
 
-/// When a stage did what.
-struct StageRecord {
-    std::vector<PassRun> runs;
-    std::vector<Channel> channels;
-};
-
+/// When each stage did what.
 struct StepRecord {
-    std::vector<StageRecord> stages;
+    std::vector<std::vector<PassRun>> runs;
+    std::vector<Channel> channels;
     Duration length{};
+
+    /// For each stage and chunk, how far the micro-batch of a paired pass's forward half is ahead of the other's. Both
+    /// advance together, so it is the same every time.
+    std::vector<std::array<int, 2>> pairLeads;
 };
 
 /// Runs every stage's passes in their order, each as early as its inputs and its streams allow. `rounds` is how many

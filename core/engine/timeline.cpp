@@ -58,8 +58,10 @@ private:
         addRow(device.communication, {inLayers(layerStreamName(), false)});
         addRow(device.communication, {queued(Queue::Data)});
         std::vector<Track> links;
-        for (const Channel& channel : m_result.step.stages[stage].channels)
-            links.push_back(channelTrack(channel));
+        for (const Channel& channel : m_result.step.channels) {
+            if (channel.touches(stage))
+                links.push_back(channelTrack(channel, channel.nameAt(stage)));
+        }
         addRow(device.communication, std::move(links));
         addRow(device.communication, {queued(Queue::ToHost), queued(Queue::FromHost)});
         return device;
@@ -92,32 +94,37 @@ private:
     Track passTrack(std::string name, int stage, SpansOf spansOf)
     {
         std::vector<int> patterns;
-        for (const Pass& pass : m_result.programs[stage].passes)
+        for (const Pass& pass : m_result.programs[stage].passes) {
             patterns.push_back(addPattern(pass.kind, pass.chunk, spansOf(pass)));
+            if (patterns.back() != noPattern && pass.kind == PassKind::Paired)
+                m_timeline.patterns.back().forwardLead = m_result.step.pairLeads[stage][pass.chunk];
+        }
         Track track{.name = std::move(name), .row = 0, .clips = {}};
-        const std::vector<PassRun>& runs = m_result.step.stages[stage].runs;
+        const std::vector<PassRun>& runs = m_result.step.runs[stage];
         if (patterns.front() != noPattern)
             track.clips.reserve(runs.size());
         for (const PassRun& run : runs) {
-            if (patterns[run.pass] != noPattern)
-                track.clips.push_back({run.start, patterns[run.pass], run.microBatch, run.pairedMicroBatch});
+            if (patterns[run.pass] == noPattern)
+                continue;
+            Clip& clip = track.clips.emplace_back();
+            clip.start = run.start;
+            clip.pattern = patterns[run.pass];
+            clip.microBatch = run.microBatch;
         }
         return track;
     }
 
-    Track channelTrack(const Channel& channel)
+    Track channelTrack(const Channel& channel, std::string_view name)
     {
-        Track track{.name = fmt::format("pp: {}", channel.name()), .row = 0, .clips = {}};
-        const Operation send{channel.name(), Kind::SendRecv, channel.forward ? Role::Forward : Role::Backward,
+        Track track{.name = fmt::format("pp: {}", name), .row = 0, .clips = {}};
+        const Operation send{name, Kind::SendRecv, channel.forward ? Role::Forward : Role::Backward,
                              Send{sendBytes(m_result.scenario)}};
-        int pattern = noPattern;
-        track.clips.reserve(channel.transfers.size());
-        for (const auto& [time, microBatch] : channel.transfers) {
-            if (pattern == noPattern || m_timeline.patterns[pattern].extent().length() != time.length())
-                pattern = addPattern(channel.forward ? PassKind::Forward : PassKind::Backward, 0,
-                                     {spanOf(send, {Duration::zero(), time.length()}, noLayer)});
-            track.clips.push_back({time.start, pattern, microBatch});
-        }
+        const int pattern =
+            addPattern(channel.forward ? PassKind::Forward : PassKind::Backward, 0,
+                       {spanOf(send, {Duration::zero(), channel.transfers.front().time.length()}, noLayer)});
+        track.clips.resize(channel.transfers.size());
+        std::ranges::transform(channel.transfers, track.clips.begin(),
+                               [pattern](const SendRun& run) { return Clip{run.time.start, pattern, run.microBatch}; });
         return track;
     }
 

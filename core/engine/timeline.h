@@ -20,6 +20,7 @@ struct Pattern {
     int chunk = 0;
     std::vector<Span> spans;
     KindTimes busy;
+    int forwardLead = 0; ///< of a paired pass: how far its forward half's micro-batch is ahead of the clip's
 
     Interval extent() const { return {spans.front().time.start, spans.back().time.end}; }
 };
@@ -29,7 +30,6 @@ struct Clip {
     Duration start{};
     int pattern = 0;
     int microBatch = 0;
-    int pairedMicroBatch = 0; ///< that of the forward half of a paired pass
 };
 
 /// One stream's clips, in order and not overlapping.
@@ -65,8 +65,7 @@ struct Timeline {
 
     int microBatchOf(const Clip& clip, const Span& span) const
     {
-        return patterns[clip.pattern].pass == PassKind::Paired && span.role == Role::Forward ? clip.pairedMicroBatch
-                                                                                             : clip.microBatch;
+        return clip.microBatch + (span.role == Role::Forward ? patterns[clip.pattern].forwardLead : 0);
     }
 };
 

@@ -11,12 +11,6 @@
 namespace shardscope {
 namespace {
 
-[[noreturn]] void refuseEndlessStep()
-{
-    throw InputError({}, {}, "the step would take more than 30 years",
-                     "Check the rates of the device and its links, and the size of the batch");
-}
-
 std::string formatScaled(double value, double base, std::span<const std::string_view> suffixes)
 {
     std::size_t index = 0;
@@ -28,18 +22,17 @@ std::string formatScaled(double value, double base, std::span<const std::string_
 
 } // namespace
 
+void refuseEndlessStep()
+{
+    throw InputError({}, {}, "the step would take more than 30 years",
+                     "Check the rates of the device and its links, and the size of the batch");
+}
+
 Duration fromSeconds(double seconds)
 {
     if (!std::isfinite(seconds) || seconds > toSeconds(longestDuration))
         refuseEndlessStep();
     return Duration(std::llround(seconds * 1e9));
-}
-
-Duration withinLimit(Duration duration)
-{
-    if (duration > longestDuration)
-        refuseEndlessStep();
-    return duration;
 }
 
 std::string formatNumber(double value)

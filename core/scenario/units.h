@@ -15,9 +15,17 @@ inline constexpr double bytesPerGiB = 1024.0 * bytesPerMiB;
 /// About 32 years: far beyond any real step, and far enough below the range of Duration that sums cannot overflow.
 inline constexpr Duration longestDuration = std::chrono::seconds(1'000'000'000);
 
-/// Throws InputError beyond longestDuration.
+[[noreturn]] void refuseEndlessStep();
+
+/// These throw InputError beyond longestDuration.
 Duration fromSeconds(double seconds);
-Duration withinLimit(Duration duration);
+
+inline Duration withinLimit(Duration duration)
+{
+    if (duration > longestDuration)
+        refuseEndlessStep();
+    return duration;
+}
 
 constexpr double toSeconds(Duration duration)
 {

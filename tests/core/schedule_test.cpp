@@ -60,7 +60,7 @@ struct Pipeline {
         const StepRecord step = timeStep(programs, rounds, true);
         Duration longest{};
         for (std::size_t stage = 0; stage < programs.size(); ++stage) {
-            const std::vector<PassRun>& runs = step.stages[stage].runs;
+            const std::vector<PassRun>& runs = step.runs[stage];
             longest = std::max(longest, runs.back().start + programs[stage].passes[runs.back().pass].length -
                                             runs.front().start);
         }
@@ -191,7 +191,7 @@ private Q_SLOTS:
                 for (int stage = 0; stage < stages; ++stage) {
                     const StageProgram& program = pipeline.programs[stage];
                     Duration work{};
-                    for (const PassRun& run : step.stages[stage].runs)
+                    for (const PassRun& run : step.runs[stage])
                         work += program.passes[run.pass].length;
                     QCOMPARE(toSeconds(work), 3.0 * pipeline.rounds * static_cast<double>(program.chunks.size()));
                 }

@@ -116,12 +116,13 @@ void checkRoutes(const Result& result)
     auto& [forwards, backwards] = passes;
     for (int stage = 0; stage < std::ssize(result.stages); ++stage) {
         std::ranges::for_each(result.programs[stage].passes, checkLayers);
-        for (const PassRun& run : result.step.stages[stage].runs) {
+        for (const PassRun& run : result.step.runs[stage]) {
             const Pass& pass = result.programs[stage].passes[run.pass];
             const Slot slot{pass.kind, pass.chunk};
             const Interval time{run.start, run.start + pass.length};
+            const int lead = pass.kind == PassKind::Paired ? result.step.pairLeads[stage][slot.chunk] : 0;
             if (slot.runsForward())
-                forwards[{stage, slot.chunk, run.pairedMicroBatch}] = time;
+                forwards[{stage, slot.chunk, run.microBatch + lead}] = time;
             if (hasMicroBatch(pass.kind) && slot.runsInputGradient())
                 backwards[{stage, slot.backwardChunk(), run.microBatch}] = time;
         }

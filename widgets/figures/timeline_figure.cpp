@@ -150,7 +150,7 @@ QString TimelineFigure::describeAt(QPointF position) const
         place << toQt(labelOf(pass)).toLower();
         if (pass == PassKind::Paired)
             place.back() += QStringLiteral(" of micro-batches %1 and %2")
-                                .arg(slice.clip->pairedMicroBatch + 1)
+                                .arg(slice.clip->microBatch + m_timeline->patterns[slice.clip->pattern].forwardLead + 1)
                                 .arg(slice.clip->microBatch + 1);
         else if (hasMicroBatch(pass))
             place.back() += QStringLiteral(" pass of micro-batch %1").arg(slice.clip->microBatch + 1);

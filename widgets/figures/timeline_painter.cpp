@@ -211,7 +211,8 @@ void TimelinePainter::paintPass(const Slice& slice, QRectF rect)
         paint(rect, pattern.pass, pattern.chunk, slice.clip->microBatch);
         return;
     }
-    paint(rect.adjusted(0, 0, 0, -rect.height() / 2), PassKind::Forward, pattern.chunk, slice.clip->pairedMicroBatch);
+    paint(rect.adjusted(0, 0, 0, -rect.height() / 2), PassKind::Forward, pattern.chunk,
+          slice.clip->microBatch + pattern.forwardLead);
     paint(rect.adjusted(0, rect.height() / 2, 0, 0), PassKind::Backward, 1 - pattern.chunk, slice.clip->microBatch);
 }
 
