@@ -90,7 +90,12 @@ ProfileCell readCell(const JsonNode& node, int layers, Warnings& warnings)
 
 void checkBlocks(const JsonNode& node, const Model& model, Warnings& warnings)
 {
-    forEachBlock(model, [&](const Block& block, int) {
+    constexpr double mostParameters = 1e18;
+    double parameters = 0;
+    forEachBlock(model, [&](const Block& block, int repeat) {
+        parameters += repeat * static_cast<double>(parameterCount(model, block));
+        if (parameters > mostParameters)
+            node.fail("the model has more than 1e18 parameters", "Check its sizes");
         const auto* profiled = std::get_if<Profiled>(&block);
         if (profiled != nullptr && (model.profiles.empty() || profiled->row >= layerCount(model)))
             node.fail(fmt::format("no profile has a row {}", profiled->row),
