@@ -144,16 +144,22 @@ bool CsvTable::flagAt(std::size_t column) const
     return choice(column, words) % 2 == 1;
 }
 
-std::size_t CsvTable::choiceAt(std::size_t column, std::span<const EnumName> names) const
+std::optional<std::size_t> CsvTable::findName(std::string_view field, std::span<const EnumName> names)
 {
-    std::string word = lowercase(text(column));
+    std::string word = lowercase(field);
     std::ranges::replace(word, ',', '.');
     if (const std::optional<double> numeric = parseNumber(word))
         word = fmt::format("{}", *numeric);
     const auto found = std::ranges::find(names, word, &EnumName::key);
-    if (found == names.end())
+    return found != names.end() ? std::optional<std::size_t>(found - names.begin()) : std::nullopt;
+}
+
+std::size_t CsvTable::choiceAt(std::size_t column, std::span<const EnumName> names) const
+{
+    const std::optional<std::size_t> index = findChoice(column, names);
+    if (!index)
         fail(column, fmt::format("\"{}\" is not a known value", text(column)), "Use one of " + keyList(names));
-    return found - names.begin();
+    return *index;
 }
 
 void CsvTable::failAt(std::size_t column, std::string_view cause, std::string_view remedy) const

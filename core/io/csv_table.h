@@ -66,6 +66,13 @@ public:
 
     /// The index of the name that the field spells.
     template <class Column>
+    std::optional<std::size_t> findChoice(Column column, std::span<const EnumName> names) const
+    {
+        return findName(text(column), names);
+    }
+
+    /// The same, where there must be one.
+    template <class Column>
     std::size_t choice(Column column, std::span<const EnumName> names) const
     {
         return choiceAt(indexOf(column), names);
@@ -92,6 +99,7 @@ private:
         return static_cast<std::size_t>(column);
     }
 
+    static std::optional<std::size_t> findName(std::string_view field, std::span<const EnumName> names);
     std::string_view textAt(std::size_t column) const;
     std::optional<double> numberAt(std::size_t column) const;
     std::optional<double> figureAt(std::size_t column) const;

@@ -108,7 +108,7 @@ class RowReader {
 public:
     explicit RowReader(const CsvTable& table) : m_table(table) {}
 
-    MeasuredRun read(int number) const
+    MeasuredRun read(int number)
     {
         constexpr double bytesPerSPerGbps = 1e9 / 8;
         MeasuredRun run;
@@ -128,6 +128,7 @@ public:
         run.strategy = readStrategy();
         run.flashAttention = flagOr(Column::FlashAttention, true);
         readOutcome(run);
+        run.unsupported = m_unsupported;
         return run;
     }
 
@@ -162,7 +163,7 @@ private:
         return model;
     }
 
-    Strategy readStrategy() const
+    Strategy readStrategy()
     {
         Strategy strategy;
         strategy.dp = m_table.count(Column::Dp, maxDevices);
@@ -210,13 +211,19 @@ private:
         return isEmpty(column) ? fallback : m_table.count(column, maximum, minimum);
     }
 
+    /// Other software has settings that we lack, which is no fault of the table and costs only that row.
     template <class Enum>
-    Enum choiceOr(Column column, Enum fallback) const
+    Enum choiceOr(Column column, Enum fallback)
     {
-        return isEmpty(column) ? fallback : m_table.choice<Enum>(column);
+        const std::optional<std::size_t> index = m_table.findChoice(column, enumNames<Enum>);
+        if (!index && !isEmpty(column))
+            m_unsupported =
+                fmt::format("{} \"{}\" is none of {}", keyOf(column), m_table.text(column), keyList(enumNames<Enum>));
+        return index ? static_cast<Enum>(*index) : fallback;
     }
 
     const CsvTable& m_table;
+    std::string m_unsupported;
 };
 
 } // namespace

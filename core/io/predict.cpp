@@ -59,6 +59,8 @@ const Cluster& RunScenarios::clusterWith(const std::string& device)
 
 Scenario RunScenarios::scenarioOf(const MeasuredRun& run)
 {
+    if (!run.unsupported.empty())
+        throw InputError({}, {}, run.unsupported, "Give the nearest of those");
     Scenario scenario{run.model, clusterWith(run.device), run.strategy, run.workload, stackFor(run.framework)};
     scenario.model.name.clear();
     NodeGroup& nodes = scenario.cluster.groups.front();

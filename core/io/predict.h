@@ -14,7 +14,8 @@ public:
     /// With a stack, every run gets that one.
     explicit RunScenarios(std::optional<Stack> stack = {});
 
-    /// The run did take place, so the stack's rules of divisibility are lifted. Throws InputError for an unknown GPU.
+    /// The run did take place, so the stack's rules of divisibility are lifted. Throws InputError for a GPU or
+    /// a setting that we lack.
     Scenario scenarioOf(const MeasuredRun& run);
 
     /// The preset whose `frameworks` has the closest match, or else the default one.

@@ -72,12 +72,12 @@ private Q_SLOTS:
         const Score score = scoreOf(table.runs, predict(table, warnings));
         QCOMPARE(warnings, Warnings());
         QCOMPARE_LE(score.errors[Quantity::Time].value_or(1), 0.043);
-        QCOMPARE_LE(score.errors[Quantity::Memory].value_or(1), 0.049);
+        QCOMPARE_LE(score.errors[Quantity::Memory].value_or(1), 0.046);
         QCOMPARE_GE(score.fitVerdicts.value_or(0), 0.945);
         QCOMPARE_LE(score.regret.value_or(1), 0.027);
         for (const SourceErrors& source : score.sources) {
             QCOMPARE_LE(source.errors[Quantity::Time].value_or(0), 0.082);
-            QCOMPARE_LE(source.errors[Quantity::Memory].value_or(0), 0.11);
+            QCOMPARE_LE(source.errors[Quantity::Memory].value_or(0), 0.103);
         }
     }
 

@@ -77,6 +77,17 @@ private Q_SLOTS:
         QVERIFY(predictions[0] && predictions[1]);
     }
 
+    void aSettingThatWeLackCostsOnlyItsRow()
+    {
+        Warnings warnings;
+        const Predictions predictions =
+            predict(tableOf("a,,,,x,22,2304,9216,24,32000,1024,t4-16gb,1,1,8,1,9,fifo,1,,,,\n"
+                            "b,,,,x,22,2304,9216,24,32000,1024,t4-16gb,1,1,8,1,9,gpipe,1,,,,\n"),
+                    warnings);
+        QVERIFY(!predictions[0] && predictions[1]);
+        VERIFY_CONTAINS(warnings.at(0).c_str(), "line 2: not predicted: schedule \"fifo\" is none of gpipe");
+    }
+
     void theFrameworkSelectsTheClosestStack()
     {
         const RunScenarios scenarios;
@@ -92,8 +103,6 @@ private Q_SLOTS:
     {
         VERIFY_CONTAINS(errorOf([] { tableOf("a,,,,x,-2,2304,9216,24,32000,1024,t4,1,1,8,1,9,1f1b,1,,,,\n"); }),
                         "line 2, column layers");
-        VERIFY_CONTAINS(errorOf([] { tableOf("a,,,,x,22,2304,9216,24,32000,1024,t4,1,1,8,1,9,fifo,1,,,,\n"); }),
-                        "column schedule");
         VERIFY_CONTAINS(errorOf([] { tableOf("a,,,,x,22\n"); }), "cut short");
         VERIFY_CONTAINS(errorOf([] { inputOf("layers,hidden,heads\n1,2,3\n"); }),
                         "column ffn_hidden: the column is missing");
@@ -107,7 +116,7 @@ private Q_SLOTS:
         const Score score = scoreOf(table.runs, predict(table, warnings));
         QCOMPARE(score.sources.size(), 7);
         QCOMPARE_LE(score.errors[Quantity::Time].value_or(1), 0.048);
-        QCOMPARE_LE(score.errors[Quantity::Memory].value_or(1), 0.055);
+        QCOMPARE_LE(score.errors[Quantity::Memory].value_or(1), 0.051);
     }
 
     void whatNoRunHadIsNamed()
