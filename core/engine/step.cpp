@@ -135,7 +135,7 @@ private:
         const auto isSame = [&](const Channel& channel) {
             return channel.from == from.stage && channel.to == to && channel.forward == forward;
         };
-        // Those into this stage are the last few.
+        // Those into this stage come last, and are at most two from each neighbour.
         const auto first = channels.end() - std::min<std::ptrdiff_t>(std::ssize(channels), 4);
         inlet.channel = std::find_if(first, channels.end(), isSame) - channels.begin();
         if (inlet.channel == channels.size())
