@@ -22,7 +22,7 @@ double paddedTiles(double length)
 
 double bestEfficiency(AttentionKernel kernel, const Device& device)
 {
-    // FlashAttention-2 (arXiv 2307.08691) reports 1.3 to 1.5 times the Triton kernel's rate forward, and 2 backward.
+    // An estimate, over the forward and the backward kernel together.
     constexpr double gainOverTriton = 1.6;
     if (kernel == AttentionKernel::Tuned)
         return device.attentionEfficiency;

@@ -81,8 +81,8 @@ StageOrder zeroBubble(int depth, int stage, const PipelineShape& shape)
     return steady >= 0 ? order : cutTo(shape.microBatches, order);
 }
 
-/// Qi et al., arXiv 2405.15362. One more weight gradient than there is put off at the start of the cool-down, which
-/// costs no memory and gains a little when the three passes differ in length.
+/// Qi et al., arXiv 2401.10241. The cool-down here puts off one weight gradient more than theirs, which costs no
+/// memory and gains a little when the three passes differ in length.
 StageOrder zeroBubbleV(int stage, const PipelineShape& shape)
 {
     const int fewest = 2 * shape.stages - 1;
