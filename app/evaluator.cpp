@@ -1,7 +1,7 @@
 #include "app/evaluator.h"
 
 #include "core/scenario/validity.h"
-#include "core/search/grid.h"
+#include "core/search/search.h"
 #include "widgets/qt_text.h"
 
 namespace shardscope {
@@ -9,6 +9,12 @@ namespace {
 
 /// A step of up to this many forward passes is simulated well within 30 ms, so it is done at once.
 constexpr std::int64_t mostPassesAtOnce = 150'000;
+
+std::pair<Scenario, SearchSpace> gridOf(const Scenario& scenario)
+{
+    const SearchSpace space = gridAround(scenario.strategy);
+    return {withoutWhatVaries(scenario, space), space};
+}
 
 } // namespace
 
@@ -42,7 +48,7 @@ Evaluator::Evaluator()
 void Evaluator::evaluate(const Scenario& scenario)
 {
     simulateStrategy(scenario);
-    if (!m_gridScenario || !haveSameGrid(*m_gridScenario, scenario))
+    if (m_grid != gridOf(scenario))
         searchStrategies(scenario);
 }
 
@@ -69,15 +75,15 @@ void Evaluator::simulateStrategy(const Scenario& scenario)
 
 void Evaluator::searchStrategies(const Scenario& scenario)
 {
-    m_gridScenario = scenario;
+    m_grid = gridOf(scenario);
     m_gridOverdue.start();
     m_search.start(tr("Simulating every strategy"), [this, scenario](LatestJob::Control& control) {
         // One core is left to the window.
         const int threads = std::max(1, QThread::idealThreadCount() - 1);
-        SearchOutcome outcome = searchGrid(scenario, {}, threads, [&control](std::size_t done, std::size_t total) {
-            control.percent = static_cast<int>(100 * done / total);
-            return !control.stopRequested;
-        });
+        const auto progressed = [&control](const SearchOutcome&, double done) {
+            control.percent = static_cast<int>(100 * done);
+        };
+        SearchOutcome outcome = searchGrid(scenario, threads, {progressed, &control.stopRequested});
         return [this, table = std::make_shared<const RunTable>(std::move(outcome.table))] {
             m_gridOverdue.stop();
             Q_EMIT gridChanged(table, tr("No strategy is valid for this batch on these GPUs."));
@@ -88,7 +94,7 @@ void Evaluator::searchStrategies(const Scenario& scenario)
 void Evaluator::dropGrid(const QString& reason)
 {
     m_gridOverdue.stop();
-    m_gridScenario.reset();
+    m_grid.reset();
     Q_EMIT gridChanged(nullptr, reason);
 }
 

@@ -4,6 +4,7 @@
 #include "core/analysis/run_table.h"
 #include "core/engine/breakdown.h"
 #include "core/engine/timeline.h"
+#include "core/search/space.h"
 
 #include <QTimer>
 
@@ -47,7 +48,7 @@ private:
     void searchStrategies(const Scenario& scenario);
     void dropGrid(const QString& reason);
 
-    std::optional<Scenario> m_gridScenario;
+    std::optional<std::pair<Scenario, SearchSpace>> m_grid; ///< that was last searched
     QTimer m_gridOverdue;
     LatestJob m_simulation;
     LatestJob m_search;

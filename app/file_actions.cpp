@@ -3,6 +3,8 @@
 #include "app/document.h"
 #include "core/io/adopt.h"
 #include "core/io/presets.h"
+#include "core/io/run_csv.h"
+#include "core/io/text_file.h"
 #include "core/scenario/validity.h"
 #include "widgets/figures/export.h"
 #include "widgets/figures/figure_view.h"
@@ -128,6 +130,15 @@ void FileActions::exportFigureOf(FigureView& view)
         filters << QStringLiteral("%1 (*.%2)").arg(toQt(format.label), toQt(format.key));
     const QString path = askWhereToWrite(tr("Export the %1 figure").arg(view.objectName()), view.objectName(), filters);
     write(path, [&] { exportFigure(view.figure(), toPath(path)); });
+}
+
+void FileActions::saveRuns(const std::shared_ptr<const RunTable>& table)
+{
+    const QString path = askWhereToWrite(tr("Save the results"), QStringLiteral("search.csv"), {tr("Runs (*.csv)")});
+    write(path, [&] {
+        writeAtomically(toPath(path), [&](std::ostream& out) { writeRunCsv(out, *table); });
+        remember(path);
+    });
 }
 
 bool FileActions::save()

@@ -25,6 +25,7 @@ public:
     void chooseFiles();
     void chooseFolder();
     void exportFigureOf(FigureView& view);
+    void saveRuns(const std::shared_ptr<const RunTable>& table);
 
     // These say whether the scenario was saved, or may be dropped.
     bool save();

@@ -11,14 +11,22 @@ LatestJob::~LatestJob()
     m_pool.waitForDone();
 }
 
-void LatestJob::start(const QString& activity, Work work)
+void LatestJob::start(const QString& activity, Work work, OnCancel onCancel)
 {
     if (m_current)
         m_current->stopRequested = true;
     m_current = std::make_shared<Control>();
     m_activity = activity;
-    m_pool.start([this, control = m_current, work = std::move(work)] {
-        if (control->stopRequested)
+    m_onCancel = onCancel;
+    m_current->post = [this, control = std::weak_ptr(m_current)](const std::function<void()>& action) {
+        const auto unlessStale = [this, control, action] {
+            if (m_current && control.lock() == m_current)
+                action();
+        };
+        QMetaObject::invokeMethod(this, unlessStale, Qt::QueuedConnection);
+    };
+    m_pool.start([this, control = m_current, onCancel, work = std::move(work)] {
+        if (control->stopRequested && onCancel == OnCancel::Drop)
             return;
         std::function<void()> deliver;
         try {
@@ -52,6 +60,10 @@ void LatestJob::cancel()
 {
     if (!isRunning())
         return;
+    if (m_onCancel == OnCancel::Deliver) {
+        m_current->stopRequested = true;
+        return;
+    }
     abandon();
     Q_EMIT cancelled();
 }

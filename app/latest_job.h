@@ -17,15 +17,23 @@ public:
     struct Control {
         std::atomic<bool> stopRequested = false;
         std::atomic<int> percent = -1; ///< negative where it is unknown
+
+        /// Has something done on the GUI thread before the work ends, unless the work is stale by then.
+        std::function<void(std::function<void()>)> post;
     };
 
     /// Runs on a worker, and returns what is then to be done on the GUI thread.
     using Work = std::function<std::function<void()>(Control&)>;
 
+    enum class OnCancel : std::uint8_t {
+        Drop,
+        Deliver, ///< the work is asked to stop, and what it then returns still counts
+    };
+
     LatestJob() = default;
     ~LatestJob() override;
 
-    void start(const QString& activity, Work work);
+    void start(const QString& activity, Work work, OnCancel onCancel = OnCancel::Drop);
 
     /// Drops the running work without a word.
     void abandon();
@@ -45,6 +53,7 @@ Q_SIGNALS:
 private:
     std::shared_ptr<Control> m_current;
     QString m_activity;
+    OnCancel m_onCancel = OnCancel::Drop;
     QThreadPool m_pool;
 };
 

@@ -5,7 +5,9 @@
 #include "app/menus.h"
 #include "app/overview_tab.h"
 #include "app/results_tab.h"
+#include "app/run_explorer.h"
 #include "app/scenario_panel.h"
+#include "app/search_tab.h"
 #include "core/analysis/verdict.h"
 #include "core/io/adopt.h"
 #include "core/io/checked_range.h"
@@ -60,10 +62,12 @@ MainWindow::MainWindow(QSettings& settings)
       m_notice(new MessageBar),
       m_tabs(new QTabWidget),
       m_overview(new OverviewTab),
+      m_search(new SearchTab),
       m_results(new ResultsTab),
       m_accuracy(new AccuracyTab),
-      m_jobs(new JobIndicator(
-          {&m_files.job(), &m_evaluator.simulationJob(), &m_evaluator.searchJob(), &m_accuracy->job()}))
+      m_jobs(
+          new JobIndicator({&m_files.job(), &m_evaluator.simulationJob(), &m_evaluator.searchJob(), &m_accuracy->job(),
+                            &m_search->job(), &m_search->explorer().job(), &m_results->explorer().job()}))
 {
     setAcceptDrops(true);
     layOut();
@@ -71,7 +75,7 @@ MainWindow::MainWindow(QSettings& settings)
     connectParts();
     addMenus(*this);
     showTitle();
-    m_evaluator.evaluate(m_document.scenario());
+    showScenario();
 }
 
 MainWindow::~MainWindow()
@@ -90,6 +94,7 @@ void MainWindow::layOut()
     m_notice->makeDismissible();
     m_tabs->setObjectName(QStringLiteral("views"));
     m_tabs->addTab(m_overview, toQt(labelOf(Tab::Overview)));
+    m_tabs->addTab(m_search, toQt(labelOf(Tab::Search)));
     m_tabs->addTab(m_results, toQt(labelOf(Tab::Results)));
     m_tabs->addTab(m_accuracy, toQt(labelOf(Tab::Accuracy)));
 
@@ -124,7 +129,7 @@ void MainWindow::connectParts()
 {
     connect(&m_document, &Document::scenarioChanged, this, [this] {
         m_notice->hide();
-        m_evaluator.evaluate(m_document.scenario());
+        showScenario();
     });
     connect(&m_document, &Document::pathChanged, this, &MainWindow::showTitle);
     connect(&m_document.history(), &QUndoStack::cleanChanged, this, &MainWindow::showTitle);
@@ -134,7 +139,9 @@ void MainWindow::connectParts()
     connect(&m_evaluator, &Evaluator::gridChanged, m_overview, &OverviewTab::showGrid);
     connect(&m_evaluator, &Evaluator::gridChanged, m_results, &ResultsTab::setGrid);
     connect(m_overview, &OverviewTab::runChosen, this, &MainWindow::loadRun);
-    connect(m_results, &ResultsTab::runChosen, this, &MainWindow::loadRun);
+    connect(m_search, &SearchTab::runChosen, this, &MainWindow::loadRun);
+    connect(&m_results->explorer(), &RunExplorer::runChosen, this, &MainWindow::loadRun);
+    connect(m_search, &SearchTab::saveRequested, &m_files, &FileActions::saveRuns);
 
     connect(m_panel, &ScenarioPanel::noted, this, &MainWindow::showNotes);
     connect(m_panel, &ScenarioPanel::failed, this, [this](const QString& message) { showFailure(message, {}); });
@@ -195,6 +202,12 @@ bool MainWindow::isBusy() const
     return m_jobs->runningJob() != nullptr;
 }
 
+void MainWindow::showScenario()
+{
+    m_evaluator.evaluate(m_document.scenario());
+    m_search->setScenario(m_document.scenario());
+}
+
 void MainWindow::showEvaluation(const std::shared_ptr<const Evaluation>& evaluation)
 {
     const Result& result = evaluation->result;
@@ -209,6 +222,7 @@ void MainWindow::showEvaluation(const std::shared_ptr<const Evaluation>& evaluat
     m_verdict->showMessage(result.fits() ? MessageBar::Tone::Plain : MessageBar::Tone::Danger, verdict);
     m_overview->showEvaluation(evaluation);
     m_panel->showSplit(result.stages);
+    m_search->explorer().setCurrent(runOf(result));
     m_results->setCurrent(runOf(result));
 }
 
@@ -225,6 +239,7 @@ void MainWindow::showRefusal(const QString& reason)
     m_verdict->showMessage(MessageBar::Tone::Danger, reason, offer);
     m_overview->showEvaluation(nullptr);
     m_panel->showSplit({});
+    m_search->explorer().setCurrent(std::nullopt);
     m_results->setCurrent(std::nullopt);
 }
 

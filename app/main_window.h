@@ -16,12 +16,14 @@ class OverviewTab;
 class AccuracyTab;
 class ResultsTab;
 class ScenarioPanel;
+class SearchTab;
 
-enum class Tab : std::uint8_t { Overview, Results, Accuracy };
+enum class Tab : std::uint8_t { Overview, Search, Results, Accuracy };
 
 constexpr auto namesOf(Tab)
 {
-    return std::to_array<EnumName>({{"overview", "Overview"}, {"results", "Results"}, {"accuracy", "Accuracy"}});
+    return std::to_array<EnumName>(
+        {{"overview", "Overview"}, {"search", "Search"}, {"results", "Results"}, {"accuracy", "Accuracy"}});
 }
 
 /// Lays the parts out and wires them together.
@@ -54,6 +56,7 @@ private:
     void layOut();
     void connectParts();
     void restoreLayout();
+    void showScenario();
     void showEvaluation(const std::shared_ptr<const Evaluation>& evaluation);
     void showRefusal(const QString& reason);
     void showNotes(const Warnings& notes);
@@ -72,6 +75,7 @@ private:
     MessageBar* m_notice;
     QTabWidget* m_tabs;
     OverviewTab* m_overview;
+    SearchTab* m_search;
     ResultsTab* m_results;
     AccuracyTab* m_accuracy;
     JobIndicator* m_jobs;

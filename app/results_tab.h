@@ -1,34 +1,29 @@
 #pragma once
 
-#include "core/analysis/run_filter.h"
+#include "core/analysis/run_table.h"
 
-#include <QSplitter>
+#include <QWidget>
 
 class QComboBox;
-class QLabel;
-class QLineEdit;
-class QTableView;
 
 namespace shardscope {
 
-class RunTableModel;
-class TradeoffView;
+class RunExplorer;
 
-/// Runs as a scatter and as a table under one filter: the current scenario's strategies, or those of an opened file.
-class ResultsTab final : public QSplitter {
+/// The runs of an opened file, or the Overview's strategies as a table.
+class ResultsTab final : public QWidget {
     Q_OBJECT
 
 public:
     explicit ResultsTab(QWidget* parent = nullptr);
+
+    RunExplorer& explorer() { return *m_explorer; }
 
     void setGrid(const std::shared_ptr<const RunTable>& table, const QString& placeholder);
     void setCurrent(const std::optional<Run>& run);
 
     /// Shows it. A file that is opened again replaces its older self.
     void addFile(const QString& path, RunTable table);
-
-Q_SIGNALS:
-    void runChosen(const shardscope::Run& run);
 
 private:
     struct Source {
@@ -37,22 +32,14 @@ private:
         QString placeholder;
     };
 
-    QWidget* makeTablePane();
     bool showsGrid() const;
-    void applyFilter(const QString& text);
     void showSource();
     void showCurrent();
-    void chooseRow(const QModelIndex& index);
 
     std::vector<Source> m_sources{1}; ///< the grid comes first
     std::optional<Run> m_current;
-    RunFilter m_filter;
-    TradeoffView* m_scatter;
     QComboBox* m_sourceBox;
-    QLineEdit* m_filterEdit;
-    QLabel* m_status;
-    QTableView* m_table;
-    RunTableModel* m_model;
+    RunExplorer* m_explorer;
 };
 
 } // namespace shardscope

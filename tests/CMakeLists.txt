@@ -18,7 +18,8 @@ foreach(suite IN LISTS suites)
     set_tests_properties(${name} PROPERTIES TIMEOUT 180 SKIP_RETURN_CODE 77)
 endforeach()
 
-add_executable(shardscope_bench bench/window_bench.cpp)
+file(GLOB bench_sources CONFIGURE_DEPENDS bench/*.cpp bench/*.h)
+add_executable(shardscope_bench ${bench_sources})
 target_link_libraries(shardscope_bench PRIVATE shardscope_app)
 
 find_package(Eigen3 3.4 REQUIRED NO_MODULE)

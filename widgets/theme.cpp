@@ -14,6 +14,12 @@ QColor pick(Enum value, const std::array<QRgb, enumCount<Enum>>& colors)
     return {colors[static_cast<std::size_t>(value)]};
 }
 
+QColor mixed(const QColor& one, const QColor& other, double shareOfOther)
+{
+    const auto mix = [shareOfOther](int from, int to) { return qRound(from + shareOfOther * (to - from)); };
+    return {mix(one.red(), other.red()), mix(one.green(), other.green()), mix(one.blue(), other.blue())};
+}
+
 QPalette paletteOf(const Theme& theme)
 {
     QPalette palette(theme.dark ? QColor(0x2f343d) : theme.panel, theme.window);
@@ -51,8 +57,7 @@ QString styleSheetOf(const Theme& theme)
 
 QColor Theme::faded(const QColor& color, double strength) const
 {
-    const auto mix = [strength](int from, int to) { return qRound(from + strength * (to - from)); };
-    return {mix(panel.red(), color.red()), mix(panel.green(), color.green()), mix(panel.blue(), color.blue())};
+    return mixed(panel, color, strength);
 }
 
 const Theme& lightTheme()
@@ -116,6 +121,22 @@ QColor colorOf(MemoryUse use)
 QColor colorOf(PassKind pass)
 {
     return pick(pass, {0x3f7fd0, 0x23917a, 0x23917a, 0xc9587f, 0x3188a5, 0xd99a2b, 0xd99a2b, 0xd99a2b, 0xd99a2b});
+}
+
+QColor categoryColor(int index)
+{
+    constexpr std::array<QRgb, 9> colors{0x3f7fd0, 0xe8892b, 0x23a07a, 0xd1495b, 0x8e6bc8,
+                                         0x9c6b4e, 0xe58bc4, 0xb5b82e, 0x8a93a0};
+    return {colors[index % colors.size()]};
+}
+
+QColor rampColor(int index, int count)
+{
+    // Lightness rises along it, so it reads in grey too; both ends stand out on white and on the dark theme.
+    constexpr std::array<QRgb, 5> stops{0x5b3a9e, 0x3a6fb0, 0x22a098, 0x6cc24f, 0xe8c21f};
+    const double place = static_cast<double>(index) / std::max(1, count - 1) * (stops.size() - 1);
+    const std::size_t below = std::min(static_cast<std::size_t>(place), stops.size() - 2);
+    return mixed(stops[below], stops[below + 1], place - static_cast<double>(below));
 }
 
 QColor passColor(PassKind pass, int chunk, int chunks)

@@ -38,6 +38,12 @@ QColor colorOf(Style style);
 QColor colorOf(MemoryUse use);
 QColor colorOf(PassKind pass);
 
+/// For values that have no order.
+QColor categoryColor(int index);
+
+/// For `count` values in order, from violet to yellow.
+QColor rampColor(int index, int count);
+
 /// Paler for each later chunk of a stage.
 QColor passColor(PassKind pass, int chunk, int chunks);
 

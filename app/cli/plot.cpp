@@ -5,6 +5,7 @@
 #include "core/io/predict.h"
 #include "core/scenario/text.h"
 #include "core/scenario/validity.h"
+#include "core/search/search.h"
 #include "widgets/figures/accuracy_figure.h"
 #include "widgets/figures/breakdown_figure.h"
 #include "widgets/figures/export.h"
@@ -229,7 +230,7 @@ Command plotCommand()
                                      {"--color-by", "kind|pass", "timeline: by operation (default) or by pass"},
                                      {"--stage", "N", "breakdown: the stage (default: the one with most compute)"},
                                      {"--quantity", "time|memory", "accuracy: what to compare (default time)"},
-                                     {"--tab", "overview|results|accuracy", "window: the tab to show"},
+                                     {"--tab", "overview|search|results|accuracy", "window: the tab to show"},
                                      {"--dark", "", "window: in the dark theme"}}),
             .examples = R"(
   shardscope plot timeline --model gpt3-13b --tp 2 --pp 4 --microbatches 8 --color-by pass --out pipeline.pdf

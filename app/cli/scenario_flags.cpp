@@ -65,19 +65,6 @@ std::string splitWord(const Arguments& arguments)
     return flag ? lowercase(flag->text()) : "";
 }
 
-/// Empty unless the flag lists numbers.
-std::vector<int> splitFrom(const Arguments& arguments)
-{
-    const std::optional<JsonNode> flag = arguments.find("--layers-per-stage");
-    if (!flag || splitWord(arguments) == "balanced" || splitWord(arguments) == "even")
-        return {};
-    const std::optional<std::vector<int>> split = parseCounts(flag->text(), 0);
-    if (!split || split->empty())
-        flag->fail(fmt::format("\"{}\" is not a list of layer counts", flag->text()),
-                   "Write one for each stage, such as 7,9,9,7, or else balanced or even");
-    return *split;
-}
-
 Offload offloadFrom(const JsonNode& flag)
 {
     constexpr auto parts =
@@ -355,17 +342,16 @@ bool namesDegree(const Arguments& arguments)
                                                                 [&](const char* flag) { return arguments.has(flag); });
 }
 
-Fixed fixedBy(const Arguments& arguments)
+std::vector<int> splitFrom(const Arguments& arguments)
 {
-    Fixed fixed{.dp = arguments.count("--dp", 1, maxDevices),
-                .tp = arguments.count("--tp", 1, maxDevices),
-                .pp = arguments.count("--pp", 1, maxDevices),
-                .microBatch = arguments.count("--micro-batch", 1, maxGlobalBatch),
-                .microBatches = arguments.count("--microbatches", 1, maxGlobalBatch),
-                .layersPerStage = splitFrom(arguments)};
-    if (!fixed.pp && !fixed.layersPerStage.empty())
-        fixed.pp = static_cast<int>(fixed.layersPerStage.size());
-    return fixed;
+    const std::optional<JsonNode> flag = arguments.find("--layers-per-stage");
+    if (!flag || splitWord(arguments) == "balanced" || splitWord(arguments) == "even")
+        return {};
+    const std::optional<std::vector<int>> split = parseCounts(flag->text(), 0);
+    if (!split || split->empty())
+        flag->fail(fmt::format("\"{}\" is not a list of layer counts", flag->text()),
+                   "Write one for each stage, such as 7,9,9,7, or else balanced or even");
+    return *split;
 }
 
 } // namespace shardscope

@@ -2,7 +2,6 @@
 
 #include "app/cli/command.h"
 #include "core/io/input.h"
-#include "core/search/grid.h"
 
 namespace shardscope {
 
@@ -34,7 +33,7 @@ bool namesScenario(const Arguments& arguments);
 /// A list of layers per stage counts, since it gives pp.
 bool namesDegree(const Arguments& arguments);
 
-/// The strategy flags that were given.
-Fixed fixedBy(const Arguments& arguments);
+/// Empty unless --layers-per-stage lists numbers.
+std::vector<int> splitFrom(const Arguments& arguments);
 
 } // namespace shardscope

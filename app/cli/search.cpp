@@ -1,89 +1,146 @@
 #include "app/cli/scenario_flags.h"
+#include "app/cli/space_flags.h"
+#include "app/cli/terminal_progress.h"
 #include "app/cli/text_table.h"
-#include "core/analysis/run_columns.h"
 #include "core/io/reports.h"
 #include "core/io/run_csv.h"
 #include "core/io/text_file.h"
+#include "core/scenario/text.h"
 
 #include <fmt/core.h>
 
 namespace shardscope {
 namespace {
 
-constexpr int defaultTop = 10;
 constexpr int mostThreads = 1024;
 
-std::string runsTable(const RunTable& table, std::span<const std::size_t> order)
+/// The rest of a long front is in the JSON and the CSV.
+constexpr std::size_t mostOfFrontListed = 12;
+
+std::string runsTable(const RunTable& table, std::span<const std::size_t> order, bool settingsDiffer)
 {
     using enum RunColumn;
-    constexpr std::array columns{Style, Dp, Tp, Pp, MicroBatch, StepTime, Throughput, Mfu, Memory};
+    std::vector columns{Style, StepTime, Throughput, Mfu, Memory};
+    for (const auto& [column, isShown] : {std::pair(Days, table.budget.tokens > 0),
+                                          {Cost, table.budget.pricePerGpuHour > 0},
+                                          {Gpus, settingsDiffer},
+                                          {Batch, settingsDiffer}}) {
+        if (isShown)
+            columns.push_back(column);
+    }
     std::vector<TextRow> rows(order.size() + 1);
     for (const RunColumn column : columns) {
         rows.front().emplace_back(labelOf(column));
         for (std::size_t row = 0; row < order.size(); ++row)
-            rows[row + 1].push_back(textAt(table.runs[order[row]], column));
+            rows[row + 1].push_back(textAt(table.runs[order[row]], column, table.budget));
     }
-    return alignColumns(rows, 1);
+    const std::string figures = alignColumns(rows, 1);
+    std::string text;
+    const std::vector<std::string_view> lines = split(figures, '\n');
+    for (std::size_t row = 0; row < rows.size(); ++row)
+        text += fmt::format("{}  {}\n", lines[row], row == 0 ? "Strategy" : describeInFull(table.runs[order[row - 1]]));
+    return text;
 }
 
-std::string report(const Scenario& scenario, const SearchOutcome& outcome, std::span<const std::size_t> best)
+Rows evenlyPicked(const Rows& rows, std::size_t count)
+{
+    if (rows.size() <= count)
+        return rows;
+    Rows picked;
+    for (std::size_t index = 0; index < count; ++index)
+        picked.push_back(rows[index * (rows.size() - 1) / (count - 1)]);
+    return picked;
+}
+
+std::string report(const Scenario& scenario, const SearchSpace& space, const SearchOutcome& outcome,
+                   const SearchSummary& summary, Objective objective)
 {
     const RunTable& table = outcome.table;
-    std::string text =
-        fmt::format("{}, global batch {}, sequence {}: {} simulated, {} fit\n", table.name,
-                    scenario.workload.globalBatch, scenario.workload.sequence,
-                    formatCount(std::ssize(table.runs), "strategy", "strategies"), fastestFirst(table.runs).size());
-    const Strategy& held = scenario.strategy;
-    text += fmt::format("  dp, tp, pp and the micro-batch vary; the rest is as given, with cp {}{}\n", held.cp,
-                        findBlock<Experts>(scenario.model) != nullptr ? fmt::format(" and ep {}", held.ep) : "");
-    for (const auto& [reason, count] : outcome.rejected)
-        text += fmt::format("  {} rejected: {}\n", count, reason);
-    if (!best.empty())
-        return text + fmt::format("\nFastest\n{}\nPareto front\n{}", runsTable(table, best),
-                                  runsTable(table, paretoFront(table.runs)));
-    const Run& closest = *std::ranges::min_element(table.runs, {}, &Run::peakMemoryBytes);
-    return text +
-           fmt::format("\nNothing fits. The closest is {}, with {}. Try --zero, --recompute, --cp or more GPUs.\n",
-                       describeStrategy(closest), formatBytes(closest.peakMemoryBytes.value_or(0)));
+    const Findings& findings = summary.findings;
+    const std::vector<int> batches = space.allowed[Dimension::GlobalBatch].among({});
+    std::string text = fmt::format("{}, global batch {}, sequence {}: {}\n", table.name,
+                                   batches.size() > 1 ? fmt::format("{} to {}", batches.front(), batches.back())
+                                                      : std::to_string(scenario.workload.globalBatch),
+                                   scenario.workload.sequence, describeCounts(table, findings));
+    std::vector<TextRow> rejected;
+    for (const auto& [reason, count] : outcome.rejected.byReason())
+        rejected.push_back({std::string(reason), formatGrouped(count)});
+    if (!rejected.empty())
+        text += "\nNot simulated\n" + alignColumns(rejected, 1);
+    if (findings.closest)
+        return text + '\n' + describeNoFit(table, summary) + '\n';
+
+    const bool settingsDiffer = batches.size() > 1 || space.allowed[Dimension::Gpus].among({}).size() > 1;
+    const Rows front = evenlyPicked(findings.front, mostOfFrontListed);
+    return text + fmt::format(
+                      "\n{}\n{}\nBest of each style\n{}\nPareto front{}\n{}", labelOf(objective),
+                      runsTable(table, findings.best, settingsDiffer),
+                      runsTable(table, findings.bestOfStyles, settingsDiffer),
+                      front == findings.front ? "" : fmt::format(", {} of its {}", front.size(), findings.front.size()),
+                      runsTable(table, front, settingsDiffer));
 }
 
-[[noreturn]] void refuseEmptySearch(const NamedScenario& named, const SearchOutcome& outcome)
+SearchOptions optionsFrom(const Arguments& arguments)
 {
-    std::string cause =
-        fmt::format("no split of {} and a global batch of {} ", formatCount(deviceCount(named.scenario.cluster), "GPU"),
-                    named.scenario.workload.globalBatch);
-    cause += outcome.rejected.empty() ? "has the fixed values" : "is valid";
-    for (const auto& [reason, count] : outcome.rejected)
-        cause += fmt::format("; {}", reason);
-    throw InputError(named.origin, {}, cause, "Change --gpus or --global-batch, or leave a strategy flag out");
+    SearchOptions options;
+    options.coverage = arguments.has("--exhaustive") ? Coverage::Exhaustive : Coverage::Best;
+    options.ranked =
+        arguments.count("--top", 1, std::numeric_limits<int>::max()).value_or(static_cast<int>(options.ranked));
+    options.threads = arguments.count("--threads", 1, mostThreads).value_or(0);
+    if (const auto flag = arguments.flags.find("--headroom"); flag != arguments.flags.end())
+        options.headroom = parseHeadroom(flag->second, flag->first);
+    return options;
+}
+
+Budget budgetFrom(const Arguments& arguments, Objective objective)
+{
+    const auto amount = [&](std::string_view flag, bool isNeeded, std::string_view example) {
+        return isNeeded || arguments.has(flag) ? parseAmount(arguments.required(flag, example), flag) : 0;
+    };
+    const double price = amount("--price", objective == Objective::Cost, "2.50");
+    return {amount("--tokens", price > 0 || objective == Objective::Days, "2T"), price};
 }
 
 std::string run(const Arguments& arguments, Warnings& warnings)
 {
-    const NamedScenario named = scenarioFrom(readInputs(arguments.operands), arguments, Scope::Grid, warnings);
-    const Fixed fixed = fixedBy(arguments);
-    const std::size_t top = arguments.count("--top", 1, std::numeric_limits<int>::max()).value_or(defaultTop);
+    const SearchSpace space = spaceFrom(arguments);
+    const NamedScenario named =
+        scenarioFrom(readInputs(arguments.operands), namingOneScenario(arguments, space), Scope::Grid, warnings);
+    const SearchOptions options = optionsFrom(arguments);
+    const std::optional<JsonNode> goal = arguments.find("--objective");
+    const auto objective = goal ? static_cast<Objective>(goal->choice(enumNames<Objective>)) : Objective::Throughput;
+    const Budget budget = budgetFrom(arguments, objective);
 
+    std::optional<TerminalProgress> progress(std::in_place);
+    const auto showProgress = [&bar = *progress](const SearchOutcome& soFar, double done) {
+        if (bar.isDue())
+            bar.show(done, fmt::format("{} simulated; Ctrl+C keeps them", formatGrouped(std::ssize(soFar.table.runs))));
+    };
     const auto start = std::chrono::steady_clock::now();
-    const SearchOutcome outcome =
-        searchGrid(named.scenario, fixed, arguments.count("--threads", 1, mostThreads).value_or(0));
+    SearchOutcome outcome = search(named.scenario, space, options, {showProgress, &TerminalProgress::interrupted()});
     const Duration elapsed = std::chrono::steady_clock::now() - start;
-    const std::vector<Run>& runs = outcome.table.runs;
-    if (runs.empty())
-        refuseEmptySearch(named, outcome);
+    outcome.table.budget = budget;
+    SearchSummary summary = summarise(outcome, objective, options.ranked);
+    lookForMoreGpus(summary, outcome, named.scenario, space, options, &TerminalProgress::interrupted());
+    progress.reset();
+
+    if (outcome.table.runs.empty() && !outcome.isComplete)
+        throw std::runtime_error("the search was stopped before it found anything");
+    if (outcome.table.runs.empty())
+        throw InputError(named.origin, {}, describeEmptySearch(outcome.rejected),
+                         "Change --gpus or --global-batch, or leave a strategy flag out");
+    if (!outcome.isComplete)
+        warnings.emplace_back("the search was stopped early, so better strategies may exist");
     if (const std::optional<JsonNode> path = arguments.find("--out"))
         writeAtomically(path->text(), [&](std::ostream& out) { writeRunCsv(out, outcome.table); });
-
-    std::vector<std::size_t> best = fastestFirst(runs);
-    best.resize(std::min(best.size(), top));
     if (!arguments.has(jsonOption.flag))
-        return report(named.scenario, outcome, best);
+        return report(named.scenario, space, outcome, summary, objective);
     const auto resultOf = [&](const Run& found) {
         Scenario scenario = withRun(named.scenario, found);
-        scenario.strategy.layersPerStage = fixed.layersPerStage;
+        scenario.strategy.layersPerStage = space.layersPerStage;
         return simulate(scenario);
     };
-    return searchJson(outcome, best, resultOf, toSeconds(elapsed));
+    return searchJson(outcome, summary, objective, resultOf, toSeconds(elapsed));
 }
 
 } // namespace
@@ -91,15 +148,26 @@ std::string run(const Arguments& arguments, Warnings& warnings)
 Command searchCommand()
 {
     return {.name = "search",
-            .summary = "Simulate every dp x tp x pp x micro-batch; a strategy flag that is given stays fixed",
+            .summary = "Find the best strategies; a strategy flag fixes or bounds its setting: 8, 2,4,8 or 2..8",
             .operands = scenarioOperand,
-            .options = withScenarioOptions({jsonOption,
-                                            {"--top", "N", "How many of the fastest to list (default 10)"},
-                                            {"--out", "RUNS.csv", "Write every simulated strategy"},
-                                            {"--threads", "N", "Default: all cores"}}),
+            .options =
+                withScenarioOptions({jsonOption,
+                                     {"--objective", "NAME", "throughput (default), latency, memory, cost or days"},
+                                     {"--tokens", "N", "The token budget, for days and cost: 300B, 15T, 2e12"},
+                                     {"--price", "X", "Of a GPU-hour, for cost"},
+                                     {"--headroom", "PERCENT", "Of each GPU's memory, to leave free (default 0)"},
+                                     {"--top", "N", "How many of the best to list (default 10)"},
+                                     {"--exhaustive", "", "Also simulate what cannot be among the best"},
+                                     {"--out", "RUNS.csv", "Write every simulated strategy"},
+                                     {"--threads", "N", "Default: all cores"}}),
             .examples = R"(
-  shardscope search --model llama-3.1-70b --gpus 64 --global-batch 256 --zero 1
-  shardscope search --model mlp-small --cluster dgx2-v100 --global-batch 4096 --out runs.csv)",
+  shardscope search --model llama-3.1-70b --gpus 64 --global-batch 256
+  shardscope search --model llama-3.1-70b --gpus 64 --global-batch 256 --tp ..8 --schedule 1f1b,interleaved --offload none
+  shardscope search --model llama-3.1-8b --gpus 8..64 --global-batch 256 --objective cost --tokens 2T --price 2.5
+  shardscope search --model mlp-small --cluster dgx2-v100 --global-batch 4096 --out runs.csv
+
+A range of GPUs or batches doubles, or takes a step: 256..1024:128. Choices of --offload are parted by /.
+Unless they are given, quantization is off or 8 bits, and --shard-group and --recompute-layers are 0; "any" frees them.)",
             .run = run};
 }
 

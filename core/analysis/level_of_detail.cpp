@@ -1,5 +1,7 @@
 #include "core/analysis/level_of_detail.h"
 
+#include <utility>
+
 namespace shardscope {
 namespace {
 
@@ -34,6 +36,45 @@ public:
             addLayer(clip, rest.first(count));
             rest = rest.subspan(count);
         }
+    }
+
+    /// Folds into the last slice as many of `clips` as would go there one by one, and says how many that was. Far
+    /// zoomed
+    /// out that is nearly all of them, so here each costs only a count.
+    std::size_t foldCrowd(std::span<const Clip> clips)
+    {
+        if (m_slices.empty())
+            return 0;
+        Slice& last = m_slices.back();
+        const Duration thinnest = thinnestSlicePx * m_pixel;
+        // Each of those that end so early is both thin and crowded.
+        const auto endsEarly = [&](const Clip& clip) {
+            return m_timeline.extentOf(clip).end < last.time.start + thinnest;
+        };
+        std::size_t reach = 1;
+        while (reach < clips.size() && endsEarly(clips[reach]))
+            reach *= 2;
+        const std::span<const Clip> near = clips.first(std::min(reach, clips.size()));
+        const std::span<const Clip> crowd(near.begin(), std::ranges::partition_point(near, endsEarly));
+        if (crowd.empty())
+            return 0;
+        m_repeats.resize(m_timeline.patterns.size());
+        for (const Clip& clip : crowd) {
+            if (m_repeats[clip.pattern]++ == 0)
+                m_repeated.push_back(clip.pattern);
+        }
+        for (const int index : m_repeated) {
+            const Pattern& pattern = m_timeline.patterns[index];
+            const int repeats = std::exchange(m_repeats[index], 0);
+            for (const Kind kind : allOf<Kind>())
+                last.busy[kind] += repeats * pattern.busy[kind];
+            last.spans += repeats * std::ssize(pattern.spans);
+        }
+        m_repeated.clear();
+        last.time.end = m_timeline.extentOf(crowd.back()).end;
+        last.span = nullptr;
+        last.clip = nullptr;
+        return crowd.size();
     }
 
     std::vector<Slice> take() && { return std::move(m_slices); }
@@ -96,6 +137,8 @@ private:
     Duration m_pixel;
     KindTimes m_lastLayerBusy;
     std::vector<Slice> m_slices;
+    std::vector<int> m_repeats;  ///< of each pattern in a crowd
+    std::vector<int> m_repeated; ///< the patterns that have any
 };
 
 } // namespace
@@ -103,8 +146,10 @@ private:
 std::vector<Slice> sliceTrack(const Timeline& timeline, const Track& track, Interval view, Duration pixel, Grain grain)
 {
     Slicer slicer(timeline, view, pixel);
-    for (const Clip& clip : clipsIn(timeline, track, view))
-        slicer.addClip(clip, grain);
+    for (std::span<const Clip> rest = clipsIn(timeline, track, view); !rest.empty();) {
+        slicer.addClip(rest.front(), grain);
+        rest = rest.subspan(1 + slicer.foldCrowd(rest.subspan(1)));
+    }
     return std::move(slicer).take();
 }
 

@@ -1,54 +1,151 @@
 #include "core/analysis/run_columns.h"
 
+#include <fmt/core.h>
+
 #include <cmath>
 
 namespace shardscope {
 namespace {
+
+constexpr auto statusNames = std::to_array<EnumName>({{"ok", "ok"}, {"too-large", "too large"}, {"failed", "failed"}});
 
 std::optional<double> scaled(std::optional<double> value, double factor)
 {
     return value ? std::optional(*value * factor) : std::nullopt;
 }
 
-} // namespace
-
-bool holdsNumbers(RunColumn column)
+std::optional<double> given(bool isKnown, double value)
 {
-    return column >= RunColumn::Gpus && column <= RunColumn::Mfu;
+    return isKnown ? std::optional(value) : std::nullopt;
 }
 
-std::optional<double> numberAt(const Run& run, RunColumn column)
+template <class Enum>
+double indexAsNumber(Enum value)
 {
-    const bool hasBatch = run.globalBatch > 0;
+    return static_cast<double>(static_cast<int>(value));
+}
+
+std::optional<double> optionAt(const Run& run, const Strategy& options, RunColumn column)
+{
+    const bool isInterleaved = options.schedule == Schedule::Interleaved;
     switch (column) {
-    case RunColumn::Gpus: return static_cast<double>(run.gpus());
-    case RunColumn::Batch: return hasBatch ? std::optional<double>(run.globalBatch) : std::nullopt;
-    case RunColumn::Dp: return run.dp;
-    case RunColumn::Tp: return run.tp;
-    case RunColumn::Pp: return run.pp;
-    case RunColumn::MicroBatch: return hasBatch ? std::optional<double>(run.microBatch()) : std::nullopt;
-    case RunColumn::MicroBatches: return run.microBatches;
-    case RunColumn::StepTime: return scaled(run.stepSeconds, 1e3);
-    case RunColumn::Throughput: return run.samplesPerS;
-    case RunColumn::Memory: return scaled(run.peakMemoryBytes, 1 / bytesPerGiB);
-    case RunColumn::Mfu: return run.details ? std::optional(100 * run.details->mfu) : std::nullopt;
+    case RunColumn::Cp: return options.cp;
+    case RunColumn::Ep: return options.ep;
+    case RunColumn::Schedule: return indexAsNumber(options.schedule);
+    case RunColumn::Chunks:
+        return run.pp == 1 ? 1 : isInterleaved ? options.chunks : isVShaped(options.schedule) ? 2 : 1;
+    case RunColumn::SequenceParallel: return options.sequenceParallel && run.tp > 1 ? 1 : 0;
+    case RunColumn::ContextMethod: return given(options.cp > 1, indexAsNumber(options.contextMethod));
+    case RunColumn::Zero: return indexAsNumber(options.zero);
+    case RunColumn::ShardGroup: return options.shardGroup;
+    case RunColumn::Recompute: return indexAsNumber(options.recompute);
+    case RunColumn::RecomputeLayers: return options.recomputeLayers;
+    case RunColumn::ActivationBits: return options.activationBits;
+    case RunColumn::Offload: return indexOf(options.offload);
     default: return std::nullopt;
     }
 }
 
-std::string textAt(const Run& run, RunColumn column)
+/// What a setting is when it is not in use; nothing for a column that always tells something.
+std::optional<double> idleValueOf(RunColumn column)
+{
+    switch (column) {
+    case RunColumn::Cp:
+    case RunColumn::Ep:
+    case RunColumn::Chunks: return 1;
+    default: return given(column > RunColumn::Chunks && column != RunColumn::ContextMethod, 0);
+    }
+}
+
+} // namespace
+
+std::span<const EnumName> choicesOf(RunColumn column)
+{
+    switch (column) {
+    case RunColumn::Status: return statusNames;
+    case RunColumn::Style: return enumNames<Style>;
+    case RunColumn::Schedule: return enumNames<Schedule>;
+    case RunColumn::SequenceParallel: return switchNames;
+    case RunColumn::ContextMethod: return enumNames<ContextMethod>;
+    case RunColumn::Recompute: return enumNames<Recompute>;
+    case RunColumn::Offload: return offloadNames;
+    default: return {};
+    }
+}
+
+bool holdsNumbers(RunColumn column)
+{
+    return column != RunColumn::Model && choicesOf(column).empty();
+}
+
+std::optional<double> numberAt(const Run& run, RunColumn column, const Budget& budget)
+{
+    const bool hasBatch = run.globalBatch > 0;
+    const std::optional<double> tokensPerS =
+        run.details ? scaled(run.samplesPerS, run.details->sequence) : std::nullopt;
+    const auto seconds = [&] { return given(tokensPerS && budget.tokens > 0, budget.tokens / tokensPerS.value_or(1)); };
+    switch (column) {
+    case RunColumn::Model: return std::nullopt;
+    case RunColumn::StepTime: return scaled(run.stepSeconds, 1e3);
+    case RunColumn::Throughput: return run.samplesPerS;
+    case RunColumn::TokenRate: return tokensPerS;
+    case RunColumn::Memory: return scaled(run.peakMemoryBytes, 1 / bytesPerGiB);
+    case RunColumn::Mfu: return run.details ? std::optional(100 * run.details->mfu) : std::nullopt;
+    case RunColumn::Days: return scaled(seconds(), 1.0 / (24 * 3600));
+    case RunColumn::Cost:
+        return budget.pricePerGpuHour > 0
+                   ? scaled(seconds(), static_cast<double>(run.gpus()) * budget.pricePerGpuHour / 3600)
+                   : std::nullopt;
+    case RunColumn::Status: return run.failed() ? 2 : run.overflows() ? 1 : 0;
+    case RunColumn::Style: return indexAsNumber(run.style());
+    case RunColumn::Gpus: return static_cast<double>(run.gpus());
+    case RunColumn::Batch: return given(hasBatch, run.globalBatch);
+    case RunColumn::Dp: return run.dp;
+    case RunColumn::Tp: return run.tp;
+    case RunColumn::Pp: return run.pp;
+    case RunColumn::MicroBatch: return given(hasBatch, run.microBatch());
+    case RunColumn::MicroBatches: return run.microBatches;
+    default: return run.details ? optionAt(run, run.details->options, column) : std::nullopt;
+    }
+}
+
+std::string formatValue(double value, RunColumn column)
+{
+    if (const std::span<const EnumName> names = choicesOf(column); !names.empty())
+        return std::string(names[static_cast<std::size_t>(value)].label);
+    if (constexpr double mostGrouped = 1e15; value > mostGrouped)
+        return fmt::format("{:.3g}", value);
+    return column > RunColumn::Cost || value >= 1000 ? formatGrouped(std::llround(value)) : formatNumber(value);
+}
+
+std::string textAt(const Run& run, RunColumn column, const Budget& budget)
 {
     if (column == RunColumn::Model)
         return run.model;
-    if (column == RunColumn::Style)
-        return std::string(labelOf(run.style()));
-    if (column == RunColumn::Status)
-        return run.failed() ? "failed" : run.overflows() ? "too large" : "ok";
-    const std::optional<double> number = numberAt(run, column);
-    if (!number)
-        return {};
-    return column < RunColumn::StepTime || *number >= 1000 ? formatGrouped(std::llround(*number))
-                                                           : formatNumber(*number);
+    const std::optional<double> number = numberAt(run, column, budget);
+    return number ? formatValue(*number, column) : std::string();
+}
+
+std::string describeBudgetUse(const Run& run, const Budget& budget)
+{
+    const std::string days = textAt(run, RunColumn::Days, budget);
+    const std::string cost = textAt(run, RunColumn::Cost, budget);
+    return days.empty() ? days : days + " days" + (cost.empty() ? cost : ", costing " + cost);
+}
+
+Tally<RunColumn, bool> tellingColumns(const RunTable& table)
+{
+    Tally<RunColumn, bool> telling;
+    std::vector<RunColumn> silent;
+    std::ranges::copy(allOf<RunColumn>(), std::back_inserter(silent));
+    for (const Run& run : table.runs) {
+        std::erase_if(silent, [&](RunColumn column) {
+            const std::optional<double> number = numberAt(run, column, table.budget);
+            return telling[column] =
+                       column == RunColumn::Model ? !run.model.empty() : number && number != idleValueOf(column);
+        });
+    }
+    return telling;
 }
 
 } // namespace shardscope

@@ -7,19 +7,34 @@ namespace shardscope {
 /// The columns of a table of runs, as people see them.
 enum class RunColumn : std::uint8_t {
     Model,
+    StepTime,
+    Throughput,
+    TokenRate,
+    Memory,
+    Mfu,
+    Days,
+    Cost,
+    Status,
     Style,
     Gpus,
     Batch,
     Dp,
     Tp,
     Pp,
+    Cp,
+    Ep,
     MicroBatch,
     MicroBatches,
-    StepTime,
-    Throughput,
-    Memory,
-    Mfu,
-    Status
+    Schedule,
+    Chunks,
+    SequenceParallel,
+    ContextMethod,
+    Zero,
+    ShardGroup,
+    Recompute,
+    RecomputeLayers,
+    ActivationBits,
+    Offload,
 };
 
 /// The keys are the names that filters use.
@@ -27,26 +42,52 @@ constexpr auto namesOf(RunColumn)
 {
     return std::to_array<EnumName>({
         {"model", "Model"},
+        {"time", "Step (ms)"},
+        {"throughput", "Samples/s"},
+        {"tokens", "Tokens/s"},
+        {"memory", "Memory (GiB)"},
+        {"mfu", "MFU (%)"},
+        {"days", "Days"},
+        {"cost", "Cost"},
+        {"status", "Status"},
         {"style", "Style"},
         {"gpus", "GPUs"},
         {"batch", "Batch"},
         {"dp", "dp"},
         {"tp", "tp"},
         {"pp", "pp"},
+        {"cp", "cp"},
+        {"ep", "ep"},
         {"micro-batch", "Micro-batch"},
         {"micro-batches", "Per step"},
-        {"time", "Step (ms)"},
-        {"throughput", "Samples/s"},
-        {"memory", "Memory (GiB)"},
-        {"mfu", "MFU (%)"},
-        {"status", "Status"},
+        {"schedule", "Schedule"},
+        {"chunks", "Chunks"},
+        {"sp", "Seq. par."},
+        {"cp-method", "cp method"},
+        {"zero", "ZeRO"},
+        {"shard-group", "Shard group"},
+        {"recompute", "Recompute"},
+        {"recompute-layers", "Redone layers"},
+        {"bits", "Quantize bits"},
+        {"offload", "Offload"},
     });
 }
 
+/// The names of a column's values, each standing for its index. Empty for numbers and for the model.
+std::span<const EnumName> choicesOf(RunColumn column);
 bool holdsNumbers(RunColumn column);
 
-/// In the unit of the column's label. Nothing for a text column or a figure that the run lacks.
-std::optional<double> numberAt(const Run& run, RunColumn column);
-std::string textAt(const Run& run, RunColumn column);
+/// In the unit of the column's label, or the index of a choice. Nothing for the model or a figure that the run lacks.
+std::optional<double> numberAt(const Run& run, RunColumn column, const Budget& budget = {});
+std::string textAt(const Run& run, RunColumn column, const Budget& budget = {});
+
+/// "41.2 days, costing 2,530,000"; empty without a token budget.
+std::string describeBudgetUse(const Run& run, const Budget& budget);
+
+/// As the column writes that value.
+std::string formatValue(double value, RunColumn column);
+
+/// The columns that tell something about these runs: a setting that never leaves its default does not.
+Tally<RunColumn, bool> tellingColumns(const RunTable& table);
 
 } // namespace shardscope

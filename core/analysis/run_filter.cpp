@@ -39,14 +39,23 @@ RunFilter::RunFilter(std::string_view text)
     }
 }
 
+RunFilter::Term RunFilter::parseWord(std::string_view text)
+{
+    const auto isIn = [text](const EnumName& name) { return lowercase(name.label).find(text) != std::string::npos; };
+    Term term;
+    term.text = text;
+    for (const Style style : allOf<Style>())
+        term.inStyle[style] = isIn(enumNames<Style>[static_cast<std::size_t>(style)]);
+    std::ranges::transform(choicesOf(RunColumn::Status), term.inStatus.begin(), isIn);
+    return term;
+}
+
 RunFilter::Term RunFilter::parseTerm(std::string_view text)
 {
-    Term term;
     const std::size_t signs = text.find_first_of(operatorSigns);
-    if (signs == std::string_view::npos) {
-        term.text = text;
-        return term;
-    }
+    if (signs == std::string_view::npos)
+        return parseWord(text);
+    Term term;
     const std::string_view key = text.substr(0, signs);
     const std::optional<RunColumn> column = fromKey<RunColumn>(key);
     if (!column)
@@ -66,29 +75,36 @@ RunFilter::Term RunFilter::parseTerm(std::string_view text)
             throw InputError({}, text, fmt::format("{} needs a number", key),
                              fmt::format("Write, for example, {}<=8", key));
         term.number = *number;
+    } else if (const std::span<const EnumName> names = choicesOf(*column); !names.empty()) {
+        const auto name =
+            std::ranges::find(names, term.text, [](const EnumName& known) { return lowercase(known.key); });
+        if (name == names.end())
+            throw InputError({}, text, fmt::format("{} has no value \"{}\"", key, term.text),
+                             "Use one of " + keyList(names));
+        term.number = static_cast<double>(name - names.begin());
     }
     return term;
 }
 
-bool RunFilter::holds(const Term& term, const Run& run)
+bool RunFilter::holds(const Term& term, const Run& run, const Budget& budget)
 {
     if (!term.column) {
-        return std::ranges::any_of(
-            std::array{RunColumn::Model, RunColumn::Style, RunColumn::Status},
-            [&](RunColumn column) { return lowercase(textAt(run, column)).find(term.text) != std::string::npos; });
+        const auto status = static_cast<std::size_t>(numberAt(run, RunColumn::Status).value_or(0));
+        return term.inStyle[run.style()] || term.inStatus[status] ||
+               lowercase(run.model).find(term.text) != std::string::npos;
     }
     const auto compare = [&](const auto& actual, const auto& wanted) {
         return actual < wanted ? term.less : actual == wanted ? term.equal : term.greater;
     };
-    if (!holdsNumbers(*term.column))
-        return compare(lowercase(textAt(run, *term.column)), term.text);
-    const std::optional<double> number = numberAt(run, *term.column);
+    if (term.column == RunColumn::Model)
+        return compare(lowercase(run.model), term.text);
+    const std::optional<double> number = numberAt(run, *term.column, budget);
     return number && compare(*number, term.number);
 }
 
-bool RunFilter::accepts(const Run& run) const
+bool RunFilter::accepts(const Run& run, const Budget& budget) const
 {
-    return std::ranges::all_of(m_terms, [&](const Term& term) { return holds(term, run); });
+    return std::ranges::all_of(m_terms, [&](const Term& term) { return holds(term, run, budget); });
 }
 
 } // namespace shardscope

@@ -13,7 +13,7 @@ public:
     /// Throws InputError for a term that it cannot read.
     explicit RunFilter(std::string_view text);
 
-    bool accepts(const Run& run) const;
+    bool accepts(const Run& run, const Budget& budget = {}) const;
 
 private:
     struct Term {
@@ -22,11 +22,14 @@ private:
         bool equal = false;
         bool greater = false;
         std::string text;
-        double number = 0;
+        double number = 0;          ///< or the index of a choice
+        Tally<Style, bool> inStyle; ///< for a bare word
+        std::array<bool, 3> inStatus{};
     };
 
+    static Term parseWord(std::string_view text);
     static Term parseTerm(std::string_view text);
-    static bool holds(const Term& term, const Run& run);
+    static bool holds(const Term& term, const Run& run, const Budget& budget);
 
     std::vector<Term> m_terms;
 };

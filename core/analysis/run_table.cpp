@@ -31,23 +31,27 @@ Style styleOf(int dp, int tp, int pp)
     return byBits[(dp > 1 ? 1 : 0) + (tp > 1 ? 2 : 0) + (pp > 1 ? 4 : 0)];
 }
 
-Run runOf(const Result& result)
+Run runOf(const Scenario& scenario, const Totals& totals, double headroom)
 {
-    const Scenario& scenario = result.scenario;
     const Strategy& strategy = scenario.strategy;
     return {.model = scenario.model.name,
             .globalBatch = scenario.workload.globalBatch,
             .dp = strategy.dp,
             .tp = strategy.tp,
             .pp = strategy.pp,
-            .microBatches = result.plan.microBatches,
-            .stepSeconds = toSeconds(result.stepTime()),
-            .samplesPerS = result.samplesPerS(),
-            .peakMemoryBytes = result.peakMemoryBytes(),
+            .microBatches = microBatchCount(scenario),
+            .stepSeconds = toSeconds(totals.stepTime),
+            .samplesPerS = scenario.workload.globalBatch / toSeconds(totals.stepTime),
+            .peakMemoryBytes = totals.peakMemoryBytes,
             .details = RunDetails{.sequence = scenario.workload.sequence,
                                   .options = optionsOf(strategy),
-                                  .mfu = result.mfu(),
-                                  .fits = result.fits()}};
+                                  .mfu = totals.mfu,
+                                  .fits = totals.memoryShare <= 1 - headroom}};
+}
+
+Run runOf(const Result& result)
+{
+    return runOf(result.scenario, result.totals);
 }
 
 Scenario withRun(Scenario scenario, const Run& run)
@@ -74,36 +78,19 @@ std::string describeStrategy(const Run& run)
     return fmt::format("{}, micro-batch {}", degrees, run.microBatch());
 }
 
+std::string describeInFull(const Run& run)
+{
+    std::vector<std::string> parts =
+        run.details ? describeOptions(withDegrees(run.details->options, run)) : std::vector<std::string>();
+    parts.insert(parts.begin(), describeStrategy(run));
+    return joined(parts, ", ");
+}
+
 std::string describeInFull(const Result& result)
 {
     std::vector<std::string> parts = describeOptions(result.scenario.strategy);
     parts.insert(parts.begin(), describeStrategy(runOf(result)));
     return joined(parts, ", ");
-}
-
-std::vector<std::size_t> fastestFirst(std::span<const Run> runs)
-{
-    std::vector<std::size_t> order;
-    for (std::size_t index = 0; index < runs.size(); ++index) {
-        if (!runs[index].failed() && !runs[index].overflows())
-            order.push_back(index);
-    }
-    std::ranges::sort(order, {}, [&](std::size_t index) {
-        return std::tuple(-runs[index].samplesPerS.value_or(0), runs[index].peakMemoryBytes.value_or(0), index);
-    });
-    return order;
-}
-
-std::vector<std::size_t> paretoFront(std::span<const Run> runs)
-{
-    std::vector<std::size_t> front;
-    for (const std::size_t index : fastestFirst(runs)) {
-        const std::optional<double>& bytes = runs[index].peakMemoryBytes;
-        if (bytes && (front.empty() || bytes < runs[front.back()].peakMemoryBytes))
-            front.push_back(index);
-    }
-    std::ranges::reverse(front);
-    return front;
 }
 
 std::vector<BestOfStyle> bestOfEachStyle(std::span<const Run> runs)

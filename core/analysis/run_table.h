@@ -57,14 +57,30 @@ struct Run {
     bool operator==(const Run&) const = default;
 };
 
+/// What a whole training run is to do and to pay.
+struct Budget {
+    double tokens = 0;          ///< 0 where it is not known
+    double pricePerGpuHour = 0; ///< in any currency; 0 where it is not known
+
+    bool operator==(const Budget&) const = default;
+};
+
 struct RunTable {
     std::string name;
     std::vector<Run> runs;
     std::optional<double> capacityBytes; ///< of the device, where it is known
+    double headroom = 0;                 ///< the share of it that a run had to leave free to fit
+    Budget budget{};
+
+    std::optional<double> usableBytes() const
+    {
+        return capacityBytes ? std::optional(*capacityBytes * (1 - headroom)) : std::nullopt;
+    }
 
     bool operator==(const RunTable&) const = default;
 };
 
+Run runOf(const Scenario& scenario, const Totals& totals, double headroom = 0);
 Run runOf(const Result& result);
 
 /// The scenario with the run's GPU count, batch and strategy.
@@ -74,13 +90,8 @@ Scenario withRun(Scenario scenario, const Run& run);
 std::string describeStrategy(const Run& run);
 
 /// The same, followed by every option that is in effect.
+std::string describeInFull(const Run& run);
 std::string describeInFull(const Result& result);
-
-/// Indices of the runs that worked and fit, fastest first; of equals, the one with least memory.
-std::vector<std::size_t> fastestFirst(std::span<const Run> runs);
-
-/// Indices of the fitting runs that no other beats in both throughput and memory, by rising memory.
-std::vector<std::size_t> paretoFront(std::span<const Run> runs);
 
 struct BestOfStyle {
     std::string model;

@@ -44,6 +44,11 @@ double Scale::fractionOf(double value) const
     return (value - minimum) / (maximum - minimum);
 }
 
+double Scale::valueAt(double fraction) const
+{
+    return logarithmic ? minimum * std::pow(maximum / minimum, fraction) : minimum + fraction * (maximum - minimum);
+}
+
 std::vector<Tick> roundTicks(double minimum, double maximum, int count)
 {
     std::vector<Tick> ticks;
@@ -71,7 +76,17 @@ Scale linearScale(double largest, int tickCount)
 Scale logScale(double smallest, double largest, int tickCount)
 {
     const double margin = std::max(1.15, std::pow(largest / smallest, 0.05));
-    Scale scale{.minimum = smallest / margin, .maximum = largest * margin, .logarithmic = true, .ticks = {}};
+    return exactScale(smallest / margin, largest * margin, true, tickCount);
+}
+
+Scale exactScale(double minimum, double maximum, bool logarithmic, int tickCount)
+{
+    Scale scale{.minimum = minimum, .maximum = maximum, .logarithmic = logarithmic, .ticks = {}};
+    // Over a short stretch a logarithmic axis is nearly linear, and would have one round tick or none.
+    if (constexpr double leastRatio = 5; !logarithmic || maximum < leastRatio * minimum) {
+        scale.ticks = roundTicks(minimum, maximum, std::max(logarithmic ? tickCount * 2 / 3 : tickCount, 3));
+        return scale;
+    }
     const double decades = std::log10(scale.maximum / scale.minimum);
     const double ticksPerDecade = std::max(tickCount, 3) / decades;
     const std::vector<double> multiples = ticksPerDecade >= 3   ? std::vector<double>{1, 2, 5}

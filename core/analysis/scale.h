@@ -21,6 +21,7 @@ struct Scale {
 
     /// 0 at the minimum, 1 at the maximum.
     double fractionOf(double value) const;
+    double valueAt(double fraction) const;
 };
 
 /// Multiples of 1, 2 or 5 times a power of ten within the range, at most about `count` of them.
@@ -32,7 +33,10 @@ Scale linearScale(double largest, int tickCount);
 /// From just below `smallest` to just past `largest`, both positive.
 Scale logScale(double smallest, double largest, int tickCount);
 
-/// The same for counts, with a tick at each power of two.
+/// Over just that range, as when zoomed in.
+Scale exactScale(double minimum, double maximum, bool logarithmic, int tickCount);
+
+/// For counts, with a tick at each power of two.
 Scale doublingScale(double smallest, double largest);
 
 } // namespace shardscope

@@ -11,14 +11,15 @@ ProfileCell predictCell(const Scenario& scenario)
     requireValid(scenario);
     const Plan plan = expand(scenario, statedSplit(scenario));
     LayerCache cache(scenario);
-    const Stage stage = buildStage(scenario, plan, 0, cache);
+    StageBuilder builder(cache);
+    const Stage& stage = builder.build(scenario, plan, Detail::TotalsOnly).front();
 
     ProfileCell cell;
     cell.tp = scenario.strategy.tp;
     cell.batch = scenario.strategy.microBatch;
     cell.synthetic = true;
-    cell.optimizerSeconds = toSeconds(timeUpdate(stage).length);
-    for (const StageLayer& layer : stage.chunks.front()) {
+    cell.optimizerSeconds = toSeconds(timeUpdate(stage, stage.sums).length);
+    for (const StageLayer& layer : stage.chunks.front()->layers) {
         const LayerProgram& program = layer.timed->program;
         cell.layerSeconds.push_back(toSeconds(layer.timed->forward->length + layer.timed->backward->length));
         cell.layerMemoryBytes.push_back(program.state[ParameterClass::Common].total() +

@@ -34,7 +34,7 @@ struct Waits {
 /// A layer's wait for its own transfers is put down to the groups in proportion to their traffic.
 Waits waitsOf(const Result& result, int stage)
 {
-    const std::vector<Pass>& passes = result.programs[stage].passes;
+    const std::span<const Pass> passes = result.program.passesOf(stage);
     const std::vector<int> runs = runCounts(result, stage);
     const Strategy& strategy = result.scenario.strategy;
     Waits waits;

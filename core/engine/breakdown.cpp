@@ -5,7 +5,7 @@ namespace {
 
 KindTimes passTimes(const Result& result, int stage)
 {
-    const std::vector<Pass>& passes = result.programs[stage].passes;
+    const std::span<const Pass> passes = result.program.passesOf(stage);
     const std::vector<int> runs = runCounts(result, stage);
     KindTimes busy;
     for (std::size_t pass = 0; pass < passes.size(); ++pass) {
@@ -31,7 +31,7 @@ Duration unionLength(std::vector<Interval> intervals)
 
 std::vector<int> runCounts(const Result& result, int stage)
 {
-    std::vector<int> runs(result.programs[stage].passes.size());
+    std::vector<int> runs(result.program.passesOf(stage).size());
     for (const PassRun& run : result.step.runs[stage])
         ++runs[run.pass];
     return runs;
@@ -68,7 +68,7 @@ Breakdown breakdownOf(const Result& result, int stage)
     // From the start of a pass to the end of its last transfer, the device is computing or communicating.
     std::vector<Interval> active;
     for (const PassRun& run : result.step.runs[stage])
-        active.push_back({run.start, run.start + result.programs[stage].passes[run.pass].reach()});
+        active.push_back({run.start, run.start + result.program.passesOf(stage)[run.pass].reach()});
     for (const Channel& channel : result.step.channels) {
         if (!channel.touches(stage))
             continue;

@@ -1,7 +1,5 @@
 #include "core/engine/layer_timing.h"
 
-#include <cmath>
-
 namespace shardscope {
 namespace {
 
@@ -54,6 +52,7 @@ private:
         const Interval time =
             stream.run(chain.nextReadyAt(), fromSeconds(operation.share * m_costs.seconds(operation.work)));
         record(operation, time);
+
         m_hostSeconds += operation.share * operation.hostSeconds;
         const Duration lost =
             computes ? overlapLoss(time.length(), m_transfers.freeAt() - time.start, m_costs.overlapSlowdown())
@@ -91,13 +90,6 @@ private:
 
 } // namespace
 
-Duration overlapLoss(Duration compute, Duration transferLeft, double slowdown)
-{
-    if (transferLeft <= Duration::zero())
-        return {};
-    return fromSeconds(slowdown * std::min(toSeconds(transferLeft), toSeconds(compute) / (1 - slowdown)));
-}
-
 SharedOperations timeOperations(const CostModel& costs, const Operations& operations, const Operations& alongside)
 {
     return std::make_shared<TimedOperations>(OperationTimer(costs).run(operations, alongside));
@@ -124,7 +116,7 @@ const TimedLayer& LayerCache::layer(std::span<const Block> blocks, const LayerCo
     return m_layers.back().layer;
 }
 
-SharedOperations LayerCache::paired(const TimedLayer& forward, const TimedLayer& backward)
+const SharedOperations& LayerCache::paired(const TimedLayer& forward, const TimedLayer& backward)
 {
     for (const PairEntry& entry : m_pairs) {
         if (entry.forward == &forward && entry.backward == &backward)
@@ -134,6 +126,13 @@ SharedOperations LayerCache::paired(const TimedLayer& forward, const TimedLayer&
         {&forward, &backward,
          timeOperations(costs(forward.context.layout), backward.program.backward, forward.program.forward)});
     return m_pairs.back().operations;
+}
+
+void LayerCache::clear()
+{
+    m_pairs.clear();
+    m_layers.clear();
+    m_costs.clear();
 }
 
 const CostModel& LayerCache::costs(const Layout& layout)

@@ -12,7 +12,12 @@ namespace shardscope {
 inline constexpr std::string_view slowedByOverlap = "Slowed by overlap";
 
 /// What compute of that length loses to a transfer that runs beside it for `transferLeft` more.
-Duration overlapLoss(Duration compute, Duration transferLeft, double slowdown);
+inline Duration overlapLoss(Duration compute, Duration transferLeft, double slowdown)
+{
+    if (transferLeft <= Duration::zero())
+        return {};
+    return fromSeconds(slowdown * std::min(toSeconds(transferLeft), toSeconds(compute) / (1 - slowdown)));
+}
 
 struct TimedOperation {
     Operation operation;
@@ -25,6 +30,7 @@ struct TimedOperations {
     std::vector<TimedOperation> operations;
     Duration length{};
     Duration hostGap{}; ///< the part of it that is spent waiting for the host
+
     KindTimes busy;
 };
 
@@ -52,9 +58,12 @@ public:
     const TimedLayer& layer(std::span<const Block> blocks, const LayerContext& context);
 
     /// One layer's forward pass together with another's backward pass.
-    SharedOperations paired(const TimedLayer& forward, const TimedLayer& backward);
+    const SharedOperations& paired(const TimedLayer& forward, const TimedLayer& backward);
 
     const CostModel& costs(const Layout& layout);
+
+    /// Lookups scan, so whoever moves on to other layouts should drop the old ones.
+    void clear();
 
 private:
     struct LayerEntry {
@@ -75,7 +84,7 @@ private:
 
     const Scenario& m_scenario;
     std::deque<LayerEntry> m_layers;
-    std::vector<PairEntry> m_pairs;
+    std::deque<PairEntry> m_pairs;
     std::vector<CostEntry> m_costs;
 };
 

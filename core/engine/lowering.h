@@ -8,13 +8,13 @@ namespace shardscope {
 
 /// Where a layer stands, as far as that changes its operations.
 struct LayerContext {
-    Layout layout;
     Recompute recompute = Recompute::None;
     int activationBits = 0;
     bool splitsBackward = false;
     bool inputIsSplit = false;  ///< the layer before left each rank with only its columns
     bool endsChunk = false;     ///< so the output must be whole
     bool holdsEmbedding = true; ///< whether a tied head finds its matrix on this stage
+    Layout layout;              ///< last, since contexts are told apart sooner by the rest
 
     bool operator==(const LayerContext&) const = default;
 };

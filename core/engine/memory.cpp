@@ -1,121 +1,39 @@
 #include "core/engine/memory.h"
 
-#include "core/engine/stage.h"
-
 #include <cmath>
 
 namespace shardscope {
 namespace {
 
-/// The most that `count` neighbouring layers of a chunk add up to.
+/// The most that `count` neighbouring layers add up to.
 template <class BytesOf>
-double largestWindow(const Stage& stage, std::size_t count, BytesOf bytesOf)
+double largestWindow(const Chunk& chunk, std::size_t count, BytesOf bytesOf)
 {
     double largest = 0;
-    for (const ChunkLayers& layers : stage.chunks) {
-        double window = 0;
-        for (std::size_t index = 0; index < layers.size(); ++index) {
-            window += bytesOf(layers[index]) - (index >= count ? bytesOf(layers[index - count]) : 0);
-            largest = std::max(largest, window);
-        }
+    double window = 0;
+    for (std::size_t index = 0; index < chunk.layers.size(); ++index) {
+        window += bytesOf(chunk.layers[index]) - (index >= count ? bytesOf(chunk.layers[index - count]) : 0);
+        largest = std::max(largest, window);
     }
     return largest;
 }
 
-double heldBytes(const Stage& stage, double StateBytes::* part, Zero shardedFrom)
+double wholeBytes(const StageSetting& stage, const Tally<ParameterClass, StateBytes>& state, double StateBytes::* part,
+                  Zero shardedFrom, bool offloaded)
 {
     double bytes = 0;
-    for (const ChunkLayers& layers : stage.chunks) {
-        for (const StageLayer& layer : layers) {
-            for (const ParameterClass of : allOf<ParameterClass>())
-                bytes += layer.program().state[of].*part / stage.shards(shardedFrom, of);
-        }
-    }
+    for (const ParameterClass of : allOf<ParameterClass>())
+        bytes += offloaded || stage.shards(shardedFrom, of) > 1 ? state[of].*part : 0;
     return bytes;
 }
 
-/// Whole copies of state that is kept elsewhere: the weights in use and prefetched, and the gradients not yet
-/// scattered.
-double wholeCopyBytes(const Stage& stage)
+double reserveBytes(const Scenario& scenario, const MemoryBytes& tensors)
 {
-    const Stack& stack = stage.scenario.stack;
-    const auto wholeBytes = [&stage](double StateBytes::* part, Zero shardedFrom, bool offloaded) {
-        return [=, &stage](const StageLayer& layer) {
-            double bytes = 0;
-            for (const ParameterClass of : allOf<ParameterClass>())
-                bytes += offloaded || stage.shards(shardedFrom, of) > 1 ? layer.program().state[of].*part : 0;
-            return bytes;
-        };
-    };
-    double bytes = 0;
-    if (stage.plan.offload.weights || stage.isSharded(Zero::Weights))
-        bytes += largestWindow(stage, 1 + stack.prefetchLayers,
-                               wholeBytes(&StateBytes::weights, Zero::Weights, stage.plan.offload.weights));
-    if (stage.isSharded(Zero::Gradients)) {
-        const auto gradients = wholeBytes(&StateBytes::gradients, Zero::Gradients, false);
-        const double bucket = std::max(largestWindow(stage, 1, gradients), stack.gradientBucketBytes);
-        bytes += std::min(bucket, largestWindow(stage, maxLayers + 2, gradients));
-    }
-    return bytes;
-}
-
-double bodyKeptBytes(const StageLayer& layer)
-{
-    return layer.isBody ? layer.program().keptBytes : 0;
-}
-
-/// What one micro-batch leaves behind in a chunk.
-struct Stored {
-    double activationBytes = 0;
-    double logitBytes = 0;
-    double offloadedBytes = 0;
-};
-
-Stored storedIn(const ChunkLayers& layers, bool offloads)
-{
-    Stored stored{.logitBytes = sumOver(layers, &LayerProgram::keptLogitBytes)};
-    for (const StageLayer& layer : layers)
-        (offloads && layer.isBody ? stored.offloadedBytes : stored.activationBytes) += layer.program().keptBytes;
-    return stored;
-}
-
-StageMemory activationsOf(const Stage& stage, const StageOrder& order)
-{
-    const bool offloads = stage.plan.offload.activations;
-    std::vector<Stored> stored;
-    std::vector<double> weights;
-    for (const ChunkLayers& layers : stage.chunks) {
-        stored.push_back(storedIn(layers, offloads));
-        weights.push_back(stored.back().activationBytes + stored.back().logitBytes + stored.back().offloadedBytes);
-    }
-    const std::vector<int> held = heldAtPeak(order, weights);
-
-    StageMemory memory;
-    double reusableBytes = stage.sum(&LayerProgram::workingLogitBytes);
-    memory.device[MemoryUse::Logits] = reusableBytes;
-    for (std::size_t chunk = 0; chunk < held.size(); ++chunk) {
-        memory.inFlight += held[chunk];
-        memory.device[MemoryUse::Activations] += held[chunk] * stored[chunk].activationBytes;
-        memory.device[MemoryUse::Logits] += held[chunk] * stored[chunk].logitBytes;
-        memory.hostBytes += held[chunk] * stored[chunk].offloadedBytes;
-        reusableBytes += held.size() == 1 ? stored[chunk].logitBytes : 0;
-    }
-    if (offloads)
-        memory.device[MemoryUse::Activations] += largestWindow(stage, 2, bodyKeptBytes);
-    // By the time a layer's backward pass needs room to work in, the loss has given up that micro-batch's logits.
-    const double workingBytes =
-        largestWindow(stage, 1, [](const StageLayer& layer) { return layer.program().workingBytes; });
-    memory.device[MemoryUse::Buffers] = std::max(0.0, workingBytes - reusableBytes);
-    return memory;
-}
-
-double reserveBytes(const Stage& stage, const MemoryBytes& tensors)
-{
-    const Stack& stack = stage.scenario.stack;
+    const Stack& stack = scenario.stack;
     // A profile has measured the rest.
-    if (!stage.scenario.model.profiles.empty())
+    if (!scenario.model.profiles.empty())
         return stack.reserveBytes;
-    const Strategy& strategy = stage.scenario.strategy;
+    const Strategy& strategy = scenario.strategy;
     const auto groups =
         std::ranges::count_if(std::array{strategy.dp, strategy.tp, strategy.pp, strategy.cp, strategy.ep},
                               [](int degree) { return degree > 1; });
@@ -125,26 +43,152 @@ double reserveBytes(const Stage& stage, const MemoryBytes& tensors)
            stack.allocatorOverhead * passingBytes;
 }
 
+void join(Footprint& stage, const Footprint& chunk)
+{
+    stage.addState(chunk.state, 1);
+    stage.workingLogitBytes += chunk.workingLogitBytes;
+    for (const auto most : {&Footprint::workingBytes, &Footprint::awaitingOffloadBytes, &Footprint::fetchedWeightBytes,
+                            &Footprint::layerGradientBytes, &Footprint::chunkGradientBytes})
+        stage.*most = std::max(stage.*most, chunk.*most);
+}
+
 } // namespace
 
-StageMemory peakMemory(const Stage& stage, const StageOrder& order)
+void Stored::add(const Stored& each, double count)
+{
+    activationBytes += count * each.activationBytes;
+    logitBytes += count * each.logitBytes;
+    offloadedBytes += count * each.offloadedBytes;
+}
+
+void Footprint::addState(const Tally<ParameterClass, StateBytes>& each, double count)
+{
+    for (const ParameterClass of : allOf<ParameterClass>()) {
+        state[of].weights += count * each[of].weights;
+        state[of].gradients += count * each[of].gradients;
+        state[of].optimizer += count * each[of].optimizer;
+    }
+}
+
+Stored storedBy(const StageSetting& stage, const LayerProgram& layer, bool isBody)
+{
+    const bool offloads = isBody && stage.plan.offload.activations;
+    return {.activationBytes = offloads ? 0 : layer.keptBytes,
+            .logitBytes = layer.keptLogitBytes,
+            .offloadedBytes = offloads ? layer.keptBytes : 0};
+}
+
+double fetchedWeightBytes(const StageSetting& stage, const Tally<ParameterClass, StateBytes>& state)
+{
+    return wholeBytes(stage, state, &StateBytes::weights, Zero::Weights, stage.plan.offload.weights);
+}
+
+double unscatteredGradientBytes(const StageSetting& stage, const Tally<ParameterClass, StateBytes>& state)
+{
+    return wholeBytes(stage, state, &StateBytes::gradients, Zero::Gradients, false);
+}
+
+StageMemory memoryOf(const StageSetting& stage, const Footprint& footprint, const Stored& held)
 {
     const Offload& offload = stage.plan.offload;
-    StageMemory memory = activationsOf(stage, order);
+    const Stack& stack = stage.scenario.stack;
+    const auto ownBytes = [&](double StateBytes::* part, Zero shardedFrom) {
+        double bytes = 0;
+        for (const ParameterClass of : allOf<ParameterClass>())
+            bytes += footprint.state[of].*part / stage.shards(shardedFrom, of);
+        return bytes;
+    };
+    StageMemory memory{.device = {}, .hostBytes = held.offloadedBytes};
     MemoryBytes& bytes = memory.device;
-    (offload.weights ? memory.hostBytes : bytes[MemoryUse::Weights]) +=
-        heldBytes(stage, &StateBytes::weights, Zero::Weights);
+    (offload.weights ? memory.hostBytes : bytes[MemoryUse::Weights]) += ownBytes(&StateBytes::weights, Zero::Weights);
     (offload.optimizer ? memory.hostBytes : bytes[MemoryUse::Optimizer]) +=
-        heldBytes(stage, &StateBytes::optimizer, Zero::Optimizer);
+        ownBytes(&StateBytes::optimizer, Zero::Optimizer);
     // With no 16-bit copy, the weights are the optimizer's own fp32 ones, and must not count twice.
-    if (stage.scenario.stack.castsOnGather && stage.isSharded(Zero::Weights) && !offload.optimizer &&
+    if (stack.castsOnGather && stage.isSharded(Zero::Weights) && !offload.optimizer &&
         stage.scenario.workload.precision != Precision::Fp32)
         bytes[MemoryUse::Optimizer] -= std::min(bytes[MemoryUse::Weights], bytes[MemoryUse::Optimizer]);
-    bytes[MemoryUse::Gradients] = heldBytes(stage, &StateBytes::gradients, Zero::Gradients);
-    bytes[MemoryUse::Buffers] += wholeCopyBytes(stage);
-    bytes[MemoryUse::Reserve] = reserveBytes(stage, bytes);
+    bytes[MemoryUse::Gradients] = ownBytes(&StateBytes::gradients, Zero::Gradients);
+    bytes[MemoryUse::Activations] = held.activationBytes + footprint.awaitingOffloadBytes;
+    bytes[MemoryUse::Logits] = held.logitBytes + footprint.workingLogitBytes;
+    // By the time a layer's backward pass needs room to work in, the loss has given up that micro-batch's logits.
+    const double workingBytes = footprint.workingBytes - footprint.workingLogitBytes - footprint.reusableLogitBytes;
+    const double bucketBytes = std::max(footprint.layerGradientBytes, stack.gradientBucketBytes);
+    bytes[MemoryUse::Buffers] = std::max(0.0, workingBytes) + footprint.fetchedWeightBytes +
+                                std::min(bucketBytes, footprint.chunkGradientBytes);
+    bytes[MemoryUse::Reserve] = reserveBytes(stage.scenario, bytes);
+    return memory;
+}
+
+void MemoryMeter::beginStep(std::size_t distinctChunks)
+{
+    m_chunks.assign(distinctChunks, std::nullopt);
+}
+
+const MemoryMeter::Measured& MemoryMeter::measure(const Stage& stage, const Chunk& chunk)
+{
+    std::optional<Measured>& known = m_chunks[chunk.index];
+    if (known)
+        return *known;
+    auto& [footprint, stored] = known.emplace(Measured{});
+    for (const StageLayer& layer : chunk.layers) {
+        const LayerProgram& program = layer.program();
+        stored.add(storedBy(stage, program, layer.isBody), 1);
+        footprint.addState(program.state, 1);
+        footprint.workingLogitBytes += program.workingLogitBytes;
+        footprint.workingBytes = std::max(footprint.workingBytes, program.workingBytes);
+        footprint.layerGradientBytes =
+            std::max(footprint.layerGradientBytes, unscatteredGradientBytes(stage, program.state));
+    }
+    footprint.chunkGradientBytes = unscatteredGradientBytes(stage, footprint.state);
+    if (stored.offloadedBytes > 0)
+        footprint.awaitingOffloadBytes = largestWindow(chunk, layersAwaitingOffload, [&](const StageLayer& layer) {
+            return storedBy(stage, layer.program(), layer.isBody).offloadedBytes;
+        });
+    if (fetchedWeightBytes(stage, footprint.state) > 0)
+        footprint.fetchedWeightBytes =
+            largestWindow(chunk, 1 + stage.scenario.stack.prefetchLayers,
+                          [&](const StageLayer& layer) { return fetchedWeightBytes(stage, layer.program().state); });
+    return *known;
+}
+
+std::pair<Stored, int> MemoryMeter::heldAtFullest(const Stage& stage, const StageOrder& order, bool countsOffloaded)
+{
+    m_weights.clear();
+    for (const Chunk* chunk : stage.chunks) {
+        const Stored& each = measure(stage, *chunk).stored;
+        m_weights.push_back(
+            holdingWeight(each.activationBytes + each.logitBytes + (countsOffloaded ? each.offloadedBytes : 0)));
+    }
+    m_held.resize(m_weights.size());
+    findHeldAtPeak(order, m_weights, m_held);
+    Stored held;
+    int inFlight = 0;
+    for (std::size_t chunk = 0; chunk < m_held.size(); ++chunk) {
+        held.add(measure(stage, *stage.chunks[chunk]).stored, m_held[chunk]);
+        inFlight += m_held[chunk];
+    }
+    return {held, inFlight};
+}
+
+StageMemory MemoryMeter::peakOf(const Stage& stage, const StageOrder& order)
+{
+    Footprint footprint;
+    for (const Chunk* chunk : stage.chunks)
+        join(footprint, measure(stage, *chunk).footprint);
+    if (stage.chunks.size() == 1)
+        footprint.reusableLogitBytes = measure(stage, *stage.chunks.front()).stored.logitBytes;
+
+    auto [held, inFlight] = heldAtFullest(stage, order, false);
+    // The host and the device need not be fullest at the same moment.
+    if (stage.plan.offload.activations && stage.chunks.size() > 1) {
+        const auto [all, count] = heldAtFullest(stage, order, true);
+        held.offloadedBytes = all.offloadedBytes;
+        inFlight = count;
+    }
+    StageMemory memory = memoryOf(stage, footprint, held);
+    memory.inFlight = inFlight;
     for (const MemoryUse use : allOf<MemoryUse>())
-        bytes[use] = std::round(bytes[use]);
+        memory.device[use] = std::round(memory.device[use]);
     memory.hostBytes = std::round(memory.hostBytes);
     return memory;
 }

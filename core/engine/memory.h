@@ -1,12 +1,11 @@
 #pragma once
 
 #include "core/engine/schedule.h"
+#include "core/engine/stage.h"
 
 #include <cstdint>
 
 namespace shardscope {
-
-struct Stage;
 
 enum class MemoryUse : std::uint8_t { Weights, Gradients, Optimizer, Activations, Logits, Buffers, Reserve };
 
@@ -27,10 +26,65 @@ using MemoryBytes = Tally<MemoryUse, double>;
 
 struct StageMemory {
     MemoryBytes device;   ///< at its fullest, in whole bytes
-    double hostBytes = 0; ///< what one device has offloaded at that moment
-    int inFlight = 0;     ///< micro-batches then held, counted once for each chunk
+    double hostBytes = 0; ///< the most that one device has offloaded
+    int inFlight = 0;     ///< the most micro-batches held, counted once for each chunk
 };
 
-StageMemory peakMemory(const Stage& stage, const StageOrder& order);
+/// What micro-batches leave behind until their backward pass.
+struct Stored {
+    double activationBytes = 0;
+    double logitBytes = 0;
+    double offloadedBytes = 0;
+
+    void add(const Stored& each, double count);
+};
+
+/// What layers need of one device, whatever the micro-batches in flight.
+struct Footprint {
+    Tally<ParameterClass, StateBytes> state; ///< before ZeRO
+    double workingLogitBytes = 0;
+    double reusableLogitBytes = 0; ///< kept logits that are given up before any layer's backward pass
+
+    // The most that any one layer, any few neighbours or any one chunk needs.
+    double workingBytes = 0;
+    double awaitingOffloadBytes = 0;
+    double fetchedWeightBytes = 0;
+    double layerGradientBytes = 0;
+    double chunkGradientBytes = 0;
+
+    void addState(const Tally<ParameterClass, StateBytes>& each, double count);
+};
+
+/// So many layers' activations are on the device while they are offloaded.
+inline constexpr int layersAwaitingOffload = 2;
+
+Stored storedBy(const StageSetting& stage, const LayerProgram& layer, bool isBody);
+
+// Of state that is kept elsewhere, the whole copy that a layer needs while it runs.
+double fetchedWeightBytes(const StageSetting& stage, const Tally<ParameterClass, StateBytes>& state);
+double unscatteredGradientBytes(const StageSetting& stage, const Tally<ParameterClass, StateBytes>& state);
+
+/// No more of any one figure makes the total less.
+StageMemory memoryOf(const StageSetting& stage, const Footprint& footprint, const Stored& held);
+
+/// Goes through the stages of one step, measuring each distinct chunk once. It keeps its storage between steps.
+class MemoryMeter {
+public:
+    void beginStep(std::size_t distinctChunks);
+    StageMemory peakOf(const Stage& stage, const StageOrder& order);
+
+private:
+    struct Measured {
+        Footprint footprint;
+        Stored stored;
+    };
+
+    const Measured& measure(const Stage& stage, const Chunk& chunk);
+    std::pair<Stored, int> heldAtFullest(const Stage& stage, const StageOrder& order, bool countsOffloaded);
+
+    std::vector<std::optional<Measured>> m_chunks;
+    std::vector<double> m_weights;
+    std::vector<int> m_held;
+};
 
 } // namespace shardscope

@@ -1,6 +1,7 @@
 #include "core/engine/layer_builder.h"
 #include "core/engine/pass_timer.h"
 
+#include <memory_resource>
 #include <utility>
 
 namespace shardscope {
@@ -12,13 +13,13 @@ struct Visit {
     const StageLayer* backward = nullptr;
 };
 
-std::vector<Visit> visitsOf(const Stage& stage, Slot slot)
+std::pmr::vector<Visit> visitsOf(const Stage& stage, Slot slot, std::pmr::memory_resource& scratch)
 {
-    static const ChunkLayers none;
-    const ChunkLayers& forward = slot.runsForward() ? stage.chunks[slot.chunk] : none;
-    const ChunkLayers& backward = slot.kind != PassKind::Forward ? stage.chunks[slot.backwardChunk()] : none;
+    using Layers = std::span<const StageLayer>;
+    const Layers forward = slot.runsForward() ? stage.chunks[slot.chunk]->layers : Layers();
+    const Layers backward = slot.kind != PassKind::Forward ? stage.chunks[slot.backwardChunk()]->layers : Layers();
     // Layers pair up only with layers, since the embedding and the head have no traffic to hide.
-    std::vector<Visit> visits;
+    std::pmr::vector<Visit> visits(&scratch);
     visits.reserve(forward.size() + backward.size());
     auto ahead = forward.begin();
     auto back = backward.rbegin();
@@ -37,13 +38,16 @@ std::vector<Visit> visitsOf(const Stage& stage, Slot slot)
 
 class MicroBatchPass {
 public:
-    MicroBatchPass(const Stage& stage, Slot slot, bool isLast)
+    MicroBatchPass(const Stage& stage, Slot slot, bool isLast, LayerCache& cache, std::pmr::memory_resource& scratch)
         : m_stage(stage),
+          m_cache(cache),
           m_stack(stage.scenario.stack),
           m_slot(slot),
           m_isLast(isLast),
-          m_visits(visitsOf(stage, slot)),
-          m_timer(stage, slot.kind, slot.chunk)
+          m_visits(visitsOf(stage, slot, scratch)),
+          m_timer(stage, slot.kind, slot.chunk),
+          m_weightsAt(&scratch),
+          m_activationsAt(&scratch)
     {
     }
 
@@ -75,8 +79,9 @@ private:
     using Fetch = Duration (MicroBatchPass::*)(const Visit&);
 
     /// A fetch is issued when the layer `ahead` before its own is due, which bounds the memory.
-    void awaitFetched(std::vector<Duration>& arrivals, std::size_t index, int ahead, Fetch fetch)
+    void awaitFetched(std::pmr::vector<Duration>& arrivals, std::size_t index, int ahead, Fetch fetch)
     {
+        arrivals.reserve(m_visits.size());
         while (arrivals.size() < std::min(m_visits.size(), index + 1 + ahead))
             arrivals.push_back((this->*fetch)(m_visits[arrivals.size()]));
         m_timer.waitUntil(arrivals[index]);
@@ -125,8 +130,7 @@ private:
         }
         const TimedLayer& layer = *visit.backward->timed;
         if (visit.forward != nullptr) {
-            m_timer.place(m_stage.cache.paired(*visit.forward->timed, layer), visit.backward->number,
-                          visit.forward->number);
+            m_timer.place(m_cache.paired(*visit.forward->timed, layer), visit.backward->number, visit.forward->number);
             return;
         }
         m_timer.place(!m_slot.runsInputGradient()    ? layer.weightGradient
@@ -148,26 +152,30 @@ private:
     }
 
     const Stage& m_stage;
+    LayerCache& m_cache;
     const Stack& m_stack;
     Slot m_slot;
     bool m_isLast;
-    std::vector<Visit> m_visits;
+    std::pmr::vector<Visit> m_visits;
     PassTimer m_timer;
     double m_gradientBytes = stateBytesPerParameter(m_stage.scenario).gradients;
-    std::vector<Duration> m_weightsAt;
-    std::vector<Duration> m_activationsAt;
+    std::pmr::vector<Duration> m_weightsAt;
+    std::pmr::vector<Duration> m_activationsAt;
     Duration m_offloadedAt{};
     Parameters m_bucket;
 };
 
 } // namespace
 
-Pass timePass(const Stage& stage, Slot slot, bool isLast)
+Pass timePass(const Stage& stage, Slot slot, bool isLast, LayerCache& cache)
 {
-    return MicroBatchPass(stage, slot, isLast).run();
+    // Enough for a few hundred layers; more spill to the heap.
+    std::array<std::byte, 8192> room;
+    std::pmr::monotonic_buffer_resource scratch(room.data(), room.size());
+    return MicroBatchPass(stage, slot, isLast, cache, scratch).run();
 }
 
-bool lastPassReduces(const Stage& stage)
+bool lastPassReduces(const StageSetting& stage)
 {
     const bool hasReplicas = std::ranges::any_of(
         allOf<ParameterClass>(), [&](ParameterClass of) { return stage.placement.replicas[of].count() > 1; });

@@ -33,34 +33,36 @@ struct QueuedTransfer {
 /// is either running or waiting for one of the pass's own transfers. Only the data queue may go on after that.
 struct Pass {
     PassKind kind = PassKind::Forward;
+    Duration length{};
+    std::optional<Interval> dataQueue; ///< from its first transfer there to the end of its last
+
+    // Only where every pass is recorded.
     int chunk = 0;
     std::vector<PlacedLayer> layers;
     Tally<Queue, std::vector<QueuedTransfer>> transfers;
-    Duration length{};
     KindTimes busy;
 
     /// Until the last of its transfers ends.
-    Duration reach() const
-    {
-        const std::vector<QueuedTransfer>& data = transfers[Queue::Data];
-        return data.empty() ? length : std::max(length, data.back().time.end);
-    }
+    Duration reach() const { return dataQueue ? std::max(length, dataQueue->end) : length; }
 };
 
 /// `isLast` is for the pass that completes the chunk's gradients in a step.
-Pass timePass(const Stage& stage, Slot slot, bool isLast);
+Pass timePass(const Stage& stage, Slot slot, bool isLast, LayerCache& cache);
 
 /// Whether the last pass through a chunk differs from the others, by summing the gradients over the replicas.
-bool lastPassReduces(const Stage& stage);
+bool lastPassReduces(const StageSetting& stage);
 
-/// Updated weights on their way at the start of a step, layer by layer, if the stack overlaps that.
-std::optional<Pass> timeWeightGather(const Stage& stage);
+/// Updated weights on their way at the start of a step, layer by layer, if the stack overlaps that. `weightsAt` gets
+/// each chunk's earliest start at which every layer finds its weights there.
+std::optional<Pass> timeWeightGather(const Stage& stage, std::span<Duration> weightsAt);
 
 /// The sum over the replicas, if no backward pass does it.
-std::optional<Pass> timeReduction(const Stage& stage);
+std::optional<Pass> timeReduction(const StageSetting& stage, const Parameters& parameters);
 
 /// The sum with the opposite stage, of the parameters that both hold.
-Pass timeSharedReduction(const Stage& stage, const Tally<ParameterClass, double>& parameters);
-Pass timeUpdate(const Stage& stage);
+Pass timeSharedReduction(const StageSetting& stage, const Parameters& parameters);
+/// How far the slowest device ends behind, as a share of the work.
+double slowestDeviceLag(const StageSetting& stage);
+Pass timeUpdate(const StageSetting& stage, const LayerSums& sums);
 
 } // namespace shardscope

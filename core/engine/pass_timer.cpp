@@ -4,28 +4,61 @@
 
 namespace shardscope {
 
-PassTimer::PassTimer(const Stage& stage, PassKind kind, int chunk)
-    : m_stage(stage), m_bytesEach(stateBytesPerParameter(stage.scenario))
+PassTimer::PassTimer(const StageSetting& stage, PassKind kind, int chunk)
+    : m_stage(stage),
+      m_bytesEach(stateBytesPerParameter(stage.scenario)),
+      m_records(stage.detail == Detail::EveryPass),
+      m_overlapSlowdown(stage.costs.overlapSlowdown())
 {
     m_pass.kind = kind;
     m_pass.chunk = chunk;
-    m_pass.layers.reserve(hasMicroBatch(kind) ? stage.chunks[chunk].size() : 0);
 }
 
-void PassTimer::place(SharedOperations operations, int number, int pairedNumber)
+Duration PassTimer::runCompute(Duration length)
+{
+    const Duration slowedBy =
+        overlapLoss(length, m_queues[Queue::Data].freeAt() - m_compute.freeAt(), m_overlapSlowdown);
+    m_compute.run({}, length + slowedBy);
+    return slowedBy;
+}
+
+template <class Traffic>
+Duration PassTimer::transfer(Queue queue, std::string_view name, Kind kind, const Traffic& traffic, double share,
+                             int layer, Duration ready)
+{
+    Placement group;
+    if constexpr (std::is_same_v<Traffic, Collective>)
+        group = traffic.group;
+    Price& price = m_prices[kind];
+    if (price.bytes != traffic.bytes || price.share != share || price.group != group)
+        price = {traffic.bytes, share, group, fromSeconds(share * m_stage.costs.seconds(traffic))};
+    const Interval time = m_queues[queue].run(std::max(ready, m_compute.freeAt()), price.time);
+    if (queue == Queue::Data)
+        m_pass.dataQueue = {m_pass.dataQueue ? m_pass.dataQueue->start : time.start, time.end};
+    if (m_records) {
+        m_pass.transfers[queue].push_back({{name, kind, role(), traffic, share}, layer, time});
+        m_pass.busy[kind] += time.length();
+    }
+    return time.end;
+}
+
+void PassTimer::place(const SharedOperations& operations, int number, int pairedNumber)
 {
     const Duration start = m_compute.freeAt();
-    const Duration slowedBy =
-        overlapLoss(operations->length, m_queues[Queue::Data].freeAt() - start, m_stage.costs.overlapSlowdown());
-    m_compute.run({}, operations->length + slowedBy);
+    const Duration slowedBy = runCompute(operations->length);
+    if (!m_records)
+        return;
     m_pass.busy += operations->busy;
     m_pass.busy[Kind::OtherCompute] += slowedBy;
-    m_pass.layers.push_back({std::move(operations), number, pairedNumber, start, slowedBy});
+    m_pass.layers.push_back({operations, number, pairedNumber, start, slowedBy});
 }
 
 void PassTimer::compute(std::string_view name, const Work& work)
 {
-    place(timeOperations(m_stage.costs, {{name, Kind::OtherCompute, role(), work}}), noLayer);
+    if (m_records)
+        place(timeOperations(m_stage.costs, {{name, Kind::OtherCompute, role(), work}}), noLayer);
+    else
+        runCompute(m_stage.costs.duration(work));
 }
 
 void PassTimer::idle(std::string_view name, double seconds)
@@ -43,7 +76,7 @@ Role PassTimer::role() const
 
 Duration PassTimer::copy(Queue queue, std::string_view name, double bytes, int layer, Duration ready)
 {
-    return bytes > 0 ? transfer(queue, {name, Kind::HostCopy, role(), HostCopy{bytes}}, layer, ready) : ready;
+    return bytes > 0 ? transfer(queue, name, Kind::HostCopy, HostCopy{bytes}, 1, layer, ready) : ready;
 }
 
 Duration PassTimer::collective(std::string_view name, const Collective& collective, int layer, Duration ready)
@@ -55,7 +88,7 @@ Duration PassTimer::collective(std::string_view name, const Collective& collecti
     const bool wholeStage = m_pass.kind == PassKind::Reduction || m_pass.kind == PassKind::Update;
     const double buckets = wholeStage && bucketBytes > 0 ? std::max(1.0, collective.bytes / bucketBytes) : 1;
     const Collective bucket{collective.kind, collective.bytes / buckets, collective.group};
-    return transfer(Queue::Data, {name, collective.kind, role(), bucket, buckets}, layer, ready);
+    return transfer(Queue::Data, name, collective.kind, bucket, buckets, layer, ready);
 }
 
 Duration PassTimer::gatherWeights(std::string_view name, const Parameters& parameters, int layer, Duration ready)
@@ -94,16 +127,6 @@ Pass PassTimer::finish() &&
     m_pass.length =
         std::max({m_compute.freeAt(), m_queues[Queue::ToHost].freeAt(), m_queues[Queue::FromHost].freeAt()});
     return std::move(m_pass);
-}
-
-Duration PassTimer::transfer(Queue queue, const Operation& operation, int layer, Duration ready)
-{
-
-    const Interval time = m_queues[queue].run(std::max(ready, m_compute.freeAt()),
-                                              fromSeconds(operation.share * m_stage.costs.seconds(operation.work)));
-    m_pass.transfers[queue].push_back({operation, layer, time});
-    m_pass.busy[operation.kind] += time.length();
-    return time.end;
 }
 
 } // namespace shardscope

@@ -4,15 +4,13 @@
 
 namespace shardscope {
 
-using Parameters = Tally<ParameterClass, double>;
-
 /// Puts layers and transfers on a device's streams, one after another. Transfers are issued once the compute placed
 /// so far is done, or at `ready` if that is later, and say when they end.
 class PassTimer {
 public:
-    PassTimer(const Stage& stage, PassKind kind, int chunk = 0);
+    PassTimer(const StageSetting& stage, PassKind kind, int chunk = 0);
 
-    void place(SharedOperations operations, int number, int pairedNumber = noLayer);
+    void place(const SharedOperations& operations, int number, int pairedNumber = noLayer);
     /// Work of the pass as a whole, on the compute stream.
     void compute(std::string_view name, const Work& work);
     void idle(std::string_view name, double seconds);
@@ -34,10 +32,25 @@ public:
 
 private:
     Role role() const;
-    Duration transfer(Queue queue, const Operation& operation, int layer, Duration ready);
+    /// Says how much the data-parallel stream slowed it.
+    Duration runCompute(Duration length);
+    template <class Traffic>
+    Duration transfer(Queue queue, std::string_view name, Kind kind, const Traffic& traffic, double share, int layer,
+                      Duration ready);
 
-    const Stage& m_stage;
+    /// Layer after layer moves the same, so the last price of each kind is kept.
+    struct Price {
+        double bytes = 0;
+        double share = 0;
+        Placement group;
+        Duration time{};
+    };
+
+    const StageSetting& m_stage;
     StateBytes m_bytesEach;
+    bool m_records;
+    double m_overlapSlowdown;
+    Tally<Kind, Price> m_prices;
     Stream m_compute;
     Tally<Queue, Stream> m_queues;
     Pass m_pass;

@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <deque>
+#include <utility>
 
 namespace shardscope {
 namespace {
@@ -164,56 +165,38 @@ StageOrder phasesOf(Schedule schedule, int stage, const PipelineShape& shape)
     return {};
 }
 
-/// What a stage holds as it goes through its order.
-class Holdings {
-public:
-    explicit Holdings(std::span<const double> weights)
-        : m_weights(weights), m_held(weights.size()), m_atPeak(weights.size())
-    {
+void addHeld(std::span<const Slot> slots, int times, std::span<int> held)
+{
+    for (const Slot slot : slots) {
+        held[slot.chunk] += slot.runsForward() ? times : 0;
+        held[slot.backwardChunk()] -= slot.runsWeightGradient() ? times : 0;
     }
+}
 
-    /// The fullest moment is in the first repetition or in the last.
-    void run(const Phase& phase)
-    {
-        const std::vector<int> before = m_held;
-        run(phase.block);
-        if (phase.repeat == 1 || m_held == before)
-            return;
-        for (std::size_t chunk = 0; chunk < m_held.size(); ++chunk)
-            add(chunk, (m_held[chunk] - before[chunk]) * (phase.repeat - 2));
-        run(phase.block);
-    }
-
-    const std::vector<int>& atPeak() const { return m_atPeak; }
-
-private:
-    void run(const std::vector<Slot>& block)
-    {
-        for (const Slot slot : block) {
-            if (slot.runsForward())
-                add(slot.chunk, 1);
-            if (m_weight > m_peakWeight) {
-                m_peakWeight = m_weight;
-                m_atPeak = m_held;
-            }
-            if (slot.runsWeightGradient())
-                add(slot.backwardChunk(), -1);
-        }
-    }
-
-    void add(std::size_t chunk, int count)
-    {
-        m_held[chunk] += count;
-        // Whole numbers keep the sum exact, and the extra one makes a chunk that stores nothing count too.
-        m_weight += count * (std::round(m_weights[chunk]) + 1);
-    }
-
-    std::span<const double> m_weights;
-    std::vector<int> m_held;
-    std::vector<int> m_atPeak;
-    double m_weight = 0;
-    double m_peakWeight = 0;
+/// How a block of passes changes the weight that a stage holds.
+struct Swing {
+    double overall = 0;
+    double highest = -1; ///< negative if it never holds more than at its start
+    std::size_t highestAt = 0;
 };
+
+Swing swingOf(std::span<const Slot> block, std::span<const double> weights)
+{
+    Swing swing;
+    for (std::size_t index = 0; index < block.size(); ++index) {
+        const Slot slot = block[index];
+        if (slot.runsForward()) {
+            swing.overall += weights[slot.chunk];
+            if (swing.overall > swing.highest) {
+                swing.highest = swing.overall;
+                swing.highestAt = index;
+            }
+        }
+        if (slot.runsWeightGradient())
+            swing.overall -= weights[slot.backwardChunk()];
+    }
+    return swing;
+}
 
 } // namespace
 
@@ -224,12 +207,55 @@ StageOrder stageOrder(Schedule schedule, int stage, const PipelineShape& shape)
     return order;
 }
 
-std::vector<int> heldAtPeak(const StageOrder& order, std::span<const double> weights)
+PipelineOrder pipelineOrder(Schedule schedule, const PipelineShape& shape)
 {
-    Holdings holdings(weights);
-    for (const Phase& phase : order)
-        holdings.run(phase);
-    return holdings.atPeak();
+    PipelineOrder order;
+    order.stages.reserve(shape.stages);
+    order.distinctSlots.resize(shape.stages);
+    std::vector<Tally<PassKind, bool>> seen;
+    for (int stage = 0; stage < shape.stages; ++stage) {
+        seen.assign(shape.chunks, {});
+        order.distinctSlots[stage].reserve(3 * seen.size());
+        for (const Phase& phase : order.stages.emplace_back(stageOrder(schedule, stage, shape)))
+            std::ranges::copy_if(phase.block, std::back_inserter(order.distinctSlots[stage]),
+                                 [&](Slot slot) { return !std::exchange(seen[slot.chunk][slot.kind], true); });
+    }
+    return order;
+}
+
+double holdingWeight(double bytes)
+{
+    return std::round(bytes) + 1;
+}
+
+void findHeldAtPeak(const StageOrder& order, std::span<const double> weights, std::span<int> held)
+{
+    // Within a phase, the fullest moment is in the first repetition or in the last.
+    const Phase* fullest = order.data();
+    int repetitionsBefore = 0;
+    std::size_t place = 0;
+    double peak = 0;
+    double weight = 0;
+    for (const Phase& phase : order) {
+        const Swing swing = swingOf(phase.block, weights);
+        const int before = swing.overall > 0 ? phase.repeat - 1 : 0;
+        if (const double highest = weight + before * swing.overall + swing.highest;
+            swing.highest >= 0 && highest > peak) {
+            peak = highest;
+            fullest = &phase;
+            repetitionsBefore = before;
+            place = swing.highestAt;
+        }
+        weight += phase.repeat * swing.overall;
+    }
+
+    std::ranges::fill(held, 0);
+    for (const Phase& phase : std::span(order.data(), fullest))
+        addHeld(phase.block, phase.repeat, held);
+    if (repetitionsBefore > 0)
+        addHeld(fullest->block, repetitionsBefore, held);
+    addHeld(std::span(fullest->block).first(place), 1, held);
+    ++held[fullest->block[place].chunk];
 }
 
 } // namespace shardscope

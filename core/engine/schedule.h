@@ -45,10 +45,10 @@ struct Slot {
     PassKind kind = PassKind::Forward;
     int chunk = 0;
 
-    bool runsForward() const { return kind == PassKind::Forward || kind == PassKind::Paired; }
-    bool runsInputGradient() const { return kind != PassKind::Forward && kind != PassKind::WeightGradient; }
-    bool runsWeightGradient() const { return kind != PassKind::Forward && kind != PassKind::InputGradient; }
-    int backwardChunk() const { return kind == PassKind::Paired ? 1 - chunk : chunk; }
+    constexpr bool runsForward() const { return kind == PassKind::Forward || kind == PassKind::Paired; }
+    constexpr bool runsInputGradient() const { return kind != PassKind::Forward && kind != PassKind::WeightGradient; }
+    constexpr bool runsWeightGradient() const { return kind != PassKind::Forward && kind != PassKind::InputGradient; }
+    constexpr int backwardChunk() const { return kind == PassKind::Paired ? 1 - chunk : chunk; }
 
     bool operator==(const Slot&) const = default;
 };
@@ -66,13 +66,26 @@ struct PipelineShape {
     int stages = 1;
     int microBatches = 1;
     int chunks = 1;
+
+    auto operator<=>(const PipelineShape&) const = default;
 };
 
 /// The shape must keep the schedule's rules.
 StageOrder stageOrder(Schedule schedule, int stage, const PipelineShape& shape);
 
+struct PipelineOrder {
+    std::vector<StageOrder> stages;
+    std::vector<std::vector<Slot>> distinctSlots; ///< of each stage
+};
+
+PipelineOrder pipelineOrder(Schedule schedule, const PipelineShape& shape);
+
+/// What a micro-batch that stores so many bytes weighs. Whole numbers keep sums exact, and even nothing counts a
+/// little.
+double holdingWeight(double bytes);
+
 /// How many micro-batches each chunk holds when the stage is fullest, if one weighs `weights[chunk]`. A micro-batch is
 /// held from its forward pass until its weight gradient is done.
-std::vector<int> heldAtPeak(const StageOrder& order, std::span<const double> weights);
+void findHeldAtPeak(const StageOrder& order, std::span<const double> weights, std::span<int> held);
 
 } // namespace shardscope

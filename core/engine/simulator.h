@@ -3,6 +3,8 @@
 #include "core/engine/memory.h"
 #include "core/engine/step.h"
 
+#include <map>
+
 namespace shardscope {
 
 struct StageSummary {
@@ -20,34 +22,67 @@ struct StageSummary {
     double overshootBytes() const { return memory.total() - capacityBytes; }
 };
 
+/// The figures that strategies are compared by.
+struct Totals {
+    Duration stepTime{};
+    double peakMemoryBytes = 0;
+    double memoryShare = 0; ///< of its device's, on the stage where that is highest
+
+    /// Over all devices. Recomputation and the masked half of causal attention do not count as work.
+    double modelFlops = 0;
+    double mfu = 0; ///< their share of the devices' peak rate
+};
+
 /// One simulated training step. The bars and the timeline are read off it when someone asks.
 struct Result {
     Scenario scenario;
     Plan plan;
     std::vector<int> split; ///< the layers of each chunk, in the model's order
     std::vector<StageSummary> stages;
-    std::vector<StageProgram> programs;
+    StepProgram program;
     StepRecord step;
-    double modelFlops = 0;    ///< forward and backward, over all devices
-    double peakFlopsPerS = 0; ///< of all devices together
+    Totals totals;
 
-    Duration stepTime() const { return step.length; }
+    Duration stepTime() const { return totals.stepTime; }
     double samplesPerS() const;
     double tokensPerS() const;
-
-    /// Model FLOPs utilisation. Recomputation and the masked half of causal attention do not count as work.
-    double mfu() const;
-
-    double peakMemoryBytes() const;
+    double mfu() const { return totals.mfu; }
+    double peakMemoryBytes() const { return totals.peakMemoryBytes; }
+    bool fits() const { return totals.memoryShare <= 1; }
 
     /// The stage with the least memory to spare.
     int tightestStage() const;
-    bool fits() const;
 };
 
-enum class Detail : std::uint8_t {
-    EveryPass,
-    TotalsOnly, ///< the same figures sooner, but with no record to read bars or a timeline off
+/// Simulates one strategy after another, keeping the layers that it has priced and all its storage in between.
+class Simulator {
+public:
+    /// It refers to `scenario`, which must be valid at each call. Between calls only the strategy, the global batch and
+    /// the GPU count may change.
+    explicit Simulator(const Scenario& scenario) : m_scenario(scenario) {}
+
+    Totals totals();
+    Result result(Detail detail);
+
+    LayerCache& layers() { return m_layers; }
+
+private:
+    /// Leaves the totals of the split that it chooses.
+    void chooseSplit();
+    void run(Detail detail, Result* result = nullptr);
+    const std::shared_ptr<const PipelineOrder>& orderOfPlan();
+
+    const Scenario& m_scenario;
+    LayerCache m_layers{m_scenario};
+    std::map<std::pair<Schedule, PipelineShape>, std::shared_ptr<const PipelineOrder>> m_orders;
+    StageBuilder m_stages{m_layers};
+    ProgramBuilder m_programs{m_layers};
+    MemoryMeter m_memory;
+    StepTimer m_step;
+    std::vector<int> m_split;
+    Plan m_plan;
+    StepProgram m_program;
+    Totals m_totals;
 };
 
 /// Throws InputError if the scenario breaks a rule. One that does not fit in memory still gets its whole result.

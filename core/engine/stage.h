@@ -4,6 +4,13 @@
 
 namespace shardscope {
 
+using Parameters = Tally<ParameterClass, double>;
+
+enum class Detail : std::uint8_t {
+    EveryPass,
+    TotalsOnly, ///< the same figures sooner, but with no record to read bars or a timeline off
+};
+
 /// The number that the embedding, the head and the optimizer have in place of a layer's.
 inline constexpr int noLayer = -1;
 
@@ -15,19 +22,32 @@ struct StageLayer {
     const LayerProgram& program() const { return timed->program; }
 };
 
-using ChunkLayers = std::vector<StageLayer>;
+/// What some layers add up to on one device, before ZeRO.
+struct LayerSums {
+    Parameters parameters;
+    double tiedParameters = 0;
+    double modelFlops = 0;
+    Duration work{}; ///< forward and backward, for one micro-batch
 
-double sumOver(const ChunkLayers& layers, double LayerProgram::* figure);
+    LayerSums& operator+=(const LayerSums& other);
+};
 
-/// What one device of a pipeline stage holds. It refers to the scenario, the plan and the cache that it was made from.
-struct Stage {
+/// A chunk's layers as they are run. Unless every pass is recorded, chunks that would be run alike are one object,
+/// so that their passes are timed once.
+struct Chunk {
+    int index = 0; ///< among the distinct chunks of the step
+    std::vector<StageLayer> layers;
+    LayerSums sums;
+    std::int64_t wholeParameters = 0; ///< over all the ranks, copies not counted
+};
+
+/// All that a stage's costs depend on, besides its layers. It refers to what it was made from.
+struct StageSetting {
     const Scenario& scenario;
     const Plan& plan;
     const StagePlan& placement;
-    LayerCache& cache;
     const CostModel& costs;
-    std::vector<ChunkLayers> chunks;
-    std::int64_t ownedParameters = 0; ///< over all its ranks, copies not counted: the stages add up to the model
+    Detail detail = Detail::TotalsOnly;
 
     const Device& device() const { return scenario.cluster.groups[placement.layout.nodeGroup].device; }
 
@@ -41,18 +61,52 @@ struct Stage {
     {
         return shards(part, ParameterClass::Common) > 1 || shards(part, ParameterClass::Expert) > 1;
     }
-
-    /// The micro-batches that go through each chunk in a step.
-    int rounds() const { return plan.schedule == Schedule::DualPipe ? plan.microBatches / 2 : plan.microBatches; }
-
-    /// What one device computes with, before ZeRO.
-    Tally<ParameterClass, double> parameters() const;
-    double sum(double LayerProgram::* figure) const;
 };
+
+/// What one device of a pipeline stage holds.
+struct Stage : StageSetting {
+    std::span<const Chunk* const> chunks;
+    LayerSums sums;
+};
+
+/// Profiles list the embedding and the head as layers.
+bool isBody(std::span<const Block> blocks, bool isLayer);
 
 /// How the plan runs a layer on that stage, leaving aside its neighbours.
 LayerContext contextOf(const Plan& plan, int stage, std::span<const Block> blocks, bool isLayer);
 
-Stage buildStage(const Scenario& scenario, const Plan& plan, int index, LayerCache& cache);
+/// Deals the layers out to the stages. It keeps its storage from one plan to the next.
+class StageBuilder {
+public:
+    explicit StageBuilder(LayerCache& cache) : m_cache(cache) {}
+
+    /// They last until the next call.
+    std::span<const Stage> build(const Scenario& scenario, const Plan& plan, Detail detail);
+
+    std::size_t distinctChunks() const { return m_used; }
+
+private:
+    /// Chunks of one plan with equal keys are run alike.
+    struct Key {
+        int likeStage = 0;  ///< a stage that is placed in the same way
+        int firstLayer = 0; ///< of their group, if the layers are all in one
+        int layers = 0;
+        bool beginsModel = false;
+        bool endsModel = false;
+        bool holdsEmbedding = false;
+
+        bool operator==(const Key&) const = default;
+    };
+
+    const Chunk& chunkFor(const Stage& stage, int index, const ChunkPlan& place, const Key& key);
+    void fill(Chunk& chunk, const Stage& stage, int index, const ChunkPlan& place);
+
+    LayerCache& m_cache;
+    std::vector<Stage> m_stages;
+    std::vector<const Chunk*> m_chunksOfStages;
+    std::deque<Chunk> m_chunks;
+    std::vector<Key> m_keys;
+    std::size_t m_used = 0;
+};
 
 } // namespace shardscope

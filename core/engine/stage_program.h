@@ -4,12 +4,20 @@
 
 namespace shardscope {
 
-/// Indices into StageProgram::passes.
-using PassIndices = Tally<PassKind, std::optional<int>>;
+inline constexpr int noPass = -1;
+
+/// Indices into StepProgram::passes.
+struct PassIndices : Tally<PassKind, int> {
+    PassIndices()
+    {
+        for (const PassKind kind : allOf<PassKind>())
+            (*this)[kind] = noPass;
+    }
+};
 
 struct ChunkProgram {
     PassIndices usual;
-    PassIndices last; ///< where the pass that completes the chunk's gradients differs from the usual one
+    PassIndices last; ///< for the pass that completes the chunk's gradients
     ChunkId previous;
     ChunkId next;
     Duration sendToNext{};   ///< one activation forward, or one gradient back
@@ -17,12 +25,30 @@ struct ChunkProgram {
     int firstMicroBatch = 0; ///< DualPipe's second copy of the model takes the second half of them
 };
 
-/// All that the step needs to know about a stage.
 struct StageProgram {
-    std::vector<Pass> passes;
-    std::vector<ChunkProgram> chunks;
     PassIndices oncePerStep;
-    StageOrder order;
+
+    // Where every pass is recorded, these are the stage's own.
+    int firstPass = 0;
+    int passCount = 0;
+};
+
+/// All that is needed to time a step.
+struct StepProgram {
+    std::vector<Pass> passes;
+    std::vector<StageProgram> stages;
+    std::vector<ChunkProgram> chunks; ///< stage by stage, as many for each
+    std::shared_ptr<const PipelineOrder> order;
+    int rounds = 1; ///< the micro-batches that go through each chunk
+    bool overlapSends = true;
+
+    std::size_t chunksPerStage() const { return chunks.size() / stages.size(); }
+    const ChunkProgram& chunk(ChunkId id) const { return chunks[id.stage * chunksPerStage() + id.chunk]; }
+
+    std::span<const Pass> passesOf(int stage) const
+    {
+        return std::span(passes).subspan(stages[stage].firstPass, stages[stage].passCount);
+    }
 
     /// Returns its index.
     int add(Pass pass);
@@ -31,7 +57,28 @@ struct StageProgram {
 /// Of each pipeline send, from each device.
 double sendBytes(const Scenario& scenario);
 
-/// Times every kind of pass that the schedule has.
-StageProgram programOf(std::span<const Stage> stages, int index);
+Duration sendTime(const StageSetting& from, const StageSetting& to, bool crossesNodes);
+
+/// Times every kind of pass that the schedule has, once for each distinct chunk. It keeps its storage between steps.
+class ProgramBuilder {
+public:
+    explicit ProgramBuilder(LayerCache& cache) : m_cache(cache) {}
+
+    /// `program` must have its order already.
+    void build(StepProgram& program, std::span<const Stage> stages, std::size_t distinctChunks);
+
+private:
+    struct TimedChunk {
+        PassIndices usual;
+        PassIndices last;
+        const Chunk* pairedWith = nullptr;
+    };
+
+    void addMicroBatchPasses(StepProgram& program, const Stage& stage, int index, std::span<ChunkProgram> chunks);
+
+    LayerCache& m_cache;
+    std::vector<TimedChunk> m_timed;
+    std::vector<Duration> m_weightsAt;
+};
 
 } // namespace shardscope

@@ -4,9 +4,11 @@
 
 namespace shardscope {
 
+struct PipelineState;
+
 struct PassRun {
     Duration start{};
-    int pass = 0;       ///< into the stage's passes
+    int pass = 0;       ///< into the stage's own passes
     int microBatch = 0; ///< in a paired pass, that of the backward half
 };
 
@@ -39,11 +41,20 @@ struct StepRecord {
     std::vector<std::array<int, 2>> pairLeads;
 };
 
-/// Runs every stage's passes in their order, each as early as its inputs and its streams allow. `rounds` is how many
-/// micro-batches go through each chunk.
-StepRecord timeStep(std::span<const StageProgram> stages, int rounds, bool overlapSends);
+/// Runs every stage's passes in their order, each as early as its inputs and its streams allow. It keeps its storage
+/// between steps.
+class StepTimer {
+public:
+    StepTimer();
+    ~StepTimer();
 
-/// The same step's length alone. Once the pipeline repeats itself, the remaining whole periods are skipped.
-Duration stepLength(std::span<const StageProgram> stages, int rounds, bool overlapSends);
+    StepRecord record(const StepProgram& program);
+
+    /// The same step's length alone. Once the pipeline repeats itself, the remaining whole periods are skipped.
+    Duration length(const StepProgram& program);
+
+private:
+    std::unique_ptr<PipelineState> m_state;
+};
 
 } // namespace shardscope

@@ -7,53 +7,51 @@ namespace shardscope {
 namespace {
 
 /// Under ZeRO 1 and 2 every replica needs the weights that the others have updated.
-bool gathersUpdates(const Stage& stage)
+bool gathersUpdates(const StageSetting& stage)
 {
     return stage.isSharded(Zero::Optimizer) && stage.plan.zero != Zero::Weights;
 }
 
-bool gathersInNextStep(const Stage& stage)
+bool gathersInNextStep(const StageSetting& stage)
 {
     return gathersUpdates(stage) && stage.scenario.stack.overlapWeightGather && !stage.plan.offload.weights;
 }
 
-/// Devices differ a little in speed, and the expected slowest of n lags by sqrt(2 ln n) standard deviations.
-double slowestDeviceLagSeconds(const Stage& stage)
-{
-    Duration work{};
-    for (const ChunkLayers& layers : stage.chunks) {
-        for (const StageLayer& layer : layers)
-            work += layer.timed->forward->length + layer.timed->backward->length;
-    }
-    const double deviations = std::sqrt(2 * std::log(deviceCount(stage.scenario.cluster)));
-    return stage.device().speedSpread * deviations * toSeconds(work) * stage.rounds();
-}
-
 } // namespace
 
-std::optional<Pass> timeWeightGather(const Stage& stage)
+/// Devices differ a little in speed, and the expected slowest of n lags by sqrt(2 ln n) standard deviations.
+double slowestDeviceLag(const StageSetting& stage)
+{
+    return stage.device().speedSpread * std::sqrt(2 * std::log(deviceCount(stage.scenario.cluster)));
+}
+
+std::optional<Pass> timeWeightGather(const Stage& stage, std::span<Duration> weightsAt)
 {
     if (!gathersInNextStep(stage))
         return std::nullopt;
     PassTimer timer(stage, PassKind::WeightGather);
-    for (const ChunkLayers& layers : stage.chunks) {
-        for (const StageLayer& layer : layers)
-            timer.gatherWeights("Updated weights", layer.program().parameters, layer.number);
+    for (std::size_t chunk = 0; chunk < stage.chunks.size(); ++chunk) {
+        Duration dueAfter{};
+        for (const StageLayer& layer : stage.chunks[chunk]->layers) {
+            const Duration arrival = timer.gatherWeights("Updated weights", layer.program().parameters, layer.number);
+            weightsAt[chunk] = std::max(weightsAt[chunk], arrival - dueAfter);
+            dueAfter += layer.timed->forward->length;
+        }
     }
     return std::move(timer).finish();
 }
 
-std::optional<Pass> timeReduction(const Stage& stage)
+std::optional<Pass> timeReduction(const StageSetting& stage, const Parameters& parameters)
 {
     if (lastPassReduces(stage))
         return std::nullopt;
     PassTimer timer(stage, PassKind::Reduction);
-    if (timer.sumGradients(stage.parameters(), true, noLayer) == Duration::zero())
+    if (timer.sumGradients(parameters, true, noLayer) == Duration::zero())
         return std::nullopt;
     return std::move(timer).finish();
 }
 
-Pass timeSharedReduction(const Stage& stage, const Parameters& parameters)
+Pass timeSharedReduction(const StageSetting& stage, const Parameters& parameters)
 {
     double held = 0;
     for (const ParameterClass of : allOf<ParameterClass>())
@@ -66,13 +64,13 @@ Pass timeSharedReduction(const Stage& stage, const Parameters& parameters)
     return std::move(timer).finish();
 }
 
-Pass timeUpdate(const Stage& stage)
+Pass timeUpdate(const StageSetting& stage, const LayerSums& sums)
 {
     const Offload& offload = stage.plan.offload;
     const StateBytes each = stateBytesPerParameter(stage.scenario);
-    const Parameters held = stage.parameters();
+    const Parameters& held = sums.parameters;
     PassTimer timer(stage, PassKind::Update);
-    timer.idle("Waiting for the slowest GPU", slowestDeviceLagSeconds(stage));
+    timer.idle("Waiting for the slowest GPU", slowestDeviceLag(stage) * toSeconds(sums.work) * stage.plan.rounds());
     timer.idle("Waiting for the host", stage.scenario.stack.hostSecondsPerStep);
 
     const double updatedBytes = timer.weightBytes(held, Zero::Optimizer);

@@ -94,7 +94,7 @@ private:
     Track passTrack(std::string name, int stage, SpansOf spansOf)
     {
         std::vector<int> patterns;
-        for (const Pass& pass : m_result.programs[stage].passes) {
+        for (const Pass& pass : m_result.program.passesOf(stage)) {
             patterns.push_back(addPattern(pass.kind, pass.chunk, spansOf(pass)));
             if (patterns.back() != noPattern && pass.kind == PassKind::Paired)
                 m_timeline.patterns.back().forwardLead = m_result.step.pairLeads[stage][pass.chunk];

@@ -6,7 +6,7 @@
 #include "core/io/presets.h"
 #include "core/io/run_csv.h"
 #include "core/io/text_file.h"
-#include "core/search/grid.h"
+#include "core/search/search.h"
 
 namespace shardscope {
 namespace {
@@ -38,7 +38,8 @@ void writeGrid(const fs::path& file)
     Scenario scenario = presetScenario("mlp-medium", "dgx2-v100");
     scenario.workload.globalBatch = 8192;
     scenario.workload.optimizer = Optimizer::Sgd;
-    const RunTable table = searchGrid(scenario).table;
+    RunTable table = searchGrid(scenario).table;
+    std::ranges::sort(table.runs, {}, [](const Run& run) { return std::tuple(run.pp, run.tp, run.microBatch()); });
     writeAtomically(file, [&](std::ostream& out) { writeRunCsv(out, table); });
 }
 

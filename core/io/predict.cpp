@@ -81,7 +81,7 @@ Scenario RunScenarios::scenarioOf(const MeasuredRun& run)
 }
 
 Predictions predict(const MeasuredTable& table, Warnings& warnings, std::optional<Stack> stack,
-                    const SearchProgress& progress)
+                    const Progress& progress)
 {
     RunScenarios scenarios(std::move(stack));
     Predictions predictions;

@@ -2,11 +2,14 @@
 
 #include "core/analysis/accuracy.h"
 #include "core/scenario/input_error.h"
-#include "core/search/grid.h"
 
+#include <functional>
 #include <map>
 
 namespace shardscope {
+
+/// Told how far the work is. Returning false stops it.
+using Progress = std::function<bool(std::size_t done, std::size_t total)>;
 
 /// Turns measured runs into scenarios, with the presets that their GPU and their framework select.
 class RunScenarios {
@@ -30,6 +33,6 @@ private:
 
 /// A run that cannot be simulated gets a warning in place of a prediction.
 Predictions predict(const MeasuredTable& table, Warnings& warnings, std::optional<Stack> stack = {},
-                    const SearchProgress& progress = {});
+                    const Progress& progress = {});
 
 } // namespace shardscope

@@ -142,21 +142,44 @@ std::string simulationJson(const Result& result, const Warnings& warnings)
     return jsonText(object);
 }
 
-std::string searchJson(const SearchOutcome& outcome, std::span<const std::size_t> best,
+std::string searchJson(const SearchOutcome& outcome, const SearchSummary& summary, Objective objective,
                        const std::function<Result(const Run&)>& resultOf, double elapsedSeconds)
 {
-    const auto resultsJson = [&](std::span<const std::size_t> runs) {
+    const RunTable& table = outcome.table;
+    const Findings& findings = summary.findings;
+    const auto runJson = [&](const Run& run) {
+        JsonValue object = resultJson(resultOf(run));
+        for (const RunColumn column : {RunColumn::Days, RunColumn::Cost}) {
+            if (const std::optional<double> number = numberAt(run, column, table.budget))
+                object[keyOf(column)] = *number;
+        }
+        return object;
+    };
+    const auto runsJson = [&](const Rows& rows) {
         JsonValue list = JsonValue::array();
-        for (const std::size_t run : runs)
-            list.push_back(resultJson(resultOf(outcome.table.runs[run])));
+        for (const std::size_t row : rows)
+            list.push_back(runJson(table.runs[row]));
         return list;
     };
-    return jsonText({{"evaluated", outcome.table.runs.size()},
-                     {"fitting", fastestFirst(outcome.table.runs).size()},
-                     {"rejected", outcome.rejected},
+    JsonValue rejected = JsonValue::object();
+    for (const auto& [reason, count] : outcome.rejected.byReason())
+        rejected[reason] = count;
+    JsonValue byStyle = JsonValue::object();
+    for (const std::size_t row : findings.bestOfStyles)
+        byStyle[keyOf(table.runs[row].style())] = runJson(table.runs[row]);
+    const std::optional<Run>& larger = summary.fitOnMoreGpus;
+    return jsonText({{"evaluated", table.runs.size()},
+                     {"fitting", findings.fitting},
+                     {"rejected", std::move(rejected)},
+                     {"complete", outcome.isComplete},
                      {"elapsed_s", elapsedSeconds},
-                     {"best", resultsJson(best)},
-                     {"pareto", resultsJson(paretoFront(outcome.table.runs))}});
+                     {"objective", keyOf(objective)},
+                     {"best", runsJson(findings.best)},
+                     {"best_by_style", std::move(byStyle)},
+                     {"pareto", runsJson(findings.front)},
+                     {"closest", findings.closest ? runJson(table.runs[*findings.closest]) : JsonValue()},
+                     {"gpus_needed", larger ? JsonValue(larger->gpus()) : JsonValue()},
+                     {"fit_on_more_gpus", larger ? runJson(*larger) : JsonValue()}});
 }
 
 std::string scoreJson(const Score& score, const Predictions& predictions, const Warnings& warnings)

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/io/input.h"
-#include "core/search/grid.h"
+#include "core/search/summary.h"
 
 namespace shardscope {
 
@@ -9,8 +9,8 @@ namespace shardscope {
 
 std::string simulationJson(const Result& result, const Warnings& warnings);
 
-/// `best` indexes the outcome's runs. A search keeps only their totals, so `resultOf` simulates one again in full.
-std::string searchJson(const SearchOutcome& outcome, std::span<const std::size_t> best,
+/// A search keeps only its runs' totals, so `resultOf` simulates one again in full.
+std::string searchJson(const SearchOutcome& outcome, const SearchSummary& summary, Objective objective,
                        const std::function<Result(const Run&)>& resultOf, double elapsedSeconds);
 
 /// One input's object; for several, an object whose "inputs" lists them.

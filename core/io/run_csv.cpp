@@ -1,5 +1,6 @@
 #include "core/io/run_csv.h"
 
+#include "core/analysis/ranking.h"
 #include "core/io/csv_table.h"
 #include "core/io/version.h"
 #include "core/scenario/fields.h"
@@ -33,6 +34,11 @@ enum class Column : std::uint8_t {
     Capacity,
     Style,
     Source,
+    Headroom,
+    TokenBudget,
+    Price,
+    Days,
+    Cost,
 };
 
 /// DistIR's ten columns come first. The label is another name that is accepted.
@@ -60,6 +66,11 @@ constexpr auto namesOf(Column)
         {"device_memory", {}},
         {"style", {}},
         {"source", {}},
+        {"memory_headroom", {}},
+        {"token_budget", {}},
+        {"price_per_gpu_hour", {}},
+        {"days", {}},
+        {"cost", {}},
     });
 }
 
@@ -105,11 +116,22 @@ public:
             table.runs.push_back(readRun());
             const std::optional<double> capacity = m_table.figure(Column::Capacity);
             table.capacityBytes = table.runs.size() == 1 || capacity == table.capacityBytes ? capacity : std::nullopt;
+            if (table.runs.size() == 1)
+                readSettings(table);
         }
         return table;
     }
 
 private:
+    void readSettings(RunTable& table) const
+    {
+        table.headroom = m_table.figure(Column::Headroom).value_or(0);
+        if (table.headroom >= 1)
+            m_table.fail(Column::Headroom, fmt::format("{} leaves no memory", table.headroom),
+                         "Give a fraction below 1");
+        table.budget = {m_table.figure(Column::TokenBudget).value_or(0), m_table.figure(Column::Price).value_or(0)};
+    }
+
     Run readRun()
     {
         Run run;
@@ -220,6 +242,9 @@ void writeRun(CsvWriter& csv, const Run& run, const RunTable& table)
     }
     csv.number(table.capacityBytes).text(keyOf(run.style()));
     csv.text(run.details ? fmt::format("simulated by {}", programName()) : table.name);
+    for (const double setting : {table.headroom, table.budget.tokens, table.budget.pricePerGpuHour})
+        csv.number(setting > 0 ? std::optional(setting) : std::nullopt);
+    csv.number(numberAt(run, RunColumn::Days, table.budget)).number(numberAt(run, RunColumn::Cost, table.budget));
 }
 
 } // namespace
@@ -240,13 +265,19 @@ RunTable readRunCsv(std::string_view text, const std::string& file, Warnings& wa
 
 void writeRunCsv(std::ostream& out, const RunTable& table)
 {
+    writeRunCsv(out, table, allRows(table.runs));
+}
+
+void writeRunCsv(std::ostream& out, const RunTable& table, std::span<const std::size_t> rows)
+{
     CsvWriter csv(out);
     for (const EnumName& column : allColumns())
         csv.text(column.key);
     csv.endRow();
     Strategy options;
     const Fields fields = optionsOf(options);
-    for (const Run& run : table.runs) {
+    for (const std::size_t row : rows) {
+        const Run& run = table.runs[row];
         writeRun(csv, run, table);
         options = run.details.value_or(RunDetails{}).options;
         for (const Field& field : fields) {

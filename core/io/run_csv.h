@@ -14,5 +14,6 @@ bool isRunCsv(std::string_view text);
 RunTable readRunCsv(std::string_view text, const std::string& file, Warnings& warnings);
 
 void writeRunCsv(std::ostream& out, const RunTable& table);
+void writeRunCsv(std::ostream& out, const RunTable& table, std::span<const std::size_t> rows);
 
 } // namespace shardscope

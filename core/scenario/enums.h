@@ -25,6 +25,8 @@ inline std::string keyList(std::span<const EnumName> names)
     return list;
 }
 
+inline constexpr auto switchNames = std::to_array<EnumName>({{"off", "Off"}, {"on", "On"}});
+
 // An enum joins in by declaring `namesOf(Enum)` beside itself, with a name per value in order.
 
 template <class Enum>

@@ -45,6 +45,8 @@ Placement pairPlacement(const Scenario& scenario, int oneStage, int otherStage)
     if (oneStage == otherStage)
         return {};
     const auto stageDevices = static_cast<int>(devicesPerStage(scenario.strategy));
+    if (stageDevices >= scenario.cluster.groups.front().devicesPerNode && scenario.cluster.groups.size() == 1)
+        return {.ranks = 2, .nodes = 2};
     const auto [earlierStage, laterStage] = std::minmax(oneStage, otherStage);
     const RankLocation earlier = locate(scenario.cluster, earlierStage * stageDevices);
     if (locate(scenario.cluster, laterStage * stageDevices).group != earlier.group)
@@ -68,11 +70,10 @@ Replicas replicasOf(const Scenario& scenario, int stage, int stride)
             .copying = groupsOf(scenario, stage, count / sharding, stride * sharding)};
 }
 
-StagePlan placeStage(const Scenario& scenario, int stage)
+void placeStage(StagePlan& plan, const Scenario& scenario, int stage)
 {
     const Strategy& strategy = scenario.strategy;
     const int expertRanks = expertTp(scenario);
-    StagePlan plan;
     plan.layout = {.nodeGroup = locate(scenario.cluster, stage * static_cast<int>(devicesPerStage(strategy))).group,
                    .microBatch = strategy.microBatch,
                    .tensorGroup = groupsOf(scenario, stage, strategy.tp, 1),
@@ -84,26 +85,40 @@ StagePlan placeStage(const Scenario& scenario, int stage)
                    .expertImbalance = strategy.expertImbalance};
     plan.replicas[ParameterClass::Common] = replicasOf(scenario, stage, strategy.tp);
     plan.replicas[ParameterClass::Expert] = replicasOf(scenario, stage, expertRanks * strategy.ep);
-    plan.withOpposite = pairPlacement(scenario, stage, strategy.pp - 1 - stage);
-    return plan;
 }
 
-void layRoute(Plan& plan, const Scenario& scenario, std::span<const ChunkId> route, std::span<const int> split,
-              bool isMirror)
+ChunkId placeOnRoute(Schedule schedule, int stages, int chunk, int step)
 {
+    // DualPipe calls the chunk that a stage begins with its first, whichever way that one leads.
+    if (schedule == Schedule::DualPipe)
+        return {step, step < stages / 2 ? 0 : 1};
+    return {isVShaped(schedule) && chunk == 1 ? stages - 1 - step : step, chunk};
+}
+
+void layRoute(Plan& plan, const Scenario& scenario, std::span<const int> split, bool isMirror)
+{
+    const int stages = scenario.strategy.pp;
     int firstLayer = 0;
-    for (std::size_t index = 0; index < route.size(); ++index) {
-        const ChunkId next = index + 1 < route.size() ? route[index + 1] : ChunkId{};
-        std::vector<ChunkPlan>& chunks = plan.stages[route[index].stage].chunks;
-        chunks.resize(std::max<std::size_t>(chunks.size(), route[index].chunk + 1));
-        chunks[route[index].chunk] = {.firstLayer = firstLayer,
-                                      .layers = split[index],
-                                      .previous = index > 0 ? route[index - 1] : ChunkId{},
-                                      .next = next,
-                                      .isMirror = isMirror,
-                                      .toNext = next.exists() ? pairPlacement(scenario, route[index].stage, next.stage)
-                                                              : Placement{}};
-        firstLayer += split[index];
+    ChunkId previous;
+    auto layers = split.begin();
+    for (int chunk = 0; layers != split.end(); ++chunk) {
+        for (int step = 0; step < stages; ++step) {
+            ChunkId id = placeOnRoute(plan.schedule, stages, chunk, step);
+            id.stage = isMirror ? stages - 1 - id.stage : id.stage;
+            plan.stages[id.stage].chunks[id.chunk] = {.firstLayer = firstLayer,
+                                                      .layers = *layers,
+                                                      .previous = previous,
+                                                      .next = {},
+                                                      .isMirror = isMirror,
+                                                      .toNext = {}};
+            if (previous.exists()) {
+                ChunkPlan& before = plan.stages[previous.stage].chunks[previous.chunk];
+                before.next = id;
+                before.toNext = pairPlacement(scenario, previous.stage, id.stage);
+            }
+            firstLayer += *layers++;
+            previous = id;
+        }
     }
 }
 
@@ -113,13 +128,8 @@ std::vector<ChunkId> routeOf(Schedule schedule, int stages, int chunks)
 {
     std::vector<ChunkId> route;
     for (int chunk = 0; chunk < chunks; ++chunk) {
-        for (int step = 0; step < stages; ++step) {
-            // DualPipe calls the chunk that a stage begins with its first, whichever way that one leads.
-            if (schedule == Schedule::DualPipe)
-                route.push_back({step, step < stages / 2 ? 0 : 1});
-            else
-                route.push_back({isVShaped(schedule) && chunk == 1 ? stages - 1 - step : step, chunk});
-        }
+        for (int step = 0; step < stages; ++step)
+            route.push_back(placeOnRoute(schedule, stages, chunk, step));
     }
     return route;
 }
@@ -157,30 +167,54 @@ std::vector<int> statedSplit(const Scenario& scenario)
     return split;
 }
 
-Plan expand(const Scenario& scenario, std::span<const int> split)
+void takeOptions(Plan& plan, const Scenario& scenario)
 {
     const Strategy& strategy = scenario.strategy;
     const bool keepsWeights = strategy.pp > 1 && scenario.stack.pipelineKeepsWeights;
     const bool onlySomeLayers = strategy.recomputeLayers > 0 && strategy.recompute == Recompute::Full;
-    Plan plan{.stages = {},
-              .microBatches = microBatchCount(scenario),
-              .schedule = scheduleOf(strategy),
-              .zero = keepsWeights ? std::min(strategy.zero, Zero::Optimizer) : strategy.zero,
-              .recompute = onlySomeLayers ? Recompute::None : strategy.recompute,
-              .fullyRecomputed = strategy.recomputeLayers,
-              .activationBits = strategy.activationBits,
-              .offload = strategy.offload};
-    plan.stages.reserve(strategy.pp);
-    for (int stage = 0; stage < strategy.pp; ++stage)
-        plan.stages.push_back(placeStage(scenario, stage));
+    plan.microBatches = microBatchCount(scenario);
+    plan.schedule = scheduleOf(strategy);
+    plan.zero = keepsWeights ? std::min(strategy.zero, Zero::Optimizer) : strategy.zero;
+    plan.recompute = onlySomeLayers ? Recompute::None : strategy.recompute;
+    plan.fullyRecomputed = strategy.recomputeLayers;
+    plan.activationBits = strategy.activationBits;
+    plan.offload = strategy.offload;
+}
 
-    std::vector<ChunkId> route = routeOf(plan.schedule, strategy.pp, chunksOf(strategy));
-    layRoute(plan, scenario, route, split, false);
-    if (plan.schedule == Schedule::DualPipe) {
-        for (ChunkId& id : route)
-            id.stage = strategy.pp - 1 - id.stage;
-        layRoute(plan, scenario, route, split, true);
+void placeStages(Plan& plan, const Scenario& scenario)
+{
+    takeOptions(plan, scenario);
+    const int stages = scenario.strategy.pp;
+    const std::vector<NodeGroup>& groups = scenario.cluster.groups;
+    const bool allAlike = groups.size() == 1 && devicesPerStage(scenario.strategy) % groups.front().devicesPerNode == 0;
+    plan.stages.resize(stages);
+    for (int index = 0; index < stages; ++index) {
+        StagePlan& stage = plan.stages[index];
+        if (allAlike && index > 0) {
+            stage.layout = plan.stages.front().layout;
+            stage.replicas = plan.stages.front().replicas;
+        } else {
+            placeStage(stage, scenario, index);
+        }
+        stage.withOpposite = pairPlacement(scenario, index, stages - 1 - index);
     }
+}
+
+void expandInto(Plan& plan, const Scenario& scenario, std::span<const int> split)
+{
+    placeStages(plan, scenario);
+    const bool isMirrored = plan.schedule == Schedule::DualPipe;
+    for (StagePlan& stage : plan.stages)
+        stage.chunks.resize(isMirrored ? 2 : chunksOf(scenario.strategy));
+    layRoute(plan, scenario, split, false);
+    if (isMirrored)
+        layRoute(plan, scenario, split, true);
+}
+
+Plan expand(const Scenario& scenario, std::span<const int> split)
+{
+    Plan plan;
+    expandInto(plan, scenario, split);
     return plan;
 }
 

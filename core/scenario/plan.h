@@ -44,6 +44,7 @@ struct Replicas {
     Placement copying;
 
     int count() const { return sharding.ranks * copying.ranks; }
+    bool operator==(const Replicas&) const = default;
 };
 
 /// A chunk, named by its stage and its place there.
@@ -69,6 +70,8 @@ struct StagePlan {
     Layout layout;
     Tally<ParameterClass, Replicas> replicas;
     Placement withOpposite; ///< a device with its partner as far from the other end of the pipeline
+
+    bool isPlacedLike(const StagePlan& other) const { return layout == other.layout && replicas == other.replicas; }
 };
 
 /// A strategy spelled out stage by stage. Ranks are ordered tp, cp, dp, pp, innermost first; for experts, their own tp
@@ -82,6 +85,9 @@ struct Plan {
     int fullyRecomputed = 0;
     int activationBits = 0;
     Offload offload;
+
+    /// The micro-batches that go through each chunk in a step.
+    int rounds() const { return schedule == Schedule::DualPipe ? microBatches / 2 : microBatches; }
 };
 
 /// Where a micro-batch goes, in the model's order. For DualPipe, those that enter at the first stage.
@@ -96,5 +102,14 @@ std::vector<int> statedSplit(const Scenario& scenario);
 
 /// The scenario must be valid. `split` has the layers of each chunk in the model's order.
 Plan expand(const Scenario& scenario, std::span<const int> split);
+
+/// The same, reusing a plan's storage.
+void expandInto(Plan& plan, const Scenario& scenario, std::span<const int> split);
+
+/// The parts of that which do not depend on the split: all but the stages' chunks.
+void placeStages(Plan& plan, const Scenario& scenario);
+
+/// The parts that do not depend on the stages either.
+void takeOptions(Plan& plan, const Scenario& scenario);
 
 } // namespace shardscope

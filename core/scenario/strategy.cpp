@@ -73,8 +73,9 @@ std::vector<std::string> describeOptions(const Strategy& strategy)
             options.emplace_back(text);
     };
     const Schedule schedule = scheduleOf(strategy);
-    addIf(strategy.pp > 1, fmt::format("{}{}", labelOf(schedule),
-                                       schedule == Schedule::Interleaved ? fmt::format(" × {}", strategy.chunks) : ""));
+    addIf(strategy.pp > 1 || schedule == Schedule::GPipe,
+          fmt::format("{}{}", labelOf(schedule),
+                      schedule == Schedule::Interleaved ? fmt::format(" × {}", strategy.chunks) : ""));
     addIf(strategy.pp > 1 && strategy.balanceStages && strategy.layersPerStage.empty(), "balanced stages");
     addIf(strategy.tp > 1 && strategy.sequenceParallel, "sequence parallel");
     addIf(strategy.cp > 1, fmt::format("{} cp", keyOf(strategy.contextMethod)));

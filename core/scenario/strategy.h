@@ -89,6 +89,28 @@ struct Offload {
     bool operator==(const Offload&) const = default;
 };
 
+/// Every combination, at an index that has a bit for each part.
+inline constexpr auto offloadNames = std::to_array<EnumName>({
+    {"none", "None"},
+    {"activations", "Activations"},
+    {"optimizer", "Optimizer"},
+    {"activations,optimizer", "Activations + optimizer"},
+    {"weights", "Weights"},
+    {"activations,weights", "Activations + weights"},
+    {"optimizer,weights", "Optimizer + weights"},
+    {"activations,optimizer,weights", "All three"},
+});
+
+constexpr Offload offloadAt(int index)
+{
+    return {(index & 1) != 0, (index & 2) != 0, (index & 4) != 0};
+}
+
+constexpr int indexOf(const Offload& offload)
+{
+    return (offload.activations ? 1 : 0) + (offload.optimizer ? 2 : 0) + (offload.weights ? 4 : 0);
+}
+
 /// The shorthand that people type. The engine sees only the Plan that it expands to.
 struct Strategy {
     int dp = 1;

@@ -28,13 +28,6 @@ void refuseEndlessStep()
                      "Check the rates of the device and its links, and the size of the batch");
 }
 
-Duration fromSeconds(double seconds)
-{
-    if (!std::isfinite(seconds) || seconds > toSeconds(longestDuration))
-        refuseEndlessStep();
-    return Duration(std::llround(seconds * 1e9));
-}
-
 std::string formatNumber(double value)
 {
     const double size = std::abs(value);

@@ -18,7 +18,14 @@ inline constexpr Duration longestDuration = std::chrono::seconds(1'000'000'000);
 [[noreturn]] void refuseEndlessStep();
 
 /// These throw InputError beyond longestDuration.
-Duration fromSeconds(double seconds);
+inline Duration fromSeconds(double seconds)
+{
+    constexpr double longestSeconds = std::chrono::duration<double>(longestDuration).count();
+    // Written so that NaN is refused too.
+    if (!(seconds <= longestSeconds && seconds >= -longestSeconds))
+        refuseEndlessStep();
+    return Duration(static_cast<std::int64_t>(seconds * 1e9 + (seconds < 0 ? -0.5 : 0.5)));
+}
 
 inline Duration withinLimit(Duration duration)
 {

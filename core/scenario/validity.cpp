@@ -12,7 +12,11 @@ namespace {
 
 class Checker {
 public:
-    explicit Checker(const Scenario& scenario) : m_scenario(scenario), m_strategy(scenario.strategy) {}
+    /// A search checks strategies by the hundred thousand, and has no use for the words.
+    Checker(const Scenario& scenario, bool explains)
+        : m_scenario(scenario), m_strategy(scenario.strategy), m_explains(explains)
+    {
+    }
 
     std::vector<Violation> run() &&
     {
@@ -30,29 +34,39 @@ public:
     }
 
 private:
-    void report(Rule rule, std::string cause, std::string remedy)
+    struct Words {
+        std::string cause;
+        std::string remedy;
+    };
+
+    template <class Explain>
+    void report(Rule rule, Explain explain)
     {
-        if (std::ranges::find(m_broken, rule, &Violation::rule) == m_broken.end())
-            m_broken.push_back({rule, std::move(cause), std::move(remedy)});
+        if (std::ranges::find(m_broken, rule, &Violation::rule) != m_broken.end())
+            return;
+        Words words = m_explains ? explain() : Words{};
+        m_broken.push_back({rule, std::move(words.cause), std::move(words.remedy)});
     }
 
     void checkDevices()
     {
         const int devices = deviceCount(m_scenario.cluster);
         if (devicesNeeded(m_strategy) != devices) {
-            report(Rule::DeviceCount,
-                   fmt::format("{} needs {}, but the cluster has {}", describeDegrees(m_strategy),
-                               formatCount(devicesNeeded(m_strategy), "GPU"), formatGrouped(devices)),
-                   "Change a degree or the GPU count");
+            report(Rule::DeviceCount, [&] {
+                return Words{fmt::format("{} needs {}, but the cluster has {}", describeDegrees(m_strategy),
+                                         formatCount(devicesNeeded(m_strategy), "GPU"), formatGrouped(devices)),
+                             "Change a degree or the GPU count"};
+            });
             return;
         }
         const std::int64_t stageDevices = devicesPerStage(m_strategy);
         for (const NodeGroup& group : m_scenario.cluster.groups) {
             if (group.devices % stageDevices != 0) {
-                report(Rule::StageOnOneKindOfNode,
-                       fmt::format("stages of {} GPUs do not divide the group of {} {}", stageDevices, group.devices,
-                                   group.device.name),
-                       "Raise pp until each stage lies within one group");
+                report(Rule::StageOnOneKindOfNode, [&] {
+                    return Words{fmt::format("stages of {} GPUs do not divide the group of {} {}", stageDevices,
+                                             group.devices, group.device.name),
+                                 "Raise pp until each stage lies within one group"};
+                });
             }
         }
     }
@@ -62,10 +76,11 @@ private:
         const int batch = m_scenario.workload.globalBatch;
         const std::int64_t samplesAtOnce = std::int64_t{m_strategy.dp} * m_strategy.microBatch;
         if (batch % samplesAtOnce != 0) {
-            report(Rule::BatchDivides,
-                   fmt::format("dp {} × micro-batch {} does not divide the global batch of {}", m_strategy.dp,
-                               m_strategy.microBatch, batch),
-                   fmt::format("Use a global batch that is a multiple of {}", samplesAtOnce));
+            report(Rule::BatchDivides, [&] {
+                return Words{fmt::format("dp {} × micro-batch {} does not divide the global batch of {}", m_strategy.dp,
+                                         m_strategy.microBatch, batch),
+                             fmt::format("Use a global batch that is a multiple of {}", samplesAtOnce)};
+            });
         }
     }
 
@@ -73,11 +88,12 @@ private:
     void checkPassLimit()
     {
         if (forwardPassCount(m_scenario) > maxForwardPasses) {
-            report(Rule::PassLimit,
-                   fmt::format("{} micro-batches on {} exceed the limit of {} forward passes a step",
-                               formatGrouped(microBatchCount(m_scenario)), formatCount(m_strategy.pp, "stage"),
-                               formatGrouped(maxForwardPasses)),
-                   "Use a larger micro-batch");
+            report(Rule::PassLimit, [&] {
+                return Words{fmt::format("{} micro-batches on {} exceed the limit of {} forward passes a step",
+                                         formatGrouped(microBatchCount(m_scenario)),
+                                         formatCount(m_strategy.pp, "stage"), formatGrouped(maxForwardPasses)),
+                             "Use a larger micro-batch"};
+            });
         }
     }
 
@@ -85,9 +101,11 @@ private:
     {
         const int layers = layerCount(m_scenario.model);
         if (m_strategy.pp > layers) {
-            report(Rule::EnoughLayers,
-                   fmt::format("pp {} is more than the model's {}", m_strategy.pp, formatCount(layers, "layer")),
-                   fmt::format("Use a pp of {} or less", layers));
+            report(Rule::EnoughLayers, [&] {
+                return Words{
+                    fmt::format("pp {} is more than the model's {}", m_strategy.pp, formatCount(layers, "layer")),
+                    fmt::format("Use a pp of {} or less", layers)};
+            });
         }
         const int chunks = chunksOf(m_strategy);
         const std::int64_t parts = std::int64_t{m_strategy.pp} * chunks;
@@ -95,10 +113,11 @@ private:
         const Model& model = m_scenario.model;
         const int mostParts = layers + (model.input.empty() || model.output.empty() ? 0 : 2);
         if (m_strategy.pp <= layers && parts > mostParts) {
-            report(Rule::EnoughLayersForChunks,
-                   fmt::format("pp {} × {} chunks is too many for the model's {}", m_strategy.pp, chunks,
-                               formatCount(layers, "layer")),
-                   fmt::format("Keep pp × chunks to {} or less", mostParts));
+            report(Rule::EnoughLayersForChunks, [&] {
+                return Words{fmt::format("pp {} × {} chunks is too many for the model's {}", m_strategy.pp, chunks,
+                                         formatCount(layers, "layer")),
+                             fmt::format("Keep pp × chunks to {} or less", mostParts)};
+            });
         }
         if (!m_strategy.layersPerStage.empty())
             checkStatedSplit(layers, chunks, mostParts > layers);
@@ -116,14 +135,16 @@ private:
             if (std::all_of(byChunk.begin() + spared, byChunk.end() - spared, [](int count) { return count > 0; }))
                 return;
         }
-        report(Rule::StageLayers,
-               sum == layers && hasLength
-                   ? fmt::format("the split {} leaves a {} without a layer", formatCounts(split),
-                                 chunks > 1 ? "chunk" : "stage")
-                   : fmt::format("the split {} puts {} on {}", formatCounts(split), formatCount(sum, "layer"),
-                                 formatCount(std::ssize(split), "stage")),
-               fmt::format("Give {} of at least {} that add up to {}{}", formatCount(m_strategy.pp, "number"), chunks,
-                           layers, chunks > 1 ? fmt::format(", or one for each of the {} chunks", parts) : ""));
+        report(Rule::StageLayers, [&] {
+            return Words{sum == layers && hasLength
+                             ? fmt::format("the split {} leaves a {} without a layer", formatCounts(split),
+                                           chunks > 1 ? "chunk" : "stage")
+                             : fmt::format("the split {} puts {} on {}", formatCounts(split), formatCount(sum, "layer"),
+                                           formatCount(std::ssize(split), "stage")),
+                         fmt::format("Give {} of at least {} that add up to {}{}", formatCount(m_strategy.pp, "number"),
+                                     chunks, layers,
+                                     chunks > 1 ? fmt::format(", or one for each of the {} chunks", parts) : "")};
+        });
     }
 
     /// `sizeInWords` has a {} for the size.
@@ -131,14 +152,15 @@ private:
     {
         if (size % degree == 0 || (m_scenario.stack.unevenShards && degree <= size))
             return;
-        std::vector<int> choices = divisorsOf(size);
-        const bool cut = choices.size() > 8;
-        choices.resize(std::min<std::size_t>(choices.size(), 8));
-        report(rule,
-               fmt::format("{} {} does not divide the {}", labelOf(rule), degree,
-                           fmt::format(fmt::runtime(sizeInWords), size)),
-               fmt::format("Use {} {} of {}{}", rule == Rule::EpDividesExperts ? "an" : "a", labelOf(rule),
-                           fmt::join(choices, ", "), cut ? " or another divisor" : ""));
+        report(rule, [&] {
+            std::vector<int> choices = divisorsOf(size);
+            const bool cut = choices.size() > 8;
+            choices.resize(std::min<std::size_t>(choices.size(), 8));
+            return Words{fmt::format("{} {} does not divide the {}", labelOf(rule), degree,
+                                     fmt::format(fmt::runtime(sizeInWords), size)),
+                         fmt::format("Use {} {} of {}{}", rule == Rule::EpDividesExperts ? "an" : "a", labelOf(rule),
+                                     fmt::join(choices, ", "), cut ? " or another divisor" : "")};
+        });
     }
 
     void checkSplit(const Block& block)
@@ -147,10 +169,11 @@ private:
         if (const auto* attention = std::get_if<Attention>(&block)) {
             checkHeads(attention->heads);
             if (attention->heads % attention->kvHeads != 0) {
-                report(Rule::KvHeadsDivideHeads,
-                       fmt::format("{} heads are not a multiple of the {} key-value heads", attention->heads,
-                                   attention->kvHeads),
-                       "Correct one of the two");
+                report(Rule::KvHeadsDivideHeads, [&] {
+                    return Words{fmt::format("{} heads are not a multiple of the {} key-value heads", attention->heads,
+                                             attention->kvHeads),
+                                 "Correct one of the two"};
+                });
             }
             if (attention->kvHeads != attention->heads)
                 checkKvHeads(attention->kvHeads);
@@ -173,11 +196,13 @@ private:
         const bool tradesHeads = m_strategy.cp > 1 && m_strategy.contextMethod == ContextMethod::AllToAll;
         if (tradesHeads && heads % (std::int64_t{m_strategy.tp} * m_strategy.cp) != 0 &&
             !m_scenario.stack.unevenShards) {
-            report(
-                Rule::CpDividesHeads,
-                fmt::format("all-to-all context parallelism splits the {} heads, which tp {} × cp {} does not divide",
-                            heads, m_strategy.tp, m_strategy.cp),
-                "Lower cp, or use the ring method");
+            report(Rule::CpDividesHeads, [&] {
+                return Words{
+                    fmt::format(
+                        "all-to-all context parallelism splits the {} heads, which tp {} × cp {} does not divide",
+                        heads, m_strategy.tp, m_strategy.cp),
+                    "Lower cp, or use the ring method"};
+            });
         }
     }
 
@@ -189,14 +214,18 @@ private:
         if (kvHeads % tp == 0 || stack.unevenShards || (stack.copiesKvHeads && tp % kvHeads == 0))
             return;
         if (stack.copiesKvHeads) {
-            report(Rule::TpMatchesKvHeads,
-                   fmt::format("tp {} is neither a divisor nor a multiple of the {} key-value heads", tp, kvHeads),
-                   fmt::format("Use a tp that divides {0} or is a multiple of {0}", kvHeads));
+            report(Rule::TpMatchesKvHeads, [&] {
+                return Words{
+                    fmt::format("tp {} is neither a divisor nor a multiple of the {} key-value heads", tp, kvHeads),
+                    fmt::format("Use a tp that divides {0} or is a multiple of {0}", kvHeads)};
+            });
         } else {
-            report(Rule::TpMatchesKvHeads,
-                   fmt::format("tp {} does not divide the {} key-value heads, and the {} stack does not copy them", tp,
-                               kvHeads, stack.name),
-                   fmt::format("Use a tp that divides {}", kvHeads));
+            report(Rule::TpMatchesKvHeads, [&] {
+                return Words{
+                    fmt::format("tp {} does not divide the {} key-value heads, and the {} stack does not copy them", tp,
+                                kvHeads, stack.name),
+                    fmt::format("Use a tp that divides {}", kvHeads)};
+            });
         }
     }
 
@@ -207,17 +236,20 @@ private:
         const int pieces = (ring ? 2 : 1) * m_strategy.cp;
         const int sequence = m_scenario.workload.sequence;
         if (m_strategy.cp > 1 && sequence % pieces != 0 && !m_scenario.stack.unevenShards) {
-            report(
-                Rule::CpDividesSequence,
-                fmt::format("{}cp {} does not divide the sequence of {}", ring ? "2 × " : "", m_strategy.cp, sequence),
-                fmt::format("Change cp, or use a sequence that is a multiple of {}", pieces));
+            report(Rule::CpDividesSequence, [&] {
+                return Words{fmt::format("{}cp {} does not divide the sequence of {}", ring ? "2 × " : "",
+                                         m_strategy.cp, sequence),
+                             fmt::format("Change cp, or use a sequence that is a multiple of {}", pieces)};
+            });
         }
         const std::int64_t parts = std::int64_t{m_strategy.tp} * m_strategy.cp;
         if (m_strategy.sequenceParallel && m_strategy.tp > 1 && sequence % parts != 0 &&
             !m_scenario.stack.unevenShards) {
-            report(Rule::TpDividesSequence,
-                   fmt::format("the sequence of {} cannot be split over the {} GPUs of tp × cp", sequence, parts),
-                   fmt::format("Switch it off, or use a sequence that is a multiple of {}", parts));
+            report(Rule::TpDividesSequence, [&] {
+                return Words{
+                    fmt::format("the sequence of {} cannot be split over the {} GPUs of tp × cp", sequence, parts),
+                    fmt::format("Switch it off, or use a sequence that is a multiple of {}", parts)};
+            });
         }
     }
 
@@ -225,23 +257,26 @@ private:
     {
         const std::int64_t replicas = std::int64_t{m_strategy.dp} * m_strategy.cp;
         if (m_strategy.zero != Zero::Off && m_strategy.shardGroup > 0 && replicas % m_strategy.shardGroup != 0) {
-            report(Rule::ShardGroupDivides,
-                   fmt::format("groups of {} do not divide the {} of dp × cp", m_strategy.shardGroup,
-                               formatCount(replicas, "replica")),
-                   fmt::format("Use a divisor of {}, or shard over all", replicas));
+            report(Rule::ShardGroupDivides, [&] {
+                return Words{fmt::format("groups of {} do not divide the {} of dp × cp", m_strategy.shardGroup,
+                                         formatCount(replicas, "replica")),
+                             fmt::format("Use a divisor of {}, or shard over all", replicas)};
+            });
         }
         if (m_strategy.ep == 1)
             return;
         const bool split = expertTp(m_scenario) > 1;
         const std::int64_t places = split ? replicas : devicesPerStage(m_strategy);
         if (findBlock<Experts>(m_scenario.model) == nullptr) {
-            report(Rule::EpDividesExperts, fmt::format("ep is {}, but the model has no experts", m_strategy.ep),
-                   "Use an ep of 1");
+            report(Rule::EpDividesExperts, [&] {
+                return Words{fmt::format("ep is {}, but the model has no experts", m_strategy.ep), "Use an ep of 1"};
+            });
         } else if (places % m_strategy.ep != 0) {
-            report(Rule::EpDividesStage,
-                   fmt::format("ep {} does not divide {}, which is {}", m_strategy.ep,
-                               split ? "dp × cp" : "dp × tp × cp", places),
-                   split ? "Raise dp, lower ep, or keep experts whole" : "Raise dp or lower ep");
+            report(Rule::EpDividesStage, [&] {
+                return Words{fmt::format("ep {} does not divide {}, which is {}", m_strategy.ep,
+                                         split ? "dp × cp" : "dp × tp × cp", places),
+                             split ? "Raise dp, lower ep, or keep experts whole" : "Raise dp or lower ep"};
+            });
         }
     }
 
@@ -250,23 +285,28 @@ private:
         const Schedule schedule = scheduleOf(m_strategy);
         const int stages = m_strategy.pp;
         const int microBatches = microBatchCount(m_scenario);
-        const std::string counted = formatCount(microBatches, "micro-batch", "micro-batches");
+        const auto counted = [&] { return formatCount(microBatches, "micro-batch", "micro-batches"); };
         const auto batchFor = [&](std::int64_t count) { return count * m_strategy.dp * m_strategy.microBatch; };
         if (schedule == Schedule::Interleaved && m_scenario.stack.needsWholeRounds && microBatches % stages != 0) {
-            report(Rule::WholeRounds,
-                   fmt::format("interleaving goes in rounds of pp {}, which does not divide {}", stages, counted),
-                   fmt::format("Use a global batch that is a multiple of {}", batchFor(stages)));
+            report(Rule::WholeRounds, [&] {
+                return Words{
+                    fmt::format("interleaving goes in rounds of pp {}, which does not divide {}", stages, counted()),
+                    fmt::format("Use a global batch that is a multiple of {}", batchFor(stages))};
+            });
         }
         if (pairsPasses(schedule) && microBatches < 2 * stages) {
-            report(Rule::EnoughMicroBatches,
-                   fmt::format("{} needs twice as many micro-batches as stages, but has {} for pp {}",
-                               labelOf(schedule), microBatches, stages),
-                   fmt::format("Use a global batch of at least {}", batchFor(2 * std::int64_t{stages})));
+            report(Rule::EnoughMicroBatches, [&] {
+                return Words{fmt::format("{} needs twice as many micro-batches as stages, but has {} for pp {}",
+                                         labelOf(schedule), microBatches, stages),
+                             fmt::format("Use a global batch of at least {}", batchFor(2 * std::int64_t{stages}))};
+            });
         }
         if (schedule == Schedule::DualPipe && (stages % 2 != 0 || microBatches % 2 != 0)) {
-            report(Rule::EvenDualPipe,
-                   fmt::format("DualPipe feeds half of the batch to each end, but has pp {} and {}", stages, counted),
-                   "Make both even, or use DualPipeV");
+            report(Rule::EvenDualPipe, [&] {
+                return Words{fmt::format("DualPipe feeds half of the batch to each end, but has pp {} and {}", stages,
+                                         counted()),
+                             "Make both even, or use DualPipeV"};
+            });
         }
     }
 
@@ -274,8 +314,10 @@ private:
     {
         for (const NodeGroup& group : m_scenario.cluster.groups) {
             if (m_scenario.workload.precision == Precision::Fp8 && group.device.fp8FlopsPerS <= 0)
-                report(Rule::DeviceHasFp8, fmt::format("the {} has no fp8", group.device.name),
-                       "Use another precision or another cluster");
+                report(Rule::DeviceHasFp8, [&] {
+                    return Words{fmt::format("the {} has no fp8", group.device.name),
+                                 "Use another precision or another cluster"};
+                });
         }
     }
 
@@ -285,13 +327,17 @@ private:
         if (table.empty())
             return;
         if (m_strategy.recompute == Recompute::Selective) {
-            report(Rule::SelectiveNeedsBlocks,
-                   "a profile does not say how much of a layer is attention, so selective recompute cannot be priced",
-                   "Use recompute none or full");
+            report(Rule::SelectiveNeedsBlocks, [&] {
+                return Words{
+                    "a profile does not say how much of a layer is attention, so selective recompute cannot be priced",
+                    "Use recompute none or full"};
+            });
         }
         if (m_strategy.cp > 1 || (m_strategy.sequenceParallel && m_strategy.tp > 1)) {
-            report(Rule::OptionNeedsBlocks, "a profile does not say how a layer divides along the sequence",
-                   "Use cp 1 without sequence parallelism");
+            report(Rule::OptionNeedsBlocks, [&] {
+                return Words{"a profile does not say how a layer divides along the sequence",
+                             "Use cp 1 without sequence parallelism"};
+            });
         }
         for (const NodeGroup& group : m_scenario.cluster.groups) {
             if (findCell(table, group.device.name, m_strategy.tp, m_strategy.microBatch) == nullptr)
@@ -313,20 +359,27 @@ private:
                 batches.insert(cell.batch);
         }
         if (degrees.empty()) {
-            report(Rule::Profiled, fmt::format("the profiles are for {}, not {}", fmt::join(devices, ", "), deviceName),
-                   "Choose a cluster of a profiled device");
+            report(Rule::Profiled, [&] {
+                return Words{fmt::format("the profiles are for {}, not {}", fmt::join(devices, ", "), deviceName),
+                             "Choose a cluster of a profiled device"};
+            });
         } else if (batches.empty()) {
-            report(Rule::Profiled, fmt::format("there is no profile for tp {}", m_strategy.tp),
-                   fmt::format("Use a tp of {}", fmt::join(degrees, ", ")));
+            report(Rule::Profiled, [&] {
+                return Words{fmt::format("there is no profile for tp {}", m_strategy.tp),
+                             fmt::format("Use a tp of {}", fmt::join(degrees, ", "))};
+            });
         } else {
-            report(Rule::Profiled,
-                   fmt::format("there is no profile for micro-batch {} at tp {}", m_strategy.microBatch, m_strategy.tp),
-                   fmt::format("Use a micro-batch of {}", fmt::join(batches, ", ")));
+            report(Rule::Profiled, [&] {
+                return Words{fmt::format("there is no profile for micro-batch {} at tp {}", m_strategy.microBatch,
+                                         m_strategy.tp),
+                             fmt::format("Use a micro-batch of {}", fmt::join(batches, ", "))};
+            });
         }
     }
 
     const Scenario& m_scenario;
     const Strategy& m_strategy;
+    bool m_explains;
     std::vector<Violation> m_broken;
 };
 
@@ -334,12 +387,18 @@ private:
 
 std::vector<Violation> violations(const Scenario& scenario)
 {
-    return Checker(scenario).run();
+    return Checker(scenario, true).run();
+}
+
+std::optional<Rule> firstBrokenRule(const Scenario& scenario)
+{
+    const std::vector<Violation> broken = Checker(scenario, false).run();
+    return broken.empty() ? std::nullopt : std::optional(broken.front().rule);
 }
 
 bool isValid(const Scenario& scenario)
 {
-    return violations(scenario).empty();
+    return !firstBrokenRule(scenario);
 }
 
 std::string describe(const Violation& violation)

@@ -78,6 +78,7 @@ struct Violation {
 
 /// Every broken rule, each once. Not fitting in memory breaks none.
 std::vector<Violation> violations(const Scenario& scenario);
+std::optional<Rule> firstBrokenRule(const Scenario& scenario);
 bool isValid(const Scenario& scenario);
 
 /// "cause. Remedy."

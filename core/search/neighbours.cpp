@@ -1,14 +1,32 @@
 #include "core/search/neighbours.h"
 
 #include "core/scenario/validity.h"
-#include "core/search/grid.h"
 
 #include <fmt/core.h>
 
 #include <cmath>
+#include <tuple>
 
 namespace shardscope {
 namespace {
+
+/// Every way to write `devices` as dp x tp x pp x cp, each with the cp and the other settings of `strategy`.
+std::vector<Strategy> factorisations(const Strategy& strategy, int devices)
+{
+    std::vector<Strategy> strategies;
+    if (devices % strategy.cp != 0)
+        return strategies;
+    devices /= strategy.cp;
+    for (const int pp : divisorsOf(devices)) {
+        for (const int tp : divisorsOf(devices / pp)) {
+            Strategy& next = strategies.emplace_back(strategy);
+            next.dp = devices / pp / tp;
+            next.tp = tp;
+            next.pp = pp;
+        }
+    }
+    return strategies;
+}
 
 double doublingsApart(int one, int other)
 {
@@ -72,12 +90,15 @@ std::optional<Scenario> bestSplit(const Scenario& scenario, Rank rank, bool vari
     for (const int cp : variesCp ? divisorsOf(devices) : std::vector{scenario.strategy.cp})
         std::ranges::move(factorisations(withDegree(scenario.strategy, Degree::Context, cp), devices),
                           std::back_inserter(splits));
-    std::erase_if(splits, [&](const Strategy& split) { return rank(split) < 0; });
-    std::ranges::sort(splits, {}, [&](const Strategy& split) {
-        return std::tuple(rank(split), distance(scenario.strategy, split), split.tp, split.pp);
-    });
+    std::vector<std::tuple<decltype(rank(scenario.strategy)), double, int, int, const Strategy*>> order;
     for (const Strategy& split : splits) {
-        if (std::optional<Scenario> valid = withValidMicroBatch(withStrategy(scenario, split)))
+        if (const auto place = rank(split); place >= 0)
+            order.emplace_back(place, distance(scenario.strategy, split), split.tp, split.pp, &split);
+    }
+    std::ranges::sort(order);
+    for (const auto& entry : order) {
+        if (std::optional<Scenario> valid =
+                withValidMicroBatch(withStrategy(scenario, *std::get<const Strategy*>(entry))))
             return valid;
     }
     return std::nullopt;

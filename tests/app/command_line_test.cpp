@@ -20,6 +20,20 @@ double sumOf(const QJsonValue& bar)
     return sum;
 }
 
+QString flagsOf(const QJsonValue& strategy)
+{
+    QString flags = strategy["sequence_parallel"].toBool() ? " --sequence-parallel" : " --no-sequence-parallel";
+    for (QString key :
+         {"pp", "cp", "cp_method", "micro_batch", "schedule", "chunks", "zero", "recompute", "quantize_activations"}) {
+        const QString value = strategy[key].toVariant().toString();
+        flags += " --" + key.replace('_', '-') + ' ' + value;
+    }
+    flags += " --offload none";
+    for (const QString part : {"activations", "optimizer", "weights"})
+        flags += strategy["offload_" + part].toBool() ? ',' + part : "";
+    return flags.replace("--offload none,", "--offload ");
+}
+
 /// Runs the real program, with no display, in a scratch folder.
 class CommandLineTest : public QObject {
     Q_OBJECT
@@ -173,17 +187,43 @@ private Q_SLOTS:
     {
         const QString setting = " --model llama-3.1-8b --gpus 16 --global-batch 64 --tp 2";
         const QJsonValue found = json("search --top 3 --out runs.csv" + setting);
-        // pp 1, 2, 4 and 8 leave 8, 16, 32 and 64 samples a replica, which have 4, 5, 6 and 7 divisors.
-        QCOMPARE(found["evaluated"], 22);
+        QVERIFY(found["complete"].toBool());
         QCOMPARE(found["best"].toArray().size(), 3);
-        QVERIFY(found["rejected"].isObject());
+        QVERIFY(found["rejected"]["pp does not divide the micro-batches"].toInteger() > 0);
         QVERIFY(found["best"][0]["step_time_s"].toDouble() <= found["best"][1]["step_time_s"].toDouble());
         QCOMPARE(found["pareto"].toArray().last(), found["best"][0]);
-        const QJsonValue best = found["best"][0]["strategy"];
-        const QString flags =
-            QString(" --pp %1 --micro-batch %2").arg(best["pp"].toInt()).arg(best["micro_batch"].toInt());
-        QCOMPARE(json("simulate" + setting + flags)["step_time_s"], found["best"][0]["step_time_s"]);
-        QCOMPARE(json("inspect runs.csv")["rows"], 22);
+        QCOMPARE(found["best_by_style"].toObject().keys().join(' '), "D/T D/T/P T T/P");
+        QCOMPARE(json("inspect runs.csv")["rows"], found["evaluated"]);
+        for (const QJsonValue& entry : {found["best"][0], found["pareto"][0]}) {
+            const QJsonValue simulated = json("simulate" + setting + flagsOf(entry["strategy"]));
+            QCOMPARE(simulated["step_time_s"], entry["step_time_s"]);
+            QCOMPARE(simulated["peak_memory_bytes"], entry["peak_memory_bytes"]);
+        }
+        QCOMPARE(run("search --threads 1" + setting).out, run("search --threads 3" + setting).out);
+
+        // pp 1, 2, 4 and 8 leave 8, 16, 32 and 64 samples a replica, which have 4, 5, 6 and 7 divisors.
+        QCOMPARE(json("search --exhaustive --cp 1 --schedule 1f1b --zero 0 --recompute none --no-sequence-parallel "
+                      "--quantize-activations 0 --offload none" +
+                      setting)["evaluated"],
+                 22);
+    }
+
+    void searchTakesObjectivesAndSaysWhatWouldFit()
+    {
+        const QString setting = " --model llama-3.1-8b --gpus 4..16 --global-batch 16 --seq 2048 --offload none";
+        const QJsonValue cheapest = json("search --objective cost --tokens 1T --price 2" + setting)["best"][0];
+        const double hours = 1e12 / cheapest["tokens_per_s"].toDouble() / 3600;
+        QCOMPARE(cheapest["days"].toDouble(), hours / 24);
+        QCOMPARE(cheapest["cost"].toDouble(), hours * cheapest["gpus"].toInt() * 2);
+        QVERIFY(cheapest["gpus"].toInt() < 16);
+        QCOMPARE(json("search --objective days --tokens 1T" + setting)["best"][0]["gpus"], 16);
+        QVERIFY(json("search --headroom 75%" + setting)["best"][0]["peak_memory_bytes"].toDouble() <= 20 * bytesPerGiB);
+
+        const QJsonValue none = json("search --model llama-3.1-70b --gpus 4 --global-batch 16 --offload none");
+        QCOMPARE(none["fitting"], 0);
+        QCOMPARE(none["closest"]["fits"], false);
+        QCOMPARE(none["fit_on_more_gpus"]["fits"], true);
+        QCOMPARE(none["fit_on_more_gpus"]["gpus"], none["gpus_needed"]);
     }
 
     void profilesWarnOfWhatIsAssumed()
@@ -234,6 +274,9 @@ private Q_SLOTS:
         QTest::newRow("simulate --model absent.json") << "absent.json: cannot be opened";
         QTest::newRow("simulate --model gpt2 --colour red") << "--colour";
         QTest::newRow("search --model gpt2 --gpus 16 --tp 8") << "tp does not divide the attention heads";
+        QTest::newRow("search --model gpt2 --tp 4..2") << "--tp: \"4..2\" holds no value";
+        QTest::newRow("search --model gpt2 --objective cost") << "--price";
+        QTest::newRow("search --model gpt2 --headroom 95") << "from 0 to 90";
         QTest::newRow("simulate") << "--model";
         QTest::newRow("simulat --model gpt2") << "Did you mean simulate?";
         QTest::newRow("plot pie --out a.png") << "timeline, breakdown";

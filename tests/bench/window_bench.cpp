@@ -1,51 +1,36 @@
-// Measures the real window on Llama 3.1 70B with 512 GPUs. docs/performance.md has the method and the figures.
-
 #include "app/application.h"
 #include "app/main_window.h"
-#include "core/io/presets.h"
-#include "core/search/grid.h"
+#include "tests/bench/bench.h"
 #include "widgets/controls/stepper.h"
-#include "widgets/figures/figure_view.h"
+#include "widgets/figures/tradeoff_view.h"
 
 #include <QApplication>
-#include <QElapsedTimer>
-#include <QFile>
 #include <QProcess>
 #include <QSettings>
 #include <QTemporaryDir>
+#include <QTimer>
 
 #include <fmt/core.h>
 
-namespace shardscope {
+namespace shardscope::bench {
 namespace {
 
-constexpr const char* firstFrameFlag = "--first-frame";
-
-Scenario benchScenario()
-{
-    Scenario scenario = exampleScenario();
-    scenario.strategy.dp = 16;
-    scenario.strategy.tp = 8;
-    scenario.strategy.pp = 4;
-    scenario.workload.globalBatch = 1024;
-    scenario.workload.sequence = 8192;
-    scaleTo(scenario.cluster, 512);
-    return scenario;
-}
-
-/// Counts the paintings of a window's visible figures.
-class PaintWatcher final : public QObject {
+/// The real window at 1920 x 1080, with a note of which of its figures have been painted.
+class WatchedWindow final : public QObject {
 public:
-    explicit PaintWatcher(MainWindow& window) : m_window(window)
+    WatchedWindow()
     {
-        for (FigureView* view : window.findChildren<FigureView*>())
+        m_window.resize(1920, 1080);
+        for (FigureView* view : m_window.findChildren<FigureView*>())
             view->installEventFilter(this);
     }
 
-    /// Returns once all four figures have been drawn since the last call, and the frame has been flushed.
-    void awaitFrame()
+    MainWindow* operator->() { return &m_window; }
+
+    /// Returns once so many figures have been drawn since the last call, and the frame has been flushed.
+    void awaitFrame(int figures = 4)
     {
-        while (m_painted.size() < 4)
+        while (m_painted.size() < figures)
             QApplication::processEvents();
         m_painted.clear();
     }
@@ -58,148 +43,120 @@ public:
         m_painted.clear();
     }
 
+    void showOn(const Scenario& scenario)
+    {
+        m_window.document().reset(scenario, {});
+        settle();
+        m_window.show();
+        awaitFrame();
+    }
+
 protected:
     bool eventFilter(QObject* view, QEvent* event) override
     {
-        if (event->type() == QEvent::Paint)
+        if (event->type() == QEvent::Paint && !static_cast<FigureView*>(view)->figure().isEmpty())
             m_painted << view;
         return false;
     }
 
 private:
-    MainWindow& m_window;
+    QSettings m_settings{QString(), QSettings::IniFormat};
+    MainWindow m_window{m_settings};
     QSet<QObject*> m_painted;
 };
 
-double elapsedMs(const QElapsedTimer& timer)
-{
-    return toMilliseconds(Duration(timer.nsecsElapsed()));
-}
-
-void report(std::string_view what, std::vector<double> milliseconds, std::string_view target)
-{
-    std::ranges::sort(milliseconds);
-    fmt::print("{:<42}{:7.1f} ms median {:7.1f} ms worst of {:<4} {}\n", what, milliseconds[milliseconds.size() / 2],
-               milliseconds.back(), milliseconds.size(), target);
-}
-
-/// From before the process exists until it says that the scenario's four figures are drawn.
-std::vector<double> timeStarts(const std::string& scenarioFile)
-{
-    std::vector<double> times;
-    for (int round = 0; round < 7; ++round) {
-        QElapsedTimer timer;
-        timer.start();
-        QProcess child;
-        child.start(QApplication::applicationFilePath(), {firstFrameFlag, QString::fromStdString(scenarioFile)});
-        if (!child.waitForReadyRead())
-            throw std::runtime_error("the window did not start");
-        times.push_back(elapsedMs(timer));
-        child.waitForFinished();
-    }
-    return times;
-}
-
-/// Takes each degree from the starting strategy up to its largest value and down to its smallest.
-std::vector<double> timeSteps(MainWindow& window, PaintWatcher& watcher)
+/// Takes each degree from the starting strategy up to its largest value, down to its smallest, and up again.
+std::vector<double> timeSteps(WatchedWindow& window, const Scenario& scenario)
 {
     std::vector<double> times;
     for (const char* degree : {"dp", "tp", "pp"}) {
-        window.document().reset(benchScenario(), {});
+        window->document().reset(scenario, {});
+        auto* stepper = window->findChild<Stepper*>(degree);
         for (const StepDirection direction : {StepDirection::Up, StepDirection::Down, StepDirection::Up}) {
-            for (watcher.settle();; watcher.settle()) {
-                const Strategy before = window.document().scenario().strategy;
-                QElapsedTimer timer;
-                timer.start();
-                Q_EMIT window.findChild<Stepper*>(degree)->stepRequested(direction);
-                if (window.document().scenario().strategy == before)
+            for (window.settle();; window.settle()) {
+                const Strategy before = window->document().scenario().strategy;
+                const Stopwatch watch;
+                Q_EMIT stepper->stepRequested(direction);
+                if (window->document().scenario().strategy == before)
                     break;
-                watcher.awaitFrame();
-                times.push_back(elapsedMs(timer));
+                window.awaitFrame();
+                times.push_back(watch.milliseconds());
             }
         }
     }
     return times;
 }
 
-/// Each change is timed several times, to tell a slow strategy from a moment when the machine was busy.
-void reportSteps(MainWindow& window, PaintWatcher& watcher)
-{
-    std::array<std::vector<double>, 5> rounds;
-    std::vector<double> samples;
-    for (std::vector<double>& round : rounds) {
-        round = timeSteps(window, watcher);
-        samples.insert(samples.end(), round.begin(), round.end());
-    }
-    std::vector<double> medians;
-    for (std::size_t change = 0; change < rounds.front().size(); ++change) {
-        std::ranges::sort(rounds, {}, [change](const std::vector<double>& round) { return round.at(change); });
-        medians.push_back(rounds[rounds.size() / 2][change]);
-    }
-    report("A change of degree to repainted views", medians, "(target: 50 or less)");
-    report("  every single timing of those", samples, "");
-}
+} // namespace
 
-std::vector<double> timeSearches()
-{
-    std::vector<double> times;
-    for (int round = 0; round < 7; ++round) {
-        QElapsedTimer timer;
-        timer.start();
-        searchGrid(benchScenario(), {}, 1);
-        times.push_back(elapsedMs(timer));
-    }
-    return times;
-}
-
-double peakResidentMB()
-{
-    QFile status(QStringLiteral("/proc/self/status"));
-    const QString text = status.open(QIODevice::ReadOnly) ? QString::fromUtf8(status.readAll()) : QString();
-    return text.section(QStringLiteral("VmHWM:"), 1).section(QStringLiteral("kB"), 0, 0).toDouble() * 1024 / 1e6;
-}
-
-int run(std::span<char*> arguments)
+void firstFrame(const std::string& scenarioFile)
 {
     const std::unique_ptr<QApplication> application = startApplication(DisplayUse::Screen);
-    QSettings settings(QString(), QSettings::IniFormat);
-    MainWindow window(settings);
-    PaintWatcher watcher(window);
-    window.resize(1920, 1080);
-
-    if (arguments.size() == 3 && std::string_view(arguments[1]) == firstFrameFlag) {
-        window.files().open({arguments[2]});
-        watcher.settle();
-        window.show();
-        watcher.awaitFrame();
-        fmt::print("drawn\n");
-        return std::fflush(stdout);
-    }
-
-    const QTemporaryDir folder;
-    window.document().reset(benchScenario(), {});
-    window.document().saveAs(folder.filePath(QStringLiteral("bench.json")));
-    watcher.settle();
-    fmt::print("{}, global batch 1024, sequence 8192, a 1920x1080 window\n", describeSetting(benchScenario()));
-    report("Start to the first drawn window", timeStarts(window.document().path().toStdString()),
-           "(target: under 1000)");
-    window.show();
-    watcher.awaitFrame();
-    reportSteps(window, watcher);
-    report("Every strategy of the scatter, one thread", timeSearches(), "");
-    fmt::print("{:<42}{:7.0f} MB (target: under 250)\n", "Peak resident memory", peakResidentMB());
-    return 0;
+    WatchedWindow window;
+    window->files().open({scenarioFile});
+    window.settle();
+    window->show();
+    window.awaitFrame();
+    fmt::print("drawn\n");
+    static_cast<void>(std::fflush(stdout));
 }
 
-} // namespace
-} // namespace shardscope
-
-int main(int argc, char** argv)
+void start()
 {
-    try {
-        return shardscope::run({argv, static_cast<std::size_t>(argc)});
-    } catch (const std::exception& error) {
-        std::fputs(error.what(), stderr);
-        return 1;
+    const std::unique_ptr<QApplication> application = startApplication(DisplayUse::Screen);
+    WatchedWindow window;
+    const QTemporaryDir folder;
+    window.showOn(llama70On512());
+    window->document().saveAs(folder.filePath(QStringLiteral("bench.json")));
+    std::vector<double> times;
+    for (int round = 0; round < 7; ++round) {
+        const Stopwatch watch;
+        QProcess child;
+        child.start(QApplication::applicationFilePath(), {firstFrameFlag, window->document().path()});
+        if (!child.waitForReadyRead())
+            throw std::runtime_error("the window did not start");
+        times.push_back(watch.milliseconds());
+        child.waitForFinished();
     }
+    reportTimes("Start to the first drawn window", times, "under 1000");
+    reportSeries("A change of degree", [&] { return timeSteps(window, llama70On512()); }, "50 worst");
+    report("Peak resident memory", fmt::format("{:.0f} MB", peakResidentMB()), "under 250");
 }
+
+void degreeChanges()
+{
+    const std::unique_ptr<QApplication> application = startApplication(DisplayUse::Screen);
+    WatchedWindow window;
+    window.showOn(llama405On16384());
+    reportSeries(
+        "Llama 3.1 405B on 16,384 H100", [&] { return timeSteps(window, llama405On16384()); }, "16 median, 50 worst");
+}
+
+void wholeSearch()
+{
+    const std::unique_ptr<QApplication> application = startApplication(DisplayUse::Screen);
+    WatchedWindow window;
+    window.showOn(llama405On16384());
+
+    std::vector<double> pauses;
+    Stopwatch sinceBeat;
+    QTimer beat;
+    QObject::connect(&beat, &QTimer::timeout, [&] { pauses.push_back(std::exchange(sinceBeat, {}).milliseconds()); });
+
+    const Stopwatch watch;
+    window->showTab(Tab::Search);
+    window.awaitFrame(1);
+    report("First dots drawn", fmt::format("{:.0f} ms", watch.milliseconds()), "200 or less");
+    sinceBeat = {};
+    beat.start(std::chrono::milliseconds(5));
+    window.settle();
+    const std::shared_ptr<const RunTable> found =
+        window->findChild<QWidget*>("search")->findChild<TradeoffView*>()->figure().table();
+    report("All searched, sorted and drawn",
+           fmt::format("{:.1f} s, {} strategies", watch.milliseconds() / 1e3, formatGrouped(std::ssize(found->runs))),
+           "10 s or less");
+    reportTimes("Between beats of a 5 ms timer meanwhile", pauses);
+    report("Peak resident memory", fmt::format("{:.0f} MB", peakResidentMB()), "under 500");
+}
+
+} // namespace shardscope::bench

@@ -1,11 +1,11 @@
 #include "core/analysis/level_of_detail.h"
-#include "core/analysis/run_filter.h"
-#include "core/analysis/scale.h"
+#include "core/analysis/run_query.h"
 #include "tests/support/fixtures.h"
 #include "tests/support/suite.h"
 
 #include <QTest>
 
+#include <map>
 #include <random>
 
 namespace shardscope::test {
@@ -67,6 +67,91 @@ private Q_SLOTS:
             front << *runs[index].samplesPerS;
         QVERIFY(front.size() > 3);
         QCOMPARE(front, expected.values());
+    }
+
+    void eachObjectiveHasItsOwnBest()
+    {
+        std::vector runs{runWith(8, 1, 1, 100, 30), runWith(2, 1, 1, 40, 20),       runWith(1, 4, 1, 50, 5),
+                         runWith(1, 1, 8, 60, 9),   runWith(1, 1, 1, std::nullopt), runWith(16, 1, 1, 900, 2)};
+        runs.back().details = RunDetails{.sequence = 1, .options = {}, .mfu = 0, .fits = false};
+        for (Run& run : runs)
+            run.stepSeconds = run.pp > 1 ? 1 : 2;
+        QCOMPARE(bestFirst(runs), (Rows{0, 3, 2, 1}));
+        QCOMPARE(bestFirst(runs, Objective::Days, 2), (Rows{0, 3}));
+        QCOMPARE(bestFirst(runs, Objective::Latency, 2), (Rows{3, 2}));
+        QCOMPARE(bestFirst(runs, Objective::Memory, 2), (Rows{2, 3}));
+        // 12.5, 20, 12.5 and 7.5 samples a second and GPU; of the two equals, one needs less memory.
+        QCOMPARE(bestFirst(runs, Objective::Cost), (Rows{1, 2, 0, 3}));
+        QCOMPARE(paretoFront(runs, Objective::Cost), (Rows{2, 1}));
+        QCOMPARE(bestOfStyles(runs, allRows(runs), Objective::Throughput), (Rows{0, 3, 2}));
+        QCOMPARE(findingsOf(std::span(runs).last(1), Objective::Throughput, 1).closest, 0);
+    }
+
+    void aBudgetGivesDaysAndCost()
+    {
+        Run run = runWith(8, 2, 1, 50);
+        run.details = RunDetails{.sequence = 2000, .options = {}, .mfu = 0, .fits = true};
+        // 100,000 tokens a second are 8.64e9 a day, and 16 GPUs for a day are 384 GPU-hours.
+        const Budget budget{.tokens = 8.64e10, .pricePerGpuHour = 2.5};
+        QCOMPARE(numberAt(run, RunColumn::Days, budget).value(), 10.0);
+        QCOMPARE(numberAt(run, RunColumn::Cost, budget).value(), 9600.0);
+        QVERIFY(!numberAt(run, RunColumn::Cost, {.tokens = 1e9}));
+        QVERIFY(RunFilter("cost<10000 days>9").accepts(run, budget));
+    }
+
+    void aQueryFiltersThenPicksThenSorts()
+    {
+        auto table = std::make_shared<RunTable>();
+        table->runs = {runWith(4, 1, 1, 100, 30), runWith(2, 2, 1, 40, 20), runWith(1, 4, 1, 50, 25),
+                       runWith(1, 2, 2, 30, 22)};
+        RunQuery query;
+        QCOMPARE(listRuns(table, query).order, (Rows{0, 2, 1, 3}));
+        query.filter = RunFilter("tp>1");
+        query.subset = Subset::Front;
+        query.sortedBy = RunColumn::Memory;
+        query.descending = false;
+        QCOMPARE(listRuns(table, query).order, (Rows{1, 2}));
+    }
+
+    void anyColumnColoursTheScatter()
+    {
+        auto table = std::make_shared<RunTable>();
+        for (int step = 0; step < 100; ++step)
+            table->runs.push_back(runWith(1, 1 << (step % 3), 1, 1, 0.5 + step));
+        const Scatter byTp = scatterOf(table, allRows(table->runs), {}, RunColumn::Tp);
+        QCOMPARE(byTp.colours, (std::vector<std::string>{"1", "2", "4"}));
+        QCOMPARE(byTp.points[5].colour, 2);
+        const Scatter byMemory = scatterOf(table, allRows(table->runs), {}, RunColumn::Memory);
+        QCOMPARE(byMemory.colours, (std::vector<std::string>{"< 1", "1–3", "3–10", "10–30", "≥ 30"}));
+        QCOMPARE(byMemory.points[9].colour, 2);
+        for (const RunColumn column : allOf<RunColumn>())
+            QCOMPARE(scatterOf(table, {0, 1}, {}, column).colours.empty(), column == RunColumn::Style);
+    }
+
+    void aCrowdIsThinnedToOnePointACell()
+    {
+        std::mt19937 random(6);
+        std::vector<ScatterPoint> points(20'000);
+        std::map<std::pair<int, int>, std::uint32_t> expected;
+        for (std::uint32_t index = 0; index < points.size(); ++index) {
+            const auto column = static_cast<int>(random() % 80);
+            const auto row = static_cast<int>(random() % 50);
+            const bool overflows = random() % 2 == 0;
+            points[index] = {
+                static_cast<float>(column) + 0.5F, static_cast<float>(row) + 0.5F, index, Style::D, 0, overflows};
+            // A later point covers an earlier one, but one that fits is never covered by one that does not.
+            const auto covered = expected.find({column, row});
+            if (column < 64 && (covered == expected.end() || points[covered->second].overflows || !overflows))
+                expected[{column, row}] = index;
+        }
+        const Scale across{0, 64, false, {}};
+        const Scale up{0, 50, false, {}};
+        const std::vector<PlacedPoint> placed = pointsInView(points, across, up, std::array{64, 50});
+        QCOMPARE(placed.size(), expected.size());
+        for (const auto& [x, y, point] : placed)
+            QCOMPARE(point, expected.at({static_cast<int>(x * 64), static_cast<int>(y * 50)}));
+        QCOMPARE(std::ssize(pointsInView(points, across, up, std::nullopt)),
+                 std::ranges::count_if(points, [](const ScatterPoint& point) { return point.x < 64; }));
     }
 
     void speedupsAreOverBase()

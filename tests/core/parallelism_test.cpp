@@ -1,7 +1,7 @@
 #include "core/io/presets.h"
 #include "core/io/run_csv.h"
-#include "core/search/grid.h"
 #include "core/search/neighbours.h"
+#include "core/search/search.h"
 #include "tests/support/fixtures.h"
 #include "tests/support/suite.h"
 
@@ -66,7 +66,7 @@ private Q_SLOTS:
     {
         const Scenario whole = scenarioOf("llama-3.1-8b", 1, 1, 1, 1, 32768);
         const Scenario ring = withCp(whole, 4);
-        QCOMPARE(simulate(ring).modelFlops, simulate(whole).modelFlops);
+        QCOMPARE(simulate(ring).totals.modelFlops, simulate(whole).totals.modelFlops);
         QCOMPARE(4 * bytesOf(ring, MemoryUse::Activations), bytesOf(whole, MemoryUse::Activations));
         QCOMPARE(trafficOf(ring, Kind::AllReduce), 2.0 * 8030261248);
 
@@ -102,12 +102,12 @@ private Q_SLOTS:
         QCOMPARE(bytesOf(scenario, MemoryUse::Optimizer),
                  12 * ((46702792704 - expertParameters) / 8 + expertParameters / 4 / 2));
 
-        const double flops = simulate(scenario).modelFlops;
+        const double flops = simulate(scenario).totals.modelFlops;
         const Duration balanced = timeOf(scenario, "Experts up");
         scenario.strategy.expertImbalance = 1.5;
         QCOMPARE(trafficOf(scenario, Kind::AllToAll), 1.5 * 32 * 4 * routedBytes);
         VERIFY_NEAR(toSeconds(timeOf(scenario, "Experts up")), 1.5 * toSeconds(balanced), 0.03);
-        QCOMPARE(simulate(scenario).modelFlops, flops);
+        QCOMPARE(simulate(scenario).totals.modelFlops, flops);
     }
 
     void expertsAreSplitByTpOrNot()
@@ -130,7 +130,7 @@ private Q_SLOTS:
         const Result result = simulate(scenarioOf("deepseek-v3", 1, 1, 1, 1, 1));
         // All but the lookup table and the norms multiply; the one token attends to itself.
         const double norms = 61.0 * (2 * 7168 + 1536 + 512) + 7168;
-        QCOMPARE(result.modelFlops, 6 * (37552282624 - 129280.0 * 7168 - norms + 61 * 128 * (192 + 128)));
+        QCOMPARE(result.totals.modelFlops, 6 * (37552282624 - 129280.0 * 7168 - norms + 61 * 128 * (192 + 128)));
         QCOMPARE(result.stages[0].deviceParameters, 671026404352);
     }
 

@@ -47,10 +47,10 @@ private Q_SLOTS:
     {
         Scenario scenario = scenarioOf("llama-3.1-8b", 1, 1, 1, 1, 1);
         scenario.model.output.clear();
-        const double headless = simulate(scenario).modelFlops;
+        const double headless = simulate(scenario).totals.modelFlops;
         for (const bool tied : {false, true}) {
             scenario.model.output = {Head{.tied = tied}};
-            QCOMPARE(simulate(scenario).modelFlops - headless, 3.0 * 1050673152);
+            QCOMPARE(simulate(scenario).totals.modelFlops - headless, 3.0 * 1050673152);
         }
     }
 
@@ -171,7 +171,7 @@ private Q_SLOTS:
     void mfuLeavesOutTheMaskedHalfOfAttention()
     {
         const Result result = simulate(scenarioOf("llama-3.1-8b", 1, 8, 1, 1, 1 << 22));
-        VERIFY_NEAR(result.modelFlops, 3 * 32 * 4.0 * 4096 * (1LL << 44) / 2, 0.02);
+        VERIFY_NEAR(result.totals.modelFlops, 3 * 32 * 4.0 * 4096 * (1LL << 44) / 2, 0.02);
         QVERIFY(result.mfu() < 1);
     }
 

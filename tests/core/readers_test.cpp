@@ -3,7 +3,7 @@
 #include "core/io/run_csv.h"
 #include "core/io/text_file.h"
 #include "core/scenario/validity.h"
-#include "core/search/grid.h"
+#include "core/search/search.h"
 #include "tests/support/fixtures.h"
 #include "tests/support/suite.h"
 
@@ -136,13 +136,17 @@ private Q_SLOTS:
     {
         Scenario scenario = scenarioOf("gpt2", 4, 1, 1, 8, 128);
         scenario.model.name = "=sum(1,\"2\")";
-        const RunTable table = searchGrid(scenario).table;
+        RunTable table = search(scenario, {}, {.headroom = 0.15}).table;
+        table.budget = {3e11, 2.5};
         std::ostringstream out;
         writeRunCsv(out, table);
         QVERIFY(out.str().starts_with(std::string(gridCsv, std::string_view(gridCsv).find('\r'))));
         VERIFY_CONTAINS(QString::fromStdString(out.str()), "\n\"'=sum(1,\"\"2\"\")\",4,8,");
-        QCOMPARE(parse<RunTable>(out.str()).runs, table.runs);
-        QCOMPARE(parse<RunTable>(out.str()).capacityBytes, 80 * bytesPerGiB);
+        const auto read = parse<RunTable>(out.str());
+        QCOMPARE(read.runs, table.runs);
+        QCOMPARE(read.capacityBytes, 80 * bytesPerGiB);
+        QCOMPARE(read.headroom, 0.15);
+        QCOMPARE(read.budget, table.budget);
     }
 
     void profileFolders()

@@ -20,48 +20,52 @@ struct Times {
 
 /// Stages whose passes take the given times, and whose sends are free.
 struct Pipeline {
-    std::vector<StageProgram> programs;
-    int rounds = 1;
+    StepProgram program;
 
     Pipeline(Schedule schedule, int stages, int microBatches, int chunks = 1, Times times = {})
-        : rounds(schedule == Schedule::DualPipe ? microBatches / 2 : microBatches)
     {
         Scenario scenario;
         scenario.cluster.groups.emplace_back();
+        scenario.workload.globalBatch = microBatches;
         scenario.strategy.pp = stages;
         scenario.strategy.schedule = schedule;
         scenario.strategy.chunks = chunks;
         const Plan plan =
             expand(scenario, std::vector(static_cast<std::size_t>(stages) * chunksOf(scenario.strategy), 1));
+        program.rounds = plan.rounds();
+        program.order = std::make_shared<PipelineOrder>(
+            pipelineOrder(plan.schedule, {stages, microBatches, static_cast<int>(plan.stages[0].chunks.size())}));
         const std::array lengths{times.forward, times.inputGradient + times.weightGradient, times.inputGradient,
                                  times.weightGradient, times.paired};
-        for (int stage = 0; stage < stages; ++stage) {
-            StageProgram& program = programs.emplace_back();
-            program.order = stageOrder(plan.schedule, stage, {stages, microBatches, chunks});
+        for (const StagePlan& stage : plan.stages) {
+            program.stages.push_back({{}, static_cast<int>(program.passes.size()), static_cast<int>(lengths.size())});
             PassIndices passes;
             for (std::size_t kind = 0; kind < lengths.size(); ++kind) {
                 Pass pass;
                 pass.length = std::chrono::milliseconds(lengths[kind]);
                 passes[static_cast<PassKind>(kind)] = program.add(pass);
             }
-            for (const ChunkPlan& chunk : plan.stages[stage].chunks)
-                program.chunks.push_back({passes, {}, chunk.previous, chunk.next});
+            for (const ChunkPlan& chunk : stage.chunks)
+                program.chunks.push_back({passes, passes, chunk.previous, chunk.next});
         }
     }
 
-    double makespan(bool overlapSends = true) const
+    StepRecord record() const { return StepTimer().record(program); }
+
+    double makespan(bool overlapSends = true)
     {
-        return toSeconds(timeStep(programs, rounds, overlapSends).length);
+        program.overlapSends = overlapSends;
+        return toSeconds(record().length);
     }
 
     /// From a stage's first pass to the end of its last.
     double longestSpan() const
     {
-        const StepRecord step = timeStep(programs, rounds, true);
+        const StepRecord step = record();
         Duration longest{};
-        for (std::size_t stage = 0; stage < programs.size(); ++stage) {
+        for (int stage = 0; stage < std::ssize(program.stages); ++stage) {
             const std::vector<PassRun>& runs = step.runs[stage];
-            longest = std::max(longest, runs.back().start + programs[stage].passes[runs.back().pass].length -
+            longest = std::max(longest, runs.back().start + program.passesOf(stage)[runs.back().pass].length -
                                             runs.front().start);
         }
         return toSeconds(longest);
@@ -70,8 +74,9 @@ struct Pipeline {
     QList<int> peaks() const
     {
         QList<int> peaks;
-        for (const StageProgram& program : programs) {
-            const std::vector<int> held = heldAtPeak(program.order, std::vector(program.chunks.size(), 1.0));
+        for (const StageOrder& order : program.order->stages) {
+            std::vector<int> held(program.chunksPerStage());
+            findHeldAtPeak(order, std::vector(held.size(), 1.0), held);
             peaks << std::accumulate(held.begin(), held.end(), 0);
         }
         return peaks;
@@ -164,15 +169,16 @@ private Q_SLOTS:
             {DualPipeV, 10, 2, uneven, 139, each(4, 9)},
         };
         for (const Oracle& oracle : oracles) {
-            const Pipeline pipeline(oracle.schedule, static_cast<int>(oracle.peaks.size()), oracle.microBatches,
-                                    oracle.chunks, oracle.times);
+            Pipeline pipeline(oracle.schedule, static_cast<int>(oracle.peaks.size()), oracle.microBatches,
+                              oracle.chunks, oracle.times);
             QCOMPARE(pipeline.makespan(), oracle.makespan);
             QCOMPARE(pipeline.peaks(), oracle.peaks);
             QCOMPARE(oracle.longestSpan > 0 ? pipeline.longestSpan() : 0, oracle.longestSpan);
         }
         for (const auto& [slowStage, makespan] : {std::pair(3, 57.0), std::pair(0, 51.0)}) {
             Pipeline pipeline(OneForwardOneBackward, 4, 8);
-            for (Pass& pass : pipeline.programs[slowStage].passes)
+            const StageProgram& slow = pipeline.program.stages[slowStage];
+            for (Pass& pass : std::span(pipeline.program.passes).subspan(slow.firstPass, slow.passCount))
                 pass.length *= 2;
             QCOMPARE(pipeline.makespan(), makespan);
         }
@@ -187,13 +193,13 @@ private Q_SLOTS:
                 if (!keepsRules(schedule, stages, microBatches))
                     continue;
                 const Pipeline pipeline(schedule, stages, microBatches, 2 + shape % 3);
-                const StepRecord step = timeStep(pipeline.programs, pipeline.rounds, true);
+                const StepRecord step = pipeline.record();
                 for (int stage = 0; stage < stages; ++stage) {
-                    const StageProgram& program = pipeline.programs[stage];
+                    const StepProgram& program = pipeline.program;
                     Duration work{};
                     for (const PassRun& run : step.runs[stage])
-                        work += program.passes[run.pass].length;
-                    QCOMPARE(toSeconds(work), 3.0 * pipeline.rounds * static_cast<double>(program.chunks.size()));
+                        work += program.passesOf(stage)[run.pass].length;
+                    QCOMPARE(toSeconds(work), 3.0 * program.rounds * static_cast<double>(program.chunksPerStage()));
                 }
             }
         }
@@ -202,7 +208,7 @@ private Q_SLOTS:
     void sendsDelayTheReceiverAndMayBlockTheSender()
     {
         Pipeline pipeline(Schedule::GPipe, 2, 2, 1, {2000, 2000, 2000});
-        pipeline.programs[0].chunks[0].sendToNext = std::chrono::seconds(1);
+        pipeline.program.chunks[0].sendToNext = std::chrono::seconds(1);
         // Three forward and three backward passes, and one send each way, lie on the critical path.
         QCOMPARE(pipeline.makespan(), 3 * 2 + 3 * 4 + 2);
         // Blocking, each sender also waits out its first send.
@@ -212,7 +218,7 @@ private Q_SLOTS:
     void aSlowLinkQueuesItsSends()
     {
         Pipeline pipeline(Schedule::GPipe, 2, 3, 1, {1000, 1000, 0});
-        pipeline.programs[0].chunks[0].sendToNext = std::chrono::seconds(10);
+        pipeline.program.chunks[0].sendToNext = std::chrono::seconds(10);
         // F, three sends, F, B, three sends, B.
         QCOMPARE(pipeline.makespan(), 1 + 30 + 1 + 1 + 30 + 1);
     }
@@ -220,6 +226,7 @@ private Q_SLOTS:
     void skippingPeriodsChangesNothing()
     {
         std::mt19937 random(3);
+        StepTimer timer;
         const auto upTo = [&](int most) { return static_cast<int>(1 + random() % most); };
         const auto tenthsUpTo = [&](int most) { return std::chrono::milliseconds(100 * upTo(most)); };
         for (int round = 0; round < 3000; ++round) {
@@ -230,22 +237,18 @@ private Q_SLOTS:
             if (!keepsRules(schedule, stages, microBatches))
                 continue;
             Pipeline pipeline(schedule, stages, microBatches, 1 + upTo(2));
-            for (StageProgram& program : pipeline.programs) {
-                for (ChunkProgram& chunk : program.chunks) {
-                    chunk.sendToNext = tenthsUpTo(2 * spread);
-                    chunk.weightsAt = tenthsUpTo(100);
-                    chunk.last[PassKind::Backward] = chunk.last[PassKind::WeightGradient] = 0;
-                }
-                for (Pass& pass : program.passes) {
-                    pass.length += tenthsUpTo(spread);
-                    if (upTo(3) == 1)
-                        pass.transfers[Queue::Data].push_back(
-                            {{}, noLayer, {tenthsUpTo(5), tenthsUpTo(45) + std::chrono::seconds(1)}});
-                }
+            for (ChunkProgram& chunk : pipeline.program.chunks) {
+                chunk.sendToNext = tenthsUpTo(2 * spread);
+                chunk.weightsAt = tenthsUpTo(100);
+                chunk.last[PassKind::Backward] = chunk.last[PassKind::WeightGradient] = chunk.usual[PassKind::Forward];
             }
-            const bool overlapSends = upTo(2) == 1;
-            QCOMPARE(toSeconds(stepLength(pipeline.programs, pipeline.rounds, overlapSends)),
-                     pipeline.makespan(overlapSends));
+            for (Pass& pass : pipeline.program.passes) {
+                pass.length += tenthsUpTo(spread);
+                if (upTo(3) == 1)
+                    pass.dataQueue = {tenthsUpTo(5), tenthsUpTo(45) + std::chrono::seconds(1)};
+            }
+            const double makespan = pipeline.makespan(upTo(2) == 1);
+            QCOMPARE(toSeconds(timer.length(pipeline.program)), makespan);
         }
     }
 
@@ -262,7 +265,7 @@ private Q_SLOTS:
                                                      {DualPipe, 3, 6},
                                                      {DualPipeV, 6, 14}}) {
             const Pipeline pipeline(schedule, 8, microBatches, 2);
-            QCOMPARE(stepLength(pipeline.programs, pipeline.rounds, true),
+            QCOMPARE(StepTimer().length(pipeline.program),
                      std::chrono::seconds(std::int64_t{work} * microBatches + bubble));
         }
     }
@@ -270,9 +273,9 @@ private Q_SLOTS:
     void noStageUpdatesBeforeAllHaveFinished()
     {
         Pipeline pipeline(Schedule::OneForwardOneBackward, 2, 1);
-        for (StageProgram& program : pipeline.programs)
-            program.oncePerStep[PassKind::Update] = program.add({});
-        pipeline.programs[1].passes.back().length = std::chrono::seconds(5);
+        for (StageProgram& stage : pipeline.program.stages)
+            stage.oncePerStep[PassKind::Update] = pipeline.program.add({});
+        pipeline.program.passes.back().length = std::chrono::seconds(5);
         QCOMPARE(pipeline.makespan(), 6 + 5);
     }
 

@@ -14,49 +14,6 @@
 namespace shardscope::test {
 namespace {
 
-/// Any option with any other. The scenario may break a rule.
-Scenario randomScenario(std::mt19937& random)
-{
-    const auto pick = [&]<class Value>(std::initializer_list<Value> values) {
-        return std::data(values)[random() % values.size()];
-    };
-    const auto any = [&]<class Enum>(Enum& value) { value = static_cast<Enum>(random() % enumCount<Enum>); };
-    const int dp = pick({1, 2, 3, 8});
-    const int microBatch = pick({1, 4});
-    Scenario scenario =
-        scenarioOf(pick({"gpt2", "llama-3.1-8b", "mlp-small", "mixtral-8x7b", "deepseek-v3"}), dp, pick({1, 2, 4}),
-                   pick({1, 2, 3, 4}), dp * microBatch * pick({1, 2, 7, 8}), pick({16, 1024}));
-    for (LayerGroup& group : scenario.model.layers)
-        group.repeat = std::min(group.repeat, 10);
-    Strategy& strategy = scenario.strategy;
-    strategy.microBatch = microBatch;
-    strategy.cp = pick({1, 1, 2, 4});
-    strategy.ep = findBlock<Experts>(scenario.model) != nullptr ? pick({1, 2, 4}) : 1;
-    strategy.expertImbalance = pick({1.0, 1.5});
-    strategy.chunks = pick({2, 3});
-    strategy.shardGroup = pick({0, 0, 2});
-    strategy.recomputeLayers = pick({0, 0, 1});
-    strategy.activationBits = pick({0, 0, 4});
-    strategy.offload = {pick({true, false, false}), pick({true, false, false}), pick({true, false, false})};
-    any(strategy.zero);
-    any(strategy.schedule);
-    any(strategy.recompute);
-    any(strategy.contextMethod);
-    any(strategy.expertSplit);
-    any(scenario.workload.precision);
-    for (const Field& field : fieldsOf(scenario.stack)) {
-        if (bool* const* on = std::get_if<bool*>(&field.binding))
-            **on = pick({true, false});
-    }
-    strategy.sequenceParallel = pick({true, false});
-    strategy.balanceStages = pick({true, false});
-    scenario.stack.prefetchLayers = pick({0, 1, 3});
-    scenario.stack.hostSecondsPerKernel = scenario.stack.hostSecondsPerPass = pick({0.0, 1e-4});
-    scenario.cluster.groups.front().betweenNodes.bytesPerS = pick({1e9, 50e9});
-    fitClusterToStrategy(scenario);
-    return scenario;
-}
-
 /// The bars by their definition, from a sweep over every span of a device.
 Breakdown bruteForceBars(const Timeline& timeline, int stage)
 {
@@ -115,9 +72,9 @@ void checkRoutes(const Result& result)
     std::array<std::map<Visit, Interval>, 2> passes;
     auto& [forwards, backwards] = passes;
     for (int stage = 0; stage < std::ssize(result.stages); ++stage) {
-        std::ranges::for_each(result.programs[stage].passes, checkLayers);
+        std::ranges::for_each(result.program.passesOf(stage), checkLayers);
         for (const PassRun& run : result.step.runs[stage]) {
-            const Pass& pass = result.programs[stage].passes[run.pass];
+            const Pass& pass = result.program.passesOf(stage)[run.pass];
             const Slot slot{pass.kind, pass.chunk};
             const Interval time{run.start, run.start + pass.length};
             const int lead = pass.kind == PassKind::Paired ? result.step.pairLeads[stage][slot.chunk] : 0;
@@ -130,7 +87,7 @@ void checkRoutes(const Result& result)
     QCOMPARE(std::ssize(forwards), forwardPassCount(result.scenario));
     for (const auto& [visit, time] : forwards) {
         const auto [stage, chunk, microBatch] = visit;
-        const ChunkProgram& program = result.programs[stage].chunks[chunk];
+        const ChunkProgram& program = result.program.chunk({stage, chunk});
         QVERIFY(backwards.at(visit).start >= time.end);
         if (const Visit next{program.next.stage, program.next.chunk, microBatch}; program.next.exists()) {
             QVERIFY(forwards.at(next).start >= time.end + program.sendToNext);
@@ -185,10 +142,10 @@ private Q_SLOTS:
         const double layerWeights = 4096.0 * (2 * 4096 + 2 * 1024 + 3 * 14336);
         const double attention = 4.0 * 4096 * (8192 + 1) / 2;
         const double flops = 3.0 * 8 * 8192 * (32 * (2 * layerWeights + attention) + 1'050'673'152);
-        QCOMPARE(simulate(scenario).modelFlops, flops);
+        QCOMPARE(simulate(scenario).totals.modelFlops, flops);
         scenario.model.output = {Head{.tied = true}};
         scenario.strategy.recompute = Recompute::Full;
-        QCOMPARE(simulate(scenario).modelFlops, flops);
+        QCOMPARE(simulate(scenario).totals.modelFlops, flops);
     }
 
     void dataParallelTrafficByZeroStage()

@@ -3,6 +3,7 @@
 #include "core/engine/timeline.h"
 #include "core/io/presets.h"
 #include "core/io/text_file.h"
+#include "core/scenario/fields.h"
 
 #include <fmt/core.h>
 
@@ -46,6 +47,48 @@ Scenario scenarioOf(std::string_view model, int dp, int tp, int pp, int globalBa
     scenario.workload.globalBatch = globalBatch;
     scenario.workload.sequence = sequence;
     scaleTo(scenario.cluster, dp * tp * pp);
+    return scenario;
+}
+
+Scenario randomScenario(std::mt19937& random)
+{
+    const auto pick = [&]<class Value>(std::initializer_list<Value> values) {
+        return std::data(values)[random() % values.size()];
+    };
+    const auto any = [&]<class Enum>(Enum& value) { value = static_cast<Enum>(random() % enumCount<Enum>); };
+    const int dp = pick({1, 2, 3, 8});
+    const int microBatch = pick({1, 4});
+    Scenario scenario =
+        scenarioOf(pick({"gpt2", "llama-3.1-8b", "mlp-small", "mixtral-8x7b", "deepseek-v3"}), dp, pick({1, 2, 4}),
+                   pick({1, 2, 3, 4}), dp * microBatch * pick({1, 2, 7, 8}), pick({16, 1024}));
+    for (LayerGroup& group : scenario.model.layers)
+        group.repeat = std::min(group.repeat, 10);
+    Strategy& strategy = scenario.strategy;
+    strategy.microBatch = microBatch;
+    strategy.cp = pick({1, 1, 2, 4});
+    strategy.ep = findBlock<Experts>(scenario.model) != nullptr ? pick({1, 2, 4}) : 1;
+    strategy.expertImbalance = pick({1.0, 1.5});
+    strategy.chunks = pick({2, 3});
+    strategy.shardGroup = pick({0, 0, 2});
+    strategy.recomputeLayers = pick({0, 0, 1});
+    strategy.activationBits = pick({0, 0, 4});
+    strategy.offload = {pick({true, false, false}), pick({true, false, false}), pick({true, false, false})};
+    any(strategy.zero);
+    any(strategy.schedule);
+    any(strategy.recompute);
+    any(strategy.contextMethod);
+    any(strategy.expertSplit);
+    any(scenario.workload.precision);
+    for (const Field& field : fieldsOf(scenario.stack)) {
+        if (bool* const* on = std::get_if<bool*>(&field.binding))
+            **on = pick({true, false});
+    }
+    strategy.sequenceParallel = pick({true, false});
+    strategy.balanceStages = pick({true, false});
+    scenario.stack.prefetchLayers = pick({0, 1, 3});
+    scenario.stack.hostSecondsPerKernel = scenario.stack.hostSecondsPerPass = pick({0.0, 1e-4});
+    scenario.cluster.groups.front().betweenNodes.bytesPerS = pick({1e9, 50e9});
+    fitClusterToStrategy(scenario);
     return scenario;
 }
 

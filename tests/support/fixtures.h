@@ -8,6 +8,7 @@
 
 #include <filesystem>
 #include <functional>
+#include <random>
 
 namespace shardscope::test {
 
@@ -29,6 +30,9 @@ std::string example(const std::string& name);
 
 /// Presets on dp x tp x pp GPUs of dgx-h100, with micro-batches of 1, on a stack whose host takes no time.
 Scenario scenarioOf(std::string_view model, int dp, int tp, int pp, int globalBatch, int sequence);
+
+/// Any option with any other. The scenario may break a rule.
+Scenario randomScenario(std::mt19937& random);
 
 Breakdown barsOf(const Scenario& scenario, int stage = 0);
 double bytesOf(const Scenario& scenario, MemoryUse use, int stage = 0);

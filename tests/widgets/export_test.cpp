@@ -1,5 +1,5 @@
 #include "core/io/text_file.h"
-#include "core/search/grid.h"
+#include "core/search/search.h"
 #include "tests/support/fixtures.h"
 #include "tests/support/suite.h"
 #include "widgets/figures/breakdown_figure.h"

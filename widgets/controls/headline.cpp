@@ -29,9 +29,9 @@ Headline::Headline(QWidget* parent) : QFrame(parent)
 
 Headline::Tile Headline::addTile(const char* name, const QString& caption, const QString& help)
 {
-    const Tile tile{plainLabel(caption, "muted"), plainLabel({}, "figure")};
+    const Tile tile{plainLabel(caption, "muted"), readoutLabel("figure")};
     tile.value->setObjectName(name);
-    tile.value->setTextInteractionFlags(Qt::TextSelectableByMouse);
+
     auto* grid = qobject_cast<QGridLayout*>(layout());
     const int column = grid->count() / 2;
     for (QLabel* label : {tile.caption, tile.value}) {

@@ -5,6 +5,25 @@
 #include <QStyle>
 
 namespace shardscope {
+namespace {
+
+/// QLabel's own hints lay its text out several times over.
+class Readout final : public QLabel {
+public:
+    QSize sizeHint() const override { return {1, fontMetrics().height()}; }
+    QSize minimumSizeHint() const override { return sizeHint(); }
+};
+
+} // namespace
+
+QLabel* readoutLabel(const char* role)
+{
+    auto* label = new Readout;
+    label->setTextFormat(Qt::PlainText);
+    label->setTextInteractionFlags(Qt::TextSelectableByMouse);
+    label->setProperty("role", role);
+    return label;
+}
 
 QLabel* plainLabel(const QString& text, const char* role)
 {

@@ -7,6 +7,9 @@ namespace shardscope {
 /// A label that shows its text literally. `role` selects its look in the style sheet.
 QLabel* plainLabel(const QString& text = {}, const char* role = "");
 
+/// For text that changes with every edit. It takes the width that it is given and can be selected.
+QLabel* readoutLabel(const char* role = "");
+
 /// Sets the tooltip and what a screen reader says.
 void explain(QWidget& widget, const QString& name, const QString& help);
 

@@ -10,11 +10,10 @@
 namespace shardscope {
 
 MessageBar::MessageBar(QWidget* parent)
-    : QFrame(parent), m_text(plainLabel()), m_offer(new QPushButton), m_close(new QToolButton)
+    : QFrame(parent), m_text(readoutLabel()), m_offer(new QPushButton), m_close(new QToolButton)
 {
     m_text->setWordWrap(true);
-    m_text->setTextInteractionFlags(Qt::TextSelectableByMouse);
-    m_text->setMinimumWidth(1);
+
     m_close->setText(QStringLiteral("×"));
     m_close->setProperty("role", "quiet");
     explain(*m_close, tr("Dismiss"), tr("Dismiss this message"));

@@ -9,50 +9,25 @@
 namespace shardscope {
 namespace {
 
-/// Works each key out once, since the text ones allocate.
-template <class KeyOf>
-std::vector<std::size_t> orderBy(const std::vector<Run>& runs, bool descending, KeyOf keyOfRun)
-{
-    std::vector<std::invoke_result_t<KeyOf, const Run&>> keys;
-    keys.reserve(runs.size());
-    std::ranges::transform(runs, std::back_inserter(keys), keyOfRun);
-    std::vector<std::size_t> order(runs.size());
-    std::iota(order.begin(), order.end(), std::size_t{0});
-    std::ranges::sort(order, [&](std::size_t one, std::size_t other) {
-        if (keys[one] == keys[other])
-            return one < other;
-        return descending ? keys[other] < keys[one] : keys[one] < keys[other];
-    });
-    return order;
-}
-
 Qt::Alignment alignmentOf(RunColumn column)
 {
-    if (column == RunColumn::Status)
+    if (!choicesOf(column).empty())
         return Qt::AlignCenter;
     return (holdsNumbers(column) ? Qt::AlignRight : Qt::AlignLeft) | Qt::AlignVCenter;
 }
 
 } // namespace
 
-void RunTableModel::setTable(std::shared_ptr<const RunTable> table)
+void RunTableModel::setListing(std::shared_ptr<const RunListing> listing)
 {
     beginResetModel();
-    m_table = std::move(table);
-    m_order.clear();
-    const bool descending = m_sortOrder == Qt::DescendingOrder;
-    const double last = descending ? -1 : std::numeric_limits<double>::max();
-    if (m_table && holdsNumbers(m_sortColumn))
-        m_order = orderBy(m_table->runs, descending,
-                          [&](const Run& run) { return numberAt(run, m_sortColumn).value_or(last); });
-    else if (m_table)
-        m_order = orderBy(m_table->runs, descending, [&](const Run& run) { return textAt(run, m_sortColumn); });
+    m_listing = std::move(listing);
     endResetModel();
 }
 
 int RunTableModel::rowCount(const QModelIndex& parent) const
 {
-    return parent.isValid() ? 0 : static_cast<int>(m_order.size());
+    return parent.isValid() || !m_listing ? 0 : static_cast<int>(m_listing->order.size());
 }
 
 int RunTableModel::columnCount(const QModelIndex& parent) const
@@ -64,11 +39,12 @@ QVariant RunTableModel::data(const QModelIndex& index, int role) const
 {
     if (!index.isValid())
         return {};
-    const Run& run = m_table->runs[runIndex(index.row())];
+    const RunTable& table = *m_listing->scatter.table;
+    const Run& run = table.runs[runIndex(index.row())];
     const auto column = static_cast<RunColumn>(index.column());
     const Theme& theme = themeOf(QApplication::palette());
     switch (role) {
-    case Qt::DisplayRole: return toQt(textAt(run, column));
+    case Qt::DisplayRole: return toQt(textAt(run, column, table.budget));
     case Qt::TextAlignmentRole: return alignmentOf(column).toInt();
     case Qt::ForegroundRole: return run.failed() ? theme.danger : run.overflows() ? theme.muted : theme.text;
     default: return {};
@@ -86,15 +62,6 @@ QVariant RunTableModel::headerData(int section, Qt::Orientation orientation, int
     case Qt::ToolTipRole: return tr("\"%1\" in the filter. Click to sort.").arg(toQt(keyOf(column)));
     default: return {};
     }
-}
-
-void RunTableModel::sort(int column, Qt::SortOrder order)
-{
-    if (column < 0)
-        return;
-    m_sortColumn = static_cast<RunColumn>(column);
-    m_sortOrder = order;
-    setTable(m_table);
 }
 
 } // namespace shardscope

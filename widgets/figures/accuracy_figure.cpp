@@ -31,7 +31,7 @@ void AccuracyFigure::setComparison(std::shared_ptr<const Comparison> comparison)
 {
     m_comparison = std::move(comparison);
     m_points.clear();
-    m_chart.reset();
+    m_chart.forgetLayout();
     const std::vector<MeasuredRun>& runs = m_comparison->table.runs;
     const double unit = m_quantity == Quantity::Time ? 1 : bytesPerGiB;
     for (std::size_t index = 0; index < runs.size(); ++index) {
@@ -71,7 +71,7 @@ std::vector<LegendEntry> AccuracyFigure::legend(const Theme& theme) const
 
 void AccuracyFigure::paintData(QPainter& painter, QRectF area, const Theme& theme)
 {
-    if (!m_chart || !m_chart->isLaidOutFor(area, theme)) {
+    if (!m_chart.isLaidOutFor(area, theme)) {
         double smallest = m_points.front().measured;
         double largest = smallest;
         for (const Point& point : m_points) {
@@ -80,14 +80,13 @@ void AccuracyFigure::paintData(QPainter& painter, QRectF area, const Theme& them
         }
         m_scale = logScale(smallest, largest, static_cast<int>(std::min(area.width(), area.height()) / 40));
         const QString what = QStringLiteral(" %1 (%2)").arg(title().toLower(), unitOf(m_quantity));
-        m_chart = std::make_unique<Chart>(Axis{"Measured" + what, m_scale}, Axis{"Predicted" + what, m_scale},
-                                          std::span<const BarLayer>(), area, theme);
+        m_chart.layOut({"Measured" + what, m_scale}, {"Predicted" + what, m_scale}, area, theme);
     }
-    m_chart->paint(painter);
+    m_chart.paint(painter);
 
     const double low = m_scale.minimum;
     const double high = m_scale.maximum;
-    const auto at = [this](double x, double y) { return m_chart->position(x, y); };
+    const auto at = [this](double x, double y) { return m_chart.position(x, y); };
     painter.setPen(Qt::NoPen);
     painter.setBrush(bandColor(theme));
     painter.drawPolygon(QPolygonF{at(low, low), at(low, low * (1 + bandWidth)), at(high / (1 + bandWidth), high),
@@ -100,10 +99,10 @@ void AccuracyFigure::paintData(QPainter& painter, QRectF area, const Theme& them
 
 QString AccuracyFigure::describeAt(QPointF position) const
 {
-    if (!m_chart || isEmpty())
+    if (!m_chart.isLaidOut() || isEmpty())
         return {};
     const auto distance = [&](const Point& point) {
-        return QLineF(m_chart->position(point.measured, point.predicted), position).length();
+        return QLineF(m_chart.position(point.measured, point.predicted), position).length();
     };
     const Point& nearest = *std::ranges::min_element(m_points, {}, distance);
     if (distance(nearest) > reachPx)

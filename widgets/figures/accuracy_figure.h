@@ -45,7 +45,7 @@ private:
     std::vector<Point> m_points;
     double m_error = 0;
     Scale m_scale;
-    std::unique_ptr<Chart> m_chart;
+    Chart m_chart;
 };
 
 } // namespace shardscope

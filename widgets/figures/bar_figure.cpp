@@ -1,11 +1,14 @@
 #include "widgets/figures/bar_figure.h"
 
-#include <QFontMetricsF>
+#include "widgets/figures/rect_painter.h"
+#include "widgets/figures/shaped_text.h"
+
 #include <QPainter>
 
 namespace shardscope {
 namespace {
 
+constexpr double barWidth = 0.68;
 constexpr double totalHeight = 15;
 
 /// Roughly what an axis takes of a chart's side for its labels and title.
@@ -21,7 +24,7 @@ bool isUsed(const BarLayer& layer)
 void BarFigure::setBars(BarData data)
 {
     m_data = std::move(data);
-    m_chart.reset();
+    m_chart.forgetLayout();
 }
 
 double BarFigure::heightBelow(int bar, int layer) const
@@ -34,10 +37,10 @@ double BarFigure::heightBelow(int bar, int layer) const
 
 QRectF BarFigure::rectOf(Segment segment) const
 {
-    if (!m_chart)
+    if (!m_chart.isLaidOut())
         return {};
-    return {m_chart->position(segment.bar - Chart::barWidth / 2, heightBelow(segment.bar, segment.layer + 1)),
-            m_chart->position(segment.bar + Chart::barWidth / 2, heightBelow(segment.bar, segment.layer))};
+    return {m_chart.position(segment.bar - barWidth / 2, heightBelow(segment.bar, segment.layer + 1)),
+            m_chart.position(segment.bar + barWidth / 2, heightBelow(segment.bar, segment.layer))};
 }
 
 std::optional<BarFigure::Segment> BarFigure::segmentAt(QPointF position) const
@@ -64,7 +67,7 @@ std::vector<LegendEntry> BarFigure::legend(const Theme& theme) const
     return entries;
 }
 
-std::unique_ptr<Chart> BarFigure::layOut(QRectF area, const Theme& theme) const
+void BarFigure::layOut(QRectF area, const Theme& theme)
 {
     double tallest = m_data.limit.value_or(0);
     for (int bar = 0; bar < barCount(); ++bar)
@@ -80,38 +83,39 @@ std::unique_ptr<Chart> BarFigure::layOut(QRectF area, const Theme& theme) const
     for (int bar = 0; bar < barCount(); bar += stride)
         x.ticks.push_back({static_cast<double>(bar), m_data.names[bar]});
 
-    std::vector<BarLayer> used;
-    std::ranges::copy_if(m_data.layers, std::back_inserter(used), isUsed);
-    return std::make_unique<Chart>(Axis{m_data.xTitle, x}, Axis{m_data.yTitle, y}, used, area, theme);
+    m_chart.layOut({m_data.xTitle, x, true}, {m_data.yTitle, y}, area, theme);
 }
 
 void BarFigure::paintData(QPainter& painter, QRectF area, const Theme& theme)
 {
-    if (!m_chart || !m_chart->isLaidOutFor(area, theme))
-        m_chart = layOut(area, theme);
-    m_chart->paint(painter);
+    if (!m_chart.isLaidOutFor(area, theme))
+        layOut(area, theme);
+    m_chart.paint(painter);
+    RectPainter rects(painter);
+    for (int layer = 0; layer < layerCount(); ++layer) {
+        for (int bar = 0; bar < barCount(); ++bar)
+            rects.fillSnapped(rectOf({bar, layer}), m_data.layers[layer].color);
+    }
     if (m_data.limit)
-        m_chart->paintLimit(painter, *m_data.limit);
+        m_chart.paintLimit(painter, *m_data.limit);
     paintTotals(painter, theme);
 }
 
 void BarFigure::paintTotals(QPainter& painter, const Theme& theme) const
 {
     const QFont font = figureFont(11, true);
-    const QFontMetricsF metrics(font);
-    const double pitch = m_chart->plotArea().width() / barCount();
-    if (std::ranges::any_of(m_data.totals,
-                            [&](const QString& total) { return metrics.horizontalAdvance(total) + 2 > pitch; }))
+    const double pitch = m_chart.plotArea().width() / barCount();
+    if (std::ranges::any_of(m_data.totals, [&](const QString& total) { return textWidth(total, font) + 2 > pitch; }))
         return;
     painter.setFont(font);
     for (int bar = 0; bar < barCount(); ++bar) {
         const double height = heightBelow(bar, layerCount());
-        const double width = metrics.horizontalAdvance(m_data.totals[bar]) + 2;
-        const QRectF box(m_chart->position(bar, height) - QPointF(width / 2, totalHeight),
+        const double width = textWidth(m_data.totals[bar], font) + 2;
+        const QRectF box(m_chart.position(bar, height) - QPointF(width / 2, totalHeight),
                          QSizeF(width, totalHeight - 2));
         painter.fillRect(box, theme.panel);
         painter.setPen(height > m_data.limit.value_or(height) ? theme.danger : theme.text);
-        painter.drawText(box, Qt::AlignCenter | Qt::TextDontClip, m_data.totals[bar]);
+        paintText(painter, box, Qt::AlignHCenter, m_data.totals[bar]);
     }
 }
 

@@ -5,6 +5,13 @@
 
 namespace shardscope {
 
+/// One colour of the bars, with a value for each.
+struct BarLayer {
+    QString label;
+    QColor color;
+    QList<double> values;
+};
+
 struct BarData {
     QString xTitle;
     QString yTitle;
@@ -40,11 +47,11 @@ private:
     int barCount() const { return static_cast<int>(m_data.names.size()); }
     int layerCount() const { return static_cast<int>(m_data.layers.size()); }
     double heightBelow(int bar, int layer) const;
-    std::unique_ptr<Chart> layOut(QRectF area, const Theme& theme) const;
+    void layOut(QRectF area, const Theme& theme);
     void paintTotals(QPainter& painter, const Theme& theme) const;
 
     BarData m_data;
-    std::unique_ptr<Chart> m_chart;
+    Chart m_chart;
 };
 
 } // namespace shardscope

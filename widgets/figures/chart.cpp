@@ -2,14 +2,12 @@
 
 #include "widgets/qt_text.h"
 
-#include <QBarSet>
 #include <QCategoryAxis>
 #include <QChart>
 #include <QGraphicsLayout>
 #include <QGraphicsScene>
 #include <QLineSeries>
 #include <QPainter>
-#include <QStackedBarSeries>
 
 namespace shardscope {
 namespace {
@@ -17,21 +15,16 @@ namespace {
 constexpr double overhangAbove = 4;
 constexpr double overhangRight = 10;
 
-/// A category axis, because it takes our ticks and labels as they are. A logarithmic one runs over fractions.
-QCategoryAxis* makeAxis(const Axis& spec, const Theme& theme)
+/// A category axis, because it takes our ticks and labels as they are. It runs over fractions, whatever the scale.
+QCategoryAxis* makeAxis(const Theme& theme)
 {
-    const Scale& scale = spec.scale;
-    const auto coordinate = [&](double value) { return scale.logarithmic ? scale.fractionOf(value) : value; };
     auto* axis = new QCategoryAxis;
     axis->setLabelsPosition(QCategoryAxis::AxisLabelsPositionOnValue);
-    axis->setRange(coordinate(scale.minimum), coordinate(scale.maximum));
-    axis->setStartValue(axis->min() - (axis->max() - axis->min()));
-    for (const Tick& tick : scale.ticks)
-        axis->append(toQt(tick.label).toHtmlEscaped(), coordinate(tick.value));
+    axis->setRange(0, 1);
+    axis->setStartValue(-1);
     axis->setTruncateLabels(false);
     axis->setLabelsFont(figureFont());
     axis->setLabelsColor(theme.muted);
-    axis->setTitleText(spec.title.toHtmlEscaped());
     axis->setTitleFont(figureFont());
     axis->setTitleBrush(theme.text);
     axis->setLinePen(QPen(theme.line, 1));
@@ -39,53 +32,70 @@ QCategoryAxis* makeAxis(const Axis& spec, const Theme& theme)
     return axis;
 }
 
-QAbstractSeries* makeBars(std::span<const BarLayer> layers)
+void showOn(QCategoryAxis& axis, const Axis& spec)
 {
-    QList<QBarSet*> sets;
-    for (const BarLayer& layer : layers) {
-        auto* set = new QBarSet({});
-        set->append(layer.values);
-        set->setBrush(layer.color);
-        set->setPen(Qt::NoPen);
-        sets << set;
-    }
-    auto* series = new QStackedBarSeries;
-    series->setBarWidth(Chart::barWidth);
-    series->append(sets);
-    return series;
+    axis.setTitleText(spec.title.toHtmlEscaped());
+    axis.setGridLineVisible(!spec.namesBars);
+    QList<std::pair<QString, double>> shown;
+    QList<std::pair<QString, double>> wanted;
+    for (const QString& label : axis.categoriesLabels())
+        shown.emplace_back(label, axis.endValue(label));
+    for (const Tick& tick : spec.scale.ticks)
+        wanted.emplace_back(toQt(tick.label).toHtmlEscaped(), spec.scale.fractionOf(tick.value));
+    if (shown == wanted)
+        return;
+    for (const auto& [label, fraction] : shown)
+        axis.remove(label);
+    for (const auto& [label, fraction] : wanted)
+        axis.append(label, fraction);
 }
 
 } // namespace
 
-Chart::Chart(Axis x, Axis y, std::span<const BarLayer> bars, QRectF area, const Theme& theme)
-    : m_x(std::move(x)), m_y(std::move(y)), m_area(area), m_theme(&theme), m_scene(std::make_unique<QGraphicsScene>())
+Chart::Chart() = default;
+Chart::~Chart() = default;
+
+void Chart::makeScene(const Theme& theme)
 {
-    auto* chart = new QChart;
-    chart->legend()->hide();
-    chart->setBackgroundVisible(false);
-    chart->setMargins({});
-    chart->layout()->setContentsMargins(0, 0, 0, 0);
+    m_theme = &theme;
+    m_chart = new QChart;
+    m_chart->legend()->hide();
+    m_chart->setBackgroundVisible(false);
+    m_chart->setMargins({});
+    m_chart->layout()->setContentsMargins(0, 0, 0, 0);
+    m_chart->setMinimumSize(1, 1);
 
-    // Axes take their range from a series, so a chart without bars gets an empty one.
-    QAbstractSeries* series = bars.empty() ? new QLineSeries : makeBars(bars);
-    chart->addSeries(series);
-    QCategoryAxis* horizontal = makeAxis(m_x, theme);
-    QCategoryAxis* vertical = makeAxis(m_y, theme);
-    horizontal->setGridLineVisible(bars.empty());
-    chart->addAxis(horizontal, Qt::AlignBottom);
-    chart->addAxis(vertical, Qt::AlignLeft);
-    series->attachAxis(horizontal);
-    series->attachAxis(vertical);
+    // Axes take their range from a series, so there is an empty one.
+    auto* series = new QLineSeries;
+    m_chart->addSeries(series);
+    m_horizontal = makeAxis(theme);
+    m_vertical = makeAxis(theme);
+    m_chart->addAxis(m_horizontal, Qt::AlignBottom);
+    m_chart->addAxis(m_vertical, Qt::AlignLeft);
+    series->attachAxis(m_horizontal);
+    series->attachAxis(m_vertical);
 
+    m_scene = std::make_unique<QGraphicsScene>();
     m_scene->setItemIndexMethod(QGraphicsScene::NoIndex);
-    m_scene->addItem(chart);
-    chart->setMinimumSize(1, 1);
-    // Qt Charts leaves no room for the half of a label that sticks out past the end of its axis.
-    chart->setGeometry(QRectF({}, area.size()).adjusted(0, overhangAbove, bars.empty() ? -overhangRight : 0, 0));
-    m_plotArea = chart->mapRectToScene(chart->plotArea()).translated(area.topLeft());
+    // Left to itself, it would measure every item after each change.
+    m_scene->setSceneRect(0, 0, 1, 1);
+    m_scene->addItem(m_chart);
 }
 
-Chart::~Chart() = default;
+void Chart::layOut(Axis x, Axis y, QRectF area, const Theme& theme)
+{
+    if (&theme != m_theme)
+        makeScene(theme);
+    m_x = std::move(x);
+    m_y = std::move(y);
+    m_area = area;
+    showOn(*m_horizontal, m_x);
+    showOn(*m_vertical, m_y);
+    // Qt Charts leaves no room for the half of a label that sticks out past the end of its axis.
+    m_chart->setGeometry(QRectF({}, area.size()).adjusted(0, overhangAbove, m_x.namesBars ? 0 : -overhangRight, 0));
+    m_chart->layout()->activate();
+    m_plotArea = m_chart->mapRectToScene(m_chart->plotArea()).translated(area.topLeft());
+}
 
 void Chart::paint(QPainter& painter) const
 {
@@ -105,6 +115,12 @@ QPointF Chart::position(double x, double y) const
 {
     return {m_plotArea.left() + m_x.scale.fractionOf(x) * m_plotArea.width(),
             m_plotArea.bottom() - m_y.scale.fractionOf(y) * m_plotArea.height()};
+}
+
+QPointF Chart::valuesAt(QPointF position) const
+{
+    return {m_x.scale.valueAt((position.x() - m_plotArea.left()) / m_plotArea.width()),
+            m_y.scale.valueAt((m_plotArea.bottom() - position.y()) / m_plotArea.height())};
 }
 
 bool Chart::shows(double x, double y) const

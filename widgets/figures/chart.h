@@ -3,11 +3,11 @@
 #include "core/analysis/scale.h"
 #include "widgets/theme.h"
 
-#include <QList>
 #include <QRectF>
 
 #include <memory>
 
+class QCategoryAxis;
 class QChart;
 class QGraphicsScene;
 class QPainter;
@@ -17,27 +17,24 @@ namespace shardscope {
 struct Axis {
     QString title;
     Scale scale;
+    bool namesBars = false; ///< it then has no grid lines, and no label at its very end
 };
 
-/// One colour of a stacked bar chart, with a value for each bar. Bar i stands at x = i.
-struct BarLayer {
-    QString label;
-    QColor color;
-    QList<double> values;
-};
-
-/// Axes, grid and stacked bars, laid out and drawn by Qt Charts. It lives in a bare scene and not in a view, which
-/// is what lets the same chart go to the screen, SVG and PDF.
+/// Axes and grid, laid out and drawn by Qt Charts. It lives in a bare scene and not in a view, which is what lets the
+/// same chart go to the screen, SVG and PDF. Making one takes milliseconds, so it is kept and laid out again.
 class Chart {
 public:
-    static constexpr double barWidth = 0.68;
-
-    Chart(Axis x, Axis y, std::span<const BarLayer> bars, QRectF area, const Theme& theme);
+    Chart();
     Chart(const Chart&) = delete;
     Chart& operator=(const Chart&) = delete;
     ~Chart();
 
+    void layOut(Axis x, Axis y, QRectF area, const Theme& theme);
+    void forgetLayout() { m_area = {}; }
+    bool isLaidOut() const { return !m_area.isNull(); }
     bool isLaidOutFor(QRectF area, const Theme& theme) const { return area == m_area && &theme == m_theme; }
+
+    // The rest need a layout.
     void paint(QPainter& painter) const;
 
     /// A dashed line across the plot, if `y` is on the axis.
@@ -45,15 +42,23 @@ public:
 
     QRectF plotArea() const { return m_plotArea; }
     QPointF position(double x, double y) const;
+    QPointF valuesAt(QPointF position) const;
+    const Scale& xScale() const { return m_x.scale; }
+    const Scale& yScale() const { return m_y.scale; }
     bool shows(double x, double y) const;
 
 private:
+    void makeScene(const Theme& theme);
+
     Axis m_x;
     Axis m_y;
     QRectF m_area;
     QRectF m_plotArea;
-    const Theme* m_theme;
+    const Theme* m_theme = nullptr;
     std::unique_ptr<QGraphicsScene> m_scene;
+    QChart* m_chart = nullptr;
+    QCategoryAxis* m_horizontal = nullptr;
+    QCategoryAxis* m_vertical = nullptr;
 };
 
 } // namespace shardscope

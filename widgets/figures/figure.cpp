@@ -1,5 +1,7 @@
 #include "widgets/figures/figure.h"
 
+#include "widgets/figures/shaped_text.h"
+
 #include <QFontMetricsF>
 #include <QPainter>
 
@@ -32,13 +34,13 @@ void Figure::paint(QPainter& painter, QSizeF size, const Theme& theme, double he
 
 void Figure::paintHeading(QPainter& painter, QRectF area, const Theme& theme) const
 {
-    const double baseline = area.bottom() - 4;
     const auto write = [&](const QString& text, const QFont& font, const QColor& color) {
-        const QFontMetricsF metrics(font);
+        const double width = textWidth(text, font);
         painter.setFont(font);
         painter.setPen(color);
-        painter.drawText(QPointF(area.left(), baseline), metrics.elidedText(text, Qt::ElideRight, area.width()));
-        area.setLeft(area.left() + metrics.horizontalAdvance(text) + 8);
+        paintText(painter, area, Qt::AlignLeft,
+                  width <= area.width() ? text : QFontMetricsF(font).elidedText(text, Qt::ElideRight, area.width()));
+        area.setLeft(area.left() + width + 8);
     };
     write(title(), figureFont(12, true), theme.text);
     if (!isEmpty() && area.width() > smallestSide)

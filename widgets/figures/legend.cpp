@@ -1,8 +1,8 @@
 #include "widgets/figures/legend.h"
 
 #include "widgets/figures/markers.h"
+#include "widgets/figures/shaped_text.h"
 
-#include <QFontMetricsF>
 #include <QPainter>
 
 namespace shardscope {
@@ -32,8 +32,7 @@ void paintEntry(QPainter& painter, QPointF topLeft, const LegendEntry& entry, co
         break;
     }
     painter.setPen(entry.symbol == Symbol::None ? entry.color : theme.text);
-    painter.drawText(QRectF(topLeft + QPointF(labelOffset, 0), QSizeF(0, rowHeight)),
-                     Qt::AlignVCenter | Qt::TextDontClip, entry.label);
+    paintText(painter, QRectF(topLeft + QPointF(labelOffset, 0), QSizeF(0, rowHeight)), Qt::AlignLeft, entry.label);
 }
 
 } // namespace
@@ -44,8 +43,8 @@ QRectF paintLegend(QPainter& painter, QRectF area, std::span<const LegendEntry> 
     if (entries.empty())
         return area;
     painter.setFont(figureFont());
-    const QFontMetricsF metrics(figureFont());
-    const auto widthOf = [&](const LegendEntry& entry) { return labelOffset + metrics.horizontalAdvance(entry.label); };
+
+    const auto widthOf = [&](const LegendEntry& entry) { return labelOffset + textWidth(entry.label, painter.font()); };
 
     const double columnHeight = rowHeight * static_cast<double>(entries.size());
     const double width = widthOf(std::ranges::max(entries, {}, widthOf));

@@ -1,10 +1,9 @@
 #include "widgets/figures/timeline_painter.h"
 
 #include "core/analysis/scale.h"
+#include "widgets/figures/shaped_text.h"
 #include "widgets/qt_text.h"
 
-#include <QFontMetricsF>
-#include <QPaintEngine>
 #include <QPainter>
 
 #include <bit>
@@ -22,6 +21,7 @@ constexpr double labelledLanesHeight = 30;
 constexpr double dimmedStrength = 0.16;
 constexpr double lowestBandedRow = 12;
 constexpr double palestTint = 0.15;
+constexpr std::size_t mostUnbatched = 40;
 
 const char* const computationLabel = "Computation";
 const char* const communicationLabel = "Communication";
@@ -36,22 +36,24 @@ TimelinePainter::TimelinePainter(QPainter& painter, const Timeline& timeline, co
       m_theme(theme),
       m_colouring(colouring),
       m_highlight(highlight),
-      m_pixelsPerUnit(painter.paintEngine()->type() == QPaintEngine::Raster ? painter.deviceTransform().m11() : 0)
+      m_rects(painter)
 {
+    for (const std::string& name : timeline.names)
+        m_names << toQt(name);
 }
 
 QRectF TimelinePainter::plotWithin(QRectF area, const Timeline& timeline, int devicesOnShow)
 {
     area.adjust(0, 0, -4, -std::min(axisHeight, area.height() / 2));
     const bool labelsLanes = area.height() / devicesOnShow >= labelledLanesHeight;
-    const QFontMetricsF bold(figureFont(11, true));
-    const QFontMetricsF small(figureFont(10));
+    const QFont bold = figureFont(11, true);
+    const QFont small = figureFont(10);
     double width = 0;
     for (const DeviceLanes& device : timeline.devices)
-        width = std::max({width, bold.horizontalAdvance(toQt(device.name)),
-                          labelsLanes ? small.horizontalAdvance(toQt(device.detail)) : 0});
+        width = std::max(
+            {width, textWidth(toQt(device.name), bold), labelsLanes ? textWidth(toQt(device.detail), small) : 0});
     if (labelsLanes)
-        width += labelGap + small.horizontalAdvance(communicationLabel);
+        width += labelGap + textWidth(communicationLabel, small);
     area.setLeft(area.left() + std::min(width + labelGap, area.width() / 2));
     return area;
 }
@@ -67,9 +69,9 @@ void TimelinePainter::paint(QRectF area)
     const QColor laneColor = m_theme.faded(m_theme.grid, 0.45);
     m_painter.setRenderHint(QPainter::Antialiasing, false);
     for (int device = window.firstDevice; device < window.firstDevice + window.devices; ++device) {
-        fill(m_layout.computationRect(device), laneColor);
+        m_rects.fill(m_layout.computationRect(device), laneColor);
         if (window.showsCommunication())
-            fill(m_layout.communicationRect(device), laneColor);
+            m_rects.fill(m_layout.communicationRect(device), laneColor);
     }
     paintAxis();
     paintLabels(area.left());
@@ -89,22 +91,24 @@ void TimelinePainter::paintAxis()
 {
     const QRectF plot = m_layout.plot();
     const Interval time = m_layout.window().time;
-    const QFontMetricsF metrics(figureFont());
+
     m_painter.setFont(figureFont());
     for (const Tick& tick :
          roundTicks(toMilliseconds(time.start), toMilliseconds(time.end), static_cast<int>(plot.width() / 75))) {
         const double x = m_layout.xOf(fromSeconds(tick.value / 1e3));
-        fill(QRectF(x, plot.top(), 1, plot.height()), m_theme.grid);
-        fill(QRectF(x, plot.bottom(), 1, 4), m_theme.line);
+        m_rects.fill(QRectF(x, plot.top(), 1, plot.height()), m_theme.grid);
+        m_rects.fill(QRectF(x, plot.bottom(), 1, 4), m_theme.line);
         const QString label = toQt(tick.label);
-        const double width = metrics.horizontalAdvance(label);
+        const double width = textWidth(label, m_painter.font());
         m_painter.setPen(m_theme.muted);
-        m_painter.drawText(QPointF(std::min(x - width / 2, plot.right() + 10 - width), plot.bottom() + 16), label);
+        paintText(m_painter,
+                  QRectF(std::min(x - width / 2, plot.right() + 10 - width), plot.bottom() + 5, width, lineHeight),
+                  Qt::AlignLeft, label);
     }
-    fill(QRectF(plot.left(), plot.bottom(), plot.width(), 1), m_theme.line);
+    m_rects.fill(QRectF(plot.left(), plot.bottom(), plot.width(), 1), m_theme.line);
     m_painter.setPen(m_theme.text);
-    m_painter.drawText(QRectF(plot.left(), plot.bottom() + 19, plot.width(), lineHeight + 2), Qt::AlignCenter,
-                       QStringLiteral("Time (ms)"));
+    paintText(m_painter, QRectF(plot.left(), plot.bottom() + 19, plot.width(), lineHeight + 2), Qt::AlignHCenter,
+              QStringLiteral("Time (ms)"));
 }
 
 void TimelinePainter::paintLabels(double left)
@@ -113,10 +117,10 @@ void TimelinePainter::paintLabels(double left)
     const bool labelsLanes = window.showsCommunication() && m_layout.deviceHeight() >= labelledLanesHeight;
     const auto stride =
         static_cast<int>(std::bit_ceil(static_cast<unsigned>(std::ceil(lineHeight / m_layout.deviceHeight()))));
-    const auto write = [&](QRectF lane, const QString& text, Qt::Alignment side) {
+    const auto write = [&](QRectF lane, const QString& text, Qt::AlignmentFlag side) {
         lane.setRight(lane.left() - labelGap / 2);
         lane.setLeft(left);
-        m_painter.drawText(lane, static_cast<int>(side | Qt::AlignVCenter) | Qt::TextDontClip, text);
+        paintText(m_painter, lane, side, text);
     };
     for (int device = window.firstDevice; device < window.firstDevice + window.devices; device += stride) {
         const DeviceLanes& lanes = m_timeline.devices[device];
@@ -141,12 +145,12 @@ void TimelinePainter::paintIdleHighlight(int device, Kind kind)
 {
     const DeviceLanes& lanes = m_timeline.devices[device];
     const QRectF row = m_layout.computationRect(device);
-    fill(row, kind == Kind::Bubble ? m_theme.muted : m_theme.panel);
+    m_rects.fill(row, kind == Kind::Bubble ? m_theme.muted : m_theme.panel);
     for (const Lane* lane : {&lanes.computation, &lanes.communication}) {
         for (const Track& track : lane->tracks) {
             for (const Slice& slice :
                  sliceTrack(m_timeline, track, m_layout.window().time, m_layout.pixel(), Grain::Passes))
-                fill(m_layout.rectOf(slice.time, row), kind == Kind::Bubble ? m_theme.panel : colorOf(kind));
+                m_rects.fill(m_layout.rectOf(slice.time, row), kind == Kind::Bubble ? m_theme.panel : colorOf(kind));
         }
     }
 }
@@ -156,7 +160,10 @@ void TimelinePainter::paintTrack(int device, const Lane& lane, const Track& trac
     const QRectF row = m_layout.trackRect(device, lane, track);
     const DeviceLanes& lanes = m_timeline.devices[device];
     const Grain grain = m_highlight ? Grain::Spans : grainOf(m_colouring, lanes, lane);
-    for (const Slice& slice : sliceTrack(m_timeline, track, m_layout.window().time, m_layout.pixel(), grain)) {
+    const std::vector<Slice> slices = sliceTrack(m_timeline, track, m_layout.window().time, m_layout.pixel(), grain);
+    if (slices.size() > mostUnbatched)
+        m_rects.beginBatch(row);
+    for (const Slice& slice : slices) {
         const QRectF rect = m_layout.rectOf(slice.time, row);
         if (grain == Grain::Passes && slice.clip != nullptr)
             paintPass(slice, rect);
@@ -167,6 +174,12 @@ void TimelinePainter::paintTrack(int device, const Lane& lane, const Track& trac
     }
     if (&lane == &lanes.computation && !m_highlight)
         paintPassEdges(track, row);
+    m_rects.endBatch();
+    for (const auto& [rect, text, ink] : m_captions) {
+        m_painter.setPen(ink);
+        paintText(m_painter, rect, Qt::AlignHCenter, text);
+    }
+    m_captions.clear();
 }
 
 /// Folded spans become bands whose heights are their shares of the time, so that idle time shows as empty height.
@@ -176,16 +189,16 @@ void TimelinePainter::paintShares(const Slice& slice, QRectF rect, int device)
     if (slice.span != nullptr) {
         const QColor color = colorFor(slice.span->kind, device);
         constexpr double edgedWidth = 6;
-        fill(rect.width() >= edgedWidth ? rect.adjusted(0, 0, -0.75, 0) : rect, color);
+        m_rects.fill(rect.width() >= edgedWidth ? rect.adjusted(0, 0, -0.75, 0) : rect, color);
         if (rect.width() > 24)
-            paintCaption(rect, toQt(m_timeline.names[slice.span->name]), color);
+            addCaption(rect, m_names[slice.span->name], color);
         return;
     }
     if (rect.height() < lowestBandedRow || isTransfer(slice.busy.largest())) {
         const double busy = toSeconds(slice.busy.total()) / std::max(toSeconds(slice.time.length()), 1e-9);
         QColor tint = colorFor(slice.busy.largest(), device);
         tint.setAlphaF(static_cast<float>(palestTint + (1 - palestTint) * busy));
-        fill(rect, tint);
+        m_rects.fill(rect, tint);
         return;
     }
     double bottom = rect.bottom();
@@ -193,7 +206,7 @@ void TimelinePainter::paintShares(const Slice& slice, QRectF rect, int device)
         if (slice.busy[kind] == Duration::zero())
             continue;
         const double height = rect.height() * toSeconds(slice.busy[kind]) / toSeconds(slice.time.length());
-        fill(QRectF(rect.left(), bottom - height, rect.width(), height), colorFor(kind, device));
+        m_rects.fill(QRectF(rect.left(), bottom - height, rect.width(), height), colorFor(kind, device));
         bottom -= height;
     }
 }
@@ -203,9 +216,9 @@ void TimelinePainter::paintPass(const Slice& slice, QRectF rect)
     const Pattern& pattern = m_timeline.patterns[slice.clip->pattern];
     const auto paint = [&](QRectF part, PassKind pass, int chunk, int microBatch) {
         const QColor color = passColor(pass, chunk, m_timeline.chunks);
-        fill(part, color);
+        m_rects.fill(part, color);
         if (hasMicroBatch(pass) && part.width() > 7)
-            paintCaption(part, QString::number(microBatch + 1), color);
+            addCaption(part, QString::number(microBatch + 1), color);
     };
     if (pattern.pass != PassKind::Paired) {
         paint(rect, pattern.pass, pattern.chunk, slice.clip->microBatch);
@@ -230,17 +243,15 @@ void TimelinePainter::paintFoldedPasses(const Track& track, Interval time, QRect
         if (lengths[pass] == Duration::zero())
             continue;
         const double height = rect.height() * toSeconds(lengths[pass]) / toSeconds(time.length());
-        fill(QRectF(rect.left(), bottom - height, rect.width(), height), colorOf(pass));
+        m_rects.fill(QRectF(rect.left(), bottom - height, rect.width(), height), colorOf(pass));
         bottom -= height;
     }
 }
 
-void TimelinePainter::paintCaption(QRectF rect, const QString& text, const QColor& background)
+void TimelinePainter::addCaption(QRectF rect, const QString& text, const QColor& background)
 {
-    if (rect.height() < lineHeight - 2 || QFontMetricsF(m_painter.font()).horizontalAdvance(text) + 2 > rect.width())
-        return;
-    m_painter.setPen(qGray(background.rgb()) > 150 ? lightTheme().text : lightTheme().panel);
-    m_painter.drawText(rect, Qt::AlignCenter | Qt::TextDontClip, text);
+    if (rect.height() >= lineHeight - 2 && textWidth(text, m_painter.font()) + 2 <= rect.width())
+        m_captions.push_back({rect, text, qGray(background.rgb()) > 150 ? lightTheme().text : lightTheme().panel});
 }
 
 void TimelinePainter::paintPassEdges(const Track& track, QRectF row)
@@ -252,7 +263,7 @@ void TimelinePainter::paintPassEdges(const Track& track, QRectF row)
     for (const Clip& clip : clips) {
         const QRectF rect = m_layout.rectOf(m_timeline.extentOf(clip), row);
         if (rect.width() >= thinnestEdgedPass && rect.left() > row.left())
-            fill(QRectF(rect.left(), rect.top(), 0.75, rect.height()), m_theme.panel);
+            m_rects.fill(QRectF(rect.left(), rect.top(), 0.75, rect.height()), m_theme.panel);
     }
 }
 
@@ -262,24 +273,6 @@ QColor TimelinePainter::colorFor(Kind kind, int device) const
         return colorOf(kind);
     const bool matches = kind == m_highlight->kind || (m_highlight->kind == Kind::ExposedComm && isTransfer(kind));
     return m_theme.faded(colorOf(kind), matches && device == m_highlight->device ? 1 : dimmedStrength);
-}
-
-/// On pixels, edges are snapped so that neighbours meet without a seam. What is thinner than can be drawn is
-/// widened and made paler to match.
-void TimelinePainter::fill(QRectF rect, const QColor& color)
-{
-    const double thinnest = m_pixelsPerUnit > 0 ? 1 / m_pixelsPerUnit : 0.25;
-    const double cover = std::min(1.0, rect.width() / thinnest) * std::min(1.0, rect.height() / thinnest);
-    rect.setCoords(rect.left(), std::min(rect.top(), rect.bottom() - thinnest),
-                   std::max(rect.right(), rect.left() + thinnest), rect.bottom());
-    if (m_pixelsPerUnit > 0) {
-        const auto snap = [this](double at) { return std::floor(at * m_pixelsPerUnit + 0.5) / m_pixelsPerUnit; };
-        rect.setCoords(snap(rect.left()), snap(rect.top()), snap(rect.right()), snap(rect.bottom()));
-    }
-    constexpr double palest = 0.45;
-    QColor ink = color;
-    ink.setAlphaF(color.alphaF() * static_cast<float>(palest + (1 - palest) * cover));
-    m_painter.fillRect(rect, ink);
 }
 
 } // namespace shardscope

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "widgets/figures/rect_painter.h"
 #include "widgets/figures/timeline_layout.h"
 #include "widgets/theme.h"
 
@@ -35,6 +36,12 @@ public:
     void paint(QRectF area);
 
 private:
+    struct Caption {
+        QRectF rect;
+        QString text;
+        QColor ink;
+    };
+
     void paintAxis();
     void paintLabels(double left);
     void paintIdleHighlight(int device, Kind kind);
@@ -42,10 +49,9 @@ private:
     void paintShares(const Slice& slice, QRectF rect, int device);
     void paintPass(const Slice& slice, QRectF rect);
     void paintFoldedPasses(const Track& track, Interval time, QRectF rect);
-    void paintCaption(QRectF rect, const QString& text, const QColor& background);
+    void addCaption(QRectF rect, const QString& text, const QColor& background);
     void paintPassEdges(const Track& track, QRectF row);
     QColor colorFor(Kind kind, int device) const;
-    void fill(QRectF rect, const QColor& color);
 
     QPainter& m_painter;
     const Timeline& m_timeline;
@@ -53,7 +59,9 @@ private:
     const Theme& m_theme;
     Colouring m_colouring;
     std::optional<Highlight> m_highlight;
-    double m_pixelsPerUnit; ///< of a raster device; 0 for vectors
+    RectPainter m_rects;
+    QStringList m_names;             ///< the timeline's
+    std::vector<Caption> m_captions; ///< to go on top of the track that is being painted
 };
 
 } // namespace shardscope

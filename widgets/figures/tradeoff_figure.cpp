@@ -6,7 +6,7 @@
 
 #include <QPainter>
 
-#include <unordered_set>
+#include <utility>
 
 namespace shardscope {
 namespace {
@@ -17,113 +17,192 @@ constexpr double reachPx = 9;
 constexpr double overflowStrength = 0.32;
 
 /// An axis whose values differ by more than this factor is logarithmic.
-constexpr double widestLinearMemory = 12;
+constexpr double widestLinear = 12;
 constexpr double widestLinearThroughput = 300;
 
 /// Beyond this many runs, those that would cover each other are drawn once.
 constexpr std::size_t crowd = 4000;
 constexpr double crowdCellPx = 3;
 
-struct Range {
-    double smallest = std::numeric_limits<double>::max();
-    double largest = 0;
+/// Points are kept as floats, which can be told apart no closer.
+constexpr double narrowestZoom = 1e-4;
 
-    void include(double value)
-    {
-        smallest = std::min(smallest, value);
-        largest = std::max(largest, value);
-    }
+constexpr std::size_t indexOf(Qt::Orientation axis)
+{
+    return axis == Qt::Horizontal ? 0 : 1;
+}
 
-    Scale scale(double widestLinear, int ticks) const
-    {
-        return largest > widestLinear * smallest ? logScale(smallest, largest, ticks) : linearScale(largest, ticks);
+bool isSpeed(RunColumn column)
+{
+    return column == RunColumn::Throughput || column == RunColumn::TokenRate;
+}
+
+/// For the title, and for the axis.
+std::pair<const char*, const char*> wordsFor(RunColumn column)
+{
+    switch (column) {
+    case RunColumn::TokenRate: return {"throughput", "Throughput (tokens/s)"};
+    case RunColumn::StepTime: return {"latency", "Step time (ms)"};
+    case RunColumn::Cost: return {"cost", "Cost of the token budget"};
+    case RunColumn::Days: return {"days", "Time for the token budget (days)"};
+    case RunColumn::Memory: return {"Memory", "Peak memory (GiB)"};
+    case RunColumn::Gpus: return {"GPUs", "GPUs"};
+    default: return {"throughput", "Throughput (samples/s)"};
     }
-};
+}
+
+/// The part of a line within `rect`. Qt's SVG writer ignores clipping.
+std::optional<QLineF> cutTo(QLineF line, QRectF rect)
+{
+    double from = 0;
+    double to = 1;
+    for (const auto& [start, change, least, most] : {std::array{line.x1(), line.dx(), rect.left(), rect.right()},
+                                                     std::array{line.y1(), line.dy(), rect.top(), rect.bottom()}}) {
+        if (change == 0 && (start < least || start > most))
+            return std::nullopt;
+        if (change != 0) {
+            from = std::max(from, std::min((least - start) / change, (most - start) / change));
+            to = std::min(to, std::max((least - start) / change, (most - start) / change));
+        }
+    }
+    return from < to ? std::optional(QLineF(line.pointAt(from), line.pointAt(to))) : std::nullopt;
+}
 
 } // namespace
 
-void TradeoffFigure::setTable(std::shared_ptr<const RunTable> table)
+void TradeoffFigure::setScatter(std::shared_ptr<const Scatter> scatter)
 {
-    m_table = std::move(table);
+    if (scatter && m_scatter && (scatter->axes.x != m_scatter->axes.x || scatter->axes.y != m_scatter->axes.y))
+        m_zoom.reset();
+    m_scatter = std::move(scatter);
     m_pointed.reset();
-    m_chart.reset();
-    m_positions.clear();
-    m_drawn.clear();
-    m_front.clear();
-    m_styleCounts = {};
-    if (!m_table)
-        return;
+    m_markers = {};
+    m_markerRows.clear();
+    m_isStale = true;
+}
 
-    const std::vector<Run>& runs = m_table->runs;
-    m_hasMemory = std::ranges::any_of(runs, [](const Run& run) { return run.peakMemoryBytes.has_value(); });
-    m_countsTokens = std::ranges::all_of(runs, [](const Run& run) { return run.details && run.details->sequence > 1; });
-    for (std::size_t index = 0; index < runs.size(); ++index) {
-        if (valuesOf(runs[index])) {
-            m_drawn.push_back(index);
-            ++m_styleCounts[runs[index].style()];
-        }
-    }
-    std::ranges::sort(m_drawn, {}, [&](std::size_t index) { return std::pair(runs[index].samplesPerS, index); });
-    // A front across different models would compare unlike things.
-    if (std::ranges::all_of(runs, [&](const Run& run) { return run.model == runs.front().model; }))
-        m_front = paretoFront(runs);
+void TradeoffFigure::setTable(const std::shared_ptr<const RunTable>& table)
+{
+    m_zoom.reset();
+    setScatter(table ? std::make_shared<Scatter>(scatterOf(table, allRows(table->runs))) : nullptr);
 }
 
 void TradeoffFigure::setCurrent(std::optional<Run> run)
 {
     m_current = std::move(run);
-    const std::optional<QPointF> values = m_current ? valuesOf(*m_current) : std::nullopt;
-    if (m_chart && values && !m_chart->shows(values->x(), values->y()))
-        m_chart.reset();
+    m_isStale = m_isStale || (m_current && !m_zoom && !positionOf(*m_current));
 }
 
-std::optional<QPointF> TradeoffFigure::valuesOf(const Run& run) const
+void TradeoffFigure::setLogarithmic(Qt::Orientation axis, bool on)
 {
-    if (!run.samplesPerS || (m_hasMemory && !run.peakMemoryBytes))
-        return std::nullopt;
-    return QPointF(*run.samplesPerS * (m_countsTokens && run.details ? run.details->sequence : 1),
-                   m_hasMemory ? toGiB(run.peakMemoryBytes.value_or(0)) : static_cast<double>(run.gpus()));
+    m_logarithmic[indexOf(axis)] = on;
+    showAll();
+}
+
+bool TradeoffFigure::isLogarithmic(Qt::Orientation axis) const
+{
+    if (const std::optional<bool> chosen = m_logarithmic[indexOf(axis)]; chosen || isEmpty())
+        return chosen.value_or(false);
+    const RunColumn column = axis == Qt::Horizontal ? m_scatter->axes.x : m_scatter->axes.y;
+    const Extent extent = extentsOfAll()[indexOf(axis)];
+    // In a whole search the slow end is of no interest, and nor is there much to see beyond the capacity.
+    if (m_scatter->points.size() > crowd &&
+        (isSpeed(column) || (column == RunColumn::Memory && m_scatter->overflowing == 0)))
+        return false;
+    return column == RunColumn::Gpus ||
+           extent.largest > (isSpeed(column) ? widestLinearThroughput : widestLinear) * extent.smallest;
+}
+
+void TradeoffFigure::zoomTo(QRectF rect)
+{
+    if (!m_chart.isLaidOut() || isEmpty())
+        return;
+    const QPointF least = m_chart.valuesAt(rect.bottomLeft());
+    const QPointF most = m_chart.valuesAt(rect.topRight());
+    Extents zoom{{{least.x(), most.x()}, {least.y(), most.y()}}};
+    const std::optional<Extents> former = std::exchange(m_zoom, std::nullopt);
+    bool showsAll = true;
+    for (const Qt::Orientation axis : {Qt::Horizontal, Qt::Vertical}) {
+        const Scale whole = scaleOf(axis, 1);
+        Extent& extent = zoom[indexOf(axis)];
+        extent = {std::max(extent.smallest, whole.minimum), std::min(extent.largest, whole.maximum)};
+        showsAll = showsAll && extent == Extent{whole.minimum, whole.maximum};
+        if (!(extent.largest - extent.smallest >
+              narrowestZoom * std::max(extent.largest, narrowestZoom * whole.maximum))) {
+            m_zoom = former;
+            return;
+        }
+    }
+    m_zoom = showsAll ? std::nullopt : std::optional(zoom);
+    m_isStale = true;
+}
+
+void TradeoffFigure::showAll()
+{
+    m_zoom.reset();
+    m_isStale = true;
 }
 
 std::optional<QPointF> TradeoffFigure::positionOf(const Run& run) const
 {
-    const std::optional<QPointF> values = valuesOf(run);
-    return values && m_chart ? std::optional(m_chart->position(values->x(), values->y())) : std::nullopt;
+    const std::optional<std::array<double, 2>> place =
+        m_scatter && m_chart.isLaidOut() ? m_scatter->placeOf(run) : std::nullopt;
+    if (!place || !m_chart.shows(place->front(), place->back()))
+        return std::nullopt;
+    return m_chart.position(place->front(), place->back());
 }
 
 std::optional<std::size_t> TradeoffFigure::runAt(QPointF position) const
 {
     std::optional<std::size_t> nearest;
     double least = reachPx * reachPx;
-    for (std::size_t index = 0; index < m_positions.size(); ++index) {
-        const QPointF offset = m_positions[index] - position;
+    for (std::size_t index = 0; index < m_markerRows.size(); ++index) {
+        const QPointF offset = m_markers.markers()[index].centre - position;
         if (const double squared = QPointF::dotProduct(offset, offset); squared <= least) {
             least = squared;
-            nearest = m_drawn[index];
+            nearest = m_markerRows[index];
         }
     }
     return nearest;
 }
 
-std::optional<std::size_t> TradeoffFigure::neighbour(std::optional<std::size_t> run, int steps) const
+std::optional<std::size_t> TradeoffFigure::neighbour(std::optional<std::size_t> run, bool rightwards) const
 {
-    if (m_drawn.empty())
-        return std::nullopt;
-    if (!run)
-        return m_drawn.back();
-    const std::ptrdiff_t place = std::ranges::find(m_drawn, *run) - m_drawn.begin();
-    return m_drawn[std::clamp<std::ptrdiff_t>(place + steps, 0, std::ssize(m_drawn) - 1)];
+    using Key = std::pair<double, std::ptrdiff_t>;
+    const auto from = std::ranges::find(m_markerRows, run);
+    const int sign = rightwards && from != m_markerRows.end() ? 1 : -1;
+    const auto keyAt = [&](std::size_t index) {
+        return Key(sign * m_markers.markers()[index].centre.x(),
+                   sign * static_cast<std::ptrdiff_t>(m_markerRows[index]));
+    };
+    const Key start =
+        from == m_markerRows.end() ? Key(std::numeric_limits<double>::lowest(), 0) : keyAt(from - m_markerRows.begin());
+    std::optional<std::size_t> next;
+    for (std::size_t index = 0; index < m_markerRows.size(); ++index) {
+        if (keyAt(index) > start && m_markerRows[index] != run && (!next || keyAt(index) < keyAt(*next)))
+            next = index;
+    }
+    return next ? m_markerRows[*next] : run;
 }
 
 QString TradeoffFigure::describe(std::size_t index) const
 {
-    const Run& run = m_table->runs[index];
-    QStringList lines{toQt(describeStrategy(run))};
+    const RunTable& table = *m_scatter->table;
+    const Run& run = table.runs[index];
+    const std::string strategy = describeStrategy(run);
+    QStringList lines{toQt(strategy)};
+    if (const std::string all = describeInFull(run); all != strategy)
+        lines << toQt(all.substr(strategy.size() + 2));
     if (!run.model.empty() && run.globalBatch > 0)
         lines << QStringLiteral("%1, batch %2").arg(toQt(run.model), toQt(formatGrouped(run.globalBatch)));
-    lines << toQt(formatCompact(valuesOf(run).value_or(QPointF()).x())) + (m_countsTokens ? " tokens/s" : " samples/s");
+    const int tokens = run.details ? run.details->sequence : 1;
+    lines << toQt(formatCompact(run.samplesPerS.value_or(0) * tokens)) + (tokens > 1 ? " tokens/s" : " samples/s");
+    if (run.stepSeconds)
+        lines.back() += QStringLiteral(", %1 s a step").arg(toQt(formatNumber(*run.stepSeconds)));
     if (run.details)
         lines.back() += QStringLiteral(", MFU ") + toQt(formatPercent(run.details->mfu));
+    if (const std::string budget = describeBudgetUse(run, table.budget); !budget.empty())
+        lines << toQt(budget);
     if (run.peakMemoryBytes)
         lines << toQt(formatBytes(*run.peakMemoryBytes)) + (run.overflows() ? ": does not fit" : "");
     return lines.join('\n');
@@ -137,129 +216,190 @@ QString TradeoffFigure::describeAt(QPointF position) const
 
 QString TradeoffFigure::title() const
 {
-    return m_hasMemory || isEmpty() ? QStringLiteral("Memory vs throughput") : QStringLiteral("GPUs vs throughput");
+    const ScatterAxes axes = isEmpty() ? ScatterAxes() : m_scatter->axes;
+    return QStringLiteral("%1 vs %2").arg(wordsFor(axes.y).first, wordsFor(axes.x).first);
 }
 
 QString TradeoffFigure::subtitle() const
 {
-    const std::vector<Run>& runs = m_table->runs;
-    QStringList parts{toQt(formatCount(std::ssize(runs), "strategy", "strategies"))};
-    if (const auto overflowing = std::ranges::count_if(runs, &Run::overflows); overflowing > 0)
-        parts << toQt(formatGrouped(std::ssize(runs) - overflowing)) + " fit";
-    if (const auto failed = std::ranges::count_if(runs, &Run::failed); failed > 0)
-        parts << toQt(formatGrouped(failed)) + " failed";
-    if (!m_hasMemory)
+    const std::int64_t count = std::ssize(m_scatter->rows);
+    QStringList parts{toQt(formatCount(count, "strategy", "strategies"))};
+    if (m_scatter->overflowing > 0)
+        parts << toQt(formatGrouped(count - static_cast<std::int64_t>(m_scatter->overflowing))) + " fit";
+    if (m_scatter->failed > 0)
+        parts << toQt(formatGrouped(static_cast<std::int64_t>(m_scatter->failed))) + " failed";
+    if (m_scatter->axes.y != RunColumn::Memory)
         parts << QStringLiteral("no memory recorded");
     return parts.join(QStringLiteral(", "));
+}
+
+QColor TradeoffFigure::colourAt(Style style, int colour) const
+{
+    const RunColumn column = m_scatter->colouredBy;
+    if (column == RunColumn::Style)
+        return colorOf(style);
+    return holdsNumbers(column) ? rampColor(colour, static_cast<int>(m_scatter->colours.size()))
+                                : categoryColor(colour);
 }
 
 std::vector<LegendEntry> TradeoffFigure::legend(const Theme& theme) const
 {
     using Symbol = LegendEntry::Symbol;
+    const bool byStyle = m_scatter->colouredBy == RunColumn::Style;
     std::vector<LegendEntry> entries;
     for (const Style style : allOf<Style>()) {
-        if (m_styleCounts[style] > 0)
-            entries.push_back({toQt(labelOf(style)), colorOf(style), Symbol::Marker, style});
+        if (m_scatter->hasStyle[style])
+            entries.push_back({toQt(labelOf(style)), byStyle ? colorOf(style) : theme.muted, Symbol::Marker, style});
     }
-    if (std::ranges::any_of(m_table->runs, &Run::overflows))
+    if (m_scatter->overflowing > 0)
         entries.push_back({QStringLiteral("Does not fit"), theme.faded(theme.muted, overflowStrength), Symbol::Marker});
     if (m_current)
         entries.push_back({QStringLiteral("Current"), theme.text, Symbol::Ring});
-    if (m_front.size() > 1)
-        entries.push_back({QStringLiteral("Pareto front"), theme.muted, Symbol::Line});
-    if (m_table->capacityBytes && m_hasMemory)
-        entries.push_back({QStringLiteral("Capacity"), theme.danger, Symbol::DashedLine});
+    if (m_scatter->front.size() > 1)
+        entries.push_back({QStringLiteral("Pareto front"), theme.text, Symbol::Line});
+    if (const double headroom = m_scatter->table->headroom; limitGiB())
+        entries.push_back(
+            {headroom > 0 ? QStringLiteral("Capacity less %1%").arg(100 * headroom) : QStringLiteral("Capacity"),
+             theme.danger, Symbol::DashedLine});
+    if (!byStyle)
+        entries.push_back({toQt(labelOf(m_scatter->colouredBy)) + ':', theme.muted, Symbol::None});
+    for (int colour = 0; colour < std::ssize(m_scatter->colours); ++colour)
+        entries.push_back({toQt(m_scatter->colours[colour]), colourAt({}, colour)});
     return entries;
+}
+
+std::optional<double> TradeoffFigure::limitGiB() const
+{
+    const std::optional<double> bytes = m_scatter->table->usableBytes();
+    return bytes && m_scatter->axes.y == RunColumn::Memory ? std::optional(toGiB(*bytes)) : std::nullopt;
+}
+
+TradeoffFigure::Extents TradeoffFigure::extentsOfAll() const
+{
+    Extents extents{m_scatter->x, m_scatter->y};
+    if (const std::optional<std::array<double, 2>> place = m_current ? m_scatter->placeOf(*m_current) : std::nullopt) {
+        extents[0].include(place->front());
+        extents[1].include(place->back());
+    }
+    if (const std::optional<double> limit = limitGiB())
+        extents[1].include(*limit);
+    return extents;
+}
+
+Scale TradeoffFigure::scaleOf(Qt::Orientation axis, int ticks) const
+{
+    const bool logarithmic = isLogarithmic(axis);
+    const auto [smallest, largest] = m_zoom.value_or(extentsOfAll())[indexOf(axis)];
+    if (m_zoom && (smallest > 0 || !logarithmic))
+        return exactScale(smallest, largest, logarithmic, ticks);
+    if (!logarithmic || smallest <= 0)
+        return linearScale(largest, ticks);
+    const bool countsGpus = axis == Qt::Vertical && m_scatter->axes.y == RunColumn::Gpus;
+    return countsGpus ? doublingScale(smallest, largest) : logScale(smallest, largest, ticks);
 }
 
 void TradeoffFigure::layOut(QRectF area, const Theme& theme)
 {
-    Range x;
-    Range y;
-    const auto include = [&](const Run& run) {
-        if (const std::optional<QPointF> values = valuesOf(run)) {
-            x.include(values->x());
-            y.include(values->y());
-        }
-    };
-    std::ranges::for_each(m_table->runs, include);
-    if (m_current)
-        include(*m_current);
-    if (const std::optional<double>& capacity = m_table->capacityBytes; capacity && m_hasMemory)
-        y.include(toGiB(*capacity));
+    const Axis horizontal{wordsFor(m_scatter->axes.x).second,
+                          scaleOf(Qt::Horizontal, static_cast<int>(area.width() / (m_zoom ? 85 : 65)))};
+    const Axis vertical{wordsFor(m_scatter->axes.y).second,
+                        scaleOf(Qt::Vertical, static_cast<int>(area.height() / 34))};
+    m_chart.layOut(horizontal, vertical, area, theme);
+    m_isStale = false;
+    placeMarkers(theme);
+}
 
-    const Axis horizontal{m_countsTokens ? QStringLiteral("Throughput (tokens/s)")
-                                         : QStringLiteral("Throughput (samples/s)"),
-                          x.scale(widestLinearThroughput, static_cast<int>(area.width() / 65))};
-    const Axis vertical{m_hasMemory ? QStringLiteral("Peak memory (GiB)") : QStringLiteral("GPUs"),
-                        m_hasMemory ? y.scale(widestLinearMemory, static_cast<int>(area.height() / 34))
-                                    : doublingScale(y.smallest, y.largest)};
-    m_chart = std::make_unique<Chart>(horizontal, vertical, std::span<const BarLayer>(), area, theme);
-    m_positions.clear();
-    for (const std::size_t index : m_drawn)
-        m_positions.push_back(positionOf(m_table->runs[index]).value_or(QPointF()));
+void TradeoffFigure::placeMarkers(const Theme& theme)
+{
+    const std::vector<ScatterPoint>& points = m_scatter->points;
+    const QRectF plot = m_chart.plotArea();
+    const std::array cells{std::max(1, static_cast<int>(plot.width() / crowdCellPx)),
+                           std::max(1, static_cast<int>(plot.height() / crowdCellPx))};
+    std::vector<PlacedPoint> placed = pointsInView(points, m_chart.xScale(), m_chart.yScale(),
+                                                   points.size() > crowd ? std::optional(cells) : std::nullopt);
+    // However thick the crowd, the front is drawn and can be clicked.
+    for (const std::size_t row : points.size() > crowd ? m_scatter->front : Rows()) {
+        const auto point = std::ranges::lower_bound(points, row, {}, &ScatterPoint::row);
+        if (point != points.end() && m_chart.shows(point->x, point->y))
+            placed.push_back({static_cast<float>(m_chart.xScale().fractionOf(point->x)),
+                              static_cast<float>(m_chart.yScale().fractionOf(point->y)),
+                              static_cast<std::uint32_t>(point - points.begin())});
+    }
+
+    // By style, by colour, and by whether it fits.
+    Tally<Style, std::array<std::array<QRgb, 2>, mostColours + 1>> inks;
+    for (const Style style : allOf<Style>()) {
+        for (int colour = 0; colour < std::max<std::ptrdiff_t>(1, std::ssize(m_scatter->colours)); ++colour)
+            inks[style][colour] = {colourAt(style, colour).rgb(),
+                                   theme.faded(colourAt(style, colour), overflowStrength).rgb()};
+    }
+    std::vector<Marker> markers(placed.size());
+    m_markerRows.resize(placed.size());
+    for (std::size_t index = 0; index < placed.size(); ++index) {
+        const ScatterPoint& point = points[placed[index].point];
+        markers[index] = {
+            {plot.left() + placed[index].x * plot.width(), plot.bottom() - placed[index].y * plot.height()},
+            point.style,
+            inks[point.style][point.colour][point.overflows ? 1 : 0]};
+        m_markerRows[index] = point.row;
+    }
+    const double size = placed.size() > crowd ? 0.55 : placed.size() > crowd / 8 ? 0.8 : 1;
+    m_markers = MarkerLayer(std::move(markers), size * markerRadius, plot);
 }
 
 void TradeoffFigure::paintData(QPainter& painter, QRectF area, const Theme& theme)
 {
-    if (!m_chart || !m_chart->isLaidOutFor(area, theme))
+    if (m_isStale || !m_chart.isLaidOutFor(area, theme))
         layOut(area, theme);
-    m_chart->paint(painter);
-    if (const std::optional<double>& capacity = m_table->capacityBytes; capacity && m_hasMemory)
-        m_chart->paintLimit(painter, toGiB(*capacity));
+    m_chart.paint(painter);
+    m_markers.paint(painter);
+    if (const std::optional<double> limit = limitGiB())
+        m_chart.paintLimit(painter, *limit);
     paintFront(painter, theme);
-    paintRuns(painter, theme);
 
     const auto ring = [&](const Run& run, const QColor& color) {
         if (const std::optional<QPointF> position = positionOf(run)) {
-            paintMarker(painter, *position, run.style(), markerRadius + 0.5, colorOf(run.style()));
+            paintMarker(painter, *position, run.style(), markerRadius + 0.5,
+                        m_scatter->colouredBy == RunColumn::Style ? colorOf(run.style()) : color);
             paintRing(painter, *position, ringRadius, color);
         }
     };
     if (m_pointed)
-        ring(m_table->runs[*m_pointed], theme.accent);
+        ring(m_scatter->table->runs[*m_pointed], theme.accent);
     if (m_current)
         ring(*m_current, theme.text);
 }
 
 void TradeoffFigure::paintFront(QPainter& painter, const Theme& theme) const
 {
-    QPolygonF line;
-    for (const std::size_t index : m_front)
-        line << positionOf(m_table->runs[index]).value_or(QPointF());
-    painter.setPen(QPen(theme.muted, 1.2));
-    painter.drawPolyline(line);
-}
-
-void TradeoffFigure::paintRuns(QPainter& painter, const Theme& theme) const
-{
-    const bool crowded = m_drawn.size() > crowd;
-    const double radius = m_drawn.size() > crowd / 8 ? 0.8 * markerRadius : markerRadius;
-    for (const bool overflows : {true, false}) {
-        std::unordered_set<std::int64_t> takenCells;
-        for (std::size_t index = 0; index < m_drawn.size(); ++index) {
-            const Run& run = m_table->runs[m_drawn[index]];
-            const QPoint cell = (m_positions[index] / crowdCellPx).toPoint();
-            const std::int64_t key =
-                (std::int64_t{cell.x()} << 32) + (std::int64_t{cell.y()} << 8) + static_cast<int>(run.style());
-            if (run.overflows() != overflows || (crowded && !takenCells.insert(key).second))
-                continue;
-            paintMarker(painter, m_positions[index], run.style(), radius,
-                        theme.faded(colorOf(run.style()), overflows ? overflowStrength : 1));
-        }
+    QList<QLineF> lines;
+    std::optional<QPointF> last;
+    for (const std::size_t row : m_scatter->front) {
+        const auto [x, y] = m_scatter->placeOf(m_scatter->table->runs[row]).value_or(std::array{1.0, 1.0});
+        const QPointF position = m_chart.position(x, y);
+        if (const std::optional<QLineF> line = last ? cutTo({*last, position}, m_chart.plotArea()) : std::nullopt)
+            lines << *line;
+        last = position;
     }
+    painter.setPen(QPen(theme.text, 1, Qt::SolidLine, Qt::RoundCap));
+    painter.drawLines(lines);
 }
 
 void TradeoffFigure::writeCsv(std::ostream& out) const
 {
-    writeRunCsv(out, m_table ? *m_table : RunTable{});
+    if (m_scatter)
+        writeRunCsv(out, *m_scatter->table, m_scatter->rows);
+    else
+        writeRunCsv(out, {});
 }
 
 std::unique_ptr<Figure> TradeoffFigure::copyForExport() const
 {
     auto copy = std::make_unique<TradeoffFigure>();
-    copy->setTable(m_table);
-    copy->setCurrent(m_current);
+    copy->m_scatter = m_scatter;
+    copy->m_current = m_current;
+    copy->m_logarithmic = m_logarithmic;
+    copy->m_zoom = m_zoom;
     return copy;
 }
 

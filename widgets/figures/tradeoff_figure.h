@@ -1,15 +1,23 @@
 #pragma once
 
+#include "core/analysis/scatter.h"
 #include "widgets/figures/chart.h"
 #include "widgets/figures/figure.h"
+#include "widgets/figures/marker_layer.h"
 
 namespace shardscope {
 
-/// Peak memory against throughput, a marker for each run. Failed runs have no place on it and are only counted.
+/// Peak memory against throughput or another objective, a marker for each run. Failed runs have no place on it and are
+/// only counted.
 class TradeoffFigure final : public Figure {
 public:
-    void setTable(std::shared_ptr<const RunTable> table);
-    const std::shared_ptr<const RunTable>& table() const { return m_table; }
+    /// A zoom is kept while the axes mean the same.
+    void setScatter(std::shared_ptr<const Scatter> scatter);
+    const std::shared_ptr<const Scatter>& scatter() const { return m_scatter; }
+
+    /// All of it, against throughput.
+    void setTable(const std::shared_ptr<const RunTable>& table);
+    std::shared_ptr<const RunTable> table() const { return m_scatter ? m_scatter->table : nullptr; }
 
     /// The run to ring. It need not be in the table.
     void setCurrent(std::optional<Run> run);
@@ -18,16 +26,26 @@ public:
     void setPointed(std::optional<std::size_t> run) { m_pointed = run; }
     std::optional<std::size_t> pointed() const { return m_pointed; }
 
-    // As last painted.
-    std::optional<std::size_t> runAt(QPointF position) const;
-    std::optional<QPointF> positionOf(const Run& run) const;
+    /// Until it is set, an axis is logarithmic if its values span a wide range.
+    void setLogarithmic(Qt::Orientation axis, bool on);
+    bool isLogarithmic(Qt::Orientation axis) const;
 
-    /// The drawn run that comes `steps` after `run` by throughput; the fastest if `run` is nothing.
-    std::optional<std::size_t> neighbour(std::optional<std::size_t> run, int steps) const;
+    /// To a rectangle of the last painting, which may reach beyond the plot.
+    void zoomTo(QRectF rect);
+    void showAll();
+    bool isZoomed() const { return m_zoom.has_value(); }
+
+    // As last painted.
+    QRectF plotArea() const { return m_chart.plotArea(); }
+    std::optional<std::size_t> runAt(QPointF position) const;
+    std::optional<QPointF> positionOf(const Run& run) const; ///< nothing if it is out of view
+
+    /// The next marker to the right of `run`'s, or to the left; the rightmost if `run` is nothing.
+    std::optional<std::size_t> neighbour(std::optional<std::size_t> run, bool rightwards) const;
     QString describe(std::size_t index) const;
 
     QString title() const override;
-    bool isEmpty() const override { return m_drawn.empty(); }
+    bool isEmpty() const override { return !m_scatter || m_scatter->points.empty(); }
     QString describeAt(QPointF position) const override;
     void writeCsv(std::ostream& out) const override;
     std::unique_ptr<Figure> copyForExport() const override;
@@ -39,22 +57,26 @@ protected:
     void paintData(QPainter& painter, QRectF area, const Theme& theme) override;
 
 private:
-    /// Throughput and GiB; or throughput and GPUs, for a table that records no memory.
-    std::optional<QPointF> valuesOf(const Run& run) const;
-    void layOut(QRectF area, const Theme& theme);
-    void paintFront(QPainter& painter, const Theme& theme) const;
-    void paintRuns(QPainter& painter, const Theme& theme) const;
+    using Extents = std::array<Extent, 2>; ///< across, and up
 
-    std::shared_ptr<const RunTable> m_table;
+    std::optional<double> limitGiB() const;
+    Extents extentsOfAll() const;
+    Scale scaleOf(Qt::Orientation axis, int ticks) const;
+    QColor colourAt(Style style, int colour) const;
+    void layOut(QRectF area, const Theme& theme);
+    void placeMarkers(const Theme& theme);
+    void paintFront(QPainter& painter, const Theme& theme) const;
+
+    std::shared_ptr<const Scatter> m_scatter;
     std::optional<Run> m_current;
     std::optional<std::size_t> m_pointed;
-    bool m_hasMemory = true;
-    bool m_countsTokens = false;
-    std::vector<std::size_t> m_drawn; ///< slowest first
-    std::vector<std::size_t> m_front;
-    Tally<Style, int> m_styleCounts;
-    std::unique_ptr<Chart> m_chart;
-    std::vector<QPointF> m_positions; ///< of m_drawn
+    std::array<std::optional<bool>, 2> m_logarithmic;
+    std::optional<Extents> m_zoom;
+
+    Chart m_chart;
+    bool m_isStale = true;
+    MarkerLayer m_markers;
+    Rows m_markerRows;
 };
 
 } // namespace shardscope

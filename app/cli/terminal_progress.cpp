@@ -1,0 +1,57 @@
+#include "app/cli/terminal_progress.h"
+
+#include <fmt/core.h>
+
+#include <csignal>
+#include <iostream>
+#include <unistd.h>
+
+namespace shardscope {
+namespace {
+
+constexpr std::string_view clearLine = "\r\x1b[K";
+
+std::atomic<bool> wasInterrupted = false;
+
+void noteInterrupt(int /*signal*/)
+{
+    wasInterrupted = true;
+    static_cast<void>(std::signal(SIGINT, SIG_DFL));
+}
+
+} // namespace
+
+TerminalProgress::TerminalProgress()
+    : m_isTerminal(isatty(STDERR_FILENO) != 0), m_formerHandler(std::signal(SIGINT, noteInterrupt))
+{
+}
+
+TerminalProgress::~TerminalProgress()
+{
+    static_cast<void>(std::signal(SIGINT, m_formerHandler));
+    if (m_isShown)
+        std::cerr << clearLine << std::flush;
+}
+
+bool TerminalProgress::isDue() const
+{
+    return m_isTerminal && std::chrono::steady_clock::now() - m_drawnAt >= std::chrono::milliseconds(100);
+}
+
+void TerminalProgress::show(double done, std::string_view detail)
+{
+    constexpr std::size_t width = 24;
+    const auto filled = static_cast<std::size_t>(done * width);
+    std::cerr << fmt::format("{}[{}{}] {:3.0f}%  {}", clearLine, std::string(filled, '#'),
+                             std::string(width - filled, '.'), 100 * done, detail)
+              << std::flush;
+    m_isShown = true;
+    m_drawnAt = std::chrono::steady_clock::now();
+}
+
+const std::atomic<bool>& TerminalProgress::interrupted()
+{
+    return wasInterrupted;
+}
+
+} // namespace shardscope

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <string_view>
+
+namespace shardscope {
+
+/// A progress bar on stderr, if that is a terminal. While it lives, Ctrl+C asks the work to stop, and a second one
+/// ends the program.
+class TerminalProgress {
+public:
+    TerminalProgress();
+    TerminalProgress(const TerminalProgress&) = delete;
+    TerminalProgress& operator=(const TerminalProgress&) = delete;
+    ~TerminalProgress();
+
+    /// Whether it is time to draw again.
+    bool isDue() const;
+    void show(double done, std::string_view detail);
+
+    static const std::atomic<bool>& interrupted();
+
+private:
+    bool m_isTerminal;
+    bool m_isShown = false;
+    std::chrono::steady_clock::time_point m_drawnAt = std::chrono::steady_clock::now();
+    void (*m_formerHandler)(int);
+};
+
+} // namespace shardscope

@@ -1,0 +1,79 @@
+#pragma once
+
+#include "app/latest_job.h"
+#include "core/analysis/run_query.h"
+
+#include <QSplitter>
+
+class QBoxLayout;
+class QComboBox;
+class QLabel;
+class QLineEdit;
+class QTableView;
+
+namespace shardscope {
+
+class RunTableModel;
+class TradeoffView;
+
+/// Runs as a scatter and as a table, under one filter.
+class RunExplorer final : public QSplitter {
+    Q_OBJECT
+
+public:
+    explicit RunExplorer(QWidget* parent = nullptr);
+
+    /// `table` may be null, and `placeholder` says why there is nothing to draw. A table that `grew` from the one
+    /// before keeps the zoom, and waits its turn if that one is still being laid out.
+    void setTable(std::shared_ptr<const RunTable> table, const QString& placeholder, bool grew = false);
+
+    /// The run to ring.
+    void setCurrent(const std::optional<Run>& run);
+
+    /// Also sorts by it. `budget` takes the place of the table's.
+    void setObjective(Objective objective, const Budget& budget);
+    void setSubset(Subset subset);
+
+    /// Leaves out the model, and a GPU count or a batch that all runs share, where the window says those elsewhere.
+    void setBrief(bool brief) { m_isBrief = brief; }
+
+    void addLeadingControl(QWidget* control);
+    void addBesideScatter(QWidget* pane);
+
+    LatestJob& job() { return m_job; }
+
+Q_SIGNALS:
+    void runChosen(const shardscope::Run& run);
+
+    /// It is now on show.
+    void listed(const shardscope::RunListing& listing);
+
+private:
+    QWidget* makeTablePane();
+    void setUpTable();
+    void applyFilter(const QString& text);
+    void relist();
+    void showListing(const std::shared_ptr<const RunListing>& listing);
+    void showColumns(const RunListing& listing);
+    void chooseRow(const QModelIndex& index);
+
+    std::shared_ptr<const RunTable> m_table;
+    QString m_placeholder;
+    RunQuery m_query;
+    bool m_isBrief = false;
+    bool m_hasGrown = false; ///< since the job began
+    bool m_filterIsBad = false;
+
+    QSplitter* m_upper;
+    TradeoffView* m_scatter;
+    QBoxLayout* m_controls;
+    QComboBox* m_subsetBox;
+    QLineEdit* m_filterEdit;
+    QComboBox* m_colourBox;
+    QLabel* m_status;
+    QTableView* m_rows;
+    RunTableModel* m_model;
+    LatestJob m_job;
+};
+
+} // namespace shardscope

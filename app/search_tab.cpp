@@ -1,0 +1,284 @@
+#include "app/search_tab.h"
+
+#include "app/run_explorer.h"
+#include "widgets/controls/findings_view.h"
+#include "widgets/controls/labels.h"
+#include "widgets/controls/space_editor.h"
+#include "widgets/qt_text.h"
+
+#include <QBoxLayout>
+#include <QCheckBox>
+#include <QComboBox>
+#include <QLineEdit>
+#include <QProgressBar>
+#include <QPushButton>
+#include <QSpinBox>
+#include <QToolButton>
+
+#include <utility>
+
+namespace shardscope {
+
+SearchTab::SearchTab(QWidget* parent)
+    : QWidget(parent),
+      m_objective(new QComboBox),
+      m_tokens(new QLineEdit),
+      m_price(new QLineEdit),
+      m_headroom(new QSpinBox),
+      m_showLimits(new QToolButton),
+      m_exhaustive(new QCheckBox(tr("Exhaustive"))),
+      m_progress(new QProgressBar),
+      m_startOrCancel(new QPushButton),
+      m_save(new QPushButton(tr("Save…"))),
+      m_limits(new SpaceEditor),
+      m_sentence(plainLabel()),
+      m_explorer(new RunExplorer),
+      m_findings(new FindingsView)
+{
+    setObjectName(QStringLiteral("search"));
+    m_sentence->setObjectName(QStringLiteral("searchSummary"));
+    m_sentence->setWordWrap(true);
+    m_sentence->setAlignment(Qt::AlignLeft | Qt::AlignVCenter);
+    // Two lines from the start, so that the figures do not jump as the words change.
+    m_sentence->setMinimumHeight(2 * fontMetrics().lineSpacing() + 2);
+    m_limits->hide();
+    m_explorer->setObjectName(QStringLiteral("searchRuns"));
+    m_explorer->setBrief(true);
+    m_explorer->setSubset(Subset::Fitting);
+    m_explorer->addBesideScatter(m_findings);
+
+    auto* layout = new QVBoxLayout(this);
+    layout->setContentsMargins({});
+    layout->setSpacing(4);
+    layout->addLayout(makeGoalRow());
+    layout->addWidget(m_limits);
+    layout->addWidget(m_sentence);
+    layout->addWidget(m_explorer, 1);
+    connectParts();
+    showProgress();
+}
+
+QLayout* SearchTab::makeGoalRow()
+{
+    auto* row = new QHBoxLayout;
+    const auto add = [row](QWidget* control, const char* key, const QString& name, const QString& help) {
+        control->setObjectName(key);
+        explain(*control, name, help);
+        row->addWidget(control);
+    };
+    for (const EnumName& name : enumNames<Objective>)
+        m_objective->addItem(toQt(name.label));
+    add(m_objective, "objective", tr("Objective"),
+        tr("What makes a strategy the best. Changing it needs no new search."));
+    m_tokens->setPlaceholderText(tr("Tokens"));
+    add(m_tokens, "tokens", tr("Token budget"),
+        tr("The tokens of the whole training run, such as 300B or 15T. It gives the days."));
+    m_price->setPlaceholderText(tr("Price/GPU-h"));
+    add(m_price, "price", tr("Price"),
+        tr("The price of a GPU-hour, in any currency. With the tokens it gives the cost."));
+    for (QLineEdit* edit : {m_tokens, m_price})
+        edit->setFixedWidth(fontMetrics().horizontalAdvance(edit->placeholderText()) + 18);
+    m_headroom->setRange(0, 90);
+    m_headroom->setSingleStep(5);
+    m_headroom->setPrefix(tr("Headroom "));
+    m_headroom->setSuffix(QStringLiteral("%"));
+    m_headroom->setKeyboardTracking(false);
+    add(m_headroom, "headroom", tr("Memory headroom"),
+        tr("The share of each GPU's memory that a strategy must leave free to count as fitting"));
+    m_showLimits->setText(tr("Limits"));
+    m_showLimits->setCheckable(true);
+    add(m_showLimits, "showLimits", tr("Limits"),
+        tr("Fix or bound any setting, or search several GPU counts and batches"));
+    add(m_exhaustive, "exhaustive", tr("Exhaustive"),
+        tr("Also simulate what cannot be among the best, so that a filter sees every strategy. Set limits first: a "
+           "whole space has millions."));
+    m_progress->setTextVisible(false);
+    m_progress->setFixedHeight(10);
+    m_progress->setAccessibleName(tr("Progress of the search"));
+    QSizePolicy policy(QSizePolicy::Ignored, QSizePolicy::Fixed);
+    policy.setRetainSizeWhenHidden(true);
+    m_progress->setSizePolicy(policy);
+    row->addWidget(m_progress, 1);
+    add(m_startOrCancel, "startOrCancel", tr("Cancel or search again"),
+        tr("Stop the search and keep what it has found, or start it again"));
+    add(m_save, "saveRuns", tr("Save the results"),
+        tr("Write every simulated strategy to a CSV file, which File > Open reads again"));
+    return row;
+}
+
+void SearchTab::connectParts()
+{
+    connect(m_objective, &QComboBox::currentIndexChanged, this, &SearchTab::readGoal);
+    connect(m_tokens, &QLineEdit::editingFinished, this, &SearchTab::readGoal);
+    connect(m_price, &QLineEdit::editingFinished, this, &SearchTab::readGoal);
+    connect(m_headroom, &QSpinBox::valueChanged, this, &SearchTab::searchIfChanged);
+    connect(m_exhaustive, &QCheckBox::toggled, this, &SearchTab::searchIfChanged);
+    connect(m_showLimits, &QToolButton::toggled, m_limits, &QWidget::setVisible);
+    connect(m_limits, &SpaceEditor::changed, this, [this] {
+        const int count = m_limits->limitCount();
+        m_showLimits->setText(count > 0 ? tr("Limits (%1)").arg(count) : tr("Limits"));
+        searchIfChanged();
+    });
+    const auto showProblem = [this](const QString& message) {
+        m_problem = message;
+        showSummary();
+    };
+    connect(m_limits, &SpaceEditor::refused, this, showProblem);
+    connect(&job(), &LatestJob::failed, this, [this, showProblem](const QString& message) {
+        m_explorer->setTable(nullptr, tr("The search failed."));
+        showProblem(message);
+    });
+    connect(m_startOrCancel, &QPushButton::clicked, this, &SearchTab::startOrCancel);
+    connect(m_save, &QPushButton::clicked, this, [this] { Q_EMIT saveRequested(std::shared_ptr(m_listed)); });
+
+    connect(&m_search, &SearchJob::found, this,
+            [this](const std::shared_ptr<const SearchOutcome>& soFar) { showOutcome(soFar, true); });
+    connect(&m_search, &SearchJob::ended, this,
+            [this](const std::shared_ptr<const SearchOutcome>& outcome, const SearchSummary& summary) {
+                m_summary.fitOnMoreGpus = summary.fitOnMoreGpus;
+                m_summary.lookedForMoreGpus = summary.lookedForMoreGpus;
+                showOutcome(outcome, true);
+            });
+    connect(&job(), &LatestJob::runningChanged, this, &SearchTab::showProgress);
+    m_poll.setInterval(std::chrono::milliseconds(100));
+    connect(&m_poll, &QTimer::timeout, this, &SearchTab::showProgress);
+    connect(m_explorer, &RunExplorer::listed, this, &SearchTab::showListing);
+    connect(m_explorer, &RunExplorer::runChosen, this, &SearchTab::runChosen);
+    connect(m_findings, &FindingsView::runChosen, this, &SearchTab::runChosen);
+}
+
+void SearchTab::setScenario(const Scenario& scenario)
+{
+    m_scenario = scenario;
+    searchIfChanged();
+}
+
+void SearchTab::showEvent(QShowEvent* /*event*/)
+{
+    searchIfChanged();
+}
+
+Objective SearchTab::objective() const
+{
+    return static_cast<Objective>(m_objective->currentIndex());
+}
+
+void SearchTab::readGoal()
+{
+    const auto amountIn = [](const QLineEdit* edit) {
+        return edit->text().trimmed().isEmpty()
+                   ? 0
+                   : parseAmount(edit->text().toStdString(), edit->accessibleName().toStdString());
+    };
+    try {
+        m_budget = {amountIn(m_tokens), amountIn(m_price)};
+        m_problem.clear();
+    } catch (const InputError& error) {
+        m_problem = toQt(error.what());
+    }
+    m_explorer->setObjective(objective(), m_budget);
+    showSummary();
+}
+
+void SearchTab::searchIfChanged()
+{
+    const SearchSpace& space = m_limits->space();
+    const SearchRequest request{withoutWhatVaries(m_scenario, space),
+                                space,
+                                {.coverage = m_exhaustive->isChecked() ? Coverage::Exhaustive : Coverage::Best,
+                                 .headroom = m_headroom->value() / 100.0}};
+    if (request == m_request) {
+        if (m_outcome && !std::exchange(m_problem, {}).isEmpty())
+            showSummary();
+        return;
+    }
+    // What was found is for another scenario. Out of sight it is dropped, and nothing starts until it is looked at.
+    const bool hadOutcome = m_request.has_value();
+    m_request = isVisible() ? std::optional(request) : std::nullopt;
+    if (!hadOutcome && !m_request)
+        return;
+    m_problem.clear();
+    m_summary = {};
+    m_listed.reset();
+    if (m_request)
+        m_search.start(request, m_budget);
+    else
+        job().abandon();
+    showOutcome(nullptr, false);
+}
+
+void SearchTab::startOrCancel()
+{
+    if (job().isRunning()) {
+        job().cancel();
+        return;
+    }
+    m_request.reset();
+    searchIfChanged();
+}
+
+void SearchTab::showOutcome(const std::shared_ptr<const SearchOutcome>& outcome, bool grew)
+{
+    m_outcome = outcome;
+    m_findings->showRejections(outcome ? outcome->rejected : Rejections());
+    m_explorer->setTable(outcome ? std::shared_ptr<const RunTable>(outcome, &outcome->table) : nullptr,
+                         job().isRunning() ? tr("Searching…") : tr("Nothing was simulated."), grew);
+}
+
+void SearchTab::showListing(const RunListing& listing)
+{
+    m_listed = listing.scatter.table;
+    m_summary.findings = listing.findings;
+    m_findings->showBest(*m_listed, listing.findings.bestOfStyles, listing.scatter.axes.x);
+    m_save->setEnabled(!m_listed->runs.empty());
+    showSummary();
+}
+
+void SearchTab::showSummary()
+{
+    setRole(*m_sentence, m_problem.isEmpty() ? "" : "problem");
+    m_sentence->setText(m_problem.isEmpty() ? summaryText() : m_problem);
+}
+
+QString SearchTab::summaryText() const
+{
+    const bool isRunning = m_poll.isActive();
+    if (!m_outcome || !m_listed || (m_listed->runs.empty() && isRunning))
+        return {};
+    if (m_listed->runs.empty())
+        return m_outcome->isComplete ? tr("Nothing to search: %1.").arg(toQt(describeEmptySearch(m_outcome->rejected)))
+                                     : tr("Cancelled.");
+    const Findings& findings = m_summary.findings;
+    QString text = toQt(describeCounts(*m_listed, findings));
+    text += isRunning ? tr(" so far. ") : m_outcome->isComplete ? tr(". ") : tr("; stopped early. ");
+    if (findings.closest)
+        return isRunning ? text : text + toQt(describeNoFit(*m_listed, m_summary));
+    const Run& best = m_listed->runs[findings.best.front()];
+    const std::string budget = describeBudgetUse(best, m_listed->budget);
+    text +=
+        tr("%1: %2 (%3 a step, %4%5).")
+            .arg(toQt(labelOf(objective())), toQt(describeInFull(best)),
+                 toQt(formatDuration(fromSeconds(best.stepSeconds.value_or(0)))),
+                 toQt(formatBytes(best.peakMemoryBytes.value_or(0))), toQt(budget.empty() ? budget : ", " + budget));
+    const bool lacksBudget = objective() >= Objective::Cost && columnOf(objective(), m_budget) == RunColumn::Throughput;
+    return lacksBudget ? text + tr(" Enter the tokens and the price to see the figures.") : text;
+}
+
+void SearchTab::showProgress()
+{
+    const bool isRunning = job().isRunning();
+    m_progress->setVisible(isRunning);
+    m_progress->setRange(0, job().percent() < 0 ? 0 : 100);
+    m_progress->setValue(job().percent());
+    m_startOrCancel->setText(isRunning ? tr("Cancel") : tr("Search"));
+    m_startOrCancel->setEnabled(isRunning || !m_outcome || !m_outcome->isComplete);
+    if (isRunning == m_poll.isActive())
+        return;
+    if (isRunning)
+        m_poll.start();
+    else
+        m_poll.stop();
+    showSummary();
+}
+
+} // namespace shardscope

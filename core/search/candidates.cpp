@@ -1,0 +1,228 @@
+#include "core/search/candidates.h"
+
+#include "core/scenario/validity.h"
+
+#include <fmt/core.h>
+
+#include <numbers>
+
+namespace shardscope {
+namespace {
+
+/// The allowed choices; only the first of them unless it `matters`.
+template <class Choice>
+std::vector<Choice> choicesIn(const SearchSpace& space, Dimension dimension, bool matters = true)
+{
+    std::vector<Choice> choices;
+    for (int index = 0; index < std::ssize(choicesOf(dimension)) && (matters || choices.empty()); ++index) {
+        if (space.allowed[dimension].contains(index))
+            choices.push_back(static_cast<Choice>(index));
+    }
+    return choices;
+}
+
+std::vector<int> allowedDivisors(int number, const Allowed& allowed)
+{
+    std::vector<int> divisors = divisorsOf(number);
+    std::erase_if(divisors, [&](int divisor) { return !allowed.contains(divisor); });
+    return divisors;
+}
+
+void addVariants(std::vector<Family>& families, Family family, std::span<const int> eps, const SearchSpace& space)
+{
+    for (const int ep : eps) {
+        for (const bool sequenceParallel : choicesIn<bool>(space, Dimension::SequenceParallel, family.tp > 1)) {
+            for (const auto method : choicesIn<ContextMethod>(space, Dimension::ContextMethod, family.cp > 1)) {
+                family.ep = ep;
+                family.sequenceParallel = sequenceParallel;
+                family.contextMethod = method;
+                families.push_back(family);
+            }
+        }
+    }
+}
+
+/// In rising order each family would beat the one before, and little could be pruned. Stepping by the golden ratio
+/// spreads the first few over the whole range.
+void scatter(std::span<Family> families)
+{
+    const std::vector<Family> ordered(families.begin(), families.end());
+    auto stride = static_cast<std::size_t>(static_cast<double>(ordered.size()) / std::numbers::phi) + 1;
+    while (!ordered.empty() && std::gcd(stride, ordered.size()) > 1)
+        ++stride;
+    for (std::size_t index = 0; index < ordered.size(); ++index)
+        families[index] = ordered[(ordered.size() / 5 + index * stride) % ordered.size()];
+}
+
+void addFamilies(std::vector<Family>& families, Family family, const Model& model, const SearchSpace& space)
+{
+    const auto* experts = findBlock<Experts>(model);
+    const std::vector<int> eps =
+        space.allowed[Dimension::Ep].among(divisorsOf(experts != nullptr ? experts->count : 1));
+    for (const int microBatch : space.allowed[Dimension::MicroBatch].among(divisorsOf(family.globalBatch))) {
+        const std::ptrdiff_t first = std::ssize(families);
+        family.microBatch = microBatch;
+        for (const int devices : divisorsOf(family.gpus)) {
+            for (const int cp : allowedDivisors(devices, space.allowed[Dimension::Cp])) {
+                family.cp = cp;
+                family.tp = devices / cp;
+                if (space.allowed[Dimension::Tp].contains(family.tp) && !stageCountsOf(family, space).empty())
+                    addVariants(families, family, eps, space);
+            }
+        }
+        scatter(std::span(families).subspan(first));
+        family.hasSmallestMicroBatch = false;
+    }
+}
+
+} // namespace
+
+void Family::applyTo(Scenario& scenario) const
+{
+    scaleTo(scenario.cluster, gpus);
+    scenario.workload.globalBatch = globalBatch;
+    Strategy& strategy = scenario.strategy;
+    strategy.microBatch = microBatch;
+    strategy.tp = tp;
+    strategy.cp = cp;
+    strategy.ep = ep;
+    strategy.sequenceParallel = sequenceParallel;
+    strategy.contextMethod = contextMethod;
+}
+
+void ScheduleChoice::applyTo(Strategy& strategy) const
+{
+    strategy.schedule = schedule;
+    strategy.chunks = chunks;
+}
+
+void LayerSavers::applyTo(Strategy& strategy) const
+{
+    strategy.recompute = recompute;
+    strategy.recomputeLayers = recomputeLayers;
+    strategy.activationBits = activationBits;
+}
+
+void StateSavers::applyTo(Strategy& strategy) const
+{
+    strategy.zero = zero;
+    strategy.shardGroup = shardGroup;
+    strategy.offload = offload;
+}
+
+std::vector<Family> familiesOf(const Scenario& scenario, const SearchSpace& space)
+{
+    const auto listedOr = [&](Dimension dimension, int own) {
+        return space.allowed[dimension].isAny() ? std::vector{own} : space.allowed[dimension].among({});
+    };
+    const std::vector<int> counts = listedOr(Dimension::Gpus, deviceCount(scenario.cluster));
+    const std::vector<int> batches = listedOr(Dimension::GlobalBatch, scenario.workload.globalBatch);
+    if (counts.size() * batches.size() > mostSettings)
+        throw InputError({}, "GPUs",
+                         fmt::format("{} GPU counts × {} batches are more than the limit of {} in one search",
+                                     counts.size(), batches.size(), mostSettings),
+                         "List fewer");
+    if (scenario.cluster.groups.size() > 1 && counts != std::vector{deviceCount(scenario.cluster)})
+        throw InputError(scenario.cluster.name, "GPUs", "a cluster of several kinds of node cannot be scaled",
+                         "Leave the GPU count as it is");
+    std::vector<Family> families;
+    for (const int gpus : counts) {
+        for (const int batch : batches)
+            addFamilies(families, {.gpus = gpus, .globalBatch = batch}, scenario.model, space);
+    }
+    return families;
+}
+
+std::vector<int> stageCountsOf(const Family& family, const SearchSpace& space)
+{
+    const int devices = family.gpus / family.tp / family.cp;
+    std::vector<int> counts = allowedDivisors(devices, space.allowed[Dimension::Pp]);
+    std::erase_if(counts, [&](int pp) {
+        const int dp = devices / pp;
+        const std::int64_t atOnce = std::int64_t{dp} * family.microBatch;
+        if (!space.allowed[Dimension::Dp].contains(dp))
+            return true;
+        if (family.globalBatch % atOnce != 0)
+            return !family.hasSmallestMicroBatch;
+        return !space.allowed[Dimension::MicroBatches].contains(static_cast<int>(family.globalBatch / atOnce));
+    });
+    return counts;
+}
+
+std::vector<ScheduleChoice> scheduleChoicesOf(const Scenario& scenario, const SearchSpace& space)
+{
+    const int pp = scenario.strategy.pp;
+    const Allowed& chunks = space.allowed[Dimension::Chunks];
+    const std::vector<Schedule> schedules = choicesIn<Schedule>(space, Dimension::Schedule);
+    std::vector<ScheduleChoice> choices;
+    for (const Schedule schedule : schedules) {
+        if (schedule == Schedule::Interleaved) {
+            // The embedding and the head can each make up a chunk.
+            for (const int count : chunks.between(2, std::max(2, (layerCount(scenario.model) + 2) / pp))) {
+                if (count > 1 || choices.empty())
+                    choices.push_back({schedule, count});
+            }
+        } else if (chunks.contains(isVShaped(schedule) ? 2 : 1) ||
+                   (schedule == Schedule::DualPipe && chunks.contains(2))) {
+            choices.push_back({schedule});
+        }
+    }
+    if (pp > 1 || choices.empty())
+        return choices;
+    // On one stage they come down to 1F1B in one chunk, but for GPipe with several micro-batches. 1F1B goes first, to
+    // win a tie.
+    if (!chunks.contains(1) && schedules.size() > 1)
+        return {};
+    if (choices.size() == 1 || choices.front().schedule != Schedule::GPipe)
+        return {choices.front()};
+    return microBatchCount(scenario) > 1 ? std::vector{choices[1], choices[0]} : std::vector{choices[1]};
+}
+
+std::vector<LayerSavers> layerSaversOf(const Scenario& scenario, const SearchSpace& space)
+{
+    const std::vector<Recompute> kinds = choicesIn<Recompute>(space, Dimension::Recompute);
+    const std::vector<int> allBits =
+        space.allowed[Dimension::ActivationBits].between(0, 8 * static_cast<int>(bytesPerElement(Precision::Bf16)) - 1);
+    std::vector<LayerSavers> savers;
+    for (const int layers :
+         space.allowed[Dimension::RecomputeLayers].between(0, layerCount(scenario.model) / scenario.strategy.pp)) {
+        for (const Recompute kind : kinds) {
+            // Of some layers only, full recompute leaves the others as no recompute does.
+            if (layers > 0 && kind == Recompute::Full && kinds.front() == Recompute::None)
+                continue;
+            for (const int bits : allBits)
+                savers.push_back({kind, layers, bits});
+        }
+    }
+    return savers;
+}
+
+std::vector<StateSavers> stateSaversOf(const Scenario& scenario, const SearchSpace& space)
+{
+    const Strategy& strategy = scenario.strategy;
+    const int replicas = strategy.dp * strategy.cp;
+    const bool copiesExperts =
+        findBlock<Experts>(scenario.model) != nullptr && strategy.tp > expertTp(scenario) * strategy.ep;
+    std::vector<Zero> stages = choicesIn<Zero>(space, Dimension::Zero, replicas > 1 || copiesExperts);
+    if (strategy.pp > 1 && scenario.stack.pipelineKeepsWeights) {
+        const auto sharding = std::ranges::find_if(stages, [](Zero zero) { return zero != Zero::Off; });
+        stages.erase(sharding == stages.end() ? sharding : sharding + 1, stages.end());
+    }
+    // A group of one shards nothing, and a group of all is written 0.
+    std::vector<int> groups = divisorsOf(replicas);
+    groups.front() = 0;
+    groups.resize(std::max<std::size_t>(1, groups.size() - 1));
+    groups = space.allowed[Dimension::ShardGroup].among(groups);
+
+    const std::vector<int> offloads = choicesIn<int>(space, Dimension::Offload);
+    std::vector<StateSavers> savers;
+    for (const Zero zero : stages) {
+        for (const int group : std::span(groups).first(zero == Zero::Off && !groups.empty() ? 1 : groups.size())) {
+            for (const int offload : offloads)
+                savers.push_back({zero, group, offloadAt(offload)});
+        }
+    }
+    return savers;
+}
+
+} // namespace shardscope

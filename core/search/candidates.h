@@ -1,0 +1,62 @@
+#pragma once
+
+#include "core/search/space.h"
+
+namespace shardscope {
+
+// A strategy is a family, a pp, and one of each of the three choices below. Where a setting would make no difference,
+// as sequence parallelism without tp, only the first value that is allowed is listed.
+
+/// The strategies that run their layers on the same devices in the same way, and so share the layers' prices.
+struct Family {
+    int gpus = 1;
+    int globalBatch = 1;
+    int microBatch = 1;
+    int tp = 1;
+    int cp = 1;
+    int ep = 1;
+    bool sequenceParallel = false;
+    ContextMethod contextMethod = ContextMethod::Ring;
+    bool hasSmallestMicroBatch = true; ///< such a family stands for all sizes where the batch does not divide
+
+    void applyTo(Scenario& scenario) const;
+};
+
+struct ScheduleChoice {
+    Schedule schedule = Schedule::OneForwardOneBackward;
+    int chunks = Strategy().chunks;
+
+    void applyTo(Strategy& strategy) const;
+};
+
+/// The savers that change a layer's operations.
+struct LayerSavers {
+    Recompute recompute = Recompute::None;
+    int recomputeLayers = 0;
+    int activationBits = 0;
+
+    void applyTo(Strategy& strategy) const;
+};
+
+/// The savers that move things between and around the layers.
+struct StateSavers {
+    Zero zero = Zero::Off;
+    int shardGroup = 0;
+    Offload offload;
+
+    void applyTo(Strategy& strategy) const;
+};
+
+/// By GPU count and batch. Within those the likeliest come first: small micro-batches.
+/// Throws InputError for GPU counts or batches that cannot be searched.
+std::vector<Family> familiesOf(const Scenario& scenario, const SearchSpace& space);
+
+/// The values of pp. dp takes the rest of the GPUs.
+std::vector<int> stageCountsOf(const Family& family, const SearchSpace& space);
+
+// For the scenario's degrees.
+std::vector<ScheduleChoice> scheduleChoicesOf(const Scenario& scenario, const SearchSpace& space);
+std::vector<LayerSavers> layerSaversOf(const Scenario& scenario, const SearchSpace& space);
+std::vector<StateSavers> stateSaversOf(const Scenario& scenario, const SearchSpace& space);
+
+} // namespace shardscope

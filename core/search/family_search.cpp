@@ -1,0 +1,127 @@
+#include "core/search/family_search.h"
+
+namespace shardscope {
+namespace {
+
+/// About a third of a millisecond for each choice of degrees and micro-batch, and less in a search of very many.
+std::int64_t sampleEffortAmong(std::size_t families)
+{
+    constexpr std::int64_t usualEffort = 16'000;
+    constexpr std::int64_t usualFamilies = 4000;
+    return usualEffort * usualFamilies / std::max(usualFamilies, static_cast<std::int64_t>(families));
+}
+
+} // namespace
+
+FamilySearch::FamilySearch(Scenario scenario, const SearchSpace& space, const SearchOptions& options,
+                           std::size_t families)
+    : m_scenario(withoutWhatVaries(std::move(scenario), space)),
+      m_space(space),
+      m_options(options),
+      m_sampleEffort(sampleEffortAmong(families))
+{
+}
+
+Rejections FamilySearch::run(const Family& family, Frontier frontier, const Found& found)
+{
+    m_rejections = {};
+    m_simulator.layers().clear();
+    family.applyTo(m_scenario);
+    for (const int pp : stageCountsOf(family, m_space)) {
+        m_scenario.strategy.pp = pp;
+        m_scenario.strategy.dp = family.gpus / family.tp / family.cp / pp;
+        if (keepValidChoices() &&
+            !(m_options.coverage == Coverage::Exhaustive ? simulateAll(found) : simulateBest(frontier, found)))
+            break;
+    }
+    return m_rejections;
+}
+
+/// No rule ties two of the three choices together, so each is checked with the plainest of the others.
+bool FamilySearch::keepValidChoices()
+{
+    Strategy& strategy = m_scenario.strategy;
+    ScheduleChoice().applyTo(strategy);
+    LayerSavers().applyTo(strategy);
+    StateSavers().applyTo(strategy);
+    strategy.layersPerStage.clear();
+    m_choices = {scheduleChoicesOf(m_scenario, m_space), layerSaversOf(m_scenario, m_space),
+                 stateSaversOf(m_scenario, m_space)};
+    if (const std::optional<Rule> rule = firstBrokenRule(m_scenario)) {
+        m_rejections.broken[*rule] += m_choices.count();
+        return false;
+    }
+    auto& [schedules, layerSavers, stateSavers] = m_choices;
+    keepValid(layerSavers, std::ssize(schedules) * std::ssize(stateSavers));
+    keepValid(stateSavers, std::ssize(schedules) * std::ssize(layerSavers));
+    strategy.layersPerStage = m_space.layersPerStage;
+    keepValid(schedules, std::ssize(layerSavers) * std::ssize(stateSavers));
+    return m_choices.count() > 0;
+}
+
+template <class Choice>
+void FamilySearch::keepValid(std::vector<Choice>& choices, std::int64_t strategiesEach)
+{
+    std::erase_if(choices, [&](const Choice& choice) {
+        choice.applyTo(m_scenario.strategy);
+        const std::optional<Rule> rule = firstBrokenRule(m_scenario);
+        if (rule)
+            m_rejections.broken[*rule] += strategiesEach;
+        return rule.has_value();
+    });
+    Choice().applyTo(m_scenario.strategy);
+}
+
+Run FamilySearch::simulate(const Pick& pick)
+{
+    m_choices.schedules[pick.schedule].applyTo(m_scenario.strategy);
+    m_choices.layerSavers[pick.layerSavers].applyTo(m_scenario.strategy);
+    m_choices.stateSavers[pick.stateSavers].applyTo(m_scenario.strategy);
+    return runOf(m_scenario, m_simulator.totals(), m_options.headroom);
+}
+
+bool FamilySearch::simulateAll(const Found& found)
+{
+    for (int schedule = 0; schedule < std::ssize(m_choices.schedules); ++schedule) {
+        for (int layers = 0; layers < std::ssize(m_choices.layerSavers); ++layers) {
+            for (int state = 0; state < std::ssize(m_choices.stateSavers); ++state) {
+                if (!found(simulate({schedule, layers, state})))
+                    return false;
+            }
+        }
+    }
+    return true;
+}
+
+bool FamilySearch::simulateBest(Frontier& frontier, const Found& found)
+{
+    std::int64_t left = m_choices.count();
+    const auto take = [&](const Pick& pick) {
+        Run run = simulate(pick);
+        frontier.add(run);
+        --left;
+        return found(std::move(run));
+    };
+    m_sieve.prepare(m_choices);
+    const std::vector<Pick> samples =
+        m_options.coverage == Coverage::Best ? m_sieve.samples(frontier, m_sampleEffort) : std::vector<Pick>();
+    if (!std::ranges::all_of(samples, take))
+        return false;
+
+    const Strategy& strategy = m_scenario.strategy;
+    const Style style = styleOf(strategy.dp, strategy.tp, strategy.pp);
+    std::int64_t tooLarge = 0;
+    for (const auto& [pick, floor] : m_sieve.openCandidates(frontier, tooLarge)) {
+        const Prospect prospect = frontier.prospectOf(style, floor);
+        tooLarge += prospect == Prospect::TooLarge ? 1 : 0;
+        if (prospect == Prospect::Open && std::ranges::find(samples, pick) == samples.end() && !take(pick))
+            return false;
+    }
+    // A sample may have been counted too.
+    tooLarge = std::min(tooLarge, left);
+    m_rejections.tooLarge += tooLarge;
+    m_rejections.outdone += left - tooLarge;
+    return true;
+}
+
+} // namespace shardscope

@@ -1,0 +1,41 @@
+#pragma once
+
+#include "core/search/search.h"
+#include "core/search/sieve.h"
+
+namespace shardscope {
+
+/// Goes through one family after another, on one thread.
+class FamilySearch {
+public:
+    /// Given each run as it is simulated. Returning false ends the family there.
+    using Found = std::function<bool(Run)>;
+
+    /// It refers to `space` and `options`. `families` is how many the whole search has.
+    FamilySearch(Scenario scenario, const SearchSpace& space, const SearchOptions& options, std::size_t families);
+
+    /// What it simulates depends on nothing but the family and the frontier. Returns what it left out.
+    Rejections run(const Family& family, Frontier frontier, const Found& found);
+
+private:
+    bool keepValidChoices();
+    template <class Choice>
+    void keepValid(std::vector<Choice>& choices, std::int64_t strategiesEach);
+
+    // These return whether to go on.
+    bool simulateAll(const Found& found);
+    bool simulateBest(Frontier& frontier, const Found& found);
+
+    Run simulate(const Pick& pick);
+
+    Scenario m_scenario;
+    const SearchSpace& m_space;
+    const SearchOptions& m_options;
+    std::int64_t m_sampleEffort;
+    Simulator m_simulator{m_scenario};
+    Sieve m_sieve{m_scenario, m_simulator.layers()};
+    Choices m_choices;
+    Rejections m_rejections;
+};
+
+} // namespace shardscope

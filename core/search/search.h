@@ -1,0 +1,73 @@
+#pragma once
+
+#include "core/analysis/run_table.h"
+#include "core/scenario/validity.h"
+#include "core/search/space.h"
+
+#include <atomic>
+#include <functional>
+
+namespace shardscope {
+
+/// About 450 MB. A search that finds more stops there.
+inline constexpr std::size_t mostRuns = 2'000'000;
+
+enum class Coverage : std::uint8_t {
+    /// Leaves out only what provably is not on the Pareto front, not among the `ranked` best by any objective, and not
+    /// the fastest of its style. That holds for each GPU count and batch. Of the rest it simulates a sample.
+    Best,
+    Exhaustive,
+    FirstThatFits,
+};
+
+struct SearchOptions {
+    Coverage coverage = Coverage::Best;
+    double headroom = 0; ///< the share of each device's memory that a strategy must leave free to fit
+    std::size_t ranked = 10;
+    int threads = 0; ///< 0: one for each core
+
+    bool operator==(const SearchOptions&) const = default;
+};
+
+/// How many strategies were not simulated, and why.
+struct Rejections {
+    Tally<Rule, std::int64_t> broken; ///< by the first rule that each breaks
+    std::int64_t tooLarge = 0;
+    std::int64_t outdone = 0;
+
+    /// Those that have a count, the commonest first.
+    std::vector<std::pair<std::string_view, std::int64_t>> byReason() const;
+
+    Rejections& operator+=(const Rejections& other);
+    bool operator==(const Rejections&) const = default;
+};
+
+struct SearchOutcome {
+    RunTable table; ///< the same, in the same order, on any number of threads
+    Rejections rejected;
+    bool isComplete = true;
+};
+
+struct SearchListener {
+    /// Given what has been found so far, and the share of the work that is done. It is called from any of
+    /// the search's threads, but from one at a time.
+    std::function<void(const SearchOutcome& soFar, double done)> progressed;
+
+    /// Once this is set the search ends, with what it has found.
+    const std::atomic<bool>* stop = nullptr;
+
+    bool wantsToStop() const { return stop != nullptr && *stop; }
+};
+
+SearchOutcome search(const Scenario& scenario, const SearchSpace& space, const SearchOptions& options = {},
+                     const SearchListener& listener = {});
+
+/// Every dp x tp x pp x micro-batch, with the scenario's other settings.
+SearchOutcome searchGrid(const Scenario& scenario, int threads = 0, const SearchListener& listener = {});
+
+/// A strategy of the space that fits on more GPUs than it has, and on as few as were found to do: the count is
+/// doubled until one fits, and then the last doubling is gone through in eighths, by whole nodes.
+std::optional<Run> firstFitOnMoreGpus(const Scenario& scenario, const SearchSpace& space, SearchOptions options,
+                                      const std::atomic<bool>* stop = nullptr);
+
+} // namespace shardscope

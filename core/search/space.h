@@ -1,0 +1,122 @@
+#pragma once
+
+#include "core/scenario/scenario.h"
+
+namespace shardscope {
+
+/// What a search can vary.
+enum class Dimension : std::uint8_t {
+    Gpus,
+    GlobalBatch,
+    Dp,
+    Tp,
+    Pp,
+    Cp,
+    Ep,
+    MicroBatch,
+    MicroBatches,
+    Schedule,
+    Chunks,
+    SequenceParallel,
+    ContextMethod,
+    Zero,
+    ShardGroup,
+    Recompute,
+    RecomputeLayers,
+    ActivationBits,
+    Offload,
+};
+
+/// The keys are the flags' names.
+constexpr auto namesOf(Dimension)
+{
+    return std::to_array<EnumName>({
+        {"gpus", "GPUs"},
+        {"global-batch", "Global batch"},
+        {"dp", "dp"},
+        {"tp", "tp"},
+        {"pp", "pp"},
+        {"cp", "cp"},
+        {"ep", "ep"},
+        {"micro-batch", "Micro-batch"},
+        {"microbatches", "Per step"},
+        {"schedule", "Schedule"},
+        {"chunks", "Chunks"},
+        {"sequence-parallel", "Seq. parallel"},
+        {"cp-method", "cp method"},
+        {"zero", "ZeRO"},
+        {"shard-group", "Shard group"},
+        {"recompute", "Recompute"},
+        {"recompute-layers", "Redone layers"},
+        {"quantize-activations", "Quantize bits"},
+        {"offload", "Offload"},
+    });
+}
+
+/// The most pairs of GPU count and global batch in one search. Each is a whole search of its own.
+inline constexpr std::size_t mostSettings = 256;
+
+/// The names of a dimension's values, each standing for its index. Empty where the values are counts.
+std::span<const EnumName> choicesOf(Dimension dimension);
+
+/// The values that one dimension may take.
+class Allowed {
+public:
+    struct Range {
+        int least = 0;
+        int most = std::numeric_limits<int>::max();
+
+        bool operator==(const Range&) const = default;
+    };
+
+    /// Any.
+    Allowed() = default;
+    explicit Allowed(std::vector<Range> ranges) : m_ranges(std::move(ranges)) {}
+    static Allowed only(std::span<const int> values);
+    static Allowed only(int value) { return Allowed({{value, value}}); }
+
+    bool isAny() const { return m_ranges.empty(); }
+    bool contains(int value) const;
+
+    /// The value, if there is only one.
+    std::optional<int> single() const;
+
+    /// Those of `values` that are allowed, and those that were named one by one, so that they are refused with a
+    /// reason. Ascending.
+    std::vector<int> among(std::vector<int> values) const;
+    std::vector<int> between(int least, int most) const;
+
+    bool operator==(const Allowed&) const = default;
+
+private:
+    std::vector<Range> m_ranges;
+};
+
+/// "8", "2,4,8", "2..8", "..8" or "any"; a choice by its keys. A range of GPU counts or of batches doubles, unless it
+/// has a step: "256..1024:128". Offloads are parted by "/", since a comma joins their parts. Throws InputError.
+Allowed parseAllowed(Dimension dimension, std::string_view text, std::string_view origin);
+
+// These throw InputError too.
+double parseAmount(std::string_view text, std::string_view origin);   ///< "2.5", "300B", "15T"
+double parseHeadroom(std::string_view text, std::string_view origin); ///< "10" or "10%", as a share
+
+/// The strategies that a search covers. What has no dimension is the scenario's, and so are the GPU count and the
+/// global batch unless they are listed.
+struct SearchSpace {
+    /// Everything, but for what would multiply it for little gain: no hybrid sharding, no recompute of only some
+    /// layers, and activations whole or at 8 bits.
+    SearchSpace();
+
+    Tally<Dimension, Allowed> allowed;
+    std::vector<int> layersPerStage; ///< empty: automatic
+
+    bool operator==(const SearchSpace&) const = default;
+};
+
+/// dp, tp, pp and the micro-batch vary; the rest is as in `strategy`.
+SearchSpace gridAround(const Strategy& strategy);
+
+/// The scenario with all that the space varies set to one value, so that equal ones mean equal searches.
+Scenario withoutWhatVaries(Scenario scenario, const SearchSpace& space);
+
+} // namespace shardscope

@@ -1,0 +1,53 @@
+#include "core/search/summary.h"
+
+#include <fmt/core.h>
+
+namespace shardscope {
+
+SearchSummary summarise(const SearchOutcome& outcome, Objective objective, std::size_t bestCount)
+{
+    return {findingsOf(outcome.table.runs, objective, bestCount), {}};
+}
+
+void lookForMoreGpus(SearchSummary& summary, const SearchOutcome& outcome, const Scenario& scenario,
+                     const SearchSpace& space, const SearchOptions& options, const std::atomic<bool>* stop)
+{
+    if (!summary.findings.closest || !outcome.isComplete || scenario.cluster.groups.size() > 1)
+        return;
+    summary.fitOnMoreGpus = firstFitOnMoreGpus(scenario, space, options, stop);
+    summary.lookedForMoreGpus = stop == nullptr || !*stop;
+}
+
+std::string describeCounts(const RunTable& table, const Findings& findings)
+{
+    const std::vector<Run>& runs = table.runs;
+    return fmt::format("{} simulated{}, {} fit", formatCount(std::ssize(runs), "strategy", "strategies"),
+                       runs.size() == mostRuns ? " (the limit of one search)" : "",
+                       formatGrouped(static_cast<std::int64_t>(findings.fitting)));
+}
+
+std::string describeNoFit(const RunTable& table, const SearchSummary& summary)
+{
+    const Run& closest = table.runs[summary.findings.closest.value_or(0)];
+    std::string text =
+        fmt::format("Nothing fits. The closest needs {} of the {} {}: {}.",
+                    formatBytes(closest.peakMemoryBytes.value_or(0)), formatBytes(table.usableBytes().value_or(0)),
+                    table.headroom > 0 ? "that the headroom leaves" : "that a GPU has", describeInFull(closest));
+    if (const std::optional<Run>& run = summary.fitOnMoreGpus)
+        text += fmt::format(" {} GPUs would do: {}.", formatGrouped(run->gpus()), describeInFull(*run));
+    else if (summary.lookedForMoreGpus)
+        text += " With this batch and these limits, more GPUs would not do either.";
+    return text;
+}
+
+std::string describeEmptySearch(const Rejections& rejected)
+{
+    const auto reasons = rejected.byReason();
+    std::string text = reasons.empty() ? "no split of the GPUs and the batch has the fixed values"
+                                       : "no split of the GPUs and the batch is valid";
+    for (const auto& [reason, count] : reasons)
+        text += fmt::format("; {}", reason);
+    return text;
+}
+
+} // namespace shardscope

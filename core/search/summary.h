@@ -1,0 +1,30 @@
+#pragma once
+
+#include "core/analysis/ranking.h"
+#include "core/search/search.h"
+
+namespace shardscope {
+
+/// A search and what it comes to, for the window, the terminal and JSON alike.
+struct SearchSummary {
+    Findings findings;
+    std::optional<Run> fitOnMoreGpus; ///< looked for only if a whole search found nothing that fits
+    bool lookedForMoreGpus = false;
+};
+
+SearchSummary summarise(const SearchOutcome& outcome, Objective objective, std::size_t bestCount);
+
+/// Adds how many GPUs would do, if nothing fits. That is a search of its own.
+void lookForMoreGpus(SearchSummary& summary, const SearchOutcome& outcome, const Scenario& scenario,
+                     const SearchSpace& space, const SearchOptions& options, const std::atomic<bool>* stop);
+
+/// "112,930 strategies simulated, 105,440 fit"
+std::string describeCounts(const RunTable& table, const Findings& findings);
+
+/// What comes closest, and how many GPUs would do. There must be a closest.
+std::string describeNoFit(const RunTable& table, const SearchSummary& summary);
+
+/// Why a search simulated nothing at all.
+std::string describeEmptySearch(const Rejections& rejected);
+
+} // namespace shardscope

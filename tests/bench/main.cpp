@@ -1,0 +1,64 @@
+// docs/performance.md has the methods and the figures.
+
+#include "tests/bench/bench.h"
+
+#include <QProcess>
+
+#include <fmt/core.h>
+
+namespace shardscope::bench {
+namespace {
+
+struct Part {
+    std::string_view name;
+    std::string_view title;
+    void (*run)();
+};
+
+constexpr std::array parts{
+    Part{"rate", "GPT-3 175B on 512 A100, batch 1536, one thread", searchRate},
+    Part{"search", "Llama 3.1 405B on 16,384 H100, batch 2048, sequence 8192, in the Search tab", wholeSearch},
+    Part{"threads", "The same search without the window", searchThreads},
+    Part{"start", "Llama 3.1 70B on 512 H100, batch 1024, sequence 8192", start},
+    Part{"degree", "A change of degree to the repainted Overview", degreeChanges},
+    Part{"timeline", "A frame of the timeline", timelineFrames},
+    Part{"scatter", "A frame of the scatter", scatterFrames},
+    Part{"scaling", "Ten times the job: one simulation with its timeline", scaling},
+};
+
+int run(const std::vector<std::string>& arguments)
+{
+    if (arguments.size() == 1) {
+        int status = 0;
+        for (const Part& part : parts)
+            status |= QProcess::execute(arguments[0].c_str(), {QString::fromUtf8(part.name)});
+        return status == 0 ? 0 : 1;
+    }
+    if (arguments[1] == firstFrameFlag) {
+        firstFrame(arguments.at(2));
+        return 0;
+    }
+    const auto* part = std::ranges::find(parts, arguments[1], &Part::name);
+    if (part == parts.end()) {
+        fmt::print(stderr, "Name one part, or none for all:\n");
+        for (const Part& known : parts)
+            fmt::print(stderr, "  {:<10}{}\n", known.name, known.title);
+        return 2;
+    }
+    fmt::print("{}\n", part->title);
+    part->run();
+    return 0;
+}
+
+} // namespace
+} // namespace shardscope::bench
+
+int main(int argc, char** argv)
+{
+    try {
+        return shardscope::bench::run({argv, argv + argc});
+    } catch (const std::exception& error) {
+        std::fputs(error.what(), stderr);
+        return 1;
+    }
+}

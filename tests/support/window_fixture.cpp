@@ -1,0 +1,101 @@
+#include "tests/support/window_fixture.h"
+
+#include <QDropEvent>
+#include <QFileDialog>
+#include <QLabel>
+#include <QLineEdit>
+#include <QMimeData>
+#include <QPushButton>
+#include <QTest>
+
+namespace shardscope::test {
+
+void type(QWidget* field, const QString& text)
+{
+    field->setFocus();
+    QTest::keyClick(field, Qt::Key_A, Qt::ControlModifier);
+    QTest::keyClicks(field, text);
+    QTest::keyClick(field, Qt::Key_Return);
+}
+
+void answerFileDialog(const std::string& path)
+{
+    whenOpen<QFileDialog>([path](QFileDialog& dialog) {
+        // Set at once, since typing would raise the list of completions.
+        auto* name = dialog.findChild<QLineEdit*>("fileNameEdit");
+        name->setText(QString::fromStdString(path));
+        QTest::keyClick(name, Qt::Key_Return);
+    });
+}
+
+void answerQuestion(QMessageBox::StandardButton answer)
+{
+    whenOpen<QMessageBox>([answer](QMessageBox& box) { QTest::mouseClick(box.button(answer), Qt::LeftButton); });
+}
+
+QString WindowFixture::degrees()
+{
+    return QString::fromStdString(describeDegrees(scenario().strategy));
+}
+
+QString WindowFixture::headline(const char* name)
+{
+    return m_window->findChild<QLabel*>(name)->text();
+}
+
+QString WindowFixture::message(const char* bar)
+{
+    return m_window->findChild<MessageBar*>(bar)->isVisible() ? m_window->findChild<MessageBar*>(bar)->text() : "";
+}
+
+void WindowFixture::settle()
+{
+    QTRY_VERIFY_WITH_TIMEOUT(!m_window->isBusy(), 60000);
+    QApplication::processEvents();
+    m_window->repaint();
+}
+
+void WindowFixture::click(QWidget* widget, QPointF position)
+{
+    QTest::mouseClick(widget, Qt::LeftButton, {}, position.toPoint());
+    settle();
+}
+
+void WindowFixture::press(Qt::Key key, Qt::KeyboardModifiers modifiers)
+{
+    m_window->activateWindow();
+    QVERIFY(QTest::qWaitForWindowActive(m_window.get()));
+    QTest::keyClick(m_window->windowHandle(), key, modifiers);
+    settle();
+}
+
+void WindowFixture::drop(const std::string& path)
+{
+    QMimeData data;
+    data.setUrls({QUrl::fromLocalFile(QString::fromStdString(path))});
+    QDragEnterEvent enter({600, 300}, Qt::CopyAction, &data, Qt::LeftButton, {});
+    QDropEvent release({600, 300}, Qt::CopyAction, &data, Qt::LeftButton, {});
+    QApplication::sendEvent(m_window->windowHandle(), &enter);
+    QApplication::sendEvent(m_window->windowHandle(), &release);
+    settle();
+}
+
+void WindowFixture::init()
+{
+    m_scratch = std::make_unique<Scratch>();
+    m_settings = std::make_unique<QSettings>(m_scratch->path("settings.ini").c_str(), QSettings::IniFormat);
+    m_window = std::make_unique<MainWindow>(*m_settings);
+    m_window->setWindowState(Qt::WindowNoState);
+    m_window->resize(1366, 768);
+    m_window->show();
+    QVERIFY(QTest::qWaitForWindowActive(m_window.get()));
+    settle();
+}
+
+void WindowFixture::cleanup()
+{
+    m_window.reset();
+    m_settings.reset();
+}
+
+} // namespace shardscope::test

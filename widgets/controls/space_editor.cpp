@@ -1,0 +1,151 @@
+#include "widgets/controls/space_editor.h"
+
+#include "core/scenario/input_error.h"
+#include "core/scenario/text.h"
+#include "widgets/controls/labels.h"
+#include "widgets/qt_text.h"
+
+#include <QCheckBox>
+#include <QGridLayout>
+#include <QLineEdit>
+#include <QMenu>
+#include <QToolButton>
+#include <QWidgetAction>
+
+namespace shardscope {
+namespace {
+
+constexpr int rows = 4;
+
+bool isSetting(Dimension dimension)
+{
+    return dimension <= Dimension::GlobalBatch;
+}
+
+/// What an empty field stands for.
+QString placeholderOf(Dimension dimension)
+{
+    const Allowed usual = SearchSpace().allowed[dimension];
+    if (isSetting(dimension))
+        return SpaceEditor::tr("as set");
+    return usual.isAny() ? SpaceEditor::tr("any") : toQt(formatCounts(usual.among({})));
+}
+
+QString helpOf(Dimension dimension)
+{
+    if (isSetting(dimension))
+        return SpaceEditor::tr(
+            "Search several in place of the scenario's own: a list such as 64,96,128, a range that doubles such "
+            "as 64..512, or one with a step such as 64..256:32.");
+    return SpaceEditor::tr("Fix it (8), list values (2,4,8), bound it (2..8, ..8, 4..), or write \"any\".%1")
+        .arg(placeholderOf(dimension).startsWith('0') ? SpaceEditor::tr(" 0 is off.") : QString());
+}
+
+} // namespace
+
+SpaceEditor::SpaceEditor(QWidget* parent) : QWidget(parent)
+{
+    auto* grid = new QGridLayout(this);
+    grid->setContentsMargins({});
+    grid->setVerticalSpacing(3);
+    for (const Dimension dimension : allOf<Dimension>()) {
+        const int index = static_cast<int>(dimension);
+        QWidget* field = choicesOf(dimension).empty() ? makeCountField(dimension) : makeChoiceField(dimension);
+        field->setObjectName(QStringLiteral("limit_") + toQt(keyOf(dimension)));
+        field->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
+        QLabel* label = plainLabel(toQt(labelOf(dimension)));
+        label->setBuddy(field);
+        grid->addWidget(label, index % rows, index / rows * 2, Qt::AlignRight);
+        grid->addWidget(field, index % rows, index / rows * 2 + 1);
+        grid->setColumnStretch(index / rows * 2 + 1, 1);
+    }
+    auto* clear = new QToolButton;
+    clear->setText(tr("Clear"));
+    clear->setObjectName(QStringLiteral("clearLimits"));
+    explain(*clear, tr("Clear the limits"), tr("Search everything again"));
+    connect(clear, &QToolButton::clicked, this, &SpaceEditor::reset);
+    grid->addWidget(clear, rows - 1, grid->columnCount() - 1, Qt::AlignRight);
+}
+
+QWidget* SpaceEditor::makeCountField(Dimension dimension)
+{
+    auto* edit = new QLineEdit(this);
+    edit->setPlaceholderText(placeholderOf(dimension));
+    explain(*edit, tr("Limit on %1").arg(toQt(labelOf(dimension))), helpOf(dimension));
+    connect(edit, &QLineEdit::editingFinished, this, [this, edit, dimension] {
+        const std::string text = edit->text().trimmed().toStdString();
+        try {
+            allow(dimension,
+                  text.empty() ? SearchSpace().allowed[dimension] : parseAllowed(dimension, text, labelOf(dimension)));
+        } catch (const InputError& error) {
+            Q_EMIT refused(toQt(error.what()));
+        }
+    });
+    return edit;
+}
+
+QWidget* SpaceEditor::makeChoiceField(Dimension dimension)
+{
+    auto* button = new QToolButton(this);
+    button->setPopupMode(QToolButton::InstantPopup);
+    button->setMenu(new QMenu(button));
+    button->setText(tr("any"));
+    explain(*button, tr("Limit on %1").arg(toQt(labelOf(dimension))),
+            tr("Tick the ones to try. With none ticked, all are tried."));
+    for (const EnumName& name : choicesOf(dimension)) {
+        // Boxes in place of checkable actions, so that the menu stays open for the next one.
+        auto* box = new QCheckBox(withoutMnemonics(toQt(name.label)));
+        box->setObjectName(toQt(name.key));
+        box->setProperty("role", "inMenu");
+        auto* action = new QWidgetAction(button);
+        action->setDefaultWidget(box);
+        button->menu()->addAction(action);
+        connect(box, &QCheckBox::toggled, this, [this, dimension, button] { readChoices(dimension, *button); });
+    }
+    return button;
+}
+
+void SpaceEditor::readChoices(Dimension dimension, QToolButton& button)
+{
+    const std::span<const EnumName> names = choicesOf(dimension);
+    std::vector<int> ticked;
+    for (int index = 0; index < std::ssize(names); ++index) {
+        if (button.menu()->findChild<QCheckBox*>(toQt(names[index].key))->isChecked())
+            ticked.push_back(index);
+    }
+    if (ticked.size() == names.size())
+        ticked.clear();
+    button.setText(ticked.empty()       ? tr("any")
+                   : ticked.size() == 1 ? toQt(names[ticked.front()].label)
+                                        : tr("%1 of %2").arg(ticked.size()).arg(names.size()));
+    allow(dimension, Allowed::only(ticked));
+}
+
+void SpaceEditor::allow(Dimension dimension, const Allowed& allowed)
+{
+    m_space.allowed[dimension] = allowed;
+    Q_EMIT changed();
+}
+
+int SpaceEditor::limitCount() const
+{
+    const SearchSpace usual;
+    return static_cast<int>(std::ranges::count_if(allOf<Dimension>(), [&](Dimension dimension) {
+        return m_space.allowed[dimension] != usual.allowed[dimension];
+    }));
+}
+
+void SpaceEditor::reset()
+{
+    {
+        const QSignalBlocker quiet(this);
+        for (QLineEdit* edit : findChildren<QLineEdit*>())
+            edit->clear();
+        for (QCheckBox* box : findChildren<QCheckBox*>())
+            box->setChecked(false);
+    }
+    m_space = {};
+    Q_EMIT changed();
+}
+
+} // namespace shardscope

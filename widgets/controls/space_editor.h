@@ -1,0 +1,39 @@
+#pragma once
+
+#include "core/search/space.h"
+
+#include <QWidget>
+
+class QToolButton;
+
+namespace shardscope {
+
+/// A field for each dimension of a search, to fix it or to bound it.
+class SpaceEditor final : public QWidget {
+    Q_OBJECT
+
+public:
+    explicit SpaceEditor(QWidget* parent = nullptr);
+
+    const SearchSpace& space() const { return m_space; }
+
+    /// How many dimensions differ from a new space's.
+    int limitCount() const;
+    void reset();
+
+Q_SIGNALS:
+    void changed();
+
+    /// A field cannot be read, and its dimension stays as it was.
+    void refused(const QString& message);
+
+private:
+    QWidget* makeCountField(Dimension dimension);
+    QWidget* makeChoiceField(Dimension dimension);
+    void readChoices(Dimension dimension, QToolButton& button);
+    void allow(Dimension dimension, const Allowed& allowed);
+
+    SearchSpace m_space;
+};
+
+} // namespace shardscope

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <QImage>
+
+class QPainter;
+
+namespace shardscope {
+
+/// One premultiplied colour over another, two channels at a time.
+inline QRgb blended(QRgb above, QRgb below)
+{
+    constexpr QRgb everyOther = 0x00ff00ff;
+    const QRgb clear = 256 - qAlpha(above);
+    return above + (((below & everyOther) * clear >> 8) & everyOther) +
+           ((below >> 8 & everyOther) * clear & ~everyOther);
+}
+
+/// Fills rectangles. On pixels their edges are snapped, so that neighbours meet without a seam.
+class RectPainter {
+public:
+    explicit RectPainter(QPainter& painter);
+
+    /// What is thinner than can be drawn is widened, and made paler to match.
+    void fill(QRectF rect, const QColor& color);
+
+    /// What is thinner than a pixel may vanish.
+    void fillSnapped(QRectF rect, const QColor& color);
+
+    /// Until the batch ends, rectangles are cut to `area` and gathered in an image. For thousands of small ones that is
+    /// several times faster than QPainter.
+    void beginBatch(QRectF area);
+    void endBatch();
+
+private:
+    void fillWith(QRectF rect, QRgb color);
+    QRect pixelsOf(QRectF rect) const;
+
+    QPainter& m_painter;
+    double m_pixelsPerUnit; ///< of a raster device; 0 for vectors
+    QRect m_batch;          ///< in pixels; null outside a batch
+    std::vector<QRgb> m_pixels;
+};
+
+} // namespace shardscope

@@ -1,0 +1,51 @@
+#include "widgets/figures/shaped_text.h"
+
+#include <QCoreApplication>
+#include <QHash>
+#include <QPaintEngine>
+#include <QPainter>
+#include <QStaticText>
+
+namespace shardscope {
+namespace {
+
+constexpr qsizetype mostRemembered = 4000;
+
+const QStaticText& shaped(const QString& text, const QFont& font)
+{
+    static QHash<std::pair<QString, int>, QStaticText> known;
+    // They hold fonts, which must go before the application does.
+    [[maybe_unused]] static const bool isCleanedUp = (qAddPostRoutine([] { known.clear(); }), true);
+
+    const std::pair key(text, font.bold() ? -font.pixelSize() : font.pixelSize());
+    if (const auto found = known.constFind(key); found != known.cend())
+        return *found;
+    if (known.size() >= mostRemembered)
+        known.clear();
+    QStaticText& made = known[key];
+    made.setTextFormat(Qt::PlainText);
+    made.setText(text);
+    made.prepare({}, font);
+    return made;
+}
+
+} // namespace
+
+double textWidth(const QString& text, const QFont& font)
+{
+    return shaped(text, font).size().width();
+}
+
+void paintText(QPainter& painter, QRectF box, Qt::AlignmentFlag side, const QString& text)
+{
+    if (painter.paintEngine()->type() != QPaintEngine::Raster) {
+        painter.drawText(box, static_cast<int>(side | Qt::AlignVCenter) | Qt::TextDontClip | Qt::TextSingleLine, text);
+        return;
+    }
+    const QStaticText& line = shaped(text, painter.font());
+    const QSizeF spare = box.size() - line.size();
+    const double share = side == Qt::AlignRight ? 1 : side == Qt::AlignHCenter ? 0.5 : 0;
+    painter.drawStaticText(box.topLeft() + QPointF(share * spare.width(), spare.height() / 2), line);
+}
+
+} // namespace shardscope
