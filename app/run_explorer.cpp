@@ -256,7 +256,7 @@ void RunExplorer::showColumns(const RunListing& listing)
         const bool isSetting = column == RunColumn::Model || column == RunColumn::Gpus || column == RunColumn::Batch;
         const bool isImplied = column == RunColumn::MicroBatches || column == RunColumn::Style ||
                                (column == RunColumn::Status && listing.scatter.overflowing == 0) ||
-                               (column == RunColumn::Throughput && listing.scatter.axes.x == RunColumn::TokenRate);
+                               (column == RunColumn::Throughput && listing.columns[RunColumn::TokenRate]);
         const bool saidElsewhere =
             m_isBrief && (isSetting ? textAt(runs.front(), column) == textAt(runs.back(), column) : isImplied);
         m_rows->setColumnHidden(static_cast<int>(column), saidElsewhere || !listing.columns[column]);

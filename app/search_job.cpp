@@ -6,10 +6,10 @@ namespace {
 using Clock = std::chrono::steady_clock;
 
 constexpr std::chrono::milliseconds firstPause(40);
-constexpr std::chrono::milliseconds shortestPause(250);
+constexpr std::chrono::milliseconds shortestPause(400);
 
 /// Copying holds the search up and listing takes a core from it, so a larger table is shown less often.
-constexpr int pauseOverCopying = 40;
+constexpr int pauseOverCopying = 60;
 
 } // namespace
 

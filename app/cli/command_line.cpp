@@ -22,7 +22,7 @@ Examples:
   shardscope                                  open the window on an example
   shardscope config.json                      open it on your model
   shardscope simulate --model llama-3.1-8b --cluster dgx-h100 --dp 4 --tp 2 --pp 2 --global-batch 128
-  shardscope search --model llama-3.1-70b --gpus 64 --global-batch 256 --zero 1
+  shardscope search --model llama-3.1-70b --gpus 64 --global-batch 256 --tp ..8
   shardscope plot timeline --model gpt3-13b --tp 2 --pp 4 --microbatches 8 --out timeline.pdf
 
 `shardscope COMMAND --help` lists a command's flags.)";

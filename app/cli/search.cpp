@@ -2,6 +2,7 @@
 #include "app/cli/space_flags.h"
 #include "app/cli/terminal_progress.h"
 #include "app/cli/text_table.h"
+#include "core/io/checked_range.h"
 #include "core/io/reports.h"
 #include "core/io/run_csv.h"
 #include "core/io/text_file.h"
@@ -71,6 +72,9 @@ std::string report(const Scenario& scenario, const SearchSpace& space, const Sea
         return text + '\n' + describeNoFit(table, summary) + '\n';
 
     const bool settingsDiffer = batches.size() > 1 || space.allowed[Dimension::Gpus].among({}).size() > 1;
+    if (const std::string unchecked = describeUnchecked(withRun(scenario, table.runs[findings.best.front()]));
+        !unchecked.empty())
+        text += "\nOf the best: " + unchecked + '\n';
     const Rows front = evenlyPicked(findings.front, mostOfFrontListed);
     return text + fmt::format(
                       "\n{}\n{}\nBest of each style\n{}\nPareto front{}\n{}", labelOf(objective),

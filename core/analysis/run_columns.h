@@ -45,7 +45,7 @@ constexpr auto namesOf(RunColumn)
         {"time", "Step (ms)"},
         {"throughput", "Samples/s"},
         {"tokens", "Tokens/s"},
-        {"memory", "Memory (GiB)"},
+        {"memory", "Peak (GiB)"},
         {"mfu", "MFU (%)"},
         {"days", "Days"},
         {"cost", "Cost"},
@@ -58,7 +58,7 @@ constexpr auto namesOf(RunColumn)
         {"pp", "pp"},
         {"cp", "cp"},
         {"ep", "ep"},
-        {"micro-batch", "Micro-batch"},
+        {"micro-batch", "Micro"},
         {"micro-batches", "Per step"},
         {"schedule", "Schedule"},
         {"chunks", "Chunks"},
@@ -68,7 +68,7 @@ constexpr auto namesOf(RunColumn)
         {"shard-group", "Shard group"},
         {"recompute", "Recompute"},
         {"recompute-layers", "Redone layers"},
-        {"bits", "Quantize bits"},
+        {"bits", "Bits"},
         {"offload", "Offload"},
     });
 }

@@ -25,10 +25,15 @@ Strategy optionsOf(const Strategy& strategy)
 
 } // namespace
 
-Style styleOf(int dp, int tp, int pp)
+Style styleOf(const Strategy& strategy)
+{
+    return styleOf(strategy.dp, strategy.tp, strategy.pp, strategy.cp);
+}
+
+Style styleOf(int dp, int tp, int pp, int cp)
 {
     constexpr std::array byBits{Style::Base, Style::D, Style::T, Style::DT, Style::P, Style::DP, Style::TP, Style::DTP};
-    return byBits[(dp > 1 ? 1 : 0) + (tp > 1 ? 2 : 0) + (pp > 1 ? 4 : 0)];
+    return byBits[(dp > 1 || cp > 1 ? 1 : 0) + (tp > 1 ? 2 : 0) + (pp > 1 ? 4 : 0)];
 }
 
 Run runOf(const Scenario& scenario, const Totals& totals, double headroom)
@@ -46,7 +51,7 @@ Run runOf(const Scenario& scenario, const Totals& totals, double headroom)
             .details = RunDetails{.sequence = scenario.workload.sequence,
                                   .options = optionsOf(strategy),
                                   .mfu = totals.mfu,
-                                  .fits = totals.memoryShare <= 1 - headroom}};
+                                  .fits = totals.fits(headroom)}};
 }
 
 Run runOf(const Result& result)
@@ -76,6 +81,20 @@ std::string describeStrategy(const Run& run)
     if (run.globalBatch == 0)
         return fmt::format("{}, {}", degrees, formatCount(run.microBatches, "micro-batch", "micro-batches"));
     return fmt::format("{}, micro-batch {}", degrees, run.microBatch());
+}
+
+std::string describeBriefly(const Run& run)
+{
+    const Strategy strategy = withDegrees(run.details ? run.details->options : Strategy{}, run);
+    std::vector<std::string> parts;
+    for (const Degree degree : allOf<Degree>()) {
+        if (degreeOf(strategy, degree) > 1)
+            parts.push_back(fmt::format("{} {}", keyOf(degree), degreeOf(strategy, degree)));
+    }
+    if (strategy.ep > 1)
+        parts.push_back(fmt::format("ep {}", strategy.ep));
+    std::ranges::move(describeOptions(strategy), std::back_inserter(parts));
+    return parts.empty() ? "one GPU" : joined(parts, ", ");
 }
 
 std::string describeInFull(const Run& run)

@@ -6,7 +6,7 @@
 
 namespace shardscope {
 
-/// Which of dp, tp and pp are above 1.
+/// Which of dp, tp and pp are above 1. cp copies the model as dp does, and counts as that.
 enum class Style : std::uint8_t { Base, D, T, P, DT, TP, DP, DTP };
 
 constexpr auto namesOf(Style)
@@ -21,7 +21,8 @@ constexpr auto namesOf(Style)
                                     {"D/T/P", "D/T/P"}});
 }
 
-Style styleOf(int dp, int tp, int pp);
+Style styleOf(int dp, int tp, int pp, int cp);
+Style styleOf(const Strategy& strategy);
 
 /// What our simulator knows of a run beyond the columns that every tool writes.
 struct RunDetails {
@@ -52,7 +53,7 @@ struct Run {
 
     /// At least 1; rounded down where the batch does not divide.
     int microBatch() const { return std::max(1, globalBatch / dp / microBatches); }
-    Style style() const { return styleOf(dp, tp, pp); }
+    Style style() const { return styleOf(dp, tp, pp, details ? details->options.cp : 1); }
 
     bool operator==(const Run&) const = default;
 };
@@ -89,7 +90,10 @@ Scenario withRun(Scenario scenario, const Run& run);
 /// "dp 4 × tp 2 × pp 2, micro-batch 1"
 std::string describeStrategy(const Run& run);
 
-/// The same, followed by every option that is in effect.
+/// "dp 4, pp 2, ZB-V, ZeRO 1": only what is above 1 or in effect.
+std::string describeBriefly(const Run& run);
+
+/// describeStrategy, followed by every option that is in effect.
 std::string describeInFull(const Run& run);
 std::string describeInFull(const Result& result);
 

@@ -22,6 +22,8 @@ struct Scale {
     /// 0 at the minimum, 1 at the maximum.
     double fractionOf(double value) const;
     double valueAt(double fraction) const;
+
+    bool operator==(const Scale&) const = default;
 };
 
 /// Multiples of 1, 2 or 5 times a power of ten within the range, at most about `count` of them.

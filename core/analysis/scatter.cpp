@@ -184,21 +184,24 @@ std::vector<PlacedPoint> pointsInView(std::span<const ScatterPoint> points, cons
     const QuickScale across(x);
     const QuickScale up(y);
     const auto [columns, rows] = cells.value_or(std::array{0, 0});
-    std::vector<bool> isTaken(static_cast<std::size_t>(columns + 1) * (rows + 1));
+    std::vector<std::uint8_t> isTaken(static_cast<std::size_t>(columns + 1) * (rows + 1));
     std::vector<PlacedPoint> placed;
     // From the top down, so that the first to reach a cell is the one that would be seen there.
+    bool anyOverflows = false;
     for (const bool overflows : {false, true}) {
-        for (auto index = static_cast<std::uint32_t>(points.size()); index-- > 0;) {
-            if (points[index].overflows != overflows)
+        for (auto index = static_cast<std::uint32_t>(overflows && !anyOverflows ? 0 : points.size()); index-- > 0;) {
+            if (points[index].overflows != overflows) {
+                anyOverflows = true;
                 continue;
+            }
             const PlacedPoint point{across.fractionOf(points[index].x), up.fractionOf(points[index].y), index};
             if (!(point.x >= 0 && point.x <= 1 && point.y >= 0 && point.y <= 1))
                 continue;
             const int cell = static_cast<int>(point.y * static_cast<float>(rows)) * (columns + 1) +
                              static_cast<int>(point.x * static_cast<float>(columns));
-            if (cells && isTaken[cell])
+            if (cells && isTaken[cell] != 0)
                 continue;
-            isTaken[cell] = true;
+            isTaken[cell] = 1;
             placed.push_back(point);
         }
     }

@@ -145,7 +145,10 @@ std::string hostNeed(const Result& result)
 
 std::string verdictOn(const Result& result, const Breakdown& bars)
 {
-    return (result.fits() ? timeVerdict(result, bars) : memoryVerdict(result)) + hostNeed(result);
+    if (result.totals.memoryShare > 1)
+        return memoryVerdict(result) + hostNeed(result);
+    return (result.fits() ? timeVerdict(result, bars) : "Does not fit: more is offloaded than the host holds.") +
+           hostNeed(result);
 }
 
 } // namespace shardscope

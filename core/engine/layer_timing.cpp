@@ -22,8 +22,11 @@ public:
 
     TimedOperations run(const Operations& first, const Operations& second) &&
     {
-        m_timed.operations.reserve(first.size() + second.size() + 4);
+        // With room for the waits.
+        m_timed.operations.reserve((first.size() + second.size()) * 3 / 2 + 2);
         std::array chains{Chain{first}, Chain{second}};
+        for (Chain& chain : chains)
+            chain.ends.reserve(chain.operations.size());
         // A chain keeps its turn until the other could start sooner.
         for (std::size_t turn = 0; !chains[0].done() || !chains[1].done();) {
             if (earliestStart(chains[1 - turn]) < earliestStart(chains[turn]))

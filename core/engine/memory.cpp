@@ -151,13 +151,12 @@ const MemoryMeter::Measured& MemoryMeter::measure(const Stage& stage, const Chun
     return *known;
 }
 
-std::pair<Stored, int> MemoryMeter::heldAtFullest(const Stage& stage, const StageOrder& order, bool countsOffloaded)
+std::pair<Stored, int> MemoryMeter::heldAtFullest(const Stage& stage, const StageOrder& order, bool onHost)
 {
     m_weights.clear();
     for (const Chunk* chunk : stage.chunks) {
         const Stored& each = measure(stage, *chunk).stored;
-        m_weights.push_back(
-            holdingWeight(each.activationBytes + each.logitBytes + (countsOffloaded ? each.offloadedBytes : 0)));
+        m_weights.push_back(holdingWeight(onHost ? each.offloadedBytes : each.activationBytes + each.logitBytes));
     }
     m_held.resize(m_weights.size());
     findHeldAtPeak(order, m_weights, m_held);

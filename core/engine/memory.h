@@ -80,7 +80,7 @@ private:
     };
 
     const Measured& measure(const Stage& stage, const Chunk& chunk);
-    std::pair<Stored, int> heldAtFullest(const Stage& stage, const StageOrder& order, bool countsOffloaded);
+    std::pair<Stored, int> heldAtFullest(const Stage& stage, const StageOrder& order, bool onHost);
 
     std::vector<std::optional<Measured>> m_chunks;
     std::vector<double> m_weights;

@@ -128,6 +128,8 @@ void Simulator::run(Detail detail, Result* result)
         const double bytes = memory.device.total();
         m_totals.peakMemoryBytes = std::max(m_totals.peakMemoryBytes, bytes);
         m_totals.memoryShare = std::max(m_totals.memoryShare, bytes / stage.device().memoryBytes);
+        m_totals.overflowsHost |=
+            memory.hostBytes > hostBytesEach(m_scenario.cluster.groups[stage.placement.layout.nodeGroup]);
         m_totals.modelFlops += trainingToForwardFlops * stage.sums.modelFlops * m_plan.rounds() * devices;
         allFlopsPerS += peakFlopsPerS(stage.device(), m_scenario.workload.precision) * devices;
         if (result != nullptr)

@@ -27,10 +27,13 @@ struct Totals {
     Duration stepTime{};
     double peakMemoryBytes = 0;
     double memoryShare = 0; ///< of its device's, on the stage where that is highest
+    bool overflowsHost = false;
 
     /// Over all devices. Recomputation and the masked half of causal attention do not count as work.
     double modelFlops = 0;
     double mfu = 0; ///< their share of the devices' peak rate
+
+    bool fits(double headroom = 0) const { return memoryShare <= 1 - headroom && !overflowsHost; }
 };
 
 /// One simulated training step. The bars and the timeline are read off it when someone asks.
@@ -48,7 +51,7 @@ struct Result {
     double tokensPerS() const;
     double mfu() const { return totals.mfu; }
     double peakMemoryBytes() const { return totals.peakMemoryBytes; }
-    bool fits() const { return totals.memoryShare <= 1; }
+    bool fits() const { return totals.fits(); }
 
     /// The stage with the least memory to spare.
     int tightestStage() const;

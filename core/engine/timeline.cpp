@@ -138,7 +138,14 @@ private:
 
     std::vector<Span> layerSpans(const Pass& pass, bool compute)
     {
+        // Counted first: growing such a long list takes longer than filling it.
+        std::size_t count = 0;
+        for (const PlacedLayer& layer : pass.layers)
+            count += 1 + std::ranges::count_if(layer.operations->operations, [compute](const TimedOperation& timed) {
+                         return isCompute(timed.operation.kind) == compute;
+                     });
         std::vector<Span> spans;
+        spans.reserve(count);
         for (const PlacedLayer& layer : pass.layers) {
             Role role = Role::Forward;
             for (const auto& [operation, time] : layer.operations->operations) {

@@ -1,8 +1,15 @@
 #include "core/scenario/cluster.h"
 
+#include <limits>
 #include <utility>
 
 namespace shardscope {
+
+double hostBytesEach(const NodeGroup& group)
+{
+    return group.hostMemoryBytes > 0 ? group.hostMemoryBytes / std::min(group.devices, group.devicesPerNode)
+                                     : std::numeric_limits<double>::infinity();
+}
 
 int deviceCount(const Cluster& cluster)
 {

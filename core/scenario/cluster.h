@@ -53,6 +53,7 @@ struct NodeGroup {
     Link insideNode;
     Link betweenNodes;
     Link toHost;
+    double hostMemoryBytes = 0;        ///< of a node; 0 where it is not known, and so no limit
     double hostMemoryBytesPerS = 25e9; ///< each device's share, for an optimizer that runs on the host
 
     bool operator==(const NodeGroup&) const = default;
@@ -65,6 +66,9 @@ struct Cluster {
 
     bool operator==(const Cluster&) const = default;
 };
+
+/// What each device can offload. Infinite where the host's memory is not known.
+double hostBytesEach(const NodeGroup& group);
 
 int deviceCount(const Cluster& cluster);
 int nodeCount(const Cluster& cluster);

@@ -237,6 +237,8 @@ Fields fieldsOf(NodeGroup& group)
          required},
         {"devices_per_node", "GPUs per node", "GPUs that share the fast link.", count(group.devicesPerNode, 1, 1024),
          required},
+        {"host_memory_bytes", "Host memory", "Of a node. What its GPUs offload must fit in it; 0 sets no limit.",
+         gibibytes(group.hostMemoryBytes, 0)},
         {"host_memory_bytes_per_s", "Host memory bandwidth",
          "Each GPU's share. It sets the pace of an offloaded optimizer.", bandwidth(group.hostMemoryBytesPerS)},
     };

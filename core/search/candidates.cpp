@@ -56,11 +56,11 @@ void scatter(std::span<Family> families)
 
 void addFamilies(std::vector<Family>& families, Family family, const Model& model, const SearchSpace& space)
 {
+    const std::ptrdiff_t first = std::ssize(families);
     const auto* experts = findBlock<Experts>(model);
     const std::vector<int> eps =
         space.allowed[Dimension::Ep].among(divisorsOf(experts != nullptr ? experts->count : 1));
     for (const int microBatch : space.allowed[Dimension::MicroBatch].among(divisorsOf(family.globalBatch))) {
-        const std::ptrdiff_t first = std::ssize(families);
         family.microBatch = microBatch;
         for (const int devices : divisorsOf(family.gpus)) {
             for (const int cp : allowedDivisors(devices, space.allowed[Dimension::Cp])) {
@@ -70,9 +70,9 @@ void addFamilies(std::vector<Family>& families, Family family, const Model& mode
                     addVariants(families, family, eps, space);
             }
         }
-        scatter(std::span(families).subspan(first));
         family.hasSmallestMicroBatch = false;
     }
+    scatter(std::span(families).subspan(first));
 }
 
 } // namespace

@@ -47,7 +47,7 @@ struct StateSavers {
     void applyTo(Strategy& strategy) const;
 };
 
-/// By GPU count and batch. Within those the likeliest come first: small micro-batches.
+/// By GPU count and batch, and within those in an order that takes in the whole range early.
 /// Throws InputError for GPU counts or batches that cannot be searched.
 std::vector<Family> familiesOf(const Scenario& scenario, const SearchSpace& space);
 

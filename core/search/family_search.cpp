@@ -72,12 +72,14 @@ void FamilySearch::keepValid(std::vector<Choice>& choices, std::int64_t strategi
     Choice().applyTo(m_scenario.strategy);
 }
 
-Run FamilySearch::simulate(const Pick& pick)
+std::optional<Run> FamilySearch::simulate(const Pick& pick)
 {
     m_choices.schedules[pick.schedule].applyTo(m_scenario.strategy);
     m_choices.layerSavers[pick.layerSavers].applyTo(m_scenario.strategy);
     m_choices.stateSavers[pick.stateSavers].applyTo(m_scenario.strategy);
-    return runOf(m_scenario, m_simulator.totals(), m_options.headroom);
+    const Totals totals = m_simulator.totals();
+    m_rejections.tooLarge += totals.overflowsHost ? 1 : 0;
+    return totals.overflowsHost ? std::nullopt : std::optional(runOf(m_scenario, totals, m_options.headroom));
 }
 
 bool FamilySearch::simulateAll(const Found& found)
@@ -85,7 +87,7 @@ bool FamilySearch::simulateAll(const Found& found)
     for (int schedule = 0; schedule < std::ssize(m_choices.schedules); ++schedule) {
         for (int layers = 0; layers < std::ssize(m_choices.layerSavers); ++layers) {
             for (int state = 0; state < std::ssize(m_choices.stateSavers); ++state) {
-                if (!found(simulate({schedule, layers, state})))
+                if (std::optional<Run> run = simulate({schedule, layers, state}); run && !found(std::move(*run)))
                     return false;
             }
         }
@@ -97,10 +99,11 @@ bool FamilySearch::simulateBest(Frontier& frontier, const Found& found)
 {
     std::int64_t left = m_choices.count();
     const auto take = [&](const Pick& pick) {
-        Run run = simulate(pick);
-        frontier.add(run);
+        std::optional<Run> run = simulate(pick);
         --left;
-        return found(std::move(run));
+        if (run)
+            frontier.add(*run);
+        return !run || found(std::move(*run));
     };
     m_sieve.prepare(m_choices);
     const std::vector<Pick> samples =
@@ -108,8 +111,7 @@ bool FamilySearch::simulateBest(Frontier& frontier, const Found& found)
     if (!std::ranges::all_of(samples, take))
         return false;
 
-    const Strategy& strategy = m_scenario.strategy;
-    const Style style = styleOf(strategy.dp, strategy.tp, strategy.pp);
+    const Style style = styleOf(m_scenario.strategy);
     std::int64_t tooLarge = 0;
     for (const auto& [pick, floor] : m_sieve.openCandidates(frontier, tooLarge)) {
         const Prospect prospect = frontier.prospectOf(style, floor);

@@ -26,7 +26,8 @@ private:
     bool simulateAll(const Found& found);
     bool simulateBest(Frontier& frontier, const Found& found);
 
-    Run simulate(const Pick& pick);
+    /// Nothing if the host overflows: among the runs, which go by the GPUs' memory, it would look as if it fitted.
+    std::optional<Run> simulate(const Pick& pick);
 
     Scenario m_scenario;
     const SearchSpace& m_space;

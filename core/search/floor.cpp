@@ -355,6 +355,9 @@ StateFloors Floors::stateFloors(std::span<const LayerFloor> layers)
 double Floors::memoryBytes(const Outline& outline, std::span<const LayerFloor> layers, const StateFloors& state) const
 {
     const StageSetting stage = settingOf(state, 0);
+    double mostHostBytes = 0;
+    for (const NodeGroup& group : m_scenario.cluster.groups)
+        mostHostBytes = std::max(mostHostBytes, hostBytesEach(group) * (1 + 1e-9));
     double peakBytes = 0;
     for (const Load& load : outline.loads) {
         Footprint footprint;
@@ -390,7 +393,10 @@ double Floors::memoryBytes(const Outline& outline, std::span<const LayerFloor> l
         leastBody.chunkGradientBytes = leastBody.layerGradientBytes;
         footprint.chunkGradientBytes = footprint.layerGradientBytes;
         spread(&Footprint::chunkGradientBytes, maxLayers);
-        peakBytes = std::max(peakBytes, memoryOf(stage, footprint, held).device.total());
+        const StageMemory memory = memoryOf(stage, footprint, held);
+        if (memory.hostBytes > mostHostBytes)
+            return unknown;
+        peakBytes = std::max(peakBytes, memory.device.total());
     }
     return peakBytes;
 }

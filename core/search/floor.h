@@ -57,6 +57,7 @@ public:
     LayerFloors layerFloors(Backward backward);
     StateFloors stateFloors(std::span<const LayerFloor> layers);
 
+    /// Infinite if the host is certain to overflow.
     double memoryBytes(const Outline& outline, std::span<const LayerFloor> layers, const StateFloors& state) const;
 
     /// Up to the end of the last pass and its traffic.

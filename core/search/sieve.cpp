@@ -19,10 +19,12 @@ constexpr std::size_t mostOutlinesKept = 8000;
 class Sieve::Sifting {
 public:
     Sifting(Sieve& sieve, const Frontier& frontier, std::int64_t& tooLarge)
-        : m_sieve(sieve), m_floors(sieve.m_floors), m_frontier(frontier), m_tooLarge(tooLarge)
+        : m_sieve(sieve),
+          m_floors(sieve.m_floors),
+          m_frontier(frontier),
+          m_tooLarge(tooLarge),
+          m_style(styleOf(sieve.m_scenario.strategy))
     {
-        const Strategy& strategy = sieve.m_scenario.strategy;
-        m_style = styleOf(strategy.dp, strategy.tp, strategy.pp);
     }
 
     std::vector<Candidate> run() &&

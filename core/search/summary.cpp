@@ -42,6 +42,8 @@ std::string describeNoFit(const RunTable& table, const SearchSummary& summary)
 
 std::string describeEmptySearch(const Rejections& rejected)
 {
+    if (rejected.tooLarge > 0)
+        return "every valid strategy offloads more than the host holds";
     const auto reasons = rejected.byReason();
     std::string text = reasons.empty() ? "no split of the GPUs and the batch has the fixed values"
                                        : "no split of the GPUs and the batch is valid";

@@ -192,7 +192,7 @@ private Q_SLOTS:
         QVERIFY(found["rejected"]["pp does not divide the micro-batches"].toInteger() > 0);
         QVERIFY(found["best"][0]["step_time_s"].toDouble() <= found["best"][1]["step_time_s"].toDouble());
         QCOMPARE(found["pareto"].toArray().last(), found["best"][0]);
-        QCOMPARE(found["best_by_style"].toObject().keys().join(' '), "D/T D/T/P T T/P");
+        QCOMPARE(found["best_by_style"].toObject().keys().join(' '), "D/T D/T/P T/P");
         QCOMPARE(json("inspect runs.csv")["rows"], found["evaluated"]);
         for (const QJsonValue& entry : {found["best"][0], found["pareto"][0]}) {
             const QJsonValue simulated = json("simulate" + setting + flagsOf(entry["strategy"]));

@@ -109,7 +109,7 @@ private Q_SLOTS:
     void whenNothingFitsItSaysHowManyGpusWould()
     {
         Scenario tight = scenarioOf("llama-3.1-70b", 1, 1, 1, 4, 4096);
-        tight.cluster.groups.front().device.memoryBytes = 6 * bytesPerGiB;
+        tight.cluster.groups.front().device.memoryBytes = 24 * bytesPerGiB;
         searchOn(tight);
         VERIFY_CONTAINS(summary(), "Nothing fits. The closest needs");
         VERIFY_CONTAINS(summary(), "GPUs would do");

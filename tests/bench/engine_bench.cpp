@@ -5,6 +5,8 @@
 #include <fmt/core.h>
 
 #include <cmath>
+#include <list>
+#include <malloc.h>
 
 namespace shardscope::bench {
 namespace {
@@ -35,16 +37,21 @@ struct Cost {
 
 Cost costOf(const Scenario& scenario)
 {
+    constexpr int rounds = 15;
     std::vector<double> times;
-    double megabytes = 0;
-    for (int round = 0; round < 15; ++round) {
-        const double before = allocatedMB();
-        const Stopwatch watch;
-        const Result result = simulate(scenario);
-        const Timeline timeline = timelineOf(result);
-        times.push_back(watch.milliseconds());
-        megabytes = allocatedMB() - before;
+    // All are kept, so that a small job pays for fresh pages of memory as a large one does.
+    std::list<std::pair<Result, Timeline>> kept;
+    const double before = allocatedMB();
+    for (int round = 0; round < rounds; ++round) {
+        times.push_back(millisecondsOf([&] {
+            Result result = simulate(scenario);
+            Timeline timeline = timelineOf(result);
+            kept.emplace_back(std::move(result), std::move(timeline));
+        }));
     }
+    const double megabytes = (allocatedMB() - before) / rounds;
+    kept.clear();
+    malloc_trim(0);
     return {medianOf(times), megabytes};
 }
 

@@ -49,9 +49,10 @@ void compareWithExhaustive(const Scenario& scenario, const SearchSpace& space, S
     const SearchOutcome pruned = search(scenario, space, options);
     options.coverage = Coverage::Exhaustive;
     const SearchOutcome whole = search(scenario, space, options);
-    const std::int64_t leftOut = pruned.rejected.tooLarge + pruned.rejected.outdone;
+    const std::int64_t leftOut = pruned.rejected.tooLarge + pruned.rejected.outdone - whole.rejected.tooLarge;
     QCOMPARE(std::ssize(pruned.table.runs) + leftOut, std::ssize(whole.table.runs));
-    QVERIFY(pruned.rejected.tooLarge <= std::ranges::count_if(whole.table.runs, &Run::overflows));
+    QVERIFY(pruned.rejected.tooLarge <=
+            whole.rejected.tooLarge + std::ranges::count_if(whole.table.runs, &Run::overflows));
     sum.pruned += leftOut;
     for (const Objective objective : allOf<Objective>()) {
         const Findings found = findingsOf(pruned.table.runs, objective, options.ranked);
@@ -79,7 +80,11 @@ private Q_SLOTS:
             if (!isValid(scenario))
                 continue;
             const Strategy strategy = scenario.strategy;
-            const Run run = runOf(simulate(scenario, Detail::TotalsOnly));
+            const Result result = simulate(scenario, Detail::TotalsOnly);
+            const Run run = runOf(result);
+            NodeGroup& nodes = scenario.cluster.groups.front();
+            nodes.hostMemoryBytes = (std::ranges::max(result.stages, {}, &StageSummary::hostBytes).hostBytes + 1) *
+                                    std::min(nodes.devices, nodes.devicesPerNode);
             const Choices choices{{{strategy.schedule, strategy.chunks}},
                                   {{strategy.recompute, strategy.recomputeLayers, strategy.activationBits}},
                                   {{strategy.zero, strategy.shardGroup, strategy.offload}}};
@@ -112,6 +117,7 @@ private Q_SLOTS:
             scaleTo(scenario.cluster, std::array{4, 6, 8, 12}[random() % 4]);
             scenario.workload.globalBatch = std::array{6, 8, 12}[random() % 3];
             scenario.cluster.groups.front().device.memoryBytes = std::array{2, 8, 20, 80}[random() % 4] * bytesPerGiB;
+            scenario.cluster.groups.front().hostMemoryBytes = std::array{0, 4, 64}[random() % 3] * bytesPerGiB;
             SearchSpace space;
             space.allowed[Dimension::MicroBatch] = Allowed({{1, 2}});
             space.allowed[Dimension::Ep] = Allowed({{1, 2}});

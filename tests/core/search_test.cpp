@@ -1,3 +1,4 @@
+#include "core/analysis/verdict.h"
 #include "core/search/summary.h"
 #include "tests/support/fixtures.h"
 #include "tests/support/suite.h"
@@ -179,6 +180,21 @@ private Q_SLOTS:
             QCOMPARE(run.overflows(), run.peakMemoryBytes > half);
         QVERIFY(std::ranges::any_of(table.runs,
                                     [&](const Run& run) { return run.overflows() && run.peakMemoryBytes < 2 * half; }));
+    }
+
+    void whatIsOffloadedMustFitInTheHost()
+    {
+        // 124 million parameters have 1.5 GB of optimizer state. Two GPUs that do not split it offload that twice.
+        Scenario scenario = scenarioOf("gpt2", 2, 1, 1, 2, 128);
+        scenario.strategy.offload.optimizer = true;
+        scenario.cluster.groups.front().hostMemoryBytes = 2.5e9;
+        const Result result = simulate(scenario);
+        QVERIFY(!result.fits());
+        VERIFY_CONTAINS(QString::fromStdString(verdictOn(result, breakdownOf(result, 0))),
+                        "more is offloaded than the host holds");
+        const SearchOutcome outcome = searchGrid(scenario);
+        QCOMPARE(outcome.rejected.tooLarge, 1);
+        QCOMPARE(outcome.table.runs.size(), 4U);
     }
 
     void whenNothingFitsItSaysWhatWould()

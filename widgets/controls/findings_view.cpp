@@ -64,9 +64,9 @@ void FindingsView::showBest(const RunTable& table, const Rows& bestOfStyles, Run
     for (const std::size_t index : bestOfStyles) {
         QTreeWidgetItem& row = rowOf(*m_best, static_cast<int>(m_runs.size()));
         const Run& run = m_runs.emplace_back(table.runs[index]);
-        const std::string strategy = describeInFull(run);
-        row.setText(0, toQt(labelOf(run.style())) + QStringLiteral(": ") + toQt(strategy));
-        row.setToolTip(0, literalTip(toQt(strategy)));
+
+        row.setText(0, toQt(labelOf(run.style())) + QStringLiteral(": ") + toQt(describeBriefly(run)));
+        row.setToolTip(0, literalTip(toQt(describeInFull(run))));
         row.setText(1, toQt(textAt(run, figure, table.budget)));
     }
     keepRows(*m_best, static_cast<int>(m_runs.size()));

@@ -12,6 +12,16 @@ class Readout final : public QLabel {
 public:
     QSize sizeHint() const override { return {1, fontMetrics().height()}; }
     QSize minimumSizeHint() const override { return sizeHint(); }
+
+protected:
+    // Selectable text is a whole document, which is slower to lay out and to draw.
+    void enterEvent(QEnterEvent* /*event*/) override { setTextInteractionFlags(Qt::TextSelectableByMouse); }
+
+    void leaveEvent(QEvent* /*event*/) override
+    {
+        if (!hasSelectedText())
+            setTextInteractionFlags(Qt::NoTextInteraction);
+    }
 };
 
 } // namespace
@@ -20,7 +30,7 @@ QLabel* readoutLabel(const char* role)
 {
     auto* label = new Readout;
     label->setTextFormat(Qt::PlainText);
-    label->setTextInteractionFlags(Qt::TextSelectableByMouse);
+
     label->setProperty("role", role);
     return label;
 }

@@ -38,8 +38,8 @@ void AccuracyFigure::setComparison(std::shared_ptr<const Comparison> comparison)
         const std::optional<Prediction>& prediction = m_comparison->predictions[index];
         if (const std::optional<double> measured = measuredValue(runs[index], m_quantity); measured && prediction) {
             const Strategy& strategy = runs[index].strategy;
-            m_points.push_back({&runs[index], *measured / unit, predictedValue(*prediction, m_quantity) / unit,
-                                styleOf(strategy.dp, strategy.tp, strategy.pp)});
+            m_points.push_back(
+                {&runs[index], *measured / unit, predictedValue(*prediction, m_quantity) / unit, styleOf(strategy)});
         }
     }
     m_error = scoreOf(runs, m_comparison->predictions).errors[m_quantity].value_or(0);

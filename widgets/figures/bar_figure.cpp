@@ -5,11 +5,14 @@
 
 #include <QPainter>
 
+#include <utility>
+
 namespace shardscope {
 namespace {
 
 constexpr double barWidth = 0.68;
 constexpr double totalHeight = 15;
+constexpr int mostTicks = 9;
 
 /// Roughly what an axis takes of a chart's side for its labels and title.
 constexpr double axisRoom = 50;
@@ -24,7 +27,7 @@ bool isUsed(const BarLayer& layer)
 void BarFigure::setBars(BarData data)
 {
     m_data = std::move(data);
-    m_chart.forgetLayout();
+    m_isStale = true;
 }
 
 double BarFigure::heightBelow(int bar, int layer) const
@@ -73,7 +76,8 @@ void BarFigure::layOut(QRectF area, const Theme& theme)
     for (int bar = 0; bar < barCount(); ++bar)
         tallest = std::max(tallest, heightBelow(bar, layerCount()));
     const double plotHeight = std::max(area.height() - axisRoom, 3 * totalHeight);
-    const Scale y = linearScale(tallest * (1 + totalHeight / 2 / plotHeight), static_cast<int>(plotHeight / 30));
+    const Scale y = linearScale(tallest * (1 + totalHeight / 2 / plotHeight),
+                                std::min(mostTicks, static_cast<int>(plotHeight / 30)));
 
     Scale x{.minimum = -0.5, .maximum = barCount() - 0.5, .logarithmic = false, .ticks = {}};
     const int labelRoom = std::max(2, static_cast<int>((area.width() - axisRoom) / 24));
@@ -88,7 +92,7 @@ void BarFigure::layOut(QRectF area, const Theme& theme)
 
 void BarFigure::paintData(QPainter& painter, QRectF area, const Theme& theme)
 {
-    if (!m_chart.isLaidOutFor(area, theme))
+    if (std::exchange(m_isStale, false) || !m_chart.isLaidOutFor(area, theme))
         layOut(area, theme);
     m_chart.paint(painter);
     RectPainter rects(painter);

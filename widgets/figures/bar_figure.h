@@ -52,6 +52,7 @@ private:
 
     BarData m_data;
     Chart m_chart;
+    bool m_isStale = true;
 };
 
 } // namespace shardscope

@@ -84,6 +84,8 @@ void Chart::makeScene(const Theme& theme)
 
 void Chart::layOut(Axis x, Axis y, QRectF area, const Theme& theme)
 {
+    if (x == m_x && y == m_y && isLaidOutFor(area, theme))
+        return;
     if (&theme != m_theme)
         makeScene(theme);
     m_x = std::move(x);
@@ -99,8 +101,12 @@ void Chart::layOut(Axis x, Axis y, QRectF area, const Theme& theme)
 
 void Chart::paint(QPainter& painter) const
 {
-    const QRectF target = m_area.adjusted(0, -overhangAbove, overhangRight, 0);
-    m_scene->render(&painter, target, target.translated(-m_area.topLeft()));
+    m_scene->render(&painter, reach(), reach().translated(-m_area.topLeft()));
+}
+
+QRectF Chart::reach() const
+{
+    return m_area.adjusted(0, -overhangAbove, overhangRight, 0);
 }
 
 void Chart::paintLimit(QPainter& painter, double y) const

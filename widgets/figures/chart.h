@@ -18,6 +18,8 @@ struct Axis {
     QString title;
     Scale scale;
     bool namesBars = false; ///< it then has no grid lines, and no label at its very end
+
+    bool operator==(const Axis&) const = default;
 };
 
 /// Axes and grid, laid out and drawn by Qt Charts. It lives in a bare scene and not in a view, which is what lets the
@@ -40,6 +42,7 @@ public:
     /// A dashed line across the plot, if `y` is on the axis.
     void paintLimit(QPainter& painter, double y) const;
 
+    QRectF reach() const; ///< of its drawing
     QRectF plotArea() const { return m_plotArea; }
     QPointF position(double x, double y) const;
     QPointF valuesAt(QPointF position) const;

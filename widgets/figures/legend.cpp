@@ -21,7 +21,8 @@ void paintEntry(QPainter& painter, QPointF topLeft, const LegendEntry& entry, co
     using Symbol = LegendEntry::Symbol;
     const QPointF centre = topLeft + QPointF(symbolWidth / 2, rowHeight / 2);
     switch (entry.symbol) {
-    case Symbol::None: break;
+    case Symbol::None:
+    case Symbol::Heading: break;
     case Symbol::Swatch: painter.fillRect(QRectF(centre - QPointF(5, 5), QSizeF(10, 10)), entry.color); break;
     case Symbol::Marker: paintMarker(painter, centre, entry.style, 4.5, entry.color); break;
     case Symbol::Ring: paintRing(painter, centre, 4.5, entry.color); break;
@@ -31,8 +32,10 @@ void paintEntry(QPainter& painter, QPointF topLeft, const LegendEntry& entry, co
         painter.drawLine(centre - QPointF(symbolWidth / 2, 0), centre + QPointF(symbolWidth / 2, 0));
         break;
     }
-    painter.setPen(entry.symbol == Symbol::None ? entry.color : theme.text);
-    paintText(painter, QRectF(topLeft + QPointF(labelOffset, 0), QSizeF(0, rowHeight)), Qt::AlignLeft, entry.label);
+    painter.setPen(entry.symbol >= Symbol::None ? entry.color : theme.text);
+    paintText(painter,
+              QRectF(topLeft + QPointF(entry.symbol == Symbol::Heading ? 0 : labelOffset, 0), QSizeF(0, rowHeight)),
+              Qt::AlignLeft, entry.label);
 }
 
 } // namespace
@@ -59,7 +62,8 @@ QRectF paintLegend(QPainter& painter, QRectF area, std::span<const LegendEntry> 
 
     QPointF at = area.topLeft();
     for (const LegendEntry& entry : entries) {
-        if (at.x() > area.left() && at.x() + widthOf(entry) > area.right())
+        if (at.x() > area.left() &&
+            (entry.symbol == LegendEntry::Symbol::Heading || at.x() + widthOf(entry) > area.right()))
             at = QPointF(area.left(), at.y() + rowHeight);
         paintEntry(painter, at, entry, theme);
         at.rx() += widthOf(entry) + spacing;

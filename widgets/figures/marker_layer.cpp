@@ -3,11 +3,9 @@
 #include "widgets/figures/markers.h"
 #include "widgets/figures/rect_painter.h"
 
-#include <QPaintEngine>
 #include <QPainter>
 
 #include <cmath>
-#include <unordered_map>
 
 namespace shardscope {
 namespace {
@@ -21,7 +19,7 @@ constexpr double reachOverRadius = 1.4;
 /// The pixels of one marker that are not clear, by their offset from its centre in the layer.
 struct Stamp {
     struct Pixel {
-        std::ptrdiff_t offset;
+        int offset;
         QRgb color;
     };
 
@@ -29,13 +27,13 @@ struct Stamp {
     std::vector<Pixel> edge;
 };
 
-Stamp stampOf(const Marker& marker, double radiusPx, int reachPx, std::ptrdiff_t rowLength)
+Stamp stampOf(const MarkerLook& look, double radiusPx, int reachPx, int rowLength)
 {
     QImage image(2 * reachPx + 1, 2 * reachPx + 1, QImage::Format_ARGB32_Premultiplied);
     image.fill(Qt::transparent);
     QPainter painter(&image);
     painter.setRenderHint(QPainter::Antialiasing);
-    paintMarker(painter, QPointF(reachPx + 0.5, reachPx + 0.5), marker.style, radiusPx, QColor(marker.color));
+    paintMarker(painter, QPointF(reachPx + 0.5, reachPx + 0.5), look.style, radiusPx, look.color);
     painter.end();
     Stamp stamp;
     for (int y = 0; y < image.height(); ++y) {
@@ -49,49 +47,41 @@ Stamp stampOf(const Marker& marker, double radiusPx, int reachPx, std::ptrdiff_t
     return stamp;
 }
 
-} // namespace
-
-void MarkerLayer::paint(QPainter& painter)
+void stampAll(const MarkerLayer& layer, QImage& image, const QTransform& toPixels)
 {
-    if (m_markers.size() <= mostPaths || painter.paintEngine()->type() != QPaintEngine::Raster) {
-        for (const Marker& marker : m_markers)
-            paintMarker(painter, marker.centre, marker.style, m_radius, QColor(marker.color));
-        return;
-    }
-    const double pixelsPerUnit = painter.deviceTransform().m11();
-    if (m_image.isNull() || m_image.devicePixelRatio() != pixelsPerUnit)
-        stampAll(pixelsPerUnit);
-    painter.drawImage(QPointF(m_origin) / pixelsPerUnit, m_image);
-}
-
-void MarkerLayer::stampAll(double pixelsPerUnit)
-{
-    const int reachPx = static_cast<int>(std::ceil(reachOverRadius * m_radius * pixelsPerUnit));
-    const QRect centres = QRectF(m_area.topLeft() * pixelsPerUnit, m_area.size() * pixelsPerUnit).toAlignedRect();
-    const QRect whole = centres.adjusted(-reachPx, -reachPx, reachPx, reachPx);
-    m_origin = whole.topLeft();
-    m_image = QImage(whole.size(), QImage::Format_ARGB32_Premultiplied);
-    m_image.setDevicePixelRatio(pixelsPerUnit);
-    m_image.fill(Qt::transparent);
-    if (m_image.isNull() || centres.isEmpty())
-        return;
-    auto* const pixels = reinterpret_cast<QRgb*>(m_image.bits());
-    const std::ptrdiff_t rowLength = m_image.width();
-
-    std::unordered_map<std::uint64_t, Stamp> stamps;
-    for (const Marker& marker : m_markers) {
-        const auto [stamp, isNew] =
-            stamps.try_emplace(std::uint64_t{marker.color} << 8 | static_cast<std::uint8_t>(marker.style));
-        if (isNew)
-            stamp->second = stampOf(marker, m_radius * pixelsPerUnit, reachPx, rowLength);
-        const int x = std::clamp(static_cast<int>(marker.centre.x() * pixelsPerUnit), centres.left(), centres.right());
-        const int y = std::clamp(static_cast<int>(marker.centre.y() * pixelsPerUnit), centres.top(), centres.bottom());
-        QRgb* const centre = pixels + (y - m_origin.y()) * rowLength + x - m_origin.x();
-        for (const auto [offset, color] : stamp->second.opaque)
+    const double radiusPx = layer.radius * toPixels.m11();
+    const int reachPx = static_cast<int>(std::ceil(reachOverRadius * radiusPx));
+    const QRect room = image.rect().adjusted(reachPx, reachPx, -reachPx, -reachPx);
+    auto* const pixels = reinterpret_cast<QRgb*>(image.bits());
+    const int rowLength = image.width();
+    std::vector<Stamp> stamps(layer.looks.size());
+    for (const Marker& marker : layer.markers) {
+        const auto x = static_cast<int>(marker.centre.x() * toPixels.m11() + toPixels.dx());
+        const auto y = static_cast<int>(marker.centre.y() * toPixels.m22() + toPixels.dy());
+        if (x < room.left() || x > room.right() || y < room.top() || y > room.bottom())
+            continue;
+        Stamp& stamp = stamps[marker.look];
+        if (stamp.edge.empty())
+            stamp = stampOf(layer.looks[marker.look], radiusPx, reachPx, rowLength);
+        QRgb* const centre = pixels + std::ptrdiff_t{y} * rowLength + x;
+        for (const auto [offset, color] : stamp.opaque)
             centre[offset] = color;
-        for (const auto [offset, color] : stamp->second.edge)
+        for (const auto [offset, color] : stamp.edge)
             centre[offset] = blended(color, centre[offset]);
     }
+}
+
+} // namespace
+
+void MarkerLayer::paint(QPainter& painter) const
+{
+    auto* image = dynamic_cast<QImage*>(painter.device());
+    if (markers.size() > mostPaths && image != nullptr && image->format() == QImage::Format_RGB32) {
+        stampAll(*this, *image, painter.deviceTransform());
+        return;
+    }
+    for (const Marker& marker : markers)
+        paintMarker(painter, marker.centre, looks[marker.look].style, radius, looks[marker.look].color);
 }
 
 } // namespace shardscope

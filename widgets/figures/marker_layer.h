@@ -3,42 +3,31 @@
 #include "core/analysis/run_table.h"
 
 #include <QColor>
-#include <QImage>
 #include <QPointF>
 
 class QPainter;
 
 namespace shardscope {
 
-struct Marker {
-    QPointF centre;
+struct MarkerLook {
     Style style = Style::Base;
-    QRgb color = 0;
+    QColor color;
 };
 
-/// Many markers. To vectors they go as paths. On pixels each look is drawn once and stamped, into an image that is
-/// kept, since a hundred thousand paths take a third of a second.
-class MarkerLayer {
-public:
-    MarkerLayer() = default;
+struct Marker {
+    QPointF centre;
+    std::uint32_t look = 0;
+    std::uint32_t row = 0; ///< of the run that it stands for
+};
 
-    /// Later ones cover earlier ones. Their centres lie within `area`.
-    MarkerLayer(std::vector<Marker> markers, double radius, QRectF area)
-        : m_markers(std::move(markers)), m_radius(radius), m_area(area)
-    {
-    }
+/// Many markers, the later covering the earlier. Into an image each look is drawn once and then stamped, since a
+/// hundred thousand paths take a third of a second. Anywhere else they go as paths.
+struct MarkerLayer {
+    std::vector<MarkerLook> looks;
+    std::vector<Marker> markers;
+    double radius = 0;
 
-    const std::vector<Marker>& markers() const { return m_markers; }
-    void paint(QPainter& painter);
-
-private:
-    void stampAll(double pixelsPerUnit);
-
-    std::vector<Marker> m_markers;
-    double m_radius = 0;
-    QRectF m_area;
-    QImage m_image;
-    QPoint m_origin; ///< of the image, in pixels
+    void paint(QPainter& painter) const;
 };
 
 } // namespace shardscope

@@ -15,6 +15,7 @@ constexpr double markerRadius = 4.2;
 constexpr double ringRadius = 8.5;
 constexpr double reachPx = 9;
 constexpr double overflowStrength = 0.32;
+constexpr int mostTicks = 10;
 
 /// An axis whose values differ by more than this factor is logarithmic.
 constexpr double widestLinear = 12;
@@ -22,7 +23,7 @@ constexpr double widestLinearThroughput = 300;
 
 /// Beyond this many runs, those that would cover each other are drawn once.
 constexpr std::size_t crowd = 4000;
-constexpr double crowdCellPx = 3;
+constexpr double crowdCellPx = 4;
 
 /// Points are kept as floats, which can be told apart no closer.
 constexpr double narrowestZoom = 1e-4;
@@ -76,8 +77,7 @@ void TradeoffFigure::setScatter(std::shared_ptr<const Scatter> scatter)
         m_zoom.reset();
     m_scatter = std::move(scatter);
     m_pointed.reset();
-    m_markers = {};
-    m_markerRows.clear();
+    m_layer = {};
     m_isStale = true;
 }
 
@@ -156,11 +156,11 @@ std::optional<std::size_t> TradeoffFigure::runAt(QPointF position) const
 {
     std::optional<std::size_t> nearest;
     double least = reachPx * reachPx;
-    for (std::size_t index = 0; index < m_markerRows.size(); ++index) {
-        const QPointF offset = m_markers.markers()[index].centre - position;
+    for (const Marker& marker : m_layer.markers) {
+        const QPointF offset = marker.centre - position;
         if (const double squared = QPointF::dotProduct(offset, offset); squared <= least) {
             least = squared;
-            nearest = m_markerRows[index];
+            nearest = marker.row;
         }
     }
     return nearest;
@@ -168,21 +168,20 @@ std::optional<std::size_t> TradeoffFigure::runAt(QPointF position) const
 
 std::optional<std::size_t> TradeoffFigure::neighbour(std::optional<std::size_t> run, bool rightwards) const
 {
-    using Key = std::pair<double, std::ptrdiff_t>;
-    const auto from = std::ranges::find(m_markerRows, run);
-    const int sign = rightwards && from != m_markerRows.end() ? 1 : -1;
-    const auto keyAt = [&](std::size_t index) {
-        return Key(sign * m_markers.markers()[index].centre.x(),
-                   sign * static_cast<std::ptrdiff_t>(m_markerRows[index]));
+    using Key = std::pair<double, std::int64_t>;
+    const auto from = std::ranges::find_if(m_layer.markers, [&](const Marker& marker) { return marker.row == run; });
+    const bool hasStart = from != m_layer.markers.end();
+    const int sign = rightwards && hasStart ? 1 : -1;
+    const auto keyOf = [sign](const Marker& marker) {
+        return Key(sign * marker.centre.x(), sign * std::int64_t{marker.row});
     };
-    const Key start =
-        from == m_markerRows.end() ? Key(std::numeric_limits<double>::lowest(), 0) : keyAt(from - m_markerRows.begin());
-    std::optional<std::size_t> next;
-    for (std::size_t index = 0; index < m_markerRows.size(); ++index) {
-        if (keyAt(index) > start && m_markerRows[index] != run && (!next || keyAt(index) < keyAt(*next)))
-            next = index;
+    const Marker* next = nullptr;
+    for (const Marker& marker : m_layer.markers) {
+        if ((!hasStart || keyOf(marker) > keyOf(*from)) && marker.row != run &&
+            (next == nullptr || keyOf(marker) < keyOf(*next)))
+            next = &marker;
     }
-    return next ? m_markerRows[*next] : run;
+    return next != nullptr ? next->row : run;
 }
 
 QString TradeoffFigure::describe(std::size_t index) const
@@ -262,7 +261,7 @@ std::vector<LegendEntry> TradeoffFigure::legend(const Theme& theme) const
             {headroom > 0 ? QStringLiteral("Capacity less %1%").arg(100 * headroom) : QStringLiteral("Capacity"),
              theme.danger, Symbol::DashedLine});
     if (!byStyle)
-        entries.push_back({toQt(labelOf(m_scatter->colouredBy)) + ':', theme.muted, Symbol::None});
+        entries.push_back({toQt(labelOf(m_scatter->colouredBy)) + ':', theme.muted, Symbol::Heading});
     for (int colour = 0; colour < std::ssize(m_scatter->colours); ++colour)
         entries.push_back({toQt(m_scatter->colours[colour]), colourAt({}, colour)});
     return entries;
@@ -300,12 +299,14 @@ Scale TradeoffFigure::scaleOf(Qt::Orientation axis, int ticks) const
 
 void TradeoffFigure::layOut(QRectF area, const Theme& theme)
 {
-    const Axis horizontal{wordsFor(m_scatter->axes.x).second,
-                          scaleOf(Qt::Horizontal, static_cast<int>(area.width() / (m_zoom ? 85 : 65)))};
+    const Axis horizontal{
+        wordsFor(m_scatter->axes.x).second,
+        scaleOf(Qt::Horizontal, std::min(mostTicks, static_cast<int>(area.width() / (m_zoom ? 85 : 65))))};
     const Axis vertical{wordsFor(m_scatter->axes.y).second,
-                        scaleOf(Qt::Vertical, static_cast<int>(area.height() / 34))};
+                        scaleOf(Qt::Vertical, std::min(mostTicks, static_cast<int>(area.height() / 34)))};
     m_chart.layOut(horizontal, vertical, area, theme);
     m_isStale = false;
+    m_backdrop.forget();
     placeMarkers(theme);
 }
 
@@ -326,36 +327,36 @@ void TradeoffFigure::placeMarkers(const Theme& theme)
                               static_cast<std::uint32_t>(point - points.begin())});
     }
 
-    // By style, by colour, and by whether it fits.
-    Tally<Style, std::array<std::array<QRgb, 2>, mostColours + 1>> inks;
+    const auto colours = static_cast<int>(std::max<std::size_t>(1, m_scatter->colours.size()));
+    m_layer.looks.clear();
     for (const Style style : allOf<Style>()) {
-        for (int colour = 0; colour < std::max<std::ptrdiff_t>(1, std::ssize(m_scatter->colours)); ++colour)
-            inks[style][colour] = {colourAt(style, colour).rgb(),
-                                   theme.faded(colourAt(style, colour), overflowStrength).rgb()};
+        for (int colour = 0; colour < colours; ++colour) {
+            m_layer.looks.push_back({style, colourAt(style, colour)});
+            m_layer.looks.push_back({style, theme.faded(colourAt(style, colour), overflowStrength)});
+        }
     }
-    std::vector<Marker> markers(placed.size());
-    m_markerRows.resize(placed.size());
-    for (std::size_t index = 0; index < placed.size(); ++index) {
-        const ScatterPoint& point = points[placed[index].point];
-        markers[index] = {
-            {plot.left() + placed[index].x * plot.width(), plot.bottom() - placed[index].y * plot.height()},
-            point.style,
-            inks[point.style][point.colour][point.overflows ? 1 : 0]};
-        m_markerRows[index] = point.row;
-    }
-    const double size = placed.size() > crowd ? 0.55 : placed.size() > crowd / 8 ? 0.8 : 1;
-    m_markers = MarkerLayer(std::move(markers), size * markerRadius, plot);
+    m_layer.markers.resize(placed.size());
+    std::ranges::transform(placed, m_layer.markers.begin(), [&](const PlacedPoint& place) {
+        const ScatterPoint& point = points[place.point];
+        const int look = 2 * (static_cast<int>(point.style) * colours + point.colour) + (point.overflows ? 1 : 0);
+        return Marker{{plot.left() + place.x * plot.width(), plot.bottom() - place.y * plot.height()},
+                      static_cast<std::uint32_t>(look),
+                      point.row};
+    });
+    m_layer.radius = markerRadius * (placed.size() > crowd ? 0.55 : placed.size() > crowd / 8 ? 0.8 : 1);
 }
 
 void TradeoffFigure::paintData(QPainter& painter, QRectF area, const Theme& theme)
 {
     if (m_isStale || !m_chart.isLaidOutFor(area, theme))
         layOut(area, theme);
-    m_chart.paint(painter);
-    m_markers.paint(painter);
-    if (const std::optional<double> limit = limitGiB())
-        m_chart.paintLimit(painter, *limit);
-    paintFront(painter, theme);
+    m_backdrop.paint(painter, m_chart.reach(), theme.panel, [&](QPainter& beneath) {
+        m_chart.paint(beneath);
+        m_layer.paint(beneath);
+        if (const std::optional<double> limit = limitGiB())
+            m_chart.paintLimit(beneath, *limit);
+        paintFront(beneath, theme);
+    });
 
     const auto ring = [&](const Run& run, const QColor& color) {
         if (const std::optional<QPointF> position = positionOf(run)) {

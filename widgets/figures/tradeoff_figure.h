@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/analysis/scatter.h"
+#include "widgets/figures/backdrop.h"
 #include "widgets/figures/chart.h"
 #include "widgets/figures/figure.h"
 #include "widgets/figures/marker_layer.h"
@@ -75,8 +76,8 @@ private:
 
     Chart m_chart;
     bool m_isStale = true;
-    MarkerLayer m_markers;
-    Rows m_markerRows;
+    MarkerLayer m_layer;
+    Backdrop m_backdrop;
 };
 
 } // namespace shardscope
