@@ -46,7 +46,7 @@ QString styleSheetOf(const Theme& theme)
         {"@muted", theme.muted},     {"@grid", theme.grid},
         {"@accent", theme.accent},   {"@dangerWash", theme.faded(theme.danger, 0.12)},
         {"@danger", theme.danger},   {"@cautionWash", theme.faded(theme.caution, 0.14)},
-        {"@caution", theme.caution},
+        {"@caution", theme.caution}, {"@line", theme.line},
     };
     for (const auto& [name, color] : colors)
         sheet.replace(QLatin1String(name), color.name());

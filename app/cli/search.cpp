@@ -72,13 +72,11 @@ std::string report(const Scenario& scenario, const SearchSpace& space, const Sea
         return text + '\n' + describeNoFit(table, summary) + '\n';
 
     const bool settingsDiffer = batches.size() > 1 || space.allowed[Dimension::Gpus].among({}).size() > 1;
-    if (const std::string unchecked = describeUnchecked(withRun(scenario, table.runs[findings.best.front()]));
-        !unchecked.empty())
-        text += "\nOf the best: " + unchecked + '\n';
+    const std::string unchecked = describeUnchecked(withRun(scenario, table.runs[findings.best.front()]));
     const Rows front = evenlyPicked(findings.front, mostOfFrontListed);
     return text + fmt::format(
                       "\n{}\n{}\nBest of each style\n{}\nPareto front{}\n{}", labelOf(objective),
-                      runsTable(table, findings.best, settingsDiffer),
+                      runsTable(table, findings.best, settingsDiffer) + (unchecked.empty() ? "" : unchecked + '\n'),
                       runsTable(table, findings.bestOfStyles, settingsDiffer),
                       front == findings.front ? "" : fmt::format(", {} of its {}", front.size(), findings.front.size()),
                       runsTable(table, front, settingsDiffer));
