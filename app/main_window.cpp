@@ -14,6 +14,7 @@
 #include "core/io/presets.h"
 #include "core/scenario/validity.h"
 #include "widgets/controls/headline.h"
+#include "widgets/controls/labels.h"
 #include "widgets/figures/figure_view.h"
 #include "widgets/qt_text.h"
 
@@ -25,6 +26,7 @@
 #include <QScrollArea>
 #include <QSettings>
 #include <QStatusBar>
+#include <QTabBar>
 #include <QTabWidget>
 
 namespace shardscope {
@@ -58,7 +60,7 @@ MainWindow::MainWindow(QSettings& settings)
       m_panel(new ScenarioPanel(m_document)),
       m_headline(new Headline),
       m_verdict(new MessageBar),
-      m_unchecked(new MessageBar),
+      m_unchecked(elidedLabel("cautionLine")),
       m_notice(new MessageBar),
       m_tabs(new QTabWidget),
       m_overview(new OverviewTab),
@@ -92,6 +94,7 @@ void MainWindow::layOut()
     m_unchecked->setObjectName(QStringLiteral("unchecked"));
     m_notice->setObjectName(QStringLiteral("notice"));
     m_notice->makeDismissible();
+    m_verdict->keepRoomForTwoLines();
     m_tabs->setObjectName(QStringLiteral("views"));
     m_tabs->addTab(m_overview, toQt(labelOf(Tab::Overview)));
     m_tabs->addTab(m_search, toQt(labelOf(Tab::Search)));
@@ -112,8 +115,16 @@ void MainWindow::layOut()
     views->addWidget(m_notice);
     views->addWidget(m_headline);
     views->addWidget(m_verdict);
-    views->addWidget(m_unchecked);
     views->addWidget(m_tabs, 1);
+    // Beside the tabs and not above them, so that nothing moves under the pointer as a click loads a strategy.
+    auto* besideTabs = new QHBoxLayout;
+    besideTabs->addSpacing(m_tabs->tabBar()->sizeHint().width() + 12);
+    besideTabs->addWidget(m_unchecked, 1);
+    auto* overTabs = new QVBoxLayout(m_tabs);
+    overTabs->setContentsMargins(0, 5, 0, 0);
+    overTabs->addLayout(besideTabs);
+    overTabs->addStretch();
+    m_unchecked->setAlignment(Qt::AlignRight | Qt::AlignVCenter);
 
     setCentralWidget(new QWidget);
     auto* layout = new QHBoxLayout(centralWidget());
@@ -214,10 +225,7 @@ void MainWindow::showEvaluation(const std::shared_ptr<const Evaluation>& evaluat
     QString verdict = toQt(verdictOn(result, evaluation->bars));
     for (const std::string& caution : cautions(result.scenario))
         verdict += tr(" Note: %1.").arg(toQt(caution));
-    if (const std::string unchecked = describeUnchecked(result.scenario); unchecked.empty())
-        m_unchecked->hide();
-    else
-        m_unchecked->showMessage(MessageBar::Tone::Caution, toQt(unchecked));
+    m_unchecked->setText(toQt(describeUnchecked(result.scenario)));
     m_headline->setResult(result, evaluation->bars);
     m_verdict->showMessage(result.fits() ? MessageBar::Tone::Plain : MessageBar::Tone::Danger, verdict);
     m_overview->showEvaluation(evaluation);
@@ -235,7 +243,7 @@ void MainWindow::showRefusal(const QString& reason)
                  [this, mended = *valid] { m_document.edit(mended, tr("Use the nearest valid strategy")); }};
     }
     m_headline->clear();
-    m_unchecked->hide();
+    m_unchecked->clear();
     m_verdict->showMessage(MessageBar::Tone::Danger, reason, offer);
     m_overview->showEvaluation(nullptr);
     m_panel->showSplit({});

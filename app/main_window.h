@@ -6,6 +6,7 @@
 
 #include <QMainWindow>
 
+class QLabel;
 class QTabWidget;
 
 namespace shardscope {
@@ -71,7 +72,7 @@ private:
     ScenarioPanel* m_panel;
     Headline* m_headline;
     MessageBar* m_verdict;
-    MessageBar* m_unchecked;
+    QLabel* m_unchecked;
     MessageBar* m_notice;
     QTabWidget* m_tabs;
     OverviewTab* m_overview;

@@ -48,7 +48,7 @@ RunExplorer::RunExplorer(QWidget* parent)
       m_subsetBox(new QComboBox),
       m_filterEdit(new QLineEdit),
       m_colourBox(new QComboBox),
-      m_status(plainLabel({}, "muted")),
+      m_status(elidedLabel("muted")),
       m_rows(new QTableView),
       m_model(new RunTableModel(this))
 {
@@ -203,7 +203,6 @@ void RunExplorer::applyFilter(const QString& text)
         m_filterIsBad = true;
         setRole(*m_status, "problem");
         m_status->setText(toQt(error.what()));
-        m_status->setToolTip(literalTip(m_status->text()));
     }
 }
 
@@ -241,7 +240,8 @@ void RunExplorer::showListing(const std::shared_ptr<const RunListing>& listing)
         setRole(*m_status, "muted");
         m_status->setText(
             tr("%1 of %2").arg(toQt(formatGrouped(std::ssize(scatter.rows))), toQt(formatCount(total, "row"))));
-        m_status->setToolTip({});
+        if (m_query.subset == Subset::Fitting && scatter.overflowing > 0)
+            m_status->setText(m_status->text() + tr(": none fits"));
     }
     Q_EMIT listed(*listing);
 }

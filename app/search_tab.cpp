@@ -245,6 +245,8 @@ QString SearchTab::summaryText() const
     const bool isRunning = m_poll.isActive();
     if (!m_outcome || !m_listed || (m_listed->runs.empty() && isRunning))
         return {};
+    if (m_listed->runs.empty() && m_outcome->isComplete && foundNoFit(*m_outcome, m_summary))
+        return toQt(describeNoFit(*m_listed, m_summary));
     if (m_listed->runs.empty())
         return m_outcome->isComplete ? tr("Nothing to search: %1.").arg(toQt(describeEmptySearch(m_outcome->rejected)))
                                      : tr("Cancelled.");

@@ -68,7 +68,7 @@ std::string report(const Scenario& scenario, const SearchSpace& space, const Sea
         rejected.push_back({std::string(reason), formatGrouped(count)});
     if (!rejected.empty())
         text += "\nNot simulated\n" + alignColumns(rejected, 1);
-    if (findings.closest)
+    if (findings.best.empty())
         return text + '\n' + describeNoFit(table, summary) + '\n';
 
     const bool settingsDiffer = batches.size() > 1 || space.allowed[Dimension::Gpus].among({}).size() > 1;
@@ -128,20 +128,16 @@ std::string run(const Arguments& arguments, Warnings& warnings)
 
     if (outcome.table.runs.empty() && !outcome.isComplete)
         throw std::runtime_error("the search was stopped before it found anything");
-    if (outcome.table.runs.empty())
+    if (outcome.table.runs.empty() && !foundNoFit(outcome, summary))
         throw InputError(named.origin, {}, describeEmptySearch(outcome.rejected),
-                         "Change --gpus or --global-batch, or leave a strategy flag out");
+                         "Leave a strategy flag out, or change --gpus or --global-batch");
     if (!outcome.isComplete)
         warnings.emplace_back("the search was stopped early, so better strategies may exist");
     if (const std::optional<JsonNode> path = arguments.find("--out"))
         writeAtomically(path->text(), [&](std::ostream& out) { writeRunCsv(out, outcome.table); });
     if (!arguments.has(jsonOption.flag))
         return report(named.scenario, space, outcome, summary, objective);
-    const auto resultOf = [&](const Run& found) {
-        Scenario scenario = withRun(named.scenario, found);
-        scenario.strategy.layersPerStage = space.layersPerStage;
-        return simulate(scenario);
-    };
+    const auto resultOf = [&](const Run& found) { return simulate(withRun(named.scenario, found)); };
     return searchJson(outcome, summary, objective, resultOf, toSeconds(elapsed));
 }
 
@@ -152,7 +148,7 @@ Command searchCommand()
     return {.name = "search",
             .summary = "Find the best strategies; a strategy flag fixes or bounds its setting: 8, 2,4,8 or 2..8",
             .operands = scenarioOperand,
-            .options =
+            .options = withSearchHelp(
                 withScenarioOptions({jsonOption,
                                      {"--objective", "NAME", "throughput (default), latency, memory, cost or days"},
                                      {"--tokens", "N", "The token budget, for days and cost: 300B, 15T, 2e12"},
@@ -161,15 +157,14 @@ Command searchCommand()
                                      {"--top", "N", "How many of the best to list (default 10)"},
                                      {"--exhaustive", "", "Also simulate what cannot be among the best"},
                                      {"--out", "RUNS.csv", "Write every simulated strategy"},
-                                     {"--threads", "N", "Default: all cores"}}),
+                                     {"--threads", "N", "Default: all cores"}})),
             .examples = R"(
   shardscope search --model llama-3.1-70b --gpus 64 --global-batch 256
   shardscope search --model llama-3.1-70b --gpus 64 --global-batch 256 --tp ..8 --schedule 1f1b,interleaved --offload none
   shardscope search --model llama-3.1-8b --gpus 8..64 --global-batch 256 --objective cost --tokens 2T --price 2.5
   shardscope search --model mlp-small --cluster dgx2-v100 --global-batch 4096 --out runs.csv
 
-A range of GPUs or batches doubles, or takes a step: 256..1024:128. Choices of --offload are parted by /.
-Unless they are given, quantization is off or 8 bits, and --shard-group and --recompute-layers are 0; "any" frees them.)",
+A range of GPUs or batches doubles, or takes a step: 256..1024:128. "any" frees a setting that is narrowed by default.)",
             .run = run};
 }
 

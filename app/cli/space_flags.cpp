@@ -32,6 +32,37 @@ SearchSpace spaceFrom(const Arguments& arguments)
     return space;
 }
 
+std::vector<Option> withSearchHelp(std::vector<Option> options)
+{
+    constexpr auto rewritten = std::to_array<Option>({
+        {"--gpus", "N|RANGE", "Scale the cluster (default its own count: one node for a preset)"},
+        {"--global-batch", "N|RANGE", "Samples a step (default one for each GPU)"},
+        {"--dp", "VALUES", "Data-parallel degrees"},
+        {"--tp", "VALUES", "Tensor-parallel degrees"},
+        {"--pp", "VALUES", "Pipeline stages"},
+        {"--cp", "VALUES", "Context-parallel degrees"},
+        {"--ep", "VALUES", "Expert-parallel degrees"},
+        {"--micro-batch", "VALUES", "Samples in a micro-batch"},
+        {"--microbatches", "VALUES", "Micro-batches a step for each replica"},
+        {"--sequence-parallel", "", "Only with sequence parallelism"},
+        {"--no-sequence-parallel", "", "Only without it"},
+        {"--cp-method", "LIST", "Of ring and all-to-all"},
+        {"--schedule", "LIST", "Of gpipe, 1f1b, interleaved, zb-h1, zb-h2, zb-v, dualpipe and dualpipe-v"},
+        {"--chunks", "VALUES", "Pieces of the model on each stage"},
+        {"--zero", "VALUES", "ZeRO stages, from 0 to 3"},
+        {"--shard-group", "VALUES", "Hybrid sharding: ZeRO within groups of so many replicas (default 0: all)"},
+        {"--recompute", "LIST", "Of none, selective and full"},
+        {"--recompute-layers", "VALUES", "Layers of each chunk to recompute in full (default 0: as --recompute says)"},
+        {"--quantize-activations", "VALUES", "Bits; 0 leaves activations as they are (default 0,8)"},
+        {"--offload", "LIST", "Choices parted by /, such as none/optimizer/optimizer,activations"},
+    });
+    for (Option& option : options) {
+        if (const auto* own = std::ranges::find(rewritten, option.flag, &Option::flag); own != rewritten.end())
+            option = {option.flag, own->value, own->help, option.group};
+    }
+    return options;
+}
+
 Arguments namingOneScenario(Arguments arguments, const SearchSpace& space)
 {
     using enum Dimension;

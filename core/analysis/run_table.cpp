@@ -19,7 +19,7 @@ Strategy optionsOf(const Strategy& strategy)
 {
     Strategy options = withDegrees(strategy, {});
     options.microBatch = 1;
-    options.layersPerStage.clear();
+
     return options;
 }
 
@@ -63,9 +63,10 @@ Scenario withRun(Scenario scenario, const Run& run)
 {
     Strategy& strategy = scenario.strategy;
     strategy = withDegrees(run.details ? run.details->options : strategy, run);
-    strategy.layersPerStage.clear();
-    if (!run.details)
+    if (!run.details) {
         strategy.cp = 1;
+        strategy.layersPerStage.clear();
+    }
     if (run.globalBatch > 0)
         scenario.workload.globalBatch = run.globalBatch;
     strategy.microBatch = std::max(1, scenario.workload.globalBatch / run.dp / run.microBatches);

@@ -27,7 +27,7 @@ Style styleOf(const Strategy& strategy);
 /// What our simulator knows of a run beyond the columns that every tool writes.
 struct RunDetails {
     int sequence = 1;
-    Strategy options; ///< all but dp, tp, pp, the micro-batch and the layers per stage
+    Strategy options; ///< all but dp, tp, pp and the micro-batch
     double mfu = 0;
     bool fits = true;
 
@@ -66,12 +66,22 @@ struct Budget {
     bool operator==(const Budget&) const = default;
 };
 
+/// What simulated runs were simulated on, by name. Each is empty where it is not known or differs among them.
+struct Platform {
+    std::string cluster;
+    std::string stack;
+    std::string precision;
+
+    bool operator==(const Platform&) const = default;
+};
+
 struct RunTable {
     std::string name;
     std::vector<Run> runs;
     std::optional<double> capacityBytes; ///< of the device, where it is known
     double headroom = 0;                 ///< the share of it that a run had to leave free to fit
     Budget budget{};
+    Platform platform{};
 
     std::optional<double> usableBytes() const
     {

@@ -7,6 +7,8 @@
 
 #include <fmt/core.h>
 
+#include <cmath>
+
 namespace shardscope {
 namespace {
 
@@ -88,7 +90,17 @@ Scenario withImportedRun(Scenario scenario, const Run& run, Warnings& notes)
             notes.push_back(fmt::format("there is no model preset \"{}\", so the strategy is applied to {}", run.model,
                                         scenario.model.name));
     }
-    return withRun(std::move(scenario), run);
+    scenario = withRun(std::move(scenario), run);
+    if (run.details && run.stepSeconds && isValid(scenario)) {
+        // A spreadsheet may have rounded the figure.
+        if (const Duration step = simulate(scenario, Detail::TotalsOnly).stepTime();
+            std::abs(toSeconds(step) / *run.stepSeconds - 1) > 1e-3)
+            notes.push_back(fmt::format(
+                "the row has {} a step, from another setting or version; with {}, the {} stack and {} it takes {}",
+                formatDuration(fromSeconds(*run.stepSeconds)), scenario.cluster.name, scenario.stack.name,
+                keyOf(scenario.workload.precision), formatDuration(step)));
+    }
+    return scenario;
 }
 
 } // namespace shardscope

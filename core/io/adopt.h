@@ -15,7 +15,7 @@ Scenario withCluster(Scenario scenario, Cluster cluster, Warnings& notes);
 /// A whole scenario replaces the old one as it is. Runs are no part of a scenario and change nothing.
 Scenario withInput(Scenario scenario, const Input& input, Warnings& notes);
 
-/// Loads a run from any table: its model too, if that is a preset.
+/// Loads a run from any table: its model too, if that is a preset. A note says if a simulated run comes out otherwise.
 Scenario withImportedRun(Scenario scenario, const Run& run, Warnings& notes);
 
 } // namespace shardscope

@@ -4,6 +4,7 @@
 #include "core/io/csv_table.h"
 #include "core/io/version.h"
 #include "core/scenario/fields.h"
+#include "core/scenario/text.h"
 
 #include <fmt/core.h>
 
@@ -39,6 +40,10 @@ enum class Column : std::uint8_t {
     Price,
     Days,
     Cost,
+    Cluster,
+    Stack,
+    Precision,
+    Split,
 };
 
 /// DistIR's ten columns come first. The label is another name that is accepted.
@@ -71,6 +76,10 @@ constexpr auto namesOf(Column)
         {"price_per_gpu_hour", {}},
         {"days", {}},
         {"cost", {}},
+        {"cluster", {}},
+        {"stack", {}},
+        {"precision", {}},
+        {"layers_per_stage", {}},
     });
 }
 
@@ -118,6 +127,7 @@ public:
             table.capacityBytes = table.runs.size() == 1 || capacity == table.capacityBytes ? capacity : std::nullopt;
             if (table.runs.size() == 1)
                 readSettings(table);
+            readPlatform(table);
         }
         return table;
     }
@@ -130,6 +140,28 @@ private:
             m_table.fail(Column::Headroom, fmt::format("{} leaves no memory", table.headroom),
                          "Give a fraction below 1");
         table.budget = {m_table.figure(Column::TokenBudget).value_or(0), m_table.figure(Column::Price).value_or(0)};
+    }
+
+    void readPlatform(RunTable& table) const
+    {
+        for (const auto& [column, name] : {std::pair(Column::Cluster, &Platform::cluster),
+                                           {Column::Stack, &Platform::stack},
+                                           {Column::Precision, &Platform::precision}}) {
+            const std::string text(withoutFormulaGuard(m_table.text(column)));
+            table.platform.*name = table.runs.size() == 1 || table.platform.*name == text ? text : "";
+        }
+    }
+
+    std::vector<int> readSplit() const
+    {
+        std::string text(m_table.text(Column::Split));
+        std::ranges::replace(text, ' ', ',');
+        const std::optional<std::vector<int>> split = parseCounts(text, 0);
+        if (!split)
+            m_table.fail(Column::Split,
+                         fmt::format("\"{}\" is not a list of layer counts", m_table.text(Column::Split)),
+                         "Write it like 7 9 9 7, or leave it empty");
+        return split.value_or(std::vector<int>());
     }
 
     Run readRun()
@@ -176,6 +208,7 @@ private:
         m_options.zero = m_table.choice<Zero>(Column::Zero);
         m_options.schedule = m_table.choice<Schedule>(Column::Schedule);
         m_options.recompute = m_table.choice<Recompute>(Column::Recompute);
+        m_options.layersPerStage = readSplit();
         for (std::size_t index = 0; index < m_optionFields.size(); ++index)
             readOption(enumCount<Column> + index, m_optionFields[index]);
         return {.sequence = m_table.count(Column::Sequence, maxSequenceLength),
@@ -245,6 +278,11 @@ void writeRun(CsvWriter& csv, const Run& run, const RunTable& table)
     for (const double setting : {table.headroom, table.budget.tokens, table.budget.pricePerGpuHour})
         csv.number(setting > 0 ? std::optional(setting) : std::nullopt);
     csv.number(numberAt(run, RunColumn::Days, table.budget)).number(numberAt(run, RunColumn::Cost, table.budget));
+    csv.text(table.platform.cluster).text(table.platform.stack).text(table.platform.precision);
+    // With spaces, since a spreadsheet would take "9,7" for a number.
+    std::string split = run.details ? formatCounts(run.details->options.layersPerStage) : "";
+    std::ranges::replace(split, ',', ' ');
+    csv.text(split);
 }
 
 } // namespace

@@ -78,7 +78,7 @@ std::optional<Run> FamilySearch::simulate(const Pick& pick)
     m_choices.layerSavers[pick.layerSavers].applyTo(m_scenario.strategy);
     m_choices.stateSavers[pick.stateSavers].applyTo(m_scenario.strategy);
     const Totals totals = m_simulator.totals();
-    m_rejections.tooLarge += totals.overflowsHost ? 1 : 0;
+    m_rejections.tooLargeForHost += totals.overflowsHost ? 1 : 0;
     return totals.overflowsHost ? std::nullopt : std::optional(runOf(m_scenario, totals, m_options.headroom));
 }
 
@@ -112,17 +112,19 @@ bool FamilySearch::simulateBest(Frontier& frontier, const Found& found)
         return false;
 
     const Style style = styleOf(m_scenario.strategy);
-    std::int64_t tooLarge = 0;
-    for (const auto& [pick, floor] : m_sieve.openCandidates(frontier, tooLarge)) {
+    ProspectCounts closed;
+    for (const auto& [pick, floor] : m_sieve.openCandidates(frontier, closed)) {
         const Prospect prospect = frontier.prospectOf(style, floor);
-        tooLarge += prospect == Prospect::TooLarge ? 1 : 0;
+        ++closed[prospect];
         if (prospect == Prospect::Open && std::ranges::find(samples, pick) == samples.end() && !take(pick))
             return false;
     }
     // A sample may have been counted too.
-    tooLarge = std::min(tooLarge, left);
+    const std::int64_t forHost = std::min(closed[Prospect::TooLargeForHost], left);
+    const std::int64_t tooLarge = std::min(closed[Prospect::TooLarge], left - forHost);
+    m_rejections.tooLargeForHost += forHost;
     m_rejections.tooLarge += tooLarge;
-    m_rejections.outdone += left - tooLarge;
+    m_rejections.outdone += left - forHost - tooLarge;
     return true;
 }
 

@@ -50,6 +50,8 @@ bool Frontier::isBeaten(Standing standing) const
 
 Prospect Frontier::prospectOf(Style style, Standing floor) const
 {
+    if (floor.bytes == none)
+        return Prospect::TooLargeForHost;
     if (!mayFit(floor.bytes))
         return m_ranked > 0 && m_front.empty() && floor.bytes < m_closestBytes ? Prospect::Open : Prospect::TooLarge;
     const bool open = floor.seconds < m_secondsOfStyle[style] ||

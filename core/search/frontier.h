@@ -10,10 +10,17 @@ namespace shardscope {
 /// A step time and a peak memory: a strategy's own, or a floor under them.
 struct Standing {
     double seconds = 0;
-    double bytes = 0;
+    double bytes = 0; ///< infinite if the host overflows
 };
 
-enum class Prospect : std::uint8_t { Open, TooLarge, Outdone };
+enum class Prospect : std::uint8_t { Open, TooLarge, TooLargeForHost, Outdone };
+
+constexpr auto namesOf(Prospect)
+{
+    return std::to_array<EnumName>({{"open", {}}, {"too-large", {}}, {"too-large-for-host", {}}, {"outdone", {}}});
+}
+
+using ProspectCounts = Tally<Prospect, std::int64_t>;
 
 /// The best that a search has found for one GPU count and batch, and so what is still worth simulating.
 class Frontier {

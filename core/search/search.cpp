@@ -40,6 +40,7 @@ RunTable emptyTableFor(const Scenario& scenario, const SearchSpace& space, const
                      : describeSetting(largest);
     table.capacityBytes = capacityRangeBytes(scenario.cluster).first;
     table.headroom = options.headroom;
+    table.platform = {scenario.cluster.name, scenario.stack.name, std::string(keyOf(scenario.workload.precision))};
     return table;
 }
 
@@ -205,8 +206,10 @@ private:
 
 std::vector<std::pair<std::string_view, std::int64_t>> Rejections::byReason() const
 {
-    std::vector<std::pair<std::string_view, std::int64_t>> counts{{"certain not to fit in memory", tooLarge},
-                                                                  {"certain to be outdone by others", outdone}};
+    std::vector<std::pair<std::string_view, std::int64_t>> counts{
+        {"certain not to fit in memory", tooLarge},
+        {"offloads more than the host holds", tooLargeForHost},
+        {"certain to be outdone by others", outdone}};
     for (const Rule rule : allOf<Rule>())
         counts.emplace_back(keyOf(rule), broken[rule]);
     std::erase_if(counts, [](const auto& count) { return count.second == 0; });
@@ -218,6 +221,7 @@ Rejections& Rejections::operator+=(const Rejections& other)
 {
     broken += other.broken;
     tooLarge += other.tooLarge;
+    tooLargeForHost += other.tooLargeForHost;
     outdone += other.outdone;
     return *this;
 }

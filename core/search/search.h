@@ -32,7 +32,8 @@ struct SearchOptions {
 /// How many strategies were not simulated, and why.
 struct Rejections {
     Tally<Rule, std::int64_t> broken; ///< by the first rule that each breaks
-    std::int64_t tooLarge = 0;        ///< for the GPUs, or for the host
+    std::int64_t tooLarge = 0;
+    std::int64_t tooLargeForHost = 0;
     std::int64_t outdone = 0;
 
     /// Those that have a count, the commonest first.

@@ -18,11 +18,11 @@ constexpr std::size_t mostOutlinesKept = 8000;
 /// Each floor is dearer and higher than the one before, and is worked out only if that one leaves the way open.
 class Sieve::Sifting {
 public:
-    Sifting(Sieve& sieve, const Frontier& frontier, std::int64_t& tooLarge)
+    Sifting(Sieve& sieve, const Frontier& frontier, ProspectCounts& closed)
         : m_sieve(sieve),
           m_floors(sieve.m_floors),
           m_frontier(frontier),
-          m_tooLarge(tooLarge),
+          m_closed(closed),
           m_style(styleOf(sieve.m_scenario.strategy))
     {
     }
@@ -56,7 +56,7 @@ private:
     bool isOpen(Standing floor, std::int64_t strategies = 1)
     {
         const Prospect prospect = m_frontier.prospectOf(m_style, withMargin(floor));
-        m_tooLarge += prospect == Prospect::TooLarge ? strategies : 0;
+        m_closed[prospect] += prospect == Prospect::Open ? 0 : strategies;
         return prospect == Prospect::Open;
     }
 
@@ -87,7 +87,7 @@ private:
     Sieve& m_sieve;
     const Floors& m_floors;
     const Frontier& m_frontier;
-    std::int64_t& m_tooLarge;
+    ProspectCounts& m_closed;
     Style m_style;
     std::vector<Candidate> m_open;
 };
@@ -239,9 +239,9 @@ std::vector<Pick> Sieve::samples(const Frontier& frontier, std::int64_t effort) 
     return picks;
 }
 
-std::vector<Candidate> Sieve::openCandidates(const Frontier& frontier, std::int64_t& tooLarge)
+std::vector<Candidate> Sieve::openCandidates(const Frontier& frontier, ProspectCounts& closed)
 {
-    std::vector<Candidate> open = Sifting(*this, frontier, tooLarge).run();
+    std::vector<Candidate> open = Sifting(*this, frontier, closed).run();
     std::ranges::sort(open, {}, [&](const Candidate& candidate) {
         const auto& [pick, floor] = candidate;
         const bool mayFit = frontier.mayFit(floor.bytes);

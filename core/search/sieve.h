@@ -45,8 +45,8 @@ public:
     /// many as `effort` pays for, which is counted in forward passes.
     std::vector<Pick> samples(const Frontier& frontier, std::int64_t effort) const;
 
-    /// Those whose prospect is open, the most promising first. It adds to `tooLarge` how many cannot fit.
-    std::vector<Candidate> openCandidates(const Frontier& frontier, std::int64_t& tooLarge);
+    /// Those whose prospect is open, the most promising first. The others are added to `closed`.
+    std::vector<Candidate> openCandidates(const Frontier& frontier, ProspectCounts& closed);
 
 private:
     /// The schedules that share a way to run the backward pass.

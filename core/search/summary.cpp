@@ -9,10 +9,15 @@ SearchSummary summarise(const SearchOutcome& outcome, Objective objective, std::
     return {findingsOf(outcome.table.runs, objective, bestCount), {}};
 }
 
+bool foundNoFit(const SearchOutcome& outcome, const SearchSummary& summary)
+{
+    return summary.findings.closest || (outcome.table.runs.empty() && outcome.rejected.tooLargeForHost > 0);
+}
+
 void lookForMoreGpus(SearchSummary& summary, const SearchOutcome& outcome, const Scenario& scenario,
                      const SearchSpace& space, const SearchOptions& options, const std::atomic<bool>* stop)
 {
-    if (!summary.findings.closest || !outcome.isComplete || scenario.cluster.groups.size() > 1)
+    if (!foundNoFit(outcome, summary) || !outcome.isComplete || scenario.cluster.groups.size() > 1)
         return;
     summary.fitOnMoreGpus = firstFitOnMoreGpus(scenario, space, options, stop);
     summary.lookedForMoreGpus = stop == nullptr || !*stop;
@@ -28,11 +33,12 @@ std::string describeCounts(const RunTable& table, const Findings& findings)
 
 std::string describeNoFit(const RunTable& table, const SearchSummary& summary)
 {
-    const Run& closest = table.runs[summary.findings.closest.value_or(0)];
-    std::string text =
-        fmt::format("Nothing fits. The closest needs {} of the {} {}: {}.",
-                    formatBytes(closest.peakMemoryBytes.value_or(0)), formatBytes(table.usableBytes().value_or(0)),
-                    table.headroom > 0 ? "that the headroom leaves" : "that a GPU has", describeInFull(closest));
+    std::string text = "Nothing fits: every valid strategy offloads more than the host holds.";
+    if (const std::optional<std::size_t> row = summary.findings.closest)
+        text = fmt::format(
+            "Nothing fits. The closest needs {} of the {} {}: {}.",
+            formatBytes(table.runs[*row].peakMemoryBytes.value_or(0)), formatBytes(table.usableBytes().value_or(0)),
+            table.headroom > 0 ? "that the headroom leaves" : "that a GPU has", describeInFull(table.runs[*row]));
     if (const std::optional<Run>& run = summary.fitOnMoreGpus)
         text += fmt::format(" {} GPUs would do: {}.", formatGrouped(run->gpus()), describeInFull(*run));
     else if (summary.lookedForMoreGpus)
@@ -42,11 +48,11 @@ std::string describeNoFit(const RunTable& table, const SearchSummary& summary)
 
 std::string describeEmptySearch(const Rejections& rejected)
 {
-    if (rejected.tooLarge > 0)
-        return "every valid strategy offloads more than the host holds";
+
     const auto reasons = rejected.byReason();
-    std::string text = reasons.empty() ? "no split of the GPUs and the batch has the fixed values"
-                                       : "no split of the GPUs and the batch is valid";
+    std::string text = reasons.empty()
+                           ? "the given values rule each other out, or no split of the GPUs and the batch has them"
+                           : "no split of the GPUs and the batch is valid";
     for (const auto& [reason, count] : reasons)
         text += fmt::format("; {}", reason);
     return text;

@@ -14,6 +14,9 @@ struct SearchSummary {
 
 SearchSummary summarise(const SearchOutcome& outcome, Objective objective, std::size_t bestCount);
 
+/// There were valid strategies, and none of them fits.
+bool foundNoFit(const SearchOutcome& outcome, const SearchSummary& summary);
+
 /// Adds how many GPUs would do, if nothing fits. That is a search of its own.
 void lookForMoreGpus(SearchSummary& summary, const SearchOutcome& outcome, const Scenario& scenario,
                      const SearchSpace& space, const SearchOptions& options, const std::atomic<bool>* stop);
@@ -21,7 +24,7 @@ void lookForMoreGpus(SearchSummary& summary, const SearchOutcome& outcome, const
 /// "112,930 strategies simulated, 105,440 fit"
 std::string describeCounts(const RunTable& table, const Findings& findings);
 
-/// What comes closest, and how many GPUs would do. There must be a closest.
+/// What comes closest, and how many GPUs would do.
 std::string describeNoFit(const RunTable& table, const SearchSummary& summary);
 
 /// Why a search simulated nothing at all.

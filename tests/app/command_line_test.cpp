@@ -224,6 +224,9 @@ private Q_SLOTS:
         QCOMPARE(none["closest"]["fits"], false);
         QCOMPARE(none["fit_on_more_gpus"]["fits"], true);
         QCOMPARE(none["fit_on_more_gpus"]["gpus"], none["gpus_needed"]);
+        // The optimizer's state is 4.9 TB, and a node has 2.
+        const QJsonValue host = json("search --model llama-3.1-405b --gpus 8 --global-batch 16 --offload optimizer");
+        QVERIFY(host["closest"].isNull() && host["gpus_needed"].toInt() >= 24);
     }
 
     void profilesWarnOfWhatIsAssumed()

@@ -289,12 +289,12 @@ private Q_SLOTS:
 
     void itSaysWhatWasNotChecked()
     {
-        QCOMPARE(message("unchecked"), "");
+        QCOMPARE(headline("unchecked"), "");
         window().findChild<QAbstractButton*>("offload_optimizer")->click();
         Scenario other = scenario();
         other.cluster.groups.front().device = devicePreset("mi300x-192gb");
         window().document().edit(other, {});
-        VERIFY_CONTAINS(message("unchecked"), "Not checked against measured runs: the mi300x-192gb, offloading.");
+        VERIFY_CONTAINS(headline("unchecked"), "Not checked against measured runs: the mi300x-192gb, offloading.");
     }
 
     void theAccuracyTabShowsTheBuiltInRunsOrTheUsers()

@@ -49,10 +49,11 @@ void compareWithExhaustive(const Scenario& scenario, const SearchSpace& space, S
     const SearchOutcome pruned = search(scenario, space, options);
     options.coverage = Coverage::Exhaustive;
     const SearchOutcome whole = search(scenario, space, options);
-    const std::int64_t leftOut = pruned.rejected.tooLarge + pruned.rejected.outdone - whole.rejected.tooLarge;
+    const std::int64_t leftOut = pruned.rejected.tooLarge + pruned.rejected.tooLargeForHost + pruned.rejected.outdone -
+                                 whole.rejected.tooLargeForHost;
     QCOMPARE(std::ssize(pruned.table.runs) + leftOut, std::ssize(whole.table.runs));
     QVERIFY(pruned.rejected.tooLarge <=
-            whole.rejected.tooLarge + std::ranges::count_if(whole.table.runs, &Run::overflows));
+            whole.rejected.tooLargeForHost + std::ranges::count_if(whole.table.runs, &Run::overflows));
     sum.pruned += leftOut;
     for (const Objective objective : allOf<Objective>()) {
         const Findings found = findingsOf(pruned.table.runs, objective, options.ranked);
@@ -97,11 +98,12 @@ private Q_SLOTS:
             itself.details.value().fits = true;
             itself.peakMemoryBytes = 0;
             frontier.add(itself);
-            std::int64_t tooLarge = 0;
-            QVERIFY2(sieve.openCandidates(frontier, tooLarge).size() == 1,
-                     qPrintable(QString("round %1, %2: %3")
-                                    .arg(round)
-                                    .arg(tooLarge > 0 ? "memory" : "time", describeInFull(run).c_str())));
+            ProspectCounts closed;
+            QVERIFY2(
+                sieve.openCandidates(frontier, closed).size() == 1,
+                qPrintable(QString("round %1, %2: %3")
+                               .arg(round)
+                               .arg(closed[Prospect::Outdone] > 0 ? "time" : "memory", describeInFull(run).c_str())));
             ++schedules[scheduleOf(strategy)];
         }
         for (const Schedule schedule : allOf<Schedule>())

@@ -147,6 +147,7 @@ private Q_SLOTS:
         QCOMPARE(read.capacityBytes, 80 * bytesPerGiB);
         QCOMPARE(read.headroom, 0.15);
         QCOMPARE(read.budget, table.budget);
+        QCOMPARE(read.platform, table.platform);
     }
 
     void profileFolders()

@@ -1,4 +1,6 @@
 #include "core/analysis/verdict.h"
+#include "core/io/adopt.h"
+#include "core/io/run_csv.h"
 #include "core/search/summary.h"
 #include "tests/support/fixtures.h"
 #include "tests/support/suite.h"
@@ -6,6 +8,7 @@
 #include <QTest>
 
 #include <set>
+#include <sstream>
 
 namespace shardscope::test {
 namespace {
@@ -170,6 +173,22 @@ private Q_SLOTS:
         QVERIFY(std::equal(kept.begin(), kept.end(), whole.begin()));
     }
 
+    void aSavedRunLoadsAsItWasOrSaysOtherwise()
+    {
+        Scenario scenario = scenarioOf("gpt2", 2, 1, 2, 4, 128);
+        SearchSpace space = spaceWith({{Dimension::Pp, "2"}}, gridAround({}));
+        space.layersPerStage = {9, 3};
+        std::ostringstream csv;
+        writeRunCsv(csv, search(scenario, space).table);
+        const Run run = std::get<RunTable>(inputOf(csv.str()).contents).runs.front();
+        Warnings notes;
+        QCOMPARE(withImportedRun(scenario, run, notes).strategy.layersPerStage, space.layersPerStage);
+        QVERIFY(notes.empty());
+        scenario.workload.precision = Precision::Fp32;
+        withImportedRun(scenario, run, notes);
+        VERIFY_CONTAINS(QString::fromStdString(notes.at(0)), "from another setting");
+    }
+
     void headroomDecidesWhatFits()
     {
         const Scenario scenario = scenarioOf("llama-3.1-8b", 8, 1, 1, 16, 4096);
@@ -193,7 +212,7 @@ private Q_SLOTS:
         VERIFY_CONTAINS(QString::fromStdString(verdictOn(result, breakdownOf(result, 0))),
                         "more is offloaded than the host holds");
         const SearchOutcome outcome = searchGrid(scenario);
-        QCOMPARE(outcome.rejected.tooLarge, 1);
+        QCOMPARE(outcome.rejected.tooLargeForHost, 1);
         QCOMPARE(outcome.table.runs.size(), 4U);
     }
 

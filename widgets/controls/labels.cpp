@@ -2,6 +2,7 @@
 
 #include "widgets/qt_text.h"
 
+#include <QPainter>
 #include <QStyle>
 
 namespace shardscope {
@@ -24,7 +25,33 @@ protected:
     }
 };
 
+class Elided final : public QLabel {
+public:
+    QSize minimumSizeHint() const override { return {1, fontMetrics().height()}; }
+
+protected:
+    void paintEvent(QPaintEvent* /*event*/) override
+    {
+        QPainter painter(this);
+        painter.drawText(contentsRect(), static_cast<int>(alignment()),
+                         fontMetrics().elidedText(text(), Qt::ElideRight, contentsRect().width()));
+    }
+
+    void enterEvent(QEnterEvent* /*event*/) override
+    {
+        setToolTip(sizeHint().width() > width() ? literalTip(text()) : QString());
+    }
+};
+
 } // namespace
+
+QLabel* elidedLabel(const char* role)
+{
+    auto* label = new Elided;
+    label->setTextFormat(Qt::PlainText);
+    label->setProperty("role", role);
+    return label;
+}
 
 QLabel* readoutLabel(const char* role)
 {

@@ -10,6 +10,9 @@ QLabel* plainLabel(const QString& text = {}, const char* role = "");
 /// For text that changes with every edit. It takes the width that it is given and can be selected.
 QLabel* readoutLabel(const char* role = "");
 
+/// One line that ends in "…" where it has no room, and then shows the whole in its tooltip.
+QLabel* elidedLabel(const char* role = "");
+
 /// Sets the tooltip and what a screen reader says.
 void explain(QWidget& widget, const QString& name, const QString& help);
 

@@ -36,6 +36,12 @@ void MessageBar::makeDismissible()
     hide();
 }
 
+void MessageBar::keepRoomForTwoLines()
+{
+    layout()->setContentsMargins(11, 2, 6, 2);
+    m_text->setMinimumHeight(2 * fontMetrics().lineSpacing() + 2);
+}
+
 void MessageBar::showMessage(Tone tone, const QString& text, Offer offer)
 {
     setRole(*this, std::array{"card", "caution", "danger"}[static_cast<std::size_t>(tone)]);

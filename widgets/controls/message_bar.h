@@ -26,6 +26,9 @@ public:
 
     /// It can then be closed, and starts out so.
     void makeDismissible();
+
+    /// So that what lies below stays put from one message to the next.
+    void keepRoomForTwoLines();
     void showMessage(Tone tone, const QString& text, Offer offer = {});
     QString text() const;
 

@@ -194,6 +194,9 @@ QString TradeoffFigure::describe(std::size_t index) const
         lines << toQt(all.substr(strategy.size() + 2));
     if (!run.model.empty() && run.globalBatch > 0)
         lines << QStringLiteral("%1, batch %2").arg(toQt(run.model), toQt(formatGrouped(run.globalBatch)));
+    if (const auto& [cluster, stack, precision] = table.platform;
+        !cluster.empty() && !stack.empty() && !precision.empty())
+        lines << QStringLiteral("%1, %2 stack, %3").arg(toQt(cluster), toQt(stack), toQt(precision));
     const int tokens = run.details ? run.details->sequence : 1;
     lines << toQt(formatCompact(run.samplesPerS.value_or(0) * tokens)) + (tokens > 1 ? " tokens/s" : " samples/s");
     if (run.stepSeconds)
