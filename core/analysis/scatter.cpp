@@ -195,7 +195,7 @@ std::vector<PlacedPoint> pointsInView(std::span<const ScatterPoint> points, cons
                 continue;
             }
             const PlacedPoint point{across.fractionOf(points[index].x), up.fractionOf(points[index].y), index};
-            if (!(point.x >= 0 && point.x <= 1 && point.y >= 0 && point.y <= 1))
+            if (const bool isInView = point.x >= 0 && point.x <= 1 && point.y >= 0 && point.y <= 1; !isInView)
                 continue;
             const int cell = static_cast<int>(point.y * static_cast<float>(rows)) * (columns + 1) +
                              static_cast<int>(point.x * static_cast<float>(columns));

@@ -22,7 +22,7 @@ inline Duration fromSeconds(double seconds)
 {
     constexpr double longestSeconds = std::chrono::duration<double>(longestDuration).count();
     // Written so that NaN is refused too.
-    if (!(seconds <= longestSeconds && seconds >= -longestSeconds))
+    if (const bool isWithin = seconds <= longestSeconds && seconds >= -longestSeconds; !isWithin)
         refuseEndlessStep();
     return Duration(static_cast<std::int64_t>(seconds * 1e9 + (seconds < 0 ? -0.5 : 0.5)));
 }

@@ -3,10 +3,10 @@
 namespace shardscope {
 namespace {
 
-/// About a third of a millisecond for each choice of degrees and micro-batch, and less in a search of very many.
+/// About a quarter of a millisecond for each choice of degrees and micro-batch, and less in a search of very many.
 std::int64_t sampleEffortAmong(std::size_t families)
 {
-    constexpr std::int64_t usualEffort = 16'000;
+    constexpr std::int64_t usualEffort = 12'000;
     constexpr std::int64_t usualFamilies = 4000;
     return usualEffort * usualFamilies / std::max(usualFamilies, static_cast<std::int64_t>(families));
 }

@@ -188,37 +188,43 @@ std::vector<Pick> Sieve::saversFastestFirst(const Frontier& frontier) const
     return picks;
 }
 
-std::vector<Pick> Sieve::samples(const Frontier& frontier, std::int64_t effort) const
+/// One schedule's way through the savers.
+struct Sieve::Walk {
+    const ScheduleGroup* group;
+    int schedule;
+    std::int64_t effortEach;
+    std::size_t next = 0;
+};
+
+std::vector<Sieve::Walk> Sieve::sampledSchedules() const
 {
-    struct Walk {
-        const ScheduleGroup* group;
-        int schedule;
-        std::int64_t effortEach;
-        std::size_t next = 0;
-    };
-    const Strategy& strategy = m_scenario.strategy;
-    const std::vector<ScheduleChoice>& schedules = m_choices->schedules;
+    const std::int64_t plainPasses = std::int64_t{microBatchCount(m_scenario)} * m_scenario.strategy.pp;
     std::vector<Walk> walks;
     for (const ScheduleGroup& group : m_groups) {
         for (const int schedule : group.schedules) {
-            const auto [kind, chunks] = schedules[schedule];
+            const auto [kind, chunks] = m_choices->schedules[schedule];
             const int passesEach = kind == Schedule::Interleaved ? chunks : isVShaped(kind) ? 2 : 1;
             if (schedule == 0 || std::has_single_bit(static_cast<unsigned>(chunks)))
-                walks.push_back({&group, schedule,
-                                 leastEffort + std::int64_t{microBatchCount(m_scenario)} * strategy.pp * passesEach});
+                walks.push_back({&group, schedule, leastEffort + plainPasses * passesEach});
         }
     }
+    return walks;
+}
+
+std::vector<Pick> Sieve::samples(const Frontier& frontier, std::int64_t effort) const
+{
+    const std::vector<ScheduleChoice>& schedules = m_choices->schedules;
     const auto usual = std::ranges::find(schedules, Schedule::OneForwardOneBackward, &ScheduleChoice::schedule);
     const Pick plainest{usual == schedules.end() ? 0 : static_cast<int>(usual - schedules.begin())};
     // 1F1B mostly repeats itself, and so costs far less than its count of passes.
-    const std::int64_t plainPasses = std::int64_t{microBatchCount(m_scenario)} * strategy.pp;
+    const std::int64_t plainPasses = std::int64_t{microBatchCount(m_scenario)} * m_scenario.strategy.pp;
     if (plainPasses > 8 * effort)
         return {};
     std::vector<Pick> picks{plainest};
     effort -= leastEffort + plainPasses;
     const std::vector<Pick> savers = effort > 0 ? saversFastestFirst(frontier) : std::vector<Pick>();
     // The schedules take turns, until each has run out of savers or the effort is spent.
-    while (!walks.empty()) {
+    for (std::vector<Walk> walks = sampledSchedules(); !walks.empty();) {
         for (Walk& walk : walks) {
             const auto fitting = std::find_if(
                 savers.begin() + static_cast<std::ptrdiff_t>(effort < walk.effortEach ? savers.size() : walk.next),

@@ -58,6 +58,7 @@ private:
     };
 
     class Sifting;
+    struct Walk;
 
     /// `split` is empty for the stated one.
     const Outline& outlineOf(const std::vector<int>& split);
@@ -65,6 +66,7 @@ private:
     /// The simulator's step has one of these two, which differ only where it chooses between two splits.
     std::array<const Outline*, 2> outlinesOf(const Pick& pick);
     Standing meanFloor(const ScheduleGroup& group, const LayerFloors& layers, int stateSavers) const;
+    std::vector<Walk> sampledSchedules() const;
     std::vector<Pick> saversFastestFirst(const Frontier& frontier) const;
 
     Scenario& m_scenario;

@@ -16,6 +16,7 @@ constexpr int searchRounds = 3;
 void reportRate(std::string_view what, const SearchSpace& space, Coverage coverage)
 {
     std::vector<double> seconds;
+    seconds.reserve(searchRounds);
     SearchOutcome outcome;
     for (int round = 0; round < searchRounds; ++round)
         seconds.push_back(
@@ -39,6 +40,7 @@ Cost costOf(const Scenario& scenario)
 {
     constexpr int rounds = 15;
     std::vector<double> times;
+    times.reserve(rounds);
     // All are kept, so that a small job pays for fresh pages of memory as a large one does.
     std::list<std::pair<Result, Timeline>> kept;
     const double before = allocatedMB();

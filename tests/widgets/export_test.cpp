@@ -56,6 +56,30 @@ class ExportTest : public QObject {
     Q_OBJECT
 
 private Q_SLOTS:
+    void idleTimeShowsHoweverFarZoomedOut()
+    {
+        // Stage 0 has few layers, so it waits much, in gaps far thinner than a pixel.
+        Scenario scenario = scenarioOf("gpt2", 1, 1, 2, 20000, 1024);
+        scenario.strategy.layersPerStage = {4, 8};
+        const Result result = simulate(scenario);
+        TimelineFigure figure;
+        figure.setTimeline(std::make_shared<Timeline>(timelineOf(result)), {});
+        QImage image(900, 400, QImage::Format_RGB32);
+        image.fill(lightTheme().panel);
+        QPainter painter(&image);
+        figure.paint(painter, image.size(), lightTheme());
+        const QRect lane = figure.layout()->computationRect(0).toRect();
+        int pale = 0;
+        for (int y = lane.top(); y <= lane.bottom(); ++y) {
+            for (int x = lane.left(); x <= lane.right(); ++x)
+                pale += qGray(image.pixel(x, y)) > 220 ? 1 : 0;
+        }
+        const KindTimes bar = breakdownOf(result, 0).overlapped;
+        const double idle = toSeconds(bar[Kind::Bubble] + bar[Kind::ExposedComm]) / toSeconds(result.stepTime());
+        QVERIFY(idle > 0.2);
+        VERIFY_NEAR(1.0 * pale / (lane.width() * lane.height()), idle, 0.1);
+    }
+
     void everyFigureInEveryFormat_data()
     {
         QTest::addColumn<QRgb>("dataColor");

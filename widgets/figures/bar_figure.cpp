@@ -12,7 +12,7 @@ namespace {
 
 constexpr double barWidth = 0.68;
 constexpr double totalHeight = 15;
-constexpr int mostTicks = 9;
+constexpr int mostTicks = 8;
 
 /// Roughly what an axis takes of a chart's side for its labels and title.
 constexpr double axisRoom = 50;
@@ -80,7 +80,7 @@ void BarFigure::layOut(QRectF area, const Theme& theme)
                                 std::min(mostTicks, static_cast<int>(plotHeight / 30)));
 
     Scale x{.minimum = -0.5, .maximum = barCount() - 0.5, .logarithmic = false, .ticks = {}};
-    const int labelRoom = std::max(2, static_cast<int>((area.width() - axisRoom) / 24));
+    const int labelRoom = std::clamp(static_cast<int>((area.width() - axisRoom) / 24), 2, mostTicks);
     int stride = 1;
     while (barCount() > stride * labelRoom)
         stride *= 2;

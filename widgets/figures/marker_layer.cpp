@@ -16,6 +16,9 @@ constexpr std::size_t mostPaths = 400;
 /// The points of a star reach furthest.
 constexpr double reachOverRadius = 1.4;
 
+/// Fainter pixels would not be missed.
+constexpr int faintestAlpha = 28;
+
 /// The pixels of one marker that are not clear, by their offset from its centre in the layer.
 struct Stamp {
     struct Pixel {
@@ -39,7 +42,7 @@ Stamp stampOf(const MarkerLook& look, double radiusPx, int reachPx, int rowLengt
     for (int y = 0; y < image.height(); ++y) {
         const auto* row = reinterpret_cast<const QRgb*>(image.constScanLine(y));
         for (int x = 0; x < image.width(); ++x) {
-            if (qAlpha(row[x]) > 0)
+            if (qAlpha(row[x]) >= faintestAlpha)
                 (qAlpha(row[x]) == 255 ? stamp.opaque : stamp.edge)
                     .push_back({(y - reachPx) * rowLength + x - reachPx, row[x]});
         }

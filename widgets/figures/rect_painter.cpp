@@ -3,6 +3,8 @@
 #include <QPaintEngine>
 #include <QPainter>
 
+#include <span>
+
 namespace shardscope {
 
 RectPainter::RectPainter(QPainter& painter)

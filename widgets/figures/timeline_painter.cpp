@@ -20,6 +20,7 @@ constexpr double labelGap = 8;
 constexpr double labelledLanesHeight = 30;
 constexpr double dimmedStrength = 0.16;
 constexpr double lowestBandedRow = 12;
+constexpr double lowestShortenedRow = 5;
 constexpr double palestTint = 0.15;
 constexpr std::size_t mostUnbatched = 40;
 
@@ -161,6 +162,9 @@ void TimelinePainter::paintTrack(int device, const Lane& lane, const Track& trac
     const DeviceLanes& lanes = m_timeline.devices[device];
     const Grain grain = m_highlight ? Grain::Spans : grainOf(m_colouring, lanes, lane);
     const std::vector<Slice> slices = sliceTrack(m_timeline, track, m_layout.window().time, m_layout.pixel(), grain);
+    // Tints add up where tracks share a row.
+    const auto sharers = std::ranges::count_if(
+        lane.tracks, [&](const Track& other) { return m_layout.trackRect(device, lane, other) == row; });
     if (slices.size() > mostUnbatched)
         m_rects.beginBatch(row);
     for (const Slice& slice : slices) {
@@ -170,7 +174,7 @@ void TimelinePainter::paintTrack(int device, const Lane& lane, const Track& trac
         else if (grain == Grain::Passes)
             paintFoldedPasses(track, slice.time, rect);
         else
-            paintShares(slice, rect, device);
+            paintShares(slice, rect, device, palestTint / static_cast<double>(sharers));
     }
     if (&lane == &lanes.computation && !m_highlight)
         paintPassEdges(track, row);
@@ -183,8 +187,8 @@ void TimelinePainter::paintTrack(int device, const Lane& lane, const Track& trac
 }
 
 /// Folded spans become bands whose heights are their shares of the time, so that idle time shows as empty height.
-/// Transfers, and rows too low for bands, show it as a paler tint.
-void TimelinePainter::paintShares(const Slice& slice, QRectF rect, int device)
+/// A low row has one band. Transfers, and rows too low even for that, show idle time as a paler tint.
+void TimelinePainter::paintShares(const Slice& slice, QRectF rect, int device, double palest)
 {
     if (slice.span != nullptr) {
         const QColor color = colorFor(slice.span->kind, device);
@@ -194,11 +198,15 @@ void TimelinePainter::paintShares(const Slice& slice, QRectF rect, int device)
             addCaption(rect, m_names[slice.span->name], color);
         return;
     }
-    if (rect.height() < lowestBandedRow || isTransfer(slice.busy.largest())) {
-        const double busy = toSeconds(slice.busy.total()) / std::max(toSeconds(slice.time.length()), 1e-9);
-        QColor tint = colorFor(slice.busy.largest(), device);
-        tint.setAlphaF(static_cast<float>(palestTint + (1 - palestTint) * busy));
-        m_rects.fill(rect, tint);
+    const double busy = toSeconds(slice.busy.total()) / std::max(toSeconds(slice.time.length()), 1e-9);
+    QColor chief = colorFor(slice.busy.largest(), device);
+    if (rect.height() < lowestShortenedRow || isTransfer(slice.busy.largest())) {
+        chief.setAlphaF(static_cast<float>(palest + (1 - palest) * busy));
+        m_rects.fill(rect, chief);
+        return;
+    }
+    if (rect.height() < lowestBandedRow) {
+        m_rects.fill(rect.adjusted(0, (1 - busy) * rect.height(), 0, 0), chief);
         return;
     }
     double bottom = rect.bottom();

@@ -46,7 +46,7 @@ private:
     void paintLabels(double left);
     void paintIdleHighlight(int device, Kind kind);
     void paintTrack(int device, const Lane& lane, const Track& track);
-    void paintShares(const Slice& slice, QRectF rect, int device);
+    void paintShares(const Slice& slice, QRectF rect, int device, double palest);
     void paintPass(const Slice& slice, QRectF rect);
     void paintFoldedPasses(const Track& track, Interval time, QRectF rect);
     void addCaption(QRectF rect, const QString& text, const QColor& background);

@@ -15,7 +15,7 @@ constexpr double markerRadius = 4.2;
 constexpr double ringRadius = 8.5;
 constexpr double reachPx = 9;
 constexpr double overflowStrength = 0.32;
-constexpr int mostTicks = 10;
+constexpr int mostTicks = 8;
 
 /// An axis whose values differ by more than this factor is logarithmic.
 constexpr double widestLinear = 12;
