@@ -7,6 +7,7 @@
 #include <cmath>
 #include <list>
 #include <malloc.h>
+#include <thread>
 
 namespace shardscope::bench {
 namespace {
@@ -85,16 +86,25 @@ void searchRate()
 
 void searchThreads()
 {
-    std::array<std::vector<double>, 2> seconds;
-    for (int round = 0; round < searchRounds; ++round) {
-        for (const int threads : {1, 2})
-            seconds[threads - 1].push_back(
-                millisecondsOf([&] { search(llama405On16384(), {}, {.threads = threads}); }) / 1e3);
+    const auto searchOn = [](int threads) { search(llama405On16384(), {}, {.threads = threads}); };
+    std::array<double, 5> gains{};
+    std::array<double, 5> limits{};
+    for (std::size_t round = 0; round < gains.size(); ++round) {
+        const double twoThreads = millisecondsOf([&] { searchOn(2); });
+        const double oneThread = millisecondsOf([&] { searchOn(1); });
+        const double twoApart = millisecondsOf([&] {
+            const std::jthread other(searchOn, 1);
+            searchOn(1);
+        });
+        gains[round] = oneThread / twoThreads;
+        limits[round] = 2 * oneThread / twoApart;
     }
-    const double one = medianOf(seconds[0]);
-    const double two = medianOf(seconds[1]);
-    report("Two threads against one", fmt::format("{:.2f}x ({:.1f} s against {:.1f} s)", one / two, two, one),
-           "1.8x or more");
+    const auto describe = [](std::span<const double> ratios) {
+        return fmt::format("{:.2f}x median, from {:.2f} to {:.2f}", medianOf({ratios.begin(), ratios.end()}),
+                           std::ranges::min(ratios), std::ranges::max(ratios));
+    };
+    report("Two threads against one", describe(gains), "1.8x or more");
+    report("  two separate searches: the cores' limit", describe(limits));
 }
 
 void scaling()
