@@ -39,8 +39,7 @@ public:
     }
 
     /// Folds into the last slice as many of `clips` as would go there one by one, and says how many that was. Far
-    /// zoomed
-    /// out that is nearly all of them, so here each costs only a count.
+    /// zoomed out that is nearly all of them, so here each costs only a count.
     std::size_t foldCrowd(std::span<const Clip> clips)
     {
         if (m_slices.empty())

@@ -27,13 +27,12 @@ double indexAsNumber(Enum value)
 
 std::optional<double> optionAt(const Run& run, const Strategy& options, RunColumn column)
 {
-    const bool isInterleaved = options.schedule == Schedule::Interleaved;
+
     switch (column) {
     case RunColumn::Cp: return options.cp;
     case RunColumn::Ep: return options.ep;
     case RunColumn::Schedule: return indexAsNumber(options.schedule);
-    case RunColumn::Chunks:
-        return run.pp == 1 ? 1 : isInterleaved ? options.chunks : isVShaped(options.schedule) ? 2 : 1;
+    case RunColumn::Chunks: return chunksOf(withDegree(options, Degree::Pipeline, run.pp));
     case RunColumn::SequenceParallel: return options.sequenceParallel && run.tp > 1 ? 1 : 0;
     case RunColumn::ContextMethod: return given(options.cp > 1, indexAsNumber(options.contextMethod));
     case RunColumn::Zero: return indexAsNumber(options.zero);

@@ -19,7 +19,6 @@ Strategy optionsOf(const Strategy& strategy)
 {
     Strategy options = withDegrees(strategy, {});
     options.microBatch = 1;
-
     return options;
 }
 
@@ -108,9 +107,7 @@ std::string describeInFull(const Run& run)
 
 std::string describeInFull(const Result& result)
 {
-    std::vector<std::string> parts = describeOptions(result.scenario.strategy);
-    parts.insert(parts.begin(), describeStrategy(runOf(result)));
-    return joined(parts, ", ");
+    return describeInFull(runOf(result));
 }
 
 std::vector<BestOfStyle> bestOfEachStyle(std::span<const Run> runs)

@@ -43,31 +43,28 @@ protected:
     }
 };
 
-} // namespace
-
-QLabel* elidedLabel(const char* role)
+QLabel* showingPlainText(QLabel* label, const char* role)
 {
-    auto* label = new Elided;
     label->setTextFormat(Qt::PlainText);
     label->setProperty("role", role);
     return label;
+}
+
+} // namespace
+
+QLabel* plainLabel(const QString& text, const char* role)
+{
+    return showingPlainText(new QLabel(text), role);
 }
 
 QLabel* readoutLabel(const char* role)
 {
-    auto* label = new Readout;
-    label->setTextFormat(Qt::PlainText);
-
-    label->setProperty("role", role);
-    return label;
+    return showingPlainText(new Readout, role);
 }
 
-QLabel* plainLabel(const QString& text, const char* role)
+QLabel* elidedLabel(const char* role)
 {
-    auto* label = new QLabel(text);
-    label->setTextFormat(Qt::PlainText);
-    label->setProperty("role", role);
-    return label;
+    return showingPlainText(new Elided, role);
 }
 
 void explain(QWidget& widget, const QString& name, const QString& help)
