@@ -12,7 +12,7 @@ constexpr std::int64_t mostPassesAtOnce = 150'000;
 
 std::pair<Scenario, SearchSpace> gridOf(const Scenario& scenario)
 {
-    const SearchSpace space = gridAround(scenario.strategy);
+    const SearchSpace space = gridAround(scenario);
     return {withoutWhatVaries(scenario, space), space};
 }
 
@@ -27,7 +27,8 @@ Evaluation::Evaluation(const Scenario& scenario)
 
 QString captionOf(const Result& result)
 {
-    return toQt(describeSetting(result.scenario) + ", " + describeInFull(result));
+    const std::string mode = describeMode(result.scenario.model, result.scenario.workload);
+    return toQt(describeSetting(result.scenario) + ", " + (mode.empty() ? mode : mode + ", ") + describeInFull(result));
 }
 
 Evaluator::Evaluator()

@@ -1,7 +1,6 @@
 #include "app/file_actions.h"
 
 #include "app/document.h"
-#include "core/io/adopt.h"
 #include "core/io/presets.h"
 #include "core/io/run_csv.h"
 #include "core/io/text_file.h"
@@ -69,10 +68,9 @@ void FileActions::adopt(std::vector<Input> inputs, bool evenIfInvalid)
         return;
     }
     try {
-        for (const Input& input : inputs) {
+        for (const Input& input : inputs)
             notes.insert(notes.end(), input.warnings.begin(), input.warnings.end());
-            scenario = withInput(std::move(scenario), input, notes);
-        }
+        scenario = m_opener.open(scenario, inputs, notes);
     } catch (const InputError& error) {
         Q_EMIT failed(toQt(error.what()), {});
         return;
@@ -91,6 +89,8 @@ void FileActions::adopt(std::vector<Input> inputs, bool evenIfInvalid)
             Q_EMIT runsOpened(absolute(toQt(input.path)), *table);
         else if (const auto* measured = std::get_if<MeasuredTable>(&input.contents))
             Q_EMIT measuredOpened(*measured);
+        else if (const auto* trace = std::get_if<Trace>(&input.contents))
+            Q_EMIT traceOpened(*trace);
     }
 }
 
@@ -98,6 +98,7 @@ void FileActions::startOver()
 {
     if (!confirmDiscard())
         return;
+    m_opener = {};
     m_document.reset(exampleScenario(), {});
     Q_EMIT opened({});
 }

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "app/latest_job.h"
-#include "core/io/input.h"
+#include "core/io/part_opener.h"
 #include "widgets/controls/message_bar.h"
 
 class QSettings;
@@ -39,6 +39,7 @@ Q_SIGNALS:
     void opened(const shardscope::Warnings& notes);
     void runsOpened(const QString& path, const shardscope::RunTable& table);
     void measuredOpened(const shardscope::MeasuredTable& table);
+    void traceOpened(const shardscope::Trace& trace);
     void wrote(const QString& path);
     void failed(const QString& message, const shardscope::MessageBar::Offer& offer);
 
@@ -52,6 +53,7 @@ private:
     Document& m_document;
     QSettings& m_settings;
     QWidget* m_window;
+    PartOpener m_opener;
     LatestJob m_job;
 };
 

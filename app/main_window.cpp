@@ -8,6 +8,7 @@
 #include "app/run_explorer.h"
 #include "app/scenario_panel.h"
 #include "app/search_tab.h"
+#include "app/trace_tab.h"
 #include "core/analysis/verdict.h"
 #include "core/io/adopt.h"
 #include "core/io/checked_range.h"
@@ -67,6 +68,7 @@ MainWindow::MainWindow(QSettings& settings)
       m_search(new SearchTab),
       m_results(new ResultsTab),
       m_accuracy(new AccuracyTab),
+      m_trace(new TraceTab),
       m_jobs(
           new JobIndicator({&m_files.job(), &m_evaluator.simulationJob(), &m_evaluator.searchJob(), &m_accuracy->job(),
                             &m_search->job(), &m_search->explorer().job(), &m_results->explorer().job()}))
@@ -100,6 +102,7 @@ void MainWindow::layOut()
     m_tabs->addTab(m_search, toQt(labelOf(Tab::Search)));
     m_tabs->addTab(m_results, toQt(labelOf(Tab::Results)));
     m_tabs->addTab(m_accuracy, toQt(labelOf(Tab::Accuracy)));
+    m_tabs->addTab(m_trace, toQt(labelOf(Tab::Trace)));
 
     auto* side = new QScrollArea;
     side->setWidget(m_panel);
@@ -120,6 +123,7 @@ void MainWindow::layOut()
     auto* besideTabs = new QHBoxLayout;
     besideTabs->addSpacing(m_tabs->tabBar()->sizeHint().width() + 12);
     besideTabs->addWidget(m_unchecked, 1);
+    m_tabs->setTabVisible(static_cast<int>(Tab::Trace), false);
     auto* overTabs = new QVBoxLayout(m_tabs);
     overTabs->setContentsMargins(0, 5, 0, 0);
     overTabs->addLayout(besideTabs);
@@ -159,6 +163,7 @@ void MainWindow::connectParts()
     connect(&m_files, &FileActions::failed, this, &MainWindow::showFailure);
     connect(&m_files, &FileActions::runsOpened, this, &MainWindow::showRuns);
     connect(&m_files, &FileActions::measuredOpened, this, &MainWindow::showMeasured);
+    connect(&m_files, &FileActions::traceOpened, this, &MainWindow::showTrace);
     connect(m_accuracy, &AccuracyTab::noted, this, &MainWindow::showNotes);
     connect(&m_files, &FileActions::opened, this, [this](const Warnings& notes) {
         showTab(Tab::Overview);
@@ -187,6 +192,7 @@ void MainWindow::restoreLayout()
 
 void MainWindow::showTab(Tab tab)
 {
+    m_tabs->setTabVisible(static_cast<int>(tab), true);
     m_tabs->setCurrentIndex(static_cast<int>(tab));
 }
 
@@ -200,6 +206,12 @@ void MainWindow::showMeasured(const MeasuredTable& table)
 {
     m_accuracy->compareWith(table);
     showTab(Tab::Accuracy);
+}
+
+void MainWindow::showTrace(const Trace& trace)
+{
+    m_trace->showTrace(trace);
+    showTab(Tab::Trace);
 }
 
 void MainWindow::setDark(bool dark)

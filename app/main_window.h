@@ -18,13 +18,17 @@ class AccuracyTab;
 class ResultsTab;
 class ScenarioPanel;
 class SearchTab;
+class TraceTab;
 
-enum class Tab : std::uint8_t { Overview, Search, Results, Accuracy };
+enum class Tab : std::uint8_t { Overview, Search, Results, Accuracy, Trace };
 
 constexpr auto namesOf(Tab)
 {
-    return std::to_array<EnumName>(
-        {{"overview", "Overview"}, {"search", "Search"}, {"results", "Results"}, {"accuracy", "Accuracy"}});
+    return std::to_array<EnumName>({{"overview", "Overview"},
+                                    {"search", "Search"},
+                                    {"results", "Results"},
+                                    {"accuracy", "Accuracy"},
+                                    {"trace", "Trace"}});
 }
 
 /// Lays the parts out and wires them together.
@@ -43,6 +47,7 @@ public:
     void showTab(Tab tab);
     void showRuns(const QString& path, const RunTable& table);
     void showMeasured(const MeasuredTable& table);
+    void showTrace(const Trace& trace);
     void setDark(bool dark);
 
     /// Whether any background work is under way.
@@ -79,6 +84,7 @@ private:
     SearchTab* m_search;
     ResultsTab* m_results;
     AccuracyTab* m_accuracy;
+    TraceTab* m_trace;
     JobIndicator* m_jobs;
 };
 

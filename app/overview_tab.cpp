@@ -4,6 +4,8 @@
 #include "widgets/figures/timeline_view.h"
 #include "widgets/figures/tradeoff_view.h"
 
+#include <QToolButton>
+
 namespace shardscope {
 
 OverviewTab::OverviewTab(QWidget* parent)
@@ -34,10 +36,16 @@ OverviewTab::OverviewTab(QWidget* parent)
         figure->setPlaceholder(tr("Choose a valid strategy to see this."));
     m_tradeoff->figure().setPlaceholder(tr("Simulating every strategy…"));
 
-    connect(m_breakdown, &BreakdownView::kindPointedAt, this, &OverviewTab::lightSpans);
+    connect(m_breakdown, &BreakdownView::kindPointedAt, this,
+            [this](std::optional<Kind> kind) { m_timeline->light(m_breakdown->figure().stage(), kind); });
     connect(m_memory, &MemoryView::stageChosen, this, &OverviewTab::showStage);
     connect(m_timeline, &TimelineView::stageChosen, this, &OverviewTab::showStage);
     connect(m_tradeoff, &TradeoffView::runChosen, this, &OverviewTab::runChosen);
+    connect(m_tradeoff->addLatencyButton(), &QToolButton::toggled, this, [this](bool showsLatency) {
+        m_against = showsLatency ? Objective::Latency : Objective::Throughput;
+        m_tradeoff->figure().setTable(m_tradeoff->figure().table(), m_against);
+        m_tradeoff->update();
+    });
 }
 
 void OverviewTab::showEvaluation(const std::shared_ptr<const Evaluation>& evaluation)
@@ -60,7 +68,7 @@ void OverviewTab::showEvaluation(const std::shared_ptr<const Evaluation>& evalua
 
 void OverviewTab::showGrid(const std::shared_ptr<const RunTable>& table, const QString& placeholder)
 {
-    m_tradeoff->figure().setTable(table);
+    m_tradeoff->figure().setTable(table, m_against);
     m_tradeoff->figure().setPlaceholder(placeholder);
     m_tradeoff->update();
 }
@@ -69,16 +77,6 @@ void OverviewTab::showStage(int stage)
 {
     m_breakdown->figure().setBreakdown(breakdownOf(m_evaluation->result, stage));
     m_breakdown->update();
-}
-
-void OverviewTab::lightSpans(std::optional<Kind> kind)
-{
-    const std::optional<Highlight> highlight =
-        kind ? std::optional(Highlight{m_breakdown->figure().stage(), *kind}) : std::nullopt;
-    if (highlight == m_timeline->figure().highlight())
-        return;
-    m_timeline->figure().setHighlight(highlight);
-    m_timeline->update();
 }
 
 } // namespace shardscope

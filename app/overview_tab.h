@@ -1,6 +1,7 @@
 #pragma once
 
 #include "app/evaluator.h"
+#include "core/analysis/ranking.h"
 
 #include <QSplitter>
 
@@ -27,13 +28,13 @@ Q_SIGNALS:
 
 private:
     void showStage(int stage);
-    void lightSpans(std::optional<Kind> kind);
 
     std::shared_ptr<const Evaluation> m_evaluation;
     TimelineView* m_timeline;
     BreakdownView* m_breakdown;
     MemoryView* m_memory;
     TradeoffView* m_tradeoff;
+    Objective m_against = Objective::Throughput;
 };
 
 } // namespace shardscope

@@ -1,9 +1,12 @@
 #include "app/scenario_panel.h"
 
 #include "app/document.h"
+#include "app/option_states.h"
 #include "core/io/adopt.h"
 #include "core/io/presets.h"
+#include "core/io/pricing.h"
 #include "core/scenario/text.h"
+#include "widgets/controls/class_grid.h"
 #include "widgets/controls/field_editor.h"
 #include "widgets/controls/labels.h"
 #include "widgets/controls/stepper.h"
@@ -28,21 +31,6 @@ void showName(QComboBox& box, const std::string& name)
     box.setCurrentText(toQt(name));
 }
 
-/// The options that mean something only beside another setting. The rest are always enabled.
-std::vector<std::pair<std::string_view, bool>> optionsInEffect(const Scenario& scenario)
-{
-    const Strategy& strategy = scenario.strategy;
-    const bool hasExperts = findBlock<Experts>(scenario.model) != nullptr;
-    return {{"ep", hasExperts || strategy.ep > 1},
-            {"sequence_parallel", strategy.tp > 1},
-            {"cp_method", strategy.cp > 1},
-            {"expert_split", hasExperts && strategy.tp > 1},
-            {"expert_imbalance", strategy.ep > 1},
-            {"chunks", strategy.schedule == Schedule::Interleaved},
-            {"balance_stages", strategy.pp > 1 && strategy.layersPerStage.empty()},
-            {"shard_group", strategy.zero != Zero::Off}};
-}
-
 } // namespace
 
 ScenarioPanel::ScenarioPanel(Document& document, QWidget* parent)
@@ -53,7 +41,9 @@ ScenarioPanel::ScenarioPanel(Document& document, QWidget* parent)
       m_fields(new FieldEditor(this)),
       m_modelSummary(plainLabel({}, "muted")),
       m_gpuSummary(plainLabel({}, "muted")),
-      m_split(new QLineEdit)
+      m_split(new QLineEdit),
+      m_pricing(new QComboBox),
+      m_classes(new ClassGrid)
 {
     m_form->setContentsMargins(12, 8, 4, 8);
     m_form->setVerticalSpacing(5);
@@ -61,16 +51,22 @@ ScenarioPanel::ScenarioPanel(Document& document, QWidget* parent)
         summary->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
 
     addPresetRow(ScenarioPart::Model, OwnFormat::Model,
-                 tr("The model to train. Open a config.json or a folder of layer profiles for others."));
+                 tr("The model to run. Open a config.json, a MAD-Max model or a folder of layer profiles for others."));
     m_form->addRow(m_modelSummary);
     addPresetRow(ScenarioPart::Cluster, OwnFormat::Cluster, tr("The kind of node: its GPUs and their links."));
     addPresetRow(ScenarioPart::Stack, OwnFormat::Stack,
                  tr("What the training software does: its kernels, what it overlaps, and what it keeps in memory."));
+    addPricingRow();
     addSection(tr("Workload"));
-    addFields(fieldsOf(m_draft.workload), {"global_batch", "sequence", "precision", "optimizer"});
+    const Fields workload = fieldsOf(m_draft.workload);
+    addFields(workload, {"mode", "global_batch", "sequence", "new_tokens", "precision", "optimizer", "lora_rank"});
+    addSection(tr("Frozen"))->setObjectName(QStringLiteral("frozen"));
+    addFields(workload, {"freeze_embedding", "freeze_bottom_mlp", "freeze_transformer", "freeze_top_mlp", "freeze_head",
+                         "freeze_first", "freeze_from"});
     addSection(tr("Parallelism"));
     addSteppers();
     m_form->addRow(m_gpuSummary);
+    addClassGrid();
     const Fields strategy = fieldsOf(m_draft.strategy);
     addFields(strategy, {"sequence_parallel"});
     addSection(tr("Pipeline"));
@@ -83,8 +79,7 @@ ScenarioPanel::ScenarioPanel(Document& document, QWidget* parent)
     addSection(tr("Context and experts"));
     addFields(strategy, {"cp_method", "expert_split", "expert_imbalance"});
 
-    connect(m_fields, &FieldEditor::edited, this,
-            [this](const QString& label) { m_document.edit(m_draft, tr("Change %1").arg(label)); });
+    connect(m_fields, &FieldEditor::edited, this, &ScenarioPanel::applyFields);
     connect(&document, &Document::scenarioChanged, this, &ScenarioPanel::refresh);
     for (QWidget* control : findChildren<QWidget*>()) {
         control->installEventFilter(this);
@@ -109,9 +104,52 @@ bool ScenarioPanel::eventFilter(QObject* field, QEvent* event)
     return key->matches(QKeySequence::Undo) || key->matches(QKeySequence::Redo);
 }
 
-void ScenarioPanel::addSection(const QString& title)
+QLabel* ScenarioPanel::addSection(const QString& title)
 {
-    m_form->addRow(plainLabel(title, "section"));
+    QLabel* label = plainLabel(title, "section");
+    m_form->addRow(label);
+    return label;
+}
+
+void ScenarioPanel::addPricingRow()
+{
+    m_pricing->setObjectName(QStringLiteral("costs"));
+    m_pricing->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
+    for (const EnumName& name : enumNames<Pricing>)
+        m_pricing->addItem(toQt(name.label));
+    explain(*m_pricing, tr("Costs"),
+            tr("Our detailed model with the default stack, or MAD-Max's flat rates and simplifications, which "
+               "reproduce its figures."));
+    m_form->addRow(tr("Costs"), m_pricing);
+    connect(m_pricing, &QComboBox::activated, this, [this](int index) {
+        try {
+            m_document.edit(withPricing(m_document.scenario(), static_cast<Pricing>(index)), tr("Change the costs"));
+        } catch (const InputError& error) {
+            refresh();
+            Q_EMIT failed(toQt(error.what()));
+        }
+    });
+}
+
+void ScenarioPanel::addClassGrid()
+{
+    m_classes->setObjectName(QStringLiteral("classes"));
+    m_form->addRow(m_classes);
+    connect(m_classes, &ClassGrid::chosen, this, [this](LayerClass layers, const ClassStrategy& own) {
+        m_document.edit(setClassStrategy(m_document.scenario(), layers, own),
+                        tr("Change the %1 strategy").arg(toQt(labelOf(layers))));
+        m_classes->showScenario(m_document.scenario());
+    });
+}
+
+void ScenarioPanel::applyFields(const QString& label)
+{
+    const Mode mode = m_draft.workload.mode;
+    Warnings notes;
+    m_document.edit(mode == m_document.scenario().workload.mode ? m_draft : withMode(m_draft, mode, notes),
+                    tr("Change %1").arg(label));
+    if (!notes.empty())
+        Q_EMIT noted(notes);
 }
 
 void ScenarioPanel::addPresetRow(ScenarioPart part, OwnFormat format, const QString& help)
@@ -291,6 +329,14 @@ void ScenarioPanel::refresh()
         control->setEnabled(inEffect);
         m_form->labelForField(control)->setEnabled(inEffect);
     }
+    for (const auto& [key, isShown] : optionsShown(m_draft)) {
+        // Only on a change, since it lays the whole form out again.
+        if (auto* control = findChild<QWidget*>(toQt(key), Qt::FindDirectChildrenOnly);
+            m_form->isRowVisible(control) != isShown)
+            m_form->setRowVisible(control, isShown);
+    }
+    m_pricing->setCurrentIndex(static_cast<int>(pricingOf(m_draft.stack)));
+    m_classes->showScenario(m_draft);
     refreshSteppers();
 }
 

@@ -14,6 +14,7 @@ class QLineEdit;
 
 namespace shardscope {
 
+class ClassGrid;
 class Document;
 class FieldEditor;
 class Stepper;
@@ -48,13 +49,16 @@ private:
         Step step;
     };
 
-    void addSection(const QString& title);
+    QLabel* addSection(const QString& title);
     void addPresetRow(ScenarioPart part, OwnFormat format, const QString& help);
     void addFields(const Fields& fields, std::initializer_list<std::string_view> keys);
     void addSteppers();
     Stepper* addStepper(const Field& field, const QString& lockHelp, std::function<int()> value, const Step& step,
                         const std::function<Scenario(int)>& typed);
     void addSplitRow();
+    void addPricingRow();
+    void addClassGrid();
+    void applyFields(const QString& label);
     void choosePreset(ScenarioPart part, const std::string& name);
     void applySplit();
     Holds holds() const;
@@ -72,6 +76,8 @@ private:
     Tally<Degree, Stepper*> m_degrees;
     Stepper* m_gpus = nullptr;
     QLineEdit* m_split;
+    QComboBox* m_pricing;
+    ClassGrid* m_classes;
 };
 
 } // namespace shardscope

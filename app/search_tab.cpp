@@ -182,7 +182,7 @@ void SearchTab::readGoal()
 
 void SearchTab::searchIfChanged()
 {
-    const SearchSpace& space = m_limits->space();
+    const SearchSpace space = suitedTo(m_scenario, m_limits->space());
     const SearchRequest request{withoutWhatVaries(m_scenario, space),
                                 space,
                                 {.coverage = m_exhaustive->isChecked() ? Coverage::Exhaustive : Coverage::Best,

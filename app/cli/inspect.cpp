@@ -1,6 +1,7 @@
 #include "app/cli/command.h"
 #include "app/cli/text_table.h"
 #include "core/io/reports.h"
+#include "core/scenario/text.h"
 #include "core/scenario/validity.h"
 
 #include <fmt/core.h>
@@ -47,6 +48,27 @@ std::string summaryOf(const Scenario& scenario)
 {
     return fmt::format("{}, {}, global batch {}, sequence {}\n", describeSetting(scenario),
                        describeDegrees(scenario.strategy), scenario.workload.globalBatch, scenario.workload.sequence);
+}
+
+std::string summaryOf(const FlatSystem& system)
+{
+    const Cluster& cluster = system.cluster;
+    return fmt::format("{}: {} in {}, priced at flat rates\n", cluster.name, formatCount(deviceCount(cluster), "GPU"),
+                       formatCount(nodeCount(cluster), "node"));
+}
+
+std::string summaryOf(const Task& task)
+{
+    Strategy strategy;
+    for (const LayerClass layers : allOf<LayerClass>())
+        strategy.classes[layers] = task.classes[layers].value_or(ClassTask()).methods;
+    return fmt::format("{}: {} on {}, global batch {}, {}\n", task.name, lowercase(labelOf(task.mode)),
+                       formatCount(task.devices(), "GPU"), task.globalBatch, joined(describeOptions(strategy), ", "));
+}
+
+std::string summaryOf(const Trace& trace)
+{
+    return describe(trace) + '\n';
 }
 
 template <class Part>

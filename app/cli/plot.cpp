@@ -33,6 +33,7 @@ constexpr auto namesOf(Plot)
 /// The flags that belong to one kind only.
 constexpr auto ownFlags = std::to_array<std::pair<std::string_view, Plot>>({{"--color-by", Plot::OfTimeline},
                                                                             {"--stage", Plot::OfBreakdown},
+                                                                            {"--against", Plot::OfTradeoff},
                                                                             {"--quantity", Plot::OfAccuracy},
                                                                             {"--tab", Plot::OfWindow},
                                                                             {"--dark", Plot::OfWindow}});
@@ -89,11 +90,13 @@ RunTable joinedRuns(std::span<const Input> files)
 std::unique_ptr<Figure> tradeoffFigure(std::vector<Input> inputs, const Arguments& arguments, Warnings& warnings)
 {
     auto figure = std::make_unique<TradeoffFigure>();
+    const std::optional<JsonNode> axis = arguments.find("--against");
+    const auto against = static_cast<Objective>(axis ? axis->choice(std::span(enumNames<Objective>).first(2)) : 0);
     if (const std::vector<Input> files = takeRuns(inputs, warnings); !files.empty()) {
         if (!inputs.empty() || namesScenario(arguments))
             throw InputError(files.front().path, {}, "runs from a file cannot be drawn together with a scenario",
                              "Give one or the other");
-        figure->setTable(std::make_shared<RunTable>(joinedRuns(files)));
+        figure->setTable(std::make_shared<RunTable>(joinedRuns(files)), against);
         if (figure->isEmpty())
             throw InputError(files.front().path, {}, "every run failed, so there is nothing to draw",
                              "`shardscope inspect` counts the rows");
@@ -102,7 +105,7 @@ std::unique_ptr<Figure> tradeoffFigure(std::vector<Input> inputs, const Argument
     // With a degree flag the defaults are those of that one strategy, as in `simulate`.
     const NamedScenario named =
         scenarioFrom(inputs, arguments, namesDegree(arguments) ? Scope::OneStrategy : Scope::Grid, warnings);
-    figure->setTable(std::make_shared<RunTable>(searchGrid(named.scenario).table));
+    figure->setTable(std::make_shared<RunTable>(searchGrid(named.scenario).table), against);
     if (named.namesStrategy || figure->isEmpty())
         requireValid(named.scenario, named.origin);
     if (named.namesStrategy)
@@ -136,20 +139,44 @@ std::unique_ptr<Figure> accuracyFigure(std::span<const Input> inputs, const Argu
     return figure;
 }
 
+std::unique_ptr<Figure> timelineFigure(std::shared_ptr<const Timeline> timeline, QString caption,
+                                       const Arguments& arguments)
+{
+    auto figure = std::make_unique<TimelineFigure>();
+    figure->setTimeline(std::move(timeline), std::move(caption));
+    figure->setColouring(choiceOf<Colouring>(arguments, "--color-by").value_or(Colouring::ByKind));
+    return figure;
+}
+
+std::unique_ptr<Figure> breakdownFigure(const Breakdown& bars)
+{
+    auto figure = std::make_unique<BreakdownFigure>();
+    figure->setBreakdown(bars);
+    return figure;
+}
+
+std::unique_ptr<Figure> traceFigure(Plot plot, std::span<const Input> inputs, const Arguments& arguments,
+                                    Warnings& warnings)
+{
+    const Input& input = *std::ranges::find_if(inputs, holds<Trace>);
+    if (inputs.size() > 1 || namesScenario(arguments) || arguments.has("--stage"))
+        throw InputError(input.path, {}, "a timeline from a file is drawn by itself",
+                         "Leave out the other files and the scenario's flags");
+    if (plot == Plot::OfMemory)
+        throw InputError(input.path, {}, "a timeline records no memory", "Plot timeline or breakdown");
+    warnings.insert(warnings.end(), input.warnings.begin(), input.warnings.end());
+    const auto& trace = std::get<Trace>(input.contents);
+    return plot == Plot::OfTimeline ? timelineFigure(trace.timeline, toQt(trace.name), arguments)
+                                    : breakdownFigure(trace.bars);
+}
+
 std::unique_ptr<Figure> strategyFigure(Plot plot, const Result& result, const Arguments& arguments)
 {
-    if (plot == Plot::OfTimeline) {
-        auto figure = std::make_unique<TimelineFigure>();
-        figure->setTimeline(std::make_shared<Timeline>(timelineOf(result)), captionOf(result));
-        figure->setColouring(choiceOf<Colouring>(arguments, "--color-by").value_or(Colouring::ByKind));
-        return figure;
-    }
-    if (plot == Plot::OfBreakdown) {
-        auto figure = std::make_unique<BreakdownFigure>();
-        figure->setBreakdown(breakdownOf(
+    if (plot == Plot::OfTimeline)
+        return timelineFigure(std::make_shared<Timeline>(timelineOf(result)), captionOf(result), arguments);
+    if (plot == Plot::OfBreakdown)
+        return breakdownFigure(breakdownOf(
             result, arguments.count("--stage", 0, result.scenario.strategy.pp - 1).value_or(busiestStage(result))));
-        return figure;
-    }
     auto figure = std::make_unique<MemoryFigure>();
     figure->setStages(result.stages);
     return figure;
@@ -166,7 +193,9 @@ QImage pictureOfWindow(std::vector<Input> inputs, const Arguments& arguments, Wa
         const auto* table = std::get_if<MeasuredTable>(&input.contents);
         if (table != nullptr)
             window.showMeasured(*table);
-        return table != nullptr;
+        if (const auto* trace = std::get_if<Trace>(&input.contents))
+            window.showTrace(*trace);
+        return table != nullptr || holds<Trace>(input);
     });
     if (!inputs.empty() || namesScenario(arguments))
         window.document().reset(validScenarioFrom(inputs, arguments, warnings), {});
@@ -210,6 +239,8 @@ std::string run(const Arguments& arguments, Warnings& warnings)
         exportFigure(*accuracyFigure(inputs, arguments, warnings), out, sizeOf(arguments));
     else if (plot == Plot::OfTradeoff)
         exportFigure(*tradeoffFigure(std::move(inputs), arguments, warnings), out, sizeOf(arguments));
+    else if (std::ranges::any_of(inputs, holds<Trace>))
+        exportFigure(*traceFigure(plot, inputs, arguments, warnings), out, sizeOf(arguments));
     else
         exportFigure(*strategyFigure(plot, simulate(validScenarioFrom(inputs, arguments, warnings)), arguments), out,
                      sizeOf(arguments));
@@ -222,16 +253,16 @@ Command plotCommand()
 {
     return {.name = "plot",
             .summary = "Draw a figure: timeline, breakdown, tradeoff, memory, accuracy, or the whole window",
-            .operands = {"KIND", "",
-                         "The figure, then a scenario file or, for tradeoff, accuracy and window, result files"},
-            .options =
-                withScenarioOptions({{"--out", "FILE", "Where to write it: .png, .svg, .pdf or .csv"},
-                                     {"--size", "WxH", "In pixels at 96 to the inch; a figure's PNG has twice as many"},
-                                     {"--color-by", "kind|pass", "timeline: by operation (default) or by pass"},
-                                     {"--stage", "N", "breakdown: the stage (default: the one with most compute)"},
-                                     {"--quantity", "time|memory", "accuracy: what to compare (default time)"},
-                                     {"--tab", "overview|search|results|accuracy", "window: the tab to show"},
-                                     {"--dark", "", "window: in the dark theme"}}),
+            .operands = {"KIND", "", "The figure, then a scenario's files, or results, or a timeline"},
+            .options = withScenarioOptions(
+                {{"--out", "FILE", "Where to write it: .png, .svg, .pdf or .csv"},
+                 {"--size", "WxH", "In pixels at 96 to the inch; a figure's PNG has twice as many"},
+                 {"--color-by", "kind|pass", "timeline: by operation (default) or by pass"},
+                 {"--stage", "N", "breakdown: the stage (default: the one with most compute)"},
+                 {"--against", "throughput|latency", "tradeoff: the horizontal axis (default throughput)"},
+                 {"--quantity", "time|memory", "accuracy: what to compare (default time)"},
+                 {"--tab", "overview|search|results|accuracy|trace", "window: the tab to show"},
+                 {"--dark", "", "window: in the dark theme"}}),
             .examples = R"(
   shardscope plot timeline --model gpt3-13b --tp 2 --pp 4 --microbatches 8 --color-by pass --out pipeline.pdf
   shardscope plot tradeoff --model llama-3.1-8b --gpus 16 --global-batch 128 --out tradeoff.svg

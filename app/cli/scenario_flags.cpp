@@ -1,60 +1,39 @@
 #include "app/cli/scenario_flags.h"
 
 #include "core/io/presets.h"
+#include "core/io/pricing.h"
+#include "core/scenario/classes.h"
 #include "core/scenario/text.h"
 #include "core/scenario/validity.h"
+#include "core/search/neighbours.h"
 
 #include <fmt/core.h>
 
 namespace shardscope {
 namespace {
 
-constexpr std::string_view settingGroup = "Scenario";
-constexpr std::string_view strategyGroup = "Strategy";
-constexpr std::string_view memoryGroup = "Memory savers";
-
-constexpr auto scenarioOptions = std::to_array<Option>({
-    {"--model", "NAME|FILE|FOLDER", "A preset, a config.json, or a folder of layer profiles", settingGroup},
-    {"--cluster", "NAME|FILE", "A preset or a cluster file (default dgx-h100)", settingGroup},
-    {"--gpus", "N", "Scale the cluster (default dp x tp x pp x cp)", settingGroup},
-    {"--stack", "NAME|FILE", "What the training software does", settingGroup},
-    {"--global-batch", "N", "Samples a step (default dp x micro-batch x pp)", settingGroup},
-    {"--seq", "N", "Tokens a sample (default 4096, or the model's maximum)", settingGroup},
-    {"--hidden", "N", "The width of a profiled model (default 4096)", settingGroup},
-    {"--precision", "fp32|fp16|bf16|fp8", "Default bf16, or fp16 on a device without it", settingGroup},
-    {"--optimizer", "adam|sgd", "Default adam", settingGroup},
-    {"--dp", "N", "Data-parallel degree (default 1, or what --gpus leaves)", strategyGroup},
-    {"--tp", "N", "Tensor-parallel degree (default 1)", strategyGroup},
-    {"--pp", "N", "Pipeline stages (default 1)", strategyGroup},
-    {"--cp", "N", "Context-parallel degree (default 1)", strategyGroup},
-    {"--ep", "N", "Expert-parallel degree, within a stage's GPUs (default 1)", strategyGroup},
-    {"--micro-batch", "N", "Samples in a micro-batch (default 1)", strategyGroup},
-    {"--microbatches", "N", "Micro-batches a step for each replica", strategyGroup},
-    {"--sequence-parallel", "", "Split norms and residuals over the tp GPUs too", strategyGroup},
-    {"--no-sequence-parallel", "", "Switch it off in a scenario file", strategyGroup},
-    {"--cp-method", "ring|all-to-all", "Default ring", strategyGroup},
-    {"--expert-split", "auto|split|whole", "Whether tp also cuts each expert (default auto)", strategyGroup},
-    {"--expert-imbalance", "FACTOR", "The busiest GPU's tokens over the mean (default 1)", strategyGroup},
-    {"--schedule", "NAME", "gpipe, 1f1b (default), interleaved, zb-h1, zb-h2, zb-v, dualpipe or dualpipe-v",
-     strategyGroup},
-    {"--chunks", "N", "Pieces of the model on each stage when interleaved (default 2)", strategyGroup},
-    {"--layers-per-stage", "A,B,...|balanced|even",
-     "For each stage or each chunk; balanced counts the embedding and the head", strategyGroup},
-    {"--zero", "0..3", "ZeRO stage (default 0)", memoryGroup},
-    {"--shard-group", "N", "Hybrid sharding: ZeRO within groups of N replicas (default 0: all)", memoryGroup},
-    {"--recompute", "none|selective|full", "Default none", memoryGroup},
-    {"--recompute-layers", "N", "Recompute in full only N layers of each stage or chunk", memoryGroup},
-    {"--quantize-activations", "BITS", "Store activations at 1 to 16 bits (default 0: as they are)", memoryGroup},
-    {"--offload", "LIST", "To the host: any of activations, optimizer and weights, or none", memoryGroup},
-});
-
 /// A field's flag is its key with hyphens.
+std::string flagOf(const Field& field)
+{
+    std::string flag = field.key == "sequence" ? "--seq" : fmt::format("--{}", field.key);
+    std::ranges::replace(flag, '_', '-');
+    return flag;
+}
+
+std::string flagOf(LayerClass layers)
+{
+    return fmt::format("--{}-parallel", keyOf(layers));
+}
+
+bool hasAny(const Arguments& arguments, std::initializer_list<std::string_view> flags)
+{
+    return std::ranges::any_of(flags, [&](std::string_view flag) { return arguments.has(flag); });
+}
+
 void applyFlags(const Fields& fields, const Arguments& arguments)
 {
     for (const Field& field : fields) {
-        std::string flag = field.key == "sequence" ? "--seq" : fmt::format("--{}", field.key);
-        std::ranges::replace(flag, '_', '-');
-        if (const std::optional<JsonNode> value = arguments.find(flag))
+        if (const std::optional<JsonNode> value = arguments.find(flagOf(field)))
             value->assignTo(field);
     }
 }
@@ -92,6 +71,30 @@ void settleChunks(Strategy& strategy, const Arguments& arguments)
         strategy.schedule = Schedule::Interleaved;
 }
 
+/// A flag that belongs to one mode asks for it.
+void settleMode(Workload& workload, const Arguments& arguments)
+{
+    std::optional<Mode> asked = arguments.has("--mode") ? std::optional(workload.mode) : std::nullopt;
+    for (const Field& field : fieldsOf(workload)) {
+        const bool tunes = field.key.starts_with("freeze_") || field.key == "lora_rank";
+        const std::optional<JsonNode> flag = arguments.find(flagOf(field));
+        if (!flag || (!tunes && field.key != "new_tokens"))
+            continue;
+        const Mode own = tunes ? Mode::Finetune : Mode::Inference;
+        if (asked.value_or(own) != own)
+            flag->fail(fmt::format("the flag is for --mode {}", keyOf(own)), "Leave it out, or use that mode");
+        asked = own;
+    }
+    workload.mode = asked.value_or(workload.mode);
+}
+
+void requireHolds(bool holdsIt, const Input& input, std::string_view flag, std::string_view wanted)
+{
+    if (!holdsIt)
+        throw InputError(input.path, flag, fmt::format("holds {}", describeKind(input.contents)),
+                         fmt::format("Give a {}", wanted));
+}
+
 /// A preset's name, or else a file that must hold such a part.
 template <class Part>
 std::optional<Input> partFrom(const Arguments& arguments, OwnFormat format, Part (*read)(const JsonNode&, Warnings&))
@@ -110,9 +113,8 @@ std::optional<Input> partFrom(const Arguments& arguments, OwnFormat format, Part
         return Input{value, std::move(part), std::move(warnings)};
     }
     Input input = readInput(value);
-    if (!std::holds_alternative<Part>(input.contents))
-        throw InputError(value, name, fmt::format("holds {}", describeKind(input.contents)),
-                         fmt::format("Give a {}", labelOf(format)));
+    requireHolds(holds<Part>(input) || (format == OwnFormat::Cluster && holds<FlatSystem>(input)), input, name,
+                 labelOf(format));
     return input;
 }
 
@@ -128,10 +130,14 @@ public:
         for (const Input& input : inputs)
             take(input);
         takeParts();
+        takeWorkloadDefaults();
+        takeTask();
         applyWorkloadFlags();
         applyStrategyFlags();
         chooseGpuCount();
+        settleClasses();
         chooseBatch();
+        applyPricing();
         for (std::string& caution : cautions(m_scenario))
             m_warnings.push_back(std::move(caution));
         return {std::move(m_scenario), std::move(m_origin), m_fromFile || namesDegree(m_arguments)};
@@ -151,7 +157,15 @@ private:
                            m_model = model;
                            m_origin = input.path;
                        },
-                       [&](const Cluster& cluster) { m_cluster = cluster; },
+                       [&](const Cluster& cluster) {
+                           m_cluster = cluster;
+                           m_isSystem = false;
+                       },
+                       [&](const FlatSystem& system) {
+                           m_cluster = system.cluster;
+                           m_isSystem = true;
+                       },
+                       [&](const Task& task) { m_task = task; },
                        [&](const Stack& stack) { m_stack = stack; },
                        [&](const auto&) {
                            throw InputError(
@@ -171,31 +185,62 @@ private:
             if (part)
                 take(*part);
         }
+        if (const std::optional<JsonNode> path = m_arguments.find("--task")) {
+            const Input task = readInput(path->text());
+            requireHolds(holds<Task>(task), task, "--task", "MAD-Max task");
+            take(task);
+        }
         if (!m_fromFile && !m_model)
             throw InputError({}, {}, "no model is named",
                              "Give a scenario file or --model; `shardscope list models` shows the presets");
         if (m_model)
             m_scenario.model = *m_model;
-        if (m_stack || !m_fromFile)
-            m_scenario.stack = m_stack ? *m_stack : stackPreset(defaultStackName);
+        if (m_stack)
+            m_scenario.stack = *m_stack;
+        else if (m_isSystem || !m_fromFile)
+            m_scenario.stack = m_isSystem ? madMaxStackFor(m_scenario.model) : stackPreset(defaultStackName);
 
         Cluster cluster = m_cluster ? *m_cluster : m_fromFile ? m_scenario.cluster : clusterPreset(defaultClusterName);
         if (m_model && !m_cluster)
             cluster = clusterFor(*m_model, cluster, m_warnings);
-        if (m_fromFile)
+        if (m_fromFile && !m_isSystem)
             scaleTo(cluster, deviceCount(m_scenario.cluster));
         m_scenario.cluster = cluster;
+    }
+
+    void takeWorkloadDefaults()
+    {
+        const Model& model = m_scenario.model;
+        Workload& workload = m_scenario.workload;
+        if (!m_fromFile ||
+            (m_model && (!model.profiles.empty() || model.sequence > 0 || workload.sequence > model.maxSequence)))
+            workload.sequence = defaultSequence(model);
+        if (!m_fromFile || (m_model && model.valueBytes > 0))
+            workload.precision = defaultPrecision(model, m_scenario.cluster);
+    }
+
+    /// From here on the task stands for a scenario file, which the flags override.
+    void takeTask()
+    {
+        if (!m_task)
+            return;
+        // Any other cluster is a kind of node, of which the task says how many.
+        if (!m_isSystem && m_task->devices() <= maxDevices)
+            scaleTo(m_scenario.cluster, static_cast<int>(m_task->devices()));
+        m_scenario = withTask(std::move(m_scenario), *m_task, m_warnings);
+
+        m_origin = m_task->file;
+        m_fromFile = true;
     }
 
     void applyWorkloadFlags()
     {
         Model& model = m_scenario.model;
         const bool profiled = !model.profiles.empty();
-        if (!m_fromFile || (m_model && (profiled || m_scenario.workload.sequence > model.maxSequence)))
-            m_scenario.workload.sequence = defaultSequence(model);
-        if (!m_fromFile)
-            m_scenario.workload.precision = defaultPrecision(m_scenario.cluster);
         applyFlags(fieldsOf(m_scenario.workload), m_arguments);
+        settleMode(m_scenario.workload, m_arguments);
+        if (m_arguments.has("--new-tokens") && m_scenario.workload.newTokens > 0 && !isDecoder(model))
+            throw InputError(m_origin, "--new-tokens", "only a decoder generates tokens", "Leave it out");
 
         const std::optional<int> hidden = m_arguments.count("--hidden", 1, maxHidden);
         if (hidden && !profiled)
@@ -211,6 +256,9 @@ private:
     {
         Strategy& strategy = m_scenario.strategy;
         const Strategy before = strategy;
+        const LayerClass main = mainClassOf(m_scenario.model);
+        if (hasAny(m_arguments, {"--tp", "--cp", "--ep", "--zero"}) && !m_arguments.has(flagOf(main)))
+            releaseMainClass(m_scenario);
         const std::vector<int> split = splitFrom(m_arguments);
         // A file's own stages may be given a number for each of their chunks.
         if (!split.empty() && std::ssize(split) != std::int64_t{strategy.pp} * chunksOf(strategy))
@@ -232,6 +280,36 @@ private:
             throw InputError({}, "--shard-group", "without ZeRO nothing is sharded", "Add --zero 1, 2 or 3");
     }
 
+    /// Where tp is given it must agree with the main class; else it follows.
+    void settleClasses()
+    {
+        Strategy& strategy = m_scenario.strategy;
+        for (const LayerClass layers : allOf<LayerClass>()) {
+            if (hasClass(m_scenario.model, layers))
+                continue;
+            if (const std::optional<JsonNode> flag = m_arguments.find(flagOf(layers)))
+                flag->fail(fmt::format("{} has no {} layers", m_scenario.model.name, keyOf(layers)),
+                           "Leave the flag out");
+            strategy.classes[layers] = {};
+        }
+        const int microBatch = strategy.microBatch;
+        if (!hasAny(m_arguments, {"--tp", "--cp", "--ep", "--zero"}) && (m_fromFile || !m_arguments.has("--dp")))
+            settleDegrees(m_scenario);
+        if (m_arguments.has("--micro-batch"))
+            strategy.microBatch = microBatch;
+    }
+
+    void applyPricing()
+    {
+        const std::optional<JsonNode> flag = m_arguments.find("--costs");
+        if (!flag)
+            return;
+        const auto pricing = static_cast<Pricing>(flag->choice(enumNames<Pricing>));
+        if (m_stack && pricingOf(*m_stack) != pricing)
+            flag->fail(fmt::format("the {} stack has other costs", m_stack->name), "Leave out one of the two flags");
+        m_scenario = withPricing(std::move(m_scenario), pricing);
+    }
+
     void chooseGpuCount()
     {
         Strategy& strategy = m_scenario.strategy;
@@ -243,15 +321,15 @@ private:
         // A search keeps the GPUs of its file, or one node of its cluster, where no flag says how many.
         const bool keepsCount =
             m_scope == Scope::Grid ? m_fromFile || !namesDegree(m_arguments) : m_fromFile && !namesDegree(m_arguments);
-        if (!gpus && (keepsCount || cluster.groups.size() > 1))
+        if (!gpus && (keepsCount || (m_isSystem && !m_arguments.has("--dp")) || cluster.groups.size() > 1))
             gpus = deviceCount(cluster);
 
         if (!gpus && devicesNeeded(strategy) > maxDevices)
             throw InputError({}, describeDegrees(strategy),
                              fmt::format("needs more than the limit of {} GPUs", maxDevices), "Lower a degree");
         const std::int64_t replicaGpus = std::int64_t{strategy.tp} * strategy.pp * strategy.cp;
-        const bool dpIsOpen =
-            !m_arguments.has("--dp") && (!m_fromFile || m_arguments.has("--gpus") || namesDegree(m_arguments));
+        const bool dpIsOpen = !m_arguments.has("--dp") &&
+                              (!m_fromFile || m_isSystem || m_arguments.has("--gpus") || namesDegree(m_arguments));
         if (gpus && dpIsOpen && *gpus % replicaGpus == 0)
             strategy.dp = static_cast<int>(*gpus / replicaGpus);
         scaleTo(cluster, gpus ? *gpus : static_cast<int>(devicesNeeded(strategy)));
@@ -276,6 +354,9 @@ private:
                                  "Lower one of them");
             globalBatch = static_cast<int>(samples);
         }
+        // A task states no micro-batch, and a recommender's samples are far too small to go one by one.
+        if (!count && !sizeIsGiven && (m_task || (!m_fromFile && hasTables(m_scenario.model))))
+            chooseLargeMicroBatch(m_scenario);
         if (!count)
             return;
         const std::int64_t parts = std::int64_t{strategy.dp} * *count;
@@ -300,15 +381,11 @@ private:
     std::optional<Model> m_model;
     std::optional<Cluster> m_cluster;
     std::optional<Stack> m_stack;
+    std::optional<Task> m_task;
+    bool m_isSystem = false; ///< the cluster has a GPU count and a stack of its own
 };
 
 } // namespace
-
-std::vector<Option> withScenarioOptions(std::vector<Option> options)
-{
-    options.insert(options.end(), scenarioOptions.begin(), scenarioOptions.end());
-    return options;
-}
 
 NamedScenario scenarioFrom(std::span<const Input> inputs, const Arguments& arguments, Scope scope, Warnings& warnings)
 {
@@ -331,15 +408,9 @@ std::optional<Stack> stackFrom(const Arguments& arguments, Warnings& warnings)
     return std::get<Stack>(input->contents);
 }
 
-bool namesScenario(const Arguments& arguments)
-{
-    return std::ranges::any_of(scenarioOptions, [&](const Option& option) { return arguments.has(option.flag); });
-}
-
 bool namesDegree(const Arguments& arguments)
 {
-    return !splitFrom(arguments).empty() || std::ranges::any_of(std::array{"--dp", "--tp", "--pp", "--cp"},
-                                                                [&](const char* flag) { return arguments.has(flag); });
+    return !splitFrom(arguments).empty() || hasAny(arguments, {"--dp", "--tp", "--pp", "--cp"});
 }
 
 std::vector<int> splitFrom(const Arguments& arguments)

@@ -22,7 +22,10 @@ std::string runsTable(const RunTable& table, std::span<const std::size_t> order,
 {
     using enum RunColumn;
     std::vector columns{Style, StepTime, Throughput, Mfu, Memory};
-    for (const auto& [column, isShown] : {std::pair(Days, table.budget.tokens > 0),
+    const bool generates = !order.empty() && numberAt(table.runs[order.front()], PerToken).has_value();
+    for (const auto& [column, isShown] : {std::pair(FirstToken, generates),
+                                          {PerToken, generates},
+                                          std::pair(Days, table.budget.tokens > 0),
                                           {Cost, table.budget.pricePerGpuHour > 0},
                                           {Gpus, settingsDiffer},
                                           {Batch, settingsDiffer}}) {

@@ -26,8 +26,11 @@ std::string barsTable(const Breakdown& bars)
 
 std::string memoryTable(const Result& result)
 {
+    std::vector<MemoryUse> uses;
+    std::ranges::copy_if(allOf<MemoryUse>(), std::back_inserter(uses),
+                         [&](MemoryUse use) { return use != MemoryUse::KvCache || result.plan.newTokens > 0; });
     std::vector<TextRow> rows{{"Stage", "Layers"}};
-    for (const MemoryUse use : allOf<MemoryUse>())
+    for (const MemoryUse use : uses)
         rows.front().emplace_back(labelOf(use));
     rows.front().emplace_back("Peak GiB");
     const bool offloads = result.plan.offload.any();
@@ -35,7 +38,7 @@ std::string memoryTable(const Result& result)
         rows.front().emplace_back("On the host");
     for (const StageSummary& stage : result.stages) {
         TextRow row{std::to_string(rows.size() - 1), std::to_string(stage.layers)};
-        for (const MemoryUse use : allOf<MemoryUse>())
+        for (const MemoryUse use : uses)
             row.push_back(fmt::format("{:.2f}", toGiB(stage.memory[use])));
         row.push_back(fmt::format("{:.2f}", toGiB(stage.memory.total())));
         if (offloads)
@@ -45,28 +48,45 @@ std::string memoryTable(const Result& result)
     return alignColumns(rows, 1);
 }
 
-std::string report(const Result& result)
+std::string describeThroughput(const Result& result)
+{
+    const int newTokens = result.plan.newTokens;
+    const std::string samples = formatCompact(result.samplesPerS()) + " samples/s";
+    if (newTokens > 1)
+        return fmt::format("{} new tokens/s, {}", formatCompact(newTokens * result.samplesPerS()), samples);
+    return countsTokens(result.scenario) ? fmt::format("{} tokens/s, {}", formatCompact(result.tokensPerS()), samples)
+                                         : samples;
+}
+
+std::string headlineOf(const Result& result)
 {
     const Scenario& scenario = result.scenario;
-
-    const Breakdown bars = breakdownOf(result, busiestStage(result));
+    const Workload& workload = scenario.workload;
     const StageSummary& tightest = result.stages[result.tightestStage()];
-    const std::string headline = alignColumns(
-        {{"Setting",
-          fmt::format("{} ({})", describeSetting(scenario), formatCount(parameterCount(scenario.model), "parameter"))},
-         {"Workload", fmt::format("global batch {}, sequence {}, {}", scenario.workload.globalBatch,
-                                  scenario.workload.sequence, keyOf(scenario.workload.precision))},
-         {"Strategy", describeInFull(result)},
-         {"Step time", formatDuration(result.stepTime())},
-         {"Throughput", fmt::format("{} tokens/s, {} samples/s", formatCompact(result.tokensPerS()),
-                                    formatCompact(result.samplesPerS()))},
-         {"MFU",
-          formatPercent(result.mfu()) + (scenario.workload.precision == Precision::Fp8 ? " of the fp8 peak" : "")},
-         {"Memory",
-          fmt::format("{} of {}", formatBytes(tightest.memory.total()), formatBytes(tightest.capacityBytes))}},
-        2);
-    const std::string unchecked = describeUnchecked(scenario);
-    return fmt::format("{}\n{}\n{}\n{}\n{}", headline, verdictOn(result, bars),
+    const std::string mode = describeMode(scenario.model, workload);
+    std::vector<TextRow> rows{
+        {"Setting",
+         fmt::format("{} ({})", describeSetting(scenario), formatCount(parameterCount(scenario.model), "parameter"))},
+        {"Workload", fmt::format("{}global batch {}, sequence {}, {}", mode.empty() ? mode : mode + ", ",
+                                 workload.globalBatch, workload.sequence, keyOf(workload.precision))},
+        {"Strategy", describeInFull(result)},
+        {"Step time", formatDuration(result.stepTime())}};
+    if (result.plan.newTokens > 0)
+        rows.insert(rows.end(), {{"First token", formatDuration(result.totals.tokens.first)},
+                                 {"Per token", formatDuration(result.totals.tokens.each)}});
+    rows.insert(rows.end(), {{"Throughput", describeThroughput(result)},
+                             {"MFU", formatPercent(result.mfu()) +
+                                         (workload.precision == Precision::Fp8 ? " of the fp8 peak" : "")},
+                             {"Memory", fmt::format("{} of {}", formatBytes(tightest.memory.total()),
+                                                    formatBytes(tightest.capacityBytes))}});
+    return alignColumns(rows, 2);
+}
+
+std::string report(const Result& result)
+{
+    const Breakdown bars = breakdownOf(result, busiestStage(result));
+    const std::string unchecked = describeUnchecked(result.scenario);
+    return fmt::format("{}\n{}\n{}\n{}\n{}", headlineOf(result), verdictOn(result, bars),
                        unchecked.empty() ? "" : unchecked + '\n', barsTable(bars), memoryTable(result));
 }
 
@@ -92,7 +112,10 @@ Command simulateCommand()
                                             {"--trace", "OUT.json", "Write a Chrome trace, which Perfetto opens"}}),
             .examples = R"(
   shardscope simulate --model llama-3.1-8b --dp 4 --tp 2 --pp 2 --global-batch 128 --seq 8192 --save plan.json
-  shardscope simulate plan.json --recompute full --json)",
+  shardscope simulate plan.json --recompute full --json
+  shardscope simulate --model dlrm-a --gpus 128 --global-batch 65536 --embedding-parallel mp --mlp-parallel fsdp
+  shardscope simulate --model llama-3.1-70b --tp 8 --global-batch 16 --micro-batch 16 --new-tokens 256
+  shardscope simulate --model M.json --cluster S.json --task T.json --costs detailed)",
             .run = run};
 }
 

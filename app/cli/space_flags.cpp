@@ -55,6 +55,10 @@ std::vector<Option> withSearchHelp(std::vector<Option> options)
         {"--recompute-layers", "VALUES", "Layers of each chunk to recompute in full (default 0: as --recompute says)"},
         {"--quantize-activations", "VALUES", "Bits; 0 leaves activations as they are (default 0,8)"},
         {"--offload", "LIST", "Choices parted by /, such as none/optimizer/optimizer,activations"},
+        {"--embedding-parallel", "LIST",
+         "Such as mp,mp+ddp, or any (default: all where classes are searched, else auto)"},
+        {"--mlp-parallel", "LIST", "The same for dense layers"},
+        {"--transformer-parallel", "LIST", "The same for transformer layers"},
     });
     for (Option& option : options) {
         if (const auto* own = std::ranges::find(rewritten, option.flag, &Option::flag); own != rewritten.end())

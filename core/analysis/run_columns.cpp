@@ -19,6 +19,12 @@ std::optional<double> given(bool isKnown, double value)
     return isKnown ? std::optional(value) : std::nullopt;
 }
 
+std::optional<double> tokenMilliseconds(const Run& run, float RunDetails::* seconds)
+{
+    const double value = run.details ? (*run.details).*seconds : 0;
+    return given(value > 0, 1e3 * value);
+}
+
 template <class Enum>
 double indexAsNumber(Enum value)
 {
@@ -31,6 +37,9 @@ std::optional<double> optionAt(const Run& run, const Strategy& options, RunColum
     switch (column) {
     case RunColumn::Cp: return options.cp;
     case RunColumn::Ep: return options.ep;
+    case RunColumn::Embedding: return indexOf(options.classes[LayerClass::Embedding]);
+    case RunColumn::Mlp: return indexOf(options.classes[LayerClass::Mlp]);
+    case RunColumn::Transformer: return indexOf(options.classes[LayerClass::Transformer]);
     case RunColumn::Schedule: return indexAsNumber(options.schedule);
     case RunColumn::Chunks: return chunksOf(withDegree(options, Degree::Pipeline, run.pp));
     case RunColumn::SequenceParallel: return options.sequenceParallel && run.tp > 1 ? 1 : 0;
@@ -52,6 +61,9 @@ std::optional<double> idleValueOf(RunColumn column)
     case RunColumn::Cp:
     case RunColumn::Ep:
     case RunColumn::Chunks: return 1;
+    case RunColumn::Embedding:
+    case RunColumn::Mlp:
+    case RunColumn::Transformer: return 0;
     default: return given(column > RunColumn::Chunks && column != RunColumn::ContextMethod, 0);
     }
 }
@@ -68,6 +80,9 @@ std::span<const EnumName> choicesOf(RunColumn column)
     case RunColumn::ContextMethod: return enumNames<ContextMethod>;
     case RunColumn::Recompute: return enumNames<Recompute>;
     case RunColumn::Offload: return offloadNames;
+    case RunColumn::Embedding:
+    case RunColumn::Mlp:
+    case RunColumn::Transformer: return classStrategyNames;
     default: return {};
     }
 }
@@ -86,6 +101,8 @@ std::optional<double> numberAt(const Run& run, RunColumn column, const Budget& b
     switch (column) {
     case RunColumn::Model: return std::nullopt;
     case RunColumn::StepTime: return scaled(run.stepSeconds, 1e3);
+    case RunColumn::FirstToken: return tokenMilliseconds(run, &RunDetails::firstTokenSeconds);
+    case RunColumn::PerToken: return tokenMilliseconds(run, &RunDetails::tokenSeconds);
     case RunColumn::Throughput: return run.samplesPerS;
     case RunColumn::TokenRate: return tokensPerS;
     case RunColumn::Memory: return scaled(run.peakMemoryBytes, 1 / bytesPerGiB);

@@ -50,7 +50,10 @@ Run runOf(const Scenario& scenario, const Totals& totals, double headroom)
             .details = RunDetails{.sequence = scenario.workload.sequence,
                                   .options = optionsOf(strategy),
                                   .mfu = totals.mfu,
-                                  .fits = totals.fits(headroom)}};
+                                  .fits = totals.fits(headroom),
+                                  .countsTokens = countsTokens(scenario),
+                                  .firstTokenSeconds = static_cast<float>(toSeconds(totals.tokens.first)),
+                                  .tokenSeconds = static_cast<float>(toSeconds(totals.tokens.each))}};
 }
 
 Run runOf(const Result& result)
@@ -64,6 +67,7 @@ Scenario withRun(Scenario scenario, const Run& run)
     strategy = withDegrees(run.details ? run.details->options : strategy, run);
     if (!run.details) {
         strategy.cp = 1;
+        strategy.classes = {};
         strategy.layersPerStage.clear();
     }
     if (run.globalBatch > 0)

@@ -30,6 +30,9 @@ struct RunDetails {
     Strategy options; ///< all but dp, tp, pp and the micro-batch
     double mfu = 0;
     bool fits = true;
+    bool countsTokens = true;    ///< its throughput is best told in tokens
+    float firstTokenSeconds = 0; ///< 0 where no tokens are generated
+    float tokenSeconds = 0;
 
     bool operator==(const RunDetails&) const = default;
 };
@@ -71,6 +74,7 @@ struct Platform {
     std::string cluster;
     std::string stack;
     std::string precision;
+    std::string mode;
 
     bool operator==(const Platform&) const = default;
 };

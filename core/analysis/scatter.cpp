@@ -18,7 +18,7 @@ ScatterAxes axesFor(const RunTable& table, Objective objective)
                                    [&](const Run& run) { return numberAt(run, column, table.budget).has_value(); });
     };
     const bool countsTokens =
-        std::ranges::all_of(runs, [](const Run& run) { return run.details && run.details->sequence > 1; });
+        std::ranges::all_of(runs, [](const Run& run) { return run.details && run.details->countsTokens; });
     const RunColumn speed = countsTokens ? RunColumn::TokenRate : RunColumn::Throughput;
     const RunColumn wanted = columnOf(objective, table.budget);
     const bool isOwnAxis = wanted != RunColumn::Throughput && wanted != RunColumn::Memory && anyHas(wanted);

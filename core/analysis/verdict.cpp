@@ -17,7 +17,8 @@ std::string memoryVerdict(const Result& result)
     const MemoryUse largest = stage.memory.largest();
     return fmt::format("Does not fit: stage {} needs {}, which is {} too much; the largest part is {} ({}).", index,
                        formatBytes(stage.memory.total()), formatBytes(stage.overshootBytes()),
-                       lowercase(labelOf(largest)), formatBytes(stage.memory[largest]));
+                       largest == MemoryUse::KvCache ? "the KV cache" : lowercase(labelOf(largest)),
+                       formatBytes(stage.memory[largest]));
 }
 
 /// Where a stage's compute waited, over a whole step.
@@ -27,9 +28,23 @@ struct Waits {
     Duration forExperts{};
     Duration forHost{}; ///< to issue kernels
     Duration forHostUpdate{};
+    Duration lookupTraffic{}; ///< all of it, hidden or not
+    Duration decoding{};
 
     Duration inLayers() const { return forTensor + forContext + forExperts; }
 };
+
+/// No other all-to-all runs beside whole layers.
+Duration lookupTrafficOf(const Pass& pass)
+{
+    Duration time{};
+    for (const Queue queue : {Queue::Tables, Queue::Data}) {
+        for (const QueuedTransfer& transfer : pass.transfers[queue])
+            time += queue == Queue::Tables || transfer.operation.kind == Kind::AllToAll ? transfer.time.length()
+                                                                                        : Duration::zero();
+    }
+    return time;
+}
 
 /// A layer's wait for its own transfers is put down to the groups in proportion to their traffic.
 Waits waitsOf(const Result& result, int stage)
@@ -39,6 +54,8 @@ Waits waitsOf(const Result& result, int stage)
     const Strategy& strategy = result.scenario.strategy;
     Waits waits;
     for (std::size_t pass = 0; pass < passes.size(); ++pass) {
+        waits.lookupTraffic += runs[pass] * lookupTrafficOf(passes[pass]);
+        waits.decoding += passes[pass].kind == PassKind::Decode ? runs[pass] * passes[pass].length : Duration::zero();
         for (const PlacedLayer& layer : passes[pass].layers) {
             const TimedOperations& timed = *layer.operations;
             const Duration wait = runs[pass] * (timed.length - computeTime(timed.busy));
@@ -47,7 +64,7 @@ Waits waitsOf(const Result& result, int stage)
                 return fromSeconds(toSeconds(wait) * toSeconds(timed.busy[kind]) / std::max(toSeconds(traffic), 1e-9));
             };
             waits.forContext += shareOf(Kind::SendRecv);
-            (strategy.ep > 1 ? waits.forExperts : waits.forContext) += shareOf(Kind::AllToAll);
+            (strategy.ep > 1 || strategy.cp == 1 ? waits.forExperts : waits.forContext) += shareOf(Kind::AllToAll);
             waits.forTensor += wait - shareOf(Kind::SendRecv) - shareOf(Kind::AllToAll);
             waits.forHost += runs[pass] * timed.hostGap;
             if (timed.operations.size() == 1 &&
@@ -58,14 +75,25 @@ Waits waitsOf(const Result& result, int stage)
     return waits;
 }
 
-/// Splits exposed time by its cause. Outside the layers, copies and then sends are exposed at most in full; the rest
-/// is data-parallel traffic.
+std::string describeDataTraffic(const Result& result, const StagePlan& stage)
+{
+    const bool gathers = std::ranges::any_of(
+        allOf<ParameterClass>(), [&](ParameterClass of) { return stage.replicas[of].zero == Zero::Weights; });
+    if (!gathers)
+        return "data-parallel traffic";
+    return fmt::format("{}'s gathers{}", result.scenario.strategy.zero == Zero::Weights ? "ZeRO-3" : "fsdp",
+                       result.plan.isForwardOnly ? "" : " and gradient traffic");
+}
+
+/// Splits exposed time by its cause. Outside the layers, the embedding's traffic, copies and then sends are exposed at
+/// most in full; the rest is data-parallel traffic.
 std::string mainExposedTraffic(const Result& result, const Breakdown& bars, const Waits& waits)
 {
     const StagePlan& stage = result.plan.stages[bars.stage];
     const Duration outside = bars.overlapped[Kind::ExposedComm] - waits.inLayers();
-    const Duration copies = std::min(outside, bars.serialized[Kind::HostCopy]);
-    const Duration rest = outside - copies;
+    const Duration lookups = std::min(outside, waits.lookupTraffic);
+    const Duration copies = std::min(outside - lookups, bars.serialized[Kind::HostCopy]);
+    const Duration rest = outside - lookups - copies;
     const Duration sends = result.plan.stages.size() == 1 ? Duration::zero()
                            : stage.replicas[ParameterClass::Common].count() > 1
                                ? std::min(rest, bars.serialized[Kind::SendRecv])
@@ -80,9 +108,9 @@ std::string mainExposedTraffic(const Result& result, const Breakdown& bars, cons
               layout.tensorGroup)},
         {waits.forContext, over("context-parallel exchanges", layout.contextGroup)},
         {waits.forExperts, over("the experts' all-to-alls", layout.expertGroup)},
+        {lookups, "the embedding's traffic"},
         {copies, "copies to and from the host"},
-        {rest - sends,
-         result.plan.zero == Zero::Weights ? "ZeRO-3's gathers and gradient traffic" : "data-parallel traffic"},
+        {rest - sends, describeDataTraffic(result, stage)},
         {sends, "transfers between pipeline stages"},
     };
     return std::ranges::max_element(causes, {}, [](const auto& cause) { return cause.first; })->second;
@@ -124,7 +152,16 @@ std::string timeVerdict(const Result& result, const Breakdown& bars)
         return fmt::format("Limited by communication: compute waits for {} of the step, mostly for {}.",
                            formatPercent(exposed), mainExposedTraffic(result, bars, waits));
     }
-    const bool recomputes = result.plan.recompute == Recompute::Full;
+    if (shareOf(waits.decoding) > 0.5) {
+        return fmt::format(
+            "Limited by decoding, for {} of the step: each new token reads the weights and the KV cache again.",
+            formatPercent(shareOf(waits.decoding)));
+    }
+    if (bars.overlapped.largest() == Kind::Embedding) {
+        return fmt::format("Limited by memory bandwidth: embedding lookups take {} of the step.",
+                           formatPercent(shareOf(bars.overlapped[Kind::Embedding])));
+    }
+    const bool recomputes = result.plan.recompute == Recompute::Full && result.scenario.workload.mode == Mode::Train;
     return fmt::format("Limited by compute: the GPUs work for {} of the step{}.",
                        formatPercent(average - shareOf(waits.forHost + waits.forHostUpdate)),
                        recomputes ? ", about a quarter of that recomputing" : "");

@@ -22,7 +22,7 @@ public:
     Duration duration(const Work& work) const { return fromSeconds(seconds(work)); }
 };
 
-/// The profile table where the model has one, else the roofline. It refers to `scenario`, which must be valid.
+/// The profile table where the model has one, else as the stack says. It refers to `scenario`, which must be valid.
 std::unique_ptr<CostModel> costModelFor(const Scenario& scenario, const Layout& layout);
 
 } // namespace shardscope

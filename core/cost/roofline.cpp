@@ -37,13 +37,6 @@ double withLastWave(double tiles, const Device& device)
 
 } // namespace
 
-double peakFlopsPerS(const Device& device, Precision precision)
-{
-    if (precision == Precision::Fp8)
-        return device.fp8FlopsPerS;
-    return precision == Precision::Fp32 ? device.fp32FlopsPerS : device.fp16FlopsPerS;
-}
-
 double Roofline::seconds(const Work& work) const
 {
     return std::visit(
@@ -81,8 +74,8 @@ double Roofline::matmulSeconds(const Matmul& product) const
     const double bestFlopsPerS = product.fp8 ? device.sustainedClock * device.fp8FlopsPerS * device.fp8Efficiency
                                              : sustainedFlopsPerS() * device.matmulEfficiency;
     const double usefulTiles = product.batch * product.rows * product.columns / (tileSide * tileSide);
-    const double paidTiles =
-        withLastWave(product.batch * paddedTiles(product.rows) * paddedTiles(product.columns), device);
+    const double tiles = product.batch * paddedTiles(product.rows) * paddedTiles(product.columns);
+    const double paidTiles = product.splitsDepth ? tiles : withLastWave(tiles, device);
     // The fixed cost of a tile takes as long in fp8, where each step of the loop takes half the time.
     const double overheadDepth = device.tileOverheadDepth * (product.fp8 ? 2 : 1);
     const double filled = usefulTiles / paidTiles * product.depth / (product.depth + overheadDepth);

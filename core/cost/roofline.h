@@ -4,8 +4,6 @@
 
 namespace shardscope {
 
-double peakFlopsPerS(const Device& device, Precision precision);
-
 /// A kernel takes its launch plus the longer of its arithmetic and its memory traffic.
 class Roofline final : public CostModel {
 public:

@@ -59,7 +59,8 @@ struct Matmul {
     double depth = 1;
     double batch = 1;
     bool fp8 = false;
-    double extraBytes = 0; ///< moved besides the operands and the result
+    double extraBytes = 0;    ///< moved besides the operands and the result
+    bool splitsDepth = false; ///< the kernel divides its inner loop too, so few tiles still fill the device
 };
 
 constexpr double flopsOf(const Matmul& product)

@@ -16,17 +16,23 @@ struct StageTimes {
 
 StageTimes timesOn(const Scenario& scenario, const Plan& plan, int stage, LayerCache& cache)
 {
-    const auto timeOf = [&](std::span<const Block> blocks, bool isLayer) {
+    const auto timeOf = [&](std::span<const Block> blocks, bool isLayer, Learning learning) {
         if (blocks.empty())
             return Duration::zero();
-        const TimedLayer& layer = cache.layer(blocks, contextOf(plan, stage, blocks, isLayer));
+        const TimedLayer& layer = cache.layer(blocks, contextOf(plan, stage, blocks, isLayer, learning));
         return layer.forward->length + layer.backward->length;
     };
-    StageTimes times{.input = timeOf(scenario.model.input, false), .output = timeOf(scenario.model.output, false)};
+    const Tuning& tuning = plan.tuning;
+    StageTimes times{.input = timeOf(scenario.model.input, false, tuning.ofInput()),
+                     .output = timeOf(scenario.model.output, false, tuning.ofOutput())};
+    int number = 0;
     for (const LayerGroup& group : scenario.model.layers) {
-        const Duration each = timeOf(group.blocks, true);
-        for (int layer = 0; layer < group.repeat; ++layer)
+        Duration each{};
+        for (int layer = 0; layer < group.repeat; ++layer, ++number) {
+            if (layer == 0 || !tuning.isUniform())
+                each = timeOf(group.blocks, true, tuning.ofLayer(number, group.blocks.front()));
             times.beforeLayer.push_back(withinLimit(times.beforeLayer.back() + each));
+        }
     }
     return times;
 }

@@ -63,7 +63,7 @@ int busiestStage(const Result& result)
 
 Breakdown breakdownOf(const Result& result, int stage)
 {
-    Breakdown bars{.stage = stage, .serialized = passTimes(result, stage), .overlapped = {}};
+    KindTimes busy = passTimes(result, stage);
 
     // From the start of a pass to the end of its last transfer, the device is computing or communicating.
     std::vector<Interval> active;
@@ -74,9 +74,17 @@ Breakdown breakdownOf(const Result& result, int stage)
             continue;
         for (const SendRun& transfer : channel.transfers) {
             active.push_back(transfer.time);
-            bars.serialized[Kind::SendRecv] += transfer.time.length();
+            busy[Kind::SendRecv] += transfer.time.length();
         }
     }
+    Breakdown bars = breakdownOf(busy, std::move(active), result.stepTime());
+    bars.stage = stage;
+    return bars;
+}
+
+Breakdown breakdownOf(const KindTimes& busy, std::vector<Interval> active, Duration length)
+{
+    Breakdown bars{.stage = 0, .serialized = busy, .overlapped = {}};
     const Duration activeTime = unionLength(std::move(active));
 
     for (const Kind kind : allOf<Kind>()) {
@@ -84,7 +92,7 @@ Breakdown breakdownOf(const Result& result, int stage)
             bars.overlapped[kind] = bars.serialized[kind];
     }
     bars.overlapped[Kind::ExposedComm] = activeTime - computeTime(bars.serialized);
-    bars.overlapped[Kind::Bubble] = result.stepTime() - activeTime;
+    bars.overlapped[Kind::Bubble] = length - activeTime;
     bars.serialized[Kind::Bubble] = bars.overlapped[Kind::Bubble];
     return bars;
 }

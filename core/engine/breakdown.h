@@ -23,4 +23,7 @@ int busiestStage(const Result& result);
 /// Idle compute is exposed communication while one of the device's own transfers runs, and bubble otherwise.
 Breakdown breakdownOf(const Result& result, int stage);
 
+/// `active` covers the time in which the device computes or communicates.
+Breakdown breakdownOf(const KindTimes& busy, std::vector<Interval> active, Duration length);
+
 } // namespace shardscope

@@ -1,5 +1,8 @@
 #include "core/engine/layer_builder.h"
 
+#include <cmath>
+#include <utility>
+
 namespace shardscope {
 namespace {
 
@@ -38,24 +41,37 @@ Steps halfOf(Steps backward, bool weightHalf)
     return backward;
 }
 
+double tokensOf(const Scenario& scenario, const LayerContext& context, bool perSample)
+{
+    const Layout& layout = context.layout;
+    const double samples = static_cast<double>(layout.microBatch) / layout.tableGroup.ranks;
+    return perSample || context.decodes ? samples : samples * scenario.workload.sequence / layout.contextGroup.ranks;
+}
+
 } // namespace
+
+double embeddingValueBytes(const Scenario& scenario)
+{
+    const int stated = scenario.model.embeddingValueBytes;
+    return stated > 0 ? stated : bytesPerElement(scenario.workload.precision);
+}
 
 StateBytes stateBytesPerParameter(const Scenario& scenario)
 {
     const Stack& stack = scenario.stack;
     const double element = bytesPerElement(scenario.workload.precision);
-    const double gradient = stack.fp32Gradients ? fp32Bytes : element;
+    const double gradient = stack.fp32Gradients ? std::max(fp32Bytes, element) : element;
     const double masterCopy = element < fp32Bytes ? fp32Bytes : 0;
     const double gradientCopy = gradient < fp32Bytes && stack.optimizerCopiesGradients ? fp32Bytes : 0;
-    const double moments = scenario.workload.optimizer == Optimizer::Adam ? 2 * fp32Bytes : 0;
+    const double moments = scenario.workload.optimizer == Optimizer::Adam ? 2 * std::max(fp32Bytes, element) : 0;
     return {.weights = element, .gradients = gradient, .optimizer = masterCopy + gradientCopy + moments};
 }
 
-LayerBuilder::LayerBuilder(const Scenario& scenario, const LayerContext& context)
+LayerBuilder::LayerBuilder(const Scenario& scenario, const LayerContext& context, const Widths& output)
     : m_scenario(scenario),
       m_context(context),
-      m_tokens(static_cast<double>(context.layout.microBatch) * scenario.workload.sequence /
-               context.layout.contextGroup.ranks),
+      m_tokens(tokensOf(scenario, context, output.perSample)),
+      m_width(output.outputs),
       m_elementBytes(bytesPerElement(scenario.workload.precision))
 {
     constexpr std::size_t usualSteps = 32;
@@ -63,20 +79,33 @@ LayerBuilder::LayerBuilder(const Scenario& scenario, const LayerContext& context
     m_backwardReversed.reserve(usualSteps);
 }
 
+double LayerBuilder::partOf(double count, double ranks) const
+{
+    return m_scenario.stack.fractionalShards ? count / ranks : std::ceil(count / ranks);
+}
+
 void LayerBuilder::linear(const Linear& product)
 {
     const double rows = product.rows > 0 ? product.rows : m_tokens;
-    const bool fp8 = usesFp8() && product.mayUseFp8;
+    const bool fp8 = usesFp8() && product.isBulk;
     const bool gathers = product.split == Split::Columns && m_context.layout.sequenceParallel;
     const double inputValues =
         product.matrices * rows * product.inputs / (gathers && !m_scenario.stack.keepsGatheredInputs ? tp() : 1);
-    keep(inputValues * (fp8 ? 1 : m_elementBytes), product.inputMadeBy);
+    const bool adapts = m_context.learning == Learning::Adapted && product.isBulk;
+    // Only a weight gradient needs the input.
+    if (const double inputBytes = inputValues * (fp8 ? 1 : m_elementBytes); trainsWeights() || adapts)
+        keep(inputBytes, product.inputMadeBy);
+    else
+        use(inputBytes);
+    if (adapts)
+        addAdapter(product, rows);
     if (fp8) {
         addForward({{"Cast to fp8", Kind::OtherCompute, Role::Forward,
                      MemoryBound{castBytes(m_scenario.stack) * inputValues}}});
-        // The cast weights and their transpose are kept through the step, beside the 16-bit ones.
-
-        m_program.state[product.weights].weights += 2 * product.matrices * product.inputs * product.outputs;
+        // Training keeps the cast weights and their transpose beside the 16-bit ones; inference only the cast ones.
+        const double moreBytesEach = infers() ? 1 - m_elementBytes : 2;
+        m_program.state[ownerOf(product.weights)].weights +=
+            moreBytesEach * product.matrices * product.inputs * product.outputs;
     }
 
     // The input is cast before it is gathered.
@@ -89,18 +118,44 @@ void LayerBuilder::linear(const Linear& product)
     addBackward(backwardOf(product, rows));
 }
 
+/// Two thin products beside the frozen one, each with both of its gradients (Hu et al., arXiv 2106.09685).
+void LayerBuilder::addAdapter(const Linear& product, double rows)
+{
+    const double rank = m_scenario.workload.loraRank;
+    const double narrow = rank * product.branches;
+    const double count = product.matrices * (narrow * product.inputs + rank * product.outputs);
+    addState(count, product.weights, stateBytesPerParameter(m_scenario), true);
+    m_flops.adapters += 2 * rows * count;
+    keep(product.matrices * rows * narrow * m_elementBytes, Redo::Product);
+
+    // The wide results are added to those of the frozen product, which reads them once more.
+    const auto step = [&](Role role, Matmul shape, bool isAdded = false) {
+        shape.batch = product.matrices;
+        shape.splitsDepth = true;
+        shape.extraBytes = isAdded ? shape.batch * shape.rows * shape.columns * m_elementBytes : 0;
+        return Step{{"LoRA adapter", Kind::Gemm, role, shape}, Redo::Product};
+    };
+    addForward(step(Role::Forward, {rows, narrow, product.inputs}));
+    addForward(step(Role::Forward, {rows, product.outputs, rank}, true));
+    m_backwardReversed.insert(m_backwardReversed.end(),
+                              {step(Role::WeightGradient, {product.inputs, narrow, rows}),
+                               step(Role::InputGradient, {rows, product.inputs, narrow}, true),
+                               step(Role::WeightGradient, {rank, product.outputs, rows}),
+                               step(Role::InputGradient, {rows, rank, product.outputs})});
+}
+
 Steps LayerBuilder::backwardOf(const Linear& product, double rows) const
 {
     const Stack& stack = m_scenario.stack;
     const bool sequenceParallel = m_context.layout.sequenceParallel;
     const auto besideOtherHalf = [&](Step step) {
-        step.kernelsBeside = stack.overlapTensorBackward ? 1 : 0;
+        step.kernelsBeside = stack.overlapTensorBackward && trainsWeights() ? 1 : 0;
         step.besideOtherHalf = true;
         return step;
     };
 
     Steps steps;
-    if (usesFp8() && product.mayUseFp8) {
+    if (usesFp8() && product.isBulk) {
         steps.push_back({{"Cast to fp8", Kind::OtherCompute, Role::Backward,
                           MemoryBound{castBytes(stack) * product.matrices * rows * product.outputs}}});
     }
@@ -133,8 +188,10 @@ Steps LayerBuilder::backwardOf(const Linear& product, double rows) const
 
 Step LayerBuilder::productStep(const Linear& product, Role role, Matmul shape) const
 {
-    shape.batch = product.matrices;
-    shape.fp8 = usesFp8() && product.mayUseFp8;
+    shape.batch = product.matrices * product.busyShare;
+    shape.rows /= product.busyShare;
+    shape.splitsDepth = m_context.decodes;
+    shape.fp8 = usesFp8() && product.isBulk;
     Step step{{product.name, Kind::Gemm, role, shape}, Redo::Product};
     step.operation.hostSeconds = (product.matrices - 1) * m_scenario.stack.hostSecondsPerExpert;
     return step;
@@ -201,23 +258,43 @@ void LayerBuilder::addForward(const Step& step)
 
 void LayerBuilder::addBackward(const Steps& steps)
 {
-    std::remove_copy_if(steps.rbegin(), steps.rend(), std::back_inserter(m_backwardReversed), isIdleTransfer);
+    std::remove_copy_if(steps.rbegin(), steps.rend(), std::back_inserter(m_backwardReversed), [this](const Step& step) {
+        return isIdleTransfer(step) || (step.operation.role == Role::WeightGradient && !trainsWeights());
+    });
 }
 
 void LayerBuilder::keep(double bytes, Redo madeBy)
 {
     m_redoneBytes += bytes * shareRedone(madeBy);
     m_program.keptBytes += bytes * (1 - shareRedone(madeBy));
-    m_widestBytes = std::max(m_widestBytes, bytes);
+    use(bytes);
+}
+
+ParameterClass LayerBuilder::ownerOf(ParameterClass of) const
+{
+    return m_context.layout.owner == ParameterClass::Common ? of : m_context.layout.owner;
+}
+
+void LayerBuilder::addState(double count, ParameterClass of, const StateBytes& each, bool isSummed)
+{
+    of = ownerOf(of);
+    m_program.parameters[of] += count;
+    m_program.trained[of] += isSummed ? count : 0;
+    m_program.state[of].weights += count * each.weights;
+    m_program.state[of].gradients += count * each.gradients;
+    m_program.state[of].optimizer += count * each.optimizer;
 }
 
 void LayerBuilder::addParameters(double count, ParameterClass of)
 {
-    const StateBytes each = stateBytesPerParameter(m_scenario);
-    m_program.parameters[of] += count;
-    m_program.state[of].weights += count * each.weights;
-    m_program.state[of].gradients += count * each.gradients;
-    m_program.state[of].optimizer += count * each.optimizer;
+    addState(count, of, trainsWeights() ? stateBytesPerParameter(m_scenario) : StateBytes{m_elementBytes},
+             trainsWeights());
+}
+
+void LayerBuilder::addParameters(double count, const StateBytes& each, Gradient gradient)
+{
+    addState(count, ParameterClass::Common, trainsWeights() ? each : StateBytes{each.weights},
+             trainsWeights() && gradient == Gradient::Whole);
 }
 
 double LayerBuilder::shareRedone(Redo redo) const
@@ -234,7 +311,45 @@ double LayerBuilder::shareRedone(Redo redo) const
     return 0;
 }
 
+/// Each gradient of a product costs as much as the product. Attention needs both of its own, frozen or not.
+double LayerBuilder::flopsOfAllPasses() const
+{
+    if (m_context.learning != Learning::Unvisited)
+        return (trainsWeights() ? 3 : 2) * m_flops.products + 3 * (m_flops.attention + m_flops.adapters);
+    const double copies = m_context.decodes ? m_context.layout.contextGroup.ranks : 1;
+    return m_flops.products / copies + m_flops.attention;
+}
+
 LayerProgram LayerBuilder::finish(double inputBytes) &&
+{
+    // Sequence parallelism gathers an input and a gradient for all the tokens.
+    if (m_context.layout.sequenceParallel)
+        m_program.workingBytes += 2 * tensorBytes(m_width);
+    Steps backward;
+    if (m_context.learning == Learning::Unvisited) {
+        // Nothing is stored, and a kernel holds what it reads and what it writes.
+        m_program.keptBytes = 0;
+        m_program.workingBytes += inputBytes + 2 * m_widestBytes;
+        m_program.workingLogitBytes += std::exchange(m_program.keptLogitBytes, 0);
+    } else {
+        backward = backwardPass(inputBytes);
+    }
+    if (m_scenario.stack.productsOnly) {
+        for (Steps* steps : {&m_forward, &backward})
+            std::erase_if(*steps, [](const Step& step) { return step.operation.kind == Kind::OtherCompute; });
+    }
+
+    m_program.modelFlops = flopsOfAllPasses();
+    m_program.forward = withDependencies(m_forward);
+    m_program.backward = withDependencies(backward);
+    if (m_context.splitsBackward) {
+        m_program.inputGradient = withDependencies(halfOf(backward, false));
+        m_program.weightGradient = withDependencies(halfOf(backward, true));
+    }
+    return std::move(m_program);
+}
+
+Steps LayerBuilder::backwardPass(double inputBytes)
 {
     Steps backward;
     backward.reserve(m_forward.size() + m_backwardReversed.size() + 1);
@@ -252,18 +367,8 @@ LayerProgram LayerBuilder::finish(double inputBytes) &&
     }
     // While a layer's backward pass runs it holds what it has redone and the gradient of its widest tensor.
     m_program.workingBytes += m_redoneBytes + m_widestBytes;
-    // Sequence parallelism gathers an input and a gradient for all the tokens.
-    if (m_context.layout.sequenceParallel)
-        m_program.workingBytes += 2 * tensorBytes(m_scenario.model.hidden);
     quantizeWhatIsKept(backward);
-
-    m_program.forward = withDependencies(m_forward);
-    m_program.backward = withDependencies(backward);
-    if (m_context.splitsBackward) {
-        m_program.inputGradient = withDependencies(halfOf(backward, false));
-        m_program.weightGradient = withDependencies(halfOf(backward, true));
-    }
-    return std::move(m_program);
+    return backward;
 }
 
 void LayerBuilder::quantizeWhatIsKept(Steps& backward)
@@ -306,6 +411,8 @@ Operations LayerBuilder::withDependencies(const Steps& steps) const
         std::erase_if(pending, [](const Pending& earlier) { return earlier.kernelsBeside < 0; });
         const auto* traffic = std::get_if<MemoryBound>(&operation.work);
         operation.hostSeconds += (traffic != nullptr ? traffic->kernels : 1) * m_scenario.stack.hostSecondsPerKernel;
+        if (m_context.decodes && m_scenario.stack.replaysDecoding)
+            operation.hostSeconds = 0;
     }
     return operations;
 }

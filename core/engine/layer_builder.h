@@ -5,6 +5,7 @@
 namespace shardscope {
 
 StateBytes stateBytesPerParameter(const Scenario& scenario);
+double embeddingValueBytes(const Scenario& scenario);
 
 /// How tensor parallelism cuts a weight matrix.
 enum class Split : std::uint8_t {
@@ -26,7 +27,9 @@ struct Linear {
     double rows = 0;     ///< for each matrix; 0 for all the tokens
     double matrices = 1; ///< one for each local expert
     ParameterClass weights = ParameterClass::Common;
-    bool mayUseFp8 = true;
+    bool isBulk = true;   ///< one of a layer's large products, to which fp8 and LoRA apply
+    double branches = 1;  ///< matrices side by side that the model keeps apart, each with an adapter of its own
+    double busyShare = 1; ///< of the matrices, those that get any rows at all
 };
 
 /// The cost of an element-wise step, in reads and writes of its tensor.
@@ -49,13 +52,19 @@ public:
 
     using Steps = std::vector<Step>;
 
-    LayerBuilder(const Scenario& scenario, const LayerContext& context);
+    LayerBuilder(const Scenario& scenario, const LayerContext& context, const Widths& output);
 
     const Scenario& scenario() const { return m_scenario; }
     const LayerContext& context() const { return m_context; }
     double tp() const { return m_context.layout.tensorGroup.ranks; }
 
-    /// Those of this device, after context parallelism.
+    bool infers() const { return m_scenario.workload.mode == Mode::Inference; }
+    bool trainsWeights() const { return m_context.learning == Learning::Trained; }
+
+    /// The largest of `ranks` parts of `count`.
+    double partOf(double count, double ranks) const;
+
+    /// Those of this device, after context parallelism and table sharding.
     double tokens() const { return m_tokens; }
     double elementBytes() const { return m_elementBytes; }
     bool usesFp8() const { return m_scenario.workload.precision == Precision::Fp8; }
@@ -65,7 +74,7 @@ public:
 
     /// The tokens that this device has between blocks: sequence parallelism deals them out over the tensor group.
     double ownTokens() const { return m_context.layout.sequenceParallel ? m_tokens / tp() : m_tokens; }
-    double residualBytes() const { return ownTokens() * m_scenario.model.hidden * m_elementBytes; }
+    double residualBytes() const { return ownTokens() * m_width * m_elementBytes; }
 
     /// With its traffic, its gradients, and its input kept for them. Its parameters are not counted here.
     void linear(const Linear& product);
@@ -77,19 +86,44 @@ public:
     /// A collective that what follows waits for, and its opposite in the backward pass.
     void exchange(std::string_view name, const Collective& collective);
 
+    /// Of what `add` adds, only the memory counts where the stack prices nothing but products and lookups.
+    template <class Add>
+    void addDetail(Add add)
+    {
+        const std::size_t forward = m_forward.size();
+        const std::size_t backward = m_backwardReversed.size();
+        const Flops flops = m_flops;
+        add();
+        if (!m_scenario.stack.productsOnly)
+            return;
+        m_forward.resize(forward);
+        m_backwardReversed.resize(backward);
+        m_flops = flops;
+    }
+
     /// Transfers within a group of one are dropped.
     void addForward(const Step& step);
 
-    /// The steps are in the order in which they run, which is before all that were added earlier.
+    /// The steps are in the order in which they run, which is before all that were added earlier. The gradients of
+    /// frozen weights are dropped.
     void addBackward(const Steps& steps);
 
     /// A tensor that the backward pass needs. `madeBy` says which recomputation would make storing it needless.
     void keep(double bytes, Redo madeBy = Redo::Never);
 
+    /// A tensor that lives only while the layer runs.
+    void use(double bytes) { m_widestBytes = std::max(m_widestBytes, bytes); }
+
+    /// Frozen ones have only their weights.
     void addParameters(double count, ParameterClass of = ParameterClass::Common);
 
+    /// The same with these bytes for each. Sparse ones are updated where their gradient arises.
+    enum class Gradient : std::uint8_t { Whole, Sparse };
+    void addParameters(double count, const StateBytes& each, Gradient gradient);
+
     /// Counts the model FLOPs of multiplying every token by `weights` values, which all tensor ranks share.
-    void countProducts(double weights) { m_program.modelFlops += 2 * m_tokens * weights / tp(); }
+    void countProducts(double weights) { m_flops.products += 2 * m_tokens * weights / tp(); }
+    void countAttention(double flops) { m_flops.attention += flops; }
 
     /// For the figures that blocks add to directly.
     LayerProgram& program() { return m_program; }
@@ -98,6 +132,18 @@ public:
     LayerProgram finish(double inputBytes) &&;
 
 private:
+    /// Of the forward pass.
+    struct Flops {
+        double products = 0;
+        double attention = 0;
+        double adapters = 0;
+    };
+
+    ParameterClass ownerOf(ParameterClass of) const;
+    void addState(double count, ParameterClass of, const StateBytes& each, bool isSummed);
+    void addAdapter(const Linear& product, double rows);
+    double flopsOfAllPasses() const;
+    Steps backwardPass(double inputBytes);
     Step productStep(const Linear& product, Role role, Matmul shape) const;
     Step tensorStep(std::string_view name, Kind kind, Role role, double width) const;
     Steps gatherThen(const Step& product, double width) const;
@@ -111,7 +157,9 @@ private:
     const Scenario& m_scenario;
     const LayerContext& m_context;
     double m_tokens;
+    double m_width;
     double m_elementBytes;
+    Flops m_flops;
     Steps m_forward;
     Steps m_backwardReversed;
     double m_redoneBytes = 0;

@@ -55,6 +55,8 @@ private:
         const Interval time =
             stream.run(chain.nextReadyAt(), fromSeconds(operation.share * m_costs.seconds(operation.work)));
         record(operation, time);
+        if (!computes)
+            m_timed.transfers = {m_timed.transfers.value_or(time).start, time.end};
 
         m_hostSeconds += operation.share * operation.hostSeconds;
         const Duration lost =
@@ -117,6 +119,13 @@ const TimedLayer& LayerCache::layer(std::span<const Block> blocks, const LayerCo
     }
     m_layers.push_back({blocks, std::move(layer)});
     return m_layers.back().layer;
+}
+
+const TimedLayer& LayerCache::decoding(std::span<const Block> blocks, LayerContext context)
+{
+    context.decodes = true;
+    context.layout.sequenceParallel = false;
+    return layer(blocks, context);
 }
 
 const SharedOperations& LayerCache::paired(const TimedLayer& forward, const TimedLayer& backward)

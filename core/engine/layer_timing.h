@@ -29,7 +29,8 @@ struct TimedOperation {
 struct TimedOperations {
     std::vector<TimedOperation> operations;
     Duration length{};
-    Duration hostGap{}; ///< the part of it that is spent waiting for the host
+    Duration hostGap{};                ///< the part of it that is spent waiting for the host
+    std::optional<Interval> transfers; ///< from the start of the first to the end of the last
 
     KindTimes busy;
 };
@@ -56,6 +57,9 @@ public:
 
     /// `blocks` must be part of the scenario's model. The result lives as long as the cache.
     const TimedLayer& layer(std::span<const Block> blocks, const LayerContext& context);
+
+    /// The same layer's work on one new token of each sample.
+    const TimedLayer& decoding(std::span<const Block> blocks, LayerContext context);
 
     /// One layer's forward pass together with another's backward pass.
     const SharedOperations& paired(const TimedLayer& forward, const TimedLayer& backward);

@@ -7,30 +7,51 @@
 namespace shardscope {
 namespace {
 
-void makeOutputWhole(LayerBuilder& layer)
+void makeOutputWhole(LayerBuilder& layer, double width)
 {
     if (!std::exchange(layer.program().leavesOutputSplit, false))
         return;
-    const Collective gather{Kind::AllGather, layer.tensorBytes(layer.scenario().model.hidden),
-                            layer.context().layout.tensorGroup};
+    const Collective gather{Kind::AllGather, layer.tensorBytes(width), layer.context().layout.tensorGroup};
     layer.addForward({{"Gather output", Kind::AllGather, Role::Forward, gather}});
+}
+
+/// Every rank of a tensor group needs all of the group's samples: ours going forward, and theirs going back.
+void reshard(LayerBuilder& layer, const Placement& from, double width)
+{
+    constexpr std::string_view name = "Reshard";
+    const double bytes = layer.tensorBytes(width);
+    layer.addForward({{name, Kind::AllGather, Role::Forward,
+                       Collective{Kind::AllGather, bytes, layer.context().layout.tensorGroup}}});
+    layer.addBackward({{{name, Kind::AllGather, Role::Backward,
+                         Collective{Kind::AllGather, bytes / layer.tp() * from.ranks, from}}}});
 }
 
 } // namespace
 
+bool alternatesSplit(const Block& block)
+{
+    const auto* dense = std::get_if<Dense>(&block);
+    return dense != nullptr && dense->experts == 1;
+}
+
 LayerProgram lower(std::span<const Block> blocks, const Scenario& scenario, const LayerContext& context)
 {
-    LayerBuilder layer(scenario, context);
+    const Widths first = widthsOf(scenario.model, blocks.front());
+    const Widths last = widthsOf(scenario.model, blocks.back());
+    LayerBuilder layer(scenario, context, last);
     layer.program().leavesOutputSplit = context.inputIsSplit;
-    const double inputBytes =
-        context.inputIsSplit ? layer.tensorBytes(scenario.model.hidden / layer.tp()) : layer.residualBytes();
+    const double inputBytes = context.inputIsSplit ? layer.tensorBytes(first.inputs / layer.tp())
+                                                   : layer.ownTokens() * first.inputs * layer.elementBytes();
+    if (const std::optional<Placement>& from = context.reshardsFrom)
+        layer.addDetail([&] { reshard(layer, *from, first.inputs); });
     for (const Block& block : blocks) {
-        if (!std::holds_alternative<Dense>(block))
-            makeOutputWhole(layer);
+        if (!alternatesSplit(block))
+            makeOutputWhole(layer, widthsOf(scenario.model, block).inputs);
         std::visit([&layer](const auto& alternative) { addBlock(layer, alternative); }, block);
     }
-    if (context.endsChunk)
-        makeOutputWhole(layer);
+    if (context.needsWholeOutput)
+        makeOutputWhole(layer, last.outputs);
+    layer.program().outputBytes = layer.tensorBytes(last.outputs);
     return std::move(layer).finish(inputBytes);
 }
 

@@ -1,5 +1,7 @@
 #include "core/engine/memory.h"
 
+#include "core/engine/layer_builder.h"
+
 #include <cmath>
 
 namespace shardscope {
@@ -47,6 +49,7 @@ void join(Footprint& stage, const Footprint& chunk)
 {
     stage.addState(chunk.state, 1);
     stage.workingLogitBytes += chunk.workingLogitBytes;
+    stage.cacheBytes += chunk.cacheBytes;
     for (const auto most : {&Footprint::workingBytes, &Footprint::awaitingOffloadBytes, &Footprint::fetchedWeightBytes,
                             &Footprint::layerGradientBytes, &Footprint::chunkGradientBytes})
         stage.*most = std::max(stage.*most, chunk.*most);
@@ -104,12 +107,18 @@ StageMemory memoryOf(const StageSetting& stage, const Footprint& footprint, cons
     (offload.optimizer ? memory.hostBytes : bytes[MemoryUse::Optimizer]) +=
         ownBytes(&StateBytes::optimizer, Zero::Optimizer);
     // With no 16-bit copy, the weights are the optimizer's own fp32 ones, and must not count twice.
-    if (stack.castsOnGather && stage.isSharded(Zero::Weights) && !offload.optimizer &&
-        stage.scenario.workload.precision != Precision::Fp32)
-        bytes[MemoryUse::Optimizer] -= std::min(bytes[MemoryUse::Weights], bytes[MemoryUse::Optimizer]);
+    if (stack.castsOnGather && stage.isSharded(Zero::Weights) && !offload.optimizer && !offload.weights) {
+        const StateBytes each = stateBytesPerParameter(stage.scenario);
+        const double trainedBytes = stage.plan.tuning.isUniform() ? bytes[MemoryUse::Weights]
+                                                                  : ownBytes(&StateBytes::gradients, Zero::Weights) /
+                                                                        each.gradients * each.weights;
+        bytes[MemoryUse::Optimizer] -=
+            each.weights < fp32Bytes ? std::min(trainedBytes, bytes[MemoryUse::Optimizer]) : 0;
+    }
     bytes[MemoryUse::Gradients] = ownBytes(&StateBytes::gradients, Zero::Gradients);
     bytes[MemoryUse::Activations] = held.activationBytes + footprint.awaitingOffloadBytes;
     bytes[MemoryUse::Logits] = held.logitBytes + footprint.workingLogitBytes;
+    bytes[MemoryUse::KvCache] = footprint.cacheBytes * stage.plan.rounds();
     // By the time a layer's backward pass needs room to work in, the loss has given up that micro-batch's logits.
     const double workingBytes = footprint.workingBytes - footprint.workingLogitBytes - footprint.reusableLogitBytes;
     const double bucketBytes = std::max(footprint.layerGradientBytes, stack.gradientBucketBytes);
@@ -135,6 +144,7 @@ const MemoryMeter::Measured& MemoryMeter::measure(const Stage& stage, const Chun
         stored.add(storedBy(stage, program, layer.isBody), 1);
         footprint.addState(program.state, 1);
         footprint.workingLogitBytes += program.workingLogitBytes;
+        footprint.cacheBytes += program.cacheBytes;
         footprint.workingBytes = std::max(footprint.workingBytes, program.workingBytes);
         footprint.layerGradientBytes =
             std::max(footprint.layerGradientBytes, unscatteredGradientBytes(stage, program.state));
@@ -185,7 +195,7 @@ StageMemory MemoryMeter::peakOf(const Stage& stage, const StageOrder& order)
         inFlight = count;
     }
     StageMemory memory = memoryOf(stage, footprint, held);
-    memory.inFlight = inFlight;
+    memory.inFlight = stage.plan.isForwardOnly ? 1 : inFlight;
     for (const MemoryUse use : allOf<MemoryUse>())
         memory.device[use] = std::round(memory.device[use]);
     memory.hostBytes = std::round(memory.hostBytes);

@@ -7,7 +7,7 @@
 
 namespace shardscope {
 
-enum class MemoryUse : std::uint8_t { Weights, Gradients, Optimizer, Activations, Logits, Buffers, Reserve };
+enum class MemoryUse : std::uint8_t { Weights, Gradients, Optimizer, Activations, Logits, KvCache, Buffers, Reserve };
 
 constexpr auto namesOf(MemoryUse)
 {
@@ -17,6 +17,7 @@ constexpr auto namesOf(MemoryUse)
         {"optimizer", "Optimizer"},
         {"activations", "Activations"},
         {"logits", "Logits"},
+        {"kv_cache", "KV cache"},
         {"buffers", "Buffers"},
         {"reserve", "Reserve"},
     });
@@ -51,6 +52,8 @@ struct Footprint {
     double fetchedWeightBytes = 0;
     double layerGradientBytes = 0;
     double chunkGradientBytes = 0;
+
+    double cacheBytes = 0; ///< for each micro-batch
 
     void addState(const Tally<ParameterClass, StateBytes>& each, double count);
 };

@@ -17,13 +17,17 @@ std::pmr::vector<Visit> visitsOf(const Stage& stage, Slot slot, std::pmr::memory
 {
     using Layers = std::span<const StageLayer>;
     const Layers forward = slot.runsForward() ? stage.chunks[slot.chunk]->layers : Layers();
-    const Layers backward = slot.kind != PassKind::Forward ? stage.chunks[slot.backwardChunk()]->layers : Layers();
+    const Layers backward = !slot.onlyGoesForward() ? stage.chunks[slot.backwardChunk()]->layers : Layers();
     // Layers pair up only with layers, since the embedding and the head have no traffic to hide.
     std::pmr::vector<Visit> visits(&scratch);
     visits.reserve(forward.size() + backward.size());
     auto ahead = forward.begin();
     auto back = backward.rbegin();
     while (ahead != forward.end() || back != backward.rend()) {
+        if (back != backward.rend() && back->learning() == Learning::Unvisited) {
+            ++back;
+            continue;
+        }
         Visit visit{ahead != forward.end() ? &*ahead : nullptr, back != backward.rend() ? &*back : nullptr};
         if (visit.backward != nullptr && !visit.backward->isBody)
             visit.forward = nullptr;
@@ -47,7 +51,8 @@ public:
           m_visits(visitsOf(stage, slot, scratch)),
           m_timer(stage, slot.kind, slot.chunk),
           m_weightsAt(&scratch),
-          m_activationsAt(&scratch)
+          m_activationsAt(&scratch),
+          m_dueAt(&scratch)
     {
     }
 
@@ -59,24 +64,71 @@ public:
         const bool offloads = needsInputs && plan.offload.activations;
         // Sharded gradients cannot wait for the last pass: no device has room for them all.
         const bool reduces = m_slot.runsWeightGradient() && (m_isLast || m_stage.isSharded(Zero::Gradients));
-        if (plan.stages.size() > 1 && needsInputs)
+        const bool isReplayed = m_slot.kind == PassKind::Decode && m_stack.replaysDecoding;
+        if (plan.stages.size() > 1 && needsInputs && !isReplayed)
             m_timer.idle("Starting the pass", m_stack.hostSecondsPerPass);
         for (std::size_t index = 0; index < m_visits.size(); ++index) {
+            const Visit& visit = m_visits[index];
+            awaitLookupTraffic(visit);
             if (fetchesWeights)
-                awaitFetched(m_weightsAt, index, m_stack.prefetchLayers, &MicroBatchPass::fetchWeights);
+                awaitWeights(index);
             if (offloads)
                 awaitFetched(m_activationsAt, index, 1, &MicroBatchPass::fetchActivations);
-            place(m_visits[index]);
+            place(visit);
+            if (sendsVectors(visit))
+                m_vectorsAt = m_timer.lookupTraffic("Embedding vectors", timedOf(*visit.forward).program.exchange);
             if (offloads)
-                offloadActivations(m_visits[index].forward);
+                offloadActivations(visit.forward);
             if (reduces)
-                addToBucket(m_visits[index].backward, index + 1 == m_visits.size());
+                addToBucket(visit.backward, index + 1 == m_visits.size());
         }
+        m_timer.waitUntil(m_vectorsAt);
         return std::move(m_timer).finish();
     }
 
 private:
     using Fetch = Duration (MicroBatchPass::*)(const Visit&);
+
+    const TimedLayer& timedOf(const StageLayer& layer) const
+    {
+        return m_slot.kind == PassKind::Decode ? *layer.decoding : *layer.timed;
+    }
+
+    static bool sendsVectors(const Visit& visit)
+    {
+        return visit.forward != nullptr && !visit.forward->isBody && visit.forward->program().exchange.bytes > 0;
+    }
+
+    void awaitWeights(std::size_t index)
+    {
+        if (m_stack.prefetchOvertakes) {
+            // Nothing overtakes an embedding's exchange, which every later layer waits for.
+            awaitFetched(m_weightsAt, index, sendsVectors(m_visits[index]) ? 0 : m_stack.prefetchLayers,
+                         &MicroBatchPass::fetchWeights);
+            return;
+        }
+        m_dueAt.push_back(m_timer.now());
+        m_timer.backdateTo(m_dueAt[index - std::min<std::size_t>(index, m_stack.prefetchLayers)]);
+        const Duration arrival = fetchWeights(m_visits[index]);
+        m_timer.backdateTo(Duration::max());
+        m_timer.waitUntil(arrival);
+    }
+
+    /// The layers before the join run beside the embedding's traffic, in both directions.
+    void awaitLookupTraffic(const Visit& visit)
+    {
+        if (visit.forward != nullptr && !visit.forward->precedesJoin)
+            m_timer.waitUntil(m_vectorsAt);
+        if (visit.backward == nullptr || !visit.backward->precedesJoin || !m_slot.runsInputGradient())
+            return;
+        const StageLayer& embedding = m_stage.chunks[m_slot.backwardChunk()]->layers.front();
+        if (!m_gradientsAt && learns(embedding.learning())) {
+            const Duration exchanged = m_timer.lookupTraffic("Embedding gradients", embedding.program().exchange);
+            m_gradientsAt = std::max(exchanged, m_timer.lookupTraffic("Rows' gradients", embedding.program().rowSum));
+        }
+        if (visit.backward == &embedding)
+            m_timer.waitUntil(m_gradientsAt.value_or(Duration::zero()));
+    }
 
     /// A fetch is issued when the layer `ahead` before its own is due, which bounds the memory.
     void awaitFetched(std::pmr::vector<Duration>& arrivals, std::size_t index, int ahead, Fetch fetch)
@@ -98,9 +150,7 @@ private:
             if (m_stage.plan.offload.weights)
                 ready = m_timer.copy(Queue::FromHost, "Weights", m_timer.weightBytes(parameters, Zero::Weights),
                                      layer->number);
-            if (m_stage.plan.zero == Zero::Weights)
-                ready = m_timer.gatherWeights("Weights", parameters, layer->number, ready);
-            arrival = std::max(arrival, ready);
+            arrival = std::max(arrival, m_timer.gatherWeights(parameters, layer->number, ready));
         }
         return arrival;
     }
@@ -125,7 +175,7 @@ private:
     void place(const Visit& visit)
     {
         if (visit.backward == nullptr) {
-            m_timer.place(visit.forward->timed->forward, visit.forward->number, visit.forward->number);
+            m_timer.place(timedOf(*visit.forward).forward, visit.forward->number, visit.forward->number);
             return;
         }
         const TimedLayer& layer = *visit.backward->timed;
@@ -142,7 +192,7 @@ private:
     void addToBucket(const StageLayer* layer, bool endsPass)
     {
         if (layer != nullptr)
-            m_bucket += layer->program().parameters;
+            m_bucket += layer->program().trained;
         if (!endsPass && m_bucket.total() * m_gradientBytes < m_stack.gradientBucketBytes)
             return;
         const Duration end =
@@ -161,7 +211,10 @@ private:
     double m_gradientBytes = stateBytesPerParameter(m_stage.scenario).gradients;
     std::pmr::vector<Duration> m_weightsAt;
     std::pmr::vector<Duration> m_activationsAt;
+    std::pmr::vector<Duration> m_dueAt;
     Duration m_offloadedAt{};
+    Duration m_vectorsAt{};
+    std::optional<Duration> m_gradientsAt;
     Parameters m_bucket;
 };
 

@@ -47,20 +47,30 @@ struct StateBytes {
     double total() const { return weights + gradients + optimizer; }
 };
 
+using Parameters = Tally<ParameterClass, double>;
+
 /// One layer as one device runs it for one micro-batch.
 struct LayerProgram {
     Operations forward;
     Operations backward;
     Operations inputGradient; ///< with weightGradient, the backward pass in two parts; empty unless asked for
     Operations weightGradient;
-    Tally<ParameterClass, double> parameters; ///< on this device
-    double tiedParameters = 0;                ///< those of them that copy the first stage's embedding
-    double modelFlops = 0;                    ///< forward, on this device, without recomputation, padding or copies
+    Parameters parameters;     ///< on this device
+    Parameters trained;        ///< those of them whose gradients are summed over the replicas, and then applied
+    double tiedParameters = 0; ///< the trained ones that copy the first stage's embedding
+    double modelFlops = 0;     ///< of all its passes, on this device, without recomputation, padding or copies
     Tally<ParameterClass, StateBytes> state;
     double keptBytes = 0; ///< activations held from the forward pass to the backward pass
     double keptLogitBytes = 0;
     double workingBytes = 0; ///< needed besides, only while the layer runs
     double workingLogitBytes = 0;
+    double cacheBytes = 0;  ///< keys and values, held until the last token has been generated
+    double outputBytes = 0; ///< before tensor parallelism splits it
+
+    // An embedding's traffic, which runs beside the layers that do not need its vectors.
+    Collective exchange{Kind::AllToAll, 0, {}}; ///< of the vectors, and going back of their gradients
+    Collective rowSum{Kind::AllReduce, 0, {}};  ///< of sparse gradients, between copies of the rows
+
     bool leavesOutputSplit = false; ///< each tensor-parallel rank ends up with only its columns
 };
 

@@ -16,11 +16,11 @@ struct PlacedLayer {
 };
 
 /// The streams that run beside whole layers.
-enum class Queue : std::uint8_t { Data, ToHost, FromHost };
+enum class Queue : std::uint8_t { Data, Tables, ToHost, FromHost };
 
 constexpr auto namesOf(Queue)
 {
-    return std::to_array<EnumName>({{"dp", {}}, {"to host", {}}, {"from host", {}}});
+    return std::to_array<EnumName>({{"dp", {}}, {"tables", {}}, {"to host", {}}, {"from host", {}}});
 }
 
 struct QueuedTransfer {

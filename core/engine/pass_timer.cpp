@@ -16,10 +16,16 @@ PassTimer::PassTimer(const StageSetting& stage, PassKind kind, int chunk)
 
 Duration PassTimer::runCompute(Duration length)
 {
-    const Duration slowedBy =
-        overlapLoss(length, m_queues[Queue::Data].freeAt() - m_compute.freeAt(), m_overlapSlowdown);
+    const Duration busyUntil = std::max(m_queues[Queue::Data].freeAt(), m_queues[Queue::Tables].freeAt());
+    const Duration slowedBy = overlapLoss(length, busyUntil - m_compute.freeAt(), m_overlapSlowdown);
     m_compute.run({}, length + slowedBy);
     return slowedBy;
+}
+
+void PassTimer::occupyDataQueue(Interval time)
+{
+    m_queues[Queue::Data].waitUntil(time.end);
+    m_pass.dataQueue = {m_pass.dataQueue.value_or(time).start, time.end};
 }
 
 template <class Traffic>
@@ -32,9 +38,9 @@ Duration PassTimer::transfer(Queue queue, std::string_view name, Kind kind, cons
     Price& price = m_prices[kind];
     if (price.bytes != traffic.bytes || price.share != share || price.group != group)
         price = {traffic.bytes, share, group, fromSeconds(share * m_stage.costs.seconds(traffic))};
-    const Interval time = m_queues[queue].run(std::max(ready, m_compute.freeAt()), price.time);
+    const Interval time = m_queues[queue].run(std::max(ready, std::min(now(), m_latestIssue)), price.time);
     if (queue == Queue::Data)
-        m_pass.dataQueue = {m_pass.dataQueue ? m_pass.dataQueue->start : time.start, time.end};
+        occupyDataQueue(time);
     if (m_records) {
         m_pass.transfers[queue].push_back({{name, kind, role(), traffic, share}, layer, time});
         m_pass.busy[kind] += time.length();
@@ -44,8 +50,15 @@ Duration PassTimer::transfer(Queue queue, std::string_view name, Kind kind, cons
 
 void PassTimer::place(const SharedOperations& operations, int number, int pairedNumber)
 {
+    // The layer was timed on empty streams, so it starts late enough for its first transfer to find the queue free.
+    const std::optional<Interval>& transfers = operations->transfers;
+    const bool sharesQueue = m_stage.scenario.stack.oneQueue && transfers.has_value();
+    if (sharesQueue)
+        m_compute.waitUntil(m_queues[Queue::Data].freeAt() - transfers->start);
     const Duration start = m_compute.freeAt();
     const Duration slowedBy = runCompute(operations->length);
+    if (sharesQueue)
+        occupyDataQueue(transfers->shifted(start));
     if (!m_records)
         return;
     m_pass.busy += operations->busy;
@@ -71,7 +84,7 @@ Role PassTimer::role() const
 {
     if (!hasMicroBatch(m_pass.kind))
         return Role::Step;
-    return m_pass.kind == PassKind::Forward ? Role::Forward : Role::Backward;
+    return Slot{m_pass.kind}.onlyGoesForward() ? Role::Forward : Role::Backward;
 }
 
 Duration PassTimer::copy(Queue queue, std::string_view name, double bytes, int layer, Duration ready)
@@ -91,19 +104,39 @@ Duration PassTimer::collective(std::string_view name, const Collective& collecti
     return transfer(Queue::Data, name, collective.kind, bucket, buckets, layer, ready);
 }
 
-Duration PassTimer::gatherWeights(std::string_view name, const Parameters& parameters, int layer, Duration ready)
+Duration PassTimer::lookupTraffic(std::string_view name, const Collective& collective)
 {
-    for (const ParameterClass of : allOf<ParameterClass>())
-        ready = collective(
-            name, {Kind::AllGather, parameters[of] * m_bytesEach.weights, m_stage.placement.replicas[of].sharding},
-            layer, ready);
+    const Queue queue = m_stage.scenario.stack.oneQueue ? Queue::Data : Queue::Tables;
+    return collective.bytes > 0 ? transfer(queue, name, collective.kind, collective, 1, noLayer, {}) : Duration::zero();
+}
+
+Duration PassTimer::gather(std::string_view name, const Parameters& parameters, bool forPass, int layer, Duration ready)
+{
+    for (const ParameterClass of : allOf<ParameterClass>()) {
+        const Replicas& replicas = m_stage.placement.replicas[of];
+        if (parameters[of] > 0 && (replicas.zero == Zero::Weights) == forPass)
+            ready = collective(name, {Kind::AllGather, parameters[of] * m_bytesEach.weights, replicas.sharding}, layer,
+                               ready);
+    }
     return ready;
+}
+
+Duration PassTimer::gatherWeights(const Parameters& parameters, int layer, Duration ready)
+{
+    return gather("Weights", parameters, true, layer, ready);
+}
+
+Duration PassTimer::gatherUpdates(const Parameters& parameters, int layer)
+{
+    return gather("Updated weights", parameters, false, layer, {});
 }
 
 Duration PassTimer::sumGradients(const Parameters& parameters, bool isComplete, int layer)
 {
     Duration end{};
     for (const ParameterClass of : allOf<ParameterClass>()) {
+        if (parameters[of] == 0)
+            continue;
         const std::string_view name = of == ParameterClass::Expert ? "Experts' gradient bucket" : "Gradient bucket";
         const Replicas& replicas = m_stage.placement.replicas[of];
         const double bytes = parameters[of] * m_bytesEach.gradients;
@@ -118,7 +151,7 @@ double PassTimer::weightBytes(const Parameters& parameters, Zero part) const
 {
     double held = 0;
     for (const ParameterClass of : allOf<ParameterClass>())
-        held += parameters[of] / m_stage.shards(part, of);
+        held += parameters[of] > 0 ? parameters[of] / m_stage.shards(part, of) : 0;
     return held * m_bytesEach.weights;
 }
 
@@ -126,6 +159,8 @@ Pass PassTimer::finish() &&
 {
     m_pass.length =
         std::max({m_compute.freeAt(), m_queues[Queue::ToHost].freeAt(), m_queues[Queue::FromHost].freeAt()});
+    if (m_stage.scenario.stack.barrierBetweenPasses && hasMicroBatch(m_pass.kind))
+        m_pass.length = m_pass.reach();
     return std::move(m_pass);
 }
 

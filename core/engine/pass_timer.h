@@ -15,12 +15,20 @@ public:
     void compute(std::string_view name, const Work& work);
     void idle(std::string_view name, double seconds);
     void waitUntil(Duration time) { m_compute.waitUntil(time); }
+    Duration now() const { return m_compute.freeAt(); }
+
+    /// The transfers that follow are issued at `time` at the latest, though they join their queues only now.
+    void backdateTo(Duration time) { m_latestIssue = time; }
 
     Duration copy(Queue queue, std::string_view name, double bytes, int layer, Duration ready = {});
     Duration collective(std::string_view name, const Collective& collective, int layer, Duration ready = {});
 
-    /// From the shards of each group.
-    Duration gatherWeights(std::string_view name, const Parameters& parameters, int layer, Duration ready = {});
+    /// An embedding's own, which has a stream to itself unless the stack has only one.
+    Duration lookupTraffic(std::string_view name, const Collective& collective);
+
+    // From the shards of each group: for a pass under ZeRO 3, and after the update under ZeRO 1 and 2.
+    Duration gatherWeights(const Parameters& parameters, int layer, Duration ready = {});
+    Duration gatherUpdates(const Parameters& parameters, int layer);
 
     /// Into the shards of each group, and then, if `isComplete`, between the groups.
     Duration sumGradients(const Parameters& parameters, bool isComplete, int layer);
@@ -32,6 +40,8 @@ public:
 
 private:
     Role role() const;
+    Duration gather(std::string_view name, const Parameters& parameters, bool forPass, int layer, Duration ready);
+    void occupyDataQueue(Interval time);
     /// Says how much the data-parallel stream slowed it.
     Duration runCompute(Duration length);
     template <class Traffic>
@@ -51,6 +61,7 @@ private:
     bool m_records;
     double m_overlapSlowdown;
     Tally<Kind, Price> m_prices;
+    Duration m_latestIssue = Duration::max();
     Stream m_compute;
     Tally<Queue, Stream> m_queues;
     Pass m_pass;

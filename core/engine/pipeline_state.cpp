@@ -35,12 +35,17 @@ void PipelineState::begin(const StepProgram& program)
             chunk.gradients.clear();
             chunk.onward = chunk.back = {};
             if (own.next.exists())
-                chunk.onward = {&chunks[indexOf(own.next)].activations, own.next.stage == stage, own.sendToNext};
-            if (own.previous.exists())
-                chunk.back = {&chunks[indexOf(own.previous)].gradients, own.previous.stage == stage,
-                              program.chunks[indexOf(own.previous)].sendToNext};
+                chunk.onward = {&chunks[indexOf(own.next)].activations, own.next.stage == stage, own.toNext};
+            if (own.previous.exists()) {
+                const ChunkProgram& before = program.chunks[indexOf(own.previous)];
+                chunk.back = {&chunks[indexOf(own.previous)].gradients,
+                              own.previous.stage == stage || !before.getsGradient, before.toNext};
+            }
         }
     }
+    firstTokens.clear();
+    if (program.newTokens > 0)
+        chunks.back().onward = {&firstTokens, true, {}};
 }
 
 /// The future depends only on the streams' clocks and the arrivals not yet used. If all of those have moved on by the

@@ -111,9 +111,9 @@ private:
 
 /// One direction of the way out of a chunk.
 struct Outlet {
-    Inlet* to = nullptr; ///< null at the model's end
-    bool staysOnStage = false;
-    Duration sendTime{};
+    Inlet* to = nullptr;    ///< null at the model's end
+    bool isInstant = false; ///< it stays on the stage, or there is nothing to send
+    PipelineSend send;
 };
 
 struct ChunkState {
@@ -132,6 +132,7 @@ struct PipelineState {
     std::span<ChunkState> chunks; ///< stage by stage
     int rounds = 0;               ///< less those that were skipped
     Duration skipped{};
+    Inlet firstTokens; ///< when each micro-batch leaves the model, if tokens are generated
 
     void begin(const StepProgram& program);
 

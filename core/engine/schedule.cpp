@@ -151,6 +151,8 @@ StageOrder dual(int fromEnd, int halfStages, int rounds, bool unpairsAtTurn)
 
 StageOrder phasesOf(Schedule schedule, int stage, const PipelineShape& shape)
 {
+    if (shape.isForwardOnly)
+        return {{{f0}, shape.microBatches}};
     const int below = shape.stages - 1 - stage;
     switch (schedule) {
     case Schedule::GPipe: return alternating(shape.microBatches, shape.microBatches);

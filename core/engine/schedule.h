@@ -7,13 +7,14 @@
 
 namespace shardscope {
 
-/// Those up to Paired work on a micro-batch; the rest run once a step.
+/// Those up to Decode work on a micro-batch; the rest run once a step.
 enum class PassKind : std::uint8_t {
     Forward,
     Backward,
     InputGradient,
     WeightGradient,
     Paired, ///< a forward pass, and a backward pass through the stage's other chunk
+    Decode, ///< one new token for each sample
     WeightGather,
     Reduction,
     SharedReduction, ///< of the parameters that two stages both hold
@@ -28,6 +29,7 @@ constexpr auto namesOf(PassKind)
         {"input_gradient", "Input gradient"},
         {"weight_gradient", "Weight gradient"},
         {"paired", "Forward + backward"},
+        {"decode", "Decode"},
         {"weight_gather", "Weight gather"},
         {"reduction", "Gradient sum"},
         {"shared_reduction", "Shared weights"},
@@ -37,7 +39,7 @@ constexpr auto namesOf(PassKind)
 
 constexpr bool hasMicroBatch(PassKind kind)
 {
-    return kind <= PassKind::Paired;
+    return kind <= PassKind::Decode;
 }
 
 /// A place in a stage's order. Each chunk takes its micro-batches in turn, so they need not be named.
@@ -45,9 +47,10 @@ struct Slot {
     PassKind kind = PassKind::Forward;
     int chunk = 0;
 
-    constexpr bool runsForward() const { return kind == PassKind::Forward || kind == PassKind::Paired; }
-    constexpr bool runsInputGradient() const { return kind != PassKind::Forward && kind != PassKind::WeightGradient; }
-    constexpr bool runsWeightGradient() const { return kind != PassKind::Forward && kind != PassKind::InputGradient; }
+    constexpr bool onlyGoesForward() const { return kind == PassKind::Forward || kind == PassKind::Decode; }
+    constexpr bool runsForward() const { return onlyGoesForward() || kind == PassKind::Paired; }
+    constexpr bool runsInputGradient() const { return !onlyGoesForward() && kind != PassKind::WeightGradient; }
+    constexpr bool runsWeightGradient() const { return !onlyGoesForward() && kind != PassKind::InputGradient; }
     constexpr int backwardChunk() const { return kind == PassKind::Paired ? 1 - chunk : chunk; }
 
     bool operator==(const Slot&) const = default;
@@ -66,6 +69,7 @@ struct PipelineShape {
     int stages = 1;
     int microBatches = 1;
     int chunks = 1;
+    bool isForwardOnly = false;
 
     auto operator<=>(const PipelineShape&) const = default;
 };

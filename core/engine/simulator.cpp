@@ -1,6 +1,5 @@
 #include "core/engine/simulator.h"
 
-#include "core/cost/roofline.h"
 #include "core/engine/balance.h"
 #include "core/scenario/validity.h"
 
@@ -8,9 +7,6 @@
 
 namespace shardscope {
 namespace {
-
-/// The backward pass does twice the arithmetic of the forward pass.
-constexpr double trainingToForwardFlops = 3;
 
 /// A few dozen megabytes at the very most; a search comes back to only so many shapes.
 constexpr std::size_t mostOrdersKept = 256;
@@ -23,6 +19,7 @@ StageSummary summarise(const Stage& stage, const StageMemory& memory)
                          .device = stage.device().name,
                          .parameters = 0,
                          .deviceParameters = std::llround(parameters.total()),
+                         .trainedParameters = std::llround(stage.sums.trained.total()),
                          .expertParameters = std::llround(parameters[ParameterClass::Expert]),
                          .microBatchesInFlight = memory.inFlight,
                          .memory = memory.device,
@@ -101,7 +98,7 @@ void Simulator::chooseSplit()
 const std::shared_ptr<const PipelineOrder>& Simulator::orderOfPlan()
 {
     const PipelineShape shape{static_cast<int>(m_plan.stages.size()), m_plan.microBatches,
-                              static_cast<int>(m_plan.stages.front().chunks.size())};
+                              static_cast<int>(m_plan.stages.front().chunks.size()), m_plan.isForwardOnly};
     if (m_orders.size() > mostOrdersKept)
         m_orders.clear();
     std::shared_ptr<const PipelineOrder>& order = m_orders[{m_plan.schedule, shape}];
@@ -130,16 +127,17 @@ void Simulator::run(Detail detail, Result* result)
         m_totals.memoryShare = std::max(m_totals.memoryShare, bytes / stage.device().memoryBytes);
         m_totals.overflowsHost |=
             memory.hostBytes > hostBytesEach(m_scenario.cluster.groups[stage.placement.layout.nodeGroup]);
-        m_totals.modelFlops += trainingToForwardFlops * stage.sums.modelFlops * m_plan.rounds() * devices;
+        m_totals.modelFlops += stage.sums.modelFlops * m_plan.rounds() * devices;
         allFlopsPerS += peakFlopsPerS(stage.device(), m_scenario.workload.precision) * devices;
         if (result != nullptr)
             result->stages.push_back(summarise(stage, memory));
     }
 
-    if (result != nullptr && detail == Detail::EveryPass)
-        result->step = m_step.record(m_program);
-    m_totals.stepTime =
-        result != nullptr && detail == Detail::EveryPass ? result->step.length : m_step.length(m_program);
+    StepRecord step = detail == Detail::EveryPass ? m_step.record(m_program) : m_step.totals(m_program);
+    m_totals.stepTime = step.length;
+    m_totals.tokens = step.tokens;
+    if (result != nullptr)
+        result->step = std::move(step);
     if (m_totals.stepTime <= Duration::zero())
         throw InputError(m_scenario.model.name, {}, "the step takes no time at all",
                          "Check the times in the layer profiles");

@@ -11,10 +11,11 @@ struct StageSummary {
     int firstLayer = 0;
     int layers = 0; ///< the stages add up to the model
     std::string device;
-    std::int64_t parameters = 0;       ///< the stages add up to the model
-    std::int64_t deviceParameters = 0; ///< what one device computes with: after tp, with padding and tied copies
-    std::int64_t expertParameters = 0; ///< those of them that are in routed experts
-    int microBatchesInFlight = 0;      ///< counted once for each chunk
+    std::int64_t parameters = 0;        ///< the stages add up to the model
+    std::int64_t deviceParameters = 0;  ///< what one device computes with: after tp, with padding and tied copies
+    std::int64_t trainedParameters = 0; ///< those of them that the optimizer updates, with adapters and without tables
+    std::int64_t expertParameters = 0;  ///< those of them that are in routed experts
+    int microBatchesInFlight = 0;       ///< counted once for each chunk
     MemoryBytes memory;
     double hostBytes = 0; ///< offloaded by one device
     double capacityBytes = 0;
@@ -25,6 +26,7 @@ struct StageSummary {
 /// The figures that strategies are compared by.
 struct Totals {
     Duration stepTime{};
+    TokenTimes tokens;
     double peakMemoryBytes = 0;
     double memoryShare = 0; ///< of its device's, on the stage where that is highest
     bool overflowsHost = false;
@@ -36,7 +38,8 @@ struct Totals {
     bool fits(double headroom = 0) const { return memoryShare <= 1 - headroom && !overflowsHost; }
 };
 
-/// One simulated training step. The bars and the timeline are read off it when someone asks.
+/// One simulated step: a global batch through training or through inference. The bars and the timeline are read off it
+/// when someone asks.
 struct Result {
     Scenario scenario;
     Plan plan;

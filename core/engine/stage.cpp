@@ -23,11 +23,120 @@ int firstLayerOfItsLike(const Model& model, const ChunkPlan& chunk)
     return chunk.firstLayer;
 }
 
+/// Lists a chunk's layers, each priced for where it stands.
+class ChunkFiller {
+public:
+    ChunkFiller(Chunk& chunk, const Stage& stage, int index, LayerCache& cache)
+        : m_chunk(chunk), m_stage(stage), m_index(index), m_cache(cache), m_toRecompute(stage.plan.fullyRecomputed)
+    {
+    }
+
+    void fill(const ChunkPlan& place) &&
+    {
+        const Model& model = m_stage.scenario.model;
+        const Tuning& tuning = m_stage.plan.tuning;
+        m_chunk.layers.clear();
+        m_chunk.sums = {};
+        m_chunk.wholeParameters = 0;
+        if (!place.previous.exists())
+            addEnd(model.input, tuning.ofInput(), true);
+        const int endLayer = place.firstLayer + place.layers;
+        int groupEnd = 0;
+        for (auto group = model.layers.begin(); group != model.layers.end() && groupEnd < endLayer; ++group) {
+            const int first = std::max(groupEnd, place.firstLayer);
+            groupEnd += group->repeat;
+            const bool splitGoesOn =
+                groupEnd < endLayer && !group[1].joinsTables && alternatesSplit(group[1].blocks.front());
+            if (first < groupEnd)
+                addLayers(group->blocks, first, std::min(groupEnd, endLayer), splitGoesOn);
+        }
+        if (!place.next.exists())
+            addEnd(model.output, tuning.ofOutput(), false);
+    }
+
+private:
+    void addEnd(std::span<const Block> blocks, Learning learning, bool isInput)
+    {
+        if (blocks.empty())
+            return;
+        LayerContext context = contextOf(m_stage.plan, m_index, blocks, false, learning);
+        add(priced(blocks, context, {nullptr, nullptr, noLayer, false, isInput}));
+        countParameters(blocks, 1);
+        if (isInput && hasTables(m_stage.scenario.model))
+            m_groupBefore.reset();
+    }
+
+    void addLayers(std::span<const Block> blocks, int first, int end, bool splitGoesOn)
+    {
+        const Plan& plan = m_stage.plan;
+        const bool body = isBody(blocks, true);
+        const bool alternates = alternatesSplit(blocks.back());
+        const std::size_t unit = m_stage.scenario.stack.fetchesByBlock ? 1 : blocks.size();
+        LayerContext context = contextOf(plan, m_index, blocks, true, Learning::Trained);
+        const Recompute usual = context.recompute;
+        StageLayer layer{nullptr, nullptr, first, body, first < plan.tuning.joinLayer()};
+        for (; layer.number < end; ++layer.number) {
+            const std::tuple own(body && m_toRecompute-- > 0 ? Recompute::Full : usual,
+                                 plan.tuning.ofLayer(layer.number, blocks.front()),
+                                 alternates && !splitGoesOn && layer.number == end - 1);
+            auto settings = std::tie(context.recompute, context.learning, context.needsWholeOutput);
+            // Most layers are run like the one before, and need not be looked up.
+            const bool isAlike = layer.timed != nullptr && settings == own && unit == blocks.size() &&
+                                 !layer.program().leavesOutputSplit && !context.inputIsSplit && !context.reshardsFrom;
+            settings = own;
+            for (std::size_t block = 0; block < blocks.size(); block += unit) {
+                layer = isAlike ? layer : priced(blocks.subspan(block, unit), context, layer);
+                add(layer);
+            }
+        }
+        countParameters(blocks, end - first);
+    }
+
+    /// Completes the context from the layer before.
+    StageLayer priced(std::span<const Block> blocks, LayerContext& context, StageLayer layer)
+    {
+        context.inputIsSplit = !m_chunk.layers.empty() && m_chunk.layers.back().program().leavesOutputSplit;
+        context.reshardsFrom = m_groupBefore != context.layout.tensorGroup ? m_groupBefore : std::nullopt;
+        m_groupBefore = context.layout.tensorGroup;
+        layer.timed = &m_cache.layer(blocks, context);
+        layer.decoding = m_stage.plan.newTokens > 0 ? &m_cache.decoding(blocks, context) : nullptr;
+        return layer;
+    }
+
+    void add(const StageLayer& layer)
+    {
+        m_chunk.layers.push_back(layer);
+        const LayerProgram& program = layer.program();
+        LayerSums& sums = m_chunk.sums;
+        sums.parameters += program.parameters;
+        sums.trained += program.trained;
+        sums.tiedParameters += program.tiedParameters;
+        sums.modelFlops += program.modelFlops;
+        if (layer.decoding != nullptr)
+            sums.modelFlops += (m_stage.plan.newTokens - 1) * layer.decoding->program.modelFlops;
+        sums.work = withinLimit(sums.work + layer.timed->forward->length + layer.timed->backward->length);
+    }
+
+    void countParameters(std::span<const Block> blocks, int layers)
+    {
+        for (const Block& block : blocks)
+            m_chunk.wholeParameters += layers * parameterCount(m_stage.scenario.model, block);
+    }
+
+    Chunk& m_chunk;
+    const Stage& m_stage;
+    int m_index;
+    LayerCache& m_cache;
+    int m_toRecompute;
+    std::optional<Placement> m_groupBefore; ///< the tensor group that the next layer's input comes from
+};
+
 } // namespace
 
 LayerSums& LayerSums::operator+=(const LayerSums& other)
 {
     parameters += other.parameters;
+    trained += other.trained;
     tiedParameters += other.tiedParameters;
     modelFlops += other.modelFlops;
     work = withinLimit(work + other.work);
@@ -40,15 +149,21 @@ bool isBody(std::span<const Block> blocks, bool isLayer)
     return isLayer && (profiled == nullptr || profiled->role == ProfiledRole::Body);
 }
 
-LayerContext contextOf(const Plan& plan, int stage, std::span<const Block> blocks, bool isLayer)
+LayerContext contextOf(const Plan& plan, int stage, std::span<const Block> blocks, bool isLayer, Learning learning)
 {
     const StagePlan& placement = plan.stages[stage];
     const bool body = isBody(blocks, isLayer);
+    const Layout& layout = placement.layoutOf(classOf(blocks.front()));
+    const Layout& embedding = placement.layoutOf(LayerClass::Embedding);
+    // A head can use its part of a whole table, or a table that is cut as it is itself.
+    const int cuts = embedding.tensorGroup.ranks * embedding.tableGroup.ranks;
+    const bool isCutAlike = cuts == 1 || cuts == layout.tensorGroup.ranks;
     return {.recompute = body ? plan.recompute : Recompute::None,
+            .learning = learning,
             .activationBits = body ? plan.activationBits : 0,
             .splitsBackward = splitsBackward(plan.schedule),
-            .holdsEmbedding = body || holdsEmbedding(placement),
-            .layout = placement.layout};
+            .holdsEmbedding = body || (holdsEmbedding(placement) && isCutAlike),
+            .layout = layout};
 }
 
 std::span<const Stage> StageBuilder::build(const Scenario& scenario, const Plan& plan, Detail detail)
@@ -71,7 +186,8 @@ std::span<const Stage> StageBuilder::build(const Scenario& scenario, const Plan&
         for (std::size_t chunk = 0; chunk < chunksEach; ++chunk) {
             const ChunkPlan& place = placement.chunks[chunk];
             const Key key{.likeStage = likeStage,
-                          .firstLayer = firstLayerOfItsLike(scenario.model, place),
+                          .firstLayer =
+                              plan.tuning.isUniform() ? firstLayerOfItsLike(scenario.model, place) : place.firstLayer,
                           .layers = place.layers,
                           .beginsModel = !place.previous.exists(),
                           .endsModel = !place.next.exists(),
@@ -96,55 +212,8 @@ const Chunk& StageBuilder::chunkFor(const Stage& stage, int index, const ChunkPl
         m_chunks.emplace_back().index = static_cast<int>(m_used);
     m_keys.push_back(key);
     Chunk& chunk = m_chunks[m_used++];
-    fill(chunk, stage, index, place);
+    ChunkFiller(chunk, stage, index, m_cache).fill(place);
     return chunk;
-}
-
-void StageBuilder::fill(Chunk& chunk, const Stage& stage, int index, const ChunkPlan& place)
-{
-    const Model& model = stage.scenario.model;
-    const int endLayer = place.firstLayer + place.layers;
-    std::vector<StageLayer>& layers = chunk.layers;
-    layers.clear();
-    chunk.sums = {};
-    chunk.wholeParameters = 0;
-    int toRecompute = stage.plan.fullyRecomputed;
-    const auto append = [&](std::span<const Block> blocks, int first, int count) {
-        if (blocks.empty() || count <= 0)
-            return;
-        const bool body = isBody(blocks, first != noLayer);
-        const bool isDense = std::holds_alternative<Dense>(blocks.back());
-        LayerContext context = contextOf(stage.plan, index, blocks, first != noLayer);
-        const Recompute usual = context.recompute;
-        const TimedLayer* timed = nullptr;
-        for (int number = first; number < first + count; ++number) {
-            const std::tuple own(body && toRecompute-- > 0 ? Recompute::Full : usual,
-                                 !layers.empty() && layers.back().program().leavesOutputSplit,
-                                 isDense && number == endLayer - 1);
-            if (auto settings = std::tie(context.recompute, context.inputIsSplit, context.endsChunk);
-                timed == nullptr || settings != own) {
-                settings = own;
-                timed = &m_cache.layer(blocks, context);
-            }
-            layers.push_back({timed, number, body});
-            const LayerProgram& program = timed->program;
-            chunk.sums += {program.parameters, program.tiedParameters, program.modelFlops,
-                           timed->forward->length + timed->backward->length};
-        }
-        for (const Block& block : blocks)
-            chunk.wholeParameters += count * parameterCount(model, block);
-    };
-
-    if (!place.previous.exists())
-        append(model.input, noLayer, 1);
-    int groupStart = 0;
-    for (const LayerGroup& group : model.layers) {
-        const int first = std::max(groupStart, place.firstLayer);
-        groupStart += group.repeat;
-        append(group.blocks, first, std::min(groupStart, endLayer) - first);
-    }
-    if (!place.next.exists())
-        append(model.output, noLayer, 1);
 }
 
 } // namespace shardscope

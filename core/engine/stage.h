@@ -4,8 +4,6 @@
 
 namespace shardscope {
 
-using Parameters = Tally<ParameterClass, double>;
-
 enum class Detail : std::uint8_t {
     EveryPass,
     TotalsOnly, ///< the same figures sooner, but with no record to read bars or a timeline off
@@ -14,20 +12,25 @@ enum class Detail : std::uint8_t {
 /// The number that the embedding, the head and the optimizer have in place of a layer's.
 inline constexpr int noLayer = -1;
 
+/// A layer, or one of its blocks where the stack fetches those one by one.
 struct StageLayer {
     const TimedLayer* timed;
-    int number;          ///< in the whole model, from 0
-    bool isBody = false; ///< only these are recomputed, quantized and offloaded
+    const TimedLayer* decoding; ///< null unless tokens are generated
+    int number;                 ///< in the whole model, from 0
+    bool isBody = false;        ///< only these are recomputed, quantized and offloaded
+    bool precedesJoin = false;  ///< it is the embedding, or runs beside the embedding's traffic
 
+    Learning learning() const { return timed->context.learning; }
     const LayerProgram& program() const { return timed->program; }
 };
 
 /// What some layers add up to on one device, before ZeRO.
 struct LayerSums {
     Parameters parameters;
+    Parameters trained;
     double tiedParameters = 0;
-    double modelFlops = 0;
-    Duration work{}; ///< forward and backward, for one micro-batch
+    double modelFlops = 0; ///< for one micro-batch, with all the tokens that it generates
+    Duration work{};       ///< forward and backward, for one micro-batch
 
     LayerSums& operator+=(const LayerSums& other);
 };
@@ -54,12 +57,13 @@ struct StageSetting {
     /// Between how many replicas this part of the state is divided.
     int shards(Zero part, ParameterClass of) const
     {
-        return plan.zero >= part ? placement.replicas[of].sharding.ranks : 1;
+        const Replicas& replicas = placement.replicas[of];
+        return replicas.zero >= part ? replicas.sharding.ranks : 1;
     }
 
     bool isSharded(Zero part) const
     {
-        return shards(part, ParameterClass::Common) > 1 || shards(part, ParameterClass::Expert) > 1;
+        return std::ranges::any_of(allOf<ParameterClass>(), [&](ParameterClass of) { return shards(part, of) > 1; });
     }
 };
 
@@ -73,7 +77,7 @@ struct Stage : StageSetting {
 bool isBody(std::span<const Block> blocks, bool isLayer);
 
 /// How the plan runs a layer on that stage, leaving aside its neighbours.
-LayerContext contextOf(const Plan& plan, int stage, std::span<const Block> blocks, bool isLayer);
+LayerContext contextOf(const Plan& plan, int stage, std::span<const Block> blocks, bool isLayer, Learning learning);
 
 /// Deals the layers out to the stages. It keeps its storage from one plan to the next.
 class StageBuilder {
@@ -99,7 +103,6 @@ private:
     };
 
     const Chunk& chunkFor(const Stage& stage, int index, const ChunkPlan& place, const Key& key);
-    void fill(Chunk& chunk, const Stage& stage, int index, const ChunkPlan& place);
 
     LayerCache& m_cache;
     std::vector<Stage> m_stages;

@@ -1,42 +1,74 @@
 #include "core/engine/stage_program.h"
 
+#include "core/engine/layer_builder.h"
+
 #include <utility>
 
 namespace shardscope {
 namespace {
 
-double residualBytes(const Scenario& scenario)
+/// A device's share of the pooled embeddings, which travel with the activations until the layer that joins them.
+double pooledBytes(const Scenario& scenario)
 {
-    return bytesPerElement(scenario.workload.precision) * scenario.strategy.microBatch * scenario.workload.sequence *
-           scenario.model.hidden / scenario.strategy.cp;
+    double values = 0;
+    for (const Block& block : scenario.model.input) {
+        if (const auto* tables = std::get_if<EmbeddingTables>(&block))
+            values += 1.0 * tables->tables * tables->width;
+    }
+    return values * embeddingValueBytes(scenario) * scenario.strategy.microBatch / scenario.strategy.tp;
 }
 
 /// Most sends of a pipeline are like the one before.
 class SendTimer {
 public:
-    Duration between(const Stage& from, const Stage& to, const Placement& pair)
+    PipelineSend between(const Stage& from, const Stage& to, double tensorBytes, const Placement& pair)
     {
         if (pair.ranks == 1)
             return {};
-        if (const Link link{&from.costs, &to.costs, pair.nodes > 1}; link != m_link) {
+        if (const Link link{&from.costs, &to.costs, tensorBytes, pair.nodes > 1}; link != m_link) {
             m_link = link;
-            m_time = sendTime(from, to, pair.nodes > 1);
+            m_send = sendOf(from, to, tensorBytes, pair.nodes > 1);
         }
-        return m_time;
+        return m_send;
     }
 
 private:
-    using Link = std::tuple<const CostModel*, const CostModel*, bool>;
+    using Link = std::tuple<const CostModel*, const CostModel*, double, bool>;
 
     Link m_link;
-    Duration m_time{};
+    PipelineSend m_send;
 };
+
+void addSends(ChunkProgram& program, std::span<const Stage> stages, ChunkId id, SendTimer& sends)
+{
+    const Stage& stage = stages[id.stage];
+    const ChunkPlan& place = stage.placement.chunks[id.chunk];
+    const Plan& plan = stage.plan;
+    program.previous = place.previous;
+    program.next = place.next;
+    program.toNext = program.decodeSend = {};
+    if (!place.next.exists()) {
+        constexpr double tokenIdBytes = 8;
+        if (plan.newTokens > 0)
+            program.decodeSend = sends.between(stage, stages.front(), tokenIdBytes * stage.placement.layout.microBatch,
+                                               stage.placement.withOpposite);
+        return;
+    }
+    const Stage& next = stages[place.next.stage];
+    const StageLayer& last = stage.chunks[id.chunk]->layers.back();
+    const int boundary = place.firstLayer + place.layers;
+    const double carriedBytes = boundary <= plan.tuning.joinLayer() ? pooledBytes(stage.scenario) : 0;
+    program.toNext = sends.between(stage, next, last.program().outputBytes + carriedBytes, place.toNext);
+    program.getsGradient = boundary == 0 || plan.tuning.needsGradientBefore(boundary);
+    if (last.decoding != nullptr)
+        program.decodeSend = sends.between(stage, next, last.decoding->program.outputBytes, place.toNext);
+}
 
 /// What the stage and the one opposite both hold: all that they have under DualPipe, and else a tied embedding.
 Parameters sharedParameters(std::span<const Stage> stages, int index)
 {
     if (stages[index].plan.schedule == Schedule::DualPipe)
-        return stages[index].sums.parameters;
+        return stages[index].sums.trained;
     Parameters tied;
     if (index == 0 || index + 1 == std::ssize(stages))
         tied[ParameterClass::Common] = stages.back().sums.tiedParameters;
@@ -60,9 +92,11 @@ PassIndices addOncePerStep(StepProgram& program, std::span<const Stage> stages, 
         indices[kind] = program.add(std::move(pass));
     };
     std::ranges::fill(weightsAt, Duration::zero());
+    if (stage.plan.isForwardOnly)
+        return indices;
     if (std::optional<Pass> gather = timeWeightGather(stage, weightsAt))
         add(std::move(*gather));
-    if (std::optional<Pass> reduction = timeReduction(stage, stage.sums.parameters))
+    if (std::optional<Pass> reduction = timeReduction(stage, stage.sums.trained))
         add(std::move(*reduction));
     if (const Parameters shared = sharedParameters(stages, index); shared.total() > 0)
         add(timeSharedReduction(stage, shared));
@@ -78,20 +112,23 @@ int StepProgram::add(Pass pass)
     return static_cast<int>(passes.size()) - 1;
 }
 
-double sendBytes(const Scenario& scenario)
+PipelineSend sendOf(const StageSetting& from, const StageSetting& to, double tensorBytes, bool crossesNodes)
 {
-    const bool sendsParts = scenario.strategy.sequenceParallel || scenario.stack.scatterSends;
-    return residualBytes(scenario) / (sendsParts ? scenario.strategy.tp : 1);
+    const Layout& layout = to.placement.layout;
+    const bool scatters = from.scenario.stack.scatterSends;
+    const Send send{tensorBytes / (layout.sequenceParallel || scatters ? layout.tensorGroup.ranks : 1), crossesNodes};
+    Duration time = std::max(from.costs.duration(send), to.costs.duration(send));
+    if (scatters && !layout.sequenceParallel && layout.tensorGroup.ranks > 1)
+        time += to.costs.duration(Collective{Kind::AllGather, tensorBytes, layout.tensorGroup});
+    return {time, send.bytes};
 }
 
-Duration sendTime(const StageSetting& from, const StageSetting& to, bool crossesNodes)
+void ProgramBuilder::addDecodePass(StepProgram& program, const Stage& stage, ChunkProgram& chunk)
 {
-    const Send send{sendBytes(from.scenario), crossesNodes};
-    const Duration wire = std::max(from.costs.duration(send), to.costs.duration(send));
-    const Layout& layout = to.placement.layout;
-    if (layout.sequenceParallel || !from.scenario.stack.scatterSends)
-        return wire;
-    return wire + to.costs.duration(Collective{Kind::AllGather, residualBytes(from.scenario), layout.tensorGroup});
+    int& pass = m_timed[stage.chunks.front()->index].usual[PassKind::Decode];
+    if (pass == noPass)
+        pass = program.add(timePass(stage, {PassKind::Decode}, false, m_cache));
+    chunk.usual[PassKind::Decode] = pass;
 }
 
 void ProgramBuilder::addMicroBatchPasses(StepProgram& program, const Stage& stage, int index,
@@ -118,6 +155,7 @@ void ProgramBuilder::build(StepProgram& program, std::span<const Stage> stages, 
 {
     const std::size_t chunksEach = stages.front().chunks.size();
     program.rounds = stages.front().plan.rounds();
+    program.newTokens = stages.front().plan.newTokens;
     program.overlapSends = stages.front().scenario.stack.overlapSends;
     program.passes.clear();
     program.stages.resize(stages.size());
@@ -132,17 +170,15 @@ void ProgramBuilder::build(StepProgram& program, std::span<const Stage> stages, 
         StageProgram& own = program.stages[index];
         own.firstPass = static_cast<int>(program.passes.size());
         addMicroBatchPasses(program, stage, index, chunks);
+        if (program.newTokens > 0)
+            addDecodePass(program, stage, chunks.front());
         own.oncePerStep = endsStepLikeTheOneBefore(stages, index) ? program.stages[index - 1].oncePerStep
                                                                   : addOncePerStep(program, stages, index, m_weightsAt);
         own.passCount = static_cast<int>(program.passes.size()) - own.firstPass;
-        for (std::size_t chunk = 0; chunk < chunksEach; ++chunk) {
-            const ChunkPlan& place = stage.placement.chunks[chunk];
-            chunks[chunk].previous = place.previous;
-            chunks[chunk].next = place.next;
-            chunks[chunk].sendToNext =
-                place.next.exists() ? sends.between(stage, stages[place.next.stage], place.toNext) : Duration::zero();
+        for (int chunk = 0; chunk < std::ssize(chunks); ++chunk) {
+            addSends(chunks[chunk], stages, {index, chunk}, sends);
             chunks[chunk].weightsAt = m_weightsAt[chunk];
-            chunks[chunk].firstMicroBatch = place.isMirror ? program.rounds : 0;
+            chunks[chunk].firstMicroBatch = stage.placement.chunks[chunk].isMirror ? program.rounds : 0;
         }
     }
 }

@@ -15,14 +15,21 @@ struct PassIndices : Tally<PassKind, int> {
     }
 };
 
+struct PipelineSend {
+    Duration time{};
+    double bytes = 0; ///< from each device
+};
+
 struct ChunkProgram {
     PassIndices usual;
     PassIndices last; ///< for the pass that completes the chunk's gradients
     ChunkId previous;
     ChunkId next;
-    Duration sendToNext{};   ///< one activation forward, or one gradient back
-    Duration weightsAt{};    ///< the earliest start at which every layer finds its weights gathered
-    int firstMicroBatch = 0; ///< DualPipe's second copy of the model takes the second half of them
+    PipelineSend toNext{};     ///< one activation forward, or one gradient back
+    PipelineSend decodeSend{}; ///< of a decode pass; from the model's end, the new tokens to its start
+    bool getsGradient = true;  ///< false where nothing up to its end is trained
+    Duration weightsAt{};      ///< the earliest start at which every layer finds its weights gathered
+    int firstMicroBatch = 0;   ///< DualPipe's second copy of the model takes the second half of them
 };
 
 struct StageProgram {
@@ -40,6 +47,7 @@ struct StepProgram {
     std::vector<ChunkProgram> chunks; ///< stage by stage, as many for each
     std::shared_ptr<const PipelineOrder> order;
     int rounds = 1; ///< the micro-batches that go through each chunk
+    int newTokens = 0;
     bool overlapSends = true;
 
     std::size_t chunksPerStage() const { return chunks.size() / stages.size(); }
@@ -54,10 +62,8 @@ struct StepProgram {
     int add(Pass pass);
 };
 
-/// Of each pipeline send, from each device.
-double sendBytes(const Scenario& scenario);
-
-Duration sendTime(const StageSetting& from, const StageSetting& to, bool crossesNodes);
+/// `tensorBytes` is what a layer leaves, before tensor parallelism splits it.
+PipelineSend sendOf(const StageSetting& from, const StageSetting& to, double tensorBytes, bool crossesNodes);
 
 /// Times every kind of pass that the schedule has, once for each distinct chunk. It keeps its storage between steps.
 class ProgramBuilder {
@@ -75,6 +81,7 @@ private:
     };
 
     void addMicroBatchPasses(StepProgram& program, const Stage& stage, int index, std::span<ChunkProgram> chunks);
+    void addDecodePass(StepProgram& program, const Stage& stage, ChunkProgram& chunk);
 
     LayerCache& m_cache;
     std::vector<TimedChunk> m_timed;

@@ -1,6 +1,6 @@
 #include "core/engine/step.h"
 
-#include "core/engine/pipeline_state.h"
+#include "core/engine/generation.h"
 
 #include <stdexcept>
 
@@ -43,6 +43,9 @@ public:
         runTogether(PassKind::Update);
         for (const StageState& stage : m_state.stages)
             m_record.length = std::max(m_record.length, withinLimit(stage.drainedAt() + m_state.skipped));
+        if (m_program.newTokens > 0)
+            generateTokens(m_program, m_state, m_record, Kept);
+        std::erase_if(m_record.channels, [](const Channel& channel) { return channel.transfers.empty(); });
         return std::move(m_record);
     }
 
@@ -57,26 +60,26 @@ private:
             const std::size_t kinds = m_program.order->distinctSlots[stage].size();
             m_record.runs[stage].reserve(kinds * m_state.rounds + enumCount<PassKind>);
             for (ChunkState& chunk : m_state.chunks.subspan(stage * m_chunksPerStage, m_chunksPerStage)) {
-                openChannel(chunk.activations, chunk.program->previous, stage, true);
-                openChannel(chunk.gradients, chunk.program->next, stage, false);
+                openChannel(chunk.activations, chunk.program->previous, stage, Cargo::Activations);
+                openChannel(chunk.gradients, chunk.program->next, stage, Cargo::Gradients);
             }
         }
     }
 
     /// Chunks that lie between the same two stages share a channel.
-    void openChannel(Inlet& inlet, ChunkId from, int to, bool forward)
+    void openChannel(Inlet& inlet, ChunkId from, int to, Cargo cargo)
     {
         if (!from.exists() || from.stage == to)
             return;
         std::vector<Channel>& channels = m_record.channels;
         const auto isSame = [&](const Channel& channel) {
-            return channel.from == from.stage && channel.to == to && channel.forward == forward;
+            return channel.from == from.stage && channel.to == to && channel.cargo == cargo;
         };
         // Those into this stage come last, and are at most two from each neighbour.
         const auto first = channels.end() - std::min<std::ptrdiff_t>(std::ssize(channels), 4);
         inlet.channel = std::find_if(first, channels.end(), isSame) - channels.begin();
         if (inlet.channel == channels.size())
-            channels.push_back({from.stage, to, forward, {}});
+            channels.push_back({from.stage, to, cargo, {}});
         std::vector<SendRun>& transfers = channels[inlet.channel].transfers;
         transfers.reserve(transfers.capacity() + m_state.rounds);
     }
@@ -170,17 +173,18 @@ private:
     {
         if (outlet.to == nullptr)
             return;
-        if (outlet.staysOnStage) {
+        if (outlet.isInstant) {
             outlet.to->receive(compute.freeAt());
             return;
         }
-        const Interval time = link.run(compute.freeAt(), outlet.sendTime);
+        const Interval time = link.run(compute.freeAt(), outlet.send.time);
         outlet.to->receive(time.end);
         if (!m_overlapSends)
             compute.waitUntil(time.end);
         if constexpr (records) {
             SendRun& record = m_record.channels[outlet.to->channel].transfers.emplace_back();
             record.time = time;
+            record.bytes = static_cast<float>(outlet.send.bytes);
             record.microBatch = microBatch;
         }
     }
@@ -239,9 +243,9 @@ private:
 
 std::string_view Channel::nameAt(int stage) const
 {
-    if (to == stage)
-        return forward ? "Receive activations" : "Receive gradients";
-    return forward ? "Send activations" : "Send gradients";
+    constexpr std::array<std::string_view, 3> receiving{"Receive activations", "Receive gradients", "Receive tokens"};
+    constexpr std::array<std::string_view, 3> sending{"Send activations", "Send gradients", "Send tokens"};
+    return (to == stage ? receiving : sending)[static_cast<std::size_t>(cargo)];
 }
 
 StepTimer::StepTimer() : m_state(std::make_unique<PipelineState>()) {}
@@ -252,9 +256,9 @@ StepRecord StepTimer::record(const StepProgram& program)
     return StepRun<Detail::EveryPass>(program, *m_state).run();
 }
 
-Duration StepTimer::length(const StepProgram& program)
+StepRecord StepTimer::totals(const StepProgram& program)
 {
-    return StepRun<Detail::TotalsOnly>(program, *m_state).run().length;
+    return StepRun<Detail::TotalsOnly>(program, *m_state).run();
 }
 
 } // namespace shardscope

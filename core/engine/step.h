@@ -15,13 +15,16 @@ struct PassRun {
 struct SendRun {
     Interval time;
     int microBatch = 0;
+    float bytes = 0;
 };
+
+enum class Cargo : std::uint8_t { Activations, Gradients, Tokens };
 
 /// What one stage sends to another in one direction, in order.
 struct Channel {
     int from = 0;
     int to = 0;
-    bool forward = true; ///< activations; else gradients
+    Cargo cargo = Cargo::Activations;
     std::vector<SendRun> transfers;
 
     bool touches(int stage) const { return from == stage || to == stage; }
@@ -30,11 +33,18 @@ struct Channel {
     std::string_view nameAt(int stage) const;
 };
 
+/// How long those who wait for generated tokens wait. Zero where none are generated.
+struct TokenTimes {
+    Duration first{}; ///< until every sample has its first
+    Duration each{};  ///< from one to the next, on average
+};
+
 /// When each stage did what.
 struct StepRecord {
     std::vector<std::vector<PassRun>> runs;
     std::vector<Channel> channels;
     Duration length{};
+    TokenTimes tokens;
 
     /// For each stage and chunk, how far the micro-batch of a paired pass's forward half is ahead of the other's. Both
     /// advance together, so it is the same every time.
@@ -50,8 +60,8 @@ public:
 
     StepRecord record(const StepProgram& program);
 
-    /// The same step's length alone. Once the pipeline repeats itself, the remaining whole periods are skipped.
-    Duration length(const StepProgram& program);
+    /// The same step's times alone. Once the pipeline repeats itself, the remaining whole periods are skipped.
+    StepRecord totals(const StepProgram& program);
 
 private:
     std::unique_ptr<PipelineState> m_state;

@@ -9,7 +9,9 @@ namespace {
 /// Under ZeRO 1 and 2 every replica needs the weights that the others have updated.
 bool gathersUpdates(const StageSetting& stage)
 {
-    return stage.isSharded(Zero::Optimizer) && stage.plan.zero != Zero::Weights;
+    return std::ranges::any_of(allOf<ParameterClass>(), [&](ParameterClass of) {
+        return stage.shards(Zero::Optimizer, of) > stage.shards(Zero::Weights, of);
+    });
 }
 
 bool gathersInNextStep(const StageSetting& stage)
@@ -33,7 +35,7 @@ std::optional<Pass> timeWeightGather(const Stage& stage, std::span<Duration> wei
     for (std::size_t chunk = 0; chunk < stage.chunks.size(); ++chunk) {
         Duration dueAfter{};
         for (const StageLayer& layer : stage.chunks[chunk]->layers) {
-            const Duration arrival = timer.gatherWeights("Updated weights", layer.program().parameters, layer.number);
+            const Duration arrival = timer.gatherUpdates(layer.program().trained, layer.number);
             weightsAt[chunk] = std::max(weightsAt[chunk], arrival - dueAfter);
             dueAfter += layer.timed->forward->length;
         }
@@ -68,7 +70,7 @@ Pass timeUpdate(const StageSetting& stage, const LayerSums& sums)
 {
     const Offload& offload = stage.plan.offload;
     const StateBytes each = stateBytesPerParameter(stage.scenario);
-    const Parameters& held = sums.parameters;
+    const Parameters& held = sums.trained;
     PassTimer timer(stage, PassKind::Update);
     timer.idle("Waiting for the slowest GPU", slowestDeviceLag(stage) * toSeconds(sums.work) * stage.plan.rounds());
     timer.idle("Waiting for the host", stage.scenario.stack.hostSecondsPerStep);
@@ -83,13 +85,13 @@ Pass timeUpdate(const StageSetting& stage, const LayerSums& sums)
         timer.compute("Optimizer on the host", HostWork{trafficBytes});
         if (!offload.weights || gathers)
             timer.waitUntil(timer.copy(Queue::FromHost, "Updated weights", updatedBytes, noLayer));
-    } else {
+    } else if (!stage.scenario.stack.productsOnly) {
         const double modelShard =
             static_cast<double>(parameterCount(stage.scenario.model)) / stage.placement.layout.tensorGroup.ranks;
         timer.compute("Optimizer",
                       OptimizerStep{.bytes = trafficBytes, .shareOfModel = updated / std::max(modelShard, 1.0)});
     }
-    const Duration gatheredAt = gathers ? timer.gatherWeights("Updated weights", held, noLayer) : Duration::zero();
+    const Duration gatheredAt = gathers ? timer.gatherUpdates(held, noLayer) : Duration::zero();
     if (offload.weights && (!offload.optimizer || gathers))
         timer.copy(Queue::ToHost, "Updated weights", timer.weightBytes(held, Zero::Weights), noLayer, gatheredAt);
     return std::move(timer).finish();

@@ -55,8 +55,16 @@ private:
                              [&](const Pass& pass) { return queueSpans(pass, queue); });
         };
         addRow(device.computation, {inLayers("compute", true)});
-        addRow(device.communication, {inLayers(layerStreamName(), false)});
-        addRow(device.communication, {queued(Queue::Data)});
+        if (m_result.scenario.stack.oneQueue) {
+            std::vector tracks{inLayers({}, false), queued(Queue::Data)};
+            for (Track& track : tracks)
+                track.name = "comm.";
+            addRow(device.communication, std::move(tracks));
+        } else {
+            addRow(device.communication, {inLayers(layerStreamName(), false)});
+            addRow(device.communication, {queued(Queue::Tables)});
+            addRow(device.communication, {queued(Queue::Data)});
+        }
         std::vector<Track> links;
         for (const Channel& channel : m_result.step.channels) {
             if (channel.touches(stage))
@@ -77,7 +85,7 @@ private:
             if (degree > 1)
                 kinds.emplace_back(name);
         }
-        return joined(kinds, "/");
+        return kinds.empty() ? "tp" : joined(kinds, "/");
     }
 
     static void addRow(Lane& lane, std::vector<Track> tracks)
@@ -95,7 +103,8 @@ private:
     {
         std::vector<int> patterns;
         for (const Pass& pass : m_result.program.passesOf(stage)) {
-            patterns.push_back(addPattern(pass.kind, pass.chunk, spansOf(pass)));
+            const bool isRun = pass.kind != PassKind::Decode || m_result.plan.newTokens > 1;
+            patterns.push_back(isRun ? addPattern(pass.kind, pass.chunk, spansOf(pass)) : noPattern);
             if (patterns.back() != noPattern && pass.kind == PassKind::Paired)
                 m_timeline.patterns.back().forwardLead = m_result.step.pairLeads[stage][pass.chunk];
         }
@@ -117,14 +126,23 @@ private:
     Track channelTrack(const Channel& channel, std::string_view name)
     {
         Track track{.name = fmt::format("pp: {}", name), .row = 0, .clips = {}};
-        const Operation send{name, Kind::SendRecv, channel.forward ? Role::Forward : Role::Backward,
-                             Send{sendBytes(m_result.scenario)}};
-        const int pattern =
-            addPattern(channel.forward ? PassKind::Forward : PassKind::Backward, 0,
-                       {spanOf(send, {Duration::zero(), channel.transfers.front().time.length()}, noLayer)});
-        track.clips.resize(channel.transfers.size());
-        std::ranges::transform(channel.transfers, track.clips.begin(),
-                               [pattern](const SendRun& run) { return Clip{run.time.start, pattern, run.microBatch}; });
+        const bool forward = channel.cargo != Cargo::Gradients;
+        // Nearly all are of one size.
+        std::vector<std::pair<Duration, int>> patterns;
+        track.clips.reserve(channel.transfers.size());
+        for (const SendRun& run : channel.transfers) {
+            auto known = std::ranges::find(patterns, run.time.length(), &std::pair<Duration, int>::first);
+            if (known == patterns.end()) {
+                const Operation send{name, Kind::SendRecv, forward ? Role::Forward : Role::Backward, Send{run.bytes}};
+                known = patterns.emplace(known, run.time.length(),
+                                         addPattern(forward ? PassKind::Forward : PassKind::Backward, 0,
+                                                    {spanOf(send, {Duration::zero(), run.time.length()}, noLayer)}));
+            }
+            Clip& clip = track.clips.emplace_back();
+            clip.start = run.time.start;
+            clip.pattern = known->second;
+            clip.microBatch = run.microBatch;
+        }
         return track;
     }
 

@@ -1,6 +1,8 @@
 #include "core/io/adopt.h"
 
 #include "core/io/presets.h"
+#include "core/io/pricing.h"
+#include "core/scenario/classes.h"
 #include "core/scenario/text.h"
 #include "core/scenario/validity.h"
 #include "core/search/neighbours.h"
@@ -27,23 +29,64 @@ Scenario mended(Scenario scenario, Warnings& notes)
 void setCluster(Scenario& scenario, Cluster cluster)
 {
     const bool followsDevice = scenario.workload.precision == defaultPrecision(scenario.cluster);
-    scaleTo(cluster, deviceCount(scenario.cluster));
     scenario.cluster = std::move(cluster);
     if (followsDevice)
         scenario.workload.precision = defaultPrecision(scenario.cluster);
 }
 
+Cluster scaledTo(Cluster cluster, const Scenario& scenario)
+{
+    scaleTo(cluster, deviceCount(scenario.cluster));
+    return cluster;
+}
+
 void setModel(Scenario& scenario, Model model, Warnings& notes)
 {
+    const auto staysAlike = [&](LayerClass layers) {
+        return hasClass(model, layers) == hasClass(scenario.model, layers);
+    };
+    if (!std::ranges::all_of(allOf<LayerClass>(), staysAlike)) {
+        releaseMainClass(scenario);
+        scenario.strategy.classes = {};
+    }
+    if (scenario.stack == madMaxStackFor(scenario.model))
+        scenario.stack = madMaxStackFor(model);
+    Precision& precision = scenario.workload.precision;
+    if (model.valueBytes > 0 || precision == defaultPrecision(scenario.model, scenario.cluster))
+        precision = defaultPrecision(model, scenario.cluster);
     int& sequence = scenario.workload.sequence;
-    if (sequence == defaultSequence(scenario.model) || sequence > model.maxSequence || !model.profiles.empty())
+    if (sequence == defaultSequence(scenario.model) || sequence > model.maxSequence || model.sequence > 0 ||
+        !model.profiles.empty())
         sequence = defaultSequence(model);
     if (layerCount(model) != layerCount(scenario.model))
         scenario.strategy.layersPerStage.clear();
     if (!model.profiles.empty())
         notes.push_back(profileAssumptions(true, true));
-    setCluster(scenario, clusterFor(model, scenario.cluster, notes));
+    setCluster(scenario, scaledTo(clusterFor(model, scenario.cluster, notes), scenario));
     scenario.model = std::move(model);
+}
+
+void setPart(Scenario& scenario, const Contents& part, Warnings& notes)
+{
+    std::visit(Overloaded{
+                   [&](const Scenario& whole) { scenario = whole; },
+                   [&](const Model& model) { setModel(scenario, model, notes); },
+                   [&](const Cluster& cluster) { setCluster(scenario, scaledTo(cluster, scenario)); },
+                   [&](const FlatSystem& system) {
+                       setCluster(scenario, system.cluster);
+                       scenario.stack = madMaxStackFor(scenario.model);
+                   },
+                   [&](const Device& device) {
+                       Cluster cluster = scenario.cluster;
+                       cluster.name = fmt::format("{} with {}", cluster.name, device.name);
+                       for (NodeGroup& group : cluster.groups)
+                           group.device = device;
+                       setCluster(scenario, cluster);
+                   },
+                   [&](const Stack& stack) { scenario.stack = stack; },
+                   [](const auto&) {},
+               },
+               part);
 }
 
 } // namespace
@@ -56,29 +99,38 @@ Scenario withModel(Scenario scenario, Model model, Warnings& notes)
 
 Scenario withCluster(Scenario scenario, Cluster cluster, Warnings& notes)
 {
-    setCluster(scenario, std::move(cluster));
+    setCluster(scenario, scaledTo(std::move(cluster), scenario));
     return mended(std::move(scenario), notes);
 }
 
-Scenario withInput(Scenario scenario, const Input& input, Warnings& notes)
+Scenario withMode(Scenario scenario, Mode mode, Warnings& notes)
 {
-    std::visit(Overloaded{
-                   [&](const Scenario& whole) { scenario = whole; },
-                   [&](const Model& model) { scenario = withModel(scenario, model, notes); },
-                   [&](const Cluster& cluster) { scenario = withCluster(scenario, cluster, notes); },
-                   [&](const Device& device) {
-                       Cluster cluster = scenario.cluster;
-                       cluster.name = fmt::format("{} with {}", cluster.name, device.name);
-                       for (NodeGroup& group : cluster.groups)
-                           group.device = device;
-                       scenario = withCluster(scenario, cluster, notes);
-                   },
-                   [&](const Stack& stack) { scenario.stack = stack; },
-                   [](const RunTable&) {},
-                   [](const MeasuredTable&) {},
-               },
-               input.contents);
-    return scenario;
+    scenario.workload.mode = mode;
+    if (mode == Mode::Inference) {
+        Strategy& strategy = scenario.strategy;
+        strategy.zero = strategy.zero == Zero::Weights ? Zero::Weights : Zero::Off;
+        strategy.recompute = Recompute::None;
+        strategy.recomputeLayers = strategy.activationBits = 0;
+        strategy.offload = {.weights = strategy.offload.weights};
+    }
+    return mended(std::move(scenario), notes);
+}
+
+Scenario withInputs(Scenario scenario, std::span<const Input> inputs, Warnings& notes)
+{
+    const Task* task = nullptr;
+    bool mends = false;
+    for (const Input& input : inputs) {
+        setPart(scenario, input.contents, notes);
+        task = holds<Task>(input) ? &std::get<Task>(input.contents) : task;
+        mends |= holds<Model>(input) || holds<Cluster>(input) || holds<FlatSystem>(input) || holds<Device>(input);
+    }
+    if (task == nullptr)
+        return mends ? mended(std::move(scenario), notes) : scenario;
+    // Any other cluster is a kind of node, of which the task says how many.
+    if (!scenario.stack.flatRates && task->devices() <= maxDevices)
+        scaleTo(scenario.cluster, static_cast<int>(task->devices()));
+    return withTask(std::move(scenario), *task, notes);
 }
 
 Scenario withImportedRun(Scenario scenario, const Run& run, Warnings& notes)
@@ -95,10 +147,11 @@ Scenario withImportedRun(Scenario scenario, const Run& run, Warnings& notes)
         // A spreadsheet may have rounded the figure.
         if (const Duration step = simulate(scenario, Detail::TotalsOnly).stepTime();
             std::abs(toSeconds(step) / *run.stepSeconds - 1) > 1e-3)
-            notes.push_back(fmt::format(
-                "the row has {} a step, from another setting or version; with {}, the {} stack and {} it takes {}",
-                formatDuration(fromSeconds(*run.stepSeconds)), scenario.cluster.name, scenario.stack.name,
-                keyOf(scenario.workload.precision), formatDuration(step)));
+            notes.push_back(fmt::format("the row has {} a step, from another setting or version; with {}, the {} stack "
+                                        "and {} in {} it takes {}",
+                                        formatDuration(fromSeconds(*run.stepSeconds)), scenario.cluster.name,
+                                        scenario.stack.name, lowercase(labelOf(scenario.workload.mode)),
+                                        keyOf(scenario.workload.precision), formatDuration(step)));
     }
     return scenario;
 }

@@ -12,8 +12,12 @@ Scenario withModel(Scenario scenario, Model model, Warnings& notes);
 /// A uniform cluster is scaled to the scenario's GPU count.
 Scenario withCluster(Scenario scenario, Cluster cluster, Warnings& notes);
 
-/// A whole scenario replaces the old one as it is. Runs are no part of a scenario and change nothing.
-Scenario withInput(Scenario scenario, const Input& input, Warnings& notes);
+/// Inference switches off the savers that only training has.
+Scenario withMode(Scenario scenario, Mode mode, Warnings& notes);
+
+/// In order, but a task last. A whole scenario replaces the old one as it is; runs and timelines are no part of a
+/// scenario and change nothing. Throws InputError for a task that is not for the model or the cluster.
+Scenario withInputs(Scenario scenario, std::span<const Input> inputs, Warnings& notes);
 
 /// Loads a run from any table: its model too, if that is a preset. A note says if a simulated run comes out otherwise.
 Scenario withImportedRun(Scenario scenario, const Run& run, Warnings& notes);

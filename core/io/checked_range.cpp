@@ -1,6 +1,7 @@
 #include "core/io/checked_range.h"
 
 #include "core/io/presets.h"
+#include "core/scenario/classes.h"
 #include "core/scenario/text.h"
 
 #include <fmt/core.h>
@@ -89,10 +90,15 @@ void addStrategy(Aspects& aspects, const Strategy& strategy)
 
 std::vector<std::string> uncheckedAspects(const Scenario& scenario)
 {
+    if (scenario.stack.flatRates)
+        return {"flat rates, which reproduce MAD-Max"};
     Aspects aspects;
     addCluster(aspects, scenario);
     addModel(aspects, scenario.model, scenario.workload);
-    aspects.addIf(scenario.workload.precision == Precision::Fp32, "fp32");
+    const Workload& workload = scenario.workload;
+    aspects.addIf(bytesPerElement(workload.precision) != bytesPerElement(Precision::Bf16), keyOf(workload.precision));
+    aspects.addIf(workload.mode != Mode::Train, lowercase(labelOf(workload.mode)));
+    aspects.addIf(hasClassStrategies(scenario), "strategies per layer class");
     aspects.addIf(scenario.workload.optimizer != Optimizer::Adam, labelOf(scenario.workload.optimizer));
     addStrategy(aspects, scenario.strategy);
     aspects.addIf(std::ranges::count(checkedStacks, scenario.stack.name) == 0,

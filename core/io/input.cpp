@@ -15,8 +15,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::string_view knownFormats =
-    "Open a Hugging Face config.json, a folder of layer profiles, a DistIR grid CSV or a Shardscope scenario";
+constexpr std::string_view knownFormats = "Open a Hugging Face config.json, a folder of layer profiles, a MAD-Max "
+                                          "file, a DistIR grid CSV or a Shardscope scenario";
 
 Contents readOwn(const JsonNode& root, OwnFormat format, Warnings& warnings)
 {
@@ -30,11 +30,24 @@ Contents readOwn(const JsonNode& root, OwnFormat format, Warnings& warnings)
     return readScenario(root, warnings);
 }
 
+Contents readMadMax(const JsonNode& root, MadMaxFile file, Warnings& warnings)
+{
+    switch (file) {
+    case MadMaxFile::Model: return readMadMaxModel(root, warnings);
+    case MadMaxFile::System: return readMadMaxSystem(root);
+    case MadMaxFile::Task: return readMadMaxTask(root);
+    case MadMaxFile::Streams: break;
+    }
+    return readMadMaxStreams(root, warnings);
+}
+
 Contents readJson(const JsonNode& root, Warnings& warnings)
 {
     if (root.isObject()) {
         if (const std::optional<OwnFormat> format = ownFormatOf(root))
             return readOwn(root, *format, warnings);
+        if (const std::optional<MadMaxFile> file = madMaxFileOf(root))
+            return readMadMax(root, *file, warnings);
         if (isMetisProfile(root))
             return readMetisProfiles({&root, 1}, warnings);
         if (isHfConfig(root))
@@ -111,7 +124,7 @@ std::string_view kindOf(const Contents& contents)
     if (const auto* model = std::get_if<Model>(&contents); model != nullptr && !model->profiles.empty())
         return "profiles";
     constexpr std::array<std::string_view, std::variant_size_v<Contents>> kinds{
-        "scenario", "model", "cluster", "device", "stack", "runs", "measured"};
+        "scenario", "model", "cluster", "device", "stack", "runs", "measured", "cluster", "task", "timeline"};
     return kinds[contents.index()];
 }
 
@@ -120,6 +133,8 @@ std::string describeKind(const Contents& contents)
     const std::string_view kind = kindOf(contents);
     if (kind == "profiles")
         return "layer profiles";
+    if (std::holds_alternative<FlatSystem>(contents))
+        return "a MAD-Max system";
     if (kind == "measured")
         return "a table of measured runs";
     return fmt::format("a {}", kind == "runs" ? "table of runs" : kind);

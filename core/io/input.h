@@ -2,13 +2,14 @@
 
 #include "core/analysis/accuracy.h"
 #include "core/analysis/run_table.h"
-#include "core/scenario/input_error.h"
+#include "core/io/madmax.h"
 
 #include <filesystem>
 
 namespace shardscope {
 
-using Contents = std::variant<Scenario, Model, Cluster, Device, Stack, RunTable, MeasuredTable>;
+using Contents =
+    std::variant<Scenario, Model, Cluster, Device, Stack, RunTable, MeasuredTable, FlatSystem, Task, Trace>;
 
 /// A file or folder that has been read.
 struct Input {
@@ -17,13 +18,19 @@ struct Input {
     Warnings warnings;
 };
 
+template <class Content>
+bool holds(const Input& input)
+{
+    return std::holds_alternative<Content>(input.contents);
+}
+
 /// Recognises the format by the content, and reads it. Throws InputError.
 Input readInput(const std::filesystem::path& path);
 
 /// Single layer profiles of one model, named one after another, become one input.
 std::vector<Input> readInputs(std::span<const std::string> paths);
 
-/// "scenario", "model", "profiles", "cluster", "device", "stack", "runs" or "measured"
+/// "scenario", "model", "profiles", "cluster", "device", "stack", "runs", "measured", "task" or "timeline"
 std::string_view kindOf(const Contents& contents);
 
 /// "a model", "a table of runs"

@@ -65,6 +65,13 @@ json parseChecked(std::string_view text, const std::string& file)
     }
 }
 
+const char* whyOutside(double value, double minimum)
+{
+    if (value <= 0 && value < minimum)
+        return value < 0 ? " is negative" : " is too small: it must not be zero";
+    return value < minimum ? " is too small" : " is too large";
+}
+
 } // namespace
 
 JsonNode::JsonNode(std::shared_ptr<const Document> document, const json* value, std::string place)
@@ -144,7 +151,7 @@ double JsonNode::number(double minimum, double maximum) const
     if (!value)
         fail(shown() + " is not a number", remedy());
     if (*value < minimum || *value > maximum)
-        fail(shown() + (*value < 0 ? " is negative" : *value < minimum ? " is too small" : " is too large"), remedy());
+        fail(shown() + whyOutside(*value, minimum), remedy());
     return *value;
 }
 

@@ -3,6 +3,7 @@
 #include "core/analysis/verdict.h"
 #include "core/io/checked_range.h"
 #include "core/io/json_writing.h"
+#include "core/io/pricing.h"
 
 namespace shardscope {
 namespace {
@@ -39,11 +40,22 @@ JsonValue stageJson(const StageSummary& stage)
             {"parameters", stage.parameters},
             {"parameters_per_device", stage.deviceParameters},
             {"expert_parameters_per_device", stage.expertParameters},
+            {"trained_parameters_per_device", stage.trainedParameters},
             {"microbatches_in_flight", stage.microBatchesInFlight},
             {"peak_memory_bytes", jsonNumber(stage.memory.total())},
             {"host_memory_bytes", jsonNumber(stage.hostBytes)},
             {"capacity_bytes", jsonNumber(stage.capacityBytes)},
             {"memory_bytes", std::move(memory)}};
+}
+
+void addBars(JsonValue& object, const Breakdown& bars)
+{
+    for (const Kind kind : allOf<Kind>()) {
+        if (kind != Kind::ExposedComm)
+            object["serialized_s"][keyOf(kind)] = toSeconds(bars.serialized[kind]);
+        if (!isTransfer(kind))
+            object["overlapped_s"][keyOf(kind)] = toSeconds(bars.overlapped[kind]);
+    }
 }
 
 JsonValue resultJson(const Result& result)
@@ -64,14 +76,15 @@ JsonValue resultJson(const Result& result)
                      {"workload", jsonOf(result.scenario.workload)},
                      {"model", modelSummary(result.scenario.model)},
                      {"bars_stage", bars.stage}};
+    object["costs"] = keyOf(pricingOf(result.scenario.stack));
+    if (result.plan.newTokens > 0) {
+        object["time_to_first_token_s"] = toSeconds(result.totals.tokens.first);
+        object["time_per_token_s"] = toSeconds(result.totals.tokens.each);
+        object["new_tokens_per_s"] = result.samplesPerS() * result.plan.newTokens;
+    }
     object["strategy"]["microbatches"] = result.plan.microBatches;
     object["strategy"]["layers_per_chunk"] = result.split;
-    for (const Kind kind : allOf<Kind>()) {
-        if (kind != Kind::ExposedComm)
-            object["serialized_s"][keyOf(kind)] = toSeconds(bars.serialized[kind]);
-        if (!isTransfer(kind))
-            object["overlapped_s"][keyOf(kind)] = toSeconds(bars.overlapped[kind]);
-    }
+    addBars(object, bars);
     for (const StageSummary& stage : result.stages) {
         object["strategy"]["layers_per_stage"].push_back(stage.layers);
         object["stages"].push_back(stageJson(stage));
@@ -117,6 +130,34 @@ JsonValue summaryOf(const MeasuredTable& table)
 JsonValue summaryOf(const Cluster& cluster)
 {
     return {{"name", cluster.name}, {"gpus", deviceCount(cluster)}};
+}
+
+JsonValue summaryOf(const FlatSystem& system)
+{
+    return summaryOf(system.cluster);
+}
+
+JsonValue summaryOf(const Task& task)
+{
+    JsonValue object{
+        {"name", task.name}, {"mode", keyOf(task.mode)}, {"gpus", task.devices()}, {"global_batch", task.globalBatch}};
+    for (const LayerClass layers : allOf<LayerClass>()) {
+        if (const std::optional<ClassTask>& stated = task.classes[layers])
+            object[std::string(keyOf(layers)) + "_parallel"] = classStrategyNames[indexOf(stated->methods)].key;
+    }
+    return object;
+}
+
+JsonValue summaryOf(const Trace& trace)
+{
+    JsonValue object{{"spans", trace.spans},
+                     {"span_s", toSeconds(trace.timeline->length)},
+                     {"compute_s", toSeconds(computeTime(trace.bars.serialized))},
+                     {"comm_s", toSeconds(trace.communication())},
+                     {"overlap_s", toSeconds(trace.overlap())},
+                     {"idle_s", toSeconds(trace.bars.overlapped[Kind::Bubble])}};
+    addBars(object, trace.bars);
+    return object;
 }
 
 JsonValue summaryOf(const Scenario& scenario)

@@ -44,6 +44,9 @@ enum class Column : std::uint8_t {
     Stack,
     Precision,
     Split,
+    Mode,
+    FirstToken,
+    PerToken,
 };
 
 /// DistIR's ten columns come first. The label is another name that is accepted.
@@ -80,6 +83,9 @@ constexpr auto namesOf(Column)
         {"stack", {}},
         {"precision", {}},
         {"layers_per_stage", {}},
+        {"mode", {}},
+        {"time_to_first_token", {}},
+        {"time_per_token", {}},
     });
 }
 
@@ -146,7 +152,8 @@ private:
     {
         for (const auto& [column, name] : {std::pair(Column::Cluster, &Platform::cluster),
                                            {Column::Stack, &Platform::stack},
-                                           {Column::Precision, &Platform::precision}}) {
+                                           {Column::Precision, &Platform::precision},
+                                           {Column::Mode, &Platform::mode}}) {
             const std::string text(withoutFormulaGuard(m_table.text(column)));
             table.platform.*name = table.runs.size() == 1 || table.platform.*name == text ? text : "";
         }
@@ -214,7 +221,11 @@ private:
         return {.sequence = m_table.count(Column::Sequence, maxSequenceLength),
                 .options = m_options,
                 .mfu = m_table.figure(Column::Mfu).value_or(0),
-                .fits = m_table.flag(Column::Fits)};
+                .fits = m_table.flag(Column::Fits),
+                .countsTokens =
+                    m_table.count(Column::Sequence, maxSequenceLength) > 1 && !m_table.text(Column::TokensPerS).empty(),
+                .firstTokenSeconds = static_cast<float>(m_table.figure(Column::FirstToken).value_or(0)),
+                .tokenSeconds = static_cast<float>(m_table.figure(Column::PerToken).value_or(0))};
     }
 
     void readOption(std::size_t column, const Field& field) const
@@ -268,7 +279,10 @@ void writeRun(CsvWriter& csv, const Run& run, const RunTable& table)
             .text(keyOf(details->options.zero))
             .text(keyOf(details->options.schedule))
             .text(keyOf(details->options.recompute));
-        csv.number(run.samplesPerS.value_or(0) * details->sequence).number(details->mfu).number(details->fits ? 1 : 0);
+        const bool hasTokens = details->countsTokens || details->sequence == 1;
+        csv.number(hasTokens ? numberAt(run, RunColumn::TokenRate) : std::nullopt)
+            .number(details->mfu)
+            .number(details->fits ? 1 : 0);
     } else {
         for (int column = static_cast<int>(Column::Sequence); column <= static_cast<int>(Column::Fits); ++column)
             csv.number({});
@@ -282,7 +296,11 @@ void writeRun(CsvWriter& csv, const Run& run, const RunTable& table)
     // With spaces, since a spreadsheet would take "9,7" for a number.
     std::string split = run.details ? formatCounts(run.details->options.layersPerStage) : "";
     std::ranges::replace(split, ',', ' ');
-    csv.text(split);
+    csv.text(split).text(table.platform.mode);
+    for (const auto member : {&RunDetails::firstTokenSeconds, &RunDetails::tokenSeconds}) {
+        const double seconds = run.details ? (*run.details).*member : 0;
+        csv.number(seconds > 0 ? std::optional(seconds) : std::nullopt);
+    }
 }
 
 } // namespace

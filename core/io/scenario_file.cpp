@@ -3,6 +3,7 @@
 #include "core/io/json_writing.h"
 #include "core/io/presets.h"
 #include "core/io/version.h"
+#include "core/scenario/classes.h"
 #include "core/scenario/text.h"
 
 #include <fmt/core.h>
@@ -88,22 +89,26 @@ ProfileCell readCell(const JsonNode& node, int layers, Warnings& warnings)
     return cell;
 }
 
+/// The experts that a token goes to, and how many there are.
+std::pair<int, int> routingOf(const Block& block)
+{
+    if (const auto* dense = std::get_if<Dense>(&block))
+        return {dense->perToken, dense->experts};
+    const auto* experts = std::get_if<Experts>(&block);
+    return experts != nullptr ? std::pair(experts->perToken, experts->count) : std::pair(1, 1);
+}
+
 void checkBlocks(const JsonNode& node, const Model& model, Warnings& warnings)
 {
-    constexpr double mostParameters = 1e18;
-    double parameters = 0;
-    forEachBlock(model, [&](const Block& block, int repeat) {
-        parameters += repeat * static_cast<double>(parameterCount(model, block));
-        if (parameters > mostParameters)
-            node.fail("the model has more than 1e18 parameters", "Check its sizes");
+
+    forEachBlock(model, [&](const Block& block, int) {
         const auto* profiled = std::get_if<Profiled>(&block);
         if (profiled != nullptr && (model.profiles.empty() || profiled->row >= layerCount(model)))
             node.fail(fmt::format("no profile has a row {}", profiled->row),
                       "Add \"profiles\" with a row for every layer");
-        if (const auto* experts = std::get_if<Experts>(&block);
-            experts != nullptr && experts->perToken > experts->count)
-            node.fail(fmt::format("a token cannot go to {} of {} experts", experts->perToken, experts->count),
-                      "Lower per_token");
+
+        if (const auto [perToken, count] = routingOf(block); perToken > count)
+            node.fail(fmt::format("a token cannot go to {} of {} experts", perToken, count), "Lower per_token");
         if (std::holds_alternative<Head>(block) && model.vocabulary == 0)
             warnings.push_back(node.note("the model has a head but no vocabulary"));
     });
@@ -187,6 +192,27 @@ std::optional<OwnFormat> ownFormatOf(const JsonNode& root)
     return static_cast<OwnFormat>(root.at(formatKey).choice(enumNames<OwnFormat>));
 }
 
+void checkShape(const JsonNode& node, const Model& model)
+{
+    if (layerCount(model) > maxLayers)
+        node.fail(fmt::format("there are {} layers in all", layerCount(model)),
+                  fmt::format("Use {} at most", maxLayers));
+    constexpr double mostParameters = 1e18;
+    double parameters = 0;
+    forEachBlock(model, [&](const Block& block, int repeat) {
+        parameters += repeat * static_cast<double>(parameterCount(model, block));
+        if (parameters > mostParameters)
+            node.fail("the model has more than 1e18 parameters", "Check its sizes");
+    });
+    const auto isTables = [](const Block& block) { return std::holds_alternative<EmbeddingTables>(block); };
+    if (findBlock<EmbeddingTables>(model) != nullptr &&
+        (model.input.empty() || !std::ranges::all_of(model.input, isTables) ||
+         std::ranges::any_of(model.output, isTables) || std::ranges::any_of(model.layers, [&](const LayerGroup& group) {
+             return std::ranges::any_of(group.blocks, isTables);
+         })))
+        node.fail("embedding tables stand among other blocks", "Put them, and nothing else, in \"input\"");
+}
+
 Model readModel(const JsonNode& node, Warnings& warnings)
 {
     const JsonNode object = resolved(node, OwnFormat::Model);
@@ -194,17 +220,14 @@ Model readModel(const JsonNode& node, Warnings& warnings)
     object.read(fieldsOf(model), {formatKey, versionKey, "input", "layers", "output", "profiles"}, warnings);
     if (const std::optional<JsonNode> input = object.find("input"))
         model.input = readBlocks(*input, 0, warnings);
-    const JsonNode layers = object.at("layers");
-    for (const JsonNode& item : itemsBetween(layers, 1, maxLayers)) {
+    for (const JsonNode& item : itemsBetween(object.at("layers"), 1, maxLayers)) {
         LayerGroup& group = model.layers.emplace_back();
         item.read(fieldsOf(group), {"blocks"}, warnings);
         group.blocks = readBlocks(item.at("blocks"), 1, warnings);
     }
-    if (layerCount(model) > maxLayers)
-        layers.fail(fmt::format("there are {} layers in all", layerCount(model)),
-                    fmt::format("Use {} at most", maxLayers));
     if (const std::optional<JsonNode> output = object.find("output"))
         model.output = readBlocks(*output, 0, warnings);
+    checkShape(object, model);
     if (const std::optional<JsonNode> profiles = object.find("profiles")) {
         for (const JsonNode& item : profiles->items())
             model.profiles.push_back(readCell(item, layerCount(model), warnings));
@@ -246,6 +269,8 @@ Scenario readScenario(const JsonNode& node, Warnings& warnings)
     // A preset is a kind of node; how many are meant follows from the strategy.
     if (node.at("cluster").isText())
         fitClusterToStrategy(scenario);
+    if (!node.at("strategy").mentions("tp"))
+        settleDegrees(scenario);
     return scenario;
 }
 

@@ -30,6 +30,9 @@ Device readDevice(const JsonNode& node, Warnings& warnings);
 Cluster readCluster(const JsonNode& node, Warnings& warnings);
 Stack readStack(const JsonNode& node, Warnings& warnings);
 
+/// Refuses, at `node`, a model that is too large or has its tables out of place.
+void checkShape(const JsonNode& node, const Model& model);
+
 /// Self-contained: presets are written out in full, so the file means the same when they change.
 std::string scenarioText(const Scenario& scenario);
 

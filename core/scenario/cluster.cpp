@@ -5,6 +5,17 @@
 
 namespace shardscope {
 
+double peakFlopsPerS(const Device& device, Precision precision)
+{
+    switch (precision) {
+    case Precision::Fp64: return device.fp64FlopsPerS;
+    case Precision::Fp32: return device.fp32FlopsPerS;
+    case Precision::Fp8: return device.fp8FlopsPerS;
+    case Precision::Int8: return device.int8OpsPerS;
+    default: return device.fp16FlopsPerS;
+    }
+}
+
 double hostBytesEach(const NodeGroup& group)
 {
     return group.hostMemoryBytes > 0 ? group.hostMemoryBytes / std::min(group.devices, group.devicesPerNode)

@@ -1,11 +1,14 @@
 #pragma once
 
+#include "core/scenario/workload.h"
+
 #include <string>
 #include <vector>
 
 namespace shardscope {
 
 inline constexpr int maxDevices = 1 << 20;
+inline constexpr int maxDevicesPerNode = 1024;
 
 struct Device {
     std::string name;
@@ -14,7 +17,9 @@ struct Device {
     double memoryBytesPerS = 0;
     double fp32FlopsPerS = 0; ///< the fastest way to multiply fp32 matrices, so TF32 where there is one
     double fp16FlopsPerS = 0;
-    double fp8FlopsPerS = 0;  ///< 0 where there is none
+    double fp8FlopsPerS = 0; ///< 0 where there is none
+    double fp64FlopsPerS = 0;
+    double int8OpsPerS = 0;
     bool supportsBf16 = true; ///< at the fp16 rate
     int multiprocessors = 100;
     double sustainedClock = 1;     ///< the share of a short benchmark's rate that holds through a run
@@ -32,6 +37,9 @@ struct Device {
 
     bool operator==(const Device&) const = default;
 };
+
+/// 0 where the device lacks the precision.
+double peakFlopsPerS(const Device& device, Precision precision);
 
 struct Link {
     double bytesPerS = 0; ///< for each device, in one direction
@@ -55,6 +63,7 @@ struct NodeGroup {
     Link toHost;
     double hostMemoryBytes = 0;        ///< of a node; 0 where it is not known, and so no limit
     double hostMemoryBytesPerS = 25e9; ///< each device's share, for an optimizer that runs on the host
+    double flatInsideWeight = 0;       ///< at flat rates, the weight of the inner link in a collective across nodes
 
     bool operator==(const NodeGroup&) const = default;
 };

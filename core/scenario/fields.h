@@ -3,6 +3,7 @@
 #include "core/scenario/scenario.h"
 
 #include <functional>
+#include <limits>
 #include <span>
 #include <string>
 #include <string_view>
@@ -80,6 +81,7 @@ inline constexpr auto blockNames = std::to_array<EnumName>({
     {"dense", "Dense layer"},
     {"squared_error", "Squared-error loss"},
     {"profiled", "Profiled layer"},
+    {"embedding_tables", "Embedding tables"},
 });
 static_assert(blockNames.size() == std::variant_size_v<Block>);
 
@@ -91,6 +93,10 @@ inline constexpr int maxExpertInner = 1 << 17;
 inline constexpr int maxHeads = 1 << 12;
 inline constexpr int maxHeadSize = 1 << 12;
 inline constexpr int maxVocabulary = 1 << 24;
+inline constexpr int maxTables = 1 << 17;
+inline constexpr int maxTableRows = std::numeric_limits<int>::max();
+inline constexpr int maxTableWidth = 1 << 14;
+inline constexpr int maxPooling = 1 << 16;
 inline constexpr double maxLayerBytes = 1e14;
 inline constexpr double maxProfileSeconds = 1e5;
 

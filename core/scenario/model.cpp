@@ -12,6 +12,82 @@ int layerCount(const Model& model)
     return count;
 }
 
+LayerClass classOf(const Block& block)
+{
+    const auto* profiled = std::get_if<Profiled>(&block);
+    if (std::holds_alternative<Embedding>(block) || std::holds_alternative<PatchEmbedding>(block) ||
+        std::holds_alternative<EmbeddingTables>(block) ||
+        (profiled != nullptr && profiled->role == ProfiledRole::Embedding))
+        return LayerClass::Embedding;
+    return std::holds_alternative<Dense>(block) || std::holds_alternative<SquaredError>(block)
+               ? LayerClass::Mlp
+               : LayerClass::Transformer;
+}
+
+bool hasClass(const Model& model, LayerClass layers)
+{
+    if (layers == LayerClass::Embedding)
+        return !model.input.empty() && classOf(model.input.front()) == layers;
+    return std::ranges::any_of(model.layers,
+                               [layers](const LayerGroup& group) { return classOf(group.blocks.front()) == layers; });
+}
+
+LayerClass mainClassOf(const Model& model)
+{
+    return hasClass(model, LayerClass::Transformer) ? LayerClass::Transformer : LayerClass::Mlp;
+}
+
+bool hasTables(const Model& model)
+{
+    return !model.input.empty() && std::holds_alternative<EmbeddingTables>(model.input.front());
+}
+
+int joinLayerOf(const Model& model)
+{
+    int layer = 0;
+    for (const LayerGroup& group : model.layers) {
+        if (group.joinsTables)
+            return hasTables(model) ? layer : 0;
+        layer += group.repeat;
+    }
+    return 0;
+}
+
+bool isDecoder(const Model& model)
+{
+    const auto* attention = findBlock<Attention>(model);
+    return findBlock<Head>(model) != nullptr &&
+           (attention != nullptr ? attention->causal : findBlock<LatentAttention>(model) != nullptr);
+}
+
+std::optional<Experts> expertsOf(const Model& model, const Block& block)
+{
+    if (const auto* dense = std::get_if<Dense>(&block); dense != nullptr && dense->experts > 1)
+        return Experts{.count = dense->experts,
+                       .perToken = dense->perToken,
+                       .inner = widthsOf(model, block).inputs,
+                       .sharedInner = 0,
+                       .gated = false};
+    const auto* experts = std::get_if<Experts>(&block);
+    return experts != nullptr ? std::optional(*experts) : std::nullopt;
+}
+
+std::optional<Experts> expertsOf(const Model& model)
+{
+    std::optional<Experts> first;
+    forEachBlock(model, [&](const Block& block, int) { first = first ? first : expertsOf(model, block); });
+    return first;
+}
+
+Widths widthsOf(const Model& model, const Block& block)
+{
+    const auto* dense = std::get_if<Dense>(&block);
+    if (dense == nullptr)
+        return {model.hidden, model.hidden, std::holds_alternative<EmbeddingTables>(block)};
+    const int inputs = dense->inputs > 0 ? dense->inputs : model.hidden;
+    return {inputs, dense->outputs > 0 ? dense->outputs : inputs, dense->perSample};
+}
+
 namespace {
 
 struct ParameterCounter {
@@ -75,7 +151,18 @@ struct ParameterCounter {
         return (classifier.norm ? norm : 0) + (hidden + 1) * (classifier.classes + (classifier.pooler ? hidden : 0));
     }
 
-    std::int64_t operator()(const Dense&) const { return hidden * hidden; }
+    std::int64_t operator()(const EmbeddingTables& tables) const
+    {
+        return std::int64_t{tables.tables} * tables.rows * tables.width;
+    }
+
+    std::int64_t operator()(const Dense& dense) const
+    {
+        const Widths widths = widthsOf(model, dense);
+        const std::int64_t router = dense.experts > 1 ? 1 : 0;
+        return std::int64_t{widths.inputs} * dense.experts * (widths.outputs + router);
+    }
+
     std::int64_t operator()(const SquaredError&) const { return 0; }
     std::int64_t operator()(const Profiled& layer) const
     {
@@ -96,6 +183,10 @@ std::int64_t activeParameterCount(const Model& model)
     forEachBlock(model, [&](const Block& block, int repeat) {
         if (const auto* experts = std::get_if<Experts>(&block))
             count -= parametersPerExpert(model, *experts) * repeat * (experts->count - experts->perToken);
+        if (const auto* dense = std::get_if<Dense>(&block)) {
+            const Widths widths = widthsOf(model, block);
+            count -= std::int64_t{widths.inputs} * widths.outputs * repeat * (dense->experts - dense->perToken);
+        }
     });
     return count;
 }

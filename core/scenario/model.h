@@ -19,6 +19,14 @@ constexpr auto namesOf(Norm)
     return std::to_array<EnumName>({{"layer", "LayerNorm"}, {"rms", "RMSNorm"}});
 }
 
+/// The kinds of layer that can each have a strategy of their own.
+enum class LayerClass : std::uint8_t { Embedding, Mlp, Transformer };
+
+constexpr auto namesOf(LayerClass)
+{
+    return std::to_array<EnumName>({{"embedding", "Embedding"}, {"mlp", "MLP"}, {"transformer", "Transformer"}});
+}
+
 /// Turns token ids into vectors.
 struct Embedding {
     int learnedPositions = 0; ///< 0 for rotary positions, which have no table
@@ -34,6 +42,16 @@ struct PatchEmbedding {
     int positions = 1;
 
     bool operator==(const PatchEmbedding&) const = default;
+};
+
+/// Sums a few rows of each of many tables, as in DLRM (Naumov et al., arXiv 1906.00091).
+struct EmbeddingTables {
+    int tables = 1;
+    int rows = 1;
+    int width = 1;
+    int pooling = 1; ///< rows read from each table for a sample
+
+    bool operator==(const EmbeddingTables&) const = default;
 };
 
 /// Norms, self-attention and the residual sum.
@@ -103,8 +121,14 @@ struct Classifier {
     bool operator==(const Classifier&) const = default;
 };
 
-/// A square matrix and a ReLU: the layer of a plain MLP.
+/// A matrix and a ReLU: the layer of a plain MLP.
 struct Dense {
+    int inputs = 0;         ///< 0: the model's hidden size
+    int outputs = 0;        ///< 0: as many as its inputs
+    bool perSample = false; ///< it works on one vector for each sample, not on every token
+    int experts = 1;        ///< matrices, of which a router picks `perToken`
+    int perToken = 1;
+
     bool operator==(const Dense&) const = default;
 };
 
@@ -140,12 +164,13 @@ struct Profiled {
 inline constexpr double profiledBytesPerParameter = 2;
 
 using Block = std::variant<Embedding, PatchEmbedding, Attention, LatentAttention, FeedForward, Experts, Head,
-                           Classifier, Dense, SquaredError, Profiled>;
+                           Classifier, Dense, SquaredError, Profiled, EmbeddingTables>;
 
 /// A run of identical layers. Pipeline stages are cut between layers.
 struct LayerGroup {
     int repeat = 1;
     std::vector<Block> blocks;
+    bool joinsTables = false; ///< its first layer takes the pooled embeddings; the layers before it run beside them
 
     bool operator==(const LayerGroup&) const = default;
 };
@@ -157,9 +182,12 @@ struct Model {
     int hidden = 1;
     int vocabulary = 0;
     int maxSequence = 1;
+    int sequence = 0; ///< the length that it is meant to run at; 0 where it has none
     Norm norm = Norm::Rms;
     bool dropout = false;
-    std::vector<Block> input; ///< on the first stage
+    int valueBytes = 0;          ///< of a weight, as the model is meant to run; 0 leaves it to the device
+    int embeddingValueBytes = 0; ///< 0: as the precision
+    std::vector<Block> input;    ///< on the first stage
     std::vector<LayerGroup> layers;
     std::vector<Block> output; ///< on the last stage
     ProfileTable profiles;     ///< what Profiled blocks refer to
@@ -168,6 +196,33 @@ struct Model {
 };
 
 int layerCount(const Model& model);
+
+LayerClass classOf(const Block& block);
+bool hasClass(const Model& model, LayerClass layers);
+
+/// The class that dp and tp describe: the transformer layers if there are any, and else the MLP.
+LayerClass mainClassOf(const Model& model);
+
+bool hasTables(const Model& model);
+
+/// The first layer that needs the input's vectors. It is 0 unless some layers run beside embedding tables.
+int joinLayerOf(const Model& model);
+
+/// It has causal attention and a head, and so can generate tokens.
+bool isDecoder(const Model& model);
+
+/// A dense layer that has experts is described in the same terms.
+std::optional<Experts> expertsOf(const Model& model, const Block& block);
+std::optional<Experts> expertsOf(const Model& model); ///< the first along the chain
+
+/// The vectors that go into a block and come out of it.
+struct Widths {
+    int inputs = 1;
+    int outputs = 1;
+    bool perSample = false; ///< else there is one for each token
+};
+
+Widths widthsOf(const Model& model, const Block& block);
 
 /// A tied head counts nothing: its matrix is the embedding's.
 std::int64_t parameterCount(const Model& model, const Block& block);

@@ -1,5 +1,7 @@
 #include "core/scenario/plan.h"
 
+#include "core/scenario/placement.h"
+
 namespace shardscope {
 namespace {
 
@@ -8,83 +10,6 @@ bool isEndLayer(const LayerGroup& group)
 {
     const auto* profiled = std::get_if<Profiled>(&group.blocks.front());
     return profiled != nullptr && profiled->role != ProfiledRole::Body;
-}
-
-/// A set of equal groups of ranks: group g holds first + g + i * rankStride for i below `ranks`.
-struct RankPattern {
-    int first = 0;
-    int groups = 1;
-    int ranks = 1;
-    int rankStride = 1;
-};
-
-int mostNodesSpanned(const RankPattern& pattern, int devicesPerNode)
-{
-    // Of neighbouring groups, the one that starts latest in its node reaches furthest.
-    const int offset = std::min(pattern.first % devicesPerNode + pattern.groups, devicesPerNode) - 1;
-    return std::min((offset + (pattern.ranks - 1) * pattern.rankStride) / devicesPerNode + 1, pattern.ranks);
-}
-
-/// The groups of `ranks` devices, `stride` apart, that together make up a stage.
-Placement groupsOf(const Scenario& scenario, int stage, int ranks, int stride)
-{
-    const auto stageDevices = static_cast<int>(devicesPerStage(scenario.strategy));
-    const RankLocation at = locate(scenario.cluster, stage * stageDevices);
-    const int perNode = scenario.cluster.groups[at.group].devicesPerNode;
-    const int blockDevices = ranks * stride;
-    Placement worst{.ranks = ranks, .nodes = 1};
-    for (int block = 0; ranks > 1 && block < std::min(stageDevices / blockDevices, perNode); ++block)
-        worst.nodes = std::max(
-            worst.nodes, mostNodesSpanned({at.rankInGroup + block * blockDevices, stride, ranks, stride}, perNode));
-    return worst;
-}
-
-/// Where each device of a stage lies relative to its partner in another.
-Placement pairPlacement(const Scenario& scenario, int oneStage, int otherStage)
-{
-    if (oneStage == otherStage)
-        return {};
-    const auto stageDevices = static_cast<int>(devicesPerStage(scenario.strategy));
-    if (stageDevices >= scenario.cluster.groups.front().devicesPerNode && scenario.cluster.groups.size() == 1)
-        return {.ranks = 2, .nodes = 2};
-    const auto [earlierStage, laterStage] = std::minmax(oneStage, otherStage);
-    const RankLocation earlier = locate(scenario.cluster, earlierStage * stageDevices);
-    if (locate(scenario.cluster, laterStage * stageDevices).group != earlier.group)
-        return {.ranks = 2, .nodes = 2};
-    const RankPattern pairs{.first = earlier.rankInGroup,
-                            .groups = stageDevices,
-                            .ranks = 2,
-                            .rankStride = (laterStage - earlierStage) * stageDevices};
-    return {.ranks = 2, .nodes = mostNodesSpanned(pairs, scenario.cluster.groups[earlier.group].devicesPerNode)};
-}
-
-/// For parameters of which every `stride` neighbouring devices hold one copy between them.
-Replicas replicasOf(const Scenario& scenario, int stage, int stride)
-{
-    const Strategy& strategy = scenario.strategy;
-    const int count = static_cast<int>(devicesPerStage(strategy)) / stride;
-    int sharding = strategy.zero == Zero::Off ? 1 : count;
-    if (strategy.zero != Zero::Off && strategy.shardGroup > 0)
-        sharding = std::gcd(count, std::max(1, strategy.shardGroup * strategy.tp / stride));
-    return {.sharding = groupsOf(scenario, stage, sharding, stride),
-            .copying = groupsOf(scenario, stage, count / sharding, stride * sharding)};
-}
-
-void placeStage(StagePlan& plan, const Scenario& scenario, int stage)
-{
-    const Strategy& strategy = scenario.strategy;
-    const int expertRanks = expertTp(scenario);
-    plan.layout = {.nodeGroup = locate(scenario.cluster, stage * static_cast<int>(devicesPerStage(strategy))).group,
-                   .microBatch = strategy.microBatch,
-                   .tensorGroup = groupsOf(scenario, stage, strategy.tp, 1),
-                   .contextGroup = groupsOf(scenario, stage, strategy.cp, strategy.tp),
-                   .expertGroup = groupsOf(scenario, stage, strategy.ep, expertRanks),
-                   .expertTensorGroup = groupsOf(scenario, stage, expertRanks, 1),
-                   .sequenceParallel = strategy.sequenceParallel && strategy.tp > 1,
-                   .contextMethod = strategy.contextMethod,
-                   .expertImbalance = strategy.expertImbalance};
-    plan.replicas[ParameterClass::Common] = replicasOf(scenario, stage, strategy.tp);
-    plan.replicas[ParameterClass::Expert] = replicasOf(scenario, stage, expertRanks * strategy.ep);
 }
 
 ChunkId placeOnRoute(Schedule schedule, int stages, int chunk, int step)
@@ -170,15 +95,18 @@ std::vector<int> statedSplit(const Scenario& scenario)
 void takeOptions(Plan& plan, const Scenario& scenario)
 {
     const Strategy& strategy = scenario.strategy;
-    const bool keepsWeights = strategy.pp > 1 && scenario.stack.pipelineKeepsWeights;
+
     const bool onlySomeLayers = strategy.recomputeLayers > 0 && strategy.recompute == Recompute::Full;
     plan.microBatches = microBatchCount(scenario);
     plan.schedule = scheduleOf(strategy);
-    plan.zero = keepsWeights ? std::min(strategy.zero, Zero::Optimizer) : strategy.zero;
+
     plan.recompute = onlySomeLayers ? Recompute::None : strategy.recompute;
     plan.fullyRecomputed = strategy.recomputeLayers;
     plan.activationBits = strategy.activationBits;
     plan.offload = strategy.offload;
+    plan.tuning = Tuning(scenario.model, scenario.workload);
+    plan.isForwardOnly = scenario.workload.mode == Mode::Inference;
+    plan.newTokens = newTokensOf(scenario);
 }
 
 void placeStages(Plan& plan, const Scenario& scenario)
@@ -192,6 +120,7 @@ void placeStages(Plan& plan, const Scenario& scenario)
         StagePlan& stage = plan.stages[index];
         if (allAlike && index > 0) {
             stage.layout = plan.stages.front().layout;
+            stage.classLayouts = plan.stages.front().classLayouts;
             stage.replicas = plan.stages.front().replicas;
         } else {
             placeStage(stage, scenario, index);

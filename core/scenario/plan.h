@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/scenario/scenario.h"
+#include "core/scenario/tuning.h"
 
 #include <vector>
 
@@ -15,6 +16,16 @@ struct Placement {
     bool operator==(const Placement&) const = default;
 };
 
+/// Parameters that have different replicas are summed and sharded apart: routed experts, and the layer classes whose
+/// strategy is not the main class's.
+enum class ParameterClass : std::uint8_t { Common, Expert, Embedding, Mlp };
+
+constexpr auto namesOf(ParameterClass)
+{
+    return std::to_array<EnumName>(
+        {{"common", "Common"}, {"expert", "Expert"}, {"embedding", "Embedding"}, {"mlp", "MLP"}});
+}
+
 /// What a layer's cost depends on, besides the layer itself.
 struct Layout {
     int nodeGroup = 0;
@@ -23,6 +34,9 @@ struct Layout {
     Placement contextGroup;
     Placement expertGroup;
     Placement expertTensorGroup; ///< the tensor group, or one device
+    Placement tableGroup;        ///< shards an embedding's rows, and shares its micro-batch
+    Placement tableCopies;       ///< hold the same rows; known only where their gradients are sparse
+    ParameterClass owner = ParameterClass::Common;
     bool sequenceParallel = false;
     ContextMethod contextMethod = ContextMethod::Ring;
     double expertImbalance = 1;
@@ -30,18 +44,11 @@ struct Layout {
     bool operator==(const Layout&) const = default;
 };
 
-/// Routed experts have fewer replicas than the rest of the model, so the two are summed and sharded apart.
-enum class ParameterClass : std::uint8_t { Common, Expert };
-
-constexpr auto namesOf(ParameterClass)
-{
-    return std::to_array<EnumName>({{"common", "Common"}, {"expert", "Expert"}});
-}
-
 /// The devices that compute with the same parameters: groups that shard the state, and copies of such a group.
 struct Replicas {
     Placement sharding;
     Placement copying;
+    Zero zero = Zero::Off; ///< what a sharding group divides
 
     int count() const { return sharding.ranks * copying.ranks; }
     bool operator==(const Replicas&) const = default;
@@ -67,11 +74,20 @@ struct ChunkPlan {
 
 struct StagePlan {
     std::vector<ChunkPlan> chunks;
-    Layout layout;
+    Layout layout;                    ///< of the main class
+    std::vector<Layout> classLayouts; ///< for each LayerClass; empty if they all have `layout`
     Tally<ParameterClass, Replicas> replicas;
     Placement withOpposite; ///< a device with its partner as far from the other end of the pipeline
 
-    bool isPlacedLike(const StagePlan& other) const { return layout == other.layout && replicas == other.replicas; }
+    const Layout& layoutOf(LayerClass layers) const
+    {
+        return classLayouts.empty() ? layout : classLayouts[static_cast<std::size_t>(layers)];
+    }
+
+    bool isPlacedLike(const StagePlan& other) const
+    {
+        return layout == other.layout && replicas == other.replicas && classLayouts == other.classLayouts;
+    }
 };
 
 /// A strategy spelled out stage by stage. Ranks are ordered tp, cp, dp, pp, innermost first; for experts, their own tp
@@ -80,11 +96,13 @@ struct Plan {
     std::vector<StagePlan> stages;
     int microBatches = 1;
     Schedule schedule = Schedule::OneForwardOneBackward;
-    Zero zero = Zero::Off;
     Recompute recompute = Recompute::None; ///< of the layers that are not among a chunk's first `fullyRecomputed`
     int fullyRecomputed = 0;
     int activationBits = 0;
     Offload offload;
+    Tuning tuning;
+    bool isForwardOnly = false;
+    int newTokens = 0;
 
     /// The micro-batches that go through each chunk in a step.
     int rounds() const { return schedule == Schedule::DualPipe ? microBatches / 2 : microBatches; }

@@ -13,7 +13,22 @@ int microBatchCount(const Scenario& scenario)
 
 std::int64_t forwardPassCount(const Scenario& scenario)
 {
-    return std::int64_t{microBatchCount(scenario)} * scenario.strategy.pp * chunksOf(scenario.strategy);
+    const std::int64_t passes =
+        std::int64_t{microBatchCount(scenario)} * scenario.strategy.pp * chunksOf(scenario.strategy);
+    // Capped far beyond the limit, so that the product cannot overflow.
+    constexpr std::int64_t farTooMany = std::int64_t{1} << 40;
+    return std::min(passes, farTooMany) * std::max(1, newTokensOf(scenario));
+}
+
+bool countsTokens(const Scenario& scenario)
+{
+    return scenario.workload.sequence > 1 && !hasTables(scenario.model) &&
+           findBlock<PatchEmbedding>(scenario.model) == nullptr;
+}
+
+int newTokensOf(const Scenario& scenario)
+{
+    return scenario.workload.mode == Mode::Inference && isDecoder(scenario.model) ? scenario.workload.newTokens : 0;
 }
 
 int expertTp(const Scenario& scenario)
@@ -23,8 +38,10 @@ int expertTp(const Scenario& scenario)
         return strategy.expertSplit == ExpertSplit::Split ? strategy.tp : 1;
     // Splitting gathers every routed token on every rank, which narrow slices have too little work to pay for.
     constexpr int narrowestSlice = 2048;
-    const auto* experts = findBlock<Experts>(scenario.model);
-    const bool worthIt = strategy.ep == 1 || (experts != nullptr && experts->inner / strategy.tp >= narrowestSlice);
+    if (strategy.ep == 1)
+        return strategy.tp;
+    const std::optional<Experts> experts = expertsOf(scenario.model);
+    const bool worthIt = experts && experts->inner / strategy.tp >= narrowestSlice;
     return worthIt && std::int64_t{strategy.dp} * strategy.cp % strategy.ep == 0 ? strategy.tp : 1;
 }
 
@@ -35,13 +52,22 @@ void fitClusterToStrategy(Scenario& scenario)
 
 int defaultSequence(const Model& model)
 {
-    return std::min(4096, model.maxSequence);
+    return model.sequence > 0 ? model.sequence : std::min(4096, model.maxSequence);
 }
 
 Precision defaultPrecision(const Cluster& cluster)
 {
     const auto hasBf16 = [](const NodeGroup& group) { return group.device.supportsBf16; };
     return std::ranges::all_of(cluster.groups, hasBf16) ? Precision::Bf16 : Precision::Fp16;
+}
+
+Precision defaultPrecision(const Model& model, const Cluster& cluster)
+{
+    for (const Precision precision : {Precision::Fp64, Precision::Fp32, Precision::Int8}) {
+        if (model.valueBytes == bytesPerElement(precision))
+            return precision;
+    }
+    return defaultPrecision(cluster);
 }
 
 std::string describeSetting(const Scenario& scenario)

@@ -25,17 +25,26 @@ int microBatchCount(const Scenario& scenario);
 /// In one step, over all stages: the measure of how much there is to simulate.
 std::int64_t forwardPassCount(const Scenario& scenario);
 
+/// Whether throughput is best told in tokens. A recommender's and an image model's is told in samples.
+bool countsTokens(const Scenario& scenario);
+
+/// For each sample; 0 unless the workload is inference with a decoder.
+int newTokensOf(const Scenario& scenario);
+
 /// How many devices share one expert: tp or 1.
 int expertTp(const Scenario& scenario);
 
 /// Scales a uniform cluster to dp x tp x pp x cp, or to the most GPUs there may be.
 void fitClusterToStrategy(Scenario& scenario);
 
-/// The lesser of 4096 and the model's maximum.
+/// The model's own, or else the lesser of 4096 and its maximum.
 int defaultSequence(const Model& model);
 
 /// bf16, or fp16 where a device lacks it.
 Precision defaultPrecision(const Cluster& cluster);
+
+/// The model's own, if it states one.
+Precision defaultPrecision(const Model& model, const Cluster& cluster);
 
 /// "llama-3.1-8b on 16 h100-80gb"
 std::string describeSetting(const Scenario& scenario);

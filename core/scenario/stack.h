@@ -22,6 +22,11 @@ struct Stack {
     std::string source;
     std::string frameworks; ///< the names in a table of runs that select this preset
 
+    // Simplifications, to reproduce other tools' figures
+    bool flatRates = false;
+    bool productsOnly = false;
+    bool coarseLookups = false;
+
     // Kernels
     bool flashAttention = true;
     AttentionKernel attentionKernel = AttentionKernel::Tuned;
@@ -38,6 +43,7 @@ struct Stack {
     double hostSecondsPerExpert = 0;
     double hostSecondsPerPass = 0;
     double hostSecondsPerStep = 0;
+    bool replaysDecoding = true;
 
     // Communication
     bool overlapGradientReduction = true;
@@ -49,6 +55,10 @@ struct Stack {
     bool pipelineKeepsWeights = false;
     double gradientBucketBytes = 128 * bytesPerMiB;
     int prefetchLayers = 1;
+    bool prefetchOvertakes = true;
+    bool fetchesByBlock = false;
+    bool oneQueue = false;
+    bool barrierBetweenPasses = false;
 
     // Memory
     bool fp32Gradients = false;
@@ -66,6 +76,10 @@ struct Stack {
     bool copiesKvHeads = true;
     bool needsWholeRounds = true;
     bool unevenShards = false;
+    bool fractionalShards = false;
+
+    /// Its traffic is sized, cut or ordered as in MAD-Max, which the search's floors do not describe.
+    bool hasForeignTraffic() const { return coarseLookups || fetchesByBlock || !prefetchOvertakes; }
 
     bool operator==(const Stack&) const = default;
 };

@@ -72,6 +72,12 @@ std::vector<std::string> describeOptions(const Strategy& strategy)
         if (inEffect)
             options.emplace_back(text);
     };
+    for (const LayerClass layers : allOf<LayerClass>()) {
+        const ClassStrategy& own = strategy.classes[layers];
+        addIf(own.isOwn(), fmt::format("{} {}{}", layers == LayerClass::Mlp ? labelOf(layers) : keyOf(layers),
+                                       classStrategyNames[indexOf(own)].label,
+                                       own.insideDevices > 0 ? fmt::format(" ({} inside)", own.insideDevices) : ""));
+    }
     const Schedule schedule = scheduleOf(strategy);
     addIf(strategy.pp > 1 || schedule == Schedule::GPipe,
           fmt::format("{}{}", labelOf(schedule),

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/scenario/enums.h"
+#include "core/scenario/class_strategy.h"
 
 #include <cstdint>
 #include <string>
@@ -133,6 +133,7 @@ struct Strategy {
     int recomputeLayers = 0; ///< of each chunk, in full; 0 leaves it to `recompute`
     int activationBits = 0;  ///< 0: not quantized
     Offload offload{};
+    ClassStrategies classes{}; ///< what dp, tp and ZeRO cannot say; see classes.h
 
     bool operator==(const Strategy&) const = default;
 };

@@ -1,6 +1,8 @@
 #include "core/scenario/validity.h"
 
+#include "core/scenario/classes.h"
 #include "core/scenario/plan.h"
+#include "core/scenario/rule_report.h"
 #include "core/scenario/text.h"
 
 #include <fmt/format.h>
@@ -12,9 +14,8 @@ namespace {
 
 class Checker {
 public:
-    /// A search checks strategies by the hundred thousand, and has no use for the words.
     Checker(const Scenario& scenario, bool explains)
-        : m_scenario(scenario), m_strategy(scenario.strategy), m_explains(explains)
+        : m_scenario(scenario), m_strategy(scenario.strategy), m_report(explains)
     {
     }
 
@@ -23,6 +24,8 @@ public:
         checkDevices();
         checkBatch();
         checkStages();
+        checkClasses(m_scenario, m_report);
+        checkMode(m_scenario, m_report);
         forEachBlock(m_scenario.model, [this](const Block& block, int) { checkSplit(block); });
         checkContext();
         checkGroups();
@@ -30,29 +33,15 @@ public:
         checkPrecision();
         checkProfiles();
         checkPassLimit();
-        return std::move(m_broken);
+        return std::move(m_report).take();
     }
 
 private:
-    struct Words {
-        std::string cause;
-        std::string remedy;
-    };
-
-    template <class Explain>
-    void report(Rule rule, Explain explain)
-    {
-        if (std::ranges::find(m_broken, rule, &Violation::rule) != m_broken.end())
-            return;
-        Words words = m_explains ? explain() : Words{};
-        m_broken.push_back({rule, std::move(words.cause), std::move(words.remedy)});
-    }
-
     void checkDevices()
     {
         const int devices = deviceCount(m_scenario.cluster);
         if (devicesNeeded(m_strategy) != devices) {
-            report(Rule::DeviceCount, [&] {
+            m_report(Rule::DeviceCount, [&] {
                 return Words{fmt::format("{} needs {}, but the cluster has {}", describeDegrees(m_strategy),
                                          formatCount(devicesNeeded(m_strategy), "GPU"), formatGrouped(devices)),
                              "Change a degree or the GPU count"};
@@ -62,7 +51,7 @@ private:
         const std::int64_t stageDevices = devicesPerStage(m_strategy);
         for (const NodeGroup& group : m_scenario.cluster.groups) {
             if (group.devices % stageDevices != 0) {
-                report(Rule::StageOnOneKindOfNode, [&] {
+                m_report(Rule::StageOnOneKindOfNode, [&] {
                     return Words{fmt::format("stages of {} GPUs do not divide the group of {} {}", stageDevices,
                                              group.devices, group.device.name),
                                  "Raise pp until each stage lies within one group"};
@@ -76,7 +65,7 @@ private:
         const int batch = m_scenario.workload.globalBatch;
         const std::int64_t samplesAtOnce = std::int64_t{m_strategy.dp} * m_strategy.microBatch;
         if (batch % samplesAtOnce != 0) {
-            report(Rule::BatchDivides, [&] {
+            m_report(Rule::BatchDivides, [&] {
                 return Words{fmt::format("dp {} × micro-batch {} does not divide the global batch of {}", m_strategy.dp,
                                          m_strategy.microBatch, batch),
                              fmt::format("Use a global batch that is a multiple of {}", samplesAtOnce)};
@@ -88,11 +77,12 @@ private:
     void checkPassLimit()
     {
         if (forwardPassCount(m_scenario) > maxForwardPasses) {
-            report(Rule::PassLimit, [&] {
+            m_report(Rule::PassLimit, [&] {
                 return Words{fmt::format("{} micro-batches on {} exceed the limit of {} forward passes a step",
                                          formatGrouped(microBatchCount(m_scenario)),
                                          formatCount(m_strategy.pp, "stage"), formatGrouped(maxForwardPasses)),
-                             "Use a larger micro-batch"};
+                             newTokensOf(m_scenario) > 1 ? "Use a larger micro-batch or fewer new tokens"
+                                                         : "Use a larger micro-batch"};
             });
         }
     }
@@ -101,7 +91,7 @@ private:
     {
         const int layers = layerCount(m_scenario.model);
         if (m_strategy.pp > layers) {
-            report(Rule::EnoughLayers, [&] {
+            m_report(Rule::EnoughLayers, [&] {
                 return Words{
                     fmt::format("pp {} is more than the model's {}", m_strategy.pp, formatCount(layers, "layer")),
                     fmt::format("Use a pp of {} or less", layers)};
@@ -113,7 +103,7 @@ private:
         const Model& model = m_scenario.model;
         const int mostParts = layers + (model.input.empty() || model.output.empty() ? 0 : 2);
         if (m_strategy.pp <= layers && parts > mostParts) {
-            report(Rule::EnoughLayersForChunks, [&] {
+            m_report(Rule::EnoughLayersForChunks, [&] {
                 return Words{fmt::format("pp {} × {} chunks is too many for the model's {}", m_strategy.pp, chunks,
                                          formatCount(layers, "layer")),
                              fmt::format("Keep pp × chunks to {} or less", mostParts)};
@@ -135,7 +125,7 @@ private:
             if (std::all_of(byChunk.begin() + spared, byChunk.end() - spared, [](int count) { return count > 0; }))
                 return;
         }
-        report(Rule::StageLayers, [&] {
+        m_report(Rule::StageLayers, [&] {
             return Words{sum == layers && hasLength
                              ? fmt::format("the split {} leaves a {} without a layer", formatCounts(split),
                                            chunks > 1 ? "chunk" : "stage")
@@ -150,9 +140,11 @@ private:
     /// `sizeInWords` has a {} for the size.
     void requireDivides(Rule rule, int degree, int size, std::string_view sizeInWords)
     {
-        if (size % degree == 0 || (m_scenario.stack.unevenShards && degree <= size))
+        const Stack& stack = m_scenario.stack;
+        if (size % degree == 0 || (stack.unevenShards && degree <= size) ||
+            (stack.fractionalShards && rule != Rule::EpDividesExperts))
             return;
-        report(rule, [&] {
+        m_report(rule, [&] {
             std::vector<int> choices = divisorsOf(size);
             const bool cut = choices.size() > 8;
             choices.resize(std::min<std::size_t>(choices.size(), 8));
@@ -165,11 +157,12 @@ private:
 
     void checkSplit(const Block& block)
     {
-        const int tp = m_strategy.tp;
+        const LayerClass layers = classOf(block);
+        const int tp = tensorRanksOf(m_scenario, layers);
         if (const auto* attention = std::get_if<Attention>(&block)) {
             checkHeads(attention->heads);
             if (attention->heads % attention->kvHeads != 0) {
-                report(Rule::KvHeadsDivideHeads, [&] {
+                m_report(Rule::KvHeadsDivideHeads, [&] {
                     return Words{fmt::format("{} heads are not a multiple of the {} key-value heads", attention->heads,
                                              attention->kvHeads),
                                  "Correct one of the two"};
@@ -181,12 +174,13 @@ private:
             checkHeads(latent->heads);
         } else if (const auto* mlp = std::get_if<FeedForward>(&block)) {
             requireDivides(Rule::TpDividesWidth, tp, mlp->inner, "MLP width of {}");
-        } else if (const auto* experts = std::get_if<Experts>(&block)) {
+        } else if (const std::optional<Experts> experts = expertsOf(m_scenario.model, block)) {
             requireDivides(Rule::EpDividesExperts, m_strategy.ep, experts->count, "{} experts");
-            requireDivides(Rule::TpDividesWidth, expertTp(m_scenario), experts->inner, "expert width of {}");
+            requireDivides(Rule::TpDividesWidth, expertSlicesOf(m_scenario, layers, *experts), experts->inner,
+                           "expert width of {}");
             requireDivides(Rule::TpDividesWidth, tp, experts->sharedInner, "shared experts' width of {}");
         } else if (std::holds_alternative<Dense>(block)) {
-            requireDivides(Rule::TpDividesWidth, tp, m_scenario.model.hidden, "layer width of {}");
+            requireDivides(Rule::TpDividesWidth, tp, widthsOf(m_scenario.model, block).inputs, "layer width of {}");
         }
     }
 
@@ -196,7 +190,7 @@ private:
         const bool tradesHeads = m_strategy.cp > 1 && m_strategy.contextMethod == ContextMethod::AllToAll;
         if (tradesHeads && heads % (std::int64_t{m_strategy.tp} * m_strategy.cp) != 0 &&
             !m_scenario.stack.unevenShards) {
-            report(Rule::CpDividesHeads, [&] {
+            m_report(Rule::CpDividesHeads, [&] {
                 return Words{
                     fmt::format(
                         "all-to-all context parallelism splits the {} heads, which tp {} × cp {} does not divide",
@@ -211,16 +205,17 @@ private:
         const int tp = m_strategy.tp;
         const Stack& stack = m_scenario.stack;
         // With more ranks than key-value heads, each head is copied to an equal number of ranks.
-        if (kvHeads % tp == 0 || stack.unevenShards || (stack.copiesKvHeads && tp % kvHeads == 0))
+        if (kvHeads % tp == 0 || stack.unevenShards || stack.fractionalShards ||
+            (stack.copiesKvHeads && tp % kvHeads == 0))
             return;
         if (stack.copiesKvHeads) {
-            report(Rule::TpMatchesKvHeads, [&] {
+            m_report(Rule::TpMatchesKvHeads, [&] {
                 return Words{
                     fmt::format("tp {} is neither a divisor nor a multiple of the {} key-value heads", tp, kvHeads),
                     fmt::format("Use a tp that divides {0} or is a multiple of {0}", kvHeads)};
             });
         } else {
-            report(Rule::TpMatchesKvHeads, [&] {
+            m_report(Rule::TpMatchesKvHeads, [&] {
                 return Words{
                     fmt::format("tp {} does not divide the {} key-value heads, and the {} stack does not copy them", tp,
                                 kvHeads, stack.name),
@@ -236,7 +231,7 @@ private:
         const int pieces = (ring ? 2 : 1) * m_strategy.cp;
         const int sequence = m_scenario.workload.sequence;
         if (m_strategy.cp > 1 && sequence % pieces != 0 && !m_scenario.stack.unevenShards) {
-            report(Rule::CpDividesSequence, [&] {
+            m_report(Rule::CpDividesSequence, [&] {
                 return Words{fmt::format("{}cp {} does not divide the sequence of {}", ring ? "2 × " : "",
                                          m_strategy.cp, sequence),
                              fmt::format("Change cp, or use a sequence that is a multiple of {}", pieces)};
@@ -245,7 +240,7 @@ private:
         const std::int64_t parts = std::int64_t{m_strategy.tp} * m_strategy.cp;
         if (m_strategy.sequenceParallel && m_strategy.tp > 1 && sequence % parts != 0 &&
             !m_scenario.stack.unevenShards) {
-            report(Rule::TpDividesSequence, [&] {
+            m_report(Rule::TpDividesSequence, [&] {
                 return Words{
                     fmt::format("the sequence of {} cannot be split over the {} GPUs of tp × cp", sequence, parts),
                     fmt::format("Switch it off, or use a sequence that is a multiple of {}", parts)};
@@ -257,7 +252,7 @@ private:
     {
         const std::int64_t replicas = std::int64_t{m_strategy.dp} * m_strategy.cp;
         if (m_strategy.zero != Zero::Off && m_strategy.shardGroup > 0 && replicas % m_strategy.shardGroup != 0) {
-            report(Rule::ShardGroupDivides, [&] {
+            m_report(Rule::ShardGroupDivides, [&] {
                 return Words{fmt::format("groups of {} do not divide the {} of dp × cp", m_strategy.shardGroup,
                                          formatCount(replicas, "replica")),
                              fmt::format("Use a divisor of {}, or shard over all", replicas)};
@@ -267,12 +262,12 @@ private:
             return;
         const bool split = expertTp(m_scenario) > 1;
         const std::int64_t places = split ? replicas : devicesPerStage(m_strategy);
-        if (findBlock<Experts>(m_scenario.model) == nullptr) {
-            report(Rule::EpDividesExperts, [&] {
+        if (!expertsOf(m_scenario.model)) {
+            m_report(Rule::EpDividesExperts, [&] {
                 return Words{fmt::format("ep is {}, but the model has no experts", m_strategy.ep), "Use an ep of 1"};
             });
         } else if (places % m_strategy.ep != 0) {
-            report(Rule::EpDividesStage, [&] {
+            m_report(Rule::EpDividesStage, [&] {
                 return Words{fmt::format("ep {} does not divide {}, which is {}", m_strategy.ep,
                                          split ? "dp × cp" : "dp × tp × cp", places),
                              split ? "Raise dp, lower ep, or keep experts whole" : "Raise dp or lower ep"};
@@ -288,21 +283,21 @@ private:
         const auto counted = [&] { return formatCount(microBatches, "micro-batch", "micro-batches"); };
         const auto batchFor = [&](std::int64_t count) { return count * m_strategy.dp * m_strategy.microBatch; };
         if (schedule == Schedule::Interleaved && m_scenario.stack.needsWholeRounds && microBatches % stages != 0) {
-            report(Rule::WholeRounds, [&] {
+            m_report(Rule::WholeRounds, [&] {
                 return Words{
                     fmt::format("interleaving goes in rounds of pp {}, which does not divide {}", stages, counted()),
                     fmt::format("Use a global batch that is a multiple of {}", batchFor(stages))};
             });
         }
         if (pairsPasses(schedule) && microBatches < 2 * stages) {
-            report(Rule::EnoughMicroBatches, [&] {
+            m_report(Rule::EnoughMicroBatches, [&] {
                 return Words{fmt::format("{} needs twice as many micro-batches as stages, but has {} for pp {}",
                                          labelOf(schedule), microBatches, stages),
                              fmt::format("Use a global batch of at least {}", batchFor(2 * std::int64_t{stages}))};
             });
         }
         if (schedule == Schedule::DualPipe && (stages % 2 != 0 || microBatches % 2 != 0)) {
-            report(Rule::EvenDualPipe, [&] {
+            m_report(Rule::EvenDualPipe, [&] {
                 return Words{fmt::format("DualPipe feeds half of the batch to each end, but has pp {} and {}", stages,
                                          counted()),
                              "Make both even, or use DualPipeV"};
@@ -313,9 +308,9 @@ private:
     void checkPrecision()
     {
         for (const NodeGroup& group : m_scenario.cluster.groups) {
-            if (m_scenario.workload.precision == Precision::Fp8 && group.device.fp8FlopsPerS <= 0)
-                report(Rule::DeviceHasFp8, [&] {
-                    return Words{fmt::format("the {} has no fp8", group.device.name),
+            if (const Precision precision = m_scenario.workload.precision; peakFlopsPerS(group.device, precision) <= 0)
+                m_report(Rule::DeviceHasPrecision, [&] {
+                    return Words{fmt::format("the {} has no {}", group.device.name, keyOf(precision)),
                                  "Use another precision or another cluster"};
                 });
         }
@@ -327,14 +322,14 @@ private:
         if (table.empty())
             return;
         if (m_strategy.recompute == Recompute::Selective) {
-            report(Rule::SelectiveNeedsBlocks, [&] {
+            m_report(Rule::SelectiveNeedsBlocks, [&] {
                 return Words{
                     "a profile does not say how much of a layer is attention, so selective recompute cannot be priced",
                     "Use recompute none or full"};
             });
         }
         if (m_strategy.cp > 1 || (m_strategy.sequenceParallel && m_strategy.tp > 1)) {
-            report(Rule::OptionNeedsBlocks, [&] {
+            m_report(Rule::OptionNeedsBlocks, [&] {
                 return Words{"a profile does not say how a layer divides along the sequence",
                              "Use cp 1 without sequence parallelism"};
             });
@@ -359,17 +354,17 @@ private:
                 batches.insert(cell.batch);
         }
         if (degrees.empty()) {
-            report(Rule::Profiled, [&] {
+            m_report(Rule::Profiled, [&] {
                 return Words{fmt::format("the profiles are for {}, not {}", fmt::join(devices, ", "), deviceName),
                              "Choose a cluster of a profiled device"};
             });
         } else if (batches.empty()) {
-            report(Rule::Profiled, [&] {
+            m_report(Rule::Profiled, [&] {
                 return Words{fmt::format("there is no profile for tp {}", m_strategy.tp),
                              fmt::format("Use a tp of {}", fmt::join(degrees, ", "))};
             });
         } else {
-            report(Rule::Profiled, [&] {
+            m_report(Rule::Profiled, [&] {
                 return Words{fmt::format("there is no profile for micro-batch {} at tp {}", m_strategy.microBatch,
                                          m_strategy.tp),
                              fmt::format("Use a micro-batch of {}", fmt::join(batches, ", "))};
@@ -379,8 +374,7 @@ private:
 
     const Scenario& m_scenario;
     const Strategy& m_strategy;
-    bool m_explains;
-    std::vector<Violation> m_broken;
+    RuleReport m_report;
 };
 
 } // namespace
@@ -432,16 +426,24 @@ Warnings cautions(const Scenario& scenario)
         warnings.emplace_back("the device has no bf16; it is priced as fp16");
     const Workload& workload = scenario.workload;
     if (!scenario.model.profiles.empty() &&
-        (workload.optimizer != Optimizer::Adam || workload.precision == Precision::Fp32 ||
-         workload.precision == Precision::Fp8))
+        (workload.optimizer != Optimizer::Adam ||
+         (workload.precision != Precision::Bf16 && workload.precision != Precision::Fp16)))
         warnings.emplace_back("profiled time and memory stay as measured, whatever the precision and the optimizer");
     const Strategy& strategy = scenario.strategy;
     if (strategy.activationBits >= 8 * bytesPerElement(workload.precision))
         warnings.push_back(fmt::format("activations have only {} bits to begin with, so nothing is quantized",
                                        strategy.activationBits));
-    const auto* experts = findBlock<Experts>(scenario.model);
-    if (const double most = experts != nullptr ? mostImbalance(*experts, strategy.ep) : 1;
-        strategy.expertImbalance > most)
+    if (workload.mode == Mode::Inference &&
+        (strategy.recompute != Recompute::None || strategy.recomputeLayers > 0 || strategy.activationBits > 0 ||
+         strategy.offload.activations || strategy.offload.optimizer || strategy.zero == Zero::Optimizer ||
+         strategy.zero == Zero::Gradients))
+        warnings.emplace_back(
+            "in inference only ZeRO 3 and offloaded weights save memory; the other savers do nothing");
+    if (strategy.zero != Zero::Off && hasOwnStrategy(scenario, mainClassOf(scenario.model)))
+        warnings.push_back(fmt::format("ZeRO does nothing, since the {} layers have a strategy of their own",
+                                       keyOf(mainClassOf(scenario.model))));
+    const std::optional<Experts> experts = expertsOf(scenario.model);
+    if (const double most = experts ? mostImbalance(*experts, strategy.ep) : 1; strategy.expertImbalance > most)
         warnings.push_back(
             fmt::format("with these experts and ep {} the imbalance is {} at most", strategy.ep, formatNumber(most)));
     if (std::ranges::any_of(scenario.model.profiles, &ProfileCell::synthetic))

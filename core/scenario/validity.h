@@ -33,10 +33,18 @@ enum class Rule : std::uint8_t {
     WholeRounds,
     EvenDualPipe,
     EnoughMicroBatches,
-    DeviceHasFp8,
+    DeviceHasPrecision,
     OptionNeedsBlocks,
     TpDividesSequence,
     KvHeadsDivideHeads,
+    ClassMethod,
+    ClassLevelsDivide,
+    ClassMatchesDegrees,
+    ClassBatchDivides,
+    ClassesExcludeCp,
+    TablesStayOnDevice,
+    InferenceSchedule,
+    TrainsSomething,
 };
 
 /// The key is the reason as `search` counts it; the label is the setting to look at.
@@ -63,10 +71,18 @@ constexpr auto namesOf(Rule)
         {"pp does not divide the micro-batches", "schedule"},
         {"DualPipe needs even stages and micro-batches", "schedule"},
         {"too few micro-batches for the schedule", "schedule"},
-        {"the device has no fp8", "precision"},
+        {"the device lacks the precision", "precision"},
         {"profiles do not describe this option", "profiles"},
         {"tp does not divide the sequence", "sequence parallelism"},
         {"the key-value heads do not divide the heads", "model"},
+        {"a layer class cannot use the method", "layer classes"},
+        {"a layer class's levels do not make up a stage", "layer classes"},
+        {"dp and tp are not those of the main layer class", "layer classes"},
+        {"a layer class's replicas do not divide the micro-batch", "micro-batch"},
+        {"cp goes with neither tables nor layer classes", "cp"},
+        {"embedding tables cannot be offloaded", "offload"},
+        {"the schedule needs a backward pass", "schedule"},
+        {"everything is frozen", "fine-tuning"},
     });
 }
 

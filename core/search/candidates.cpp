@@ -1,5 +1,6 @@
 #include "core/search/candidates.h"
 
+#include "core/scenario/classes.h"
 #include "core/scenario/validity.h"
 
 #include <fmt/core.h>
@@ -57,9 +58,8 @@ void scatter(std::span<Family> families)
 void addFamilies(std::vector<Family>& families, Family family, const Model& model, const SearchSpace& space)
 {
     const std::ptrdiff_t first = std::ssize(families);
-    const auto* experts = findBlock<Experts>(model);
-    const std::vector<int> eps =
-        space.allowed[Dimension::Ep].among(divisorsOf(experts != nullptr ? experts->count : 1));
+    const std::optional<Experts> experts = expertsOf(model);
+    const std::vector<int> eps = space.allowed[Dimension::Ep].among(divisorsOf(experts ? experts->count : 1));
     for (const int microBatch : space.allowed[Dimension::MicroBatch].among(divisorsOf(family.globalBatch))) {
         family.microBatch = microBatch;
         for (const int devices : divisorsOf(family.gpus)) {
@@ -73,6 +73,31 @@ void addFamilies(std::vector<Family>& families, Family family, const Model& mode
         family.hasSmallestMicroBatch = false;
     }
     scatter(std::span(families).subspan(first));
+}
+
+std::vector<ClassStrategy> methodsOf(const Scenario& scenario, const SearchSpace& space, LayerClass layers)
+{
+    const Allowed& allowed = space.allowed[dimensionOf(layers)];
+    if (allowed.isAny() || !hasClass(scenario.model, layers))
+        return {{}};
+    const Strategy& strategy = scenario.strategy;
+    std::vector<ClassStrategy> choices;
+    for (const int index : choicesIn<int>(space, dimensionOf(layers))) {
+        const ClassStrategy own = classStrategyAt(index);
+        // Where one of two levels has a single device, the pair is the same as the other method alone.
+        const int inside = insideDevicesOf(scenario, own);
+        const Method alone = inside == 1 ? own.across : own.inside;
+        const bool repeats = own.inside != own.across && (inside == 1 || inside == devicesPerStage(strategy)) &&
+                             allowed.contains(indexOf(ClassStrategy{alone, alone}));
+        const bool hasOtherDegrees = own.isOwn() && layers == mainClassOf(scenario.model) &&
+                                     (groupsUsing(scenario, own, Method::Tp).ranks != strategy.tp || strategy.ep > 1);
+        // A method that was asked for by name stays, so that it is refused with a reason.
+        const bool applies = allowed.single() || (allowsMethod(scenario.model, layers, own.inside) &&
+                                                  allowsMethod(scenario.model, layers, own.across));
+        if (applies && !repeats && !hasOtherDegrees)
+            choices.push_back(own);
+    }
+    return choices;
 }
 
 } // namespace
@@ -149,6 +174,22 @@ std::vector<int> stageCountsOf(const Family& family, const SearchSpace& space)
     return counts;
 }
 
+std::vector<ClassStrategies> classChoicesOf(const Scenario& scenario, const SearchSpace& space)
+{
+    std::vector<ClassStrategies> choices(1);
+    for (const LayerClass layers : allOf<LayerClass>()) {
+        std::vector<ClassStrategies> longer;
+        for (const ClassStrategy& own : methodsOf(scenario, space, layers)) {
+            for (ClassStrategies& choice : choices) {
+                choice[layers] = own;
+                longer.push_back(choice);
+            }
+        }
+        choices = std::move(longer);
+    }
+    return choices;
+}
+
 std::vector<ScheduleChoice> scheduleChoicesOf(const Scenario& scenario, const SearchSpace& space)
 {
     const int pp = scenario.strategy.pp;
@@ -201,9 +242,9 @@ std::vector<StateSavers> stateSaversOf(const Scenario& scenario, const SearchSpa
 {
     const Strategy& strategy = scenario.strategy;
     const int replicas = strategy.dp * strategy.cp;
-    const bool copiesExperts =
-        findBlock<Experts>(scenario.model) != nullptr && strategy.tp > expertTp(scenario) * strategy.ep;
-    std::vector<Zero> stages = choicesIn<Zero>(space, Dimension::Zero, replicas > 1 || copiesExperts);
+    const bool copiesExperts = expertsOf(scenario.model) && strategy.tp > expertTp(scenario) * strategy.ep;
+    const bool followsZero = !hasOwnStrategy(scenario, mainClassOf(scenario.model));
+    std::vector<Zero> stages = choicesIn<Zero>(space, Dimension::Zero, followsZero && (replicas > 1 || copiesExperts));
     if (strategy.pp > 1 && scenario.stack.pipelineKeepsWeights) {
         const auto sharding = std::ranges::find_if(stages, [](Zero zero) { return zero != Zero::Off; });
         stages.erase(sharding == stages.end() ? sharding : sharding + 1, stages.end());

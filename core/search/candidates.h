@@ -4,8 +4,8 @@
 
 namespace shardscope {
 
-// A strategy is a family, a pp, and one of each of the three choices below. Where a setting would make no difference,
-// as sequence parallelism without tp, only the first value that is allowed is listed.
+// A strategy is a family, a pp, the methods of its layer classes, and one of each of the three choices below. Where a
+// setting would make no difference, as sequence parallelism without tp, only the first value that is allowed is listed.
 
 /// The strategies that run their layers on the same devices in the same way, and so share the layers' prices.
 struct Family {
@@ -55,6 +55,7 @@ std::vector<Family> familiesOf(const Scenario& scenario, const SearchSpace& spac
 std::vector<int> stageCountsOf(const Family& family, const SearchSpace& space);
 
 // For the scenario's degrees.
+std::vector<ClassStrategies> classChoicesOf(const Scenario& scenario, const SearchSpace& space);
 std::vector<ScheduleChoice> scheduleChoicesOf(const Scenario& scenario, const SearchSpace& space);
 std::vector<LayerSavers> layerSaversOf(const Scenario& scenario, const SearchSpace& space);
 std::vector<StateSavers> stateSaversOf(const Scenario& scenario, const SearchSpace& space);

@@ -18,7 +18,8 @@ FamilySearch::FamilySearch(Scenario scenario, const SearchSpace& space, const Se
     : m_scenario(withoutWhatVaries(std::move(scenario), space)),
       m_space(space),
       m_options(options),
-      m_sampleEffort(sampleEffortAmong(families))
+      m_sampleEffort(sampleEffortAmong(families)),
+      m_prunes(options.coverage != Coverage::Exhaustive && floorsHoldFor(m_scenario) && !space.coversClasses())
 {
 }
 
@@ -30,9 +31,11 @@ Rejections FamilySearch::run(const Family& family, Frontier frontier, const Foun
     for (const int pp : stageCountsOf(family, m_space)) {
         m_scenario.strategy.pp = pp;
         m_scenario.strategy.dp = family.gpus / family.tp / family.cp / pp;
-        if (keepValidChoices() &&
-            !(m_options.coverage == Coverage::Exhaustive ? simulateAll(found) : simulateBest(frontier, found)))
-            break;
+        for (const ClassStrategies& classes : classChoicesOf(m_scenario, m_space)) {
+            m_scenario.strategy.classes = classes;
+            if (keepValidChoices() && !(m_prunes ? simulateBest(frontier, found) : simulateAll(found)))
+                return m_rejections;
+        }
     }
     return m_rejections;
 }

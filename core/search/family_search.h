@@ -33,6 +33,7 @@ private:
     const SearchSpace& m_space;
     const SearchOptions& m_options;
     std::int64_t m_sampleEffort;
+    bool m_prunes;
     Simulator m_simulator{m_scenario};
     Sieve m_sieve{m_scenario, m_simulator.layers()};
     Choices m_choices;

@@ -28,7 +28,9 @@ LayerFloor floorOf(const TimedLayer& layer, const StageSetting& stage, Backward 
     if (isBody && program.keptBytes > 0)
         floor.activationCopySeconds = stage.costs.seconds(HostCopy{program.keptBytes});
     floor.program.parameters = program.parameters;
+    floor.program.trained = program.trained;
     floor.program.state = program.state;
+    floor.program.outputBytes = program.outputBytes;
     for (const auto bytes : {&LayerProgram::keptBytes, &LayerProgram::keptLogitBytes, &LayerProgram::workingBytes,
                              &LayerProgram::workingLogitBytes})
         floor.program.*bytes = program.*bytes;
@@ -46,6 +48,7 @@ void lower(LayerFloor& floor, const LayerFloor& other)
         lower(floor.program.*bytes, other.program.*bytes);
     for (const ParameterClass of : allOf<ParameterClass>()) {
         lower(floor.program.parameters[of], other.program.parameters[of]);
+        lower(floor.program.trained[of], other.program.trained[of]);
         for (const auto bytes : {&StateBytes::weights, &StateBytes::gradients, &StateBytes::optimizer})
             lower(floor.program.state[of].*bytes, other.program.state[of].*bytes);
     }
@@ -66,21 +69,25 @@ std::vector<LayerContext> variantsOf(const LayerContext& usual, const LayerKinds
         vary(&LayerContext::recompute, Recompute::Full);
     if (modelHasDense && usual.layout.tensorGroup.ranks > 1)
         vary(&LayerContext::inputIsSplit, true);
-    if (std::holds_alternative<Dense>(kind.blocks.back()))
-        vary(&LayerContext::endsChunk, true);
+    if (alternatesSplit(kind.blocks.back()))
+        vary(&LayerContext::needsWholeOutput, true);
     return contexts;
 }
 
-TrafficFloor trafficOf(const StageSetting& stage, const Parameters& parameters)
+TrafficFloor trafficOf(const StageSetting& stage, const LayerProgram& layer, Learning learning)
 {
     const auto timer = [&stage] { return PassTimer(stage, PassKind::Backward); };
     TrafficFloor traffic;
-    if (stage.plan.zero == Zero::Weights)
-        traffic.gatherSeconds = toSeconds(timer().gatherWeights({}, parameters, noLayer));
+    // A floor stands for both passes, and such a layer has only one.
+    if (learning == Learning::Unvisited)
+        return traffic;
+    if (stage.isSharded(Zero::Weights))
+        traffic.gatherSeconds = toSeconds(timer().gatherWeights(layer.parameters, noLayer));
     if (stage.plan.offload.weights)
         traffic.weightCopySeconds =
-            toSeconds(timer().copy(Queue::FromHost, {}, timer().weightBytes(parameters, Zero::Weights), noLayer));
+            toSeconds(timer().copy(Queue::FromHost, {}, timer().weightBytes(layer.parameters, Zero::Weights), noLayer));
 
+    const Parameters& parameters = layer.trained;
     // Small layers share a bucket, and with it the latency.
     const bool fillsBucket =
         lastPassReduces(stage) && parameters.total() * stateBytesPerParameter(stage.scenario).gradients >=
@@ -97,17 +104,17 @@ TrafficFloor trafficOf(const StageSetting& stage, const Parameters& parameters)
 }
 
 /// Everything after the last pass but the wait for the slowest device.
-double closingSeconds(const StageSetting& stage, const Parameters& parameters)
+double closingSeconds(const StageSetting& stage, const Parameters& trained)
 {
-    return toSeconds(timeUpdate(stage, {.parameters = parameters}).reach());
+    return toSeconds(timeUpdate(stage, {.parameters = {}, .trained = trained}).reach());
 }
 
-Parameters parametersOf(const KindCounts& counts, std::span<const LayerFloor> layers)
+Parameters trainedOf(const KindCounts& counts, std::span<const LayerFloor> layers)
 {
     Parameters parameters;
     for (std::size_t kind = 0; kind < counts.size(); ++kind) {
         for (const ParameterClass of : allOf<ParameterClass>())
-            parameters[of] += counts[kind] * layers[kind].program.parameters[of];
+            parameters[of] += counts[kind] * layers[kind].program.trained[of];
     }
     return parameters;
 }
@@ -234,6 +241,12 @@ private:
 
 } // namespace
 
+bool floorsHoldFor(const Scenario& scenario)
+{
+    return scenario.workload.mode != Mode::Inference && !hasTables(scenario.model) &&
+           !scenario.stack.hasForeignTraffic();
+}
+
 LayerFloors leastOf(std::span<const LayerFloors> choices)
 {
     LayerFloors least = choices.front();
@@ -295,7 +308,7 @@ LayerFloors Floors::layerFloors(Backward backward)
         std::vector<const TimedLayer*> body;
         for (std::size_t index = 0; index < m_kinds.all().size(); ++index) {
             const LayerKinds::Kind& kind = m_kinds.all()[index];
-            LayerContext usual = contextOf(m_plan, stage, kind.blocks, kind.isLayer);
+            LayerContext usual = contextOf(m_plan, stage, kind.blocks, kind.isLayer, kind.learning);
             usual.splitsBackward = backward != Backward::Whole;
             usual.holdsEmbedding = true;
             for (const LayerContext& context : variantsOf(usual, kind, m_plan, hasDense)) {
@@ -330,25 +343,33 @@ StateFloors Floors::stateFloors(std::span<const LayerFloor> layers)
                       .meanUpdateSeconds = unknown};
     Parameters all;
     for (const int kind : m_kinds.chain())
-        all += layers[kind].program.parameters;
+        all += layers[kind].program.trained;
+    double sentBytes = unknown;
+    for (const LayerFloor& layer : layers)
+        lower(sentBytes, layer.program.outputBytes);
     const Strategy& strategy = m_scenario.strategy;
     for (const StagePlan& placement : state.plan.stages) {
         state.costs.push_back(&m_cache.costs(placement.layout));
         const StageSetting stage = settingOf(state, state.costs.size() - 1);
         for (std::size_t kind = 0; kind < layers.size(); ++kind) {
-            const TrafficFloor traffic = trafficOf(stage, layers[kind].program.parameters);
+            const TrafficFloor traffic = trafficOf(stage, layers[kind].program, m_kinds.all()[kind].learning);
             for (const auto seconds : {&TrafficFloor::gatherSeconds, &TrafficFloor::weightCopySeconds,
                                        &TrafficFloor::scatterSeconds, &TrafficFloor::sumSeconds})
                 lower(state.traffic[kind].*seconds, traffic.*seconds);
         }
         lower(state.overlapSlowdown, stage.costs.overlapSlowdown());
-        lower(state.sendSeconds, toSeconds(sendTime(stage, stage, true)));
+        lower(state.sendSeconds, toSeconds(sendOf(stage, stage, sentBytes, true).time));
         if (devicesPerStage(strategy) < m_scenario.cluster.groups[placement.layout.nodeGroup].devicesPerNode)
-            lower(state.sendSeconds, toSeconds(sendTime(stage, stage, false)));
+            lower(state.sendSeconds, toSeconds(sendOf(stage, stage, sentBytes, false).time));
         state.passStartSeconds = strategy.pp > 1 ? stage.costs.seconds(Idle{m_scenario.stack.hostSecondsPerPass}) : 0;
         // A part of the model takes at least its share of the time that all of it would.
         lower(state.meanUpdateSeconds, closingSeconds(stage, all) / strategy.pp);
     }
+    // Paths do not say which of their sends carry gradients, and those stop short of unvisited layers.
+    if (std::ranges::any_of(m_kinds.all(), [](const LayerKinds::Kind& kind) {
+            return kind.isLayer && kind.learning == Learning::Unvisited;
+        }))
+        state.sendSeconds = 0;
     return state;
 }
 
@@ -362,7 +383,7 @@ double Floors::memoryBytes(const Outline& outline, std::span<const LayerFloor> l
     for (const Load& load : outline.loads) {
         Footprint footprint;
         Stored held;
-        Footprint leastBody{{}, 0, 0, unknown, unknown, unknown, unknown, 0};
+        Footprint leastBody{{}, 0, 0, unknown, unknown, unknown, unknown, 0, 0};
         for (std::size_t kind = 0; kind < layers.size(); ++kind) {
             if (load.layers[kind] == 0)
                 continue;
@@ -421,14 +442,13 @@ double Floors::updateSeconds(const Outline& outline, std::span<const LayerFloor>
     for (const Load& load : outline.loads) {
         double least = unknown;
         for (std::size_t stage = 0; stage < state.costs.size(); ++stage)
-            lower(least, closingSeconds(settingOf(state, stage), parametersOf(load.layers, layers)));
+            lower(least, closingSeconds(settingOf(state, stage), trainedOf(load.layers, layers)));
         seconds = std::max(seconds, least + lagSeconds(outline, load, layers));
     }
     if (!outline.isMirrored)
         return seconds;
     return seconds +
-           toSeconds(
-               timeSharedReduction(settingOf(state, 0), parametersOf(outline.loads.front().layers, layers)).reach());
+           toSeconds(timeSharedReduction(settingOf(state, 0), trainedOf(outline.loads.front().layers, layers)).reach());
 }
 
 } // namespace shardscope

@@ -41,10 +41,14 @@ struct StateFloors {
     double meanUpdateSeconds = 0;
 };
 
+/// Whether floors describe the scenario's model, workload and stack, for strategies without layer classes.
+bool floorsHoldFor(const Scenario& scenario);
+
 class Floors {
 public:
     /// It refers to both. Each call goes by the scenario's strategy at that moment.
-    Floors(const Scenario& scenario, LayerCache& cache) : m_scenario(scenario), m_cache(cache), m_kinds(scenario.model)
+    Floors(const Scenario& scenario, LayerCache& cache)
+        : m_scenario(scenario), m_cache(cache), m_kinds(scenario.model, Tuning(scenario.model, scenario.workload))
     {
     }
 

@@ -1,5 +1,6 @@
 #include "core/search/neighbours.h"
 
+#include "core/scenario/classes.h"
 #include "core/scenario/validity.h"
 
 #include <fmt/core.h>
@@ -58,7 +59,7 @@ Scenario onItsOwnGpus(Scenario scenario)
 bool dependsOnMicroBatch(Rule rule)
 {
     return rule == Rule::Profiled || rule == Rule::PassLimit || rule == Rule::WholeRounds ||
-           rule == Rule::EnoughMicroBatches || rule == Rule::EvenDualPipe;
+           rule == Rule::EnoughMicroBatches || rule == Rule::EvenDualPipe || rule == Rule::ClassBatchDivides;
 }
 
 /// The scenario with the nearest micro-batch that makes it valid.
@@ -138,17 +139,26 @@ std::vector<int> beyond(std::vector<int> values, int current, StepDirection dire
 Scenario withOptionsMended(Scenario scenario)
 {
     Strategy& strategy = scenario.strategy;
-    const auto* experts = findBlock<Experts>(scenario.model);
+    const std::optional<Experts> experts = expertsOf(scenario.model);
     for (const Violation& violation : violations(scenario)) {
         switch (violation.rule) {
         case Rule::StageLayers: strategy.layersPerStage.clear(); break;
         case Rule::SelectiveNeedsBlocks: strategy.recompute = Recompute::None; break;
         case Rule::OptionNeedsBlocks:
         case Rule::TpDividesSequence: strategy.sequenceParallel = false; break;
-        case Rule::DeviceHasFp8: scenario.workload.precision = defaultPrecision(scenario.cluster); break;
-        case Rule::EpDividesExperts:
-            strategy.ep = std::gcd(strategy.ep, experts != nullptr ? experts->count : 1);
+        case Rule::ClassMethod:
+        case Rule::ClassLevelsDivide:
+            releaseMainClass(scenario);
+            strategy.classes = {};
             break;
+        case Rule::ClassMatchesDegrees: settleDegrees(scenario); break;
+        case Rule::TablesStayOnDevice: strategy.offload = {.activations = strategy.offload.activations}; break;
+        case Rule::InferenceSchedule:
+            strategy.schedule = Schedule::OneForwardOneBackward;
+            strategy.layersPerStage.clear();
+            break;
+        case Rule::DeviceHasPrecision: scenario.workload.precision = defaultPrecision(scenario.cluster); break;
+        case Rule::EpDividesExperts: strategy.ep = std::gcd(strategy.ep, experts ? experts->count : 1); break;
         case Rule::EpDividesStage:
             strategy.ep = static_cast<int>(std::gcd(strategy.ep, devicesPerStage(strategy) / expertTp(scenario)));
             break;
@@ -171,10 +181,28 @@ std::optional<Scenario> splitKeepingLocks(const Scenario& scenario, const Holds&
                      [&](const Strategy& split) { return keepsLocks(scenario.strategy, split, holds) ? 0 : -1; });
 }
 
+/// Only pp can change under a main class that has a strategy of its own.
+Scenario freedFor(Degree degree, Scenario scenario)
+{
+    if (degree != Degree::Pipeline)
+        releaseMainClass(scenario);
+    return scenario;
+}
+
 } // namespace
 
-std::optional<Scenario> stepDegree(const Scenario& scenario, Degree degree, StepDirection direction, const Holds& holds)
+Scenario setClassStrategy(Scenario scenario, LayerClass layers, const ClassStrategy& own)
 {
+    if (layers == mainClassOf(scenario.model) && !own.isOwn())
+        releaseMainClass(scenario);
+    scenario.strategy.classes[layers] = own;
+    settleDegrees(scenario);
+    return withValidMicroBatch(scenario).value_or(scenario);
+}
+
+std::optional<Scenario> stepDegree(const Scenario& from, Degree degree, StepDirection direction, const Holds& holds)
+{
+    const Scenario scenario = freedFor(degree, from);
     const int current = degreeOf(scenario.strategy, degree);
     if (holds.gpuCount) {
         return bestSplit(
@@ -193,8 +221,9 @@ std::optional<Scenario> stepDegree(const Scenario& scenario, Degree degree, Step
     return std::nullopt;
 }
 
-Scenario setDegree(const Scenario& scenario, Degree degree, int value, const Holds& holds)
+Scenario setDegree(const Scenario& from, Degree degree, int value, const Holds& holds)
 {
+    const Scenario scenario = freedFor(degree, from);
     const Scenario typed = withStrategy(scenario, withDegree(scenario.strategy, degree, value));
     if (!holds.gpuCount)
         return withValidMicroBatch(onItsOwnGpus(typed)).value_or(onItsOwnGpus(typed));
@@ -202,6 +231,18 @@ Scenario setDegree(const Scenario& scenario, Degree degree, int value, const Hol
         return degreeOf(split, degree) == value && keepsLocks(scenario.strategy, split, holds, degree) ? 0 : -1;
     };
     return bestSplit(scenario, hasValue, degree == Degree::Context).value_or(typed);
+}
+
+void chooseLargeMicroBatch(Scenario& scenario)
+{
+    Strategy& strategy = scenario.strategy;
+    const int samples = std::max(1, scenario.workload.globalBatch / strategy.dp);
+    const int wanted = strategy.pp > 1 ? 4 * strategy.pp : 1;
+    for (const int size : divisorsOf(samples)) {
+        strategy.microBatch = size;
+        if (samples / size <= wanted && isValid(scenario))
+            return;
+    }
 }
 
 std::optional<Scenario> stepMicroBatch(const Scenario& scenario, StepDirection direction)
@@ -218,9 +259,9 @@ std::optional<Scenario> stepMicroBatch(const Scenario& scenario, StepDirection d
 
 std::optional<Scenario> stepEp(const Scenario& scenario, StepDirection direction)
 {
-    const auto* experts = findBlock<Experts>(scenario.model);
+    const std::optional<Experts> experts = expertsOf(scenario.model);
     Scenario next = scenario;
-    for (const int ep : beyond(divisorsOf(experts != nullptr ? experts->count : 1), scenario.strategy.ep, direction)) {
+    for (const int ep : beyond(divisorsOf(experts ? experts->count : 1), scenario.strategy.ep, direction)) {
         next.strategy.ep = ep;
         if (isValid(next))
             return next;
@@ -284,6 +325,12 @@ std::string describeChoice(const Scenario& choice, const Scenario& original)
         text += fmt::format(", recompute {}", keyOf(strategy.recompute));
     if (strategy.layersPerStage != original.strategy.layersPerStage)
         text += ", even stages";
+    if (strategy.schedule != original.strategy.schedule)
+        text += fmt::format(", {}", labelOf(strategy.schedule));
+    if (strategy.offload != original.strategy.offload)
+        text += ", weights and optimizer on the GPU";
+    if (strategy.classes != original.strategy.classes)
+        text += ", every layer class on auto";
     return text;
 }
 

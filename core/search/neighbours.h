@@ -15,13 +15,20 @@ struct Holds {
 enum class StepDirection : std::uint8_t { Down, Up };
 
 /// The next valid value of a degree. With the GPU count held an unlocked degree makes up the difference, dp if it
-/// can; otherwise the GPU count follows. Nothing if there is no such value.
-std::optional<Scenario> stepDegree(const Scenario& scenario, Degree degree, StepDirection direction,
-                                   const Holds& holds);
+/// can; otherwise the GPU count follows. Nothing if there is no such value. Any degree but pp hands the main
+/// layer class back to the shorthand.
+std::optional<Scenario> stepDegree(const Scenario& from, Degree degree, StepDirection direction, const Holds& holds);
 
 /// A typed value, with the other degrees following as for a step. It is taken even if no valid strategy has it, so
 /// that the user is told which rule it breaks.
-Scenario setDegree(const Scenario& scenario, Degree degree, int value, const Holds& holds);
+Scenario setDegree(const Scenario& from, Degree degree, int value, const Holds& holds);
+
+/// dp, tp and the micro-batch follow, on the same GPUs.
+Scenario setClassStrategy(Scenario scenario, LayerClass layers, const ClassStrategy& own);
+
+/// A replica's whole batch at once. A pipeline gets up to four micro-batches for each stage, which keeps its bubble to
+/// a fifth.
+void chooseLargeMicroBatch(Scenario& scenario);
 
 std::optional<Scenario> stepMicroBatch(const Scenario& scenario, StepDirection direction);
 std::optional<Scenario> stepEp(const Scenario& scenario, StepDirection direction);

@@ -200,22 +200,25 @@ private:
 
 } // namespace
 
-LayerKinds::LayerKinds(const Model& model) : m_inputs(model.input.empty() ? 0 : 1)
+LayerKinds::LayerKinds(const Model& model, const Tuning& tuning) : m_inputs(model.input.empty() ? 0 : 1)
 {
-    const auto add = [this](std::span<const Block> blocks, bool isLayer, int repeat) {
+    const auto add = [this](std::span<const Block> blocks, bool isLayer, Learning learning) {
         if (blocks.empty())
             return;
         auto kind = std::ranges::find_if(m_kinds, [&](const Kind& known) {
-            return known.isLayer == isLayer && std::ranges::equal(known.blocks, blocks);
+            return known.isLayer == isLayer && known.learning == learning && std::ranges::equal(known.blocks, blocks);
         });
         if (kind == m_kinds.end())
-            kind = m_kinds.insert(kind, {blocks, isLayer, isBody(blocks, isLayer)});
-        m_chain.insert(m_chain.end(), repeat, static_cast<int>(kind - m_kinds.begin()));
+            kind = m_kinds.insert(kind, {blocks, isLayer, isBody(blocks, isLayer), learning});
+        m_chain.push_back(static_cast<int>(kind - m_kinds.begin()));
     };
-    add(model.input, false, 1);
-    for (const LayerGroup& group : model.layers)
-        add(group.blocks, true, group.repeat);
-    add(model.output, false, 1);
+    add(model.input, false, tuning.ofInput());
+    int number = 0;
+    for (const LayerGroup& group : model.layers) {
+        for (int layer = 0; layer < group.repeat; ++layer)
+            add(group.blocks, true, tuning.ofLayer(number++, group.blocks.front()));
+    }
+    add(model.output, false, tuning.ofOutput());
 }
 
 std::span<const int> LayerKinds::chainOf(const ChunkPlan& chunk) const

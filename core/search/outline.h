@@ -11,10 +11,11 @@ public:
         std::span<const Block> blocks;
         bool isLayer = false;
         bool isBody = false;
+        Learning learning = Learning::Trained;
     };
 
     /// It refers to `model`.
-    explicit LayerKinds(const Model& model);
+    LayerKinds(const Model& model, const Tuning& tuning);
 
     const std::vector<Kind>& all() const { return m_kinds; }
 

@@ -40,7 +40,8 @@ RunTable emptyTableFor(const Scenario& scenario, const SearchSpace& space, const
                      : describeSetting(largest);
     table.capacityBytes = capacityRangeBytes(scenario.cluster).first;
     table.headroom = options.headroom;
-    table.platform = {scenario.cluster.name, scenario.stack.name, std::string(keyOf(scenario.workload.precision))};
+    table.platform = {scenario.cluster.name, scenario.stack.name, std::string(keyOf(scenario.workload.precision)),
+                      std::string(keyOf(scenario.workload.mode))};
     return table;
 }
 
@@ -229,13 +230,12 @@ Rejections& Rejections::operator+=(const Rejections& other)
 SearchOutcome search(const Scenario& scenario, const SearchSpace& space, const SearchOptions& options,
                      const SearchListener& listener)
 {
-    return Search(scenario, space, options, listener).run();
+    return Search(scenario, suitedTo(scenario, space), options, listener).run();
 }
 
 SearchOutcome searchGrid(const Scenario& scenario, int threads, const SearchListener& listener)
 {
-    return search(scenario, gridAround(scenario.strategy), {.coverage = Coverage::Exhaustive, .threads = threads},
-                  listener);
+    return search(scenario, gridAround(scenario), {.coverage = Coverage::Exhaustive, .threads = threads}, listener);
 }
 
 std::optional<Run> firstFitOnMoreGpus(const Scenario& scenario, const SearchSpace& space, SearchOptions options,

@@ -15,6 +15,7 @@ inline constexpr std::size_t mostRuns = 2'000'000;
 enum class Coverage : std::uint8_t {
     /// Leaves out only what provably is not on the Pareto front, not among the `ranked` best by any objective, and not
     /// the fastest of its style. That holds for each GPU count and batch. Of the rest it simulates a sample.
+    /// Where there are no floors to prove it with, it simulates everything.
     Best,
     Exhaustive,
     FirstThatFits,
@@ -63,7 +64,7 @@ struct SearchListener {
 SearchOutcome search(const Scenario& scenario, const SearchSpace& space, const SearchOptions& options = {},
                      const SearchListener& listener = {});
 
-/// Every dp x tp x pp x micro-batch, with the scenario's other settings.
+/// Every strategy of gridAround.
 SearchOutcome searchGrid(const Scenario& scenario, int threads = 0, const SearchListener& listener = {});
 
 /// A strategy of the space that fits on more GPUs than it has, and on as few as were found to do: the count is

@@ -1,120 +1,25 @@
 #include "core/search/space.h"
 
-#include "core/scenario/fields.h"
-#include "core/scenario/input_error.h"
-#include "core/scenario/text.h"
-
-#include <fmt/core.h>
-
-#include <cmath>
+#include "core/scenario/classes.h"
 
 namespace shardscope {
 namespace {
 
-Allowed::Range limitsOf(Dimension dimension)
+template <class... Values>
+Allowed oneOf(Values... values)
 {
-    using enum Dimension;
-    if (const std::span<const EnumName> names = choicesOf(dimension); !names.empty())
-        return {0, static_cast<int>(names.size()) - 1};
-    switch (dimension) {
-    case GlobalBatch:
-    case MicroBatch:
-    case MicroBatches: return {1, maxGlobalBatch};
-    case Ep: return {1, maxExperts};
-    case Chunks: return {1, maxLayers};
-    case ShardGroup: return {0, maxDevices};
-    case RecomputeLayers: return {0, maxLayers};
-    case ActivationBits: return {0, 16};
-    default: return {1, maxDevices};
-    }
+    return Allowed::only(std::array{static_cast<int>(values)...});
 }
 
-class AllowedParser {
-public:
-    AllowedParser(Dimension dimension, std::string_view origin) : m_dimension(dimension), m_origin(origin) {}
+bool isSearchedByClass(const Scenario& scenario)
+{
+    return hasTables(scenario.model) || hasClassStrategies(scenario) || scenario.stack.hasForeignTraffic();
+}
 
-    Allowed parse(std::string_view text) &&
-    {
-        for (const std::string_view item : split(text, m_dimension == Dimension::Offload ? '/' : ','))
-            add(trimmed(item));
-        return Allowed(std::move(m_ranges));
-    }
-
-private:
-    [[noreturn]] void fail(const std::string& cause, const std::string& remedy) const
-    {
-        throw InputError({}, m_origin, cause, remedy);
-    }
-
-    void add(std::string_view item)
-    {
-        const std::size_t dots = item.find("..");
-        if (dots == std::string_view::npos) {
-            const int value = m_dimension == Dimension::Offload ? offloadOf(item) : valueOf(item);
-            m_ranges.push_back({value, value});
-            return;
-        }
-        const bool isSetting = m_dimension == Dimension::Gpus || m_dimension == Dimension::GlobalBatch;
-        const std::size_t colon = isSetting ? item.find(':', dots) : std::string_view::npos;
-        const std::string_view least = trimmed(item.substr(0, dots));
-        const std::string_view most = trimmed(item.substr(0, colon).substr(dots + 2));
-        if (isSetting && (least.empty() || most.empty()))
-            fail(fmt::format("\"{}\" lacks an end", item), "Give both, as in 256..1024");
-        const Allowed::Range range{least.empty() ? limitsOf(m_dimension).least : valueOf(least),
-                                   most.empty() ? limitsOf(m_dimension).most : valueOf(most)};
-        if (range.least > range.most)
-            fail(fmt::format("\"{}\" holds no value", item), "Put the smaller end first");
-        if (isSetting)
-            addSeries(range, colon == std::string_view::npos ? 0 : valueOf(trimmed(item.substr(colon + 1))));
-        else
-            m_ranges.push_back(range);
-    }
-
-    void addSeries(Allowed::Range range, int step)
-    {
-        for (std::int64_t value = range.least; value < range.most; value += step > 0 ? step : value) {
-            m_ranges.push_back({static_cast<int>(value), static_cast<int>(value)});
-            if (m_ranges.size() >= mostSettings)
-                fail(fmt::format("that is more than {} values", mostSettings), "Use a larger step");
-        }
-        m_ranges.push_back({range.most, range.most});
-    }
-
-    int offloadOf(std::string_view parts) const
-    {
-        int index = 0;
-        for (const std::string_view part : split(parts, ',')) {
-            const auto* name = std::ranges::find(offloadNames, trimmed(part), &EnumName::key);
-            if (name == offloadNames.end())
-                fail(fmt::format("\"{}\" cannot be offloaded", part),
-                     "Use activations, optimizer, weights or none; join them with commas, and part choices with /");
-            index |= static_cast<int>(name - offloadNames.begin());
-        }
-        return index;
-    }
-
-    int valueOf(std::string_view word) const
-    {
-        if (const std::span<const EnumName> names = choicesOf(m_dimension); !names.empty()) {
-            const auto name = std::ranges::find(names, word, &EnumName::key);
-            if (name == names.end())
-                fail(fmt::format("\"{}\" is not one of the choices", word), "Use one or more of " + keyList(names));
-            return static_cast<int>(name - names.begin());
-        }
-        const std::optional<double> number = parseNumber(word);
-        if (!number || *number != std::floor(*number))
-            fail(fmt::format("\"{}\" is not a whole number", word),
-                 "Write a value, a list or a range: 8, 2,4,8 or 2..8");
-        const auto [least, most] = limitsOf(m_dimension);
-        if (*number < least || *number > most)
-            fail(fmt::format("{} is out of range", word), fmt::format("Use a number from {} to {}", least, most));
-        return static_cast<int>(*number);
-    }
-
-    Dimension m_dimension;
-    std::string_view m_origin;
-    std::vector<Allowed::Range> m_ranges;
-};
+Allowed everyOwnStrategy()
+{
+    return Allowed({{1, static_cast<int>(classStrategyNames.size()) - 1}});
+}
 
 } // namespace
 
@@ -127,6 +32,9 @@ std::span<const EnumName> choicesOf(Dimension dimension)
     case Dimension::Zero: return enumNames<Zero>;
     case Dimension::Recompute: return enumNames<Recompute>;
     case Dimension::Offload: return offloadNames;
+    case Dimension::Embedding:
+    case Dimension::Mlp:
+    case Dimension::Transformer: return classStrategyNames;
     default: return {};
     }
 }
@@ -170,42 +78,6 @@ std::vector<int> Allowed::between(int least, int most) const
     return among(std::move(values));
 }
 
-Allowed parseAllowed(Dimension dimension, std::string_view text, std::string_view origin)
-{
-    const std::string words = lowercase(trimmed(text));
-    return words == "any" ? Allowed() : AllowedParser(dimension, origin).parse(words);
-}
-
-double parseAmount(std::string_view text, std::string_view origin)
-{
-    constexpr std::string_view suffixes = "kmbt";
-    std::string digits = lowercase(trimmed(text));
-    const std::size_t suffix = digits.empty() ? std::string_view::npos : suffixes.find(digits.back());
-    if (suffix != std::string_view::npos)
-        digits.pop_back();
-    const double factor = suffix == std::string_view::npos ? 1 : std::pow(1e3, static_cast<double>(suffix + 1));
-    const double amount = parseNumber(trimmed(digits)).value_or(0) * factor;
-    constexpr double most = 1e18;
-    if (amount <= 0 || amount > most)
-        throw InputError({}, origin, fmt::format("\"{}\" is not an amount from above 0 to 1e18", text),
-                         "Write it like 2.5, 300B, 15T or 2e12");
-    return amount;
-}
-
-double parseHeadroom(std::string_view text, std::string_view origin)
-{
-    std::string_view digits = trimmed(text);
-    const bool hasSign = digits.ends_with('%');
-    digits.remove_suffix(hasSign ? 1 : 0);
-    const double percent = parseNumber(trimmed(digits)).value_or(-1);
-    if (percent < 0 || percent > 90)
-        throw InputError({}, origin, fmt::format("\"{}\" is not a percentage from 0 to 90", text), "Write it like 10%");
-    if (!hasSign && percent > 0 && percent < 1)
-        throw InputError({}, origin, fmt::format("{} could be a fraction or a percentage", text),
-                         fmt::format("Write {:g}% or {:g}%", 100 * percent, percent));
-    return percent / 100;
-}
-
 SearchSpace::SearchSpace()
 {
     allowed[Dimension::ShardGroup] = Allowed::only(0);
@@ -213,8 +85,50 @@ SearchSpace::SearchSpace()
     allowed[Dimension::ActivationBits] = Allowed::only(std::array{0, 8});
 }
 
-SearchSpace gridAround(const Strategy& strategy)
+bool SearchSpace::coversClasses() const
 {
+    return std::ranges::any_of(allOf<LayerClass>(), [this](LayerClass layers) {
+        const Allowed& methods = allowed[dimensionOf(layers)];
+        return !methods.isAny() && methods.single() != 0;
+    });
+}
+
+SearchSpace suitedTo(const Scenario& scenario, SearchSpace space)
+{
+    const SearchSpace usual;
+    const auto isLimited = [&](Dimension dimension) { return space.allowed[dimension] != usual.allowed[dimension]; };
+    const auto narrow = [&](Dimension dimension, const Allowed& allowed) {
+        if (!isLimited(dimension))
+            space.allowed[dimension] = allowed;
+    };
+    const bool infers = scenario.workload.mode == Mode::Inference;
+    const bool byClass = isSearchedByClass(scenario) || space.coversClasses();
+    if (byClass) {
+        // A limit on one of these asks for the main class as dp, tp and ZeRO run it.
+        if (std::ranges::any_of(std::array{Dimension::Cp, Dimension::Ep, Dimension::Zero, Dimension::ShardGroup},
+                                isLimited))
+            narrow(dimensionOf(mainClassOf(scenario.model)), oneOf(0));
+        for (const LayerClass layers : allOf<LayerClass>())
+            narrow(dimensionOf(layers), hasClass(scenario.model, layers) ? everyOwnStrategy() : oneOf(0));
+        narrow(Dimension::Cp, oneOf(1));
+        narrow(Dimension::SequenceParallel, oneOf(false));
+        narrow(Dimension::Offload, oneOf(0));
+    }
+    if (infers) {
+        narrow(Dimension::Zero, oneOf(Zero::Off, Zero::Weights));
+        narrow(Dimension::Offload, oneOf(0, indexOf(Offload{.weights = true})));
+    }
+    if (infers || byClass) {
+        narrow(Dimension::Schedule, oneOf(Schedule::OneForwardOneBackward));
+        narrow(Dimension::Recompute, infers ? oneOf(Recompute::None) : oneOf(Recompute::None, Recompute::Full));
+        narrow(Dimension::ActivationBits, oneOf(0));
+    }
+    return space;
+}
+
+SearchSpace gridAround(const Scenario& scenario)
+{
+    const Strategy& strategy = scenario.strategy;
     SearchSpace space;
     const auto fix = [&space](Dimension dimension, auto value) {
         space.allowed[dimension] = Allowed::only(static_cast<int>(value));
@@ -232,6 +146,15 @@ SearchSpace gridAround(const Strategy& strategy)
     fix(Dimension::RecomputeLayers, strategy.recomputeLayers);
     fix(Dimension::ActivationBits, strategy.activationBits);
     fix(Dimension::Offload, indexOf(strategy.offload));
+    if (!isSearchedByClass(scenario))
+        return space;
+    for (const LayerClass layers : allOf<LayerClass>())
+        space.allowed[dimensionOf(layers)] = hasClass(scenario.model, layers) ? everyOwnStrategy() : oneOf(0);
+    fix(Dimension::Cp, 1);
+    fix(Dimension::Ep, 1);
+    fix(Dimension::Zero, Zero::Off);
+    fix(Dimension::Pp, strategy.pp);
+    fix(Dimension::MicroBatches, std::max(1, microBatchCount(scenario)));
     return space;
 }
 

@@ -25,6 +25,9 @@ enum class Dimension : std::uint8_t {
     RecomputeLayers,
     ActivationBits,
     Offload,
+    Embedding,
+    Mlp,
+    Transformer,
 };
 
 /// The keys are the flags' names.
@@ -50,7 +53,15 @@ constexpr auto namesOf(Dimension)
         {"recompute-layers", "Redone layers"},
         {"quantize-activations", "Quantize bits"},
         {"offload", "Offload"},
+        {"embedding-parallel", "Embedding"},
+        {"mlp-parallel", "MLP"},
+        {"transformer-parallel", "Transformer"},
     });
+}
+
+constexpr Dimension dimensionOf(LayerClass layers)
+{
+    return static_cast<Dimension>(static_cast<int>(Dimension::Embedding) + static_cast<int>(layers));
 }
 
 /// The most pairs of GPU count and global batch in one search. Each is a whole search of its own.
@@ -104,17 +115,25 @@ double parseHeadroom(std::string_view text, std::string_view origin); ///< "10" 
 /// global batch unless they are listed.
 struct SearchSpace {
     /// Everything, but for what would multiply it for little gain: no hybrid sharding, no recompute of only some
-    /// layers, and activations whole or at 8 bits.
+    /// layers, activations whole or at 8 bits, and no strategy per layer class.
     SearchSpace();
 
     Tally<Dimension, Allowed> allowed;
     std::vector<int> layersPerStage; ///< empty: automatic
 
+    /// Whether it has strategies per layer class.
+    bool coversClasses() const;
+
     bool operator==(const SearchSpace&) const = default;
 };
 
-/// dp, tp, pp and the micro-batch vary; the rest is as in `strategy`.
-SearchSpace gridAround(const Strategy& strategy);
+/// Fits what `space` leaves at its default to the scenario. Inference drops the savers that only training has. With
+/// embedding tables, strategies per layer class or MAD-Max's stack, the search is over the classes' methods, pp, the
+/// micro-batch and full recompute.
+SearchSpace suitedTo(const Scenario& scenario, SearchSpace space);
+
+/// dp, tp, pp and the micro-batch vary, or else the layer classes' methods; the rest is as in the scenario.
+SearchSpace gridAround(const Scenario& scenario);
 
 /// The scenario with all that the space varies set to one value, so that equal ones mean equal searches.
 Scenario withoutWhatVaries(Scenario scenario, const SearchSpace& space);

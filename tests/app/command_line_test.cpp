@@ -66,6 +66,45 @@ class CommandLineTest : public QObject {
     Scratch m_scratch;
 
 private Q_SLOTS:
+    void madMaxFilesAndTheFlagsThatOverrideThem()
+    {
+        MadMaxTexts().write(m_scratch);
+        const QString files = "simulate --model model.json --cluster system.json --task task.json";
+        const QJsonValue result = json(files);
+        QCOMPARE(result["serialized_s"]["all_to_all"].toDouble(), 0.016);
+        QCOMPARE(result["costs"], "flat");
+        QCOMPARE(json("simulate task.json system.json model.json"), result);
+        QCOMPARE(json(files + " --costs detailed")["stack"], "default");
+        QCOMPARE(json(files + " --mlp-parallel tp+ddp")["strategy"]["micro_batch"], 4000);
+        QCOMPARE(json(files + " --gpus 16")["strategy"]["micro_batch"], 500);
+        QCOMPARE(json(files + " --pp 2")["strategy"]["mlp_parallel"], "fsdp");
+        QCOMPARE(json(files + " --tp 2")["strategy"]["zero"],
+                 json("simulate --model gpt2 --zero 3")["strategy"]["zero"]);
+        QCOMPARE(json("simulate --model dlrm-a --cluster dgx-h100 --task task.json")["gpus"], 8);
+        QCOMPARE(json("inspect task.json")["global_batch"], 8000);
+        QCOMPARE(
+            json("search model.json system.json task.json --mlp-parallel ddp")["best"][0]["strategy"]["mlp_parallel"],
+            "ddp");
+        VERIFY_CONTAINS(run(files + " --mlp-parallel fsdp --tp 2").errors, "own strategy has tp 1");
+        VERIFY_CONTAINS(run(files + " --transformer-parallel ddp").errors, "Shop has no transformer layers");
+        VERIFY_CONTAINS(run("simulate --model model.json --task system.json").errors, "holds a MAD-Max system");
+    }
+
+    void aModesFlagAsksForIt()
+    {
+        const QJsonValue served = json("simulate --model gpt2 --seq 512 --new-tokens 11");
+        QCOMPARE(served["workload"]["mode"], "inference");
+        VERIFY_NEAR(served["time_to_first_token_s"].toDouble() + 10 * served["time_per_token_s"].toDouble(),
+                    served["step_time_s"].toDouble(), 1e-6);
+        QCOMPARE(served["stages"][0]["memory_bytes"]["kv_cache"], 522 * 12 * 2 * 768 * 2);
+        QCOMPARE(json("simulate --model gpt2 --lora-rank 4")["workload"]["mode"], "finetune");
+        VERIFY_CONTAINS(run("simulate --model gpt2 --mode train --freeze-head").errors,
+                        "the flag is for --mode finetune");
+        VERIFY_CONTAINS(run("simulate --model vit-b-16 --new-tokens 4").errors, "only a decoder");
+        QCOMPARE(run("plot tradeoff --model gpt2 --mode inference --against latency --out latency.svg").status, 0);
+        VERIFY_CONTAINS(readText(m_scratch.path("latency.svg")).c_str(), "Memory vs latency");
+    }
+
     void everyOptionIsAFlagAndIsSaved()
     {
         const QJsonValue result = json("simulate --model mixtral-8x7b --gpus 64 --tp 2 --pp 2 --cp 2 --ep 4 "

@@ -127,10 +127,10 @@ private Q_SLOTS:
     void aFigureExportsThroughItsButton()
     {
         answerFileDialog(scratch().path("bars.svg"));
-        click(find<QToolButton>("breakdown", "export"));
+        click(find<BreakdownView>("overview")->findChild<QToolButton*>("export"));
         VERIFY_CONTAINS(QString::fromStdString(readText(scratch().path("bars.svg"))), ">Serialized</text>");
         answerFileDialog(scratch().path("timeline"));
-        click(find<QToolButton>("timeline", "export"));
+        click(find<TimelineView>("overview")->findChild<QToolButton*>("export"));
         QVERIFY(!QImage(scratch().path("timeline.png").c_str()).isNull());
     }
 

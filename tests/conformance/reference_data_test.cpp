@@ -1,12 +1,11 @@
 #include "core/engine/breakdown.h"
 #include "core/io/checked_range.h"
-#include "core/io/csv.h"
 #include "core/io/input.h"
 #include "core/io/measured_csv.h"
 #include "core/io/predict.h"
 #include "core/io/presets.h"
 #include "core/io/text_file.h"
-#include "tests/support/fixtures.h"
+#include "tests/support/reference_rows.h"
 #include "tests/support/suite.h"
 
 #include <QTest>
@@ -16,28 +15,6 @@
 
 namespace shardscope::test {
 namespace {
-
-using Row = std::map<std::string, std::string>;
-
-std::vector<Row> rowsOf(const std::string& file)
-{
-    const std::string text = readText(referenceData() / file);
-    CsvReader csv(text, ',');
-    csv.next();
-    const std::vector<std::string> header = csv.fields();
-    std::vector<Row> rows;
-    while (csv.next()) {
-        Row& row = rows.emplace_back();
-        for (std::size_t column = 0; column < header.size(); ++column)
-            row[header[column]] = csv.fields().at(column);
-    }
-    return rows;
-}
-
-double numberIn(const Row& row, const std::string& column)
-{
-    return QString::fromStdString(row.at(column)).toDouble();
-}
 
 template <class Part>
 Part load(const std::string& file)

@@ -1,5 +1,6 @@
 #include "core/analysis/ranking.h"
 #include "core/io/presets.h"
+#include "core/scenario/classes.h"
 #include "core/search/search.h"
 #include "core/search/sieve.h"
 #include "tests/support/fixtures.h"
@@ -76,9 +77,9 @@ private Q_SLOTS:
     {
         std::mt19937 random(3);
         Tally<Schedule, int> schedules;
-        for (int round = 0; round < roundsOf(6000); ++round) {
+        for (int round = 0; round < roundsOf(12000); ++round) {
             Scenario scenario = randomSetting(random);
-            if (!isValid(scenario))
+            if (!isValid(scenario) || !floorsHoldFor(scenario) || hasClassStrategies(scenario))
                 continue;
             const Strategy strategy = scenario.strategy;
             const Result result = simulate(scenario, Detail::TotalsOnly);
@@ -116,6 +117,8 @@ private Q_SLOTS:
         Compared sum;
         for (int round = 0; round < roundsOf(24) && !QTest::currentTestFailed(); ++round) {
             Scenario scenario = randomSetting(random);
+            while (!floorsHoldFor(scenario) || hasClassStrategies(scenario))
+                scenario = randomSetting(random);
             scaleTo(scenario.cluster, std::array{4, 6, 8, 12}[random() % 4]);
             scenario.workload.globalBatch = std::array{6, 8, 12}[random() % 3];
             scenario.cluster.groups.front().device.memoryBytes = std::array{2, 8, 20, 80}[random() % 4] * bytesPerGiB;

@@ -228,7 +228,7 @@ private Q_SLOTS:
         for (const auto& entry : std::filesystem::directory_iterator(example({}))) {
             const Input input = readInput(entry.path());
             Warnings notes;
-            QVERIFY(input.warnings.empty() && isValid(withInput(exampleScenario(), input, notes)));
+            QVERIFY(input.warnings.empty() && isValid(withInputs(exampleScenario(), {&input, 1}, notes)));
             kinds << QString::fromUtf8(kindOf(input.contents));
         }
         kinds.sort();

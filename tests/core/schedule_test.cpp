@@ -208,7 +208,7 @@ private Q_SLOTS:
     void sendsDelayTheReceiverAndMayBlockTheSender()
     {
         Pipeline pipeline(Schedule::GPipe, 2, 2, 1, {2000, 2000, 2000});
-        pipeline.program.chunks[0].sendToNext = std::chrono::seconds(1);
+        pipeline.program.chunks[0].toNext.time = std::chrono::seconds(1);
         // Three forward and three backward passes, and one send each way, lie on the critical path.
         QCOMPARE(pipeline.makespan(), 3 * 2 + 3 * 4 + 2);
         // Blocking, each sender also waits out its first send.
@@ -218,7 +218,7 @@ private Q_SLOTS:
     void aSlowLinkQueuesItsSends()
     {
         Pipeline pipeline(Schedule::GPipe, 2, 3, 1, {1000, 1000, 0});
-        pipeline.program.chunks[0].sendToNext = std::chrono::seconds(10);
+        pipeline.program.chunks[0].toNext.time = std::chrono::seconds(10);
         // F, three sends, F, B, three sends, B.
         QCOMPARE(pipeline.makespan(), 1 + 30 + 1 + 1 + 30 + 1);
     }
@@ -238,7 +238,7 @@ private Q_SLOTS:
                 continue;
             Pipeline pipeline(schedule, stages, microBatches, 1 + upTo(2));
             for (ChunkProgram& chunk : pipeline.program.chunks) {
-                chunk.sendToNext = tenthsUpTo(2 * spread);
+                chunk.toNext.time = tenthsUpTo(2 * spread);
                 chunk.weightsAt = tenthsUpTo(100);
                 chunk.last[PassKind::Backward] = chunk.last[PassKind::WeightGradient] = chunk.usual[PassKind::Forward];
             }
@@ -248,7 +248,7 @@ private Q_SLOTS:
                     pass.dataQueue = {tenthsUpTo(5), tenthsUpTo(45) + std::chrono::seconds(1)};
             }
             const double makespan = pipeline.makespan(upTo(2) == 1);
-            QCOMPARE(toSeconds(timer.length(pipeline.program)), makespan);
+            QCOMPARE(toSeconds(timer.totals(pipeline.program).length), makespan);
         }
     }
 
@@ -265,7 +265,7 @@ private Q_SLOTS:
                                                      {DualPipe, 3, 6},
                                                      {DualPipeV, 6, 14}}) {
             const Pipeline pipeline(schedule, 8, microBatches, 2);
-            QCOMPARE(StepTimer().length(pipeline.program),
+            QCOMPARE(StepTimer().totals(pipeline.program).length,
                      std::chrono::seconds(std::int64_t{work} * microBatches + bubble));
         }
     }

@@ -71,6 +71,7 @@ void checkRoutes(const Result& result)
     using Visit = std::tuple<int, int, int>; // stage, chunk, micro-batch
     std::array<std::map<Visit, Interval>, 2> passes;
     auto& [forwards, backwards] = passes;
+    std::int64_t decodes = 0;
     for (int stage = 0; stage < std::ssize(result.stages); ++stage) {
         std::ranges::for_each(result.program.passesOf(stage), checkLayers);
         for (const PassRun& run : result.step.runs[stage]) {
@@ -78,21 +79,26 @@ void checkRoutes(const Result& result)
             const Slot slot{pass.kind, pass.chunk};
             const Interval time{run.start, run.start + pass.length};
             const int lead = pass.kind == PassKind::Paired ? result.step.pairLeads[stage][slot.chunk] : 0;
-            if (slot.runsForward())
+            if (pass.kind == PassKind::Decode)
+                ++decodes;
+            else if (slot.runsForward())
                 forwards[{stage, slot.chunk, run.microBatch + lead}] = time;
             if (hasMicroBatch(pass.kind) && slot.runsInputGradient())
                 backwards[{stage, slot.backwardChunk(), run.microBatch}] = time;
         }
     }
-    QCOMPARE(std::ssize(forwards), forwardPassCount(result.scenario));
+    QCOMPARE(std::ssize(forwards) + decodes, forwardPassCount(result.scenario));
+    QCOMPARE(backwards.size(), result.plan.isForwardOnly ? 0 : forwards.size());
     for (const auto& [visit, time] : forwards) {
         const auto [stage, chunk, microBatch] = visit;
         const ChunkProgram& program = result.program.chunk({stage, chunk});
+        const Visit next{program.next.stage, program.next.chunk, microBatch};
+        QVERIFY(!program.next.exists() || forwards.at(next).start >= time.end + program.toNext.time);
+        if (backwards.empty())
+            continue;
         QVERIFY(backwards.at(visit).start >= time.end);
-        if (const Visit next{program.next.stage, program.next.chunk, microBatch}; program.next.exists()) {
-            QVERIFY(forwards.at(next).start >= time.end + program.sendToNext);
-            QVERIFY(backwards.at(visit).start >= backwards.at(next).end + program.sendToNext);
-        }
+        if (program.next.exists() && program.getsGradient)
+            QVERIFY(backwards.at(visit).start >= backwards.at(next).end + program.toNext.time);
     }
 }
 
@@ -104,7 +110,7 @@ private Q_SLOTS:
     {
         std::mt19937 random(1);
         Tally<Schedule, int> schedules;
-        for (int round = 0; round < 500 && !QTest::currentTestFailed(); ++round) {
+        for (int round = 0; round < 1200 && !QTest::currentTestFailed(); ++round) {
             const Scenario scenario = randomScenario(random);
             if (!isValid(scenario))
                 continue;

@@ -3,6 +3,7 @@
 #include "core/engine/timeline.h"
 #include "core/io/presets.h"
 #include "core/io/text_file.h"
+#include "core/scenario/classes.h"
 #include "core/scenario/fields.h"
 
 #include <fmt/core.h>
@@ -59,14 +60,15 @@ Scenario randomScenario(std::mt19937& random)
     const int dp = pick({1, 2, 3, 8});
     const int microBatch = pick({1, 4});
     Scenario scenario =
-        scenarioOf(pick({"gpt2", "llama-3.1-8b", "mlp-small", "mixtral-8x7b", "deepseek-v3"}), dp, pick({1, 2, 4}),
-                   pick({1, 2, 3, 4}), dp * microBatch * pick({1, 2, 7, 8}), pick({16, 1024}));
+        scenarioOf(pick({"gpt2", "llama-3.1-8b", "mlp-small", "mixtral-8x7b", "deepseek-v3", "gpt2", "vit-b-16",
+                         "dlrm-a-moe", "dlrm-a-transformer"}),
+                   dp, pick({1, 2, 4}), pick({1, 2, 3, 4}), dp * microBatch * pick({1, 2, 7, 8}), pick({16, 1024}));
     for (LayerGroup& group : scenario.model.layers)
         group.repeat = std::min(group.repeat, 10);
     Strategy& strategy = scenario.strategy;
     strategy.microBatch = microBatch;
     strategy.cp = pick({1, 1, 2, 4});
-    strategy.ep = findBlock<Experts>(scenario.model) != nullptr ? pick({1, 2, 4}) : 1;
+    strategy.ep = expertsOf(scenario.model) ? pick({1, 2, 4}) : 1;
     strategy.expertImbalance = pick({1.0, 1.5});
     strategy.chunks = pick({2, 3});
     strategy.shardGroup = pick({0, 0, 2});
@@ -89,6 +91,33 @@ Scenario randomScenario(std::mt19937& random)
     scenario.stack.hostSecondsPerKernel = scenario.stack.hostSecondsPerPass = pick({0.0, 1e-4});
     scenario.cluster.groups.front().betweenNodes.bytesPerS = pick({1e9, 50e9});
     fitClusterToStrategy(scenario);
+
+    if (pick({true, true, false})) {
+        scenario.stack.coarseLookups = scenario.stack.fetchesByBlock = false;
+        scenario.stack.prefetchOvertakes = true;
+    }
+    Workload& workload = scenario.workload;
+    workload.mode = pick({Mode::Train, Mode::Train, Mode::Finetune, Mode::Finetune, Mode::Inference});
+    workload.newTokens = pick({0, 1, 2, 9});
+    workload.loraRank = pick({0, 0, 8});
+    workload.frozen = {pick({true, false}), pick({true, false}), pick({true, false}), pick({true, false, false}),
+                       pick({true, false}), pick({0, 0, 3, 6}),  pick({0, 0, 4, 7})};
+    if (workload.mode == Mode::Inference)
+        strategy.schedule = pick({Schedule::GPipe, Schedule::OneForwardOneBackward});
+    if (hasTables(scenario.model)) {
+        strategy.cp = 1;
+        strategy.offload.weights = strategy.offload.optimizer = false;
+        fitClusterToStrategy(scenario);
+    }
+    if (strategy.cp == 1 && pick({true, false, false})) {
+        for (const LayerClass layers : allOf<LayerClass>()) {
+            const Method special = layers == LayerClass::Embedding ? Method::Mp : Method::Tp;
+            if (hasClass(scenario.model, layers) && pick({true, true, false}))
+                strategy.classes[layers] = {pick({Method::Ddp, special}), pick({Method::Ddp, Method::Fsdp, special}),
+                                            pick({0, 2})};
+        }
+        settleDegrees(scenario);
+    }
     return scenario;
 }
 
@@ -151,6 +180,25 @@ std::string writeProfiles(const Scratch& scratch)
                                   100 << 20, 123 * batch + 6, batch, 30 * batch, 2 * batch, 1000 + 100 * batch));
     }
     return scratch.path("profiles");
+}
+
+MadMaxTexts::MadMaxTexts()
+    : model(R"({"name": "Shop", "type": "DLRM", "bytes_per_nonemb_param": 4, "bytes_per_emb_param": 2,
+        "num_bot_mlp_layers": 2, "num_top_mlp_layers": 2, "mlp_dim": 1000,
+        "num_tables": 16, "entries_per_table": 1e6, "emb_dim": 100, "pooling_size": 10})"),
+      system(R"({"name": "Pair", "type": "GPU", "num_devices": 8, "num_nodes": 2,
+        "f64_flops": 1e12, "f32_flops": 2e12, "f16_flops": 4e12, "i8_ops": 8e12, "flops_util": 0.5,
+        "mem_cap": 4e9, "mem_bw": 2e11, "mem_bw_util": 0.5, "num_nvlinks": 4, "bw_per_nvlink": 1e10, "nvlink_util": 0.5,
+        "num_ibroce_ports": 2, "ibroce_bw": 8e9, "ibroce_util": 0.5, "ar_perc_intra": 0.5})"),
+      task(R"({"name": "Train", "type": "pretrain", "emb_parallel": ["mp"], "emb_parallel_degree": [8],
+        "local_emb_bs": 8000, "mlp_parallel": ["fsdp"], "mlp_parallel_degree": [8], "local_mlp_bs": 1000})")
+{
+}
+
+std::vector<std::string> MadMaxTexts::write(const Scratch& scratch) const
+{
+    return {scratch.write("model.json", model.toStdString()), scratch.write("system.json", system.toStdString()),
+            scratch.write("task.json", task.toStdString())};
 }
 
 QString errorOf(const std::function<void()>& action)

@@ -51,6 +51,21 @@ Input inputOf(std::string_view bytes);
 ///   batch 2: twice the layer times; each layer's memory is 1000 MiB and 100 MiB a sample; its weights are 100 MiB
 std::string writeProfiles(const Scratch& scratch);
 
+/// MAD-Max's three files for a small DLRM, with round figures.
+///   model: 2 + 2 layers of 1000 x 1000 in fp32; 16 tables of 1e6 x 100 at 2 bytes, pooling 10
+///   system: 2 nodes of 4; 1e12 FLOP/s, 1e11 bytes/s of memory, 1e10 inside and 1e9 across, blended to 5.5e9
+///   task: tables sharded over 8, the MLP under fsdp, 1000 samples on each device
+struct MadMaxTexts {
+    MadMaxTexts();
+
+    QString model;
+    QString system;
+    QString task;
+
+    /// Returns the three paths in that order.
+    std::vector<std::string> write(const Scratch& scratch) const;
+};
+
 /// What `action` throws as an InputError, or "no error".
 QString errorOf(const std::function<void()>& action);
 

@@ -13,7 +13,13 @@ Headline::Headline(QWidget* parent) : QFrame(parent)
     auto* grid = new QGridLayout(this);
     grid->setContentsMargins(12, 6, 12, 6);
     grid->setVerticalSpacing(0);
-    m_stepTime = addTile("stepTime", tr("Step time"), tr("The time for one optimizer step over the global batch."));
+    m_stepTime =
+        addTile("stepTime", tr("Step time"),
+                tr("The time for the global batch: one optimizer step, or in inference all that it generates."));
+    m_firstToken = addTile("firstToken", tr("First token"),
+                           tr("The prefill: the time until every prompt of the batch has its first new token."));
+    m_perToken =
+        addTile("perToken", tr("Per token"), tr("The time from one new token of a sample to the next, on average."));
     m_throughput = addTile("throughput", tr("Tokens/s"), tr("Throughput of all GPUs together."));
     m_mfu = addTile("mfu", tr("MFU"),
                     tr("Model FLOPs as a share of the GPUs' peak rate. Recomputation and the masked half of attention "
@@ -24,7 +30,18 @@ Headline::Headline(QWidget* parent) : QFrame(parent)
                         tr("The share of the step in which the busiest stage's compute waits for its own transfers."));
     m_bubble =
         addTile("bubble", tr("Bubble"), tr("The share of the step in which the busiest stage waits for other stages."));
-    grid->setColumnStretch(3, 3);
+    grid->setColumnStretch(grid->indexOf(m_memory.caption) / 2, 3);
+    showTokenTiles(false);
+}
+
+void Headline::showTokenTiles(bool shown)
+{
+    auto* grid = qobject_cast<QGridLayout*>(layout());
+    for (const Tile& tile : {m_firstToken, m_perToken}) {
+        tile.caption->setVisible(shown);
+        tile.value->setVisible(shown);
+        grid->setColumnStretch(grid->indexOf(tile.caption) / 2, shown ? 2 : 0);
+    }
 }
 
 Headline::Tile Headline::addTile(const char* name, const QString& caption, const QString& help)
@@ -51,8 +68,15 @@ void Headline::setResult(const Result& result, const Breakdown& bars)
     const StageSummary& tightest = result.stages[result.tightestStage()];
     setAccessibleDescription(toQt(describeSetting(result.scenario)));
     m_stepTime.value->setText(toQt(formatDuration(result.stepTime())));
-    m_throughput.caption->setText(result.scenario.workload.sequence > 1 ? tr("Tokens/s") : tr("Samples/s"));
-    m_throughput.value->setText(toQt(formatCompact(result.tokensPerS())));
+    const int newTokens = result.plan.newTokens;
+    showTokenTiles(newTokens > 0);
+    m_firstToken.value->setText(toQt(formatDuration(result.totals.tokens.first)));
+    m_perToken.value->setText(toQt(formatDuration(result.totals.tokens.each)));
+    const bool hasTokens = countsTokens(result.scenario);
+    m_throughput.caption->setText(newTokens > 1 ? tr("New tokens/s") : hasTokens ? tr("Tokens/s") : tr("Samples/s"));
+    m_throughput.value->setText(toQt(formatCompact(newTokens > 1 ? newTokens * result.samplesPerS()
+                                                   : hasTokens   ? result.tokensPerS()
+                                                                 : result.samplesPerS())));
     m_mfu.caption->setText(result.scenario.workload.precision == Precision::Fp8 ? tr("MFU, of fp8 peak") : tr("MFU"));
     m_mfu.value->setText(toQt(formatPercent(result.mfu())));
     m_memory.value->setText(tr("%1 of %2 GiB")
@@ -66,7 +90,7 @@ void Headline::setResult(const Result& result, const Breakdown& bars)
 void Headline::clear()
 {
     setAccessibleDescription({});
-    for (const Tile& tile : {m_stepTime, m_throughput, m_mfu, m_memory, m_exposed, m_bubble})
+    for (const Tile& tile : {m_stepTime, m_firstToken, m_perToken, m_throughput, m_mfu, m_memory, m_exposed, m_bubble})
         tile.value->setText(QStringLiteral("–"));
     setRole(*m_memory.value, "figure");
 }

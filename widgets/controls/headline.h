@@ -25,7 +25,10 @@ private:
     };
 
     Tile addTile(const char* name, const QString& caption, const QString& help);
+    void showTokenTiles(bool shown);
 
+    Tile m_firstToken{};
+    Tile m_perToken{};
     Tile m_stepTime{};
     Tile m_throughput{};
     Tile m_mfu{};

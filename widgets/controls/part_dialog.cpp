@@ -25,6 +25,9 @@ void markIfEdited(Part& part, const Part& original)
 
 std::size_t firstEqualGroup(const Model& model, std::size_t group)
 {
+    // The MLPs below and above the tables are edited apart, however alike they are.
+    if (hasTables(model))
+        return group;
     return std::ranges::find(model.layers, model.layers[group].blocks, &LayerGroup::blocks) - model.layers.begin();
 }
 
@@ -133,10 +136,17 @@ void PartDialog::addLayerPage(std::size_t group)
     Model& model = m_draft.model;
     LayerGroup& layers = model.layers[group];
     int count = 0;
-    for (const LayerGroup& other : model.layers)
-        count += other.blocks == layers.blocks ? other.repeat : 0;
-    const QString title = model.layers.size() == 1 ? tr("Layers") : describeKind(layers);
-    QFormLayout& form = addPage(title, count == layers.repeat ? fieldsOf(layers) : Fields());
+    int before = 0;
+    for (std::size_t other = 0; other < model.layers.size(); ++other) {
+        count += firstEqualGroup(model, other) == group ? model.layers[other].repeat : 0;
+        before += other < group ? model.layers[other].repeat : 0;
+    }
+    QString title = model.layers.size() == 1 ? tr("Layers") : describeKind(layers);
+    if (hasTables(model) && classOf(layers.blocks.front()) == LayerClass::Mlp)
+        title = before < joinLayerOf(model) ? tr("Bottom MLP") : tr("Top MLP");
+    Fields fields = count == layers.repeat ? fieldsOf(layers) : Fields();
+    std::erase_if(fields, [&](const Field& field) { return field.key == "joins_tables" && !hasTables(model); });
+    QFormLayout& form = addPage(title, fields);
     if (count != layers.repeat)
         form.addRow(plainLabel(tr("For all %1 layers of this kind.").arg(count), "muted"));
     addBlocks(form, layers.blocks);

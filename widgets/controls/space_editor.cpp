@@ -15,7 +15,7 @@
 namespace shardscope {
 namespace {
 
-constexpr int rows = 4;
+constexpr int rows = 5;
 
 bool isSetting(Dimension dimension)
 {
@@ -89,9 +89,9 @@ QWidget* SpaceEditor::makeChoiceField(Dimension dimension)
     auto* button = new QToolButton(this);
     button->setPopupMode(QToolButton::InstantPopup);
     button->setMenu(new QMenu(button));
-    button->setText(tr("any"));
+    button->setText(tr("usual"));
     explain(*button, tr("Limit on %1").arg(toQt(labelOf(dimension))),
-            tr("Tick the ones to try. With none ticked, all are tried."));
+            tr("Tick the ones to try. With none ticked, all that suit the scenario are tried."));
     for (const EnumName& name : choicesOf(dimension)) {
         // Boxes in place of checkable actions, so that the menu stays open for the next one.
         auto* box = new QCheckBox(withoutMnemonics(toQt(name.label)));
@@ -113,9 +113,7 @@ void SpaceEditor::readChoices(Dimension dimension, QToolButton& button)
         if (button.menu()->findChild<QCheckBox*>(toQt(names[index].key))->isChecked())
             ticked.push_back(index);
     }
-    if (ticked.size() == names.size())
-        ticked.clear();
-    button.setText(ticked.empty()       ? tr("any")
+    button.setText(ticked.empty()       ? tr("usual")
                    : ticked.size() == 1 ? toQt(names[ticked.front()].label)
                                         : tr("%1 of %2").arg(ticked.size()).arg(names.size()));
     allow(dimension, Allowed::only(ticked));

@@ -76,8 +76,9 @@ std::vector<LegendEntry> TimelineFigure::legend(const Theme& theme) const
             return std::ranges::count(m_timeline->patterns, pass, &Pattern::pass) > 0;
         };
         entries.push_back({toQt(labelOf(PassKind::Forward)), colorOf(PassKind::Forward)});
-        entries.push_back({toQt(labelOf(PassKind::Backward)), colorOf(PassKind::Backward)});
-        for (const PassKind pass : {PassKind::WeightGradient, PassKind::Update}) {
+        if (has(PassKind::Backward) || has(PassKind::InputGradient))
+            entries.push_back({toQt(labelOf(PassKind::Backward)), colorOf(PassKind::Backward)});
+        for (const PassKind pass : {PassKind::WeightGradient, PassKind::Decode, PassKind::Update}) {
             if (has(pass))
                 entries.push_back({toQt(labelOf(pass)), colorOf(pass)});
         }

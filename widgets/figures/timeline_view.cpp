@@ -159,4 +159,13 @@ void TimelineView::showAll()
     update();
 }
 
+void TimelineView::light(int device, std::optional<Kind> kind)
+{
+    const std::optional<Highlight> highlight = kind ? std::optional(Highlight{device, *kind}) : std::nullopt;
+    if (highlight == m_figure.highlight())
+        return;
+    m_figure.setHighlight(highlight);
+    update();
+}
+
 } // namespace shardscope

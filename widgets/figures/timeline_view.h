@@ -14,6 +14,9 @@ public:
 
     TimelineFigure& figure() override { return m_figure; }
 
+    /// Picks out one device's spans of a kind, or none.
+    void light(int device, std::optional<Kind> kind);
+
 Q_SIGNALS:
     void stageChosen(int stage);
 

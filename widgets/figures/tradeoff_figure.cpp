@@ -81,10 +81,10 @@ void TradeoffFigure::setScatter(std::shared_ptr<const Scatter> scatter)
     m_isStale = true;
 }
 
-void TradeoffFigure::setTable(const std::shared_ptr<const RunTable>& table)
+void TradeoffFigure::setTable(const std::shared_ptr<const RunTable>& table, Objective against)
 {
     m_zoom.reset();
-    setScatter(table ? std::make_shared<Scatter>(scatterOf(table, allRows(table->runs))) : nullptr);
+    setScatter(table ? std::make_shared<Scatter>(scatterOf(table, allRows(table->runs), against)) : nullptr);
 }
 
 void TradeoffFigure::setCurrent(std::optional<Run> run)
@@ -194,13 +194,18 @@ QString TradeoffFigure::describe(std::size_t index) const
         lines << toQt(all.substr(strategy.size() + 2));
     if (!run.model.empty() && run.globalBatch > 0)
         lines << QStringLiteral("%1, batch %2").arg(toQt(run.model), toQt(formatGrouped(run.globalBatch)));
-    if (const auto& [cluster, stack, precision] = table.platform;
+    if (const auto& [cluster, stack, precision, mode] = table.platform;
         !cluster.empty() && !stack.empty() && !precision.empty())
-        lines << QStringLiteral("%1, %2 stack, %3").arg(toQt(cluster), toQt(stack), toQt(precision));
-    const int tokens = run.details ? run.details->sequence : 1;
+        lines << QStringLiteral("%1, %2 stack, %3")
+                     .arg(toQt(cluster), toQt(stack),
+                          toQt(mode.empty() || mode == keyOf(Mode::Train) ? precision : precision + ", " + mode));
+    const int tokens = run.details && run.details->countsTokens ? run.details->sequence : 1;
     lines << toQt(formatCompact(run.samplesPerS.value_or(0) * tokens)) + (tokens > 1 ? " tokens/s" : " samples/s");
     if (run.stepSeconds)
         lines.back() += QStringLiteral(", %1 s a step").arg(toQt(formatNumber(*run.stepSeconds)));
+    if (run.details && run.details->tokenSeconds > 0)
+        lines << QStringLiteral("First token %1 ms, then %2 ms each")
+                     .arg(toQt(textAt(run, RunColumn::FirstToken)), toQt(textAt(run, RunColumn::PerToken)));
     if (run.details)
         lines.back() += QStringLiteral(", MFU ") + toQt(formatPercent(run.details->mfu));
     if (const std::string budget = describeBudgetUse(run, table.budget); !budget.empty())

@@ -16,8 +16,8 @@ public:
     void setScatter(std::shared_ptr<const Scatter> scatter);
     const std::shared_ptr<const Scatter>& scatter() const { return m_scatter; }
 
-    /// All of it, against throughput.
-    void setTable(const std::shared_ptr<const RunTable>& table);
+    /// All of it.
+    void setTable(const std::shared_ptr<const RunTable>& table, Objective against = Objective::Throughput);
     std::shared_ptr<const RunTable> table() const { return m_scatter ? m_scatter->table : nullptr; }
 
     /// The run to ring. It need not be in the table.

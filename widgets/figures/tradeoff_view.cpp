@@ -49,6 +49,15 @@ void TradeoffView::addScaleButtons()
     }
 }
 
+QToolButton* TradeoffView::addLatencyButton()
+{
+    QToolButton* button = addButton(tr("ms"), tr("Plot memory against latency in place of throughput"));
+    button->setObjectName(QStringLiteral("latency"));
+    button->setAccessibleName(tr("Against latency"));
+    button->setCheckable(true);
+    return button;
+}
+
 void TradeoffView::paintEvent(QPaintEvent* event)
 {
     // The figure's owner changes it directly, so this is where the buttons hear of that.

@@ -16,6 +16,9 @@ public:
     /// For a view that is wide enough for them.
     void addScaleButtons();
 
+    /// For a view whose owner has no other way to choose the horizontal axis. The button is checkable.
+    QToolButton* addLatencyButton();
+
 Q_SIGNALS:
     void runChosen(const shardscope::Run& run);
 

@@ -18,6 +18,7 @@ struct Core {
     double valueSize = 1;
     double keysPerQuery = 1;
     int window = 0;
+    double latentSize = 0; ///< of latent attention: what it caches for a token, for all heads
 
     double queryWidth() const { return heads * keySize; }
     double keyValueWidth() const { return kvHeads * (keySize + valueSize); }
@@ -118,12 +119,44 @@ void addRing(LayerBuilder& layer, const Core& core)
     }
 }
 
-void addCore(LayerBuilder& layer, const Core& core)
+/// The bytes of keys and values that the device holds for a micro-batch of samples so long.
+double cachedBytes(const LayerBuilder& layer, const Core& core, double length)
+{
+    const Layout& layout = layer.context().layout;
+    const double tokens = core.window > 0 ? std::min<double>(core.window, length) : length;
+    return layout.microBatch * tokens / layout.contextGroup.ranks *
+           (core.latentSize > 0 ? core.latentSize : core.keyValueWidth()) * layer.elementBytes();
+}
+
+/// A new token reads the whole cache. That grows evenly, so every pass is priced at its mean length.
+void addDecoding(LayerBuilder& layer, const Core& core)
+{
+    const Workload& workload = layer.scenario().workload;
+    const Placement& group = layer.context().layout.contextGroup;
+    const double length = workload.sequence + std::max(workload.newTokens, 2) / 2.0;
+    const double keys = (core.window > 0 ? std::min<double>(core.window, length) : length) / group.ranks;
+    // Latent attention works on the latents themselves, as keys and as values.
+    const double width = core.latentSize > 0 ? 2 * core.latentSize : core.keySize + core.valueSize;
+    const double queries = layer.tokens() * core.heads;
+    // The kernel splits the keys between its tiles, since there are too few queries to fill the device.
+    const FusedAttention attention{.flops = 2 * queries * keys * width,
+                                   .keysPerQuery = keys,
+                                   .queries = queries * keys,
+                                   .headSize = core.keySize,
+                                   .bytes = cachedBytes(layer, core, length),
+                                   .kernel = layer.scenario().stack.attentionKernel};
+    layer.countAttention(attention.flops);
+    layer.addForward({{"Attention over the cache", Kind::Gemm, Role::Forward, attention}});
+    layer.addForward({{"Merge attention", Kind::AllReduce, Role::Forward,
+                       Collective{Kind::AllReduce, layer.tensorBytes(core.outputWidth()), group}}});
+}
+
+void addWholeSequence(LayerBuilder& layer, const Core& core)
 {
     const Layout& layout = layer.context().layout;
     const double inputBytes = layer.tensorBytes(core.queryWidth() + core.keyValueWidth());
     const double outputBytes = layer.tensorBytes(core.outputWidth());
-    layer.program().modelFlops += flopsOf(layer, core);
+    layer.countAttention(flopsOf(layer, core));
     layer.keep(inputBytes, Redo::Product);
     // The gradients of queries, keys and values are joined again for their projection.
     layer.addBackward({{{"Join heads", Kind::OtherCompute, Role::Backward, MemoryBound{2 * inputBytes}}}});
@@ -142,8 +175,16 @@ void addCore(LayerBuilder& layer, const Core& core)
     }
     // The fused kernel needs its own output, which is otherwise the tensor that the next product keeps.
     const bool reordered = layout.contextGroup.ranks > 1 && layout.contextMethod == ContextMethod::AllToAll;
-    if (layer.scenario().stack.flashAttention && (layer.usesFp8() || reordered))
+    if (layer.scenario().stack.flashAttention &&
+        (layer.usesFp8() || reordered || layer.context().learning == Learning::Frozen))
         layer.keep(outputBytes, Redo::AttentionCore);
+}
+
+void addCore(LayerBuilder& layer, const Core& core)
+{
+    if (const int newTokens = newTokensOf(layer.scenario()); newTokens > 0)
+        layer.program().cacheBytes += cachedBytes(layer, core, layer.scenario().workload.sequence + newTokens - 1);
+    layer.addDetail([&] { (layer.context().decodes ? addDecoding : addWholeSequence)(layer, core); });
 }
 
 void addRotary(LayerBuilder& layer, double width)
@@ -167,8 +208,8 @@ void addBlock(LayerBuilder& layer, const Attention& attention)
 {
     const double hidden = layer.scenario().model.hidden;
     const double headSize = attention.headSize;
-    const Core core{.heads = std::ceil(attention.heads / layer.tp()),
-                    .kvHeads = std::ceil(attention.kvHeads / layer.tp()),
+    const Core core{.heads = layer.partOf(attention.heads, layer.tp()),
+                    .kvHeads = layer.partOf(attention.kvHeads, layer.tp()),
                     .keySize = headSize,
                     .valueSize = headSize,
                     .keysPerQuery =
@@ -181,7 +222,12 @@ void addBlock(LayerBuilder& layer, const Attention& attention)
 
     if (attention.norms > 0)
         addNorm(layer);
-    layer.linear({"QKV projection", hidden, qkv, Split::Columns, Redo::Elementwise});
+    layer.linear({.name = "QKV projection",
+                  .inputs = hidden,
+                  .outputs = qkv,
+                  .split = Split::Columns,
+                  .inputMadeBy = Redo::Elementwise,
+                  .branches = 3});
     if (attention.queryKeyNorm)
         addNorm(layer, 2 * headSize, layer.tensorBytes(core.queryWidth() + key));
     if (attention.rotary)
@@ -197,12 +243,14 @@ void addBlock(LayerBuilder& layer, const Attention& attention)
 void addBlock(LayerBuilder& layer, const LatentAttention& attention)
 {
     const double hidden = layer.scenario().model.hidden;
-    const double heads = std::ceil(attention.heads / layer.tp());
+    const double heads = layer.partOf(attention.heads, layer.tp());
     const Core core{.heads = heads,
                     .kvHeads = heads,
                     .keySize = static_cast<double>(attention.keySize + attention.rotarySize),
                     .valueSize = static_cast<double>(attention.valueSize),
-                    .keysPerQuery = visibleKeys(layer.scenario().workload.sequence, 0, true)};
+                    .keysPerQuery = visibleKeys(layer.scenario().workload.sequence, 0, true),
+                    .window = 0,
+                    .latentSize = static_cast<double>(attention.keyValueRank + attention.rotarySize)};
     const double ranks = attention.queryRank + attention.keyValueRank;
     const double latents = ranks + attention.rotarySize;
     const double queryInputs = attention.queryRank > 0 ? attention.queryRank : hidden;

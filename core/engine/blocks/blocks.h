@@ -7,6 +7,7 @@ namespace shardscope {
 // Each adds one block's operations, parameters and stored tensors to a layer.
 void addBlock(LayerBuilder& layer, const Embedding& embedding);
 void addBlock(LayerBuilder& layer, const PatchEmbedding& patches);
+void addBlock(LayerBuilder& layer, const EmbeddingTables& tables);
 void addBlock(LayerBuilder& layer, const Attention& attention);
 void addBlock(LayerBuilder& layer, const LatentAttention& attention);
 void addBlock(LayerBuilder& layer, const FeedForward& mlp);
@@ -26,5 +27,11 @@ void addNorm(LayerBuilder& layer, double width, double bytes);
 void addNorm(LayerBuilder& layer);
 void addResidual(LayerBuilder& layer);
 void keepDropoutMask(LayerBuilder& layer);
+
+/// The rows of the vocabulary on one tensor-parallel rank, with their padding.
+double vocabularyShard(const LayerBuilder& layer);
+
+/// A small matrix with a bias, which every tensor-parallel rank holds whole.
+void addWholeLinear(LayerBuilder& layer, std::string_view name, double inputs, double outputs, double rows);
 
 } // namespace shardscope

@@ -1,6 +1,7 @@
 #include "core/engine/blocks/blocks.h"
 
 #include <cmath>
+#include <utility>
 
 namespace shardscope {
 namespace {
@@ -20,7 +21,8 @@ void addMlp(LayerBuilder& layer, Linear up, std::string_view downName, bool gate
     std::swap(down.inputs, down.outputs);
     down.split = up.split == Split::Columns ? Split::Rows : Split::None;
     down.inputMadeBy = Redo::Elementwise;
-    up.outputs *= gated ? 2 : 1;
+    up.branches = gated ? 2 : 1;
+    up.outputs *= up.branches;
     layer.addParameters(up.matrices * up.inputs * (up.outputs + down.inputs), up.weights);
 
     layer.linear(up);
@@ -32,11 +34,20 @@ void addMlp(LayerBuilder& layer, Linear up, std::string_view downName, bool gate
     layer.linear(down);
 }
 
-/// Each tensor-parallel rank routes its own share of the tokens.
-void addRoutedExperts(LayerBuilder& layer, const Experts& experts)
+/// A decode pass has so few tokens that some experts get none, and their weights are not read.
+double busyShareOf(const LayerBuilder& layer, const Experts& experts, double tokens)
+{
+    const double missed = 1 - static_cast<double>(experts.perToken) / experts.count;
+    return layer.context().decodes ? 1 - std::pow(missed, std::max(1.0, tokens)) : 1;
+}
+
+/// Each tensor-parallel rank routes its own share of the tokens. `addExperts` is given a product that has the rows and
+/// the matrices of this device, and the width of its slice of an expert as its outputs.
+template <class AddExperts>
+void addRouted(LayerBuilder& layer, const Experts& experts, const Widths& widths, AddExperts addExperts)
 {
     const Layout& layout = layer.context().layout;
-    const double hidden = layer.scenario().model.hidden;
+    const double hidden = widths.inputs;
     const double tokens = layer.tokens() / layer.tp();
     const double tokenBytes = tokens * hidden * layer.elementBytes();
     const double localExperts = std::ceil(static_cast<double>(experts.count) / layout.expertGroup.ranks);
@@ -50,12 +61,15 @@ void addRoutedExperts(LayerBuilder& layer, const Experts& experts)
                              Collective{Kind::AllGather, layer.residualBytes(), layout.tensorGroup}}}});
     }
     layer.addParameters(hidden * experts.count);
-    layer.linear({.name = "Router",
-                  .inputs = hidden,
-                  .outputs = static_cast<double>(experts.count),
-                  .inputMadeBy = Redo::Elementwise,
-                  .rows = tokens,
-                  .mayUseFp8 = false});
+    layer.addDetail([&] {
+        layer.countProducts(hidden * experts.count);
+        layer.linear({.name = "Router",
+                      .inputs = hidden,
+                      .outputs = static_cast<double>(experts.count),
+                      .inputMadeBy = Redo::Elementwise,
+                      .rows = tokens,
+                      .isBulk = false});
+    });
     // A softmax, the top k, the balancing loss and a sort: many kernels over a small tensor.
     layer.elementwise("Routing", tokens * experts.count * fp32Bytes, {20, 10, 10});
     const double sortSweeps = 2.0 * experts.perToken;
@@ -69,25 +83,47 @@ void addRoutedExperts(LayerBuilder& layer, const Experts& experts)
         layer.elementwise("Sort by expert", slices * exchange.bytes, {2, 2}, Redo::Elementwise);
     }
 
-    addMlp(layer,
-           {.name = "Experts up",
-            .inputs = hidden,
-            .outputs = std::ceil(experts.inner / slices),
-            .rows = slices * copies * tokens / localExperts,
-            .matrices = localExperts,
-            .weights = ParameterClass::Expert},
-           "Experts down", experts.gated);
+    addExperts(Linear{.name = "Experts up",
+                      .inputs = hidden,
+                      .outputs = layer.partOf(experts.inner, slices),
+                      .rows = slices * copies * tokens / localExperts,
+                      .matrices = localExperts,
+                      .weights = ParameterClass::Expert,
+                      .busyShare = busyShareOf(layer, experts, tokens * slices * layout.expertGroup.ranks)});
 
+    const double growth = widths.outputs / hidden;
+    const double resultBytes = growth * exchange.bytes;
     if (regroups)
-        layer.elementwise("Sort by sender", slices * exchange.bytes, {2, 2});
-    layer.exchange("Combine", {Kind::ReduceScatter, slices * exchange.bytes, layout.expertTensorGroup});
-    layer.exchange("Combine", exchange);
-    layer.keep(experts.perToken * tokenBytes);
-    layer.elementwise("Weigh experts", tokenBytes, {sortSweeps, 1.5 * sortSweeps});
+        layer.elementwise("Sort by sender", slices * resultBytes, {2, 2});
+    layer.exchange("Combine", {Kind::ReduceScatter, slices * resultBytes, layout.expertTensorGroup});
+    layer.exchange("Combine", {Kind::AllToAll, resultBytes, layout.expertGroup});
+    layer.keep(experts.perToken * growth * tokenBytes);
+    layer.elementwise("Weigh experts", growth * tokenBytes, {sortSweeps, 1.5 * sortSweeps});
     if (!layout.sequenceParallel) {
         layer.addForward({{"Gather tokens", Kind::AllGather, Role::Forward,
                            Collective{Kind::AllGather, layer.residualBytes(), layout.tensorGroup}}});
     }
+}
+
+/// A ReLU's gradient needs only its output, which the next layer keeps as its input unless it is frozen.
+void addRelu(LayerBuilder& layer, double bytes)
+{
+    layer.elementwise("ReLU", bytes, {2, 3});
+    if (layer.context().learning == Learning::Frozen)
+        layer.keep(bytes);
+}
+
+/// Each expert is one matrix, whose rows are cut where devices share it.
+void addDenseExperts(LayerBuilder& layer, const Experts& experts, const Widths& widths)
+{
+    layer.countProducts(1.0 * widths.inputs * widths.outputs * experts.perToken);
+    addRouted(layer, experts, widths, [&](Linear product) {
+        product.name = "Dense experts";
+        product.inputs = std::exchange(product.outputs, widths.outputs);
+        layer.addParameters(product.matrices * product.inputs * product.outputs, product.weights);
+        layer.linear(product);
+    });
+    addRelu(layer, layer.residualBytes());
 }
 
 } // namespace
@@ -95,7 +131,7 @@ void addRoutedExperts(LayerBuilder& layer, const Experts& experts)
 void addBlock(LayerBuilder& layer, const FeedForward& mlp)
 {
     const double hidden = layer.scenario().model.hidden;
-    const double inner = std::ceil(mlp.inner / layer.tp());
+    const double inner = layer.partOf(mlp.inner, layer.tp());
     const double branches = mlp.gated ? 2 : 1;
     layer.addParameters(mlp.bias ? branches * inner + hidden : 0);
     layer.countProducts(hidden * mlp.inner * (branches + 1));
@@ -112,33 +148,37 @@ void addBlock(LayerBuilder& layer, const Experts& experts)
 {
     const double hidden = layer.scenario().model.hidden;
     const double activeInner = static_cast<double>(experts.perToken) * experts.inner + experts.sharedInner;
-    layer.countProducts(hidden * (experts.count + activeInner * (experts.gated ? 3 : 2)));
+    layer.countProducts(hidden * activeInner * (experts.gated ? 3 : 2));
 
     addNorm(layer);
     if (experts.sharedInner > 0) {
         addMlp(layer,
-               {"Shared expert up", hidden, std::ceil(experts.sharedInner / layer.tp()), Split::Columns,
+               {"Shared expert up", hidden, layer.partOf(experts.sharedInner, layer.tp()), Split::Columns,
                 Redo::Elementwise},
                "Shared expert down", experts.gated);
     }
-    addRoutedExperts(layer, experts);
+    addRouted(layer, experts, widthsOf(layer.scenario().model, experts),
+              [&](const Linear& up) { addMlp(layer, up, "Experts down", experts.gated); });
     addResidual(layer);
 }
 
 /// Dense layers alternate between the two splits, so a pair needs one all-reduce in each direction.
-void addBlock(LayerBuilder& layer, const Dense&)
+void addBlock(LayerBuilder& layer, const Dense& dense)
 {
+    const Model& model = layer.scenario().model;
+    const Widths widths = widthsOf(model, dense);
+    if (const std::optional<Experts> experts = expertsOf(model, dense)) {
+        addDenseExperts(layer, *experts, widths);
+        return;
+    }
     bool& split = layer.program().leavesOutputSplit;
-    const double hidden = layer.scenario().model.hidden;
-    const double part = std::ceil(hidden / layer.tp());
-    const double inputs = split ? part : hidden;
-    const double outputs = split ? hidden : part;
+    const double inputs = layer.partOf(widths.inputs, split ? layer.tp() : 1);
+    const double outputs = layer.partOf(widths.outputs, split ? 1 : layer.tp());
     layer.addParameters(inputs * outputs);
-    layer.countProducts(hidden * hidden);
+    layer.countProducts(1.0 * widths.inputs * widths.outputs);
 
-    // A ReLU's gradient needs only its output, which the next layer keeps as its input.
     layer.linear({"Dense", inputs, outputs, split ? Split::Rows : Split::Columns});
-    layer.elementwise("ReLU", split ? layer.residualBytes() : layer.tensorBytes(outputs), {2, 3});
+    addRelu(layer, (split ? layer.ownTokens() : layer.tokens()) * outputs * layer.elementBytes());
     split = !split && layer.tp() > 1;
 }
 

@@ -16,12 +16,15 @@ void addMemory(LayerBuilder& layer, const Profiled& profiled)
     const double fixedBytes = cell.layerMemoryBytes[profiled.row] - activationBytes;
 
     LayerProgram& program = layer.program();
-    StateBytes& state = program.state[ParameterClass::Common];
     const double copyBytes = std::min(weightBytes, fixedBytes / 2);
+    StateBytes& state = program.state[ParameterClass::Common];
     program.parameters[ParameterClass::Common] += parameters;
     state.weights += copyBytes;
-    state.gradients += copyBytes;
-    state.optimizer += fixedBytes - 2 * copyBytes;
+    if (layer.trainsWeights()) {
+        program.trained[ParameterClass::Common] += parameters;
+        state.gradients += copyBytes;
+        state.optimizer += fixedBytes - 2 * copyBytes;
+    }
     if (profiled.role == ProfiledRole::Head) {
         program.keptLogitBytes += activationBytes;
         return;

@@ -1,5 +1,7 @@
 #include "core/engine/blocks/blocks.h"
 
+#include <cmath>
+
 namespace shardscope {
 
 void addNorm(LayerBuilder& layer, double width, double bytes)
@@ -35,6 +37,18 @@ void keepDropoutMask(LayerBuilder& layer)
 {
     if (layer.scenario().model.dropout)
         layer.keep(layer.residualBytes() / layer.elementBytes());
+}
+
+double vocabularyShard(const LayerBuilder& layer)
+{
+    const double multiple = layer.scenario().stack.vocabularyMultiple;
+    return std::max(1.0, std::ceil(layer.scenario().model.vocabulary / (multiple * layer.tp()))) * multiple;
+}
+
+void addWholeLinear(LayerBuilder& layer, std::string_view name, double inputs, double outputs, double rows)
+{
+    layer.addParameters((inputs + 1) * outputs);
+    layer.linear({.name = name, .inputs = inputs, .outputs = outputs, .rows = rows, .isBulk = false});
 }
 
 } // namespace shardscope

@@ -1,22 +1,7 @@
 #include "core/engine/blocks/blocks.h"
 
-#include <cmath>
-
 namespace shardscope {
 namespace {
-
-double vocabularyShard(const LayerBuilder& layer)
-{
-    const double multiple = layer.scenario().stack.vocabularyMultiple;
-    return std::max(1.0, std::ceil(layer.scenario().model.vocabulary / (multiple * layer.tp()))) * multiple;
-}
-
-/// A small matrix with a bias, which every tensor-parallel rank holds whole.
-void addWholeLinear(LayerBuilder& layer, std::string_view name, double inputs, double outputs, double rows)
-{
-    layer.addParameters((inputs + 1) * outputs);
-    layer.linear({.name = name, .inputs = inputs, .outputs = outputs, .rows = rows, .mayUseFp8 = false});
-}
 
 void addLoss(LayerBuilder& layer, double shard)
 {
@@ -46,65 +31,54 @@ void addLoss(LayerBuilder& layer, double shard)
         communicate(Kind::AllReduce, 3 * layer.tokens() * fp32Bytes);
 }
 
-} // namespace
-
-void addBlock(LayerBuilder& layer, const Embedding& embedding)
+/// Generating needs the logits of each sample's last token only.
+void addInferredLogits(LayerBuilder& layer, double shard)
 {
-    constexpr std::string_view name = "Embedding lookup";
+    const Scenario& scenario = layer.scenario();
     const Layout& layout = layer.context().layout;
-    const double hidden = layer.scenario().model.hidden;
-    const double hiddenBytes = layer.tensorBytes(hidden);
-    const double parameters = hidden * (vocabularyShard(layer) + embedding.learnedPositions + embedding.tokenTypes);
-    layer.addParameters(parameters);
-
-    // The gradient is a whole table, which is cleared, filled and added to the sum for every micro-batch.
-    const double tableBytes =
-        2 * parameters * (layer.elementBytes() + stateBytesPerParameter(layer.scenario()).gradients);
-    layer.addBackward({{{name, Kind::Embedding, Role::WeightGradient, MemoryBound{tableBytes, 2}}}});
-    const MemoryBound traffic{(embedding.learnedPositions > 0 ? 3 : 2) * hiddenBytes};
-    layer.kernel(name, Kind::Embedding, traffic, MemoryBound{2 * traffic.bytes});
-    if (layout.sequenceParallel)
-        layer.exchange(name, {Kind::ReduceScatter, hiddenBytes, layout.tensorGroup});
-    else
-        layer.addForward(
-            {{name, Kind::AllReduce, Role::Forward, Collective{Kind::AllReduce, hiddenBytes, layout.tensorGroup}}});
-    if (embedding.norm)
-        addNorm(layer);
-    keepDropoutMask(layer);
+    const double hidden = scenario.model.hidden;
+    const bool generates = newTokensOf(scenario) > 0;
+    const double rows = generates ? layout.microBatch : layer.tokens();
+    const double logitBytes = rows * shard * layer.elementBytes();
+    layer.countProducts(hidden * scenario.model.vocabulary * rows / layer.tokens());
+    layer.linear({.name = "Logits",
+                  .inputs = hidden,
+                  .outputs = shard,
+                  .split = generates ? Split::None : Split::Columns,
+                  .rows = rows,
+                  .isBulk = false});
+    layer.program().workingLogitBytes += generates ? layer.tp() * logitBytes : logitBytes;
+    if (!generates)
+        return;
+    layer.exchange("Logits", {Kind::AllGather, layer.tp() * logitBytes, layout.tensorGroup});
+    layer.elementwise("Sampling", layer.tp() * logitBytes, {3, 0, 2});
 }
 
-void addBlock(LayerBuilder& layer, const PatchEmbedding& patches)
-{
-    const double hidden = layer.scenario().model.hidden;
-    layer.addParameters(hidden * (patches.positions + 1));
-    layer.countProducts(hidden * patches.patchValues);
-    addWholeLinear(layer, "Patch projection", patches.patchValues, hidden, layer.ownTokens());
-    layer.kernel("Positions", Kind::Embedding, MemoryBound{3 * layer.residualBytes()},
-                 MemoryBound{layer.residualBytes()});
-    keepDropoutMask(layer);
-}
-
-void addBlock(LayerBuilder& layer, const Head& head)
+void addHead(LayerBuilder& layer, const Head& head)
 {
     const Model& model = layer.scenario().model;
     const double hidden = model.hidden;
     const double shard = vocabularyShard(layer);
     if (!head.tied || !layer.context().holdsEmbedding) {
         layer.addParameters(hidden * shard);
-        layer.program().tiedParameters = head.tied ? hidden * shard : 0;
+        layer.program().tiedParameters = head.tied && layer.trainsWeights() ? hidden * shard : 0;
     }
-    layer.countProducts(hidden * model.vocabulary);
     if (head.transform) {
         layer.addParameters(shard);
         layer.countProducts(hidden * hidden);
         addWholeLinear(layer, "Head transform", hidden, hidden, layer.ownTokens());
     }
     addNorm(layer);
-    layer.linear({.name = "Logits", .inputs = hidden, .outputs = shard, .split = Split::Columns, .mayUseFp8 = false});
+    if (layer.infers()) {
+        addInferredLogits(layer, shard);
+        return;
+    }
+    layer.countProducts(hidden * model.vocabulary);
+    layer.linear({.name = "Logits", .inputs = hidden, .outputs = shard, .split = Split::Columns, .isBulk = false});
     addLoss(layer, shard);
 }
 
-void addBlock(LayerBuilder& layer, const Classifier& classifier)
+void addClassifier(LayerBuilder& layer, const Classifier& classifier)
 {
     const double hidden = layer.scenario().model.hidden;
     const double samples = layer.context().layout.microBatch;
@@ -117,12 +91,27 @@ void addBlock(LayerBuilder& layer, const Classifier& classifier)
     if (classifier.classes > 0)
         addWholeLinear(layer, "Classes", hidden, classifier.classes, samples);
     const double logitBytes = samples * classifier.classes * fp32Bytes;
-    layer.elementwise("Loss", logitBytes, {3, 2});
+    if (!layer.infers())
+        layer.elementwise("Loss", logitBytes, {3, 2});
     layer.program().keptLogitBytes += logitBytes;
+}
+
+} // namespace
+
+void addBlock(LayerBuilder& layer, const Head& head)
+{
+    layer.addDetail([&] { addHead(layer, head); });
+}
+
+void addBlock(LayerBuilder& layer, const Classifier& classifier)
+{
+    layer.addDetail([&] { addClassifier(layer, classifier); });
 }
 
 void addBlock(LayerBuilder& layer, const SquaredError&)
 {
+    if (layer.infers())
+        return;
     layer.keep(2 * layer.residualBytes());
     layer.elementwise("Loss", layer.residualBytes(), {2, 3});
 }

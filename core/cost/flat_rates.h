@@ -1,0 +1,27 @@
+#pragma once
+
+#include "core/cost/roofline.h"
+
+namespace shardscope {
+
+/// Prices as MAD-Max does (Hsia et al., arXiv 2310.02784): a size over one rate, whatever the shape or the group.
+class FlatRates final : public CostModel {
+public:
+    FlatRates(const NodeGroup& nodes, Precision precision)
+        : m_nodes(nodes), m_precision(precision), m_others(nodes, precision)
+    {
+    }
+
+    double seconds(const Work& work) const override;
+
+private:
+    double arithmeticSeconds(double flops, bool fp8) const;
+    double memorySeconds(double bytes) const;
+    double bytesPerS(Kind kind, bool crossesNodes) const;
+
+    const NodeGroup& m_nodes;
+    Precision m_precision;
+    Roofline m_others; ///< for the host, which that tool does not have
+};
+
+} // namespace shardscope

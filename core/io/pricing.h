@@ -1,0 +1,23 @@
+#pragma once
+
+#include "core/scenario/scenario.h"
+
+namespace shardscope {
+
+enum class Pricing : std::uint8_t { Detailed, Flat };
+
+constexpr auto namesOf(Pricing)
+{
+    return std::to_array<EnumName>({{"detailed", "Detailed"}, {"flat", "Flat (MAD-Max)"}});
+}
+
+Pricing pricingOf(const Stack& stack);
+
+/// The preset that runs this model as MAD-Max does.
+Stack madMaxStackFor(const Model& model);
+
+/// Swaps the stack for MAD-Max's or for the default one, unless it prices that way already. Fractional shards stay
+/// allowed where the strategy needs them.
+Scenario withPricing(Scenario scenario, Pricing pricing);
+
+} // namespace shardscope

@@ -1,0 +1,102 @@
+#include "core/scenario/field_kinds.h"
+
+namespace shardscope {
+
+using namespace field_kinds;
+
+Fields fieldsOf(Cluster& cluster)
+{
+    return identity(cluster.name, cluster.source, {});
+}
+
+Fields fieldsOf(NodeGroup& group)
+{
+    return {
+        {"devices", "GPUs", "GPUs in all. The last node may be part-filled.", count(group.devices, 1, maxDevices),
+         required},
+        {"devices_per_node", "GPUs per node", "GPUs that share the fast link.",
+         count(group.devicesPerNode, 1, maxDevicesPerNode), required},
+        {"host_memory_bytes", "Host memory", "Of a node. What its GPUs offload must fit in it; 0 sets no limit.",
+         gibibytes(group.hostMemoryBytes, 0)},
+        {"host_memory_bytes_per_s", "Host memory bandwidth",
+         "Each GPU's share. It sets the pace of an offloaded optimizer.", bandwidth(group.hostMemoryBytesPerS)},
+        {"flat_inside_weight", "Flat-rate blend",
+         "Only at flat rates: a collective across nodes runs at this share of the inner link's rate, plus the rest of "
+         "the network's.",
+         RealField{&group.flatInsideWeight, 0, 1, {"%", 0.01}}},
+    };
+}
+
+Fields fieldsOf(Device& device)
+{
+    return identity(
+        device.name, device.source,
+        {
+            {"memory_bytes", "Memory", "The capacity of one GPU.", gibibytes(device.memoryBytes, bytesPerMiB),
+             required},
+            {"memory_bytes_per_s", "Memory bandwidth", "The peak rate of the GPU's own memory.",
+             bandwidth(device.memoryBytesPerS), required},
+            {"fp32_flops_per_s", "fp32 rate", "The peak dense matrix rate in fp32, or in TF32 where the GPU has it.",
+             computeRate(device.fp32FlopsPerS), required},
+            {"fp16_flops_per_s", "16-bit rate", "The peak dense matrix rate in fp16 and bf16.",
+             computeRate(device.fp16FlopsPerS), required},
+            {"fp8_flops_per_s", "fp8 rate", "The peak dense matrix rate in fp8; 0 if the GPU has none.",
+             computeRate(device.fp8FlopsPerS, 0)},
+            {"fp64_flops_per_s", "fp64 rate", "The same in fp64.", computeRate(device.fp64FlopsPerS, 0)},
+            {"int8_ops_per_s", "int8 rate", "The same in int8.", computeRate(device.int8OpsPerS, 0)},
+            {"supports_bf16", "Supports bf16", "Without it, bf16 is priced as fp16.", &device.supportsBf16},
+            {"multiprocessors", "Multiprocessors",
+             "How many matrix tiles run at once; small products cannot fill them.",
+             count(device.multiprocessors, 1, 100'000)},
+            {"sustained_clock", "Sustained clock",
+             "The share of a short benchmark's arithmetic rate that the power limit allows through a run.",
+             share(device.sustainedClock)},
+            {"matmul_efficiency", "GEMM efficiency", "The share of the peak rate that the best shape reaches.",
+             share(device.matmulEfficiency)},
+            {"fp8_efficiency", "fp8 efficiency", "The same for fp8.", share(device.fp8Efficiency)},
+            {"tile_overhead_depth", "Tile overhead",
+             "Loading and storing a tile of a product costs this many steps of its inner loop.",
+             RealField{&device.tileOverheadDepth, 0, 1e4, {}}},
+            {"last_wave_loss", "Last wave",
+             "The share of a wave of tiles that a kernel loses, on average, to its part-filled last one.",
+             RealField{&device.lastWaveLoss, 0, 2, {"%", 0.01}}},
+            {"attention_efficiency", "Attention efficiency",
+             "The share of the peak rate that attention tuned for this GPU reaches on long sequences.",
+             share(device.attentionEfficiency)},
+            {"portable_attention_efficiency", "Portable attention",
+             "The same for FlashAttention-2, which does not use what is new since the A100.",
+             share(device.portableAttentionEfficiency)},
+            {"attention_overhead_keys", "Attention overhead",
+             "Starting a block of queries costs as much as this many more keys.",
+             RealField{&device.attentionOverheadKeys, 0, 1e4, {}}},
+            {"memory_efficiency", "Memory efficiency", "The share of the memory bandwidth that kernels reach.",
+             share(device.memoryEfficiency)},
+            {"kernel_launch_s", "Kernel launch", "The fixed cost of every kernel.",
+             latency(device.kernelLaunchSeconds)},
+            {"overlap_slowdown", "Overlap slowdown",
+             "The share of its speed that a kernel loses while a collective runs beside it.",
+             loss(device.overlapSlowdown)},
+            {"speed_spread", "Speed spread",
+             "The standard deviation of speed between GPUs. A step waits for the slowest.", loss(device.speedSpread)},
+        });
+}
+
+Fields fieldsOf(Link& link)
+{
+    return {
+        {"bytes_per_s", "Bandwidth", "For each GPU, in one direction. 400 Gb/s is 50 GB/s.", bandwidth(link.bytesPerS),
+         required},
+        {"efficiency", "Efficiency", "The share of the bandwidth that large messages reach.", share(link.efficiency)},
+        {"start_s", "Start-up", "The fixed cost of a collective or a send.", latency(link.startSeconds)},
+        {"hop_s", "Hop latency", "The cost of each step round a ring.", latency(link.hopSeconds)},
+        {"ramp", "Ramp", "How slowly mid-sized messages approach the full rate; 0 for at once.",
+         RealField{&link.ramp, 0, 10, {}}},
+        {"switch_reduction_gain", "In-switch gain",
+         "How much faster an all-reduce of more than 4 GPUs is when the switch does the sums.",
+         RealField{&link.switchReductionGain, 1, 2, {"×", 1}}},
+        {"point_to_point", "Point to point", "There is no switch: each peer gets an equal part of the bandwidth.",
+         &link.pointToPoint},
+    };
+}
+
+} // namespace shardscope

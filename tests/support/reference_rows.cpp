@@ -1,0 +1,28 @@
+#include "tests/support/reference_rows.h"
+
+#include "core/io/csv.h"
+#include "core/io/text_file.h"
+
+namespace shardscope::test {
+
+std::vector<Row> rowsOf(const std::string& file)
+{
+    const std::string text = readText(referenceData() / file);
+    CsvReader csv(text, ',');
+    csv.next();
+    const std::vector<std::string> header = csv.fields();
+    std::vector<Row> rows;
+    while (csv.next()) {
+        Row& row = rows.emplace_back();
+        for (std::size_t column = 0; column < header.size(); ++column)
+            row[header[column]] = csv.fields().at(column);
+    }
+    return rows;
+}
+
+double numberIn(const Row& row, const std::string& column)
+{
+    return QString::fromStdString(row.at(column)).toDouble();
+}
+
+} // namespace shardscope::test
