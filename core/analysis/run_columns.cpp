@@ -104,7 +104,7 @@ std::optional<double> numberAt(const Run& run, RunColumn column, const Budget& b
     case RunColumn::FirstToken: return tokenMilliseconds(run, &RunDetails::firstTokenSeconds);
     case RunColumn::PerToken: return tokenMilliseconds(run, &RunDetails::tokenSeconds);
     case RunColumn::Throughput: return run.samplesPerS;
-    case RunColumn::TokenRate: return tokensPerS;
+    case RunColumn::TokenRate: return run.details && run.details->countsTokens ? tokensPerS : std::nullopt;
     case RunColumn::Memory: return scaled(run.peakMemoryBytes, 1 / bytesPerGiB);
     case RunColumn::Mfu: return run.details ? std::optional(100 * run.details->mfu) : std::nullopt;
     case RunColumn::Days: return scaled(seconds(), 1.0 / (24 * 3600));

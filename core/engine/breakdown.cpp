@@ -84,7 +84,7 @@ Breakdown breakdownOf(const Result& result, int stage)
 
 Breakdown breakdownOf(const KindTimes& busy, std::vector<Interval> active, Duration length)
 {
-    Breakdown bars{.stage = 0, .serialized = busy, .overlapped = {}};
+    Breakdown bars{.stage = noStage, .serialized = busy, .overlapped = {}};
     const Duration activeTime = unionLength(std::move(active));
 
     for (const Kind kind : allOf<Kind>()) {

@@ -4,9 +4,11 @@
 
 namespace shardscope {
 
+inline constexpr int noStage = -1;
+
 /// Where one stage's step goes.
 struct Breakdown {
-    int stage = 0;
+    int stage = 0;        ///< noStage for a timeline from a file
     KindTimes serialized; ///< compute, every transfer in full, and the bubble
     KindTimes overlapped; ///< compute, exposed communication and the bubble: the step time
 };

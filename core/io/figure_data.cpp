@@ -23,7 +23,7 @@ void writeBreakdownCsv(std::ostream& out, const Breakdown& bars)
     CsvWriter csv(out);
     csv.header({"stage", "part", "serialized_s", "overlapped_s"});
     for (const Kind kind : allOf<Kind>())
-        csv.number(bars.stage)
+        csv.number(bars.stage == noStage ? std::nullopt : std::optional<double>(bars.stage))
             .text(keyOf(kind))
             .number(toSeconds(bars.serialized[kind]))
             .number(toSeconds(bars.overlapped[kind]))

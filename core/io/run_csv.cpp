@@ -280,7 +280,7 @@ void writeRun(CsvWriter& csv, const Run& run, const RunTable& table)
             .text(keyOf(details->options.schedule))
             .text(keyOf(details->options.recompute));
         const bool hasTokens = details->countsTokens || details->sequence == 1;
-        csv.number(hasTokens ? numberAt(run, RunColumn::TokenRate) : std::nullopt)
+        csv.number(hasTokens ? std::optional(run.samplesPerS.value_or(0) * details->sequence) : std::nullopt)
             .number(details->mfu)
             .number(details->fits ? 1 : 0);
     } else {

@@ -22,7 +22,7 @@ std::int64_t forwardPassCount(const Scenario& scenario)
 
 bool countsTokens(const Scenario& scenario)
 {
-    return scenario.workload.sequence > 1 && !hasTables(scenario.model) &&
+    return scenario.workload.sequence > 1 && newTokensOf(scenario) <= 1 && !hasTables(scenario.model) &&
            findBlock<PatchEmbedding>(scenario.model) == nullptr;
 }
 

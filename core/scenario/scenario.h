@@ -25,7 +25,7 @@ int microBatchCount(const Scenario& scenario);
 /// In one step, over all stages: the measure of how much there is to simulate.
 std::int64_t forwardPassCount(const Scenario& scenario);
 
-/// Whether throughput is best told in tokens. A recommender's and an image model's is told in samples.
+/// Whether throughput is best told in the sequence's tokens: not for recommenders, images or generated text.
 bool countsTokens(const Scenario& scenario);
 
 /// For each sample; 0 unless the workload is inference with a decoder.

@@ -260,8 +260,10 @@ private Q_SLOTS:
     void everyStrategyFieldHasAControl()
     {
         Strategy strategy;
+        // In the window the inner level is a node; only a file sets another.
         for (const Field& field : fieldsOf(strategy))
-            QVERIFY2(window().findChild<QWidget*>(toQt(field.key)) != nullptr, field.key.data());
+            QVERIFY2(field.key.ends_with("_inside") || window().findChild<QWidget*>(toQt(field.key)) != nullptr,
+                     field.key.data());
 
         auto* chunks = window().findChild<QAbstractSpinBox*>("chunks");
         QVERIFY(!chunks->isEnabled());

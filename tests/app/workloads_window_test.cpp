@@ -42,14 +42,14 @@ private Q_SLOTS:
         // As worked out in core/madmax_files.
         QCOMPARE(headline("stepTime"), "43.6 ms");
         QCOMPARE(message("notice"), "");
-        QVERIFY(!box("transformer_inside")->isVisible());
-        QCOMPARE(box("embedding_inside")->currentText(), "shard");
+        QVERIFY(!box("transformer_parallel")->isVisible());
+        QCOMPARE(box("embedding_parallel")->currentText(), "shard");
         QCOMPARE(find<TradeoffView>("overview")->figure().table()->runs.size(), 4 * 9);
 
         // 0.32 + 8 + 4 forward; then the top MLP's 8, and its last sum, the exchange and two more sums in the queue.
-        choose("mlp_inside", "ddp");
+        choose("mlp_parallel", "ddp");
         QCOMPARE(headline("stepTime"), "30.5 ms");
-        choose("mlp_inside", "tp");
+        choose("mlp_parallel", "tp");
         choose("mlp_across", "fsdp");
         QCOMPARE(degrees(), "dp 2 × tp 4 × pp 1");
         QVERIFY(!box("zero")->isEnabled());

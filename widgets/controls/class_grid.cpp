@@ -47,7 +47,7 @@ ClassGrid::ClassGrid(QWidget* parent) : QWidget(parent)
     for (const LayerClass layers : allOf<LayerClass>()) {
         const QString name = toQt(labelOf(layers));
         const Row& row =
-            m_rows[layers] = {plainLabel(name), makeBox(layers, "inside", tr("%1 inside a node").arg(name)),
+            m_rows[layers] = {plainLabel(name), makeBox(layers, "parallel", tr("%1 inside a node").arg(name)),
                               makeBox(layers, "across", tr("%1 across nodes").arg(name))};
         const int line = 1 + static_cast<int>(layers);
         grid->addWidget(row.label, line, 0);

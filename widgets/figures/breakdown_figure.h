@@ -19,7 +19,10 @@ public:
     int stage() const { return m_bars.stage; }
 
 protected:
-    QString subtitle() const override { return QStringLiteral("stage %1").arg(m_bars.stage); }
+    QString subtitle() const override
+    {
+        return m_bars.stage == noStage ? QString() : QStringLiteral("stage %1").arg(m_bars.stage);
+    }
 
 private:
     Breakdown m_bars;
