@@ -239,6 +239,9 @@ private:
         const bool profiled = !model.profiles.empty();
         applyFlags(fieldsOf(m_scenario.workload), m_arguments);
         settleMode(m_scenario.workload, m_arguments);
+        // In a file 0 stands for none, but as a flag it can only mean what it says.
+        if (m_arguments.count("--freeze-from", 0, maxLayers) == 0)
+            m_scenario.workload.frozen.firstLayers = layerCount(model);
         if (m_arguments.has("--new-tokens") && m_scenario.workload.newTokens > 0 && !isDecoder(model))
             throw InputError(m_origin, "--new-tokens", "only a decoder generates tokens", "Leave it out");
 

@@ -104,7 +104,8 @@ std::string mainExposedTraffic(const Result& result, const Breakdown& bars, cons
     const Layout& layout = stage.layout;
     const std::vector<std::pair<Duration, std::string>> causes{
         {waits.forTensor,
-         over(layout.sequenceParallel ? "tensor-parallel gathers and scatters" : "tensor-parallel all-reduces",
+         over(layout.sequenceParallel || expertsOf(result.scenario.model) ? "tensor-parallel gathers and scatters"
+                                                                          : "tensor-parallel all-reduces",
               layout.tensorGroup)},
         {waits.forContext, over("context-parallel exchanges", layout.contextGroup)},
         {waits.forExperts, over("the experts' all-to-alls", layout.expertGroup)},
@@ -142,6 +143,11 @@ std::string timeVerdict(const Result& result, const Breakdown& bars)
         return fmt::format("Limited by uneven stages: stage {} computes for {} of the step, the average stage for {}.",
                            bars.stage, formatPercent(busiest), formatPercent(average));
     }
+    if (shareOf(waits.decoding) - exposed > 0.5) {
+        return fmt::format(
+            "Limited by decoding, for {} of the step: each new token reads the weights and the KV cache again.",
+            formatPercent(shareOf(waits.decoding)));
+    }
     if (bubble >= std::max(exposed, notableShare)) {
         return fmt::format(
             "Limited by the pipeline bubble: with {} on {}, even the busiest stage idles for {} of the step.",
@@ -151,11 +157,6 @@ std::string timeVerdict(const Result& result, const Breakdown& bars)
     if (exposed >= notableShare) {
         return fmt::format("Limited by communication: compute waits for {} of the step, mostly for {}.",
                            formatPercent(exposed), mainExposedTraffic(result, bars, waits));
-    }
-    if (shareOf(waits.decoding) > 0.5) {
-        return fmt::format(
-            "Limited by decoding, for {} of the step: each new token reads the weights and the KV cache again.",
-            formatPercent(shareOf(waits.decoding)));
     }
     if (bars.overlapped.largest() == Kind::Embedding) {
         return fmt::format("Limited by memory bandwidth: embedding lookups take {} of the step.",

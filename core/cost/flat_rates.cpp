@@ -8,8 +8,16 @@ double FlatRates::seconds(const Work& work) const
 {
     return std::visit(
         Overloaded{
-            [this](const Matmul& product) { return arithmeticSeconds(flopsOf(product), product.fp8); },
-            [this](const FusedAttention& attention) { return arithmeticSeconds(attention.flops, false); },
+            [this](const Matmul& product) {
+                // That tool has no thin products, such as a decode pass's, which take as long as reading their matrix.
+                const double matrixBytes =
+                    product.batch * product.depth * product.columns * (product.fp8 ? 1 : bytesPerElement(m_precision));
+                return std::max(arithmeticSeconds(flopsOf(product), product.fp8),
+                                product.splitsDepth ? memorySeconds(matrixBytes) : 0);
+            },
+            [this](const FusedAttention& attention) {
+                return std::max(arithmeticSeconds(attention.flops, false), memorySeconds(attention.bytes));
+            },
             [this](const MemoryBound& traffic) { return memorySeconds(traffic.bytes); },
             [this](const OptimizerStep& step) { return memorySeconds(step.bytes); },
             [this](const Collective& collective) {

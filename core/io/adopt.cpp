@@ -48,6 +48,7 @@ void setModel(Scenario& scenario, Model model, Warnings& notes)
     if (!std::ranges::all_of(allOf<LayerClass>(), staysAlike)) {
         releaseMainClass(scenario);
         scenario.strategy.classes = {};
+        scenario.workload.frozen = {};
     }
     if (scenario.stack == madMaxStackFor(scenario.model))
         scenario.stack = madMaxStackFor(model);

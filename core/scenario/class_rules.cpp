@@ -40,10 +40,9 @@ void checkLevels(const Scenario& scenario, LayerClass layers, RuleReport& report
     const int tp = tensorRanksOf(scenario, layers);
     if (layers == mainClassOf(scenario.model) && (tp != strategy.tp || strategy.ep > 1)) {
         report(Rule::ClassMatchesDegrees, [&] {
-            return Words{fmt::format("the {} layers' own strategy has tp {} and deals out experts itself, but the "
-                                     "degrees are {}",
+            return Words{fmt::format("the {} layers' own strategy has tp {} and no ep, but the degrees are {}",
                                      keyOf(layers), tp, describeDegrees(strategy)),
-                         fmt::format("Use tp {} and ep 1, or set that class to auto", tp)};
+                         "Leave the degrees to follow it, or set that class to auto"};
         });
     }
     const std::int64_t samples = std::int64_t{strategy.dp} * strategy.microBatch;

@@ -37,4 +37,7 @@ void checkClasses(const Scenario& scenario, RuleReport& report);
 /// The rules of fine-tuning and inference.
 void checkMode(const Scenario& scenario, RuleReport& report);
 
+/// Settings that do nothing in the scenario's mode, or for its model.
+void addModeCautions(const Scenario& scenario, Warnings& warnings);
+
 } // namespace shardscope

@@ -155,6 +155,13 @@ private:
         });
     }
 
+    /// A recommender's widths are averages over its layers, so they may be cut unevenly.
+    bool takesAnyTp(const Block& block, int tp) const
+    {
+        const Widths widths = widthsOf(m_scenario.model, block);
+        return widths.perSample && tp <= widths.inputs;
+    }
+
     void checkSplit(const Block& block)
     {
         const LayerClass layers = classOf(block);
@@ -176,10 +183,10 @@ private:
             requireDivides(Rule::TpDividesWidth, tp, mlp->inner, "MLP width of {}");
         } else if (const std::optional<Experts> experts = expertsOf(m_scenario.model, block)) {
             requireDivides(Rule::EpDividesExperts, m_strategy.ep, experts->count, "{} experts");
-            requireDivides(Rule::TpDividesWidth, expertSlicesOf(m_scenario, layers, *experts), experts->inner,
-                           "expert width of {}");
+            if (const int slices = expertSlicesOf(m_scenario, layers, *experts); !takesAnyTp(block, slices))
+                requireDivides(Rule::TpDividesWidth, slices, experts->inner, "expert width of {}");
             requireDivides(Rule::TpDividesWidth, tp, experts->sharedInner, "shared experts' width of {}");
-        } else if (std::holds_alternative<Dense>(block)) {
+        } else if (std::holds_alternative<Dense>(block) && !takesAnyTp(block, tp)) {
             requireDivides(Rule::TpDividesWidth, tp, widthsOf(m_scenario.model, block).inputs, "layer width of {}");
         }
     }
@@ -433,12 +440,7 @@ Warnings cautions(const Scenario& scenario)
     if (strategy.activationBits >= 8 * bytesPerElement(workload.precision))
         warnings.push_back(fmt::format("activations have only {} bits to begin with, so nothing is quantized",
                                        strategy.activationBits));
-    if (workload.mode == Mode::Inference &&
-        (strategy.recompute != Recompute::None || strategy.recomputeLayers > 0 || strategy.activationBits > 0 ||
-         strategy.offload.activations || strategy.offload.optimizer || strategy.zero == Zero::Optimizer ||
-         strategy.zero == Zero::Gradients))
-        warnings.emplace_back(
-            "in inference only ZeRO 3 and offloaded weights save memory; the other savers do nothing");
+    addModeCautions(scenario, warnings);
     if (strategy.zero != Zero::Off && hasOwnStrategy(scenario, mainClassOf(scenario.model)))
         warnings.push_back(fmt::format("ZeRO does nothing, since the {} layers have a strategy of their own",
                                        keyOf(mainClassOf(scenario.model))));

@@ -236,7 +236,8 @@ Scenario setDegree(const Scenario& from, Degree degree, int value, const Holds& 
 void chooseLargeMicroBatch(Scenario& scenario)
 {
     Strategy& strategy = scenario.strategy;
-    const int samples = std::max(1, scenario.workload.globalBatch / strategy.dp);
+    const int batch = scenario.workload.globalBatch;
+    const int samples = batch % strategy.dp == 0 ? batch / strategy.dp : 1;
     const int wanted = strategy.pp > 1 ? 4 * strategy.pp : 1;
     for (const int size : divisorsOf(samples)) {
         strategy.microBatch = size;

@@ -100,6 +100,10 @@ private Q_SLOTS:
         QCOMPARE(json("simulate --model gpt2 --lora-rank 4")["workload"]["mode"], "finetune");
         VERIFY_CONTAINS(run("simulate --model gpt2 --mode train --freeze-head").errors,
                         "the flag is for --mode finetune");
+        QCOMPARE(json("simulate --model gpt2 --freeze-from 0")["workload"]["freeze_first"], 12);
+        VERIFY_CONTAINS(run("simulate --model gpt2 --freeze-top-mlp").errors, "no top MLP to freeze");
+        VERIFY_CONTAINS(run("simulate --model gpt2 --new-tokens 8").errors, "grows to 1031");
+        QCOMPARE(json("simulate --model dlrm-a --gpus 64 --mlp-parallel tp+ddp")["strategy"]["tp"], 8);
         VERIFY_CONTAINS(run("simulate --model vit-b-16 --new-tokens 4").errors, "only a decoder");
         QCOMPARE(run("plot tradeoff --model gpt2 --mode inference --against latency --out latency.svg").status, 0);
         VERIFY_CONTAINS(readText(m_scratch.path("latency.svg")).c_str(), "Memory vs latency");

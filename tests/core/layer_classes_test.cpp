@@ -24,7 +24,7 @@ Scenario recommender(std::string_view preset)
     Scenario scenario = scenarioOf(preset, 16, 1, 1, 1024, modelPreset(preset).sequence);
     scenario.workload.precision = Precision::Fp32;
     scenario.strategy.microBatch = 64;
-    // Few degrees divide a width of 3994.
+    // So that any tp splits the transformer's four heads.
     scenario.stack.fractionalShards = true;
     return scenario;
 }

@@ -188,6 +188,11 @@ private Q_SLOTS:
         VERIFY_NEAR(toSeconds(each), readSeconds(scenario, bytes) + 400 * 4e-6, 0.05);
         VERIFY_CONTAINS(verdictOn(result, breakdownOf(result, 0)).c_str(), "Limited by decoding");
 
+        // Flat rates leave out the head, but cannot skip the reading either.
+        scenario.stack = stackPreset("madmax");
+        VERIFY_NEAR(toSeconds(simulate(scenario).totals.tokens.each),
+                    readSeconds(scenario, bytes - 2 * tableParameters), 0.01);
+
         // One token reads 2 of 8 experts.
         const Scenario experts = served("mixtral-8x7b", 1, 1, 2);
         const double active = readSeconds(experts, 2.0 * static_cast<double>(activeParameterCount(experts.model)));

@@ -184,7 +184,10 @@ void addCore(LayerBuilder& layer, const Core& core)
 {
     if (const int newTokens = newTokensOf(layer.scenario()); newTokens > 0)
         layer.program().cacheBytes += cachedBytes(layer, core, layer.scenario().workload.sequence + newTokens - 1);
-    layer.addDetail([&] { (layer.context().decodes ? addDecoding : addWholeSequence)(layer, core); });
+    if (layer.context().decodes)
+        addDecoding(layer, core);
+    else
+        layer.addDetail([&] { addWholeSequence(layer, core); });
 }
 
 void addRotary(LayerBuilder& layer, double width)
