@@ -6,6 +6,7 @@
 #include "core/scenario/text.h"
 #include "core/scenario/validity.h"
 #include "core/search/neighbours.h"
+#include "core/search/space.h"
 
 #include <fmt/core.h>
 
@@ -22,12 +23,17 @@ std::string flagOf(const Field& field)
 
 std::string flagOf(LayerClass layers)
 {
-    return fmt::format("--{}-parallel", keyOf(layers));
+    return fmt::format("--{}", keyOf(dimensionOf(layers)));
 }
 
 bool hasAny(const Arguments& arguments, std::initializer_list<std::string_view> flags)
 {
     return std::ranges::any_of(flags, [&](std::string_view flag) { return arguments.has(flag); });
+}
+
+bool namesWhatAClassDecides(const Arguments& arguments)
+{
+    return hasAny(arguments, {"--tp", "--cp", "--ep", "--zero"});
 }
 
 void applyFlags(const Fields& fields, const Arguments& arguments)
@@ -260,7 +266,7 @@ private:
         Strategy& strategy = m_scenario.strategy;
         const Strategy before = strategy;
         const LayerClass main = mainClassOf(m_scenario.model);
-        if (hasAny(m_arguments, {"--tp", "--cp", "--ep", "--zero"}) && !m_arguments.has(flagOf(main)))
+        if (namesWhatAClassDecides(m_arguments) && !m_arguments.has(flagOf(main)))
             releaseMainClass(m_scenario);
         const std::vector<int> split = splitFrom(m_arguments);
         // A file's own stages may be given a number for each of their chunks.
@@ -296,7 +302,7 @@ private:
             strategy.classes[layers] = {};
         }
         const int microBatch = strategy.microBatch;
-        if (!hasAny(m_arguments, {"--tp", "--cp", "--ep", "--zero"}) && (m_fromFile || !m_arguments.has("--dp")))
+        if (!namesWhatAClassDecides(m_arguments) && (m_fromFile || !m_arguments.has("--dp")))
             settleDegrees(m_scenario);
         if (m_arguments.has("--micro-batch"))
             strategy.microBatch = microBatch;

@@ -218,12 +218,12 @@ private:
         m_options.layersPerStage = readSplit();
         for (std::size_t index = 0; index < m_optionFields.size(); ++index)
             readOption(enumCount<Column> + index, m_optionFields[index]);
-        return {.sequence = m_table.count(Column::Sequence, maxSequenceLength),
+        const int sequence = m_table.count(Column::Sequence, maxSequenceLength);
+        return {.sequence = sequence,
                 .options = m_options,
                 .mfu = m_table.figure(Column::Mfu).value_or(0),
                 .fits = m_table.flag(Column::Fits),
-                .countsTokens =
-                    m_table.count(Column::Sequence, maxSequenceLength) > 1 && !m_table.text(Column::TokensPerS).empty(),
+                .countsTokens = sequence > 1 && !m_table.text(Column::TokensPerS).empty(),
                 .firstTokenSeconds = static_cast<float>(m_table.figure(Column::FirstToken).value_or(0)),
                 .tokenSeconds = static_cast<float>(m_table.figure(Column::PerToken).value_or(0))};
     }

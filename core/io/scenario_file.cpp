@@ -205,11 +205,9 @@ void checkShape(const JsonNode& node, const Model& model)
             node.fail("the model has more than 1e18 parameters", "Check its sizes");
     });
     const auto isTables = [](const Block& block) { return std::holds_alternative<EmbeddingTables>(block); };
-    if (findBlock<EmbeddingTables>(model) != nullptr &&
-        (model.input.empty() || !std::ranges::all_of(model.input, isTables) ||
-         std::ranges::any_of(model.output, isTables) || std::ranges::any_of(model.layers, [&](const LayerGroup& group) {
-             return std::ranges::any_of(group.blocks, isTables);
-         })))
+    std::ptrdiff_t tables = 0;
+    forEachBlock(model, [&](const Block& block, int) { tables += isTables(block) ? 1 : 0; });
+    if (tables > 0 && (tables != std::ssize(model.input) || !std::ranges::all_of(model.input, isTables)))
         node.fail("embedding tables stand among other blocks", "Put them, and nothing else, in \"input\"");
 }
 

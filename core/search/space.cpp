@@ -16,9 +16,10 @@ bool isSearchedByClass(const Scenario& scenario)
     return hasTables(scenario.model) || hasClassStrategies(scenario) || scenario.stack.hasForeignTraffic();
 }
 
-Allowed everyOwnStrategy()
+/// Every pair of methods, if the model has such layers.
+Allowed everyMethodFor(const Model& model, LayerClass layers)
 {
-    return Allowed({{1, static_cast<int>(classStrategyNames.size()) - 1}});
+    return hasClass(model, layers) ? Allowed({{1, static_cast<int>(classStrategyNames.size()) - 1}}) : oneOf(0);
 }
 
 } // namespace
@@ -109,7 +110,7 @@ SearchSpace suitedTo(const Scenario& scenario, SearchSpace space)
                                 isLimited))
             narrow(dimensionOf(mainClassOf(scenario.model)), oneOf(0));
         for (const LayerClass layers : allOf<LayerClass>())
-            narrow(dimensionOf(layers), hasClass(scenario.model, layers) ? everyOwnStrategy() : oneOf(0));
+            narrow(dimensionOf(layers), everyMethodFor(scenario.model, layers));
         narrow(Dimension::Cp, oneOf(1));
         narrow(Dimension::SequenceParallel, oneOf(false));
         narrow(Dimension::Offload, oneOf(0));
@@ -149,7 +150,7 @@ SearchSpace gridAround(const Scenario& scenario)
     if (!isSearchedByClass(scenario))
         return space;
     for (const LayerClass layers : allOf<LayerClass>())
-        space.allowed[dimensionOf(layers)] = hasClass(scenario.model, layers) ? everyOwnStrategy() : oneOf(0);
+        space.allowed[dimensionOf(layers)] = everyMethodFor(scenario.model, layers);
     fix(Dimension::Cp, 1);
     fix(Dimension::Ep, 1);
     fix(Dimension::Zero, Zero::Off);

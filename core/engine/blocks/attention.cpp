@@ -25,10 +25,16 @@ struct Core {
     double outputWidth() const { return heads * valueSize; }
 };
 
+/// Of so many tokens, those within the window. A window of 0 sets no limit.
+double withinWindow(double tokens, int window)
+{
+    return window > 0 ? std::min<double>(window, tokens) : tokens;
+}
+
 /// How many keys a query sees on average under a mask and a window.
 double visibleKeys(double sequence, int window, bool causal)
 {
-    const double reach = window > 0 ? std::min<double>(window, sequence) : sequence;
+    const double reach = withinWindow(sequence, window);
     return causal ? reach - reach * (reach - 1) / (2 * sequence) : reach;
 }
 
@@ -123,8 +129,7 @@ void addRing(LayerBuilder& layer, const Core& core)
 double cachedBytes(const LayerBuilder& layer, const Core& core, double length)
 {
     const Layout& layout = layer.context().layout;
-    const double tokens = core.window > 0 ? std::min<double>(core.window, length) : length;
-    return layout.microBatch * tokens / layout.contextGroup.ranks *
+    return layout.microBatch * withinWindow(length, core.window) / layout.contextGroup.ranks *
            (core.latentSize > 0 ? core.latentSize : core.keyValueWidth()) * layer.elementBytes();
 }
 
@@ -134,7 +139,7 @@ void addDecoding(LayerBuilder& layer, const Core& core)
     const Workload& workload = layer.scenario().workload;
     const Placement& group = layer.context().layout.contextGroup;
     const double length = workload.sequence + std::max(workload.newTokens, 2) / 2.0;
-    const double keys = (core.window > 0 ? std::min<double>(core.window, length) : length) / group.ranks;
+    const double keys = withinWindow(length, core.window) / group.ranks;
     // Latent attention works on the latents themselves, as keys and as values.
     const double width = core.latentSize > 0 ? 2 * core.latentSize : core.keySize + core.valueSize;
     const double queries = layer.tokens() * core.heads;
