@@ -27,6 +27,11 @@ QString absolute(const QString& path)
     return QDir::cleanPath(QFileInfo(path).absoluteFilePath());
 }
 
+bool isProfiles(const Input& input)
+{
+    return kindOf(input.contents) == "profiles";
+}
+
 /// "svg" from "SVG drawing (*.svg)"
 QString suffixOf(const QString& filter)
 {
@@ -68,8 +73,11 @@ void FileActions::adopt(std::vector<Input> inputs, bool evenIfInvalid)
         return;
     }
     try {
-        for (const Input& input : inputs)
-            notes.insert(notes.end(), input.warnings.begin(), input.warnings.end());
+        for (const Input& input : inputs) {
+            // The Profiles tab lists its own.
+            if (!isProfiles(input))
+                notes.insert(notes.end(), input.warnings.begin(), input.warnings.end());
+        }
         scenario = m_opener.open(scenario, inputs, notes);
     } catch (const InputError& error) {
         Q_EMIT failed(toQt(error.what()), {});
@@ -91,6 +99,8 @@ void FileActions::adopt(std::vector<Input> inputs, bool evenIfInvalid)
             Q_EMIT measuredOpened(*measured);
         else if (const auto* trace = std::get_if<Trace>(&input.contents))
             Q_EMIT traceOpened(*trace);
+        else if (isProfiles(input))
+            Q_EMIT profilesOpened(std::get<Model>(input.contents), input.warnings);
     }
 }
 
@@ -107,7 +117,8 @@ void FileActions::chooseFiles()
 {
     std::vector<std::string> paths;
     for (const QString& path : QFileDialog::getOpenFileNames(
-             m_window, tr("Open"), lastFolder(), tr("Models, scenarios and results (*.json *.csv);;All files (*)")))
+             m_window, tr("Open"), lastFolder(),
+             tr("Models, clusters, scenarios and results (*.json *.csv *hostfile*);;All files (*)")))
         paths.push_back(path.toStdString());
     open(paths);
 }

@@ -40,6 +40,7 @@ Q_SIGNALS:
     void runsOpened(const QString& path, const shardscope::RunTable& table);
     void measuredOpened(const shardscope::MeasuredTable& table);
     void traceOpened(const shardscope::Trace& trace);
+    void profilesOpened(const shardscope::Model& model, const shardscope::Warnings& warnings);
     void wrote(const QString& path);
     void failed(const QString& message, const shardscope::MessageBar::Offer& offer);
 

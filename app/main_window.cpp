@@ -4,6 +4,7 @@
 #include "app/job_indicator.h"
 #include "app/menus.h"
 #include "app/overview_tab.h"
+#include "app/profiles_tab.h"
 #include "app/results_tab.h"
 #include "app/run_explorer.h"
 #include "app/scenario_panel.h"
@@ -67,6 +68,7 @@ MainWindow::MainWindow(QSettings& settings)
       m_overview(new OverviewTab),
       m_search(new SearchTab),
       m_results(new ResultsTab),
+      m_profiles(new ProfilesTab),
       m_accuracy(new AccuracyTab),
       m_trace(new TraceTab),
       m_jobs(
@@ -101,6 +103,7 @@ void MainWindow::layOut()
     m_tabs->addTab(m_overview, toQt(labelOf(Tab::Overview)));
     m_tabs->addTab(m_search, toQt(labelOf(Tab::Search)));
     m_tabs->addTab(m_results, toQt(labelOf(Tab::Results)));
+    m_tabs->addTab(m_profiles, toQt(labelOf(Tab::Profiles)));
     m_tabs->addTab(m_accuracy, toQt(labelOf(Tab::Accuracy)));
     m_tabs->addTab(m_trace, toQt(labelOf(Tab::Trace)));
 
@@ -164,6 +167,14 @@ void MainWindow::connectParts()
     connect(&m_files, &FileActions::runsOpened, this, &MainWindow::showRuns);
     connect(&m_files, &FileActions::measuredOpened, this, &MainWindow::showMeasured);
     connect(&m_files, &FileActions::traceOpened, this, &MainWindow::showTrace);
+    connect(&m_files, &FileActions::profilesOpened, this, [this](const Model& model, const Warnings& warnings) {
+        m_profiles->setWarnings(model, warnings);
+        showTab(Tab::Profiles);
+    });
+    connect(m_profiles, &ProfilesTab::openRequested, &m_files, &FileActions::chooseFolder);
+    connect(m_profiles, &ProfilesTab::exportRequested, this,
+            [this](FigureView* view) { m_files.exportFigureOf(*view); });
+    connect(m_profiles, &ProfilesTab::derived, this, &MainWindow::useProfiles);
     connect(m_accuracy, &AccuracyTab::noted, this, &MainWindow::showNotes);
     connect(&m_files, &FileActions::opened, this, [this](const Warnings& notes) {
         showTab(Tab::Overview);
@@ -229,6 +240,7 @@ void MainWindow::showScenario()
 {
     m_evaluator.evaluate(m_document.scenario());
     m_search->setScenario(m_document.scenario());
+    m_profiles->setScenario(m_document.scenario());
 }
 
 void MainWindow::showEvaluation(const std::shared_ptr<const Evaluation>& evaluation)
@@ -298,6 +310,13 @@ void MainWindow::loadRun(const Run& run)
     } catch (const InputError& error) {
         showFailure(toQt(error.what()), {});
     }
+}
+
+void MainWindow::useProfiles(const Model& model)
+{
+    Warnings notes;
+    m_document.edit(withDerivedModel(m_document.scenario(), model, notes), tr("Derive profiles"));
+    showNotes(notes);
 }
 
 void MainWindow::closeEvent(QCloseEvent* event)

@@ -15,18 +15,20 @@ class Headline;
 class JobIndicator;
 class OverviewTab;
 class AccuracyTab;
+class ProfilesTab;
 class ResultsTab;
 class ScenarioPanel;
 class SearchTab;
 class TraceTab;
 
-enum class Tab : std::uint8_t { Overview, Search, Results, Accuracy, Trace };
+enum class Tab : std::uint8_t { Overview, Search, Results, Profiles, Accuracy, Trace };
 
 constexpr auto namesOf(Tab)
 {
     return std::to_array<EnumName>({{"overview", "Overview"},
                                     {"search", "Search"},
                                     {"results", "Results"},
+                                    {"profiles", "Profiles"},
                                     {"accuracy", "Accuracy"},
                                     {"trace", "Trace"}});
 }
@@ -69,6 +71,7 @@ private:
     void showFailure(const QString& message, const MessageBar::Offer& offer);
     void showTitle();
     void loadRun(const Run& run);
+    void useProfiles(const Model& model);
 
     QSettings& m_settings;
     Document m_document;
@@ -83,6 +86,7 @@ private:
     OverviewTab* m_overview;
     SearchTab* m_search;
     ResultsTab* m_results;
+    ProfilesTab* m_profiles;
     AccuracyTab* m_accuracy;
     TraceTab* m_trace;
     JobIndicator* m_jobs;

@@ -18,6 +18,7 @@ OptionStates optionsInEffect(const Scenario& scenario)
             {"schedule", trains || strategy.schedule != Schedule::OneForwardOneBackward},
             {"chunks", strategy.schedule == Schedule::Interleaved},
             {"balance_stages", strategy.pp > 1 && strategy.layersPerStage.empty()},
+            {"device_order", strategy.hasOwnStages()},
             {"zero", followsDegrees || strategy.zero != Zero::Off},
             {"shard_group", strategy.zero != Zero::Off},
             {"recompute", trains || strategy.recompute != Recompute::None},
@@ -46,6 +47,7 @@ OptionStates optionsShown(const Scenario& scenario)
              tunes && (isProfiled || findBlock<Head>(model) != nullptr || findBlock<Classifier>(model) != nullptr)},
             {"freeze_first", tunes},
             {"freeze_from", tunes},
+            {"device_order", isMixed(scenario.cluster) || !scenario.strategy.groupOrder.empty()},
             {"classes", !isProfiled || hasClassStrategies(scenario)}};
 }
 

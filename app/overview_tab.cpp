@@ -37,9 +37,9 @@ OverviewTab::OverviewTab(QWidget* parent)
     m_tradeoff->figure().setPlaceholder(tr("Simulating every strategy…"));
 
     connect(m_breakdown, &BreakdownView::kindPointedAt, this,
-            [this](std::optional<Kind> kind) { m_timeline->light(m_breakdown->figure().stage(), kind); });
-    connect(m_memory, &MemoryView::stageChosen, this, &OverviewTab::showStage);
-    connect(m_timeline, &TimelineView::stageChosen, this, &OverviewTab::showStage);
+            [this](std::optional<Kind> kind) { m_timeline->light(m_breakdown->figure().device(), kind); });
+    connect(m_memory, &MemoryView::deviceChosen, this, &OverviewTab::showDevice);
+    connect(m_timeline, &TimelineView::deviceChosen, this, &OverviewTab::showDevice);
     connect(m_tradeoff, &TradeoffView::runChosen, this, &OverviewTab::runChosen);
     connect(m_tradeoff->addLatencyButton(), &QToolButton::toggled, this, [this](bool showsLatency) {
         m_against = showsLatency ? Objective::Latency : Objective::Throughput;
@@ -54,7 +54,9 @@ void OverviewTab::showEvaluation(const std::shared_ptr<const Evaluation>& evalua
     if (evaluation) {
         m_timeline->figure().setTimeline(evaluation->timeline, captionOf(evaluation->result));
         m_breakdown->figure().setBreakdown(evaluation->bars);
-        m_memory->figure().setStages(evaluation->result.stages);
+        m_memory->figure().setStages(evaluation->result.devices);
+        for (FigureView* view : std::initializer_list<FigureView*>{m_timeline, m_breakdown, m_memory})
+            view->figure().setSynthetic(evaluation->result.totals.isSynthetic);
         m_tradeoff->figure().setCurrent(runOf(evaluation->result));
     } else {
         m_timeline->figure().setTimeline(nullptr, {});
@@ -73,9 +75,9 @@ void OverviewTab::showGrid(const std::shared_ptr<const RunTable>& table, const Q
     m_tradeoff->update();
 }
 
-void OverviewTab::showStage(int stage)
+void OverviewTab::showDevice(int device)
 {
-    m_breakdown->figure().setBreakdown(breakdownOf(m_evaluation->result, stage));
+    m_breakdown->figure().setBreakdown(breakdownOf(m_evaluation->result, m_evaluation->result.devices[device]));
     m_breakdown->update();
 }
 

@@ -27,7 +27,7 @@ Q_SIGNALS:
     void runChosen(const shardscope::Run& run);
 
 private:
-    void showStage(int stage);
+    void showDevice(int device);
 
     std::shared_ptr<const Evaluation> m_evaluation;
     TimelineView* m_timeline;

@@ -34,7 +34,7 @@ int widthOf(RunColumn column, const RunListing& listing, const QFontMetrics& met
         for (const std::size_t row : {listing.order.front(), listing.order.back()})
             fit(textAt(table.runs[row], column, table.budget));
     }
-    fit(column == RunColumn::Model ? "0000000000" : column <= RunColumn::Cost ? "00,000" : "0000");
+    fit(holdsText(column) ? "0000000000" : column <= RunColumn::Cost ? "00,000" : "0000");
     return width + padding;
 }
 
@@ -99,7 +99,8 @@ QWidget* RunExplorer::makeTablePane()
         *m_filterEdit, tr("Filter"),
         tr("Words, or comparisons with < <= = != >= > on these columns: %1.").arg(toQt(keyList(enumNames<RunColumn>))));
     m_colourBox->setObjectName(QStringLiteral("colour"));
-    for (const EnumName& name : enumNames<RunColumn>)
+    // The stages are free text, and come last.
+    for (const EnumName& name : std::span(enumNames<RunColumn>).first(static_cast<std::size_t>(RunColumn::Stages)))
         m_colourBox->addItem(toQt(name.label));
     m_colourBox->setCurrentIndex(static_cast<int>(m_query.colouredBy));
     explain(*m_colourBox, tr("Colour"), tr("The column that gives the markers their colour"));

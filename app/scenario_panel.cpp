@@ -31,6 +31,25 @@ void showName(QComboBox& box, const std::string& name)
     box.setCurrentText(toQt(name));
 }
 
+void typeSplit(Scenario& scenario, const std::string& text)
+{
+    const std::optional<std::vector<int>> split = parseCounts(text, 0);
+    if (!split || std::ranges::any_of(*split, [](int layers) { return layers > maxLayers; }))
+        throw InputError({}, "Stage layers", '"' + text + "\" is not a list of layer counts",
+                         "Write one for each stage, such as 7,9,9,7");
+    scenario.strategy.layersPerStage = *split;
+}
+
+void typeStages(Scenario& scenario, const std::string& text)
+{
+    scenario = withStages(scenario, parseStages(text, {}, "Stages"));
+}
+
+void typeOrder(Scenario& scenario, const std::string& text)
+{
+    scenario.strategy.groupOrder = parseGroupOrder(scenario.cluster, text, "Device order");
+}
+
 } // namespace
 
 ScenarioPanel::ScenarioPanel(Document& document, QWidget* parent)
@@ -41,7 +60,7 @@ ScenarioPanel::ScenarioPanel(Document& document, QWidget* parent)
       m_fields(new FieldEditor(this)),
       m_modelSummary(plainLabel({}, "muted")),
       m_gpuSummary(plainLabel({}, "muted")),
-      m_split(new QLineEdit),
+
       m_pricing(new QComboBox),
       m_classes(new ClassGrid)
 {
@@ -53,7 +72,8 @@ ScenarioPanel::ScenarioPanel(Document& document, QWidget* parent)
     addPresetRow(ScenarioPart::Model, OwnFormat::Model,
                  tr("The model to run. Open a config.json, a MAD-Max model or a folder of layer profiles for others."));
     m_form->addRow(m_modelSummary);
-    addPresetRow(ScenarioPart::Cluster, OwnFormat::Cluster, tr("The kind of node: its GPUs and their links."));
+    addPresetRow(ScenarioPart::Cluster, OwnFormat::Cluster,
+                 tr("The kind of node: its GPUs and their links. Edit it to add groups of other GPUs."));
     addPresetRow(ScenarioPart::Stack, OwnFormat::Stack,
                  tr("What the training software does: its kernels, what it overlaps, and what it keeps in memory."));
     addPricingRow();
@@ -71,7 +91,7 @@ ScenarioPanel::ScenarioPanel(Document& document, QWidget* parent)
     addFields(strategy, {"sequence_parallel"});
     addSection(tr("Pipeline"));
     addFields(strategy, {"schedule", "chunks", "balance_stages"});
-    addSplitRow();
+    addStageRows();
     addSection(tr("Memory savers"));
     addFields(strategy, {"zero", "recompute", "recompute_layers", "quantize_activations", "shard_group"});
     addSection(tr("Offload to the host"));
@@ -198,6 +218,7 @@ void ScenarioPanel::addSteppers()
     const auto typedInto = [&now](int Strategy::* setting) {
         return [&now, setting](int value) {
             Scenario typed = now;
+            forgetShares(typed.strategy);
             typed.strategy.*setting = value;
             return typed;
         };
@@ -249,15 +270,42 @@ Stepper* ScenarioPanel::addStepper(const Field& field, const QString& lockHelp, 
     return stepper;
 }
 
-void ScenarioPanel::addSplitRow()
+QLineEdit* ScenarioPanel::addTextRow(const char* key, const QString& label, const QString& help, Typed typed)
 {
-    m_split->setObjectName(QStringLiteral("layers_per_stage"));
-    m_split->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
-    explain(*m_split, tr("Layers per stage"),
-            tr("How many layers each stage has, such as 7,9,9,7, or each chunk. Leave it empty for an even or a "
-               "balanced split."));
-    m_form->addRow(tr("Stage layers"), m_split);
-    connect(m_split, &QLineEdit::editingFinished, this, &ScenarioPanel::applySplit);
+    auto* edit = new QLineEdit;
+    edit->setObjectName(key);
+    edit->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
+    explain(*edit, label, help);
+    m_form->addRow(label, edit);
+    connect(edit, &QLineEdit::editingFinished, this, [this, edit, label, typed] {
+        try {
+            Scenario scenario = m_document.scenario();
+            typed(scenario, edit->text().toStdString());
+            m_document.edit(std::move(scenario), tr("Change %1").arg(label));
+        } catch (const InputError& error) {
+            refresh();
+            Q_EMIT failed(toQt(error.what()));
+        }
+    });
+    return edit;
+}
+
+void ScenarioPanel::addStageRows()
+{
+    m_split = addTextRow("layers_per_stage", tr("Stage layers"),
+                         tr("How many layers each stage has, such as 7,9,9,7, or each chunk. Leave it empty for an "
+                            "even or a balanced split."),
+                         typeSplit);
+    m_stages =
+        addTextRow("stages", tr("Stages"),
+                   tr("dp x tp for each stage, such as 4x2 8x1. Mixed replicas share the micro-batch by their speed, "
+                      "or as in 8x1:4@6+4@2: four at 6 samples and four at 2. Leave it empty for one dp and tp."),
+                   typeStages);
+    m_stages->setPlaceholderText(tr("all alike"));
+    m_order =
+        addTextRow("device_order", tr("Device order"),
+                   tr("The order in which the listed stages fill the cluster's groups, such as V100,A100"), typeOrder);
+    m_order->setPlaceholderText(tr("as the cluster"));
 }
 
 void ScenarioPanel::choosePreset(ScenarioPart part, const std::string& name)
@@ -281,28 +329,16 @@ void ScenarioPanel::choosePreset(ScenarioPart part, const std::string& name)
 void ScenarioPanel::editPart(ScenarioPart part)
 {
     PartDialog dialog(m_document.scenario(), part, this);
-    if (dialog.exec() == QDialog::Accepted)
-        m_document.edit(dialog.scenario(), dialog.windowTitle());
-}
-
-void ScenarioPanel::applySplit()
-{
-    const std::optional<std::vector<int>> split = parseCounts(m_split->text().toStdString(), 0);
-    if (!split || std::ranges::any_of(*split, [](int layers) { return layers > maxLayers; })) {
-        Q_EMIT failed(
-            tr("Stage layers: \"%1\" is not a list of layer counts. Write one for each stage, such as 7,9,9,7.")
-                .arg(m_split->text()));
-        refresh();
+    if (dialog.exec() != QDialog::Accepted)
         return;
-    }
-    Scenario scenario = m_document.scenario();
-    scenario.strategy.layersPerStage = *split;
-    m_document.edit(std::move(scenario), tr("Change the layers per stage"));
+    Warnings notes;
+    m_document.edit(dialog.scenario(notes), dialog.windowTitle());
+    Q_EMIT noted(notes);
 }
 
 Holds ScenarioPanel::holds() const
 {
-    Holds holds{.gpuCount = m_gpus->isLocked() || m_draft.cluster.groups.size() > 1, .locked = {}};
+    Holds holds{.gpuCount = m_gpus->isLocked() || isMixed(m_draft.cluster), .locked = {}};
     for (const Degree degree : allOf<Degree>())
         holds.locked[degree] = m_degrees[degree]->isLocked();
     return holds;
@@ -323,7 +359,12 @@ void ScenarioPanel::refresh()
     m_modelSummary->setToolTip(literalTip(toQt(formatCount(parameterCount(model), "parameter") + ". " + model.source)));
     m_gpuSummary->setText(toQt(formatCount(nodeCount(m_draft.cluster), "node") + ", " +
                                formatCount(microBatchCount(m_draft), "micro-batch", "micro-batches") + " a step"));
-    m_split->setText(toQt(formatCounts(strategy.layersPerStage)));
+    for (const auto& [edit, text] : {std::pair(m_split, formatCounts(strategy.layersPerStage)),
+                                     {m_stages, formatStages(strategy.stages)},
+                                     {m_order, formatGroupOrder(m_draft.cluster, strategy.groupOrder)}}) {
+        edit->setText(toQt(text));
+        edit->setCursorPosition(0);
+    }
     for (const auto& [key, inEffect] : optionsInEffect(m_draft)) {
         QWidget* control = findChild<QWidget*>(toQt(key), Qt::FindDirectChildrenOnly);
         control->setEnabled(inEffect);

@@ -43,6 +43,9 @@ private:
     /// Asks for the scenario one step on; nothing if there is none.
     using Step = std::function<std::optional<Scenario>(StepDirection)>;
 
+    /// Changes the strategy as the text says. Throws InputError.
+    using Typed = void (*)(Scenario& scenario, const std::string& text);
+
     struct StepperRow {
         Stepper* stepper;
         std::function<int()> value;
@@ -55,12 +58,13 @@ private:
     void addSteppers();
     Stepper* addStepper(const Field& field, const QString& lockHelp, std::function<int()> value, const Step& step,
                         const std::function<Scenario(int)>& typed);
-    void addSplitRow();
+    QLineEdit* addTextRow(const char* key, const QString& label, const QString& help, Typed typed);
+    void addStageRows();
     void addPricingRow();
     void addClassGrid();
     void applyFields(const QString& label);
     void choosePreset(ScenarioPart part, const std::string& name);
-    void applySplit();
+
     Holds holds() const;
     void refresh();
     void refreshSteppers();
@@ -75,7 +79,9 @@ private:
     std::vector<StepperRow> m_steppers;
     Tally<Degree, Stepper*> m_degrees;
     Stepper* m_gpus = nullptr;
-    QLineEdit* m_split;
+    QLineEdit* m_split = nullptr;
+    QLineEdit* m_stages = nullptr;
+    QLineEdit* m_order = nullptr;
     QComboBox* m_pricing;
     ClassGrid* m_classes;
 };

@@ -262,6 +262,8 @@ QString SearchTab::summaryText() const
             .arg(toQt(labelOf(objective())), toQt(describeInFull(best)),
                  toQt(formatDuration(fromSeconds(best.stepSeconds.value_or(0)))),
                  toQt(formatBytes(best.peakMemoryBytes.value_or(0))), toQt(budget.empty() ? budget : ", " + budget));
+    if (const std::string gain = describeGain(*m_listed, findings); !gain.empty())
+        text = toQt(gain) + ' ' + text;
     const bool lacksBudget = objective() >= Objective::Cost && columnOf(objective(), m_budget) == RunColumn::Throughput;
     return lacksBudget ? text + tr(" Enter the tokens and the price to see the figures.") : text;
 }

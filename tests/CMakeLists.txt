@@ -22,7 +22,7 @@ file(GLOB bench_sources CONFIGURE_DEPENDS bench/*.cpp bench/*.h)
 add_executable(shardscope_bench ${bench_sources})
 target_link_libraries(shardscope_bench PRIVATE shardscope_app)
 
-find_package(Eigen3 3.4 REQUIRED NO_MODULE)
+
 file(GLOB fit_sources CONFIGURE_DEPENDS fit/*.cpp fit/*.h)
 add_executable(shardscope_fit ${fit_sources})
 target_link_libraries(shardscope_fit PRIVATE shardscope_core Eigen3::Eigen Threads::Threads)

@@ -11,6 +11,7 @@ struct Option {
     std::string_view value; ///< what stands for the value in the help; empty for a switch
     std::string_view help;
     std::string_view group = "Options";
+    bool isList = false; ///< given again, its values are joined with commas
 };
 
 struct Arguments {
@@ -43,6 +44,7 @@ Command searchCommand();
 Command predictCommand();
 Command plotCommand();
 Command inspectCommand();
+Command synthCommand();
 Command listCommand();
 Command examplesCommand();
 

@@ -42,7 +42,11 @@ void declare(CLI::App& parser, const Command& command, Arguments& arguments)
                                           flag, [store] { store("true"); }, std::string(option.help))
                                     : sub->add_option_function<std::string>(flag, store, std::string(option.help))
                                           ->type_name(std::string(option.value));
-        declared->group(std::string(option.group))->take_last();
+        declared->group(std::string(option.group));
+        if (option.isList)
+            declared->join(',');
+        else
+            declared->take_last();
     }
 }
 
@@ -75,7 +79,7 @@ int runCommand(const Command& command, const Arguments& arguments)
 int dispatch(int argc, const char* const* argv)
 {
     const std::array commands{simulateCommand(), searchCommand(), predictCommand(), plotCommand(),
-                              inspectCommand(),  listCommand(),   examplesCommand()};
+                              inspectCommand(),  synthCommand(),  listCommand(),    examplesCommand()};
     CLI::App parser("How should this model be split over these GPUs, and why?", "shardscope");
     parser.get_formatter()->column_width(36);
     parser.get_formatter()->label("SUBCOMMAND", "COMMAND");

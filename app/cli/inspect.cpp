@@ -57,6 +57,31 @@ std::string summaryOf(const FlatSystem& system)
                        formatCount(nodeCount(cluster), "node"));
 }
 
+std::string summaryOf(const ListedCluster& listed)
+{
+    std::vector<TextRow> rows{{"Device", "GPUs", "In a node", "Inside, GB/s", "Network, GB/s a GPU"}};
+    for (const NodeGroup& group : listed.cluster.groups)
+        rows.push_back({group.device.name, formatGrouped(group.devices), std::to_string(group.devicesPerNode),
+                        formatNumber(group.insideNode.bytesPerS / 1e9),
+                        formatNumber(group.betweenNodes.bytesPerS / 1e9)});
+    return alignColumns(rows, 1);
+}
+
+std::string summaryOf(const HostList& list)
+{
+    return fmt::format("{} in {}; its cluster file says what they are\n", formatCount(list.devices, "GPU"),
+                       formatCount(std::ssize(list.hosts), "node"));
+}
+
+std::string summaryOf(const HostTypes& types)
+{
+    std::vector<TextRow> rows{{"Address", "Device", "Memory", "Inside, GB/s", "Network, GB/s"}};
+    for (const auto& [address, type] : types.byAddress)
+        rows.push_back({address, type.device, formatBytes(type.memoryBytes), formatNumber(type.insideBytesPerS / 1e9),
+                        formatNumber(type.betweenBytesPerS / 1e9)});
+    return alignColumns(rows, 2);
+}
+
 std::string summaryOf(const Task& task)
 {
     Strategy strategy;

@@ -3,6 +3,7 @@
 #include "app/main_window.h"
 #include "core/io/measured_csv.h"
 #include "core/io/predict.h"
+#include "core/io/synthesis.h"
 #include "core/scenario/text.h"
 #include "core/scenario/validity.h"
 #include "core/search/search.h"
@@ -10,6 +11,7 @@
 #include "widgets/figures/breakdown_figure.h"
 #include "widgets/figures/export.h"
 #include "widgets/figures/memory_figure.h"
+#include "widgets/figures/profile_figure.h"
 #include "widgets/figures/timeline_figure.h"
 #include "widgets/figures/tradeoff_figure.h"
 #include "widgets/qt_text.h"
@@ -22,12 +24,17 @@
 namespace shardscope {
 namespace {
 
-enum class Plot : std::uint8_t { OfTimeline, OfBreakdown, OfTradeoff, OfMemory, OfAccuracy, OfWindow };
+enum class Plot : std::uint8_t { OfTimeline, OfBreakdown, OfTradeoff, OfMemory, OfAccuracy, OfProfile, OfWindow };
 
 constexpr auto namesOf(Plot)
 {
-    return std::to_array<EnumName>(
-        {{"timeline", {}}, {"breakdown", {}}, {"tradeoff", {}}, {"memory", {}}, {"accuracy", {}}, {"window", {}}});
+    return std::to_array<EnumName>({{"timeline", {}},
+                                    {"breakdown", {}},
+                                    {"tradeoff", {}},
+                                    {"memory", {}},
+                                    {"accuracy", {}},
+                                    {"profile", {}},
+                                    {"window", {}}});
 }
 
 /// The flags that belong to one kind only.
@@ -35,6 +42,7 @@ constexpr auto ownFlags = std::to_array<std::pair<std::string_view, Plot>>({{"--
                                                                             {"--stage", Plot::OfBreakdown},
                                                                             {"--against", Plot::OfTradeoff},
                                                                             {"--quantity", Plot::OfAccuracy},
+                                                                            {"--device", Plot::OfProfile},
                                                                             {"--tab", Plot::OfWindow},
                                                                             {"--dark", Plot::OfWindow}});
 
@@ -170,7 +178,7 @@ std::unique_ptr<Figure> traceFigure(Plot plot, std::span<const Input> inputs, co
                                     : breakdownFigure(trace.bars);
 }
 
-std::unique_ptr<Figure> strategyFigure(Plot plot, const Result& result, const Arguments& arguments)
+std::unique_ptr<Figure> unmarkedFigure(Plot plot, const Result& result, const Arguments& arguments)
 {
     if (plot == Plot::OfTimeline)
         return timelineFigure(std::make_shared<Timeline>(timelineOf(result)), captionOf(result), arguments);
@@ -178,7 +186,37 @@ std::unique_ptr<Figure> strategyFigure(Plot plot, const Result& result, const Ar
         return breakdownFigure(breakdownOf(
             result, arguments.count("--stage", 0, result.scenario.strategy.pp - 1).value_or(busiestStage(result))));
     auto figure = std::make_unique<MemoryFigure>();
-    figure->setStages(result.stages);
+    figure->setStages(result.devices);
+    return figure;
+}
+
+std::unique_ptr<Figure> strategyFigure(Plot plot, const Result& result, const Arguments& arguments)
+{
+    std::unique_ptr<Figure> figure = unmarkedFigure(plot, result, arguments);
+    figure->setSynthetic(result.totals.isSynthetic);
+    return figure;
+}
+
+/// The first cell that the flags allow. A model without profiles gets those of the roofline model.
+std::unique_ptr<Figure> profileFigure(std::span<const Input> inputs, const Arguments& arguments, Warnings& warnings)
+{
+    const Scenario scenario = settingFrom(inputs, arguments, warnings);
+    const std::optional<JsonNode> device = arguments.find("--device");
+    const std::optional<int> tp = arguments.count("--tp", 1, maxDerivedTp);
+    const std::optional<int> batch = arguments.count("--micro-batch", 1, maxDerivedBatch);
+    const Derivation roofline{.maxBatch = std::max(usualProfiledSize, batch.value_or(1)),
+                              .maxTp = std::max(usualProfiledSize, tp.value_or(1))};
+    const auto model = std::make_shared<const Model>(
+        scenario.model.profiles.empty() ? synthesise(scenario, roofline, {}, {}, warnings).model : scenario.model);
+    const auto cell = std::ranges::find_if(model->profiles, [&](const ProfileCell& other) {
+        return other.tp == tp.value_or(other.tp) && other.batch == batch.value_or(other.batch) &&
+               (!device || namesDevice(other.device, device->text()));
+    });
+    if (cell == model->profiles.end())
+        throw InputError(model->name, {}, "no profile has this --device, --tp and --micro-batch",
+                         "`shardscope inspect` lists the cells");
+    auto figure = std::make_unique<ProfileFigure>();
+    figure->setCell(model, cell - model->profiles.begin());
     return figure;
 }
 
@@ -237,6 +275,8 @@ std::string run(const Arguments& arguments, Warnings& warnings)
         exportImage(pictureOfWindow(std::move(inputs), arguments, warnings), out);
     else if (plot == Plot::OfAccuracy)
         exportFigure(*accuracyFigure(inputs, arguments, warnings), out, sizeOf(arguments));
+    else if (plot == Plot::OfProfile)
+        exportFigure(*profileFigure(inputs, arguments, warnings), out, sizeOf(arguments));
     else if (plot == Plot::OfTradeoff)
         exportFigure(*tradeoffFigure(std::move(inputs), arguments, warnings), out, sizeOf(arguments));
     else if (std::ranges::any_of(inputs, holds<Trace>))
@@ -252,7 +292,7 @@ std::string run(const Arguments& arguments, Warnings& warnings)
 Command plotCommand()
 {
     return {.name = "plot",
-            .summary = "Draw a figure: timeline, breakdown, tradeoff, memory, accuracy, or the whole window",
+            .summary = "Draw a figure: timeline, breakdown, tradeoff, memory, accuracy, profile, or the whole window",
             .operands = {"KIND", "", "The figure, then a scenario's files, or results, or a timeline"},
             .options = withScenarioOptions(
                 {{"--out", "FILE", "Where to write it: .png, .svg, .pdf or .csv"},
@@ -261,13 +301,15 @@ Command plotCommand()
                  {"--stage", "N", "breakdown: the stage (default: the one with most compute)"},
                  {"--against", "throughput|latency", "tradeoff: the horizontal axis (default throughput)"},
                  {"--quantity", "time|memory", "accuracy: what to compare (default time)"},
-                 {"--tab", "overview|search|results|accuracy|trace", "window: the tab to show"},
+                 {"--device", "NAME", "profile: with --tp and --micro-batch, the cell to show (default the first)"},
+                 {"--tab", "NAME", "window: overview, search, results, profiles, accuracy or trace"},
                  {"--dark", "", "window: in the dark theme"}}),
             .examples = R"(
   shardscope plot timeline --model gpt3-13b --tp 2 --pp 4 --microbatches 8 --color-by pass --out pipeline.pdf
   shardscope plot tradeoff --model llama-3.1-8b --gpus 16 --global-batch 128 --out tradeoff.svg
   shardscope plot tradeoff runs.csv --out tradeoff.png
   shardscope plot accuracy --quantity memory --out accuracy.pdf
+  shardscope plot profile profiles --tp 2 --micro-batch 4 --out profile.svg
   shardscope plot window --size 1366x768 --out window.png)",
             .run = run};
 }

@@ -113,15 +113,50 @@ std::optional<Input> partFrom(const Arguments& arguments, OwnFormat format, Part
     std::error_code error;
     const bool isPath =
         std::filesystem::exists(value, error) || value.find('/') != std::string::npos || value.ends_with(".json");
+    if (format == OwnFormat::Cluster && !isPath && value.find_first_of(":+") != std::string::npos)
+        return Input{value, ListedCluster{clusterOfPresets(value, name)}, {}};
     if (findPreset(format, value) || !isPath) {
         Warnings warnings;
         Part part = read(*flag, warnings);
         return Input{value, std::move(part), std::move(warnings)};
     }
     Input input = readInput(value);
-    requireHolds(holds<Part>(input) || (format == OwnFormat::Cluster && holds<FlatSystem>(input)), input, name,
-                 labelOf(format));
+    const bool isOthersCluster = holds<FlatSystem>(input) || holds<HostTypes>(input) || holds<HostList>(input);
+    requireHolds(holds<Part>(input) || (format == OwnFormat::Cluster && isOthersCluster), input, name, labelOf(format));
     return input;
+}
+
+/// The files, and after them what the flags name.
+std::vector<Input> withNamedParts(std::span<const Input> files, const Arguments& arguments)
+{
+    std::vector inputs(files.begin(), files.end());
+    for (const std::optional<Input>& part :
+         {partFrom(arguments, OwnFormat::Model, readModel), partFrom(arguments, OwnFormat::Cluster, readCluster),
+          partFrom(arguments, OwnFormat::Stack, readStack)}) {
+        if (part)
+            inputs.push_back(*part);
+    }
+    if (const std::optional<JsonNode> path = arguments.find("--task")) {
+        const Input& task = inputs.emplace_back(readInput(path->text()));
+        requireHolds(holds<Task>(task), task, "--task", "MAD-Max task");
+    }
+    if (const std::optional<JsonNode> path = arguments.find("--hostfile")) {
+        if (arguments.has("--cluster") && std::ranges::none_of(inputs, holds<HostTypes>))
+            path->fail("--cluster does not name a Metis cluster file", "Give its clusterfile.json");
+        const Input& hosts = inputs.emplace_back(readInput(path->text()));
+        requireHolds(holds<HostList>(hosts), hosts, "--hostfile", "hostfile, with lines like 10.0.0.1 slots=8");
+    }
+    joinHosts(inputs, true);
+    for (const Input& input : inputs) {
+        if (holds<HostList>(input))
+            throw InputError(input.path, {},
+                             "a hostfile does not say what its nodes are, and no clusterfile.json is beside it",
+                             "Name one with --cluster");
+        if (holds<HostTypes>(input))
+            throw InputError(input.path, {}, "a Metis cluster file does not say how many nodes there are",
+                             "Add --hostfile");
+    }
+    return inputs;
 }
 
 class ScenarioBuilder {
@@ -133,9 +168,9 @@ public:
 
     NamedScenario build(std::span<const Input> inputs) &&
     {
-        for (const Input& input : inputs)
+        for (const Input& input : withNamedParts(inputs, m_arguments))
             take(input);
-        takeParts();
+        assembleParts();
         takeWorkloadDefaults();
         takeTask();
         applyWorkloadFlags();
@@ -144,8 +179,7 @@ public:
         settleClasses();
         chooseBatch();
         applyPricing();
-        for (std::string& caution : cautions(m_scenario))
-            m_warnings.push_back(std::move(caution));
+
         return {std::move(m_scenario), std::move(m_origin), m_fromFile || namesDegree(m_arguments)};
     }
 
@@ -165,7 +199,12 @@ private:
                        },
                        [&](const Cluster& cluster) {
                            m_cluster = cluster;
+                           m_isSystem = m_isListed = false;
+                       },
+                       [&](const ListedCluster& listed) {
+                           m_cluster = listed.cluster;
                            m_isSystem = false;
+                           m_isListed = true;
                        },
                        [&](const FlatSystem& system) {
                            m_cluster = system.cluster;
@@ -183,19 +222,8 @@ private:
                    input.contents);
     }
 
-    void takeParts()
+    void assembleParts()
     {
-        for (const std::optional<Input>& part : {partFrom(m_arguments, OwnFormat::Model, readModel),
-                                                 partFrom(m_arguments, OwnFormat::Cluster, readCluster),
-                                                 partFrom(m_arguments, OwnFormat::Stack, readStack)}) {
-            if (part)
-                take(*part);
-        }
-        if (const std::optional<JsonNode> path = m_arguments.find("--task")) {
-            const Input task = readInput(path->text());
-            requireHolds(holds<Task>(task), task, "--task", "MAD-Max task");
-            take(task);
-        }
         if (!m_fromFile && !m_model)
             throw InputError({}, {}, "no model is named",
                              "Give a scenario file or --model; `shardscope list models` shows the presets");
@@ -207,9 +235,9 @@ private:
             m_scenario.stack = m_isSystem ? madMaxStackFor(m_scenario.model) : stackPreset(defaultStackName);
 
         Cluster cluster = m_cluster ? *m_cluster : m_fromFile ? m_scenario.cluster : clusterPreset(defaultClusterName);
-        if (m_model && !m_cluster)
+        if (m_model && !m_cluster && !isMixed(cluster))
             cluster = clusterFor(*m_model, cluster, m_warnings);
-        if (m_fromFile && !m_isSystem)
+        if (m_fromFile && !m_isSystem && !m_isListed)
             scaleTo(cluster, deviceCount(m_scenario.cluster));
         m_scenario.cluster = cluster;
     }
@@ -256,7 +284,7 @@ private:
             throw InputError(m_origin, "--hidden", "this model states its own width; the flag is for layer profiles",
                              "Leave it out");
         model.hidden = hidden.value_or(model.hidden);
-        if (m_model && profiled && !(hidden && m_arguments.has("--seq")))
+        if (m_model && profiled && model.sequence == 0 && !(hidden && m_arguments.has("--seq")))
             m_warnings.push_back(profileAssumptions(!hidden, !m_arguments.has("--seq")) +
                                  " (--hidden and --seq set them)");
     }
@@ -264,15 +292,19 @@ private:
     void applyStrategyFlags()
     {
         Strategy& strategy = m_scenario.strategy;
+        if (hasAny(m_arguments, {"--dp", "--tp", "--pp", "--cp"}))
+            releaseStages(strategy);
         const Strategy before = strategy;
         const LayerClass main = mainClassOf(m_scenario.model);
         if (namesWhatAClassDecides(m_arguments) && !m_arguments.has(flagOf(main)))
             releaseMainClass(m_scenario);
         const std::vector<int> split = splitFrom(m_arguments);
         // A file's own stages may be given a number for each of their chunks.
-        if (!split.empty() && std::ssize(split) != std::int64_t{strategy.pp} * chunksOf(strategy))
+        if (!split.empty() && !strategy.hasOwnStages() &&
+            std::ssize(split) != std::int64_t{strategy.pp} * chunksOf(strategy))
             strategy.pp = static_cast<int>(split.size());
         applyFlags(fieldsOf(strategy), m_arguments);
+        applyStageFlags();
         settleChunks(strategy, m_arguments);
         if (m_arguments.has("--recompute") && !m_arguments.has("--recompute-layers"))
             strategy.recomputeLayers = 0;
@@ -287,6 +319,22 @@ private:
             strategy.layersPerStage = split;
         if (m_arguments.has("--shard-group") && strategy.shardGroup > 0 && strategy.zero == Zero::Off)
             throw InputError({}, "--shard-group", "without ZeRO nothing is sharded", "Add --zero 1, 2 or 3");
+    }
+
+    void applyStageFlags()
+    {
+        Strategy& strategy = m_scenario.strategy;
+        if (const auto flag = m_arguments.flags.find("--stages"); flag != m_arguments.flags.end()) {
+            if (hasAny(m_arguments, {"--dp", "--tp", "--pp"}))
+                throw InputError({}, flag->first, "the stages give dp, tp and pp", "Leave those flags out");
+            setStages(strategy, parseStages(flag->second, {}, flag->first));
+            strategy.microBatch =
+                m_arguments.count("--micro-batch", 1, maxGlobalBatch).value_or(samplesImpliedBy(strategy.stages));
+        } else if (hasAny(m_arguments, {"--micro-batch", "--microbatches"})) {
+            forgetShares(strategy);
+        }
+        if (const auto flag = m_arguments.flags.find("--device-order"); flag != m_arguments.flags.end())
+            strategy.groupOrder = parseGroupOrder(m_scenario.cluster, flag->second, flag->first);
     }
 
     /// Where tp is given it must agree with the main class; else it follows.
@@ -324,21 +372,22 @@ private:
         Strategy& strategy = m_scenario.strategy;
         Cluster& cluster = m_scenario.cluster;
         std::optional<int> gpus = m_arguments.count("--gpus", 1, maxDevices);
-        if (cluster.groups.size() > 1 && gpus.value_or(deviceCount(cluster)) != deviceCount(cluster))
+        if (isMixed(cluster) && gpus.value_or(deviceCount(cluster)) != deviceCount(cluster))
             throw InputError(cluster.name, "--gpus", "a cluster of several kinds of node cannot be scaled",
                              "Change its groups in the file");
         // A search keeps the GPUs of its file, or one node of its cluster, where no flag says how many.
         const bool keepsCount =
             m_scope == Scope::Grid ? m_fromFile || !namesDegree(m_arguments) : m_fromFile && !namesDegree(m_arguments);
-        if (!gpus && (keepsCount || (m_isSystem && !m_arguments.has("--dp")) || cluster.groups.size() > 1))
+        if (!gpus && (keepsCount || m_isListed || (m_isSystem && !m_arguments.has("--dp")) || isMixed(cluster)))
             gpus = deviceCount(cluster);
 
         if (!gpus && devicesNeeded(strategy) > maxDevices)
             throw InputError({}, describeDegrees(strategy),
                              fmt::format("needs more than the limit of {} GPUs", maxDevices), "Lower a degree");
         const std::int64_t replicaGpus = std::int64_t{strategy.tp} * strategy.pp * strategy.cp;
-        const bool dpIsOpen = !m_arguments.has("--dp") &&
-                              (!m_fromFile || m_isSystem || m_arguments.has("--gpus") || namesDegree(m_arguments));
+        const bool dpIsOpen =
+            !m_arguments.has("--dp") && !strategy.hasOwnStages() &&
+            (!m_fromFile || m_isSystem || m_isListed || m_arguments.has("--gpus") || namesDegree(m_arguments));
         if (gpus && dpIsOpen && *gpus % replicaGpus == 0)
             strategy.dp = static_cast<int>(*gpus / replicaGpus);
         scaleTo(cluster, gpus ? *gpus : static_cast<int>(devicesNeeded(strategy)));
@@ -391,6 +440,7 @@ private:
     std::optional<Cluster> m_cluster;
     std::optional<Stack> m_stack;
     std::optional<Task> m_task;
+    bool m_isListed = false; ///< the cluster has a GPU count of its own
     bool m_isSystem = false; ///< the cluster has a GPU count and a stack of its own
 };
 
@@ -398,7 +448,14 @@ private:
 
 NamedScenario scenarioFrom(std::span<const Input> inputs, const Arguments& arguments, Scope scope, Warnings& warnings)
 {
-    return ScenarioBuilder(arguments, scope, warnings).build(inputs);
+    NamedScenario named = ScenarioBuilder(arguments, scope, warnings).build(inputs);
+    std::ranges::move(cautions(named.scenario), std::back_inserter(warnings));
+    return named;
+}
+
+Scenario settingFrom(std::span<const Input> inputs, const Arguments& arguments, Warnings& warnings)
+{
+    return ScenarioBuilder(arguments, Scope::Grid, warnings).build(inputs).scenario;
 }
 
 Scenario validScenarioFrom(std::span<const Input> inputs, const Arguments& arguments, Warnings& warnings)
@@ -419,7 +476,7 @@ std::optional<Stack> stackFrom(const Arguments& arguments, Warnings& warnings)
 
 bool namesDegree(const Arguments& arguments)
 {
-    return !splitFrom(arguments).empty() || hasAny(arguments, {"--dp", "--tp", "--pp", "--cp"});
+    return !splitFrom(arguments).empty() || hasAny(arguments, {"--dp", "--tp", "--pp", "--cp", "--stages"});
 }
 
 std::vector<int> splitFrom(const Arguments& arguments)

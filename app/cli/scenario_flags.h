@@ -25,6 +25,9 @@ NamedScenario scenarioFrom(std::span<const Input> inputs, const Arguments& argum
 /// The same, checked.
 Scenario validScenarioFrom(std::span<const Input> inputs, const Arguments& arguments, Warnings& warnings);
 
+/// The same, for a command that runs no strategy, and so has no cautions about one.
+Scenario settingFrom(std::span<const Input> inputs, const Arguments& arguments, Warnings& warnings);
+
 /// What --stack names, if it is given.
 std::optional<Stack> stackFrom(const Arguments& arguments, Warnings& warnings);
 

@@ -13,7 +13,11 @@ constexpr std::string_view memoryGroup = "Memory savers";
 constexpr auto scenarioOptions = std::to_array<Option>({
     {"--model", "NAME|FILE|FOLDER", "A preset, a config.json, a MAD-Max model, or a folder of layer profiles",
      settingGroup},
-    {"--cluster", "NAME|FILE", "A preset, a cluster file or a MAD-Max system (default dgx-h100)", settingGroup},
+    {"--cluster", "NAME|FILE",
+     "A preset, our or Metis's cluster file, a MAD-Max system, or groups like dgx-h100:8+dgx-a100:16 (default "
+     "dgx-h100)",
+     settingGroup},
+    {"--hostfile", "FILE", "The nodes of a Metis cluster file (default: the clusterfile.json beside it)", settingGroup},
     {"--task", "FILE", "A MAD-Max task: the strategy, the mode and the batch", settingGroup},
     {"--gpus", "N", "Scale the cluster (default dp x tp x pp x cp)", settingGroup},
     {"--stack", "NAME|FILE", "What the training software does", settingGroup},
@@ -52,6 +56,10 @@ constexpr auto scenarioOptions = std::to_array<Option>({
     {"--chunks", "N", "Pieces of the model on each stage when interleaved (default 2)", strategyGroup},
     {"--layers-per-stage", "A,B,...|balanced|even",
      "For each stage or each chunk; balanced counts the embedding and the head", strategyGroup},
+    {"--stages", "DPxTP,...", "Degrees for each stage; 8x1:4@6+4@2 also gives four replicas 6 samples and four 2",
+     strategyGroup},
+    {"--device-order", "LIST", "The order in which those stages fill a mixed cluster, such as V100,A100",
+     strategyGroup},
     {"--embedding-parallel", "METHODS", "Such as mp or mp+ddp", classGroup},
     {"--mlp-parallel", "METHODS", "Such as fsdp or tp+ddp", classGroup},
     {"--transformer-parallel", "METHODS", "The same for transformer layers", classGroup},

@@ -76,6 +76,8 @@ std::string report(const Scenario& scenario, const SearchSpace& space, const Sea
 
     const bool settingsDiffer = batches.size() > 1 || space.allowed[Dimension::Gpus].among({}).size() > 1;
     const std::string unchecked = describeUnchecked(withRun(scenario, table.runs[findings.best.front()]));
+    if (const std::string gain = describeGain(table, findings); !gain.empty())
+        text += '\n' + gain + '\n';
     const Rows front = evenlyPicked(findings.front, mostOfFrontListed);
     return text + fmt::format(
                       "\n{}\n{}\nBest of each style\n{}\nPareto front{}\n{}", labelOf(objective),
@@ -108,6 +110,10 @@ Budget budgetFrom(const Arguments& arguments, Objective objective)
 
 std::string run(const Arguments& arguments, Warnings& warnings)
 {
+    for (const std::string_view flag : {"--stages", "--device-order"}) {
+        if (arguments.has(flag))
+            throw InputError({}, flag, "the search chooses this itself", "Leave it out, or use `shardscope simulate`");
+    }
     const SearchSpace space = spaceFrom(arguments);
     const NamedScenario named =
         scenarioFrom(readInputs(arguments.operands), namingOneScenario(arguments, space), Scope::Grid, warnings);
@@ -151,20 +157,24 @@ Command searchCommand()
     return {.name = "search",
             .summary = "Find the best strategies; a strategy flag fixes or bounds its setting: 8, 2,4,8 or 2..8",
             .operands = scenarioOperand,
-            .options = withSearchHelp(
-                withScenarioOptions({jsonOption,
-                                     {"--objective", "NAME", "throughput (default), latency, memory, cost or days"},
-                                     {"--tokens", "N", "The token budget, for days and cost: 300B, 15T, 2e12"},
-                                     {"--price", "X", "Of a GPU-hour, for cost"},
-                                     {"--headroom", "PERCENT", "Of each GPU's memory, to leave free (default 0)"},
-                                     {"--top", "N", "How many of the best to list (default 10)"},
-                                     {"--exhaustive", "", "Also simulate what cannot be among the best"},
-                                     {"--out", "RUNS.csv", "Write every simulated strategy"},
-                                     {"--threads", "N", "Default: all cores"}})),
+            .options = withSearchHelp(withScenarioOptions(
+                {jsonOption,
+                 {"--objective", "NAME", "throughput (default), latency, memory, cost or days"},
+                 {"--tokens", "N", "The token budget, for days and cost: 300B, 15T, 2e12"},
+                 {"--price", "X", "Of a GPU-hour, for cost"},
+                 {"--headroom", "PERCENT", "Of each GPU's memory, to leave free (default 0)"},
+                 {"--top", "N", "How many of the best to list (default 10)"},
+                 {"--stage-plans", "LIST",
+                  "Of uniform and own (default: both on mixed clusters and for profiles, else uniform)"},
+                 {"--exhaustive", "", "Also simulate what cannot be among the best"},
+                 {"--out", "RUNS.csv", "Write every simulated strategy"},
+                 {"--threads", "N", "Default: all cores"}})),
             .examples = R"(
   shardscope search --model llama-3.1-70b --gpus 64 --global-batch 256
   shardscope search --model llama-3.1-70b --gpus 64 --global-batch 256 --tp ..8 --schedule 1f1b,interleaved --offload none
   shardscope search --model llama-3.1-8b --gpus 8..64 --global-batch 256 --objective cost --tokens 2T --price 2.5
+  shardscope search --model llama-2-13b --cluster dgx-h100:8+dgx-a100:16 --global-batch 192
+  shardscope search --model profiles --cluster clusterfile.json --hostfile hostfile --global-batch 128
   shardscope search --model mlp-small --cluster dgx2-v100 --global-batch 4096 --out runs.csv
 
 A range of GPUs or batches doubles, or takes a step: 256..1024:128. "any" frees a setting that is narrowed by default.)",

@@ -15,7 +15,7 @@ namespace {
 std::string barsTable(const Breakdown& bars)
 {
     const auto cell = [](Duration time) { return time > Duration::zero() ? formatDuration(time) : ""; };
-    std::vector<TextRow> rows{{fmt::format("Stage {}", bars.stage), "Serialized", "Overlapped"}};
+    std::vector<TextRow> rows{{"Stage " + bars.name, "Serialized", "Overlapped"}};
     for (const Kind kind : allOf<Kind>()) {
         if (bars.serialized[kind] + bars.overlapped[kind] > Duration::zero())
             rows.push_back({std::string(labelOf(kind)), cell(bars.serialized[kind]), cell(bars.overlapped[kind])});
@@ -30,14 +30,20 @@ std::string memoryTable(const Result& result)
     std::ranges::copy_if(allOf<MemoryUse>(), std::back_inserter(uses),
                          [&](MemoryUse use) { return use != MemoryUse::KvCache || result.plan.newTokens > 0; });
     std::vector<TextRow> rows{{"Stage", "Layers"}};
+    const bool showsDevices = isMixed(result.scenario.cluster) || result.scenario.strategy.hasOwnStages();
+    if (showsDevices)
+        rows.front().insert(rows.front().end(), {"GPUs", "tp", "Batch"});
     for (const MemoryUse use : uses)
         rows.front().emplace_back(labelOf(use));
     rows.front().emplace_back("Peak GiB");
     const bool offloads = result.plan.offload.any();
     if (offloads)
         rows.front().emplace_back("On the host");
-    for (const StageSummary& stage : result.stages) {
-        TextRow row{std::to_string(rows.size() - 1), std::to_string(stage.layers)};
+    for (const StageSummary& stage : result.devices) {
+        TextRow row{result.nameOf(stage), std::to_string(stage.layers)};
+        if (showsDevices)
+            row.insert(row.end(),
+                       {std::to_string(stage.gpus), std::to_string(stage.tp), std::to_string(stage.microBatch)});
         for (const MemoryUse use : uses)
             row.push_back(fmt::format("{:.2f}", toGiB(stage.memory[use])));
         row.push_back(fmt::format("{:.2f}", toGiB(stage.memory.total())));

@@ -115,6 +115,13 @@ Rows bestOfStyles(std::span<const Run> runs, std::span<const std::size_t> rows, 
     return rowsOf(ranks);
 }
 
+std::optional<double> gainOverUniform(std::span<const Run> runs, const Findings& findings)
+{
+    if (!findings.bestOwnStages || !findings.bestUniform)
+        return std::nullopt;
+    return runs[*findings.bestOwnStages].samplesPerS.value_or(0) / runs[*findings.bestUniform].samplesPerS.value_or(1);
+}
+
 Findings findingsOf(std::span<const Run> runs, Objective objective, std::size_t bestCount)
 {
     Rows rows = allRows(runs);
@@ -123,6 +130,16 @@ Findings findingsOf(std::span<const Run> runs, Objective objective, std::size_t 
                       .front = paretoFront(runs, rows, objective),
                       .bestOfStyles = bestOfStyles(runs, rows, objective),
                       .closest = {}};
+    if (!findings.best.empty()) {
+        const Run& best = runs[findings.best.front()];
+        for (const std::size_t row : rows) {
+            const Run& run = runs[row];
+            std::optional<std::size_t>& fastest = run.hasOwnStages() ? findings.bestOwnStages : findings.bestUniform;
+            if (counts(run) && run.globalBatch == best.globalBatch && run.gpus() == best.gpus() &&
+                (!fastest || run.samplesPerS > runs[*fastest].samplesPerS))
+                fastest = row;
+        }
+    }
     if (findings.fitting > 0)
         return findings;
     std::erase_if(rows, [&](std::size_t row) { return !runs[row].peakMemoryBytes; });

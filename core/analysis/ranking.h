@@ -43,7 +43,14 @@ struct Findings {
     Rows front;
     Rows bestOfStyles;
     std::optional<std::size_t> closest; ///< where none fits, the one with least memory
+
+    // The fastest that fit, at the GPU count and batch of the best of all.
+    std::optional<std::size_t> bestOwnStages{};
+    std::optional<std::size_t> bestUniform{};
 };
+
+/// The throughput of the one over that of the other, if there are both.
+std::optional<double> gainOverUniform(std::span<const Run> runs, const Findings& findings);
 
 Findings findingsOf(std::span<const Run> runs, Objective objective, std::size_t bestCount);
 

@@ -89,7 +89,7 @@ std::span<const EnumName> choicesOf(RunColumn column)
 
 bool holdsNumbers(RunColumn column)
 {
-    return column != RunColumn::Model && choicesOf(column).empty();
+    return !holdsText(column) && choicesOf(column).empty();
 }
 
 std::optional<double> numberAt(const Run& run, RunColumn column, const Budget& budget)
@@ -138,6 +138,8 @@ std::string textAt(const Run& run, RunColumn column, const Budget& budget)
 {
     if (column == RunColumn::Model)
         return run.model;
+    if (column == RunColumn::Stages)
+        return run.details ? formatStages(run.details->options.stages) : std::string();
     const std::optional<double> number = numberAt(run, column, budget);
     return number ? formatValue(*number, column) : std::string();
 }
@@ -158,7 +160,7 @@ Tally<RunColumn, bool> tellingColumns(const RunTable& table)
         std::erase_if(silent, [&](RunColumn column) {
             const std::optional<double> number = numberAt(run, column, table.budget);
             return telling[column] =
-                       column == RunColumn::Model ? !run.model.empty() : number && number != idleValueOf(column);
+                       holdsText(column) ? !textAt(run, column).empty() : number && number != idleValueOf(column);
         });
     }
     return telling;

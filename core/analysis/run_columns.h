@@ -40,6 +40,7 @@ enum class RunColumn : std::uint8_t {
     RecomputeLayers,
     ActivationBits,
     Offload,
+    Stages,
 };
 
 /// The keys are the names that filters use.
@@ -80,14 +81,20 @@ constexpr auto namesOf(RunColumn)
         {"recompute-layers", "Redone layers"},
         {"bits", "Bits"},
         {"offload", "Offload"},
+        {"stages", "Stages"},
     });
 }
 
-/// The names of a column's values, each standing for its index. Empty for numbers and for the model.
+/// The names of a column's values, each standing for its index. Empty for numbers and for free text.
 std::span<const EnumName> choicesOf(RunColumn column);
 bool holdsNumbers(RunColumn column);
 
-/// In the unit of the column's label, or the index of a choice. Nothing for the model or a figure that the run lacks.
+constexpr bool holdsText(RunColumn column)
+{
+    return column == RunColumn::Model || column == RunColumn::Stages;
+}
+
+/// In the unit of the column's label, or the index of a choice. Nothing for free text or a figure that the run lacks.
 std::optional<double> numberAt(const Run& run, RunColumn column, const Budget& budget = {});
 std::string textAt(const Run& run, RunColumn column, const Budget& budget = {});
 

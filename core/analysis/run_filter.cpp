@@ -96,8 +96,8 @@ bool RunFilter::holds(const Term& term, const Run& run, const Budget& budget)
     const auto compare = [&](const auto& actual, const auto& wanted) {
         return actual < wanted ? term.less : actual == wanted ? term.equal : term.greater;
     };
-    if (term.column == RunColumn::Model)
-        return compare(lowercase(run.model), term.text);
+    if (holdsText(*term.column))
+        return compare(lowercase(textAt(run, *term.column)), term.text);
     const std::optional<double> number = numberAt(run, *term.column, budget);
     return number && compare(*number, term.number);
 }

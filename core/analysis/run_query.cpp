@@ -53,6 +53,9 @@ RunListing listRuns(std::shared_ptr<const RunTable> table, const RunQuery& query
     if (query.sortedBy == RunColumn::Model)
         listing.order = sortedBy(listing.scatter.rows, query.descending,
                                  [&](std::size_t row) { return std::string_view(runs[row].model); });
+    else if (holdsText(query.sortedBy))
+        listing.order = sortedBy(listing.scatter.rows, query.descending,
+                                 [&](std::size_t row) { return textAt(runs[row], query.sortedBy); });
     else
         listing.order = sortedBy(listing.scatter.rows, query.descending, [&](std::size_t row) {
             return numberAt(runs[row], query.sortedBy, table->budget).value_or(last);

@@ -9,7 +9,7 @@ namespace {
 
 Strategy withDegrees(Strategy strategy, const Run& run)
 {
-    strategy.dp = run.dp;
+    strategy.dp = strategy.hasOwnStages() ? 1 : run.dp;
     strategy.tp = run.tp;
     strategy.pp = run.pp;
     return strategy;
@@ -24,9 +24,16 @@ Strategy optionsOf(const Strategy& strategy)
 
 } // namespace
 
+std::int64_t Run::gpus() const
+{
+    if (details && details->options.hasOwnStages())
+        return devicesNeeded(details->options);
+    return std::int64_t{dp} * tp * pp * (details ? details->options.cp : 1);
+}
+
 Style styleOf(const Strategy& strategy)
 {
-    return styleOf(strategy.dp, strategy.tp, strategy.pp, strategy.cp);
+    return styleOf(mostReplicas(strategy), strategy.tp, strategy.pp, strategy.cp);
 }
 
 Style styleOf(int dp, int tp, int pp, int cp)
@@ -40,7 +47,7 @@ Run runOf(const Scenario& scenario, const Totals& totals, double headroom)
     const Strategy& strategy = scenario.strategy;
     return {.model = scenario.model.name,
             .globalBatch = scenario.workload.globalBatch,
-            .dp = strategy.dp,
+            .dp = mostReplicas(strategy),
             .tp = strategy.tp,
             .pp = strategy.pp,
             .microBatches = microBatchCount(scenario),
@@ -51,6 +58,7 @@ Run runOf(const Scenario& scenario, const Totals& totals, double headroom)
                                   .options = optionsOf(strategy),
                                   .mfu = totals.mfu,
                                   .fits = totals.fits(headroom),
+                                  .isSynthetic = totals.isSynthetic,
                                   .countsTokens = countsTokens(scenario),
                                   .firstTokenSeconds = static_cast<float>(toSeconds(totals.tokens.first)),
                                   .tokenSeconds = static_cast<float>(toSeconds(totals.tokens.each))}};
@@ -64,6 +72,7 @@ Run runOf(const Result& result)
 Scenario withRun(Scenario scenario, const Run& run)
 {
     Strategy& strategy = scenario.strategy;
+    releaseStages(strategy);
     strategy = withDegrees(run.details ? run.details->options : strategy, run);
     if (!run.details) {
         strategy.cp = 1;
@@ -72,7 +81,7 @@ Scenario withRun(Scenario scenario, const Run& run)
     }
     if (run.globalBatch > 0)
         scenario.workload.globalBatch = run.globalBatch;
-    strategy.microBatch = std::max(1, scenario.workload.globalBatch / run.dp / run.microBatches);
+    strategy.microBatch = std::max(1, scenario.workload.globalBatch / strategy.dp / run.microBatches);
     if (run.details)
         scenario.workload.sequence = run.details->sequence;
     fitClusterToStrategy(scenario);
@@ -91,8 +100,10 @@ std::string describeBriefly(const Run& run)
 {
     const Strategy strategy = withDegrees(run.details ? run.details->options : Strategy{}, run);
     std::vector<std::string> parts;
+    if (strategy.hasOwnStages())
+        parts.push_back(describeDegrees(strategy));
     for (const Degree degree : allOf<Degree>()) {
-        if (degreeOf(strategy, degree) > 1)
+        if (degreeOf(strategy, degree) > 1 && !strategy.hasOwnStages())
             parts.push_back(fmt::format("{} {}", keyOf(degree), degreeOf(strategy, degree)));
     }
     if (strategy.ep > 1)
@@ -106,6 +117,8 @@ std::string describeInFull(const Run& run)
     std::vector<std::string> parts =
         run.details ? describeOptions(withDegrees(run.details->options, run)) : std::vector<std::string>();
     parts.insert(parts.begin(), describeStrategy(run));
+    if (run.details && run.details->isSynthetic)
+        parts.emplace_back("from synthetic profiles");
     return joined(parts, ", ");
 }
 

@@ -30,6 +30,7 @@ struct RunDetails {
     Strategy options; ///< all but dp, tp, pp and the micro-batch
     double mfu = 0;
     bool fits = true;
+    bool isSynthetic = false;    ///< it rests on layer profiles that were not measured
     bool countsTokens = true;    ///< its throughput is best told in tokens
     float firstTokenSeconds = 0; ///< 0 where no tokens are generated
     float tokenSeconds = 0;
@@ -41,7 +42,7 @@ struct RunDetails {
 struct Run {
     std::string model;
     int globalBatch = 0; ///< 0 where the source does not say
-    int dp = 1;
+    int dp = 1;          ///< this and tp are the largest, where stages have their own
     int tp = 1;
     int pp = 1;
     int microBatches = 1;
@@ -52,10 +53,11 @@ struct Run {
 
     bool failed() const { return !samplesPerS.has_value(); }
     bool overflows() const { return details && !details->fits; }
-    std::int64_t gpus() const { return std::int64_t{dp} * tp * pp * (details ? details->options.cp : 1); }
+    bool hasOwnStages() const { return details && details->options.hasOwnStages(); }
+    std::int64_t gpus() const;
 
-    /// At least 1; rounded down where the batch does not divide.
-    int microBatch() const { return std::max(1, globalBatch / dp / microBatches); }
+    /// As in a Strategy. At least 1; rounded down where the batch does not divide.
+    int microBatch() const { return std::max(1, globalBatch / (hasOwnStages() ? 1 : dp) / microBatches); }
     Style style() const { return styleOf(dp, tp, pp, details ? details->options.cp : 1); }
 
     bool operator==(const Run&) const = default;

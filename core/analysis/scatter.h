@@ -46,6 +46,7 @@ struct Scatter {
     Extent y;
     Rows front;
     Tally<Style, bool> hasStyle;
+    bool hasSynthetic = false; ///< some of the rows rest on profiles that were not measured
     std::size_t overflowing = 0;
     std::size_t failed = 0;
 

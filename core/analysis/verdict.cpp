@@ -12,10 +12,10 @@ constexpr double notableShare = 0.1;
 
 std::string memoryVerdict(const Result& result)
 {
-    const int index = result.tightestStage();
-    const StageSummary& stage = result.stages[index];
+    const StageSummary& stage = result.stages[result.tightestStage()];
     const MemoryUse largest = stage.memory.largest();
-    return fmt::format("Does not fit: stage {} needs {}, which is {} too much; the largest part is {} ({}).", index,
+    return fmt::format("Does not fit: stage {}{} needs {}, which is {} too much; the largest part is {} ({}).",
+                       stage.label, isMixed(result.scenario.cluster) ? fmt::format(" ({})", stage.device) : "",
                        formatBytes(stage.memory.total()), formatBytes(stage.overshootBytes()),
                        largest == MemoryUse::KvCache ? "the KV cache" : lowercase(labelOf(largest)),
                        formatBytes(stage.memory[largest]));
@@ -47,10 +47,10 @@ Duration lookupTrafficOf(const Pass& pass)
 }
 
 /// A layer's wait for its own transfers is put down to the groups in proportion to their traffic.
-Waits waitsOf(const Result& result, int stage)
+Waits waitsOf(const Result& result, const StageSummary& device)
 {
-    const std::span<const Pass> passes = result.program.passesOf(stage);
-    const std::vector<int> runs = runCounts(result, stage);
+    const std::span<const Pass> passes = result.passesOf(device);
+    const std::vector<int> runs = runCounts(result, device.stage);
     const Strategy& strategy = result.scenario.strategy;
     Waits waits;
     for (std::size_t pass = 0; pass < passes.size(); ++pass) {
@@ -117,17 +117,23 @@ std::string mainExposedTraffic(const Result& result, const Breakdown& bars, cons
     return std::ranges::max_element(causes, {}, [](const auto& cause) { return cause.first; })->second;
 }
 
+/// Over the GPUs that are not idle.
+Duration averageCompute(const Result& result)
+{
+    double seconds = 0;
+    for (const StageSummary& device : result.devices)
+        seconds += device.gpus * toSeconds(computeTime(result, device));
+    return fromSeconds(seconds / (deviceCount(result.scenario.cluster) - result.idleGpus()));
+}
+
 std::string timeVerdict(const Result& result, const Breakdown& bars)
 {
     const auto shareOf = [&](Duration time) { return toSeconds(time) / toSeconds(result.stepTime()); };
     const double bubble = shareOf(bars.overlapped[Kind::Bubble]);
     const double exposed = shareOf(bars.overlapped[Kind::ExposedComm]);
     const double busiest = shareOf(computeTime(bars.overlapped));
-    double average = 0;
-    for (int stage = 0; stage < std::ssize(result.stages); ++stage)
-        average += shareOf(computeTime(result, stage)) / static_cast<double>(result.stages.size());
-
-    const Waits waits = waitsOf(result, bars.stage);
+    const double average = shareOf(averageCompute(result));
+    const Waits waits = waitsOf(result, result.devices[bars.device]);
     const double otherLosses = std::max({busiest - average, bubble, exposed, notableShare});
     if (shareOf(waits.forHostUpdate) >= std::max(otherLosses, shareOf(waits.forHost))) {
         return fmt::format(
@@ -140,6 +146,10 @@ std::string timeVerdict(const Result& result, const Breakdown& bars)
             formatPercent(shareOf(waits.forHost)));
     }
     if (busiest - average >= std::max({bubble, exposed, notableShare})) {
+        if (isMixed(result.scenario.cluster))
+            return fmt::format(
+                "Limited by uneven work: a {} of stage {} computes for {} of the step, the average GPU for {}.",
+                result.devices[bars.device].device, bars.stage, formatPercent(busiest), formatPercent(average));
         return fmt::format("Limited by uneven stages: stage {} computes for {} of the step, the average stage for {}.",
                            bars.stage, formatPercent(busiest), formatPercent(average));
     }
@@ -172,9 +182,10 @@ std::string timeVerdict(const Result& result, const Breakdown& bars)
 std::string hostNeed(const Result& result)
 {
     double nodeBytes = 0;
-    for (std::size_t stage = 0; stage < result.stages.size(); ++stage) {
-        const NodeGroup& nodes = result.scenario.cluster.groups[result.plan.stages[stage].layout.nodeGroup];
-        nodeBytes = std::max(nodeBytes, result.stages[stage].hostBytes * std::min(nodes.devices, nodes.devicesPerNode));
+    for (const StageSummary& device : result.devices) {
+        const NodeGroup& nodes =
+            result.scenario.cluster.groups[result.plan.stages[device.stage].crews[device.crew].ranks.group];
+        nodeBytes = std::max(nodeBytes, device.hostBytes * std::min(nodes.devices, nodes.devicesPerNode));
     }
     return nodeBytes > 0 ? fmt::format(" A node needs up to {} of host memory.", formatBytes(nodeBytes)) : "";
 }
@@ -183,10 +194,12 @@ std::string hostNeed(const Result& result)
 
 std::string verdictOn(const Result& result, const Breakdown& bars)
 {
+    const int idle = result.idleGpus();
+    const std::string notes =
+        hostNeed(result) + (idle > 0 ? fmt::format(" No samples go to {}.", formatCount(idle, "GPU")) : "");
     if (result.totals.memoryShare > 1)
-        return memoryVerdict(result) + hostNeed(result);
-    return (result.fits() ? timeVerdict(result, bars) : "Does not fit: more is offloaded than the host holds.") +
-           hostNeed(result);
+        return memoryVerdict(result) + notes;
+    return (result.fits() ? timeVerdict(result, bars) : "Does not fit: more is offloaded than the host holds.") + notes;
 }
 
 } // namespace shardscope

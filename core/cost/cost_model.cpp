@@ -10,7 +10,7 @@ std::unique_ptr<CostModel> costModelFor(const Scenario& scenario, const Layout& 
 {
     const NodeGroup& nodes = scenario.cluster.groups[layout.nodeGroup];
     if (!scenario.model.profiles.empty())
-        return std::make_unique<ProfileCosts>(cellFor(scenario, layout), nodes, scenario.workload.precision);
+        return std::make_unique<ProfileCosts>(piecesFor(scenario, layout), nodes, scenario.workload.precision);
     if (scenario.stack.flatRates)
         return std::make_unique<FlatRates>(nodes, scenario.workload.precision);
     return std::make_unique<Roofline>(nodes, scenario.workload.precision);

@@ -4,28 +4,39 @@
 
 namespace shardscope {
 
-const ProfileCell& cellFor(const Scenario& scenario, const Layout& layout)
+namespace {
+
+double secondsIn(const ProfileCell& cell, const Measured& measured)
 {
-    const ProfileCell* cell = findCell(scenario.model.profiles, scenario.cluster.groups[layout.nodeGroup].device.name,
-                                       layout.tensorGroup.ranks, layout.microBatch);
-    if (cell == nullptr)
+    if (measured.figure == Measured::Figure::Layer)
+        return cell.layerSeconds[measured.row];
+    return measured.figure == Measured::Figure::Gap ? cell.gapSeconds : cell.dataLoadingSeconds;
+}
+
+} // namespace
+
+std::vector<ProfilePiece> piecesFor(const Scenario& scenario, const Layout& layout)
+{
+    std::vector<ProfilePiece> pieces =
+        piecesOf(scenario.model.profiles, scenario.cluster.groups[layout.nodeGroup].device.name,
+                 layout.tensorGroup.ranks, layout.microBatch);
+    if (pieces.empty())
         throw std::logic_error("a valid scenario has a profile for every layout");
-    return *cell;
+    return pieces;
 }
 
 double ProfileCosts::seconds(const Work& work) const
 {
     if (const auto* step = std::get_if<OptimizerStep>(&work))
-        return step->shareOfModel * m_cell.optimizerSeconds;
+        return step->shareOfModel * m_pieces.front().cell->optimizerSeconds;
     // What a run waited for is already in its measurements.
     if (std::holds_alternative<Idle>(work))
         return 0;
     if (const auto* measured = std::get_if<Measured>(&work)) {
-        switch (measured->figure) {
-        case Measured::Figure::Layer: return measured->share * m_cell.layerSeconds[measured->row];
-        case Measured::Figure::Gap: return measured->share * m_cell.gapSeconds;
-        case Measured::Figure::DataLoading: return measured->share * m_cell.dataLoadingSeconds;
-        }
+        double seconds = 0;
+        for (const ProfilePiece& piece : m_pieces)
+            seconds += piece.count * secondsIn(*piece.cell, *measured);
+        return measured->share * seconds;
     }
     return m_unmeasured.seconds(work);
 }

@@ -4,22 +4,22 @@
 
 namespace shardscope {
 
-/// The cell for this layout. The scenario must be valid and its model profiled.
-const ProfileCell& cellFor(const Scenario& scenario, const Layout& layout);
+/// The cells that this layout's micro-batch is run as. The scenario must be valid and its model profiled.
+std::vector<ProfilePiece> piecesFor(const Scenario& scenario, const Layout& layout);
 
 /// Reads times from measured layer profiles. What a profile does not hold, the traffic between replicas and between
 /// stages, is left to the roofline.
 class ProfileCosts final : public CostModel {
 public:
-    ProfileCosts(const ProfileCell& cell, const NodeGroup& nodes, Precision precision)
-        : m_cell(cell), m_unmeasured(nodes, precision)
+    ProfileCosts(std::vector<ProfilePiece> pieces, const NodeGroup& nodes, Precision precision)
+        : m_pieces(std::move(pieces)), m_unmeasured(nodes, precision)
     {
     }
 
     double seconds(const Work& work) const override;
 
 private:
-    const ProfileCell& m_cell;
+    std::vector<ProfilePiece> m_pieces;
     Roofline m_unmeasured;
 };
 

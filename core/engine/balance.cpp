@@ -1,5 +1,6 @@
 #include "core/engine/balance.h"
 
+#include "core/engine/shares.h"
 #include "core/engine/stage.h"
 
 #include <utility>
@@ -94,12 +95,21 @@ std::vector<int> splitOf(const Scenario& scenario, LayerCache& cache)
         !(strategy.balanceStages || scenario.stack.balancesStages))
         return stated;
 
-    const Plan plan = expand(scenario, stated);
+    Plan plan = expand(scenario, stated);
+    balanceShares(plan, scenario, cache);
     const std::vector<ChunkId> route = routeOf(plan.schedule, strategy.pp, chunksOf(strategy));
     std::vector<StageTimes> times;
     times.reserve(strategy.pp);
-    for (int stage = 0; stage < strategy.pp; ++stage)
-        times.push_back(timesOn(scenario, plan, stage, cache));
+    for (int stage = 0; stage < strategy.pp; ++stage) {
+        StageTimes& slowest = times.emplace_back(timesOn(scenario, plan, stage, cache));
+        for (std::size_t crew = 1; crew < plan.stages[stage].crews.size(); ++crew) {
+            plan.stages[stage].layOutFor(crew);
+            if (StageTimes own = timesOn(scenario, plan, stage, cache);
+                own.beforeLayer.back() > slowest.beforeLayer.back())
+                slowest = std::move(own);
+        }
+    }
+
     const int parts = static_cast<int>(route.size());
     const int layers = layerCount(scenario.model);
     const PartCost cost = [&](int part, int first, int end) {

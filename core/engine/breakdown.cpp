@@ -3,16 +3,23 @@
 namespace shardscope {
 namespace {
 
-KindTimes passTimes(const Result& result, int stage)
+KindTimes passTimes(const Result& result, const StageSummary& device)
 {
-    const std::span<const Pass> passes = result.program.passesOf(stage);
-    const std::vector<int> runs = runCounts(result, stage);
+    const std::span<const Pass> passes = result.passesOf(device);
+    const std::vector<int> runs = runCounts(result, device.stage);
     KindTimes busy;
     for (std::size_t pass = 0; pass < passes.size(); ++pass) {
         for (const Kind kind : allOf<Kind>())
             busy[kind] += runs[pass] * passes[pass].busy[kind];
     }
     return busy;
+}
+
+const StageSummary& busiestDeviceOf(const Result& result, int stage)
+{
+    const auto crews = std::ranges::equal_range(result.devices, stage, {}, &StageSummary::stage);
+    return *std::ranges::max_element(crews, {},
+                                     [&](const StageSummary& device) { return computeTime(result, device); });
 }
 
 Duration unionLength(std::vector<Interval> intervals)
@@ -44,7 +51,12 @@ Duration computeTime(const KindTimes& times)
 
 Duration computeTime(const Result& result, int stage)
 {
-    return computeTime(passTimes(result, stage));
+    return computeTime(result, busiestDeviceOf(result, stage));
+}
+
+Duration computeTime(const Result& result, const StageSummary& device)
+{
+    return computeTime(passTimes(result, device));
 }
 
 int busiestStage(const Result& result)
@@ -63,12 +75,23 @@ int busiestStage(const Result& result)
 
 Breakdown breakdownOf(const Result& result, int stage)
 {
-    KindTimes busy = passTimes(result, stage);
+    return breakdownOf(result, busiestDeviceOf(result, stage));
+}
 
-    // From the start of a pass to the end of its last transfer, the device is computing or communicating.
+Breakdown breakdownOf(const Result& result, const StageSummary& device)
+{
+    const int stage = device.stage;
+    KindTimes busy = passTimes(result, device);
+
+    // Throughout a pass the device is computing or communicating, and the data queue may go on after it.
     std::vector<Interval> active;
-    for (const PassRun& run : result.step.runs[stage])
-        active.push_back({run.start, run.start + result.program.passesOf(stage)[run.pass].reach()});
+    for (const PassRun& run : result.step.runs[stage]) {
+        const Pass& pass = result.passesOf(device)[run.pass];
+        active.push_back({run.start, run.start + pass.length});
+        const std::vector<QueuedTransfer>& queued = pass.transfers[Queue::Data];
+        for (auto transfer = queued.rbegin(); transfer != queued.rend() && transfer->time.end > pass.length; ++transfer)
+            active.push_back(transfer->time.shifted(run.start));
+    }
     for (const Channel& channel : result.step.channels) {
         if (!channel.touches(stage))
             continue;
@@ -79,6 +102,9 @@ Breakdown breakdownOf(const Result& result, int stage)
     }
     Breakdown bars = breakdownOf(busy, std::move(active), result.stepTime());
     bars.stage = stage;
+    bars.device = device.crew + static_cast<int>(std::ranges::find(result.devices, stage, &StageSummary::stage) -
+                                                 result.devices.begin());
+    bars.name = result.nameOf(device);
     return bars;
 }
 

@@ -102,12 +102,14 @@ SharedOperations timeOperations(const CostModel& costs, const Operations& operat
 
 const TimedLayer& LayerCache::layer(std::span<const Block> blocks, const LayerContext& context)
 {
-    for (const LayerEntry& entry : m_layers) {
-        if (entry.layer.context == context &&
-            (entry.blocks.data() == blocks.data() || std::ranges::equal(entry.blocks, blocks)))
-            return entry.layer;
+    LayoutEntry& known = entryFor(context.layout);
+    for (const LayerEntry* entry : known.layers) {
+        if (entry->layer.context == context &&
+            (entry->blocks.data() == blocks.data() || std::ranges::equal(entry->blocks, blocks)))
+            return entry->layer;
     }
-    const CostModel& model = costs(context.layout);
+
+    const CostModel& model = *known.costs;
     TimedLayer layer;
     layer.context = context;
     layer.program = lower(blocks, m_scenario, context);
@@ -118,6 +120,7 @@ const TimedLayer& LayerCache::layer(std::span<const Block> blocks, const LayerCo
         layer.weightGradient = timeOperations(model, layer.program.weightGradient);
     }
     m_layers.push_back({blocks, std::move(layer)});
+    known.layers.push_back(&m_layers.back());
     return m_layers.back().layer;
 }
 
@@ -144,17 +147,16 @@ void LayerCache::clear()
 {
     m_pairs.clear();
     m_layers.clear();
-    m_costs.clear();
+    m_layouts.clear();
 }
 
-const CostModel& LayerCache::costs(const Layout& layout)
+LayerCache::LayoutEntry& LayerCache::entryFor(const Layout& layout)
 {
-    for (const CostEntry& entry : m_costs) {
-        if (entry.layout == layout)
-            return *entry.costs;
-    }
-    m_costs.push_back({layout, costModelFor(m_scenario, layout)});
-    return *m_costs.back().costs;
+    const auto known = std::ranges::find(m_layouts, layout, &LayoutEntry::layout);
+    if (known != m_layouts.end())
+        return *known;
+    m_layouts.push_back({layout, costModelFor(m_scenario, layout), {}});
+    return m_layouts.back();
 }
 
 } // namespace shardscope

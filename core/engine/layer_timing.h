@@ -64,7 +64,7 @@ public:
     /// One layer's forward pass together with another's backward pass.
     const SharedOperations& paired(const TimedLayer& forward, const TimedLayer& backward);
 
-    const CostModel& costs(const Layout& layout);
+    const CostModel& costs(const Layout& layout) { return *entryFor(layout).costs; }
 
     /// Lookups scan, so whoever moves on to other layouts should drop the old ones.
     void clear();
@@ -81,15 +81,18 @@ private:
         SharedOperations operations;
     };
 
-    struct CostEntry {
+    struct LayoutEntry {
         Layout layout;
         std::unique_ptr<CostModel> costs;
+        std::vector<const LayerEntry*> layers;
     };
+
+    LayoutEntry& entryFor(const Layout& layout);
 
     const Scenario& m_scenario;
     std::deque<LayerEntry> m_layers;
     std::deque<PairEntry> m_pairs;
-    std::vector<CostEntry> m_costs;
+    std::vector<LayoutEntry> m_layouts;
 };
 
 } // namespace shardscope

@@ -37,7 +37,7 @@ double reserveBytes(const Scenario& scenario, const MemoryBytes& tensors)
         return stack.reserveBytes;
     const Strategy& strategy = scenario.strategy;
     const auto groups =
-        std::ranges::count_if(std::array{strategy.dp, strategy.tp, strategy.pp, strategy.cp, strategy.ep},
+        std::ranges::count_if(std::array{mostReplicas(strategy), strategy.tp, strategy.pp, strategy.cp, strategy.ep},
                               [](int degree) { return degree > 1; });
     const double passingBytes =
         tensors[MemoryUse::Activations] + tensors[MemoryUse::Logits] + tensors[MemoryUse::Buffers];

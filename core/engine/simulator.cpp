@@ -1,9 +1,16 @@
 #include "core/engine/simulator.h"
 
+#include "core/cost/profile_costs.h"
 #include "core/engine/balance.h"
+#include "core/engine/lockstep.h"
+#include "core/engine/shares.h"
+#include "core/scenario/classes.h"
 #include "core/scenario/validity.h"
 
+#include <fmt/core.h>
+
 #include <cmath>
+#include <utility>
 
 namespace shardscope {
 namespace {
@@ -11,10 +18,31 @@ namespace {
 /// A few dozen megabytes at the very most; a search comes back to only so many shapes.
 constexpr std::size_t mostOrdersKept = 256;
 
-StageSummary summarise(const Stage& stage, const StageMemory& memory)
+std::string labelOf(int stage, int crew, std::size_t crews)
+{
+    constexpr std::size_t letters = 26;
+    if (crews > letters)
+        return fmt::format("{}.{}", stage, crew);
+    return crews == 1 ? std::to_string(stage) : fmt::format("{}{}", stage, static_cast<char>('a' + crew));
+}
+
+bool usesSyntheticProfiles(const Stage& stage)
+{
+    return !stage.scenario.model.profiles.empty() &&
+           std::ranges::any_of(piecesFor(stage.scenario, stage.placement.layout),
+                               [](const ProfilePiece& piece) { return piece.cell->synthetic; });
+}
+
+StageSummary summarise(const Stage& stage, int number, int crew, const StageMemory& memory)
 {
     const Parameters& parameters = stage.sums.parameters;
-    StageSummary summary{.firstLayer = maxLayers,
+    StageSummary summary{.stage = number,
+                         .crew = crew,
+                         .label = labelOf(number, crew, stage.placement.crews.size()),
+                         .gpus = stage.placement.crews[crew].ranks.devices,
+                         .tp = stage.placement.layout.tensorGroup.ranks,
+                         .microBatch = stage.placement.layout.microBatch,
+                         .firstLayer = maxLayers,
                          .layers = 0,
                          .device = stage.device().name,
                          .parameters = 0,
@@ -48,6 +76,24 @@ double Result::tokensPerS() const
     return samplesPerS() * scenario.workload.sequence;
 }
 
+std::span<const Pass> Result::passesOf(const StageSummary& device) const
+{
+    return (crewPrograms.empty() ? program : crewPrograms[device.crew]).passesOf(device.stage);
+}
+
+std::string Result::nameOf(const StageSummary& device) const
+{
+    return isMixed(scenario.cluster) ? fmt::format("{}: {}", device.label, device.device) : device.label;
+}
+
+int Result::idleGpus() const
+{
+    int idle = deviceCount(scenario.cluster);
+    for (const StageSummary& device : devices)
+        idle -= device.gpus;
+    return idle;
+}
+
 int Result::tightestStage() const
 {
     return static_cast<int>(std::ranges::max_element(stages, {}, &StageSummary::overshootBytes) - stages.begin());
@@ -73,6 +119,14 @@ Result Simulator::result(Detail detail)
     result.totals = m_totals;
     result.program = std::move(m_program);
     m_program = {};
+    result.crewPrograms = std::exchange(m_crewPrograms, {});
+    std::ranges::stable_sort(result.devices, {}, &StageSummary::stage);
+    for (const StageSummary& device : result.devices) {
+        if (device.crew == 0)
+            result.stages.push_back(device);
+        else if (device.overshootBytes() > result.stages.back().overshootBytes())
+            result.stages.back() = device;
+    }
     return result;
 }
 
@@ -107,31 +161,57 @@ const std::shared_ptr<const PipelineOrder>& Simulator::orderOfPlan()
     return order;
 }
 
-void Simulator::run(Detail detail, Result* result)
+void Simulator::runCrew(std::size_t crew, StepProgram& program, Detail detail, Result* result)
 {
-    expandInto(m_plan, m_scenario, m_split);
     const std::span<const Stage> stages = m_stages.build(m_scenario, m_plan, detail);
-    m_program.order = orderOfPlan();
-    m_programs.build(m_program, stages, m_stages.distinctChunks());
+    program.order = orderOfPlan();
+    m_programs.build(program, stages, m_stages.distinctChunks());
 
-    m_totals = {};
     m_memory.beginStep(m_stages.distinctChunks());
-
-    const auto devices = static_cast<double>(devicesPerStage(m_scenario.strategy));
-    double allFlopsPerS = 0;
-    for (std::size_t index = 0; index < stages.size(); ++index) {
+    for (int index = 0; index < std::ssize(stages); ++index) {
         const Stage& stage = stages[index];
-        const StageMemory memory = m_memory.peakOf(stage, m_program.order->stages[index]);
+        if (crew >= stage.placement.crews.size())
+            continue;
+        const StageMemory memory = m_memory.peakOf(stage, program.order->stages[index]);
         const double bytes = memory.device.total();
         m_totals.peakMemoryBytes = std::max(m_totals.peakMemoryBytes, bytes);
         m_totals.memoryShare = std::max(m_totals.memoryShare, bytes / stage.device().memoryBytes);
         m_totals.overflowsHost |=
             memory.hostBytes > hostBytesEach(m_scenario.cluster.groups[stage.placement.layout.nodeGroup]);
-        m_totals.modelFlops += stage.sums.modelFlops * m_plan.rounds() * devices;
-        allFlopsPerS += peakFlopsPerS(stage.device(), m_scenario.workload.precision) * devices;
+        m_totals.isSynthetic = m_totals.isSynthetic || usesSyntheticProfiles(stage);
+        m_totals.modelFlops += stage.sums.modelFlops * m_plan.rounds() * stage.placement.crews[crew].ranks.devices;
         if (result != nullptr)
-            result->stages.push_back(summarise(stage, memory));
+            result->devices.push_back(summarise(stage, index, static_cast<int>(crew), memory));
     }
+}
+
+void Simulator::runCrews(Detail detail, Result* result)
+{
+    for (std::size_t crew = 0; crew < m_crewPrograms.size(); ++crew) {
+        for (StagePlan& stage : m_plan.stages)
+            stage.layOutFor(crew);
+        runCrew(crew, m_crewPrograms[crew], detail, result);
+    }
+    for (StagePlan& stage : m_plan.stages)
+        stage.layOutFor(0);
+    const Stack& stack = m_scenario.stack;
+    m_program =
+        inLockstep(m_crewPrograms, m_scenario.strategy.zero == Zero::Weights || hasClassStrategies(m_scenario) ||
+                                       m_plan.offload.weights || stack.oneQueue || stack.barrierBetweenPasses ||
+                                       !stack.overlapGradientReduction);
+}
+
+void Simulator::run(Detail detail, Result* result)
+{
+    expandInto(m_plan, m_scenario, m_split);
+    balanceShares(m_plan, m_scenario, m_layers);
+    m_totals = {};
+    const std::size_t crews = m_plan.mostCrews();
+    m_crewPrograms.resize(crews > 1 ? crews : 0);
+    if (crews > 1)
+        runCrews(detail, result);
+    else
+        runCrew(0, m_program, detail, result);
 
     StepRecord step = detail == Detail::EveryPass ? m_step.record(m_program) : m_step.totals(m_program);
     m_totals.stepTime = step.length;
@@ -141,6 +221,9 @@ void Simulator::run(Detail detail, Result* result)
     if (m_totals.stepTime <= Duration::zero())
         throw InputError(m_scenario.model.name, {}, "the step takes no time at all",
                          "Check the times in the layer profiles");
+    double allFlopsPerS = 0;
+    for (const NodeGroup& group : m_scenario.cluster.groups)
+        allFlopsPerS += peakFlopsPerS(group.device, m_scenario.workload.precision) * group.devices;
     m_totals.mfu = m_totals.modelFlops / (allFlopsPerS * toSeconds(m_totals.stepTime));
 }
 

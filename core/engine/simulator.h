@@ -7,7 +7,14 @@
 
 namespace shardscope {
 
+/// One device of a stage, which stands for its crew.
 struct StageSummary {
+    int stage = 0;
+    int crew = 0;
+    std::string label; ///< "2", or "2a" and "2b" where the stage has several crews
+    int gpus = 1;      ///< in the crew
+    int tp = 1;
+    int microBatch = 1;
     int firstLayer = 0;
     int layers = 0; ///< the stages add up to the model
     std::string device;
@@ -30,6 +37,7 @@ struct Totals {
     double peakMemoryBytes = 0;
     double memoryShare = 0; ///< of its device's, on the stage where that is highest
     bool overflowsHost = false;
+    bool isSynthetic = false; ///< some of the layer profiles that it used are
 
     /// Over all devices. Recomputation and the masked half of causal attention do not count as work.
     double modelFlops = 0;
@@ -43,9 +51,11 @@ struct Totals {
 struct Result {
     Scenario scenario;
     Plan plan;
-    std::vector<int> split; ///< the layers of each chunk, in the model's order
-    std::vector<StageSummary> stages;
+    std::vector<int> split;            ///< the layers of each chunk, in the model's order
+    std::vector<StageSummary> devices; ///< one for each crew of each stage
+    std::vector<StageSummary> stages;  ///< of those, each stage's with the least memory to spare
     StepProgram program;
+    std::vector<StepProgram> crewPrograms; ///< by crew, with the spans; empty if no stage has two
     StepRecord step;
     Totals totals;
 
@@ -55,6 +65,14 @@ struct Result {
     double mfu() const { return totals.mfu; }
     double peakMemoryBytes() const { return totals.peakMemoryBytes; }
     bool fits() const { return totals.fits(); }
+
+    std::span<const Pass> passesOf(const StageSummary& device) const;
+
+    /// Its label, and on a mixed cluster its kind: "0b: v100-16gb".
+    std::string nameOf(const StageSummary& device) const;
+
+    /// Those that get no samples.
+    int idleGpus() const;
 
     /// The stage with the least memory to spare.
     int tightestStage() const;
@@ -76,6 +94,9 @@ private:
     /// Leaves the totals of the split that it chooses.
     void chooseSplit();
     void run(Detail detail, Result* result = nullptr);
+    /// Builds the program of each stage's crew of that index, and counts its memory and its work.
+    void runCrew(std::size_t crew, StepProgram& program, Detail detail, Result* result);
+    void runCrews(Detail detail, Result* result);
     const std::shared_ptr<const PipelineOrder>& orderOfPlan();
 
     const Scenario& m_scenario;
@@ -88,6 +109,7 @@ private:
     std::vector<int> m_split;
     Plan m_plan;
     StepProgram m_program;
+    std::vector<StepProgram> m_crewPrograms;
     Totals m_totals;
 };
 

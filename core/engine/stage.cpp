@@ -172,6 +172,8 @@ std::span<const Stage> StageBuilder::build(const Scenario& scenario, const Plan&
     m_stages.clear();
     m_keys.clear();
     m_used = 0;
+    // Crews are timed one after another and compared pass by pass, so each stage needs passes of its own.
+    m_sharesChunks = detail == Detail::TotalsOnly && plan.mostCrews() == 1;
     m_chunksOfStages.resize(plan.stages.size() * chunksEach);
     int likeStage = 0;
     const CostModel* costs = &m_cache.costs(plan.stages.front().layout);
@@ -202,7 +204,7 @@ std::span<const Stage> StageBuilder::build(const Scenario& scenario, const Plan&
 
 const Chunk& StageBuilder::chunkFor(const Stage& stage, int index, const ChunkPlan& place, const Key& key)
 {
-    if (stage.detail == Detail::TotalsOnly) {
+    if (m_sharesChunks) {
         for (std::size_t back = 1; back <= std::min(m_used, chunksLookedBack); ++back) {
             if (m_keys[m_used - back] == key)
                 return m_chunks[m_used - back];

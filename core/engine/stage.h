@@ -110,6 +110,7 @@ private:
     std::deque<Chunk> m_chunks;
     std::vector<Key> m_keys;
     std::size_t m_used = 0;
+    bool m_sharesChunks = false;
 };
 
 } // namespace shardscope

@@ -116,10 +116,16 @@ PipelineSend sendOf(const StageSetting& from, const StageSetting& to, double ten
 {
     const Layout& layout = to.placement.layout;
     const bool scatters = from.scenario.stack.scatterSends;
-    const Send send{tensorBytes / (layout.sequenceParallel || scatters ? layout.tensorGroup.ranks : 1), crossesNodes};
+    const auto partOf = [scatters](const Layout& side, double bytes) {
+        return bytes / (side.sequenceParallel || scatters ? side.tensorGroup.ranks : 1);
+    };
+    // Where the stages share a micro-batch differently, the side with more bytes for each device sets the pace.
+    const Layout& origin = from.placement.layout;
+    const double arrivingBytes = tensorBytes * (static_cast<double>(layout.microBatch) / origin.microBatch);
+    const Send send{std::max(partOf(origin, tensorBytes), partOf(layout, arrivingBytes)), crossesNodes};
     Duration time = std::max(from.costs.duration(send), to.costs.duration(send));
     if (scatters && !layout.sequenceParallel && layout.tensorGroup.ranks > 1)
-        time += to.costs.duration(Collective{Kind::AllGather, tensorBytes, layout.tensorGroup});
+        time += to.costs.duration(Collective{Kind::AllGather, arrivingBytes, layout.tensorGroup});
     return {time, send.bytes};
 }
 

@@ -35,23 +35,27 @@ public:
     {
         m_timeline.length = m_result.stepTime();
         m_timeline.chunks = static_cast<int>(m_result.plan.stages.front().chunks.size());
-        for (int stage = 0; stage < std::ssize(m_result.stages); ++stage)
-            m_timeline.devices.push_back(deviceLanes(stage));
+        for (const StageSummary& crew : m_result.devices)
+            m_timeline.devices.push_back(deviceLanes(crew));
         return std::move(m_timeline);
     }
 
 private:
-    DeviceLanes deviceLanes(int stage)
+    DeviceLanes deviceLanes(const StageSummary& crew)
     {
-        DeviceLanes device{.name = fmt::format("Stage {}", stage),
+        const int stage = crew.stage;
+        DeviceLanes device{.name = "Stage " + m_result.nameOf(crew),
                            .detail = describeLayers(m_result.plan.stages[stage]),
                            .computation = {},
                            .communication = {}};
+        if (m_result.scenario.strategy.hasOwnStages())
+            device.detail +=
+                fmt::format(", {}x{}, batch {}", std::max(1, crew.gpus / crew.tp), crew.tp, crew.microBatch);
         const auto inLayers = [&](std::string name, bool compute) {
-            return passTrack(std::move(name), stage, [&](const Pass& pass) { return layerSpans(pass, compute); });
+            return passTrack(std::move(name), crew, [&](const Pass& pass) { return layerSpans(pass, compute); });
         };
         const auto queued = [&](Queue queue) {
-            return passTrack(std::string(keyOf(queue)), stage,
+            return passTrack(std::string(keyOf(queue)), crew,
                              [&](const Pass& pass) { return queueSpans(pass, queue); });
         };
         addRow(device.computation, {inLayers("compute", true)});
@@ -99,10 +103,11 @@ private:
     }
 
     template <class SpansOf>
-    Track passTrack(std::string name, int stage, SpansOf spansOf)
+    Track passTrack(std::string name, const StageSummary& crew, SpansOf spansOf)
     {
+        const int stage = crew.stage;
         std::vector<int> patterns;
-        for (const Pass& pass : m_result.program.passesOf(stage)) {
+        for (const Pass& pass : m_result.passesOf(crew)) {
             const bool isRun = pass.kind != PassKind::Decode || m_result.plan.newTokens > 1;
             patterns.push_back(isRun ? addPattern(pass.kind, pass.chunk, spansOf(pass)) : noPattern);
             if (patterns.back() != noPattern && pass.kind == PassKind::Paired)

@@ -20,10 +20,11 @@ Scenario mended(Scenario scenario, Warnings& notes)
     if (broken.empty())
         return scenario;
     const std::optional<Scenario> valid = nearestValid(scenario);
-    if (!valid)
-        return scenario;
-    notes.push_back(fmt::format("{}; the strategy is now {}", broken.front().cause, describeChoice(*valid, scenario)));
-    return *valid;
+    Scenario nearer = valid ? *valid : withOptionsMended(scenario);
+    if (nearer != scenario)
+        notes.push_back(
+            fmt::format("{}; the strategy is now {}", broken.front().cause, describeChoice(nearer, scenario)));
+    return nearer;
 }
 
 void setCluster(Scenario& scenario, Cluster cluster)
@@ -61,9 +62,11 @@ void setModel(Scenario& scenario, Model model, Warnings& notes)
         sequence = defaultSequence(model);
     if (layerCount(model) != layerCount(scenario.model))
         scenario.strategy.layersPerStage.clear();
-    if (!model.profiles.empty())
+    if (!model.profiles.empty() && model.sequence == 0)
         notes.push_back(profileAssumptions(true, true));
-    setCluster(scenario, scaledTo(clusterFor(model, scenario.cluster, notes), scenario));
+    // A mixed cluster is the user's own work, and what it lacks can be derived.
+    if (!isMixed(scenario.cluster))
+        setCluster(scenario, scaledTo(clusterFor(model, scenario.cluster, notes), scenario));
     scenario.model = std::move(model);
 }
 
@@ -73,6 +76,7 @@ void setPart(Scenario& scenario, const Contents& part, Warnings& notes)
                    [&](const Scenario& whole) { scenario = whole; },
                    [&](const Model& model) { setModel(scenario, model, notes); },
                    [&](const Cluster& cluster) { setCluster(scenario, scaledTo(cluster, scenario)); },
+                   [&](const ListedCluster& listed) { setCluster(scenario, listed.cluster); },
                    [&](const FlatSystem& system) {
                        setCluster(scenario, system.cluster);
                        scenario.stack = madMaxStackFor(scenario.model);
@@ -98,9 +102,21 @@ Scenario withModel(Scenario scenario, Model model, Warnings& notes)
     return mended(std::move(scenario), notes);
 }
 
+Scenario withDerivedModel(Scenario scenario, Model model, Warnings& notes)
+{
+    scenario.model = std::move(model);
+    return mended(std::move(scenario), notes);
+}
+
 Scenario withCluster(Scenario scenario, Cluster cluster, Warnings& notes)
 {
     setCluster(scenario, scaledTo(std::move(cluster), scenario));
+    return mended(std::move(scenario), notes);
+}
+
+Scenario withEditedCluster(Scenario scenario, Cluster cluster, Warnings& notes)
+{
+    setCluster(scenario, std::move(cluster));
     return mended(std::move(scenario), notes);
 }
 
@@ -124,7 +140,8 @@ Scenario withInputs(Scenario scenario, std::span<const Input> inputs, Warnings& 
     for (const Input& input : inputs) {
         setPart(scenario, input.contents, notes);
         task = holds<Task>(input) ? &std::get<Task>(input.contents) : task;
-        mends |= holds<Model>(input) || holds<Cluster>(input) || holds<FlatSystem>(input) || holds<Device>(input);
+        mends |= holds<Model>(input) || holds<Cluster>(input) || holds<FlatSystem>(input) ||
+                 holds<ListedCluster>(input) || holds<Device>(input);
     }
     if (task == nullptr)
         return mends ? mended(std::move(scenario), notes) : scenario;

@@ -9,8 +9,14 @@ namespace shardscope {
 
 Scenario withModel(Scenario scenario, Model model, Warnings& notes);
 
+/// The model is the scenario's own in another form, so the workload and the cluster stay as they are.
+Scenario withDerivedModel(Scenario scenario, Model model, Warnings& notes);
+
 /// A uniform cluster is scaled to the scenario's GPU count.
 Scenario withCluster(Scenario scenario, Cluster cluster, Warnings& notes);
+
+/// It keeps its own GPU count.
+Scenario withEditedCluster(Scenario scenario, Cluster cluster, Warnings& notes);
 
 /// Inference switches off the savers that only training has.
 Scenario withMode(Scenario scenario, Mode mode, Warnings& notes);

@@ -47,7 +47,7 @@ void addCluster(Aspects& aspects, const Scenario& scenario)
         aspects.addIf(known && scenario.workload.precision == Precision::Fp8 && device.name != checkedFp8Device,
                       fmt::format("fp8 on the {}", device.name));
     }
-    aspects.addIf(scenario.cluster.groups.size() > 1, "mixed nodes");
+    aspects.addIf(isMixed(scenario.cluster), "mixed nodes");
     aspects.addIf(deviceCount(scenario.cluster) > mostDevices,
                   fmt::format("more than {} GPUs", formatGrouped(mostDevices)));
 }
@@ -82,6 +82,7 @@ void addStrategy(Aspects& aspects, const Strategy& strategy)
     aspects.addIf(strategy.zero != Zero::Off && strategy.shardGroup > 0, "hybrid sharding");
     aspects.addIf(strategy.zero >= Zero::Gradients && (strategy.tp > 1 || strategy.pp > 1),
                   fmt::format("ZeRO {} with tp or pp", keyOf(strategy.zero)));
+    aspects.addIf(strategy.hasOwnStages(), "stages with degrees of their own");
     aspects.addIf(strategy.activationBits > 0, "quantized activations");
     aspects.addIf(strategy.offload.any(), "offloading");
 }

@@ -1,7 +1,8 @@
 #include "core/io/examples.h"
 
-#include "core/analysis/synthetic_profiles.h"
+#include "core/analysis/roofline_profiles.h"
 #include "core/io/hf_config.h"
+#include "core/io/metis_folder.h"
 #include "core/io/metis_profiles.h"
 #include "core/io/presets.h"
 #include "core/io/run_csv.h"
@@ -28,9 +29,8 @@ void writeProfiles(const fs::path& folder)
     Scenario scenario = presetScenario("llama-2-7b", "dgx-a100");
     scenario.workload.sequence = assumedProfileSequence;
     constexpr std::array sizes{1, 2, 4};
-    const Model model = synthesiseProfiles(scenario, "A100", sizes, sizes);
-    for (const ProfileCell& cell : model.profiles)
-        writeAtomically(folder / metisFileName(cell), metisProfileText(model, cell));
+    Warnings unreported;
+    writeMetisFolder(rooflineProfiles(scenario, sizes, sizes, unreported), folder, Overwrite::Yes, unreported);
 }
 
 void writeGrid(const fs::path& file)

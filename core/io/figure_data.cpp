@@ -36,13 +36,32 @@ void writeMemoryCsv(std::ostream& out, std::span<const StageSummary> stages)
     csv.text("stage").text("layers");
     for (const MemoryUse use : allOf<MemoryUse>())
         csv.text(std::string(keyOf(use)) + "_bytes");
-    csv.header({"peak_memory_bytes", "capacity_bytes", "host_bytes"});
-    int index = 0;
+    csv.header({"peak_memory_bytes", "capacity_bytes", "host_bytes", "device", "gpus", "micro_batch"});
     for (const StageSummary& stage : stages) {
-        csv.number(index++).number(stage.layers);
+        csv.number(stage.stage).number(stage.layers);
         for (const MemoryUse use : allOf<MemoryUse>())
             csv.number(stage.memory[use]);
-        csv.number(stage.memory.total()).number(stage.capacityBytes).number(stage.hostBytes).endRow();
+        csv.number(stage.memory.total()).number(stage.capacityBytes).number(stage.hostBytes);
+        csv.text(stage.device).number(stage.gpus).number(stage.microBatch).endRow();
+    }
+}
+
+void writeProfilesCsv(std::ostream& out, const Model& model)
+{
+    CsvWriter csv(out);
+    csv.header(
+        {"device", "tp", "batch", "synthetic", "layer", "time_s", "memory_bytes", "fixed_bytes", "bytes_per_sample"});
+    const std::vector<double> parameterBytes = profiledParameterBytes(model);
+    for (const ProfileCell& cell : model.profiles) {
+        for (int layer = 0; layer < std::ssize(parameterBytes); ++layer) {
+            const MemorySplit split = splitMemory(model.profiles, cell, layer, parameterBytes[layer]);
+            csv.text(cell.device).number(cell.tp).number(cell.batch).number(cell.synthetic ? 1 : 0).number(layer);
+            csv.number(cell.layerSeconds[layer])
+                .number(cell.layerMemoryBytes[layer])
+                .number(split.fixedBytes)
+                .number(split.bytesPerSample)
+                .endRow();
+        }
     }
 }
 

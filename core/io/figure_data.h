@@ -14,6 +14,7 @@ void writeTimelineCsv(std::ostream& out, const Timeline& timeline, Interval view
 void writeBreakdownCsv(std::ostream& out, const Breakdown& bars);
 void writeMemoryCsv(std::ostream& out, std::span<const StageSummary> stages);
 
+void writeProfilesCsv(std::ostream& out, const Model& model);
 void writeAccuracyCsv(std::ostream& out, std::span<const MeasuredRun> runs, const Predictions& predictions,
                       Quantity quantity);
 

@@ -15,8 +15,9 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::string_view knownFormats = "Open a Hugging Face config.json, a folder of layer profiles, a MAD-Max "
-                                          "file, a DistIR grid CSV or a Shardscope scenario";
+constexpr std::string_view knownFormats =
+    "Open a Hugging Face config.json, a folder of layer profiles, a hostfile, a MAD-Max "
+    "file, a DistIR grid CSV or a Shardscope scenario";
 
 Contents readOwn(const JsonNode& root, OwnFormat format, Warnings& warnings)
 {
@@ -50,6 +51,8 @@ Contents readJson(const JsonNode& root, Warnings& warnings)
             return readMadMax(root, *file, warnings);
         if (isMetisProfile(root))
             return readMetisProfiles({&root, 1}, warnings);
+        if (isClusterfile(root))
+            return readClusterfile(root);
         if (isHfConfig(root))
             return readHfConfig(root, warnings);
     }
@@ -68,6 +71,8 @@ Contents readFile(const fs::path& path, Warnings& warnings)
         return readMeasuredCsv(text, path.string(), warnings);
     if (isRunCsv(text))
         return readRunCsv(text, path.string(), warnings);
+    if (isHostfile(text))
+        return readHostfile(text, path.string());
     throw InputError(path.string(), "line 1", "is neither JSON nor a table with known columns", knownFormats);
 }
 
@@ -94,6 +99,7 @@ bool mergeProfiles(Input& into, const Input& from)
     if (findCell(model->profiles, cell.device, cell.tp, cell.batch) != nullptr)
         return false;
     model->profiles.push_back(cell);
+    sortCells(model->profiles);
     into.warnings.insert(into.warnings.end(), from.warnings.begin(), from.warnings.end());
     return true;
 }
@@ -116,7 +122,26 @@ std::vector<Input> readInputs(std::span<const std::string> paths)
         if (inputs.empty() || !mergeProfiles(inputs.back(), input))
             inputs.push_back(std::move(input));
     }
+    joinHosts(inputs, false);
     return inputs;
+}
+
+void joinHosts(std::vector<Input>& inputs, bool looksBeside)
+{
+    const auto hosts = std::find_if(inputs.rbegin(), inputs.rend(), holds<HostList>);
+    if (hosts == inputs.rend())
+        return;
+    std::optional<Input> types;
+    const fs::path beside = fs::path(hosts->path).replace_filename("clusterfile.json");
+    if (const auto named = std::find_if(inputs.rbegin(), inputs.rend(), holds<HostTypes>); named != inputs.rend())
+        types = *named;
+    else if (std::error_code absent; looksBeside && fs::is_regular_file(beside, absent))
+        types = readInput(beside);
+    if (!types || !holds<HostTypes>(*types))
+        return;
+    hosts->contents =
+        clusterOf(std::get<HostList>(hosts->contents), std::get<HostTypes>(types->contents), hosts->warnings);
+    std::erase_if(inputs, holds<HostTypes>);
 }
 
 std::string_view kindOf(const Contents& contents)
@@ -124,7 +149,8 @@ std::string_view kindOf(const Contents& contents)
     if (const auto* model = std::get_if<Model>(&contents); model != nullptr && !model->profiles.empty())
         return "profiles";
     constexpr std::array<std::string_view, std::variant_size_v<Contents>> kinds{
-        "scenario", "model", "cluster", "device", "stack", "runs", "measured", "cluster", "task", "timeline"};
+        "scenario", "model", "cluster",  "device",   "stack",       "runs",   "measured",
+        "cluster",  "task",  "timeline", "hostfile", "clusterfile", "cluster"};
     return kinds[contents.index()];
 }
 
@@ -135,6 +161,8 @@ std::string describeKind(const Contents& contents)
         return "layer profiles";
     if (std::holds_alternative<FlatSystem>(contents))
         return "a MAD-Max system";
+    if (kind == "clusterfile")
+        return "a Metis cluster file";
     if (kind == "measured")
         return "a table of measured runs";
     return fmt::format("a {}", kind == "runs" ? "table of runs" : kind);

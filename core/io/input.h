@@ -3,13 +3,14 @@
 #include "core/analysis/accuracy.h"
 #include "core/analysis/run_table.h"
 #include "core/io/madmax.h"
+#include "core/io/metis_cluster.h"
 
 #include <filesystem>
 
 namespace shardscope {
 
-using Contents =
-    std::variant<Scenario, Model, Cluster, Device, Stack, RunTable, MeasuredTable, FlatSystem, Task, Trace>;
+using Contents = std::variant<Scenario, Model, Cluster, Device, Stack, RunTable, MeasuredTable, FlatSystem, Task, Trace,
+                              HostList, HostTypes, ListedCluster>;
 
 /// A file or folder that has been read.
 struct Input {
@@ -27,10 +28,16 @@ bool holds(const Input& input)
 /// Recognises the format by the content, and reads it. Throws InputError.
 Input readInput(const std::filesystem::path& path);
 
-/// Single layer profiles of one model, named one after another, become one input.
+/// Single layer profiles of one model, named one after another, become one input; so do a hostfile and its cluster
+/// file.
 std::vector<Input> readInputs(std::span<const std::string> paths);
 
-/// "scenario", "model", "profiles", "cluster", "device", "stack", "runs", "measured", "task" or "timeline"
+/// Makes the last hostfile a cluster, with the last cluster file among `inputs`, or else with the clusterfile.json
+/// beside it if it may look there. Throws InputError.
+void joinHosts(std::vector<Input>& inputs, bool looksBeside);
+
+/// "scenario", "model", "profiles", "cluster", "device", "stack", "runs", "measured", "task", "timeline", "hostfile" or
+/// "clusterfile"
 std::string_view kindOf(const Contents& contents);
 
 /// "a model", "a table of runs"

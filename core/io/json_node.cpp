@@ -131,6 +131,15 @@ JsonNode JsonNode::at(std::string_view key) const
                      fmt::format("Give a value for \"{}\"", key));
 }
 
+std::vector<std::string> JsonNode::keys() const
+{
+    requireObject();
+    std::vector<std::string> keys;
+    for (const auto& [key, value] : m_value->items())
+        keys.push_back(key);
+    return keys;
+}
+
 std::vector<JsonNode> JsonNode::items() const
 {
     if (!m_value->is_array())

@@ -31,6 +31,7 @@ public:
     JsonNode at(std::string_view key) const;
     std::vector<JsonNode> items() const;
     int keyCount() const;
+    std::vector<std::string> keys() const;
 
     // Numbers may be quoted, and whole ones may be written as 4096.0 or 5e7.
     double number(double minimum, double maximum) const;

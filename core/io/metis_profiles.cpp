@@ -1,10 +1,10 @@
 #include "core/io/metis_profiles.h"
 
-#include "core/io/json_writing.h"
-#include "core/io/version.h"
 #include "core/scenario/text.h"
 
 #include <fmt/core.h>
+
+#include <cmath>
 
 namespace shardscope {
 namespace {
@@ -36,25 +36,89 @@ std::optional<ProfileCell> cellFromName(const fs::path& file)
     return cell;
 }
 
-std::vector<double> readPerLayer(const JsonNode& list, int layers, double maximum, double unit)
+/// With its unit or without: the samples have total_memory, and the documentation total_memory_mb.
+std::optional<JsonNode> findEither(const JsonNode& object, std::string_view key)
+{
+    const std::optional<JsonNode> full = object.find(key);
+    return full ? full : object.find(key.substr(0, key.rfind('_')));
+}
+
+JsonNode atEither(const JsonNode& object, std::string_view key)
+{
+    const std::optional<JsonNode> found = findEither(object, key);
+    return found ? *found : object.at(key);
+}
+
+double secondsOrZero(const JsonNode& times, std::string_view key)
+{
+    const std::optional<JsonNode> found = findEither(times, key);
+    return found ? secondsPerMs * found->number(0, maxMs) : 0;
+}
+
+struct Lists {
+    explicit Lists(const JsonNode& root)
+        : parameters(atEither(root.at("model").at("parameters"), "parameters_per_layer_bytes")),
+          times(atEither(root.at("execution_time"), "layer_compute_total_ms")),
+          memory(atEither(root.at("execution_memory"), "layer_memory_total_mb"))
+    {
+    }
+
+    JsonNode parameters;
+    JsonNode times;
+    JsonNode memory;
+};
+
+int readLayerCount(const JsonNode& model, const Lists& lists, Warnings& warnings)
+{
+    const JsonNode stated = model.at("num_layers");
+    const int layers = stated.count(fewestProfiledLayers, maxLayers);
+    const std::int64_t listed = std::ssize(lists.times.items());
+    if (listed == layers || listed < fewestProfiledLayers || listed > maxLayers ||
+        listed != std::ssize(lists.parameters.items()) || listed != std::ssize(lists.memory.items()))
+        return layers;
+    warnings.push_back(
+        stated.note(fmt::format("is {0}, but every list has {1} values, so {1} layers are read", layers, listed)));
+    return static_cast<int>(listed);
+}
+
+std::vector<double> readPerLayer(const JsonNode& list, int layers, double maximum, double unit, Warnings& warnings)
 {
     std::vector<double> values;
     for (const JsonNode& item : list.items())
         values.push_back(item.number(0, maximum) * unit);
-    if (std::ssize(values) != layers)
-        list.fail(fmt::format("has {}, but model.num_layers is {}", formatCount(std::ssize(values), "value"), layers),
-                  "Give one value for each layer");
+    if (std::ssize(values) == layers)
+        return values;
+    const std::string cause =
+        fmt::format("has {}, but model.num_layers is {}", formatCount(std::ssize(values), "value"), layers);
+    if (std::ssize(values) < fewestProfiledLayers)
+        list.fail(cause, "Give one value for each layer");
+    warnings.push_back(list.note(cause + (std::ssize(values) < layers ? "; the value before the last is repeated"
+                                                                      : "; those just before the last are dropped")));
+    const double head = values.back();
+    values.pop_back();
+    values.resize(layers - 1, double{values.back()});
+    values.push_back(head);
     return values;
+}
+
+/// No total is used, but a stale one tells of a file that was edited by hand.
+void checkTotal(const JsonNode& object, std::string_view key, double sum, double tolerance, Warnings& warnings)
+{
+    const std::optional<JsonNode> total = findEither(object, key);
+    if (const double stated = total ? total->number(0, std::numeric_limits<double>::max()) : sum;
+        total && std::abs(stated - sum) > tolerance * sum)
+        warnings.push_back(total->note(
+            fmt::format("is stale: it says {:.0f}, but its parts add up to {:.0f}, and they are used", stated, sum)));
 }
 
 double readGapSeconds(const JsonNode& times, double layerSeconds, Warnings& warnings)
 {
-    const std::optional<JsonNode> both = times.find("forward_backward_time_ms");
+    const std::optional<JsonNode> both = findEither(times, "forward_backward_time_ms");
     if (!both) {
-        if (!times.mentions("between_forward_backward_time_ms"))
+        if (!findEither(times, "between_forward_backward_time_ms"))
             warnings.push_back(
                 times.note("forward_backward_time_ms is absent, so no gap between the layers is charged"));
-        return secondsPerMs * times.numberOr("between_forward_backward_time_ms", 0, 0, maxMs);
+        return secondsOrZero(times, "between_forward_backward_time_ms");
     }
     const double gap = secondsPerMs * both->number(0, maxMs) - layerSeconds;
     constexpr double roundingShare = 1e-6;
@@ -63,43 +127,57 @@ double readGapSeconds(const JsonNode& times, double layerSeconds, Warnings& warn
     return std::max(gap, 0.0);
 }
 
-ProfileCell readCell(const JsonNode& root, int layers, Warnings& warnings)
+/// `isAlone` lets a file that is not named like a profile be looked at.
+ProfileCell namedCell(const JsonNode& root, bool isAlone, Warnings& warnings)
 {
-    std::optional<ProfileCell> cell = cellFromName(root.file());
-    if (!cell) {
-        throw InputError(root.file(), "file name",
-                         "a layer profile gives its GPU, tp and batch size in its name, and this one does not",
-                         "Rename it like DeviceType.A100_tp1_bs1.json");
-    }
+    if (std::optional<ProfileCell> cell = cellFromName(root.file()))
+        return std::move(*cell);
+    constexpr std::string_view cause =
+        "a layer profile gives its GPU, tp and batch size in its name, and this one does not";
+    constexpr std::string_view remedy = "Rename it like DeviceType.A100_tp1_bs1.json";
+    if (!isAlone)
+        throw InputError(root.file(), "file name", cause, remedy);
+    warnings.push_back(located(root.file(), "file name",
+                               fmt::format("{}; it is read as \"GPU\" at tp 1 and batch 1. {}", cause, remedy)));
+    return {.device = "GPU", .layerSeconds = {}, .layerMemoryBytes = {}};
+}
+
+/// Returns the layers' parameter bytes.
+std::vector<double> readCell(const JsonNode& root, ProfileCell& cell, Warnings& warnings)
+{
+    const JsonNode model = root.at("model");
     const JsonNode times = root.at("execution_time");
-    cell->layerSeconds = readPerLayer(times.at("layer_compute_total_ms"), layers, maxMs, secondsPerMs);
-    cell->layerMemoryBytes = readPerLayer(root.at("execution_memory").at("layer_memory_total_mb"), layers,
-                                          maxLayerBytes / bytesPerMiB, bytesPerMiB);
-    cell->gapSeconds = readGapSeconds(times, cell->computeSeconds(), warnings);
-    cell->dataLoadingSeconds = secondsPerMs * times.numberOr("batch_generator_time_ms", 0, 0, maxMs);
-    cell->optimizerSeconds = secondsPerMs * times.at("optimizer_time_ms").number(0, maxMs);
+    const Lists lists(root);
+    const int layers = readLayerCount(model, lists, warnings);
+    std::vector<double> parameterBytes = readPerLayer(lists.parameters, layers, maxLayerBytes, 1, warnings);
+    cell.layerSeconds = readPerLayer(lists.times, layers, maxMs, secondsPerMs, warnings);
+    cell.layerMemoryBytes = readPerLayer(lists.memory, layers, maxLayerBytes / bytesPerMiB, bytesPerMiB, warnings);
+    cell.gapSeconds = readGapSeconds(times, cell.computeSeconds(), warnings);
+    cell.dataLoadingSeconds = secondsOrZero(times, "batch_generator_time_ms");
+    cell.optimizerSeconds = secondsPerMs * atEither(times, "optimizer_time_ms").number(0, maxMs);
+    cell.layerNormSumSeconds = secondsOrZero(times, "layernorm_grads_all_reduce_time_ms");
+    cell.embeddingSumSeconds = secondsOrZero(times, "embedding_grads_all_reduce_time_ms");
     // Metis's own generator marks nothing, but only its files have num_MHA_layers.
-    cell->synthetic = root.flagOr("synthetic", root.at("model").mentions("num_MHA_layers"));
-    return std::move(*cell);
+    cell.synthetic = root.flagOr("synthetic", model.mentions("num_MHA_layers"));
+
+    // An iteration's time is measured by itself, and so only comes near its parts.
+    checkTotal(times, "total_time_ms", cell.iterationSeconds() / secondsPerMs, 0.05, warnings);
+    checkTotal(model.at("parameters"), "total_parameters_bytes",
+               std::accumulate(parameterBytes.begin(), parameterBytes.end(), 0.0), 1e-3, warnings);
+    checkTotal(root.at("execution_memory"), "total_memory_mb", cell.memoryBytes() / bytesPerMiB, 1e-3, warnings);
+    return parameterBytes;
 }
 
-std::vector<LayerGroup> readLayers(const JsonNode& model)
+Model readShape(const JsonNode& node)
 {
-    const int layers = model.at("num_layers").count(3, maxLayers);
-    std::vector<LayerGroup> groups;
-    for (const double bytes :
-         readPerLayer(model.at("parameters").at("parameters_per_layer_bytes"), layers, maxLayerBytes, 1)) {
-        const int row = static_cast<int>(groups.size());
-        groups.push_back({1, {Profiled{row, profiledRoleOf(row, layers), bytes}}});
-    }
-    return groups;
-}
-
-std::vector<double> divided(std::vector<double> values, double unit)
-{
-    for (double& value : values)
-        value /= unit;
-    return values;
+    Model model;
+    const std::optional<JsonNode> name = node.find("model_name");
+    model.name = name ? name->text() : "profiled model";
+    model.source = "Layer profiles in Metis's format";
+    model.hidden = node.countOr("hidden_size", assumedProfileHidden, 1, maxHidden);
+    model.maxSequence = node.countOr("sequence_length", assumedProfileSequence, 1, maxSequenceLength);
+    model.sequence = node.find("hidden_size") && node.find("sequence_length") ? model.maxSequence : 0;
+    return model;
 }
 
 } // namespace
@@ -125,66 +203,35 @@ std::vector<fs::path> metisProfilesIn(const fs::path& folder)
 
 Model readMetisProfiles(std::span<const JsonNode> files, Warnings& warnings)
 {
-    const JsonNode first = files.front().at("model");
-    Model model;
-    const std::optional<JsonNode> name = first.find("model_name");
-    model.name = name ? name->text() : "profiled model";
-    model.source = "Layer profiles in Metis's format";
-    model.hidden = assumedProfileHidden;
-    model.maxSequence = assumedProfileSequence;
-    model.layers = readLayers(first);
-
+    Model model = readShape(files.front().at("model"));
+    std::vector<double> parameterBytes;
     for (const JsonNode& root : files) {
-        if (readLayers(root.at("model")) != model.layers)
-            root.at("model").fail("its layers differ from those in " + first.file(),
+        ProfileCell cell = namedCell(root, files.size() == 1, warnings);
+        std::vector<double> own = readCell(root, cell, warnings);
+        if (!parameterBytes.empty() && own != parameterBytes)
+            root.at("model").fail("its layers differ from those in " + files.front().file(),
                                   "Keep the profiles of one model in a folder");
-        ProfileCell cell = readCell(root, layerCount(model), warnings);
-        const auto isSameCell = [&](const ProfileCell& other) {
-            return lowercase(metisFileName(other)) == lowercase(metisFileName(cell));
-        };
-        if (std::ranges::any_of(model.profiles, isSameCell))
-            root.fail("another file holds the same device, tp and batch size", "Remove one of the two");
+        parameterBytes = std::move(own);
+        for (const ProfileCell& other : model.profiles) {
+            if (lowercase(other.device) != lowercase(cell.device))
+                continue;
+            cell.device = other.device;
+            if (other.tp == cell.tp && other.batch == cell.batch)
+                root.fail("another file holds the same device, tp and batch size", "Remove one of the two");
+        }
         model.profiles.push_back(std::move(cell));
     }
-    std::ranges::sort(model.profiles, {},
-                      [](const ProfileCell& cell) { return std::tie(cell.device, cell.tp, cell.batch); });
+    setProfiledLayers(model, parameterBytes);
+    sortCells(model.profiles);
+
+    const auto repeats = [&](const ProfileCell& cell) { return repeatsMemory(model.profiles, cell.device); };
+    if (const auto cell = std::ranges::find_if(model.profiles, repeats); cell != model.profiles.end())
+        warnings.insert(warnings.begin(),
+                        located(fs::path(files.front().file()).parent_path().string(), {},
+                                fmt::format("every {} file lists the same memory, whatever its tp and batch; what "
+                                            "Adam's state leaves of it is taken for activations",
+                                            cell->device)));
     return model;
-}
-
-std::string metisFileName(const ProfileCell& cell)
-{
-    return fmt::format("DeviceType.{}_tp{}_bs{}.json", cell.device, cell.tp, cell.batch);
-}
-
-std::string metisProfileText(const Model& model, const ProfileCell& cell)
-{
-    JsonValue parameterBytes;
-    forEachBlock(model, [&](const Block& block, int) {
-        parameterBytes.push_back(jsonNumber(std::get<Profiled>(block).parameterBytes));
-    });
-    const double passSeconds = cell.computeSeconds() + cell.gapSeconds;
-    return jsonText({
-        {"written_by", programName()},
-        {"synthetic", cell.synthetic},
-        {"model",
-         {{"model_name", model.name},
-          {"num_layers", layerCount(model)},
-          {"parameters",
-           {{"total_parameters_bytes",
-             jsonNumber(profiledBytesPerParameter * static_cast<double>(parameterCount(model)))},
-            {"parameters_per_layer_bytes", std::move(parameterBytes)}}}}},
-        {"execution_time",
-         {{"total_time_ms", (passSeconds + cell.dataLoadingSeconds + cell.optimizerSeconds) / secondsPerMs},
-          {"forward_backward_time_ms", passSeconds / secondsPerMs},
-          {"batch_generator_time_ms", cell.dataLoadingSeconds / secondsPerMs},
-          {"layernorm_grads_all_reduce_time_ms", 0},
-          {"embedding_grads_all_reduce_time_ms", 0},
-          {"optimizer_time_ms", cell.optimizerSeconds / secondsPerMs},
-          {"layer_compute_total_ms", divided(cell.layerSeconds, secondsPerMs)}}},
-        {"execution_memory",
-         {{"total_memory", cell.memoryBytes() / bytesPerMiB},
-          {"layer_memory_total_mb", divided(cell.layerMemoryBytes, bytesPerMiB)}}},
-    });
 }
 
 } // namespace shardscope

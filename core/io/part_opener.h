@@ -9,9 +9,13 @@ namespace shardscope {
 class PartOpener {
 public:
     /// Throws InputError if a task among `inputs` does not suit the result.
-    Scenario open(const Scenario& scenario, std::span<const Input> inputs, Warnings& notes);
+    Scenario open(const Scenario& scenario, std::vector<Input> inputs, Warnings& notes);
 
 private:
+    /// A hostfile and its cluster file wait for each other in the same way.
+    void pairHosts(std::vector<Input>& inputs, Warnings& notes);
+
+    std::vector<Input> m_waitingHosts;
     std::optional<Input> m_task;
     std::optional<Scenario> m_taskGave; ///< nothing while it waits
 };

@@ -4,6 +4,7 @@
 #include "core/io/checked_range.h"
 #include "core/io/json_writing.h"
 #include "core/io/pricing.h"
+#include "core/scenario/placement.h"
 
 namespace shardscope {
 namespace {
@@ -26,17 +27,31 @@ JsonValue strategyJson(const Strategy& strategy)
 {
     JsonValue object = jsonOf(strategy);
     object["chunks"] = chunksOf(strategy);
+    if (strategy.hasOwnStages())
+        object.update({{"dp", mostReplicas(strategy)},
+                       {"stages", formatStages(strategy.stages)},
+                       {"device_order", strategy.groupOrder}});
     return object;
 }
 
-JsonValue stageJson(const StageSummary& stage)
+JsonValue stageJson(const StageSummary& stage, const Result& result)
 {
+    JsonValue crews;
+    for (const StageSummary& crew : std::ranges::equal_range(result.devices, stage.stage, {}, &StageSummary::stage))
+        crews.push_back({{"device", crew.device},
+                         {"gpus", crew.gpus},
+                         {"micro_batch", crew.microBatch},
+                         {"peak_memory_bytes", jsonNumber(crew.memory.total())},
+                         {"capacity_bytes", jsonNumber(crew.capacityBytes)}});
     JsonValue memory;
     for (const MemoryUse use : allOf<MemoryUse>())
         memory[keyOf(use)] = jsonNumber(stage.memory[use]);
     return {{"layers", stage.layers},
             {"first_layer", stage.firstLayer},
             {"device", stage.device},
+            {"dp", siteOf(result.scenario.strategy, stage.stage).dp},
+            {"tp", stage.tp},
+            {"devices", std::move(crews)},
             {"parameters", stage.parameters},
             {"parameters_per_device", stage.deviceParameters},
             {"expert_parameters_per_device", stage.expertParameters},
@@ -67,6 +82,7 @@ JsonValue resultJson(const Result& result)
                      {"mfu", result.mfu()},
                      {"peak_memory_bytes", jsonNumber(result.peakMemoryBytes())},
                      {"fits", result.fits()},
+                     {"synthetic", result.totals.isSynthetic},
                      {"verdict", verdictOn(result, bars)},
                      {"unchecked", uncheckedAspects(result.scenario)},
                      {"gpus", deviceCount(result.scenario.cluster)},
@@ -87,7 +103,7 @@ JsonValue resultJson(const Result& result)
     addBars(object, bars);
     for (const StageSummary& stage : result.stages) {
         object["strategy"]["layers_per_stage"].push_back(stage.layers);
-        object["stages"].push_back(stageJson(stage));
+        object["stages"].push_back(stageJson(stage, result));
     }
     return object;
 }
@@ -95,7 +111,11 @@ JsonValue resultJson(const Result& result)
 JsonValue summaryOf(const Model& model)
 {
     JsonValue object = modelSummary(model);
+    const std::vector<double> parameterBytes = profiledParameterBytes(model);
     for (const ProfileCell& cell : model.profiles) {
+        double bytesPerSample = 0;
+        for (int layer = 0; layer < std::ssize(parameterBytes); ++layer)
+            bytesPerSample += splitMemory(model.profiles, cell, layer, parameterBytes[layer]).bytesPerSample;
         object["profiles"].push_back({{"device", cell.device},
                                       {"tp", cell.tp},
                                       {"batch", cell.batch},
@@ -103,6 +123,7 @@ JsonValue summaryOf(const Model& model)
                                       {"compute_s", cell.computeSeconds()},
                                       {"gap_s", cell.gapSeconds},
                                       {"memory_bytes", jsonNumber(cell.memoryBytes())},
+                                      {"memory_bytes_per_sample", bytesPerSample},
                                       {"synthetic", cell.synthetic}});
     }
     return object;
@@ -129,7 +150,37 @@ JsonValue summaryOf(const MeasuredTable& table)
 
 JsonValue summaryOf(const Cluster& cluster)
 {
-    return {{"name", cluster.name}, {"gpus", deviceCount(cluster)}};
+    JsonValue groups;
+    for (const NodeGroup& group : cluster.groups)
+        groups.push_back({{"device", group.device.name},
+                          {"gpus", group.devices},
+                          {"gpus_per_node", group.devicesPerNode},
+                          {"memory_bytes", jsonNumber(group.device.memoryBytes)},
+                          {"inside_node_bytes_per_s", group.insideNode.bytesPerS},
+                          {"between_nodes_bytes_per_s", group.betweenNodes.bytesPerS}});
+    return {{"name", cluster.name}, {"gpus", deviceCount(cluster)}, {"groups", std::move(groups)}};
+}
+
+JsonValue summaryOf(const ListedCluster& listed)
+{
+    return summaryOf(listed.cluster);
+}
+
+JsonValue summaryOf(const HostList& list)
+{
+    return {{"nodes", list.hosts.size()}, {"gpus", list.devices}};
+}
+
+JsonValue summaryOf(const HostTypes& types)
+{
+    JsonValue hosts;
+    for (const auto& [address, type] : types.byAddress)
+        hosts.push_back({{"address", address},
+                         {"device", type.device},
+                         {"memory_bytes", jsonNumber(type.memoryBytes)},
+                         {"inside_node_bytes_per_s", type.insideBytesPerS},
+                         {"node_network_bytes_per_s", type.betweenBytesPerS}});
+    return {{"hosts", std::move(hosts)}};
 }
 
 JsonValue summaryOf(const FlatSystem& system)
@@ -218,6 +269,8 @@ std::string searchJson(const SearchOutcome& outcome, const SearchSummary& summar
                      {"best", runsJson(findings.best)},
                      {"best_by_style", std::move(byStyle)},
                      {"pareto", runsJson(findings.front)},
+                     {"best_uniform", findings.bestUniform ? runJson(table.runs[*findings.bestUniform]) : JsonValue()},
+                     {"gain_over_uniform", numberOrNull(gainOverUniform(table.runs, findings))},
                      {"closest", findings.closest ? runJson(table.runs[*findings.closest]) : JsonValue()},
                      {"gpus_needed", larger ? JsonValue(larger->gpus()) : JsonValue()},
                      {"fit_on_more_gpus", larger ? runJson(*larger) : JsonValue()}});

@@ -6,7 +6,7 @@
 #include "core/scenario/fields.h"
 #include "core/scenario/text.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <filesystem>
 
@@ -47,6 +47,9 @@ enum class Column : std::uint8_t {
     Mode,
     FirstToken,
     PerToken,
+    Stages,
+    Order,
+    Synthetic,
 };
 
 /// DistIR's ten columns come first. The label is another name that is accepted.
@@ -86,6 +89,9 @@ constexpr auto namesOf(Column)
         {"mode", {}},
         {"time_to_first_token", {}},
         {"time_per_token", {}},
+        {"stage_shapes", {}},
+        {"device_order", {}},
+        {"synthetic", {}},
     });
 }
 
@@ -159,16 +165,27 @@ private:
         }
     }
 
-    std::vector<int> readSplit() const
+    std::vector<int> readCounts(Column column, std::string_view what) const
     {
-        std::string text(m_table.text(Column::Split));
+        std::string text(m_table.text(column));
         std::ranges::replace(text, ' ', ',');
-        const std::optional<std::vector<int>> split = parseCounts(text, 0);
-        if (!split)
-            m_table.fail(Column::Split,
-                         fmt::format("\"{}\" is not a list of layer counts", m_table.text(Column::Split)),
-                         "Write it like 7 9 9 7, or leave it empty");
-        return split.value_or(std::vector<int>());
+        const std::optional<std::vector<int>> counts = parseCounts(text, 0);
+        if (!counts)
+            m_table.fail(column, fmt::format("\"{}\" is not a list of {}", m_table.text(column), what),
+                         "Part whole numbers with spaces, or leave it empty");
+        return counts.value_or(std::vector<int>());
+    }
+
+    std::vector<StageShape> readStages(const Run& run) const
+    {
+        const std::optional<std::vector<StageShape>> stages = tryParseStages(m_table.text(Column::Stages));
+        if (!stages || (!stages->empty() &&
+                        (std::ssize(*stages) != run.pp || std::ranges::max(*stages, {}, &StageShape::tp).tp != run.tp)))
+            m_table.fail(Column::Stages,
+                         fmt::format("\"{}\" is not a list of pp stages whose largest tp is the row's",
+                                     m_table.text(Column::Stages)),
+                         "Write it like 4x2 8x1, or leave it empty");
+        return stages.value_or(std::vector<StageShape>());
     }
 
     Run readRun()
@@ -181,7 +198,7 @@ private:
         run.pp = m_table.count(Column::Pp, maxDevices);
         run.microBatches = m_table.has(Column::MicroBatches) ? m_table.count(Column::MicroBatches, maxGlobalBatch) : 1;
         if (!m_table.text(Column::Fits).empty())
-            run.details = readDetails();
+            run.details = readDetails(run);
         if (!m_table.text(Column::World).empty() && m_table.count(Column::World, maxDevices) != run.gpus())
             m_table.fail(
                 Column::World,
@@ -209,13 +226,15 @@ private:
         run.peakMemoryBytes = m_table.figure(Column::Memory);
     }
 
-    RunDetails readDetails()
+    RunDetails readDetails(const Run& run)
     {
         m_options = {};
         m_options.zero = m_table.choice<Zero>(Column::Zero);
         m_options.schedule = m_table.choice<Schedule>(Column::Schedule);
         m_options.recompute = m_table.choice<Recompute>(Column::Recompute);
-        m_options.layersPerStage = readSplit();
+        m_options.layersPerStage = readCounts(Column::Split, "layer counts");
+        m_options.stages = readStages(run);
+        m_options.groupOrder = readCounts(Column::Order, "groups");
         for (std::size_t index = 0; index < m_optionFields.size(); ++index)
             readOption(enumCount<Column> + index, m_optionFields[index]);
         const int sequence = m_table.count(Column::Sequence, maxSequenceLength);
@@ -223,6 +242,7 @@ private:
                 .options = m_options,
                 .mfu = m_table.figure(Column::Mfu).value_or(0),
                 .fits = m_table.flag(Column::Fits),
+                .isSynthetic = !m_table.text(Column::Synthetic).empty() && m_table.flag(Column::Synthetic),
                 .countsTokens = sequence > 1 && !m_table.text(Column::TokensPerS).empty(),
                 .firstTokenSeconds = static_cast<float>(m_table.figure(Column::FirstToken).value_or(0)),
                 .tokenSeconds = static_cast<float>(m_table.figure(Column::PerToken).value_or(0))};
@@ -264,6 +284,12 @@ void writeOption(CsvWriter& csv, const Field& field)
                field.binding);
 }
 
+/// With spaces, since a spreadsheet would take "9,7" for a number.
+std::string spaced(std::span<const int> counts)
+{
+    return fmt::format("{}", fmt::join(counts, " "));
+}
+
 void writeRun(CsvWriter& csv, const Run& run, const RunTable& table)
 {
     const std::optional<double> batch = run.globalBatch > 0 ? std::optional<double>(run.globalBatch) : std::nullopt;
@@ -293,14 +319,14 @@ void writeRun(CsvWriter& csv, const Run& run, const RunTable& table)
         csv.number(setting > 0 ? std::optional(setting) : std::nullopt);
     csv.number(numberAt(run, RunColumn::Days, table.budget)).number(numberAt(run, RunColumn::Cost, table.budget));
     csv.text(table.platform.cluster).text(table.platform.stack).text(table.platform.precision);
-    // With spaces, since a spreadsheet would take "9,7" for a number.
-    std::string split = run.details ? formatCounts(run.details->options.layersPerStage) : "";
-    std::ranges::replace(split, ',', ' ');
-    csv.text(split).text(table.platform.mode);
+    const RunDetails own = run.details.value_or(RunDetails());
+    csv.text(spaced(own.options.layersPerStage)).text(table.platform.mode);
     for (const auto member : {&RunDetails::firstTokenSeconds, &RunDetails::tokenSeconds}) {
-        const double seconds = run.details ? (*run.details).*member : 0;
+        const double seconds = own.*member;
         csv.number(seconds > 0 ? std::optional(seconds) : std::nullopt);
     }
+    csv.text(formatStages(own.options.stages)).text(spaced(own.options.groupOrder));
+    csv.number(run.details ? std::optional<double>(own.isSynthetic ? 1 : 0) : std::nullopt);
 }
 
 } // namespace

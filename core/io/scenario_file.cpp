@@ -14,7 +14,6 @@ namespace {
 constexpr std::string_view formatKey = "format";
 constexpr std::string_view versionKey = "format_version";
 constexpr std::size_t maxBlocksPerLayer = 16;
-constexpr std::size_t maxNodeGroups = 256;
 
 struct LinkKey {
     std::string_view key;
@@ -159,7 +158,13 @@ JsonValue clusterJson(const Cluster& cluster)
 Strategy readStrategy(const JsonNode& node, Warnings& warnings)
 {
     Strategy strategy;
-    node.read(fieldsOf(strategy), {"layers_per_stage"}, warnings);
+    node.read(fieldsOf(strategy), {"layers_per_stage", "stages", "device_order"}, warnings);
+    if (const std::optional<JsonNode> stages = node.find("stages"))
+        setStages(strategy, parseStages(stages->text(), node.file(), "strategy.stages"));
+    if (const std::optional<JsonNode> order = node.find("device_order")) {
+        for (const JsonNode& group : order->items())
+            strategy.groupOrder.push_back(group.count(0, maxNodeGroups));
+    }
     if (const std::optional<JsonNode> split = node.find("layers_per_stage")) {
         for (const JsonNode& layers : split->items())
             strategy.layersPerStage.push_back(layers.count(0, maxLayers));
@@ -276,6 +281,10 @@ std::string scenarioText(const Scenario& scenario)
 {
     JsonValue strategy = jsonOf(scenario.strategy);
     strategy["layers_per_stage"] = scenario.strategy.layersPerStage;
+    if (scenario.strategy.hasOwnStages())
+        strategy["stages"] = formatStages(scenario.strategy.stages);
+    if (!scenario.strategy.groupOrder.empty())
+        strategy["device_order"] = scenario.strategy.groupOrder;
     return jsonText({
         {formatKey, keyOf(OwnFormat::Scenario)},
         {versionKey, scenarioFormatVersion},

@@ -1,5 +1,11 @@
 #include "core/scenario/cluster.h"
 
+#include "core/scenario/input_error.h"
+#include "core/scenario/profile.h"
+#include "core/scenario/text.h"
+
+#include <fmt/core.h>
+
 #include <limits>
 #include <utility>
 
@@ -44,15 +50,43 @@ void scaleTo(Cluster& cluster, int devices)
         cluster.groups.front().devices = devices;
 }
 
-RankLocation locate(const Cluster& cluster, int rank)
+std::vector<int> parseGroupOrder(const Cluster& cluster, std::string_view text, std::string_view place)
 {
-    RankLocation location{.group = 0, .rankInGroup = rank};
-    while (location.group + 1 < std::ssize(cluster.groups) &&
-           location.rankInGroup >= cluster.groups[location.group].devices) {
-        location.rankInGroup -= cluster.groups[location.group].devices;
-        ++location.group;
+    std::vector<int> left(cluster.groups.size());
+    std::iota(left.begin(), left.end(), 0);
+    const std::string remedy =
+        "Name each group once, by its GPU or by its index from 0: " + formatGroupOrder(cluster, left);
+    std::vector<int> order;
+    for (const std::string_view item : split(text, ',')) {
+        if (trimmed(item).empty())
+            continue;
+        const auto found = std::ranges::find_if(left, [&](int group) {
+            return parseNumber(trimmed(item)) == group || namesDevice(trimmed(item), cluster.groups[group].device.name);
+        });
+        if (found == left.end())
+            throw InputError({}, place, fmt::format("no group that is left is \"{}\"", trimmed(item)), remedy);
+        order.push_back(*found);
+        left.erase(found);
     }
-    return location;
+    if (!order.empty() && !left.empty())
+        throw InputError({}, place, fmt::format("the {} is left out", cluster.groups[left.front()].device.name),
+                         remedy);
+    return std::ranges::is_sorted(order) ? std::vector<int>() : order;
+}
+
+std::string formatGroupOrder(const Cluster& cluster, std::span<const int> order)
+{
+    std::vector<std::string> names;
+    for (const int group : order) {
+        if (group >= std::ssize(cluster.groups))
+            return formatCounts(order);
+        const std::string& name = cluster.groups[group].device.name;
+        const auto isNamed = [&](const NodeGroup& other) { return namesDevice(name, other.device.name); };
+        if (name.find(',') != std::string::npos || std::ranges::count_if(cluster.groups, isNamed) > 1)
+            return formatCounts(order);
+        names.push_back(name);
+    }
+    return joined(names, ",");
 }
 
 } // namespace shardscope

@@ -9,6 +9,7 @@ namespace shardscope {
 
 inline constexpr int maxDevices = 1 << 20;
 inline constexpr int maxDevicesPerNode = 1024;
+inline constexpr std::size_t maxNodeGroups = 256;
 
 struct Device {
     std::string name;
@@ -71,7 +72,7 @@ struct NodeGroup {
 struct Cluster {
     std::string name;
     std::string source;
-    std::vector<NodeGroup> groups; ///< at least one; ranks fill them in order
+    std::vector<NodeGroup> groups; ///< at least one; ranks fill them in order, unless the strategy has another
 
     bool operator==(const Cluster&) const = default;
 };
@@ -82,14 +83,42 @@ double hostBytesEach(const NodeGroup& group);
 int deviceCount(const Cluster& cluster);
 int nodeCount(const Cluster& cluster);
 
+inline bool isMixed(const Cluster& cluster)
+{
+    return cluster.groups.size() > 1;
+}
+
 /// Only a uniform cluster can be scaled; one of several groups is left as it is.
 void scaleTo(Cluster& cluster, int devices);
 
-struct RankLocation {
+/// Neighbouring devices of one group.
+struct RankRange {
     int group = 0;
-    int rankInGroup = 0;
+    int first = 0; ///< within the group
+    int devices = 1;
 };
 
-RankLocation locate(const Cluster& cluster, int rank);
+/// Calls visit(range) for each group that holds some of the ranks from `first` on. Ranks fill the groups in `order`, or
+/// in the cluster's own if that is empty.
+template <class Visit>
+void forEachRange(const Cluster& cluster, std::span<const int> order, int first, int ranks, Visit visit)
+{
+    for (int place = 0; place < std::ssize(cluster.groups) && ranks > 0; ++place) {
+        const int group = order.empty() ? place : order[place];
+        const int devices = std::min(ranks, cluster.groups[group].devices - first);
+        if (devices > 0) {
+            visit(RankRange{group, first, devices});
+            ranks -= devices;
+        }
+        first = std::max(0, first - cluster.groups[group].devices);
+    }
+}
+
+/// "V100,A100" or "1,0": each group by its device or by its index. Empty for the cluster's own order. Throws
+/// InputError at `place`.
+std::vector<int> parseGroupOrder(const Cluster& cluster, std::string_view text, std::string_view place);
+
+/// By the devices' names where they tell the groups apart.
+std::string formatGroupOrder(const Cluster& cluster, std::span<const int> order);
 
 } // namespace shardscope

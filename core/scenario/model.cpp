@@ -206,6 +206,24 @@ double mostImbalance(const Experts& experts, int ep)
     return ep * std::min(1.0, std::ceil(static_cast<double>(experts.count) / ep) / experts.perToken);
 }
 
+std::vector<double> profiledParameterBytes(const Model& model)
+{
+    std::vector<double> bytes(layerCount(model));
+    forEachBlock(model, [&](const Block& block, int) {
+        if (const auto* profiled = std::get_if<Profiled>(&block))
+            bytes[profiled->row] = profiled->parameterBytes;
+    });
+    return bytes;
+}
+
+void setProfiledLayers(Model& model, std::span<const double> parameterBytes)
+{
+    const auto rows = static_cast<int>(parameterBytes.size());
+    model.layers.clear();
+    for (int row = 0; row < rows; ++row)
+        model.layers.push_back({1, {Profiled{row, profiledRoleOf(row, rows), parameterBytes[row]}}});
+}
+
 void appendLayer(Model& model, std::vector<Block> blocks)
 {
     if (!model.layers.empty() && model.layers.back().blocks == blocks)

@@ -236,6 +236,12 @@ std::int64_t parametersPerNorm(const Model& model, std::int64_t width);
 /// At worst a device gets every token of its group, once for each of its experts that a token can go to.
 double mostImbalance(const Experts& experts, int ep);
 
+/// For each row of the profiles; 0 for one that no block uses.
+std::vector<double> profiledParameterBytes(const Model& model);
+
+/// Makes the layers those rows.
+void setProfiledLayers(Model& model, std::span<const double> parameterBytes);
+
 /// Joins the layer to the last group if that is the same.
 void appendLayer(Model& model, std::vector<Block> blocks);
 

@@ -198,6 +198,9 @@ Fields fieldsOf(ProfileCell& cell)
         {"gap_s", "Gap", "Time in a micro-batch that belongs to no layer.", measuredTime(cell.gapSeconds)},
         {"data_loading_s", "Data loading", "Time to load a micro-batch.", measuredTime(cell.dataLoadingSeconds)},
         {"optimizer_s", "Optimizer", "Time to update the whole model.", measuredTime(cell.optimizerSeconds)},
+        {"layernorm_sum_s", "Norms' sum", "Time to sum the norms' gradients.", measuredTime(cell.layerNormSumSeconds)},
+        {"embedding_sum_s", "Embedding's sum", "Time to sum the embedding's gradients.",
+         measuredTime(cell.embeddingSumSeconds)},
         {"synthetic", "Synthetic", "The figures were computed, not measured.", &cell.synthetic},
     };
 }

@@ -49,6 +49,25 @@ void layRoute(Plan& plan, const Scenario& scenario, std::span<const int> split, 
 
 } // namespace
 
+void StagePlan::layOutFor(std::size_t crew)
+{
+    const Crew& chosen = crews[std::min(crew, crews.size() - 1)];
+    layout.nodeGroup = chosen.ranks.group;
+    // Under strategies per class all shares are equal, and each class has a micro-batch of its own.
+    if (classLayouts.empty())
+        layout.microBatch = chosen.microBatch;
+    for (Layout& own : classLayouts)
+        own.nodeGroup = chosen.ranks.group;
+}
+
+std::size_t Plan::mostCrews() const
+{
+    std::size_t most = 1;
+    for (const StagePlan& stage : stages)
+        most = std::max(most, stage.crews.size());
+    return most;
+}
+
 std::vector<ChunkId> routeOf(Schedule schedule, int stages, int chunks)
 {
     std::vector<ChunkId> route;
@@ -114,16 +133,18 @@ void placeStages(Plan& plan, const Scenario& scenario)
     takeOptions(plan, scenario);
     const int stages = scenario.strategy.pp;
     const std::vector<NodeGroup>& groups = scenario.cluster.groups;
-    const bool allAlike = groups.size() == 1 && devicesPerStage(scenario.strategy) % groups.front().devicesPerNode == 0;
+    const bool allAlike = groups.size() == 1 && !scenario.strategy.hasOwnStages() &&
+                          devicesPerStage(scenario.strategy) % groups.front().devicesPerNode == 0;
     plan.stages.resize(stages);
     for (int index = 0; index < stages; ++index) {
         StagePlan& stage = plan.stages[index];
         if (allAlike && index > 0) {
+            stage.crews = plan.stages.front().crews;
             stage.layout = plan.stages.front().layout;
             stage.classLayouts = plan.stages.front().classLayouts;
             stage.replicas = plan.stages.front().replicas;
         } else {
-            placeStage(stage, scenario, index);
+            placeStage(stage, scenario, siteOf(scenario.strategy, index));
         }
         stage.withOpposite = pairPlacement(scenario, index, stages - 1 - index);
     }

@@ -72,12 +72,22 @@ struct ChunkPlan {
     Placement toNext;      ///< a device with its partner in the next chunk
 };
 
+/// The devices of a stage that do the same: they are of one group, and their replicas take as many samples.
+struct Crew {
+    RankRange ranks;
+    int microBatch = 1;
+};
+
 struct StagePlan {
     std::vector<ChunkPlan> chunks;
+    std::vector<Crew> crews;          ///< at least one; idle devices are in none. The layouts are the first one's.
     Layout layout;                    ///< of the main class
     std::vector<Layout> classLayouts; ///< for each LayerClass; empty if they all have `layout`
     Tally<ParameterClass, Replicas> replicas;
     Placement withOpposite; ///< a device with its partner as far from the other end of the pipeline
+
+    /// Makes the layouts that crew's, or the last one's if there are fewer.
+    void layOutFor(std::size_t crew);
 
     const Layout& layoutOf(LayerClass layers) const
     {
@@ -103,6 +113,7 @@ struct Plan {
     Tuning tuning;
     bool isForwardOnly = false;
     int newTokens = 0;
+    std::size_t mostCrews() const;
 
     /// The micro-batches that go through each chunk in a step.
     int rounds() const { return schedule == Schedule::DualPipe ? microBatches / 2 : microBatches; }

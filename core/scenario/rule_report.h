@@ -24,6 +24,7 @@ public:
         m_broken.push_back({rule, std::move(words.cause), std::move(words.remedy)});
     }
 
+    bool isEmpty() const { return m_broken.empty(); }
     std::vector<Violation> take() && { return std::move(m_broken); }
 
 private:
@@ -39,5 +40,13 @@ void checkMode(const Scenario& scenario, RuleReport& report);
 
 /// Settings that do nothing in the scenario's mode, or for its model.
 void addModeCautions(const Scenario& scenario, Warnings& warnings);
+
+/// The rules of stages that have degrees of their own.
+void checkOwnStages(const Scenario& scenario, RuleReport& report);
+void addStageCautions(const Scenario& scenario, Warnings& warnings);
+
+/// The rules of profiled layers. Stages of their own are looked up only if they `canBePlaced` on the cluster.
+void checkProfiles(const Scenario& scenario, bool canBePlaced, RuleReport& report);
+void addProfileCautions(const Scenario& scenario, Warnings& warnings);
 
 } // namespace shardscope

@@ -1,8 +1,9 @@
 #include "core/scenario/strategy.h"
 
 #include "core/scenario/units.h"
+#include "core/scenario/workload.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace shardscope {
 
@@ -20,9 +21,46 @@ std::string describeRecompute(const Strategy& strategy)
 
 } // namespace
 
+void setStages(Strategy& strategy, std::vector<StageShape> stages)
+{
+    if (stages.empty()) {
+        releaseStages(strategy);
+        return;
+    }
+    strategy.microBatch =
+        static_cast<int>(std::min<std::int64_t>(std::int64_t{strategy.dp} * strategy.microBatch, maxGlobalBatch));
+    strategy.dp = 1;
+    strategy.tp = std::ranges::max_element(stages, {}, &StageShape::tp)->tp;
+    strategy.pp = static_cast<int>(stages.size());
+    strategy.stages = std::move(stages);
+}
+
+void releaseStages(Strategy& strategy)
+{
+    strategy.groupOrder.clear();
+    if (!strategy.hasOwnStages())
+        return;
+    strategy.dp = strategy.stages.front().dp;
+    strategy.tp = strategy.stages.front().tp;
+    strategy.microBatch = std::max(1, strategy.microBatch / strategy.dp);
+    strategy.stages.clear();
+    strategy.layersPerStage.clear();
+}
+
+void forgetShares(Strategy& strategy)
+{
+    for (StageShape& stage : strategy.stages)
+        stage.shares.clear();
+}
+
+int mostReplicas(const Strategy& strategy)
+{
+    return strategy.hasOwnStages() ? std::ranges::max_element(strategy.stages, {}, &StageShape::dp)->dp : strategy.dp;
+}
+
 int degreeOf(const Strategy& strategy, Degree degree)
 {
-    return strategy.*degreeMembers[static_cast<std::size_t>(degree)];
+    return degree == Degree::Data ? mostReplicas(strategy) : strategy.*degreeMembers[static_cast<std::size_t>(degree)];
 }
 
 Strategy withDegree(Strategy strategy, Degree degree, int value)
@@ -35,7 +73,12 @@ std::int64_t devicesNeeded(const Strategy& strategy)
 {
     // Four degrees can overflow 64 bits, and any count this large is refused anyway.
     constexpr std::int64_t farTooMany = std::int64_t{1} << 42;
-    return std::min(devicesPerStage(strategy), farTooMany) * strategy.pp;
+    if (!strategy.hasOwnStages())
+        return std::min(devicesPerStage(strategy), farTooMany) * strategy.pp;
+    std::int64_t devices = 0;
+    for (const StageShape& stage : strategy.stages)
+        devices = std::min(devices + std::int64_t{stage.dp} * stage.tp, farTooMany);
+    return devices;
 }
 
 std::int64_t devicesPerStage(const Strategy& strategy)
@@ -60,6 +103,8 @@ int chunksOf(const Strategy& strategy)
 
 std::string describeDegrees(const Strategy& strategy)
 {
+    if (strategy.hasOwnStages())
+        return fmt::format("{} {}", strategy.pp == 1 ? "stage" : "stages", formatStages(strategy.stages));
     return fmt::format("dp {} × tp {} × pp {}{}{}", strategy.dp, strategy.tp, strategy.pp,
                        strategy.cp > 1 ? fmt::format(" × cp {}", strategy.cp) : "",
                        strategy.ep > 1 ? fmt::format(", ep {}", strategy.ep) : "");
@@ -72,6 +117,10 @@ std::vector<std::string> describeOptions(const Strategy& strategy)
         if (inEffect)
             options.emplace_back(text);
     };
+    if (strategy.hasOwnStages() && strategy.pp > 1 && !strategy.layersPerStage.empty())
+        options.push_back(fmt::format("layers {}", fmt::join(strategy.layersPerStage, " ")));
+    if (!strategy.groupOrder.empty())
+        options.push_back(fmt::format("order {}", fmt::join(strategy.groupOrder, " ")));
     for (const LayerClass layers : allOf<LayerClass>()) {
         const ClassStrategy& own = strategy.classes[layers];
         addIf(own.isOwn(), fmt::format("{} {}{}", layers == LayerClass::Mlp ? labelOf(layers) : keyOf(layers),

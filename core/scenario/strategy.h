@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/scenario/class_strategy.h"
+#include "core/scenario/stage_shape.h"
 
 #include <cstdint>
 #include <string>
@@ -128,20 +129,38 @@ struct Strategy {
     Schedule schedule = Schedule::OneForwardOneBackward;
     int chunks = 2; ///< of the interleaved schedule; see chunksOf
     bool balanceStages = false;
-    std::vector<int> layersPerStage; ///< for each stage, or for each chunk in the model's order; empty: automatic
+    std::vector<int> layersPerStage{}; ///< for each stage, or for each chunk in the model's order; empty: automatic
     Recompute recompute = Recompute::None;
     int recomputeLayers = 0; ///< of each chunk, in full; 0 leaves it to `recompute`
     int activationBits = 0;  ///< 0: not quantized
     Offload offload{};
     ClassStrategies classes{}; ///< what dp, tp and ZeRO cannot say; see classes.h
 
+    /// Where these are listed, a micro-batch is shared by all the replicas of a stage: dp is 1, tp the largest of
+    /// theirs and pp their number. setStages sees to that.
+    std::vector<StageShape> stages{};
+    std::vector<int> groupOrder{}; ///< in which those stages fill the cluster's groups; empty: as the cluster has them
+
+    bool hasOwnStages() const { return !stages.empty(); }
     bool operator==(const Strategy&) const = default;
 };
+
+/// A stage takes as many samples at once as before. With no stages it is releaseStages.
+void setStages(Strategy& strategy, std::vector<StageShape> stages);
+
+/// Back to the shorthand, with the degrees of the first stage.
+void releaseStages(Strategy& strategy);
+
+/// They are then dealt by speed.
+void forgetShares(Strategy& strategy);
+
+/// dp, or the largest among the stages.
+int mostReplicas(const Strategy& strategy);
 
 int degreeOf(const Strategy& strategy, Degree degree);
 Strategy withDegree(Strategy strategy, Degree degree, int value);
 std::int64_t devicesNeeded(const Strategy& strategy);
-std::int64_t devicesPerStage(const Strategy& strategy);
+std::int64_t devicesPerStage(const Strategy& strategy); ///< of the shorthand
 
 /// The schedule that is run: with one stage, or one chunk to interleave, the fancier ones come down to 1F1B.
 Schedule scheduleOf(const Strategy& strategy);
@@ -149,7 +168,7 @@ Schedule scheduleOf(const Strategy& strategy);
 /// How many pieces of the model a stage gets. DualPipe's second copy of the model does not count.
 int chunksOf(const Strategy& strategy);
 
-/// "dp 4 × tp 2 × pp 2", and cp and ep where they are above 1.
+/// "dp 4 × tp 2 × pp 2", and cp and ep where they are above 1; or "stages 4x2 8x1".
 std::string describeDegrees(const Strategy& strategy);
 
 /// The schedule and every other option that is in effect: "Interleaved × 4", "ZeRO 1", "sequence parallel".

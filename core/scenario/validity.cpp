@@ -7,8 +7,6 @@
 
 #include <fmt/format.h>
 
-#include <set>
-
 namespace shardscope {
 namespace {
 
@@ -22,16 +20,25 @@ public:
     std::vector<Violation> run() &&
     {
         checkDevices();
+        checkOwnStages(m_scenario, m_report);
+        const bool canBePlaced = m_report.isEmpty();
         checkBatch();
         checkStages();
         checkClasses(m_scenario, m_report);
         checkMode(m_scenario, m_report);
-        forEachBlock(m_scenario.model, [this](const Block& block, int) { checkSplit(block); });
+        forEachBlock(m_scenario.model, [this](const Block& block, int) {
+            checkSplit(block, m_strategy.tp);
+            for (const StageShape& stage : m_strategy.stages)
+                checkSplit(block, stage.tp);
+        });
         checkContext();
+        checkSequenceSplit(m_strategy.tp);
+        for (const StageShape& stage : m_strategy.stages)
+            checkSequenceSplit(stage.tp);
         checkGroups();
         checkSchedule();
         checkPrecision();
-        checkProfiles();
+        checkProfiles(m_scenario, canBePlaced, m_report);
         checkPassLimit();
         return std::move(m_report).take();
     }
@@ -44,19 +51,9 @@ private:
             m_report(Rule::DeviceCount, [&] {
                 return Words{fmt::format("{} needs {}, but the cluster has {}", describeDegrees(m_strategy),
                                          formatCount(devicesNeeded(m_strategy), "GPU"), formatGrouped(devices)),
-                             "Change a degree or the GPU count"};
+                             m_strategy.hasOwnStages() ? "Change the stages or the cluster"
+                                                       : "Change a degree or the GPU count"};
             });
-            return;
-        }
-        const std::int64_t stageDevices = devicesPerStage(m_strategy);
-        for (const NodeGroup& group : m_scenario.cluster.groups) {
-            if (group.devices % stageDevices != 0) {
-                m_report(Rule::StageOnOneKindOfNode, [&] {
-                    return Words{fmt::format("stages of {} GPUs do not divide the group of {} {}", stageDevices,
-                                             group.devices, group.device.name),
-                                 "Raise pp until each stage lies within one group"};
-                });
-            }
         }
     }
 
@@ -66,7 +63,8 @@ private:
         const std::int64_t samplesAtOnce = std::int64_t{m_strategy.dp} * m_strategy.microBatch;
         if (batch % samplesAtOnce != 0) {
             m_report(Rule::BatchDivides, [&] {
-                return Words{fmt::format("dp {} × micro-batch {} does not divide the global batch of {}", m_strategy.dp,
+                return Words{fmt::format("{}micro-batch {} does not divide the global batch of {}",
+                                         m_strategy.hasOwnStages() ? "the " : fmt::format("dp {} × ", m_strategy.dp),
                                          m_strategy.microBatch, batch),
                              fmt::format("Use a global batch that is a multiple of {}", samplesAtOnce)};
             });
@@ -162,12 +160,12 @@ private:
         return widths.perSample && tp <= widths.inputs;
     }
 
-    void checkSplit(const Block& block)
+    void checkSplit(const Block& block, int stageTp)
     {
         const LayerClass layers = classOf(block);
-        const int tp = tensorRanksOf(m_scenario, layers);
+        const int tp = m_strategy.hasOwnStages() ? stageTp : tensorRanksOf(m_scenario, layers);
         if (const auto* attention = std::get_if<Attention>(&block)) {
-            checkHeads(attention->heads);
+            checkHeads(attention->heads, stageTp);
             if (attention->heads % attention->kvHeads != 0) {
                 m_report(Rule::KvHeadsDivideHeads, [&] {
                     return Words{fmt::format("{} heads are not a multiple of the {} key-value heads", attention->heads,
@@ -176,14 +174,15 @@ private:
                 });
             }
             if (attention->kvHeads != attention->heads)
-                checkKvHeads(attention->kvHeads);
+                checkKvHeads(attention->kvHeads, stageTp);
         } else if (const auto* latent = std::get_if<LatentAttention>(&block)) {
-            checkHeads(latent->heads);
+            checkHeads(latent->heads, stageTp);
         } else if (const auto* mlp = std::get_if<FeedForward>(&block)) {
             requireDivides(Rule::TpDividesWidth, tp, mlp->inner, "MLP width of {}");
         } else if (const std::optional<Experts> experts = expertsOf(m_scenario.model, block)) {
             requireDivides(Rule::EpDividesExperts, m_strategy.ep, experts->count, "{} experts");
-            if (const int slices = expertSlicesOf(m_scenario, layers, *experts); !takesAnyTp(block, slices))
+            if (const int slices = std::min(tp, expertSlicesOf(m_scenario, layers, *experts));
+                !takesAnyTp(block, slices))
                 requireDivides(Rule::TpDividesWidth, slices, experts->inner, "expert width of {}");
             requireDivides(Rule::TpDividesWidth, tp, experts->sharedInner, "shared experts' width of {}");
         } else if (std::holds_alternative<Dense>(block) && !takesAnyTp(block, tp)) {
@@ -191,9 +190,9 @@ private:
         }
     }
 
-    void checkHeads(int heads)
+    void checkHeads(int heads, int tp)
     {
-        requireDivides(Rule::TpDividesHeads, m_strategy.tp, heads, "{} attention heads");
+        requireDivides(Rule::TpDividesHeads, tp, heads, "{} attention heads");
         const bool tradesHeads = m_strategy.cp > 1 && m_strategy.contextMethod == ContextMethod::AllToAll;
         if (tradesHeads && heads % (std::int64_t{m_strategy.tp} * m_strategy.cp) != 0 &&
             !m_scenario.stack.unevenShards) {
@@ -207,9 +206,8 @@ private:
         }
     }
 
-    void checkKvHeads(int kvHeads)
+    void checkKvHeads(int kvHeads, int tp)
     {
-        const int tp = m_strategy.tp;
         const Stack& stack = m_scenario.stack;
         // With more ranks than key-value heads, each head is copied to an equal number of ranks.
         if (kvHeads % tp == 0 || stack.unevenShards || stack.fractionalShards ||
@@ -244,9 +242,13 @@ private:
                              fmt::format("Change cp, or use a sequence that is a multiple of {}", pieces)};
             });
         }
-        const std::int64_t parts = std::int64_t{m_strategy.tp} * m_strategy.cp;
-        if (m_strategy.sequenceParallel && m_strategy.tp > 1 && sequence % parts != 0 &&
-            !m_scenario.stack.unevenShards) {
+    }
+
+    void checkSequenceSplit(int tp)
+    {
+        const int sequence = m_scenario.workload.sequence;
+        const std::int64_t parts = std::int64_t{tp} * m_strategy.cp;
+        if (m_strategy.sequenceParallel && tp > 1 && sequence % parts != 0 && !m_scenario.stack.unevenShards) {
             m_report(Rule::TpDividesSequence, [&] {
                 return Words{
                     fmt::format("the sequence of {} cannot be split over the {} GPUs of tp × cp", sequence, parts),
@@ -258,7 +260,8 @@ private:
     void checkGroups()
     {
         const std::int64_t replicas = std::int64_t{m_strategy.dp} * m_strategy.cp;
-        if (m_strategy.zero != Zero::Off && m_strategy.shardGroup > 0 && replicas % m_strategy.shardGroup != 0) {
+        if (m_strategy.zero != Zero::Off && m_strategy.shardGroup > 0 && !m_strategy.hasOwnStages() &&
+            replicas % m_strategy.shardGroup != 0) {
             m_report(Rule::ShardGroupDivides, [&] {
                 return Words{fmt::format("groups of {} do not divide the {} of dp × cp", m_strategy.shardGroup,
                                          formatCount(replicas, "replica")),
@@ -323,62 +326,6 @@ private:
         }
     }
 
-    void checkProfiles()
-    {
-        const ProfileTable& table = m_scenario.model.profiles;
-        if (table.empty())
-            return;
-        if (m_strategy.recompute == Recompute::Selective) {
-            m_report(Rule::SelectiveNeedsBlocks, [&] {
-                return Words{
-                    "a profile does not say how much of a layer is attention, so selective recompute cannot be priced",
-                    "Use recompute none or full"};
-            });
-        }
-        if (m_strategy.cp > 1 || (m_strategy.sequenceParallel && m_strategy.tp > 1)) {
-            m_report(Rule::OptionNeedsBlocks, [&] {
-                return Words{"a profile does not say how a layer divides along the sequence",
-                             "Use cp 1 without sequence parallelism"};
-            });
-        }
-        for (const NodeGroup& group : m_scenario.cluster.groups) {
-            if (findCell(table, group.device.name, m_strategy.tp, m_strategy.microBatch) == nullptr)
-                reportMissingCell(table, group.device.name);
-        }
-    }
-
-    void reportMissingCell(const ProfileTable& table, const std::string& deviceName)
-    {
-        std::set<std::string> devices;
-        std::set<int> degrees;
-        std::set<int> batches;
-        for (const ProfileCell& cell : table) {
-            devices.insert(cell.device);
-            if (!namesDevice(cell.device, deviceName))
-                continue;
-            degrees.insert(cell.tp);
-            if (cell.tp == m_strategy.tp)
-                batches.insert(cell.batch);
-        }
-        if (degrees.empty()) {
-            m_report(Rule::Profiled, [&] {
-                return Words{fmt::format("the profiles are for {}, not {}", fmt::join(devices, ", "), deviceName),
-                             "Choose a cluster of a profiled device"};
-            });
-        } else if (batches.empty()) {
-            m_report(Rule::Profiled, [&] {
-                return Words{fmt::format("there is no profile for tp {}", m_strategy.tp),
-                             fmt::format("Use a tp of {}", fmt::join(degrees, ", "))};
-            });
-        } else {
-            m_report(Rule::Profiled, [&] {
-                return Words{fmt::format("there is no profile for micro-batch {} at tp {}", m_strategy.microBatch,
-                                         m_strategy.tp),
-                             fmt::format("Use a micro-batch of {}", fmt::join(batches, ", "))};
-            });
-        }
-    }
-
     const Scenario& m_scenario;
     const Strategy& m_strategy;
     RuleReport m_report;
@@ -432,10 +379,6 @@ Warnings cautions(const Scenario& scenario)
     if (scenario.workload.precision == Precision::Bf16 && defaultPrecision(scenario.cluster) != Precision::Bf16)
         warnings.emplace_back("the device has no bf16; it is priced as fp16");
     const Workload& workload = scenario.workload;
-    if (!scenario.model.profiles.empty() &&
-        (workload.optimizer != Optimizer::Adam ||
-         (workload.precision != Precision::Bf16 && workload.precision != Precision::Fp16)))
-        warnings.emplace_back("profiled time and memory stay as measured, whatever the precision and the optimizer");
     const Strategy& strategy = scenario.strategy;
     if (strategy.activationBits >= 8 * bytesPerElement(workload.precision))
         warnings.push_back(fmt::format("activations have only {} bits to begin with, so nothing is quantized",
@@ -448,8 +391,8 @@ Warnings cautions(const Scenario& scenario)
     if (const double most = experts ? mostImbalance(*experts, strategy.ep) : 1; strategy.expertImbalance > most)
         warnings.push_back(
             fmt::format("with these experts and ep {} the imbalance is {} at most", strategy.ep, formatNumber(most)));
-    if (std::ranges::any_of(scenario.model.profiles, &ProfileCell::synthetic))
-        warnings.emplace_back("the layer profiles are synthetic, not measured");
+    addProfileCautions(scenario, warnings);
+    addStageCautions(scenario, warnings);
     return warnings;
 }
 

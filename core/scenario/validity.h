@@ -14,7 +14,7 @@ inline constexpr std::int64_t maxForwardPasses = 1 << 21;
 
 enum class Rule : std::uint8_t {
     DeviceCount,
-    StageOnOneKindOfNode,
+
     BatchDivides,
     TpDividesHeads,
     TpMatchesKvHeads,
@@ -45,6 +45,9 @@ enum class Rule : std::uint8_t {
     TablesStayOnDevice,
     InferenceSchedule,
     TrainsSomething,
+    OwnStagesExclude,
+    GroupOrder,
+    SharesAddUp,
 };
 
 /// The key is the reason as `search` counts it; the label is the setting to look at.
@@ -52,7 +55,7 @@ constexpr auto namesOf(Rule)
 {
     return std::to_array<EnumName>({
         {"dp x tp x pp is not the GPU count", "gpus"},
-        {"a stage spans two kinds of node", "pp"},
+
         {"dp x micro-batch does not divide the global batch", "global batch"},
         {"tp does not divide the attention heads", "tp"},
         {"tp does not match the key-value heads", "tp"},
@@ -83,6 +86,9 @@ constexpr auto namesOf(Rule)
         {"embedding tables cannot be offloaded", "offload"},
         {"the schedule needs a backward pass", "schedule"},
         {"everything is frozen", "fine-tuning"},
+        {"stages of their own do not go with an option", "stages"},
+        {"the order does not name each group once", "device order"},
+        {"a stage's shares do not add up", "stages"},
     });
 }
 

@@ -135,7 +135,7 @@ void StateSavers::applyTo(Strategy& strategy) const
     strategy.offload = offload;
 }
 
-std::vector<Family> familiesOf(const Scenario& scenario, const SearchSpace& space)
+std::vector<Family> settingsOf(const Scenario& scenario, const SearchSpace& space)
 {
     const auto listedOr = [&](Dimension dimension, int own) {
         return space.allowed[dimension].isAny() ? std::vector{own} : space.allowed[dimension].among({});
@@ -147,13 +147,23 @@ std::vector<Family> familiesOf(const Scenario& scenario, const SearchSpace& spac
                          fmt::format("{} GPU counts × {} batches are more than the limit of {} in one search",
                                      counts.size(), batches.size(), mostSettings),
                          "List fewer");
-    if (scenario.cluster.groups.size() > 1 && counts != std::vector{deviceCount(scenario.cluster)})
+    if (isMixed(scenario.cluster) && counts != std::vector{deviceCount(scenario.cluster)})
         throw InputError(scenario.cluster.name, "GPUs", "a cluster of several kinds of node cannot be scaled",
                          "Leave the GPU count as it is");
-    std::vector<Family> families;
+    std::vector<Family> settings;
     for (const int gpus : counts) {
         for (const int batch : batches)
-            addFamilies(families, {.gpus = gpus, .globalBatch = batch}, scenario.model, space);
+            settings.push_back({.gpus = gpus, .globalBatch = batch});
+    }
+    return settings;
+}
+
+std::vector<Family> familiesOf(const Scenario& scenario, const SearchSpace& space)
+{
+    std::vector<Family> families;
+    for (const Family& setting : settingsOf(scenario, space)) {
+        if (space.covers(StagePlans::Uniform))
+            addFamilies(families, setting, scenario.model, space);
     }
     return families;
 }

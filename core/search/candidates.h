@@ -47,8 +47,11 @@ struct StateSavers {
     void applyTo(Strategy& strategy) const;
 };
 
+/// Each GPU count with each global batch. Throws InputError for those that cannot be searched.
+std::vector<Family> settingsOf(const Scenario& scenario, const SearchSpace& space);
+
 /// By GPU count and batch, and within those in an order that takes in the whole range early.
-/// Throws InputError for GPU counts or batches that cannot be searched.
+
 std::vector<Family> familiesOf(const Scenario& scenario, const SearchSpace& space);
 
 /// The values of pp. dp takes the rest of the GPUs.

@@ -84,8 +84,12 @@ std::optional<Scenario> withValidMicroBatch(Scenario scenario)
 /// The first valid split of the scenario's GPUs, ordered by `rank` and then by distance. Negative ranks are left out.
 /// cp stays as it is unless it may vary.
 template <class Rank>
-std::optional<Scenario> bestSplit(const Scenario& scenario, Rank rank, bool variesCp = false)
+std::optional<Scenario> bestSplit(const Scenario& from, Rank rank, bool variesCp = false)
 {
+    std::optional<Scenario> released;
+    if (from.strategy.hasOwnStages())
+        releaseStages(released.emplace(from).strategy);
+    const Scenario& scenario = released ? *released : from;
     const int devices = deviceCount(scenario.cluster);
     std::vector<Strategy> splits;
     for (const int cp : variesCp ? divisorsOf(devices) : std::vector{scenario.strategy.cp})
@@ -135,55 +139,16 @@ std::vector<int> beyond(std::vector<int> values, int current, StepDirection dire
     return values;
 }
 
-/// Gives up the options that no choice of degrees would make valid, and shrinks the groups that do not divide.
-Scenario withOptionsMended(Scenario scenario)
-{
-    Strategy& strategy = scenario.strategy;
-    const std::optional<Experts> experts = expertsOf(scenario.model);
-    for (const Violation& violation : violations(scenario)) {
-        switch (violation.rule) {
-        case Rule::StageLayers: strategy.layersPerStage.clear(); break;
-        case Rule::SelectiveNeedsBlocks: strategy.recompute = Recompute::None; break;
-        case Rule::OptionNeedsBlocks:
-        case Rule::TpDividesSequence: strategy.sequenceParallel = false; break;
-        case Rule::ClassMethod:
-        case Rule::ClassLevelsDivide:
-            releaseMainClass(scenario);
-            strategy.classes = {};
-            break;
-        case Rule::ClassMatchesDegrees: settleDegrees(scenario); break;
-        case Rule::TablesStayOnDevice: strategy.offload = {.activations = strategy.offload.activations}; break;
-        case Rule::InferenceSchedule:
-            strategy.schedule = Schedule::OneForwardOneBackward;
-            strategy.layersPerStage.clear();
-            break;
-        case Rule::DeviceHasPrecision: scenario.workload.precision = defaultPrecision(scenario.cluster); break;
-        case Rule::EpDividesExperts: strategy.ep = std::gcd(strategy.ep, experts ? experts->count : 1); break;
-        case Rule::EpDividesStage:
-            strategy.ep = static_cast<int>(std::gcd(strategy.ep, devicesPerStage(strategy) / expertTp(scenario)));
-            break;
-        case Rule::ShardGroupDivides:
-            strategy.shardGroup =
-                static_cast<int>(std::gcd(strategy.shardGroup, std::int64_t{strategy.dp} * strategy.cp));
-            break;
-        case Rule::EnoughLayersForChunks:
-            strategy.chunks = std::max(1, layerCount(scenario.model) / strategy.pp);
-            break;
-        default: break;
-        }
-    }
-    return scenario;
-}
-
 std::optional<Scenario> splitKeepingLocks(const Scenario& scenario, const Holds& holds)
 {
     return bestSplit(scenario,
                      [&](const Strategy& split) { return keepsLocks(scenario.strategy, split, holds) ? 0 : -1; });
 }
 
-/// Only pp can change under a main class that has a strategy of its own.
+/// Only pp can change under a main class that has a strategy of its own, and no degree where the stages have theirs.
 Scenario freedFor(Degree degree, Scenario scenario)
 {
+    releaseStages(scenario.strategy);
     if (degree != Degree::Pipeline)
         releaseMainClass(scenario);
     return scenario;
@@ -193,6 +158,8 @@ Scenario freedFor(Degree degree, Scenario scenario)
 
 Scenario setClassStrategy(Scenario scenario, LayerClass layers, const ClassStrategy& own)
 {
+    if (scenario.strategy.hasOwnStages())
+        scenario = bestSplit(scenario, [](const Strategy&) { return 0; }).value_or(scenario);
     if (layers == mainClassOf(scenario.model) && !own.isOwn())
         releaseMainClass(scenario);
     scenario.strategy.classes[layers] = own;
@@ -233,6 +200,27 @@ Scenario setDegree(const Scenario& from, Degree degree, int value, const Holds& 
     return bestSplit(scenario, hasValue, degree == Degree::Context).value_or(typed);
 }
 
+Scenario withStages(Scenario scenario, std::vector<StageShape> stages)
+{
+    Strategy& strategy = scenario.strategy;
+    if (stages == strategy.stages)
+        return scenario;
+    if (stages.empty()) {
+        releaseStages(strategy);
+        return bestSplit(scenario, [](const Strategy&) { return 0; }).value_or(scenario);
+    }
+    if (std::ssize(stages) != strategy.pp)
+        strategy.layersPerStage.clear();
+    strategy.balanceStages = strategy.balanceStages || strategy.layersPerStage.empty();
+    const int implied = samplesImpliedBy(stages);
+    const bool statesShares =
+        std::ranges::any_of(stages, [](const StageShape& stage) { return !stage.shares.empty(); });
+    setStages(strategy, std::move(stages));
+    if (statesShares || (strategy.microBatch < mostReplicas(strategy) && scenario.workload.globalBatch % implied == 0))
+        strategy.microBatch = implied;
+    return scenario;
+}
+
 void chooseLargeMicroBatch(Scenario& scenario)
 {
     Strategy& strategy = scenario.strategy;
@@ -249,6 +237,7 @@ void chooseLargeMicroBatch(Scenario& scenario)
 std::optional<Scenario> stepMicroBatch(const Scenario& scenario, StepDirection direction)
 {
     Scenario next = scenario;
+    forgetShares(next.strategy);
     for (const int size : beyond(divisorsOf(scenario.workload.globalBatch / scenario.strategy.dp),
                                  scenario.strategy.microBatch, direction)) {
         next.strategy.microBatch = size;
@@ -279,7 +268,7 @@ Scenario setGpuCount(const Scenario& scenario, int devices, const Holds& holds)
 
 std::optional<Scenario> stepGpuCount(const Scenario& scenario, StepDirection direction, const Holds& holds)
 {
-    if (scenario.cluster.groups.size() > 1)
+    if (isMixed(scenario.cluster))
         return std::nullopt;
     const auto next = [direction](int devices) { return direction == StepDirection::Up ? 2 * devices : devices / 2; };
     Scenario scaled = scenario;
@@ -290,6 +279,47 @@ std::optional<Scenario> stepGpuCount(const Scenario& scenario, StepDirection dir
             return valid;
     }
     return std::nullopt;
+}
+
+Scenario withOptionsMended(Scenario scenario)
+{
+    Strategy& strategy = scenario.strategy;
+    const std::optional<Experts> experts = expertsOf(scenario.model);
+    for (const Violation& violation : violations(scenario)) {
+        switch (violation.rule) {
+        case Rule::GroupOrder: strategy.groupOrder.clear(); break;
+        case Rule::SharesAddUp: forgetShares(strategy); break;
+        case Rule::StageLayers: strategy.layersPerStage.clear(); break;
+        case Rule::SelectiveNeedsBlocks: strategy.recompute = Recompute::None; break;
+        case Rule::OptionNeedsBlocks:
+        case Rule::TpDividesSequence: strategy.sequenceParallel = false; break;
+        case Rule::ClassMethod:
+        case Rule::ClassLevelsDivide:
+            releaseMainClass(scenario);
+            strategy.classes = {};
+            break;
+        case Rule::ClassMatchesDegrees: settleDegrees(scenario); break;
+        case Rule::TablesStayOnDevice: strategy.offload = {.activations = strategy.offload.activations}; break;
+        case Rule::InferenceSchedule:
+            strategy.schedule = Schedule::OneForwardOneBackward;
+            strategy.layersPerStage.clear();
+            break;
+        case Rule::DeviceHasPrecision: scenario.workload.precision = defaultPrecision(scenario.cluster); break;
+        case Rule::EpDividesExperts: strategy.ep = std::gcd(strategy.ep, experts ? experts->count : 1); break;
+        case Rule::EpDividesStage:
+            strategy.ep = static_cast<int>(std::gcd(strategy.ep, devicesPerStage(strategy) / expertTp(scenario)));
+            break;
+        case Rule::ShardGroupDivides:
+            strategy.shardGroup =
+                static_cast<int>(std::gcd(strategy.shardGroup, std::int64_t{strategy.dp} * strategy.cp));
+            break;
+        case Rule::EnoughLayersForChunks:
+            strategy.chunks = std::max(1, layerCount(scenario.model) / strategy.pp);
+            break;
+        default: break;
+        }
+    }
+    return scenario;
 }
 
 std::optional<Scenario> nearestValid(const Scenario& scenario)
@@ -326,6 +356,8 @@ std::string describeChoice(const Scenario& choice, const Scenario& original)
         text += fmt::format(", recompute {}", keyOf(strategy.recompute));
     if (strategy.layersPerStage != original.strategy.layersPerStage)
         text += ", even stages";
+    if (strategy.hasOwnStages() && strategy.groupOrder != original.strategy.groupOrder)
+        text += ", the cluster's own order";
     if (strategy.schedule != original.strategy.schedule)
         text += fmt::format(", {}", labelOf(strategy.schedule));
     if (strategy.offload != original.strategy.offload)

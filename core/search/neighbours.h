@@ -26,6 +26,10 @@ Scenario setDegree(const Scenario& from, Degree degree, int value, const Holds& 
 /// dp, tp and the micro-batch follow, on the same GPUs.
 Scenario setClassStrategy(Scenario scenario, LayerClass layers, const ClassStrategy& own);
 
+/// The micro-batch follows stated shares, and the layers are balanced if their list no longer suits. With no stages it
+/// is the nearest uniform strategy.
+Scenario withStages(Scenario scenario, std::vector<StageShape> stages);
+
 /// A replica's whole batch at once. A pipeline gets up to four micro-batches for each stage, which keeps its bubble to
 /// a fifth.
 void chooseLargeMicroBatch(Scenario& scenario);
@@ -38,6 +42,9 @@ Scenario setGpuCount(const Scenario& scenario, int devices, const Holds& holds);
 
 /// The next GPU count, by doubling or halving, that has a valid strategy.
 std::optional<Scenario> stepGpuCount(const Scenario& scenario, StepDirection direction, const Holds& holds);
+
+/// Gives up the options that no choice of degrees would make valid, and shrinks the groups that do not divide.
+Scenario withOptionsMended(Scenario scenario);
 
 /// The valid scenario that changes this one least: other degrees on the same GPUs if possible, else a larger batch.
 std::optional<Scenario> nearestValid(const Scenario& scenario);

@@ -1,6 +1,7 @@
 #include "core/search/search.h"
 
 #include "core/search/family_search.h"
+#include "core/search/stages/stage_search.h"
 
 #include <fmt/core.h>
 
@@ -38,7 +39,8 @@ RunTable emptyTableFor(const Scenario& scenario, const SearchSpace& space, const
                      ? fmt::format("{} on {} to {} {}", scenario.model.name, formatGrouped(counts.front()),
                                    formatGrouped(counts.back()), scenario.cluster.groups.front().device.name)
                      : describeSetting(largest);
-    table.capacityBytes = capacityRangeBytes(scenario.cluster).first;
+    if (const auto [least, most] = capacityRangeBytes(scenario.cluster); least == most)
+        table.capacityBytes = least;
     table.headroom = options.headroom;
     table.platform = {scenario.cluster.name, scenario.stack.name, std::string(keyOf(scenario.workload.precision)),
                       std::string(keyOf(scenario.workload.mode))};
@@ -203,6 +205,17 @@ private:
     SearchOutcome m_outcome;
 };
 
+std::vector<Run> searchStagesOfEachSetting(Scenario scenario, const SearchSpace& space, const SearchOptions& options,
+                                           const SearchListener& listener)
+{
+    std::vector<Run> runs;
+    for (const Family& setting : settingsOf(scenario, space)) {
+        setting.applyTo(scenario);
+        std::ranges::move(searchStages(scenario, space, options.headroom, listener), std::back_inserter(runs));
+    }
+    return runs;
+}
+
 } // namespace
 
 std::vector<std::pair<std::string_view, std::int64_t>> Rejections::byReason() const
@@ -230,7 +243,21 @@ Rejections& Rejections::operator+=(const Rejections& other)
 SearchOutcome search(const Scenario& scenario, const SearchSpace& space, const SearchOptions& options,
                      const SearchListener& listener)
 {
-    return Search(scenario, suitedTo(scenario, space), options, listener).run();
+    const SearchSpace suited = suitedTo(scenario, space);
+    if (!suited.covers(StagePlans::Own) || options.coverage == Coverage::FirstThatFits)
+        return Search(scenario, suited, options, listener).run();
+
+    std::future<std::vector<Run>> own =
+        std::async(options.threads == 1 ? std::launch::deferred : std::launch::async,
+                   [&] { return searchStagesOfEachSetting(scenario, suited, options, listener); });
+    SearchOutcome outcome = Search(scenario, suited, options, listener).run();
+    std::vector<Run>& runs = outcome.table.runs;
+    const std::ptrdiff_t uniform = std::ssize(runs);
+    std::ranges::move(own.get(), std::back_inserter(runs));
+    const auto bySetting = [](const Run& run) { return std::pair(run.gpus(), run.globalBatch); };
+    std::ranges::inplace_merge(runs, runs.begin() + uniform, {}, bySetting);
+    outcome.isComplete = outcome.isComplete && !listener.wantsToStop();
+    return outcome;
 }
 
 SearchOutcome searchGrid(const Scenario& scenario, int threads, const SearchListener& listener)
@@ -241,7 +268,7 @@ SearchOutcome searchGrid(const Scenario& scenario, int threads, const SearchList
 std::optional<Run> firstFitOnMoreGpus(const Scenario& scenario, const SearchSpace& space, SearchOptions options,
                                       const std::atomic<bool>* stop)
 {
-    if (scenario.cluster.groups.size() > 1)
+    if (isMixed(scenario.cluster))
         return std::nullopt;
     options.coverage = Coverage::FirstThatFits;
     options.ranked = 0;

@@ -33,6 +33,7 @@ std::span<const EnumName> choicesOf(Dimension dimension)
     case Dimension::Zero: return enumNames<Zero>;
     case Dimension::Recompute: return enumNames<Recompute>;
     case Dimension::Offload: return offloadNames;
+    case Dimension::Stages: return enumNames<StagePlans>;
     case Dimension::Embedding:
     case Dimension::Mlp:
     case Dimension::Transformer: return classStrategyNames;
@@ -115,6 +116,12 @@ SearchSpace suitedTo(const Scenario& scenario, SearchSpace space)
         narrow(Dimension::SequenceParallel, oneOf(false));
         narrow(Dimension::Offload, oneOf(0));
     }
+    const bool mayDiffer = isMixed(scenario.cluster) || !scenario.model.profiles.empty();
+    narrow(Dimension::Stages, mayDiffer ? oneOf(StagePlans::Uniform, StagePlans::Own) : oneOf(StagePlans::Uniform));
+    if (isMixed(scenario.cluster)) {
+        space = withoutCostlySavers(std::move(space));
+        narrow(Dimension::Cp, oneOf(1));
+    }
     if (infers) {
         narrow(Dimension::Zero, oneOf(Zero::Off, Zero::Weights));
         narrow(Dimension::Offload, oneOf(0, indexOf(Offload{.weights = true})));
@@ -123,6 +130,15 @@ SearchSpace suitedTo(const Scenario& scenario, SearchSpace space)
         narrow(Dimension::Schedule, oneOf(Schedule::OneForwardOneBackward));
         narrow(Dimension::Recompute, infers ? oneOf(Recompute::None) : oneOf(Recompute::None, Recompute::Full));
         narrow(Dimension::ActivationBits, oneOf(0));
+    }
+    return space;
+}
+
+SearchSpace withoutCostlySavers(SearchSpace space)
+{
+    for (const Dimension dimension : {Dimension::Offload, Dimension::ActivationBits}) {
+        if (space.allowed[dimension] == SearchSpace().allowed[dimension])
+            space.allowed[dimension] = oneOf(0);
     }
     return space;
 }
@@ -147,6 +163,8 @@ SearchSpace gridAround(const Scenario& scenario)
     fix(Dimension::RecomputeLayers, strategy.recomputeLayers);
     fix(Dimension::ActivationBits, strategy.activationBits);
     fix(Dimension::Offload, indexOf(strategy.offload));
+    if (!isMixed(scenario.cluster))
+        fix(Dimension::Stages, StagePlans::Uniform);
     if (!isSearchedByClass(scenario))
         return space;
     for (const LayerClass layers : allOf<LayerClass>())

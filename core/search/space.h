@@ -28,6 +28,7 @@ enum class Dimension : std::uint8_t {
     Embedding,
     Mlp,
     Transformer,
+    Stages,
 };
 
 /// The keys are the flags' names.
@@ -56,12 +57,21 @@ constexpr auto namesOf(Dimension)
         {"embedding-parallel", "Embedding"},
         {"mlp-parallel", "MLP"},
         {"transformer-parallel", "Transformer"},
+        {"stage-plans", "Stages"},
     });
 }
 
 constexpr Dimension dimensionOf(LayerClass layers)
 {
     return static_cast<Dimension>(static_cast<int>(Dimension::Embedding) + static_cast<int>(layers));
+}
+
+/// Whether all stages have one dp and tp, even shares and the cluster's order, or each has its own.
+enum class StagePlans : std::uint8_t { Uniform, Own };
+
+constexpr auto namesOf(StagePlans)
+{
+    return std::to_array<EnumName>({{"uniform", "Uniform"}, {"own", "Each its own"}});
 }
 
 /// The most pairs of GPU count and global batch in one search. Each is a whole search of its own.
@@ -123,14 +133,18 @@ struct SearchSpace {
 
     /// Whether it has strategies per layer class.
     bool coversClasses() const;
+    bool covers(StagePlans plans) const { return allowed[Dimension::Stages].contains(static_cast<int>(plans)); }
 
     bool operator==(const SearchSpace&) const = default;
 };
 
 /// Fits what `space` leaves at its default to the scenario. Inference drops the savers that only training has. With
 /// embedding tables, strategies per layer class or MAD-Max's stack, the search is over the classes' methods, pp, the
-/// micro-batch and full recompute.
+/// micro-batch and full recompute. Stages of their own are searched on mixed clusters and for profiled models.
 SearchSpace suitedTo(const Scenario& scenario, SearchSpace space);
+
+/// No offloading and no quantizing, unless a limit asks for them.
+SearchSpace withoutCostlySavers(SearchSpace space);
 
 /// dp, tp, pp and the micro-batch vary, or else the layer classes' methods; the rest is as in the scenario.
 SearchSpace gridAround(const Scenario& scenario);

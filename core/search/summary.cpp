@@ -17,7 +17,7 @@ bool foundNoFit(const SearchOutcome& outcome, const SearchSummary& summary)
 void lookForMoreGpus(SearchSummary& summary, const SearchOutcome& outcome, const Scenario& scenario,
                      const SearchSpace& space, const SearchOptions& options, const std::atomic<bool>* stop)
 {
-    if (!foundNoFit(outcome, summary) || !outcome.isComplete || scenario.cluster.groups.size() > 1)
+    if (!foundNoFit(outcome, summary) || !outcome.isComplete || isMixed(scenario.cluster))
         return;
     summary.fitOnMoreGpus = firstFitOnMoreGpus(scenario, space, options, stop);
     summary.lookedForMoreGpus = stop == nullptr || !*stop;
@@ -31,10 +31,28 @@ std::string describeCounts(const RunTable& table, const Findings& findings)
                        formatGrouped(static_cast<std::int64_t>(findings.fitting)));
 }
 
+std::string describeGain(const RunTable& table, const Findings& findings)
+{
+    if (!findings.bestOwnStages)
+        return {};
+    if (!findings.bestUniform)
+        return "No uniform plan that fits was found.";
+    const double gain = gainOverUniform(table.runs, findings).value_or(1);
+    const Run& uniform = table.runs[*findings.bestUniform];
+    if (gain <= 1)
+        return "Stages of their own gain nothing over the best uniform plan.";
+    return fmt::format("Stages of their own are {:.2f}× as fast as the best uniform plan ({} a step: {}).", gain,
+                       formatDuration(fromSeconds(uniform.stepSeconds.value_or(0))), describeBriefly(uniform));
+}
+
 std::string describeNoFit(const RunTable& table, const SearchSummary& summary)
 {
     std::string text = "Nothing fits: every valid strategy offloads more than the host holds.";
-    if (const std::optional<std::size_t> row = summary.findings.closest)
+    const std::optional<std::size_t> row = summary.findings.closest;
+    if (row && !table.capacityBytes)
+        text = fmt::format("Nothing fits every GPU's own memory. The smallest needs up to {}: {}.",
+                           formatBytes(table.runs[*row].peakMemoryBytes.value_or(0)), describeInFull(table.runs[*row]));
+    else if (row)
         text = fmt::format(
             "Nothing fits. The closest needs {} of the {} {}: {}.",
             formatBytes(table.runs[*row].peakMemoryBytes.value_or(0)), formatBytes(table.usableBytes().value_or(0)),

@@ -24,6 +24,9 @@ void lookForMoreGpus(SearchSummary& summary, const SearchOutcome& outcome, const
 /// "112,930 strategies simulated, 105,440 fit"
 std::string describeCounts(const RunTable& table, const Findings& findings);
 
+/// How the fastest plan with stages of their own compares with the fastest uniform one. Empty if none fits.
+std::string describeGain(const RunTable& table, const Findings& findings);
+
 /// What comes closest, and how many GPUs would do.
 std::string describeNoFit(const RunTable& table, const SearchSummary& summary);
 

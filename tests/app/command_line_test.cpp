@@ -272,6 +272,32 @@ private Q_SLOTS:
         QVERIFY(host["closest"].isNull() && host["gpus_needed"].toInt() >= 24);
     }
 
+    void derivedProfilesArePlannedOnAMixedCluster()
+    {
+        writeProfiles(m_scratch);
+        writeClusterfile(m_scratch);
+        m_scratch.write("hosts", "fast slots=2\nslow 2\n");
+        const QString synth = "synth profiles --out derived --layers 8 --max-batch 4 --derive V100=3 --derive T4";
+        VERIFY_CONTAINS(run(synth).out, "Wrote 9 files");
+        QCOMPARE(run(synth).status, 2);
+        QCOMPARE(run(synth + " --force").status, 0);
+        QCOMPARE(run("plot profile derived --device V100 --micro-batch 2 --out profile.svg").status, 0);
+
+        const QString setting = "--model derived --cluster clusterfile.json --hostfile hosts --global-batch 16";
+        const QJsonValue found = json("search --top 1 " + setting);
+        QCOMPARE(found["best"][0]["synthetic"], true);
+        QCOMPARE_GT(found["gain_over_uniform"].toDouble(), 1);
+        const QJsonValue typed = json("simulate --stages 4x1:2@1+2@3 --device-order V100,A100 " + setting);
+        QCOMPARE(typed["strategy"]["microbatches"], 2);
+        QCOMPARE(typed["stages"][0]["devices"][1]["device"], "a100-80gb");
+        QCOMPARE(typed["stages"][0]["devices"][1]["micro_batch"], 3);
+
+        VERIFY_CONTAINS(run("simulate --model gpt2 --cluster clusterfile.json").errors, "Add --hostfile");
+        m_scratch.write("alike", "fast slots=4\nfast slots=4\n");
+        QCOMPARE(json("simulate --model gpt2 --hostfile alike --tp 2")["strategy"]["dp"], 4);
+        QCOMPARE(json("inspect hosts clusterfile.json")["groups"][1]["gpus"], 2);
+    }
+
     void profilesWarnOfWhatIsAssumed()
     {
         writeProfiles(m_scratch);

@@ -301,7 +301,7 @@ private Q_SLOTS:
 
     void theAccuracyTabShowsTheBuiltInRunsOrTheUsers()
     {
-        press(Qt::Key_4);
+        press(Qt::Key_5);
         VERIFY_CONTAINS(headline("accuracySummary"), "449 runs of the built-in table");
         QVERIFY(!window().findChild<FigureView*>("accuracy-memory")->figure().isEmpty());
         drop(scratch().write(

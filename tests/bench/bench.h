@@ -45,6 +45,7 @@ void degreeChanges();
 void timelineFrames();
 void scatterFrames();
 void scaling();
+void mixedClusters();
 
 inline constexpr const char* firstFrameFlag = "--first-frame";
 

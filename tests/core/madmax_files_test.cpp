@@ -99,7 +99,7 @@ private Q_SLOTS:
             Scenario scenario = exampleScenario();
             for (const int file : order) {
                 Warnings notes;
-                errorOf([&] { scenario = opener.open(scenario, {&inputs[file], 1}, notes); });
+                errorOf([&] { scenario = opener.open(scenario, {inputs[file]}, notes); });
             }
             QCOMPARE(scenario, opened({}));
         } while (std::ranges::next_permutation(order).found);
@@ -113,7 +113,7 @@ private Q_SLOTS:
         Warnings notes;
         Scenario scenario = opener.open(exampleScenario(), inputs, notes);
         scenario.strategy.classes[LayerClass::Mlp] = {Method::Ddp, Method::Ddp};
-        QCOMPARE(opener.open(scenario, {&inputs[1], 1}, notes), scenario);
+        QCOMPARE(opener.open(scenario, {inputs[1]}, notes), scenario);
     }
 
     void aBadTaskIsToldJustWhatIsWrong()

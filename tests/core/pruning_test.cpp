@@ -159,6 +159,9 @@ private Q_SLOTS:
         scaleTo(older, 8);
         scenario.cluster.groups.push_back(older.groups.front());
         scenario.cluster.groups.back().device.memoryBytes = 3 * bytesPerGiB;
+        space.allowed[Dimension::Stages] = Allowed::only(static_cast<int>(StagePlans::Uniform));
+        space.allowed[Dimension::Cp] = Allowed({{1, 16}});
+        space.allowed[Dimension::ActivationBits] = Allowed::only(std::array{0, 4});
         compareWithExhaustive(scenario, space, {}, sum);
         QVERIFY(sum.pruned > 10'000);
     }

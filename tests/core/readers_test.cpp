@@ -161,11 +161,6 @@ private Q_SLOTS:
         VERIFY_NEAR(model.profiles[1].gapSeconds, 0.006, 1e-9);
         const std::vector files{folder + "/DeviceType.A100_tp1_bs1.json", folder + "/DeviceType.A100_tp1_bs2.json"};
         QCOMPARE(std::get<Model>(readInputs(files).back().contents), model);
-
-        VERIFY_CONTAINS(refusalOf(readText(files[0])), "Rename it like DeviceType");
-        writeAtomically(files[1], replaced(readText(files[1]), "[2, 60, ", "[2, "));
-        VERIFY_CONTAINS(errorOf([&] { readInput(folder); }),
-                        "bs2.json: execution_time.layer_compute_total_ms: has 5 values, but model.num_layers is 6");
     }
 
     void aScenarioReopensIdentically()

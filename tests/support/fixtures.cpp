@@ -182,6 +182,14 @@ std::string writeProfiles(const Scratch& scratch)
     return scratch.path("profiles");
 }
 
+std::string writeClusterfile(const Scratch& scratch)
+{
+    return scratch.write("clusterfile.json", R"({
+        "fast": {"instance_type": "A100", "memory": 80, "intra_bandwidth": 200, "inter_bandwidth": 16},
+        "slow": {"instance_type": "V100", "memory": 15, "intra_bandwidth": 5e10, "inter_bandwidth": 4e8},
+        "unused": {"instance_type": "Unheard", "memory": 1, "intra_bandwidth": 1, "inter_bandwidth": 1}})");
+}
+
 MadMaxTexts::MadMaxTexts()
     : model(R"({"name": "Shop", "type": "DLRM", "bytes_per_nonemb_param": 4, "bytes_per_emb_param": 2,
         "num_bot_mlp_layers": 2, "num_top_mlp_layers": 2, "mlp_dim": 1000,

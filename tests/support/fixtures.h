@@ -51,6 +51,11 @@ Input inputOf(std::string_view bytes);
 ///   batch 2: twice the layer times; each layer's memory is 1000 MiB and 100 MiB a sample; its weights are 100 MiB
 std::string writeProfiles(const Scratch& scratch);
 
+/// A clusterfile.json, whose path it returns.
+///   fast: A100 with 80 GB, 200 GB/s inside and 16 between
+///   slow: V100 with 15 GB, 5e10 bytes/s inside and 4e8 between
+std::string writeClusterfile(const Scratch& scratch);
+
 /// MAD-Max's three files for a small DLRM, with round figures.
 ///   model: 2 + 2 layers of 1000 x 1000 in fp32; 16 tables of 1e6 x 100 at 2 bytes, pooling 10
 ///   system: 2 nodes of 4; 1e12 FLOP/s, 1e11 bytes/s of memory, 1e10 inside and 1e9 across, blended to 5.5e9
@@ -80,5 +85,6 @@ bool isNear(double actual, double expected, double relative);
     } while (false)
 
 #define VERIFY_NEAR(actual, expected, relative)                                                                        \
-    QVERIFY2(shardscope::test::isNear(actual, expected, relative),                                                     \
-             qPrintable(QStringLiteral("%1 is not near %2").arg(actual, 0, 'g', 12).arg(expected, 0, 'g', 12)))
+    QVERIFY2(                                                                                                          \
+        shardscope::test::isNear(actual, expected, relative),                                                          \
+        qPrintable(QStringLiteral("%1 is not near %2").arg(actual, 0, 'g', 12).arg(1.0 * (expected), 0, 'g', 12)))

@@ -1,8 +1,10 @@
 #include "widgets/controls/part_dialog.h"
 
 #include "core/engine/simulator.h"
+#include "core/io/adopt.h"
 #include "core/io/presets.h"
 #include "widgets/controls/field_editor.h"
+#include "widgets/controls/group_list.h"
 #include "widgets/controls/labels.h"
 #include "widgets/qt_text.h"
 
@@ -49,7 +51,7 @@ PartDialog::PartDialog(const Scenario& scenario, ScenarioPart part, QWidget* par
     : QDialog(parent),
       m_original(scenario),
       m_draft(scenario),
-      m_editor(new FieldEditor(this)),
+
       m_pages(new QTabWidget),
       m_summary(plainLabel({}, "muted"))
 {
@@ -58,31 +60,48 @@ PartDialog::PartDialog(const Scenario& scenario, ScenarioPart part, QWidget* par
     resize(680, 620);
     m_pages->setTabBarAutoHide(true);
     m_summary->setWordWrap(true);
+    auto* layout = new QVBoxLayout(this);
+    resetEditor();
     switch (part) {
     case ScenarioPart::Model: addModelPages(); break;
-    case ScenarioPart::Cluster: addClusterPages(); break;
+    case ScenarioPart::Cluster:
+        m_groups = new GroupList(m_draft.cluster);
+        connect(m_groups, &GroupList::groupChosen, this, &PartDialog::showGroup);
+        connect(m_groups, &GroupList::failed, m_summary, &QLabel::setText);
+        layout->addWidget(m_groups);
+        showGroup(0);
+        break;
     case ScenarioPart::Stack: addPage(tr("Stack"), fieldsOf(m_draft.stack)); break;
     }
 
     auto* buttons = new QDialogButtonBox(QDialogButtonBox::Ok | QDialogButtonBox::Cancel);
     connect(buttons, &QDialogButtonBox::accepted, this, &QDialog::accept);
     connect(buttons, &QDialogButtonBox::rejected, this, &QDialog::reject);
-    connect(m_editor, &FieldEditor::edited, this, &PartDialog::copyToEqualLayers);
-    connect(m_editor, &FieldEditor::edited, this, &PartDialog::showSummary);
-    auto* layout = new QVBoxLayout(this);
-    layout->addWidget(m_pages);
+
+    layout->addWidget(m_pages, 1);
     layout->addWidget(m_summary);
     layout->addWidget(buttons);
     showSummary();
 }
 
-Scenario PartDialog::scenario() const
+void PartDialog::resetEditor()
+{
+    // The editor goes first, or a field that loses the focus as it goes would write to where its group used to be.
+    delete m_editor;
+    while (m_pages->count() > 0)
+        delete m_pages->widget(0);
+    m_editor = new FieldEditor(this);
+    connect(m_editor, &FieldEditor::edited, this, &PartDialog::copyToEqualLayers);
+    connect(m_editor, &FieldEditor::edited, this, &PartDialog::showSummary);
+}
+
+Scenario PartDialog::scenario(Warnings& notes) const
 {
     Scenario edited = m_draft;
     markIfEdited(edited.model, m_original.model);
     markIfEdited(edited.cluster, m_original.cluster);
     markIfEdited(edited.stack, m_original.stack);
-    return edited;
+    return edited.cluster == m_original.cluster ? edited : withEditedCluster(m_original, edited.cluster, notes);
 }
 
 QFormLayout& PartDialog::addPage(const QString& title, const Fields& fields)
@@ -159,20 +178,20 @@ void PartDialog::copyToEqualLayers()
         layers[group].blocks = layers[firstEqualGroup(m_original.model, group)].blocks;
 }
 
-void PartDialog::addClusterPages()
+void PartDialog::showGroup(int index)
 {
-    Cluster& cluster = m_draft.cluster;
-    QFormLayout& form = addPage(tr("Cluster"), fieldsOf(cluster));
-    int number = 0;
-    for (NodeGroup& group : cluster.groups) {
-        const QString suffix = cluster.groups.size() == 1 ? QString() : QStringLiteral(" %1").arg(++number);
-        form.addRow(plainLabel(tr("Nodes") + suffix, "section"));
-        addRows(form, fieldsOf(group));
-        addDevicePresets(addPage(tr("Device") + suffix, fieldsOf(group.device)), group.device);
-        addPage(tr("Inside a node") + suffix, fieldsOf(group.insideNode));
-        addPage(tr("Between nodes") + suffix, fieldsOf(group.betweenNodes));
-        addPage(tr("To the host") + suffix, fieldsOf(group.toHost));
-    }
+    const int page = m_pages->currentIndex();
+    resetEditor();
+    NodeGroup& group = m_draft.cluster.groups[index];
+    QFormLayout& form = addPage(tr("Cluster"), fieldsOf(m_draft.cluster));
+    form.addRow(plainLabel(tr("The nodes of the selected group"), "section"));
+    addRows(form, fieldsOf(group));
+    addDevicePresets(addPage(tr("Device"), fieldsOf(group.device)), group.device);
+    addPage(tr("Inside a node"), fieldsOf(group.insideNode));
+    addPage(tr("Between nodes"), fieldsOf(group.betweenNodes));
+    addPage(tr("To the host"), fieldsOf(group.toHost));
+    m_pages->setCurrentIndex(page);
+    showSummary();
 }
 
 void PartDialog::addDevicePresets(QFormLayout& form, Device& device)
@@ -198,8 +217,11 @@ void PartDialog::addDevicePresets(QFormLayout& form, Device& device)
 void PartDialog::showSummary()
 {
     QString text = toQt(formatCount(parameterCount(m_draft.model), "parameter"));
+    if (m_groups != nullptr)
+        m_groups->refresh();
     try {
-        const Result result = simulate(m_draft, Detail::TotalsOnly);
+        Warnings unshown;
+        const Result result = simulate(scenario(unshown), Detail::TotalsOnly);
         text += tr(", %1 a step, %2 a GPU")
                     .arg(toQt(formatDuration(result.stepTime())), toQt(formatBytes(result.peakMemoryBytes())));
     } catch (const InputError& error) {

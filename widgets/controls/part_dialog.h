@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/scenario/fields.h"
+#include "core/scenario/input_error.h"
 
 #include <QDialog>
 
@@ -11,6 +12,7 @@ class QTabWidget;
 namespace shardscope {
 
 class FieldEditor;
+class GroupList;
 
 enum class ScenarioPart : std::uint8_t { Model, Cluster, Stack };
 
@@ -26,8 +28,8 @@ class PartDialog final : public QDialog {
 public:
     PartDialog(const Scenario& scenario, ScenarioPart part, QWidget* parent);
 
-    /// A changed part that still has its old name is marked as edited.
-    Scenario scenario() const;
+    /// A changed part that still has its old name is marked as edited. The strategy follows a changed cluster.
+    Scenario scenario(Warnings& notes) const;
 
 private:
     QFormLayout& addPage(const QString& title, const Fields& fields);
@@ -36,13 +38,15 @@ private:
     void addModelPages();
     void addLayerPage(std::size_t group);
     void copyToEqualLayers();
-    void addClusterPages();
+    void resetEditor();
+    void showGroup(int index);
     void addDevicePresets(QFormLayout& form, Device& device);
     void showSummary();
 
     Scenario m_original;
     Scenario m_draft;
-    FieldEditor* m_editor;
+    FieldEditor* m_editor = nullptr;
+    GroupList* m_groups = nullptr;
     QTabWidget* m_pages;
     QLabel* m_summary;
 };

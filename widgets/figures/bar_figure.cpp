@@ -64,7 +64,7 @@ std::vector<LegendEntry> BarFigure::legend(const Theme& theme) const
         if (isUsed(layer))
             entries.push_back({layer.label, layer.color});
     }
-    if (m_data.limit)
+    if (!m_data.limits.isEmpty())
         entries.push_back({m_data.limitLabel, theme.danger, LegendEntry::Symbol::DashedLine});
     std::ranges::reverse(entries);
     return entries;
@@ -72,7 +72,7 @@ std::vector<LegendEntry> BarFigure::legend(const Theme& theme) const
 
 void BarFigure::layOut(QRectF area, const Theme& theme)
 {
-    double tallest = m_data.limit.value_or(0);
+    double tallest = m_data.limits.isEmpty() ? 0 : std::ranges::max(m_data.limits);
     for (int bar = 0; bar < barCount(); ++bar)
         tallest = std::max(tallest, heightBelow(bar, layerCount()));
     const double plotHeight = std::max(area.height() - axisRoom, 3 * totalHeight);
@@ -100,9 +100,20 @@ void BarFigure::paintData(QPainter& painter, QRectF area, const Theme& theme)
         for (int bar = 0; bar < barCount(); ++bar)
             rects.fillSnapped(rectOf({bar, layer}), m_data.layers[layer].color);
     }
-    if (m_data.limit)
-        m_chart.paintLimit(painter, *m_data.limit);
+    paintLimits(painter, theme);
     paintTotals(painter, theme);
+}
+
+void BarFigure::paintLimits(QPainter& painter, const Theme& theme) const
+{
+    const QList<double>& limits = m_data.limits;
+    painter.setPen(QPen(theme.danger, 1.2, Qt::DashLine));
+    for (int first = 0, end = 1; first < limits.size(); ++end) {
+        if (end < limits.size() && limits[end] == limits[first])
+            continue;
+        painter.drawLine(m_chart.position(first - 0.5, limits[first]), m_chart.position(end - 0.5, limits[first]));
+        first = end;
+    }
 }
 
 void BarFigure::paintTotals(QPainter& painter, const Theme& theme) const
@@ -118,7 +129,7 @@ void BarFigure::paintTotals(QPainter& painter, const Theme& theme) const
         const QRectF box(m_chart.position(bar, height) - QPointF(width / 2, totalHeight),
                          QSizeF(width, totalHeight - 2));
         painter.fillRect(box, theme.panel);
-        painter.setPen(height > m_data.limit.value_or(height) ? theme.danger : theme.text);
+        painter.setPen(height > m_data.limits.value(bar, height) ? theme.danger : theme.text);
         paintText(painter, box, Qt::AlignHCenter, m_data.totals[bar]);
     }
 }

@@ -18,11 +18,11 @@ struct BarData {
     std::vector<std::string> names; ///< one for each bar
     QStringList totals;             ///< written above the bars where there is room
     std::vector<BarLayer> layers;   ///< from the bottom up
-    std::optional<double> limit;
+    QList<double> limits;           ///< none, or one for each bar
     QString limitLabel;
 };
 
-/// Stacked bars with their totals, and optionally a limit that they should stay under.
+/// Stacked bars with their totals, and optionally limits that they should stay under.
 class BarFigure : public Figure {
 public:
     struct Segment {
@@ -48,6 +48,7 @@ private:
     int layerCount() const { return static_cast<int>(m_data.layers.size()); }
     double heightBelow(int bar, int layer) const;
     void layOut(QRectF area, const Theme& theme);
+    void paintLimits(QPainter& painter, const Theme& theme) const;
     void paintTotals(QPainter& painter, const Theme& theme) const;
 
     BarData m_data;

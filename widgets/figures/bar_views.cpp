@@ -34,7 +34,7 @@ MemoryView::MemoryView(QWidget* parent)
 void MemoryView::mousePressEvent(QMouseEvent* event)
 {
     if (const std::optional<BarFigure::Segment> segment = m_figure.segmentAt(event->position()))
-        Q_EMIT stageChosen(segment->bar);
+        Q_EMIT deviceChosen(segment->bar);
 }
 
 } // namespace shardscope

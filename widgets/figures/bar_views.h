@@ -34,7 +34,7 @@ public:
     MemoryFigure& figure() override { return m_figure; }
 
 Q_SIGNALS:
-    void stageChosen(int stage);
+    void deviceChosen(int device);
 
 protected:
     void mousePressEvent(QMouseEvent* event) override;

@@ -17,11 +17,12 @@ public:
     QSize exportSize() const override { return {460, 380}; }
 
     int stage() const { return m_bars.stage; }
+    int device() const { return m_bars.device; }
 
 protected:
     QString subtitle() const override
     {
-        return m_bars.stage == noStage ? QString() : QStringLiteral("stage %1").arg(m_bars.stage);
+        return m_bars.stage == noStage ? QString() : QStringLiteral("stage ") + QString::fromStdString(m_bars.name);
     }
 
 private:

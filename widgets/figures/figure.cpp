@@ -43,6 +43,8 @@ void Figure::paintHeading(QPainter& painter, QRectF area, const Theme& theme) co
         area.setLeft(area.left() + width + 8);
     };
     write(title(), figureFont(12, true), theme.text);
+    if (!isEmpty() && isSynthetic() && area.width() > smallestSide)
+        write(QStringLiteral("synthetic"), figureFont(), theme.caution);
     if (!isEmpty() && area.width() > smallestSide)
         write(subtitle(), figureFont(), theme.muted);
 }

@@ -25,6 +25,11 @@ void paintEntry(QPainter& painter, QPointF topLeft, const LegendEntry& entry, co
     case Symbol::Heading: break;
     case Symbol::Swatch: painter.fillRect(QRectF(centre - QPointF(5, 5), QSizeF(10, 10)), entry.color); break;
     case Symbol::Marker: paintMarker(painter, centre, entry.style, 4.5, entry.color); break;
+    case Symbol::Hollow:
+        painter.setPen(QPen(entry.color, 1.4));
+        painter.setBrush(Qt::NoBrush);
+        painter.drawEllipse(centre, 3.4, 3.4);
+        break;
     case Symbol::Ring: paintRing(painter, centre, 4.5, entry.color); break;
     case Symbol::Line:
     case Symbol::DashedLine:

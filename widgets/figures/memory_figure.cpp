@@ -18,12 +18,14 @@ void MemoryFigure::setStages(std::vector<StageSummary> stages)
             values << toGiB(stage.memory[use]);
         data.layers.push_back({toQt(labelOf(use)), colorOf(use), values});
     }
+    constexpr std::size_t mostNamed = 2;
+    const bool namesDevices =
+        m_stages.size() <= mostNamed && !m_stages.empty() && m_stages.front().device != m_stages.back().device;
     for (const StageSummary& stage : m_stages) {
-        data.names.push_back(std::to_string(data.names.size()));
+        data.names.push_back(namesDevices ? stage.label + " " + profileLabelOf(stage.device) : stage.label);
+        data.limits << toGiB(stage.capacityBytes);
         data.totals << toQt(formatNumber(toGiB(stage.memory.total())));
     }
-    if (!m_stages.empty())
-        data.limit = toGiB(std::ranges::max(m_stages, {}, &StageSummary::overshootBytes).capacityBytes);
     setBars(std::move(data));
 }
 
@@ -51,7 +53,7 @@ QString MemoryFigure::describeAt(QPointF position) const
     const StageSummary& stage = m_stages[segment->bar];
     const auto use = static_cast<MemoryUse>(segment->layer);
     return QStringLiteral("%1: %2\nStage %3: %4 of %5\n%6, %7 in flight%8")
-        .arg(toQt(labelOf(use)), toQt(formatBytes(stage.memory[use])), QString::number(segment->bar),
+        .arg(toQt(labelOf(use)), toQt(formatBytes(stage.memory[use])), toQt(stage.label + " (" + stage.device + ")"),
              toQt(formatBytes(stage.memory.total())), toQt(formatBytes(stage.capacityBytes)),
              toQt(formatCount(stage.layers, "layer")),
              toQt(formatCount(stage.microBatchesInFlight, "micro-batch", "micro-batches")),

@@ -4,7 +4,7 @@
 
 namespace shardscope {
 
-/// A bar for each stage against the device's capacity. A segment's layer is its MemoryUse.
+/// A bar for each crew of each stage against its device's capacity. A segment's layer is its MemoryUse.
 class MemoryFigure final : public BarFigure {
 public:
     void setStages(std::vector<StageSummary> stages);

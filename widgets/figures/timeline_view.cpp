@@ -94,7 +94,7 @@ void TimelineView::mouseReleaseEvent(QMouseEvent* event)
         return;
     const std::optional<int> device = geometry->deviceAt(event->position().y());
     if (device && event->position().x() < geometry->plot().left())
-        Q_EMIT stageChosen(*device);
+        Q_EMIT deviceChosen(*device);
     else
         m_figure.selectAt(event->position());
     update();

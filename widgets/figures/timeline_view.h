@@ -18,7 +18,7 @@ public:
     void light(int device, std::optional<Kind> kind);
 
 Q_SIGNALS:
-    void stageChosen(int stage);
+    void deviceChosen(int device);
 
 protected:
     void wheelEvent(QWheelEvent* event) override;

@@ -46,6 +46,7 @@ public:
     QString describe(std::size_t index) const;
 
     QString title() const override;
+    bool isSynthetic() const override { return m_scatter && m_scatter->hasSynthetic; }
     bool isEmpty() const override { return !m_scatter || m_scatter->points.empty(); }
     QString describeAt(QPointF position) const override;
     void writeCsv(std::ostream& out) const override;

@@ -7,13 +7,16 @@ namespace {
 /// Splits the measured figure so that its parts add up to it again with one micro-batch in flight.
 void addMemory(LayerBuilder& layer, const Profiled& profiled)
 {
-    const ProfileCell& cell = cellFor(layer.scenario(), layer.context().layout);
     const double weightBytes = profiled.parameterBytes / layer.tp();
     const double parameters = weightBytes / profiledBytesPerParameter;
-    constexpr double adamBytesPerParameter = 16;
-    const double activationBytes = cell.batch * memoryBytesPerSample(layer.scenario().model.profiles, cell,
-                                                                     profiled.row, adamBytesPerParameter * parameters);
-    const double fixedBytes = cell.layerMemoryBytes[profiled.row] - activationBytes;
+    double fixedBytes = 0;
+    double activationBytes = 0;
+    for (const auto& [cell, count] : piecesFor(layer.scenario(), layer.context().layout)) {
+        const MemorySplit split =
+            splitMemory(layer.scenario().model.profiles, *cell, profiled.row, profiled.parameterBytes);
+        fixedBytes = std::max(fixedBytes, split.fixedBytes);
+        activationBytes += count * cell->batch * split.bytesPerSample;
+    }
 
     LayerProgram& program = layer.program();
     const double copyBytes = std::min(weightBytes, fixedBytes / 2);

@@ -1,0 +1,121 @@
+#include "core/io/metis_folder.h"
+
+#include "core/io/json_writing.h"
+#include "core/io/metis_profiles.h"
+#include "core/io/text_file.h"
+#include "core/io/version.h"
+
+#include <fmt/core.h>
+
+namespace shardscope {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr double msPerSecond = 1e3;
+
+std::string fileNameOf(const ProfileCell& cell)
+{
+    const auto isUnfit = [](unsigned char letter) {
+        return letter < ' ' ||
+               std::string_view("/\\:*?\"<>|").find(static_cast<char>(letter)) != std::string_view::npos;
+    };
+    if (cell.device.empty() || std::ranges::any_of(cell.device, isUnfit))
+        throw InputError({}, cell.device, "the device's name cannot be part of a file name",
+                         "Use letters, digits and hyphens");
+    return fmt::format("DeviceType.{}_tp{}_bs{}.json", cell.device, cell.tp, cell.batch);
+}
+
+JsonValue listOf(const std::vector<double>& values, double factor)
+{
+    JsonValue list = JsonValue::array();
+    for (const double value : values)
+        list.push_back(jsonNumber(value * factor));
+    return list;
+}
+
+std::string textOf(const Model& model, const ProfileCell& cell)
+{
+    const std::vector<double> parameterBytes = profiledParameterBytes(model);
+    JsonValue shape{
+        {"model_name", model.name}, {"num_layers", layerCount(model)}, {"num_MHA_layers", layerCount(model) - 2}};
+    if (model.sequence > 0)
+        shape.update({{"hidden_size", model.hidden}, {"sequence_length", model.sequence}});
+    shape["parameters"] = {
+        {"total_parameters_bytes", jsonNumber(std::accumulate(parameterBytes.begin(), parameterBytes.end(), 0.0))},
+        {"parameters_per_layer_bytes", listOf(parameterBytes, 1)}};
+    return jsonText({
+        {"written_by", programName()},
+        {"synthetic", cell.synthetic},
+        {"model", std::move(shape)},
+        {"execution_time",
+         {{"total_time_ms", cell.iterationSeconds() * msPerSecond},
+          {"forward_backward_time_ms", (cell.computeSeconds() + cell.gapSeconds) * msPerSecond},
+          {"between_forward_backward_time_ms", cell.gapSeconds * msPerSecond},
+          {"batch_generator_time_ms", cell.dataLoadingSeconds * msPerSecond},
+          {"layernorm_grads_all_reduce_time_ms", cell.layerNormSumSeconds * msPerSecond},
+          {"embedding_grads_all_reduce_time_ms", cell.embeddingSumSeconds * msPerSecond},
+          {"optimizer_time_ms", cell.optimizerSeconds * msPerSecond},
+          {"layer_compute_total_ms", listOf(cell.layerSeconds, msPerSecond)}}},
+        {"execution_memory",
+         {{"total_memory", cell.memoryBytes() / bytesPerMiB},
+          {"layer_memory_total_mb", listOf(cell.layerMemoryBytes, 1 / bytesPerMiB)}}},
+    });
+}
+
+bool isTaken(const fs::path& file)
+{
+    std::error_code absent;
+    return fs::exists(fs::symlink_status(file, absent));
+}
+
+bool holdsMeasured(const fs::path& file, const ProfileCell& cell)
+{
+    if (std::error_code absent; cell.synthetic || !fs::is_regular_file(file, absent))
+        return false;
+    try {
+        Warnings unreported;
+        const JsonNode root = JsonNode::parse(readText(file), file.string());
+        return readMetisProfiles({&root, 1}, unreported).profiles.front() == cell;
+    } catch (const InputError&) {
+        return false;
+    }
+}
+
+} // namespace
+
+std::vector<fs::path> filesInTheWay(const Model& model, const fs::path& folder)
+{
+    std::vector<fs::path> files;
+    for (const ProfileCell& cell : model.profiles) {
+        if (const fs::path file = folder / fileNameOf(cell); isTaken(file) && !holdsMeasured(file, cell))
+            files.push_back(file);
+    }
+    return files;
+}
+
+int writeMetisFolder(const Model& model, const fs::path& folder, Overwrite overwrite, Warnings& warnings)
+{
+    if (const std::vector<fs::path> taken = filesInTheWay(model, folder); !taken.empty() && overwrite == Overwrite::No)
+        throw InputError(taken.front().string(), {},
+                         fmt::format("the file exists{}, so nothing was written",
+                                     taken.size() > 1 ? fmt::format(", as do {} more", taken.size() - 1) : ""),
+                         "Choose another folder, or replace them with --force");
+    if (std::error_code error; !fs::create_directories(folder, error) && error)
+        throw WriteError(folder, error.message());
+
+    int written = 0;
+    for (const ProfileCell& cell : model.profiles) {
+        if (const fs::path file = folder / fileNameOf(cell); !holdsMeasured(file, cell)) {
+            writeAtomically(file, textOf(model, cell));
+            ++written;
+        }
+    }
+    if (const std::int64_t others = std::ssize(metisProfilesIn(folder)) - std::ssize(model.profiles); others > 0)
+        warnings.push_back(located(folder.string(), {},
+                                   fmt::format("holds {} from before, which will be read with the new ones",
+                                               formatCount(others, "other profile"))));
+    return written;
+}
+
+} // namespace shardscope

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "core/scenario/input_error.h"
+#include "core/scenario/model.h"
+
+#include <filesystem>
+
+namespace shardscope {
+
+enum class Overwrite : std::uint8_t { No, Yes };
+
+/// The files of the folder that writing the profiled model would replace. One that holds its measured cell already is
+/// not among them, and is never written.
+std::vector<std::filesystem::path> filesInTheWay(const Model& model, const std::filesystem::path& folder);
+
+/// A file in Metis's format for each cell; returns how many were written. It makes the folder and deletes nothing.
+/// Throws InputError before writing anything if files are in the way and may not be replaced, and WriteError.
+int writeMetisFolder(const Model& model, const std::filesystem::path& folder, Overwrite overwrite, Warnings& warnings);
+
+} // namespace shardscope

@@ -1,0 +1,247 @@
+#include "core/search/stages/drafts.h"
+
+#include "core/engine/shares.h"
+#include "core/search/stages/cuts.h"
+#include "core/search/stages/loads.h"
+
+#include <bit>
+#include <utility>
+
+namespace shardscope {
+namespace {
+
+constexpr double never = std::numeric_limits<double>::infinity();
+
+/// Estimates are not the simulator's times, so a draft that looks this much slower than the best may still win.
+constexpr double tolerance = 1.12;
+
+/// All choices are tried in the first two orders of the groups, and so many of the best in the others.
+constexpr std::size_t firstOrders = 2;
+constexpr std::size_t choicesReordered = 4;
+
+struct Draft {
+    Strategy strategy;
+    double seconds = 0;
+};
+
+class Drafter {
+public:
+    Drafter(Scenario scenario, const StageSpace& space, double headroom, const SearchListener& listener)
+        : m_scenario(std::move(scenario)),
+          m_space(space),
+          m_listener(listener),
+          m_pricer(m_scenario, headroom),
+          m_unit(shareUnitOf(m_scenario.model))
+    {
+    }
+
+    std::vector<Strategy> run() &&
+    {
+        const std::vector<std::vector<int>> orders = ordersOf(m_scenario.cluster);
+        const std::size_t first = std::min(firstOrders, orders.size());
+        const std::vector<Strategy> all = choices();
+        std::vector<std::pair<double, std::size_t>> ranking;
+        ranking.reserve(all.size());
+        for (const Strategy& choice : all)
+            ranking.emplace_back(draft(choice, std::span(orders).first(first)), ranking.size());
+        std::ranges::sort(ranking);
+        for (const auto& [seconds, choice] : std::span(ranking).first(std::min(choicesReordered, ranking.size())))
+            draft(all[choice], std::span(orders).subspan(first));
+
+        std::vector<Strategy> plans;
+        for (Draft& draft : m_drafts) {
+            if (draft.seconds < limitFor(draft.strategy))
+                plans.push_back(std::move(draft.strategy));
+        }
+        return plans;
+    }
+
+private:
+    struct Option {
+        StageShape shape;
+        StageGauge gauge;
+    };
+
+    /// Strategies that lack only their stages.
+    std::vector<Strategy> choices() const
+    {
+        Strategy strategy = m_scenario.strategy;
+        strategy.pp = 2;
+        strategy.schedule = m_space.schedules.front();
+        strategy.sequenceParallel = m_space.sequenceParallel.front();
+        // ZeRO 2 lies between its neighbours, and refining a plan comes to it.
+        const bool shardsWeights = std::ranges::count(m_space.stateSavers, Zero::Weights, &StateSavers::zero) > 0;
+        std::vector<Strategy> all;
+        for (const LayerSavers& layerSavers : m_space.layerSavers) {
+            for (const int count : m_space.microBatchCounts) {
+                for (const StateSavers& stateSavers : m_space.stateSavers) {
+                    strategy.microBatch = m_scenario.workload.globalBatch / count;
+                    layerSavers.applyTo(strategy);
+                    stateSavers.applyTo(strategy);
+                    if (strategy.zero != Zero::Gradients || !shardsWeights)
+                        all.push_back(strategy);
+                }
+            }
+        }
+        return all;
+    }
+
+    /// Loads leave out some of what offloading costs, so each way to offload competes only with itself.
+    double limitFor(const Strategy& strategy) const
+    {
+        double least = never;
+        for (const Draft& draft : m_drafts)
+            least = draft.strategy.offload == strategy.offload ? std::min(least, draft.seconds) : least;
+        return tolerance * least;
+    }
+
+    /// Returns the least estimate.
+    double draft(const Strategy& choice, std::span<const std::vector<int>> orders)
+    {
+        double least = never;
+        bool hasOneStage = false;
+        for (const std::vector<int>& order : orders) {
+            if (m_listener.wantsToStop())
+                break;
+            m_scenario.strategy = choice;
+            m_scenario.strategy.groupOrder = std::ranges::is_sorted(order) ? std::vector<int>() : order;
+            m_pricer.takeOptions();
+            if (const std::optional<Partition> partition = partitionOver(cutsOf(m_scenario.cluster, order))) {
+                // One stage is the same plan in every order.
+                if (partition->spans.size() > 1 || !std::exchange(hasOneStage, true))
+                    m_drafts.push_back({strategyOf(*partition), partition->seconds});
+                least = std::min(least, partition->seconds);
+            }
+        }
+        return least;
+    }
+
+    std::optional<Partition> partitionOver(const Cuts& cuts)
+    {
+        PartitionProblem problem;
+        m_options.clear();
+        for (const auto& [from, to] : cuts.spans) {
+            addOptions(cuts.ranks[from], cuts.ranks[to] - cuts.ranks[from]);
+            problem.spans.resize(m_options.size(), {from, to});
+        }
+        if (m_options.empty())
+            return std::nullopt;
+        problem.lastCut = static_cast<int>(cuts.ranks.size()) - 1;
+        problem.workBefore = m_options.back().gauge.bodySecondsBefore();
+        for (std::size_t span = 0; span < m_options.size() && problem.workBefore.back() > 0; ++span)
+            problem.spans[span].secondsPerWork =
+                m_options[span].gauge.bodySecondsBefore().back() / problem.workBefore.back();
+        problem.loadOf = [this](int span, int first, int end) { return m_options[span].gauge.loadOf(first, end); };
+        problem.microBatches = microBatchCount(m_scenario);
+        problem.holdsAll = m_scenario.strategy.schedule == Schedule::GPipe;
+        problem.stageCounts = m_space.limits.allowed[Dimension::Pp];
+        return bestPartition(problem, limitFor(m_scenario.strategy));
+    }
+
+    void addOptions(int firstRank, int devices)
+    {
+        const int samples = m_scenario.strategy.microBatch;
+        // So small a stage is one of many, and with so few micro-batches they would mostly wait.
+        const bool wouldWait = 2.0 * microBatchCount(m_scenario) * devices < deviceCount(m_scenario.cluster) &&
+                               samples > 2 * devices && m_space.limits.allowed[Dimension::MicroBatches].isAny() &&
+                               m_space.limits.allowed[Dimension::Pp].isAny();
+        for (const int tp : m_space.tps) {
+            if (wouldWait || devices % tp != 0)
+                continue;
+            StageSite site{.firstRank = firstRank, .dp = devices / tp, .tp = tp, .cp = 1, .samples = samples};
+            for (Shares& shares : waysToDeal(site)) {
+                StageShape shape{site.dp, tp, std::move(shares)};
+                site.shares = shape.shares;
+                if (m_space.allows(shape) && canBeRun(site)) {
+                    StageGauge gauge = m_pricer.gaugeOf(site);
+                    m_options.push_back({std::move(shape), std::move(gauge)});
+                }
+            }
+        }
+    }
+
+    bool canBeRun(const StageSite& site)
+    {
+        findCrews(m_crews, m_scenario, site);
+        return !site.shares.empty() && std::ranges::all_of(m_crews, [&](const Crew& crew) {
+            const bool keepsToNodes = site.tp >= m_scenario.cluster.groups[crew.ranks.group].devicesPerNode ||
+                                      crew.ranks.first % site.tp == 0 || crew.ranks.devices == site.tp;
+            return keepsToNodes && canBePriced(m_scenario, crew.ranks.group, site.tp, crew.microBatch);
+        });
+    }
+
+    /// By speed; and on several groups also with half as much, and with nothing, for the one with least memory.
+    std::vector<Shares> waysToDeal(const StageSite& site)
+    {
+        const std::vector<ReplicaKind> kinds = replicaKindsOf(m_scenario, site);
+        if (kinds.size() == 1) {
+            // Where most replicas would be idle, a smaller stage does the same.
+            const bool isWasteful = site.dp > 2 * site.samples && site.devices() < deviceCount(m_scenario.cluster);
+            return {isWasteful ? Shares()
+                               : dealSamples(site.samples, m_unit, kinds,
+                                             [](const ReplicaKind&, int samples) { return samples; })};
+        }
+
+        const int usual =
+            m_unit *
+            static_cast<int>(std::bit_floor(static_cast<unsigned>(std::max(1, site.samples / m_unit / site.dp))));
+        std::vector<double> secondsEach;
+        int rank = site.firstRank;
+        for (const ReplicaKind& kind : kinds) {
+            const bool hasPrice =
+                kind.groups.size() == 1 && canBePriced(m_scenario, kind.groups.front(), site.tp, usual);
+            if (!hasPrice)
+                return {};
+            secondsEach.push_back(m_pricer.secondsPerSample(rank, site.tp, usual));
+            rank += kind.replicas * site.tp;
+        }
+        const ReplicaKind* smallest = &*std::ranges::min_element(kinds, {}, [&](const ReplicaKind& kind) {
+            const Device& device = m_scenario.cluster.groups[kind.groups.front()].device;
+            return std::pair(device.memoryBytes, device.fp16FlopsPerS);
+        });
+        std::vector<Shares> ways;
+        for (const double handicap : {1.0, 2.0, never}) {
+            Shares shares = dealSamples(site.samples, m_unit, kinds, [&](const ReplicaKind& kind, int samples) {
+                return std::max(samples * secondsEach[&kind - kinds.data()], 1e-12) *
+                       (&kind == smallest ? handicap : 1);
+            });
+            if (ways.empty() || shares != ways.back())
+                ways.push_back(std::move(shares));
+        }
+        return ways;
+    }
+
+    Strategy strategyOf(const Partition& partition) const
+    {
+        Strategy strategy = m_scenario.strategy;
+        std::vector<StageShape> stages;
+        int unit = 0;
+        for (std::size_t stage = 0; stage < partition.spans.size(); ++stage) {
+            stages.push_back(m_options[partition.spans[stage]].shape);
+            strategy.layersPerStage.push_back(m_pricer.layersBefore(unit + partition.layers[stage]) -
+                                              m_pricer.layersBefore(unit));
+            unit += partition.layers[stage];
+        }
+        setStages(strategy, std::move(stages));
+        return strategy;
+    }
+
+    Scenario m_scenario;
+    const StageSpace& m_space;
+    const SearchListener& m_listener;
+    StagePricer m_pricer;
+    int m_unit;
+    std::vector<Option> m_options; ///< one for each span of the problem in hand
+    std::vector<Crew> m_crews;
+    std::vector<Draft> m_drafts;
+};
+
+} // namespace
+
+std::vector<Strategy> draftPlans(Scenario scenario, const StageSpace& space, double headroom,
+                                 const SearchListener& listener)
+{
+    return Drafter(std::move(scenario), space, headroom, listener).run();
+}
+
+} // namespace shardscope

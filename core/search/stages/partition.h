@@ -1,0 +1,48 @@
+#pragma once
+
+#include "core/search/space.h"
+
+#include <functional>
+
+namespace shardscope {
+
+/// What some layers ask of a stage.
+struct StageLoad {
+    double seconds = 0; ///< for each micro-batch, with its sends
+    double backwardSeconds = 0;
+    double tailSeconds = 0;  ///< after its last backward pass: the sum of gradients that is not hidden, and the update
+    double mostInFlight = 0; ///< the micro-batches that there is room for
+};
+
+/// A way to make a stage of the devices between two cuts.
+struct StageSpan {
+    int from = 0;
+    int to = 0;
+    double secondsPerWork = 0; ///< at the least
+};
+
+/// Devices in a row, with cuts numbered from 0, are to share layers in a row.
+struct PartitionProblem {
+    int lastCut = 1;
+    std::vector<StageSpan> spans;
+    std::vector<double> workBefore; ///< each layer, and the end
+    /// For the layers from `first` up to `end`. More layers never take less time or leave more room.
+    std::function<StageLoad(int span, int first, int end)> loadOf;
+    int microBatches = 1;
+    bool holdsAll = false; ///< as GPipe does; else a stage holds a micro-batch for itself and each later one
+    Allowed stageCounts{};
+    std::size_t width = 3; ///< the pipelines kept for each cut and layer. With room for all, the answer is exact.
+};
+
+struct Partition {
+    std::vector<int> spans;  ///< they cover every device once
+    std::vector<int> layers; ///< at least one each; they cover every layer once
+    double seconds = 0;
+};
+
+/// The partition that fits and has the shortest estimated step, if that is below `limitSeconds`. The estimate is one
+/// micro-batch through all the stages, the others through the slowest, and the longest tail that earlier stages'
+/// backward passes do not hide.
+std::optional<Partition> bestPartition(const PartitionProblem& problem, double limitSeconds);
+
+} // namespace shardscope

@@ -1,0 +1,162 @@
+#include "core/search/stages/stage_search.h"
+
+#include "core/engine/shares.h"
+#include "core/scenario/text.h"
+#include "core/search/stages/drafts.h"
+#include "core/search/stages/moves.h"
+
+#include <fmt/core.h>
+
+namespace shardscope {
+namespace {
+
+constexpr std::size_t draftsRefined = 6;
+constexpr int mostMoves = 24;
+
+/// Refining ends after so many passes and layers have been simulated: about two seconds' worth.
+constexpr std::int64_t mostEffort = 30'000'000;
+constexpr std::int64_t effortOfALayer = 20;
+
+/// Lower is better: first what does not fit, and then the step.
+using Standing = std::pair<double, Duration>;
+
+class StageSearch {
+public:
+    StageSearch(Scenario scenario, const StageSpace& space, double headroom, const SearchListener& listener)
+        : m_scenario(std::move(scenario)), m_space(space), m_headroom(headroom), m_listener(listener)
+    {
+    }
+
+    std::vector<Run> run() &&
+    {
+        std::vector<Timed> drafts;
+        for (Strategy& draft : draftPlans(m_scenario, m_space, m_headroom, m_listener)) {
+            if (std::optional<Timed> timed = time(std::move(draft)))
+                drafts.push_back(std::move(*timed));
+        }
+        // Drafts that differ only in their savers would be refined to the same plan.
+        std::vector<std::vector<StageShape>> refined;
+        for (; !drafts.empty() && refined.size() < draftsRefined;
+             std::erase_if(drafts, [&](const Timed& draft) { return draft.plan.stages == refined.back(); })) {
+            const Timed& best = *std::ranges::min_element(drafts, {}, &Timed::promise);
+            refined.push_back(best.plan.stages);
+            refine(best);
+        }
+        return std::move(m_runs);
+    }
+
+private:
+    struct Timed {
+        Strategy plan;
+        Standing standing;
+
+        /// A draft that is slightly too large is often one move from the best.
+        double promise() const { return toSeconds(standing.second) * (1 + standing.first); }
+    };
+
+    void refine(Timed best)
+    {
+        for (int move = 0; move < mostMoves; ++move) {
+            const Standing before = best.standing;
+            m_scenario.strategy = best.plan;
+            for (Strategy& plan : movesFrom(m_scenario, m_space)) {
+                if (m_effort > mostEffort || m_listener.wantsToStop())
+                    return;
+                if (std::optional<Timed> timed = time(std::move(plan)); timed && timed->standing < best.standing)
+                    best = std::move(*timed);
+            }
+            if (best.standing == before)
+                return;
+        }
+    }
+
+    /// Nothing for a plan that is not allowed.
+    std::optional<Timed> time(Strategy plan)
+    {
+        Strategy& strategy = m_scenario.strategy = std::move(plan);
+        if (!isValid(m_scenario))
+            return std::nullopt;
+        stateShares();
+        if (!std::ranges::all_of(strategy.stages, [this](const StageShape& stage) { return m_space.allows(stage); }))
+            return std::nullopt;
+        strategy.schedule = strategy.pp == 1 ? m_space.schedules.front() : strategy.schedule;
+        const auto [known, isNew] = m_standings.try_emplace(fmt::format(
+            "{} {} {}", strategy.microBatch, describeDegrees(strategy), joined(describeOptions(strategy), ",")));
+        if (isNew)
+            known->second = simulate();
+        return Timed{strategy, known->second};
+    }
+
+    void stateShares()
+    {
+        std::vector<StageShape>& stages = m_scenario.strategy.stages;
+        for (int stage = 0; stage < std::ssize(stages); ++stage) {
+            if (!stages[stage].shares.empty())
+                continue;
+            placeStages(m_plan, m_scenario);
+            stages[stage].shares = automaticShares(m_plan, m_scenario, stage, m_simulator.layers());
+        }
+    }
+
+    Standing simulate()
+    {
+        const Totals totals = m_simulator.totals();
+        m_effort += forwardPassCount(m_scenario) + effortOfALayer * layerCount(m_scenario.model);
+        if (totals.overflowsHost)
+            return {std::numeric_limits<double>::max(), totals.stepTime};
+        if (!repeatsUniformPlan())
+            m_runs.push_back(listedRun(totals));
+        return {std::max(0.0, totals.memoryShare - (1 - m_headroom)), totals.stepTime};
+    }
+
+    /// Even shares on one group go without saying.
+    Run listedRun(const Totals& totals) const
+    {
+        Run run = runOf(m_scenario, totals, m_headroom);
+        for (int index = 0; run.details && index < run.pp; ++index) {
+            StageShape& stage = run.details->options.stages[index];
+            const StageSite site = siteOf(m_scenario.strategy, index);
+            if (replicaKindsOf(m_scenario, site).size() == 1 && stage.shares == evenShares(site.dp, site.samples))
+                stage.shares.clear();
+        }
+        return run;
+    }
+
+    /// The search of uniform plans has it, or a better one.
+    bool repeatsUniformPlan() const
+    {
+        const Strategy& strategy = m_scenario.strategy;
+        const StageShape& first = strategy.stages.front();
+        const auto isProfiled = [&](const NodeGroup& group) {
+            return m_scenario.model.profiles.empty() || findCell(m_scenario.model.profiles, group.device.name, first.tp,
+                                                                 first.shares.front().samples) != nullptr;
+        };
+        return m_space.limits.covers(StagePlans::Uniform) && first.shares.size() == 1 &&
+               std::ranges::count(strategy.stages, first) == strategy.pp &&
+               (strategy.groupOrder.empty() || strategy.pp == 1) &&
+               strategy.layersPerStage == evenSplit(m_scenario.model, strategy.pp) &&
+               std::ranges::all_of(m_scenario.cluster.groups, isProfiled);
+    }
+
+    Scenario m_scenario;
+    const StageSpace& m_space;
+    double m_headroom;
+    const SearchListener& m_listener;
+    Simulator m_simulator{m_scenario};
+    Plan m_plan;
+    std::map<std::string, Standing> m_standings;
+    std::int64_t m_effort = 0;
+    std::vector<Run> m_runs;
+};
+
+} // namespace
+
+std::vector<Run> searchStages(const Scenario& scenario, const SearchSpace& space, double headroom,
+                              const SearchListener& listener)
+{
+    const StageSpace open(scenario, space);
+    return open.isEmpty() ? std::vector<Run>()
+                          : StageSearch(withoutWhatVaries(scenario, {}), open, headroom, listener).run();
+}
+
+} // namespace shardscope
