@@ -1,6 +1,7 @@
 #include "app/derive_dialog.h"
 
 #include "core/io/metis_folder.h"
+#include "core/io/preset_nodes.h"
 #include "core/io/presets.h"
 #include "core/io/synthesis.h"
 #include "widgets/controls/labels.h"
@@ -163,15 +164,19 @@ void DeriveDialog::writeFolder()
     if (folder.isEmpty())
         return;
     try {
-        const std::int64_t taken = std::ssize(filesInTheWay(*m_derived, toPath(folder)));
-        const QString question =
-            tr("The folder has %1 with these names already. Replace them?").arg(toQt(formatCount(taken, "file")));
-        if (taken > 0 && QMessageBox::question(this, tr("Files exist"), question, QMessageBox::Yes | QMessageBox::No,
-                                               QMessageBox::No) != QMessageBox::Yes)
-            return;
+        const std::vector<std::filesystem::path> taken = filesInTheWay(*m_derived, toPath(folder));
+        if (!taken.empty()) {
+            QMessageBox question(QMessageBox::Warning, tr("Files exist"),
+                                 tr("%1. Replace them?").arg(toQt(describeTaken(taken))),
+                                 QMessageBox::Yes | QMessageBox::No, this);
+            question.setTextFormat(Qt::PlainText);
+            question.setDefaultButton(QMessageBox::No);
+            if (question.exec() != QMessageBox::Yes)
+                return;
+        }
         Warnings notes;
         const int written =
-            writeMetisFolder(*m_derived, toPath(folder), taken > 0 ? Overwrite::Yes : Overwrite::No, notes);
+            writeMetisFolder(*m_derived, toPath(folder), taken.empty() ? Overwrite::No : Overwrite::Yes, notes);
         setRole(*m_summary, "");
         m_summary->setText(withNotes(tr("Wrote %1 to %2.").arg(toQt(formatCount(written, "file")), folder), notes));
     } catch (const std::runtime_error& error) {

@@ -55,8 +55,6 @@ void OverviewTab::showEvaluation(const std::shared_ptr<const Evaluation>& evalua
         m_timeline->figure().setTimeline(evaluation->timeline, captionOf(evaluation->result));
         m_breakdown->figure().setBreakdown(evaluation->bars);
         m_memory->figure().setStages(evaluation->result.devices);
-        for (FigureView* view : std::initializer_list<FigureView*>{m_timeline, m_breakdown, m_memory})
-            view->figure().setSynthetic(evaluation->result.totals.isSynthetic);
         m_tradeoff->figure().setCurrent(runOf(evaluation->result));
     } else {
         m_timeline->figure().setTimeline(nullptr, {});

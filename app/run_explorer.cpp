@@ -30,6 +30,8 @@ int widthOf(RunColumn column, const RunListing& listing, const QFontMetrics& met
     const auto fit = [&](std::string_view text) { width = std::max(width, metrics.horizontalAdvance(toQt(text))); };
     for (const EnumName& name : choicesOf(column))
         fit(name.label);
+    if (column == RunColumn::Stages)
+        fit("00x0 00x0 00x0, V100 > A100, layers 00 00 00");
     if (!listing.order.empty()) {
         for (const std::size_t row : {listing.order.front(), listing.order.back()})
             fit(textAt(table.runs[row], column, table.budget));

@@ -34,8 +34,11 @@ std::string summaryOf(const RunTable& table)
     for (const BestOfStyle& best : bestOfEachStyle(table.runs))
         rows.push_back({best.model, std::string(best.style), formatNumber(best.samplesPerS),
                         best.speedup ? formatNumber(*best.speedup) + "×" : ""});
-    return fmt::format("{}, {} failed\n{}", formatCount(std::ssize(table.runs), "row"),
-                       std::ranges::count_if(table.runs, &Run::failed), alignColumns(rows, 2));
+    const std::int64_t synthetic = std::ranges::count_if(table.runs, &Run::isSynthetic);
+    return fmt::format("{}, {} failed{}\n{}", formatCount(std::ssize(table.runs), "row"),
+                       std::ranges::count_if(table.runs, &Run::failed),
+                       synthetic > 0 ? fmt::format(", {} from synthetic profiles", synthetic) : "",
+                       alignColumns(rows, 2));
 }
 
 std::string summaryOf(const MeasuredTable& table)

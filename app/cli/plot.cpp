@@ -1,4 +1,5 @@
 #include "app/application.h"
+#include "app/cli/named_parts.h"
 #include "app/cli/scenario_flags.h"
 #include "app/main_window.h"
 #include "core/io/measured_csv.h"
@@ -178,7 +179,7 @@ std::unique_ptr<Figure> traceFigure(Plot plot, std::span<const Input> inputs, co
                                     : breakdownFigure(trace.bars);
 }
 
-std::unique_ptr<Figure> unmarkedFigure(Plot plot, const Result& result, const Arguments& arguments)
+std::unique_ptr<Figure> strategyFigure(Plot plot, const Result& result, const Arguments& arguments)
 {
     if (plot == Plot::OfTimeline)
         return timelineFigure(std::make_shared<Timeline>(timelineOf(result)), captionOf(result), arguments);
@@ -187,13 +188,6 @@ std::unique_ptr<Figure> unmarkedFigure(Plot plot, const Result& result, const Ar
             result, arguments.count("--stage", 0, result.scenario.strategy.pp - 1).value_or(busiestStage(result))));
     auto figure = std::make_unique<MemoryFigure>();
     figure->setStages(result.devices);
-    return figure;
-}
-
-std::unique_ptr<Figure> strategyFigure(Plot plot, const Result& result, const Arguments& arguments)
-{
-    std::unique_ptr<Figure> figure = unmarkedFigure(plot, result, arguments);
-    figure->setSynthetic(result.totals.isSynthetic);
     return figure;
 }
 

@@ -1,6 +1,6 @@
 #include "core/io/predict.h"
 
-#include "app/cli/scenario_flags.h"
+#include "app/cli/named_parts.h"
 #include "app/cli/text_table.h"
 #include "core/io/measured_csv.h"
 #include "core/io/reports.h"

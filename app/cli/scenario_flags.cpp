@@ -1,5 +1,6 @@
 #include "app/cli/scenario_flags.h"
 
+#include "app/cli/named_parts.h"
 #include "core/io/presets.h"
 #include "core/io/pricing.h"
 #include "core/scenario/classes.h"
@@ -92,71 +93,6 @@ void settleMode(Workload& workload, const Arguments& arguments)
         asked = own;
     }
     workload.mode = asked.value_or(workload.mode);
-}
-
-void requireHolds(bool holdsIt, const Input& input, std::string_view flag, std::string_view wanted)
-{
-    if (!holdsIt)
-        throw InputError(input.path, flag, fmt::format("holds {}", describeKind(input.contents)),
-                         fmt::format("Give a {}", wanted));
-}
-
-/// A preset's name, or else a file that must hold such a part.
-template <class Part>
-std::optional<Input> partFrom(const Arguments& arguments, OwnFormat format, Part (*read)(const JsonNode&, Warnings&))
-{
-    const std::string name = fmt::format("--{}", labelOf(format));
-    const std::optional<JsonNode> flag = arguments.find(name);
-    if (!flag)
-        return std::nullopt;
-    const std::string value = flag->text();
-    std::error_code error;
-    const bool isPath =
-        std::filesystem::exists(value, error) || value.find('/') != std::string::npos || value.ends_with(".json");
-    if (format == OwnFormat::Cluster && !isPath && value.find_first_of(":+") != std::string::npos)
-        return Input{value, ListedCluster{clusterOfPresets(value, name)}, {}};
-    if (findPreset(format, value) || !isPath) {
-        Warnings warnings;
-        Part part = read(*flag, warnings);
-        return Input{value, std::move(part), std::move(warnings)};
-    }
-    Input input = readInput(value);
-    const bool isOthersCluster = holds<FlatSystem>(input) || holds<HostTypes>(input) || holds<HostList>(input);
-    requireHolds(holds<Part>(input) || (format == OwnFormat::Cluster && isOthersCluster), input, name, labelOf(format));
-    return input;
-}
-
-/// The files, and after them what the flags name.
-std::vector<Input> withNamedParts(std::span<const Input> files, const Arguments& arguments)
-{
-    std::vector inputs(files.begin(), files.end());
-    for (const std::optional<Input>& part :
-         {partFrom(arguments, OwnFormat::Model, readModel), partFrom(arguments, OwnFormat::Cluster, readCluster),
-          partFrom(arguments, OwnFormat::Stack, readStack)}) {
-        if (part)
-            inputs.push_back(*part);
-    }
-    if (const std::optional<JsonNode> path = arguments.find("--task")) {
-        const Input& task = inputs.emplace_back(readInput(path->text()));
-        requireHolds(holds<Task>(task), task, "--task", "MAD-Max task");
-    }
-    if (const std::optional<JsonNode> path = arguments.find("--hostfile")) {
-        if (arguments.has("--cluster") && std::ranges::none_of(inputs, holds<HostTypes>))
-            path->fail("--cluster does not name a Metis cluster file", "Give its clusterfile.json");
-        const Input& hosts = inputs.emplace_back(readInput(path->text()));
-        requireHolds(holds<HostList>(hosts), hosts, "--hostfile", "hostfile, with lines like 10.0.0.1 slots=8");
-    }
-    joinHosts(inputs, true);
-    for (const Input& input : inputs) {
-        if (holds<HostList>(input))
-            throw InputError(input.path, {},
-                             "a hostfile does not say what its nodes are, and no clusterfile.json is beside it",
-                             "Name one with --cluster");
-        if (holds<HostTypes>(input))
-            throw InputError(input.path, {}, "a Metis cluster file does not say how many nodes there are",
-                             "Add --hostfile");
-    }
-    return inputs;
 }
 
 class ScenarioBuilder {
@@ -374,7 +310,7 @@ private:
         std::optional<int> gpus = m_arguments.count("--gpus", 1, maxDevices);
         if (isMixed(cluster) && gpus.value_or(deviceCount(cluster)) != deviceCount(cluster))
             throw InputError(cluster.name, "--gpus", "a cluster of several kinds of node cannot be scaled",
-                             "Change its groups in the file");
+                             "Change the counts of its groups");
         // A search keeps the GPUs of its file, or one node of its cluster, where no flag says how many.
         const bool keepsCount =
             m_scope == Scope::Grid ? m_fromFile || !namesDegree(m_arguments) : m_fromFile && !namesDegree(m_arguments);
@@ -463,15 +399,6 @@ Scenario validScenarioFrom(std::span<const Input> inputs, const Arguments& argum
     NamedScenario named = scenarioFrom(inputs, arguments, Scope::OneStrategy, warnings);
     requireValid(named.scenario, named.origin);
     return std::move(named.scenario);
-}
-
-std::optional<Stack> stackFrom(const Arguments& arguments, Warnings& warnings)
-{
-    const std::optional<Input> input = partFrom(arguments, OwnFormat::Stack, readStack);
-    if (!input)
-        return std::nullopt;
-    warnings.insert(warnings.end(), input->warnings.begin(), input->warnings.end());
-    return std::get<Stack>(input->contents);
 }
 
 bool namesDegree(const Arguments& arguments)

@@ -28,9 +28,6 @@ Scenario validScenarioFrom(std::span<const Input> inputs, const Arguments& argum
 /// The same, for a command that runs no strategy, and so has no cautions about one.
 Scenario settingFrom(std::span<const Input> inputs, const Arguments& arguments, Warnings& warnings);
 
-/// What --stack names, if it is given.
-std::optional<Stack> stackFrom(const Arguments& arguments, Warnings& warnings);
-
 bool namesScenario(const Arguments& arguments);
 
 /// A list of layers per stage counts, since it gives pp.

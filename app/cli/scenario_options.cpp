@@ -56,7 +56,9 @@ constexpr auto scenarioOptions = std::to_array<Option>({
     {"--chunks", "N", "Pieces of the model on each stage when interleaved (default 2)", strategyGroup},
     {"--layers-per-stage", "A,B,...|balanced|even",
      "For each stage or each chunk; balanced counts the embedding and the head", strategyGroup},
-    {"--stages", "DPxTP,...", "Degrees for each stage; 8x1:4@6+4@2 also gives four replicas 6 samples and four 2",
+    {"--stages", "DPxTP,...",
+     "Degrees for each stage, whose replicas then share --micro-batch: by speed, or as in 8x1:4@6+4@2 (four at 6, four "
+     "at 2)",
      strategyGroup},
     {"--device-order", "LIST", "The order in which those stages fill a mixed cluster, such as V100,A100",
      strategyGroup},

@@ -1,5 +1,6 @@
 #include "app/cli/scenario_flags.h"
 #include "core/io/metis_folder.h"
+#include "core/io/preset_nodes.h"
 #include "core/io/presets.h"
 #include "core/io/synthesis.h"
 
@@ -23,6 +24,8 @@ Scenario sourceFrom(const Arguments& arguments, Warnings& warnings)
         inputs.push_back({chosen.name, Cluster{chosen.name, {}, {nodesWith(chosen)}}, {}});
     }
     Scenario scenario = settingFrom(inputs, arguments, warnings);
+    if (device && !scenario.model.profiles.empty())
+        device->fail("the flag is for a model without profiles", "Use --derive for another device");
     if (Model& model = scenario.model; !model.profiles.empty() && arguments.has("--seq")) {
         model.maxSequence = scenario.workload.sequence;
         model.sequence = arguments.has("--hidden") || model.sequence > 0 ? model.maxSequence : 0;

@@ -89,7 +89,7 @@ void setDepth(Model& model, int layers, DerivingRule rule)
     };
     std::vector<double> parameterBytes = profiledParameterBytes(model);
     stretch(parameterBytes);
-    setProfiledLayers(model, parameterBytes);
+    setProfiledLayers(model, parameterBytes, profiledActiveShare(model));
     for (ProfileCell& cell : model.profiles) {
         stretch(cell.layerSeconds);
         stretch(cell.layerMemoryBytes);

@@ -132,9 +132,14 @@ Findings findingsOf(std::span<const Run> runs, Objective objective, std::size_t 
                       .closest = {}};
     if (!findings.best.empty()) {
         const Run& best = runs[findings.best.front()];
+        // Balanced layers are a stage's own only beside plans that do without.
+        const auto isBalanced = [](const Run& run) { return run.details && run.details->options.balanceStages; };
+        const bool hasEven =
+            std::ranges::any_of(runs, [&](const Run& run) { return !run.hasOwnStages() && !isBalanced(run); });
         for (const std::size_t row : rows) {
             const Run& run = runs[row];
-            std::optional<std::size_t>& fastest = run.hasOwnStages() ? findings.bestOwnStages : findings.bestUniform;
+            std::optional<std::size_t>& fastest =
+                run.hasOwnStages() || (hasEven && isBalanced(run)) ? findings.bestOwnStages : findings.bestUniform;
             if (counts(run) && run.globalBatch == best.globalBatch && run.gpus() == best.gpus() &&
                 (!fastest || run.samplesPerS > runs[*fastest].samplesPerS))
                 fastest = row;

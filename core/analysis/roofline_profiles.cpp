@@ -9,7 +9,7 @@
 namespace shardscope {
 namespace {
 
-ProfileCell predictCell(const Scenario& scenario)
+ProfileCell predictCell(const Scenario& scenario, std::string label)
 {
     const Plan plan = expand(scenario, statedSplit(scenario));
     LayerCache cache(scenario);
@@ -17,7 +17,7 @@ ProfileCell predictCell(const Scenario& scenario)
     const Stage& stage = builder.build(scenario, plan, Detail::TotalsOnly).front();
 
     const int rows = layerCount(scenario.model) + 2;
-    ProfileCell cell{.device = profileLabelOf(stage.device().name),
+    ProfileCell cell{.device = std::move(label),
                      .tp = scenario.strategy.tp,
                      .batch = scenario.strategy.microBatch,
                      .layerSeconds = std::vector<double>(rows),
@@ -56,7 +56,10 @@ Model withProfiledLayers(const Model& model, int sequence)
     profiled.source = "Layer profiles from the roofline model";
     profiled.hidden = model.hidden;
     profiled.maxSequence = profiled.sequence = sequence;
-    setProfiledLayers(profiled, rowBytes);
+    const double idleBytes =
+        profiledBytesPerParameter * static_cast<double>(parameterCount(model) - activeParameterCount(model));
+    setProfiledLayers(profiled, rowBytes,
+                      1 - idleBytes / std::max(1.0, std::accumulate(rowBytes.begin() + 1, rowBytes.end() - 1, 0.0)));
     return profiled;
 }
 
@@ -67,9 +70,10 @@ Model rooflineProfiles(Scenario scenario, std::span<const int> tps, std::span<co
     Model profiled = withProfiledLayers(scenario.model, scenario.workload.sequence);
     scenario.workload.mode = Mode::Train;
     scenario.strategy = {};
-    const std::vector<NodeGroup> groups = scenario.cluster.groups;
+    const Cluster cluster = scenario.cluster;
     for (const int tp : tps) {
-        for (const NodeGroup& group : groups) {
+        for (int index = 0; index < std::ssize(cluster.groups); ++index) {
+            const NodeGroup& group = cluster.groups[index];
             scenario.cluster.groups = {group};
             scaleTo(scenario.cluster, tp);
             scenario.strategy.tp = tp;
@@ -82,7 +86,7 @@ Model rooflineProfiles(Scenario scenario, std::span<const int> tps, std::span<co
             for (const int batch : batches) {
                 scenario.strategy.microBatch = scenario.workload.globalBatch = batch;
                 if (findCell(profiled.profiles, group.device.name, tp, batch) == nullptr)
-                    profiled.profiles.push_back(predictCell(scenario));
+                    profiled.profiles.push_back(predictCell(scenario, shortNameOf(cluster, index)));
             }
         }
     }

@@ -139,7 +139,7 @@ std::string textAt(const Run& run, RunColumn column, const Budget& budget)
     if (column == RunColumn::Model)
         return run.model;
     if (column == RunColumn::Stages)
-        return run.details ? formatStages(run.details->options.stages) : std::string();
+        return describeStages(run);
     const std::optional<double> number = numberAt(run, column, budget);
     return number ? formatValue(*number, column) : std::string();
 }

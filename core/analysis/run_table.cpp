@@ -2,7 +2,7 @@
 
 #include "core/scenario/text.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace shardscope {
 namespace {
@@ -20,6 +20,27 @@ Strategy optionsOf(const Strategy& strategy)
     Strategy options = withDegrees(strategy, {});
     options.microBatch = 1;
     return options;
+}
+
+std::string describeOrder(const Scenario& scenario)
+{
+    const Cluster& cluster = scenario.cluster;
+    if (!scenario.strategy.hasOwnStages() || !isMixed(cluster))
+        return {};
+    std::vector<std::string> labels;
+    forEachRange(cluster, scenario.strategy.groupOrder, 0, deviceCount(cluster),
+                 [&](RankRange range) { labels.push_back(shortNameOf(cluster, range.group)); });
+    return joined(labels, " > ");
+}
+
+std::vector<std::string> describeDetails(const Run& run)
+{
+    if (!run.details)
+        return {};
+    std::vector<std::string> parts = describeOptions(withDegrees(run.details->options, run));
+    if (!run.details->devices.empty())
+        parts.insert(parts.begin(), run.details->devices);
+    return parts;
 }
 
 } // namespace
@@ -56,6 +77,7 @@ Run runOf(const Scenario& scenario, const Totals& totals, double headroom)
             .peakMemoryBytes = totals.peakMemoryBytes,
             .details = RunDetails{.sequence = scenario.workload.sequence,
                                   .options = optionsOf(strategy),
+                                  .devices = describeOrder(scenario),
                                   .mfu = totals.mfu,
                                   .fits = totals.fits(headroom),
                                   .isSynthetic = totals.isSynthetic,
@@ -93,7 +115,7 @@ std::string describeStrategy(const Run& run)
     const std::string degrees = describeDegrees(withDegrees(run.details ? run.details->options : Strategy{}, run));
     if (run.globalBatch == 0)
         return fmt::format("{}, {}", degrees, formatCount(run.microBatches, "micro-batch", "micro-batches"));
-    return fmt::format("{}, micro-batch {}", degrees, run.microBatch());
+    return fmt::format("{}, {}micro-batch {}", degrees, run.hasOwnStages() ? "shared " : "", run.microBatch());
 }
 
 std::string describeBriefly(const Run& run)
@@ -108,16 +130,30 @@ std::string describeBriefly(const Run& run)
     }
     if (strategy.ep > 1)
         parts.push_back(fmt::format("ep {}", strategy.ep));
-    std::ranges::move(describeOptions(strategy), std::back_inserter(parts));
+    std::ranges::move(describeDetails(run), std::back_inserter(parts));
     return parts.empty() ? "one GPU" : joined(parts, ", ");
+}
+
+std::string describeStages(const Run& run)
+{
+    if (!run.details)
+        return {};
+    const Strategy& options = run.details->options;
+    if (!options.hasOwnStages())
+        return options.balanceStages && run.pp > 1 ? "balanced" : "";
+    std::string text = formatStages(options.stages);
+    if (!run.details->devices.empty())
+        text += ", " + run.details->devices;
+    return run.pp > 1 && !options.layersPerStage.empty()
+               ? fmt::format("{}, layers {}", text, fmt::join(options.layersPerStage, " "))
+               : text;
 }
 
 std::string describeInFull(const Run& run)
 {
-    std::vector<std::string> parts =
-        run.details ? describeOptions(withDegrees(run.details->options, run)) : std::vector<std::string>();
+    std::vector<std::string> parts = describeDetails(run);
     parts.insert(parts.begin(), describeStrategy(run));
-    if (run.details && run.details->isSynthetic)
+    if (run.isSynthetic())
         parts.emplace_back("from synthetic profiles");
     return joined(parts, ", ");
 }

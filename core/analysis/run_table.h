@@ -27,7 +27,8 @@ Style styleOf(const Strategy& strategy);
 /// What our simulator knows of a run beyond the columns that every tool writes.
 struct RunDetails {
     int sequence = 1;
-    Strategy options; ///< all but dp, tp, pp and the micro-batch
+    Strategy options;      ///< all but dp, tp, pp and the micro-batch
+    std::string devices{}; ///< "V100 > A100", as stages of their own fill a mixed cluster
     double mfu = 0;
     bool fits = true;
     bool isSynthetic = false;    ///< it rests on layer profiles that were not measured
@@ -52,6 +53,7 @@ struct Run {
     std::optional<RunDetails> details;
 
     bool failed() const { return !samplesPerS.has_value(); }
+    bool isSynthetic() const { return details && details->isSynthetic; }
     bool overflows() const { return details && !details->fits; }
     bool hasOwnStages() const { return details && details->options.hasOwnStages(); }
     std::int64_t gpus() const;
@@ -108,6 +110,9 @@ std::string describeStrategy(const Run& run);
 
 /// "dp 4, pp 2, ZB-V, ZeRO 1": only what is above 1 or in effect.
 std::string describeBriefly(const Run& run);
+
+/// "4x2 8x1, V100 > A100, layers 5 21", or "balanced"; empty for a uniform plan.
+std::string describeStages(const Run& run);
 
 /// describeStrategy, followed by every option that is in effect.
 std::string describeInFull(const Run& run);

@@ -171,10 +171,7 @@ Scatter scatterOf(std::shared_ptr<const RunTable> table, Rows rows, Objective ob
     const bool showsSpeed = scatter.axes.x == RunColumn::Throughput || scatter.axes.x == RunColumn::TokenRate;
     if (hasOneModel)
         scatter.front = paretoFront(runs, scatter.rows, showsSpeed ? Objective::Throughput : objective);
-    scatter.hasSynthetic = std::ranges::any_of(scatter.rows, [&](std::size_t row) {
-        const std::optional<RunDetails>& details = runs[row].details;
-        return details && details->isSynthetic;
-    });
+    scatter.hasSynthetic = std::ranges::any_of(scatter.rows, [&](std::size_t row) { return runs[row].isSynthetic(); });
     if (colouredBy == RunColumn::Model)
         colourByModel(scatter);
     else if (colouredBy != RunColumn::Style)

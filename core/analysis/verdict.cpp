@@ -196,7 +196,9 @@ std::string verdictOn(const Result& result, const Breakdown& bars)
 {
     const int idle = result.idleGpus();
     const std::string notes =
-        hostNeed(result) + (idle > 0 ? fmt::format(" No samples go to {}.", formatCount(idle, "GPU")) : "");
+        hostNeed(result) + (idle > 0 ? fmt::format(" Of the shared micro-batch of {}, no sample goes to {}.",
+                                                   result.scenario.strategy.microBatch, formatCount(idle, "GPU"))
+                                     : "");
     if (result.totals.memoryShare > 1)
         return memoryVerdict(result) + notes;
     return (result.fits() ? timeVerdict(result, bars) : "Does not fit: more is offloaded than the host holds.") + notes;

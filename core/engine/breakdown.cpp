@@ -102,6 +102,7 @@ Breakdown breakdownOf(const Result& result, const StageSummary& device)
     }
     Breakdown bars = breakdownOf(busy, std::move(active), result.stepTime());
     bars.stage = stage;
+    bars.isSynthetic = result.totals.isSynthetic;
     bars.device = device.crew + static_cast<int>(std::ranges::find(result.devices, stage, &StageSummary::stage) -
                                                  result.devices.begin());
     bars.name = result.nameOf(device);

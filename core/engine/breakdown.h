@@ -8,11 +8,12 @@ inline constexpr int noStage = -1;
 
 /// Where one stage's step goes.
 struct Breakdown {
-    int stage = 0;        ///< noStage for a timeline from a file
-    KindTimes serialized; ///< compute, every transfer in full, and the bubble
-    KindTimes overlapped; ///< compute, exposed communication and the bubble: the step time
-    int device = 0;       ///< into the result's devices, and the timeline's
-    std::string name{};   ///< as Result::nameOf
+    int stage = 0;            ///< noStage for a timeline from a file
+    KindTimes serialized;     ///< compute, every transfer in full, and the bubble
+    KindTimes overlapped;     ///< compute, exposed communication and the bubble: the step time
+    bool isSynthetic = false; ///< as in Totals
+    int device = 0;           ///< into the result's devices, and the timeline's
+    std::string name{};       ///< as Result::nameOf
 };
 
 /// How often each of the stage's passes runs in the step.

@@ -52,7 +52,8 @@ StageSummary summarise(const Stage& stage, int number, int crew, const StageMemo
                          .microBatchesInFlight = memory.inFlight,
                          .memory = memory.device,
                          .hostBytes = memory.hostBytes,
-                         .capacityBytes = stage.device().memoryBytes};
+                         .capacityBytes = stage.device().memoryBytes,
+                         .isSynthetic = usesSyntheticProfiles(stage)};
     for (std::size_t index = 0; index < stage.chunks.size(); ++index) {
         const ChunkPlan& chunk = stage.placement.chunks[index];
         if (chunk.isMirror)

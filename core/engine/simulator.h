@@ -26,6 +26,7 @@ struct StageSummary {
     MemoryBytes memory;
     double hostBytes = 0; ///< offloaded by one device
     double capacityBytes = 0;
+    bool isSynthetic = false; ///< its layer profiles were not measured
 
     double overshootBytes() const { return memory.total() - capacityBytes; }
 };

@@ -34,6 +34,7 @@ public:
     Timeline build() &&
     {
         m_timeline.length = m_result.stepTime();
+        m_timeline.isSynthetic = m_result.totals.isSynthetic;
         m_timeline.chunks = static_cast<int>(m_result.plan.stages.front().chunks.size());
         for (const StageSummary& crew : m_result.devices)
             m_timeline.devices.push_back(deviceLanes(crew));

@@ -59,7 +59,8 @@ struct Timeline {
     std::vector<Pattern> patterns;
     std::vector<DeviceLanes> devices;
     Duration length{};
-    int chunks = 1; ///< on each device
+    int chunks = 1;           ///< on each device
+    bool isSynthetic = false; ///< as in Totals
 
     Interval extentOf(const Clip& clip) const { return patterns[clip.pattern].extent().shifted(clip.start); }
 

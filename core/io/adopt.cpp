@@ -22,8 +22,8 @@ Scenario mended(Scenario scenario, Warnings& notes)
     const std::optional<Scenario> valid = nearestValid(scenario);
     Scenario nearer = valid ? *valid : withOptionsMended(scenario);
     if (nearer != scenario)
-        notes.push_back(
-            fmt::format("{}; the strategy is now {}", broken.front().cause, describeChoice(nearer, scenario)));
+        notes.push_back(fmt::format("{}the strategy is now {}", valid ? broken.front().cause + "; " : "",
+                                    describeChoice(nearer, scenario)));
     return nearer;
 }
 

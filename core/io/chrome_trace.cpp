@@ -22,7 +22,9 @@ void writeChromeTrace(std::ostream& out, const Timeline& timeline)
     int process = -1;
     int thread = 0;
 
-    out << "{\"displayTimeUnit\":\"ms\",\"traceEvents\":[\n";
+    out << fmt::format(R"({{"displayTimeUnit":"ms","otherData":{{"synthetic":{}}},"traceEvents":[)",
+                       timeline.isSynthetic)
+        << '\n';
     forEachSpan(
         timeline, {{}, timeline.length},
         [&](const DeviceLanes& device, const Track& track, const Clip& clip, const Span& span) {

@@ -7,26 +7,28 @@ namespace shardscope {
 void writeTimelineCsv(std::ostream& out, const Timeline& timeline, Interval view)
 {
     CsvWriter csv(out);
-    csv.header({"device", "lane", "stream", "name", "kind", "role", "microbatch", "layer", "start_s", "end_s"});
+    csv.header(
+        {"device", "lane", "stream", "name", "kind", "role", "microbatch", "layer", "start_s", "end_s", "synthetic"});
     forEachSpan(timeline, view, [&](const DeviceLanes& device, const Track& track, const Clip& clip, const Span& span) {
         const Interval time = span.time.shifted(clip.start);
         csv.text(device.name).text(isCompute(span.kind) ? "computation" : "communication").text(track.name);
         csv.text(timeline.names[span.name]).text(keyOf(span.kind)).text(keyOf(span.role));
         csv.number(span.role == Role::Step ? std::nullopt : std::optional<double>(timeline.microBatchOf(clip, span)));
         csv.number(span.layer == noLayer ? std::nullopt : std::optional<double>(span.layer));
-        csv.number(toSeconds(time.start)).number(toSeconds(time.end)).endRow();
+        csv.number(toSeconds(time.start)).number(toSeconds(time.end)).number(timeline.isSynthetic ? 1 : 0).endRow();
     });
 }
 
 void writeBreakdownCsv(std::ostream& out, const Breakdown& bars)
 {
     CsvWriter csv(out);
-    csv.header({"stage", "part", "serialized_s", "overlapped_s"});
+    csv.header({"stage", "part", "serialized_s", "overlapped_s", "synthetic"});
     for (const Kind kind : allOf<Kind>())
         csv.number(bars.stage == noStage ? std::nullopt : std::optional<double>(bars.stage))
             .text(keyOf(kind))
             .number(toSeconds(bars.serialized[kind]))
             .number(toSeconds(bars.overlapped[kind]))
+            .number(bars.isSynthetic ? 1 : 0)
             .endRow();
 }
 
@@ -36,13 +38,13 @@ void writeMemoryCsv(std::ostream& out, std::span<const StageSummary> stages)
     csv.text("stage").text("layers");
     for (const MemoryUse use : allOf<MemoryUse>())
         csv.text(std::string(keyOf(use)) + "_bytes");
-    csv.header({"peak_memory_bytes", "capacity_bytes", "host_bytes", "device", "gpus", "micro_batch"});
+    csv.header({"peak_memory_bytes", "capacity_bytes", "host_bytes", "device", "gpus", "micro_batch", "synthetic"});
     for (const StageSummary& stage : stages) {
         csv.number(stage.stage).number(stage.layers);
         for (const MemoryUse use : allOf<MemoryUse>())
             csv.number(stage.memory[use]);
         csv.number(stage.memory.total()).number(stage.capacityBytes).number(stage.hostBytes);
-        csv.text(stage.device).number(stage.gpus).number(stage.microBatch).endRow();
+        csv.text(stage.device).number(stage.gpus).number(stage.microBatch).number(stage.isSynthetic ? 1 : 0).endRow();
     }
 }
 

@@ -1,5 +1,6 @@
 #include "core/io/metis_cluster.h"
 
+#include "core/io/preset_nodes.h"
 #include "core/io/presets.h"
 #include "core/scenario/text.h"
 

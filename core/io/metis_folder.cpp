@@ -41,6 +41,8 @@ std::string textOf(const Model& model, const ProfileCell& cell)
         {"model_name", model.name}, {"num_layers", layerCount(model)}, {"num_MHA_layers", layerCount(model) - 2}};
     if (model.sequence > 0)
         shape.update({{"hidden_size", model.hidden}, {"sequence_length", model.sequence}});
+    if (const double share = profiledActiveShare(model); share < 1)
+        shape["active_share"] = share;
     shape["parameters"] = {
         {"total_parameters_bytes", jsonNumber(std::accumulate(parameterBytes.begin(), parameterBytes.end(), 0.0))},
         {"parameters_per_layer_bytes", listOf(parameterBytes, 1)}};
@@ -69,16 +71,18 @@ bool isTaken(const fs::path& file)
     return fs::exists(fs::symlink_status(file, absent));
 }
 
-bool holdsMeasured(const fs::path& file, const ProfileCell& cell)
+/// Nothing unless the file is a measured profile.
+std::optional<ProfileCell> measuredIn(const fs::path& file)
 {
-    if (std::error_code absent; cell.synthetic || !fs::is_regular_file(file, absent))
-        return false;
+    if (std::error_code absent; !fs::is_regular_file(file, absent))
+        return std::nullopt;
     try {
         Warnings unreported;
         const JsonNode root = JsonNode::parse(readText(file), file.string());
-        return readMetisProfiles({&root, 1}, unreported).profiles.front() == cell;
+        ProfileCell cell = readMetisProfiles({&root, 1}, unreported).profiles.front();
+        return cell.synthetic ? std::nullopt : std::optional(std::move(cell));
     } catch (const InputError&) {
-        return false;
+        return std::nullopt;
     }
 }
 
@@ -88,25 +92,36 @@ std::vector<fs::path> filesInTheWay(const Model& model, const fs::path& folder)
 {
     std::vector<fs::path> files;
     for (const ProfileCell& cell : model.profiles) {
-        if (const fs::path file = folder / fileNameOf(cell); isTaken(file) && !holdsMeasured(file, cell))
+        if (const fs::path file = folder / fileNameOf(cell); isTaken(file) && measuredIn(file) != cell)
             files.push_back(file);
     }
     return files;
 }
 
+std::string describeTaken(std::span<const fs::path> files)
+{
+    const std::int64_t measured =
+        std::ranges::count_if(files, [](const fs::path& file) { return measuredIn(file).has_value(); });
+    return fmt::format("{} {}{}", files.front().filename().string(),
+                       files.size() == 1 ? "exists already"
+                                         : fmt::format("and {} more exist already", files.size() - 1),
+                       measured > 0 ? fmt::format(" ({} with measurements)", measured) : "");
+}
+
 int writeMetisFolder(const Model& model, const fs::path& folder, Overwrite overwrite, Warnings& warnings)
 {
-    if (const std::vector<fs::path> taken = filesInTheWay(model, folder); !taken.empty() && overwrite == Overwrite::No)
-        throw InputError(taken.front().string(), {},
-                         fmt::format("the file exists{}, so nothing was written",
-                                     taken.size() > 1 ? fmt::format(", as do {} more", taken.size() - 1) : ""),
+    const std::vector<fs::path> taken = filesInTheWay(model, folder);
+    if (!taken.empty() && overwrite == Overwrite::No)
+        throw InputError(folder.string(), {}, describeTaken(taken) + ", so nothing was written",
                          "Choose another folder, or replace them with --force");
+    if (std::ranges::any_of(taken, [](const fs::path& file) { return measuredIn(file).has_value(); }))
+        warnings.push_back(located(folder.string(), {}, "measured profiles were replaced"));
     if (std::error_code error; !fs::create_directories(folder, error) && error)
         throw WriteError(folder, error.message());
 
     int written = 0;
     for (const ProfileCell& cell : model.profiles) {
-        if (const fs::path file = folder / fileNameOf(cell); !holdsMeasured(file, cell)) {
+        if (const fs::path file = folder / fileNameOf(cell); measuredIn(file) != cell) {
             writeAtomically(file, textOf(model, cell));
             ++written;
         }

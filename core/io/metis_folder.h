@@ -13,6 +13,9 @@ enum class Overwrite : std::uint8_t { No, Yes };
 /// not among them, and is never written.
 std::vector<std::filesystem::path> filesInTheWay(const Model& model, const std::filesystem::path& folder);
 
+/// "X.json and 8 more exist already (9 with measurements)", of at least one of those.
+std::string describeTaken(std::span<const std::filesystem::path> files);
+
 /// A file in Metis's format for each cell; returns how many were written. It makes the folder and deletes nothing.
 /// Throws InputError before writing anything if files are in the way and may not be replaced, and WriteError.
 int writeMetisFolder(const Model& model, const std::filesystem::path& folder, Overwrite overwrite, Warnings& warnings);

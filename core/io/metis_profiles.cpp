@@ -221,7 +221,7 @@ Model readMetisProfiles(std::span<const JsonNode> files, Warnings& warnings)
         }
         model.profiles.push_back(std::move(cell));
     }
-    setProfiledLayers(model, parameterBytes);
+    setProfiledLayers(model, parameterBytes, files.front().at("model").numberOr("active_share", 1, 0, 1));
     sortCells(model.profiles);
 
     const auto repeats = [&](const ProfileCell& cell) { return repeatsMemory(model.profiles, cell.device); };

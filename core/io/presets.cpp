@@ -6,7 +6,6 @@
 
 #include <fmt/core.h>
 
-#include <cmath>
 #include <cstdlib>
 
 namespace shardscope {
@@ -156,62 +155,6 @@ Cluster clusterPreset(std::string_view name)
 Stack stackPreset(std::string_view name)
 {
     return load(OwnFormat::Stack, name, readStack);
-}
-
-std::optional<Device> deviceCalled(std::string_view label, double memoryBytes)
-{
-    std::string words = lowercase(label);
-    std::ranges::replace_if(words, [](char letter) { return letter == '-' || letter == '_'; }, ' ');
-    std::optional<Device> nearest;
-    for (const std::string& name : presetNames(OwnFormat::Device)) {
-        if (name == lowercase(label))
-            return devicePreset(name);
-        if (std::ranges::none_of(split(words, ' '), [&](std::string_view word) { return namesDevice(word, name); }))
-            continue;
-        if (Device device = devicePreset(name);
-            !nearest || std::abs(device.memoryBytes - memoryBytes) < std::abs(nearest->memoryBytes - memoryBytes))
-            nearest = std::move(device);
-    }
-    return nearest;
-}
-
-NodeGroup nodesWith(const Device& device)
-{
-    NodeGroup nodes = clusterPreset(defaultClusterName).groups.front();
-    for (const std::string& name : presetNames(OwnFormat::Cluster)) {
-        NodeGroup known = clusterPreset(name).groups.front();
-        if (known.device.name == device.name) {
-            known.device = device;
-            return known;
-        }
-        if (namesDevice(profileLabelOf(device.name), known.device.name))
-            nodes = std::move(known);
-    }
-    nodes.device = device;
-    return nodes;
-}
-
-Cluster clusterOfPresets(std::string_view text, std::string_view place)
-{
-    Cluster cluster{std::string(text), "Groups of preset nodes.", {}};
-    for (const std::string_view item : split(text, '+')) {
-        const std::size_t colon = item.find(':');
-        const std::string_view name = trimmed(item.substr(0, colon));
-        const std::optional<Device> device = findPreset(OwnFormat::Cluster, name) ? std::nullopt : deviceCalled(name);
-        NodeGroup& group =
-            cluster.groups.emplace_back(device ? nodesWith(*device) : clusterPreset(name).groups.front());
-        const std::vector<int> counts = colon == std::string_view::npos
-                                            ? std::vector{group.devices}
-                                            : parseCounts(item.substr(colon + 1)).value_or(std::vector<int>());
-        group.devices = counts.size() == 1 ? std::min(counts.front(), maxDevices + 1) : 0;
-        if (group.devices == 0 || deviceCount(cluster) > maxDevices || cluster.groups.size() > maxNodeGroups)
-            throw InputError(
-                {}, place,
-                fmt::format("\"{}\" is not a preset and a GPU count, or takes the cluster beyond {} GPUs or {} groups",
-                            item, formatGrouped(maxDevices), maxNodeGroups),
-                "Write it like dgx-h100:8+dgx-a100:16");
-    }
-    return cluster;
 }
 
 Scenario exampleScenario()

@@ -28,16 +28,6 @@ Device devicePreset(std::string_view name);
 Cluster clusterPreset(std::string_view name);
 Stack stackPreset(std::string_view name);
 
-/// The preset of a GPU as other tools call it ("A100", "Tesla V100-SXM2") whose memory is nearest.
-std::optional<Device> deviceCalled(std::string_view label, double memoryBytes = 1e15);
-
-/// A preset's nodes of that family of GPU, or else the default cluster's, with the device in them.
-NodeGroup nodesWith(const Device& device);
-
-/// "dgx-h100:8+a100-80gb:16": groups of so many GPUs, each a cluster's or a device's preset. Throws InputError at
-/// `place`.
-Cluster clusterOfPresets(std::string_view text, std::string_view place);
-
 /// What the window opens on.
 Scenario exampleScenario();
 

@@ -140,6 +140,7 @@ JsonValue summaryOf(const RunTable& table)
     }
     return {{"rows", table.runs.size()},
             {"failed", std::ranges::count_if(table.runs, &Run::failed)},
+            {"synthetic", std::ranges::count_if(table.runs, &Run::isSynthetic)},
             {"best", std::move(bests)}};
 }
 

@@ -49,6 +49,7 @@ enum class Column : std::uint8_t {
     PerToken,
     Stages,
     Order,
+    Devices,
     Synthetic,
 };
 
@@ -91,6 +92,7 @@ constexpr auto namesOf(Column)
         {"time_per_token", {}},
         {"stage_shapes", {}},
         {"device_order", {}},
+        {"device_names", {}},
         {"synthetic", {}},
     });
 }
@@ -240,6 +242,7 @@ private:
         const int sequence = m_table.count(Column::Sequence, maxSequenceLength);
         return {.sequence = sequence,
                 .options = m_options,
+                .devices = std::string(withoutFormulaGuard(m_table.text(Column::Devices))),
                 .mfu = m_table.figure(Column::Mfu).value_or(0),
                 .fits = m_table.flag(Column::Fits),
                 .isSynthetic = !m_table.text(Column::Synthetic).empty() && m_table.flag(Column::Synthetic),
@@ -325,7 +328,7 @@ void writeRun(CsvWriter& csv, const Run& run, const RunTable& table)
         const double seconds = own.*member;
         csv.number(seconds > 0 ? std::optional(seconds) : std::nullopt);
     }
-    csv.text(formatStages(own.options.stages)).text(spaced(own.options.groupOrder));
+    csv.text(formatStages(own.options.stages)).text(spaced(own.options.groupOrder)).text(own.devices);
     csv.number(run.details ? std::optional<double>(own.isSynthetic ? 1 : 0) : std::nullopt);
 }
 

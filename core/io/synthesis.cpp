@@ -1,6 +1,7 @@
 #include "core/io/synthesis.h"
 
 #include "core/analysis/roofline_profiles.h"
+#include "core/io/preset_nodes.h"
 #include "core/io/presets.h"
 #include "core/scenario/text.h"
 
@@ -26,11 +27,12 @@ std::vector<DerivedDevice> parseDerivedDevices(std::string_view text, std::strin
             continue;
         const std::size_t equals = item.find('=');
         const std::string label(trimmed(item.substr(0, equals)));
-        if (equals == std::string_view::npos) {
+        if (equals == std::string_view::npos && !parseNumber(label)) {
             devices.push_back(deviceByRatio(label, presetOf(source), presetOf(label)));
             continue;
         }
-        const double factor = parseNumber(trimmed(item.substr(equals + 1))).value_or(0);
+        const double factor =
+            equals == std::string_view::npos ? 0 : parseNumber(trimmed(item.substr(equals + 1))).value_or(0);
         if (label.empty() || factor < 1 / maxDeviceFactor || factor > maxDeviceFactor)
             throw InputError({}, place,
                              fmt::format("\"{}\" is not a device and a factor from {} to {}", trimmed(item),

@@ -88,6 +88,8 @@ void releaseMainClass(Scenario& scenario)
 {
     Strategy& strategy = scenario.strategy;
     ClassStrategy& main = strategy.classes[mainClassOf(scenario.model)];
+    if (!main.isOwn())
+        return;
     if (const int shards = groupsUsing(scenario, main, Method::Fsdp).ranks; shards > 1) {
         strategy.zero = Zero::Weights;
         strategy.shardGroup = main.uses(Method::Ddp) && shards < strategy.dp ? shards : 0;

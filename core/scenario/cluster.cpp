@@ -74,6 +74,16 @@ std::vector<int> parseGroupOrder(const Cluster& cluster, std::string_view text, 
     return std::ranges::is_sorted(order) ? std::vector<int>() : order;
 }
 
+std::string shortNameOf(const Cluster& cluster, int group)
+{
+    const std::string& name = cluster.groups[group].device.name;
+    const std::string family = profileLabelOf(name);
+    const auto isRelative = [&](const NodeGroup& other) {
+        return other.device.name != name && namesDevice(family, other.device.name);
+    };
+    return std::ranges::any_of(cluster.groups, isRelative) ? name : family;
+}
+
 std::string formatGroupOrder(const Cluster& cluster, std::span<const int> order)
 {
     std::vector<std::string> names;

@@ -118,6 +118,9 @@ void forEachRange(const Cluster& cluster, std::span<const int> order, int first,
 /// InputError at `place`.
 std::vector<int> parseGroupOrder(const Cluster& cluster, std::string_view text, std::string_view place);
 
+/// "A100", or the device's whole name where another group has another of that family.
+std::string shortNameOf(const Cluster& cluster, int group);
+
 /// By the devices' names where they tell the groups apart.
 std::string formatGroupOrder(const Cluster& cluster, std::span<const int> order);
 

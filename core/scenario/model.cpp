@@ -183,6 +183,9 @@ std::int64_t activeParameterCount(const Model& model)
     forEachBlock(model, [&](const Block& block, int repeat) {
         if (const auto* experts = std::get_if<Experts>(&block))
             count -= parametersPerExpert(model, *experts) * repeat * (experts->count - experts->perToken);
+        if (const auto* profiled = std::get_if<Profiled>(&block))
+            count -= repeat *
+                     std::llround((1 - profiled->activeShare) * profiled->parameterBytes / profiledBytesPerParameter);
         if (const auto* dense = std::get_if<Dense>(&block)) {
             const Widths widths = widthsOf(model, block);
             count -= std::int64_t{widths.inputs} * widths.outputs * repeat * (dense->experts - dense->perToken);
@@ -216,12 +219,25 @@ std::vector<double> profiledParameterBytes(const Model& model)
     return bytes;
 }
 
-void setProfiledLayers(Model& model, std::span<const double> parameterBytes)
+void setProfiledLayers(Model& model, std::span<const double> parameterBytes, double activeShare)
 {
     const auto rows = static_cast<int>(parameterBytes.size());
     model.layers.clear();
-    for (int row = 0; row < rows; ++row)
-        model.layers.push_back({1, {Profiled{row, profiledRoleOf(row, rows), parameterBytes[row]}}});
+    for (int row = 0; row < rows; ++row) {
+        const ProfiledRole role = profiledRoleOf(row, rows);
+        model.layers.push_back(
+            {1, {Profiled{row, role, parameterBytes[row], role == ProfiledRole::Body ? activeShare : 1}}});
+    }
+}
+
+double profiledActiveShare(const Model& model)
+{
+    double share = 1;
+    forEachBlock(model, [&](const Block& block, int) {
+        if (const auto* profiled = std::get_if<Profiled>(&block))
+            share = std::min(share, profiled->activeShare);
+    });
+    return share;
 }
 
 void appendLayer(Model& model, std::vector<Block> blocks)

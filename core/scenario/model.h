@@ -157,6 +157,8 @@ struct Profiled {
     ProfiledRole role = ProfiledRole::Body;
     double parameterBytes = 0; ///< before tensor parallelism, at profiledBytesPerParameter
 
+    double activeShare = 1; ///< of them, what a token goes through; it bears only on MFU
+
     bool operator==(const Profiled&) const = default;
 };
 
@@ -239,8 +241,9 @@ double mostImbalance(const Experts& experts, int ep);
 /// For each row of the profiles; 0 for one that no block uses.
 std::vector<double> profiledParameterBytes(const Model& model);
 
-/// Makes the layers those rows.
-void setProfiledLayers(Model& model, std::span<const double> parameterBytes);
+/// Makes the layers those rows. `activeShare` is for those between the embedding and the head.
+void setProfiledLayers(Model& model, std::span<const double> parameterBytes, double activeShare);
+double profiledActiveShare(const Model& model);
 
 /// Joins the layer to the last group if that is the same.
 void appendLayer(Model& model, std::vector<Block> blocks);

@@ -138,6 +138,8 @@ Fields blockFields(Profiled& layer)
     return {
         {"row", "Row", "The layer's place in the profile lists, from 0.", count(layer.row, 0, maxLayers), required},
         {"role", "Role", "What kind of layer was measured.", choice(layer.role)},
+        {"active_share", "Active share", "Of the parameters, those that a token goes through.",
+         RealField{&layer.activeShare, 0, 1, {"%", 0.01}}},
         {"parameter_bytes", "Weights", "The size of the layer's weights before tensor parallelism.",
          RealField{&layer.parameterBytes, 0, maxLayerBytes, {"MiB", bytesPerMiB}}, required},
     };

@@ -91,6 +91,8 @@ void addProfileCautions(const Scenario& scenario, Warnings& warnings)
     if (workload.optimizer != Optimizer::Adam ||
         (workload.precision != Precision::Bf16 && workload.precision != Precision::Fp16))
         warnings.emplace_back("profiled time and memory stay as measured, whatever the precision and the optimizer");
+    if (const int stated = scenario.model.sequence; stated > 0 && stated != workload.sequence)
+        warnings.push_back(fmt::format("profiled time and memory stay those of a sequence of {}", stated));
     const int tp = scenario.strategy.tp;
     if (std::ranges::all_of(scenario.cluster.groups,
                             [tp](const NodeGroup& group) { return tp > group.devicesPerNode; }))

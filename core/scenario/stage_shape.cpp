@@ -9,6 +9,9 @@
 namespace shardscope {
 namespace {
 
+/// Each is simulated by itself.
+constexpr std::size_t mostShares = 1024;
+
 /// One or two counts with `mark` between them.
 std::vector<int> countsAround(std::string_view text, char mark, int most)
 {
@@ -35,7 +38,7 @@ std::optional<StageShape> parseStage(std::string_view text)
         const std::vector<int> counts = countsAround(item, '@', maxGlobalBatch);
         const int count = counts.size() == 2 ? counts.front() : 1;
         replicas += count;
-        if (counts.empty() || count == 0 || replicas > maxDevices)
+        if (counts.empty() || count == 0 || replicas > maxDevices || stage.shares.size() == mostShares)
             return std::nullopt;
         append(stage.shares, {count, counts.back()});
     }

@@ -119,8 +119,7 @@ std::vector<std::string> describeOptions(const Strategy& strategy)
     };
     if (strategy.hasOwnStages() && strategy.pp > 1 && !strategy.layersPerStage.empty())
         options.push_back(fmt::format("layers {}", fmt::join(strategy.layersPerStage, " ")));
-    if (!strategy.groupOrder.empty())
-        options.push_back(fmt::format("order {}", fmt::join(strategy.groupOrder, " ")));
+
     for (const LayerClass layers : allOf<LayerClass>()) {
         const ClassStrategy& own = strategy.classes[layers];
         addIf(own.isOwn(), fmt::format("{} {}{}", layers == LayerClass::Mlp ? labelOf(layers) : keyOf(layers),

@@ -113,6 +113,7 @@ void Family::applyTo(Scenario& scenario) const
     strategy.ep = ep;
     strategy.sequenceParallel = sequenceParallel;
     strategy.contextMethod = contextMethod;
+    strategy.balanceStages = balancesStages;
 }
 
 void ScheduleChoice::applyTo(Strategy& strategy) const
@@ -161,9 +162,17 @@ std::vector<Family> settingsOf(const Scenario& scenario, const SearchSpace& spac
 std::vector<Family> familiesOf(const Scenario& scenario, const SearchSpace& space)
 {
     std::vector<Family> families;
-    for (const Family& setting : settingsOf(scenario, space)) {
-        if (space.covers(StagePlans::Uniform))
-            addFamilies(families, setting, scenario.model, space);
+    const bool isBalanced = scenario.strategy.balanceStages;
+    const bool hasUniform = space.covers(StagePlans::Uniform);
+    for (Family family : settingsOf(scenario, space)) {
+        family.balancesStages = isBalanced;
+        if (hasUniform)
+            addFamilies(families, family, scenario.model, space);
+
+        family.balancesStages = family.fillsGaps = true;
+        if (isMixed(scenario.cluster) && space.covers(StagePlans::Own) && space.layersPerStage.empty() &&
+            !(hasUniform && isBalanced))
+            addFamilies(families, family, scenario.model, space);
     }
     return families;
 }
@@ -175,7 +184,7 @@ std::vector<int> stageCountsOf(const Family& family, const SearchSpace& space)
     std::erase_if(counts, [&](int pp) {
         const int dp = devices / pp;
         const std::int64_t atOnce = std::int64_t{dp} * family.microBatch;
-        if (!space.allowed[Dimension::Dp].contains(dp))
+        if (!space.allowed[Dimension::Dp].contains(dp) || (family.fillsGaps && pp == 1))
             return true;
         if (family.globalBatch % atOnce != 0)
             return !family.hasSmallestMicroBatch;
@@ -227,6 +236,17 @@ std::vector<ScheduleChoice> scheduleChoicesOf(const Scenario& scenario, const Se
     if (choices.size() == 1 || choices.front().schedule != Schedule::GPipe)
         return {choices.front()};
     return microBatchCount(scenario) > 1 ? std::vector{choices[1], choices[0]} : std::vector{choices[1]};
+}
+
+void keepGapSchedules(std::vector<ScheduleChoice>& choices, const Family& family, const SearchSpace& space)
+{
+    const bool isLimited = !space.allowed[Dimension::Schedule].isAny();
+    const bool suitsOwnDegrees = family.ep == 1 && family.cp == 1 && !space.coversClasses();
+    std::erase_if(choices, [&](const ScheduleChoice& choice) {
+        const bool hasChunks = choice.schedule == Schedule::Interleaved || choice.schedule >= Schedule::ZbV;
+        const bool isUsual = choice.schedule == Schedule::OneForwardOneBackward || choice.schedule == Schedule::ZbV;
+        return (!hasChunks && suitsOwnDegrees) || (!isLimited && !isUsual);
+    });
 }
 
 std::vector<LayerSavers> layerSaversOf(const Scenario& scenario, const SearchSpace& space)

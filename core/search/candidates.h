@@ -17,6 +17,8 @@ struct Family {
     int ep = 1;
     bool sequenceParallel = false;
     ContextMethod contextMethod = ContextMethod::Ring;
+    bool balancesStages = false;
+    bool fillsGaps = false;            ///< it balances layers only where stages with degrees of their own cannot go
     bool hasSmallestMicroBatch = true; ///< such a family stands for all sizes where the batch does not divide
 
     void applyTo(Scenario& scenario) const;
@@ -60,6 +62,10 @@ std::vector<int> stageCountsOf(const Family& family, const SearchSpace& space);
 // For the scenario's degrees.
 std::vector<ClassStrategies> classChoicesOf(const Scenario& scenario, const SearchSpace& space);
 std::vector<ScheduleChoice> scheduleChoicesOf(const Scenario& scenario, const SearchSpace& space);
+
+/// For a family that fills gaps: ZB-V, and 1F1B too under ep, cp or layer classes; others only if a limit names them.
+void keepGapSchedules(std::vector<ScheduleChoice>& choices, const Family& family, const SearchSpace& space);
+
 std::vector<LayerSavers> layerSaversOf(const Scenario& scenario, const SearchSpace& space);
 std::vector<StateSavers> stateSaversOf(const Scenario& scenario, const SearchSpace& space);
 

@@ -33,7 +33,7 @@ Rejections FamilySearch::run(const Family& family, Frontier frontier, const Foun
         m_scenario.strategy.dp = family.gpus / family.tp / family.cp / pp;
         for (const ClassStrategies& classes : classChoicesOf(m_scenario, m_space)) {
             m_scenario.strategy.classes = classes;
-            if (keepValidChoices() && !(m_prunes ? simulateBest(frontier, found) : simulateAll(found)))
+            if (keepValidChoices(family) && !(m_prunes ? simulateBest(frontier, found) : simulateAll(found)))
                 return m_rejections;
         }
     }
@@ -41,7 +41,7 @@ Rejections FamilySearch::run(const Family& family, Frontier frontier, const Foun
 }
 
 /// No rule ties two of the three choices together, so each is checked with the plainest of the others.
-bool FamilySearch::keepValidChoices()
+bool FamilySearch::keepValidChoices(const Family& family)
 {
     Strategy& strategy = m_scenario.strategy;
     ScheduleChoice().applyTo(strategy);
@@ -50,6 +50,8 @@ bool FamilySearch::keepValidChoices()
     strategy.layersPerStage.clear();
     m_choices = {scheduleChoicesOf(m_scenario, m_space), layerSaversOf(m_scenario, m_space),
                  stateSaversOf(m_scenario, m_space)};
+    if (family.fillsGaps)
+        keepGapSchedules(m_choices.schedules, family, m_space);
     if (const std::optional<Rule> rule = firstBrokenRule(m_scenario)) {
         m_rejections.broken[*rule] += m_choices.count();
         return false;

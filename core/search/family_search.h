@@ -18,7 +18,7 @@ public:
     Rejections run(const Family& family, Frontier frontier, const Found& found);
 
 private:
-    bool keepValidChoices();
+    bool keepValidChoices(const Family& family);
     template <class Choice>
     void keepValid(std::vector<Choice>& choices, std::int64_t strategiesEach);
 

@@ -85,7 +85,8 @@ private:
     bool sharesSetting(std::size_t one, std::size_t other) const
     {
         return m_families[one].gpus == m_families[other].gpus &&
-               m_families[one].globalBatch == m_families[other].globalBatch;
+               m_families[one].globalBatch == m_families[other].globalBatch &&
+               m_families[one].balancesStages == m_families[other].balancesStages;
     }
 
     Frontier emptyFrontier() const

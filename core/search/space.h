@@ -66,7 +66,7 @@ constexpr Dimension dimensionOf(LayerClass layers)
     return static_cast<Dimension>(static_cast<int>(Dimension::Embedding) + static_cast<int>(layers));
 }
 
-/// Whether all stages have one dp and tp, even shares and the cluster's order, or each has its own.
+/// Whether the stages are alike and in the cluster's order, or each has layers, degrees and shares to suit its devices.
 enum class StagePlans : std::uint8_t { Uniform, Own };
 
 constexpr auto namesOf(StagePlans)

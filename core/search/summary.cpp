@@ -36,7 +36,7 @@ std::string describeGain(const RunTable& table, const Findings& findings)
     if (!findings.bestOwnStages)
         return {};
     if (!findings.bestUniform)
-        return "No uniform plan that fits was found.";
+        return "No uniform plan that fits was found to compare with.";
     const double gain = gainOverUniform(table.runs, findings).value_or(1);
     const Run& uniform = table.runs[*findings.bestUniform];
     if (gain <= 1)

@@ -1,3 +1,4 @@
+#include "core/io/preset_nodes.h"
 #include "core/io/presets.h"
 #include "core/io/synthesis.h"
 #include "core/search/summary.h"

@@ -151,6 +151,8 @@ private Q_SLOTS:
             Scenario profiled = scenario;
             profiled.model = std::get<Model>(read.contents);
             QCOMPARE(parameterCount(profiled.model), parameterCount(scenario.model));
+            VERIFY_NEAR(static_cast<double>(activeParameterCount(profiled.model)),
+                        static_cast<double>(activeParameterCount(scenario.model)), 1e-6);
             QCOMPARE(profiled.model.hidden, scenario.model.hidden);
             const Result result = simulate(profiled, Detail::TotalsOnly);
             QVERIFY(result.totals.isSynthetic);

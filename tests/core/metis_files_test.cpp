@@ -94,7 +94,7 @@ private Q_SLOTS:
         model.profiles.push_back(model.profiles.back());
         model.profiles.back().batch = 8;
         VERIFY_CONTAINS(errorOf([&] { writeMetisFolder(model, folder, Overwrite::No, warnings); }),
-                        "bs4.json: the file exists");
+                        "bs4.json exists already");
         QCOMPARE(std::get<Model>(readInput(folder).contents).profiles.size(), 3U);
         QCOMPARE(writeMetisFolder(model, folder, Overwrite::Yes, warnings), 2);
         QCOMPARE(readText(folder + "/DeviceType.A100_tp1_bs1.json"), measured);

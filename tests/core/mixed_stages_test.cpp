@@ -1,5 +1,6 @@
 #include "core/analysis/derived_profiles.h"
 #include "core/engine/timeline.h"
+#include "core/io/preset_nodes.h"
 #include "core/io/presets.h"
 #include "core/search/neighbours.h"
 #include "tests/support/fixtures.h"

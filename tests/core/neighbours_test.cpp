@@ -19,6 +19,13 @@ class NeighboursTest : public QObject {
     Q_OBJECT
 
 private Q_SLOTS:
+    void aDegreeLeavesZeroAsItIs()
+    {
+        Scenario scenario = scenarioOf("llama-3.1-8b", 4, 2, 1, 8, 1024);
+        scenario.strategy.zero = Zero::Optimizer;
+        QCOMPARE(setDegree(scenario, Degree::Tensor, 4, {}).strategy.zero, Zero::Optimizer);
+    }
+
     void anUnlockedDegreeMakesUpTheDifference()
     {
         const Scenario scenario = scenarioOf("llama-3.1-8b", 4, 2, 2, 64, 128);

@@ -1,5 +1,6 @@
 #include "core/analysis/ranking.h"
 #include "core/engine/shares.h"
+#include "core/io/preset_nodes.h"
 #include "core/io/presets.h"
 #include "core/io/run_csv.h"
 #include "core/search/stages/cuts.h"
@@ -56,8 +57,10 @@ PartitionProblem randomProblem(std::mt19937& random)
     PartitionProblem problem;
     problem.lastCut = 2 + static_cast<int>(random() % 4);
     problem.microBatches = 1 << (random() % 5);
-    problem.holdsAll = random() % 5 == 0;
+    problem.heldForEachStage = random() % 3 == 0 ? 2 : 1;
+    problem.holdsAsTheFirst = random() % 2 == 0;
     problem.stageCounts = random() % 3 == 0 ? Allowed({{2, 3}}) : Allowed();
+    problem.bubbleShare = random() % 2 == 0 ? 1 : 0.3;
     problem.width = 1000;
     problem.workBefore = {0};
     for (auto layers = 3 + random() % 5; layers > 0; --layers)
@@ -91,14 +94,17 @@ double estimateOf(const PartitionProblem& problem, const std::vector<int>& spans
     for (int stage = 0, first = 0; stage < stages; first += layers[stage++]) {
         const StageLoad load = problem.loadOf(spans[stage], first, first + layers[stage]);
         if (load.mostInFlight <
-            std::min(problem.microBatches, problem.holdsAll ? problem.microBatches : stages - stage))
+            std::min<double>(problem.microBatches,
+                             problem.heldForEachStage * (problem.holdsAsTheFirst ? stages : stages - stage)))
             return never;
         total += load.seconds;
         slowest = std::max(slowest, load.seconds);
         tail = std::max(tail, load.tailSeconds - hidden);
         hidden += load.backwardSeconds;
     }
-    return problem.stageCounts.contains(stages) ? total + (problem.microBatches - 1) * slowest + tail : never;
+    return problem.stageCounts.contains(stages)
+               ? problem.microBatches * slowest + problem.bubbleShare * (total - slowest) + tail
+               : never;
 }
 
 double leastByBruteForce(const PartitionProblem& problem)
@@ -181,15 +187,16 @@ private Q_SLOTS:
         for (int trial = 0; trial < 400; ++trial) {
             const PartitionProblem problem = randomProblem(random);
             const double least = leastByBruteForce(problem);
-            const Partition found = bestPartition(problem, never).value_or(Partition{{}, {}, never});
-            QCOMPARE(std::isinf(found.seconds), std::isinf(least));
+            const std::vector<Partition> best = bestPartitions(problem, never);
+            QCOMPARE(best.empty(), std::isinf(least));
             if (std::isinf(least))
                 continue;
             ++feasible;
+            const Partition& found = best.front();
             VERIFY_NEAR(found.seconds, least, 1e-12);
             VERIFY_NEAR(estimateOf(problem, found.spans, found.layers), least, 1e-12);
             QCOMPARE(std::accumulate(found.layers.begin(), found.layers.end(), 1), std::ssize(problem.workBefore));
-            QVERIFY(!bestPartition(problem, 0.999 * least));
+            QVERIFY(bestPartitions(problem, 0.999 * least).empty());
         }
         QCOMPARE_GT(feasible, 150);
     }
@@ -309,6 +316,18 @@ private Q_SLOTS:
         QVERIFY(std::get<RunTable>(inputOf(csv.str()).contents).runs == outcome.table.runs);
     }
 
+    void expertsGetLayersByTheirDevices()
+    {
+        const Scenario scenario = mixedScenario("mixtral-8x7b", "h100:16+a100:16", 128);
+        SearchSpace space;
+        space.allowed[Dimension::Ep] = Allowed::only(8);
+        const std::vector<Run> runs = search(scenario, space).table.runs;
+        const Findings findings = findingsOf(runs, Objective::Throughput, 1);
+        QCOMPARE_GT(gainOverUniform(runs, findings).value_or(0), 1.2);
+        const Result best = simulate(withRun(scenario, runs[findings.best.at(0)]), Detail::TotalsOnly);
+        QCOMPARE_GT(best.stages.front().layers, best.stages.back().layers);
+    }
+
     void limitsHoldForEveryStage()
     {
         SearchSpace space;
@@ -318,11 +337,11 @@ private Q_SLOTS:
         space.allowed[Dimension::MicroBatches] = Allowed::only(12);
         space.allowed[Dimension::Zero] = Allowed::only(2);
         const std::vector<Run> runs = search(mixedScenario("llama-2-7b", "h100:8+a100:16", 96), space).table.runs;
-        QVERIFY(!runs.empty());
+        QVERIFY(std::ranges::any_of(runs, &Run::hasOwnStages));
         for (const Run& run : runs) {
             const Strategy options = run.details.value_or(RunDetails()).options;
-            QCOMPARE(std::ranges::count(options.stages, 2, &StageShape::tp), 3);
-            QVERIFY(run.pp == 3 && run.microBatches == 12 && options.zero == Zero::Gradients);
+            QCOMPARE(std::ranges::count(options.stages, 2, &StageShape::tp), std::ssize(options.stages));
+            QVERIFY(run.tp == 2 && run.pp == 3 && run.microBatches == 12 && options.zero == Zero::Gradients);
         }
     }
 

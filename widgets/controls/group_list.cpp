@@ -1,5 +1,6 @@
 #include "widgets/controls/group_list.h"
 
+#include "core/io/preset_nodes.h"
 #include "core/io/presets.h"
 #include "widgets/controls/labels.h"
 #include "widgets/qt_text.h"

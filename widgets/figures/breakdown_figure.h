@@ -11,6 +11,7 @@ public:
     void setBreakdown(const std::optional<Breakdown>& bars);
 
     QString title() const override { return QStringLiteral("Serialized vs overlapped"); }
+    bool isSynthetic() const override { return m_bars.isSynthetic; }
     QString describeAt(QPointF position) const override;
     void writeCsv(std::ostream& out) const override;
     std::unique_ptr<Figure> copyForExport() const override;

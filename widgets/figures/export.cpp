@@ -92,7 +92,7 @@ ExportFormat exportFormatOf(const fs::path& path)
 void exportFigure(const Figure& figure, const fs::path& path, std::optional<QSize> size)
 {
     const std::unique_ptr<Figure> copy = figure.copyForExport();
-    copy->setSynthetic(figure.isSynthetic());
+
     const QSize pixels = size.value_or(figure.exportSize());
     switch (exportFormatOf(path)) {
     case ExportFormat::Png: exportPng(*copy, pixels, path); break;

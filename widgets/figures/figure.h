@@ -23,8 +23,7 @@ public:
     void setPlaceholder(QString text) { m_placeholder = std::move(text); }
 
     /// Whether what it shows rests on layer profiles that were not measured. The heading then says so.
-    void setSynthetic(bool isSynthetic) { m_isSynthetic = isSynthetic; }
-    virtual bool isSynthetic() const { return m_isSynthetic; }
+    virtual bool isSynthetic() const { return false; }
 
     virtual QString title() const = 0;
     virtual bool isEmpty() const = 0;
@@ -48,7 +47,6 @@ protected:
 private:
     void paintHeading(QPainter& painter, QRectF area, const Theme& theme) const;
 
-    bool m_isSynthetic = false;
     QString m_placeholder = QStringLiteral("Nothing to show");
 };
 

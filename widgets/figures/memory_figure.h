@@ -10,6 +10,7 @@ public:
     void setStages(std::vector<StageSummary> stages);
 
     QString title() const override { return QStringLiteral("Memory per stage"); }
+    bool isSynthetic() const override { return std::ranges::any_of(m_stages, &StageSummary::isSynthetic); }
     QString describeAt(QPointF position) const override;
     void writeCsv(std::ostream& out) const override;
     std::unique_ptr<Figure> copyForExport() const override;

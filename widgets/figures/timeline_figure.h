@@ -33,6 +33,7 @@ public:
 
     QString title() const override { return QStringLiteral("Timeline"); }
     bool isEmpty() const override { return m_timeline == nullptr; }
+    bool isSynthetic() const override { return m_timeline && m_timeline->isSynthetic; }
     QString describeAt(QPointF position) const override;
     void writeCsv(std::ostream& out) const override;
     std::unique_ptr<Figure> copyForExport() const override;

@@ -51,7 +51,7 @@ void addBlock(LayerBuilder& layer, const Profiled& profiled)
         layer.addForward(
             {{"Data loading", Kind::OtherCompute, Role::Forward, Measured{Measured::Figure::DataLoading}}});
     else
-        layer.countProducts(profiled.parameterBytes / profiledBytesPerParameter);
+        layer.countProducts(profiled.activeShare * profiled.parameterBytes / profiledBytesPerParameter);
     layer.addForward(third(Role::Forward));
     layer.addBackward({third(Role::InputGradient), third(Role::WeightGradient)});
     if (profiled.role == ProfiledRole::Head)

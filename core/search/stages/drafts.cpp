@@ -24,6 +24,23 @@ struct Draft {
     double seconds = 0;
 };
 
+/// Estimates err in a way of their own for each schedule and each way to offload, so only drafts alike in those
+/// compete.
+using Rivals = std::pair<Schedule, int>;
+
+Rivals rivalsOf(const Strategy& strategy)
+{
+    return {strategy.schedule, indexOf(strategy.offload)};
+}
+
+/// The first that is allowed, and the first that splits the backward pass.
+std::vector<Schedule> draftedSchedules(const std::vector<Schedule>& allowed)
+{
+    const auto splitting = std::ranges::find_if(allowed, splitsBackward);
+    return splitting == allowed.begin() || splitting == allowed.end() ? std::vector{allowed.front()}
+                                                                      : std::vector{allowed.front(), *splitting};
+}
+
 class Drafter {
 public:
     Drafter(Scenario scenario, const StageSpace& space, double headroom, const SearchListener& listener)
@@ -67,10 +84,12 @@ private:
     {
         Strategy strategy = m_scenario.strategy;
         strategy.pp = 2;
-        strategy.schedule = m_space.schedules.front();
+
         strategy.sequenceParallel = m_space.sequenceParallel.front();
-        // ZeRO 2 lies between its neighbours, and refining a plan comes to it.
-        const bool shardsWeights = std::ranges::count(m_space.stateSavers, Zero::Weights, &StateSavers::zero) > 0;
+        // ZeRO 2 lies between its neighbours, so a large cluster leaves it to the refining.
+        constexpr int mostDevicesForAll = 64;
+        const bool skipsZero2 = deviceCount(m_scenario.cluster) > mostDevicesForAll &&
+                                std::ranges::count(m_space.stateSavers, Zero::Weights, &StateSavers::zero) > 0;
         std::vector<Strategy> all;
         for (const LayerSavers& layerSavers : m_space.layerSavers) {
             for (const int count : m_space.microBatchCounts) {
@@ -78,7 +97,7 @@ private:
                     strategy.microBatch = m_scenario.workload.globalBatch / count;
                     layerSavers.applyTo(strategy);
                     stateSavers.applyTo(strategy);
-                    if (strategy.zero != Zero::Gradients || !shardsWeights)
+                    if (strategy.zero != Zero::Gradients || !skipsZero2)
                         all.push_back(strategy);
                 }
             }
@@ -86,13 +105,10 @@ private:
         return all;
     }
 
-    /// Loads leave out some of what offloading costs, so each way to offload competes only with itself.
     double limitFor(const Strategy& strategy) const
     {
-        double least = never;
-        for (const Draft& draft : m_drafts)
-            least = draft.strategy.offload == strategy.offload ? std::min(least, draft.seconds) : least;
-        return tolerance * least;
+        const auto least = m_leastSeconds.find(rivalsOf(strategy));
+        return least == m_leastSeconds.end() ? never : tolerance * least->second;
     }
 
     /// Returns the least estimate.
@@ -106,17 +122,34 @@ private:
             m_scenario.strategy = choice;
             m_scenario.strategy.groupOrder = std::ranges::is_sorted(order) ? std::vector<int>() : order;
             m_pricer.takeOptions();
-            if (const std::optional<Partition> partition = partitionOver(cutsOf(m_scenario.cluster, order))) {
-                // One stage is the same plan in every order.
-                if (partition->spans.size() > 1 || !std::exchange(hasOneStage, true))
-                    m_drafts.push_back({strategyOf(*partition), partition->seconds});
-                least = std::min(least, partition->seconds);
+            PartitionProblem problem = problemOver(cutsOf(m_scenario.cluster, order));
+            for (const Schedule schedule : m_schedules) {
+                m_scenario.strategy.schedule = schedule;
+                problem.heldForEachStage = schedule == Schedule::GPipe  ? problem.microBatches
+                                           : schedule == Schedule::ZbH2 ? 2
+                                                                        : 1;
+                problem.holdsAsTheFirst = splitsBackward(schedule);
+                // Weight gradients that are put off fill two thirds of the bubble (Qi et al., arXiv 2401.10241).
+                problem.bubbleShare = splitsBackward(schedule) ? 1.0 / 3 : 1;
+                for (const Partition& partition : bestPartitions(problem, limitFor(m_scenario.strategy))) {
+                    // One stage is the same plan in every order and schedule.
+                    if (partition.spans.size() > 1 || !std::exchange(hasOneStage, true))
+                        keep(partition);
+                    least = std::min(least, partition.seconds);
+                }
             }
         }
         return least;
     }
 
-    std::optional<Partition> partitionOver(const Cuts& cuts)
+    void keep(const Partition& partition)
+    {
+        m_drafts.push_back({strategyOf(partition), partition.seconds});
+        double& least = m_leastSeconds.try_emplace(rivalsOf(m_scenario.strategy), never).first->second;
+        least = std::min(least, partition.seconds);
+    }
+
+    PartitionProblem problemOver(const Cuts& cuts)
     {
         PartitionProblem problem;
         m_options.clear();
@@ -124,18 +157,15 @@ private:
             addOptions(cuts.ranks[from], cuts.ranks[to] - cuts.ranks[from]);
             problem.spans.resize(m_options.size(), {from, to});
         }
-        if (m_options.empty())
-            return std::nullopt;
         problem.lastCut = static_cast<int>(cuts.ranks.size()) - 1;
-        problem.workBefore = m_options.back().gauge.bodySecondsBefore();
+        problem.workBefore = m_options.empty() ? std::vector<double>(1) : m_options.back().gauge.bodySecondsBefore();
         for (std::size_t span = 0; span < m_options.size() && problem.workBefore.back() > 0; ++span)
             problem.spans[span].secondsPerWork =
                 m_options[span].gauge.bodySecondsBefore().back() / problem.workBefore.back();
         problem.loadOf = [this](int span, int first, int end) { return m_options[span].gauge.loadOf(first, end); };
         problem.microBatches = microBatchCount(m_scenario);
-        problem.holdsAll = m_scenario.strategy.schedule == Schedule::GPipe;
         problem.stageCounts = m_space.limits.allowed[Dimension::Pp];
-        return bestPartition(problem, limitFor(m_scenario.strategy));
+        return problem;
     }
 
     void addOptions(int firstRank, int devices)
@@ -233,7 +263,9 @@ private:
     int m_unit;
     std::vector<Option> m_options; ///< one for each span of the problem in hand
     std::vector<Crew> m_crews;
+    std::vector<Schedule> m_schedules = draftedSchedules(m_space.schedules);
     std::vector<Draft> m_drafts;
+    std::map<Rivals, double> m_leastSeconds;
 };
 
 } // namespace

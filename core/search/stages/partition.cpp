@@ -13,7 +13,8 @@ struct Suffix {
     double slowest = 0;
     double total = 0;
     double tail = 0;
-    double promise = 0; ///< which of too many to keep
+    double room = never; ///< for micro-batches, on the fullest stage that more stages before it would fill further
+    double promise = 0;  ///< which of too many to keep
 
     int span = 0;
     int end = 0;
@@ -21,7 +22,8 @@ struct Suffix {
 
     bool isNoWorseThan(const Suffix& other) const
     {
-        return stages <= other.stages && slowest <= other.slowest && total <= other.total && tail <= other.tail;
+        return stages <= other.stages && slowest <= other.slowest && total <= other.total && tail <= other.tail &&
+               room >= other.room;
     }
 };
 
@@ -45,7 +47,7 @@ public:
 
     double leastSeconds() const { return m_heads.back().isReached ? floorOf({}, m_problem.lastCut, m_layers) : never; }
 
-    std::optional<Partition> solve(double limitSeconds)
+    std::vector<Partition> solve(double limitSeconds)
     {
         m_limit = limitSeconds;
         for (std::vector<Suffix>& cell : m_cells)
@@ -57,16 +59,19 @@ public:
                     addStagesBefore(cut, end);
             }
         }
-        const std::vector<Suffix>& whole = cellAt(0, 0);
-        if (whole.empty())
-            return std::nullopt;
-        const Suffix* stage = &*std::ranges::min_element(whole, {}, &Suffix::promise);
-        Partition partition{{}, {}, stage->promise};
-        for (int first = 0; stage->rest != nullptr; first = stage->end, stage = stage->rest) {
-            partition.spans.push_back(stage->span);
-            partition.layers.push_back(stage->end - first);
+        std::vector<Partition> partitions;
+        for (const Suffix& whole : cellAt(0, 0)) {
+            Partition& partition = partitions.emplace_back(Partition{{}, {}, whole.promise});
+            int first = 0;
+            for (const Suffix* stage = &whole; stage->rest != nullptr; first = stage->end, stage = stage->rest) {
+                partition.spans.push_back(stage->span);
+                partition.layers.push_back(stage->end - first);
+            }
         }
-        return partition;
+        std::ranges::sort(partitions, {}, [](const Partition& partition) {
+            return std::pair(partition.seconds, partition.spans.size());
+        });
+        return partitions;
     }
 
 private:
@@ -91,12 +96,16 @@ private:
 
     double floorOf(const Suffix& suffix, int cut, int layer) const
     {
-        const int others = m_problem.microBatches - 1;
         if (cut == 0)
-            return suffix.total + others * suffix.slowest + suffix.tail;
+            return passSeconds(suffix.total, suffix.slowest) + suffix.tail;
         const double work = m_problem.workBefore[layer];
-        return suffix.total + work / m_heads[cut].fastestPerSecond +
-               others * std::max(suffix.slowest, work / m_heads[cut].workPerSecond);
+        return passSeconds(suffix.total + work / m_heads[cut].fastestPerSecond,
+                           std::max(suffix.slowest, work / m_heads[cut].workPerSecond));
+    }
+
+    double passSeconds(double total, double slowest) const
+    {
+        return m_problem.microBatches * slowest + m_problem.bubbleShare * (total - slowest);
     }
 
     void addStagesBefore(int cut, int end)
@@ -119,27 +128,41 @@ private:
     {
         const auto [from, to, secondsPerWork] = m_problem.spans[span];
         const StageLoad load = m_problem.loadOf(span, first, end);
-        const int all = m_problem.microBatches;
+        const double all = m_problem.microBatches;
         bool mayGrow = false;
         for (const Suffix& rest : cellAt(to, end)) {
             Suffix suffix{.stages = rest.stages + 1,
                           .slowest = std::max(rest.slowest, load.seconds),
                           .total = rest.total + load.seconds,
                           .tail = std::max(load.tailSeconds, rest.tail - load.backwardSeconds),
+                          .room = std::min(rest.room, std::floor(load.mostInFlight)),
                           .promise = 0,
                           .span = span,
                           .end = end,
                           .rest = &rest};
-            if (load.mostInFlight < (m_problem.holdsAll ? all : std::min(all, suffix.stages)) ||
-                suffix.total + (all - 1) * suffix.slowest >= m_limit)
+            if (suffix.room < std::min(all, m_problem.heldForEachStage * suffix.stages) ||
+                passSeconds(suffix.total, suffix.slowest) >= m_limit)
                 continue;
             mayGrow = true;
+            if (!m_problem.holdsAsTheFirst || suffix.room >= all)
+                suffix.room = never;
             const double floor = floorOf(suffix, from, first);
             suffix.promise = floor + (from > 0 ? suffix.tail : 0);
-            if (floor < m_limit && (from > 0 || m_problem.stageCounts.contains(suffix.stages)))
+            if (floor < m_limit && from > 0)
                 keep(cellAt(from, first), suffix);
+            else if (floor < m_limit && m_problem.stageCounts.contains(suffix.stages))
+                keepWhole(suffix);
         }
         return mayGrow;
+    }
+
+    void keepWhole(const Suffix& whole)
+    {
+        std::vector<Suffix>& cell = cellAt(0, 0);
+        if (const auto known = std::ranges::find(cell, whole.stages, &Suffix::stages); known == cell.end())
+            cell.push_back(whole);
+        else if (whole.promise < known->promise)
+            *known = whole;
     }
 
     void keep(std::vector<Suffix>& cell, const Suffix& suffix) const
@@ -168,7 +191,7 @@ private:
 
 } // namespace
 
-std::optional<Partition> bestPartition(const PartitionProblem& problem, double limitSeconds)
+std::vector<Partition> bestPartitions(const PartitionProblem& problem, double limitSeconds)
 {
     Partitioner partitioner(problem);
     const double least = partitioner.leastSeconds();
@@ -176,10 +199,10 @@ std::optional<Partition> bestPartition(const PartitionProblem& problem, double l
     for (const double limit : {1.5 * least, 3 * least}) {
         if (limit >= limitSeconds)
             break;
-        if (std::optional<Partition> best = partitioner.solve(limit))
+        if (std::vector<Partition> best = partitioner.solve(limit); !best.empty())
             return best;
     }
-    return least < limitSeconds ? partitioner.solve(limitSeconds) : std::nullopt;
+    return least < limitSeconds ? partitioner.solve(limitSeconds) : std::vector<Partition>();
 }
 
 } // namespace shardscope

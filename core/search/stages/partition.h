@@ -29,7 +29,10 @@ struct PartitionProblem {
     /// For the layers from `first` up to `end`. More layers never take less time or leave more room.
     std::function<StageLoad(int span, int first, int end)> loadOf;
     int microBatches = 1;
-    bool holdsAll = false; ///< as GPipe does; else a stage holds a micro-batch for itself and each later one
+    double heldForEachStage =
+        1; ///< micro-batches that a stage holds for itself and for each later one, up to all there are
+    bool holdsAsTheFirst = false; ///< every stage holds as many as the first does
+    double bubbleShare = 1; ///< of the other stages' times, what the slowest waits for as the pipeline fills and drains
     Allowed stageCounts{};
     std::size_t width = 3; ///< the pipelines kept for each cut and layer. With room for all, the answer is exact.
 };
@@ -40,9 +43,9 @@ struct Partition {
     double seconds = 0;
 };
 
-/// The partition that fits and has the shortest estimated step, if that is below `limitSeconds`. The estimate is one
-/// micro-batch through all the stages, the others through the slowest, and the longest tail that earlier stages'
-/// backward passes do not hide.
-std::optional<Partition> bestPartition(const PartitionProblem& problem, double limitSeconds);
+/// The partition that fits and has the shortest estimated step, if that is below `limitSeconds`; after it, good ones
+/// with other numbers of stages. The estimate is every micro-batch through the slowest stage, the bubble, and the
+/// longest tail that earlier stages' backward passes do not hide.
+std::vector<Partition> bestPartitions(const PartitionProblem& problem, double limitSeconds);
 
 } // namespace shardscope

@@ -10,7 +10,7 @@
 namespace shardscope {
 namespace {
 
-constexpr std::size_t draftsRefined = 6;
+constexpr std::size_t draftsRefined = 16;
 constexpr int mostMoves = 24;
 
 /// Refining ends after so many passes and layers have been simulated: about two seconds' worth.
@@ -31,8 +31,14 @@ public:
     {
         std::vector<Timed> drafts;
         for (Strategy& draft : draftPlans(m_scenario, m_space, m_headroom, m_listener)) {
-            if (std::optional<Timed> timed = time(std::move(draft)))
-                drafts.push_back(std::move(*timed));
+            for (const Schedule schedule : m_space.schedules) {
+                // A draft for one schedule that splits the backward pass is one for the other too.
+                if (schedule != draft.schedule && !(splitsBackward(schedule) && splitsBackward(draft.schedule)))
+                    continue;
+                draft.schedule = schedule;
+                if (std::optional<Timed> timed = m_listener.wantsToStop() ? std::nullopt : time(draft))
+                    drafts.push_back(std::move(*timed));
+            }
         }
         // Drafts that differ only in their savers would be refined to the same plan.
         std::vector<std::vector<StageShape>> refined;
@@ -80,8 +86,9 @@ private:
         if (!std::ranges::all_of(strategy.stages, [this](const StageShape& stage) { return m_space.allows(stage); }))
             return std::nullopt;
         strategy.schedule = strategy.pp == 1 ? m_space.schedules.front() : strategy.schedule;
-        const auto [known, isNew] = m_standings.try_emplace(fmt::format(
-            "{} {} {}", strategy.microBatch, describeDegrees(strategy), joined(describeOptions(strategy), ",")));
+        const auto [known, isNew] =
+            m_standings.try_emplace(fmt::format("{} {} {} {}", strategy.microBatch, formatCounts(strategy.groupOrder),
+                                                describeDegrees(strategy), joined(describeOptions(strategy), ",")));
         if (isNew)
             known->second = simulate();
         return Timed{strategy, known->second};

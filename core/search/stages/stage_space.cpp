@@ -19,8 +19,8 @@ public:
         setStages(m_scenario.strategy, {{1, tp}});
         change(m_scenario.strategy);
         return std::ranges::all_of(violations(m_scenario), [](const Violation& violation) {
-            return violation.rule == Rule::DeviceCount || violation.rule == Rule::Profiled ||
-                   violation.rule == Rule::PassLimit;
+            return violation.rule == Rule::DeviceCount || violation.rule == Rule::EnoughLayers ||
+                   violation.rule == Rule::Profiled || violation.rule == Rule::PassLimit;
         });
     }
 
@@ -82,7 +82,11 @@ StageSpace::StageSpace(const Scenario& scenario, SearchSpace space) : limits(wit
 
     microBatchCounts = likelyCounts(scenario.workload.globalBatch, limits);
     for (const Schedule schedule : {Schedule::OneForwardOneBackward, Schedule::ZbH1, Schedule::ZbH2, Schedule::GPipe}) {
-        if (allowed[Dimension::Schedule].contains(static_cast<int>(schedule)))
+        if (allowed[Dimension::Schedule].contains(static_cast<int>(schedule)) &&
+            probe.allows(tps.front(), [schedule](Strategy& strategy) {
+                setStages(strategy, {strategy.stages.front(), strategy.stages.front()});
+                strategy.schedule = schedule;
+            }))
             schedules.push_back(schedule);
     }
 
