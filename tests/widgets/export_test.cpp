@@ -89,7 +89,7 @@ private Q_SLOTS:
                                   << "device,lane,stream,";
         QTest::newRow("breakdown") << 0x1f77b4U
                                    << QStringList{"Execution time (ms)", "Serialized", "Overlapped", "Exposed Comm."}
-                                   << "stage,part,serialized_s,overlapped_s\n1,gemm,";
+                                   << "stage,part,serialized_s,overlapped_s,synthetic\n1,gemm,";
         QTest::newRow("memory") << 0x2a9d8fU << QStringList{"Memory per GPU (GiB)", "Capacity", "80"}
                                 << "stage,layers,weights_bytes,";
         QTest::newRow("tradeoff") << 0xd62728U << QStringList{"Peak memory (GiB)", "Throughput (tokens/s)", "D/T/P"}

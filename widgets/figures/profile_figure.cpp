@@ -93,11 +93,11 @@ QString ProfileFigure::subtitle() const
     return QStringLiteral("%1 on %2").arg(toQt(m_model->name), nameOf(cell()));
 }
 
-QColor ProfileFigure::colorOfTp(int tp) const
+QColor ProfileFigure::colorOfTp(int tp, const Theme& theme) const
 {
-    // The ramp's yellow end is too pale for a line.
-    return rampColor(static_cast<int>(std::ranges::find(m_tps, tp) - m_tps.begin()),
-                     static_cast<int>(m_tps.size()) + 1);
+    // For a line, the ramp's yellow end is too pale on white, and its violet end too dim on black.
+    const auto index = static_cast<int>(std::ranges::find(m_tps, tp) - m_tps.begin());
+    return rampColor(index + (theme.dark ? 1 : 0), static_cast<int>(m_tps.size()) + 1);
 }
 
 std::vector<LegendEntry> ProfileFigure::legend(const Theme& theme) const
@@ -110,7 +110,7 @@ std::vector<LegendEntry> ProfileFigure::legend(const Theme& theme) const
     entries.push_back({QStringLiteral("Fixed"), memory.colors[0]});
     entries.push_back({QStringLiteral("Grows with the batch"), memory.colors[1]});
     for (const int tp : m_tps)
-        entries.push_back({QStringLiteral("tp %1").arg(tp), colorOfTp(tp), Symbol::Line});
+        entries.push_back({QStringLiteral("tp %1").arg(tp), colorOfTp(tp, theme), Symbol::Line});
     for (const bool synthetic : {false, true}) {
         if (std::ranges::any_of(m_series,
                                 [&](std::size_t index) { return m_model->profiles[index].synthetic == synthetic; }))
@@ -180,15 +180,15 @@ void ProfileFigure::paintTrend(QPainter& painter, const Column& column, const Th
     const ProfileCell* before = nullptr;
     for (const std::size_t index : m_series) {
         const ProfileCell& other = m_model->profiles[index];
-        painter.setPen(QPen(colorOfTp(other.tp), 1.4));
+        painter.setPen(QPen(colorOfTp(other.tp, theme), 1.4));
         if (before != nullptr && before->tp == other.tp)
             painter.drawLine(positionOf(*before), positionOf(other));
         before = &other;
     }
     for (const std::size_t index : m_series) {
         const ProfileCell& other = m_model->profiles[index];
-        painter.setPen(QPen(colorOfTp(other.tp), 1.4));
-        painter.setBrush(other.synthetic ? theme.panel : colorOfTp(other.tp));
+        painter.setPen(QPen(colorOfTp(other.tp, theme), 1.4));
+        painter.setBrush(other.synthetic ? theme.panel : colorOfTp(other.tp, theme));
         painter.drawEllipse(positionOf(other), markerRadius, markerRadius);
     }
     paintRing(painter, positionOf(cell()), 2.2 * markerRadius, theme.text);
