@@ -132,14 +132,11 @@ Findings findingsOf(std::span<const Run> runs, Objective objective, std::size_t 
                       .closest = {}};
     if (!findings.best.empty()) {
         const Run& best = runs[findings.best.front()];
-        // Balanced layers are a stage's own only beside plans that do without.
-        const auto isBalanced = [](const Run& run) { return run.details && run.details->options.balanceStages; };
-        const bool hasEven =
-            std::ranges::any_of(runs, [&](const Run& run) { return !run.hasOwnStages() && !isBalanced(run); });
         for (const std::size_t row : rows) {
             const Run& run = runs[row];
-            std::optional<std::size_t>& fastest =
-                run.hasOwnStages() || (hasEven && isBalanced(run)) ? findings.bestOwnStages : findings.bestUniform;
+            // Layers that are balanced over unlike devices are a stage's own too.
+            const bool isOwn = run.hasOwnStages() || (run.details && !run.details->devices.empty());
+            std::optional<std::size_t>& fastest = isOwn ? findings.bestOwnStages : findings.bestUniform;
             if (counts(run) && run.globalBatch == best.globalBatch && run.gpus() == best.gpus() &&
                 (!fastest || run.samplesPerS > runs[*fastest].samplesPerS))
                 fastest = row;

@@ -25,10 +25,11 @@ Strategy optionsOf(const Strategy& strategy)
 std::string describeOrder(const Scenario& scenario)
 {
     const Cluster& cluster = scenario.cluster;
-    if (!scenario.strategy.hasOwnStages() || !isMixed(cluster))
+    const Strategy& strategy = scenario.strategy;
+    if (!isMixed(cluster) || !(strategy.hasOwnStages() || (strategy.balanceStages && strategy.pp > 1)))
         return {};
     std::vector<std::string> labels;
-    forEachRange(cluster, scenario.strategy.groupOrder, 0, deviceCount(cluster),
+    forEachRange(cluster, strategy.groupOrder, 0, deviceCount(cluster),
                  [&](RankRange range) { labels.push_back(shortNameOf(cluster, range.group)); });
     return joined(labels, " > ");
 }

@@ -103,7 +103,12 @@ SharedOperations timeOperations(const CostModel& costs, const Operations& operat
 const TimedLayer& LayerCache::layer(std::span<const Block> blocks, const LayerContext& context)
 {
     LayoutEntry& known = entryFor(context.layout);
-    for (const LayerEntry* entry : known.layers) {
+    // They are sorted by their place in the model. Each profiled layer is unlike all others, and they are many.
+    const auto samePlace = std::ranges::equal_range(known.layers, blocks.data(), std::less(),
+                                                    [](const LayerEntry* entry) { return entry->blocks.data(); });
+    for (const LayerEntry* entry : m_scenario.model.profiles.empty()
+                                       ? std::ranges::subrange(known.layers.begin(), known.layers.end())
+                                       : samePlace) {
         if (entry->layer.context == context &&
             (entry->blocks.data() == blocks.data() || std::ranges::equal(entry->blocks, blocks)))
             return entry->layer;
@@ -120,7 +125,7 @@ const TimedLayer& LayerCache::layer(std::span<const Block> blocks, const LayerCo
         layer.weightGradient = timeOperations(model, layer.program.weightGradient);
     }
     m_layers.push_back({blocks, std::move(layer)});
-    known.layers.push_back(&m_layers.back());
+    known.layers.insert(samePlace.end(), &m_layers.back());
     return m_layers.back().layer;
 }
 

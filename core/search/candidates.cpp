@@ -162,16 +162,14 @@ std::vector<Family> settingsOf(const Scenario& scenario, const SearchSpace& spac
 std::vector<Family> familiesOf(const Scenario& scenario, const SearchSpace& space)
 {
     std::vector<Family> families;
-    const bool isBalanced = scenario.strategy.balanceStages;
-    const bool hasUniform = space.covers(StagePlans::Uniform);
+    const bool balancesApart =
+        isMixed(scenario.cluster) && space.covers(StagePlans::Own) && space.layersPerStage.empty();
     for (Family family : settingsOf(scenario, space)) {
-        family.balancesStages = isBalanced;
-        if (hasUniform)
+        family.balancesStages = scenario.strategy.balanceStages && !balancesApart;
+        if (space.covers(StagePlans::Uniform))
             addFamilies(families, family, scenario.model, space);
-
         family.balancesStages = family.fillsGaps = true;
-        if (isMixed(scenario.cluster) && space.covers(StagePlans::Own) && space.layersPerStage.empty() &&
-            !(hasUniform && isBalanced))
+        if (balancesApart)
             addFamilies(families, family, scenario.model, space);
     }
     return families;

@@ -23,10 +23,10 @@ double totalOf(const Tally<ParameterClass, StateBytes>& state)
 
 /// The time of what `issue` sends for an average layer, for each of its parameters.
 template <class Issue>
-double secondsEach(const StageSetting& stage, Parameters parameters, Issue issue)
+double secondsEach(const StageSetting& stage, Parameters parameters, int layers, Issue issue)
 {
     for (const ParameterClass of : allOf<ParameterClass>())
-        parameters[of] /= layerCount(stage.scenario.model);
+        parameters[of] /= layers;
     PassTimer timer(stage, PassKind::Backward);
     return ratioOf(toSeconds(issue(timer, parameters)), parameters.total());
 }
@@ -73,19 +73,21 @@ void StageGauge::addCrew(const StageSetting& stage, const PricedLayers& layers, 
     const double keptBytes =
         memoryOf(stage, footprint, {.activationBytes = all.keptBytes}).device.total() - empty.total();
 
+    const int depth = layerCount(stage.scenario.model);
     const auto gather = [&](PassTimer& timer, const Parameters& parameters) {
         const double fetchedBytes = stage.plan.offload.weights ? timer.weightBytes(parameters, Zero::Weights) : 0;
         return timer.gatherWeights(parameters, noLayer, timer.copy(Queue::FromHost, {}, fetchedBytes, noLayer));
     };
     const auto sum = [&](bool isComplete) {
-        return secondsEach(stage, layers.whole.trained, [isComplete](PassTimer& timer, const Parameters& parameters) {
-            return timer.sumGradients(parameters, isComplete, noLayer);
-        });
+        return secondsEach(stage, layers.whole.trained, depth,
+                           [isComplete](PassTimer& timer, const Parameters& parameters) {
+                               return timer.sumGradients(parameters, isComplete, noLayer);
+                           });
     };
     m_overlapsSum = stack.overlapGradientReduction;
     m_crews.push_back({.layers = &layers,
                        .overlapSlowdown = stage.costs.overlapSlowdown(),
-                       .gatherSecondsEach = secondsEach(stage, layers.whole.parameters, gather),
+                       .gatherSecondsEach = secondsEach(stage, layers.whole.parameters, depth, gather),
                        .scatterSecondsEach = stage.isSharded(Zero::Gradients) ? sum(false) : 0,
                        .sumSecondsEach = sum(true),
                        .updateSecondsEach = ratioOf(toSeconds(timeUpdate(stage, layers.whole).reach()), all.trained),
