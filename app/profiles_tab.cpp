@@ -80,6 +80,7 @@ void ProfilesTab::refresh()
     const Model& model = m_scenario.model;
     const bool isProfiled = !model.profiles.empty();
     std::vector<std::string> devices;
+    devices.reserve(m_scenario.cluster.groups.size());
     for (const NodeGroup& group : m_scenario.cluster.groups)
         devices.push_back(group.device.name);
     if (!m_shown || *m_shown != model || devices != m_shownDevices) {

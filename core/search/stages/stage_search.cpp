@@ -18,7 +18,7 @@ constexpr std::int64_t mostEffort = 30'000'000;
 constexpr std::int64_t effortOfALayer = 20;
 
 /// Lower is better: first what does not fit, and then the step.
-using Standing = std::pair<double, Duration>;
+using Merit = std::pair<double, Duration>;
 
 class StageSearch {
 public:
@@ -54,24 +54,24 @@ public:
 private:
     struct Timed {
         Strategy plan;
-        Standing standing;
+        Merit merit;
 
         /// A draft that is slightly too large is often one move from the best.
-        double promise() const { return toSeconds(standing.second) * (1 + standing.first); }
+        double promise() const { return toSeconds(merit.second) * (1 + merit.first); }
     };
 
     void refine(Timed best)
     {
         for (int move = 0; move < mostMoves; ++move) {
-            const Standing before = best.standing;
+            const Merit before = best.merit;
             m_scenario.strategy = best.plan;
             for (Strategy& plan : movesFrom(m_scenario, m_space)) {
                 if (m_effort > mostEffort || m_listener.wantsToStop())
                     return;
-                if (std::optional<Timed> timed = time(std::move(plan)); timed && timed->standing < best.standing)
+                if (std::optional<Timed> timed = time(std::move(plan)); timed && timed->merit < best.merit)
                     best = std::move(*timed);
             }
-            if (best.standing == before)
+            if (best.merit == before)
                 return;
         }
     }
@@ -87,8 +87,8 @@ private:
             return std::nullopt;
         strategy.schedule = strategy.pp == 1 ? m_space.schedules.front() : strategy.schedule;
         const auto [known, isNew] =
-            m_standings.try_emplace(fmt::format("{} {} {} {}", strategy.microBatch, formatCounts(strategy.groupOrder),
-                                                describeDegrees(strategy), joined(describeOptions(strategy), ",")));
+            m_merits.try_emplace(fmt::format("{} {} {} {}", strategy.microBatch, formatCounts(strategy.groupOrder),
+                                             describeDegrees(strategy), joined(describeOptions(strategy), ",")));
         if (isNew)
             known->second = simulate();
         return Timed{strategy, known->second};
@@ -105,7 +105,7 @@ private:
         }
     }
 
-    Standing simulate()
+    Merit simulate()
     {
         const Totals totals = m_simulator.totals();
         m_effort += forwardPassCount(m_scenario) + effortOfALayer * layerCount(m_scenario.model);
@@ -151,7 +151,7 @@ private:
     const SearchListener& m_listener;
     Simulator m_simulator{m_scenario};
     Plan m_plan;
-    std::map<std::string, Standing> m_standings;
+    std::map<std::string, Merit> m_merits;
     std::int64_t m_effort = 0;
     std::vector<Run> m_runs;
 };
