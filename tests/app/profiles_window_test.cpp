@@ -42,6 +42,7 @@ private Q_SLOTS:
                             .toStdString());
         drop(folder);
         QVERIFY(find<QTableWidget>("profiles")->isVisible());
+        VERIFY_CONTAINS(message("notice"), "hidden size of 4096");
         QCOMPARE(summary(), "toy, 6 layers. Cells: 2 measured, 1 derived, 1 missing.");
         VERIFY_CONTAINS(find<QListWidget>("profiles")->item(0)->text(),
                         "DeviceType.A100_tp2_bs2.json: execution_memory.total_memory: is stale");

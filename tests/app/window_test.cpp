@@ -165,7 +165,8 @@ private Q_SLOTS:
         QCOMPARE(window().findChild<QComboBox*>("model")->currentText(), "llama-2-13b");
         drop(example("llama-2-7b-a100-profiles"));
         QCOMPARE(scenario().cluster.name, "dgx-a100");
-        VERIFY_CONTAINS(message("notice"), "hidden size of 4096");
+        // Our own profiles state their width and length.
+        QVERIFY(!message("notice").contains("assuming"));
         VERIFY_CONTAINS(message("verdict"), "synthetic");
         QVERIFY(!find<QToolButton>("tp", "up")->isEnabled());
         click(find<QToolButton>("tp", "down"));
