@@ -26,7 +26,8 @@ std::string describeOrder(const Scenario& scenario)
 {
     const Cluster& cluster = scenario.cluster;
     const Strategy& strategy = scenario.strategy;
-    if (!isMixed(cluster) || !(strategy.hasOwnStages() || (strategy.balanceStages && strategy.pp > 1)))
+    const bool suitsDevices = strategy.hasOwnStages() || (strategy.balanceStages && strategy.pp > 1);
+    if (!isMixed(cluster) || !suitsDevices)
         return {};
     std::vector<std::string> labels;
     forEachRange(cluster, strategy.groupOrder, 0, deviceCount(cluster),
