@@ -4,21 +4,11 @@
 
 #include <fmt/format.h>
 
-#include <set>
-
 namespace shardscope {
 namespace {
 
 /// Layers times cells. Each is a few numbers in memory and two lines of a file.
 constexpr double mostValues = 2e6;
-
-std::set<std::string> devicesOf(const ProfileTable& table)
-{
-    std::set<std::string> devices;
-    for (const ProfileCell& cell : table)
-        devices.insert(cell.device);
-    return devices;
-}
 
 /// The measured ones, if there are any.
 ProfileTable basisOf(const ProfileTable& table, const std::string& device)
@@ -29,16 +19,6 @@ ProfileTable basisOf(const ProfileTable& table, const std::string& device)
     if (!std::ranges::all_of(cells, &ProfileCell::synthetic))
         std::erase_if(cells, [](const ProfileCell& cell) { return cell.synthetic; });
     return cells;
-}
-
-std::set<int> valuesOf(const ProfileTable& cells, int ProfileCell::* key, int most)
-{
-    std::set<int> values;
-    for (const ProfileCell& cell : cells)
-        values.insert(cell.*key);
-    for (const int value : powersOfTwo(most > 0 ? most : *values.rbegin()))
-        values.insert(value);
-    return values;
 }
 
 void requireRoom(std::size_t cells, int layers)
@@ -157,6 +137,24 @@ DerivedDevice deviceByRatio(std::string label, const Device& source, const Devic
     };
     const auto bytesPerS = [](const Device& device) { return device.memoryBytesPerS * device.memoryEfficiency; };
     return {std::move(label), flopsPerS(source) / flopsPerS(target), bytesPerS(source) / bytesPerS(target)};
+}
+
+std::set<std::string> devicesOf(const ProfileTable& table)
+{
+    std::set<std::string> devices;
+    for (const ProfileCell& cell : table)
+        devices.insert(cell.device);
+    return devices;
+}
+
+std::set<int> valuesOf(const ProfileTable& cells, int ProfileCell::* key, int most)
+{
+    std::set<int> values;
+    for (const ProfileCell& cell : cells)
+        values.insert(cell.*key);
+    for (const int value : powersOfTwo(most > 0 ? most : *values.rbegin()))
+        values.insert(value);
+    return values;
 }
 
 std::string mainDeviceOf(const ProfileTable& table)

@@ -3,6 +3,8 @@
 #include "core/analysis/cell_predictor.h"
 #include "core/scenario/input_error.h"
 
+#include <set>
+
 namespace shardscope {
 
 inline constexpr int maxDerivedBatch = 1 << 16;
@@ -28,6 +30,11 @@ struct Derivation {
     std::string source{}; ///< the device that those are derived from; empty for mainDeviceOf
     NodeGroup nodes{};    ///< that the source was measured on
 };
+
+std::set<std::string> devicesOf(const ProfileTable& table);
+
+/// The tp or the batch sizes of the cells, and the powers of two up to `most`, or for 0 up to the largest of them.
+std::set<int> valuesOf(const ProfileTable& cells, int ProfileCell::* key, int most = 0);
 
 /// The device with the most measured cells.
 std::string mainDeviceOf(const ProfileTable& table);

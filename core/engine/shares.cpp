@@ -50,11 +50,13 @@ std::vector<ReplicaKind> replicaKindsOf(const Scenario& scenario, const StageSit
 
 Shares dealSamples(int samples, int unit, std::span<const ReplicaKind> kinds, const ShareTime& seconds)
 {
+    if (samples % unit != 0)
+        return {};
     int replicas = 0;
     for (const ReplicaKind& kind : kinds)
         replicas += kind.replicas;
     std::vector<int> unitsOf(kinds.size());
-    for (int left = samples % unit == 0 ? samples / unit : 0; left > 0;) {
+    for (int left = samples / unit; left > 0;) {
         // While every replica could take this many more, some kind ends up with them, and so the quickest may.
         const int step = std::max(1, left / replicas);
         std::size_t quickest = 0;
@@ -72,7 +74,7 @@ Shares dealSamples(int samples, int unit, std::span<const ReplicaKind> kinds, co
     }
 
     Shares shares;
-    for (std::size_t kind = 0; samples % unit == 0 && kind < kinds.size(); ++kind) {
+    for (std::size_t kind = 0; kind < kinds.size(); ++kind) {
         for (const Share& share : evenShares(kinds[kind].replicas, unitsOf[kind]))
             append(shares, {share.replicas, share.samples * unit});
     }

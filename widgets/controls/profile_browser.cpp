@@ -42,17 +42,6 @@ protected:
     }
 };
 
-/// Those that any cell has, and the powers of two among them.
-std::set<int> valuesOf(const ProfileTable& table, int ProfileCell::* key)
-{
-    std::set<int> values;
-    for (const ProfileCell& cell : table)
-        values.insert(cell.*key);
-    for (const int value : powersOfTwo(*values.rbegin()))
-        values.insert(value);
-    return values;
-}
-
 QTableWidgetItem* itemFor(const ProfileTable& table, const std::string& device, int tp, int batch)
 {
     const auto cell = std::ranges::find_if(table, [&](const ProfileCell& other) {
@@ -136,9 +125,7 @@ void ProfileBrowser::showModel(std::shared_ptr<const Model> model, std::span<con
 void ProfileBrowser::fillGrid(std::span<const std::string> wanted)
 {
     const ProfileTable& table = m_model->profiles;
-    std::set<std::string> devices;
-    for (const ProfileCell& cell : table)
-        devices.insert(cell.device);
+    std::set<std::string> devices = devicesOf(table);
     for (const std::string& name : wanted) {
         if (!isProfiled(table, name))
             devices.insert(profileLabelOf(name));

@@ -97,11 +97,12 @@ private:
     void stateShares()
     {
         std::vector<StageShape>& stages = m_scenario.strategy.stages;
+        if (std::ranges::none_of(stages, [](const StageShape& stage) { return stage.shares.empty(); }))
+            return;
+        placeStages(m_plan, m_scenario);
         for (int stage = 0; stage < std::ssize(stages); ++stage) {
-            if (!stages[stage].shares.empty())
-                continue;
-            placeStages(m_plan, m_scenario);
-            stages[stage].shares = automaticShares(m_plan, m_scenario, stage, m_simulator.layers());
+            if (stages[stage].shares.empty())
+                stages[stage].shares = automaticShares(m_plan, m_scenario, stage, m_simulator.layers());
         }
     }
 
