@@ -3,29 +3,13 @@
 #include "core/io/measured_csv.h"
 #include "core/io/predict.h"
 #include "widgets/controls/labels.h"
-#include "widgets/figures/figure_view.h"
+#include "widgets/figures/accuracy_figure.h"
+#include "widgets/figures/result_view.h"
 #include "widgets/qt_text.h"
 
 #include <QGridLayout>
 
 namespace shardscope {
-
-class AccuracyView final : public FigureView {
-public:
-    explicit AccuracyView(Quantity quantity)
-        : FigureView(QStringLiteral("accuracy-") + toQt(keyOf(quantity)),
-                     tr("Each marker is a real run; on the dashed line the prediction is exact. Point at one for its "
-                        "figures."),
-                     nullptr),
-          m_figure(quantity)
-    {
-    }
-
-    AccuracyFigure& figure() override { return m_figure; }
-
-private:
-    AccuracyFigure m_figure;
-};
 
 AccuracyTab::AccuracyTab(QWidget* parent) : QWidget(parent), m_summary(plainLabel({}, "muted"))
 {
@@ -36,8 +20,11 @@ AccuracyTab::AccuracyTab(QWidget* parent) : QWidget(parent), m_summary(plainLabe
     grid->addWidget(m_summary, 0, 0, 1, enumCount<Quantity>);
     grid->setRowStretch(1, 1);
     for (const Quantity quantity : allOf<Quantity>()) {
-        m_views[quantity] = new AccuracyView(quantity);
-        m_views[quantity]->figure().setPlaceholder(tr("Nothing is measured"));
+        m_views[quantity] = new ResultView(
+            QStringLiteral("accuracy-") + toQt(keyOf(quantity)),
+            tr("Each marker is a real run; on the dashed line the prediction is exact. Point at one for its "
+               "figures."));
+        m_views[quantity]->showPlaceholder(toQt(labelOf(quantity)), tr("Nothing is measured"));
         grid->addWidget(m_views[quantity], 1, static_cast<int>(quantity));
     }
     connect(&m_job, &LatestJob::failed, m_summary, &QLabel::setText);
@@ -59,24 +46,22 @@ void AccuracyTab::compareWith(MeasuredTable table)
     m_summary->setText(tr("Simulating %1…").arg(toQt(table.name)));
     m_job.start(tr("Simulating measured runs"), [this, runs = std::move(table)](LatestJob::Control& control) {
         Warnings notes;
-        Predictions predictions = predict(runs, notes, {}, [&control](std::size_t done, std::size_t total) {
+        Predictions predictions = predict(runs, notes, RunScenarios(), [&control](std::size_t done, std::size_t total) {
             control.percent = static_cast<int>(100 * done / total);
             return !control.stopRequested;
         });
-        return
-            [this, notes, comparison = std::make_shared<const Comparison>(Comparison{runs, std::move(predictions)})] {
-                display(comparison);
-                if (!notes.empty())
-                    Q_EMIT noted(notes);
-            };
+        return [this, notes, runs, predictions = std::move(predictions)] {
+            display(runs, predictions);
+            if (!notes.empty())
+                Q_EMIT noted(notes);
+        };
     });
 }
 
-void AccuracyTab::display(const std::shared_ptr<const Comparison>& comparison)
+void AccuracyTab::display(const MeasuredTable& table, const Predictions& predictions)
 {
-    const MeasuredTable& table = comparison->table;
     QStringList sources;
-    for (const SourceErrors& source : scoreOf(table.runs, comparison->predictions).sources)
+    for (const SourceErrors& source : scoreOf(table.runs, predictions).sources)
         sources << toQt(source.source);
     QString text = tr("%1 of %2, each with the presets for its GPU and its software.")
                        .arg(toQt(formatCount(std::ssize(table.runs), "run")), toQt(table.name));
@@ -87,8 +72,9 @@ void AccuracyTab::display(const std::shared_ptr<const Comparison>& comparison)
                    "own runs to compare those.");
     m_summary->setText(text);
     for (const Quantity quantity : allOf<Quantity>()) {
-        m_views[quantity]->figure().setComparison(comparison);
-        m_views[quantity]->update();
+        m_views[quantity]->setFigure(std::make_unique<AccuracyFigure>(
+            std::make_shared<const Agreement>(agreementOf(table, predictions, quantity))));
+        m_views[quantity]->figure().setPlaceholder(tr("Nothing is measured"));
     }
 }
 

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "app/latest_job.h"
+#include "core/analysis/accuracy.h"
 #include "core/scenario/input_error.h"
-#include "widgets/figures/accuracy_figure.h"
 
 #include <QWidget>
 
@@ -10,7 +10,7 @@ class QLabel;
 
 namespace shardscope {
 
-class AccuracyView;
+class ResultView;
 
 /// How close the simulator comes to measured runs: the published ones, until the user opens a table of their own.
 class AccuracyTab final : public QWidget {
@@ -30,10 +30,10 @@ protected:
     void showEvent(QShowEvent* event) override;
 
 private:
-    void display(const std::shared_ptr<const Comparison>& comparison);
+    void display(const MeasuredTable& table, const Predictions& predictions);
 
     QLabel* m_summary;
-    Tally<Quantity, AccuracyView*> m_views;
+    Tally<Quantity, ResultView*> m_views;
     bool m_hasTable = false;
     LatestJob m_job;
 };

@@ -1,10 +1,12 @@
 #include "app/file_actions.h"
 
 #include "app/document.h"
+#include "core/analysis/sources.h"
 #include "core/io/presets.h"
 #include "core/io/run_csv.h"
 #include "core/io/text_file.h"
 #include "core/scenario/validity.h"
+#include "widgets/controls/column_dialog.h"
 #include "widgets/figures/export.h"
 #include "widgets/figures/figure_view.h"
 #include "widgets/qt_text.h"
@@ -14,6 +16,8 @@
 #include <QMessageBox>
 #include <QScopeGuard>
 #include <QSettings>
+
+#include <utility>
 
 namespace shardscope {
 namespace {
@@ -32,6 +36,22 @@ bool isProfiles(const Input& input)
     return kindOf(input.contents) == "profiles";
 }
 
+/// Moves all the runs into one table, since the inputs are copied later on. A file is known by its whole path.
+std::shared_ptr<RunTable> takeRunsOf(std::vector<Input>& inputs)
+{
+    auto all = std::make_shared<RunTable>();
+    for (Input& input : inputs) {
+        RunTable* table = runsIn(input);
+        if (table == nullptr)
+            continue;
+        if (table->runs.empty())
+            input.warnings.push_back(located(input.path, {}, "holds no runs"));
+        changeSources(*table, [](RunSource& source) { source.path = absolute(toQt(source.path)).toStdString(); });
+        appendRuns(*all, std::exchange(*table, {}));
+    }
+    return all;
+}
+
 /// "svg" from "SVG drawing (*.svg)"
 QString suffixOf(const QString& filter)
 {
@@ -46,18 +66,38 @@ FileActions::FileActions(Document& document, QSettings& settings, QWidget* windo
     connect(&m_job, &LatestJob::failed, this, [this](const QString& message) { Q_EMIT failed(message, {}); });
 }
 
-void FileActions::open(const std::vector<std::string>& paths)
+void FileActions::open(const std::vector<std::string>& paths, const std::map<std::string, ColumnMap>& columns)
 {
     if (paths.empty())
         return;
-    m_job.start(tr("Reading"), [this, paths](LatestJob::Control&) {
-        return [this, inputs = std::make_shared<std::vector<Input>>(readInputs(paths))] {
-            adopt(std::move(*inputs), false);
-        };
+    m_job.start(tr("Reading"), [this, paths, columns](LatestJob::Control&) -> std::function<void()> {
+        try {
+            const auto inputs = std::make_shared<std::vector<Input>>(readInputs(paths, [&](const std::string& path) {
+                return columns.contains(path) ? columns.at(path) : ColumnMap();
+            }));
+            return [this, inputs, runs = takeRunsOf(*inputs)] { adopt(std::move(*inputs), runs, false); };
+        } catch (const UnknownColumns& table) {
+            if (columns.contains(table.file()) || table.glimpse().header.empty())
+                throw;
+            return [this, table, paths, columns] { askForColumns(table, paths, columns); };
+        }
     });
 }
 
-void FileActions::adopt(std::vector<Input> inputs, bool evenIfInvalid)
+void FileActions::askForColumns(const UnknownColumns& table, const std::vector<std::string>& paths,
+                                std::map<std::string, ColumnMap> columns)
+{
+    auto* dialog = new ColumnDialog(QFileInfo(toQt(table.file())).fileName(), table.glimpse(), m_window);
+    dialog->setAttribute(Qt::WA_DeleteOnClose);
+    connect(dialog, &QDialog::accepted, this,
+            [this, dialog, paths, file = table.file(), known = std::move(columns)]() mutable {
+                known[file] = dialog->columns();
+                open(paths, known);
+            });
+    dialog->open();
+}
+
+void FileActions::adopt(std::vector<Input> inputs, const std::shared_ptr<RunTable>& runs, bool evenIfInvalid)
 {
     // A scenario comes first, so that a model or a cluster opened with it changes it.
     const auto isScenario = [](const Input& input) { return std::holds_alternative<Scenario>(input.contents); };
@@ -69,7 +109,8 @@ void FileActions::adopt(std::vector<Input> inputs, bool evenIfInvalid)
         if (whole != nullptr && !evenIfInvalid)
             requireValid(std::get<Scenario>(whole->contents), whole->path);
     } catch (const InputError& error) {
-        Q_EMIT failed(toQt(error.what()), {tr("Open it to mend it"), [this, inputs] { adopt(inputs, true); }});
+        Q_EMIT failed(toQt(error.what()),
+                      {tr("Open it to mend it"), [this, inputs, runs] { adopt(inputs, runs, true); }});
         return;
     }
     try {
@@ -91,10 +132,12 @@ void FileActions::adopt(std::vector<Input> inputs, bool evenIfInvalid)
     }
     m_document.edit(std::move(scenario), tr("Open %1").arg(QFileInfo(absolute(toQt(inputs.back().path))).fileName()));
     Q_EMIT opened(notes);
+    if (!runs->runs.empty())
+        Q_EMIT runsOpened(runs);
     for (const Input& input : inputs) {
         remember(absolute(toQt(input.path)));
-        if (const auto* table = std::get_if<RunTable>(&input.contents))
-            Q_EMIT runsOpened(absolute(toQt(input.path)), *table);
+        if (holds<StudyText>(input))
+            Q_EMIT studyOpened(absolute(toQt(input.path)));
         else if (const auto* measured = std::get_if<MeasuredTable>(&input.contents))
             Q_EMIT measuredOpened(*measured);
         else if (const auto* trace = std::get_if<Trace>(&input.contents))
@@ -116,17 +159,18 @@ void FileActions::startOver()
 void FileActions::chooseFiles()
 {
     std::vector<std::string> paths;
-    for (const QString& path : QFileDialog::getOpenFileNames(
-             m_window, tr("Open"), lastFolder(),
-             tr("Models, clusters, scenarios and results (*.json *.csv *hostfile*);;All files (*)")))
+    for (const QString& path :
+         QFileDialog::getOpenFileNames(m_window, tr("Open"), lastFolder(),
+                                       tr("Models, clusters, scenarios, results and studies (*.json *.csv *.tsv *.yaml "
+                                          "*.yml *hostfile*);;All files (*)")))
         paths.push_back(path.toStdString());
     open(paths);
 }
 
 void FileActions::chooseFolder()
 {
-    if (const QString folder =
-            QFileDialog::getExistingDirectory(m_window, tr("Open a folder of layer profiles"), lastFolder());
+    if (const QString folder = QFileDialog::getExistingDirectory(
+            m_window, tr("Open a folder of layer profiles, results or benchmarks"), lastFolder());
         !folder.isEmpty())
         open({folder.toStdString()});
 }

@@ -18,8 +18,10 @@ class FileActions final : public QObject {
 public:
     FileActions(Document& document, QSettings& settings, QWidget* window);
 
-    /// Reads in the background. If any of the files is bad, none takes effect.
-    void open(const std::vector<std::string>& paths);
+    /// Reads in the background. If any of the files is bad, none takes effect. For a table with unknown headers that
+    /// has no
+    /// `columns`, it asks.
+    void open(const std::vector<std::string>& paths, const std::map<std::string, ColumnMap>& columns = {});
 
     void startOver();
     void chooseFiles();
@@ -37,7 +39,8 @@ public:
 
 Q_SIGNALS:
     void opened(const shardscope::Warnings& notes);
-    void runsOpened(const QString& path, const shardscope::RunTable& table);
+    void runsOpened(const std::shared_ptr<shardscope::RunTable>& table);
+    void studyOpened(const QString& path);
     void measuredOpened(const shardscope::MeasuredTable& table);
     void traceOpened(const shardscope::Trace& trace);
     void profilesOpened(const shardscope::Model& model, const shardscope::Warnings& warnings);
@@ -45,7 +48,9 @@ Q_SIGNALS:
     void failed(const QString& message, const shardscope::MessageBar::Offer& offer);
 
 private:
-    void adopt(std::vector<Input> inputs, bool evenIfInvalid);
+    void askForColumns(const UnknownColumns& table, const std::vector<std::string>& paths,
+                       std::map<std::string, ColumnMap> columns);
+    void adopt(std::vector<Input> inputs, const std::shared_ptr<RunTable>& runs, bool evenIfInvalid);
     bool write(const QString& path, const std::function<void()>& writeFile);
     QString askWhereToWrite(const QString& title, const QString& suggestion, const QStringList& filters);
     QString lastFolder() const;

@@ -9,6 +9,7 @@
 #include "app/run_explorer.h"
 #include "app/scenario_panel.h"
 #include "app/search_tab.h"
+#include "app/study_tab.h"
 #include "app/trace_tab.h"
 #include "core/analysis/verdict.h"
 #include "core/io/adopt.h"
@@ -71,9 +72,10 @@ MainWindow::MainWindow(QSettings& settings)
       m_profiles(new ProfilesTab),
       m_accuracy(new AccuracyTab),
       m_trace(new TraceTab),
-      m_jobs(
-          new JobIndicator({&m_files.job(), &m_evaluator.simulationJob(), &m_evaluator.searchJob(), &m_accuracy->job(),
-                            &m_search->job(), &m_search->explorer().job(), &m_results->explorer().job()}))
+      m_study(new StudyTab),
+      m_jobs(new JobIndicator({&m_files.job(), &m_study->job(), &m_results->job(), &m_evaluator.simulationJob(),
+                               &m_evaluator.searchJob(), &m_accuracy->job(), &m_search->job(),
+                               &m_search->explorer().job(), &m_results->explorer().job()}))
 {
     setAcceptDrops(true);
     layOut();
@@ -106,6 +108,7 @@ void MainWindow::layOut()
     m_tabs->addTab(m_profiles, toQt(labelOf(Tab::Profiles)));
     m_tabs->addTab(m_accuracy, toQt(labelOf(Tab::Accuracy)));
     m_tabs->addTab(m_trace, toQt(labelOf(Tab::Trace)));
+    m_tabs->addTab(m_study, toQt(labelOf(Tab::Study)));
 
     auto* side = new QScrollArea;
     side->setWidget(m_panel);
@@ -126,7 +129,8 @@ void MainWindow::layOut()
     auto* besideTabs = new QHBoxLayout;
     besideTabs->addSpacing(m_tabs->tabBar()->sizeHint().width() + 12);
     besideTabs->addWidget(m_unchecked, 1);
-    m_tabs->setTabVisible(static_cast<int>(Tab::Trace), false);
+    for (const Tab tab : {Tab::Trace, Tab::Study})
+        m_tabs->setTabVisible(static_cast<int>(tab), false);
     auto* overTabs = new QVBoxLayout(m_tabs);
     overTabs->setContentsMargins(0, 5, 0, 0);
     overTabs->addLayout(besideTabs);
@@ -158,7 +162,7 @@ void MainWindow::connectParts()
     connect(&m_evaluator, &Evaluator::gridChanged, m_results, &ResultsTab::setGrid);
     connect(m_overview, &OverviewTab::runChosen, this, &MainWindow::loadRun);
     connect(m_search, &SearchTab::runChosen, this, &MainWindow::loadRun);
-    connect(&m_results->explorer(), &RunExplorer::runChosen, this, &MainWindow::loadRun);
+    connect(m_results, &ResultsTab::runChosen, this, &MainWindow::loadRun);
     connect(m_search, &SearchTab::saveRequested, &m_files, &FileActions::saveRuns);
 
     connect(m_panel, &ScenarioPanel::noted, this, &MainWindow::showNotes);
@@ -166,6 +170,11 @@ void MainWindow::connectParts()
     connect(&m_files, &FileActions::failed, this, &MainWindow::showFailure);
     connect(&m_files, &FileActions::runsOpened, this, &MainWindow::showRuns);
     connect(&m_files, &FileActions::measuredOpened, this, &MainWindow::showMeasured);
+    connect(&m_files, &FileActions::studyOpened, this, &MainWindow::showStudy);
+    connect(m_study, &StudyTab::openRequested, this,
+            [this](const std::vector<std::string>& paths) { m_files.open(paths); });
+    connect(m_study, &StudyTab::noted, this, &MainWindow::showNotes);
+    connect(m_study, &StudyTab::failed, this, [this](const QString& message) { showFailure(message, {}); });
     connect(&m_files, &FileActions::traceOpened, this, &MainWindow::showTrace);
     connect(&m_files, &FileActions::profilesOpened, this, [this](const Model& model, const Warnings& warnings) {
         m_profiles->setWarnings(model, warnings);
@@ -207,10 +216,22 @@ void MainWindow::showTab(Tab tab)
     m_tabs->setCurrentIndex(static_cast<int>(tab));
 }
 
-void MainWindow::showRuns(const QString& path, const RunTable& table)
+void MainWindow::showRuns(const std::shared_ptr<RunTable>& table)
 {
-    m_results->addFile(path, table);
+    m_results->addRuns(table);
     showTab(Tab::Results);
+}
+
+void MainWindow::showResultFigure(ResultFigure kind)
+{
+    m_results->showFigure(kind);
+    showTab(Tab::Results);
+}
+
+void MainWindow::showStudy(const QString& path)
+{
+    m_study->open(path);
+    showTab(Tab::Study);
 }
 
 void MainWindow::showMeasured(const MeasuredTable& table)
@@ -241,6 +262,7 @@ void MainWindow::showScenario()
     m_evaluator.evaluate(m_document.scenario());
     m_search->setScenario(m_document.scenario());
     m_profiles->setScenario(m_document.scenario());
+    m_results->setScenario(m_document.scenario());
 }
 
 void MainWindow::showEvaluation(const std::shared_ptr<const Evaluation>& evaluation)

@@ -19,9 +19,11 @@ class ProfilesTab;
 class ResultsTab;
 class ScenarioPanel;
 class SearchTab;
+class StudyTab;
 class TraceTab;
+enum class ResultFigure : std::uint8_t;
 
-enum class Tab : std::uint8_t { Overview, Search, Results, Profiles, Accuracy, Trace };
+enum class Tab : std::uint8_t { Overview, Search, Results, Profiles, Accuracy, Trace, Study };
 
 constexpr auto namesOf(Tab)
 {
@@ -30,7 +32,8 @@ constexpr auto namesOf(Tab)
                                     {"results", "Results"},
                                     {"profiles", "Profiles"},
                                     {"accuracy", "Accuracy"},
-                                    {"trace", "Trace"}});
+                                    {"trace", "Trace"},
+                                    {"study", "Study"}});
 }
 
 /// Lays the parts out and wires them together.
@@ -47,7 +50,9 @@ public:
     ScenarioPanel& panel() { return *m_panel; }
 
     void showTab(Tab tab);
-    void showRuns(const QString& path, const RunTable& table);
+    void showRuns(const std::shared_ptr<RunTable>& table);
+    void showResultFigure(ResultFigure kind);
+    void showStudy(const QString& path);
     void showMeasured(const MeasuredTable& table);
     void showTrace(const Trace& trace);
     void setDark(bool dark);
@@ -89,6 +94,7 @@ private:
     ProfilesTab* m_profiles;
     AccuracyTab* m_accuracy;
     TraceTab* m_trace;
+    StudyTab* m_study;
     JobIndicator* m_jobs;
 };
 

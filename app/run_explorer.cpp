@@ -25,6 +25,7 @@ int widthOf(RunColumn column, const RunListing& listing, const QFontMetrics& met
 {
     constexpr int padding = 10;
     constexpr int sortMark = 6;
+
     const RunTable& table = *listing.scatter.table;
     int width = metrics.horizontalAdvance(toQt(labelOf(column))) + sortMark;
     const auto fit = [&](std::string_view text) { width = std::max(width, metrics.horizontalAdvance(toQt(text))); };
@@ -32,12 +33,17 @@ int widthOf(RunColumn column, const RunListing& listing, const QFontMetrics& met
         fit(name.label);
     if (column == RunColumn::Stages)
         fit("00x0 00x0 00x0, V100 > A100, layers 00 00 00");
+    if (column == RunColumn::Model) {
+        for (const Subject& subject : listing.subjects)
+            fit(subject.model);
+    }
     if (!listing.order.empty()) {
+        // A micro-batch may be as large as the batch.
         for (const std::size_t row : {listing.order.front(), listing.order.back()})
-            fit(textAt(table.runs[row], column, table.budget));
+            fit(textAt(table.runs[row], column == RunColumn::MicroBatch ? RunColumn::Batch : column, table.budget));
     }
     fit(holdsText(column) ? "0000000000" : column <= RunColumn::Cost ? "00,000" : "0000");
-    return width + padding;
+    return std::min(width, holdsName(column) ? 32 * metrics.averageCharWidth() : width) + padding;
 }
 
 } // namespace
@@ -69,6 +75,7 @@ RunExplorer::RunExplorer(QWidget* parent)
     connect(m_subsetBox, &QComboBox::currentIndexChanged, this, [this](int index) {
         m_query.subset = static_cast<Subset>(index);
         relist();
+        Q_EMIT narrowed();
     });
     connect(m_colourBox, &QComboBox::currentIndexChanged, this, [this](int index) {
         m_query.colouredBy = static_cast<RunColumn>(index);
@@ -158,6 +165,21 @@ void RunExplorer::addBesideScatter(QWidget* pane)
     m_upper->setSizes({6600, 3400});
 }
 
+void RunExplorer::showInstead(QWidget* pane)
+{
+    if (pane != nullptr && m_instead == nullptr)
+        m_upper->addWidget(m_instead = pane);
+    m_scatter->setVisible(pane == nullptr);
+    if (m_instead != nullptr)
+        m_instead->setVisible(pane != nullptr);
+}
+
+void RunExplorer::setScope(std::optional<std::string> path, std::optional<std::string> model)
+{
+    m_query.path = std::move(path);
+    m_query.model = std::move(model);
+}
+
 void RunExplorer::setTable(std::shared_ptr<const RunTable> table, const QString& placeholder, bool grew)
 {
     m_table = std::move(table);
@@ -176,9 +198,9 @@ void RunExplorer::setCurrent(const std::optional<Run>& run)
     m_scatter->update();
 }
 
-void RunExplorer::setObjective(Objective objective, const Budget& budget)
+void RunExplorer::setObjective(Objective objective, const std::optional<Budget>& budget)
 {
-    const RunColumn column = columnOf(objective, budget);
+    const RunColumn column = columnOf(objective, budget.value_or(Budget()));
     if (objective != m_query.objective || column != columnOf(objective, m_query.budget.value_or(Budget()))) {
         m_query.sortedBy = column;
         m_query.descending = column == RunColumn::Throughput;
@@ -202,6 +224,7 @@ void RunExplorer::applyFilter(const QString& text)
         m_query.filter = RunFilter(text.toStdString());
         m_filterIsBad = false;
         relist();
+        Q_EMIT narrowed();
     } catch (const InputError& error) {
         m_filterIsBad = true;
         setRole(*m_status, "problem");
@@ -231,6 +254,7 @@ void RunExplorer::relist()
 
 void RunExplorer::showListing(const std::shared_ptr<const RunListing>& listing)
 {
+    m_listing = listing;
     const Scatter& scatter = listing->scatter;
     const std::int64_t total = std::ssize(scatter.table->runs);
     m_scatter->figure().setScatter({listing, &scatter});
@@ -257,7 +281,8 @@ void RunExplorer::showColumns(const RunListing& listing)
     for (const RunColumn column : allOf<RunColumn>()) {
         // A search goes through its GPU counts and batches in order, so its two ends show whether it has several.
         const bool isSetting = column == RunColumn::Model || column == RunColumn::Gpus || column == RunColumn::Batch;
-        const bool isImplied = column == RunColumn::MicroBatches || column == RunColumn::Style ||
+        const bool isImplied = column == RunColumn::Source || column == RunColumn::MicroBatches ||
+                               column == RunColumn::Style ||
                                (column == RunColumn::Status && listing.scatter.overflowing == 0) ||
                                (column == RunColumn::Throughput && listing.columns[RunColumn::TokenRate]);
         const bool saidElsewhere =

@@ -27,11 +27,15 @@ public:
     /// before keeps the zoom, and waits its turn if that one is still being laid out.
     void setTable(std::shared_ptr<const RunTable> table, const QString& placeholder, bool grew = false);
 
+    /// Narrows it to one file or one model. It counts from the next table that is set.
+    void setScope(std::optional<std::string> path, std::optional<std::string> model);
+    const RunQuery& query() const { return m_query; }
+
     /// The run to ring.
     void setCurrent(const std::optional<Run>& run);
 
     /// Also sorts by it. `budget` takes the place of the table's.
-    void setObjective(Objective objective, const Budget& budget);
+    void setObjective(Objective objective, const std::optional<Budget>& budget);
     void setSubset(Subset subset);
 
     /// Leaves out the model, and a GPU count or a batch that all runs share, where the window says those elsewhere.
@@ -40,6 +44,10 @@ public:
     void addLeadingControl(QWidget* control);
     void addBesideScatter(QWidget* pane);
 
+    /// In the scatter's place; null brings that back.
+    void showInstead(QWidget* pane);
+
+    const std::shared_ptr<const RunListing>& listing() const { return m_listing; }
     LatestJob& job() { return m_job; }
 
 Q_SIGNALS:
@@ -47,6 +55,9 @@ Q_SIGNALS:
 
     /// It is now on show.
     void listed(const shardscope::RunListing& listing);
+
+    /// The filter or the subset has let other runs through.
+    void narrowed();
 
 private:
     QWidget* makeTablePane();
@@ -58,6 +69,7 @@ private:
     void chooseRow(const QModelIndex& index);
 
     std::shared_ptr<const RunTable> m_table;
+    std::shared_ptr<const RunListing> m_listing;
     QString m_placeholder;
     RunQuery m_query;
     bool m_isBrief = false;
@@ -66,6 +78,7 @@ private:
 
     QSplitter* m_upper;
     TradeoffView* m_scatter;
+    QWidget* m_instead = nullptr;
     QBoxLayout* m_controls;
     QComboBox* m_subsetBox;
     QLineEdit* m_filterEdit;

@@ -113,6 +113,12 @@ QColor colorOf(Style style)
     return pick(style, {0x7f7f7f, 0x1f77b4, 0xff7f0e, 0x2ca02c, 0xd62728, 0x9467bd, 0x8c564b, 0xe377c2});
 }
 
+/// Hybrids have the colour of the first of them.
+QColor colorOf(StyleGroup style)
+{
+    return colorOf(static_cast<Style>(style));
+}
+
 QColor colorOf(MemoryUse use)
 {
     return pick(use, {0x3b5b92, 0x6f9ad3, 0x2a9d8f, 0xe9b44c, 0xe76f51, 0x7fb24a, 0xa98bc9, 0xb4bac3});

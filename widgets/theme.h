@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/analysis/run_table.h"
+#include "core/analysis/speedup.h"
 
 #include <QColor>
 #include <QFont>
@@ -35,6 +35,7 @@ void applyTheme(const Theme& theme);
 // The colours that readers of the papers know, and ours for the rest.
 QColor colorOf(Kind kind);
 QColor colorOf(Style style);
+QColor colorOf(StyleGroup style);
 QColor colorOf(MemoryUse use);
 QColor colorOf(PassKind pass);
 

@@ -24,6 +24,14 @@ struct Arguments {
     std::optional<JsonNode> find(std::string_view flag) const;
     std::optional<int> count(std::string_view flag, int minimum, int maximum) const;
 
+    template <class Enum>
+    std::optional<Enum> choice(std::string_view flag, std::size_t choices = enumCount<Enum>) const
+    {
+        const std::optional<JsonNode> value = find(flag);
+        return value ? std::optional(static_cast<Enum>(value->choice(std::span(enumNames<Enum>).first(choices))))
+                     : std::nullopt;
+    }
+
     /// Throws InputError if the flag was not given.
     const std::string& required(std::string_view flag, std::string_view example) const;
 };
@@ -39,15 +47,35 @@ struct Command {
     std::string (*run)(const Arguments& arguments, Warnings& warnings);
 };
 
+/// A command has done only part of its work. What it has to say of that part is still printed.
+class PartlyDone : public std::runtime_error {
+public:
+    PartlyDone(const std::string& message, const std::string& output)
+        : std::runtime_error(message), m_output(std::make_shared<std::string>(output))
+    {
+    }
+
+    const std::string& output() const { return *m_output; }
+
+private:
+    std::shared_ptr<const std::string> m_output; ///< so that copying cannot throw
+};
+
 Command simulateCommand();
 Command searchCommand();
 Command predictCommand();
 Command plotCommand();
+Command runCommand();
 Command inspectCommand();
 Command synthCommand();
 Command listCommand();
 Command examplesCommand();
 
 inline constexpr Option jsonOption{"--json", "", "Print one JSON object, in seconds and bytes"};
+inline constexpr Option columnOption{
+    "--column", "OURS=THEIRS", "A foreign CSV's header for one of our columns, such as dp=replicas or latency:ms=step",
+    "Options", true};
+inline constexpr Option calibrationOption{
+    "--calibration", "FILE", "Measured rates for the cluster: ours, or DistIR's, which also selects its stack and SGD"};
 
 } // namespace shardscope

@@ -65,20 +65,30 @@ void requireFiles(const std::vector<std::string>& files, std::span<const Command
     }
 }
 
-int runCommand(const Command& command, const Arguments& arguments)
+void print(const std::string& output, const Warnings& warnings)
 {
-    Warnings warnings;
-    const std::string output = command.run(arguments, warnings);
     for (const std::string& warning : warnings)
         std::cerr << "shardscope: warning: " << warning << '\n';
     if (!(std::cout << output << std::flush))
         throw std::runtime_error("the output could not be written");
+}
+
+int execute(const Command& command, const Arguments& arguments)
+{
+    Warnings warnings;
+    try {
+        const std::string output = command.run(arguments, warnings);
+        print(output, warnings);
+    } catch (const PartlyDone& outcome) {
+        print(outcome.output(), warnings);
+        throw;
+    }
     return 0;
 }
 
 int dispatch(int argc, const char* const* argv)
 {
-    const std::array commands{simulateCommand(), searchCommand(), predictCommand(), plotCommand(),
+    const std::array commands{simulateCommand(), searchCommand(), predictCommand(), plotCommand(),    runCommand(),
                               inspectCommand(),  synthCommand(),  listCommand(),    examplesCommand()};
     CLI::App parser("How should this model be split over these GPUs, and why?", "shardscope");
     parser.get_formatter()->column_width(36);
@@ -109,7 +119,7 @@ int dispatch(int argc, const char* const* argv)
         if (!files.empty())
             throw InputError(files.front(), {}, "stands before the command",
                              fmt::format("Put it after `{}`", command.name));
-        return runCommand(command, arguments);
+        return execute(command, arguments);
     }
     return runWindow(files);
 }

@@ -1,8 +1,10 @@
-#include "app/cli/command.h"
+#include "app/cli/named_parts.h"
+#include "app/cli/result_text.h"
 #include "app/cli/text_table.h"
 #include "core/io/reports.h"
 #include "core/scenario/text.h"
 #include "core/scenario/validity.h"
+#include "core/study/runner.h"
 
 #include <fmt/core.h>
 
@@ -30,15 +32,32 @@ std::string summaryOf(const Model& model)
 
 std::string summaryOf(const RunTable& table)
 {
-    std::vector<TextRow> rows{{"Model", "Style", "Best samples/s", "Over Base"}};
-    for (const BestOfStyle& best : bestOfEachStyle(table.runs))
-        rows.push_back({best.model, std::string(best.style), formatNumber(best.samplesPerS),
-                        best.speedup ? formatNumber(*best.speedup) + "×" : ""});
     const std::int64_t synthetic = std::ranges::count_if(table.runs, &Run::isSynthetic);
     return fmt::format("{}, {} failed{}\n{}", formatCount(std::ssize(table.runs), "row"),
                        std::ranges::count_if(table.runs, &Run::failed),
                        synthetic > 0 ? fmt::format(", {} from synthetic profiles", synthetic) : "",
-                       alignColumns(rows, 2));
+                       describeSpeedups(speedupsOf(table.runs, allRows(table.runs))));
+}
+
+std::string summaryOf(const Benchmarks& benchmarks)
+{
+    const std::vector<Run>& runs = benchmarks.table.runs;
+    std::vector<TextRow> limits{{"Network", "Method", "Layers", "GPUs", "Largest batch"}};
+    for (const BatchLimit& limit : benchmarks.limits)
+        limits.push_back({limit.network, limit.method, limit.layers > 0 ? std::to_string(limit.layers) : "",
+                          std::to_string(limit.gpus), formatGrouped(limit.largestBatch)});
+    return fmt::format("{}\n{}{}", formatCount(std::ssize(runs), "row"),
+                       runs.empty() ? "" : describeSeries(seriesOf(runs, allRows(runs))),
+                       benchmarks.limits.empty() ? "" : alignColumns(limits, 2));
+}
+
+std::string summaryOf(const StudyText& text)
+{
+    Warnings unreported;
+    std::vector<TextRow> rows{{"Name", "Kind", "Writes, or why not"}};
+    for (const StudyStep& step : stepsOf(readStudy(text.root, unreported)))
+        rows.push_back({step.name, step.kind, step.detail});
+    return alignColumns(rows, 3);
 }
 
 std::string summaryOf(const MeasuredTable& table)
@@ -109,7 +128,7 @@ std::string run(const Arguments& arguments, Warnings& warnings)
 {
     if (arguments.operands.empty())
         throw InputError({}, "inspect", "nothing is named", "Give a file or a folder");
-    std::vector<Input> inputs = readInputs(arguments.operands);
+    std::vector<Input> inputs = readInputs(arguments.operands, columnsFrom(arguments));
     std::string text;
     for (Input& input : inputs) {
         if (const auto* scenario = std::get_if<Scenario>(&input.contents)) {
@@ -130,7 +149,7 @@ Command inspectCommand()
     return {.name = "inspect",
             .summary = "Say what a file or folder is, and sum it up",
             .operands = {"FILE", "", "Files or folders"},
-            .options = {jsonOption},
+            .options = {jsonOption, columnOption},
             .examples = R"(
   shardscope inspect config.json
   shardscope inspect runs.csv --json)",

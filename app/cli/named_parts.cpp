@@ -40,6 +40,26 @@ std::optional<Input> partFrom(const Arguments& arguments, OwnFormat format, Part
     return input;
 }
 
+std::optional<Input> calibrationInputFrom(const Arguments& arguments)
+{
+    const std::optional<JsonNode> path = arguments.find(calibrationOption.flag);
+    if (!path)
+        return std::nullopt;
+    Input input = readInput(path->text());
+    requireHolds(holds<Calibration>(input), input, calibrationOption.flag, "calibration of ours or of DistIR's");
+    return input;
+}
+
+template <class Part>
+std::optional<Part> contentsOf(const std::optional<Input>& input, Warnings& warnings)
+{
+    if (!input)
+        return std::nullopt;
+    requireHolds(holds<Part>(*input), *input, {}, "preset or a file of ours");
+    warnings.insert(warnings.end(), input->warnings.begin(), input->warnings.end());
+    return std::get<Part>(input->contents);
+}
+
 } // namespace
 
 std::vector<Input> withNamedParts(std::span<const Input> files, const Arguments& arguments)
@@ -51,6 +71,8 @@ std::vector<Input> withNamedParts(std::span<const Input> files, const Arguments&
         if (part)
             inputs.push_back(*part);
     }
+    if (std::optional<Input> calibration = calibrationInputFrom(arguments))
+        inputs.push_back(std::move(*calibration));
     if (const std::optional<JsonNode> path = arguments.find("--task")) {
         const Input& task = inputs.emplace_back(readInput(path->text()));
         requireHolds(holds<Task>(task), task, "--task", "MAD-Max task");
@@ -74,13 +96,23 @@ std::vector<Input> withNamedParts(std::span<const Input> files, const Arguments&
     return inputs;
 }
 
-std::optional<Stack> stackFrom(const Arguments& arguments, Warnings& warnings)
+std::optional<Calibration> calibrationFrom(const Arguments& arguments, Warnings& warnings)
 {
-    const std::optional<Input> input = partFrom(arguments, OwnFormat::Stack, readStack);
-    if (!input)
-        return std::nullopt;
-    warnings.insert(warnings.end(), input->warnings.begin(), input->warnings.end());
-    return std::get<Stack>(input->contents);
+    return contentsOf<Calibration>(calibrationInputFrom(arguments), warnings);
+}
+
+Setting namedSettingFrom(const Arguments& arguments, Warnings& warnings)
+{
+    return {.model = contentsOf<Model>(partFrom(arguments, OwnFormat::Model, readModel), warnings),
+            .cluster = contentsOf<Cluster>(partFrom(arguments, OwnFormat::Cluster, readCluster), warnings),
+            .stack = contentsOf<Stack>(partFrom(arguments, OwnFormat::Stack, readStack), warnings),
+            .calibration = calibrationFrom(arguments, warnings)};
+}
+
+ColumnMap columnsFrom(const Arguments& arguments)
+{
+    const auto flag = arguments.flags.find(columnOption.flag);
+    return flag == arguments.flags.end() ? ColumnMap() : parseColumnMap(flag->second, flag->first);
 }
 
 } // namespace shardscope

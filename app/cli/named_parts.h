@@ -2,13 +2,18 @@
 
 #include "app/cli/command.h"
 #include "core/io/input.h"
+#include "core/study/setting.h"
 
 namespace shardscope {
 
 /// The files, and after them the model, the cluster, the stack and the task that the flags name.
 std::vector<Input> withNamedParts(std::span<const Input> files, const Arguments& arguments);
 
-/// What --stack names, if it is given.
-std::optional<Stack> stackFrom(const Arguments& arguments, Warnings& warnings);
+std::optional<Calibration> calibrationFrom(const Arguments& arguments, Warnings& warnings);
+
+/// The model, the cluster, the stack and the calibration, as far as flags name them.
+Setting namedSettingFrom(const Arguments& arguments, Warnings& warnings);
+
+ColumnMap columnsFrom(const Arguments& arguments);
 
 } // namespace shardscope

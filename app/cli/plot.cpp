@@ -1,18 +1,17 @@
 #include "app/application.h"
-#include "app/cli/named_parts.h"
+#include "app/cli/plot_results.h"
+#include "app/cli/result_text.h"
 #include "app/cli/scenario_flags.h"
 #include "app/main_window.h"
-#include "core/io/measured_csv.h"
-#include "core/io/predict.h"
 #include "core/io/synthesis.h"
-#include "core/scenario/text.h"
 #include "core/scenario/validity.h"
 #include "core/search/search.h"
-#include "widgets/figures/accuracy_figure.h"
+#include "core/study/study.h"
 #include "widgets/figures/breakdown_figure.h"
 #include "widgets/figures/export.h"
 #include "widgets/figures/memory_figure.h"
 #include "widgets/figures/profile_figure.h"
+#include "widgets/figures/result_figures.h"
 #include "widgets/figures/timeline_figure.h"
 #include "widgets/figures/tradeoff_figure.h"
 #include "widgets/qt_text.h"
@@ -25,126 +24,80 @@
 namespace shardscope {
 namespace {
 
-enum class Plot : std::uint8_t { OfTimeline, OfBreakdown, OfTradeoff, OfMemory, OfAccuracy, OfProfile, OfWindow };
+/// The figures of results come first, as ResultFigure has them.
+enum class Plot : std::uint8_t {
+    OfTradeoff,
+    OfSpeedup,
+    OfAccuracy,
+    OfScaling,
+    OfBatch,
+    OfTimeline,
+    OfBreakdown,
+    OfMemory,
+    OfProfile,
+    OfWindow
+};
 
 constexpr auto namesOf(Plot)
 {
-    return std::to_array<EnumName>({{"timeline", {}},
-                                    {"breakdown", {}},
-                                    {"tradeoff", {}},
-                                    {"memory", {}},
+    return std::to_array<EnumName>({{"tradeoff", {}},
+                                    {"speedup", {}},
                                     {"accuracy", {}},
+                                    {"scaling", {}},
+                                    {"batch", {}},
+                                    {"timeline", {}},
+                                    {"breakdown", {}},
+                                    {"memory", {}},
                                     {"profile", {}},
                                     {"window", {}}});
 }
 
-/// The flags that belong to one kind only.
-constexpr auto ownFlags = std::to_array<std::pair<std::string_view, Plot>>({{"--color-by", Plot::OfTimeline},
-                                                                            {"--stage", Plot::OfBreakdown},
-                                                                            {"--against", Plot::OfTradeoff},
-                                                                            {"--quantity", Plot::OfAccuracy},
-                                                                            {"--device", Plot::OfProfile},
-                                                                            {"--tab", Plot::OfWindow},
-                                                                            {"--dark", Plot::OfWindow}});
+/// The flags that belong to some kinds only.
+constexpr auto ownFlags = std::to_array<std::pair<std::string_view, std::string_view>>({
+    {"--color-by", "timeline"},
+    {"--stage", "breakdown"},
+    {"--against", "tradeoff, speedup, accuracy"},
+    {"--by", "tradeoff, speedup, accuracy"},
+    {"--memory-limit", "tradeoff, speedup, scaling, batch"},
+    {"--filter", "tradeoff, speedup, accuracy, scaling, batch"},
+    {"--json", "tradeoff, speedup, accuracy, scaling, batch"},
+    {"--quantity", "accuracy"},
+    {"--lines", "scaling, batch"},
+    {"--methods", "scaling, batch"},
+    {"--device", "profile"},
+    {"--tab", "window"},
+    {"--figure", "window"},
+    {"--dark", "window"},
+});
 
-template <class Enum>
-std::optional<Enum> choiceOf(const Arguments& arguments, std::string_view flag)
+std::optional<std::array<int, 2>> sidesOf(const Arguments& arguments)
 {
-    const std::optional<JsonNode> value = arguments.find(flag);
-    return value ? std::optional(static_cast<Enum>(value->choice(enumNames<Enum>))) : std::nullopt;
+    const std::optional<JsonNode> flag = arguments.find("--size");
+    return flag ? std::optional(pictureSizeOf(*flag)) : std::nullopt;
 }
 
 std::optional<QSize> sizeOf(const Arguments& arguments)
 {
-    const std::optional<JsonNode> flag = arguments.find("--size");
-    if (!flag)
-        return std::nullopt;
-    std::string text = lowercase(flag->text());
-    std::ranges::replace(text, 'x', ',');
-    const std::optional<std::vector<int>> sides = parseCounts(text);
-    constexpr int shortest = 200;
-    constexpr int longest = 8192;
-    if (!sides || sides->size() != 2 || std::ranges::min(*sides) < shortest || std::ranges::max(*sides) > longest)
-        flag->fail(fmt::format("\"{}\" is not a size", flag->text()),
-                   fmt::format("Write it like 1366x768, each side from {} to {}", shortest, longest));
-    return QSize(sides->front(), sides->back());
+    const std::optional<std::array<int, 2>> sides = sidesOf(arguments);
+    return sides ? std::optional(QSize(sides->front(), sides->back())) : std::nullopt;
 }
 
-/// Moves the tables of runs out of `inputs`, leaving the parts of a scenario.
-std::vector<Input> takeRuns(std::vector<Input>& inputs, Warnings& warnings)
+std::unique_ptr<Figure> gridFigure(std::span<const Input> inputs, const Arguments& arguments, Warnings& warnings)
 {
-    const auto runs = std::stable_partition(inputs.begin(), inputs.end(), [](const Input& input) {
-        return !std::holds_alternative<RunTable>(input.contents);
-    });
-    std::vector<Input> taken(std::make_move_iterator(runs), std::make_move_iterator(inputs.end()));
-    inputs.erase(runs, inputs.end());
-    for (const Input& input : taken)
-        warnings.insert(warnings.end(), input.warnings.begin(), input.warnings.end());
-    return taken;
-}
-
-RunTable joinedRuns(std::span<const Input> files)
-{
-    RunTable all = std::get<RunTable>(files.front().contents);
-    for (const Input& file : files.subspan(1)) {
-        const auto& table = std::get<RunTable>(file.contents);
-        all.name.append(" and ").append(table.name);
-        all.runs.insert(all.runs.end(), table.runs.begin(), table.runs.end());
-        if (table.capacityBytes != all.capacityBytes)
-            all.capacityBytes.reset();
+    for (const std::string_view flag : {"--memory-limit", "--filter", "--json"}) {
+        if (arguments.has(flag))
+            throw InputError({}, flag, "with a tradeoff, the flag is for runs from a file",
+                             "`shardscope search --out` writes one");
     }
-    return all;
-}
-
-std::unique_ptr<Figure> tradeoffFigure(std::vector<Input> inputs, const Arguments& arguments, Warnings& warnings)
-{
     auto figure = std::make_unique<TradeoffFigure>();
-    const std::optional<JsonNode> axis = arguments.find("--against");
-    const auto against = static_cast<Objective>(axis ? axis->choice(std::span(enumNames<Objective>).first(2)) : 0);
-    if (const std::vector<Input> files = takeRuns(inputs, warnings); !files.empty()) {
-        if (!inputs.empty() || namesScenario(arguments))
-            throw InputError(files.front().path, {}, "runs from a file cannot be drawn together with a scenario",
-                             "Give one or the other");
-        figure->setTable(std::make_shared<RunTable>(joinedRuns(files)), against);
-        if (figure->isEmpty())
-            throw InputError(files.front().path, {}, "every run failed, so there is nothing to draw",
-                             "`shardscope inspect` counts the rows");
-        return figure;
-    }
     // With a degree flag the defaults are those of that one strategy, as in `simulate`.
     const NamedScenario named =
         scenarioFrom(inputs, arguments, namesDegree(arguments) ? Scope::OneStrategy : Scope::Grid, warnings);
-    figure->setTable(std::make_shared<RunTable>(searchGrid(named.scenario).table), against);
+    figure->setTable(std::make_shared<RunTable>(searchGrid(named.scenario).table), objectiveFrom(arguments));
     if (named.namesStrategy || figure->isEmpty())
         requireValid(named.scenario, named.origin);
     if (named.namesStrategy)
         figure->setCurrent(runOf(simulate(named.scenario)));
-    return figure;
-}
-
-std::unique_ptr<Figure> accuracyFigure(std::span<const Input> inputs, const Arguments& arguments, Warnings& warnings)
-{
-    Arguments others = arguments;
-    others.flags.erase("--stack");
-    if (namesScenario(others))
-        throw InputError({}, "plot accuracy", "each run names its own scenario",
-                         "Leave out the scenario's flags but for --stack");
-    MeasuredTable all = inputs.empty() ? publishedRuns() : MeasuredTable{inputs.front().path, {}};
-    for (const Input& input : inputs) {
-        const auto* table = std::get_if<MeasuredTable>(&input.contents);
-        if (table == nullptr)
-            throw InputError(input.path, {}, fmt::format("holds {}", describeKind(input.contents)),
-                             "Give a table of measured runs, as for `shardscope predict`");
-        all.runs.insert(all.runs.end(), table->runs.begin(), table->runs.end());
-        warnings.insert(warnings.end(), input.warnings.begin(), input.warnings.end());
-    }
-    const Quantity quantity = choiceOf<Quantity>(arguments, "--quantity").value_or(Quantity::Time);
-    auto figure = std::make_unique<AccuracyFigure>(quantity);
-    figure->setComparison(
-        std::make_shared<Comparison>(Comparison{all, predict(all, warnings, stackFrom(arguments, warnings))}));
-    if (figure->isEmpty())
-        throw InputError(all.name, {}, fmt::format("no run has both a measured and a predicted {}", keyOf(quantity)),
-                         "`shardscope predict` says what is missing");
     return figure;
 }
 
@@ -153,7 +106,7 @@ std::unique_ptr<Figure> timelineFigure(std::shared_ptr<const Timeline> timeline,
 {
     auto figure = std::make_unique<TimelineFigure>();
     figure->setTimeline(std::move(timeline), std::move(caption));
-    figure->setColouring(choiceOf<Colouring>(arguments, "--color-by").value_or(Colouring::ByKind));
+    figure->setColouring(arguments.choice<Colouring>("--color-by").value_or(Colouring::ByKind));
     return figure;
 }
 
@@ -219,19 +172,23 @@ QImage pictureOfWindow(std::vector<Input> inputs, const Arguments& arguments, Wa
     // Without a file behind them, the settings neither read nor change the user's.
     QSettings settings(QString(), QSettings::IniFormat);
     MainWindow window(settings);
-    for (const Input& file : takeRuns(inputs, warnings))
-        window.showRuns(toQt(file.path), std::get<RunTable>(file.contents));
+    if (std::optional<RunTable> runs = takeRuns(inputs, warnings))
+        window.showRuns(std::make_shared<RunTable>(std::move(*runs)));
     std::erase_if(inputs, [&window](const Input& input) {
         const auto* table = std::get_if<MeasuredTable>(&input.contents);
         if (table != nullptr)
             window.showMeasured(*table);
         if (const auto* trace = std::get_if<Trace>(&input.contents))
             window.showTrace(*trace);
-        return table != nullptr || holds<Trace>(input);
+        if (const auto* study = std::get_if<StudyText>(&input.contents))
+            window.showStudy(toQt(study->root.file()));
+        return table != nullptr || holds<Trace>(input) || holds<StudyText>(input);
     });
     if (!inputs.empty() || namesScenario(arguments))
         window.document().reset(validScenarioFrom(inputs, arguments, warnings), {});
-    if (const std::optional<Tab> tab = choiceOf<Tab>(arguments, "--tab"))
+    if (const std::optional<ResultFigure> kind = arguments.choice<ResultFigure>("--figure"))
+        window.showResultFigure(*kind);
+    if (const std::optional<Tab> tab = arguments.choice<Tab>("--tab"))
         window.showTab(*tab);
     if (arguments.has("--dark"))
         window.setDark(true);
@@ -255,24 +212,33 @@ std::string run(const Arguments& arguments, Warnings& warnings)
     if (arguments.operands.empty())
         throw InputError({}, "plot", "no kind of figure is named", "Begin with one of " + keyList(enumNames<Plot>));
     const auto plot = static_cast<Plot>(JsonNode::ofFlag("plot", arguments.operands.front()).choice(enumNames<Plot>));
-    for (const auto& [flag, owner] : ownFlags) {
-        if (arguments.has(flag) && plot != owner)
-            throw InputError({}, flag, fmt::format("the flag belongs to `plot {}`", keyOf(owner)), "Leave it out");
+    for (const auto& [flag, owners] : ownFlags) {
+        if (arguments.has(flag) && owners.find(keyOf(plot)) == std::string_view::npos)
+            throw InputError({}, flag, fmt::format("the flag belongs to `plot {}`", owners), "Leave it out");
     }
     const std::string& out = arguments.required("--out", "figure.png");
     if (exportFormatOf(out) != ExportFormat::Png && plot == Plot::OfWindow)
         throw InputError(out, "extension", "a picture of the window is a bitmap", "End the name with .png");
-    std::vector<Input> inputs = readInputs(std::span(arguments.operands).subspan(1));
+    std::vector<Input> inputs = plotInputsFrom(arguments);
+    for (const Input& input : inputs) {
+        if (std::error_code error; std::filesystem::equivalent(input.path, out, error))
+            throw InputError(out, "--out", "the figure would replace its input", "Name another file");
+    }
+    const bool hasRuns = std::ranges::any_of(inputs, [](Input& input) { return runsIn(input) != nullptr; });
 
     const std::unique_ptr<QApplication> application = startApplication(DisplayUse::None);
+    if (plot <= Plot::OfBatch && (plot != Plot::OfTradeoff || hasRuns)) {
+        const auto data = std::make_shared<const FigureData>(
+            resultsFrom(static_cast<ResultFigure>(plot), std::move(inputs), arguments, warnings));
+        exportResultFigure(data, out, sidesOf(arguments));
+        return arguments.has(jsonOption.flag) ? figureJson(*data, warnings) : describeFigure(*data);
+    }
     if (plot == Plot::OfWindow)
         exportImage(pictureOfWindow(std::move(inputs), arguments, warnings), out);
-    else if (plot == Plot::OfAccuracy)
-        exportFigure(*accuracyFigure(inputs, arguments, warnings), out, sizeOf(arguments));
     else if (plot == Plot::OfProfile)
         exportFigure(*profileFigure(inputs, arguments, warnings), out, sizeOf(arguments));
     else if (plot == Plot::OfTradeoff)
-        exportFigure(*tradeoffFigure(std::move(inputs), arguments, warnings), out, sizeOf(arguments));
+        exportFigure(*gridFigure(inputs, arguments, warnings), out, sizeOf(arguments));
     else if (std::ranges::any_of(inputs, holds<Trace>))
         exportFigure(*traceFigure(plot, inputs, arguments, warnings), out, sizeOf(arguments));
     else
@@ -286,22 +252,39 @@ std::string run(const Arguments& arguments, Warnings& warnings)
 Command plotCommand()
 {
     return {.name = "plot",
-            .summary = "Draw a figure: timeline, breakdown, tradeoff, memory, accuracy, profile, or the whole window",
+            .summary = "Draw a figure: timeline, breakdown, memory, profile, tradeoff, speedup, accuracy, scaling, "
+                       "batch, or the window",
             .operands = {"KIND", "", "The figure, then a scenario's files, or results, or a timeline"},
             .options = withScenarioOptions(
                 {{"--out", "FILE", "Where to write it: .png, .svg, .pdf or .csv"},
                  {"--size", "WxH", "In pixels at 96 to the inch; a figure's PNG has twice as many"},
                  {"--color-by", "kind|pass", "timeline: by operation (default) or by pass"},
                  {"--stage", "N", "breakdown: the stage (default: the one with most compute)"},
-                 {"--against", "throughput|latency", "tradeoff: the horizontal axis (default throughput)"},
-                 {"--quantity", "time|memory", "accuracy: what to compare (default time)"},
+                 {"--against", "throughput|latency",
+                  "tradeoff: the horizontal axis; speedup: what counts (default throughput)"},
+                 {"--by", "throughput|latency", "The same"},
+                 {"--memory-limit", "BYTES", "Only runs within this, such as 28GB; Papaya's fits plan with it"},
+                 {"--filter", "TERMS", "Only runs that pass, such as \"gpus=16 batch>=1024\""},
+                 columnOption,
+                 {"--measured", "FILE", "Results of real runs, whatever the file's name says", "Options", true},
+                 {"--quantity", "throughput|time|memory",
+                  "accuracy: what to compare (default throughput; time for published runs)"},
+                 {"--lines", "method|style", "scaling, batch: what each line is (default method, where there are any)"},
+                 {"--methods", "LIST",
+                  "scaling, batch of a scenario: such as exact,checkpoint,quantize+swap (default all)"},
+                 jsonOption,
                  {"--device", "NAME", "profile: with --tp and --micro-batch, the cell to show (default the first)"},
-                 {"--tab", "NAME", "window: overview, search, results, profiles, accuracy or trace"},
+                 {"--tab", "NAME", "window: overview, search, results, profiles, accuracy, study or trace"},
+                 {"--figure", "KIND", "window: the figure of the Results tab"},
                  {"--dark", "", "window: in the dark theme"}}),
             .examples = R"(
   shardscope plot timeline --model gpt3-13b --tp 2 --pp 4 --microbatches 8 --color-by pass --out pipeline.pdf
   shardscope plot tradeoff --model llama-3.1-8b --gpus 16 --global-batch 128 --out tradeoff.svg
   shardscope plot tradeoff runs.csv --out tradeoff.png
+  shardscope plot speedup runs.csv --memory-limit 28GB --out speedup.pdf
+  shardscope plot accuracy simulated.csv --measured real.csv --out accuracy.png
+  shardscope plot scaling --model gpt3-xl --gpus 1..16 --out scaling.svg
+  shardscope plot batch benchmarks --model bert-large-cased --out batch.pdf
   shardscope plot accuracy --quantity memory --out accuracy.pdf
   shardscope plot profile profiles --tp 2 --micro-batch 4 --out profile.svg
   shardscope plot window --size 1366x768 --out window.png)",

@@ -38,7 +38,8 @@ std::string run(const Arguments& arguments, Warnings& warnings)
     const std::string file = arguments.operands.empty() ? "" : arguments.operands.front();
     const MeasuredTable table = file.empty() ? publishedRuns() : readMeasuredCsv(readText(file), file, warnings);
     Warnings unpredicted;
-    const Predictions predictions = predict(table, unpredicted, stackFrom(arguments, warnings));
+    const Setting named = namedSettingFrom(arguments, warnings);
+    const Predictions predictions = predict(table, unpredicted, RunScenarios(named.stack, named.calibration));
     if (unpredicted.size() == predictions.size())
         throw InputError({}, {}, unpredicted.front() + " No other row could be predicted either", "Correct the table");
     warnings.insert(warnings.end(), unpredicted.begin(), unpredicted.end());
@@ -61,7 +62,8 @@ Command predictCommand()
             .operands = {"RUNS", "", "A CSV of runs (default: the published ones that are built in)"},
             .options = {jsonOption,
                         {"--out", "PREDICTIONS.csv", "Write each run's step time, peak memory and whether it fits"},
-                        {"--stack", "NAME|FILE", "Use this one in place of the one that a run's framework selects"}},
+                        {"--stack", "NAME|FILE", "Use this one in place of the one that a run's framework selects"},
+                        calibrationOption},
             .examples = R"(
   shardscope predict
   shardscope predict runs.csv --out predictions.csv)",

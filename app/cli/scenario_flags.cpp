@@ -1,6 +1,7 @@
 #include "app/cli/scenario_flags.h"
 
 #include "app/cli/named_parts.h"
+#include "core/io/distir_setting.h"
 #include "core/io/presets.h"
 #include "core/io/pricing.h"
 #include "core/scenario/classes.h"
@@ -35,14 +36,6 @@ bool hasAny(const Arguments& arguments, std::initializer_list<std::string_view> 
 bool namesWhatAClassDecides(const Arguments& arguments)
 {
     return hasAny(arguments, {"--tp", "--cp", "--ep", "--zero"});
-}
-
-void applyFlags(const Fields& fields, const Arguments& arguments)
-{
-    for (const Field& field : fields) {
-        if (const std::optional<JsonNode> value = arguments.find(flagOf(field)))
-            value->assignTo(field);
-    }
 }
 
 std::string splitWord(const Arguments& arguments)
@@ -115,7 +108,9 @@ public:
         settleClasses();
         chooseBatch();
         applyPricing();
-
+        if (m_calibration)
+            m_scenario.cluster =
+                calibrated(std::move(m_scenario.cluster), *m_calibration, m_scenario.workload.precision);
         return {std::move(m_scenario), std::move(m_origin), m_fromFile || namesDegree(m_arguments)};
     }
 
@@ -148,6 +143,7 @@ private:
                        },
                        [&](const Task& task) { m_task = task; },
                        [&](const Stack& stack) { m_stack = stack; },
+                       [&](const Calibration& calibration) { m_calibration = calibration; },
                        [&](const auto&) {
                            throw InputError(
                                input.path, {},
@@ -158,6 +154,15 @@ private:
                    input.contents);
     }
 
+    void takeDistirDefaults()
+    {
+        m_scenario.workload.optimizer = Optimizer::Sgd;
+        if (!m_stack)
+            m_stack = stackPreset(distirStackName);
+        if (!m_cluster && !m_fromFile)
+            m_cluster = clusterPreset(distirClusterName);
+    }
+
     void assembleParts()
     {
         if (!m_fromFile && !m_model)
@@ -165,6 +170,8 @@ private:
                              "Give a scenario file or --model; `shardscope list models` shows the presets");
         if (m_model)
             m_scenario.model = *m_model;
+        if (m_calibration && m_calibration->isOfDistir)
+            takeDistirDefaults();
         if (m_stack)
             m_scenario.stack = *m_stack;
         else if (m_isSystem || !m_fromFile)
@@ -376,11 +383,20 @@ private:
     std::optional<Cluster> m_cluster;
     std::optional<Stack> m_stack;
     std::optional<Task> m_task;
+    std::optional<Calibration> m_calibration;
     bool m_isListed = false; ///< the cluster has a GPU count of its own
     bool m_isSystem = false; ///< the cluster has a GPU count and a stack of its own
 };
 
 } // namespace
+
+void applyFlags(const Fields& fields, const Arguments& arguments)
+{
+    for (const Field& field : fields) {
+        if (const std::optional<JsonNode> value = arguments.find(flagOf(field)))
+            value->assignTo(field);
+    }
+}
 
 NamedScenario scenarioFrom(std::span<const Input> inputs, const Arguments& arguments, Scope scope, Warnings& warnings)
 {

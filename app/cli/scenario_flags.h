@@ -30,6 +30,12 @@ Scenario settingFrom(std::span<const Input> inputs, const Arguments& arguments, 
 
 bool namesScenario(const Arguments& arguments);
 
+/// The first of the scenario's flags that is given and is not among `allowed`.
+std::optional<std::string_view> scenarioFlagBeyond(const Arguments& arguments,
+                                                   std::initializer_list<std::string_view> allowed);
+
+void applyFlags(const Fields& fields, const Arguments& arguments);
+
 /// A list of layers per stage counts, since it gives pp.
 bool namesDegree(const Arguments& arguments);
 

@@ -21,6 +21,7 @@ constexpr auto scenarioOptions = std::to_array<Option>({
     {"--task", "FILE", "A MAD-Max task: the strategy, the mode and the batch", settingGroup},
     {"--gpus", "N", "Scale the cluster (default dp x tp x pp x cp)", settingGroup},
     {"--stack", "NAME|FILE", "What the training software does", settingGroup},
+    {calibrationOption.flag, calibrationOption.value, calibrationOption.help, settingGroup},
     {"--costs", "detailed|flat", "Our model or MAD-Max's flat rates (default: flat for a MAD-Max system)",
      settingGroup},
     {"--global-batch", "N", "Samples a step (default dp x micro-batch x pp)", settingGroup},
@@ -81,9 +82,18 @@ std::vector<Option> withScenarioOptions(std::vector<Option> options)
     return options;
 }
 
+std::optional<std::string_view> scenarioFlagBeyond(const Arguments& arguments,
+                                                   std::initializer_list<std::string_view> allowed)
+{
+    const auto* found = std::ranges::find_if(scenarioOptions, [&](const Option& option) {
+        return arguments.has(option.flag) && std::ranges::count(allowed, option.flag) == 0;
+    });
+    return found == scenarioOptions.end() ? std::nullopt : std::optional(found->flag);
+}
+
 bool namesScenario(const Arguments& arguments)
 {
-    return std::ranges::any_of(scenarioOptions, [&](const Option& option) { return arguments.has(option.flag); });
+    return scenarioFlagBeyond(arguments, {}).has_value();
 }
 
 } // namespace shardscope

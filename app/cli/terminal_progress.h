@@ -15,6 +15,8 @@ public:
     TerminalProgress& operator=(const TerminalProgress&) = delete;
     ~TerminalProgress();
 
+    bool isOnTerminal() const { return m_isTerminal; }
+
     /// Whether it is time to draw again.
     bool isDue() const;
     void show(double done, std::string_view detail);

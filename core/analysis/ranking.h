@@ -18,9 +18,6 @@ constexpr auto namesOf(Objective)
 /// The column that measures it; throughput where the budget lacks what it needs.
 RunColumn columnOf(Objective objective, const Budget& budget);
 
-/// Indices of some of a table's runs.
-using Rows = std::vector<std::size_t>;
-
 Rows allRows(std::span<const Run> runs);
 
 /// Up to `count` of those that worked and fit, the best first. Of equals the one with less memory is better, and by

@@ -1,13 +1,17 @@
 #include "core/analysis/run_columns.h"
 
+#include "core/analysis/savers.h"
+
 #include <fmt/core.h>
 
 #include <cmath>
+#include <set>
 
 namespace shardscope {
 namespace {
 
-constexpr auto statusNames = std::to_array<EnumName>({{"ok", "ok"}, {"too-large", "too large"}, {"failed", "failed"}});
+constexpr auto statusNames = std::to_array<EnumName>(
+    {{"ok", "ok"}, {"too-large", "too large"}, {"failed", "failed"}, {"memory-only", "memory only"}});
 
 std::optional<double> scaled(std::optional<double> value, double factor)
 {
@@ -68,6 +72,33 @@ std::optional<double> idleValueOf(RunColumn column)
     }
 }
 
+bool tells(const Run& run, RunColumn column, const Budget& budget)
+{
+    // Our own runs have a column for each saver.
+    if (column == RunColumn::Method)
+        return !run.source->method.empty();
+    if (holdsText(column))
+        return !textAt(run, column).empty();
+    const std::optional<double> number = numberAt(run, column, budget);
+    return number && number != idleValueOf(column);
+}
+
+/// All that decides which columns a run has something to say in.
+using Traits = std::tuple<const RunSource*, const Strategy*, unsigned>;
+constexpr std::size_t mostTraits = 4096;
+
+Traits traitsOf(const Run& run)
+{
+    const RunDetails* details = run.details ? &*run.details : nullptr;
+    unsigned bits = 0;
+    for (const bool has :
+         {run.model.empty(), run.globalBatch > 0, run.tp > 1, run.pp > 1, run.failed(), run.stepSeconds.has_value(),
+          run.peakMemoryBytes.has_value(), details != nullptr && details->firstTokenSeconds > 0,
+          details != nullptr && details->tokenSeconds > 0})
+        bits = 2 * bits + (has ? 1 : 0);
+    return {&*run.source, details != nullptr ? &*details->options : nullptr, bits};
+}
+
 } // namespace
 
 std::span<const EnumName> choicesOf(RunColumn column)
@@ -92,6 +123,13 @@ bool holdsNumbers(RunColumn column)
     return !holdsText(column) && choicesOf(column).empty();
 }
 
+std::string_view nameAt(const Run& run, RunColumn column)
+{
+    if (column == RunColumn::Method)
+        return methodOf(run);
+    return column == RunColumn::Model ? run.model : run.source->name;
+}
+
 std::optional<double> numberAt(const Run& run, RunColumn column, const Budget& budget)
 {
     const bool hasBatch = run.globalBatch > 0;
@@ -99,7 +137,9 @@ std::optional<double> numberAt(const Run& run, RunColumn column, const Budget& b
         run.details ? scaled(run.samplesPerS, run.details->sequence) : std::nullopt;
     const auto seconds = [&] { return given(tokensPerS && budget.tokens > 0, budget.tokens / tokensPerS.value_or(1)); };
     switch (column) {
-    case RunColumn::Model: return std::nullopt;
+    case RunColumn::Model:
+    case RunColumn::Source:
+    case RunColumn::Method: return std::nullopt;
     case RunColumn::StepTime: return scaled(run.stepSeconds, 1e3);
     case RunColumn::FirstToken: return tokenMilliseconds(run, &RunDetails::firstTokenSeconds);
     case RunColumn::PerToken: return tokenMilliseconds(run, &RunDetails::tokenSeconds);
@@ -112,7 +152,7 @@ std::optional<double> numberAt(const Run& run, RunColumn column, const Budget& b
         return budget.pricePerGpuHour > 0
                    ? scaled(seconds(), static_cast<double>(run.gpus()) * budget.pricePerGpuHour / 3600)
                    : std::nullopt;
-    case RunColumn::Status: return run.failed() ? 2 : run.overflows() ? 1 : 0;
+    case RunColumn::Status: return run.hasOnlyMemory() ? 3 : run.failed() ? 2 : run.overflows() ? 1 : 0;
     case RunColumn::Style: return indexAsNumber(run.style());
     case RunColumn::Gpus: return static_cast<double>(run.gpus());
     case RunColumn::Batch: return given(hasBatch, run.globalBatch);
@@ -121,7 +161,7 @@ std::optional<double> numberAt(const Run& run, RunColumn column, const Budget& b
     case RunColumn::Pp: return run.pp;
     case RunColumn::MicroBatch: return given(hasBatch, run.microBatch());
     case RunColumn::MicroBatches: return run.microBatches;
-    default: return run.details ? optionAt(run, run.details->options, column) : std::nullopt;
+    default: return run.details ? optionAt(run, *run.details->options, column) : std::nullopt;
     }
 }
 
@@ -136,8 +176,8 @@ std::string formatValue(double value, RunColumn column)
 
 std::string textAt(const Run& run, RunColumn column, const Budget& budget)
 {
-    if (column == RunColumn::Model)
-        return run.model;
+    if (holdsName(column))
+        return std::string(nameAt(run, column));
     if (column == RunColumn::Stages)
         return describeStages(run);
     const std::optional<double> number = numberAt(run, column, budget);
@@ -156,12 +196,12 @@ Tally<RunColumn, bool> tellingColumns(const RunTable& table)
     Tally<RunColumn, bool> telling;
     std::vector<RunColumn> silent;
     std::ranges::copy(allOf<RunColumn>(), std::back_inserter(silent));
+    std::set<Traits> seen;
     for (const Run& run : table.runs) {
-        std::erase_if(silent, [&](RunColumn column) {
-            const std::optional<double> number = numberAt(run, column, table.budget);
-            return telling[column] =
-                       holdsText(column) ? !textAt(run, column).empty() : number && number != idleValueOf(column);
-        });
+        // A large table repeats few kinds of row.
+        if (seen.size() < mostTraits ? !seen.insert(traitsOf(run)).second : seen.contains(traitsOf(run)))
+            continue;
+        std::erase_if(silent, [&](RunColumn column) { return telling[column] = tells(run, column, table.budget); });
     }
     return telling;
 }

@@ -7,6 +7,8 @@ namespace shardscope {
 /// The columns of a table of runs, as people see them.
 enum class RunColumn : std::uint8_t {
     Model,
+    Source,
+    Method,
     StepTime,
     FirstToken,
     PerToken,
@@ -48,6 +50,8 @@ constexpr auto namesOf(RunColumn)
 {
     return std::to_array<EnumName>({
         {"model", "Model"},
+        {"source", "Source"},
+        {"method", "Method"},
         {"time", "Step (ms)"},
         {"first-token", "First token (ms)"},
         {"per-token", "Per token (ms)"},
@@ -89,10 +93,18 @@ constexpr auto namesOf(RunColumn)
 std::span<const EnumName> choicesOf(RunColumn column);
 bool holdsNumbers(RunColumn column);
 
+constexpr bool holdsName(RunColumn column)
+{
+    return column <= RunColumn::Method;
+}
+
 constexpr bool holdsText(RunColumn column)
 {
-    return column == RunColumn::Model || column == RunColumn::Stages;
+    return holdsName(column) || column == RunColumn::Stages;
 }
+
+/// Of a column that holds names.
+std::string_view nameAt(const Run& run, RunColumn column);
 
 /// In the unit of the column's label, or the index of a choice. Nothing for free text or a figure that the run lacks.
 std::optional<double> numberAt(const Run& run, RunColumn column, const Budget& budget = {});

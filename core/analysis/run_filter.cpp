@@ -91,7 +91,8 @@ bool RunFilter::holds(const Term& term, const Run& run, const Budget& budget)
     if (!term.column) {
         const auto status = static_cast<std::size_t>(numberAt(run, RunColumn::Status).value_or(0));
         return term.inStyle[run.style()] || term.inStatus[status] ||
-               lowercase(run.model).find(term.text) != std::string::npos;
+               lowercase(run.model).find(term.text) != std::string::npos ||
+               lowercase(run.source->name).find(term.text) != std::string::npos;
     }
     const auto compare = [&](const auto& actual, const auto& wanted) {
         return actual < wanted ? term.less : actual == wanted ? term.equal : term.greater;

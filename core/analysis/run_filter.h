@@ -5,7 +5,7 @@
 namespace shardscope {
 
 /// A typed filter such as "tp>=2 memory<32 style=D/T mlp". All terms must hold. A bare word is looked for in the
-/// model, the style and the status.
+/// model, the source, the style and the status.
 class RunFilter {
 public:
     RunFilter() = default;
@@ -24,7 +24,7 @@ private:
         std::string text;
         double number = 0;          ///< or the index of a choice
         Tally<Style, bool> inStyle; ///< for a bare word
-        std::array<bool, 3> inStatus{};
+        std::array<bool, 4> inStatus{};
     };
 
     static Term parseWord(std::string_view text);

@@ -2,6 +2,7 @@
 
 #include "core/analysis/run_filter.h"
 #include "core/analysis/scatter.h"
+#include "core/analysis/sources.h"
 
 namespace shardscope {
 
@@ -16,6 +17,8 @@ constexpr auto namesOf(Subset)
 /// How someone wants to see a table of runs.
 struct RunQuery {
     RunFilter filter;
+    std::optional<std::string> path; ///< only the runs of that file
+    std::optional<std::string> model;
     Subset subset = Subset::All;
     Objective objective = Objective::Throughput;
     RunColumn colouredBy = RunColumn::Style;
@@ -27,12 +30,16 @@ struct RunQuery {
 /// The same runs as points and as rows.
 struct RunListing {
     Scatter scatter;
-    Rows order;                     ///< runs that lack the figure come last in either direction
-    Tally<RunColumn, bool> columns; ///< those that tell something
-    Findings findings;              ///< of the whole table
+    std::vector<Scatter> facets;
+    Rows order;                      ///< runs that lack the figure come last in either direction
+    Tally<RunColumn, bool> columns;  ///< those that tell something
+    Findings findings;               ///< of the whole table
+    std::vector<Subject> subjects{}; ///< of the query's file, without their rows
 };
 
-/// The subset is taken of the runs that pass the filter. If none fits, "those that fit" are all of them.
+/// Ascending. The subset is taken of the runs that pass the rest. If none fits, "those that fit" are all of them.
+Rows rowsFor(const RunTable& table, const RunQuery& query);
+
 RunListing listRuns(std::shared_ptr<const RunTable> table, const RunQuery& query);
 
 } // namespace shardscope

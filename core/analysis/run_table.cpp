@@ -39,7 +39,7 @@ std::vector<std::string> describeDetails(const Run& run)
 {
     if (!run.details)
         return {};
-    std::vector<std::string> parts = describeOptions(withDegrees(run.details->options, run));
+    std::vector<std::string> parts = describeOptions(withDegrees(*run.details->options, run));
     if (!run.details->devices.empty())
         parts.insert(parts.begin(), run.details->devices);
     return parts;
@@ -49,9 +49,18 @@ std::vector<std::string> describeDetails(const Run& run)
 
 std::int64_t Run::gpus() const
 {
-    if (details && details->options.hasOwnStages())
-        return devicesNeeded(details->options);
-    return std::int64_t{dp} * tp * pp * (details ? details->options.cp : 1);
+    if (details && details->options->hasOwnStages())
+        return devicesNeeded(*details->options);
+    return std::int64_t{dp} * tp * pp * (details ? details->options->cp : 1);
+}
+
+bool Run::operator==(const Run& other) const
+{
+    const auto membersOf = [](const Run& run) {
+        return std::tie(run.model, run.globalBatch, run.dp, run.tp, run.pp, run.microBatches, run.stepSeconds,
+                        run.samplesPerS, run.peakMemoryBytes, run.details);
+    };
+    return membersOf(*this) == membersOf(other);
 }
 
 Style styleOf(const Strategy& strategy)
@@ -63,6 +72,17 @@ Style styleOf(int dp, int tp, int pp, int cp)
 {
     constexpr std::array byBits{Style::Base, Style::D, Style::T, Style::DT, Style::P, Style::DP, Style::TP, Style::DTP};
     return byBits[(dp > 1 || cp > 1 ? 1 : 0) + (tp > 1 ? 2 : 0) + (pp > 1 ? 4 : 0)];
+}
+
+RunTable tableFor(const Scenario& scenario)
+{
+    RunTable table;
+    table.name = describeSetting(scenario);
+    if (const auto [least, most] = capacityRangeBytes(scenario.cluster); least == most)
+        table.capacityBytes = least;
+    table.platform = {scenario.cluster.name, scenario.stack.name, std::string(keyOf(scenario.workload.precision)),
+                      std::string(keyOf(scenario.workload.mode))};
+    return table;
 }
 
 Run runOf(const Scenario& scenario, const Totals& totals, double headroom)
@@ -78,7 +98,7 @@ Run runOf(const Scenario& scenario, const Totals& totals, double headroom)
             .samplesPerS = scenario.workload.globalBatch / toSeconds(totals.stepTime),
             .peakMemoryBytes = totals.peakMemoryBytes,
             .details = RunDetails{.sequence = scenario.workload.sequence,
-                                  .options = optionsOf(strategy),
+                                  .options = Shared(optionsOf(strategy)),
                                   .devices = describeOrder(scenario),
                                   .mfu = totals.mfu,
                                   .fits = totals.fits(headroom),
@@ -97,7 +117,7 @@ Scenario withRun(Scenario scenario, const Run& run)
 {
     Strategy& strategy = scenario.strategy;
     releaseStages(strategy);
-    strategy = withDegrees(run.details ? run.details->options : strategy, run);
+    strategy = withDegrees(run.details ? *run.details->options : strategy, run);
     if (!run.details) {
         strategy.cp = 1;
         strategy.classes = {};
@@ -114,7 +134,7 @@ Scenario withRun(Scenario scenario, const Run& run)
 
 std::string describeStrategy(const Run& run)
 {
-    const std::string degrees = describeDegrees(withDegrees(run.details ? run.details->options : Strategy{}, run));
+    const std::string degrees = describeDegrees(withDegrees(run.details ? *run.details->options : Strategy{}, run));
     if (run.globalBatch == 0)
         return fmt::format("{}, {}", degrees, formatCount(run.microBatches, "micro-batch", "micro-batches"));
     return fmt::format("{}, {}micro-batch {}", degrees, run.hasOwnStages() ? "shared " : "", run.microBatch());
@@ -122,7 +142,7 @@ std::string describeStrategy(const Run& run)
 
 std::string describeBriefly(const Run& run)
 {
-    const Strategy strategy = withDegrees(run.details ? run.details->options : Strategy{}, run);
+    const Strategy strategy = withDegrees(run.details ? *run.details->options : Strategy{}, run);
     std::vector<std::string> parts;
     if (strategy.hasOwnStages())
         parts.push_back(describeDegrees(strategy));
@@ -140,7 +160,7 @@ std::string describeStages(const Run& run)
 {
     if (!run.details)
         return {};
-    const Strategy& options = run.details->options;
+    const Strategy& options = *run.details->options;
     if (!options.hasOwnStages())
         return options.balanceStages && run.pp > 1 ? "balanced" : "";
     std::string text = formatStages(options.stages);
@@ -163,35 +183,6 @@ std::string describeInFull(const Run& run)
 std::string describeInFull(const Result& result)
 {
     return describeInFull(runOf(result));
-}
-
-std::vector<BestOfStyle> bestOfEachStyle(std::span<const Run> runs)
-{
-    static constexpr std::array<std::string_view, 5> styles{"Base", "D", "T", "P", "Hybrid"};
-    struct ModelBests {
-        std::string_view model;
-        std::array<double, styles.size()> samplesPerS{};
-    };
-    std::vector<ModelBests> models;
-    for (const Run& run : runs) {
-        auto found = std::ranges::find(models, run.model, &ModelBests::model);
-        if (found == models.end())
-            found = models.insert(found, {run.model});
-        double& best = found->samplesPerS[std::min(static_cast<std::size_t>(run.style()), styles.size() - 1)];
-        best = std::max(best, run.overflows() ? 0 : run.samplesPerS.value_or(0));
-    }
-
-    std::vector<BestOfStyle> bests;
-    for (const auto& [model, samplesPerS] : models) {
-        const double base = samplesPerS.front();
-        for (std::size_t style = 0; style < styles.size(); ++style) {
-            if (samplesPerS[style] > 0) {
-                bests.push_back({std::string(model), styles[style], samplesPerS[style],
-                                 base > 0 ? std::optional(samplesPerS[style] / base) : std::nullopt});
-            }
-        }
-    }
-    return bests;
 }
 
 } // namespace shardscope

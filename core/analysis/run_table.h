@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/analysis/shared.h"
 #include "core/engine/simulator.h"
 
 #include <optional>
@@ -27,8 +28,8 @@ Style styleOf(const Strategy& strategy);
 /// What our simulator knows of a run beyond the columns that every tool writes.
 struct RunDetails {
     int sequence = 1;
-    Strategy options;      ///< all but dp, tp, pp and the micro-batch
-    std::string devices{}; ///< "V100 > A100", as stages of their own fill a mixed cluster
+    Shared<Strategy> options; ///< all but dp, tp, pp and the micro-batch
+    std::string devices{};    ///< "V100 > A100", as stages of their own fill a mixed cluster
     double mfu = 0;
     bool fits = true;
     bool isSynthetic = false;    ///< it rests on layer profiles that were not measured
@@ -39,7 +40,39 @@ struct RunDetails {
     bool operator==(const RunDetails&) const = default;
 };
 
-/// One strategy and how it did, simulated or measured. A failed run has no figures.
+/// What runs were made on, by name. Each is empty where it is not known or differs among them.
+struct Platform {
+    std::string cluster;
+    std::string stack;
+    std::string precision;
+    std::string mode;
+
+    auto operator<=>(const Platform&) const = default;
+};
+
+constexpr std::optional<double> usableOf(std::optional<double> capacityBytes, double headroom)
+{
+    return capacityBytes ? std::optional(*capacityBytes * (1 - headroom)) : std::nullopt;
+}
+
+/// Where some runs come from, and what they have in common.
+struct RunSource {
+    std::string name;
+    std::string path{}; ///< of the file or the tree that was read
+    bool isMeasured = false;
+    bool isDistir = false; ///< its runs were made, or simulated, as DistIR does it
+    Platform platform{};
+    std::optional<double> capacityBytes{};
+    double headroom = 0;
+
+    // A benchmark of one way to save memory has these.
+    std::string method{};
+    std::optional<double> plannedBytes{}; ///< the memory that its fits count on
+
+    bool operator==(const RunSource&) const = default;
+};
+
+/// One strategy and how it did, simulated or measured. A failed run has no throughput.
 struct Run {
     std::string model;
     int globalBatch = 0; ///< 0 where the source does not say
@@ -51,18 +84,22 @@ struct Run {
     std::optional<double> samplesPerS;
     std::optional<double> peakMemoryBytes;
     std::optional<RunDetails> details;
+    Shared<RunSource> source{}; ///< unset for a run that has just been simulated
 
     bool failed() const { return !samplesPerS.has_value(); }
+    bool hasOnlyMemory() const { return failed() && peakMemoryBytes.has_value(); }
+    bool isMeasured() const { return !details && source->isMeasured; }
     bool isSynthetic() const { return details && details->isSynthetic; }
     bool overflows() const { return details && !details->fits; }
-    bool hasOwnStages() const { return details && details->options.hasOwnStages(); }
+    bool hasOwnStages() const { return details && details->options->hasOwnStages(); }
     std::int64_t gpus() const;
 
     /// As in a Strategy. At least 1; rounded down where the batch does not divide.
     int microBatch() const { return std::max(1, globalBatch / (hasOwnStages() ? 1 : dp) / microBatches); }
-    Style style() const { return styleOf(dp, tp, pp, details ? details->options.cp : 1); }
+    Style style() const { return styleOf(dp, tp, pp, details ? details->options->cp : 1); }
 
-    bool operator==(const Run&) const = default;
+    /// Wherever the two come from.
+    bool operator==(const Run& other) const;
 };
 
 /// What a whole training run is to do and to pay.
@@ -73,16 +110,6 @@ struct Budget {
     bool operator==(const Budget&) const = default;
 };
 
-/// What simulated runs were simulated on, by name. Each is empty where it is not known or differs among them.
-struct Platform {
-    std::string cluster;
-    std::string stack;
-    std::string precision;
-    std::string mode;
-
-    bool operator==(const Platform&) const = default;
-};
-
 struct RunTable {
     std::string name;
     std::vector<Run> runs;
@@ -91,13 +118,16 @@ struct RunTable {
     Budget budget{};
     Platform platform{};
 
-    std::optional<double> usableBytes() const
-    {
-        return capacityBytes ? std::optional(*capacityBytes * (1 - headroom)) : std::nullopt;
-    }
+    std::optional<double> usableBytes() const { return usableOf(capacityBytes, headroom); }
 
     bool operator==(const RunTable&) const = default;
 };
+
+/// Indices of some of a table's runs.
+using Rows = std::vector<std::size_t>;
+
+/// A table without runs, for those of this scenario.
+RunTable tableFor(const Scenario& scenario);
 
 Run runOf(const Scenario& scenario, const Totals& totals, double headroom = 0);
 Run runOf(const Result& result);
@@ -117,15 +147,5 @@ std::string describeStages(const Run& run);
 /// describeStrategy, followed by every option that is in effect.
 std::string describeInFull(const Run& run);
 std::string describeInFull(const Result& result);
-
-struct BestOfStyle {
-    std::string model;
-    std::string_view style; ///< Base, D, T, P or Hybrid
-    double samplesPerS = 0;
-    std::optional<double> speedup; ///< over the model's best Base run, if it has one
-};
-
-/// For each model in order of appearance, the highest throughput of each style that it has.
-std::vector<BestOfStyle> bestOfEachStyle(std::span<const Run> runs);
 
 } // namespace shardscope

@@ -107,12 +107,12 @@ Scale exactScale(double minimum, double maximum, bool logarithmic, int tickCount
     return scale;
 }
 
-Scale doublingScale(double smallest, double largest)
+Scale doublingScale(double smallest, double largest, int tickCount)
 {
     const int first = static_cast<int>(std::floor(std::log2(smallest)));
     const int last = static_cast<int>(std::ceil(std::log2(largest)));
     Scale scale{.minimum = std::exp2(first - 0.3), .maximum = std::exp2(last + 0.3), .logarithmic = true, .ticks = {}};
-    for (int exponent = first; exponent <= last; ++exponent)
+    for (int exponent = first; exponent <= last; exponent += (last - first) / std::max(tickCount, 2) + 1)
         scale.ticks.push_back({std::exp2(exponent), fmt::format("{:.0f}", std::exp2(exponent))});
     return scale;
 }

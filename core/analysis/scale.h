@@ -38,7 +38,7 @@ Scale logScale(double smallest, double largest, int tickCount);
 /// Over just that range, as when zoomed in.
 Scale exactScale(double minimum, double maximum, bool logarithmic, int tickCount);
 
-/// For counts, with a tick at each power of two.
-Scale doublingScale(double smallest, double largest);
+/// For counts, with a tick at each power of two, or at as many of them as there is room for.
+Scale doublingScale(double smallest, double largest, int tickCount = 64);
 
 } // namespace shardscope

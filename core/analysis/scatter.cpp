@@ -10,30 +10,31 @@ namespace {
 
 constexpr std::string_view noValue = "none";
 
-ScatterAxes axesFor(const RunTable& table, Objective objective)
+ScatterAxes axesFor(const RunTable& table, const Rows& rows, Objective objective)
 {
-    const std::vector<Run>& runs = table.runs;
     const auto anyHas = [&](RunColumn column) {
-        return std::ranges::any_of(runs,
-                                   [&](const Run& run) { return numberAt(run, column, table.budget).has_value(); });
+        return std::ranges::any_of(
+            rows, [&](std::size_t row) { return numberAt(table.runs[row], column, table.budget).has_value(); });
     };
-    const bool countsTokens =
-        std::ranges::all_of(runs, [](const Run& run) { return run.details && run.details->countsTokens; });
+    const bool countsTokens = std::ranges::all_of(rows, [&](std::size_t row) {
+        const std::optional<RunDetails>& details = table.runs[row].details;
+        return details && details->countsTokens;
+    });
     const RunColumn speed = countsTokens ? RunColumn::TokenRate : RunColumn::Throughput;
     const RunColumn wanted = columnOf(objective, table.budget);
     const bool isOwnAxis = wanted != RunColumn::Throughput && wanted != RunColumn::Memory && anyHas(wanted);
     return {isOwnAxis ? wanted : speed,
-            runs.empty() || anyHas(RunColumn::Memory) ? RunColumn::Memory : RunColumn::Gpus};
+            rows.empty() || anyHas(RunColumn::Memory) ? RunColumn::Memory : RunColumn::Gpus};
 }
 
-void colourByModel(Scatter& scatter)
+void colourByName(Scatter& scatter)
 {
     std::vector<std::string>& names = scatter.colours;
     for (ScatterPoint& point : scatter.points) {
-        const std::string& model = scatter.table->runs[point.row].model;
-        const std::size_t index = std::ranges::find(names, model) - names.begin();
+        const std::string_view name = nameAt(scatter.table->runs[point.row], scatter.colouredBy);
+        const std::size_t index = std::ranges::find(names, name) - names.begin();
         if (index == names.size() && index < mostColours)
-            names.push_back(index + 1 < mostColours ? model : "others");
+            names.emplace_back(index + 1 < mostColours ? name : "others");
         point.colour = static_cast<std::uint8_t>(std::min(index, mostColours - 1));
     }
 }
@@ -110,6 +111,55 @@ void colourByValue(Scatter& scatter)
     }
 }
 
+void findCapacity(Scatter& scatter)
+{
+    const RunTable& table = *scatter.table;
+    const RunSource* before = nullptr;
+    scatter.usableBytes = table.usableBytes();
+    scatter.headroom = table.headroom;
+    for (const std::size_t row : scatter.rows) {
+        const Shared<RunSource>& source = table.runs[row].source;
+        if (!source.isSet() || &*source == before)
+            continue;
+        const std::optional<double> bytes = usableOf(source->capacityBytes, source->headroom);
+        if (before != nullptr && bytes != scatter.usableBytes) {
+            scatter.usableBytes.reset();
+            return;
+        }
+        scatter.usableBytes = bytes;
+        scatter.headroom = source->headroom;
+        before = &*source;
+    }
+}
+
+/// Works out all that follows from the rows and the axes.
+void place(Scatter& scatter, Objective objective)
+{
+    const std::vector<Run>& runs = scatter.table->runs;
+    scatter.points.reserve(scatter.rows.size());
+    bool hasOneModel = true;
+    for (const std::size_t row : scatter.rows) {
+        const Run& run = runs[row];
+        hasOneModel = hasOneModel && run.model == runs[scatter.rows.front()].model;
+        scatter.overflowing += run.overflows() ? 1 : 0;
+        scatter.failed += run.failed() && !run.hasOnlyMemory() ? 1 : 0;
+        scatter.hasSynthetic = scatter.hasSynthetic || run.isSynthetic();
+        if (const std::optional<std::array<double, 2>> at = scatter.placeOf(run)) {
+            const auto [x, y] = *at;
+            scatter.points.push_back({static_cast<float>(x), static_cast<float>(y), static_cast<std::uint32_t>(row),
+                                      run.style(), 0, run.overflows()});
+            scatter.x.include(x);
+            scatter.y.include(y);
+            scatter.hasStyle[run.style()] = true;
+        }
+    }
+    // A front across different models would compare unlike things.
+    const bool showsSpeed = scatter.axes.x == RunColumn::Throughput || scatter.axes.x == RunColumn::TokenRate;
+    if (hasOneModel)
+        scatter.front = paretoFront(runs, scatter.rows, showsSpeed ? Objective::Throughput : objective);
+    findCapacity(scatter);
+}
+
 /// Scale::fractionOf with its constants worked out once, in floats.
 class QuickScale {
 public:
@@ -148,35 +198,46 @@ Scatter scatterOf(std::shared_ptr<const RunTable> table, Rows rows, Objective ob
     scatter.rows = std::move(rows);
     if (!std::ranges::is_sorted(scatter.rows))
         std::ranges::sort(scatter.rows);
-    scatter.axes = axesFor(*scatter.table, objective);
+    scatter.axes = axesFor(*scatter.table, scatter.rows, objective);
     scatter.colouredBy = colouredBy;
-    const std::vector<Run>& runs = scatter.table->runs;
-    scatter.points.reserve(scatter.rows.size());
-    bool hasOneModel = true;
-    for (const std::size_t row : scatter.rows) {
-        const Run& run = runs[row];
-        hasOneModel = hasOneModel && run.model == runs[scatter.rows.front()].model;
-        scatter.overflowing += run.overflows() ? 1 : 0;
-        scatter.failed += run.failed() ? 1 : 0;
-        if (const std::optional<std::array<double, 2>> place = scatter.placeOf(run)) {
-            const auto [x, y] = *place;
-            scatter.points.push_back({static_cast<float>(x), static_cast<float>(y), static_cast<std::uint32_t>(row),
-                                      run.style(), 0, run.overflows()});
-            scatter.x.include(x);
-            scatter.y.include(y);
-            scatter.hasStyle[run.style()] = true;
-        }
-    }
-    // A front across different models would compare unlike things.
-    const bool showsSpeed = scatter.axes.x == RunColumn::Throughput || scatter.axes.x == RunColumn::TokenRate;
-    if (hasOneModel)
-        scatter.front = paretoFront(runs, scatter.rows, showsSpeed ? Objective::Throughput : objective);
-    scatter.hasSynthetic = std::ranges::any_of(scatter.rows, [&](std::size_t row) { return runs[row].isSynthetic(); });
-    if (colouredBy == RunColumn::Model)
-        colourByModel(scatter);
+    place(scatter, objective);
+    if (holdsName(colouredBy))
+        colourByName(scatter);
     else if (colouredBy != RunColumn::Style)
         colourByValue(scatter);
     return scatter;
+}
+
+std::vector<Scatter> facetsOf(const Scatter& whole, Objective objective)
+{
+    std::vector<Scatter> facets;
+    for (const std::size_t row : whole.rows) {
+        const std::string& model = whole.table->runs[row].model;
+        auto facet = std::ranges::find(facets, model, &Scatter::facet);
+        if (facet == facets.end()) {
+            if (facets.size() == mostFacets)
+                return {};
+            facet = facets.emplace(facet);
+            facet->facet = model;
+        }
+        facet->rows.push_back(row);
+    }
+    if (facets.size() < 2)
+        return {};
+    for (Scatter& facet : facets) {
+        facet.table = whole.table;
+        facet.axes = axesFor(*whole.table, facet.rows, objective);
+        facet.colouredBy = whole.colouredBy;
+        facet.colours = whole.colours;
+        place(facet, objective);
+        for (auto same = whole.points.begin(); ScatterPoint & point : facet.points) {
+            same = std::find_if(same, whole.points.end(),
+                                [&](const ScatterPoint& other) { return other.row >= point.row; });
+            point.colour = same != whole.points.end() && same->row == point.row ? same->colour : 0;
+        }
+    }
+    std::erase_if(facets, [](const Scatter& facet) { return facet.points.empty(); });
+    return facets;
 }
 
 std::vector<PlacedPoint> pointsInView(std::span<const ScatterPoint> points, const Scale& x, const Scale& y,

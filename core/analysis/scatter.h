@@ -49,6 +49,9 @@ struct Scatter {
     bool hasSynthetic = false; ///< some of the rows rest on profiles that were not measured
     std::size_t overflowing = 0;
     std::size_t failed = 0;
+    std::optional<double> usableBytes; ///< where the rows have the same
+    double headroom = 0;
+    std::string facet; ///< the model, where it is a part of a larger one
 
     RunColumn colouredBy = RunColumn::Style;
     std::vector<std::string> colours; ///< their labels: a value each, or a range where there are too many values
@@ -58,9 +61,13 @@ struct Scatter {
 };
 
 inline constexpr std::size_t mostColours = 8;
+inline constexpr std::size_t mostFacets = 24;
 
 Scatter scatterOf(std::shared_ptr<const RunTable> table, Rows rows, Objective objective = Objective::Throughput,
                   RunColumn colouredBy = RunColumn::Style);
+
+/// A part for each model that has a point, coloured as in the whole. None if there is only one model, or too many.
+std::vector<Scatter> facetsOf(const Scatter& whole, Objective objective);
 
 /// A point in view, with its place as fractions of the two axes.
 struct PlacedPoint {

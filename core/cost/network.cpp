@@ -58,6 +58,9 @@ double collectiveSeconds(const Collective& collective, const NodeGroup& nodes)
     const double insideHopSeconds = rounds * (std::ceil(ranksPerNode) - 1) * nodes.insideNode.hopSeconds;
 
     if (group.nodes == 1) {
+        if (const auto fit = std::ranges::find(nodes.allReduceFits, group.ranks, &AllReduceFit::ranks);
+            allReduce && fit != nodes.allReduceFits.end())
+            return fit->fixedSeconds + fit->secondsPerByte * collective.bytes;
         const Link& link = nodes.insideNode;
         const double gain = allReduce && group.ranks > largestRingOnlyGroup ? link.switchReductionGain : 1;
         const double wireSeconds = ringBytesPerRank(collective) / (gain * insideNodeBytesPerS(nodes, ranksPerNode));

@@ -61,7 +61,7 @@ StateBytes stateBytesPerParameter(const Scenario& scenario)
     const Stack& stack = scenario.stack;
     const double element = bytesPerElement(scenario.workload.precision);
     const double gradient = stack.fp32Gradients ? std::max(fp32Bytes, element) : element;
-    const double masterCopy = element < fp32Bytes ? fp32Bytes : 0;
+    const double masterCopy = element < fp32Bytes && stack.masterWeights ? fp32Bytes : 0;
     const double gradientCopy = gradient < fp32Bytes && stack.optimizerCopiesGradients ? fp32Bytes : 0;
     const double moments = scenario.workload.optimizer == Optimizer::Adam ? 2 * std::max(fp32Bytes, element) : 0;
     return {.weights = element, .gradients = gradient, .optimizer = masterCopy + gradientCopy + moments};

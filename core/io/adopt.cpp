@@ -1,5 +1,6 @@
 #include "core/io/adopt.h"
 
+#include "core/io/distir_setting.h"
 #include "core/io/presets.h"
 #include "core/io/pricing.h"
 #include "core/scenario/classes.h"
@@ -70,6 +71,35 @@ void setModel(Scenario& scenario, Model model, Warnings& notes)
     scenario.model = std::move(model);
 }
 
+void setCalibration(Scenario& scenario, const Calibration& calibration, Warnings& notes)
+{
+    if (isCalibrated(scenario.cluster.name) && calibration.factors != Factors())
+        notes.push_back(fmt::format("{} is now calibrated twice over; choose the cluster again to start afresh",
+                                    uncalibratedName(scenario.cluster.name)));
+    scenario.cluster = calibrated(std::move(scenario.cluster), calibration, scenario.workload.precision);
+    if (!calibration.isOfDistir)
+        return;
+    scenario.stack = stackPreset(distirStackName);
+    scenario.workload.optimizer = Optimizer::Sgd;
+    notes.push_back(fmt::format("DistIR's calibration is applied to {}, with its stack and plain SGD",
+                                uncalibratedName(scenario.cluster.name)));
+}
+
+/// A row of DistIR's is run as it was there, unless the scenario has been set up for that already.
+void setAsInDistir(Scenario& scenario, const RunSource& source, Warnings& notes)
+{
+    const Scenario before = scenario;
+    if (namesDistirCluster(source.name) && !isCalibrated(scenario.cluster.name))
+        scenario.cluster = scaledTo(clusterPreset(distirClusterName), scenario);
+    if (scenario.stack.name != distirStackName)
+        scenario.stack = stackPreset(distirStackName);
+    scenario.workload = asInDistir(scenario.workload, scenario.model);
+    scenario.strategy = {};
+    if (scenario.stack != before.stack || scenario.cluster != before.cluster)
+        notes.push_back(
+            fmt::format("the row is DistIR's, so it runs on {} with its stack and plain SGD", scenario.cluster.name));
+}
+
 void setPart(Scenario& scenario, const Contents& part, Warnings& notes)
 {
     std::visit(Overloaded{
@@ -89,6 +119,7 @@ void setPart(Scenario& scenario, const Contents& part, Warnings& notes)
                        setCluster(scenario, cluster);
                    },
                    [&](const Stack& stack) { scenario.stack = stack; },
+                   [&](const Calibration& calibration) { setCalibration(scenario, calibration, notes); },
                    [](const auto&) {},
                },
                part);
@@ -138,10 +169,15 @@ Scenario withInputs(Scenario scenario, std::span<const Input> inputs, Warnings& 
     const Task* task = nullptr;
     bool mends = false;
     for (const Input& input : inputs) {
-        setPart(scenario, input.contents, notes);
+        if (!holds<Calibration>(input))
+            setPart(scenario, input.contents, notes);
         task = holds<Task>(input) ? &std::get<Task>(input.contents) : task;
         mends |= holds<Model>(input) || holds<Cluster>(input) || holds<FlatSystem>(input) ||
                  holds<ListedCluster>(input) || holds<Device>(input);
+    }
+    for (const Input& input : inputs) {
+        if (holds<Calibration>(input))
+            setPart(scenario, input.contents, notes);
     }
     if (task == nullptr)
         return mends ? mended(std::move(scenario), notes) : scenario;
@@ -160,6 +196,8 @@ Scenario withImportedRun(Scenario scenario, const Run& run, Warnings& notes)
             notes.push_back(fmt::format("there is no model preset \"{}\", so the strategy is applied to {}", run.model,
                                         scenario.model.name));
     }
+    if (run.source->isDistir && lowercase(run.model) == lowercase(scenario.model.name))
+        setAsInDistir(scenario, *run.source, notes);
     scenario = withRun(std::move(scenario), run);
     if (run.details && run.stepSeconds && isValid(scenario)) {
         // A spreadsheet may have rounded the figure.

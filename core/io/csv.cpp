@@ -21,33 +21,72 @@ bool looksLikeFormula(std::string_view text)
 
 bool CsvReader::next()
 {
-    while (!m_rest.empty()) {
+    while (true) {
+        if (m_rest.empty() && m_more)
+            m_rest = m_more();
+        if (m_rest.empty())
+            return false;
         m_rowLine = m_line;
-        m_fields.clear();
-        while (readField(m_fields.emplace_back())) {
-        }
-        if (!std::ranges::all_of(m_fields, &std::string::empty))
+        if (!readPlainRow())
+            readRow();
+        m_rest.remove_prefix(m_rest.starts_with("\r\n") ? 2 : std::min<std::size_t>(1, m_rest.size()));
+        ++m_line;
+        if (!std::ranges::all_of(m_fields, &std::string_view::empty))
             return true;
     }
-    return false;
 }
 
-bool CsvReader::readField(std::string& field)
+/// The quick way, which gives up at the first quote.
+bool CsvReader::readPlainRow()
+{
+    m_fields.clear();
+    const char separator = m_separator;
+    const char* start = m_rest.data();
+    const char* const end = start + m_rest.size();
+    const char* at = start;
+    const auto endField = [&] {
+        const std::string_view field(start, at);
+        const bool isTight = field.empty() || (field.front() > ' ' && field.back() > ' ');
+        m_fields.push_back(isTight ? field : trimmed(field));
+    };
+    for (; at != end; ++at) {
+        if (*at == separator) {
+            endField();
+            start = at + 1;
+        } else if (*at <= '"') {
+            if (*at == '"')
+                return false;
+            if (*at == '\n' || *at == '\r')
+                break;
+        }
+    }
+    endField();
+    m_rest = {at, end};
+    return true;
+}
+
+void CsvReader::readRow()
+{
+    m_fields.clear();
+    m_unquoted.clear();
+    m_fields.push_back(readField());
+    while (m_rest.starts_with(m_separator)) {
+        m_rest.remove_prefix(1);
+        m_fields.push_back(readField());
+    }
+}
+
+std::string_view CsvReader::readField()
 {
     while (m_rest.starts_with(' '))
         m_rest.remove_prefix(1);
-    if (m_rest.starts_with('"'))
-        readQuoted(field);
+    const bool isQuoted = m_rest.starts_with('"');
+    if (isQuoted)
+        readQuoted(m_unquoted.emplace_front());
     const auto endsField = [this](char letter) { return letter == m_separator || letter == '\n' || letter == '\r'; };
-    const auto length = static_cast<std::size_t>(std::ranges::find_if(m_rest, endsField) - m_rest.begin());
-    field = std::string(trimmed(field.append(m_rest.substr(0, length))));
-    m_rest.remove_prefix(length);
-    if (m_rest.empty())
-        return false;
-    const bool rowGoesOn = m_rest.front() == m_separator;
-    m_rest.remove_prefix(m_rest.starts_with("\r\n") ? 2 : 1);
-    m_line += rowGoesOn ? 0 : 1;
-    return rowGoesOn;
+    const std::string_view bare(m_rest.begin(), std::ranges::find_if(m_rest, endsField));
+    m_rest.remove_prefix(bare.size());
+    return trimmed(isQuoted ? m_unquoted.front().append(bare) : bare);
 }
 
 void CsvReader::readQuoted(std::string& field)

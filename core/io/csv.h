@@ -1,7 +1,11 @@
 #pragma once
 
+#include <array>
+#include <forward_list>
+#include <functional>
 #include <iosfwd>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -13,26 +17,37 @@ class CsvReader {
 public:
     CsvReader(std::string_view text, char separator) : m_rest(text), m_separator(separator) {}
 
+    /// Once the text is used up it goes on with what `more` gives, which must end with a row.
+    void continueWith(std::function<std::string_view()> more) { m_more = std::move(more); }
+
     /// False at the end of the text.
     bool next();
 
-    /// Trimmed of surrounding blanks.
-    const std::vector<std::string>& fields() const { return m_fields; }
+    /// Trimmed of surrounding blanks, and good until the next row is read.
+    std::span<const std::string_view> fields() const { return m_fields; }
 
     /// Where the current row begins, from 1.
     int line() const { return m_rowLine; }
 
 private:
-    /// Says whether the row goes on.
-    bool readField(std::string& field);
+    void readRow();
+    bool readPlainRow();
+    std::string_view readField();
     void readQuoted(std::string& field);
 
     std::string_view m_rest;
     char m_separator;
-    std::vector<std::string> m_fields;
+    std::function<std::string_view()> m_more;
+    std::vector<std::string_view> m_fields;
+    std::forward_list<std::string> m_unquoted; ///< what the row's quoted fields refer to
     int m_line = 1;
     int m_rowLine = 0;
 };
+
+inline constexpr std::array csvSeparators{',', ';', '\t', '|'};
+
+/// How many rows may stand above the header.
+inline constexpr int mostTitleRows = 20;
 
 /// Writes rows in a form that does not depend on the locale.
 class CsvWriter {

@@ -22,6 +22,17 @@ std::string headerKey(std::string_view name)
     return key;
 }
 
+/// The very same name wins over one that only has the same letters.
+std::optional<std::size_t> positionOf(const ColumnChoice& choice, const auto& header)
+{
+    auto found = std::ranges::find(header, choice.header);
+    if (const std::string key = headerKey(choice.header); found == header.end() && !key.empty())
+        found = std::ranges::find(header, key, headerKey);
+    return found == header.end() ? std::nullopt : std::optional<std::size_t>(found - header.begin());
+}
+
+} // namespace
+
 std::optional<std::size_t> columnNamed(std::string_view name, std::span<const EnumName> columns)
 {
     const std::string key = headerKey(name);
@@ -32,55 +43,82 @@ std::optional<std::size_t> columnNamed(std::string_view name, std::span<const En
     return std::nullopt;
 }
 
-} // namespace
-
-CsvTable::CsvTable(CsvReader csv, std::span<const EnumName> columns, std::string file)
+CsvTable::CsvTable(CsvReader csv, std::span<const EnumName> columns, std::string file,
+                   std::span<const ColumnChoice> choices)
     : m_csv(std::move(csv)),
       m_columns(columns),
+      m_choices(choices),
       m_file(std::move(file)),
-      m_header(m_csv.fields()),
-      m_positions(columns.size())
+      m_header(m_csv.fields().begin(), m_csv.fields().end()),
+      m_positions(columns.size()),
+      m_units(columns.size(), 1)
 {
 }
 
 std::optional<CsvTable> CsvTable::open(std::string_view text, std::span<const EnumName> columns, int fewestKnown,
-                                       std::string file)
+                                       std::string file, std::span<const ColumnChoice> choices)
 {
-    constexpr int mostTitleRows = 20;
-    const auto isKnown = [&](const std::string& name) { return columnNamed(name, columns).has_value(); };
-    for (const char separator : {',', ';', '\t', '|'}) {
+    const auto isKnown = [&](std::string_view name) { return columnNamed(name, columns).has_value(); };
+    for (const char separator : csvSeparators) {
         CsvReader reader(text, separator);
+        const auto isThere = [&](const ColumnChoice& choice) {
+            return positionOf(choice, reader.fields()).has_value();
+        };
         for (int row = 0; row <= mostTitleRows && reader.next(); ++row) {
-            if (std::ranges::count_if(reader.fields(), isKnown) >= fewestKnown)
-                return CsvTable(std::move(reader), columns, std::move(file));
+            if (std::ranges::count_if(reader.fields(), isKnown) + std::ranges::count_if(choices, isThere) >=
+                fewestKnown)
+                return CsvTable(std::move(reader), columns, std::move(file), choices);
         }
     }
     return std::nullopt;
 }
 
+void CsvTable::applyChoices(Warnings& warnings)
+{
+    Warnings missing;
+    for (const ColumnChoice& choice : m_choices) {
+        if (const std::optional<std::size_t> position = positionOf(choice, m_header)) {
+            m_positions[choice.column] = position;
+            m_units[choice.column] = choice.unit;
+        } else {
+            missing.push_back(located(
+                m_file, {},
+                fmt::format("there is no column \"{}\" to read as {}", choice.header, m_columns[choice.column].key)));
+        }
+    }
+    // Choices of which none applies were meant for another file.
+    if (missing.size() < m_choices.size())
+        warnings.insert(warnings.end(), missing.begin(), missing.end());
+}
+
 void CsvTable::readHeader(Warnings& warnings)
 {
+    applyChoices(warnings);
+    const std::vector chosen = m_positions;
+    const bool isMapped = std::ranges::any_of(chosen, &std::optional<std::size_t>::has_value);
     for (std::size_t index = 0; index < m_header.size(); ++index) {
+        if (!m_header[index].empty())
+            m_width = index + 1;
         const std::optional<std::size_t> column = columnNamed(m_header[index], m_columns);
+        if (std::ranges::count(chosen, index) > 0 || (column && chosen[*column]))
+            continue;
         if (column && has(*column))
             fail(*column, "the column is given twice", "Remove one of the two");
         if (column)
             m_positions[*column] = index;
-        else if (index > 0 && !m_header[index].empty())
+        else if (index > 0 && !m_header[index].empty() && !isMapped)
             warnings.push_back(located(m_file, fmt::format("column \"{}\"", m_header[index]), "unknown, ignored"));
-        if (!m_header[index].empty())
-            m_width = index + 1;
     }
 }
 
 bool CsvTable::nextRow()
 {
     while (m_csv.next()) {
-        const std::vector<std::string>& fields = m_csv.fields();
-        if (fields == m_header || fields.front().starts_with('#'))
+        const std::span fields = m_csv.fields();
+        if (std::ranges::equal(fields, m_header) || fields.front().starts_with('#'))
             continue;
-        const auto isEmpty = [](const std::string& field) { return field.empty(); };
-        if (fields.size() < m_width || !std::ranges::all_of(std::span(fields).subspan(m_width), isEmpty)) {
+
+        if (fields.size() < m_width || !std::ranges::all_of(fields.subspan(m_width), &std::string_view::empty)) {
             throw InputError(
                 m_file, fmt::format("line {}", line()),
                 fmt::format("the row has {}, but the header has {}", formatCount(std::ssize(fields), "field"), m_width),
@@ -95,16 +133,24 @@ bool CsvTable::nextRow()
     return false;
 }
 
-std::string_view CsvTable::textAt(std::size_t column) const
-{
-    const std::optional<std::size_t>& position = m_positions[column];
-    return position ? std::string_view(m_csv.fields()[*position]) : std::string_view();
-}
-
 std::optional<double> CsvTable::numberAt(std::size_t column) const
 {
+    if (text(column).empty())
+        return std::nullopt;
+    std::optional<double> value = parseNumber(text(column));
+    if (!value)
+        value = spelledNumberAt(column);
+    if (value && (std::abs(*value) > largestFigure || (*value != 0 && std::abs(*value) < smallestFigure)))
+        fail(column, fmt::format("{} is out of range", text(column)), "Check the column's unit");
+    // -1 is a mark, in any unit.
+    return value && *value > 0 ? *value * m_units[column] : value;
+}
+
+/// A decimal comma, or a word for nothing.
+std::optional<double> CsvTable::spelledNumberAt(std::size_t column) const
+{
     std::string field = lowercase(text(column));
-    if (field.empty() || field == "nan" || field == "na" || field == "n/a" || field == "null" || field == "none")
+    if (field == "nan" || field == "na" || field == "n/a" || field == "null" || field == "none")
         return std::nullopt;
     if (const std::size_t comma = field.find(','); comma != std::string::npos) {
         if (comma >= 1 && comma <= 3 && field.size() == comma + 4 && field.front() != '0' && field.front() != '-')
@@ -115,8 +161,6 @@ std::optional<double> CsvTable::numberAt(std::size_t column) const
     const std::optional<double> value = parseNumber(field);
     if (!value)
         fail(column, fmt::format("\"{}\" is not a number", text(column)), "Write a plain number such as 1234.5");
-    if (std::abs(*value) > largestFigure || (*value != 0 && std::abs(*value) < smallestFigure))
-        fail(column, fmt::format("{} is out of range", text(column)), "Check the column's unit");
     return value;
 }
 
@@ -146,6 +190,8 @@ bool CsvTable::flagAt(std::size_t column) const
 
 std::optional<std::size_t> CsvTable::findName(std::string_view field, std::span<const EnumName> names)
 {
+    if (const auto exact = std::ranges::find(names, field, &EnumName::key); exact != names.end())
+        return exact - names.begin();
     std::string word = lowercase(field);
     std::ranges::replace(word, ',', '.');
     if (const std::optional<double> numeric = parseNumber(word))
@@ -164,7 +210,11 @@ std::size_t CsvTable::choiceAt(std::size_t column, std::span<const EnumName> nam
 
 void CsvTable::failAt(std::size_t column, std::string_view cause, std::string_view remedy) const
 {
-    throw InputError(m_file, fmt::format("line {}, column {}", line(), m_columns[column].key), cause, remedy);
+    const auto chosen = std::ranges::find(m_choices, column, &ColumnChoice::column);
+    const bool isRenamed = chosen != m_choices.end() && positionOf(*chosen, m_header);
+    throw InputError(m_file,
+                     fmt::format("line {}, column {}", line(), isRenamed ? chosen->header : m_columns[column].key),
+                     cause, remedy);
 }
 
 } // namespace shardscope

@@ -8,15 +8,28 @@
 
 namespace shardscope {
 
+/// A header of the file's that stands for one of our columns, whatever it says.
+struct ColumnChoice {
+    std::size_t column = 0;
+    std::string header;
+    double unit = 1; ///< what 1 in that column is in ours
+};
+
+/// By its key or its label, in any letter case and with any punctuation.
+std::optional<std::size_t> columnNamed(std::string_view name, std::span<const EnumName> columns);
+
 /// A CSV file whose columns are known by name, read row by row. Complaints name the line and the column.
 ///
 /// A column is an index into `columns`, whose key is its name and whose label is another that is accepted.
 class CsvTable {
 public:
     /// Finds the header, whatever the separator and however many title rows precede it. Nothing if no row names
-    /// `fewestKnown` of the columns. The text and the columns must outlive the table.
+    /// `fewestKnown` of the columns. The text, the columns and the choices must outlive the table.
     static std::optional<CsvTable> open(std::string_view text, std::span<const EnumName> columns, int fewestKnown,
-                                        std::string file = {});
+                                        std::string file = {}, std::span<const ColumnChoice> choices = {});
+
+    void continueWith(std::function<std::string_view()> more) { m_csv.continueWith(std::move(more)); }
+    const std::vector<std::string>& header() const { return m_header; }
 
     /// Warns of unknown columns, and refuses one that is given twice.
     void readHeader(Warnings& warnings);
@@ -91,7 +104,8 @@ public:
     }
 
 private:
-    CsvTable(CsvReader csv, std::span<const EnumName> columns, std::string file);
+    CsvTable(CsvReader csv, std::span<const EnumName> columns, std::string file, std::span<const ColumnChoice> choices);
+    void applyChoices(Warnings& warnings);
 
     template <class Column>
     static std::size_t indexOf(Column column)
@@ -100,7 +114,14 @@ private:
     }
 
     static std::optional<std::size_t> findName(std::string_view field, std::span<const EnumName> names);
-    std::string_view textAt(std::size_t column) const;
+
+    std::string_view textAt(std::size_t column) const
+    {
+        const std::optional<std::size_t>& position = m_positions[column];
+        return position ? m_csv.fields()[*position] : std::string_view();
+    }
+
+    std::optional<double> spelledNumberAt(std::size_t column) const;
     std::optional<double> numberAt(std::size_t column) const;
     std::optional<double> figureAt(std::size_t column) const;
     int countAt(std::size_t column, int minimum, int maximum) const;
@@ -110,11 +131,13 @@ private:
 
     CsvReader m_csv;
     std::span<const EnumName> m_columns;
+    std::span<const ColumnChoice> m_choices;
     std::string m_file;
     std::vector<std::string> m_header;
     std::size_t m_width = 0;
     bool m_hadRow = false;
     std::vector<std::optional<std::size_t>> m_positions;
+    std::vector<double> m_units;
 };
 
 } // namespace shardscope

@@ -1,6 +1,7 @@
 #include "core/io/examples.h"
 
 #include "core/analysis/roofline_profiles.h"
+#include "core/io/embedded.h"
 #include "core/io/hf_config.h"
 #include "core/io/metis_folder.h"
 #include "core/io/metis_profiles.h"
@@ -51,13 +52,16 @@ std::vector<fs::path> writeExamples(const fs::path& folder)
     const fs::path config = folder / "llama-2-13b.config.json";
     const fs::path profiles = folder / "llama-2-7b-a100-profiles";
     const fs::path grid = folder / "mlp-medium-on-16-v100.csv";
+    const fs::path study = folder / "paper-figures.study.yaml";
     if (std::error_code error; !fs::create_directories(profiles, error) && error)
         throw WriteError(profiles, error.message());
     writeAtomically(scenario, scenarioText(exampleScenario()));
     writeAtomically(config, llamaConfigText(modelPreset("llama-2-13b")));
     writeProfiles(profiles);
     writeGrid(grid);
-    return {scenario, config, profiles, grid};
+    writeAtomically(
+        study, std::ranges::find(embeddedFiles(), "examples/" + study.filename().string(), &EmbeddedFile::path)->text);
+    return {scenario, config, profiles, grid, study};
 }
 
 } // namespace shardscope

@@ -67,21 +67,4 @@ void writeProfilesCsv(std::ostream& out, const Model& model)
     }
 }
 
-void writeAccuracyCsv(std::ostream& out, std::span<const MeasuredRun> runs, const Predictions& predictions,
-                      Quantity quantity)
-{
-    const bool time = quantity == Quantity::Time;
-    CsvWriter csv(out);
-    csv.header({"id", "source", time ? "measured_s" : "measured_bytes", time ? "predicted_s" : "predicted_bytes"});
-    for (std::size_t index = 0; index < runs.size(); ++index) {
-        const std::optional<Prediction>& prediction = predictions[index];
-        if (const std::optional<double> measured = measuredValue(runs[index], quantity); measured && prediction)
-            csv.text(runs[index].id)
-                .text(runs[index].source)
-                .number(measured)
-                .number(predictedValue(*prediction, quantity))
-                .endRow();
-    }
-}
-
 } // namespace shardscope

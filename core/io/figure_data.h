@@ -1,6 +1,5 @@
 #pragma once
 
-#include "core/analysis/accuracy.h"
 #include "core/engine/breakdown.h"
 #include "core/engine/timeline.h"
 
@@ -15,7 +14,5 @@ void writeBreakdownCsv(std::ostream& out, const Breakdown& bars);
 void writeMemoryCsv(std::ostream& out, std::span<const StageSummary> stages);
 
 void writeProfilesCsv(std::ostream& out, const Model& model);
-void writeAccuracyCsv(std::ostream& out, std::span<const MeasuredRun> runs, const Predictions& predictions,
-                      Quantity quantity);
 
 } // namespace shardscope

@@ -2,15 +2,23 @@
 
 #include "core/analysis/accuracy.h"
 #include "core/analysis/run_table.h"
+#include "core/io/column_map.h"
 #include "core/io/madmax.h"
 #include "core/io/metis_cluster.h"
+#include "core/io/papaya.h"
+#include "core/scenario/calibration.h"
 
 #include <filesystem>
 
 namespace shardscope {
 
+/// A study of ours, or DistIR's job file, as far as its notation goes.
+struct StudyText {
+    JsonNode root;
+};
+
 using Contents = std::variant<Scenario, Model, Cluster, Device, Stack, RunTable, MeasuredTable, FlatSystem, Task, Trace,
-                              HostList, HostTypes, ListedCluster>;
+                              HostList, HostTypes, ListedCluster, Benchmarks, Calibration, StudyText>;
 
 /// A file or folder that has been read.
 struct Input {
@@ -25,19 +33,25 @@ bool holds(const Input& input)
     return std::holds_alternative<Content>(input.contents);
 }
 
-/// Recognises the format by the content, and reads it. Throws InputError.
-Input readInput(const std::filesystem::path& path);
+/// Null unless it holds runs or benchmarks.
+RunTable* runsIn(Input& input);
+
+/// Recognises the format by the content, and reads it. `columns` serves for a table that cannot be read without, or
+/// that has all the headers it names. Throws InputError.
+Input readInput(const std::filesystem::path& path, const ColumnMap& columns = {});
 
 /// Single layer profiles of one model, named one after another, become one input; so do a hostfile and its cluster
 /// file.
-std::vector<Input> readInputs(std::span<const std::string> paths);
+std::vector<Input> readInputs(std::span<const std::string> paths, const ColumnMap& columns = {});
+std::vector<Input> readInputs(std::span<const std::string> paths,
+                              const std::function<ColumnMap(const std::string& path)>& columnsOf);
 
 /// Makes the last hostfile a cluster, with the last cluster file among `inputs`, or else with the clusterfile.json
 /// beside it if it may look there. Throws InputError.
 void joinHosts(std::vector<Input>& inputs, bool looksBeside);
 
-/// "scenario", "model", "profiles", "cluster", "device", "stack", "runs", "measured", "task", "timeline", "hostfile" or
-/// "clusterfile"
+/// "scenario", "model", "profiles", "cluster", "device", "stack", "runs", "benchmarks", "measured", "task", "timeline",
+/// "hostfile", "clusterfile", "calibration" or "study"
 std::string_view kindOf(const Contents& contents);
 
 /// "a model", "a table of runs"

@@ -21,11 +21,12 @@ namespace {
 
 constexpr int maxNesting = 64;
 
-std::string lineAndColumn(std::string_view text, std::size_t offset)
+std::string lineAndColumn(std::string_view text, std::size_t offset, int firstLine)
 {
     const std::string_view before = text.substr(0, offset);
     const std::size_t lineStart = before.rfind('\n') + 1;
-    return fmt::format("line {}, column {}", std::ranges::count(before, '\n') + 1, before.size() - lineStart + 1);
+    return fmt::format("line {}, column {}", std::ranges::count(before, '\n') + firstLine,
+                       before.size() - lineStart + 1);
 }
 
 /// The library's message without its identifier, its position and the raw bytes that it quotes.
@@ -37,7 +38,7 @@ std::string causeOf(const json::exception& error)
     return std::string(message.substr(0, message.find("; last read")));
 }
 
-json parseChecked(std::string_view text, const std::string& file)
+json parseChecked(std::string_view text, const std::string& file, int firstLine = 1)
 {
     std::vector<std::set<std::string>> openObjects;
     const auto check = [&](int depth, json::parse_event_t event, const json& value) {
@@ -55,7 +56,7 @@ json parseChecked(std::string_view text, const std::string& file)
     try {
         return json::parse(text, check, /*allow_exceptions=*/true, /*ignore_comments=*/true);
     } catch (const json::parse_error& error) {
-        const std::string place = lineAndColumn(text, error.byte - 1);
+        const std::string place = lineAndColumn(text, error.byte - 1, firstLine);
         if (error.byte > text.size())
             throw InputError(file, place, "the JSON ends before it is complete",
                              "The file is cut short: copy or download it again");
@@ -79,12 +80,30 @@ JsonNode::JsonNode(std::shared_ptr<const Document> document, const json* value, 
 {
 }
 
+JsonNode JsonNode::of(json value, std::string file)
+{
+    auto document = std::make_shared<const Document>(Document{std::move(value), std::move(file)});
+    const json* root = &document->root;
+    return {std::move(document), root, {}};
+}
+
 JsonNode JsonNode::parse(std::string_view text, std::string file)
 {
     json root = parseChecked(text, file);
-    auto document = std::make_shared<const Document>(Document{std::move(root), std::move(file)});
-    const json* value = &document->root;
-    return {std::move(document), value, {}};
+    return of(std::move(root), std::move(file));
+}
+
+JsonNode JsonNode::parseLine(std::string_view text, std::string file, int line)
+{
+    json root = parseChecked(text, file, line);
+    JsonNode node = of(std::move(root), std::move(file));
+    node.m_place = fmt::format("line {}", line);
+    return node;
+}
+
+std::string JsonNode::written() const
+{
+    return m_value->dump(-1, ' ', false, json::error_handler_t::replace);
 }
 
 JsonNode JsonNode::ofFlag(std::string flag, std::string_view value)
@@ -102,6 +121,11 @@ const std::string& JsonNode::file() const
 bool JsonNode::isObject() const
 {
     return m_value->is_object();
+}
+
+bool JsonNode::isList() const
+{
+    return m_value->is_array();
 }
 
 bool JsonNode::isText() const
@@ -264,6 +288,11 @@ void JsonNode::fail(std::string_view cause, std::string_view remedy) const
 std::string JsonNode::note(std::string_view remark) const
 {
     return located(file(), m_place, remark);
+}
+
+std::string JsonNode::where() const
+{
+    return m_place.empty() ? file() : located(file(), {}, m_place);
 }
 
 std::string JsonNode::placeOf(std::string_view key) const

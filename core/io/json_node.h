@@ -16,11 +16,18 @@ public:
     /// Throws InputError with the line and column.
     static JsonNode parse(std::string_view text, std::string file);
 
+    /// One line of a file that has a value on each.
+    static JsonNode parseLine(std::string_view text, std::string file, int line);
+
+    /// A value that was read from another notation.
+    static JsonNode of(nlohmann::json value, std::string file);
+
     /// A value typed on the command line, to be read and checked like one from a file.
     static JsonNode ofFlag(std::string flag, std::string_view value);
 
     const std::string& file() const;
     bool isObject() const;
+    bool isList() const;
     bool isText() const;
 
     /// Whether the key is there, even as null.
@@ -53,6 +60,14 @@ public:
 
     [[noreturn]] void fail(std::string_view cause, std::string_view remedy) const;
     std::string note(std::string_view remark) const;
+
+    /// As compact JSON.
+    std::string written() const;
+
+    const std::string& place() const { return m_place; }
+
+    /// "file: place"
+    std::string where() const;
 
 private:
     struct Document;

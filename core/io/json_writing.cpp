@@ -14,6 +14,11 @@ JsonValue jsonNumber(double value)
     return value;
 }
 
+JsonValue numberOrNull(std::optional<double> number)
+{
+    return number ? JsonValue(*number) : JsonValue();
+}
+
 JsonValue jsonOfFields(const Fields& fields)
 {
     JsonValue object = JsonValue::object();

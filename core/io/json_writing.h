@@ -12,6 +12,8 @@ using JsonValue = nlohmann::ordered_json;
 /// Whole numbers are written without a fraction.
 JsonValue jsonNumber(double value);
 
+JsonValue numberOrNull(std::optional<double> number);
+
 JsonValue jsonOfFields(const Fields& fields);
 
 /// Takes a copy, since fields bind to a value that they could change.

@@ -1,5 +1,6 @@
 #include "core/io/predict.h"
 
+#include "core/io/distir_setting.h"
 #include "core/io/presets.h"
 #include "core/scenario/text.h"
 
@@ -28,8 +29,12 @@ std::string_view familyOf(std::string_view device)
 
 } // namespace
 
-RunScenarios::RunScenarios(std::optional<Stack> stack) : m_stacks{stack ? *stack : stackPreset(defaultStackName)}
+RunScenarios::RunScenarios(std::optional<Stack> stack, std::optional<Calibration> calibration)
+    : m_calibration(std::move(calibration))
 {
+    if (!stack && m_calibration && m_calibration->isOfDistir)
+        stack = stackPreset(distirStackName);
+    m_stacks = {stack ? *stack : stackPreset(defaultStackName)};
     if (!stack)
         std::ranges::transform(presetNames(OwnFormat::Stack), std::back_inserter(m_stacks), stackPreset);
 }
@@ -67,6 +72,8 @@ Scenario RunScenarios::scenarioOf(const MeasuredRun& run)
     nodes.devicesPerNode = run.devicesPerNode;
     nodes.betweenNodes.bytesPerS = run.networkBytesPerS.value_or(nodes.betweenNodes.bytesPerS);
     fitClusterToStrategy(scenario);
+    if (m_calibration)
+        scenario.cluster = calibrated(std::move(scenario.cluster), *m_calibration, scenario.workload.precision);
 
     Stack& stack = scenario.stack;
     // A row can switch flash attention off, but not on in software that lacks it.
@@ -80,10 +87,9 @@ Scenario RunScenarios::scenarioOf(const MeasuredRun& run)
     return scenario;
 }
 
-Predictions predict(const MeasuredTable& table, Warnings& warnings, std::optional<Stack> stack,
-                    const Progress& progress)
+Predictions predict(const MeasuredTable& table, Warnings& warnings, RunScenarios scenarios, const Progress& progress)
 {
-    RunScenarios scenarios(std::move(stack));
+
     Predictions predictions;
     predictions.reserve(table.runs.size());
     for (const MeasuredRun& run : table.runs) {

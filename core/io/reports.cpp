@@ -1,18 +1,16 @@
 #include "core/io/reports.h"
 
 #include "core/analysis/verdict.h"
+#include "core/io/calibration_file.h"
 #include "core/io/checked_range.h"
 #include "core/io/json_writing.h"
 #include "core/io/pricing.h"
+#include "core/io/result_reports.h"
+#include "core/io/scenario_file.h"
 #include "core/scenario/placement.h"
 
 namespace shardscope {
 namespace {
-
-JsonValue numberOrNull(std::optional<double> number)
-{
-    return number ? JsonValue(*number) : JsonValue();
-}
 
 JsonValue modelSummary(const Model& model)
 {
@@ -132,16 +130,57 @@ JsonValue summaryOf(const Model& model)
 JsonValue summaryOf(const RunTable& table)
 {
     JsonValue bests = JsonValue::array();
-    for (const BestOfStyle& best : bestOfEachStyle(table.runs)) {
-        bests.push_back({{"model", best.model},
-                         {"style", best.style},
-                         {"samples_per_s", best.samplesPerS},
-                         {"speedup", numberOrNull(best.speedup)}});
+    for (const ModelSpeedups& model : speedupsOf(table.runs, allRows(table.runs)).models) {
+        for (const StyleBest& best : model.bests)
+            bests.push_back({{"model", model.model},
+                             {"style", keyOf(best.style)},
+                             {"samples_per_s", numberOrNull(best.run.samplesPerS)},
+                             {"speedup", model.baseline == StyleGroup::Base ? numberOrNull(best.speedup) : JsonValue()},
+                             {"label", model.label}});
     }
     return {{"rows", table.runs.size()},
             {"failed", std::ranges::count_if(table.runs, &Run::failed)},
             {"synthetic", std::ranges::count_if(table.runs, &Run::isSynthetic)},
             {"best", std::move(bests)}};
+}
+
+JsonValue summaryOf(const Benchmarks& benchmarks)
+{
+    const std::vector<Run>& runs = benchmarks.table.runs;
+    JsonValue limits = JsonValue::array();
+    for (const BatchLimit& limit : benchmarks.limits)
+        limits.push_back({{"network", limit.network},
+                          {"method", limit.method},
+                          {"layers", limit.layers > 0 ? JsonValue(limit.layers) : JsonValue()},
+                          {"gpus", limit.gpus},
+                          {"largest_batch", limit.largestBatch}});
+    JsonValue timed = JsonValue::array();
+    JsonValue untimed = JsonValue::array();
+    for (const JsonValue& series : seriesJson(seriesOf(runs, allRows(runs))))
+        (series["max_samples_per_s"].is_null() ? untimed : timed).push_back(series);
+    return {
+        {"rows", runs.size()},
+        {"failed", std::ranges::count_if(runs, [](const Run& run) { return run.failed() && !run.hasOnlyMemory(); })},
+        {"series", std::move(timed)},
+        {"untimed_series", std::move(untimed)},
+        {"limits", std::move(limits)}};
+}
+
+JsonValue summaryOf(const Calibration& calibration)
+{
+    JsonValue object = JsonValue::parse(calibrationText(calibration));
+    for (const std::string_view key : {formatKey, versionKey, std::string_view("written_by")})
+        object.erase(std::string(key));
+    return object;
+}
+
+JsonValue summaryOf(const StudyText& study)
+{
+    const auto countOf = [&](std::string_view key) {
+        const std::optional<JsonNode> list = study.root.find(key);
+        return list ? list->items().size() : 0;
+    };
+    return {{"jobs", countOf("jobs")}, {"figures", countOf("figures")}};
 }
 
 JsonValue summaryOf(const MeasuredTable& table)

@@ -1,17 +1,25 @@
 #pragma once
 
 #include "core/analysis/run_table.h"
-#include "core/scenario/input_error.h"
+#include "core/io/column_map.h"
 
 #include <iosfwd>
 
 namespace shardscope {
 
 /// Whether one of the first rows names at least two columns of a DistIR grid.
-bool isRunCsv(std::string_view text);
+bool isRunCsv(std::string_view text, const ColumnMap& map = {});
 
-/// Reads a DistIR grid CSV, and our own, which has more columns after DistIR's.
-RunTable readRunCsv(std::string_view text, const std::string& file, Warnings& warnings);
+/// What follows a text that is only the start of its file.
+struct FurtherText {
+    std::function<std::string_view()> next{};
+    double timesText = 1; ///< how many times as long the whole is
+};
+
+/// Reads a DistIR grid CSV, and our own, which has more columns after DistIR's. With a map, a degree that has no column
+/// is 1. Throws UnknownColumns if one that it needs is missing.
+RunTable readRunCsv(std::string_view text, const std::string& file, Warnings& warnings, const ColumnMap& map = {},
+                    const FurtherText& further = {});
 
 void writeRunCsv(std::ostream& out, const RunTable& table);
 void writeRunCsv(std::ostream& out, const RunTable& table, std::span<const std::size_t> rows);

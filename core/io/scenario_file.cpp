@@ -11,8 +11,6 @@
 namespace shardscope {
 namespace {
 
-constexpr std::string_view formatKey = "format";
-constexpr std::string_view versionKey = "format_version";
 constexpr std::size_t maxBlocksPerLayer = 16;
 
 struct LinkKey {
@@ -135,10 +133,11 @@ JsonValue modelJson(const Model& model)
 NodeGroup readNodeGroup(const JsonNode& node, Warnings& warnings)
 {
     NodeGroup group;
-    node.read(fieldsOf(group), {"device", linkKeys[0].key, linkKeys[1].key, linkKeys[2].key}, warnings);
+    node.read(fieldsOf(group), {"device", fitsKey, linkKeys[0].key, linkKeys[1].key, linkKeys[2].key}, warnings);
     group.device = readDevice(node.at("device"), warnings);
     for (const auto& [key, link] : linkKeys)
         node.at(key).read(fieldsOf(group.*link), {}, warnings);
+    group.allReduceFits = readAllReduceFits(node, warnings);
     return group;
 }
 
@@ -150,6 +149,8 @@ JsonValue clusterJson(const Cluster& cluster)
         nodes["device"] = jsonOf(group.device);
         for (const auto& [key, link] : linkKeys)
             nodes[key] = jsonOf(group.*link);
+        for (const AllReduceFit& fit : group.allReduceFits)
+            nodes[fitsKey].push_back(jsonOf(fit));
         object["groups"].push_back(std::move(nodes));
     }
     return object;
@@ -237,6 +238,16 @@ Model readModel(const JsonNode& node, Warnings& warnings)
     }
     checkBlocks(object, model, warnings);
     return model;
+}
+
+std::vector<AllReduceFit> readAllReduceFits(const JsonNode& owner, Warnings& warnings)
+{
+    std::vector<AllReduceFit> fits;
+    if (const std::optional<JsonNode> list = owner.find(fitsKey)) {
+        for (const JsonNode& item : itemsBetween(*list, 0, maxDevicesPerNode))
+            item.read(fieldsOf(fits.emplace_back()), {}, warnings);
+    }
+    return fits;
 }
 
 Device readDevice(const JsonNode& node, Warnings& warnings)

@@ -5,9 +5,12 @@
 namespace shardscope {
 
 inline constexpr int scenarioFormatVersion = 1;
+inline constexpr std::string_view formatKey = "format";
+inline constexpr std::string_view versionKey = "format_version";
+inline constexpr std::string_view fitsKey = "all_reduce_fits";
 
 /// What one of our own files holds, as its "format" key says.
-enum class OwnFormat : std::uint8_t { Scenario, Model, Device, Cluster, Stack };
+enum class OwnFormat : std::uint8_t { Scenario, Model, Device, Cluster, Stack, Calibration, Study };
 
 constexpr auto namesOf(OwnFormat)
 {
@@ -17,6 +20,8 @@ constexpr auto namesOf(OwnFormat)
         {"shardscope-device", "device"},
         {"shardscope-cluster", "cluster"},
         {"shardscope-stack", "stack"},
+        {"shardscope-calibration", "calibration"},
+        {"shardscope-study", "study"},
     });
 }
 
@@ -29,6 +34,9 @@ Model readModel(const JsonNode& node, Warnings& warnings);
 Device readDevice(const JsonNode& node, Warnings& warnings);
 Cluster readCluster(const JsonNode& node, Warnings& warnings);
 Stack readStack(const JsonNode& node, Warnings& warnings);
+
+/// Empty if `owner` has none.
+std::vector<AllReduceFit> readAllReduceFits(const JsonNode& owner, Warnings& warnings);
 
 /// Refuses, at `node`, a model that is too large or has its tables out of place.
 void checkShape(const JsonNode& node, const Model& model);

@@ -7,8 +7,8 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <cstring>
 #include <fcntl.h>
-#include <fstream>
 #include <iconv.h>
 #include <optional>
 #include <unistd.h>
@@ -17,6 +17,40 @@ namespace shardscope {
 namespace {
 
 namespace fs = std::filesystem;
+
+constexpr std::size_t firstReadBytes = std::size_t{1} << 17;
+constexpr std::size_t pieceBytes = std::size_t{1} << 21;
+
+bool isUtf16(std::string_view bytes)
+{
+    return bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF") ||
+           (bytes.size() >= 2 && (bytes[0] == '\0') != (bytes[1] == '\0'));
+}
+
+/// Just past the last line end that has an even number of quotes before it; 0 if there is none.
+std::size_t endOfLastLine(std::string_view text)
+{
+    auto quotes = text.find('"') == std::string_view::npos ? 0 : std::ranges::count(text, '"');
+    for (std::size_t end = text.size(); end > 0; --end) {
+        if (text[end - 1] == '\n' && quotes % 2 == 0)
+            return end;
+        quotes -= text[end - 1] == '"' ? 1 : 0;
+    }
+    return 0;
+}
+
+bool isAscii(std::string_view bytes)
+{
+    // A word at a time, since a table may have hundreds of megabytes.
+    std::uint64_t seen = 0;
+    for (std::uint64_t word = 0; bytes.size() >= sizeof word; bytes.remove_prefix(sizeof word)) {
+        std::memcpy(&word, bytes.data(), sizeof word);
+        seen |= word;
+    }
+    for (const char byte : bytes)
+        seen |= static_cast<unsigned char>(byte);
+    return (seen & 0x8080808080808080) == 0;
+}
 
 std::string lastSystemError()
 {
@@ -92,14 +126,10 @@ std::string decodeText(std::string bytes)
 {
     if (bytes.starts_with("\xEF\xBB\xBF"))
         bytes.erase(0, 3);
-    const bool zeroFirst = bytes.size() >= 2 && bytes[0] == '\0';
-    const bool zeroSecond = bytes.size() >= 2 && bytes[1] == '\0';
     const char* encoding = "UTF-8";
-    if (bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF"))
-        encoding = "UTF-16";
-    else if (zeroFirst != zeroSecond)
-        encoding = zeroFirst ? "UTF-16BE" : "UTF-16LE";
-    else if (std::ranges::all_of(bytes, [](char byte) { return static_cast<unsigned char>(byte) < 0x80; }))
+    if (isUtf16(bytes))
+        encoding = bytes[0] == '\0' ? "UTF-16BE" : bytes[1] == '\0' ? "UTF-16LE" : "UTF-16";
+    else if (isAscii(bytes))
         return bytes;
     for (const char* attempt : {encoding, "WINDOWS-1252", "ISO-8859-1"}) {
         if (std::optional<std::string> text = toUtf8(bytes, attempt))
@@ -110,23 +140,62 @@ std::string decodeText(std::string bytes)
 
 std::string readText(const fs::path& path)
 {
-    std::ifstream stream(path, std::ios::binary);
-    if (!stream)
-        throw InputError(path.string(), {}, "cannot be opened: " + lastSystemError(),
+    return TextPieces(path).rest();
+}
+
+TextPieces::TextPieces(fs::path path) : m_path(std::move(path)), m_stream(m_path, std::ios::binary)
+{
+    if (!m_stream)
+        throw InputError(m_path.string(), {}, "cannot be opened: " + lastSystemError(),
                          "Check the name and the permissions");
-    // Read in pieces, since a pipe does not know its size.
-    std::string bytes;
-    std::string piece(std::size_t{1} << 16, '\0');
-    while (stream.read(piece.data(), std::ssize(piece)).gcount() > 0) {
-        bytes.append(piece, 0, static_cast<std::size_t>(stream.gcount()));
-        if (bytes.size() > maxFileBytes)
-            throw InputError(path.string(), {}, "is larger than the limit of " + formatBytes(maxFileBytes),
-                             "Split it into smaller files");
-    }
-    if (stream.bad())
-        throw InputError(path.string(), {}, "cannot be read: " + lastSystemError(),
+}
+
+bool TextPieces::readMore()
+{
+    // Most files are small, and a pipe does not know its size.
+    const std::size_t wanted = m_bytesRead == 0 ? firstReadBytes : pieceBytes;
+    const std::size_t held = m_unused.size();
+    m_unused.resize(held + wanted);
+    const auto got =
+        static_cast<std::size_t>(m_stream.read(&m_unused[held], static_cast<std::streamsize>(wanted)).gcount());
+    m_unused.resize(held + got);
+    m_bytesRead += got;
+    if (m_bytesRead > maxFileBytes)
+        throw InputError(m_path.string(), {}, "is larger than the limit of " + formatBytes(maxFileBytes),
+                         "Split it into smaller files");
+    if (m_stream.bad())
+        throw InputError(m_path.string(), {}, "cannot be read: " + lastSystemError(),
                          "Check that it is an ordinary file");
-    return decodeText(std::move(bytes));
+    return got == wanted;
+}
+
+std::string_view TextPieces::next()
+{
+    std::size_t end = 0;
+    if (readMore() && !isUtf16(m_unused))
+        end = endOfLastLine(m_unused);
+    while (end == 0 && readMore()) {
+    }
+    m_piece.swap(m_unused);
+    m_unused.assign(m_piece, end == 0 ? m_piece.size() : end);
+    m_piece.resize(m_piece.size() - m_unused.size());
+    m_piece = decodeText(std::move(m_piece));
+    return m_piece;
+}
+
+std::string TextPieces::rest() &&
+{
+    while (readMore()) {
+    }
+    return m_piece.empty() ? decodeText(std::move(m_unused)) : std::move(m_piece) + decodeText(std::move(m_unused));
+}
+
+double TextPieces::timesRead() const
+{
+    std::error_code error;
+    const std::uintmax_t size = fs::file_size(m_path, error);
+    const std::uintmax_t used = m_bytesRead - m_unused.size();
+    return error || used == 0 ? 1 : static_cast<double>(std::min(size, maxFileBytes)) / static_cast<double>(used);
 }
 
 void writeAtomically(const fs::path& path, const std::function<void(std::ostream&)>& write)

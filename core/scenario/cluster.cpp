@@ -28,6 +28,13 @@ double hostBytesEach(const NodeGroup& group)
                                      : std::numeric_limits<double>::infinity();
 }
 
+std::pair<double, double> capacityRangeBytes(const Cluster& cluster)
+{
+    const auto [smallest, largest] = std::ranges::minmax_element(
+        cluster.groups, {}, [](const NodeGroup& group) { return group.device.memoryBytes; });
+    return {smallest->device.memoryBytes, largest->device.memoryBytes};
+}
+
 int deviceCount(const Cluster& cluster)
 {
     int count = 0;

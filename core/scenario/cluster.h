@@ -54,6 +54,15 @@ struct Link {
     bool operator==(const Link&) const = default;
 };
 
+/// How long an all-reduce of so many ranks inside a node was measured to take.
+struct AllReduceFit {
+    int ranks = 2;
+    double secondsPerByte = 0;
+    double fixedSeconds = 0;
+
+    bool operator==(const AllReduceFit&) const = default;
+};
+
 /// Nodes of one kind. The last one may be part-filled.
 struct NodeGroup {
     Device device;
@@ -65,6 +74,7 @@ struct NodeGroup {
     double hostMemoryBytes = 0;        ///< of a node; 0 where it is not known, and so no limit
     double hostMemoryBytesPerS = 25e9; ///< each device's share, for an optimizer that runs on the host
     double flatInsideWeight = 0;       ///< at flat rates, the weight of the inner link in a collective across nodes
+    std::vector<AllReduceFit> allReduceFits{}; ///< for their sizes, they stand in for the inner link
 
     bool operator==(const NodeGroup&) const = default;
 };
@@ -79,6 +89,9 @@ struct Cluster {
 
 /// What each device can offload. Infinite where the host's memory is not known.
 double hostBytesEach(const NodeGroup& group);
+
+/// Of the smallest device and of the largest.
+std::pair<double, double> capacityRangeBytes(const Cluster& cluster);
 
 int deviceCount(const Cluster& cluster);
 int nodeCount(const Cluster& cluster);

@@ -81,6 +81,15 @@ Fields fieldsOf(Device& device)
         });
 }
 
+Fields fieldsOf(AllReduceFit& fit)
+{
+    return {
+        {"ranks", "GPUs", "The size of the group.", count(fit.ranks, 2, maxDevicesPerNode), required},
+        {"s_per_byte", "Time per byte", "Of the whole message.", RealField{&fit.secondsPerByte, 0, 1e-3, {}}, required},
+        {"fixed_s", "Fixed time", "Of each all-reduce.", latency(fit.fixedSeconds)},
+    };
+}
+
 Fields fieldsOf(Link& link)
 {
     return {

@@ -64,6 +64,7 @@ Fields fieldsOf(Cluster& cluster);
 Fields fieldsOf(NodeGroup& group);
 Fields fieldsOf(Device& device);
 Fields fieldsOf(Link& link);
+Fields fieldsOf(AllReduceFit& fit);
 Fields fieldsOf(Strategy& strategy);
 Fields fieldsOf(Workload& workload);
 Fields fieldsOf(Stack& stack);

@@ -61,6 +61,7 @@ struct Stack {
     bool barrierBetweenPasses = false;
 
     // Memory
+    bool masterWeights = true;
     bool fp32Gradients = false;
     bool optimizerCopiesGradients = false;
     bool castsOnGather = false;

@@ -91,6 +91,8 @@ Fields fieldsOf(Stack& stack)
              "Every collective waits for all that were issued before it, whatever their group.", &stack.oneQueue},
             {"barrier_between_passes", "Barrier between passes",
              "A pass starts only when the collectives of the one before have ended.", &stack.barrierBetweenPasses},
+            {"master_weights", "Master weights", "The optimizer keeps an fp32 copy of narrower weights.",
+             &stack.masterWeights},
             {"fp32_gradients", "fp32 gradients", "Gradients are kept and reduced in fp32.", &stack.fp32Gradients},
             {"optimizer_copies_gradients", "Optimizer copies gradients",
              "The optimizer keeps its own fp32 copy of 16-bit gradients.", &stack.optimizerCopiesGradients},

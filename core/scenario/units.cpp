@@ -1,9 +1,11 @@
 #include "core/scenario/units.h"
 
 #include "core/scenario/input_error.h"
+#include "core/scenario/text.h"
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 #include <span>
@@ -26,6 +28,28 @@ void refuseEndlessStep()
 {
     throw InputError({}, {}, "the step would take more than 30 years",
                      "Check the rates of the device and its links, and the size of the batch");
+}
+
+double parseBytes(std::string_view text, std::string_view place, std::string_view file)
+{
+    constexpr auto units = std::to_array<std::pair<std::string_view, double>>({{"mib", bytesPerMiB},
+                                                                               {"gib", bytesPerGiB},
+                                                                               {"tib", 1024 * bytesPerGiB},
+                                                                               {"mb", 1e6},
+                                                                               {"gb", 1e9},
+                                                                               {"tb", 1e12},
+                                                                               {"b", 1},
+                                                                               {"", 1}});
+    const std::string words = lowercase(trimmed(text));
+    const auto& [unit, size] =
+        *std::ranges::find_if(units, [&](const auto& one) { return words.ends_with(one.first); });
+    const double bytes =
+        size * parseNumber(trimmed(std::string_view(words).substr(0, words.size() - unit.size()))).value_or(0);
+    // A bare 28 surely means gigabytes, but of which kind?
+    if (bytes < 1e6 || bytes > 1e18)
+        throw InputError(file, place, fmt::format("\"{}\" is not an amount of memory of 1 MB or more", text),
+                         "Write it like 28GB, 28GiB or 28e9");
+    return bytes;
 }
 
 std::string formatNumber(double value)

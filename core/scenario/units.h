@@ -49,6 +49,9 @@ constexpr double toGiB(double bytes)
     return bytes / bytesPerGiB;
 }
 
+/// "28e9", "28GB", "28 GiB". Throws InputError at `place`.
+double parseBytes(std::string_view text, std::string_view place, std::string_view file = {});
+
 // Text for people, to three significant digits and the same in every locale.
 std::string formatNumber(double value);        ///< "0.512", "61.2", "8192"
 std::string formatCompact(double value);       ///< "512", "61.2k", "8.03B"

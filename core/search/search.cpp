@@ -22,28 +22,16 @@ std::size_t knownTo(std::size_t family)
     return family - std::min((family + 1) / 2, mostFamiliesAtOnce);
 }
 
-std::pair<double, double> capacityRangeBytes(const Cluster& cluster)
-{
-    const auto [smallest, largest] = std::ranges::minmax_element(
-        cluster.groups, {}, [](const NodeGroup& group) { return group.device.memoryBytes; });
-    return {smallest->device.memoryBytes, largest->device.memoryBytes};
-}
-
 RunTable emptyTableFor(const Scenario& scenario, const SearchSpace& space, const SearchOptions& options)
 {
-    RunTable table;
     const std::vector<int> counts = space.allowed[Dimension::Gpus].among({});
     Scenario largest = scenario;
     scaleTo(largest.cluster, counts.empty() ? deviceCount(scenario.cluster) : counts.back());
-    table.name = counts.size() > 1
-                     ? fmt::format("{} on {} to {} {}", scenario.model.name, formatGrouped(counts.front()),
-                                   formatGrouped(counts.back()), scenario.cluster.groups.front().device.name)
-                     : describeSetting(largest);
-    if (const auto [least, most] = capacityRangeBytes(scenario.cluster); least == most)
-        table.capacityBytes = least;
+    RunTable table = tableFor(largest);
+    if (counts.size() > 1)
+        table.name = fmt::format("{} on {} to {} {}", scenario.model.name, formatGrouped(counts.front()),
+                                 formatGrouped(counts.back()), scenario.cluster.groups.front().device.name);
     table.headroom = options.headroom;
-    table.platform = {scenario.cluster.name, scenario.stack.name, std::string(keyOf(scenario.workload.precision)),
-                      std::string(keyOf(scenario.workload.mode))};
     return table;
 }
 

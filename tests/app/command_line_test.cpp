@@ -1,5 +1,5 @@
 #include "core/io/text_file.h"
-#include "tests/support/fixtures.h"
+#include "tests/support/program.h"
 #include "tests/support/suite.h"
 
 #include <QImage>
@@ -38,25 +38,7 @@ QString flagsOf(const QJsonValue& strategy)
 class CommandLineTest : public QObject {
     Q_OBJECT
 
-    struct Outcome {
-        int status;
-        QString out;
-        QString errors;
-    };
-
-    Outcome run(const QString& arguments) const
-    {
-        QProcessEnvironment environment = QProcessEnvironment::systemEnvironment();
-        for (const char* name : {"DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"})
-            environment.remove(name);
-        QProcess process;
-        process.setProcessEnvironment(environment);
-        process.setWorkingDirectory(m_scratch.path({}).c_str());
-        process.start(SHARDSCOPE_PROGRAM, QProcess::splitCommand(arguments));
-        process.waitForFinished(120'000);
-        return {process.exitStatus() == QProcess::NormalExit ? process.exitCode() : -1, process.readAllStandardOutput(),
-                process.readAllStandardError()};
-    }
+    Outcome run(const QString& arguments) const { return runProgram(arguments, m_scratch); }
 
     QJsonValue json(const QString& arguments) const
     {

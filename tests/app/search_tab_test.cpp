@@ -141,7 +141,7 @@ private Q_SLOTS:
         settle();
         QCOMPARE(figure().scatter()->colours, (std::vector<std::string>{"4", "8"}));
         for (const std::size_t row : figure().scatter()->rows)
-            QVERIFY(!runs()[row].details.value().options.offload.any());
+            QVERIFY(!runs()[row].details.value().options->offload.any());
     }
 
     void resultsAreSavedAndReopened()

@@ -46,6 +46,9 @@ void timelineFrames();
 void scatterFrames();
 void scaling();
 void mixedClusters();
+void millionDistirRows();
+void millionOwnRows();
+void exampleStudy();
 
 inline constexpr const char* firstFrameFlag = "--first-frame";
 

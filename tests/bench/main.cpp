@@ -24,6 +24,9 @@ constexpr std::array parts{
     Part{"degree", "A change of degree to the repainted Overview", degreeChanges},
     Part{"timeline", "A frame of the timeline", timelineFrames},
     Part{"scatter", "A frame of the scatter", scatterFrames},
+    Part{"csv", "A million rows in DistIR's layout, in the Results tab", millionDistirRows},
+    Part{"own-csv", "The same in our own, wider layout", millionOwnRows},
+    Part{"study", "The example study, from an empty folder", exampleStudy},
     Part{"scaling", "Ten times the job: one simulation with its timeline", scaling},
 };
 

@@ -91,24 +91,6 @@ private Q_SLOTS:
         }
     }
 
-    void distirBestOfEachStyle()
-    {
-        int checked = 0;
-        for (const Row& row : rowsOf("distir/reference.csv")) {
-            if (!row.at("memory_limit").empty())
-                continue;
-            const std::vector<BestOfStyle> bests = bestOfEachStyle(load<RunTable>("distir/" + row.at("file")).runs);
-            const auto best = std::ranges::find(bests, row.at("style"), &BestOfStyle::style);
-            QVERIFY(best != bests.end());
-            QCOMPARE(best->model, row.at("model_size"));
-            VERIFY_NEAR(best->samplesPerS, numberIn(row, "best_throughput"), 1e-12);
-            VERIFY_NEAR(best->speedup.value_or(0), numberIn(row, "speedup_over_base"), 1e-12);
-            ++checked;
-        }
-        QVERIFY(checked > 40);
-        QCOMPARE(std::ranges::count_if(load<RunTable>("distir/fresh/mlp-xs_defaults.csv").runs, &Run::failed), 1);
-    }
-
     /// Without a pipeline, Metis's terms for the layers, the gap and the memory are plain sums that must be ours too.
     void metisTermsWithoutAPipeline()
     {

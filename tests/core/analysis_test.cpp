@@ -154,17 +154,6 @@ private Q_SLOTS:
                  std::ranges::count_if(points, [](const ScatterPoint& point) { return point.x < 64; }));
     }
 
-    void speedupsAreOverBase()
-    {
-        const std::vector runs{runWith(1, 1, 1, 10), runWith(2, 1, 1, 15), runWith(4, 1, 1, 30),
-                               runWith(1, 4, 1, std::nullopt), runWith(2, 1, 2, 25)};
-        const std::vector<BestOfStyle> bests = bestOfEachStyle(runs);
-        QCOMPARE(bests.size(), 3U);
-        QCOMPARE(bests[1].speedup, 3.0);
-        QCOMPARE(bests[2].style, "Hybrid");
-        QVERIFY(!bestOfEachStyle(std::span(runs).subspan(1)).front().speedup);
-    }
-
     void filtersCompareAndSearch()
     {
         const Run run = runWith(4, 2, 1, 100, 24);

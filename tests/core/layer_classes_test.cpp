@@ -221,7 +221,7 @@ private Q_SLOTS:
         space.allowed[Dimension::Transformer] = parseAllowed(Dimension::Transformer, "fsdp,ddp+tp", {});
         std::set<int> found;
         for (const Run& run : search(scenario, space).table.runs)
-            found.insert(indexOf(run.details.value().options.classes[LayerClass::Transformer]));
+            found.insert(indexOf(run.details.value().options->classes[LayerClass::Transformer]));
         QCOMPARE(found, (std::set{indexOf(ClassStrategy{Fsdp, Fsdp}), indexOf(ClassStrategy{Ddp, Tp})}));
     }
 };

@@ -228,7 +228,7 @@ private Q_SLOTS:
         scaleTo(scenario.cluster, 4);
         const RunTable table = search(scenario, {}).table;
         for (const Run& run : table.runs) {
-            const Strategy& options = run.details.value().options;
+            const Strategy& options = *run.details.value().options;
             QVERIFY(options.recompute == Recompute::None && options.activationBits == 0 && !options.offload.optimizer);
         }
         // 141 GB of weights need more than one GPU, and only tp reads them all at once.

@@ -227,7 +227,7 @@ private Q_SLOTS:
             kinds << QString::fromUtf8(kindOf(input.contents));
         }
         kinds.sort();
-        QCOMPARE(kinds.join(' '), "model profiles runs scenario");
+        QCOMPARE(kinds.join(' '), "model profiles runs scenario study");
         for (const auto& entry : std::filesystem::recursive_directory_iterator(example({})))
             QVERIFY(entry.is_directory() || readText(entry.path()).find("Shardscope ") != std::string::npos);
     }

@@ -128,7 +128,7 @@ private Q_SLOTS:
         for (const Run& run : search(scenarioOf("gpt2", 1, 1, 1, 1, 96), space).table.runs) {
             settings.emplace(run.gpus(), run.globalBatch);
             tps.insert(run.tp);
-            const Schedule schedule = run.details.value().options.schedule;
+            const Schedule schedule = run.details.value().options->schedule;
             QVERIFY(run.pp >= 2 && (schedule == Schedule::ZbV || schedule == Schedule::GPipe));
         }
         QVERIFY((settings == decltype(settings){{4, 12}, {4, 24}, {8, 12}, {8, 24}, {12, 12}, {12, 24}}));

@@ -339,7 +339,7 @@ private Q_SLOTS:
         const std::vector<Run> runs = search(mixedScenario("llama-2-7b", "h100:8+a100:16", 96), space).table.runs;
         QVERIFY(std::ranges::any_of(runs, &Run::hasOwnStages));
         for (const Run& run : runs) {
-            const Strategy options = run.details.value_or(RunDetails()).options;
+            const Strategy options = *run.details.value_or(RunDetails()).options;
             QCOMPARE(std::ranges::count(options.stages, 2, &StageShape::tp), std::ssize(options.stages));
             QVERIFY(run.tp == 2 && run.pp == 3 && run.microBatches == 12 && options.zero == Zero::Gradients);
         }

@@ -63,7 +63,7 @@ void run(const std::string& runsFile, const std::string& constantsFile, bool lea
     std::vector<Score> scores{scoreOf(table.runs, fitter.predict(values))};
     if (leavesOut)
         scores.push_back(scoreOf(table.runs, leftOutPredictions(fitter, table.runs, scores.front())));
-    scores.push_back(scoreOf(table.runs, predict(table, warnings, stackPreset(defaultStackName))));
+    scores.push_back(scoreOf(table.runs, predict(table, warnings, RunScenarios(stackPreset(defaultStackName)))));
     fmt::print("\nTime, then memory: fitted, {}with the default stack\n", leavesOut ? "left out, " : "");
     printScores(scores);
 }

@@ -10,12 +10,12 @@ std::vector<Row> rowsOf(const std::string& file)
     const std::string text = readText(referenceData() / file);
     CsvReader csv(text, ',');
     csv.next();
-    const std::vector<std::string> header = csv.fields();
+    const std::vector<std::string> header(csv.fields().begin(), csv.fields().end());
     std::vector<Row> rows;
     while (csv.next()) {
         Row& row = rows.emplace_back();
         for (std::size_t column = 0; column < header.size(); ++column)
-            row[header[column]] = csv.fields().at(column);
+            row[header[column]] = column < csv.fields().size() ? csv.fields()[column] : "";
     }
     return rows;
 }

@@ -8,6 +8,7 @@
 #include "widgets/controls/labels.h"
 #include "widgets/qt_text.h"
 
+#include <QCheckBox>
 #include <QComboBox>
 #include <QDialogButtonBox>
 #include <QFormLayout>
@@ -187,7 +188,17 @@ void PartDialog::showGroup(int index)
     form.addRow(plainLabel(tr("The nodes of the selected group"), "section"));
     addRows(form, fieldsOf(group));
     addDevicePresets(addPage(tr("Device"), fieldsOf(group.device)), group.device);
-    addPage(tr("Inside a node"), fieldsOf(group.insideNode));
+    QFormLayout& inside = addPage(tr("Inside a node"), fieldsOf(group.insideNode));
+    if (!group.allReduceFits.empty()) {
+        auto* fits = new QCheckBox(tr("Use the calibrated all-reduce times"));
+        fits->setChecked(true);
+        explain(*fits, fits->text(), tr("For their group sizes, they stand in for the figures above."));
+        connect(fits, &QCheckBox::toggled, this, [this, &group, kept = group.allReduceFits](bool isOn) {
+            group.allReduceFits = isOn ? kept : std::vector<AllReduceFit>();
+            showSummary();
+        });
+        inside.addRow(fits);
+    }
     addPage(tr("Between nodes"), fieldsOf(group.betweenNodes));
     addPage(tr("To the host"), fieldsOf(group.toHost));
     m_pages->setCurrentIndex(page);

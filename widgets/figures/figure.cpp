@@ -2,7 +2,6 @@
 
 #include "widgets/figures/shaped_text.h"
 
-#include <QFontMetricsF>
 #include <QPainter>
 
 namespace shardscope {
@@ -38,8 +37,7 @@ void Figure::paintHeading(QPainter& painter, QRectF area, const Theme& theme) co
         const double width = textWidth(text, font);
         painter.setFont(font);
         painter.setPen(color);
-        paintText(painter, area, Qt::AlignLeft,
-                  width <= area.width() ? text : QFontMetricsF(font).elidedText(text, Qt::ElideRight, area.width()));
+        paintText(painter, area, Qt::AlignLeft, elided(text, font, area.width()));
         area.setLeft(area.left() + width + 8);
     };
     write(title(), figureFont(12, true), theme.text);

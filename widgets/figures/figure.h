@@ -31,6 +31,9 @@ public:
     /// Plain text about what lies at `position` in the last painting; empty if nothing does.
     virtual QString describeAt(QPointF position) const = 0;
 
+    /// The run that a click there would load; null if there is none.
+    virtual const Run* runUnder(QPointF /*position*/) const { return nullptr; }
+
     virtual void writeCsv(std::ostream& out) const = 0;
 
     /// The same data and range without hover state, to be laid out afresh at another size.
@@ -45,6 +48,8 @@ protected:
     virtual void paintData(QPainter& painter, QRectF area, const Theme& theme) = 0;
 
 private:
+    friend class FacetFigure;
+
     void paintHeading(QPainter& painter, QRectF area, const Theme& theme) const;
 
     QString m_placeholder = QStringLiteral("Nothing to show");

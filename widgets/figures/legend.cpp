@@ -30,6 +30,11 @@ void paintEntry(QPainter& painter, QPointF topLeft, const LegendEntry& entry, co
         painter.setBrush(Qt::NoBrush);
         painter.drawEllipse(centre, 3.4, 3.4);
         break;
+    case Symbol::MarkedLine:
+        painter.setPen(QPen(entry.color, 1.4));
+        painter.drawLine(centre - QPointF(symbolWidth / 2 + 1, 0), centre + QPointF(symbolWidth / 2 + 1, 0));
+        paintMarker(painter, centre, entry.style, 3.6, entry.color);
+        break;
     case Symbol::Ring: paintRing(painter, centre, 4.5, entry.color); break;
     case Symbol::Line:
     case Symbol::DashedLine:

@@ -9,7 +9,7 @@ class QPainter;
 namespace shardscope {
 
 struct LegendEntry {
-    enum class Symbol : std::uint8_t { Swatch, Marker, Line, DashedLine, Ring, Hollow, None, Heading };
+    enum class Symbol : std::uint8_t { Swatch, Marker, Line, MarkedLine, DashedLine, Ring, Hollow, None, Heading };
 
     QString label;
     QColor color;

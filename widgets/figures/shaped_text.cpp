@@ -1,6 +1,7 @@
 #include "widgets/figures/shaped_text.h"
 
 #include <QCoreApplication>
+#include <QFontMetricsF>
 #include <QHash>
 #include <QPaintEngine>
 #include <QPainter>
@@ -34,6 +35,11 @@ const QStaticText& shaped(const QString& text, const QFont& font)
 double textWidth(const QString& text, const QFont& font)
 {
     return shaped(text, font).size().width();
+}
+
+QString elided(const QString& text, const QFont& font, double width)
+{
+    return textWidth(text, font) <= width ? text : QFontMetricsF(font).elidedText(text, Qt::ElideRight, width);
 }
 
 void paintText(QPainter& painter, QRectF box, Qt::AlignmentFlag side, const QString& text)

@@ -12,6 +12,9 @@ namespace shardscope {
 
 double textWidth(const QString& text, const QFont& font);
 
+/// Cut to `width`, ending in "…".
+QString elided(const QString& text, const QFont& font, double width);
+
 /// In the painter's font and pen, halfway down `box` and not cut to it.
 void paintText(QPainter& painter, QRectF box, Qt::AlignmentFlag side, const QString& text);
 

@@ -194,11 +194,13 @@ QString TradeoffFigure::describe(std::size_t index) const
         lines << toQt(all.substr(strategy.size() + 2));
     if (!run.model.empty() && run.globalBatch > 0)
         lines << QStringLiteral("%1, batch %2").arg(toQt(run.model), toQt(formatGrouped(run.globalBatch)));
-    if (const auto& [cluster, stack, precision, mode] = table.platform;
+    if (const auto& [cluster, stack, precision, mode] = run.source.isSet() ? run.source->platform : table.platform;
         !cluster.empty() && !stack.empty() && !precision.empty())
         lines << QStringLiteral("%1, %2 stack, %3")
                      .arg(toQt(cluster), toQt(stack),
                           toQt(mode.empty() || mode == keyOf(Mode::Train) ? precision : precision + ", " + mode));
+    if (!run.source->path.empty())
+        lines << toQt(run.source->name) + (run.isMeasured() ? ", measured" : "");
     const int tokens = run.details && run.details->countsTokens ? run.details->sequence : 1;
     lines << toQt(formatCompact(run.samplesPerS.value_or(0) * tokens)) + (tokens > 1 ? " tokens/s" : " samples/s");
     if (run.stepSeconds)
@@ -219,6 +221,12 @@ QString TradeoffFigure::describeAt(QPointF position) const
 {
     const std::optional<std::size_t> run = runAt(position);
     return run ? describe(*run) : QString();
+}
+
+const Run* TradeoffFigure::runUnder(QPointF position) const
+{
+    const std::optional<std::size_t> run = runAt(position);
+    return run ? &m_scatter->table->runs[*run] : nullptr;
 }
 
 QString TradeoffFigure::title() const
@@ -264,7 +272,7 @@ std::vector<LegendEntry> TradeoffFigure::legend(const Theme& theme) const
         entries.push_back({QStringLiteral("Current"), theme.text, Symbol::Ring});
     if (m_scatter->front.size() > 1)
         entries.push_back({QStringLiteral("Pareto front"), theme.text, Symbol::Line});
-    if (const double headroom = m_scatter->table->headroom; limitGiB())
+    if (const double headroom = m_scatter->headroom; limitGiB())
         entries.push_back(
             {headroom > 0 ? QStringLiteral("Capacity less %1%").arg(100 * headroom) : QStringLiteral("Capacity"),
              theme.danger, Symbol::DashedLine});
@@ -277,7 +285,7 @@ std::vector<LegendEntry> TradeoffFigure::legend(const Theme& theme) const
 
 std::optional<double> TradeoffFigure::limitGiB() const
 {
-    const std::optional<double> bytes = m_scatter->table->usableBytes();
+    const std::optional<double> bytes = m_scatter->usableBytes;
     return bytes && m_scatter->axes.y == RunColumn::Memory ? std::optional(toGiB(*bytes)) : std::nullopt;
 }
 

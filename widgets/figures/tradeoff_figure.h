@@ -49,6 +49,7 @@ public:
     bool isSynthetic() const override { return m_scatter && m_scatter->hasSynthetic; }
     bool isEmpty() const override { return !m_scatter || m_scatter->points.empty(); }
     QString describeAt(QPointF position) const override;
+    const Run* runUnder(QPointF position) const override;
     void writeCsv(std::ostream& out) const override;
     std::unique_ptr<Figure> copyForExport() const override;
     QSize exportSize() const override { return {640, 440}; }

@@ -121,12 +121,16 @@ private:
     Run listedRun(const Totals& totals) const
     {
         Run run = runOf(m_scenario, totals, m_headroom);
-        for (int index = 0; run.details && index < run.pp; ++index) {
-            StageShape& stage = run.details->options.stages[index];
+        if (!run.details)
+            return run;
+        Strategy options = *run.details->options;
+        for (int index = 0; index < run.pp; ++index) {
+            StageShape& stage = options.stages[index];
             const StageSite site = siteOf(m_scenario.strategy, index);
             if (replicaKindsOf(m_scenario, site).size() == 1 && stage.shares == evenShares(site.dp, site.samples))
                 stage.shares.clear();
         }
+        run.details->options = Shared(std::move(options));
         return run;
     }
 

@@ -1,0 +1,146 @@
+#include "core/analysis/series.h"
+
+#include "core/analysis/savers.h"
+#include "core/analysis/speedup.h"
+
+#include <map>
+#include <set>
+
+namespace shardscope {
+namespace {
+
+class SeriesBuilder {
+public:
+    void add(const Run& run, int batch, std::optional<double> memoryLimitBytes)
+    {
+        const bool isBenchmark = !run.source->method.empty();
+        if (!run.hasOnlyMemory() && !isEligible(run, isBenchmark ? std::nullopt : memoryLimitBytes)) {
+            m_failed.insert(batch);
+            return;
+        }
+        BatchPoint& point = m_points.try_emplace(batch, BatchPoint{batch, run.globalBatch}).first->second;
+        if (run.hasOnlyMemory()) {
+            point.peakMemoryBytes = run.peakMemoryBytes;
+            return;
+        }
+        ++m_timedRuns;
+        m_highestSamplesPerS = std::max(m_highestSamplesPerS, run.samplesPerS.value_or(0));
+        if (isBenchmark || run.samplesPerS > point.samplesPerS)
+            point = {batch, run.globalBatch, run.samplesPerS, run.stepSeconds,
+                     run.peakMemoryBytes || !isBenchmark ? run.peakMemoryBytes : point.peakMemoryBytes};
+    }
+
+    BatchSeries build(std::string_view name, std::int64_t gpus) const
+    {
+        BatchSeries series{.name = std::string(name),
+                           .gpus = gpus,
+                           .timedRuns = m_timedRuns,
+                           .highestSamplesPerS = m_highestSamplesPerS};
+        for (const auto& [batch, point] : m_points)
+            series.points.push_back(point);
+        if (const auto beyond = m_failed.upper_bound(series.largestTimedBatch()); beyond != m_failed.end())
+            series.failedBatch = *beyond;
+        series.memory = fitOf(&BatchPoint::peakMemoryBytes);
+        series.time = fitOf(&BatchPoint::stepSeconds);
+        return series;
+    }
+
+private:
+    std::optional<LineFit> fitOf(std::optional<double> BatchPoint::* figure) const
+    {
+        std::vector<Sample> samples;
+        for (const auto& [batch, point] : m_points) {
+            if (const std::optional<double>& value = point.*figure)
+                samples.push_back({static_cast<double>(batch), *value});
+        }
+        return fitLine(samples);
+    }
+
+    std::map<int, BatchPoint> m_points;
+    std::set<int> m_failed;
+    int m_timedRuns = 0;
+    double m_highestSamplesPerS = 0;
+};
+
+/// The known names come first, in their own order; single savers before their combinations.
+std::pair<std::ptrdiff_t, std::ptrdiff_t> placeOf(std::string_view name, Lines lines)
+{
+    const std::span<const EnumName> names =
+        lines == Lines::ByMethod ? std::span<const EnumName>(methodNames) : enumNames<StyleGroup>;
+    const auto found = std::ranges::find(names, name, &EnumName::key);
+    return {found == names.end() ? std::ssize(names) : std::ranges::count(name, '+'), found - names.begin()};
+}
+
+Lines linesFor(std::span<const Run> runs, const Rows& rows)
+{
+    const auto hasMethod = [&](std::size_t row) {
+        return !runs[row].source->method.empty() || methodOf(runs[row]) != exactMethod;
+    };
+    return std::ranges::any_of(rows, hasMethod) ? Lines::ByMethod : Lines::ByStyle;
+}
+
+SeriesSet setOf(std::span<const Run> runs, const Subject& subject, Lines lines, std::optional<double> memoryLimitBytes)
+{
+    const RunSource& source = *runs[subject.rows.front()].source;
+    SeriesSet set{subject.model, subject.label, subject.setting(), subject.platform, lines};
+    set.capacityBytes = source.capacityBytes;
+    set.plannedBytes = memoryLimitBytes      ? memoryLimitBytes
+                       : source.plannedBytes ? source.plannedBytes
+                                             : usableOf(source.capacityBytes, source.headroom);
+
+    std::map<std::pair<std::string_view, std::int64_t>, SeriesBuilder> builders;
+    for (const std::size_t row : subject.rows) {
+        const Run& run = runs[row];
+        const bool byMethod = lines == Lines::ByMethod;
+        builders[{byMethod ? methodOf(run) : keyOf(groupOf(run.style())), run.gpus()}].add(
+            run, byMethod ? run.microBatch() : std::max(1, run.globalBatch), memoryLimitBytes);
+        set.hasSynthetic = set.hasSynthetic || run.isSynthetic();
+    }
+    for (const auto& [key, builder] : builders)
+        set.series.push_back(builder.build(key.first, key.second));
+    std::ranges::stable_sort(set.series, {},
+                             [lines](const BatchSeries& series) { return placeOf(series.name, lines); });
+    return set;
+}
+
+} // namespace
+
+const BatchPoint* BatchSeries::fastest() const
+{
+    const auto best = std::ranges::max_element(points, {}, &BatchPoint::samplesPerS);
+    return best != points.end() && best->samplesPerS ? &*best : nullptr;
+}
+
+double BatchSeries::bestSamplesPerS() const
+{
+    const BatchPoint* best = fastest();
+    return best != nullptr ? best->samplesPerS.value_or(0) : 0;
+}
+
+int BatchSeries::largestTimedBatch() const
+{
+    const auto last = std::find_if(points.rbegin(), points.rend(),
+                                   [](const BatchPoint& point) { return point.samplesPerS.has_value(); });
+    return last == points.rend() ? 0 : last->batch;
+}
+
+std::vector<std::int64_t> SeriesSet::gpuCounts() const
+{
+    std::set<std::int64_t> counts;
+    for (const BatchSeries& one : series) {
+        if (one.timedRuns > 0)
+            counts.insert(one.gpus);
+    }
+    return {counts.begin(), counts.end()};
+}
+
+std::vector<SeriesSet> seriesOf(std::span<const Run> runs, std::span<const std::size_t> rows,
+                                std::optional<Lines> lines, std::optional<double> memoryLimitBytes)
+{
+    std::vector<SeriesSet> sets;
+    for (const Subject& subject : subjectsOf(runs, rows))
+        sets.push_back(setOf(runs, subject, lines ? *lines : linesFor(runs, subject.rows), memoryLimitBytes));
+    return sets;
+}
+
+} // namespace shardscope

@@ -1,0 +1,189 @@
+#include "core/analysis/sources.h"
+
+#include "core/scenario/text.h"
+
+#include <fmt/core.h>
+
+#include <filesystem>
+#include <map>
+#include <set>
+
+namespace shardscope {
+namespace {
+
+bool hasAnyWord(std::string_view name, std::initializer_list<std::string_view> words)
+{
+    std::string spaced = lowercase(name);
+    std::ranges::replace_if(spaced, [](char letter) { return letter < 'a' || letter > 'z'; }, ' ');
+    return std::ranges::any_of(split(spaced, ' '),
+                               [&](std::string_view word) { return std::ranges::count(words, word) > 0; });
+}
+
+constexpr std::size_t settingParts = 5;
+
+std::array<std::string, settingParts> partsOf(const Subject& subject)
+{
+    const auto& [cluster, stack, precision, mode] = subject.platform;
+    return {cluster, stack.empty() ? stack : stack + " stack", precision, mode,
+            subject.isMeasured ? "measured" : "simulated"};
+}
+
+/// `alike` are of one model.
+void label(std::span<Subject* const> alike)
+{
+    std::array<bool, settingParts> differs{};
+    const std::array first = partsOf(*alike.front());
+    for (const Subject* subject : alike) {
+        const std::array parts = partsOf(*subject);
+        for (std::size_t part = 0; part < settingParts; ++part)
+            differs[part] = differs[part] || parts[part] != first[part];
+    }
+    for (Subject* subject : alike) {
+        const std::array parts = partsOf(*subject);
+        std::vector<std::string> telling;
+        for (std::size_t part = 0; part < settingParts; ++part) {
+            if (differs[part] && !parts[part].empty())
+                telling.push_back(parts[part]);
+        }
+        subject->label = subject->model.empty() ? "unnamed model" : subject->model;
+        if (!telling.empty())
+            subject->label += fmt::format(" ({})", joined(telling, ", "));
+    }
+}
+
+/// Two files of one name are told apart by their folders.
+void renameTwins(const std::vector<RunSource>& known, RunTable& more)
+{
+    const auto hasTwin = [&](const RunSource& source) {
+        return std::ranges::count(known, source.name, &RunSource::name) > 0;
+    };
+    if (std::ranges::none_of(filesOf(more), hasTwin))
+        return;
+    changeSources(more, [&](RunSource& source) {
+        if (hasTwin(source))
+            source.name = (std::filesystem::path(source.path).parent_path().filename() / source.name).string();
+    });
+}
+
+} // namespace
+
+RunSource ownSourceOf(const RunTable& table)
+{
+    return {.name = table.name,
+            .platform = table.platform,
+            .capacityBytes = table.capacityBytes,
+            .headroom = table.headroom};
+}
+
+RunTable withOwnSource(RunTable table)
+{
+    const Shared own(ownSourceOf(table));
+    for (Run& run : table.runs) {
+        if (!run.source.isSet())
+            run.source = own;
+    }
+    return table;
+}
+
+void appendRuns(RunTable& table, RunTable more)
+{
+    more = withOwnSource(std::move(more));
+    for (const RunSource& file : table.runs.empty() ? std::vector<RunSource>() : filesOf(more)) {
+        if (!file.path.empty())
+            removeSource(table, file.path);
+    }
+    if (table.runs.empty()) {
+        table = std::move(more);
+        return;
+    }
+    renameTwins(filesOf(table), more);
+    table.name.append(" and ").append(more.name);
+    table.runs.reserve(table.runs.size() + more.runs.size());
+    std::ranges::move(more.runs, std::back_inserter(table.runs));
+    const auto keepIfShared = [&](auto RunTable::* member) {
+        if (table.*member != more.*member)
+            table.*member = {};
+    };
+    keepIfShared(&RunTable::capacityBytes);
+    keepIfShared(&RunTable::headroom);
+    keepIfShared(&RunTable::budget);
+    keepIfShared(&RunTable::platform);
+}
+
+void removeSource(RunTable& table, std::string_view path)
+{
+    std::erase_if(table.runs, [path](const Run& run) { return run.source->path == path; });
+}
+
+void changeSources(RunTable& table, const std::function<void(RunSource&)>& change)
+{
+    // The old ones are kept, so that no new one can take the address of one.
+    std::map<const RunSource*, std::pair<Shared<RunSource>, Shared<RunSource>>> changed;
+    for (Run& run : table.runs) {
+        const auto [entry, isNew] = changed.try_emplace(&*run.source);
+        if (isNew) {
+            RunSource source = *run.source;
+            change(source);
+            entry->second = {run.source, Shared(std::move(source))};
+        }
+        run.source = entry->second.second;
+    }
+}
+
+std::vector<RunSource> filesOf(const RunTable& table)
+{
+    std::vector<RunSource> files;
+    std::set<const RunSource*> seen;
+    for (const Run& run : table.runs) {
+        if (seen.insert(&*run.source).second && std::ranges::count(files, run.source->path, &RunSource::path) == 0)
+            files.push_back(*run.source);
+    }
+    return files;
+}
+
+bool soundsMeasured(std::string_view name)
+{
+    return hasAnyWord(name, {"backend", "pytorch", "measured", "measurements", "real"}) && !soundsSimulated(name);
+}
+
+bool soundsSimulated(std::string_view name)
+{
+    return hasAnyWord(name, {"simulated", "simulation", "sim", "predicted"});
+}
+
+std::string Subject::setting() const
+{
+    std::vector<std::string> parts;
+    for (const std::string& part : partsOf(*this)) {
+        if (!part.empty() && part != keyOf(Mode::Train))
+            parts.push_back(part);
+    }
+    return joined(parts, ", ");
+}
+
+std::vector<Subject> subjectsOf(std::span<const Run> runs, std::span<const std::size_t> rows)
+{
+    std::vector<Subject> subjects;
+    std::map<std::tuple<std::string_view, const Platform&, bool>, std::size_t> indices;
+    const Run* last = nullptr;
+    std::size_t index = 0;
+    for (const std::size_t row : rows) {
+        const Run& run = runs[row];
+        if (last == nullptr || !run.source.isSameAs(last->source) || run.model != last->model ||
+            run.isMeasured() != last->isMeasured())
+            index =
+                indices.try_emplace({run.model, run.source->platform, run.isMeasured()}, subjects.size()).first->second;
+        if (index == subjects.size())
+            subjects.push_back({run.model, run.source->platform, run.isMeasured()});
+        subjects[index].rows.push_back(row);
+        last = &run;
+    }
+    std::map<std::string_view, std::vector<Subject*>> byModel;
+    for (Subject& subject : subjects)
+        byModel[subject.model].push_back(&subject);
+    for (const auto& [model, alike] : byModel)
+        label(alike);
+    return subjects;
+}
+
+} // namespace shardscope

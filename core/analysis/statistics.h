@@ -1,0 +1,30 @@
+#pragma once
+
+#include <optional>
+#include <span>
+
+namespace shardscope {
+
+struct Sample {
+    double x = 0;
+    double y = 0;
+};
+
+/// By ordinary least squares.
+struct LineFit {
+    double slope = 0;
+    double intercept = 0;
+    double rSquared = 0;
+    int samples = 0;
+
+    double at(double x) const { return slope * x + intercept; }
+};
+
+/// Nothing for fewer than three samples, which would say nothing of the fit's quality, or for a single x.
+std::optional<LineFit> fitLine(std::span<const Sample> samples);
+
+// Nothing where x or y does not vary.
+std::optional<double> pearson(std::span<const Sample> samples);
+std::optional<double> spearman(std::span<const Sample> samples); ///< ties share their mean rank
+
+} // namespace shardscope

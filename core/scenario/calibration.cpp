@@ -1,0 +1,136 @@
+#include "core/scenario/calibration.h"
+
+#include "core/scenario/field_kinds.h"
+
+namespace shardscope {
+namespace {
+
+constexpr std::string_view calibratedSuffix = " (calibrated)";
+constexpr double leastEfficiency = 0.01;
+constexpr double longestLatencySeconds = 1;
+
+void setRate(double& peak, double& efficiency, double rate)
+{
+    efficiency = std::clamp(rate / peak, leastEfficiency, 1.0);
+    if (rate > peak || rate < leastEfficiency * peak)
+        peak = rate / efficiency;
+}
+
+void scaleRate(double& peak, double& efficiency, double factor)
+{
+    if (factor != 1)
+        setRate(peak, efficiency, std::min(fastestBytesPerS, peak * efficiency * factor));
+}
+
+/// A measured rate holds at every size, so what makes small work slower goes.
+void measure(Device& device, const MeasuredRates& rates, Precision precision)
+{
+    if (rates.flopsPerS > 0) {
+        setRate(precision == Precision::Fp32 ? device.fp32FlopsPerS : device.fp16FlopsPerS, device.matmulEfficiency,
+                rates.flopsPerS);
+        device.sustainedClock = 1;
+        device.tileOverheadDepth = device.lastWaveLoss = device.speedSpread = 0;
+        device.kernelLaunchSeconds = rates.launchSeconds;
+    } else if (rates.launchSeconds > 0) {
+        device.kernelLaunchSeconds = rates.launchSeconds;
+    }
+    if (rates.memoryBytesPerS > 0)
+        setRate(device.memoryBytesPerS, device.memoryEfficiency, rates.memoryBytesPerS);
+}
+
+void measure(Link& link, double bytesPerS)
+{
+    if (bytesPerS > 0)
+        link = {.bytesPerS = bytesPerS, .efficiency = 1, .startSeconds = 0, .hopSeconds = 0, .ramp = 0};
+}
+
+/// The clock sets the pace of products and of attention alike.
+void scaleCompute(Device& device, double factor)
+{
+    const double clock = device.sustainedClock * factor;
+    device.sustainedClock = std::clamp(clock, leastEfficiency, 1.0);
+    const double rest = clock / device.sustainedClock;
+    for (double* efficiency : {&device.matmulEfficiency, &device.fp8Efficiency, &device.attentionEfficiency,
+                               &device.portableAttentionEfficiency})
+        *efficiency = std::clamp(*efficiency * rest, leastEfficiency, 1.0);
+}
+
+void scale(NodeGroup& nodes, const Factors& factors)
+{
+    const auto lengthen = [](double& seconds, double factor) {
+        seconds = std::min(longestLatencySeconds, seconds * factor);
+    };
+    scaleCompute(nodes.device, factors.compute);
+    scaleRate(nodes.device.memoryBytesPerS, nodes.device.memoryEfficiency, factors.memory);
+    lengthen(nodes.device.kernelLaunchSeconds, factors.launch);
+    for (Link* link : {&nodes.insideNode, &nodes.betweenNodes}) {
+        scaleRate(link->bytesPerS, link->efficiency, factors.bandwidth);
+        lengthen(link->startSeconds, factors.latency);
+        lengthen(link->hopSeconds, factors.latency);
+    }
+    for (AllReduceFit& fit : nodes.allReduceFits) {
+        fit.secondsPerByte /= factors.bandwidth;
+        lengthen(fit.fixedSeconds, factors.latency);
+    }
+}
+
+} // namespace
+
+Fields fieldsOf(Calibration& calibration)
+{
+    return field_kinds::identity(
+        calibration.name, calibration.source,
+        {{"of_distir", "Of DistIR", "It selects DistIR's stack and optimizer.", &calibration.isOfDistir}});
+}
+
+Fields fieldsOf(MeasuredRates& rates)
+{
+    const auto bandwidth = [](double& value) { return RealField{&value, 0, fastestBytesPerS, {"GB/s", 1e9}}; };
+    return {
+        {"flops_per_s", "Matrix rate", "At the workload's precision.", field_kinds::computeRate(rates.flopsPerS, 0)},
+        {"memory_bytes_per_s", "Memory bandwidth", "As kernels reach it.", bandwidth(rates.memoryBytesPerS)},
+        {"kernel_launch_s", "Kernel launch", "The fixed cost of every kernel.",
+         field_kinds::latency(rates.launchSeconds)},
+        {"link_bytes_per_s", "Link", "Between two GPUs of a node.", bandwidth(rates.linkBytesPerS)},
+        {"host_link_bytes_per_s", "Host link", "Between a GPU and its host.", bandwidth(rates.hostLinkBytesPerS)},
+    };
+}
+
+Fields fieldsOf(Factors& factors)
+{
+    const auto factor = [](double& value) { return RealField{&value, 1e-3, 1e3, {"×", 1}}; };
+    return {
+        {"compute", "Compute rate", "Of matrix products and attention.", factor(factors.compute)},
+        {"memory", "Memory bandwidth", "Of the GPU's own memory.", factor(factors.memory)},
+        {"launch", "Kernel launch", "The fixed cost of every kernel.", factor(factors.launch)},
+        {"bandwidth", "Link bandwidth", "Inside and between nodes.", factor(factors.bandwidth)},
+        {"latency", "Link latency", "Inside and between nodes.", factor(factors.latency)},
+    };
+}
+
+Cluster calibrated(Cluster cluster, const Calibration& calibration, Precision precision)
+{
+    for (NodeGroup& nodes : cluster.groups) {
+        measure(nodes.device, calibration.rates, precision);
+        measure(nodes.insideNode, calibration.rates.linkBytesPerS);
+        measure(nodes.toHost, calibration.rates.hostLinkBytesPerS);
+        if (!calibration.allReduceFits.empty() || calibration.rates.linkBytesPerS > 0)
+            nodes.allReduceFits = calibration.allReduceFits;
+        scale(nodes, calibration.factors);
+    }
+    if (!isCalibrated(cluster.name))
+        cluster.name += calibratedSuffix;
+    return cluster;
+}
+
+bool isCalibrated(std::string_view clusterName)
+{
+    return clusterName.ends_with(calibratedSuffix);
+}
+
+std::string_view uncalibratedName(std::string_view clusterName)
+{
+    return clusterName.substr(0, clusterName.size() - (isCalibrated(clusterName) ? calibratedSuffix.size() : 0));
+}
+
+} // namespace shardscope

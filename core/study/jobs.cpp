@@ -1,0 +1,248 @@
+#include "core/study/jobs.h"
+
+#include "core/analysis/calibration_fit.h"
+#include "core/io/distir_setting.h"
+#include "core/io/predict.h"
+#include "core/scenario/text.h"
+#include "core/search/search.h"
+
+#include <fmt/core.h>
+
+#include <random>
+
+namespace shardscope {
+namespace {
+
+constexpr std::array usualMicroBatchCounts{1, 2, 4, 8, 16, 32, 64, 128};
+
+/// More would only make the fit slower.
+constexpr std::size_t mostObservations = 200;
+
+/// The standard fixes the generator's numbers but not what std::sample makes of them, and a seed is to mean the same
+/// rows everywhere.
+Rows sampleOf(Rows rows, std::size_t count, int seed)
+{
+    std::mt19937_64 generator(seed);
+    count = std::min(count, rows.size());
+    for (std::size_t index = 0; index < count; ++index)
+        std::swap(rows[index], rows[index + generator() % (rows.size() - index)]);
+    rows.resize(count);
+    return rows;
+}
+
+class Worker {
+public:
+    Worker(const StudyJob& job, const JobInput& input, const std::atomic<bool>* stop)
+        : m_job(job), m_input(input), m_runs(input.table.runs), m_stop(stop)
+    {
+    }
+
+    JobResult result() && { return std::move(m_result); }
+
+    void operator()(const GridJob& grid)
+    {
+        for (const Model& model : m_job.models) {
+            const Scenario scenario = scenarioFor(m_job.setting, model);
+            SearchSpace space = gridAround(scenario);
+            if (std::ranges::count(grid.limits, Dimension::MicroBatch, &std::pair<Dimension, Allowed>::first) == 0)
+                space.allowed[Dimension::MicroBatches] = Allowed::only(usualMicroBatchCounts);
+            for (const auto& [dimension, allowed] : grid.limits)
+                space.allowed[dimension] = allowed;
+            SearchOutcome outcome = search(scenario, space, {.coverage = Coverage::Exhaustive}, {{}, m_stop});
+            if (outcome.table.runs.empty() && !isStopped()) {
+                const auto reasons = outcome.rejected.byReason();
+                throw InputError({}, model.name,
+                                 fmt::format("no strategy of the grid is valid{}{}", reasons.empty() ? "" : ": ",
+                                             reasons.empty() ? "" : reasons.front().first),
+                                 "Widen the grid");
+            }
+            if (!outcome.isComplete)
+                m_result.notes.push_back(
+                    fmt::format("the grid of {} was cut at {}", model.name, formatCount(mostRuns, "run")));
+            appendRuns(m_result.table, std::move(outcome.table));
+        }
+    }
+
+    void operator()(const BaselineJob& baseline)
+    {
+        for (const Model& model : m_job.models) {
+            const Scenario scenario = scenarioFor(m_job.setting, model);
+            RunTable table = tableFor(scenario);
+            for (const int gpus : baseline.gpus) {
+                for (const int batch : baseline.globalBatches) {
+                    if (!isStopped())
+                        table.runs.push_back(pureRun(scenario, baseline, gpus, batch));
+                }
+            }
+            appendRuns(m_result.table, std::move(table));
+        }
+    }
+
+    void operator()(const SweepJob& job)
+    {
+        for (const Model& model : m_job.models) {
+            Scenario scenario = scenarioFor(m_job.setting, model);
+            const Strategy& strategy = scenario.strategy;
+            // Without a batch of its own, a step fills the pipeline once.
+            if (microBatchCount(scenario) < strategy.pp && !m_job.setting.workload)
+                scenario.workload.globalBatch = static_cast<int>(std::min<std::int64_t>(
+                    maxGlobalBatch, std::int64_t{strategy.dp} * strategy.microBatch * strategy.pp));
+            requireValid(scenario, model.name);
+            appendRuns(m_result.table, sweepBatches(scenario, job.sweep, m_stop));
+        }
+    }
+
+    void operator()(const BestJob& best)
+    {
+        const auto rank = [&](std::size_t row) {
+            const Run& run = m_runs[row];
+            return std::pair(best.isPerBatch ? run.globalBatch : 0,
+                             best.by == Objective::Latency
+                                 ? run.stepSeconds.value_or(std::numeric_limits<double>::max())
+                                 : -run.samplesPerS.value_or(0));
+        };
+        for (Subject& subject : subjectsOf(m_runs, eligibleRows())) {
+            std::ranges::stable_sort(subject.rows, {}, rank);
+            std::map<int, int> taken;
+            for (const std::size_t row : subject.rows) {
+                if (taken[rank(row).first]++ < best.count)
+                    m_result.table.runs.push_back(m_runs[row]);
+            }
+        }
+    }
+
+    void operator()(const SampleJob& sample)
+    {
+        for (const Subject& subject : subjectsOf(m_runs, eligibleRows())) {
+            Rows rows = sampleOf(subject.rows, sample.count, sample.seed);
+            std::ranges::sort(rows, {}, [&](std::size_t row) { return std::pair(m_runs[row].peakMemoryBytes, row); });
+            for (const std::size_t row : rows)
+                m_result.table.runs.push_back(m_runs[row]);
+        }
+    }
+
+    void operator()(const RerunJob&)
+    {
+        m_result.table = rerun(m_input.table, m_job.memoryLimitBytes ? eligibleRows() : filteredRows(), m_job.setting,
+                               m_result.notes, m_stop);
+    }
+
+    void operator()(const CalibrateJob&)
+    {
+        // The factors are fitted afresh, over the measured rates of any calibration that is given.
+        Setting setting = m_job.setting;
+        Calibration calibration = setting.calibration.value_or(Calibration());
+        calibration.factors = {};
+        if (setting.calibration)
+            setting.calibration = calibration;
+        const std::vector<Observation> all = observations(setting);
+        std::vector<Observation> some;
+        for (std::size_t index = 0; index < all.size(); index += (all.size() - 1) / mostObservations + 1)
+            some.push_back(all[index]);
+        calibration.name = m_job.name;
+        calibration.source = fmt::format("Fitted to {}", formatCount(std::ssize(some), "run"));
+        calibration.isOfDistir =
+            std::ranges::all_of(all, [](const Observation& one) { return one.scenario.stack.name == distirStackName; });
+        calibration.factors = fitFactors(some, m_stop);
+        m_result.notes.push_back(fmt::format("mean error {} before and {} after, on the runs that it was fitted to",
+                                             formatPercent(meanError(some, {})),
+                                             formatPercent(meanError(some, calibration.factors))));
+        for (const Observation& observation : some) {
+            Scenario scenario = observation.scenario;
+            scenario.cluster = calibrated(std::move(scenario.cluster), {.name = {}, .factors = calibration.factors},
+                                          scenario.workload.precision);
+            RunTable one = tableFor(scenario);
+            one.runs = {runOf(simulate(scenario, Detail::TotalsOnly))};
+            appendRuns(m_result.table, std::move(one));
+        }
+        m_result.calibration = std::move(calibration);
+    }
+
+    void operator()(const UnfitJob&) {}
+
+private:
+    bool isStopped() const { return m_stop != nullptr && *m_stop; }
+
+    Run pureRun(const Scenario& scenario, const BaselineJob& baseline, int gpus, int batch)
+    {
+        Run wanted;
+        wanted.globalBatch = batch;
+        (baseline.degree == Degree::Data     ? wanted.dp
+         : baseline.degree == Degree::Tensor ? wanted.tp
+                                             : wanted.pp) = gpus;
+        std::vector<int> counts{1};
+        if (wanted.pp > 1 && baseline.microBatches)
+            counts = {*baseline.microBatches};
+        else if (wanted.pp > 1)
+            std::ranges::copy_if(std::span(usualMicroBatchCounts).subspan(1), std::back_inserter(counts),
+                                 [batch](int count) { return batch % count == 0; });
+        std::vector<Run> runs;
+        for (const int count : counts) {
+            wanted.microBatches = count;
+            runs.push_back(runAsStated(withRun(scenario, wanted), count, m_result.notes));
+        }
+        return std::ranges::max(
+            runs, {}, [](const Run& run) { return std::pair(!run.failed() && !run.overflows(), run.samplesPerS); });
+    }
+
+    Rows filteredRows() const
+    {
+        Rows rows = allRows(m_runs);
+        std::erase_if(rows, [&](std::size_t row) { return !m_job.filter.accepts(m_runs[row]); });
+        if (rows.empty())
+            throw InputError(m_input.table.name, {}, m_runs.empty() ? "there are no runs" : "no run passes the filter",
+                             "Give runs that it can work on");
+        return rows;
+    }
+
+    Rows eligibleRows() const
+    {
+        Rows rows = filteredRows();
+        std::erase_if(rows, [&](std::size_t row) { return !isEligible(m_runs[row], m_job.memoryLimitBytes); });
+        if (rows.empty())
+            throw InputError(m_input.table.name, {},
+                             m_job.memoryLimitBytes ? "no run is known to have worked within the memory limit"
+                                                    : "every run failed or does not fit",
+                             "Give other runs, or a higher limit");
+        return rows;
+    }
+
+    std::vector<Observation> observations(const Setting& setting)
+    {
+        std::vector<Observation> found;
+        const auto add = [&](Scenario scenario, std::optional<double> stepSeconds) {
+            if (stepSeconds && isValid(scenario))
+                found.push_back({std::move(scenario), *stepSeconds});
+        };
+        const Rows rows = m_runs.empty() ? Rows() : eligibleRows();
+        RowScenarios rowScenarios(setting, m_input.table, rows);
+        for (const std::size_t row : rows)
+            add(rowScenarios.scenarioOf(m_runs[row]), m_runs[row].stepSeconds);
+        RunScenarios runScenarios(setting.stack, setting.calibration);
+        for (const MeasuredRun& run : m_input.described) {
+            if (run.unsupported.empty())
+                add(runScenarios.scenarioOf(run), measuredValue(run, Quantity::Time));
+        }
+        if (found.empty())
+            throw InputError(m_input.table.name, {}, "no run has a step time and a valid strategy",
+                             "Give measured runs");
+        return found;
+    }
+
+    const StudyJob& m_job;
+    const JobInput& m_input;
+    const std::vector<Run>& m_runs;
+    const std::atomic<bool>* m_stop;
+    JobResult m_result;
+};
+
+} // namespace
+
+JobResult doJob(const StudyJob& job, const JobInput& input, const std::atomic<bool>* stop)
+{
+    Worker worker(job, input, stop);
+    std::visit(worker, job.work);
+    return std::move(worker).result();
+}
+
+} // namespace shardscope

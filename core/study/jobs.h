@@ -1,0 +1,23 @@
+#pragma once
+
+#include "core/analysis/accuracy.h"
+#include "core/study/study.h"
+
+namespace shardscope {
+
+/// What a job's inputs hold.
+struct JobInput {
+    RunTable table;
+    std::vector<MeasuredRun> described; ///< runs that state their whole scenario; only a calibration can use them
+};
+
+struct JobResult {
+    RunTable table;
+    std::optional<Calibration> calibration;
+    Warnings notes;
+};
+
+/// Once `stop` is set it returns soon, with only a part. Throws InputError.
+JobResult doJob(const StudyJob& job, const JobInput& input, const std::atomic<bool>* stop);
+
+} // namespace shardscope

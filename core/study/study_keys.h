@@ -1,0 +1,54 @@
+#pragma once
+
+#include "core/io/scenario_file.h"
+#include "core/study/setting.h"
+
+#include <set>
+
+namespace shardscope {
+
+/// The keys of a job or a figure, over those that the study gives for all. It notes which were asked for, since a
+/// misspelt key would otherwise change a result unseen.
+class StudyKeys {
+public:
+    StudyKeys(JsonNode own, std::optional<JsonNode> shared) : m_own(std::move(own)), m_shared(std::move(shared)) {}
+
+    /// A plural, such as "models", stands for the key too.
+    std::optional<JsonNode> find(std::string_view key);
+    JsonNode at(std::string_view key);
+
+    /// A list, or one value. Empty without the key.
+    std::vector<JsonNode> items(std::string_view key);
+    std::vector<std::string> texts(std::string_view key);
+
+    /// Its items with commas between, as a flag would have them.
+    std::optional<std::string> list(std::string_view key, std::string_view separator = ",");
+
+    template <class Enum>
+    std::optional<Enum> choice(std::string_view key, std::size_t choices = enumCount<Enum>)
+    {
+        const std::optional<JsonNode> value = find(key);
+        return value ? std::optional(static_cast<Enum>(value->choice(std::span(enumNames<Enum>).first(choices))))
+                     : std::nullopt;
+    }
+
+    /// Reads the scenario, the cluster, the stack, the workload and the strategy, but for the keys already asked for.
+    Setting setting(Warnings& warnings);
+    std::vector<Model> models(Warnings& warnings);
+
+    /// Throws InputError for a key of its own that nothing has asked for.
+    void requireAllUsed() const;
+
+    std::string written() const;
+
+private:
+    template <class Part>
+    Part partAt(const JsonNode& node, OwnFormat format, Part (*read)(const JsonNode&, Warnings&),
+                Warnings& warnings) const;
+
+    JsonNode m_own;
+    std::optional<JsonNode> m_shared;
+    std::set<std::string, std::less<>> m_asked;
+};
+
+} // namespace shardscope

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "tests/support/fixtures.h"
+
+namespace shardscope::test {
+
+struct Outcome {
+    int status = 0;
+    QString out;
+    QString errors;
+};
+
+/// Runs the real program, with no display, in that folder.
+Outcome runProgram(const QString& arguments, const Scratch& folder);
+
+} // namespace shardscope::test

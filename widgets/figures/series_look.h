@@ -1,0 +1,17 @@
+#pragma once
+
+#include "core/analysis/series.h"
+#include "widgets/figures/legend.h"
+
+#include <QPolygonF>
+
+namespace shardscope {
+
+/// A method or a style has the same colour and marker in every figure.
+LegendEntry lookOf(std::string_view name, Lines lines);
+
+/// A line through the points, with a marker on each.
+void paintSeries(QPainter& painter, const QPolygonF& points, const LegendEntry& look);
+void paintPoints(QPainter& painter, const QPolygonF& points, const LegendEntry& look);
+
+} // namespace shardscope
