@@ -46,7 +46,8 @@ std::shared_ptr<RunTable> takeRunsOf(std::vector<Input>& inputs)
             continue;
         if (table->runs.empty())
             input.warnings.push_back(located(input.path, {}, "holds no runs"));
-        changeSources(*table, [](RunSource& source) { source.path = absolute(toQt(source.path)).toStdString(); });
+        if (toQt(input.path) != absolute(toQt(input.path)))
+            changeSources(*table, [](RunSource& source) { source.path = absolute(toQt(source.path)).toStdString(); });
         appendRuns(*all, std::exchange(*table, {}));
     }
     return all;

@@ -28,6 +28,7 @@ ResultsTab::ResultsTab(QWidget* parent)
 {
     m_explorer->setObjectName(QStringLiteral("results"));
     m_explorer->addLeadingControl(m_files);
+    m_explorer->skipFindings();
     m_unpaired->setObjectName(QStringLiteral("unpaired"));
     m_unpaired->setReadOnly(true);
     m_unpaired->setTabChangesFocus(true);

@@ -85,7 +85,7 @@ RunExplorer::RunExplorer(QWidget* parent)
             [this](int column, Qt::SortOrder order) {
                 m_query.sortedBy = static_cast<RunColumn>(column);
                 m_query.descending = order == Qt::DescendingOrder;
-                relist();
+                sort();
             });
     connect(m_rows, &QTableView::clicked, this, &RunExplorer::chooseRow);
     connect(m_rows, &QTableView::activated, this, &RunExplorer::chooseRow);
@@ -234,7 +234,7 @@ void RunExplorer::applyFilter(const QString& text)
 
 void RunExplorer::relist()
 {
-    m_hasGrown = false;
+    m_hasGrown = m_isListed = false;
     const auto list = [table = m_table ? m_table : std::make_shared<RunTable>(), query = m_query] {
         return std::make_shared<const RunListing>(listRuns(table, query));
     };
@@ -252,9 +252,28 @@ void RunExplorer::relist()
     });
 }
 
+/// A large listing that is up to date keeps its points.
+void RunExplorer::sort()
+{
+    if (!m_isListed || m_listing->order.size() <= mostRunsAtOnce) {
+        relist();
+        return;
+    }
+    m_job.start(tr("Sorting"), [this, listing = m_listing, query = m_query](LatestJob::Control&) {
+        return [this,
+                order = std::make_shared<const Rows>(orderOf(*listing->scatter.table, listing->scatter.rows, query))] {
+            m_model->setOrder(order);
+            showColumns(*m_listing);
+            if (m_hasGrown)
+                relist();
+        };
+    });
+}
+
 void RunExplorer::showListing(const std::shared_ptr<const RunListing>& listing)
 {
     m_listing = listing;
+    m_isListed = true;
     const Scatter& scatter = listing->scatter;
     const std::int64_t total = std::ssize(scatter.table->runs);
     m_scatter->figure().setScatter({listing, &scatter});

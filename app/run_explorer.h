@@ -41,6 +41,9 @@ public:
     /// Leaves out the model, and a GPU count or a batch that all runs share, where the window says those elsewhere.
     void setBrief(bool brief) { m_isBrief = brief; }
 
+    /// For an owner that does not show them.
+    void skipFindings() { m_query.wantsFindings = false; }
+
     void addLeadingControl(QWidget* control);
     void addBesideScatter(QWidget* pane);
 
@@ -64,6 +67,7 @@ private:
     void setUpTable();
     void applyFilter(const QString& text);
     void relist();
+    void sort();
     void showListing(const std::shared_ptr<const RunListing>& listing);
     void showColumns(const RunListing& listing);
     void chooseRow(const QModelIndex& index);
@@ -74,6 +78,7 @@ private:
     RunQuery m_query;
     bool m_isBrief = false;
     bool m_hasGrown = false; ///< since the job began
+    bool m_isListed = false; ///< as the table and the query now are
     bool m_filterIsBad = false;
 
     QSplitter* m_upper;

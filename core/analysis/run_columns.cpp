@@ -5,7 +5,8 @@
 #include <fmt/core.h>
 
 #include <cmath>
-#include <set>
+#include <unordered_set>
+#include <utility>
 
 namespace shardscope {
 namespace {
@@ -85,7 +86,15 @@ bool tells(const Run& run, RunColumn column, const Budget& budget)
 
 /// All that decides which columns a run has something to say in.
 using Traits = std::tuple<const RunSource*, const Strategy*, unsigned>;
-constexpr std::size_t mostTraits = 4096;
+constexpr std::size_t mostTraits = 65'536;
+
+struct TraitsHash {
+    std::size_t operator()(const Traits& traits) const noexcept
+    {
+        const auto& [source, options, bits] = traits;
+        return (std::hash<const void*>()(source) * 31 + std::hash<const void*>()(options)) * 31 + bits;
+    }
+};
 
 Traits traitsOf(const Run& run)
 {
@@ -196,10 +205,13 @@ Tally<RunColumn, bool> tellingColumns(const RunTable& table)
     Tally<RunColumn, bool> telling;
     std::vector<RunColumn> silent;
     std::ranges::copy(allOf<RunColumn>(), std::back_inserter(silent));
-    std::set<Traits> seen;
+    std::unordered_set<Traits, TraitsHash> seen;
+    Traits last;
     for (const Run& run : table.runs) {
         // A large table repeats few kinds of row.
-        if (seen.size() < mostTraits ? !seen.insert(traitsOf(run)).second : seen.contains(traitsOf(run)))
+        const Traits traits = traitsOf(run);
+        if (std::exchange(last, traits) == traits ||
+            (seen.size() < mostTraits ? !seen.insert(traits).second : seen.contains(traits)))
             continue;
         std::erase_if(silent, [&](RunColumn column) { return telling[column] = tells(run, column, table.budget); });
     }

@@ -1,5 +1,7 @@
 #include "core/analysis/run_query.h"
 
+#include <future>
+
 namespace shardscope {
 namespace {
 
@@ -53,6 +55,19 @@ Rows rowsFor(const RunTable& table, const RunQuery& query)
     return rows;
 }
 
+Rows orderOf(const RunTable& table, Rows rows, const RunQuery& query)
+{
+    const std::vector<Run>& runs = table.runs;
+    const RunColumn column = query.sortedBy;
+    if (holdsName(column))
+        return sortedBy(std::move(rows), query.descending, [&](std::size_t row) { return nameAt(runs[row], column); });
+    if (holdsText(column))
+        return sortedBy(std::move(rows), query.descending, [&](std::size_t row) { return textAt(runs[row], column); });
+    const double last = query.descending ? -1 : std::numeric_limits<double>::max();
+    return sortedBy(std::move(rows), query.descending,
+                    [&](std::size_t row) { return numberAt(runs[row], column, table.budget).value_or(last); });
+}
+
 RunListing listRuns(std::shared_ptr<const RunTable> table, const RunQuery& query)
 {
     if (query.budget && query.budget != table->budget) {
@@ -60,30 +75,26 @@ RunListing listRuns(std::shared_ptr<const RunTable> table, const RunQuery& query
         repriced->budget = *query.budget;
         table = std::move(repriced);
     }
-    RunListing listing{scatterOf(table, rowsFor(*table, query), query.objective, query.colouredBy),
-                       {},
-                       {},
-                       tellingColumns(*table),
-                       findingsOf(table->runs, query.objective, 1)};
-    listing.facets = facetsOf(listing.scatter, query.objective);
-    const std::vector<Run>& runs = table->runs;
-    RunQuery wholeFile;
-    wholeFile.path = query.path;
-    listing.subjects = subjectsOf(runs, rowsFor(*table, wholeFile));
-    for (Subject& subject : listing.subjects)
-        subject.rows = Rows();
-
-    const double last = query.descending ? -1 : std::numeric_limits<double>::max();
-    if (holdsName(query.sortedBy))
-        listing.order = sortedBy(listing.scatter.rows, query.descending,
-                                 [&](std::size_t row) { return nameAt(runs[row], query.sortedBy); });
-    else if (holdsText(query.sortedBy))
-        listing.order = sortedBy(listing.scatter.rows, query.descending,
-                                 [&](std::size_t row) { return textAt(runs[row], query.sortedBy); });
-    else
-        listing.order = sortedBy(listing.scatter.rows, query.descending, [&](std::size_t row) {
-            return numberAt(runs[row], query.sortedBy, table->budget).value_or(last);
+    RunListing listing;
+    const Rows rows = rowsFor(*table, query);
+    // Each of these goes through all of a large table, so two threads share them.
+    constexpr std::size_t manyRuns = 50'000;
+    std::future<void> asRows =
+        std::async(table->runs.size() > manyRuns ? std::launch::async : std::launch::deferred, [&] {
+            listing.order = orderOf(*table, rows, query);
+            listing.columns = tellingColumns(*table);
+            RunQuery wholeFile;
+            wholeFile.path = query.path;
+            listing.subjects =
+                subjectsOf(table->runs, rows.size() == table->runs.size() ? rows : rowsFor(*table, wholeFile));
+            for (Subject& subject : listing.subjects)
+                subject.rows = Rows();
         });
+    listing.scatter = scatterOf(table, rows, query.objective, query.colouredBy);
+    listing.facets = facetsOf(listing.scatter, query.objective);
+    if (query.wantsFindings)
+        listing.findings = findingsOf(table->runs, query.objective, 1);
+    asRows.get();
     return listing;
 }
 

@@ -25,6 +25,7 @@ struct RunQuery {
     RunColumn sortedBy = RunColumn::Throughput;
     bool descending = true;
     std::optional<Budget> budget; ///< in place of the table's
+    bool wantsFindings = true;
 };
 
 /// The same runs as points and as rows.
@@ -39,6 +40,9 @@ struct RunListing {
 
 /// Ascending. The subset is taken of the runs that pass the rest. If none fits, "those that fit" are all of them.
 Rows rowsFor(const RunTable& table, const RunQuery& query);
+
+/// The rows as the query sorts them.
+Rows orderOf(const RunTable& table, Rows rows, const RunQuery& query);
 
 RunListing listRuns(std::shared_ptr<const RunTable> table, const RunQuery& query);
 

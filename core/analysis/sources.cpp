@@ -7,6 +7,7 @@
 #include <filesystem>
 #include <map>
 #include <set>
+#include <utility>
 
 namespace shardscope {
 namespace {
@@ -134,8 +135,10 @@ std::vector<RunSource> filesOf(const RunTable& table)
 {
     std::vector<RunSource> files;
     std::set<const RunSource*> seen;
+    const RunSource* last = nullptr;
     for (const Run& run : table.runs) {
-        if (seen.insert(&*run.source).second && std::ranges::count(files, run.source->path, &RunSource::path) == 0)
+        if (std::exchange(last, &*run.source) != &*run.source && seen.insert(&*run.source).second &&
+            std::ranges::count(files, run.source->path, &RunSource::path) == 0)
             files.push_back(*run.source);
     }
     return files;
@@ -165,18 +168,25 @@ std::vector<Subject> subjectsOf(std::span<const Run> runs, std::span<const std::
 {
     std::vector<Subject> subjects;
     std::map<std::tuple<std::string_view, const Platform&, bool>, std::size_t> indices;
-    const Run* last = nullptr;
-    std::size_t index = 0;
+    // A large table has few sources and models, and comparing those is far quicker than comparing platforms.
+    constexpr std::size_t mostRecent = 32;
+    std::vector<std::pair<const Run*, std::size_t>> recent;
     for (const std::size_t row : rows) {
         const Run& run = runs[row];
-        if (last == nullptr || !run.source.isSameAs(last->source) || run.model != last->model ||
-            run.isMeasured() != last->isMeasured())
-            index =
-                indices.try_emplace({run.model, run.source->platform, run.isMeasured()}, subjects.size()).first->second;
-        if (index == subjects.size())
-            subjects.push_back({run.model, run.source->platform, run.isMeasured()});
-        subjects[index].rows.push_back(row);
-        last = &run;
+        auto alike = std::ranges::find_if(recent, [&](const auto& entry) {
+            return run.source.isSameAs(entry.first->source) && run.model == entry.first->model &&
+                   run.isMeasured() == entry.first->isMeasured();
+        });
+        if (alike == recent.end()) {
+            const auto [entry, isNew] =
+                indices.try_emplace({run.model, run.source->platform, run.isMeasured()}, subjects.size());
+            if (isNew)
+                subjects.push_back({run.model, run.source->platform, run.isMeasured()});
+            if (recent.size() == mostRecent)
+                recent.clear();
+            alike = recent.emplace(recent.end(), &run, entry->second);
+        }
+        subjects[alike->second].rows.push_back(row);
     }
     std::map<std::string_view, std::vector<Subject*>> byModel;
     for (Subject& subject : subjects)

@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include <charconv>
 #include <cmath>
 
 namespace shardscope {
@@ -111,6 +112,27 @@ void CsvTable::readHeader(Warnings& warnings)
     }
 }
 
+CsvTable::Stretches CsvTable::stretchesOf(std::span<const std::size_t> columns) const
+{
+    Stretches stretches;
+    for (std::size_t place = 0; place < m_width; ++place) {
+        if (std::ranges::none_of(columns, [&](std::size_t column) { return m_positions[column] == place; }))
+            continue;
+        if (!stretches.empty() && stretches.back().second + 1 == place)
+            stretches.back().second = place;
+        else
+            stretches.emplace_back(place, place);
+    }
+    return stretches;
+}
+
+void CsvTable::spell(const Stretches& stretches, std::string& key) const
+{
+    key.clear();
+    for (const auto& [first, last] : stretches)
+        m_csv.spell(first, last, key);
+}
+
 bool CsvTable::nextRow()
 {
     while (m_csv.next()) {
@@ -174,6 +196,11 @@ std::optional<double> CsvTable::figureAt(std::size_t column) const
 
 int CsvTable::countAt(std::size_t column, int minimum, int maximum) const
 {
+    const std::string_view digits = text(column);
+    int plain = 0;
+    if (const auto [end, error] = std::from_chars(digits.begin(), digits.end(), plain);
+        error == std::errc() && end == digits.end() && plain >= minimum && plain <= maximum)
+        return plain;
     const double value = number(column).value_or(-1);
     if (value < minimum || value > maximum || value != std::floor(value))
         fail(column, fmt::format("\"{}\" is not a count", text(column)),

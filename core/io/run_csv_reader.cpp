@@ -5,7 +5,9 @@
 
 #include <fmt/format.h>
 
+#include <deque>
 #include <filesystem>
+#include <future>
 #include <unordered_map>
 
 namespace shardscope {
@@ -18,25 +20,15 @@ template <class Value>
 class Remembered {
 public:
     /// Only those of the columns that the table has are looked at.
-    void watch(const CsvTable& table, std::vector<std::size_t> columns)
+    void watch(const CsvTable& table, std::span<const std::size_t> columns)
     {
-        m_columns = std::move(columns);
-        std::erase_if(m_columns, [&](std::size_t column) { return !table.has(column); });
+        m_stretches = table.stretchesOf(columns);
     }
 
     template <class Read>
     const Shared<Value>& at(const CsvTable& table, Read read)
     {
-        std::size_t length = m_columns.size();
-        for (const std::size_t column : m_columns)
-            length += table.text(column).size();
-        m_key.assign(length, '\0');
-        auto end = m_key.begin();
-        for (const std::size_t column : m_columns) {
-            for (const char letter : table.text(column))
-                *end++ = letter;
-            ++end;
-        }
+        table.spell(m_stretches, m_key);
         if (m_last == nullptr || m_last->first != m_key) {
             const auto known = m_values.find(m_key);
             m_last = &*(known != m_values.end() ? known : m_values.emplace(m_key, Shared(read())).first);
@@ -45,7 +37,7 @@ public:
     }
 
 private:
-    std::vector<std::size_t> m_columns;
+    CsvTable::Stretches m_stretches;
     std::string m_key;
     std::unordered_map<std::string, Shared<Value>> m_values;
     const std::pair<const std::string, Shared<Value>>* m_last = nullptr;
@@ -58,41 +50,60 @@ std::vector<std::size_t> indicesOf(std::initializer_list<Column> columns)
     return indices;
 }
 
+int lineEndsIn(std::string_view text)
+{
+    int count = 0;
+    for (std::size_t at = text.find('\n'); at != std::string_view::npos; at = text.find('\n', at + 1))
+        ++count;
+    return count;
+}
+
+std::optional<Column> missingColumn(const CsvTable& table, bool isMapped)
+{
+    using enum Column;
+    for (const Column degree : {Dp, Tp, Pp}) {
+        if (!table.has(degree) && !isMapped)
+            return degree;
+    }
+    const bool hasSpeed = table.has(Throughput) || (table.has(Latency) && table.has(Batch));
+    return hasSpeed ? std::nullopt : std::optional(Throughput);
+}
+
+/// Reads one piece of a file after another. Several work on a large file at once.
 class RunReader {
 public:
-    RunReader(CsvTable table, std::string file) : m_table(std::move(table)), m_file(std::move(file)) {}
-
-    /// Says what is missing, if anything is.
-    std::optional<Column> readHeader(bool isMapped, Warnings& warnings)
+    /// The table's header has been read.
+    RunReader(CsvTable table, std::string file) : m_table(std::move(table)), m_file(std::move(file))
     {
         using enum Column;
-        m_table.readHeader(warnings);
         m_sources.watch(m_table, indicesOf({Cluster, Stack, Precision, Mode, Capacity, Headroom, Source, Method}));
         std::vector options = indicesOf({Zero, Schedule, Recompute, Split, Stages, Order});
         for (std::size_t index = enumCount<Column>; index < allColumns().size(); ++index)
             options.push_back(index);
-        m_sharedOptions.watch(m_table, std::move(options));
-
-        for (const Column degree : {Dp, Tp, Pp}) {
-            if (!m_table.has(degree) && !isMapped)
-                return degree;
-        }
-        const bool hasSpeed = m_table.has(Throughput) || (m_table.has(Latency) && m_table.has(Batch));
-        return hasSpeed ? std::nullopt : std::optional(Throughput);
+        m_sharedOptions.watch(m_table, options);
     }
 
-    RunTable read(std::size_t expectedRows) &&
+    void take(std::string_view piece, int line) { m_table.continueWith(m_piece.assign(piece), line); }
+
+    void read()
     {
-        RunTable table{.name = fileName(), .runs = {}, .capacityBytes = {}};
-        table.runs.reserve(expectedRows);
         while (m_table.nextRow()) {
-            const Run& run = table.runs.emplace_back(readRun());
-            if (table.runs.size() == 1)
-                takeSettings(table, *run.source);
-            else if (!run.source.isSameAs(table.runs[table.runs.size() - 2].source))
-                keepWhatIsShared(table, *run.source);
+            m_runs.push_back(readRun());
+            if (m_runs.size() == 1)
+                m_budget = {m_table.figure(Column::TokenBudget).value_or(0), m_table.figure(Column::Price).value_or(0)};
         }
-        return table;
+    }
+
+    void moveRunsTo(RunTable& table)
+    {
+        for (Run& run : m_runs) {
+            if (table.runs.empty())
+                takeSettings(table, *run.source);
+            else if (!run.source.isSameAs(table.runs.back().source))
+                keepWhatIsShared(table, *run.source);
+            table.runs.push_back(std::move(run));
+        }
+        m_runs.clear();
     }
 
 private:
@@ -104,7 +115,7 @@ private:
         table.capacityBytes = first.capacityBytes;
         table.headroom = first.headroom;
         table.platform = first.platform;
-        table.budget = {m_table.figure(Column::TokenBudget).value_or(0), m_table.figure(Column::Price).value_or(0)};
+        table.budget = m_budget;
     }
 
     static void keepWhatIsShared(RunTable& table, const RunSource& source)
@@ -272,7 +283,34 @@ private:
     Remembered<Strategy> m_sharedOptions;
     Strategy m_options;
     Fields m_optionFields = optionsOf(m_options);
+    std::string m_piece;
+    std::vector<Run> m_runs;
+    Budget m_budget;
 };
+
+/// The pieces join the table in order, so the first mistake in the file is the one that is reported.
+void readFurther(RunTable& runs, const CsvTable& table, const std::string& file, int line, const FurtherText& further)
+{
+    constexpr unsigned mostReaders = 6;
+    std::deque<RunReader> readers;
+    std::deque<std::pair<RunReader*, std::future<void>>> atWork;
+    const auto finishOldest = [&] {
+        RunReader* reader = atWork.front().first;
+        atWork.front().second.get();
+        atWork.pop_front();
+        reader->moveRunsTo(runs);
+        return reader;
+    };
+    const std::size_t wanted = std::min(mostReaders, std::thread::hardware_concurrency() + 1);
+    for (std::string_view piece = further.next(); !piece.empty(); piece = further.next()) {
+        RunReader* reader = readers.size() < wanted ? &readers.emplace_back(table, file) : finishOldest();
+        reader->take(piece, line);
+        atWork.emplace_back(reader, std::async(std::launch::async, &RunReader::read, reader));
+        line += lineEndsIn(piece);
+    }
+    while (!atWork.empty())
+        finishOldest();
+}
 
 } // namespace
 
@@ -288,17 +326,22 @@ RunTable readRunCsv(std::string_view text, const std::string& file, Warnings& wa
     if (!table)
         throw InputError(file, {}, "no header row was found",
                          "Begin with a row that names dp_degree, hp_degree, pp_degree and throughput");
-    table->continueWith(further.next);
-    const int headerLine = table->line();
-    RunReader reader(std::move(*table), file);
-    if (const std::optional<Column> missing = reader.readHeader(!map.empty(), warnings)) {
-        const std::string place = fmt::format("line {}, column {}", headerLine, keyOf(*missing));
+    table->readHeader(warnings);
+    if (const std::optional<Column> missing = missingColumn(*table, !map.empty())) {
+        const std::string place = fmt::format("line {}, column {}", table->line(), keyOf(*missing));
         throw UnknownColumns(file, place, "the column is missing", glimpseOf(text).value_or(TableGlimpse()));
     }
     // Pages that are reserved and never written cost nothing, while growing would hold the rows twice.
-    const double expectedRows = 1.3 * further.timesText * static_cast<double>(std::ranges::count(text, '\n') + 1);
+    const int lines = lineEndsIn(text) + 1;
     constexpr double mostReserved = 4e6;
-    return std::move(reader).read(static_cast<std::size_t>(std::min(expectedRows, mostReserved)));
+    RunTable runs{.name = std::filesystem::path(file).filename().string(), .runs = {}, .capacityBytes = {}};
+    runs.runs.reserve(static_cast<std::size_t>(std::min(1.3 * further.timesText * lines, mostReserved)));
+    RunReader first(*table, file);
+    first.read();
+    first.moveRunsTo(runs);
+    if (further.next)
+        readFurther(runs, *table, file, lines, further);
+    return runs;
 }
 
 } // namespace shardscope

@@ -19,7 +19,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::size_t firstReadBytes = std::size_t{1} << 17;
-constexpr std::size_t pieceBytes = std::size_t{1} << 21;
+constexpr std::size_t pieceBytes = std::size_t{1} << 20;
 
 bool isUtf16(std::string_view bytes)
 {

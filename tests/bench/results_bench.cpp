@@ -43,13 +43,13 @@ void writeDistirRows(std::ostream& out)
     }
 }
 
-/// A real search's rows, drawn at random.
+/// A real search's rows, over and over.
 void writeOwnRows(std::ostream& out)
 {
     const RunTable found = search(llama70On512(), {}).table;
-    std::mt19937 random(1);
     Rows rows(rowCount);
-    std::ranges::generate(rows, [&] { return random() % found.runs.size(); });
+    for (std::size_t row = 0; row < rows.size(); ++row)
+        rows[row] = row % found.runs.size();
     writeRunCsv(out, found, rows);
 }
 

@@ -129,6 +129,7 @@ private Q_SLOTS:
         QCOMPARE(std::ssize(table->runs), rows);
         QVERIFY(std::ranges::all_of(table->runs, [](const Run& run) { return run.model == "two\nlines"; }));
         QCOMPARE(table->runs.back().samplesPerS, 2.0 * rows);
+        VERIFY_CONTAINS(errorOf([&] { inputOf(text + "m,1,x,1,1,1,1,1,,1\n"); }), "line 300002, column batch_size");
     }
 
     void benchmarksKeepNetworksApartAndCountTheLastLine()

@@ -22,6 +22,14 @@ void RunTableModel::setListing(std::shared_ptr<const RunListing> listing)
 {
     beginResetModel();
     m_listing = std::move(listing);
+    m_order = {m_listing, m_listing ? &m_listing->order : nullptr};
+    endResetModel();
+}
+
+void RunTableModel::setOrder(std::shared_ptr<const Rows> order)
+{
+    beginResetModel();
+    m_order = std::move(order);
     endResetModel();
 }
 

@@ -15,8 +15,11 @@ public:
 
     void setListing(std::shared_ptr<const RunListing> listing);
 
+    /// The listing's rows in another order.
+    void setOrder(std::shared_ptr<const Rows> order);
+
     /// The row's index in the table.
-    std::size_t runIndex(int row) const { return m_listing->order[row]; }
+    std::size_t runIndex(int row) const { return (*m_order)[row]; }
 
     int rowCount(const QModelIndex& parent = {}) const override;
     int columnCount(const QModelIndex& parent = {}) const override;
@@ -25,6 +28,7 @@ public:
 
 private:
     std::shared_ptr<const RunListing> m_listing;
+    std::shared_ptr<const Rows> m_order;
 };
 
 } // namespace shardscope
