@@ -63,7 +63,9 @@ std::string describeSeries(std::span<const SeriesSet> sets)
         for (const BatchSeries& series : set.series) {
             const BatchPoint* best = series.fastest();
             rows.push_back({set.label, series.name, formatGrouped(series.gpus),
-                            best != nullptr ? formatNumber(series.bestSamplesPerS()) : "none timed",
+                            best != nullptr      ? formatNumber(series.bestSamplesPerS())
+                            : series.failedBatch ? "none fits"
+                                                 : "none timed",
                             best != nullptr ? formatGrouped(best->batch) : ""});
         }
     }

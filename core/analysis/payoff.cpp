@@ -81,7 +81,7 @@ std::string verdictOn(const SeriesSet& set, const BatchSeries& series)
     const BatchSeries* exact = exactOn(set, series.gpus);
     const Payoff payoff = payoffOf(set, series);
     if (series.timedRuns == 0)
-        return fmt::format("With {} no run was timed.", series.name);
+        return fmt::format("With {} {}.", series.name, series.failedBatch ? "nothing fits" : "no run was timed");
     if (exact == nullptr || !payoff.gain)
         return fmt::format("With {} the best throughput is {} samples/s; {}.", series.name,
                            formatNumber(series.bestSamplesPerS()),

@@ -16,6 +16,9 @@ public:
         const bool isBenchmark = !run.source->method.empty();
         if (!run.hasOnlyMemory() && !isEligible(run, isBenchmark ? std::nullopt : memoryLimitBytes)) {
             m_failed.insert(batch);
+            if (run.overflows() && m_tooLarge.size() < fewestToFit)
+                m_tooLarge.try_emplace(
+                    batch, BatchPoint{batch, run.globalBatch, run.samplesPerS, run.stepSeconds, run.peakMemoryBytes});
             return;
         }
         BatchPoint& point = m_points.try_emplace(batch, BatchPoint{batch, run.globalBatch}).first->second;
@@ -48,8 +51,11 @@ public:
 private:
     std::optional<LineFit> fitOf(std::optional<double> BatchPoint::* figure) const
     {
+        std::map<int, BatchPoint> points = m_points;
+        if (points.size() < fewestToFit)
+            points.insert(m_tooLarge.begin(), m_tooLarge.end());
         std::vector<Sample> samples;
-        for (const auto& [batch, point] : m_points) {
+        for (const auto& [batch, point] : points) {
             if (const std::optional<double>& value = point.*figure)
                 samples.push_back({static_cast<double>(batch), *value});
         }
@@ -57,6 +63,7 @@ private:
     }
 
     std::map<int, BatchPoint> m_points;
+    std::map<int, BatchPoint> m_tooLarge; ///< simulated all the same, and so of use where too few fit
     std::set<int> m_failed;
     int m_timedRuns = 0;
     double m_highestSamplesPerS = 0;

@@ -158,7 +158,8 @@ std::string Subject::setting() const
 {
     std::vector<std::string> parts;
     for (const std::string& part : partsOf(*this)) {
-        if (!part.empty() && part != keyOf(Mode::Train))
+        // Another tool's file that does not say "measured" may still be.
+        if (!part.empty() && part != keyOf(Mode::Train) && (part != "simulated" || !platform.stack.empty()))
             parts.push_back(part);
     }
     return joined(parts, ", ");

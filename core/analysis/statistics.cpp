@@ -46,7 +46,7 @@ void replaceByRanks(std::vector<Sample>& samples, double Sample::* value)
 std::optional<LineFit> fitLine(std::span<const Sample> samples)
 {
     const auto [mean, xx, xy, yy] = momentsOf(samples);
-    if (samples.size() < 3 || xx <= 0)
+    if (samples.size() < fewestToFit || xx <= 0)
         return std::nullopt;
     return LineFit{.slope = xy / xx,
                    .intercept = mean.y - xy / xx * mean.x,

@@ -20,7 +20,10 @@ struct LineFit {
     double at(double x) const { return slope * x + intercept; }
 };
 
-/// Nothing for fewer than three samples, which would say nothing of the fit's quality, or for a single x.
+/// Fewer would say nothing of a fit's quality.
+inline constexpr std::size_t fewestToFit = 3;
+
+/// Nothing for fewer samples than that, or for a single x.
 std::optional<LineFit> fitLine(std::span<const Sample> samples);
 
 // Nothing where x or y does not vary.

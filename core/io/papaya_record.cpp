@@ -109,7 +109,7 @@ PapayaPlace papayaPlaceOf(const std::filesystem::path& file)
 
 PapayaRecord readPapayaRecord(const JsonNode& line, const PapayaPlace& place)
 {
-    PapayaRecord record{.network = line.at("network").text(),
+    PapayaRecord record{.network = std::string(trimmed(line.at("network").text())),
                         .method = {},
                         .precision = lowercase(place.family).ends_with("fp16") ? "fp16" : "",
                         .layers = line.countOr("layer_num", 0, 1, maxLayers),

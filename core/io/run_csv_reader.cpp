@@ -170,6 +170,8 @@ private:
         Run run;
         run.source = m_sources.at(m_table, [this] { return readSource(); });
         run.model = withoutFormulaGuard(m_table.text(Column::Model));
+        if (run.model == "Total" || run.model == "total" || run.model == "TOTAL")
+            m_table.fail(Column::Model, "the row is a total, not a run", "Remove it");
         run.globalBatch = m_table.text(Column::Batch).empty() ? 0 : m_table.count(Column::Batch, maxGlobalBatch);
         run.dp = countOr(1, Column::Dp, maxDevices);
         run.tp = countOr(1, Column::Tp, maxDevices);

@@ -1,6 +1,7 @@
 #include "core/search/sweep.h"
 
 #include "core/analysis/sources.h"
+#include "core/analysis/statistics.h"
 #include "core/scenario/classes.h"
 #include "core/scenario/validity.h"
 
@@ -86,6 +87,8 @@ public:
         });
         for (int step = 1; step < evenSteps && fitting > 0; ++step)
             runAt(std::max(1, fitting * step / evenSteps));
+        for (int size = 2 * tooLarge; size > 0 && size <= largestMicroBatch && m_runs.size() < fewestToFit; size *= 2)
+            runAt(size);
         for (auto& [size, run] : m_runs)
             runs.push_back(std::move(run));
     }

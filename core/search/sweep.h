@@ -16,9 +16,9 @@ struct Sweep {
 /// only its own count.
 std::vector<int> scalingCountsOf(const Scenario& scenario);
 
-/// For each GPU count and method: micro-batches from 1 to the largest that fits, and the first that does not. dp takes
-/// up the GPU count, and the micro-batches a step stay as many as they are. Throws InputError for a GPU count that the
-/// other degrees do not divide.
+/// For each GPU count and method: micro-batches from 1 to the largest that fits, and the first that does not, or as
+/// many as a fit needs. dp takes up the GPU count, and the micro-batches a step stay as many as they are. Throws
+/// InputError for a GPU count that the other degrees do not divide.
 RunTable sweepBatches(const Scenario& scenario, const Sweep& sweep, const std::atomic<bool>* stop = nullptr);
 
 } // namespace shardscope

@@ -48,6 +48,9 @@ Rows rowsAskedFor(const RunTable& table, const FigureRequest& request)
             table.name, {},
             fmt::format("no run is known to have worked within {}", formatBytes(*request.memoryLimitBytes)),
             "Raise the memory limit, or leave it out");
+    if (std::ranges::all_of(table.runs, &Run::overflows))
+        throw InputError(table.name, {}, "nothing fits in memory, so there is nothing to draw",
+                         "Split the model further, with tp, pp or ZeRO");
     throw InputError(table.name, {}, "every run failed or does not fit, so there is nothing to draw",
                      "`shardscope inspect` counts the rows");
 }

@@ -17,6 +17,12 @@ bool isAsInDistir(const Setting& setting)
     return setting.isAsInDistir || (setting.calibration && setting.calibration->isOfDistir);
 }
 
+std::string adviceToName(std::string_view key)
+{
+    return fmt::format(
+        "Name it with --{0}, or with {0}: in a study; in the window, simulate them on the Overview's scenario", key);
+}
+
 Cluster clusterOf(const RunSource& source, const Setting& setting)
 {
     const std::string& stated = source.platform.cluster;
@@ -29,7 +35,7 @@ Cluster clusterOf(const RunSource& source, const Setting& setting)
     throw InputError(source.path, {},
                      stated.empty() ? "the rows do not say which cluster they ran on"
                                     : fmt::format("the rows ran on \"{}\", which is no preset", stated),
-                     isCalibrated(stated) ? "Name its calibration" : "Name their cluster");
+                     adviceToName(isCalibrated(stated) ? "calibration" : "cluster"));
 }
 
 } // namespace
@@ -84,7 +90,7 @@ Model RowScenarios::modelOf(const Run& run) const
         throw InputError(run.source->path, {},
                          run.model.empty() ? "the rows do not say which model they ran"
                                            : fmt::format("the rows ran \"{}\", which is no preset", run.model),
-                         "Name their model");
+                         adviceToName("model"));
     return modelPreset(run.model);
 }
 
@@ -119,7 +125,7 @@ Scenario RowScenarios::scenarioOf(const Run& run)
     if (base == m_bases.end())
         base = m_bases.emplace(key, baseFor(run)).first;
     if (run.globalBatch == 0 && base->second.workload.globalBatch == 1)
-        throw InputError(run.source->path, {}, "the rows do not state their batch", "Name their global batch");
+        throw InputError(run.source->path, {}, "the rows do not state their batch", adviceToName("global-batch"));
     return withRun(base->second, run);
 }
 

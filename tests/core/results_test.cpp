@@ -93,7 +93,7 @@ private Q_SLOTS:
         QCOMPARE(agreement.note, "simulated on dgx2-v100 with the distir stack");
         VERIFY_CONTAINS(
             errorOf([&] { analysed<Agreement>({m_scratch.write("measured.csv", rows)}, {ResultFigure::Accuracy}); }),
-            "Name their cluster");
+            "Name it with --cluster");
     }
 
     void aTradeoffHasAFacetForEachModel()
@@ -172,6 +172,15 @@ private Q_SLOTS:
         writeRunCsv(csv, *runsOf({writeBenchmarks(m_scratch)}));
         const auto scaling = analysed<Scaling>({m_scratch.write("saved.csv", csv.str())}, {ResultFigure::Scaling});
         VERIFY_NEAR(seriesNamed(scaling.sets.front(), "checkpoint", 1).bestSamplesPerS(), 40 / 0.7, 1e-12);
+    }
+
+    void theEngineHasAScoreEvenIfOneSampleFillsTheMemory()
+    {
+        const FigureRequest request{ResultFigure::Batch};
+        const auto table = std::make_shared<const RunTable>(runsFor(request, exampleScenario(), {}));
+        const SeriesSet set = std::get<Batches>(analyse(table, request)).sets.at(0);
+        QCOMPARE(seriesNamed(set, "exact", 64).points.size(), 1U);
+        QVERIFY(payoffOf(set, seriesNamed(set, "checkpoint", 64)).scoreOverPoint());
     }
 
     void aSweepEndsAtTheLargestBatchThatFits()

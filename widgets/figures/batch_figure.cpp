@@ -160,7 +160,7 @@ void BatchFigure::layOut(QRectF area, const Theme& theme)
     const int across = std::min(8, static_cast<int>(area.width() / 70));
     const int up = std::min(8, static_cast<int>(area.height() / 40));
     const Axis batch = set().lines == Lines::ByMethod
-                           ? Axis{QStringLiteral("Batch b on each GPU (samples)"),
+                           ? Axis{QStringLiteral("Micro-batch b (samples)"),
                                   linearScale(std::max(batches.largest, 3.0 * across), across)}
                            : Axis{QStringLiteral("Global batch b (samples)"),
                                   doublingScale(batches.smallest, batches.largest, across)};

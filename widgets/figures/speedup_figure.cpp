@@ -41,7 +41,12 @@ void paintHatch(QPainter& painter, QRectF rect, int pattern)
 
 QString timesText(double speedup)
 {
-    return QString::number(speedup, 'f', speedup < 10 ? 2 : speedup < 100 ? 1 : 0) + QStringLiteral("×");
+    return QString::number(speedup, 'f',
+                           speedup < 0.1   ? 3
+                           : speedup < 10  ? 2
+                           : speedup < 100 ? 1
+                                           : 0) +
+           QStringLiteral("×");
 }
 
 } // namespace
