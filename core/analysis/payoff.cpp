@@ -28,8 +28,10 @@ std::string describeChange(double gain)
 
 std::string describeScore(const BatchSeries& series, const BatchSeries& exact, const Payoff& payoff)
 {
-    if (!series.memory || !series.time || !exact.memory || !exact.time)
-        return "there are too few points for a score";
+    if (!series.time || !exact.time)
+        return "too few batches were timed for a score";
+    if (!series.memory || !exact.memory)
+        return "too few batches recorded their memory for a score";
     if (series.memory->slope >= exact.memory->slope)
         return "it saves no memory for each sample, so it has no score";
     if (!payoff.scoreBytesPerS)

@@ -1,5 +1,6 @@
 #include "core/analysis/run_table.h"
 
+#include "core/scenario/fields.h"
 #include "core/scenario/text.h"
 
 #include <fmt/format.h>
@@ -33,6 +34,29 @@ std::string describeOrder(const Scenario& scenario)
     forEachRange(cluster, strategy.groupOrder, 0, deviceCount(cluster),
                  [&](RankRange range) { labels.push_back(shortNameOf(cluster, range.group)); });
     return joined(labels, " > ");
+}
+
+std::string otherSettingsOf(Workload workload)
+{
+    const auto textOf = [](const Field& field) {
+        return std::visit(
+            Overloaded{[](const ChoiceField& choice) { return std::string(choice.names[choice.get()].key); },
+                       [](const CountField& count) { return std::to_string(*count.value); },
+                       [](bool* isOn) { return std::string(*isOn ? "true" : "false"); },
+                       [](const auto&) { return std::string(); }},
+            field.binding);
+    };
+    Workload usual{.globalBatch = workload.globalBatch,
+                   .sequence = workload.sequence,
+                   .precision = workload.precision,
+                   .mode = workload.mode};
+    const Fields defaults = fieldsOf(usual);
+    std::vector<std::string> settings;
+    for (const Field& field : fieldsOf(workload)) {
+        if (textOf(field) != textOf(fieldNamed(defaults, field.key)))
+            settings.push_back(fmt::format("{}={}", field.key, textOf(field)));
+    }
+    return joined(settings, " ");
 }
 
 std::vector<std::string> describeDetails(const Run& run)
@@ -80,8 +104,12 @@ RunTable tableFor(const Scenario& scenario)
     table.name = describeSetting(scenario);
     if (const auto [least, most] = capacityRangeBytes(scenario.cluster); least == most)
         table.capacityBytes = least;
-    table.platform = {scenario.cluster.name, scenario.stack.name, std::string(keyOf(scenario.workload.precision)),
-                      std::string(keyOf(scenario.workload.mode))};
+    table.platform = {scenario.cluster.name,
+                      scenario.stack.name,
+                      std::string(keyOf(scenario.workload.precision)),
+                      std::string(keyOf(scenario.workload.mode)),
+                      scenario.workload.sequence,
+                      otherSettingsOf(scenario.workload)};
     return table;
 }
 

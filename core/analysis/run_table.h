@@ -46,6 +46,8 @@ struct Platform {
     std::string stack;
     std::string precision;
     std::string mode;
+    int sequence = 0;
+    std::string workload{}; ///< its other settings that are not the default, as "optimizer=sgd new_tokens=8"
 
     auto operator<=>(const Platform&) const = default;
 };
@@ -88,7 +90,7 @@ struct Run {
 
     bool failed() const { return !samplesPerS.has_value(); }
     bool hasOnlyMemory() const { return failed() && peakMemoryBytes.has_value(); }
-    bool isMeasured() const { return !details && source->isMeasured; }
+    bool isMeasured() const { return source->isMeasured; }
     bool isSynthetic() const { return details && details->isSynthetic; }
     bool overflows() const { return details && !details->fits; }
     bool hasOwnStages() const { return details && details->options->hasOwnStages(); }

@@ -11,26 +11,31 @@ namespace {
 
 class SeriesBuilder {
 public:
-    void add(const Run& run, int batch, std::optional<double> memoryLimitBytes)
+    explicit SeriesBuilder(std::optional<double> memoryLimitBytes) : m_limitBytes(memoryLimitBytes) {}
+
+    void add(const Run& run, int batch)
     {
-        const bool isBenchmark = !run.source->method.empty();
-        if (!run.hasOnlyMemory() && !isEligible(run, isBenchmark ? std::nullopt : memoryLimitBytes)) {
+        const std::string_view benchmark = run.source->method;
+        const BatchPoint own{batch, run.globalBatch, run.samplesPerS, run.stepSeconds, run.peakMemoryBytes};
+        m_isBenchmark = m_isBenchmark || !benchmark.empty();
+        if (!run.hasOnlyMemory() && !isEligible(run, benchmark.empty() ? m_limitBytes : std::nullopt)) {
             m_failed.insert(batch);
             if (run.overflows() && m_tooLarge.size() < fewestToFit)
-                m_tooLarge.try_emplace(
-                    batch, BatchPoint{batch, run.globalBatch, run.samplesPerS, run.stepSeconds, run.peakMemoryBytes});
+                m_tooLarge.push_back(own);
             return;
         }
-        BatchPoint& point = m_points.try_emplace(batch, BatchPoint{batch, run.globalBatch}).first->second;
+        BatchPoint& point = m_points.try_emplace({batch, benchmark}, own).first->second;
         if (run.hasOnlyMemory()) {
             point.peakMemoryBytes = run.peakMemoryBytes;
             return;
         }
         ++m_timedRuns;
         m_highestSamplesPerS = std::max(m_highestSamplesPerS, run.samplesPerS.value_or(0));
-        if (isBenchmark || run.samplesPerS > point.samplesPerS)
-            point = {batch, run.globalBatch, run.samplesPerS, run.stepSeconds,
-                     run.peakMemoryBytes || !isBenchmark ? run.peakMemoryBytes : point.peakMemoryBytes};
+        const std::optional<double> formerPeak = point.peakMemoryBytes;
+        if (!benchmark.empty() || run.samplesPerS > point.samplesPerS)
+            point = own;
+        if (!benchmark.empty() && !point.peakMemoryBytes)
+            point.peakMemoryBytes = formerPeak;
     }
 
     BatchSeries build(std::string_view name, std::int64_t gpus) const
@@ -39,32 +44,56 @@ public:
                            .gpus = gpus,
                            .timedRuns = m_timedRuns,
                            .highestSamplesPerS = m_highestSamplesPerS};
-        for (const auto& [batch, point] : m_points)
-            series.points.push_back(point);
-        if (const auto beyond = m_failed.upper_bound(series.largestTimedBatch()); beyond != m_failed.end())
+        std::vector<BatchPoint>& points = series.points;
+        for (const auto& [key, point] : m_points) {
+            if (points.empty() || points.back().batch != point.batch)
+                points.push_back(point);
+            else if (point.samplesPerS > points.back().samplesPerS)
+                points.back() = point;
+        }
+        series.memory = fitOf(points, &BatchPoint::peakMemoryBytes);
+        series.time = fitOf(points, &BatchPoint::stepSeconds);
+        std::set<int> failed = m_failed;
+        if (m_isBenchmark && m_limitBytes)
+            cutAt(*m_limitBytes, series, failed);
+        if (const auto beyond = failed.upper_bound(series.largestTimedBatch()); beyond != failed.end())
             series.failedBatch = *beyond;
-        series.memory = fitOf(&BatchPoint::peakMemoryBytes);
-        series.time = fitOf(&BatchPoint::stepSeconds);
         return series;
     }
 
 private:
-    std::optional<LineFit> fitOf(std::optional<double> BatchPoint::* figure) const
+    /// A benchmark records memory at only some batches, and the fit stands in at the others.
+    static void cutAt(double limitBytes, BatchSeries& series, std::set<int>& failed)
     {
-        std::map<int, BatchPoint> points = m_points;
+        std::erase_if(series.points, [&](const BatchPoint& point) {
+            const double fitted = series.memory ? series.memory->at(point.batch) : std::numeric_limits<double>::max();
+            const bool isOver = point.peakMemoryBytes.value_or(fitted) > limitBytes;
+            if (isOver)
+                failed.insert(point.batch);
+            return isOver;
+        });
+        series.highestSamplesPerS = series.bestSamplesPerS();
+        series.timedRuns = static_cast<int>(
+            std::ranges::count_if(series.points, &std::optional<double>::has_value, &BatchPoint::samplesPerS));
+    }
+
+    std::optional<LineFit> fitOf(std::vector<BatchPoint> points, std::optional<double> BatchPoint::* figure) const
+    {
         if (points.size() < fewestToFit)
-            points.insert(m_tooLarge.begin(), m_tooLarge.end());
+            points.insert(points.end(), m_tooLarge.begin(), m_tooLarge.end());
         std::vector<Sample> samples;
-        for (const auto& [batch, point] : points) {
+        for (const BatchPoint& point : points) {
             if (const std::optional<double>& value = point.*figure)
-                samples.push_back({static_cast<double>(batch), *value});
+                samples.push_back({static_cast<double>(point.batch), *value});
         }
         return fitLine(samples);
     }
 
-    std::map<int, BatchPoint> m_points;
-    std::map<int, BatchPoint> m_tooLarge; ///< simulated all the same, and so of use where too few fit
+    std::optional<double> m_limitBytes;
+    std::map<std::pair<int, std::string_view>, BatchPoint> m_points; ///< by batch, and by a benchmark's method
+    std::vector<BatchPoint> m_tooLarge; ///< simulated all the same, and so of use where too few fit
     std::set<int> m_failed;
+    bool m_isBenchmark = false;
     int m_timedRuns = 0;
     double m_highestSamplesPerS = 0;
 };
@@ -99,8 +128,8 @@ SeriesSet setOf(std::span<const Run> runs, const Subject& subject, Lines lines, 
     for (const std::size_t row : subject.rows) {
         const Run& run = runs[row];
         const bool byMethod = lines == Lines::ByMethod;
-        builders[{byMethod ? methodOf(run) : keyOf(groupOf(run.style())), run.gpus()}].add(
-            run, byMethod ? run.microBatch() : std::max(1, run.globalBatch), memoryLimitBytes);
+        builders.try_emplace({byMethod ? methodOf(run) : keyOf(groupOf(run.style())), run.gpus()}, memoryLimitBytes)
+            .first->second.add(run, byMethod ? run.microBatch() : std::max(1, run.globalBatch));
         set.hasSynthetic = set.hasSynthetic || run.isSynthetic();
     }
     for (const auto& [key, builder] : builders)

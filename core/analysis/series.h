@@ -55,8 +55,8 @@ struct SeriesSet {
 };
 
 /// Unless `lines` says, they go by method where a subject has any but the exact one. Of simulated runs at one batch
-/// the fastest counts; a benchmark that was run again counts with its last line. Runs above the limit do not fit, but a
-/// benchmark's all count, and there the limit is only what the fits plan with.
+/// the fastest counts; a benchmark that was run again counts with its last line. Runs above the limit do not fit,
+/// though a benchmark's still count in the fits.
 std::vector<SeriesSet> seriesOf(std::span<const Run> runs, std::span<const std::size_t> rows,
                                 std::optional<Lines> lines = {}, std::optional<double> memoryLimitBytes = {});
 

@@ -20,12 +20,17 @@ bool hasAnyWord(std::string_view name, std::initializer_list<std::string_view> w
                                [&](std::string_view word) { return std::ranges::count(words, word) > 0; });
 }
 
-constexpr std::size_t settingParts = 5;
+constexpr std::size_t settingParts = 7;
 
 std::array<std::string, settingParts> partsOf(const Subject& subject)
 {
-    const auto& [cluster, stack, precision, mode] = subject.platform;
-    return {cluster, stack.empty() ? stack : stack + " stack", precision, mode,
+    const auto& [cluster, stack, precision, mode, sequence, workload] = subject.platform;
+    return {cluster,
+            stack.empty() ? stack : stack + " stack",
+            precision,
+            mode,
+            sequence > 1 ? fmt::format("sequence {}", sequence) : "",
+            workload,
             subject.isMeasured ? "measured" : "simulated"};
 }
 
@@ -159,7 +164,8 @@ std::string Subject::setting() const
     std::vector<std::string> parts;
     for (const std::string& part : partsOf(*this)) {
         // Another tool's file that does not say "measured" may still be.
-        if (!part.empty() && part != keyOf(Mode::Train) && (part != "simulated" || !platform.stack.empty()))
+        if (!part.empty() && part != keyOf(Mode::Train) && part != platform.workload &&
+            (part != "simulated" || !platform.stack.empty()))
             parts.push_back(part);
     }
     return joined(parts, ", ");
@@ -175,8 +181,7 @@ std::vector<Subject> subjectsOf(std::span<const Run> runs, std::span<const std::
     for (const std::size_t row : rows) {
         const Run& run = runs[row];
         auto alike = std::ranges::find_if(recent, [&](const auto& entry) {
-            return run.source.isSameAs(entry.first->source) && run.model == entry.first->model &&
-                   run.isMeasured() == entry.first->isMeasured();
+            return run.source.isSameAs(entry.first->source) && run.model == entry.first->model;
         });
         if (alike == recent.end()) {
             const auto [entry, isNew] =

@@ -168,12 +168,14 @@ std::optional<double> CsvTable::numberAt(std::size_t column) const
     return value && *value > 0 ? *value * m_units[column] : value;
 }
 
-/// A decimal comma, or a word for nothing.
+/// A decimal comma, or a word for nothing or for a failure.
 std::optional<double> CsvTable::spelledNumberAt(std::size_t column) const
 {
     std::string field = lowercase(text(column));
     if (field == "nan" || field == "na" || field == "n/a" || field == "null" || field == "none")
         return std::nullopt;
+    if (field == "oom" || field == "failed")
+        return -1;
     if (const std::size_t comma = field.find(','); comma != std::string::npos) {
         if (comma >= 1 && comma <= 3 && field.size() == comma + 4 && field.front() != '0' && field.front() != '-')
             fail(column, fmt::format("the comma in \"{}\" could group thousands or mark decimals", field),

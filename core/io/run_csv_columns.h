@@ -44,6 +44,7 @@ enum class Column : std::uint8_t {
     Devices,
     Synthetic,
     Method,
+    Workload,
 };
 
 /// DistIR's ten columns come first. The label is another name that is accepted.
@@ -88,6 +89,7 @@ constexpr auto namesOf(Column)
         {"device_names", {}},
         {"synthetic", {}},
         {"method", {}},
+        {"workload", {}},
     });
 }
 

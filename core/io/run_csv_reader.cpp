@@ -76,7 +76,8 @@ public:
     RunReader(CsvTable table, std::string file) : m_table(std::move(table)), m_file(std::move(file))
     {
         using enum Column;
-        m_sources.watch(m_table, indicesOf({Cluster, Stack, Precision, Mode, Capacity, Headroom, Source, Method}));
+        m_sources.watch(m_table, indicesOf({Cluster, Stack, Precision, Mode, Capacity, Headroom, Source, Method,
+                                            Sequence, Workload}));
         std::vector options = indicesOf({Zero, Schedule, Recompute, Split, Stages, Order});
         for (std::size_t index = enumCount<Column>; index < allColumns().size(); ++index)
             options.push_back(index);
@@ -120,9 +121,12 @@ private:
 
     static void keepWhatIsShared(RunTable& table, const RunSource& source)
     {
+        if (table.platform.sequence != source.platform.sequence)
+            table.platform.sequence = 0;
         if (table.capacityBytes != source.capacityBytes)
             table.capacityBytes.reset();
-        for (const auto name : {&Platform::cluster, &Platform::stack, &Platform::precision, &Platform::mode}) {
+        for (const auto name :
+             {&Platform::cluster, &Platform::stack, &Platform::precision, &Platform::mode, &Platform::workload}) {
             if (table.platform.*name != source.platform.*name)
                 (table.platform.*name).clear();
         }
@@ -135,15 +139,17 @@ private:
             m_table.fail(Column::Headroom, fmt::format("{} leaves no memory", headroom), "Give a fraction below 1");
         // Another tool's "method" may mean anything.
         const std::string method = m_table.has(Column::Fits) ? nameIn(Column::Method) : "";
+        const int sequence =
+            m_table.text(Column::Sequence).empty() ? 0 : m_table.count(Column::Sequence, maxSequenceLength);
         const std::string_view origin = m_table.text(Column::Source);
         const bool hasDistirHeader = std::ranges::count(m_table.header(), keyOf(Column::Tp)) > 0;
         return {.name = fileName(),
                 .path = m_file,
                 .isMeasured = !soundsSimulated(origin) &&
                               (soundsMeasured(fileName()) || soundsMeasured(origin) || !method.empty()),
-                .isDistir = hasDistirHeader && m_table.text(Column::Cluster).empty() && method.empty(),
+                .isDistir = hasDistirHeader && m_table.text(Column::Cluster).empty() && method.empty() && sequence == 0,
                 .platform = {nameIn(Column::Cluster), nameIn(Column::Stack), nameIn(Column::Precision),
-                             nameIn(Column::Mode)},
+                             nameIn(Column::Mode), sequence, nameIn(Column::Workload)},
                 .capacityBytes = m_table.figure(Column::Capacity),
                 .headroom = headroom,
                 .method = method};
@@ -341,6 +347,11 @@ RunTable readRunCsv(std::string_view text, const std::string& file, Warnings& wa
     RunReader first(*table, file);
     first.read();
     first.moveRunsTo(runs);
+
+    const auto isTiny = [](const Run& run) { return run.peakMemoryBytes && run.peakMemoryBytes < 1e6; };
+    if (!map.empty() && std::ranges::any_of(runs.runs, isTiny))
+        throw InputError(file, "memory", "a peak is below 1 MB, so the column is in some other unit",
+                         "Name it, as in --column memory:GiB=HEADER");
     if (further.next)
         readFurther(runs, *table, file, lines, further);
     return runs;

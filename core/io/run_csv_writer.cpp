@@ -48,12 +48,15 @@ void writeRun(CsvWriter& csv, const Run& run, const RunSource& source, const Bud
             .number(details->mfu)
             .number(details->fits ? 1 : 0);
     } else {
-        for (int column = static_cast<int>(Column::Sequence); column <= static_cast<int>(Column::Fits); ++column)
+        csv.number(source.platform.sequence > 0 ? std::optional<double>(source.platform.sequence) : std::nullopt);
+        for (int column = static_cast<int>(Column::Sequence) + 1; column <= static_cast<int>(Column::Fits); ++column)
             csv.number({});
     }
     csv.number(source.capacityBytes).text(keyOf(run.style()));
-    const bool isOurs = run.details || (source.path.empty() && !source.isMeasured);
-    csv.text(isOurs ? fmt::format("simulated by {}", programName()) : source.name);
+    const bool isOurs = !source.isMeasured && (run.details || source.path.empty());
+    csv.text(isOurs                                              ? fmt::format("simulated by {}", programName())
+             : source.isMeasured && !soundsMeasured(source.name) ? "measured: " + source.name
+                                                                 : source.name);
     for (const double setting : {source.headroom, budget.tokens, budget.pricePerGpuHour})
         csv.number(setting > 0 ? std::optional(setting) : std::nullopt);
     csv.number(numberAt(run, RunColumn::Days, budget)).number(numberAt(run, RunColumn::Cost, budget));
@@ -66,7 +69,7 @@ void writeRun(CsvWriter& csv, const Run& run, const RunSource& source, const Bud
     }
     csv.text(formatStages(own.options->stages)).text(spaced(own.options->groupOrder)).text(own.devices);
     csv.number(run.details ? std::optional<double>(own.isSynthetic ? 1 : 0) : std::nullopt);
-    csv.text(source.method);
+    csv.text(source.method).text(source.platform.workload);
 }
 
 } // namespace

@@ -87,7 +87,7 @@ Rows measuredAmong(const RunTable& table, const Rows& rows, std::string& note)
         last = mayBeMeasured[table.runs[row].source->path] ? &*table.runs[row].source : last;
     if (last == nullptr)
         throw InputError(table.name, {}, "there are no measured runs to compare with",
-                         "Add a file of them, or mark one as measured");
+                         "Add a file of them, or mark one with --measured, or with Files in the window");
     note = fmt::format("{} is taken as measured", last->name);
     std::ranges::copy_if(rows, std::back_inserter(measured),
                          [&](std::size_t row) { return table.runs[row].source->path == last->path; });
@@ -111,24 +111,28 @@ Agreement accuracyOf(const RunTable& table, const Rows& rows, const FigureReques
     Agreement agreement;
     if (simulated.empty()) {
         Warnings unreported;
-        const RunTable own = rerun(table, measured, request.setting, unreported, stop);
+        RunTable own = rerun(table, measured, request.setting, unreported, stop);
+        for (std::size_t index = 0; index < own.runs.size(); ++index)
+            own.runs[index].model = table.runs[measured[index]].model;
         agreement = agreementOf(pointersTo(own, allRows(own.runs)), pointersTo(table, measured), request.measure);
         // A row that was measured twice has been simulated twice.
         std::erase_if(agreement.lone, [](const LoneRun& run) { return run.reason == notMeasured; });
         const Platform platform = own.runs.empty() ? Platform() : own.runs.front().source->platform;
-        note += fmt::format("{}simulated on {} with the {} stack", note.empty() ? "" : "; ", platform.cluster,
-                            platform.stack);
+        note += fmt::format("{}simulated on {} with the {} stack, {}{}", note.empty() ? "" : "; ", platform.cluster,
+                            platform.stack, lowercase(labelOf(fromKey<Mode>(platform.mode).value_or(Mode::Train))),
+                            platform.sequence > 1 ? fmt::format(" at sequence {}", platform.sequence) : "");
     } else {
         agreement = agreementOf(pointersTo(table, simulated), pointersTo(table, measured), request.measure);
     }
     agreement.note = note;
     if (agreement.pairs.empty())
-        throw InputError(
-            table.name, {},
-            fmt::format("no configuration has both a measured and a simulated {}{}",
-                        lowercase(labelOf(request.measure)),
-                        agreement.lone.empty() ? "" : fmt::format(", such as {}", describe(agreement.lone.front()))),
-            "Give files of the same runs, or the measured one alone");
+        throw InputError(table.name, {},
+                         fmt::format("no configuration has both a measured and a simulated {}{}",
+                                     lowercase(labelOf(request.measure)),
+                                     agreement.lone.empty() ? ""
+                                                            : fmt::format(". The first row without a partner: {}",
+                                                                          describe(agreement.lone.front()))),
+                         "Give files of the same runs, or the measured one alone");
     return agreement;
 }
 

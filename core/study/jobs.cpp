@@ -144,6 +144,10 @@ public:
         calibration.isOfDistir =
             std::ranges::all_of(all, [](const Observation& one) { return one.scenario.stack.name == distirStackName; });
         calibration.factors = fitFactors(some, m_stop);
+        if (const double error = meanError(some, calibration.factors); error > 1 && !isStopped())
+            throw InputError(m_input.table.name, {},
+                             fmt::format("even after the fit the step times are off by {}", formatPercent(error)),
+                             "Check the model, the cluster and the workload");
         m_result.notes.push_back(fmt::format("mean error {} before and {} after, on the runs that it was fitted to",
                                              formatPercent(meanError(some, {})),
                                              formatPercent(meanError(some, calibration.factors))));

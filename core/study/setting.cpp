@@ -12,9 +12,36 @@
 namespace shardscope {
 namespace {
 
-bool isAsInDistir(const Setting& setting)
+/// Our own tables state all of it, so there what is not stated is the default.
+void takeWorkload(const RunSource& source, Workload& workload)
 {
-    return setting.isAsInDistir || (setting.calibration && setting.calibration->isOfDistir);
+    const Platform& platform = source.platform;
+    if (!platform.mode.empty())
+        workload = {
+            .globalBatch = workload.globalBatch, .sequence = workload.sequence, .precision = workload.precision};
+    workload.precision = fromKey<Precision>(platform.precision).value_or(workload.precision);
+    workload.mode = fromKey<Mode>(platform.mode).value_or(workload.mode);
+    workload.sequence = platform.sequence > 0 ? platform.sequence : workload.sequence;
+    const Fields fields = fieldsOf(workload);
+    for (const std::string_view item : split(platform.workload, ' ')) {
+        const std::vector<std::string_view> sides = split(item, '=');
+        if (item.empty())
+            continue;
+        const auto field = std::ranges::find(fields, sides.front(), &Field::key);
+        if (field == fields.end() || sides.size() != 2)
+            throw InputError(source.path, "column workload", fmt::format("\"{}\" is not a setting of a workload", item),
+                             "Write it like optimizer=sgd");
+        JsonNode::ofFlag(source.path + ": column workload", sides.back()).assignTo(*field);
+    }
+}
+
+/// A sequence that is given for all of a study's models does not apply to one that has none.
+void makeChanges(const Setting& setting, Scenario& scenario)
+{
+    for (const auto& change : setting.changes)
+        change(scenario);
+    if (scenario.model.maxSequence == 1)
+        scenario.workload.sequence = 1;
 }
 
 std::string adviceToName(std::string_view key)
@@ -51,7 +78,7 @@ Setting settingOf(const Scenario& scenario)
 
 Scenario scenarioFor(const Setting& setting, const Model& model)
 {
-    const bool isDistir = isAsInDistir(setting);
+    const bool isDistir = setting.isAsInDistir || (setting.calibration && setting.calibration->isOfDistir);
     Warnings unreported;
     Scenario scenario{
         model,
@@ -63,11 +90,12 @@ Scenario scenarioFor(const Setting& setting, const Model& model)
     if (!setting.workload) {
         scenario.workload.sequence = defaultSequence(model);
         scenario.workload.precision = defaultPrecision(model, scenario.cluster);
-        if (isDistir)
+        if (setting.isAsInDistir)
             scenario.workload = asInDistir(scenario.workload, model);
     }
-    for (const auto& change : setting.changes)
-        change(scenario);
+    if (isDistir)
+        scenario.workload.optimizer = Optimizer::Sgd;
+    makeChanges(setting, scenario);
     fitClusterToStrategy(scenario);
     if (setting.calibration)
         scenario.cluster = calibrated(std::move(scenario.cluster), *setting.calibration, scenario.workload.precision);
@@ -103,17 +131,14 @@ Scenario RowScenarios::baseFor(const Run& run) const
     if (!setting.cluster)
         setting.cluster = clusterOf(source, setting);
     if (const std::string& stack = source.platform.stack;
-        !setting.stack && !stack.empty() && findPreset(OwnFormat::Stack, stack)) {
+        !setting.stack && !stack.empty() && findPreset(OwnFormat::Stack, stack))
         setting.stack = stackPreset(stack);
-        setting.isAsInDistir = setting.isAsInDistir || stack == distirStackName;
-    }
     setting.changes.insert(setting.changes.begin(), [&source](Scenario& scenario) {
-        Workload& workload = scenario.workload;
-        workload.precision = fromKey<Precision>(source.platform.precision).value_or(workload.precision);
-        workload.mode = fromKey<Mode>(source.platform.mode).value_or(workload.mode);
+        takeWorkload(source, scenario.workload);
         if (const auto* method = std::ranges::find(methodNames, source.method, &EnumName::key);
             method != methodNames.end())
-            scenario.strategy = withSavers(scenario.strategy, saversAt(method - methodNames.begin()), workload.mode);
+            scenario.strategy =
+                withSavers(scenario.strategy, saversAt(method - methodNames.begin()), scenario.workload.mode);
     });
     return scenarioFor(setting, model);
 }
@@ -126,7 +151,12 @@ Scenario RowScenarios::scenarioOf(const Run& run)
         base = m_bases.emplace(key, baseFor(run)).first;
     if (run.globalBatch == 0 && base->second.workload.globalBatch == 1)
         throw InputError(run.source->path, {}, "the rows do not state their batch", adviceToName("global-batch"));
-    return withRun(base->second, run);
+    Scenario scenario = withRun(base->second, run);
+    const int globalBatch = scenario.workload.globalBatch;
+    makeChanges(m_setting, scenario);
+    scenario.workload.globalBatch = globalBatch;
+    fitClusterToStrategy(scenario);
+    return scenario;
 }
 
 Run runAsStated(const Scenario& scenario, int microBatches, Warnings& notes)
@@ -161,7 +191,9 @@ RunTable rerun(const RunTable& table, const Rows& rows, const Setting& setting, 
         const Run& original = table.runs[row];
         const Scenario scenario = scenarios.scenarioOf(original);
         Run run = runAsStated(scenario, original.microBatches, notes);
-        if (!original.model.empty())
+        // A row keeps its own word for its model, unless that names another.
+        if (lowercase(original.model) == lowercase(run.model) ||
+            (!original.model.empty() && !findPreset(OwnFormat::Model, original.model)))
             run.model = original.model;
         RunSource own = ownSourceOf(tableFor(scenario));
         own.name = "our simulation";

@@ -122,6 +122,31 @@ JobWork readWork(std::string_view kind, StudyKeys& keys)
     return kind == "rerun" ? JobWork(RerunJob()) : CalibrateJob();
 }
 
+/// Each row has degrees of its own, and nearly always a batch.
+Setting settingOfRows(StudyKeys& keys, Warnings& warnings)
+{
+    return keys.setting(warnings,
+                        {"dp", "tp", "pp", "cp", "micro_batch", keys.hasOwn("global_batch") ? "" : "global_batch"});
+}
+
+/// A key that no kind of job knows is surely misspelt, and that is the first thing to say.
+void checkSpelling(const JsonNode& node, std::initializer_list<std::string_view> further)
+{
+    StudyKeys keys(node, {});
+    const std::initializer_list<std::string_view> shared{"model",       "scenario",     "cluster", "stack",
+                                                         "calibration", "memory_limit", "columns", "methods",
+                                                         "seed",        "size",         "by"};
+    for (const auto& list : {shared, further}) {
+        for (const std::string_view key : list)
+            keys.find(key);
+    }
+    for (const Dimension dimension : allOf<Dimension>())
+        keys.find(keyFor(dimension));
+    Warnings unreported;
+    keys.setting(unreported);
+    keys.requireAllUsed();
+}
+
 /// Files and presets may change while the study stays the same.
 std::string recipeOf(const StudyKeys& keys, const StudyJob& job)
 {
@@ -133,7 +158,7 @@ std::string recipeOf(const StudyKeys& keys, const StudyJob& job)
 
 void readJob(StudyKeys keys, StudyJob& job, Warnings& warnings)
 {
-    job.name = keys.at("name").text();
+    keys.find("name");
     job.out = keys.list("out").value_or(job.name + ".csv");
     if (lowercase(fs::path(job.out).extension().string()) != ".csv")
         keys.at("out").fail("a job writes a CSV", "End the name with .csv");
@@ -147,7 +172,7 @@ void readJob(StudyKeys keys, StudyJob& job, Warnings& warnings)
     }
     if (kind != "best" && kind != "sample") {
         job.calibration = keys.list("calibration").value_or("");
-        job.setting = keys.setting(warnings);
+        job.setting = kind == "grid" || kind == "sweep" ? keys.setting(warnings) : settingOfRows(keys, warnings);
         job.models = keys.models(warnings);
     }
     if (job.models.empty() && job.setting.model)
@@ -182,7 +207,7 @@ void readFigure(StudyKeys keys, StudyFigure& figure, Warnings& warnings)
     if (request.kind == ResultFigure::Accuracy) {
         request.measure = measureOf(keys.find("quantity"));
         figure.calibration = keys.list("calibration").value_or("");
-        request.setting = keys.setting(warnings);
+        request.setting = settingOfRows(keys, warnings);
         if (const std::vector<Model> models = keys.models(warnings); models.size() == 1)
             request.setting.model = models.front();
     }
@@ -195,34 +220,26 @@ std::vector<JsonNode> listAt(const JsonNode& root, std::string_view key)
     return list ? list->items() : std::vector<JsonNode>();
 }
 
-/// A shared key that no kind of job knows is surely misspelt.
-void checkShared(const JsonNode& shared)
-{
-    StudyKeys keys(shared, {});
-    for (const std::string_view key : {"model", "scenario", "cluster", "stack", "calibration", "memory_limit",
-                                       "columns", "methods", "seed", "size", "by"})
-        keys.find(key);
-    for (const Dimension dimension : allOf<Dimension>())
-        keys.find(keyFor(dimension));
-    Warnings unreported;
-    keys.setting(unreported);
-    keys.requireAllUsed();
-}
-
 Study readOwnStudy(const JsonNode& root, Warnings& warnings)
 {
     if (ownFormatOf(root).value_or(OwnFormat::Study) != OwnFormat::Study)
         root.at(formatKey).fail("this is no study", "Write shardscope-study");
-    root.read({}, {formatKey, versionKey, "name", "description", "setting", "jobs", "figures"}, warnings);
+    StudyKeys keys(root, {});
+    for (const std::string_view key : std::initializer_list<std::string_view>{
+             formatKey, versionKey, "name", "description", "setting", "jobs", "figures"})
+        keys.find(key);
+    keys.requireAllUsed();
     const fs::path file(root.file());
     const std::optional<JsonNode> name = root.find("name");
     const std::optional<JsonNode> shared = root.find("setting");
     if (shared)
-        checkShared(*shared);
+        checkSpelling(*shared, {});
     Study study{name ? name->text() : file.stem().string(), {file.parent_path()}};
     for (const JsonNode& node : listAt(root, "jobs")) {
         StudyJob job{node.place()};
         try {
+            job.name = node.at("name").text();
+            checkSpelling(node, {"name", "job", "out", "degree", "from", "measured", "filter", "count", "per"});
             readJob({node, shared}, job, warnings);
         } catch (const InputError& error) {
             job.work = UnfitJob{error.what(), true};

@@ -87,7 +87,7 @@ Part StudyKeys::partAt(const JsonNode& node, OwnFormat format, Part (*read)(cons
     return std::get<Part>(std::move(input.contents));
 }
 
-Setting StudyKeys::setting(Warnings& warnings)
+Setting StudyKeys::setting(Warnings& warnings, std::initializer_list<std::string_view> without)
 {
     Setting setting;
     if (const std::optional<JsonNode> scenario = find("scenario"))
@@ -98,7 +98,8 @@ Setting StudyKeys::setting(Warnings& warnings)
         setting.stack = partAt(*stack, OwnFormat::Stack, readStack, warnings);
     Scenario trial;
     for (const Field& field : settingFieldsOf(trial)) {
-        const std::optional<JsonNode> value = m_asked.contains(field.key) ? std::nullopt : find(field.key);
+        const std::optional<JsonNode> value =
+            m_asked.contains(field.key) || std::ranges::count(without, field.key) > 0 ? std::nullopt : find(field.key);
         if (!value)
             continue;
         value->assignTo(field);

@@ -17,6 +17,8 @@ public:
     std::optional<JsonNode> find(std::string_view key);
     JsonNode at(std::string_view key);
 
+    bool hasOwn(std::string_view key) const { return m_own.mentions(key); }
+
     /// A list, or one value. Empty without the key.
     std::vector<JsonNode> items(std::string_view key);
     std::vector<std::string> texts(std::string_view key);
@@ -32,8 +34,9 @@ public:
                      : std::nullopt;
     }
 
-    /// Reads the scenario, the cluster, the stack, the workload and the strategy, but for the keys already asked for.
-    Setting setting(Warnings& warnings);
+    /// Reads the scenario, the cluster, the stack, the workload and the strategy, but for the keys already asked for
+    /// and those that it is to go `without`.
+    Setting setting(Warnings& warnings, std::initializer_list<std::string_view> without = {});
     std::vector<Model> models(Warnings& warnings);
 
     /// Throws InputError for a key of its own that nothing has asked for.

@@ -65,6 +65,14 @@ private Q_SLOTS:
         VERIFY_CONTAINS(run("plot accuracy measured.csv --out accuracy.svg").errors, "\"mine\", which is no preset");
     }
 
+    void ourOwnCsvCanBeMarkedAsMeasured()
+    {
+        QCOMPARE(run("plot tradeoff --model mlp-xs --gpus 2 --optimizer sgd --out own.csv").status, 0);
+        const QJsonDocument agreement = json("plot accuracy --measured own.csv --quantity memory --out accuracy.svg");
+        QVERIFY(agreement["pairs"].toInt() > 2);
+        QCOMPARE(agreement["worst_error"].toDouble(), 0.0);
+    }
+
     void benchmarksAreInspectedAndDrawn()
     {
         const QJsonDocument found = json("inspect benchmarks");

@@ -107,7 +107,10 @@ private Q_SLOTS:
                 {"papaya_point", payoff.pointBytesPerS.value_or(0) / unit},
                 {"papaya_score", payoff.scoreBytesPerS.value_or(0) / unit},
                 {"score_over_point", payoff.scoreOverPoint().value_or(0)},
-                {"measured_max_ratio", payoff.gain.value_or(0)},
+                {"measured_max_ratio",
+                 std::apply([](const auto* whole, const auto* own) { return payoffOf(*whole, *own); },
+                            find(inMebibytes, row))
+                     .gain.value_or(0)},
             });
             for (const auto& [column, ours] : figures) {
                 if (!row.at(column).empty() && !isNear(ours, numberIn(row, column), 1e-3))

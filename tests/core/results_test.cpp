@@ -1,4 +1,5 @@
 #include "core/analysis/payoff.h"
+#include "core/io/presets.h"
 #include "core/io/run_csv.h"
 #include "tests/support/result_files.h"
 #include "tests/support/suite.h"
@@ -90,7 +91,7 @@ private Q_SLOTS:
             analysed<Agreement>({m_scratch.write("mlp_dgx_backend.csv", rows)}, {ResultFigure::Accuracy});
         QCOMPARE(agreement.pairs.size(), 1U);
         QCOMPARE(agreement.lone.at(0).reason, "the simulation failed");
-        QCOMPARE(agreement.note, "simulated on dgx2-v100 with the distir stack");
+        QCOMPARE(agreement.note, "simulated on dgx2-v100 with the distir stack, training");
         VERIFY_CONTAINS(
             errorOf([&] { analysed<Agreement>({m_scratch.write("measured.csv", rows)}, {ResultFigure::Accuracy}); }),
             "Name it with --cluster");
@@ -116,6 +117,8 @@ private Q_SLOTS:
         QCOMPARE(run.samplesPerS, 128.0);
         QCOMPARE(run.peakMemoryBytes, 2 * bytesPerGiB);
         QCOMPARE(table->runs.at(1).source->name, "runs.csv");
+        VERIFY_CONTAINS(errorOf([&] { readInput(file, parseColumnMap("throughput=step,memory=vram", {})); }),
+                        "memory:GiB");
         VERIFY_CONTAINS(errorOf([&] { readInput(file, parseColumnMap("throughput=speed", {})); }), "speed");
     }
 
@@ -141,6 +144,31 @@ private Q_SLOTS:
         VERIFY_NEAR(seriesNamed(bert, "exact", 1).highestSamplesPerS, 400, 1e-12);
         QCOMPARE(seriesNamed(bert, "exact", 1).failedBatch, 8);
         QCOMPARE(seriesNamed(bert, "exact", 4).bestSamplesPerS(), 100.0);
+    }
+
+    /// Within 6000 MiB, exact has a batch of 2 and checkpoint one of 20.
+    void benchmarksByStyleOrUnderALimitKeepTheirBest()
+    {
+        const Scratch scratch;
+        const std::string tree = writeBenchmarks(scratch);
+        scratch.write("benchmarks/text/v100/speed_results.json",
+                      "{\"network\": \"bert\", \"algorithm\": \"swap\", \"batch_size\": 40, \"ips\": 1}");
+        const auto byStyle = analysed<Scaling>({tree}, {.kind = ResultFigure::Scaling, .lines = Lines::ByStyle});
+        VERIFY_NEAR(seriesNamed(byStyle.sets.front(), "Base", 1).bestSamplesPerS(), 40 / 0.7, 1e-12);
+        const auto limited =
+            analysed<Scaling>({tree}, {.kind = ResultFigure::Scaling, .memoryLimitBytes = 6000 * bytesPerMiB});
+        VERIFY_NEAR(seriesNamed(limited.sets.front(), "exact", 1).bestSamplesPerS(), 2 / 0.12, 1e-12);
+        VERIFY_NEAR(seriesNamed(limited.sets.front(), "checkpoint", 1).bestSamplesPerS(), 20 / 0.4, 1e-12);
+    }
+
+    void sequencesAreKeptApart()
+    {
+        const std::string file =
+            m_scratch.write("lengths.csv", "model,dp_degree,hp_degree,pp_degree,throughput,sequence\nm,1,1,1,100,"
+                                           "128\nm,8,1,1,80,2048\nm,1,1,1,OOM,2048\n");
+        const auto speedups = analysed<Speedups>({file}, {ResultFigure::Speedup});
+        QCOMPARE(speedups.models.at(1).label, "m (sequence 2048)");
+        QCOMPARE(speedupsIn(speedups.models.at(1)), "D 1");
     }
 
     /// The point is (12800 - 1000) / 0.1 and the score (2000 - 200) / 0.005, in MiB a second.

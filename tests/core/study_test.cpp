@@ -80,9 +80,35 @@ private Q_SLOTS:
 
     void ourOwnRowsRunAgainToTheSameFigures()
     {
-        run(std::string(setting) + "  - {name: g, job: grid, gpus: 4, batch: 64, zero: [0, 3]}");
-        QCOMPARE(statusesOf(run("jobs: [{name: again, job: rerun, from: g.csv}]")), "done");
+        run(std::string(setting) +
+            "  - {name: g, job: grid, gpus: 4, batch: 64, zero: [0, 3], optimizer: sgd}\n"
+            "  - {name: h, job: grid, model: gpt2, gpus: 2, batch: 4, seq: 64, mode: inference, new_tokens: 9}");
+        QCOMPARE(
+            statusesOf(run("jobs: [{name: again, job: rerun, from: g.csv}, {name: too, job: rerun, from: h.csv}]")),
+            "done done");
         QVERIFY(written("again.csv") == written("g.csv"));
+        QVERIFY(written("too.csv") == written("h.csv"));
+    }
+
+    void theKeysOfARerunOverrideItsRows()
+    {
+        const std::vector<StudyStep> steps =
+            run(std::string(setting) +
+                "  - {name: a, job: baseline, model: gpt2, degree: dp, gpus: 2, batch: 4, seq: 64}\n"
+                "  - {name: b, job: rerun, from: a, model: gpt2-xl, seq: 32, zero: 3}\n"
+                "  - {name: c, job: baseline, model: gpt2-xl, degree: dp, gpus: 2, batch: 4, seq: 32, zero: 3}\n"
+                "  - {name: d, job: baseline, degree: dp, tp: 2, gpus: 2, batch: 4}");
+        QCOMPARE(statusesOf(steps), "done done done failed");
+        QVERIFY(written("b.csv") == written("c.csv"));
+    }
+
+    void aCalibrationOfDistirsLeavesTheModeAlone()
+    {
+        run("jobs: [{name: a, job: grid, model: gpt2, gpus: 1, batch: 1}]",
+            {.folder = {}, .calibration = Calibration{.name = "c", .isOfDistir = true}});
+        const Platform platform = written("a.csv").at(0).source->platform;
+        QVERIFY(platform.stack == "distir" && platform.mode == "train" && platform.sequence == 1024 &&
+                platform.workload == "optimizer=sgd");
     }
 
     void aCalibrationBringsLaterJobsNearer()

@@ -19,20 +19,23 @@ std::unique_ptr<Figure> scalingFigureOf(const Sets& sets)
 {
     const auto scales = [](const SeriesSet& set) { return set.gpuCounts().size() > 1; };
     const bool someScale = std::ranges::any_of(*sets, scales);
+    // Those that show most come first, in case there is no room for all.
+    std::vector<std::size_t> order(sets->size());
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::stable_sort(order, std::greater(),
+                             [&](std::size_t index) { return (*sets)[index].gpuCounts().size(); });
     std::vector<FacetFigure::Facet> facets;
-    std::size_t last = 0;
-    for (std::size_t index = 0; index < sets->size(); ++index) {
-        if (const SeriesSet& set = (*sets)[index]; scales(set) || !someScale) {
+    for (const std::size_t index : order) {
+        if (const SeriesSet& set = (*sets)[index]; scales(set) || !someScale)
             facets.push_back({toQt(set.label), std::make_unique<ScalingFigure>(sets, index)});
-            last = index;
-        }
     }
     if (facets.size() == 1)
         return std::move(facets.front().figure);
     QString remark = QStringLiteral("the best over all batch sizes");
     if (facets.size() < sets->size())
         remark += QStringLiteral("; %1 more ran on only one number of GPUs").arg(sets->size() - facets.size());
-    return std::make_unique<FacetFigure>(std::make_unique<ScalingFigure>(sets, last, remark), std::move(facets));
+    return std::make_unique<FacetFigure>(std::make_unique<ScalingFigure>(sets, order.front(), remark),
+                                         std::move(facets));
 }
 
 } // namespace

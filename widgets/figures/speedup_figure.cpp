@@ -73,7 +73,7 @@ QString SpeedupFigure::title() const
 QString SpeedupFigure::subtitle() const
 {
     QString text = allHaveBase() ? QStringLiteral("the best of each style over Base")
-                                 : QStringLiteral("without Base, over the best pure strategy");
+                                 : QStringLiteral("no Base: over the best pure strategy");
     if (const std::optional<double> limit = m_speedups->memoryLimitBytes)
         text += QStringLiteral(", within ") + toQt(formatBytes(*limit));
     if (const std::size_t left = m_speedups->models.size() - m_models.size(); left > 0)

@@ -194,7 +194,8 @@ QString TradeoffFigure::describe(std::size_t index) const
         lines << toQt(all.substr(strategy.size() + 2));
     if (!run.model.empty() && run.globalBatch > 0)
         lines << QStringLiteral("%1, batch %2").arg(toQt(run.model), toQt(formatGrouped(run.globalBatch)));
-    if (const auto& [cluster, stack, precision, mode] = run.source.isSet() ? run.source->platform : table.platform;
+    if (const auto& [cluster, stack, precision, mode, sequence, workload] =
+            run.source.isSet() ? run.source->platform : table.platform;
         !cluster.empty() && !stack.empty() && !precision.empty())
         lines << QStringLiteral("%1, %2 stack, %3")
                      .arg(toQt(cluster), toQt(stack),
