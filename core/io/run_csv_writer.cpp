@@ -28,6 +28,34 @@ std::string spaced(std::span<const int> counts)
     return fmt::format("{}", fmt::join(counts, " "));
 }
 
+/// The columns from the sequence to whether it fits.
+void writeDetails(CsvWriter& csv, const Run& run, const RunSource& source)
+{
+    const std::optional<RunDetails>& details = run.details;
+    if (!details) {
+        csv.number(source.platform.sequence > 0 ? std::optional<double>(source.platform.sequence) : std::nullopt);
+        for (int column = static_cast<int>(Column::Sequence) + 1; column <= static_cast<int>(Column::Fits); ++column)
+            csv.number({});
+        return;
+    }
+    csv.number(details->sequence)
+        .text(keyOf(details->options->zero))
+        .text(keyOf(details->options->schedule))
+        .text(keyOf(details->options->recompute));
+    const bool hasTokens = details->countsTokens || details->sequence == 1;
+    csv.number(hasTokens ? std::optional(run.samplesPerS.value_or(0) * details->sequence) : std::nullopt)
+        .number(details->mfu)
+        .number(details->fits ? 1 : 0);
+}
+
+/// Worded so that the row is read back as measured, or as simulated, under any file name.
+std::string originOf(const Run& run, const RunSource& source)
+{
+    if (source.isMeasured)
+        return soundsMeasured(source.name) ? source.name : "measured: " + source.name;
+    return run.details || source.path.empty() ? fmt::format("simulated by {}", programName()) : source.name;
+}
+
 void writeRun(CsvWriter& csv, const Run& run, const RunSource& source, const Budget& budget)
 {
     const std::optional<double> batch = run.globalBatch > 0 ? std::optional<double>(run.globalBatch) : std::nullopt;
@@ -38,25 +66,9 @@ void writeRun(CsvWriter& csv, const Run& run, const RunSource& source, const Bud
     else
         csv.number(run.stepSeconds).number(run.samplesPerS).number(run.peakMemoryBytes);
     csv.number(batch ? std::optional<double>(run.microBatch()) : std::nullopt);
-    if (const std::optional<RunDetails>& details = run.details) {
-        csv.number(details->sequence)
-            .text(keyOf(details->options->zero))
-            .text(keyOf(details->options->schedule))
-            .text(keyOf(details->options->recompute));
-        const bool hasTokens = details->countsTokens || details->sequence == 1;
-        csv.number(hasTokens ? std::optional(run.samplesPerS.value_or(0) * details->sequence) : std::nullopt)
-            .number(details->mfu)
-            .number(details->fits ? 1 : 0);
-    } else {
-        csv.number(source.platform.sequence > 0 ? std::optional<double>(source.platform.sequence) : std::nullopt);
-        for (int column = static_cast<int>(Column::Sequence) + 1; column <= static_cast<int>(Column::Fits); ++column)
-            csv.number({});
-    }
+    writeDetails(csv, run, source);
     csv.number(source.capacityBytes).text(keyOf(run.style()));
-    const bool isOurs = !source.isMeasured && (run.details || source.path.empty());
-    csv.text(isOurs                                              ? fmt::format("simulated by {}", programName())
-             : source.isMeasured && !soundsMeasured(source.name) ? "measured: " + source.name
-                                                                 : source.name);
+    csv.text(originOf(run, source));
     for (const double setting : {source.headroom, budget.tokens, budget.pricePerGpuHour})
         csv.number(setting > 0 ? std::optional(setting) : std::nullopt);
     csv.number(numberAt(run, RunColumn::Days, budget)).number(numberAt(run, RunColumn::Cost, budget));

@@ -35,13 +35,14 @@ std::optional<JsonNode> StudyKeys::find(std::string_view key)
     }
     for (const std::string_view spelling : spellings)
         m_asked.emplace(spelling);
-    for (const std::optional<JsonNode>& object : {std::optional(m_own), m_shared}) {
-        for (const std::string_view spelling : spellings) {
-            if (std::optional<JsonNode> value = object ? object->find(spelling) : std::nullopt)
-                return value;
-        }
-    }
-    return std::nullopt;
+    const auto findIn = [&](const JsonNode& object) {
+        const auto given =
+            std::ranges::find_if(spellings, [&](std::string_view one) { return object.find(one).has_value(); });
+        return given == spellings.end() ? std::nullopt : object.find(*given);
+    };
+    if (std::optional<JsonNode> own = findIn(m_own))
+        return own;
+    return m_shared ? findIn(*m_shared) : std::nullopt;
 }
 
 JsonNode StudyKeys::at(std::string_view key)
