@@ -3,12 +3,16 @@
 #include "app/main_window.h"
 #include "app/scenario_panel.h"
 #include "core/io/version.h"
+#include "core/launch/launch.h"
+#include "core/scenario/validity.h"
 #include "widgets/figures/figure_view.h"
 #include "widgets/qt_text.h"
 
 #include <QApplication>
+#include <QClipboard>
 #include <QMenuBar>
 #include <QMessageBox>
+#include <QStatusBar>
 
 namespace shardscope {
 namespace {
@@ -37,6 +41,20 @@ void addExportMenu(QMenu& parent, MainWindow& window)
     });
 }
 
+void copyLaunchSettings(MainWindow& window, Trainer trainer)
+{
+    try {
+        const Scenario& scenario = window.document().scenario();
+        requireValid(scenario);
+        const LaunchSettings settings = launchSettingsOf(simulate(scenario), trainer);
+        QApplication::clipboard()->setText(toQt(settings.text));
+        Q_EMIT window.panel().noted(settings.notes);
+        window.statusBar()->showMessage(QMenu::tr("Copied the settings for %1").arg(toQt(labelOf(trainer))));
+    } catch (const InputError& error) {
+        Q_EMIT window.panel().failed(toQt(error.what()));
+    }
+}
+
 void addFileMenu(MainWindow& window)
 {
     FileActions* files = &window.files();
@@ -63,6 +81,12 @@ void addEditMenu(MainWindow& window)
     undo->setShortcuts(QKeySequence::Undo);
     redo->setShortcuts({QKeySequence(Qt::CTRL | Qt::SHIFT | Qt::Key_Z), QKeySequence(Qt::CTRL | Qt::Key_Y)});
     menu->addActions({undo, redo});
+    menu->addSeparator();
+    QMenu* launch = menu->addMenu(QMenu::tr("Copy &Launch Settings"));
+    launch->setObjectName(QStringLiteral("launch"));
+    for (const Trainer trainer : allOf<Trainer>())
+        launch->addAction(QMenu::tr("For %1").arg(toQt(labelOf(trainer))), &window,
+                          [&window, trainer] { copyLaunchSettings(window, trainer); });
     menu->addSeparator();
     for (const ScenarioPart part : allOf<ScenarioPart>())
         menu->addAction(QStringLiteral("&%1…").arg(toQt(labelOf(part))), &window,

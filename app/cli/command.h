@@ -66,6 +66,7 @@ Command searchCommand();
 Command predictCommand();
 Command plotCommand();
 Command runCommand();
+Command launchCommand();
 Command inspectCommand();
 Command synthCommand();
 Command listCommand();

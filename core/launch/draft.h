@@ -1,0 +1,61 @@
+#pragma once
+
+#include "core/launch/launch.h"
+
+#include <fmt/core.h>
+
+namespace shardscope {
+
+/// What the writers of launch settings share: the strategy as it was simulated, and what they find on the way.
+class LaunchDraft {
+public:
+    /// Holds the strategy against the rules that all the trainers have.
+    LaunchDraft(const Result& result, Trainer trainer);
+
+    const Scenario& scenario;
+    const Strategy& strategy;
+    const Plan& plan;
+    const std::vector<int> split; ///< the layers of each chunk, in the model's order
+
+    /// Unless it `holds`, the settings will be refused.
+    void require(bool holds, std::string_view rule, std::string_view remedy);
+    void note(std::string remark) { m_notes.push_back(std::move(remark)); }
+
+    void flag(std::string_view name) { m_words.emplace_back(name); }
+
+    template <class Value>
+    void flag(std::string_view name, const Value& value)
+    {
+        m_words.push_back(fmt::format("{} {}", name, shellWord(fmt::format("{}", value))));
+    }
+
+    void flagIf(bool isOn, std::string_view name);
+
+    /// Which software it is for, the strategy, and then the notes. Each is one line.
+    std::vector<std::string> heading() const;
+
+    /// The heading as comments of a shell script or of TOML.
+    std::string comments() const;
+
+    /// Runs `program` with the flags on every GPU. The script's own arguments follow, and then `last`.
+    std::string script(std::string_view program, std::string_view prelude, std::string_view last = {}) const;
+
+    /// Throws InputError if a rule is broken.
+    LaunchSettings finish(std::string text) &&;
+
+    /// Of the first attention; 0 without one.
+    std::pair<int, int> headsAndKvHeads() const;
+
+private:
+    const Result& m_result;
+    Trainer m_trainer;
+    std::vector<std::string> m_words;
+    std::vector<std::pair<std::string, std::string>> m_broken; ///< each rule with its remedy
+    Warnings m_notes;
+};
+
+LaunchSettings megatronSettings(LaunchDraft draft);
+LaunchSettings deepSpeedSettings(LaunchDraft draft);
+LaunchSettings torchtitanSettings(LaunchDraft draft, bool asToml);
+
+} // namespace shardscope

@@ -1,0 +1,161 @@
+#include "core/analysis/run_table.h"
+#include "core/io/version.h"
+#include "core/launch/draft.h"
+#include "core/scenario/classes.h"
+#include "core/scenario/text.h"
+
+#include <cctype>
+
+namespace shardscope {
+namespace {
+
+std::vector<int> splitOf(const Plan& plan)
+{
+    std::vector<std::pair<int, int>> chunks;
+    for (const StagePlan& stage : plan.stages) {
+        for (const ChunkPlan& chunk : stage.chunks) {
+            if (!chunk.isMirror)
+                chunks.emplace_back(chunk.firstLayer, chunk.layers);
+        }
+    }
+    std::ranges::sort(chunks);
+    std::vector<int> split(chunks.size());
+    std::ranges::transform(chunks, split.begin(), &std::pair<int, int>::second);
+    return split;
+}
+
+/// A name from a file must not be able to end a comment.
+std::string onOneLine(std::string text)
+{
+    std::ranges::replace_if(text, [](unsigned char letter) { return letter < ' ' || letter == 0x7f; }, ' ');
+    return text;
+}
+
+} // namespace
+
+std::string_view versionOf(Trainer trainer)
+{
+    constexpr std::array<std::string_view, enumCount<Trainer>> versions{
+        "d98e8a64 of August 2026", "edaa7221 of August 2026", "b5bcd76c of August 2026", "238fa995 of February 2026"};
+    return versions[static_cast<std::size_t>(trainer)];
+}
+
+std::string shellWord(std::string_view text)
+{
+    const auto isPlain = [](unsigned char letter) {
+        return letter < 0x80 && (std::isalnum(letter) != 0 ||
+                                 std::string_view("_-+.,/:").find(static_cast<char>(letter)) != std::string_view::npos);
+    };
+    if (!text.empty() && std::ranges::all_of(text, isPlain))
+        return std::string(text);
+    std::string word = "'";
+    for (const char letter : text)
+        word += letter == '\'' ? std::string("'\\''") : std::string(1, letter);
+    return word + '\'';
+}
+
+LaunchDraft::LaunchDraft(const Result& result, Trainer trainer)
+    : scenario(result.scenario),
+      strategy(scenario.strategy),
+      plan(result.plan),
+      split(splitOf(plan)),
+      m_result(result),
+      m_trainer(trainer)
+{
+    require(scenario.workload.mode == Mode::Train, "these settings are for training the whole model",
+            "Use --mode train");
+    require(!strategy.hasOwnStages(), "every stage has the same dp and tp",
+            "Use --dp, --tp and --pp in place of --stages");
+    require(!hasClassStrategies(scenario) && !hasTables(scenario.model),
+            "all layers run by one strategy, and there are no embedding tables", "Set the layer classes to auto");
+    require(strategy.activationBits == 0, "activations cannot be quantized", "Use --quantize-activations 0");
+
+    const std::string_view stack = trainer == Trainer::TorchtitanToml ? keyOf(Trainer::Torchtitan) : keyOf(trainer);
+    if (!scenario.stack.name.starts_with(stack))
+        note(fmt::format("this was simulated with the {} stack; --stack {} is nearer to what will run",
+                         scenario.stack.name, stack));
+    if (!result.fits())
+        note("by our simulation this strategy does not fit in memory");
+    const NodeGroup& nodes = scenario.cluster.groups.front();
+    if (isMixed(scenario.cluster) ||
+        (nodes.devices > nodes.devicesPerNode && nodes.devices % nodes.devicesPerNode != 0))
+        note("the nodes differ: start as many processes on each as it has GPUs in use, in the cluster's order");
+}
+
+void LaunchDraft::require(bool holds, std::string_view rule, std::string_view remedy)
+{
+    if (!holds)
+        m_broken.emplace_back(rule, remedy);
+}
+
+void LaunchDraft::flagIf(bool isOn, std::string_view name)
+{
+    if (isOn)
+        flag(name);
+}
+
+std::pair<int, int> LaunchDraft::headsAndKvHeads() const
+{
+    if (const auto* attention = findBlock<Attention>(scenario.model))
+        return {attention->heads, attention->kvHeads};
+    const auto* latent = findBlock<LatentAttention>(scenario.model);
+    return latent != nullptr ? std::pair(latent->heads, latent->heads) : std::pair(0, 0);
+}
+
+std::vector<std::string> LaunchDraft::heading() const
+{
+    std::vector lines{
+        fmt::format("For {} at commit {}; written by {}", labelOf(m_trainer), versionOf(m_trainer), programName()),
+        fmt::format("{}: {}", describeSetting(scenario), describeInFull(m_result)),
+        fmt::format("Predicted: {} a step, {} on the fullest GPU", formatDuration(m_result.stepTime()),
+                    formatBytes(m_result.peakMemoryBytes()))};
+    for (const std::string& remark : m_notes)
+        lines.push_back("Note: " + remark);
+    std::ranges::transform(lines, lines.begin(), onOneLine);
+    return lines;
+}
+
+std::string LaunchDraft::comments() const
+{
+    return fmt::format("# {}\n", joined(heading(), "\n# "));
+}
+
+std::string LaunchDraft::script(std::string_view program, std::string_view prelude, std::string_view last) const
+{
+    const NodeGroup& nodes = scenario.cluster.groups.front();
+    const int nodesUsed = nodeCount(scenario.cluster);
+    std::vector lines{fmt::format("torchrun --nnodes {} --nproc-per-node {}", nodesUsed,
+                                  std::min(nodes.devices, nodes.devicesPerNode))};
+    if (nodesUsed > 1)
+        lines.emplace_back(R"(--rdzv-backend c10d --rdzv-endpoint "${MASTER_ADDR:?name the first node}:29500")");
+    lines.emplace_back(program);
+    lines.insert(lines.end(), m_words.begin(), m_words.end());
+    lines.emplace_back(R"("$@")");
+    if (!last.empty())
+        lines.emplace_back(last);
+    return fmt::format(
+        "#!/bin/sh\n{}# Run it on each node, with your flags for the data and the training after it.\n{}{}\n",
+        comments(), prelude, joined(lines, " \\\n    "));
+}
+
+LaunchSettings LaunchDraft::finish(std::string text) &&
+{
+    if (m_broken.empty())
+        return {std::move(text), std::move(m_notes)};
+    const std::string_view between = m_broken.size() > 1 ? "\n  " : " ";
+    std::string cause = fmt::format("{} cannot run this strategy:{}", labelOf(m_trainer), between);
+    for (const auto& [rule, remedy] : std::span(m_broken).first(m_broken.size() - 1))
+        cause += fmt::format("{}. {}.{}", rule, remedy, between);
+    throw InputError({}, {}, cause + m_broken.back().first, m_broken.back().second);
+}
+
+LaunchSettings launchSettingsOf(const Result& result, Trainer trainer)
+{
+    switch (trainer) {
+    case Trainer::Megatron: return megatronSettings({result, trainer});
+    case Trainer::DeepSpeed: return deepSpeedSettings({result, trainer});
+    default: return torchtitanSettings({result, trainer}, trainer == Trainer::TorchtitanToml);
+    }
+}
+
+} // namespace shardscope
