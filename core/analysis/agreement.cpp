@@ -113,16 +113,16 @@ private:
     {
         const std::optional<double> real = value(measured);
         const std::optional<double> predicted = simulated != nullptr ? value(*simulated) : std::nullopt;
+        const auto id = idOf(measured);
         if (real && predicted) {
-            m_agreement.pairs.push_back(
-                {idOf(measured), measured.source->name, idOf(measured), measured.style(), *real, *predicted});
+            m_agreement.pairs.push_back({id, measured.source->name, id, measured.style(), *real, *predicted});
             return;
         }
         const std::string_view reason = simulated == nullptr  ? "not simulated"
                                         : measured.failed()   ? "the real run failed"
                                         : simulated->failed() ? "the simulation failed"
                                                               : "the figure is not recorded";
-        m_agreement.lone.push_back({idOf(measured), measured.source->name, reason, real, predicted});
+        m_agreement.lone.push_back({id, measured.source->name, reason, real, predicted});
     }
 
     Runs m_simulated;

@@ -119,7 +119,6 @@ void setPart(Scenario& scenario, const Contents& part, Warnings& notes)
                        setCluster(scenario, cluster);
                    },
                    [&](const Stack& stack) { scenario.stack = stack; },
-                   [&](const Calibration& calibration) { setCalibration(scenario, calibration, notes); },
                    [](const auto&) {},
                },
                part);
@@ -169,15 +168,15 @@ Scenario withInputs(Scenario scenario, std::span<const Input> inputs, Warnings& 
     const Task* task = nullptr;
     bool mends = false;
     for (const Input& input : inputs) {
-        if (!holds<Calibration>(input))
-            setPart(scenario, input.contents, notes);
+        setPart(scenario, input.contents, notes);
         task = holds<Task>(input) ? &std::get<Task>(input.contents) : task;
         mends |= holds<Model>(input) || holds<Cluster>(input) || holds<FlatSystem>(input) ||
                  holds<ListedCluster>(input) || holds<Device>(input);
     }
+    // Last, so that it applies to the cluster whichever file came first.
     for (const Input& input : inputs) {
-        if (holds<Calibration>(input))
-            setPart(scenario, input.contents, notes);
+        if (const auto* calibration = std::get_if<Calibration>(&input.contents))
+            setCalibration(scenario, *calibration, notes);
     }
     if (task == nullptr)
         return mends ? mended(std::move(scenario), notes) : scenario;

@@ -121,14 +121,11 @@ ColumnMap guessColumnMap(std::span<const std::string> header)
 
 std::string problemWith(const ColumnMap& map)
 {
-    using run_csv::Column;
     for (const ColumnChoice& choice : map) {
         if (std::ranges::count(map, choice.header, &ColumnChoice::header) > 1)
             return fmt::format("\"{}\" is chosen twice.", choice.header);
     }
-    const auto has = [&](Column column) {
-        return std::ranges::count(map, static_cast<std::size_t>(column), &ColumnChoice::column) > 0;
-    };
+    const auto has = [&](Column column) { return std::ranges::count(map, indexOf(column), &ColumnChoice::column) > 0; };
     return has(Column::Throughput) || (has(Column::Latency) && has(Column::Batch))
                ? ""
                : "Choose the throughput, or both the step time and the batch.";

@@ -33,10 +33,7 @@ bool looksLikeFormula(std::string_view text)
 
 bool CsvReader::next()
 {
-    while (true) {
-
-        if (m_rest.empty())
-            return false;
+    while (!m_rest.empty()) {
         m_rowLine = m_line;
         m_isPlain = readPlainRow();
         if (!m_isPlain)
@@ -46,6 +43,7 @@ bool CsvReader::next()
         if (!std::ranges::all_of(m_fields, &std::string_view::empty))
             return true;
     }
+    return false;
 }
 
 /// The quick way, for a row of usual length without quotes.

@@ -9,21 +9,6 @@
 namespace shardscope {
 namespace {
 
-std::vector<int> splitOf(const Plan& plan)
-{
-    std::vector<std::pair<int, int>> chunks;
-    for (const StagePlan& stage : plan.stages) {
-        for (const ChunkPlan& chunk : stage.chunks) {
-            if (!chunk.isMirror)
-                chunks.emplace_back(chunk.firstLayer, chunk.layers);
-        }
-    }
-    std::ranges::sort(chunks);
-    std::vector<int> split(chunks.size());
-    std::ranges::transform(chunks, split.begin(), &std::pair<int, int>::second);
-    return split;
-}
-
 /// A name from a file must not be able to end a comment.
 std::string onOneLine(std::string text)
 {
@@ -58,7 +43,7 @@ LaunchDraft::LaunchDraft(const Result& result, Trainer trainer)
     : scenario(result.scenario),
       strategy(scenario.strategy),
       plan(result.plan),
-      split(splitOf(plan)),
+      split(result.split),
       m_result(result),
       m_trainer(trainer)
 {

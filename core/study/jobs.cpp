@@ -144,13 +144,13 @@ public:
         calibration.isOfDistir =
             std::ranges::all_of(all, [](const Observation& one) { return one.scenario.stack.name == distirStackName; });
         calibration.factors = fitFactors(some, m_stop);
-        if (const double error = meanError(some, calibration.factors); error > 1 && !isStopped())
+        const double error = meanError(some, calibration.factors);
+        if (error > 1 && !isStopped())
             throw InputError(m_input.table.name, {},
                              fmt::format("even after the fit the step times are off by {}", formatPercent(error)),
                              "Check the model, the cluster and the workload");
         m_result.notes.push_back(fmt::format("mean error {} before and {} after, on the runs that it was fitted to",
-                                             formatPercent(meanError(some, {})),
-                                             formatPercent(meanError(some, calibration.factors))));
+                                             formatPercent(meanError(some, {})), formatPercent(error)));
         for (const Observation& observation : some) {
             Scenario scenario = observation.scenario;
             scenario.cluster = calibrated(std::move(scenario.cluster), {.name = {}, .factors = calibration.factors},
@@ -185,8 +185,8 @@ private:
             wanted.microBatches = count;
             runs.push_back(runAsStated(withRun(scenario, wanted), count, m_result.notes));
         }
-        return std::ranges::max(
-            runs, {}, [](const Run& run) { return std::pair(!run.failed() && !run.overflows(), run.samplesPerS); });
+        return std::ranges::max(runs, {},
+                                [](const Run& run) { return std::pair(isEligible(run, {}), run.samplesPerS); });
     }
 
     Rows filteredRows() const

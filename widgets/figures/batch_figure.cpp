@@ -31,8 +31,8 @@ void paintFit(QPainter& painter, const Chart& chart, const BatchSeries& series, 
     QPolygonF points;
     for (int step = 0; step <= steps; ++step) {
         const double batch = range.valueAt(static_cast<double>(step) / steps);
-        if (chart.shows(batch, curve(batch)))
-            points << chart.position(batch, curve(batch));
+        if (const double value = curve(batch); chart.shows(batch, value))
+            points << chart.position(batch, value);
     }
     painter.setPen(QPen(color, 1.1, Qt::DashLine));
     painter.drawPolyline(points);
