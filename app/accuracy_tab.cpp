@@ -46,10 +46,7 @@ void AccuracyTab::compareWith(MeasuredTable table)
     m_summary->setText(tr("Simulating %1…").arg(toQt(table.name)));
     m_job.start(tr("Simulating measured runs"), [this, runs = std::move(table)](LatestJob::Control& control) {
         Warnings notes;
-        Predictions predictions = predict(runs, notes, RunScenarios(), [&control](std::size_t done, std::size_t total) {
-            control.percent = static_cast<int>(100 * done / total);
-            return !control.stopRequested;
-        });
+        Predictions predictions = predict(runs, notes, RunScenarios(), control.progress());
         return [this, notes, runs, predictions = std::move(predictions)] {
             display(runs, predictions);
             if (!notes.empty())

@@ -17,6 +17,8 @@
 #include <QScopeGuard>
 #include <QSettings>
 
+#include <fmt/core.h>
+
 #include <utility>
 
 namespace shardscope {
@@ -53,6 +55,17 @@ std::shared_ptr<RunTable> takeRunsOf(std::vector<Input>& inputs)
     return all;
 }
 
+void noteLogs(std::span<const Input> inputs, const Scenario& scenario, Warnings& notes)
+{
+    const auto last = std::find_if(inputs.rbegin(), inputs.rend(), holds<RunConfig>);
+    if (last == inputs.rend())
+        return;
+    if (const std::optional<LoggedSteps>& logged = std::get<RunConfig>(last->contents).logged)
+        notes.push_back(fmt::format(
+            "the log has {}. It does not say on which GPUs, so check that {} is right; File > Calibrate fits to it",
+            describeLogged(*logged), scenario.cluster.name));
+}
+
 /// "svg" from "SVG drawing (*.svg)"
 QString suffixOf(const QString& filter)
 {
@@ -71,11 +84,11 @@ void FileActions::open(const std::vector<std::string>& paths, const std::map<std
 {
     if (paths.empty())
         return;
-    m_job.start(tr("Reading"), [this, paths, columns](LatestJob::Control&) -> std::function<void()> {
+    m_job.start(tr("Reading"), [this, paths, columns](LatestJob::Control& control) -> std::function<void()> {
         try {
-            const auto inputs = std::make_shared<std::vector<Input>>(readInputs(paths, [&](const std::string& path) {
-                return columns.contains(path) ? columns.at(path) : ColumnMap();
-            }));
+            const auto inputs = std::make_shared<std::vector<Input>>(readInputs(
+                paths, [&](const std::string& path) { return columns.contains(path) ? columns.at(path) : ColumnMap(); },
+                control.progress()));
             return [this, inputs, runs = takeRunsOf(*inputs)] { adopt(std::move(*inputs), runs, false); };
         } catch (const UnknownColumns& table) {
             if (columns.contains(table.file()) || table.glimpse().header.empty())
@@ -131,21 +144,34 @@ void FileActions::adopt(std::vector<Input> inputs, const std::shared_ptr<RunTabl
             return;
         m_document.reset(std::get<Scenario>(whole->contents), absolute(toQt(whole->path)));
     }
+    const bool changes = whole != nullptr || scenario != m_document.scenario();
+    noteLogs(inputs, scenario, notes);
     m_document.edit(std::move(scenario), tr("Open %1").arg(QFileInfo(absolute(toQt(inputs.back().path))).fileName()));
     Q_EMIT opened(notes);
     if (!runs->runs.empty())
         Q_EMIT runsOpened(runs);
+    announce(inputs, changes);
+}
+
+void FileActions::announce(const std::vector<Input>& inputs, bool changedScenario)
+{
+    QStringList measurements;
     for (const Input& input : inputs) {
         remember(absolute(toQt(input.path)));
+        if (const auto* log = std::get_if<RunConfig>(&input.contents);
+            holds<CollectiveTests>(input) || (log != nullptr && log->logged))
+            measurements << absolute(toQt(input.path));
         if (holds<StudyText>(input))
             Q_EMIT studyOpened(absolute(toQt(input.path)));
         else if (const auto* measured = std::get_if<MeasuredTable>(&input.contents))
             Q_EMIT measuredOpened(*measured);
         else if (const auto* trace = std::get_if<Trace>(&input.contents))
-            Q_EMIT traceOpened(*trace);
+            Q_EMIT traceOpened(*trace, changedScenario);
         else if (isProfiles(input))
             Q_EMIT profilesOpened(std::get<Model>(input.contents), input.warnings);
     }
+    if (std::ranges::any_of(inputs, holds<CollectiveTests>))
+        Q_EMIT collectivesOpened(measurements);
 }
 
 void FileActions::startOver()
@@ -160,10 +186,10 @@ void FileActions::startOver()
 void FileActions::chooseFiles()
 {
     std::vector<std::string> paths;
-    for (const QString& path :
-         QFileDialog::getOpenFileNames(m_window, tr("Open"), lastFolder(),
-                                       tr("Models, clusters, scenarios, results and studies (*.json *.csv *.tsv *.yaml "
-                                          "*.yml *hostfile*);;All files (*)")))
+    for (const QString& path : QFileDialog::getOpenFileNames(
+             m_window, tr("Open"), lastFolder(),
+             tr("Scenarios and their parts, results, studies, traces and logs (*.json *.gz *.csv *.tsv *.yaml *.yml "
+                "*.toml *.log *.out *.sh *hostfile*);;All files (*)")))
         paths.push_back(path.toStdString());
     open(paths);
 }
@@ -171,7 +197,7 @@ void FileActions::chooseFiles()
 void FileActions::chooseFolder()
 {
     if (const QString folder = QFileDialog::getExistingDirectory(
-            m_window, tr("Open a folder of layer profiles, results or benchmarks"), lastFolder());
+            m_window, tr("Open a folder of layer profiles, results, benchmarks or traces"), lastFolder());
         !folder.isEmpty())
         open({folder.toStdString()});
 }
@@ -187,6 +213,13 @@ void FileActions::exportFigureOf(FigureView& view)
         filters << QStringLiteral("%1 (*.%2)").arg(toQt(format.label), toQt(format.key));
     const QString path = askWhereToWrite(tr("Export the %1 figure").arg(view.objectName()), view.objectName(), filters);
     write(path, [&] { exportFigure(view.figure(), toPath(path)); });
+}
+
+void FileActions::saveText(const QString& title, const QString& suggestion, const QString& filter,
+                           const std::function<void(std::ostream&)>& writeText)
+{
+    const QString path = askWhereToWrite(title, suggestion, {filter});
+    write(path, [&] { writeAtomically(toPath(path), writeText); });
 }
 
 void FileActions::saveRuns(const std::shared_ptr<const RunTable>& table)

@@ -19,14 +19,16 @@ public:
     FileActions(Document& document, QSettings& settings, QWidget* window);
 
     /// Reads in the background. If any of the files is bad, none takes effect. For a table with unknown headers that
-    /// has no
-    /// `columns`, it asks.
+    /// has no `columns`, it asks.
     void open(const std::vector<std::string>& paths, const std::map<std::string, ColumnMap>& columns = {});
 
     void startOver();
     void chooseFiles();
     void chooseFolder();
     void exportFigureOf(FigureView& view);
+    /// Asks where and writes there atomically.
+    void saveText(const QString& title, const QString& suggestion, const QString& filter,
+                  const std::function<void(std::ostream&)>& writeText);
     void saveRuns(const std::shared_ptr<const RunTable>& table);
 
     // These say whether the scenario was saved, or may be dropped.
@@ -42,7 +44,9 @@ Q_SIGNALS:
     void runsOpened(const std::shared_ptr<shardscope::RunTable>& table);
     void studyOpened(const QString& path);
     void measuredOpened(const shardscope::MeasuredTable& table);
-    void traceOpened(const shardscope::Trace& trace);
+    /// `withScenario` says whether the same files changed that.
+    void traceOpened(const shardscope::Trace& trace, bool withScenario);
+    void collectivesOpened(const QStringList& paths);
     void profilesOpened(const shardscope::Model& model, const shardscope::Warnings& warnings);
     void wrote(const QString& path);
     void failed(const QString& message, const shardscope::MessageBar::Offer& offer);
@@ -51,6 +55,7 @@ private:
     void askForColumns(const UnknownColumns& table, const std::vector<std::string>& paths,
                        std::map<std::string, ColumnMap> columns);
     void adopt(std::vector<Input> inputs, const std::shared_ptr<RunTable>& runs, bool evenIfInvalid);
+    void announce(const std::vector<Input>& inputs, bool changedScenario);
     bool write(const QString& path, const std::function<void()>& writeFile);
     QString askWhereToWrite(const QString& title, const QString& suggestion, const QStringList& filters);
     QString lastFolder() const;

@@ -4,6 +4,14 @@
 
 namespace shardscope {
 
+Progress LatestJob::Control::progress()
+{
+    return [this](std::size_t done, std::size_t total) {
+        percent = total > 0 ? static_cast<int>(100 * done / total) : -1;
+        return !stopRequested;
+    };
+}
+
 LatestJob::~LatestJob()
 {
     if (m_current)

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "core/scenario/progress.h"
+
 #include <QObject>
 #include <QThreadPool>
 
@@ -20,6 +22,9 @@ public:
 
         /// Has something done on the GUI thread before the work ends, unless the work is stale by then.
         std::function<void(std::function<void()>)> post;
+
+        /// For work that reports by itself.
+        Progress progress();
     };
 
     /// Runs on a worker, and returns what is then to be done on the GUI thread.

@@ -1,6 +1,8 @@
 #include "app/main_window.h"
 
 #include "app/accuracy_tab.h"
+#include "app/calibrate_dialog.h"
+#include "app/drops.h"
 #include "app/job_indicator.h"
 #include "app/menus.h"
 #include "app/overview_tab.h"
@@ -13,6 +15,7 @@
 #include "app/trace_tab.h"
 #include "core/analysis/verdict.h"
 #include "core/io/adopt.h"
+#include "core/io/calibration_file.h"
 #include "core/io/checked_range.h"
 #include "core/io/presets.h"
 #include "core/scenario/validity.h"
@@ -22,9 +25,7 @@
 #include "widgets/qt_text.h"
 
 #include <QBoxLayout>
-#include <QDropEvent>
 #include <QFileInfo>
-#include <QMimeData>
 #include <QScreen>
 #include <QScrollArea>
 #include <QSettings>
@@ -42,16 +43,6 @@ constexpr std::size_t mostNotesShown = 4;
 QString splitterKey(const QSplitter& splitter)
 {
     return QStringLiteral("splitters/") + splitter.objectName();
-}
-
-std::vector<std::string> localPaths(const QMimeData& data)
-{
-    std::vector<std::string> paths;
-    for (const QUrl& url : data.urls()) {
-        if (url.isLocalFile())
-            paths.push_back(url.toLocalFile().toStdString());
-    }
-    return paths;
 }
 
 } // namespace
@@ -74,7 +65,7 @@ MainWindow::MainWindow(QSettings& settings)
       m_trace(new TraceTab),
       m_study(new StudyTab),
       m_jobs(new JobIndicator({&m_files.job(), &m_study->job(), &m_results->job(), &m_evaluator.simulationJob(),
-                               &m_evaluator.searchJob(), &m_accuracy->job(), &m_search->job(),
+                               &m_evaluator.searchJob(), &m_accuracy->job(), &m_trace->job(), &m_search->job(),
                                &m_search->explorer().job(), &m_results->explorer().job()}))
 {
     setAcceptDrops(true);
@@ -164,6 +155,10 @@ void MainWindow::connectParts()
     connect(m_search, &SearchTab::runChosen, this, &MainWindow::loadRun);
     connect(m_results, &ResultsTab::runChosen, this, &MainWindow::loadRun);
     connect(m_search, &SearchTab::saveRequested, &m_files, &FileActions::saveRuns);
+    connect(m_search, &SearchTab::slurmArrayMade, this, [this](const std::string& script) {
+        m_files.saveText(tr("Save the Slurm array"), QStringLiteral("best.sbatch"), tr("Slurm script (*.sbatch)"),
+                         [&](std::ostream& out) { out << script; });
+    });
 
     connect(m_panel, &ScenarioPanel::noted, this, &MainWindow::showNotes);
     connect(m_panel, &ScenarioPanel::failed, this, [this](const QString& message) { showFailure(message, {}); });
@@ -176,6 +171,7 @@ void MainWindow::connectParts()
     connect(m_study, &StudyTab::noted, this, &MainWindow::showNotes);
     connect(m_study, &StudyTab::failed, this, [this](const QString& message) { showFailure(message, {}); });
     connect(&m_files, &FileActions::traceOpened, this, &MainWindow::showTrace);
+    connect(&m_files, &FileActions::collectivesOpened, this, &MainWindow::showCalibration);
     connect(&m_files, &FileActions::profilesOpened, this, [this](const Model& model, const Warnings& warnings) {
         m_profiles->setWarnings(model, warnings);
         showTab(Tab::Profiles);
@@ -240,10 +236,25 @@ void MainWindow::showMeasured(const MeasuredTable& table)
     showTab(Tab::Accuracy);
 }
 
-void MainWindow::showTrace(const Trace& trace)
+void MainWindow::showTrace(const Trace& trace, bool isCompared)
 {
-    m_trace->showTrace(trace);
+    m_trace->showTrace(trace, isCompared);
     showTab(Tab::Trace);
+}
+
+void MainWindow::showCalibration(const QStringList& paths)
+{
+    auto* dialog = new CalibrateDialog(m_document.scenario(), this);
+    dialog->setAttribute(Qt::WA_DeleteOnClose);
+    connect(dialog, &CalibrateDialog::applied, this, &MainWindow::useCalibration);
+    connect(dialog, &CalibrateDialog::exportRequested, this,
+            [this](FigureView* view) { m_files.exportFigureOf(*view); });
+    connect(dialog, &CalibrateDialog::saveRequested, this, [this](const Calibration& calibration) {
+        m_files.saveText(tr("Save the calibration"), QStringLiteral("calibration.json"), tr("Calibration (*.json)"),
+                         [&](std::ostream& out) { out << calibrationText(calibration); });
+    });
+    dialog->addFiles(paths);
+    dialog->open();
 }
 
 void MainWindow::setDark(bool dark)
@@ -275,6 +286,7 @@ void MainWindow::showEvaluation(const std::shared_ptr<const Evaluation>& evaluat
     m_headline->setResult(result, evaluation->bars);
     m_verdict->showMessage(result.fits() ? MessageBar::Tone::Plain : MessageBar::Tone::Danger, verdict);
     m_overview->showEvaluation(evaluation);
+    m_trace->setEvaluation(evaluation);
     m_panel->showSplit(result.stages);
     m_search->explorer().setCurrent(runOf(result));
     m_results->setCurrent(runOf(result));
@@ -292,6 +304,7 @@ void MainWindow::showRefusal(const QString& reason)
     m_unchecked->clear();
     m_verdict->showMessage(MessageBar::Tone::Danger, reason, offer);
     m_overview->showEvaluation(nullptr);
+    m_trace->setEvaluation(nullptr);
     m_panel->showSplit({});
     m_search->explorer().setCurrent(std::nullopt);
     m_results->setCurrent(std::nullopt);
@@ -341,6 +354,13 @@ void MainWindow::useProfiles(const Model& model)
     showNotes(notes);
 }
 
+void MainWindow::useCalibration(const Calibration& calibration)
+{
+    Warnings notes;
+    m_document.edit(withInputs(m_document.scenario(), std::array{Input{{}, calibration, {}}}, notes), tr("Calibrate"));
+    showNotes(notes);
+}
+
 void MainWindow::closeEvent(QCloseEvent* event)
 {
     if (!m_files.confirmDiscard()) {
@@ -354,16 +374,13 @@ void MainWindow::closeEvent(QCloseEvent* event)
 
 void MainWindow::dragEnterEvent(QDragEnterEvent* event)
 {
-    if (!localPaths(*event->mimeData()).empty())
+    if (!droppedPaths(*event).isEmpty())
         event->acceptProposedAction();
 }
 
 void MainWindow::dropEvent(QDropEvent* event)
 {
-    m_files.open(localPaths(*event->mimeData()));
-    // Never a move, after which a file manager would delete the file.
-    event->setDropAction(Qt::CopyAction);
-    event->accept();
+    m_files.open(toStd(takeDrop(*event)));
 }
 
 } // namespace shardscope

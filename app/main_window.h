@@ -54,7 +54,8 @@ public:
     void showResultFigure(ResultFigure kind);
     void showStudy(const QString& path);
     void showMeasured(const MeasuredTable& table);
-    void showTrace(const Trace& trace);
+    void showTrace(const Trace& trace, bool isCompared);
+    void showCalibration(const QStringList& paths);
     void setDark(bool dark);
 
     /// Whether any background work is under way.
@@ -77,6 +78,7 @@ private:
     void showTitle();
     void loadRun(const Run& run);
     void useProfiles(const Model& model);
+    void useCalibration(const Calibration& calibration);
 
     QSettings& m_settings;
     Document m_document;

@@ -2,6 +2,7 @@
 
 #include "app/main_window.h"
 #include "app/scenario_panel.h"
+#include "core/io/chrome_trace.h"
 #include "core/io/version.h"
 #include "core/launch/launch.h"
 #include "core/scenario/validity.h"
@@ -55,6 +56,18 @@ void copyLaunchSettings(MainWindow& window, Trainer trainer)
     }
 }
 
+void exportChromeTrace(MainWindow& window)
+{
+    try {
+        const Timeline timeline = timelineOf(simulate(window.document().scenario()));
+        window.files().saveText(QMenu::tr("Export the simulated step"), QStringLiteral("trace.json"),
+                                QMenu::tr("Chrome trace (*.json)"),
+                                [&](std::ostream& out) { writeChromeTrace(out, timeline); });
+    } catch (const InputError& error) {
+        Q_EMIT window.panel().failed(toQt(error.what()));
+    }
+}
+
 void addFileMenu(MainWindow& window)
 {
     FileActions* files = &window.files();
@@ -69,6 +82,10 @@ void addFileMenu(MainWindow& window)
     menu->addAction(QMenu::tr("Save &As…"), QKeySequence(Qt::CTRL | Qt::SHIFT | Qt::Key_S), files,
                     &FileActions::saveAs);
     addExportMenu(*menu, window);
+    menu->addAction(QMenu::tr("Export Chrome &Trace…"), &window, [&window] { exportChromeTrace(window); })
+        ->setObjectName(QStringLiteral("exportTrace"));
+    menu->addSeparator();
+    menu->addAction(QMenu::tr("&Calibrate…"), &window, [&window] { window.showCalibration({}); });
     menu->addSeparator();
     menu->addAction(QMenu::tr("&Quit"), QKeySequence(Qt::CTRL | Qt::Key_Q), &window, &QWidget::close);
 }

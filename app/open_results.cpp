@@ -1,6 +1,7 @@
 #include "app/open_results.h"
 
 #include "core/analysis/sources.h"
+#include "core/io/text_file.h"
 #include "widgets/controls/labels.h"
 #include "widgets/qt_text.h"
 
@@ -16,8 +17,7 @@ namespace {
 QString nameOf(const RunSource& file)
 {
     const std::filesystem::path path(file.path);
-    return toQt(file.method.empty() ? file.name
-                                    : (path.has_filename() ? path : path.parent_path()).filename().string());
+    return toQt(file.method.empty() ? file.name : lastNameOf(path));
 }
 
 } // namespace

@@ -36,8 +36,7 @@ OverviewTab::OverviewTab(QWidget* parent)
         figure->setPlaceholder(tr("Choose a valid strategy to see this."));
     m_tradeoff->figure().setPlaceholder(tr("Simulating every strategy…"));
 
-    connect(m_breakdown, &BreakdownView::kindPointedAt, this,
-            [this](std::optional<Kind> kind) { m_timeline->light(m_breakdown->figure().device(), kind); });
+    connect(m_breakdown, &BreakdownView::kindPointedAt, m_timeline, &TimelineView::light);
     connect(m_memory, &MemoryView::deviceChosen, this, &OverviewTab::showDevice);
     connect(m_timeline, &TimelineView::deviceChosen, this, &OverviewTab::showDevice);
     connect(m_tradeoff, &TradeoffView::runChosen, this, &OverviewTab::runChosen);

@@ -1,11 +1,13 @@
 #include "app/search_tab.h"
 
 #include "app/run_explorer.h"
+#include "core/launch/launch.h"
 #include "widgets/controls/findings_view.h"
 #include "widgets/controls/labels.h"
 #include "widgets/controls/space_editor.h"
 #include "widgets/qt_text.h"
 
+#include <QAbstractItemView>
 #include <QBoxLayout>
 #include <QCheckBox>
 #include <QComboBox>
@@ -22,6 +24,7 @@ namespace shardscope {
 SearchTab::SearchTab(QWidget* parent)
     : QWidget(parent),
       m_objective(new QComboBox),
+      m_trainer(new QComboBox),
       m_tokens(new QLineEdit),
       m_price(new QLineEdit),
       m_headroom(new QSpinBox),
@@ -30,6 +33,7 @@ SearchTab::SearchTab(QWidget* parent)
       m_progress(new QProgressBar),
       m_startOrCancel(new QPushButton),
       m_save(new QPushButton(tr("Save…"))),
+      m_slurm(new QPushButton(tr("Slurm…"))),
       m_limits(new SpaceEditor),
       m_sentence(plainLabel()),
       m_explorer(new RunExplorer),
@@ -70,6 +74,14 @@ QLayout* SearchTab::makeGoalRow()
         m_objective->addItem(toQt(name.label));
     add(m_objective, "objective", tr("Objective"),
         tr("What makes a strategy the best. Changing it needs no new search."));
+    m_trainer->addItem(tr("Any trainer"));
+    for (const EnumName& name : enumNames<Trainer>)
+        m_trainer->addItem(toQt(name.label));
+    m_trainer->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
+    m_trainer->setMinimumContentsLength(9);
+    m_trainer->view()->setMinimumWidth(m_trainer->view()->sizeHintForColumn(0) + 24);
+    add(m_trainer, "trainer", tr("Trainer"), tr("Search only what this software can run"));
+
     m_tokens->setPlaceholderText(tr("Tokens"));
     add(m_tokens, "tokens", tr("Token budget"),
         tr("The tokens of the whole training run, such as 300B or 15T. It gives the days."));
@@ -103,6 +115,9 @@ QLayout* SearchTab::makeGoalRow()
         tr("Stop the search and keep what it has found, or start it again"));
     add(m_save, "saveRuns", tr("Save the results"),
         tr("Write every simulated strategy to a CSV file, which File > Open reads again"));
+    add(m_slurm, "saveSlurm", tr("Save a Slurm array"),
+        tr("Write a script that runs the ten best for real. Choose a trainer first."));
+    m_slurm->setEnabled(false);
     return row;
 }
 
@@ -112,6 +127,8 @@ void SearchTab::connectParts()
     connect(m_tokens, &QLineEdit::editingFinished, this, &SearchTab::readGoal);
     connect(m_price, &QLineEdit::editingFinished, this, &SearchTab::readGoal);
     connect(m_headroom, &QSpinBox::valueChanged, this, &SearchTab::searchIfChanged);
+    connect(m_trainer, &QComboBox::currentIndexChanged, this, &SearchTab::searchIfChanged);
+    connect(m_slurm, &QPushButton::clicked, this, &SearchTab::makeSlurmArray);
     connect(m_exhaustive, &QCheckBox::toggled, this, &SearchTab::searchIfChanged);
     connect(m_showLimits, &QToolButton::toggled, m_limits, &QWidget::setVisible);
     connect(m_limits, &SpaceEditor::changed, this, [this] {
@@ -182,7 +199,10 @@ void SearchTab::readGoal()
 
 void SearchTab::searchIfChanged()
 {
-    const SearchSpace space = suitedTo(m_scenario, m_limits->space());
+    SearchSpace limits = m_limits->space();
+    if (m_trainer->currentIndex() > 0)
+        limits.trainer = static_cast<Trainer>(m_trainer->currentIndex() - 1);
+    const SearchSpace space = suitedTo(m_scenario, limits);
     const SearchRequest request{withoutWhatVaries(m_scenario, space),
                                 space,
                                 {.coverage = m_exhaustive->isChecked() ? Coverage::Exhaustive : Coverage::Best,
@@ -200,6 +220,7 @@ void SearchTab::searchIfChanged()
     m_problem.clear();
     m_summary = {};
     m_listed.reset();
+    m_slurm->setEnabled(false);
     if (m_request)
         m_search.start(request, m_budget);
     else
@@ -215,6 +236,14 @@ void SearchTab::startOrCancel()
     }
     m_request.reset();
     searchIfChanged();
+}
+
+void SearchTab::makeSlurmArray()
+{
+    if (!m_request || !m_request->space.trainer || !m_listed)
+        return;
+    const Rows best = findingsOf(m_listed->runs, objective(), m_request->options.ranked).best;
+    Q_EMIT slurmArrayMade(slurmArrayOf(m_request->scenario, *m_listed, best, *m_request->space.trainer));
 }
 
 void SearchTab::showOutcome(const std::shared_ptr<const SearchOutcome>& outcome, bool grew)
@@ -236,6 +265,7 @@ void SearchTab::showListing(const RunListing& listing)
 
 void SearchTab::showSummary()
 {
+    m_slurm->setEnabled(m_request && m_request->space.trainer && m_listed && m_summary.findings.fitting > 0);
     setRole(*m_sentence, m_problem.isEmpty() ? "" : "problem");
     m_sentence->setText(m_problem.isEmpty() ? summaryText() : m_problem);
 }

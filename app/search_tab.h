@@ -37,6 +37,8 @@ Q_SIGNALS:
     void runChosen(const shardscope::Run& run);
     void saveRequested(const std::shared_ptr<const shardscope::RunTable>& table);
 
+    void slurmArrayMade(const std::string& script);
+
 protected:
     void showEvent(QShowEvent* event) override;
 
@@ -47,6 +49,7 @@ private:
     void readGoal();
     void searchIfChanged();
     void startOrCancel();
+    void makeSlurmArray();
     void showOutcome(const std::shared_ptr<const SearchOutcome>& outcome, bool grew);
     void showListing(const RunListing& listing);
     void showSummary();
@@ -62,6 +65,7 @@ private:
     QString m_problem;
 
     QComboBox* m_objective;
+    QComboBox* m_trainer;
     QLineEdit* m_tokens;
     QLineEdit* m_price;
     QSpinBox* m_headroom;
@@ -70,6 +74,7 @@ private:
     QProgressBar* m_progress;
     QPushButton* m_startOrCancel;
     QPushButton* m_save;
+    QPushButton* m_slurm;
     SpaceEditor* m_limits;
     QLabel* m_sentence;
     RunExplorer* m_explorer;

@@ -13,7 +13,8 @@ configure_file(io/embedded.cpp.in embedded.cpp @ONLY)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp *.h)
 add_library(shardscope_core STATIC ${sources} ${CMAKE_CURRENT_BINARY_DIR}/embedded.cpp)
 target_include_directories(shardscope_core PUBLIC ${PROJECT_SOURCE_DIR})
+target_include_directories(shardscope_core SYSTEM PRIVATE ${RAPIDJSON_INCLUDE_DIRS})
 target_link_libraries(shardscope_core PUBLIC fmt::fmt nlohmann_json::nlohmann_json
-    PRIVATE Eigen3::Eigen Threads::Threads ${YAML_CPP_LIBRARIES})
+    PRIVATE Eigen3::Eigen Threads::Threads tomlplusplus::tomlplusplus ZLIB::ZLIB ${YAML_CPP_LIBRARIES})
 # Position-independent code otherwise stops GCC from inlining a function even within its own file.
 target_compile_options(shardscope_core PRIVATE -fno-semantic-interposition)

@@ -5,7 +5,7 @@ file(GLOB suites CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*_test
 file(GLOB support CONFIGURE_DEPENDS support/*.cpp support/*.h)
 add_executable(shardscope_tests ${suites} ${support})
 set_target_properties(shardscope_tests PROPERTIES AUTOMOC ON)
-target_link_libraries(shardscope_tests PRIVATE shardscope_app Qt6::Test)
+target_link_libraries(shardscope_tests PRIVATE shardscope_app Qt6::Test ZLIB::ZLIB)
 target_precompile_headers(shardscope_tests PRIVATE ${SHARDSCOPE_QT_HEADERS} <QTest>)
 target_compile_options(shardscope_tests PRIVATE -O0)
 target_compile_definitions(shardscope_tests PRIVATE SHARDSCOPE_PROGRAM="$<TARGET_FILE:shardscope>"
@@ -24,5 +24,5 @@ target_link_libraries(shardscope_bench PRIVATE shardscope_app)
 
 
 file(GLOB fit_sources CONFIGURE_DEPENDS fit/*.cpp fit/*.h)
-add_executable(shardscope_fit ${fit_sources})
+add_executable(shardscope_fit ${fit_sources} support/few_runs.cpp)
 target_link_libraries(shardscope_fit PRIVATE shardscope_core Eigen3::Eigen Threads::Threads)

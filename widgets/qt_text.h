@@ -1,15 +1,24 @@
 #pragma once
 
-#include <QString>
+#include <QStringList>
 
 #include <filesystem>
 #include <string_view>
+#include <vector>
 
 namespace shardscope {
 
 inline QString toQt(std::string_view text)
 {
     return QString::fromUtf8(text.data(), static_cast<qsizetype>(text.size()));
+}
+
+inline std::vector<std::string> toStd(const QStringList& texts)
+{
+    std::vector<std::string> converted;
+    for (const QString& text : texts)
+        converted.push_back(text.toStdString());
+    return converted;
 }
 
 inline std::filesystem::path toPath(const QString& path)

@@ -34,6 +34,8 @@ struct Arguments {
 
     /// Throws InputError if the flag was not given.
     const std::string& required(std::string_view flag, std::string_view example) const;
+    /// Throws InputError if the flag names a file that the command reads.
+    void requireNoInputAt(std::string_view flag) const;
 };
 
 struct Command {
@@ -67,6 +69,7 @@ Command predictCommand();
 Command plotCommand();
 Command runCommand();
 Command launchCommand();
+Command calibrateCommand();
 Command inspectCommand();
 Command synthCommand();
 Command listCommand();

@@ -1,6 +1,7 @@
 #include "app/cli/named_parts.h"
 #include "app/cli/result_text.h"
 #include "app/cli/text_table.h"
+#include "core/io/presets.h"
 #include "core/io/reports.h"
 #include "core/scenario/text.h"
 #include "core/scenario/validity.h"
@@ -115,7 +116,49 @@ std::string summaryOf(const Task& task)
 
 std::string summaryOf(const Trace& trace)
 {
-    return describe(trace) + '\n';
+    std::string text;
+    for (const TracedDevice& device : trace.devices)
+        text += describe(trace, device) + '\n';
+    if (const std::optional<std::size_t> step = trace.typicalStep())
+        text += fmt::format("{}, typically of {}\n", formatCount(std::ssize(trace.steps), "step"),
+                            formatDuration(trace.steps[*step].length()));
+    return text;
+}
+
+std::string summaryOf(const CollectiveTests& log)
+{
+    std::vector<TextRow> rows{{"Test", "Device", "GPUs", "Nodes", "Rows", "Largest", "Its time", "Bus GB/s"}};
+    for (const CollectiveTest& test : log.tests)
+        rows.push_back({test.name + (test.isNamed ? "" : " (inferred)"), test.device, std::to_string(test.group.ranks),
+                        std::to_string(test.group.nodes), std::to_string(test.timings.size()),
+                        formatBytes(test.largest().bytes), formatDuration(fromSeconds(test.largest().seconds)),
+                        formatNumber(test.largest().busBytesPerS / 1e9)});
+    return alignColumns(rows, 2);
+}
+
+std::string summaryOf(const RunConfig& config)
+{
+    const Scenario scenario = scenarioOf(config, clusterPreset(defaultClusterName));
+    const Strategy& strategy = scenario.strategy;
+    const auto stated = [](std::optional<int> count) { return count ? std::to_string(*count) : "open"; };
+    std::vector<std::string> parts = describeOptions(strategy);
+    parts.insert(parts.begin(), config.gpus ? describeDegrees(strategy)
+                                            : fmt::format("dp open × tp {} × pp {}", strategy.tp, strategy.pp));
+    std::vector<TextRow> rows{
+        {"Model", config.model ? fmt::format("{} ({})", config.model->name,
+                                             formatCount(parameterCount(*config.model), "parameter"))
+                               : "open"},
+        {"GPUs", stated(config.gpus)},
+        {"Strategy", joined(parts, ", ")},
+        {"Workload",
+         fmt::format("global batch {}, micro-batch {}, sequence {}, precision {}",
+                     stated(config.statesBatch() ? std::optional(scenario.workload.globalBatch) : std::nullopt),
+                     stated(config.microBatch), stated(config.sequence),
+                     config.precision ? keyOf(*config.precision) : "open")},
+        {"Stack", config.stack.name}};
+    if (config.logged)
+        rows.push_back({"Measured", describeLogged(*config.logged)});
+    return alignColumns(rows, 2);
 }
 
 template <class Part>
@@ -128,7 +171,7 @@ std::string run(const Arguments& arguments, Warnings& warnings)
 {
     if (arguments.operands.empty())
         throw InputError({}, "inspect", "nothing is named", "Give a file or a folder");
-    std::vector<Input> inputs = readInputs(arguments.operands, columnsFrom(arguments));
+    std::vector<Input> inputs = readShowingProgress(arguments.operands, columnsFrom(arguments));
     std::string text;
     for (Input& input : inputs) {
         if (const auto* scenario = std::get_if<Scenario>(&input.contents)) {

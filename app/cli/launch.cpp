@@ -15,10 +15,7 @@ std::string run(const Arguments& arguments, Warnings& warnings)
     const std::optional<JsonNode> out = arguments.find("--out");
     if (!out)
         return std::move(settings.text);
-    for (const std::string& input : arguments.operands) {
-        if (std::error_code error; std::filesystem::equivalent(input, out->text(), error))
-            out->fail("the settings would replace their scenario", "Name another file");
-    }
+    arguments.requireNoInputAt("--out");
     writeAtomically(out->text(), settings.text);
     warnings.insert(warnings.end(), settings.notes.begin(), settings.notes.end());
     return {};

@@ -1,5 +1,6 @@
 #include "app/cli/named_parts.h"
 
+#include "app/cli/terminal_progress.h"
 #include "core/io/preset_nodes.h"
 #include "core/io/presets.h"
 
@@ -62,6 +63,12 @@ std::optional<Part> contentsOf(const std::optional<Input>& input, Warnings& warn
 
 } // namespace
 
+std::vector<Input> readShowingProgress(std::span<const std::string> paths, const ColumnMap& columns)
+{
+    TerminalProgress bar;
+    return readInputs(paths, columns, bar.showing("Reading"));
+}
+
 std::vector<Input> withNamedParts(std::span<const Input> files, const Arguments& arguments)
 {
     std::vector inputs(files.begin(), files.end());
@@ -75,7 +82,8 @@ std::vector<Input> withNamedParts(std::span<const Input> files, const Arguments&
         inputs.push_back(std::move(*calibration));
     if (const std::optional<JsonNode> path = arguments.find("--task")) {
         const Input& task = inputs.emplace_back(readInput(path->text()));
-        requireHolds(holds<Task>(task), task, "--task", "MAD-Max task");
+        requireHolds(holds<Task>(task) || holds<RunConfig>(task), task, "--task",
+                     "MAD-Max task, or the config, script or log of a trainer");
     }
     if (const std::optional<JsonNode> path = arguments.find("--hostfile")) {
         if (arguments.has("--cluster") && std::ranges::none_of(inputs, holds<HostTypes>))

@@ -6,6 +6,9 @@
 
 namespace shardscope {
 
+/// With a progress bar on a terminal, where Ctrl+C cancels it.
+std::vector<Input> readShowingProgress(std::span<const std::string> paths, const ColumnMap& columns);
+
 /// The files, and after them the model, the cluster, the stack and the task that the flags name.
 std::vector<Input> withNamedParts(std::span<const Input> files, const Arguments& arguments);
 

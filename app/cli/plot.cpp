@@ -3,6 +3,8 @@
 #include "app/cli/result_text.h"
 #include "app/cli/scenario_flags.h"
 #include "app/main_window.h"
+#include "core/analysis/recording.h"
+#include "core/analysis/side_by_side.h"
 #include "core/io/synthesis.h"
 #include "core/scenario/validity.h"
 #include "core/search/search.h"
@@ -56,6 +58,8 @@ constexpr auto namesOf(Plot)
 constexpr auto ownFlags = std::to_array<std::pair<std::string_view, std::string_view>>({
     {"--color-by", "timeline"},
     {"--stage", "breakdown"},
+    {"--step", "timeline, breakdown"},
+    {"--rank", "timeline, breakdown"},
     {"--against", "tradeoff, speedup, accuracy"},
     {"--by", "tradeoff, speedup, accuracy"},
     {"--memory-limit", "tradeoff, speedup, scaling, batch"},
@@ -110,26 +114,64 @@ std::unique_ptr<Figure> timelineFigure(std::shared_ptr<const Timeline> timeline,
     return figure;
 }
 
-std::unique_ptr<Figure> breakdownFigure(const Breakdown& bars)
+std::unique_ptr<Figure> breakdownFigure(const Breakdown& bars, const std::optional<Breakdown>& measured = {})
 {
     auto figure = std::make_unique<BreakdownFigure>();
-    figure->setBreakdown(bars);
+    figure->setBreakdown(bars, measured);
     return figure;
 }
 
-std::unique_ptr<Figure> traceFigure(Plot plot, std::span<const Input> inputs, const Arguments& arguments,
-                                    Warnings& warnings)
+/// The step that the flag names; else all, or beside a simulation the typical one.
+Trace chosenPartOf(const Trace& trace, const Arguments& arguments, bool isCompared)
 {
-    const Input& input = *std::ranges::find_if(inputs, holds<Trace>);
-    if (inputs.size() > 1 || namesScenario(arguments) || arguments.has("--stage"))
-        throw InputError(input.path, {}, "a timeline from a file is drawn by itself",
-                         "Leave out the other files and the scenario's flags");
-    if (plot == Plot::OfMemory)
-        throw InputError(input.path, {}, "a timeline records no memory", "Plot timeline or breakdown");
+    const std::optional<JsonNode> flag = arguments.find("--step");
+    if (flag && trace.steps.empty())
+        flag->fail("the trace marks no steps", "Leave the flag out");
+    const std::optional<std::size_t> usual = isCompared ? trace.typicalStep() : std::nullopt;
+    const std::optional<std::size_t> step = flag ? flag->count(1, static_cast<int>(trace.steps.size())) - 1 : usual;
+    return step ? stepOf(trace, *step) : trace;
+}
+
+const TracedDevice& chosenDeviceOf(const Trace& trace, const Arguments& arguments)
+{
+    const std::optional<int> rank = arguments.count("--rank", 0, maxDevices);
+    const auto found = std::ranges::find(trace.devices, rank, [](const TracedDevice& device) {
+        return std::optional(device.rank.value_or(device.bars.device));
+    });
+    if (rank && found == trace.devices.end())
+        throw InputError(trace.name, "--rank", "the trace has no such rank", "`shardscope inspect` lists its devices");
+    return rank ? *found : trace.busiest();
+}
+
+/// By itself, or beside the scenario that the other inputs and the flags name. Returns a sentence on what is drawn.
+std::string plotTrace(Plot plot, std::vector<Input> inputs, const Arguments& arguments, Warnings& warnings)
+{
+    const auto position = std::ranges::find_if(inputs, holds<Trace>);
+    const Input input = std::move(*position);
+    inputs.erase(position);
+    if (std::ranges::any_of(inputs, holds<Trace>))
+        throw InputError(input.path, {}, "the traces are not of different ranks of one job", "Draw them one at a time");
+    if (plot == Plot::OfMemory || arguments.has("--stage"))
+        throw InputError(input.path, {}, "a trace records neither memory nor stages",
+                         "Plot timeline or breakdown, and choose with --rank");
     warnings.insert(warnings.end(), input.warnings.begin(), input.warnings.end());
-    const auto& trace = std::get<Trace>(input.contents);
-    return plot == Plot::OfTimeline ? timelineFigure(trace.timeline, toQt(trace.name), arguments)
-                                    : breakdownFigure(trace.bars);
+
+    const bool isCompared = !inputs.empty() || namesScenario(arguments);
+    const Trace trace = chosenPartOf(std::get<Trace>(input.contents), arguments, isCompared);
+    const TracedDevice& device = chosenDeviceOf(trace, arguments);
+    const auto draw = [&](const std::unique_ptr<Figure>& figure) {
+        exportFigure(*figure, arguments.required("--out", {}), sizeOf(arguments));
+    };
+    if (!isCompared) {
+        draw(plot == Plot::OfTimeline ? timelineFigure(trace.timeline, toQt(trace.name), arguments)
+                                      : breakdownFigure(device.bars));
+        return describe(trace, device) + '\n';
+    }
+    const Result result = simulate(validScenarioFrom(inputs, arguments, warnings));
+    const SideBySide both = sideBySide(result, trace, device.bars.device);
+    draw(plot == Plot::OfTimeline ? timelineFigure(both.timeline, captionOf(result), arguments)
+                                  : breakdownFigure(both.simulated, both.measured));
+    return describeDifference(both) + '\n';
 }
 
 std::unique_ptr<Figure> strategyFigure(Plot plot, const Result& result, const Arguments& arguments)
@@ -174,12 +216,13 @@ QImage pictureOfWindow(std::vector<Input> inputs, const Arguments& arguments, Wa
     MainWindow window(settings);
     if (std::optional<RunTable> runs = takeRuns(inputs, warnings))
         window.showRuns(std::make_shared<RunTable>(std::move(*runs)));
-    std::erase_if(inputs, [&window](const Input& input) {
+    const bool isCompared = inputs.size() > 1 || namesScenario(arguments);
+    std::erase_if(inputs, [&](const Input& input) {
         const auto* table = std::get_if<MeasuredTable>(&input.contents);
         if (table != nullptr)
             window.showMeasured(*table);
         if (const auto* trace = std::get_if<Trace>(&input.contents))
-            window.showTrace(*trace);
+            window.showTrace(*trace, isCompared);
         if (const auto* study = std::get_if<StudyText>(&input.contents))
             window.showStudy(toQt(study->root.file()));
         return table != nullptr || holds<Trace>(input) || holds<StudyText>(input);
@@ -219,11 +262,8 @@ std::string run(const Arguments& arguments, Warnings& warnings)
     const std::string& out = arguments.required("--out", "figure.png");
     if (exportFormatOf(out) != ExportFormat::Png && plot == Plot::OfWindow)
         throw InputError(out, "extension", "a picture of the window is a bitmap", "End the name with .png");
+    arguments.requireNoInputAt("--out");
     std::vector<Input> inputs = plotInputsFrom(arguments);
-    for (const Input& input : inputs) {
-        if (std::error_code error; std::filesystem::equivalent(input.path, out, error))
-            throw InputError(out, "--out", "the figure would replace its input", "Name another file");
-    }
     const bool hasRuns = std::ranges::any_of(inputs, [](Input& input) { return runsIn(input) != nullptr; });
 
     const std::unique_ptr<QApplication> application = startApplication(DisplayUse::None);
@@ -240,7 +280,7 @@ std::string run(const Arguments& arguments, Warnings& warnings)
     else if (plot == Plot::OfTradeoff)
         exportFigure(*gridFigure(inputs, arguments, warnings), out, sizeOf(arguments));
     else if (std::ranges::any_of(inputs, holds<Trace>))
-        exportFigure(*traceFigure(plot, inputs, arguments, warnings), out, sizeOf(arguments));
+        return plotTrace(plot, std::move(inputs), arguments, warnings);
     else
         exportFigure(*strategyFigure(plot, simulate(validScenarioFrom(inputs, arguments, warnings)), arguments), out,
                      sizeOf(arguments));
@@ -254,12 +294,16 @@ Command plotCommand()
     return {.name = "plot",
             .summary = "Draw a figure: timeline, breakdown, memory, profile, tradeoff, speedup, accuracy, scaling, "
                        "batch, or the window",
-            .operands = {"KIND", "", "The figure, then a scenario's files, or results, or a timeline"},
+            .operands = {"KIND", "",
+                         "The figure, then a scenario's files, or results, or traces; a scenario and traces are drawn "
+                         "side by side"},
             .options = withScenarioOptions(
                 {{"--out", "FILE", "Where to write it: .png, .svg, .pdf or .csv"},
                  {"--size", "WxH", "In pixels at 96 to the inch; a figure's PNG has twice as many"},
                  {"--color-by", "kind|pass", "timeline: by operation (default) or by pass"},
                  {"--stage", "N", "breakdown: the stage (default: the one with most compute)"},
+                 {"--step", "N", "Of a trace, from 1 (default: all, or beside a scenario the one of median length)"},
+                 {"--rank", "N", "Of a trace: the one whose bars are drawn (default: the one with most compute)"},
                  {"--against", "throughput|latency",
                   "tradeoff: the horizontal axis; speedup: what counts (default throughput)"},
                  {"--by", "throughput|latency", "The same"},
@@ -280,6 +324,7 @@ Command plotCommand()
             .examples = R"(
   shardscope plot timeline --model gpt3-13b --tp 2 --pp 4 --microbatches 8 --color-by pass --out pipeline.pdf
   shardscope plot tradeoff --model llama-3.1-8b --gpus 16 --global-batch 128 --out tradeoff.svg
+  shardscope plot timeline plan.json rank0.json.gz rank1.json.gz --out side-by-side.png
   shardscope plot tradeoff runs.csv --out tradeoff.png
   shardscope plot speedup runs.csv --memory-limit 28GB --out speedup.pdf
   shardscope plot accuracy simulated.csv --measured real.csv --out accuracy.png

@@ -129,7 +129,7 @@ Agreement fromDescribedRuns(std::span<const Input> inputs, const Arguments& argu
 std::vector<Input> plotInputsFrom(const Arguments& arguments)
 {
     const ColumnMap columns = columnsFrom(arguments);
-    std::vector<Input> inputs = readInputs(std::span(arguments.operands).subspan(1), columns);
+    std::vector<Input> inputs = readShowingProgress(std::span(arguments.operands).subspan(1), columns);
     const std::string measured = textOf(arguments, "--measured");
     std::error_code error;
     for (const std::string_view path :

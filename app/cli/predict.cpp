@@ -45,8 +45,7 @@ std::string run(const Arguments& arguments, Warnings& warnings)
     warnings.insert(warnings.end(), unpredicted.begin(), unpredicted.end());
 
     if (const std::optional<JsonNode> path = arguments.find("--out")) {
-        if (std::error_code error; std::filesystem::equivalent(path->text(), file, error))
-            path->fail("the predictions would replace the runs", "Name another file");
+        arguments.requireNoInputAt("--out");
         writeAtomically(path->text(), [&](std::ostream& out) { writePredictionsCsv(out, table.runs, predictions); });
     }
     const Score score = scoreOf(table.runs, predictions);

@@ -102,16 +102,15 @@ public:
         assembleParts();
         takeWorkloadDefaults();
         takeTask();
+        takeConfig();
         applyWorkloadFlags();
         applyStrategyFlags();
         chooseGpuCount();
         settleClasses();
         chooseBatch();
         applyPricing();
-        if (m_calibration)
-            m_scenario.cluster =
-                calibrated(std::move(m_scenario.cluster), *m_calibration, m_scenario.workload.precision);
-        return {std::move(m_scenario), std::move(m_origin), m_fromFile || namesDegree(m_arguments)};
+        applyCalibration();
+        return {std::move(m_scenario), std::move(m_origin), m_fromFile || namesDegree(m_arguments), loggedSteps()};
     }
 
 private:
@@ -142,6 +141,7 @@ private:
                            m_isSystem = true;
                        },
                        [&](const Task& task) { m_task = task; },
+                       [&](const RunConfig& config) { m_config = config; },
                        [&](const Stack& stack) { m_stack = stack; },
                        [&](const Calibration& calibration) { m_calibration = calibration; },
                        [&](const auto&) {
@@ -165,6 +165,8 @@ private:
 
     void assembleParts()
     {
+        if (m_config && !m_model)
+            m_model = m_config->model;
         if (!m_fromFile && !m_model)
             throw InputError({}, {}, "no model is named",
                              "Give a scenario file or --model; `shardscope list models` shows the presets");
@@ -174,6 +176,8 @@ private:
             takeDistirDefaults();
         if (m_stack)
             m_scenario.stack = *m_stack;
+        else if (m_config)
+            m_scenario.stack = m_config->stack;
         else if (m_isSystem || !m_fromFile)
             m_scenario.stack = m_isSystem ? madMaxStackFor(m_scenario.model) : stackPreset(defaultStackName);
 
@@ -208,6 +212,50 @@ private:
 
         m_origin = m_task->file;
         m_fromFile = true;
+    }
+
+    /// The same for a trainer's settings. What they leave open, such as the batch, follows from the flags too.
+    void takeConfig()
+    {
+        if (!m_config)
+            return;
+        RunConfig config = *m_config;
+        Strategy flagged = config.strategy;
+        applyFlags(fieldsOf(flagged), m_arguments);
+        config.strategy.tp = flagged.tp;
+        config.strategy.cp = flagged.cp;
+        if (m_arguments.has("--micro-batch"))
+            config.microBatch = flagged.microBatch;
+        if (const std::optional<int> gpus = m_arguments.count("--gpus", 1, maxDevices);
+            gpus || m_arguments.has("--dp")) {
+            config.strategy.dp = gpus ? 1 : flagged.dp;
+            config.gpus = gpus.value_or(1);
+        }
+        if (config.logged && !m_cluster && !m_fromFile)
+            m_warnings.push_back(
+                located(config.file, {},
+                        fmt::format("a log does not say which GPUs it ran on; assuming {} (--cluster names them)",
+                                    defaultClusterName)));
+        m_scenario = withConfig(std::move(m_scenario), config, m_warnings);
+        m_origin = config.file;
+        m_fromFile = true;
+    }
+
+    /// Only while the scenario is still the run's own.
+    std::optional<LoggedSteps> loggedSteps() const
+    {
+        const bool isAsLogged = m_config && !scenarioFlagBeyond(m_arguments, {"--task", "--cluster", "--hostfile",
+                                                                              "--stack", "--calibration"});
+        return isAsLogged ? m_config->logged : std::nullopt;
+    }
+
+    void applyCalibration()
+    {
+        if (!m_calibration)
+            return;
+        if (const std::optional<std::string> mismatch = describeMismatch(m_scenario.cluster, *m_calibration))
+            m_warnings.push_back(*mismatch);
+        m_scenario = calibrated(std::move(m_scenario), *m_calibration);
     }
 
     void applyWorkloadFlags()
@@ -258,7 +306,7 @@ private:
             strategy.offload = offloadFrom(*offload);
         if (m_arguments.has("--layers-per-stage"))
             strategy.balanceStages = splitWord(m_arguments) == "balanced";
-        if (m_arguments.has("--layers-per-stage") || strategy.pp != before.pp || m_model)
+        if (m_arguments.has("--layers-per-stage") || strategy.pp != before.pp || (m_model && !m_config))
             strategy.layersPerStage = split;
         if (m_arguments.has("--shard-group") && strategy.shardGroup > 0 && strategy.zero == Zero::Off)
             throw InputError({}, "--shard-group", "without ZeRO nothing is sharded", "Add --zero 1, 2 or 3");
@@ -383,6 +431,7 @@ private:
     std::optional<Cluster> m_cluster;
     std::optional<Stack> m_stack;
     std::optional<Task> m_task;
+    std::optional<RunConfig> m_config;
     std::optional<Calibration> m_calibration;
     bool m_isListed = false; ///< the cluster has a GPU count of its own
     bool m_isSystem = false; ///< the cluster has a GPU count and a stack of its own

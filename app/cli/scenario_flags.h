@@ -15,8 +15,9 @@ enum class Scope : std::uint8_t { OneStrategy, Grid };
 
 struct NamedScenario {
     Scenario scenario;
-    std::string origin;         ///< the file or preset to name in a refusal
-    bool namesStrategy = false; ///< by a scenario file or by a degree flag
+    std::string origin;                ///< the file or preset to name in a refusal
+    bool namesStrategy = false;        ///< by a scenario file or by a degree flag
+    std::optional<LoggedSteps> logged; ///< where it is that of a log
 };
 
 /// Builds the scenario from files, presets, flags and defaults. The strategy is not yet checked against the rules.

@@ -6,6 +6,7 @@
 #include "core/io/reports.h"
 #include "core/io/run_csv.h"
 #include "core/io/text_file.h"
+#include "core/launch/launch.h"
 #include "core/scenario/text.h"
 
 #include <fmt/core.h>
@@ -108,8 +109,24 @@ Budget budgetFrom(const Arguments& arguments, Objective objective)
     return {amount("--tokens", price > 0 || objective == Objective::Days, "2T"), price};
 }
 
+void writeFiles(const Arguments& arguments, const Scenario& scenario, const SearchSpace& space, const RunTable& table,
+                const Rows& best, Warnings& warnings)
+{
+    if (const std::optional<JsonNode> path = arguments.find("--out"))
+        writeAtomically(path->text(), [&](std::ostream& out) { writeRunCsv(out, table); });
+    const std::optional<JsonNode> path = arguments.find("--slurm");
+    if (path && best.empty())
+        warnings.push_back(located(path->text(), {}, "is not written, since nothing fits"));
+    else if (path && space.trainer)
+        writeAtomically(path->text(), slurmArrayOf(scenario, table, best, *space.trainer));
+}
+
 std::string run(const Arguments& arguments, Warnings& warnings)
 {
+    if (arguments.has("--slurm"))
+        arguments.required("--for", "megatron");
+    for (const std::string_view flag : {"--out", "--slurm"})
+        arguments.requireNoInputAt(flag);
     for (const std::string_view flag : {"--stages", "--device-order"}) {
         if (arguments.has(flag))
             throw InputError({}, flag, "the search chooses this itself", "Leave it out, or use `shardscope simulate`");
@@ -142,8 +159,9 @@ std::string run(const Arguments& arguments, Warnings& warnings)
                          "Leave a strategy flag out, or change --gpus or --global-batch");
     if (!outcome.isComplete)
         warnings.emplace_back("the search was stopped early, so better strategies may exist");
-    if (const std::optional<JsonNode> path = arguments.find("--out"))
-        writeAtomically(path->text(), [&](std::ostream& out) { writeRunCsv(out, outcome.table); });
+    if (const auto mismatch = space.trainer ? describeMismatch(named.scenario.stack, *space.trainer) : std::nullopt)
+        warnings.push_back(*mismatch);
+    writeFiles(arguments, named.scenario, space, outcome.table, summary.findings.best, warnings);
     if (!arguments.has(jsonOption.flag))
         return report(named.scenario, space, outcome, summary, objective);
     const auto resultOf = [&](const Run& found) { return simulate(withRun(named.scenario, found)); };
@@ -166,6 +184,8 @@ Command searchCommand()
                  {"--top", "N", "How many of the best to list (default 10)"},
                  {"--stage-plans", "LIST",
                   "Of uniform and own (default: both on mixed clusters and for profiles, else uniform)"},
+                 {"--for", "TRAINER", "Only what megatron, deepspeed, torchtitan or torchtitan-toml can run"},
+                 {"--slurm", "FILE", "With --for: write a Slurm array that runs the --top best"},
                  {"--exhaustive", "", "Also simulate what cannot be among the best"},
                  {"--out", "RUNS.csv", "Write every simulated strategy"},
                  {"--threads", "N", "Default: all cores"}})),
@@ -173,6 +193,7 @@ Command searchCommand()
   shardscope search --model llama-3.1-70b --gpus 64 --global-batch 256
   shardscope search --model llama-3.1-70b --gpus 64 --global-batch 256 --tp ..8 --schedule 1f1b,interleaved --offload none
   shardscope search --model llama-3.1-8b --gpus 8..64 --global-batch 256 --objective cost --tokens 2T --price 2.5
+  shardscope search --model llama-3.1-70b --gpus 64 --global-batch 256 --stack megatron --for megatron --top 5 --slurm best.sbatch
   shardscope search --model llama-2-13b --cluster dgx-h100:8+dgx-a100:16 --global-batch 192
   shardscope search --model profiles --cluster clusterfile.json --hostfile hostfile --global-batch 128
   shardscope search --model mlp-small --cluster dgx2-v100 --global-batch 4096 --out runs.csv

@@ -64,7 +64,7 @@ std::string describeThroughput(const Result& result)
                                          : samples;
 }
 
-std::string headlineOf(const Result& result)
+std::string headlineOf(const Result& result, const std::optional<LoggedSteps>& logged)
 {
     const Scenario& scenario = result.scenario;
     const Workload& workload = scenario.workload;
@@ -85,25 +85,35 @@ std::string headlineOf(const Result& result)
                                          (workload.precision == Precision::Fp8 ? " of the fp8 peak" : "")},
                              {"Memory", fmt::format("{} of {}", formatBytes(tightest.memory.total()),
                                                     formatBytes(tightest.capacityBytes))}});
+    if (logged)
+        rows.push_back({"Measured", describeLogged(*logged, result.stepTime())});
     return alignColumns(rows, 2);
 }
 
-std::string report(const Result& result)
+std::string report(const Result& result, const std::optional<LoggedSteps>& logged)
 {
     const Breakdown bars = breakdownOf(result, busiestStage(result));
     const std::string unchecked = describeUnchecked(result.scenario);
-    return fmt::format("{}\n{}\n{}\n{}\n{}", headlineOf(result), verdictOn(result, bars),
+    return fmt::format("{}\n{}\n{}\n{}\n{}", headlineOf(result, logged), verdictOn(result, bars),
                        unchecked.empty() ? "" : unchecked + '\n', barsTable(bars), memoryTable(result));
 }
 
 std::string run(const Arguments& arguments, Warnings& warnings)
 {
-    const Result result = simulate(validScenarioFrom(readInputs(arguments.operands), arguments, warnings));
+    const std::vector<Input> inputs = readInputs(arguments.operands);
+    const NamedScenario named = scenarioFrom(inputs, arguments, Scope::OneStrategy, warnings);
+    requireValid(named.scenario, named.origin);
+    arguments.requireNoInputAt("--trace");
+    // A scenario may be saved over itself, but over nothing else that it was made from.
+    if (inputs.size() != 1 || !holds<Scenario>(inputs.front()))
+        arguments.requireNoInputAt("--save");
+    const Result result = simulate(named.scenario);
     if (const std::optional<JsonNode> path = arguments.find("--save"))
         writeAtomically(path->text(), scenarioText(result.scenario));
     if (const std::optional<JsonNode> path = arguments.find("--trace"))
         writeAtomically(path->text(), [&](std::ostream& out) { writeChromeTrace(out, timelineOf(result)); });
-    return arguments.has(jsonOption.flag) ? simulationJson(result, warnings) : report(result);
+    return arguments.has(jsonOption.flag) ? simulationJson(result, named.logged, warnings)
+                                          : report(result, named.logged);
 }
 
 } // namespace

@@ -26,6 +26,7 @@ SearchSpace spaceFrom(const Arguments& arguments)
     }
     if (arguments.has("--no-sequence-parallel"))
         space.allowed[Dimension::SequenceParallel] = Allowed::only(0);
+    space.trainer = arguments.choice<Trainer>("--for");
     space.layersPerStage = splitFrom(arguments);
     if (!space.layersPerStage.empty() && !arguments.has("--pp"))
         space.allowed[Dimension::Pp] = Allowed::only(static_cast<int>(space.layersPerStage.size()));

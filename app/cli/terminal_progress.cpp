@@ -54,4 +54,13 @@ const std::atomic<bool>& TerminalProgress::interrupted()
     return wasInterrupted;
 }
 
+Progress TerminalProgress::showing(std::string_view detail)
+{
+    return [this, detail](std::size_t done, std::size_t total) {
+        if (isDue() && total > 0)
+            show(static_cast<double>(done) / static_cast<double>(total), detail);
+        return !interrupted();
+    };
+}
+
 } // namespace shardscope

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "core/scenario/progress.h"
+
 #include <atomic>
 #include <chrono>
 #include <string_view>
@@ -20,6 +22,8 @@ public:
     /// Whether it is time to draw again.
     bool isDue() const;
     void show(double done, std::string_view detail);
+    /// For work that reports by itself. It refers to this bar and to `detail`.
+    Progress showing(std::string_view detail);
 
     static const std::atomic<bool>& interrupted();
 

@@ -46,6 +46,11 @@ struct Agreement {
     bool weighsSourcesAlike = false; ///< the mean is over the sources' means
     std::optional<double> pearson{};
     std::optional<double> spearman{};
+
+    // Each is empty where the usual words serve.
+    std::string title{};
+    std::string summary{};
+    Tally<Style, std::string_view> markerLabels{};
 };
 
 /// Joins the two on the configuration: model, batch, dp, tp, pp, micro-batches, and the other settings where both know

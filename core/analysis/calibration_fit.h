@@ -1,8 +1,7 @@
 #pragma once
 
 #include "core/scenario/calibration.h"
-
-#include <atomic>
+#include "core/scenario/progress.h"
 
 namespace shardscope {
 
@@ -10,13 +9,14 @@ namespace shardscope {
 struct Observation {
     Scenario scenario;
     double stepSeconds = 0;
+    std::string id{};
+    std::string source{};
 };
 
-/// The factors that bring the simulated times nearest to the observed ones, by least squares of their logarithms. Each
-/// is held near 1, so that a few runs cannot overfit.
-Factors fitFactors(std::span<const Observation> observations, const std::atomic<bool>* stop = nullptr);
+double simulatedSeconds(const Observation& observation, const Calibration& calibration);
 
-/// The mean relative error of the step time.
-double meanError(std::span<const Observation> observations, const Factors& factors);
+/// The factors that bring the simulated times near the observed ones, given the rest of `base`. They stay by 1 unless
+/// the runs show that the cluster really differs, and one odd run moves them little. `progress` can only stop it.
+Factors fitFactors(std::span<const Observation> observations, const Calibration& base, const Progress& progress = {});
 
 } // namespace shardscope

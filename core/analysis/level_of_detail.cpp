@@ -10,6 +10,8 @@ constexpr int thinnestSlicePx = 2;
 /// Below this a pass of many spans is drawn as one slice without looking inside it.
 constexpr int thinnestOpenedClipPx = 24;
 
+/// Neighbours that are no pass may be anything, so they are looked into far sooner.
+constexpr int thinnestOpenedCrowdPx = 3;
 /// A layer is spelled out when its spans have this much room on average.
 constexpr int roomPerSpanPx = 2;
 
@@ -36,6 +38,18 @@ public:
             addLayer(clip, rest.first(count));
             rest = rest.subspan(count);
         }
+    }
+
+    void addNeighbours(const Clip& clip)
+    {
+        const Pattern& pattern = m_timeline.patterns[clip.pattern];
+        if (const Interval extent = m_timeline.extentOf(clip);
+            pattern.spans.size() > 1 && extent.length() < thinnestOpenedCrowdPx * m_pixel) {
+            add({extent, pattern.busy, std::ssize(pattern.spans), nullptr, &clip});
+            return;
+        }
+        for (const Span& span : spansIn(m_timeline, clip, m_view))
+            addSpan(clip, span);
     }
 
     /// Folds into the last slice as many of `clips` as would go there one by one, and says how many that was. Far
@@ -79,15 +93,19 @@ public:
     std::vector<Slice> take() && { return std::move(m_slices); }
 
 private:
+    void addSpan(const Clip& clip, const Span& span)
+    {
+        Slice slice{span.time.shifted(clip.start), {}, 1, &span, &clip};
+        slice.busy[span.kind] = span.time.length();
+        add(slice);
+    }
+
     void addLayer(const Clip& clip, std::span<const Span> spans)
     {
         const Interval extent = Interval{spans.front().time.start, spans.back().time.end}.shifted(clip.start);
         if (spans.size() == 1 || extent.length() >= std::ssize(spans) * roomPerSpanPx * m_pixel) {
-            for (const Span& span : spans) {
-                Slice slice{span.time.shifted(clip.start), {}, 1, &span, &clip};
-                slice.busy[span.kind] = span.time.length();
-                add(slice);
-            }
+            for (const Span& span : spans)
+                addSpan(clip, span);
             m_lastLayerBusy = {};
             return;
         }
@@ -146,7 +164,10 @@ std::vector<Slice> sliceTrack(const Timeline& timeline, const Track& track, Inte
 {
     Slicer slicer(timeline, view, pixel);
     for (std::span<const Clip> rest = clipsIn(timeline, track, view); !rest.empty();) {
-        slicer.addClip(rest.front(), grain);
+        if (track.knowsPasses)
+            slicer.addClip(rest.front(), grain);
+        else
+            slicer.addNeighbours(rest.front());
         rest = rest.subspan(1 + slicer.foldCrowd(rest.subspan(1)));
     }
     return std::move(slicer).take();

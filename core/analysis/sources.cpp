@@ -14,9 +14,7 @@ namespace {
 
 bool hasAnyWord(std::string_view name, std::initializer_list<std::string_view> words)
 {
-    std::string spaced = lowercase(name);
-    std::ranges::replace_if(spaced, [](char letter) { return letter < 'a' || letter > 'z'; }, ' ');
-    return std::ranges::any_of(split(spaced, ' '),
+    return std::ranges::any_of(letterWordsOf(name),
                                [&](std::string_view word) { return std::ranges::count(words, word) > 0; });
 }
 

@@ -50,8 +50,13 @@ std::optional<LineFit> fitLine(std::span<const Sample> samples)
         return std::nullopt;
     return LineFit{.slope = xy / xx,
                    .intercept = mean.y - xy / xx * mean.x,
-                   .rSquared = yy > 0 ? std::min(1.0, xy / xx * xy / yy) : 1,
-                   .samples = static_cast<int>(samples.size())};
+                   .rSquared = yy > 0 ? std::min(1.0, xy / xx * xy / yy) : 1};
+}
+
+double median(std::vector<double> values)
+{
+    std::ranges::sort(values);
+    return (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
 }
 
 std::optional<double> pearson(std::span<const Sample> samples)

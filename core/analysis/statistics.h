@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <span>
+#include <vector>
 
 namespace shardscope {
 
@@ -15,7 +16,6 @@ struct LineFit {
     double slope = 0;
     double intercept = 0;
     double rSquared = 0;
-    int samples = 0;
 
     double at(double x) const { return slope * x + intercept; }
 };
@@ -25,6 +25,9 @@ inline constexpr std::size_t fewestToFit = 3;
 
 /// Nothing for fewer samples than that, or for a single x.
 std::optional<LineFit> fitLine(std::span<const Sample> samples);
+
+/// There must be a value.
+double median(std::vector<double> values);
 
 // Nothing where x or y does not vary.
 std::optional<double> pearson(std::span<const Sample> samples);

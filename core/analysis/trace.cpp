@@ -2,86 +2,76 @@
 
 #include <fmt/core.h>
 
-#include <map>
-
 namespace shardscope {
-namespace {
 
-class LaneBuilder {
-public:
-    LaneBuilder(Timeline& timeline, Duration origin) : m_timeline(timeline), m_origin(origin) {}
-
-    /// Each run of events with one role becomes a pass.
-    Lane laneOf(std::string name, std::span<const TraceEvent> events)
-    {
-        if (events.empty())
-            return {};
-        Track track{.name = std::move(name), .row = 0, .clips = {}};
-        for (const TraceEvent& event : events) {
-            const PassKind pass = event.role == Role::Forward ? PassKind::Forward : PassKind::Backward;
-            if (track.clips.empty() || m_timeline.patterns.back().pass != pass) {
-                track.clips.push_back({Duration::zero(), static_cast<int>(m_timeline.patterns.size()), 0});
-                m_timeline.patterns.emplace_back().pass = pass;
-            }
-            Pattern& pattern = m_timeline.patterns.back();
-            pattern.spans.push_back({.time = event.time.shifted(-m_origin),
-                                     .name = nameIndex(event.name),
-                                     .kind = event.kind,
-                                     .role = event.role});
-            pattern.busy[event.kind] += event.time.length();
-        }
-        return {{std::move(track)}, 1};
-    }
-
-private:
-    int nameIndex(const std::string& name)
-    {
-        const auto [known, isNew] = m_names.try_emplace(name, static_cast<int>(m_timeline.names.size()));
-        if (isNew)
-            m_timeline.names.push_back(name);
-        return known->second;
-    }
-
-    Timeline& m_timeline;
-    Duration m_origin;
-    std::map<std::string, int> m_names;
-};
-
-} // namespace
-
-Duration Trace::communication() const
+const TracedDevice& Trace::busiest() const
 {
-    return bars.serialized.total() - computeTime(bars.serialized) - bars.serialized[Kind::Bubble];
+    return *std::ranges::max_element(devices, {}, &TracedDevice::compute);
 }
 
-Trace traceOf(std::string name, std::span<const TraceEvent> computation, std::span<const TraceEvent> communication)
+std::int64_t Trace::spans() const
 {
-    KindTimes busy;
-    std::vector<Interval> active;
-    for (const std::span<const TraceEvent> events : {computation, communication}) {
-        for (const TraceEvent& event : events) {
-            busy[event.kind] += event.time.length();
-            active.push_back(event.time);
-        }
-    }
-    const Duration origin = std::ranges::min(active, {}, &Interval::start).start;
+    std::int64_t all = 0;
+    for (const TracedDevice& device : devices)
+        all += device.spans;
+    return all;
+}
+
+std::optional<std::size_t> Trace::typicalStep() const
+{
+    if (steps.empty())
+        return std::nullopt;
+    std::vector<std::size_t> order(steps.size());
+    std::iota(order.begin(), order.end(), std::size_t{0});
+    std::ranges::sort(order, {}, [&](std::size_t step) { return std::pair(steps[step].length(), step); });
+    return order[(order.size() - 1) / 2];
+}
+
+bool areOfOneJob(const Trace& one, const Trace& other)
+{
+    const std::optional<int> rank = one.devices.front().rank;
+    const std::optional<int> otherRank = other.devices.front().rank;
+    return rank && otherRank && rank != otherRank && one.worldSize == other.worldSize;
+}
+
+Trace joinedRanks(std::vector<Trace> ranks, Warnings& warnings)
+{
+    std::ranges::sort(ranks, {}, [](const Trace& trace) { return trace.devices.front().rank; });
+    const Duration origin = std::ranges::min_element(ranks, {}, &Trace::origin)->origin;
+    const Duration lastStart = std::ranges::max_element(ranks, {}, &Trace::origin)->origin;
+    const bool sharesClock =
+        std::ranges::all_of(ranks, [&](const Trace& rank) { return rank.origin + rank.timeline->length > lastStart; });
+    if (!sharesClock)
+        warnings.emplace_back(
+            "the ranks were not recorded at the same time, or their clocks differ; each starts at zero");
+
     auto timeline = std::make_shared<Timeline>();
-    timeline->length = std::ranges::max(active, {}, &Interval::end).end - origin;
-    LaneBuilder lanes(*timeline, origin);
-    timeline->devices.push_back({.name = "Device",
-                                 .detail = {},
-                                 .computation = lanes.laneOf("compute", computation),
-                                 .communication = lanes.laneOf("comm.", communication)});
-    const std::size_t spans = active.size();
-    return {std::move(name), timeline, breakdownOf(busy, std::move(active), timeline->length), spans};
+    Trace all{.name = fmt::format("{} and {}", ranks.front().name, formatCount(std::ssize(ranks) - 1, "more rank")),
+              .timeline = timeline,
+              .origin = origin,
+              .worldSize = ranks.front().worldSize};
+    for (Trace& rank : ranks) {
+        const Duration delay = sharesClock ? rank.origin - origin : Duration::zero();
+        if (all.steps.empty())
+            std::ranges::transform(rank.steps, std::back_inserter(all.steps),
+                                   [delay](Interval step) { return step.shifted(delay); });
+        for (TracedDevice& device : rank.devices) {
+            device.bars.device = static_cast<int>(all.devices.size());
+            all.devices.push_back(std::move(device));
+        }
+        append(*timeline, *rank.timeline, delay);
+        rank.timeline.reset();
+    }
+    return all;
 }
 
-std::string describe(const Trace& trace)
+std::string describe(const Trace& trace, const TracedDevice& device)
 {
-    return fmt::format("{} over {}: {} of compute and {} of communication, of which {} is overlapped",
-                       formatCount(static_cast<std::int64_t>(trace.spans), "span"),
-                       formatDuration(trace.timeline->length), formatDuration(computeTime(trace.bars.serialized)),
-                       formatDuration(trace.communication()), formatDuration(trace.overlap()));
+    return fmt::format("{}{} over {}: {} of compute and {} of communication, of which {} is overlapped; {} idle",
+                       trace.devices.size() > 1 ? device.bars.name + " has " : "", formatCount(device.spans, "span"),
+                       formatDuration(device.length()), formatDuration(device.compute()),
+                       formatDuration(device.communication), formatDuration(device.overlap),
+                       formatDuration(device.idle()));
 }
 
 } // namespace shardscope

@@ -1,6 +1,7 @@
 #include "core/cost/network.h"
 
 #include <cmath>
+#include <tuple>
 
 namespace shardscope {
 namespace {
@@ -15,15 +16,15 @@ double insideNodeBytesPerS(const NodeGroup& nodes, double ranksPerNode)
     return link.bytesPerS * link.efficiency * (partOfLinks ? (ranksPerNode - 1) / (nodes.devicesPerNode - 1) : 1);
 }
 
-/// A message is cut into chunks that follow each other down the link; filling that pipe costs most where the two
-/// terms are alike, which the geometric mean captures.
-double transferSeconds(double latencySeconds, double wireSeconds, const Link& link)
-{
-    return latencySeconds + wireSeconds + link.ramp * std::sqrt(latencySeconds * wireSeconds);
-}
+struct Terms {
+    double latencySeconds = 0;
+    double wireSeconds = 0;
+    double ramp = 0;
+    double switchGain = 1; ///< which the time on the wire includes
+};
 
 /// Every rank sends straight to every other, so what leaves the node has only the sender's own adapter.
-double allToAllSeconds(const Collective& collective, const NodeGroup& nodes)
+Terms allToAllTerms(const Collective& collective, const NodeGroup& nodes)
 {
     const double ranks = collective.group.ranks;
     const double ranksPerNode = ranks / collective.group.nodes;
@@ -33,38 +34,36 @@ double allToAllSeconds(const Collective& collective, const NodeGroup& nodes)
     const double outsideSeconds =
         (ranks - ranksPerNode) * peerBytes / (nodes.betweenNodes.bytesPerS * nodes.betweenNodes.efficiency);
     const Link& link = collective.group.nodes > 1 ? nodes.betweenNodes : nodes.insideNode;
-    return transferSeconds(link.startSeconds + std::log2(ranks) * link.hopSeconds,
-                           std::max(insideSeconds, outsideSeconds), link);
+    return {link.startSeconds + std::log2(ranks) * link.hopSeconds, std::max(insideSeconds, outsideSeconds), link.ramp};
 }
 
-} // namespace
-
-double ringBytesPerRank(const Collective& collective)
+Terms sendTerms(const Collective& send, const NodeGroup& nodes)
 {
-    const double ranks = collective.group.ranks;
-    return (collective.kind == Kind::AllReduce ? 2 : 1) * (ranks - 1) / ranks * collective.bytes;
+    const bool crossesNodes = send.group.nodes > 1;
+    const Link& link = crossesNodes ? nodes.betweenNodes : nodes.insideNode;
+    const double bytesPerS = crossesNodes ? link.bytesPerS * link.efficiency : insideNodeBytesPerS(nodes, 2);
+    return {link.startSeconds + link.hopSeconds, send.bytes / bytesPerS, link.ramp};
 }
 
-double collectiveSeconds(const Collective& collective, const NodeGroup& nodes)
+/// By the links' own figures.
+Terms termsOf(const Collective& collective, const NodeGroup& nodes)
 {
-    const Placement& group = collective.group;
-    if (group.ranks <= 1)
-        return 0;
     if (collective.kind == Kind::AllToAll)
-        return allToAllSeconds(collective, nodes);
+        return allToAllTerms(collective, nodes);
+    if (collective.kind == Kind::SendRecv)
+        return sendTerms(collective, nodes);
+
+    const Placement& group = collective.group;
     const bool allReduce = collective.kind == Kind::AllReduce;
     const double rounds = allReduce ? 2 : 1;
     const double ranksPerNode = static_cast<double>(group.ranks) / group.nodes;
     const double insideHopSeconds = rounds * (std::ceil(ranksPerNode) - 1) * nodes.insideNode.hopSeconds;
 
     if (group.nodes == 1) {
-        if (const auto fit = std::ranges::find(nodes.allReduceFits, group.ranks, &AllReduceFit::ranks);
-            allReduce && fit != nodes.allReduceFits.end())
-            return fit->fixedSeconds + fit->secondsPerByte * collective.bytes;
         const Link& link = nodes.insideNode;
         const double gain = allReduce && group.ranks > largestRingOnlyGroup ? link.switchReductionGain : 1;
         const double wireSeconds = ringBytesPerRank(collective) / (gain * insideNodeBytesPerS(nodes, ranksPerNode));
-        return transferSeconds(link.startSeconds + insideHopSeconds, wireSeconds, link);
+        return {link.startSeconds + insideHopSeconds, wireSeconds, link.ramp, gain};
     }
 
     // Each of a node's ranks leads one ring out through its own adapter, and the slower tier sets the pace.
@@ -76,20 +75,81 @@ double collectiveSeconds(const Collective& collective, const NodeGroup& nodes)
     // passes through every rank of every node.
     const double hopSeconds = allReduce ? insideHopSeconds + 2 * std::ceil(std::log2(group.nodes)) * link.hopSeconds
                                         : group.nodes * insideHopSeconds + (group.nodes - 1) * link.hopSeconds;
-    return transferSeconds(link.startSeconds + hopSeconds, ringBytesPerRank(collective) / bytesPerS, link);
+    return {link.startSeconds + hopSeconds, ringBytesPerRank(collective) / bytesPerS, link.ramp};
+}
+
+/// Of those in the collective's tier: its own if there is one, a send's last, and then the nearest in size.
+const CollectiveFit* fitFor(const Collective& collective, const NodeGroup& nodes)
+{
+    const auto distance = [&](const CollectiveFit& fit) {
+        return std::tuple(kindOf(fit.collective) != collective.kind, fit.collective == Traffic::SendRecv,
+                          std::abs(std::log2(1.0 * fit.ranks / collective.group.ranks)) +
+                              std::abs(std::log2(1.0 * fit.nodes / collective.group.nodes)));
+    };
+    const CollectiveFit* nearest = nullptr;
+    for (const CollectiveFit& fit : nodes.collectiveFits) {
+        if (fit.crossesNodes() == (collective.group.nodes > 1) &&
+            (nearest == nullptr || distance(fit) < distance(*nearest)))
+            nearest = &fit;
+    }
+    return nearest;
+}
+
+/// The terms are off by as much as they are for the group that was measured.
+Terms corrected(const Terms& terms, const CollectiveFit& fit, const NodeGroup& nodes)
+{
+    const Collective measured{kindOf(fit.collective), 1, {fit.ranks, std::min(fit.nodes, fit.ranks)}};
+    const Terms expected = termsOf(measured, nodes);
+    double slowdown = busBytesOf(measured) / fit.busBytesPerS / expected.wireSeconds;
+    // A switch that does not sum says nothing against the links.
+    if (terms.switchGain < expected.switchGain && slowdown > 1)
+        slowdown = std::max(1.0, slowdown / expected.switchGain);
+    const double latencyRatio = expected.latencySeconds > 0 ? terms.latencySeconds / expected.latencySeconds : 1;
+    return {fit.latencySeconds * latencyRatio, terms.wireSeconds * slowdown, fit.ramp};
+}
+
+} // namespace
+
+double ringBytesPerRank(const Collective& collective)
+{
+    const double ranks = collective.group.ranks;
+    return (collective.kind == Kind::AllReduce ? 2 : 1) * (ranks - 1) / ranks * collective.bytes;
+}
+
+double transferSeconds(double latencySeconds, double wireSeconds, double ramp)
+{
+    return latencySeconds + wireSeconds + ramp * std::sqrt(latencySeconds * wireSeconds);
+}
+
+double busBytesOf(const Collective& collective)
+{
+    return collective.kind == Kind::SendRecv ? collective.bytes : ringBytesPerRank(collective);
+}
+
+double collectiveSeconds(const Collective& collective, const NodeGroup& nodes)
+{
+    if (collective.group.ranks <= 1)
+        return 0;
+    if (collective.kind == Kind::AllReduce && collective.group.nodes == 1) {
+        const auto fit = std::ranges::find(nodes.allReduceFits, collective.group.ranks, &AllReduceFit::ranks);
+        if (fit != nodes.allReduceFits.end())
+            return fit->fixedSeconds + fit->secondsPerByte * collective.bytes;
+    }
+    Terms terms = termsOf(collective, nodes);
+    if (const CollectiveFit* fit = fitFor(collective, nodes))
+        terms = corrected(terms, *fit, nodes);
+    return transferSeconds(terms.latencySeconds, terms.wireSeconds, terms.ramp);
 }
 
 double sendSeconds(const Send& send, const NodeGroup& nodes)
 {
-    const Link& link = send.crossesNodes ? nodes.betweenNodes : nodes.insideNode;
-    const double bytesPerS = send.crossesNodes ? link.bytesPerS * link.efficiency : insideNodeBytesPerS(nodes, 2);
-    return transferSeconds(link.startSeconds + link.hopSeconds, send.bytes / bytesPerS, link);
+    return collectiveSeconds({Kind::SendRecv, send.bytes, {2, send.crossesNodes ? 2 : 1}}, nodes);
 }
 
 double hostCopySeconds(const HostCopy& copy, const NodeGroup& nodes)
 {
     const Link& link = nodes.toHost;
-    return transferSeconds(link.startSeconds, copy.bytes / (link.bytesPerS * link.efficiency), link);
+    return transferSeconds(link.startSeconds, copy.bytes / (link.bytesPerS * link.efficiency), link.ramp);
 }
 
 } // namespace shardscope

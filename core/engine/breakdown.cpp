@@ -25,13 +25,10 @@ const StageSummary& busiestDeviceOf(const Result& result, int stage)
 Duration unionLength(std::vector<Interval> intervals)
 {
     std::ranges::sort(intervals, {}, &Interval::start);
-    Duration length{};
-    Duration coveredUntil{};
-    for (const Interval& interval : intervals) {
-        length += std::max(interval.end, coveredUntil) - std::max(interval.start, coveredUntil);
-        coveredUntil = std::max(interval.end, coveredUntil);
-    }
-    return length;
+    Cover cover;
+    for (const Interval& interval : intervals)
+        cover.add(interval);
+    return cover.length();
 }
 
 } // namespace
@@ -100,7 +97,7 @@ Breakdown breakdownOf(const Result& result, const StageSummary& device)
             busy[Kind::SendRecv] += transfer.time.length();
         }
     }
-    Breakdown bars = breakdownOf(busy, std::move(active), result.stepTime());
+    Breakdown bars = breakdownOf(busy, unionLength(std::move(active)), result.stepTime());
     bars.stage = stage;
     bars.isSynthetic = result.totals.isSynthetic;
     bars.device = device.crew + static_cast<int>(std::ranges::find(result.devices, stage, &StageSummary::stage) -
@@ -109,17 +106,16 @@ Breakdown breakdownOf(const Result& result, const StageSummary& device)
     return bars;
 }
 
-Breakdown breakdownOf(const KindTimes& busy, std::vector<Interval> active, Duration length)
+Breakdown breakdownOf(const KindTimes& busy, Duration active, Duration length)
 {
     Breakdown bars{.stage = noStage, .serialized = busy, .overlapped = {}};
-    const Duration activeTime = unionLength(std::move(active));
 
     for (const Kind kind : allOf<Kind>()) {
         if (isCompute(kind))
             bars.overlapped[kind] = bars.serialized[kind];
     }
-    bars.overlapped[Kind::ExposedComm] = activeTime - computeTime(bars.serialized);
-    bars.overlapped[Kind::Bubble] = length - activeTime;
+    bars.overlapped[Kind::ExposedComm] = active - computeTime(bars.serialized);
+    bars.overlapped[Kind::Bubble] = length - active;
     bars.serialized[Kind::Bubble] = bars.overlapped[Kind::Bubble];
     return bars;
 }

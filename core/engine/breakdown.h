@@ -30,7 +30,7 @@ int busiestStage(const Result& result);
 Breakdown breakdownOf(const Result& result, const StageSummary& device);
 Breakdown breakdownOf(const Result& result, int stage); ///< of its busiest crew
 
-/// `active` covers the time in which the device computes or communicates.
-Breakdown breakdownOf(const KindTimes& busy, std::vector<Interval> active, Duration length);
+/// `active` is the time in which the device computes or communicates.
+Breakdown breakdownOf(const KindTimes& busy, Duration active, Duration length);
 
 } // namespace shardscope

@@ -16,6 +16,25 @@ struct Interval {
     bool operator==(const Interval&) const = default;
 };
 
+/// The time that some intervals cover between them. They are added in the order of their starts.
+class Cover {
+public:
+    /// Returns how much of it was not yet covered.
+    Duration add(Interval interval)
+    {
+        const Duration added = std::max(interval.end, m_until) - std::max(interval.start, m_until);
+        m_until = std::max(interval.end, m_until);
+        m_length += added;
+        return added;
+    }
+
+    Duration length() const { return m_length; }
+
+private:
+    Duration m_until{};
+    Duration m_length{};
+};
+
 /// A queue that runs one thing at a time, in the order given.
 class Stream {
 public:

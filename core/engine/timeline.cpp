@@ -244,6 +244,29 @@ Timeline timelineOf(const Result& result)
     return TimelineBuilder(result).build();
 }
 
+void append(Timeline& timeline, const Timeline& more, Duration delay)
+{
+    const auto firstName = static_cast<int>(timeline.names.size());
+    const auto firstPattern = static_cast<int>(timeline.patterns.size());
+    timeline.names.insert(timeline.names.end(), more.names.begin(), more.names.end());
+    for (const Pattern& pattern : more.patterns) {
+        for (Span& span : timeline.patterns.emplace_back(pattern).spans)
+            span.name += firstName;
+    }
+    for (const DeviceLanes& original : more.devices) {
+        DeviceLanes& device = timeline.devices.emplace_back(original);
+        for (Lane* lane : {&device.computation, &device.communication}) {
+            for (Track& track : lane->tracks) {
+                for (Clip& clip : track.clips)
+                    clip = {clip.start + delay, clip.pattern + firstPattern, clip.microBatch};
+            }
+        }
+    }
+    timeline.length = std::max(timeline.length, more.length + delay);
+    timeline.chunks = std::max(timeline.chunks, more.chunks);
+    timeline.isSynthetic = timeline.isSynthetic || more.isSynthetic;
+}
+
 std::span<const Clip> clipsIn(const Timeline& timeline, const Track& track, Interval view)
 {
     return reachingInto(track.clips, view, [&](const Clip& clip) { return timeline.extentOf(clip); });

@@ -37,6 +37,7 @@ struct Track {
     std::string name;
     int row = 0; ///< within its lane; the directions of the pipeline links share one
     std::vector<Clip> clips;
+    bool knowsPasses = true; ///< else its clips are only so many neighbours, and its spans have no role
 };
 
 struct Lane {
@@ -71,6 +72,9 @@ struct Timeline {
 };
 
 Timeline timelineOf(const Result& result);
+
+/// Its devices follow those that are there, `delay` later.
+void append(Timeline& timeline, const Timeline& more, Duration delay);
 
 /// The clips that reach into `view`.
 std::span<const Clip> clipsIn(const Timeline& timeline, const Track& track, Interval view);

@@ -76,7 +76,9 @@ void setCalibration(Scenario& scenario, const Calibration& calibration, Warnings
     if (isCalibrated(scenario.cluster.name) && calibration.factors != Factors())
         notes.push_back(fmt::format("{} is now calibrated twice over; choose the cluster again to start afresh",
                                     uncalibratedName(scenario.cluster.name)));
-    scenario.cluster = calibrated(std::move(scenario.cluster), calibration, scenario.workload.precision);
+    if (const std::optional<std::string> mismatch = describeMismatch(scenario.cluster, calibration))
+        notes.push_back(*mismatch);
+    scenario = calibrated(std::move(scenario), calibration);
     if (!calibration.isOfDistir)
         return;
     scenario.stack = stackPreset(distirStackName);
@@ -119,6 +121,11 @@ void setPart(Scenario& scenario, const Contents& part, Warnings& notes)
                        setCluster(scenario, cluster);
                    },
                    [&](const Stack& stack) { scenario.stack = stack; },
+                   [&](const RunConfig& config) {
+                       if (config.model)
+                           setModel(scenario, *config.model, notes);
+                       scenario.stack = config.stack;
+                   },
                    [](const auto&) {},
                },
                part);
@@ -173,7 +180,13 @@ Scenario withInputs(Scenario scenario, std::span<const Input> inputs, Warnings& 
         mends |= holds<Model>(input) || holds<Cluster>(input) || holds<FlatSystem>(input) ||
                  holds<ListedCluster>(input) || holds<Device>(input);
     }
-    // Last, so that it applies to the cluster whichever file came first.
+    // Last, so that they apply to the model and the cluster whichever file came first.
+    for (const Input& input : inputs) {
+        if (const auto* config = std::get_if<RunConfig>(&input.contents)) {
+            scenario = withConfig(std::move(scenario), *config, notes);
+            mends = false;
+        }
+    }
     for (const Input& input : inputs) {
         if (const auto* calibration = std::get_if<Calibration>(&input.contents))
             setCalibration(scenario, *calibration, notes);

@@ -21,8 +21,9 @@ Scenario withEditedCluster(Scenario scenario, Cluster cluster, Warnings& notes);
 /// Inference switches off the savers that only training has.
 Scenario withMode(Scenario scenario, Mode mode, Warnings& notes);
 
-/// In order, but a calibration and a task last. A whole scenario replaces the old one as it is; runs and timelines are
-/// no part of a scenario and change nothing. Throws InputError for a task that is not for the model or the cluster.
+/// In order, but a trainer's settings, a calibration and a task last. A whole scenario replaces the old one as it is;
+/// runs and timelines are no part of a scenario and change nothing. Throws InputError for a task that is not for the
+/// model or the cluster.
 Scenario withInputs(Scenario scenario, std::span<const Input> inputs, Warnings& notes);
 
 /// Loads a run from any table: its model too, if that is a preset. A note says if a simulated run comes out otherwise.

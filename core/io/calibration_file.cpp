@@ -99,7 +99,7 @@ bool isDistirCalibration(const JsonNode& root)
 Calibration readDistirCalibration(const JsonNode& root, Warnings& warnings)
 {
     root.read({}, {deviceKey, networkKey, allReduceKey}, warnings);
-    Calibration calibration{std::filesystem::path(root.file()).stem().string(), "Measured by DistIR", true};
+    Calibration calibration{std::filesystem::path(root.file()).stem().string(), "Measured by DistIR", {}, true};
     if (const std::optional<JsonNode> device = root.find(deviceKey))
         readDevice(*device, calibration.rates);
     if (const std::optional<JsonNode> network = root.find(networkKey))
@@ -112,12 +112,14 @@ Calibration readDistirCalibration(const JsonNode& root, Warnings& warnings)
 Calibration readCalibration(const JsonNode& root, Warnings& warnings)
 {
     Calibration calibration;
-    root.read(fieldsOf(calibration), {formatKey, versionKey, "written_by", "rates", "factors", fitsKey}, warnings);
+    root.read(fieldsOf(calibration), {formatKey, versionKey, "written_by", "rates", "factors", fitsKey, collectivesKey},
+              warnings);
     if (const std::optional<JsonNode> rates = root.find("rates"))
         rates->read(fieldsOf(calibration.rates), {}, warnings);
     if (const std::optional<JsonNode> factors = root.find("factors"))
         factors->read(fieldsOf(calibration.factors), {}, warnings);
     calibration.allReduceFits = readAllReduceFits(root, warnings);
+    calibration.collectiveFits = readCollectiveFits(root, warnings);
     return calibration;
 }
 
@@ -130,6 +132,8 @@ std::string calibrationText(const Calibration& calibration)
     for (const AllReduceFit& fit : calibration.allReduceFits)
         object[fitsKey].push_back(jsonOf(fit));
     object["factors"] = jsonOf(calibration.factors);
+    for (const CollectiveFit& fit : calibration.collectiveFits)
+        object[collectivesKey].push_back(jsonOf(fit));
     return jsonText(object);
 }
 

@@ -32,14 +32,6 @@ constexpr auto mappable = std::to_array<MappableColumn>({
     {indexOf(Column::Memory), "memory", "Peak memory", "memory mem peak vram", memoryUnits},
 });
 
-std::vector<std::string> wordsOf(std::string_view header)
-{
-    std::string spaced = lowercase(header);
-    std::ranges::replace_if(spaced, [](char letter) { return letter < 'a' || letter > 'z'; }, ' ');
-    const std::vector<std::string_view> words = split(spaced, ' ');
-    return {words.begin(), words.end()};
-}
-
 ColumnChoice parseChoice(std::string_view text, std::string_view place)
 {
     const std::size_t equals = text.find('=');
@@ -103,7 +95,7 @@ ColumnMap guessColumnMap(std::span<const std::string> header)
 {
     ColumnMap map;
     for (const std::string& name : header) {
-        const std::vector<std::string> words = wordsOf(name);
+        const std::vector<std::string> words = letterWordsOf(name);
         const auto hasWord = [&](std::string_view word) { return std::ranges::count(words, lowercase(word)) > 0; };
         const std::optional<std::size_t> named = columnNamed(name, run_csv::allColumns());
         const auto* ours = std::ranges::find_if(mappable, [&](const MappableColumn& known) {

@@ -12,8 +12,10 @@ void writeTimelineCsv(std::ostream& out, const Timeline& timeline, Interval view
     forEachSpan(timeline, view, [&](const DeviceLanes& device, const Track& track, const Clip& clip, const Span& span) {
         const Interval time = span.time.shifted(clip.start);
         csv.text(device.name).text(isCompute(span.kind) ? "computation" : "communication").text(track.name);
-        csv.text(timeline.names[span.name]).text(keyOf(span.kind)).text(keyOf(span.role));
-        csv.number(span.role == Role::Step ? std::nullopt : std::optional<double>(timeline.microBatchOf(clip, span)));
+        csv.text(timeline.names[span.name]).text(keyOf(span.kind)).text(track.knowsPasses ? keyOf(span.role) : "");
+        csv.number(span.role == Role::Step || !track.knowsPasses
+                       ? std::nullopt
+                       : std::optional<double>(timeline.microBatchOf(clip, span)));
         csv.number(span.layer == noLayer ? std::nullopt : std::optional<double>(span.layer));
         csv.number(toSeconds(time.start)).number(toSeconds(time.end)).number(timeline.isSynthetic ? 1 : 0).endRow();
     });
@@ -30,6 +32,18 @@ void writeBreakdownCsv(std::ostream& out, const Breakdown& bars)
             .number(toSeconds(bars.overlapped[kind]))
             .number(bars.isSynthetic ? 1 : 0)
             .endRow();
+}
+
+void writeBreakdownsCsv(std::ostream& out, const Breakdown& simulated, const Breakdown& measured)
+{
+    CsvWriter csv(out);
+    csv.header({"part", "serialized_s", "overlapped_s", "measured_serialized_s", "measured_overlapped_s"});
+    for (const Kind kind : allOf<Kind>()) {
+        csv.text(keyOf(kind));
+        for (const Breakdown* bars : {&simulated, &measured})
+            csv.number(toSeconds(bars->serialized[kind])).number(toSeconds(bars->overlapped[kind]));
+        csv.endRow();
+    }
 }
 
 void writeMemoryCsv(std::ostream& out, std::span<const StageSummary> stages)

@@ -11,6 +11,7 @@ namespace shardscope {
 
 void writeTimelineCsv(std::ostream& out, const Timeline& timeline, Interval view);
 void writeBreakdownCsv(std::ostream& out, const Breakdown& bars);
+void writeBreakdownsCsv(std::ostream& out, const Breakdown& simulated, const Breakdown& measured);
 void writeMemoryCsv(std::ostream& out, std::span<const StageSummary> stages);
 
 void writeProfilesCsv(std::ostream& out, const Model& model);

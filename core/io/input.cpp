@@ -2,18 +2,24 @@
 
 #include "core/analysis/sources.h"
 #include "core/io/calibration_file.h"
+#include "core/io/chrome_trace.h"
+#include "core/io/deepspeed_config.h"
 #include "core/io/hf_config.h"
 #include "core/io/measured_csv.h"
+#include "core/io/megatron_log.h"
 #include "core/io/metis_profiles.h"
+#include "core/io/nccl_log.h"
 #include "core/io/run_csv.h"
 #include "core/io/scenario_file.h"
 #include "core/io/study_text.h"
 #include "core/io/text_file.h"
+#include "core/io/torchtitan_config.h"
 #include "core/scenario/text.h"
 
 #include <fmt/core.h>
 
 #include <set>
+#include <sstream>
 
 namespace shardscope {
 namespace {
@@ -22,7 +28,8 @@ namespace fs = std::filesystem;
 
 constexpr std::string_view knownFormats =
     "Open a Hugging Face config.json, a folder of layer profiles, a hostfile, a MAD-Max "
-    "file, a CSV of results, Papaya's benchmarks, a study or a Shardscope scenario";
+    "file, a CSV of results, Papaya's benchmarks, a study, a trainer's config or log, a Chrome trace, the output of "
+    "nccl-tests or a Shardscope scenario";
 
 Contents readOwn(const JsonNode& root, OwnFormat format, Warnings& warnings)
 {
@@ -60,12 +67,42 @@ Contents readJson(const JsonNode& root, Warnings& warnings)
             return readMetisProfiles({&root, 1}, warnings);
         if (isDistirCalibration(root))
             return readDistirCalibration(root, warnings);
+        if (isDeepSpeedConfig(root))
+            return readDeepSpeedConfig(root, warnings);
         if (isClusterfile(root))
             return readClusterfile(root);
         if (isHfConfig(root))
             return readHfConfig(root, warnings);
     }
     root.fail("is JSON, but of no known format", knownFormats);
+}
+
+/// A trace comes this way only from a pipe, in UTF-16, or with its events far down.
+Contents readJsonText(std::string text, const std::string& file, Warnings& warnings)
+{
+    if (!isChromeTrace(text))
+        return readJson(JsonNode::parse(text, file), warnings);
+    std::istringstream in(std::move(text));
+    return readChromeTrace(in, file, warnings);
+}
+
+/// What trainers and benchmarks read and print. These can begin with anything.
+std::optional<Contents> readToolText(std::string_view text, const fs::path& path, Warnings& warnings)
+{
+    const std::string file = path.string();
+    if (contains(text, "#SBATCH --array"))
+        throw InputError(file, {}, "is an array of several runs", "Open the log of one of them");
+    if (isMegatronLog(text))
+        return readMegatronLog(text, file, warnings);
+    if (isNcclLog(text))
+        return readNcclLog(text, file, warnings);
+    if (isTorchtitanToml(text, path))
+        return readTorchtitanToml(text, file, warnings);
+    if (isTorchtitanScript(text))
+        return readTorchtitanScript(text, file, warnings);
+    if (isMegatronScript(text))
+        return readMegatronScript(text, file, warnings);
+    return std::nullopt;
 }
 
 /// One map may be given for several files, of which only some are foreign.
@@ -83,8 +120,8 @@ Contents readFile(const fs::path& path, const ColumnMap& givenColumns, Warnings&
     if (isPapayaFile(start, path))
         return readPapaya({&path, 1}, path, warnings);
     const std::string_view words = trimmed(start);
-    if (words.starts_with('{') || words.starts_with('[') || words.starts_with("//") || words.starts_with("/*"))
-        return readJson(JsonNode::parse(std::move(pieces).rest(), file), warnings);
+    if (words.starts_with('{') || words.starts_with("//") || words.starts_with("/*"))
+        return readJsonText(std::move(pieces).rest(), file, warnings);
     if (isStudyText(start, path))
         return StudyText{parseStudyText(std::move(pieces).rest(), file, warnings)};
     if (isMeasuredCsv(start))
@@ -92,9 +129,13 @@ Contents readFile(const fs::path& path, const ColumnMap& givenColumns, Warnings&
     if (const ColumnMap& columns = columnsFor(start, givenColumns); isRunCsv(start, columns))
         return readRunCsv(start, file, warnings, columns, {[&pieces] { return pieces.next(); }, pieces.timesRead()});
 
-    const std::string text = std::move(pieces).rest();
+    std::string text = std::move(pieces).rest();
     if (trimmed(text).empty())
         throw InputError(file, {}, "the file is empty", knownFormats);
+    if (std::optional<Contents> contents = readToolText(text, path, warnings))
+        return std::move(*contents);
+    if (trimmed(text).starts_with('['))
+        return readJsonText(std::move(text), file, warnings);
     if (isHostfile(text))
         return readHostfile(text, file);
     if (std::optional<TableGlimpse> glimpse = glimpseOf(text))
@@ -107,17 +148,75 @@ Contents readFile(const fs::path& path, const ColumnMap& givenColumns, Warnings&
     throw InputError(file, "line 1", "is neither JSON nor a table with known columns", knownFormats);
 }
 
-/// Other tables, such as the numbers of a figure, are passed over.
-std::optional<RunTable> readResultsIn(const fs::path& folder, const ColumnMap& columns, Warnings& warnings)
+std::set<fs::path> filesIn(const fs::path& folder, std::initializer_list<std::string_view> extensions)
 {
     std::set<fs::path> files;
     std::error_code error;
     for (const fs::directory_entry& entry : fs::directory_iterator(folder, error)) {
-        if (lowercase(entry.path().extension().string()) == ".csv" && entry.is_regular_file(error))
+        if (std::ranges::count(extensions, lowercase(entry.path().extension().string())) > 0 &&
+            entry.is_regular_file(error))
             files.insert(entry.path());
     }
-    std::optional<RunTable> all;
+    return files;
+}
+
+/// The progress of one of several files, as a part of the whole.
+Progress partOf(const Progress& whole, std::size_t part, std::size_t parts)
+{
+    return [&whole, part, parts](std::size_t done, std::size_t total) {
+        return !whole || whole(part * total + done, parts * total);
+    };
+}
+
+/// The first trace takes in those of its job's other ranks.
+void joinRanks(std::vector<Input>& inputs)
+{
+    const auto first = std::ranges::find_if(inputs, holds<Trace>);
+    if (first == inputs.end())
+        return;
+    std::vector<Trace> ranks;
+    ranks.push_back(std::move(std::get<Trace>(first->contents)));
+    for (auto input = std::next(first); input != inputs.end();) {
+        auto* trace = std::get_if<Trace>(&input->contents);
+        if (trace == nullptr ||
+            !std::ranges::all_of(ranks, [&](const Trace& rank) { return areOfOneJob(rank, *trace); })) {
+            ++input;
+            continue;
+        }
+        ranks.push_back(std::move(*trace));
+        first->warnings.insert(first->warnings.end(), input->warnings.begin(), input->warnings.end());
+        input = inputs.erase(input);
+    }
+    first->contents = ranks.size() > 1 ? joinedRanks(std::move(ranks), first->warnings) : std::move(ranks.front());
+}
+
+std::optional<Contents> readTracesIn(const fs::path& folder, Warnings& warnings, const Progress& progress)
+{
+    std::set<fs::path> files = filesIn(folder, {".json", ".gz"});
+    std::erase_if(files, [](const fs::path& file) {
+        return !contains(file.filename().string(), ".json") || !beginsLikeChromeTrace(file);
+    });
+    std::vector<Input> traces;
     for (const fs::path& file : files) {
+        Warnings own;
+        Trace trace = readChromeTrace(file, own, partOf(progress, traces.size(), files.size()));
+        traces.push_back({file.string(), std::move(trace), std::move(own)});
+    }
+    joinRanks(traces);
+    if (traces.empty())
+        return std::nullopt;
+    warnings = std::move(traces.front().warnings);
+    for (const Input& other : std::span(traces).subspan(1))
+        warnings.push_back(located(other.path, {}, "is no further rank of the first trace's job, and is left out"));
+    return std::move(traces.front().contents);
+}
+
+/// Other tables, such as the numbers of a figure, are passed over.
+std::optional<RunTable> readResultsIn(const fs::path& folder, const ColumnMap& columns, Warnings& warnings)
+{
+
+    std::optional<RunTable> all;
+    for (const fs::path& file : filesIn(folder, {".csv"})) {
         try {
             Warnings own;
             Contents contents = readFile(file, columns, own);
@@ -129,11 +228,11 @@ std::optional<RunTable> readResultsIn(const fs::path& folder, const ColumnMap& c
         }
     }
     if (all)
-        all->name = (folder.has_filename() ? folder : folder.parent_path()).filename().string();
+        all->name = lastNameOf(folder);
     return all;
 }
 
-Contents readFolder(const fs::path& folder, const ColumnMap& columns, Warnings& warnings)
+Contents readFolder(const fs::path& folder, const ColumnMap& columns, Warnings& warnings, const Progress& progress)
 {
     std::vector<JsonNode> profiles;
     for (const fs::path& file : metisProfilesIn(folder))
@@ -146,7 +245,10 @@ Contents readFolder(const fs::path& folder, const ColumnMap& columns, Warnings& 
         return readPapaya(files, folder, warnings);
     if (std::optional<RunTable> results = readResultsIn(folder, columns, warnings))
         return std::move(*results);
-    throw InputError(folder.string(), {}, "the folder holds no layer profiles, config.json, benchmarks or results",
+    if (std::optional<Contents> traces = readTracesIn(folder, warnings, progress))
+        return std::move(*traces);
+    throw InputError(folder.string(), {},
+                     "the folder holds no layer profiles, config.json, benchmarks, results or traces",
                      "Choose a folder with files named like DeviceType.A100_tp1_bs1.json or speed_results.json");
 }
 
@@ -173,29 +275,34 @@ RunTable* runsIn(Input& input)
     return benchmarks != nullptr ? &benchmarks->table : std::get_if<RunTable>(&input.contents);
 }
 
-Input readInput(const fs::path& path, const ColumnMap& columns)
+Input readInput(const fs::path& path, const ColumnMap& columns, const Progress& progress)
 {
-    Warnings warnings;
-    std::error_code error;
-    Contents contents =
-        fs::is_directory(path, error) ? readFolder(path, columns, warnings) : readFile(path, columns, warnings);
-    return {path.string(), std::move(contents), std::move(warnings)};
+    Input input{path.string(), {}, {}};
+    if (std::error_code error; fs::is_directory(path, error))
+        input.contents = readFolder(path, columns, input.warnings, progress);
+    else if (beginsLikeChromeTrace(path))
+        input.contents = readChromeTrace(path, input.warnings, progress);
+    else
+        input.contents = readFile(path, columns, input.warnings);
+    return input;
 }
 
-std::vector<Input> readInputs(std::span<const std::string> paths, const ColumnMap& columns)
+std::vector<Input> readInputs(std::span<const std::string> paths, const ColumnMap& columns, const Progress& progress)
 {
-    return readInputs(paths, [&](const std::string&) { return columns; });
+    return readInputs(paths, [&](const std::string&) { return columns; }, progress);
 }
 
 std::vector<Input> readInputs(std::span<const std::string> paths,
-                              const std::function<ColumnMap(const std::string& path)>& columnsOf)
+                              const std::function<ColumnMap(const std::string& path)>& columnsOf,
+                              const Progress& progress)
 {
     std::vector<Input> inputs;
-    for (const std::string& path : paths) {
-        Input input = readInput(path, columnsOf(path));
+    for (std::size_t index = 0; const std::string& path : paths) {
+        Input input = readInput(path, columnsOf(path), partOf(progress, index++, paths.size()));
         if (inputs.empty() || !mergeProfiles(inputs.back(), input))
             inputs.push_back(std::move(input));
     }
+    joinRanks(inputs);
     joinHosts(inputs, false);
     return inputs;
 }
@@ -222,9 +329,12 @@ std::string_view kindOf(const Contents& contents)
 {
     if (const auto* model = std::get_if<Model>(&contents); model != nullptr && !model->profiles.empty())
         return "profiles";
+    if (const auto* config = std::get_if<RunConfig>(&contents); config != nullptr && config->logged)
+        return "runs";
     constexpr std::array<std::string_view, std::variant_size_v<Contents>> kinds{
-        "scenario", "model",    "cluster",  "device",      "stack",   "runs",       "measured",    "cluster",
-        "task",     "timeline", "hostfile", "clusterfile", "cluster", "benchmarks", "calibration", "study"};
+        "scenario", "model",      "cluster",     "device",   "stack",    "runs",
+        "measured", "cluster",    "task",        "timeline", "hostfile", "clusterfile",
+        "cluster",  "benchmarks", "calibration", "study",    "config",   "collectives"};
     return kinds[contents.index()];
 }
 
@@ -235,6 +345,10 @@ std::string describeKind(const Contents& contents)
         return "layer profiles";
     if (std::holds_alternative<FlatSystem>(contents))
         return "a MAD-Max system";
+    if (const auto* config = std::get_if<RunConfig>(&contents))
+        return fmt::format("{} {}", config->logged ? "a run of" : "settings for", labelOf(config->trainer));
+    if (kind == "collectives")
+        return "the output of nccl-tests";
     if (kind == "benchmarks")
         return "Papaya's benchmarks";
     if (kind == "clusterfile")

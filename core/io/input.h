@@ -1,12 +1,15 @@
 #pragma once
 
 #include "core/analysis/accuracy.h"
+#include "core/analysis/collective_fit.h"
 #include "core/analysis/run_table.h"
 #include "core/io/column_map.h"
 #include "core/io/madmax.h"
 #include "core/io/metis_cluster.h"
 #include "core/io/papaya.h"
+#include "core/io/run_config.h"
 #include "core/scenario/calibration.h"
+#include "core/scenario/progress.h"
 
 #include <filesystem>
 
@@ -17,8 +20,9 @@ struct StudyText {
     JsonNode root;
 };
 
-using Contents = std::variant<Scenario, Model, Cluster, Device, Stack, RunTable, MeasuredTable, FlatSystem, Task, Trace,
-                              HostList, HostTypes, ListedCluster, Benchmarks, Calibration, StudyText>;
+using Contents =
+    std::variant<Scenario, Model, Cluster, Device, Stack, RunTable, MeasuredTable, FlatSystem, Task, Trace, HostList,
+                 HostTypes, ListedCluster, Benchmarks, Calibration, StudyText, RunConfig, CollectiveTests>;
 
 /// A file or folder that has been read.
 struct Input {
@@ -37,21 +41,23 @@ bool holds(const Input& input)
 RunTable* runsIn(Input& input);
 
 /// Recognises the format by the content, and reads it. `columns` serves for a table that cannot be read without, or
-/// that has all the headers it names. Throws InputError.
-Input readInput(const std::filesystem::path& path, const ColumnMap& columns = {});
+/// that has all the headers it names. Only traces report their progress. Throws InputError, or Cancelled.
+Input readInput(const std::filesystem::path& path, const ColumnMap& columns = {}, const Progress& progress = {});
 
-/// Single layer profiles of one model, named one after another, become one input; so do a hostfile and its cluster
-/// file.
-std::vector<Input> readInputs(std::span<const std::string> paths, const ColumnMap& columns = {});
+/// Single layer profiles of one model, named one after another, become one input; so do the traces of a job's ranks,
+/// and a hostfile and its cluster file.
+std::vector<Input> readInputs(std::span<const std::string> paths, const ColumnMap& columns = {},
+                              const Progress& progress = {});
 std::vector<Input> readInputs(std::span<const std::string> paths,
-                              const std::function<ColumnMap(const std::string& path)>& columnsOf);
+                              const std::function<ColumnMap(const std::string& path)>& columnsOf,
+                              const Progress& progress);
 
 /// Makes the last hostfile a cluster, with the last cluster file among `inputs`, or else with the clusterfile.json
 /// beside it if it may look there. Throws InputError.
 void joinHosts(std::vector<Input>& inputs, bool looksBeside);
 
 /// "scenario", "model", "profiles", "cluster", "device", "stack", "runs", "benchmarks", "measured", "task", "timeline",
-/// "hostfile", "clusterfile", "calibration" or "study"
+/// "hostfile", "clusterfile", "calibration", "study", "config" or "collectives". A log with iterations is "runs".
 std::string_view kindOf(const Contents& contents);
 
 /// "a model", "a table of runs"

@@ -19,8 +19,6 @@ struct JsonNode::Document {
 
 namespace {
 
-constexpr int maxNesting = 64;
-
 std::string lineAndColumn(std::string_view text, std::size_t offset, int firstLine)
 {
     const std::string_view before = text.substr(0, offset);

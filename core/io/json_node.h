@@ -10,6 +10,8 @@
 
 namespace shardscope {
 
+inline constexpr int maxNesting = 64;
+
 /// A value in a JSON file that knows where it is, so that every complaint names the file and the place.
 class JsonNode {
 public:

@@ -1,3 +1,4 @@
+#include "core/analysis/recording.h"
 #include "core/io/madmax.h"
 #include "core/scenario/text.h"
 
@@ -54,10 +55,10 @@ Interval timeOf(const JsonNode& event)
     return {fromSeconds(start), fromSeconds(end)};
 }
 
-std::vector<TraceEvent> readStream(const JsonNode& list, bool computes, Warnings& warnings)
+void readStream(const JsonNode& list, bool computes, Recording& recording, Warnings& warnings)
 {
     const Kind fallback = computes ? Kind::OtherCompute : Kind::SendRecv;
-    std::vector<TraceEvent> events;
+    Duration freeAt{};
     std::vector<std::string> unknown;
     for (const JsonNode& node : list.items()) {
         std::string name = node.at("name").text();
@@ -68,29 +69,38 @@ std::vector<TraceEvent> readStream(const JsonNode& list, bool computes, Warnings
             unknown.push_back(name);
         Interval time = timeOf(node);
         // Rounding may move a start by a nanosecond.
-        const Duration freeAt = events.empty() ? Duration::zero() : events.back().time.end;
+
         if (time.start + Duration(1) < freeAt)
             node.fail("the event starts before the one above it ends", "A stream runs one event at a time, in order");
         time = {std::max(time.start, freeAt), std::max(time.end, freeAt)};
-        events.push_back({name, kind.value_or(fallback), roleOf(name), time});
+        freeAt = time.end;
+        recording.devices.front().events.push_back(
+            {.time = time,
+             .name = recording.names.indexOf(name),
+             .stream = static_cast<std::uint16_t>(computes ? 0 : 1),
+             .kind = kind.value_or(fallback),
+             .role = roleOf(name),
+             .pass = roleOf(name) == Role::Forward ? PassKind::Forward : PassKind::Backward});
     }
     if (!unknown.empty())
         warnings.push_back(
             list.note(fmt::format("{}, such as \"{}\", of no kind that MAD-Max writes; shown as {}",
                                   formatCount(std::ssize(unknown), "event"), unknown.front(), labelOf(fallback))));
-    return events;
 }
 
 } // namespace
 
 Trace readMadMaxStreams(const JsonNode& root, Warnings& warnings)
 {
-    const std::vector<TraceEvent> computation = readStream(root.at("computation_stream"), true, warnings);
-    const std::vector<TraceEvent> communication = readStream(root.at("communication_stream"), false, warnings);
+    Recording recording{.name = nameIn(root)};
+    recording.devices.push_back({.name = "Device", .streams = {"compute", "comm."}});
+    readStream(root.at("computation_stream"), true, recording, warnings);
+    readStream(root.at("communication_stream"), false, recording, warnings);
     const auto takesTime = [](const TraceEvent& event) { return event.time.length() > Duration::zero(); };
-    if (std::ranges::none_of(computation, takesTime) && std::ranges::none_of(communication, takesTime))
+    if (std::ranges::none_of(recording.devices.front().events, takesTime))
         root.fail("the streams hold no event that takes any time", "Write them again from a finished run");
-    return traceOf(nameIn(root), computation, communication);
+    const Interval extent = recording.extent();
+    return traceOf(std::move(recording), extent);
 }
 
 } // namespace shardscope

@@ -23,15 +23,10 @@ std::vector<std::string> linesOf(std::string_view text)
     return lines;
 }
 
-std::vector<std::string> wordsOf(std::string line)
+std::vector<std::string> hostWordsOf(std::string_view line)
 {
-    std::ranges::replace_if(line, [](char letter) { return letter == '\t' || letter == '='; }, ' ');
-    std::vector<std::string> words;
-    for (const std::string_view word : split(line, ' ')) {
-        if (!word.empty())
-            words.emplace_back(word);
-    }
-    return words;
+    const std::vector<std::string_view> words = wordsOf(line, " \t=");
+    return {words.begin(), words.end()};
 }
 
 /// From "address slots=N", beside other settings, or from "address N".
@@ -96,7 +91,7 @@ bool isHostfile(std::string_view text)
     constexpr std::size_t mostLookedAt = 1 << 16;
     for (const std::string& line : linesOf(text.substr(0, mostLookedAt))) {
         if (!line.empty())
-            return lowercase(line).find("slots=") != std::string::npos || slotsIn(wordsOf(line));
+            return lowercase(line).find("slots=") != std::string::npos || slotsIn(hostWordsOf(line));
     }
     return false;
 }
@@ -110,7 +105,7 @@ HostList readHostfile(std::string_view text, std::string file)
         ++number;
         if (line.empty())
             continue;
-        const std::vector<std::string> words = wordsOf(line);
+        const std::vector<std::string> words = hostWordsOf(line);
         const double slots = slotsIn(words).value_or(0);
         if (slots < 1 || slots > maxDevicesPerNode || slots != std::floor(slots))
             throw InputError(list.file, fmt::format("line {}", number),

@@ -73,7 +73,7 @@ public:
     Benchmarks finish() &&
     {
         Benchmarks benchmarks;
-        benchmarks.table.name = (m_root.has_filename() ? m_root : m_root.parent_path()).filename().string();
+        benchmarks.table.name = lastNameOf(m_root);
         std::erase_if(m_entries, [&](const Entry& entry) {
             const PapayaRecord& record = entry.record;
             if (record.largestBatch > 0)

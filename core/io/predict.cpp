@@ -29,6 +29,33 @@ std::string_view familyOf(std::string_view device)
 
 } // namespace
 
+Cluster clusterWithDevice(std::string_view device)
+{
+    const Device wanted = devicePreset(device);
+    std::vector<Cluster> clusters{clusterPreset(defaultClusterName)};
+    std::ranges::transform(presetNames(OwnFormat::Cluster), std::back_inserter(clusters), clusterPreset);
+    Cluster cluster = std::ranges::max(clusters, {}, [&](const Cluster& candidate) {
+        const std::string& name = candidate.groups.front().device.name;
+        return std::pair(name == wanted.name, familyOf(name) == familyOf(wanted.name));
+    });
+    cluster.groups.resize(1);
+    cluster.groups.front().device = wanted;
+    return cluster;
+}
+
+std::optional<std::string> devicePresetLike(std::string_view productName)
+{
+    const std::string product = lowercase(productName);
+    const std::vector<std::string_view> words = wordsOf(product, " -");
+    const auto isNamed = [&](std::string_view word) { return std::ranges::count(words, word) > 0; };
+    std::optional<std::string> found;
+    for (const std::string& name : presetNames(OwnFormat::Device)) {
+        if (isNamed(familyOf(name)) && (!found || std::ranges::all_of(split(name, '-'), isNamed)))
+            found = name;
+    }
+    return found;
+}
+
 RunScenarios::RunScenarios(std::optional<Stack> stack, std::optional<Calibration> calibration)
     : m_calibration(std::move(calibration))
 {
@@ -45,35 +72,20 @@ const Stack& RunScenarios::stackFor(std::string_view framework) const
                                      [&](const Stack& stack) { return matchLength(stack.frameworks, framework); });
 }
 
-/// The links are those of a preset cluster of that device, or of its family, or else of the default cluster.
-const Cluster& RunScenarios::clusterWith(const std::string& device)
-{
-    if (const auto known = m_clusters.find(device); known != m_clusters.end())
-        return known->second;
-    const Device wanted = devicePreset(device);
-    std::vector<Cluster> clusters{clusterPreset(defaultClusterName)};
-    std::ranges::transform(presetNames(OwnFormat::Cluster), std::back_inserter(clusters), clusterPreset);
-    Cluster cluster = std::ranges::max(clusters, {}, [&](const Cluster& candidate) {
-        const std::string& name = candidate.groups.front().device.name;
-        return std::pair(name == wanted.name, familyOf(name) == familyOf(wanted.name));
-    });
-    cluster.groups.resize(1);
-    cluster.groups.front().device = wanted;
-    return m_clusters.emplace(device, std::move(cluster)).first->second;
-}
-
 Scenario RunScenarios::scenarioOf(const MeasuredRun& run)
 {
     if (!run.unsupported.empty())
         throw InputError({}, {}, run.unsupported, "Give the nearest of those");
-    Scenario scenario{run.model, clusterWith(run.device), run.strategy, run.workload, stackFor(run.framework)};
+    if (!m_clusters.contains(run.device))
+        m_clusters.emplace(run.device, clusterWithDevice(run.device));
+    Scenario scenario{run.model, m_clusters.at(run.device), run.strategy, run.workload, stackFor(run.framework)};
     scenario.model.name.clear();
     NodeGroup& nodes = scenario.cluster.groups.front();
     nodes.devicesPerNode = run.devicesPerNode;
     nodes.betweenNodes.bytesPerS = run.networkBytesPerS.value_or(nodes.betweenNodes.bytesPerS);
     fitClusterToStrategy(scenario);
     if (m_calibration)
-        scenario.cluster = calibrated(std::move(scenario.cluster), *m_calibration, scenario.workload.precision);
+        scenario = calibrated(std::move(scenario), *m_calibration);
 
     Stack& stack = scenario.stack;
     // A row can switch flash attention off, but not on in software that lacks it.

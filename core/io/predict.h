@@ -3,14 +3,17 @@
 #include "core/analysis/accuracy.h"
 #include "core/scenario/calibration.h"
 #include "core/scenario/input_error.h"
+#include "core/scenario/progress.h"
 
-#include <functional>
 #include <map>
 
 namespace shardscope {
 
-/// Told how far the work is. Returning false stops it.
-using Progress = std::function<bool(std::size_t done, std::size_t total)>;
+/// One node of a preset cluster with that device, or with one of its family, or else of the default cluster.
+Cluster clusterWithDevice(std::string_view device);
+
+/// The preset that a driver's name for a GPU, such as "NVIDIA H100 80GB HBM3", stands for.
+std::optional<std::string> devicePresetLike(std::string_view productName);
 
 /// Turns measured runs into scenarios, with the presets that their GPU and their framework select.
 class RunScenarios {
@@ -26,8 +29,6 @@ public:
     const Stack& stackFor(std::string_view framework) const;
 
 private:
-    const Cluster& clusterWith(const std::string& device);
-
     std::vector<Stack> m_stacks; ///< the default first
     std::optional<Calibration> m_calibration;
     std::map<std::string, Cluster> m_clusters;

@@ -4,6 +4,7 @@
 #include "core/io/calibration_file.h"
 #include "core/io/checked_range.h"
 #include "core/io/json_writing.h"
+#include "core/io/presets.h"
 #include "core/io/pricing.h"
 #include "core/io/result_reports.h"
 #include "core/io/scenario_file.h"
@@ -239,15 +240,73 @@ JsonValue summaryOf(const Task& task)
     return object;
 }
 
+JsonValue summaryOf(const TracedDevice& device)
+{
+    JsonValue object{{"spans", device.spans},
+                     {"span_s", toSeconds(device.length())},
+                     {"compute_s", toSeconds(device.compute())},
+                     {"comm_s", toSeconds(device.communication)},
+                     {"overlap_s", toSeconds(device.overlap)},
+                     {"idle_s", toSeconds(device.idle())},
+                     {"device", device.bars.name},
+                     {"rank", numberOrNull(device.rank)}};
+    addBars(object, device.bars);
+    return object;
+}
+
 JsonValue summaryOf(const Trace& trace)
 {
-    JsonValue object{{"spans", trace.spans},
-                     {"span_s", toSeconds(trace.timeline->length)},
-                     {"compute_s", toSeconds(computeTime(trace.bars.serialized))},
-                     {"comm_s", toSeconds(trace.communication())},
-                     {"overlap_s", toSeconds(trace.overlap())},
-                     {"idle_s", toSeconds(trace.bars.overlapped[Kind::Bubble])}};
-    addBars(object, trace.bars);
+    JsonValue object = summaryOf(trace.busiest());
+    object.update({{"spans", trace.spans()}, {"steps_s", JsonValue::array()}});
+    for (const Interval& step : trace.steps)
+        object["steps_s"].push_back(toSeconds(step.length()));
+    for (const TracedDevice& device : trace.devices)
+        object["devices"].push_back(summaryOf(device));
+    return object;
+}
+
+JsonValue summaryOf(const CollectiveTests& log)
+{
+    JsonValue tests = JsonValue::array();
+    for (const CollectiveTest& test : log.tests)
+        tests.push_back({{"collective", test.name},
+                         {"named", test.isNamed},
+                         {"ranks", test.group.ranks},
+                         {"nodes", test.group.nodes},
+                         {"device", test.device},
+                         {"rows", test.timings.size()},
+                         {"largest_bytes", jsonNumber(test.largest().bytes)},
+                         {"time_s", test.largest().seconds},
+                         {"bus_bytes_per_s", test.largest().busBytesPerS}});
+    return {{"tests", std::move(tests)}};
+}
+
+JsonValue summaryOf(const RunConfig& config)
+{
+    const Scenario scenario = scenarioOf(config, clusterPreset(defaultClusterName));
+    JsonValue object{{"trainer", keyOf(config.trainer)},
+                     {"stack", config.stack.name},
+                     {"model", config.model ? modelSummary(*config.model) : JsonValue()},
+                     {"gpus", numberOrNull(config.gpus)},
+                     {"strategy", strategyJson(scenario.strategy)},
+                     {"workload", jsonOf(scenario.workload)}};
+    // What the file leaves open is not made up.
+    const bool knowsBatch = config.statesBatch();
+    for (const auto& [isKnown, pointer] : {std::pair(config.gpus.has_value(), "/strategy/dp"),
+                                           {config.microBatch || (knowsBatch && config.gpus), "/strategy/micro_batch"},
+                                           {knowsBatch, "/workload/global_batch"},
+                                           {config.sequence.has_value(), "/workload/sequence"},
+                                           {config.precision.has_value(), "/workload/precision"}}) {
+        if (!isKnown)
+            object[JsonValue::json_pointer(pointer)] = nullptr;
+    }
+    if (const std::optional<LoggedSteps>& logged = config.logged) {
+        object.update(summaryOf(loggedRunsOf(config)));
+        object.update({{"iterations", logged->counted},
+                       {"step_time_s", logged->stepSeconds},
+                       {"peak_memory_bytes", numberOrNull(logged->allocatedBytes)},
+                       {"reserved_memory_bytes", numberOrNull(logged->reservedBytes)}});
+    }
     return object;
 }
 
@@ -267,9 +326,12 @@ JsonValue summaryOf(const Flat& value)
 
 } // namespace
 
-std::string simulationJson(const Result& result, const Warnings& warnings)
+std::string simulationJson(const Result& result, const std::optional<LoggedSteps>& logged, const Warnings& warnings)
 {
     JsonValue object = resultJson(result);
+    if (logged)
+        object["measured"] = {{"step_time_s", logged->stepSeconds},
+                              {"peak_memory_bytes", numberOrNull(logged->allocatedBytes)}};
     object["warnings"] = warnings;
     return jsonText(object);
 }

@@ -7,7 +7,7 @@ namespace shardscope {
 
 // The JSON that commands print. Its keys are a contract with scripts.
 
-std::string simulationJson(const Result& result, const Warnings& warnings);
+std::string simulationJson(const Result& result, const std::optional<LoggedSteps>& logged, const Warnings& warnings);
 
 /// A search keeps only its runs' totals, so `resultOf` simulates one again in full.
 std::string searchJson(const SearchOutcome& outcome, const SearchSummary& summary, Objective objective,

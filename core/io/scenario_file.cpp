@@ -133,11 +133,13 @@ JsonValue modelJson(const Model& model)
 NodeGroup readNodeGroup(const JsonNode& node, Warnings& warnings)
 {
     NodeGroup group;
-    node.read(fieldsOf(group), {"device", fitsKey, linkKeys[0].key, linkKeys[1].key, linkKeys[2].key}, warnings);
+    node.read(fieldsOf(group), {"device", fitsKey, collectivesKey, linkKeys[0].key, linkKeys[1].key, linkKeys[2].key},
+              warnings);
     group.device = readDevice(node.at("device"), warnings);
     for (const auto& [key, link] : linkKeys)
         node.at(key).read(fieldsOf(group.*link), {}, warnings);
     group.allReduceFits = readAllReduceFits(node, warnings);
+    group.collectiveFits = readCollectiveFits(node, warnings);
     return group;
 }
 
@@ -151,6 +153,8 @@ JsonValue clusterJson(const Cluster& cluster)
             nodes[key] = jsonOf(group.*link);
         for (const AllReduceFit& fit : group.allReduceFits)
             nodes[fitsKey].push_back(jsonOf(fit));
+        for (const CollectiveFit& fit : group.collectiveFits)
+            nodes[collectivesKey].push_back(jsonOf(fit));
         object["groups"].push_back(std::move(nodes));
     }
     return object;
@@ -171,6 +175,17 @@ Strategy readStrategy(const JsonNode& node, Warnings& warnings)
             strategy.layersPerStage.push_back(layers.count(0, maxLayers));
     }
     return strategy;
+}
+
+template <class Fit>
+std::vector<Fit> readFits(const std::optional<JsonNode>& list, Warnings& warnings)
+{
+    std::vector<Fit> fits;
+    if (list) {
+        for (const JsonNode& item : itemsBetween(*list, 0, maxDevicesPerNode))
+            item.read(fieldsOf(fits.emplace_back()), {}, warnings);
+    }
+    return fits;
 }
 
 template <class Flat>
@@ -242,12 +257,12 @@ Model readModel(const JsonNode& node, Warnings& warnings)
 
 std::vector<AllReduceFit> readAllReduceFits(const JsonNode& owner, Warnings& warnings)
 {
-    std::vector<AllReduceFit> fits;
-    if (const std::optional<JsonNode> list = owner.find(fitsKey)) {
-        for (const JsonNode& item : itemsBetween(*list, 0, maxDevicesPerNode))
-            item.read(fieldsOf(fits.emplace_back()), {}, warnings);
-    }
-    return fits;
+    return readFits<AllReduceFit>(owner.find(fitsKey), warnings);
+}
+
+std::vector<CollectiveFit> readCollectiveFits(const JsonNode& owner, Warnings& warnings)
+{
+    return readFits<CollectiveFit>(owner.find(collectivesKey), warnings);
 }
 
 Device readDevice(const JsonNode& node, Warnings& warnings)

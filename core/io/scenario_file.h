@@ -8,6 +8,7 @@ inline constexpr int scenarioFormatVersion = 1;
 inline constexpr std::string_view formatKey = "format";
 inline constexpr std::string_view versionKey = "format_version";
 inline constexpr std::string_view fitsKey = "all_reduce_fits";
+inline constexpr std::string_view collectivesKey = "collective_fits";
 
 /// What one of our own files holds, as its "format" key says.
 enum class OwnFormat : std::uint8_t { Scenario, Model, Device, Cluster, Stack, Calibration, Study };
@@ -35,7 +36,8 @@ Device readDevice(const JsonNode& node, Warnings& warnings);
 Cluster readCluster(const JsonNode& node, Warnings& warnings);
 Stack readStack(const JsonNode& node, Warnings& warnings);
 
-/// Empty if `owner` has none.
+// Empty if `owner` has none.
+std::vector<CollectiveFit> readCollectiveFits(const JsonNode& owner, Warnings& warnings);
 std::vector<AllReduceFit> readAllReduceFits(const JsonNode& owner, Warnings& warnings);
 
 /// Refuses, at `node`, a model that is too large or has its tables out of place.

@@ -138,6 +138,11 @@ std::string decodeText(std::string bytes)
     return bytes;
 }
 
+std::string lastNameOf(const fs::path& path)
+{
+    return (path.has_filename() ? path : path.parent_path()).filename().string();
+}
+
 std::string readText(const fs::path& path)
 {
     return TextPieces(path).rest();

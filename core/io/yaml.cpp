@@ -14,8 +14,6 @@ namespace {
 
 using nlohmann::json;
 
-constexpr std::size_t maxNesting = 64;
-
 /// An alias counts for all that it stands for, since a few lines of them can stand for billions of values.
 constexpr std::size_t mostValues = 1'000'000;
 constexpr std::size_t mostCharacters = 64 << 20;

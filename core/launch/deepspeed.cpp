@@ -1,38 +1,10 @@
+#include "core/io/deepspeed_config.h"
 #include "core/io/json_writing.h"
 #include "core/launch/draft.h"
 #include "core/scenario/text.h"
 
 namespace shardscope {
 namespace {
-
-void requireDeepSpeedsRules(LaunchDraft& draft)
-{
-    const Strategy& strategy = draft.strategy;
-    const Plan& plan = draft.plan;
-    const Precision precision = draft.scenario.workload.precision;
-    draft.require(strategy.pp == 1 || strategy.zero <= Zero::Optimizer, "a pipeline allows only ZeRO 0 or 1",
-                  "Lower --zero, or use --pp 1");
-    draft.require(strategy.pp == 1 || plan.schedule == Schedule::OneForwardOneBackward,
-                  fmt::format("it has no {} schedule", labelOf(plan.schedule)), "Use --schedule 1f1b");
-    draft.require(!expertsOf(draft.scenario.model) || strategy.ep == 1 || strategy.zero != Zero::Weights,
-                  "its expert layer excludes ZeRO 3", "Lower --zero");
-    draft.require(strategy.cp == 1 || strategy.contextMethod == ContextMethod::AllToAll,
-                  "it splits a sequence only by all-to-all", "Use --cp-method all-to-all");
-    draft.require(strategy.tp == 1 || !strategy.sequenceParallel, "its tp has no sequence parallelism",
-                  "Use --no-sequence-parallel");
-    draft.require(precision <= Precision::Bf16, fmt::format("it does not train in {}", keyOf(precision)),
-                  "Use --precision bf16");
-    draft.require(plan.recompute != Recompute::Selective && plan.fullyRecomputed == 0,
-                  "it recomputes whole layers, and all of them", "Use --recompute full or none");
-    draft.require(!strategy.offload.optimizer || strategy.zero != Zero::Off, "offloading the optimizer needs ZeRO",
-                  "Add --zero 1");
-    draft.require(!strategy.offload.weights || strategy.zero == Zero::Weights, "offloading weights needs ZeRO 3",
-                  "Add --zero 3");
-    draft.require(!strategy.offload.activations || plan.recompute == Recompute::Full,
-                  "it offloads only the checkpoints of full recompute", "Add --recompute full");
-    draft.require(strategy.shardGroup == 0 || strategy.zero == Zero::Off || strategy.zero == Zero::Weights,
-                  "only ZeRO 3 can shard within groups", "Use --shard-group 0");
-}
 
 void noteWhatPythonSets(LaunchDraft& draft)
 {
@@ -49,6 +21,19 @@ void noteWhatPythonSets(LaunchDraft& draft)
         draft.note(fmt::format("give each MoE layer ep_size={}", strategy.ep));
     if (draft.plan.recompute == Recompute::Full && strategy.pp == 1)
         draft.note("run each layer through deepspeed.checkpointing.checkpoint");
+}
+
+/// The same for ourselves, so that the file reads back whole. DeepSpeed passes over keys that it does not know.
+JsonValue restOf(const LaunchDraft& draft)
+{
+    const Strategy& strategy = draft.strategy;
+    JsonValue rest{{"sequence", draft.scenario.workload.sequence},
+                   {"optimizer", keyOf(draft.scenario.workload.optimizer)}};
+    if (strategy.pp > 1)
+        rest.update({{"tp", strategy.tp}, {"pp", strategy.pp}, {"layers_per_stage", draft.split}});
+    if (strategy.ep > 1)
+        rest.update({{"ep", strategy.ep}, {"expert_tp", expertTp(draft.scenario)}});
+    return rest;
 }
 
 JsonValue zeroOf(const LaunchDraft& draft)
@@ -70,11 +55,12 @@ JsonValue zeroOf(const LaunchDraft& draft)
 
 LaunchSettings deepSpeedSettings(LaunchDraft draft)
 {
-    requireDeepSpeedsRules(draft);
+
     noteWhatPythonSets(draft);
     const Strategy& strategy = draft.strategy;
     const Workload& workload = draft.scenario.workload;
     JsonValue config{{"_comment", draft.heading()},
+                     {deepSpeedRestKey, restOf(draft)},
                      {"train_batch_size", workload.globalBatch},
                      {"train_micro_batch_size_per_gpu", strategy.microBatch},
                      {"gradient_accumulation_steps", draft.plan.microBatches},
@@ -91,7 +77,7 @@ LaunchSettings deepSpeedSettings(LaunchDraft draft)
         if (strategy.pp > 1)
             config["pipeline"] = {{"activation_checkpoint_interval", 1}};
     }
-    return std::move(draft).finish(jsonText(config));
+    return draft.config(jsonText(config), R"("$@" --deepspeed --deepspeed_config "$config")");
 }
 
 } // namespace shardscope

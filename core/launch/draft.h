@@ -9,7 +9,6 @@ namespace shardscope {
 /// What the writers of launch settings share: the strategy as it was simulated, and what they find on the way.
 class LaunchDraft {
 public:
-    /// Holds the strategy against the rules that all the trainers have.
     LaunchDraft(const Result& result, Trainer trainer);
 
     const Scenario& scenario;
@@ -17,8 +16,6 @@ public:
     const Plan& plan;
     const std::vector<int> split; ///< the layers of each chunk, in the model's order
 
-    /// Unless it `holds`, the settings will be refused.
-    void require(bool holds, std::string_view rule, std::string_view remedy);
     void note(std::string remark) { m_notes.push_back(std::move(remark)); }
 
     void flag(std::string_view name) { m_words.emplace_back(name); }
@@ -38,19 +35,16 @@ public:
     std::string comments() const;
 
     /// Runs `program` with the flags on every GPU. The script's own arguments follow, and then `last`.
-    std::string script(std::string_view program, std::string_view prelude, std::string_view last = {}) const;
-
-    /// Throws InputError if a rule is broken.
-    LaunchSettings finish(std::string text) &&;
-
-    /// Of the first attention; 0 without one.
-    std::pair<int, int> headsAndKvHeads() const;
+    LaunchSettings script(std::string_view program, std::string_view prelude, std::string_view last = {}) const;
+    /// `program` is what runs with it.
+    LaunchSettings config(std::string text, std::string_view program) const;
 
 private:
+    std::string commandFor(const std::vector<std::string>& words) const;
+
     const Result& m_result;
     Trainer m_trainer;
     std::vector<std::string> m_words;
-    std::vector<std::pair<std::string, std::string>> m_broken; ///< each rule with its remedy
     Warnings m_notes;
 };
 

@@ -1,7 +1,6 @@
 #include "core/analysis/run_table.h"
 #include "core/io/version.h"
 #include "core/launch/draft.h"
-#include "core/scenario/classes.h"
 #include "core/scenario/text.h"
 
 #include <cctype>
@@ -47,44 +46,22 @@ LaunchDraft::LaunchDraft(const Result& result, Trainer trainer)
       m_result(result),
       m_trainer(trainer)
 {
-    require(scenario.workload.mode == Mode::Train, "these settings are for training the whole model",
-            "Use --mode train");
-    require(!strategy.hasOwnStages(), "every stage has the same dp and tp",
-            "Use --dp, --tp and --pp in place of --stages");
-    require(!hasClassStrategies(scenario) && !hasTables(scenario.model),
-            "all layers run by one strategy, and there are no embedding tables", "Set the layer classes to auto");
-    require(strategy.activationBits == 0, "activations cannot be quantized", "Use --quantize-activations 0");
-
-    const std::string_view stack = trainer == Trainer::TorchtitanToml ? keyOf(Trainer::Torchtitan) : keyOf(trainer);
-    if (!scenario.stack.name.starts_with(stack))
-        note(fmt::format("this was simulated with the {} stack; --stack {} is nearer to what will run",
-                         scenario.stack.name, stack));
+    if (const std::optional<std::string> mismatch = describeMismatch(scenario.stack, trainer))
+        note(*mismatch);
     if (!result.fits())
         note("by our simulation this strategy does not fit in memory");
     const NodeGroup& nodes = scenario.cluster.groups.front();
     if (isMixed(scenario.cluster) ||
         (nodes.devices > nodes.devicesPerNode && nodes.devices % nodes.devicesPerNode != 0))
-        note("the nodes differ: start as many processes on each as it has GPUs in use, in the cluster's order");
-}
-
-void LaunchDraft::require(bool holds, std::string_view rule, std::string_view remedy)
-{
-    if (!holds)
-        m_broken.emplace_back(rule, remedy);
+        note(fmt::format("the nodes differ: start as many processes on each as it has GPUs in use, in the cluster's "
+                         "order, for WORLD_SIZE={}",
+                         devicesNeeded(strategy)));
 }
 
 void LaunchDraft::flagIf(bool isOn, std::string_view name)
 {
     if (isOn)
         flag(name);
-}
-
-std::pair<int, int> LaunchDraft::headsAndKvHeads() const
-{
-    if (const auto* attention = findBlock<Attention>(scenario.model))
-        return {attention->heads, attention->kvHeads};
-    const auto* latent = findBlock<LatentAttention>(scenario.model);
-    return latent != nullptr ? std::pair(latent->heads, latent->heads) : std::pair(0, 0);
 }
 
 std::vector<std::string> LaunchDraft::heading() const
@@ -105,7 +82,7 @@ std::string LaunchDraft::comments() const
     return fmt::format("# {}\n", joined(heading(), "\n# "));
 }
 
-std::string LaunchDraft::script(std::string_view program, std::string_view prelude, std::string_view last) const
+std::string LaunchDraft::commandFor(const std::vector<std::string>& words) const
 {
     const NodeGroup& nodes = scenario.cluster.groups.front();
     const int nodesUsed = nodeCount(scenario.cluster);
@@ -113,29 +90,38 @@ std::string LaunchDraft::script(std::string_view program, std::string_view prelu
                                   std::min(nodes.devices, nodes.devicesPerNode))};
     if (nodesUsed > 1)
         lines.emplace_back(R"(--rdzv-backend c10d --rdzv-endpoint "${MASTER_ADDR:?name the first node}:29500")");
-    lines.emplace_back(program);
-    lines.insert(lines.end(), m_words.begin(), m_words.end());
-    lines.emplace_back(R"("$@")");
-    if (!last.empty())
-        lines.emplace_back(last);
-    return fmt::format(
-        "#!/bin/sh\n{}# Run it on each node, with your flags for the data and the training after it.\n{}{}\n",
-        comments(), prelude, joined(lines, " \\\n    "));
+    lines.insert(lines.end(), words.begin(), words.end());
+    return joined(lines, " \\\n    ");
 }
 
-LaunchSettings LaunchDraft::finish(std::string text) &&
+LaunchSettings LaunchDraft::script(std::string_view program, std::string_view prelude, std::string_view last) const
 {
-    if (m_broken.empty())
-        return {std::move(text), std::move(m_notes)};
-    const std::string_view between = m_broken.size() > 1 ? "\n  " : " ";
-    std::string cause = fmt::format("{} cannot run this strategy:{}", labelOf(m_trainer), between);
-    for (const auto& [rule, remedy] : std::span(m_broken).first(m_broken.size() - 1))
-        cause += fmt::format("{}. {}.{}", rule, remedy, between);
-    throw InputError({}, {}, cause + m_broken.back().first, m_broken.back().second);
+    std::vector words{std::string(program)};
+    words.insert(words.end(), m_words.begin(), m_words.end());
+    words.emplace_back(R"("$@")");
+    if (!last.empty())
+        words.emplace_back(last);
+    const std::string command = commandFor(words);
+    return {fmt::format(
+                "#!/bin/sh\n{}# Run it on each node, with your flags for the data and the training after it.\n{}{}\n",
+                comments(), prelude, command),
+            m_notes, comments(), std::string(prelude), command};
+}
+
+LaunchSettings LaunchDraft::config(std::string text, std::string_view program) const
+{
+    return {std::move(text), m_notes, comments(), {}, commandFor({std::string(program)}), true};
 }
 
 LaunchSettings launchSettingsOf(const Result& result, Trainer trainer)
 {
+    if (const std::vector<Words> broken = rulesBroken(result.scenario, result.split, trainer); !broken.empty()) {
+        const std::string_view between = broken.size() > 1 ? "\n  " : " ";
+        std::string cause = fmt::format("{} cannot run this strategy:{}", labelOf(trainer), between);
+        for (const auto& [rule, remedy] : std::span(broken).first(broken.size() - 1))
+            cause += fmt::format("{}. {}.{}", rule, remedy, between);
+        throw InputError({}, {}, cause + broken.back().cause, broken.back().remedy);
+    }
     switch (trainer) {
     case Trainer::Megatron: return megatronSettings({result, trainer});
     case Trainer::DeepSpeed: return deepSpeedSettings({result, trainer});

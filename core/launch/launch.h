@@ -1,20 +1,9 @@
 #pragma once
 
-#include "core/engine/simulator.h"
-#include "core/scenario/input_error.h"
+#include "core/analysis/run_table.h"
+#include "core/scenario/trainer.h"
 
 namespace shardscope {
-
-/// The software that a strategy can be launched with.
-enum class Trainer : std::uint8_t { Megatron, DeepSpeed, Torchtitan, TorchtitanToml };
-
-constexpr auto namesOf(Trainer)
-{
-    return std::to_array<EnumName>({{"megatron", "Megatron-LM"},
-                                    {"deepspeed", "DeepSpeed"},
-                                    {"torchtitan", "torchtitan"},
-                                    {"torchtitan-toml", "torchtitan with TOML"}});
-}
 
 /// The commit whose flags and rules are followed, and its month.
 std::string_view versionOf(Trainer trainer);
@@ -22,10 +11,19 @@ std::string_view versionOf(Trainer trainer);
 struct LaunchSettings {
     std::string text; ///< a shell script, or a config file
     Warnings notes;   ///< what the settings cannot say; the text has them as comments
+
+    // The parts of a job on each node.
+    std::string comments;
+    std::string prelude;
+    std::string command; ///< of a config file, it finds the file's name in $config
+    bool isConfig = false;
 };
 
 /// Throws one InputError that lists every rule of the trainer's that the strategy breaks.
 LaunchSettings launchSettingsOf(const Result& result, Trainer trainer);
+
+/// A script for sbatch with a task for each of those rows of a search, of which there is at least one. Throws as above.
+std::string slurmArrayOf(const Scenario& scenario, const RunTable& table, const Rows& rows, Trainer trainer);
 
 /// As one word of a POSIX shell, whatever it holds.
 std::string shellWord(std::string_view text);

@@ -4,40 +4,6 @@
 namespace shardscope {
 namespace {
 
-void requireMegatronsRules(LaunchDraft& draft)
-{
-    const Scenario& scenario = draft.scenario;
-    const Strategy& strategy = draft.strategy;
-    const Plan& plan = draft.plan;
-    const auto [heads, kvHeads] = draft.headsAndKvHeads();
-    draft.require(isDecoder(scenario.model), "its flags describe a decoder", "Choose such a model, or another trainer");
-    draft.require(heads % strategy.tp == 0, "tp must divide the attention heads", "Change --tp");
-    draft.require(kvHeads == 0 || kvHeads % strategy.tp == 0 || strategy.tp % kvHeads == 0,
-                  "the key-value heads must be a multiple or a divisor of tp", "Change --tp");
-    draft.require(strategy.cp == 1 || scenario.workload.sequence % (2 * strategy.cp) == 0,
-                  "2 × cp must divide the sequence", "Change --cp or --seq");
-    draft.require(plan.schedule == Schedule::OneForwardOneBackward || plan.schedule == Schedule::Interleaved,
-                  fmt::format("it has no {} schedule", labelOf(plan.schedule)), "Use --schedule 1f1b or interleaved");
-    draft.require(plan.schedule != Schedule::Interleaved || plan.microBatches % strategy.pp == 0,
-                  "interleaving needs a multiple of pp micro-batches", "Change the batch");
-    draft.require(scenario.workload.precision < Precision::Fp64,
-                  fmt::format("it does not train in {}", keyOf(scenario.workload.precision)), "Use --precision bf16");
-    draft.require(plan.recompute != Recompute::Selective || plan.fullyRecomputed == 0,
-                  "recompute is either selective or full", "Leave out --recompute-layers");
-    draft.require(!strategy.offload.weights, "weights cannot be offloaded", "Use --zero 3");
-    draft.require(!strategy.offload.optimizer || strategy.zero != Zero::Off,
-                  "an offloaded optimizer must be the distributed one", "Add --zero 1");
-    draft.require(!strategy.offload.activations ||
-                      (strategy.pp == 1 && plan.recompute == Recompute::None && plan.fullyRecomputed == 0),
-                  "offloading activations excludes a pipeline and recompute", "Leave out one of them");
-    if (!expertsOf(scenario.model))
-        return;
-    draft.require(strategy.tp == 1 || strategy.sequenceParallel, "experts under tp need sequence parallelism",
-                  "Add --sequence-parallel");
-    draft.require(devicesPerStage(strategy) % (std::int64_t{expertTp(scenario)} * strategy.ep) == 0,
-                  "the experts' tp × ep must divide a stage's GPUs", "Change --ep or --expert-split");
-}
-
 void addAttention(LaunchDraft& draft)
 {
     const Model& model = draft.scenario.model;
@@ -220,7 +186,7 @@ void addOverlaps(LaunchDraft& draft)
 
 LaunchSettings megatronSettings(LaunchDraft draft)
 {
-    requireMegatronsRules(draft);
+
     addDegrees(draft);
     addWorkload(draft);
     addSavers(draft);
@@ -234,8 +200,7 @@ LaunchSettings megatronSettings(LaunchDraft draft)
         prelude = "unset CUDA_DEVICE_MAX_CONNECTIONS\n";
     else if (strategy.tp * strategy.cp > 1 && !isBlackwell)
         prelude = "export CUDA_DEVICE_MAX_CONNECTIONS=1\n";
-    std::string text = draft.script("pretrain_gpt.py", prelude);
-    return std::move(draft).finish(std::move(text));
+    return draft.script("pretrain_gpt.py", prelude);
 }
 
 } // namespace shardscope

@@ -2,6 +2,8 @@
 
 #include "core/scenario/field_kinds.h"
 
+#include <fmt/core.h>
+
 namespace shardscope {
 namespace {
 
@@ -45,33 +47,56 @@ void measure(Link& link, double bytesPerS)
 }
 
 /// The clock sets the pace of products and of attention alike.
-void scaleCompute(Device& device, double factor)
+void scaleCompute(Device& device, const Factors& factors)
 {
-    const double clock = device.sustainedClock * factor;
+    const double clock = device.sustainedClock * factors.compute;
     device.sustainedClock = std::clamp(clock, leastEfficiency, 1.0);
     const double rest = clock / device.sustainedClock;
-    for (double* efficiency : {&device.matmulEfficiency, &device.fp8Efficiency, &device.attentionEfficiency,
-                               &device.portableAttentionEfficiency})
-        *efficiency = std::clamp(*efficiency * rest, leastEfficiency, 1.0);
+    for (const auto& [efficiency, factor] : {std::pair(&device.matmulEfficiency, rest),
+                                             {&device.fp8Efficiency, rest},
+                                             {&device.attentionEfficiency, rest * factors.attention},
+                                             {&device.portableAttentionEfficiency, rest * factors.attention}})
+        *efficiency = std::clamp(*efficiency * factor, leastEfficiency, 1.0);
+}
+
+void lengthen(double& seconds, double factor)
+{
+    seconds = std::min(longestLatencySeconds, seconds * factor);
 }
 
 void scale(NodeGroup& nodes, const Factors& factors)
 {
-    const auto lengthen = [](double& seconds, double factor) {
-        seconds = std::min(longestLatencySeconds, seconds * factor);
-    };
-    scaleCompute(nodes.device, factors.compute);
+    scaleCompute(nodes.device, factors);
     scaleRate(nodes.device.memoryBytesPerS, nodes.device.memoryEfficiency, factors.memory);
     lengthen(nodes.device.kernelLaunchSeconds, factors.launch);
-    for (Link* link : {&nodes.insideNode, &nodes.betweenNodes}) {
-        scaleRate(link->bytesPerS, link->efficiency, factors.bandwidth);
+    for (const auto& [link, factor] :
+         {std::pair(&nodes.insideNode, factors.insideBandwidth), {&nodes.betweenNodes, factors.networkBandwidth}}) {
+        scaleRate(link->bytesPerS, link->efficiency, factor);
         lengthen(link->startSeconds, factors.latency);
         lengthen(link->hopSeconds, factors.latency);
     }
     for (AllReduceFit& fit : nodes.allReduceFits) {
-        fit.secondsPerByte /= factors.bandwidth;
+        fit.secondsPerByte /= factors.insideBandwidth;
         lengthen(fit.fixedSeconds, factors.latency);
     }
+    for (CollectiveFit& fit : nodes.collectiveFits) {
+        fit.busBytesPerS *= fit.crossesNodes() ? factors.networkBandwidth : factors.insideBandwidth;
+        lengthen(fit.latencySeconds, factors.latency);
+    }
+}
+
+/// They take the place of earlier ones of their tier.
+void install(NodeGroup& nodes, const std::vector<CollectiveFit>& fits)
+{
+    std::erase_if(nodes.collectiveFits, [&](const CollectiveFit& old) {
+        return std::ranges::count(fits, old.crossesNodes(), &CollectiveFit::crossesNodes) > 0;
+    });
+    nodes.collectiveFits.insert(nodes.collectiveFits.end(), fits.begin(), fits.end());
+}
+
+bool hasDevice(const Cluster& cluster, std::string_view device)
+{
+    return std::ranges::any_of(cluster.groups, [&](const NodeGroup& nodes) { return nodes.device.name == device; });
 }
 
 } // namespace
@@ -80,7 +105,8 @@ Fields fieldsOf(Calibration& calibration)
 {
     return field_kinds::identity(
         calibration.name, calibration.source,
-        {{"of_distir", "Of DistIR", "It selects DistIR's stack and optimizer.", &calibration.isOfDistir}});
+        {{"device", "Device", "What it was measured on.", &calibration.device},
+         {"of_distir", "Of DistIR", "It selects DistIR's stack and optimizer.", &calibration.isOfDistir}});
 }
 
 Fields fieldsOf(MeasuredRates& rates)
@@ -101,26 +127,51 @@ Fields fieldsOf(Factors& factors)
     const auto factor = [](double& value) { return RealField{&value, 1e-3, 1e3, {"×", 1}}; };
     return {
         {"compute", "Compute rate", "Of matrix products and attention.", factor(factors.compute)},
+        {"attention", "Attention rate", "Of attention, besides.", factor(factors.attention)},
         {"memory", "Memory bandwidth", "Of the GPU's own memory.", factor(factors.memory)},
         {"launch", "Kernel launch", "The fixed cost of every kernel.", factor(factors.launch)},
-        {"bandwidth", "Link bandwidth", "Inside and between nodes.", factor(factors.bandwidth)},
+        {"inside_bandwidth", "Bandwidth inside a node", "Of its links.", factor(factors.insideBandwidth)},
+        {"network_bandwidth", "Network bandwidth", "Between nodes.", factor(factors.networkBandwidth)},
         {"latency", "Link latency", "Inside and between nodes.", factor(factors.latency)},
+        {"host", "Host time", "To issue kernels, passes and steps.", factor(factors.host)},
     };
 }
 
 Cluster calibrated(Cluster cluster, const Calibration& calibration, Precision precision)
 {
+    const bool picksGroups = hasDevice(cluster, calibration.device);
     for (NodeGroup& nodes : cluster.groups) {
+        if (picksGroups && nodes.device.name != calibration.device)
+            continue;
         measure(nodes.device, calibration.rates, precision);
         measure(nodes.insideNode, calibration.rates.linkBytesPerS);
         measure(nodes.toHost, calibration.rates.hostLinkBytesPerS);
         if (!calibration.allReduceFits.empty() || calibration.rates.linkBytesPerS > 0)
             nodes.allReduceFits = calibration.allReduceFits;
         scale(nodes, calibration.factors);
+        install(nodes, calibration.collectiveFits);
     }
     if (!isCalibrated(cluster.name))
         cluster.name += calibratedSuffix;
     return cluster;
+}
+
+Scenario calibrated(Scenario scenario, const Calibration& calibration)
+{
+    scenario.cluster = calibrated(std::move(scenario.cluster), calibration, scenario.workload.precision);
+    Stack& stack = scenario.stack;
+    for (double* seconds : {&stack.hostSecondsPerKernel, &stack.hostSecondsPerExpert, &stack.hostSecondsPerPass,
+                            &stack.hostSecondsPerStep})
+        lengthen(*seconds, calibration.factors.host);
+    return scenario;
+}
+
+std::optional<std::string> describeMismatch(const Cluster& cluster, const Calibration& calibration)
+{
+    if (calibration.device.empty() || hasDevice(cluster, calibration.device))
+        return std::nullopt;
+    return fmt::format("the calibration {} was measured on {}, but is applied to {}", calibration.name,
+                       calibration.device, cluster.groups.front().device.name);
 }
 
 bool isCalibrated(std::string_view clusterName)

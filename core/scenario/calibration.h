@@ -18,10 +18,13 @@ struct MeasuredRates {
 /// What whole runs have shown: so many times a cluster's own figures.
 struct Factors {
     double compute = 1;
+    double attention = 1; ///< besides `compute`
     double memory = 1;
     double launch = 1;
-    double bandwidth = 1;
+    double insideBandwidth = 1;
+    double networkBandwidth = 1;
     double latency = 1;
+    double host = 1;
 
     bool operator==(const Factors&) const = default;
 };
@@ -29,10 +32,12 @@ struct Factors {
 struct Calibration {
     std::string name;
     std::string source{};
+    std::string device{};    ///< the preset that it was measured on; empty if that is not known, or not one
     bool isOfDistir = false; ///< it holds for runs that are made as DistIR makes them
     MeasuredRates rates{};
     std::vector<AllReduceFit> allReduceFits{};
-    Factors factors{}; ///< applied last
+    Factors factors{};                           ///< applied to all the above
+    std::vector<CollectiveFit> collectiveFits{}; ///< measured directly, so the factors leave them alone
 
     bool operator==(const Calibration&) const = default;
 };
@@ -46,6 +51,12 @@ Fields fieldsOf(Factors& factors);
 
 /// A peak rate stays as it is wherever an efficiency can express the change. The name then ends in "(calibrated)".
 Cluster calibrated(Cluster cluster, const Calibration& calibration, Precision precision);
+
+/// Its cluster, and the host's times in its stack.
+Scenario calibrated(Scenario scenario, const Calibration& calibration);
+
+/// Says so if the cluster has none of the devices that the calibration was measured on.
+std::optional<std::string> describeMismatch(const Cluster& cluster, const Calibration& calibration);
 
 bool isCalibrated(std::string_view clusterName);
 std::string_view uncalibratedName(std::string_view clusterName);

@@ -63,6 +63,31 @@ struct AllReduceFit {
     bool operator==(const AllReduceFit&) const = default;
 };
 
+enum class Traffic : std::uint8_t { AllToAll, AllReduce, AllGather, ReduceScatter, SendRecv };
+
+constexpr auto namesOf(Traffic)
+{
+    return std::to_array<EnumName>({{"all_to_all", "All2All"},
+                                    {"all_reduce", "AllReduce"},
+                                    {"all_gather", "AllGather"},
+                                    {"reduce_scatter", "ReduceScatter"},
+                                    {"send_recv", "Send/Recv"}});
+}
+
+/// How one collective was measured to run on one group. Other groups of its tier, inside a node or across nodes, keep
+/// their proportions to it.
+struct CollectiveFit {
+    Traffic collective = Traffic::AllReduce;
+    int ranks = 2;
+    int nodes = 1;
+    double latencySeconds = 0;
+    double busBytesPerS = 1e9; ///< of the largest messages
+    double ramp = 0;           ///< as in Link
+
+    bool crossesNodes() const { return nodes > 1; }
+    bool operator==(const CollectiveFit&) const = default;
+};
+
 /// Nodes of one kind. The last one may be part-filled.
 struct NodeGroup {
     Device device;
@@ -75,6 +100,7 @@ struct NodeGroup {
     double hostMemoryBytesPerS = 25e9; ///< each device's share, for an optimizer that runs on the host
     double flatInsideWeight = 0;       ///< at flat rates, the weight of the inner link in a collective across nodes
     std::vector<AllReduceFit> allReduceFits{}; ///< for their sizes, they stand in for the inner link
+    std::vector<CollectiveFit> collectiveFits{};
 
     bool operator==(const NodeGroup&) const = default;
 };

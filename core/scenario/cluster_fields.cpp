@@ -90,6 +90,19 @@ Fields fieldsOf(AllReduceFit& fit)
     };
 }
 
+Fields fieldsOf(CollectiveFit& fit)
+{
+    return {
+        {"collective", "Collective", "What was measured.", choice(fit.collective), required},
+        {"ranks", "GPUs", "The size of the group.", count(fit.ranks, 2, maxDevices), required},
+        {"nodes", "Nodes", "That the group lay on.", count(fit.nodes, 1, maxDevices), required},
+        {"latency_s", "Latency", "Of the smallest message.", latency(fit.latencySeconds)},
+        {"bus_bytes_per_s", "Bus bandwidth", "Of the largest messages, as nccl-tests counts it.",
+         bandwidth(fit.busBytesPerS), required},
+        {"ramp", "Ramp", "How slowly mid-sized messages approach that.", RealField{&fit.ramp, 0, 10, {}}},
+    };
+}
+
 Fields fieldsOf(Link& link)
 {
     return {

@@ -65,6 +65,7 @@ Fields fieldsOf(NodeGroup& group);
 Fields fieldsOf(Device& device);
 Fields fieldsOf(Link& link);
 Fields fieldsOf(AllReduceFit& fit);
+Fields fieldsOf(CollectiveFit& fit);
 Fields fieldsOf(Strategy& strategy);
 Fields fieldsOf(Workload& workload);
 Fields fieldsOf(Stack& stack);

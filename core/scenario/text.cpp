@@ -60,6 +60,36 @@ std::vector<std::string_view> split(std::string_view text, char separator)
     return parts;
 }
 
+std::vector<std::string_view> wordsOf(std::string_view text, std::string_view separators)
+{
+    std::vector<std::string_view> words;
+    for (std::size_t start = text.find_first_not_of(separators); start != std::string_view::npos;) {
+        const std::size_t end = text.find_first_of(separators, start);
+        words.push_back(text.substr(start, end - start));
+        start = text.find_first_not_of(separators, end);
+    }
+    return words;
+}
+
+std::vector<std::string> letterWordsOf(std::string_view text)
+{
+    std::string spaced = lowercase(text);
+    std::ranges::replace_if(spaced, [](char letter) { return letter < 'a' || letter > 'z'; }, ' ');
+    const std::vector<std::string_view> words = wordsOf(spaced);
+    return {words.begin(), words.end()};
+}
+
+bool contains(std::string_view text, std::string_view part)
+{
+    return text.find(part) != std::string_view::npos;
+}
+
+std::optional<std::string_view> after(std::string_view text, std::string_view mark)
+{
+    const std::size_t at = text.find(mark);
+    return at == std::string_view::npos ? std::nullopt : std::optional(text.substr(at + mark.size()));
+}
+
 std::string joined(std::span<const std::string> parts, std::string_view separator)
 {
     return fmt::to_string(fmt::join(parts, separator));

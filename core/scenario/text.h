@@ -11,6 +11,13 @@ namespace shardscope {
 std::string_view trimmed(std::string_view text);
 std::string lowercase(std::string_view text);
 std::vector<std::string_view> split(std::string_view text, char separator);
+/// Without the empty parts between separators.
+std::vector<std::string_view> wordsOf(std::string_view text, std::string_view separators = " \t\r");
+/// The runs of letters, in lower case.
+std::vector<std::string> letterWordsOf(std::string_view text);
+bool contains(std::string_view text, std::string_view part);
+/// What follows the first `mark`, if there is one.
+std::optional<std::string_view> after(std::string_view text, std::string_view mark);
 std::string joined(std::span<const std::string> parts, std::string_view separator);
 
 /// A finite number written with a decimal point, such as "12", "+0.5" or "5e7".

@@ -30,7 +30,7 @@ void refuseEndlessStep()
                      "Check the rates of the device and its links, and the size of the batch");
 }
 
-double parseBytes(std::string_view text, std::string_view place, std::string_view file)
+double parseBytes(std::string_view text, std::string_view place)
 {
     constexpr auto units = std::to_array<std::pair<std::string_view, double>>({{"mib", bytesPerMiB},
                                                                                {"gib", bytesPerGiB},
@@ -47,7 +47,7 @@ double parseBytes(std::string_view text, std::string_view place, std::string_vie
         size * parseNumber(trimmed(std::string_view(words).substr(0, words.size() - unit.size()))).value_or(0);
     // A bare 28 surely means gigabytes, but of which kind?
     if (bytes < 1e6 || bytes > 1e18)
-        throw InputError(file, place, fmt::format("\"{}\" is not an amount of memory of 1 MB or more", text),
+        throw InputError({}, place, fmt::format("\"{}\" is not an amount of memory of 1 MB or more", text),
                          "Write it like 28GB, 28GiB or 28e9");
     return bytes;
 }

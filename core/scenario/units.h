@@ -50,7 +50,7 @@ constexpr double toGiB(double bytes)
 }
 
 /// "28e9", "28GB", "28 GiB". Throws InputError at `place`.
-double parseBytes(std::string_view text, std::string_view place, std::string_view file = {});
+double parseBytes(std::string_view text, std::string_view place);
 
 // Text for people, to three significant digits and the same in every locale.
 std::string formatNumber(double value);        ///< "0.512", "61.2", "8192"

@@ -1,5 +1,9 @@
 #include "core/search/family_search.h"
 
+#include "core/engine/balance.h"
+
+#include <fmt/core.h>
+
 namespace shardscope {
 namespace {
 
@@ -77,11 +81,26 @@ void FamilySearch::keepValid(std::vector<Choice>& choices, std::int64_t strategi
     Choice().applyTo(m_scenario.strategy);
 }
 
+/// A trainer's rules tie the choices together, so they are checked for each strategy. Since only what is simulated
+/// prunes others, the best that it can run is never lost.
+bool FamilySearch::canRunOn(Trainer trainer)
+{
+    std::vector<Words> broken = rulesBroken(m_scenario, splitOf(m_scenario, m_simulator.layers()), trainer);
+    // The simulator may then keep either split.
+    if (broken.empty() && m_scenario.strategy.balanceStages)
+        broken = rulesBroken(m_scenario, statedSplit(m_scenario), trainer);
+    if (!broken.empty())
+        ++m_rejections.byTrainer[fmt::format("{}: {}", labelOf(trainer), broken.front().cause)];
+    return broken.empty();
+}
+
 std::optional<Run> FamilySearch::simulate(const Pick& pick)
 {
     m_choices.schedules[pick.schedule].applyTo(m_scenario.strategy);
     m_choices.layerSavers[pick.layerSavers].applyTo(m_scenario.strategy);
     m_choices.stateSavers[pick.stateSavers].applyTo(m_scenario.strategy);
+    if (m_space.trainer && !canRunOn(*m_space.trainer))
+        return std::nullopt;
     const Totals totals = m_simulator.totals();
     m_rejections.tooLargeForHost += totals.overflowsHost ? 1 : 0;
     return totals.overflowsHost ? std::nullopt : std::optional(runOf(m_scenario, totals, m_options.headroom));

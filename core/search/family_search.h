@@ -26,7 +26,10 @@ private:
     bool simulateAll(const Found& found);
     bool simulateBest(Frontier& frontier, const Found& found);
 
-    /// Nothing if the host overflows: among the runs, which go by the GPUs' memory, it would look as if it fitted.
+    /// Counts the scenario if it cannot.
+    bool canRunOn(Trainer trainer);
+    /// Nothing if the trainer refuses it, or if the host overflows: among the runs, which go by the GPUs' memory, it
+    /// would look as if it fitted.
     std::optional<Run> simulate(const Pick& pick);
 
     Scenario m_scenario;

@@ -215,6 +215,7 @@ std::vector<std::pair<std::string_view, std::int64_t>> Rejections::byReason() co
         {"certain to be outdone by others", outdone}};
     for (const Rule rule : allOf<Rule>())
         counts.emplace_back(keyOf(rule), broken[rule]);
+    counts.insert(counts.end(), byTrainer.begin(), byTrainer.end());
     std::erase_if(counts, [](const auto& count) { return count.second == 0; });
     std::ranges::sort(counts, {}, [](const auto& count) { return std::pair(-count.second, count.first); });
     return counts;
@@ -223,6 +224,8 @@ std::vector<std::pair<std::string_view, std::int64_t>> Rejections::byReason() co
 Rejections& Rejections::operator+=(const Rejections& other)
 {
     broken += other.broken;
+    for (const auto& [rule, count] : other.byTrainer)
+        byTrainer[rule] += count;
     tooLarge += other.tooLarge;
     tooLargeForHost += other.tooLargeForHost;
     outdone += other.outdone;

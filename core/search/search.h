@@ -6,6 +6,7 @@
 
 #include <atomic>
 #include <functional>
+#include <map>
 
 namespace shardscope {
 
@@ -32,7 +33,8 @@ struct SearchOptions {
 
 /// How many strategies were not simulated, and why.
 struct Rejections {
-    Tally<Rule, std::int64_t> broken; ///< by the first rule that each breaks
+    Tally<Rule, std::int64_t> broken;              ///< by the first rule that each breaks
+    std::map<std::string, std::int64_t> byTrainer; ///< likewise, among those that were still worth simulating
     std::int64_t tooLarge = 0;
     std::int64_t tooLargeForHost = 0;
     std::int64_t outdone = 0;

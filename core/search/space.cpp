@@ -16,6 +16,16 @@ bool isSearchedByClass(const Scenario& scenario)
     return hasTables(scenario.model) || hasClassStrategies(scenario) || scenario.stack.hasForeignTraffic();
 }
 
+Allowed schedulesOf(Trainer trainer)
+{
+    std::vector<int> schedules;
+    for (const Schedule schedule : allOf<Schedule>()) {
+        if (hasSchedule(trainer, schedule))
+            schedules.push_back(static_cast<int>(schedule));
+    }
+    return Allowed::only(schedules);
+}
+
 /// Every pair of methods, if the model has such layers.
 Allowed everyMethodFor(const Model& model, LayerClass layers)
 {
@@ -103,6 +113,12 @@ SearchSpace suitedTo(const Scenario& scenario, SearchSpace space)
         if (!isLimited(dimension))
             space.allowed[dimension] = allowed;
     };
+    // Its rules are applied to each strategy; this only spares going through what they would all refuse.
+    if (const std::optional<Trainer> trainer = space.trainer) {
+        narrow(Dimension::Schedule, schedulesOf(*trainer));
+        narrow(Dimension::ActivationBits, oneOf(0));
+        space.allowed[Dimension::Stages] = oneOf(StagePlans::Uniform);
+    }
     const bool infers = scenario.workload.mode == Mode::Inference;
     const bool byClass = isSearchedByClass(scenario) || space.coversClasses();
     if (byClass) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/scenario/scenario.h"
+#include "core/scenario/trainer.h"
 
 namespace shardscope {
 
@@ -130,6 +130,7 @@ struct SearchSpace {
 
     Tally<Dimension, Allowed> allowed;
     std::vector<int> layersPerStage; ///< empty: automatic
+    std::optional<Trainer> trainer;  ///< only what it can run
 
     /// Whether it has strategies per layer class.
     bool coversClasses() const;

@@ -1,10 +1,9 @@
 #include "core/study/jobs.h"
 
-#include "core/analysis/calibration_fit.h"
 #include "core/io/distir_setting.h"
-#include "core/io/predict.h"
 #include "core/scenario/text.h"
 #include "core/search/search.h"
+#include "core/study/calibrating.h"
 
 #include <fmt/core.h>
 
@@ -14,9 +13,6 @@ namespace shardscope {
 namespace {
 
 constexpr std::array usualMicroBatchCounts{1, 2, 4, 8, 16, 32, 64, 128};
-
-/// More would only make the fit slower.
-constexpr std::size_t mostObservations = 200;
 
 /// The standard fixes the generator's numbers but not what std::sample makes of them, and a seed is to mean the same
 /// rows everywhere.
@@ -129,37 +125,32 @@ public:
 
     void operator()(const CalibrateJob&)
     {
-        // The factors are fitted afresh, over the measured rates of any calibration that is given.
-        Setting setting = m_job.setting;
-        Calibration calibration = setting.calibration.value_or(Calibration());
-        calibration.factors = {};
-        if (setting.calibration)
-            setting.calibration = calibration;
-        const std::vector<Observation> all = observations(setting);
-        std::vector<Observation> some;
-        for (std::size_t index = 0; index < all.size(); index += (all.size() - 1) / mostObservations + 1)
-            some.push_back(all[index]);
-        calibration.name = m_job.name;
-        calibration.source = fmt::format("Fitted to {}", formatCount(std::ssize(some), "run"));
-        calibration.isOfDistir =
-            std::ranges::all_of(all, [](const Observation& one) { return one.scenario.stack.name == distirStackName; });
-        calibration.factors = fitFactors(some, m_stop);
-        const double error = meanError(some, calibration.factors);
-        if (error > 1 && !isStopped())
-            throw InputError(m_input.table.name, {},
-                             fmt::format("even after the fit the step times are off by {}", formatPercent(error)),
-                             "Check the model, the cluster and the workload");
-        m_result.notes.push_back(fmt::format("mean error {} before and {} after, on the runs that it was fitted to",
-                                             formatPercent(meanError(some, {})), formatPercent(error)));
-        for (const Observation& observation : some) {
-            Scenario scenario = observation.scenario;
-            scenario.cluster = calibrated(std::move(scenario.cluster), {.name = {}, .factors = calibration.factors},
-                                          scenario.workload.precision);
+        Measurements measurements{.described = m_input.described};
+        for (const std::size_t row : m_runs.empty() ? Rows() : eligibleRows())
+            measurements.table.runs.push_back(m_runs[row]);
+        CalibrationReport report;
+        try {
+            report = calibrate(measurements, m_job.setting, m_job.name, m_result.notes,
+                               [this](std::size_t, std::size_t) { return !isStopped(); });
+        } catch (const Cancelled&) {
+            return;
+        }
+        const FitErrors errors = meanErrorsOf(report.runs);
+        if (errors[FitStage::Fitted] > 1)
+            throw InputError(
+                m_input.table.name, {},
+                fmt::format("even after the fit the step times are off by {}", formatPercent(errors[FitStage::Fitted])),
+                "Check the model, the cluster and the workload");
+        m_result.notes.push_back(fmt::format("mean error {} before, and {} after by cross-validation",
+                                             formatPercent(errors[FitStage::Before]),
+                                             formatPercent(errors[FitStage::HeldOut])));
+        for (const Observation& observation : report.observations) {
+            const Scenario scenario = calibrated(observation.scenario, report.calibration);
             RunTable one = tableFor(scenario);
             one.runs = {runOf(simulate(scenario, Detail::TotalsOnly))};
             appendRuns(m_result.table, std::move(one));
         }
-        m_result.calibration = std::move(calibration);
+        m_result.calibration = std::move(report.calibration);
     }
 
     void operator()(const UnfitJob&) {}
@@ -209,28 +200,6 @@ private:
                                                     : "every run failed or does not fit",
                              "Give other runs, or a higher limit");
         return rows;
-    }
-
-    std::vector<Observation> observations(const Setting& setting)
-    {
-        std::vector<Observation> found;
-        const auto add = [&](Scenario scenario, std::optional<double> stepSeconds) {
-            if (stepSeconds && isValid(scenario))
-                found.push_back({std::move(scenario), *stepSeconds});
-        };
-        const Rows rows = m_runs.empty() ? Rows() : eligibleRows();
-        RowScenarios rowScenarios(setting, m_input.table, rows);
-        for (const std::size_t row : rows)
-            add(rowScenarios.scenarioOf(m_runs[row]), m_runs[row].stepSeconds);
-        RunScenarios runScenarios(setting.stack, setting.calibration);
-        for (const MeasuredRun& run : m_input.described) {
-            if (run.unsupported.empty())
-                add(runScenarios.scenarioOf(run), measuredValue(run, Quantity::Time));
-        }
-        if (found.empty())
-            throw InputError(m_input.table.name, {}, "no run has a step time and a valid strategy",
-                             "Give measured runs");
-        return found;
     }
 
     const StudyJob& m_job;

@@ -97,9 +97,7 @@ Scenario scenarioFor(const Setting& setting, const Model& model)
         scenario.workload.optimizer = Optimizer::Sgd;
     makeChanges(setting, scenario);
     fitClusterToStrategy(scenario);
-    if (setting.calibration)
-        scenario.cluster = calibrated(std::move(scenario.cluster), *setting.calibration, scenario.workload.precision);
-    return scenario;
+    return setting.calibration ? calibrated(std::move(scenario), *setting.calibration) : scenario;
 }
 
 RowScenarios::RowScenarios(Setting setting, const RunTable& table, const Rows& rows)

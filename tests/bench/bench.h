@@ -49,6 +49,8 @@ void mixedClusters();
 void millionDistirRows();
 void millionOwnRows();
 void exampleStudy();
+void profilerTrace();
+void ownTrace();
 
 inline constexpr const char* firstFrameFlag = "--first-frame";
 

@@ -152,10 +152,10 @@ private Q_SLOTS:
             const QJsonValue totals = jsonOf(file).value("totals");
             QVERIFY(input.warnings.empty());
             for (const auto& [kind, column] : columns)
-                VERIFY_NEAR(toMilliseconds(trace.bars.serialized[kind]), totals[column].toDouble(), 1e-4);
+                VERIFY_NEAR(toMilliseconds(trace.busiest().bars.serialized[kind]), totals[column].toDouble(), 1e-4);
             VERIFY_NEAR(toMilliseconds(trace.timeline->length), totals["iteration_ms"].toDouble(), 1e-6);
-            VERIFY_NEAR(toMilliseconds(trace.bars.overlapped[Kind::ExposedComm]), totals["exposed_comm_ms"].toDouble(),
-                        1e-5);
+            VERIFY_NEAR(toMilliseconds(trace.busiest().bars.overlapped[Kind::ExposedComm]),
+                        totals["exposed_comm_ms"].toDouble(), 1e-5);
         }
     }
 

@@ -171,11 +171,11 @@ private Q_SLOTS:
         const Input input = streams({event("EMB_f.", 0, 1), event("Attn12_b.", 3, 5)},
                                     {event("Attn12_b_c_wg_rs", 1, 4), event("all_gather_params", 6, 7)});
         const auto& trace = std::get<Trace>(input.contents);
-        QCOMPARE(toSeconds(trace.bars.serialized[Kind::ReduceScatter]), 3);
-        QCOMPARE(trace.bars.serialized[Kind::AllReduce], Duration::zero());
-        QCOMPARE(toSeconds(trace.bars.overlapped[Kind::ExposedComm]), 3);
-        QCOMPARE(toSeconds(trace.bars.overlapped[Kind::Bubble]), 1);
-        QCOMPARE(toSeconds(trace.overlap()), 1);
+        QCOMPARE(toSeconds(trace.busiest().bars.serialized[Kind::ReduceScatter]), 3);
+        QCOMPARE(trace.busiest().bars.serialized[Kind::AllReduce], Duration::zero());
+        QCOMPARE(toSeconds(trace.busiest().bars.overlapped[Kind::ExposedComm]), 3);
+        QCOMPARE(toSeconds(trace.busiest().bars.overlapped[Kind::Bubble]), 1);
+        QCOMPARE(toSeconds(trace.busiest().overlap), 1);
         VERIFY_CONTAINS(input.warnings.at(0).c_str(), "all_gather_params");
         VERIFY_CONTAINS(errorOf([&] { streams({event("EMB_f.", 0, 2), event("EMB_b.", 1, 3)}, {}); }),
                         "computation_stream[1]: the event starts before");

@@ -3,6 +3,7 @@
 #include "core/io/presets.h"
 #include "core/io/text_file.h"
 #include "tests/fit/fitter.h"
+#include "tests/support/few_runs.h"
 
 #include <fmt/core.h>
 
@@ -68,6 +69,20 @@ void run(const std::string& runsFile, const std::string& constantsFile, bool lea
     printScores(scores);
 }
 
+void printFiveRuns(const std::string& runsFile)
+{
+    constexpr int seeds = 100;
+    Warnings warnings;
+    const std::vector<MeasuredRun> runs = readMeasuredCsv(readText(runsFile), runsFile, warnings).runs;
+    const std::vector<test::FewRunsError> own = test::errorsAfterFewRuns(runs, {}, seeds);
+    const std::vector<test::FewRunsError> foreign =
+        test::errorsAfterFewRuns(runs, stackPreset(defaultStackName), seeds);
+    fmt::print("Time before and after calibrating on five runs: with each run's own stack, and with the default one\n");
+    for (std::size_t row = 0; row < own.size(); ++row)
+        fmt::print("| {} | {:.2f}% | {:.2f}% | {:.2f}% | {:.2f}% |\n", own[row].source, 100 * own[row].before,
+                   100 * own[row].after, 100 * foreign[row].before, 100 * foreign[row].after);
+}
+
 } // namespace
 } // namespace shardscope::fit
 
@@ -75,12 +90,16 @@ int main(int argc, char** argv)
 {
     const std::vector<std::string> arguments(argv + 1, argv + argc);
     const bool leavesOut = arguments.size() == 3 && arguments.back() == "--leave-out";
-    if (arguments.size() != 2 && !leavesOut) {
-        std::fputs("usage: shardscope_fit CONSTANTS.csv RUNS.csv [--leave-out]\n", stderr);
+    const bool fitsFive = arguments.size() == 3 && arguments.back() == "--five-runs";
+    if (arguments.size() != 2 && !leavesOut && !fitsFive) {
+        std::fputs("usage: shardscope_fit CONSTANTS.csv RUNS.csv [--leave-out | --five-runs]\n", stderr);
         return 2;
     }
     try {
-        shardscope::fit::run(arguments[1], arguments[0], leavesOut);
+        if (fitsFive)
+            shardscope::fit::printFiveRuns(arguments[1]);
+        else
+            shardscope::fit::run(arguments[1], arguments[0], leavesOut);
     } catch (const std::exception& error) {
         std::fprintf(stderr, "shardscope_fit: %s\n", error.what());
         return 1;

@@ -189,12 +189,14 @@ void PartDialog::showGroup(int index)
     addRows(form, fieldsOf(group));
     addDevicePresets(addPage(tr("Device"), fieldsOf(group.device)), group.device);
     QFormLayout& inside = addPage(tr("Inside a node"), fieldsOf(group.insideNode));
-    if (!group.allReduceFits.empty()) {
-        auto* fits = new QCheckBox(tr("Use the calibrated all-reduce times"));
+    if (!group.allReduceFits.empty() || !group.collectiveFits.empty()) {
+        auto* fits = new QCheckBox(tr("Use the calibrated times of collectives"));
         fits->setChecked(true);
-        explain(*fits, fits->text(), tr("For their group sizes, they stand in for the figures above."));
-        connect(fits, &QCheckBox::toggled, this, [this, &group, kept = group.allReduceFits](bool isOn) {
-            group.allReduceFits = isOn ? kept : std::vector<AllReduceFit>();
+        explain(*fits, fits->text(),
+                tr("Where they were measured, inside or between nodes, they stand in for the link's own figures."));
+        connect(fits, &QCheckBox::toggled, this, [this, &group, kept = group](bool isOn) {
+            group.allReduceFits = isOn ? kept.allReduceFits : std::vector<AllReduceFit>();
+            group.collectiveFits = isOn ? kept.collectiveFits : std::vector<CollectiveFit>();
             showSummary();
         });
         inside.addRow(fits);

@@ -32,12 +32,12 @@ QColor bandColor(const Theme& theme)
 
 QString AccuracyFigure::title() const
 {
-    return toQt(labelOf(m_agreement->measure));
+    return toQt(m_agreement->title.empty() ? labelOf(m_agreement->measure) : m_agreement->title);
 }
 
 QString AccuracyFigure::subtitle() const
 {
-    return toQt(describe(*m_agreement));
+    return toQt(m_agreement->summary.empty() ? describe(*m_agreement) : m_agreement->summary);
 }
 
 QPointF AccuracyFigure::positionOf(const RunPair& pair) const
@@ -50,8 +50,9 @@ std::vector<LegendEntry> AccuracyFigure::legend(const Theme& theme) const
     using Symbol = LegendEntry::Symbol;
     std::vector<LegendEntry> entries;
     for (const Style style : allOf<Style>()) {
+        const std::string_view label = m_agreement->markerLabels[style];
         if (std::ranges::count(m_agreement->pairs, style, &RunPair::style) > 0)
-            entries.push_back({toQt(labelOf(style)), colorOf(style), Symbol::Marker, style});
+            entries.push_back({toQt(label.empty() ? labelOf(style) : label), colorOf(style), Symbol::Marker, style});
     }
     entries.push_back({QStringLiteral("Exact"), theme.text, Symbol::DashedLine});
     entries.push_back({QStringLiteral("Within %1%").arg(100 * bandWidth), bandColor(theme)});

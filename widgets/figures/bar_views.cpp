@@ -16,13 +16,14 @@ void BreakdownView::mouseMoveEvent(QMouseEvent* event)
 {
     FigureView::mouseMoveEvent(event);
     const std::optional<BarFigure::Segment> segment = m_figure.segmentAt(event->position());
-    Q_EMIT kindPointedAt(segment ? std::optional(static_cast<Kind>(segment->layer)) : std::nullopt);
+    Q_EMIT kindPointedAt(m_figure.device(segment ? segment->bar : 0),
+                         segment ? std::optional(static_cast<Kind>(segment->layer)) : std::nullopt);
 }
 
 void BreakdownView::leaveEvent(QEvent* event)
 {
     FigureView::leaveEvent(event);
-    Q_EMIT kindPointedAt(std::nullopt);
+    Q_EMIT kindPointedAt(0, std::nullopt);
 }
 
 MemoryView::MemoryView(QWidget* parent)

@@ -15,7 +15,7 @@ public:
     BreakdownFigure& figure() override { return m_figure; }
 
 Q_SIGNALS:
-    void kindPointedAt(std::optional<shardscope::Kind> kind);
+    void kindPointedAt(int device, std::optional<shardscope::Kind> kind);
 
 protected:
     void mouseMoveEvent(QMouseEvent* event) override;

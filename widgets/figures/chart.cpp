@@ -41,7 +41,8 @@ void showOn(QCategoryAxis& axis, const Axis& spec)
     for (const QString& label : axis.categoriesLabels())
         shown.emplace_back(label, axis.endValue(label));
     for (const Tick& tick : spec.scale.ticks)
-        wanted.emplace_back(toQt(tick.label).toHtmlEscaped(), spec.scale.fractionOf(tick.value));
+        wanted.emplace_back(toQt(tick.label).toHtmlEscaped().replace('\n', QStringLiteral("<br>")),
+                            spec.scale.fractionOf(tick.value));
     if (shown == wanted)
         return;
     for (const auto& [label, fraction] : shown)

@@ -11,6 +11,13 @@ namespace {
 
 constexpr double reachPx = 2;
 
+/// A kernel's name may run to thousands of letters.
+QString shortened(const QString& name)
+{
+    constexpr qsizetype longest = 110;
+    return name.size() > longest ? name.left(longest) + QStringLiteral("…") : name;
+}
+
 void paintMeasure(QPainter& painter, const TimelineLayout& layout, Interval measure, const Theme& theme)
 {
     const Interval view = layout.window().time;
@@ -70,8 +77,13 @@ std::vector<LegendEntry> TimelineFigure::legend(const Theme& theme) const
     KindTimes busy;
     for (const Pattern& pattern : m_timeline->patterns)
         busy += pattern.busy;
+    const auto hasGrain = [&](Grain grain) {
+        return std::ranges::any_of(m_timeline->devices, [&](const DeviceLanes& device) {
+            return TimelinePainter::grainOf(m_colouring, device, device.computation) == grain;
+        });
+    };
     std::vector<LegendEntry> entries;
-    if (m_colouring == Colouring::ByPass) {
+    if (hasGrain(Grain::Passes)) {
         const auto has = [&](PassKind pass) {
             return std::ranges::count(m_timeline->patterns, pass, &Pattern::pass) > 0;
         };
@@ -86,8 +98,7 @@ std::vector<LegendEntry> TimelineFigure::legend(const Theme& theme) const
             entries.push_back({QStringLiteral("Later chunks"), passColor(PassKind::Forward, 1, 2)});
     }
     for (const Kind kind : allOf<Kind>()) {
-        if (busy[kind] > Duration::zero() &&
-            (isCompute(kind) ? m_colouring == Colouring::ByKind : m_window.showsCommunication()))
+        if (busy[kind] > Duration::zero() && (isCompute(kind) ? hasGrain(Grain::Spans) : m_window.showsCommunication()))
             entries.push_back({toQt(labelOf(kind)), colorOf(kind)});
     }
     entries.push_back({QStringLiteral("Zoomed out, height or tint is the share of the time"), theme.muted,
@@ -146,7 +157,7 @@ QString TimelineFigure::describeAt(QPointF position) const
         return {};
     const Slice& slice = hit->slice;
     QStringList place{toQt(m_timeline->devices[hit->device].name)};
-    if (slice.clip != nullptr) {
+    if (slice.clip != nullptr && hit->track->knowsPasses) {
         const PassKind pass = m_timeline->patterns[slice.clip->pattern].pass;
         place << toQt(labelOf(pass)).toLower();
         if (pass == PassKind::Paired)
@@ -159,16 +170,15 @@ QString TimelineFigure::describeAt(QPointF position) const
     if (slice.span != nullptr && slice.span->layer != noLayer)
         place << QStringLiteral("layer %1").arg(slice.span->layer);
     return QStringLiteral("%1\n%2\n%3 from %4 ms, on the %5 stream")
-        .arg(slice.span != nullptr ? describeSpan(slice) : describeFold(slice), place.join(QStringLiteral(", ")),
-             toQt(formatDuration(slice.time.length())), QString::number(toMilliseconds(slice.time.start), 'f', 3),
-             toQt(hit->track->name).section(':', 0, 0));
+        .arg(slice.span != nullptr ? describeSpan(*slice.span, *hit->track) : describeFold(slice),
+             place.join(QStringLiteral(", ")), toQt(formatDuration(slice.time.length())),
+             QString::number(toMilliseconds(slice.time.start), 'f', 3), toQt(hit->track->name).section(':', 0, 0));
 }
 
-QString TimelineFigure::describeSpan(const Slice& slice) const
+QString TimelineFigure::describeSpan(const Span& span, const Track& track) const
 {
-    const Span& span = *slice.span;
-    QString text = QStringLiteral("%1 (%2)\n%3")
-                       .arg(toQt(m_timeline->names[span.name]), toQt(labelOf(span.role)), toQt(labelOf(span.kind)));
+    const QString role = track.knowsPasses ? QStringLiteral(" (%1)").arg(toQt(labelOf(span.role))) : QString();
+    QString text = shortened(toQt(m_timeline->names[span.name])) + role + '\n' + toQt(labelOf(span.kind));
     if (span.flops > 0 && span.time.length() > Duration::zero())
         text +=
             QStringLiteral(" at %1 TFLOP/s").arg(toQt(formatNumber(span.flops / toSeconds(span.time.length()) / 1e12)));

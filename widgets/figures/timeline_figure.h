@@ -10,6 +10,7 @@ class TimelineFigure final : public Figure {
 public:
     /// Shows the whole of it.
     void setTimeline(std::shared_ptr<const Timeline> timeline, QString caption);
+    const std::shared_ptr<const Timeline>& timeline() const { return m_timeline; }
 
     const TimelineWindow& window() const { return m_window; }
     void setWindow(TimelineWindow window);
@@ -52,7 +53,7 @@ private:
     };
 
     std::optional<Hit> hitAt(QPointF position) const;
-    QString describeSpan(const Slice& slice) const;
+    QString describeSpan(const Span& span, const Track& track) const;
     static QString describeFold(const Slice& slice);
 
     std::shared_ptr<const Timeline> m_timeline;

@@ -61,7 +61,10 @@ QRectF TimelinePainter::plotWithin(QRectF area, const Timeline& timeline, int de
 
 Grain TimelinePainter::grainOf(Colouring colouring, const DeviceLanes& device, const Lane& lane)
 {
-    return colouring == Colouring::ByPass && &lane == &device.computation ? Grain::Passes : Grain::Spans;
+    return colouring == Colouring::ByPass && &lane == &device.computation &&
+                   std::ranges::all_of(lane.tracks, &Track::knowsPasses)
+               ? Grain::Passes
+               : Grain::Spans;
 }
 
 void TimelinePainter::paint(QRectF area)
@@ -176,7 +179,7 @@ void TimelinePainter::paintTrack(int device, const Lane& lane, const Track& trac
         else
             paintShares(slice, rect, device, palestTint / static_cast<double>(sharers));
     }
-    if (&lane == &lanes.computation && !m_highlight)
+    if (&lane == &lanes.computation && !m_highlight && track.knowsPasses)
         paintPassEdges(track, row);
     m_rects.endBatch();
     for (const auto& [rect, text, ink] : m_captions) {

@@ -1,5 +1,4 @@
 #include "core/io/chrome_trace.h"
-
 #include "core/io/json_writing.h"
 
 #include <fmt/core.h>
@@ -7,6 +6,18 @@
 #include <ostream>
 
 namespace shardscope {
+
+namespace {
+
+/// The halves of a paired pass have micro-batches of their own, so each is written as its own pass.
+PassKind passOf(const Pattern& pattern, const Span& span)
+{
+    if (pattern.pass != PassKind::Paired)
+        return pattern.pass;
+    return span.role == Role::Forward ? PassKind::Forward : PassKind::Backward;
+}
+
+} // namespace
 
 void writeChromeTrace(std::ostream& out, const Timeline& timeline)
 {
@@ -35,10 +46,11 @@ void writeChromeTrace(std::ostream& out, const Timeline& timeline)
                 event() << fmt::format(R"({{"ph":"M","name":"thread_name","pid":{},"tid":{},"args":{{"name":{}}}}})",
                                        process, ++thread, quoted(track.name));
             event() << fmt::format(R"({{"ph":"X","name":{},"cat":"{}","pid":{},"tid":{},"ts":{:.3f},"dur":{:.3f},)"
-                                   R"("args":{{"role":"{}","microbatch":{},"layer":{}}}}})",
+                                   R"("args":{{"role":"{}","pass":"{}","microbatch":{},"layer":{}}}}})",
                                    names[span.name], keyOf(span.kind), process, thread,
                                    microseconds(clip.start + span.time.start), microseconds(span.time.length()),
-                                   keyOf(span.role), timeline.microBatchOf(clip, span), span.layer);
+                                   keyOf(span.role), keyOf(passOf(timeline.patterns[clip.pattern], span)),
+                                   timeline.microBatchOf(clip, span), span.layer);
         });
     out << "\n]}\n";
 }

@@ -1,0 +1,302 @@
+#include "core/io/chrome_events.h"
+
+#include "core/io/json_node.h"
+#include "core/scenario/text.h"
+
+#include <fmt/core.h>
+
+#include <charconv>
+#include <cmath>
+#include <istream>
+#include <rapidjson/error/en.h>
+#include <rapidjson/reader.h>
+
+namespace shardscope {
+namespace {
+
+/// Past the year 2065 since 1970, and a sum of three such times still fits.
+constexpr double mostMicroseconds = 3e15;
+
+/// Where a value goes.
+enum class Slot : std::uint8_t {
+    Other,
+    Events,
+    Distribution,
+    Rank,
+    WorldSize,
+    ClockBase,
+    Phase,
+    Category,
+    Name,
+    Process,
+    Thread,
+    Start,
+    Length,
+    Arguments,
+    GivenName,
+    Collective,
+    Role,
+    Pass,
+    MicroBatch,
+    Layer
+};
+
+using KeyName = std::pair<std::string_view, Slot>;
+
+constexpr auto rootKeys = std::to_array<KeyName>(
+    {{"traceEvents", Slot::Events}, {"distributedInfo", Slot::Distribution}, {"baseTimeNanoseconds", Slot::ClockBase}});
+constexpr auto distributionKeys = std::to_array<KeyName>({{"rank", Slot::Rank}, {"world_size", Slot::WorldSize}});
+constexpr auto eventKeys = std::to_array<KeyName>({{"ph", Slot::Phase},
+                                                   {"cat", Slot::Category},
+                                                   {"name", Slot::Name},
+                                                   {"pid", Slot::Process},
+                                                   {"tid", Slot::Thread},
+                                                   {"ts", Slot::Start},
+                                                   {"dur", Slot::Length},
+                                                   {"args", Slot::Arguments}});
+constexpr auto argumentKeys = std::to_array<KeyName>({{"name", Slot::GivenName},
+                                                      {"Collective name", Slot::Collective},
+                                                      {"role", Slot::Role},
+                                                      {"pass", Slot::Pass},
+                                                      {"microbatch", Slot::MicroBatch},
+                                                      {"layer", Slot::Layer}});
+
+/// What an open object or list is.
+enum class Level : std::uint8_t { Other, Root, Distribution, Events, Event, Arguments };
+
+std::span<const KeyName> keysOf(Level level)
+{
+    switch (level) {
+    case Level::Root: return rootKeys;
+    case Level::Distribution: return distributionKeys;
+    case Level::Event: return eventKeys;
+    case Level::Arguments: return argumentKeys;
+    default: return {};
+    }
+}
+
+/// A double cannot hold the nanoseconds of a time since 1970, so the digits on either side of the point are read apart.
+/// Nothing if it is no number or out of range.
+std::optional<Duration> fromMicroseconds(std::string_view digits)
+{
+    std::int64_t whole = 0;
+    const char* end = digits.data() + digits.size();
+    const auto [point, error] = std::from_chars(digits.data(), end, whole);
+    const auto isDigit = [](char letter) { return letter >= '0' && letter <= '9'; };
+    if (error != std::errc() || digits.starts_with('-') || static_cast<double>(whole) > mostMicroseconds ||
+        (point != end && (*point != '.' || !std::all_of(point + 1, end, isDigit)))) {
+        const std::optional<double> value = parseNumber(digits);
+        return value && std::abs(*value) <= mostMicroseconds ? std::optional(Duration(std::llround(*value * 1e3)))
+                                                             : std::nullopt;
+    }
+    std::int64_t tenthsOfNanoseconds = 0;
+    for (std::ptrdiff_t place = 1; place <= 4; ++place)
+        tenthsOfNanoseconds = 10 * tenthsOfNanoseconds + (place < end - point ? point[place] - '0' : 0);
+    return Duration(1000 * whole + (tenthsOfNanoseconds + 5) / 10);
+}
+
+// RapidJSON calls these by its own names. It serves here because nlohmann_json takes over 30 s for a gigabyte.
+// NOLINTBEGIN(readability-identifier-naming)
+
+class ByteStream {
+public:
+    using Ch = char;
+
+    explicit ByteStream(std::streambuf& source) : m_source(source), m_piece(std::size_t{1} << 16)
+    {
+        fetch();
+        if (std::string_view(m_next, m_end).starts_with("\xEF\xBB\xBF"))
+            m_next += 3;
+    }
+
+    bool isAtEnd() const { return m_next == m_end; }
+
+    Ch Peek() const { return *m_next; }
+    Ch Take()
+    {
+        const Ch letter = *m_next;
+        if (++m_next >= m_end)
+            fetch();
+        return letter;
+    }
+    std::size_t Tell() const { return m_fetched - (m_end - m_next); }
+
+    // Only for parsing in place.
+    static Ch* PutBegin() { return nullptr; }
+    static void Put(Ch /*letter*/) {}
+    static std::size_t PutEnd(Ch* /*begin*/) { return 0; }
+
+private:
+    void fetch()
+    {
+        const std::streamsize bytes = m_source.sgetn(m_piece.data(), std::ssize(m_piece) - 1);
+        m_piece[bytes] = '\0';
+        m_next = m_piece.data();
+        m_end = m_next + bytes;
+        m_fetched += bytes;
+    }
+
+    std::streambuf& m_source;
+    std::vector<char> m_piece;
+    const char* m_next = nullptr;
+    const char* m_end = nullptr;
+    std::size_t m_fetched = 0;
+};
+
+class EventParser final : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, EventParser> {
+public:
+    EventParser(const std::string& file, const std::function<void(const ChromeEvent&)>& take)
+        : m_file(file), m_take(take)
+    {
+    }
+
+    const ChromeHeader& header() const { return m_header; }
+    std::int64_t events() const { return m_events; }
+
+    /// Numbers come here too.
+    bool String(const char* text, unsigned length, bool /*copy*/)
+    {
+        if (std::string* target = textFor(m_slot))
+            target->assign(text, length);
+        else if (m_slot != Slot::Other)
+            takeNumber({text, length});
+        return true;
+    }
+
+    bool Key(const char* text, unsigned length, bool /*copy*/)
+    {
+        const std::span<const KeyName> keys = keysOf(m_levels.back());
+        const auto known = std::ranges::find(keys, std::string_view(text, length), &KeyName::first);
+        m_slot = known == keys.end() ? Slot::Other : known->second;
+        return true;
+    }
+
+    bool StartObject()
+    {
+        if (m_levels.empty())
+            return open(Level::Root);
+        if (m_levels.back() != Level::Events)
+            return open(m_slot == Slot::Arguments      ? Level::Arguments
+                        : m_slot == Slot::Distribution ? Level::Distribution
+                                                       : Level::Other);
+        startEvent();
+        return open(Level::Event);
+    }
+
+    bool StartArray() { return open(m_levels.empty() || m_slot == Slot::Events ? Level::Events : Level::Other); }
+
+    bool EndObject(unsigned members)
+    {
+        if (m_levels.back() == Level::Event)
+            m_take(m_event);
+        return EndArray(members);
+    }
+
+    bool EndArray(unsigned /*items*/)
+    {
+        m_levels.pop_back();
+        m_slot = Slot::Other;
+        return true;
+    }
+    // NOLINTEND(readability-identifier-naming)
+
+private:
+    bool open(Level level)
+    {
+        if (m_levels.size() > maxNesting)
+            throw InputError(m_file, {}, fmt::format("the JSON is nested more than {} deep", maxNesting),
+                             "Check that this is the right file");
+        m_levels.push_back(level);
+        m_slot = Slot::Other;
+        return true;
+    }
+
+    /// The strings keep their storage.
+    void startEvent()
+    {
+        ++m_events;
+        for (std::string* text : {&m_event.phase, &m_event.category, &m_event.name, &m_event.process, &m_event.thread,
+                                  &m_event.givenName, &m_event.collective, &m_event.role, &m_event.pass})
+            text->clear();
+        m_event.start = m_event.length = std::nullopt;
+        m_event.microBatch = 0;
+        m_event.layer = -1;
+    }
+
+    std::string* textFor(Slot slot)
+    {
+        switch (slot) {
+        case Slot::Phase: return &m_event.phase;
+        case Slot::Category: return &m_event.category;
+        case Slot::Name: return &m_event.name;
+        case Slot::Process: return &m_event.process;
+        case Slot::Thread: return &m_event.thread;
+        case Slot::GivenName: return &m_event.givenName;
+        case Slot::Collective: return &m_event.collective;
+        case Slot::Role: return &m_event.role;
+        case Slot::Pass: return &m_event.pass;
+        default: return nullptr;
+        }
+    }
+
+    void takeNumber(std::string_view digits)
+    {
+        if (m_slot == Slot::Start || m_slot == Slot::Length) {
+            std::optional<Duration>& time = m_slot == Slot::Start ? m_event.start : m_event.length;
+            time = fromMicroseconds(digits);
+            if (!time)
+                throw InputError(m_file, fmt::format("event {}", m_events),
+                                 fmt::format("the time {:.40} is out of range or no number", digits),
+                                 "Give times in microseconds");
+            return;
+        }
+        std::int64_t value = 0;
+        std::from_chars(digits.data(), digits.data() + digits.size(), value);
+        const auto count = static_cast<int>(std::clamp<std::int64_t>(value, 0, maxDevices));
+        switch (m_slot) {
+        case Slot::Rank: m_header.rank = count; break;
+        case Slot::WorldSize: m_header.worldSize = count; break;
+        case Slot::ClockBase:
+            m_header.clockBase =
+                Duration(std::clamp(value, std::int64_t{0}, static_cast<std::int64_t>(1e3 * mostMicroseconds)));
+            break;
+        case Slot::MicroBatch: m_event.microBatch = value; break;
+        case Slot::Layer: m_event.layer = value; break;
+        default: break;
+        }
+    }
+
+    const std::string& m_file;
+    const std::function<void(const ChromeEvent&)>& m_take;
+    std::vector<Level> m_levels;
+    Slot m_slot = Slot::Other; ///< of the next value
+    std::int64_t m_events = 0;
+    ChromeEvent m_event;
+    ChromeHeader m_header;
+};
+
+} // namespace
+
+ChromeHeader readChromeEvents(std::istream& in, const std::string& file,
+                              const std::function<void(const ChromeEvent&)>& take)
+{
+    constexpr unsigned leniency =
+        rapidjson::kParseCommentsFlag | rapidjson::kParseTrailingCommasFlag | rapidjson::kParseNanAndInfFlag;
+    ByteStream bytes(*in.rdbuf());
+    EventParser parser(file, take);
+    const rapidjson::ParseResult outcome =
+        rapidjson::Reader().Parse < leniency | rapidjson::kParseNumbersAsStringsFlag > (bytes, parser);
+    if (outcome.IsError() && !bytes.isAtEnd()) {
+        const std::string cause = lowercase(rapidjson::GetParseError_En(outcome.Code()));
+        throw InputError(file,
+                         fmt::format("byte {}, after {}", formatGrouped(static_cast<std::int64_t>(outcome.Offset())),
+                                     formatCount(parser.events(), "event")),
+                         "not valid JSON: " + cause.substr(0, cause.size() - 1),
+                         "Mend the text at that place, or cut the file off before it");
+    }
+    ChromeHeader header = parser.header();
+    header.isCutShort = outcome.IsError();
+    return header;
+}
+
+} // namespace shardscope

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "core/io/json_node.h"
+#include "core/io/run_config.h"
+
+namespace shardscope {
+
+/// `arguments` has Megatron-LM's, or a fork's, under their names in Python and as text. Those that are None are absent.
+RunConfig configOfMegatronArguments(const JsonNode& arguments, Warnings& warnings);
+
+Model modelOfMegatronArguments(const JsonNode& arguments, Warnings& warnings);
+
+/// Whether a switch that is off by default is on.
+bool isOn(const JsonNode& arguments, std::string_view key);
+
+/// In lower case; empty if it is absent.
+std::string wordOf(const JsonNode& arguments, std::string_view key);
+
+/// Spells out "(tt|)*2" or "[0]*3+[1]*58", without the brackets, commas, pluses and spaces.
+std::string expandedPattern(const JsonNode& pattern);
+
+} // namespace shardscope

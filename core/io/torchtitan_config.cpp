@@ -1,0 +1,276 @@
+#include "core/io/torchtitan_config.h"
+
+#include "core/io/presets.h"
+#include "core/io/shell_script.h"
+#include "core/scenario/text.h"
+#include "core/scenario/torchtitan_terms.h"
+
+#include <fmt/core.h>
+#include <nlohmann/json.hpp>
+
+#include <cmath>
+#include <sstream>
+#include <toml++/toml.h>
+
+namespace shardscope {
+namespace {
+
+/// Its two forms have the same sections, but count the batch in samples or in tokens.
+class TitanReader {
+public:
+    TitanReader(JsonNode root, Trainer form, Warnings& warnings)
+        : m_root(std::move(root)), m_warnings(warnings), m_config{m_root.file(), form, stackPreset(stackNameOf(form))}
+    {
+    }
+
+    RunConfig read() &&
+    {
+        readModel();
+        readDegrees();
+        readSchedule();
+        if (isToml())
+            readSamples();
+        else
+            readTokens();
+        readRecompute();
+        m_config.optimizer = Optimizer::Adam;
+        if (flagOr("enable_cpu_offload", false))
+            m_config.strategy.offload = {.optimizer = true, .weights = true};
+        m_config.stack.pipelineTensorTraffic = flagOr("enable_async_tensor_parallel", false);
+        m_config.finish = [dealing = dealing(), perPart = countOr("pipeline_parallel_layers_per_stage", 0, maxLayers),
+                           every = m_recomputesEvery](Scenario& scenario) {
+            finish(scenario, dealing, perPart, every);
+        };
+        return std::move(m_config);
+    }
+
+private:
+    static void finish(Scenario& scenario, Dealing dealing, int layersPerPart, int recomputesEvery)
+    {
+        Strategy& strategy = scenario.strategy;
+        const int layers = layerCount(scenario.model);
+        if (strategy.schedule == Schedule::Interleaved && layersPerPart > 0)
+            strategy.chunks = std::max(1, dealing.partsWith(layers, layersPerPart) / strategy.pp);
+        const int parts = strategy.pp * chunksOf(strategy);
+        if (strategy.pp > 1)
+            strategy.layersPerStage = dealing.split(layers, parts);
+        if (recomputesEvery > 1)
+            strategy.recomputeLayers = layers / parts / recomputesEvery;
+    }
+
+    bool isToml() const { return m_config.trainer == Trainer::TorchtitanToml; }
+
+    std::optional<JsonNode> find(std::string_view section, std::string_view key) const
+    {
+        const std::optional<JsonNode> keys = m_root.find(section);
+        return keys ? keys->find(key) : std::nullopt;
+    }
+
+    /// Keys have moved between these sections over time.
+    std::optional<JsonNode> find(std::string_view key) const
+    {
+        for (const std::string_view section : {"parallelism", "training", "experimental", "compile"}) {
+            if (std::optional<JsonNode> node = find(section, key))
+                return node;
+        }
+        return std::nullopt;
+    }
+
+    int countOr(std::string_view key, int fallback, int maximum, int minimum = 1) const
+    {
+        const std::optional<JsonNode> node = find(key);
+        return node ? node->count(minimum, maximum) : fallback;
+    }
+
+    bool flagOr(std::string_view key, bool fallback) const
+    {
+        const std::optional<JsonNode> node = find(key);
+        return node ? node->flag() : fallback;
+    }
+
+    static std::string wordOf(const std::optional<JsonNode>& node) { return node ? lowercase(node->text()) : ""; }
+
+    Dealing dealing() const
+    {
+        return {countOr("pipeline_parallel_first_stage_less_layers", 1, maxLayers, 0),
+                countOr("pipeline_parallel_last_stage_less_layers", 1, maxLayers, 0)};
+    }
+
+    void readModel()
+    {
+        const std::string module = wordOf(find("model", "name"));
+        const std::string flavor = wordOf(find("model", "flavor"));
+        const auto* known = std::ranges::find_if(titanModels, [&](const TitanModel& model) {
+            return model.module == module && lowercase(model.flavor) == flavor;
+        });
+        if (known != titanModels.end())
+            m_config.model = modelPreset(known->preset);
+        else if (!flavor.empty())
+            m_warnings.push_back(m_root.note(
+                fmt::format("there is no preset for the model {} {}, so the scenario's is taken", module, flavor)));
+
+        const std::optional<JsonNode> converters = find("model", "converters");
+        const std::optional<JsonNode> oldSwitch = find("float8", "enable_float8_linear");
+        if ((converters && contains(converters->written(), "float8")) || (oldSwitch && oldSwitch->flag()))
+            m_config.precision = Precision::Fp8;
+        else
+            m_config.precision = wordOf(find("mixed_precision_param")) == "float32" ? Precision::Fp32 : Precision::Bf16;
+    }
+
+    void readDegrees()
+    {
+        Strategy& strategy = m_config.strategy;
+        strategy.tp = countOr("tensor_parallel_degree", 1, maxDevices);
+        strategy.pp = countOr("pipeline_parallel_degree", 1, maxLayers);
+        strategy.cp = countOr("context_parallel_degree", 1, maxDevices);
+        strategy.ep = countOr("expert_parallel_degree", 1, maxExperts);
+        strategy.sequenceParallel = strategy.tp > 1 && flagOr("enable_sequence_parallel", true);
+        m_config.expertTp = strategy.ep > 1 ? countOr("expert_tensor_parallel_degree", 1, maxDevices) : 0;
+
+        const int copies = m_config.shardingGroups = countOr("data_parallel_replicate_degree", 1, maxDevices);
+        // Below 1 it takes the rest of the GPUs.
+        const int shards =
+            countOr("data_parallel_shard_degree", countOr("data_parallel_degree", -1, maxDevices, -1), maxDevices, -1);
+        strategy.dp =
+            static_cast<int>(std::min<std::int64_t>(maxDevices + 1, std::int64_t{copies} * std::max(1, shards)));
+        if (shards > 0)
+            m_config.gpus = static_cast<int>(std::min<std::int64_t>(maxDevices, devicesNeeded(strategy)));
+
+        const std::optional<JsonNode> reshard = find("fsdp_reshard_after_forward");
+        if (shards == 1 && strategy.cp == 1 && (copies > 1 || !reshard))
+            return;
+        strategy.zero = wordOf(reshard) == "never" ? Zero::Gradients : Zero::Weights;
+        m_config.stack.pipelineKeepsWeights = wordOf(reshard) != "always" || strategy.pp == 1;
+    }
+
+    void readSchedule()
+    {
+        const std::optional<JsonNode> name = find("pipeline_parallel_schedule");
+        if (!name || m_config.strategy.pp == 1)
+            return;
+        const auto schedules = allOf<Schedule>();
+        const auto* known = std::ranges::find(schedules, wordOf(name),
+                                              [](Schedule schedule) { return lowercase(titanNameOf(schedule)); });
+        if (known == schedules.end() || wordOf(name).empty())
+            name->fail(fmt::format("{} is not simulated", name->written()),
+                       "Use GPipe, 1F1B, Interleaved1F1B, ZBVZeroBubble or DualPipeV");
+        m_config.strategy.schedule = *known;
+    }
+
+    void readSamples()
+    {
+        const int local = countOr("local_batch_size", countOr("batch_size", 8, maxGlobalBatch), maxGlobalBatch);
+        const int each = m_config.strategy.pp > 1 ? countOr("pipeline_parallel_microbatch_size", 1, local) : local;
+        if (local % each != 0)
+            m_root.fail(fmt::format("the micro-batch of {} does not divide the local batch of {}", each, local),
+                        "Change one of them");
+        m_config.microBatch = each;
+        m_config.microBatches = local / each;
+        m_config.sequence = countOr("seq_len", 2048, maxSequenceLength);
+        if (const int batch = countOr("global_batch_size", -1, maxGlobalBatch, -1); batch > 0)
+            m_config.globalBatch = batch;
+    }
+
+    void readTokens()
+    {
+        const std::optional<JsonNode> length = find("max_context_length");
+        if (length)
+            m_config.sequence = length->count(1, maxSequenceLength);
+        const auto samplesIn = [&](std::string_view key) -> std::optional<int> {
+            const std::optional<JsonNode> node = find(key);
+            const double tokens = node ? node->number(-1, 1e15) : 0;
+            if (!node || tokens <= 0)
+                return std::nullopt;
+            const double samples = tokens / m_config.sequence.value_or(1);
+            if (!length || samples != std::floor(samples) || samples > maxGlobalBatch)
+                node->fail("the tokens are no whole number of stated sequences",
+                           "Give --training.max_context_length, and a multiple of it here");
+            return static_cast<int>(samples);
+        };
+        m_config.microBatch = samplesIn("num_tokens_per_microbatch_per_dp_rank");
+        m_config.globalBatch = samplesIn("num_tokens_per_train_step");
+        m_config.microBatches = countOr("num_pp_microbatches", 1, maxGlobalBatch);
+    }
+
+    void readRecompute()
+    {
+        Recompute& recompute = m_config.strategy.recompute = Recompute::Selective;
+        const std::optional<JsonNode> mode = find("activation_checkpoint", "mode");
+        if (mode && wordOf(mode) == "memory_budget") {
+            m_warnings.push_back(mode->note("is simulated as selective recompute"));
+            return;
+        }
+        if (mode)
+            recompute = static_cast<Recompute>(mode->choice(enumNames<Recompute>));
+        // A number stands for every nth layer in full.
+        const std::optional<JsonNode> option = find("activation_checkpoint", "selective_ac_option");
+        if (!isToml() || recompute != Recompute::Selective || (option && option->isText() && wordOf(option) == "op"))
+            return;
+        m_recomputesEvery = option ? option->count(1, maxLayers) : 2;
+        recompute = m_recomputesEvery == 1 ? Recompute::Full : Recompute::None;
+    }
+
+    JsonNode m_root;
+    Warnings& m_warnings;
+    RunConfig m_config;
+    int m_recomputesEvery = 0;
+};
+
+} // namespace
+
+bool isTorchtitanToml(std::string_view text, const std::filesystem::path& path)
+{
+    return lowercase(path.extension().string()) == ".toml" || contains(text, "\n[parallelism]") ||
+           contains(text, "\n[training]");
+}
+
+RunConfig readTorchtitanToml(std::string_view text, const std::string& file, Warnings& warnings)
+{
+    std::ostringstream json;
+    try {
+        json << toml::json_formatter(toml::parse(text));
+    } catch (const toml::parse_error& error) {
+        throw InputError(file,
+                         fmt::format("line {}, column {}", error.source().begin.line, error.source().begin.column),
+                         fmt::format("not valid TOML: {}", error.description()), "Mend the text at that place");
+    }
+    JsonNode root = JsonNode::parse(json.str(), file);
+    if (!root.mentions("training") && !root.mentions("parallelism"))
+        root.fail("is TOML, but has neither [training] nor [parallelism]", "Give a job file of torchtitan's");
+    return TitanReader(std::move(root), Trainer::TorchtitanToml, warnings).read();
+}
+
+bool isTorchtitanScript(std::string_view text)
+{
+    return contains(text, "--parallelism.");
+}
+
+RunConfig readTorchtitanScript(std::string_view text, const std::string& file, Warnings& warnings)
+{
+    const ShellScript script(text);
+    nlohmann::json root = nlohmann::json::object();
+    for (const auto& [name, value] : script.flags()) {
+        const std::vector<std::string_view> parts = split(name, '.');
+        if (const bool isOff = parts.back().starts_with("no_"); parts.size() == 2)
+            root[std::string(parts[0])][std::string(parts[1].substr(isOff ? 3 : 0))] = isOff           ? "false"
+                                                                                       : value.empty() ? "true"
+                                                                                                       : value;
+        else if (name == "module" && !value.starts_with('$'))
+            root["model"]["name"] = value;
+        else if (name == "config" && !value.starts_with('$'))
+            root["model"]["flavor"] = value.substr(value.rfind('_') + 1);
+    }
+    for (const std::string& word : script.words()) {
+        if (const std::optional<std::string_view> mode = after(word, "activation-checkpoint:"))
+            root["activation_checkpoint"]["mode"] = *mode;
+    }
+    if (contains(text, titanFp8Note))
+        root["model"]["converters"] = "float8";
+
+    RunConfig config = TitanReader(JsonNode::of(std::move(root), file), Trainer::Torchtitan, warnings).read();
+    if (!config.gpus)
+        config.gpus = script.gpus();
+    return config;
+}
+
+} // namespace shardscope

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "core/io/run_config.h"
+
+#include <filesystem>
+
+namespace shardscope {
+
+bool isTorchtitanToml(std::string_view text, const std::filesystem::path& path);
+RunConfig readTorchtitanToml(std::string_view text, const std::string& file, Warnings& warnings);
+
+/// A script that starts it with --section.key overrides. What its Python config sets besides is not seen.
+bool isTorchtitanScript(std::string_view text);
+RunConfig readTorchtitanScript(std::string_view text, const std::string& file, Warnings& warnings);
+
+} // namespace shardscope
