@@ -96,6 +96,42 @@ FigureData fromEngine(const FigureRequest& request, std::span<const Input> input
     return analyse(std::make_shared<const RunTable>(runsFor(request, named.scenario, sweep)), request);
 }
 
+Quantity quantityFrom(const Arguments& arguments)
+{
+    const std::optional<JsonNode> flag = arguments.find("--quantity");
+    if (flag && measureOf(flag) == Measure::Throughput)
+        flag->fail("these runs record their step time", "Use time or memory");
+    return measureOf(flag) == Measure::Memory ? Quantity::Memory : Quantity::Time;
+}
+
+/// Each log is simulated as `simulate` would.
+Agreement fromLogs(std::span<const Input> inputs, const Arguments& arguments, Warnings& warnings)
+{
+    MeasuredTable logs{"the logs", {}};
+    Predictions predictions;
+    for (const Input& input : inputs) {
+        const NamedScenario named = scenarioFrom({&input, 1}, arguments, Scope::OneStrategy, warnings);
+        if (!named.logged)
+            throw InputError(input.path, {}, "has no measured steps of this scenario",
+                             "Give logs with iterations, and no flags but --cluster, --stack and --calibration");
+        requireValid(named.scenario, input.path);
+        MeasuredRun& run = logs.runs.emplace_back();
+        run.id = run.source = input.path;
+        run.line = 1;
+        run.model = named.scenario.model;
+        run.device = named.scenario.cluster.groups.front().device.name;
+        run.strategy = named.scenario.strategy;
+        run.stepSeconds = named.logged->stepSeconds;
+        run.peakMemoryBytes = named.logged->allocatedBytes;
+        run.countsTensorsOnly = true;
+        predictions.emplace_back(predictionOf(simulate(named.scenario, Detail::TotalsOnly), run));
+    }
+    Agreement agreement = agreementOf(logs, predictions, quantityFrom(arguments));
+    if (agreement.pairs.empty())
+        throw InputError(inputs.front().path, {}, "no log prints its memory", "Use --quantity time");
+    return agreement;
+}
+
 /// Each of these runs states its whole scenario.
 Agreement fromDescribedRuns(std::span<const Input> inputs, const Arguments& arguments, Warnings& warnings)
 {
@@ -111,10 +147,7 @@ Agreement fromDescribedRuns(std::span<const Input> inputs, const Arguments& argu
         all.runs.insert(all.runs.end(), table->runs.begin(), table->runs.end());
         warnings.insert(warnings.end(), input.warnings.begin(), input.warnings.end());
     }
-    const std::optional<JsonNode> flag = arguments.find("--quantity");
-    if (flag && measureOf(flag) == Measure::Throughput)
-        flag->fail("these runs record their step time", "Use time or memory");
-    const Quantity quantity = measureOf(flag) == Measure::Memory ? Quantity::Memory : Quantity::Time;
+    const Quantity quantity = quantityFrom(arguments);
     const Setting named = namedSettingFrom(arguments, warnings);
     Agreement agreement =
         agreementOf(all, predict(all, warnings, RunScenarios(named.stack, named.calibration)), quantity);
@@ -167,6 +200,8 @@ FigureData resultsFrom(ResultFigure kind, std::vector<Input> inputs, const Argum
                 "Give one or the other");
         return fromFiles(request, std::move(*table), arguments, warnings);
     }
+    if (kind == ResultFigure::Accuracy && !inputs.empty() && std::ranges::all_of(inputs, holds<RunConfig>))
+        return fromLogs(inputs, arguments, warnings);
     if (kind == ResultFigure::Accuracy)
         return fromDescribedRuns(inputs, arguments, warnings);
     return fromEngine(request, inputs, arguments, warnings);

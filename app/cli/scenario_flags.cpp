@@ -2,6 +2,7 @@
 
 #include "app/cli/named_parts.h"
 #include "core/io/distir_setting.h"
+#include "core/io/predict.h"
 #include "core/io/presets.h"
 #include "core/io/pricing.h"
 #include "core/scenario/classes.h"
@@ -174,6 +175,8 @@ private:
             m_scenario.model = *m_model;
         if (m_calibration && m_calibration->isOfDistir)
             takeDistirDefaults();
+        if (m_calibration && !m_cluster && !m_fromFile && findPreset(OwnFormat::Device, m_calibration->device))
+            m_cluster = clusterWithDevice(m_calibration->device);
         if (m_stack)
             m_scenario.stack = *m_stack;
         else if (m_config)
@@ -369,7 +372,8 @@ private:
         // A search keeps the GPUs of its file, or one node of its cluster, where no flag says how many.
         const bool keepsCount =
             m_scope == Scope::Grid ? m_fromFile || !namesDegree(m_arguments) : m_fromFile && !namesDegree(m_arguments);
-        if (!gpus && (keepsCount || m_isListed || (m_isSystem && !m_arguments.has("--dp")) || isMixed(cluster)))
+        if (!gpus && (keepsCount || m_isListed || (m_config && !m_arguments.has("--dp")) ||
+                      (m_isSystem && !m_arguments.has("--dp")) || isMixed(cluster)))
             gpus = deviceCount(cluster);
 
         if (!gpus && devicesNeeded(strategy) > maxDevices)

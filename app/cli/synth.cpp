@@ -81,6 +81,7 @@ Command synthCommand()
                         {"--cluster", "NAME|FILE",
                          "Or its nodes; for measured profiles, the links that tp's traffic takes", sourceGroup},
                         {"--hostfile", "FILE", "With a Metis cluster file", sourceGroup},
+                        {calibrationOption.flag, calibrationOption.value, calibrationOption.help, sourceGroup},
                         {"--seq", "N", "Tokens a sample", sourceGroup},
                         {"--hidden", "N", "The width of a measured model (default 4096)", sourceGroup}},
             .examples = R"(

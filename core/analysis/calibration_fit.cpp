@@ -17,15 +17,15 @@ struct Prior {
 
 constexpr auto priors = std::to_array<Prior>({{&Factors::compute, 0.008, 0.15},
                                               {&Factors::attention, 0.02, 0.25},
-                                              {&Factors::memory, 0.04, 0.2},
+                                              {&Factors::memory, 0.06, 0.2},
                                               {&Factors::launch, 0.2, 0.5},
-                                              {&Factors::insideBandwidth, 0.08, 0.3},
+                                              {&Factors::insideBandwidth, 0.15, 0.3},
                                               {&Factors::networkBandwidth, 0.12, 0.4},
                                               {&Factors::latency, 0.7, 0.7},
                                               {&Factors::host, 0.02, 0.3}});
 
 /// That the presets do not suit, before any run is seen.
-constexpr double oddsOfFar = 0.15;
+constexpr double oddsOfFar = 0.06;
 
 // A run's own logarithmic error follows Student's t, whose tails allow for the odd one.
 constexpr double runSpread = 0.04;

@@ -61,6 +61,9 @@ SideBySide sideBySide(const Result& result, const Trace& step, int device)
     const std::size_t stages = timeline->devices.size();
     SideBySide both{timeline, breakdownOf(result, stageFor(result, *timeline, step, step.devices[device])),
                     step.devices[device].bars};
+    if (const int gpus = deviceCount(result.scenario.cluster); step.worldSize > 0 && step.worldSize != gpus)
+        both.caveat = fmt::format("The trace is of {}, but the scenario of {}. ", formatCount(step.worldSize, "GPU"),
+                                  formatGrouped(gpus));
     both.measured.device += static_cast<int>(stages);
     append(*timeline, *step.timeline, Duration::zero());
     label(std::span(timeline->devices).first(stages), "Simulated");
@@ -77,7 +80,7 @@ std::string describeDifference(const SideBySide& both)
         std::abs(ratio - 1) < negligible ? "the same as"
         : ratio >= 2                     ? fmt::format("{} times", formatNumber(ratio))
                      : fmt::format("{} {} than", formatPercent(std::abs(ratio - 1)), ratio > 1 ? "more" : "less");
-    const std::string text = fmt::format("The measured step takes {}, {} the simulated {}.",
+    const std::string text = fmt::format("{}The measured step takes {}, {} the simulated {}.", both.caveat,
                                          formatDuration(measured.total()), relation, formatDuration(simulated.total()));
 
     const Kind kind = mostDifferent(measured, simulated, [](Kind part) { return !isTransfer(part); });

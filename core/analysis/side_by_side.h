@@ -9,6 +9,7 @@ struct SideBySide {
     std::shared_ptr<const Timeline> timeline; ///< the simulated stages, and under them the measured devices
     Breakdown simulated;                      ///< `device` of both is into that timeline
     Breakdown measured;
+    std::string caveat{}; ///< says so if the two are of different GPU counts
 };
 
 /// The bars are those of the trace's `device`, and of the stage that its rank lies in if the trace is of as many GPUs.

@@ -83,7 +83,8 @@ double Roofline::matmulSeconds(const Matmul& product) const
     const double element = bytesPerElement(m_precision);
     const double operandBytes = (product.rows + product.columns) * product.depth * (product.fp8 ? 1 : element);
     const double bytes = product.batch * (operandBytes + product.rows * product.columns * element) + product.extraBytes;
-    return kernelSeconds(flopsOf(product) / (bestFlopsPerS * filled), bytes);
+    return kernelSeconds(flopsOf(product) / (bestFlopsPerS * filled * (product.isRouted ? device.expertEfficiency : 1)),
+                         bytes);
 }
 
 double Roofline::attentionSeconds(const FusedAttention& attention) const

@@ -61,6 +61,7 @@ struct Matmul {
     bool fp8 = false;
     double extraBytes = 0;    ///< moved besides the operands and the result
     bool splitsDepth = false; ///< the kernel divides its inner loop too, so few tiles still fill the device
+    bool isRouted = false;    ///< its rows are the tokens that a router sent to experts
 };
 
 constexpr double flopsOf(const Matmul& product)

@@ -192,6 +192,7 @@ Step LayerBuilder::productStep(const Linear& product, Role role, Matmul shape) c
     shape.rows /= product.busyShare;
     shape.splitsDepth = m_context.decodes;
     shape.fp8 = usesFp8() && product.isBulk;
+    shape.isRouted = product.weights == ParameterClass::Expert;
     Step step{{product.name, Kind::Gemm, role, shape}, Redo::Product};
     step.operation.hostSeconds = (product.matrices - 1) * m_scenario.stack.hostSecondsPerExpert;
     return step;

@@ -95,6 +95,27 @@ std::optional<Duration> fromMicroseconds(std::string_view digits)
     return Duration(1000 * whole + (tenthsOfNanoseconds + 5) / 10);
 }
 
+class Pieces {
+public:
+    explicit Pieces(std::streambuf& source) : m_source(source), m_piece(std::size_t{1} << 16) {}
+
+    /// Followed by a zero. Empty at the end.
+    std::string_view next()
+    {
+        const auto bytes = static_cast<std::size_t>(m_source.sgetn(m_piece.data(), std::ssize(m_piece) - 1));
+        m_piece[bytes] = '\0';
+        m_bytesRead += bytes;
+        return {m_piece.data(), bytes};
+    }
+
+    std::size_t bytesRead() const { return m_bytesRead; }
+
+private:
+    std::streambuf& m_source;
+    std::vector<char> m_piece;
+    std::size_t m_bytesRead = 0;
+};
+
 // RapidJSON calls these by its own names. It serves here because nlohmann_json takes over 30 s for a gigabyte.
 // NOLINTBEGIN(readability-identifier-naming)
 
@@ -102,7 +123,7 @@ class ByteStream {
 public:
     using Ch = char;
 
-    explicit ByteStream(std::streambuf& source) : m_source(source), m_piece(std::size_t{1} << 16)
+    explicit ByteStream(Pieces& pieces) : m_pieces(&pieces)
     {
         fetch();
         if (std::string_view(m_next, m_end).starts_with("\xEF\xBB\xBF"))
@@ -119,7 +140,7 @@ public:
             fetch();
         return letter;
     }
-    std::size_t Tell() const { return m_fetched - (m_end - m_next); }
+    std::size_t Tell() const { return m_pieces->bytesRead() - (m_end - m_next); }
 
     // Only for parsing in place.
     static Ch* PutBegin() { return nullptr; }
@@ -129,18 +150,14 @@ public:
 private:
     void fetch()
     {
-        const std::streamsize bytes = m_source.sgetn(m_piece.data(), std::ssize(m_piece) - 1);
-        m_piece[bytes] = '\0';
-        m_next = m_piece.data();
-        m_end = m_next + bytes;
-        m_fetched += bytes;
+        const std::string_view piece = m_pieces->next();
+        m_next = piece.data();
+        m_end = m_next + piece.size();
     }
 
-    std::streambuf& m_source;
-    std::vector<char> m_piece;
+    Pieces* m_pieces;
     const char* m_next = nullptr;
     const char* m_end = nullptr;
-    std::size_t m_fetched = 0;
 };
 
 class EventParser final : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, EventParser> {
@@ -276,13 +293,23 @@ private:
 };
 
 } // namespace
+} // namespace shardscope
+
+/// The parser then works on a copy that stays in registers.
+template <>
+struct rapidjson::StreamTraits<shardscope::ByteStream> {
+    static constexpr int copyOptimization = 1;
+};
+
+namespace shardscope {
 
 ChromeHeader readChromeEvents(std::istream& in, const std::string& file,
                               const std::function<void(const ChromeEvent&)>& take)
 {
     constexpr unsigned leniency =
         rapidjson::kParseCommentsFlag | rapidjson::kParseTrailingCommasFlag | rapidjson::kParseNanAndInfFlag;
-    ByteStream bytes(*in.rdbuf());
+    Pieces pieces(*in.rdbuf());
+    ByteStream bytes(pieces);
     EventParser parser(file, take);
     const rapidjson::ParseResult outcome =
         rapidjson::Reader().Parse < leniency | rapidjson::kParseNumbersAsStringsFlag > (bytes, parser);

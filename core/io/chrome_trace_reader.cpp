@@ -72,6 +72,7 @@ public:
         Trace trace = traceOf(std::move(m_recording), extent);
         trace.origin += header.clockBase;
         trace.worldSize = header.worldSize;
+        std::erase_if(trace.steps, [&](Interval step) { return header.isCutShort && step.end > extent.length(); });
         if (header.isCutShort)
             warnings.push_back(
                 located(m_file, {},
@@ -88,6 +89,13 @@ private:
     struct Device {
         RecordedDevice recorded{};
         std::map<Id, int> streams;
+    };
+
+    struct FoundStream {
+        std::string process;
+        std::string thread;
+        RecordedDevice* device = nullptr;
+        std::uint16_t index = 0;
     };
 
     static Place placeOf(const ChromeEvent& event) { return {{event.process}, {event.thread}}; }
@@ -134,6 +142,7 @@ private:
         if (std::exchange(m_dialect, dialect) != dialect) {
             m_devices.clear();
             m_kinds.clear();
+            m_last = {};
         }
         add(event, time);
     }
@@ -153,12 +162,8 @@ private:
         return known->second;
     }
 
-    void add(const ChromeEvent& event, Interval time)
+    FoundStream streamOf(const ChromeEvent& event)
     {
-        const int name = m_recording.names.indexOf(event.name);
-        const std::optional<Kind> kind = kindOf(event, name);
-        if (!kind)
-            return;
         // DistIR has a thread for each device, and the others a process.
         Device& device = m_devices[{{event.process}, {m_dialect == Dialect::Distir ? event.thread : std::string()}}];
         const auto [stream, isNew] =
@@ -167,9 +172,19 @@ private:
             throw InputError(m_file, {},
                              fmt::format("has more than the limit of {} streams", formatGrouped(mostStreams)),
                              "Open fewer devices at once");
-        device.recorded.events.push_back(
-            {time, name, static_cast<int>(std::clamp<std::int64_t>(event.microBatch, 0, maxGlobalBatch)),
-             static_cast<std::uint16_t>(stream->second),
+        return {event.process, event.thread, &device.recorded, static_cast<std::uint16_t>(stream->second)};
+    }
+
+    void add(const ChromeEvent& event, Interval time)
+    {
+        const int name = m_recording.names.indexOf(event.name);
+        const std::optional<Kind> kind = kindOf(event, name);
+        if (!kind)
+            return;
+        if (m_last.device == nullptr || event.thread != m_last.thread || event.process != m_last.process)
+            m_last = streamOf(event);
+        m_last.device->events.push_back(
+            {time, name, static_cast<int>(std::clamp<std::int64_t>(event.microBatch, 0, maxGlobalBatch)), m_last.index,
              static_cast<std::int16_t>(std::clamp<std::int64_t>(event.layer, noLayer, maxLayers)), *kind,
              fromKey<Role>(event.role).value_or(Role::Forward),
              fromKey<PassKind>(event.pass).value_or(PassKind::Forward)});
@@ -203,6 +218,7 @@ private:
     Dialect m_dialect = Dialect::None;
     Recording m_recording{};
     std::map<Place, Device> m_devices;
+    FoundStream m_last;                                   ///< the next event is mostly on the same
     std::unordered_map<int, std::optional<Kind>> m_kinds; ///< by name
     std::map<Place, std::vector<ChromeEvent>> m_begun;
     std::map<Id, std::string> m_processNames;

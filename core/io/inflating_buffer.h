@@ -7,7 +7,7 @@
 #include <streambuf>
 #include <vector>
 
-struct gzFile_s;
+struct gzFile_s; // NOLINT(readability-identifier-naming)
 
 namespace shardscope {
 

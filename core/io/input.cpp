@@ -86,6 +86,26 @@ Contents readJsonText(std::string text, const std::string& file, Warnings& warni
     return readChromeTrace(in, file, warnings);
 }
 
+/// Without a terminal's colour codes, with spaces for non-breaking ones, and with "\n" for each end of a line.
+std::string plainLinesOf(std::string_view text)
+{
+    std::string plain;
+    plain.reserve(text.size());
+    while (!text.empty()) {
+        std::size_t taken = 1;
+        if (text.starts_with("\x1b[")) {
+            taken = std::min(text.find_first_not_of("0123456789;", 2), text.size() - 1) + 1;
+        } else if (text.starts_with("\u00a0")) {
+            plain += ' ';
+            taken = 2;
+        } else if (!text.starts_with("\r\n")) {
+            plain += text.front() == '\r' ? '\n' : text.front();
+        }
+        text.remove_prefix(taken);
+    }
+    return plain;
+}
+
 /// What trainers and benchmarks read and print. These can begin with anything.
 std::optional<Contents> readToolText(std::string_view text, const fs::path& path, Warnings& warnings)
 {
@@ -132,7 +152,7 @@ Contents readFile(const fs::path& path, const ColumnMap& givenColumns, Warnings&
     std::string text = std::move(pieces).rest();
     if (trimmed(text).empty())
         throw InputError(file, {}, "the file is empty", knownFormats);
-    if (std::optional<Contents> contents = readToolText(text, path, warnings))
+    if (std::optional<Contents> contents = readToolText(plainLinesOf(text), path, warnings))
         return std::move(*contents);
     if (trimmed(text).starts_with('['))
         return readJsonText(std::move(text), file, warnings);

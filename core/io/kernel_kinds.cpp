@@ -46,6 +46,11 @@ std::optional<Kind> kindOfKernel(std::string_view name, std::string_view collect
     // Since 2.19 one kernel serves several collectives, so the profiler's word counts first.
     if (head.starts_with("nccl") || head.starts_with("rccl") || head.starts_with("msccl"))
         return collectiveIn(collective.empty() ? head : collective).value_or(Kind::SendRecv);
+    if (head.starts_with("deep_ep::"))
+        return Kind::AllToAll;
+    // Transformer Engine's own tensor-parallel traffic.
+    if (contains(head, "userbuffers"))
+        return contains(head, "_rs") ? Kind::ReduceScatter : contains(head, "_ag") ? Kind::AllGather : Kind::SendRecv;
     if (contains(head, "embedding") && !contains(head, "rotary"))
         return Kind::Embedding;
     // FBGEMM's kernels move and convert embeddings, whatever its name suggests.
@@ -54,7 +59,7 @@ std::optional<Kind> kindOfKernel(std::string_view name, std::string_view collect
 
 Kind kindOfDistirOperation(std::string_view name)
 {
-    const std::string word = lowercase(name);
+    const std::string word = lowercase(trimmed(name));
     if (const std::optional<Kind> collective = collectiveIn(word))
         return *collective;
     if (word.starts_with("mpi") || word.starts_with("send") || word.starts_with("recv"))

@@ -135,6 +135,22 @@ void readSavers(const JsonNode& arguments, RunConfig& config)
         arguments.countOr("cpu_offloading_num_layers", 0, 0, maxLayers) > 0 || isOn(arguments, "checkpoint_in_cpu");
 }
 
+void warnOfWhatIsNotSimulated(const JsonNode& arguments, Warnings& warnings)
+{
+    constexpr auto absentees = std::to_array<std::pair<std::string_view, std::string_view>>(
+        {{"hybrid_override_pattern", "state-space layers are simulated as attention"},
+         {"experimental_attention_variant", "all attention is simulated as the usual kind"},
+         {"linear_attention_type", "all attention is simulated as the usual kind"},
+         {"mtp_num_layers", "multi-token prediction is left out"},
+         {"recompute_modules", "selective recompute is simulated for the attention core alone"},
+         {"decoder_num_layers", "an encoder with a decoder is simulated as one decoder"}});
+    for (const auto& [key, remark] : absentees) {
+        const std::string value = wordOf(arguments, key);
+        if (!value.empty() && value != "0" && value != "core_attn" && value != "['core_attn']")
+            warnings.push_back(arguments.at(key).note(remark));
+    }
+}
+
 Precision precisionOf(const JsonNode& arguments)
 {
     if (arguments.mentions("fp8") || arguments.mentions("fp8_format") || isAnyOn(arguments, {"fp8_hybrid", "fp8_e4m3"}))
@@ -150,6 +166,7 @@ RunConfig configOfMegatronArguments(const JsonNode& arguments, Warnings& warning
 {
     const Model model = modelOfMegatronArguments(arguments, warnings);
     RunConfig config{.file = arguments.file(), .trainer = Trainer::Megatron, .model = model};
+    warnOfWhatIsNotSimulated(arguments, warnings);
     readDegrees(arguments, config);
     readPipeline(arguments, layerCount(model), config.strategy);
     readSavers(arguments, config);

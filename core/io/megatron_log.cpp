@@ -165,6 +165,8 @@ RunConfig readMegatronScript(std::string_view text, const std::string& file, War
         else
             arguments[name] = value.empty() ? "true" : value;
     }
+    if (const std::optional<std::string> unseen = script.describeUnseen())
+        warnings.push_back(located(file, {}, *unseen));
     if (const std::optional<int> gpus = script.gpus())
         arguments["world_size"] = *gpus;
     try {

@@ -15,6 +15,15 @@ std::optional<int> countIn(std::string_view text)
                                                                           : std::nullopt;
 }
 
+/// "GPT_ARGS" of "${GPT_ARGS[@]}"; empty unless the word is a variable that is named like a list of flags.
+std::string listNamedBy(std::string_view word)
+{
+    const std::vector<std::string_view> parts = wordsOf(word, "${}[@]*");
+    const std::string name = word.starts_with('$') && !parts.empty() ? lowercase(parts.front()) : "";
+    const bool isList = contains(name, "args") || contains(name, "opt") || contains(name, "flags");
+    return isList ? std::string(parts.front()) : "";
+}
+
 } // namespace
 
 ShellScript::ShellScript(std::string_view text)
@@ -24,24 +33,49 @@ ShellScript::ShellScript(std::string_view text)
         m_worldSize = countIn(rest->substr(0, rest->find_first_of(breaks)));
 
     std::string word;
+    const auto endWord = [&](bool endsList) {
+        if (!word.empty())
+            m_words.push_back(std::exchange(word, {}));
+        if (endsList)
+            m_words.emplace_back();
+    };
+    std::size_t listEnd = text.size(); // the closing quote of flags in a variable
     for (std::size_t at = 0; at < text.size(); ++at) {
         const char letter = text[at];
-        if (letter == '\'' || letter == '"') {
+        if (at == listEnd) {
+            endWord(true);
+        } else if (letter == '\'' || letter == '"') {
             const std::size_t end = std::min(text.find(letter, at + 1), text.size());
-            word += text.substr(at + 1, end - at - 1);
+            const std::string_view quoted = text.substr(at + 1, end - at - 1);
+            if (word.ends_with('=') && !word.starts_with("--") && contains(quoted, "--")) {
+                endWord(true);
+                listEnd = end;
+                continue;
+            }
+            word += quoted;
             at = end;
         } else if (letter == '#' && word.empty()) {
-            at = std::min(text.find('\n', at), text.size());
+            at = std::min(text.find('\n', at), text.size()) - 1;
         } else if (letter == '\\') {
-            continue;
-        } else if (breaks.find(letter) == std::string_view::npos) {
+            at += text.substr(at + 1).starts_with('\n') ? 1 : 0;
+        } else if (contains(breaks, {&letter, 1})) {
+            endWord(contains("\n;)", {&letter, 1}));
+        } else {
             word += letter;
-        } else if (!word.empty()) {
-            m_words.push_back(std::exchange(word, {}));
         }
     }
-    if (!word.empty())
-        m_words.push_back(word);
+    endWord(false);
+}
+
+std::optional<std::string> ShellScript::describeUnseen() const
+{
+    for (const std::string& word : m_words) {
+        const std::string name = listNamedBy(word);
+        const auto setsIt = [&](const std::string& other) { return other.starts_with(name + '='); };
+        if (!name.empty() && std::ranges::none_of(m_words, setsIt))
+            return name + " is not set in the script, so any flags in it are not seen";
+    }
+    return std::nullopt;
 }
 
 std::vector<ShellScript::Flag> ShellScript::flags() const
@@ -55,7 +89,8 @@ std::vector<ShellScript::Flag> ShellScript::flags() const
         std::ranges::replace(flag.name, '-', '_');
         if (equals != std::string::npos)
             flag.value = word->substr(equals + 1);
-        else if (const auto next = std::next(word); next != m_words.end() && !next->starts_with("--") && *next != "$@")
+        else if (const auto next = std::next(word);
+                 next != m_words.end() && !next->starts_with("--") && *next != "$@" && listNamedBy(*next).empty())
             flag.value = *next;
     }
     return flags;

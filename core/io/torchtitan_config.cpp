@@ -15,6 +15,33 @@
 namespace shardscope {
 namespace {
 
+/// The settings that mean nothing without the model's depth.
+struct LayerSettings {
+    Dealing dealing;
+    int perPart = 0;
+    std::vector<int> firstLayers{0}; ///< of each part, if they are named
+    int recomputesEvery = 0;
+
+    void operator()(Scenario& scenario) const
+    {
+        Strategy& strategy = scenario.strategy;
+        const int layers = layerCount(scenario.model);
+        const auto named = static_cast<int>(firstLayers.size());
+        if (strategy.schedule == Schedule::Interleaved && (named > 1 || perPart > 0))
+            strategy.chunks = std::max(1, (named > 1 ? named : dealing.partsWith(layers, perPart)) / strategy.pp);
+        const int parts = strategy.pp * chunksOf(strategy);
+        if (named > 1) {
+            for (int part = 0; part < named; ++part)
+                strategy.layersPerStage.push_back(
+                    std::max(0, (part + 1 < named ? firstLayers[part + 1] : layers) - firstLayers[part]));
+        } else if (strategy.pp > 1) {
+            strategy.layersPerStage = dealing.split(layers, parts);
+        }
+        if (recomputesEvery > 1)
+            strategy.recomputeLayers = layers / parts / recomputesEvery;
+    }
+};
+
 /// Its two forms have the same sections, but count the batch in samples or in tokens.
 class TitanReader {
 public:
@@ -37,25 +64,27 @@ public:
         if (flagOr("enable_cpu_offload", false))
             m_config.strategy.offload = {.optimizer = true, .weights = true};
         m_config.stack.pipelineTensorTraffic = flagOr("enable_async_tensor_parallel", false);
-        m_config.finish = [dealing = dealing(), perPart = countOr("pipeline_parallel_layers_per_stage", 0, maxLayers),
-                           every = m_recomputesEvery](Scenario& scenario) {
-            finish(scenario, dealing, perPart, every);
-        };
+        m_layers.dealing = dealing();
+        m_layers.perPart = countOr("pipeline_parallel_layers_per_stage", 0, maxLayers);
+        readSplitPoints();
+        m_config.finish = m_layers;
         return std::move(m_config);
     }
 
 private:
-    static void finish(Scenario& scenario, Dealing dealing, int layersPerPart, int recomputesEvery)
+    /// Older files name the first layer of each part but the first, as "layers.8".
+    void readSplitPoints()
     {
-        Strategy& strategy = scenario.strategy;
-        const int layers = layerCount(scenario.model);
-        if (strategy.schedule == Schedule::Interleaved && layersPerPart > 0)
-            strategy.chunks = std::max(1, dealing.partsWith(layers, layersPerPart) / strategy.pp);
-        const int parts = strategy.pp * chunksOf(strategy);
-        if (strategy.pp > 1)
-            strategy.layersPerStage = dealing.split(layers, parts);
-        if (recomputesEvery > 1)
-            strategy.recomputeLayers = layers / parts / recomputesEvery;
+        const std::optional<JsonNode> points = find("pipeline_parallel_split_points");
+        if (!points || m_config.strategy.pp == 1)
+            return;
+        const std::string written = points->written();
+        for (const std::string_view point : wordsOf(written, "[]\", ")) {
+            const std::optional<std::vector<int>> layer = parseCounts(after(point, "layers.").value_or("none"));
+            if (!layer || layer->size() != 1 || layer->front() <= m_layers.firstLayers.back())
+                points->fail("the points are not layers in rising order", "Write them like layers.8");
+            m_layers.firstLayers.push_back(layer->front());
+        }
     }
 
     bool isToml() const { return m_config.trainer == Trainer::TorchtitanToml; }
@@ -69,7 +98,7 @@ private:
     /// Keys have moved between these sections over time.
     std::optional<JsonNode> find(std::string_view key) const
     {
-        for (const std::string_view section : {"parallelism", "training", "experimental", "compile"}) {
+        for (const std::string_view section : {"parallelism", "training", "experimental", "compile", "float8"}) {
             if (std::optional<JsonNode> node = find(section, key))
                 return node;
         }
@@ -110,8 +139,8 @@ private:
                 fmt::format("there is no preset for the model {} {}, so the scenario's is taken", module, flavor)));
 
         const std::optional<JsonNode> converters = find("model", "converters");
-        const std::optional<JsonNode> oldSwitch = find("float8", "enable_float8_linear");
-        if ((converters && contains(converters->written(), "float8")) || (oldSwitch && oldSwitch->flag()))
+
+        if ((converters && contains(converters->written(), "float8")) || flagOr("enable_float8_linear", false))
             m_config.precision = Precision::Fp8;
         else
             m_config.precision = wordOf(find("mixed_precision_param")) == "float32" ? Precision::Fp32 : Precision::Bf16;
@@ -160,7 +189,8 @@ private:
     void readSamples()
     {
         const int local = countOr("local_batch_size", countOr("batch_size", 8, maxGlobalBatch), maxGlobalBatch);
-        const int each = m_config.strategy.pp > 1 ? countOr("pipeline_parallel_microbatch_size", 1, local) : local;
+        const int usual = local / countOr("pipeline_parallel_microbatches", local, local);
+        const int each = m_config.strategy.pp > 1 ? countOr("pipeline_parallel_microbatch_size", usual, local) : local;
         if (local % each != 0)
             m_root.fail(fmt::format("the micro-batch of {} does not divide the local batch of {}", each, local),
                         "Change one of them");
@@ -206,22 +236,24 @@ private:
         const std::optional<JsonNode> option = find("activation_checkpoint", "selective_ac_option");
         if (!isToml() || recompute != Recompute::Selective || (option && option->isText() && wordOf(option) == "op"))
             return;
-        m_recomputesEvery = option ? option->count(1, maxLayers) : 2;
-        recompute = m_recomputesEvery == 1 ? Recompute::Full : Recompute::None;
+        m_layers.recomputesEvery = option ? option->count(1, maxLayers) : 2;
+        recompute = m_layers.recomputesEvery == 1 ? Recompute::Full : Recompute::None;
     }
 
     JsonNode m_root;
     Warnings& m_warnings;
     RunConfig m_config;
-    int m_recomputesEvery = 0;
+    LayerSettings m_layers;
 };
 
 } // namespace
 
 bool isTorchtitanToml(std::string_view text, const std::filesystem::path& path)
 {
-    return lowercase(path.extension().string()) == ".toml" || contains(text, "\n[parallelism]") ||
-           contains(text, "\n[training]");
+    const auto isSection = [](std::string_view line) {
+        return line.starts_with("[training]") || line.starts_with("[parallelism]");
+    };
+    return lowercase(path.extension().string()) == ".toml" || std::ranges::any_of(split(text, '\n'), isSection);
 }
 
 RunConfig readTorchtitanToml(std::string_view text, const std::string& file, Warnings& warnings)
@@ -264,6 +296,8 @@ RunConfig readTorchtitanScript(std::string_view text, const std::string& file, W
         if (const std::optional<std::string_view> mode = after(word, "activation-checkpoint:"))
             root["activation_checkpoint"]["mode"] = *mode;
     }
+    if (const std::optional<std::string> unseen = script.describeUnseen())
+        warnings.push_back(located(file, {}, *unseen));
     if (contains(text, titanFp8Note))
         root["model"]["converters"] = "float8";
 

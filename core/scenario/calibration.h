@@ -32,7 +32,7 @@ struct Factors {
 struct Calibration {
     std::string name;
     std::string source{};
-    std::string device{};    ///< the preset that it was measured on; empty if that is not known, or not one
+    std::string device{};    ///< what it was measured on, by its preset if it has one; empty if that is not known
     bool isOfDistir = false; ///< it holds for runs that are made as DistIR makes them
     MeasuredRates rates{};
     std::vector<AllReduceFit> allReduceFits{};

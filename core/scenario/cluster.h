@@ -26,6 +26,7 @@ struct Device {
     double sustainedClock = 1;     ///< the share of a short benchmark's rate that holds through a run
     double matmulEfficiency = 0.8; ///< of the peak rate, for the best shape
     double fp8Efficiency = 0.7;
+    double expertEfficiency = 1; ///< of the rate that the same product has outside experts
     double tileOverheadDepth = 128;
     double lastWaveLoss = 0.5;
     double attentionEfficiency = 0.55;

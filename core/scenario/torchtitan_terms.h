@@ -20,7 +20,8 @@ inline constexpr auto titanModels = std::to_array<TitanModel>({{"llama-3.1-8b", 
                                                                {"deepseek-v3", "deepseek_v3", "671B"}});
 
 /// No flag says so, and a script of ours is known to be in fp8 by this.
-inline constexpr std::string_view titanFp8Note = "fp8 is chosen with the model, by a float8 converter";
+inline constexpr std::string_view titanFp8Note =
+    "no flag turns fp8 on: this runs in bf16 unless its config has a float8 converter";
 
 /// Empty for one that PyTorch lacks.
 std::string_view titanNameOf(Schedule schedule);

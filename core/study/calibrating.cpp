@@ -74,6 +74,12 @@ FitErrors errorsOf(std::span<const CheckedTime> times, Summary summary)
     return errors;
 }
 
+bool showsBandwidth(const CollectiveTest& test)
+{
+    const double shortest = std::ranges::min(test.timings, {}, &CollectiveTiming::seconds).seconds;
+    return test.largest().bytes >= 16 * bytesPerMiB || test.largest().seconds > 4 * shortest;
+}
+
 /// Each collective borrows the marker of a style.
 Style markerOf(Traffic traffic)
 {
@@ -103,10 +109,13 @@ public:
         fitRuns();
         if (m_report.runs.empty() && m_report.collectives.empty())
             throw InputError({}, "calibrate",
-                             "no run has a step time and a valid strategy, and no collective that we simulate was "
-                             "timed on several GPUs",
+                             "there is nothing to fit to: " +
+                                 (m_warnings.empty() ? "no run has a step time" : m_warnings.back()),
                              "Give measured runs, or the output of nccl-tests");
         describeSource();
+        if (const auto mismatch = m_setting.cluster ? describeMismatch(*m_setting.cluster, calibration) : std::nullopt;
+            mismatch && m_measurements.described.empty())
+            m_warnings.push_back(*mismatch);
         return std::move(m_report);
     }
 
@@ -135,6 +144,12 @@ private:
             if (!test.collective || test.group.ranks < 2 || test.largest().bytes <= 0) {
                 m_warnings.push_back(fmt::format("{} on {} is nothing that we simulate, and is left out", test.name,
                                                  formatCount(test.group.ranks, "GPU")));
+                continue;
+            }
+            if (!showsBandwidth(test)) {
+                m_warnings.push_back(
+                    fmt::format("{} stops at {}, too small to show a bandwidth, and is left out; run it with -e 1G",
+                                test.name, formatBytes(test.largest().bytes)));
                 continue;
             }
             std::ranges::copy_if(test.timings,

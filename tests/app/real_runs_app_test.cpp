@@ -61,6 +61,14 @@ private Q_SLOTS:
         QVERIFY(jsonOf("simulate run.log --tp 1")["measured"].isUndefined());
     }
 
+    void logsAreRunsOfTheAccuracyFigure()
+    {
+        scratch().write("run.log", megatronLog());
+        const double simulated = jsonOf("simulate run.log --cluster dgx-a100")["step_time_s"].toDouble();
+        VERIFY_NEAR(jsonOf("plot accuracy run.log --cluster dgx-a100 --out a.png")["mean_error"].toDouble(),
+                    std::abs(simulated / 0.22 - 1), 1e-9);
+    }
+
     void whatAConfigLeavesOpenFollowsTheFlags()
     {
         scratch().write("job.toml", "[training]\nlocal_batch_size = 2\n[parallelism]\ntensor_parallel_degree = 8\n");

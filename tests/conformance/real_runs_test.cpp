@@ -142,8 +142,9 @@ private Q_SLOTS:
     void fiveRunsOfASourceHelpWithTheRest()
     {
         const std::vector<MeasuredRun> runs = load<MeasuredTable>("measured/runs.csv").runs;
-        const FewRunsError own = errorsAfterFewRuns(runs, {}, 8).back();
+        const FewRunsError own = errorsAfterFewRuns(runs, {}, 100).back();
         QCOMPARE_LT(own.after, own.before);
+        QCOMPARE_LE(own.after, 0.045);
         const FewRunsError foreign = errorsAfterFewRuns(runs, stackPreset(defaultStackName), 2).back();
         QCOMPARE_LT(foreign.after, 0.85 * foreign.before);
     }

@@ -48,7 +48,7 @@ private Q_SLOTS:
         Warnings warnings;
         const Score score = scoreOf(table.runs, predict(table, warnings));
         QCOMPARE(warnings, Warnings());
-        QCOMPARE_LE(score.errors[Quantity::Time].value_or(1), 0.043);
+        QCOMPARE_LE(score.errors[Quantity::Time].value_or(1), 0.040);
         QCOMPARE_LE(score.errors[Quantity::Memory].value_or(1), 0.046);
         QCOMPARE_GE(score.fitVerdicts.value_or(0), 0.945);
         QCOMPARE_LE(score.regret.value_or(1), 0.027);

@@ -78,6 +78,22 @@ private Q_SLOTS:
         VERIFY_NEAR(sendSeconds({1e9, true}, nodes), 1e9 / (1e10 / 4), 0.05);
     }
 
+    void smallMessagesShowNoBandwidth()
+    {
+        const std::string log = ncclLog(1e11);
+        VERIFY_CONTAINS(errorOf([&] { reportOn({log.substr(0, log.find("  65536"))}); }),
+                        "too small to show a bandwidth");
+    }
+
+    void coloursAndCarriageReturnsChangeNothing()
+    {
+        const std::string log = QString(ncclLog(1e11).c_str())
+                                    .replace("#  size", "\x1b[32m#  size\x1b[0m")
+                                    .replace('\n', '\r')
+                                    .toStdString();
+        QCOMPARE(std::get<CollectiveTests>(inputOf(log).contents).tests.at(0).timings.at(0).bytes, 1024);
+    }
+
     void threeRunsCannotOverfit()
     {
         std::vector<Observation> runs;

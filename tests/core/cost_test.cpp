@@ -31,6 +31,27 @@ private Q_SLOTS:
         QCOMPARE(collectiveSeconds({Kind::AllReduce, 800, {1, 1}}, idealNodes()), 0.0);
     }
 
+    void routedProductsKeepTheirShareOfTheRate()
+    {
+        NodeGroup nodes = clusterPreset("dgx-h100").groups.front();
+        nodes.device.kernelLaunchSeconds = 0;
+        nodes.device.expertEfficiency = 0.8;
+        const Roofline costs(nodes, Precision::Bf16);
+        QCOMPARE(costs.seconds(Matmul{.rows = 8192, .columns = 8192, .depth = 8192, .isRouted = true}),
+                 1.25 * costs.seconds(Matmul{8192, 8192, 8192}));
+    }
+
+    void dropoutRulesTheTunedAttentionOut()
+    {
+        const Scenario tuned = scenarioOf("gpt3-xl", 1, 1, 1, 1, 2048);
+        Scenario portable = tuned;
+        portable.stack.attentionKernel = AttentionKernel::Flash2;
+        Scenario without = tuned;
+        without.model.dropout = false;
+        QCOMPARE(timeOf(tuned, "Attention"), timeOf(portable, "Attention"));
+        QCOMPARE_LT(timeOf(without, "Attention"), timeOf(tuned, "Attention"));
+    }
+
     void theSlowerTierSetsThePace()
     {
         const NodeGroup nodes = idealNodes();

@@ -96,6 +96,29 @@ private Q_SLOTS:
         VERIFY_CONTAINS(errorOf([] { inputOf("\n[training]\nseq_len = = 3"); }), "line 3");
     }
 
+    void olderTorchtitanKeysCount()
+    {
+        const Scenario scenario = opened(
+            "[training]\nbatch_size = 8\nenable_float8_linear = true\n[experimental]\npipeline_parallel_degree = 2\n"
+            "pipeline_parallel_microbatches = 2\npipeline_parallel_split_points = [\"layers.10\"]\n");
+        QCOMPARE(scenario.strategy.layersPerStage, std::vector({10, 22}));
+        QVERIFY(scenario.strategy.microBatch == 4 && scenario.workload.precision == Precision::Fp8);
+    }
+
+    void flagsCountInVariablesAndArrays()
+    {
+        const Input input =
+            inputOf("MODEL_ARGS=(--num-layers 4 --hidden-size 64 --bf16)\nSPLIT_ARGS=\"--tensor-model-parallel-size "
+                    "4\n --use-distributed-optimizer\"\n"
+                    "python pretrain_gpt.py ${MODEL_ARGS[@]} $SPLIT_ARGS --num-attention-heads 4 --seq-length \\\n 8 "
+                    "--vocab-size 99 --mtp-num-layers 1 --swiglu $EXTRA_ARGS");
+        const auto& config = std::get<RunConfig>(input.contents);
+        QVERIFY(config.strategy.tp == 4 && config.strategy.zero == Zero::Optimizer &&
+                config.precision == Precision::Bf16 && config.sequence == 8);
+        VERIFY_CONTAINS(input.warnings.at(0).c_str(), "EXTRA_ARGS is not set");
+        VERIFY_CONTAINS(input.warnings.at(1).c_str(), "multi-token prediction");
+    }
+
     void aScriptsVariablesAreNotGuessed()
     {
         VERIFY_CONTAINS(errorOf([] { inputOf("python pretrain_gpt.py --num-layers $N --hidden-size 64"); }),

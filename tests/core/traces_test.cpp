@@ -78,7 +78,7 @@ private Q_SLOTS:
     /// Events on one stream that overlap at random, checked microsecond by microsecond.
     void overlappingEventsAreAllDrawnAndCountedOnce()
     {
-        std::mt19937 random(5); // NOLINT(bugprone-random-generator-seed)
+        std::mt19937 random(5);
         std::array<std::array<bool, 2>, 1100> runs{};
         std::string text = "[{'ph':'X','cat':'kernel','name':'k','ts':1099,'dur':1},{'ph':'X','cat':'kernel','name':'k'"
                            ",'ts':0,'dur':1}";
@@ -130,7 +130,7 @@ private Q_SLOTS:
 
     void ourOwnReadsBackToTheSameBars()
     {
-        std::mt19937 random(11); // NOLINT(bugprone-random-generator-seed)
+        std::mt19937 random(11);
         for (int checked = 0; checked < 12;) {
             const Scenario scenario = randomScenario(random);
             if (!isValid(scenario) || forwardPassCount(scenario) > 32)

@@ -71,9 +71,11 @@ void AccuracyFigure::paintData(QPainter& painter, QRectF area, const Theme& them
     }
     if (!m_chart.isLaidOutFor(area, theme)) {
         Extent values;
-        for (const RunPair& pair : m_agreement->pairs) {
-            values.include(pair.measured / unit());
-            values.include(pair.predicted / unit());
+        for (const Agreement* shown : {m_agreement.get(), m_neighbour ? m_neighbour.get() : m_agreement.get()}) {
+            for (const RunPair& pair : shown->pairs) {
+                values.include(pair.measured / unit());
+                values.include(pair.predicted / unit());
+            }
         }
         m_scale =
             logScale(values.smallest, values.largest, static_cast<int>(std::min(area.width(), area.height()) / 40));

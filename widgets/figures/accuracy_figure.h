@@ -9,13 +9,20 @@ namespace shardscope {
 /// Predicted against measured, a marker for each run that has both.
 class AccuracyFigure final : public Figure {
 public:
-    explicit AccuracyFigure(std::shared_ptr<const Agreement> agreement) : m_agreement(std::move(agreement)) {}
+    /// The axes take in `neighbour` too, so that two figures can share them.
+    explicit AccuracyFigure(std::shared_ptr<const Agreement> agreement, std::shared_ptr<const Agreement> neighbour = {})
+        : m_agreement(std::move(agreement)), m_neighbour(std::move(neighbour))
+    {
+    }
 
     QString title() const override;
     bool isEmpty() const override { return m_agreement->pairs.empty(); }
     QString describeAt(QPointF position) const override;
     void writeCsv(std::ostream& out) const override;
-    std::unique_ptr<Figure> copyForExport() const override { return std::make_unique<AccuracyFigure>(m_agreement); }
+    std::unique_ptr<Figure> copyForExport() const override
+    {
+        return std::make_unique<AccuracyFigure>(m_agreement, m_neighbour);
+    }
     QSize exportSize() const override { return {620, 520}; }
 
 protected:
@@ -28,6 +35,7 @@ private:
     QPointF positionOf(const RunPair& pair) const;
 
     std::shared_ptr<const Agreement> m_agreement;
+    std::shared_ptr<const Agreement> m_neighbour;
     Scale m_scale;
     Chart m_chart;
 };

@@ -8,13 +8,14 @@ namespace shardscope {
 
 std::unique_ptr<Figure> calibrationFigureOf(const CalibrationReport& report)
 {
+    const auto before = std::make_shared<const Agreement>(report.agreementAt(FitStage::Before));
+    const auto heldOut = std::make_shared<const Agreement>(report.agreementAt(FitStage::HeldOut));
     std::vector<FacetFigure::Facet> facets;
-    for (const FitStage stage : {FitStage::Before, FitStage::HeldOut}) {
-        const auto agreement = std::make_shared<const Agreement>(report.agreementAt(stage));
-        facets.push_back({QStringLiteral("%1: %2").arg(toQt(labelOf(stage)), toQt(agreement->summary)),
-                          std::make_unique<AccuracyFigure>(agreement)});
-    }
-    auto whole = std::make_shared<Agreement>(report.agreementAt(FitStage::HeldOut));
+    for (const auto& [stage, own, other] :
+         {std::tuple(FitStage::Before, before, heldOut), {FitStage::HeldOut, heldOut, before}})
+        facets.push_back({QStringLiteral("%1: %2").arg(toQt(labelOf(stage)), toQt(own->summary)),
+                          std::make_unique<AccuracyFigure>(own, other)});
+    auto whole = std::make_shared<Agreement>(*heldOut);
     whole->summary = report.calibration.source;
     return std::make_unique<FacetFigure>(std::make_unique<AccuracyFigure>(std::move(whole)), std::move(facets));
 }

@@ -70,6 +70,14 @@ void addUnfused(LayerBuilder& layer, const Core& core, double keyShare)
     product("Attention values", {queries, core.valueSize, keys, matrices});
 }
 
+/// FlashAttention-3 has no dropout, and the runs that use it on tuned stacks go at FlashAttention-2's pace.
+AttentionKernel kernelFor(const Scenario& scenario)
+{
+    const bool drops = scenario.model.dropout && scenario.workload.mode != Mode::Inference;
+    return drops && scenario.stack.attentionKernel == AttentionKernel::Tuned ? AttentionKernel::Flash2
+                                                                             : scenario.stack.attentionKernel;
+}
+
 /// Attends to `keyShare` of the keys.
 void addKernels(LayerBuilder& layer, const Core& core, double keyShare)
 {
@@ -84,7 +92,7 @@ void addKernels(LayerBuilder& layer, const Core& core, double keyShare)
                                  .headSize = core.keySize,
                                  .bytes =
                                      layer.tensorBytes(core.queryWidth() + core.keyValueWidth() + core.outputWidth()),
-                                 .kernel = stack.attentionKernel};
+                                 .kernel = kernelFor(layer.scenario())};
     FusedAttention backward = forward;
     backward.flops *= fusedBackwardRatio;
     backward.bytes *= 2;
