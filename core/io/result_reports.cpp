@@ -32,11 +32,13 @@ JsonValue bestsJson(const Speedups& speedups)
 {
     JsonValue bests = JsonValue::array();
     for (const ModelSpeedups& model : speedups.models) {
+        const std::optional<StyleGroup> group = model.baseline;
+        const JsonValue baseline = group ? JsonValue(keyOf(*group)) : JsonValue();
         for (const auto& [style, run, candidates, speedup] : model.bests)
             bests.push_back({{"model", model.model},
                              {"style", keyOf(style)},
                              {"speedup", numberOrNull(speedup)},
-                             {"baseline", model.baseline ? JsonValue(keyOf(*model.baseline)) : JsonValue()},
+                             {"baseline", baseline},
                              {"samples_per_s", numberOrNull(run.samplesPerS)},
                              {"step_time_s", numberOrNull(run.stepSeconds)},
                              {"peak_memory_bytes", numberOrNull(run.peakMemoryBytes)},
