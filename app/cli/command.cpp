@@ -1,5 +1,7 @@
 #include "app/cli/command.h"
 
+#include "core/scenario/text.h"
+
 #include <fmt/core.h>
 
 #include <filesystem>
@@ -33,8 +35,12 @@ void Arguments::requireNoInputAt(std::string_view flag) const
         return;
     std::vector<std::string> inputs = operands;
     for (const auto& [other, value] : flags) {
-        if (other != flag)
-            inputs.push_back(value);
+        if (other == flag)
+            continue;
+        inputs.push_back(value);
+        // The values of a repeated flag are joined by commas.
+        for (const std::string_view part : split(value, ','))
+            inputs.emplace_back(part);
     }
     for (const std::string& input : inputs) {
         if (std::error_code error;

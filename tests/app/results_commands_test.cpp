@@ -52,6 +52,17 @@ private Q_SLOTS:
         QCOMPARE(agreement["unpaired"].toArray().size(), 5);
     }
 
+    void aFigureReplacesNoneOfSeveralMeasuredFiles()
+    {
+        const std::string csv = twoModelsCsv();
+        m_scratch.write("first.csv", csv);
+        m_scratch.write("second.csv", csv);
+        VERIFY_CONTAINS(
+            run("plot accuracy runs.csv --measured first.csv --measured second.csv --out second.csv").errors,
+            "would replace its input");
+        QCOMPARE(readText(m_scratch.path("second.csv")), csv);
+    }
+
     void aMeasuredFileIsSimulatedOnWhatTheFlagsName()
     {
         m_scratch.write("measured.csv", gridCsv("mine,4,64,2,2,1,1,1,64,\n"));
