@@ -185,13 +185,10 @@ void FileActions::startOver()
 
 void FileActions::chooseFiles()
 {
-    std::vector<std::string> paths;
-    for (const QString& path : QFileDialog::getOpenFileNames(
-             m_window, tr("Open"), lastFolder(),
-             tr("Scenarios and their parts, results, studies, traces and logs (*.json *.gz *.csv *.tsv *.yaml *.yml "
-                "*.toml *.log *.out *.sh *hostfile*);;All files (*)")))
-        paths.push_back(path.toStdString());
-    open(paths);
+    open(toStd(QFileDialog::getOpenFileNames(
+        m_window, tr("Open"), lastFolder(),
+        tr("Scenarios and their parts, results, studies, traces and logs (*.json *.gz *.csv *.tsv *.yaml *.yml "
+           "*.toml *.log *.out *.sh *hostfile*);;All files (*)"))));
 }
 
 void FileActions::chooseFolder()

@@ -5,7 +5,6 @@
 #include "core/io/chrome_trace.h"
 #include "core/io/version.h"
 #include "core/launch/launch.h"
-#include "core/scenario/validity.h"
 #include "widgets/figures/figure_view.h"
 #include "widgets/qt_text.h"
 
@@ -45,9 +44,7 @@ void addExportMenu(QMenu& parent, MainWindow& window)
 void copyLaunchSettings(MainWindow& window, Trainer trainer)
 {
     try {
-        const Scenario& scenario = window.document().scenario();
-        requireValid(scenario);
-        const LaunchSettings settings = launchSettingsOf(simulate(scenario), trainer);
+        const LaunchSettings settings = launchSettingsOf(simulate(window.document().scenario()), trainer);
         QApplication::clipboard()->setText(toQt(settings.text));
         Q_EMIT window.panel().noted(settings.notes);
         window.statusBar()->showMessage(QMenu::tr("Copied the settings for %1").arg(toQt(labelOf(trainer))));

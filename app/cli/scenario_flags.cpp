@@ -372,8 +372,8 @@ private:
         // A search keeps the GPUs of its file, or one node of its cluster, where no flag says how many.
         const bool keepsCount =
             m_scope == Scope::Grid ? m_fromFile || !namesDegree(m_arguments) : m_fromFile && !namesDegree(m_arguments);
-        if (!gpus && (keepsCount || m_isListed || (m_config && !m_arguments.has("--dp")) ||
-                      (m_isSystem && !m_arguments.has("--dp")) || isMixed(cluster)))
+        if (!gpus &&
+            (keepsCount || m_isListed || ((m_config || m_isSystem) && !m_arguments.has("--dp")) || isMixed(cluster)))
             gpus = deviceCount(cluster);
 
         if (!gpus && devicesNeeded(strategy) > maxDevices)

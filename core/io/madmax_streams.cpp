@@ -74,13 +74,14 @@ void readStream(const JsonNode& list, bool computes, Recording& recording, Warni
             node.fail("the event starts before the one above it ends", "A stream runs one event at a time, in order");
         time = {std::max(time.start, freeAt), std::max(time.end, freeAt)};
         freeAt = time.end;
+        const Role role = roleOf(name);
         recording.devices.front().events.push_back(
             {.time = time,
              .name = recording.names.indexOf(name),
              .stream = static_cast<std::uint16_t>(computes ? 0 : 1),
              .kind = kind.value_or(fallback),
-             .role = roleOf(name),
-             .pass = roleOf(name) == Role::Forward ? PassKind::Forward : PassKind::Backward});
+             .role = role,
+             .pass = role == Role::Forward ? PassKind::Forward : PassKind::Backward});
     }
     if (!unknown.empty())
         warnings.push_back(
