@@ -1,13 +1,17 @@
-# The presets are compiled in, so the program works from any folder.
-set(preset_folder ${PROJECT_SOURCE_DIR}/profiles)
-file(GLOB presets CONFIGURE_DEPENDS RELATIVE ${preset_folder} ${preset_folder}/models/*.json
-    ${preset_folder}/devices/*.json ${preset_folder}/clusters/*.json ${preset_folder}/stacks/*.json
-    ${preset_folder}/measured/*.csv ${preset_folder}/examples/*.yaml)
-foreach(preset IN LISTS presets)
-    file(READ ${preset_folder}/${preset} text)
-    string(APPEND EMBEDDED_FILES "        EmbeddedFile{\"${preset}\", R\"json(${text})json\"},\n")
-    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${preset_folder}/${preset})
-endforeach()
+# The presets and the lessons are compiled in, so the program works from any folder.
+function(embed folder)
+    list(TRANSFORM ARGN PREPEND ${folder}/)
+    file(GLOB files CONFIGURE_DEPENDS RELATIVE ${folder} ${ARGN})
+    foreach(name IN LISTS files)
+        file(READ ${folder}/${name} text)
+        string(APPEND EMBEDDED_FILES "        EmbeddedFile{\"${name}\", R\"json(${text})json\"},\n")
+        set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${folder}/${name})
+    endforeach()
+    set(EMBEDDED_FILES "${EMBEDDED_FILES}" PARENT_SCOPE)
+endfunction()
+embed(${PROJECT_SOURCE_DIR}/profiles models/*.json devices/*.json clusters/*.json stacks/*.json measured/*.csv
+    examples/*.yaml)
+embed(${PROJECT_SOURCE_DIR}/resources lessons/*.md lessons/*.json)
 configure_file(io/embedded.cpp.in embedded.cpp @ONLY)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp *.h)

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/cost/price.h"
 #include "core/cost/work.h"
 
 #include <memory>
@@ -14,11 +15,12 @@ public:
     CostModel& operator=(const CostModel&) = delete;
     virtual ~CostModel() = default;
 
-    virtual double seconds(const Work& work) const = 0;
+    virtual Price priceOf(const Work& work) const = 0;
 
     /// The share of its speed that a kernel loses while a collective runs beside it.
     virtual double overlapSlowdown() const { return 0; }
 
+    double seconds(const Work& work) const { return secondsOf(priceOf(work)); }
     Duration duration(const Work& work) const { return fromSeconds(seconds(work)); }
 };
 

@@ -1,56 +1,62 @@
 #include "core/cost/flat_rates.h"
 
+#include "core/cost/network.h"
+
 #include <cmath>
 
 namespace shardscope {
 
-double FlatRates::seconds(const Work& work) const
+Price FlatRates::priceOf(const Work& work) const
 {
     return std::visit(
         Overloaded{
-            [this](const Matmul& product) {
+            [this](const Matmul& product) -> Price {
                 // That tool has no thin products, such as a decode pass's, which take as long as reading their matrix.
                 const double matrixBytes =
                     product.batch * product.depth * product.columns * (product.fp8 ? 1 : bytesPerElement(m_precision));
-                return std::max(arithmeticSeconds(flopsOf(product), product.fp8),
-                                product.splitsDepth ? memorySeconds(matrixBytes) : 0);
+                return kernelPrice(product.splitsDepth ? matrixBytes : 0, flopsOf(product), product.fp8);
             },
-            [this](const FusedAttention& attention) {
-                return std::max(arithmeticSeconds(attention.flops, false), memorySeconds(attention.bytes));
-            },
-            [this](const MemoryBound& traffic) { return memorySeconds(traffic.bytes); },
-            [this](const OptimizerStep& step) { return memorySeconds(step.bytes); },
-            [this](const Collective& collective) {
-                return collective.bytes / bytesPerS(collective.kind, collective.group.nodes > 1);
-            },
-            [this](const Send& send) { return send.bytes / bytesPerS(Kind::SendRecv, send.crossesNodes); },
-            [](const Idle&) { return 0.0; },
-            [this](const auto& other) { return m_others.seconds(other); },
+            [this](const FusedAttention& attention) -> Price { return kernelPrice(attention.bytes, attention.flops); },
+            [this](const MemoryBound& traffic) -> Price { return kernelPrice(traffic.bytes); },
+            [this](const OptimizerStep& step) -> Price { return kernelPrice(step.bytes); },
+            [this](const Collective& collective) -> Price { return transferPrice(collective); },
+            [this](const Send& send) -> Price { return transferPrice(asCollective(send)); },
+            [](const Idle&) -> Price { return StatedPrice{}; },
+            [this](const auto& other) { return m_others.priceOf(other); },
         },
         work);
 }
 
-double FlatRates::arithmeticSeconds(double flops, bool fp8) const
+KernelPrice FlatRates::kernelPrice(double bytes, double flops, bool fp8) const
 {
     const Device& device = m_nodes.device;
     const Precision precision = m_precision == Precision::Fp8 && !fp8 ? Precision::Bf16 : m_precision;
-    return flops / (peakFlopsPerS(device, precision) * device.sustainedClock * device.matmulEfficiency);
+    return {.flops = flops,
+            .peakFlopsPerS = peakFlopsPerS(device, precision),
+            .sustainedClock = device.sustainedClock,
+            .bestEfficiency = device.matmulEfficiency,
+            .bytes = bytes,
+            .peakBytesPerS = device.memoryBytesPerS,
+            .memoryEfficiency = device.memoryEfficiency};
 }
 
-double FlatRates::memorySeconds(double bytes) const
+TransferPrice FlatRates::transferPrice(const Collective& collective) const
 {
-    return bytes / (m_nodes.device.memoryBytesPerS * m_nodes.device.memoryEfficiency);
-}
+    const bool crossesNodes = collective.group.nodes > 1;
+    const Link& link = crossesNodes ? m_nodes.betweenNodes : m_nodes.insideNode;
+    TransferPrice price{.wire = crossesNodes ? Wire::BetweenNodes : Wire::InsideNode,
+                        .source = RateSource::FlatRates,
+                        .bytes = collective.bytes,
+                        .peakBytesPerS = link.bytesPerS,
+                        .efficiency = link.efficiency};
+    if (collective.kind == Kind::AllToAll || collective.kind == Kind::SendRecv)
+        return price;
 
-double FlatRates::bytesPerS(Kind kind, bool crossesNodes) const
-{
-    const double inside = m_nodes.insideNode.bytesPerS * m_nodes.insideNode.efficiency;
-    const double between = m_nodes.betweenNodes.bytesPerS * m_nodes.betweenNodes.efficiency;
-    if (kind == Kind::AllToAll || kind == Kind::SendRecv)
-        return crossesNodes ? between : inside;
-    const double allReduce = crossesNodes ? std::lerp(between, inside, m_nodes.flatInsideWeight) : inside;
+    const double insideBytesPerS = m_nodes.insideNode.bytesPerS * m_nodes.insideNode.efficiency;
+    const double blend = std::lerp(1.0, insideBytesPerS / price.bytesPerS(), m_nodes.flatInsideWeight);
     // A gather or a scatter is half of an all-reduce.
-    return kind == Kind::AllReduce ? allReduce : 2 * allReduce;
+    price.gain = collective.kind == Kind::AllReduce ? blend : 2 * blend;
+    return price;
 }
 
 } // namespace shardscope

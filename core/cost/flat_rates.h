@@ -12,12 +12,11 @@ public:
     {
     }
 
-    double seconds(const Work& work) const override;
+    Price priceOf(const Work& work) const override;
 
 private:
-    double arithmeticSeconds(double flops, bool fp8) const;
-    double memorySeconds(double bytes) const;
-    double bytesPerS(Kind kind, bool crossesNodes) const;
+    KernelPrice kernelPrice(double bytes, double flops = 0, bool fp8 = false) const;
+    TransferPrice transferPrice(const Collective& collective) const;
 
     const NodeGroup& m_nodes;
     Precision m_precision;

@@ -9,73 +9,96 @@ namespace {
 /// Up to this many ranks NCCL keeps to a ring even where the switch can reduce.
 constexpr int largestRingOnlyGroup = 4;
 
-double insideNodeBytesPerS(const NodeGroup& nodes, double ranksPerNode)
+TransferPrice insideNode(double bytes, const NodeGroup& nodes, double ranksPerNode)
 {
     const Link& link = nodes.insideNode;
-    const bool partOfLinks = link.pointToPoint && nodes.devicesPerNode > 1;
-    return link.bytesPerS * link.efficiency * (partOfLinks ? (ranksPerNode - 1) / (nodes.devicesPerNode - 1) : 1);
+    const bool partOfLinks = link.pointToPoint && nodes.devicesPerNode > 1 && ranksPerNode > 1;
+    return {.wire = Wire::InsideNode,
+            .bytes = bytes,
+            .peakBytesPerS = link.bytesPerS,
+            .efficiency = link.efficiency,
+            .gain = partOfLinks ? (ranksPerNode - 1) / (nodes.devicesPerNode - 1) : 1};
 }
 
-struct Terms {
-    double latencySeconds = 0;
-    double wireSeconds = 0;
-    double ramp = 0;
-    double switchGain = 1; ///< which the time on the wire includes
-};
+TransferPrice betweenNodes(double bytes, const NodeGroup& nodes, double adapters = 1)
+{
+    const Link& link = nodes.betweenNodes;
+    return {.wire = Wire::BetweenNodes,
+            .bytes = bytes,
+            .peakBytesPerS = link.bytesPerS,
+            .efficiency = link.efficiency,
+            .gain = adapters};
+}
+
+TransferPrice slowerOf(const TransferPrice& one, const TransferPrice& other)
+{
+    return other.wireSeconds() > one.wireSeconds() ? other : one;
+}
+
+TransferPrice withLatency(TransferPrice price, const Link& link, double hopSeconds)
+{
+    price.latencySeconds = link.startSeconds + hopSeconds;
+    price.ramp = link.ramp;
+    return price;
+}
+
+const Link& outermostLinkOf(const Collective& collective, const NodeGroup& nodes)
+{
+    return collective.group.nodes > 1 ? nodes.betweenNodes : nodes.insideNode;
+}
+
+double switchGainOf(const Collective& collective, const NodeGroup& nodes)
+{
+    const bool sums = collective.kind == Kind::AllReduce && collective.group.nodes == 1 &&
+                      collective.group.ranks > largestRingOnlyGroup;
+    return sums ? nodes.insideNode.switchReductionGain : 1;
+}
 
 /// Every rank sends straight to every other, so what leaves the node has only the sender's own adapter.
-Terms allToAllTerms(const Collective& collective, const NodeGroup& nodes)
+TransferPrice allToAllPrice(const Collective& collective, const NodeGroup& nodes)
 {
     const double ranks = collective.group.ranks;
     const double ranksPerNode = ranks / collective.group.nodes;
     const double peerBytes = collective.bytes / ranks;
-    const double insideSeconds =
-        ranksPerNode > 1 ? (ranksPerNode - 1) * peerBytes / insideNodeBytesPerS(nodes, ranksPerNode) : 0;
-    const double outsideSeconds =
-        (ranks - ranksPerNode) * peerBytes / (nodes.betweenNodes.bytesPerS * nodes.betweenNodes.efficiency);
-    const Link& link = collective.group.nodes > 1 ? nodes.betweenNodes : nodes.insideNode;
-    return {link.startSeconds + std::log2(ranks) * link.hopSeconds, std::max(insideSeconds, outsideSeconds), link.ramp};
+    const Link& link = outermostLinkOf(collective, nodes);
+    return withLatency(slowerOf(insideNode((ranksPerNode - 1) * peerBytes, nodes, ranksPerNode),
+                                betweenNodes((ranks - ranksPerNode) * peerBytes, nodes)),
+                       link, std::log2(ranks) * link.hopSeconds);
 }
 
-Terms sendTerms(const Collective& send, const NodeGroup& nodes)
+TransferPrice sendPrice(const Collective& send, const NodeGroup& nodes)
 {
-    const bool crossesNodes = send.group.nodes > 1;
-    const Link& link = crossesNodes ? nodes.betweenNodes : nodes.insideNode;
-    const double bytesPerS = crossesNodes ? link.bytesPerS * link.efficiency : insideNodeBytesPerS(nodes, 2);
-    return {link.startSeconds + link.hopSeconds, send.bytes / bytesPerS, link.ramp};
+    const Link& link = outermostLinkOf(send, nodes);
+    return withLatency(send.group.nodes > 1 ? betweenNodes(send.bytes, nodes) : insideNode(send.bytes, nodes, 2), link,
+                       link.hopSeconds);
 }
 
-/// By the links' own figures.
-Terms termsOf(const Collective& collective, const NodeGroup& nodes)
+TransferPrice priceByLinks(const Collective& collective, const NodeGroup& nodes)
 {
     if (collective.kind == Kind::AllToAll)
-        return allToAllTerms(collective, nodes);
+        return allToAllPrice(collective, nodes);
     if (collective.kind == Kind::SendRecv)
-        return sendTerms(collective, nodes);
+        return sendPrice(collective, nodes);
 
     const Placement& group = collective.group;
     const bool allReduce = collective.kind == Kind::AllReduce;
     const double rounds = allReduce ? 2 : 1;
     const double ranksPerNode = static_cast<double>(group.ranks) / group.nodes;
     const double insideHopSeconds = rounds * (std::ceil(ranksPerNode) - 1) * nodes.insideNode.hopSeconds;
-
+    TransferPrice inside = insideNode(ringBytesPerRank(collective), nodes, ranksPerNode);
     if (group.nodes == 1) {
-        const Link& link = nodes.insideNode;
-        const double gain = allReduce && group.ranks > largestRingOnlyGroup ? link.switchReductionGain : 1;
-        const double wireSeconds = ringBytesPerRank(collective) / (gain * insideNodeBytesPerS(nodes, ranksPerNode));
-        return {link.startSeconds + insideHopSeconds, wireSeconds, link.ramp, gain};
+        inside.gain *= switchGainOf(collective, nodes);
+        return withLatency(inside, nodes.insideNode, insideHopSeconds);
     }
 
     // Each of a node's ranks leads one ring out through its own adapter, and the slower tier sets the pace.
     const Link& link = nodes.betweenNodes;
-    double bytesPerS = ranksPerNode * link.bytesPerS * link.efficiency;
-    if (ranksPerNode >= 2)
-        bytesPerS = std::min(bytesPerS, insideNodeBytesPerS(nodes, ranksPerNode));
+    const TransferPrice outside = betweenNodes(inside.bytes, nodes, ranksPerNode);
     // Where latency matters, an all-reduce goes up and down a tree of nodes. The others have only the ring, which
     // passes through every rank of every node.
     const double hopSeconds = allReduce ? insideHopSeconds + 2 * std::ceil(std::log2(group.nodes)) * link.hopSeconds
                                         : group.nodes * insideHopSeconds + (group.nodes - 1) * link.hopSeconds;
-    return {link.startSeconds + hopSeconds, ringBytesPerRank(collective) / bytesPerS, link.ramp};
+    return withLatency(ranksPerNode >= 2 ? slowerOf(outside, inside) : outside, link, hopSeconds);
 }
 
 /// Of those in the collective's tier: its own if there is one, a send's last, and then the nearest in size.
@@ -96,16 +119,22 @@ const CollectiveFit* fitFor(const Collective& collective, const NodeGroup& nodes
 }
 
 /// The terms are off by as much as they are for the group that was measured.
-Terms corrected(const Terms& terms, const CollectiveFit& fit, const NodeGroup& nodes)
+TransferPrice corrected(const Collective& collective, const CollectiveFit& fit, const NodeGroup& nodes)
 {
     const Collective measured{kindOf(fit.collective), 1, {fit.ranks, std::min(fit.nodes, fit.ranks)}};
-    const Terms expected = termsOf(measured, nodes);
-    double slowdown = busBytesOf(measured) / fit.busBytesPerS / expected.wireSeconds;
+    const TransferPrice expected = priceByLinks(measured, nodes);
+    double slowdown = busBytesOf(measured) / fit.busBytesPerS / expected.wireSeconds();
     // A switch that does not sum says nothing against the links.
-    if (terms.switchGain < expected.switchGain && slowdown > 1)
-        slowdown = std::max(1.0, slowdown / expected.switchGain);
-    const double latencyRatio = expected.latencySeconds > 0 ? terms.latencySeconds / expected.latencySeconds : 1;
-    return {fit.latencySeconds * latencyRatio, terms.wireSeconds * slowdown, fit.ramp};
+    if (const double gain = switchGainOf(measured, nodes); switchGainOf(collective, nodes) < gain && slowdown > 1)
+        slowdown = std::max(1.0, slowdown / gain);
+
+    TransferPrice price = priceByLinks(collective, nodes);
+    price.source = RateSource::Measurement;
+    price.gain /= slowdown;
+    price.latencySeconds =
+        fit.latencySeconds * (expected.latencySeconds > 0 ? price.latencySeconds / expected.latencySeconds : 1);
+    price.ramp = fit.ramp;
+    return price;
 }
 
 } // namespace
@@ -116,40 +145,39 @@ double ringBytesPerRank(const Collective& collective)
     return (collective.kind == Kind::AllReduce ? 2 : 1) * (ranks - 1) / ranks * collective.bytes;
 }
 
-double transferSeconds(double latencySeconds, double wireSeconds, double ramp)
-{
-    return latencySeconds + wireSeconds + ramp * std::sqrt(latencySeconds * wireSeconds);
-}
-
 double busBytesOf(const Collective& collective)
 {
     return collective.kind == Kind::SendRecv ? collective.bytes : ringBytesPerRank(collective);
 }
 
-double collectiveSeconds(const Collective& collective, const NodeGroup& nodes)
+TransferPrice collectivePrice(const Collective& collective, const NodeGroup& nodes)
 {
     if (collective.group.ranks <= 1)
-        return 0;
+        return {};
     if (collective.kind == Kind::AllReduce && collective.group.nodes == 1) {
+        constexpr double leastSecondsPerByte = 1e-24;
         const auto fit = std::ranges::find(nodes.allReduceFits, collective.group.ranks, &AllReduceFit::ranks);
         if (fit != nodes.allReduceFits.end())
-            return fit->fixedSeconds + fit->secondsPerByte * collective.bytes;
+            return {.source = RateSource::Measurement,
+                    .bytes = collective.bytes,
+                    .peakBytesPerS = 1 / std::max(fit->secondsPerByte, leastSecondsPerByte),
+                    .latencySeconds = fit->fixedSeconds};
     }
-    Terms terms = termsOf(collective, nodes);
-    if (const CollectiveFit* fit = fitFor(collective, nodes))
-        terms = corrected(terms, *fit, nodes);
-    return transferSeconds(terms.latencySeconds, terms.wireSeconds, terms.ramp);
+    const CollectiveFit* fit = fitFor(collective, nodes);
+    return fit != nullptr ? corrected(collective, *fit, nodes) : priceByLinks(collective, nodes);
 }
 
-double sendSeconds(const Send& send, const NodeGroup& nodes)
+double collectiveSeconds(const Collective& collective, const NodeGroup& nodes)
 {
-    return collectiveSeconds({Kind::SendRecv, send.bytes, {2, send.crossesNodes ? 2 : 1}}, nodes);
+    return collectivePrice(collective, nodes).seconds();
 }
 
-double hostCopySeconds(const HostCopy& copy, const NodeGroup& nodes)
+TransferPrice hostCopyPrice(const HostCopy& copy, const NodeGroup& nodes)
 {
     const Link& link = nodes.toHost;
-    return transferSeconds(link.startSeconds, copy.bytes / (link.bytesPerS * link.efficiency), link.ramp);
+    return withLatency(
+        {.wire = Wire::ToHost, .bytes = copy.bytes, .peakBytesPerS = link.bytesPerS, .efficiency = link.efficiency},
+        link, 0);
 }
 
 } // namespace shardscope

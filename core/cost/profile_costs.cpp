@@ -25,20 +25,20 @@ std::vector<ProfilePiece> piecesFor(const Scenario& scenario, const Layout& layo
     return pieces;
 }
 
-double ProfileCosts::seconds(const Work& work) const
+Price ProfileCosts::priceOf(const Work& work) const
 {
     if (const auto* step = std::get_if<OptimizerStep>(&work))
-        return step->shareOfModel * m_pieces.front().cell->optimizerSeconds;
+        return StatedPrice{step->shareOfModel * m_pieces.front().cell->optimizerSeconds};
     // What a run waited for is already in its measurements.
     if (std::holds_alternative<Idle>(work))
-        return 0;
+        return StatedPrice{};
     if (const auto* measured = std::get_if<Measured>(&work)) {
         double seconds = 0;
         for (const ProfilePiece& piece : m_pieces)
             seconds += piece.count * secondsIn(*piece.cell, *measured);
-        return measured->share * seconds;
+        return StatedPrice{measured->share * seconds};
     }
-    return m_unmeasured.seconds(work);
+    return m_unmeasured.priceOf(work);
 }
 
 } // namespace shardscope

@@ -16,7 +16,7 @@ public:
     {
     }
 
-    double seconds(const Work& work) const override;
+    Price priceOf(const Work& work) const override;
 
 private:
     std::vector<ProfilePiece> m_pieces;

@@ -37,42 +37,42 @@ double withLastWave(double tiles, const Device& device)
 
 } // namespace
 
-double Roofline::seconds(const Work& work) const
+Price Roofline::priceOf(const Work& work) const
 {
     return std::visit(
         Overloaded{
-            [this](const Matmul& product) { return matmulSeconds(product); },
-            [this](const FusedAttention& attention) { return attentionSeconds(attention); },
-            [this](const MemoryBound& traffic) { return kernelSeconds(0, traffic.bytes, traffic.kernels); },
-            [this](const OptimizerStep& step) { return kernelSeconds(0, step.bytes); },
-            [this](const Collective& collective) { return collectiveSeconds(collective, m_nodes); },
-            [this](const Send& send) { return sendSeconds(send, m_nodes); },
-            [this](const HostCopy& copy) { return hostCopySeconds(copy, m_nodes); },
-            [this](const HostWork& traffic) { return traffic.bytes / m_nodes.hostMemoryBytesPerS; },
-            [](const Idle& idle) { return idle.seconds; },
-            [](const Measured&) -> double { throw std::logic_error("a profiled layer needs a profile table"); },
+            [this](const Matmul& product) -> Price { return matmulPrice(product); },
+            [this](const FusedAttention& attention) -> Price { return attentionPrice(attention); },
+            [this](const MemoryBound& traffic) -> Price { return kernelPrice(traffic.bytes, traffic.kernels); },
+            [this](const OptimizerStep& step) -> Price { return kernelPrice(step.bytes); },
+            [this](const Collective& collective) -> Price { return collectivePrice(collective, m_nodes); },
+            [this](const Send& send) -> Price { return collectivePrice(asCollective(send), m_nodes); },
+            [this](const HostCopy& copy) -> Price { return hostCopyPrice(copy, m_nodes); },
+            [this](const HostWork& traffic) -> Price {
+                return TransferPrice{
+                    .wire = Wire::HostMemory, .bytes = traffic.bytes, .peakBytesPerS = m_nodes.hostMemoryBytesPerS};
+            },
+            [](const Idle& idle) -> Price { return StatedPrice{idle.seconds}; },
+            [](const Measured&) -> Price { throw std::logic_error("a profiled layer needs a profile table"); },
         },
         work);
 }
 
-double Roofline::kernelSeconds(double arithmeticSeconds, double bytes, int kernels) const
+KernelPrice Roofline::kernelPrice(double bytes, int kernels) const
 {
     const Device& device = m_nodes.device;
-    return kernels * device.kernelLaunchSeconds +
-           std::max(arithmeticSeconds, bytes / (device.memoryBytesPerS * device.memoryEfficiency));
+    return {.kernels = kernels,
+            .launchSeconds = device.kernelLaunchSeconds,
+            .peakFlopsPerS = peakFlopsPerS(device, m_precision == Precision::Fp8 ? Precision::Bf16 : m_precision),
+            .sustainedClock = device.sustainedClock,
+            .bytes = bytes,
+            .peakBytesPerS = device.memoryBytesPerS,
+            .memoryEfficiency = device.memoryEfficiency};
 }
 
-double Roofline::sustainedFlopsPerS() const
+KernelPrice Roofline::matmulPrice(const Matmul& product) const
 {
     const Device& device = m_nodes.device;
-    return device.sustainedClock * peakFlopsPerS(device, m_precision == Precision::Fp8 ? Precision::Bf16 : m_precision);
-}
-
-double Roofline::matmulSeconds(const Matmul& product) const
-{
-    const Device& device = m_nodes.device;
-    const double bestFlopsPerS = product.fp8 ? device.sustainedClock * device.fp8FlopsPerS * device.fp8Efficiency
-                                             : sustainedFlopsPerS() * device.matmulEfficiency;
     const double usefulTiles = product.batch * product.rows * product.columns / (tileSide * tileSide);
     const double tiles = product.batch * paddedTiles(product.rows) * paddedTiles(product.columns);
     const double paidTiles = product.splitsDepth ? tiles : withLastWave(tiles, device);
@@ -83,11 +83,17 @@ double Roofline::matmulSeconds(const Matmul& product) const
     const double element = bytesPerElement(m_precision);
     const double operandBytes = (product.rows + product.columns) * product.depth * (product.fp8 ? 1 : element);
     const double bytes = product.batch * (operandBytes + product.rows * product.columns * element) + product.extraBytes;
-    return kernelSeconds(flopsOf(product) / (bestFlopsPerS * filled * (product.isRouted ? device.expertEfficiency : 1)),
-                         bytes);
+
+    KernelPrice price = kernelPrice(bytes);
+    price.flops = flopsOf(product);
+    price.peakFlopsPerS = product.fp8 ? device.fp8FlopsPerS : price.peakFlopsPerS;
+    price.bestEfficiency = (product.fp8 ? device.fp8Efficiency : device.matmulEfficiency) *
+                           (product.isRouted ? device.expertEfficiency : 1);
+    price.shapeEfficiency = filled;
+    return price;
 }
 
-double Roofline::attentionSeconds(const FusedAttention& attention) const
+KernelPrice Roofline::attentionPrice(const FusedAttention& attention) const
 {
     const Device& device = m_nodes.device;
     const double tiles = attention.queries / tileSide;
@@ -95,9 +101,12 @@ double Roofline::attentionSeconds(const FusedAttention& attention) const
     // The device's figure is for heads as wide as a tile.
     const double width = std::min(attention.headSize, tileSide);
     const double ofWidth = width / (width + softmaxOverheadColumns) * (tileSide + softmaxOverheadColumns) / tileSide;
-    const double efficiency =
-        bestEfficiency(attention.kernel, device) * ofKeys * ofWidth * tiles / withLastWave(tiles, device);
-    return kernelSeconds(attention.flops / (sustainedFlopsPerS() * efficiency), attention.bytes);
+
+    KernelPrice price = kernelPrice(attention.bytes);
+    price.flops = attention.flops;
+    price.bestEfficiency = bestEfficiency(attention.kernel, device);
+    price.shapeEfficiency = ofKeys * ofWidth * tiles / withLastWave(tiles, device);
+    return price;
 }
 
 } // namespace shardscope

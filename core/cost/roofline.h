@@ -4,21 +4,18 @@
 
 namespace shardscope {
 
-/// A kernel takes its launch plus the longer of its arithmetic and its memory traffic.
+/// Prices a kernel by its shape, and a transfer by the links that it crosses.
 class Roofline final : public CostModel {
 public:
     Roofline(const NodeGroup& nodes, Precision precision) : m_nodes(nodes), m_precision(precision) {}
 
-    double seconds(const Work& work) const override;
+    Price priceOf(const Work& work) const override;
     double overlapSlowdown() const override { return m_nodes.device.overlapSlowdown; }
 
 private:
-    double kernelSeconds(double arithmeticSeconds, double bytes, int kernels = 1) const;
-    double matmulSeconds(const Matmul& product) const;
-    double attentionSeconds(const FusedAttention& attention) const;
-
-    /// The rate of everything but fp8 products.
-    double sustainedFlopsPerS() const;
+    KernelPrice kernelPrice(double bytes, int kernels = 1) const;
+    KernelPrice matmulPrice(const Matmul& product) const;
+    KernelPrice attentionPrice(const FusedAttention& attention) const;
 
     const NodeGroup& m_nodes;
     Precision m_precision;

@@ -29,22 +29,6 @@ double wholeBytes(const StageSetting& stage, const Tally<ParameterClass, StateBy
     return bytes;
 }
 
-double reserveBytes(const Scenario& scenario, const MemoryBytes& tensors)
-{
-    const Stack& stack = scenario.stack;
-    // A profile has measured the rest.
-    if (!scenario.model.profiles.empty())
-        return stack.reserveBytes;
-    const Strategy& strategy = scenario.strategy;
-    const auto groups =
-        std::ranges::count_if(std::array{mostReplicas(strategy), strategy.tp, strategy.pp, strategy.cp, strategy.ep},
-                              [](int degree) { return degree > 1; });
-    const double passingBytes =
-        tensors[MemoryUse::Activations] + tensors[MemoryUse::Logits] + tensors[MemoryUse::Buffers];
-    return stack.reserveBytes + static_cast<double>(groups) * stack.groupBufferBytes +
-           stack.allocatorOverhead * passingBytes;
-}
-
 void join(Footprint& stage, const Footprint& chunk)
 {
     stage.addState(chunk.state, 1);
@@ -91,6 +75,32 @@ double unscatteredGradientBytes(const StageSetting& stage, const Tally<Parameter
     return wholeBytes(stage, state, &StateBytes::gradients, Zero::Gradients, false);
 }
 
+BufferParts bufferPartsOf(const Stack& stack, const Footprint& footprint)
+{
+    // By the time a layer's backward pass needs room to work in, the loss has given up that micro-batch's logits.
+    const double workingBytes = footprint.workingBytes - footprint.workingLogitBytes - footprint.reusableLogitBytes;
+    const double bucketBytes = std::max(footprint.layerGradientBytes, stack.gradientBucketBytes);
+    return {std::max(0.0, workingBytes), footprint.fetchedWeightBytes,
+            std::min(bucketBytes, footprint.chunkGradientBytes)};
+}
+
+ReserveParts reservePartsOf(const Scenario& scenario, const MemoryBytes& tensors)
+{
+    const Stack& stack = scenario.stack;
+    // A profile has measured the rest.
+    if (!scenario.model.profiles.empty())
+        return {.fixedBytes = stack.reserveBytes};
+    const Strategy& strategy = scenario.strategy;
+    const auto groups =
+        std::ranges::count_if(std::array{mostReplicas(strategy), strategy.tp, strategy.pp, strategy.cp, strategy.ep},
+                              [](int degree) { return degree > 1; });
+    return {.fixedBytes = stack.reserveBytes,
+            .groups = static_cast<int>(groups),
+            .groupBytes = stack.groupBufferBytes,
+            .passingBytes = tensors[MemoryUse::Activations] + tensors[MemoryUse::Logits] + tensors[MemoryUse::Buffers],
+            .allocatorOverhead = stack.allocatorOverhead};
+}
+
 StageMemory memoryOf(const StageSetting& stage, const Footprint& footprint, const Stored& held)
 {
     const Offload& offload = stage.plan.offload;
@@ -119,12 +129,8 @@ StageMemory memoryOf(const StageSetting& stage, const Footprint& footprint, cons
     bytes[MemoryUse::Activations] = held.activationBytes + footprint.awaitingOffloadBytes;
     bytes[MemoryUse::Logits] = held.logitBytes + footprint.workingLogitBytes;
     bytes[MemoryUse::KvCache] = footprint.cacheBytes * stage.plan.rounds();
-    // By the time a layer's backward pass needs room to work in, the loss has given up that micro-batch's logits.
-    const double workingBytes = footprint.workingBytes - footprint.workingLogitBytes - footprint.reusableLogitBytes;
-    const double bucketBytes = std::max(footprint.layerGradientBytes, stack.gradientBucketBytes);
-    bytes[MemoryUse::Buffers] = std::max(0.0, workingBytes) + footprint.fetchedWeightBytes +
-                                std::min(bucketBytes, footprint.chunkGradientBytes);
-    bytes[MemoryUse::Reserve] = reserveBytes(stage.scenario, bytes);
+    bytes[MemoryUse::Buffers] = bufferPartsOf(stack, footprint).total();
+    bytes[MemoryUse::Reserve] = reservePartsOf(stage.scenario, bytes).total();
     return memory;
 }
 
@@ -179,7 +185,7 @@ std::pair<Stored, int> MemoryMeter::heldAtFullest(const Stage& stage, const Stag
     return {held, inFlight};
 }
 
-StageMemory MemoryMeter::peakOf(const Stage& stage, const StageOrder& order)
+Footprint MemoryMeter::footprintOf(const Stage& stage)
 {
     Footprint footprint;
     for (const Chunk* chunk : stage.chunks)
@@ -187,6 +193,20 @@ StageMemory MemoryMeter::peakOf(const Stage& stage, const StageOrder& order)
     if (stage.chunks.size() == 1)
         footprint.reusableLogitBytes = measure(stage, *stage.chunks.front()).stored.logitBytes;
 
+    return footprint;
+}
+
+MemoryTerms MemoryMeter::termsOf(const Stage& stage, const StageOrder& order)
+{
+    heldAtFullest(stage, order, false);
+    MemoryTerms terms{stage.sums.parameters, stage.sums.trained, footprintOf(stage), {}, m_held};
+    for (const Chunk* chunk : stage.chunks)
+        terms.stored.push_back(measure(stage, *chunk).stored);
+    return terms;
+}
+
+StageMemory MemoryMeter::peakOf(const Stage& stage, const StageOrder& order)
+{
     auto [held, inFlight] = heldAtFullest(stage, order, false);
     // The host and the device need not be fullest at the same moment.
     if (stage.plan.offload.activations && stage.chunks.size() > 1) {
@@ -194,7 +214,7 @@ StageMemory MemoryMeter::peakOf(const Stage& stage, const StageOrder& order)
         held.offloadedBytes = all.offloadedBytes;
         inFlight = count;
     }
-    StageMemory memory = memoryOf(stage, footprint, held);
+    StageMemory memory = memoryOf(stage, footprintOf(stage), held);
     memory.inFlight = stage.plan.isForwardOnly ? 1 : inFlight;
     for (const MemoryUse use : allOf<MemoryUse>())
         memory.device[use] = std::round(memory.device[use]);

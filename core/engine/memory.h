@@ -67,6 +67,36 @@ Stored storedBy(const StageSetting& stage, const LayerProgram& layer, bool isBod
 double fetchedWeightBytes(const StageSetting& stage, const Tally<ParameterClass, StateBytes>& state);
 double unscatteredGradientBytes(const StageSetting& stage, const Tally<ParameterClass, StateBytes>& state);
 
+struct BufferParts {
+    double workingBytes = 0;
+    double fetchedWeightBytes = 0;
+    double gradientBytes = 0; ///< waiting to be scattered
+
+    double total() const { return workingBytes + fetchedWeightBytes + gradientBytes; }
+};
+
+struct ReserveParts {
+    double fixedBytes = 0;
+    int groups = 0; ///< that communicate
+    double groupBytes = 0;
+    double passingBytes = 0; ///< allocated and freed within a step
+    double allocatorOverhead = 0;
+
+    double total() const { return fixedBytes + groups * groupBytes + allocatorOverhead * passingBytes; }
+};
+
+BufferParts bufferPartsOf(const Stack& stack, const Footprint& footprint);
+ReserveParts reservePartsOf(const Scenario& scenario, const MemoryBytes& tensors);
+
+/// What a device's memory was worked out from.
+struct MemoryTerms {
+    Parameters parameters;
+    Parameters trained;
+    Footprint footprint;
+    std::vector<Stored> stored; ///< by one micro-batch, in each chunk
+    std::vector<int> held;      ///< micro-batches in each chunk, when the device is fullest
+};
+
 /// No more of any one figure makes the total less.
 StageMemory memoryOf(const StageSetting& stage, const Footprint& footprint, const Stored& held);
 
@@ -75,6 +105,7 @@ class MemoryMeter {
 public:
     void beginStep(std::size_t distinctChunks);
     StageMemory peakOf(const Stage& stage, const StageOrder& order);
+    MemoryTerms termsOf(const Stage& stage, const StageOrder& order);
 
 private:
     struct Measured {
@@ -83,6 +114,7 @@ private:
     };
 
     const Measured& measure(const Stage& stage, const Chunk& chunk);
+    Footprint footprintOf(const Stage& stage);
     std::pair<Stored, int> heldAtFullest(const Stage& stage, const StageOrder& order, bool onHost);
 
     std::vector<std::optional<Measured>> m_chunks;

@@ -35,7 +35,7 @@ Duration PassTimer::transfer(Queue queue, std::string_view name, Kind kind, cons
     Placement group;
     if constexpr (std::is_same_v<Traffic, Collective>)
         group = traffic.group;
-    Price& price = m_prices[kind];
+    LastPrice& price = m_prices[kind];
     if (price.bytes != traffic.bytes || price.share != share || price.group != group)
         price = {traffic.bytes, share, group, fromSeconds(share * m_stage.costs.seconds(traffic))};
     const Interval time = m_queues[queue].run(std::max(ready, std::min(now(), m_latestIssue)), price.time);

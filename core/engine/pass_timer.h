@@ -49,7 +49,7 @@ private:
                       Duration ready);
 
     /// Layer after layer moves the same, so the last price of each kind is kept.
-    struct Price {
+    struct LastPrice {
         double bytes = 0;
         double share = 0;
         Placement group;
@@ -60,7 +60,7 @@ private:
     StateBytes m_bytesEach;
     bool m_records;
     double m_overlapSlowdown;
-    Tally<Kind, Price> m_prices;
+    Tally<Kind, LastPrice> m_prices;
     Duration m_latestIssue = Duration::max();
     Stream m_compute;
     Tally<Queue, Stream> m_queues;

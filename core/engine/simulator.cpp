@@ -182,7 +182,8 @@ void Simulator::runCrew(std::size_t crew, StepProgram& program, Detail detail, R
         m_totals.isSynthetic = m_totals.isSynthetic || usesSyntheticProfiles(stage);
         m_totals.modelFlops += stage.sums.modelFlops * m_plan.rounds() * stage.placement.crews[crew].ranks.devices;
         if (result != nullptr)
-            result->devices.push_back(summarise(stage, index, static_cast<int>(crew), memory));
+            result->devices.emplace_back(summarise(stage, index, static_cast<int>(crew), memory)).memoryTerms =
+                m_memory.termsOf(stage, program.order->stages[index]);
     }
 }
 
@@ -222,10 +223,10 @@ void Simulator::run(Detail detail, Result* result)
     if (m_totals.stepTime <= Duration::zero())
         throw InputError(m_scenario.model.name, {}, "the step takes no time at all",
                          "Check the times in the layer profiles");
-    double allFlopsPerS = 0;
+
     for (const NodeGroup& group : m_scenario.cluster.groups)
-        allFlopsPerS += peakFlopsPerS(group.device, m_scenario.workload.precision) * group.devices;
-    m_totals.mfu = m_totals.modelFlops / (allFlopsPerS * toSeconds(m_totals.stepTime));
+        m_totals.peakFlopsPerS += peakFlopsPerS(group.device, m_scenario.workload.precision) * group.devices;
+    m_totals.mfu = m_totals.modelFlops / (m_totals.peakFlopsPerS * toSeconds(m_totals.stepTime));
 }
 
 Result simulate(const Scenario& scenario, Detail detail)

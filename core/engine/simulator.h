@@ -27,6 +27,7 @@ struct StageSummary {
     double hostBytes = 0; ///< offloaded by one device
     double capacityBytes = 0;
     bool isSynthetic = false; ///< its layer profiles were not measured
+    MemoryTerms memoryTerms{};
 
     double overshootBytes() const { return memory.total() - capacityBytes; }
 };
@@ -42,7 +43,8 @@ struct Totals {
 
     /// Over all devices. Recomputation and the masked half of causal attention do not count as work.
     double modelFlops = 0;
-    double mfu = 0; ///< their share of the devices' peak rate
+    double peakFlopsPerS = 0; ///< of all devices
+    double mfu = 0;           ///< their share of the devices' peak rate
 
     bool fits(double headroom = 0) const { return memoryShare <= 1 - headroom && !overflowsHost; }
 };

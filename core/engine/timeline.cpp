@@ -132,6 +132,8 @@ private:
     Track channelTrack(const Channel& channel, std::string_view name)
     {
         Track track{.name = fmt::format("pp: {}", name), .row = 0, .clips = {}};
+        track.sender = static_cast<int>(std::ranges::find(m_result.devices, channel.from, &StageSummary::stage) -
+                                        m_result.devices.begin());
         const bool forward = channel.cargo != Cargo::Gradients;
         // Nearly all are of one size.
         std::vector<std::pair<Duration, int>> patterns;
@@ -246,6 +248,7 @@ Timeline timelineOf(const Result& result)
 
 void append(Timeline& timeline, const Timeline& more, Duration delay)
 {
+    const auto firstDevice = static_cast<int>(timeline.devices.size());
     const auto firstName = static_cast<int>(timeline.names.size());
     const auto firstPattern = static_cast<int>(timeline.patterns.size());
     timeline.names.insert(timeline.names.end(), more.names.begin(), more.names.end());
@@ -257,6 +260,8 @@ void append(Timeline& timeline, const Timeline& more, Duration delay)
         DeviceLanes& device = timeline.devices.emplace_back(original);
         for (Lane* lane : {&device.computation, &device.communication}) {
             for (Track& track : lane->tracks) {
+                if (track.sender)
+                    *track.sender += firstDevice;
                 for (Clip& clip : track.clips)
                     clip = {clip.start + delay, clip.pattern + firstPattern, clip.microBatch};
             }

@@ -37,7 +37,8 @@ struct Track {
     std::string name;
     int row = 0; ///< within its lane; the directions of the pipeline links share one
     std::vector<Clip> clips;
-    bool knowsPasses = true; ///< else its clips are only so many neighbours, and its spans have no role
+    bool knowsPasses = true;     ///< else its clips are only so many neighbours, and its spans have no role
+    std::optional<int> sender{}; ///< of a link between stages: the first device of the stage that sends
 };
 
 struct Lane {
@@ -51,6 +52,7 @@ struct DeviceLanes {
     std::string detail;
     Lane computation;
     Lane communication;
+    std::string heading{}; ///< of the section that it begins, where timelines are stacked
 };
 
 /// Spans against time. Every micro-batch repeats the same few patterns, so a step of millions of spans is stored as

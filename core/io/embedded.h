@@ -6,11 +6,11 @@
 namespace shardscope {
 
 struct EmbeddedFile {
-    std::string_view path; ///< below profiles/
+    std::string_view path; ///< below profiles/ or resources/
     std::string_view text;
 };
 
-/// The presets, compiled in by the build.
+/// The presets and the lessons, compiled in by the build.
 std::span<const EmbeddedFile> embeddedFiles();
 
 } // namespace shardscope

@@ -1,6 +1,8 @@
 #include "core/io/figure_data.h"
 
 #include "core/io/csv.h"
+#include "core/analysis/memory_course.h"
+#include "core/analysis/mesh.h"
 
 namespace shardscope {
 
@@ -59,6 +61,37 @@ void writeMemoryCsv(std::ostream& out, std::span<const StageSummary> stages)
             csv.number(stage.memory[use]);
         csv.number(stage.memory.total()).number(stage.capacityBytes).number(stage.hostBytes);
         csv.text(stage.device).number(stage.gpus).number(stage.microBatch).number(stage.isSynthetic ? 1 : 0).endRow();
+    }
+}
+
+void writeMemoryCourseCsv(std::ostream& out, const MemoryCourse& course)
+{
+    CsvWriter csv(out);
+    csv.text("time_s");
+    for (const MemoryUse use : allOf<MemoryUse>())
+        csv.text(std::string(keyOf(use)) + "_bytes");
+    csv.header({"memory_bytes"});
+    for (const MemoryCourse::Point& point : course.points()) {
+        const MemoryBytes bytes = course.bytesAt(point);
+        csv.number(toSeconds(point.time));
+        for (const MemoryUse use : allOf<MemoryUse>())
+            csv.number(bytes[use]);
+        csv.number(bytes.total()).endRow();
+    }
+}
+
+void writeMeshCsv(std::ostream& out, const Mesh& mesh)
+{
+    CsvWriter csv(out);
+    csv.text("rank").text("node").text("device").text("stage");
+    for (const GroupKind kind : allOf<GroupKind>())
+        csv.text(std::string(keyOf(kind)) + "_group");
+    csv.endRow();
+    for (int rank = 0; const MeshGpu& gpu : mesh.gpus) {
+        csv.number(rank++).number(gpu.node).text(mesh.cluster.groups[mesh.nodes[gpu.node].nodeGroup].device.name).number(gpu.stage);
+        for (const GroupKind kind : allOf<GroupKind>())
+            csv.number(gpu.group[kind]);
+        csv.endRow();
     }
 }
 

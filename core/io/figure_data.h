@@ -7,6 +7,9 @@
 
 namespace shardscope {
 
+class MemoryCourse;
+struct Mesh;
+
 // The numbers behind the figures, as CSV in seconds and bytes.
 
 void writeTimelineCsv(std::ostream& out, const Timeline& timeline, Interval view);
@@ -14,6 +17,8 @@ void writeBreakdownCsv(std::ostream& out, const Breakdown& bars);
 void writeBreakdownsCsv(std::ostream& out, const Breakdown& simulated, const Breakdown& measured);
 void writeMemoryCsv(std::ostream& out, std::span<const StageSummary> stages);
 
+void writeMemoryCourseCsv(std::ostream& out, const MemoryCourse& course);
+void writeMeshCsv(std::ostream& out, const Mesh& mesh);
 void writeProfilesCsv(std::ostream& out, const Model& model);
 
 } // namespace shardscope

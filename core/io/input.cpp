@@ -31,7 +31,7 @@ constexpr std::string_view knownFormats =
     "file, a CSV of results, Papaya's benchmarks, a study, a trainer's config or log, a Chrome trace, the output of "
     "nccl-tests or a Shardscope scenario";
 
-Contents readOwn(const JsonNode& root, OwnFormat format, Warnings& warnings)
+Contents readOwn(const JsonNode& root, OwnFormat format, Warnings& warnings, Attachments* attachments)
 {
     switch (format) {
     case OwnFormat::Model: return readModel(root, warnings);
@@ -42,7 +42,10 @@ Contents readOwn(const JsonNode& root, OwnFormat format, Warnings& warnings)
     case OwnFormat::Study: return StudyText{root};
     case OwnFormat::Scenario: break;
     }
-    return readScenario(root, warnings);
+    Scenario scenario = readScenario(root, warnings);
+    if (attachments != nullptr)
+        *attachments = readAttachments(root, scenario, warnings);
+    return scenario;
 }
 
 Contents readMadMax(const JsonNode& root, MadMaxFile file, Warnings& warnings)
@@ -56,11 +59,11 @@ Contents readMadMax(const JsonNode& root, MadMaxFile file, Warnings& warnings)
     return readMadMaxStreams(root, warnings);
 }
 
-Contents readJson(const JsonNode& root, Warnings& warnings)
+Contents readJson(const JsonNode& root, Warnings& warnings, Attachments* attachments)
 {
     if (root.isObject()) {
         if (const std::optional<OwnFormat> format = ownFormatOf(root))
-            return readOwn(root, *format, warnings);
+            return readOwn(root, *format, warnings, attachments);
         if (const std::optional<MadMaxFile> file = madMaxFileOf(root))
             return readMadMax(root, *file, warnings);
         if (isMetisProfile(root))
@@ -78,10 +81,10 @@ Contents readJson(const JsonNode& root, Warnings& warnings)
 }
 
 /// A trace comes this way only from a pipe, in UTF-16, or with its events far down.
-Contents readJsonText(std::string text, const std::string& file, Warnings& warnings)
+Contents readJsonText(std::string text, const std::string& file, Warnings& warnings, Attachments* attachments = nullptr)
 {
     if (!isChromeTrace(text))
-        return readJson(JsonNode::parse(text, file), warnings);
+        return readJson(JsonNode::parse(text, file), warnings, attachments);
     std::istringstream in(std::move(text));
     return readChromeTrace(in, file, warnings);
 }
@@ -132,7 +135,8 @@ const ColumnMap& columnsFor(std::string_view text, const ColumnMap& columns)
     return columns.empty() || (isRunCsv(text) && !namesAll(text, columns)) ? none : columns;
 }
 
-Contents readFile(const fs::path& path, const ColumnMap& givenColumns, Warnings& warnings)
+Contents readFile(const fs::path& path, const ColumnMap& givenColumns, Warnings& warnings,
+                  Attachments* attachments = nullptr)
 {
     const std::string file = path.string();
     TextPieces pieces(path);
@@ -141,7 +145,7 @@ Contents readFile(const fs::path& path, const ColumnMap& givenColumns, Warnings&
         return readPapaya({&path, 1}, path, warnings);
     const std::string_view words = trimmed(start);
     if (words.starts_with('{') || words.starts_with("//") || words.starts_with("/*"))
-        return readJsonText(std::move(pieces).rest(), file, warnings);
+        return readJsonText(std::move(pieces).rest(), file, warnings, attachments);
     if (isStudyText(start, path))
         return StudyText{parseStudyText(std::move(pieces).rest(), file, warnings)};
     if (isMeasuredCsv(start))
@@ -303,7 +307,7 @@ Input readInput(const fs::path& path, const ColumnMap& columns, const Progress& 
     else if (beginsLikeChromeTrace(path))
         input.contents = readChromeTrace(path, input.warnings, progress);
     else
-        input.contents = readFile(path, columns, input.warnings);
+        input.contents = readFile(path, columns, input.warnings, &input.attachments);
     return input;
 }
 

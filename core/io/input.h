@@ -3,6 +3,7 @@
 #include "core/analysis/accuracy.h"
 #include "core/analysis/collective_fit.h"
 #include "core/analysis/run_table.h"
+#include "core/io/attachments.h"
 #include "core/io/column_map.h"
 #include "core/io/madmax.h"
 #include "core/io/metis_cluster.h"
@@ -29,6 +30,7 @@ struct Input {
     std::string path;
     Contents contents;
     Warnings warnings;
+    Attachments attachments{}; ///< of a scenario
 };
 
 template <class Content>

@@ -1,5 +1,6 @@
 #include "core/io/scenario_file.h"
 
+#include "core/io/figure_style.h"
 #include "core/io/json_writing.h"
 #include "core/io/presets.h"
 #include "core/io/version.h"
@@ -177,6 +178,68 @@ Strategy readStrategy(const JsonNode& node, Warnings& warnings)
     return strategy;
 }
 
+JsonValue strategyJson(const Strategy& strategy)
+{
+    JsonValue object = jsonOf(strategy);
+    object["layers_per_stage"] = strategy.layersPerStage;
+    if (strategy.hasOwnStages())
+        object["stages"] = formatStages(strategy.stages);
+    if (!strategy.groupOrder.empty())
+        object["device_order"] = strategy.groupOrder;
+    return object;
+}
+
+/// Without the parts that it shares with `other`.
+JsonValue partsJson(const Scenario& scenario, const Scenario* other = nullptr)
+{
+    JsonValue parts{{"strategy", strategyJson(scenario.strategy)}, {"workload", jsonOf(scenario.workload)}};
+    if (other == nullptr || scenario.model != other->model)
+        parts["model"] = modelJson(scenario.model);
+    if (other == nullptr || scenario.cluster != other->cluster)
+        parts["cluster"] = clusterJson(scenario.cluster);
+    if (other == nullptr || scenario.stack != other->stack)
+        parts["stack"] = jsonOf(scenario.stack);
+    return parts;
+}
+
+/// What it leaves out is as in `scenario`.
+Pin readPin(const JsonNode& node, Scenario scenario, Warnings& warnings)
+{
+    node.read({}, {"name", "baseline", "model", "cluster", "strategy", "workload", "stack"}, warnings);
+    if (const std::optional<JsonNode> model = node.find("model"))
+        scenario.model = readModel(*model, warnings);
+    if (const std::optional<JsonNode> stack = node.find("stack"))
+        scenario.stack = readStack(*stack, warnings);
+    if (const std::optional<JsonNode> workload = node.find("workload"))
+        workload->read(fieldsOf(scenario.workload), {}, warnings);
+    scenario.strategy = readStrategy(node.at("strategy"), warnings);
+    if (const std::optional<JsonNode> cluster = node.find("cluster")) {
+        scenario.cluster = readCluster(*cluster, warnings);
+        if (cluster->isText())
+            fitClusterToStrategy(scenario);
+    }
+    const std::optional<JsonNode> name = node.find("name");
+    return {name ? name->text() : "", std::move(scenario)};
+}
+
+std::string withReplaced(std::string text, char from, char to)
+{
+    std::ranges::replace(text, from, to);
+    return text;
+}
+
+/// A flag's key is its name with underscores.
+FigureFlags readFigureFlags(const JsonNode& node)
+{
+    FigureFlags flags;
+    for (const std::string& key : node.keys()) {
+        const JsonNode value = node.at(key);
+        flags["--" + withReplaced(key, '_', '-')] = value.isText() ? value.text() : value.written();
+    }
+    styleOf(flags, node.where());
+    return flags;
+}
+
 template <class Fit>
 std::vector<Fit> readFits(const std::optional<JsonNode>& list, Warnings& warnings)
 {
@@ -287,7 +350,10 @@ Cluster readCluster(const JsonNode& node, Warnings& warnings)
 
 Scenario readScenario(const JsonNode& node, Warnings& warnings)
 {
-    node.read({}, {formatKey, versionKey, "written_by", "model", "cluster", "strategy", "workload", "stack"}, warnings);
+    node.read(
+        {},
+        {formatKey, versionKey, "written_by", "model", "cluster", "strategy", "workload", "stack", "pins", "figures"},
+        warnings);
     Scenario scenario;
     scenario.model = readModel(node.at("model"), warnings);
     scenario.cluster = readCluster(node.at("cluster"), warnings);
@@ -303,24 +369,39 @@ Scenario readScenario(const JsonNode& node, Warnings& warnings)
     return scenario;
 }
 
-std::string scenarioText(const Scenario& scenario)
+Attachments readAttachments(const JsonNode& node, const Scenario& scenario, Warnings& warnings)
 {
-    JsonValue strategy = jsonOf(scenario.strategy);
-    strategy["layers_per_stage"] = scenario.strategy.layersPerStage;
-    if (scenario.strategy.hasOwnStages())
-        strategy["stages"] = formatStages(scenario.strategy.stages);
-    if (!scenario.strategy.groupOrder.empty())
-        strategy["device_order"] = scenario.strategy.groupOrder;
-    return jsonText({
-        {formatKey, keyOf(OwnFormat::Scenario)},
-        {versionKey, scenarioFormatVersion},
-        {"written_by", programName()},
-        {"strategy", std::move(strategy)},
-        {"workload", jsonOf(scenario.workload)},
-        {"model", modelJson(scenario.model)},
-        {"cluster", clusterJson(scenario.cluster)},
-        {"stack", jsonOf(scenario.stack)},
-    });
+    Attachments attachments;
+    if (const std::optional<JsonNode> pins = node.find("pins")) {
+        for (const JsonNode& pin : itemsBetween(*pins, 0, mostPins)) {
+            if (pin.flagOr("baseline", false))
+                attachments.baseline = attachments.pins.size();
+            attachments.pins.push_back(readPin(pin, scenario, warnings));
+        }
+    }
+    if (const std::optional<JsonNode> figures = node.find("figures")) {
+        for (const std::string& kind : figures->keys())
+            attachments.figures[kind] = readFigureFlags(figures->at(kind));
+    }
+    return attachments;
+}
+
+std::string scenarioText(const Scenario& scenario, const Attachments& attachments)
+{
+    JsonValue root{
+        {formatKey, keyOf(OwnFormat::Scenario)}, {versionKey, scenarioFormatVersion}, {"written_by", programName()}};
+    root.update(partsJson(scenario));
+    for (std::size_t index = 0; index < attachments.pins.size(); ++index) {
+        const Pin& pin = attachments.pins[index];
+        JsonValue object{{"name", pin.name}, {"baseline", attachments.baseline == index}};
+        object.update(partsJson(pin.scenario, &scenario));
+        root["pins"].push_back(std::move(object));
+    }
+    for (const auto& [kind, flags] : attachments.figures) {
+        for (const auto& [flag, value] : flags)
+            root["figures"][kind][withReplaced(flag.substr(2), '-', '_')] = value;
+    }
+    return jsonText(root);
 }
 
 } // namespace shardscope

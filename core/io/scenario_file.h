@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/io/attachments.h"
 #include "core/io/json_node.h"
 
 namespace shardscope {
@@ -36,6 +37,9 @@ Device readDevice(const JsonNode& node, Warnings& warnings);
 Cluster readCluster(const JsonNode& node, Warnings& warnings);
 Stack readStack(const JsonNode& node, Warnings& warnings);
 
+/// Of the scenario that was read from the same node.
+Attachments readAttachments(const JsonNode& node, const Scenario& scenario, Warnings& warnings);
+
 // Empty if `owner` has none.
 std::vector<CollectiveFit> readCollectiveFits(const JsonNode& owner, Warnings& warnings);
 std::vector<AllReduceFit> readAllReduceFits(const JsonNode& owner, Warnings& warnings);
@@ -44,6 +48,6 @@ std::vector<AllReduceFit> readAllReduceFits(const JsonNode& owner, Warnings& war
 void checkShape(const JsonNode& node, const Model& model);
 
 /// Self-contained: presets are written out in full, so the file means the same when they change.
-std::string scenarioText(const Scenario& scenario);
+std::string scenarioText(const Scenario& scenario, const Attachments& attachments = {});
 
 } // namespace shardscope

@@ -87,6 +87,24 @@ std::string formatBytes(double bytes)
     return formatScaled(bytes, 1024, suffixes);
 }
 
+std::string formatDecimalBytes(double bytes)
+{
+    static constexpr std::array<std::string_view, 5> suffixes{" B", " kB", " MB", " GB", " TB"};
+    return formatScaled(bytes, 1000, suffixes);
+}
+
+std::string formatByteRate(double bytesPerS)
+{
+    return formatDecimalBytes(bytesPerS) + "/s";
+}
+
+std::string formatFlops(double flops)
+{
+    static constexpr std::array<std::string_view, 7> suffixes{" FLOP",  " kFLOP", " MFLOP", " GFLOP",
+                                                              " TFLOP", " PFLOP", " EFLOP"};
+    return formatScaled(flops, 1000, suffixes);
+}
+
 std::string formatPercent(double fraction)
 {
     return fmt::format("{:.1f}%", 100 * fraction);

@@ -58,6 +58,9 @@ std::string formatCompact(double value);       ///< "512", "61.2k", "8.03B"
 std::string formatGrouped(std::int64_t value); ///< "8,030,261,248"
 std::string formatDuration(Duration duration); ///< "41.0 µs", "73.2 ms", "1.25 s"
 std::string formatBytes(double bytes);         ///< "64.0 MiB", "61.2 GiB"
+std::string formatDecimalBytes(double bytes);  ///< "134 MB", to divide by a rate
+std::string formatByteRate(double bytesPerS);  ///< "450 GB/s"
+std::string formatFlops(double flops);         ///< "1.20 TFLOP"
 std::string formatPercent(double fraction);    ///< "41.3%"
 /// "1 layer", "1,024 layers". The plural defaults to the singular with an "s".
 std::string formatCount(std::int64_t count, std::string_view singular, std::string_view plural = {});

@@ -75,7 +75,7 @@ private Q_SLOTS:
             calibrated(clusterPreset("dgx-h100"), report.calibration, Precision::Bf16).groups.front();
         VERIFY_NEAR(collectiveSeconds({Kind::AllGather, 8e9, {4, 1}}, nodes), 6e9 / 2e11, 0.05);
         VERIFY_NEAR(collectiveSeconds({Kind::ReduceScatter, 8e9, {8, 1}}, nodes), 7e9 / 2e11, 0.05);
-        VERIFY_NEAR(sendSeconds({1e9, true}, nodes), 1e9 / (1e10 / 4), 0.05);
+        VERIFY_NEAR(collectiveSeconds(asCollective({1e9, true}), nodes), 1e9 / (1e10 / 4), 0.05);
     }
 
     void smallMessagesShowNoBandwidth()

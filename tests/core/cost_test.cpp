@@ -61,8 +61,8 @@ private Q_SLOTS:
         QCOMPARE(collectiveSeconds({Kind::AllReduce, 8e9, {8, 2}}, nodes), 14e9 / 40e9);
         // Sixteen adapters would outrun the link inside the node.
         QCOMPARE(collectiveSeconds({Kind::AllGather, 32e9, {32, 2}}, nodes), 31e9 / 100e9);
-        QCOMPARE(sendSeconds({1e9, false}, nodes), 0.01);
-        QCOMPARE(sendSeconds({1e9, true}, nodes), 0.1);
+        QCOMPARE(collectiveSeconds(asCollective({1e9, false}), nodes), 0.01);
+        QCOMPARE(collectiveSeconds(asCollective({1e9, true}), nodes), 0.1);
     }
 
     void anAllToAllLeavesTheNodeThroughEachRanksOwnAdapter()

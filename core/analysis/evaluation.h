@@ -1,0 +1,79 @@
+#pragma once
+
+#include "core/engine/breakdown.h"
+#include "core/engine/timeline.h"
+
+namespace shardscope {
+
+/// The figures that sum up a step.
+enum class Metric : std::uint8_t { StepTime, FirstToken, PerToken, Throughput, Mfu, Memory, Exposed, Bubble };
+
+constexpr auto namesOf(Metric)
+{
+    return std::to_array<EnumName>({{"step_time", "Step time"},
+                                    {"first_token", "First token"},
+                                    {"per_token", "Per token"},
+                                    {"throughput", "Throughput"},
+                                    {"mfu", "MFU"},
+                                    {"memory", "Memory per GPU"},
+                                    {"exposed_comm", "Exposed comm."},
+                                    {"bubble", "Bubble"}});
+}
+
+constexpr bool isTime(Metric metric)
+{
+    return metric <= Metric::PerToken;
+}
+
+constexpr bool isShare(Metric metric)
+{
+    return metric == Metric::Mfu || metric >= Metric::Exposed;
+}
+
+constexpr bool higherIsBetter(Metric metric)
+{
+    return metric == Metric::Throughput || metric == Metric::Mfu;
+}
+
+/// What throughput is told in.
+struct Counted {
+    std::string_view unit; ///< "tokens/s", "new tokens/s" or "samples/s"
+    int perSample = 1;
+};
+
+Counted countedIn(const Scenario& scenario);
+
+struct Readings {
+    Tally<Metric, double> values; ///< in seconds, bytes and shares
+    std::string_view throughputUnit;
+    double capacityBytes = 0; ///< of the stage with least to spare, whose memory this is
+    bool fits = false;
+
+    /// The times of tokens only where some are generated.
+    bool has(Metric metric) const { return !isTime(metric) || values[metric] > 0; }
+};
+
+/// `bars` are the busiest stage's.
+Readings readingsOf(const Result& result, const Breakdown& bars);
+Readings readingsOf(const Scenario& scenario);
+
+std::string formatMetric(Metric metric, double value);
+
+/// "+12.3%", or for a share "−4.1 pts". Empty where the two cannot be compared.
+std::string formatChange(Metric metric, const Readings& now, const Readings& before);
+std::string formatGain(double fraction);
+
+/// All that the views show of one strategy.
+struct Evaluation {
+    explicit Evaluation(const Scenario& scenario);
+
+    Result result;
+    Breakdown bars; ///< of the busiest stage
+    Readings readings;
+    std::shared_ptr<const Timeline> timeline;
+};
+
+/// "llama-3.1-8b on 16 h100-80gb, dp 4 × tp 2 × pp 2, micro-batch 1, 1F1B"
+std::string captionOf(const Result& result);
+
+} // namespace shardscope

@@ -1,0 +1,68 @@
+#pragma once
+
+#include "core/engine/timeline.h"
+
+namespace shardscope {
+
+/// From the innermost to the outermost.
+enum class GroupKind : std::uint8_t { Tensor, Context, Expert, Tables, Data, Pipeline };
+
+constexpr auto namesOf(GroupKind)
+{
+    return std::to_array<EnumName>({{"tp", "Tensor"},
+                                    {"cp", "Context"},
+                                    {"ep", "Expert"},
+                                    {"tables", "Table sharding"},
+                                    {"dp", "Data"},
+                                    {"pp", "Pipeline"}});
+}
+
+inline constexpr int noDevice = -1;
+
+struct MeshGpu {
+    int node = 0;
+    int stage = 0;
+    int device = noDevice; ///< of the result, which stands for it; none if it gets no samples
+    Tally<GroupKind, int> group;
+};
+
+struct MeshNode {
+    int firstRank = 0;
+    int gpus = 0;
+    int nodeGroup = 0;
+};
+
+/// The groups of one kind.
+struct Grouping {
+    GroupKind kind = GroupKind::Tensor;
+    int ranks = 1;          ///< of the largest
+    std::vector<int> nodes; ///< that each lies on
+
+    int mostNodes() const { return std::ranges::max(nodes); }
+    int crossing() const;
+};
+
+/// Where each rank lies, and which groups it belongs to.
+struct Mesh {
+    Cluster cluster;
+    std::vector<MeshGpu> gpus; ///< by rank
+    std::vector<MeshNode> nodes;
+    std::vector<Grouping> groupings; ///< those with more than one rank, or else only dp
+};
+
+Mesh meshOf(const Result& result);
+
+/// "tp 4: 16 groups, each inside a node"
+std::string describe(const Grouping& grouping);
+
+/// What a device is doing at one moment.
+struct Activity {
+    std::optional<PassKind> pass;
+    int microBatch = 0;
+    Tally<GroupKind, bool> talks; ///< the pass has traffic in that group, or a send is under way
+};
+
+/// For each device. A send is brief, so one within `lately` counts.
+std::vector<Activity> activityAt(const Timeline& timeline, Duration time, Duration lately);
+
+} // namespace shardscope

@@ -1,0 +1,188 @@
+#include "core/engine/layer_builder.h"
+#include "core/explain/workings.h"
+#include "core/scenario/text.h"
+
+#include <fmt/format.h>
+
+namespace shardscope {
+namespace {
+
+class MemoryExplainer {
+public:
+    MemoryExplainer(const Result& result, const MemoryPart& part)
+        : m_result(result),
+          m_device(result.devices[part.device]),
+          m_terms(m_device.memoryTerms),
+          m_use(part.use),
+          m_explanation{std::string(labelOf(part.use)), placeOf(result, part.device), {{}}, {}}
+    {
+    }
+
+    Explanation run() &&
+    {
+        switch (m_use) {
+        case MemoryUse::Weights: addState(&StateBytes::weights, Zero::Weights, m_terms.parameters); break;
+        case MemoryUse::Gradients: addState(&StateBytes::gradients, Zero::Gradients, m_terms.trained); break;
+        case MemoryUse::Optimizer: addState(&StateBytes::optimizer, Zero::Optimizer, m_terms.trained); break;
+        case MemoryUse::Activations: addActivations(); break;
+        case MemoryUse::Logits: addLogits(); break;
+        case MemoryUse::KvCache: addCache(); break;
+        case MemoryUse::Buffers: addBuffers(); break;
+        case MemoryUse::Reserve: addReserve(); break;
+        }
+        if (workings().size() != 1)
+            addSum(m_explanation.parts.front(), m_explanation.title, false);
+        note("Memory is for one GPU at its fullest; a GiB is 2³⁰ bytes.");
+        return std::move(m_explanation);
+    }
+
+private:
+    std::vector<Working>& workings() { return m_explanation.parts.front().workings; }
+    void note(std::string text) { m_explanation.notes.push_back(std::move(text)); }
+
+    void add(std::string name, double bytes, std::string formula = {}, std::string values = {})
+    {
+        if (bytes != 0)
+            workings().push_back(memoryWorking(std::move(name), bytes, std::move(formula), std::move(values)));
+    }
+
+    void addState(double StateBytes::* part, Zero shardedFrom, const Parameters& parameters)
+    {
+        const Scenario& scenario = m_result.scenario;
+        const StagePlan& placement = m_result.plan.stages[m_device.stage];
+        const std::unique_ptr<CostModel> costs = costModelFor(scenario, placement.layout);
+        const StageSetting stage{scenario, m_result.plan, placement, *costs};
+        const bool hasClasses = std::ranges::any_of(allOf<ParameterClass>(), [&](ParameterClass of) {
+            return of != ParameterClass::Common && m_terms.footprint.state[of].*part > 0;
+        });
+        const std::string common = hasClasses ? "Common layers" : m_explanation.title;
+        double sum = 0;
+        for (const ParameterClass of : allOf<ParameterClass>()) {
+            const double bytes = m_terms.footprint.state[of].*part;
+            const int shards = stage.shards(shardedFrom, of);
+            const bool isCounted = parameters[of] > 0 && (!hasTables(scenario.model) || of == ParameterClass::Common ||
+                                                          of == ParameterClass::Mlp);
+            add(of == ParameterClass::Common ? common : fmt::format("{} layers", labelOf(of)), bytes / shards,
+                isCounted ? "parameters on the GPU × bytes for each / ZeRO shards" : "bytes on the GPU / ZeRO shards",
+                isCounted
+                    ? fmt::format("{} × {:.3g} / {}", formatCompact(parameters[of]), bytes / parameters[of], shards)
+                    : fmt::format("{} / {}", formatBytes(bytes), shards));
+            sum += bytes / shards;
+        }
+        const Offload& offload = m_result.plan.offload;
+        const bool isOffloaded =
+            m_use == MemoryUse::Weights ? offload.weights : m_use == MemoryUse::Optimizer && offload.optimizer;
+        if (isOffloaded)
+            add("Kept on the host", -sum);
+        else if (m_use == MemoryUse::Optimizer && scenario.stack.castsOnGather && sum - m_device.memory[m_use] > 1)
+            add("Its fp32 weights, which count as the weights", m_device.memory[m_use] - sum);
+        noteState(shardedFrom);
+    }
+
+    void noteState(Zero shardedFrom)
+    {
+        const Scenario& scenario = m_result.scenario;
+        note(fmt::format(
+            "Of the model's {} parameters the stage has {}, in {}{}. Before ZeRO, each of its GPUs holds {}.",
+            formatCompact(static_cast<double>(parameterCount(scenario.model))),
+            formatCompact(static_cast<double>(m_device.parameters)), formatCount(m_device.layers, "layer"),
+            m_result.plan.schedule == Schedule::DualPipe ? ", and a copy of the opposite stage's" : "",
+            formatCompact(m_terms.parameters.total())));
+        if (m_use != MemoryUse::Weights && scenario.workload.mode == Mode::Finetune)
+            note("Only the parameters that are trained count here.");
+        note(fmt::format("The {} sharded between the data-parallel copies under ZeRO {}{}.",
+                         m_use == MemoryUse::Optimizer ? "optimizer's state is" : lowercase(labelOf(m_use)) + " are",
+                         keyOf(shardedFrom), shardedFrom == Zero::Weights ? "" : " and above"));
+        if (m_use == MemoryUse::Optimizer)
+            note(scenario.workload.optimizer == Optimizer::Adam
+                     ? "Adam keeps two fp32 moments for each trained parameter, and most stacks an fp32 copy of it."
+                     : "SGD keeps no moments, but most stacks keep an fp32 copy of each trained parameter.");
+    }
+
+    void addHeld(double Stored::* part)
+    {
+        for (std::size_t chunk = 0; chunk < m_terms.held.size(); ++chunk) {
+            const double each = m_terms.stored[chunk].*part;
+            add(m_terms.held.size() > 1 ? fmt::format("Stored by chunk {}", chunk) : "Stored",
+                m_terms.held[chunk] * each, "micro-batches in flight × what each stores",
+                fmt::format("{} × {}", m_terms.held[chunk], formatBytes(each)));
+        }
+    }
+
+    void addActivations()
+    {
+        addHeld(&Stored::activationBytes);
+        add("Waiting to be offloaded", m_terms.footprint.awaitingOffloadBytes,
+            fmt::format("{} layers' worth", layersAwaitingOffload));
+
+        const Scenario& scenario = m_result.scenario;
+        const int layers = m_result.plan.stages[m_device.stage].chunks.front().layers;
+        const double tokens = 1.0 * m_device.microBatch * scenario.workload.sequence / scenario.strategy.cp;
+        // A profile's memory was measured, and offloaded layers leave nothing behind.
+        const bool isByLayer = scenario.model.profiles.empty() && !m_result.plan.offload.activations;
+        if (const double each = m_terms.stored.front().activationBytes;
+            isByLayer && each > 0 && layers > 0 && scenario.model.hidden > 0)
+            m_explanation.parts.push_back(
+                {m_terms.held.size() > 1 ? "What one micro-batch stores in chunk 0" : "What one micro-batch stores",
+                 {memoryWorking("Each", each, "layers × tokens on the GPU × hidden size × mean bytes",
+                                fmt::format("{} × {:.0f} × {} × {:.3g}", layers, tokens, scenario.model.hidden,
+                                            each / (layers * tokens * scenario.model.hidden)))}});
+        note(
+            fmt::format("A micro-batch is held from its forward pass until its weight gradient is done; {} decides how "
+                        "many are in flight. tp, sequence parallelism, recompute and quantizing lower the mean bytes.",
+                        labelOf(m_result.plan.schedule)));
+    }
+
+    void addLogits()
+    {
+        addHeld(&Stored::logitBytes);
+        add(m_result.plan.isForwardOnly ? "While the head runs" : "While the loss runs",
+            m_terms.footprint.workingLogitBytes);
+        note(fmt::format("Logits are a score for each token and each of the {} entries of the vocabulary, on the stage "
+                         "that has the head.",
+                         formatGrouped(m_result.scenario.model.vocabulary)));
+    }
+
+    void addCache()
+    {
+        const double each = m_terms.footprint.cacheBytes;
+        add("KV cache", each * m_result.plan.rounds(), "micro-batches × the keys and values of each",
+            fmt::format("{} × {}", m_result.plan.rounds(), formatBytes(each)));
+        note("The cache holds the prompt and every new token, for the stage's layers and the GPU's heads.");
+    }
+
+    void addBuffers()
+    {
+        const BufferParts parts = bufferPartsOf(m_result.scenario.stack, m_terms.footprint);
+        add("Working space", parts.workingBytes, "the most that one layer needs while it runs");
+        add("Fetched weights", parts.fetchedWeightBytes,
+            fmt::format("{} in full: one running, the rest prefetched",
+                        formatCount(1 + m_result.scenario.stack.prefetchLayers, "layer")));
+        add("Gradients to be scattered", parts.gradientBytes, "a bucket, or one layer's if that is more");
+    }
+
+    void addReserve()
+    {
+        const ReserveParts parts = reservePartsOf(m_result.scenario, m_device.memory);
+        add("Runtime", parts.fixedBytes, "the stack's fixed reserve");
+        add("Communicators", parts.groups * parts.groupBytes, "groups × a buffer for each",
+            fmt::format("{} × {}", parts.groups, formatBytes(parts.groupBytes)));
+        add("Allocator", parts.allocatorOverhead * parts.passingBytes, "overhead × (activations + logits + buffers)",
+            fmt::format("{:.3g} × {}", parts.allocatorOverhead, formatBytes(parts.passingBytes)));
+    }
+
+    const Result& m_result;
+    const StageSummary& m_device;
+    const MemoryTerms& m_terms;
+    MemoryUse m_use;
+    Explanation m_explanation;
+};
+
+} // namespace
+
+Explanation explainTopic(const Evaluation& evaluation, const MemoryPart& part)
+{
+    return MemoryExplainer(evaluation.result, part).run();
+}
+
+} // namespace shardscope

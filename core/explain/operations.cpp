@@ -1,0 +1,259 @@
+#include "core/cost/network.h"
+#include "core/explain/workings.h"
+#include "core/scenario/placement.h"
+
+#include <fmt/format.h>
+
+namespace shardscope {
+namespace {
+
+/// Times are rounded to nanoseconds on the way.
+constexpr Duration rounding(2);
+
+std::string count(double value)
+{
+    constexpr double leastRounded = 1000;
+    return value >= leastRounded ? formatGrouped(std::llround(value)) : fmt::format("{:.4g}", value);
+}
+
+std::optional<Operation> operationIn(const Pass& pass, const Span& span, std::string_view name)
+{
+    for (const Queue queue : allOf<Queue>()) {
+        for (const QueuedTransfer& transfer : pass.transfers[queue]) {
+            if (transfer.time == span.time && transfer.operation.name == name && transfer.operation.kind == span.kind)
+                return transfer.operation;
+        }
+    }
+    for (const PlacedLayer& layer : pass.layers) {
+        for (const auto& [operation, time] : layer.operations->operations) {
+            if (time.shifted(layer.start) == span.time && operation.name == name && operation.kind == span.kind)
+                return operation;
+        }
+    }
+    return std::nullopt;
+}
+
+Operation sendAt(const Result& result, const SpanPlace& place, int sender, std::string_view name)
+{
+    const int stage = result.devices[place.device].stage;
+    const int from = result.devices[sender].stage;
+    bool crossesNodes = false;
+    for (const Channel& channel : result.step.channels) {
+        if (channel.from == from && channel.touches(stage) && channel.nameAt(stage) == name &&
+            std::ranges::binary_search(channel.transfers, place.clip->start, {},
+                                       [](const SendRun& run) { return run.time.start; }))
+            crossesNodes = pairPlacement(result.scenario, channel.from, channel.to).nodes > 1;
+    }
+    return {name, Kind::SendRecv, place.span->role, Send{place.span->bytes, crossesNodes}};
+}
+
+/// The engine's own record of what the span stands for.
+Operation operationAt(const Evaluation& evaluation, const SpanPlace& place)
+{
+    const Result& result = evaluation.result;
+    const std::string_view name = evaluation.timeline->names[place.span->name];
+    if (const std::optional<int> sender = trackOf(evaluation.timeline->devices[place.device], place.track).sender)
+        return sendAt(result, place, *sender, name);
+    const StageSummary& device = result.devices[place.device];
+    for (const PassRun& run :
+         std::ranges::equal_range(result.step.runs[device.stage], place.clip->start, {}, &PassRun::start)) {
+        if (const std::optional<Operation> operation =
+                operationIn(result.passesOf(device)[run.pass], *place.span, name))
+            return *operation;
+    }
+    return {name, place.span->kind, place.span->role, Idle{}};
+}
+
+void addArithmetic(Derived& part, const Work& work, const KernelPrice& price)
+{
+    Working flops{"Work", {}, {}, formatFlops(price.flops), price.flops};
+    if (const auto* product = std::get_if<Matmul>(&work)) {
+        flops.formula = fmt::format("2 × {}rows × columns × depth", product->batch > 1 ? "products × " : "");
+        flops.values = fmt::format("2 × {}{} × {} × {}", product->batch > 1 ? count(product->batch) + " × " : "",
+                                   count(product->rows), count(product->columns), count(product->depth));
+    } else if (const auto* attention = std::get_if<FusedAttention>(&work)) {
+        // A pair takes two FLOPs at least. A decode pass has fewer, since its `queries` counts each once for every key.
+        const double flopsPerQuery = attention->flops / (attention->queries * attention->headSize);
+        const double queries =
+            attention->queries / (flopsPerQuery < 2 * attention->keysPerQuery ? attention->keysPerQuery : 1);
+        const double each = attention->flops / (queries * attention->keysPerQuery * attention->headSize);
+        flops.formula = "FLOPs an element × queries of all heads × keys a query × head size";
+        flops.values = fmt::format("{:.3g} × {} × {} × {}", each, count(queries), count(attention->keysPerQuery),
+                                   count(attention->headSize));
+    }
+    const std::string rate = formatFlops(price.flopsPerS()) + "/s";
+    part.workings.push_back(flops);
+    part.workings.push_back({"Rate", "peak × sustained clock × best efficiency × this shape's share",
+                             fmt::format("{}/s × {:.3g} × {:.3g} × {:.3g}", formatFlops(price.peakFlopsPerS),
+                                         price.sustainedClock, price.bestEfficiency, price.shapeEfficiency),
+                             rate, price.flopsPerS()});
+    part.workings.push_back(timeWorking("Arithmetic", price.arithmeticSeconds(), "work / rate",
+                                        fmt::format("{} / {}", flops.result, rate)));
+}
+
+void addWorkings(Derived& part, const Work& work, const KernelPrice& price, std::vector<std::string>& notes)
+{
+    const auto time = [](double seconds) { return formatDuration(fromSeconds(seconds)); };
+    if (price.flops > 0)
+        addArithmetic(part, work, price);
+    part.workings.push_back(timeWorking("Memory traffic", price.memorySeconds(), "bytes / (bandwidth × efficiency)",
+                                        fmt::format("{} / ({} × {:.3g})", formatDecimalBytes(price.bytes),
+                                                    formatByteRate(price.peakBytesPerS), price.memoryEfficiency)));
+    const std::string launch =
+        fmt::format("{}{}", price.kernels > 1 ? fmt::format("{} × ", price.kernels) : "", time(price.launchSeconds));
+    part.workings.push_back(price.flops > 0
+                                ? timeWorking("Time", price.seconds(), "launch + max(arithmetic, memory traffic)",
+                                              fmt::format("{} + max({}, {})", launch, time(price.arithmeticSeconds()),
+                                                          time(price.memorySeconds())))
+                                : timeWorking("Time", price.seconds(), "launch + memory traffic",
+                                              fmt::format("{} + {}", launch, time(price.memorySeconds()))));
+    notes.emplace_back(price.arithmeticSeconds() > price.memorySeconds()
+                           ? "The kernel is bound by arithmetic, and crosses no link."
+                           : "The kernel is bound by the GPU's own memory, and crosses no link.");
+}
+
+Working bytesSent(const Work& work, const TransferPrice& price)
+{
+    Working sent{"Bytes", {}, {}, formatDecimalBytes(price.bytes), price.bytes};
+    const auto* collective = std::get_if<Collective>(&work);
+    if (collective == nullptr || collective->kind == Kind::SendRecv || price.source == RateSource::FlatRates)
+        return sent;
+    const int ranks = collective->group.ranks;
+    // An all-reduce whose time was fitted is priced by its whole size.
+    if (price.source == RateSource::Measurement && collective->bytes == price.bytes && ranks != 2)
+        return sent;
+    const std::string tensor = formatDecimalBytes(collective->bytes);
+    sent.name = "Sent by each GPU";
+    if (collective->kind == Kind::AllToAll) {
+        sent.formula =
+            price.wire == Wire::BetweenNodes ? "peers on other nodes × tensor / n" : "peers in the node × tensor / n";
+        sent.values = fmt::format("{:.4g} × {} / {}", price.bytes * ranks / collective->bytes, tensor, ranks);
+    } else {
+        const std::string_view rounds = collective->kind == Kind::AllReduce ? "2 × " : "";
+        sent.formula = fmt::format("{}(n − 1) / n × tensor", rounds);
+        sent.values = fmt::format("{}{} / {} × {}", rounds, ranks - 1, ranks, tensor);
+    }
+    return sent;
+}
+
+/// What the gain stands for.
+std::string_view nameOfGain(const TransferPrice& price)
+{
+    if (price.source != RateSource::Links)
+        return price.source == RateSource::FlatRates ? "flat-rate factor" : "fitted factor";
+    if (price.wire == Wire::BetweenNodes)
+        return "adapters in use";
+    return price.gain > 1 ? "gain from sums in the switch" : "share of the links in use";
+}
+
+std::string describeLink(const Work& work, const TransferPrice& price)
+{
+    const auto* collective = std::get_if<Collective>(&work);
+    if (collective == nullptr)
+        return fmt::format("It {} {}.", price.wire == Wire::HostMemory ? "is bound by" : "crosses",
+                           labelOf(price.wire));
+    const auto [ranks, nodes] = collective->group;
+    if (nodes == 1)
+        return fmt::format("Its n = {} GPUs lie in one node, so it crosses only {}.", ranks, labelOf(Wire::InsideNode));
+    return fmt::format("Its n = {} GPUs lie on {} nodes, so it crosses {}{}.", formatGrouped(ranks),
+                       formatGrouped(nodes), labelOf(Wire::BetweenNodes),
+                       price.wire == Wire::InsideNode ? "; the link inside a node is the slower here, and sets the pace"
+                                                      : "");
+}
+
+void addWorkings(Derived& part, const Work& work, const TransferPrice& price, std::vector<std::string>& notes)
+{
+    const Working sent = bytesSent(work, price);
+    Working rate{"Rate", "bandwidth × efficiency",
+                 fmt::format("{} × {:.3g}", formatByteRate(price.peakBytesPerS), price.efficiency),
+                 formatByteRate(price.bytesPerS()), price.bytesPerS()};
+    if (price.gain != 1) {
+        rate.formula += fmt::format(" × {}", nameOfGain(price));
+        rate.values += fmt::format(" × {:.3g}", price.gain);
+    }
+    const Working wire = timeWorking(price.wire == Wire::HostMemory ? "Time" : "On the wire", price.wireSeconds(),
+                                     "bytes / rate", fmt::format("{} / {}", sent.result, rate.result));
+    const bool hasHops = price.source == RateSource::Links && !std::holds_alternative<HostCopy>(work);
+    const Working latency = timeWorking("Latency", price.latencySeconds, hasHops ? "start-up + hops" : "");
+    Working time =
+        timeWorking("Time", price.seconds(), "latency + wire", fmt::format("{} + {}", latency.result, wire.result));
+    if (price.ramp > 0) {
+        time.formula += " + ramp × √(latency × wire)";
+        time.values += fmt::format(" + {:.3g} × √({} × {})", price.ramp, latency.result, wire.result);
+    }
+    part.workings.insert(part.workings.end(), {sent, rate, wire});
+    if (price.latencySeconds > 0)
+        part.workings.insert(part.workings.end(), {latency, time});
+    notes.push_back(describeLink(work, price));
+    if (price.source == RateSource::Measurement)
+        notes.emplace_back("Its rate and latency follow the cluster's calibration.");
+    if (price.source == RateSource::FlatRates)
+        notes.emplace_back("At flat rates a transfer takes its whole size over one rate, whatever the group.");
+}
+
+void addWorkings(Derived& part, const Work& work, const StatedPrice& price, std::vector<std::string>& /*notes*/)
+{
+    const auto* measured = std::get_if<Measured>(&work);
+    part.workings.push_back(timeWorking("Time", price.seconds(),
+                                        measured != nullptr
+                                            ? fmt::format("{:.3g} × the time in the layer profile", measured->share)
+                                            : "from the layer profile"));
+}
+
+/// A wait has no size to price: the engine works out its length where it arises.
+std::string formulaOfWait(std::string_view name, const Scenario& scenario, const Device& device)
+{
+    if (name == slowedByOverlap)
+        return fmt::format("{:.3g} × the time that compute runs beside a collective", device.overlapSlowdown);
+    if (name == "Waiting for the slowest GPU")
+        return fmt::format("speed spread {:.3g} × √(2 ln {} GPUs) × the stage's work", device.speedSpread,
+                           deviceCount(scenario.cluster));
+    if (name == "Starting the pass")
+        return "the stack's host time for each pass";
+    return "the stack's host time, as far as kernels do not hide it";
+}
+
+} // namespace
+
+Derived priceWorkings(const Evaluation& evaluation, const SpanPlace& place, std::vector<std::string>& notes)
+{
+    const Result& result = evaluation.result;
+    const StageSummary& device = result.devices[place.device];
+    StagePlan stage = result.plan.stages[device.stage];
+    stage.layOutFor(device.crew);
+    const Operation operation = operationAt(evaluation, place);
+    const Duration length = place.span->time.length();
+
+    Derived part;
+    if (std::holds_alternative<Idle>(operation.work)) {
+        part.workings.push_back(
+            timeWorking("Wait", length,
+                        formulaOfWait(operation.name, result.scenario,
+                                      result.scenario.cluster.groups[stage.layout.nodeGroup].device)));
+        return part;
+    }
+    const Price price = costModelFor(result.scenario, stage.layout)->priceOf(operation.work);
+    std::visit([&](const auto& terms) { addWorkings(part, operation.work, terms, notes); }, price);
+
+    const double seconds = operation.share * secondsOf(price);
+    if (operation.share != 1)
+        part.workings.push_back(timeWorking("This span", seconds,
+                                            operation.share > 1 ? "repeats × time" : "its piece × time",
+                                            fmt::format("{:.4g} × {}", operation.share, part.workings.back().result)));
+    // A send's size is recorded in single precision.
+    const Duration more = length - fromSeconds(seconds);
+    const Duration tolerance = rounding + length / 100'000;
+    if (more < -tolerance) {
+        part.workings.push_back(
+            timeWorking("This span", length, "time − what it did before the last GPU joined",
+                        fmt::format("{} − {}", part.workings.back().result, formatDuration(-more))));
+    } else if (more > tolerance) {
+        const bool gathers = std::holds_alternative<Send>(operation.work) && result.scenario.stack.scatterSends;
+        part.workings.push_back(timeWorking(
+            "In all", length, gathers ? "time + gathering the scattered parts" : "time + waiting for slower GPUs",
+            fmt::format("{} + {}", part.workings.back().result, formatDuration(more))));
+    }
+    return part;
+}
+
+} // namespace shardscope

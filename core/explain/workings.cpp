@@ -1,0 +1,43 @@
+#include "core/explain/workings.h"
+
+#include "core/scenario/text.h"
+
+namespace shardscope {
+
+Working timeWorking(std::string name, double seconds, std::string formula, std::string values)
+{
+    return {std::move(name), std::move(formula), std::move(values), formatDuration(fromSeconds(seconds)), seconds};
+}
+
+Working timeWorking(std::string name, Duration time, std::string formula, std::string values)
+{
+    return timeWorking(std::move(name), toSeconds(time), std::move(formula), std::move(values));
+}
+
+Working memoryWorking(std::string name, double bytes, std::string formula, std::string values)
+{
+    return {std::move(name), std::move(formula), std::move(values), formatBytes(bytes), bytes};
+}
+
+void addSum(Derived& part, std::string name, bool isTime)
+{
+    double sum = 0;
+    for (const Working& working : part.workings)
+        sum += working.amount;
+    std::string formula = part.workings.size() > 1 ? "their sum" : "";
+    part.workings.push_back(isTime ? timeWorking(std::move(name), sum, std::move(formula))
+                                   : memoryWorking(std::move(name), sum, std::move(formula)));
+}
+
+std::string placeOf(const Result& result, int device)
+{
+    return "stage " + result.nameOf(result.devices[device]);
+}
+
+int tightestDevice(const Result& result)
+{
+    return static_cast<int>(std::ranges::max_element(result.devices, {}, &StageSummary::overshootBytes) -
+                            result.devices.begin());
+}
+
+} // namespace shardscope

@@ -1,0 +1,124 @@
+#include "core/explore/comparison.h"
+
+#include "core/explore/differences.h"
+#include "core/io/csv.h"
+#include "core/scenario/validity.h"
+
+#include <fmt/format.h>
+
+namespace shardscope {
+namespace {
+
+std::shared_ptr<const Evaluation> evaluationOf(const Scenario& scenario, const Comparison& earlier)
+{
+    for (const Contender& contender : earlier.contenders) {
+        if (contender.evaluation->result.scenario == scenario)
+            return contender.evaluation;
+    }
+    return std::make_shared<const Evaluation>(scenario);
+}
+
+std::string cellOf(Metric metric, const Readings& own, const Readings& baseline)
+{
+    std::string text = own.has(metric) ? formatMetric(metric, own.values[metric]) : "";
+    if (metric == Metric::Throughput)
+        text += fmt::format(" {}", own.throughputUnit);
+    if (const std::string change = formatChange(metric, own, baseline); &own != &baseline && !change.empty())
+        text += fmt::format(" ({})", change);
+    return metric == Metric::Memory && !own.fits ? text + ", does not fit" : text;
+}
+
+} // namespace
+
+std::vector<Pin> namedWith(std::vector<Pin> pins, const Scenario& current)
+{
+    if (std::ranges::count(pins, current, &Pin::scenario) == 0)
+        pins.push_back({{}, current});
+    std::vector<Scenario> scenarios;
+    std::ranges::transform(pins, std::back_inserter(scenarios), &Pin::scenario);
+    const std::vector<std::string> names = distinguishingNames(scenarios);
+    for (std::size_t index = 0; index < pins.size(); ++index)
+        pins[index].name = pins[index].name.empty() ? names[index] : pins[index].name;
+    return pins;
+}
+
+Comparison comparisonOf(const Attachments& attachments, const Scenario& current, const Comparison& earlier)
+{
+    Comparison comparison;
+    const std::vector<Pin> all = namedWith(attachments.pins, current);
+    for (std::size_t index = 0; index < all.size(); ++index) {
+        const auto& [name, scenario] = all[index];
+        if (const std::vector<Violation> broken = violations(scenario); !broken.empty()) {
+            comparison.notes.push_back(fmt::format("{} is left out: {}", name, broken.front().cause));
+            continue;
+        }
+        try {
+            comparison.contenders.push_back({name, evaluationOf(scenario, earlier),
+                                             index < attachments.pins.size() ? std::optional(index) : std::nullopt});
+            if (attachments.baseline == index)
+                comparison.baseline = comparison.contenders.size() - 1;
+        } catch (const InputError& error) {
+            comparison.notes.push_back(fmt::format("{} is left out: {}", name, error.what()));
+        }
+    }
+    return comparison;
+}
+
+std::vector<ComparisonRow> tableOf(const Comparison& comparison)
+{
+    const std::vector<Contender>& contenders = comparison.contenders;
+    std::vector<Scenario> scenarios;
+    std::ranges::transform(contenders, std::back_inserter(scenarios),
+                           [](const Contender& contender) { return contender.evaluation->result.scenario; });
+
+    std::vector<ComparisonRow> rows;
+    for (Difference& difference : differencesOf(scenarios))
+        rows.push_back({std::move(difference.label), std::move(difference.texts), {}});
+    for (const Metric metric : allOf<Metric>()) {
+        if (std::ranges::none_of(
+                contenders, [&](const Contender& contender) { return contender.evaluation->readings.has(metric); }))
+            continue;
+        ComparisonRow& row = rows.emplace_back(ComparisonRow{std::string(labelOf(metric)), {}, metric});
+        for (const Contender& contender : contenders)
+            row.cells.push_back(
+                cellOf(metric, contender.evaluation->readings, contenders[comparison.baseline].evaluation->readings));
+    }
+    return rows;
+}
+
+Timeline stackedTimelinesOf(const Comparison& comparison)
+{
+    Timeline stacked;
+    for (const Contender& contender : comparison.contenders) {
+        const std::size_t first = stacked.devices.size();
+        const Readings& readings = contender.evaluation->readings;
+        append(stacked, *contender.evaluation->timeline, {});
+        stacked.devices[first].heading =
+            fmt::format("{}: {}{}", contender.name, formatDuration(contender.evaluation->result.stepTime()),
+                        readings.fits ? "" : ", does not fit");
+    }
+    return stacked;
+}
+
+void writeComparisonCsv(std::ostream& out, const Comparison& comparison)
+{
+    CsvWriter csv(out);
+    csv.text("name").text("step_time_s").text("samples_per_s").text("mfu").text("peak_memory_bytes").text("fits");
+    for (const std::string_view bar : {"serialized", "overlapped"}) {
+        for (const Kind kind : allOf<Kind>())
+            csv.text(fmt::format("{}_{}_s", bar, keyOf(kind)));
+    }
+    csv.endRow();
+    for (const Contender& contender : comparison.contenders) {
+        const auto& [result, bars, readings, timeline] = *contender.evaluation;
+        csv.text(contender.name).number(toSeconds(result.stepTime())).number(result.samplesPerS()).number(result.mfu());
+        csv.number(result.peakMemoryBytes()).number(result.fits() ? 1 : 0);
+        for (const KindTimes* bar : {&bars.serialized, &bars.overlapped}) {
+            for (const Kind kind : allOf<Kind>())
+                csv.number(toSeconds((*bar)[kind]));
+        }
+        csv.endRow();
+    }
+}
+
+} // namespace shardscope

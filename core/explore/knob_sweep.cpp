@@ -1,0 +1,98 @@
+#include "core/explore/knob_sweep.h"
+
+#include "core/analysis/run_table.h"
+#include "core/explore/knobs.h"
+#include "core/io/csv.h"
+#include "core/scenario/text.h"
+#include "core/scenario/validity.h"
+
+#include <fmt/format.h>
+
+namespace shardscope {
+namespace {
+
+SweptPoint pointOf(const Scenario& scenario)
+{
+    if (const std::vector<Violation> broken = violations(scenario); !broken.empty())
+        return {{}, broken.front().cause};
+    try {
+        const Result result = simulate(scenario);
+        return {readingsOf(result, breakdownOf(result, busiestStage(result))), describeInFull(result)};
+    } catch (const InputError& error) {
+        return {{}, error.what()};
+    }
+}
+
+} // namespace
+
+std::vector<double> parseKnobValues(Scenario scenario, std::string_view key, std::string_view text,
+                                    std::string_view place)
+{
+    const Knob knob = knobNamed(scenario, key, place);
+    std::vector<double> values;
+    for (const std::string_view word : wordsOf(text, ", ")) {
+        if (const double value = knob.parse(JsonNode::ofFlag(std::string(place), word));
+            std::ranges::count(values, value) == 0)
+            values.push_back(value);
+        if (values.size() > mostSweptValues)
+            throw InputError({}, place, "there are too many values", fmt::format("Give {} at most", mostSweptValues));
+    }
+    return values.empty() ? valuesWorthTrying(scenario, key) : values;
+}
+
+KnobSweep sweepKnob(std::vector<Pin> starts, std::string_view key, std::vector<double> values,
+                    const std::atomic<bool>* stop)
+{
+    Scenario sample = starts.back().scenario;
+    const Knob knob = knobNamed(sample, key);
+    KnobSweep sweep;
+    sweep.key = knob.key;
+    sweep.label = knob.label;
+    sweep.unit = knob.unit().suffix;
+    sweep.unitScale = knob.unit().scale;
+    sweep.isChoice = !knob.choices().empty();
+    sweep.values = std::move(values);
+    if (!sweep.isChoice)
+        std::ranges::sort(sweep.values);
+    for (const double value : sweep.values) {
+        sweep.valueLabels.push_back(knob.describe(value));
+        sweep.valueKeys.push_back(knob.spell(value));
+    }
+
+    // Starts that differ only in the swept setting would give the same line.
+    for (Pin& start : starts) {
+        const auto isRepeatOf = [&](const SweptLine& earlier) {
+            return std::ranges::all_of(sweep.values, [&](double value) {
+                return withKnob(start.scenario, key, value) == withKnob(earlier.start.scenario, key, value);
+            });
+        };
+        if (std::ranges::any_of(sweep.lines, isRepeatOf))
+            continue;
+        SweptLine& line = sweep.lines.emplace_back(SweptLine{std::move(start), {}});
+        for (const double value : sweep.values)
+            line.points.push_back(stop != nullptr && *stop ? SweptPoint()
+                                                           : pointOf(withKnob(line.start.scenario, key, value)));
+    }
+    return sweep;
+}
+
+void writeSweepCsv(std::ostream& out, const KnobSweep& sweep)
+{
+    CsvWriter csv(out);
+    csv.text("name").text(sweep.key);
+    for (const Metric metric : allOf<Metric>())
+        csv.text(fmt::format("{}{}", keyOf(metric), isTime(metric) ? "_s" : metric == Metric::Memory ? "_bytes" : ""));
+    csv.header({"throughput_unit", "fits", "detail"});
+    for (const SweptLine& line : sweep.lines) {
+        for (std::size_t index = 0; index < line.points.size(); ++index) {
+            const std::optional<Readings>& readings = line.points[index].readings;
+            csv.text(line.start.name).text(sweep.valueKeys[index]);
+            for (const Metric metric : allOf<Metric>())
+                csv.number(readings && readings->has(metric) ? std::optional(readings->values[metric]) : std::nullopt);
+            csv.text(readings ? readings->throughputUnit : "").number(readings && readings->fits ? 1 : 0);
+            csv.text(line.points[index].detail).endRow();
+        }
+    }
+}
+
+} // namespace shardscope

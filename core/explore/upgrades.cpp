@@ -1,0 +1,66 @@
+#include "core/explore/upgrades.h"
+
+#include "core/analysis/ranking.h"
+#include "core/search/search.h"
+
+namespace shardscope {
+namespace {
+
+void scaleLinks(NodeGroup& nodes, bool betweenNodes, double factor)
+{
+    (betweenNodes ? nodes.betweenNodes : nodes.insideNode).bytesPerS *= factor;
+    for (CollectiveFit& fit : nodes.collectiveFits)
+        fit.busBytesPerS *= fit.crossesNodes() == betweenNodes ? factor : 1;
+    for (AllReduceFit& fit : nodes.allReduceFits)
+        fit.secondsPerByte /= betweenNodes ? 1 : factor;
+}
+
+void scaleRates(Device& device, double factor)
+{
+    for (const auto rate : {&Device::fp32FlopsPerS, &Device::fp16FlopsPerS, &Device::fp8FlopsPerS,
+                            &Device::fp64FlopsPerS, &Device::int8OpsPerS})
+        device.*rate *= factor;
+}
+
+} // namespace
+
+Scenario upgraded(Scenario scenario, Upgrade part, double factor)
+{
+    for (NodeGroup& nodes : scenario.cluster.groups) {
+        switch (part) {
+        case Upgrade::Network:
+        case Upgrade::NodeLinks: scaleLinks(nodes, part == Upgrade::Network, factor); break;
+        case Upgrade::ComputeRate: scaleRates(nodes.device, factor); break;
+        case Upgrade::MemoryRate: nodes.device.memoryBytesPerS *= factor; break;
+        case Upgrade::MemorySize: nodes.device.memoryBytes *= factor; break;
+        }
+    }
+    for (ProfileCell& cell : scenario.model.profiles) {
+        for (double& seconds : cell.layerSeconds)
+            seconds /= part == Upgrade::ComputeRate ? factor : 1;
+    }
+    return scenario;
+}
+
+std::string describeFigure(const Scenario& scenario, Upgrade part)
+{
+    const NodeGroup& nodes = scenario.cluster.groups.front();
+    switch (part) {
+    case Upgrade::Network: return formatByteRate(nodes.betweenNodes.bytesPerS);
+    case Upgrade::NodeLinks: return formatByteRate(nodes.insideNode.bytesPerS);
+    case Upgrade::ComputeRate: return formatFlops(peakFlopsPerS(nodes.device, scenario.workload.precision)) + "/s";
+    case Upgrade::MemoryRate: return formatByteRate(nodes.device.memoryBytesPerS);
+    case Upgrade::MemorySize: break;
+    }
+    return formatBytes(nodes.device.memoryBytes);
+}
+
+std::optional<Run> fastestThatFits(const Scenario& scenario, int threads, const std::atomic<bool>* stop)
+{
+    const SearchOutcome outcome =
+        search(scenario, suitedTo(scenario, withoutCostlySavers({})), {.ranked = 1, .threads = threads}, {{}, stop});
+    const Rows best = bestFirst(outcome.table.runs, Objective::Throughput, 1);
+    return best.empty() || !outcome.isComplete ? std::nullopt : std::optional(outcome.table.runs[best.front()]);
+}
+
+} // namespace shardscope

@@ -1,0 +1,37 @@
+#pragma once
+
+#include "core/scenario/scenario.h"
+
+#include <map>
+
+namespace shardscope {
+
+inline constexpr std::size_t mostPins = 6;
+
+/// A scenario that is kept to compare with.
+struct Pin {
+    std::string name; ///< empty: named by what sets it apart
+    Scenario scenario;
+
+    bool operator==(const Pin&) const = default;
+};
+
+/// Flags of `plot` with their values, such as "--palette" and "grey". A switch has "true".
+using FigureFlags = std::map<std::string, std::string, std::less<>>;
+
+/// What is saved with a scenario, and has no bearing on its simulation.
+struct Attachments {
+    std::vector<Pin> pins;
+    std::optional<std::size_t> baseline;                     ///< the pin that the headline is compared with
+    std::map<std::string, FigureFlags, std::less<>> figures; ///< by the figure's kind
+
+    FigureFlags flagsOf(std::string_view kind) const
+    {
+        const auto found = figures.find(kind);
+        return found == figures.end() ? FigureFlags() : found->second;
+    }
+
+    bool operator==(const Attachments&) const = default;
+};
+
+} // namespace shardscope

@@ -1,0 +1,76 @@
+#pragma once
+
+#include "core/scenario/input_error.h"
+#include "core/scenario/scenario.h"
+
+#include <filesystem>
+
+namespace shardscope {
+
+/// The view that a step points at.
+enum class Focus : std::uint8_t { Timeline, Passes, CriticalPath, Breakdown, Memory, Tradeoff, Mesh, Playback };
+
+constexpr auto namesOf(Focus)
+{
+    return std::to_array<EnumName>({{"timeline", "the timeline"},
+                                    {"passes", "the timeline, by pass"},
+                                    {"critical-path", "the critical path"},
+                                    {"breakdown", "the two bars"},
+                                    {"memory", "the memory per stage"},
+                                    {"tradeoff", "memory against throughput"},
+                                    {"mesh", "the mesh"},
+                                    {"playback", "the playback"}});
+}
+
+struct Answer {
+    std::string text;
+    bool isRight = false;
+};
+
+// Texts are Markdown, with formulas in {{double braces}}.
+
+/// Shows one scenario, asks what a change will do, and then shows that.
+struct LessonStep {
+    std::string title;
+    int line = 0;
+    Scenario before;
+    Scenario after;
+    Focus focus = Focus::Timeline;
+    std::string text;
+    std::string question; ///< empty for a step that only shows
+    std::vector<Answer> answers;
+    std::string outcome;
+    std::vector<std::string> claims; ///< comparisons that the text relies on
+};
+
+struct Challenge {
+    std::string title;
+    int line = 0;
+    Scenario start;
+    Scenario solution;
+    Focus focus = Focus::Timeline;
+    std::string text;
+    std::string hint;
+    std::vector<std::string> goals;
+    std::vector<std::string> mayChange; ///< keys of settings, or of their sections
+};
+
+struct Lesson {
+    std::string name; ///< of its file, without the number and the extension
+    std::string file;
+    std::filesystem::path folder; ///< empty if it is built in
+    std::string title;
+    std::string summary;
+    std::vector<LessonStep> steps;
+    std::optional<Challenge> challenge;
+};
+
+/// Throws InputError if the file is outside the folder, even by a link.
+std::filesystem::path fileWithin(const std::filesystem::path& folder, std::string_view name);
+
+/// Its scenario files are looked for in `folder`, or among the built-in ones if that is empty. Throws InputError.
+Lesson readLesson(std::string_view text, const std::string& file, const std::filesystem::path& folder,
+                  Warnings& warnings);
+Lesson readLesson(const std::filesystem::path& path, Warnings& warnings);
+
+} // namespace shardscope
