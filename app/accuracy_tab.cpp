@@ -72,6 +72,11 @@ void AccuracyTab::display(const MeasuredTable& table, const Predictions& predict
         m_views[quantity]->setFigure(std::make_unique<AccuracyFigure>(
             std::make_shared<const Agreement>(agreementOf(table, predictions, quantity))));
         m_views[quantity]->figure().setPlaceholder(tr("Nothing is measured"));
+        m_views[quantity]->setOrigin(
+            {.kind = "accuracy",
+             .flags = {{"--quantity", std::string(keyOf(quantity))}},
+             .files = table.name == publishedRunsName ? std::vector<std::string>() : std::vector{table.name},
+             .hasCommand = true});
     }
 }
 

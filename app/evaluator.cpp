@@ -9,6 +9,7 @@ namespace {
 
 /// A step of up to this many forward passes is simulated well within 30 ms, so it is done at once.
 constexpr std::int64_t mostPassesAtOnce = 150'000;
+constexpr int pauseBeforeAdviceMs = 60;
 
 std::pair<Scenario, SearchSpace> gridOf(const Scenario& scenario)
 {
@@ -17,19 +18,6 @@ std::pair<Scenario, SearchSpace> gridOf(const Scenario& scenario)
 }
 
 } // namespace
-
-Evaluation::Evaluation(const Scenario& scenario)
-    : result(simulate(scenario)),
-      bars(breakdownOf(result, busiestStage(result))),
-      timeline(std::make_shared<Timeline>(timelineOf(result)))
-{
-}
-
-QString captionOf(const Result& result)
-{
-    const std::string mode = describeMode(result.scenario.model, result.scenario.workload);
-    return toQt(describeSetting(result.scenario) + ", " + (mode.empty() ? mode : mode + ", ") + describeInFull(result));
-}
 
 Evaluator::Evaluator()
 {
@@ -41,6 +29,8 @@ Evaluator::Evaluator()
     connect(&m_search, &LatestJob::failed, this, &Evaluator::dropGrid);
     connect(&m_search, &LatestJob::cancelled, this,
             [this] { dropGrid(tr("The search was cancelled. It starts again with the next change.")); });
+    connect(this, &Evaluator::evaluated, this,
+            [this](const std::shared_ptr<const Evaluation>& evaluation) { advise(evaluation->result.scenario); });
     connect(&m_simulation, &LatestJob::failed, this, &Evaluator::refused);
     connect(&m_simulation, &LatestJob::cancelled, this,
             [this] { Q_EMIT refused(tr("The simulation was cancelled.")); });
@@ -56,6 +46,7 @@ void Evaluator::evaluate(const Scenario& scenario)
 void Evaluator::simulateStrategy(const Scenario& scenario)
 {
     m_simulation.abandon();
+    m_advice.abandon();
     QStringList reasons;
     for (const Violation& violation : violations(scenario))
         reasons << toQt(describe(violation));
@@ -72,6 +63,17 @@ void Evaluator::simulateStrategy(const Scenario& scenario)
             Q_EMIT refused(toQt(error.what()));
         }
     }
+}
+
+void Evaluator::advise(const Scenario& scenario)
+{
+    m_advice.start(tr("Trying single changes"), [this, scenario](LatestJob::Control& control) {
+        // While a knob is being turned, the redrawing has the cores to itself.
+        QThread::msleep(pauseBeforeAdviceMs);
+        return [this, advice = control.stopRequested
+                                   ? std::vector<Suggestion>()
+                                   : adviceOn(scenario, &control.stopRequested)] { Q_EMIT advised(advice); };
+    });
 }
 
 void Evaluator::searchStrategies(const Scenario& scenario)

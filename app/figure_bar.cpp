@@ -125,6 +125,22 @@ FigureRequest FigureBar::request() const
     return request;
 }
 
+FigureFlags FigureBar::flags() const
+{
+    FigureFlags flags;
+    const auto add = [&](const QWidget* control, const char* flag, std::string_view value) {
+        if (!control->isHidden() && !value.empty())
+            flags[flag] = value;
+    };
+    add(m_subject, "--model", model() ? m_subject->currentText().toStdString() : "");
+    add(m_by, "--against", keyOf(objective()));
+    add(m_measure, "--quantity", keyOf(static_cast<Measure>(m_measure->currentIndex())));
+    add(m_lines, "--lines", m_lines->currentIndex() > 0 ? keyOf(static_cast<Lines>(m_lines->currentIndex() - 1)) : "");
+    add(m_limit, "--memory-limit", m_limit->text().trimmed().toStdString());
+    add(m_gpus, "--gpus", m_gpus->currentData().toString().toStdString());
+    return flags;
+}
+
 Objective FigureBar::objective() const
 {
     return static_cast<Objective>(m_by->currentIndex());

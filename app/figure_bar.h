@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/io/attachments.h"
 #include "core/study/analysis.h"
 
 #include <QWidget>
@@ -23,6 +24,8 @@ public:
 
     /// Without its query and its setting. Throws InputError for a memory limit that cannot be read.
     FigureRequest request() const;
+    /// The same as the flags of `plot`.
+    FigureFlags flags() const;
     Objective objective() const;
     std::optional<std::string> model() const;
     bool borrowsScenario() const;

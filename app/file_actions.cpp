@@ -7,8 +7,6 @@
 #include "core/io/text_file.h"
 #include "core/scenario/validity.h"
 #include "widgets/controls/column_dialog.h"
-#include "widgets/figures/export.h"
-#include "widgets/figures/figure_view.h"
 #include "widgets/qt_text.h"
 
 #include <QApplication>
@@ -77,7 +75,8 @@ QString suffixOf(const QString& filter)
 FileActions::FileActions(Document& document, QSettings& settings, QWidget* window)
     : m_document(document), m_settings(settings), m_window(window)
 {
-    connect(&m_job, &LatestJob::failed, this, [this](const QString& message) { Q_EMIT failed(message, {}); });
+    for (const LatestJob* job : {&m_job, &m_reportJob})
+        connect(job, &LatestJob::failed, this, [this](const QString& message) { Q_EMIT failed(message, {}); });
 }
 
 void FileActions::open(const std::vector<std::string>& paths, const std::map<std::string, ColumnMap>& columns)
@@ -142,7 +141,7 @@ void FileActions::adopt(std::vector<Input> inputs, const std::shared_ptr<RunTabl
     if (whole != nullptr) {
         if (!confirmDiscard())
             return;
-        m_document.reset(std::get<Scenario>(whole->contents), absolute(toQt(whole->path)));
+        m_document.reset(std::get<Scenario>(whole->contents), absolute(toQt(whole->path)), whole->attachments);
     }
     const bool changes = whole != nullptr || scenario != m_document.scenario();
     noteLogs(inputs, scenario, notes);
@@ -197,19 +196,6 @@ void FileActions::chooseFolder()
             m_window, tr("Open a folder of layer profiles, results, benchmarks or traces"), lastFolder());
         !folder.isEmpty())
         open({folder.toStdString()});
-}
-
-void FileActions::exportFigureOf(FigureView& view)
-{
-    if (view.figure().isEmpty()) {
-        Q_EMIT failed(tr("The %1 figure is empty, so there is nothing to export.").arg(view.objectName()), {});
-        return;
-    }
-    QStringList filters;
-    for (const EnumName& format : enumNames<ExportFormat>)
-        filters << QStringLiteral("%1 (*.%2)").arg(toQt(format.label), toQt(format.key));
-    const QString path = askWhereToWrite(tr("Export the %1 figure").arg(view.objectName()), view.objectName(), filters);
-    write(path, [&] { exportFigure(view.figure(), toPath(path)); });
 }
 
 void FileActions::saveText(const QString& title, const QString& suggestion, const QString& filter,

@@ -10,6 +10,7 @@ namespace shardscope {
 
 class Document;
 class FigureView;
+struct FigureOrigin;
 
 /// Opening, saving and exporting, with their dialogs and the list of recent files.
 class FileActions final : public QObject {
@@ -26,6 +27,7 @@ public:
     void chooseFiles();
     void chooseFolder();
     void exportFigureOf(FigureView& view);
+    void exportReport();
     /// Asks where and writes there atomically.
     void saveText(const QString& title, const QString& suggestion, const QString& filter,
                   const std::function<void(std::ostream&)>& writeText);
@@ -38,6 +40,7 @@ public:
 
     QStringList recentPaths() const;
     LatestJob& job() { return m_job; }
+    LatestJob& reportJob() { return m_reportJob; }
 
 Q_SIGNALS:
     void opened(const shardscope::Warnings& notes);
@@ -49,6 +52,7 @@ Q_SIGNALS:
     void collectivesOpened(const QStringList& paths);
     void profilesOpened(const shardscope::Model& model, const shardscope::Warnings& warnings);
     void wrote(const QString& path);
+    void noted(const shardscope::Warnings& notes);
     void failed(const QString& message, const shardscope::MessageBar::Offer& offer);
 
 private:
@@ -58,6 +62,7 @@ private:
     void announce(const std::vector<Input>& inputs, bool changedScenario);
     bool write(const QString& path, const std::function<void()>& writeFile);
     QString askWhereToWrite(const QString& title, const QString& suggestion, const QStringList& filters);
+    void keepFlags(const FigureOrigin& origin, FigureFlags flags);
     QString lastFolder() const;
     void remember(const QString& path);
 
@@ -65,7 +70,9 @@ private:
     QSettings& m_settings;
     QWidget* m_window;
     PartOpener m_opener;
+    FigureFlags m_lastLook; ///< which a figure with no saved style starts from
     LatestJob m_job;
+    LatestJob m_reportJob;
 };
 
 } // namespace shardscope

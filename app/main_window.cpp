@@ -2,9 +2,11 @@
 
 #include "app/accuracy_tab.h"
 #include "app/calibrate_dialog.h"
+#include "app/compare_tab.h"
 #include "app/drops.h"
 #include "app/job_indicator.h"
 #include "app/menus.h"
+#include "app/mesh_tab.h"
 #include "app/overview_tab.h"
 #include "app/profiles_tab.h"
 #include "app/results_tab.h"
@@ -12,18 +14,23 @@
 #include "app/scenario_panel.h"
 #include "app/search_tab.h"
 #include "app/study_tab.h"
+#include "app/sweep_pane.h"
 #include "app/trace_tab.h"
+#include "app/what_if_panel.h"
 #include "core/analysis/verdict.h"
 #include "core/io/adopt.h"
 #include "core/io/calibration_file.h"
 #include "core/io/checked_range.h"
 #include "core/io/presets.h"
 #include "core/scenario/validity.h"
+#include "widgets/controls/advice_bar.h"
 #include "widgets/controls/headline.h"
 #include "widgets/controls/labels.h"
+#include "widgets/controls/panes.h"
 #include "widgets/figures/figure_view.h"
 #include "widgets/qt_text.h"
 
+#include <QApplication>
 #include <QBoxLayout>
 #include <QFileInfo>
 #include <QScreen>
@@ -51,14 +58,19 @@ MainWindow::MainWindow(QSettings& settings)
     : m_settings(settings),
       m_document(exampleScenario()),
       m_files(m_document, settings, this),
+      m_sidePanels(*this, m_document, settings),
       m_panel(new ScenarioPanel(m_document)),
+      m_side(scrolling(m_panel)),
       m_headline(new Headline),
       m_verdict(new MessageBar),
+      m_advice(new AdviceBar),
       m_unchecked(elidedLabel("cautionLine")),
       m_notice(new MessageBar),
       m_tabs(new QTabWidget),
       m_overview(new OverviewTab),
+      m_mesh(new MeshTab),
       m_search(new SearchTab),
+      m_compare(new CompareTab(m_document)),
       m_results(new ResultsTab),
       m_profiles(new ProfilesTab),
       m_accuracy(new AccuracyTab),
@@ -66,12 +78,15 @@ MainWindow::MainWindow(QSettings& settings)
       m_study(new StudyTab),
       m_jobs(new JobIndicator({&m_files.job(), &m_study->job(), &m_results->job(), &m_evaluator.simulationJob(),
                                &m_evaluator.searchJob(), &m_accuracy->job(), &m_trace->job(), &m_search->job(),
-                               &m_search->explorer().job(), &m_results->explorer().job()}))
+                               &m_search->explorer().job(), &m_results->explorer().job(), &m_files.reportJob(),
+                               &m_overview->job(), &m_compare->job(), &m_compare->sweep().job(),
+                               &m_sidePanels.whatIf().job(), &m_baselineJob, &m_evaluator.adviceJob()}))
 {
     setAcceptDrops(true);
     layOut();
     restoreLayout();
     connectParts();
+    connectGuidance();
     addMenus(*this);
     showTitle();
     showScenario();
@@ -82,7 +97,11 @@ MainWindow::~MainWindow()
     // The widgets refer to the document, and one that loses the focus as it goes may still commit an edit.
     m_document.disconnect();
     m_document.history().disconnect();
+    delete m_jobs;
+    m_sidePanels.destroy();
     delete takeCentralWidget();
+    if (typeScale() != 1)
+        setTypeScale(1);
 }
 
 void MainWindow::layOut()
@@ -91,23 +110,14 @@ void MainWindow::layOut()
     m_unchecked->setObjectName(QStringLiteral("unchecked"));
     m_notice->setObjectName(QStringLiteral("notice"));
     m_notice->makeDismissible();
-    m_verdict->keepRoomForTwoLines();
     m_tabs->setObjectName(QStringLiteral("views"));
-    m_tabs->addTab(m_overview, toQt(labelOf(Tab::Overview)));
-    m_tabs->addTab(m_search, toQt(labelOf(Tab::Search)));
-    m_tabs->addTab(m_results, toQt(labelOf(Tab::Results)));
-    m_tabs->addTab(m_profiles, toQt(labelOf(Tab::Profiles)));
-    m_tabs->addTab(m_accuracy, toQt(labelOf(Tab::Accuracy)));
-    m_tabs->addTab(m_trace, toQt(labelOf(Tab::Trace)));
-    m_tabs->addTab(m_study, toQt(labelOf(Tab::Study)));
-
-    auto* side = new QScrollArea;
-    side->setWidget(m_panel);
-    side->setWidgetResizable(true);
-    side->setFrameShape(QFrame::NoFrame);
-    side->setFocusPolicy(Qt::NoFocus);
-    side->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
-    side->setFixedWidth(fontMetrics().horizontalAdvance(QString(36, '0')));
+    const std::array<QWidget*, enumCount<Tab>> pages{m_overview, m_mesh,     m_search, m_compare, m_results,
+                                                     m_profiles, m_accuracy, m_trace,  m_study};
+    for (const Tab tab : allOf<Tab>()) {
+        // Beside a panel on a small screen, a wide page scrolls rather than pushing the window off it.
+        m_tabs->addTab(scrolling(pages[static_cast<std::size_t>(tab)]), toQt(labelOf(tab)));
+    }
+    m_side->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
 
     auto* views = new QVBoxLayout;
     views->setContentsMargins(0, 8, 8, 0);
@@ -115,27 +125,33 @@ void MainWindow::layOut()
     views->addWidget(m_notice);
     views->addWidget(m_headline);
     views->addWidget(m_verdict);
+    // Beside the advice and not under it, so that nothing moves under the pointer as a click loads a strategy.
+    auto* remarks = new QHBoxLayout;
+    remarks->addWidget(m_advice);
+    remarks->addWidget(m_unchecked, 1);
+    m_unchecked->setAlignment(Qt::AlignRight | Qt::AlignVCenter);
+    m_unchecked->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
+    views->addLayout(remarks);
     views->addWidget(m_tabs, 1);
-    // Beside the tabs and not above them, so that nothing moves under the pointer as a click loads a strategy.
-    auto* besideTabs = new QHBoxLayout;
-    besideTabs->addSpacing(m_tabs->tabBar()->sizeHint().width() + 12);
-    besideTabs->addWidget(m_unchecked, 1);
     for (const Tab tab : {Tab::Trace, Tab::Study})
         m_tabs->setTabVisible(static_cast<int>(tab), false);
-    auto* overTabs = new QVBoxLayout(m_tabs);
-    overTabs->setContentsMargins(0, 5, 0, 0);
-    overTabs->addLayout(besideTabs);
-    overTabs->addStretch();
-    m_unchecked->setAlignment(Qt::AlignRight | Qt::AlignVCenter);
+    fitToType();
 
     setCentralWidget(new QWidget);
     auto* layout = new QHBoxLayout(centralWidget());
     layout->setContentsMargins({});
-    layout->addWidget(side);
+    layout->addWidget(m_side);
     layout->addLayout(views, 1);
     statusBar()->addPermanentWidget(m_jobs);
     m_jobs->hide();
     m_overview->findChild<FigureView*>(QStringLiteral("timeline"))->setFocus();
+}
+
+void MainWindow::fitToType()
+{
+    m_side->setFixedWidth(QFontMetrics(QApplication::font()).horizontalAdvance(QString(36, '0')));
+    m_verdict->keepRoomForTwoLines();
+    m_sidePanels.fitToType();
 }
 
 void MainWindow::connectParts()
@@ -163,6 +179,7 @@ void MainWindow::connectParts()
     connect(m_panel, &ScenarioPanel::noted, this, &MainWindow::showNotes);
     connect(m_panel, &ScenarioPanel::failed, this, [this](const QString& message) { showFailure(message, {}); });
     connect(&m_files, &FileActions::failed, this, &MainWindow::showFailure);
+    connect(&m_files, &FileActions::noted, this, &MainWindow::showNotes);
     connect(&m_files, &FileActions::runsOpened, this, &MainWindow::showRuns);
     connect(&m_files, &FileActions::measuredOpened, this, &MainWindow::showMeasured);
     connect(&m_files, &FileActions::studyOpened, this, &MainWindow::showStudy);
@@ -270,6 +287,7 @@ bool MainWindow::isBusy() const
 
 void MainWindow::showScenario()
 {
+    m_advice->expire();
     m_evaluator.evaluate(m_document.scenario());
     m_search->setScenario(m_document.scenario());
     m_profiles->setScenario(m_document.scenario());
@@ -283,7 +301,9 @@ void MainWindow::showEvaluation(const std::shared_ptr<const Evaluation>& evaluat
     for (const std::string& caution : cautions(result.scenario))
         verdict += tr(" Note: %1.").arg(toQt(caution));
     m_unchecked->setText(toQt(describeUnchecked(result.scenario)));
-    m_headline->setResult(result, evaluation->bars);
+    m_headline->setEvaluation(*evaluation);
+    m_mesh->setEvaluation(evaluation);
+    m_sidePanels.setEvaluation(evaluation);
     m_verdict->showMessage(result.fits() ? MessageBar::Tone::Plain : MessageBar::Tone::Danger, verdict);
     m_overview->showEvaluation(evaluation);
     m_trace->setEvaluation(evaluation);
@@ -301,6 +321,9 @@ void MainWindow::showRefusal(const QString& reason)
                  [this, mended = *valid] { m_document.edit(mended, tr("Use the nearest valid strategy")); }};
     }
     m_headline->clear();
+    m_advice->clear();
+    m_mesh->setEvaluation(nullptr);
+    m_sidePanels.setEvaluation(nullptr);
     m_unchecked->clear();
     m_verdict->showMessage(MessageBar::Tone::Danger, reason, offer);
     m_overview->showEvaluation(nullptr);
@@ -367,7 +390,8 @@ void MainWindow::closeEvent(QCloseEvent* event)
         event->ignore();
         return;
     }
-    m_settings.setValue(geometryKey, saveGeometry());
+    if (typeScale() == 1)
+        m_settings.setValue(geometryKey, saveGeometry());
     for (const QSplitter* splitter : m_tabs->findChildren<QSplitter*>())
         m_settings.setValue(splitterKey(*splitter), splitter->saveState());
 }

@@ -3,15 +3,21 @@
 #include "app/document.h"
 #include "app/evaluator.h"
 #include "app/file_actions.h"
+#include "app/side_panels.h"
+#include "core/lessons/lesson.h"
 
 #include <QMainWindow>
 
 class QLabel;
+class QScrollArea;
 class QTabWidget;
 
 namespace shardscope {
 
+class AdviceBar;
+class CompareTab;
 class Headline;
+class MeshTab;
 class JobIndicator;
 class OverviewTab;
 class AccuracyTab;
@@ -23,12 +29,14 @@ class StudyTab;
 class TraceTab;
 enum class ResultFigure : std::uint8_t;
 
-enum class Tab : std::uint8_t { Overview, Search, Results, Profiles, Accuracy, Trace, Study };
+enum class Tab : std::uint8_t { Overview, Mesh, Search, Compare, Results, Profiles, Accuracy, Trace, Study };
 
 constexpr auto namesOf(Tab)
 {
     return std::to_array<EnumName>({{"overview", "Overview"},
+                                    {"mesh", "Mesh"},
                                     {"search", "Search"},
+                                    {"compare", "Compare"},
                                     {"results", "Results"},
                                     {"profiles", "Profiles"},
                                     {"accuracy", "Accuracy"},
@@ -49,7 +57,10 @@ public:
     FileActions& files() { return m_files; }
     ScenarioPanel& panel() { return *m_panel; }
 
+    SidePanels& sidePanels() { return m_sidePanels; }
+
     void showTab(Tab tab);
+    void pin();
     void showRuns(const std::shared_ptr<RunTable>& table);
     void showResultFigure(ResultFigure kind);
     void showStudy(const QString& path);
@@ -57,6 +68,9 @@ public:
     void showTrace(const Trace& trace, bool isCompared);
     void showCalibration(const QStringList& paths);
     void setDark(bool dark);
+    /// Large type, on the whole screen.
+    void setPresenting(bool isPresenting);
+    void setControlsShown(bool isShown);
 
     /// Whether any background work is under way.
     bool isBusy() const;
@@ -69,6 +83,11 @@ protected:
 private:
     void layOut();
     void connectParts();
+    void connectGuidance();
+    void fitToType();
+    void showScene(const Scenario& scenario, Focus focus, const std::optional<Readings>& before);
+    void leaveScene();
+    void showBaseline();
     void restoreLayout();
     void showScenario();
     void showEvaluation(const std::shared_ptr<const Evaluation>& evaluation);
@@ -84,14 +103,22 @@ private:
     Document m_document;
     Evaluator m_evaluator;
     FileActions m_files;
+    SidePanels m_sidePanels;
+    LatestJob m_baselineJob;
+    std::optional<Readings> m_beforeScene; ///< in a lesson, in place of the baseline
+    Qt::WindowStates m_usualState;
     ScenarioPanel* m_panel;
+    QScrollArea* m_side;
     Headline* m_headline;
     MessageBar* m_verdict;
+    AdviceBar* m_advice;
     QLabel* m_unchecked;
     MessageBar* m_notice;
     QTabWidget* m_tabs;
     OverviewTab* m_overview;
+    MeshTab* m_mesh;
     SearchTab* m_search;
+    CompareTab* m_compare;
     ResultsTab* m_results;
     ProfilesTab* m_profiles;
     AccuracyTab* m_accuracy;

@@ -1,18 +1,22 @@
 #include "app/menus.h"
 
+#include "app/lesson_panel.h"
 #include "app/main_window.h"
 #include "app/scenario_panel.h"
 #include "core/io/chrome_trace.h"
 #include "core/io/version.h"
 #include "core/launch/launch.h"
+#include "widgets/controls/labels.h"
 #include "widgets/figures/figure_view.h"
 #include "widgets/qt_text.h"
 
 #include <QApplication>
+#include <QBoxLayout>
 #include <QClipboard>
 #include <QMenuBar>
 #include <QMessageBox>
 #include <QStatusBar>
+#include <QToolButton>
 
 namespace shardscope {
 namespace {
@@ -79,6 +83,8 @@ void addFileMenu(MainWindow& window)
     menu->addAction(QMenu::tr("Save &As…"), QKeySequence(Qt::CTRL | Qt::SHIFT | Qt::Key_S), files,
                     &FileActions::saveAs);
     addExportMenu(*menu, window);
+    menu->addAction(QMenu::tr("Export Re&port…"), files, &FileActions::exportReport)
+        ->setObjectName(QStringLiteral("exportReport"));
     menu->addAction(QMenu::tr("Export Chrome &Trace…"), &window, [&window] { exportChromeTrace(window); })
         ->setObjectName(QStringLiteral("exportTrace"));
     menu->addSeparator();
@@ -96,6 +102,7 @@ void addEditMenu(MainWindow& window)
     redo->setShortcuts({QKeySequence(Qt::CTRL | Qt::SHIFT | Qt::Key_Z), QKeySequence(Qt::CTRL | Qt::Key_Y)});
     menu->addActions({undo, redo});
     menu->addSeparator();
+    menu->addAction(QMenu::tr("&Pin This Strategy"), QKeySequence(Qt::CTRL | Qt::Key_P), &window, &MainWindow::pin);
     QMenu* launch = menu->addMenu(QMenu::tr("Copy &Launch Settings"));
     launch->setObjectName(QStringLiteral("launch"));
     for (const Trainer trainer : allOf<Trainer>())
@@ -115,11 +122,51 @@ void addViewMenu(MainWindow& window)
         menu->addAction('&' + toQt(labelOf(tab)), shortcut, &window, [&window, tab] { window.showTab(tab); });
     }
     menu->addSeparator();
-    QAction* dark = menu->addAction(QMenu::tr("&Dark Theme"));
-    dark->setShortcut(QKeySequence(Qt::CTRL | Qt::SHIFT | Qt::Key_D));
-    dark->setCheckable(true);
-    dark->setChecked(themeOf(QApplication::palette()).dark);
-    QObject::connect(dark, &QAction::toggled, &window, &MainWindow::setDark);
+    for (const Panel panel : allOf<Panel>()) {
+        const QString label = toQt(labelOf(panel));
+        menu->addAction(label,
+                        QKeySequence(QStringLiteral("Ctrl+") + (panel == Panel::WhatIf ? QChar('I') : label.front())),
+                        &window, [&window, panel] { window.sidePanels().toggle(panel); });
+    }
+    menu->addSeparator();
+    const auto addSwitch = [&](const QString& text, const QKeySequence& shortcut, bool isOn,
+                               void (MainWindow::*set)(bool)) {
+        QAction* action = menu->addAction(text);
+        action->setShortcut(shortcut);
+        action->setCheckable(true);
+        action->setChecked(isOn);
+        QObject::connect(action, &QAction::toggled, &window, set);
+    };
+    addSwitch(QMenu::tr("Scenario C&ontrols"), Qt::Key_F9, true, &MainWindow::setControlsShown);
+    addSwitch(QMenu::tr("Presentatio&n"), Qt::Key_F5, false, &MainWindow::setPresenting);
+    addSwitch(QMenu::tr("&Dark Theme"), QKeySequence(Qt::CTRL | Qt::SHIFT | Qt::Key_D),
+              themeOf(QApplication::palette()).dark, &MainWindow::setDark);
+}
+
+/// What a newcomer would not think to look for in the menus.
+void addCornerButtons(MainWindow& window)
+{
+    auto* corner = new QWidget;
+    auto* row = new QHBoxLayout(corner);
+    row->setContentsMargins(0, 0, 8, 0);
+    const auto add = [&](const QString& key, const QString& text, const QString& help, const auto& action) {
+        auto* button = new QToolButton;
+        button->setObjectName(key);
+        button->setText(text);
+        button->setProperty("role", "link");
+        explain(*button, text, help);
+        QObject::connect(button, &QToolButton::clicked, &window, action);
+        row->addWidget(button);
+    };
+    add(QStringLiteral("pinNow"), QMenu::tr("Pin"), QMenu::tr("Keep this strategy to compare with (Ctrl+P)"),
+        &MainWindow::pin);
+    const std::array help{QMenu::tr("How each number comes about (Ctrl+E)"),
+                          QMenu::tr("What better hardware would buy (Ctrl+I)"),
+                          QMenu::tr("Short lessons on parallelism (Ctrl+L)")};
+    for (const Panel panel : allOf<Panel>())
+        add(QStringLiteral("open-") + toQt(keyOf(panel)), toQt(labelOf(panel)), help[static_cast<std::size_t>(panel)],
+            [&window, panel] { window.sidePanels().toggle(panel); });
+    window.menuBar()->setCornerWidget(corner);
 }
 
 void addHelpMenu(MainWindow& window)
@@ -132,6 +179,10 @@ void addHelpMenu(MainWindow& window)
                 text += QStringLiteral("<p><b>%1</b><br>%2</p>").arg(view->figure().title(), view->statusTip());
         }
         QMessageBox::information(&window, QMenu::tr("Working the figures"), text);
+    });
+    menu->addAction(QMenu::tr("&Glossary"), &window, [&window] {
+        window.sidePanels().show(Panel::Lessons);
+        window.sidePanels().lessons().showGlossary();
     });
     menu->addAction(QMenu::tr("&About Shardscope"), &window, [&window] {
         QMessageBox::about(
@@ -149,6 +200,7 @@ void addMenus(MainWindow& window)
     addEditMenu(window);
     addViewMenu(window);
     addHelpMenu(window);
+    addCornerButtons(window);
 }
 
 } // namespace shardscope

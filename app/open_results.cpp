@@ -62,6 +62,14 @@ std::optional<std::string> OpenResults::path() const
     return m_choice->currentIndex() > 1 ? std::optional(m_files[m_choice->currentIndex() - 2].path) : std::nullopt;
 }
 
+std::vector<RunSource> OpenResults::files() const
+{
+    std::vector<RunSource> shown;
+    std::ranges::copy_if(m_files, std::back_inserter(shown),
+                         [this](const RunSource& file) { return table() && path().value_or(file.path) == file.path; });
+    return shown;
+}
+
 /// A copy is edited, since work in the background may still be reading the table.
 void OpenResults::change(const std::function<void(RunTable&)>& edit)
 {

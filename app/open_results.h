@@ -25,6 +25,9 @@ public:
     /// Of the one file that is chosen, if one of several is.
     std::optional<std::string> path() const;
 
+    /// Those that are on show.
+    std::vector<RunSource> files() const;
+
 Q_SIGNALS:
     void changed();
 

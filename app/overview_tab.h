@@ -2,12 +2,17 @@
 
 #include "app/evaluator.h"
 #include "core/analysis/ranking.h"
+#include "core/explain/explanation.h"
+#include "core/lessons/lesson.h"
 
 #include <QSplitter>
+
+class QToolButton;
 
 namespace shardscope {
 
 class BreakdownView;
+class FigureView;
 class MemoryView;
 class TimelineView;
 class TradeoffView;
@@ -23,18 +28,26 @@ public:
     void showEvaluation(const std::shared_ptr<const Evaluation>& evaluation);
     void showGrid(const std::shared_ptr<const RunTable>& table, const QString& placeholder);
 
+    /// Sets up the view that shows it, and returns that; null if it is not here.
+    FigureView* prepare(Focus focus);
+    LatestJob& job() { return m_job; }
+
 Q_SIGNALS:
+    void topicChosen(const shardscope::Topic& topic);
     void runChosen(const shardscope::Run& run);
 
 private:
     void showDevice(int device);
+    void lightCriticalPath();
 
     std::shared_ptr<const Evaluation> m_evaluation;
     TimelineView* m_timeline;
     BreakdownView* m_breakdown;
     MemoryView* m_memory;
     TradeoffView* m_tradeoff;
+    QToolButton* m_critical;
     Objective m_against = Objective::Throughput;
+    LatestJob m_job;
 };
 
 } // namespace shardscope

@@ -139,6 +139,7 @@ void ResultsTab::showListing(const RunListing& listing)
         m_unpaired->hide();
         m_view->setFigure(tradeoffFigureOf({m_explorer->listing(), &listing.scatter}, listing.facets));
     }
+    showOrigin();
     if (!m_bar->offerSubjects(listing.subjects))
         QMetaObject::invokeMethod(this, &ResultsTab::refresh, Qt::QueuedConnection);
 }
@@ -197,6 +198,7 @@ void ResultsTab::showData(const std::shared_ptr<const FigureData>& found)
         lines << tr("…and more; export the figure as CSV for all.");
     m_unpaired->setPlainText(lines.join(QStringLiteral("\n\n")));
     m_unpaired->setVisible(!lone.empty());
+    showOrigin();
 }
 
 void ResultsTab::showProblem(const QString& text)
@@ -223,6 +225,32 @@ void ResultsTab::showCurrent()
     };
     const auto same = std::ranges::find_if(m_table->runs, isCurrent);
     m_explorer->setCurrent(same == m_table->runs.end() ? std::nullopt : std::optional(*same));
+}
+
+void ResultsTab::showOrigin()
+{
+    FigureOrigin origin{
+        .kind = std::string(keyOf(m_bar->kind())), .flags = m_bar->flags(), .isOfScenario = !m_files->table()};
+    for (const RunSource& file : m_files->files()) {
+        std::string* measured = file.isMeasured ? &origin.flags["--measured"] : nullptr;
+        if (measured != nullptr)
+            *measured += (measured->empty() ? "" : ",") + file.path;
+        else
+            origin.files.push_back(file.path);
+    }
+    if (const QString filter = m_explorer->filterText(); !filter.isEmpty())
+        origin.flags["--filter"] = filter.toStdString();
+    const RunQuery& query = m_explorer->query();
+    if (query.subset != Subset::All)
+        origin.flags["--subset"] = keyOf(query.subset);
+    if (query.colouredBy != RunColumn::Style && m_bar->kind() == ResultFigure::Tradeoff)
+        origin.flags["--color-by"] = keyOf(query.colouredBy);
+    // The command line narrows and colours only runs from files, and takes each measured run's scenario from its file.
+    const bool isNarrowed = origin.flags.size() > m_bar->flags().size() || origin.flags.contains("--gpus");
+    origin.hasCommand =
+        !(origin.isOfScenario && isNarrowed) && !(m_bar->kind() == ResultFigure::Accuracy && m_bar->borrowsScenario());
+    m_view->setOrigin(origin);
+    m_explorer->scatterView().setOrigin(origin);
 }
 
 } // namespace shardscope

@@ -48,6 +48,7 @@ private:
     void showData(const std::shared_ptr<const FigureData>& found);
     void showProblem(const QString& text);
     void showCurrent();
+    void showOrigin();
 
     Scenario m_scenario;
     std::shared_ptr<const RunTable> m_grid;

@@ -323,4 +323,14 @@ void RunExplorer::chooseRow(const QModelIndex& index)
     Q_EMIT runChosen(table->runs[m_model->runIndex(index.row())]);
 }
 
+QString RunExplorer::filterText() const
+{
+    return m_filterEdit->text().trimmed();
+}
+
+FigureView& RunExplorer::scatterView()
+{
+    return *m_scatter;
+}
+
 } // namespace shardscope

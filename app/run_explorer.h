@@ -13,6 +13,7 @@ class QTableView;
 
 namespace shardscope {
 
+class FigureView;
 class RunTableModel;
 class TradeoffView;
 
@@ -31,6 +32,8 @@ public:
     void setScope(std::optional<std::string> path, std::optional<std::string> model);
     const RunQuery& query() const { return m_query; }
 
+    QString filterText() const;
+    FigureView& scatterView();
     /// The run to ring.
     void setCurrent(const std::optional<Run>& run);
 

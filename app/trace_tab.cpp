@@ -139,7 +139,7 @@ TraceTab::Shown TraceTab::shownOf(const Trace& whole, int step, int device, cons
                 {},
                 toQt(describe(trace, trace.devices[device])) + '.'};
     const SideBySide both = sideBySide(evaluation->result, trace, device);
-    return {both.timeline, captionOf(evaluation->result), both.simulated, both.measured,
+    return {both.timeline, toQt(captionOf(evaluation->result)), both.simulated, both.measured,
             toQt(describeDifference(both))};
 }
 

@@ -2,22 +2,31 @@
 
 #include <QApplication>
 #include <QFile>
+#include <QFontDatabase>
 #include <QFontInfo>
 #include <QPalette>
 
 namespace shardscope {
 namespace {
 
-template <class Enum>
-QColor pick(Enum value, const std::array<QRgb, enumCount<Enum>>& colors)
-{
-    return {colors[static_cast<std::size_t>(value)]};
-}
+constexpr const char* typeScaleKey = "typeScale";
+constexpr double headlinePoints = 15;
 
-QColor mixed(const QColor& one, const QColor& other, double shareOfOther)
+/// The resolved family, since SVG would otherwise name "Sans Serif", which no viewer knows.
+QString familyFor(const QString& name)
 {
-    const auto mix = [shareOfOther](int from, int to) { return qRound(from + shareOfOther * (to - from)); };
-    return {mix(one.red(), other.red()), mix(one.green(), other.green()), mix(one.blue(), other.blue())};
+    const std::initializer_list<std::tuple<const char*, const char*, QFont::StyleHint>> generic{
+        {"serif", "serif", QFont::Serif},
+        {"sans", "sans-serif", QFont::SansSerif},
+        {"mono", "monospace", QFont::Monospace}};
+    for (const auto& [key, alias, hint] : generic) {
+        if (name.compare(QLatin1String(key), Qt::CaseInsensitive) != 0)
+            continue;
+        QFont font{QLatin1String(alias)};
+        font.setStyleHint(hint);
+        return QFontInfo(font).family();
+    }
+    return QFontDatabase::families().contains(name, Qt::CaseInsensitive) ? QFontInfo(QFont(name)).family() : QString();
 }
 
 QPalette paletteOf(const Theme& theme)
@@ -47,10 +56,12 @@ QString styleSheetOf(const Theme& theme)
         {"@accent", theme.accent},   {"@dangerWash", theme.faded(theme.danger, 0.12)},
         {"@danger", theme.danger},   {"@cautionWash", theme.faded(theme.caution, 0.14)},
         {"@caution", theme.caution}, {"@line", theme.line},
+        {"@gain", theme.gain},
     };
     for (const auto& [name, color] : colors)
         sheet.replace(QLatin1String(name), color.name());
-    return sheet;
+    return sheet.replace(QLatin1String("@headlineSize"),
+                         QStringLiteral("%1pt").arg(qRound(headlinePoints * typeScale())));
 }
 
 } // namespace
@@ -71,7 +82,8 @@ const Theme& lightTheme()
                              .grid = QColor(0xe3e7ed),
                              .accent = QColor(0x1f6fc4),
                              .danger = QColor(0xc62828),
-                             .caution = QColor(0xb9770e)};
+                             .caution = QColor(0xb9770e),
+                             .gain = QColor(0x177a4c)};
     return theme;
 }
 
@@ -86,7 +98,8 @@ const Theme& darkTheme()
                              .grid = QColor(0x343a45),
                              .accent = QColor(0x64aaf0),
                              .danger = QColor(0xff7b72),
-                             .caution = QColor(0xe3b341)};
+                             .caution = QColor(0xe3b341),
+                             .gain = QColor(0x5fd09a)};
     return theme;
 }
 
@@ -102,64 +115,50 @@ void applyTheme(const Theme& theme)
     qApp->setStyleSheet(styleSheetOf(theme));
 }
 
-QColor colorOf(Kind kind)
+Theme exportTheme(const FigureStyle& style)
 {
-    return pick(kind, {0x1f77b4, 0xff7f0e, 0x8fbfe0, 0x2ca02c, 0xd62728, 0x9467bd, 0x8c564b, 0x17becf, 0xbcbd22,
-                       0xe377c2, 0xb4bac3});
+    Theme theme = lightTheme();
+    theme.isForExport = true;
+    theme.style = style;
+    theme.family = familyFor(QString::fromStdString(style.font));
+    if (style.palette == Palette::Grey) {
+        for (QColor* color : {&theme.text, &theme.muted, &theme.line, &theme.grid})
+            *color = QColor(qGray(color->rgb()), qGray(color->rgb()), qGray(color->rgb()));
+        theme.accent = theme.danger = Qt::black;
+        theme.caution = theme.muted;
+    }
+    return theme;
 }
 
-QColor colorOf(Style style)
+void setTypeScale(double scale)
 {
-    return pick(style, {0x7f7f7f, 0x1f77b4, 0xff7f0e, 0x2ca02c, 0xd62728, 0x9467bd, 0x8c564b, 0xe377c2});
+    QFont font = QApplication::font();
+    font.setPointSizeF(QFontInfo(font).pointSizeF() * scale / typeScale());
+    static const QFont usual = QApplication::font();
+    qApp->setProperty(typeScaleKey, scale);
+    QApplication::setFont(scale == 1 ? usual : font);
+    applyTheme(themeOf(QApplication::palette()));
 }
 
-/// Hybrids have the colour of the first of them.
-QColor colorOf(StyleGroup style)
+double typeScale()
 {
-    return colorOf(static_cast<Style>(style));
+    const QVariant scale = qApp->property(typeScaleKey);
+    return scale.isValid() ? scale.toDouble() : 1;
 }
 
-QColor colorOf(MemoryUse use)
+QColor mixed(const QColor& one, const QColor& other, double shareOfOther)
 {
-    return pick(use, {0x3b5b92, 0x6f9ad3, 0x2a9d8f, 0xe9b44c, 0xe76f51, 0x7fb24a, 0xa98bc9, 0xb4bac3});
+    const auto mix = [shareOfOther](int from, int to) { return qRound(from + shareOfOther * (to - from)); };
+    return {mix(one.red(), other.red()), mix(one.green(), other.green()), mix(one.blue(), other.blue())};
 }
 
-QColor colorOf(PassKind pass)
+QFont Theme::font(int pixels, bool bold) const
 {
-    return pick(pass,
-                {0x3f7fd0, 0x23917a, 0x23917a, 0xc9587f, 0x3188a5, 0x8e6bc8, 0xd99a2b, 0xd99a2b, 0xd99a2b, 0xd99a2b});
-}
-
-QColor categoryColor(int index)
-{
-    constexpr std::array<QRgb, 9> colors{0x3f7fd0, 0xe8892b, 0x23a07a, 0xd1495b, 0x8e6bc8,
-                                         0x9c6b4e, 0xe58bc4, 0xb5b82e, 0x8a93a0};
-    return {colors[index % colors.size()]};
-}
-
-QColor rampColor(int index, int count)
-{
-    // Lightness rises along it, so it reads in grey too; both ends stand out on white and on the dark theme.
-    constexpr std::array<QRgb, 5> stops{0x5b3a9e, 0x3a6fb0, 0x22a098, 0x6cc24f, 0xe8c21f};
-    const double place = static_cast<double>(index) / std::max(1, count - 1) * (stops.size() - 1);
-    const std::size_t below = std::min(static_cast<std::size_t>(place), stops.size() - 2);
-    return mixed(stops[below], stops[below + 1], place - static_cast<double>(below));
-}
-
-QColor passColor(PassKind pass, int chunk, int chunks)
-{
-    constexpr double palest = 0.5;
-    return lightTheme().faded(colorOf(pass), 1 - (1 - palest) * chunk / std::max(1, chunks - 1));
-}
-
-QFont figureFont(int pixels, bool bold)
-{
-    // The resolved family, since SVG would otherwise name "Sans Serif", which no viewer knows.
-    static const QString family = QFontInfo(QApplication::font()).family();
-    QFont font(family);
+    static const QString usual = QFontInfo(QApplication::font()).family();
+    QFont font(family.isEmpty() ? usual : family);
     font.setPixelSize(pixels);
     font.setBold(bold);
-    font.setHintingPreference(QFont::PreferVerticalHinting);
+    font.setHintingPreference(isForExport ? QFont::PreferNoHinting : QFont::PreferVerticalHinting);
     return font;
 }
 

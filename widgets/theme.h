@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/analysis/speedup.h"
+#include "core/io/figure_style.h"
 
 #include <QColor>
 #include <QFont>
@@ -20,6 +20,16 @@ struct Theme {
     QColor accent;
     QColor danger;
     QColor caution;
+    QColor gain;
+    // Of an export. On the screen they are the defaults.
+    bool isForExport = false;
+    FigureStyle style{};
+    QString family{};
+
+    /// Sized in pixels, so that a figure looks the same on the screen and in every format.
+    QFont font(int pixels = 11, bool bold = false) const;
+    /// Behind a label that may lie on a line.
+    QColor backing() const { return style.isTransparent ? QColor(Qt::transparent) : panel; }
 
     /// `color` with `strength` of its contrast against the panel; opaque, so it exports alike everywhere.
     QColor faded(const QColor& color, double strength) const;
@@ -32,23 +42,13 @@ const Theme& themeOf(const QPalette& palette);
 /// Sets the style, the palette and the style sheet of the application.
 void applyTheme(const Theme& theme);
 
-// The colours that readers of the papers know, and ours for the rest.
-QColor colorOf(Kind kind);
-QColor colorOf(Style style);
-QColor colorOf(StyleGroup style);
-QColor colorOf(MemoryUse use);
-QColor colorOf(PassKind pass);
+/// On white. Its family is empty if the style names one that is not installed.
+Theme exportTheme(const FigureStyle& style);
 
-/// For values that have no order.
-QColor categoryColor(int index);
+/// Enlarges the type of the whole application, and the figures with it.
+void setTypeScale(double scale);
+double typeScale();
 
-/// For `count` values in order, from violet to yellow.
-QColor rampColor(int index, int count);
-
-/// Paler for each later chunk of a stage.
-QColor passColor(PassKind pass, int chunk, int chunks);
-
-/// Sized in pixels, so that a figure looks the same on the screen and in every format.
-QFont figureFont(int pixels = 11, bool bold = false);
+QColor mixed(const QColor& one, const QColor& other, double shareOfOther);
 
 } // namespace shardscope

@@ -53,7 +53,7 @@ std::string run(const Arguments& arguments, Warnings& warnings)
     writeAtomically(out, calibrationText(report.calibration));
     if (figure) {
         const std::unique_ptr<QApplication> application = startApplication(DisplayUse::None);
-        exportFigure(*calibrationFigureOf(report), *figure, QSize(860, 460));
+        exportFigure(*calibrationFigureOf(report), *figure, {{"--size", "860x460"}});
     }
     if (arguments.has(jsonOption.flag))
         return calibrationReportJson(report, warnings);

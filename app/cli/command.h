@@ -64,9 +64,12 @@ private:
 };
 
 Command simulateCommand();
+Command explainCommand();
 Command searchCommand();
 Command predictCommand();
 Command plotCommand();
+Command reportCommand();
+Command lessonCommand();
 Command runCommand();
 Command launchCommand();
 Command calibrateCommand();

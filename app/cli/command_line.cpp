@@ -88,9 +88,10 @@ int execute(const Command& command, const Arguments& arguments)
 
 int dispatch(int argc, const char* const* argv)
 {
-    const std::array commands{simulateCommand(), searchCommand(), predictCommand(),   plotCommand(),
-                              runCommand(),      launchCommand(), calibrateCommand(), inspectCommand(),
-                              synthCommand(),    listCommand(),   examplesCommand()};
+    const std::array commands{simulateCommand(), explainCommand(),   searchCommand(),  predictCommand(),
+                              plotCommand(),     reportCommand(),    lessonCommand(),  runCommand(),
+                              launchCommand(),   calibrateCommand(), inspectCommand(), synthCommand(),
+                              listCommand(),     examplesCommand()};
     CLI::App parser("How should this model be split over these GPUs, and why?", "shardscope");
     parser.get_formatter()->column_width(36);
     parser.get_formatter()->label("SUBCOMMAND", "COMMAND");

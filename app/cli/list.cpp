@@ -1,6 +1,9 @@
 #include "app/cli/command.h"
 #include "app/cli/text_table.h"
+#include "core/explore/knobs.h"
 #include "core/io/presets.h"
+#include "core/lessons/course.h"
+#include "core/scenario/text.h"
 
 #include <fmt/core.h>
 
@@ -33,15 +36,40 @@ TextRow stackRow(const std::string& name)
     return {name, stackPreset(name).source};
 }
 
-std::string run(const Arguments& arguments, Warnings&)
+std::string lessonList(std::span<const std::string> folders, Warnings& warnings)
 {
-    static constexpr auto kinds =
-        std::to_array<EnumName>({{"models", {}}, {"devices", {}}, {"clusters", {}}, {"stacks", {}}});
+    const Course course = courseWith(std::vector<std::filesystem::path>(folders.begin(), folders.end()));
+    warnings = course.warnings;
+    warnings.insert(warnings.end(), course.problems.begin(), course.problems.end());
+    std::vector<TextRow> rows;
+    rows.reserve(course.lessons.size());
+    for (const Lesson& lesson : course.lessons)
+        rows.push_back({lesson.name, formatCount(std::ssize(lesson.steps), "step"), lesson.title});
+    return alignColumns(rows, 3);
+}
+
+std::string settingList()
+{
+    Scenario scenario = exampleScenario();
+    std::vector<TextRow> rows;
+    for (const Knob& knob : knobsOf(scenario))
+        rows.push_back({knob.key, std::string(knob.field.help)});
+    return alignColumns(rows, 2);
+}
+
+std::string run(const Arguments& arguments, Warnings& warnings)
+{
+    static constexpr auto kinds = std::to_array<EnumName>(
+        {{"models", {}}, {"devices", {}}, {"clusters", {}}, {"stacks", {}}, {"lessons", {}}, {"settings", {}}});
     static constexpr std::array formats{OwnFormat::Model, OwnFormat::Device, OwnFormat::Cluster, OwnFormat::Stack};
     static constexpr std::array describers{modelRow, deviceRow, clusterRow, stackRow};
-    if (arguments.operands.size() != 1)
+    const std::span operands = arguments.operands;
+    if (operands.empty() || (operands.size() > 1 && lowercase(operands.front()) != "lessons"))
         throw InputError({}, "list", "one kind of preset must be named", "Give one of " + keyList(kinds));
-    const std::size_t kind = JsonNode::ofFlag("list", arguments.operands.front()).choice(kinds);
+
+    const std::size_t kind = JsonNode::ofFlag("list", operands.front()).choice(kinds);
+    if (kind >= formats.size())
+        return kinds[kind].key == "lessons" ? lessonList(operands.subspan(1), warnings) : settingList();
     std::vector<TextRow> rows;
     std::ranges::transform(presetNames(formats[kind]), std::back_inserter(rows), describers[kind]);
     return alignColumns(rows, rows.front().size());
@@ -51,12 +79,13 @@ std::string run(const Arguments& arguments, Warnings&)
 
 Command listCommand()
 {
-    return {.name = "list",
-            .summary = "List the presets, with the sources of their figures",
-            .operands = {"KIND", "", "models, devices, clusters or stacks"},
-            .options = {},
-            .examples = "\n  shardscope list models",
-            .run = run};
+    return {
+        .name = "list",
+        .summary = "List the presets, with the sources of their figures",
+        .operands = {"KIND", "", "models, devices, clusters, stacks, settings, or lessons and perhaps folders of more"},
+        .options = {},
+        .examples = "\n  shardscope list models",
+        .run = run};
 }
 
 } // namespace shardscope

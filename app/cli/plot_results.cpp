@@ -26,6 +26,8 @@ FigureRequest requestFrom(ResultFigure kind, const Arguments& arguments)
         .kind = kind, .measure = measureOf(arguments.find("--quantity")), .lines = arguments.choice<Lines>("--lines")};
     request.query.filter = RunFilter(textOf(arguments, "--filter"));
     request.query.objective = objectiveFrom(arguments);
+    request.query.subset = arguments.choice<Subset>("--subset").value_or(Subset::All);
+    request.query.colouredBy = arguments.choice<RunColumn>("--color-by").value_or(RunColumn::Style);
     if (request.query.objective == Objective::Latency && !arguments.has("--quantity"))
         request.measure = Measure::Time;
     if (arguments.has("--memory-limit"))

@@ -487,4 +487,10 @@ std::vector<int> splitFrom(const Arguments& arguments)
     return *split;
 }
 
+Attachments attachmentsIn(std::span<const Input> inputs)
+{
+    const auto last = std::find_if(inputs.rbegin(), inputs.rend(), holds<Scenario>);
+    return last == inputs.rend() ? Attachments() : last->attachments;
+}
+
 } // namespace shardscope

@@ -29,6 +29,9 @@ Scenario validScenarioFrom(std::span<const Input> inputs, const Arguments& argum
 /// The same, for a command that runs no strategy, and so has no cautions about one.
 Scenario settingFrom(std::span<const Input> inputs, const Arguments& arguments, Warnings& warnings);
 
+/// Of the last scenario among them.
+Attachments attachmentsIn(std::span<const Input> inputs);
+
 bool namesScenario(const Arguments& arguments);
 
 /// The first of the scenario's flags that is given and is not among `allowed`.

@@ -109,7 +109,7 @@ std::string run(const Arguments& arguments, Warnings& warnings)
         arguments.requireNoInputAt("--save");
     const Result result = simulate(named.scenario);
     if (const std::optional<JsonNode> path = arguments.find("--save"))
-        writeAtomically(path->text(), scenarioText(result.scenario));
+        writeAtomically(path->text(), scenarioText(result.scenario, attachmentsIn(inputs)));
     if (const std::optional<JsonNode> path = arguments.find("--trace"))
         writeAtomically(path->text(), [&](std::ostream& out) { writeChromeTrace(out, timelineOf(result)); });
     return arguments.has(jsonOption.flag) ? simulationJson(result, named.logged, warnings)

@@ -146,7 +146,9 @@ private:
         for (const DeviceLanes& device : m_timeline.devices) {
             DeviceLanes& copy = path.devices.emplace_back();
             copy.name = device.name;
+            copy.heading = device.heading;
             for (const auto lane : {&DeviceLanes::computation, &DeviceLanes::communication}) {
+                (copy.*lane).rows = (device.*lane).rows;
                 for (const Track& track : (device.*lane).tracks)
                     (copy.*lane).tracks.push_back({track.name, track.row, {}});
             }

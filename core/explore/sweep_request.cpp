@@ -27,7 +27,8 @@ FigureFlags flagsOf(const SweepRequest& request)
     return flags;
 }
 
-KnobSweep sweepOf(const SweepRequest& request, const Scenario& scenario, const std::vector<Pin>& pins, const std::atomic<bool>* stop)
+KnobSweep sweepOf(const SweepRequest& request, const Scenario& scenario, const std::vector<Pin>& pins,
+                  const std::atomic<bool>* stop)
 {
     Scenario sample = scenario;
     const std::string key = knobNamed(sample, request.key, "--vary").key;

@@ -18,6 +18,7 @@ SweepRequest sweepRequestOf(const FigureFlags& flags);
 FigureFlags flagsOf(const SweepRequest& request);
 
 /// From the scenario and from each pin. Throws InputError.
-KnobSweep sweepOf(const SweepRequest& request, const Scenario& scenario, const std::vector<Pin>& pins, const std::atomic<bool>* stop = nullptr);
+KnobSweep sweepOf(const SweepRequest& request, const Scenario& scenario, const std::vector<Pin>& pins,
+                  const std::atomic<bool>* stop = nullptr);
 
 } // namespace shardscope

@@ -1,8 +1,8 @@
 #include "core/io/figure_data.h"
 
-#include "core/io/csv.h"
 #include "core/analysis/memory_course.h"
 #include "core/analysis/mesh.h"
+#include "core/io/csv.h"
 
 namespace shardscope {
 
@@ -88,7 +88,10 @@ void writeMeshCsv(std::ostream& out, const Mesh& mesh)
         csv.text(std::string(keyOf(kind)) + "_group");
     csv.endRow();
     for (int rank = 0; const MeshGpu& gpu : mesh.gpus) {
-        csv.number(rank++).number(gpu.node).text(mesh.cluster.groups[mesh.nodes[gpu.node].nodeGroup].device.name).number(gpu.stage);
+        csv.number(rank++)
+            .number(gpu.node)
+            .text(mesh.cluster.groups[mesh.nodes[gpu.node].nodeGroup].device.name)
+            .number(gpu.stage);
         for (const GroupKind kind : allOf<GroupKind>())
             csv.number(gpu.group[kind]);
         csv.endRow();

@@ -3,6 +3,7 @@
 #include "core/scenario/cluster.h"
 #include "core/scenario/text.h"
 
+#include <algorithm>
 #include <utility>
 
 namespace shardscope {
@@ -109,6 +110,20 @@ std::optional<int> ShellScript::gpus() const
     if (m_worldSize || !nodes || !each)
         return m_worldSize;
     return static_cast<int>(std::min<std::int64_t>(maxDevices, std::int64_t{*nodes} * *each));
+}
+
+std::string shellWord(std::string_view text)
+{
+    const auto isPlain = [](unsigned char letter) {
+        return letter < 0x80 && (std::isalnum(letter) != 0 ||
+                                 std::string_view("_-+.,/:").find(static_cast<char>(letter)) != std::string_view::npos);
+    };
+    if (!text.empty() && std::ranges::all_of(text, isPlain))
+        return std::string(text);
+    std::string word = "'";
+    for (const char letter : text)
+        word += letter == '\'' ? std::string("'\\''") : std::string(1, letter);
+    return word + '\'';
 }
 
 } // namespace shardscope

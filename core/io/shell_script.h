@@ -31,4 +31,7 @@ private:
     std::optional<int> m_worldSize;
 };
 
+/// Quoted if it needs that, so that a shell takes it as one word and expands nothing.
+std::string shellWord(std::string_view text);
+
 } // namespace shardscope

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/io/shell_script.h"
 #include "core/launch/launch.h"
 
 #include <fmt/core.h>

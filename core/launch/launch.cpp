@@ -24,20 +24,6 @@ std::string_view versionOf(Trainer trainer)
     return versions[static_cast<std::size_t>(trainer)];
 }
 
-std::string shellWord(std::string_view text)
-{
-    const auto isPlain = [](unsigned char letter) {
-        return letter < 0x80 && (std::isalnum(letter) != 0 ||
-                                 std::string_view("_-+.,/:").find(static_cast<char>(letter)) != std::string_view::npos);
-    };
-    if (!text.empty() && std::ranges::all_of(text, isPlain))
-        return std::string(text);
-    std::string word = "'";
-    for (const char letter : text)
-        word += letter == '\'' ? std::string("'\\''") : std::string(1, letter);
-    return word + '\'';
-}
-
 LaunchDraft::LaunchDraft(const Result& result, Trainer trainer)
     : scenario(result.scenario),
       strategy(scenario.strategy),

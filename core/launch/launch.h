@@ -25,7 +25,4 @@ LaunchSettings launchSettingsOf(const Result& result, Trainer trainer);
 /// A script for sbatch with a task for each of those rows of a search, of which there is at least one. Throws as above.
 std::string slurmArrayOf(const Scenario& scenario, const RunTable& table, const Rows& rows, Trainer trainer);
 
-/// As one word of a POSIX shell, whatever it holds.
-std::string shellWord(std::string_view text);
-
 } // namespace shardscope

@@ -25,7 +25,10 @@ Report reportOn(const Scenario& scenario, const Attachments& attachments, const 
             report.notes.push_back(fmt::format("There is no {} figure: {}", figure, error.what()));
         }
     };
-    attempt("sweep", [&] { report.sweep = std::make_shared<const KnobSweep>(sweepOf(sweepRequestOf(attachments.flagsOf("sweep")), scenario, attachments.pins, stop)); });
+    attempt("sweep", [&] {
+        report.sweep = std::make_shared<const KnobSweep>(
+            sweepOf(sweepRequestOf(attachments.flagsOf("sweep")), scenario, attachments.pins, stop));
+    });
     for (const ResultFigure kind : {ResultFigure::Speedup, ResultFigure::Scaling, ResultFigure::Batch}) {
         attempt(keyOf(kind), [&] {
             const FigureRequest request{.kind = kind};

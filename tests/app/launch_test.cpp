@@ -1,3 +1,4 @@
+#include "core/io/shell_script.h"
 #include "core/launch/launch.h"
 #include "tests/support/program.h"
 #include "tests/support/suite.h"

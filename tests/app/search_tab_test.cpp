@@ -21,7 +21,7 @@ class SearchTabTest : public WindowFixture {
     void searchOn(const Scenario& scenario)
     {
         window().document().reset(scenario, {});
-        press(Qt::Key_2);
+        press(Qt::Key_3);
     }
 
     void searchSmall() { searchOn(scenarioOf("llama-3.1-8b", 4, 2, 1, 16, 2048)); }

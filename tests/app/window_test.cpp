@@ -126,10 +126,10 @@ private Q_SLOTS:
 
     void aFigureExportsThroughItsButton()
     {
-        answerFileDialog(scratch().path("bars.svg"));
+        answerExportDialog(scratch().path("bars.svg"), ExportFormat::Pdf);
         click(find<BreakdownView>("overview")->findChild<QToolButton*>("export"));
         VERIFY_CONTAINS(QString::fromStdString(readText(scratch().path("bars.svg"))), ">Serialized</text>");
-        answerFileDialog(scratch().path("timeline"));
+        answerExportDialog(scratch().path("timeline"), ExportFormat::Png);
         click(find<TimelineView>("overview")->findChild<QToolButton*>("export"));
         QVERIFY(!QImage(scratch().path("timeline.png").c_str()).isNull());
     }
@@ -302,7 +302,7 @@ private Q_SLOTS:
 
     void theAccuracyTabShowsTheBuiltInRunsOrTheUsers()
     {
-        press(Qt::Key_5);
+        press(Qt::Key_7);
         VERIFY_CONTAINS(headline("accuracySummary"), "449 runs of the built-in table");
         QVERIFY(!window().findChild<FigureView*>("accuracy-memory")->figure().isEmpty());
         drop(scratch().write(

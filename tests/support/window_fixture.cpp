@@ -1,5 +1,8 @@
 #include "tests/support/window_fixture.h"
 
+#include "app/export_dialog.h"
+
+#include <QComboBox>
 #include <QDropEvent>
 #include <QFileDialog>
 #include <QLabel>
@@ -25,6 +28,17 @@ void answerFileDialog(const std::string& path)
         auto* name = dialog.findChild<QLineEdit*>("fileNameEdit");
         name->setText(QString::fromStdString(path));
         QTest::keyClick(name, Qt::Key_Return);
+    });
+}
+
+void answerExportDialog(const std::string& path, ExportFormat format, const std::function<void(QDialog&)>& style)
+{
+    whenOpen<ExportDialog>([=](ExportDialog& dialog) {
+        dialog.findChild<QComboBox*>("format")->setCurrentIndex(static_cast<int>(format));
+        if (style)
+            style(dialog);
+        answerFileDialog(path);
+        QTest::mouseClick(dialog.findChild<QWidget*>("save"), Qt::LeftButton);
     });
 }
 

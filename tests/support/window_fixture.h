@@ -2,6 +2,7 @@
 
 #include "app/main_window.h"
 #include "tests/support/fixtures.h"
+#include "widgets/figures/export.h"
 
 #include <QApplication>
 #include <QMessageBox>
@@ -27,6 +28,8 @@ void whenOpen(const Action& action)
 
 void type(QWidget* field, const QString& text);
 void answerFileDialog(const std::string& path);
+/// Lets `style` work the dialog, and then saves.
+void answerExportDialog(const std::string& path, ExportFormat format, const std::function<void(QDialog&)>& style = {});
 void answerQuestion(QMessageBox::StandardButton answer);
 
 /// Gives each test a new window on the example: Llama 3.1 70B on 64 GPUs with dp 4, tp 4 and pp 4.

@@ -142,7 +142,7 @@ private Q_SLOTS:
             const QRectF probe = segment.adjusted(inset, inset, -inset, -inset);
             for (const QPointF corner : {probe.topLeft(), probe.bottomRight()})
                 QCOMPARE(image.pixelColor(static_cast<int>(corner.x()), static_cast<int>(corner.y())) ==
-                             colorOf(MemoryUse::Optimizer),
+                             inkOf(MemoryUse::Optimizer, lightTheme()).color,
                          inset > 0);
         }
     }

@@ -1,98 +1,111 @@
 #include "widgets/controls/headline.h"
 
+#include "core/analysis/run_table.h"
 #include "widgets/controls/labels.h"
+#include "widgets/controls/layout_button.h"
 #include "widgets/qt_text.h"
 
-#include <QGridLayout>
+#include <QBoxLayout>
+#include <QLabel>
 
 namespace shardscope {
 
 Headline::Headline(QWidget* parent) : QFrame(parent)
 {
     setProperty("role", "card");
-    auto* grid = new QGridLayout(this);
-    grid->setContentsMargins(12, 6, 12, 6);
-    grid->setVerticalSpacing(0);
-    m_stepTime =
-        addTile("stepTime", tr("Step time"),
-                tr("The time for the global batch: one optimizer step, or in inference all that it generates."));
-    m_firstToken = addTile("firstToken", tr("First token"),
-                           tr("The prefill: the time until every prompt of the batch has its first new token."));
-    m_perToken =
-        addTile("perToken", tr("Per token"), tr("The time from one new token of a sample to the next, on average."));
-    m_throughput = addTile("throughput", tr("Tokens/s"), tr("Throughput of all GPUs together."));
-    m_mfu = addTile("mfu", tr("MFU"),
-                    tr("Model FLOPs as a share of the GPUs' peak rate. Recomputation and the masked half of attention "
-                       "do not count."));
-    m_memory = addTile("peakMemory", tr("Memory per GPU"),
-                       tr("The peak on the stage with least to spare, against the GPU's capacity."));
-    m_exposed = addTile("exposed", tr("Exposed comm."),
-                        tr("The share of the step in which the busiest stage's compute waits for its own transfers."));
-    m_bubble =
-        addTile("bubble", tr("Bubble"), tr("The share of the step in which the busiest stage waits for other stages."));
-    grid->setColumnStretch(grid->indexOf(m_memory.caption) / 2, 3);
-    showTokenTiles(false);
+    auto* row = new QHBoxLayout(this);
+    row->setContentsMargins(4, 2, 4, 2);
+    row->setSpacing(0);
+    addTile(Metric::StepTime, "stepTime",
+            tr("The time for the global batch: one optimizer step, or in inference all that it generates."));
+    addTile(Metric::FirstToken, "firstToken",
+            tr("The prefill: the time until every prompt of the batch has its first new token."));
+    addTile(Metric::PerToken, "perToken", tr("The time from one new token of a sample to the next, on average."));
+    addTile(Metric::Throughput, "throughput", tr("Throughput of all GPUs together."));
+    addTile(Metric::Mfu, "mfu",
+            tr("Model FLOPs as a share of the GPUs' peak rate. Recomputation and the masked half of attention "
+               "do not count."));
+    addTile(Metric::Memory, "peakMemory", tr("The peak on the stage with least to spare, against the GPU's capacity."));
+    addTile(Metric::Exposed, "exposed",
+            tr("The share of the step in which the busiest stage's compute waits for its own transfers."));
+    addTile(Metric::Bubble, "bubble", tr("The share of the step in which the busiest stage waits for other stages."));
+    for (const Metric metric : {Metric::FirstToken, Metric::PerToken})
+        m_tiles[metric].button->hide();
+    showChanges();
 }
 
-void Headline::showTokenTiles(bool shown)
+void Headline::addTile(Metric metric, const char* name, const QString& help)
 {
-    auto* grid = qobject_cast<QGridLayout*>(layout());
-    for (const Tile& tile : {m_firstToken, m_perToken}) {
-        tile.caption->setVisible(shown);
-        tile.value->setVisible(shown);
-        grid->setColumnStretch(grid->indexOf(tile.caption) / 2, shown ? 2 : 0);
-    }
-}
-
-Headline::Tile Headline::addTile(const char* name, const QString& caption, const QString& help)
-{
-    const Tile tile{plainLabel(caption, "muted"), readoutLabel("figure")};
+    Tile& tile =
+        m_tiles[metric] = {new LayoutButton("tile"), elidedLabel("muted"), elidedLabel("figure"), elidedLabel("muted")};
+    tile.caption->setText(toQt(labelOf(metric)));
     tile.value->setObjectName(name);
-
-    auto* grid = qobject_cast<QGridLayout*>(layout());
-    const int column = grid->count() / 2;
-    for (QLabel* label : {tile.caption, tile.value}) {
-        label->setToolTip(literalTip(help));
+    tile.change->setObjectName(name + QStringLiteral("Change"));
+    tile.button->setObjectName(name + QStringLiteral("Tile"));
+    tile.button->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
+    explain(*tile.button, tile.caption->text(), help + tr(" Click for its derivation."));
+    tile.button->layout()->setContentsMargins(7, 3, 2, 3);
+    for (QLabel* label : {tile.caption, tile.value, tile.change}) {
         label->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
-        grid->addWidget(label, label == tile.value ? 1 : 0, column);
+        label->setAttribute(Qt::WA_TransparentForMouseEvents);
+        tile.button->layout()->addWidget(label);
     }
-    grid->setColumnStretch(column, 2);
-    return tile;
+    qobject_cast<QBoxLayout*>(layout())->addWidget(tile.button, metric == Metric::Memory ? 7 : 4);
+    connect(tile.button, &QAbstractButton::clicked, this, [this, metric] { Q_EMIT chosen(metric); });
 }
 
-void Headline::setResult(const Result& result, const Breakdown& bars)
+void Headline::setEvaluation(const Evaluation& evaluation)
 {
-    const auto share = [&](Kind kind) {
-        return toQt(formatPercent(toSeconds(bars.overlapped[kind]) / toSeconds(result.stepTime())));
-    };
-    const StageSummary& tightest = result.stages[result.tightestStage()];
-    setAccessibleDescription(toQt(describeSetting(result.scenario)));
-    m_stepTime.value->setText(toQt(formatDuration(result.stepTime())));
-    const int newTokens = result.plan.newTokens;
-    showTokenTiles(newTokens > 0);
-    m_firstToken.value->setText(toQt(formatDuration(result.totals.tokens.first)));
-    m_perToken.value->setText(toQt(formatDuration(result.totals.tokens.each)));
-    const bool hasTokens = countsTokens(result.scenario);
-    m_throughput.caption->setText(newTokens > 1 ? tr("New tokens/s") : hasTokens ? tr("Tokens/s") : tr("Samples/s"));
-    m_throughput.value->setText(toQt(formatCompact(newTokens > 1 ? newTokens * result.samplesPerS()
-                                                   : hasTokens   ? result.tokensPerS()
-                                                                 : result.samplesPerS())));
-    m_mfu.caption->setText(result.scenario.workload.precision == Precision::Fp8 ? tr("MFU, of fp8 peak") : tr("MFU"));
-    m_mfu.value->setText(toQt(formatPercent(result.mfu())));
-    m_memory.value->setText(tr("%1 of %2 GiB")
-                                .arg(toQt(formatNumber(toGiB(tightest.memory.total()))),
-                                     QString::number(toGiB(tightest.capacityBytes), 'g', 4)));
-    setRole(*m_memory.value, result.fits() ? "figure" : "alarmingFigure");
-    m_exposed.value->setText(share(Kind::ExposedComm));
-    m_bubble.value->setText(share(Kind::Bubble));
+    const Readings& readings = m_readings.emplace(evaluation.readings);
+    setAccessibleDescription(toQt(describeSetting(evaluation.result.scenario)));
+    for (const Metric metric : allOf<Metric>()) {
+        m_tiles[metric].button->setVisible(readings.has(metric));
+        m_tiles[metric].value->setText(metric == Metric::Memory
+                                           ? tr("%1 of %2 GiB")
+                                                 .arg(toQt(formatNumber(toGiB(readings.values[metric]))),
+                                                      QString::number(toGiB(readings.capacityBytes), 'g', 4))
+                                           : toQt(formatMetric(metric, readings.values[metric])));
+    }
+    const QString unit = toQt(readings.throughputUnit);
+    m_tiles[Metric::Throughput].caption->setText(unit.left(1).toUpper() + unit.mid(1));
+    m_tiles[Metric::Mfu].caption->setText(
+        evaluation.result.scenario.workload.precision == Precision::Fp8 ? tr("MFU, of fp8 peak") : tr("MFU"));
+    setRole(*m_tiles[Metric::Memory].value, readings.fits ? "figure" : "alarmingFigure");
+    showChanges();
 }
 
 void Headline::clear()
 {
+    m_readings.reset();
     setAccessibleDescription({});
-    for (const Tile& tile : {m_stepTime, m_firstToken, m_perToken, m_throughput, m_mfu, m_memory, m_exposed, m_bubble})
-        tile.value->setText(QStringLiteral("–"));
-    setRole(*m_memory.value, "figure");
+    for (const Metric metric : allOf<Metric>())
+        m_tiles[metric].value->setText(QStringLiteral("–"));
+    setRole(*m_tiles[Metric::Memory].value, "figure");
+    showChanges();
+}
+
+void Headline::setBaseline(std::optional<Baseline> baseline)
+{
+    m_baseline = std::move(baseline);
+    showChanges();
+}
+
+void Headline::showChanges()
+{
+    for (const Metric metric : allOf<Metric>()) {
+        QLabel& label = *m_tiles[metric].change;
+        label.setVisible(m_baseline.has_value());
+        if (!m_readings || !m_baseline) {
+            label.clear();
+            continue;
+        }
+        const QString change = toQt(formatChange(metric, *m_readings, m_baseline->readings));
+        const bool isSame = std::ranges::none_of(change, [](QChar letter) { return letter >= '1' && letter <= '9'; });
+        const bool hasRisen = m_readings->values[metric] > m_baseline->readings.values[metric];
+        // The widest tile has room to say what all are compared with.
+        label.setText(metric == Metric::Memory ? tr("%1 vs %2").arg(change, m_baseline->name) : change);
+        setRole(label, isSame ? "muted" : hasRisen == higherIsBetter(metric) ? "gain" : "problem");
+    }
 }
 
 } // namespace shardscope

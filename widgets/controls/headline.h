@@ -1,40 +1,48 @@
 #pragma once
 
-#include "core/engine/breakdown.h"
+#include "core/analysis/evaluation.h"
 
 #include <QFrame>
 
+class QAbstractButton;
 class QLabel;
 
 namespace shardscope {
 
-/// The six figures that sum up a strategy.
+/// The figures that sum up a strategy. Each is a button.
 class Headline final : public QFrame {
     Q_OBJECT
 
 public:
+    struct Baseline {
+        QString name;
+        Readings readings;
+    };
+
     explicit Headline(QWidget* parent = nullptr);
 
-    void setResult(const Result& result, const Breakdown& bars);
+    void setEvaluation(const Evaluation& evaluation);
     void clear();
+    /// Under each figure is then its change from that.
+    void setBaseline(std::optional<Baseline> baseline);
+
+Q_SIGNALS:
+    void chosen(shardscope::Metric metric);
 
 private:
     struct Tile {
+        QAbstractButton* button;
         QLabel* caption;
         QLabel* value;
+        QLabel* change;
     };
 
-    Tile addTile(const char* name, const QString& caption, const QString& help);
-    void showTokenTiles(bool shown);
+    void addTile(Metric metric, const char* name, const QString& help);
+    void showChanges();
 
-    Tile m_firstToken{};
-    Tile m_perToken{};
-    Tile m_stepTime{};
-    Tile m_throughput{};
-    Tile m_mfu{};
-    Tile m_memory{};
-    Tile m_exposed{};
-    Tile m_bubble{};
+    Tally<Metric, Tile> m_tiles;
+    std::optional<Readings> m_readings;
+    std::optional<Baseline> m_baseline;
 };
 
 } // namespace shardscope

@@ -3,6 +3,7 @@
 #include "widgets/controls/labels.h"
 #include "widgets/qt_text.h"
 
+#include <QApplication>
 #include <QBoxLayout>
 #include <QPushButton>
 #include <QToolButton>
@@ -39,7 +40,7 @@ void MessageBar::makeDismissible()
 void MessageBar::keepRoomForTwoLines()
 {
     layout()->setContentsMargins(11, 2, 6, 2);
-    m_text->setMinimumHeight(2 * fontMetrics().lineSpacing() + 2);
+    m_text->setMinimumHeight(2 * QFontMetrics(QApplication::font()).lineSpacing() + 2);
 }
 
 void MessageBar::showMessage(Tone tone, const QString& text, Offer offer)

@@ -1,6 +1,7 @@
 #include "widgets/controls/profile_browser.h"
 
 #include "core/analysis/derived_profiles.h"
+#include "widgets/inks.h"
 #include "widgets/qt_text.h"
 
 #include <QHeaderView>
@@ -38,7 +39,8 @@ protected:
         if (origin == Origin::Missing)
             option->palette.setColor(QPalette::Text, theme.muted);
         else
-            option->backgroundBrush = theme.faded(origin == Origin::Measured ? colorOf(Style::P) : theme.caution, 0.22);
+            option->backgroundBrush =
+                theme.faded(origin == Origin::Measured ? colorOf(Style::P, theme) : theme.caution, 0.22);
     }
 };
 
@@ -100,6 +102,10 @@ ProfileBrowser::ProfileBrowser(QWidget* parent) : QSplitter(parent), m_grid(new 
         if (item == nullptr || !item->data(cellRole).isValid())
             return;
         m_view->figure().setCell(m_model, item->data(cellRole).toUInt());
+        const ProfileCell& cell = m_model->profiles[item->data(cellRole).toUInt()];
+        m_view->showsScenario({{"--device", cell.device},
+                               {"--tp", std::to_string(cell.tp)},
+                               {"--micro-batch", std::to_string(cell.batch)}});
         m_view->update();
     });
 }

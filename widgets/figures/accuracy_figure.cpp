@@ -52,7 +52,8 @@ std::vector<LegendEntry> AccuracyFigure::legend(const Theme& theme) const
     for (const Style style : allOf<Style>()) {
         const std::string_view label = m_agreement->markerLabels[style];
         if (std::ranges::count(m_agreement->pairs, style, &RunPair::style) > 0)
-            entries.push_back({toQt(label.empty() ? labelOf(style) : label), colorOf(style), Symbol::Marker, style});
+            entries.push_back(
+                {toQt(label.empty() ? labelOf(style) : label), colorOf(style, theme), Symbol::Marker, style});
     }
     entries.push_back({QStringLiteral("Exact"), theme.text, Symbol::DashedLine});
     entries.push_back({QStringLiteral("Within %1%").arg(100 * bandWidth), bandColor(theme)});
@@ -64,7 +65,7 @@ void AccuracyFigure::paintData(QPainter& painter, QRectF area, const Theme& them
     if (!m_agreement->note.empty()) {
         constexpr double noteHeight = 14;
         area.setBottom(area.bottom() - noteHeight);
-        painter.setFont(figureFont(10));
+        painter.setFont(theme.font(10));
         painter.setPen(theme.muted);
         paintText(painter, QRectF(area.bottomLeft(), QSizeF(area.width(), noteHeight)), Qt::AlignLeft,
                   elided("Note: " + toQt(m_agreement->note), painter.font(), area.width()));
@@ -86,15 +87,22 @@ void AccuracyFigure::paintData(QPainter& painter, QRectF area, const Theme& them
 
     const double low = m_scale.minimum;
     const double high = m_scale.maximum;
-    const auto at = [this](double x, double y) { return m_chart.position(x, y); };
+    const auto lineAt = [&](double ratio) { return m_chart.curve(low, high, [ratio](double x) { return ratio * x; }); };
+    QPolygonF band = lineAt(1 + bandWidth);
+    const QPolygonF lower = lineAt(1 - bandWidth);
+    std::ranges::reverse_copy(lower, std::back_inserter(band));
+    const QRectF plot = m_chart.plotArea();
+    for (QPointF& point : band)
+        point = {std::clamp(point.x(), plot.left(), plot.right()), std::clamp(point.y(), plot.top(), plot.bottom())};
     painter.setPen(Qt::NoPen);
     painter.setBrush(bandColor(theme));
-    painter.drawPolygon(QPolygonF{at(low, low), at(low, low * (1 + bandWidth)), at(high / (1 + bandWidth), high),
-                                  at(high, high), at(high, high * (1 - bandWidth)), at(low / (1 - bandWidth), low)});
+    painter.drawPolygon(band);
     painter.setPen(QPen(theme.text, 1, Qt::DashLine));
-    painter.drawLine(at(low, low), at(high, high));
-    for (const RunPair& pair : m_agreement->pairs)
-        paintMarker(painter, positionOf(pair), pair.style, markerRadius, colorOf(pair.style));
+    m_chart.paintLine(painter, lineAt(1));
+    for (const RunPair& pair : m_agreement->pairs) {
+        if (m_chart.shows(positionOf(pair)))
+            paintMarker(painter, positionOf(pair), pair.style, markerRadius, colorOf(pair.style, theme));
+    }
 }
 
 QString AccuracyFigure::describeAt(QPointF position) const

@@ -42,8 +42,8 @@ QRectF BarFigure::rectOf(Segment segment) const
 {
     if (!m_chart.isLaidOut())
         return {};
-    return {m_chart.position(segment.bar - barWidth / 2, heightBelow(segment.bar, segment.layer + 1)),
-            m_chart.position(segment.bar + barWidth / 2, heightBelow(segment.bar, segment.layer))};
+    return m_chart.cut({m_chart.position(segment.bar - barWidth / 2, heightBelow(segment.bar, segment.layer + 1)),
+                        m_chart.position(segment.bar + barWidth / 2, heightBelow(segment.bar, segment.layer))});
 }
 
 std::optional<BarFigure::Segment> BarFigure::segmentAt(QPointF position) const
@@ -60,9 +60,9 @@ std::optional<BarFigure::Segment> BarFigure::segmentAt(QPointF position) const
 std::vector<LegendEntry> BarFigure::legend(const Theme& theme) const
 {
     std::vector<LegendEntry> entries;
-    for (const BarLayer& layer : m_data.layers) {
-        if (isUsed(layer))
-            entries.push_back({layer.label, layer.color});
+    for (int layer = 0; layer < layerCount(); ++layer) {
+        if (isUsed(m_data.layers[layer]))
+            entries.push_back(swatchOf(m_data.layers[layer].label, inkOfLayer(layer, theme)));
     }
     if (!m_data.limits.isEmpty())
         entries.push_back({m_data.limitLabel, theme.danger, LegendEntry::Symbol::DashedLine});
@@ -98,7 +98,7 @@ void BarFigure::paintData(QPainter& painter, QRectF area, const Theme& theme)
     RectPainter rects(painter);
     for (int layer = 0; layer < layerCount(); ++layer) {
         for (int bar = 0; bar < barCount(); ++bar)
-            rects.fillSnapped(rectOf({bar, layer}), m_data.layers[layer].color);
+            rects.fillSnapped(rectOf({bar, layer}), inkOfLayer(layer, theme));
     }
     paintLimits(painter, theme);
     paintTotals(painter, theme);
@@ -111,24 +111,27 @@ void BarFigure::paintLimits(QPainter& painter, const Theme& theme) const
     for (int first = 0, end = 1; first < limits.size(); ++end) {
         if (end < limits.size() && limits[end] == limits[first])
             continue;
-        painter.drawLine(m_chart.position(first - 0.5, limits[first]), m_chart.position(end - 0.5, limits[first]));
+        m_chart.paintLine(painter,
+                          {m_chart.position(first - 0.5, limits[first]), m_chart.position(end - 0.5, limits[first])});
         first = end;
     }
 }
 
 void BarFigure::paintTotals(QPainter& painter, const Theme& theme) const
 {
-    const QFont font = figureFont(11, true);
+    const QFont font = theme.font(11, true);
     const double pitch = m_chart.plotArea().width() / barCount();
     if (std::ranges::any_of(m_data.totals, [&](const QString& total) { return textWidth(total, font) + 2 > pitch; }))
         return;
     painter.setFont(font);
     for (int bar = 0; bar < barCount(); ++bar) {
         const double height = heightBelow(bar, layerCount());
+        if (!m_chart.shows(bar, height))
+            continue;
         const double width = textWidth(m_data.totals[bar], font) + 2;
         const QRectF box(m_chart.position(bar, height) - QPointF(width / 2, totalHeight),
                          QSizeF(width, totalHeight - 2));
-        painter.fillRect(box, theme.panel);
+        painter.fillRect(box, theme.backing());
         painter.setPen(height > m_data.limits.value(bar, height) ? theme.danger : theme.text);
         paintText(painter, box, Qt::AlignHCenter, m_data.totals[bar]);
     }

@@ -8,7 +8,6 @@ namespace shardscope {
 /// One colour of the bars, with a value for each.
 struct BarLayer {
     QString label;
-    QColor color;
     QList<double> values;
 };
 
@@ -36,8 +35,12 @@ public:
     /// As last painted.
     QRectF rectOf(Segment segment) const;
 
+    std::array<AxisFreedom, 2> axisFreedom() const override { return {AxisFreedom::Title, AxisFreedom::Scale}; }
+
 protected:
     void setBars(BarData data);
+    virtual Ink inkOfLayer(int layer, const Theme& theme) const = 0;
+    QRectF plotWithin(QRectF /*area*/) const override { return m_chart.plotArea(); }
 
     std::vector<LegendEntry> legend(const Theme& theme) const override;
     LegendPlace legendPlace() const override { return LegendPlace::Beside; }

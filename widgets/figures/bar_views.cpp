@@ -5,10 +5,10 @@
 namespace shardscope {
 
 BreakdownView::BreakdownView(QWidget* parent)
-    : FigureView(
-          QStringLiteral("breakdown"),
-          tr("The step if nothing overlapped, and as it runs. Point at a segment to light its spans in the timeline."),
-          parent)
+    : FigureView(QStringLiteral("breakdown"),
+                 tr("The step if nothing overlapped, and as it runs. Point at a segment to light its spans, and click "
+                    "it for its derivation."),
+                 parent)
 {
 }
 
@@ -20,6 +20,12 @@ void BreakdownView::mouseMoveEvent(QMouseEvent* event)
                          segment ? std::optional(static_cast<Kind>(segment->layer)) : std::nullopt);
 }
 
+void BreakdownView::mousePressEvent(QMouseEvent* event)
+{
+    if (const std::optional<BarFigure::Segment> segment = m_figure.segmentAt(event->position()))
+        Q_EMIT partChosen({m_figure.device(segment->bar), static_cast<Kind>(segment->layer)});
+}
+
 void BreakdownView::leaveEvent(QEvent* event)
 {
     FigureView::leaveEvent(event);
@@ -28,14 +34,16 @@ void BreakdownView::leaveEvent(QEvent* event)
 
 MemoryView::MemoryView(QWidget* parent)
     : FigureView(QStringLiteral("memory"),
-                 tr("What one GPU of each stage holds at its fullest. Click a bar to see that stage's time."), parent)
+                 tr("What one GPU of each stage holds at its fullest. Click a segment for its derivation and that "
+                    "stage's time."),
+                 parent)
 {
 }
 
 void MemoryView::mousePressEvent(QMouseEvent* event)
 {
     if (const std::optional<BarFigure::Segment> segment = m_figure.segmentAt(event->position()))
-        Q_EMIT deviceChosen(segment->bar);
+        Q_EMIT partChosen({segment->bar, static_cast<MemoryUse>(segment->layer)});
 }
 
 } // namespace shardscope

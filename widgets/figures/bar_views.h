@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/explain/explanation.h"
 #include "widgets/figures/breakdown_figure.h"
 #include "widgets/figures/figure_view.h"
 #include "widgets/figures/memory_figure.h"
@@ -15,10 +16,12 @@ public:
     BreakdownFigure& figure() override { return m_figure; }
 
 Q_SIGNALS:
+    void partChosen(const shardscope::TimePart& part);
     void kindPointedAt(int device, std::optional<shardscope::Kind> kind);
 
 protected:
     void mouseMoveEvent(QMouseEvent* event) override;
+    void mousePressEvent(QMouseEvent* event) override;
     void leaveEvent(QEvent* event) override;
 
 private:
@@ -34,7 +37,7 @@ public:
     MemoryFigure& figure() override { return m_figure; }
 
 Q_SIGNALS:
-    void deviceChosen(int device);
+    void partChosen(const shardscope::MemoryPart& part);
 
 protected:
     void mousePressEvent(QMouseEvent* event) override;

@@ -23,19 +23,8 @@ constexpr double fitStrength = 0.7;
 template <class Curve>
 void paintFit(QPainter& painter, const Chart& chart, const BatchSeries& series, const QColor& color, Curve curve)
 {
-    constexpr int steps = 48;
-    const Scale range{static_cast<double>(series.points.front().batch),
-                      static_cast<double>(series.points.back().batch),
-                      chart.xScale().logarithmic,
-                      {}};
-    QPolygonF points;
-    for (int step = 0; step <= steps; ++step) {
-        const double batch = range.valueAt(static_cast<double>(step) / steps);
-        if (const double value = curve(batch); chart.shows(batch, value))
-            points << chart.position(batch, value);
-    }
     painter.setPen(QPen(color, 1.1, Qt::DashLine));
-    painter.drawPolyline(points);
+    chart.paintLine(painter, chart.curve(series.points.front().batch, series.points.back().batch, curve));
 }
 
 QPolygonF positionsOn(const Chart& chart, const BatchSeries& series, std::optional<double> BatchPoint::* figure,
@@ -90,7 +79,7 @@ std::vector<LegendEntry> BatchFigure::legend(const Theme& theme) const
     std::vector<LegendEntry> entries;
     entries.reserve(m_series.size());
     for (const BatchSeries* series : m_series)
-        entries.push_back(lookOf(series->name, set().lines));
+        entries.push_back(lookOf(series->name, set().lines, theme));
     entries.push_back({QStringLiteral("Fit"), theme.muted, Symbol::DashedLine});
     if (std::ranges::any_of(m_series, [](const BatchSeries* series) { return series->failedBatch.has_value(); }))
         entries.push_back({QStringLiteral("Last that fits"), theme.text, Symbol::Ring});
@@ -106,7 +95,7 @@ QRectF BatchFigure::paintVerdict(QPainter& painter, QRectF area, const Theme& th
     const QString verdict = toQt(verdictOn(set(), m_gpus));
     if (verdict.isEmpty())
         return area;
-    painter.setFont(figureFont());
+    painter.setFont(theme.font());
     painter.setPen(theme.text);
     const double height = painter.boundingRect(area, Qt::TextWordWrap, verdict).height();
     painter.drawText(area.adjusted(0, area.height() - height - 2, 0, 0), Qt::TextWordWrap | Qt::TextDontClip, verdict);
@@ -117,7 +106,7 @@ QRectF BatchFigure::paintVerdict(QPainter& painter, QRectF area, const Theme& th
 QRectF BatchFigure::paintTable(QPainter& painter, QRectF area, const Theme& theme) const
 {
     const std::vector<std::vector<std::string>> rows = fitTableOf(set(), m_gpus);
-    painter.setFont(figureFont(10));
+    painter.setFont(theme.font(10));
     std::vector<double> widths(rows.front().size());
     for (const std::vector<std::string>& row : rows) {
         for (std::size_t column = 0; column < row.size(); ++column)
@@ -159,11 +148,13 @@ void BatchFigure::layOut(QRectF area, const Theme& theme)
         area.setWidth((area.width() - gap) / 2);
     const int across = std::min(8, static_cast<int>(area.width() / 70));
     const int up = std::min(8, static_cast<int>(area.height() / 40));
-    const Axis batch = set().lines == Lines::ByMethod
-                           ? Axis{QStringLiteral("Micro-batch b (samples)"),
-                                  linearScale(std::max(batches.largest, 3.0 * across), across)}
-                           : Axis{QStringLiteral("Global batch b (samples)"),
-                                  doublingScale(batches.smallest, batches.largest, across)};
+    Axis batch = set().lines == Lines::ByMethod ? Axis{QStringLiteral("Micro-batch b (samples)"),
+                                                       linearScale(std::max(batches.largest, 3.0 * across), across)}
+                                                : Axis{QStringLiteral("Global batch b (samples)"),
+                                                       doublingScale(batches.smallest, batches.largest, across)};
+    batch.least = batches.smallest;
+    if (area.width() < 200)
+        batch.title = batch.title.section(QStringLiteral(" ("), 0, 0);
     const bool isLow = area.height() < 200;
     m_speed.layOut(
         batch,
@@ -172,13 +163,13 @@ void BatchFigure::layOut(QRectF area, const Theme& theme)
     if (hasMemory())
         m_memory.layOut(batch,
                         {isLow ? QStringLiteral("Peak (GiB)") : QStringLiteral("Peak memory (GiB)"),
-                         linearScale(toGiB(fullestBytes), up)},
+                         linearScale(toGiB(fullestBytes), up), false, false},
                         area.translated(area.width() + gap, 0), theme);
 }
 
 void BatchFigure::paintSpeed(QPainter& painter, const BatchSeries& series, const Theme& theme) const
 {
-    const LegendEntry look = lookOf(series.name, set().lines);
+    const LegendEntry look = lookOf(series.name, set().lines, theme);
     if (const std::optional<LineFit> time = series.time) {
         const BatchPoint& first = series.points.front();
         const double samplesEach = static_cast<double>(first.globalBatch) / first.batch;
@@ -186,19 +177,19 @@ void BatchFigure::paintSpeed(QPainter& painter, const BatchSeries& series, const
                  [&](double batch) { return samplesEach * batch / time->at(batch); });
     }
     const QPolygonF points = positionsOn(m_speed, series, &BatchPoint::samplesPerS, 1);
-    paintSeries(painter, points, look);
-    if (series.failedBatch && !points.isEmpty())
+    paintSeries(painter, m_speed, points, look);
+    if (series.failedBatch && !points.isEmpty() && m_speed.shows(points.back()))
         paintRing(painter, points.back(), 5.5, look.color);
 }
 
 void BatchFigure::paintMemory(QPainter& painter, const BatchSeries& series, const Theme& theme) const
 {
-    const LegendEntry look = lookOf(series.name, set().lines);
+    const LegendEntry look = lookOf(series.name, set().lines, theme);
     const QPolygonF points = positionsOn(m_memory, series, &BatchPoint::peakMemoryBytes, bytesPerGiB);
     if (const std::optional<LineFit> memory = series.memory)
         paintFit(painter, m_memory, series, theme.faded(look.color, fitStrength),
                  [&](double batch) { return toGiB(memory->at(batch)); });
-    paintPoints(painter, points, look);
+    paintPoints(painter, m_memory, points, look);
 }
 
 void BatchFigure::paintData(QPainter& painter, QRectF area, const Theme& theme)

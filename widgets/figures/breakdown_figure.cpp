@@ -19,7 +19,7 @@ void BreakdownFigure::setBreakdown(const std::optional<Breakdown>& bars, const s
     if (measured)
         data.names = {"Serialized\nsimulated", "Serialized\nmeasured", "Overlapped\nsimulated", "Overlapped\nmeasured"};
     for (const Kind kind : allOf<Kind>())
-        data.layers.push_back({toQt(labelOf(kind)), colorOf(kind), {}});
+        data.layers.push_back({toQt(labelOf(kind)), {}});
     for (int bar = 0; bar < std::ssize(data.names); ++bar) {
         data.totals << toQt(formatDuration(timesOf(bar).total()));
         for (const Kind kind : allOf<Kind>())

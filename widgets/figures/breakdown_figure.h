@@ -22,6 +22,7 @@ public:
     int device(int bar = 0) const { return sourceOf(bar).device; }
 
 protected:
+    Ink inkOfLayer(int layer, const Theme& theme) const override { return inkOf(static_cast<Kind>(layer), theme); }
     QString subtitle() const override;
 
 private:

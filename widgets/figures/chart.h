@@ -3,8 +3,10 @@
 #include "core/analysis/scale.h"
 #include "widgets/theme.h"
 
+#include <QPolygonF>
 #include <QRectF>
 
+#include <functional>
 #include <memory>
 
 class QCategoryAxis;
@@ -19,8 +21,14 @@ struct Axis {
     Scale scale;
     bool namesBars = false; ///< it then has no grid lines, and no label at its very end
 
+    bool isStyled = true; ///< an export's title, range and scale apply to it
+    double least = 0;     ///< of its positive values, where its scale begins at zero
+
     bool operator==(const Axis&) const = default;
 };
+
+/// As the style asks.
+Scale styledScale(const Scale& own, const AxisStyle& style, double least = 0);
 
 /// Axes and grid, laid out and drawn by Qt Charts. It lives in a bare scene and not in a view, which is what lets the
 /// same chart go to the screen, SVG and PDF. Making one takes milliseconds, so it is kept and laid out again.
@@ -49,6 +57,14 @@ public:
     const Scale& xScale() const { return m_x.scale; }
     const Scale& yScale() const { return m_y.scale; }
     bool shows(double x, double y) const;
+
+    // Qt's SVG writer ignores clipping, so all that is drawn is first cut to the plot.
+    bool shows(QPointF position) const;
+    QRectF cut(QRectF rect) const { return rect.normalized() & m_plotArea; }
+    /// In the painter's pen.
+    void paintLine(QPainter& painter, const QPolygonF& points) const;
+    /// The positions of a function between two values of x.
+    QPolygonF curve(double from, double to, const std::function<double(double)>& function) const;
 
 private:
     void makeScene(const Theme& theme);

@@ -2,79 +2,82 @@
 
 #include "core/io/text_file.h"
 #include "core/io/version.h"
-#include "core/scenario/input_error.h"
 #include "core/scenario/text.h"
 #include "widgets/qt_text.h"
 
 #include <QBuffer>
 #include <QImage>
+#include <QMimeData>
 #include <QPainter>
 #include <QPdfWriter>
 #include <QSvgGenerator>
+
+#include <fmt/core.h>
 
 namespace shardscope {
 namespace {
 
 namespace fs = std::filesystem;
 
-constexpr int pixelsPerInch = 96;
-constexpr int pngScale = 2;
+constexpr double mostPixels = 3e8;
+constexpr double metresPerInch = 0.0254;
 
-void paintOn(QPaintDevice& device, Figure& figure, QSize size, const fs::path& path)
+void paintOn(QPaintDevice& device, Print& print, Print::Part part, double scale = 1)
 {
     QPainter painter;
     if (!painter.begin(&device))
-        throw WriteError(path, "the drawing could not be started");
-    painter.fillRect(QRect({}, size), lightTheme().panel);
-    figure.paint(painter, size, lightTheme());
+        throw std::runtime_error("the drawing could not be started");
+    painter.scale(scale, scale);
+    print.paint(painter, part);
 }
 
-/// Qt draws into memory, and the bytes go through the one atomic writer.
-template <class Draw>
-void writeDrawing(const fs::path& path, Draw draw)
+QByteArray pngOf(const QImage& image)
+{
+    QBuffer buffer;
+    if (!image.save(&buffer, "PNG"))
+        throw std::runtime_error("the image could not be encoded");
+    return buffer.data();
+}
+
+QByteArray svgOf(Print& print, Print::Part part)
+{
+    // Its size is in whole dots, so they are made fine enough for any length in millimetres.
+    constexpr double fineness = 10;
+    QBuffer buffer;
+    QSvgGenerator svg;
+    svg.setOutputDevice(&buffer);
+    svg.setResolution(static_cast<int>(fineness * pixelsPerInch));
+    svg.setSize((fineness * print.size(part)).toSize());
+    svg.setViewBox(QRectF({}, print.size(part)));
+    svg.setTitle(print.figure().title().toHtmlEscaped());
+    svg.setDescription(QStringLiteral("Drawn by ") + toQt(programName()));
+    paintOn(svg, print, part);
+    return buffer.data();
+}
+
+QByteArray pdfOf(Print& print, Print::Part part)
 {
     QBuffer buffer;
     buffer.open(QIODevice::WriteOnly);
-    draw(buffer);
-    writeAtomically(path, std::string_view(buffer.data().constData(), buffer.data().size()));
+    QPdfWriter pdf(&buffer);
+    setUpPdf(pdf, print.size(part), print.figure().title());
+    // A page is a whole number of points, and the drawing must not reach past it.
+    const QSizeF page = QSizeF(pdf.pageLayout().fullRectPoints().size()) * pixelsPerInch / pointsPerInch;
+    paintOn(pdf, print, part,
+            std::min({1.0, page.width() / print.size(part).width(), page.height() / print.size(part).height()}));
+    return buffer.data();
 }
 
-void exportPng(Figure& figure, QSize size, const fs::path& path)
+QByteArray bytesOf(Print& print, Print::Part part, ExportFormat format)
 {
-    QImage image(size * pngScale, QImage::Format_RGB32);
-    image.setDevicePixelRatio(pngScale);
-    paintOn(image, figure, size, path);
-    const int dotsPerMetre = qRound(pngScale * pixelsPerInch / 0.0254);
-    image.setDotsPerMeterX(dotsPerMetre);
-    image.setDotsPerMeterY(dotsPerMetre);
-    exportImage(image, path);
+    if (format == ExportFormat::Png)
+        return pngOf(imageOf(print, print.style().dpi, part));
+    return format == ExportFormat::Svg ? svgOf(print, part) : pdfOf(print, part);
 }
 
-void exportSvg(Figure& figure, QSize size, const fs::path& path)
+void write(const fs::path& path, const QByteArray& bytes)
 {
-    writeDrawing(path, [&](QBuffer& buffer) {
-        QSvgGenerator svg;
-        svg.setOutputDevice(&buffer);
-        svg.setResolution(pixelsPerInch);
-        svg.setSize(size);
-        svg.setViewBox(QRect({}, size));
-        svg.setTitle(figure.title().toHtmlEscaped());
-        svg.setDescription(QStringLiteral("Drawn by ") + toQt(programName()));
-        paintOn(svg, figure, size, path);
-    });
-}
-
-void exportPdf(Figure& figure, QSize size, const fs::path& path)
-{
-    writeDrawing(path, [&](QBuffer& buffer) {
-        QPdfWriter pdf(&buffer);
-        pdf.setResolution(pixelsPerInch);
-        pdf.setPageSize(QPageSize(QSizeF(size) / pixelsPerInch, QPageSize::Inch, {}, QPageSize::ExactMatch));
-        pdf.setPageMargins({});
-        pdf.setTitle(figure.title());
-        pdf.setCreator(toQt(programName()));
-        paintOn(pdf, figure, size, path);
-    });
+    writeAtomically(path, std::string_view(bytes.constData(), bytes.size()));
 }
 
 } // namespace
@@ -89,25 +92,59 @@ ExportFormat exportFormatOf(const fs::path& path)
                      "End the name with one of " + keyList(enumNames<ExportFormat>));
 }
 
-void exportFigure(const Figure& figure, const fs::path& path, std::optional<QSize> size)
+Warnings exportFigure(const Figure& figure, const fs::path& path, const FigureFlags& flags)
 {
-    const std::unique_ptr<Figure> copy = figure.copyForExport();
-
-    const QSize pixels = size.value_or(figure.exportSize());
-    switch (exportFormatOf(path)) {
-    case ExportFormat::Png: exportPng(*copy, pixels, path); break;
-    case ExportFormat::Svg: exportSvg(*copy, pixels, path); break;
-    case ExportFormat::Pdf: exportPdf(*copy, pixels, path); break;
-    case ExportFormat::Csv: writeAtomically(path, [&](std::ostream& out) { copy->writeCsv(out); }); break;
+    const ExportFormat format = exportFormatOf(path);
+    Print print(figure, flags);
+    if (format == ExportFormat::Csv) {
+        writeAtomically(path, [&](std::ostream& out) { print.figure().writeCsv(out); });
+        return {};
     }
+    write(path, bytesOf(print, Print::Part::Figure, format));
+    if (print.hasLegendFile())
+        write(path.parent_path() / (path.stem().string() + "-legend" + path.extension().string()),
+              bytesOf(print, Print::Part::Legend, format));
+    return print.warnings();
+}
+
+QImage imageOf(Print& print, double dpi, Print::Part part)
+{
+    const QSizeF pixels = print.size(part) * dpi / pixelsPerInch;
+    if (pixels.width() * pixels.height() > mostPixels)
+        throw InputError({}, "--dpi",
+                         fmt::format("the image would have {:.0f} × {:.0f} pixels", pixels.width(), pixels.height()),
+                         "Lower the resolution or the size, or write SVG or PDF");
+    const bool isClear = print.style().isTransparent;
+    QImage image(pixels.toSize().expandedTo({1, 1}),
+                 isClear ? QImage::Format_ARGB32_Premultiplied : QImage::Format_RGB32);
+    image.fill(isClear ? Qt::transparent : Qt::white);
+    paintOn(image, print, part, dpi / pixelsPerInch);
+    image.setDotsPerMeterX(qRound(dpi / metresPerInch));
+    image.setDotsPerMeterY(qRound(dpi / metresPerInch));
+    return image;
+}
+
+std::unique_ptr<QMimeData> mimeDataOf(Print& print)
+{
+    auto data = std::make_unique<QMimeData>();
+    data->setImageData(imageOf(print, print.style().dpi));
+    data->setData(QStringLiteral("image/svg+xml"), svgOf(print, Print::Part::Figure));
+    data->setData(QStringLiteral("application/pdf"), pdfOf(print, Print::Part::Figure));
+    return data;
+}
+
+void setUpPdf(QPdfWriter& pdf, QSizeF size, const QString& title)
+{
+    pdf.setResolution(static_cast<int>(pixelsPerInch));
+    pdf.setPageSize(QPageSize(size / pixelsPerInch, QPageSize::Inch, {}, QPageSize::ExactMatch));
+    pdf.setPageMargins({});
+    pdf.setTitle(title);
+    pdf.setCreator(toQt(programName()));
 }
 
 void exportImage(const QImage& image, const fs::path& path)
 {
-    writeDrawing(path, [&](QBuffer& buffer) {
-        if (!image.save(&buffer, "PNG"))
-            throw WriteError(path, "the image could not be encoded");
-    });
+    write(path, pngOf(image));
 }
 
 } // namespace shardscope

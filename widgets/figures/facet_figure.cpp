@@ -41,6 +41,13 @@ QSize FacetFigure::exportSize() const
     return QSizeF(columns * usualFacet.width() + 20, rowsFor(facets, columns) * usualFacet.height() + 70).toSize();
 }
 
+double FacetFigure::exportHeightAt(double width) const
+{
+    const auto facets = static_cast<int>(m_facets.size());
+    const int columns = std::clamp(static_cast<int>(width / (smallestFacet.width() + 50)), 1, std::max(1, facets));
+    return rowsFor(facets, columns) * std::min(usualFacet.height(), 0.82 * width / columns) + 90;
+}
+
 std::vector<LegendEntry> FacetFigure::legend(const Theme& theme) const
 {
     std::vector<LegendEntry> entries = m_whole->legend(theme);
@@ -59,7 +66,7 @@ void FacetFigure::paintData(QPainter& painter, QRectF area, const Theme& theme)
     const int mostColumns = std::max(1, static_cast<int>(area.width() / smallestFacet.width()));
     const int room = mostColumns * std::max(1, static_cast<int>(area.height() / smallestFacet.height()));
     m_drawn = std::min<std::size_t>(m_facets.size(), room);
-    painter.setFont(figureFont());
+    painter.setFont(theme.font());
     if (m_drawn < m_facets.size()) {
         painter.setPen(theme.caution);
         area.setBottom(area.bottom() - labelHeight);
@@ -79,7 +86,7 @@ void FacetFigure::paintData(QPainter& painter, QRectF area, const Theme& theme)
         painter.save();
         // A backdrop is opaque and reaches above its plot, so the label comes last.
         m_facets[index].figure->paintData(painter, box.adjusted(0, labelHeight + 2, 0, 0), theme);
-        painter.setFont(figureFont(11, true));
+        painter.setFont(theme.font(11, true));
         painter.setPen(theme.text);
         paintText(painter, QRectF(box.topLeft(), QSizeF(box.width(), labelHeight)), Qt::AlignHCenter,
                   elided(m_facets[index].label, painter.font(), box.width()));

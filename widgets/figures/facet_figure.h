@@ -26,6 +26,8 @@ public:
     void writeCsv(std::ostream& out) const override { m_whole->writeCsv(out); }
     std::unique_ptr<Figure> copyForExport() const override;
     QSize exportSize() const override;
+    double exportHeightAt(double width) const override;
+    std::array<AxisFreedom, 2> axisFreedom() const override { return m_whole->axisFreedom(); }
 
 protected:
     QString subtitle() const override { return m_whole->subtitle(); }

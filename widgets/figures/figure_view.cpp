@@ -13,7 +13,8 @@ namespace shardscope {
 FigureView::FigureView(const QString& kind, const QString& help, QWidget* parent)
     : QWidget(parent),
       m_buttons(new QHBoxLayout),
-      m_export(addButton(QStringLiteral("⤓"), tr("Export this figure as PNG, SVG, PDF or CSV")))
+      m_export(addButton(QStringLiteral("⤓"), tr("Export this figure as PNG, SVG, PDF or CSV, or copy it"))),
+      m_origin{kind.toStdString()}
 {
     setObjectName(kind);
     setAccessibleName(kind);
@@ -47,7 +48,31 @@ QToolButton* FigureView::addButton(const QString& text, const QString& help)
 
 void FigureView::showValues(QPointF position, const QString& text)
 {
-    QToolTip::showText(mapToGlobal(position.toPoint()), text.isEmpty() ? text : literalTip(text), this);
+    QToolTip::showText(mapToGlobal((position * typeScale()).toPoint()), text.isEmpty() ? text : literalTip(text), this);
+}
+
+void FigureView::setPointedAt(bool isPointedAt)
+{
+    if (std::exchange(m_isPointedAt, isPointedAt) != isPointedAt)
+        update();
+}
+
+bool FigureView::event(QEvent* event)
+{
+    if (!event->isSinglePointEvent() || typeScale() == 1)
+        return QWidget::event(event);
+    if (const auto* mouse = dynamic_cast<QMouseEvent*>(event)) {
+        QMouseEvent scaled(mouse->type(), mouse->position() / typeScale(), mouse->globalPosition(), mouse->button(),
+                           mouse->buttons(), mouse->modifiers());
+        return QWidget::event(&scaled);
+    }
+    if (const auto* wheel = dynamic_cast<QWheelEvent*>(event)) {
+        QWheelEvent scaled(wheel->position() / typeScale(), wheel->globalPosition(), wheel->pixelDelta(),
+                           wheel->angleDelta(), wheel->buttons(), wheel->modifiers(), wheel->phase(),
+                           wheel->inverted());
+        return QWidget::event(&scaled);
+    }
+    return QWidget::event(event);
 }
 
 void FigureView::paintEvent(QPaintEvent*)
@@ -55,8 +80,11 @@ void FigureView::paintEvent(QPaintEvent*)
     const Theme& theme = themeOf(palette());
     QPainter painter(this);
     painter.fillRect(rect(), theme.panel);
-    figure().paint(painter, size(), theme, m_buttons->sizeHint().width());
-    painter.setPen(hasFocus() ? theme.accent : theme.grid);
+    const double scale = typeScale();
+    painter.scale(scale, scale);
+    figure().paint(painter, QSizeF(size()) / scale, theme, m_buttons->sizeHint().width() / scale);
+    painter.resetTransform();
+    painter.setPen(QPen(hasFocus() || m_isPointedAt ? theme.accent : theme.grid, m_isPointedAt ? 5 : 1));
     painter.drawRect(rect().adjusted(0, 0, -1, -1));
 }
 

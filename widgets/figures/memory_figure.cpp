@@ -5,9 +5,10 @@
 
 namespace shardscope {
 
-void MemoryFigure::setStages(std::vector<StageSummary> stages)
+void MemoryFigure::setStages(std::vector<StageSummary> stages, std::optional<Duration> moment)
 {
     m_stages = std::move(stages);
+    m_moment = moment;
     BarData data;
     data.xTitle = QStringLiteral("Pipeline stage");
     data.yTitle = QStringLiteral("Memory per GPU (GiB)");
@@ -16,7 +17,7 @@ void MemoryFigure::setStages(std::vector<StageSummary> stages)
         QList<double> values;
         for (const StageSummary& stage : m_stages)
             values << toGiB(stage.memory[use]);
-        data.layers.push_back({toQt(labelOf(use)), colorOf(use), values});
+        data.layers.push_back({toQt(labelOf(use)), values});
     }
     constexpr std::size_t mostNamed = 2;
     const bool namesDevices =
@@ -31,6 +32,8 @@ void MemoryFigure::setStages(std::vector<StageSummary> stages)
 
 QString MemoryFigure::subtitle() const
 {
+    if (m_moment)
+        return QStringLiteral("at ") + toQt(formatDuration(*m_moment));
     const double overshoot = std::ranges::max_element(m_stages, {}, &StageSummary::overshootBytes)->overshootBytes();
     return toQt(formatBytes(std::abs(overshoot))) + (overshoot > 0 ? " too much" : " to spare");
 }
@@ -68,7 +71,7 @@ void MemoryFigure::writeCsv(std::ostream& out) const
 std::unique_ptr<Figure> MemoryFigure::copyForExport() const
 {
     auto copy = std::make_unique<MemoryFigure>();
-    copy->setStages(m_stages);
+    copy->setStages(m_stages, m_moment);
     return copy;
 }
 

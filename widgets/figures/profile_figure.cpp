@@ -75,10 +75,10 @@ void ProfileFigure::setCell(std::shared_ptr<const Model> model, std::size_t cell
     auto& [time, memory] = m_columns;
     time.quantity = QStringLiteral("time (ms)");
     time.totalOf = passMilliseconds;
-    time.colors = {colorOf(Kind::Gemm), colorOf(Kind::OtherCompute)};
+
     memory.quantity = QStringLiteral("memory (GiB)");
     memory.totalOf = memoryGiB;
-    memory.colors = {colorOf(MemoryUse::Optimizer), colorOf(MemoryUse::Activations)};
+
     const std::vector<double> parameterBytes = profiledParameterBytes(*m_model);
     for (int layer = 0; layer < std::ssize(parameterBytes); ++layer) {
         const MemorySplit split = splitMemory(table, table[cell], layer, parameterBytes[layer]);
@@ -97,18 +97,26 @@ QColor ProfileFigure::colorOfTp(int tp, const Theme& theme) const
 {
     // For a line, the ramp's yellow end is too pale on white, and its violet end too dim on black.
     const auto index = static_cast<int>(std::ranges::find(m_tps, tp) - m_tps.begin());
-    return rampColor(index + (theme.dark ? 1 : 0), static_cast<int>(m_tps.size()) + 1);
+    return rampColor(index + (theme.dark ? 1 : 0), static_cast<int>(m_tps.size()) + 1, theme);
+}
+
+std::array<Ink, 2> ProfileFigure::inksOf(const Column& column, const Theme& theme) const
+{
+    if (&column == &m_columns.front())
+        return {inkOf(Kind::Gemm, theme), inkOf(Kind::OtherCompute, theme)};
+    return {inkOf(MemoryUse::Optimizer, theme), inkOf(MemoryUse::Activations, theme)};
 }
 
 std::vector<LegendEntry> ProfileFigure::legend(const Theme& theme) const
 {
     using Symbol = LegendEntry::Symbol;
-    const auto& [time, memory] = m_columns;
-    std::vector<LegendEntry> entries{{QStringLiteral("Forward + backward"), time.colors[0]}};
+    const std::array<Ink, 2> time = inksOf(m_columns.front(), theme);
+    const std::array<Ink, 2> memory = inksOf(m_columns.back(), theme);
+    std::vector<LegendEntry> entries{swatchOf(QStringLiteral("Forward + backward"), time[0])};
     if (cell().gapSeconds > 0)
-        entries.push_back({QStringLiteral("Gap"), time.colors[1]});
-    entries.push_back({QStringLiteral("Fixed"), memory.colors[0]});
-    entries.push_back({QStringLiteral("Grows with the batch"), memory.colors[1]});
+        entries.push_back(swatchOf(QStringLiteral("Gap"), time[1]));
+    entries.push_back(swatchOf(QStringLiteral("Fixed"), memory[0]));
+    entries.push_back(swatchOf(QStringLiteral("Grows with the batch"), memory[1]));
     for (const int tp : m_tps)
         entries.push_back({QStringLiteral("tp %1").arg(tp), colorOfTp(tp, theme), Symbol::Line});
     for (const bool synthetic : {false, true}) {
@@ -128,7 +136,7 @@ void ProfileFigure::layOut(Column& column, QRectF above, QRectF below, const The
         tallest = std::max(tallest, lower + upper);
     column.perLayer.layOut(
         {QStringLiteral("Layer"), layerScale(static_cast<int>(column.layers.size()), above.width()), true},
-        {"Layer " + column.quantity, linearScale(tallest, ticks)}, above, theme);
+        {"Layer " + column.quantity, linearScale(tallest, ticks), false, &column == &m_columns.front()}, above, theme);
 
     const auto rangeOf = [this](const auto& figure) {
         const auto [least, most] =
@@ -137,8 +145,9 @@ void ProfileFigure::layOut(Column& column, QRectF above, QRectF below, const The
     };
     const auto [fewest, most] = rangeOf([](const ProfileCell& other) { return other.batch; });
     const auto [smallest, largest] = rangeOf(column.totalOf);
-    column.trend.layOut({QStringLiteral("Batch size"), doublingScale(fewest, most)},
-                        {"Model " + column.quantity, logScale(smallest, largest, ticks + 1)}, below, theme);
+    column.trend.layOut({QStringLiteral("Batch size"), doublingScale(fewest, most), false, false},
+                        {"Model " + column.quantity, logScale(smallest, largest, ticks + 1), false, false}, below,
+                        theme);
 }
 
 void ProfileFigure::paintData(QPainter& painter, QRectF area, const Theme& theme)
@@ -149,25 +158,26 @@ void ProfileFigure::paintData(QPainter& painter, QRectF area, const Theme& theme
         const QRectF above(corner, panel);
         if (!column.perLayer.isLaidOutFor(above, theme))
             layOut(column, above, above.translated(0, panel.height() + gapPx), theme);
-        paintLayers(painter, column);
+        paintLayers(painter, column, theme);
         paintTrend(painter, column, theme);
         corner.rx() += panel.width() + gapPx;
     }
 }
 
-void ProfileFigure::paintLayers(QPainter& painter, const Column& column) const
+void ProfileFigure::paintLayers(QPainter& painter, const Column& column, const Theme& theme) const
 {
     const Chart& chart = column.perLayer;
     chart.paint(painter);
     const auto layers = static_cast<int>(column.layers.size());
     // Narrow gaps would beat against the pixels.
     const double half = chart.plotArea().width() / layers < 5 ? 0.5 : 0.38;
+    const std::array<Ink, 2> inks = inksOf(column, theme);
     RectPainter rects(painter);
     for (int layer = 0; layer < layers; ++layer) {
         const auto [lower, upper] = column.layers[layer];
-        rects.fillSnapped({chart.position(layer - half, lower), chart.position(layer + half, 0)}, column.colors[0]);
-        rects.fillSnapped({chart.position(layer - half, lower + upper), chart.position(layer + half, lower)},
-                          column.colors[1]);
+        rects.fillSnapped(chart.cut({chart.position(layer - half, lower), chart.position(layer + half, 0)}), inks[0]);
+        rects.fillSnapped(chart.cut({chart.position(layer - half, lower + upper), chart.position(layer + half, lower)}),
+                          inks[1]);
     }
 }
 

@@ -21,7 +21,9 @@ public:
     QString describeAt(QPointF position) const override;
     void writeCsv(std::ostream& out) const override;
     std::unique_ptr<Figure> copyForExport() const override;
+    std::array<AxisFreedom, 2> axisFreedom() const override { return {AxisFreedom::Title, AxisFreedom::Scale}; }
     QSize exportSize() const override { return {760, 520}; }
+    double exportHeightAt(double width) const override { return std::max(440.0, Figure::exportHeightAt(width)); }
 
 protected:
     QString subtitle() const override;
@@ -33,7 +35,7 @@ private:
     struct Column {
         QString quantity;
         double (*totalOf)(const ProfileCell&) = nullptr;
-        std::array<QColor, 2> colors{};
+
         std::vector<std::array<double, 2>> layers{}; ///< two parts of each, from the bottom up
         Chart perLayer{};
         Chart trend{};
@@ -42,7 +44,8 @@ private:
     const ProfileCell& cell() const { return m_model->profiles[m_cell]; }
     QColor colorOfTp(int tp, const Theme& theme) const;
     void layOut(Column& column, QRectF above, QRectF below, const Theme& theme) const;
-    void paintLayers(QPainter& painter, const Column& column) const;
+    std::array<Ink, 2> inksOf(const Column& column, const Theme& theme) const;
+    void paintLayers(QPainter& painter, const Column& column, const Theme& theme) const;
     void paintTrend(QPainter& painter, const Column& column, const Theme& theme) const;
     QString describeLayer(int layer) const;
 

@@ -3,7 +3,9 @@
 #include <QPaintEngine>
 #include <QPainter>
 
+#include <cmath>
 #include <span>
+#include <utility>
 
 namespace shardscope {
 
@@ -24,10 +26,44 @@ void RectPainter::fill(QRectF rect, const QColor& color)
     fillWith(rect, qRgba(qRed(ink), qGreen(ink), qBlue(ink), qRound(qAlpha(ink) * (palest + (1 - palest) * cover))));
 }
 
-void RectPainter::fillSnapped(QRectF rect, const QColor& color)
+void RectPainter::fill(QRectF rect, const Ink& ink)
 {
-    if (!rect.isEmpty())
-        fillWith(rect, color.rgba());
+    fill(rect, ink.color);
+    hatch(rect, ink);
+}
+
+void RectPainter::fillSnapped(QRectF rect, const Ink& ink)
+{
+    if (rect.isEmpty())
+        return;
+    fillWith(rect, ink.color.rgba());
+    hatch(rect, ink);
+}
+
+void RectPainter::hatch(QRectF rect, const Ink& ink)
+{
+    constexpr double thinnestHatched = 2;
+    if (ink.hatch == NoHatch || std::min(rect.width(), rect.height()) < thinnestHatched)
+        return;
+    if (m_isBatching)
+        m_hatches.emplace_back(rect, ink);
+    else
+        paintHatch(m_painter, rect, ink);
+}
+
+/// Rounded to what can be seen, so that numbers are short and like neighbours merge.
+void RectPainter::gather(QRectF rect, QRgb color)
+{
+    const auto rounded = [](double at) { return std::round(at * 10) / 10; };
+    rect.setCoords(rounded(rect.left()), rounded(rect.top()), rounded(rect.right()), rounded(rect.bottom()));
+    color |= qRgba(0, 0, 0, 15);
+    const auto found = std::ranges::find(m_vectors, color, &std::pair<QRgb, QList<QRectF>>::first);
+    QList<QRectF>& rects = (found != m_vectors.end() ? *found : m_vectors.emplace_back(color, QList<QRectF>())).second;
+    if (!rects.isEmpty() && rects.back().topRight() == rect.topLeft() &&
+        rects.back().bottomRight() == rect.bottomLeft())
+        rects.back().setRight(rect.right());
+    else
+        rects << rect;
 }
 
 QRect RectPainter::pixelsOf(QRectF rect) const
@@ -39,7 +75,10 @@ QRect RectPainter::pixelsOf(QRectF rect) const
 void RectPainter::fillWith(QRectF rect, QRgb color)
 {
     if (m_pixelsPerUnit == 0) {
-        m_painter.fillRect(rect, QColor::fromRgba(color));
+        if (m_isBatching)
+            gather(rect, color);
+        else
+            m_painter.fillRect(rect, QColor::fromRgba(color));
         return;
     }
     const QRect pixels = pixelsOf(rect);
@@ -65,6 +104,7 @@ void RectPainter::fillWith(QRectF rect, QRgb color)
 
 void RectPainter::beginBatch(QRectF area)
 {
+    m_isBatching = true;
     // With room for what is widened.
     m_batch = m_pixelsPerUnit > 0 ? pixelsOf(area).adjusted(0, -1, 1, 0) : QRect();
     m_pixels.assign(static_cast<std::size_t>(m_batch.width()) * m_batch.height(), 0);
@@ -72,13 +112,21 @@ void RectPainter::beginBatch(QRectF area)
 
 void RectPainter::endBatch()
 {
-    if (m_batch.isNull())
-        return;
-    QImage image(reinterpret_cast<uchar*>(m_pixels.data()), m_batch.width(), m_batch.height(),
-                 QImage::Format_ARGB32_Premultiplied);
-    image.setDevicePixelRatio(m_pixelsPerUnit);
-    m_painter.drawImage(QPointF(m_batch.topLeft()) / m_pixelsPerUnit, image);
-    m_batch = {};
+    m_isBatching = false;
+    if (!m_batch.isNull()) {
+        QImage image(reinterpret_cast<uchar*>(m_pixels.data()), m_batch.width(), m_batch.height(),
+                     QImage::Format_ARGB32_Premultiplied);
+        image.setDevicePixelRatio(m_pixelsPerUnit);
+        m_painter.drawImage(QPointF(m_batch.topLeft()) / m_pixelsPerUnit, image);
+        m_batch = {};
+    }
+    for (const auto& [color, rects] : std::exchange(m_vectors, {})) {
+        m_painter.setPen(QPen(Qt::NoBrush, 1, Qt::NoPen));
+        m_painter.setBrush(QColor::fromRgba(color));
+        m_painter.drawRects(rects);
+    }
+    for (const auto& [rect, ink] : std::exchange(m_hatches, {}))
+        paintHatch(m_painter, rect, ink);
 }
 
 } // namespace shardscope

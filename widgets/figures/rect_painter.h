@@ -1,5 +1,7 @@
 #pragma once
 
+#include "widgets/inks.h"
+
 #include <QImage>
 
 class QPainter;
@@ -22,23 +24,29 @@ public:
 
     /// What is thinner than can be drawn is widened, and made paler to match.
     void fill(QRectF rect, const QColor& color);
+    void fill(QRectF rect, const Ink& ink);
 
     /// What is thinner than a pixel may vanish.
-    void fillSnapped(QRectF rect, const QColor& color);
+    void fillSnapped(QRectF rect, const Ink& ink);
 
     /// Until the batch ends, rectangles are cut to `area` and gathered in an image. For thousands of small ones that is
-    /// several times faster than QPainter.
+    /// several times faster than QPainter. As vectors they are gathered by colour, which makes a file as much smaller.
     void beginBatch(QRectF area);
     void endBatch();
 
 private:
     void fillWith(QRectF rect, QRgb color);
     QRect pixelsOf(QRectF rect) const;
+    void gather(QRectF rect, QRgb color);
+    void hatch(QRectF rect, const Ink& ink);
 
     QPainter& m_painter;
     double m_pixelsPerUnit; ///< of a raster device; 0 for vectors
     QRect m_batch;          ///< in pixels; null outside a batch
     std::vector<QRgb> m_pixels;
+    bool m_isBatching = false;
+    std::vector<std::pair<QRgb, QList<QRectF>>> m_vectors; ///< in the order in which the colours first came
+    std::vector<std::pair<QRectF, Ink>> m_hatches;
 };
 
 } // namespace shardscope

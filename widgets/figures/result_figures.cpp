@@ -78,7 +78,9 @@ std::unique_ptr<Figure> figureOf(const std::shared_ptr<const FigureData>& data)
 void exportResultFigure(const std::shared_ptr<const FigureData>& data, const std::filesystem::path& path,
                         std::optional<std::array<int, 2>> size)
 {
-    exportFigure(*figureOf(data), path, size ? std::optional(QSize(size->front(), size->back())) : std::nullopt);
+    exportFigure(*figureOf(data), path,
+                 size ? FigureFlags{{"--size", std::to_string(size->front()) + "x" + std::to_string(size->back())}}
+                      : FigureFlags());
 }
 
 } // namespace shardscope

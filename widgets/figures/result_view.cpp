@@ -54,6 +54,8 @@ void ResultView::mouseReleaseEvent(QMouseEvent* event)
     // A copy, since loading the run may replace the figure.
     if (const Run* run = m_figure->runUnder(event->position()); run != nullptr && event->button() == Qt::LeftButton)
         Q_EMIT runChosen(Run(*run));
+    else if (event->button() == Qt::LeftButton)
+        Q_EMIT clicked(event->position());
 }
 
 } // namespace shardscope

@@ -17,6 +17,7 @@ public:
 
 Q_SIGNALS:
     void runChosen(const shardscope::Run& run);
+    void clicked(QPointF position);
 
 protected:
     void mouseMoveEvent(QMouseEvent* event) override;

@@ -34,7 +34,7 @@ std::vector<LegendEntry> ScalingFigure::legend(const Theme& theme) const
 {
     std::vector<LegendEntry> entries{{QStringLiteral("Ideal"), theme.muted, LegendEntry::Symbol::DashedLine}};
     for (const Line& line : m_lines)
-        entries.push_back(lookOf(line.front()->name, set().lines));
+        entries.push_back(lookOf(line.front()->name, set().lines, theme));
     return entries;
 }
 
@@ -61,13 +61,13 @@ void ScalingFigure::paintData(QPainter& painter, QRectF area, const Theme& theme
         area, theme);
     m_chart.paint(painter);
     painter.setPen(QPen(theme.muted, 1, Qt::DashLine));
-    painter.drawLine(m_chart.position(gpus.smallest, gpus.smallest * m_idealSamplesPerSEach),
-                     m_chart.position(gpus.largest, gpus.largest * m_idealSamplesPerSEach));
+    m_chart.paintLine(painter, m_chart.curve(gpus.smallest, gpus.largest,
+                                             [this](double count) { return count * m_idealSamplesPerSEach; }));
     for (const Line& line : m_lines) {
         QPolygonF points;
         for (const BatchSeries* series : line)
             points << positionOf(*series);
-        paintSeries(painter, points, lookOf(line.front()->name, set().lines));
+        paintSeries(painter, m_chart, points, lookOf(line.front()->name, set().lines, theme));
     }
 }
 

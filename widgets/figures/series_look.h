@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/analysis/series.h"
+#include "widgets/figures/chart.h"
 #include "widgets/figures/legend.h"
 
 #include <QPolygonF>
@@ -8,10 +9,10 @@
 namespace shardscope {
 
 /// A method or a style has the same colour and marker in every figure.
-LegendEntry lookOf(std::string_view name, Lines lines);
+LegendEntry lookOf(std::string_view name, Lines lines, const Theme& theme);
 
 /// A line through the points, with a marker on each.
-void paintSeries(QPainter& painter, const QPolygonF& points, const LegendEntry& look);
-void paintPoints(QPainter& painter, const QPolygonF& points, const LegendEntry& look);
+void paintSeries(QPainter& painter, const Chart& chart, const QPolygonF& points, const LegendEntry& look);
+void paintPoints(QPainter& painter, const Chart& chart, const QPolygonF& points, const LegendEntry& look);
 
 } // namespace shardscope

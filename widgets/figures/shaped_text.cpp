@@ -1,5 +1,7 @@
 #include "widgets/figures/shaped_text.h"
 
+#include "widgets/inks.h"
+
 #include <QCoreApplication>
 #include <QFontMetricsF>
 #include <QHash>
@@ -14,11 +16,11 @@ constexpr qsizetype mostRemembered = 4000;
 
 const QStaticText& shaped(const QString& text, const QFont& font)
 {
-    static QHash<std::pair<QString, int>, QStaticText> known;
+    static QHash<std::pair<QString, QFont>, QStaticText> known;
     // They hold fonts, which must go before the application does.
     [[maybe_unused]] static const bool isCleanedUp = (qAddPostRoutine([] { known.clear(); }), true);
 
-    const std::pair key(text, font.bold() ? -font.pixelSize() : font.pixelSize());
+    const std::pair key(text, font);
     if (const auto found = known.constFind(key); found != known.cend())
         return *found;
     if (known.size() >= mostRemembered)
@@ -44,7 +46,7 @@ QString elided(const QString& text, const QFont& font, double width)
 
 void paintText(QPainter& painter, QRectF box, Qt::AlignmentFlag side, const QString& text)
 {
-    if (painter.paintEngine()->type() != QPaintEngine::Raster) {
+    if (painter.paintEngine()->type() != QPaintEngine::Raster || painter.transform().isScaling()) {
         painter.drawText(box, static_cast<int>(side | Qt::AlignVCenter) | Qt::TextDontClip | Qt::TextSingleLine, text);
         return;
     }
@@ -52,6 +54,22 @@ void paintText(QPainter& painter, QRectF box, Qt::AlignmentFlag side, const QStr
     const QSizeF spare = box.size() - line.size();
     const double share = side == Qt::AlignRight ? 1 : side == Qt::AlignHCenter ? 0.5 : 0;
     painter.drawStaticText(box.topLeft() + QPointF(share * spare.width(), spare.height() / 2), line);
+}
+
+double wrappedHeight(const QString& text, const QFont& font, double width)
+{
+    return QFontMetricsF(font).boundingRect(QRectF(0, 0, width, 0), Qt::TextWordWrap | Qt::TextDontClip, text).height();
+}
+
+void paintCaption(QPainter& painter, QRectF box, const QString& text, const Ink& ink, const QColor& color)
+{
+    if (ink.hatch != NoHatch) {
+        QRectF clear(0, 0, textWidth(text, painter.font()) + 1, painter.font().pixelSize());
+        clear.moveCenter(box.center());
+        painter.fillRect(clear & box, ink.color);
+    }
+    painter.setPen(color);
+    paintText(painter, box, Qt::AlignHCenter, text);
 }
 
 } // namespace shardscope

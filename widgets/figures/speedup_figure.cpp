@@ -14,30 +14,7 @@ constexpr double widestBar = 56;
 constexpr double groupFill = 0.84;
 constexpr int mostBars = enumCount<StyleGroup> - 1;
 
-/// Lines and not a brush, which SVG and PDF would hold as a bitmap.
-void paintHatch(QPainter& painter, QRectF rect, int pattern)
-{
-    enum : std::uint8_t { Rising = 1, Falling = 2, Level = 4, Upright = 8 };
-    constexpr std::array<int, 6> patterns{Rising, Falling, Rising | Falling, Level, Upright, Level | Upright};
-    const int parts = patterns[pattern % patterns.size()];
-    const double spacing = pattern / patterns.size() % 2 == 0 ? 9 : 5;
-    QList<QLineF> lines;
-    for (int step = 1; step * spacing < rect.width() + rect.height(); ++step) {
-        const double reach = step * spacing;
-        const QPointF low(std::max(0.0, reach - rect.height()), std::min(reach, rect.height()));
-        const QPointF high(std::min(reach, rect.width()), std::max(0.0, reach - rect.width()));
-        if ((parts & Rising) != 0)
-            lines << QLineF(low, high).translated(rect.topLeft());
-        if ((parts & Falling) != 0)
-            lines << QLineF(rect.width() - low.x(), low.y(), rect.width() - high.x(), high.y())
-                         .translated(rect.topLeft());
-        if ((parts & Level) != 0 && reach < rect.height())
-            lines << QLineF(0, reach, rect.width(), reach).translated(rect.topLeft());
-        if ((parts & Upright) != 0 && reach < rect.width())
-            lines << QLineF(reach, 0, reach, rect.height()).translated(rect.topLeft());
-    }
-    painter.drawLines(lines);
-}
+constexpr std::array<int, 6> hatches{Rising, Falling, Rising | Falling, Level, Upright, Level | Upright};
 
 QString timesText(double speedup)
 {
@@ -94,7 +71,7 @@ std::vector<LegendEntry> SpeedupFigure::legend(const Theme& theme) const
             return std::ranges::count(model->bests, style, &StyleBest::style) > 0;
         };
         if (style != StyleGroup::Base && std::ranges::any_of(m_models, hasIt))
-            entries.push_back({toQt(labelOf(style)), colorOf(style)});
+            entries.push_back(swatchOf(toQt(labelOf(style)), inkOf(style, theme)));
     }
     entries.push_back({allHaveBase() ? QStringLiteral("Base") : QStringLiteral("Baseline"), theme.text,
                        LegendEntry::Symbol::DashedLine});
@@ -118,7 +95,7 @@ void SpeedupFigure::paintData(QPainter& painter, QRectF area, const Theme& theme
                    area, theme);
     m_chart.paint(painter);
     painter.setPen(QPen(theme.text, 1, Qt::DashLine));
-    painter.drawLine(m_chart.position(0, 1), m_chart.position(groups, 1));
+    m_chart.paintLine(painter, {m_chart.position(0, 1), m_chart.position(groups, 1)});
     m_bars.clear();
     for (int index = 0; index < std::ssize(m_models); ++index)
         paintGroup(painter, index, theme);
@@ -127,31 +104,33 @@ void SpeedupFigure::paintData(QPainter& painter, QRectF area, const Theme& theme
 void SpeedupFigure::paintGroup(QPainter& painter, int index, const Theme& theme)
 {
     const ModelSpeedups& model = *m_models[index];
-    const QRectF group(m_chart.position(index, 0), m_chart.position(index + 1, 0));
+    const double floor = m_chart.yScale().minimum;
+    const QRectF group(m_chart.position(index, floor), m_chart.position(index + 1, floor));
     const double width = std::min(widestBar, group.width() * groupFill / mostBars);
     std::span bests(model.bests);
     bests = bests.subspan(model.baseline == StyleGroup::Base ? 1 : 0);
     double left = group.center().x() - width * static_cast<double>(bests.size()) / 2;
-    painter.setFont(figureFont(10));
+    painter.setFont(theme.font(10));
     for (const StyleBest& best : bests) {
         const double speedup = best.speedup.value_or(0);
-        const QRectF bar(QPointF(left + 1, m_chart.position(0, speedup).y()),
-                         QPointF(left + width - 1, group.bottom()));
+        const double top = std::clamp(m_chart.position(0, speedup).y(), m_chart.plotArea().top(), group.bottom());
+        const QRectF bar(QPointF(left + 1, top), QPointF(left + width - 1, group.bottom()));
         m_bars.push_back({bar, &model, &best});
-        painter.fillRect(bar, colorOf(best.style));
+        painter.fillRect(bar, inkOf(best.style, theme).color);
         painter.setPen(QPen(theme.panel, 0.9, Qt::SolidLine, Qt::FlatCap));
-        paintHatch(painter, bar, index);
-        if (const QString value = timesText(speedup); textWidth(value, painter.font()) <= width + 2) {
+        paintHatch(painter, bar, hatches[index % hatches.size()], index / hatches.size() % 2 == 0 ? 6.5 : 4);
+        if (const QString value = timesText(speedup);
+            textWidth(value, painter.font()) <= width + 2 && m_chart.shows(index, speedup)) {
             const QSizeF size(textWidth(value, painter.font()), lineHeight - 3);
             const QRectF box(QPointF(bar.center().x() - size.width() / 2, bar.top() - size.height() - 2), size);
-            painter.fillRect(box, theme.panel);
+            painter.fillRect(box, theme.backing());
             painter.setPen(theme.text);
             paintText(painter, box, Qt::AlignHCenter, value);
         }
         left += width;
     }
     QRectF line(group.left(), group.bottom() + 4, group.width(), lineHeight);
-    painter.setFont(figureFont());
+    painter.setFont(theme.font());
     painter.setPen(theme.text);
     paintText(painter, line, Qt::AlignHCenter, elided(toQt(model.label), painter.font(), line.width() - 4));
     if (allHaveBase())

@@ -19,6 +19,7 @@ public:
     void writeCsv(std::ostream& out) const override;
     std::unique_ptr<Figure> copyForExport() const override { return std::make_unique<SpeedupFigure>(m_speedups); }
     QSize exportSize() const override;
+    std::array<AxisFreedom, 2> axisFreedom() const override { return {AxisFreedom::None, AxisFreedom::Scale}; }
 
 protected:
     QString subtitle() const override;

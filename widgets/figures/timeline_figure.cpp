@@ -1,6 +1,7 @@
 #include "widgets/figures/timeline_figure.h"
 
 #include "core/io/figure_data.h"
+#include "widgets/figures/timeline_marks.h"
 #include "widgets/qt_text.h"
 
 #include <QFontMetricsF>
@@ -18,37 +19,13 @@ QString shortened(const QString& name)
     return name.size() > longest ? name.left(longest) + QStringLiteral("…") : name;
 }
 
-void paintMeasure(QPainter& painter, const TimelineLayout& layout, Interval measure, const Theme& theme)
-{
-    const Interval view = layout.window().time;
-    if (measure.end < view.start || measure.start > view.end)
-        return;
-    const QRectF plot = layout.plot();
-    const QRectF band = layout.rectOf(measure, plot);
-    QColor wash = theme.text;
-    wash.setAlpha(28);
-    painter.fillRect(band, wash);
-    painter.setPen(QPen(theme.text, 1));
-    painter.drawLine(band.topLeft(), band.bottomLeft());
-    painter.drawLine(band.topRight(), band.bottomRight());
-
-    const QString label = toQt(formatDuration(measure.length()));
-    const QFont font = figureFont(11, true);
-    const double width = QFontMetricsF(font).horizontalAdvance(label) + 10;
-    const QRectF box(std::max(plot.left(), std::min(band.center().x() - width / 2, plot.right() - width)),
-                     plot.bottom() + 2, width, 17);
-    painter.fillRect(box, theme.text);
-    painter.setFont(font);
-    painter.setPen(theme.panel);
-    painter.drawText(box, Qt::AlignCenter, label);
-}
-
 } // namespace
 
 void TimelineFigure::setTimeline(std::shared_ptr<const Timeline> timeline, QString caption)
 {
     m_layout.reset();
-    m_measure.reset();
+    select(std::nullopt);
+    m_path.reset();
     m_highlight.reset();
     m_timeline = std::move(timeline);
     m_caption = std::move(caption);
@@ -63,13 +40,49 @@ void TimelineFigure::setWindow(TimelineWindow window)
 
 void TimelineFigure::showAll()
 {
+    const bool hidesCommunication = m_window.hidesCommunication;
     m_window = m_timeline ? wholeOf(*m_timeline) : TimelineWindow{};
+    m_window.hidesCommunication = hidesCommunication;
 }
 
 QString TimelineFigure::subtitle() const
 {
-    return m_window.showsCommunication() ? m_caption
-                                         : m_caption + QStringLiteral("; computation only, at this many stages");
+    if (m_selection && m_knowsCauses)
+        return describeCause();
+    if (m_path) {
+        const auto shareOf = [&](Duration time) {
+            return toQt(formatPercent(toSeconds(time) / toSeconds(m_path->times.total())));
+        };
+        const Duration compute = computeTime(m_path->times);
+        return QStringLiteral("critical path: %1 compute, %2 transfers; %3")
+            .arg(shareOf(compute), shareOf(m_path->times.total() - compute), m_caption);
+    }
+    return m_window.showsCommunication() || m_window.hidesCommunication
+               ? m_caption
+               : m_caption + QStringLiteral("; computation only, at this many stages");
+}
+
+QString TimelineFigure::describeCause() const
+{
+    const std::optional<SpanPlace> place =
+        m_cause ? firstSpanIn(*m_timeline, m_cause->device, m_cause->track, m_cause->time) : std::nullopt;
+    if (!place)
+        return QStringLiteral("the selection waited for nothing: it begins the step");
+    return QStringLiteral("the selection waited for %1 (%2) of %3; press [ to go there")
+        .arg(toQt(m_timeline->names[place->span->name]),
+             toQt(labelOf(m_timeline->patterns[place->clip->pattern].pass)).toLower(),
+             toQt(m_timeline->devices[place->device].name));
+}
+
+bool TimelineFigure::mayFold() const
+{
+    constexpr std::size_t fewPasses = 150;
+    return m_colouring == Colouring::ByKind || m_window.showsCommunication() ||
+           std::ranges::any_of(m_timeline->devices, [](const DeviceLanes& device) {
+               return std::ranges::any_of(device.computation.tracks, [](const Track& track) {
+                   return !track.knowsPasses || track.clips.size() > fewPasses;
+               });
+           });
 }
 
 std::vector<LegendEntry> TimelineFigure::legend(const Theme& theme) const
@@ -87,32 +100,45 @@ std::vector<LegendEntry> TimelineFigure::legend(const Theme& theme) const
         const auto has = [&](PassKind pass) {
             return std::ranges::count(m_timeline->patterns, pass, &Pattern::pass) > 0;
         };
-        entries.push_back({toQt(labelOf(PassKind::Forward)), colorOf(PassKind::Forward)});
+        entries.push_back(swatchOf(toQt(labelOf(PassKind::Forward)), inkOf(PassKind::Forward, theme)));
         if (has(PassKind::Backward) || has(PassKind::InputGradient))
-            entries.push_back({toQt(labelOf(PassKind::Backward)), colorOf(PassKind::Backward)});
+            entries.push_back(swatchOf(toQt(labelOf(PassKind::Backward)), inkOf(PassKind::Backward, theme)));
         for (const PassKind pass : {PassKind::WeightGradient, PassKind::Decode, PassKind::Update}) {
             if (has(pass))
-                entries.push_back({toQt(labelOf(pass)), colorOf(pass)});
+                entries.push_back(swatchOf(toQt(labelOf(pass)), inkOf(pass, theme)));
         }
         if (m_timeline->chunks > 1)
-            entries.push_back({QStringLiteral("Later chunks"), passColor(PassKind::Forward, 1, 2)});
+            entries.push_back(swatchOf(QStringLiteral("Later chunks"), inkOf(PassKind::Forward, theme, 1, 2)));
     }
     for (const Kind kind : allOf<Kind>()) {
         if (busy[kind] > Duration::zero() && (isCompute(kind) ? hasGrain(Grain::Spans) : m_window.showsCommunication()))
-            entries.push_back({toQt(labelOf(kind)), colorOf(kind)});
+            entries.push_back(swatchOf(toQt(labelOf(kind)), inkOf(kind, theme)));
     }
-    entries.push_back({QStringLiteral("Zoomed out, height or tint is the share of the time"), theme.muted,
-                       LegendEntry::Symbol::None});
+    if (m_path)
+        entries.push_back({QStringLiteral("Critical path"), theme.danger, LegendEntry::Symbol::Line});
+    if (mayFold())
+        entries.push_back({QStringLiteral("Zoomed out, height or tint is the share of the time"), theme.muted,
+                           LegendEntry::Symbol::None});
     return entries;
 }
 
 void TimelineFigure::paintData(QPainter& painter, QRectF area, const Theme& theme)
 {
-    const TimelineLayout& layout =
-        m_layout.emplace(*m_timeline, m_window, TimelinePainter::plotWithin(area, *m_timeline, m_window.devices));
-    TimelinePainter(painter, *m_timeline, layout, theme, m_colouring, m_highlight).paint(area);
+    const QRectF plot = TimelinePainter::plotWithin(area, *m_timeline, m_window, theme);
+    const TimelineLayout& layout = m_layout.emplace(*m_timeline, m_window, plot);
+    const bool lightsPath = m_path && !m_highlight;
+    TimelinePainter(painter, *m_timeline, layout, theme, m_colouring, m_highlight).paint(area, lightsPath);
+    if (lightsPath) {
+        const TimelineLayout ofPath(m_path->spans, m_window, plot);
+        TimelinePainter(painter, m_path->spans, ofPath, theme, m_colouring, std::nullopt).paintSpans();
+        paintRoute(painter, layout, *m_path, theme);
+    }
     if (m_measure)
         paintMeasure(painter, layout, *m_measure, theme);
+    if (m_selection)
+        paintSelection(painter, layout, *m_selection, m_cause, theme);
+    if (m_cursor)
+        paintCursor(painter, layout, *m_cursor, theme);
 }
 
 std::optional<TimelineFigure::Hit> TimelineFigure::hitAt(QPointF position) const
@@ -147,7 +173,28 @@ std::optional<TimelineFigure::Hit> TimelineFigure::hitAt(QPointF position) const
 void TimelineFigure::selectAt(QPointF position)
 {
     const std::optional<Hit> hit = hitAt(position);
-    m_measure = hit ? std::optional(hit->slice.time) : std::nullopt;
+    select(std::nullopt);
+    for (int track = 0; hit && track < trackCountOf(m_timeline->devices[hit->device]); ++track) {
+        if (&trackOf(m_timeline->devices[hit->device], track) == hit->track)
+            select(Stretch{hit->device, track, hit->slice.time});
+    }
+}
+
+void TimelineFigure::select(std::optional<Stretch> stretch)
+{
+    m_selection = stretch;
+    m_measure = stretch ? std::optional(stretch->time) : std::nullopt;
+    const std::optional<SpanPlace> first =
+        stretch && m_knowsCauses ? firstSpanIn(*m_timeline, stretch->device, stretch->track, stretch->time)
+                                 : std::nullopt;
+    const std::optional<SpanPlace> cause = first ? waitedFor(*m_timeline, *first) : std::nullopt;
+    m_cause = cause ? std::optional(Stretch{cause->device, cause->track, cause->time()}) : std::nullopt;
+}
+
+void TimelineFigure::setMeasure(std::optional<Interval> measure)
+{
+    select(std::nullopt);
+    m_measure = measure;
 }
 
 QString TimelineFigure::describeAt(QPointF position) const
@@ -205,21 +252,6 @@ void TimelineFigure::writeCsv(std::ostream& out) const
 {
     const Timeline none;
     writeTimelineCsv(out, m_timeline ? *m_timeline : none, m_window.time);
-}
-
-std::unique_ptr<Figure> TimelineFigure::copyForExport() const
-{
-    auto copy = std::make_unique<TimelineFigure>();
-    copy->setTimeline(m_timeline, m_caption);
-    copy->setWindow(m_window);
-    copy->setColouring(m_colouring);
-    copy->setMeasure(m_measure);
-    return copy;
-}
-
-QSize TimelineFigure::exportSize() const
-{
-    return {1100, 90 + std::clamp(72 * m_window.devices, 130, 720)};
 }
 
 } // namespace shardscope

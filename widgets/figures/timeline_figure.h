@@ -1,9 +1,17 @@
 #pragma once
 
+#include "core/explain/explanation.h"
 #include "widgets/figures/figure.h"
 #include "widgets/figures/timeline_painter.h"
 
 namespace shardscope {
+
+enum class LanesShown : std::uint8_t { All, Computation };
+
+constexpr auto namesOf(LanesShown)
+{
+    return std::to_array<EnumName>({{"all", {}}, {"computation", {}}});
+}
 
 /// Spans against time, in a computation and a communication lane for each stage.
 class TimelineFigure final : public Figure {
@@ -15,6 +23,7 @@ public:
     const TimelineWindow& window() const { return m_window; }
     void setWindow(TimelineWindow window);
     void showAll();
+    void setLanes(LanesShown lanes) { m_window.hidesCommunication = lanes == LanesShown::Computation; }
 
     Colouring colouring() const { return m_colouring; }
     void setColouring(Colouring colouring) { m_colouring = colouring; }
@@ -24,10 +33,21 @@ public:
 
     /// A stretch of time marked with its length.
     std::optional<Interval> measure() const { return m_measure; }
-    void setMeasure(std::optional<Interval> measure) { m_measure = measure; }
+    void setMeasure(std::optional<Interval> measure);
 
-    /// Measures what lies at `position`, or clears the measure if nothing does.
+    /// Says that it is one simulated step, in which each span waits for another.
+    void knowCauses() { m_knowsCauses = true; }
+    /// Selects and measures what lies at `position`, or nothing.
     void selectAt(QPointF position);
+    void select(std::optional<Stretch> stretch);
+    const std::optional<Stretch>& selection() const { return m_selection; }
+    /// What the selection waited for.
+    const std::optional<Stretch>& cause() const { return m_cause; }
+
+    /// Lights it. A new timeline puts it out.
+    void setCriticalPath(std::shared_ptr<const CriticalPath> path) { m_path = std::move(path); }
+    const std::shared_ptr<const CriticalPath>& criticalPath() const { return m_path; }
+    void setCursor(std::optional<Duration> time) { m_cursor = time; }
 
     /// Of the last painting; null before the first.
     const TimelineLayout* layout() const { return m_layout ? &*m_layout : nullptr; }
@@ -38,9 +58,14 @@ public:
     QString describeAt(QPointF position) const override;
     void writeCsv(std::ostream& out) const override;
     std::unique_ptr<Figure> copyForExport() const override;
+    FigureFlags shownFlags() const override;
+    void takeFlags(const FigureFlags& flags) override;
+    std::array<AxisFreedom, 2> axisFreedom() const override { return {AxisFreedom::Range, AxisFreedom::None}; }
     QSize exportSize() const override;
+    double exportHeightAt(double width) const override;
 
 protected:
+    QRectF plotWithin(QRectF area) const override { return m_layout ? m_layout->plot() : area; }
     QString subtitle() const override;
     std::vector<LegendEntry> legend(const Theme& theme) const override;
     void paintData(QPainter& painter, QRectF area, const Theme& theme) override;
@@ -52,6 +77,8 @@ private:
         Slice slice;
     };
 
+    QString describeCause() const;
+    bool mayFold() const;
     std::optional<Hit> hitAt(QPointF position) const;
     QString describeSpan(const Span& span, const Track& track) const;
     static QString describeFold(const Slice& slice);
@@ -62,6 +89,11 @@ private:
     Colouring m_colouring = Colouring::ByKind;
     std::optional<Highlight> m_highlight;
     std::optional<Interval> m_measure;
+    bool m_knowsCauses = false;
+    std::optional<Stretch> m_selection;
+    std::optional<Stretch> m_cause;
+    std::shared_ptr<const CriticalPath> m_path;
+    std::optional<Duration> m_cursor;
     std::optional<TimelineLayout> m_layout;
 };
 

@@ -1,11 +1,14 @@
 #include "widgets/figures/timeline_layout.h"
 
+#include "core/analysis/critical_path.h"
+
 #include <cmath>
 
 namespace shardscope {
 namespace {
 
 constexpr double tallestDevice = 170;
+constexpr double usualHeadingHeight = 17;
 constexpr double thinnestRow = 3;
 constexpr double computationShare = 0.54;
 
@@ -26,19 +29,29 @@ TimelineWindow clampedTo(const Timeline& timeline, TimelineWindow window)
     const int devices = std::clamp(window.devices, 1, whole.devices);
     return {.time = {start, start + length},
             .firstDevice = std::clamp(window.firstDevice, 0, whole.devices - devices),
-            .devices = devices};
+            .devices = devices,
+            .hidesCommunication = window.hidesCommunication};
 }
 
 TimelineLayout::TimelineLayout(const Timeline& timeline, TimelineWindow window, QRectF plot)
-    : m_timeline(&timeline),
-      m_window(window),
-      m_plot(plot),
-      m_deviceHeight(std::min(plot.height() / window.devices, tallestDevice)),
-      m_gap(std::min(8.0, 0.12 * m_deviceHeight)),
-      m_computationHeight((m_deviceHeight - m_gap) * (window.showsCommunication() ? computationShare : 1))
+    : m_timeline(&timeline), m_window(window), m_plot(plot)
 {
-    m_plot.setTop(plot.bottom() - (plot.height() + m_deviceHeight * window.devices) / 2);
-    m_plot.setHeight(m_deviceHeight * window.devices);
+    const std::span shown = std::span(timeline.devices).subspan(window.firstDevice, window.devices);
+    const auto headings = static_cast<double>(
+        std::ranges::count_if(shown, [](const DeviceLanes& device) { return !device.heading.empty(); }));
+    m_headingHeight = std::min(usualHeadingHeight, plot.height() / (2 * headings + 1));
+    m_deviceHeight = std::min((plot.height() - headings * m_headingHeight) / window.devices, tallestDevice);
+    m_gap = std::min(8.0, 0.12 * m_deviceHeight);
+    m_computationHeight = (m_deviceHeight - m_gap) * (window.showsCommunication() ? computationShare : 1);
+
+    const double height = m_deviceHeight * window.devices + headings * m_headingHeight;
+    m_plot.setTop(plot.bottom() - (plot.height() + height) / 2);
+    m_plot.setHeight(height);
+    for (double top = m_plot.top(); const DeviceLanes& device : shown) {
+        top += device.heading.empty() ? 0 : m_headingHeight;
+        m_tops.push_back(top);
+        top += m_deviceHeight;
+    }
 }
 
 double TimelineLayout::xOf(Duration time) const
@@ -66,10 +79,15 @@ std::vector<const Lane*> TimelineLayout::lanesOf(int device) const
     return {&lanes.computation, &lanes.communication};
 }
 
+QRectF TimelineLayout::headingRect(int device) const
+{
+    const double height = m_timeline->devices[device].heading.empty() ? 0 : m_headingHeight;
+    return {m_plot.left(), m_tops[device - m_window.firstDevice] - height, m_plot.width(), height};
+}
+
 QRectF TimelineLayout::computationRect(int device) const
 {
-    return {m_plot.left(), m_plot.top() + (device - m_window.firstDevice) * m_deviceHeight + m_gap / 2, m_plot.width(),
-            m_computationHeight};
+    return {m_plot.left(), m_tops[device - m_window.firstDevice] + m_gap / 2, m_plot.width(), m_computationHeight};
 }
 
 QRectF TimelineLayout::communicationRect(int device) const
@@ -87,6 +105,15 @@ QRectF TimelineLayout::trackRect(int device, const Lane& lane, const Track& trac
     return height < thinnestRow ? whole : QRectF(whole.left(), whole.top() + track.row * height, whole.width(), height);
 }
 
+QRectF TimelineLayout::trackRect(int device, int track) const
+{
+    const DeviceLanes& lanes = m_timeline->devices[device];
+    const bool computes = track < std::ssize(lanes.computation.tracks);
+    if (!computes && !m_window.showsCommunication())
+        return computationRect(device);
+    return trackRect(device, computes ? lanes.computation : lanes.communication, trackOf(lanes, track));
+}
+
 QRectF TimelineLayout::rectOf(Interval time, QRectF row) const
 {
     row.setLeft(xOf(std::clamp(time.start, m_window.time.start, m_window.time.end)));
@@ -96,9 +123,10 @@ QRectF TimelineLayout::rectOf(Interval time, QRectF row) const
 
 std::optional<int> TimelineLayout::deviceAt(double y) const
 {
-    const double row = std::floor((y - m_plot.top()) / m_deviceHeight);
-    return row >= 0 && row < m_window.devices ? std::optional(m_window.firstDevice + static_cast<int>(row))
-                                              : std::nullopt;
+    const auto below = std::ranges::upper_bound(m_tops, y);
+    if (below == m_tops.begin() || y >= *std::prev(below) + m_deviceHeight)
+        return std::nullopt;
+    return m_window.firstDevice + static_cast<int>(below - m_tops.begin()) - 1;
 }
 
 } // namespace shardscope

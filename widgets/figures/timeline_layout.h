@@ -13,10 +13,12 @@ struct TimelineWindow {
     Interval time;
     int firstDevice = 0;
     int devices = 0;
+    bool hidesCommunication = false;
 
     /// Among more devices, a communication lane would be a pixel or two high.
-    bool showsCommunication() const { return devices <= 24; }
+    bool showsCommunication() const { return !hidesCommunication && devices <= 24; }
 
+    bool shows(int device) const { return device >= firstDevice && device < firstDevice + devices; }
     bool operator==(const TimelineWindow&) const = default;
 };
 
@@ -43,10 +45,14 @@ public:
     /// Those of a device's lanes that are on show.
     std::vector<const Lane*> lanesOf(int device) const;
 
+    /// Of no height unless the device begins a section.
+    QRectF headingRect(int device) const;
     QRectF computationRect(int device) const;
     QRectF communicationRect(int device) const;
     QRectF trackRect(int device, const Lane& lane, const Track& track) const;
 
+    /// Its tracks are counted as by trackOf. A hidden lane's are on the computation's.
+    QRectF trackRect(int device, int track) const;
     /// `time` along `row`, cut to the plot.
     QRectF rectOf(Interval time, QRectF row) const;
 
@@ -56,9 +62,11 @@ private:
     const Timeline* m_timeline;
     TimelineWindow m_window;
     QRectF m_plot;
-    double m_deviceHeight;
-    double m_gap;
-    double m_computationHeight;
+    std::vector<double> m_tops; ///< of the devices on show, below their headings
+    double m_headingHeight = 0;
+    double m_deviceHeight = 0;
+    double m_gap = 0;
+    double m_computationHeight = 0;
 };
 
 } // namespace shardscope

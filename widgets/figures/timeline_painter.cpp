@@ -18,6 +18,10 @@ constexpr double labelGap = 8;
 
 /// From this height of a device on, its two lanes are labelled.
 constexpr double labelledLanesHeight = 30;
+/// In a narrower figure the lanes' labels would take too much of the width.
+constexpr double labelledLanesWidth = 620;
+/// However large it is, an export has no more slices than this for all its devices, which bounds the size of its file.
+constexpr int mostExportedSlices = 9000;
 constexpr double dimmedStrength = 0.16;
 constexpr double lowestBandedRow = 12;
 constexpr double lowestShortenedRow = 5;
@@ -43,12 +47,14 @@ TimelinePainter::TimelinePainter(QPainter& painter, const Timeline& timeline, co
         m_names << toQt(name);
 }
 
-QRectF TimelinePainter::plotWithin(QRectF area, const Timeline& timeline, int devicesOnShow)
+QRectF TimelinePainter::plotWithin(QRectF area, const Timeline& timeline, const TimelineWindow& window,
+                                   const Theme& theme)
 {
     area.adjust(0, 0, -4, -std::min(axisHeight, area.height() / 2));
-    const bool labelsLanes = area.height() / devicesOnShow >= labelledLanesHeight;
-    const QFont bold = figureFont(11, true);
-    const QFont small = figureFont(10);
+    const bool labelsLanes = window.showsCommunication() && area.width() >= labelledLanesWidth &&
+                             area.height() / window.devices >= labelledLanesHeight;
+    const QFont bold = theme.font(11, true);
+    const QFont small = theme.font(10);
     double width = 0;
     for (const DeviceLanes& device : timeline.devices)
         width = std::max(
@@ -67,8 +73,9 @@ Grain TimelinePainter::grainOf(Colouring colouring, const DeviceLanes& device, c
                : Grain::Spans;
 }
 
-void TimelinePainter::paint(QRectF area)
+void TimelinePainter::paint(QRectF area, bool isDimmed)
 {
+    m_isDimmed = isDimmed;
     const TimelineWindow& window = m_layout.window();
     const QColor laneColor = m_theme.faded(m_theme.grid, 0.45);
     m_painter.setRenderHint(QPainter::Antialiasing, false);
@@ -79,7 +86,15 @@ void TimelinePainter::paint(QRectF area)
     }
     paintAxis();
     paintLabels(area.left());
-    m_painter.setFont(figureFont(10));
+    paintHeadings(area.left());
+    paintSpans();
+}
+
+void TimelinePainter::paintSpans()
+{
+    const TimelineWindow& window = m_layout.window();
+    m_painter.setRenderHint(QPainter::Antialiasing, false);
+    m_painter.setFont(m_theme.font(10));
     for (int device = window.firstDevice; device < window.firstDevice + window.devices; ++device) {
         if (m_highlight && m_highlight->device == device && m_highlight->kind >= Kind::ExposedComm)
             paintIdleHighlight(device, m_highlight->kind);
@@ -96,9 +111,9 @@ void TimelinePainter::paintAxis()
     const QRectF plot = m_layout.plot();
     const Interval time = m_layout.window().time;
 
-    m_painter.setFont(figureFont());
-    for (const Tick& tick :
-         roundTicks(toMilliseconds(time.start), toMilliseconds(time.end), static_cast<int>(plot.width() / 75))) {
+    m_painter.setFont(m_theme.font());
+    for (const Tick& tick : roundTicks(toMilliseconds(time.start), toMilliseconds(time.end),
+                                       std::max(4, static_cast<int>(plot.width() / 75)))) {
         const double x = m_layout.xOf(fromSeconds(tick.value / 1e3));
         m_rects.fill(QRectF(x, plot.top(), 1, plot.height()), m_theme.grid);
         m_rects.fill(QRectF(x, plot.bottom(), 1, 4), m_theme.line);
@@ -112,13 +127,14 @@ void TimelinePainter::paintAxis()
     m_rects.fill(QRectF(plot.left(), plot.bottom(), plot.width(), 1), m_theme.line);
     m_painter.setPen(m_theme.text);
     paintText(m_painter, QRectF(plot.left(), plot.bottom() + 19, plot.width(), lineHeight + 2), Qt::AlignHCenter,
-              QStringLiteral("Time (ms)"));
+              toQt(m_theme.style.x.title.value_or("Time (ms)")));
 }
 
 void TimelinePainter::paintLabels(double left)
 {
     const TimelineWindow& window = m_layout.window();
-    const bool labelsLanes = window.showsCommunication() && m_layout.deviceHeight() >= labelledLanesHeight;
+    const bool labelsLanes = window.showsCommunication() && m_layout.plot().right() - left >= labelledLanesWidth &&
+                             m_layout.deviceHeight() >= labelledLanesHeight;
     const auto stride =
         static_cast<int>(std::bit_ceil(static_cast<unsigned>(std::ceil(lineHeight / m_layout.deviceHeight()))));
     const auto write = [&](QRectF lane, const QString& text, Qt::AlignmentFlag side) {
@@ -130,18 +146,42 @@ void TimelinePainter::paintLabels(double left)
         const DeviceLanes& lanes = m_timeline.devices[device];
         const QRectF computation = m_layout.computationRect(device);
         const QRectF communication = m_layout.communicationRect(device);
-        const QRectF both = computation.united(communication);
-        m_painter.setFont(figureFont(11, true));
+        const QRectF both = window.showsCommunication() ? computation.united(communication) : computation;
+        m_painter.setFont(m_theme.font(11, m_timeline.devices.front().heading.empty()));
         m_painter.setPen(m_theme.text);
         write(both.translated(0, labelsLanes ? -lineHeight / 2 : 0), toQt(lanes.name), Qt::AlignLeft);
         if (!labelsLanes)
             continue;
-        m_painter.setFont(figureFont(10));
+        m_painter.setFont(m_theme.font(10));
         m_painter.setPen(m_theme.muted);
         write(both.translated(0, lineHeight / 2), toQt(lanes.detail), Qt::AlignLeft);
         write(computation, computationLabel, Qt::AlignRight);
         write(communication, communicationLabel, Qt::AlignRight);
     }
+}
+
+void TimelinePainter::paintHeadings(double left)
+{
+    m_painter.setFont(m_theme.font(11, true));
+    m_painter.setPen(m_theme.text);
+    for (int device = m_layout.window().firstDevice; m_layout.window().shows(device); ++device) {
+        QRectF line = m_layout.headingRect(device);
+        if (line.isEmpty())
+            continue;
+        line.setLeft(left);
+        const QString text = elided(toQt(m_timeline.devices[device].heading), m_painter.font(), line.width());
+        m_painter.fillRect(QRectF(line.topLeft(), QSizeF(textWidth(text, m_painter.font()) + 2, line.height())),
+                           m_theme.backing());
+        paintText(m_painter, line.translated(0, 1), Qt::AlignLeft, text);
+    }
+}
+
+Duration TimelinePainter::pixel() const
+{
+    const TimelineWindow& window = m_layout.window();
+    const int rows = window.showsCommunication() ? window.devices : std::max(1, window.devices / 3);
+    return std::max(m_layout.pixel(),
+                    m_theme.isForExport ? window.time.length() / std::max(1, mostExportedSlices / rows) : Duration());
 }
 
 /// Exposed communication and the bubble are not spans but the gaps between them, so they are painted underneath.
@@ -154,7 +194,8 @@ void TimelinePainter::paintIdleHighlight(int device, Kind kind)
         for (const Track& track : lane->tracks) {
             for (const Slice& slice :
                  sliceTrack(m_timeline, track, m_layout.window().time, m_layout.pixel(), Grain::Passes))
-                m_rects.fill(m_layout.rectOf(slice.time, row), kind == Kind::Bubble ? m_theme.panel : colorOf(kind));
+                m_rects.fill(m_layout.rectOf(slice.time, row),
+                             kind == Kind::Bubble ? m_theme.panel : inkOf(kind, m_theme).color);
         }
     }
 }
@@ -164,7 +205,7 @@ void TimelinePainter::paintTrack(int device, const Lane& lane, const Track& trac
     const QRectF row = m_layout.trackRect(device, lane, track);
     const DeviceLanes& lanes = m_timeline.devices[device];
     const Grain grain = m_highlight ? Grain::Spans : grainOf(m_colouring, lanes, lane);
-    const std::vector<Slice> slices = sliceTrack(m_timeline, track, m_layout.window().time, m_layout.pixel(), grain);
+    const std::vector<Slice> slices = sliceTrack(m_timeline, track, m_layout.window().time, pixel(), grain);
     // Tints add up where tracks share a row.
     const auto sharers = std::ranges::count_if(
         lane.tracks, [&](const Track& other) { return m_layout.trackRect(device, lane, other) == row; });
@@ -182,10 +223,8 @@ void TimelinePainter::paintTrack(int device, const Lane& lane, const Track& trac
     if (&lane == &lanes.computation && !m_highlight && track.knowsPasses)
         paintPassEdges(track, row);
     m_rects.endBatch();
-    for (const auto& [rect, text, ink] : m_captions) {
-        m_painter.setPen(ink);
-        paintText(m_painter, rect, Qt::AlignHCenter, text);
-    }
+    for (const auto& [rect, text, ink] : m_captions)
+        paintCaption(m_painter, rect, text, ink, m_isDimmed ? m_theme.muted : contrastWith(ink.color));
     m_captions.clear();
 }
 
@@ -194,15 +233,15 @@ void TimelinePainter::paintTrack(int device, const Lane& lane, const Track& trac
 void TimelinePainter::paintShares(const Slice& slice, QRectF rect, int device, double palest)
 {
     if (slice.span != nullptr) {
-        const QColor color = colorFor(slice.span->kind, device);
+        const Ink ink = inkFor(slice.span->kind, device);
         constexpr double edgedWidth = 6;
-        m_rects.fill(rect.width() >= edgedWidth ? rect.adjusted(0, 0, -0.75, 0) : rect, color);
+        m_rects.fill(rect.width() >= edgedWidth ? rect.adjusted(0, 0, -0.75, 0) : rect, ink);
         if (rect.width() > 24)
-            addCaption(rect, m_names[slice.span->name], color);
+            addCaption(rect, m_names[slice.span->name], ink);
         return;
     }
     const double busy = toSeconds(slice.busy.total()) / std::max(toSeconds(slice.time.length()), 1e-9);
-    QColor chief = colorFor(slice.busy.largest(), device);
+    QColor chief = inkFor(slice.busy.largest(), device).color;
     if (rect.height() < lowestShortenedRow || isTransfer(slice.busy.largest())) {
         chief.setAlphaF(static_cast<float>(palest + (1 - palest) * busy));
         m_rects.fill(rect, chief);
@@ -217,7 +256,7 @@ void TimelinePainter::paintShares(const Slice& slice, QRectF rect, int device, d
         if (slice.busy[kind] == Duration::zero())
             continue;
         const double height = rect.height() * toSeconds(slice.busy[kind]) / toSeconds(slice.time.length());
-        m_rects.fill(QRectF(rect.left(), bottom - height, rect.width(), height), colorFor(kind, device));
+        m_rects.fill(QRectF(rect.left(), bottom - height, rect.width(), height), inkFor(kind, device));
         bottom -= height;
     }
 }
@@ -226,10 +265,10 @@ void TimelinePainter::paintPass(const Slice& slice, QRectF rect)
 {
     const Pattern& pattern = m_timeline.patterns[slice.clip->pattern];
     const auto paint = [&](QRectF part, PassKind pass, int chunk, int microBatch) {
-        const QColor color = passColor(pass, chunk, m_timeline.chunks);
-        m_rects.fill(part, color);
+        const Ink ink = dimmed(inkOf(pass, m_theme, chunk, m_timeline.chunks), m_isDimmed);
+        m_rects.fill(part, ink);
         if (hasMicroBatch(pass) && part.width() > 7)
-            addCaption(part, QString::number(microBatch + 1), color);
+            addCaption(part, QString::number(microBatch + 1), ink);
     };
     if (pattern.pass != PassKind::Paired) {
         paint(rect, pattern.pass, pattern.chunk, slice.clip->microBatch);
@@ -254,15 +293,16 @@ void TimelinePainter::paintFoldedPasses(const Track& track, Interval time, QRect
         if (lengths[pass] == Duration::zero())
             continue;
         const double height = rect.height() * toSeconds(lengths[pass]) / toSeconds(time.length());
-        m_rects.fill(QRectF(rect.left(), bottom - height, rect.width(), height), colorOf(pass));
+        m_rects.fill(QRectF(rect.left(), bottom - height, rect.width(), height),
+                     dimmed(inkOf(pass, m_theme), m_isDimmed));
         bottom -= height;
     }
 }
 
-void TimelinePainter::addCaption(QRectF rect, const QString& text, const QColor& background)
+void TimelinePainter::addCaption(QRectF rect, const QString& text, const Ink& ink)
 {
-    if (rect.height() >= lineHeight - 2 && textWidth(text, m_painter.font()) + 2 <= rect.width())
-        m_captions.push_back({rect, text, qGray(background.rgb()) > 150 ? lightTheme().text : lightTheme().panel});
+    if (rect.height() >= lineHeight - 2 && textWidth(text, m_painter.font()) + 1 <= rect.width())
+        m_captions.push_back({rect, text, ink});
 }
 
 void TimelinePainter::paintPassEdges(const Track& track, QRectF row)
@@ -278,12 +318,17 @@ void TimelinePainter::paintPassEdges(const Track& track, QRectF row)
     }
 }
 
-QColor TimelinePainter::colorFor(Kind kind, int device) const
+Ink TimelinePainter::inkFor(Kind kind, int device) const
 {
     if (!m_highlight)
-        return colorOf(kind);
+        return dimmed(inkOf(kind, m_theme), m_isDimmed);
     const bool matches = kind == m_highlight->kind || (m_highlight->kind == Kind::ExposedComm && isTransfer(kind));
-    return m_theme.faded(colorOf(kind), matches && device == m_highlight->device ? 1 : dimmedStrength);
+    return dimmed(inkOf(kind, m_theme), !matches || device != m_highlight->device);
+}
+
+Ink TimelinePainter::dimmed(const Ink& ink, bool isDimmed) const
+{
+    return isDimmed ? Ink{m_theme.faded(ink.color, dimmedStrength)} : ink;
 }
 
 } // namespace shardscope

@@ -2,7 +2,7 @@
 
 #include "widgets/figures/rect_painter.h"
 #include "widgets/figures/timeline_layout.h"
-#include "widgets/theme.h"
+#include "widgets/inks.h"
 
 class QPainter;
 
@@ -30,28 +30,33 @@ public:
                     Colouring colouring, std::optional<Highlight> highlight);
 
     /// What is left of `area` for the lanes, once the labels and the axis have their room.
-    static QRectF plotWithin(QRectF area, const Timeline& timeline, int devicesOnShow);
+    static QRectF plotWithin(QRectF area, const Timeline& timeline, const TimelineWindow& window, const Theme& theme);
     static Grain grainOf(Colouring colouring, const DeviceLanes& device, const Lane& lane);
 
-    void paint(QRectF area);
+    /// With `isDimmed` it is the ground for a few spans that are painted over it.
+    void paint(QRectF area, bool isDimmed);
+    void paintSpans();
 
 private:
     struct Caption {
         QRectF rect;
         QString text;
-        QColor ink;
+        Ink ink;
     };
 
     void paintAxis();
     void paintLabels(double left);
+    void paintHeadings(double left);
     void paintIdleHighlight(int device, Kind kind);
     void paintTrack(int device, const Lane& lane, const Track& track);
     void paintShares(const Slice& slice, QRectF rect, int device, double palest);
     void paintPass(const Slice& slice, QRectF rect);
     void paintFoldedPasses(const Track& track, Interval time, QRectF rect);
-    void addCaption(QRectF rect, const QString& text, const QColor& background);
+    void addCaption(QRectF rect, const QString& text, const Ink& ink);
     void paintPassEdges(const Track& track, QRectF row);
-    QColor colorFor(Kind kind, int device) const;
+    Ink inkFor(Kind kind, int device) const;
+    Ink dimmed(const Ink& ink, bool isDimmed) const;
+    Duration pixel() const;
 
     QPainter& m_painter;
     const Timeline& m_timeline;
@@ -59,6 +64,7 @@ private:
     const Theme& m_theme;
     Colouring m_colouring;
     std::optional<Highlight> m_highlight;
+    bool m_isDimmed = false;
     RectPainter m_rects;
     QStringList m_names;             ///< the timeline's
     std::vector<Caption> m_captions; ///< to go on top of the track that is being painted

@@ -23,20 +23,73 @@ Duration scaled(Duration duration, double factor)
 
 TimelineView::TimelineView(QWidget* parent)
     : FigureView(QStringLiteral("timeline"),
-                 tr("Scroll or +/− to zoom, Ctrl+scroll for fewer stages, drag or arrow keys to pan, Shift+drag to "
-                    "measure, double-click or Home for all."),
+                 tr("Scroll or +/− zooms, Ctrl+scroll shows fewer stages, drag or arrows pan, Shift+drag measures, "
+                    "Home shows all. Click a span to select it; [ goes to its cause, ] to the next."),
                  parent)
 {
     setFocusPolicy(Qt::StrongFocus);
     connect(addButton(tr("Fit"), tr("Show the whole step")), &QToolButton::clicked, this, &TimelineView::showAll);
+    const auto addSwitch = [this](const char* name, const QString& text, const QString& help) {
+        QToolButton* button = addButton(text, help);
+        button->setObjectName(name);
+        button->setCheckable(true);
+        return button;
+    };
+    m_transfers = addSwitch("transfers", tr("Comm."), tr("Show the communication lanes"));
+    m_transfers->setChecked(true);
+    m_byPass = addSwitch("byPass", tr("Passes"), tr("Colour by forward and backward pass, with micro-batch numbers"));
+    connect(m_transfers, &QToolButton::toggled, this,
+            [this](bool on) { setLanes(on ? LanesShown::All : LanesShown::Computation); });
+    connect(m_byPass, &QToolButton::toggled, this,
+            [this](bool on) { setColouring(on ? Colouring::ByPass : Colouring::ByKind); });
+}
 
-    QToolButton* byPass = addButton(tr("Passes"), tr("Colour by forward and backward pass, with micro-batch numbers"));
-    byPass->setObjectName(QStringLiteral("byPass"));
-    byPass->setCheckable(true);
-    connect(byPass, &QToolButton::toggled, this, [this](bool on) {
-        m_figure.setColouring(on ? Colouring::ByPass : Colouring::ByKind);
-        update();
-    });
+void TimelineView::setColouring(Colouring colouring)
+{
+    m_figure.setColouring(colouring);
+    m_byPass->setChecked(colouring == Colouring::ByPass);
+    update();
+}
+
+void TimelineView::setLanes(LanesShown lanes)
+{
+    m_figure.setLanes(lanes);
+    m_transfers->setChecked(lanes == LanesShown::All);
+    update();
+}
+
+QToolButton* TimelineView::addCriticalPathButton()
+{
+    QToolButton* button = addButton(tr("Critical path"), tr("Light the chain of spans that decides the step time"));
+    button->setObjectName(QStringLiteral("criticalPath"));
+    button->setCheckable(true);
+    return button;
+}
+
+void TimelineView::selectNext()
+{
+    if (m_figure.isEmpty())
+        return;
+    const Duration start = m_figure.window().time.start;
+    const Stretch from = m_figure.selection().value_or(Stretch{m_figure.window().firstDevice, 0, {start, start}});
+    if (const std::optional<SpanPlace> next =
+            firstSpanIn(*m_figure.timeline(), from.device, from.track, {from.time.end, m_figure.timeline()->length}))
+        goTo(Stretch{next->device, next->track, next->time()});
+}
+
+void TimelineView::goTo(const std::optional<Stretch>& stretch)
+{
+    if (!stretch)
+        return;
+    const Stretch target = *stretch;
+    TimelineWindow window = m_figure.window();
+    if (target.time.end <= window.time.start || target.time.start >= window.time.end)
+        window.time = window.time.shifted(target.time.start - window.time.start - window.time.length() / 2);
+    window.firstDevice = std::clamp(window.firstDevice, target.device - window.devices + 1, target.device);
+    m_figure.setWindow(window);
+    m_figure.select(target);
+    update();
+    Q_EMIT selected(target);
 }
 
 void TimelineView::wheelEvent(QWheelEvent* event)
@@ -93,11 +146,16 @@ void TimelineView::mouseReleaseEvent(QMouseEvent* event)
     if (!drag || drag->moved || geometry == nullptr)
         return;
     const std::optional<int> device = geometry->deviceAt(event->position().y());
-    if (device && event->position().x() < geometry->plot().left())
+    if (device && event->position().x() < geometry->plot().left()) {
         Q_EMIT deviceChosen(*device);
-    else
-        m_figure.selectAt(event->position());
+        return;
+    }
+    const Duration time = geometry->timeAt(event->position().x());
+    m_figure.selectAt(event->position());
     update();
+    Q_EMIT timeChosen(time);
+    if (const std::optional<Stretch> selection = m_figure.selection())
+        Q_EMIT selected(*selection);
 }
 
 void TimelineView::mouseDoubleClickEvent(QMouseEvent*)
@@ -117,6 +175,8 @@ void TimelineView::keyPressEvent(QKeyEvent* event)
     case Qt::Key_Right: pan(m_figure.window(), panPerStep, 0); break;
     case Qt::Key_Up: pan(m_figure.window(), 0, -1); break;
     case Qt::Key_Down: pan(m_figure.window(), 0, 1); break;
+    case Qt::Key_BracketLeft: goTo(m_figure.cause()); break;
+    case Qt::Key_BracketRight: selectNext(); break;
     case Qt::Key_Home:
     case Qt::Key_Escape: showAll(); break;
     default: FigureView::keyPressEvent(event);

@@ -17,8 +17,16 @@ public:
     /// Picks out one device's spans of a kind, or none.
     void light(int device, std::optional<Kind> kind);
 
+    void setColouring(Colouring colouring);
+    void setLanes(LanesShown lanes);
+    /// It is checkable, and for the owner to act on.
+    QToolButton* addCriticalPathButton();
+
 Q_SIGNALS:
     void deviceChosen(int device);
+    void selected(const shardscope::Stretch& stretch);
+    /// By a click on the lanes or the axis.
+    void timeChosen(shardscope::Duration time);
 
 protected:
     void wheelEvent(QWheelEvent* event) override;
@@ -41,8 +49,12 @@ private:
     void zoomDevices(double factor, double anchor);
     void pan(TimelineWindow from, double widths, int devices);
     void showAll();
+    void selectNext();
+    void goTo(const std::optional<Stretch>& stretch);
 
     TimelineFigure m_figure;
+    QToolButton* m_byPass;
+    QToolButton* m_transfers;
     std::optional<Drag> m_drag;
 };
 

@@ -52,23 +52,6 @@ std::pair<const char*, const char*> wordsFor(RunColumn column)
     }
 }
 
-/// The part of a line within `rect`. Qt's SVG writer ignores clipping.
-std::optional<QLineF> cutTo(QLineF line, QRectF rect)
-{
-    double from = 0;
-    double to = 1;
-    for (const auto& [start, change, least, most] : {std::array{line.x1(), line.dx(), rect.left(), rect.right()},
-                                                     std::array{line.y1(), line.dy(), rect.top(), rect.bottom()}}) {
-        if (change == 0 && (start < least || start > most))
-            return std::nullopt;
-        if (change != 0) {
-            from = std::max(from, std::min((least - start) / change, (most - start) / change));
-            to = std::min(to, std::max((least - start) / change, (most - start) / change));
-        }
-    }
-    return from < to ? std::optional(QLineF(line.pointAt(from), line.pointAt(to))) : std::nullopt;
-}
-
 } // namespace
 
 void TradeoffFigure::setScatter(std::shared_ptr<const Scatter> scatter)
@@ -249,13 +232,13 @@ QString TradeoffFigure::subtitle() const
     return parts.join(QStringLiteral(", "));
 }
 
-QColor TradeoffFigure::colourAt(Style style, int colour) const
+QColor TradeoffFigure::colourAt(Style style, int colour, const Theme& theme) const
 {
     const RunColumn column = m_scatter->colouredBy;
     if (column == RunColumn::Style)
-        return colorOf(style);
-    return holdsNumbers(column) ? rampColor(colour, static_cast<int>(m_scatter->colours.size()))
-                                : categoryColor(colour);
+        return colorOf(style, theme);
+    return holdsNumbers(column) ? rampColor(colour, static_cast<int>(m_scatter->colours.size()), theme)
+                                : categoryColor(colour, theme);
 }
 
 std::vector<LegendEntry> TradeoffFigure::legend(const Theme& theme) const
@@ -265,7 +248,8 @@ std::vector<LegendEntry> TradeoffFigure::legend(const Theme& theme) const
     std::vector<LegendEntry> entries;
     for (const Style style : allOf<Style>()) {
         if (m_scatter->hasStyle[style])
-            entries.push_back({toQt(labelOf(style)), byStyle ? colorOf(style) : theme.muted, Symbol::Marker, style});
+            entries.push_back(
+                {toQt(labelOf(style)), byStyle ? colorOf(style, theme) : theme.muted, Symbol::Marker, style});
     }
     if (m_scatter->overflowing > 0)
         entries.push_back({QStringLiteral("Does not fit"), theme.faded(theme.muted, overflowStrength), Symbol::Marker});
@@ -280,7 +264,7 @@ std::vector<LegendEntry> TradeoffFigure::legend(const Theme& theme) const
     if (!byStyle)
         entries.push_back({toQt(labelOf(m_scatter->colouredBy)) + ':', theme.muted, Symbol::Heading});
     for (int colour = 0; colour < std::ssize(m_scatter->colours); ++colour)
-        entries.push_back({toQt(m_scatter->colours[colour]), colourAt({}, colour)});
+        entries.push_back({toQt(m_scatter->colours[colour]), colourAt({}, colour, theme)});
     return entries;
 }
 
@@ -318,9 +302,11 @@ void TradeoffFigure::layOut(QRectF area, const Theme& theme)
 {
     const Axis horizontal{
         wordsFor(m_scatter->axes.x).second,
-        scaleOf(Qt::Horizontal, std::min(mostTicks, static_cast<int>(area.width() / (m_zoom ? 85 : 65))))};
+        scaleOf(Qt::Horizontal, std::min(mostTicks, static_cast<int>(area.width() / (m_zoom ? 85 : 65)))), false, true,
+        m_scatter->x.smallest};
     const Axis vertical{wordsFor(m_scatter->axes.y).second,
-                        scaleOf(Qt::Vertical, std::min(mostTicks, static_cast<int>(area.height() / 34)))};
+                        scaleOf(Qt::Vertical, std::min(mostTicks, static_cast<int>(area.height() / 34))), false, true,
+                        m_scatter->y.smallest};
     m_chart.layOut(horizontal, vertical, area, theme);
     m_isStale = false;
     m_backdrop.forget();
@@ -348,8 +334,8 @@ void TradeoffFigure::placeMarkers(const Theme& theme)
     m_layer.looks.clear();
     for (const Style style : allOf<Style>()) {
         for (int colour = 0; colour < colours; ++colour) {
-            m_layer.looks.push_back({style, colourAt(style, colour)});
-            m_layer.looks.push_back({style, theme.faded(colourAt(style, colour), overflowStrength)});
+            m_layer.looks.push_back({style, colourAt(style, colour, theme)});
+            m_layer.looks.push_back({style, theme.faded(colourAt(style, colour, theme), overflowStrength)});
         }
     }
     m_layer.markers.resize(placed.size());
@@ -378,7 +364,7 @@ void TradeoffFigure::paintData(QPainter& painter, QRectF area, const Theme& them
     const auto ring = [&](const Run& run, const QColor& color) {
         if (const std::optional<QPointF> position = positionOf(run)) {
             paintMarker(painter, *position, run.style(), markerRadius + 0.5,
-                        m_scatter->colouredBy == RunColumn::Style ? colorOf(run.style()) : color);
+                        m_scatter->colouredBy == RunColumn::Style ? colorOf(run.style(), theme) : color);
             paintRing(painter, *position, ringRadius, color);
         }
     };
@@ -390,17 +376,13 @@ void TradeoffFigure::paintData(QPainter& painter, QRectF area, const Theme& them
 
 void TradeoffFigure::paintFront(QPainter& painter, const Theme& theme) const
 {
-    QList<QLineF> lines;
-    std::optional<QPointF> last;
+    QPolygonF points;
     for (const std::size_t row : m_scatter->front) {
         const auto [x, y] = m_scatter->placeOf(m_scatter->table->runs[row]).value_or(std::array{1.0, 1.0});
-        const QPointF position = m_chart.position(x, y);
-        if (const std::optional<QLineF> line = last ? cutTo({*last, position}, m_chart.plotArea()) : std::nullopt)
-            lines << *line;
-        last = position;
+        points << m_chart.position(x, y);
     }
-    painter.setPen(QPen(theme.text, 1, Qt::SolidLine, Qt::RoundCap));
-    painter.drawLines(lines);
+    painter.setPen(QPen(theme.text, 1, Qt::SolidLine, Qt::RoundCap, Qt::RoundJoin));
+    m_chart.paintLine(painter, points);
 }
 
 void TradeoffFigure::writeCsv(std::ostream& out) const
@@ -416,9 +398,22 @@ std::unique_ptr<Figure> TradeoffFigure::copyForExport() const
     auto copy = std::make_unique<TradeoffFigure>();
     copy->m_scatter = m_scatter;
     copy->m_current = m_current;
-    copy->m_logarithmic = m_logarithmic;
-    copy->m_zoom = m_zoom;
+
     return copy;
+}
+
+FigureFlags TradeoffFigure::shownFlags() const
+{
+    FigureStyle style;
+    for (const auto& [axis, shown] : {std::pair(Qt::Horizontal, &style.x), {Qt::Vertical, &style.y}}) {
+        if (m_zoom || m_logarithmic[indexOf(axis)])
+            shown->spacing = isLogarithmic(axis) ? Spacing::Log : Spacing::Linear;
+        if (m_zoom) {
+            shown->minimum = (*m_zoom)[indexOf(axis)].smallest;
+            shown->maximum = (*m_zoom)[indexOf(axis)].largest;
+        }
+    }
+    return flagsOf(style);
 }
 
 } // namespace shardscope

@@ -52,9 +52,11 @@ public:
     const Run* runUnder(QPointF position) const override;
     void writeCsv(std::ostream& out) const override;
     std::unique_ptr<Figure> copyForExport() const override;
+    FigureFlags shownFlags() const override;
     QSize exportSize() const override { return {640, 440}; }
 
 protected:
+    QRectF plotWithin(QRectF /*area*/) const override { return plotArea(); }
     QString subtitle() const override;
     std::vector<LegendEntry> legend(const Theme& theme) const override;
     void paintData(QPainter& painter, QRectF area, const Theme& theme) override;
@@ -65,7 +67,7 @@ private:
     std::optional<double> limitGiB() const;
     Extents extentsOfAll() const;
     Scale scaleOf(Qt::Orientation axis, int ticks) const;
-    QColor colourAt(Style style, int colour) const;
+    QColor colourAt(Style style, int colour, const Theme& theme) const;
     void layOut(QRectF area, const Theme& theme);
     void placeMarkers(const Theme& theme);
     void paintFront(QPainter& painter, const Theme& theme) const;

@@ -69,6 +69,7 @@ void TradeoffView::paintEvent(QPaintEvent* event)
         return;
     QColor wash = themeOf(palette()).accent;
     QPainter painter(this);
+    painter.scale(typeScale(), typeScale());
     painter.setPen(wash);
     wash.setAlpha(36);
     painter.setBrush(wash);

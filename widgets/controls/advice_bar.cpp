@@ -1,0 +1,87 @@
+#include "widgets/controls/advice_bar.h"
+
+#include "widgets/controls/labels.h"
+#include "widgets/controls/layout_button.h"
+#include "widgets/qt_text.h"
+
+#include <QBoxLayout>
+#include <QLabel>
+
+namespace shardscope {
+namespace {
+
+constexpr std::size_t offers = 3;
+
+} // namespace
+
+AdviceBar::AdviceBar(QWidget* parent) : QWidget(parent), m_lead(elidedLabel("muted"))
+{
+    setObjectName(QStringLiteral("advice"));
+    auto* row = new QHBoxLayout(this);
+    row->setContentsMargins(12, 0, 0, 0);
+    row->addWidget(m_lead);
+    for (std::size_t index = 0; index < offers; ++index) {
+        const Offer& offer =
+            m_offers.emplace_back(Offer{new LayoutButton("offer"), elidedLabel(), plainLabel({}, "gain")});
+        auto* parts = qobject_cast<QBoxLayout*>(offer.button->layout());
+        parts->setDirection(QBoxLayout::LeftToRight);
+        parts->setContentsMargins(9, 3, 9, 3);
+        parts->setSpacing(7);
+        for (QLabel* label : {offer.change, offer.effect}) {
+            label->setAttribute(Qt::WA_TransparentForMouseEvents);
+            parts->addWidget(label);
+        }
+        offer.button->setObjectName(QStringLiteral("advice%1").arg(index + 1));
+        row->addWidget(offer.button);
+        // A copy, since taking it replaces the advice.
+        connect(offer.button, &QAbstractButton::clicked, this, [this, index] {
+            if (index < m_advice.size())
+                Q_EMIT chosen(Suggestion(m_advice[index]));
+        });
+    }
+
+    m_lead->setContentsMargins(0, 3, 0, 3);
+    clear();
+}
+
+void AdviceBar::setAdvice(std::vector<Suggestion> advice)
+{
+    m_advice = std::move(advice);
+    showOffers(m_advice.empty() ? tr("No single change gains anything. The Search tab tries them together.")
+                                : tr("Try"));
+}
+
+void AdviceBar::expire()
+{
+    m_advice.clear();
+}
+
+void AdviceBar::clear()
+{
+    m_advice.clear();
+    showOffers(QStringLiteral(" "));
+}
+
+void AdviceBar::showOffers(const QString& lead)
+{
+    m_lead->setText(lead);
+    for (std::size_t index = 0; index < offers; ++index) {
+        const auto& [button, change, effect] = m_offers[index];
+        button->setVisible(index < m_advice.size());
+        if (index >= m_advice.size())
+            continue;
+        const Suggestion& suggestion = m_advice[index];
+        change->setText(toQt(suggestion.change));
+        effect->setText(toQt(suggestion.effect));
+        setRole(*effect, suggestion.totals.fits() ? "gain" : "muted");
+        button->layout()->invalidate();
+        button->updateGeometry();
+        explain(*button, change->text() + ' ' + effect->text(),
+                tr("%1: a step takes %2, with %3 on the fullest GPU. A percentage is the change in throughput. Click "
+                   "to use it.")
+                    .arg(change->text(), toQt(formatDuration(suggestion.totals.stepTime)),
+                         toQt(formatBytes(suggestion.totals.peakMemoryBytes))));
+    }
+}
+
+} // namespace shardscope

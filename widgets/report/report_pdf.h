@@ -1,0 +1,13 @@
+#pragma once
+
+#include "core/study/report.h"
+
+#include <filesystem>
+
+namespace shardscope {
+
+/// On A4, atomically. A figure has the look and the view that are saved for it, at the report's own size. Throws
+/// WriteError.
+Warnings exportReport(const Report& report, const std::filesystem::path& path);
+
+} // namespace shardscope

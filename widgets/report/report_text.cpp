@@ -1,0 +1,100 @@
+#include "widgets/report/report_text.h"
+
+#include "core/analysis/verdict.h"
+#include "core/explore/knobs.h"
+#include "core/io/checked_range.h"
+#include "core/scenario/validity.h"
+#include "widgets/qt_text.h"
+
+#include <QStringList>
+
+namespace shardscope {
+namespace {
+
+using Table = std::vector<std::vector<std::string>>;
+
+QString element(const char* tag, std::string_view text)
+{
+    return QStringLiteral("<%1>%2</%1>").arg(tag, toQt(text).toHtmlEscaped());
+}
+
+/// The first row is its header.
+QString htmlOf(const Table& rows)
+{
+    QString html = QStringLiteral("<table width='100%' cellspacing='0' cellpadding='3'>");
+    for (const std::vector<std::string>& row : rows) {
+        html += QStringLiteral("<tr>");
+        for (const std::string& cell : row)
+            html += element(&row == &rows.front() ? "th" : "td", cell);
+        html += QStringLiteral("</tr>");
+    }
+    return html + QStringLiteral("</table>");
+}
+
+Table headlineOf(const Readings& readings)
+{
+    Table rows(2);
+    for (const Metric metric : allOf<Metric>()) {
+        if (!readings.has(metric))
+            continue;
+        rows[0].emplace_back(metric == Metric::Throughput ? readings.throughputUnit : labelOf(metric));
+        rows[1].push_back(formatMetric(metric, readings.values[metric]));
+    }
+    return rows;
+}
+
+/// Two settings to a row. Those of the cluster and the stack are many, so their names stand for them.
+Table settingsOf(const Scenario& scenario)
+{
+    Table rows{{"Setting", "Value", "Setting", "Value"}};
+    for (const auto& [key, label, section, text] : factsOf(scenario)) {
+        const bool isName = key == keyOf(section) || key == "gpus";
+        if (text.empty() || (section != KnobSection::Strategy && section != KnobSection::Workload && !isName))
+            continue;
+        if (rows.back().size() == rows.front().size())
+            rows.emplace_back();
+        rows.back().insert(rows.back().end(), {label, text});
+    }
+    return rows;
+}
+
+Table differencesOf(const Comparison& comparison)
+{
+    Table rows{{""}};
+    for (const Contender& contender : comparison.contenders)
+        rows.front().push_back(contender.name);
+    for (ComparisonRow& row : tableOf(comparison)) {
+        row.cells.insert(row.cells.begin(), row.label);
+        rows.push_back(std::move(row.cells));
+    }
+    return rows;
+}
+
+} // namespace
+
+QString htmlOf(const Report& report)
+{
+    const Result& result = report.evaluation->result;
+    const Scenario& scenario = result.scenario;
+    QString html = element("h1", describeSetting(scenario)) + element("p", describeInFull(result)) +
+                   htmlOf(headlineOf(report.evaluation->readings));
+
+    html += element("h2", "Verdict") + element("p", verdictOn(result, report.evaluation->bars));
+    for (const std::string& caution : cautions(scenario))
+        html += element("p", "Note: " + caution + '.');
+    if (const std::string unchecked = describeUnchecked(scenario); !unchecked.empty())
+        html += element("p", unchecked);
+    Table advice{{"The best single changes", "Effect"}};
+    for (const Suggestion& suggestion : report.advice)
+        advice.push_back({suggestion.change, suggestion.effect});
+    html += advice.size() > 1 ? htmlOf(advice) : element("p", "No single change gains anything.");
+
+    html += element("h2", "Scenario") + htmlOf(settingsOf(scenario));
+    if (report.comparison.contenders.size() > 1)
+        html += element("h2", "Pinned strategies") + htmlOf(differencesOf(report.comparison));
+    for (const std::string& note : report.notes)
+        html += element("p", note);
+    return html;
+}
+
+} // namespace shardscope
