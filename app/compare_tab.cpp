@@ -13,6 +13,7 @@
 
 #include <QBoxLayout>
 #include <QButtonGroup>
+#include <QEvent>
 #include <QLabel>
 #include <QPushButton>
 #include <QStackedWidget>
@@ -101,14 +102,15 @@ QLayout* CompareTab::makeControls()
     return row;
 }
 
-void CompareTab::showSweep()
-{
-    m_views->button(m_pages->indexOf(m_sweep))->click();
-}
-
 void CompareTab::showEvent(QShowEvent* /*event*/)
 {
     refresh();
+}
+
+void CompareTab::changeEvent(QEvent* event)
+{
+    if (event->type() == QEvent::PaletteChange)
+        refresh();
 }
 
 void CompareTab::editPins(const QString& description, const std::function<void(Attachments&)>& change)

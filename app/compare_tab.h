@@ -25,7 +25,6 @@ class CompareTab final : public QWidget {
 public:
     explicit CompareTab(Document& document, QWidget* parent = nullptr);
 
-    void showSweep();
     LatestJob& job() { return m_job; }
     SweepPane& sweep() { return *m_sweep; }
 
@@ -34,6 +33,7 @@ Q_SIGNALS:
 
 protected:
     void showEvent(QShowEvent* event) override;
+    void changeEvent(QEvent* event) override;
 
 private:
     QLayout* makeControls();

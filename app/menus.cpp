@@ -15,6 +15,7 @@
 #include <QClipboard>
 #include <QMenuBar>
 #include <QMessageBox>
+#include <QScreen>
 #include <QStatusBar>
 #include <QToolButton>
 
@@ -136,9 +137,16 @@ void addViewMenu(MainWindow& window)
         action->setCheckable(true);
         action->setChecked(isOn);
         QObject::connect(action, &QAction::toggled, &window, set);
+        return action;
     };
-    addSwitch(QMenu::tr("Scenario C&ontrols"), Qt::Key_F9, true, &MainWindow::setControlsShown);
-    addSwitch(QMenu::tr("Presentatio&n"), Qt::Key_F5, false, &MainWindow::setPresenting);
+    QAction* controls = addSwitch(QMenu::tr("Scenario C&ontrols"), Qt::Key_F9, true, &MainWindow::setControlsShown);
+    controls->setObjectName(QStringLiteral("showControls"));
+    const QAction* presenting = addSwitch(QMenu::tr("Presentatio&n"), Qt::Key_F5, false, &MainWindow::setPresenting);
+    QObject::connect(presenting, &QAction::toggled, controls, [controls, &window](bool isOn) {
+        // In large type a narrower screen has no room for the controls, the figures and a lesson at once.
+        constexpr int roomyWidth = 1800;
+        controls->setChecked(!isOn || window.screen()->size().width() >= roomyWidth);
+    });
     addSwitch(QMenu::tr("&Dark Theme"), QKeySequence(Qt::CTRL | Qt::SHIFT | Qt::Key_D),
               themeOf(QApplication::palette()).dark, &MainWindow::setDark);
 }
@@ -158,6 +166,8 @@ void addCornerButtons(MainWindow& window)
         QObject::connect(button, &QToolButton::clicked, &window, action);
         row->addWidget(button);
     };
+    add(QStringLiteral("toggleControls"), QMenu::tr("Controls"), QMenu::tr("Show or hide the scenario's controls (F9)"),
+        [&window] { window.findChild<QAction*>(QStringLiteral("showControls"))->toggle(); });
     add(QStringLiteral("pinNow"), QMenu::tr("Pin"), QMenu::tr("Keep this strategy to compare with (Ctrl+P)"),
         &MainWindow::pin);
     const std::array help{QMenu::tr("How each number comes about (Ctrl+E)"),

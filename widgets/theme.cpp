@@ -26,7 +26,7 @@ QString familyFor(const QString& name)
         font.setStyleHint(hint);
         return QFontInfo(font).family();
     }
-    return QFontDatabase::families().contains(name, Qt::CaseInsensitive) ? QFontInfo(QFont(name)).family() : QString();
+    return installedFamilies().contains(name, Qt::CaseInsensitive) ? QFontInfo(QFont(name)).family() : QString();
 }
 
 QPalette paletteOf(const Theme& theme)
@@ -113,6 +113,15 @@ void applyTheme(const Theme& theme)
     QApplication::setStyle(QStringLiteral("Fusion"));
     QApplication::setPalette(paletteOf(theme));
     qApp->setStyleSheet(styleSheetOf(theme));
+}
+
+QStringList installedFamilies()
+{
+    QStringList families = QFontDatabase::families();
+    for (QString& family : families)
+        family = family.section(QStringLiteral(" ["), 0, 0);
+    families.removeDuplicates();
+    return families;
 }
 
 Theme exportTheme(const FigureStyle& style)

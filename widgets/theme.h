@@ -4,6 +4,7 @@
 
 #include <QColor>
 #include <QFont>
+#include <QStringList>
 
 class QPalette;
 
@@ -42,6 +43,8 @@ const Theme& themeOf(const QPalette& palette);
 /// Sets the style, the palette and the style sheet of the application.
 void applyTheme(const Theme& theme);
 
+/// Each once, whichever foundries supply it.
+QStringList installedFamilies();
 /// On white. Its family is empty if the style names one that is not installed.
 Theme exportTheme(const FigureStyle& style);
 

@@ -36,8 +36,8 @@ Headline::Headline(QWidget* parent) : QFrame(parent)
 
 void Headline::addTile(Metric metric, const char* name, const QString& help)
 {
-    Tile& tile =
-        m_tiles[metric] = {new LayoutButton("tile"), elidedLabel("muted"), elidedLabel("figure"), elidedLabel("muted")};
+    Tile& tile = m_tiles[metric] = {new LayoutButton("tile"), elidedLabel("muted"), shrinkingLabel("figure"),
+                                    elidedLabel("muted")};
     tile.caption->setText(toQt(labelOf(metric)));
     tile.value->setObjectName(name);
     tile.change->setObjectName(name + QStringLiteral("Change"));

@@ -43,6 +43,21 @@ protected:
     }
 };
 
+class Shrinking final : public QLabel {
+protected:
+    void paintEvent(QPaintEvent* /*event*/) override
+    {
+        QPainter painter(this);
+        const QRect room = contentsRect().adjusted(0, 0, -4, 0);
+        if (const int wanted = fontMetrics().horizontalAdvance(text()); wanted > room.width() && room.width() > 0) {
+            QFont smaller = font();
+            smaller.setPointSizeF(QFontInfo(smaller).pointSizeF() * room.width() / wanted);
+            painter.setFont(smaller);
+        }
+        painter.drawText(contentsRect(), static_cast<int>(alignment()), text());
+    }
+};
+
 QLabel* showingPlainText(QLabel* label, const char* role)
 {
     label->setTextFormat(Qt::PlainText);
@@ -65,6 +80,11 @@ QLabel* readoutLabel(const char* role)
 QLabel* elidedLabel(const char* role)
 {
     return showingPlainText(new Elided, role);
+}
+
+QLabel* shrinkingLabel(const char* role)
+{
+    return showingPlainText(new Shrinking, role);
 }
 
 void explain(QWidget& widget, const QString& name, const QString& help)

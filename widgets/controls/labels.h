@@ -13,6 +13,9 @@ QLabel* readoutLabel(const char* role = "");
 /// One line that ends in "…" where it has no room, and then shows the whole in its tooltip.
 QLabel* elidedLabel(const char* role = "");
 
+/// One line whose type shrinks where it has no room, so that no digit is lost.
+QLabel* shrinkingLabel(const char* role = "");
+
 /// Sets the tooltip and what a screen reader says.
 void explain(QWidget& widget, const QString& name, const QString& help);
 

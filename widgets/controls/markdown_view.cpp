@@ -5,6 +5,7 @@
 #include "widgets/theme.h"
 
 #include <QAbstractTextDocumentLayout>
+#include <QApplication>
 #include <QEvent>
 #include <QImage>
 #include <QTextBlock>
@@ -41,7 +42,7 @@ void MarkdownView::typeset()
 {
     document()->setMarkdown(m_markdown, {QTextDocument::MarkdownDialectGitHub, QTextDocument::MarkdownNoHTML});
     QTextCharFormat link;
-    link.setForeground(themeOf(palette()).accent);
+    link.setForeground(themeOf(QApplication::palette()).accent);
     std::vector<std::pair<int, int>> links;
     for (QTextBlock block = document()->begin(); block.isValid(); block = block.next()) {
         for (auto part = block.begin(); !part.atEnd(); ++part) {

@@ -5,7 +5,6 @@
 
 #include <QCheckBox>
 #include <QComboBox>
-#include <QFontDatabase>
 #include <QFormLayout>
 #include <QLabel>
 #include <QLineEdit>
@@ -127,7 +126,7 @@ void StyleForm::addTypeRows(const FigureStyle& style)
          {std::pair(tr("Serif"), "serif"), {tr("Sans serif"), "sans"}, {tr("Monospace"), "mono"}})
         m_font->addItem(label, QLatin1String(key));
     m_font->insertSeparator(m_font->count());
-    for (const QString& family : QFontDatabase::families())
+    for (const QString& family : installedFamilies())
         m_font->addItem(family, family);
     if (m_font->findData(toQt(style.font)) < 0 && !style.font.empty())
         m_font->addItem(toQt(style.font), toQt(style.font));

@@ -39,6 +39,7 @@ void showOn(QCategoryAxis& axis, const Axis& spec)
 {
     axis.setTitleText(spec.title.toHtmlEscaped());
     axis.setGridLineVisible(!spec.namesBars);
+    axis.setVisible(!spec.scale.ticks.empty() || !spec.title.isEmpty());
     QList<std::pair<QString, double>> shown;
     QList<std::pair<QString, double>> wanted;
     for (const QString& label : axis.categoriesLabels())

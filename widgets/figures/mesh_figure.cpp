@@ -59,7 +59,7 @@ void MeshFigure::takeFlags(const FigureFlags& flags)
 
 double MeshFigure::exportHeightAt(double width) const
 {
-    constexpr double tallestBand = 105;
+    constexpr double tallestBand = 80;
     const double band = m_mesh ? MeshLayout(*m_mesh, {width - 12 - indent, tallestBand}).height() : 0;
     return (width < oneLineWidth ? 100 : 62) +
            static_cast<double>(m_shown.size()) * (labelHeightAt(width - 12) + band + 4);
@@ -135,7 +135,7 @@ void MeshFigure::paintLabel(QPainter& painter, QRectF line, const Grouping& grou
 void MeshFigure::paintNodes(QPainter& painter, const MeshLayout& layout, QPointF corner, GroupKind kind,
                             const Theme& theme) const
 {
-    painter.setFont(theme.font(std::clamp(static_cast<int>(0.56 * layout.cellSide()), 7, 12)));
+    painter.setFont(theme.font(std::clamp(static_cast<int>(0.56 * layout.cellSide()), 7, 16)));
     for (const MeshLayout::Node& place : layout.nodes()) {
         const QRectF box = place.box.translated(corner);
         painter.setPen(QPen(theme.line, 0.8));

@@ -6,7 +6,7 @@
 namespace shardscope {
 namespace {
 
-constexpr int largestCell = 34;
+constexpr int largestCell = 64;
 constexpr int smallestCell = 8;
 /// If only some nodes can be shown, their cells may as well be large enough for a number.
 constexpr int sampleCell = 14;

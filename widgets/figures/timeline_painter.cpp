@@ -41,6 +41,7 @@ TimelinePainter::TimelinePainter(QPainter& painter, const Timeline& timeline, co
       m_theme(theme),
       m_colouring(colouring),
       m_highlight(highlight),
+      m_captionFonts{theme.font(10), theme.font(8)},
       m_rects(painter)
 {
     for (const std::string& name : timeline.names)
@@ -94,7 +95,6 @@ void TimelinePainter::paintSpans()
 {
     const TimelineWindow& window = m_layout.window();
     m_painter.setRenderHint(QPainter::Antialiasing, false);
-    m_painter.setFont(m_theme.font(10));
     for (int device = window.firstDevice; device < window.firstDevice + window.devices; ++device) {
         if (m_highlight && m_highlight->device == device && m_highlight->kind >= Kind::ExposedComm)
             paintIdleHighlight(device, m_highlight->kind);
@@ -223,8 +223,10 @@ void TimelinePainter::paintTrack(int device, const Lane& lane, const Track& trac
     if (&lane == &lanes.computation && !m_highlight && track.knowsPasses)
         paintPassEdges(track, row);
     m_rects.endBatch();
-    for (const auto& [rect, text, ink] : m_captions)
+    for (const auto& [rect, text, ink, font] : m_captions) {
+        m_painter.setFont(*font);
         paintCaption(m_painter, rect, text, ink, m_isDimmed ? m_theme.muted : contrastWith(ink.color));
+    }
     m_captions.clear();
 }
 
@@ -267,7 +269,7 @@ void TimelinePainter::paintPass(const Slice& slice, QRectF rect)
     const auto paint = [&](QRectF part, PassKind pass, int chunk, int microBatch) {
         const Ink ink = dimmed(inkOf(pass, m_theme, chunk, m_timeline.chunks), m_isDimmed);
         m_rects.fill(part, ink);
-        if (hasMicroBatch(pass) && part.width() > 7)
+        if (hasMicroBatch(pass) && part.width() > 5.5)
             addCaption(part, QString::number(microBatch + 1), ink);
     };
     if (pattern.pass != PassKind::Paired) {
@@ -301,8 +303,13 @@ void TimelinePainter::paintFoldedPasses(const Track& track, Interval time, QRect
 
 void TimelinePainter::addCaption(QRectF rect, const QString& text, const Ink& ink)
 {
-    if (rect.height() >= lineHeight - 2 && textWidth(text, m_painter.font()) + 1 <= rect.width())
-        m_captions.push_back({rect, text, ink});
+    // Only a micro-batch's number is short enough to be read in the smaller font.
+    for (const QFont& font : std::span(m_captionFonts).first(text.size() <= 3 ? 2 : 1)) {
+        if (rect.height() > font.pixelSize() && textWidth(text, font) + 0.5 <= rect.width()) {
+            m_captions.push_back({rect, text, ink, &font});
+            return;
+        }
+    }
 }
 
 void TimelinePainter::paintPassEdges(const Track& track, QRectF row)

@@ -42,6 +42,7 @@ private:
         QRectF rect;
         QString text;
         Ink ink;
+        const QFont* font;
     };
 
     void paintAxis();
@@ -64,6 +65,7 @@ private:
     const Theme& m_theme;
     Colouring m_colouring;
     std::optional<Highlight> m_highlight;
+    std::array<QFont, 2> m_captionFonts; ///< the larger first
     bool m_isDimmed = false;
     RectPainter m_rects;
     QStringList m_names;             ///< the timeline's
