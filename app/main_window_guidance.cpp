@@ -64,7 +64,7 @@ void MainWindow::showBaseline()
         return;
     }
     m_baselineJob.start(tr("Simulating the baseline"), [this, pins = attachments.pins,
-                                                        index = *attachments.baseline](LatestJob::Control&) {
+                                                        index = attachments.baseline.value_or(0)](LatestJob::Control&) {
         // A lone pin has nothing to be told apart from.
         const Pin pin = namedWith(pins, pins[index].scenario)[index];
         const QString name = pins.size() == 1 && pins.front().name.empty() ? tr("the pin") : toQt(pin.name);

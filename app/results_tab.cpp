@@ -247,8 +247,8 @@ void ResultsTab::showOrigin()
         origin.flags["--color-by"] = keyOf(query.colouredBy);
     // The command line narrows and colours only runs from files, and takes each measured run's scenario from its file.
     const bool isNarrowed = origin.flags.size() > m_bar->flags().size() || origin.flags.contains("--gpus");
-    origin.hasCommand =
-        !(origin.isOfScenario && isNarrowed) && !(m_bar->kind() == ResultFigure::Accuracy && m_bar->borrowsScenario());
+    const bool borrows = m_bar->kind() == ResultFigure::Accuracy && m_bar->borrowsScenario();
+origin.hasCommand = (!origin.isOfScenario || !isNarrowed) && !borrows;
     m_view->setOrigin(origin);
     m_explorer->scatterView().setOrigin(origin);
 }

@@ -20,8 +20,8 @@ constexpr double labelGap = 8;
 constexpr double labelledLanesHeight = 30;
 /// In a narrower figure the lanes' labels would take too much of the width.
 constexpr double labelledLanesWidth = 620;
-/// However large it is, an export has no more slices than this for all its devices, which bounds the size of its file.
-constexpr int mostExportedSlices = 9000;
+/// However large it is, an export has no more slices than this on all its tracks, which bounds the size of its file.
+constexpr int mostExportedSlices = 24000;
 constexpr double dimmedStrength = 0.16;
 constexpr double lowestBandedRow = 12;
 constexpr double lowestShortenedRow = 5;
@@ -179,9 +179,12 @@ void TimelinePainter::paintHeadings(double left)
 Duration TimelinePainter::pixel() const
 {
     const TimelineWindow& window = m_layout.window();
-    const int rows = window.showsCommunication() ? window.devices : std::max(1, window.devices / 3);
-    return std::max(m_layout.pixel(),
-                    m_theme.isForExport ? window.time.length() / std::max(1, mostExportedSlices / rows) : Duration());
+    if (!m_theme.isForExport) return m_layout.pixel();
+std::ptrdiff_t tracks = 0;
+for (int device = window.firstDevice; window.shows(device); ++device) {
+for (const Lane* lane : m_layout.lanesOf(device)) tracks += std::ssize(lane->tracks);
+}
+return std::max(m_layout.pixel(), window.time.length() / std::max<std::ptrdiff_t>(1, mostExportedSlices / std::max<std::ptrdiff_t>(1, tracks)));
 }
 
 /// Exposed communication and the bubble are not spans but the gaps between them, so they are painted underneath.
