@@ -3,6 +3,10 @@ project(Shardscope VERSION 0.1.0 DESCRIPTION "Explore how to split a model over 
 
 option(SHARDSCOPE_TESTS "Build the tests and benchmarks" ON)
 option(SHARDSCOPE_WERROR "Treat warnings as errors" OFF)
+option(SHARDSCOPE_FUZZ "Build the fuzzer, which needs Clang and the address sanitizer" OFF)
+set(SHARDSCOPE_SANITIZE "" CACHE STRING "What -fsanitize takes, such as address,undefined")
+
+include(GNUInstallDirs)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -24,6 +28,11 @@ endif()
 
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion -Wold-style-cast
     -Wnon-virtual-dtor -Woverloaded-virtual $<$<BOOL:${SHARDSCOPE_WERROR}>:-Werror>)
+
+if(SHARDSCOPE_SANITIZE)
+    add_compile_options(-fsanitize=${SHARDSCOPE_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+    add_link_options(-fsanitize=${SHARDSCOPE_SANITIZE})
+endif()
 
 find_package(Eigen3 3.4 REQUIRED NO_MODULE)
 find_package(Threads REQUIRED)
@@ -48,3 +57,17 @@ if(SHARDSCOPE_TESTS)
     enable_testing()
     add_subdirectory(tests)
 endif()
+
+# The .deb holds the program. Its libraries are found by dpkg-shlibdeps; what Qt loads at run time is named here.
+set(CPACK_GENERATOR DEB)
+set(CPACK_PACKAGE_NAME shardscope)
+set(CPACK_PACKAGE_CONTACT "The Shardscope developers")
+set(CPACK_INSTALL_CMAKE_PROJECTS "${PROJECT_BINARY_DIR};${PROJECT_NAME};program;/")
+set(CPACK_STRIP_FILES ON)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION science)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "fonts-dejavu-core, qt6-qpa-plugins")
+set(CPACK_DEBIAN_PACKAGE_DESCRIPTION "Shardscope simulates a step of training or inference, shows its timeline and
+its memory, searches the other strategies, and draws figures for papers.")
+include(CPack)

@@ -8,3 +8,23 @@ target_precompile_headers(shardscope_app PRIVATE ${SHARDSCOPE_QT_HEADERS})
 
 add_executable(shardscope main.cpp)
 target_link_libraries(shardscope PRIVATE shardscope_app)
+
+set(manual ${CMAKE_CURRENT_BINARY_DIR}/manual)
+add_custom_command(OUTPUT ${manual}/shardscope.1.gz ${manual}/shardscope
+    COMMAND ${CMAKE_COMMAND} -E make_directory ${manual}
+    COMMAND shardscope manual man > ${manual}/shardscope.1
+    COMMAND gzip -9nf ${manual}/shardscope.1
+    COMMAND shardscope manual bash > ${manual}/shardscope
+    DEPENDS shardscope)
+add_custom_target(shardscope_manual ALL DEPENDS ${manual}/shardscope.1.gz ${manual}/shardscope)
+
+set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME program)
+set(resources ${PROJECT_SOURCE_DIR}/resources)
+install(TARGETS shardscope)
+install(FILES ${manual}/shardscope.1.gz DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+install(FILES ${manual}/shardscope DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
+install(FILES ${resources}/shardscope.desktop DESTINATION ${CMAKE_INSTALL_DATADIR}/applications)
+install(FILES ${resources}/shardscope.svg DESTINATION ${CMAKE_INSTALL_DATADIR}/icons/hicolor/scalable/apps)
+install(FILES ${resources}/shardscope-mime.xml DESTINATION ${CMAKE_INSTALL_DATADIR}/mime/packages RENAME shardscope.xml)
+install(FILES ${PROJECT_SOURCE_DIR}/README.md ${resources}/copyright DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/shardscope)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/shardscope)

@@ -11,6 +11,8 @@
 #include <QSettings>
 #include <QSvgRenderer>
 
+#include <clocale>
+
 #ifdef __GLIBC__
 #include <malloc.h>
 #endif
@@ -68,6 +70,8 @@ std::unique_ptr<QApplication> startApplication(DisplayUse display)
     static std::array<char*, 2> arguments{name.data(), nullptr};
     static int count = 1;
     auto application = std::make_unique<QApplication>(count, arguments.data());
+    // Qt has just taken the user's locale, whose decimal comma the C library would put into our files.
+    std::setlocale(LC_NUMERIC, "C");
     QApplication::setOrganizationName(toQt(name));
     QApplication::setApplicationName(toQt(name));
     QApplication::setApplicationDisplayName(QStringLiteral("Shardscope"));
@@ -82,8 +86,9 @@ int runWindow(const std::vector<std::string>& files)
     const std::unique_ptr<QApplication> application = startApplication(DisplayUse::Screen);
     QSettings settings;
     MainWindow window(settings);
-    window.files().open(files);
     window.show();
+    window.offerUnsavedWork();
+    window.files().open(files);
     return QApplication::exec();
 }
 

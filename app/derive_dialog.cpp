@@ -6,6 +6,7 @@
 #include "core/io/synthesis.h"
 #include "widgets/controls/labels.h"
 #include "widgets/controls/profile_browser.h"
+#include "widgets/controls/quantity_boxes.h"
 #include "widgets/qt_text.h"
 
 #include <QBoxLayout>
@@ -51,9 +52,9 @@ DeriveDialog::DeriveDialog(Scenario scenario, QWidget* parent)
     : QDialog(parent),
       m_scenario(std::move(scenario)),
       m_rule(new QComboBox),
-      m_layers(new QSpinBox),
-      m_maxBatch(new QSpinBox),
-      m_maxTp(new QSpinBox),
+      m_layers(new CountBox),
+      m_maxBatch(new CountBox),
+      m_maxTp(new CountBox),
       m_devices(new QLineEdit(unprofiledDevices(m_scenario))),
       m_preview(new ProfileBrowser),
       m_summary(plainLabel())

@@ -1,5 +1,6 @@
 #include "app/latest_job.h"
 
+#include "core/scenario/failure.h"
 #include "widgets/qt_text.h"
 
 namespace shardscope {
@@ -40,7 +41,7 @@ void LatestJob::start(const QString& activity, Work work, OnCancel onCancel)
         try {
             deliver = work(*control);
         } catch (const std::exception& error) {
-            deliver = [this, message = toQt(error.what())] { Q_EMIT failed(message); };
+            deliver = [this, message = toQt(messageOf(error))] { Q_EMIT failed(message); };
         }
         // Whether it is stale can only be known on the GUI thread, where requests are made.
         const auto finish = [this, control, deliver] {

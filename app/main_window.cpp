@@ -47,6 +47,12 @@ constexpr const char* geometryKey = "window/geometry";
 constexpr const char* darkKey = "window/dark";
 constexpr std::size_t mostNotesShown = 4;
 
+QString recoveryFolderFor(const QSettings& settings)
+{
+    return settings.fileName().isEmpty() ? QString()
+                                         : QFileInfo(settings.fileName()).absolutePath() + QStringLiteral("/unsaved");
+}
+
 QString splitterKey(const QSplitter& splitter)
 {
     return QStringLiteral("splitters/") + splitter.objectName();
@@ -58,6 +64,7 @@ MainWindow::MainWindow(QSettings& settings)
     : m_settings(settings),
       m_document(exampleScenario()),
       m_files(m_document, settings, this),
+      m_recovery(m_document, recoveryFolderFor(settings)),
       m_sidePanels(*this, m_document, settings),
       m_panel(new ScenarioPanel(m_document)),
       m_side(scrolling(m_panel)),
@@ -179,6 +186,7 @@ void MainWindow::connectParts()
     connect(m_panel, &ScenarioPanel::noted, this, &MainWindow::showNotes);
     connect(m_panel, &ScenarioPanel::failed, this, [this](const QString& message) { showFailure(message, {}); });
     connect(&m_files, &FileActions::failed, this, &MainWindow::showFailure);
+    connect(&m_recovery, &Recovery::failed, this, [this](const QString& message) { showFailure(message, {}); });
     connect(&m_files, &FileActions::noted, this, &MainWindow::showNotes);
     connect(&m_files, &FileActions::runsOpened, this, &MainWindow::showRuns);
     connect(&m_files, &FileActions::measuredOpened, this, &MainWindow::showMeasured);
@@ -390,6 +398,7 @@ void MainWindow::closeEvent(QCloseEvent* event)
         event->ignore();
         return;
     }
+    m_recovery.discard();
     if (typeScale() == 1)
         m_settings.setValue(geometryKey, saveGeometry());
     for (const QSplitter* splitter : m_tabs->findChildren<QSplitter*>())

@@ -3,6 +3,7 @@
 #include "app/document.h"
 #include "app/evaluator.h"
 #include "app/file_actions.h"
+#include "app/recovery.h"
 #include "app/side_panels.h"
 #include "core/lessons/lesson.h"
 
@@ -49,7 +50,7 @@ class MainWindow final : public QMainWindow {
     Q_OBJECT
 
 public:
-    /// `settings` holds the layout, the theme and the recent files between runs.
+    /// `settings` holds the layout, the theme and the recent files between runs. Unsaved work is kept beside it.
     explicit MainWindow(QSettings& settings);
     ~MainWindow() override;
 
@@ -61,6 +62,7 @@ public:
 
     void showTab(Tab tab);
     void pin();
+    void offerUnsavedWork() { m_recovery.offer(*this); }
     void showRuns(const std::shared_ptr<RunTable>& table);
     void showResultFigure(ResultFigure kind);
     void showStudy(const QString& path);
@@ -103,6 +105,7 @@ private:
     Document m_document;
     Evaluator m_evaluator;
     FileActions m_files;
+    Recovery m_recovery;
     SidePanels m_sidePanels;
     LatestJob m_baselineJob;
     std::optional<Readings> m_beforeScene; ///< in a lesson, in place of the baseline

@@ -41,7 +41,8 @@ void addExportMenu(QMenu& parent, MainWindow& window)
         menu->clear();
         for (FigureView* view : window.findChildren<FigureView*>()) {
             if (view->isVisible())
-                menu->addAction(view->figure().title() + QStringLiteral("…"), view, &FigureView::exportRequested);
+                menu->addAction(withoutMnemonics(view->figure().title()) + QStringLiteral("…"), view,
+                                &FigureView::exportRequested);
         }
     });
 }
@@ -186,7 +187,8 @@ void addHelpMenu(MainWindow& window)
         QString text;
         for (FigureView* view : window.findChildren<FigureView*>()) {
             if (view->isVisible())
-                text += QStringLiteral("<p><b>%1</b><br>%2</p>").arg(view->figure().title(), view->statusTip());
+                text += QStringLiteral("<p><b>%1</b><br>%2</p>")
+                            .arg(view->figure().title().toHtmlEscaped(), view->statusTip());
         }
         QMessageBox::information(&window, QMenu::tr("Working the figures"), text);
     });

@@ -248,7 +248,7 @@ void ResultsTab::showOrigin()
     // The command line narrows and colours only runs from files, and takes each measured run's scenario from its file.
     const bool isNarrowed = origin.flags.size() > m_bar->flags().size() || origin.flags.contains("--gpus");
     const bool borrows = m_bar->kind() == ResultFigure::Accuracy && m_bar->borrowsScenario();
-origin.hasCommand = (!origin.isOfScenario || !isNarrowed) && !borrows;
+    origin.hasCommand = (!origin.isOfScenario || !isNarrowed) && !borrows;
     m_view->setOrigin(origin);
     m_explorer->scatterView().setOrigin(origin);
 }

@@ -12,16 +12,36 @@ target_compile_definitions(shardscope_tests PRIVATE SHARDSCOPE_PROGRAM="$<TARGET
     SHARDSCOPE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 add_dependencies(shardscope_tests shardscope)
 
+set(timeout 180)
+if(SHARDSCOPE_SANITIZE)
+    set(timeout 1800)
+endif()
 foreach(suite IN LISTS suites)
     string(REPLACE _test.cpp "" name ${suite})
     add_test(NAME ${name} COMMAND shardscope_tests ${name})
-    set_tests_properties(${name} PROPERTIES TIMEOUT 180 SKIP_RETURN_CODE 77)
+    set_tests_properties(${name} PROPERTIES TIMEOUT ${timeout} SKIP_RETURN_CODE 77)
 endforeach()
+
+# The example is also built here, so that it is linted.
+add_library(shardscope_example OBJECT package/example.cpp)
+target_link_libraries(shardscope_example PRIVATE Shardscope::core)
+if(NOT SHARDSCOPE_SANITIZE)
+    add_test(NAME package COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/package/check ${PROJECT_BINARY_DIR})
+endif()
 
 file(GLOB bench_sources CONFIGURE_DEPENDS bench/*.cpp bench/*.h)
 add_executable(shardscope_bench ${bench_sources})
 target_link_libraries(shardscope_bench PRIVATE shardscope_app)
 
+# Without libFuzzer the targets are still compiled, so that they are linted.
+file(GLOB fuzz_sources CONFIGURE_DEPENDS fuzz/*.cpp fuzz/*.h)
+if(SHARDSCOPE_FUZZ)
+    add_executable(shardscope_fuzz ${fuzz_sources})
+    target_link_options(shardscope_fuzz PRIVATE -fsanitize=fuzzer)
+else()
+    add_library(shardscope_fuzz OBJECT ${fuzz_sources})
+endif()
+target_link_libraries(shardscope_fuzz PRIVATE shardscope_core)
 
 file(GLOB fit_sources CONFIGURE_DEPENDS fit/*.cpp fit/*.h)
 add_executable(shardscope_fit ${fit_sources} support/few_runs.cpp)

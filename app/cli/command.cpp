@@ -49,4 +49,11 @@ void Arguments::requireNoInputAt(std::string_view flag) const
     }
 }
 
+std::vector<Command> allCommands()
+{
+    return {simulateCommand(), explainCommand(), searchCommand(), predictCommand(),  plotCommand(),
+            reportCommand(),   lessonCommand(),  runCommand(),    launchCommand(),   calibrateCommand(),
+            inspectCommand(),  synthCommand(),   listCommand(),   examplesCommand(), manualCommand()};
+}
+
 } // namespace shardscope

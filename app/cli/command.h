@@ -77,6 +77,11 @@ Command inspectCommand();
 Command synthCommand();
 Command listCommand();
 Command examplesCommand();
+Command manualCommand();
+
+/// In the order of the help.
+std::vector<Command> allCommands();
+inline constexpr std::string_view programSummary = "How should this model be split over these GPUs, and why?";
 
 inline constexpr Option jsonOption{"--json", "", "Print one JSON object, in seconds and bytes"};
 inline constexpr Option columnOption{

@@ -3,11 +3,13 @@
 #include "app/application.h"
 #include "app/cli/command.h"
 #include "core/io/version.h"
+#include "core/scenario/failure.h"
 #include "core/scenario/text.h"
 
 #include <CLI/CLI.hpp>
 #include <fmt/core.h>
 
+#include <csignal>
 #include <filesystem>
 #include <iostream>
 
@@ -88,11 +90,8 @@ int execute(const Command& command, const Arguments& arguments)
 
 int dispatch(int argc, const char* const* argv)
 {
-    const std::array commands{simulateCommand(), explainCommand(),   searchCommand(),  predictCommand(),
-                              plotCommand(),     reportCommand(),    lessonCommand(),  runCommand(),
-                              launchCommand(),   calibrateCommand(), inspectCommand(), synthCommand(),
-                              listCommand(),     examplesCommand()};
-    CLI::App parser("How should this model be split over these GPUs, and why?", "shardscope");
+    const std::vector<Command> commands = allCommands();
+    CLI::App parser(std::string(programSummary), "shardscope");
     parser.get_formatter()->column_width(36);
     parser.get_formatter()->label("SUBCOMMAND", "COMMAND");
     parser.set_version_flag("--version", fmt::format("shardscope {}", programVersion()));
@@ -130,10 +129,12 @@ int dispatch(int argc, const char* const* argv)
 
 int runCommandLine(int argc, const char* const* argv)
 {
+    // Past a limit on file size a write then fails and is reported, as on a full disk.
+    std::signal(SIGXFSZ, SIG_IGN);
     try {
         return dispatch(argc, argv);
     } catch (const std::exception& error) {
-        std::cerr << "shardscope: " << error.what() << '\n';
+        std::cerr << "shardscope: " << messageOf(error) << '\n';
         return dynamic_cast<const InputError*>(&error) != nullptr ? badInputStatus : failureStatus;
     }
 }

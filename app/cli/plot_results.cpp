@@ -5,6 +5,7 @@
 #include "core/io/measured_csv.h"
 #include "core/io/predict.h"
 #include "core/io/presets.h"
+#include "core/scenario/quantity.h"
 #include "core/scenario/text.h"
 #include "core/scenario/validity.h"
 #include "core/study/study.h"
@@ -86,7 +87,7 @@ FigureData fromEngine(const FigureRequest& request, std::span<const Input> input
     Sweep sweep;
     if (arguments.has("--methods"))
         sweep.methods = parseMethods(textOf(arguments, "--methods"), "--methods");
-    if (const std::string gpus = textOf(arguments, "--gpus"); !gpus.empty() && !parseNumber(gpus)) {
+    if (const std::string gpus = textOf(arguments, "--gpus"); !gpus.empty() && !parseCount(gpus)) {
         sweep.gpus = parseAllowed(Dimension::Gpus, gpus, "--gpus").among({});
         if (!sweep.gpus.empty())
             arguments.flags["--gpus"] = std::to_string(sweep.gpus.back());

@@ -32,6 +32,7 @@ Scenario settingFrom(std::span<const Input> inputs, const Arguments& arguments, 
 /// Of the last scenario among them.
 Attachments attachmentsIn(std::span<const Input> inputs);
 
+bool isScenarioFlag(std::string_view flag);
 bool namesScenario(const Arguments& arguments);
 
 /// The first of the scenario's flags that is given and is not among `allowed`.

@@ -93,6 +93,11 @@ std::optional<std::string_view> scenarioFlagBeyond(const Arguments& arguments,
     return found == scenarioOptions.end() ? std::nullopt : std::optional(found->flag);
 }
 
+bool isScenarioFlag(std::string_view flag)
+{
+    return std::ranges::count(scenarioOptions, flag, &Option::flag) > 0;
+}
+
 bool namesScenario(const Arguments& arguments)
 {
     return scenarioFlagBeyond(arguments, {}).has_value();

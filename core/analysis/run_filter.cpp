@@ -1,7 +1,9 @@
 #include "core/analysis/run_filter.h"
 
 #include "core/scenario/input_error.h"
+#include "core/scenario/quantity.h"
 #include "core/scenario/text.h"
+#include "core/scenario/units.h"
 
 #include <fmt/core.h>
 
@@ -28,15 +30,49 @@ std::string withoutSpacesRoundOperators(std::string_view text)
     return tight;
 }
 
+/// In the unit that the column is shown in, which is also that of a bare number.
+std::optional<double> numberFor(RunColumn column, std::string_view text)
+{
+    if (column >= RunColumn::Gpus)
+        return parseCount(text);
+    if (const std::optional<double> bare = parseDecimal(text))
+        return bare;
+    const auto in = [text](std::string_view unit, double size) {
+        const std::optional<double> quantity = parseQuantity(text, unit);
+        return quantity ? std::optional(*quantity / size) : std::nullopt;
+    };
+    switch (column) {
+    case RunColumn::Memory: return in("GiB", bytesPerGiB);
+    case RunColumn::Mfu: return in("%", 0.01);
+    case RunColumn::StepTime:
+    case RunColumn::FirstToken:
+    case RunColumn::PerToken: return in("ms", 1e-3);
+    default: return std::nullopt;
+    }
+}
+
+/// So that "memory<80 GiB" is one term too.
+std::vector<std::string> termsOf(std::string_view text)
+{
+    std::vector<std::string> terms;
+    for (const std::string_view word : wordsOf(text, " ")) {
+        const std::string_view last = terms.empty() ? std::string_view() : terms.back();
+        const std::optional<RunColumn> column = fromKey<RunColumn>(last.substr(0, last.find_first_of(operatorSigns)));
+        const std::string quantity = fmt::format("{} {}", last.substr(last.find_last_of(operatorSigns) + 1), word);
+        if (column && *column < RunColumn::Gpus && numberFor(*column, quantity))
+            terms.back() += word;
+        else
+            terms.emplace_back(word);
+    }
+    return terms;
+}
+
 } // namespace
 
 RunFilter::RunFilter(std::string_view text)
 {
-    const std::string tight = withoutSpacesRoundOperators(lowercase(text));
-    for (const std::string_view word : split(tight, ' ')) {
-        if (!word.empty())
-            m_terms.push_back(parseTerm(word));
-    }
+    for (const std::string& term : termsOf(withoutSpacesRoundOperators(lowercase(text))))
+        m_terms.push_back(parseTerm(term));
 }
 
 RunFilter::Term RunFilter::parseWord(std::string_view text)
@@ -70,7 +106,7 @@ RunFilter::Term RunFilter::parseTerm(std::string_view text)
     term.equal = !differs && comparison.ends_with('=');
     term.text = text.substr(value);
     if (holdsNumbers(*column)) {
-        const std::optional<double> number = parseNumber(term.text);
+        const std::optional<double> number = numberFor(*column, term.text);
         if (!number)
             throw InputError({}, text, fmt::format("{} needs a number", key),
                              fmt::format("Write, for example, {}<=8", key));

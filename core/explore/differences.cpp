@@ -35,7 +35,9 @@ std::string phraseOf(const Difference& difference, std::size_t index, const Scen
                    : text;
     if (key == "chunks")
         return schedulesDiffer || scenario.strategy.pp == 1 ? "" : formatCount(chunksOf(scenario.strategy), "chunk");
-    if (key == "model" || key == "cluster" || key == "stack" || key == "precision" || key == "mode")
+    if (key == "stack")
+        return text + " stack";
+    if (key == "model" || key == "cluster" || key == "precision" || key == "mode")
         return text;
     if (key == "gpus")
         return text + " GPUs";

@@ -23,6 +23,20 @@ SweptPoint pointOf(const Scenario& scenario)
     }
 }
 
+/// Commas or spaces part the values, but "400 Gb/s" is one.
+std::vector<std::string> itemsOf(std::string_view text, std::string_view like)
+{
+    std::vector<std::string> items;
+    for (const std::string_view word : wordsOf(text, ", ")) {
+        const bool isUnit = !like.empty() && word.find_first_of("0123456789") == std::string_view::npos;
+        if (isUnit && !items.empty())
+            items.back().append(" ").append(word);
+        else
+            items.emplace_back(word);
+    }
+    return items;
+}
+
 } // namespace
 
 std::vector<double> parseKnobValues(Scenario scenario, std::string_view key, std::string_view text,
@@ -30,7 +44,7 @@ std::vector<double> parseKnobValues(Scenario scenario, std::string_view key, std
 {
     const Knob knob = knobNamed(scenario, key, place);
     std::vector<double> values;
-    for (const std::string_view word : wordsOf(text, ", ")) {
+    for (const std::string& word : itemsOf(text, knob.unit().suffix)) {
         if (const double value = knob.parse(JsonNode::ofFlag(std::string(place), word));
             std::ranges::count(values, value) == 0)
             values.push_back(value);

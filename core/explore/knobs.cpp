@@ -108,12 +108,14 @@ std::string Knob::describe(double value) const
 
 double Knob::parse(const JsonNode& text) const
 {
-    const bool isWord =
-        text.isText() && std::ranges::count(switchNames, lowercase(trimmed(text.text())), &EnumName::key) > 0;
     return std::visit(
         Overloaded{[&](const CountField& whole) -> double { return text.count(whole.minimum, whole.maximum); },
-                   [&](const RealField& real) { return text.number(real.minimum, real.maximum); },
-                   [&](bool*) { return (isWord ? text.choice(switchNames) == 1 : text.flag()) ? 1.0 : 0.0; },
+                   [&](const RealField& real) {
+                       double value = 0;
+                       text.assignTo({{}, {}, {}, RealField{&value, real.minimum, real.maximum, real.unit}});
+                       return value;
+                   },
+                   [&](bool*) { return text.flag() ? 1.0 : 0.0; },
                    [&](const auto&) { return static_cast<double>(text.choice(choices())); }},
         field.binding);
 }

@@ -1,6 +1,7 @@
 #include "core/io/column_map.h"
 
 #include "core/io/run_csv_columns.h"
+#include "core/scenario/quantity.h"
 #include "core/scenario/text.h"
 
 #include <fmt/format.h>
@@ -134,7 +135,7 @@ bool namesAll(std::string_view text, const ColumnMap& map)
 std::optional<TableGlimpse> glimpseOf(std::string_view text)
 {
     constexpr std::size_t rowsShown = 5;
-    const auto isNumber = [](std::string_view field) { return parseNumber(field).has_value(); };
+    const auto isNumber = [](std::string_view field) { return parseDecimal(field).has_value(); };
     std::optional<TableGlimpse> widest;
     for (const char separator : csvSeparators) {
         CsvReader reader(text, separator);

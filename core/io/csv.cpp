@@ -23,10 +23,17 @@ std::size_t findAll(std::string_view text, char letter, std::uint16_t* places)
     return count;
 }
 
-bool looksLikeFormula(std::string_view text)
+/// A row that begins with # would be read back as a comment.
+bool needsGuard(std::string_view cell)
 {
-    const std::size_t first = text.find_first_not_of('\'');
-    return first != std::string_view::npos && std::string_view("=+-@\t\r").find(text[first]) != std::string_view::npos;
+    const std::size_t first = cell.find_first_not_of("'\" ");
+    return first != std::string_view::npos && std::string_view("=+-@#\t\r").find(cell[first]) != std::string_view::npos;
+}
+
+/// A spreadsheet that parts a line at another separator than ours does not see that the field is quoted.
+bool couldBeginCell(std::string_view field, std::size_t at)
+{
+    return at == 0 || std::string_view(";\t\r\n").find(field[at - 1]) != std::string_view::npos;
 }
 
 } // namespace
@@ -119,11 +126,13 @@ CsvWriter& CsvWriter::text(std::string_view value)
 {
     std::ostream& out = startField();
     const bool quoted = value.find_first_of(",;\t\"\r\n") != std::string_view::npos;
-    out << (quoted ? "\"" : "") << (looksLikeFormula(value) ? "'" : "");
-    for (const char letter : value) {
-        if (letter == '"')
+    out << (quoted ? "\"" : "");
+    for (std::size_t at = 0; at < value.size(); ++at) {
+        if (couldBeginCell(value, at) && needsGuard(value.substr(at)))
+            out << '\'';
+        if (value[at] == '"')
             out << '"';
-        out << letter;
+        out << value[at];
     }
     out << (quoted ? "\"" : "");
     return *this;
@@ -153,9 +162,14 @@ std::ostream& CsvWriter::startField()
     return m_out << (std::exchange(m_rowStarted, true) ? "," : "");
 }
 
-std::string_view withoutFormulaGuard(std::string_view field)
+std::string withoutFormulaGuard(std::string_view field)
 {
-    return field.starts_with('\'') && looksLikeFormula(field) ? field.substr(1) : field;
+    std::string text;
+    for (std::size_t at = 0; at < field.size(); ++at) {
+        if (field[at] != '\'' || !couldBeginCell(field, at) || !needsGuard(field.substr(at)))
+            text += field[at];
+    }
+    return text;
 }
 
 } // namespace shardscope

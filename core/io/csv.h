@@ -63,7 +63,8 @@ class CsvWriter {
 public:
     explicit CsvWriter(std::ostream& out) : m_out(out) {}
 
-    /// Text that a spreadsheet would run as a formula gets a leading apostrophe.
+    /// Text that a spreadsheet would run as a formula gets a leading apostrophe. So does such a part of it, where a
+    /// spreadsheet that expects semicolons or tabs would begin a cell.
     CsvWriter& text(std::string_view value);
 
     /// With the fewest digits that read back exactly. Nothing leaves the field empty.
@@ -79,7 +80,7 @@ private:
     bool m_rowStarted = false;
 };
 
-/// Undoes the apostrophe that CsvWriter::text adds.
-std::string_view withoutFormulaGuard(std::string_view field);
+/// Undoes the apostrophes that CsvWriter::text adds.
+std::string withoutFormulaGuard(std::string_view field);
 
 } // namespace shardscope

@@ -1,5 +1,6 @@
 #include "core/io/csv_table.h"
 
+#include "core/scenario/quantity.h"
 #include "core/scenario/text.h"
 #include "core/scenario/units.h"
 
@@ -30,6 +31,55 @@ std::optional<std::size_t> positionOf(const ColumnChoice& choice, const auto& he
     if (const std::string key = headerKey(choice.header); found == header.end() && !key.empty())
         found = std::ranges::find(header, key, headerKey);
     return found == header.end() ? std::nullopt : std::optional<std::size_t>(found - header.begin());
+}
+
+/// "1,234,567.8" as "1234567.8". Nothing unless `mark` parts the whole number into threes.
+std::optional<std::string> ungrouped(std::string_view number, std::string_view mark)
+{
+    constexpr std::string_view digits = "0123456789";
+    const std::size_t first = number.find_first_not_of(digits);
+    if (first < 1 || first > 3 || number.front() == '0' || !number.substr(first).starts_with(mark))
+        return std::nullopt;
+    std::string plain(number.substr(0, first));
+    for (number.remove_prefix(first); number.starts_with(mark); number.remove_prefix(3)) {
+        number.remove_prefix(mark.size());
+        if (std::min(number.find_first_not_of(digits), number.size()) != 3)
+            return std::nullopt;
+        plain += number.substr(0, 3);
+    }
+    return plain.append(number);
+}
+
+/// As a spreadsheet of any country shows it.
+std::optional<double> parseShownNumber(std::string_view field)
+{
+    std::string number(field);
+    for (const std::string_view mark : {",", ".", " ", "\u00a0", "\u202f", "'", "’"}) {
+        if (std::optional<std::string> plain = ungrouped(field, mark); plain && !contains(*plain, mark)) {
+            // A lone comma or point begins the decimals.
+            if ((mark != "," && mark != ".") || !couldGroupThousands(field, mark.front()))
+                number = std::move(*plain);
+        }
+    }
+    std::ranges::replace(number, ',', '.');
+    return parseNumber(number);
+}
+
+/// By the majority of those numbers in the first rows that can be read in only one way.
+bool hasDecimalCommas(CsvReader rows)
+{
+    constexpr int rowsLookedAt = 200;
+    int lead = 0;
+    for (int row = 0; row < rowsLookedAt && rows.next(); ++row) {
+        for (const std::string_view field : rows.fields()) {
+            const std::size_t last = field.find_last_of(",.");
+            if (last == std::string_view::npos || couldGroupThousands(field, field[last]) || !parseShownNumber(field))
+                continue;
+            const bool isRepeated = field.find(field[last]) != last;
+            lead += (field[last] == ',') != isRepeated ? 1 : -1;
+        }
+    }
+    return lead > 0;
 }
 
 } // namespace
@@ -94,6 +144,7 @@ void CsvTable::applyChoices(Warnings& warnings)
 
 void CsvTable::readHeader(Warnings& warnings)
 {
+    m_hasDecimalCommas = hasDecimalCommas(m_csv);
     applyChoices(warnings);
     const std::vector chosen = m_positions;
     const bool isMapped = std::ranges::any_of(chosen, &std::optional<std::size_t>::has_value);
@@ -159,6 +210,11 @@ std::optional<double> CsvTable::numberAt(std::size_t column) const
 {
     if (text(column).empty())
         return std::nullopt;
+    if (const char otherMark = m_hasDecimalCommas ? '.' : ','; couldGroupThousands(text(column), otherMark))
+        fail(column,
+             fmt::format("the {} in \"{}\" could group thousands or mark decimals",
+                         otherMark == ',' ? "comma" : "point", text(column)),
+             "Write numbers without grouping, and all with the same decimal mark");
     std::optional<double> value = parseNumber(text(column));
     if (!value)
         value = spelledNumberAt(column);
@@ -168,21 +224,15 @@ std::optional<double> CsvTable::numberAt(std::size_t column) const
     return value && *value > 0 ? *value * m_units[column] : value;
 }
 
-/// A decimal comma, or a word for nothing or for a failure.
+/// A decimal comma, grouped thousands, or a word for nothing or for a failure.
 std::optional<double> CsvTable::spelledNumberAt(std::size_t column) const
 {
-    std::string field = lowercase(text(column));
+    const std::string field = lowercase(text(column));
     if (field == "nan" || field == "na" || field == "n/a" || field == "null" || field == "none")
         return std::nullopt;
     if (field == "oom" || field == "failed")
         return -1;
-    if (const std::size_t comma = field.find(','); comma != std::string::npos) {
-        if (comma >= 1 && comma <= 3 && field.size() == comma + 4 && field.front() != '0' && field.front() != '-')
-            fail(column, fmt::format("the comma in \"{}\" could group thousands or mark decimals", field),
-                 "Write numbers without grouping, with a decimal point");
-        field[comma] = '.';
-    }
-    const std::optional<double> value = parseNumber(field);
+    const std::optional<double> value = parseShownNumber(field);
     if (!value)
         fail(column, fmt::format("\"{}\" is not a number", text(column)), "Write a plain number such as 1234.5");
     return value;

@@ -149,6 +149,7 @@ private:
     std::vector<std::string> m_header;
     std::size_t m_width = 0;
     bool m_hadRow = false;
+    bool m_hasDecimalCommas = false;
     std::vector<std::optional<std::size_t>> m_positions;
     std::vector<double> m_units;
 };

@@ -62,7 +62,6 @@ struct AxisStyle {
     std::optional<double> maximum;
     Spacing spacing = Spacing::Auto;
 
-    bool changesScale() const { return minimum || maximum || spacing != Spacing::Auto; }
     bool operator==(const AxisStyle&) const = default;
 };
 

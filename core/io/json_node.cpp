@@ -1,5 +1,6 @@
 #include "core/io/json_node.h"
 
+#include "core/scenario/quantity.h"
 #include "core/scenario/text.h"
 
 #include <fmt/core.h>
@@ -36,6 +37,21 @@ std::string causeOf(const json::exception& error)
     return std::string(message.substr(0, message.find("; last read")));
 }
 
+/// What people and Python write that JSON forbids, where the library would only say what it expected.
+std::optional<std::string> slipAt(std::string_view text, std::size_t offset)
+{
+    const std::string_view rest = text.substr(offset);
+    if ((rest.starts_with('}') || rest.starts_with(']')) && trimmed(text.substr(0, offset)).ends_with(','))
+        return "a comma follows the last item";
+    if (rest.starts_with("NaN") || rest.starts_with("Infinity"))
+        return "NaN and Infinity are not numbers";
+    if (rest.starts_with('\'') || rest.starts_with("“") || rest.starts_with("„"))
+        return "text needs straight double quotes";
+    if (rest.starts_with("\u00a0"))
+        return "there is a non-breaking space";
+    return std::nullopt;
+}
+
 json parseChecked(std::string_view text, const std::string& file, int firstLine = 1)
 {
     std::vector<std::set<std::string>> openObjects;
@@ -58,7 +74,8 @@ json parseChecked(std::string_view text, const std::string& file, int firstLine 
         if (error.byte > text.size())
             throw InputError(file, place, "the JSON ends before it is complete",
                              "The file is cut short: copy or download it again");
-        throw InputError(file, place, "not valid JSON: " + causeOf(error), "Mend the text at that place");
+        const std::string cause = slipAt(text, error.byte - 1).value_or(causeOf(error));
+        throw InputError(file, place, "not valid JSON: " + cause, "Mend the text at that place");
     } catch (const json::exception& error) {
         throw InputError(file, {}, "not valid JSON: " + causeOf(error), "Mend that value");
     }
@@ -69,6 +86,31 @@ const char* whyOutside(double value, double minimum)
     if (value <= 0 && value < minimum)
         return value < 0 ? " is negative" : " is too small: it must not be zero";
     return value < minimum ? " is too small" : " is too large";
+}
+
+std::string shownOf(const json& value)
+{
+    if (value.is_structured())
+        return value.is_object() ? "an object" : "a list";
+    constexpr std::size_t longest = 60;
+    const std::string text = value.dump(-1, ' ', /*ensure_ascii=*/true, json::error_handler_t::replace);
+    return text.size() > longest ? text.substr(0, longest) + "…" : text;
+}
+
+/// `parse` reads a number that is written as text, whose unit may be `like` that one.
+template <class Parse>
+double numberIn(const JsonNode& node, const json& written, double minimum, double maximum, Parse parse,
+                std::string_view like = {})
+{
+    const std::optional<double> value = written.is_number() ? written.get<double>()
+                                        : node.isText()     ? parse(node.text())
+                                                            : std::nullopt;
+    const auto remedy = [&] { return fmt::format("Use a number from {:.10g} to {:.10g}", minimum, maximum); };
+    if (!value)
+        node.fail(shownOf(written) + ' ' + whyNoQuantity(node.isText() ? node.text() : "", like), remedy());
+    if (*value < minimum || *value > maximum)
+        node.fail(shownOf(written) + whyOutside(*value, minimum), remedy());
+    return *value;
 }
 
 } // namespace
@@ -175,20 +217,12 @@ std::vector<JsonNode> JsonNode::items() const
 
 double JsonNode::number(double minimum, double maximum) const
 {
-    const std::optional<double> value = m_value->is_number() ? m_value->get<double>()
-                                        : isText()           ? parseNumber(text())
-                                                             : std::nullopt;
-    const auto remedy = [&] { return fmt::format("Use a number from {:.10g} to {:.10g}", minimum, maximum); };
-    if (!value)
-        fail(shown() + " is not a number", remedy());
-    if (*value < minimum || *value > maximum)
-        fail(shown() + whyOutside(*value, minimum), remedy());
-    return *value;
+    return numberIn(*this, *m_value, minimum, maximum, parseDecimal);
 }
 
 int JsonNode::count(int minimum, int maximum) const
 {
-    const double value = number(minimum, maximum);
+    const double value = numberIn(*this, *m_value, minimum, maximum, parseCount);
     if (value != std::floor(value))
         fail(shown() + " is not a whole number", "Round it");
     return static_cast<int>(value);
@@ -196,10 +230,11 @@ int JsonNode::count(int minimum, int maximum) const
 
 bool JsonNode::flag() const
 {
-    static constexpr auto spellings = std::to_array<EnumName>({{"false", {}}, {"true", {}}});
+    static constexpr auto spellings = std::to_array<EnumName>(
+        {{"false", {}}, {"true", {}}, {"no", {}}, {"yes", {}}, {"off", {}}, {"on", {}}, {"0", {}}, {"1", {}}});
     if (m_value->is_boolean())
         return m_value->get<bool>();
-    return m_value->is_number() ? count(0, 1) == 1 : choice(spellings) == 1;
+    return m_value->is_number() ? count(0, 1) == 1 : choice(spellings) % 2 == 1;
 }
 
 std::string JsonNode::text() const
@@ -248,7 +283,12 @@ void JsonNode::assignTo(const Field& field) const
 {
     std::visit(Overloaded{
                    [&](const CountField& whole) { *whole.value = count(whole.minimum, whole.maximum); },
-                   [&](const RealField& real) { *real.value = number(real.minimum, real.maximum); },
+                   [&](const RealField& real) {
+                       const auto parse = [&](std::string_view typed) {
+                           return parseQuantity(typed, real.unit.suffix);
+                       };
+                       *real.value = numberIn(*this, *m_value, real.minimum, real.maximum, parse, real.unit.suffix);
+                   },
                    [&](const ChoiceField& option) { option.set(choice(option.names)); },
                    [&](bool* value) { *value = flag(); },
                    [&](std::string* value) { *value = text(); },
@@ -300,11 +340,7 @@ std::string JsonNode::placeOf(std::string_view key) const
 
 std::string JsonNode::shown() const
 {
-    if (m_value->is_structured())
-        return isObject() ? "an object" : "a list";
-    constexpr std::size_t longest = 60;
-    const std::string text = m_value->dump(-1, ' ', /*ensure_ascii=*/true, json::error_handler_t::replace);
-    return text.size() > longest ? text.substr(0, longest) + "…" : text;
+    return shownOf(*m_value);
 }
 
 void JsonNode::requireObject() const

@@ -2,9 +2,21 @@
 
 #include "core/scenario/text.h"
 
+#include <algorithm>
+#include <cassert>
 #include <cmath>
 
 namespace shardscope {
+
+namespace {
+
+[[maybe_unused]] bool isFinite(const JsonValue& value)
+{
+    return value.is_structured() ? std::ranges::all_of(value, isFinite)
+                                 : !value.is_number_float() || std::isfinite(value.get<double>());
+}
+
+} // namespace
 
 JsonValue jsonNumber(double value)
 {
@@ -40,6 +52,7 @@ JsonValue jsonOfFields(const Fields& fields)
 
 std::string jsonText(const JsonValue& value)
 {
+    assert(isFinite(value));
     return value.dump(2, ' ', /*ensure_ascii=*/false, JsonValue::error_handler_t::replace) + '\n';
 }
 

@@ -203,7 +203,7 @@ private:
     }
 
     bool isEmpty(Column column) const { return m_table.text(column).empty(); }
-    std::string label(Column column) const { return std::string(withoutFormulaGuard(m_table.text(column))); }
+    std::string label(Column column) const { return withoutFormulaGuard(m_table.text(column)); }
     bool flagOr(Column column, bool fallback) const { return isEmpty(column) ? fallback : m_table.flag(column); }
 
     int countOr(Column column, int fallback, int maximum, int minimum = 1) const

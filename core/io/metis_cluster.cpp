@@ -2,6 +2,7 @@
 
 #include "core/io/preset_nodes.h"
 #include "core/io/presets.h"
+#include "core/scenario/quantity.h"
 #include "core/scenario/text.h"
 
 #include <fmt/core.h>
@@ -14,11 +15,11 @@ namespace {
 
 constexpr std::string_view assumedDevice = "a100-80gb";
 
-/// Without comments. A lone carriage return ends a line too.
+/// Without comments.
 std::vector<std::string> linesOf(std::string_view text)
 {
     std::vector<std::string> lines;
-    for (std::string_view line : split(text, text.find('\n') == std::string_view::npos ? '\r' : '\n'))
+    for (std::string_view line : split(text, '\n'))
         lines.emplace_back(trimmed(line.substr(0, line.find('#'))));
     return lines;
 }
@@ -39,9 +40,28 @@ std::optional<double> slotsIn(const std::vector<std::string>& words)
     return words.size() == 2 ? parseNumber(words[1]) : std::nullopt;
 }
 
+/// Nothing unless the value names its own unit.
+std::optional<double> quantityAt(const JsonNode& node, std::string_view like)
+{
+    if (!node.isText() || parseDecimal(node.text()))
+        return std::nullopt;
+    double value = 0;
+    node.assignTo({{}, {}, {}, RealField{&value, 1e6, 1e15, {like}}});
+    return value;
+}
+
+double readMemoryBytes(const JsonNode& node)
+{
+    constexpr double mostGiB = 1e4;
+    const std::optional<double> bytes = quantityAt(node, "GiB");
+    return bytes ? *bytes : bytesPerGiB * node.number(0.01, mostGiB);
+}
+
 /// No link is as fast as 100,000 GB/s or as slow as a megabyte a second, so the size tells the unit.
 double readBytesPerS(const JsonNode& node)
 {
+    if (const std::optional<double> bytesPerS = quantityAt(node, "GB/s"))
+        return *bytesPerS;
     const double number = node.number(1e-3, 1e15);
     if (number >= 1e5 && number < 1e6)
         node.fail(fmt::format("{} is too much for GB/s and too little for bytes a second", number),
@@ -131,7 +151,6 @@ bool isClusterfile(const JsonNode& root)
 
 HostTypes readClusterfile(const JsonNode& root)
 {
-    constexpr double mostGiB = 1e4;
     HostTypes types{root.file(), {}};
     for (const std::string& address : root.keys()) {
         // A note beside the hosts.
@@ -141,7 +160,7 @@ HostTypes readClusterfile(const JsonNode& root)
         const std::string device(trimmed(host.at("instance_type").text()));
         if (device.empty())
             host.at("instance_type").fail("the name is empty", "Name the GPU, like A100");
-        types.byAddress[lowercase(trimmed(address))] = {device, bytesPerGiB * host.at("memory").number(0.01, mostGiB),
+        types.byAddress[lowercase(trimmed(address))] = {device, readMemoryBytes(host.at("memory")),
                                                         readBytesPerS(host.at("intra_bandwidth")),
                                                         readBytesPerS(host.at("inter_bandwidth"))};
     }

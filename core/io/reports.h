@@ -13,9 +13,6 @@ std::string simulationJson(const Result& result, const std::optional<LoggedSteps
 std::string searchJson(const SearchOutcome& outcome, const SearchSummary& summary, Objective objective,
                        const std::function<Result(const Run&)>& resultOf, double elapsedSeconds);
 
-/// One input's object; for several, an object whose "inputs" lists them.
-std::string inspectionJson(std::span<const Input> inputs);
-
 std::string scoreJson(const Score& score, const Predictions& predictions, const Warnings& warnings);
 
 } // namespace shardscope

@@ -109,7 +109,7 @@ public:
 
 private:
     std::string fileName() const { return std::filesystem::path(m_file).filename().string(); }
-    std::string nameIn(Column column) const { return std::string(withoutFormulaGuard(m_table.text(column))); }
+    std::string nameIn(Column column) const { return withoutFormulaGuard(m_table.text(column)); }
 
     void takeSettings(RunTable& table, const RunSource& first) const
     {

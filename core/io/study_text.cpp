@@ -1,5 +1,6 @@
 #include "core/io/study_text.h"
 
+#include "core/io/plain_lines.h"
 #include "core/io/yaml.h"
 #include "core/scenario/text.h"
 
@@ -51,10 +52,11 @@ bool isStudyText(std::string_view text, const std::filesystem::path& path)
 
 JsonNode parseStudyText(std::string_view text, const std::string& file, Warnings& warnings)
 {
-    const bool isFlat = hasLostIndentation(text);
+    const std::string lines = plainLinesOf(text);
+    const bool isFlat = hasLostIndentation(lines);
     if (isFlat)
         warnings.push_back(located(file, {}, "the file has lost its indentation; it is read as DistIR's jobs"));
-    JsonNode root = parseYaml(isFlat ? reindented(text) : text, file);
+    JsonNode root = parseYaml(isFlat ? reindented(lines) : lines, file);
     if (!root.isObject() || (!root.find("jobs") && !root.find("figures")))
         root.fail("is YAML, but has no jobs", "`shardscope examples` writes a study to start from");
     return root;

@@ -212,6 +212,9 @@ void writeAtomically(const fs::path& path, const std::function<void(std::ostream
         writeTo(path, path, write);
         return;
     }
+    // Renaming would replace it all the same.
+    if (fs::exists(existing) && ::access(path.c_str(), W_OK) != 0)
+        throw WriteError(path, lastSystemError());
     const fs::path target = fs::exists(existing) ? fs::canonical(path) : path;
     const Draft draft(target);
     writeTo(draft.path(), path, write);

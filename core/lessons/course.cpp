@@ -1,6 +1,7 @@
 #include "core/lessons/course.h"
 
 #include "core/io/embedded.h"
+#include "core/io/plain_lines.h"
 #include "core/io/presets.h"
 #include "core/io/text_file.h"
 #include "core/scenario/text.h"
@@ -34,7 +35,7 @@ void addFile(Course& course, const fs::path& file, const fs::path& folder, Read 
     const std::string name = lowercase(file.filename().string());
     try {
         if (name == "glossary.md")
-            addTerms(course, read());
+            addTerms(course, plainLinesOf(read()));
         else if (name.ends_with(".md") && name != "readme.md")
             course.lessons.push_back(readLesson(read(), file.string(), folder, course.warnings));
     } catch (const InputError& error) {

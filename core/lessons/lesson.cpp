@@ -2,6 +2,7 @@
 
 #include "core/explore/knobs.h"
 #include "core/io/embedded.h"
+#include "core/io/plain_lines.h"
 #include "core/io/scenario_file.h"
 #include "core/io/text_file.h"
 #include "core/io/yaml.h"
@@ -284,7 +285,7 @@ fs::path fileWithin(const fs::path& folder, std::string_view name)
 
 Lesson readLesson(std::string_view text, const std::string& file, const fs::path& folder, Warnings& warnings)
 {
-    return LessonReader(file, folder, warnings).read(text);
+    return LessonReader(file, folder, warnings).read(plainLinesOf(text));
 }
 
 Lesson readLesson(const fs::path& path, Warnings& warnings)

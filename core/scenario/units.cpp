@@ -1,12 +1,13 @@
 #include "core/scenario/units.h"
 
 #include "core/scenario/input_error.h"
-#include "core/scenario/text.h"
+#include "core/scenario/quantity.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <array>
+#include <cassert>
 #include <cmath>
 #include <span>
 
@@ -32,19 +33,7 @@ void refuseEndlessStep()
 
 double parseBytes(std::string_view text, std::string_view place)
 {
-    constexpr auto units = std::to_array<std::pair<std::string_view, double>>({{"mib", bytesPerMiB},
-                                                                               {"gib", bytesPerGiB},
-                                                                               {"tib", 1024 * bytesPerGiB},
-                                                                               {"mb", 1e6},
-                                                                               {"gb", 1e9},
-                                                                               {"tb", 1e12},
-                                                                               {"b", 1},
-                                                                               {"", 1}});
-    const std::string words = lowercase(trimmed(text));
-    const auto& [unit, size] =
-        *std::ranges::find_if(units, [&](const auto& one) { return words.ends_with(one.first); });
-    const double bytes =
-        size * parseNumber(trimmed(std::string_view(words).substr(0, words.size() - unit.size()))).value_or(0);
+    const double bytes = parseQuantity(text, "GB").value_or(0);
     // A bare 28 surely means gigabytes, but of which kind?
     if (bytes < 1e6 || bytes > 1e18)
         throw InputError({}, place, fmt::format("\"{}\" is not an amount of memory of 1 MB or more", text),
@@ -54,6 +43,7 @@ double parseBytes(std::string_view text, std::string_view place)
 
 std::string formatNumber(double value)
 {
+    assert(std::isfinite(value));
     const double size = std::abs(value);
     if (size == 0 || size >= 99.95)
         return fmt::format("{:.0f}", value);
@@ -107,6 +97,7 @@ std::string formatFlops(double flops)
 
 std::string formatPercent(double fraction)
 {
+    assert(std::isfinite(fraction));
     return fmt::format("{:.1f}%", 100 * fraction);
 }
 

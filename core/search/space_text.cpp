@@ -1,5 +1,6 @@
 #include "core/scenario/fields.h"
 #include "core/scenario/input_error.h"
+#include "core/scenario/quantity.h"
 #include "core/scenario/text.h"
 #include "core/search/space.h"
 
@@ -100,7 +101,7 @@ private:
                 fail(fmt::format("\"{}\" is not one of the choices", word), "Use one or more of " + keyList(names));
             return static_cast<int>(name - names.begin());
         }
-        const std::optional<double> number = parseNumber(word);
+        const std::optional<double> number = parseCount(word);
         if (!number || *number != std::floor(*number))
             fail(fmt::format("\"{}\" is not a whole number", word),
                  "Write a value, a list or a range: 8, 2,4,8 or 2..8");
@@ -134,7 +135,7 @@ double parseAmount(std::string_view text, std::string_view origin)
     if (suffix != std::string_view::npos)
         digits.pop_back();
     const double factor = suffix == std::string_view::npos ? 1 : std::pow(1e3, static_cast<double>(suffix + 1));
-    const double amount = parseNumber(trimmed(digits)).value_or(0) * factor;
+    const double amount = parseDecimal(digits).value_or(0) * factor;
     constexpr double most = 1e18;
     if (amount <= 0 || amount > most)
         throw InputError({}, origin, fmt::format("\"{}\" is not an amount from above 0 to 1e18", text),
@@ -147,7 +148,7 @@ double parseHeadroom(std::string_view text, std::string_view origin)
     std::string_view digits = trimmed(text);
     const bool hasSign = digits.ends_with('%');
     digits.remove_suffix(hasSign ? 1 : 0);
-    const double percent = parseNumber(trimmed(digits)).value_or(-1);
+    const double percent = parseDecimal(digits).value_or(-1);
     if (percent < 0 || percent > 90)
         throw InputError({}, origin, fmt::format("\"{}\" is not a percentage from 0 to 90", text), "Write it like 10%");
     if (!hasSign && percent > 0 && percent < 1)

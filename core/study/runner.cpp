@@ -4,6 +4,7 @@
 #include "core/io/input.h"
 #include "core/io/run_csv.h"
 #include "core/io/version.h"
+#include "core/scenario/failure.h"
 #include "core/scenario/text.h"
 #include "core/study/jobs.h"
 #include "core/study/results_folder.h"
@@ -77,7 +78,7 @@ private:
                 drawFigure(m_study.figures[m_current - jobs]);
         } catch (const std::exception& error) {
             if (!isStopped())
-                report(StepStatus::Failed, error.what());
+                report(StepStatus::Failed, messageOf(error));
         }
     }
 

@@ -14,7 +14,7 @@ namespace {
 /// Raise it with SHARDSCOPE_TEST_EFFORT after a change to the engine or the floors.
 int roundsOf(int usual)
 {
-    return usual * std::max(1, qEnvironmentVariableIntValue("SHARDSCOPE_TEST_EFFORT"));
+    return usual * testEffort();
 }
 
 /// With one of the preset stacks now and then, and nodes that the groups do not line up with.

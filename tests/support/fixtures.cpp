@@ -51,6 +51,11 @@ Scenario scenarioOf(std::string_view model, int dp, int tp, int pp, int globalBa
     return scenario;
 }
 
+int testEffort()
+{
+    return std::max(1, qEnvironmentVariableIntValue("SHARDSCOPE_TEST_EFFORT"));
+}
+
 Scenario randomScenario(std::mt19937& random)
 {
     const auto pick = [&]<class Value>(std::initializer_list<Value> values) {

@@ -1,27 +1,15 @@
 #include "widgets/controls/field_editor.h"
 
 #include "widgets/controls/labels.h"
+#include "widgets/controls/quantity_boxes.h"
 #include "widgets/qt_text.h"
 
 #include <QCheckBox>
 #include <QComboBox>
 #include <QFormLayout>
 #include <QLineEdit>
-#include <QSpinBox>
 
 namespace shardscope {
-namespace {
-
-/// Shows 989 and 0.25, where the base class would pad both with zeros.
-class PlainDoubleSpinBox final : public QDoubleSpinBox {
-public:
-    QString textFromValue(double value) const override
-    {
-        return locale().toString(value, 'f', QLocale::FloatingPointShortest).remove(locale().groupSeparator());
-    }
-};
-
-} // namespace
 
 void FieldEditor::addRow(QFormLayout& form, const Field& field)
 {
@@ -54,7 +42,7 @@ QWidget* FieldEditor::bind(Control* control, Signal signal, const QString& label
 
 QWidget* FieldEditor::makeControl(const CountField& field, const QString& label)
 {
-    auto* box = new QSpinBox;
+    auto* box = new CountBox;
     box->setRange(field.minimum, field.maximum);
     box->setSpecialValueText(toQt(field.minimumLabel));
     box->setKeyboardTracking(false);
@@ -66,11 +54,10 @@ QWidget* FieldEditor::makeControl(const CountField& field, const QString& label)
 QWidget* FieldEditor::makeControl(const RealField& field, const QString& label)
 {
     const double scale = field.unit.scale;
-    auto* box = new PlainDoubleSpinBox;
+    auto* box = new QuantityBox(field.unit.suffix, scale);
     box->setDecimals(4);
     box->setRange(field.minimum / scale, field.maximum / scale);
     box->setStepType(QAbstractSpinBox::AdaptiveDecimalStepType);
-    box->setSuffix(field.unit.suffix.empty() ? QString() : ' ' + toQt(field.unit.suffix));
     box->setKeyboardTracking(false);
     return bind(
         box, &QDoubleSpinBox::valueChanged, label, [box, field, scale] { box->setValue(*field.value / scale); },

@@ -1,21 +1,21 @@
 #include "widgets/controls/stepper.h"
 
 #include "widgets/controls/labels.h"
+#include "widgets/controls/quantity_boxes.h"
 #include "widgets/theme.h"
 
 #include <QBoxLayout>
 #include <QPainter>
 #include <QPainterPath>
-#include <QSpinBox>
 #include <QToolButton>
 
 namespace shardscope {
 namespace {
 
 /// Hands the arrow keys and the wheel to the stepper.
-class RequestingSpinBox final : public QSpinBox {
+class RequestingSpinBox final : public CountBox {
 public:
-    explicit RequestingSpinBox(Stepper* stepper) : QSpinBox(stepper), m_stepper(stepper) {}
+    explicit RequestingSpinBox(Stepper* stepper) : CountBox(stepper), m_stepper(stepper) {}
 
     void stepBy(int steps) override
     {

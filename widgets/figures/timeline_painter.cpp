@@ -179,12 +179,16 @@ void TimelinePainter::paintHeadings(double left)
 Duration TimelinePainter::pixel() const
 {
     const TimelineWindow& window = m_layout.window();
-    if (!m_theme.isForExport) return m_layout.pixel();
-std::ptrdiff_t tracks = 0;
-for (int device = window.firstDevice; window.shows(device); ++device) {
-for (const Lane* lane : m_layout.lanesOf(device)) tracks += std::ssize(lane->tracks);
-}
-return std::max(m_layout.pixel(), window.time.length() / std::max<std::ptrdiff_t>(1, mostExportedSlices / std::max<std::ptrdiff_t>(1, tracks)));
+    if (!m_theme.isForExport)
+        return m_layout.pixel();
+    std::ptrdiff_t tracks = 0;
+    for (int device = window.firstDevice; window.shows(device); ++device) {
+        for (const Lane* lane : m_layout.lanesOf(device))
+            tracks += std::ssize(lane->tracks);
+    }
+    return std::max(m_layout.pixel(),
+                    window.time.length() /
+                        std::max<std::ptrdiff_t>(1, mostExportedSlices / std::max<std::ptrdiff_t>(1, tracks)));
 }
 
 /// Exposed communication and the bubble are not spans but the gaps between them, so they are painted underneath.

@@ -1,0 +1,8 @@
+include(CMakeFindDependencyMacro)
+find_dependency(Threads)
+find_dependency(ZLIB)
+find_dependency(fmt 9)
+find_dependency(nlohmann_json 3.11)
+find_dependency(tomlplusplus 3.3)
+find_dependency(yaml-cpp 0.7)
+include(${CMAKE_CURRENT_LIST_DIR}/ShardscopeTargets.cmake)

@@ -1,0 +1,26 @@
+#include "core/io/plain_lines.h"
+
+#include <algorithm>
+
+namespace shardscope {
+
+std::string plainLinesOf(std::string_view text)
+{
+    std::string plain;
+    plain.reserve(text.size());
+    while (!text.empty()) {
+        std::size_t taken = 1;
+        if (text.starts_with("\x1b[")) {
+            taken = std::min(text.find_first_not_of("0123456789;", 2), text.size() - 1) + 1;
+        } else if (text.starts_with("\u00a0")) {
+            plain += ' ';
+            taken = 2;
+        } else if (!text.starts_with("\r\n")) {
+            plain += text.front() == '\r' ? '\n' : text.front();
+        }
+        text.remove_prefix(taken);
+    }
+    return plain;
+}
+
+} // namespace shardscope

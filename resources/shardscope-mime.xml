@@ -1,0 +1,13 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<mime-info xmlns="http://www.freedesktop.org/standards/shared-mime-info">
+  <mime-type type="application/x-shardscope+json">
+    <comment>Shardscope scenario</comment>
+    <sub-class-of type="application/json"/>
+    <icon name="shardscope"/>
+    <!-- Sharing JSON's pattern makes the desktop look inside, and the magic then tells the two apart. -->
+    <glob pattern="*.json" weight="50"/>
+    <magic priority="80">
+      <match type="string" offset="0:64" value="&quot;shardscope-"/>
+    </magic>
+  </mime-type>
+</mime-info>
