@@ -16,6 +16,7 @@ namespace {
 
 /// Past the year 2065 since 1970, and a sum of three such times still fits.
 constexpr double mostMicroseconds = 3e15;
+constexpr std::size_t mostValueBytes = std::size_t{256} << 20;
 
 /// Where a value goes.
 enum class Slot : std::uint8_t {
@@ -118,6 +119,17 @@ private:
 
 // RapidJSON calls these by its own names. It serves here because nlohmann_json takes over 30 s for a gigabyte.
 // NOLINTBEGIN(readability-identifier-naming)
+
+/// Holds the value that is being read. RapidJSON would let that grow until malloc fails, and then crash.
+class BoundedAllocator : public rapidjson::CrtAllocator {
+public:
+    void* Realloc(void* block, std::size_t bytes, std::size_t newBytes)
+    {
+        if (newBytes > mostValueBytes)
+            throw std::length_error("a value is longer than the limit of " + formatBytes(mostValueBytes));
+        return CrtAllocator::Realloc(block, bytes, newBytes);
+    }
+};
 
 class ByteStream {
 public:
@@ -306,19 +318,25 @@ namespace shardscope {
 ChromeHeader readChromeEvents(std::istream& in, const std::string& file,
                               const std::function<void(const ChromeEvent&)>& take)
 {
-    constexpr unsigned leniency =
-        rapidjson::kParseCommentsFlag | rapidjson::kParseTrailingCommasFlag | rapidjson::kParseNanAndInfFlag;
+    constexpr unsigned notation = rapidjson::kParseNumbersAsStringsFlag | rapidjson::kParseCommentsFlag |
+                                  rapidjson::kParseTrailingCommasFlag | rapidjson::kParseNanAndInfFlag;
     Pieces pieces(*in.rdbuf());
     ByteStream bytes(pieces);
     EventParser parser(file, take);
-    const rapidjson::ParseResult outcome =
-        rapidjson::Reader().Parse < leniency | rapidjson::kParseNumbersAsStringsFlag > (bytes, parser);
+    const auto place = [&](std::size_t offset) {
+        return fmt::format("byte {}, after {}", formatGrouped(static_cast<std::int64_t>(offset)),
+                           formatCount(parser.events(), "event"));
+    };
+    rapidjson::GenericReader<rapidjson::UTF8<>, rapidjson::UTF8<>, BoundedAllocator> reader;
+    rapidjson::ParseResult outcome;
+    try {
+        outcome = reader.Parse<notation>(bytes, parser);
+    } catch (const std::length_error& error) {
+        throw InputError(file, place(pieces.bytesRead()), error.what(), "Check that this is the right file");
+    }
     if (outcome.IsError() && !bytes.isAtEnd()) {
         const std::string cause = lowercase(rapidjson::GetParseError_En(outcome.Code()));
-        throw InputError(file,
-                         fmt::format("byte {}, after {}", formatGrouped(static_cast<std::int64_t>(outcome.Offset())),
-                                     formatCount(parser.events(), "event")),
-                         "not valid JSON: " + cause.substr(0, cause.size() - 1),
+        throw InputError(file, place(outcome.Offset()), "not valid JSON: " + cause.substr(0, cause.size() - 1),
                          "Mend the text at that place, or cut the file off before it");
     }
     ChromeHeader header = parser.header();

@@ -232,6 +232,8 @@ private:
 bool isChromeTrace(std::string_view text)
 {
     text = trimmed(text.starts_with("\xEF\xBB\xBF") ? text.substr(3) : text);
+    while (text.starts_with("//"))
+        text = trimmed(after(text, "\n").value_or(""));
     if (text.starts_with('['))
         return trimmed(text.substr(1)).starts_with('{') && contains(text, "\"ph\"");
     return text.starts_with('{') && contains(text, "\"traceEvents\"");

@@ -253,7 +253,11 @@ int CsvTable::countAt(std::size_t column, int minimum, int maximum) const
     if (const auto [end, error] = std::from_chars(digits.begin(), digits.end(), plain);
         error == std::errc() && end == digits.end() && plain >= minimum && plain <= maximum)
         return plain;
-    const double value = number(column).value_or(-1);
+    // A count has no decimals, so "65,536" can be read in only one way. "8.000" cannot.
+    const bool isGrouped =
+        (couldGroupThousands(digits, ',') || couldGroupThousands(digits, '.')) && !digits.ends_with("000");
+    const double value =
+        isGrouped ? std::round(1000 * parseShownNumber(digits).value_or(-1)) : number(column).value_or(-1);
     if (value < minimum || value > maximum || value != std::floor(value))
         fail(column, fmt::format("\"{}\" is not a count", text(column)),
              fmt::format("Use a whole number from {} to {}", minimum, maximum));

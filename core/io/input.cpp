@@ -122,6 +122,8 @@ Contents readFile(const fs::path& path, const ColumnMap& givenColumns, Warnings&
     if (isPapayaFile(start, path))
         return readPapaya({&path, 1}, path, warnings);
     const std::string_view words = trimmed(start);
+    if (words.starts_with("```"))
+        throw InputError(file, "line 1", "is within a Markdown fence", "Remove the lines with ```");
     if (words.starts_with('{') || words.starts_with("//") || words.starts_with("/*"))
         return readJsonText(std::move(pieces).rest(), file, warnings, attachments);
     if (isStudyText(start, path))
@@ -134,7 +136,7 @@ Contents readFile(const fs::path& path, const ColumnMap& givenColumns, Warnings&
     std::string text = std::move(pieces).rest();
     if (trimmed(text).empty())
         throw InputError(file, {}, "the file is empty", knownFormats);
-    const std::string lines = plainLinesOf(text);
+    const std::string lines = plainLinesOf(text, file);
     if (std::optional<Contents> contents = readToolText(lines, path, warnings))
         return std::move(*contents);
     if (trimmed(text).starts_with('['))

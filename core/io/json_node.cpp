@@ -1,5 +1,6 @@
 #include "core/io/json_node.h"
 
+#include "core/io/json_parsing.h"
 #include "core/scenario/quantity.h"
 #include "core/scenario/text.h"
 
@@ -7,7 +8,6 @@
 #include <nlohmann/json.hpp>
 
 #include <cmath>
-#include <set>
 
 namespace shardscope {
 
@@ -19,67 +19,6 @@ struct JsonNode::Document {
 };
 
 namespace {
-
-std::string lineAndColumn(std::string_view text, std::size_t offset, int firstLine)
-{
-    const std::string_view before = text.substr(0, offset);
-    const std::size_t lineStart = before.rfind('\n') + 1;
-    return fmt::format("line {}, column {}", std::ranges::count(before, '\n') + firstLine,
-                       before.size() - lineStart + 1);
-}
-
-/// The library's message without its identifier, its position and the raw bytes that it quotes.
-std::string causeOf(const json::exception& error)
-{
-    std::string_view message = error.what();
-    const std::size_t dash = message.find(" - ");
-    message.remove_prefix(dash != std::string_view::npos ? dash + 3 : message.find("] ") + 2);
-    return std::string(message.substr(0, message.find("; last read")));
-}
-
-/// What people and Python write that JSON forbids, where the library would only say what it expected.
-std::optional<std::string> slipAt(std::string_view text, std::size_t offset)
-{
-    const std::string_view rest = text.substr(offset);
-    if ((rest.starts_with('}') || rest.starts_with(']')) && trimmed(text.substr(0, offset)).ends_with(','))
-        return "a comma follows the last item";
-    if (rest.starts_with("NaN") || rest.starts_with("Infinity"))
-        return "NaN and Infinity are not numbers";
-    if (rest.starts_with('\'') || rest.starts_with("“") || rest.starts_with("„"))
-        return "text needs straight double quotes";
-    if (rest.starts_with("\u00a0"))
-        return "there is a non-breaking space";
-    return std::nullopt;
-}
-
-json parseChecked(std::string_view text, const std::string& file, int firstLine = 1)
-{
-    std::vector<std::set<std::string>> openObjects;
-    const auto check = [&](int depth, json::parse_event_t event, const json& value) {
-        if (depth > maxNesting)
-            throw InputError(file, {}, fmt::format("the JSON is nested more than {} deep", maxNesting),
-                             "Check that this is the right file");
-        if (event == json::parse_event_t::object_start)
-            openObjects.emplace_back();
-        else if (event == json::parse_event_t::object_end)
-            openObjects.pop_back();
-        else if (event == json::parse_event_t::key && !openObjects.back().insert(value.get<std::string>()).second)
-            throw InputError(file, value.get<std::string>(), "the key is given twice", "Remove one of the two");
-        return true;
-    };
-    try {
-        return json::parse(text, check, /*allow_exceptions=*/true, /*ignore_comments=*/true);
-    } catch (const json::parse_error& error) {
-        const std::string place = lineAndColumn(text, error.byte - 1, firstLine);
-        if (error.byte > text.size())
-            throw InputError(file, place, "the JSON ends before it is complete",
-                             "The file is cut short: copy or download it again");
-        const std::string cause = slipAt(text, error.byte - 1).value_or(causeOf(error));
-        throw InputError(file, place, "not valid JSON: " + cause, "Mend the text at that place");
-    } catch (const json::exception& error) {
-        throw InputError(file, {}, "not valid JSON: " + causeOf(error), "Mend that value");
-    }
-}
 
 const char* whyOutside(double value, double minimum)
 {
@@ -129,13 +68,13 @@ JsonNode JsonNode::of(json value, std::string file)
 
 JsonNode JsonNode::parse(std::string_view text, std::string file)
 {
-    json root = parseChecked(text, file);
+    json root = parseJson(text, file);
     return of(std::move(root), std::move(file));
 }
 
 JsonNode JsonNode::parseLine(std::string_view text, std::string file, int line)
 {
-    json root = parseChecked(text, file, line);
+    json root = parseJson(text, file, line);
     JsonNode node = of(std::move(root), std::move(file));
     node.m_place = fmt::format("line {}", line);
     return node;

@@ -52,7 +52,7 @@ public:
                  fmt::format("the folder \"{}\" is not named like v100 or 4v100, so one GPU is assumed",
                              place->machine));
         const bool isMemoryFile = lowercase(file.filename().string()).starts_with("mem");
-        const std::string text = plainLinesOf(readText(file));
+        const std::string text = plainLinesOf(readText(file), file.string());
         const std::vector<std::string_view> lines = split(text, '\n');
         if (std::ranges::none_of(lines, isRecord))
             note(file, {}, "the file is empty");

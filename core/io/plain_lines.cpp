@@ -1,11 +1,17 @@
 #include "core/io/plain_lines.h"
 
+#include "core/scenario/input_error.h"
+#include "core/scenario/units.h"
+
+#include <fmt/core.h>
+
 #include <algorithm>
 
 namespace shardscope {
 
-std::string plainLinesOf(std::string_view text)
+std::string plainLinesOf(std::string_view text, std::string_view file)
 {
+    constexpr std::int64_t mostLines = 10'000'000;
     std::string plain;
     plain.reserve(text.size());
     while (!text.empty()) {
@@ -20,6 +26,9 @@ std::string plainLinesOf(std::string_view text)
         }
         text.remove_prefix(taken);
     }
+    if (std::ranges::count(plain, '\n') > mostLines)
+        throw InputError(file, {}, fmt::format("has more than the limit of {} lines", formatGrouped(mostLines)),
+                         "Keep only the part that matters");
     return plain;
 }
 

@@ -212,7 +212,8 @@ Pin readPin(const JsonNode& node, Scenario scenario, Warnings& warnings)
         scenario.stack = readStack(*stack, warnings);
     if (const std::optional<JsonNode> workload = node.find("workload"))
         workload->read(fieldsOf(scenario.workload), {}, warnings);
-    scenario.strategy = readStrategy(node.at("strategy"), warnings);
+    if (const std::optional<JsonNode> strategy = node.find("strategy"))
+        scenario.strategy = readStrategy(*strategy, warnings);
     if (const std::optional<JsonNode> cluster = node.find("cluster")) {
         scenario.cluster = readCluster(*cluster, warnings);
         if (cluster->isText())

@@ -52,7 +52,7 @@ bool isStudyText(std::string_view text, const std::filesystem::path& path)
 
 JsonNode parseStudyText(std::string_view text, const std::string& file, Warnings& warnings)
 {
-    const std::string lines = plainLinesOf(text);
+    const std::string lines = plainLinesOf(text, file);
     const bool isFlat = hasLostIndentation(lines);
     if (isFlat)
         warnings.push_back(located(file, {}, "the file has lost its indentation; it is read as DistIR's jobs"));

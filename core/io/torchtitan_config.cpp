@@ -258,6 +258,12 @@ bool isTorchtitanToml(std::string_view text, const std::filesystem::path& path)
 
 RunConfig readTorchtitanToml(std::string_view text, const std::string& file, Warnings& warnings)
 {
+    // Each dot of a key nests a table, and toml++ recurses into those without a limit.
+    constexpr std::size_t mostBytes = 1 << 20;
+    constexpr std::ptrdiff_t mostDots = 4096;
+    if (text.size() > mostBytes || std::ranges::count(text, '.') > mostDots)
+        throw InputError(file, {}, "is past the limit for TOML of 1 MiB and 4,096 dots",
+                         "Check that this is the right file");
     std::ostringstream json;
     try {
         json << toml::json_formatter(toml::parse(text));

@@ -1,5 +1,7 @@
 #include "core/io/yaml.h"
 
+#include "core/scenario/text.h"
+
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
@@ -189,6 +191,8 @@ JsonNode parseYaml(std::string_view text, const std::string& file)
         for (int document = 0; document < mostDocuments && parser.HandleNextDocument(builder); ++document) {
         }
     } catch (const YAML::Exception& error) {
+        if (contains(text, "\n\t"))
+            throw InputError(file, placeOf(error.mark), "not valid YAML: it is indented with tabs", "Use spaces");
         throw InputError(file, placeOf(error.mark), "not valid YAML: " + error.msg,
                          "Mend the text or the indentation at that place");
     }

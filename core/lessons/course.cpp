@@ -35,7 +35,7 @@ void addFile(Course& course, const fs::path& file, const fs::path& folder, Read 
     const std::string name = lowercase(file.filename().string());
     try {
         if (name == "glossary.md")
-            addTerms(course, plainLinesOf(read()));
+            addTerms(course, plainLinesOf(read(), file.string()));
         else if (name.ends_with(".md") && name != "readme.md")
             course.lessons.push_back(readLesson(read(), file.string(), folder, course.warnings));
     } catch (const InputError& error) {

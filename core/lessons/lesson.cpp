@@ -285,7 +285,7 @@ fs::path fileWithin(const fs::path& folder, std::string_view name)
 
 Lesson readLesson(std::string_view text, const std::string& file, const fs::path& folder, Warnings& warnings)
 {
-    return LessonReader(file, folder, warnings).read(plainLinesOf(text));
+    return LessonReader(file, folder, warnings).read(plainLinesOf(text, file));
 }
 
 Lesson readLesson(const fs::path& path, Warnings& warnings)

@@ -1,6 +1,7 @@
 #include "core/search/candidates.h"
 
 #include "core/scenario/classes.h"
+#include "core/scenario/units.h"
 #include "core/scenario/validity.h"
 
 #include <fmt/core.h>
@@ -9,6 +10,8 @@
 
 namespace shardscope {
 namespace {
+
+constexpr std::int64_t mostFamilies = 2'000'000;
 
 /// The allowed choices; only the first of them unless it `matters`.
 template <class Choice>
@@ -71,6 +74,12 @@ void addFamilies(std::vector<Family>& families, Family family, const Model& mode
             }
         }
         family.hasSmallestMicroBatch = false;
+        if (std::ssize(families) > mostFamilies)
+            throw InputError(
+                {}, "search",
+                fmt::format("GPUs, batch, micro-batch, tp, cp and ep combine in more than the limit of {} ways",
+                            formatGrouped(mostFamilies)),
+                "Bound some of them");
     }
     scatter(std::span(families).subspan(first));
 }

@@ -193,6 +193,20 @@ private Q_SLOTS:
         QCOMPARE(scenario.workload, (Workload{32, 512, Precision::Fp16, Optimizer::Sgd}));
     }
 
+    void versionOneKeepsItsPinsAndFigures()
+    {
+        const Input input = readInput(SHARDSCOPE_SOURCE_DIR "/tests/samples/scenario-version-1-pins.json");
+        const std::vector<Pin>& pins = input.attachments.pins;
+        QVERIFY(input.warnings.empty());
+        QCOMPARE(pins.size(), 2U);
+        QCOMPARE(pins[0].name, "before");
+        QCOMPARE(pins[0].scenario.strategy.schedule, Schedule::GPipe);
+        QCOMPARE(pins[1].scenario.workload.globalBatch, 32);
+        QCOMPARE(input.attachments.baseline, 0U);
+        QCOMPARE(input.attachments.flagsOf("timeline"),
+                 (FigureFlags{{"--size", "3.33in"}, {"--palette", "grey"}, {"--x-range", "0..80"}}));
+    }
+
     void scenarioMistakesAreExplained()
     {
         const std::string text = scenarioText(exampleScenario());

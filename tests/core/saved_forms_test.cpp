@@ -113,6 +113,10 @@ private Q_SLOTS:
 
     void groupedThousandsAreReadWhereTheyAreClear()
     {
+        const std::string header = "batch_size;dp_degree;hp_degree;pp_degree;latency\n";
+        for (const char* row : {"65,536;1;1;1;0.5", "65.536;1;1;1;0.5", "65.536;1;1;1;0,5"})
+            QCOMPARE(std::get<RunTable>(inputOf(header + row).contents).runs.front().globalBatch, 65536);
+        VERIFY_CONTAINS(errorOf([&] { inputOf(header + "8,000;1;1;1;0.5"); }), "could group thousands");
         for (const char* row : {"1;1,234,567.5", "1;1.234.567,5", "1;1 234 567,5", "1;1\u00a0234\u00a0567.5"})
             QCOMPARE(runsOf({row}).front().samplesPerS, 1234567.5);
         for (const char* row : {"1;1,23,456", "1;1.234.56", "1;12 34", "1;1,234,567,5"})
@@ -130,7 +134,9 @@ private Q_SLOTS:
         const char* const records = "{\"network\": \"n\", \"batch_size\": 8, \"ips\": 16}\r"
                                     "{\"network\": \"n\", \"batch_size\": 16, \"ips\": 20}\r";
         QCOMPARE(std::get<Benchmarks>(inputOf(records).contents).table.runs.size(), 2U);
-        QCOMPARE(readLesson("#\u00a0Mine\r\rIn short.\r\r## Step\r\rText.\r", "l.md", {}, warnings).title, "Mine");
+        const char* const lesson =
+            "#\u00a0Mine\r\rIn short.\r\r## Step\r\r```yaml\rscenario: gpt3-13b-pipeline.json\r```\r\rText.\r";
+        QCOMPARE(readLesson(lesson, "l.md", {}, warnings).title, "Mine");
     }
 
     void slipsInJsonAreNamed()

@@ -44,7 +44,7 @@ template <auto read>
 void ofLines(std::string_view bytes)
 {
     Warnings warnings;
-    use(read(plainLinesOf(decodeText(std::string(bytes))), "file", warnings));
+    use(read(plainLinesOf(decodeText(std::string(bytes)), "file"), "file", warnings));
 }
 
 /// For the readers that take a path. The file is in memory.
