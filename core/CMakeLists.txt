@@ -55,4 +55,6 @@ if(SHARDSCOPE_SANITIZE)
     target_compile_options(shardscope_core PRIVATE -O1 $<$<BOOL:${SHARDSCOPE_FUZZ}>:-fsanitize=fuzzer-no-link>)
     target_precompile_headers(shardscope_core PRIVATE <algorithm> <chrono> <filesystem> <fmt/format.h> <functional> <map>
         <memory> <optional> <span> <variant>)
+    # RapidJSON 1.1 adds to a null pointer to learn that its empty stack has to grow.
+    set_source_files_properties(io/chrome_events.cpp PROPERTIES COMPILE_OPTIONS -fno-sanitize=pointer-overflow)
 endif()

@@ -12,14 +12,15 @@ target_compile_definitions(shardscope_tests PRIVATE SHARDSCOPE_PROGRAM="$<TARGET
     SHARDSCOPE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 add_dependencies(shardscope_tests shardscope)
 
-set(timeout 180)
+set(timeout_s 180)
 if(SHARDSCOPE_SANITIZE)
-    set(timeout 1800)
+    set(timeout_s 1800)
 endif()
 foreach(suite IN LISTS suites)
     string(REPLACE _test.cpp "" name ${suite})
     add_test(NAME ${name} COMMAND shardscope_tests ${name})
-    set_tests_properties(${name} PROPERTIES TIMEOUT ${timeout} SKIP_RETURN_CODE 77)
+    set_tests_properties(${name} PROPERTIES TIMEOUT ${timeout_s} SKIP_RETURN_CODE 77
+        ENVIRONMENT QTEST_FUNCTION_TIMEOUT=${timeout_s}000)
 endforeach()
 
 # The example is also built here, so that it is linted.

@@ -138,6 +138,8 @@ HostList readHostfile(std::string_view text, std::string file)
                              fmt::format("there are more than the limit of {} GPUs", formatGrouped(maxDevices)),
                              "List fewer");
     }
+    if (list.hosts.empty())
+        throw InputError(list.file, {}, "lists no node", "Write a line like 10.0.0.1 slots=8 for each");
     return list;
 }
 

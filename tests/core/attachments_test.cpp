@@ -101,7 +101,7 @@ private Q_SLOTS:
         VERIFY_CONTAINS(errorWith("\"pins\": [" + pins + "]"),
                         "input: pins: the list has 7 entries. Give from 0 to 6.");
         VERIFY_CONTAINS(errorWith(R"("pins": 3)"), "input: pins: 3 is not a list");
-        VERIFY_CONTAINS(errorWith(R"("pins": [{"name": "x"}])"), "pins[0].strategy: the key is missing");
+        VERIFY_CONTAINS(errorWith(R"("pins": [{"strategy": 3}])"), "pins[0].strategy: 3 is not an object");
         VERIFY_CONTAINS(errorWith(R"("pins": [{"strategy": {"tp": 0}}])"), "pins[0].strategy.tp: 0 is too small");
         VERIFY_CONTAINS(errorWith(R"("figures": {"memory": []})"), "figures.memory: a list is not an object");
         VERIFY_CONTAINS(errorWith(R"("figures": {"memory": {"palette": "pink"}})"),

@@ -1,4 +1,5 @@
 #include "core/io/chrome_trace.h"
+#include "core/io/metis_cluster.h"
 #include "core/search/search.h"
 #include "tests/support/fixtures.h"
 #include "tests/support/suite.h"
@@ -62,6 +63,11 @@ private Q_SLOTS:
         // These have 240 and 1,344 divisors.
         const Scenario scenario = scenarioOf("mixtral-8x7b", 720720, 1, 1, 735134400, 1024);
         VERIFY_CONTAINS(errorOf([&] { search(scenario, {}, {}); }), "more than the limit of 2,000,000");
+    }
+
+    void aHostfileNeedsANode()
+    {
+        VERIFY_CONTAINS(errorOf([] { readHostfile("# none\n", "f"); }), "f: lists no node");
     }
 
     void slipsInSavingAreNamed()

@@ -170,6 +170,7 @@ private Q_SLOTS:
         scenario.model.name = scenario.cluster.name = scenario.stack.name = name;
         scenario.cluster.groups.front().device.name = name;
         for (const Trainer trainer : allOf<Trainer>()) {
+            scenario.strategy.sequenceParallel = trainer != Trainer::DeepSpeed;
             const LaunchSettings settings = launchSettingsOf(simulate(scenario), trainer);
             QVERIFY(!QString::fromStdString(settings.prelude + settings.command).contains("MARK"));
             for (const QString& line : QString::fromStdString(settings.text).split('\n')) {

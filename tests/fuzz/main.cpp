@@ -1,4 +1,5 @@
 #include "core/scenario/input_error.h"
+#include "tests/fuzz/mutation.h"
 #include "tests/fuzz/targets.h"
 
 #include <algorithm>
@@ -24,7 +25,22 @@ const shardscope::fuzz::Target& chosenTarget()
 
 } // namespace
 
-// NOLINTNEXTLINE(readability-identifier-naming): libFuzzer's name
+// NOLINTBEGIN(readability-identifier-naming): libFuzzer's names
+extern "C" std::size_t LLVMFuzzerMutate(std::uint8_t* data, std::size_t size, std::size_t capacity);
+
+extern "C" std::size_t LLVMFuzzerCustomMutator(std::uint8_t* data, std::size_t size, std::size_t capacity,
+                                               unsigned seed)
+{
+    std::minstd_rand random(seed);
+    if (random() % 3 == 0)
+        return LLVMFuzzerMutate(data, size, capacity);
+    std::string text(data, data + size);
+    shardscope::fuzz::mutateText(text, random);
+    text.resize(std::min(text.size(), capacity));
+    std::ranges::copy(text, data);
+    return text.size();
+}
+
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size)
 {
     static const shardscope::fuzz::Target& target = chosenTarget();
@@ -34,3 +50,4 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
     }
     return 0;
 }
+// NOLINTEND(readability-identifier-naming)
