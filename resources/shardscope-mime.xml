@@ -4,8 +4,8 @@
     <comment>Shardscope scenario</comment>
     <sub-class-of type="application/json"/>
     <icon name="shardscope"/>
-    <!-- Sharing JSON's pattern makes the desktop look inside, and the magic then tells the two apart. -->
-    <glob pattern="*.json" weight="50"/>
+    <!-- Sharing the pattern makes the desktop look inside; the lower weight leaves all other JSON as it was. -->
+    <glob pattern="*.json" weight="40"/>
     <magic priority="80">
       <match type="string" offset="0:64" value="&quot;shardscope-"/>
     </magic>

@@ -173,7 +173,7 @@ std::string timeVerdict(const Result& result, const Breakdown& bars)
                            formatPercent(shareOf(bars.overlapped[Kind::Embedding])));
     }
     const bool recomputes = result.plan.recompute == Recompute::Full && result.scenario.workload.mode == Mode::Train;
-    return fmt::format("Limited by compute: the GPUs work for {} of the step{}.",
+    return fmt::format("Limited by compute: the average GPU works for {} of the step{}.",
                        formatPercent(average - shareOf(waits.forHost + waits.forHostUpdate)),
                        recomputes ? ", about a quarter of that recomputing" : "");
 }
