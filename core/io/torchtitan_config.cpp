@@ -212,7 +212,7 @@ private:
             if (!node || tokens <= 0)
                 return std::nullopt;
             const double samples = tokens / m_config.sequence.value_or(1);
-            if (!length || samples != std::floor(samples) || samples > maxGlobalBatch)
+            if (!length || samples < 1 || samples != std::floor(samples) || samples > maxGlobalBatch)
                 node->fail("the tokens are no whole number of stated sequences",
                            "Give --training.max_context_length, and a multiple of it here");
             return static_cast<int>(samples);

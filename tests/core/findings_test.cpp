@@ -70,6 +70,13 @@ private Q_SLOTS:
         VERIFY_CONTAINS(errorOf([] { readHostfile("# none\n", "f"); }), "f: lists no node");
     }
 
+    void tokensThatRoundToNoSampleAreRefused()
+    {
+        VERIFY_CONTAINS(refusalOf("torchrun -m torchtitan.train --module llama3 --config llama3_8b "
+                                  "--training.max_context_length 4096 --training.num_tokens_per_train_step 1e-320"),
+                        "no whole number of stated sequences");
+    }
+
     void slipsInSavingAreNamed()
     {
         VERIFY_CONTAINS(refusalOf("```json\n{}\n```\n"), "Markdown fence");
