@@ -72,7 +72,7 @@ private Q_SLOTS:
 
     void tokensThatRoundToNoSampleAreRefused()
     {
-        VERIFY_CONTAINS(refusalOf("torchrun -m torchtitan.train --module llama3 --config llama3_8b "
+        VERIFY_CONTAINS(refusalOf("torchrun -m torchtitan.train --parallelism.tensor_parallel_degree 2 "
                                   "--training.max_context_length 4096 --training.num_tokens_per_train_step 1e-320"),
                         "no whole number of stated sequences");
     }
