@@ -3,6 +3,8 @@
 #include "core/scenario/failure.h"
 #include "widgets/qt_text.h"
 
+#include <utility>
+
 namespace shardscope {
 
 Progress LatestJob::Control::progress()
@@ -13,11 +15,18 @@ Progress LatestJob::Control::progress()
     };
 }
 
+LatestJob::LatestJob()
+{
+    connect(this, &LatestJob::posted, this, &LatestJob::doNextPosted, Qt::QueuedConnection);
+}
+
 LatestJob::~LatestJob()
 {
     if (m_current)
         m_current->stopRequested = true;
     m_pool.waitForDone();
+    const std::scoped_lock lock(m_mutex);
+    m_posted.clear();
 }
 
 void LatestJob::start(const QString& activity, Work work, OnCancel onCancel)
@@ -28,15 +37,14 @@ void LatestJob::start(const QString& activity, Work work, OnCancel onCancel)
     m_activity = activity;
     m_onCancel = onCancel;
     m_current->post = [this, control = std::weak_ptr(m_current)](const std::function<void()>& action) {
-        const auto unlessStale = [this, control, action] {
+        post([this, control, action] {
             if (m_current && control.lock() == m_current)
                 action();
-        };
-        QMetaObject::invokeMethod(this, unlessStale, Qt::QueuedConnection);
+        });
     };
-    m_pool.start([this, control = m_current, onCancel, work = std::move(work)] {
+    auto run = [this, control = m_current, onCancel, work = std::move(work)]() -> std::function<void()> {
         if (control->stopRequested && onCancel == OnCancel::Drop)
-            return;
+            return [] {};
         std::function<void()> deliver;
         try {
             deliver = work(*control);
@@ -44,16 +52,48 @@ void LatestJob::start(const QString& activity, Work work, OnCancel onCancel)
             deliver = [this, message = toQt(messageOf(error))] { Q_EMIT failed(message); };
         }
         // Whether it is stale can only be known on the GUI thread, where requests are made.
-        const auto finish = [this, control, deliver] {
+        return [this, control, deliver = std::move(deliver)] {
             if (control != m_current)
                 return;
             m_current.reset();
             deliver();
             Q_EMIT runningChanged();
         };
-        QMetaObject::invokeMethod(this, finish, Qt::QueuedConnection);
-    });
+    };
+    {
+        const std::scoped_lock lock(m_mutex);
+        m_waiting = std::move(run);
+    }
+    m_pool.start([this] { runWaiting(); });
     Q_EMIT runningChanged();
+}
+
+void LatestJob::runWaiting()
+{
+    std::unique_lock lock(m_mutex);
+    auto run = std::exchange(m_waiting, nullptr);
+    lock.unlock();
+    if (!run)
+        return;
+    std::function<void()> finish = run();
+    run = nullptr;
+    post(std::move(finish));
+}
+
+void LatestJob::post(std::function<void()> action)
+{
+    const std::scoped_lock lock(m_mutex);
+    m_posted.push_back(std::move(action));
+    Q_EMIT posted({});
+}
+
+void LatestJob::doNextPosted()
+{
+    std::unique_lock lock(m_mutex);
+    const std::function<void()> action = std::move(m_posted.front());
+    m_posted.pop_front();
+    lock.unlock();
+    action();
 }
 
 void LatestJob::abandon()

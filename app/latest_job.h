@@ -6,8 +6,10 @@
 #include <QThreadPool>
 
 #include <atomic>
+#include <deque>
 #include <functional>
 #include <memory>
+#include <mutex>
 
 namespace shardscope {
 
@@ -35,7 +37,7 @@ public:
         Deliver, ///< the work is asked to stop, and what it then returns still counts
     };
 
-    LatestJob() = default;
+    LatestJob();
     ~LatestJob() override;
 
     void start(const QString& activity, Work work, OnCancel onCancel = OnCancel::Drop);
@@ -54,11 +56,21 @@ Q_SIGNALS:
     void runningChanged();
     void failed(const QString& message);
     void cancelled();
+    void posted(QPrivateSignal);
 
 private:
+    void runWaiting();
+    void post(std::function<void()> action);
+    void doNextPosted();
+
     std::shared_ptr<Control> m_current;
     QString m_activity;
     OnCancel m_onCancel = OnCancel::Drop;
+
+    /// All that crosses threads does so under this lock and not through Qt, so that the thread sanitizer can follow it.
+    std::mutex m_mutex;
+    std::function<std::function<void()>()> m_waiting;
+    std::deque<std::function<void()>> m_posted;
     QThreadPool m_pool;
 };
 
