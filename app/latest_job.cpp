@@ -25,6 +25,7 @@ LatestJob::~LatestJob()
     if (m_current)
         m_current->stopRequested = true;
     m_pool.waitForDone();
+    // The thread sanitizer cannot see Qt's wait; this lock shows it that the workers are done.
     const std::scoped_lock lock(m_mutex);
     m_posted.clear();
 }
@@ -76,7 +77,7 @@ void LatestJob::runWaiting()
     if (!run)
         return;
     std::function<void()> finish = run();
-    run = nullptr;
+    run = nullptr; // what the work holds is freed before the GUI thread hears that it has ended
     post(std::move(finish));
 }
 
