@@ -173,4 +173,28 @@ std::vector<Slice> sliceTrack(const Timeline& timeline, const Track& track, Inte
     return std::move(slicer).take();
 }
 
+std::vector<Slice> sliceTogether(const Timeline& timeline, std::span<const Track> tracks, Interval view, Duration pixel)
+{
+    const Duration width = std::max(pixel, Duration(1));
+    std::vector<Slice> columns;
+    for (Duration start = view.start; start < view.end; start += width)
+        columns.push_back({{start, std::min(start + width, view.end)}, {}});
+    for (const Track& track : tracks) {
+        for (const Slice& slice : sliceTrack(timeline, track, view, pixel, Grain::Spans)) {
+            const auto first =
+                static_cast<std::size_t>(std::max(slice.time.start - view.start, Duration::zero()) / width);
+            for (std::size_t index = first; index < columns.size() && columns[index].time.start < slice.time.end;
+                 ++index) {
+                Slice& column = columns[index];
+                const Duration within =
+                    std::min(column.time.end, slice.time.end) - std::max(column.time.start, slice.time.start);
+                const double share = toSeconds(within) / std::max(toSeconds(slice.time.length()), 1e-9);
+                for (const Kind kind : allOf<Kind>())
+                    column.busy[kind] += fromSeconds(share * toSeconds(slice.busy[kind]));
+            }
+        }
+    }
+    return columns;
+}
+
 } // namespace shardscope

@@ -19,4 +19,9 @@ enum class Grain : std::uint8_t { Spans, Passes };
 /// at fixed widths would beat against their period. No busy time is lost and none is invented.
 std::vector<Slice> sliceTrack(const Timeline& timeline, const Track& track, Interval view, Duration pixel, Grain grain);
 
+/// For tracks that are drawn in one row: slices a pixel wide with the time of them all, which may add up to more than
+/// a slice's length.
+std::vector<Slice> sliceTogether(const Timeline& timeline, std::span<const Track> tracks, Interval view,
+                                 Duration pixel);
+
 } // namespace shardscope

@@ -22,6 +22,10 @@ class RectPainter {
 public:
     explicit RectPainter(QPainter& painter);
 
+    bool isOnPixels() const { return m_pixelsPerUnit > 0; }
+    /// The smallest step that an edge can take.
+    double grain() const { return m_pixelsPerUnit > 0 ? 1 / m_pixelsPerUnit : 0.1; }
+
     /// What is thinner than can be drawn is widened, and made paler to match.
     void fill(QRectF rect, const QColor& color);
     void fill(QRectF rect, const Ink& ink);

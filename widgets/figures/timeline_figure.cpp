@@ -114,11 +114,15 @@ std::vector<LegendEntry> TimelineFigure::legend(const Theme& theme) const
         if (busy[kind] > Duration::zero() && (isCompute(kind) ? hasGrain(Grain::Spans) : m_window.showsCommunication()))
             entries.push_back(swatchOf(toQt(labelOf(kind)), inkOf(kind, theme)));
     }
+    const bool communicates = std::ranges::any_of(
+        allOf<Kind>(), [&](Kind kind) { return isTransfer(kind) && busy[kind] > Duration::zero(); });
+    if (communicates && mayFold() && hasGrain(Grain::Spans))
+        entries.push_back(swatchOf(toQt(labelOf(Kind::ExposedComm)), inkOf(Kind::ExposedComm, theme)));
     if (m_path)
         entries.push_back({QStringLiteral("Critical path"), theme.danger, LegendEntry::Symbol::Line});
     if (mayFold())
-        entries.push_back({QStringLiteral("Zoomed out, height or tint is the share of the time"), theme.muted,
-                           LegendEntry::Symbol::None});
+        entries.push_back(
+            {QStringLiteral("Zoomed out, height is the share of the time"), theme.muted, LegendEntry::Symbol::None});
     return entries;
 }
 

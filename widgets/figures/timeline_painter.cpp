@@ -1,5 +1,6 @@
 #include "widgets/figures/timeline_painter.h"
 
+#include "core/analysis/exposure.h"
 #include "core/analysis/scale.h"
 #include "widgets/figures/shaped_text.h"
 #include "widgets/qt_text.h"
@@ -23,13 +24,20 @@ constexpr double labelledLanesWidth = 620;
 /// However large it is, an export has no more slices than this on all its tracks, which bounds the size of its file.
 constexpr int mostExportedSlices = 24000;
 constexpr double dimmedStrength = 0.16;
-constexpr double lowestBandedRow = 12;
-constexpr double lowestShortenedRow = 5;
-constexpr double palestTint = 0.15;
+
 constexpr std::size_t mostUnbatched = 40;
 
 const char* const computationLabel = "Computation";
 const char* const communicationLabel = "Communication";
+
+template <class Enum>
+std::array<double, enumCount<Enum>> sharesOf(const Tally<Enum, Duration>& lengths, Interval time)
+{
+    std::array<double, enumCount<Enum>> shares{};
+    std::ranges::transform(allOf<Enum>(), shares.begin(),
+                           [&](Enum of) { return toSeconds(lengths[of]) / std::max(toSeconds(time.length()), 1e-9); });
+    return shares;
+}
 
 } // namespace
 
@@ -98,10 +106,8 @@ void TimelinePainter::paintSpans()
     for (int device = window.firstDevice; device < window.firstDevice + window.devices; ++device) {
         if (m_highlight && m_highlight->device == device && m_highlight->kind >= Kind::ExposedComm)
             paintIdleHighlight(device, m_highlight->kind);
-        for (const Lane* lane : m_layout.lanesOf(device)) {
-            for (const Track& track : lane->tracks)
-                paintTrack(device, *lane, track);
-        }
+        for (const Lane* lane : m_layout.lanesOf(device))
+            paintLane(device, *lane);
     }
     m_painter.setRenderHint(QPainter::Antialiasing);
 }
@@ -207,25 +213,47 @@ void TimelinePainter::paintIdleHighlight(int device, Kind kind)
     }
 }
 
+/// Where a lane is too low for its rows, its tracks would paint over each other, so they are stacked as bands.
+void TimelinePainter::paintLane(int device, const Lane& lane)
+{
+    const auto rowOf = [&](const Track& track) { return m_layout.trackRect(device, lane, track); };
+    const auto [top, bottom] = std::ranges::minmax_element(lane.tracks, {}, &Track::row);
+    if (lane.tracks.empty() || top->row == bottom->row || rowOf(*top) != rowOf(*bottom)) {
+        for (const Track& track : lane.tracks)
+            paintTrack(device, lane, track);
+        return;
+    }
+    const QRectF row = rowOf(*top);
+    BandPainter bands = bandsFor(Grain::Spans, device);
+    m_rects.beginBatch(row);
+    for (const Slice& slice : sliceTogether(m_timeline, lane.tracks, m_layout.window().time, pixel()))
+        paintShares(slice, m_layout.rectOf(slice.time, row), device, bands);
+    m_rects.endBatch();
+}
+
 void TimelinePainter::paintTrack(int device, const Lane& lane, const Track& track)
 {
     const QRectF row = m_layout.trackRect(device, lane, track);
     const DeviceLanes& lanes = m_timeline.devices[device];
     const Grain grain = m_highlight ? Grain::Spans : grainOf(m_colouring, lanes, lane);
-    const std::vector<Slice> slices = sliceTrack(m_timeline, track, m_layout.window().time, pixel(), grain);
-    // Tints add up where tracks share a row.
-    const auto sharers = std::ranges::count_if(
-        lane.tracks, [&](const Track& other) { return m_layout.trackRect(device, lane, other) == row; });
-    if (slices.size() > mostUnbatched)
+    std::vector<Slice> slices = sliceTrack(m_timeline, track, m_layout.window().time, pixel(), grain);
+    // Folded, compute and its transfers both run all along, and would look as if one hid the other.
+    if (grain == Grain::Spans && &track == lanes.computation.tracks.data()) {
+        ExposureProbe probe(m_timeline, lanes, track, pixel());
+        for (Slice& slice : slices)
+            slice.busy[Kind::ExposedComm] = probe.exposedIn(slice);
+    }
+    BandPainter bands = bandsFor(grain, device);
+    if (slices.size() > mostUnbatched || std::ranges::count(slices, nullptr, &Slice::span) > 0)
         m_rects.beginBatch(row);
     for (const Slice& slice : slices) {
         const QRectF rect = m_layout.rectOf(slice.time, row);
         if (grain == Grain::Passes && slice.clip != nullptr)
             paintPass(slice, rect);
         else if (grain == Grain::Passes)
-            paintFoldedPasses(track, slice.time, rect);
+            paintFoldedPasses(track, slice.time, rect, bands);
         else
-            paintShares(slice, rect, device, palestTint / static_cast<double>(sharers));
+            paintShares(slice, rect, device, bands);
     }
     if (&lane == &lanes.computation && !m_highlight && track.knowsPasses)
         paintPassEdges(track, row);
@@ -237,9 +265,20 @@ void TimelinePainter::paintTrack(int device, const Lane& lane, const Track& trac
     m_captions.clear();
 }
 
+BandPainter TimelinePainter::bandsFor(Grain grain, int device)
+{
+    std::vector<Ink> inks;
+    if (grain == Grain::Passes)
+        std::ranges::transform(allOf<PassKind>(), std::back_inserter(inks),
+                               [&](PassKind pass) { return dimmed(inkOf(pass, m_theme), m_isDimmed); });
+    else
+        std::ranges::transform(allOf<Kind>(), std::back_inserter(inks),
+                               [&](Kind kind) { return inkFor(kind, device); });
+    return {m_rects, std::move(inks)};
+}
+
 /// Folded spans become bands whose heights are their shares of the time, so that idle time shows as empty height.
-/// A low row has one band. Transfers, and rows too low even for that, show idle time as a paler tint.
-void TimelinePainter::paintShares(const Slice& slice, QRectF rect, int device, double palest)
+void TimelinePainter::paintShares(const Slice& slice, QRectF rect, int device, BandPainter& bands)
 {
     if (slice.span != nullptr) {
         const Ink ink = inkFor(slice.span->kind, device);
@@ -249,25 +288,7 @@ void TimelinePainter::paintShares(const Slice& slice, QRectF rect, int device, d
             addCaption(rect, m_names[slice.span->name], ink);
         return;
     }
-    const double busy = toSeconds(slice.busy.total()) / std::max(toSeconds(slice.time.length()), 1e-9);
-    QColor chief = inkFor(slice.busy.largest(), device).color;
-    if (rect.height() < lowestShortenedRow || isTransfer(slice.busy.largest())) {
-        chief.setAlphaF(static_cast<float>(palest + (1 - palest) * busy));
-        m_rects.fill(rect, chief);
-        return;
-    }
-    if (rect.height() < lowestBandedRow) {
-        m_rects.fill(rect.adjusted(0, (1 - busy) * rect.height(), 0, 0), chief);
-        return;
-    }
-    double bottom = rect.bottom();
-    for (const Kind kind : allOf<Kind>()) {
-        if (slice.busy[kind] == Duration::zero())
-            continue;
-        const double height = rect.height() * toSeconds(slice.busy[kind]) / toSeconds(slice.time.length());
-        m_rects.fill(QRectF(rect.left(), bottom - height, rect.width(), height), inkFor(kind, device));
-        bottom -= height;
-    }
+    bands.paint(rect, sharesOf(slice.busy, slice.time));
 }
 
 void TimelinePainter::paintPass(const Slice& slice, QRectF rect)
@@ -289,7 +310,7 @@ void TimelinePainter::paintPass(const Slice& slice, QRectF rect)
 }
 
 /// Bands, as for folded spans.
-void TimelinePainter::paintFoldedPasses(const Track& track, Interval time, QRectF rect)
+void TimelinePainter::paintFoldedPasses(const Track& track, Interval time, QRectF rect, BandPainter& bands)
 {
     Tally<PassKind, Duration> lengths;
     for (const Clip& clip : clipsIn(m_timeline, track, time)) {
@@ -297,15 +318,7 @@ void TimelinePainter::paintFoldedPasses(const Track& track, Interval time, QRect
         lengths[m_timeline.patterns[clip.pattern].pass] +=
             std::min(extent.end, time.end) - std::max(extent.start, time.start);
     }
-    double bottom = rect.bottom();
-    for (const PassKind pass : allOf<PassKind>()) {
-        if (lengths[pass] == Duration::zero())
-            continue;
-        const double height = rect.height() * toSeconds(lengths[pass]) / toSeconds(time.length());
-        m_rects.fill(QRectF(rect.left(), bottom - height, rect.width(), height),
-                     dimmed(inkOf(pass, m_theme), m_isDimmed));
-        bottom -= height;
-    }
+    bands.paint(rect, sharesOf(lengths, time));
 }
 
 void TimelinePainter::addCaption(QRectF rect, const QString& text, const Ink& ink)

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "widgets/figures/band_painter.h"
 #include "widgets/figures/rect_painter.h"
 #include "widgets/figures/timeline_layout.h"
 #include "widgets/inks.h"
@@ -49,10 +50,12 @@ private:
     void paintLabels(double left);
     void paintHeadings(double left);
     void paintIdleHighlight(int device, Kind kind);
+    void paintLane(int device, const Lane& lane);
     void paintTrack(int device, const Lane& lane, const Track& track);
-    void paintShares(const Slice& slice, QRectF rect, int device, double palest);
+    BandPainter bandsFor(Grain grain, int device);
+    void paintShares(const Slice& slice, QRectF rect, int device, BandPainter& bands);
     void paintPass(const Slice& slice, QRectF rect);
-    void paintFoldedPasses(const Track& track, Interval time, QRectF rect);
+    void paintFoldedPasses(const Track& track, Interval time, QRectF rect, BandPainter& bands);
     void addCaption(QRectF rect, const QString& text, const Ink& ink);
     void paintPassEdges(const Track& track, QRectF row);
     Ink inkFor(Kind kind, int device) const;
