@@ -87,8 +87,7 @@ int runWindow(const std::vector<std::string>& files)
     QSettings settings;
     MainWindow window(settings);
     window.show();
-    window.offerUnsavedWork();
-    window.files().open(files);
+    window.begin(files);
     return QApplication::exec();
 }
 

@@ -4,6 +4,10 @@
 #include "core/io/text_file.h"
 #include "widgets/qt_text.h"
 
+#include <QCryptographicHash>
+#include <QFile>
+#include <QFileInfo>
+
 namespace shardscope {
 namespace {
 
@@ -29,51 +33,107 @@ private:
     std::function<void()> m_announce;
 };
 
+/// By its contents, since a copy or a checkout can keep a file's size and time. Empty if there is no such file.
+QByteArray digestOf(const QString& path)
+{
+    QFile file(path);
+    QCryptographicHash hash(QCryptographicHash::Sha256);
+    return QFileInfo(path).isFile() && file.open(QIODevice::ReadOnly) && hash.addData(&file) ? hash.result().toHex()
+                                                                                             : QByteArray();
+}
+
 } // namespace
+
+Document::Document(Scenario scenario) : m_own{std::move(scenario)}
+{
+    m_histories.addStack(&m_own.history);
+    m_histories.setActiveStack(&m_own.history);
+}
+
+bool Document::hasFileChanged() const
+{
+    const QByteArray now = digestOf(path());
+    return !now.isEmpty() && now != shown().fileDigest;
+}
 
 void Document::edit(Scenario scenario, const QString& description)
 {
-    if (scenario != m_scenario)
-        m_history.push(new Swap(m_scenario, std::move(scenario), [this] { Q_EMIT scenarioChanged(); }, description));
+    if (Scenario& held = shown().scenario; scenario != held)
+        history().push(new Swap(held, std::move(scenario), [this] { Q_EMIT scenarioChanged(); }, description));
 }
 
 void Document::edit(Attachments attachments, const QString& description)
 {
-    if (attachments != m_attachments)
-        m_history.push(
-            new Swap(m_attachments, std::move(attachments), [this] { Q_EMIT attachmentsChanged(); }, description));
+    if (Attachments& held = shown().attachments; attachments != held)
+        history().push(new Swap(held, std::move(attachments), [this] { Q_EMIT attachmentsChanged(); }, description));
 }
 
 bool Document::pinScenario()
 {
-    if (std::ranges::count(m_attachments.pins, m_scenario, &Pin::scenario) > 0)
+    Attachments pinned = attachments();
+    if (std::ranges::count(pinned.pins, scenario(), &Pin::scenario) > 0)
         return true;
-    if (m_attachments.pins.size() == mostPins)
+    if (pinned.pins.size() == mostPins)
         return false;
-    Attachments attachments = m_attachments;
-    if (attachments.pins.empty())
-        attachments.baseline = 0;
-    attachments.pins.push_back({{}, m_scenario});
-    edit(std::move(attachments), tr("Pin"));
+    if (pinned.pins.empty())
+        pinned.baseline = 0;
+    pinned.pins.push_back({{}, scenario()});
+    edit(std::move(pinned), tr("Pin"));
     return true;
 }
 
 void Document::reset(Scenario scenario, const QString& path, Attachments attachments)
 {
-    m_scenario = std::move(scenario);
-    m_attachments = std::move(attachments);
-    m_path = path;
-    m_history.clear();
-    Q_EMIT scenarioChanged();
-    Q_EMIT attachmentsChanged();
-    Q_EMIT pathChanged();
+    leaveLesson();
+    m_own.scenario = std::move(scenario);
+    m_own.attachments = std::move(attachments);
+    m_own.path = path;
+    m_own.fileDigest = digestOf(path);
+    m_own.history.clear();
+    announceSheet();
+}
+
+void Document::restore(Scenario scenario, const QString& path, Attachments attachments, const QByteArray& fileDigest)
+{
+    reset(std::move(scenario), path, std::move(attachments));
+    if (!fileDigest.isEmpty())
+        m_own.fileDigest = fileDigest;
+    m_own.history.resetClean();
 }
 
 void Document::saveAs(const QString& path)
 {
-    writeAtomically(toPath(path), scenarioText(m_scenario, m_attachments));
-    m_path = path;
-    m_history.setClean();
+    writeAtomically(toPath(path), scenarioText(scenario(), attachments()));
+    shown().path = path;
+    shown().fileDigest = digestOf(path);
+    history().setClean();
+    Q_EMIT pathChanged();
+}
+
+void Document::showLesson(Scenario scenario)
+{
+    if (m_lesson) {
+        edit(std::move(scenario), tr("Follow the lesson"));
+        return;
+    }
+    m_lesson = std::make_unique<Sheet>(std::move(scenario));
+    m_histories.addStack(&m_lesson->history);
+    announceSheet();
+}
+
+void Document::leaveLesson()
+{
+    if (const std::unique_ptr<Sheet> lesson = std::move(m_lesson)) {
+        announceSheet();
+        Q_EMIT lessonLeft();
+    }
+}
+
+void Document::announceSheet()
+{
+    m_histories.setActiveStack(&history());
+    Q_EMIT scenarioChanged();
+    Q_EMIT attachmentsChanged();
     Q_EMIT pathChanged();
 }
 

@@ -3,47 +3,79 @@
 #include "core/io/attachments.h"
 
 #include <QObject>
+#include <QUndoGroup>
 #include <QUndoStack>
+
+#include <memory>
 
 namespace shardscope {
 
-/// The open scenario, its history and its file.
+/// The open scenario, its history and its file. During a lesson the user's is set aside, whole, for one of the
+/// lesson's.
 class Document final : public QObject {
     Q_OBJECT
 
 public:
-    explicit Document(Scenario scenario) : m_scenario(std::move(scenario)) {}
+    struct Sheet {
+        explicit Sheet(Scenario first) : scenario(std::move(first)) {}
 
-    const Scenario& scenario() const { return m_scenario; }
-    const Attachments& attachments() const { return m_attachments; }
-    QUndoStack& history() { return m_history; }
+        Scenario scenario;
+        Attachments attachments;
+        QString path;          ///< empty until it has been opened from a file or saved to one
+        QByteArray fileDigest; ///< of that file, as it was then
+        QUndoStack history;
+    };
 
-    /// Empty until the scenario has been opened from a file or saved to one.
-    const QString& path() const { return m_path; }
-    bool isModified() const { return !m_history.isClean(); }
+    explicit Document(Scenario scenario);
+
+    // Of the sheet that is on show.
+    const Scenario& scenario() const { return shown().scenario; }
+    const Attachments& attachments() const { return shown().attachments; }
+    const QString& path() const { return shown().path; }
+    QUndoStack& history() { return shown().history; }
+    /// Whether another program has written to the file since it was opened or saved.
+    bool hasFileChanged() const;
+
+    /// Its active stack is the history on show.
+    QUndoGroup& histories() { return m_histories; }
+
+    // Of the user's own work, on show or not.
+    const Sheet& own() const { return m_own; }
+    bool isModified() const { return !m_own.history.isClean(); }
 
     /// One step of the history, unless it changes nothing.
     void edit(Scenario scenario, const QString& description);
-
     void edit(Attachments attachments, const QString& description);
+
     /// Says whether there was room for it.
     bool pinScenario();
-    /// Starts afresh, with no history.
+
+    /// Starts afresh, with no history and no lesson.
     void reset(Scenario scenario, const QString& path, Attachments attachments = {});
+    /// The same with work that was never saved. An empty digest stands for the file as it is now.
+    void restore(Scenario scenario, const QString& path, Attachments attachments, const QByteArray& fileDigest);
 
     /// Throws WriteError.
     void saveAs(const QString& path);
+
+    bool isInLesson() const { return m_lesson != nullptr; }
+    void showLesson(Scenario scenario);
+    void leaveLesson();
 
 Q_SIGNALS:
     void scenarioChanged();
     void attachmentsChanged();
     void pathChanged();
+    void lessonLeft();
 
 private:
-    Scenario m_scenario;
-    Attachments m_attachments;
-    QString m_path;
-    QUndoStack m_history;
+    Sheet& shown() { return m_lesson ? *m_lesson : m_own; }
+    const Sheet& shown() const { return m_lesson ? *m_lesson : m_own; }
+    void announceSheet();
+
+    QUndoGroup m_histories;
+    Sheet m_own;
+    std::unique_ptr<Sheet> m_lesson;
 };
 
 } // namespace shardscope

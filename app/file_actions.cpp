@@ -5,6 +5,7 @@
 #include "core/io/presets.h"
 #include "core/io/run_csv.h"
 #include "core/io/text_file.h"
+#include "core/scenario/text.h"
 #include "core/scenario/validity.h"
 #include "widgets/controls/column_dialog.h"
 #include "widgets/qt_text.h"
@@ -13,6 +14,7 @@
 #include <QFileDialog>
 #include <QMessageBox>
 #include <QScopeGuard>
+#include <QScopedValueRollback>
 #include <QSettings>
 
 #include <fmt/core.h>
@@ -53,15 +55,25 @@ std::shared_ptr<RunTable> takeRunsOf(std::vector<Input>& inputs)
     return all;
 }
 
+/// With the output of nccl-tests, the files go to the calibration's dialog, which takes any number of logs.
+void requireNoneDropped(std::span<const Input> inputs)
+{
+    if (std::ranges::none_of(inputs, holds<CollectiveTests>))
+        requireOneOfEachPart(inputs);
+}
+
 void noteLogs(std::span<const Input> inputs, const Scenario& scenario, Warnings& notes)
 {
     const auto last = std::find_if(inputs.rbegin(), inputs.rend(), holds<RunConfig>);
     if (last == inputs.rend())
         return;
-    if (const std::optional<LoggedSteps>& logged = std::get<RunConfig>(last->contents).logged)
+    const auto& log = std::get<RunConfig>(last->contents);
+    if (log.logged)
         notes.push_back(fmt::format(
-            "the log has {}. It does not say on which GPUs, so check that {} is right; File > Calibrate fits to it",
-            describeLogged(*logged), scenario.cluster.name));
+            "the log has {}. {}File > Calibrate fits to it", describeLogged(*log.logged),
+            log.cluster
+                ? ""
+                : fmt::format("It does not say on which GPUs, so check that {} is right; ", scenario.cluster.name)));
 }
 
 /// "svg" from "SVG drawing (*.svg)"
@@ -75,74 +87,114 @@ QString suffixOf(const QString& filter)
 FileActions::FileActions(Document& document, QSettings& settings, QWidget* window)
     : m_document(document), m_settings(settings), m_window(window)
 {
-    for (const LatestJob* job : {&m_job, &m_reportJob})
-        connect(job, &LatestJob::failed, this, [this](const QString& message) { Q_EMIT failed(message, {}); });
+    connect(&m_job, &LatestJob::failed, this, [this](const QString& message) { reportFailure(message); });
+    connect(&m_job, &LatestJob::runningChanged, this, &FileActions::readNext);
+    connect(&m_reportJob, &LatestJob::failed, this, [this](const QString& message) { Q_EMIT failed(message, {}); });
 }
 
-void FileActions::open(const std::vector<std::string>& paths, const std::map<std::string, ColumnMap>& columns)
+void FileActions::open(const std::vector<std::string>& paths)
 {
-    if (paths.empty())
+    if (!paths.empty())
+        enqueue({paths});
+}
+
+void FileActions::enqueue(Opening opening)
+{
+    m_waiting.push_back(std::move(opening));
+    readNext();
+}
+
+void FileActions::readNext()
+{
+    if (m_job.isRunning() || m_isAsking || m_waiting.empty())
         return;
-    m_job.start(tr("Reading"), [this, paths, columns](LatestJob::Control& control) -> std::function<void()> {
+    const Opening opening = std::move(m_waiting.front());
+    m_waiting.pop_front();
+    m_job.start(tr("Reading"), [this, opening](LatestJob::Control& control) -> std::function<void()> {
+        const std::map<std::string, ColumnMap>& columns = opening.columns;
         try {
             const auto inputs = std::make_shared<std::vector<Input>>(readInputs(
-                paths, [&](const std::string& path) { return columns.contains(path) ? columns.at(path) : ColumnMap(); },
+                opening.paths,
+                [&](const std::string& path) { return columns.contains(path) ? columns.at(path) : ColumnMap(); },
                 control.progress()));
-            return [this, inputs, runs = takeRunsOf(*inputs)] { adopt(std::move(*inputs), runs, false); };
+            requireNoneDropped(*inputs);
+            return [this, inputs, runs = takeRunsOf(*inputs), opening] { adopt(std::move(*inputs), runs, opening); };
         } catch (const UnknownColumns& table) {
             if (columns.contains(table.file()) || table.glimpse().header.empty())
                 throw;
-            return [this, table, paths, columns] { askForColumns(table, paths, columns); };
+            return [this, table, opening] { askForColumns(table, opening); };
         }
     });
 }
 
-void FileActions::askForColumns(const UnknownColumns& table, const std::vector<std::string>& paths,
-                                std::map<std::string, ColumnMap> columns)
+void FileActions::reportFailure(const QString& message, const MessageBar::Offer& offer)
+{
+    const Warnings earlier = m_waiting.empty() ? std::exchange(m_failures, {}) : m_failures;
+    if (!m_waiting.empty())
+        m_failures.push_back(message.toStdString());
+    Q_EMIT failed(earlier.empty() ? message : toQt(joined(earlier, "\n")) + '\n' + message, offer);
+}
+
+void FileActions::askForColumns(const UnknownColumns& table, Opening opening)
 {
     auto* dialog = new ColumnDialog(QFileInfo(toQt(table.file())).fileName(), table.glimpse(), m_window);
     dialog->setAttribute(Qt::WA_DeleteOnClose);
     connect(dialog, &QDialog::accepted, this,
-            [this, dialog, paths, file = table.file(), known = std::move(columns)]() mutable {
-                known[file] = dialog->columns();
-                open(paths, known);
+            [this, dialog, file = table.file(), again = std::move(opening)]() mutable {
+                again.columns[file] = dialog->columns();
+                enqueue(again);
             });
     dialog->open();
 }
 
-void FileActions::adopt(std::vector<Input> inputs, const std::shared_ptr<RunTable>& runs, bool evenIfInvalid)
+bool FileActions::mayReplace(Opening opening)
+{
+    const Document::Sheet& work = m_document.own();
+    if (!m_document.isModified() || opening.givenUp == std::pair(work.scenario, work.attachments))
+        return true;
+    const QScopedValueRollback asking(m_isAsking, true);
+    if (confirmDiscard()) {
+        opening.givenUp.emplace(work.scenario, work.attachments);
+        m_waiting.push_front(std::move(opening));
+    }
+    return false;
+}
+
+void FileActions::adopt(std::vector<Input> inputs, const std::shared_ptr<RunTable>& runs, Opening opening)
 {
     // A scenario comes first, so that a model or a cluster opened with it changes it.
-    const auto isScenario = [](const Input& input) { return std::holds_alternative<Scenario>(input.contents); };
-    const auto parts = std::stable_partition(inputs.begin(), inputs.end(), isScenario);
-    const Input* whole = parts == inputs.begin() ? nullptr : &*std::prev(parts);
-    Scenario scenario = m_document.scenario();
-    Warnings notes;
+    const bool hasScenario = std::stable_partition(inputs.begin(), inputs.end(), holds<Scenario>) != inputs.begin();
+    const Input* whole = hasScenario ? &inputs.front() : nullptr;
     try {
-        if (whole != nullptr && !evenIfInvalid)
+        if (whole != nullptr && !opening.evenIfInvalid)
             requireValid(std::get<Scenario>(whole->contents), whole->path);
     } catch (const InputError& error) {
-        Q_EMIT failed(toQt(error.what()),
-                      {tr("Open it to mend it"), [this, inputs, runs] { adopt(inputs, runs, true); }});
+        opening.evenIfInvalid = true;
+        reportFailure(toQt(error.what()), {tr("Open it to mend it"), [this, opening] { enqueue(opening); }});
         return;
     }
+    if (whole != nullptr && !mayReplace(std::move(opening)))
+        return;
+
+    Scenario scenario;
+    Warnings notes = m_failures;
     try {
         for (const Input& input : inputs) {
             // The Profiles tab lists its own.
             if (!isProfiles(input))
                 notes.insert(notes.end(), input.warnings.begin(), input.warnings.end());
         }
-        scenario = m_opener.open(scenario, inputs, notes);
+        scenario = m_opener.open(m_document.own().scenario, inputs, notes);
     } catch (const InputError& error) {
-        Q_EMIT failed(toQt(error.what()), {});
+        reportFailure(toQt(error.what()));
         return;
     }
+    if (m_waiting.empty())
+        m_failures.clear();
 
-    if (whole != nullptr) {
-        if (!confirmDiscard())
-            return;
+    m_document.leaveLesson();
+    if (whole != nullptr)
         m_document.reset(std::get<Scenario>(whole->contents), absolute(toQt(whole->path)), whole->attachments);
-    }
     const bool changes = whole != nullptr || scenario != m_document.scenario();
     noteLogs(inputs, scenario, notes);
     m_document.edit(std::move(scenario), tr("Open %1").arg(QFileInfo(absolute(toQt(inputs.back().path))).fileName()));
@@ -217,7 +269,20 @@ void FileActions::saveRuns(const std::shared_ptr<const RunTable>& table)
 bool FileActions::save()
 {
     const QString path = m_document.path();
-    return path.isEmpty() ? saveAs() : write(path, [&] { m_document.saveAs(path); });
+    if (path.isEmpty())
+        return saveAs();
+    if (m_document.hasFileChanged()) {
+        QMessageBox question(QMessageBox::Warning, tr("The file has changed"),
+                             tr("Another program has changed %1 since it was opened.").arg(QFileInfo(path).fileName()),
+                             QMessageBox::Save | QMessageBox::Yes | QMessageBox::Cancel, m_window);
+        question.setTextFormat(Qt::PlainText);
+        question.button(QMessageBox::Save)->setText(tr("Save &As…"));
+        question.button(QMessageBox::Yes)->setText(tr("&Replace It"));
+        question.setDefaultButton(QMessageBox::Save);
+        if (const int answer = question.exec(); answer != QMessageBox::Yes)
+            return answer == QMessageBox::Save && saveAs();
+    }
+    return write(path, [&] { m_document.saveAs(path); });
 }
 
 bool FileActions::saveAs()
@@ -234,6 +299,8 @@ bool FileActions::confirmDiscard()
 {
     if (!m_document.isModified())
         return true;
+    // The question is about the user's own work, so that is put on show.
+    m_document.leaveLesson();
     const QMessageBox::StandardButton answer =
         QMessageBox::question(m_window, tr("Unsaved changes"), tr("Save the changes to this scenario?"),
                               QMessageBox::Save | QMessageBox::Discard | QMessageBox::Cancel, QMessageBox::Save);

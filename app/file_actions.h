@@ -4,6 +4,8 @@
 #include "core/io/part_opener.h"
 #include "widgets/controls/message_bar.h"
 
+#include <deque>
+
 class QSettings;
 
 namespace shardscope {
@@ -19,9 +21,9 @@ class FileActions final : public QObject {
 public:
     FileActions(Document& document, QSettings& settings, QWidget* window);
 
-    /// Reads in the background. If any of the files is bad, none takes effect. For a table with unknown headers that
-    /// has no `columns`, it asks.
-    void open(const std::vector<std::string>& paths, const std::map<std::string, ColumnMap>& columns = {});
+    /// Reads in the background, after any files that are still being read. If any of these is bad, none takes effect.
+    /// For a table with unknown headers it asks.
+    void open(const std::vector<std::string>& paths);
 
     void startOver();
     void chooseFiles();
@@ -56,9 +58,23 @@ Q_SIGNALS:
     void failed(const QString& message, const shardscope::MessageBar::Offer& offer);
 
 private:
-    void askForColumns(const UnknownColumns& table, const std::vector<std::string>& paths,
-                       std::map<std::string, ColumnMap> columns);
-    void adopt(std::vector<Input> inputs, const std::shared_ptr<RunTable>& runs, bool evenIfInvalid);
+    /// Files that are opened together, and what the user has said of them so far.
+    struct Opening {
+        std::vector<std::string> paths;
+        std::map<std::string, ColumnMap> columns{};
+        bool evenIfInvalid = false;
+        std::optional<std::pair<Scenario, Attachments>> givenUp{}; ///< the unsaved work that they may replace
+    };
+
+    void enqueue(Opening opening);
+    void readNext();
+    void askForColumns(const UnknownColumns& table, Opening opening);
+    /// Says whether the scenario may be replaced now. If it had to ask, the files are read again, since the answer may
+    /// have saved over one of them.
+    bool mayReplace(Opening opening);
+    void adopt(std::vector<Input> inputs, const std::shared_ptr<RunTable>& runs, Opening opening);
+    void reportFailure(const QString& message, const MessageBar::Offer& offer = {});
+
     void announce(const std::vector<Input>& inputs, bool changedScenario);
     bool write(const QString& path, const std::function<void()>& writeFile);
     QString askWhereToWrite(const QString& title, const QString& suggestion, const QStringList& filters);
@@ -70,7 +86,10 @@ private:
     QSettings& m_settings;
     QWidget* m_window;
     PartOpener m_opener;
-    FigureFlags m_lastLook; ///< which a figure with no saved style starts from
+    std::deque<Opening> m_waiting;
+    bool m_isAsking = false; ///< no further files are read meanwhile
+    Warnings m_failures;     ///< of earlier files, which the notes on the waiting ones must not hide
+    FigureFlags m_lastLook;  ///< which a figure with no saved style starts from
     LatestJob m_job;
     LatestJob m_reportJob;
 };

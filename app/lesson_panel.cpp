@@ -70,10 +70,7 @@ LessonPanel::LessonPanel(QSettings& settings, QWidget* parent)
     });
     connect(m_page, &LessonPage::solved, this,
             [this](const std::string& lesson) { remember(m_settings, solvedKey, toQt(lesson)); });
-    connect(m_page, &LessonPage::finished, this, [this] {
-        listLessons();
-        setCurrentWidget(m_contents);
-    });
+    connect(m_page, &LessonPage::finished, this, &LessonPanel::showContents);
 }
 
 QWidget* LessonPanel::makeContents()
@@ -183,7 +180,8 @@ void LessonPanel::listLessons()
         }
         button->layout()->setContentsMargins(5, 4, 5, 4);
         button->setObjectName(toQt(lesson.name));
-        explain(*button, title, tr("Begin this lesson. It changes the scenario; Undo brings yours back."));
+        explain(*button, title,
+                tr("Begin this lesson. It has a scenario of its own, and yours comes back as you leave it."));
         connect(button, &QPushButton::clicked, this, [this, &lesson] {
             setCurrentWidget(m_page);
             m_page->begin(lesson);
@@ -201,6 +199,12 @@ bool LessonPanel::begin(const std::string& name)
     setCurrentWidget(m_page);
     m_page->begin(*found);
     return true;
+}
+
+void LessonPanel::showContents()
+{
+    listLessons();
+    setCurrentWidget(m_contents);
 }
 
 void LessonPanel::showGlossary()

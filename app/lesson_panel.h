@@ -26,6 +26,7 @@ public:
     /// Says whether there is a lesson of that name.
     bool begin(const std::string& name);
     void addFolder(const QString& path);
+    void showContents();
     void showGlossary();
 
 Q_SIGNALS:

@@ -103,7 +103,8 @@ MainWindow::~MainWindow()
 {
     // The widgets refer to the document, and one that loses the focus as it goes may still commit an edit.
     m_document.disconnect();
-    m_document.history().disconnect();
+    m_document.own().history.disconnect();
+    m_document.histories().disconnect();
     delete m_jobs;
     m_sidePanels.destroy();
     delete takeCentralWidget();
@@ -168,14 +169,14 @@ void MainWindow::connectParts()
         showScenario();
     });
     connect(&m_document, &Document::pathChanged, this, &MainWindow::showTitle);
-    connect(&m_document.history(), &QUndoStack::cleanChanged, this, &MainWindow::showTitle);
+    connect(&m_document.own().history, &QUndoStack::cleanChanged, this, &MainWindow::showTitle);
 
     connect(&m_evaluator, &Evaluator::evaluated, this, &MainWindow::showEvaluation);
     connect(&m_evaluator, &Evaluator::refused, this, &MainWindow::showRefusal);
     connect(&m_evaluator, &Evaluator::gridChanged, m_overview, &OverviewTab::showGrid);
     connect(&m_evaluator, &Evaluator::gridChanged, m_results, &ResultsTab::setGrid);
     connect(m_overview, &OverviewTab::runChosen, this, &MainWindow::loadRun);
-    connect(m_search, &SearchTab::runChosen, this, &MainWindow::loadRun);
+    connect(m_search, &SearchTab::runChosen, this, &MainWindow::loadRunWith);
     connect(m_results, &ResultsTab::runChosen, this, &MainWindow::loadRun);
     connect(m_search, &SearchTab::saveRequested, &m_files, &FileActions::saveRuns);
     connect(m_search, &SearchTab::slurmArrayMade, this, [this](const std::string& script) {
@@ -229,6 +230,16 @@ void MainWindow::restoreLayout()
     }
     for (QSplitter* splitter : findChildren<QSplitter*>())
         splitter->restoreState(m_settings.value(splitterKey(*splitter)).toByteArray());
+}
+
+void MainWindow::begin(std::vector<std::string> paths)
+{
+    m_recovery.offer(*this);
+    // Restored work is the newer state of its own file.
+    if (m_document.isModified() && !m_document.path().isEmpty())
+        std::erase_if(
+            paths, [this](const std::string& path) { return QFileInfo(toQt(path)) == QFileInfo(m_document.path()); });
+    m_files.open(paths);
 }
 
 void MainWindow::showTab(Tab tab)
@@ -362,15 +373,23 @@ void MainWindow::showFailure(const QString& message, const MessageBar::Offer& of
 void MainWindow::showTitle()
 {
     const QString& path = m_document.path();
-    setWindowTitle((path.isEmpty() ? tr("Untitled") : QFileInfo(path).fileName()) + QStringLiteral("[*]"));
-    setWindowModified(m_document.isModified());
+    const QString unnamed = m_document.isInLesson() ? tr("Lesson") : tr("Untitled");
+    setWindowTitle((path.isEmpty() ? unnamed : QFileInfo(path).fileName()) + QStringLiteral("[*]"));
+    setWindowModified(m_document.isModified() && !m_document.isInLesson());
 }
 
 void MainWindow::loadRun(const Run& run)
 {
+    loadRunWith(run, m_document.scenario().stack);
+}
+
+void MainWindow::loadRunWith(const Run& run, const Stack& stack)
+{
     try {
+        Scenario scenario = m_document.scenario();
+        scenario.stack = stack;
         Warnings notes;
-        m_document.edit(withImportedRun(m_document.scenario(), run, notes),
+        m_document.edit(withImportedRun(std::move(scenario), run, notes),
                         tr("Load %1").arg(toQt(describeStrategy(run))));
         showNotes(notes);
     } catch (const InputError& error) {
@@ -387,9 +406,14 @@ void MainWindow::useProfiles(const Model& model)
 
 void MainWindow::useCalibration(const Calibration& calibration)
 {
-    Warnings notes;
-    m_document.edit(withInputs(m_document.scenario(), std::array{Input{{}, calibration, {}}}, notes), tr("Calibrate"));
-    showNotes(notes);
+    try {
+        Warnings notes;
+        m_document.edit(withInputs(m_document.scenario(), std::array{Input{{}, calibration, {}}}, notes),
+                        tr("Calibrate"));
+        showNotes(notes);
+    } catch (const InputError& error) {
+        showFailure(toQt(error.what()), {});
+    }
 }
 
 void MainWindow::closeEvent(QCloseEvent* event)

@@ -62,7 +62,8 @@ public:
 
     void showTab(Tab tab);
     void pin();
-    void offerUnsavedWork() { m_recovery.offer(*this); }
+    /// Offers the work that a crash left unsaved, and then opens the files.
+    void begin(std::vector<std::string> paths);
     void showRuns(const std::shared_ptr<RunTable>& table);
     void showResultFigure(ResultFigure kind);
     void showStudy(const QString& path);
@@ -98,6 +99,7 @@ private:
     void showFailure(const QString& message, const MessageBar::Offer& offer);
     void showTitle();
     void loadRun(const Run& run);
+    void loadRunWith(const Run& run, const Stack& stack);
     void useProfiles(const Model& model);
     void useCalibration(const Calibration& calibration);
 

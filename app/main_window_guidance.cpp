@@ -39,8 +39,10 @@ void MainWindow::connectGuidance()
     LessonPanel* lessons = &m_sidePanels.lessons();
     connect(lessons, &LessonPanel::noted, this, &MainWindow::showNotes);
     connect(&lessons->page(), &LessonPage::sceneSet, this, &MainWindow::showScene);
-    connect(&lessons->page(), &LessonPage::finished, this, &MainWindow::leaveScene);
-    connect(&m_sidePanels, &SidePanels::lessonsClosed, this, &MainWindow::leaveScene);
+    connect(&lessons->page(), &LessonPage::finished, &m_document, &Document::leaveLesson);
+    connect(&m_sidePanels, &SidePanels::lessonsClosed, &m_document, &Document::leaveLesson);
+    connect(&m_document, &Document::lessonLeft, lessons, &LessonPanel::showContents);
+    connect(&m_document, &Document::lessonLeft, this, &MainWindow::leaveScene);
 }
 
 void MainWindow::pin()
@@ -76,7 +78,7 @@ void MainWindow::showBaseline()
 
 void MainWindow::showScene(const Scenario& scenario, Focus focus, const std::optional<Readings>& before)
 {
-    m_document.edit(scenario, tr("Follow the lesson"));
+    m_document.showLesson(scenario);
     m_beforeScene = before;
     showBaseline();
 

@@ -4,6 +4,7 @@
 #include "app/main_window.h"
 #include "app/scenario_panel.h"
 #include "core/io/chrome_trace.h"
+#include "core/io/presets.h"
 #include "core/io/version.h"
 #include "core/launch/launch.h"
 #include "widgets/controls/labels.h"
@@ -50,10 +51,16 @@ void addExportMenu(QMenu& parent, MainWindow& window)
 void copyLaunchSettings(MainWindow& window, Trainer trainer)
 {
     try {
-        const LaunchSettings settings = launchSettingsOf(simulate(window.document().scenario()), trainer);
+        Scenario scenario = window.document().scenario();
+        scenario.stack = stackFor(scenario, trainer);
+        const Result result = simulate(scenario);
+        const LaunchSettings settings = launchSettingsOf(result, trainer);
         QApplication::clipboard()->setText(toQt(settings.text));
         Q_EMIT window.panel().noted(settings.notes);
-        window.statusBar()->showMessage(QMenu::tr("Copied the settings for %1").arg(toQt(labelOf(trainer))));
+        window.statusBar()->showMessage(
+            QMenu::tr("Copied the settings for %1. With the %2 stack a step takes %3 and %4.")
+                .arg(toQt(labelOf(trainer)), toQt(scenario.stack.name), toQt(formatDuration(result.stepTime())),
+                     toQt(formatBytes(result.peakMemoryBytes()))));
     } catch (const InputError& error) {
         Q_EMIT window.panel().failed(toQt(error.what()));
     }
@@ -98,8 +105,8 @@ void addFileMenu(MainWindow& window)
 void addEditMenu(MainWindow& window)
 {
     QMenu* menu = window.menuBar()->addMenu(QMenu::tr("&Edit"));
-    QAction* undo = window.document().history().createUndoAction(menu, QMenu::tr("&Undo"));
-    QAction* redo = window.document().history().createRedoAction(menu, QMenu::tr("&Redo"));
+    QAction* undo = window.document().histories().createUndoAction(menu, QMenu::tr("&Undo"));
+    QAction* redo = window.document().histories().createRedoAction(menu, QMenu::tr("&Redo"));
     undo->setShortcuts(QKeySequence::Undo);
     redo->setShortcuts({QKeySequence(Qt::CTRL | Qt::SHIFT | Qt::Key_Z), QKeySequence(Qt::CTRL | Qt::Key_Y)});
     menu->addActions({undo, redo});

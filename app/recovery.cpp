@@ -16,15 +16,22 @@
 namespace shardscope {
 namespace {
 
-// A copy is a scenario file, with the path of the document in another beside it.
+// A copy is a scenario file, with the document's path and the digest of its file in two more beside it.
 const QString copySuffix = QStringLiteral(".json");
 const QString pathSuffix = QStringLiteral(".path");
+const QString digestSuffix = QStringLiteral(".sha256");
 const QString lockSuffix = QStringLiteral(".lock");
 
 void removeCopy(const QString& stem)
 {
     QFile::remove(stem + copySuffix);
     QFile::remove(stem + pathSuffix);
+    QFile::remove(stem + digestSuffix);
+}
+
+QString textIn(const QString& file)
+{
+    return QFile::exists(file) ? toQt(readText(toPath(file))) : QString();
 }
 
 /// Null while its window runs, or another is asking about it.
@@ -51,8 +58,8 @@ Recovery::Recovery(Document& document, QString folder)
         if (!m_pause.isActive())
             m_pause.start();
     };
-    connect(&document.history(), &QUndoStack::indexChanged, this, keepSoon);
-    connect(&document.history(), &QUndoStack::cleanChanged, this, keepSoon);
+    connect(&document.own().history, &QUndoStack::indexChanged, this, keepSoon);
+    connect(&document.own().history, &QUndoStack::cleanChanged, this, keepSoon);
     connect(&m_pause, &QTimer::timeout, this, &Recovery::keep);
 }
 
@@ -65,8 +72,10 @@ void Recovery::keep()
     try {
         if (!m_lock.isLocked() && (!QDir().mkpath(m_folder) || !m_lock.tryLock(0)))
             throw WriteError(toPath(m_folder), "no file can be made there");
-        writeAtomically(toPath(m_stem + pathSuffix), m_document.path().toStdString());
-        writeAtomically(toPath(m_stem + copySuffix), scenarioText(m_document.scenario(), m_document.attachments()));
+        const Document::Sheet& work = m_document.own();
+        writeAtomically(toPath(m_stem + pathSuffix), work.path.toStdString());
+        writeAtomically(toPath(m_stem + digestSuffix), work.fileDigest.toStdString());
+        writeAtomically(toPath(m_stem + copySuffix), scenarioText(work.scenario, work.attachments));
     } catch (const WriteError& error) {
         if (!std::exchange(m_hasFailed, true))
             Q_EMIT failed(tr("Unsaved work would not survive a crash. %1").arg(toQt(error.what())));
@@ -114,13 +123,13 @@ void Recovery::restore(const QString& stem)
         const Input input = readInput(toPath(stem + copySuffix));
         if (!holds<Scenario>(input))
             throw InputError(input.path, {}, "holds no scenario", "Discard it when you are next asked");
-        const QString path = QFile::exists(stem + pathSuffix) ? toQt(readText(toPath(stem + pathSuffix))) : QString();
-        m_document.reset(std::get<Scenario>(input.contents), path, input.attachments);
+        m_document.restore(std::get<Scenario>(input.contents), textIn(stem + pathSuffix), input.attachments,
+                           textIn(stem + digestSuffix).toLatin1());
     } catch (const InputError& error) {
         Q_EMIT failed(toQt(error.what()));
         return;
     }
-    m_document.history().resetClean();
+
     keep();
     if (!m_hasFailed)
         removeCopy(stem);

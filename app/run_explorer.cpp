@@ -33,6 +33,8 @@ int widthOf(RunColumn column, const RunListing& listing, const QFontMetrics& met
         fit(name.label);
     if (column == RunColumn::Stages)
         fit("00x0 00x0 00x0, V100 > A100, layers 00 00 00");
+    if (column == RunColumn::Trainers)
+        fit("megatron torchtitan torchtitan-toml");
     if (column == RunColumn::Model) {
         for (const Subject& subject : listing.subjects)
             fit(subject.model);
@@ -108,7 +110,7 @@ QWidget* RunExplorer::makeTablePane()
         *m_filterEdit, tr("Filter"),
         tr("Words, or comparisons with < <= = != >= > on these columns: %1.").arg(toQt(keyList(enumNames<RunColumn>))));
     m_colourBox->setObjectName(QStringLiteral("colour"));
-    // The stages are free text, and come last.
+    // The stages and the trainers are free text, and come last.
     for (const EnumName& name : std::span(enumNames<RunColumn>).first(static_cast<std::size_t>(RunColumn::Stages)))
         m_colourBox->addItem(toQt(name.label));
     m_colourBox->setCurrentIndex(static_cast<int>(m_query.colouredBy));

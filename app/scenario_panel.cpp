@@ -166,7 +166,8 @@ void ScenarioPanel::applyFields(const QString& label)
 {
     const Mode mode = m_draft.workload.mode;
     Warnings notes;
-    m_document.edit(mode == m_document.scenario().workload.mode ? m_draft : withMode(m_draft, mode, notes),
+    m_document.edit(mode == m_document.scenario().workload.mode ? m_draft
+                                                                : withMode(m_document.scenario(), mode, notes),
                     tr("Change %1").arg(label));
     if (!notes.empty())
         Q_EMIT noted(notes);

@@ -1,6 +1,7 @@
 #include "app/search_tab.h"
 
 #include "app/run_explorer.h"
+#include "core/io/presets.h"
 #include "core/launch/launch.h"
 #include "widgets/controls/findings_view.h"
 #include "widgets/controls/labels.h"
@@ -74,13 +75,16 @@ QLayout* SearchTab::makeGoalRow()
         m_objective->addItem(toQt(name.label));
     add(m_objective, "objective", tr("Objective"),
         tr("What makes a strategy the best. Changing it needs no new search."));
-    m_trainer->addItem(tr("Any trainer"));
+    m_trainer->addItem(tr("Startable"));
     for (const EnumName& name : enumNames<Trainer>)
         m_trainer->addItem(toQt(name.label));
+    m_trainer->addItem(tr("Whole space"));
     m_trainer->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
     m_trainer->setMinimumContentsLength(9);
     m_trainer->view()->setMinimumWidth(m_trainer->view()->sizeHintForColumn(0) + 24);
-    add(m_trainer, "trainer", tr("Trainer"), tr("Search only what this software can run"));
+    add(m_trainer, "trainer", tr("Trainer"),
+        tr("Startable: what at least one trainer can start. A trainer: only what it can, simulated with its stack. "
+           "Whole space: also 8-bit activations and what no trainer has."));
 
     m_tokens->setPlaceholderText(tr("Tokens"));
     add(m_tokens, "tokens", tr("Token budget"),
@@ -160,8 +164,8 @@ void SearchTab::connectParts()
     m_poll.setInterval(std::chrono::milliseconds(100));
     connect(&m_poll, &QTimer::timeout, this, &SearchTab::showProgress);
     connect(m_explorer, &RunExplorer::listed, this, &SearchTab::showListing);
-    connect(m_explorer, &RunExplorer::runChosen, this, &SearchTab::runChosen);
-    connect(m_findings, &FindingsView::runChosen, this, &SearchTab::runChosen);
+    connect(m_explorer, &RunExplorer::runChosen, this, &SearchTab::choose);
+    connect(m_findings, &FindingsView::runChosen, this, &SearchTab::choose);
 }
 
 void SearchTab::setScenario(const Scenario& scenario)
@@ -197,32 +201,54 @@ void SearchTab::readGoal()
     showSummary();
 }
 
+SearchRequest SearchTab::request() const
+{
+    Scenario scenario = m_scenario;
+    SearchSpace limits = m_limits->space();
+    const auto choice = static_cast<std::size_t>(m_trainer->currentIndex());
+    if (choice > enumCount<Trainer>) {
+        limits.offer = Offer::Any;
+    } else if (choice > 0) {
+        limits.trainer = static_cast<Trainer>(choice - 1);
+        // The user did not name a stack that came with another trainer's row.
+        scenario.stack = scenario.stack == m_lentStack ? stackPreset(stackNameOf(*limits.trainer))
+                                                       : stackFor(scenario, *limits.trainer);
+    }
+    limits.trainerStacks = trainerStacksFor(scenario);
+    const SearchSpace space = suitedTo(scenario, limits);
+    return {withoutWhatVaries(scenario, space),
+            space,
+            {.coverage = m_exhaustive->isChecked() ? Coverage::Exhaustive : Coverage::Best,
+             .headroom = m_headroom->value() / 100.0}};
+}
+
+void SearchTab::choose(const Run& run)
+{
+    const Stack stack = m_request ? m_request->scenario.stack : m_scenario.stack;
+    if (stack != m_scenario.stack && stack == stackPreset(stack.name))
+        m_lentStack = stack;
+    Q_EMIT runChosen(run, stack);
+}
+
 void SearchTab::searchIfChanged()
 {
-    SearchSpace limits = m_limits->space();
-    if (m_trainer->currentIndex() > 0)
-        limits.trainer = static_cast<Trainer>(m_trainer->currentIndex() - 1);
-    const SearchSpace space = suitedTo(m_scenario, limits);
-    const SearchRequest request{withoutWhatVaries(m_scenario, space),
-                                space,
-                                {.coverage = m_exhaustive->isChecked() ? Coverage::Exhaustive : Coverage::Best,
-                                 .headroom = m_headroom->value() / 100.0}};
-    if (request == m_request) {
+    // Working out a request reads presets, which an edit should not wait for while nothing is on show.
+    if (!isVisible() && !m_request)
+        return;
+    const SearchRequest wanted = request();
+    if (wanted == m_request) {
         if (m_outcome && !std::exchange(m_problem, {}).isEmpty())
             showSummary();
         return;
     }
     // What was found is for another scenario. Out of sight it is dropped, and nothing starts until it is looked at.
-    const bool hadOutcome = m_request.has_value();
-    m_request = isVisible() ? std::optional(request) : std::nullopt;
-    if (!hadOutcome && !m_request)
-        return;
+    m_request = isVisible() ? std::optional(wanted) : std::nullopt;
     m_problem.clear();
     m_summary = {};
     m_listed.reset();
     m_slurm->setEnabled(false);
     if (m_request)
-        m_search.start(request, m_budget);
+        m_search.start(wanted, m_budget);
     else
         job().abandon();
     showOutcome(nullptr, false);
@@ -292,6 +318,8 @@ QString SearchTab::summaryText() const
             .arg(toQt(labelOf(objective())), toQt(describeInFull(best)),
                  toQt(formatDuration(fromSeconds(best.stepSeconds.value_or(0)))),
                  toQt(formatBytes(best.peakMemoryBytes.value_or(0))), toQt(budget.empty() ? budget : ", " + budget));
+    if (best.details && m_request && !trainersFor(m_request->scenario).empty())
+        text += ' ' + toQt(describeStarters(best.details->trainers)) + '.';
     if (const std::string gain = describeGain(*m_listed, findings); !gain.empty())
         text = toQt(gain) + ' ' + text;
     const bool lacksBudget = objective() >= Objective::Cost && columnOf(objective(), m_budget) == RunColumn::Throughput;

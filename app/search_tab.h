@@ -34,7 +34,8 @@ public:
     LatestJob& job() { return m_search.job(); }
 
 Q_SIGNALS:
-    void runChosen(const shardscope::Run& run);
+    /// `stack` is the one that it was found with.
+    void runChosen(const shardscope::Run& run, const shardscope::Stack& stack);
     void saveRequested(const std::shared_ptr<const shardscope::RunTable>& table);
 
     void slurmArrayMade(const std::string& script);
@@ -47,7 +48,9 @@ private:
     void connectParts();
     Objective objective() const;
     void readGoal();
+    SearchRequest request() const;
     void searchIfChanged();
+    void choose(const Run& run);
     void startOrCancel();
     void makeSlurmArray();
     void showOutcome(const std::shared_ptr<const SearchOutcome>& outcome, bool grew);
@@ -57,6 +60,7 @@ private:
     void showProgress();
 
     Scenario m_scenario;
+    std::optional<Stack> m_lentStack; ///< a trainer's, which a chosen row has put in place of the default one
     Budget m_budget;
     std::optional<SearchRequest> m_request; ///< that the outcome is for
     std::shared_ptr<const SearchOutcome> m_outcome;

@@ -34,7 +34,8 @@ SidePanels::SidePanels(QMainWindow& window, Document& document, QSettings& setti
         m_docks[panel]->hide();
     fitToType();
     connect(m_docks[Panel::Lessons]->toggleViewAction(), &QAction::toggled, this, [this](bool isOpen) {
-        if (!isOpen)
+        // The action also goes off while the window is minimised.
+        if (!isOpen && m_docks[Panel::Lessons]->isHidden())
             Q_EMIT lessonsClosed();
     });
 }

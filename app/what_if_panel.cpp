@@ -215,7 +215,7 @@ void WhatIfPanel::display(const Findings& findings)
 void WhatIfPanel::displayBest(const std::optional<Run>& now, const std::optional<Run>& then)
 {
     if (!then) {
-        m_best->setText(tr("None fits without offloading or quantizing."));
+        m_best->setText(tr("None fits without offloading. The Search tab tries that."));
         return;
     }
     QString text =
@@ -224,7 +224,9 @@ void WhatIfPanel::displayBest(const std::optional<Run>& now, const std::optional
     if (now && m_reset->isEnabled())
         text += tr(": %1 throughput over the best on today's hardware")
                     .arg(toQt(formatGain(then->samplesPerS.value_or(0) / now->samplesPerS.value_or(1) - 1)));
-    m_best->setText(text + tr(". Offloading and quantizing are left to the Search tab."));
+    if (then->details && !then->details->trainers.empty())
+        text += QStringLiteral(". ") + toQt(describeStarters(then->details->trainers));
+    m_best->setText(text + tr(". Offloading is left to the Search tab."));
 }
 
 } // namespace shardscope

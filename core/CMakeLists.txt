@@ -26,6 +26,9 @@ target_link_libraries(shardscope_core PUBLIC fmt::fmt nlohmann_json::nlohmann_js
 # Position-independent code otherwise stops GCC from inlining a function even within its own file.
 target_compile_options(shardscope_core PRIVATE -fno-semantic-interposition)
 
+target_precompile_headers(shardscope_core PRIVATE <algorithm> <chrono> <cmath> <deque> <filesystem> <fmt/format.h>
+    <functional> <map> <memory> <memory_resource> <numeric> <optional> <ranges> <set> <span> <string> <variant> <vector>)
+
 include(CMakePackageConfigHelpers)
 set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME library)
 set(package ${CMAKE_INSTALL_LIBDIR}/cmake/Shardscope)
@@ -53,8 +56,6 @@ endwhile()
 # Under a sanitizer only the engine needs to be fast, and the rest builds far sooner unoptimised.
 if(SHARDSCOPE_SANITIZE)
     target_compile_options(shardscope_core PRIVATE -O1 $<$<BOOL:${SHARDSCOPE_FUZZ}>:-fsanitize=fuzzer-no-link>)
-    target_precompile_headers(shardscope_core PRIVATE <algorithm> <chrono> <filesystem> <fmt/format.h> <functional> <map>
-        <memory> <optional> <span> <variant>)
     # RapidJSON 1.1 adds to a null pointer to learn that its empty stack has to grow.
     set_source_files_properties(io/chrome_events.cpp PROPERTIES COMPILE_OPTIONS -fno-sanitize=pointer-overflow)
 endif()

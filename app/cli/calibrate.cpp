@@ -3,6 +3,7 @@
 #include "app/cli/terminal_progress.h"
 #include "app/cli/text_table.h"
 #include "core/io/calibration_file.h"
+#include "core/io/input_guard.h"
 #include "core/io/text_file.h"
 #include "core/study/calibration_report.h"
 #include "widgets/figures/calibration_figure.h"
@@ -43,13 +44,14 @@ std::string run(const Arguments& arguments, Warnings& warnings)
         throw InputError({}, "calibrate", "nothing is named",
                          "Give the output of nccl-tests, Megatron-LM's logs or tables of measured runs");
     const fs::path out = arguments.required("--out", "calibration.json");
-    for (const std::string_view flag : {"--out", "--figure"})
-        arguments.requireNoInputAt(flag);
+
     const std::optional<fs::path> figure = figurePathOf(arguments, out);
     if (figure)
         exportFormatOf(*figure);
 
     const CalibrationReport report = fitted(arguments, out, warnings);
+    if (figure)
+        InputGuard::requireUnread(*figure);
     writeAtomically(out, calibrationText(report.calibration));
     if (figure) {
         const std::unique_ptr<QApplication> application = startApplication(DisplayUse::None);
@@ -84,7 +86,8 @@ Command calibrateCommand()
   shardscope calibrate nccl-one-node.log nccl-two-nodes.log --out ours.json
   shardscope calibrate nccl.log run1.log run2.log run3.log --cluster dgx-a100 --out ours.json
   shardscope calibrate runs.csv --out ours.json --figure accuracy.pdf)",
-        .run = run};
+        .run = run,
+        .outputs = {"--out", "--figure"}};
 }
 
 } // namespace shardscope

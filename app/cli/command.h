@@ -34,8 +34,6 @@ struct Arguments {
 
     /// Throws InputError if the flag was not given.
     const std::string& required(std::string_view flag, std::string_view example) const;
-    /// Throws InputError if the flag names a file that the command reads.
-    void requireNoInputAt(std::string_view flag) const;
 };
 
 struct Command {
@@ -47,6 +45,8 @@ struct Command {
 
     /// Returns what goes to stdout. That and the warnings are printed only if it succeeds.
     std::string (*run)(const Arguments& arguments, Warnings& warnings);
+    /// The flags that name a file to write. They are checked before the work, and none may replace a file that is read.
+    std::vector<std::string_view> outputs{};
 };
 
 /// A command has done only part of its work. What it has to say of that part is still printed.

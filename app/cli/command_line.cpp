@@ -2,6 +2,8 @@
 
 #include "app/application.h"
 #include "app/cli/command.h"
+#include "core/io/input_guard.h"
+#include "core/io/text_file.h"
 #include "core/io/version.h"
 #include "core/scenario/failure.h"
 #include "core/scenario/text.h"
@@ -37,6 +39,7 @@ void declare(CLI::App& parser, const Command& command, Arguments& arguments)
     sub->add_option(std::string(command.operands.flag), arguments.operands, std::string(command.operands.help))
         ->type_name("");
     for (const Option& option : command.options) {
+        // A later value overrides an earlier one, but a second file would be dropped unread, and is refused.
         const std::string flag(option.flag);
         const auto store = [&arguments, flag](const std::string& value) { arguments.flags[flag] = value; };
         CLI::Option* declared = option.value.empty()
@@ -47,7 +50,7 @@ void declare(CLI::App& parser, const Command& command, Arguments& arguments)
         declared->group(std::string(option.group));
         if (option.isList)
             declared->join(',');
-        else
+        else if (!contains(option.value, "FILE"))
             declared->take_last();
     }
 }
@@ -75,8 +78,29 @@ void print(const std::string& output, const Warnings& warnings)
         throw std::runtime_error("the output could not be written");
 }
 
+void requireWritableOutputs(const Command& command, const Arguments& arguments)
+{
+    std::map<std::filesystem::path, std::string_view> taken;
+    for (const std::string_view flag : command.outputs) {
+        const auto given = arguments.flags.find(flag);
+        if (given == arguments.flags.end() || (flag == "--figure" && given->second == "none"))
+            continue;
+        requireWritable(given->second);
+        std::error_code unknown;
+        const std::filesystem::path path =
+            std::filesystem::weakly_canonical(std::filesystem::absolute(given->second, unknown), unknown);
+        if (const auto [other, isNew] = taken.emplace(path, flag); !isNew && !std::filesystem::is_other(path, unknown))
+            throw InputError(given->second, flag, fmt::format("is also the file of {}", other->second), "Name another");
+    }
+}
+
 int execute(const Command& command, const Arguments& arguments)
 {
+    requireWritableOutputs(command, arguments);
+    // The commands that write a folder have rules of their own for what is in it.
+    std::optional<InputGuard> guard;
+    if (!command.outputs.empty())
+        guard.emplace();
     Warnings warnings;
     try {
         const std::string output = command.run(arguments, warnings);

@@ -15,7 +15,7 @@ std::string run(const Arguments& arguments, Warnings& warnings)
     const std::optional<JsonNode> out = arguments.find("--out");
     if (!out)
         return std::move(settings.text);
-    arguments.requireNoInputAt("--out");
+
     writeAtomically(out->text(), settings.text);
     warnings.insert(warnings.end(), settings.notes.begin(), settings.notes.end());
     return {};
@@ -32,10 +32,11 @@ Command launchCommand()
                 {{"--for", "TRAINER", "megatron, deepspeed, torchtitan, or torchtitan-toml for its older job files"},
                  {"--out", "FILE", "Write them there and not to stdout"}}),
             .examples = R"(
-  shardscope launch --for megatron --stack megatron --model llama-3.1-70b --gpus 64 --tp 4 --pp 4 --zero 1 --global-batch 64
-  shardscope launch --for deepspeed --stack deepspeed --model llama-3.1-8b --gpus 8 --zero 3 --out ds_config.json
+  shardscope launch --for megatron --model llama-3.1-70b --gpus 64 --tp 4 --pp 4 --zero 1 --global-batch 64
+  shardscope launch --for deepspeed --model llama-3.1-8b --gpus 8 --zero 3 --out ds_config.json
   shardscope launch scenario.json --for torchtitan --out train.sh)",
-            .run = run};
+            .run = run,
+            .outputs = {"--out"}};
 }
 
 } // namespace shardscope

@@ -5,6 +5,7 @@
 #include "app/cli/result_text.h"
 #include "app/cli/scenario_flags.h"
 #include "core/explore/sweep_request.h"
+#include "core/io/input_guard.h"
 #include "core/io/scenario_file.h"
 #include "core/io/synthesis.h"
 #include "core/io/text_file.h"
@@ -106,9 +107,7 @@ Drawing draw(Plot plot, std::vector<Input> inputs, const Arguments& arguments, W
 
 std::string savedText(Plot plot, std::span<const Input> inputs, const Arguments& arguments)
 {
-    // A scenario may be saved over itself, but over nothing else that it was made from.
-    if (inputs.size() != 1 || !holds<Scenario>(inputs.front()))
-        arguments.requireNoInputAt("--save");
+
     Warnings givenAlready;
     auto [scenario, attachments] = pinnedScenarioFrom(inputs, arguments, givenAlready);
     attachments.figures[std::string(keyOf(plot))] = figureFlagsIn(plot, arguments.flags);
@@ -124,7 +123,7 @@ std::string run(const Arguments& given, Warnings& warnings)
     const std::string& out = given.required("--out", "figure.png");
     if (exportFormatOf(out) != ExportFormat::Png && plot == Plot::OfWindow)
         throw InputError(out, "extension", "a picture of the window is a bitmap", "End the name with .png");
-    given.requireNoInputAt("--out");
+
     std::vector<Input> inputs = plotInputsFrom(given);
 
     const std::unique_ptr<QApplication> application = startApplication(DisplayUse::None);
@@ -135,6 +134,11 @@ std::string run(const Arguments& given, Warnings& warnings)
     const Arguments arguments = withSavedFlags(plot, given, inputs);
     const std::optional<JsonNode> savePath = arguments.find("--save");
     const std::string saved = savePath ? savedText(plot, inputs, arguments) : "";
+    InputGuard::requireUnread(out);
+    if (savePath) {
+        allowSavingOver(inputs);
+        InputGuard::requireUnread(savePath->text());
+    }
     const Drawing drawing = draw(plot, std::move(inputs), arguments, warnings);
     const Warnings remarks = exportFigure(*drawing.figure, out, arguments.flags);
     warnings.insert(warnings.end(), remarks.begin(), remarks.end());
@@ -168,7 +172,8 @@ Command plotCommand()
   shardscope plot accuracy --quantity memory --out accuracy.pdf
   shardscope plot profile profiles --tp 2 --micro-batch 4 --out profile.svg
   shardscope plot window --size 1366x768 --out window.png)",
-            .run = run};
+            .run = run,
+            .outputs = {"--out", "--save"}};
 }
 
 } // namespace shardscope

@@ -45,7 +45,6 @@ std::string run(const Arguments& arguments, Warnings& warnings)
     warnings.insert(warnings.end(), unpredicted.begin(), unpredicted.end());
 
     if (const std::optional<JsonNode> path = arguments.find("--out")) {
-        arguments.requireNoInputAt("--out");
         writeAtomically(path->text(), [&](std::ostream& out) { writePredictionsCsv(out, table.runs, predictions); });
     }
     const Score score = scoreOf(table.runs, predictions);
@@ -66,7 +65,8 @@ Command predictCommand()
             .examples = R"(
   shardscope predict
   shardscope predict runs.csv --out predictions.csv)",
-            .run = run};
+            .run = run,
+            .outputs = {"--out"}};
 }
 
 } // namespace shardscope

@@ -13,7 +13,7 @@ std::string run(const Arguments& arguments, Warnings& warnings)
     const std::string& out = arguments.required("--out", "report.pdf");
     if (lowercase(std::filesystem::path(out).extension().string()) != ".pdf")
         throw InputError(out, "extension", "a report is a PDF", "End the name with .pdf");
-    arguments.requireNoInputAt("--out");
+
     const std::vector<Input> inputs = readInputs(arguments.operands);
     const Report report = reportOn(validScenarioFrom(inputs, arguments, warnings), attachmentsIn(inputs));
     const std::unique_ptr<QApplication> application = startApplication(DisplayUse::None);
@@ -31,7 +31,8 @@ Command reportCommand()
             .operands = scenarioOperand,
             .options = withScenarioOptions({{"--out", "FILE.pdf", "Where to write it"}}),
             .examples = "\n  shardscope report plan.json --out report.pdf",
-            .run = run};
+            .run = run,
+            .outputs = {"--out"}};
 }
 
 } // namespace shardscope

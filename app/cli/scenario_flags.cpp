@@ -2,12 +2,14 @@
 
 #include "app/cli/named_parts.h"
 #include "core/io/distir_setting.h"
+#include "core/io/input_guard.h"
 #include "core/io/predict.h"
 #include "core/io/presets.h"
 #include "core/io/pricing.h"
 #include "core/scenario/classes.h"
 #include "core/scenario/text.h"
 #include "core/scenario/validity.h"
+#include "core/search/micro_batch.h"
 #include "core/search/neighbours.h"
 #include "core/search/space.h"
 
@@ -75,18 +77,18 @@ void settleChunks(Strategy& strategy, const Arguments& arguments)
 /// A flag that belongs to one mode asks for it.
 void settleMode(Workload& workload, const Arguments& arguments)
 {
-    std::optional<Mode> asked = arguments.has("--mode") ? std::optional(workload.mode) : std::nullopt;
+    bool isAsked = arguments.has("--mode");
     for (const Field& field : fieldsOf(workload)) {
         const bool tunes = field.key.starts_with("freeze_") || field.key == "lora_rank";
         const std::optional<JsonNode> flag = arguments.find(flagOf(field));
         if (!flag || (!tunes && field.key != "new_tokens"))
             continue;
         const Mode own = tunes ? Mode::Finetune : Mode::Inference;
-        if (asked.value_or(own) != own)
+        if (isAsked && workload.mode != own)
             flag->fail(fmt::format("the flag is for --mode {}", keyOf(own)), "Leave it out, or use that mode");
-        asked = own;
+        workload.mode = own;
+        isAsked = true;
     }
-    workload.mode = asked.value_or(workload.mode);
 }
 
 class ScenarioBuilder {
@@ -98,8 +100,11 @@ public:
 
     NamedScenario build(std::span<const Input> inputs) &&
     {
-        for (const Input& input : withNamedParts(inputs, m_arguments))
+        const std::vector<Input> parts = withNamedParts(inputs, m_arguments);
+        for (const Input& input : parts)
             take(input);
+        requireOneOfEachPart(parts);
+        const std::optional<Scenario> saved = m_fromFile ? std::optional(m_scenario) : std::nullopt;
         assembleParts();
         takeWorkloadDefaults();
         takeTask();
@@ -111,7 +116,9 @@ public:
         chooseBatch();
         applyPricing();
         applyCalibration();
-        return {std::move(m_scenario), std::move(m_origin), m_fromFile || namesDegree(m_arguments), loggedSteps()};
+        chooseMicroBatch(saved);
+        return {std::move(m_scenario), std::move(m_origin), m_fromFile || namesDegree(m_arguments), m_stack.has_value(),
+                loggedSteps()};
     }
 
 private:
@@ -177,6 +184,8 @@ private:
             takeDistirDefaults();
         if (m_calibration && !m_cluster && !m_fromFile && findPreset(OwnFormat::Device, m_calibration->device))
             m_cluster = clusterWithDevice(m_calibration->device);
+        if (m_config && !m_cluster && (m_config->cluster || (!m_fromFile && !m_config->unknownGpu.empty())))
+            m_cluster = clusterOf(*m_config, {});
         if (m_stack)
             m_scenario.stack = *m_stack;
         else if (m_config)
@@ -186,10 +195,36 @@ private:
 
         Cluster cluster = m_cluster ? *m_cluster : m_fromFile ? m_scenario.cluster : clusterPreset(defaultClusterName);
         if (m_model && !m_cluster && !isMixed(cluster))
-            cluster = clusterFor(*m_model, cluster, m_warnings);
+            cluster = clusterOfProfiles(*m_model, cluster);
         if (m_fromFile && !m_isSystem && !m_isListed)
             scaleTo(cluster, deviceCount(m_scenario.cluster));
+        if (Precision& precision = m_scenario.workload.precision;
+            m_fromFile && precision == defaultPrecision(m_scenario.cluster))
+            precision = defaultPrecision(cluster);
         m_scenario.cluster = cluster;
+        takeTrainersStack();
+    }
+
+    Cluster clusterOfProfiles(const Model& model, const Cluster& preferred)
+    {
+        if (m_scope != Scope::NoStrategy && !profiledClusterFor(model, preferred))
+            throw InputError(
+                m_origin, {},
+                fmt::format("no preset says what memory and links a {} has", model.profiles.front().device),
+                "Describe its nodes with --hostfile and a clusterfile.json, or with --cluster");
+        return clusterFor(model, preferred, m_warnings);
+    }
+
+    /// The settings of another trainer bring a stack that nobody has named.
+    void takeTrainersStack()
+    {
+        const std::optional<Trainer> trainer = trainerFrom(m_arguments);
+        if (!trainer || m_stack)
+            return;
+        if (!m_config)
+            m_scenario.stack = stackFor(m_scenario, *trainer);
+        else if (stackNameOf(m_config->trainer) != stackNameOf(*trainer))
+            m_scenario.stack = stackPreset(stackNameOf(*trainer));
     }
 
     void takeWorkloadDefaults()
@@ -258,6 +293,7 @@ private:
             return;
         if (const std::optional<std::string> mismatch = describeMismatch(m_scenario.cluster, *m_calibration))
             m_warnings.push_back(*mismatch);
+        requireUncalibrated(m_scenario.cluster, *m_calibration);
         m_scenario = calibrated(std::move(m_scenario), *m_calibration);
     }
 
@@ -370,8 +406,8 @@ private:
             throw InputError(cluster.name, "--gpus", "a cluster of several kinds of node cannot be scaled",
                              "Change the counts of its groups");
         // A search keeps the GPUs of its file, or one node of its cluster, where no flag says how many.
-        const bool keepsCount =
-            m_scope == Scope::Grid ? m_fromFile || !namesDegree(m_arguments) : m_fromFile && !namesDegree(m_arguments);
+        const bool keepsCount = m_scope != Scope::OneStrategy ? m_fromFile || !namesDegree(m_arguments)
+                                                              : m_fromFile && !namesDegree(m_arguments);
         if (!gpus &&
             (keepsCount || m_isListed || ((m_config || m_isSystem) && !m_arguments.has("--dp")) || isMixed(cluster)))
             gpus = deviceCount(cluster);
@@ -396,11 +432,11 @@ private:
         const bool sizeIsGiven = m_arguments.has("--micro-batch");
         if (!m_arguments.has("--global-batch") && (!m_fromFile || (count && sizeIsGiven))) {
             // A batch of one sample a GPU can be divided by every dp that a search tries.
-            const bool dpVaries = m_scope == Scope::Grid && !m_arguments.has("--dp");
-            const double samples = dpVaries
-                                       ? 1.0 * deviceCount(m_scenario.cluster) * strategy.microBatch * count.value_or(1)
-                                       : 1.0 * strategy.dp * strategy.microBatch *
-                                             count.value_or((pairsPasses(scheduleOf(strategy)) ? 2 : 1) * strategy.pp);
+            const bool dpVaries = m_scope != Scope::OneStrategy && !m_arguments.has("--dp");
+            const int rounds = dpVaries ? 1 : (pairsPasses(scheduleOf(strategy)) ? 2 : 1) * strategy.pp;
+            const double samples = 1.0 * (dpVaries ? deviceCount(m_scenario.cluster) : strategy.dp) *
+                                   (sizeIsGiven || count ? strategy.microBatch : usualSamples()) *
+                                   count.value_or(rounds);
             if (samples > maxGlobalBatch)
                 throw InputError({}, "global batch",
                                  fmt::format("the flags imply more than the limit of {} samples", maxGlobalBatch),
@@ -423,6 +459,27 @@ private:
                                          sizeIsGiven ? fmt::format(" of {}", strategy.microBatch) : "", globalBatch),
                              "Change one of them, or leave one out");
         }
+    }
+
+    /// For each replica and stage, where no batch is given. Nobody runs an encoder or an MLP on one sample at a time.
+    int usualSamples() const
+    {
+        constexpr int manySamples = 256;
+        const bool isSmall =
+            !isDecoder(m_scenario.model) && !hasTables(m_scenario.model) && wantsLargeMicroBatch(m_scenario);
+        return isSmall ? manySamples : m_scenario.strategy.microBatch;
+    }
+
+    /// A saved scenario keeps its own, unless that was the usual one for a model or a mode that is now replaced.
+    void chooseMicroBatch(const std::optional<Scenario>& saved)
+    {
+        if (m_task || m_config || hasTables(m_scenario.model) ||
+            hasAny(m_arguments, {"--micro-batch", "--microbatches"}))
+            return;
+        if (saved)
+            m_scenario = withMicroBatchFollowing(std::move(m_scenario), *saved);
+        else if (wantsLargeMicroBatch(m_scenario))
+            m_scenario.strategy.microBatch = std::max(m_scenario.strategy.microBatch, usualMicroBatch(m_scenario));
     }
 
     const Arguments& m_arguments;
@@ -460,7 +517,7 @@ NamedScenario scenarioFrom(std::span<const Input> inputs, const Arguments& argum
 
 Scenario settingFrom(std::span<const Input> inputs, const Arguments& arguments, Warnings& warnings)
 {
-    return ScenarioBuilder(arguments, Scope::Grid, warnings).build(inputs).scenario;
+    return ScenarioBuilder(arguments, Scope::NoStrategy, warnings).build(inputs).scenario;
 }
 
 Scenario validScenarioFrom(std::span<const Input> inputs, const Arguments& arguments, Warnings& warnings)
@@ -485,6 +542,25 @@ std::vector<int> splitFrom(const Arguments& arguments)
         flag->fail(fmt::format("\"{}\" is not a list of layer counts", flag->text()),
                    "Write one for each stage, such as 7,9,9,7, or else balanced or even");
     return *split;
+}
+
+std::optional<Trainer> trainerFrom(const Arguments& arguments)
+{
+    const std::optional<JsonNode> flag = arguments.find("--for");
+    if (!flag)
+        return std::nullopt;
+    std::vector<EnumName> names(enumNames<Trainer>.begin(), enumNames<Trainer>.end());
+    names.push_back({"any", {}});
+    const std::size_t index = flag->choice(names);
+    return index < enumCount<Trainer> ? std::optional(static_cast<Trainer>(index)) : std::nullopt;
+}
+
+void allowSavingOver(std::span<const Input> inputs)
+{
+    for (const Input& input : inputs) {
+        if (holds<Scenario>(input))
+            InputGuard::forget(input.path);
+    }
 }
 
 Attachments attachmentsIn(std::span<const Input> inputs)

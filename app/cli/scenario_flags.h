@@ -10,13 +10,14 @@ inline constexpr Option scenarioOperand{"SCENARIO", "", "A scenario file, which 
 /// The flags that name a scenario, after a command's own.
 std::vector<Option> withScenarioOptions(std::vector<Option> options);
 
-/// Whether the command is about one strategy or about all of them. It matters only to what the flags leave open.
-enum class Scope : std::uint8_t { OneStrategy, Grid };
+/// Whether the command is about one strategy, all of them or none. It matters only to what the flags leave open.
+enum class Scope : std::uint8_t { OneStrategy, Grid, NoStrategy };
 
 struct NamedScenario {
     Scenario scenario;
     std::string origin;                ///< the file or preset to name in a refusal
     bool namesStrategy = false;        ///< by a scenario file or by a degree flag
+    bool namesStack = false;           ///< by the flag or by a file of its own
     std::optional<LoggedSteps> logged; ///< where it is that of a log
 };
 
@@ -29,7 +30,13 @@ Scenario validScenarioFrom(std::span<const Input> inputs, const Arguments& argum
 /// The same, for a command that runs no strategy, and so has no cautions about one.
 Scenario settingFrom(std::span<const Input> inputs, const Arguments& arguments, Warnings& warnings);
 
-/// Of the last scenario among them.
+/// That of `--for`; nothing for "any".
+std::optional<Trainer> trainerFrom(const Arguments& arguments);
+
+/// A scenario may be saved over itself, but over nothing else that it was made from.
+void allowSavingOver(std::span<const Input> inputs);
+
+/// Of the scenario among them.
 Attachments attachmentsIn(std::span<const Input> inputs);
 
 bool isScenarioFlag(std::string_view flag);

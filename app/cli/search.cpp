@@ -3,6 +3,8 @@
 #include "app/cli/terminal_progress.h"
 #include "app/cli/text_table.h"
 #include "core/io/checked_range.h"
+#include "core/io/input_guard.h"
+#include "core/io/presets.h"
 #include "core/io/reports.h"
 #include "core/io/run_csv.h"
 #include "core/io/text_file.h"
@@ -24,6 +26,8 @@ std::string runsTable(const RunTable& table, std::span<const std::size_t> order,
     using enum RunColumn;
     std::vector columns{Style, StepTime, Throughput, Mfu, Memory};
     const bool generates = !order.empty() && numberAt(table.runs[order.front()], PerToken).has_value();
+    const bool namesTrainers =
+        std::ranges::any_of(table.runs, [](const Run& run) { return run.details && !run.details->trainers.empty(); });
     for (const auto& [column, isShown] : {std::pair(FirstToken, generates),
                                           {PerToken, generates},
                                           std::pair(Days, table.budget.tokens > 0),
@@ -38,6 +42,13 @@ std::string runsTable(const RunTable& table, std::span<const std::size_t> order,
         rows.front().emplace_back(labelOf(column));
         for (std::size_t row = 0; row < order.size(); ++row)
             rows[row + 1].push_back(textAt(table.runs[order[row]], column, table.budget));
+    }
+    if (namesTrainers) {
+        rows.front().emplace_back(labelOf(RunColumn::Trainers));
+        for (std::size_t row = 0; row < order.size(); ++row) {
+            const std::string names = textAt(table.runs[order[row]], RunColumn::Trainers);
+            rows[row + 1].push_back(names.empty() ? "none" : names);
+        }
     }
     const std::string figures = alignColumns(rows, 1);
     std::string text;
@@ -123,17 +134,21 @@ void writeFiles(const Arguments& arguments, const Scenario& scenario, const Sear
 
 std::string run(const Arguments& arguments, Warnings& warnings)
 {
-    if (arguments.has("--slurm"))
-        arguments.required("--for", "megatron");
-    for (const std::string_view flag : {"--out", "--slurm"})
-        arguments.requireNoInputAt(flag);
+    SearchSpace space = spaceFrom(arguments);
+    if (arguments.has("--slurm") && !space.trainer)
+        throw InputError({}, "--slurm", "it needs one trainer to write for", "Add it, as in --for megatron");
     for (const std::string_view flag : {"--stages", "--device-order"}) {
         if (arguments.has(flag))
             throw InputError({}, flag, "the search chooses this itself", "Leave it out, or use `shardscope simulate`");
     }
-    const SearchSpace space = spaceFrom(arguments);
     const NamedScenario named =
         scenarioFrom(readInputs(arguments.operands), namingOneScenario(arguments, space), Scope::Grid, warnings);
+    if (!named.namesStack)
+        space.trainerStacks = trainerStacksFor(named.scenario);
+    for (const std::string_view flag : {"--out", "--slurm"}) {
+        if (const std::optional<JsonNode> path = arguments.find(flag))
+            InputGuard::requireUnread(path->text());
+    }
     const SearchOptions options = optionsFrom(arguments);
     const std::optional<JsonNode> goal = arguments.find("--objective");
     const auto objective = goal ? static_cast<Objective>(goal->choice(enumNames<Objective>)) : Objective::Throughput;
@@ -156,7 +171,9 @@ std::string run(const Arguments& arguments, Warnings& warnings)
         throw std::runtime_error("the search was stopped before it found anything");
     if (outcome.table.runs.empty() && !foundNoFit(outcome, summary))
         throw InputError(named.origin, {}, describeEmptySearch(outcome.rejected),
-                         "Leave a strategy flag out, or change --gpus or --global-batch");
+                         outcome.rejected.unstartable + outcome.rejected.tooLargeForTrainers > 0
+                             ? "Leave a strategy flag out, or add --for any"
+                             : "Leave a strategy flag out, or change --gpus or --global-batch");
     if (!outcome.isComplete)
         warnings.emplace_back("the search was stopped early, so better strategies may exist");
     if (const auto mismatch = space.trainer ? describeMismatch(named.scenario.stack, *space.trainer) : std::nullopt)
@@ -184,7 +201,9 @@ Command searchCommand()
                  {"--top", "N", "How many of the best to list (default 10)"},
                  {"--stage-plans", "LIST",
                   "Of uniform and own (default: both on mixed clusters and for profiles, else uniform)"},
-                 {"--for", "TRAINER", "Only what megatron, deepspeed, torchtitan or torchtitan-toml can run"},
+                 {"--for", "TRAINER",
+                  "Only what megatron, deepspeed, torchtitan or torchtitan-toml can start, with its stack; any opens "
+                  "the whole space (default: what one of them can start)"},
                  {"--slurm", "FILE", "With --for: write a Slurm array that runs the --top best"},
                  {"--exhaustive", "", "Also simulate what cannot be among the best"},
                  {"--out", "RUNS.csv", "Write every simulated strategy"},
@@ -193,13 +212,14 @@ Command searchCommand()
   shardscope search --model llama-3.1-70b --gpus 64 --global-batch 256
   shardscope search --model llama-3.1-70b --gpus 64 --global-batch 256 --tp ..8 --schedule 1f1b,interleaved --offload none
   shardscope search --model llama-3.1-8b --gpus 8..64 --global-batch 256 --objective cost --tokens 2T --price 2.5
-  shardscope search --model llama-3.1-70b --gpus 64 --global-batch 256 --stack megatron --for megatron --top 5 --slurm best.sbatch
+  shardscope search --model llama-3.1-70b --gpus 64 --global-batch 256 --for megatron --top 5 --slurm best.sbatch
   shardscope search --model llama-2-13b --cluster dgx-h100:8+dgx-a100:16 --global-batch 192
   shardscope search --model profiles --cluster clusterfile.json --hostfile hostfile --global-batch 128
   shardscope search --model mlp-small --cluster dgx2-v100 --global-batch 4096 --out runs.csv
 
 A range of GPUs or batches doubles, or takes a step: 256..1024:128. "any" frees a setting that is narrowed by default.)",
-            .run = run};
+            .run = run,
+            .outputs = {"--out", "--slurm"}};
 }
 
 } // namespace shardscope

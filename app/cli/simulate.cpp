@@ -3,6 +3,7 @@
 #include "core/analysis/verdict.h"
 #include "core/io/checked_range.h"
 #include "core/io/chrome_trace.h"
+#include "core/io/input_guard.h"
 #include "core/io/reports.h"
 #include "core/io/scenario_file.h"
 #include "core/io/text_file.h"
@@ -103,10 +104,9 @@ std::string run(const Arguments& arguments, Warnings& warnings)
     const std::vector<Input> inputs = readInputs(arguments.operands);
     const NamedScenario named = scenarioFrom(inputs, arguments, Scope::OneStrategy, warnings);
     requireValid(named.scenario, named.origin);
-    arguments.requireNoInputAt("--trace");
-    // A scenario may be saved over itself, but over nothing else that it was made from.
-    if (inputs.size() != 1 || !holds<Scenario>(inputs.front()))
-        arguments.requireNoInputAt("--save");
+    if (const std::optional<JsonNode> path = arguments.find("--trace"))
+        InputGuard::requireUnread(path->text());
+    allowSavingOver(inputs);
     const Result result = simulate(named.scenario);
     if (const std::optional<JsonNode> path = arguments.find("--save"))
         writeAtomically(path->text(), scenarioText(result.scenario, attachmentsIn(inputs)));
@@ -132,7 +132,8 @@ Command simulateCommand()
   shardscope simulate --model dlrm-a --gpus 128 --global-batch 65536 --embedding-parallel mp --mlp-parallel fsdp
   shardscope simulate --model llama-3.1-70b --tp 8 --global-batch 16 --micro-batch 16 --new-tokens 256
   shardscope simulate --model M.json --cluster S.json --task T.json --costs detailed)",
-            .run = run};
+            .run = run,
+            .outputs = {"--save", "--trace"}};
 }
 
 } // namespace shardscope

@@ -26,7 +26,9 @@ SearchSpace spaceFrom(const Arguments& arguments)
     }
     if (arguments.has("--no-sequence-parallel"))
         space.allowed[Dimension::SequenceParallel] = Allowed::only(0);
-    space.trainer = arguments.choice<Trainer>("--for");
+    space.trainer = trainerFrom(arguments);
+    if (arguments.has("--for") && !space.trainer)
+        space.offer = Offer::Any;
     space.layersPerStage = splitFrom(arguments);
     if (!space.layersPerStage.empty() && !arguments.has("--pp"))
         space.allowed[Dimension::Pp] = Allowed::only(static_cast<int>(space.layersPerStage.size()));
@@ -54,7 +56,7 @@ std::vector<Option> withSearchHelp(std::vector<Option> options)
         {"--shard-group", "VALUES", "Hybrid sharding: ZeRO within groups of so many replicas (default 0: all)"},
         {"--recompute", "LIST", "Of none, selective and full"},
         {"--recompute-layers", "VALUES", "Layers of each chunk to recompute in full (default 0: as --recompute says)"},
-        {"--quantize-activations", "VALUES", "Bits; 0 leaves activations as they are (default 0,8)"},
+        {"--quantize-activations", "VALUES", "Bits; 0 leaves activations as they are (default 0; with --for any, 0,8)"},
         {"--offload", "LIST", "Choices parted by /, such as none/optimizer/optimizer,activations"},
         {"--embedding-parallel", "LIST",
          "Such as mp,mp+ddp, or any (default: all where classes are searched, else auto)"},

@@ -22,7 +22,8 @@ struct MeasuredRun {
     Strategy strategy;
     Workload workload;
     bool flashAttention = true;
-    std::string unsupported; ///< says which of its settings we do not model, if any
+    bool replaysGraphs = false; ///< its layers run as CUDA graphs
+    std::string unsupported;    ///< says which of its settings we do not model, if any
 
     std::optional<bool> fitted;
     std::optional<double> stepSeconds;

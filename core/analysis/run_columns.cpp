@@ -1,6 +1,7 @@
 #include "core/analysis/run_columns.h"
 
 #include "core/analysis/savers.h"
+#include "core/scenario/text.h"
 
 #include <fmt/core.h>
 
@@ -103,7 +104,7 @@ Traits traitsOf(const Run& run)
     for (const bool has :
          {run.model.empty(), run.globalBatch > 0, run.tp > 1, run.pp > 1, run.failed(), run.stepSeconds.has_value(),
           run.peakMemoryBytes.has_value(), details != nullptr && details->firstTokenSeconds > 0,
-          details != nullptr && details->tokenSeconds > 0})
+          details != nullptr && details->tokenSeconds > 0, details != nullptr && !details->trainers.empty()})
         bits = 2 * bits + (has ? 1 : 0);
     return {&*run.source, details != nullptr ? &*details->options : nullptr, bits};
 }
@@ -189,6 +190,8 @@ std::string textAt(const Run& run, RunColumn column, const Budget& budget)
         return std::string(nameAt(run, column));
     if (column == RunColumn::Stages)
         return describeStages(run);
+    if (column == RunColumn::Trainers)
+        return run.details ? joined(keysOf(run.details->trainers), " ") : "";
     const std::optional<double> number = numberAt(run, column, budget);
     return number ? formatValue(*number, column) : std::string();
 }

@@ -43,6 +43,7 @@ enum class RunColumn : std::uint8_t {
     ActivationBits,
     Offload,
     Stages,
+    Trainers,
 };
 
 /// The keys are the names that filters use.
@@ -86,6 +87,7 @@ constexpr auto namesOf(RunColumn)
         {"bits", "Bits"},
         {"offload", "Offload"},
         {"stages", "Stages"},
+        {"trainers", "Starts with"},
     });
 }
 
@@ -100,7 +102,7 @@ constexpr bool holdsName(RunColumn column)
 
 constexpr bool holdsText(RunColumn column)
 {
-    return holdsName(column) || column == RunColumn::Stages;
+    return holdsName(column) || column == RunColumn::Stages || column == RunColumn::Trainers;
 }
 
 /// Of a column that holds names.

@@ -82,9 +82,15 @@ bool Run::operator==(const Run& other) const
 {
     const auto membersOf = [](const Run& run) {
         return std::tie(run.model, run.globalBatch, run.dp, run.tp, run.pp, run.microBatches, run.stepSeconds,
-                        run.samplesPerS, run.peakMemoryBytes, run.details);
+                        run.samplesPerS, run.peakMemoryBytes);
     };
-    return membersOf(*this) == membersOf(other);
+    // Only a search works out the trainers, and its row is still the run that `simulate` gives.
+    const auto unlabelled = [](std::optional<RunDetails> copy) {
+        if (copy)
+            copy->trainers = {};
+        return copy;
+    };
+    return membersOf(*this) == membersOf(other) && unlabelled(details) == unlabelled(other.details);
 }
 
 Style styleOf(const Strategy& strategy)
@@ -113,7 +119,7 @@ RunTable tableFor(const Scenario& scenario)
     return table;
 }
 
-Run runOf(const Scenario& scenario, const Totals& totals, double headroom)
+Run runOf(const Scenario& scenario, const Totals& totals, double headroom, TrainerSet trainers)
 {
     const Strategy& strategy = scenario.strategy;
     return {.model = scenario.model.name,
@@ -133,7 +139,8 @@ Run runOf(const Scenario& scenario, const Totals& totals, double headroom)
                                   .isSynthetic = totals.isSynthetic,
                                   .countsTokens = countsTokens(scenario),
                                   .firstTokenSeconds = static_cast<float>(toSeconds(totals.tokens.first)),
-                                  .tokenSeconds = static_cast<float>(toSeconds(totals.tokens.each))}};
+                                  .tokenSeconds = static_cast<float>(toSeconds(totals.tokens.each)),
+                                  .trainers = trainers}};
 }
 
 Run runOf(const Result& result)

@@ -2,6 +2,7 @@
 
 #include "core/analysis/shared.h"
 #include "core/engine/simulator.h"
+#include "core/scenario/trainer.h"
 
 #include <optional>
 
@@ -36,6 +37,7 @@ struct RunDetails {
     bool countsTokens = true;    ///< its throughput is best told in tokens
     float firstTokenSeconds = 0; ///< 0 where no tokens are generated
     float tokenSeconds = 0;
+    TrainerSet trainers{}; ///< that can start it, where a search has worked that out
 
     bool operator==(const RunDetails&) const = default;
 };
@@ -131,7 +133,7 @@ using Rows = std::vector<std::size_t>;
 /// A table without runs, for those of this scenario.
 RunTable tableFor(const Scenario& scenario);
 
-Run runOf(const Scenario& scenario, const Totals& totals, double headroom = 0);
+Run runOf(const Scenario& scenario, const Totals& totals, double headroom = 0, TrainerSet trainers = {});
 Run runOf(const Result& result);
 
 /// The scenario with the run's GPU count, batch and strategy.

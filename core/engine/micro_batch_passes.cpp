@@ -197,7 +197,7 @@ private:
             return;
         const Duration end =
             m_timer.sumGradients(std::exchange(m_bucket, {}), m_isLast, layer != nullptr ? layer->number : noLayer);
-        if (!m_stack.overlapGradientReduction)
+        if (!m_stage.overlapsReduction())
             m_timer.waitUntil(end);
     }
 

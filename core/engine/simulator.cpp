@@ -106,6 +106,33 @@ Totals Simulator::totals()
     return m_totals;
 }
 
+bool Simulator::fits(double headroom)
+{
+    // There the split or the shares go by the times.
+    if (m_scenario.strategy.balanceStages || m_scenario.strategy.hasOwnStages() || isMixed(m_scenario.cluster))
+        return totals().fits(headroom);
+    m_split = splitOf(m_scenario, m_layers);
+    expandInto(m_plan, m_scenario, m_split);
+    m_totals = {};
+    const std::span<const Stage> stages = m_stages.build(m_scenario, m_plan, Detail::TotalsOnly);
+    const PipelineOrder& order = *orderOfPlan();
+    m_memory.beginStep(m_stages.distinctChunks());
+    for (std::size_t index = 0; index < stages.size() && m_totals.fits(headroom); ++index)
+        countMemory(stages[index], order.stages[index]);
+    return m_totals.fits(headroom);
+}
+
+StageMemory Simulator::countMemory(const Stage& stage, const StageOrder& order)
+{
+    const StageMemory memory = m_memory.peakOf(stage, order);
+    const double bytes = memory.device.total();
+    m_totals.peakMemoryBytes = std::max(m_totals.peakMemoryBytes, bytes);
+    m_totals.memoryShare = std::max(m_totals.memoryShare, bytes / stage.device().memoryBytes);
+    m_totals.overflowsHost |=
+        memory.hostBytes > hostBytesEach(m_scenario.cluster.groups[stage.placement.layout.nodeGroup]);
+    return memory;
+}
+
 Result Simulator::result(Detail detail)
 {
     if (m_scenario.strategy.balanceStages)
@@ -173,12 +200,7 @@ void Simulator::runCrew(std::size_t crew, StepProgram& program, Detail detail, R
         const Stage& stage = stages[index];
         if (crew >= stage.placement.crews.size())
             continue;
-        const StageMemory memory = m_memory.peakOf(stage, program.order->stages[index]);
-        const double bytes = memory.device.total();
-        m_totals.peakMemoryBytes = std::max(m_totals.peakMemoryBytes, bytes);
-        m_totals.memoryShare = std::max(m_totals.memoryShare, bytes / stage.device().memoryBytes);
-        m_totals.overflowsHost |=
-            memory.hostBytes > hostBytesEach(m_scenario.cluster.groups[stage.placement.layout.nodeGroup]);
+        const StageMemory memory = countMemory(stage, program.order->stages[index]);
         m_totals.isSynthetic = m_totals.isSynthetic || usesSyntheticProfiles(stage);
         m_totals.modelFlops += stage.sums.modelFlops * m_plan.rounds() * stage.placement.crews[crew].ranks.devices;
         if (result != nullptr)

@@ -89,6 +89,8 @@ public:
     explicit Simulator(const Scenario& scenario) : m_scenario(scenario) {}
 
     Totals totals();
+    /// As `totals().fits(headroom)`, but sooner, since nothing is timed.
+    bool fits(double headroom = 0);
     Result result(Detail detail);
 
     LayerCache& layers() { return m_layers; }
@@ -100,6 +102,7 @@ private:
     /// Builds the program of each stage's crew of that index, and counts its memory and its work.
     void runCrew(std::size_t crew, StepProgram& program, Detail detail, Result* result);
     void runCrews(Detail detail, Result* result);
+    StageMemory countMemory(const Stage& stage, const StageOrder& order);
     const std::shared_ptr<const PipelineOrder>& orderOfPlan();
 
     const Scenario& m_scenario;

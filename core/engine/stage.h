@@ -65,6 +65,8 @@ struct StageSetting {
     {
         return std::ranges::any_of(allOf<ParameterClass>(), [&](ParameterClass of) { return shards(part, of) > 1; });
     }
+
+    bool overlapsReduction() const { return scenario.stack.overlapsReduction(isSharded(Zero::Weights)); }
 };
 
 /// What one device of a pipeline stage holds.

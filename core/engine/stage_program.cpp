@@ -162,7 +162,8 @@ void ProgramBuilder::build(StepProgram& program, std::span<const Stage> stages, 
     const std::size_t chunksEach = stages.front().chunks.size();
     program.rounds = stages.front().plan.rounds();
     program.newTokens = stages.front().plan.newTokens;
-    program.overlapSends = stages.front().scenario.stack.overlapSends;
+    program.overlapSends =
+        stages.front().scenario.stack.overlapsSends(stages.front().plan.schedule == Schedule::Interleaved);
     program.passes.clear();
     program.stages.resize(stages.size());
     program.chunks.resize(stages.size() * chunksEach);

@@ -2,7 +2,9 @@
 
 #include "core/analysis/evaluation.h"
 #include "core/explore/differences.h"
+#include "core/io/presets.h"
 #include "core/scenario/validity.h"
+#include "core/search/start_check.h"
 
 namespace shardscope {
 namespace {
@@ -34,11 +36,11 @@ const std::vector<std::vector<std::string_view>> knobsToTry{{"tp"},
                                                             {"mlp_parallel"},
                                                             {"transformer_parallel"}};
 
-/// Fewer bits would always win, at a cost in accuracy that we cannot simulate.
+/// Quantizing changes the arithmetic, so it can only be taken off.
 std::vector<double> valuesOf(const Scenario& scenario, std::string_view key)
 {
     if (key == "quantize_activations")
-        return {0, 8};
+        return {0};
     // The shorthand can say all that the main class could.
     if (const std::optional<LayerClass> layers = fromKey<LayerClass>(key.substr(0, key.rfind("_parallel"))))
         return hasClass(scenario.model, *layers) &&
@@ -68,32 +70,53 @@ bool isWorthIt(const Totals& changed, const Totals& now)
     return rankOf(changed).second * (1 + leastGain) < rankOf(now).second;
 }
 
-std::optional<Totals> totalsOf(const Scenario& scenario)
-{
+/// Weighs changes to one scenario.
+class Adviser {
+public:
+    Adviser(const Scenario& scenario, const std::atomic<bool>* stop)
+        : m_scenario(scenario), m_stop(stop), m_trainers(trainersFor(scenario)), m_stacks(trainerStacksFor(scenario))
+    {
+    }
+
+    std::optional<Suggestion> bestChange(std::span<const std::string_view> keys) const
+    {
+        std::optional<Suggestion> best;
+        for (const std::string_view key : keys) {
+            for (const double value : valuesOf(m_scenario, key)) {
+                if (m_stop != nullptr && *m_stop)
+                    return std::nullopt;
+                const Scenario changed = withKnob(m_scenario, key, value);
+                std::optional<Suggestion> found =
+                    isSingle(m_scenario.strategy, changed.strategy, key) ? suggestionOf(changed) : std::nullopt;
+                if (found && (!best || rankOf(found->totals) < rankOf(best->totals)))
+                    best = std::move(found);
+            }
+        }
+        return best;
+    }
+
+private:
+    std::optional<Suggestion> suggestionOf(const Scenario& changed) const
     try {
-        return isValid(scenario) ? std::optional(Simulator(scenario).totals()) : std::nullopt;
+        if (!isValid(changed))
+            return std::nullopt;
+        Simulator simulator(changed);
+        StartCheck starts(changed, m_trainers, m_stacks);
+        const Totals totals = simulator.totals();
+        const TrainerSet byRules = starts.byRules(simulator.layers()).trainers;
+        const TrainerSet trainers = totals.fits() ? starts.thatHoldIt(byRules, 0) : byRules;
+        if (totals.overflowsHost || (trainers.empty() && !m_trainers.empty()))
+            return std::nullopt;
+        return Suggestion{changed, {}, totals, {}, trainers};
     } catch (const InputError&) {
         return std::nullopt;
     }
-}
 
-std::optional<Suggestion> bestChange(const Scenario& scenario, std::span<const std::string_view> keys,
-                                     const std::atomic<bool>* stop)
-{
-    std::optional<Suggestion> best;
-    for (const std::string_view key : keys) {
-        for (const double value : valuesOf(scenario, key)) {
-            if (stop != nullptr && *stop)
-                return std::nullopt;
-            Scenario changed = withKnob(scenario, key, value);
-            const std::optional<Totals> totals =
-                isSingle(scenario.strategy, changed.strategy, key) ? totalsOf(changed) : std::nullopt;
-            if (totals && !totals->overflowsHost && (!best || rankOf(*totals) < rankOf(best->totals)))
-                best = Suggestion{std::move(changed), {}, *totals, {}};
-        }
-    }
-    return best;
-}
+    const Scenario& m_scenario;
+    const std::atomic<bool>* m_stop;
+    TrainerSet m_trainers;
+    TrainerStacks m_stacks;
+};
 
 std::string effectOf(const Totals& changed, const Totals& now)
 {
@@ -108,9 +131,10 @@ std::string effectOf(const Totals& changed, const Totals& now)
 std::vector<Suggestion> adviceOn(const Scenario& scenario, const std::atomic<bool>* stop)
 {
     const Totals now = Simulator(scenario).totals();
+    const Adviser adviser(scenario, stop);
     std::vector<Suggestion> advice;
     for (const std::vector<std::string_view>& keys : knobsToTry) {
-        std::optional<Suggestion> best = bestChange(scenario, keys, stop);
+        std::optional<Suggestion> best = adviser.bestChange(keys);
         if (best && isWorthIt(best->totals, now) &&
             std::ranges::count(advice, best->scenario, &Suggestion::scenario) == 0)
             advice.push_back(std::move(*best));

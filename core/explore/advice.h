@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/engine/simulator.h"
+#include "core/scenario/trainer.h"
 
 #include <atomic>
 
@@ -10,12 +11,14 @@ struct Suggestion {
     Scenario scenario;
     std::string change; ///< "Interleaved × 4"
     Totals totals;
-    std::string effect; ///< "+12.3%", "fits, −8.1%" or "92.0 GiB"
+    std::string effect;    ///< "+12.3%", "fits, −8.1%" or "92.0 GiB"
+    TrainerSet trainers{}; ///< that can start it
 };
 
 /// Up to three changes of one setting of the strategy each, on the same GPUs and with the same batch. A degree takes
 /// one other with it. Of a strategy that fits: those that fit and gain most. Of one that does not: those that fit, the
-/// fastest first, and then those that come closest.
+/// fastest first, and then those that come closest. As in the default search, none quantizes activations, and a trainer
+/// can start each where any covers the scenario.
 std::vector<Suggestion> adviceOn(const Scenario& scenario, const std::atomic<bool>* stop = nullptr);
 
 } // namespace shardscope

@@ -1,6 +1,7 @@
 #include "core/explore/upgrades.h"
 
 #include "core/analysis/ranking.h"
+#include "core/io/presets.h"
 #include "core/search/search.h"
 
 namespace shardscope {
@@ -57,8 +58,10 @@ std::string describeFigure(const Scenario& scenario, Upgrade part)
 
 std::optional<Run> fastestThatFits(const Scenario& scenario, int threads, const std::atomic<bool>* stop)
 {
-    const SearchOutcome outcome =
-        search(scenario, suitedTo(scenario, withoutCostlySavers({})), {.ranked = 1, .threads = threads}, {{}, stop});
+    SearchSpace space;
+    space.allowed[Dimension::Offload] = space.allowed[Dimension::ActivationBits] = Allowed::only(0);
+    space.trainerStacks = trainerStacksFor(scenario);
+    const SearchOutcome outcome = search(scenario, space, {.ranked = 1, .threads = threads}, {{}, stop});
     const Rows best = bestFirst(outcome.table.runs, Objective::Throughput, 1);
     return best.empty() || !outcome.isComplete ? std::nullopt : std::optional(outcome.table.runs[best.front()]);
 }

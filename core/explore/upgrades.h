@@ -24,7 +24,7 @@ Scenario upgraded(Scenario scenario, Upgrade part, double factor);
 /// "50 GB/s", of the first group of nodes.
 std::string describeFigure(const Scenario& scenario, Upgrade part);
 
-/// Of a search without offloading or quantizing. Nothing if none fits, or if it is stopped.
+/// Of the default search, but without offloading. Nothing if none fits, or if it is stopped.
 std::optional<Run> fastestThatFits(const Scenario& scenario, int threads, const std::atomic<bool>* stop = nullptr);
 
 } // namespace shardscope

@@ -6,6 +6,7 @@
 #include "core/scenario/classes.h"
 #include "core/scenario/text.h"
 #include "core/scenario/validity.h"
+#include "core/search/micro_batch.h"
 #include "core/search/neighbours.h"
 
 #include <fmt/core.h>
@@ -73,9 +74,7 @@ void setModel(Scenario& scenario, Model model, Warnings& notes)
 
 void setCalibration(Scenario& scenario, const Calibration& calibration, Warnings& notes)
 {
-    if (isCalibrated(scenario.cluster.name) && calibration.factors != Factors())
-        notes.push_back(fmt::format("{} is now calibrated twice over; choose the cluster again to start afresh",
-                                    uncalibratedName(scenario.cluster.name)));
+    requireUncalibrated(scenario.cluster, calibration);
     if (const std::optional<std::string> mismatch = describeMismatch(scenario.cluster, calibration))
         notes.push_back(*mismatch);
     scenario = calibrated(std::move(scenario), calibration);
@@ -121,22 +120,35 @@ void setPart(Scenario& scenario, const Contents& part, Warnings& notes)
                        setCluster(scenario, cluster);
                    },
                    [&](const Stack& stack) { scenario.stack = stack; },
-                   [&](const RunConfig& config) {
-                       if (config.model)
-                           setModel(scenario, *config.model, notes);
-                       scenario.stack = config.stack;
-                   },
+
                    [](const auto&) {},
                },
                part);
 }
 
+/// A part that is opened with a trainer's settings overrides theirs.
+void setPartsOf(Scenario& scenario, const RunConfig& config, std::span<const Input> inputs, Warnings& notes)
+{
+    const auto isGiven = [&](std::string_view kind) {
+        return std::ranges::any_of(inputs, [&](const Input& input) { return kindOf(input.contents) == kind; });
+    };
+    if (config.model && std::ranges::none_of(inputs, holds<Model>))
+        setModel(scenario, *config.model, notes);
+    // A cluster that the user has made may well be of the GPU that we lack.
+    const bool keepsOwn = !config.unknownGpu.empty() && !findPreset(OwnFormat::Cluster, scenario.cluster.name);
+    if (!isGiven("cluster") && !isGiven("device") && !keepsOwn)
+        setCluster(scenario, scaledTo(clusterOf(config, scenario.cluster), scenario));
+    if (!isGiven("stack"))
+        scenario.stack = config.stack;
+}
+
 } // namespace
 
-Scenario withModel(Scenario scenario, Model model, Warnings& notes)
+Scenario withModel(const Scenario& before, Model model, Warnings& notes)
 {
+    Scenario scenario = before;
     setModel(scenario, std::move(model), notes);
-    return mended(std::move(scenario), notes);
+    return withMicroBatchFollowing(mended(std::move(scenario), notes), before);
 }
 
 Scenario withDerivedModel(Scenario scenario, Model model, Warnings& notes)
@@ -157,8 +169,9 @@ Scenario withEditedCluster(Scenario scenario, Cluster cluster, Warnings& notes)
     return mended(std::move(scenario), notes);
 }
 
-Scenario withMode(Scenario scenario, Mode mode, Warnings& notes)
+Scenario withMode(const Scenario& before, Mode mode, Warnings& notes)
 {
+    Scenario scenario = before;
     scenario.workload.mode = mode;
     if (mode == Mode::Inference) {
         Strategy& strategy = scenario.strategy;
@@ -167,11 +180,13 @@ Scenario withMode(Scenario scenario, Mode mode, Warnings& notes)
         strategy.recomputeLayers = strategy.activationBits = 0;
         strategy.offload = {.weights = strategy.offload.weights};
     }
-    return mended(std::move(scenario), notes);
+    return withMicroBatchFollowing(mended(std::move(scenario), notes), before);
 }
 
 Scenario withInputs(Scenario scenario, std::span<const Input> inputs, Warnings& notes)
 {
+    const auto whole = std::ranges::find_if(inputs, holds<Scenario>);
+    const Scenario before = whole != inputs.end() ? std::get<Scenario>(whole->contents) : scenario;
     const Task* task = nullptr;
     bool mends = false;
     for (const Input& input : inputs) {
@@ -183,6 +198,7 @@ Scenario withInputs(Scenario scenario, std::span<const Input> inputs, Warnings& 
     // Last, so that they apply to the model and the cluster whichever file came first.
     for (const Input& input : inputs) {
         if (const auto* config = std::get_if<RunConfig>(&input.contents)) {
+            setPartsOf(scenario, *config, inputs, notes);
             scenario = withConfig(std::move(scenario), *config, notes);
             mends = false;
         }
@@ -192,7 +208,7 @@ Scenario withInputs(Scenario scenario, std::span<const Input> inputs, Warnings& 
             setCalibration(scenario, *calibration, notes);
     }
     if (task == nullptr)
-        return mends ? mended(std::move(scenario), notes) : scenario;
+        return mends ? withMicroBatchFollowing(mended(std::move(scenario), notes), before) : scenario;
     // Any other cluster is a kind of node, of which the task says how many.
     if (!scenario.stack.flatRates && task->devices() <= maxDevices)
         scaleTo(scenario.cluster, static_cast<int>(task->devices()));

@@ -2,6 +2,7 @@
 #include "core/io/chrome_events.h"
 #include "core/io/chrome_trace.h"
 #include "core/io/inflating_buffer.h"
+#include "core/io/input_guard.h"
 #include "core/io/kernel_kinds.h"
 #include "core/io/text_file.h"
 #include "core/scenario/text.h"
@@ -236,7 +237,9 @@ bool isChromeTrace(std::string_view text)
         text = trimmed(after(text, "\n").value_or(""));
     if (text.starts_with('['))
         return trimmed(text.substr(1)).starts_with('{') && contains(text, "\"ph\"");
-    return text.starts_with('{') && contains(text, "\"traceEvents\"");
+    // The profiler first lists the ranks of every group, which in a very large job is more than we look at.
+    return text.starts_with('{') && (contains(text, "\"traceEvents\"") || contains(text, "\"distributedInfo\"") ||
+                                     (contains(text, "\"schemaVersion\"") && contains(text, "\"deviceProperties\"")));
 }
 
 bool beginsLikeChromeTrace(const std::filesystem::path& path)
@@ -259,6 +262,7 @@ Trace readChromeTrace(std::istream& in, const std::string& file, Warnings& warni
 
 Trace readChromeTrace(const std::filesystem::path& path, Warnings& warnings, const Progress& progress)
 {
+    InputGuard::remember(path);
     InflatingBuffer bytes(path, progress);
     std::istream in(&bytes);
     return readChromeTrace(in, path.string(), warnings);

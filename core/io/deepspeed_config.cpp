@@ -1,6 +1,8 @@
 #include "core/io/deepspeed_config.h"
 
+#include "core/io/launch_origin.h"
 #include "core/io/presets.h"
+#include "core/io/unsimulated.h"
 #include "core/scenario/text.h"
 
 #include <fmt/core.h>
@@ -12,6 +14,22 @@ constexpr std::string_view batchKey = "train_batch_size";
 constexpr std::string_view microBatchKey = "train_micro_batch_size_per_gpu";
 constexpr std::string_view accumulationKey = "gradient_accumulation_steps";
 constexpr std::string_view zeroKey = "zero_optimization";
+
+constexpr auto unsimulated = std::to_array<Unsimulated>({
+    {"optimizer.type", "an optimizer other than Adam or SGD", "adam adamw fusedadam cpuadam lamb sgd auto"},
+    {"bf16.bf16_master_weights_and_grads", "master weights in bf16"},
+    {"bf16.bf16_optimizer_states", "Adam moments in bf16"},
+    {"fp16.fp16_master_weights_and_grads", "master weights in fp16"},
+    {"zero_optimization.offload_optimizer.device", "offload to a disk", "cpu auto"},
+    {"zero_optimization.offload_param.device", "offload to a disk", "cpu auto"},
+    {"zero_optimization.offload_optimizer.ratio", "offload of a part of the optimizer", "1 1.0"},
+    {"zero_optimization.zero_hpz_partition_size", "ZeRO++'s second copy of the weights", "1"},
+    {"zero_optimization.zero_quantized_weights", "ZeRO++'s quantized weights"},
+    {"zero_optimization.zero_quantized_nontrainable_weights", "ZeRO++'s quantized weights"},
+    {"zero_optimization.zero_quantized_gradients", "ZeRO++'s quantized gradients"},
+    {"zero_optimization.zenflow", "ZenFlow"},
+    {"sparse_attention", "sparse attention"},
+});
 
 /// Transformers and Accelerate fill such values in.
 bool isAuto(const JsonNode& node)
@@ -30,6 +48,9 @@ public:
 
     RunConfig read() &&
     {
+        refuseUnsimulated(m_root, unsimulated);
+        if (const std::optional<JsonNode> rest = m_root.find(deepSpeedRestKey))
+            readOrigin(*rest, m_config, m_warnings);
         readDegrees();
         readZero();
         readCheckpoints();
@@ -83,12 +104,8 @@ private:
 
     bool offloads(std::string_view key)
     {
-        constexpr auto devices = std::to_array<EnumName>({{"none", {}}, {"cpu", {}}, {"nvme", {}}});
         const std::optional<JsonNode> device = find({zeroKey, key, "device"});
-        const std::size_t choice = device ? device->choice(devices) : 0;
-        if (device && choice == 2)
-            m_warnings.push_back(device->note("is simulated as the host's memory, which is faster"));
-        return choice > 0;
+        return device && lowercase(device->text()) == "cpu";
     }
 
     void readZero()
@@ -104,15 +121,16 @@ private:
         strategy.offload.optimizer = offloads("offload_optimizer") || isOn({zeroKey, "cpu_offload"});
         if (const std::optional<JsonNode> elements = find({zeroKey, "reduce_bucket_size"}))
             m_config.stack.gradientBucketBytes = bytesPerElement(Precision::Bf16) * elements->number(0, 1e11);
-        if (const std::optional<JsonNode> overlap = find({zeroKey, "overlap_comm"});
-            overlap || strategy.zero == Zero::Weights)
-            m_config.stack.overlapGradientReduction = !overlap || overlap->flag();
-        if (strategy.zero != Zero::Weights)
+        const std::optional<JsonNode> overlap = find({zeroKey, "overlap_comm"});
+        if (strategy.zero != Zero::Weights) {
+            m_config.stack.overlapGradientReduction = overlap && overlap->flag();
             return;
-        strategy.offload.weights = offloads("offload_param");
+        }
+        if (const bool overlaps = !overlap || overlap->flag(); overlaps != m_config.stack.overlapsReduction(true))
+            m_config.stack.overlapGradientReduction = m_config.stack.overlapZero3Reduction = overlaps;
+        strategy.offload.weights =
+            offloads("offload_param") || isOn({zeroKey, "cpu_offload_param"}) || isOn({zeroKey, "cpu_offload_params"});
         strategy.shardGroup = std::max(0, count({zeroKey, "mics_shard_size"}, maxDevices, -1).value_or(0));
-        if (count({zeroKey, "zero_hpz_partition_size"}, maxDevices, 0) > 1)
-            m_warnings.push_back(m_root.note("ZeRO++'s second copy of the weights is not simulated"));
     }
 
     void readCheckpoints()
@@ -136,6 +154,12 @@ private:
             m_config.precision = Precision::Fp16;
         else if (m_open.size() == openBefore && !m_root.mentions("torch_autocast") && !m_root.mentions("amp"))
             m_config.precision = Precision::Fp32;
+        if (const std::optional<JsonNode> type = find({"data_types", "grad_accum_dtype"})) {
+            // The optimizer then needs no copy of its own.
+            m_config.stack.fp32Gradients = lowercase(type->text()) == "fp32";
+            m_config.stack.optimizerCopiesGradients =
+                m_config.stack.optimizerCopiesGradients && !m_config.stack.fp32Gradients;
+        }
     }
 
     void readRest()
@@ -159,18 +183,28 @@ private:
 
     void readBatch()
     {
-        const std::optional<int> batch = m_config.globalBatch = count({batchKey}, maxGlobalBatch);
+        std::optional<int>& batch = m_config.globalBatch = count({batchKey}, maxGlobalBatch);
         const std::optional<int> each = m_config.microBatch = count({microBatchKey}, maxGlobalBatch);
         const std::optional<int> steps = m_config.microBatches = count({accumulationKey}, maxGlobalBatch);
         // Given only one of the two sizes, it does not accumulate.
         if (!m_root.mentions(accumulationKey) && m_root.mentions(batchKey) != m_root.mentions(microBatchKey) &&
             (batch || each))
             m_config.microBatches = 1;
+        // Under AutoTP it multiplies by all the GPUs, though those of a tp group share their samples. A count that tp
+        // does not divide is from a program that tells it the replicas.
+        const int tp = m_config.strategy.tp;
+        if (m_root.mentions(deepSpeedRestKey))
+            batch = batch ? batch : count({deepSpeedRestKey, "global_batch"}, maxGlobalBatch);
+        else if (batch &&
+                 *batch % std::min<std::int64_t>(std::int64_t{each.value_or(1)} * steps.value_or(1), maxGlobalBatch) ==
+                     0 &&
+                 *batch / each.value_or(1) / steps.value_or(1) % tp == 0)
+            *batch /= tp;
         if (!batch || !each || !steps)
             return;
         const std::int64_t perReplica = std::int64_t{*each} * *steps;
         if (*batch % perReplica != 0)
-            m_root.at(batchKey).fail(
+            m_root.find(batchKey).value_or(m_root).fail(
                 fmt::format("{} is no multiple of the micro-batch of {} × {} steps", *batch, *each, *steps),
                 "Correct one of the three");
         m_config.strategy.dp = static_cast<int>(*batch / perReplica);
@@ -187,7 +221,33 @@ private:
 
 bool isDeepSpeedConfig(const JsonNode& root)
 {
-    return root.mentions(batchKey) || root.mentions(microBatchKey) || root.mentions(zeroKey);
+    if (root.mentions(microBatchKey) || root.mentions(zeroKey))
+        return true;
+    // Other programs' files have a key of that name too, among many of their own.
+    constexpr auto own = std::to_array<std::string_view>({batchKey,
+                                                          accumulationKey,
+                                                          deepSpeedRestKey,
+                                                          "optimizer",
+                                                          "scheduler",
+                                                          "fp16",
+                                                          "bf16",
+                                                          "bfloat16",
+                                                          "amp",
+                                                          "torch_autocast",
+                                                          "gradient_clipping",
+                                                          "steps_per_print",
+                                                          "wall_clock_breakdown",
+                                                          "activation_checkpointing",
+                                                          "pipeline",
+                                                          "tensor_parallel",
+                                                          "sequence_parallel_size",
+                                                          "data_parallel_size",
+                                                          "data_types",
+                                                          "prescale_gradients",
+                                                          "flops_profiler",
+                                                          "tensorboard"});
+    return root.mentions(batchKey) &&
+           2 * std::ranges::count_if(own, [&](std::string_view key) { return root.mentions(key); }) > root.keyCount();
 }
 
 RunConfig readDeepSpeedConfig(const JsonNode& root, Warnings& warnings)

@@ -10,6 +10,8 @@
 #include "core/io/text_file.h"
 #include "core/search/search.h"
 
+#include <sstream>
+
 namespace shardscope {
 namespace {
 
@@ -25,28 +27,30 @@ Scenario presetScenario(std::string_view model, std::string_view cluster)
     return scenario;
 }
 
-void writeProfiles(const fs::path& folder)
+Model exampleProfiles()
 {
     Scenario scenario = presetScenario("llama-2-7b", "dgx-a100");
     scenario.workload.sequence = assumedProfileSequence;
     constexpr std::array sizes{1, 2, 4};
     Warnings unreported;
-    writeMetisFolder(rooflineProfiles(scenario, sizes, sizes, unreported), folder, Overwrite::Yes, unreported);
+    return rooflineProfiles(scenario, sizes, sizes, unreported);
 }
 
-void writeGrid(const fs::path& file)
+std::string gridText()
 {
     Scenario scenario = presetScenario("mlp-medium", "dgx2-v100");
     scenario.workload.globalBatch = 8192;
     scenario.workload.optimizer = Optimizer::Sgd;
     RunTable table = searchGrid(scenario).table;
     std::ranges::sort(table.runs, {}, [](const Run& run) { return std::tuple(run.pp, run.tp, run.microBatch()); });
-    writeAtomically(file, [&](std::ostream& out) { writeRunCsv(out, table); });
+    std::ostringstream text;
+    writeRunCsv(text, table);
+    return std::move(text).str();
 }
 
 } // namespace
 
-std::vector<fs::path> writeExamples(const fs::path& folder)
+std::vector<fs::path> writeExamples(const fs::path& folder, Overwrite overwrite, Warnings& warnings)
 {
     const fs::path scenario = folder / "llama-3.1-70b-on-64-h100.scenario.json";
     const fs::path config = folder / "llama-2-13b.config.json";
@@ -55,12 +59,20 @@ std::vector<fs::path> writeExamples(const fs::path& folder)
     const fs::path study = folder / "paper-figures.study.yaml";
     if (std::error_code error; !fs::create_directories(profiles, error) && error)
         throw WriteError(profiles, error.message());
-    writeAtomically(scenario, scenarioText(exampleScenario()));
-    writeAtomically(config, llamaConfigText(modelPreset("llama-2-13b")));
-    writeProfiles(profiles);
-    writeGrid(grid);
-    writeAtomically(
-        study, std::ranges::find(embeddedFiles(), "examples/" + study.filename().string(), &EmbeddedFile::path)->text);
+    const auto write = [&](const fs::path& file, std::string_view text) {
+        if (std::error_code error; overwrite == Overwrite::Yes || !fs::exists(file, error))
+            writeAtomically(file, text);
+        else if (readText(file) != text)
+            warnings.push_back(
+                located(file.string(), {}, "differs from the example, and is kept; --force replaces it"));
+    };
+    write(scenario, scenarioText(exampleScenario()));
+    write(config, llamaConfigText(modelPreset("llama-2-13b")));
+    for (const auto& [name, text] : metisFilesOf(exampleProfiles()))
+        write(profiles / name, text);
+    write(grid, gridText());
+    write(study,
+          std::ranges::find(embeddedFiles(), "examples/" + study.filename().string(), &EmbeddedFile::path)->text);
     return {scenario, config, profiles, grid, study};
 }
 

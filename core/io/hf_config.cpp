@@ -1,7 +1,9 @@
 #include "core/io/hf_config.h"
 
 #include "core/io/hf_families.h"
+#include "core/io/hf_numerics.h"
 #include "core/io/json_writing.h"
+#include "core/io/unsimulated.h"
 #include "core/io/version.h"
 #include "core/scenario/text.h"
 
@@ -20,7 +22,7 @@ std::string nameFromPath(const std::filesystem::path& file)
         return std::filesystem::absolute(file).lexically_normal().parent_path().filename().string();
     for (const std::string_view suffix : {".config", "_config", "-config"}) {
         if (name.ends_with(suffix))
-            name.resize(name.size() - suffix.size());
+            return name.substr(0, name.size() - suffix.size());
     }
     return name;
 }
@@ -29,6 +31,39 @@ std::string typeOf(const JsonNode& config)
 {
     const std::optional<JsonNode> type = config.find("model_type");
     return type ? lowercase(trimmed(type->text())) : "unnamed";
+}
+
+/// A family that we do not know is read as a plain decoder, so a key that shows it to be something else is refused.
+void requirePlainDecoder(const JsonNode& config)
+{
+    constexpr auto signs = std::to_array<std::pair<std::string_view, std::string_view>>(
+        {{"mamba", "state-space layers"},
+         {"ssm_", "state-space layers"},
+         {"lru_", "recurrent layers"},
+         {"conv_", "convolutions"},
+         {"linear_num", "linear attention"},
+         {"index_topk", "sparse attention"},
+         {"attention_chunk", "chunked attention"},
+         {"_per_layer", "sizes that differ by layer"},
+         {"per_layer_config", "sizes that differ by layer"},
+         {"block_configs", "sizes that differ by layer"},
+         {"hybrid_layer", "layers of several kinds"},
+         {"_cycles", "layers that run several times"},
+         {"moe_num_experts", "another layout of experts"},
+         {"moe_topk", "another layout of experts"},
+         {"ffn_config", "another layout of experts"},
+         {"enable_moe_block", "another layout of experts"},
+         {"kv_channels", "another layout of heads"},
+         {"dim_head", "another layout of heads"}});
+    const std::vector<std::string> keys = config.keys();
+    for (const std::string& key : keys) {
+        for (const auto& [part, feature] : signs) {
+            if (contains(key, part))
+                refuseUnsimulated(config, std::array{Unsimulated{key, feature}});
+        }
+    }
+    refuseUnsimulated(config, std::array{Unsimulated{"layer_types", "layers other than full or sliding attention",
+                                                     "full_attention sliding_attention attention"}});
 }
 
 /// Of a model that also reads images or sound, only the text model is taken.
@@ -61,6 +96,7 @@ Model readHfConfig(const JsonNode& root, Warnings& warnings)
                       joined(familyNames(), ", "));
     }
     if (!model) {
+        requirePlainDecoder(config);
         std::vector<std::string> assumptions;
         model = readUnknownFamily(keys, assumptions);
         warnings.push_back(
@@ -76,6 +112,9 @@ Model readHfConfig(const JsonNode& root, Warnings& warnings)
             defaults.push_back(fmt::format("tie_word_embeddings {}", head->tied));
         warnings.push_back(config.note("absent keys take the family's defaults: " + joined(defaults, ", ")));
     }
+    if (const std::optional<JsonNode> format = root.find("quantization_config"))
+        warnings.push_back(format->note("is not applied: the weights are in the workload's precision, as in training"));
+    model->numerics = numericsOfHfConfig(config, type, *model);
     model->name = nameFromPath(root.file());
     model->source = fmt::format("A Hugging Face {} config", type);
     return std::move(*model);
@@ -96,6 +135,8 @@ std::string llamaConfigText(const Model& model)
         {"head_dim", attention.headSize},
         {"vocab_size", model.vocabulary},
         {"max_position_embeddings", model.maxSequence},
+        {"rms_norm_eps", model.numerics.value_or(Numerics()).normEpsilon},
+        {"rope_theta", model.numerics.value_or(Numerics()).ropeBase},
         {"tie_word_embeddings", std::get<Head>(model.output.at(0)).tied},
     });
 }

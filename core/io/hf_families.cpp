@@ -131,6 +131,14 @@ Block expertsOr(const FeedForward& mlp, const HfKeys& keys, const Experts& exper
     return experts;
 }
 
+/// Version 5 of Transformers lists the kinds, where earlier ones count the first layers.
+bool isDense(const HfKeys& keys, int layer, int firstDenseLayers)
+{
+    const std::optional<JsonNode> list = keys.config().find("mlp_layer_types");
+    const std::vector<JsonNode> kinds = list ? list->items() : std::vector<JsonNode>();
+    return layer < std::ssize(kinds) ? kinds[layer].text() == "dense" : layer < firstDenseLayers;
+}
+
 Model readLlama(HfKeys& keys)
 {
     Shape shape(keys, {32'000, 4096, 32, 32, 11'008});
@@ -219,7 +227,7 @@ Model readGemma3(HfKeys& keys)
 }
 
 /// The layer that predicts a second token is left out, as Transformers leaves it out.
-Model readDeepSeek(HfKeys& keys)
+Model readLatent(HfKeys& keys, int usualExperts)
 {
     Model model;
     model.hidden = keys.size(hiddenKey, 7168);
@@ -237,12 +245,17 @@ Model readDeepSeek(HfKeys& keys)
     const FeedForward mlp{.inner = keys.size(innerKey, 18'432), .gated = true};
     const int inner = keys.size(expertInnerKey, 2048);
     const Block experts = expertsOr(mlp, keys,
-                                    {keys.size(expertsKey, 256), keys.size(perTokenKey, 8), inner,
+                                    {keys.size(expertsKey, usualExperts), keys.size(perTokenKey, 8), inner,
                                      inner * keys.sizeOrNull(sharedExpertsKey, 1, 0)});
     const int denseLayers = keys.size(denseLayersKey, 3);
     for (int layer = 0, layers = keys.size(layersKey, 61); layer < layers; ++layer)
-        appendLayer(model, {attention, layer < denseLayers ? Block(mlp) : experts});
+        appendLayer(model, {attention, isDense(keys, layer, denseLayers) ? Block(mlp) : experts});
     return model;
+}
+
+Model readDeepSeek(HfKeys& keys)
+{
+    return readLatent(keys, 256);
 }
 
 Model readGpt2(HfKeys& keys)
@@ -395,7 +408,7 @@ Model readUnknownFamily(HfKeys& keys, std::vector<std::string>& assumptions)
 {
     if (keys.find(keyValueRankKey)) {
         assumptions.emplace_back("latent attention and experts as in deepseek_v3");
-        return readDeepSeek(keys);
+        return readLatent(keys, 0);
     }
     const JsonNode& config = keys.config();
     const auto assumeIf = [&](bool open, std::string_view assumption) {
@@ -434,7 +447,8 @@ Model readUnknownFamily(HfKeys& keys, std::vector<std::string>& assumptions)
     assumeIf(experts.count > 0, fmt::format("{} experts of width {} in every layer from layer {} on", experts.count,
                                             experts.inner, denseLayers));
     assumeIf(window > 0 && !config.find("layer_types"), "the sliding window in every layer");
-    return shape.lay(window, {}, [&](int layer) { return layer < denseLayers ? Block(shape.mlp) : sparse; });
+    return shape.lay(window, {},
+                     [&](int layer) { return isDense(keys, layer, denseLayers) ? Block(shape.mlp) : sparse; });
 }
 
 std::vector<std::string> familyNames()

@@ -69,6 +69,9 @@ Contents readJson(const JsonNode& root, Warnings& warnings, Attachments* attachm
             return readMetisProfiles({&root, 1}, warnings);
         if (isDistirCalibration(root))
             return readDistirCalibration(root, warnings);
+        if (root.mentions("log_history"))
+            root.fail("is the trainer_state.json of Transformers' Trainer, which is not read",
+                      "Open the model's config.json, or the run's DeepSpeed config");
         if (isDeepSpeedConfig(root))
             return readDeepSpeedConfig(root, warnings);
         if (isClusterfile(root))
@@ -96,6 +99,9 @@ std::optional<Contents> readToolText(std::string_view text, const fs::path& path
         throw InputError(file, {}, "is an array of several runs", "Open the log of one of them");
     if (isMegatronLog(text))
         return readMegatronLog(text, file, warnings);
+    if (contains(text, "[titan] "))
+        throw InputError(file, {}, "is a log of torchtitan's, which is not read",
+                         "Open the run's script or TOML, or a profiler trace of it");
     if (isNcclLog(text))
         return readNcclLog(text, file, warnings);
     if (isTorchtitanToml(text, path))

@@ -58,6 +58,9 @@ std::vector<Input> readInputs(std::span<const std::string> paths,
                               const std::function<ColumnMap(const std::string& path)>& columnsOf,
                               const Progress& progress);
 
+/// Throws InputError for two models, two clusters and so on, of which only one could take effect.
+void requireOneOfEachPart(std::span<const Input> inputs);
+
 /// Makes the last hostfile a cluster, with the last cluster file among `inputs`, or else with the clusterfile.json
 /// beside it if it may look there. Throws InputError.
 void joinHosts(std::vector<Input>& inputs, bool looksBeside);

@@ -3,6 +3,7 @@
 #include "core/analysis/sources.h"
 #include "core/io/chrome_trace.h"
 #include "core/io/input.h"
+#include "core/io/input_guard.h"
 #include "core/io/metis_profiles.h"
 #include "core/io/text_file.h"
 #include "core/scenario/text.h"
@@ -88,6 +89,7 @@ std::optional<RunTable> readResultsIn(const fs::path& folder, const ColumnMap& c
                 appendRuns(all ? *all : all.emplace(), std::move(*table));
             warnings.insert(warnings.end(), input.warnings.begin(), input.warnings.end());
         } catch (const UnknownColumns&) {
+            InputGuard::forget(file);
             warnings.push_back(located(file.string(), {}, "is no table of runs, and is left out"));
         }
     }
@@ -156,6 +158,26 @@ std::vector<Input> readInputs(std::span<const std::string> paths,
     return inputs;
 }
 
+void requireOneOfEachPart(std::span<const Input> inputs)
+{
+    const auto partOf = [](const Input& input) -> std::string_view {
+        const std::string_view kind = kindOf(input.contents);
+        if (holds<Task>(input) || holds<RunConfig>(input))
+            return "set of a trainer's settings";
+        if (holds<RunTable>(input) || holds<Benchmarks>(input) || holds<CollectiveTests>(input))
+            return {};
+        return kind == "profiles" ? "model" : kind == "measured" ? "table of measured runs" : kind;
+    };
+    std::map<std::string_view, const Input*> seen;
+    for (const Input& input : inputs) {
+        const auto [first, isNew] = seen.try_emplace(partOf(input), &input);
+        if (!isNew && !first->first.empty() && first->second->path != input.path)
+            throw InputError(input.path, {},
+                             fmt::format("is a second {}, beside {}", first->first, first->second->path),
+                             "Give one at a time");
+    }
+}
+
 void joinHosts(std::vector<Input>& inputs, bool looksBeside)
 {
     const auto hosts = std::find_if(inputs.rbegin(), inputs.rend(), holds<HostList>);
@@ -169,8 +191,7 @@ void joinHosts(std::vector<Input>& inputs, bool looksBeside)
         types = readInput(beside);
     if (!types || !holds<HostTypes>(*types))
         return;
-    hosts->contents =
-        clusterOf(std::get<HostList>(hosts->contents), std::get<HostTypes>(types->contents), hosts->warnings);
+    hosts->contents = clusterOf(std::get<HostList>(hosts->contents), std::get<HostTypes>(types->contents));
     std::erase_if(inputs, holds<HostTypes>);
 }
 

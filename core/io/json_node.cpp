@@ -33,7 +33,7 @@ std::string shownOf(const json& value)
         return value.is_object() ? "an object" : "a list";
     constexpr std::size_t longest = 60;
     const std::string text = value.dump(-1, ' ', /*ensure_ascii=*/true, json::error_handler_t::replace);
-    return text.size() > longest ? text.substr(0, longest) + "…" : text;
+    return text.size() > longest ? fmt::format("{}…", text.substr(0, longest)) : text;
 }
 
 /// `parse` reads a number that is written as text, whose unit may be `like` that one.

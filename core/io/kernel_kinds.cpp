@@ -16,8 +16,15 @@ constexpr auto synchronisations =
     std::to_array<std::string_view>({"stream sync", "context sync", "event sync", "stream wait event"});
 
 constexpr auto productWords = std::to_array<std::string_view>(
-    {"gemm", "gemv", "matmul", "cutlass", "xmma", "nvjet", "cijk_", "scudnn", "convolve", "winograd", "conv2d",
+    {"gemm", "gemv", "bmm_", "matmul", "cutlass", "xmma", "nvjet", "cijk_", "scudnn", "convolve", "winograd", "conv2d",
      "triton_tem", "flash", "fmha", "sdpa", "attention", "attn_"});
+
+/// DeepEP, under its own name and in DeepSeek's traces, and its hybrid form.
+constexpr auto dispatcherWords = std::to_array<std::string_view>({"deep_ep::", "dpsk::ep::", "hybrid_ep::"});
+
+/// Libraries whose kernels move data by loads and stores on other GPUs' memory.
+constexpr auto peerMemoryWords =
+    std::to_array<std::string_view>({"multimem", "nvshmem", "symm_mem", "cross_device_reduce"});
 
 bool hasAny(std::string_view text, std::span<const std::string_view> words)
 {
@@ -46,11 +53,21 @@ std::optional<Kind> kindOfKernel(std::string_view name, std::string_view collect
     // Since 2.19 one kernel serves several collectives, so the profiler's word counts first.
     if (head.starts_with("nccl") || head.starts_with("rccl") || head.starts_with("msccl"))
         return collectiveIn(collective.empty() ? head : collective).value_or(Kind::SendRecv);
-    if (head.starts_with("deep_ep::"))
-        return Kind::AllToAll;
+    if (hasAny(head, dispatcherWords))
+        return contains(head, "pp_send") || contains(head, "pp_recv") ? Kind::SendRecv : Kind::AllToAll;
     // Transformer Engine's own tensor-parallel traffic.
-    if (contains(head, "userbuffers"))
-        return contains(head, "_rs") ? Kind::ReduceScatter : contains(head, "_ag") ? Kind::AllGather : Kind::SendRecv;
+    if (contains(head, "userbuffers")) {
+        if (contains(head, "_rs") || contains(head, "_ag"))
+            return contains(head, "_rs") ? Kind::ReduceScatter : Kind::AllGather;
+        return contains(head, "_sum_") ? Kind::AllReduce : Kind::SendRecv;
+    }
+    // Inductor names a kernel after all that it fused, and only a template's is a product.
+    if (head.starts_with("triton_poi") || head.starts_with("triton_per") || head.starts_with("triton_red"))
+        return Kind::OtherCompute;
+    if (const std::optional<Kind> named = collectiveIn(head); named && !hasAny(head, productWords))
+        return named;
+    if (hasAny(head, peerMemoryWords) && !hasAny(head, productWords))
+        return contains(head, "reduce") ? Kind::AllReduce : Kind::SendRecv;
     if (contains(head, "embedding") && !contains(head, "rotary"))
         return Kind::Embedding;
     // FBGEMM's kernels move and convert embeddings, whatever its name suggests.

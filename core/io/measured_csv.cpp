@@ -55,6 +55,17 @@ enum class Column : std::uint8_t {
     Memory,
     MemoryKind,
     Assumed,
+    ExpertTp,
+    ShardGroup,
+    RecomputeLayers,
+    Offload,
+    LoraRank,
+    Optimizer,
+    CudaGraphs,
+    Config,
+    NvlinkDomain,
+    WeightBits,
+    Dispatcher,
 };
 
 constexpr auto namesOf(Column)
@@ -99,7 +110,18 @@ constexpr auto namesOf(Column)
                                     {"step_time_s", {}},
                                     {"peak_memory_gib", {}},
                                     {"memory_kind", {}},
-                                    {"assumed", {}}});
+                                    {"assumed", {}},
+                                    {"etp", {}},
+                                    {"shard_group", {}},
+                                    {"recompute_layers", {}},
+                                    {"offload", {}},
+                                    {"lora_rank", {}},
+                                    {"optimizer", {}},
+                                    {"cuda_graphs", {}},
+                                    {"config", {}},
+                                    {"nvlink_domain", {}},
+                                    {"weight_bits", {}},
+                                    {"dispatcher", {}}});
 }
 
 constexpr int requiredColumns = static_cast<int>(Column::Id);
@@ -127,6 +149,8 @@ public:
         run.model = readModel(run.workload.sequence);
         run.strategy = readStrategy();
         run.flashAttention = flagOr(Column::FlashAttention, true);
+        readOptions(run);
+        noteWhatIsNotSimulated(run);
         readOutcome(run);
         run.unsupported = m_unsupported;
         return run;
@@ -191,6 +215,52 @@ private:
         return strategy;
     }
 
+    void readOptions(MeasuredRun& run)
+    {
+        Strategy& strategy = run.strategy;
+        if (const int expertTp = countOr(Column::ExpertTp, 0, maxDevices, 0); expertTp > 0)
+            strategy.expertSplit = expertTp > 1 ? ExpertSplit::Split : ExpertSplit::Whole;
+        strategy.shardGroup = countOr(Column::ShardGroup, 0, maxDevices, 0);
+        // The table counts them over the whole model.
+        const std::int64_t chunks = std::int64_t{strategy.pp} * chunksOf(strategy);
+        strategy.recomputeLayers =
+            static_cast<int>((countOr(Column::RecomputeLayers, 0, maxLayers, 0) + chunks - 1) / chunks);
+        const std::string offloaded = lowercase(m_table.text(Column::Offload));
+        for (const std::string_view part : wordsOf(offloaded, "+, ")) {
+            strategy.offload.activations |= part == "activations";
+            strategy.offload.optimizer |= part == "optimizer";
+            strategy.offload.weights |= part == "params" || part == "weights";
+            refuseIf(part != "activations" && part != "optimizer" && part != "params" && part != "weights" &&
+                         part != "none",
+                     Column::Offload);
+        }
+
+        run.workload.loraRank = countOr(Column::LoraRank, 0, maxLoraRank, 0);
+        run.workload.mode = run.workload.loraRank > 0 ? Mode::Finetune : Mode::Train;
+        if (lowercase(m_table.text(Column::Optimizer)) != "adamw")
+            run.workload.optimizer = choiceOr(Column::Optimizer, Optimizer::Adam);
+        run.replaysGraphs = !isEmpty(Column::CudaGraphs) && lowercase(m_table.text(Column::CudaGraphs)) != "none";
+    }
+
+    void noteWhatIsNotSimulated(const MeasuredRun& run)
+    {
+        const int expertTp = countOr(Column::ExpertTp, 0, maxDevices, 0);
+        const bool leavesNode = devicesNeeded(run.strategy) > run.devicesPerNode;
+        refuseIf(expertTp > 1 && expertTp != run.strategy.tp, Column::ExpertTp);
+        refuseIf(!isEmpty(Column::Config), Column::Config);
+        refuseIf(leavesNode && countOr(Column::NvlinkDomain, 0, maxDevices, 0) > run.devicesPerNode,
+                 Column::NvlinkDomain);
+        refuseIf(countOr(Column::WeightBits, 16, 64) != 16, Column::WeightBits);
+        refuseIf(!isEmpty(Column::Dispatcher) && lowercase(m_table.text(Column::Dispatcher)) != "alltoall",
+                 Column::Dispatcher);
+    }
+
+    void refuseIf(bool isUnsimulated, Column column)
+    {
+        if (isUnsimulated)
+            m_unsupported = fmt::format("{} \"{}\" is not simulated", keyOf(column), m_table.text(column));
+    }
+
     void readOutcome(MeasuredRun& run) const
     {
         constexpr auto statuses = std::to_array<EnumName>({{"ok", {}}, {"oom", {}}});
@@ -217,8 +287,8 @@ private:
     {
         const std::optional<std::size_t> index = m_table.findChoice(column, enumNames<Enum>);
         if (!index && !isEmpty(column))
-            m_unsupported =
-                fmt::format("{} \"{}\" is none of {}", keyOf(column), m_table.text(column), keyList(enumNames<Enum>));
+            m_unsupported = fmt::format("{} \"{}\" is not simulated, only {}", keyOf(column), m_table.text(column),
+                                        keyList(enumNames<Enum>));
         return index ? static_cast<Enum>(*index) : fallback;
     }
 

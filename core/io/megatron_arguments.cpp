@@ -1,5 +1,6 @@
 #include "core/io/megatron_arguments.h"
 
+#include "core/io/launch_origin.h"
 #include "core/io/presets.h"
 #include "core/scenario/text.h"
 
@@ -18,27 +19,54 @@ std::optional<int> countOf(const JsonNode& arguments, std::string_view key, int 
 }
 
 /// The arguments that a version knows tell its age.
-Stack stackOf(const JsonNode& arguments, const Strategy& strategy)
+Stack stackOfOlderVersion(const JsonNode& arguments)
 {
-    const bool isDeepSpeed = isOn(arguments, "deepspeed");
-    if (isDeepSpeed || !arguments.mentions("overlap_grad_reduce")) {
-        Stack stack = stackPreset(isDeepSpeed                               ? "deepspeed"
-                                  : arguments.mentions("sequence_parallel") ? "megatron-2022"
-                                                                            : "megatron-2021");
-        stack.flashAttention =
-            isAnyOn(arguments, {"use_flash_attn", "use_flash_attn_v1", "use_flash_attn_v2", "use_flash_attn_triton"});
-        stack.fp32Gradients = isOn(arguments, "accumulate_allreduce_grads_in_fp32");
-        return stack;
-    }
-    Stack stack = stackPreset(stackNameOf(Trainer::Megatron));
-    stack.overlapGradientReduction = isOn(arguments, "overlap_grad_reduce");
-    stack.overlapWeightGather = isOn(arguments, "overlap_param_gather");
-    stack.pipelineTensorTraffic = isOn(arguments, "tp_comm_overlap");
-    stack.overlapSends = scheduleOf(strategy) == Schedule::Interleaved && arguments.flagOr("overlap_p2p_comm", true);
-    stack.fp32Gradients =
-        arguments.flagOr("accumulate_allreduce_grads_in_fp32", !isOn(arguments, "grad_reduce_in_bf16"));
-    stack.fusedLoss = isOn(arguments, "cross_entropy_loss_fusion");
+    Stack stack = stackPreset(isOn(arguments, "deepspeed")              ? "deepspeed"
+                              : arguments.mentions("sequence_parallel") ? "megatron-2022"
+                                                                        : "megatron-2021");
+    stack.flashAttention =
+        isAnyOn(arguments, {"use_flash_attn", "use_flash_attn_v1", "use_flash_attn_v2", "use_flash_attn_triton"});
+    stack.fp32Gradients = isOn(arguments, "accumulate_allreduce_grads_in_fp32");
     return stack;
+}
+
+bool hasFp32Gradients(const JsonNode& arguments)
+{
+    // Megatron FSDP has a setting of its own, which by default follows the weights.
+    if (const std::string own = wordOf(arguments, "megatron_fsdp_main_grads_dtype");
+        isOn(arguments, "use_megatron_fsdp") && !own.empty())
+        return own.ends_with("32");
+    const bool isNarrowed =
+        isOn(arguments, "grad_reduce_in_bf16") || wordOf(arguments, "main_grads_dtype").ends_with("16");
+    return arguments.flagOr("accumulate_allreduce_grads_in_fp32", isOn(arguments, "bf16") && !isNarrowed);
+}
+
+/// A switch that can have no effect under this strategy is left as it is.
+void readSwitches(const JsonNode& arguments, RunConfig& config)
+{
+    const Strategy& strategy = config.strategy;
+    Stack& stack = config.stack;
+    stack.overlapGradientReduction = isOn(arguments, "overlap_grad_reduce");
+    if (stack.overlapGradientReduction && strategy.zero != Zero::Off)
+        stack.overlapWeightGather = isOn(arguments, "overlap_param_gather");
+    if (strategy.sequenceParallel)
+        stack.pipelineTensorTraffic = isOn(arguments, "tp_comm_overlap");
+    if (scheduleOf(strategy) == Schedule::Interleaved && !arguments.flagOr("overlap_p2p_comm", true))
+        stack.overlapSends = stack.overlapInterleavedSends = false;
+    else if (scheduleOf(strategy) == Schedule::Interleaved && strategy.pp > 2 && !stack.overlapSends)
+        stack.overlapInterleavedSends = true;
+    if (config.precision != Precision::Fp32)
+        stack.fp32Gradients = hasFp32Gradients(arguments);
+    stack.fusedLoss = isOn(arguments, "cross_entropy_loss_fusion");
+
+    // Transformer Engine chooses its kernel itself, whatever use_flash_attn says.
+    const std::string backend = wordOf(arguments, "attention_backend");
+    stack.flashAttention = wordOf(arguments, "transformer_impl") == "local"
+                               ? isOn(arguments, "use_flash_attn")
+                               : !backend.ends_with("unfused") && !backend.ends_with("local");
+    if (const std::string graphs = wordOf(arguments, "cuda_graph_impl");
+        (!graphs.empty() && graphs != "none") || isAnyOn(arguments, {"enable_cuda_graph", "external_cuda_graph"}))
+        stack.hostSecondsPerKernel = 0;
 }
 
 void readDegrees(const JsonNode& arguments, RunConfig& config)
@@ -48,7 +76,9 @@ void readDegrees(const JsonNode& arguments, RunConfig& config)
     strategy.tp = std::max(degree("tensor_model_parallel_size"), degree("model_parallel_size"));
     strategy.pp = arguments.countOr("pipeline_model_parallel_size", 1, 1, maxLayers);
     strategy.cp = std::max(degree("context_parallel_size"), degree("ds_sequence_parallel_size"));
-    strategy.ep = std::max(degree("expert_model_parallel_size"), degree("moe_expert_parallel_size"));
+    // Megatron-DeepSpeed has -1 there in a dense run.
+    strategy.ep = std::max(degree("expert_model_parallel_size"),
+                           arguments.countOr("moe_expert_parallel_size", 1, -1, maxDevices));
     strategy.sequenceParallel = strategy.tp > 1 && isOn(arguments, "sequence_parallel");
     if (strategy.cp > 1 && (degree("context_parallel_size") == 1 || contains(wordOf(arguments, "cp_comm_type"), "a2a")))
         strategy.contextMethod = ContextMethod::AllToAll;
@@ -111,9 +141,10 @@ Zero zeroOf(const JsonNode& arguments)
         return static_cast<Zero>(arguments.countOr("zero_stage", 0, 0, 3));
     if (isOn(arguments, "use_torch_fsdp2"))
         return Zero::Weights;
-    if (const std::optional<JsonNode> sharding = arguments.find("data_parallel_sharding_strategy");
-        sharding && isAnyOn(arguments, {"use_megatron_fsdp", "use_custom_fsdp"}))
-        return static_cast<Zero>(sharding->choice(shardings));
+    if (isAnyOn(arguments, {"use_megatron_fsdp", "use_custom_fsdp"})) {
+        const std::optional<JsonNode> sharding = arguments.find("data_parallel_sharding_strategy");
+        return sharding ? static_cast<Zero>(sharding->choice(shardings)) : Zero::Weights;
+    }
     return isOn(arguments, "use_distributed_optimizer") ? Zero::Optimizer : Zero::Off;
 }
 
@@ -135,22 +166,6 @@ void readSavers(const JsonNode& arguments, RunConfig& config)
         arguments.countOr("cpu_offloading_num_layers", 0, 0, maxLayers) > 0 || isOn(arguments, "checkpoint_in_cpu");
 }
 
-void warnOfWhatIsNotSimulated(const JsonNode& arguments, Warnings& warnings)
-{
-    constexpr auto absentees = std::to_array<std::pair<std::string_view, std::string_view>>(
-        {{"hybrid_override_pattern", "state-space layers are simulated as attention"},
-         {"experimental_attention_variant", "all attention is simulated as the usual kind"},
-         {"linear_attention_type", "all attention is simulated as the usual kind"},
-         {"mtp_num_layers", "multi-token prediction is left out"},
-         {"recompute_modules", "selective recompute is simulated for the attention core alone"},
-         {"decoder_num_layers", "an encoder with a decoder is simulated as one decoder"}});
-    for (const auto& [key, remark] : absentees) {
-        const std::string value = wordOf(arguments, key);
-        if (!value.empty() && value != "0" && value != "core_attn" && value != "['core_attn']")
-            warnings.push_back(arguments.at(key).note(remark));
-    }
-}
-
 Precision precisionOf(const JsonNode& arguments)
 {
     if (arguments.mentions("fp8") || arguments.mentions("fp8_format") || isAnyOn(arguments, {"fp8_hybrid", "fp8_e4m3"}))
@@ -162,15 +177,19 @@ Precision precisionOf(const JsonNode& arguments)
 
 } // namespace
 
-RunConfig configOfMegatronArguments(const JsonNode& arguments, Warnings& warnings)
+RunConfig configOfMegatronArguments(const JsonNode& arguments, const std::optional<JsonNode>& origin,
+                                    Warnings& warnings)
 {
-    const Model model = modelOfMegatronArguments(arguments, warnings);
-    RunConfig config{.file = arguments.file(), .trainer = Trainer::Megatron, .model = model};
-    warnOfWhatIsNotSimulated(arguments, warnings);
+    checkMegatronFeatures(arguments, warnings);
+    const Model model = modelOfMegatronArguments(arguments);
+    RunConfig config{arguments.file(), Trainer::Megatron, stackPreset(stackNameOf(Trainer::Megatron))};
+    if (origin)
+        readOrigin(*origin, config, warnings);
+    config.model = model;
     readDegrees(arguments, config);
     readPipeline(arguments, layerCount(model), config.strategy);
     readSavers(arguments, config);
-    config.stack = stackOf(arguments, config.strategy);
+
     config.microBatch =
         countOf(arguments, arguments.mentions("batch_size") ? "batch_size" : "micro_batch_size", maxGlobalBatch);
     config.globalBatch = countOf(arguments, "global_batch_size", maxGlobalBatch);
@@ -178,6 +197,10 @@ RunConfig configOfMegatronArguments(const JsonNode& arguments, Warnings& warning
     config.sequence = arguments.at("seq_length").count(1, maxSequenceLength);
     config.precision = precisionOf(arguments);
     config.optimizer = wordOf(arguments, "optimizer") == "sgd" ? Optimizer::Sgd : Optimizer::Adam;
+    if (isOn(arguments, "deepspeed") || !arguments.mentions("overlap_grad_reduce"))
+        config.stack = stackOfOlderVersion(arguments);
+    else
+        readSwitches(arguments, config);
     return config;
 }
 

@@ -6,9 +6,15 @@
 namespace shardscope {
 
 /// `arguments` has Megatron-LM's, or a fork's, under their names in Python and as text. Those that are None are absent.
-RunConfig configOfMegatronArguments(const JsonNode& arguments, Warnings& warnings);
+/// `origin` is that of a script of ours.
+RunConfig configOfMegatronArguments(const JsonNode& arguments, const std::optional<JsonNode>& origin,
+                                    Warnings& warnings);
 
-Model modelOfMegatronArguments(const JsonNode& arguments, Warnings& warnings);
+/// Throws InputError for an argument that would move time or memory and cannot be simulated; warns of a slight one.
+void checkMegatronFeatures(const JsonNode& arguments, Warnings& warnings);
+
+Model modelOfMegatronArguments(const JsonNode& arguments);
+Numerics numericsOfMegatronArguments(const JsonNode& arguments);
 
 /// Whether a switch that is off by default is on.
 bool isOn(const JsonNode& arguments, std::string_view key);

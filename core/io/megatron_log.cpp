@@ -1,8 +1,10 @@
 #include "core/io/megatron_log.h"
 
 #include "core/analysis/statistics.h"
+#include "core/io/launch_origin.h"
 #include "core/io/megatron_arguments.h"
-#include "core/io/shell_script.h"
+#include "core/io/script_config.h"
+#include "core/io/shown_gpu.h"
 #include "core/scenario/text.h"
 
 #include <fmt/core.h>
@@ -29,7 +31,8 @@ struct LoggedRun {
 std::optional<double> numberAfter(std::string_view line, std::string_view label)
 {
     const std::string_view rest = trimmed(after(line, label).value_or(""));
-    return parseNumber(rest.substr(0, rest.find_first_of(" |)")));
+    // Primus prints the running mean after a slash.
+    return parseNumber(rest.substr(0, rest.find_first_of(" |)/")));
 }
 
 /// "  hidden_size ........ 8192". The longest names leave room for few dots or none.
@@ -126,6 +129,47 @@ void countSteps(LoggedRun& run, RunConfig& config, Warnings& warnings)
     config.logged = run.steps;
 }
 
+[[noreturn]] void refuseOtherModel(const std::string& file, std::string_view sign)
+{
+    throw InputError(file, sign,
+                     "trains something other than a GPT, and only that is read from Megatron-LM's arguments",
+                     "For an encoder, give its Hugging Face config.json and the degrees as flags");
+}
+
+nlohmann::json argumentsOf(std::span<const ScriptFlag> flags)
+{
+    constexpr auto switchesOff = std::to_array<std::pair<std::string_view, std::string_view>>(
+        {{"disable_bias_linear", "add_bias_linear"},
+         {"no_overlap_p2p_communication", "overlap_p2p_comm"},
+         {"no_position_embedding", "add_position_embedding"},
+         {"no_yarn_correction_range_round_to_int", "yarn_correction_range_round_to_int"}});
+    // A script is taken to be for the version of today, with its defaults.
+    nlohmann::json arguments{{"overlap_grad_reduce", "false"}, {"megatron_fsdp_main_grads_dtype", "auto"}};
+    for (const ScriptFlag& flag : flags) {
+        const auto* off =
+            std::ranges::find(switchesOff, flag.name, &std::pair<std::string_view, std::string_view>::first);
+        if (off != switchesOff.end())
+            arguments[std::string(off->second)] = "false";
+        else if (flag.name == "recompute_modules" || flag.name == "cp_comm_type")
+            arguments[flag.name] = joined(flag.values, " ");
+        else
+            arguments[flag.name] = flag.values.empty() ? "true" : flag.values.front();
+    }
+    return arguments;
+}
+
+void requireGpt(const ShellScript& script)
+{
+    for (const ScriptFlag& flag : script.flags()) {
+        for (const std::string& word : flag.values) {
+            for (const std::string_view other : {"bert", "t5", "ict", "retro", "vision", "vlm"}) {
+                if (contains(word, fmt::format("pretrain_{}", other)) && word.ends_with(".py"))
+                    refuseOtherModel(script.file(), word);
+            }
+        }
+    }
+}
+
 } // namespace
 
 bool isMegatronLog(std::string_view text)
@@ -140,41 +184,40 @@ RunConfig readMegatronLog(std::string_view text, const std::string& file, Warnin
         runs.pop_back();
     if (runs.size() > 1)
         warnings.push_back(located(file, {}, fmt::format("holds {} runs, of which the last is read", runs.size())));
-    RunConfig config = configOfMegatronArguments(JsonNode::of(runs.back().arguments, file), warnings);
+    for (const std::string_view sign : {"building BERT model", "building T5 model"}) {
+        if (contains(text, sign))
+            refuseOtherModel(file, sign);
+    }
+    RunConfig config = configOfMegatronArguments(JsonNode::of(runs.back().arguments, file), {}, warnings);
+    readShownGpu(text, config, warnings);
     countSteps(runs.back(), config, warnings);
     return config;
 }
 
 bool isMegatronScript(std::string_view text)
 {
-    return contains(text, "--num-layers") && contains(text, "--hidden-size");
+    return (contains(text, "--num-layers") || contains(text, "--hybrid-")) && contains(text, "--hidden-size");
 }
 
 RunConfig readMegatronScript(std::string_view text, const std::string& file, Warnings& warnings)
 {
-    constexpr auto switchesOff = std::to_array<std::pair<std::string_view, std::string_view>>(
-        {{"disable_bias_linear", "add_bias_linear"},
-         {"no_overlap_p2p_communication", "overlap_p2p_comm"},
-         {"no_position_embedding", "add_position_embedding"}});
-    const ShellScript script(text);
-    nlohmann::json arguments{{"overlap_grad_reduce", "false"}};
-    for (const auto& [name, value] : script.flags()) {
-        const auto* off = std::ranges::find(switchesOff, name, &std::pair<std::string_view, std::string_view>::first);
-        if (off != switchesOff.end())
-            arguments[std::string(off->second)] = "false";
-        else
-            arguments[name] = value.empty() ? "true" : value;
-    }
-    if (const std::optional<std::string> unseen = script.describeUnseen())
-        warnings.push_back(located(file, {}, *unseen));
-    if (const std::optional<int> gpus = script.gpus())
-        arguments["world_size"] = *gpus;
+    const ShellScript script(text, file);
+    requireGpt(script);
+    const std::optional<JsonNode> origin = originIn(text, file);
+    const auto read = [&](std::span<const ScriptFlag> flags, Warnings& notes) {
+        nlohmann::json arguments = argumentsOf(flags);
+        if (const std::optional<int> gpus = script.gpus(flags))
+            arguments["world_size"] = *gpus;
+        return configOfMegatronArguments(JsonNode::of(std::move(arguments), file), origin, notes);
+    };
     try {
-        return configOfMegatronArguments(JsonNode::of(std::move(arguments), file), warnings);
+        return configOfScript(script, read, warnings);
     } catch (const InputError& error) {
         const std::string_view message = error.what();
+        if (!contains(message, "\"$"))
+            throw;
         throw InputError({}, {}, message.substr(0, message.size() - 1),
-                         "A script's variables are not expanded; the run's log has their values");
+                         "The script does not settle that variable; the run's log has its value");
     }
 }
 

@@ -13,10 +13,9 @@ constexpr int gpt2Vocabulary = 50'257;
 
 class ModelReader {
 public:
-    ModelReader(const JsonNode& arguments, Warnings& warnings)
+    explicit ModelReader(const JsonNode& arguments)
         : m_arguments(arguments),
-          m_warnings(warnings),
-          m_isGated(isOn(arguments, "swiglu")),
+          m_isGated(isOn(arguments, "swiglu") || isOn(arguments, "quick_geglu")),
           m_hasBias(arguments.flagOr("add_bias_linear", true))
     {
     }
@@ -36,11 +35,17 @@ public:
 
         const int layers = m_arguments.at("num_layers").count(1, maxLayers);
         const Block attends = attention();
+        const std::string windows = windowPattern(layers);
         const std::optional<Experts> routed = experts();
         const std::string pattern = routed ? expertPattern(layers) : std::string(layers, '0');
         const Block dense = FeedForward{inner(), m_isGated, m_hasBias};
-        for (const char mark : pattern)
-            appendLayer(m_model, {attends, routed && mark != '0' ? Block(*routed) : dense});
+        for (int layer = 0; layer < layers; ++layer) {
+            Block own = attends;
+            if (auto* plain = std::get_if<Attention>(&own); plain != nullptr && windows[layer] == '0')
+                plain->slidingWindow = 0;
+            appendLayer(m_model, {own, routed && pattern[layer] != '0' ? Block(*routed) : dense});
+        }
+        m_model.numerics = numericsOfMegatronArguments(m_arguments);
 
         checkShape(m_arguments, m_model);
         m_model.name = "megatron-" + lowercase(formatCompact(static_cast<double>(parameterCount(m_model))));
@@ -63,21 +68,24 @@ private:
                m_arguments.flagOr("add_position_embedding", true);
     }
 
-    int vocabulary()
+    int vocabulary() const
     {
         for (const std::string_view key : {"vocab_size", "padded_vocab_size"}) {
             if (const std::optional<JsonNode> size = m_arguments.find(key))
                 return size->count(1, maxVocabulary);
         }
-        m_warnings.push_back(m_arguments.note(
-            fmt::format("the vocabulary is not stated; assuming GPT-2's {}", formatGrouped(gpt2Vocabulary))));
+        const std::string tokenizer = wordOf(m_arguments, "tokenizer_type");
+        if (tokenizer != "gpt2bpetokenizer" && !(tokenizer.empty() && m_arguments.mentions("merge_file")))
+            m_arguments.fail("the vocabulary is not stated, and only the tokenizer knows it",
+                             "Add --vocab-size to a copy of the script, or open the run's log");
         return gpt2Vocabulary;
     }
 
     int inner() const
     {
         // With a gate it keeps the parameters of four times the width, in multiples of 64.
-        const int usual = m_isGated ? std::max(1, m_model.hidden * 8 / 3 / 64) * 64 : 4 * m_model.hidden;
+        const int usual =
+            isOn(m_arguments, "swiglu") ? std::max(1, m_model.hidden * 8 / 3 / 64) * 64 : 4 * m_model.hidden;
         return m_arguments.countOr("ffn_hidden_size", usual, 1, maxInner);
     }
 
@@ -122,16 +130,33 @@ private:
                        m_arguments.countOr("moe_shared_expert_intermediate_size", 0, 0, maxInner), m_isGated};
     }
 
+    static std::string listedPattern(const JsonNode& list, int layers)
+    {
+        std::string pattern = expandedPattern(list);
+        if (std::ssize(pattern) != layers || pattern.find_first_not_of("01") != std::string::npos)
+            list.fail(fmt::format("is no list of {} zeros and ones", layers), "Give one for each layer");
+        return pattern;
+    }
+
+    /// A '0' for each layer that sees the whole sequence despite a window.
+    std::string windowPattern(int layers) const
+    {
+        const std::optional<JsonNode> stated = m_arguments.find("window_attn_skip_freq");
+        if (stated && !parseNumber(stated->text()))
+            return listedPattern(*stated, layers);
+        std::string pattern(layers, '1');
+        const int period = stated ? stated->count(1, maxLayers) : layers + 1;
+        for (int layer = period - 1; layer < layers; layer += period)
+            pattern[layer] = '0';
+        return pattern;
+    }
+
     /// A '1' for each layer that has experts, and a '0' for the others.
     std::string expertPattern(int layers) const
     {
         const std::optional<JsonNode> stated = m_arguments.find("moe_layer_freq");
-        if (stated && !parseNumber(stated->text())) {
-            std::string pattern = expandedPattern(*stated);
-            if (std::ssize(pattern) != layers || pattern.find_first_not_of("01") != std::string::npos)
-                stated->fail(fmt::format("is no list of {} zeros and ones", layers), "Give one for each layer");
-            return pattern;
-        }
+        if (stated && !parseNumber(stated->text()))
+            return listedPattern(*stated, layers);
         // Megatron-LM begins each period with experts, and Megatron-DeepSpeed ends it with them.
         const int period =
             stated ? stated->count(1, maxLayers) : m_arguments.countOr("expert_interval", 1, 1, maxLayers);
@@ -142,7 +167,7 @@ private:
     }
 
     const JsonNode& m_arguments;
-    Warnings& m_warnings;
+
     bool m_isGated;
     bool m_hasBias;
     Model m_model;
@@ -194,9 +219,9 @@ std::string expandedPattern(const JsonNode& pattern)
     return whole;
 }
 
-Model modelOfMegatronArguments(const JsonNode& arguments, Warnings& warnings)
+Model modelOfMegatronArguments(const JsonNode& arguments)
 {
-    return ModelReader(arguments, warnings).read();
+    return ModelReader(arguments).read();
 }
 
 } // namespace shardscope

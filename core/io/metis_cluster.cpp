@@ -13,7 +13,8 @@
 namespace shardscope {
 namespace {
 
-constexpr std::string_view assumedDevice = "a100-80gb";
+/// Lends its figures to a device that no preset is of. Only layer profiles can time such a one.
+constexpr std::string_view standInDevice = "a100-80gb";
 
 /// Without comments.
 std::vector<std::string> linesOf(std::string_view text)
@@ -69,17 +70,13 @@ double readBytesPerS(const JsonNode& node)
     return number < 1e5 ? 1e9 * number : number;
 }
 
-Device deviceOf(const HostTypes::Type& type, const std::string& file, Warnings& warnings)
+Device deviceOf(const HostTypes::Type& type)
 {
     const std::optional<Device> preset = deviceCalled(type.device, type.memoryBytes);
-    Device device = preset.value_or(devicePreset(assumedDevice));
-    if (!preset)
-        warnings.push_back(located(
-            file, type.device,
-            fmt::format(
-                "no device preset has this name, so where no layer profile gives its time it is as fast as an {}",
-                assumedDevice)));
-    if (device.memoryBytes != type.memoryBytes || !namesDevice(type.device, device.name)) {
+    Device device = preset.value_or(devicePreset(standInDevice));
+    device.ratesAreKnown = preset.has_value();
+    // A file that gives the memory as it is sold means the preset, which has what a program can get of it.
+    if (nominalMemoryBytes(device) != type.memoryBytes || !namesDevice(type.device, device.name)) {
         device.source = fmt::format("As the {} preset, with the memory of the cluster file.", device.name);
         device.name = fmt::format("{}-{:g}gb", lowercase(type.device), toGiB(type.memoryBytes));
         device.memoryBytes = type.memoryBytes;
@@ -87,9 +84,9 @@ Device deviceOf(const HostTypes::Type& type, const std::string& file, Warnings& 
     return device;
 }
 
-NodeGroup nodesOf(const HostTypes::Type& type, int slots, const std::string& file, Warnings& warnings)
+NodeGroup nodesOf(const HostTypes::Type& type, int slots)
 {
-    NodeGroup nodes = nodesWith(deviceOf(type, file, warnings));
+    NodeGroup nodes = nodesWith(deviceOf(type));
     nodes.devices = 0;
     nodes.devicesPerNode = slots;
     nodes.hostMemoryBytes = 0;
@@ -169,7 +166,7 @@ HostTypes readClusterfile(const JsonNode& root)
     return types;
 }
 
-ListedCluster clusterOf(const HostList& list, const HostTypes& types, Warnings& warnings)
+ListedCluster clusterOf(const HostList& list, const HostTypes& types)
 {
     Cluster cluster{std::filesystem::path(list.file).stem().string(),
                     "A hostfile and a cluster file. Rates and latencies are the presets'.",
@@ -189,7 +186,7 @@ ListedCluster clusterOf(const HostList& list, const HostTypes& types, Warnings& 
                              "List fewer");
         if (group == kinds.size()) {
             kinds.emplace_back(type->second, slots);
-            cluster.groups.push_back(nodesOf(type->second, slots, types.file, warnings));
+            cluster.groups.push_back(nodesOf(type->second, slots));
         }
         cluster.groups[group].devices += slots;
     }

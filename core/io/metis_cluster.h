@@ -48,6 +48,6 @@ bool isClusterfile(const JsonNode& root);
 HostTypes readClusterfile(const JsonNode& root);
 
 /// Equal nodes become one group, in the order in which they first appear. Throws InputError.
-ListedCluster clusterOf(const HostList& list, const HostTypes& types, Warnings& warnings);
+ListedCluster clusterOf(const HostList& list, const HostTypes& types);
 
 } // namespace shardscope

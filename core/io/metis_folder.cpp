@@ -88,6 +88,14 @@ std::optional<ProfileCell> measuredIn(const fs::path& file)
 
 } // namespace
 
+std::map<std::string, std::string> metisFilesOf(const Model& model)
+{
+    std::map<std::string, std::string> files;
+    for (const ProfileCell& cell : model.profiles)
+        files.emplace(fileNameOf(cell), textOf(model, cell));
+    return files;
+}
+
 std::vector<fs::path> filesInTheWay(const Model& model, const fs::path& folder)
 {
     std::vector<fs::path> files;

@@ -4,10 +4,14 @@
 #include "core/scenario/model.h"
 
 #include <filesystem>
+#include <map>
 
 namespace shardscope {
 
 enum class Overwrite : std::uint8_t { No, Yes };
+
+/// The text of each cell's file, by its name.
+std::map<std::string, std::string> metisFilesOf(const Model& model);
 
 /// The files of the folder that writing the profiled model would replace. One that holds its measured cell already is
 /// not among them, and is never written.

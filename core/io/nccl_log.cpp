@@ -14,6 +14,8 @@ namespace {
 constexpr std::string_view nameLabel = "Collective test starting:";
 constexpr std::string_view settingsLabel = "# nThread";
 
+constexpr std::string_view devicesLabel = "# Using devices";
+
 /// In the order of Traffic.
 constexpr auto programs = std::to_array<std::string_view>(
     {"alltoall_perf", "all_reduce_perf", "all_gather_perf", "reduce_scatter_perf", "sendrecv_perf"});
@@ -75,11 +77,22 @@ void readRank(std::string_view line, Section& section)
 
 void readRow(std::string_view line, int number, Section& section)
 {
-    const Cells row = wordsOf(line.substr(std::min(section.prefixLetters, line.size())));
+    Cells row = wordsOf(line.substr(std::min(section.prefixLetters, line.size())));
     const std::optional<double> bytes = section.number(row, "size");
     if (!bytes || !section.number(row, "count"))
         return;
-    const std::optional<double> microseconds = section.number(row, section.cell(row, "cputime") ? "cputime" : "time");
+    // Some versions leave the operation blank where there is none.
+    if (section.number(row, "redop"))
+        row.insert(row.begin() + (std::ranges::find(section.header, "redop") - section.header.begin()), "none");
+    std::optional<double> microseconds = section.number(row, "time");
+    if (section.cell(row, "cputime")) {
+        // That is only the time to enqueue it. The real one is behind the bandwidth, which is printed to 0.01 GB/s.
+        constexpr double leastExactGbPerS = 0.25;
+        const std::optional<double> gbPerS = section.number(row, "algbw");
+        if (gbPerS && *gbPerS < leastExactGbPerS)
+            return;
+        microseconds = gbPerS ? std::optional(*bytes / *gbPerS / 1e3) : std::nullopt;
+    }
     const std::optional<double> bus = section.number(row, "busbw");
     if (!microseconds || !bus || *microseconds <= 0 || *microseconds > 1e12 || *bytes < 0 || *bytes > 1e15) {
         section.failure = fmt::format("line {} has no result", number);
@@ -115,7 +128,10 @@ std::vector<Section> sectionsOf(std::string_view text)
         ++number;
         const std::optional<std::string_view> name = after(line, nameLabel);
         const bool isSettings = contains(line, settingsLabel);
-        if (name || (isSettings && (sections.empty() || sections.back().hasSettings)))
+        // An excerpt may begin at the list of devices.
+        const bool listsAgain = contains(line, devicesLabel) && (sections.empty() || !sections.back().hosts.empty());
+        if (name || listsAgain ||
+            (isSettings && (sections.empty() || sections.back().hasSettings || !sections.back().hosts.empty())))
             sections.push_back({.firstLine = number});
         if (sections.empty())
             continue;
@@ -168,7 +184,7 @@ void infer(Section& section, const std::string& file, Warnings& warnings)
 
 bool isNcclLog(std::string_view text)
 {
-    return contains(text, settingsLabel);
+    return contains(text, settingsLabel) || contains(text, devicesLabel);
 }
 
 CollectiveTests readNcclLog(std::string_view text, const std::string& file, Warnings& warnings)

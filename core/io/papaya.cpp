@@ -146,7 +146,7 @@ private:
             device->second = deviceCalled(place.device, m_largestPeakBytes[place.device]);
         if (const std::optional<Device>& preset = device->second) {
             source.capacityBytes = preset->memoryBytes;
-            source.plannedBytes = plannedShare * preset->memoryBytes;
+            source.plannedBytes = plannedShare * nominalMemoryBytes(*preset);
         }
         return known->second = Shared(std::move(source));
     }

@@ -16,10 +16,8 @@ void PartOpener::pairHosts(std::vector<Input>& inputs, Warnings& notes)
     inputs.insert(inputs.begin(), m_waitingHosts.begin(), m_waitingHosts.end());
     m_waitingHosts.clear();
     joinHosts(inputs, true);
-    if (const auto joined = std::ranges::find_if(inputs, holds<ListedCluster>); joined != inputs.end()) {
-        notes.insert(notes.end(), joined->warnings.begin(), joined->warnings.end());
+    if (std::ranges::any_of(inputs, holds<ListedCluster>))
         return;
-    }
     m_waitingHosts = {*std::find_if(inputs.rbegin(), inputs.rend(), isHalf)};
     const Input& half = m_waitingHosts.front();
     notes.push_back(located(

@@ -75,7 +75,7 @@ const Stack& RunScenarios::stackFor(std::string_view framework) const
 Scenario RunScenarios::scenarioOf(const MeasuredRun& run)
 {
     if (!run.unsupported.empty())
-        throw InputError({}, {}, run.unsupported, "Give the nearest of those");
+        throw InputError({}, {}, run.unsupported, "Give the nearest setting that is, or leave the row out");
     if (!m_clusters.contains(run.device))
         m_clusters.emplace(run.device, clusterWithDevice(run.device));
     Scenario scenario{run.model, m_clusters.at(run.device), run.strategy, run.workload, stackFor(run.framework)};
@@ -90,6 +90,7 @@ Scenario RunScenarios::scenarioOf(const MeasuredRun& run)
     Stack& stack = scenario.stack;
     // A row can switch flash attention off, but not on in software that lacks it.
     stack.flashAttention = stack.flashAttention && run.flashAttention;
+    stack.hostSecondsPerKernel = run.replaysGraphs ? 0 : stack.hostSecondsPerKernel;
     stack.needsWholeRounds = false;
     stack.unevenShards = true;
     // A last micro-batch that is not full takes about as long as one that is.

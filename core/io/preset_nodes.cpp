@@ -19,11 +19,19 @@ std::optional<Device> deviceCalled(std::string_view label, double memoryBytes)
             return devicePreset(name);
         if (std::ranges::none_of(split(words, ' '), [&](std::string_view word) { return namesDevice(word, name); }))
             continue;
-        if (Device device = devicePreset(name);
-            !nearest || std::abs(device.memoryBytes - memoryBytes) < std::abs(nearest->memoryBytes - memoryBytes))
+        if (Device device = devicePreset(name); !nearest || std::abs(nominalMemoryBytes(device) - memoryBytes) <
+                                                                std::abs(nominalMemoryBytes(*nearest) - memoryBytes))
             nearest = std::move(device);
     }
     return nearest;
+}
+
+double nominalMemoryBytes(const Device& device)
+{
+    const std::string_view size = split(device.name, '-').back();
+    const std::optional<double> gibibytes =
+        size.ends_with("gb") ? parseNumber(size.substr(0, size.size() - 2)) : std::nullopt;
+    return gibibytes ? *gibibytes * bytesPerGiB : device.memoryBytes;
 }
 
 NodeGroup nodesWith(const Device& device)

@@ -14,4 +14,7 @@ NodeGroup nodesWith(const Device& device);
 /// `place`.
 Cluster clusterOfPresets(std::string_view text, std::string_view place);
 
+/// As a name such as "t4-16gb" has it; else what a program can get.
+double nominalMemoryBytes(const Device& device);
+
 } // namespace shardscope

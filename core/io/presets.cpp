@@ -1,7 +1,9 @@
 #include "core/io/presets.h"
 
 #include "core/io/embedded.h"
+#include "core/io/preset_nodes.h"
 #include "core/io/text_file.h"
+#include "core/scenario/calibration.h"
 #include "core/scenario/text.h"
 
 #include <fmt/core.h>
@@ -157,6 +159,35 @@ Stack stackPreset(std::string_view name)
     return load(OwnFormat::Stack, name, readStack);
 }
 
+Stack stackFor(const Scenario& scenario, Trainer trainer)
+{
+    const Stack usual = stackPreset(defaultStackName);
+    // A calibration has stretched the host's times, and would have stretched those of any stack alike.
+    const bool isStretched = isCalibrated(scenario.cluster.name) && usual.hostSecondsPerStep > 0;
+    const double stretch = isStretched ? scenario.stack.hostSecondsPerStep / usual.hostSecondsPerStep : 1;
+    Stack unstretched = scenario.stack;
+    Stack own = stackPreset(stackNameOf(trainer));
+    for (const auto seconds : {&Stack::hostSecondsPerKernel, &Stack::hostSecondsPerExpert, &Stack::hostSecondsPerPass,
+                               &Stack::hostSecondsPerStep}) {
+        unstretched.*seconds = isStretched ? usual.*seconds : unstretched.*seconds;
+        own.*seconds *= stretch;
+    }
+    // Scenarios that release 0.1.0 saved hold the default stack with the memory constants of that release.
+    if (unstretched.reserveBytes == 2 * bytesPerGiB && unstretched.groupBufferBytes == 4.68e8) {
+        unstretched.reserveBytes = usual.reserveBytes;
+        unstretched.groupBufferBytes = usual.groupBufferBytes;
+    }
+    return unstretched == usual ? own : scenario.stack;
+}
+
+Tally<Trainer, std::optional<Stack>> trainerStacksFor(const Scenario& scenario)
+{
+    Tally<Trainer, std::optional<Stack>> stacks;
+    for (const Trainer trainer : allOf<Trainer>())
+        stacks[trainer] = stackFor(scenario, trainer);
+    return stacks;
+}
+
 Scenario exampleScenario()
 {
     Scenario scenario;
@@ -174,7 +205,7 @@ Scenario exampleScenario()
     return scenario;
 }
 
-Cluster clusterFor(const Model& model, Cluster preferred, Warnings& warnings)
+std::optional<Cluster> profiledClusterFor(const Model& model, Cluster preferred)
 {
     if (model.profiles.empty() || isProfiledOn(model, preferred))
         return preferred;
@@ -185,11 +216,26 @@ Cluster clusterFor(const Model& model, Cluster preferred, Warnings& warnings)
             return cluster;
         }
     }
+    const std::optional<Device> device = deviceCalled(model.profiles.front().device);
+    if (!device || !isProfiled(model.profiles, device->name))
+        return std::nullopt;
+    Cluster cluster{device->name, "Nodes of a device preset.", {nodesWith(*device)}};
+    scaleTo(cluster, deviceCount(preferred));
+    return cluster;
+}
+
+Cluster clusterFor(const Model& model, Cluster preferred, Warnings& warnings)
+{
+    if (std::optional<Cluster> known = profiledClusterFor(model, preferred))
+        return std::move(*known);
     const std::string& device = model.profiles.front().device;
     warnings.push_back(
-        fmt::format("no cluster preset has a {}; the memory and links of {} are assumed", device, preferred.name));
-    for (NodeGroup& group : preferred.groups)
+        fmt::format("no preset is of the {}, so it keeps the memory and links of {}; edit the cluster to state its own",
+                    device, preferred.name));
+    for (NodeGroup& group : preferred.groups) {
         group.device.name = device;
+        group.device.ratesAreKnown = false;
+    }
     return preferred;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/io/scenario_file.h"
+#include "core/scenario/trainer.h"
 
 #include <filesystem>
 
@@ -28,11 +29,18 @@ Device devicePreset(std::string_view name);
 Cluster clusterPreset(std::string_view name);
 Stack stackPreset(std::string_view name);
 
+/// What the trainer would run the scenario with: its own stack in place of the default one, and else the scenario's.
+Stack stackFor(const Scenario& scenario, Trainer trainer);
+Tally<Trainer, std::optional<Stack>> trainerStacksFor(const Scenario& scenario);
+
 /// What the window opens on.
 Scenario exampleScenario();
 
-/// `preferred` if the model has no profiles or has them for its device; else a preset cluster of a profiled device;
-/// else, with a warning, `preferred` with its device renamed.
+/// `preferred` if the model has no profiles or has them for its device; else a preset cluster of a profiled device.
+/// Nothing if no preset is of such a device.
+std::optional<Cluster> profiledClusterFor(const Model& model, Cluster preferred);
+
+/// Failing that, and with a warning, `preferred` with its device renamed.
 Cluster clusterFor(const Model& model, Cluster preferred, Warnings& warnings);
 
 } // namespace shardscope

@@ -92,6 +92,7 @@ std::string searchJson(const SearchOutcome& outcome, const SearchSummary& summar
     const Findings& findings = summary.findings;
     const auto runJson = [&](const Run& run) {
         JsonValue object = resultJson(resultOf(run));
+        object["trainers"] = keysOf(run.details ? run.details->trainers : TrainerSet());
         for (const RunColumn column : {RunColumn::Days, RunColumn::Cost}) {
             if (const std::optional<double> number = numberAt(run, column, table.budget))
                 object[keyOf(column)] = *number;

@@ -72,6 +72,14 @@ Scenario withConfig(Scenario scenario, const RunConfig& config, Warnings& notes)
     return scenario;
 }
 
+Cluster clusterOf(const RunConfig& config, Cluster otherwise)
+{
+    if (!config.unknownGpu.empty())
+        throw InputError(config.file, {}, fmt::format("shows {}, which no preset is of", config.unknownGpu),
+                         "Name a cluster with it, by --cluster or by opening the two together");
+    return config.cluster.value_or(std::move(otherwise));
+}
+
 Scenario scenarioOf(const RunConfig& config, Cluster cluster)
 {
     Warnings unreported;

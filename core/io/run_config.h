@@ -23,6 +23,8 @@ struct RunConfig {
     Trainer trainer = Trainer::Megatron;
     Stack stack{};
     std::optional<Model> model{};
+    std::optional<Cluster> cluster{}; ///< a kind of node, where the file shows one
+    std::string unknownGpu{};         ///< one that it shows and that no preset is of
     std::optional<int> gpus{};
     Strategy strategy{}; ///< dp is the least that it can be, and the micro-batch does not count
     std::optional<int> microBatch{};
@@ -43,6 +45,9 @@ struct RunConfig {
 /// On the config's own GPU count, or else on the scenario's, rounded to whole replicas. The model and the stack stay
 /// the scenario's.
 Scenario withConfig(Scenario scenario, const RunConfig& config, Warnings& notes);
+
+/// The nodes that the file shows, or else `otherwise`. Throws InputError if it shows a GPU that we lack.
+Cluster clusterOf(const RunConfig& config, Cluster otherwise);
 
 /// For one that states its model. `cluster` is a kind of node.
 Scenario scenarioOf(const RunConfig& config, Cluster cluster);

@@ -45,6 +45,7 @@ enum class Column : std::uint8_t {
     Synthetic,
     Method,
     Workload,
+    Trainers,
 };
 
 /// DistIR's ten columns come first. The label is another name that is accepted.
@@ -90,6 +91,7 @@ constexpr auto namesOf(Column)
         {"synthetic", {}},
         {"method", {}},
         {"workload", {}},
+        {"trainers", {}},
     });
 }
 

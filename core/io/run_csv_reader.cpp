@@ -262,7 +262,18 @@ private:
                 .isSynthetic = !m_table.text(Column::Synthetic).empty() && m_table.flag(Column::Synthetic),
                 .countsTokens = sequence > 1 && !m_table.text(Column::TokensPerS).empty(),
                 .firstTokenSeconds = static_cast<float>(m_table.figure(Column::FirstToken).value_or(0)),
-                .tokenSeconds = static_cast<float>(m_table.figure(Column::PerToken).value_or(0))};
+                .tokenSeconds = static_cast<float>(m_table.figure(Column::PerToken).value_or(0)),
+                .trainers = readTrainers()};
+    }
+
+    TrainerSet readTrainers() const
+    {
+        TrainerSet trainers;
+        for (const std::string_view key : wordsOf(m_table.text(Column::Trainers))) {
+            if (const std::optional<Trainer> trainer = fromKey<Trainer>(lowercase(key)))
+                trainers.insert(*trainer);
+        }
+        return trainers;
     }
 
     void readOption(std::size_t column, const Field& field) const

@@ -81,7 +81,7 @@ void writeRun(CsvWriter& csv, const Run& run, const RunSource& source, const Bud
     }
     csv.text(formatStages(own.options->stages)).text(spaced(own.options->groupOrder)).text(own.devices);
     csv.number(run.details ? std::optional<double>(own.isSynthetic ? 1 : 0) : std::nullopt);
-    csv.text(source.method).text(source.platform.workload);
+    csv.text(source.method).text(source.platform.workload).text(textAt(run, RunColumn::Trainers));
 }
 
 } // namespace

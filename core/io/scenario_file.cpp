@@ -112,25 +112,6 @@ void checkBlocks(const JsonNode& node, const Model& model, Warnings& warnings)
     });
 }
 
-JsonValue modelJson(const Model& model)
-{
-    JsonValue object = jsonOf(model);
-    object["input"] = blocksJson(model.input);
-    for (const LayerGroup& group : model.layers) {
-        JsonValue layers = jsonOf(group);
-        layers["blocks"] = blocksJson(group.blocks);
-        object["layers"].push_back(std::move(layers));
-    }
-    object["output"] = blocksJson(model.output);
-    for (const ProfileCell& cell : model.profiles) {
-        JsonValue profile = jsonOf(cell);
-        profile["layer_s"] = cell.layerSeconds;
-        profile["layer_memory_bytes"] = cell.layerMemoryBytes;
-        object["profiles"].push_back(std::move(profile));
-    }
-    return object;
-}
-
 NodeGroup readNodeGroup(const JsonNode& node, Warnings& warnings)
 {
     NodeGroup group;
@@ -142,23 +123,6 @@ NodeGroup readNodeGroup(const JsonNode& node, Warnings& warnings)
     group.allReduceFits = readAllReduceFits(node, warnings);
     group.collectiveFits = readCollectiveFits(node, warnings);
     return group;
-}
-
-JsonValue clusterJson(const Cluster& cluster)
-{
-    JsonValue object = jsonOf(cluster);
-    for (const NodeGroup& group : cluster.groups) {
-        JsonValue nodes = jsonOf(group);
-        nodes["device"] = jsonOf(group.device);
-        for (const auto& [key, link] : linkKeys)
-            nodes[key] = jsonOf(group.*link);
-        for (const AllReduceFit& fit : group.allReduceFits)
-            nodes[fitsKey].push_back(jsonOf(fit));
-        for (const CollectiveFit& fit : group.collectiveFits)
-            nodes[collectivesKey].push_back(jsonOf(fit));
-        object["groups"].push_back(std::move(nodes));
-    }
-    return object;
 }
 
 Strategy readStrategy(const JsonNode& node, Warnings& warnings)
@@ -300,7 +264,10 @@ Model readModel(const JsonNode& node, Warnings& warnings)
 {
     const JsonNode object = resolved(node, OwnFormat::Model);
     Model model;
-    object.read(fieldsOf(model), {formatKey, versionKey, "input", "layers", "output", "profiles"}, warnings);
+    object.read(fieldsOf(model), {formatKey, versionKey, "input", "layers", "output", "profiles", "numerics"},
+                warnings);
+    if (const std::optional<JsonNode> numerics = object.find("numerics"))
+        numerics->read(fieldsOf(model.numerics.emplace()), {}, warnings);
     if (const std::optional<JsonNode> input = object.find("input"))
         model.input = readBlocks(*input, 0, warnings);
     for (const JsonNode& item : itemsBetween(object.at("layers"), 1, maxLayers)) {
@@ -385,6 +352,44 @@ Attachments readAttachments(const JsonNode& node, const Scenario& scenario, Warn
             attachments.figures[kind] = readFigureFlags(figures->at(kind));
     }
     return attachments;
+}
+
+JsonValue modelJson(const Model& model)
+{
+    JsonValue object = jsonOf(model);
+    object["input"] = blocksJson(model.input);
+    for (const LayerGroup& group : model.layers) {
+        JsonValue layers = jsonOf(group);
+        layers["blocks"] = blocksJson(group.blocks);
+        object["layers"].push_back(std::move(layers));
+    }
+    object["output"] = blocksJson(model.output);
+    if (model.numerics)
+        object["numerics"] = jsonOf(*model.numerics);
+    for (const ProfileCell& cell : model.profiles) {
+        JsonValue profile = jsonOf(cell);
+        profile["layer_s"] = cell.layerSeconds;
+        profile["layer_memory_bytes"] = cell.layerMemoryBytes;
+        object["profiles"].push_back(std::move(profile));
+    }
+    return object;
+}
+
+JsonValue clusterJson(const Cluster& cluster)
+{
+    JsonValue object = jsonOf(cluster);
+    for (const NodeGroup& group : cluster.groups) {
+        JsonValue nodes = jsonOf(group);
+        nodes["device"] = jsonOf(group.device);
+        for (const auto& [key, link] : linkKeys)
+            nodes[key] = jsonOf(group.*link);
+        for (const AllReduceFit& fit : group.allReduceFits)
+            nodes[fitsKey].push_back(jsonOf(fit));
+        for (const CollectiveFit& fit : group.collectiveFits)
+            nodes[collectivesKey].push_back(jsonOf(fit));
+        object["groups"].push_back(std::move(nodes));
+    }
+    return object;
 }
 
 std::string scenarioText(const Scenario& scenario, const Attachments& attachments)

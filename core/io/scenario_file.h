@@ -3,6 +3,8 @@
 #include "core/io/attachments.h"
 #include "core/io/json_node.h"
 
+#include <nlohmann/json_fwd.hpp>
+
 namespace shardscope {
 
 inline constexpr int scenarioFormatVersion = 1;
@@ -46,6 +48,10 @@ std::vector<AllReduceFit> readAllReduceFits(const JsonNode& owner, Warnings& war
 
 /// Refuses, at `node`, a model that is too large or has its tables out of place.
 void checkShape(const JsonNode& node, const Model& model);
+
+// The parts as a scenario file has them.
+nlohmann::ordered_json modelJson(const Model& model);
+nlohmann::ordered_json clusterJson(const Cluster& cluster);
 
 /// Self-contained: presets are written out in full, so the file means the same when they change.
 std::string scenarioText(const Scenario& scenario, const Attachments& attachments = {});

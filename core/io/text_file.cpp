@@ -1,5 +1,6 @@
 #include "core/io/text_file.h"
 
+#include "core/io/input_guard.h"
 #include "core/scenario/input_error.h"
 #include "core/scenario/units.h"
 
@@ -153,6 +154,7 @@ TextPieces::TextPieces(fs::path path) : m_path(std::move(path)), m_stream(m_path
     if (!m_stream)
         throw InputError(m_path.string(), {}, "cannot be opened: " + lastSystemError(),
                          "Check the name and the permissions");
+    InputGuard::remember(m_path);
 }
 
 bool TextPieces::readMore()
@@ -203,8 +205,23 @@ double TextPieces::timesRead() const
     return error || used == 0 ? 1 : static_cast<double>(std::min(size, maxFileBytes)) / static_cast<double>(used);
 }
 
+void requireWritable(const fs::path& path)
+{
+    std::error_code error;
+    const fs::file_status existing = fs::status(path, error);
+    if (fs::is_directory(existing))
+        throw WriteError(path, std::generic_category().message(EISDIR));
+    // Renaming would replace a read-only file all the same.
+    if (fs::exists(existing) && ::access(path.c_str(), W_OK) != 0)
+        throw WriteError(path, lastSystemError());
+    if (!fs::exists(existing) && ::access((path.parent_path() / ".").c_str(), W_OK) != 0)
+        throw WriteError(path, lastSystemError());
+}
+
 void writeAtomically(const fs::path& path, const std::function<void(std::ostream&)>& write)
 {
+    InputGuard::requireUnread(path);
+    requireWritable(path);
     std::error_code error;
     const fs::file_status existing = fs::status(path, error);
     // A terminal or a pipe has no old contents to protect, and must not be replaced by a file.
@@ -212,9 +229,6 @@ void writeAtomically(const fs::path& path, const std::function<void(std::ostream
         writeTo(path, path, write);
         return;
     }
-    // Renaming would replace it all the same.
-    if (fs::exists(existing) && ::access(path.c_str(), W_OK) != 0)
-        throw WriteError(path, lastSystemError());
     const fs::path target = fs::exists(existing) ? fs::canonical(path) : path;
     const Draft draft(target);
     writeTo(draft.path(), path, write);

@@ -43,6 +43,9 @@ private:
 /// Of a file, or of a folder even if it ends in a slash.
 std::string lastNameOf(const std::filesystem::path& path);
 
+/// Throws the WriteError that writing there is sure to end in, so that long work need not come first.
+void requireWritable(const std::filesystem::path& path);
+
 /// Writes beside the file and renames, so that a failure leaves the old file whole. Throws WriteError.
 void writeAtomically(const std::filesystem::path& path, const std::function<void(std::ostream&)>& write);
 void writeAtomically(const std::filesystem::path& path, std::string_view contents);

@@ -1,7 +1,8 @@
 #include "core/io/torchtitan_config.h"
 
+#include "core/io/launch_origin.h"
 #include "core/io/presets.h"
-#include "core/io/shell_script.h"
+#include "core/io/unsimulated.h"
 #include "core/scenario/text.h"
 #include "core/scenario/torchtitan_terms.h"
 
@@ -14,6 +15,18 @@
 
 namespace shardscope {
 namespace {
+
+constexpr auto unsimulated = std::to_array<Unsimulated>({
+    {"training.dtype", "weights and Adam moments in bf16 alone", "float32"},
+    {"optimizer.name", "an optimizer other than Adam", "adam adamw"},
+    {"optimizer.implementation", "Adam moments in bf16", "fused foreach for-loop"},
+    {"model.converters", "a converter other than float8",
+     "float8 quantize.linear.float8 quantize.grouped_mm.float8 quantize.dense.float8 quantize.moe.float8"},
+    {"activation_checkpoint.mode", "recompute to a memory budget", "selective full"},
+    {"parallelism.pipeline_parallel_schedule_csv", "a schedule from a file"},
+    {"parallelism.module_fqns_per_model_part", "stages that are listed by module"},
+    {"parallelism.expert_parallel_comm_backend", "DeepEP", "standard"},
+});
 
 /// The settings that mean nothing without the model's depth.
 struct LayerSettings {
@@ -50,8 +63,11 @@ public:
     {
     }
 
-    RunConfig read() &&
+    RunConfig read(const std::optional<JsonNode>& origin) &&
     {
+        refuseUnsimulated(m_root, unsimulated);
+        if (origin)
+            readOrigin(*origin, m_config, m_warnings);
         readModel();
         readDegrees();
         readSchedule();
@@ -63,7 +79,10 @@ public:
         m_config.optimizer = Optimizer::Adam;
         if (flagOr("enable_cpu_offload", false))
             m_config.strategy.offload = {.optimizer = true, .weights = true};
-        m_config.stack.pipelineTensorTraffic = flagOr("enable_async_tensor_parallel", false);
+        if (m_config.strategy.sequenceParallel)
+            m_config.stack.pipelineTensorTraffic = flagOr("enable_async_tensor_parallel", false);
+        if (wordOf(find("mixed_precision_reduce")) == "bfloat16")
+            m_config.stack.fp32Gradients = false;
         m_layers.dealing = dealing();
         m_layers.perPart = countOr("pipeline_parallel_layers_per_stage", 0, maxLayers);
         readSplitPoints();
@@ -132,11 +151,19 @@ private:
         const auto* known = std::ranges::find_if(titanModels, [&](const TitanModel& model) {
             return model.module == module && lowercase(model.flavor) == flavor;
         });
-        if (known != titanModels.end())
-            m_config.model = modelPreset(known->preset);
-        else if (!flavor.empty())
+        // Older versions have Llama 2.
+        const std::string preset = known != titanModels.end() ? std::string(known->preset)
+                                   : module == "llama2"       ? "llama-2-" + flavor
+                                                              : "";
+        if (findPreset(OwnFormat::Model, preset)) {
+            // A file of ours may have the same model under a name of its own.
+            if (const Model named = modelPreset(preset);
+                !m_config.model || parameterCount(*m_config.model) != parameterCount(named))
+                m_config.model = named;
+        } else if (!flavor.empty() && !m_config.model) {
             m_warnings.push_back(m_root.note(
                 fmt::format("there is no preset for the model {} {}, so the scenario's is taken", module, flavor)));
+        }
 
         const std::optional<JsonNode> converters = find("model", "converters");
 
@@ -168,8 +195,8 @@ private:
         const std::optional<JsonNode> reshard = find("fsdp_reshard_after_forward");
         if (shards == 1 && strategy.cp == 1 && (copies > 1 || !reshard))
             return;
+        // In a pipeline PyTorch holds whole gradients under any setting, which the stack knows.
         strategy.zero = wordOf(reshard) == "never" ? Zero::Gradients : Zero::Weights;
-        m_config.stack.pipelineKeepsWeights = wordOf(reshard) != "always" || strategy.pp == 1;
     }
 
     void readSchedule()
@@ -226,10 +253,7 @@ private:
     {
         Recompute& recompute = m_config.strategy.recompute = Recompute::Selective;
         const std::optional<JsonNode> mode = find("activation_checkpoint", "mode");
-        if (mode && wordOf(mode) == "memory_budget") {
-            m_warnings.push_back(mode->note("is simulated as selective recompute"));
-            return;
-        }
+
         if (mode)
             recompute = static_cast<Recompute>(mode->choice(enumNames<Recompute>));
         // A number stands for every nth layer in full.
@@ -272,45 +296,16 @@ RunConfig readTorchtitanToml(std::string_view text, const std::string& file, War
                          fmt::format("line {}, column {}", error.source().begin.line, error.source().begin.column),
                          fmt::format("not valid TOML: {}", error.description()), "Mend the text at that place");
     }
-    JsonNode root = JsonNode::parse(json.str(), file);
+    const JsonNode root = JsonNode::parse(json.str(), file);
     if (!root.mentions("training") && !root.mentions("parallelism"))
         root.fail("is TOML, but has neither [training] nor [parallelism]", "Give a job file of torchtitan's");
-    return TitanReader(std::move(root), Trainer::TorchtitanToml, warnings).read();
+    return configOfTorchtitan(root, Trainer::TorchtitanToml, originIn(text, file), warnings);
 }
 
-bool isTorchtitanScript(std::string_view text)
+RunConfig configOfTorchtitan(const JsonNode& settings, Trainer form, const std::optional<JsonNode>& origin,
+                             Warnings& warnings)
 {
-    return contains(text, "--parallelism.");
-}
-
-RunConfig readTorchtitanScript(std::string_view text, const std::string& file, Warnings& warnings)
-{
-    const ShellScript script(text);
-    nlohmann::json root = nlohmann::json::object();
-    for (const auto& [name, value] : script.flags()) {
-        const std::vector<std::string_view> parts = split(name, '.');
-        if (const bool isOff = parts.back().starts_with("no_"); parts.size() == 2)
-            root[std::string(parts[0])][std::string(parts[1].substr(isOff ? 3 : 0))] = isOff           ? "false"
-                                                                                       : value.empty() ? "true"
-                                                                                                       : value;
-        else if (name == "module" && !value.starts_with('$'))
-            root["model"]["name"] = value;
-        else if (name == "config" && !value.starts_with('$'))
-            root["model"]["flavor"] = value.substr(value.rfind('_') + 1);
-    }
-    for (const std::string& word : script.words()) {
-        if (const std::optional<std::string_view> mode = after(word, "activation-checkpoint:"))
-            root["activation_checkpoint"]["mode"] = *mode;
-    }
-    if (const std::optional<std::string> unseen = script.describeUnseen())
-        warnings.push_back(located(file, {}, *unseen));
-    if (contains(text, titanFp8Note))
-        root["model"]["converters"] = "float8";
-
-    RunConfig config = TitanReader(JsonNode::of(std::move(root), file), Trainer::Torchtitan, warnings).read();
-    if (!config.gpus)
-        config.gpus = script.gpus();
-    return config;
+    return TitanReader(settings, form, warnings).read(origin);
 }
 
 } // namespace shardscope

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/io/json_node.h"
 #include "core/io/run_config.h"
 
 #include <filesystem>
@@ -12,5 +13,9 @@ RunConfig readTorchtitanToml(std::string_view text, const std::string& file, War
 /// A script that starts it with --section.key overrides. What its Python config sets besides is not seen.
 bool isTorchtitanScript(std::string_view text);
 RunConfig readTorchtitanScript(std::string_view text, const std::string& file, Warnings& warnings);
+
+/// `settings` has the sections of either form. `origin` is that of a file of ours.
+RunConfig configOfTorchtitan(const JsonNode& settings, Trainer form, const std::optional<JsonNode>& origin,
+                             Warnings& warnings);
 
 } // namespace shardscope

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/io/shell_script.h"
+#include "core/io/shell_words.h"
 #include "core/launch/launch.h"
 
 #include <fmt/core.h>
@@ -32,7 +32,7 @@ public:
     /// Which software it is for, the strategy, and then the notes. Each is one line.
     std::vector<std::string> heading() const;
 
-    /// The heading as comments of a shell script or of TOML.
+    /// The heading and the origin, as comments of a shell script or of TOML.
     std::string comments() const;
 
     /// Runs `program` with the flags on every GPU. The script's own arguments follow, and then `last`.
@@ -48,6 +48,9 @@ private:
     std::vector<std::string> m_words;
     Warnings m_notes;
 };
+
+/// The flags from which Megatron-LM builds the model.
+void addMegatronModel(LaunchDraft& draft);
 
 LaunchSettings megatronSettings(LaunchDraft draft);
 LaunchSettings deepSpeedSettings(LaunchDraft draft);

@@ -1,4 +1,5 @@
 #include "core/analysis/run_table.h"
+#include "core/io/launch_origin.h"
 #include "core/io/version.h"
 #include "core/launch/draft.h"
 #include "core/scenario/text.h"
@@ -65,7 +66,8 @@ std::vector<std::string> LaunchDraft::heading() const
 
 std::string LaunchDraft::comments() const
 {
-    return fmt::format("# {}\n", joined(heading(), "\n# "));
+    return fmt::format("# {}\n{}{}\n", joined(heading(), "\n# "), originMark,
+                       originJson(scenario, m_trainer).dump(-1, ' ', true, JsonValue::error_handler_t::replace));
 }
 
 std::string LaunchDraft::commandFor(const std::vector<std::string>& words) const
@@ -101,12 +103,12 @@ LaunchSettings LaunchDraft::config(std::string text, std::string_view program) c
 
 LaunchSettings launchSettingsOf(const Result& result, Trainer trainer)
 {
-    if (const std::vector<Words> broken = rulesBroken(result.scenario, result.split, trainer); !broken.empty()) {
+    if (const std::vector<BrokenRule> broken = rulesBroken(result.scenario, result.split, trainer); !broken.empty()) {
         const std::string_view between = broken.size() > 1 ? "\n  " : " ";
         std::string cause = fmt::format("{} cannot run this strategy:{}", labelOf(trainer), between);
-        for (const auto& [rule, remedy] : std::span(broken).first(broken.size() - 1))
-            cause += fmt::format("{}. {}.{}", rule, remedy, between);
-        throw InputError({}, {}, cause + broken.back().cause, broken.back().remedy);
+        for (const BrokenRule& rule : std::span(broken).first(broken.size() - 1))
+            cause += fmt::format("{}. {}.{}", rule.words.cause, rule.words.remedy, between);
+        throw InputError({}, {}, cause + broken.back().words.cause, broken.back().words.remedy);
     }
     switch (trainer) {
     case Trainer::Megatron: return megatronSettings({result, trainer});

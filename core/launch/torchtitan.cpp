@@ -13,6 +13,48 @@ struct Entry {
     bool isText = false;
 };
 
+/// The config of a known model in the wanted precision.
+struct TitanConfig {
+    std::string module;
+    std::string name;
+    std::string prelude{}; ///< writes the module, where torchtitan has no such config
+};
+
+/// No flag chooses fp8: each config has it or not.
+TitanConfig configFor(const TitanModel& model, bool isFloat8)
+{
+    const std::string usual = fmt::format("{}_{}", model.module, lowercase(model.flavor));
+    if (model.module == "deepseek_v3")
+        return {std::string(model.module), usual + (isFloat8 ? "_float8" : "")};
+    if (isFloat8 == (usual == "llama3_405b"))
+        return {std::string(model.module), usual};
+
+    const std::string name = usual + (isFloat8 ? "_float8" : "_bf16");
+    const std::string module = std::string(titanRecipePrefix) + name;
+    // Every node may write it at once, so it is moved into place.
+    constexpr std::string_view recipe = R"(recipe=$(mktemp ./{0}.XXXXXX)
+cat >"$recipe" <<'END_OF_RECIPE'
+from torchtitan.components.quantization import Float8LinearConverter
+from torchtitan.models.llama3 import config_registry, model_registry
+from torchtitan.trainer import Trainer
+
+
+def {1}() -> Trainer.Config:
+    config = config_registry.{2}()
+    converters: list[Float8LinearConverter.Config] = [{4}]
+    config.model_spec = model_registry("{3}", converters=converters)
+    config.hf_assets_path = "./assets/hf/Llama-3.1-{3}"
+    return config
+END_OF_RECIPE
+mv "$recipe" {0}.py
+)";
+    constexpr std::string_view converter =
+        R"(Float8LinearConverter.Config(filter_fqns=["lm_head"], model_compile_enabled=True))";
+    // Merely calling the 405B's own config fails on a GPU without fp8.
+    const std::string base = isFloat8 ? usual : "llama3_70b";
+    return {module, name, fmt::format(recipe, module, name, base, model.flavor, isFloat8 ? converter : "")};
+}
+
 class TitanWriter {
 public:
     TitanWriter(LaunchDraft& draft, bool asToml)
@@ -26,15 +68,14 @@ public:
         addBatch();
         addDegrees();
         addPipeline();
-        if (m_draft.scenario.stack.pipelineTensorTraffic && m_strategy.sequenceParallel && m_strategy.tp > 1) {
-            add(m_asToml ? "parallelism" : "compile", "enable_async_tensor_parallel", true);
+        // A config may have turned it on, so it is written either way.
+        const bool isAsync =
+            m_draft.scenario.stack.pipelineTensorTraffic && m_strategy.sequenceParallel && m_strategy.tp > 1;
+        add(m_asToml ? "parallelism" : "compile", "enable_async_tensor_parallel", isAsync);
+        if (isAsync || m_workload.precision == Precision::Fp8)
             add("compile", "enable", true);
-        }
-        const auto* known = std::ranges::find(titanModels, m_draft.scenario.model.name, &TitanModel::preset);
-        if (m_workload.precision == Precision::Fp8 && !m_asToml)
-            m_draft.note(std::string(titanFp8Note));
-        return m_asToml ? toml(known != titanModels.end() ? known : nullptr)
-                        : script(known != titanModels.end() ? known : nullptr);
+        const TitanModel* known = titanModelOf(m_draft.scenario.model);
+        return m_asToml ? toml(known) : script(known);
     }
 
 private:
@@ -60,7 +101,7 @@ private:
         add("training", "mixed_precision_param", m_workload.precision == Precision::Fp32 ? "float32" : "bfloat16");
         if (m_strategy.offload.any())
             add("training", "enable_cpu_offload", true);
-        if (m_strategy.pp > 1 && !m_asToml)
+        if ((m_strategy.pp > 1 || m_strategy.ep > 1) && !m_asToml)
             add("training", "disable_cuda_graphs", true);
     }
 
@@ -111,11 +152,14 @@ private:
             else
                 m_draft.flag(fmt::format("--{}.{}", entry.section, entry.key), entry.value);
         }
-        const std::string model =
-            known != nullptr ? fmt::format("--module {0} --config {0}_{1}", known->module, lowercase(known->flavor))
-                             : R"(--module "${MODULE:?name the model family}" --config "${CONFIG:?name its config}")";
-        return m_draft.script("-m torchtitan.train " + model, {},
-                              fmt::format("activation-checkpoint:{}", keyOf(m_draft.plan.recompute)));
+        const bool isFloat8 = m_workload.precision == Precision::Fp8;
+        if (known == nullptr && isFloat8)
+            m_draft.note(std::string(titanFp8Note));
+        const TitanConfig config =
+            known != nullptr ? configFor(*known, isFloat8)
+                             : TitanConfig{R"("${MODULE:?name the model family}")", R"("${CONFIG:?name its config}")"};
+        return m_draft.script(fmt::format("-m torchtitan.train --module {} --config {}", config.module, config.name),
+                              config.prelude, fmt::format("activation-checkpoint:{}", keyOf(m_draft.plan.recompute)));
     }
 
     LaunchSettings toml(const TitanModel* known)

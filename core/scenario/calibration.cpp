@@ -1,6 +1,7 @@
 #include "core/scenario/calibration.h"
 
 #include "core/scenario/field_kinds.h"
+#include "core/scenario/input_error.h"
 
 #include <fmt/core.h>
 
@@ -172,6 +173,15 @@ std::optional<std::string> describeMismatch(const Cluster& cluster, const Calibr
         return std::nullopt;
     return fmt::format("the calibration {} was measured on {}, but is applied to {}", calibration.name,
                        calibration.device, cluster.groups.front().device.name);
+}
+
+void requireUncalibrated(const Cluster& cluster, const Calibration& calibration)
+{
+    if (isCalibrated(cluster.name) && calibration.factors != Factors())
+        throw InputError(
+            calibration.name, {},
+            fmt::format("{} is calibrated already, and the factors would multiply", uncalibratedName(cluster.name)),
+            "Choose the cluster and the stack afresh, and then apply it");
 }
 
 bool isCalibrated(std::string_view clusterName)

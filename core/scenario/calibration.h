@@ -61,4 +61,7 @@ std::optional<std::string> describeMismatch(const Cluster& cluster, const Calibr
 bool isCalibrated(std::string_view clusterName);
 std::string_view uncalibratedName(std::string_view clusterName);
 
+/// Throws InputError if the calibration's factors would multiply those of an earlier one.
+void requireUncalibrated(const Cluster& cluster, const Calibration& calibration);
+
 } // namespace shardscope

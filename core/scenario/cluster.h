@@ -14,14 +14,15 @@ inline constexpr std::size_t maxNodeGroups = 256;
 struct Device {
     std::string name;
     std::string source;
-    double memoryBytes = 0;
+    double memoryBytes = 0; ///< what a program can get, which is less than the name says
     double memoryBytesPerS = 0;
     double fp32FlopsPerS = 0; ///< the fastest way to multiply fp32 matrices, so TF32 where there is one
     double fp16FlopsPerS = 0;
     double fp8FlopsPerS = 0; ///< 0 where there is none
     double fp64FlopsPerS = 0;
     double int8OpsPerS = 0;
-    bool supportsBf16 = true; ///< at the fp16 rate
+    bool supportsBf16 = true;  ///< at the fp16 rate
+    bool ratesAreKnown = true; ///< else they are another device's, and only layer profiles can time it
     int multiprocessors = 100;
     double sustainedClock = 1;     ///< the share of a short benchmark's rate that holds through a run
     double matmulEfficiency = 0.8; ///< of the peak rate, for the best shape

@@ -32,8 +32,10 @@ Fields fieldsOf(Device& device)
     return identity(
         device.name, device.source,
         {
-            {"memory_bytes", "Memory", "The capacity of one GPU.", gibibytes(device.memoryBytes, bytesPerMiB),
-             required},
+            {"memory_bytes", "Memory", "What a program can get of one GPU's memory, as PyTorch reports it.",
+             gibibytes(device.memoryBytes, bytesPerMiB), required},
+            {"rates_are_known", "Rates are known", "If not, only a model with layer profiles can run on it.",
+             &device.ratesAreKnown},
             {"memory_bytes_per_s", "Memory bandwidth", "The peak rate of the GPU's own memory.",
              bandwidth(device.memoryBytesPerS), required},
             {"fp32_flops_per_s", "fp32 rate", "The peak dense matrix rate in fp32, or in TF32 where the GPU has it.",

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 #include <cstddef>
+#include <cstdint>
+#include <initializer_list>
 #include <numeric>
 #include <optional>
 #include <span>
@@ -65,6 +67,34 @@ constexpr std::optional<Enum> fromKey(std::string_view key)
     }
     return std::nullopt;
 }
+
+/// Some of an enum's values.
+template <class Enum>
+class EnumSet {
+public:
+    constexpr EnumSet() = default;
+    constexpr EnumSet(std::initializer_list<Enum> values)
+    {
+        for (const Enum value : values)
+            insert(value);
+    }
+
+    constexpr void insert(Enum value) { m_bits |= bitOf(value); }
+    constexpr bool contains(Enum value) const { return (m_bits & bitOf(value)) != 0; }
+    constexpr bool includes(EnumSet other) const { return (other.m_bits & ~m_bits) == 0; }
+    constexpr bool empty() const { return m_bits == 0; }
+
+    bool operator==(const EnumSet&) const = default;
+
+private:
+    static constexpr std::uint32_t bitOf(Enum value)
+    {
+        static_assert(enumCount<Enum> <= 32);
+        return std::uint32_t{1} << static_cast<unsigned>(value);
+    }
+
+    std::uint32_t m_bits = 0;
+};
 
 /// An amount for each value of an enum.
 template <class Enum, class Amount>

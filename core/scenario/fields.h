@@ -57,6 +57,7 @@ const Field& fieldNamed(const Fields& fields, std::string_view key);
 
 // Only plain values are listed; lists and nested objects have fields of their own.
 Fields fieldsOf(Model& model);
+Fields fieldsOf(Numerics& numerics);
 Fields fieldsOf(LayerGroup& group);
 Fields fieldsOf(Block& block);
 Fields fieldsOf(ProfileCell& cell);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/scenario/enums.h"
+#include "core/scenario/numerics.h"
 #include "core/scenario/profile.h"
 
 #include <cstdint>
@@ -193,6 +194,7 @@ struct Model {
     std::vector<LayerGroup> layers;
     std::vector<Block> output; ///< on the last stage
     ProfileTable profiles;     ///< what Profiled blocks refer to
+    std::optional<Numerics> numerics{};
 
     bool operator==(const Model&) const = default;
 };

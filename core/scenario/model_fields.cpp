@@ -177,6 +177,45 @@ Fields fieldsOf(Model& model)
         });
 }
 
+Fields fieldsOf(Numerics& numerics)
+{
+    const auto upTo = [](double& value, double maximum) { return RealField{&value, 0, maximum, {}}; };
+    return {
+        {"norm_epsilon", "Norm epsilon", "Added to the variance in each norm.", upTo(numerics.normEpsilon, 1)},
+        {"activation", "Activation", "Of the MLP, or of its gate.", choice(numerics.activation)},
+        {"parallel_residual", "Parallel residual", "Attention and the MLP read the same input.",
+         &numerics.parallelResidual},
+        {"rope_base", "Rotary base", "Also called theta.", upTo(numerics.ropeBase, 1e15)},
+        {"rope_share", "Rotary share", "The part of a head that is rotated.", upTo(numerics.ropeShare, 1)},
+        {"rope_scaling", "Rotary scaling", "How positions are stretched to a longer sequence.",
+         choice(numerics.ropeScaling)},
+        {"rope_factor", "Scaling factor", "How far they are stretched.", upTo(numerics.ropeFactor, 1e9)},
+        {"rope_original_sequence", "Original sequence", "The length that they are stretched from.",
+         count(numerics.ropeOriginalSequence, 0, maxSequenceLength)},
+        {"yarn_beta_fast", "YaRN's fast bound", "Faster rotations are left alone.", upTo(numerics.yarnBetaFast, 1e9)},
+        {"yarn_beta_slow", "YaRN's slow bound", "Slower rotations are stretched in full.",
+         upTo(numerics.yarnBetaSlow, 1e9)},
+        {"yarn_mscale", "YaRN's mscale", "It scales the rotated part of queries and keys.",
+         upTo(numerics.yarnMscale, 1e9)},
+        {"yarn_mscale_all_dim", "YaRN's mscale of all dimensions", "It scales the attention scores.",
+         upTo(numerics.yarnMscaleAllDim, 1e9)},
+        {"yarn_truncates", "YaRN truncates", "The range between the bounds is rounded to whole dimensions.",
+         &numerics.yarnTruncates},
+        {"router_score", "Router's function", "It turns logits into scores.", choice(numerics.routerScore)},
+        {"router_normalizes", "Router normalises", "The scores of a token's experts add up to 1.",
+         &numerics.routerNormalizes},
+        {"router_groups", "Router's groups", "The experts are chosen from so many groups.",
+         count(numerics.routerGroups, 1, maxExperts)},
+        {"router_top_groups", "Groups per token", "How many of the groups a token may go to.",
+         count(numerics.routerTopGroups, 1, maxExperts)},
+        {"router_scale", "Router's scale", "It multiplies the scores.", upTo(numerics.routerScale, 1e9)},
+        {"router_bias", "Router's bias", "A bias for each expert evens out the load.", &numerics.routerBias},
+        {"aux_loss", "Balancing loss", "The weight of the loss that evens out the load.", upTo(numerics.auxLoss, 1e9)},
+        {"aux_loss_per_sequence", "Balancing by sequence", "That loss is taken over each sequence, not the batch.",
+         &numerics.auxLossPerSequence},
+    };
+}
+
 Fields fieldsOf(LayerGroup& group)
 {
     return {{"repeat", "Layers", "How many times these blocks repeat.", count(group.repeat, 1, maxLayers), required},

@@ -16,7 +16,7 @@ constexpr auto namesOf(AttentionKernel)
         {{"tuned", "Tuned for the GPU"}, {"flash-2", "FlashAttention-2"}, {"triton", "FlashAttention-1 in Triton"}});
 }
 
-/// What the training software does, as physical switches. fields.cpp says what each one means.
+/// What the training software does, as physical switches. stack_fields.cpp says what each one means.
 struct Stack {
     std::string name = "default";
     std::string source;
@@ -47,10 +47,12 @@ struct Stack {
 
     // Communication
     bool overlapGradientReduction = true;
+    bool overlapZero3Reduction = false;
     bool overlapWeightGather = false;
     bool overlapTensorBackward = true;
     bool pipelineTensorTraffic = false;
     bool overlapSends = true;
+    bool overlapInterleavedSends = false;
     bool scatterSends = false;
     bool pipelineKeepsWeights = false;
     double gradientBucketBytes = 128 * bytesPerMiB;
@@ -78,6 +80,13 @@ struct Stack {
     bool needsWholeRounds = true;
     bool unevenShards = false;
     bool fractionalShards = false;
+
+    bool overlapsReduction(bool shardsWeights) const
+    {
+        return overlapGradientReduction || (shardsWeights && overlapZero3Reduction);
+    }
+
+    bool overlapsSends(bool interleaves) const { return overlapSends || (interleaves && overlapInterleavedSends); }
 
     /// Its traffic is sized, cut or ordered as in MAD-Max, which the search's floors do not describe.
     bool hasForeignTraffic() const { return coarseLookups || fetchesByBlock || !prefetchOvertakes; }

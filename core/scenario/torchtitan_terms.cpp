@@ -2,6 +2,25 @@
 
 namespace shardscope {
 
+const TitanModel* titanModelOf(const Model& model)
+{
+    const auto* known = std::ranges::find(titanModels, parameterCount(model), &TitanModel::parameters);
+    if (known == titanModels.end())
+        return nullptr;
+    // Llama 3 has the shape of Llama 3.1, but does not scale its positions.
+    const std::optional<Numerics>& numerics = model.numerics;
+    const bool differs =
+        numerics && (numerics->ropeBase != known->ropeBase || numerics->ropeScaling == RopeScaling::None);
+    return differs ? nullptr : known;
+}
+
+bool titanHasLayersOf(const Model& model)
+{
+    const auto* attention = findBlock<Attention>(model);
+    return isDecoder(model) && model.norm == Norm::Rms &&
+           (attention == nullptr || (attention->rotary && attention->norms == 1));
+}
+
 std::string_view titanNameOf(Schedule schedule)
 {
     switch (schedule) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/scenario/model.h"
 #include "core/scenario/strategy.h"
 
 #include <span>
@@ -8,18 +9,32 @@ namespace shardscope {
 
 // How torchtitan names and counts things, for those who write its settings, read them and check its rules.
 
+/// A model that it has a config for.
 struct TitanModel {
     std::string_view preset;
     std::string_view module;
     std::string_view flavor;
+    std::int64_t parameters; ///< these tell the model under any name
+    double ropeBase;
+    int maxSequence;
 };
 
-inline constexpr auto titanModels = std::to_array<TitanModel>({{"llama-3.1-8b", "llama3", "8B"},
-                                                               {"llama-3.1-70b", "llama3", "70B"},
-                                                               {"llama-3.1-405b", "llama3", "405B"},
-                                                               {"deepseek-v3", "deepseek_v3", "671B"}});
+inline constexpr auto titanModels =
+    std::to_array<TitanModel>({{"llama-3.1-8b", "llama3", "8B", 8'030'261'248, 500'000, 131'072},
+                               {"llama-3.1-70b", "llama3", "70B", 70'553'706'496, 500'000, 131'072},
+                               {"llama-3.1-405b", "llama3", "405B", 405'853'388'800, 500'000, 131'072},
+                               {"deepseek-v3", "deepseek_v3", "671B", 671'026'404'352, 10'000, 16'384}});
 
-/// No flag says so, and a script of ours is known to be in fp8 by this.
+/// Null if it has none of this shape and these rotary positions.
+const TitanModel* titanModelOf(const Model& model);
+
+/// Whether a config can describe the model without new layers: a decoder with RMSNorm and rotary positions.
+bool titanHasLayersOf(const Model& model);
+
+/// Our scripts write a config of their own, under a module that begins so, where none of its own has the precision.
+inline constexpr std::string_view titanRecipePrefix = "shardscope_";
+
+/// No flag says so, and a script of ours for another model is known to be in fp8 by this.
 inline constexpr std::string_view titanFp8Note =
     "no flag turns fp8 on: this runs in bf16 unless its config has a float8 converter";
 

@@ -323,6 +323,11 @@ private:
                     return Words{fmt::format("the {} has no {}", group.device.name, keyOf(precision)),
                                  "Use another precision or another cluster"};
                 });
+            if (!group.device.ratesAreKnown && m_scenario.model.profiles.empty())
+                m_report(Rule::DeviceRatesKnown, [&] {
+                    return Words{fmt::format("no device preset says how fast the {} is", group.device.name),
+                                 "Add a preset of that name, or use a model with layer profiles for it"};
+                });
         }
     }
 

@@ -48,6 +48,7 @@ enum class Rule : std::uint8_t {
     OwnStagesExclude,
     GroupOrder,
     SharesAddUp,
+    DeviceRatesKnown,
 };
 
 /// The key is the reason as `search` counts it; the label is the setting to look at.
@@ -89,6 +90,7 @@ constexpr auto namesOf(Rule)
         {"stages of their own do not go with an option", "stages"},
         {"the order does not name each group once", "device order"},
         {"a stage's shares do not add up", "stages"},
+        {"the device's rates are not known", "cluster"},
     });
 }
 

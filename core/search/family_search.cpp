@@ -1,7 +1,5 @@
 #include "core/search/family_search.h"
 
-#include "core/engine/balance.h"
-
 #include <fmt/core.h>
 
 namespace shardscope {
@@ -15,6 +13,15 @@ std::int64_t sampleEffortAmong(std::size_t families)
     return usualEffort * usualFamilies / std::max(usualFamilies, static_cast<std::int64_t>(families));
 }
 
+/// Those that a row may name.
+TrainerSet candidatesIn(const Scenario& scenario, const SearchSpace& space)
+{
+    TrainerSet candidates = space.offer == Offer::Unlabelled ? TrainerSet() : trainersCovering(scenario);
+    if (space.trainer)
+        candidates.insert(*space.trainer);
+    return candidates;
+}
+
 } // namespace
 
 FamilySearch::FamilySearch(Scenario scenario, const SearchSpace& space, const SearchOptions& options,
@@ -23,7 +30,9 @@ FamilySearch::FamilySearch(Scenario scenario, const SearchSpace& space, const Se
       m_space(space),
       m_options(options),
       m_sampleEffort(sampleEffortAmong(families)),
-      m_prunes(options.coverage != Coverage::Exhaustive && floorsHoldFor(m_scenario) && !space.coversClasses())
+      m_prunes(options.coverage != Coverage::Exhaustive && floorsHoldFor(m_scenario) && !space.coversClasses()),
+      m_needsTrainer(space.offer == Offer::Startable && !space.coversClasses() && !trainersFor(m_scenario).empty()),
+      m_starts(m_scenario, candidatesIn(m_scenario, space), space.trainerStacks, space.limited())
 {
 }
 
@@ -31,6 +40,7 @@ Rejections FamilySearch::run(const Family& family, Frontier frontier, const Foun
 {
     m_rejections = {};
     m_simulator.layers().clear();
+    m_starts.forgetLayers();
     family.applyTo(m_scenario);
     for (const int pp : stageCountsOf(family, m_space)) {
         m_scenario.strategy.pp = pp;
@@ -83,15 +93,18 @@ void FamilySearch::keepValid(std::vector<Choice>& choices, std::int64_t strategi
 
 /// A trainer's rules tie the choices together, so they are checked for each strategy. Since only what is simulated
 /// prunes others, the best that it can run is never lost.
-bool FamilySearch::canRunOn(Trainer trainer)
+bool FamilySearch::isOffered(const StartCheck::Verdict& verdict)
 {
-    std::vector<Words> broken = rulesBroken(m_scenario, splitOf(m_scenario, m_simulator.layers()), trainer);
-    // The simulator may then keep either split.
-    if (broken.empty() && m_scenario.strategy.balanceStages)
-        broken = rulesBroken(m_scenario, statedSplit(m_scenario), trainer);
-    if (!broken.empty())
-        ++m_rejections.byTrainer[fmt::format("{}: {}", labelOf(trainer), broken.front().cause)];
-    return broken.empty();
+    if (const std::optional<Trainer> trainer = m_space.trainer) {
+        if (verdict.trainers.contains(*trainer))
+            return true;
+        ++m_rejections.byTrainer[fmt::format("{}: {}", labelOf(*trainer),
+                                             m_starts.firstObjection(*trainer, m_simulator.layers()))];
+        return false;
+    }
+    const bool offers = !m_needsTrainer || !verdict.trainers.empty() || verdict.isAskedFor;
+    m_rejections.unstartable += offers ? 0 : 1;
+    return offers;
 }
 
 std::optional<Run> FamilySearch::simulate(const Pick& pick)
@@ -99,11 +112,21 @@ std::optional<Run> FamilySearch::simulate(const Pick& pick)
     m_choices.schedules[pick.schedule].applyTo(m_scenario.strategy);
     m_choices.layerSavers[pick.layerSavers].applyTo(m_scenario.strategy);
     m_choices.stateSavers[pick.stateSavers].applyTo(m_scenario.strategy);
-    if (m_space.trainer && !canRunOn(*m_space.trainer))
+    const StartCheck::Verdict verdict = m_starts.byRules(m_simulator.layers());
+    if (!isOffered(verdict))
         return std::nullopt;
     const Totals totals = m_simulator.totals();
-    m_rejections.tooLargeForHost += totals.overflowsHost ? 1 : 0;
-    return totals.overflowsHost ? std::nullopt : std::optional(runOf(m_scenario, totals, m_options.headroom));
+    if (totals.overflowsHost) {
+        ++m_rejections.tooLargeForHost;
+        return std::nullopt;
+    }
+    const TrainerSet trainers =
+        totals.fits(m_options.headroom) ? m_starts.thatHoldIt(verdict.trainers, m_options.headroom) : verdict.trainers;
+    if (m_needsTrainer && trainers.empty() && !verdict.isAskedFor) {
+        ++m_rejections.tooLargeForTrainers;
+        return std::nullopt;
+    }
+    return runOf(m_scenario, totals, m_options.headroom, trainers);
 }
 
 bool FamilySearch::simulateAll(const Found& found)

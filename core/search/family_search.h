@@ -2,6 +2,7 @@
 
 #include "core/search/search.h"
 #include "core/search/sieve.h"
+#include "core/search/start_check.h"
 
 namespace shardscope {
 
@@ -26,10 +27,10 @@ private:
     bool simulateAll(const Found& found);
     bool simulateBest(Frontier& frontier, const Found& found);
 
-    /// Counts the scenario if it cannot.
-    bool canRunOn(Trainer trainer);
-    /// Nothing if the trainer refuses it, or if the host overflows: among the runs, which go by the GPUs' memory, it
-    /// would look as if it fitted.
+    /// Counts the scenario if it is not.
+    bool isOffered(const StartCheck::Verdict& verdict);
+    /// Nothing if it is not offered, or if the host overflows: among the runs, which go by the GPUs' memory, it would
+    /// look as if it fitted.
     std::optional<Run> simulate(const Pick& pick);
 
     Scenario m_scenario;
@@ -37,6 +38,8 @@ private:
     const SearchOptions& m_options;
     std::int64_t m_sampleEffort;
     bool m_prunes;
+    bool m_needsTrainer; ///< it offers only what some trainer can start
+    StartCheck m_starts;
     Simulator m_simulator{m_scenario};
     Sieve m_sieve{m_scenario, m_simulator.layers()};
     Choices m_choices;

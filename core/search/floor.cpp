@@ -425,7 +425,7 @@ double Floors::memoryBytes(const Outline& outline, std::span<const LayerFloor> l
 double Floors::passSeconds(const Outline& outline, std::span<const LayerFloor> layers, const StateFloors& state) const
 {
     const PathPricer pricer(m_kinds, layers, state);
-    const double tail = pricer.tailSeconds(outline.lastChunk, m_scenario.stack.overlapGradientReduction);
+    const double tail = pricer.tailSeconds(outline.lastChunk, settingOf(state, 0).overlapsReduction());
     double seconds = 0;
     for (const Path& path : outline.paths)
         seconds = std::max(seconds, pricer.secondsOf(path, outline.backward) + (path.endsWithLastPass ? tail : 0));

@@ -21,7 +21,9 @@ Path emptyPath(const LayerKinds& kinds)
 class Outliner {
 public:
     Outliner(const Scenario& scenario, const LayerKinds& kinds, std::span<const int> split)
-        : m_kinds(kinds), m_plan(expand(scenario, split)), m_blocksOnSends(!scenario.stack.overlapSends)
+        : m_kinds(kinds),
+          m_plan(expand(scenario, split)),
+          m_blocksOnSends(!scenario.stack.overlapsSends(m_plan.schedule == Schedule::Interleaved))
     {
     }
 

@@ -212,6 +212,8 @@ std::vector<std::pair<std::string_view, std::int64_t>> Rejections::byReason() co
     std::vector<std::pair<std::string_view, std::int64_t>> counts{
         {"certain not to fit in memory", tooLarge},
         {"offloads more than the host holds", tooLargeForHost},
+        {"no trainer can start it", unstartable},
+        {"fits under no trainer's own stack", tooLargeForTrainers},
         {"certain to be outdone by others", outdone}};
     for (const Rule rule : allOf<Rule>())
         counts.emplace_back(keyOf(rule), broken[rule]);
@@ -226,6 +228,8 @@ Rejections& Rejections::operator+=(const Rejections& other)
     broken += other.broken;
     for (const auto& [rule, count] : other.byTrainer)
         byTrainer[rule] += count;
+    unstartable += other.unstartable;
+    tooLargeForTrainers += other.tooLargeForTrainers;
     tooLarge += other.tooLarge;
     tooLargeForHost += other.tooLargeForHost;
     outdone += other.outdone;

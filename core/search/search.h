@@ -35,6 +35,8 @@ struct SearchOptions {
 struct Rejections {
     Tally<Rule, std::int64_t> broken;              ///< by the first rule that each breaks
     std::map<std::string, std::int64_t> byTrainer; ///< likewise, among those that were still worth simulating
+    std::int64_t unstartable = 0;                  ///< likewise, by the rules of every trainer
+    std::int64_t tooLargeForTrainers = 0;          ///< they fit under the scenario's stack, but under no trainer's
     std::int64_t tooLarge = 0;
     std::int64_t tooLargeForHost = 0;
     std::int64_t outdone = 0;

@@ -16,11 +16,21 @@ bool isSearchedByClass(const Scenario& scenario)
     return hasTables(scenario.model) || hasClassStrategies(scenario) || scenario.stack.hasForeignTraffic();
 }
 
-Allowed schedulesOf(Trainer trainer)
+/// The last two are scenarios that stand for MAD-Max and for DistIR.
+bool keepsWholeSpace(const Scenario& scenario)
+{
+    return isSearchedByClass(scenario) || isMixed(scenario.cluster) || !scenario.model.profiles.empty() ||
+           scenario.stack.flatRates || scenario.stack.name == "distir";
+}
+
+Allowed schedulesOf(TrainerSet trainers)
 {
     std::vector<int> schedules;
     for (const Schedule schedule : allOf<Schedule>()) {
-        if (hasSchedule(trainer, schedule))
+        const auto hasIt = [&](Trainer trainer) {
+            return trainers.contains(trainer) && hasSchedule(trainer, schedule);
+        };
+        if (std::ranges::any_of(allOf<Trainer>(), hasIt))
             schedules.push_back(static_cast<int>(schedule));
     }
     return Allowed::only(schedules);
@@ -59,6 +69,13 @@ Allowed Allowed::only(std::span<const int> values)
     return allowed;
 }
 
+Allowed Allowed::asDefault() const
+{
+    Allowed same = *this;
+    same.m_isDefault = true;
+    return same;
+}
+
 std::optional<int> Allowed::single() const
 {
     return m_ranges.size() == 1 && m_ranges[0].least == m_ranges[0].most ? std::optional(m_ranges[0].least)
@@ -94,7 +111,23 @@ SearchSpace::SearchSpace()
 {
     allowed[Dimension::ShardGroup] = Allowed::only(0);
     allowed[Dimension::RecomputeLayers] = Allowed::only(0);
-    allowed[Dimension::ActivationBits] = Allowed::only(std::array{0, 8});
+    allowed[Dimension::ActivationBits] = Allowed::only(0).asDefault();
+}
+
+DimensionSet SearchSpace::limited() const
+{
+    const SearchSpace usual;
+    DimensionSet named;
+    for (const Dimension dimension : allOf<Dimension>()) {
+        if (allowed[dimension] != usual.allowed[dimension] && !allowed[dimension].isDefault())
+            named.insert(dimension);
+    }
+    return named;
+}
+
+TrainerSet trainersFor(const Scenario& scenario)
+{
+    return keepsWholeSpace(scenario) ? TrainerSet() : trainersCovering(scenario);
 }
 
 bool SearchSpace::coversClasses() const
@@ -111,12 +144,11 @@ SearchSpace suitedTo(const Scenario& scenario, SearchSpace space)
     const auto isLimited = [&](Dimension dimension) { return space.allowed[dimension] != usual.allowed[dimension]; };
     const auto narrow = [&](Dimension dimension, const Allowed& allowed) {
         if (!isLimited(dimension))
-            space.allowed[dimension] = allowed;
+            space.allowed[dimension] = allowed.asDefault();
     };
     // Its rules are applied to each strategy; this only spares going through what they would all refuse.
     if (const std::optional<Trainer> trainer = space.trainer) {
-        narrow(Dimension::Schedule, schedulesOf(*trainer));
-        narrow(Dimension::ActivationBits, oneOf(0));
+        narrow(Dimension::Schedule, schedulesOf({*trainer}));
         space.allowed[Dimension::Stages] = oneOf(StagePlans::Uniform);
     }
     const bool infers = scenario.workload.mode == Mode::Inference;
@@ -135,7 +167,7 @@ SearchSpace suitedTo(const Scenario& scenario, SearchSpace space)
     const bool mayDiffer = isMixed(scenario.cluster) || !scenario.model.profiles.empty();
     narrow(Dimension::Stages, mayDiffer ? oneOf(StagePlans::Uniform, StagePlans::Own) : oneOf(StagePlans::Uniform));
     if (isMixed(scenario.cluster)) {
-        space = withoutCostlySavers(std::move(space));
+        narrow(Dimension::Offload, oneOf(0));
         narrow(Dimension::Cp, oneOf(1));
     }
     if (infers) {
@@ -145,16 +177,11 @@ SearchSpace suitedTo(const Scenario& scenario, SearchSpace space)
     if (infers || byClass) {
         narrow(Dimension::Schedule, oneOf(Schedule::OneForwardOneBackward));
         narrow(Dimension::Recompute, infers ? oneOf(Recompute::None) : oneOf(Recompute::None, Recompute::Full));
-        narrow(Dimension::ActivationBits, oneOf(0));
-    }
-    return space;
-}
-
-SearchSpace withoutCostlySavers(SearchSpace space)
-{
-    for (const Dimension dimension : {Dimension::Offload, Dimension::ActivationBits}) {
-        if (space.allowed[dimension] == SearchSpace().allowed[dimension])
-            space.allowed[dimension] = oneOf(0);
+    } else if (!space.trainer && (space.offer != Offer::Startable || keepsWholeSpace(scenario))) {
+        if (!isMixed(scenario.cluster))
+            narrow(Dimension::ActivationBits, oneOf(0, 8));
+    } else if (const TrainerSet trainers = trainersFor(scenario); !trainers.empty()) {
+        narrow(Dimension::Schedule, schedulesOf(trainers));
     }
     return space;
 }
@@ -163,6 +190,7 @@ SearchSpace gridAround(const Scenario& scenario)
 {
     const Strategy& strategy = scenario.strategy;
     SearchSpace space;
+    space.offer = Offer::Unlabelled;
     const auto fix = [&space](Dimension dimension, auto value) {
         space.allowed[dimension] = Allowed::only(static_cast<int>(value));
     };

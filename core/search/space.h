@@ -4,63 +4,6 @@
 
 namespace shardscope {
 
-/// What a search can vary.
-enum class Dimension : std::uint8_t {
-    Gpus,
-    GlobalBatch,
-    Dp,
-    Tp,
-    Pp,
-    Cp,
-    Ep,
-    MicroBatch,
-    MicroBatches,
-    Schedule,
-    Chunks,
-    SequenceParallel,
-    ContextMethod,
-    Zero,
-    ShardGroup,
-    Recompute,
-    RecomputeLayers,
-    ActivationBits,
-    Offload,
-    Embedding,
-    Mlp,
-    Transformer,
-    Stages,
-};
-
-/// The keys are the flags' names.
-constexpr auto namesOf(Dimension)
-{
-    return std::to_array<EnumName>({
-        {"gpus", "GPUs"},
-        {"global-batch", "Global batch"},
-        {"dp", "dp"},
-        {"tp", "tp"},
-        {"pp", "pp"},
-        {"cp", "cp"},
-        {"ep", "ep"},
-        {"micro-batch", "Micro-batch"},
-        {"microbatches", "Per step"},
-        {"schedule", "Schedule"},
-        {"chunks", "Chunks"},
-        {"sequence-parallel", "Seq. parallel"},
-        {"cp-method", "cp method"},
-        {"zero", "ZeRO"},
-        {"shard-group", "Shard group"},
-        {"recompute", "Recompute"},
-        {"recompute-layers", "Redone layers"},
-        {"quantize-activations", "Quantize bits"},
-        {"offload", "Offload"},
-        {"embedding-parallel", "Embedding"},
-        {"mlp-parallel", "MLP"},
-        {"transformer-parallel", "Transformer"},
-        {"stage-plans", "Stages"},
-    });
-}
-
 constexpr Dimension dimensionOf(LayerClass layers)
 {
     return static_cast<Dimension>(static_cast<int>(Dimension::Embedding) + static_cast<int>(layers));
@@ -95,8 +38,11 @@ public:
     explicit Allowed(std::vector<Range> ranges) : m_ranges(std::move(ranges)) {}
     static Allowed only(std::span<const int> values);
     static Allowed only(int value) { return Allowed({{value, value}}); }
+    /// The same values as a default, which nobody has asked for.
+    Allowed asDefault() const;
 
     bool isAny() const { return m_ranges.empty(); }
+    bool isDefault() const { return m_isDefault; }
     bool contains(int value) const;
 
     /// The value, if there is only one.
@@ -111,6 +57,7 @@ public:
 
 private:
     std::vector<Range> m_ranges;
+    bool m_isDefault = false;
 };
 
 /// "8", "2,4,8", "2..8", "..8" or "any"; a choice by its keys. A range of GPU counts or of batches doubles, unless it
@@ -121,16 +68,31 @@ Allowed parseAllowed(Dimension dimension, std::string_view text, std::string_vie
 double parseAmount(std::string_view text, std::string_view origin);   ///< "2.5", "300B", "15T"
 double parseHeadroom(std::string_view text, std::string_view origin); ///< "10" or "10%", as a share
 
+/// Which of the valid strategies a search offers, where no one trainer is chosen.
+enum class Offer : std::uint8_t {
+    Startable,  ///< those that leave the arithmetic alone, and that a trainer can start if any covers the scenario
+    Any,        ///< all of them
+    Unlabelled, ///< all of them, without working out who can start each
+};
+
+/// The software that each trainer would run a plan with. Where one is absent, that is the scenario's own stack.
+using TrainerStacks = Tally<Trainer, std::optional<Stack>>;
+
 /// The strategies that a search covers. What has no dimension is the scenario's, and so are the GPU count and the
 /// global batch unless they are listed.
 struct SearchSpace {
     /// Everything, but for what would multiply it for little gain: no hybrid sharding, no recompute of only some
-    /// layers, activations whole or at 8 bits, and no strategy per layer class.
+    /// layers, and no strategy per layer class. suitedTo narrows it further.
     SearchSpace();
 
     Tally<Dimension, Allowed> allowed;
     std::vector<int> layersPerStage; ///< empty: automatic
     std::optional<Trainer> trainer;  ///< only what it can run
+    Offer offer = Offer::Startable;
+    TrainerStacks trainerStacks;
+
+    /// The dimensions that a limit names.
+    DimensionSet limited() const;
 
     /// Whether it has strategies per layer class.
     bool coversClasses() const;
@@ -139,13 +101,14 @@ struct SearchSpace {
     bool operator==(const SearchSpace&) const = default;
 };
 
+/// Those that a default search of the scenario is held to. None for a search by layer class, on a mixed cluster or of
+/// another tool's files.
+TrainerSet trainersFor(const Scenario& scenario);
+
 /// Fits what `space` leaves at its default to the scenario. Inference drops the savers that only training has. With
 /// embedding tables, strategies per layer class or MAD-Max's stack, the search is over the classes' methods, pp, the
 /// micro-batch and full recompute. Stages of their own are searched on mixed clusters and for profiled models.
 SearchSpace suitedTo(const Scenario& scenario, SearchSpace space);
-
-/// No offloading and no quantizing, unless a limit asks for them.
-SearchSpace withoutCostlySavers(SearchSpace space);
 
 /// dp, tp, pp and the micro-batch vary, or else the layer classes' methods; the rest is as in the scenario.
 SearchSpace gridAround(const Scenario& scenario);

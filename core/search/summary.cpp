@@ -6,7 +6,9 @@ namespace shardscope {
 
 SearchSummary summarise(const SearchOutcome& outcome, Objective objective, std::size_t bestCount)
 {
-    return {findingsOf(outcome.table.runs, objective, bestCount), {}};
+    return {.findings = findingsOf(outcome.table.runs, objective, bestCount),
+            .fitOnMoreGpus = {},
+            .leftOutUnstartable = outcome.rejected.unstartable + outcome.rejected.tooLargeForTrainers > 0};
 }
 
 bool foundNoFit(const SearchOutcome& outcome, const SearchSummary& summary)
@@ -61,6 +63,8 @@ std::string describeNoFit(const RunTable& table, const SearchSummary& summary)
         text += fmt::format(" {} GPUs would do: {}.", formatGrouped(run->gpus()), describeInFull(*run));
     else if (summary.lookedForMoreGpus)
         text += " With this batch and these limits, more GPUs would not do either.";
+    if (summary.leftOutUnstartable)
+        text += " What no trainer can start was left out: --for any, or Whole space in the window, tries that too.";
     return text;
 }
 

@@ -10,6 +10,7 @@ struct SearchSummary {
     Findings findings;
     std::optional<Run> fitOnMoreGpus; ///< looked for only if a whole search found nothing that fits
     bool lookedForMoreGpus = false;
+    bool leftOutUnstartable = false;
 };
 
 SearchSummary summarise(const SearchOutcome& outcome, Objective objective, std::size_t bestCount);

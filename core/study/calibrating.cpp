@@ -130,6 +130,10 @@ private:
                 tests.empty() ? std::nullopt : devicePresetLike(tests.front().device);
             device && !m_setting.cluster)
             m_setting.cluster = clusterWithDevice(*device);
+        for (const RunConfig& log : m_measurements.logs) {
+            if (!m_setting.cluster && (log.cluster || !log.unknownGpu.empty()))
+                m_setting.cluster = clusterOf(log, {});
+        }
         if (!m_setting.cluster && (!tests.empty() || !m_measurements.logs.empty()))
             m_warnings.push_back(fmt::format("{}, so {} is assumed; name the cluster if it is another",
                                              tests.empty() ? "a log does not say which GPUs it ran on"

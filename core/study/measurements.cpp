@@ -61,7 +61,8 @@ std::vector<Observation> observationsOf(const Measurements& measurements, const 
         }
     }
     for (const RunConfig& log : measurements.logs) {
-        Scenario scenario = scenarioOf(log, setting.cluster.value_or(clusterPreset(defaultClusterName)));
+        Scenario scenario =
+            scenarioOf(log, setting.cluster ? *setting.cluster : clusterOf(log, clusterPreset(defaultClusterName)));
         scenario.stack = setting.stack.value_or(scenario.stack);
         add({std::move(scenario), log.logged.value_or(LoggedSteps()).stepSeconds, lastNameOf(log.file), "logs"});
     }

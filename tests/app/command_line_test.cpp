@@ -227,8 +227,8 @@ private Q_SLOTS:
         QCOMPARE(run("search --threads 1" + setting).out, run("search --threads 3" + setting).out);
 
         // pp 1, 2, 4 and 8 leave 8, 16, 32 and 64 samples a replica, which have 4, 5, 6 and 7 divisors.
-        QCOMPARE(json("search --exhaustive --cp 1 --schedule 1f1b --zero 0 --recompute none --no-sequence-parallel "
-                      "--quantize-activations 0 --offload none" +
+        QCOMPARE(json("search --for any --exhaustive --cp 1 --schedule 1f1b --zero 0 --recompute none "
+                      "--no-sequence-parallel --quantize-activations 0 --offload none" +
                       setting)["evaluated"],
                  22);
     }

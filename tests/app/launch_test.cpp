@@ -1,4 +1,4 @@
-#include "core/io/shell_script.h"
+#include "core/io/shell_words.h"
 #include "core/launch/launch.h"
 #include "tests/support/program.h"
 #include "tests/support/suite.h"
@@ -52,12 +52,13 @@ private Q_SLOTS:
     void patternsReachMegatronAsOneWord()
     {
         const QString words = wordsOf(
-            launch("--for megatron --model deepseek-v3 --gpus 256 --ep 64 --zero 3 --layers-per-stage 15,16,16,14")
+            launch("--for megatron --model deepseek-v3 --gpus 256 --ep 64 --zero 1 --layers-per-stage 15,16,16,14")
                 .out);
         VERIFY_CONTAINS(words, "[--pipeline-model-parallel-layout][Et*15|t*16|t*16|t*14L]");
         VERIFY_CONTAINS(words, "[--moe-layer-freq][([0]*3+[1]*58)]");
-        VERIFY_CONTAINS(words, "[--data-parallel-sharding-strategy][optim_grads_params]");
         QVERIFY(words.startsWith("[][--nnodes]"));
+        VERIFY_CONTAINS(wordsOf(launch("--for megatron --model llama-3.1-8b --gpus 8 --zero 3").out),
+                        "[--data-parallel-sharding-strategy][optim_grads_params]");
     }
 
     void aNameStaysText()
@@ -90,7 +91,7 @@ private Q_SLOTS:
                               "--sequence-parallel --global-batch 256 --micro-batch 2 --recompute full";
         const QString words = wordsOf(launch("--for torchtitan" + flags).out);
         for (const char* part :
-             {"[--config][llama3_405b]",
+             {"[--config][llama3_405b_bf16]",
               "[--training.num_tokens_per_microbatch_per_dp_rank][8192][--training.num_tokens_per_train_step][1048576]",
               "[--training.disable_cuda_graphs]",
               "[--parallelism.data_parallel_replicate_degree][2][--parallelism.data_parallel_shard_degree][4]",

@@ -92,15 +92,15 @@ private Q_SLOTS:
             crashing.pin();
             QTRY_COMPARE(copiesIn(scratch()).size(), 1);
             // Nothing is offered while its window runs; a question would block here.
-            window().offerUnsavedWork();
+            window().begin({});
             QVERIFY(scenario() != edited);
         }
 
         answerQuestion(QMessageBox::Cancel);
-        window().offerUnsavedWork();
+        window().begin({});
         QCOMPARE(copiesIn(scratch()).size(), 1);
         answerQuestion(QMessageBox::Open);
-        window().offerUnsavedWork();
+        window().begin({});
         QCOMPARE(scenario(), edited);
         QCOMPARE(window().document().attachments().pins.size(), 1);
         QCOMPARE(window().document().path(), path);

@@ -122,6 +122,7 @@ private Q_SLOTS:
 
         window().findChild<QWidget*>("overview")->setFocus();
         window().showTab(Tab::Overview);
+        window().document().leaveLesson();
         window().document().history().setIndex(0);
         settle();
         QCOMPARE(scenario(), start);

@@ -124,8 +124,7 @@ private Q_SLOTS:
         }
         const QJsonValue second = jsonOf(search + " --for deepspeed")["best"][1];
         VERIFY_CONTAINS(wordsOfTask(1), "[mine][--deepspeed][--deepspeed_config][shardscope-7-1.json]");
-        QCOMPARE(jsonOf("simulate --model llama-3.1-8b --stack default shardscope-7-1.json")["step_time_s"],
-                 second["step_time_s"]);
+        QCOMPARE(jsonOf("simulate --model llama-3.1-8b shardscope-7-1.json")["step_time_s"], second["step_time_s"]);
     }
 
     void theTraceTabFollowsTheScenario()

@@ -1,4 +1,5 @@
 #include "app/search_tab.h"
+#include "core/io/presets.h"
 #include "tests/support/suite.h"
 #include "tests/support/window_fixture.h"
 #include "widgets/figures/tradeoff_view.h"
@@ -103,7 +104,7 @@ private Q_SLOTS:
         VERIFY_CONTAINS(summary(), "days, costing");
         QCOMPARE(runs().size(), count);
         enter("headroom", "50");
-        QCOMPARE(figure().table()->usableBytes(), 40 * bytesPerGiB);
+        QCOMPARE(figure().table()->usableBytes(), devicePreset("h100-80gb").memoryBytes / 2);
     }
 
     void whenNothingFitsItSaysHowManyGpusWould()

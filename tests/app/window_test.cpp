@@ -223,7 +223,7 @@ private Q_SLOTS:
         QCOMPARE(scenario().model.name, "llama-3.1-70b (edited)");
         whenOpen<QDialog>([](QDialog& dialog) { type(dialog.findChild<QWidget*>("memory_bytes"), "16"); });
         click(window().findChild<QWidget*>("edit_cluster"));
-        VERIFY_CONTAINS(headline("peakMemory"), "of 16 GiB");
+        VERIFY_CONTAINS(headline("peakMemory"), "of 16.0 GiB");
         QCOMPARE(scenario().cluster.groups[0].insideNode, exampleScenario().cluster.groups[0].insideNode);
         whenOpen<QDialog>([](QDialog& dialog) {
             QTest::keyClicks(dialog.findChild<QWidget*>("device_preset"), "b");

@@ -75,8 +75,10 @@ void reportGrowth(std::string_view what, const std::function<void(Scenario&)>& g
 
 void searchRate()
 {
-    reportRate("The whole search", {}, Coverage::Best);
+    reportRate("The default search", {}, Coverage::Best);
     SearchSpace space;
+    space.offer = Offer::Any;
+    reportRate("The whole space", space, Coverage::Best);
     space.allowed[Dimension::Cp] = Allowed::only(1);
     space.allowed[Dimension::Schedule] = parseAllowed(Dimension::Schedule, "1f1b,interleaved", {});
     space.allowed[Dimension::Zero] = Allowed({{0, 1}});

@@ -124,10 +124,10 @@ void millionOwnRows()
 void exampleStudy()
 {
     const QTemporaryDir folder;
-    const std::filesystem::path file = writeExamples(folder.path().toStdString()).back();
+    Warnings warnings;
+    const std::filesystem::path file = writeExamples(folder.path().toStdString(), Overwrite::No, warnings).back();
     const Stopwatch whole;
     const std::unique_ptr<QApplication> application = startApplication(DisplayUse::None);
-    Warnings warnings;
     const std::vector<StudyStep> steps =
         runStudy(readStudy(file, warnings), {.folder = file.parent_path() / "results", .draw = exportResultFigure});
     report(describe(steps), fmt::format("{:.0f} ms", whole.milliseconds()), "10000");

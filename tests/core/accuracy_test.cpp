@@ -85,7 +85,8 @@ private Q_SLOTS:
                             "b,,,,x,22,2304,9216,24,32000,1024,t4-16gb,1,1,8,1,9,gpipe,1,,,,\n"),
                     warnings);
         QVERIFY(!predictions[0] && predictions[1]);
-        VERIFY_CONTAINS(warnings.at(0).c_str(), "line 2: not predicted: schedule \"fifo\" is none of gpipe");
+        VERIFY_CONTAINS(warnings.at(0).c_str(),
+                        "line 2: not predicted: schedule \"fifo\" is not simulated, only gpipe");
     }
 
     void theFrameworkSelectsTheClosestStack()

@@ -230,7 +230,7 @@ private Q_SLOTS:
 
     void aRingAllReduceAcrossNodes()
     {
-        // A node's 8 adapters give 8 x 0.941 x 50 GB/s, which is just more than 0.81 x 450 GB/s inside it.
+        // A node's 8 adapters give 8 x 0.939 x 50 GB/s, which is just more than 0.81 x 450 GB/s inside it.
         Scenario scenario = llama(1, 16, 1, 1);
         Explanation explanation = explanationOfFirst(scenario, Kind::AllReduce);
         QCOMPARE(amountOf(explanation, "Sent by each GPU"), 8'388'608.0 * 30 / 16);
@@ -240,7 +240,7 @@ private Q_SLOTS:
 
         scenario.cluster.groups.front().betweenNodes.bytesPerS = 10e9;
         explanation = explanationOfFirst(scenario, Kind::AllReduce);
-        QCOMPARE(amountOf(explanation, "Rate"), 8 * 0.941 * 10e9);
+        QCOMPARE(amountOf(explanation, "Rate"), 8 * 0.939 * 10e9);
         VERIFY_CONTAINS(wordsOf(explanation), "so it crosses the network between nodes.");
     }
 

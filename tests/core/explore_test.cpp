@@ -5,6 +5,7 @@
 #include "core/explore/upgrades.h"
 #include "core/io/presets.h"
 #include "tests/support/fixtures.h"
+#include "tests/support/starters.h"
 #include "tests/support/suite.h"
 
 #include <QTest>
@@ -35,14 +36,14 @@ QStringList listOf(const std::vector<std::string>& texts)
     return list;
 }
 
-/// The least step time of those that fit, over the choices of one setting, with dp making up for a degree.
+/// The least step time of those that fit and start, over the choices of one setting, with dp making up for a degree.
 double fastestSingleChange(const Scenario& scenario)
 {
     double fastest = std::numeric_limits<double>::infinity();
     const auto consider = [&](const Strategy& strategy) {
         Scenario changed = scenario;
         changed.strategy = strategy;
-        if (isValid(changed) && simulate(changed, Detail::TotalsOnly).fits())
+        if (isValid(changed) && simulate(changed, Detail::TotalsOnly).fits() && !startersOf(changed).empty())
             fastest = std::min(fastest, secondsOf(changed));
     };
     const Strategy& now = scenario.strategy;
@@ -143,7 +144,7 @@ private Q_SLOTS:
             QCOMPARE(secondsOf(better) < secondsOf(scenario), part != Upgrade::MemorySize);
             QVERIFY(upgraded(better, part, 0.5) == scenario);
         }
-        QCOMPARE(figures, QStringList({"100 GB/s", "900 GB/s", "1.98 PFLOP/s", "6.70 TB/s", "160 GiB"}));
+        QCOMPARE(figures, QStringList({"100 GB/s", "900 GB/s", "1.98 PFLOP/s", "6.70 TB/s", "158 GiB"}));
     }
 
     void measuredLinksAndLayersAreUpgradedToo()

@@ -45,16 +45,22 @@ struct Compared {
     int withNoFit = 0;
 };
 
+/// Those that no trainer can start count among the outdone if they were pruned before anybody asked.
+std::int64_t leftOutOf(const Rejections& rejected)
+{
+    return rejected.tooLarge + rejected.tooLargeForHost + rejected.outdone + rejected.unstartable +
+           rejected.tooLargeForTrainers;
+}
+
 void compareWithExhaustive(const Scenario& scenario, const SearchSpace& space, SearchOptions options, Compared& sum)
 {
     const SearchOutcome pruned = search(scenario, space, options);
     options.coverage = Coverage::Exhaustive;
     const SearchOutcome whole = search(scenario, space, options);
-    const std::int64_t leftOut = pruned.rejected.tooLarge + pruned.rejected.tooLargeForHost + pruned.rejected.outdone -
-                                 whole.rejected.tooLargeForHost;
+    const std::int64_t leftOut = leftOutOf(pruned.rejected) - leftOutOf(whole.rejected);
     QCOMPARE(std::ssize(pruned.table.runs) + leftOut, std::ssize(whole.table.runs));
     QVERIFY(pruned.rejected.tooLarge <=
-            whole.rejected.tooLargeForHost + std::ranges::count_if(whole.table.runs, &Run::overflows));
+            leftOutOf(whole.rejected) + std::ranges::count_if(whole.table.runs, &Run::overflows));
     sum.pruned += leftOut;
     for (const Objective objective : allOf<Objective>()) {
         const Findings found = findingsOf(pruned.table.runs, objective, options.ranked);
@@ -124,6 +130,7 @@ private Q_SLOTS:
             scenario.cluster.groups.front().device.memoryBytes = std::array{2, 8, 20, 80}[random() % 4] * bytesPerGiB;
             scenario.cluster.groups.front().hostMemoryBytes = std::array{0, 4, 64}[random() % 3] * bytesPerGiB;
             SearchSpace space;
+            space.offer = round % 4 == 3 ? Offer::Startable : Offer::Unlabelled;
             space.allowed[Dimension::MicroBatch] = Allowed({{1, 2}});
             space.allowed[Dimension::Ep] = Allowed({{1, 2}});
             space.allowed[Dimension::Offload] = Allowed::only(std::array{0, 1 + static_cast<int>(random() % 7)});
@@ -139,7 +146,11 @@ private Q_SLOTS:
         Scenario scenario = scenarioOf("llama-3.1-8b", 16, 1, 1, 16, 8192);
         scenario.stack = stackPreset("megatron-core");
         Compared sum;
-        compareWithExhaustive(scenario, {}, {}, sum);
+        for (const Offer offer : {Offer::Startable, Offer::Unlabelled}) {
+            SearchSpace space;
+            space.offer = offer;
+            compareWithExhaustive(scenario, space, {}, sum);
+        }
         QVERIFY(sum.pruned > 100'000);
     }
 

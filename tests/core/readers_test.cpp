@@ -144,7 +144,10 @@ private Q_SLOTS:
         VERIFY_CONTAINS(QString::fromStdString(out.str()), "\n\"'=sum(1,\"\"2\"\")\",4,8,");
         const auto read = parse<RunTable>(out.str());
         QCOMPARE(read.runs, table.runs);
-        QCOMPARE(read.capacityBytes, 80 * bytesPerGiB);
+        QVERIFY(std::ranges::equal(read.runs, table.runs, [](const Run& one, const Run& other) {
+            return !one.details->trainers.empty() && one.details->trainers == other.details->trainers;
+        }));
+        QCOMPARE(read.capacityBytes, std::round(79.11 * bytesPerGiB));
         QCOMPARE(read.headroom, 0.15);
         QCOMPARE(read.budget, table.budget);
         QCOMPARE(read.platform, table.platform);

@@ -111,18 +111,19 @@ private Q_SLOTS:
             inputOf("MODEL_ARGS=(--num-layers 4 --hidden-size 64 --bf16)\nSPLIT_ARGS=\"--tensor-model-parallel-size "
                     "4\n --use-distributed-optimizer\"\n"
                     "python pretrain_gpt.py ${MODEL_ARGS[@]} $SPLIT_ARGS --num-attention-heads 4 --seq-length \\\n 8 "
-                    "--vocab-size 99 --mtp-num-layers 1 --swiglu $EXTRA_ARGS");
+                    "--vocab-size 99 --moe-shared-expert-overlap --swiglu $EXTRA_ARGS");
         const auto& config = std::get<RunConfig>(input.contents);
         QVERIFY(config.strategy.tp == 4 && config.strategy.zero == Zero::Optimizer &&
                 config.precision == Precision::Bf16 && config.sequence == 8);
         VERIFY_CONTAINS(input.warnings.at(0).c_str(), "EXTRA_ARGS is not set");
-        VERIFY_CONTAINS(input.warnings.at(1).c_str(), "multi-token prediction");
+        VERIFY_CONTAINS(input.warnings.at(1).c_str(), "moe_shared_expert_overlap");
     }
 
     void aScriptsVariablesAreNotGuessed()
     {
-        VERIFY_CONTAINS(errorOf([] { inputOf("python pretrain_gpt.py --num-layers $N --hidden-size 64"); }),
-                        "variables are not expanded");
+        VERIFY_CONTAINS(
+            errorOf([] { inputOf("python pretrain_gpt.py --num-layers $N --hidden-size 64 --vocab-size 9"); }),
+            "does not settle that variable");
     }
 
     /// Of all that each trainer can run in a wide space, every so many.
@@ -131,7 +132,12 @@ private Q_SLOTS:
         for (const Trainer trainer : allOf<Trainer>()) {
             for (const auto& [model, gpus] :
                  {std::pair("llama-3.1-8b", 12), {"mixtral-8x7b", 16}, {"deepseek-v3", 16}}) {
-                const Scenario base = scenarioOf(model, gpus, 1, 1, 48, 1024);
+                Scenario base = scenarioOf(model, gpus, 1, 1, 48, 1024);
+                base.cluster = clusterPreset("dgx-a100");
+                fitClusterToStrategy(base);
+                // Mixtral keeps a stack that is no trainer's, and no preset.
+                if (base.model.name != "mixtral-8x7b")
+                    base.stack = stackPreset(stackNameOf(trainer));
                 SearchSpace space;
                 space.trainer = trainer;
                 space.allowed[Dimension::MicroBatch] = Allowed::only(2);
@@ -142,11 +148,10 @@ private Q_SLOTS:
                 for (std::size_t row = 0; row < runs.size(); row += runs.size() / 40 + 1) {
                     const Result result = simulate(withRun(base, runs[row]), Detail::TotalsOnly);
                     const std::string text = launchSettingsOf(result, trainer).text;
-                    Scenario back = opened(text, model);
+                    const Scenario back = opened(text, "gpt2");
                     QVERIFY2(back.workload == base.workload && isValid(back), text.c_str());
                     QCOMPARE(parameterCount(back.model), parameterCount(base.model));
-                    back.stack = base.stack;
-                    back.model = base.model;
+                    QVERIFY(back.model.numerics == base.model.numerics);
                     const Result again = simulate(back, Detail::TotalsOnly);
                     QVERIFY2(again.stepTime() == result.stepTime() &&
                                  again.peakMemoryBytes() == result.peakMemoryBytes(),
@@ -164,6 +169,7 @@ private Q_SLOTS:
         SearchSpace space;
         space.allowed[Dimension::Cp] = Allowed::only(1);
         space.allowed[Dimension::Chunks] = Allowed::only(std::array{1, 2});
+        space.offer = Offer::Any;
         const std::vector<Run> all = searched(scenario, space, Coverage::Exhaustive);
         for (const Trainer trainer : allOf<Trainer>()) {
             const auto canRun = [&](const Run& run) {

@@ -55,8 +55,9 @@ private Q_SLOTS:
     {
         Scenario scenario = scenarioOf("mixtral-8x7b", 6, 1, 1, 12, 96);
         scenario.model.layers.front().repeat = 6;
-        const SearchSpace space =
+        SearchSpace space =
             spaceWith({{Dimension::Recompute, "none"}, {Dimension::ActivationBits, "0"}, {Dimension::Offload, "none"}});
+        space.offer = Offer::Any;
         std::set<std::pair<std::string, double>> expected;
         // Each setting is a digit of the code.
         for (int code = 0; code < 6 * 6 * 6 * 2 * 12 * 8 * 3 * 2 * 2 * 4; ++code) {

@@ -92,10 +92,9 @@ void metisProfile(std::string_view bytes)
 /// A hostfile, and from the first brace on its cluster file.
 void metisCluster(std::string_view bytes)
 {
-    Warnings warnings;
     const std::size_t brace = std::min(bytes.find('{'), bytes.size());
     const HostList hosts = readHostfile(bytes.substr(0, brace), "hostfile");
-    use(clusterOf(hosts, readClusterfile(JsonNode::parse(bytes.substr(brace), "file")), warnings));
+    use(clusterOf(hosts, readClusterfile(JsonNode::parse(bytes.substr(brace), "file"))).cluster);
 }
 
 void grid(std::string_view bytes)

@@ -77,10 +77,11 @@ void AdviceBar::showOffers(const QString& lead)
         button->layout()->invalidate();
         button->updateGeometry();
         explain(*button, change->text() + ' ' + effect->text(),
-                tr("%1: a step takes %2, with %3 on the fullest GPU. A percentage is the change in throughput. Click "
+                tr("%1: a step takes %2, with %3 on the fullest GPU. A percentage is the change in throughput. %4Click "
                    "to use it.")
                     .arg(change->text(), toQt(formatDuration(suggestion.totals.stepTime)),
-                         toQt(formatBytes(suggestion.totals.peakMemoryBytes))));
+                         toQt(formatBytes(suggestion.totals.peakMemoryBytes)),
+                         suggestion.trainers.empty() ? QString() : toQt(describeStarters(suggestion.trainers) + ". ")));
     }
 }
 

@@ -63,7 +63,7 @@ void Headline::setEvaluation(const Evaluation& evaluation)
         m_tiles[metric].value->setText(metric == Metric::Memory
                                            ? tr("%1 of %2 GiB")
                                                  .arg(toQt(formatNumber(toGiB(readings.values[metric]))),
-                                                      QString::number(toGiB(readings.capacityBytes), 'g', 4))
+                                                      toQt(formatNumber(toGiB(readings.capacityBytes))))
                                            : toQt(formatMetric(metric, readings.values[metric])));
     }
     const QString unit = toQt(readings.throughputUnit);

@@ -200,7 +200,8 @@ private:
         });
     }
 
-    /// By speed; and on several groups also with half as much, and with nothing, for the one with least memory.
+    /// By speed; and on several groups also with half as much, and with nothing, for the one with least memory and for
+    /// the slowest.
     std::vector<Shares> waysToDeal(const StageSite& site)
     {
         const std::vector<ReplicaKind> kinds = replicaKindsOf(m_scenario, site);
@@ -229,14 +230,19 @@ private:
             const Device& device = m_scenario.cluster.groups[kind.groups.front()].device;
             return std::pair(device.memoryBytes, device.fp16FlopsPerS);
         });
+        const ReplicaKind* slowest = &kinds[std::ranges::max_element(secondsEach) - secondsEach.begin()];
         std::vector<Shares> ways;
-        for (const double handicap : {1.0, 2.0, never}) {
-            Shares shares = dealSamples(site.samples, m_unit, kinds, [&](const ReplicaKind& kind, int samples) {
-                return std::max(samples * secondsEach[&kind - kinds.data()], 1e-12) *
-                       (&kind == smallest ? handicap : 1);
-            });
-            if (ways.empty() || shares != ways.back())
-                ways.push_back(std::move(shares));
+        for (const ReplicaKind* spared : {smallest, slowest}) {
+            for (const double handicap : {1.0, 2.0, never}) {
+                Shares shares = dealSamples(site.samples, m_unit, kinds, [&](const ReplicaKind& kind, int samples) {
+                    return std::max(samples * secondsEach[&kind - kinds.data()], 1e-12) *
+                           (&kind == spared ? handicap : 1);
+                });
+                if (std::ranges::count(ways, shares) == 0)
+                    ways.push_back(std::move(shares));
+            }
+            if (smallest == slowest)
+                break;
         }
         return ways;
     }

@@ -84,7 +84,7 @@ void StageGauge::addCrew(const StageSetting& stage, const PricedLayers& layers, 
                                return timer.sumGradients(parameters, isComplete, noLayer);
                            });
     };
-    m_overlapsSum = stack.overlapGradientReduction;
+    m_overlapsSum = stage.overlapsReduction();
     m_crews.push_back({.layers = &layers,
                        .overlapSlowdown = stage.costs.overlapSlowdown(),
                        .gatherSecondsEach = secondsEach(stage, layers.whole.parameters, depth, gather),

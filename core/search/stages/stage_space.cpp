@@ -57,6 +57,17 @@ std::vector<int> likelyCounts(int globalBatch, const SearchSpace& space)
     return counts;
 }
 
+/// Offloading and quantizing would multiply the plans, so they are tried only where a limit asks for them.
+SearchSpace withoutCostlySavers(SearchSpace space)
+{
+    for (const Dimension dimension : {Dimension::Offload, Dimension::ActivationBits}) {
+        if (space.allowed[dimension] == SearchSpace().allowed[dimension] ||
+            (dimension == Dimension::ActivationBits && space.allowed[dimension].isDefault()))
+            space.allowed[dimension] = Allowed::only(0);
+    }
+    return space;
+}
+
 } // namespace
 
 StageSpace::StageSpace(const Scenario& scenario, SearchSpace space) : limits(withoutCostlySavers(std::move(space)))

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace shardscope {
+
+struct ShellWord {
+    std::string text;
+    int line = 0;
+    bool isConditional = false; ///< whether it counts depends on a test in the script
+};
+
+/// One simple command. Its words are as written, with their quotes; an array's assignment is one word.
+struct ShellStatement {
+    std::vector<ShellWord> words;
+    bool followsTest = false; ///< as after `[ -n "$X" ] &&`
+};
+
+/// Without comments and redirections.
+std::vector<ShellStatement> statementsOf(std::string_view text, int firstLine = 1);
+
+/// Just past the quotes, parentheses or braces that open at `start`; the text's end if they do not close.
+std::size_t endOfGroup(std::string_view text, std::size_t start);
+
+/// Quoted if it needs that, so that a shell takes it as one word and expands nothing.
+std::string shellWord(std::string_view text);
+
+} // namespace shardscope

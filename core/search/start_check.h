@@ -1,0 +1,49 @@
+#pragma once
+
+#include "core/engine/simulator.h"
+#include "core/search/space.h"
+
+#include <memory>
+
+namespace shardscope {
+
+/// Says which trainers can start one strategy after another. A trainer can if the strategy breaks none of its rules
+/// and fits in memory under its stack, which may need more than the stack that the strategy was found with.
+class StartCheck {
+public:
+    struct Verdict {
+        TrainerSet trainers; ///< whose rules it keeps
+        /// The user's limits name options that rule out every trainer, and some trainer objects to nothing else.
+        bool isAskedFor = false;
+    };
+
+    /// It refers to `scenario`, of which only the strategy, the global batch and the GPU count may change.
+    StartCheck(const Scenario& scenario, TrainerSet candidates, const TrainerStacks& stacks, DimensionSet limited = {});
+
+    /// `layers` is for the same scenario.
+    Verdict byRules(LayerCache& layers) const;
+    /// The first rule of that trainer's that the strategy breaks.
+    std::string firstObjection(Trainer trainer, LayerCache& layers) const;
+    /// Those of `trainers` under whose stack the strategy fits, given that it fits under the scenario's.
+    TrainerSet thatHoldIt(TrainerSet trainers, double headroom);
+    /// Frees the priced layers, as when the degrees change.
+    void forgetLayers();
+
+private:
+    struct Software {
+        explicit Software(Scenario with) : scenario(std::move(with)) {}
+
+        Scenario scenario;
+        Simulator simulator{scenario};
+        std::optional<bool> fits;
+    };
+
+    std::vector<BrokenRule> objectionsOf(Trainer trainer, std::span<const int> split, Wording wording) const;
+
+    const Scenario& m_scenario;
+    TrainerSet m_candidates;
+    DimensionSet m_limited;
+    Tally<Trainer, std::shared_ptr<Software>> m_software; ///< shared where two have one stack; null for the scenario's
+};
+
+} // namespace shardscope
