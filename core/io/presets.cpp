@@ -197,6 +197,7 @@ Scenario exampleScenario()
     scenario.strategy.dp = 4;
     scenario.strategy.tp = 4;
     scenario.strategy.pp = 4;
+    scenario.strategy.sequenceParallel = true;
     scenario.strategy.zero = Zero::Optimizer;
     scenario.strategy.recompute = Recompute::Selective;
     scenario.workload.globalBatch = 64;

@@ -188,6 +188,9 @@ void addMegatronModel(LaunchDraft& draft)
         draft.flag("--position-embedding-type", "learned_absolute");
     else
         addRope(draft, numerics.value_or(Numerics()));
+    if (const int sequence = draft.scenario.workload.sequence; positions > 0 && sequence > positions)
+        draft.note(fmt::format("the position table grows from {} to {} rows, which the prediction leaves out", positions,
+                               sequence));
     draft.flag("--max-position-embeddings",
                std::max(draft.scenario.workload.sequence, positions > 0 ? positions : model.maxSequence));
     draft.flag("--vocab-size", model.vocabulary);

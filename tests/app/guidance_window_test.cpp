@@ -83,7 +83,7 @@ private Q_SLOTS:
     void adviceIsOneClickAwayAndGainsWhatItSays()
     {
         const Duration before = simulate(scenario()).stepTime();
-        QVERIFY(named(window(), "advice2")->isVisible());
+        QVERIFY(named(window(), "advice3")->isVisible());
         const QString promise = named(window(), "advice1")->accessibleName();
         click(named(window(), "advice1"));
         VERIFY_CONTAINS(

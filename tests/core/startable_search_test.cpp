@@ -42,6 +42,10 @@ class StartableSearchTest : public QObject {
     static bool quantizes(const Run& run) { return run.details->options->activationBits > 0; }
 
 private Q_SLOTS:
+    void theScenarioThatTheWindowOpensWithCanBeStarted()
+    {
+        QVERIFY(startersOf(exampleScenario()).contains(Trainer::Megatron));
+    }
     void theDefaultStackOfAnEarlierFitStillGivesWayToATrainers()
     {
         Scenario scenario = setting();
