@@ -4,6 +4,7 @@ project(Shardscope VERSION 0.1.0 DESCRIPTION "Explore how to split a model over 
 option(SHARDSCOPE_TESTS "Build the tests and benchmarks" ON)
 option(SHARDSCOPE_WERROR "Treat warnings as errors" OFF)
 option(SHARDSCOPE_FUZZ "Build the fuzzer, which needs Clang and the address sanitizer" OFF)
+option(SHARDSCOPE_UNITY "Compile each folder as one unit, which takes a third of the time" ON)
 set(SHARDSCOPE_SANITIZE "" CACHE STRING "What -fsanitize takes, such as address,undefined")
 
 include(GNUInstallDirs)
@@ -45,9 +46,22 @@ find_package(ZLIB REQUIRED)
 find_package(CLI11 2.1 REQUIRED)
 find_package(Qt6 6.4 REQUIRED COMPONENTS Widgets Charts Svg)
 
-# Precompiled for each target that uses Qt.
-set(SHARDSCOPE_QT_HEADERS <QApplication> <QBoxLayout> <QLabel> <QMouseEvent> <QPainter> <QToolButton> <QWidget>
-    <algorithm> <chrono> <filesystem> <functional> <memory> <optional> <span> <variant>)
+set(SHARDSCOPE_STANDARD_HEADERS <algorithm> <chrono> <cmath> <deque> <filesystem> <fmt/format.h> <functional> <map>
+    <memory> <numeric> <optional> <ranges> <set> <span> <string> <variant> <vector>)
+set(SHARDSCOPE_QT_HEADERS ${SHARDSCOPE_STANDARD_HEADERS} <QApplication> <QBoxLayout> <QComboBox> <QDialog> <QLabel>
+    <QMouseEvent> <QPainter> <QTimer> <QToolButton> <QWidget>)
+
+# Gives a target the sources of some folders. Most of a file's compile time goes into the templates that its neighbours
+# need too, so each folder is compiled as one unit. A name that is private to a file must thus be unique in its folder.
+function(add_folders target)
+    set_target_properties(${target} PROPERTIES UNITY_BUILD ${SHARDSCOPE_UNITY} UNITY_BUILD_MODE GROUP)
+    foreach(folder IN LISTS ARGN)
+        file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp ${folder}/*.h)
+        string(MAKE_C_IDENTIFIER ${folder} group)
+        set_source_files_properties(${sources} PROPERTIES UNITY_GROUP ${group})
+        target_sources(${target} PRIVATE ${sources})
+    endforeach()
+endfunction()
 
 add_subdirectory(core)
 add_subdirectory(widgets)

@@ -1,4 +1,4 @@
-#include "app/cli/command_line.h"
+#include "app/commands/command_line.h"
 
 int main(int argc, char** argv)
 {

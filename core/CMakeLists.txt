@@ -12,22 +12,32 @@ endfunction()
 embed(${PROJECT_SOURCE_DIR}/profiles models/*.json devices/*.json clusters/*.json stacks/*.json measured/*.csv
     examples/*.yaml)
 embed(${PROJECT_SOURCE_DIR}/resources lessons/*.md lessons/*.json)
-configure_file(io/embedded.cpp.in embedded.cpp @ONLY)
+configure_file(presets/embedded.cpp.in embedded.cpp @ONLY)
 
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp *.h)
-add_library(shardscope_core STATIC ${sources} ${CMAKE_CURRENT_BINARY_DIR}/embedded.cpp)
+# What a search or a large file spends its time in is fully optimised. The rest compiles far sooner at -O1.
+add_library(shardscope_core_hot OBJECT)
+add_folders(shardscope_core_hot base scenario plan cost engine runs search formats/chrome)
+add_library(shardscope_core STATIC ${CMAKE_CURRENT_BINARY_DIR}/embedded.cpp $<TARGET_OBJECTS:shardscope_core_hot>)
+add_folders(shardscope_core syntax settings presets step explain trainers profiles formats/huggingface formats/madmax
+    formats/metis formats/nccl formats/papaya formats/study formats/tables open explore calibrate output study lessons)
 add_library(Shardscope::core ALIAS shardscope_core)
-target_include_directories(shardscope_core PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>
-    $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}/shardscope>)
-target_compile_features(shardscope_core PUBLIC cxx_std_20)
-target_include_directories(shardscope_core SYSTEM PRIVATE ${RAPIDJSON_INCLUDE_DIRS})
-target_link_libraries(shardscope_core PUBLIC fmt::fmt nlohmann_json::nlohmann_json
-    PRIVATE $<BUILD_INTERFACE:Eigen3::Eigen> Threads::Threads tomlplusplus::tomlplusplus ZLIB::ZLIB ${YAML_CPP_LIBRARIES})
-# Position-independent code otherwise stops GCC from inlining a function even within its own file.
-target_compile_options(shardscope_core PRIVATE -fno-semantic-interposition)
+target_compile_options(shardscope_core PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O1>)
 
-target_precompile_headers(shardscope_core PRIVATE <algorithm> <chrono> <cmath> <deque> <filesystem> <fmt/format.h>
-    <functional> <map> <memory> <memory_resource> <numeric> <optional> <ranges> <set> <span> <string> <variant> <vector>)
+foreach(target shardscope_core_hot shardscope_core)
+    target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>
+        $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}/shardscope>)
+    target_compile_features(${target} PUBLIC cxx_std_20)
+    target_include_directories(${target} SYSTEM PRIVATE ${RAPIDJSON_INCLUDE_DIRS})
+    target_link_libraries(${target} PUBLIC fmt::fmt nlohmann_json::nlohmann_json PRIVATE
+        $<BUILD_INTERFACE:Eigen3::Eigen> Threads::Threads tomlplusplus::tomlplusplus ZLIB::ZLIB ${YAML_CPP_LIBRARIES})
+    # Position-independent code otherwise stops GCC from inlining a function even within its own file.
+    target_compile_options(${target} PRIVATE -fno-semantic-interposition)
+    if(SHARDSCOPE_SANITIZE)
+        target_compile_options(${target} PRIVATE -O1 $<$<BOOL:${SHARDSCOPE_FUZZ}>:-fsanitize=fuzzer-no-link>)
+    endif()
+endforeach()
+target_precompile_headers(shardscope_core_hot PRIVATE ${SHARDSCOPE_STANDARD_HEADERS})
+target_precompile_headers(shardscope_core PRIVATE ${SHARDSCOPE_STANDARD_HEADERS} <nlohmann/json.hpp>)
 
 include(CMakePackageConfigHelpers)
 set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME library)
@@ -39,7 +49,7 @@ install(EXPORT ShardscopeTargets NAMESPACE Shardscope:: DESTINATION ${package})
 install(FILES ShardscopeConfig.cmake ${CMAKE_CURRENT_BINARY_DIR}/ShardscopeConfigVersion.cmake DESTINATION ${package})
 
 # What is installed stays source-compatible, so it is only these headers and those that they include.
-set(pending engine/breakdown.h engine/timeline.h io/presets.h io/scenario_file.h io/version.h search/search.h)
+set(pending engine/breakdown.h engine/timeline.h presets/presets.h presets/scenario_file.h base/version.h search/search.h)
 set(installed "")
 while(pending)
     list(POP_FRONT pending header)
@@ -53,9 +63,7 @@ while(pending)
     endif()
 endwhile()
 
-# Under a sanitizer only the engine needs to be fast, and the rest builds far sooner unoptimised.
 if(SHARDSCOPE_SANITIZE)
-    target_compile_options(shardscope_core PRIVATE -O1 $<$<BOOL:${SHARDSCOPE_FUZZ}>:-fsanitize=fuzzer-no-link>)
     # RapidJSON 1.1 adds to a null pointer to learn that its empty stack has to grow.
-    set_source_files_properties(io/chrome_events.cpp PROPERTIES COMPILE_OPTIONS -fno-sanitize=pointer-overflow)
+    set_source_files_properties(formats/chrome/chrome_events.cpp PROPERTIES COMPILE_OPTIONS -fno-sanitize=pointer-overflow)
 endif()

@@ -1,9 +1,10 @@
 find_package(Qt6 REQUIRED COMPONENTS Test)
 
 # One executable keeps linking and precompiling cheap; ctest still runs each suite by itself.
-file(GLOB suites CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*_test.cpp)
-file(GLOB support CONFIGURE_DEPENDS support/*.cpp support/*.h)
-add_executable(shardscope_tests ${suites} ${support})
+file(GLOB_RECURSE suites CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_test.cpp)
+add_executable(shardscope_tests)
+file(GLOB subjects CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} app/* core/*)
+add_folders(shardscope_tests ${subjects} widgets conformance support)
 set_target_properties(shardscope_tests PROPERTIES AUTOMOC ON)
 target_link_libraries(shardscope_tests PRIVATE shardscope_app Qt6::Test ZLIB::ZLIB)
 target_precompile_headers(shardscope_tests PRIVATE ${SHARDSCOPE_QT_HEADERS} <QTest>)
@@ -30,20 +31,21 @@ if(NOT SHARDSCOPE_SANITIZE)
     add_test(NAME package COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/package/check ${PROJECT_BINARY_DIR})
 endif()
 
-file(GLOB bench_sources CONFIGURE_DEPENDS bench/*.cpp bench/*.h)
-add_executable(shardscope_bench ${bench_sources})
+add_executable(shardscope_bench)
+add_folders(shardscope_bench bench)
 target_link_libraries(shardscope_bench PRIVATE shardscope_app)
 
 # Without libFuzzer the targets are still compiled, so that they are linted.
-file(GLOB fuzz_sources CONFIGURE_DEPENDS fuzz/*.cpp fuzz/*.h)
+
 if(SHARDSCOPE_FUZZ)
-    add_executable(shardscope_fuzz ${fuzz_sources})
+    add_executable(shardscope_fuzz)
     target_link_options(shardscope_fuzz PRIVATE -fsanitize=fuzzer)
 else()
-    add_library(shardscope_fuzz OBJECT ${fuzz_sources})
+    add_library(shardscope_fuzz OBJECT)
 endif()
+add_folders(shardscope_fuzz fuzz)
 target_link_libraries(shardscope_fuzz PRIVATE shardscope_core)
 
-file(GLOB fit_sources CONFIGURE_DEPENDS fit/*.cpp fit/*.h)
-add_executable(shardscope_fit ${fit_sources} support/few_runs.cpp)
+add_executable(shardscope_fit support/few_runs.cpp)
+add_folders(shardscope_fit fit)
 target_link_libraries(shardscope_fit PRIVATE shardscope_core Eigen3::Eigen Threads::Threads)

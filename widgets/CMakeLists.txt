@@ -1,5 +1,6 @@
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp *.h)
-qt_add_library(shardscope_widgets STATIC ${sources})
+qt_add_library(shardscope_widgets STATIC)
+add_folders(shardscope_widgets theme canvas export figures/timeline figures/step figures/runs report controls)
+target_compile_options(shardscope_widgets PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O1>)
 set_target_properties(shardscope_widgets PROPERTIES AUTOMOC ON)
 target_link_libraries(shardscope_widgets PUBLIC shardscope_core Qt6::Widgets Qt6::Charts Qt6::Svg)
 target_compile_definitions(shardscope_widgets PUBLIC QT_NO_KEYWORDS QT_DISABLE_DEPRECATED_BEFORE=0x060400)

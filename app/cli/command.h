@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/io/json_node.h"
+#include "core/syntax/json_node.h"
 
 #include <map>
 

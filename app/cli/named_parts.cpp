@@ -1,8 +1,8 @@
 #include "app/cli/named_parts.h"
 
 #include "app/cli/terminal_progress.h"
-#include "core/io/preset_nodes.h"
-#include "core/io/presets.h"
+#include "core/presets/preset_nodes.h"
+#include "core/presets/presets.h"
 
 #include <fmt/core.h>
 

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "app/cli/command.h"
-#include "core/io/input.h"
-#include "core/study/setting.h"
+#include "core/open/input.h"
+#include "core/open/setting.h"
 
 namespace shardscope {
 

@@ -1,9 +1,9 @@
 #include "app/cli/result_text.h"
 
 #include "app/cli/text_table.h"
-#include "core/analysis/fit_table.h"
-#include "core/analysis/payoff.h"
-#include "core/io/result_reports.h"
+#include "core/output/result_reports.h"
+#include "core/runs/fit_table.h"
+#include "core/runs/payoff.h"
 
 #include <fmt/core.h>
 

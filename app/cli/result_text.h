@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/study/analysis.h"
+#include "core/explore/figure_data.h"
 
 namespace shardscope {
 

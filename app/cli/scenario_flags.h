@@ -1,7 +1,7 @@
 #pragma once
 
 #include "app/cli/command.h"
-#include "core/io/input.h"
+#include "core/open/input.h"
 
 namespace shardscope {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/scenario/progress.h"
+#include "core/base/progress.h"
 
 #include <atomic>
 #include <chrono>

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/scenario/enums.h"
-#include "core/scenario/plan.h"
+#include "core/base/enums.h"
+#include "core/plan/plan.h"
 
 #include <cstdint>
 #include <variant>

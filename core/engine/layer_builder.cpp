@@ -88,7 +88,7 @@ void LayerBuilder::linear(const Linear& product)
 {
     const double rows = product.rows > 0 ? product.rows : m_tokens;
     const bool fp8 = usesFp8() && product.isBulk;
-    const bool gathers = product.split == Split::Columns && m_context.layout.sequenceParallel;
+    const bool gathers = product.split == Split::ColumnParallel && m_context.layout.sequenceParallel;
     const double inputValues =
         product.matrices * rows * product.inputs / (gathers && !m_scenario.stack.keepsGatheredInputs ? tp() : 1);
     const bool adapts = m_context.learning == Learning::Adapted && product.isBulk;
@@ -111,9 +111,9 @@ void LayerBuilder::linear(const Linear& product)
     // The input is cast before it is gathered.
     const double gatheredWidth = product.inputs * (fp8 ? 1 / m_elementBytes : 1);
     const Step multiply = productStep(product, Role::Forward, {rows, product.outputs, product.inputs});
-    for (const Step& step : product.split == Split::Columns ? gatherThen(multiply, gatheredWidth)
-                            : product.split == Split::Rows  ? thenSum(multiply, product.outputs)
-                                                            : Steps{multiply})
+    for (const Step& step : product.split == Split::ColumnParallel ? gatherThen(multiply, gatheredWidth)
+                            : product.split == Split::RowParallel  ? thenSum(multiply, product.outputs)
+                                                                   : Steps{multiply})
         addForward(step);
     addBackward(backwardOf(product, rows));
 }
@@ -160,7 +160,7 @@ Steps LayerBuilder::backwardOf(const Linear& product, double rows) const
                           MemoryBound{castBytes(stack) * product.matrices * rows * product.outputs}}});
     }
     const Step inputGradient = productStep(product, Role::InputGradient, {rows, product.inputs, product.outputs});
-    if (product.split == Split::Columns) {
+    if (product.split == Split::ColumnParallel) {
         if (sequenceParallel && !stack.keepsGatheredInputs)
             steps.push_back(
                 besideOtherHalf(tensorStep(product.name, Kind::AllGather, Role::WeightGradient, product.inputs)));
@@ -168,7 +168,7 @@ Steps LayerBuilder::backwardOf(const Linear& product, double rows) const
         steps.push_back(
             besideOtherHalf(tensorStep(product.name, sequenceParallel ? Kind::ReduceScatter : Kind::AllReduce,
                                        Role::InputGradient, product.inputs)));
-    } else if (product.split == Split::Rows) {
+    } else if (product.split == Split::RowParallel) {
         std::ranges::copy(gatherThen(inputGradient, product.outputs), std::back_inserter(steps));
     } else {
         steps.push_back(inputGradient);

@@ -9,9 +9,9 @@ double embeddingValueBytes(const Scenario& scenario);
 
 /// How tensor parallelism cuts a weight matrix.
 enum class Split : std::uint8_t {
-    Columns, ///< whole input, split output; the input gradient is summed over the ranks
-    Rows,    ///< split input; the output is summed over the ranks
-    None,    ///< no traffic of its own
+    ColumnParallel, ///< whole input, split output; the input gradient is summed over the ranks
+    RowParallel,    ///< split input; the output is summed over the ranks
+    None,           ///< no traffic of its own
 };
 
 /// What selective recompute may do with an operation and its output.

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/engine/layer_timing.h"
-#include "core/scenario/placement.h"
+#include "core/plan/placement.h"
 
 #include <functional>
 

@@ -4,8 +4,8 @@
 #include "core/engine/balance.h"
 #include "core/engine/lockstep.h"
 #include "core/engine/shares.h"
-#include "core/scenario/classes.h"
-#include "core/scenario/validity.h"
+#include "core/plan/classes.h"
+#include "core/plan/validity.h"
 
 #include <fmt/core.h>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/scenario/units.h"
+#include "core/base/units.h"
 
 #include <algorithm>
 

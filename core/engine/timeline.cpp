@@ -1,6 +1,6 @@
 #include "core/engine/timeline.h"
 
-#include "core/scenario/text.h"
+#include "core/base/text.h"
 
 #include <fmt/core.h>
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/analysis/critical_path.h"
-#include "core/analysis/evaluation.h"
+#include "core/step/critical_path.h"
+#include "core/step/evaluation.h"
 
 namespace shardscope {
 

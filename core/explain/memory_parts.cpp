@@ -1,6 +1,6 @@
+#include "core/base/text.h"
 #include "core/engine/layer_builder.h"
 #include "core/explain/workings.h"
-#include "core/scenario/text.h"
 
 #include <fmt/format.h>
 

@@ -1,6 +1,6 @@
 #include "core/cost/network.h"
 #include "core/explain/workings.h"
-#include "core/scenario/placement.h"
+#include "core/plan/placement.h"
 
 #include <fmt/format.h>
 

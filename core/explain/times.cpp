@@ -1,5 +1,5 @@
+#include "core/base/text.h"
 #include "core/explain/workings.h"
-#include "core/scenario/text.h"
 
 #include <fmt/format.h>
 

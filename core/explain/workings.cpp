@@ -1,6 +1,6 @@
 #include "core/explain/workings.h"
 
-#include "core/scenario/text.h"
+#include "core/base/text.h"
 
 namespace shardscope {
 

@@ -1,10 +1,11 @@
 #include "core/explore/advice.h"
 
-#include "core/analysis/evaluation.h"
-#include "core/explore/differences.h"
-#include "core/io/presets.h"
-#include "core/scenario/validity.h"
+#include "core/plan/validity.h"
+#include "core/presets/presets.h"
 #include "core/search/start_check.h"
+#include "core/settings/differences.h"
+#include "core/step/evaluation.h"
+#include "core/trainers/trainer_rules.h"
 
 namespace shardscope {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/engine/simulator.h"
-#include "core/scenario/trainer.h"
+#include "core/trainers/trainer_rules.h"
 
 #include <atomic>
 

@@ -1,8 +1,8 @@
 #include "core/explore/comparison.h"
 
-#include "core/explore/differences.h"
-#include "core/io/csv.h"
-#include "core/scenario/validity.h"
+#include "core/plan/validity.h"
+#include "core/settings/differences.h"
+#include "core/syntax/csv.h"
 
 #include <fmt/format.h>
 

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "core/analysis/evaluation.h"
-#include "core/io/attachments.h"
-#include "core/scenario/input_error.h"
+#include "core/base/input_error.h"
+#include "core/presets/attachments.h"
+#include "core/step/evaluation.h"
 
 #include <iosfwd>
 

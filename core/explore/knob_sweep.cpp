@@ -1,10 +1,10 @@
 #include "core/explore/knob_sweep.h"
 
-#include "core/analysis/run_table.h"
-#include "core/explore/knobs.h"
-#include "core/io/csv.h"
-#include "core/scenario/text.h"
-#include "core/scenario/validity.h"
+#include "core/base/text.h"
+#include "core/plan/validity.h"
+#include "core/runs/run_table.h"
+#include "core/settings/knobs.h"
+#include "core/syntax/csv.h"
 
 #include <fmt/format.h>
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/analysis/evaluation.h"
-#include "core/io/attachments.h"
+#include "core/presets/attachments.h"
+#include "core/step/evaluation.h"
 
 #include <atomic>
 #include <iosfwd>

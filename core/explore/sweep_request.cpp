@@ -1,7 +1,7 @@
 #include "core/explore/sweep_request.h"
 
 #include "core/explore/comparison.h"
-#include "core/explore/knobs.h"
+#include "core/settings/knobs.h"
 
 namespace shardscope {
 

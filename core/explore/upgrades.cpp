@@ -1,8 +1,9 @@
 #include "core/explore/upgrades.h"
 
-#include "core/analysis/ranking.h"
-#include "core/io/presets.h"
+#include "core/presets/presets.h"
+#include "core/runs/ranking.h"
 #include "core/search/search.h"
+#include "core/trainers/trainer_rules.h"
 
 namespace shardscope {
 namespace {

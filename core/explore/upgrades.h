@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/analysis/run_table.h"
+#include "core/runs/run_table.h"
 
 #include <atomic>
 

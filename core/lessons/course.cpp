@@ -1,10 +1,10 @@
 #include "core/lessons/course.h"
 
-#include "core/io/embedded.h"
-#include "core/io/plain_lines.h"
-#include "core/io/presets.h"
-#include "core/io/text_file.h"
-#include "core/scenario/text.h"
+#include "core/base/text.h"
+#include "core/presets/embedded.h"
+#include "core/presets/presets.h"
+#include "core/syntax/plain_lines.h"
+#include "core/syntax/text_file.h"
 
 #include <set>
 

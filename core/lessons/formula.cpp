@@ -1,8 +1,8 @@
 #include "core/lessons/formula.h"
 
-#include "core/scenario/input_error.h"
-#include "core/scenario/text.h"
-#include "core/scenario/units.h"
+#include "core/base/input_error.h"
+#include "core/base/text.h"
+#include "core/base/units.h"
 
 #include <fmt/format.h>
 

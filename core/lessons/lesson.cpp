@@ -1,14 +1,14 @@
 #include "core/lessons/lesson.h"
 
-#include "core/explore/knobs.h"
-#include "core/io/embedded.h"
-#include "core/io/plain_lines.h"
-#include "core/io/scenario_file.h"
-#include "core/io/text_file.h"
-#include "core/io/yaml.h"
-#include "core/scenario/classes.h"
-#include "core/scenario/text.h"
-#include "core/scenario/validity.h"
+#include "core/base/text.h"
+#include "core/plan/classes.h"
+#include "core/plan/validity.h"
+#include "core/presets/embedded.h"
+#include "core/presets/scenario_file.h"
+#include "core/settings/knobs.h"
+#include "core/syntax/plain_lines.h"
+#include "core/syntax/text_file.h"
+#include "core/syntax/yaml.h"
 
 #include <fmt/format.h>
 

@@ -1,9 +1,9 @@
 #include "core/lessons/teaching.h"
 
-#include "core/analysis/run_table.h"
-#include "core/explore/differences.h"
+#include "core/base/text.h"
 #include "core/lessons/formula.h"
-#include "core/scenario/text.h"
+#include "core/runs/run_table.h"
+#include "core/settings/differences.h"
 
 #include <fmt/format.h>
 

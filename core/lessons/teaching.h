@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/analysis/evaluation.h"
 #include "core/lessons/lesson.h"
+#include "core/step/evaluation.h"
 
 namespace shardscope {
 

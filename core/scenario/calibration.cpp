@@ -1,7 +1,7 @@
 #include "core/scenario/calibration.h"
 
+#include "core/base/input_error.h"
 #include "core/scenario/field_kinds.h"
-#include "core/scenario/input_error.h"
 
 #include <fmt/core.h>
 

@@ -1,6 +1,6 @@
 #include "core/scenario/scenario.h"
 
-#include "core/scenario/text.h"
+#include "core/base/text.h"
 
 #include <fmt/core.h>
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/scenario/enums.h"
-#include "core/scenario/units.h"
+#include "core/base/enums.h"
+#include "core/base/units.h"
 
 #include <string>
 

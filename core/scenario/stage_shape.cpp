@@ -1,8 +1,8 @@
 #include "core/scenario/stage_shape.h"
 
+#include "core/base/input_error.h"
+#include "core/base/text.h"
 #include "core/scenario/cluster.h"
-#include "core/scenario/input_error.h"
-#include "core/scenario/text.h"
 
 #include <fmt/core.h>
 

@@ -1,6 +1,6 @@
 #include "core/scenario/strategy.h"
 
-#include "core/scenario/units.h"
+#include "core/base/units.h"
 #include "core/scenario/workload.h"
 
 #include <fmt/format.h>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/scenario/enums.h"
+#include "core/base/enums.h"
 
 #include <cstdint>
 

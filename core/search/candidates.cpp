@@ -1,8 +1,8 @@
 #include "core/search/candidates.h"
 
-#include "core/scenario/classes.h"
-#include "core/scenario/units.h"
-#include "core/scenario/validity.h"
+#include "core/base/units.h"
+#include "core/plan/classes.h"
+#include "core/plan/validity.h"
 
 #include <fmt/core.h>
 

@@ -1,5 +1,7 @@
 #include "core/search/family_search.h"
 
+#include "core/trainers/trainer_rules.h"
+
 #include <fmt/core.h>
 
 namespace shardscope {

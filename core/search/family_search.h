@@ -1,7 +1,7 @@
 #pragma once
 
+#include "core/search/prune/sieve.h"
 #include "core/search/search.h"
-#include "core/search/sieve.h"
 #include "core/search/start_check.h"
 
 namespace shardscope {

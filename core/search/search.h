@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/analysis/run_table.h"
-#include "core/scenario/validity.h"
+#include "core/plan/validity.h"
+#include "core/runs/run_table.h"
 #include "core/search/space.h"
 
 #include <atomic>

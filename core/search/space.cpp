@@ -1,6 +1,7 @@
 #include "core/search/space.h"
 
-#include "core/scenario/classes.h"
+#include "core/plan/classes.h"
+#include "core/trainers/trainer_rules.h"
 
 namespace shardscope {
 namespace {

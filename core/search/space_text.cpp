@@ -1,7 +1,7 @@
+#include "core/base/input_error.h"
+#include "core/base/quantity.h"
+#include "core/base/text.h"
 #include "core/scenario/fields.h"
-#include "core/scenario/input_error.h"
-#include "core/scenario/quantity.h"
-#include "core/scenario/text.h"
 #include "core/search/space.h"
 
 #include <fmt/core.h>

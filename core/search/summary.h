@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/analysis/ranking.h"
+#include "core/runs/ranking.h"
 #include "core/search/search.h"
 
 namespace shardscope {

@@ -1,8 +1,8 @@
 #include "core/study/distir_jobs.h"
 
-#include "core/io/distir_setting.h"
-#include "core/io/presets.h"
-#include "core/scenario/text.h"
+#include "core/base/text.h"
+#include "core/presets/distir_setting.h"
+#include "core/presets/presets.h"
 
 #include <fmt/core.h>
 

@@ -1,9 +1,9 @@
 #include "core/study/jobs.h"
 
-#include "core/io/distir_setting.h"
-#include "core/scenario/text.h"
+#include "core/base/text.h"
+#include "core/calibrate/calibrating.h"
+#include "core/presets/distir_setting.h"
 #include "core/search/search.h"
-#include "core/study/calibrating.h"
 
 #include <fmt/core.h>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/analysis/accuracy.h"
+#include "core/runs/accuracy.h"
 #include "core/study/study.h"
 
 namespace shardscope {

@@ -1,8 +1,8 @@
 #include "core/study/results_folder.h"
 
-#include "core/io/json_node.h"
-#include "core/io/json_writing.h"
-#include "core/io/text_file.h"
+#include "core/syntax/json_node.h"
+#include "core/syntax/json_writing.h"
+#include "core/syntax/text_file.h"
 
 #include <fmt/core.h>
 

@@ -1,11 +1,11 @@
 #include "core/study/runner.h"
 
-#include "core/io/calibration_file.h"
-#include "core/io/input.h"
-#include "core/io/run_csv.h"
-#include "core/io/version.h"
-#include "core/scenario/failure.h"
-#include "core/scenario/text.h"
+#include "core/base/failure.h"
+#include "core/base/text.h"
+#include "core/base/version.h"
+#include "core/formats/tables/run_csv.h"
+#include "core/open/input.h"
+#include "core/presets/calibration_file.h"
 #include "core/study/jobs.h"
 #include "core/study/results_folder.h"
 

@@ -1,9 +1,9 @@
 #pragma once
 
-#include "core/io/column_map.h"
-#include "core/io/json_node.h"
+#include "core/explore/figure_data.h"
+#include "core/formats/tables/column_map.h"
 #include "core/search/space.h"
-#include "core/study/analysis.h"
+#include "core/syntax/json_node.h"
 
 #include <filesystem>
 

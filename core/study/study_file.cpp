@@ -1,5 +1,5 @@
-#include "core/io/input.h"
-#include "core/scenario/text.h"
+#include "core/base/text.h"
+#include "core/open/input.h"
 #include "core/study/distir_jobs.h"
 #include "core/study/study_keys.h"
 

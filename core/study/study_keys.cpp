@@ -1,8 +1,8 @@
 #include "core/study/study_keys.h"
 
-#include "core/io/input.h"
-#include "core/io/presets.h"
-#include "core/scenario/text.h"
+#include "core/base/text.h"
+#include "core/open/input.h"
+#include "core/presets/presets.h"
 
 #include <fmt/core.h>
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/io/scenario_file.h"
-#include "core/study/setting.h"
+#include "core/open/setting.h"
+#include "core/presets/scenario_file.h"
 
 #include <set>
 

@@ -1,6 +1,6 @@
 #include "tests/bench/bench.h"
 
-#include "core/io/presets.h"
+#include "core/presets/presets.h"
 
 #include <fmt/core.h>
 

@@ -1,8 +1,8 @@
-#include "app/application.h"
+#include "app/window/application.h"
 #include "core/search/search.h"
 #include "tests/bench/bench.h"
-#include "widgets/figures/timeline_view.h"
-#include "widgets/figures/tradeoff_view.h"
+#include "widgets/figures/runs/tradeoff_view.h"
+#include "widgets/figures/timeline/timeline_view.h"
 
 #include <QApplication>
 #include <QWheelEvent>

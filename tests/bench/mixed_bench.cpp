@@ -1,6 +1,6 @@
-#include "core/io/preset_nodes.h"
-#include "core/io/presets.h"
-#include "core/io/synthesis.h"
+#include "core/open/synthesis.h"
+#include "core/presets/preset_nodes.h"
+#include "core/presets/presets.h"
 #include "core/search/summary.h"
 #include "tests/bench/bench.h"
 

@@ -1,12 +1,12 @@
-#include "app/application.h"
-#include "app/main_window.h"
-#include "core/io/examples.h"
-#include "core/io/run_csv.h"
-#include "core/io/text_file.h"
+#include "app/window/application.h"
+#include "app/window/main_window.h"
+#include "core/formats/tables/run_csv.h"
+#include "core/open/examples.h"
 #include "core/search/search.h"
 #include "core/study/runner.h"
+#include "core/syntax/text_file.h"
 #include "tests/bench/bench.h"
-#include "widgets/figures/result_figures.h"
+#include "widgets/figures/runs/result_figures.h"
 
 #include <QApplication>
 #include <QHeaderView>

@@ -1,8 +1,8 @@
-#include "app/application.h"
-#include "core/io/chrome_trace.h"
-#include "core/io/input.h"
+#include "app/window/application.h"
+#include "core/formats/chrome/chrome_trace.h"
+#include "core/open/input.h"
 #include "tests/bench/bench.h"
-#include "widgets/figures/timeline_figure.h"
+#include "widgets/figures/timeline/timeline_figure.h"
 
 #include <QApplication>
 #include <QImage>

@@ -1,8 +1,8 @@
-#include "app/application.h"
-#include "app/main_window.h"
+#include "app/window/application.h"
+#include "app/window/main_window.h"
 #include "tests/bench/bench.h"
 #include "widgets/controls/stepper.h"
-#include "widgets/figures/tradeoff_view.h"
+#include "widgets/figures/runs/tradeoff_view.h"
 
 #include <QApplication>
 #include <QProcess>

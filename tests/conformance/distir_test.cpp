@@ -1,5 +1,5 @@
-#include "core/io/text_file.h"
 #include "core/study/runner.h"
+#include "core/syntax/text_file.h"
 #include "tests/support/reference_rows.h"
 #include "tests/support/result_files.h"
 #include "tests/support/suite.h"
@@ -90,7 +90,7 @@ private Q_SLOTS:
     }
 };
 
-const bool registered = registerSuite<DistirTest>(__FILE__);
+SHARDSCOPE_SUITE(DistirTest)
 
 } // namespace
 } // namespace shardscope::test

@@ -1,9 +1,9 @@
-#include "core/io/adopt.h"
-#include "core/io/presets.h"
-#include "core/io/pricing.h"
-#include "core/io/text_file.h"
-#include "core/scenario/classes.h"
+#include "core/open/adopt.h"
+#include "core/plan/classes.h"
+#include "core/presets/presets.h"
+#include "core/presets/pricing.h"
 #include "core/search/summary.h"
+#include "core/syntax/text_file.h"
 #include "tests/support/madmax_oracle.h"
 #include "tests/support/reference_rows.h"
 #include "tests/support/suite.h"
@@ -31,7 +31,7 @@ QJsonObject jsonOf(const std::string& file)
     return QJsonDocument::fromJson(readText(pathOf(file)).c_str()).object();
 }
 
-Scenario scenarioOf(const Row& row)
+Scenario madMaxScenarioOf(const Row& row)
 {
     Warnings notes;
     return withInputs(exampleScenario(),
@@ -71,7 +71,7 @@ private Q_SLOTS:
     {
         QFETCH(int, index);
         const Row row = rowsOf("madmax/reference.csv")[index];
-        const Scenario scenario = scenarioOf(row);
+        const Scenario scenario = madMaxScenarioOf(row);
         const Result result = simulate(scenario);
         QCOMPARE(scenario.workload.globalBatch,
                  std::lround(numberIn(row, "throughput") * numberIn(row, "iteration_ms") / 1e3));
@@ -100,7 +100,7 @@ private Q_SLOTS:
     {
         // Its stage runs all 60 layers for 16 samples. Ours has 4 at most, and 16 micro-batches go through 16 stages.
         const Row row = rowWith("llm_train_ddp8_pp16.json");
-        const Result result = simulate(scenarioOf(row));
+        const Result result = simulate(madMaxScenarioOf(row));
         const Breakdown bars = breakdownOf(result, busiestStage(result));
         const double layerSeconds = numberIn(row, "gemm_ms") / 1e3 / 60 / 16;
         VERIFY_NEAR(toSeconds(bars.serialized[Kind::Gemm]), 16 * 4 * layerSeconds, 0.01);
@@ -114,8 +114,8 @@ private Q_SLOTS:
 
     void memoryHasAVerdict()
     {
-        QVERIFY(!simulate(scenarioOf(rowWith("dlrm_train_val_8.json"))).fits());
-        QVERIFY(simulate(scenarioOf(rowWith("dlrm/dlrm_train.json"))).fits());
+        QVERIFY(!simulate(madMaxScenarioOf(rowWith("dlrm_train_val_8.json"))).fits());
+        QVERIFY(simulate(madMaxScenarioOf(rowWith("dlrm/dlrm_train.json"))).fits());
     }
 
     void thePresetsAreItsModels()
@@ -161,7 +161,7 @@ private Q_SLOTS:
 
     void theSearchBeatsItsPublishedStrategies()
     {
-        const Scenario scenario = scenarioOf(rowWith("dlrm/dlrm_train.json"));
+        const Scenario scenario = madMaxScenarioOf(rowWith("dlrm/dlrm_train.json"));
         const SearchOutcome outcome = search(scenario, {});
         const Run& best = outcome.table.runs[summarise(outcome, Objective::Throughput, 1).findings.best.at(0)];
         const Scenario found = withRun(scenario, best);
@@ -171,7 +171,7 @@ private Q_SLOTS:
     }
 };
 
-const bool registered = registerSuite<MadMaxDataTest>(__FILE__);
+SHARDSCOPE_SUITE(MadMaxDataTest)
 
 } // namespace
 } // namespace shardscope::test

@@ -1,10 +1,10 @@
-#include "core/analysis/ranking.h"
-#include "core/io/metis_folder.h"
-#include "core/io/presets.h"
-#include "core/io/synthesis.h"
-#include "core/io/text_file.h"
-#include "core/scenario/text.h"
+#include "core/base/text.h"
+#include "core/formats/metis/metis_folder.h"
+#include "core/open/synthesis.h"
+#include "core/presets/presets.h"
+#include "core/runs/ranking.h"
 #include "core/search/search.h"
+#include "core/syntax/text_file.h"
 #include "tests/support/reference_rows.h"
 #include "tests/support/suite.h"
 
@@ -17,7 +17,7 @@
 namespace shardscope::test {
 namespace {
 
-std::string pathOf(const std::string& name)
+std::string metisPathOf(const std::string& name)
 {
     return (referenceData() / "metis" / name).string();
 }
@@ -25,8 +25,8 @@ std::string pathOf(const std::string& name)
 Scenario scenarioFor(const std::string& profiles, const std::string& hostfile)
 {
     Scenario scenario;
-    scenario.model = std::get<Model>(readInput(pathOf(profiles)).contents);
-    const std::vector files{pathOf("clusters/" + hostfile), pathOf("clusters/clusterfile.json")};
+    scenario.model = std::get<Model>(readInput(metisPathOf(profiles)).contents);
+    const std::vector files{metisPathOf("clusters/" + hostfile), metisPathOf("clusters/clusterfile.json")};
     scenario.cluster = std::get<ListedCluster>(readInputs(files).front().contents).cluster;
     scenario.stack = stackPreset(defaultStackName);
     scenario.workload = {.globalBatch = 128, .sequence = 1024};
@@ -194,10 +194,10 @@ private Q_SLOTS:
     void staleTotalsAreFound()
     {
         // The total is right for tp 1 and batch 1 only.
-        QCOMPARE(readInput(pathOf("profiles_a100")).warnings.size(), 8U);
-        QCOMPARE(readInput(pathOf("synth_upstream_L10_B16")).warnings, Warnings());
+        QCOMPARE(readInput(metisPathOf("profiles_a100")).warnings.size(), 8U);
+        QCOMPARE(readInput(metisPathOf("synth_upstream_L10_B16")).warnings, Warnings());
         const QString odd =
-            QString::fromStdString(joined(readInput(pathOf("odd/example_32_layers.json")).warnings, " "));
+            QString::fromStdString(joined(readInput(metisPathOf("odd/example_32_layers.json")).warnings, " "));
         for (const char* key :
              {"total_time_ms: is stale", "total_parameters_bytes: is stale", "total_memory: is stale"})
             VERIFY_CONTAINS(odd, key);
@@ -229,7 +229,7 @@ private:
     }
 };
 
-const bool registered = registerSuite<MetisTest>(__FILE__);
+SHARDSCOPE_SUITE(MetisTest)
 
 } // namespace
 } // namespace shardscope::test

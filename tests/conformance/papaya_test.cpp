@@ -1,4 +1,4 @@
-#include "core/analysis/payoff.h"
+#include "core/runs/payoff.h"
 #include "tests/support/reference_rows.h"
 #include "tests/support/result_files.h"
 #include "tests/support/suite.h"
@@ -122,7 +122,7 @@ private Q_SLOTS:
     }
 };
 
-const bool registered = registerSuite<PapayaTest>(__FILE__);
+SHARDSCOPE_SUITE(PapayaTest)
 
 } // namespace
 } // namespace shardscope::test

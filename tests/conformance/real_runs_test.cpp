@@ -1,6 +1,6 @@
-#include "core/io/adopt.h"
-#include "core/io/presets.h"
-#include "core/study/calibrating.h"
+#include "core/calibrate/calibrating.h"
+#include "core/open/adopt.h"
+#include "core/presets/presets.h"
 #include "tests/support/few_runs.h"
 #include "tests/support/reference_rows.h"
 #include "tests/support/suite.h"
@@ -150,7 +150,7 @@ private Q_SLOTS:
     }
 };
 
-const bool registered = registerSuite<RealRunsTest>(__FILE__);
+SHARDSCOPE_SUITE(RealRunsTest)
 
 } // namespace
 } // namespace shardscope::test

@@ -1,10 +1,10 @@
 #include "core/engine/breakdown.h"
-#include "core/io/checked_range.h"
-#include "core/io/input.h"
-#include "core/io/measured_csv.h"
-#include "core/io/predict.h"
-#include "core/io/presets.h"
-#include "core/io/text_file.h"
+#include "core/formats/tables/measured_csv.h"
+#include "core/open/input.h"
+#include "core/open/predict.h"
+#include "core/presets/presets.h"
+#include "core/step/checked_range.h"
+#include "core/syntax/text_file.h"
 #include "tests/support/reference_rows.h"
 #include "tests/support/suite.h"
 
@@ -124,7 +124,7 @@ private Q_SLOTS:
     }
 };
 
-const bool registered = registerSuite<ReferenceDataTest>(__FILE__);
+SHARDSCOPE_SUITE(ReferenceDataTest)
 
 } // namespace
 } // namespace shardscope::test

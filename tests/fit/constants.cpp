@@ -1,9 +1,9 @@
 #include "tests/fit/constants.h"
 
-#include "core/io/csv_table.h"
-#include "core/io/text_file.h"
+#include "core/base/text.h"
 #include "core/scenario/fields.h"
-#include "core/scenario/text.h"
+#include "core/syntax/csv_table.h"
+#include "core/syntax/text_file.h"
 
 namespace shardscope::fit {
 namespace {

@@ -1,6 +1,6 @@
 #include "tests/fit/fitter.h"
 
-#include "core/io/predict.h"
+#include "core/open/predict.h"
 
 #include <Eigen/Cholesky>
 #include <cmath>

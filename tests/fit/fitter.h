@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/analysis/accuracy.h"
+#include "core/runs/accuracy.h"
 #include "tests/fit/constants.h"
 
 namespace shardscope::fit {

@@ -1,7 +1,7 @@
-#include "core/io/measured_csv.h"
-#include "core/io/predict.h"
-#include "core/io/presets.h"
-#include "core/io/text_file.h"
+#include "core/formats/tables/measured_csv.h"
+#include "core/open/predict.h"
+#include "core/presets/presets.h"
+#include "core/syntax/text_file.h"
 #include "tests/fit/fitter.h"
 #include "tests/support/few_runs.h"
 

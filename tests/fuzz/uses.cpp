@@ -1,15 +1,15 @@
 #include "tests/fuzz/uses.h"
 
-#include "core/analysis/evaluation.h"
-#include "core/analysis/verdict.h"
-#include "core/io/adopt.h"
-#include "core/io/inspection.h"
-#include "core/io/presets.h"
-#include "core/io/reports.h"
-#include "core/io/run_csv.h"
-#include "core/io/scenario_file.h"
-#include "core/scenario/validity.h"
-#include "core/study/analysis.h"
+#include "core/explore/figure_data.h"
+#include "core/formats/tables/run_csv.h"
+#include "core/open/adopt.h"
+#include "core/output/inspection.h"
+#include "core/output/reports.h"
+#include "core/plan/validity.h"
+#include "core/presets/presets.h"
+#include "core/presets/scenario_file.h"
+#include "core/step/evaluation.h"
+#include "core/step/verdict.h"
 
 #include <cstdlib>
 #include <iostream>

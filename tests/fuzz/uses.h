@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/io/input.h"
+#include "core/open/input.h"
 
 namespace shardscope::fuzz {
 

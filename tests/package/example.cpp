@@ -1,5 +1,5 @@
 #include "core/engine/simulator.h"
-#include "core/io/presets.h"
+#include "core/presets/presets.h"
 
 #include <iostream>
 

@@ -1,6 +1,6 @@
 #include "tests/support/few_runs.h"
 
-#include "core/study/measurements.h"
+#include "core/calibrate/measurements.h"
 
 #include <cmath>
 #include <random>

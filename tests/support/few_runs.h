@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/analysis/accuracy.h"
+#include "core/runs/accuracy.h"
 
 namespace shardscope::test {
 

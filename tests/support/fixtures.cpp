@@ -1,10 +1,10 @@
 #include "tests/support/fixtures.h"
 
 #include "core/engine/timeline.h"
-#include "core/io/presets.h"
-#include "core/io/text_file.h"
-#include "core/scenario/classes.h"
+#include "core/plan/classes.h"
+#include "core/presets/presets.h"
 #include "core/scenario/fields.h"
+#include "core/syntax/text_file.h"
 
 #include <fmt/core.h>
 

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "core/engine/breakdown.h"
-#include "core/io/input.h"
-#include "core/scenario/validity.h"
+#include "core/open/input.h"
+#include "core/plan/validity.h"
 
 #include <QTemporaryDir>
 

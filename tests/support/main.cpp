@@ -1,4 +1,4 @@
-#include "app/application.h"
+#include "app/window/application.h"
 #include "tests/support/fixtures.h"
 #include "tests/support/suite.h"
 
@@ -23,9 +23,9 @@ std::map<std::string, SuiteFactory>& suites()
 
 bool addSuite(const char* file, SuiteFactory factory)
 {
-    const std::filesystem::path path(file);
-    const std::string stem = path.stem().string();
-    suites()[(path.parent_path().filename() / stem.substr(0, stem.rfind("_test"))).string()] = std::move(factory);
+    const std::string_view path(file);
+    const std::size_t start = path.rfind("tests/") + std::string_view("tests/").size();
+    suites()[std::string(path.substr(start, path.rfind("_test") - start))] = std::move(factory);
     return true;
 }
 

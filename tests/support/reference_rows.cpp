@@ -1,7 +1,7 @@
 #include "tests/support/reference_rows.h"
 
-#include "core/io/csv.h"
-#include "core/io/text_file.h"
+#include "core/syntax/csv.h"
+#include "core/syntax/text_file.h"
 
 namespace shardscope::test {
 

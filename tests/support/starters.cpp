@@ -1,7 +1,8 @@
 #include "tests/support/starters.h"
 
 #include "core/engine/simulator.h"
-#include "core/io/presets.h"
+#include "core/presets/presets.h"
+#include "core/trainers/trainer_rules.h"
 
 namespace shardscope::test {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/scenario/trainer.h"
+#include "core/trainers/trainer_rules.h"
 
 namespace shardscope::test {
 

@@ -9,13 +9,9 @@ namespace shardscope::test {
 
 using SuiteFactory = std::function<std::unique_ptr<QObject>()>;
 
-/// A suite is named after its file: tests/core/plan_test.cpp is "core/plan".
+/// A suite is named after its file: tests/core/engine/memory_test.cpp is "core/engine/memory".
 bool addSuite(const char* file, SuiteFactory factory);
 
-template <class Suite>
-bool registerSuite(const char* file)
-{
-    return addSuite(file, [] { return std::make_unique<Suite>(); });
-}
-
 } // namespace shardscope::test
+
+#define SHARDSCOPE_SUITE(Suite) const bool registered##Suite = addSuite(__FILE__, &std::make_unique<Suite>);

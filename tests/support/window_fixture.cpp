@@ -1,6 +1,6 @@
 #include "tests/support/window_fixture.h"
 
-#include "app/export_dialog.h"
+#include "app/dialogs/export_dialog.h"
 
 #include <QComboBox>
 #include <QDropEvent>

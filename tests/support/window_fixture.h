@@ -1,8 +1,8 @@
 #pragma once
 
-#include "app/main_window.h"
+#include "app/window/main_window.h"
 #include "tests/support/fixtures.h"
-#include "widgets/figures/export.h"
+#include "widgets/export/export.h"
 
 #include <QApplication>
 #include <QMessageBox>

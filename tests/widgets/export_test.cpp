@@ -1,12 +1,12 @@
-#include "core/io/text_file.h"
 #include "core/search/search.h"
+#include "core/syntax/text_file.h"
 #include "tests/support/fixtures.h"
 #include "tests/support/suite.h"
-#include "widgets/figures/breakdown_figure.h"
-#include "widgets/figures/export.h"
-#include "widgets/figures/memory_figure.h"
-#include "widgets/figures/timeline_figure.h"
-#include "widgets/figures/tradeoff_figure.h"
+#include "widgets/export/export.h"
+#include "widgets/figures/runs/tradeoff_figure.h"
+#include "widgets/figures/step/breakdown_figure.h"
+#include "widgets/figures/step/memory_figure.h"
+#include "widgets/figures/timeline/timeline_figure.h"
 
 #include <QImage>
 #include <QPainter>
@@ -167,7 +167,7 @@ private Q_SLOTS:
     }
 };
 
-const bool registered = registerSuite<ExportTest>(__FILE__);
+SHARDSCOPE_SUITE(ExportTest)
 
 } // namespace
 } // namespace shardscope::test

@@ -1,6 +1,6 @@
 #include "tests/support/fixtures.h"
 #include "tests/support/suite.h"
-#include "widgets/figures/timeline_painter.h"
+#include "widgets/figures/timeline/timeline_painter.h"
 
 #include <QImage>
 #include <QPainter>
@@ -78,7 +78,7 @@ private Q_SLOTS:
     }
 };
 
-const bool registered = registerSuite<FoldedSpansTest>(__FILE__);
+SHARDSCOPE_SUITE(FoldedSpansTest)
 
 } // namespace
 } // namespace shardscope::test

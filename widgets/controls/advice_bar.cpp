@@ -1,8 +1,9 @@
 #include "widgets/controls/advice_bar.h"
 
+#include "core/trainers/trainer_rules.h"
 #include "widgets/controls/labels.h"
 #include "widgets/controls/layout_button.h"
-#include "widgets/qt_text.h"
+#include "widgets/theme/qt_text.h"
 
 #include <QBoxLayout>
 #include <QLabel>

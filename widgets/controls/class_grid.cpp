@@ -1,8 +1,8 @@
 #include "widgets/controls/class_grid.h"
 
-#include "core/scenario/classes.h"
+#include "core/plan/classes.h"
 #include "widgets/controls/labels.h"
-#include "widgets/qt_text.h"
+#include "widgets/theme/qt_text.h"
 
 #include <QComboBox>
 #include <QGridLayout>

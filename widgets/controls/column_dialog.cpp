@@ -1,7 +1,7 @@
 #include "widgets/controls/column_dialog.h"
 
 #include "widgets/controls/labels.h"
-#include "widgets/qt_text.h"
+#include "widgets/theme/qt_text.h"
 
 #include <QComboBox>
 #include <QDialogButtonBox>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/io/column_map.h"
+#include "core/formats/tables/column_map.h"
 
 #include <QDialog>
 

@@ -1,7 +1,7 @@
 #include "widgets/controls/comparison_table.h"
 
-#include "widgets/qt_text.h"
-#include "widgets/theme.h"
+#include "widgets/theme/qt_text.h"
+#include "widgets/theme/theme.h"
 
 #include <QHeaderView>
 #include <QScrollBar>

@@ -1,8 +1,8 @@
 #include "widgets/controls/explanation_view.h"
 
 #include "widgets/controls/labels.h"
-#include "widgets/qt_text.h"
-#include "widgets/theme.h"
+#include "widgets/theme/qt_text.h"
+#include "widgets/theme/theme.h"
 
 #include <QApplication>
 #include <QClipboard>

@@ -2,7 +2,7 @@
 
 #include "widgets/controls/labels.h"
 #include "widgets/controls/quantity_boxes.h"
-#include "widgets/qt_text.h"
+#include "widgets/theme/qt_text.h"
 
 #include <QCheckBox>
 #include <QComboBox>

@@ -1,6 +1,6 @@
 #include "widgets/controls/findings_view.h"
 
-#include "widgets/qt_text.h"
+#include "widgets/theme/qt_text.h"
 
 #include <QHeaderView>
 

@@ -1,9 +1,9 @@
 #include "widgets/controls/group_list.h"
 
-#include "core/io/preset_nodes.h"
-#include "core/io/presets.h"
+#include "core/presets/preset_nodes.h"
+#include "core/presets/presets.h"
 #include "widgets/controls/labels.h"
-#include "widgets/qt_text.h"
+#include "widgets/theme/qt_text.h"
 
 #include <QGridLayout>
 #include <QListWidget>

@@ -1,9 +1,9 @@
 #include "widgets/controls/headline.h"
 
-#include "core/analysis/run_table.h"
+#include "core/runs/run_table.h"
 #include "widgets/controls/labels.h"
 #include "widgets/controls/layout_button.h"
-#include "widgets/qt_text.h"
+#include "widgets/theme/qt_text.h"
 
 #include <QBoxLayout>
 #include <QLabel>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/analysis/evaluation.h"
+#include "core/step/evaluation.h"
 
 #include <QFrame>
 

@@ -1,6 +1,6 @@
 #include "widgets/controls/labels.h"
 
-#include "widgets/qt_text.h"
+#include "widgets/theme/qt_text.h"
 
 #include <QPainter>
 #include <QStyle>

@@ -1,8 +1,8 @@
 #include "widgets/controls/markdown_view.h"
 
 #include "core/lessons/lesson.h"
-#include "widgets/qt_text.h"
-#include "widgets/theme.h"
+#include "widgets/theme/qt_text.h"
+#include "widgets/theme/theme.h"
 
 #include <QAbstractTextDocumentLayout>
 #include <QApplication>

@@ -1,12 +1,12 @@
 #include "widgets/controls/part_dialog.h"
 
 #include "core/engine/simulator.h"
-#include "core/io/adopt.h"
-#include "core/io/presets.h"
+#include "core/open/adopt.h"
+#include "core/presets/presets.h"
 #include "widgets/controls/field_editor.h"
 #include "widgets/controls/group_list.h"
 #include "widgets/controls/labels.h"
-#include "widgets/qt_text.h"
+#include "widgets/theme/qt_text.h"
 
 #include <QCheckBox>
 #include <QComboBox>

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "core/base/input_error.h"
 #include "core/scenario/fields.h"
-#include "core/scenario/input_error.h"
 
 #include <QDialog>
 

@@ -1,6 +1,6 @@
 #include "widgets/controls/print_preview.h"
 
-#include "widgets/figures/export.h"
+#include "widgets/export/export.h"
 
 #include <QImage>
 #include <QPainter>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "widgets/figures/print.h"
+#include "widgets/export/print.h"
 
 #include <QWidget>
 

@@ -1,8 +1,8 @@
 #include "widgets/controls/profile_browser.h"
 
-#include "core/analysis/derived_profiles.h"
-#include "widgets/inks.h"
-#include "widgets/qt_text.h"
+#include "core/profiles/derived_profiles.h"
+#include "widgets/theme/inks.h"
+#include "widgets/theme/qt_text.h"
 
 #include <QHeaderView>
 #include <QMouseEvent>

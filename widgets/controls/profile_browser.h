@@ -1,7 +1,7 @@
 #pragma once
 
-#include "widgets/figures/figure_view.h"
-#include "widgets/figures/profile_figure.h"
+#include "widgets/canvas/figure_view.h"
+#include "widgets/figures/step/profile_figure.h"
 
 #include <QSplitter>
 

@@ -1,7 +1,7 @@
 #include "widgets/controls/quantity_boxes.h"
 
-#include "core/scenario/quantity.h"
-#include "widgets/qt_text.h"
+#include "core/base/quantity.h"
+#include "widgets/theme/qt_text.h"
 
 #include <QToolTip>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/analysis/run_query.h"
+#include "core/runs/run_query.h"
 
 #include <QAbstractTableModel>
 

@@ -1,9 +1,9 @@
 #include "widgets/controls/space_editor.h"
 
-#include "core/scenario/input_error.h"
-#include "core/scenario/text.h"
+#include "core/base/input_error.h"
+#include "core/base/text.h"
 #include "widgets/controls/labels.h"
-#include "widgets/qt_text.h"
+#include "widgets/theme/qt_text.h"
 
 #include <QCheckBox>
 #include <QGridLayout>

@@ -2,7 +2,7 @@
 
 #include "widgets/controls/labels.h"
 #include "widgets/controls/quantity_boxes.h"
-#include "widgets/theme.h"
+#include "widgets/theme/theme.h"
 
 #include <QBoxLayout>
 #include <QPainter>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/search/neighbours.h"
+#include "core/settings/degree_editing.h"
 
 #include <QWidget>
 

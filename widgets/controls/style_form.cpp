@@ -1,7 +1,7 @@
 #include "widgets/controls/style_form.h"
 
 #include "widgets/controls/labels.h"
-#include "widgets/qt_text.h"
+#include "widgets/theme/qt_text.h"
 
 #include <QCheckBox>
 #include <QComboBox>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "widgets/figures/figure.h"
+#include "widgets/canvas/figure.h"
 
 #include <QWidget>
 

@@ -1,16 +1,16 @@
 #include "widgets/report/report_pdf.h"
 
-#include "core/io/text_file.h"
-#include "core/io/version.h"
-#include "widgets/figures/compare_figure.h"
-#include "widgets/figures/export.h"
-#include "widgets/figures/profile_figure.h"
-#include "widgets/figures/result_figures.h"
-#include "widgets/figures/step_figures.h"
-#include "widgets/figures/sweep_figure.h"
-#include "widgets/figures/tradeoff_figure.h"
-#include "widgets/qt_text.h"
+#include "core/base/version.h"
+#include "core/syntax/text_file.h"
+#include "widgets/export/export.h"
+#include "widgets/figures/runs/result_figures.h"
+#include "widgets/figures/runs/tradeoff_figure.h"
+#include "widgets/figures/step/compare_figure.h"
+#include "widgets/figures/step/profile_figure.h"
+#include "widgets/figures/step/step_figures.h"
+#include "widgets/figures/step/sweep_figure.h"
 #include "widgets/report/report_text.h"
+#include "widgets/theme/qt_text.h"
 
 #include <QAbstractTextDocumentLayout>
 #include <QBuffer>

@@ -1,10 +1,10 @@
 #include "widgets/report/report_text.h"
 
-#include "core/analysis/verdict.h"
-#include "core/explore/knobs.h"
-#include "core/io/checked_range.h"
-#include "core/scenario/validity.h"
-#include "widgets/qt_text.h"
+#include "core/plan/validity.h"
+#include "core/settings/knobs.h"
+#include "core/step/checked_range.h"
+#include "core/step/verdict.h"
+#include "widgets/theme/qt_text.h"
 
 #include <QStringList>
 

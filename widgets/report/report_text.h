@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/study/report.h"
+#include "core/explore/scenario_report.h"
 
 #include <QString>
 

@@ -215,7 +215,7 @@ void addOutput(LayerBuilder& layer, const Core& core, bool bias)
 {
     const double hidden = layer.scenario().model.hidden;
     layer.addParameters(core.outputWidth() * hidden + (bias ? hidden : 0));
-    layer.linear({"Attention output", core.outputWidth(), hidden, Split::Rows});
+    layer.linear({"Attention output", core.outputWidth(), hidden, Split::RowParallel});
 }
 
 } // namespace
@@ -241,7 +241,7 @@ void addBlock(LayerBuilder& layer, const Attention& attention)
     layer.linear({.name = "QKV projection",
                   .inputs = hidden,
                   .outputs = qkv,
-                  .split = Split::Columns,
+                  .split = Split::ColumnParallel,
                   .inputMadeBy = Redo::Elementwise,
                   .branches = 3});
     if (attention.queryKeyNorm)
@@ -278,9 +278,9 @@ void addBlock(LayerBuilder& layer, const LatentAttention& attention)
     addNorm(layer);
     layer.linear({"Latent projection", hidden, latents, Split::None, Redo::Elementwise, layer.ownTokens()});
     addNorm(layer, ranks, layer.ownTokens() * ranks * layer.elementBytes());
-    layer.linear({"Query expansion", queryInputs, core.queryWidth(), Split::Columns, Redo::Elementwise});
+    layer.linear({"Query expansion", queryInputs, core.queryWidth(), Split::ColumnParallel, Redo::Elementwise});
     layer.linear({"Key-value expansion", static_cast<double>(attention.keyValueRank), heads * keyValueSize,
-                  Split::Columns, Redo::Elementwise});
+                  Split::ColumnParallel, Redo::Elementwise});
     addRotary(layer, 2 * core.queryWidth());
     addCore(layer, core);
     addOutput(layer, core, attention.bias);

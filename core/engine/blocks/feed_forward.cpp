@@ -19,7 +19,7 @@ void addMlp(LayerBuilder& layer, Linear up, std::string_view downName, bool gate
     Linear down = up;
     down.name = downName;
     std::swap(down.inputs, down.outputs);
-    down.split = up.split == Split::Columns ? Split::Rows : Split::None;
+    down.split = up.split == Split::ColumnParallel ? Split::RowParallel : Split::None;
     down.inputMadeBy = Redo::Elementwise;
     up.branches = gated ? 2 : 1;
     up.outputs *= up.branches;
@@ -138,7 +138,7 @@ void addBlock(LayerBuilder& layer, const FeedForward& mlp)
 
     if (mlp.norms > 0)
         addNorm(layer);
-    addMlp(layer, {"MLP up", hidden, inner, Split::Columns, Redo::Elementwise}, "MLP down", mlp.gated);
+    addMlp(layer, {"MLP up", hidden, inner, Split::ColumnParallel, Redo::Elementwise}, "MLP down", mlp.gated);
     if (mlp.norms > 1)
         addNorm(layer);
     addResidual(layer);
@@ -153,7 +153,7 @@ void addBlock(LayerBuilder& layer, const Experts& experts)
     addNorm(layer);
     if (experts.sharedInner > 0) {
         addMlp(layer,
-               {"Shared expert up", hidden, layer.partOf(experts.sharedInner, layer.tp()), Split::Columns,
+               {"Shared expert up", hidden, layer.partOf(experts.sharedInner, layer.tp()), Split::ColumnParallel,
                 Redo::Elementwise},
                "Shared expert down", experts.gated);
     }
@@ -177,7 +177,7 @@ void addBlock(LayerBuilder& layer, const Dense& dense)
     layer.addParameters(inputs * outputs);
     layer.countProducts(1.0 * widths.inputs * widths.outputs);
 
-    layer.linear({"Dense", inputs, outputs, split ? Split::Rows : Split::Columns});
+    layer.linear({"Dense", inputs, outputs, split ? Split::RowParallel : Split::ColumnParallel});
     addRelu(layer, (split ? layer.ownTokens() : layer.tokens()) * outputs * layer.elementBytes());
     split = !split && layer.tp() > 1;
 }

@@ -44,7 +44,7 @@ void addInferredLogits(LayerBuilder& layer, double shard)
     layer.linear({.name = "Logits",
                   .inputs = hidden,
                   .outputs = shard,
-                  .split = generates ? Split::None : Split::Columns,
+                  .split = generates ? Split::None : Split::ColumnParallel,
                   .rows = rows,
                   .isBulk = false});
     layer.program().workingLogitBytes += generates ? layer.tp() * logitBytes : logitBytes;
@@ -74,7 +74,8 @@ void addHead(LayerBuilder& layer, const Head& head)
         return;
     }
     layer.countProducts(hidden * model.vocabulary);
-    layer.linear({.name = "Logits", .inputs = hidden, .outputs = shard, .split = Split::Columns, .isBulk = false});
+    layer.linear(
+        {.name = "Logits", .inputs = hidden, .outputs = shard, .split = Split::ColumnParallel, .isBulk = false});
     addLoss(layer, shard);
 }
 

@@ -10,7 +10,7 @@
 namespace shardscope {
 namespace {
 
-constexpr double never = std::numeric_limits<double>::infinity();
+constexpr double infeasible = std::numeric_limits<double>::infinity();
 
 /// Estimates are not the simulator's times, so a draft that looks this much slower than the best may still win.
 constexpr double tolerance = 1.12;
@@ -108,13 +108,13 @@ private:
     double limitFor(const Strategy& strategy) const
     {
         const auto least = m_leastSeconds.find(rivalsOf(strategy));
-        return least == m_leastSeconds.end() ? never : tolerance * least->second;
+        return least == m_leastSeconds.end() ? infeasible : tolerance * least->second;
     }
 
     /// Returns the least estimate.
     double draft(const Strategy& choice, std::span<const std::vector<int>> orders)
     {
-        double least = never;
+        double least = infeasible;
         bool hasOneStage = false;
         for (const std::vector<int>& order : orders) {
             if (m_listener.wantsToStop())
@@ -145,7 +145,7 @@ private:
     void keep(const Partition& partition)
     {
         m_drafts.push_back({strategyOf(partition), partition.seconds});
-        double& least = m_leastSeconds.try_emplace(rivalsOf(m_scenario.strategy), never).first->second;
+        double& least = m_leastSeconds.try_emplace(rivalsOf(m_scenario.strategy), infeasible).first->second;
         least = std::min(least, partition.seconds);
     }
 
@@ -233,7 +233,7 @@ private:
         const ReplicaKind* slowest = &kinds[std::ranges::max_element(secondsEach) - secondsEach.begin()];
         std::vector<Shares> ways;
         for (const ReplicaKind* spared : {smallest, slowest}) {
-            for (const double handicap : {1.0, 2.0, never}) {
+            for (const double handicap : {1.0, 2.0, infeasible}) {
                 Shares shares = dealSamples(site.samples, m_unit, kinds, [&](const ReplicaKind& kind, int samples) {
                     return std::max(samples * secondsEach[&kind - kinds.data()], 1e-12) *
                            (&kind == spared ? handicap : 1);

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/engine/memory.h"
-#include "core/scenario/placement.h"
+#include "core/plan/placement.h"
 #include "core/search/stages/partition.h"
 
 #include <map>

@@ -1,7 +1,7 @@
 #include "core/search/stages/stage_search.h"
 
+#include "core/base/text.h"
 #include "core/engine/shares.h"
-#include "core/scenario/text.h"
 #include "core/search/stages/drafts.h"
 #include "core/search/stages/moves.h"
 

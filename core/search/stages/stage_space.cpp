@@ -1,6 +1,6 @@
 #include "core/search/stages/stage_space.h"
 
-#include "core/scenario/validity.h"
+#include "core/plan/validity.h"
 
 #include <cmath>
 

@@ -1,0 +1,166 @@
+#include "app/commands/command_line.h"
+
+#include "app/cli/command.h"
+#include "app/window/application.h"
+#include "core/base/failure.h"
+#include "core/base/text.h"
+#include "core/base/version.h"
+#include "core/syntax/input_guard.h"
+#include "core/syntax/text_file.h"
+
+#include <CLI/CLI.hpp>
+#include <fmt/core.h>
+
+#include <csignal>
+#include <filesystem>
+#include <iostream>
+
+namespace shardscope {
+namespace {
+
+constexpr int badInputStatus = 2;
+constexpr int failureStatus = 1;
+
+constexpr std::string_view generalExamples = R"(
+Examples:
+  shardscope                                  open the window on an example
+  shardscope config.json                      open it on your model
+  shardscope simulate --model llama-3.1-8b --cluster dgx-h100 --dp 4 --tp 2 --pp 2 --global-batch 128
+  shardscope search --model llama-3.1-70b --gpus 64 --global-batch 256 --tp ..8
+  shardscope plot timeline --model gpt3-13b --tp 2 --pp 4 --microbatches 8 --out timeline.pdf
+
+`shardscope COMMAND --help` lists a command's flags.)";
+
+void declare(CLI::App& parser, const Command& command, Arguments& arguments)
+{
+    CLI::App* sub = parser.add_subcommand(std::string(command.name), std::string(command.summary));
+    sub->group("Commands");
+    sub->footer(fmt::format("\nExamples:{}", command.examples));
+    sub->add_option(std::string(command.operands.flag), arguments.operands, std::string(command.operands.help))
+        ->type_name("");
+    for (const Option& option : command.options) {
+        // A later value overrides an earlier one, but a second file would be dropped unread, and is refused.
+        const std::string flag(option.flag);
+        const auto store = [&arguments, flag](const std::string& value) { arguments.flags[flag] = value; };
+        CLI::Option* declared = option.value.empty()
+                                    ? sub->add_flag_callback(
+                                          flag, [store] { store("true"); }, std::string(option.help))
+                                    : sub->add_option_function<std::string>(flag, store, std::string(option.help))
+                                          ->type_name(std::string(option.value));
+        declared->group(std::string(option.group));
+        if (option.isList)
+            declared->join(',');
+        else if (!contains(option.value, "FILE"))
+            declared->take_last();
+    }
+}
+
+/// A word that is neither a command nor a file is more likely a slip than a wish to open the window.
+void requireFiles(const std::vector<std::string>& files, std::span<const Command> commands)
+{
+    std::vector<std::string> names;
+    for (const Command& command : commands)
+        names.emplace_back(command.name);
+    for (const std::string& file : files) {
+        if (std::error_code error; std::filesystem::exists(file, error))
+            continue;
+        const std::optional<std::string> meant = nearestWord(file, names);
+        throw InputError(file, {}, "is neither a command nor a file",
+                         meant ? fmt::format("Did you mean {}?", *meant) : "See `shardscope --help`");
+    }
+}
+
+void print(const std::string& output, const Warnings& warnings)
+{
+    for (const std::string& warning : warnings)
+        std::cerr << "shardscope: warning: " << warning << '\n';
+    if (!(std::cout << output << std::flush))
+        throw std::runtime_error("the output could not be written");
+}
+
+void requireWritableOutputs(const Command& command, const Arguments& arguments)
+{
+    std::map<std::filesystem::path, std::string_view> taken;
+    for (const std::string_view flag : command.outputs) {
+        const auto given = arguments.flags.find(flag);
+        if (given == arguments.flags.end() || (flag == "--figure" && given->second == "none"))
+            continue;
+        requireWritable(given->second);
+        std::error_code unknown;
+        const std::filesystem::path path =
+            std::filesystem::weakly_canonical(std::filesystem::absolute(given->second, unknown), unknown);
+        if (const auto [other, isNew] = taken.emplace(path, flag); !isNew && !std::filesystem::is_other(path, unknown))
+            throw InputError(given->second, flag, fmt::format("is also the file of {}", other->second), "Name another");
+    }
+}
+
+int execute(const Command& command, const Arguments& arguments)
+{
+    requireWritableOutputs(command, arguments);
+    // The commands that write a folder have rules of their own for what is in it.
+    std::optional<InputGuard> guard;
+    if (!command.outputs.empty())
+        guard.emplace();
+    Warnings warnings;
+    try {
+        const std::string output = command.run(arguments, warnings);
+        print(output, warnings);
+    } catch (const PartlyDone& outcome) {
+        print(outcome.output(), warnings);
+        throw;
+    }
+    return 0;
+}
+
+int dispatch(int argc, const char* const* argv)
+{
+    const std::vector<Command> commands = allCommands();
+    CLI::App parser(std::string(programSummary), "shardscope");
+    parser.get_formatter()->column_width(36);
+    parser.get_formatter()->label("SUBCOMMAND", "COMMAND");
+    parser.set_version_flag("--version", fmt::format("shardscope {}", programVersion()));
+    parser.require_subcommand(0, 1);
+    Arguments arguments;
+    for (const Command& command : commands)
+        declare(parser, command, arguments);
+    std::vector<std::string> files;
+    parser.add_option("FILE", files, "With no command: files or folders to open in the window")->type_name("");
+    parser.footer(std::string(generalExamples));
+
+    try {
+        parser.parse(argc, argv);
+    } catch (const CLI::Success& request) {
+        return parser.exit(request);
+    } catch (const CLI::ParseError& error) {
+        requireFiles(files.empty() ? files : std::vector{files.front()}, commands);
+        const std::string command =
+            parser.get_subcommands().empty() ? "" : parser.get_subcommands().front()->get_name() + ' ';
+        throw InputError({}, {}, error.what(), fmt::format("See `shardscope {}--help`", command));
+    }
+    requireFiles(files, commands);
+    for (const Command& command : commands) {
+        if (!parser.got_subcommand(std::string(command.name)))
+            continue;
+        if (!files.empty())
+            throw InputError(files.front(), {}, "stands before the command",
+                             fmt::format("Put it after `{}`", command.name));
+        return execute(command, arguments);
+    }
+    return runWindow(files);
+}
+
+} // namespace
+
+int runCommandLine(int argc, const char* const* argv)
+{
+    // Past a limit on file size a write then fails and is reported, as on a full disk.
+    std::signal(SIGXFSZ, SIG_IGN);
+    try {
+        return dispatch(argc, argv);
+    } catch (const std::exception& error) {
+        std::cerr << "shardscope: " << messageOf(error) << '\n';
+        return dynamic_cast<const InputError*>(&error) != nullptr ? badInputStatus : failureStatus;
+    }
+}
+
+} // namespace shardscope

@@ -1,0 +1,42 @@
+#include "core/trainers/launch.h"
+
+#include "app/cli/scenario_flags.h"
+#include "core/syntax/text_file.h"
+
+namespace shardscope {
+namespace {
+
+std::string runLaunch(const Arguments& arguments, Warnings& warnings)
+{
+    arguments.required("--for", "megatron");
+    const Trainer trainer = arguments.choice<Trainer>("--for").value_or(Trainer::Megatron);
+    const Scenario scenario = validScenarioFrom(readInputs(arguments.operands), arguments, warnings);
+    LaunchSettings settings = launchSettingsOf(simulate(scenario), trainer);
+    const std::optional<JsonNode> out = arguments.find("--out");
+    if (!out)
+        return std::move(settings.text);
+
+    writeAtomically(out->text(), settings.text);
+    warnings.insert(warnings.end(), settings.notes.begin(), settings.notes.end());
+    return {};
+}
+
+} // namespace
+
+Command launchCommand()
+{
+    return {.name = "launch",
+            .summary = "Write the settings for a real run of one strategy",
+            .operands = scenarioOperand,
+            .options = withScenarioOptions(
+                {{"--for", "TRAINER", "megatron, deepspeed, torchtitan, or torchtitan-toml for its older job files"},
+                 {"--out", "FILE", "Write them there and not to stdout"}}),
+            .examples = R"(
+  shardscope launch --for megatron --model llama-3.1-70b --gpus 64 --tp 4 --pp 4 --zero 1 --global-batch 64
+  shardscope launch --for deepspeed --model llama-3.1-8b --gpus 8 --zero 3 --out ds_config.json
+  shardscope launch scenario.json --for torchtitan --out train.sh)",
+            .run = runLaunch,
+            .outputs = {"--out"}};
+}
+
+} // namespace shardscope

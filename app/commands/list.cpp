@@ -1,0 +1,91 @@
+#include "app/cli/command.h"
+#include "app/cli/text_table.h"
+#include "core/base/text.h"
+#include "core/lessons/course.h"
+#include "core/presets/presets.h"
+#include "core/settings/knobs.h"
+
+#include <fmt/core.h>
+
+namespace shardscope {
+namespace {
+
+TextRow modelRow(const std::string& name)
+{
+    const Model model = modelPreset(name);
+    return {name, formatCompact(static_cast<double>(parameterCount(model))) + " parameters",
+            formatCount(layerCount(model), "layer"), model.source};
+}
+
+TextRow deviceRow(const std::string& name)
+{
+    const Device device = devicePreset(name);
+    return {name, formatBytes(device.memoryBytes), formatNumber(device.fp16FlopsPerS / 1e12) + " TFLOP/s",
+            device.source};
+}
+
+TextRow clusterRow(const std::string& name)
+{
+    const Cluster cluster = clusterPreset(name);
+    const NodeGroup& nodes = cluster.groups.front();
+    return {name, fmt::format("{} {} a node", nodes.devicesPerNode, nodes.device.name), cluster.source};
+}
+
+TextRow stackRow(const std::string& name)
+{
+    return {name, stackPreset(name).source};
+}
+
+std::string lessonList(std::span<const std::string> folders, Warnings& warnings)
+{
+    const Course course = courseWith(std::vector<std::filesystem::path>(folders.begin(), folders.end()));
+    warnings = course.warnings;
+    warnings.insert(warnings.end(), course.problems.begin(), course.problems.end());
+    std::vector<TextRow> rows;
+    rows.reserve(course.lessons.size());
+    for (const Lesson& lesson : course.lessons)
+        rows.push_back({lesson.name, formatCount(std::ssize(lesson.steps), "step"), lesson.title});
+    return alignColumns(rows, 3);
+}
+
+std::string settingList()
+{
+    Scenario scenario = exampleScenario();
+    std::vector<TextRow> rows;
+    for (const Knob& knob : knobsOf(scenario))
+        rows.push_back({knob.key, std::string(knob.field.help)});
+    return alignColumns(rows, 2);
+}
+
+std::string runList(const Arguments& arguments, Warnings& warnings)
+{
+    static constexpr auto kinds = std::to_array<EnumName>(
+        {{"models", {}}, {"devices", {}}, {"clusters", {}}, {"stacks", {}}, {"lessons", {}}, {"settings", {}}});
+    static constexpr std::array formats{OwnFormat::Model, OwnFormat::Device, OwnFormat::Cluster, OwnFormat::Stack};
+    static constexpr std::array describers{modelRow, deviceRow, clusterRow, stackRow};
+    const std::span operands = arguments.operands;
+    if (operands.empty() || (operands.size() > 1 && lowercase(operands.front()) != "lessons"))
+        throw InputError({}, "list", "one kind of preset must be named", "Give one of " + keyList(kinds));
+
+    const std::size_t kind = JsonNode::ofFlag("list", operands.front()).choice(kinds);
+    if (kind >= formats.size())
+        return kinds[kind].key == "lessons" ? lessonList(operands.subspan(1), warnings) : settingList();
+    std::vector<TextRow> rows;
+    std::ranges::transform(presetNames(formats[kind]), std::back_inserter(rows), describers[kind]);
+    return alignColumns(rows, rows.front().size());
+}
+
+} // namespace
+
+Command listCommand()
+{
+    return {
+        .name = "list",
+        .summary = "List the presets, with the sources of their figures",
+        .operands = {"KIND", "", "models, devices, clusters, stacks, settings, or lessons and perhaps folders of more"},
+        .options = {},
+        .examples = "\n  shardscope list models",
+        .run = runList};
+}
+
+} // namespace shardscope

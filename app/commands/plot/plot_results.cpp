@@ -1,0 +1,218 @@
+#include "app/commands/plot/plot_results.h"
+
+#include "app/cli/named_parts.h"
+#include "app/cli/scenario_flags.h"
+#include "core/base/quantity.h"
+#include "core/base/text.h"
+#include "core/formats/tables/measured_csv.h"
+#include "core/open/predict.h"
+#include "core/plan/validity.h"
+#include "core/presets/presets.h"
+#include "core/study/study.h"
+
+#include <fmt/core.h>
+
+namespace shardscope {
+namespace {
+
+std::string textOf(const Arguments& arguments, std::string_view flag)
+{
+    const auto found = arguments.flags.find(flag);
+    return found == arguments.flags.end() ? "" : found->second;
+}
+
+FigureRequest requestFrom(ResultFigure kind, const Arguments& arguments)
+{
+    FigureRequest request{
+        .kind = kind, .measure = measureOf(arguments.find("--quantity")), .lines = arguments.choice<Lines>("--lines")};
+    request.query.filter = RunFilter(textOf(arguments, "--filter"));
+    request.query.objective = objectiveFrom(arguments);
+    request.query.subset = arguments.choice<Subset>("--subset").value_or(Subset::All);
+    request.query.colouredBy = arguments.choice<RunColumn>("--color-by").value_or(RunColumn::Style);
+    if (request.query.objective == Objective::Latency && !arguments.has("--quantity"))
+        request.measure = Measure::Time;
+    if (arguments.has("--memory-limit"))
+        request.memoryLimitBytes = parseBytes(textOf(arguments, "--memory-limit"), "--memory-limit");
+    return request;
+}
+
+void refuseFlag(std::optional<std::string_view> flag, const RunTable& table)
+{
+    if (flag)
+        throw InputError(table.name, *flag, "runs from a file cannot be drawn together with a scenario",
+                         "Give one or the other; --filter chooses among the runs");
+}
+
+/// --model chooses among the runs where some are of that model, and else says what they were runs of.
+void takeSetting(FigureRequest& request, const RunTable& table, Arguments arguments, Warnings& warnings)
+{
+    refuseFlag(
+        scenarioFlagBeyond(arguments, {"--model", "--gpus", "--cluster", "--stack", "--calibration", "--global-batch",
+                                       "--seq", "--precision", "--optimizer", "--mode", "--new-tokens"}),
+        table);
+    const std::string model = lowercase(request.subject);
+    if (std::ranges::none_of(table.runs, [&](const Run& run) { return lowercase(run.model) == model; }))
+        request.subject.clear();
+    else if (!findPreset(OwnFormat::Model, model))
+        arguments.flags.erase("--model");
+    request.setting = namedSettingFrom(arguments, warnings);
+    request.setting.changes.emplace_back(
+        [arguments](Scenario& scenario) { applyFlags(fieldsOf(scenario.workload), arguments); });
+}
+
+FigureData fromFiles(FigureRequest request, RunTable table, const Arguments& arguments, Warnings& warnings)
+{
+    request.subject = textOf(arguments, "--model");
+    request.gpus = arguments.count("--gpus", 1, maxDevices);
+    if (arguments.has("--methods"))
+        throw InputError(table.name, "--methods", "the flag is for a scenario",
+                         "Choose among a file's with --filter, as in method!=swap");
+    if (request.kind == ResultFigure::Accuracy)
+        takeSetting(request, table, arguments, warnings);
+    else
+        refuseFlag(scenarioFlagBeyond(arguments, {"--model", "--gpus"}), table);
+    FigureData data = analyse(std::make_shared<const RunTable>(std::move(table)), request);
+    if (const auto* batches = std::get_if<Batches>(&data); batches != nullptr && batches->sets.size() > 1) {
+        std::vector<std::string> labels;
+        std::ranges::transform(batches->sets, std::back_inserter(labels), &SeriesSet::label);
+        warnings.push_back(fmt::format("a picture shows {}; --model chooses another of {}", labels[batches->shown],
+                                       joined(labels, "; ")));
+    }
+    return data;
+}
+
+FigureData fromEngine(const FigureRequest& request, std::span<const Input> inputs, Arguments arguments,
+                      Warnings& warnings)
+{
+    Sweep sweep;
+    if (arguments.has("--methods"))
+        sweep.methods = parseMethods(textOf(arguments, "--methods"), "--methods");
+    if (const std::string gpus = textOf(arguments, "--gpus"); !gpus.empty() && !parseCount(gpus)) {
+        sweep.gpus = parseAllowed(Dimension::Gpus, gpus, "--gpus").among({});
+        if (!sweep.gpus.empty())
+            arguments.flags["--gpus"] = std::to_string(sweep.gpus.back());
+    }
+    const bool isGrid = request.kind == ResultFigure::Speedup || request.lines == Lines::ByStyle;
+    const NamedScenario named = scenarioFrom(inputs, arguments, isGrid ? Scope::Grid : Scope::OneStrategy, warnings);
+    if (!isGrid)
+        requireValid(named.scenario, named.origin);
+    return analyse(std::make_shared<const RunTable>(runsFor(request, named.scenario, sweep)), request);
+}
+
+Quantity quantityFrom(const Arguments& arguments)
+{
+    const std::optional<JsonNode> flag = arguments.find("--quantity");
+    if (flag && measureOf(flag) == Measure::Throughput)
+        flag->fail("these runs record their step time", "Use time or memory");
+    return measureOf(flag) == Measure::Memory ? Quantity::Memory : Quantity::Time;
+}
+
+/// Each log is simulated as `simulate` would.
+Agreement fromLogs(std::span<const Input> inputs, const Arguments& arguments, Warnings& warnings)
+{
+    MeasuredTable logs{"the logs", {}};
+    Predictions predictions;
+    for (const Input& input : inputs) {
+        const NamedScenario named = scenarioFrom({&input, 1}, arguments, Scope::OneStrategy, warnings);
+        if (!named.logged)
+            throw InputError(input.path, {}, "has no measured steps of this scenario",
+                             "Give logs with iterations, and no flags but --cluster, --stack and --calibration");
+        requireValid(named.scenario, input.path);
+        MeasuredRun& run = logs.runs.emplace_back();
+        run.id = run.source = input.path;
+        run.line = 1;
+        run.model = named.scenario.model;
+        run.device = named.scenario.cluster.groups.front().device.name;
+        run.strategy = named.scenario.strategy;
+        run.stepSeconds = named.logged->stepSeconds;
+        run.peakMemoryBytes = named.logged->allocatedBytes;
+        run.countsTensorsOnly = true;
+        predictions.emplace_back(predictionOf(simulate(named.scenario, Detail::TotalsOnly), run));
+    }
+    Agreement agreement = agreementOf(logs, predictions, quantityFrom(arguments));
+    if (agreement.pairs.empty())
+        throw InputError(inputs.front().path, {}, "no log prints its memory", "Use --quantity time");
+    return agreement;
+}
+
+/// Each of these runs states its whole scenario.
+Agreement fromDescribedRuns(std::span<const Input> inputs, const Arguments& arguments, Warnings& warnings)
+{
+    if (scenarioFlagBeyond(arguments, {"--stack", "--calibration"}))
+        throw InputError({}, "plot accuracy", "each run names its own scenario",
+                         "Leave out the scenario's flags but for --stack and --calibration");
+    MeasuredTable all = inputs.empty() ? publishedRuns() : MeasuredTable{inputs.front().path, {}};
+    for (const Input& input : inputs) {
+        const auto* table = std::get_if<MeasuredTable>(&input.contents);
+        if (table == nullptr)
+            throw InputError(input.path, {}, fmt::format("holds {}", describeKind(input.contents)),
+                             "Give a table of measured runs");
+        all.runs.insert(all.runs.end(), table->runs.begin(), table->runs.end());
+        warnings.insert(warnings.end(), input.warnings.begin(), input.warnings.end());
+    }
+    const Quantity quantity = quantityFrom(arguments);
+    const Setting named = namedSettingFrom(arguments, warnings);
+    Agreement agreement =
+        agreementOf(all, predict(all, warnings, RunScenarios(named.stack, named.calibration)), quantity);
+    if (agreement.pairs.empty())
+        throw InputError(all.name, {}, fmt::format("no run has both a measured and a predicted {}", keyOf(quantity)),
+                         "`shardscope predict` says what is missing");
+    return agreement;
+}
+
+} // namespace
+
+std::vector<Input> plotInputsFrom(const Arguments& arguments)
+{
+    const ColumnMap columns = columnsFrom(arguments);
+    std::vector<Input> inputs = readShowingProgress(std::span(arguments.operands).subspan(1), columns);
+    const std::string measured = textOf(arguments, "--measured");
+    std::error_code error;
+    for (const std::string_view path :
+         std::filesystem::exists(measured, error) ? std::vector<std::string_view>{measured} : split(measured, ',')) {
+        if (RunTable* table = path.empty() ? nullptr : runsIn(inputs.emplace_back(readInput(path, columns))))
+            changeSources(*table, [](RunSource& source) { source.isMeasured = true; });
+    }
+    return inputs;
+}
+
+std::optional<RunTable> takeRuns(std::vector<Input>& inputs, Warnings& warnings)
+{
+    std::optional<RunTable> all;
+    std::vector<Input> others;
+    for (Input& input : inputs) {
+        if (RunTable* table = runsIn(input)) {
+            warnings.insert(warnings.end(), input.warnings.begin(), input.warnings.end());
+            appendRuns(all ? *all : all.emplace(), std::move(*table));
+        } else {
+            others.push_back(std::move(input));
+        }
+    }
+    inputs = std::move(others);
+    return all;
+}
+
+FigureData resultsFrom(ResultFigure kind, std::vector<Input> inputs, const Arguments& arguments, Warnings& warnings)
+{
+    const FigureRequest request = requestFrom(kind, arguments);
+    if (std::optional<RunTable> table = takeRuns(inputs, warnings)) {
+        if (!inputs.empty())
+            throw InputError(
+                inputs.front().path, {},
+                fmt::format("{} cannot be drawn together with runs from a file", describeKind(inputs.front().contents)),
+                "Give one or the other");
+        return fromFiles(request, std::move(*table), arguments, warnings);
+    }
+    if (kind == ResultFigure::Accuracy && !inputs.empty() && std::ranges::all_of(inputs, holds<RunConfig>))
+        return fromLogs(inputs, arguments, warnings);
+    if (kind == ResultFigure::Accuracy)
+        return fromDescribedRuns(inputs, arguments, warnings);
+    return fromEngine(request, inputs, arguments, warnings);
+}
+
+Objective objectiveFrom(const Arguments& arguments)
+{
+    return arguments.choice<Objective>(arguments.has("--by") ? "--by" : "--against", 2).value_or(Objective::Throughput);
+}
+
+} // namespace shardscope

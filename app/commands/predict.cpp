@@ -1,0 +1,72 @@
+#include "core/open/predict.h"
+
+#include "app/cli/named_parts.h"
+#include "app/cli/text_table.h"
+#include "core/formats/tables/measured_csv.h"
+#include "core/output/reports.h"
+#include "core/syntax/text_file.h"
+
+#include <fmt/core.h>
+
+namespace shardscope {
+namespace {
+
+std::string report(const Score& score, const Predictions& predictions)
+{
+    const auto percent = [](std::optional<double> share) { return share ? formatPercent(*share) : ""; };
+    const auto predicted = std::ranges::count_if(predictions, &std::optional<Prediction>::has_value);
+    std::string text = fmt::format("Predicted {} of {}\n", predicted, formatCount(std::ssize(predictions), "run"));
+    if (score.errors[Quantity::Time] || score.errors[Quantity::Memory]) {
+        std::vector<TextRow> rows{{"Source", "Runs", "Time error", "Memory error"}};
+        for (const SourceErrors& source : score.sources)
+            rows.push_back({source.source, std::to_string(source.runs), percent(source.errors[Quantity::Time]),
+                            percent(source.errors[Quantity::Memory])});
+        rows.push_back({"Mean", "", percent(score.errors[Quantity::Time]), percent(score.errors[Quantity::Memory])});
+        text += '\n' + alignColumns(rows, 1);
+    }
+    if (score.fitVerdicts)
+        text += fmt::format("Fit verdicts: {} right\n", formatPercent(*score.fitVerdicts));
+    if (score.regret)
+        text += fmt::format("Regret: {}\n", formatPercent(*score.regret));
+    return text;
+}
+
+std::string runPredict(const Arguments& arguments, Warnings& warnings)
+{
+    if (arguments.operands.size() > 1)
+        throw InputError({}, "predict", "several tables are named", "Give one");
+    const std::string file = arguments.operands.empty() ? "" : arguments.operands.front();
+    const MeasuredTable table = file.empty() ? publishedRuns() : readMeasuredCsv(readText(file), file, warnings);
+    Warnings unpredicted;
+    const Setting named = namedSettingFrom(arguments, warnings);
+    const Predictions predictions = predict(table, unpredicted, RunScenarios(named.stack, named.calibration));
+    if (unpredicted.size() == predictions.size())
+        throw InputError({}, {}, unpredicted.front() + " No other row could be predicted either", "Correct the table");
+    warnings.insert(warnings.end(), unpredicted.begin(), unpredicted.end());
+
+    if (const std::optional<JsonNode> path = arguments.find("--out")) {
+        writeAtomically(path->text(), [&](std::ostream& out) { writePredictionsCsv(out, table.runs, predictions); });
+    }
+    const Score score = scoreOf(table.runs, predictions);
+    return arguments.has(jsonOption.flag) ? scoreJson(score, predictions, warnings) : report(score, predictions);
+}
+
+} // namespace
+
+Command predictCommand()
+{
+    return {.name = "predict",
+            .summary = "Predict each row of a table of training runs, and score it where it was measured",
+            .operands = {"RUNS", "", "A CSV of runs (default: the published ones that are built in)"},
+            .options = {jsonOption,
+                        {"--out", "PREDICTIONS.csv", "Write each run's step time, peak memory and whether it fits"},
+                        {"--stack", "NAME|FILE", "Use this one in place of the one that a run's framework selects"},
+                        calibrationOption},
+            .examples = R"(
+  shardscope predict
+  shardscope predict runs.csv --out predictions.csv)",
+            .run = runPredict,
+            .outputs = {"--out"}};
+}
+
+} // namespace shardscope

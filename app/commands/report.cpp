@@ -1,0 +1,38 @@
+#include "app/cli/scenario_flags.h"
+#include "app/window/application.h"
+#include "core/base/text.h"
+#include "widgets/report/report_pdf.h"
+
+#include <QApplication>
+
+namespace shardscope {
+namespace {
+
+std::string runReport(const Arguments& arguments, Warnings& warnings)
+{
+    const std::string& out = arguments.required("--out", "report.pdf");
+    if (lowercase(std::filesystem::path(out).extension().string()) != ".pdf")
+        throw InputError(out, "extension", "a report is a PDF", "End the name with .pdf");
+
+    const std::vector<Input> inputs = readInputs(arguments.operands);
+    const Report report = reportOn(validScenarioFrom(inputs, arguments, warnings), attachmentsIn(inputs));
+    const std::unique_ptr<QApplication> application = startApplication(DisplayUse::None);
+    const Warnings remarks = exportReport(report, out);
+    warnings.insert(warnings.end(), remarks.begin(), remarks.end());
+    return {};
+}
+
+} // namespace
+
+Command reportCommand()
+{
+    return {.name = "report",
+            .summary = "Write a PDF of a scenario, its verdict and every figure",
+            .operands = scenarioOperand,
+            .options = withScenarioOptions({{"--out", "FILE.pdf", "Where to write it"}}),
+            .examples = "\n  shardscope report plan.json --out report.pdf",
+            .run = runReport,
+            .outputs = {"--out"}};
+}
+
+} // namespace shardscope

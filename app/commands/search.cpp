@@ -1,0 +1,226 @@
+#include "app/cli/scenario_flags.h"
+#include "app/cli/space_flags.h"
+#include "app/cli/terminal_progress.h"
+#include "app/cli/text_table.h"
+#include "core/base/text.h"
+#include "core/formats/tables/run_csv.h"
+#include "core/output/reports.h"
+#include "core/presets/presets.h"
+#include "core/step/checked_range.h"
+#include "core/syntax/input_guard.h"
+#include "core/syntax/text_file.h"
+#include "core/trainers/launch.h"
+#include "core/trainers/trainer_rules.h"
+
+#include <fmt/core.h>
+
+namespace shardscope {
+namespace {
+
+constexpr int mostThreads = 1024;
+
+/// The rest of a long front is in the JSON and the CSV.
+constexpr std::size_t mostOfFrontListed = 12;
+
+std::string runsTable(const RunTable& table, std::span<const std::size_t> order, bool settingsDiffer)
+{
+    using enum RunColumn;
+    std::vector columns{Style, StepTime, Throughput, Mfu, Memory};
+    const bool generates = !order.empty() && numberAt(table.runs[order.front()], PerToken).has_value();
+    const bool namesTrainers =
+        std::ranges::any_of(table.runs, [](const Run& run) { return run.details && !run.details->trainers.empty(); });
+    for (const auto& [column, isShown] : {std::pair(FirstToken, generates),
+                                          {PerToken, generates},
+                                          std::pair(Days, table.budget.tokens > 0),
+                                          {Cost, table.budget.pricePerGpuHour > 0},
+                                          {Gpus, settingsDiffer},
+                                          {Batch, settingsDiffer}}) {
+        if (isShown)
+            columns.push_back(column);
+    }
+    std::vector<TextRow> rows(order.size() + 1);
+    for (const RunColumn column : columns) {
+        rows.front().emplace_back(labelOf(column));
+        for (std::size_t row = 0; row < order.size(); ++row)
+            rows[row + 1].push_back(textAt(table.runs[order[row]], column, table.budget));
+    }
+    if (namesTrainers) {
+        rows.front().emplace_back(labelOf(RunColumn::Trainers));
+        for (std::size_t row = 0; row < order.size(); ++row) {
+            const std::string names = textAt(table.runs[order[row]], RunColumn::Trainers);
+            rows[row + 1].push_back(names.empty() ? "none" : names);
+        }
+    }
+    const std::string figures = alignColumns(rows, 1);
+    std::string text;
+    const std::vector<std::string_view> lines = split(figures, '\n');
+    for (std::size_t row = 0; row < rows.size(); ++row)
+        text += fmt::format("{}  {}\n", lines[row], row == 0 ? "Strategy" : describeInFull(table.runs[order[row - 1]]));
+    return text;
+}
+
+Rows evenlyPicked(const Rows& rows, std::size_t count)
+{
+    if (rows.size() <= count)
+        return rows;
+    Rows picked;
+    for (std::size_t index = 0; index < count; ++index)
+        picked.push_back(rows[index * (rows.size() - 1) / (count - 1)]);
+    return picked;
+}
+
+std::string report(const Scenario& scenario, const SearchSpace& space, const SearchOutcome& outcome,
+                   const SearchSummary& summary, Objective objective)
+{
+    const RunTable& table = outcome.table;
+    const Findings& findings = summary.findings;
+    const std::vector<int> batches = space.allowed[Dimension::GlobalBatch].among({});
+    std::string text = fmt::format("{}, global batch {}, sequence {}: {}\n", table.name,
+                                   batches.size() > 1 ? fmt::format("{} to {}", batches.front(), batches.back())
+                                                      : std::to_string(scenario.workload.globalBatch),
+                                   scenario.workload.sequence, describeCounts(table, findings));
+    std::vector<TextRow> rejected;
+    for (const auto& [reason, count] : outcome.rejected.byReason())
+        rejected.push_back({std::string(reason), formatGrouped(count)});
+    if (!rejected.empty())
+        text += "\nNot simulated\n" + alignColumns(rejected, 1);
+    if (findings.best.empty())
+        return text + '\n' + describeNoFit(table, summary) + '\n';
+
+    const bool settingsDiffer = batches.size() > 1 || space.allowed[Dimension::Gpus].among({}).size() > 1;
+    const std::string unchecked = describeUnchecked(withRun(scenario, table.runs[findings.best.front()]));
+    if (const std::string gain = describeGain(table, findings); !gain.empty())
+        text += '\n' + gain + '\n';
+    const Rows front = evenlyPicked(findings.front, mostOfFrontListed);
+    return text + fmt::format(
+                      "\n{}\n{}\nBest of each style\n{}\nPareto front{}\n{}", labelOf(objective),
+                      runsTable(table, findings.best, settingsDiffer) + (unchecked.empty() ? "" : unchecked + '\n'),
+                      runsTable(table, findings.bestOfStyles, settingsDiffer),
+                      front == findings.front ? "" : fmt::format(", {} of its {}", front.size(), findings.front.size()),
+                      runsTable(table, front, settingsDiffer));
+}
+
+SearchOptions optionsFrom(const Arguments& arguments)
+{
+    SearchOptions options;
+    options.coverage = arguments.has("--exhaustive") ? Coverage::Exhaustive : Coverage::Best;
+    options.ranked =
+        arguments.count("--top", 1, std::numeric_limits<int>::max()).value_or(static_cast<int>(options.ranked));
+    options.threads = arguments.count("--threads", 1, mostThreads).value_or(0);
+    if (const auto flag = arguments.flags.find("--headroom"); flag != arguments.flags.end())
+        options.headroom = parseHeadroom(flag->second, flag->first);
+    return options;
+}
+
+Budget budgetFrom(const Arguments& arguments, Objective objective)
+{
+    const auto amount = [&](std::string_view flag, bool isNeeded, std::string_view example) {
+        return isNeeded || arguments.has(flag) ? parseAmount(arguments.required(flag, example), flag) : 0;
+    };
+    const double price = amount("--price", objective == Objective::Cost, "2.50");
+    return {amount("--tokens", price > 0 || objective == Objective::Days, "2T"), price};
+}
+
+void writeFiles(const Arguments& arguments, const Scenario& scenario, const SearchSpace& space, const RunTable& table,
+                const Rows& best, Warnings& warnings)
+{
+    if (const std::optional<JsonNode> path = arguments.find("--out"))
+        writeAtomically(path->text(), [&](std::ostream& out) { writeRunCsv(out, table); });
+    const std::optional<JsonNode> path = arguments.find("--slurm");
+    if (path && best.empty())
+        warnings.push_back(located(path->text(), {}, "is not written, since nothing fits"));
+    else if (path && space.trainer)
+        writeAtomically(path->text(), slurmArrayOf(scenario, table, best, *space.trainer));
+}
+
+std::string runSearch(const Arguments& arguments, Warnings& warnings)
+{
+    SearchSpace space = spaceFrom(arguments);
+    if (arguments.has("--slurm") && !space.trainer)
+        throw InputError({}, "--slurm", "it needs one trainer to write for", "Add it, as in --for megatron");
+    for (const std::string_view flag : {"--stages", "--device-order"}) {
+        if (arguments.has(flag))
+            throw InputError({}, flag, "the search chooses this itself", "Leave it out, or use `shardscope simulate`");
+    }
+    const NamedScenario named =
+        scenarioFrom(readInputs(arguments.operands), namingOneScenario(arguments, space), Scope::Grid, warnings);
+    if (!named.namesStack)
+        space.trainerStacks = trainerStacksFor(named.scenario);
+    for (const std::string_view flag : {"--out", "--slurm"}) {
+        if (const std::optional<JsonNode> path = arguments.find(flag))
+            InputGuard::requireUnread(path->text());
+    }
+    const SearchOptions options = optionsFrom(arguments);
+    const std::optional<JsonNode> goal = arguments.find("--objective");
+    const auto objective = goal ? static_cast<Objective>(goal->choice(enumNames<Objective>)) : Objective::Throughput;
+    const Budget budget = budgetFrom(arguments, objective);
+
+    std::optional<TerminalProgress> progress(std::in_place);
+    const auto showProgress = [&bar = *progress](const SearchOutcome& soFar, double done) {
+        if (bar.isDue())
+            bar.show(done, fmt::format("{} simulated; Ctrl+C keeps them", formatGrouped(std::ssize(soFar.table.runs))));
+    };
+    const auto start = std::chrono::steady_clock::now();
+    SearchOutcome outcome = search(named.scenario, space, options, {showProgress, &TerminalProgress::interrupted()});
+    const Duration elapsed = std::chrono::steady_clock::now() - start;
+    outcome.table.budget = budget;
+    SearchSummary summary = summarise(outcome, objective, options.ranked);
+    lookForMoreGpus(summary, outcome, named.scenario, space, options, &TerminalProgress::interrupted());
+    progress.reset();
+
+    if (outcome.table.runs.empty() && !outcome.isComplete)
+        throw std::runtime_error("the search was stopped before it found anything");
+    if (outcome.table.runs.empty() && !foundNoFit(outcome, summary))
+        throw InputError(named.origin, {}, describeEmptySearch(outcome.rejected),
+                         outcome.rejected.unstartable + outcome.rejected.tooLargeForTrainers > 0
+                             ? "Leave a strategy flag out, or add --for any"
+                             : "Leave a strategy flag out, or change --gpus or --global-batch");
+    if (!outcome.isComplete)
+        warnings.emplace_back("the search was stopped early, so better strategies may exist");
+    if (const auto mismatch = space.trainer ? describeMismatch(named.scenario.stack, *space.trainer) : std::nullopt)
+        warnings.push_back(*mismatch);
+    writeFiles(arguments, named.scenario, space, outcome.table, summary.findings.best, warnings);
+    if (!arguments.has(jsonOption.flag))
+        return report(named.scenario, space, outcome, summary, objective);
+    const auto resultOf = [&](const Run& found) { return simulate(withRun(named.scenario, found)); };
+    return searchJson(outcome, summary, objective, resultOf, toSeconds(elapsed));
+}
+
+} // namespace
+
+Command searchCommand()
+{
+    return {.name = "search",
+            .summary = "Find the best strategies; a strategy flag fixes or bounds its setting: 8, 2,4,8 or 2..8",
+            .operands = scenarioOperand,
+            .options = withSearchHelp(withScenarioOptions(
+                {jsonOption,
+                 {"--objective", "NAME", "throughput (default), latency, memory, cost or days"},
+                 {"--tokens", "N", "The token budget, for days and cost: 300B, 15T, 2e12"},
+                 {"--price", "X", "Of a GPU-hour, for cost"},
+                 {"--headroom", "PERCENT", "Of each GPU's memory, to leave free (default 0)"},
+                 {"--top", "N", "How many of the best to list (default 10)"},
+                 {"--stage-plans", "LIST",
+                  "Of uniform and own (default: both on mixed clusters and for profiles, else uniform)"},
+                 {"--for", "TRAINER",
+                  "Only what megatron, deepspeed, torchtitan or torchtitan-toml can start, with its stack; any opens "
+                  "the whole space (default: what one of them can start)"},
+                 {"--slurm", "FILE", "With --for: write a Slurm array that runs the --top best"},
+                 {"--exhaustive", "", "Also simulate what cannot be among the best"},
+                 {"--out", "RUNS.csv", "Write every simulated strategy"},
+                 {"--threads", "N", "Default: all cores"}})),
+            .examples = R"(
+  shardscope search --model llama-3.1-70b --gpus 64 --global-batch 256
+  shardscope search --model llama-3.1-70b --gpus 64 --global-batch 256 --tp ..8 --schedule 1f1b,interleaved --offload none
+  shardscope search --model llama-3.1-8b --gpus 8..64 --global-batch 256 --objective cost --tokens 2T --price 2.5
+  shardscope search --model llama-3.1-70b --gpus 64 --global-batch 256 --for megatron --top 5 --slurm best.sbatch
+  shardscope search --model llama-2-13b --cluster dgx-h100:8+dgx-a100:16 --global-batch 192
+  shardscope search --model profiles --cluster clusterfile.json --hostfile hostfile --global-batch 128
+  shardscope search --model mlp-small --cluster dgx2-v100 --global-batch 4096 --out runs.csv
+
+A range of GPUs or batches doubles, or takes a step: 256..1024:128. "any" frees a setting that is narrowed by default.)",
+            .run = runSearch,
+            .outputs = {"--out", "--slurm"}};
+}
+
+} // namespace shardscope

@@ -1,0 +1,139 @@
+#include "app/cli/scenario_flags.h"
+#include "app/cli/text_table.h"
+#include "core/formats/chrome/chrome_trace.h"
+#include "core/output/reports.h"
+#include "core/presets/scenario_file.h"
+#include "core/step/checked_range.h"
+#include "core/step/verdict.h"
+#include "core/syntax/input_guard.h"
+#include "core/syntax/text_file.h"
+
+#include <fmt/core.h>
+
+namespace shardscope {
+namespace {
+
+std::string barsTable(const Breakdown& bars)
+{
+    const auto cell = [](Duration time) { return time > Duration::zero() ? formatDuration(time) : ""; };
+    std::vector<TextRow> rows{{"Stage " + bars.name, "Serialized", "Overlapped"}};
+    for (const Kind kind : allOf<Kind>()) {
+        if (bars.serialized[kind] + bars.overlapped[kind] > Duration::zero())
+            rows.push_back({std::string(labelOf(kind)), cell(bars.serialized[kind]), cell(bars.overlapped[kind])});
+    }
+    rows.push_back({"Total", cell(bars.serialized.total()), cell(bars.overlapped.total())});
+    return alignColumns(rows, 1);
+}
+
+std::string memoryTable(const Result& result)
+{
+    std::vector<MemoryUse> uses;
+    std::ranges::copy_if(allOf<MemoryUse>(), std::back_inserter(uses),
+                         [&](MemoryUse use) { return use != MemoryUse::KvCache || result.plan.newTokens > 0; });
+    std::vector<TextRow> rows{{"Stage", "Layers"}};
+    const bool showsDevices = isMixed(result.scenario.cluster) || result.scenario.strategy.hasOwnStages();
+    if (showsDevices)
+        rows.front().insert(rows.front().end(), {"GPUs", "tp", "Batch"});
+    for (const MemoryUse use : uses)
+        rows.front().emplace_back(labelOf(use));
+    rows.front().emplace_back("Peak GiB");
+    const bool offloads = result.plan.offload.any();
+    if (offloads)
+        rows.front().emplace_back("On the host");
+    for (const StageSummary& stage : result.devices) {
+        TextRow row{result.nameOf(stage), std::to_string(stage.layers)};
+        if (showsDevices)
+            row.insert(row.end(),
+                       {std::to_string(stage.gpus), std::to_string(stage.tp), std::to_string(stage.microBatch)});
+        for (const MemoryUse use : uses)
+            row.push_back(fmt::format("{:.2f}", toGiB(stage.memory[use])));
+        row.push_back(fmt::format("{:.2f}", toGiB(stage.memory.total())));
+        if (offloads)
+            row.push_back(fmt::format("{:.2f}", toGiB(stage.hostBytes)));
+        rows.push_back(std::move(row));
+    }
+    return alignColumns(rows, 1);
+}
+
+std::string describeThroughput(const Result& result)
+{
+    const int newTokens = result.plan.newTokens;
+    const std::string samples = formatCompact(result.samplesPerS()) + " samples/s";
+    if (newTokens > 1)
+        return fmt::format("{} new tokens/s, {}", formatCompact(newTokens * result.samplesPerS()), samples);
+    return countsTokens(result.scenario) ? fmt::format("{} tokens/s, {}", formatCompact(result.tokensPerS()), samples)
+                                         : samples;
+}
+
+std::string headlineOf(const Result& result, const std::optional<LoggedSteps>& logged)
+{
+    const Scenario& scenario = result.scenario;
+    const Workload& workload = scenario.workload;
+    const StageSummary& tightest = result.stages[result.tightestStage()];
+    const std::string mode = describeMode(scenario.model, workload);
+    std::vector<TextRow> rows{
+        {"Setting",
+         fmt::format("{} ({})", describeSetting(scenario), formatCount(parameterCount(scenario.model), "parameter"))},
+        {"Workload", fmt::format("{}global batch {}, sequence {}, {}", mode.empty() ? mode : mode + ", ",
+                                 workload.globalBatch, workload.sequence, keyOf(workload.precision))},
+        {"Strategy", describeInFull(result)},
+        {"Step time", formatDuration(result.stepTime())}};
+    if (result.plan.newTokens > 0)
+        rows.insert(rows.end(), {{"First token", formatDuration(result.totals.tokens.first)},
+                                 {"Per token", formatDuration(result.totals.tokens.each)}});
+    rows.insert(rows.end(), {{"Throughput", describeThroughput(result)},
+                             {"MFU", formatPercent(result.mfu()) +
+                                         (workload.precision == Precision::Fp8 ? " of the fp8 peak" : "")},
+                             {"Memory", fmt::format("{} of {}", formatBytes(tightest.memory.total()),
+                                                    formatBytes(tightest.capacityBytes))}});
+    if (logged)
+        rows.push_back({"Measured", describeLogged(*logged, result.stepTime())});
+    return alignColumns(rows, 2);
+}
+
+std::string report(const Result& result, const std::optional<LoggedSteps>& logged)
+{
+    const Breakdown bars = breakdownOf(result, busiestStage(result));
+    const std::string unchecked = describeUnchecked(result.scenario);
+    return fmt::format("{}\n{}\n{}\n{}\n{}", headlineOf(result, logged), verdictOn(result, bars),
+                       unchecked.empty() ? "" : unchecked + '\n', barsTable(bars), memoryTable(result));
+}
+
+std::string runSimulate(const Arguments& arguments, Warnings& warnings)
+{
+    const std::vector<Input> inputs = readInputs(arguments.operands);
+    const NamedScenario named = scenarioFrom(inputs, arguments, Scope::OneStrategy, warnings);
+    requireValid(named.scenario, named.origin);
+    if (const std::optional<JsonNode> path = arguments.find("--trace"))
+        InputGuard::requireUnread(path->text());
+    allowSavingOver(inputs);
+    const Result result = simulate(named.scenario);
+    if (const std::optional<JsonNode> path = arguments.find("--save"))
+        writeAtomically(path->text(), scenarioText(result.scenario, attachmentsIn(inputs)));
+    if (const std::optional<JsonNode> path = arguments.find("--trace"))
+        writeAtomically(path->text(), [&](std::ostream& out) { writeChromeTrace(out, timelineOf(result)); });
+    return arguments.has(jsonOption.flag) ? simulationJson(result, named.logged, warnings)
+                                          : report(result, named.logged);
+}
+
+} // namespace
+
+Command simulateCommand()
+{
+    return {.name = "simulate",
+            .summary = "Simulate one strategy",
+            .operands = scenarioOperand,
+            .options = withScenarioOptions({jsonOption,
+                                            {"--save", "OUT.json", "Save the scenario"},
+                                            {"--trace", "OUT.json", "Write a Chrome trace, which Perfetto opens"}}),
+            .examples = R"(
+  shardscope simulate --model llama-3.1-8b --dp 4 --tp 2 --pp 2 --global-batch 128 --seq 8192 --save plan.json
+  shardscope simulate plan.json --recompute full --json
+  shardscope simulate --model dlrm-a --gpus 128 --global-batch 65536 --embedding-parallel mp --mlp-parallel fsdp
+  shardscope simulate --model llama-3.1-70b --tp 8 --global-batch 16 --micro-batch 16 --new-tokens 256
+  shardscope simulate --model M.json --cluster S.json --task T.json --costs detailed)",
+            .run = runSimulate,
+            .outputs = {"--save", "--trace"}};
+}
+
+} // namespace shardscope

@@ -1,0 +1,227 @@
+#include "app/dialogs/calibrate_dialog.h"
+
+#include "app/jobs/job_indicator.h"
+#include "core/calibrate/calibration_report.h"
+#include "core/presets/presets.h"
+#include "widgets/controls/drops.h"
+#include "widgets/controls/labels.h"
+#include "widgets/figures/runs/calibration_figure.h"
+#include "widgets/figures/runs/result_view.h"
+#include "widgets/theme/qt_text.h"
+
+#include <QBoxLayout>
+#include <QComboBox>
+#include <QDialogButtonBox>
+#include <QDropEvent>
+#include <QFileDialog>
+#include <QListWidget>
+#include <QPushButton>
+#include <QScrollArea>
+
+namespace shardscope {
+namespace {
+
+// The first choices of a cluster; the presets follow.
+constexpr int asTheFilesSay = 0;
+constexpr int theScenarios = 1;
+
+QString tableOf(const ReportRows& rows)
+{
+    QString html;
+    for (const std::vector<std::string>& row : rows) {
+        html += QStringLiteral("<tr>");
+        for (const std::string& cell : row)
+            html += QStringLiteral("<%1 align=%2 style='padding: 1px 5px'>%3</%1>")
+                        .arg(&row == rows.data() ? "th" : "td", &cell == row.data() ? "left" : "right",
+                             toQt(cell).toHtmlEscaped());
+        html += QStringLiteral("</tr>");
+    }
+    return rows.empty() ? html : QStringLiteral("<table style='margin-bottom: 8px'>%1</table>").arg(html);
+}
+
+} // namespace
+
+CalibrateDialog::CalibrateDialog(Scenario scenario, QWidget* parent)
+    : QDialog(parent),
+      m_scenario(std::move(scenario)),
+      m_files(new QListWidget),
+      m_cluster(new QComboBox),
+      m_tables(new QLabel),
+      m_message(plainLabel()),
+      m_figure(
+          new ResultView(QStringLiteral("calibration"), tr("On the right, each measurement is predicted by a fit that "
+                                                           "has not seen it. Point at a marker for its figures.")))
+{
+    setWindowTitle(tr("Calibrate"));
+    setObjectName(QStringLiteral("calibrate"));
+    setAcceptDrops(true);
+    resize(1120, 660);
+    m_message->setObjectName(QStringLiteral("calibrationMessage"));
+    m_message->setWordWrap(true);
+    m_tables->setObjectName(QStringLiteral("calibrationTables"));
+    m_tables->setTextFormat(Qt::RichText);
+    m_tables->setAlignment(Qt::AlignTop);
+    m_tables->setTextInteractionFlags(Qt::TextSelectableByMouse);
+    auto* tables = new QScrollArea;
+    tables->setWidget(m_tables);
+    tables->setWidgetResizable(true);
+    tables->setFrameShape(QFrame::NoFrame);
+
+    auto* upper = new QHBoxLayout;
+    upper->addLayout(makeInputs(), 2);
+    upper->addWidget(tables, 3);
+    auto* jobs = new JobIndicator({&m_job});
+    auto* lower = new QHBoxLayout;
+    lower->addWidget(m_message, 1);
+    lower->addWidget(jobs);
+    lower->addWidget(makeButtons());
+    auto* layout = new QVBoxLayout(this);
+    layout->addLayout(upper, 2);
+    layout->addWidget(m_figure, 3);
+    layout->addLayout(lower);
+    jobs->hide();
+
+    connect(m_cluster, &QComboBox::currentIndexChanged, this, &CalibrateDialog::fit);
+    connect(m_figure, &FigureView::exportRequested, this, [this] { Q_EMIT exportRequested(m_figure); });
+    connect(&m_job, &LatestJob::failed, this, [this](const QString& message) { showNoReport(message, true); });
+    connect(&m_job, &LatestJob::cancelled, this, [this] { showNoReport(tr("Cancelled."), false); });
+    fit();
+}
+
+QLayout* CalibrateDialog::makeInputs()
+{
+    m_files->setSelectionMode(QAbstractItemView::ExtendedSelection);
+    explain(*m_files, tr("Measurements"),
+            tr("The output of nccl-tests, Megatron-LM's logs, or tables of measured runs"));
+    m_cluster->setObjectName(QStringLiteral("calibratedCluster"));
+    m_cluster->addItems({tr("Cluster: as the files say"), tr("The scenario's %1").arg(toQt(m_scenario.cluster.name))});
+    for (const std::string& name : presetNames(OwnFormat::Cluster))
+        m_cluster->addItem(toQt(name));
+    explain(*m_cluster, tr("Cluster"), tr("What the runs were made on. A training log does not say."));
+
+    auto* add = new QPushButton(tr("&Add…"));
+    explain(*add, tr("Add files"), tr("Choose more measurements, or drop them here"));
+    connect(add, &QPushButton::clicked, this,
+            [this] { addFiles(QFileDialog::getOpenFileNames(this, tr("Add measurements"))); });
+    auto* remove = new QPushButton(tr("&Remove"));
+    explain(*remove, tr("Remove files"), tr("Fit without the selected files"));
+    connect(remove, &QPushButton::clicked, this, [this] {
+        qDeleteAll(m_files->selectedItems());
+        fit();
+    });
+
+    auto* row = new QHBoxLayout;
+    row->addWidget(add);
+    row->addWidget(remove);
+    row->addWidget(m_cluster, 1);
+    auto* inputs = new QVBoxLayout;
+    inputs->addWidget(m_files);
+    inputs->addLayout(row);
+    return inputs;
+}
+
+QWidget* CalibrateDialog::makeButtons()
+{
+    auto* buttons = new QDialogButtonBox(QDialogButtonBox::Close);
+    m_save = buttons->addButton(tr("&Save…"), QDialogButtonBox::ActionRole);
+    m_save->setObjectName(QStringLiteral("saveCalibration"));
+    explain(*m_save, tr("Save the calibration"), tr("Write it to a file, for File > Open and for --calibration"));
+    m_apply = buttons->addButton(tr("A&pply"), QDialogButtonBox::AcceptRole);
+    m_apply->setObjectName(QStringLiteral("applyCalibration"));
+    explain(*m_apply, tr("Apply the calibration"),
+            tr("Change the scenario's cluster and stack by it. That can be undone."));
+    connect(buttons, &QDialogButtonBox::rejected, this, &QDialog::reject);
+    connect(m_save, &QPushButton::clicked, this,
+            [this] { Q_EMIT saveRequested(m_calibration.value_or(Calibration())); });
+    connect(m_apply, &QPushButton::clicked, this, [this] {
+        Q_EMIT applied(m_calibration.value_or(Calibration()));
+        accept();
+    });
+    return buttons;
+}
+
+void CalibrateDialog::addFiles(const QStringList& paths)
+{
+    for (const QString& path : paths) {
+        if (!m_files->model()->match(m_files->model()->index(0, 0), Qt::UserRole, path, 1, Qt::MatchExactly).isEmpty())
+            continue;
+        auto* item = new QListWidgetItem(QFileInfo(path).fileName(), m_files);
+        item->setData(Qt::UserRole, path);
+        item->setToolTip(literalTip(path));
+    }
+    if (!paths.isEmpty())
+        fit();
+}
+
+Setting CalibrateDialog::setting() const
+{
+    if (m_cluster->currentIndex() == asTheFilesSay)
+        return {};
+    return {.cluster = m_cluster->currentIndex() == theScenarios
+                           ? m_scenario.cluster
+                           : clusterPreset(m_cluster->currentText().toStdString())};
+}
+
+void CalibrateDialog::fit()
+{
+    std::vector<std::string> paths(m_files->count());
+    for (int row = 0; row < m_files->count(); ++row)
+        paths[row] = m_files->item(row)->data(Qt::UserRole).toString().toStdString();
+    if (paths.empty()) {
+        m_job.abandon();
+        showNoReport(tr("Add the output of nccl-tests, Megatron-LM's logs, or tables of measured runs."), false);
+        return;
+    }
+    showNoReport(tr("Fitting…"), false);
+    m_job.start(tr("Fitting"), [this, paths, chosen = setting(),
+                                model = m_scenario.model](LatestJob::Control& control) {
+        Warnings warnings;
+        const Measurements measurements = measurementsIn(readInputs(paths, ColumnMap(), control.progress()), warnings);
+        Setting whole = chosen;
+        if (const std::vector<Run>& runs = measurements.table.runs;
+            !runs.empty() && !findPreset(OwnFormat::Model, runs.front().model)) {
+            whole.model = model;
+            warnings.push_back("the rows name no preset, so they are taken as runs of the scenario's " + model.name);
+        }
+        CalibrationReport fitted = calibrate(measurements, whole, "calibration", warnings, control.progress());
+        return [this, warnings, report = std::move(fitted)] { showReport(report, warnings); };
+    });
+}
+
+void CalibrateDialog::showReport(const CalibrationReport& report, const Warnings& warnings)
+{
+    constexpr std::size_t mostShown = 3;
+    QStringList notes;
+    for (const std::string& warning : std::span(warnings).first(std::min(warnings.size(), mostShown)))
+        notes << tr("Note: %1").arg(toQt(warning));
+    showNoReport(notes.join('\n'), false);
+    m_calibration = report.calibration;
+    m_tables->setText(tableOf(errorRowsOf(report)) + tableOf(collectiveRowsOf(report)) + tableOf(factorRowsOf(report)));
+    m_figure->setFigure(calibrationFigureOf(report));
+    m_save->setEnabled(true);
+    m_apply->setEnabled(true);
+}
+
+void CalibrateDialog::showNoReport(const QString& message, bool isProblem)
+{
+    m_calibration.reset();
+    setRole(*m_message, isProblem ? "problem" : "");
+    m_message->setText(message);
+    m_tables->clear();
+    m_figure->showPlaceholder(tr("Accuracy"), tr("Predicted against measured, before and after the fit"));
+    m_save->setEnabled(false);
+    m_apply->setEnabled(false);
+}
+
+void CalibrateDialog::dragEnterEvent(QDragEnterEvent* event)
+{
+    if (!droppedPaths(*event).isEmpty())
+        event->acceptProposedAction();
+}
+
+void CalibrateDialog::dropEvent(QDropEvent* event)
+{
+    addFiles(takeDrop(*event));
+}
+
+} // namespace shardscope

@@ -1,0 +1,140 @@
+#include "app/document/document.h"
+
+#include "core/presets/scenario_file.h"
+#include "core/syntax/text_file.h"
+#include "widgets/theme/qt_text.h"
+
+#include <QCryptographicHash>
+#include <QFile>
+#include <QFileInfo>
+
+namespace shardscope {
+namespace {
+
+/// What a document holds are small values, so the one command there is swaps one whole, in both directions.
+template <class Value>
+class Swap final : public QUndoCommand {
+public:
+    Swap(Value& held, Value other, std::function<void()> announce, const QString& description)
+        : QUndoCommand(description), m_held(held), m_other(std::move(other)), m_announce(std::move(announce))
+    {
+    }
+
+    void undo() override { redo(); }
+    void redo() override
+    {
+        std::swap(m_held, m_other);
+        m_announce();
+    }
+
+private:
+    Value& m_held;
+    Value m_other;
+    std::function<void()> m_announce;
+};
+
+/// By its contents, since a copy or a checkout can keep a file's size and time. Empty if there is no such file.
+QByteArray digestOf(const QString& path)
+{
+    QFile file(path);
+    QCryptographicHash hash(QCryptographicHash::Sha256);
+    return QFileInfo(path).isFile() && file.open(QIODevice::ReadOnly) && hash.addData(&file) ? hash.result().toHex()
+                                                                                             : QByteArray();
+}
+
+} // namespace
+
+Document::Document(Scenario scenario) : m_own{std::move(scenario)}
+{
+    m_histories.addStack(&m_own.history);
+    m_histories.setActiveStack(&m_own.history);
+}
+
+bool Document::hasFileChanged() const
+{
+    const QByteArray now = digestOf(path());
+    return !now.isEmpty() && now != shown().fileDigest;
+}
+
+void Document::edit(Scenario scenario, const QString& description)
+{
+    if (Scenario& held = shown().scenario; scenario != held)
+        history().push(new Swap(held, std::move(scenario), [this] { Q_EMIT scenarioChanged(); }, description));
+}
+
+void Document::edit(Attachments attachments, const QString& description)
+{
+    if (Attachments& held = shown().attachments; attachments != held)
+        history().push(new Swap(held, std::move(attachments), [this] { Q_EMIT attachmentsChanged(); }, description));
+}
+
+bool Document::pinScenario()
+{
+    Attachments pinned = attachments();
+    if (std::ranges::count(pinned.pins, scenario(), &Pin::scenario) > 0)
+        return true;
+    if (pinned.pins.size() == mostPins)
+        return false;
+    if (pinned.pins.empty())
+        pinned.baseline = 0;
+    pinned.pins.push_back({{}, scenario()});
+    edit(std::move(pinned), tr("Pin"));
+    return true;
+}
+
+void Document::reset(Scenario scenario, const QString& path, Attachments attachments)
+{
+    leaveLesson();
+    m_own.scenario = std::move(scenario);
+    m_own.attachments = std::move(attachments);
+    m_own.path = path;
+    m_own.fileDigest = digestOf(path);
+    m_own.history.clear();
+    announceSheet();
+}
+
+void Document::restore(Scenario scenario, const QString& path, Attachments attachments, const QByteArray& fileDigest)
+{
+    reset(std::move(scenario), path, std::move(attachments));
+    if (!fileDigest.isEmpty())
+        m_own.fileDigest = fileDigest;
+    m_own.history.resetClean();
+}
+
+void Document::saveAs(const QString& path)
+{
+    writeAtomically(toPath(path), scenarioText(scenario(), attachments()));
+    shown().path = path;
+    shown().fileDigest = digestOf(path);
+    history().setClean();
+    Q_EMIT pathChanged();
+}
+
+void Document::showLesson(Scenario scenario)
+{
+    if (m_lesson) {
+        edit(std::move(scenario), tr("Follow the lesson"));
+        return;
+    }
+    m_lesson = std::make_unique<Sheet>(std::move(scenario));
+    m_histories.addStack(&m_lesson->history);
+    announceSheet();
+}
+
+void Document::leaveLesson()
+{
+    if (const std::unique_ptr<Sheet> lesson = std::move(m_lesson)) {
+        announceSheet();
+        Q_EMIT lessonLeft();
+    }
+}
+
+void Document::announceSheet()
+{
+    m_histories.setActiveStack(&history());
+    Q_EMIT scenarioChanged();
+    Q_EMIT attachmentsChanged();
+    Q_EMIT pathChanged();
+}
+
+} // namespace shardscope

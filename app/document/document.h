@@ -1,0 +1,81 @@
+#pragma once
+
+#include "core/presets/attachments.h"
+
+#include <QObject>
+#include <QUndoGroup>
+#include <QUndoStack>
+
+#include <memory>
+
+namespace shardscope {
+
+/// The open scenario, its history and its file. During a lesson the user's is set aside, whole, for one of the
+/// lesson's.
+class Document final : public QObject {
+    Q_OBJECT
+
+public:
+    struct Sheet {
+        explicit Sheet(Scenario first) : scenario(std::move(first)) {}
+
+        Scenario scenario;
+        Attachments attachments;
+        QString path;          ///< empty until it has been opened from a file or saved to one
+        QByteArray fileDigest; ///< of that file, as it was then
+        QUndoStack history;
+    };
+
+    explicit Document(Scenario scenario);
+
+    // Of the sheet that is on show.
+    const Scenario& scenario() const { return shown().scenario; }
+    const Attachments& attachments() const { return shown().attachments; }
+    const QString& path() const { return shown().path; }
+    QUndoStack& history() { return shown().history; }
+    /// Whether another program has written to the file since it was opened or saved.
+    bool hasFileChanged() const;
+
+    /// Its active stack is the history on show.
+    QUndoGroup& histories() { return m_histories; }
+
+    // Of the user's own work, on show or not.
+    const Sheet& own() const { return m_own; }
+    bool isModified() const { return !m_own.history.isClean(); }
+
+    /// One step of the history, unless it changes nothing.
+    void edit(Scenario scenario, const QString& description);
+    void edit(Attachments attachments, const QString& description);
+
+    /// Says whether there was room for it.
+    bool pinScenario();
+
+    /// Starts afresh, with no history and no lesson.
+    void reset(Scenario scenario, const QString& path, Attachments attachments = {});
+    /// The same with work that was never saved. An empty digest stands for the file as it is now.
+    void restore(Scenario scenario, const QString& path, Attachments attachments, const QByteArray& fileDigest);
+
+    /// Throws WriteError.
+    void saveAs(const QString& path);
+
+    bool isInLesson() const { return m_lesson != nullptr; }
+    void showLesson(Scenario scenario);
+    void leaveLesson();
+
+Q_SIGNALS:
+    void scenarioChanged();
+    void attachmentsChanged();
+    void pathChanged();
+    void lessonLeft();
+
+private:
+    Sheet& shown() { return m_lesson ? *m_lesson : m_own; }
+    const Sheet& shown() const { return m_lesson ? *m_lesson : m_own; }
+    void announceSheet();
+
+    QUndoGroup m_histories;
+    Sheet m_own;
+    std::unique_ptr<Sheet> m_lesson;
+};
+
+} // namespace shardscope

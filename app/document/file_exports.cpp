@@ -1,0 +1,88 @@
+#include "app/document/file_exports.h"
+
+#include "app/dialogs/export_dialog.h"
+#include "app/document/document.h"
+#include "app/document/file_writer.h"
+#include "widgets/report/report_pdf.h"
+#include "widgets/theme/qt_text.h"
+
+#include <QApplication>
+
+namespace shardscope {
+namespace {
+
+/// What the figures of one paper share.
+constexpr auto lookFlags = std::to_array<std::string_view>(
+    {"--font", "--font-size", "--size", "--dpi", "--palette", "--no-title", "--transparent"});
+
+QString filterFor(ExportFormat format)
+{
+    return QStringLiteral("%1 (*.%2)").arg(toQt(labelOf(format)), toQt(keyOf(format)));
+}
+
+} // namespace
+
+FileExports::FileExports(Document& document, FileWriter& writer) : m_document(document), m_writer(writer)
+{
+    connect(&m_reportJob, &LatestJob::failed, this, &FileExports::failed);
+}
+
+void FileExports::exportFigureOf(FigureView& view)
+{
+    const FigureOrigin origin = view.origin();
+    const QString kind = toQt(origin.kind);
+    if (view.figure().isEmpty()) {
+        Q_EMIT failed(tr("The %1 figure is empty, so there is nothing to export.").arg(kind));
+        return;
+    }
+    const FigureFlags saved = origin.hasCommand ? m_document.attachments().flagsOf(origin.kind) : FigureFlags();
+    ExportDialog dialog(view, saved.empty() ? m_lastLook : saved,
+                        m_document.path().isEmpty() ? QStringLiteral("scenario.json") : m_document.path(),
+                        view.window());
+    connect(&dialog, &ExportDialog::copied, this, [&] { keepFlags(origin, dialog.flags()); });
+
+    QString path;
+    while (path.isEmpty()) {
+        if (dialog.exec() != QDialog::Accepted)
+            return;
+        QStringList filters;
+        for (const ExportFormat format : allOf<ExportFormat>())
+            filters.insert(format == dialog.format() ? 0 : filters.size(), filterFor(format));
+        path = m_writer.askWhereToWrite(dialog.windowTitle(), kind, filters);
+    }
+    keepFlags(origin, dialog.flags());
+    m_writer.write(path, [&] { Q_EMIT noted(exportFigure(dialog.figure(), toPath(path), dialog.flags())); });
+}
+
+void FileExports::keepFlags(const FigureOrigin& origin, FigureFlags flags)
+{
+    m_lastLook = flags;
+    std::erase_if(m_lastLook, [](const auto& flag) { return std::ranges::count(lookFlags, flag.first) == 0; });
+    if (!origin.hasCommand)
+        return;
+    // What chooses among the runs of a file means nothing to the scenario.
+    std::erase_if(flags, [&](const auto& flag) { return !origin.isOfScenario && !isStyleFlag(flag.first); });
+    Attachments attachments = m_document.attachments();
+    if (flags.empty())
+        attachments.figures.erase(origin.kind);
+    else
+        attachments.figures[origin.kind] = std::move(flags);
+    m_document.edit(std::move(attachments), tr("Style the %1 figure").arg(toQt(origin.kind)));
+}
+
+void FileExports::exportReport()
+{
+    const QString path =
+        m_writer.askWhereToWrite(tr("Export a report"), QStringLiteral("report.pdf"), {filterFor(ExportFormat::Pdf)});
+    if (path.isEmpty())
+        return;
+    m_reportJob.start(
+        tr("Simulating for the report"), [this, path, scenario = m_document.scenario(),
+                                          attachments = m_document.attachments()](LatestJob::Control& control) {
+            return [this, path, report = reportOn(scenario, attachments, &control.stopRequested)] {
+                m_writer.write(path, [&] { Q_EMIT noted(shardscope::exportReport(report, toPath(path))); });
+            };
+        });
+}
+
+} // namespace shardscope

@@ -1,0 +1,104 @@
+#include "app/jobs/evaluator.h"
+
+#include "core/plan/validity.h"
+#include "core/search/search.h"
+#include "widgets/theme/qt_text.h"
+
+namespace shardscope {
+namespace {
+
+/// A step of up to this many forward passes is simulated well within 30 ms, so it is done at once.
+constexpr std::int64_t mostPassesAtOnce = 150'000;
+constexpr int pauseBeforeAdviceMs = 60;
+
+std::pair<Scenario, SearchSpace> gridOf(const Scenario& scenario)
+{
+    const SearchSpace space = gridAround(scenario);
+    return {withoutWhatVaries(scenario, space), space};
+}
+
+} // namespace
+
+Evaluator::Evaluator()
+{
+    // The old dots stay for a moment, so that a quick search does not make the scatter flicker.
+    m_gridOverdue.setSingleShot(true);
+    m_gridOverdue.setInterval(std::chrono::milliseconds(200));
+    connect(&m_gridOverdue, &QTimer::timeout, this,
+            [this] { Q_EMIT gridChanged(nullptr, tr("Simulating every strategy…")); });
+    connect(&m_search, &LatestJob::failed, this, &Evaluator::dropGrid);
+    connect(&m_search, &LatestJob::cancelled, this,
+            [this] { dropGrid(tr("The search was cancelled. It starts again with the next change.")); });
+    connect(this, &Evaluator::evaluated, this,
+            [this](const std::shared_ptr<const Evaluation>& evaluation) { advise(evaluation->result.scenario); });
+    connect(&m_simulation, &LatestJob::failed, this, &Evaluator::refused);
+    connect(&m_simulation, &LatestJob::cancelled, this,
+            [this] { Q_EMIT refused(tr("The simulation was cancelled.")); });
+}
+
+void Evaluator::evaluate(const Scenario& scenario)
+{
+    simulateStrategy(scenario);
+    if (m_grid != gridOf(scenario))
+        searchStrategies(scenario);
+}
+
+void Evaluator::simulateStrategy(const Scenario& scenario)
+{
+    m_simulation.abandon();
+    m_advice.abandon();
+    QStringList reasons;
+    for (const Violation& violation : violations(scenario))
+        reasons << toQt(describe(violation));
+    if (!reasons.isEmpty()) {
+        Q_EMIT refused(tr("Not valid: %1").arg(reasons.join('\n')));
+    } else if (forwardPassCount(scenario) > mostPassesAtOnce) {
+        m_simulation.start(tr("Simulating"), [this, scenario](LatestJob::Control&) {
+            return [this, evaluation = std::make_shared<const Evaluation>(scenario)] { Q_EMIT evaluated(evaluation); };
+        });
+    } else {
+        try {
+            Q_EMIT evaluated(std::make_shared<const Evaluation>(scenario));
+        } catch (const InputError& error) {
+            Q_EMIT refused(toQt(error.what()));
+        }
+    }
+}
+
+void Evaluator::advise(const Scenario& scenario)
+{
+    m_advice.start(tr("Trying single changes"), [this, scenario](LatestJob::Control& control) {
+        // While a knob is being turned, the redrawing has the cores to itself.
+        QThread::msleep(pauseBeforeAdviceMs);
+        return [this, advice = control.stopRequested
+                                   ? std::vector<Suggestion>()
+                                   : adviceOn(scenario, &control.stopRequested)] { Q_EMIT advised(advice); };
+    });
+}
+
+void Evaluator::searchStrategies(const Scenario& scenario)
+{
+    m_grid = gridOf(scenario);
+    m_gridOverdue.start();
+    m_search.start(tr("Simulating every strategy"), [this, scenario](LatestJob::Control& control) {
+        // One core is left to the window.
+        const int threads = std::max(1, QThread::idealThreadCount() - 1);
+        const auto progressed = [&control](const SearchOutcome&, double done) {
+            control.percent = static_cast<int>(100 * done);
+        };
+        SearchOutcome outcome = searchGrid(scenario, threads, {progressed, &control.stopRequested});
+        return [this, table = std::make_shared<const RunTable>(std::move(outcome.table))] {
+            m_gridOverdue.stop();
+            Q_EMIT gridChanged(table, tr("No strategy is valid for this batch on these GPUs."));
+        };
+    });
+}
+
+void Evaluator::dropGrid(const QString& reason)
+{
+    m_gridOverdue.stop();
+    m_grid.reset();
+    Q_EMIT gridChanged(nullptr, reason);
+}
+
+} // namespace shardscope

@@ -1,0 +1,241 @@
+#include "app/panels/lesson_page.h"
+
+#include "core/base/text.h"
+#include "core/settings/differences.h"
+#include "widgets/controls/labels.h"
+#include "widgets/controls/layout_button.h"
+#include "widgets/controls/markdown_view.h"
+#include "widgets/controls/panes.h"
+#include "widgets/theme/qt_text.h"
+
+#include <QBoxLayout>
+#include <QLabel>
+#include <QScrollBar>
+#include <QTextDocument>
+#include <QTimer>
+
+namespace shardscope {
+namespace {
+
+QString withoutMarkup(const std::string& markdown)
+{
+    QTextDocument text;
+    text.setMarkdown(toQt(markdown), {QTextDocument::MarkdownDialectGitHub, QTextDocument::MarkdownNoHTML});
+    return text.toPlainText();
+}
+
+QString markdownOf(const ChallengeState& state)
+{
+    QStringList lines;
+    for (const auto& [goal, reading, isMet] : state.goals)
+        lines << (isMet ? QStringLiteral("**✓** ") : QStringLiteral("✗ ")) + toQt(goal) +
+                     (reading.empty() ? QString() : QObject::tr(": now %1").arg(toQt(reading)));
+    if (!state.toPutBack.empty())
+        lines
+            << QObject::tr("✗ Not all settings may change here. Put back: %1").arg(toQt(joined(state.toPutBack, "; ")));
+    if (state.isSolved())
+        lines << QObject::tr("### Solved");
+    return lines.join(QStringLiteral("\n\n"));
+}
+
+} // namespace
+
+LessonPage::LessonPage(QWidget* parent)
+    : QWidget(parent),
+      m_progress(elidedLabel("muted")),
+      m_scroll(scrolling(new QWidget)),
+      m_text(new MarkdownView),
+      m_answers(new QVBoxLayout),
+      m_outcome(new MarkdownView),
+      m_help(new MarkdownView),
+      m_term(new MarkdownView),
+      m_back(new QPushButton(tr("Back"))),
+      m_showHint(new QPushButton),
+      m_next(new QPushButton)
+{
+    m_progress->setObjectName(QStringLiteral("lessonProgress"));
+    m_text->setObjectName(QStringLiteral("lessonText"));
+    m_outcome->setObjectName(QStringLiteral("lessonOutcome"));
+    m_help->setObjectName(QStringLiteral("lessonHelp"));
+    m_term->setObjectName(QStringLiteral("lessonTerm"));
+    m_term->setProperty("role", "card");
+    m_term->document()->setDocumentMargin(6);
+    m_answers->setSpacing(4);
+
+    auto* column = new QVBoxLayout(m_scroll->widget());
+    column->setContentsMargins(0, 0, 4, 0);
+    column->setSpacing(8);
+    column->addWidget(m_text);
+    column->addLayout(m_answers);
+    column->addWidget(m_outcome);
+    column->addWidget(m_help);
+    column->addStretch();
+
+    auto* layout = new QVBoxLayout(this);
+    layout->setContentsMargins({});
+    layout->addWidget(m_progress);
+    layout->addWidget(m_scroll, 1);
+    layout->addWidget(m_term);
+    layout->addLayout(makeButtons());
+    for (MarkdownView* view : {m_text, m_outcome, m_help, m_term}) {
+        view->setAccessibleName(tr("Lesson text"));
+        connect(view, &MarkdownView::termChosen, this, &LessonPage::termChosen);
+    }
+}
+
+QLayout* LessonPage::makeButtons()
+{
+    m_back->setObjectName(QStringLiteral("lessonBack"));
+    m_showHint->setObjectName(QStringLiteral("lessonHint"));
+    m_next->setObjectName(QStringLiteral("lessonNext"));
+    explain(*m_back, m_back->text(), tr("Go back one step"));
+    explain(*m_showHint, tr("Hint"), tr("A hint first, and then a solution"));
+    explain(*m_next, tr("Next"), tr("Go on"));
+    auto* row = new QHBoxLayout;
+    row->addWidget(m_back);
+    row->addStretch();
+    row->addWidget(m_showHint);
+    row->addWidget(m_next);
+    connect(m_back, &QPushButton::clicked, this, [this] { turnTo(m_part - 1); });
+    connect(m_next, &QPushButton::clicked, this, [this] { turnTo(m_part + 1); });
+    connect(m_showHint, &QPushButton::clicked, this, [this] {
+        const bool givesSolution = m_help->isVisible() || m_hint.empty();
+        const QString solution =
+            tr("\n\n**A solution:** %1.").arg(toQt(describeChange(challenge()->start, challenge()->solution)));
+        m_help->showMarkdown((m_hint.empty() ? QString() : tr("**Hint:** ") + toQt(m_hint)) +
+                                 (givesSolution ? solution : QString()),
+                             m_lesson.folder);
+        m_showHint->setText(tr("Solution"));
+        m_showHint->setEnabled(!givesSolution);
+        reveal(m_help);
+    });
+    return row;
+}
+
+const Challenge* LessonPage::challenge() const
+{
+    return m_lesson.challenge && m_part == std::ssize(m_lesson.steps) ? &*m_lesson.challenge : nullptr;
+}
+
+void LessonPage::begin(Lesson lesson)
+{
+    m_lesson = std::move(lesson);
+    turnTo(0);
+}
+
+void LessonPage::turnTo(int part)
+{
+    const auto steps = static_cast<int>(m_lesson.steps.size());
+    const int parts = steps + (m_lesson.challenge ? 1 : 0);
+    m_start.reset();
+    if (part < 0 || part >= parts) {
+        Q_EMIT finished();
+        return;
+    }
+    m_part = part;
+    while (const std::unique_ptr<QLayoutItem> item{m_answers->takeAt(0)})
+        delete item->widget();
+    for (MarkdownView* view : {m_outcome, m_help, m_term})
+        view->showMarkdown({});
+    m_progress->setText(part < steps ? tr("%1, %2 of %3").arg(toQt(m_lesson.title)).arg(part + 1).arg(parts)
+                                     : toQt(m_lesson.title));
+    m_next->setText(part + 1 == parts ? tr("Finish") : tr("Next"));
+    m_showHint->setVisible(challenge() != nullptr);
+    m_scroll->verticalScrollBar()->setValue(0);
+    try {
+        if (const Challenge* last = challenge())
+            showChallenge(*last);
+        else
+            showStep();
+    } catch (const InputError& error) {
+        m_showHint->hide();
+        m_text->showMarkdown(QStringLiteral("    ") +
+                             toQt(located(m_lesson.file, {}, error.what())).replace('\n', ' '));
+    }
+}
+
+void LessonPage::showStep()
+{
+    m_step = filledIn(m_lesson.steps[m_part]);
+    const QString question =
+        m_step.question.empty() ? QString() : QStringLiteral("\n\n**%1**").arg(toQt(m_step.question));
+    m_text->showMarkdown(QStringLiteral("### %1\n\n%2").arg(toQt(m_step.title), toQt(m_step.text)) + question,
+                         m_lesson.folder);
+    for (std::size_t index = 0; index < m_step.answers.size(); ++index) {
+        auto* button = new LayoutButton("offer");
+        QLabel* label = plainLabel(withoutMarkup(m_step.answers[index].text));
+        label->setWordWrap(true);
+        label->setAttribute(Qt::WA_TransparentForMouseEvents);
+        button->layout()->setContentsMargins(9, 5, 9, 5);
+        button->layout()->addWidget(label);
+        button->setObjectName(QStringLiteral("answer%1").arg(index + 1));
+        explain(*button, label->text(), tr("Choose this, and the simulator shows what happens"));
+        connect(button, &QPushButton::clicked, this, [this, index] { answer(index); });
+        m_answers->addWidget(button);
+    }
+    Q_EMIT sceneSet(m_step.before, m_step.focus, std::nullopt);
+}
+
+void LessonPage::answer(std::size_t index)
+{
+    for (std::size_t other = 0; other < m_step.answers.size(); ++other)
+        setRole(*m_answers->itemAt(static_cast<int>(other))->widget(), m_step.answers[other].isRight ? "right"
+                                                                       : other == index              ? "wrong"
+                                                                                                     : "offer");
+    m_outcome->showMarkdown((m_step.answers[index].isRight ? tr("**Right.** ") : tr("**Not so.** ")) +
+                                toQt(m_step.outcome),
+                            m_lesson.folder);
+    reveal(m_outcome);
+    Q_EMIT sceneSet(m_step.after, m_step.focus, readingsOf(m_step.before));
+}
+
+void LessonPage::showChallenge(const Challenge& written)
+{
+    const Challenge filled = filledIn(written);
+    m_hint = filled.hint;
+    m_showHint->setText(m_hint.empty() ? tr("Solution") : tr("Hint"));
+    m_showHint->setEnabled(true);
+    m_text->showMarkdown(QStringLiteral("### %1\n\n%2").arg(toQt(filled.title), toQt(filled.text)), m_lesson.folder);
+    const auto start = std::make_shared<const Evaluation>(filled.start);
+    Q_EMIT sceneSet(filled.start, filled.focus, start->readings);
+    m_start = m_attempt = start;
+    judgeAttempt();
+}
+
+void LessonPage::setAttempt(std::shared_ptr<const Evaluation> attempt)
+{
+    m_attempt = std::move(attempt);
+    judgeAttempt();
+}
+
+void LessonPage::judgeAttempt()
+{
+    if (!m_start)
+        return;
+    if (!m_attempt) {
+        m_outcome->showMarkdown(tr("✗ The strategy is not valid."));
+        return;
+    }
+    try {
+        const ChallengeState state = judge(*challenge(), *m_start, *m_attempt);
+        m_outcome->showMarkdown(markdownOf(state));
+        if (state.isSolved())
+            Q_EMIT solved(m_lesson.name);
+    } catch (const InputError& error) {
+        m_outcome->showMarkdown(toQt(error.what()));
+    }
+}
+
+void LessonPage::showTerm(const QString& markdown)
+{
+    m_term->showMarkdown(markdown);
+}
+
+void LessonPage::reveal(QWidget* part)
+{
+    // Once it has been laid out.
+    QTimer::singleShot(std::chrono::milliseconds(30), this,
+                       [this, part] { m_scroll->ensureWidgetVisible(part, 0, 0); });
+}
+
+} // namespace shardscope

@@ -1,0 +1,89 @@
+#pragma once
+
+#include "core/engine/simulator.h"
+#include "core/presets/scenario_file.h"
+#include "core/settings/degree_editing.h"
+#include "widgets/controls/part_dialog.h"
+
+#include <QWidget>
+
+class QComboBox;
+class QFormLayout;
+class QLabel;
+class QLineEdit;
+
+namespace shardscope {
+
+class ClassGrid;
+class Document;
+class FieldEditor;
+class Stepper;
+
+/// The controls down the side of the window. Each edit goes to the document as one step of its history.
+class ScenarioPanel final : public QWidget {
+    Q_OBJECT
+
+public:
+    explicit ScenarioPanel(Document& document, QWidget* parent = nullptr);
+
+    void editPart(ScenarioPart part);
+
+    /// The layers that the simulation gave each stage, shown while the user has typed none.
+    void showSplit(std::span<const StageSummary> stages);
+
+Q_SIGNALS:
+    /// What an edit changed besides what was asked for.
+    void noted(const shardscope::Warnings& notes);
+    void failed(const QString& message);
+
+protected:
+    bool eventFilter(QObject* field, QEvent* event) override;
+
+private:
+    /// Asks for the scenario one step on; nothing if there is none.
+    using Step = std::function<std::optional<Scenario>(StepDirection)>;
+
+    /// Changes the strategy as the text says. Throws InputError.
+    using Typed = void (*)(Scenario& scenario, const std::string& text);
+
+    struct StepperRow {
+        Stepper* stepper;
+        std::function<int()> value;
+        Step step;
+    };
+
+    QLabel* addSection(const QString& title);
+    void addPresetRow(ScenarioPart part, OwnFormat format, const QString& help);
+    void addFields(const Fields& fields, std::initializer_list<std::string_view> keys);
+    void addSteppers();
+    Stepper* addStepper(const Field& field, const QString& lockHelp, std::function<int()> value, const Step& step,
+                        const std::function<Scenario(int)>& typed);
+    QLineEdit* addTextRow(const char* key, const QString& label, const QString& help, Typed typed);
+    void addStageRows();
+    void addPricingRow();
+    void addClassGrid();
+    void applyFields(const QString& label);
+    void choosePreset(ScenarioPart part, const std::string& name);
+
+    Holds holds() const;
+    void refresh();
+    void refreshSteppers();
+
+    Document& m_document;
+    Scenario m_draft; ///< what the field editor is bound to
+    QFormLayout* m_form;
+    FieldEditor* m_fields;
+    Tally<ScenarioPart, QComboBox*> m_presets;
+    QLabel* m_modelSummary;
+    QLabel* m_gpuSummary;
+    std::vector<StepperRow> m_steppers;
+    Tally<Degree, Stepper*> m_degrees;
+    Stepper* m_gpus = nullptr;
+    QLineEdit* m_split = nullptr;
+    QLineEdit* m_stages = nullptr;
+    QLineEdit* m_order = nullptr;
+    QComboBox* m_pricing;
+    ClassGrid* m_classes;
+};
+
+} // namespace shardscope

@@ -1,0 +1,124 @@
+#include "app/tabs/open_results.h"
+
+#include "core/runs/sources.h"
+#include "core/syntax/text_file.h"
+#include "widgets/controls/labels.h"
+#include "widgets/theme/qt_text.h"
+
+#include <QBoxLayout>
+#include <QComboBox>
+#include <QMenu>
+#include <QPushButton>
+
+namespace shardscope {
+namespace {
+
+/// A tree of benchmarks has a source for each of its folders, and goes by its own name.
+QString nameOf(const RunSource& file)
+{
+    const std::filesystem::path path(file.path);
+    return toQt(file.method.empty() ? file.name : lastNameOf(path));
+}
+
+} // namespace
+
+OpenResults::OpenResults(QWidget* parent) : QWidget(parent), m_choice(new QComboBox), m_button(new QPushButton)
+{
+    m_choice->setObjectName(QStringLiteral("source"));
+    m_choice->addItem(tr("The Overview's strategies"));
+    m_choice->setSizeAdjustPolicy(QComboBox::AdjustToContents);
+    m_choice->setMaximumWidth(230);
+    explain(
+        *m_choice, tr("Source"),
+        tr("Which runs to show. Open CSV files of results, or a folder of Papaya's benchmarks, to add to this list."));
+    m_button->setObjectName(QStringLiteral("files"));
+    m_button->setText(tr("Files"));
+    m_button->setMenu(new QMenu(m_button));
+    m_button->setEnabled(false);
+    explain(*m_button, tr("Open files"), tr("Say which files hold measured runs, or close some"));
+    auto* row = new QHBoxLayout(this);
+    row->setContentsMargins({});
+    row->addWidget(m_choice);
+    row->addWidget(m_button);
+    connect(m_choice, &QComboBox::currentIndexChanged, this, &OpenResults::changed);
+    connect(m_button->menu(), &QMenu::aboutToShow, this, &OpenResults::fillMenu);
+}
+
+void OpenResults::add(std::shared_ptr<RunTable> table)
+{
+    if (m_files.empty())
+        setTable(std::move(table));
+    else
+        change([&](RunTable& all) { appendRuns(all, std::move(*table)); });
+}
+
+std::shared_ptr<const RunTable> OpenResults::table() const
+{
+    return m_choice->currentIndex() > 0 ? m_table : nullptr;
+}
+
+std::optional<std::string> OpenResults::path() const
+{
+    return m_choice->currentIndex() > 1 ? std::optional(m_files[m_choice->currentIndex() - 2].path) : std::nullopt;
+}
+
+std::vector<RunSource> OpenResults::files() const
+{
+    std::vector<RunSource> shown;
+    std::ranges::copy_if(m_files, std::back_inserter(shown),
+                         [this](const RunSource& file) { return table() && path().value_or(file.path) == file.path; });
+    return shown;
+}
+
+/// A copy is edited, since work in the background may still be reading the table.
+void OpenResults::change(const std::function<void(RunTable&)>& edit)
+{
+    auto edited = std::make_shared<RunTable>(*m_table);
+    edit(*edited);
+    setTable(std::move(edited));
+}
+
+void OpenResults::setTable(std::shared_ptr<const RunTable> table)
+{
+    m_table = std::move(table);
+    m_files = filesOf(*m_table);
+    {
+        const QSignalBlocker quiet(m_choice);
+        while (m_choice->count() > 1)
+            m_choice->removeItem(1);
+        if (m_files.size() > 1)
+            m_choice->addItem(tr("All %1 open files").arg(m_files.size()));
+        for (const RunSource& file : m_files) {
+            m_choice->addItem(nameOf(file));
+            m_choice->setItemData(m_choice->count() - 1, literalTip(toQt(file.path)), Qt::ToolTipRole);
+        }
+        m_choice->setCurrentIndex(m_files.empty() ? 0 : 1);
+    }
+    m_button->setEnabled(!m_files.empty());
+    Q_EMIT changed();
+}
+
+void OpenResults::fillMenu()
+{
+    QMenu* menu = m_button->menu();
+    menu->clear();
+    qDeleteAll(menu->findChildren<QMenu*>(Qt::FindDirectChildrenOnly));
+    for (const RunSource& file : m_files) {
+        QMenu* own = menu->addMenu(withoutMnemonics(nameOf(file)));
+        QAction* measured = own->addAction(tr("Holds &Measured Runs"), this, [this, path = file.path](bool isMeasured) {
+            change([&](RunTable& all) {
+                changeSources(all, [&](RunSource& source) {
+                    source.isMeasured = source.path == path ? isMeasured : source.isMeasured;
+                });
+            });
+        });
+        measured->setCheckable(true);
+        measured->setChecked(file.isMeasured);
+        own->addAction(tr("&Close"), this,
+                       [this, path = file.path] { change([&](RunTable& all) { removeSource(all, path); }); });
+    }
+    menu->addSeparator();
+    menu->addAction(tr("Close &All"), this, [this] { setTable(std::make_shared<RunTable>()); });
+}
+
+} // namespace shardscope

@@ -1,0 +1,128 @@
+#include "app/tabs/overview_tab.h"
+
+#include "widgets/figures/runs/tradeoff_view.h"
+#include "widgets/figures/step/bar_views.h"
+#include "widgets/figures/timeline/timeline_view.h"
+#include "widgets/theme/qt_text.h"
+
+#include <QToolButton>
+
+namespace shardscope {
+
+OverviewTab::OverviewTab(QWidget* parent)
+    : QSplitter(Qt::Vertical, parent),
+      m_timeline(new TimelineView),
+      m_breakdown(new BreakdownView),
+      m_memory(new MemoryView),
+      m_tradeoff(new TradeoffView),
+      m_critical(m_timeline->addCriticalPathButton())
+{
+    auto* lower = new QSplitter;
+    lower->addWidget(m_breakdown);
+    lower->addWidget(m_memory);
+    lower->addWidget(m_tradeoff);
+    addWidget(m_timeline);
+    addWidget(lower);
+    // Far more than there is, so that they count as proportions.
+    lower->setSizes({3200, 3100, 3900});
+    setSizes({5000, 5000});
+    setObjectName(QStringLiteral("overview"));
+    lower->setObjectName(QStringLiteral("overviewLower"));
+    for (QSplitter* splitter : std::initializer_list<QSplitter*>{this, lower}) {
+        splitter->setHandleWidth(6);
+        splitter->setChildrenCollapsible(false);
+    }
+
+    for (Figure* figure :
+         std::initializer_list<Figure*>{&m_timeline->figure(), &m_breakdown->figure(), &m_memory->figure()})
+        figure->setPlaceholder(tr("Choose a valid strategy to see this."));
+    m_tradeoff->figure().setPlaceholder(tr("Simulating every strategy…"));
+
+    m_timeline->figure().knowCauses();
+    for (FigureView* view : findChildren<FigureView*>())
+        view->showsScenario();
+
+    connect(m_breakdown, &BreakdownView::kindPointedAt, m_timeline, &TimelineView::light);
+    connect(m_breakdown, &BreakdownView::partChosen, this, [this](const TimePart& part) { Q_EMIT topicChosen(part); });
+    connect(m_memory, &MemoryView::partChosen, this, [this](const MemoryPart& part) {
+        showDevice(part.device);
+        Q_EMIT topicChosen(part);
+    });
+    connect(m_timeline, &TimelineView::selected, this, [this](const Stretch& stretch) { Q_EMIT topicChosen(stretch); });
+    connect(m_critical, &QToolButton::toggled, this, &OverviewTab::lightCriticalPath);
+    connect(m_timeline, &TimelineView::deviceChosen, this, &OverviewTab::showDevice);
+    connect(m_tradeoff, &TradeoffView::runChosen, this, &OverviewTab::runChosen);
+    connect(m_tradeoff->addLatencyButton(), &QToolButton::toggled, this, [this](bool showsLatency) {
+        m_against = showsLatency ? Objective::Latency : Objective::Throughput;
+        m_tradeoff->figure().setTable(m_tradeoff->figure().table(), m_against);
+        m_tradeoff->showsScenario({{"--against", std::string(keyOf(m_against))}});
+        m_tradeoff->update();
+    });
+}
+
+void OverviewTab::showEvaluation(const std::shared_ptr<const Evaluation>& evaluation)
+{
+    m_evaluation = evaluation;
+    if (evaluation) {
+        m_timeline->figure().setTimeline(evaluation->timeline, toQt(captionOf(evaluation->result)));
+        m_breakdown->figure().setBreakdown(evaluation->bars);
+        m_memory->figure().setStages(evaluation->result.devices);
+        m_tradeoff->figure().setCurrent(runOf(evaluation->result));
+    } else {
+        m_timeline->figure().setTimeline(nullptr, {});
+        m_breakdown->figure().setBreakdown(std::nullopt);
+        m_memory->figure().setStages({});
+        m_tradeoff->figure().setCurrent(std::nullopt);
+    }
+    m_breakdown->showsScenario();
+    lightCriticalPath();
+    for (QWidget* view : std::initializer_list<QWidget*>{m_timeline, m_breakdown, m_memory, m_tradeoff})
+        view->update();
+}
+
+void OverviewTab::showGrid(const std::shared_ptr<const RunTable>& table, const QString& placeholder)
+{
+    m_tradeoff->figure().setTable(table, m_against);
+    m_tradeoff->figure().setPlaceholder(placeholder);
+    m_tradeoff->update();
+}
+
+void OverviewTab::showDevice(int device)
+{
+    m_breakdown->figure().setBreakdown(breakdownOf(m_evaluation->result, m_evaluation->result.devices[device]));
+    m_breakdown->showsScenario({{"--stage", m_evaluation->result.devices[device].label}});
+    m_breakdown->update();
+}
+
+void OverviewTab::lightCriticalPath()
+{
+    m_job.abandon();
+    m_timeline->figure().setCriticalPath(nullptr);
+    m_timeline->update();
+    if (!m_critical->isChecked() || !m_evaluation)
+        return;
+    m_job.start(tr("Following the critical path"), [this, timeline = m_evaluation->timeline](LatestJob::Control&) {
+        return [this, path = std::make_shared<const CriticalPath>(criticalPathOf(*timeline))] {
+            m_timeline->figure().setCriticalPath(path);
+            m_timeline->update();
+        };
+    });
+}
+
+FigureView* OverviewTab::prepare(Focus focus)
+{
+    m_critical->setChecked(focus == Focus::CriticalPath);
+    m_timeline->setColouring(focus == Focus::Passes || focus == Focus::CriticalPath ? Colouring::ByPass
+                                                                                    : Colouring::ByKind);
+    m_timeline->setLanes(focus == Focus::Passes ? LanesShown::Computation : LanesShown::All);
+    switch (focus) {
+    case Focus::Breakdown: return m_breakdown;
+    case Focus::Memory: return m_memory;
+    case Focus::Tradeoff: return m_tradeoff;
+    case Focus::Mesh:
+    case Focus::Playback: return nullptr;
+    default: return m_timeline;
+    }
+}
+
+} // namespace shardscope

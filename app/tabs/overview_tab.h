@@ -1,0 +1,53 @@
+#pragma once
+
+#include "app/jobs/evaluator.h"
+#include "core/explain/explanation.h"
+#include "core/lessons/lesson.h"
+#include "core/runs/ranking.h"
+
+#include <QSplitter>
+
+class QToolButton;
+
+namespace shardscope {
+
+class BreakdownView;
+class FigureView;
+class MemoryView;
+class TimelineView;
+class TradeoffView;
+
+/// The four linked figures of the current strategy.
+class OverviewTab final : public QSplitter {
+    Q_OBJECT
+
+public:
+    explicit OverviewTab(QWidget* parent = nullptr);
+
+    /// Null empties the figures that need one.
+    void showEvaluation(const std::shared_ptr<const Evaluation>& evaluation);
+    void showGrid(const std::shared_ptr<const RunTable>& table, const QString& placeholder);
+
+    /// Sets up the view that shows it, and returns that; null if it is not here.
+    FigureView* prepare(Focus focus);
+    LatestJob& job() { return m_job; }
+
+Q_SIGNALS:
+    void topicChosen(const shardscope::Topic& topic);
+    void runChosen(const shardscope::Run& run);
+
+private:
+    void showDevice(int device);
+    void lightCriticalPath();
+
+    std::shared_ptr<const Evaluation> m_evaluation;
+    TimelineView* m_timeline;
+    BreakdownView* m_breakdown;
+    MemoryView* m_memory;
+    TradeoffView* m_tradeoff;
+    QToolButton* m_critical;
+    Objective m_against = Objective::Throughput;
+    LatestJob m_job;
+};
+
+} // namespace shardscope

@@ -1,0 +1,52 @@
+#pragma once
+
+#include "core/base/input_error.h"
+#include "core/scenario/scenario.h"
+
+#include <QWidget>
+
+class QLabel;
+class QListWidget;
+class QPushButton;
+
+namespace shardscope {
+
+class FigureView;
+class ProfileBrowser;
+
+/// The layer profiles of the scenario's model, what their reader warned of, and the way to derive more.
+class ProfilesTab final : public QWidget {
+    Q_OBJECT
+
+public:
+    explicit ProfilesTab(QWidget* parent = nullptr);
+
+    void setScenario(const Scenario& scenario);
+
+    /// They are listed for as long as the model has these profiles.
+    void setWarnings(const Model& model, const Warnings& warnings);
+
+    void derive();
+
+Q_SIGNALS:
+    void openRequested();
+    void exportRequested(shardscope::FigureView* preview);
+    void derived(const shardscope::Model& model);
+
+protected:
+    void showEvent(QShowEvent* event) override;
+
+private:
+    void refresh();
+
+    Scenario m_scenario;
+    std::shared_ptr<const Model> m_shown;
+    std::vector<std::string> m_shownDevices;
+    ProfileTable m_warnedOf;
+    QLabel* m_summary;
+    QPushButton* m_derive;
+    ProfileBrowser* m_browser;
+    QListWidget* m_warnings;
+};
+
+} // namespace shardscope

@@ -1,0 +1,347 @@
+#include "app/tabs/search_tab.h"
+
+#include "app/tabs/run_explorer.h"
+#include "core/presets/presets.h"
+#include "core/trainers/launch.h"
+#include "core/trainers/trainer_rules.h"
+#include "widgets/controls/findings_view.h"
+#include "widgets/controls/labels.h"
+#include "widgets/controls/space_editor.h"
+#include "widgets/theme/qt_text.h"
+
+#include <QAbstractItemView>
+#include <QBoxLayout>
+#include <QCheckBox>
+#include <QComboBox>
+#include <QLineEdit>
+#include <QProgressBar>
+#include <QPushButton>
+#include <QSpinBox>
+#include <QToolButton>
+
+#include <utility>
+
+namespace shardscope {
+
+SearchTab::SearchTab(QWidget* parent)
+    : QWidget(parent),
+      m_objective(new QComboBox),
+      m_trainer(new QComboBox),
+      m_tokens(new QLineEdit),
+      m_price(new QLineEdit),
+      m_headroom(new QSpinBox),
+      m_showLimits(new QToolButton),
+      m_exhaustive(new QCheckBox(tr("Exhaustive"))),
+      m_progress(new QProgressBar),
+      m_startOrCancel(new QPushButton),
+      m_save(new QPushButton(tr("Save…"))),
+      m_slurm(new QPushButton(tr("Slurm…"))),
+      m_limits(new SpaceEditor),
+      m_sentence(plainLabel()),
+      m_explorer(new RunExplorer),
+      m_findings(new FindingsView)
+{
+    setObjectName(QStringLiteral("search"));
+    m_sentence->setObjectName(QStringLiteral("searchSummary"));
+    m_sentence->setWordWrap(true);
+    m_sentence->setAlignment(Qt::AlignLeft | Qt::AlignVCenter);
+    // Two lines from the start, so that the figures do not jump as the words change.
+    m_sentence->setMinimumHeight(2 * fontMetrics().lineSpacing() + 2);
+    m_limits->hide();
+    m_explorer->setObjectName(QStringLiteral("searchRuns"));
+    m_explorer->setBrief(true);
+    m_explorer->setSubset(Subset::Fitting);
+    m_explorer->addBesideScatter(m_findings);
+
+    auto* layout = new QVBoxLayout(this);
+    layout->setContentsMargins({});
+    layout->setSpacing(4);
+    layout->addLayout(makeGoalRow());
+    layout->addWidget(m_limits);
+    layout->addWidget(m_sentence);
+    layout->addWidget(m_explorer, 1);
+    connectParts();
+    showProgress();
+}
+
+QLayout* SearchTab::makeGoalRow()
+{
+    auto* row = new QHBoxLayout;
+    const auto add = [row](QWidget* control, const char* key, const QString& name, const QString& help) {
+        control->setObjectName(key);
+        explain(*control, name, help);
+        row->addWidget(control);
+    };
+    for (const EnumName& name : enumNames<Objective>)
+        m_objective->addItem(toQt(name.label));
+    add(m_objective, "objective", tr("Objective"),
+        tr("What makes a strategy the best. Changing it needs no new search."));
+    m_trainer->addItem(tr("Startable"));
+    for (const EnumName& name : enumNames<Trainer>)
+        m_trainer->addItem(toQt(name.label));
+    m_trainer->addItem(tr("Whole space"));
+    m_trainer->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
+    m_trainer->setMinimumContentsLength(9);
+    m_trainer->view()->setMinimumWidth(m_trainer->view()->sizeHintForColumn(0) + 24);
+    add(m_trainer, "trainer", tr("Trainer"),
+        tr("Startable: what at least one trainer can start. A trainer: only what it can, simulated with its stack. "
+           "Whole space: also 8-bit activations and what no trainer has."));
+
+    m_tokens->setPlaceholderText(tr("Tokens"));
+    add(m_tokens, "tokens", tr("Token budget"),
+        tr("The tokens of the whole training run, such as 300B or 15T. It gives the days."));
+    m_price->setPlaceholderText(tr("Price/GPU-h"));
+    add(m_price, "price", tr("Price"),
+        tr("The price of a GPU-hour, in any currency. With the tokens it gives the cost."));
+    for (QLineEdit* edit : {m_tokens, m_price})
+        edit->setFixedWidth(fontMetrics().horizontalAdvance(edit->placeholderText()) + 18);
+    m_headroom->setRange(0, 90);
+    m_headroom->setSingleStep(5);
+    m_headroom->setPrefix(tr("Headroom "));
+    m_headroom->setSuffix(QStringLiteral("%"));
+    m_headroom->setKeyboardTracking(false);
+    add(m_headroom, "headroom", tr("Memory headroom"),
+        tr("The share of each GPU's memory that a strategy must leave free to count as fitting"));
+    m_showLimits->setText(tr("Limits"));
+    m_showLimits->setCheckable(true);
+    add(m_showLimits, "showLimits", tr("Limits"),
+        tr("Fix or bound any setting, or search several GPU counts and batches"));
+    add(m_exhaustive, "exhaustive", tr("Exhaustive"),
+        tr("Also simulate what cannot be among the best, so that a filter sees every strategy. Set limits first: a "
+           "whole space has millions."));
+    m_progress->setTextVisible(false);
+    m_progress->setFixedHeight(10);
+    m_progress->setAccessibleName(tr("Progress of the search"));
+    QSizePolicy policy(QSizePolicy::Ignored, QSizePolicy::Fixed);
+    policy.setRetainSizeWhenHidden(true);
+    m_progress->setSizePolicy(policy);
+    row->addWidget(m_progress, 1);
+    add(m_startOrCancel, "startOrCancel", tr("Cancel or search again"),
+        tr("Stop the search and keep what it has found, or start it again"));
+    add(m_save, "saveRuns", tr("Save the results"),
+        tr("Write every simulated strategy to a CSV file, which File > Open reads again"));
+    add(m_slurm, "saveSlurm", tr("Save a Slurm array"),
+        tr("Write a script that runs the ten best for real. Choose a trainer first."));
+    m_slurm->setEnabled(false);
+    return row;
+}
+
+void SearchTab::connectParts()
+{
+    connect(m_objective, &QComboBox::currentIndexChanged, this, &SearchTab::readGoal);
+    connect(m_tokens, &QLineEdit::editingFinished, this, &SearchTab::readGoal);
+    connect(m_price, &QLineEdit::editingFinished, this, &SearchTab::readGoal);
+    connect(m_headroom, &QSpinBox::valueChanged, this, &SearchTab::searchIfChanged);
+    connect(m_trainer, &QComboBox::currentIndexChanged, this, &SearchTab::searchIfChanged);
+    connect(m_slurm, &QPushButton::clicked, this, &SearchTab::makeSlurmArray);
+    connect(m_exhaustive, &QCheckBox::toggled, this, &SearchTab::searchIfChanged);
+    connect(m_showLimits, &QToolButton::toggled, m_limits, &QWidget::setVisible);
+    connect(m_limits, &SpaceEditor::changed, this, [this] {
+        const int count = m_limits->limitCount();
+        m_showLimits->setText(count > 0 ? tr("Limits (%1)").arg(count) : tr("Limits"));
+        searchIfChanged();
+    });
+    const auto showProblem = [this](const QString& message) {
+        m_problem = message;
+        showSummary();
+    };
+    connect(m_limits, &SpaceEditor::refused, this, showProblem);
+    connect(&job(), &LatestJob::failed, this, [this, showProblem](const QString& message) {
+        m_explorer->setTable(nullptr, tr("The search failed."));
+        showProblem(message);
+    });
+    connect(m_startOrCancel, &QPushButton::clicked, this, &SearchTab::startOrCancel);
+    connect(m_save, &QPushButton::clicked, this, [this] { Q_EMIT saveRequested(std::shared_ptr(m_listed)); });
+
+    connect(&m_search, &SearchJob::found, this,
+            [this](const std::shared_ptr<const SearchOutcome>& soFar) { showOutcome(soFar, true); });
+    connect(&m_search, &SearchJob::ended, this,
+            [this](const std::shared_ptr<const SearchOutcome>& outcome, const SearchSummary& summary) {
+                m_summary.fitOnMoreGpus = summary.fitOnMoreGpus;
+                m_summary.lookedForMoreGpus = summary.lookedForMoreGpus;
+                showOutcome(outcome, true);
+            });
+    connect(&job(), &LatestJob::runningChanged, this, &SearchTab::showProgress);
+    m_poll.setInterval(std::chrono::milliseconds(100));
+    connect(&m_poll, &QTimer::timeout, this, &SearchTab::showProgress);
+    connect(m_explorer, &RunExplorer::listed, this, &SearchTab::showListing);
+    connect(m_explorer, &RunExplorer::runChosen, this, &SearchTab::choose);
+    connect(m_findings, &FindingsView::runChosen, this, &SearchTab::choose);
+}
+
+void SearchTab::setScenario(const Scenario& scenario)
+{
+    m_scenario = scenario;
+    searchIfChanged();
+}
+
+void SearchTab::showEvent(QShowEvent* /*event*/)
+{
+    searchIfChanged();
+}
+
+Objective SearchTab::objective() const
+{
+    return static_cast<Objective>(m_objective->currentIndex());
+}
+
+void SearchTab::readGoal()
+{
+    const auto amountIn = [](const QLineEdit* edit) {
+        return edit->text().trimmed().isEmpty()
+                   ? 0
+                   : parseAmount(edit->text().toStdString(), edit->accessibleName().toStdString());
+    };
+    try {
+        m_budget = {amountIn(m_tokens), amountIn(m_price)};
+        m_problem.clear();
+    } catch (const InputError& error) {
+        m_problem = toQt(error.what());
+    }
+    m_explorer->setObjective(objective(), m_budget);
+    showSummary();
+}
+
+SearchRequest SearchTab::request() const
+{
+    Scenario scenario = m_scenario;
+    SearchSpace limits = m_limits->space();
+    const auto choice = static_cast<std::size_t>(m_trainer->currentIndex());
+    if (choice > enumCount<Trainer>) {
+        limits.offer = Offer::Any;
+    } else if (choice > 0) {
+        limits.trainer = static_cast<Trainer>(choice - 1);
+        // The user did not name a stack that came with another trainer's row.
+        scenario.stack = scenario.stack == m_lentStack ? stackPreset(stackNameOf(*limits.trainer))
+                                                       : stackFor(scenario, *limits.trainer);
+    }
+    limits.trainerStacks = trainerStacksFor(scenario);
+    const SearchSpace space = suitedTo(scenario, limits);
+    return {withoutWhatVaries(scenario, space),
+            space,
+            {.coverage = m_exhaustive->isChecked() ? Coverage::Exhaustive : Coverage::Best,
+             .headroom = m_headroom->value() / 100.0}};
+}
+
+void SearchTab::choose(const Run& run)
+{
+    const Stack stack = m_request ? m_request->scenario.stack : m_scenario.stack;
+    if (stack != m_scenario.stack && stack == stackPreset(stack.name))
+        m_lentStack = stack;
+    Q_EMIT runChosen(run, stack);
+}
+
+void SearchTab::searchIfChanged()
+{
+    // Working out a request reads presets, which an edit should not wait for while nothing is on show.
+    if (!isVisible() && !m_request)
+        return;
+    const SearchRequest wanted = request();
+    if (wanted == m_request) {
+        if (m_outcome && !std::exchange(m_problem, {}).isEmpty())
+            showSummary();
+        return;
+    }
+    // What was found is for another scenario. Out of sight it is dropped, and nothing starts until it is looked at.
+    m_request = isVisible() ? std::optional(wanted) : std::nullopt;
+    m_problem.clear();
+    m_summary = {};
+    m_listed.reset();
+    m_slurm->setEnabled(false);
+    if (m_request)
+        m_search.start(wanted, m_budget);
+    else
+        job().abandon();
+    showOutcome(nullptr, false);
+}
+
+void SearchTab::startOrCancel()
+{
+    if (job().isRunning()) {
+        job().cancel();
+        return;
+    }
+    m_request.reset();
+    searchIfChanged();
+}
+
+void SearchTab::makeSlurmArray()
+{
+    if (!m_request || !m_request->space.trainer || !m_listed)
+        return;
+    const Rows best = findingsOf(m_listed->runs, objective(), m_request->options.ranked).best;
+    Q_EMIT slurmArrayMade(slurmArrayOf(m_request->scenario, *m_listed, best, *m_request->space.trainer));
+}
+
+void SearchTab::showOutcome(const std::shared_ptr<const SearchOutcome>& outcome, bool grew)
+{
+    m_outcome = outcome;
+    m_findings->showRejections(outcome ? outcome->rejected : Rejections());
+    m_explorer->setTable(outcome ? std::shared_ptr<const RunTable>(outcome, &outcome->table) : nullptr,
+                         job().isRunning() ? tr("Searching…") : tr("Nothing was simulated."), grew);
+}
+
+void SearchTab::showListing(const RunListing& listing)
+{
+    m_listed = listing.scatter.table;
+    m_summary.findings = listing.findings;
+    m_findings->showBest(*m_listed, listing.findings.bestOfStyles, listing.scatter.axes.x);
+    m_save->setEnabled(!m_listed->runs.empty());
+    showSummary();
+}
+
+void SearchTab::showSummary()
+{
+    m_slurm->setEnabled(m_request && m_request->space.trainer && m_listed && m_summary.findings.fitting > 0);
+    setRole(*m_sentence, m_problem.isEmpty() ? "" : "problem");
+    m_sentence->setText(m_problem.isEmpty() ? summaryText() : m_problem);
+}
+
+QString SearchTab::summaryText() const
+{
+    const bool isRunning = m_poll.isActive();
+    if (!m_outcome || !m_listed || (m_listed->runs.empty() && isRunning))
+        return {};
+    if (m_listed->runs.empty() && m_outcome->isComplete && foundNoFit(*m_outcome, m_summary))
+        return toQt(describeNoFit(*m_listed, m_summary));
+    if (m_listed->runs.empty())
+        return m_outcome->isComplete ? tr("Nothing to search: %1.").arg(toQt(describeEmptySearch(m_outcome->rejected)))
+                                     : tr("Cancelled.");
+    const Findings& findings = m_summary.findings;
+    QString text = toQt(describeCounts(*m_listed, findings));
+    text += isRunning ? tr(" so far. ") : m_outcome->isComplete ? tr(". ") : tr("; stopped early. ");
+    if (findings.closest)
+        return isRunning ? text : text + toQt(describeNoFit(*m_listed, m_summary));
+    const Run& best = m_listed->runs[findings.best.front()];
+    const std::string budget = describeBudgetUse(best, m_listed->budget);
+    text +=
+        tr("%1: %2 (%3 a step, %4%5).")
+            .arg(toQt(labelOf(objective())), toQt(describeInFull(best)),
+                 toQt(formatDuration(fromSeconds(best.stepSeconds.value_or(0)))),
+                 toQt(formatBytes(best.peakMemoryBytes.value_or(0))), toQt(budget.empty() ? budget : ", " + budget));
+    if (best.details && m_request && !trainersFor(m_request->scenario).empty())
+        text += ' ' + toQt(describeStarters(best.details->trainers)) + '.';
+    if (const std::string gain = describeGain(*m_listed, findings); !gain.empty())
+        text = toQt(gain) + ' ' + text;
+    const bool lacksBudget = objective() >= Objective::Cost && columnOf(objective(), m_budget) == RunColumn::Throughput;
+    return lacksBudget ? text + tr(" Enter the tokens and the price to see the figures.") : text;
+}
+
+void SearchTab::showProgress()
+{
+    const bool isRunning = job().isRunning();
+    m_progress->setVisible(isRunning);
+    m_progress->setRange(0, job().percent() < 0 ? 0 : 100);
+    m_progress->setValue(job().percent());
+    m_startOrCancel->setText(isRunning ? tr("Cancel") : tr("Search"));
+    m_startOrCancel->setEnabled(isRunning || !m_outcome || !m_outcome->isComplete);
+    if (isRunning == m_poll.isActive())
+        return;
+    if (isRunning)
+        m_poll.start();
+    else
+        m_poll.stop();
+    showSummary();
+}
+
+} // namespace shardscope

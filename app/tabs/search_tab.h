@@ -1,0 +1,90 @@
+#pragma once
+
+#include "app/jobs/search_job.h"
+#include "core/runs/run_query.h"
+
+#include <QTimer>
+#include <QWidget>
+
+class QCheckBox;
+class QComboBox;
+class QLabel;
+class QLineEdit;
+class QProgressBar;
+class QPushButton;
+class QSpinBox;
+class QToolButton;
+
+namespace shardscope {
+
+class FindingsView;
+class RunExplorer;
+class SpaceEditor;
+
+/// The search of every strategy. While it is on show, it starts again whenever what it depends on changes.
+class SearchTab final : public QWidget {
+    Q_OBJECT
+
+public:
+    explicit SearchTab(QWidget* parent = nullptr);
+
+    void setScenario(const Scenario& scenario);
+
+    RunExplorer& explorer() { return *m_explorer; }
+    LatestJob& job() { return m_search.job(); }
+
+Q_SIGNALS:
+    /// `stack` is the one that it was found with.
+    void runChosen(const shardscope::Run& run, const shardscope::Stack& stack);
+    void saveRequested(const std::shared_ptr<const shardscope::RunTable>& table);
+
+    void slurmArrayMade(const std::string& script);
+
+protected:
+    void showEvent(QShowEvent* event) override;
+
+private:
+    QLayout* makeGoalRow();
+    void connectParts();
+    Objective objective() const;
+    void readGoal();
+    SearchRequest request() const;
+    void searchIfChanged();
+    void choose(const Run& run);
+    void startOrCancel();
+    void makeSlurmArray();
+    void showOutcome(const std::shared_ptr<const SearchOutcome>& outcome, bool grew);
+    void showListing(const RunListing& listing);
+    void showSummary();
+    QString summaryText() const;
+    void showProgress();
+
+    Scenario m_scenario;
+    std::optional<Stack> m_lentStack; ///< a trainer's, which a chosen row has put in place of the default one
+    Budget m_budget;
+    std::optional<SearchRequest> m_request; ///< that the outcome is for
+    std::shared_ptr<const SearchOutcome> m_outcome;
+    std::shared_ptr<const RunTable> m_listed; ///< that the summary's findings index
+    SearchSummary m_summary;
+    QString m_problem;
+
+    QComboBox* m_objective;
+    QComboBox* m_trainer;
+    QLineEdit* m_tokens;
+    QLineEdit* m_price;
+    QSpinBox* m_headroom;
+    QToolButton* m_showLimits;
+    QCheckBox* m_exhaustive;
+    QProgressBar* m_progress;
+    QPushButton* m_startOrCancel;
+    QPushButton* m_save;
+    QPushButton* m_slurm;
+    SpaceEditor* m_limits;
+    QLabel* m_sentence;
+    RunExplorer* m_explorer;
+    FindingsView* m_findings;
+    QTimer m_poll;
+    SearchJob m_search;
+};
+
+} // namespace shardscope

@@ -1,0 +1,173 @@
+#include "app/tabs/trace_tab.h"
+
+#include "core/step/recording.h"
+#include "core/step/side_by_side.h"
+#include "widgets/controls/labels.h"
+#include "widgets/figures/step/bar_views.h"
+#include "widgets/figures/timeline/timeline_view.h"
+#include "widgets/theme/qt_text.h"
+
+#include <QBoxLayout>
+#include <QCheckBox>
+#include <QComboBox>
+#include <QSplitter>
+
+namespace shardscope {
+
+struct TraceTab::Shown {
+    std::shared_ptr<const Timeline> timeline;
+    QString caption;
+    Breakdown bars;
+    std::optional<Breakdown> measured; ///< where the bars are simulated
+    QString sentence;
+};
+
+TraceTab::TraceTab(QWidget* parent)
+    : QWidget(parent),
+      m_compares(new QCheckBox(tr("Beside the simulation"))),
+      m_step(new QComboBox),
+      m_device(new QComboBox),
+      m_summary(plainLabel()),
+      m_timeline(new TimelineView),
+      m_breakdown(new BreakdownView)
+{
+    setObjectName(QStringLiteral("trace"));
+    m_summary->setObjectName(QStringLiteral("traceSummary"));
+    m_summary->setWordWrap(true);
+    m_summary->setMinimumHeight(2 * fontMetrics().lineSpacing() + 2);
+
+    auto* figures = new QSplitter(Qt::Vertical);
+    figures->setObjectName(QStringLiteral("traceFigures"));
+    figures->setHandleWidth(6);
+    figures->setChildrenCollapsible(false);
+    for (FigureView* view : std::initializer_list<FigureView*>{m_timeline, m_breakdown}) {
+        view->figure().setPlaceholder(tr("Open a Chrome trace or MAD-Max's streams to see this."));
+        figures->addWidget(view);
+    }
+    // Far more than there is, so that they count as proportions.
+    figures->setSizes({5400, 4600});
+
+    auto* layout = new QVBoxLayout(this);
+    layout->setContentsMargins({});
+    layout->setSpacing(4);
+    layout->addLayout(makeChoiceRow());
+    layout->addWidget(figures, 1);
+
+    connect(m_breakdown, &BreakdownView::kindPointedAt, m_timeline, &TimelineView::light);
+    connect(m_timeline, &TimelineView::deviceChosen, this, [this](int device) {
+        // The simulated stages come first.
+        const int stages = static_cast<int>(m_timeline->figure().timeline()->devices.size()) - m_device->count();
+        if (device >= stages)
+            m_device->setCurrentIndex(device - stages);
+    });
+    connect(m_compares, &QCheckBox::toggled, this, &TraceTab::setCompared);
+    connect(m_step, &QComboBox::currentIndexChanged, this, [this] { refresh(); });
+    connect(m_device, &QComboBox::currentIndexChanged, this, [this] { refresh(true); });
+    connect(&m_job, &LatestJob::failed, m_summary, &QLabel::setText);
+}
+
+QLayout* TraceTab::makeChoiceRow()
+{
+    auto* row = new QHBoxLayout;
+    const auto add = [row](QWidget* control, const char* key, const QString& name, const QString& help) {
+        control->setObjectName(key);
+        control->setEnabled(false);
+        explain(*control, name, help);
+        row->addWidget(control);
+    };
+    add(m_compares, "besideSimulation", m_compares->text(),
+        tr("Draw one measured step under the scenario's simulated one, and say where they part"));
+    add(m_step, "traceStep", tr("Step"), tr("The whole trace, or one of the steps that the profiler marked"));
+    add(m_device, "traceDevice", tr("Device"), tr("Whose bars are drawn. A click on its lanes chooses it too."));
+    for (QComboBox* box : {m_step, m_device})
+        box->setSizeAdjustPolicy(QComboBox::AdjustToContents);
+    row->addSpacing(6);
+    row->addWidget(m_summary, 1);
+    return row;
+}
+
+void TraceTab::showTrace(const Trace& trace, bool isCompared)
+{
+    m_trace.reset();
+    m_step->clear();
+    m_step->addItem(tr("Whole trace"));
+    for (const Interval& step : trace.steps)
+        m_step->addItem(tr("Step %1: %2").arg(m_step->count()).arg(toQt(formatDuration(step.length()))));
+    m_device->clear();
+    for (const TracedDevice& device : trace.devices)
+        m_device->addItem(toQt(device.bars.name));
+    m_device->setCurrentIndex(trace.busiest().bars.device);
+    m_compares->setChecked(isCompared || m_compares->isChecked());
+    m_compares->setEnabled(true);
+    for (QComboBox* box : {m_step, m_device})
+        box->setEnabled(box->count() > 1);
+
+    m_trace = std::make_shared<const Trace>(trace);
+    setCompared(m_compares->isChecked());
+}
+
+void TraceTab::setCompared(bool isCompared)
+{
+    // A simulation is of one step.
+    if (const std::optional<std::size_t> step = m_trace ? m_trace->typicalStep() : std::nullopt;
+        step && isCompared && m_step->currentIndex() == 0)
+        m_step->setCurrentIndex(static_cast<int>(*step) + 1);
+    else
+        refresh();
+}
+
+void TraceTab::setEvaluation(std::shared_ptr<const Evaluation> evaluation)
+{
+    m_evaluation = std::move(evaluation);
+    if (m_compares->isChecked())
+        refresh();
+}
+
+void TraceTab::showEvent(QShowEvent* /*event*/)
+{
+    if (m_isStale)
+        refresh();
+}
+
+TraceTab::Shown TraceTab::shownOf(const Trace& whole, int step, int device, const Evaluation* evaluation)
+{
+    const Trace trace = step >= 0 ? stepOf(whole, step) : whole;
+    if (evaluation == nullptr)
+        return {trace.timeline,
+                toQt(trace.name),
+                trace.devices[device].bars,
+                {},
+                toQt(describe(trace, trace.devices[device])) + '.'};
+    const SideBySide both = sideBySide(evaluation->result, trace, device);
+    return {both.timeline, toQt(captionOf(evaluation->result)), both.simulated, both.measured,
+            toQt(describeDifference(both))};
+}
+
+void TraceTab::refresh(bool keepsView)
+{
+    m_isStale = !isVisible();
+    if (!m_trace || m_isStale)
+        return;
+    m_job.start(tr("Laying out the trace"),
+                [this, keepsView, trace = m_trace, step = m_step->currentIndex() - 1, device = m_device->currentIndex(),
+                 evaluation = m_compares->isChecked() ? m_evaluation : nullptr](LatestJob::Control&) {
+                    return [this, keepsView, shown = shownOf(*trace, step, device, evaluation.get())] {
+                        display(shown, keepsView);
+                    };
+                });
+}
+
+void TraceTab::display(const Shown& shown, bool keepsView)
+{
+    const bool lacksSimulation = m_compares->isChecked() && !shown.measured;
+    m_summary->setText(lacksSimulation ? tr("Choose a valid strategy to compare with.") : shown.sentence);
+    const std::shared_ptr<const Timeline>& drawn = m_timeline->figure().timeline();
+    if (!keepsView || !drawn || drawn->length != shown.timeline->length ||
+        drawn->devices.size() != shown.timeline->devices.size())
+        m_timeline->figure().setTimeline(shown.timeline, shown.caption);
+    m_breakdown->figure().setBreakdown(shown.bars, shown.measured);
+    m_timeline->update();
+    m_breakdown->update();
+}
+
+} // namespace shardscope

@@ -1,0 +1,56 @@
+#pragma once
+
+#include "app/jobs/evaluator.h"
+#include "app/jobs/latest_job.h"
+#include "core/step/trace.h"
+
+#include <QWidget>
+
+class QCheckBox;
+class QComboBox;
+class QLabel;
+
+namespace shardscope {
+
+class BreakdownView;
+class TimelineView;
+
+/// A timeline from a file with its two bars, by itself or beside the scenario's.
+class TraceTab final : public QWidget {
+    Q_OBJECT
+
+public:
+    explicit TraceTab(QWidget* parent = nullptr);
+
+    void showTrace(const Trace& trace, bool isCompared);
+    /// Null while the strategy is not valid.
+    void setEvaluation(std::shared_ptr<const Evaluation> evaluation);
+
+    LatestJob& job() { return m_job; }
+
+protected:
+    void showEvent(QShowEvent* event) override;
+
+private:
+    struct Shown;
+
+    static Shown shownOf(const Trace& whole, int step, int device, const Evaluation* evaluation);
+    QLayout* makeChoiceRow();
+    void setCompared(bool isCompared);
+    void refresh(bool keepsView = false);
+    void display(const Shown& shown, bool keepsView);
+
+    std::shared_ptr<const Trace> m_trace;
+    std::shared_ptr<const Evaluation> m_evaluation;
+    bool m_isStale = false;
+
+    QCheckBox* m_compares;
+    QComboBox* m_step;
+    QComboBox* m_device;
+    QLabel* m_summary;
+    TimelineView* m_timeline;
+    BreakdownView* m_breakdown;
+    LatestJob m_job;
+};
+
+} // namespace shardscope

@@ -1,0 +1,226 @@
+#include "app/window/menus.h"
+
+#include "app/panels/lesson_panel.h"
+#include "app/panels/scenario_panel.h"
+#include "app/window/main_window.h"
+#include "core/base/version.h"
+#include "core/formats/chrome/chrome_trace.h"
+#include "core/presets/presets.h"
+#include "core/trainers/launch.h"
+#include "core/trainers/trainer_rules.h"
+#include "widgets/canvas/figure_view.h"
+#include "widgets/controls/labels.h"
+#include "widgets/theme/qt_text.h"
+
+#include <QApplication>
+#include <QBoxLayout>
+#include <QClipboard>
+#include <QMenuBar>
+#include <QMessageBox>
+#include <QScreen>
+#include <QStatusBar>
+#include <QToolButton>
+
+namespace shardscope {
+namespace {
+
+void addRecentMenu(QMenu& parent, FileActions& files)
+{
+    QMenu* menu = parent.addMenu(QMenu::tr("Open &Recent"));
+    QObject::connect(&parent, &QMenu::aboutToShow, menu, [menu, &files] {
+        menu->clear();
+        for (const QString& path : files.recentPaths())
+            menu->addAction(withoutMnemonics(path), &files, [&files, path] { files.open({path.toStdString()}); });
+        menu->setEnabled(!menu->isEmpty());
+    });
+}
+
+/// Lists the figures that are on show.
+void addExportMenu(QMenu& parent, MainWindow& window)
+{
+    QMenu* menu = parent.addMenu(QMenu::tr("&Export Figure"));
+    QObject::connect(menu, &QMenu::aboutToShow, menu, [menu, &window] {
+        menu->clear();
+        for (FigureView* view : window.findChildren<FigureView*>()) {
+            if (view->isVisible())
+                menu->addAction(withoutMnemonics(view->figure().title()) + QStringLiteral("…"), view,
+                                &FigureView::exportRequested);
+        }
+    });
+}
+
+void copyLaunchSettings(MainWindow& window, Trainer trainer)
+{
+    try {
+        Scenario scenario = window.document().scenario();
+        scenario.stack = stackFor(scenario, trainer);
+        const Result result = simulate(scenario);
+        const LaunchSettings settings = launchSettingsOf(result, trainer);
+        QApplication::clipboard()->setText(toQt(settings.text));
+        Q_EMIT window.panel().noted(settings.notes);
+        window.statusBar()->showMessage(
+            QMenu::tr("Copied the settings for %1. With the %2 stack a step takes %3 and %4.")
+                .arg(toQt(labelOf(trainer)), toQt(scenario.stack.name), toQt(formatDuration(result.stepTime())),
+                     toQt(formatBytes(result.peakMemoryBytes()))));
+    } catch (const InputError& error) {
+        Q_EMIT window.panel().failed(toQt(error.what()));
+    }
+}
+
+void exportChromeTrace(MainWindow& window)
+{
+    try {
+        const Timeline timeline = timelineOf(simulate(window.document().scenario()));
+        window.writer().saveText(QMenu::tr("Export the simulated step"), QStringLiteral("trace.json"),
+                                 QMenu::tr("Chrome trace (*.json)"),
+                                 [&](std::ostream& out) { writeChromeTrace(out, timeline); });
+    } catch (const InputError& error) {
+        Q_EMIT window.panel().failed(toQt(error.what()));
+    }
+}
+
+void addFileMenu(MainWindow& window)
+{
+    FileActions* files = &window.files();
+    QMenu* menu = window.menuBar()->addMenu(QMenu::tr("&File"));
+    menu->addAction(QMenu::tr("&New"), QKeySequence::New, files, &FileActions::startOver);
+    menu->addAction(QMenu::tr("&Open…"), QKeySequence::Open, files, &FileActions::chooseFiles);
+    menu->addAction(QMenu::tr("Open &Folder…"), QKeySequence(Qt::CTRL | Qt::SHIFT | Qt::Key_O), files,
+                    &FileActions::chooseFolder);
+    addRecentMenu(*menu, *files);
+    menu->addSeparator();
+    menu->addAction(QMenu::tr("&Save"), QKeySequence::Save, files, &FileActions::save);
+    menu->addAction(QMenu::tr("Save &As…"), QKeySequence(Qt::CTRL | Qt::SHIFT | Qt::Key_S), files,
+                    &FileActions::saveAs);
+    addExportMenu(*menu, window);
+    menu->addAction(QMenu::tr("Export Re&port…"), &window.exports(), &FileExports::exportReport)
+        ->setObjectName(QStringLiteral("exportReport"));
+    menu->addAction(QMenu::tr("Export Chrome &Trace…"), &window, [&window] { exportChromeTrace(window); })
+        ->setObjectName(QStringLiteral("exportTrace"));
+    menu->addSeparator();
+    menu->addAction(QMenu::tr("&Calibrate…"), &window, [&window] { window.showCalibration({}); });
+    menu->addSeparator();
+    menu->addAction(QMenu::tr("&Quit"), QKeySequence(Qt::CTRL | Qt::Key_Q), &window, &QWidget::close);
+}
+
+void addEditMenu(MainWindow& window)
+{
+    QMenu* menu = window.menuBar()->addMenu(QMenu::tr("&Edit"));
+    QAction* undo = window.document().histories().createUndoAction(menu, QMenu::tr("&Undo"));
+    QAction* redo = window.document().histories().createRedoAction(menu, QMenu::tr("&Redo"));
+    undo->setShortcuts(QKeySequence::Undo);
+    redo->setShortcuts({QKeySequence(Qt::CTRL | Qt::SHIFT | Qt::Key_Z), QKeySequence(Qt::CTRL | Qt::Key_Y)});
+    menu->addActions({undo, redo});
+    menu->addSeparator();
+    menu->addAction(QMenu::tr("&Pin This Strategy"), QKeySequence(Qt::CTRL | Qt::Key_P), &window, &MainWindow::pin);
+    QMenu* launch = menu->addMenu(QMenu::tr("Copy &Launch Settings"));
+    launch->setObjectName(QStringLiteral("launch"));
+    for (const Trainer trainer : allOf<Trainer>())
+        launch->addAction(QMenu::tr("For %1").arg(toQt(labelOf(trainer))), &window,
+                          [&window, trainer] { copyLaunchSettings(window, trainer); });
+    menu->addSeparator();
+    for (const ScenarioPart part : allOf<ScenarioPart>())
+        menu->addAction(QStringLiteral("&%1…").arg(toQt(labelOf(part))), &window,
+                        [&window, part] { window.panel().editPart(part); });
+}
+
+void addViewMenu(MainWindow& window)
+{
+    QMenu* menu = window.menuBar()->addMenu(QMenu::tr("&View"));
+    for (const Tab tab : allOf<Tab>()) {
+        const QKeySequence shortcut(QStringLiteral("Ctrl+%1").arg(static_cast<int>(tab) + 1));
+        menu->addAction('&' + toQt(labelOf(tab)), shortcut, &window, [&window, tab] { window.showTab(tab); });
+    }
+    menu->addSeparator();
+    for (const Panel panel : allOf<Panel>()) {
+        const QString label = toQt(labelOf(panel));
+        menu->addAction(label,
+                        QKeySequence(QStringLiteral("Ctrl+") + (panel == Panel::WhatIf ? QChar('I') : label.front())),
+                        &window, [&window, panel] { window.sidePanels().toggle(panel); });
+    }
+    menu->addSeparator();
+    const auto addSwitch = [&](const QString& text, const QKeySequence& shortcut, bool isOn,
+                               void (MainWindow::*set)(bool)) {
+        QAction* action = menu->addAction(text);
+        action->setShortcut(shortcut);
+        action->setCheckable(true);
+        action->setChecked(isOn);
+        QObject::connect(action, &QAction::toggled, &window, set);
+        return action;
+    };
+    QAction* controls = addSwitch(QMenu::tr("Scenario C&ontrols"), Qt::Key_F9, true, &MainWindow::setControlsShown);
+    controls->setObjectName(QStringLiteral("showControls"));
+    const QAction* presenting = addSwitch(QMenu::tr("Presentatio&n"), Qt::Key_F5, false, &MainWindow::setPresenting);
+    QObject::connect(presenting, &QAction::toggled, controls, [controls, &window](bool isOn) {
+        // In large type a narrower screen has no room for the controls, the figures and a lesson at once.
+        constexpr int roomyWidth = 1800;
+        controls->setChecked(!isOn || window.screen()->size().width() >= roomyWidth);
+    });
+    addSwitch(QMenu::tr("&Dark Theme"), QKeySequence(Qt::CTRL | Qt::SHIFT | Qt::Key_D),
+              themeOf(QApplication::palette()).dark, &MainWindow::setDark);
+}
+
+/// What a newcomer would not think to look for in the menus.
+void addCornerButtons(MainWindow& window)
+{
+    auto* corner = new QWidget;
+    auto* row = new QHBoxLayout(corner);
+    row->setContentsMargins(0, 0, 8, 0);
+    const auto add = [&](const QString& key, const QString& text, const QString& help, const auto& action) {
+        auto* button = new QToolButton;
+        button->setObjectName(key);
+        button->setText(text);
+        button->setProperty("role", "link");
+        explain(*button, text, help);
+        QObject::connect(button, &QToolButton::clicked, &window, action);
+        row->addWidget(button);
+    };
+    add(QStringLiteral("toggleControls"), QMenu::tr("Controls"), QMenu::tr("Show or hide the scenario's controls (F9)"),
+        [&window] { window.findChild<QAction*>(QStringLiteral("showControls"))->toggle(); });
+    add(QStringLiteral("pinNow"), QMenu::tr("Pin"), QMenu::tr("Keep this strategy to compare with (Ctrl+P)"),
+        &MainWindow::pin);
+    const std::array help{QMenu::tr("How each number comes about (Ctrl+E)"),
+                          QMenu::tr("What better hardware would buy (Ctrl+I)"),
+                          QMenu::tr("Short lessons on parallelism (Ctrl+L)")};
+    for (const Panel panel : allOf<Panel>())
+        add(QStringLiteral("open-") + toQt(keyOf(panel)), toQt(labelOf(panel)), help[static_cast<std::size_t>(panel)],
+            [&window, panel] { window.sidePanels().toggle(panel); });
+    window.menuBar()->setCornerWidget(corner);
+}
+
+void addHelpMenu(MainWindow& window)
+{
+    QMenu* menu = window.menuBar()->addMenu(QMenu::tr("&Help"));
+    menu->addAction(QMenu::tr("&Working the Figures"), QKeySequence::HelpContents, &window, [&window] {
+        QString text;
+        for (FigureView* view : window.findChildren<FigureView*>()) {
+            if (view->isVisible())
+                text += QStringLiteral("<p><b>%1</b><br>%2</p>")
+                            .arg(view->figure().title().toHtmlEscaped(), view->statusTip());
+        }
+        QMessageBox::information(&window, QMenu::tr("Working the figures"), text);
+    });
+    menu->addAction(QMenu::tr("&Glossary"), &window, [&window] {
+        window.sidePanels().show(Panel::Lessons);
+        window.sidePanels().lessons().showGlossary();
+    });
+    menu->addAction(QMenu::tr("&About Shardscope"), &window, [&window] {
+        QMessageBox::about(
+            &window, QMenu::tr("About Shardscope"),
+            QMenu::tr("%1\nHow should this model be split over these GPUs, and why?").arg(toQt(programName())));
+    });
+    menu->addAction(QMenu::tr("About &Qt"), &window, &QApplication::aboutQt);
+}
+
+} // namespace
+
+void addMenus(MainWindow& window)
+{
+    addFileMenu(window);
+    addEditMenu(window);
+    addViewMenu(window);
+    addHelpMenu(window);
+    addCornerButtons(window);
+}
+
+} // namespace shardscope

@@ -1,0 +1,47 @@
+#pragma once
+
+#include "core/calibrate/measurements.h"
+#include "core/runs/agreement.h"
+
+namespace shardscope {
+
+/// Which calibration a prediction is made with.
+enum class FitStage : std::uint8_t {
+    Before,
+    Fitted,
+    HeldOut, ///< one that was fitted without this measurement
+};
+
+constexpr auto namesOf(FitStage)
+{
+    return std::to_array<EnumName>(
+        {{"before", "Before"}, {"fitted", "Fitted"}, {"cross_validated", "Cross-validated"}});
+}
+
+struct CheckedTime {
+    RunPair pair; ///< without its prediction
+    Tally<FitStage, double> predictedSeconds;
+};
+
+using FitErrors = Tally<FitStage, double>;
+
+FitErrors meanErrorsOf(std::span<const CheckedTime> times);
+FitErrors medianErrorsOf(std::span<const CheckedTime> times);
+
+struct CalibrationReport {
+    Calibration calibration;
+    std::vector<Observation> observations;
+    std::vector<CheckedTime> runs;                     ///< one for each of those
+    std::vector<std::vector<CheckedTime>> collectives; ///< for each of the calibration's fits
+
+    std::vector<CheckedTime> allCollectives() const;
+    /// Of the runs, or if there are none of the collectives.
+    Agreement agreementAt(FitStage stage) const;
+};
+
+/// Fits the collectives, and then the factors. Of a calibration in the setting, the rates and the collectives of other
+/// tiers are kept. Throws InputError if there is nothing to fit to, and Cancelled.
+CalibrationReport calibrate(const Measurements& measurements, Setting setting, std::string name, Warnings& warnings,
+                            const Progress& progress = {});
+
+} // namespace shardscope

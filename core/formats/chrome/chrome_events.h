@@ -1,0 +1,43 @@
+#pragma once
+
+#include "core/base/units.h"
+
+#include <functional>
+#include <iosfwd>
+#include <optional>
+
+namespace shardscope {
+
+/// What we use of an event of the Trace Event Format. Ids are text, as they may be either.
+struct ChromeEvent {
+    std::string phase;
+    std::string category;
+    std::string name;
+    std::string process;
+    std::string thread;
+    std::optional<Duration> start;
+    std::optional<Duration> length;
+
+    // Of its arguments.
+    std::string givenName;
+    std::string collective;
+    std::string role;
+    std::string pass;
+    std::int64_t microBatch = 0;
+    std::int64_t layer = -1;
+};
+
+/// What the file says besides.
+struct ChromeHeader {
+    std::optional<int> rank;
+    int worldSize = 0;
+    Duration clockBase{};
+    bool isCutShort = false;
+};
+
+/// Calls `take` for each whole event, in an array or in an object's "traceEvents", and holds none of them. Throws
+/// InputError.
+ChromeHeader readChromeEvents(std::istream& in, const std::string& file,
+                              const std::function<void(const ChromeEvent&)>& take);
+
+} // namespace shardscope

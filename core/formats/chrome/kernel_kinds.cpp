@@ -1,0 +1,87 @@
+#include "core/formats/chrome/kernel_kinds.h"
+
+#include "core/base/text.h"
+
+namespace shardscope {
+namespace {
+
+using KindWord = std::pair<std::string_view, Kind>;
+
+constexpr auto collectiveWords = std::to_array<KindWord>({{"allreduce", Kind::AllReduce},
+                                                          {"reducescatter", Kind::ReduceScatter},
+                                                          {"allgather", Kind::AllGather},
+                                                          {"alltoall", Kind::AllToAll}});
+
+constexpr auto synchronisations =
+    std::to_array<std::string_view>({"stream sync", "context sync", "event sync", "stream wait event"});
+
+constexpr auto productWords = std::to_array<std::string_view>(
+    {"gemm", "gemv", "bmm_", "matmul", "cutlass", "xmma", "nvjet", "cijk_", "scudnn", "convolve", "winograd", "conv2d",
+     "triton_tem", "flash", "fmha", "sdpa", "attention", "attn_"});
+
+/// DeepEP, under its own name and in DeepSeek's traces, and its hybrid form.
+constexpr auto dispatcherWords = std::to_array<std::string_view>({"deep_ep::", "dpsk::ep::", "hybrid_ep::"});
+
+/// Libraries whose kernels move data by loads and stores on other GPUs' memory.
+constexpr auto peerMemoryWords =
+    std::to_array<std::string_view>({"multimem", "nvshmem", "symm_mem", "cross_device_reduce"});
+
+bool hasAny(std::string_view text, std::span<const std::string_view> words)
+{
+    return std::ranges::any_of(words, [&](std::string_view word) { return contains(text, word); });
+}
+
+std::optional<Kind> collectiveIn(std::string_view name)
+{
+    std::string letters = lowercase(name);
+    std::erase(letters, '_');
+    const auto* known =
+        std::ranges::find_if(collectiveWords, [&](const KindWord& word) { return contains(letters, word.first); });
+    return known != collectiveWords.end() ? std::optional(known->second) : std::nullopt;
+}
+
+} // namespace
+
+std::optional<Kind> kindOfKernel(std::string_view name, std::string_view collective)
+{
+    // Template arguments name anything, such as the GEMM that an element-wise kernel follows.
+    std::string head = lowercase(name.substr(0, name.find('<')));
+    if (head.starts_with("void "))
+        head.erase(0, head.find(' ') + 1);
+    if (std::ranges::count(synchronisations, head) > 0 || (head.starts_with("cuda") && head.ends_with("synchronize")))
+        return std::nullopt;
+    // Since 2.19 one kernel serves several collectives, so the profiler's word counts first.
+    if (head.starts_with("nccl") || head.starts_with("rccl") || head.starts_with("msccl"))
+        return collectiveIn(collective.empty() ? head : collective).value_or(Kind::SendRecv);
+    if (hasAny(head, dispatcherWords))
+        return contains(head, "pp_send") || contains(head, "pp_recv") ? Kind::SendRecv : Kind::AllToAll;
+    // Transformer Engine's own tensor-parallel traffic.
+    if (contains(head, "userbuffers")) {
+        if (contains(head, "_rs") || contains(head, "_ag"))
+            return contains(head, "_rs") ? Kind::ReduceScatter : Kind::AllGather;
+        return contains(head, "_sum_") ? Kind::AllReduce : Kind::SendRecv;
+    }
+    // Inductor names a kernel after all that it fused, and only a template's is a product.
+    if (head.starts_with("triton_poi") || head.starts_with("triton_per") || head.starts_with("triton_red"))
+        return Kind::OtherCompute;
+    if (const std::optional<Kind> named = collectiveIn(head); named && !hasAny(head, productWords))
+        return named;
+    if (hasAny(head, peerMemoryWords) && !hasAny(head, productWords))
+        return contains(head, "reduce") ? Kind::AllReduce : Kind::SendRecv;
+    if (contains(head, "embedding") && !contains(head, "rotary"))
+        return Kind::Embedding;
+    // FBGEMM's kernels move and convert embeddings, whatever its name suggests.
+    return !contains(head, "fbgemm") && hasAny(head, productWords) ? Kind::Gemm : Kind::OtherCompute;
+}
+
+Kind kindOfDistirOperation(std::string_view name)
+{
+    const std::string word = lowercase(trimmed(name));
+    if (const std::optional<Kind> collective = collectiveIn(word))
+        return *collective;
+    if (word.starts_with("mpi") || word.starts_with("send") || word.starts_with("recv"))
+        return Kind::SendRecv;
+    return word.starts_with("matmul") || word.starts_with("gemm") ? Kind::Gemm : Kind::OtherCompute;
+}
+
+} // namespace shardscope

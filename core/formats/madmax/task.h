@@ -1,0 +1,34 @@
+#pragma once
+
+#include "core/base/input_error.h"
+#include "core/scenario/scenario.h"
+
+namespace shardscope {
+
+/// One class of layers, as a task spreads it over all the devices.
+struct ClassTask {
+    ClassStrategy methods; ///< within a stage; `insideDevices` is set where there are two
+    std::string degreesKey;
+    std::string degrees; ///< "8 × 16"
+    std::int64_t devices = 1;
+    int stages = 1;
+    bool pipelinesInside = false;
+};
+
+/// A strategy and a workload from another tool's file, not yet tied to a model or a cluster.
+struct Task {
+    std::string name;
+    std::string file;
+    Mode mode = Mode::Train;
+    Freezing frozen;
+    int globalBatch = 1;
+    Tally<LayerClass, std::optional<ClassTask>> classes;
+
+    /// Those that its embedding is spread over.
+    std::int64_t devices() const;
+};
+
+/// Replaces the strategy, the mode and the batch. Throws InputError if the task is not for this model and GPU count.
+Scenario withTask(Scenario scenario, const Task& task, Warnings& notes);
+
+} // namespace shardscope

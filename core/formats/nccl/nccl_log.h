@@ -1,0 +1,36 @@
+#pragma once
+
+#include "core/base/input_error.h"
+#include "core/plan/plan.h"
+
+namespace shardscope {
+
+struct CollectiveTiming {
+    double bytes = 0; ///< as in Collective
+    double seconds = 0;
+    double busBytesPerS = 0;
+};
+
+/// One collective, timed on one group at several sizes.
+struct CollectiveTest {
+    std::string name;                  ///< "all_reduce_perf"
+    bool isNamed = true;               ///< else the name is inferred
+    std::optional<Traffic> collective; ///< nothing for one that we never run, such as a broadcast
+    Placement group;
+    std::string device;                    ///< as the driver calls it
+    std::vector<CollectiveTiming> timings; ///< at least one
+
+    const CollectiveTiming& largest() const { return *std::ranges::max_element(timings, {}, &CollectiveTiming::bytes); }
+};
+
+struct CollectiveTests {
+    std::vector<CollectiveTest> tests;
+};
+
+bool isNcclLog(std::string_view text);
+
+/// The out-of-place times of each test in the output of nccl-tests. One that failed is left out with a warning; if all
+/// did, it throws InputError.
+CollectiveTests readNcclLog(std::string_view text, const std::string& file, Warnings& warnings);
+
+} // namespace shardscope

@@ -1,0 +1,78 @@
+#pragma once
+
+#include "core/base/progress.h"
+#include "core/formats/madmax/madmax.h"
+#include "core/formats/metis/metis_cluster.h"
+#include "core/formats/nccl/nccl_log.h"
+#include "core/formats/papaya/papaya.h"
+#include "core/formats/tables/column_map.h"
+#include "core/presets/attachments.h"
+#include "core/runs/accuracy.h"
+#include "core/runs/run_table.h"
+#include "core/scenario/calibration.h"
+#include "core/trainers/run_config.h"
+
+#include <filesystem>
+
+namespace shardscope {
+
+/// A study of ours, or DistIR's job file, as far as its notation goes.
+struct StudyText {
+    JsonNode root;
+};
+
+using Contents =
+    std::variant<Scenario, Model, Cluster, Device, Stack, RunTable, MeasuredTable, FlatSystem, Task, Trace, HostList,
+                 HostTypes, ListedCluster, Benchmarks, Calibration, StudyText, RunConfig, CollectiveTests>;
+
+/// A file or folder that has been read.
+struct Input {
+    std::string path;
+    Contents contents;
+    Warnings warnings;
+    Attachments attachments{}; ///< of a scenario
+};
+
+template <class Content>
+bool holds(const Input& input)
+{
+    return std::holds_alternative<Content>(input.contents);
+}
+
+/// Null unless it holds runs or benchmarks.
+RunTable* runsIn(Input& input);
+
+/// Recognises the format by the content, and reads it. `columns` serves for a table that cannot be read without, or
+/// that has all the headers it names. Only traces report their progress. Throws InputError, or Cancelled.
+Input readInput(const std::filesystem::path& path, const ColumnMap& columns = {}, const Progress& progress = {});
+
+/// The part of readInput that is for a folder.
+Contents readFolder(const std::filesystem::path& folder, const ColumnMap& columns, Warnings& warnings,
+                    const Progress& progress);
+
+/// Single layer profiles of one model, named one after another, become one input; so do the traces of a job's ranks,
+/// and a hostfile and its cluster file.
+std::vector<Input> readInputs(std::span<const std::string> paths, const ColumnMap& columns = {},
+                              const Progress& progress = {});
+std::vector<Input> readInputs(std::span<const std::string> paths,
+                              const std::function<ColumnMap(const std::string& path)>& columnsOf,
+                              const Progress& progress);
+
+/// Throws InputError for two models, two clusters and so on, of which only one could take effect.
+void requireOneOfEachPart(std::span<const Input> inputs);
+
+/// Makes the last hostfile a cluster, with the last cluster file among `inputs`, or else with the clusterfile.json
+/// beside it if it may look there. Throws InputError.
+void joinHosts(std::vector<Input>& inputs, bool looksBeside);
+
+/// "scenario", "model", "profiles", "cluster", "device", "stack", "runs", "benchmarks", "measured", "task", "timeline",
+/// "hostfile", "clusterfile", "calibration", "study", "config" or "collectives". A log with iterations is "runs".
+std::string_view kindOf(const Contents& contents);
+
+/// "a model", "a table of runs"
+std::string describeKind(const Contents& contents);
+
+/// The warning that goes with layer profiles whose width or length the user has not given.
+std::string profileAssumptions(bool hiddenAssumed, bool sequenceAssumed);
+
+} // namespace shardscope

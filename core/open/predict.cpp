@@ -1,0 +1,91 @@
+#include "core/open/predict.h"
+
+#include "core/base/text.h"
+#include "core/presets/distir_setting.h"
+#include "core/presets/preset_nodes.h"
+#include "core/presets/presets.h"
+
+#include <fmt/core.h>
+
+namespace shardscope {
+namespace {
+
+/// How many letters of the name the best of the patterns spells out; 0 if none matches.
+std::size_t matchLength(std::string_view patterns, std::string_view name)
+{
+    std::size_t longest = 0;
+    for (const std::string_view part : split(patterns, ',')) {
+        const std::string pattern = lowercase(trimmed(part));
+        if (pattern.ends_with('*') ? name.starts_with(pattern.substr(0, pattern.size() - 1)) : name == pattern)
+            longest = std::max(longest, pattern.size());
+    }
+    return longest;
+}
+
+} // namespace
+
+RunScenarios::RunScenarios(std::optional<Stack> stack, std::optional<Calibration> calibration)
+    : m_calibration(std::move(calibration))
+{
+    if (!stack && m_calibration && m_calibration->isOfDistir)
+        stack = stackPreset(distirStackName);
+    m_stacks = {stack ? *stack : stackPreset(defaultStackName)};
+    if (!stack)
+        std::ranges::transform(presetNames(OwnFormat::Stack), std::back_inserter(m_stacks), stackPreset);
+}
+
+const Stack& RunScenarios::stackFor(std::string_view framework) const
+{
+    return *std::ranges::max_element(m_stacks, {},
+                                     [&](const Stack& stack) { return matchLength(stack.frameworks, framework); });
+}
+
+Scenario RunScenarios::scenarioOf(const MeasuredRun& run)
+{
+    if (!run.unsupported.empty())
+        throw InputError({}, {}, run.unsupported, "Give the nearest setting that is, or leave the row out");
+    if (!m_clusters.contains(run.device))
+        m_clusters.emplace(run.device, clusterWithDevice(run.device));
+    Scenario scenario{run.model, m_clusters.at(run.device), run.strategy, run.workload, stackFor(run.framework)};
+    scenario.model.name.clear();
+    NodeGroup& nodes = scenario.cluster.groups.front();
+    nodes.devicesPerNode = run.devicesPerNode;
+    nodes.betweenNodes.bytesPerS = run.networkBytesPerS.value_or(nodes.betweenNodes.bytesPerS);
+    fitClusterToStrategy(scenario);
+    if (m_calibration)
+        scenario = calibrated(std::move(scenario), *m_calibration);
+
+    Stack& stack = scenario.stack;
+    // A row can switch flash attention off, but not on in software that lacks it.
+    stack.flashAttention = stack.flashAttention && run.flashAttention;
+    stack.hostSecondsPerKernel = run.replaysGraphs ? 0 : stack.hostSecondsPerKernel;
+    stack.needsWholeRounds = false;
+    stack.unevenShards = true;
+    // A last micro-batch that is not full takes about as long as one that is.
+    const std::int64_t atOnce = std::int64_t{run.strategy.dp} * run.strategy.microBatch;
+    if (const std::int64_t filled = (run.workload.globalBatch + atOnce - 1) / atOnce * atOnce; filled <= maxGlobalBatch)
+        scenario.workload.globalBatch = static_cast<int>(filled);
+    return scenario;
+}
+
+Predictions predict(const MeasuredTable& table, Warnings& warnings, RunScenarios scenarios, const Progress& progress)
+{
+
+    Predictions predictions;
+    predictions.reserve(table.runs.size());
+    for (const MeasuredRun& run : table.runs) {
+        if (progress && !progress(predictions.size(), table.runs.size()))
+            break;
+        try {
+            predictions.emplace_back(predictionOf(simulate(scenarios.scenarioOf(run), Detail::TotalsOnly), run));
+        } catch (const InputError& error) {
+            predictions.emplace_back();
+            warnings.push_back(
+                located(table.name, fmt::format("line {}", run.line), fmt::format("not predicted: {}", error.what())));
+        }
+    }
+    predictions.resize(table.runs.size());
+    return predictions;
+}
+
+} // namespace shardscope

@@ -1,0 +1,34 @@
+#include "core/output/report_parts.h"
+
+namespace shardscope {
+
+JsonValue modelSummary(const Model& model)
+{
+    return {{"name", model.name},
+            {"parameters", parameterCount(model)},
+            {"active_parameters", activeParameterCount(model)},
+            {"layers", layerCount(model)}};
+}
+
+JsonValue strategyJson(const Strategy& strategy)
+{
+    JsonValue object = jsonOf(strategy);
+    object["chunks"] = chunksOf(strategy);
+    if (strategy.hasOwnStages())
+        object.update({{"dp", mostReplicas(strategy)},
+                       {"stages", formatStages(strategy.stages)},
+                       {"device_order", strategy.groupOrder}});
+    return object;
+}
+
+void addBars(JsonValue& object, const Breakdown& bars)
+{
+    for (const Kind kind : allOf<Kind>()) {
+        if (kind != Kind::ExposedComm)
+            object["serialized_s"][keyOf(kind)] = toSeconds(bars.serialized[kind]);
+        if (!isTransfer(kind))
+            object["overlapped_s"][keyOf(kind)] = toSeconds(bars.overlapped[kind]);
+    }
+}
+
+} // namespace shardscope

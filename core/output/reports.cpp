@@ -1,0 +1,150 @@
+#include "core/output/reports.h"
+
+#include "core/output/report_parts.h"
+#include "core/plan/placement.h"
+#include "core/presets/pricing.h"
+#include "core/step/checked_range.h"
+#include "core/step/verdict.h"
+
+namespace shardscope {
+namespace {
+
+JsonValue stageJson(const StageSummary& stage, const Result& result)
+{
+    JsonValue crews;
+    for (const StageSummary& crew : std::ranges::equal_range(result.devices, stage.stage, {}, &StageSummary::stage))
+        crews.push_back({{"device", crew.device},
+                         {"gpus", crew.gpus},
+                         {"micro_batch", crew.microBatch},
+                         {"peak_memory_bytes", jsonNumber(crew.memory.total())},
+                         {"capacity_bytes", jsonNumber(crew.capacityBytes)}});
+    JsonValue memory;
+    for (const MemoryUse use : allOf<MemoryUse>())
+        memory[keyOf(use)] = jsonNumber(stage.memory[use]);
+    return {{"layers", stage.layers},
+            {"first_layer", stage.firstLayer},
+            {"device", stage.device},
+            {"dp", siteOf(result.scenario.strategy, stage.stage).dp},
+            {"tp", stage.tp},
+            {"devices", std::move(crews)},
+            {"parameters", stage.parameters},
+            {"parameters_per_device", stage.deviceParameters},
+            {"expert_parameters_per_device", stage.expertParameters},
+            {"trained_parameters_per_device", stage.trainedParameters},
+            {"microbatches_in_flight", stage.microBatchesInFlight},
+            {"peak_memory_bytes", jsonNumber(stage.memory.total())},
+            {"host_memory_bytes", jsonNumber(stage.hostBytes)},
+            {"capacity_bytes", jsonNumber(stage.capacityBytes)},
+            {"memory_bytes", std::move(memory)}};
+}
+
+JsonValue resultJson(const Result& result)
+{
+    const Breakdown bars = breakdownOf(result, busiestStage(result));
+    JsonValue object{{"step_time_s", toSeconds(result.stepTime())},
+                     {"samples_per_s", result.samplesPerS()},
+                     {"tokens_per_s", result.tokensPerS()},
+                     {"mfu", result.mfu()},
+                     {"peak_memory_bytes", jsonNumber(result.peakMemoryBytes())},
+                     {"fits", result.fits()},
+                     {"synthetic", result.totals.isSynthetic},
+                     {"verdict", verdictOn(result, bars)},
+                     {"unchecked", uncheckedAspects(result.scenario)},
+                     {"gpus", deviceCount(result.scenario.cluster)},
+                     {"cluster", result.scenario.cluster.name},
+                     {"stack", result.scenario.stack.name},
+                     {"strategy", strategyJson(result.scenario.strategy)},
+                     {"workload", jsonOf(result.scenario.workload)},
+                     {"model", modelSummary(result.scenario.model)},
+                     {"bars_stage", bars.stage}};
+    object["costs"] = keyOf(pricingOf(result.scenario.stack));
+    if (result.plan.newTokens > 0) {
+        object["time_to_first_token_s"] = toSeconds(result.totals.tokens.first);
+        object["time_per_token_s"] = toSeconds(result.totals.tokens.each);
+        object["new_tokens_per_s"] = result.samplesPerS() * result.plan.newTokens;
+    }
+    object["strategy"]["microbatches"] = result.plan.microBatches;
+    object["strategy"]["layers_per_chunk"] = result.split;
+    addBars(object, bars);
+    for (const StageSummary& stage : result.stages) {
+        object["strategy"]["layers_per_stage"].push_back(stage.layers);
+        object["stages"].push_back(stageJson(stage, result));
+    }
+    return object;
+}
+
+} // namespace
+
+std::string simulationJson(const Result& result, const std::optional<LoggedSteps>& logged, const Warnings& warnings)
+{
+    JsonValue object = resultJson(result);
+    if (logged)
+        object["measured"] = {{"step_time_s", logged->stepSeconds},
+                              {"peak_memory_bytes", numberOrNull(logged->allocatedBytes)}};
+    object["warnings"] = warnings;
+    return jsonText(object);
+}
+
+std::string searchJson(const SearchOutcome& outcome, const SearchSummary& summary, Objective objective,
+                       const std::function<Result(const Run&)>& resultOf, double elapsedSeconds)
+{
+    const RunTable& table = outcome.table;
+    const Findings& findings = summary.findings;
+    const auto runJson = [&](const Run& run) {
+        JsonValue object = resultJson(resultOf(run));
+        object["trainers"] = keysOf(run.details ? run.details->trainers : TrainerSet());
+        for (const RunColumn column : {RunColumn::Days, RunColumn::Cost}) {
+            if (const std::optional<double> number = numberAt(run, column, table.budget))
+                object[keyOf(column)] = *number;
+        }
+        return object;
+    };
+    const auto runsJson = [&](const Rows& rows) {
+        JsonValue list = JsonValue::array();
+        for (const std::size_t row : rows)
+            list.push_back(runJson(table.runs[row]));
+        return list;
+    };
+    JsonValue rejected = JsonValue::object();
+    for (const auto& [reason, count] : outcome.rejected.byReason())
+        rejected[reason] = count;
+    JsonValue byStyle = JsonValue::object();
+    for (const std::size_t row : findings.bestOfStyles)
+        byStyle[keyOf(table.runs[row].style())] = runJson(table.runs[row]);
+    const std::optional<Run>& larger = summary.fitOnMoreGpus;
+    return jsonText({{"evaluated", table.runs.size()},
+                     {"fitting", findings.fitting},
+                     {"rejected", std::move(rejected)},
+                     {"complete", outcome.isComplete},
+                     {"elapsed_s", elapsedSeconds},
+                     {"objective", keyOf(objective)},
+                     {"best", runsJson(findings.best)},
+                     {"best_by_style", std::move(byStyle)},
+                     {"pareto", runsJson(findings.front)},
+                     {"best_uniform", findings.bestUniform ? runJson(table.runs[*findings.bestUniform]) : JsonValue()},
+                     {"gain_over_uniform", numberOrNull(gainOverUniform(table.runs, findings))},
+                     {"closest", findings.closest ? runJson(table.runs[*findings.closest]) : JsonValue()},
+                     {"gpus_needed", larger ? JsonValue(larger->gpus()) : JsonValue()},
+                     {"fit_on_more_gpus", larger ? runJson(*larger) : JsonValue()}});
+}
+
+std::string scoreJson(const Score& score, const Predictions& predictions, const Warnings& warnings)
+{
+    JsonValue sources = JsonValue::array();
+    for (const SourceErrors& source : score.sources) {
+        sources.push_back({{"source", source.source},
+                           {"rows", source.runs},
+                           {"time_error", numberOrNull(source.errors[Quantity::Time])},
+                           {"memory_error", numberOrNull(source.errors[Quantity::Memory])}});
+    }
+    return jsonText({{"rows", predictions.size()},
+                     {"predicted", std::ranges::count_if(predictions, &std::optional<Prediction>::has_value)},
+                     {"time_error", numberOrNull(score.errors[Quantity::Time])},
+                     {"memory_error", numberOrNull(score.errors[Quantity::Memory])},
+                     {"fit_verdicts", numberOrNull(score.fitVerdicts)},
+                     {"regret", numberOrNull(score.regret)},
+                     {"sources", std::move(sources)},
+                     {"warnings", warnings}});
+}
+
+} // namespace shardscope

@@ -1,0 +1,171 @@
+#include "core/plan/plan.h"
+
+#include "core/plan/placement.h"
+
+namespace shardscope {
+namespace {
+
+/// Profiles list the embedding and the head as layers; they stay at the ends and take no part in the even split.
+bool isEndLayer(const LayerGroup& group)
+{
+    const auto* profiled = std::get_if<Profiled>(&group.blocks.front());
+    return profiled != nullptr && profiled->role != ProfiledRole::Body;
+}
+
+ChunkId placeOnRoute(Schedule schedule, int stages, int chunk, int step)
+{
+    // DualPipe calls the chunk that a stage begins with its first, whichever way that one leads.
+    if (schedule == Schedule::DualPipe)
+        return {step, step < stages / 2 ? 0 : 1};
+    return {isVShaped(schedule) && chunk == 1 ? stages - 1 - step : step, chunk};
+}
+
+void layRoute(Plan& plan, const Scenario& scenario, std::span<const int> split, bool isMirror)
+{
+    const int stages = scenario.strategy.pp;
+    int firstLayer = 0;
+    ChunkId previous;
+    auto layers = split.begin();
+    for (int chunk = 0; layers != split.end(); ++chunk) {
+        for (int step = 0; step < stages; ++step) {
+            ChunkId id = placeOnRoute(plan.schedule, stages, chunk, step);
+            id.stage = isMirror ? stages - 1 - id.stage : id.stage;
+            plan.stages[id.stage].chunks[id.chunk] = {.firstLayer = firstLayer,
+                                                      .layers = *layers,
+                                                      .previous = previous,
+                                                      .next = {},
+                                                      .isMirror = isMirror,
+                                                      .toNext = {}};
+            if (previous.exists()) {
+                ChunkPlan& before = plan.stages[previous.stage].chunks[previous.chunk];
+                before.next = id;
+                before.toNext = pairPlacement(scenario, previous.stage, id.stage);
+            }
+            firstLayer += *layers++;
+            previous = id;
+        }
+    }
+}
+
+} // namespace
+
+void StagePlan::layOutFor(std::size_t crew)
+{
+    const Crew& chosen = crews[std::min(crew, crews.size() - 1)];
+    layout.nodeGroup = chosen.ranks.group;
+    // Under strategies per class all shares are equal, and each class has a micro-batch of its own.
+    if (classLayouts.empty())
+        layout.microBatch = chosen.microBatch;
+    for (Layout& own : classLayouts)
+        own.nodeGroup = chosen.ranks.group;
+}
+
+std::size_t Plan::mostCrews() const
+{
+    std::size_t most = 1;
+    for (const StagePlan& stage : stages)
+        most = std::max(most, stage.crews.size());
+    return most;
+}
+
+std::vector<ChunkId> routeOf(Schedule schedule, int stages, int chunks)
+{
+    std::vector<ChunkId> route;
+    for (int chunk = 0; chunk < chunks; ++chunk) {
+        for (int step = 0; step < stages; ++step)
+            route.push_back(placeOnRoute(schedule, stages, chunk, step));
+    }
+    return route;
+}
+
+std::vector<int> evenSplit(const Model& model, int parts)
+{
+    const int layers = layerCount(model);
+    const bool pinEnds = layers - 2 >= parts && isEndLayer(model.layers.front()) && isEndLayer(model.layers.back());
+    const int shared = pinEnds ? layers - 2 : layers;
+    std::vector<int> split(parts, shared / parts);
+    for (int spare = 0; spare < shared % parts; ++spare)
+        ++split[parts - 2 - spare];
+    if (pinEnds) {
+        ++split.front();
+        ++split.back();
+    }
+    return split;
+}
+
+std::vector<int> statedSplit(const Scenario& scenario)
+{
+    const Strategy& strategy = scenario.strategy;
+    const int chunks = chunksOf(strategy);
+    if (strategy.layersPerStage.empty())
+        return evenSplit(scenario.model, strategy.pp * chunks);
+    if (std::ssize(strategy.layersPerStage) == std::int64_t{strategy.pp} * chunks)
+        return strategy.layersPerStage;
+    // A stage's spare layers go to its first chunks, but not to the one that has the embedding.
+    std::vector<int> split;
+    for (const auto [stage, chunk] : routeOf(scheduleOf(strategy), strategy.pp, chunks)) {
+        const int layers = strategy.layersPerStage[stage];
+        const int turn = stage == 0 ? (chunk + chunks - 1) % chunks : chunk;
+        split.push_back(layers / chunks + (turn < layers % chunks ? 1 : 0));
+    }
+    return split;
+}
+
+void takeOptions(Plan& plan, const Scenario& scenario)
+{
+    const Strategy& strategy = scenario.strategy;
+
+    const bool onlySomeLayers = strategy.recomputeLayers > 0 && strategy.recompute == Recompute::Full;
+    plan.microBatches = microBatchCount(scenario);
+    plan.schedule = scheduleOf(strategy);
+
+    plan.recompute = onlySomeLayers ? Recompute::None : strategy.recompute;
+    plan.fullyRecomputed = strategy.recomputeLayers;
+    plan.activationBits = strategy.activationBits;
+    plan.offload = strategy.offload;
+    plan.tuning = Tuning(scenario.model, scenario.workload);
+    plan.isForwardOnly = scenario.workload.mode == Mode::Inference;
+    plan.newTokens = newTokensOf(scenario);
+}
+
+void placeStages(Plan& plan, const Scenario& scenario)
+{
+    takeOptions(plan, scenario);
+    const int stages = scenario.strategy.pp;
+    const std::vector<NodeGroup>& groups = scenario.cluster.groups;
+    const bool allAlike = groups.size() == 1 && !scenario.strategy.hasOwnStages() &&
+                          devicesPerStage(scenario.strategy) % groups.front().devicesPerNode == 0;
+    plan.stages.resize(stages);
+    for (int index = 0; index < stages; ++index) {
+        StagePlan& stage = plan.stages[index];
+        if (allAlike && index > 0) {
+            stage.crews = plan.stages.front().crews;
+            stage.layout = plan.stages.front().layout;
+            stage.classLayouts = plan.stages.front().classLayouts;
+            stage.replicas = plan.stages.front().replicas;
+        } else {
+            placeStage(stage, scenario, siteOf(scenario.strategy, index));
+        }
+        stage.withOpposite = pairPlacement(scenario, index, stages - 1 - index);
+    }
+}
+
+void expandInto(Plan& plan, const Scenario& scenario, std::span<const int> split)
+{
+    placeStages(plan, scenario);
+    const bool isMirrored = plan.schedule == Schedule::DualPipe;
+    for (StagePlan& stage : plan.stages)
+        stage.chunks.resize(isMirrored ? 2 : chunksOf(scenario.strategy));
+    layRoute(plan, scenario, split, false);
+    if (isMirrored)
+        layRoute(plan, scenario, split, true);
+}
+
+Plan expand(const Scenario& scenario, std::span<const int> split)
+{
+    Plan plan;
+    expandInto(plan, scenario, split);
+    return plan;
+}
+
+} // namespace shardscope

@@ -1,0 +1,144 @@
+#pragma once
+
+#include "core/plan/tuning.h"
+#include "core/scenario/scenario.h"
+
+#include <vector>
+
+namespace shardscope {
+
+/// How a communicating group lies on the nodes. Of a stage's groups it describes the worst placed, which the others
+/// end up waiting for.
+struct Placement {
+    int ranks = 1;
+    int nodes = 1;
+
+    bool operator==(const Placement&) const = default;
+};
+
+/// Parameters that have different replicas are summed and sharded apart: routed experts, and the layer classes whose
+/// strategy is not the main class's.
+enum class ParameterClass : std::uint8_t { Common, Expert, Embedding, Mlp };
+
+constexpr auto namesOf(ParameterClass)
+{
+    return std::to_array<EnumName>(
+        {{"common", "Common"}, {"expert", "Expert"}, {"embedding", "Embedding"}, {"mlp", "MLP"}});
+}
+
+/// What a layer's cost depends on, besides the layer itself.
+struct Layout {
+    int nodeGroup = 0;
+    int microBatch = 1;
+    Placement tensorGroup;
+    Placement contextGroup;
+    Placement expertGroup;
+    Placement expertTensorGroup; ///< the tensor group, or one device
+    Placement tableGroup;        ///< shards an embedding's rows, and shares its micro-batch
+    Placement tableCopies;       ///< hold the same rows; known only where their gradients are sparse
+    ParameterClass owner = ParameterClass::Common;
+    bool sequenceParallel = false;
+    ContextMethod contextMethod = ContextMethod::Ring;
+    double expertImbalance = 1;
+
+    bool operator==(const Layout&) const = default;
+};
+
+/// The devices that compute with the same parameters: groups that shard the state, and copies of such a group.
+struct Replicas {
+    Placement sharding;
+    Placement copying;
+    Zero zero = Zero::Off; ///< what a sharding group divides
+
+    int count() const { return sharding.ranks * copying.ranks; }
+    bool operator==(const Replicas&) const = default;
+};
+
+/// A chunk, named by its stage and its place there.
+struct ChunkId {
+    int stage = -1;
+    int chunk = 0;
+
+    bool exists() const { return stage >= 0; }
+};
+
+/// Consecutive layers that a micro-batch goes through without leaving the stage.
+struct ChunkPlan {
+    int firstLayer = 0;
+    int layers = 0;
+    ChunkId previous;      ///< none where the model begins
+    ChunkId next;          ///< none where it ends
+    bool isMirror = false; ///< part of DualPipe's second copy of the model
+    Placement toNext;      ///< a device with its partner in the next chunk
+};
+
+/// The devices of a stage that do the same: they are of one group, and their replicas take as many samples.
+struct Crew {
+    RankRange ranks;
+    int microBatch = 1;
+};
+
+struct StagePlan {
+    std::vector<ChunkPlan> chunks;
+    std::vector<Crew> crews;          ///< at least one; idle devices are in none. The layouts are the first one's.
+    Layout layout;                    ///< of the main class
+    std::vector<Layout> classLayouts; ///< for each LayerClass; empty if they all have `layout`
+    Tally<ParameterClass, Replicas> replicas;
+    Placement withOpposite; ///< a device with its partner as far from the other end of the pipeline
+
+    /// Makes the layouts that crew's, or the last one's if there are fewer.
+    void layOutFor(std::size_t crew);
+
+    const Layout& layoutOf(LayerClass layers) const
+    {
+        return classLayouts.empty() ? layout : classLayouts[static_cast<std::size_t>(layers)];
+    }
+
+    bool isPlacedLike(const StagePlan& other) const
+    {
+        return layout == other.layout && replicas == other.replicas && classLayouts == other.classLayouts;
+    }
+};
+
+/// A strategy spelled out stage by stage. Ranks are ordered tp, cp, dp, pp, innermost first; for experts, their own tp
+/// and then ep take the place of the first three.
+struct Plan {
+    std::vector<StagePlan> stages;
+    int microBatches = 1;
+    Schedule schedule = Schedule::OneForwardOneBackward;
+    Recompute recompute = Recompute::None; ///< of the layers that are not among a chunk's first `fullyRecomputed`
+    int fullyRecomputed = 0;
+    int activationBits = 0;
+    Offload offload;
+    Tuning tuning;
+    bool isForwardOnly = false;
+    int newTokens = 0;
+    std::size_t mostCrews() const;
+
+    /// The micro-batches that go through each chunk in a step.
+    int rounds() const { return schedule == Schedule::DualPipe ? microBatches / 2 : microBatches; }
+};
+
+/// Where a micro-batch goes, in the model's order. For DualPipe, those that enter at the first stage.
+std::vector<ChunkId> routeOf(Schedule schedule, int stages, int chunks);
+
+/// Spare layers go to the parts just before the last: that one already has the head, and the early ones hold the
+/// most micro-batches.
+std::vector<int> evenSplit(const Model& model, int parts);
+
+/// The layers of each chunk in the model's order: as the strategy lists them, or else evenly.
+std::vector<int> statedSplit(const Scenario& scenario);
+
+/// The scenario must be valid. `split` has the layers of each chunk in the model's order.
+Plan expand(const Scenario& scenario, std::span<const int> split);
+
+/// The same, reusing a plan's storage.
+void expandInto(Plan& plan, const Scenario& scenario, std::span<const int> split);
+
+/// The parts of that which do not depend on the split: all but the stages' chunks.
+void placeStages(Plan& plan, const Scenario& scenario);
+
+/// The parts that do not depend on the stages either.
+void takeOptions(Plan& plan, const Scenario& scenario);
+
+} // namespace shardscope

@@ -1,0 +1,418 @@
+#include "core/plan/validity.h"
+
+#include "core/base/text.h"
+#include "core/plan/classes.h"
+#include "core/plan/plan.h"
+#include "core/plan/rule_report.h"
+
+#include <fmt/format.h>
+
+namespace shardscope {
+namespace {
+
+class Checker {
+public:
+    Checker(const Scenario& scenario, bool explains)
+        : m_scenario(scenario), m_strategy(scenario.strategy), m_report(explains)
+    {
+    }
+
+    std::vector<Violation> run() &&
+    {
+        checkDevices();
+        checkOwnStages(m_scenario, m_report);
+        const bool canBePlaced = m_report.isEmpty();
+        checkBatch();
+        checkStages();
+        checkClasses(m_scenario, m_report);
+        checkMode(m_scenario, m_report);
+        forEachBlock(m_scenario.model, [this](const Block& block, int) {
+            checkSplit(block, m_strategy.tp);
+            for (const StageShape& stage : m_strategy.stages)
+                checkSplit(block, stage.tp);
+        });
+        checkContext();
+        checkSequenceSplit(m_strategy.tp);
+        for (const StageShape& stage : m_strategy.stages)
+            checkSequenceSplit(stage.tp);
+        checkGroups();
+        checkSchedule();
+        checkPrecision();
+        checkProfiles(m_scenario, canBePlaced, m_report);
+        checkPassLimit();
+        return std::move(m_report).take();
+    }
+
+private:
+    void checkDevices()
+    {
+        const int devices = deviceCount(m_scenario.cluster);
+        if (devicesNeeded(m_strategy) != devices) {
+            m_report(Rule::DeviceCount, [&] {
+                return Words{fmt::format("{} needs {}, but the cluster has {}", describeDegrees(m_strategy),
+                                         formatCount(devicesNeeded(m_strategy), "GPU"), formatGrouped(devices)),
+                             m_strategy.hasOwnStages() ? "Change the stages or the cluster"
+                                                       : "Change a degree or the GPU count"};
+            });
+        }
+    }
+
+    void checkBatch()
+    {
+        const int batch = m_scenario.workload.globalBatch;
+        const std::int64_t samplesAtOnce = std::int64_t{m_strategy.dp} * m_strategy.microBatch;
+        if (batch % samplesAtOnce != 0) {
+            m_report(Rule::BatchDivides, [&] {
+                return Words{fmt::format("{}micro-batch {} does not divide the global batch of {}",
+                                         m_strategy.hasOwnStages() ? "the " : fmt::format("dp {} × ", m_strategy.dp),
+                                         m_strategy.microBatch, batch),
+                             fmt::format("Use a global batch that is a multiple of {}", samplesAtOnce)};
+            });
+        }
+    }
+
+    /// Last, so that a search counts a strategy under this limit of ours only if nothing else is wrong with it.
+    void checkPassLimit()
+    {
+        if (forwardPassCount(m_scenario) > maxForwardPasses) {
+            m_report(Rule::PassLimit, [&] {
+                return Words{fmt::format("{} micro-batches on {} exceed the limit of {} forward passes a step",
+                                         formatGrouped(microBatchCount(m_scenario)),
+                                         formatCount(m_strategy.pp, "stage"), formatGrouped(maxForwardPasses)),
+                             newTokensOf(m_scenario) > 1 ? "Use a larger micro-batch or fewer new tokens"
+                                                         : "Use a larger micro-batch"};
+            });
+        }
+    }
+
+    void checkStages()
+    {
+        const int layers = layerCount(m_scenario.model);
+        if (m_strategy.pp > layers) {
+            m_report(Rule::EnoughLayers, [&] {
+                return Words{
+                    fmt::format("pp {} is more than the model's {}", m_strategy.pp, formatCount(layers, "layer")),
+                    fmt::format("Use a pp of {} or less", layers)};
+            });
+        }
+        const int chunks = chunksOf(m_strategy);
+        const std::int64_t parts = std::int64_t{m_strategy.pp} * chunks;
+        // The embedding and the head can each make up a chunk.
+        const Model& model = m_scenario.model;
+        const int mostParts = layers + (model.input.empty() || model.output.empty() ? 0 : 2);
+        if (m_strategy.pp <= layers && parts > mostParts) {
+            m_report(Rule::EnoughLayersForChunks, [&] {
+                return Words{fmt::format("pp {} × {} chunks is too many for the model's {}", m_strategy.pp, chunks,
+                                         formatCount(layers, "layer")),
+                             fmt::format("Keep pp × chunks to {} or less", mostParts)};
+            });
+        }
+        if (!m_strategy.layersPerStage.empty())
+            checkStatedSplit(layers, chunks, mostParts > layers);
+    }
+
+    void checkStatedSplit(int layers, int chunks, bool endsMayBeEmpty)
+    {
+        const std::vector<int>& split = m_strategy.layersPerStage;
+        const std::int64_t parts = std::int64_t{m_strategy.pp} * chunks;
+        const std::int64_t sum = std::accumulate(split.begin(), split.end(), std::int64_t{0});
+        const bool hasLength = std::ssize(split) == m_strategy.pp || std::ssize(split) == parts;
+        if (sum == layers && hasLength && parts <= layers + 2) {
+            const std::vector<int> byChunk = statedSplit(m_scenario);
+            const int spared = chunks > 1 && endsMayBeEmpty ? 1 : 0;
+            if (std::all_of(byChunk.begin() + spared, byChunk.end() - spared, [](int count) { return count > 0; }))
+                return;
+        }
+        m_report(Rule::StageLayers, [&] {
+            return Words{sum == layers && hasLength
+                             ? fmt::format("the split {} leaves a {} without a layer", formatCounts(split),
+                                           chunks > 1 ? "chunk" : "stage")
+                             : fmt::format("the split {} puts {} on {}", formatCounts(split), formatCount(sum, "layer"),
+                                           formatCount(std::ssize(split), "stage")),
+                         fmt::format("Give {} of at least {} that add up to {}{}", formatCount(m_strategy.pp, "number"),
+                                     chunks, layers,
+                                     chunks > 1 ? fmt::format(", or one for each of the {} chunks", parts) : "")};
+        });
+    }
+
+    /// `sizeInWords` has a {} for the size.
+    void requireDivides(Rule rule, int degree, int size, std::string_view sizeInWords)
+    {
+        const Stack& stack = m_scenario.stack;
+        if (size % degree == 0 || (stack.unevenShards && degree <= size) ||
+            (stack.fractionalShards && rule != Rule::EpDividesExperts))
+            return;
+        m_report(rule, [&] {
+            std::vector<int> choices = divisorsOf(size);
+            const bool cut = choices.size() > 8;
+            choices.resize(std::min<std::size_t>(choices.size(), 8));
+            return Words{fmt::format("{} {} does not divide the {}", labelOf(rule), degree,
+                                     fmt::format(fmt::runtime(sizeInWords), size)),
+                         fmt::format("Use {} {} of {}{}", rule == Rule::EpDividesExperts ? "an" : "a", labelOf(rule),
+                                     fmt::join(choices, ", "), cut ? " or another divisor" : "")};
+        });
+    }
+
+    /// A recommender's widths are averages over its layers, so they may be cut unevenly.
+    bool takesAnyTp(const Block& block, int tp) const
+    {
+        const Widths widths = widthsOf(m_scenario.model, block);
+        return widths.perSample && tp <= widths.inputs;
+    }
+
+    void checkSplit(const Block& block, int stageTp)
+    {
+        const LayerClass layers = classOf(block);
+        const int tp = m_strategy.hasOwnStages() ? stageTp : tensorRanksOf(m_scenario, layers);
+        if (const auto* attention = std::get_if<Attention>(&block)) {
+            checkHeads(attention->heads, stageTp);
+            if (attention->heads % attention->kvHeads != 0) {
+                m_report(Rule::KvHeadsDivideHeads, [&] {
+                    return Words{fmt::format("{} heads are not a multiple of the {} key-value heads", attention->heads,
+                                             attention->kvHeads),
+                                 "Correct one of the two"};
+                });
+            }
+            if (attention->kvHeads != attention->heads)
+                checkKvHeads(attention->kvHeads, stageTp);
+        } else if (const auto* latent = std::get_if<LatentAttention>(&block)) {
+            checkHeads(latent->heads, stageTp);
+        } else if (const auto* mlp = std::get_if<FeedForward>(&block)) {
+            requireDivides(Rule::TpDividesWidth, tp, mlp->inner, "MLP width of {}");
+        } else if (const std::optional<Experts> experts = expertsOf(m_scenario.model, block)) {
+            requireDivides(Rule::EpDividesExperts, m_strategy.ep, experts->count, "{} experts");
+            if (const int slices = std::min(tp, expertSlicesOf(m_scenario, layers, *experts));
+                !takesAnyTp(block, slices))
+                requireDivides(Rule::TpDividesWidth, slices, experts->inner, "expert width of {}");
+            requireDivides(Rule::TpDividesWidth, tp, experts->sharedInner, "shared experts' width of {}");
+        } else if (std::holds_alternative<Dense>(block) && !takesAnyTp(block, tp)) {
+            requireDivides(Rule::TpDividesWidth, tp, widthsOf(m_scenario.model, block).inputs, "layer width of {}");
+        }
+    }
+
+    void checkHeads(int heads, int tp)
+    {
+        requireDivides(Rule::TpDividesHeads, tp, heads, "{} attention heads");
+        const bool tradesHeads = m_strategy.cp > 1 && m_strategy.contextMethod == ContextMethod::AllToAll;
+        if (tradesHeads && heads % (std::int64_t{m_strategy.tp} * m_strategy.cp) != 0 &&
+            !m_scenario.stack.unevenShards) {
+            m_report(Rule::CpDividesHeads, [&] {
+                return Words{
+                    fmt::format(
+                        "all-to-all context parallelism splits the {} heads, which tp {} × cp {} does not divide",
+                        heads, m_strategy.tp, m_strategy.cp),
+                    "Lower cp, or use the ring method"};
+            });
+        }
+    }
+
+    void checkKvHeads(int kvHeads, int tp)
+    {
+        const Stack& stack = m_scenario.stack;
+        // With more ranks than key-value heads, each head is copied to an equal number of ranks.
+        if (kvHeads % tp == 0 || stack.unevenShards || stack.fractionalShards ||
+            (stack.copiesKvHeads && tp % kvHeads == 0))
+            return;
+        if (stack.copiesKvHeads) {
+            m_report(Rule::TpMatchesKvHeads, [&] {
+                return Words{
+                    fmt::format("tp {} is neither a divisor nor a multiple of the {} key-value heads", tp, kvHeads),
+                    fmt::format("Use a tp that divides {0} or is a multiple of {0}", kvHeads)};
+            });
+        } else {
+            m_report(Rule::TpMatchesKvHeads, [&] {
+                return Words{
+                    fmt::format("tp {} does not divide the {} key-value heads, and the {} stack does not copy them", tp,
+                                kvHeads, stack.name),
+                    fmt::format("Use a tp that divides {}", kvHeads)};
+            });
+        }
+    }
+
+    void checkContext()
+    {
+        // A ring gives each device an early and a late piece of the sequence, to even out the causal mask.
+        const bool ring = m_strategy.contextMethod == ContextMethod::Ring;
+        const int pieces = (ring ? 2 : 1) * m_strategy.cp;
+        const int sequence = m_scenario.workload.sequence;
+        if (m_strategy.cp > 1 && sequence % pieces != 0 && !m_scenario.stack.unevenShards) {
+            m_report(Rule::CpDividesSequence, [&] {
+                return Words{fmt::format("{}cp {} does not divide the sequence of {}", ring ? "2 × " : "",
+                                         m_strategy.cp, sequence),
+                             fmt::format("Change cp, or use a sequence that is a multiple of {}", pieces)};
+            });
+        }
+    }
+
+    void checkSequenceSplit(int tp)
+    {
+        const int sequence = m_scenario.workload.sequence;
+        const std::int64_t parts = std::int64_t{tp} * m_strategy.cp;
+        if (m_strategy.sequenceParallel && tp > 1 && sequence % parts != 0 && !m_scenario.stack.unevenShards) {
+            m_report(Rule::TpDividesSequence, [&] {
+                return Words{
+                    fmt::format("the sequence of {} cannot be split over the {} GPUs of tp × cp", sequence, parts),
+                    fmt::format("Switch it off, or use a sequence that is a multiple of {}", parts)};
+            });
+        }
+    }
+
+    void checkGroups()
+    {
+        const std::int64_t replicas = std::int64_t{m_strategy.dp} * m_strategy.cp;
+        if (m_strategy.zero != Zero::Off && m_strategy.shardGroup > 0 && !m_strategy.hasOwnStages() &&
+            replicas % m_strategy.shardGroup != 0) {
+            m_report(Rule::ShardGroupDivides, [&] {
+                return Words{fmt::format("groups of {} do not divide the {} of dp × cp", m_strategy.shardGroup,
+                                         formatCount(replicas, "replica")),
+                             fmt::format("Use a divisor of {}, or shard over all", replicas)};
+            });
+        }
+        if (m_strategy.ep == 1)
+            return;
+        const bool split = expertTp(m_scenario) > 1;
+        const std::int64_t places = split ? replicas : devicesPerStage(m_strategy);
+        if (!expertsOf(m_scenario.model)) {
+            m_report(Rule::EpDividesExperts, [&] {
+                return Words{fmt::format("ep is {}, but the model has no experts", m_strategy.ep), "Use an ep of 1"};
+            });
+        } else if (places % m_strategy.ep != 0) {
+            m_report(Rule::EpDividesStage, [&] {
+                return Words{fmt::format("ep {} does not divide {}, which is {}", m_strategy.ep,
+                                         split ? "dp × cp" : "dp × tp × cp", places),
+                             split ? "Raise dp, lower ep, or keep experts whole" : "Raise dp or lower ep"};
+            });
+        }
+    }
+
+    void checkSchedule()
+    {
+        const Schedule schedule = scheduleOf(m_strategy);
+        const int stages = m_strategy.pp;
+        const int microBatches = microBatchCount(m_scenario);
+        const auto counted = [&] { return formatCount(microBatches, "micro-batch", "micro-batches"); };
+        const auto batchFor = [&](std::int64_t count) { return count * m_strategy.dp * m_strategy.microBatch; };
+        if (schedule == Schedule::Interleaved && m_scenario.stack.needsWholeRounds && microBatches % stages != 0) {
+            m_report(Rule::WholeRounds, [&] {
+                return Words{
+                    fmt::format("interleaving goes in rounds of pp {}, which does not divide {}", stages, counted()),
+                    fmt::format("Use a global batch that is a multiple of {}", batchFor(stages))};
+            });
+        }
+        if (pairsPasses(schedule) && microBatches < 2 * stages) {
+            m_report(Rule::EnoughMicroBatches, [&] {
+                return Words{fmt::format("{} needs twice as many micro-batches as stages, but has {} for pp {}",
+                                         labelOf(schedule), microBatches, stages),
+                             fmt::format("Use a global batch of at least {}", batchFor(2 * std::int64_t{stages}))};
+            });
+        }
+        if (schedule == Schedule::DualPipe && (stages % 2 != 0 || microBatches % 2 != 0)) {
+            m_report(Rule::EvenDualPipe, [&] {
+                return Words{fmt::format("DualPipe feeds half of the batch to each end, but has pp {} and {}", stages,
+                                         counted()),
+                             "Make both even, or use DualPipeV"};
+            });
+        }
+    }
+
+    void checkPrecision()
+    {
+        for (const NodeGroup& group : m_scenario.cluster.groups) {
+            if (const Precision precision = m_scenario.workload.precision; peakFlopsPerS(group.device, precision) <= 0)
+                m_report(Rule::DeviceHasPrecision, [&] {
+                    return Words{fmt::format("the {} has no {}", group.device.name, keyOf(precision)),
+                                 "Use another precision or another cluster"};
+                });
+            if (!group.device.ratesAreKnown && m_scenario.model.profiles.empty())
+                m_report(Rule::DeviceRatesKnown, [&] {
+                    return Words{fmt::format("no device preset says how fast the {} is", group.device.name),
+                                 "Add a preset of that name, or use a model with layer profiles for it"};
+                });
+        }
+    }
+
+    const Scenario& m_scenario;
+    const Strategy& m_strategy;
+    RuleReport m_report;
+};
+
+} // namespace
+
+std::vector<Violation> violations(const Scenario& scenario)
+{
+    return Checker(scenario, true).run();
+}
+
+std::optional<Rule> firstBrokenRule(const Scenario& scenario)
+{
+    const std::vector<Violation> broken = Checker(scenario, false).run();
+    return broken.empty() ? std::nullopt : std::optional(broken.front().rule);
+}
+
+bool isValid(const Scenario& scenario)
+{
+    return !firstBrokenRule(scenario);
+}
+
+std::string describe(const Violation& violation)
+{
+    return fmt::format("{}. {}.", violation.cause, violation.remedy);
+}
+
+void requireValid(const Scenario& scenario, std::string_view origin)
+{
+    const std::vector<Violation> broken = violations(scenario);
+    if (broken.empty())
+        return;
+    const Violation& last = broken.back();
+    if (broken.size() == 1)
+        throw InputError(origin, labelOf(last.rule), last.cause, last.remedy);
+    std::string list = fmt::format("the strategy breaks {} rules:", broken.size());
+    for (const Violation& violation : broken)
+        list +=
+            fmt::format("\n  {}: {}", labelOf(violation.rule), &violation == &last ? last.cause : describe(violation));
+    throw InputError(origin, {}, list, last.remedy);
+}
+
+Warnings cautions(const Scenario& scenario)
+{
+    Warnings warnings;
+    if (scenario.workload.sequence > scenario.model.maxSequence && scenario.model.profiles.empty()) {
+        warnings.push_back(fmt::format("the sequence of {} is longer than the model's maximum of {}",
+                                       scenario.workload.sequence, scenario.model.maxSequence));
+    }
+    if (scenario.workload.precision == Precision::Bf16 && defaultPrecision(scenario.cluster) != Precision::Bf16)
+        warnings.emplace_back("the device has no bf16; it is priced as fp16");
+    const Workload& workload = scenario.workload;
+    const Strategy& strategy = scenario.strategy;
+    if (strategy.activationBits >= 8 * bytesPerElement(workload.precision))
+        warnings.push_back(fmt::format("activations have only {} bits to begin with, so nothing is quantized",
+                                       strategy.activationBits));
+    addModeCautions(scenario, warnings);
+    if (strategy.zero != Zero::Off && hasOwnStrategy(scenario, mainClassOf(scenario.model)))
+        warnings.push_back(fmt::format("ZeRO does nothing, since the {} layers have a strategy of their own",
+                                       keyOf(mainClassOf(scenario.model))));
+    const std::optional<Experts> experts = expertsOf(scenario.model);
+    if (const double most = experts ? mostImbalance(*experts, strategy.ep) : 1; strategy.expertImbalance > most)
+        warnings.push_back(
+            fmt::format("with these experts and ep {} the imbalance is {} at most", strategy.ep, formatNumber(most)));
+    addProfileCautions(scenario, warnings);
+    addStageCautions(scenario, warnings);
+    return warnings;
+}
+
+std::vector<int> divisorsOf(int number)
+{
+    std::vector<int> divisors;
+    for (int divisor = 1; divisor <= number / divisor; ++divisor) {
+        if (number % divisor != 0)
+            continue;
+        divisors.push_back(divisor);
+        if (divisor != number / divisor)
+            divisors.push_back(number / divisor);
+    }
+    std::ranges::sort(divisors);
+    return divisors;
+}
+
+} // namespace shardscope

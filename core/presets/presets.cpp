@@ -1,0 +1,214 @@
+#include "core/presets/presets.h"
+
+#include "core/base/text.h"
+#include "core/presets/embedded.h"
+#include "core/presets/preset_nodes.h"
+#include "core/scenario/calibration.h"
+#include "core/syntax/text_file.h"
+
+#include <fmt/core.h>
+
+#include <cstdlib>
+
+namespace shardscope {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string folderOf(OwnFormat format)
+{
+    return fmt::format("{}s", labelOf(format));
+}
+
+std::vector<fs::path> userFiles(OwnFormat format)
+{
+    std::vector<fs::path> files;
+    std::error_code absent;
+    for (const fs::directory_entry& entry : fs::directory_iterator(userPresetFolder() / folderOf(format), absent)) {
+        if (entry.path().extension() == ".json")
+            files.push_back(entry.path());
+    }
+    return files;
+}
+
+std::string nameOf(const fs::path& file)
+{
+    return lowercase(file.stem().string());
+}
+
+/// Pads each number with zeros, so that "8b" sorts before "70b".
+std::string naturalKey(std::string_view name)
+{
+    constexpr std::string_view digits = "0123456789";
+    constexpr std::size_t width = 10;
+    std::string key;
+    while (!name.empty()) {
+        const std::size_t length = std::min(name.find_first_not_of(digits), name.size());
+        if (length > 0)
+            key.append(width - std::min(width, length), '0');
+        key.append(name.substr(0, std::max<std::size_t>(length, 1)));
+        name.remove_prefix(std::max<std::size_t>(length, 1));
+    }
+    return key;
+}
+
+template <class Part>
+Part load(OwnFormat format, std::string_view name, Part (*read)(const JsonNode&, Warnings&))
+{
+    const std::optional<JsonNode> node = findPreset(format, name);
+    if (!node)
+        throw InputError({}, name, fmt::format("there is no such {} preset", labelOf(format)),
+                         presetAdvice(format, name));
+    Warnings unreported;
+    return read(*node, unreported);
+}
+
+/// A built-in stack also goes by the names of its frameworks, such as "fsdp".
+std::optional<JsonNode> stackCalled(std::string_view name)
+{
+    for (const EmbeddedFile& file : embeddedFiles()) {
+        if (fs::path(file.path).parent_path() != folderOf(OwnFormat::Stack))
+            continue;
+        JsonNode root = JsonNode::parse(file.text, std::string(file.path));
+        const std::optional<JsonNode> list = root.find("frameworks");
+        const std::string frameworks = list ? list->text() : "";
+        for (const std::string_view pattern : split(frameworks, ',')) {
+            if (!name.empty() && trimmed(pattern.substr(0, pattern.find('*'))) == name)
+                return root;
+        }
+    }
+    return std::nullopt;
+}
+
+bool isProfiledOn(const Model& model, const Cluster& cluster)
+{
+    return std::ranges::all_of(cluster.groups,
+                               [&](const NodeGroup& group) { return isProfiled(model.profiles, group.device.name); });
+}
+
+} // namespace
+
+fs::path userPresetFolder()
+{
+    if (const char* folder = std::getenv("SHARDSCOPE_PROFILES"))
+        return folder;
+    const char* data = std::getenv("XDG_DATA_HOME");
+    const char* home = std::getenv("HOME");
+    return (data != nullptr ? fs::path(data) : fs::path(home != nullptr ? home : "/") / ".local/share") /
+           "shardscope/profiles";
+}
+
+std::vector<std::string> presetNames(OwnFormat format)
+{
+    std::vector<std::string> names;
+    for (const fs::path& file : userFiles(format))
+        names.push_back(nameOf(file));
+    for (const EmbeddedFile& file : embeddedFiles()) {
+        if (fs::path(file.path).parent_path() == folderOf(format))
+            names.push_back(nameOf(file.path));
+    }
+    std::ranges::sort(names, {}, naturalKey);
+    names.erase(std::ranges::unique(names).begin(), names.end());
+    return names;
+}
+
+std::optional<JsonNode> findPreset(OwnFormat format, std::string_view name)
+{
+    const std::string wanted = lowercase(trimmed(name));
+    for (const fs::path& file : userFiles(format)) {
+        if (nameOf(file) != wanted)
+            continue;
+        JsonNode root = JsonNode::parse(readText(file), file.string());
+        if (ownFormatOf(root) != format)
+            root.fail(fmt::format("is not a {} preset", labelOf(format)),
+                      fmt::format("Give it \"format\": \"{}\"", keyOf(format)));
+        return root;
+    }
+    const std::string path = fmt::format("{}/{}.json", folderOf(format), wanted);
+    for (const EmbeddedFile& file : embeddedFiles()) {
+        if (file.path == path)
+            return JsonNode::parse(file.text, path);
+    }
+    return format == OwnFormat::Stack ? stackCalled(wanted) : std::nullopt;
+}
+
+std::string presetAdvice(OwnFormat format, std::string_view name)
+{
+    const std::optional<std::string> meant = nearestWord(name, presetNames(format));
+    return fmt::format("{}`shardscope list {}` shows the presets",
+                       meant ? fmt::format("Did you mean {}? ", *meant) : "", folderOf(format));
+}
+
+Model modelPreset(std::string_view name)
+{
+    return load(OwnFormat::Model, name, readModel);
+}
+
+Device devicePreset(std::string_view name)
+{
+    return load(OwnFormat::Device, name, readDevice);
+}
+
+Cluster clusterPreset(std::string_view name)
+{
+    return load(OwnFormat::Cluster, name, readCluster);
+}
+
+Stack stackPreset(std::string_view name)
+{
+    return load(OwnFormat::Stack, name, readStack);
+}
+
+Scenario exampleScenario()
+{
+    Scenario scenario;
+    scenario.model = modelPreset("llama-3.1-70b");
+    scenario.cluster = clusterPreset(defaultClusterName);
+    scenario.stack = stackPreset(defaultStackName);
+    scenario.strategy.dp = 4;
+    scenario.strategy.tp = 4;
+    scenario.strategy.pp = 4;
+    scenario.strategy.sequenceParallel = true;
+    scenario.strategy.zero = Zero::Optimizer;
+    scenario.strategy.recompute = Recompute::Selective;
+    scenario.workload.globalBatch = 64;
+    scenario.workload.sequence = 4096;
+    scaleTo(scenario.cluster, 64);
+    return scenario;
+}
+
+std::optional<Cluster> profiledClusterFor(const Model& model, Cluster preferred)
+{
+    if (model.profiles.empty() || isProfiledOn(model, preferred))
+        return preferred;
+    for (const std::string& name : presetNames(OwnFormat::Cluster)) {
+        Cluster cluster = clusterPreset(name);
+        if (isProfiledOn(model, cluster)) {
+            scaleTo(cluster, deviceCount(preferred));
+            return cluster;
+        }
+    }
+    const std::optional<Device> device = deviceCalled(model.profiles.front().device);
+    if (!device || !isProfiled(model.profiles, device->name))
+        return std::nullopt;
+    Cluster cluster{device->name, "Nodes of a device preset.", {nodesWith(*device)}};
+    scaleTo(cluster, deviceCount(preferred));
+    return cluster;
+}
+
+Cluster clusterFor(const Model& model, Cluster preferred, Warnings& warnings)
+{
+    if (std::optional<Cluster> known = profiledClusterFor(model, preferred))
+        return std::move(*known);
+    const std::string& device = model.profiles.front().device;
+    warnings.push_back(
+        fmt::format("no preset is of the {}, so it keeps the memory and links of {}; edit the cluster to state its own",
+                    device, preferred.name));
+    for (NodeGroup& group : preferred.groups) {
+        group.device.name = device;
+        group.device.ratesAreKnown = false;
+    }
+    return preferred;
+}
+
+} // namespace shardscope

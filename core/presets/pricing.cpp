@@ -1,0 +1,31 @@
+#include "core/presets/pricing.h"
+
+#include "core/plan/validity.h"
+#include "core/presets/presets.h"
+
+namespace shardscope {
+
+Pricing pricingOf(const Stack& stack)
+{
+    return stack.flatRates ? Pricing::Flat : Pricing::Detailed;
+}
+
+Stack madMaxStackFor(const Model& model)
+{
+    return stackPreset(findBlock<PatchEmbedding>(model) != nullptr ? "madmax-vit" : "madmax");
+}
+
+Scenario withPricing(Scenario scenario, Pricing pricing)
+{
+    if (pricing == pricingOf(scenario.stack))
+        return scenario;
+    const bool wasValid = isValid(scenario);
+    scenario.stack = pricing == Pricing::Flat ? madMaxStackFor(scenario.model) : stackPreset(defaultStackName);
+    if (wasValid && !isValid(scenario)) {
+        scenario.stack.name += " (fractional shards)";
+        scenario.stack.fractionalShards = true;
+    }
+    return scenario;
+}
+
+} // namespace shardscope

@@ -1,0 +1,413 @@
+#include "core/presets/scenario_file.h"
+
+#include "core/base/text.h"
+#include "core/base/version.h"
+#include "core/plan/classes.h"
+#include "core/presets/figure_style.h"
+#include "core/presets/presets.h"
+#include "core/syntax/json_writing.h"
+
+#include <fmt/core.h>
+
+namespace shardscope {
+namespace {
+
+constexpr std::size_t maxBlocksPerLayer = 16;
+
+struct LinkKey {
+    std::string_view key;
+    Link NodeGroup::* link;
+};
+
+constexpr std::array linkKeys{LinkKey{"inside_node", &NodeGroup::insideNode},
+                              LinkKey{"between_nodes", &NodeGroup::betweenNodes},
+                              LinkKey{"to_host", &NodeGroup::toHost}};
+
+JsonNode resolved(const JsonNode& node, OwnFormat format)
+{
+    if (!node.isText())
+        return node;
+    if (std::optional<JsonNode> preset = findPreset(format, node.text()))
+        return std::move(*preset);
+    node.fail(fmt::format("there is no {} preset \"{}\"", labelOf(format), node.text()),
+              presetAdvice(format, node.text()));
+}
+
+std::vector<JsonNode> itemsBetween(const JsonNode& list, std::size_t fewest, std::size_t most)
+{
+    std::vector<JsonNode> items = list.items();
+    if (items.size() < fewest || items.size() > most)
+        list.fail(fmt::format("the list has {}", formatCount(std::ssize(items), "entry", "entries")),
+                  fewest == most ? fmt::format("Give {}", most) : fmt::format("Give from {} to {}", fewest, most));
+    return items;
+}
+
+template <std::size_t... Index>
+Block defaultBlock(std::size_t index, std::index_sequence<Index...>)
+{
+    return std::array{Block(std::in_place_index<Index>)...}[index];
+}
+
+std::vector<Block> readBlocks(const JsonNode& list, std::size_t fewest, Warnings& warnings)
+{
+    std::vector<Block> blocks;
+    for (const JsonNode& node : itemsBetween(list, fewest, maxBlocksPerLayer)) {
+        Block& block = blocks.emplace_back(
+            defaultBlock(node.at("block").choice(blockNames), std::make_index_sequence<blockNames.size()>()));
+        node.read(fieldsOf(block), {"block"}, warnings);
+    }
+    return blocks;
+}
+
+JsonValue blocksJson(const std::vector<Block>& blocks)
+{
+    JsonValue list = JsonValue::array();
+    for (const Block& block : blocks) {
+        JsonValue object{{"block", blockNames[block.index()].key}};
+        object.update(jsonOf(block));
+        list.push_back(std::move(object));
+    }
+    return list;
+}
+
+std::vector<double> readPerLayer(const JsonNode& list, int layers, double maximum)
+{
+    std::vector<double> values;
+    for (const JsonNode& item : itemsBetween(list, layers, layers))
+        values.push_back(item.number(0, maximum));
+    return values;
+}
+
+ProfileCell readCell(const JsonNode& node, int layers, Warnings& warnings)
+{
+    ProfileCell cell;
+    node.read(fieldsOf(cell), {"layer_s", "layer_memory_bytes"}, warnings);
+    cell.layerSeconds = readPerLayer(node.at("layer_s"), layers, maxProfileSeconds);
+    cell.layerMemoryBytes = readPerLayer(node.at("layer_memory_bytes"), layers, maxLayerBytes);
+    return cell;
+}
+
+/// The experts that a token goes to, and how many there are.
+std::pair<int, int> routingOf(const Block& block)
+{
+    if (const auto* dense = std::get_if<Dense>(&block))
+        return {dense->perToken, dense->experts};
+    const auto* experts = std::get_if<Experts>(&block);
+    return experts != nullptr ? std::pair(experts->perToken, experts->count) : std::pair(1, 1);
+}
+
+void checkBlocks(const JsonNode& node, const Model& model, Warnings& warnings)
+{
+
+    forEachBlock(model, [&](const Block& block, int) {
+        const auto* profiled = std::get_if<Profiled>(&block);
+        if (profiled != nullptr && (model.profiles.empty() || profiled->row >= layerCount(model)))
+            node.fail(fmt::format("no profile has a row {}", profiled->row),
+                      "Add \"profiles\" with a row for every layer");
+
+        if (const auto [perToken, count] = routingOf(block); perToken > count)
+            node.fail(fmt::format("a token cannot go to {} of {} experts", perToken, count), "Lower per_token");
+        if (std::holds_alternative<Head>(block) && model.vocabulary == 0)
+            warnings.push_back(node.note("the model has a head but no vocabulary"));
+    });
+}
+
+NodeGroup readNodeGroup(const JsonNode& node, Warnings& warnings)
+{
+    NodeGroup group;
+    node.read(fieldsOf(group), {"device", fitsKey, collectivesKey, linkKeys[0].key, linkKeys[1].key, linkKeys[2].key},
+              warnings);
+    group.device = readDevice(node.at("device"), warnings);
+    for (const auto& [key, link] : linkKeys)
+        node.at(key).read(fieldsOf(group.*link), {}, warnings);
+    group.allReduceFits = readAllReduceFits(node, warnings);
+    group.collectiveFits = readCollectiveFits(node, warnings);
+    return group;
+}
+
+Strategy readStrategy(const JsonNode& node, Warnings& warnings)
+{
+    Strategy strategy;
+    node.read(fieldsOf(strategy), {"layers_per_stage", "stages", "device_order"}, warnings);
+    if (const std::optional<JsonNode> stages = node.find("stages"))
+        setStages(strategy, parseStages(stages->text(), node.file(), "strategy.stages"));
+    if (const std::optional<JsonNode> order = node.find("device_order")) {
+        for (const JsonNode& group : order->items())
+            strategy.groupOrder.push_back(group.count(0, maxNodeGroups));
+    }
+    if (const std::optional<JsonNode> split = node.find("layers_per_stage")) {
+        for (const JsonNode& layers : split->items())
+            strategy.layersPerStage.push_back(layers.count(0, maxLayers));
+    }
+    return strategy;
+}
+
+JsonValue strategyJson(const Strategy& strategy)
+{
+    JsonValue object = jsonOf(strategy);
+    object["layers_per_stage"] = strategy.layersPerStage;
+    if (strategy.hasOwnStages())
+        object["stages"] = formatStages(strategy.stages);
+    if (!strategy.groupOrder.empty())
+        object["device_order"] = strategy.groupOrder;
+    return object;
+}
+
+/// Without the parts that it shares with `other`.
+JsonValue partsJson(const Scenario& scenario, const Scenario* other = nullptr)
+{
+    JsonValue parts{{"strategy", strategyJson(scenario.strategy)}, {"workload", jsonOf(scenario.workload)}};
+    if (other == nullptr || scenario.model != other->model)
+        parts["model"] = modelJson(scenario.model);
+    if (other == nullptr || scenario.cluster != other->cluster)
+        parts["cluster"] = clusterJson(scenario.cluster);
+    if (other == nullptr || scenario.stack != other->stack)
+        parts["stack"] = jsonOf(scenario.stack);
+    return parts;
+}
+
+/// What it leaves out is as in `scenario`.
+Pin readPin(const JsonNode& node, Scenario scenario, Warnings& warnings)
+{
+    node.read({}, {"name", "baseline", "model", "cluster", "strategy", "workload", "stack"}, warnings);
+    if (const std::optional<JsonNode> model = node.find("model"))
+        scenario.model = readModel(*model, warnings);
+    if (const std::optional<JsonNode> stack = node.find("stack"))
+        scenario.stack = readStack(*stack, warnings);
+    if (const std::optional<JsonNode> workload = node.find("workload"))
+        workload->read(fieldsOf(scenario.workload), {}, warnings);
+    if (const std::optional<JsonNode> strategy = node.find("strategy"))
+        scenario.strategy = readStrategy(*strategy, warnings);
+    if (const std::optional<JsonNode> cluster = node.find("cluster")) {
+        scenario.cluster = readCluster(*cluster, warnings);
+        if (cluster->isText())
+            fitClusterToStrategy(scenario);
+    }
+    const std::optional<JsonNode> name = node.find("name");
+    return {name ? name->text() : "", std::move(scenario)};
+}
+
+std::string withReplaced(std::string text, char from, char to)
+{
+    std::ranges::replace(text, from, to);
+    return text;
+}
+
+/// A flag's key is its name with underscores.
+FigureFlags readFigureFlags(const JsonNode& node)
+{
+    FigureFlags flags;
+    for (const std::string& key : node.keys()) {
+        const JsonNode value = node.at(key);
+        flags["--" + withReplaced(key, '_', '-')] = value.isText() ? value.text() : value.written();
+    }
+    styleOf(flags, node.where());
+    return flags;
+}
+
+template <class Fit>
+std::vector<Fit> readFits(const std::optional<JsonNode>& list, Warnings& warnings)
+{
+    std::vector<Fit> fits;
+    if (list) {
+        for (const JsonNode& item : itemsBetween(*list, 0, maxDevicesPerNode))
+            item.read(fieldsOf(fits.emplace_back()), {}, warnings);
+    }
+    return fits;
+}
+
+template <class Flat>
+Flat readFlat(const JsonNode& node, OwnFormat format, Warnings& warnings)
+{
+    Flat value;
+    resolved(node, format).read(fieldsOf(value), {formatKey, versionKey}, warnings);
+    return value;
+}
+
+} // namespace
+
+std::optional<OwnFormat> ownFormatOf(const JsonNode& root)
+{
+    const std::optional<JsonNode> format = root.find(formatKey);
+    const bool named = format && format->isText() && lowercase(trimmed(format->text())).starts_with("shardscope");
+    if (!named && !root.mentions(versionKey))
+        return std::nullopt;
+    const JsonNode version = root.at(versionKey);
+    if (const int number = version.count(1, std::numeric_limits<int>::max()); number > scenarioFormatVersion) {
+        version.fail(fmt::format("the file has format version {}, but {} reads up to version {}", number, programName(),
+                                 scenarioFormatVersion),
+                     "Open it with a newer Shardscope");
+    }
+    return static_cast<OwnFormat>(root.at(formatKey).choice(enumNames<OwnFormat>));
+}
+
+void checkShape(const JsonNode& node, const Model& model)
+{
+    if (layerCount(model) > maxLayers)
+        node.fail(fmt::format("there are {} layers in all", layerCount(model)),
+                  fmt::format("Use {} at most", maxLayers));
+    constexpr double mostParameters = 1e18;
+    double parameters = 0;
+    forEachBlock(model, [&](const Block& block, int repeat) {
+        parameters += repeat * static_cast<double>(parameterCount(model, block));
+        if (parameters > mostParameters)
+            node.fail("the model has more than 1e18 parameters", "Check its sizes");
+    });
+    const auto isTables = [](const Block& block) { return std::holds_alternative<EmbeddingTables>(block); };
+    std::ptrdiff_t tables = 0;
+    forEachBlock(model, [&](const Block& block, int) { tables += isTables(block) ? 1 : 0; });
+    if (tables > 0 && (tables != std::ssize(model.input) || !std::ranges::all_of(model.input, isTables)))
+        node.fail("embedding tables stand among other blocks", "Put them, and nothing else, in \"input\"");
+}
+
+Model readModel(const JsonNode& node, Warnings& warnings)
+{
+    const JsonNode object = resolved(node, OwnFormat::Model);
+    Model model;
+    object.read(fieldsOf(model), {formatKey, versionKey, "input", "layers", "output", "profiles", "numerics"},
+                warnings);
+    if (const std::optional<JsonNode> numerics = object.find("numerics"))
+        numerics->read(fieldsOf(model.numerics.emplace()), {}, warnings);
+    if (const std::optional<JsonNode> input = object.find("input"))
+        model.input = readBlocks(*input, 0, warnings);
+    for (const JsonNode& item : itemsBetween(object.at("layers"), 1, maxLayers)) {
+        LayerGroup& group = model.layers.emplace_back();
+        item.read(fieldsOf(group), {"blocks"}, warnings);
+        group.blocks = readBlocks(item.at("blocks"), 1, warnings);
+    }
+    if (const std::optional<JsonNode> output = object.find("output"))
+        model.output = readBlocks(*output, 0, warnings);
+    checkShape(object, model);
+    if (const std::optional<JsonNode> profiles = object.find("profiles")) {
+        for (const JsonNode& item : profiles->items())
+            model.profiles.push_back(readCell(item, layerCount(model), warnings));
+    }
+    checkBlocks(object, model, warnings);
+    return model;
+}
+
+std::vector<AllReduceFit> readAllReduceFits(const JsonNode& owner, Warnings& warnings)
+{
+    return readFits<AllReduceFit>(owner.find(fitsKey), warnings);
+}
+
+std::vector<CollectiveFit> readCollectiveFits(const JsonNode& owner, Warnings& warnings)
+{
+    return readFits<CollectiveFit>(owner.find(collectivesKey), warnings);
+}
+
+Device readDevice(const JsonNode& node, Warnings& warnings)
+{
+    return readFlat<Device>(node, OwnFormat::Device, warnings);
+}
+
+Stack readStack(const JsonNode& node, Warnings& warnings)
+{
+    return readFlat<Stack>(node, OwnFormat::Stack, warnings);
+}
+
+Cluster readCluster(const JsonNode& node, Warnings& warnings)
+{
+    const JsonNode object = resolved(node, OwnFormat::Cluster);
+    Cluster cluster;
+    object.read(fieldsOf(cluster), {formatKey, versionKey, "groups"}, warnings);
+    for (const JsonNode& item : itemsBetween(object.at("groups"), 1, maxNodeGroups))
+        cluster.groups.push_back(readNodeGroup(item, warnings));
+    return cluster;
+}
+
+Scenario readScenario(const JsonNode& node, Warnings& warnings)
+{
+    node.read(
+        {},
+        {formatKey, versionKey, "written_by", "model", "cluster", "strategy", "workload", "stack", "pins", "figures"},
+        warnings);
+    Scenario scenario;
+    scenario.model = readModel(node.at("model"), warnings);
+    scenario.cluster = readCluster(node.at("cluster"), warnings);
+    scenario.strategy = readStrategy(node.at("strategy"), warnings);
+    node.at("workload").read(fieldsOf(scenario.workload), {}, warnings);
+    const std::optional<JsonNode> stack = node.find("stack");
+    scenario.stack = stack ? readStack(*stack, warnings) : stackPreset(defaultStackName);
+    // A preset is a kind of node; how many are meant follows from the strategy.
+    if (node.at("cluster").isText())
+        fitClusterToStrategy(scenario);
+    if (!node.at("strategy").mentions("tp"))
+        settleDegrees(scenario);
+    return scenario;
+}
+
+Attachments readAttachments(const JsonNode& node, const Scenario& scenario, Warnings& warnings)
+{
+    Attachments attachments;
+    if (const std::optional<JsonNode> pins = node.find("pins")) {
+        for (const JsonNode& pin : itemsBetween(*pins, 0, mostPins)) {
+            if (pin.flagOr("baseline", false))
+                attachments.baseline = attachments.pins.size();
+            attachments.pins.push_back(readPin(pin, scenario, warnings));
+        }
+    }
+    if (const std::optional<JsonNode> figures = node.find("figures")) {
+        for (const std::string& kind : figures->keys())
+            attachments.figures[kind] = readFigureFlags(figures->at(kind));
+    }
+    return attachments;
+}
+
+JsonValue modelJson(const Model& model)
+{
+    JsonValue object = jsonOf(model);
+    object["input"] = blocksJson(model.input);
+    for (const LayerGroup& group : model.layers) {
+        JsonValue layers = jsonOf(group);
+        layers["blocks"] = blocksJson(group.blocks);
+        object["layers"].push_back(std::move(layers));
+    }
+    object["output"] = blocksJson(model.output);
+    if (model.numerics)
+        object["numerics"] = jsonOf(*model.numerics);
+    for (const ProfileCell& cell : model.profiles) {
+        JsonValue profile = jsonOf(cell);
+        profile["layer_s"] = cell.layerSeconds;
+        profile["layer_memory_bytes"] = cell.layerMemoryBytes;
+        object["profiles"].push_back(std::move(profile));
+    }
+    return object;
+}
+
+JsonValue clusterJson(const Cluster& cluster)
+{
+    JsonValue object = jsonOf(cluster);
+    for (const NodeGroup& group : cluster.groups) {
+        JsonValue nodes = jsonOf(group);
+        nodes["device"] = jsonOf(group.device);
+        for (const auto& [key, link] : linkKeys)
+            nodes[key] = jsonOf(group.*link);
+        for (const AllReduceFit& fit : group.allReduceFits)
+            nodes[fitsKey].push_back(jsonOf(fit));
+        for (const CollectiveFit& fit : group.collectiveFits)
+            nodes[collectivesKey].push_back(jsonOf(fit));
+        object["groups"].push_back(std::move(nodes));
+    }
+    return object;
+}
+
+std::string scenarioText(const Scenario& scenario, const Attachments& attachments)
+{
+    JsonValue root{
+        {formatKey, keyOf(OwnFormat::Scenario)}, {versionKey, scenarioFormatVersion}, {"written_by", programName()}};
+    root.update(partsJson(scenario));
+    for (std::size_t index = 0; index < attachments.pins.size(); ++index) {
+        const Pin& pin = attachments.pins[index];
+        JsonValue object{{"name", pin.name}, {"baseline", attachments.baseline == index}};
+        object.update(partsJson(pin.scenario, &scenario));
+        root["pins"].push_back(std::move(object));
+    }
+    for (const auto& [kind, flags] : attachments.figures) {
+        for (const auto& [flag, value] : flags)
+            root["figures"][kind][withReplaced(flag.substr(2), '-', '_')] = value;
+    }
+    return jsonText(root);
+}
+
+} // namespace shardscope

@@ -1,0 +1,154 @@
+#include "core/runs/ranking.h"
+
+namespace shardscope {
+namespace {
+
+/// Lower is better. The row settles ties, so that no order depends on how it was sorted.
+struct Rank {
+    double first = 0;
+    double second = 0;
+    std::size_t row = 0;
+
+    auto operator<=>(const Rank&) const = default;
+};
+
+bool counts(const Run& run)
+{
+    return !run.failed() && !run.overflows();
+}
+
+Rank rankOf(std::span<const Run> runs, std::size_t row, Objective objective)
+{
+    const Run& run = runs[row];
+    const double samplesPerS = run.samplesPerS.value_or(0);
+    const double bytes = run.peakMemoryBytes.value_or(0);
+    switch (objective) {
+    case Objective::Latency: return {run.stepSeconds.value_or(std::numeric_limits<double>::max()), bytes, row};
+    case Objective::Memory: return {bytes, -samplesPerS, row};
+    case Objective::Cost: return {static_cast<double>(run.gpus()) / samplesPerS, bytes, row};
+    default: return {-samplesPerS, bytes, row};
+    }
+}
+
+Objective besidesMemory(Objective objective)
+{
+    return objective == Objective::Memory ? Objective::Throughput : objective;
+}
+
+Rows rowsOf(std::span<const Rank> ranks)
+{
+    Rows rows(ranks.size());
+    std::ranges::transform(ranks, rows.begin(), &Rank::row);
+    return rows;
+}
+
+} // namespace
+
+RunColumn columnOf(Objective objective, const Budget& budget)
+{
+    switch (objective) {
+    case Objective::Latency: return RunColumn::StepTime;
+    case Objective::Memory: return RunColumn::Memory;
+    case Objective::Cost:
+        return budget.tokens > 0 && budget.pricePerGpuHour > 0 ? RunColumn::Cost : RunColumn::Throughput;
+    case Objective::Days: return budget.tokens > 0 ? RunColumn::Days : RunColumn::Throughput;
+    default: return RunColumn::Throughput;
+    }
+}
+
+Rows allRows(std::span<const Run> runs)
+{
+    Rows rows(runs.size());
+    std::iota(rows.begin(), rows.end(), std::size_t{0});
+    return rows;
+}
+
+Rows bestFirst(std::span<const Run> runs, Objective objective, std::size_t count)
+{
+    std::vector<Rank> ranks;
+    for (std::size_t row = 0; row < runs.size(); ++row) {
+        if (counts(runs[row]))
+            ranks.push_back(rankOf(runs, row, objective));
+    }
+    const std::span best = std::span(ranks).first(std::min(count, ranks.size()));
+    std::partial_sort(ranks.begin(), ranks.begin() + std::ssize(best), ranks.end());
+    return rowsOf(best);
+}
+
+Rows paretoFront(std::span<const Run> runs, std::span<const std::size_t> rows, Objective objective)
+{
+    // Kept by rising memory, so that most runs cost one binary search of a short list.
+    std::vector<Rank> front;
+    for (const std::size_t row : rows) {
+        if (!counts(runs[row]) || !runs[row].peakMemoryBytes)
+            continue;
+        const Rank rank = rankOf(runs, row, besidesMemory(objective));
+        const auto larger = std::ranges::upper_bound(front, rank.second, {}, &Rank::second);
+        if (larger != front.begin() && *std::prev(larger) < rank)
+            continue;
+        const auto first = std::ranges::lower_bound(front, rank.second, {}, &Rank::second);
+        const auto end = std::find_if(first, front.end(), [&](const Rank& other) { return other < rank; });
+        front.insert(front.erase(first, end), rank);
+    }
+    return rowsOf(front);
+}
+
+Rows paretoFront(std::span<const Run> runs, Objective objective)
+{
+    return paretoFront(runs, allRows(runs), objective);
+}
+
+Rows bestOfStyles(std::span<const Run> runs, std::span<const std::size_t> rows, Objective objective)
+{
+    Tally<Style, std::optional<Rank>> ofStyle;
+    for (const std::size_t row : rows) {
+        const Rank rank = rankOf(runs, row, besidesMemory(objective));
+        if (std::optional<Rank>& best = ofStyle[runs[row].style()]; counts(runs[row]) && (!best || rank < *best))
+            best = rank;
+    }
+    std::vector<Rank> ranks;
+    for (const Style style : allOf<Style>()) {
+        if (const std::optional<Rank>& best = ofStyle[style])
+            ranks.push_back(*best);
+    }
+    std::sort(ranks.begin(), ranks.end());
+    return rowsOf(ranks);
+}
+
+std::optional<double> gainOverUniform(std::span<const Run> runs, const Findings& findings)
+{
+    if (!findings.bestOwnStages || !findings.bestUniform)
+        return std::nullopt;
+    return runs[*findings.bestOwnStages].samplesPerS.value_or(0) / runs[*findings.bestUniform].samplesPerS.value_or(1);
+}
+
+Findings findingsOf(std::span<const Run> runs, Objective objective, std::size_t bestCount)
+{
+    Rows rows = allRows(runs);
+    Findings findings{.fitting = static_cast<std::size_t>(std::ranges::count_if(runs, counts)),
+                      .best = bestFirst(runs, objective, bestCount),
+                      .front = paretoFront(runs, rows, objective),
+                      .bestOfStyles = bestOfStyles(runs, rows, objective),
+                      .closest = {}};
+    if (!findings.best.empty()) {
+        const Run& best = runs[findings.best.front()];
+        for (const std::size_t row : rows) {
+            const Run& run = runs[row];
+            // Layers that are balanced over unlike devices are a stage's own too.
+            const bool isOwn = run.hasOwnStages() || (run.details && !run.details->devices.empty());
+            std::optional<std::size_t>& fastest = isOwn ? findings.bestOwnStages : findings.bestUniform;
+            if (counts(run) && run.globalBatch == best.globalBatch && run.gpus() == best.gpus() &&
+                (!fastest || run.samplesPerS > runs[*fastest].samplesPerS))
+                fastest = row;
+        }
+    }
+    if (findings.fitting > 0)
+        return findings;
+    std::erase_if(rows, [&](std::size_t row) { return !runs[row].peakMemoryBytes; });
+    if (!rows.empty())
+        findings.closest =
+            std::ranges::min(rows, std::less(), [&](std::size_t row) { return rankOf(runs, row, Objective::Memory); });
+    return findings;
+}
+
+} // namespace shardscope

@@ -1,0 +1,223 @@
+#include "core/runs/run_table.h"
+
+#include "core/base/text.h"
+#include "core/scenario/fields.h"
+
+#include <fmt/format.h>
+
+namespace shardscope {
+namespace {
+
+Strategy withDegrees(Strategy strategy, const Run& run)
+{
+    strategy.dp = strategy.hasOwnStages() ? 1 : run.dp;
+    strategy.tp = run.tp;
+    strategy.pp = run.pp;
+    return strategy;
+}
+
+Strategy optionsOf(const Strategy& strategy)
+{
+    Strategy options = withDegrees(strategy, {});
+    options.microBatch = 1;
+    return options;
+}
+
+std::string describeOrder(const Scenario& scenario)
+{
+    const Cluster& cluster = scenario.cluster;
+    const Strategy& strategy = scenario.strategy;
+    const bool suitsDevices = strategy.hasOwnStages() || (strategy.balanceStages && strategy.pp > 1);
+    if (!isMixed(cluster) || !suitsDevices)
+        return {};
+    std::vector<std::string> labels;
+    forEachRange(cluster, strategy.groupOrder, 0, deviceCount(cluster),
+                 [&](RankRange range) { labels.push_back(shortNameOf(cluster, range.group)); });
+    return joined(labels, " > ");
+}
+
+std::string otherSettingsOf(Workload workload)
+{
+    const auto textOf = [](const Field& field) {
+        return std::visit(
+            Overloaded{[](const ChoiceField& choice) { return std::string(choice.names[choice.get()].key); },
+                       [](const CountField& count) { return std::to_string(*count.value); },
+                       [](bool* isOn) { return std::string(*isOn ? "true" : "false"); },
+                       [](const auto&) { return std::string(); }},
+            field.binding);
+    };
+    Workload usual{.globalBatch = workload.globalBatch,
+                   .sequence = workload.sequence,
+                   .precision = workload.precision,
+                   .mode = workload.mode};
+    const Fields defaults = fieldsOf(usual);
+    std::vector<std::string> settings;
+    for (const Field& field : fieldsOf(workload)) {
+        if (textOf(field) != textOf(fieldNamed(defaults, field.key)))
+            settings.push_back(fmt::format("{}={}", field.key, textOf(field)));
+    }
+    return joined(settings, " ");
+}
+
+std::vector<std::string> describeDetails(const Run& run)
+{
+    if (!run.details)
+        return {};
+    std::vector<std::string> parts = describeOptions(withDegrees(*run.details->options, run));
+    if (!run.details->devices.empty())
+        parts.insert(parts.begin(), run.details->devices);
+    return parts;
+}
+
+} // namespace
+
+std::int64_t Run::gpus() const
+{
+    if (details && details->options->hasOwnStages())
+        return devicesNeeded(*details->options);
+    return std::int64_t{dp} * tp * pp * (details ? details->options->cp : 1);
+}
+
+bool Run::operator==(const Run& other) const
+{
+    const auto membersOf = [](const Run& run) {
+        return std::tie(run.model, run.globalBatch, run.dp, run.tp, run.pp, run.microBatches, run.stepSeconds,
+                        run.samplesPerS, run.peakMemoryBytes);
+    };
+    // Only a search works out the trainers, and its row is still the run that `simulate` gives.
+    const auto unlabelled = [](std::optional<RunDetails> copy) {
+        if (copy)
+            copy->trainers = {};
+        return copy;
+    };
+    return membersOf(*this) == membersOf(other) && unlabelled(details) == unlabelled(other.details);
+}
+
+Style styleOf(const Strategy& strategy)
+{
+    return styleOf(mostReplicas(strategy), strategy.tp, strategy.pp, strategy.cp);
+}
+
+Style styleOf(int dp, int tp, int pp, int cp)
+{
+    constexpr std::array byBits{Style::Base, Style::D, Style::T, Style::DT, Style::P, Style::DP, Style::TP, Style::DTP};
+    return byBits[(dp > 1 || cp > 1 ? 1 : 0) + (tp > 1 ? 2 : 0) + (pp > 1 ? 4 : 0)];
+}
+
+RunTable tableFor(const Scenario& scenario)
+{
+    RunTable table;
+    table.name = describeSetting(scenario);
+    if (const auto [least, most] = capacityRangeBytes(scenario.cluster); least == most)
+        table.capacityBytes = least;
+    table.platform = {scenario.cluster.name,
+                      scenario.stack.name,
+                      std::string(keyOf(scenario.workload.precision)),
+                      std::string(keyOf(scenario.workload.mode)),
+                      scenario.workload.sequence,
+                      otherSettingsOf(scenario.workload)};
+    return table;
+}
+
+Run runOf(const Scenario& scenario, const Totals& totals, double headroom, TrainerSet trainers)
+{
+    const Strategy& strategy = scenario.strategy;
+    return {.model = scenario.model.name,
+            .globalBatch = scenario.workload.globalBatch,
+            .dp = mostReplicas(strategy),
+            .tp = strategy.tp,
+            .pp = strategy.pp,
+            .microBatches = microBatchCount(scenario),
+            .stepSeconds = toSeconds(totals.stepTime),
+            .samplesPerS = scenario.workload.globalBatch / toSeconds(totals.stepTime),
+            .peakMemoryBytes = totals.peakMemoryBytes,
+            .details = RunDetails{.sequence = scenario.workload.sequence,
+                                  .options = Shared(optionsOf(strategy)),
+                                  .devices = describeOrder(scenario),
+                                  .mfu = totals.mfu,
+                                  .fits = totals.fits(headroom),
+                                  .isSynthetic = totals.isSynthetic,
+                                  .countsTokens = countsTokens(scenario),
+                                  .firstTokenSeconds = static_cast<float>(toSeconds(totals.tokens.first)),
+                                  .tokenSeconds = static_cast<float>(toSeconds(totals.tokens.each)),
+                                  .trainers = trainers}};
+}
+
+Run runOf(const Result& result)
+{
+    return runOf(result.scenario, result.totals);
+}
+
+Scenario withRun(Scenario scenario, const Run& run)
+{
+    Strategy& strategy = scenario.strategy;
+    releaseStages(strategy);
+    strategy = withDegrees(run.details ? *run.details->options : strategy, run);
+    if (!run.details) {
+        strategy.cp = 1;
+        strategy.classes = {};
+        strategy.layersPerStage.clear();
+    }
+    if (run.globalBatch > 0)
+        scenario.workload.globalBatch = run.globalBatch;
+    strategy.microBatch = std::max(1, scenario.workload.globalBatch / strategy.dp / run.microBatches);
+    if (run.details)
+        scenario.workload.sequence = run.details->sequence;
+    fitClusterToStrategy(scenario);
+    return scenario;
+}
+
+std::string describeStrategy(const Run& run)
+{
+    const std::string degrees = describeDegrees(withDegrees(run.details ? *run.details->options : Strategy{}, run));
+    if (run.globalBatch == 0)
+        return fmt::format("{}, {}", degrees, formatCount(run.microBatches, "micro-batch", "micro-batches"));
+    return fmt::format("{}, {}micro-batch {}", degrees, run.hasOwnStages() ? "shared " : "", run.microBatch());
+}
+
+std::string describeBriefly(const Run& run)
+{
+    const Strategy strategy = withDegrees(run.details ? *run.details->options : Strategy{}, run);
+    std::vector<std::string> parts;
+    if (strategy.hasOwnStages())
+        parts.push_back(describeDegrees(strategy));
+    for (const Degree degree : allOf<Degree>()) {
+        if (degreeOf(strategy, degree) > 1 && !strategy.hasOwnStages())
+            parts.push_back(fmt::format("{} {}", keyOf(degree), degreeOf(strategy, degree)));
+    }
+    if (strategy.ep > 1)
+        parts.push_back(fmt::format("ep {}", strategy.ep));
+    std::ranges::move(describeDetails(run), std::back_inserter(parts));
+    return parts.empty() ? "one GPU" : joined(parts, ", ");
+}
+
+std::string describeStages(const Run& run)
+{
+    if (!run.details)
+        return {};
+    const Strategy& options = *run.details->options;
+    if (!options.hasOwnStages())
+        return options.balanceStages && run.pp > 1 ? "balanced" : "";
+    std::string text = formatStages(options.stages);
+    if (!run.details->devices.empty())
+        text += ", " + run.details->devices;
+    return run.pp > 1 && !options.layersPerStage.empty()
+               ? fmt::format("{}, layers {}", text, fmt::join(options.layersPerStage, " "))
+               : text;
+}
+
+std::string describeInFull(const Run& run)
+{
+    std::vector<std::string> parts = describeDetails(run);
+    parts.insert(parts.begin(), describeStrategy(run));
+    if (run.isSynthetic())
+        parts.emplace_back("from synthetic profiles");
+    return joined(parts, ", ");
+}
+
+std::string describeInFull(const Result& result)
+{
+    return describeInFull(runOf(result));
+}
+
+} // namespace shardscope

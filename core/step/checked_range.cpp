@@ -1,0 +1,116 @@
+#include "core/step/checked_range.h"
+
+#include "core/base/text.h"
+#include "core/plan/classes.h"
+#include "core/presets/presets.h"
+
+#include <fmt/core.h>
+
+namespace shardscope {
+namespace {
+
+// What the runs of docs/accuracy.md cover. A conformance test holds these to the table itself.
+constexpr std::array<std::string_view, 4> checkedDevices{"a100-40gb", "a100-80gb", "h100-80gb", "b200-180gb"};
+constexpr std::string_view checkedFp8Device = "h100-80gb";
+constexpr std::array<std::string_view, 12> checkedStacks{
+    "default",       "aa-scaling",    "aa-scaling-rms", "composer-amp", "composer-pure", "deepspeed",
+    "megatron-2021", "megatron-2022", "megatron-core",  "megatron-zb",  "nanotron",      "nemo"};
+constexpr std::array checkedSchedules{Schedule::OneForwardOneBackward, Schedule::Interleaved, Schedule::ZbH1};
+constexpr int mostDevices = 3072;
+constexpr int shortestSequence = 512;
+constexpr int longestSequence = 131'072;
+constexpr double fewestParameters = 1e8;
+constexpr double mostParameters = 1.1e12;
+
+class Aspects {
+public:
+    void addIf(bool unchecked, std::string_view aspect)
+    {
+        if (unchecked && std::ranges::count(m_list, aspect) == 0)
+            m_list.emplace_back(aspect);
+    }
+
+    std::vector<std::string> take() && { return std::move(m_list); }
+
+private:
+    std::vector<std::string> m_list;
+};
+
+void addCluster(Aspects& aspects, const Scenario& scenario)
+{
+    for (const NodeGroup& group : scenario.cluster.groups) {
+        const Device& device = group.device;
+        const bool known = std::ranges::count(checkedDevices, device.name) > 0;
+        aspects.addIf(!known, fmt::format("the {}", device.name));
+        aspects.addIf(known && device != devicePreset(device.name),
+                      fmt::format("these figures for the {}", device.name));
+        aspects.addIf(known && scenario.workload.precision == Precision::Fp8 && device.name != checkedFp8Device,
+                      fmt::format("fp8 on the {}", device.name));
+    }
+    aspects.addIf(isMixed(scenario.cluster), "mixed nodes");
+    aspects.addIf(deviceCount(scenario.cluster) > mostDevices,
+                  fmt::format("more than {} GPUs", formatGrouped(mostDevices)));
+}
+
+void addModel(Aspects& aspects, const Model& model, const Workload& workload)
+{
+    const auto* attention = findBlock<Attention>(model);
+    const bool latent = findBlock<LatentAttention>(model) != nullptr;
+    if (!latent && (attention == nullptr || !attention->causal)) {
+        aspects.addIf(true, model.profiles.empty() ? "models other than decoders" : "plans from layer profiles");
+        return;
+    }
+    aspects.addIf(latent, "latent attention");
+    forEachBlock(model, [&](const Block& block, int) {
+        const auto* windowed = std::get_if<Attention>(&block);
+        aspects.addIf(windowed != nullptr && windowed->slidingWindow > 0 && windowed->slidingWindow < workload.sequence,
+                      "sliding windows");
+    });
+    const auto parameters = static_cast<double>(parameterCount(model));
+    aspects.addIf(parameters < fewestParameters || parameters > mostParameters, "a model of this size");
+    aspects.addIf(workload.sequence < shortestSequence || workload.sequence > longestSequence,
+                  "a sequence of this length");
+}
+
+void addStrategy(Aspects& aspects, const Strategy& strategy)
+{
+    const Schedule schedule = scheduleOf(strategy);
+    aspects.addIf(strategy.pp > 1 && std::ranges::count(checkedSchedules, schedule) == 0, labelOf(schedule));
+    aspects.addIf(strategy.cp > 1 && strategy.contextMethod == ContextMethod::AllToAll,
+                  "all-to-all context parallelism");
+    aspects.addIf(strategy.ep > 1 && strategy.expertImbalance > 1, "unbalanced experts");
+    aspects.addIf(strategy.zero != Zero::Off && strategy.shardGroup > 0, "hybrid sharding");
+    aspects.addIf(strategy.zero >= Zero::Gradients && (strategy.tp > 1 || strategy.pp > 1),
+                  fmt::format("ZeRO {} with tp or pp", keyOf(strategy.zero)));
+    aspects.addIf(strategy.hasOwnStages(), "stages with degrees of their own");
+    aspects.addIf(strategy.activationBits > 0, "quantized activations");
+    aspects.addIf(strategy.offload.any(), "offloading");
+}
+
+} // namespace
+
+std::vector<std::string> uncheckedAspects(const Scenario& scenario)
+{
+    if (scenario.stack.flatRates)
+        return {"flat rates, which reproduce MAD-Max"};
+    Aspects aspects;
+    addCluster(aspects, scenario);
+    addModel(aspects, scenario.model, scenario.workload);
+    const Workload& workload = scenario.workload;
+    aspects.addIf(bytesPerElement(workload.precision) != bytesPerElement(Precision::Bf16), keyOf(workload.precision));
+    aspects.addIf(workload.mode != Mode::Train, lowercase(labelOf(workload.mode)));
+    aspects.addIf(hasClassStrategies(scenario), "strategies per layer class");
+    aspects.addIf(scenario.workload.optimizer != Optimizer::Adam, labelOf(scenario.workload.optimizer));
+    addStrategy(aspects, scenario.strategy);
+    aspects.addIf(std::ranges::count(checkedStacks, scenario.stack.name) == 0,
+                  fmt::format("the {} stack", scenario.stack.name));
+    return std::move(aspects).take();
+}
+
+std::string describeUnchecked(const Scenario& scenario)
+{
+    const std::vector<std::string> aspects = uncheckedAspects(scenario);
+    return aspects.empty() ? "" : fmt::format("Not checked against measured runs: {}.", joined(aspects, ", "));
+}
+
+} // namespace shardscope

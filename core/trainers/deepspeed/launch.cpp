@@ -1,0 +1,108 @@
+#include "core/base/text.h"
+#include "core/syntax/json_writing.h"
+#include "core/trainers/deepspeed/config.h"
+#include "core/trainers/draft.h"
+#include "core/trainers/launch_origin.h"
+
+namespace shardscope {
+namespace {
+
+bool usesAutoTp(const Strategy& strategy)
+{
+    return strategy.tp > 1 && strategy.pp == 1;
+}
+
+void noteWhatPythonSets(LaunchDraft& draft)
+{
+    const Strategy& strategy = draft.strategy;
+    draft.note(fmt::format("start {} processes, on sequences of {}", devicesNeeded(strategy),
+                           draft.scenario.workload.sequence));
+    if (strategy.pp > 1)
+        draft.note(fmt::format("give PipelineModule num_stages={}, and partition_method='type:' with the class of your "
+                               "layers, for {} on each stage",
+                               strategy.pp, draft.split.front()));
+    if (strategy.pp > 1 && strategy.tp > 1)
+        draft.note(fmt::format("in a pipeline the model itself must be split over a tp of {}, as by Megatron-DeepSpeed",
+                               strategy.tp));
+    if (strategy.ep > 1)
+        draft.note(fmt::format("give each MoE layer ep_size={}", strategy.ep));
+    if (strategy.cp > 1)
+        draft.note("wrap the attention and the data loader for Ulysses, as deepspeed.runtime.sequence_parallel does");
+    if (strategy.offload.optimizer)
+        draft.note("pass no optimizer to deepspeed.initialize, and add the learning rate to the one here");
+    if (strategy.offload.activations)
+        draft.note("call deepspeed.checkpointing.configure with this config, or nothing is offloaded");
+    if (draft.plan.recompute == Recompute::Full && strategy.pp == 1)
+        draft.note("run each layer through deepspeed.checkpointing.checkpoint");
+}
+
+/// The same for ourselves, so that the file reads back whole. DeepSpeed passes over keys that it does not know.
+JsonValue restOf(const LaunchDraft& draft)
+{
+    const Strategy& strategy = draft.strategy;
+    JsonValue rest{{"sequence", draft.scenario.workload.sequence},
+                   {"optimizer", keyOf(draft.scenario.workload.optimizer)}};
+    rest.update(originJson(draft.scenario, Trainer::DeepSpeed));
+    if (usesAutoTp(strategy))
+        rest["global_batch"] = draft.scenario.workload.globalBatch;
+    if (strategy.pp > 1)
+        rest.update({{"tp", strategy.tp}, {"pp", strategy.pp}, {"layers_per_stage", draft.split}});
+    if (strategy.ep > 1)
+        rest.update({{"ep", strategy.ep}, {"expert_tp", expertTp(draft.scenario)}});
+    return rest;
+}
+
+JsonValue zeroOf(const LaunchDraft& draft)
+{
+    const Strategy& strategy = draft.strategy;
+    JsonValue zero{{"stage", static_cast<int>(strategy.zero)}};
+    if (strategy.zero != Zero::Off)
+        zero["overlap_comm"] = draft.scenario.stack.overlapsReduction(strategy.zero == Zero::Weights);
+    if (strategy.zero == Zero::Weights && strategy.shardGroup > 0)
+        zero["mics_shard_size"] = strategy.shardGroup;
+    if (strategy.offload.optimizer)
+        zero["offload_optimizer"] = {{"device", "cpu"}};
+    if (strategy.offload.weights)
+        zero["offload_param"] = {{"device", "cpu"}};
+    return zero;
+}
+
+} // namespace
+
+LaunchSettings deepSpeedSettings(LaunchDraft draft)
+{
+
+    noteWhatPythonSets(draft);
+    const Strategy& strategy = draft.strategy;
+    const Workload& workload = draft.scenario.workload;
+    JsonValue config{{"_comment", draft.heading()},
+                     {deepSpeedRestKey, restOf(draft)},
+                     {"train_batch_size", workload.globalBatch},
+                     {"train_micro_batch_size_per_gpu", strategy.microBatch},
+                     {"gradient_accumulation_steps", draft.plan.microBatches},
+                     {"zero_optimization", zeroOf(draft)}};
+    if (workload.precision != Precision::Fp32)
+        config[std::string(keyOf(workload.precision))] = {{"enabled", true}};
+    if (usesAutoTp(strategy)) {
+        config["tensor_parallel"] = {{"autotp_size", strategy.tp}};
+        // It would check the batch against all the GPUs, not against the replicas.
+        config.erase("train_batch_size");
+    }
+    if (strategy.cp > 1)
+        config.update({{"data_parallel_size", strategy.dp}, {"sequence_parallel_size", strategy.cp}});
+    const bool isSgd = workload.optimizer == Optimizer::Sgd;
+    if (strategy.offload.optimizer)
+        config["optimizer"] = {{"type", isSgd ? "SGD" : "AdamW"}, {"params", JsonValue::object()}};
+    if (isSgd && strategy.zero != Zero::Off)
+        config["zero_allow_untested_optimizer"] = true;
+    if (draft.plan.recompute == Recompute::Full) {
+        // Partitioning would make the copies to the host blocking.
+        config["activation_checkpointing"] = {{"partition_activations", false},
+                                              {"cpu_checkpointing", strategy.offload.activations}};
+        if (strategy.pp > 1)
+            config["pipeline"] = {{"activation_checkpoint_interval", 1}};
+    }
+    return draft.config(jsonText(config), R"("$@" --deepspeed --deepspeed_config "$config")");
+}
+
+} // namespace shardscope

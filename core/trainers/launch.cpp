@@ -1,0 +1,120 @@
+#include "core/base/text.h"
+#include "core/base/version.h"
+#include "core/runs/run_table.h"
+#include "core/trainers/draft.h"
+#include "core/trainers/launch_origin.h"
+
+#include <cctype>
+
+namespace shardscope {
+namespace {
+
+/// A name from a file must not be able to end a comment.
+std::string onOneLine(std::string text)
+{
+    std::ranges::replace_if(text, [](unsigned char letter) { return letter < ' ' || letter == 0x7f; }, ' ');
+    return text;
+}
+
+} // namespace
+
+std::string_view versionOf(Trainer trainer)
+{
+    constexpr std::array<std::string_view, enumCount<Trainer>> versions{
+        "d98e8a64 of August 2026", "edaa7221 of August 2026", "b5bcd76c of August 2026", "238fa995 of February 2026"};
+    return versions[static_cast<std::size_t>(trainer)];
+}
+
+LaunchDraft::LaunchDraft(const Result& result, Trainer trainer)
+    : scenario(result.scenario),
+      strategy(scenario.strategy),
+      plan(result.plan),
+      split(result.split),
+      m_result(result),
+      m_trainer(trainer)
+{
+    if (const std::optional<std::string> mismatch = describeMismatch(scenario.stack, trainer))
+        note(*mismatch);
+    if (!result.fits())
+        note("by our simulation this strategy does not fit in memory");
+    const NodeGroup& nodes = scenario.cluster.groups.front();
+    if (isMixed(scenario.cluster) ||
+        (nodes.devices > nodes.devicesPerNode && nodes.devices % nodes.devicesPerNode != 0))
+        note(fmt::format("the nodes differ: start as many processes on each as it has GPUs in use, in the cluster's "
+                         "order, for WORLD_SIZE={}",
+                         devicesNeeded(strategy)));
+}
+
+void LaunchDraft::flagIf(bool isOn, std::string_view name)
+{
+    if (isOn)
+        flag(name);
+}
+
+std::vector<std::string> LaunchDraft::heading() const
+{
+    std::vector lines{
+        fmt::format("For {} at commit {}; written by {}", labelOf(m_trainer), versionOf(m_trainer), programName()),
+        fmt::format("{}: {}", describeSetting(scenario), describeInFull(m_result)),
+        fmt::format("Predicted: {} a step, {} on the fullest GPU", formatDuration(m_result.stepTime()),
+                    formatBytes(m_result.peakMemoryBytes()))};
+    for (const std::string& remark : m_notes)
+        lines.push_back("Note: " + remark);
+    std::ranges::transform(lines, lines.begin(), onOneLine);
+    return lines;
+}
+
+std::string LaunchDraft::comments() const
+{
+    return fmt::format("# {}\n{}{}\n", joined(heading(), "\n# "), originMark,
+                       originJson(scenario, m_trainer).dump(-1, ' ', true, JsonValue::error_handler_t::replace));
+}
+
+std::string LaunchDraft::commandFor(const std::vector<std::string>& words) const
+{
+    const NodeGroup& nodes = scenario.cluster.groups.front();
+    const int nodesUsed = nodeCount(scenario.cluster);
+    std::vector lines{fmt::format("torchrun --nnodes {} --nproc-per-node {}", nodesUsed,
+                                  std::min(nodes.devices, nodes.devicesPerNode))};
+    if (nodesUsed > 1)
+        lines.emplace_back(R"(--rdzv-backend c10d --rdzv-endpoint "${MASTER_ADDR:?name the first node}:29500")");
+    lines.insert(lines.end(), words.begin(), words.end());
+    return joined(lines, " \\\n    ");
+}
+
+LaunchSettings LaunchDraft::script(std::string_view program, std::string_view prelude, std::string_view last) const
+{
+    std::vector words{std::string(program)};
+    words.insert(words.end(), m_words.begin(), m_words.end());
+    words.emplace_back(R"("$@")");
+    if (!last.empty())
+        words.emplace_back(last);
+    const std::string command = commandFor(words);
+    return {fmt::format(
+                "#!/bin/sh\n{}# Run it on each node, with your flags for the data and the training after it.\n{}{}\n",
+                comments(), prelude, command),
+            m_notes, comments(), std::string(prelude), command};
+}
+
+LaunchSettings LaunchDraft::config(std::string text, std::string_view program) const
+{
+    return {std::move(text), m_notes, comments(), {}, commandFor({std::string(program)}), true};
+}
+
+LaunchSettings launchSettingsOf(const Result& result, Trainer trainer)
+{
+    if (const std::vector<BrokenRule> broken = rulesBroken(result.scenario, result.split, trainer); !broken.empty()) {
+        const std::string_view between = broken.size() > 1 ? "\n  " : " ";
+        std::string cause = fmt::format("{} cannot run this strategy:{}", labelOf(trainer), between);
+        for (const BrokenRule& rule : std::span(broken).first(broken.size() - 1))
+            cause += fmt::format("{}. {}.{}", rule.words.cause, rule.words.remedy, between);
+        throw InputError({}, {}, cause + broken.back().words.cause, broken.back().words.remedy);
+    }
+    switch (trainer) {
+    case Trainer::Megatron: return megatronSettings({result, trainer});
+    case Trainer::DeepSpeed: return deepSpeedSettings({result, trainer});
+    default: return torchtitanSettings({result, trainer}, trainer == Trainer::TorchtitanToml);
+    }
+}
+
+} // namespace shardscope

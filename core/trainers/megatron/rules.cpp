@@ -1,0 +1,132 @@
+#include "core/trainers/trainer_check.h"
+
+namespace shardscope {
+namespace {
+
+/// Megatron-LM builds the model from our flags, so one that they cannot describe would be trained as another.
+void checkModel(TrainerCheck& check)
+{
+    constexpr std::string_view remedy = "Choose a trainer that takes your own model, such as deepspeed";
+    const Model& model = check.scenario.model;
+    check.require(isDecoder(model), {}, "its flags describe a decoder", "Choose such a model, or another trainer");
+    if (!isDecoder(model))
+        return;
+
+    const auto* first = findBlock<Attention>(model);
+    const auto* latent = findBlock<LatentAttention>(model);
+    const auto* mlp = findBlock<FeedForward>(model);
+    const auto* experts = findBlock<Experts>(model);
+    const auto* embedding = findBlock<Embedding>(model);
+    const bool hasBias = first != nullptr ? first->outputBias : latent != nullptr && latent->bias;
+    bool hasPlainNorms = embedding == nullptr || !embedding->norm;
+    bool areAlike = first == nullptr || latent == nullptr;
+    int window = 0;
+    forEachBlock(model, [&](const Block& block, int) {
+        if (const auto* attention = std::get_if<Attention>(&block)) {
+            Attention windowed = *first;
+            windowed.slidingWindow = attention->slidingWindow > 0 && window > 0 ? window : attention->slidingWindow;
+            window = std::max(window, attention->slidingWindow);
+            hasPlainNorms = hasPlainNorms && attention->norms == 1;
+            areAlike = areAlike && *attention == windowed;
+        } else if (const auto* other = std::get_if<FeedForward>(&block)) {
+            hasPlainNorms = hasPlainNorms && other->norms == 1;
+            areAlike = areAlike && *other == *mlp;
+        } else if (const auto* routed = std::get_if<Experts>(&block)) {
+            areAlike = areAlike && *routed == *experts;
+        }
+    });
+    check.require(hasPlainNorms, {}, "its layers have one norm before each block, and no other", remedy);
+    check.require(areAlike, {}, "its layers all have the same sizes", remedy);
+    check.require(first == nullptr || first->rotary || (embedding != nullptr && embedding->learnedPositions > 0), {},
+                  "its positions are rotary or learned, never ALiBi", remedy);
+    check.require((mlp == nullptr || mlp->bias == hasBias) && (first == nullptr || first->qkvBias || !hasBias), {},
+                  "its biases are on all of a layer's matrices, or on queries, keys and values alone", remedy);
+    check.require(experts == nullptr || !hasBias || experts->sharedInner == 0, {}, "shared experts cannot have biases",
+                  remedy);
+    if (const std::optional<Numerics>& numerics = model.numerics; numerics && (mlp != nullptr || experts != nullptr)) {
+        using enum Activation;
+        const bool isGated = mlp != nullptr ? mlp->gated : experts->gated;
+        const EnumSet<Activation> offered = isGated ? EnumSet{Silu, QuickGelu} : EnumSet{Gelu, SquaredRelu};
+        check.require(offered.contains(numerics->activation), {}, "it has no {} MLP with {}", remedy,
+                      isGated ? "gated" : "plain", labelOf(numerics->activation));
+    }
+
+    const Strategy& strategy = check.strategy;
+    check.require(window == 0 || strategy.cp == 1 || strategy.contextMethod != ContextMethod::Ring,
+                  {Dimension::Cp, Dimension::ContextMethod}, "a ring cannot have a sliding window",
+                  "Use --cp-method all-to-all");
+    check.require(experts == nullptr || !hasBias || expertTp(check.scenario) == 1, {Dimension::Tp, Dimension::Ep},
+                  "experts with biases cannot be split by tp", "Use --expert-split whole");
+}
+
+void checkMegatronDegrees(TrainerCheck& check)
+{
+    const Strategy& strategy = check.strategy;
+    const int tp = strategy.tp;
+    check.require(check.heads % tp == 0, {Dimension::Tp}, "tp must divide the attention heads", "Change --tp");
+    check.require(check.kvHeads % tp == 0 || tp % check.kvHeads == 0, {Dimension::Tp},
+                  "the key-value heads must be a multiple or a divisor of tp", "Change --tp");
+    check.require(strategy.cp == 1 || check.scenario.workload.sequence % (2 * strategy.cp) == 0, {Dimension::Cp},
+                  "2 × cp must divide the sequence", "Change --cp or --seq");
+    // Transformer Engine shares out the key-value heads that a rank has, and never copies them.
+    check.require(
+        strategy.contextMethod != ContextMethod::AllToAll || std::max(1, check.kvHeads / tp) % strategy.cp == 0,
+        {Dimension::Cp, Dimension::ContextMethod}, "all-to-all cp must divide the key-value heads of a tp rank",
+        "Lower --cp or --tp, or use --cp-method ring");
+    check.requireSchedule("Use --schedule 1f1b or interleaved");
+    check.require(check.schedule != Schedule::Interleaved || check.microBatches % strategy.pp == 0,
+                  {Dimension::Schedule, Dimension::Pp, Dimension::MicroBatches},
+                  "interleaving needs a multiple of pp micro-batches", "Change the batch");
+}
+
+void checkMegatronMemory(TrainerCheck& check)
+{
+    const Strategy& strategy = check.strategy;
+    const Offload& offload = strategy.offload;
+    // Megatron FSDP lays the whole world out without an axis for the stages.
+    check.require(strategy.pp == 1 || strategy.zero <= Zero::Optimizer, {Dimension::Pp, Dimension::Zero},
+                  "a pipeline allows only ZeRO 0 or 1", "Lower --zero, or use --pp 1");
+    check.require(check.recompute != Recompute::Selective || strategy.recomputeLayers == 0,
+                  {Dimension::Recompute, Dimension::RecomputeLayers}, "recompute is either selective or full",
+                  "Leave out --recompute-layers");
+    check.require(!offload.weights, {Dimension::Offload}, "weights cannot be offloaded", "Use --zero 3");
+    check.require(!offload.optimizer || strategy.zero != Zero::Off, {Dimension::Offload, Dimension::Zero},
+                  "an offloaded optimizer must be the distributed one", "Add --zero 1");
+    check.require(!offload.optimizer || check.scenario.workload.optimizer == Optimizer::Adam, {Dimension::Offload},
+                  "only Adam can be offloaded", "Use --optimizer adam");
+    check.require(!offload.activations || strategy.pp == 1, {Dimension::Offload, Dimension::Pp},
+                  "offloading activations excludes a pipeline", "Leave out one of them");
+    check.require(!offload.activations || (check.recompute == Recompute::None && strategy.recomputeLayers == 0),
+                  {Dimension::Offload, Dimension::Recompute}, "offloading activations excludes recompute",
+                  "Leave out one of them");
+}
+
+void checkExperts(TrainerCheck& check)
+{
+    const Strategy& strategy = check.strategy;
+    const std::int64_t perReplica = std::int64_t{expertTp(check.scenario)} * strategy.ep;
+    check.require(strategy.tp == 1 || strategy.sequenceParallel, {Dimension::Tp, Dimension::SequenceParallel},
+                  "experts under tp need sequence parallelism", "Add --sequence-parallel");
+    check.require(devicesPerStage(strategy) % perReplica == 0, {Dimension::Tp, Dimension::Ep},
+                  "the experts' tp × ep must divide a stage's GPUs", "Change --ep or --expert-split");
+    if (strategy.zero == Zero::Off || strategy.shardGroup == 0)
+        return;
+    const int groups = std::max(1, strategy.dp * strategy.cp / strategy.shardGroup);
+    check.require(devicesPerStage(strategy) / perReplica % groups == 0, {Dimension::ShardGroup, Dimension::Ep},
+                  "the {} sharding groups must divide the experts' replicas", "Raise --shard-group, or lower --ep",
+                  groups);
+}
+
+} // namespace
+
+void checkMegatron(TrainerCheck& check)
+{
+    checkModel(check);
+    check.requirePrecision({Precision::Fp32, Precision::Fp16, Precision::Bf16, Precision::Fp8});
+    checkMegatronDegrees(check);
+    checkMegatronMemory(check);
+    if (expertsOf(check.scenario.model))
+        checkExperts(check);
+}
+
+} // namespace shardscope

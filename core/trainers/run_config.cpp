@@ -1,0 +1,124 @@
+#include "core/trainers/run_config.h"
+
+#include "core/plan/plan.h"
+#include "core/presets/presets.h"
+#include "core/syntax/text_file.h"
+
+#include <fmt/core.h>
+
+#include <cmath>
+
+namespace shardscope {
+namespace {
+
+void settleGpus(Scenario& scenario, const RunConfig& config, Warnings& notes)
+{
+    Strategy& strategy = scenario.strategy;
+    const int wanted = config.gpus.value_or(deviceCount(scenario.cluster));
+    const std::int64_t least = devicesNeeded(strategy);
+    if (least > maxDevices)
+        throw InputError(config.file, describeDegrees(strategy),
+                         fmt::format("needs more than the limit of {} GPUs", maxDevices), "Lower a degree");
+    strategy.dp *= std::max(1, static_cast<int>(wanted / least));
+    fitClusterToStrategy(scenario);
+    if (!config.gpus)
+        notes.push_back(located(
+            config.file, {}, fmt::format("does not say on how many GPUs it runs; taking {}", devicesNeeded(strategy))));
+}
+
+void settleBatch(Scenario& scenario, const RunConfig& config)
+{
+    Strategy& strategy = scenario.strategy;
+    int& globalBatch = scenario.workload.globalBatch;
+    const bool followsFromRest = config.globalBatch && config.microBatches;
+    strategy.microBatch = config.microBatch.value_or(
+        followsFromRest ? std::max(1, *config.globalBatch / *config.microBatches / strategy.dp) : 1);
+    const double atOnce = 1.0 * strategy.dp * strategy.microBatch;
+    if (config.globalBatch)
+        globalBatch = *config.globalBatch;
+    else if (config.microBatches || std::fmod(globalBatch, atOnce) != 0)
+        globalBatch =
+            static_cast<int>(std::min<double>(maxGlobalBatch, atOnce * config.microBatches.value_or(strategy.pp)));
+}
+
+/// What we would choose anyway is left to us, so that it follows when a degree is changed.
+void dropWhatIsUsual(Scenario& scenario, const RunConfig& config)
+{
+    Strategy& strategy = scenario.strategy;
+    if (config.expertTp > 0 && expertsOf(scenario.model) && config.expertTp != expertTp(scenario))
+        strategy.expertSplit = config.expertTp > 1 ? ExpertSplit::Split : ExpertSplit::Whole;
+    const auto parts = static_cast<int>(strategy.layersPerStage.size());
+    if (parts > 0 && parts <= layerCount(scenario.model) && strategy.layersPerStage == evenSplit(scenario.model, parts))
+        strategy.layersPerStage.clear();
+}
+
+} // namespace
+
+Scenario withConfig(Scenario scenario, const RunConfig& config, Warnings& notes)
+{
+    Strategy& strategy = scenario.strategy = config.strategy;
+    Workload& workload = scenario.workload;
+    workload = {.globalBatch = workload.globalBatch,
+                .sequence = config.sequence.value_or(workload.sequence),
+                .precision = config.precision.value_or(workload.precision),
+                .optimizer = config.optimizer.value_or(workload.optimizer)};
+    settleGpus(scenario, config, notes);
+    settleBatch(scenario, config);
+    if (config.shardingGroups > 1 && strategy.zero != Zero::Off)
+        strategy.shardGroup = std::max(1, strategy.dp * strategy.cp / config.shardingGroups);
+    if (config.finish)
+        config.finish(scenario);
+    dropWhatIsUsual(scenario, config);
+    return scenario;
+}
+
+Cluster clusterOf(const RunConfig& config, Cluster otherwise)
+{
+    if (!config.unknownGpu.empty())
+        throw InputError(config.file, {}, fmt::format("shows {}, which no preset is of", config.unknownGpu),
+                         "Name a cluster with it, by --cluster or by opening the two together");
+    return config.cluster.value_or(std::move(otherwise));
+}
+
+Scenario scenarioOf(const RunConfig& config, Cluster cluster)
+{
+    Warnings unreported;
+    return withConfig({config.model.value_or(Model()), std::move(cluster), {}, {}, config.stack}, config, unreported);
+}
+
+RunTable loggedRunsOf(const RunConfig& config)
+{
+    RunTable table{.name = lastNameOf(config.file), .runs = {}, .capacityBytes = {}};
+    if (!config.logged)
+        return table;
+    const Scenario scenario = scenarioOf(config, clusterPreset(defaultClusterName));
+    Run& run = table.runs.emplace_back();
+    run.model = scenario.model.name;
+    run.globalBatch = scenario.workload.globalBatch;
+    run.dp = scenario.strategy.dp;
+    run.tp = scenario.strategy.tp;
+    run.pp = scenario.strategy.pp;
+    run.microBatches = std::max(1, microBatchCount(scenario));
+    run.stepSeconds = config.logged->stepSeconds;
+    run.samplesPerS = run.globalBatch / config.logged->stepSeconds;
+    run.peakMemoryBytes = config.logged->allocatedBytes;
+    run.source = Shared(RunSource{.name = table.name, .path = config.file, .isMeasured = true});
+    return table;
+}
+
+std::string describeLogged(const LoggedSteps& logged, std::optional<Duration> simulated)
+{
+    std::string text = fmt::format("{} a step, the median of {} after the warm-up",
+                                   formatDuration(fromSeconds(logged.stepSeconds)), logged.counted);
+    if (simulated) {
+        const double error = toSeconds(*simulated) / logged.stepSeconds - 1;
+        text += fmt::format(" (simulated: {} {})", formatPercent(std::abs(error)), error > 0 ? "more" : "less");
+    }
+    if (logged.allocatedBytes)
+        text += fmt::format("; {} allocated at most", formatBytes(*logged.allocatedBytes));
+    if (logged.reservedBytes)
+        text += fmt::format(", {} reserved", formatBytes(*logged.reservedBytes));
+    return text;
+}
+
+} // namespace shardscope

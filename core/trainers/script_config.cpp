@@ -1,0 +1,60 @@
+#include "core/trainers/script_config.h"
+
+#include "core/presets/presets.h"
+
+#include <fmt/core.h>
+
+namespace shardscope {
+namespace {
+
+/// Each is tried by itself.
+constexpr std::ptrdiff_t mostConditionalFlags = 200;
+
+[[noreturn]] void refuse(const ShellScript& script, const ScriptFlag& flag)
+{
+    throw InputError(script.file(), fmt::format("line {}", flag.line),
+                     fmt::format("{} depends on a condition, which is not evaluated",
+                                 flag.name.empty() ? "the command" : "the flag " + flag.name),
+                     "Keep only the branch that runs, or open the run's log");
+}
+
+} // namespace
+
+RunConfig configOfScript(const ShellScript& script, const FlagReader& read, Warnings& warnings)
+{
+    const std::vector<ScriptFlag>& all = script.flags();
+    const auto flagsWith = [&](const auto& isTaken) {
+        std::vector<ScriptFlag> flags;
+        std::ranges::copy_if(all, std::back_inserter(flags),
+                             [&](const ScriptFlag& flag) { return !flag.isConditional || isTaken(flag); });
+        return flags;
+    };
+    const std::vector<ScriptFlag> certain = flagsWith([](const ScriptFlag&) { return false; });
+
+    // A scenario, or the reason why there is none.
+    const Cluster cluster = clusterPreset(defaultClusterName);
+    const auto outcomeOf = [&](std::span<const ScriptFlag> flags) -> std::variant<Scenario, std::string> {
+        try {
+            Warnings unreported;
+            return scenarioOf(read(flags, unreported), cluster);
+        } catch (const InputError& error) {
+            return error.what();
+        }
+    };
+    if (certain.size() < all.size()) {
+        const auto usual = outcomeOf(certain);
+        std::ptrdiff_t tried = 0;
+        for (const ScriptFlag& flag : all) {
+            const auto isIt = [&](const ScriptFlag& other) { return &other == &flag; };
+            if (flag.isConditional && (++tried > mostConditionalFlags || outcomeOf(flagsWith(isIt)) != usual))
+                refuse(script, flag);
+        }
+        if (outcomeOf(all) != usual)
+            refuse(script, *std::ranges::find_if(all, &ScriptFlag::isConditional));
+    }
+    if (const std::optional<std::string>& unseen = script.describeUnseen())
+        warnings.push_back(located(script.file(), {}, *unseen));
+    return read(certain, warnings);
+}
+
+} // namespace shardscope

@@ -1,0 +1,203 @@
+#include "core/base/text.h"
+#include "core/trainers/draft.h"
+#include "core/trainers/torchtitan/terms.h"
+
+namespace shardscope {
+namespace {
+
+/// One of a TOML file's settings, or the flag of the same name.
+struct Entry {
+    std::string_view section;
+    std::string_view key;
+    std::string value;
+    bool isText = false;
+};
+
+/// The config of a known model in the wanted precision.
+struct TitanConfig {
+    std::string module;
+    std::string name;
+    std::string prelude{}; ///< writes the module, where torchtitan has no such config
+};
+
+/// No flag chooses fp8: each config has it or not.
+TitanConfig configFor(const TitanModel& model, bool isFloat8)
+{
+    const std::string usual = fmt::format("{}_{}", model.module, lowercase(model.flavor));
+    if (model.module == "deepseek_v3")
+        return {std::string(model.module), usual + (isFloat8 ? "_float8" : "")};
+    if (isFloat8 == (usual == "llama3_405b"))
+        return {std::string(model.module), usual};
+
+    const std::string name = usual + (isFloat8 ? "_float8" : "_bf16");
+    const std::string module = std::string(titanRecipePrefix) + name;
+    // Every node may write it at once, so it is moved into place.
+    constexpr std::string_view recipe = R"(recipe=$(mktemp ./{0}.XXXXXX)
+cat >"$recipe" <<'END_OF_RECIPE'
+from torchtitan.components.quantization import Float8LinearConverter
+from torchtitan.models.llama3 import config_registry, model_registry
+from torchtitan.trainer import Trainer
+
+
+def {1}() -> Trainer.Config:
+    config = config_registry.{2}()
+    converters: list[Float8LinearConverter.Config] = [{4}]
+    config.model_spec = model_registry("{3}", converters=converters)
+    config.hf_assets_path = "./assets/hf/Llama-3.1-{3}"
+    return config
+END_OF_RECIPE
+mv "$recipe" {0}.py
+)";
+    constexpr std::string_view converter =
+        R"(Float8LinearConverter.Config(filter_fqns=["lm_head"], model_compile_enabled=True))";
+    // Merely calling the 405B's own config fails on a GPU without fp8.
+    const std::string base = isFloat8 ? usual : "llama3_70b";
+    return {module, name, fmt::format(recipe, module, name, base, model.flavor, isFloat8 ? converter : "")};
+}
+
+class TitanWriter {
+public:
+    TitanWriter(LaunchDraft& draft, bool asToml)
+        : m_draft(draft), m_strategy(draft.strategy), m_workload(draft.scenario.workload), m_asToml(asToml)
+    {
+    }
+
+    LaunchSettings write()
+    {
+
+        addBatch();
+        addDegrees();
+        addPipeline();
+        // A config may have turned it on, so it is written either way.
+        const bool isAsync =
+            m_draft.scenario.stack.pipelineTensorTraffic && m_strategy.sequenceParallel && m_strategy.tp > 1;
+        add(m_asToml ? "parallelism" : "compile", "enable_async_tensor_parallel", isAsync);
+        if (isAsync || m_workload.precision == Precision::Fp8)
+            add("compile", "enable", true);
+        const TitanModel* known = titanModelOf(m_draft.scenario.model);
+        return m_asToml ? toml(known) : script(known);
+    }
+
+private:
+    template <class Value>
+    Entry& add(std::string_view section, std::string_view key, const Value& value)
+    {
+        return m_entries.emplace_back(Entry{section, key, fmt::format("{}", value), !std::is_arithmetic_v<Value>});
+    }
+
+    void addBatch()
+    {
+        const std::int64_t sequence = m_workload.sequence;
+        if (m_asToml) {
+            add("training", "local_batch_size",
+                m_strategy.microBatch * (m_strategy.pp > 1 ? m_draft.plan.microBatches : 1));
+            add("training", "global_batch_size", m_workload.globalBatch);
+            add("training", "seq_len", sequence);
+        } else {
+            add("training", "num_tokens_per_microbatch_per_dp_rank", m_strategy.microBatch * sequence);
+            add("training", "num_tokens_per_train_step", m_workload.globalBatch * sequence);
+            add("training", "max_context_length", sequence);
+        }
+        add("training", "mixed_precision_param", m_workload.precision == Precision::Fp32 ? "float32" : "bfloat16");
+        if (m_strategy.offload.any())
+            add("training", "enable_cpu_offload", true);
+        if ((m_strategy.pp > 1 || m_strategy.ep > 1) && !m_asToml)
+            add("training", "disable_cuda_graphs", true);
+    }
+
+    void addDegrees()
+    {
+        add("parallelism", "data_parallel_replicate_degree", m_strategy.dp / titanShardDegree(m_strategy));
+        add("parallelism", "data_parallel_shard_degree", titanShardDegree(m_strategy));
+        // By default it keeps the gathered weights only in a pipeline.
+        const bool keepsAnyway = m_strategy.pp > 1 && m_draft.scenario.stack.pipelineKeepsWeights;
+        if (m_strategy.zero != Zero::Off)
+            add("parallelism", "fsdp_reshard_after_forward",
+                m_strategy.zero != Zero::Weights ? "never"
+                : keepsAnyway                    ? "default"
+                                                 : "always");
+        add("parallelism", "tensor_parallel_degree", m_strategy.tp);
+        if (m_strategy.tp > 1 && !m_asToml)
+            add("parallelism", "enable_sequence_parallel", m_strategy.sequenceParallel);
+        add("parallelism", "context_parallel_degree", m_strategy.cp);
+        add("parallelism", "expert_parallel_degree", m_strategy.ep);
+        if (m_strategy.ep > 1 && m_asToml)
+            add("parallelism", "expert_tensor_parallel_degree", expertTp(m_draft.scenario));
+        add("parallelism", "pipeline_parallel_degree", m_strategy.pp);
+    }
+
+    void addPipeline()
+    {
+        if (m_strategy.pp == 1)
+            return;
+        const Plan& plan = m_draft.plan;
+        add("parallelism", "pipeline_parallel_schedule", titanNameOf(plan.schedule));
+        if (m_asToml)
+            add("parallelism", "pipeline_parallel_microbatch_size", m_strategy.microBatch);
+        else
+            add("parallelism", "num_pp_microbatches", plan.microBatches);
+        const Dealing dealing = dealingFor(m_draft.split, m_strategy.pp).value_or(Dealing());
+        add("parallelism", "pipeline_parallel_first_stage_less_layers", dealing.first);
+        add("parallelism", "pipeline_parallel_last_stage_less_layers", dealing.last);
+        if (const auto parts = static_cast<int>(m_draft.split.size()); parts > 2 * m_strategy.pp)
+            add("parallelism", "pipeline_parallel_layers_per_stage",
+                dealing.layersPerStage(layerCount(m_draft.scenario.model), parts).value_or(1));
+    }
+
+    LaunchSettings script(const TitanModel* known)
+    {
+        for (const Entry& entry : m_entries) {
+            if (entry.value == "true" || entry.value == "false")
+                m_draft.flag(fmt::format("--{}.{}{}", entry.section, entry.value == "true" ? "" : "no_", entry.key));
+            else
+                m_draft.flag(fmt::format("--{}.{}", entry.section, entry.key), entry.value);
+        }
+        const bool isFloat8 = m_workload.precision == Precision::Fp8;
+        if (known == nullptr && isFloat8)
+            m_draft.note(std::string(titanFp8Note));
+        const TitanConfig config =
+            known != nullptr ? configFor(*known, isFloat8)
+                             : TitanConfig{R"("${MODULE:?name the model family}")", R"("${CONFIG:?name its config}")"};
+        return m_draft.script(fmt::format("-m torchtitan.train --module {} --config {}", config.module, config.name),
+                              config.prelude, fmt::format("activation-checkpoint:{}", keyOf(m_draft.plan.recompute)));
+    }
+
+    LaunchSettings toml(const TitanModel* known)
+    {
+        if (known != nullptr) {
+            add("model", "name", known->module);
+            add("model", "flavor", known->flavor);
+        } else {
+            m_draft.note("add the name and the flavor to [model]");
+        }
+        if (m_workload.precision == Precision::Fp8)
+            add("model", "converters", R"(["quantize.linear.float8"])").isText = false;
+        add("activation_checkpoint", "mode", keyOf(m_draft.plan.recompute));
+        if (m_draft.plan.recompute == Recompute::Selective)
+            add("activation_checkpoint", "selective_ac_option", "op");
+        std::string text = m_draft.comments();
+        std::string_view section;
+        for (const Entry& entry : m_entries) {
+            if (entry.section != section)
+                text += fmt::format("\n[{}]\n", entry.section);
+            section = entry.section;
+            text += fmt::format("{0} = {2}{1}{2}\n", entry.key, entry.value, entry.isText ? "\"" : "");
+        }
+        return m_draft.config(std::move(text), R"(-m torchtitan.train --job.config_file "$config" "$@")");
+    }
+
+    LaunchDraft& m_draft;
+    const Strategy& m_strategy;
+    const Workload& m_workload;
+    bool m_asToml;
+    std::vector<Entry> m_entries; ///< those of a section stand together
+};
+
+} // namespace
+
+LaunchSettings torchtitanSettings(LaunchDraft draft, bool asToml)
+{
+    return TitanWriter(draft, asToml).write();
+}
+
+} // namespace shardscope

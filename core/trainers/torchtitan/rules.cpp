@@ -1,0 +1,104 @@
+#include "core/base/text.h"
+#include "core/trainers/torchtitan/terms.h"
+#include "core/trainers/trainer_check.h"
+
+namespace shardscope {
+namespace {
+
+void checkTitanDegrees(TrainerCheck& check)
+{
+    const Strategy& strategy = check.strategy;
+    const bool isToml = check.trainer == Trainer::TorchtitanToml;
+    const bool splitsSequence = strategy.sequenceParallel && strategy.tp > 1;
+    const std::int64_t tokenMultiple =
+        std::int64_t{splitsSequence ? strategy.tp : 1} * (strategy.cp > 1 ? 2 * strategy.cp : 1);
+
+    check.require(check.heads % strategy.tp == 0 && check.kvHeads % strategy.tp == 0, {Dimension::Tp},
+                  "tp must divide both the attention heads and the key-value heads", "Change --tp");
+    check.require(!isToml || strategy.tp == 1 || splitsSequence, {Dimension::Tp, Dimension::SequenceParallel},
+                  "its tp always has sequence parallelism", "Add --sequence-parallel");
+    check.require(strategy.cp == 1 || (strategy.zero != Zero::Off && strategy.shardGroup % strategy.cp == 0),
+                  {Dimension::Cp, Dimension::Zero}, "the weights are always sharded over the cp GPUs",
+                  "Use --zero 2 or 3, with a shard group that cp divides");
+    check.require(strategy.cp == 1 || strategy.contextMethod == ContextMethod::Ring,
+                  {Dimension::Cp, Dimension::ContextMethod}, "its context parallelism is a ring",
+                  "Use --cp-method ring");
+    check.require(!isToml || strategy.cp == 1 || findBlock<LatentAttention>(check.scenario.model) == nullptr,
+                  {Dimension::Cp}, "its latent attention has no context parallelism",
+                  "Use --cp 1, or --for torchtitan");
+    check.require(std::int64_t{isToml ? 1 : strategy.microBatch} * check.scenario.workload.sequence % tokenMultiple ==
+                      0,
+                  {Dimension::Tp, Dimension::Cp}, "the tokens of a micro-batch must be a multiple of {}",
+                  "Change --seq", tokenMultiple);
+    if (strategy.ep == 1)
+        return;
+    check.require(std::int64_t{titanShardDegree(strategy)} * strategy.cp * strategy.tp % strategy.ep == 0,
+                  {Dimension::Ep, Dimension::Zero}, "ep must divide the sharding group × tp",
+                  "Use --zero 2 or 3, or lower --ep");
+    check.require(isToml || expertTp(check.scenario) == 1, {Dimension::Ep, Dimension::Tp},
+                  "under ep, tp does not cut the experts", "Use --expert-split whole");
+}
+
+void checkTitanMemory(TrainerCheck& check)
+{
+    const Strategy& strategy = check.strategy;
+    constexpr std::string_view offloadRemedy = "Use --offload optimizer,weights with --zero 3, or none";
+    check.require(strategy.zero != Zero::Optimizer, {Dimension::Zero}, "FSDP shards the gradients with the optimizer",
+                  "Use --zero 0, 2 or 3");
+    check.require(strategy.recomputeLayers == 0, {Dimension::RecomputeLayers}, "all layers are recomputed alike",
+                  "Leave out --recompute-layers");
+    check.require(!strategy.offload.any() || strategy.offload == Offload{.optimizer = true, .weights = true},
+                  {Dimension::Offload}, "it offloads the weights together with the optimizer, and nothing else",
+                  offloadRemedy);
+    check.require(!strategy.offload.any() || strategy.zero != Zero::Off, {Dimension::Offload, Dimension::Zero},
+                  "it offloads only what is sharded", offloadRemedy);
+}
+
+void checkPipeline(TrainerCheck& check)
+{
+    const int stages = check.strategy.pp;
+    const int count = check.microBatches;
+    const auto parts = static_cast<int>(check.split.size());
+    const auto* head = findBlock<Head>(check.scenario.model);
+    const DimensionSet ofBatch{Dimension::Schedule, Dimension::Pp, Dimension::MicroBatches};
+
+    check.requireSchedule("Use --schedule gpipe, 1f1b, interleaved, zb-v or dualpipe-v");
+    check.require(head == nullptr || !head->tied, {Dimension::Pp}, "a tied head does not go with a pipeline",
+                  "Use --pp 1");
+    check.require(parts > stages || count >= stages, ofBatch, "{} needs a micro-batch for each stage",
+                  "Raise the batch", labelOf(check.schedule));
+    check.require(check.schedule != Schedule::Interleaved || count % std::max(1, count / stages) == 0, ofBatch,
+                  "interleaving needs {} equal rounds of micro-batches", "Use a multiple of pp micro-batches",
+                  count / stages);
+    check.require(check.schedule != Schedule::DualPipeV || count >= parts, ofBatch,
+                  "DualPipeV needs a micro-batch for each chunk", "Raise the batch");
+    if (dealingFor(check.split, stages))
+        return;
+    const std::vector<int> own =
+        check.isSpelled() ? Dealing().split(layerCount(check.scenario.model), parts) : std::vector<int>();
+    check.require(false, {Dimension::Pp, Dimension::Chunks}, "it cannot cut the layers in this way",
+                  !own.empty() && dealingFor(own, stages) ? "Use its own, --layers-per-stage " + formatCounts(own)
+                                                          : "Change --pp or --chunks");
+}
+
+} // namespace
+
+void checkTorchtitan(TrainerCheck& check)
+{
+    const Workload& workload = check.scenario.workload;
+    check.requirePrecision({Precision::Fp32, Precision::Bf16, Precision::Fp8});
+    check.require(workload.optimizer == Optimizer::Adam, {}, "it has no SGD", "Use --optimizer adam");
+    // The TOML form sizes its rotary table from the sequence.
+    if (const TitanModel* known = titanModelOf(check.scenario.model); known && check.trainer == Trainer::Torchtitan)
+        check.require(workload.sequence <= known->maxSequence, {}, "its rotary table for this model ends at {} tokens",
+                      "Lower --seq", known->maxSequence);
+    checkTitanDegrees(check);
+    checkTitanMemory(check);
+    if (check.strategy.pp > 1)
+        checkPipeline(check);
+    else
+        check.require(check.schedule != Schedule::GPipe, {Dimension::Schedule, Dimension::Pp}, "GPipe needs a pipeline",
+                      "Use --schedule 1f1b");
+}
+
+} // namespace shardscope

@@ -1,0 +1,49 @@
+#pragma once
+
+#include "core/trainers/trainer_rules.h"
+
+#include <fmt/core.h>
+
+namespace shardscope {
+
+/// What the trainers' rules share: the scenario as they all see it, and the list of what it breaks.
+class TrainerCheck {
+public:
+    TrainerCheck(const Scenario& checked, std::span<const int> layers, Trainer by, Wording wording);
+
+    const Scenario& scenario;
+    const Strategy& strategy;
+    const std::span<const int> split;
+    const Trainer trainer;
+    const Schedule schedule;
+    const int microBatches;
+    const Recompute recompute; ///< of the layers beyond the strategy's `recomputeLayers`
+    int heads = 0;             ///< this and the next are those of the first attention; 0 without one
+    int kvHeads = 0;
+
+    /// `values` fill the braces of the cause.
+    template <class... Values>
+    void require(bool holds, DimensionSet about, std::string_view cause, std::string_view remedy,
+                 const Values&... values)
+    {
+        if (!holds)
+            m_broken.push_back({about, isSpelled()
+                                           ? Words{fmt::format(fmt::runtime(cause), values...), std::string(remedy)}
+                                           : Words()});
+    }
+
+    void requireSchedule(std::string_view remedy);
+    void requirePrecision(std::initializer_list<Precision> precisions);
+    bool isSpelled() const { return m_wording == Wording::Spelled; }
+    std::vector<BrokenRule> take() && { return std::move(m_broken); }
+
+private:
+    Wording m_wording;
+    std::vector<BrokenRule> m_broken;
+};
+
+void checkMegatron(TrainerCheck& check);
+void checkDeepSpeed(TrainerCheck& check);
+void checkTorchtitan(TrainerCheck& check);
+
+} // namespace shardscope

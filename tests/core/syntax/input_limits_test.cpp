@@ -1,0 +1,98 @@
+#include "core/formats/chrome/chrome_trace.h"
+#include "core/formats/metis/metis_cluster.h"
+#include "core/search/search.h"
+#include "tests/support/fixtures.h"
+#include "tests/support/suite.h"
+
+#include <QTest>
+
+namespace shardscope::test {
+namespace {
+
+QString refusalOf(const QString& text)
+{
+    return errorOf([&] { inputOf(text.toStdString()); });
+}
+
+/// What fuzzing, the sanitizers and files past the limits have turned up.
+class FindingsTest : public QObject {
+    Q_OBJECT
+
+private Q_SLOTS:
+    void aTomlKeyCannotNestWithoutEnd()
+    {
+        VERIFY_CONTAINS(refusalOf("[training]\n" + QString("a.").repeated(200000) + "a = 1\n"), "limit for TOML");
+    }
+
+    void aLongListOfObjectsIsRead()
+    {
+        const std::string text = "[" + QString("{},").repeated(300000).toStdString() + "{}]";
+        QCOMPARE(JsonNode::parse(text, "f").items().size(), 300001U);
+    }
+
+    void jsonHasALimitOnItsValues()
+    {
+        VERIFY_CONTAINS(refusalOf("{\"a\": [" + QString("0,").repeated(16000000) + "0]}"),
+                        "limit of 16,000,000 values");
+    }
+
+    void textHasALimitOnItsLines()
+    {
+        VERIFY_CONTAINS(refusalOf("a" + QString(10000001, '\n')), "limit of 10,000,000 lines");
+    }
+
+    void aValueInATraceHasALimit()
+    {
+        class Endless final : public std::streambuf {
+            int_type underflow() override
+            {
+                m_piece = m_piece.empty() ? "[{\"name\": \"" : std::string(1 << 20, 'a');
+                setg(m_piece.data(), m_piece.data(), m_piece.data() + m_piece.size());
+                return m_piece.front();
+            }
+
+            std::string m_piece;
+        } endless;
+        std::istream in(&endless);
+        Warnings warnings;
+        VERIFY_CONTAINS(errorOf([&] { readChromeTrace(in, "f", warnings); }), "longer than the limit of 256 MiB");
+    }
+
+    void aSearchHasALimitOnItsFamilies()
+    {
+        // These have 240 and 1,344 divisors.
+        const Scenario scenario = scenarioOf("mixtral-8x7b", 720720, 1, 1, 735134400, 1024);
+        VERIFY_CONTAINS(errorOf([&] { search(scenario, {}, {}); }), "more than the limit of 2,000,000");
+    }
+
+    void aHostfileNeedsANode()
+    {
+        VERIFY_CONTAINS(errorOf([] { readHostfile("# none\n", "f"); }), "f: lists no node");
+    }
+
+    void tokensThatRoundToNoSampleAreRefused()
+    {
+        VERIFY_CONTAINS(refusalOf("torchrun -m torchtitan.train --parallelism.tensor_parallel_degree 2 "
+                                  "--training.max_context_length 4096 --training.num_tokens_per_train_step 1e-320"),
+                        "no whole number of stated sequences");
+    }
+
+    void slipsInSavingAreNamed()
+    {
+        VERIFY_CONTAINS(refusalOf("```json\n{}\n```\n"), "Markdown fence");
+        VERIFY_CONTAINS(refusalOf("jobs:\n\t- job: grid\n\t\tmodel: a\n"), "indented with tabs");
+    }
+
+    void aTraceMayBeginWithAComment()
+    {
+        QVERIFY(holds<Trace>(
+            inputOf("// mine\n[{\"ph\": \"X\", \"name\": \"Send\", \"ts\": 0, \"dur\": 1, \"pid\": 0, \"tid\": 1}]")));
+    }
+};
+
+SHARDSCOPE_SUITE(FindingsTest)
+
+} // namespace
+} // namespace shardscope::test
+
+#include "input_limits_test.moc"

@@ -1,0 +1,62 @@
+#pragma once
+
+#include "widgets/canvas/chart.h"
+#include "widgets/canvas/figure.h"
+
+namespace shardscope {
+
+/// One colour of the bars, with a value for each.
+struct BarLayer {
+    QString label;
+    QList<double> values;
+};
+
+struct BarData {
+    QString xTitle;
+    QString yTitle;
+    std::vector<std::string> names; ///< one for each bar
+    QStringList totals;             ///< written above the bars where there is room
+    std::vector<BarLayer> layers;   ///< from the bottom up
+    QList<double> limits;           ///< none, or one for each bar
+    QString limitLabel;
+};
+
+/// Stacked bars with their totals, and optionally limits that they should stay under.
+class BarFigure : public Figure {
+public:
+    struct Segment {
+        int bar;
+        int layer;
+    };
+
+    bool isEmpty() const override { return m_data.names.empty(); }
+    std::optional<Segment> segmentAt(QPointF position) const;
+
+    /// As last painted.
+    QRectF rectOf(Segment segment) const;
+
+    std::array<AxisFreedom, 2> axisFreedom() const override { return {AxisFreedom::Title, AxisFreedom::Scale}; }
+
+protected:
+    void setBars(BarData data);
+    virtual Ink inkOfLayer(int layer, const Theme& theme) const = 0;
+    QRectF plotWithin(QRectF /*area*/) const override { return m_chart.plotArea(); }
+
+    std::vector<LegendEntry> legend(const Theme& theme) const override;
+    LegendPlace legendPlace() const override { return LegendPlace::Beside; }
+    void paintData(QPainter& painter, QRectF area, const Theme& theme) override;
+
+private:
+    int barCount() const { return static_cast<int>(m_data.names.size()); }
+    int layerCount() const { return static_cast<int>(m_data.layers.size()); }
+    double heightBelow(int bar, int layer) const;
+    void layOut(QRectF area, const Theme& theme);
+    void paintLimits(QPainter& painter, const Theme& theme) const;
+    void paintTotals(QPainter& painter, const Theme& theme) const;
+
+    BarData m_data;
+    Chart m_chart;
+    bool m_isStale = true;
+};
+
+} // namespace shardscope

@@ -1,0 +1,93 @@
+#include "widgets/canvas/figure.h"
+
+#include "widgets/canvas/shaped_text.h"
+#include "widgets/theme/qt_text.h"
+
+#include <QPainter>
+
+namespace shardscope {
+namespace {
+
+constexpr double margin = 10;
+constexpr double headingHeight = 18;
+constexpr double smallestSide = 40;
+
+} // namespace
+
+void Figure::paint(QPainter& painter, QSizeF size, const Theme& theme, double headingInset)
+{
+    painter.save();
+    painter.setRenderHint(QPainter::Antialiasing);
+    // A page has margins of its own.
+    const QMarginsF margins =
+        theme.isForExport ? QMarginsF(5, 4, 7, 3) : QMarginsF(margin, margin - 2, margin, margin / 2);
+    const QRectF area = paintHeading(painter, QRectF({}, size).marginsRemoved(margins), theme, headingInset);
+    if (isEmpty()) {
+        painter.setFont(theme.font(12));
+        painter.setPen(theme.muted);
+        painter.drawText(area, Qt::AlignCenter | Qt::TextWordWrap, m_placeholder);
+    } else {
+        paintWithLegend(painter, area, theme);
+    }
+    painter.restore();
+}
+
+double Figure::exportHeightAt(double width) const
+{
+    // Headings, legends and axes take the same height at any width.
+    const QSizeF usual = exportSize();
+    return usual.height() * std::min(1.15, 0.45 + 0.55 * width / usual.width());
+}
+
+void Figure::paintWithLegend(QPainter& painter, QRectF area, const Theme& theme)
+{
+    if (theme.style.legend == LegendSite::Outside)
+        area = paintLegend(painter, area, legend(theme), legendPlace(), theme);
+    area.setSize(area.size().expandedTo({smallestSide, smallestSide}));
+    paintData(painter, area, theme);
+    if (theme.style.legend != LegendSite::Inside)
+        return;
+
+    QImage picture(QRectF({}, area.bottomRight()).toRect().size(), QImage::Format_RGB32);
+    picture.fill(theme.panel);
+    QPainter trial(&picture);
+    paintData(trial, area, theme);
+    trial.end();
+    paintLegendInside(painter, plotWithin(area), picture, legend(theme), theme);
+}
+
+QRectF Figure::paintHeading(QPainter& painter, QRectF area, const Theme& theme, double inset) const
+{
+    const FigureStyle& style = theme.style;
+    QRectF line(area.topLeft(), QSizeF(area.width() - inset, headingHeight));
+    double bottom = area.top();
+    const auto write = [&](const QString& text, const QFont& font, const QColor& color) {
+        if (text.isEmpty())
+            return;
+        const double width = textWidth(text, font);
+        painter.setFont(font);
+        painter.setPen(color);
+        if (theme.isForExport && width > line.width()) {
+            // Paper has no tooltips, so nothing is left out.
+            const QRectF lines(area.left(), bottom, area.width(), wrappedHeight(text, font, area.width()));
+            painter.drawText(lines, Qt::TextWordWrap | Qt::TextDontClip, text);
+            bottom = lines.bottom();
+            line = QRectF(area.left(), bottom, area.width(), headingHeight);
+            return;
+        }
+        if (theme.isForExport || line.width() > smallestSide)
+            paintText(painter, line, Qt::AlignLeft, elided(text, font, line.width()));
+        line.setLeft(line.left() + width + 8);
+        bottom = line.bottom();
+    };
+    if (style.hasHeading)
+        write(style.title ? toQt(*style.title) : title(), theme.font(12, true), theme.text);
+    if (!isEmpty() && isSynthetic())
+        write(QStringLiteral("synthetic"), theme.font(), theme.caution);
+    if (!isEmpty() && style.hasHeading)
+        write(style.subtitle ? toQt(*style.subtitle) : subtitle(), theme.font(), theme.muted);
+    area.setTop(theme.isForExport && bottom == area.top() ? bottom : std::max(bottom, area.top() + headingHeight) + 4);
+    return area;
+}
+
+} // namespace shardscope

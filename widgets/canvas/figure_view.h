@@ -1,0 +1,59 @@
+#pragma once
+
+#include "widgets/canvas/figure.h"
+
+#include <QWidget>
+
+class QHBoxLayout;
+class QToolButton;
+
+namespace shardscope {
+
+/// What `shardscope plot` needs to be told to draw the figure of a view.
+struct FigureOrigin {
+    std::string kind;
+    FigureFlags flags{};
+    std::vector<std::string> files{};
+    bool isOfScenario = false;
+    bool hasCommand = false; ///< else its data is only in the window
+};
+
+/// A figure on a card, with hover values and an export button.
+class FigureView : public QWidget {
+    Q_OBJECT
+
+public:
+    virtual Figure& figure() = 0;
+
+    const FigureOrigin& origin() const { return m_origin; }
+    void setOrigin(FigureOrigin origin) { m_origin = std::move(origin); }
+    /// Says that it shows the scenario, as these flags ask.
+    void showsScenario(FigureFlags flags = {}) { m_origin = {m_origin.kind, std::move(flags), {}, true, true}; }
+    /// Frames it boldly, to draw the eye.
+    void setPointedAt(bool isPointedAt);
+
+Q_SIGNALS:
+    void exportRequested();
+
+protected:
+    /// `kind` is the figure's name on the command line; `help` says how to work the view.
+    FigureView(const QString& kind, const QString& help, QWidget* parent);
+
+    /// Left of the buttons that are there.
+    QToolButton* addButton(const QString& text, const QString& help);
+    void showValues(QPointF position, const QString& text);
+
+    /// Hands on the pointer's positions in the units of the figure, which large type enlarges.
+    bool event(QEvent* event) override;
+    void paintEvent(QPaintEvent* event) override;
+    void mouseMoveEvent(QMouseEvent* event) override;
+    void leaveEvent(QEvent* event) override;
+
+private:
+    QHBoxLayout* m_buttons;
+    QToolButton* m_export;
+    FigureOrigin m_origin;
+    bool m_isPointedAt = false;
+};
+
+} // namespace shardscope

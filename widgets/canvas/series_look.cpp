@@ -1,0 +1,45 @@
+#include "widgets/canvas/series_look.h"
+
+#include "core/runs/savers.h"
+#include "widgets/canvas/markers.h"
+#include "widgets/theme/qt_text.h"
+
+#include <QPainter>
+
+namespace shardscope {
+
+LegendEntry lookOf(std::string_view name, Lines lines, const Theme& theme)
+{
+    LegendEntry look{toQt(name), {}, LegendEntry::Symbol::MarkedLine};
+    if (const std::optional<StyleGroup> style = fromKey<StyleGroup>(name); style && lines == Lines::ByStyle) {
+        look.color = inkOf(*style, theme).color;
+        look.style = static_cast<Style>(*style);
+        return look;
+    }
+    // The exact method is grey, as Base is.
+    const auto index =
+        static_cast<std::size_t>(std::ranges::find(methodNames, name, &EnumName::key) - methodNames.begin());
+    look.style = static_cast<Style>(index < methodNames.size() ? index : name.size() % enumCount<Style>);
+    look.color = index < methodNames.size()
+                     ? colorOf(look.style, theme)
+                     : inkOf(name.size() % 2 == 0 ? Kind::HostCopy : Kind::SendRecv, theme).color;
+    return look;
+}
+
+void paintPoints(QPainter& painter, const Chart& chart, const QPolygonF& points, const LegendEntry& look)
+{
+    constexpr qsizetype few = 10;
+    for (const QPointF point : points) {
+        if (chart.shows(point))
+            paintMarker(painter, point, look.style, points.size() <= few ? 3.8 : 2.4, look.color);
+    }
+}
+
+void paintSeries(QPainter& painter, const Chart& chart, const QPolygonF& points, const LegendEntry& look)
+{
+    painter.setPen(QPen(look.color, 1.4, Qt::SolidLine, Qt::RoundCap, Qt::RoundJoin));
+    chart.paintLine(painter, points);
+    paintPoints(painter, chart, points, look);
+}
+
+} // namespace shardscope

@@ -1,0 +1,75 @@
+#include "widgets/canvas/shaped_text.h"
+
+#include "widgets/theme/inks.h"
+
+#include <QCoreApplication>
+#include <QFontMetricsF>
+#include <QHash>
+#include <QPaintEngine>
+#include <QPainter>
+#include <QStaticText>
+
+namespace shardscope {
+namespace {
+
+constexpr qsizetype mostRemembered = 4000;
+
+const QStaticText& shaped(const QString& text, const QFont& font)
+{
+    static QHash<std::pair<QString, QFont>, QStaticText> known;
+    // They hold fonts, which must go before the application does.
+    [[maybe_unused]] static const bool isCleanedUp = (qAddPostRoutine([] { known.clear(); }), true);
+
+    const std::pair key(text, font);
+    if (const auto found = known.constFind(key); found != known.cend())
+        return *found;
+    if (known.size() >= mostRemembered)
+        known.clear();
+    QStaticText& made = known[key];
+    made.setTextFormat(Qt::PlainText);
+    made.setText(text);
+    made.prepare({}, font);
+    return made;
+}
+
+} // namespace
+
+double textWidth(const QString& text, const QFont& font)
+{
+    return shaped(text, font).size().width();
+}
+
+QString elided(const QString& text, const QFont& font, double width)
+{
+    return textWidth(text, font) <= width ? text : QFontMetricsF(font).elidedText(text, Qt::ElideRight, width);
+}
+
+void paintText(QPainter& painter, QRectF box, Qt::AlignmentFlag side, const QString& text)
+{
+    if (painter.paintEngine()->type() != QPaintEngine::Raster || painter.transform().isScaling()) {
+        painter.drawText(box, static_cast<int>(side | Qt::AlignVCenter) | Qt::TextDontClip | Qt::TextSingleLine, text);
+        return;
+    }
+    const QStaticText& line = shaped(text, painter.font());
+    const QSizeF spare = box.size() - line.size();
+    const double share = side == Qt::AlignRight ? 1 : side == Qt::AlignHCenter ? 0.5 : 0;
+    painter.drawStaticText(box.topLeft() + QPointF(share * spare.width(), spare.height() / 2), line);
+}
+
+double wrappedHeight(const QString& text, const QFont& font, double width)
+{
+    return QFontMetricsF(font).boundingRect(QRectF(0, 0, width, 0), Qt::TextWordWrap | Qt::TextDontClip, text).height();
+}
+
+void paintCaption(QPainter& painter, QRectF box, const QString& text, const Ink& ink, const QColor& color)
+{
+    if (ink.hatch != NoHatch) {
+        QRectF clear(0, 0, textWidth(text, painter.font()) + 1, painter.font().pixelSize());
+        clear.moveCenter(box.center());
+        painter.fillRect(clear & box, ink.color);
+    }
+    painter.setPen(color);
+    paintText(painter, box, Qt::AlignHCenter, text);
+}
+
+} // namespace shardscope

@@ -1,0 +1,150 @@
+#include "widgets/export/export.h"
+
+#include "core/base/text.h"
+#include "core/base/version.h"
+#include "core/syntax/text_file.h"
+#include "widgets/theme/qt_text.h"
+
+#include <QBuffer>
+#include <QImage>
+#include <QMimeData>
+#include <QPainter>
+#include <QPdfWriter>
+#include <QSvgGenerator>
+
+#include <fmt/core.h>
+
+namespace shardscope {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr double mostPixels = 3e8;
+constexpr double metresPerInch = 0.0254;
+
+void paintOn(QPaintDevice& device, Print& print, Print::Part part, double scale = 1)
+{
+    QPainter painter;
+    if (!painter.begin(&device))
+        throw std::runtime_error("the drawing could not be started");
+    painter.scale(scale, scale);
+    print.paint(painter, part);
+}
+
+QByteArray pngOf(const QImage& image)
+{
+    QBuffer buffer;
+    if (!image.save(&buffer, "PNG"))
+        throw std::runtime_error("the image could not be encoded");
+    return buffer.data();
+}
+
+QByteArray svgOf(Print& print, Print::Part part)
+{
+    // Its size is in whole dots, so they are made fine enough for any length in millimetres.
+    constexpr double fineness = 10;
+    QBuffer buffer;
+    QSvgGenerator svg;
+    svg.setOutputDevice(&buffer);
+    svg.setResolution(static_cast<int>(fineness * pixelsPerInch));
+    svg.setSize((fineness * print.size(part)).toSize());
+    svg.setViewBox(QRectF({}, print.size(part)));
+    svg.setTitle(print.figure().title().toHtmlEscaped());
+    svg.setDescription(QStringLiteral("Drawn by ") + toQt(programName()));
+    paintOn(svg, print, part);
+    return buffer.data();
+}
+
+QByteArray pdfOf(Print& print, Print::Part part)
+{
+    QBuffer buffer;
+    buffer.open(QIODevice::WriteOnly);
+    QPdfWriter pdf(&buffer);
+    setUpPdf(pdf, print.size(part), print.figure().title());
+    // A page is a whole number of points, and the drawing must not reach past it.
+    const QSizeF page = QSizeF(pdf.pageLayout().fullRectPoints().size()) * pixelsPerInch / pointsPerInch;
+    paintOn(pdf, print, part,
+            std::min({1.0, page.width() / print.size(part).width(), page.height() / print.size(part).height()}));
+    return buffer.data();
+}
+
+QByteArray bytesOf(Print& print, Print::Part part, ExportFormat format)
+{
+    if (format == ExportFormat::Png)
+        return pngOf(imageOf(print, print.style().dpi, part));
+    return format == ExportFormat::Svg ? svgOf(print, part) : pdfOf(print, part);
+}
+
+void write(const fs::path& path, const QByteArray& bytes)
+{
+    writeAtomically(path, std::string_view(bytes.constData(), bytes.size()));
+}
+
+} // namespace
+
+ExportFormat exportFormatOf(const fs::path& path)
+{
+    const std::string extension = lowercase(path.extension().string());
+    if (const std::optional<ExportFormat> format =
+            fromKey<ExportFormat>(extension.empty() ? extension : extension.substr(1)))
+        return *format;
+    throw InputError(path.string(), "extension", "is not a figure format",
+                     "End the name with one of " + keyList(enumNames<ExportFormat>));
+}
+
+Warnings exportFigure(const Figure& figure, const fs::path& path, const FigureFlags& flags)
+{
+    const ExportFormat format = exportFormatOf(path);
+    Print print(figure, flags);
+    if (format == ExportFormat::Csv) {
+        writeAtomically(path, [&](std::ostream& out) { print.figure().writeCsv(out); });
+        return {};
+    }
+    write(path, bytesOf(print, Print::Part::Figure, format));
+    if (print.hasLegendFile())
+        write(path.parent_path() / (path.stem().string() + "-legend" + path.extension().string()),
+              bytesOf(print, Print::Part::Legend, format));
+    return print.warnings();
+}
+
+QImage imageOf(Print& print, double dpi, Print::Part part)
+{
+    const QSizeF pixels = print.size(part) * dpi / pixelsPerInch;
+    if (pixels.width() * pixels.height() > mostPixels)
+        throw InputError({}, "--dpi",
+                         fmt::format("the image would have {:.0f} × {:.0f} pixels", pixels.width(), pixels.height()),
+                         "Lower the resolution or the size, or write SVG or PDF");
+    const bool isClear = print.style().isTransparent;
+    QImage image(pixels.toSize().expandedTo({1, 1}),
+                 isClear ? QImage::Format_ARGB32_Premultiplied : QImage::Format_RGB32);
+    image.fill(isClear ? Qt::transparent : Qt::white);
+    paintOn(image, print, part, dpi / pixelsPerInch);
+    image.setDotsPerMeterX(qRound(dpi / metresPerInch));
+    image.setDotsPerMeterY(qRound(dpi / metresPerInch));
+    return image;
+}
+
+std::unique_ptr<QMimeData> mimeDataOf(Print& print)
+{
+    auto data = std::make_unique<QMimeData>();
+    data->setImageData(imageOf(print, print.style().dpi));
+    data->setData(QStringLiteral("image/svg+xml"), svgOf(print, Print::Part::Figure));
+    data->setData(QStringLiteral("application/pdf"), pdfOf(print, Print::Part::Figure));
+    return data;
+}
+
+void setUpPdf(QPdfWriter& pdf, QSizeF size, const QString& title)
+{
+    pdf.setResolution(static_cast<int>(pixelsPerInch));
+    pdf.setPageSize(QPageSize(size / pixelsPerInch, QPageSize::Inch, {}, QPageSize::ExactMatch));
+    pdf.setPageMargins({});
+    pdf.setTitle(title);
+    pdf.setCreator(toQt(programName()));
+}
+
+void exportImage(const QImage& image, const fs::path& path)
+{
+    write(path, pngOf(image));
+}
+
+} // namespace shardscope

@@ -1,0 +1,87 @@
+#pragma once
+
+#include "core/runs/scatter.h"
+#include "widgets/canvas/backdrop.h"
+#include "widgets/canvas/chart.h"
+#include "widgets/canvas/figure.h"
+#include "widgets/canvas/marker_layer.h"
+
+namespace shardscope {
+
+/// Peak memory against throughput or another objective, a marker for each run. Failed runs have no place on it and are
+/// only counted.
+class TradeoffFigure final : public Figure {
+public:
+    /// A zoom is kept while the axes mean the same.
+    void setScatter(std::shared_ptr<const Scatter> scatter);
+    const std::shared_ptr<const Scatter>& scatter() const { return m_scatter; }
+
+    /// All of it.
+    void setTable(const std::shared_ptr<const RunTable>& table, Objective against = Objective::Throughput);
+    std::shared_ptr<const RunTable> table() const { return m_scatter ? m_scatter->table : nullptr; }
+
+    /// The run to ring. It need not be in the table.
+    void setCurrent(std::optional<Run> run);
+
+    /// The run under the pointer or the keyboard, by its index in the table.
+    void setPointed(std::optional<std::size_t> run) { m_pointed = run; }
+    std::optional<std::size_t> pointed() const { return m_pointed; }
+
+    /// Until it is set, an axis is logarithmic if its values span a wide range.
+    void setLogarithmic(Qt::Orientation axis, bool on);
+    bool isLogarithmic(Qt::Orientation axis) const;
+
+    /// To a rectangle of the last painting, which may reach beyond the plot.
+    void zoomTo(QRectF rect);
+    void showAll();
+    bool isZoomed() const { return m_zoom.has_value(); }
+
+    // As last painted.
+    QRectF plotArea() const { return m_chart.plotArea(); }
+    std::optional<std::size_t> runAt(QPointF position) const;
+    std::optional<QPointF> positionOf(const Run& run) const; ///< nothing if it is out of view
+
+    /// The next marker to the right of `run`'s, or to the left; the rightmost if `run` is nothing.
+    std::optional<std::size_t> neighbour(std::optional<std::size_t> run, bool rightwards) const;
+    QString describe(std::size_t index) const;
+
+    QString title() const override;
+    bool isSynthetic() const override { return m_scatter && m_scatter->hasSynthetic; }
+    bool isEmpty() const override { return !m_scatter || m_scatter->points.empty(); }
+    QString describeAt(QPointF position) const override;
+    const Run* runUnder(QPointF position) const override;
+    void writeCsv(std::ostream& out) const override;
+    std::unique_ptr<Figure> copyForExport() const override;
+    FigureFlags shownFlags() const override;
+    QSize exportSize() const override { return {640, 440}; }
+
+protected:
+    QRectF plotWithin(QRectF /*area*/) const override { return plotArea(); }
+    QString subtitle() const override;
+    std::vector<LegendEntry> legend(const Theme& theme) const override;
+    void paintData(QPainter& painter, QRectF area, const Theme& theme) override;
+
+private:
+    using Extents = std::array<Extent, 2>; ///< across, and up
+
+    std::optional<double> limitGiB() const;
+    Extents extentsOfAll() const;
+    Scale scaleOf(Qt::Orientation axis, int ticks) const;
+    QColor colourAt(Style style, int colour, const Theme& theme) const;
+    void layOut(QRectF area, const Theme& theme);
+    void placeMarkers(const Theme& theme);
+    void paintFront(QPainter& painter, const Theme& theme) const;
+
+    std::shared_ptr<const Scatter> m_scatter;
+    std::optional<Run> m_current;
+    std::optional<std::size_t> m_pointed;
+    std::array<std::optional<bool>, 2> m_logarithmic;
+    std::optional<Extents> m_zoom;
+
+    Chart m_chart;
+    bool m_isStale = true;
+    MarkerLayer m_layer;
+    Backdrop m_backdrop;
+};
+
+} // namespace shardscope

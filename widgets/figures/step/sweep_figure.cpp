@@ -1,0 +1,195 @@
+#include "widgets/figures/step/sweep_figure.h"
+
+#include "core/runs/run_table.h"
+#include "core/runs/scatter.h"
+#include "core/settings/knobs.h"
+#include "widgets/canvas/markers.h"
+#include "widgets/canvas/shaped_text.h"
+#include "widgets/theme/qt_text.h"
+
+#include <QPainter>
+
+namespace shardscope {
+namespace {
+
+constexpr double markerRadius = 4;
+constexpr double reachPx = 8;
+
+} // namespace
+
+std::vector<SweepFigure::Mark> SweepFigure::marks() const
+{
+    std::vector<Mark> marks;
+    for (const SweptLine& line : m_sweep->lines) {
+        for (std::size_t index = 0; index < line.points.size(); ++index) {
+            if (const std::optional<Readings>& readings = line.points[index].readings;
+                readings && readings->has(m_metric))
+                marks.push_back({&line, index, &*readings});
+        }
+    }
+    return marks;
+}
+
+const Readings* SweepFigure::firstReadings() const
+{
+    const std::vector<Mark> all = marks();
+    return all.empty() ? nullptr : all.front().readings;
+}
+
+QString SweepFigure::title() const
+{
+    const QString label = toQt(m_sweep->label);
+    return QStringLiteral("%1 vs %2")
+        .arg(toQt(labelOf(m_metric)),
+             label.size() > 1 && label[1].isLower() ? label.left(1).toLower() + label.mid(1) : label);
+}
+
+QString SweepFigure::subtitle() const
+{
+    QString text = toQt(m_sweep->lines.back().start.scenario.model.name);
+    for (std::size_t index = 0; index < m_sweep->values.size(); ++index) {
+        if (const SweptPoint& point = m_sweep->lines.back().points[index]; !point.readings)
+            return QStringLiteral("%1; no point at %2: %3")
+                .arg(text, toQt(m_sweep->valueLabels[index]), toQt(point.detail));
+    }
+    return text;
+}
+
+LegendEntry SweepFigure::lookOf(const SweptLine& line, const Theme& theme) const
+{
+    const auto index = static_cast<int>(&line - m_sweep->lines.data());
+    return {toQt(line.start.name), categoryColor(index, theme), LegendEntry::Symbol::MarkedLine,
+            static_cast<Style>(index % enumCount<Style>)};
+}
+
+std::vector<LegendEntry> SweepFigure::legend(const Theme& theme) const
+{
+    std::vector<LegendEntry> entries;
+    for (const SweptLine& line : m_sweep->lines) {
+        if (m_sweep->lines.size() > 1)
+            entries.push_back(lookOf(line, theme));
+    }
+    if (std::ranges::any_of(marks(), [](const Mark& mark) { return !mark.readings->fits; }))
+        entries.push_back({QStringLiteral("Does not fit"), theme.muted, LegendEntry::Symbol::Hollow});
+    if (m_metric == Metric::Memory)
+        entries.push_back({QStringLiteral("Capacity"), theme.danger, LegendEntry::Symbol::DashedLine});
+    return entries;
+}
+
+double SweepFigure::valueOf(const Readings& readings) const
+{
+    const double value = readings.values[m_metric];
+    return m_metric == Metric::Memory ? toGiB(value) : value * (isTime(m_metric) ? 1e3 : isShare(m_metric) ? 100 : 1);
+}
+
+QPointF SweepFigure::positionOf(const Mark& mark) const
+{
+    return m_chart.position(m_sweep->isChoice ? static_cast<double>(mark.index)
+                                              : m_sweep->values[mark.index] / m_sweep->unitScale,
+                            valueOf(*mark.readings));
+}
+
+Axis SweepFigure::settingAxis(double width, const Theme& theme) const
+{
+    const KnobSweep& sweep = *m_sweep;
+    const auto count = static_cast<double>(sweep.values.size());
+    const QString unit = toQt(sweep.unit).trimmed();
+    Axis axis{toQt(sweep.label) + (unit.isEmpty() ? unit : " (" + unit + ")"), {}, sweep.isChoice};
+    if (sweep.isChoice) {
+        axis.scale = {.minimum = -0.5, .maximum = count - 0.5, .logarithmic = false, .ticks = {}};
+        for (const std::string& label : sweep.valueLabels)
+            axis.scale.ticks.push_back({static_cast<double>(axis.scale.ticks.size()),
+                                        elided(toQt(label), theme.font(), (width - 70) / count - 8).toStdString()});
+        return axis;
+    }
+    const double smallest = sweep.values.front() / sweep.unitScale;
+    const double largest = sweep.values.back() / sweep.unitScale;
+    const int room = std::max(3, static_cast<int>(width / 60));
+    const bool doubles = smallest > 0 && largest >= 4 * smallest && largest / smallest >= std::exp2(count - 2);
+    axis.scale = doubles || (smallest > 0 && largest > 30 * smallest) ? logScale(smallest, largest, room)
+                                                                      : linearScale(largest, room);
+    axis.least = smallest;
+    if (count <= room && (doubles || sweep.unit.empty())) {
+        axis.scale.ticks.clear();
+        for (const double value : sweep.values)
+            axis.scale.ticks.push_back(
+                {value / sweep.unitScale, QString::number(value / sweep.unitScale, 'g', 7).toStdString()});
+    }
+    return axis;
+}
+
+Axis SweepFigure::resultAxis(double height) const
+{
+    Extent values;
+    for (const Mark& mark : marks()) {
+        values.include(valueOf(*mark.readings));
+        if (m_metric == Metric::Memory)
+            values.include(toGiB(mark.readings->capacityBytes));
+    }
+    const std::string_view unit = m_metric == Metric::Throughput ? firstReadings()->throughputUnit
+                                  : m_metric == Metric::Memory   ? "GiB"
+                                  : isShare(m_metric)            ? "%"
+                                                                 : "ms";
+    return {QStringLiteral("%1 (%2)").arg(toQt(labelOf(m_metric)), toQt(unit)),
+            linearScale(values.largest, std::min(8, static_cast<int>(height / 40))), false, true, values.smallest};
+}
+
+void SweepFigure::paintData(QPainter& painter, QRectF area, const Theme& theme)
+{
+    m_chart.layOut(settingAxis(area.width(), theme), resultAxis(area.height()), area, theme);
+    m_chart.paint(painter);
+    const std::vector<Mark> all = marks();
+    for (const SweptLine& line : m_sweep->lines) {
+        QPolygonF points;
+        QPolygonF capacities;
+        for (const Mark& mark : all) {
+            if (mark.line != &line)
+                continue;
+            points << positionOf(mark);
+            capacities << QPointF(points.back().x(), m_chart.position(0, toGiB(mark.readings->capacityBytes)).y());
+        }
+        painter.setPen(QPen(theme.danger, 1.2, Qt::DashLine));
+        if (m_metric == Metric::Memory)
+            m_chart.paintLine(painter, capacities);
+        // Choices have no order, so their line only leads the eye.
+        painter.setPen(QPen(lookOf(line, theme).color, 1.4, m_sweep->isChoice ? Qt::DotLine : Qt::SolidLine));
+        m_chart.paintLine(painter, points);
+    }
+    for (const Mark& mark : all) {
+        const LegendEntry look = lookOf(*mark.line, theme);
+        if (!m_chart.shows(positionOf(mark)))
+            continue;
+        paintMarker(painter, positionOf(mark), mark.readings->fits ? look.style : Style::Base, markerRadius,
+                    mark.readings->fits ? look.color : theme.panel);
+        if (!mark.readings->fits)
+            paintRing(painter, positionOf(mark), markerRadius - 0.4, look.color);
+    }
+}
+
+std::optional<SweepFigure::Mark> SweepFigure::markAt(QPointF position) const
+{
+    const std::vector<Mark> all = m_chart.isLaidOut() ? marks() : std::vector<Mark>();
+    const auto distance = [&](const Mark& mark) { return QLineF(positionOf(mark), position).length(); };
+    const auto nearest = std::ranges::min_element(all, {}, distance);
+    return nearest != all.end() && distance(*nearest) <= reachPx ? std::optional(*nearest) : std::nullopt;
+}
+
+std::optional<Scenario> SweepFigure::scenarioAt(QPointF position) const
+{
+    const std::optional<Mark> mark = markAt(position);
+    return mark ? std::optional(withKnob(mark->line->start.scenario, m_sweep->key, m_sweep->values[mark->index]))
+                : std::nullopt;
+}
+
+QString SweepFigure::describeAt(QPointF position) const
+{
+    const std::optional<Mark> mark = markAt(position);
+    if (!mark)
+        return {};
+    return QStringLiteral("%1: %2\n%3: %4%5\n%6")
+        .arg(toQt(m_sweep->label), toQt(m_sweep->valueLabels[mark->index]), toQt(labelOf(m_metric)),
+             toQt(formatMetric(m_metric, mark->readings->values[m_metric])),
+             mark->readings->fits ? "" : ", does not fit", toQt(mark->line->points[mark->index].detail));
+}
+
+} // namespace shardscope

@@ -1,0 +1,110 @@
+#include "widgets/figures/timeline/band_painter.h"
+
+#include <numeric>
+
+namespace shardscope {
+namespace {
+
+/// A band of fewer steps than this would be far off if it were only rounded.
+constexpr double thinnestRounded = 4;
+
+/// In a lower row, most pixels would be mixtures that the legend does not have.
+constexpr int lowestBlendedPixels = 12;
+
+} // namespace
+
+BandPainter::BandPainter(RectPainter& rects, std::vector<Ink> inks)
+    : m_rects(rects),
+      m_inks(std::move(inks)),
+      m_shares(m_inks.size() + 1),
+      m_owed(m_inks.size() + 1),
+      m_levels(m_inks.size() + 1)
+{
+}
+
+void BandPainter::paint(QRectF rect, std::span<const double> shares)
+{
+    const double grain = m_rects.grain();
+    const auto snapped = [grain](double at) { return std::round(at / grain) * grain; };
+    const double busy = std::accumulate(shares.begin(), shares.end(), 0.0);
+    const int levels = std::max(1, qRound((snapped(rect.bottom()) - snapped(rect.top())) / grain));
+    rect.setCoords(snapped(rect.left()), snapped(rect.bottom()) - levels * grain, snapped(rect.right()),
+                   snapped(rect.bottom()));
+    if (busy <= 0 || rect.width() < grain / 2)
+        return;
+    std::ranges::transform(shares, m_shares.begin(), [busy](double share) { return share / std::max(1.0, busy); });
+    m_shares.back() = std::max(0.0, 1 - busy);
+
+    if (m_rects.isOnPixels() && levels >= lowestBlendedPixels) {
+        blend(rect, levels);
+        return;
+    }
+
+    // Columns that come out alike are filled as one, which leaves room for a hatch and keeps a file small.
+    const bool hasThinBand =
+        std::ranges::any_of(m_shares, [&](double share) { return share > 0 && share * levels < thinnestRounded; });
+    const double usualWidth = std::max(grain, m_rects.isOnPixels() ? 0 : 1.0);
+    const int columns = hasThinBand ? std::max(1, qRound(rect.width() / usualWidth)) : 1;
+    QRectF run(rect.topLeft(), rect.bottomLeft());
+    for (int column = 0; column < columns; ++column) {
+        deal(levels);
+        if (column > 0 && m_levels != m_runLevels) {
+            fill(run, m_runLevels);
+            run.setLeft(run.right());
+        }
+        m_runLevels = m_levels;
+        run.setRight(rect.left() + rect.width() * (column + 1) / columns);
+    }
+    fill(run, m_runLevels);
+}
+
+/// From the top down, so that a band's last, partly covered row of pixels lies over the band above.
+void BandPainter::blend(QRectF rect, int levels)
+{
+    const auto rowsOf = [&](double from, double to) {
+        return QRectF(rect.left(), rect.bottom() - to * m_rects.grain(), rect.width(), (to - from) * m_rects.grain());
+    };
+    double top = (1 - m_shares.back()) * levels;
+    for (std::size_t band = m_inks.size(); band-- > 0;) {
+        if (m_shares[band] <= 0)
+            continue;
+        const double bottom = std::max(0.0, top - m_shares[band] * levels);
+        const double lastRow = std::floor(top);
+        const double below = std::max(0.0, bottom - lastRow);
+        QColor tint = m_inks[band].color;
+        tint.setAlphaF(static_cast<float>((top - lastRow - below) / (1 - below)));
+        m_rects.fillSnapped(rowsOf(std::floor(bottom), lastRow), m_inks[band]);
+        m_rects.fillSnapped(rowsOf(lastRow, lastRow + 1), Ink{tint});
+        top = bottom;
+    }
+}
+
+void BandPainter::deal(int levels)
+{
+    int spare = levels;
+    for (std::size_t band = 0; band < m_shares.size(); ++band) {
+        const double exact = m_shares[band] * levels;
+        m_levels[band] = static_cast<int>(exact);
+        m_owed[band] = exact - m_levels[band] + (exact < thinnestRounded ? m_owed[band] : 0);
+        spare -= m_levels[band];
+    }
+    for (; spare > 0; --spare) {
+        std::size_t neediest = std::ranges::max_element(m_shares) - m_shares.begin();
+        for (std::size_t band = 0; band < m_shares.size(); ++band)
+            neediest = m_shares[band] > 0 && m_owed[band] > m_owed[neediest] ? band : neediest;
+        ++m_levels[neediest];
+        --m_owed[neediest];
+    }
+}
+
+void BandPainter::fill(QRectF rect, std::span<const int> levels)
+{
+    double bottom = rect.bottom();
+    for (std::size_t band = 0; band < m_inks.size(); ++band) {
+        const double height = levels[band] * m_rects.grain();
+        m_rects.fillSnapped(QRectF(rect.left(), bottom - height, rect.width(), height), m_inks[band]);
+        bottom -= height;
+    }
+}
+
+} // namespace shardscope

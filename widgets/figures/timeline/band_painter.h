@@ -1,0 +1,35 @@
+#pragma once
+
+#include "widgets/canvas/rect_painter.h"
+
+#include <span>
+
+namespace shardscope {
+
+/// Draws the folded stretches of one row, from left to right, as bands whose heights are shares of the time. A band
+/// too thin to draw is neither widened nor lost. In a tall row it tints its pixel. In a low one, what rounding owes it
+/// is carried on until it amounts to a pixel, so its area is right at any height.
+class BandPainter {
+public:
+    /// There is a band for each ink, from the bottom up.
+    BandPainter(RectPainter& rects, std::vector<Ink> inks);
+
+    /// What `shares` leave of 1 is idle, and stays empty. More than 1 is scaled down.
+    void paint(QRectF rect, std::span<const double> shares);
+
+private:
+    void blend(QRectF rect, int levels);
+    /// Into m_levels.
+    void deal(int levels);
+    void fill(QRectF rect, std::span<const int> levels);
+
+    RectPainter& m_rects;
+    std::vector<Ink> m_inks;
+    // These have a last entry for the idle time.
+    std::vector<double> m_shares;
+    std::vector<double> m_owed;
+    std::vector<int> m_levels;
+    std::vector<int> m_runLevels;
+};
+
+} // namespace shardscope

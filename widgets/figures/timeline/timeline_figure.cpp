@@ -1,0 +1,359 @@
+#include "widgets/figures/timeline/timeline_figure.h"
+
+#include "core/output/figure_csv.h"
+#include "core/syntax/json_node.h"
+#include "widgets/figures/timeline/timeline_marks.h"
+#include "widgets/theme/qt_text.h"
+
+#include <QFontMetricsF>
+#include <QPainter>
+
+namespace shardscope {
+namespace {
+
+constexpr double reachPx = 2;
+
+/// A kernel's name may run to thousands of letters.
+QString shortened(const QString& name)
+{
+    constexpr qsizetype longest = 110;
+    return name.size() > longest ? name.left(longest) + QStringLiteral("…") : name;
+}
+
+constexpr double furniture = 90;
+
+std::optional<JsonNode> nodeOf(const FigureFlags& flags, const std::string& flag)
+{
+    const auto found = flags.find(flag);
+    return found == flags.end() ? std::nullopt : std::optional(JsonNode::ofFlag(flag, found->second));
+}
+
+std::string textOf(Interval time)
+{
+    return formatRange(toMilliseconds(time.start), toMilliseconds(time.end));
+}
+
+Interval intervalOf(const JsonNode& flag, Duration length)
+{
+    const AxisStyle range = rangeOf(flag);
+    const double end = toMilliseconds(length);
+    if (range.minimum >= end)
+        flag.fail("begins after the timeline has ended", "It lasts " + formatDuration(length) + "; the range is in ms");
+    const auto instant = [&](double milliseconds) { return fromSeconds(std::clamp(milliseconds, 0.0, end) / 1e3); };
+    return {instant(range.minimum.value_or(0)), instant(range.maximum.value_or(end))};
+}
+
+} // namespace
+
+void TimelineFigure::setTimeline(std::shared_ptr<const Timeline> timeline, QString caption)
+{
+    m_layout.reset();
+    select(std::nullopt);
+    m_path.reset();
+    m_highlight.reset();
+    m_timeline = std::move(timeline);
+    m_caption = std::move(caption);
+    showAll();
+}
+
+void TimelineFigure::setWindow(TimelineWindow window)
+{
+    if (m_timeline)
+        m_window = clampedTo(*m_timeline, window);
+}
+
+void TimelineFigure::showAll()
+{
+    const bool hidesCommunication = m_window.hidesCommunication;
+    m_window = m_timeline ? wholeOf(*m_timeline) : TimelineWindow{};
+    m_window.hidesCommunication = hidesCommunication;
+}
+
+QString TimelineFigure::subtitle() const
+{
+    if (m_selection && m_knowsCauses)
+        return describeCause();
+    if (m_path) {
+        const auto shareOf = [&](Duration time) {
+            return toQt(formatPercent(toSeconds(time) / toSeconds(m_path->times.total())));
+        };
+        const Duration compute = computeTime(m_path->times);
+        return QStringLiteral("critical path: %1 compute, %2 transfers; %3")
+            .arg(shareOf(compute), shareOf(m_path->times.total() - compute), m_caption);
+    }
+    return m_window.showsCommunication() || m_window.hidesCommunication
+               ? m_caption
+               : m_caption + QStringLiteral("; computation only, at this many stages");
+}
+
+QString TimelineFigure::describeCause() const
+{
+    const std::optional<SpanPlace> place =
+        m_cause ? firstSpanIn(*m_timeline, m_cause->device, m_cause->track, m_cause->time) : std::nullopt;
+    if (!place)
+        return QStringLiteral("the selection waited for nothing: it begins the step");
+    return QStringLiteral("the selection waited for %1 (%2) of %3; press [ to go there")
+        .arg(toQt(m_timeline->names[place->span->name]),
+             toQt(labelOf(m_timeline->patterns[place->clip->pattern].pass)).toLower(),
+             toQt(m_timeline->devices[place->device].name));
+}
+
+bool TimelineFigure::mayFold() const
+{
+    constexpr std::size_t fewPasses = 150;
+    return m_colouring == Colouring::ByKind || m_window.showsCommunication() ||
+           std::ranges::any_of(m_timeline->devices, [](const DeviceLanes& device) {
+               return std::ranges::any_of(device.computation.tracks, [](const Track& track) {
+                   return !track.knowsPasses || track.clips.size() > fewPasses;
+               });
+           });
+}
+
+std::vector<LegendEntry> TimelineFigure::legend(const Theme& theme) const
+{
+    KindTimes busy;
+    for (const Pattern& pattern : m_timeline->patterns)
+        busy += pattern.busy;
+    const auto hasGrain = [&](Grain grain) {
+        return std::ranges::any_of(m_timeline->devices, [&](const DeviceLanes& device) {
+            return TimelinePainter::grainOf(m_colouring, device, device.computation) == grain;
+        });
+    };
+    std::vector<LegendEntry> entries;
+    if (hasGrain(Grain::Passes)) {
+        const auto has = [&](PassKind pass) {
+            return std::ranges::count(m_timeline->patterns, pass, &Pattern::pass) > 0;
+        };
+        entries.push_back(swatchOf(toQt(labelOf(PassKind::Forward)), inkOf(PassKind::Forward, theme)));
+        if (has(PassKind::Backward) || has(PassKind::InputGradient))
+            entries.push_back(swatchOf(toQt(labelOf(PassKind::Backward)), inkOf(PassKind::Backward, theme)));
+        for (const PassKind pass : {PassKind::WeightGradient, PassKind::Decode, PassKind::Update}) {
+            if (has(pass))
+                entries.push_back(swatchOf(toQt(labelOf(pass)), inkOf(pass, theme)));
+        }
+        if (m_timeline->chunks > 1)
+            entries.push_back(swatchOf(QStringLiteral("Later chunks"), inkOf(PassKind::Forward, theme, 1, 2)));
+    }
+    for (const Kind kind : allOf<Kind>()) {
+        if (busy[kind] > Duration::zero() && (isCompute(kind) ? hasGrain(Grain::Spans) : m_window.showsCommunication()))
+            entries.push_back(swatchOf(toQt(labelOf(kind)), inkOf(kind, theme)));
+    }
+    const bool communicates = std::ranges::any_of(
+        allOf<Kind>(), [&](Kind kind) { return isTransfer(kind) && busy[kind] > Duration::zero(); });
+    if (communicates && mayFold() && hasGrain(Grain::Spans))
+        entries.push_back(swatchOf(toQt(labelOf(Kind::ExposedComm)), inkOf(Kind::ExposedComm, theme)));
+    if (m_path)
+        entries.push_back({QStringLiteral("Critical path"), theme.danger, LegendEntry::Symbol::Line});
+    if (mayFold())
+        entries.push_back(
+            {QStringLiteral("Zoomed out, height is the share of the time"), theme.muted, LegendEntry::Symbol::None});
+    return entries;
+}
+
+void TimelineFigure::paintData(QPainter& painter, QRectF area, const Theme& theme)
+{
+    const QRectF plot = TimelinePainter::plotWithin(area, *m_timeline, m_window, theme);
+    const TimelineLayout& layout = m_layout.emplace(*m_timeline, m_window, plot);
+    const bool lightsPath = m_path && !m_highlight;
+    TimelinePainter(painter, *m_timeline, layout, theme, m_colouring, m_highlight).paint(area, lightsPath);
+    if (lightsPath) {
+        const TimelineLayout ofPath(m_path->spans, m_window, plot);
+        TimelinePainter(painter, m_path->spans, ofPath, theme, m_colouring, std::nullopt).paintSpans();
+        paintRoute(painter, layout, *m_path, theme);
+    }
+    if (m_measure)
+        paintMeasure(painter, layout, *m_measure, theme);
+    if (m_selection)
+        paintSelection(painter, layout, *m_selection, m_cause, theme);
+    if (m_cursor)
+        paintCursor(painter, layout, *m_cursor, theme);
+}
+
+std::optional<TimelineFigure::Hit> TimelineFigure::hitAt(QPointF position) const
+{
+    const TimelineLayout* geometry = layout();
+    const std::optional<int> device = geometry != nullptr ? geometry->deviceAt(position.y()) : std::nullopt;
+    if (!device)
+        return std::nullopt;
+    const DeviceLanes& lanes = m_timeline->devices[*device];
+    std::optional<Hit> nearest;
+    double least = reachPx;
+    for (const Lane* lane : geometry->lanesOf(*device)) {
+        for (const Track& track : lane->tracks) {
+            const QRectF row = geometry->trackRect(*device, *lane, track);
+            if (!row.contains(position))
+                continue;
+            const Grain grain = TimelinePainter::grainOf(m_colouring, lanes, *lane);
+            for (const Slice& slice :
+                 sliceTrack(*m_timeline, track, geometry->window().time, geometry->pixel(), grain)) {
+                const QRectF rect = geometry->rectOf(slice.time, row);
+                if (const double distance = std::max(rect.left() - position.x(), position.x() - rect.right());
+                    distance < least) {
+                    least = distance;
+                    nearest = Hit{*device, &track, slice};
+                }
+            }
+        }
+    }
+    return nearest;
+}
+
+void TimelineFigure::selectAt(QPointF position)
+{
+    const std::optional<Hit> hit = hitAt(position);
+    select(std::nullopt);
+    for (int track = 0; hit && track < trackCountOf(m_timeline->devices[hit->device]); ++track) {
+        if (&trackOf(m_timeline->devices[hit->device], track) == hit->track)
+            select(Stretch{hit->device, track, hit->slice.time});
+    }
+}
+
+void TimelineFigure::select(std::optional<Stretch> stretch)
+{
+    m_selection = stretch;
+    m_measure = stretch ? std::optional(stretch->time) : std::nullopt;
+    const std::optional<SpanPlace> first =
+        stretch && m_knowsCauses ? firstSpanIn(*m_timeline, stretch->device, stretch->track, stretch->time)
+                                 : std::nullopt;
+    const std::optional<SpanPlace> cause = first ? waitedFor(*m_timeline, *first) : std::nullopt;
+    m_cause = cause ? std::optional(Stretch{cause->device, cause->track, cause->time()}) : std::nullopt;
+}
+
+void TimelineFigure::setMeasure(std::optional<Interval> measure)
+{
+    select(std::nullopt);
+    m_measure = measure;
+}
+
+QString TimelineFigure::describeAt(QPointF position) const
+{
+    const std::optional<Hit> hit = hitAt(position);
+    if (!hit)
+        return {};
+    const Slice& slice = hit->slice;
+    QStringList place{toQt(m_timeline->devices[hit->device].name)};
+    if (slice.clip != nullptr && hit->track->knowsPasses) {
+        const PassKind pass = m_timeline->patterns[slice.clip->pattern].pass;
+        place << toQt(labelOf(pass)).toLower();
+        if (pass == PassKind::Paired)
+            place.back() += QStringLiteral(" of micro-batches %1 and %2")
+                                .arg(slice.clip->microBatch + m_timeline->patterns[slice.clip->pattern].forwardLead + 1)
+                                .arg(slice.clip->microBatch + 1);
+        else if (hasMicroBatch(pass))
+            place.back() += QStringLiteral(" pass of micro-batch %1").arg(slice.clip->microBatch + 1);
+    }
+    if (slice.span != nullptr && slice.span->layer != noLayer)
+        place << QStringLiteral("layer %1").arg(slice.span->layer);
+    return QStringLiteral("%1\n%2\n%3 from %4 ms, on the %5 stream")
+        .arg(slice.span != nullptr ? describeSpan(*slice.span, *hit->track) : describeFold(slice),
+             place.join(QStringLiteral(", ")), toQt(formatDuration(slice.time.length())),
+             QString::number(toMilliseconds(slice.time.start), 'f', 3), toQt(hit->track->name).section(':', 0, 0));
+}
+
+QString TimelineFigure::describeSpan(const Span& span, const Track& track) const
+{
+    const QString role = track.knowsPasses ? QStringLiteral(" (%1)").arg(toQt(labelOf(span.role))) : QString();
+    QString text = shortened(toQt(m_timeline->names[span.name])) + role + '\n' + toQt(labelOf(span.kind));
+    if (span.flops > 0 && span.time.length() > Duration::zero())
+        text +=
+            QStringLiteral(" at %1 TFLOP/s").arg(toQt(formatNumber(span.flops / toSeconds(span.time.length()) / 1e12)));
+    else if (span.bytes > 0)
+        text += QStringLiteral(", %1").arg(toQt(formatBytes(span.bytes)));
+    return text;
+}
+
+QString TimelineFigure::describeFold(const Slice& slice)
+{
+    QStringList lines{toQt(formatCount(slice.spans, "operation"))};
+    KindTimes times = slice.busy;
+    times[Kind::Bubble] = slice.time.length() - slice.busy.total();
+    for (const Kind kind : allOf<Kind>()) {
+        if (times[kind] > Duration::zero())
+            lines << QStringLiteral("  %1: %2")
+                         .arg(kind == Kind::Bubble ? QStringLiteral("Idle") : toQt(labelOf(kind)),
+                              toQt(formatDuration(times[kind])));
+    }
+    return lines.join('\n');
+}
+
+void TimelineFigure::writeCsv(std::ostream& out) const
+{
+    const Timeline none;
+    writeTimelineCsv(out, m_timeline ? *m_timeline : none, m_window.time);
+}
+
+std::unique_ptr<Figure> TimelineFigure::copyForExport() const
+{
+    auto copy = std::make_unique<TimelineFigure>();
+    copy->setTimeline(m_timeline, m_caption);
+    copy->m_colouring = m_colouring;
+    copy->m_window.hidesCommunication = m_window.hidesCommunication;
+    copy->m_knowsCauses = m_knowsCauses;
+    copy->m_path = m_path;
+    return copy;
+}
+
+FigureFlags TimelineFigure::shownFlags() const
+{
+    FigureFlags flags{
+        {"--color-by", std::string(keyOf(m_colouring))},
+        {"--lanes", std::string(keyOf(m_window.hidesCommunication ? LanesShown::Computation : LanesShown::All))}};
+    const TimelineWindow whole = m_timeline ? wholeOf(*m_timeline) : m_window;
+    if (m_window.time != whole.time)
+        flags["--x-range"] = textOf(m_window.time);
+    if (m_window.devices != whole.devices)
+        flags["--rows"] = formatRange(m_window.firstDevice, m_window.firstDevice + m_window.devices);
+    if (m_measure && !m_selection && m_measure->length() > Duration::zero())
+        flags["--mark"] = textOf(*m_measure);
+    if (m_path)
+        flags["--critical-path"] = "true";
+    return flags;
+}
+
+void TimelineFigure::takeFlags(const FigureFlags& flags)
+{
+    if (!m_timeline)
+        return;
+    if (const std::optional<JsonNode> colouring = nodeOf(flags, "--color-by"))
+        m_colouring = static_cast<Colouring>(colouring->choice(enumNames<Colouring>));
+    if (const std::optional<JsonNode> lanes = nodeOf(flags, "--lanes"))
+        setLanes(static_cast<LanesShown>(lanes->choice(enumNames<LanesShown>)));
+    if (const std::optional<JsonNode> range = nodeOf(flags, "--x-range"))
+        m_window.time = intervalOf(*range, m_timeline->length);
+    if (const std::optional<JsonNode> mark = nodeOf(flags, "--mark"))
+        m_measure = intervalOf(*mark, m_timeline->length);
+    if (const std::optional<JsonNode> rows = nodeOf(flags, "--rows")) {
+        const AxisStyle range = rangeOf(*rows);
+        const auto count = static_cast<double>(m_timeline->devices.size());
+        m_window.firstDevice = static_cast<int>(std::clamp(range.minimum.value_or(0), 0.0, count));
+        m_window.devices =
+            static_cast<int>(std::clamp(range.maximum.value_or(count), 0.0, count)) - m_window.firstDevice;
+    }
+    setWindow(m_window);
+    if (const std::optional<JsonNode> path = nodeOf(flags, "--critical-path"); path && path->flag() && !m_path) {
+        if (!m_knowsCauses)
+            path->fail("only one simulated step has a critical path", "Leave the flag out");
+        m_path = std::make_shared<const CriticalPath>(criticalPathOf(*m_timeline));
+    }
+}
+
+QSize TimelineFigure::exportSize() const
+{
+    constexpr int width = 1100;
+    return {width, static_cast<int>(exportHeightAt(width))};
+}
+
+double TimelineFigure::exportHeightAt(double width) const
+{
+    const auto headings = m_timeline
+                              ? std::ranges::count_if(m_timeline->devices,
+                                                      [](const DeviceLanes& device) { return !device.heading.empty(); })
+                              : 0;
+    const double share = std::clamp(width / 1100, 0.45, 1.0);
+    const double each = share * (m_window.hidesCommunication ? 34 : 72);
+    const double wrappedLegend = share < 0.6 ? 24 : 0;
+    return furniture + wrappedLegend + 17.0 * static_cast<double>(headings) +
+           std::clamp(each * m_window.devices, share * 130, share * 720);
+}
+
+} // namespace shardscope

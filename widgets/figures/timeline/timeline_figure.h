@@ -1,0 +1,100 @@
+#pragma once
+
+#include "core/explain/explanation.h"
+#include "widgets/canvas/figure.h"
+#include "widgets/figures/timeline/timeline_painter.h"
+
+namespace shardscope {
+
+enum class LanesShown : std::uint8_t { All, Computation };
+
+constexpr auto namesOf(LanesShown)
+{
+    return std::to_array<EnumName>({{"all", {}}, {"computation", {}}});
+}
+
+/// Spans against time, in a computation and a communication lane for each stage.
+class TimelineFigure final : public Figure {
+public:
+    /// Shows the whole of it.
+    void setTimeline(std::shared_ptr<const Timeline> timeline, QString caption);
+    const std::shared_ptr<const Timeline>& timeline() const { return m_timeline; }
+
+    const TimelineWindow& window() const { return m_window; }
+    void setWindow(TimelineWindow window);
+    void showAll();
+    void setLanes(LanesShown lanes) { m_window.hidesCommunication = lanes == LanesShown::Computation; }
+
+    Colouring colouring() const { return m_colouring; }
+    void setColouring(Colouring colouring) { m_colouring = colouring; }
+
+    std::optional<Highlight> highlight() const { return m_highlight; }
+    void setHighlight(std::optional<Highlight> highlight) { m_highlight = highlight; }
+
+    /// A stretch of time marked with its length.
+    std::optional<Interval> measure() const { return m_measure; }
+    void setMeasure(std::optional<Interval> measure);
+
+    /// Says that it is one simulated step, in which each span waits for another.
+    void knowCauses() { m_knowsCauses = true; }
+    /// Selects and measures what lies at `position`, or nothing.
+    void selectAt(QPointF position);
+    void select(std::optional<Stretch> stretch);
+    const std::optional<Stretch>& selection() const { return m_selection; }
+    /// What the selection waited for.
+    const std::optional<Stretch>& cause() const { return m_cause; }
+
+    /// Lights it. A new timeline puts it out.
+    void setCriticalPath(std::shared_ptr<const CriticalPath> path) { m_path = std::move(path); }
+    const std::shared_ptr<const CriticalPath>& criticalPath() const { return m_path; }
+    void setCursor(std::optional<Duration> time) { m_cursor = time; }
+
+    /// Of the last painting; null before the first.
+    const TimelineLayout* layout() const { return m_layout ? &*m_layout : nullptr; }
+
+    QString title() const override { return QStringLiteral("Timeline"); }
+    bool isEmpty() const override { return m_timeline == nullptr; }
+    bool isSynthetic() const override { return m_timeline && m_timeline->isSynthetic; }
+    QString describeAt(QPointF position) const override;
+    void writeCsv(std::ostream& out) const override;
+    std::unique_ptr<Figure> copyForExport() const override;
+    FigureFlags shownFlags() const override;
+    void takeFlags(const FigureFlags& flags) override;
+    std::array<AxisFreedom, 2> axisFreedom() const override { return {AxisFreedom::Range, AxisFreedom::None}; }
+    QSize exportSize() const override;
+    double exportHeightAt(double width) const override;
+
+protected:
+    QRectF plotWithin(QRectF area) const override { return m_layout ? m_layout->plot() : area; }
+    QString subtitle() const override;
+    std::vector<LegendEntry> legend(const Theme& theme) const override;
+    void paintData(QPainter& painter, QRectF area, const Theme& theme) override;
+
+private:
+    struct Hit {
+        int device;
+        const Track* track;
+        Slice slice;
+    };
+
+    QString describeCause() const;
+    bool mayFold() const;
+    std::optional<Hit> hitAt(QPointF position) const;
+    QString describeSpan(const Span& span, const Track& track) const;
+    static QString describeFold(const Slice& slice);
+
+    std::shared_ptr<const Timeline> m_timeline;
+    QString m_caption;
+    TimelineWindow m_window;
+    Colouring m_colouring = Colouring::ByKind;
+    std::optional<Highlight> m_highlight;
+    std::optional<Interval> m_measure;
+    bool m_knowsCauses = false;
+    std::optional<Stretch> m_selection;
+    std::optional<Stretch> m_cause;
+    std::shared_ptr<const CriticalPath> m_path;
+    std::optional<Duration> m_cursor;
+    std::optional<TimelineLayout> m_layout;
+};
+
+} // namespace shardscope
