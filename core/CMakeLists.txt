@@ -19,17 +19,19 @@ add_library(shardscope_core_hot OBJECT)
 add_folders(shardscope_core_hot base scenario plan cost engine runs search formats/chrome)
 add_library(shardscope_core STATIC ${CMAKE_CURRENT_BINARY_DIR}/embedded.cpp $<TARGET_OBJECTS:shardscope_core_hot>)
 add_folders(shardscope_core syntax settings presets step explain trainers profiles formats/huggingface formats/madmax
-    formats/metis formats/nccl formats/papaya formats/study formats/tables open explore calibrate output study lessons)
+    formats/metis formats/nccl formats/papaya formats/study formats/tables open explore calibrate output study lessons
+    library)
 add_library(Shardscope::core ALIAS shardscope_core)
 target_compile_options(shardscope_core PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O1>)
 
 foreach(target shardscope_core_hot shardscope_core)
     target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>
-        $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}/shardscope>)
+        $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
     target_compile_features(${target} PUBLIC cxx_std_20)
     target_include_directories(${target} SYSTEM PRIVATE ${RAPIDJSON_INCLUDE_DIRS})
     target_link_libraries(${target} PUBLIC fmt::fmt nlohmann_json::nlohmann_json PRIVATE
-        $<BUILD_INTERFACE:Eigen3::Eigen> Threads::Threads tomlplusplus::tomlplusplus ZLIB::ZLIB ${YAML_CPP_LIBRARIES})
+        $<BUILD_INTERFACE:Eigen3::Eigen> Threads::Threads tomlplusplus::tomlplusplus ZLIB::ZLIB ICU::uc ICU::i18n
+        ${YAML_CPP_LIBRARIES})
     # Position-independent code otherwise stops GCC from inlining a function even within its own file.
     target_compile_options(${target} PRIVATE -fno-semantic-interposition)
     if(SHARDSCOPE_SANITIZE)
@@ -48,20 +50,19 @@ install(TARGETS shardscope_core EXPORT ShardscopeTargets)
 install(EXPORT ShardscopeTargets NAMESPACE Shardscope:: DESTINATION ${package})
 install(FILES ShardscopeConfig.cmake ${CMAKE_CURRENT_BINARY_DIR}/ShardscopeConfigVersion.cmake DESTINATION ${package})
 
-# What is installed stays source-compatible, so it is only these headers and those that they include.
-set(pending engine/breakdown.h engine/timeline.h presets/presets.h presets/scenario_file.h base/version.h search/search.h)
-set(installed "")
-while(pending)
-    list(POP_FRONT pending header)
-    if(NOT header IN_LIST installed)
-        list(APPEND installed ${header})
-        cmake_path(GET header PARENT_PATH folder)
-        install(FILES ${header} DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/shardscope/core/${folder})
-        file(STRINGS ${header} included REGEX "^#include \"core/")
-        list(TRANSFORM included REPLACE "^#include \"core/(.*)\"" "\\1")
-        list(APPEND pending ${included})
-    endif()
-endwhile()
+# These six headers stay source-compatible. scenario.h is installed with the text of the value types' headers in it.
+set(public ${CMAKE_CURRENT_SOURCE_DIR}/include/shardscope)
+file(READ ${public}/scenario.h whole)
+string(REGEX MATCHALL "core/[a-z_/]+\\.h" parts "${whole}")
+foreach(part IN LISTS parts)
+    file(READ ${PROJECT_SOURCE_DIR}/${part} text)
+    string(REGEX REPLACE "#pragma once\n|#include \"[^\n]*\n" "" text "${text}")
+    string(REPLACE "#include \"${part}\"" "${text}" whole "${whole}")
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${part} ${public}/scenario.h)
+endforeach()
+file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/scenario.h "${whole}")
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/scenario.h ${public}/presets.h ${public}/files.h ${public}/simulate.h
+    ${public}/search.h ${public}/version.h DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/shardscope)
 
 if(SHARDSCOPE_SANITIZE)
     # RapidJSON 1.1 adds to a null pointer to learn that its empty stack has to grow.

@@ -1,6 +1,7 @@
 include(CMakeFindDependencyMacro)
 find_dependency(Threads)
 find_dependency(ZLIB)
+find_dependency(ICU COMPONENTS uc i18n)
 find_dependency(fmt 9)
 find_dependency(nlohmann_json 3.11)
 find_dependency(tomlplusplus 3.3)

@@ -11,11 +11,12 @@ namespace {
 
 constexpr std::string_view clearLine = "\r\x1b[K";
 
-std::atomic<bool> wasInterrupted = false;
+/// No callback is ever registered with it, so a request takes no lock and may come from a signal handler.
+std::stop_source interruption;
 
 void noteInterrupt(int /*signal*/)
 {
-    wasInterrupted = true;
+    interruption.request_stop();
     static_cast<void>(std::signal(SIGINT, SIG_DFL));
 }
 
@@ -49,18 +50,17 @@ void TerminalProgress::show(double done, std::string_view detail)
     m_drawnAt = std::chrono::steady_clock::now();
 }
 
-const std::atomic<bool>& TerminalProgress::interrupted()
+std::stop_token TerminalProgress::interrupted()
 {
-    return wasInterrupted;
+    return interruption.get_token();
 }
 
 Progress TerminalProgress::showing(std::string_view detail)
 {
-    return [this, detail](std::size_t done, std::size_t total) {
-        if (isDue() && total > 0)
-            show(static_cast<double>(done) / static_cast<double>(total), detail);
-        return !interrupted();
-    };
+    return {interrupted(), [this, detail](std::size_t done, std::size_t total) {
+                if (isDue() && total > 0)
+                    show(static_cast<double>(done) / static_cast<double>(total), detail);
+            }};
 }
 
 } // namespace shardscope

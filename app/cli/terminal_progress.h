@@ -2,8 +2,8 @@
 
 #include "core/base/progress.h"
 
-#include <atomic>
 #include <chrono>
+#include <stop_token>
 #include <string_view>
 
 namespace shardscope {
@@ -25,7 +25,7 @@ public:
     /// For work that reports by itself. It refers to this bar and to `detail`.
     Progress showing(std::string_view detail);
 
-    static const std::atomic<bool>& interrupted();
+    static std::stop_token interrupted();
 
 private:
     bool m_isTerminal;

@@ -33,9 +33,9 @@ CalibrationReport fitted(const Arguments& arguments, const fs::path& out, Warnin
     const Measurements measurements = measurementsIn(readInputs(arguments.operands, columnsFrom(arguments)), warnings);
     if (arguments.has("--cluster") && !measurements.described.empty())
         warnings.emplace_back("--cluster does not apply to runs that name their own GPU");
-    const Setting setting = namedSettingFrom(arguments, warnings);
+    const Request request = partsFrom({}, arguments, warnings);
     TerminalProgress bar;
-    return calibrate(measurements, setting, out.stem().string(), warnings, bar.showing("Fitting"));
+    return calibrate(measurements, request, out.stem().string(), warnings, bar.showing("Fitting"));
 }
 
 std::string runCalibrate(const Arguments& arguments, Warnings& warnings)

@@ -4,7 +4,6 @@
 #include "app/window/application.h"
 #include "core/base/failure.h"
 #include "core/base/text.h"
-#include "core/base/version.h"
 #include "core/syntax/input_guard.h"
 #include "core/syntax/text_file.h"
 
@@ -14,6 +13,7 @@
 #include <csignal>
 #include <filesystem>
 #include <iostream>
+#include <shardscope/version.h>
 
 namespace shardscope {
 namespace {

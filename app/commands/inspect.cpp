@@ -5,6 +5,7 @@
 #include "core/output/inspection.h"
 #include "core/plan/validity.h"
 #include "core/presets/presets.h"
+#include "core/settings/settings.h"
 #include "core/study/runner.h"
 
 #include <fmt/core.h>
@@ -69,7 +70,7 @@ std::string summaryOf(const MeasuredTable& table)
 
 std::string summaryOf(const Scenario& scenario)
 {
-    return fmt::format("{}, {}, global batch {}, sequence {}\n", describeSetting(scenario),
+    return fmt::format("{}, {}, global batch {}, sequence {}\n", describeModelAndCluster(scenario),
                        describeDegrees(scenario.strategy), scenario.workload.globalBatch, scenario.workload.sequence);
 }
 

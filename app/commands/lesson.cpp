@@ -32,7 +32,7 @@ std::string runLesson(const Arguments& arguments, Warnings& warnings)
     const Lesson lesson = lessonNamed(arguments.operands.front(), warnings);
     if (const std::vector<std::string> faults = faultsOf(lesson); !faults.empty())
         throw InputError({}, {}, joined(faults, "\n") + "\nThe lesson says what the engine does not",
-                         "Mend its text or its settings");
+                         "Fix its text or its settings");
     return handoutOf(lesson);
 }
 

@@ -2,11 +2,11 @@
 #include "app/cli/scenario_flags.h"
 #include "app/commands/plot/plot_flags.h"
 #include "core/base/text.h"
-#include "core/base/version.h"
 
 #include <fmt/core.h>
 
 #include <set>
+#include <shardscope/version.h>
 
 // The man page and the completions are made from the commands' own table, so they cannot fall behind it.
 
@@ -30,7 +30,8 @@ std::string sectionOf(const Command& command, std::set<std::string_view>& shared
 {
     std::string text = fmt::format(".SS {} {}\n{}.\n{}", command.name, roff(command.operands.flag),
                                    roff(command.summary), entryOf(command.operands));
-    const bool namesScenario = std::ranges::count(command.options, "--schedule", &Option::flag) > 0;
+    const bool namesScenario =
+        std::ranges::count_if(command.options, isScenarioFlag, &Option::flag) == std::ssize(withScenarioOptions({}));
     for (const Option& option : command.options) {
         if (!namesScenario || !isScenarioFlag(option.flag))
             text += entryOf(option);
@@ -79,20 +80,13 @@ std::string choicesIn(std::string_view value)
     return words;
 }
 
-template <class Enum>
-std::string keysOf()
-{
-    std::string words = keyList(enumNames<Enum>);
-    std::erase(words, ',');
-    return words;
-}
-
 std::string bashCompletion()
 {
     std::string names;
     std::string flags;
-    std::string values = fmt::format("    'plot plot') words='{}' ;;\n    *' --schedule') words='{}' ;;\n",
-                                     keysOf<Plot>(), keysOf<Schedule>());
+    std::string plots = keyList(plotNames());
+    std::erase(plots, ',');
+    std::string values = fmt::format("    'plot plot') words='{}' ;;\n", plots);
     for (const Command& command : allCommands()) {
         names += fmt::format("{} ", command.name);
         flags += fmt::format("        {}) words='--help", command.name);

@@ -16,12 +16,12 @@ std::string report(const Score& score, const Predictions& predictions)
     const auto percent = [](std::optional<double> share) { return share ? formatPercent(*share) : ""; };
     const auto predicted = std::ranges::count_if(predictions, &std::optional<Prediction>::has_value);
     std::string text = fmt::format("Predicted {} of {}\n", predicted, formatCount(std::ssize(predictions), "run"));
-    if (score.errors[Quantity::Time] || score.errors[Quantity::Memory]) {
+    if (score.errors[Measure::Time] || score.errors[Measure::Memory]) {
         std::vector<TextRow> rows{{"Source", "Runs", "Time error", "Memory error"}};
         for (const SourceErrors& source : score.sources)
-            rows.push_back({source.source, std::to_string(source.runs), percent(source.errors[Quantity::Time]),
-                            percent(source.errors[Quantity::Memory])});
-        rows.push_back({"Mean", "", percent(score.errors[Quantity::Time]), percent(score.errors[Quantity::Memory])});
+            rows.push_back({source.source, std::to_string(source.runs), percent(source.errors[Measure::Time]),
+                            percent(source.errors[Measure::Memory])});
+        rows.push_back({"Mean", "", percent(score.errors[Measure::Time]), percent(score.errors[Measure::Memory])});
         text += '\n' + alignColumns(rows, 1);
     }
     if (score.fitVerdicts)
@@ -38,7 +38,7 @@ std::string runPredict(const Arguments& arguments, Warnings& warnings)
     const std::string file = arguments.operands.empty() ? "" : arguments.operands.front();
     const MeasuredTable table = file.empty() ? publishedRuns() : readMeasuredCsv(readText(file), file, warnings);
     Warnings unpredicted;
-    const Setting named = namedSettingFrom(arguments, warnings);
+    const Request named = partsFrom({}, arguments, warnings);
     const Predictions predictions = predict(table, unpredicted, RunScenarios(named.stack, named.calibration));
     if (unpredicted.size() == predictions.size())
         throw InputError({}, {}, unpredicted.front() + " No other row could be predicted either", "Correct the table");

@@ -15,7 +15,7 @@ std::string runReport(const Arguments& arguments, Warnings& warnings)
         throw InputError(out, "extension", "a report is a PDF", "End the name with .pdf");
 
     const std::vector<Input> inputs = readInputs(arguments.operands);
-    const Report report = reportOn(validScenarioFrom(inputs, arguments, warnings), attachmentsIn(inputs));
+    const ScenarioReport report = reportOn(validScenarioFrom(inputs, arguments, warnings), attachmentsIn(inputs));
     const std::unique_ptr<QApplication> application = startApplication(DisplayUse::None);
     const Warnings remarks = exportReport(report, out);
     warnings.insert(warnings.end(), remarks.begin(), remarks.end());

@@ -36,7 +36,7 @@ std::string reportJson(std::span<const StudyStep> steps, const Warnings& warning
                                    {"files", std::move(files)}});
     }
     for (const StepStatus status : allOf<StepStatus>()) {
-        if (status > StepStatus::Running)
+        if (hasEnded(status))
             object[std::string(keyOf(status))] = std::ranges::count(steps, status, &StudyStep::status);
     }
     object["warnings"] = warnings;
@@ -49,12 +49,12 @@ std::string runStudyFile(const Arguments& arguments, Warnings& warnings)
         throw InputError({}, "run", "one study must be named", "Give its YAML file; `shardscope examples` writes one");
     const std::string& folder = arguments.required("--out", "results");
     const Study study = readStudy(std::filesystem::path(arguments.operands.front()), warnings);
-    StudyRun how{folder, arguments.has("--force"), calibrationFrom(arguments, warnings), exportResultFigure};
+    StudyRun how{folder, arguments.has("--force"), partsFrom({}, arguments, warnings).calibration, exportResultFigure};
 
     const std::unique_ptr<QApplication> application =
         study.figures.empty() ? nullptr : startApplication(DisplayUse::None);
     TerminalProgress progress;
-    how.stop = &TerminalProgress::interrupted();
+    how.stop = TerminalProgress::interrupted();
     how.progressed = [&progress](std::span<const StudyStep> steps, std::size_t changed) {
         if (progress.isOnTerminal())
             progress.show(static_cast<double>(changed) / static_cast<double>(steps.size()), steps[changed].name);

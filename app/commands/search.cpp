@@ -1,5 +1,4 @@
 #include "app/cli/scenario_flags.h"
-#include "app/cli/space_flags.h"
 #include "app/cli/terminal_progress.h"
 #include "app/cli/text_table.h"
 #include "core/base/text.h"
@@ -22,7 +21,7 @@ constexpr int mostThreads = 1024;
 /// The rest of a long front is in the JSON and the CSV.
 constexpr std::size_t mostOfFrontListed = 12;
 
-std::string runsTable(const RunTable& table, std::span<const std::size_t> order, bool settingsDiffer)
+std::string runsTable(const RunTable& table, std::span<const std::size_t> order, bool sizesDiffer)
 {
     using enum RunColumn;
     std::vector columns{Style, StepTime, Throughput, Mfu, Memory};
@@ -33,8 +32,8 @@ std::string runsTable(const RunTable& table, std::span<const std::size_t> order,
                                           {PerToken, generates},
                                           std::pair(Days, table.budget.tokens > 0),
                                           {Cost, table.budget.pricePerGpuHour > 0},
-                                          {Gpus, settingsDiffer},
-                                          {Batch, settingsDiffer}}) {
+                                          {columnOf(SettingId::Gpus), sizesDiffer},
+                                          {columnOf(SettingId::GlobalBatch), sizesDiffer}}) {
         if (isShown)
             columns.push_back(column);
     }
@@ -74,7 +73,7 @@ std::string report(const Scenario& scenario, const SearchSpace& space, const Sea
 {
     const RunTable& table = outcome.table;
     const Findings& findings = summary.findings;
-    const std::vector<int> batches = space.allowed[Dimension::GlobalBatch].among({});
+    const std::vector<int> batches = space.allowed[SettingId::GlobalBatch].among({});
     std::string text = fmt::format("{}, global batch {}, sequence {}: {}\n", table.name,
                                    batches.size() > 1 ? fmt::format("{} to {}", batches.front(), batches.back())
                                                       : std::to_string(scenario.workload.globalBatch),
@@ -87,17 +86,17 @@ std::string report(const Scenario& scenario, const SearchSpace& space, const Sea
     if (findings.best.empty())
         return text + '\n' + describeNoFit(table, summary) + '\n';
 
-    const bool settingsDiffer = batches.size() > 1 || space.allowed[Dimension::Gpus].among({}).size() > 1;
+    const bool sizesDiffer = batches.size() > 1 || space.allowed[SettingId::Gpus].among({}).size() > 1;
     const std::string unchecked = describeUnchecked(withRun(scenario, table.runs[findings.best.front()]));
     if (const std::string gain = describeGain(table, findings); !gain.empty())
         text += '\n' + gain + '\n';
     const Rows front = evenlyPicked(findings.front, mostOfFrontListed);
     return text + fmt::format(
                       "\n{}\n{}\nBest of each style\n{}\nPareto front{}\n{}", labelOf(objective),
-                      runsTable(table, findings.best, settingsDiffer) + (unchecked.empty() ? "" : unchecked + '\n'),
-                      runsTable(table, findings.bestOfStyles, settingsDiffer),
+                      runsTable(table, findings.best, sizesDiffer) + (unchecked.empty() ? "" : unchecked + '\n'),
+                      runsTable(table, findings.bestOfStyles, sizesDiffer),
                       front == findings.front ? "" : fmt::format(", {} of its {}", front.size(), findings.front.size()),
-                      runsTable(table, front, settingsDiffer));
+                      runsTable(table, front, sizesDiffer));
 }
 
 SearchOptions optionsFrom(const Arguments& arguments)
@@ -135,17 +134,17 @@ void writeFiles(const Arguments& arguments, const Scenario& scenario, const Sear
 
 std::string runSearch(const Arguments& arguments, Warnings& warnings)
 {
-    SearchSpace space = spaceFrom(arguments);
+    Request request = requestFrom(readInputs(arguments.operands), arguments, warnings);
+    if (const std::optional<JsonNode> plans = arguments.find("--stage-plans"))
+        request.state(SettingId::StagePlans, *plans);
+    SearchSpace space = takeLimits(request);
+    if (arguments.has("--for") && !space.trainer)
+        space.offer = Offer::Any;
     if (arguments.has("--slurm") && !space.trainer)
         throw InputError({}, "--slurm", "it needs one trainer to write for", "Add it, as in --for megatron");
-    for (const std::string_view flag : {"--stages", "--device-order"}) {
-        if (arguments.has(flag))
-            throw InputError({}, flag, "the search chooses this itself", "Leave it out, or use `shardscope simulate`");
-    }
-    const NamedScenario named =
-        scenarioFrom(readInputs(arguments.operands), namingOneScenario(arguments, space), Scope::Grid, warnings);
-    if (!named.namesStack)
-        space.trainerStacks = trainerStacksFor(named.scenario);
+    const Scenario scenario = resolveFlags(request, warnings);
+    if (!request.stack)
+        space.trainerStacks = trainerStacksFor(scenario);
     for (const std::string_view flag : {"--out", "--slurm"}) {
         if (const std::optional<JsonNode> path = arguments.find(flag))
             InputGuard::requireUnread(path->text());
@@ -161,28 +160,28 @@ std::string runSearch(const Arguments& arguments, Warnings& warnings)
             bar.show(done, fmt::format("{} simulated; Ctrl+C keeps them", formatGrouped(std::ssize(soFar.table.runs))));
     };
     const auto start = std::chrono::steady_clock::now();
-    SearchOutcome outcome = search(named.scenario, space, options, {showProgress, &TerminalProgress::interrupted()});
+    SearchOutcome outcome = search(scenario, space, options, {showProgress, TerminalProgress::interrupted()});
     const Duration elapsed = std::chrono::steady_clock::now() - start;
     outcome.table.budget = budget;
     SearchSummary summary = summarise(outcome, objective, options.ranked);
-    lookForMoreGpus(summary, outcome, named.scenario, space, options, &TerminalProgress::interrupted());
+    lookForMoreGpus(summary, outcome, scenario, space, options, TerminalProgress::interrupted());
     progress.reset();
 
     if (outcome.table.runs.empty() && !outcome.isComplete)
         throw std::runtime_error("the search was stopped before it found anything");
     if (outcome.table.runs.empty() && !foundNoFit(outcome, summary))
-        throw InputError(named.origin, {}, describeEmptySearch(outcome.rejected),
+        throw InputError(request.origin, {}, describeEmptySearch(outcome.rejected),
                          outcome.rejected.unstartable + outcome.rejected.tooLargeForTrainers > 0
                              ? "Leave a strategy flag out, or add --for any"
                              : "Leave a strategy flag out, or change --gpus or --global-batch");
     if (!outcome.isComplete)
         warnings.emplace_back("the search was stopped early, so better strategies may exist");
-    if (const auto mismatch = space.trainer ? describeMismatch(named.scenario.stack, *space.trainer) : std::nullopt)
+    if (const auto mismatch = space.trainer ? describeMismatch(scenario.stack, *space.trainer) : std::nullopt)
         warnings.push_back(*mismatch);
-    writeFiles(arguments, named.scenario, space, outcome.table, summary.findings.best, warnings);
+    writeFiles(arguments, scenario, space, outcome.table, summary.findings.best, warnings);
     if (!arguments.has(jsonOption.flag))
-        return report(named.scenario, space, outcome, summary, objective);
-    const auto resultOf = [&](const Run& found) { return simulate(withRun(named.scenario, found)); };
+        return report(scenario, space, outcome, summary, objective);
+    const auto resultOf = [&](const Run& found) { return simulateStep(withRun(scenario, found)); };
     return searchJson(outcome, summary, objective, resultOf, toSeconds(elapsed));
 }
 
@@ -193,7 +192,7 @@ Command searchCommand()
     return {.name = "search",
             .summary = "Find the best strategies; a strategy flag fixes or bounds its setting: 8, 2,4,8 or 2..8",
             .operands = scenarioOperand,
-            .options = withSearchHelp(withScenarioOptions(
+            .options = withScenarioOptions(
                 {jsonOption,
                  {"--objective", "NAME", "throughput (default), latency, memory, cost or days"},
                  {"--tokens", "N", "The token budget, for days and cost: 300B, 15T, 2e12"},
@@ -208,7 +207,8 @@ Command searchCommand()
                  {"--slurm", "FILE", "With --for: write a Slurm array that runs the --top best"},
                  {"--exhaustive", "", "Also simulate what cannot be among the best"},
                  {"--out", "RUNS.csv", "Write every simulated strategy"},
-                 {"--threads", "N", "Default: all cores"}})),
+                 {"--threads", "N", "Default: all cores"}},
+                Scope::Grid),
             .examples = R"(
   shardscope search --model llama-3.1-70b --gpus 64 --global-batch 256
   shardscope search --model llama-3.1-70b --gpus 64 --global-batch 256 --tp ..8 --schedule 1f1b,interleaved --offload none

@@ -17,7 +17,7 @@ std::string barsTable(const Breakdown& bars)
 {
     const auto cell = [](Duration time) { return time > Duration::zero() ? formatDuration(time) : ""; };
     std::vector<TextRow> rows{{"Stage " + bars.name, "Serialized", "Overlapped"}};
-    for (const Kind kind : allOf<Kind>()) {
+    for (const TimeCategory kind : allOf<TimeCategory>()) {
         if (bars.serialized[kind] + bars.overlapped[kind] > Duration::zero())
             rows.push_back({std::string(labelOf(kind)), cell(bars.serialized[kind]), cell(bars.overlapped[kind])});
     }
@@ -31,7 +31,7 @@ std::string memoryTable(const Result& result)
     std::ranges::copy_if(allOf<MemoryUse>(), std::back_inserter(uses),
                          [&](MemoryUse use) { return use != MemoryUse::KvCache || result.plan.newTokens > 0; });
     std::vector<TextRow> rows{{"Stage", "Layers"}};
-    const bool showsDevices = isMixed(result.scenario.cluster) || result.scenario.strategy.hasOwnStages();
+    const bool showsDevices = isMixed(result.scenario.cluster) || result.scenario.strategy.hasPerStageDegrees();
     if (showsDevices)
         rows.front().insert(rows.front().end(), {"GPUs", "tp", "Batch"});
     for (const MemoryUse use : uses)
@@ -72,8 +72,8 @@ std::string headlineOf(const Result& result, const std::optional<LoggedSteps>& l
     const StageSummary& tightest = result.stages[result.tightestStage()];
     const std::string mode = describeMode(scenario.model, workload);
     std::vector<TextRow> rows{
-        {"Setting",
-         fmt::format("{} ({})", describeSetting(scenario), formatCount(parameterCount(scenario.model), "parameter"))},
+        {"Setting", fmt::format("{} ({})", describeModelAndCluster(scenario),
+                                formatCount(parameterCount(scenario.model), "parameter"))},
         {"Workload", fmt::format("{}global batch {}, sequence {}, {}", mode.empty() ? mode : mode + ", ",
                                  workload.globalBatch, workload.sequence, keyOf(workload.precision))},
         {"Strategy", describeInFull(result)},
@@ -102,18 +102,22 @@ std::string report(const Result& result, const std::optional<LoggedSteps>& logge
 std::string runSimulate(const Arguments& arguments, Warnings& warnings)
 {
     const std::vector<Input> inputs = readInputs(arguments.operands);
-    const NamedScenario named = scenarioFrom(inputs, arguments, Scope::OneStrategy, warnings);
-    requireValid(named.scenario, named.origin);
+    const Request request = requestFrom(inputs, arguments, warnings);
+    const Scenario scenario = resolveFlags(request, warnings);
+    requireValid(scenario, request.origin);
+
+    // A log's times count only while the scenario is still the run's own.
+    const bool isAsLogged = request.config && request.settings.empty() && !request.model;
+    const std::optional<LoggedSteps> logged = isAsLogged ? request.config->logged : std::nullopt;
     if (const std::optional<JsonNode> path = arguments.find("--trace"))
         InputGuard::requireUnread(path->text());
     allowSavingOver(inputs);
-    const Result result = simulate(named.scenario);
+    const Result result = simulateStep(scenario);
     if (const std::optional<JsonNode> path = arguments.find("--save"))
         writeAtomically(path->text(), scenarioText(result.scenario, attachmentsIn(inputs)));
     if (const std::optional<JsonNode> path = arguments.find("--trace"))
         writeAtomically(path->text(), [&](std::ostream& out) { writeChromeTrace(out, timelineOf(result)); });
-    return arguments.has(jsonOption.flag) ? simulationJson(result, named.logged, warnings)
-                                          : report(result, named.logged);
+    return arguments.has(jsonOption.flag) ? simulationJson(result, logged, warnings) : report(result, logged);
 }
 
 } // namespace

@@ -23,7 +23,7 @@ Scenario sourceFrom(const Arguments& arguments, Warnings& warnings)
         const Device chosen = called ? *called : readDevice(*device, warnings);
         inputs.push_back({chosen.name, Cluster{chosen.name, {}, {nodesWith(chosen)}}, {}});
     }
-    Scenario scenario = settingFrom(inputs, arguments, warnings);
+    Scenario scenario = scenarioWithoutStrategy(inputs, arguments, warnings);
     if (device && !scenario.model.profiles.empty())
         device->fail("the flag is for a model without profiles", "Use --derive for another device");
     if (Model& model = scenario.model; !model.profiles.empty() && arguments.has("--seq")) {

@@ -153,7 +153,7 @@ void CalibrateDialog::addFiles(const QStringList& paths)
         fit();
 }
 
-Setting CalibrateDialog::setting() const
+Request CalibrateDialog::request() const
 {
     if (m_cluster->currentIndex() == asTheFilesSay)
         return {};
@@ -173,11 +173,11 @@ void CalibrateDialog::fit()
         return;
     }
     showNoReport(tr("Fitting…"), false);
-    m_job.start(tr("Fitting"), [this, paths, chosen = setting(),
+    m_job.start(tr("Fitting"), [this, paths, chosen = request(),
                                 model = m_scenario.model](LatestJob::Control& control) {
         Warnings warnings;
         const Measurements measurements = measurementsIn(readInputs(paths, ColumnMap(), control.progress()), warnings);
-        Setting whole = chosen;
+        Request whole = chosen;
         if (const std::vector<Run>& runs = measurements.table.runs;
             !runs.empty() && !findPreset(OwnFormat::Model, runs.front().model)) {
             whole.model = model;

@@ -38,7 +38,7 @@ protected:
 private:
     QLayout* makeInputs();
     QWidget* makeButtons();
-    Setting setting() const;
+    Request request() const;
     void fit();
     void showReport(const CalibrationReport& report, const Warnings& warnings);
     void showNoReport(const QString& message, bool isProblem);

@@ -126,7 +126,7 @@ void ExportDialog::refresh()
 {
     bool isValid = true;
     try {
-        const auto print = std::make_shared<Print>(*m_figure, flags());
+        const auto print = std::make_shared<ExportedFigure>(*m_figure, flags());
         m_problem->setText(toQt(joined(print->warnings(), "\n")));
         m_form->showSize(print->size());
         m_preview->setPrint(print);
@@ -145,7 +145,7 @@ void ExportDialog::refresh()
 void ExportDialog::copyFigure()
 {
     try {
-        Print print(*m_figure, flags());
+        ExportedFigure print(*m_figure, flags());
         QApplication::clipboard()->setMimeData(mimeDataOf(print).release());
         Q_EMIT copied();
     } catch (const InputError& error) {

@@ -4,6 +4,7 @@
 #include "app/document/file_writer.h"
 #include "core/base/text.h"
 #include "core/formats/tables/run_csv.h"
+#include "core/open/formats.h"
 #include "core/plan/validity.h"
 #include "core/presets/presets.h"
 #include "core/runs/sources.h"
@@ -111,7 +112,8 @@ void FileActions::readNext()
                 [&](const std::string& path) { return columns.contains(path) ? columns.at(path) : ColumnMap(); },
                 control.progress()));
             requireNoneDropped(*inputs);
-            return [this, inputs, runs = takeRunsOf(*inputs), opening] { adopt(std::move(*inputs), runs, opening); };
+            return
+                [this, inputs, runs = takeRunsOf(*inputs), opening] { applyInputs(std::move(*inputs), runs, opening); };
         } catch (const UnknownColumns& table) {
             if (columns.contains(table.file()) || table.glimpse().header.empty())
                 throw;
@@ -153,7 +155,7 @@ bool FileActions::mayReplace(Opening opening)
     return false;
 }
 
-void FileActions::adopt(std::vector<Input> inputs, const std::shared_ptr<RunTable>& runs, Opening opening)
+void FileActions::applyInputs(std::vector<Input> inputs, const std::shared_ptr<RunTable>& runs, Opening opening)
 {
     // A scenario comes first, so that a model or a cluster opened with it changes it.
     const bool hasScenario = std::stable_partition(inputs.begin(), inputs.end(), holds<Scenario>) != inputs.begin();
@@ -163,7 +165,7 @@ void FileActions::adopt(std::vector<Input> inputs, const std::shared_ptr<RunTabl
             requireValid(std::get<Scenario>(whole->contents), whole->path);
     } catch (const InputError& error) {
         opening.evenIfInvalid = true;
-        reportFailure(toQt(error.what()), {tr("Open it to mend it"), [this, opening] { enqueue(opening); }});
+        reportFailure(toQt(error.what()), {tr("Open it to fix it"), [this, opening] { enqueue(opening); }});
         return;
     }
     if (whole != nullptr && !mayReplace(std::move(opening)))
@@ -231,8 +233,8 @@ void FileActions::chooseFiles()
 {
     open(toStd(QFileDialog::getOpenFileNames(
         m_window, tr("Open"), m_writer.lastFolder(),
-        tr("Scenarios and their parts, results, studies, traces and logs (*.json *.gz *.csv *.tsv *.yaml *.yml "
-           "*.toml *.log *.out *.sh *hostfile*);;All files (*)"))));
+        tr("Scenarios and their parts, results, studies, traces and logs (%1);;All files (*)")
+            .arg(toQt(filePatterns())))));
 }
 
 void FileActions::chooseFolder()

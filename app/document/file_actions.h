@@ -65,7 +65,7 @@ private:
     /// Says whether the scenario may be replaced now. If it had to ask, the files are read again, since the answer may
     /// have saved over one of them.
     bool mayReplace(Opening opening);
-    void adopt(std::vector<Input> inputs, const std::shared_ptr<RunTable>& runs, Opening opening);
+    void applyInputs(std::vector<Input> inputs, const std::shared_ptr<RunTable>& runs, Opening opening);
     void reportFailure(const QString& message, const MessageBar::Offer& offer = {});
 
     void announce(const std::vector<Input>& inputs, bool changedScenario);

@@ -79,7 +79,7 @@ void FileExports::exportReport()
     m_reportJob.start(
         tr("Simulating for the report"), [this, path, scenario = m_document.scenario(),
                                           attachments = m_document.attachments()](LatestJob::Control& control) {
-            return [this, path, report = reportOn(scenario, attachments, &control.stopRequested)] {
+            return [this, path, report = reportOn(scenario, attachments, control.stop)] {
                 m_writer.write(path, [&] { Q_EMIT noted(shardscope::exportReport(report, toPath(path))); });
             };
         });

@@ -9,7 +9,7 @@ namespace {
 
 /// A step of up to this many forward passes is simulated well within 30 ms, so it is done at once.
 constexpr std::int64_t mostPassesAtOnce = 150'000;
-constexpr int pauseBeforeAdviceMs = 60;
+constexpr std::chrono::milliseconds pauseBeforeAdvice(60);
 
 std::pair<Scenario, SearchSpace> gridOf(const Scenario& scenario)
 {
@@ -19,7 +19,7 @@ std::pair<Scenario, SearchSpace> gridOf(const Scenario& scenario)
 
 } // namespace
 
-Evaluator::Evaluator()
+Evaluator::Evaluator() : m_advice(pauseBeforeAdvice)
 {
     // The old dots stay for a moment, so that a quick search does not make the scatter flicker.
     m_gridOverdue.setSingleShot(true);
@@ -68,11 +68,7 @@ void Evaluator::simulateStrategy(const Scenario& scenario)
 void Evaluator::advise(const Scenario& scenario)
 {
     m_advice.start(tr("Trying single changes"), [this, scenario](LatestJob::Control& control) {
-        // While a knob is being turned, the redrawing has the cores to itself.
-        QThread::msleep(pauseBeforeAdviceMs);
-        return [this, advice = control.stopRequested
-                                   ? std::vector<Suggestion>()
-                                   : adviceOn(scenario, &control.stopRequested)] { Q_EMIT advised(advice); };
+        return [this, advice = adviceOn(scenario, control.stop)] { Q_EMIT advised(advice); };
     });
 }
 
@@ -86,7 +82,7 @@ void Evaluator::searchStrategies(const Scenario& scenario)
         const auto progressed = [&control](const SearchOutcome&, double done) {
             control.percent = static_cast<int>(100 * done);
         };
-        SearchOutcome outcome = searchGrid(scenario, threads, {progressed, &control.stopRequested});
+        SearchOutcome outcome = searchGrid(scenario, threads, {progressed, control.stop});
         return [this, table = std::make_shared<const RunTable>(std::move(outcome.table))] {
             m_gridOverdue.stop();
             Q_EMIT gridChanged(table, tr("No strategy is valid for this batch on these GPUs."));

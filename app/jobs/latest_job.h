@@ -2,14 +2,12 @@
 
 #include "core/base/progress.h"
 
-#include <QObject>
+#include <QFutureWatcher>
 #include <QThreadPool>
+#include <QTimer>
 
 #include <atomic>
-#include <deque>
-#include <functional>
 #include <memory>
-#include <mutex>
 
 namespace shardscope {
 
@@ -18,33 +16,33 @@ class LatestJob final : public QObject {
     Q_OBJECT
 
 public:
-    struct Control {
-        std::atomic<bool> stopRequested = false;
-        std::atomic<int> percent = -1; ///< negative where it is unknown
+    using Action = std::function<void()>;
 
+    struct Control {
+        std::stop_token stop;
+        std::atomic<int>& percent; ///< negative where it is unknown
         /// Has something done on the GUI thread before the work ends, unless the work is stale by then.
-        std::function<void(std::function<void()>)> post;
+        std::function<void(Action)> post;
 
         /// For work that reports by itself.
         Progress progress();
     };
 
     /// Runs on a worker, and returns what is then to be done on the GUI thread.
-    using Work = std::function<std::function<void()>(Control&)>;
+    using Work = std::function<Action(Control&)>;
 
     enum class OnCancel : std::uint8_t {
         Drop,
         Deliver, ///< the work is asked to stop, and what it then returns still counts
     };
 
-    LatestJob();
+    /// Each piece of work waits for `pause` first, so that while a knob is being turned the redrawing has the cores.
+    explicit LatestJob(std::chrono::milliseconds pause = {});
     ~LatestJob() override;
 
     void start(const QString& activity, Work work, OnCancel onCancel = OnCancel::Drop);
-
     /// Drops the running work without a word.
     void abandon();
-
     /// The same at the user's wish, which the owner is told of.
     void cancel();
 
@@ -56,21 +54,22 @@ Q_SIGNALS:
     void runningChanged();
     void failed(const QString& message);
     void cancelled();
-    void posted(QPrivateSignal);
 
 private:
-    void runWaiting();
-    void post(std::function<void()> action);
-    void doNextPosted();
+    struct Attempt {
+        std::stop_source stop;
+        std::atomic<int> percent = -1;
+    };
 
-    std::shared_ptr<Control> m_current;
+    void launch();
+    void finish();
+
+    std::shared_ptr<Attempt> m_current;
+    Work m_waiting;
     QString m_activity;
     OnCancel m_onCancel = OnCancel::Drop;
-
-    /// All that crosses threads does so under this lock and not through Qt, so that the thread sanitizer can follow it.
-    std::mutex m_mutex;
-    std::function<std::function<void()>()> m_waiting;
-    std::deque<std::function<void()>> m_posted;
+    QTimer m_pause;
+    QFutureWatcher<Action> m_watcher;
     QThreadPool m_pool;
 };
 

@@ -28,12 +28,11 @@ void SearchJob::start(const SearchRequest& request, const Budget& budget)
             due = start + std::max<Clock::duration>(shortestPause, pauseOverCopying * (Clock::now() - start));
         };
         const auto& [scenario, space, options] = request;
-        auto outcome =
-            std::make_shared<SearchOutcome>(search(scenario, space, options, {progressed, &control.stopRequested}));
+        auto outcome = std::make_shared<SearchOutcome>(search(scenario, space, options, {progressed, control.stop}));
         outcome->table.budget = budget;
         control.percent = -1;
         SearchSummary summary = summarise(*outcome, Objective::Throughput, 1);
-        lookForMoreGpus(summary, *outcome, scenario, space, options, &control.stopRequested);
+        lookForMoreGpus(summary, *outcome, scenario, space, options, control.stop);
         return [this, outcome, summary] { Q_EMIT ended(outcome, summary); };
     };
     m_job.start(tr("Searching"), work, LatestJob::OnCancel::Deliver);

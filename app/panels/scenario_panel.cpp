@@ -1,11 +1,12 @@
 #include "app/panels/scenario_panel.h"
 
 #include "app/document/document.h"
-#include "app/panels/option_states.h"
 #include "core/base/text.h"
-#include "core/open/adopt.h"
+#include "core/open/edits.h"
+#include "core/plan/classes.h"
 #include "core/presets/presets.h"
 #include "core/presets/pricing.h"
+#include "core/settings/settings.h"
 #include "widgets/controls/class_grid.h"
 #include "widgets/controls/field_editor.h"
 #include "widgets/controls/labels.h"
@@ -31,23 +32,11 @@ void showName(QComboBox& box, const std::string& name)
     box.setCurrentText(toQt(name));
 }
 
-void typeSplit(Scenario& scenario, const std::string& text)
+Contents presetPart(OwnFormat format, std::string_view name)
 {
-    const std::optional<std::vector<int>> split = parseCounts(text, 0);
-    if (!split || std::ranges::any_of(*split, [](int layers) { return layers > maxLayers; }))
-        throw InputError({}, "Stage layers", '"' + text + "\" is not a list of layer counts",
-                         "Write one for each stage, such as 7,9,9,7");
-    scenario.strategy.layersPerStage = *split;
-}
-
-void typeStages(Scenario& scenario, const std::string& text)
-{
-    scenario = withStages(scenario, parseStages(text, {}, "Stages"));
-}
-
-void typeOrder(Scenario& scenario, const std::string& text)
-{
-    scenario.strategy.groupOrder = parseGroupOrder(scenario.cluster, text, "Device order");
+    if (format == OwnFormat::Model)
+        return modelPreset(name);
+    return format == OwnFormat::Cluster ? Contents(clusterPreset(name)) : stackPreset(name);
 }
 
 } // namespace
@@ -77,29 +66,19 @@ ScenarioPanel::ScenarioPanel(Document& document, QWidget* parent)
     addPresetRow(ScenarioPart::Stack, OwnFormat::Stack,
                  tr("What the training software does: its kernels, what it overlaps, and what it keeps in memory."));
     addPricingRow();
-    addSection(tr("Workload"));
-    const Fields workload = fieldsOf(m_draft.workload);
-    addFields(workload, {"mode", "global_batch", "sequence", "new_tokens", "precision", "optimizer", "lora_rank"});
-    addSection(tr("Frozen"))->setObjectName(QStringLiteral("frozen"));
-    addFields(workload, {"freeze_embedding", "freeze_bottom_mlp", "freeze_transformer", "freeze_top_mlp", "freeze_head",
-                         "freeze_first", "freeze_from"});
-    addSection(tr("Parallelism"));
-    addSteppers();
-    m_form->addRow(m_gpuSummary);
-    addClassGrid();
-    const Fields strategy = fieldsOf(m_draft.strategy);
-    addFields(strategy, {"sequence_parallel"});
-    addSection(tr("Pipeline"));
-    addFields(strategy, {"schedule", "chunks", "balance_stages"});
-    addStageRows();
-    addSection(tr("Memory savers"));
-    addFields(strategy, {"zero", "recompute", "recompute_layers", "quantize_activations", "shard_group"});
-    addSection(tr("Offload to the host"));
-    addFields(strategy, {"offload_activations", "offload_optimizer", "offload_weights"});
-    addSection(tr("Context and experts"));
-    addFields(strategy, {"cp_method", "expert_split", "expert_imbalance"});
+    addGroup(SettingGroup::Workload);
+    for (const SettingGroup group : allOf<SettingGroup>()) {
+        // The class grid stands for the layer classes' settings.
+        if (!isAnyOf(group, {SettingGroup::Scenario, SettingGroup::Workload, SettingGroup::Classes}))
+            addGroup(group);
+    }
 
-    connect(m_fields, &FieldEditor::edited, this, &ScenarioPanel::applyFields);
+    connect(m_fields, &FieldEditor::edited, this, [this](const QString& key) {
+        const Setting& setting = *settingNamed(key.toStdString());
+        apply(tr("Change %1").arg(toQt(setting.label)), [&](Warnings& notes) {
+            return withKnob(m_document.scenario(), setting.key, setting.valueIn(m_draft), &notes);
+        });
+    });
     connect(&document, &Document::scenarioChanged, this, &ScenarioPanel::refresh);
     for (QWidget* control : findChildren<QWidget*>()) {
         control->installEventFilter(this);
@@ -124,30 +103,54 @@ bool ScenarioPanel::eventFilter(QObject* field, QEvent* event)
     return key->matches(QKeySequence::Undo) || key->matches(QKeySequence::Redo);
 }
 
-QLabel* ScenarioPanel::addSection(const QString& title)
+void ScenarioPanel::addGroup(SettingGroup group)
 {
-    QLabel* label = plainLabel(title, "section");
-    m_form->addRow(label);
-    return label;
+    QLabel* heading = m_headings[group] = plainLabel(toQt(labelOf(group)), "section");
+    heading->setObjectName(toQt(keyOf(group)));
+    m_form->addRow(heading);
+    if (group == SettingGroup::Parallelism) {
+        addSteppers();
+        m_form->addRow(m_gpuSummary);
+        addClassGrid();
+    }
+    // The mode comes first, since it decides which of the others there are.
+    if (const Setting& mode = settingOf(SettingId::Mode); mode.group == group)
+        m_controls[mode.id] = m_fields->addRow(*m_form, fieldOf(mode, m_draft));
+    for (const Setting& setting : allSettings()) {
+        if (setting.group == group && !setting.has(Use::Derived) && !m_controls.contains(setting.id))
+            m_controls[setting.id] =
+                setting.isText() ? addTextRow(setting) : m_fields->addRow(*m_form, fieldOf(setting, m_draft));
+    }
+}
+
+void ScenarioPanel::apply(const QString& description, const std::function<Scenario(Warnings&)>& change)
+{
+    try {
+        Warnings notes;
+        Scenario changed = change(notes);
+        if (changed == m_document.scenario())
+            refresh();
+        m_document.edit(std::move(changed), description);
+        if (!notes.empty())
+            Q_EMIT noted(notes);
+    } catch (const InputError& error) {
+        refresh();
+        Q_EMIT failed(toQt(error.what()));
+    }
 }
 
 void ScenarioPanel::addPricingRow()
 {
-    m_pricing->setObjectName(QStringLiteral("costs"));
+    const Setting& costs = settingOf(SettingId::Costs);
+    m_pricing->setObjectName(toQt(costs.key));
     m_pricing->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
-    for (const EnumName& name : enumNames<Pricing>)
+    for (const EnumName& name : costs.domain.names)
         m_pricing->addItem(toQt(name.label));
-    explain(*m_pricing, tr("Costs"),
-            tr("Our detailed model with the default stack, or MAD-Max's flat rates and simplifications, which "
-               "reproduce its figures."));
-    m_form->addRow(tr("Costs"), m_pricing);
+    explain(*m_pricing, toQt(costs.label), toQt(costs.help));
+    m_form->addRow(toQt(costs.label), m_pricing);
     connect(m_pricing, &QComboBox::activated, this, [this](int index) {
-        try {
-            m_document.edit(withPricing(m_document.scenario(), static_cast<Pricing>(index)), tr("Change the costs"));
-        } catch (const InputError& error) {
-            refresh();
-            Q_EMIT failed(toQt(error.what()));
-        }
+        apply(tr("Change the costs"),
+              [&](Warnings&) { return withPricing(m_document.scenario(), static_cast<Pricing>(index)); });
     });
 }
 
@@ -162,17 +165,6 @@ void ScenarioPanel::addClassGrid()
     });
 }
 
-void ScenarioPanel::applyFields(const QString& label)
-{
-    const Mode mode = m_draft.workload.mode;
-    Warnings notes;
-    m_document.edit(mode == m_document.scenario().workload.mode ? m_draft
-                                                                : withMode(m_document.scenario(), mode, notes),
-                    tr("Change %1").arg(label));
-    if (!notes.empty())
-        Q_EMIT noted(notes);
-}
-
 void ScenarioPanel::addPresetRow(ScenarioPart part, OwnFormat format, const QString& help)
 {
     const QString key = toQt(keyOf(part));
@@ -183,9 +175,13 @@ void ScenarioPanel::addPresetRow(ScenarioPart part, OwnFormat format, const QStr
     for (const std::string& name : presetNames(format))
         box->addItem(toQt(name));
     explain(*box, toQt(labelOf(part)), help);
-    connect(box, &QComboBox::activated, this, [this, box, part](int index) {
-        if (!box->itemData(index).isValid())
-            choosePreset(part, box->itemText(index).toStdString());
+    connect(box, &QComboBox::activated, this, [this, box, format](int index) {
+        const QString name = box->itemText(index);
+        if (box->itemData(index).isValid())
+            return;
+        apply(tr("Choose %1").arg(name), [&](Warnings& notes) {
+            return withPart(m_document.scenario(), presetPart(format, name.toStdString()), notes);
+        });
     });
     m_presets[part] = box;
 
@@ -206,37 +202,26 @@ void ScenarioPanel::addPresetRow(ScenarioPart part, OwnFormat format, const QStr
     m_form->addRow(row);
 }
 
-void ScenarioPanel::addFields(const Fields& fields, std::initializer_list<std::string_view> keys)
-{
-    for (const std::string_view key : keys)
-        m_fields->addRow(*m_form, fieldNamed(fields, key));
-}
-
 void ScenarioPanel::addSteppers()
 {
     const Scenario& now = m_document.scenario();
-    const Fields strategy = fieldsOf(m_draft.strategy);
-    const auto typedInto = [&now](int Strategy::* setting) {
-        return [&now, setting](int value) {
-            Scenario typed = now;
-            forgetShares(typed.strategy);
-            typed.strategy.*setting = value;
-            return typed;
-        };
+    const auto typedInto = [&now](SettingId id) {
+        return [&now, id](int value) { return withKnob(now, settingOf(id).key, value); };
     };
+
     for (const Degree degree : allOf<Degree>()) {
         m_degrees[degree] = addStepper(
-            fieldNamed(strategy, keyOf(degree)),
+            settingOf(degree),
             tr("Keep %1 as it is when another degree or the GPU count changes").arg(toQt(keyOf(degree))),
             [&now, degree] { return degreeOf(now.strategy, degree); },
             [this, &now, degree](StepDirection direction) { return stepDegree(now, degree, direction, holds()); },
             [this, &now, degree](int value) { return setDegree(now, degree, value, holds()); });
     }
     addStepper(
-        fieldNamed(strategy, "ep"), {}, [&now] { return now.strategy.ep; },
-        [&now](StepDirection direction) { return stepEp(now, direction); }, typedInto(&Strategy::ep));
+        SettingId::Ep, {}, [&now] { return now.strategy.ep; },
+        [&now](StepDirection direction) { return stepEp(now, direction); }, typedInto(SettingId::Ep));
     m_gpus = addStepper(
-        fieldNamed(fieldsOf(m_draft.cluster.groups.front()), "devices"),
+        SettingId::Gpus,
         tr("Hold the GPU count, so that an unlocked degree makes up for a change. Let go, the count follows the "
            "degrees."),
         [&now] { return deviceCount(now.cluster); },
@@ -244,18 +229,20 @@ void ScenarioPanel::addSteppers()
         [this, &now](int value) { return setGpuCount(now, value, holds()); });
     m_gpus->setLocked(true);
     addStepper(
-        fieldNamed(strategy, "micro_batch"), {}, [&now] { return now.strategy.microBatch; },
-        [&now](StepDirection direction) { return stepMicroBatch(now, direction); }, typedInto(&Strategy::microBatch));
+        SettingId::MicroBatch, {}, [&now] { return now.strategy.microBatch; },
+        [&now](StepDirection direction) { return stepMicroBatch(now, direction); }, typedInto(SettingId::MicroBatch));
 }
 
-Stepper* ScenarioPanel::addStepper(const Field& field, const QString& lockHelp, std::function<int()> value,
-                                   const Step& step, const std::function<Scenario(int)>& typed)
+Stepper* ScenarioPanel::addStepper(SettingId id, const QString& lockHelp, std::function<int()> value, const Step& step,
+                                   const std::function<Scenario(int)>& typed)
 {
-    const QString name = toQt(field.label);
-    auto* stepper = new Stepper(name, toQt(field.help), std::get<CountField>(field.binding).maximum, lockHelp);
-    stepper->setObjectName(toQt(field.key));
+    const Setting& setting = settingOf(id);
+    const QString name = toQt(setting.label);
+    auto* stepper = new Stepper(name, toQt(setting.help), static_cast<int>(setting.domain.maximum), lockHelp);
+    stepper->setObjectName(toQt(setting.key));
     m_form->addRow(name, stepper);
-    m_form->labelForField(stepper)->setToolTip(literalTip(toQt(field.help)));
+    m_form->labelForField(stepper)->setToolTip(literalTip(toQt(setting.help)));
+    m_controls[id] = stepper;
     m_steppers.push_back({stepper, std::move(value), step});
 
     const QString description = tr("Change %1").arg(name);
@@ -263,68 +250,31 @@ Stepper* ScenarioPanel::addStepper(const Field& field, const QString& lockHelp, 
         if (std::optional<Scenario> next = step(direction))
             m_document.edit(std::move(*next), description);
     });
-    connect(stepper, &Stepper::valueTyped, this, [this, typed, description](int number) {
-        m_document.edit(typed(number), description);
-        refreshSteppers();
-    });
+    connect(stepper, &Stepper::valueTyped, this,
+            [this, typed, description](int number) { apply(description, [&](Warnings&) { return typed(number); }); });
     connect(stepper, &Stepper::lockChanged, this, &ScenarioPanel::refreshSteppers);
     return stepper;
 }
 
-QLineEdit* ScenarioPanel::addTextRow(const char* key, const QString& label, const QString& help, Typed typed)
+QLineEdit* ScenarioPanel::addTextRow(const Setting& setting)
 {
     auto* edit = new QLineEdit;
-    edit->setObjectName(key);
+    edit->setObjectName(toQt(setting.key));
     edit->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
-    explain(*edit, label, help);
-    m_form->addRow(label, edit);
-    connect(edit, &QLineEdit::editingFinished, this, [this, edit, label, typed] {
-        try {
+    edit->setPlaceholderText(toQt(setting.usual));
+    explain(*edit, toQt(setting.label), toQt(setting.help));
+    m_form->addRow(toQt(setting.label), edit);
+    connect(edit, &QLineEdit::editingFinished, this, [this, edit, &setting] {
+        apply(tr("Change %1").arg(toQt(setting.label)), [&](Warnings&) {
+            const std::string text = edit->text().toStdString();
             Scenario scenario = m_document.scenario();
-            typed(scenario, edit->text().toStdString());
-            m_document.edit(std::move(scenario), tr("Change %1").arg(label));
-        } catch (const InputError& error) {
-            refresh();
-            Q_EMIT failed(toQt(error.what()));
-        }
+            if (setting.id == SettingId::Stages)
+                return withStages(std::move(scenario), parseStages(text, {}, setting.label));
+            std::get<TextAccess>(setting.access).set(scenario, text, setting.label);
+            return scenario;
+        });
     });
     return edit;
-}
-
-void ScenarioPanel::addStageRows()
-{
-    m_split = addTextRow("layers_per_stage", tr("Stage layers"),
-                         tr("How many layers each stage has, such as 7,9,9,7, or each chunk. Leave it empty for an "
-                            "even or a balanced split."),
-                         typeSplit);
-    m_stages =
-        addTextRow("stages", tr("Stages"),
-                   tr("dp x tp for each stage, such as 4x2 8x1. Mixed replicas share the micro-batch by their speed, "
-                      "or as in 8x1:4@6+4@2: four at 6 samples and four at 2. Leave it empty for one dp and tp."),
-                   typeStages);
-    m_stages->setPlaceholderText(tr("all alike"));
-    m_order =
-        addTextRow("device_order", tr("Device order"),
-                   tr("The order in which the listed stages fill the cluster's groups, such as V100,A100"), typeOrder);
-    m_order->setPlaceholderText(tr("as the cluster"));
-}
-
-void ScenarioPanel::choosePreset(ScenarioPart part, const std::string& name)
-{
-    try {
-        Scenario scenario = m_document.scenario();
-        Warnings notes;
-        switch (part) {
-        case ScenarioPart::Model: scenario = withModel(scenario, modelPreset(name), notes); break;
-        case ScenarioPart::Cluster: scenario = withCluster(scenario, clusterPreset(name), notes); break;
-        case ScenarioPart::Stack: scenario.stack = stackPreset(name); break;
-        }
-        m_document.edit(std::move(scenario), tr("Choose %1").arg(toQt(name)));
-        Q_EMIT noted(notes);
-    } catch (const InputError& error) {
-        refresh();
-        Q_EMIT failed(toQt(error.what()));
-    }
 }
 
 void ScenarioPanel::editPart(ScenarioPart part)
@@ -349,7 +299,7 @@ void ScenarioPanel::refresh()
 {
     m_draft = m_document.scenario();
     const Model& model = m_draft.model;
-    const Strategy& strategy = m_draft.strategy;
+
     m_fields->refresh();
     showName(*m_presets[ScenarioPart::Model], model.name);
     showName(*m_presets[ScenarioPart::Cluster], m_draft.cluster.name);
@@ -360,24 +310,27 @@ void ScenarioPanel::refresh()
     m_modelSummary->setToolTip(literalTip(toQt(formatCount(parameterCount(model), "parameter") + ". " + model.source)));
     m_gpuSummary->setText(toQt(formatCount(nodeCount(m_draft.cluster), "node") + ", " +
                                formatCount(microBatchCount(m_draft), "micro-batch", "micro-batches") + " a step"));
-    for (const auto& [edit, text] : {std::pair(m_split, formatCounts(strategy.layersPerStage)),
-                                     {m_stages, formatStages(strategy.stages)},
-                                     {m_order, formatGroupOrder(m_draft.cluster, strategy.groupOrder)}}) {
-        edit->setText(toQt(text));
-        edit->setCursorPosition(0);
-    }
-    for (const auto& [key, inEffect] : optionsInEffect(m_draft)) {
-        QWidget* control = findChild<QWidget*>(toQt(key), Qt::FindDirectChildrenOnly);
-        control->setEnabled(inEffect);
-        m_form->labelForField(control)->setEnabled(inEffect);
-    }
-    for (const auto& [key, isShown] : optionsShown(m_draft)) {
+    const auto showRow = [this](QWidget* row, bool isShown) {
         // Only on a change, since it lays the whole form out again.
-        if (auto* control = findChild<QWidget*>(toQt(key), Qt::FindDirectChildrenOnly);
-            m_form->isRowVisible(control) != isShown)
-            m_form->setRowVisible(control, isShown);
+        if (m_form->isRowVisible(row) != isShown)
+            m_form->setRowVisible(row, isShown);
+    };
+    EnumArray<SettingGroup, bool> hasRows;
+    for (const auto& [id, control] : m_controls) {
+        const Setting& setting = settingOf(id);
+        if (auto* edit = qobject_cast<QLineEdit*>(control)) {
+            edit->setText(toQt(std::get<TextAccess>(setting.access).get(m_draft)));
+            edit->setCursorPosition(0);
+        }
+        control->setEnabled(setting.appliesTo(m_draft));
+        m_form->labelForField(control)->setEnabled(setting.appliesTo(m_draft));
+        showRow(control, setting.existsIn(m_draft));
+        hasRows[setting.group] = hasRows[setting.group] || setting.existsIn(m_draft);
     }
-    m_pricing->setCurrentIndex(static_cast<int>(pricingOf(m_draft.stack)));
+    for (const auto& [group, heading] : m_headings)
+        showRow(heading, hasRows[group]);
+    showRow(m_classes, model.profiles.empty() || hasClassStrategies(m_draft));
+    m_pricing->setCurrentIndex(static_cast<int>(m_draft.stack.pricing()));
     m_classes->showScenario(m_draft);
     refreshSteppers();
 }
@@ -386,7 +339,7 @@ void ScenarioPanel::showSplit(std::span<const StageSummary> stages)
 {
     std::vector<int> layers;
     std::ranges::transform(stages, std::back_inserter(layers), &StageSummary::layers);
-    m_split->setPlaceholderText(toQt(formatCounts(layers)));
+    qobject_cast<QLineEdit*>(m_controls.at(SettingId::LayersPerStage))->setPlaceholderText(toQt(formatCounts(layers)));
 }
 
 void ScenarioPanel::refreshSteppers()

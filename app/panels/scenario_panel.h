@@ -3,6 +3,7 @@
 #include "core/engine/simulator.h"
 #include "core/presets/scenario_file.h"
 #include "core/settings/degree_editing.h"
+#include "core/settings/settings.h"
 #include "widgets/controls/part_dialog.h"
 
 #include <QWidget>
@@ -43,27 +44,23 @@ private:
     /// Asks for the scenario one step on; nothing if there is none.
     using Step = std::function<std::optional<Scenario>(StepDirection)>;
 
-    /// Changes the strategy as the text says. Throws InputError.
-    using Typed = void (*)(Scenario& scenario, const std::string& text);
-
     struct StepperRow {
         Stepper* stepper;
         std::function<int()> value;
         Step step;
     };
 
-    QLabel* addSection(const QString& title);
     void addPresetRow(ScenarioPart part, OwnFormat format, const QString& help);
-    void addFields(const Fields& fields, std::initializer_list<std::string_view> keys);
+    void addGroup(SettingGroup group);
     void addSteppers();
-    Stepper* addStepper(const Field& field, const QString& lockHelp, std::function<int()> value, const Step& step,
+    Stepper* addStepper(SettingId id, const QString& lockHelp, std::function<int()> value, const Step& step,
                         const std::function<Scenario(int)>& typed);
-    QLineEdit* addTextRow(const char* key, const QString& label, const QString& help, Typed typed);
-    void addStageRows();
+    QLineEdit* addTextRow(const Setting& setting);
     void addPricingRow();
     void addClassGrid();
-    void applyFields(const QString& label);
-    void choosePreset(ScenarioPart part, const std::string& name);
+
+    /// One step of the history. `change` may throw InputError, and may add notes.
+    void apply(const QString& description, const std::function<Scenario(Warnings&)>& change);
 
     Holds holds() const;
     void refresh();
@@ -73,15 +70,14 @@ private:
     Scenario m_draft; ///< what the field editor is bound to
     QFormLayout* m_form;
     FieldEditor* m_fields;
-    Tally<ScenarioPart, QComboBox*> m_presets;
+    EnumArray<ScenarioPart, QComboBox*> m_presets;
     QLabel* m_modelSummary;
     QLabel* m_gpuSummary;
     std::vector<StepperRow> m_steppers;
-    Tally<Degree, Stepper*> m_degrees;
+    EnumArray<Degree, Stepper*> m_degrees;
     Stepper* m_gpus = nullptr;
-    QLineEdit* m_split = nullptr;
-    QLineEdit* m_stages = nullptr;
-    QLineEdit* m_order = nullptr;
+    std::map<SettingId, QWidget*> m_controls;
+    std::map<SettingGroup, QLabel*> m_headings;
     QComboBox* m_pricing;
     ClassGrid* m_classes;
 };

@@ -51,7 +51,7 @@ private:
     ExplanationView* m_explanation;
     WhatIfPanel* m_whatIf;
     LessonPanel* m_lessons;
-    Tally<Panel, QDockWidget*> m_docks;
+    EnumArray<Panel, QDockWidget*> m_docks;
 };
 
 } // namespace shardscope

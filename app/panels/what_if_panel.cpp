@@ -23,9 +23,9 @@ constexpr int notchesPerDoubling = 4;
 constexpr int halvings = 2;
 constexpr int doublings = 3;
 /// So that dragging a slider does not start a search at every notch.
-constexpr int pauseBeforeSearchMs = 150;
+constexpr std::chrono::milliseconds pauseBeforeSearch(150);
 
-Scenario upgradedBy(Scenario scenario, const Tally<Upgrade, double>& factors)
+Scenario upgradedBy(Scenario scenario, const EnumArray<Upgrade, double>& factors)
 {
     for (const Upgrade part : allOf<Upgrade>()) {
         if (factors[part] != 1)
@@ -44,7 +44,7 @@ QString describeFit(const Readings& before, const Readings& after)
 struct WhatIfPanel::Findings {
     Readings now;
     Readings then;
-    Tally<Upgrade, Readings> alone;
+    EnumArray<Upgrade, Readings> alone;
     std::string verdict;
 };
 
@@ -55,7 +55,8 @@ WhatIfPanel::WhatIfPanel(Document& document, QWidget* parent)
       m_verdict(plainLabel({}, "muted")),
       m_best(plainLabel()),
       m_apply(new QPushButton(tr("Use this hardware"))),
-      m_reset(new QPushButton(tr("Reset")))
+      m_reset(new QPushButton(tr("Reset"))),
+      m_job(pauseBeforeSearch)
 {
     setObjectName(QStringLiteral("whatIf"));
     auto* grid = new QGridLayout;
@@ -126,9 +127,9 @@ void WhatIfPanel::hideEvent(QHideEvent* /*event*/)
     m_job.abandon();
 }
 
-Tally<Upgrade, double> WhatIfPanel::factors() const
+EnumArray<Upgrade, double> WhatIfPanel::factors() const
 {
-    Tally<Upgrade, double> factors;
+    EnumArray<Upgrade, double> factors;
     for (const Upgrade part : allOf<Upgrade>())
         factors[part] = std::exp2(static_cast<double>(m_rows[part].slider->value()) / notchesPerDoubling);
     return factors;
@@ -140,9 +141,9 @@ void WhatIfPanel::reset()
         m_rows[part].slider->setValue(0);
 }
 
-WhatIfPanel::Findings WhatIfPanel::findingsOf(const Scenario& scenario, const Tally<Upgrade, double>& factors)
+WhatIfPanel::Findings WhatIfPanel::findingsOf(const Scenario& scenario, const EnumArray<Upgrade, double>& factors)
 {
-    const Result result = simulate(upgradedBy(scenario, factors));
+    const Result result = simulateStep(upgradedBy(scenario, factors));
     const Breakdown bars = breakdownOf(result, busiestStage(result));
     Findings findings{readingsOf(scenario), readingsOf(result, bars), {}, verdictOn(result, bars)};
     for (const Upgrade part : allOf<Upgrade>())
@@ -155,7 +156,7 @@ void WhatIfPanel::refresh()
     if (!isVisible())
         return;
     const Scenario& scenario = m_document.scenario();
-    const Tally<Upgrade, double> chosen = factors();
+    const EnumArray<Upgrade, double> chosen = factors();
     const Scenario better = upgradedBy(scenario, chosen);
     for (const Upgrade part : allOf<Upgrade>())
         m_rows[part].figure->setText((chosen[part] == 1 ? QString() : tr("× %1: ").arg(chosen[part], 0, 'g', 2)) +
@@ -163,6 +164,7 @@ void WhatIfPanel::refresh()
     m_apply->setEnabled(better != scenario);
     m_reset->setEnabled(better != scenario);
     if (!violations(scenario).empty()) {
+        m_findingsJob.abandon();
         m_job.abandon();
         m_outcome->setText(tr("Choose a valid strategy to see this."));
         m_verdict->clear();
@@ -173,20 +175,18 @@ void WhatIfPanel::refresh()
     m_best->setText(tr("Searching…"));
     if (m_bestNow && m_bestNow->first != scenario)
         m_bestNow.reset();
-    m_job.start(tr("Trying other hardware"),
-                [this, scenario, better, chosen, known = m_bestNow](LatestJob::Control& control) {
-                    control.post([this, findings = findingsOf(scenario, chosen)] { display(findings); });
-                    QThread::msleep(pauseBeforeSearchMs);
-                    const int threads = std::max(1, QThread::idealThreadCount() - 1);
-                    const std::optional<Run> now =
-                        known ? known->second : fastestThatFits(scenario, threads, &control.stopRequested);
-                    const std::optional<Run> then =
-                        better == scenario ? now : fastestThatFits(better, threads, &control.stopRequested);
-                    return [this, scenario, now, then] {
-                        m_bestNow.emplace(scenario, now);
-                        displayBest(now, then);
-                    };
-                });
+    m_findingsJob.start(tr("Trying other hardware"), [this, scenario, chosen](LatestJob::Control&) {
+        return [this, findings = findingsOf(scenario, chosen)] { display(findings); };
+    });
+    m_job.start(tr("Trying other hardware"), [this, scenario, better, known = m_bestNow](LatestJob::Control& control) {
+        const int threads = std::max(1, QThread::idealThreadCount() - 1);
+        const std::optional<Run> now = known ? known->second : fastestThatFits(scenario, threads, control.stop);
+        const std::optional<Run> then = better == scenario ? now : fastestThatFits(better, threads, control.stop);
+        return [this, scenario, now, then] {
+            m_bestNow.emplace(scenario, now);
+            displayBest(now, then);
+        };
+    });
 }
 
 void WhatIfPanel::display(const Findings& findings)

@@ -35,8 +35,8 @@ private:
     };
     struct Findings;
 
-    static Findings findingsOf(const Scenario& scenario, const Tally<Upgrade, double>& factors);
-    Tally<Upgrade, double> factors() const;
+    static Findings findingsOf(const Scenario& scenario, const EnumArray<Upgrade, double>& factors);
+    EnumArray<Upgrade, double> factors() const;
     void addRow(QGridLayout& grid, Upgrade part);
     void reset();
     void refresh();
@@ -44,13 +44,14 @@ private:
     void displayBest(const std::optional<Run>& now, const std::optional<Run>& then);
 
     Document& m_document;
-    Tally<Upgrade, Row> m_rows;
+    EnumArray<Upgrade, Row> m_rows;
     QLabel* m_outcome;
     QLabel* m_verdict;
     QLabel* m_best;
     QPushButton* m_apply;
     QPushButton* m_reset;
     std::optional<std::pair<Scenario, std::optional<Run>>> m_bestNow; ///< with the scenario that it is for
+    LatestJob m_findingsJob;
     LatestJob m_job;
 };
 

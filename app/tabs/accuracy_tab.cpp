@@ -17,15 +17,15 @@ AccuracyTab::AccuracyTab(QWidget* parent) : QWidget(parent), m_summary(plainLabe
     m_summary->setWordWrap(true);
     auto* grid = new QGridLayout(this);
     grid->setContentsMargins(0, 6, 0, 0);
-    grid->addWidget(m_summary, 0, 0, 1, enumCount<Quantity>);
+    grid->addWidget(m_summary, 0, 0, 1, static_cast<int>(recordedMeasures.size()));
     grid->setRowStretch(1, 1);
-    for (const Quantity quantity : allOf<Quantity>()) {
+    for (const Measure quantity : recordedMeasures) {
         m_views[quantity] = new ResultView(
             QStringLiteral("accuracy-") + toQt(keyOf(quantity)),
             tr("Each marker is a real run; on the dashed line the prediction is exact. Point at one for its "
                "figures."));
         m_views[quantity]->showPlaceholder(toQt(labelOf(quantity)), tr("Nothing is measured"));
-        grid->addWidget(m_views[quantity], 1, static_cast<int>(quantity));
+        grid->addWidget(m_views[quantity], 1, quantity == recordedMeasures.front() ? 0 : 1);
     }
     connect(&m_job, &LatestJob::failed, m_summary, &QLabel::setText);
     connect(&m_job, &LatestJob::cancelled, this, [this] {
@@ -68,7 +68,7 @@ void AccuracyTab::display(const MeasuredTable& table, const Predictions& predict
         text += tr(" The presets were fitted to these, so expect about twice the error elsewhere. Open a table of your "
                    "own runs to compare those.");
     m_summary->setText(text);
-    for (const Quantity quantity : allOf<Quantity>()) {
+    for (const Measure quantity : recordedMeasures) {
         m_views[quantity]->setFigure(std::make_unique<AccuracyFigure>(
             std::make_shared<const Agreement>(agreementOf(table, predictions, quantity))));
         m_views[quantity]->figure().setPlaceholder(tr("Nothing is measured"));

@@ -33,7 +33,7 @@ private:
     void display(const MeasuredTable& table, const Predictions& predictions);
 
     QLabel* m_summary;
-    Tally<Quantity, ResultView*> m_views;
+    EnumArray<Measure, ResultView*> m_views;
     bool m_hasTable = false;
     LatestJob m_job;
 };

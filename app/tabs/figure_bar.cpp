@@ -1,5 +1,6 @@
 #include "app/tabs/figure_bar.h"
 
+#include "core/base/text.h"
 #include "widgets/controls/labels.h"
 #include "widgets/theme/qt_text.h"
 
@@ -12,11 +13,6 @@
 
 namespace shardscope {
 namespace {
-
-constexpr std::array<const char*, enumCount<ResultFigure>> kindHelp{
-    "Peak memory against throughput or latency, for every run", "The best D, T, P and Hybrid over Base",
-    "Simulated against measured runs", "The best throughput against the number of GPUs",
-    "Throughput and memory against the batch: does saving memory pay?"};
 
 constexpr auto objectiveNames = std::to_array<EnumName>({{"throughput", "By throughput"}, {"latency", "By latency"}});
 
@@ -38,7 +34,7 @@ FigureBar::FigureBar(QWidget* parent)
         button->setFocusPolicy(Qt::StrongFocus);
         button->setChecked(kind == ResultFigure::Tradeoff);
         button->setProperty("role", "quiet");
-        explain(*button, button->text(), tr(kindHelp[static_cast<std::size_t>(kind)]));
+        explain(*button, button->text(), toQt(traitsOf(kind).help));
         m_kinds->addButton(button, static_cast<int>(kind));
         row->addWidget(button);
     }
@@ -99,15 +95,16 @@ void FigureBar::setKind(ResultFigure kind)
 
 void FigureBar::showControls()
 {
-    using enum ResultFigure;
-    const ResultFigure shown = kind();
+    const auto has = [controls = wordsOf(traitsOf(kind()).controls)](std::string_view flag) {
+        return std::ranges::count(controls, flag) > 0;
+    };
     m_subject->setVisible(m_subject->count() > 2);
-    m_by->setVisible(shown == Tradeoff || shown == Speedup);
-    m_measure->setVisible(shown == Accuracy);
-    m_borrow->setVisible(shown == Accuracy);
-    m_lines->setVisible(shown == Scaling || shown == Batch);
-    m_gpus->setVisible(shown == Batch && m_gpus->count() > 1);
-    m_limit->setVisible(shown != Tradeoff && shown != Accuracy);
+    m_by->setVisible(has("--against"));
+    m_measure->setVisible(has("--quantity"));
+    m_borrow->setVisible(kind() == ResultFigure::Accuracy);
+    m_lines->setVisible(has("--lines"));
+    m_gpus->setVisible(kind() == ResultFigure::Batch && m_gpus->count() > 1);
+    m_limit->setVisible(has("--memory-limit"));
 }
 
 FigureRequest FigureBar::request() const

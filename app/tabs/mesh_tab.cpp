@@ -4,7 +4,7 @@
 #include "widgets/controls/panes.h"
 #include "widgets/figures/runs/result_view.h"
 #include "widgets/figures/step/bar_views.h"
-#include "widgets/figures/step/memory_course_figure.h"
+#include "widgets/figures/step/memory_over_time_figure.h"
 #include "widgets/figures/step/mesh_view.h"
 #include "widgets/figures/timeline/timeline_view.h"
 #include "widgets/theme/qt_text.h"
@@ -187,14 +187,14 @@ void MeshTab::refresh()
     m_timeline->figure().setTimeline(m_evaluation->timeline, caption);
     m_mesh->figure().setMesh(std::make_shared<const Mesh>(meshOf(result)), caption);
     for (const StageSummary& device : result.devices)
-        m_courses.push_back(std::make_shared<const MemoryCourse>(result, device));
+        m_courses.push_back(std::make_shared<const MemoryOverTime>(result, device));
     showDevice(static_cast<int>(std::ranges::max_element(result.devices, {}, &StageSummary::overshootBytes) -
                                 result.devices.begin()));
 }
 
 void MeshTab::showDevice(int device)
 {
-    m_course->setFigure(std::make_unique<MemoryCourseFigure>(m_courses[device]));
+    m_course->setFigure(std::make_unique<MemoryOverTimeFigure>(m_courses[device]));
     m_course->showsScenario({{"--stage", m_courses[device]->device().label}});
     showMoment();
 }
@@ -217,7 +217,7 @@ void MeshTab::showMoment()
     m_mesh->figure().setActivities(m_hasCursor ? activityAt(timeline, now, timeline.length / afterglowsPerStep)
                                                : std::vector<Activity>());
     m_timeline->figure().setCursor(cursor);
-    dynamic_cast<MemoryCourseFigure&>(m_course->figure()).setCursor(cursor);
+    dynamic_cast<MemoryOverTimeFigure&>(m_course->figure()).setCursor(cursor);
 }
 
 } // namespace shardscope

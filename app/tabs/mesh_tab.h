@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/step/evaluation.h"
-#include "core/step/memory_course.h"
+#include "core/step/memory_over_time.h"
 
 #include <QVariantAnimation>
 #include <QWidget>
@@ -46,7 +46,7 @@ private:
 
     std::shared_ptr<const Evaluation> m_evaluation;
     bool m_isStale = true;
-    std::vector<std::shared_ptr<const MemoryCourse>> m_courses; ///< by device
+    std::vector<std::shared_ptr<const MemoryOverTime>> m_courses; ///< by device
     bool m_hasCursor = false;
     QVariantAnimation m_playback;
     QPushButton* m_play;

@@ -161,15 +161,16 @@ void ResultsTab::startAnalysis()
     request.query = m_explorer->query();
     request.query.model.reset();
     if (m_bar->borrowsScenario()) {
-        request.setting = settingOf(m_scenario);
-        request.setting.strategy.reset();
+        request.ofRows.base = m_scenario;
+        request.ofRows.base->strategy = {};
     }
     if (!needsEngine()) {
         m_job.start(
             tr("Working the figure out"),
             [this, request, table = m_table ? m_table : std::make_shared<RunTable>()](LatestJob::Control& control) {
-                return [this, found = std::make_shared<const FigureData>(
-                                  analyse(table, request, &control.stopRequested))] { showData(found); };
+                return [this, found = std::make_shared<const FigureData>(analyse(table, request, control.stop))] {
+                    showData(found);
+                };
             });
         return;
     }
@@ -177,7 +178,7 @@ void ResultsTab::startAnalysis()
     request.subject.clear();
     m_job.start(tr("Simulating"), [this, request, scenario = m_scenario](LatestJob::Control& control) {
         requireValid(scenario);
-        const auto table = std::make_shared<const RunTable>(runsFor(request, scenario, {}, &control.stopRequested));
+        const auto table = std::make_shared<const RunTable>(runsFor(request, scenario, {}, control.stop));
         control.post([this, table] { setTable(table); });
         return [this, found = std::make_shared<const FigureData>(analyse(table, request))] { showData(found); };
     });
@@ -244,7 +245,7 @@ void ResultsTab::showOrigin()
     if (query.subset != Subset::All)
         origin.flags["--subset"] = keyOf(query.subset);
     if (query.colouredBy != RunColumn::Style && m_bar->kind() == ResultFigure::Tradeoff)
-        origin.flags["--color-by"] = keyOf(query.colouredBy);
+        origin.flags["--color-by"] = traitsOf(query.colouredBy).key;
     // The command line narrows and colours only runs from files, and takes each measured run's scenario from its file.
     const bool isNarrowed = origin.flags.size() > m_bar->flags().size() || origin.flags.contains("--gpus");
     const bool borrows = m_bar->kind() == ResultFigure::Accuracy && m_bar->borrowsScenario();

@@ -42,9 +42,11 @@ int widthOf(RunColumn column, const RunListing& listing, const QFontMetrics& met
     if (!listing.order.empty()) {
         // A micro-batch may be as large as the batch.
         for (const std::size_t row : {listing.order.front(), listing.order.back()})
-            fit(textAt(table.runs[row], column == RunColumn::MicroBatch ? RunColumn::Batch : column, table.budget));
+            fit(textAt(table.runs[row],
+                       column == columnOf(SettingId::MicroBatch) ? columnOf(SettingId::GlobalBatch) : column,
+                       table.budget));
     }
-    fit(holdsText(column) ? "0000000000" : column <= RunColumn::Cost ? "00,000" : "0000");
+    fit(holdsText(column) ? "0000000000" : holdsFigure(column) ? "00,000" : "0000");
     return std::min(width, holdsName(column) ? 32 * metrics.averageCharWidth() : width) + padding;
 }
 
@@ -80,12 +82,12 @@ RunExplorer::RunExplorer(QWidget* parent)
         Q_EMIT narrowed();
     });
     connect(m_colourBox, &QComboBox::currentIndexChanged, this, [this](int index) {
-        m_query.colouredBy = static_cast<RunColumn>(index);
+        m_query.colouredBy = allRunColumns()[index];
         relist();
     });
     connect(m_rows->horizontalHeader(), &QHeaderView::sortIndicatorChanged, this,
             [this](int column, Qt::SortOrder order) {
-                m_query.sortedBy = static_cast<RunColumn>(column);
+                m_query.sortedBy = allRunColumns()[column];
                 m_query.descending = order == Qt::DescendingOrder;
                 sort();
             });
@@ -106,14 +108,15 @@ QWidget* RunExplorer::makeTablePane()
     m_filterEdit->setObjectName(QStringLiteral("filter"));
     m_filterEdit->setPlaceholderText(tr("Filter, such as  tp<=8 memory<60 offload=none"));
     m_filterEdit->setClearButtonEnabled(true);
-    explain(
-        *m_filterEdit, tr("Filter"),
-        tr("Words, or comparisons with < <= = != >= > on these columns: %1.").arg(toQt(keyList(enumNames<RunColumn>))));
+    explain(*m_filterEdit, tr("Filter"),
+            tr("Words, or comparisons with < <= = != >= > on these columns: %1.").arg(toQt(keyList(runColumnNames()))));
     m_colourBox->setObjectName(QStringLiteral("colour"));
     // The stages and the trainers are free text, and come last.
-    for (const EnumName& name : std::span(enumNames<RunColumn>).first(static_cast<std::size_t>(RunColumn::Stages)))
-        m_colourBox->addItem(toQt(name.label));
-    m_colourBox->setCurrentIndex(static_cast<int>(m_query.colouredBy));
+    for (const RunColumn column : allRunColumns()) {
+        if (traitsOf(column).holds != ColumnTraits::Holds::Text)
+            m_colourBox->addItem(toQt(labelOf(column)));
+    }
+    m_colourBox->setCurrentIndex(placeOf(m_query.colouredBy));
     explain(*m_colourBox, tr("Colour"), tr("The column that gives the markers their colour"));
     m_status->setObjectName(QStringLiteral("rowCount"));
     m_status->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
@@ -149,7 +152,7 @@ void RunExplorer::setUpTable()
     QHeaderView* header = m_rows->horizontalHeader();
     header->setHighlightSections(false);
     header->setStretchLastSection(true);
-    header->setSortIndicator(static_cast<int>(m_query.sortedBy), Qt::DescendingOrder);
+    header->setSortIndicator(placeOf(m_query.sortedBy), Qt::DescendingOrder);
     header->setSortIndicatorShown(true);
     // A click on a heading sorts, and should not also select a million cells.
     disconnect(header, &QHeaderView::sectionPressed, m_rows, nullptr);
@@ -207,7 +210,7 @@ void RunExplorer::setObjective(Objective objective, const std::optional<Budget>&
         m_query.sortedBy = column;
         m_query.descending = column == RunColumn::Throughput;
         const QSignalBlocker quiet(m_rows->horizontalHeader());
-        m_rows->horizontalHeader()->setSortIndicator(static_cast<int>(column),
+        m_rows->horizontalHeader()->setSortIndicator(placeOf(column),
                                                      m_query.descending ? Qt::DescendingOrder : Qt::AscendingOrder);
     }
     m_query.objective = objective;
@@ -299,23 +302,24 @@ void RunExplorer::showColumns(const RunListing& listing)
     const std::vector<Run>& runs = listing.scatter.table->runs;
     if (runs.empty())
         return;
-    for (const RunColumn column : allOf<RunColumn>()) {
+    for (const RunColumn column : allRunColumns()) {
         // A search goes through its GPU counts and batches in order, so its two ends show whether it has several.
-        const bool isSetting = column == RunColumn::Model || column == RunColumn::Gpus || column == RunColumn::Batch;
-        const bool isImplied = column == RunColumn::Source || column == RunColumn::MicroBatches ||
+        const bool isSize = column == RunColumn::Model || column == columnOf(SettingId::Gpus) ||
+                            column == columnOf(SettingId::GlobalBatch);
+        const bool isImplied = column == RunColumn::Source || column == columnOf(SettingId::MicroBatches) ||
                                column == RunColumn::Style ||
                                (column == RunColumn::Status && listing.scatter.overflowing == 0) ||
-                               (column == RunColumn::Throughput && listing.columns[RunColumn::TokenRate]);
+                               (column == RunColumn::Throughput && listing.columns.contains(RunColumn::TokenRate));
         const bool saidElsewhere =
-            m_isBrief && (isSetting ? textAt(runs.front(), column) == textAt(runs.back(), column) : isImplied);
-        m_rows->setColumnHidden(static_cast<int>(column), saidElsewhere || !listing.columns[column]);
-        m_rows->setColumnWidth(static_cast<int>(column), widthOf(column, listing, m_rows->fontMetrics()));
+            m_isBrief && (isSize ? textAt(runs.front(), column) == textAt(runs.back(), column) : isImplied);
+        m_rows->setColumnHidden(placeOf(column), saidElsewhere || !listing.columns.contains(column));
+        m_rows->setColumnWidth(placeOf(column), widthOf(column, listing, m_rows->fontMetrics()));
     }
     // The two throughputs are in the same order.
-    if (m_query.sortedBy == RunColumn::Throughput && m_rows->isColumnHidden(static_cast<int>(m_query.sortedBy))) {
+    if (m_query.sortedBy == RunColumn::Throughput && m_rows->isColumnHidden(placeOf(m_query.sortedBy))) {
         QHeaderView* header = m_rows->horizontalHeader();
         const QSignalBlocker quiet(header);
-        header->setSortIndicator(static_cast<int>(RunColumn::TokenRate), header->sortIndicatorOrder());
+        header->setSortIndicator(placeOf(RunColumn::TokenRate), header->sortIndicatorOrder());
     }
 }
 

@@ -3,6 +3,7 @@
 #include "app/tabs/run_explorer.h"
 #include "core/presets/presets.h"
 #include "core/trainers/launch.h"
+#include "core/trainers/trainer_info.h"
 #include "core/trainers/trainer_rules.h"
 #include "widgets/controls/findings_view.h"
 #include "widgets/controls/labels.h"
@@ -212,7 +213,7 @@ SearchRequest SearchTab::request() const
     } else if (choice > 0) {
         limits.trainer = static_cast<Trainer>(choice - 1);
         // The user did not name a stack that came with another trainer's row.
-        scenario.stack = scenario.stack == m_lentStack ? stackPreset(stackNameOf(*limits.trainer))
+        scenario.stack = scenario.stack == m_lentStack ? stackPreset(infoOf(*limits.trainer).stackName)
                                                        : stackFor(scenario, *limits.trainer);
     }
     limits.trainerStacks = trainerStacksFor(scenario);
@@ -323,7 +324,8 @@ QString SearchTab::summaryText() const
         text += ' ' + toQt(describeStarters(best.details->trainers)) + '.';
     if (const std::string gain = describeGain(*m_listed, findings); !gain.empty())
         text = toQt(gain) + ' ' + text;
-    const bool lacksBudget = objective() >= Objective::Cost && columnOf(objective(), m_budget) == RunColumn::Throughput;
+    const bool lacksBudget = isAnyOf(objective(), {Objective::Cost, Objective::Days}) &&
+                             columnOf(objective(), m_budget) == RunColumn::Throughput;
     return lacksBudget ? text + tr(" Enter the tokens and the price to see the figures.") : text;
 }
 

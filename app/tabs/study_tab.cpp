@@ -24,7 +24,7 @@ StudyTab::StudyTab(QWidget* parent)
     : QWidget(parent),
       m_title(elidedLabel("section")),
       m_folder(new QLineEdit),
-      m_redo(new QCheckBox(tr("Redo all"))),
+      m_recomputeGroup(new QCheckBox(tr("Redo all"))),
       m_run(new QPushButton),
       m_openResults(new QPushButton(tr("Open Results"))),
       m_progress(new QProgressBar),
@@ -83,7 +83,8 @@ QLayout* StudyTab::makeControls()
     m_openResults->setObjectName(QStringLiteral("openResults"));
     explain(*m_folder, tr("Folder of results"), tr("All that the study writes goes here"));
     explain(*browse, tr("Choose the folder"), tr("Choose the folder of results"));
-    explain(*m_redo, m_redo->text(), tr("Also run the jobs whose results are in the folder already"));
+    explain(*m_recomputeGroup, m_recomputeGroup->text(),
+            tr("Also run the jobs whose results are in the folder already"));
     explain(*m_run, tr("Run or cancel"),
             tr("The file is read again for each run. A cancelled study goes on where it stopped."));
     explain(*m_openResults, m_openResults->text(), tr("Show the runs of all the finished jobs in the Results tab"));
@@ -99,7 +100,7 @@ QLayout* StudyTab::makeControls()
     auto* row = new QHBoxLayout;
     row->addWidget(plainLabel(tr("Results in")));
     row->addWidget(m_folder, 1);
-    for (QWidget* control : std::initializer_list<QWidget*>{browse, m_redo, m_run, m_openResults})
+    for (QWidget* control : std::initializer_list<QWidget*>{browse, m_recomputeGroup, m_run, m_openResults})
         row->addWidget(control);
     return row;
 }
@@ -145,17 +146,18 @@ void StudyTab::runOrCancel()
     std::optional<Study> study = read();
     if (!study)
         return;
-    const auto work = [this, planned = std::move(*study),
-                       where = StudyRun{toPath(m_folder->text()), m_redo->isChecked()}](LatestJob::Control& control) {
-        StudyRun run = where;
-        run.stop = &control.stopRequested;
-        run.draw = std::bind_front(&StudyTab::draw, this, std::ref(control));
-        run.progressed = [&](std::span<const StudyStep> steps, std::size_t changed) {
-            control.percent = static_cast<int>(100 * changed / steps.size());
-            control.post([this, copy = std::vector(steps.begin(), steps.end())] { showSteps(copy); });
+    const auto work =
+        [this, planned = std::move(*study),
+         where = StudyRun{toPath(m_folder->text()), m_recomputeGroup->isChecked()}](LatestJob::Control& control) {
+            StudyRun run = where;
+            run.stop = control.stop;
+            run.draw = std::bind_front(&StudyTab::draw, this, std::ref(control));
+            run.progressed = [&](std::span<const StudyStep> steps, std::size_t changed) {
+                control.percent = static_cast<int>(100 * changed / steps.size());
+                control.post([this, copy = std::vector(steps.begin(), steps.end())] { showSteps(copy); });
+            };
+            return [this, steps = runStudy(planned, run)] { showSteps(steps); };
         };
-        return [this, steps = runStudy(planned, run)] { showSteps(steps); };
-    };
     m_job.start(tr("Running the study"), work, LatestJob::OnCancel::Deliver);
 }
 
@@ -170,7 +172,7 @@ void StudyTab::draw(LatestJob::Control& control, const std::shared_ptr<const Fig
     std::future<void> drawn = task->get_future();
     control.post([task] { (*task)(); });
     while (drawn.wait_for(std::chrono::milliseconds(20)) != std::future_status::ready) {
-        if (control.stopRequested)
+        if (control.stop.stop_requested())
             throw std::runtime_error("cancelled");
     }
     drawn.get();
@@ -210,9 +212,8 @@ void StudyTab::showState()
     m_run->setEnabled(m_job.isRunning() || (!m_path.isEmpty() && !m_folder->text().trimmed().isEmpty()));
     m_openResults->setEnabled(!resultPaths().empty());
     m_progress->setRange(0, std::max(1, static_cast<int>(m_steps.size())));
-    m_progress->setValue(static_cast<int>(std::ranges::count_if(m_steps, [](const StudyStep& step) {
-        return step.status > StepStatus::Running && step.status != StepStatus::Cancelled;
-    })));
+    m_progress->setValue(static_cast<int>(std::ranges::count_if(
+        m_steps, [](const StudyStep& step) { return hasEnded(step.status) && step.status != StepStatus::Cancelled; })));
     m_summary->setText(toQt(describe(m_steps)));
 }
 

@@ -118,11 +118,10 @@ void SweepPane::refresh()
     }
     m_job.start(tr("Sweeping"), [this, wanted = request(), scenario = m_document.scenario(),
                                  pins = m_document.attachments().pins](LatestJob::Control& control) {
-        return
-            [this, sweep = std::make_shared<const KnobSweep>(sweepOf(wanted, scenario, pins, &control.stopRequested))] {
-                m_sweep = sweep;
-                display();
-            };
+        return [this, sweep = std::make_shared<const KnobSweep>(sweepOf(wanted, scenario, pins, control.stop))] {
+            m_sweep = sweep;
+            display();
+        };
     });
 }
 

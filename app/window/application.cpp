@@ -1,7 +1,6 @@
 #include "app/window/application.h"
 
 #include "app/window/main_window.h"
-#include "core/base/version.h"
 #include "widgets/theme/qt_text.h"
 #include "widgets/theme/theme.h"
 
@@ -12,6 +11,7 @@
 #include <QSvgRenderer>
 
 #include <clocale>
+#include <shardscope/version.h>
 
 #ifdef __GLIBC__
 #include <malloc.h>

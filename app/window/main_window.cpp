@@ -18,7 +18,7 @@
 #include "app/tabs/sweep_pane.h"
 #include "app/tabs/trace_tab.h"
 #include "app/window/menus.h"
-#include "core/open/adopt.h"
+#include "core/open/edits.h"
 #include "core/plan/validity.h"
 #include "core/presets/calibration_file.h"
 #include "core/presets/presets.h"
@@ -346,7 +346,7 @@ void MainWindow::showRefusal(const QString& reason)
     MessageBar::Offer offer;
     if (const std::optional<Scenario> valid = nearestValid(scenario); valid && *valid != scenario) {
         offer = {tr("Use %1").arg(toQt(describeChoice(*valid, scenario))),
-                 [this, mended = *valid] { m_document.edit(mended, tr("Use the nearest valid strategy")); }};
+                 [this, adjusted = *valid] { m_document.edit(adjusted, tr("Use the nearest valid strategy")); }};
     }
     m_headline->clear();
     m_advice->clear();
@@ -414,7 +414,10 @@ void MainWindow::loadRunWith(const Run& run, const Stack& stack)
 void MainWindow::useProfiles(const Model& model)
 {
     Warnings notes;
-    m_document.edit(withDerivedModel(m_document.scenario(), model, notes), tr("Derive profiles"));
+    // They are profiles of the same model, so nothing that went with it is given up.
+    Scenario scenario = m_document.scenario();
+    scenario.model = model;
+    m_document.edit(repaired(std::move(scenario), notes), tr("Derive profiles"));
     showNotes(notes);
 }
 
@@ -422,8 +425,7 @@ void MainWindow::useCalibration(const Calibration& calibration)
 {
     try {
         Warnings notes;
-        m_document.edit(withInputs(m_document.scenario(), std::array{Input{{}, calibration, {}}}, notes),
-                        tr("Calibrate"));
+        m_document.edit(withPart(m_document.scenario(), calibration, notes), tr("Calibrate"));
         showNotes(notes);
     } catch (const InputError& error) {
         showFailure(toQt(error.what()));

@@ -3,7 +3,6 @@
 #include "app/panels/lesson_panel.h"
 #include "app/panels/scenario_panel.h"
 #include "app/window/main_window.h"
-#include "core/base/version.h"
 #include "core/formats/chrome/chrome_trace.h"
 #include "core/presets/presets.h"
 #include "core/trainers/launch.h"
@@ -20,6 +19,8 @@
 #include <QScreen>
 #include <QStatusBar>
 #include <QToolButton>
+
+#include <shardscope/version.h>
 
 namespace shardscope {
 namespace {
@@ -54,7 +55,7 @@ void copyLaunchSettings(MainWindow& window, Trainer trainer)
     try {
         Scenario scenario = window.document().scenario();
         scenario.stack = stackFor(scenario, trainer);
-        const Result result = simulate(scenario);
+        const Result result = simulateStep(scenario);
         const LaunchSettings settings = launchSettingsOf(result, trainer);
         QApplication::clipboard()->setText(toQt(settings.text));
         Q_EMIT window.panel().noted(settings.notes);
@@ -70,7 +71,7 @@ void copyLaunchSettings(MainWindow& window, Trainer trainer)
 void exportChromeTrace(MainWindow& window)
 {
     try {
-        const Timeline timeline = timelineOf(simulate(window.document().scenario()));
+        const Timeline timeline = timelineOf(simulateStep(window.document().scenario()));
         window.writer().saveText(QMenu::tr("Export the simulated step"), QStringLiteral("trace.json"),
                                  QMenu::tr("Chrome trace (*.json)"),
                                  [&](std::ostream& out) { writeChromeTrace(out, timeline); });

@@ -29,10 +29,29 @@ inline std::string keyList(std::span<const EnumName> names)
 
 inline constexpr auto switchNames = std::to_array<EnumName>({{"off", "Off"}, {"on", "On"}});
 
-// An enum joins in by declaring `namesOf(Enum)` beside itself, with a name per value in order.
+// An enum joins in by declaring `namesOf(Enum)` beside itself, with a name for each value in order. One whose values
+// have traits declares `traitTableOf(Enum)` in its place, whose rows each begin with a `name`.
 
 template <class Enum>
-inline constexpr auto enumNames = namesOf(Enum{});
+inline constexpr auto enumTraits = traitTableOf(Enum{});
+
+template <class Enum>
+    requires requires { traitTableOf(Enum{}); }
+constexpr const auto& traitsOf(Enum value)
+{
+    return enumTraits<Enum>[static_cast<std::size_t>(value)];
+}
+
+template <class Enum>
+inline constexpr auto enumNames = [] {
+    if constexpr (requires { traitTableOf(Enum{}); }) {
+        std::array<EnumName, enumTraits<Enum>.size()> names{};
+        std::ranges::transform(enumTraits<Enum>, names.begin(), [](const auto& row) { return row.name; });
+        return names;
+    } else {
+        return namesOf(Enum{});
+    }
+}();
 
 template <class Enum>
 inline constexpr std::size_t enumCount = enumNames<Enum>.size();
@@ -87,18 +106,24 @@ public:
     bool operator==(const EnumSet&) const = default;
 
 private:
-    static constexpr std::uint32_t bitOf(Enum value)
+    static constexpr std::uint64_t bitOf(Enum value)
     {
-        static_assert(enumCount<Enum> <= 32);
-        return std::uint32_t{1} << static_cast<unsigned>(value);
+        static_assert(enumCount<Enum> <= 64);
+        return std::uint64_t{1} << static_cast<unsigned>(value);
     }
 
-    std::uint32_t m_bits = 0;
+    std::uint64_t m_bits = 0;
 };
+
+template <class Enum>
+constexpr bool isAnyOf(Enum value, std::initializer_list<Enum> values)
+{
+    return std::ranges::find(values, value) != values.end();
+}
 
 /// An amount for each value of an enum.
 template <class Enum, class Amount>
-class Tally {
+class EnumArray {
 public:
     Amount& operator[](Enum key) { return m_amounts[static_cast<std::size_t>(key)]; }
     const Amount& operator[](Enum key) const { return m_amounts[static_cast<std::size_t>(key)]; }
@@ -106,14 +131,14 @@ public:
     Amount total() const { return std::accumulate(m_amounts.begin(), m_amounts.end(), Amount{}); }
     Enum largest() const { return static_cast<Enum>(std::ranges::max_element(m_amounts) - m_amounts.begin()); }
 
-    Tally& operator+=(const Tally& other)
+    EnumArray& operator+=(const EnumArray& other)
     {
         for (std::size_t index = 0; index < m_amounts.size(); ++index)
             m_amounts[index] += other.m_amounts[index];
         return *this;
     }
 
-    bool operator==(const Tally&) const = default;
+    bool operator==(const EnumArray&) const = default;
 
 private:
     std::array<Amount, enumCount<Enum>> m_amounts{};

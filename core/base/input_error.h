@@ -7,7 +7,7 @@
 
 namespace shardscope {
 
-/// Something the user can mend. Reads "file: place: cause. Remedy."; empty parts are left out.
+/// Something the user can fix. Reads "file: place: cause. Remedy."; empty parts are left out.
 class InputError : public std::runtime_error {
 public:
     InputError(std::string_view file, std::string_view place, std::string_view cause, std::string_view remedy);

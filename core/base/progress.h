@@ -3,11 +3,21 @@
 #include <cstddef>
 #include <functional>
 #include <stdexcept>
+#include <stop_token>
 
 namespace shardscope {
 
-/// Told how far the work is. Returning false stops it.
-using Progress = std::function<bool(std::size_t done, std::size_t total)>;
+/// How long work is watched: it reports how far it is, and looks at `stop` now and then.
+struct Progress {
+    std::stop_token stop{};
+    std::function<void(std::size_t done, std::size_t total)> report{};
+
+    void tell(std::size_t done, std::size_t total) const
+    {
+        if (report)
+            report(done, total);
+    }
+};
 
 /// Ends work that has nothing to show for a part.
 class Cancelled : public std::runtime_error {
@@ -18,7 +28,8 @@ public:
 /// Throws Cancelled if asked to stop.
 inline void advance(const Progress& progress, std::size_t done, std::size_t total)
 {
-    if (progress && !progress(done, total))
+    progress.tell(done, total);
+    if (progress.stop.stop_requested())
         throw Cancelled();
 }
 

@@ -12,37 +12,41 @@
 namespace shardscope {
 namespace {
 
-enum class Measure : std::uint8_t { Bytes, ByteRate, ComputeRate, Time, Share, Factor };
-
 constexpr auto examples = std::to_array<std::string_view>(
     {"an amount of memory such as 80GB or 80 GiB", "a bandwidth such as 50 GB/s or 400 Gb/s",
      "a rate such as 989 TFLOP/s", "a time such as 5 us or 2 ms", "a share such as 85%", "a factor such as 1.5"});
 
 struct Unit {
     std::string_view name;
-    Measure measure;
+    Dimension measure;
     double size = 1;
 };
 
-constexpr auto plainUnits = std::to_array<Unit>({{"ns", Measure::Time, 1e-9},
-                                                 {"us", Measure::Time, 1e-6},
-                                                 {"\u00b5s", Measure::Time, 1e-6},
-                                                 {"\u03bcs", Measure::Time, 1e-6},
-                                                 {"ms", Measure::Time, 1e-3},
-                                                 {"s", Measure::Time},
-                                                 {"%", Measure::Share, 0.01},
-                                                 {"x", Measure::Factor},
-                                                 {"×", Measure::Factor}});
+constexpr auto plainUnits = std::to_array<Unit>({{"ns", Dimension::Time, 1e-9},
+                                                 {"us", Dimension::Time, 1e-6},
+                                                 {"\u00b5s", Dimension::Time, 1e-6},
+                                                 {"\u03bcs", Dimension::Time, 1e-6},
+                                                 {"ms", Dimension::Time, 1e-3},
+                                                 {"s", Dimension::Time},
+                                                 {"%", Dimension::Share, 0.01},
+                                                 {"x", Dimension::Factor},
+                                                 {"×", Dimension::Factor}});
+
+constexpr auto countUnits = std::to_array<Unit>({{"k", Dimension::Count, 1024}, {"m", Dimension::Count, 1024 * 1024}});
+constexpr auto amountUnits = std::to_array<Unit>({{"k", Dimension::Amount, 1e3},
+                                                  {"m", Dimension::Amount, 1e6},
+                                                  {"b", Dimension::Amount, 1e9},
+                                                  {"t", Dimension::Amount, 1e12}});
 
 /// These follow a prefix such as G or Gi. Those with a lone b are bytes, unless its case says bits.
-constexpr auto prefixedUnits = std::to_array<Unit>({{"b", Measure::Bytes},
-                                                    {"b/s", Measure::ByteRate},
-                                                    {"bps", Measure::ByteRate},
-                                                    {"bit/s", Measure::ByteRate},
-                                                    {"flop/s", Measure::ComputeRate},
-                                                    {"flops", Measure::ComputeRate},
-                                                    {"op/s", Measure::ComputeRate},
-                                                    {"ops", Measure::ComputeRate}});
+constexpr auto prefixedUnits = std::to_array<Unit>({{"b", Dimension::Bytes},
+                                                    {"b/s", Dimension::ByteRate},
+                                                    {"bps", Dimension::ByteRate},
+                                                    {"bit/s", Dimension::ByteRate},
+                                                    {"flop/s", Dimension::ComputeRate},
+                                                    {"flops", Dimension::ComputeRate},
+                                                    {"op/s", Dimension::ComputeRate},
+                                                    {"ops", Dimension::ComputeRate}});
 
 std::optional<Unit> find(std::span<const Unit> units, std::string_view name)
 {
@@ -67,7 +71,7 @@ std::optional<Unit> unitNamed(std::string_view name)
     std::optional<Unit> unit = find(prefixedUnits, lower.substr(prefix));
     if (!unit || couldBeBitsOrBytes(name))
         return std::nullopt;
-    const bool isBits = unit->measure == Measure::ByteRate && (name[prefix] == 'b' || unit->name == "bit/s");
+    const bool isBits = unit->measure == Dimension::ByteRate && (name[prefix] == 'b' || unit->name == "bit/s");
     unit->size = std::pow(isBinary ? 1024.0 : 1000.0, static_cast<double>(power)) / (isBits ? 8 : 1);
     return unit;
 }
@@ -100,32 +104,42 @@ std::optional<double> parseDecimal(std::string_view text)
     return parseNumber(number);
 }
 
+std::optional<double> parseQuantity(std::string_view text, Dimension dimension)
+{
+    const auto [digits, name] = numberAndUnitOf(text);
+    // Commas separate the counts of a list.
+    const std::optional<double> number = dimension == Dimension::Count ? parseNumber(digits) : parseDecimal(digits);
+    if (!number || name.empty())
+        return number;
+    const std::optional<Unit> unit = dimension == Dimension::Count    ? find(countUnits, lowercase(name))
+                                     : dimension == Dimension::Amount ? find(amountUnits, lowercase(name))
+                                                                      : unitNamed(name);
+    if (!unit || unit->measure != dimension)
+        return std::nullopt;
+    // 1e-6 is not exact and 1e6 is, so only a division makes "5 us" the same as 5e-6.
+    return unit->size < 1 ? *number / std::round(1 / unit->size) : *number * unit->size;
+}
+
 std::optional<double> parseCount(std::string_view text)
 {
-    constexpr double kilo = 1024;
-    const auto [digits, suffix] = numberAndUnitOf(text);
-    const std::optional<double> number = parseNumber(digits);
-    if (!number || suffix.empty())
-        return number;
-    if (lowercase(suffix) == "k")
-        return *number * kilo;
-    return lowercase(suffix) == "m" ? std::optional(*number * kilo * kilo) : std::nullopt;
+    return parseQuantity(text, Dimension::Count);
 }
 
 std::optional<double> parseQuantity(std::string_view text, std::string_view like, double bareScale)
 {
-    const auto [digits, name] = numberAndUnitOf(text);
-    const std::optional<double> number = parseDecimal(digits);
-    if (!number)
-        return std::nullopt;
-    if (name.empty())
-        return *number * bareScale;
-    const std::optional<Unit> unit = unitNamed(name);
+    if (const std::optional<double> bare = parseDecimal(text))
+        return *bare * bareScale;
     const std::optional<Unit> wanted = unitNamed(like);
-    if (!unit || !wanted || unit->measure != wanted->measure)
-        return std::nullopt;
-    // 1e-6 is not exact and 1e6 is, so only a division makes "5 us" the same as 5e-6.
-    return unit->size < 1 ? *number / std::round(1 / unit->size) : *number * unit->size;
+    return wanted ? parseQuantity(text, wanted->measure) : std::nullopt;
+}
+
+std::optional<double> parseQuantityIn(std::string_view text, std::string_view unit)
+{
+    const auto [digits, name] = numberAndUnitOf(text);
+    if (name.empty() || name == unit)
+        return parseDecimal(digits);
+    const std::optional<double> quantity = parseQuantity(text, unit);
+    return quantity ? std::optional(*quantity / unitNamed(unit).value_or(Unit{}).size) : std::nullopt;
 }
 
 std::string whyNoQuantity(std::string_view text, std::string_view like)
@@ -136,7 +150,7 @@ std::string whyNoQuantity(std::string_view text, std::string_view like)
         return "has a comma that could group thousands or mark decimals";
     if (!wanted || !parseDecimal(digits))
         return "is not a number";
-    if (wanted->measure == Measure::ByteRate && couldBeBitsOrBytes(name))
+    if (wanted->measure == Dimension::ByteRate && couldBeBitsOrBytes(name))
         return "could be bits, as in Gb/s, or bytes, as in GB/s";
     return fmt::format("is not {}", examples[static_cast<std::size_t>(wanted->measure)]);
 }

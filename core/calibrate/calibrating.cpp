@@ -5,7 +5,7 @@
 #include "core/calibrate/collective_fit.h"
 #include "core/cost/network.h"
 #include "core/open/predict.h"
-#include "core/presets/distir_setting.h"
+#include "core/presets/distir_conventions.h"
 #include "core/presets/preset_nodes.h"
 #include "core/presets/presets.h"
 
@@ -83,25 +83,26 @@ bool showsBandwidth(const CollectiveTest& test)
 }
 
 /// Each collective borrows the marker of a style.
-Style markerOf(Traffic traffic)
+ParallelismStyle markerOf(Traffic traffic)
 {
-    constexpr std::array markers{Style::P, Style::DT, Style::TP, Style::DP, Style::D};
+    constexpr std::array markers{ParallelismStyle::P, ParallelismStyle::DT, ParallelismStyle::TP, ParallelismStyle::DP,
+                                 ParallelismStyle::D};
     return markers[static_cast<std::size_t>(traffic)];
 }
 
 class Calibrator {
 public:
-    Calibrator(const Measurements& measurements, Setting setting, Warnings& warnings, const Progress& progress)
-        : m_measurements(measurements), m_setting(std::move(setting)), m_warnings(warnings), m_progress(progress)
+    Calibrator(const Measurements& measurements, Request request, Warnings& warnings, const Progress& progress)
+        : m_measurements(measurements), m_request(std::move(request)), m_warnings(warnings), m_progress(progress)
     {
     }
 
     CalibrationReport run(std::string name) &&
     {
         // Scenarios are made without it, so that each try can apply its own.
-        m_before = m_setting.calibration.value_or(Calibration());
-        if (m_setting.calibration)
-            m_setting.calibration = Calibration{.name = {}, .isOfDistir = m_before.isOfDistir};
+        m_before = m_request.calibration.value_or(Calibration());
+        if (m_request.calibration)
+            m_request.calibration = Calibration{.name = {}, .conventions = m_before.conventions};
         Calibration& calibration = m_report.calibration = m_before;
         calibration.name = std::move(name);
         calibration.factors = {};
@@ -115,7 +116,7 @@ public:
                                  (m_warnings.empty() ? "no run has a step time" : m_warnings.back()),
                              "Give measured runs, or the output of nccl-tests");
         describeSource();
-        if (const auto mismatch = m_setting.cluster ? describeMismatch(*m_setting.cluster, calibration) : std::nullopt;
+        if (const auto mismatch = m_request.cluster ? describeMismatch(*m_request.cluster, calibration) : std::nullopt;
             mismatch && m_measurements.described.empty())
             m_warnings.push_back(*mismatch);
         return std::move(m_report);
@@ -130,13 +131,13 @@ private:
                              "Make a calibration for each");
         if (const std::optional<std::string> device =
                 tests.empty() ? std::nullopt : devicePresetLike(tests.front().device);
-            device && !m_setting.cluster)
-            m_setting.cluster = clusterWithDevice(*device);
+            device && !m_request.cluster)
+            m_request.cluster = clusterWithDevice(*device);
         for (const RunConfig& log : m_measurements.logs) {
-            if (!m_setting.cluster && (log.cluster || !log.unknownGpu.empty()))
-                m_setting.cluster = clusterOf(log, {});
+            if (!m_request.cluster && (log.cluster || !log.unknownGpu.empty()))
+                m_request.cluster = clusterOf(log, {});
         }
-        if (!m_setting.cluster && (!tests.empty() || !m_measurements.logs.empty()))
+        if (!m_request.cluster && (!tests.empty() || !m_measurements.logs.empty()))
             m_warnings.push_back(fmt::format("{}, so {} is assumed; name the cluster if it is another",
                                              tests.empty() ? "a log does not say which GPUs it ran on"
                                                            : "there is no preset for the " + tests.front().device,
@@ -163,7 +164,7 @@ private:
                                  [](const CollectiveTiming& timing) { return timing.bytes > 0; });
         }
         const NodeGroup nodes =
-            calibrated(m_setting.cluster.value_or(clusterPreset(defaultClusterName)), m_before, Precision::Bf16)
+            calibrated(m_request.cluster.value_or(clusterPreset(defaultClusterName)), m_before, Precision::Bf16)
                 .groups.front();
         std::vector<CollectiveFit> fits;
         for (const auto& [key, timings] : groups) {
@@ -171,8 +172,9 @@ private:
             fits.push_back(fitAndCheck(collective, {ranks, nodesUsed}, evenlyThinned(timings, mostTimings), nodes));
         }
         for (const CollectiveFit& old : m_before.collectiveFits) {
-            if (std::ranges::none_of(
-                    groups, [&](const auto& group) { return (std::get<0>(group.first) > 1) == old.crossesNodes(); }))
+            if (!old.extrapolates || std::ranges::none_of(groups, [&](const auto& group) {
+                    return (std::get<0>(group.first) > 1) == old.crossesNodes();
+                }))
                 fits.push_back(old);
         }
         m_report.calibration.collectiveFits = std::move(fits);
@@ -184,10 +186,8 @@ private:
         advance(m_progress, 0, 1);
         const auto secondsWith = [&](std::optional<CollectiveFit> fit, double bytes) {
             NodeGroup fitted = nodes;
-            if (fit) {
-                fitted.allReduceFits.clear();
+            if (fit)
                 fitted.collectiveFits = {*fit};
-            }
             return collectiveSeconds({kindOf(collective), bytes, group}, fitted);
         };
         const CollectiveFit fit = fitCollective(collective, group, timings);
@@ -212,14 +212,14 @@ private:
     void fitRuns()
     {
         const std::vector<Observation>& observations = m_report.observations =
-            evenlyThinned(observationsOf(m_measurements, m_setting, m_warnings), mostObservations);
+            evenlyThinned(observationsOf(m_measurements, m_request, m_warnings), mostObservations);
         if (observations.empty())
             return;
         Calibration& calibration = m_report.calibration;
         const auto fit = [&](const std::vector<Observation>& some, std::size_t done, std::size_t total) {
             Calibration fitted = calibration;
-            fitted.factors = fitFactors(
-                some, calibration, [&](std::size_t, std::size_t) { return !m_progress || m_progress(done, total); });
+            m_progress.tell(done, total);
+            fitted.factors = fitFactors(some, calibration, {m_progress.stop});
             return fitted;
         };
         calibration = fit(observations, 0, 1);
@@ -239,8 +239,7 @@ private:
     void judgeRuns()
     {
         for (const Field& field : fieldsOf(m_report.calibration.factors)) {
-            if (const double factor = *std::get<RealField>(field.binding).value;
-                std::max(factor, 1 / factor) > suspectFactor)
+            if (const double factor = field.binding.get(); std::max(factor, 1 / factor) > suspectFactor)
                 m_warnings.push_back(
                     fmt::format("a factor of {} on the {} suggests another model or cluster than the one named",
                                 formatNumber(factor), lowercase(field.label)));
@@ -275,13 +274,15 @@ private:
                      return deviceOf(run) == deviceOf(runs.front()) && !isMixed(run.scenario.cluster);
                  }))
             calibration.device = deviceOf(runs.front());
+        // Runs that were all simulated with another tool's stack tie the fit to that tool's ways.
+        const Conventions theirs = distirCalibrationConventions();
+        const auto hasTheirStack = [&](const Observation& run) { return run.scenario.stack.name == theirs.stack; };
         if (!runs.empty())
-            calibration.isOfDistir = std::ranges::all_of(
-                runs, [](const Observation& run) { return run.scenario.stack.name == distirStackName; });
+            calibration.conventions = std::ranges::all_of(runs, hasTheirStack) ? theirs : Conventions();
     }
 
     const Measurements& m_measurements;
-    Setting m_setting;
+    Request m_request;
     Warnings& m_warnings;
     const Progress& m_progress;
     Calibration m_before;
@@ -327,10 +328,10 @@ Agreement CalibrationReport::agreementAt(FitStage stage) const
     return agreement;
 }
 
-CalibrationReport calibrate(const Measurements& measurements, Setting setting, std::string name, Warnings& warnings,
+CalibrationReport calibrate(const Measurements& measurements, Request request, std::string name, Warnings& warnings,
                             const Progress& progress)
 {
-    return Calibrator(measurements, std::move(setting), warnings, progress).run(std::move(name));
+    return Calibrator(measurements, std::move(request), warnings, progress).run(std::move(name));
 }
 
 } // namespace shardscope

@@ -20,10 +20,10 @@ constexpr auto namesOf(FitStage)
 
 struct CheckedTime {
     RunPair pair; ///< without its prediction
-    Tally<FitStage, double> predictedSeconds;
+    EnumArray<FitStage, double> predictedSeconds;
 };
 
-using FitErrors = Tally<FitStage, double>;
+using FitErrors = EnumArray<FitStage, double>;
 
 FitErrors meanErrorsOf(std::span<const CheckedTime> times);
 FitErrors medianErrorsOf(std::span<const CheckedTime> times);
@@ -39,9 +39,9 @@ struct CalibrationReport {
     Agreement agreementAt(FitStage stage) const;
 };
 
-/// Fits the collectives, and then the factors. Of a calibration in the setting, the rates and the collectives of other
+/// Fits the collectives, and then the factors. Of a calibration in the request, the rates and the collectives of other
 /// tiers are kept. Throws InputError if there is nothing to fit to, and Cancelled.
-CalibrationReport calibrate(const Measurements& measurements, Setting setting, std::string name, Warnings& warnings,
+CalibrationReport calibrate(const Measurements& measurements, Request request, std::string name, Warnings& warnings,
                             const Progress& progress = {});
 
 } // namespace shardscope

@@ -137,7 +137,7 @@ private:
 
 double simulatedSeconds(const Observation& observation, const Calibration& calibration)
 {
-    return toSeconds(simulate(calibrated(observation.scenario, calibration), Detail::TotalsOnly).stepTime());
+    return toSeconds(simulateStep(calibrated(observation.scenario, calibration), Detail::TotalsOnly).stepTime());
 }
 
 Factors fitFactors(std::span<const Observation> observations, const Calibration& base, const Progress& progress)

@@ -61,7 +61,7 @@ ReportRows factorRowsOf(const CalibrationReport& report)
     ReportRows rows{{"Constant", "Factor"}};
     Factors factors = report.calibration.factors;
     for (const Field& field : fieldsOf(factors))
-        rows.push_back({std::string(field.label), fmt::format("{:.3f}", *std::get<RealField>(field.binding).value)});
+        rows.push_back({std::string(field.label), fmt::format("{:.3f}", field.binding.get())});
     return rows;
 }
 

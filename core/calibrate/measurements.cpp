@@ -32,39 +32,42 @@ Measurements measurementsIn(std::vector<Input> inputs, Warnings& warnings)
     return all;
 }
 
-std::vector<Observation> observationsOf(const Measurements& measurements, const Setting& setting, Warnings& warnings)
+std::vector<Observation> observationsOf(const Measurements& measurements, const Request& request, Warnings& warnings)
 {
+    std::vector<MeasuredRun> runs;
+    const std::vector<Run>& rows = measurements.table.runs;
+    RowScenarios rowScenarios(request, measurements.table, allRows(rows));
+    for (const Run& row : rows) {
+        if (row.stepSeconds && !row.failed())
+            runs.emplace_back(measuredRunOf(rowScenarios.scenarioOf(row),
+                                            fmt::format("{}, {}", row.model, describeStrategy(row)), row.source->name))
+                .stepSeconds = row.stepSeconds;
+    }
+    runs.insert(runs.end(), measurements.described.begin(), measurements.described.end());
+    for (const RunConfig& log : measurements.logs) {
+        Warnings saidAlready;
+        MeasuredRun& run =
+            runs.emplace_back(measuredRunOf(log, {.cluster = request.cluster, .stack = request.stack}, saidAlready));
+        run.id = lastNameOf(log.file);
+        run.source = "logs";
+    }
+
     std::vector<Observation> found;
     std::vector<std::string> refused;
-    const auto add = [&](Observation observation) {
-        if (const std::optional<Rule> rule = firstBrokenRule(observation.scenario))
-            refused.push_back(fmt::format("{} ({})", observation.id, keyOf(*rule)));
-        else
-            found.push_back(std::move(observation));
-    };
-
-    const std::vector<Run>& runs = measurements.table.runs;
-    RowScenarios rowScenarios(setting, measurements.table, allRows(runs));
-    for (const Run& run : runs) {
-        if (run.stepSeconds && !run.failed())
-            add({rowScenarios.scenarioOf(run), *run.stepSeconds,
-                 fmt::format("{}, {}", run.model, describeStrategy(run)), run.source->name});
-    }
-    RunScenarios runScenarios(setting.stack, setting.calibration);
-    for (const MeasuredRun& run : measurements.described) {
-        const std::optional<double> seconds = measuredValue(run, Quantity::Time);
+    RunScenarios scenarios(request.stack, request.calibration);
+    for (const MeasuredRun& run : runs) {
+        const std::optional<double> seconds = measuredValue(run, Measure::Time);
+        if (!seconds)
+            continue;
         try {
-            if (seconds)
-                add({runScenarios.scenarioOf(run), *seconds, run.id, run.source});
+            Scenario scenario = scenarios.scenarioOf(run);
+            if (const std::optional<Rule> rule = firstBrokenRule(scenario))
+                refused.push_back(fmt::format("{} ({})", run.id, keyOf(*rule)));
+            else
+                found.push_back({std::move(scenario), *seconds, run.id, run.source});
         } catch (const InputError& error) {
             refused.push_back(fmt::format("{} ({})", run.id, error.what()));
         }
-    }
-    for (const RunConfig& log : measurements.logs) {
-        Scenario scenario =
-            scenarioOf(log, setting.cluster ? *setting.cluster : clusterOf(log, clusterPreset(defaultClusterName)));
-        scenario.stack = setting.stack.value_or(scenario.stack);
-        add({std::move(scenario), log.logged.value_or(LoggedSteps()).stepSeconds, lastNameOf(log.file), "logs"});
     }
     if (!refused.empty())
         warnings.push_back(fmt::format("left out: {} that cannot be simulated, such as {}",

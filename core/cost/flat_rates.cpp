@@ -10,11 +10,11 @@ Price FlatRates::priceOf(const Work& work) const
 {
     return std::visit(
         Overloaded{
-            [this](const Matmul& product) -> Price {
-                // That tool has no thin products, such as a decode pass's, which take as long as reading their matrix.
+            [this](const Matmul& gemm) -> Price {
+                // That tool has no thin GEMMs, such as a decode pass's, which take as long as reading their matrix.
                 const double matrixBytes =
-                    product.batch * product.depth * product.columns * (product.fp8 ? 1 : bytesPerElement(m_precision));
-                return kernelPrice(product.splitsDepth ? matrixBytes : 0, flopsOf(product), product.fp8);
+                    gemm.batch * gemm.depth * gemm.columns * (gemm.fp8 ? 1 : bytesPerElement(m_precision));
+                return kernelPrice(gemm.splitsDepth ? matrixBytes : 0, flopsOf(gemm), gemm.fp8);
             },
             [this](const FusedAttention& attention) -> Price { return kernelPrice(attention.bytes, attention.flops); },
             [this](const MemoryBound& traffic) -> Price { return kernelPrice(traffic.bytes); },
@@ -49,13 +49,13 @@ TransferPrice FlatRates::transferPrice(const Collective& collective) const
                         .bytes = collective.bytes,
                         .peakBytesPerS = link.bytesPerS,
                         .efficiency = link.efficiency};
-    if (collective.kind == Kind::AllToAll || collective.kind == Kind::SendRecv)
+    if (collective.kind == TimeCategory::AllToAll || collective.kind == TimeCategory::SendRecv)
         return price;
 
     const double insideBytesPerS = m_nodes.insideNode.bytesPerS * m_nodes.insideNode.efficiency;
     const double blend = std::lerp(1.0, insideBytesPerS / price.bytesPerS(), m_nodes.flatInsideWeight);
     // A gather or a scatter is half of an all-reduce.
-    price.gain = collective.kind == Kind::AllReduce ? blend : 2 * blend;
+    price.gain = collective.kind == TimeCategory::AllReduce ? blend : 2 * blend;
     return price;
 }
 

@@ -49,7 +49,7 @@ const Link& outermostLinkOf(const Collective& collective, const NodeGroup& nodes
 
 double switchGainOf(const Collective& collective, const NodeGroup& nodes)
 {
-    const bool sums = collective.kind == Kind::AllReduce && collective.group.nodes == 1 &&
+    const bool sums = collective.kind == TimeCategory::AllReduce && collective.group.nodes == 1 &&
                       collective.group.ranks > largestRingOnlyGroup;
     return sums ? nodes.insideNode.switchReductionGain : 1;
 }
@@ -75,13 +75,13 @@ TransferPrice sendPrice(const Collective& send, const NodeGroup& nodes)
 
 TransferPrice priceByLinks(const Collective& collective, const NodeGroup& nodes)
 {
-    if (collective.kind == Kind::AllToAll)
+    if (collective.kind == TimeCategory::AllToAll)
         return allToAllPrice(collective, nodes);
-    if (collective.kind == Kind::SendRecv)
+    if (collective.kind == TimeCategory::SendRecv)
         return sendPrice(collective, nodes);
 
     const Placement& group = collective.group;
-    const bool allReduce = collective.kind == Kind::AllReduce;
+    const bool allReduce = collective.kind == TimeCategory::AllReduce;
     const double rounds = allReduce ? 2 : 1;
     const double ranksPerNode = static_cast<double>(group.ranks) / group.nodes;
     const double insideHopSeconds = rounds * (std::ceil(ranksPerNode) - 1) * nodes.insideNode.hopSeconds;
@@ -111,7 +111,10 @@ const CollectiveFit* fitFor(const Collective& collective, const NodeGroup& nodes
     };
     const CollectiveFit* nearest = nullptr;
     for (const CollectiveFit& fit : nodes.collectiveFits) {
-        if (fit.crossesNodes() == (collective.group.nodes > 1) &&
+        if (!fit.extrapolates && kindOf(fit.collective) == collective.kind &&
+            Placement{fit.ranks, fit.nodes} == collective.group)
+            return &fit;
+        if (fit.extrapolates && fit.crossesNodes() == (collective.group.nodes > 1) &&
             (nearest == nullptr || distance(fit) < distance(*nearest)))
             nearest = &fit;
     }
@@ -142,27 +145,19 @@ TransferPrice corrected(const Collective& collective, const CollectiveFit& fit, 
 double ringBytesPerRank(const Collective& collective)
 {
     const double ranks = collective.group.ranks;
-    return (collective.kind == Kind::AllReduce ? 2 : 1) * (ranks - 1) / ranks * collective.bytes;
+    return (collective.kind == TimeCategory::AllReduce ? 2 : 1) * (ranks - 1) / ranks * collective.bytes;
 }
 
 double busBytesOf(const Collective& collective)
 {
-    return collective.kind == Kind::SendRecv ? collective.bytes : ringBytesPerRank(collective);
+    return collective.kind == TimeCategory::SendRecv ? collective.bytes : ringBytesPerRank(collective);
 }
 
 TransferPrice collectivePrice(const Collective& collective, const NodeGroup& nodes)
 {
     if (collective.group.ranks <= 1)
         return {};
-    if (collective.kind == Kind::AllReduce && collective.group.nodes == 1) {
-        constexpr double leastSecondsPerByte = 1e-24;
-        const auto fit = std::ranges::find(nodes.allReduceFits, collective.group.ranks, &AllReduceFit::ranks);
-        if (fit != nodes.allReduceFits.end())
-            return {.source = RateSource::Measurement,
-                    .bytes = collective.bytes,
-                    .peakBytesPerS = 1 / std::max(fit->secondsPerByte, leastSecondsPerByte),
-                    .latencySeconds = fit->fixedSeconds};
-    }
+
     const CollectiveFit* fit = fitFor(collective, nodes);
     return fit != nullptr ? corrected(collective, *fit, nodes) : priceByLinks(collective, nodes);
 }

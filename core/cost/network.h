@@ -11,14 +11,14 @@ double ringBytesPerRank(const Collective& collective);
 /// The bytes that nccl-tests divides by the time to give its bus bandwidth.
 double busBytesOf(const Collective& collective);
 
-constexpr Kind kindOf(Traffic traffic)
+constexpr TimeCategory kindOf(Traffic traffic)
 {
-    return static_cast<Kind>(static_cast<int>(Kind::AllToAll) + static_cast<int>(traffic));
+    return static_cast<TimeCategory>(static_cast<int>(TimeCategory::AllToAll) + static_cast<int>(traffic));
 }
 
 constexpr Collective asCollective(const Send& send)
 {
-    return {Kind::SendRecv, send.bytes, {2, send.crossesNodes ? 2 : 1}};
+    return {TimeCategory::SendRecv, send.bytes, {2, send.crossesNodes ? 2 : 1}};
 }
 
 /// One of the kind SendRecv is a send, which crosses nodes if its group does.

@@ -11,7 +11,7 @@ namespace {
 /// A multiprocessor computes a square tile of the output at a time; thin matrices get smaller tiles, down to a half.
 constexpr double tileSide = 128;
 
-/// The softmax costs the same for any head size: as much as this many more columns of the two products.
+/// The softmax costs the same for any head size: as much as this many more columns of the two GEMMs.
 constexpr double softmaxOverheadColumns = 24;
 
 double paddedTiles(double length)
@@ -41,7 +41,7 @@ Price Roofline::priceOf(const Work& work) const
 {
     return std::visit(
         Overloaded{
-            [this](const Matmul& product) -> Price { return matmulPrice(product); },
+            [this](const Matmul& gemm) -> Price { return matmulPrice(gemm); },
             [this](const FusedAttention& attention) -> Price { return attentionPrice(attention); },
             [this](const MemoryBound& traffic) -> Price { return kernelPrice(traffic.bytes, traffic.kernels); },
             [this](const OptimizerStep& step) -> Price { return kernelPrice(step.bytes); },
@@ -70,25 +70,25 @@ KernelPrice Roofline::kernelPrice(double bytes, int kernels) const
             .memoryEfficiency = device.memoryEfficiency};
 }
 
-KernelPrice Roofline::matmulPrice(const Matmul& product) const
+KernelPrice Roofline::matmulPrice(const Matmul& gemm) const
 {
     const Device& device = m_nodes.device;
-    const double usefulTiles = product.batch * product.rows * product.columns / (tileSide * tileSide);
-    const double tiles = product.batch * paddedTiles(product.rows) * paddedTiles(product.columns);
-    const double paidTiles = product.splitsDepth ? tiles : withLastWave(tiles, device);
+    const double usefulTiles = gemm.batch * gemm.rows * gemm.columns / (tileSide * tileSide);
+    const double tiles = gemm.batch * paddedTiles(gemm.rows) * paddedTiles(gemm.columns);
+    const double paidTiles = gemm.splitsDepth ? tiles : withLastWave(tiles, device);
     // The fixed cost of a tile takes as long in fp8, where each step of the loop takes half the time.
-    const double overheadDepth = device.tileOverheadDepth * (product.fp8 ? 2 : 1);
-    const double filled = usefulTiles / paidTiles * product.depth / (product.depth + overheadDepth);
+    const double overheadDepth = device.tileOverheadDepth * (gemm.fp8 ? 2 : 1);
+    const double filled = usefulTiles / paidTiles * gemm.depth / (gemm.depth + overheadDepth);
 
     const double element = bytesPerElement(m_precision);
-    const double operandBytes = (product.rows + product.columns) * product.depth * (product.fp8 ? 1 : element);
-    const double bytes = product.batch * (operandBytes + product.rows * product.columns * element) + product.extraBytes;
+    const double operandBytes = (gemm.rows + gemm.columns) * gemm.depth * (gemm.fp8 ? 1 : element);
+    const double bytes = gemm.batch * (operandBytes + gemm.rows * gemm.columns * element) + gemm.extraBytes;
 
     KernelPrice price = kernelPrice(bytes);
-    price.flops = flopsOf(product);
-    price.peakFlopsPerS = product.fp8 ? device.fp8FlopsPerS : price.peakFlopsPerS;
-    price.bestEfficiency = (product.fp8 ? device.fp8Efficiency : device.matmulEfficiency) *
-                           (product.isRouted ? device.expertEfficiency : 1);
+    price.flops = flopsOf(gemm);
+    price.peakFlopsPerS = gemm.fp8 ? device.fp8FlopsPerS : price.peakFlopsPerS;
+    price.bestEfficiency =
+        (gemm.fp8 ? device.fp8Efficiency : device.matmulEfficiency) * (gemm.isRouted ? device.expertEfficiency : 1);
     price.shapeEfficiency = filled;
     return price;
 }

@@ -14,7 +14,7 @@ public:
 
 private:
     KernelPrice kernelPrice(double bytes, int kernels = 1) const;
-    KernelPrice matmulPrice(const Matmul& product) const;
+    KernelPrice matmulPrice(const Matmul& gemm) const;
     KernelPrice attentionPrice(const FusedAttention& attention) const;
 
     const NodeGroup& m_nodes;

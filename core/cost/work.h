@@ -8,8 +8,8 @@
 
 namespace shardscope {
 
-/// What a stretch of time is spent on. Operations have a kind before ExposedComm; the last two only appear in bars.
-enum class Kind : std::uint8_t {
+/// What a stretch of time is spent on.
+enum class TimeCategory : std::uint8_t {
     Gemm,
     Embedding,
     OtherCompute,
@@ -23,36 +23,50 @@ enum class Kind : std::uint8_t {
     Bubble,
 };
 
-constexpr auto namesOf(Kind)
+struct KindTraits {
+    enum class Is : std::uint8_t { Compute, Transfer, Idle };
+
+    EnumName name;
+    Is is;
+};
+
+constexpr auto traitTableOf(TimeCategory)
 {
-    return std::to_array<EnumName>({
-        {"gemm", "GEMM"},
-        {"embedding", "EMB"},
-        {"other_compute", "Other compute"},
-        {"all_to_all", "All2All"},
-        {"all_reduce", "AllReduce"},
-        {"all_gather", "AllGather"},
-        {"reduce_scatter", "ReduceScatter"},
-        {"send_recv", "Send/Recv"},
-        {"host_copy", "Host copy"},
-        {"exposed_comm", "Exposed Comm."},
-        {"bubble", "Bubble"},
+    using enum KindTraits::Is;
+    return std::to_array<KindTraits>({
+        {{"gemm", "GEMM"}, Compute},
+        {{"embedding", "EMB"}, Compute},
+        {{"other_compute", "Other compute"}, Compute},
+        {{"all_to_all", "All2All"}, Transfer},
+        {{"all_reduce", "AllReduce"}, Transfer},
+        {{"all_gather", "AllGather"}, Transfer},
+        {{"reduce_scatter", "ReduceScatter"}, Transfer},
+        {{"send_recv", "Send/Recv"}, Transfer},
+        {{"host_copy", "Host copy"}, Transfer},
+        {{"exposed_comm", "Exposed Comm."}, Idle},
+        {{"bubble", "Bubble"}, Idle},
     });
 }
 
-constexpr bool isCompute(Kind kind)
+constexpr bool isCompute(TimeCategory kind)
 {
-    return kind <= Kind::OtherCompute;
+    return traitsOf(kind).is == KindTraits::Is::Compute;
 }
 
-constexpr bool isTransfer(Kind kind)
+constexpr bool isTransfer(TimeCategory kind)
 {
-    return kind >= Kind::AllToAll && kind <= Kind::HostCopy;
+    return traitsOf(kind).is == KindTraits::Is::Transfer;
 }
 
-using KindTimes = Tally<Kind, Duration>;
+/// No operation has such a kind. It appears only in the bars.
+constexpr bool isIdle(TimeCategory kind)
+{
+    return traitsOf(kind).is == KindTraits::Is::Idle;
+}
 
-/// `batch` products of a rows x depth matrix with a depth x columns one.
+using CategoryTimes = EnumArray<TimeCategory, Duration>;
+
+/// `batch` GEMMs of a rows x depth matrix with a depth x columns one.
 struct Matmul {
     double rows = 1;
     double columns = 1;
@@ -64,9 +78,9 @@ struct Matmul {
     bool isRouted = false;    ///< its rows are the tokens that a router sent to experts
 };
 
-constexpr double flopsOf(const Matmul& product)
+constexpr double flopsOf(const Matmul& gemm)
 {
-    return 2 * product.batch * product.rows * product.columns * product.depth;
+    return 2 * gemm.batch * gemm.rows * gemm.columns * gemm.depth;
 }
 
 struct FusedAttention {
@@ -85,7 +99,7 @@ struct MemoryBound {
 };
 
 struct Collective {
-    Kind kind = Kind::AllReduce;
+    TimeCategory kind = TimeCategory::AllReduce;
     double bytes = 0; ///< the whole tensor, not one rank's part of it; for an all-to-all, what each rank starts with
     Placement group;
 };
@@ -104,9 +118,20 @@ struct HostWork {
     double bytes = 0;
 };
 
-/// The device has nothing to run.
+/// Why a device has nothing to run. The label is the span's name.
+enum class Wait : std::uint8_t { Host, PassStart, Overlap, SlowestGpu };
+
+constexpr auto namesOf(Wait)
+{
+    return std::to_array<EnumName>({{"host", "Waiting for the host"},
+                                    {"pass_start", "Starting the pass"},
+                                    {"overlap", "Slowed by overlap"},
+                                    {"slowest_gpu", "Waiting for the slowest GPU"}});
+}
+
 struct Idle {
     double seconds = 0;
+    Wait cause = Wait::Host;
 };
 
 struct OptimizerStep {

@@ -17,21 +17,21 @@ struct StageTimes {
 
 StageTimes timesOn(const Scenario& scenario, const Plan& plan, int stage, LayerCache& cache)
 {
-    const auto timeOf = [&](std::span<const Block> blocks, bool isLayer, Learning learning) {
+    const auto timeOf = [&](std::span<const Block> blocks, bool isLayer, Trainability trainability) {
         if (blocks.empty())
             return Duration::zero();
-        const TimedLayer& layer = cache.layer(blocks, contextOf(plan, stage, blocks, isLayer, learning));
+        const TimedLayer& layer = cache.layer(blocks, contextOf(plan, stage, blocks, isLayer, trainability));
         return layer.forward->length + layer.backward->length;
     };
-    const Tuning& tuning = plan.tuning;
-    StageTimes times{.input = timeOf(scenario.model.input, false, tuning.ofInput()),
-                     .output = timeOf(scenario.model.output, false, tuning.ofOutput())};
+    const FreezePlan& freezePlan = plan.freezePlan;
+    StageTimes times{.input = timeOf(scenario.model.input, false, freezePlan.ofInput()),
+                     .output = timeOf(scenario.model.output, false, freezePlan.ofOutput())};
     int number = 0;
     for (const LayerGroup& group : scenario.model.layers) {
         Duration each{};
         for (int layer = 0; layer < group.repeat; ++layer, ++number) {
-            if (layer == 0 || !tuning.isUniform())
-                each = timeOf(group.blocks, true, tuning.ofLayer(number, group.blocks.front()));
+            if (layer == 0 || !freezePlan.isUniform())
+                each = timeOf(group.blocks, true, freezePlan.ofLayer(number, group.blocks.front()));
             times.beforeLayer.push_back(withinLimit(times.beforeLayer.back() + each));
         }
     }
@@ -102,8 +102,8 @@ std::vector<int> splitOf(const Scenario& scenario, LayerCache& cache)
     times.reserve(strategy.pp);
     for (int stage = 0; stage < strategy.pp; ++stage) {
         StageTimes& slowest = times.emplace_back(timesOn(scenario, plan, stage, cache));
-        for (std::size_t crew = 1; crew < plan.stages[stage].crews.size(); ++crew) {
-            plan.stages[stage].layOutFor(crew);
+        for (std::size_t rankClass = 1; rankClass < plan.stages[stage].rankClasses.size(); ++rankClass) {
+            plan.stages[stage].layOutFor(rankClass);
             if (StageTimes own = timesOn(scenario, plan, stage, cache);
                 own.beforeLayer.back() > slowest.beforeLayer.back())
                 slowest = std::move(own);

@@ -3,13 +3,13 @@
 namespace shardscope {
 namespace {
 
-KindTimes passTimes(const Result& result, const StageSummary& device)
+CategoryTimes passTimes(const Result& result, const StageSummary& device)
 {
     const std::span<const Pass> passes = result.passesOf(device);
     const std::vector<int> runs = runCounts(result, device.stage);
-    KindTimes busy;
+    CategoryTimes busy;
     for (std::size_t pass = 0; pass < passes.size(); ++pass) {
-        for (const Kind kind : allOf<Kind>())
+        for (const TimeCategory kind : allOf<TimeCategory>())
             busy[kind] += runs[pass] * passes[pass].busy[kind];
     }
     return busy;
@@ -17,8 +17,8 @@ KindTimes passTimes(const Result& result, const StageSummary& device)
 
 const StageSummary& busiestDeviceOf(const Result& result, int stage)
 {
-    const auto crews = std::ranges::equal_range(result.devices, stage, {}, &StageSummary::stage);
-    return *std::ranges::max_element(crews, {},
+    const auto rankClasses = std::ranges::equal_range(result.devices, stage, {}, &StageSummary::stage);
+    return *std::ranges::max_element(rankClasses, {},
                                      [&](const StageSummary& device) { return computeTime(result, device); });
 }
 
@@ -41,9 +41,9 @@ std::vector<int> runCounts(const Result& result, int stage)
     return runs;
 }
 
-Duration computeTime(const KindTimes& times)
+Duration computeTime(const CategoryTimes& times)
 {
-    return times[Kind::Gemm] + times[Kind::Embedding] + times[Kind::OtherCompute];
+    return times[TimeCategory::Gemm] + times[TimeCategory::Embedding] + times[TimeCategory::OtherCompute];
 }
 
 Duration computeTime(const Result& result, int stage)
@@ -78,7 +78,7 @@ Breakdown breakdownOf(const Result& result, int stage)
 Breakdown breakdownOf(const Result& result, const StageSummary& device)
 {
     const int stage = device.stage;
-    KindTimes busy = passTimes(result, device);
+    CategoryTimes busy = passTimes(result, device);
 
     // Throughout a pass the device is computing or communicating, and the data queue may go on after it.
     std::vector<Interval> active;
@@ -94,29 +94,29 @@ Breakdown breakdownOf(const Result& result, const StageSummary& device)
             continue;
         for (const SendRun& transfer : channel.transfers) {
             active.push_back(transfer.time);
-            busy[Kind::SendRecv] += transfer.time.length();
+            busy[TimeCategory::SendRecv] += transfer.time.length();
         }
     }
     Breakdown bars = breakdownOf(busy, unionLength(std::move(active)), result.stepTime());
     bars.stage = stage;
     bars.isSynthetic = result.totals.isSynthetic;
-    bars.device = device.crew + static_cast<int>(std::ranges::find(result.devices, stage, &StageSummary::stage) -
-                                                 result.devices.begin());
+    bars.device = device.rankClass + static_cast<int>(std::ranges::find(result.devices, stage, &StageSummary::stage) -
+                                                      result.devices.begin());
     bars.name = result.nameOf(device);
     return bars;
 }
 
-Breakdown breakdownOf(const KindTimes& busy, Duration active, Duration length)
+Breakdown breakdownOf(const CategoryTimes& busy, Duration active, Duration length)
 {
     Breakdown bars{.stage = noStage, .serialized = busy, .overlapped = {}};
 
-    for (const Kind kind : allOf<Kind>()) {
+    for (const TimeCategory kind : allOf<TimeCategory>()) {
         if (isCompute(kind))
             bars.overlapped[kind] = bars.serialized[kind];
     }
-    bars.overlapped[Kind::ExposedComm] = active - computeTime(bars.serialized);
-    bars.overlapped[Kind::Bubble] = length - active;
-    bars.serialized[Kind::Bubble] = bars.overlapped[Kind::Bubble];
+    bars.overlapped[TimeCategory::ExposedComm] = active - computeTime(bars.serialized);
+    bars.overlapped[TimeCategory::Bubble] = length - active;
+    bars.serialized[TimeCategory::Bubble] = bars.overlapped[TimeCategory::Bubble];
     return bars;
 }
 

@@ -47,10 +47,10 @@ private:
 
     void findChannels(std::vector<Channel>& channels)
     {
-        channels.push_back({m_stages - 1, 0, Cargo::Tokens, {}});
+        channels.push_back({m_stages - 1, 0, Payload::Tokens, {}});
         m_channels.resize(m_stages);
         for (Channel& channel : channels) {
-            if (channel.cargo != Cargo::Gradients)
+            if (channel.payload != Payload::Gradients)
                 m_channels[channel.from] = &channel;
         }
     }

@@ -63,7 +63,7 @@ StateBytes stateBytesPerParameter(const Scenario& scenario)
     const double gradient = stack.fp32Gradients ? std::max(fp32Bytes, element) : element;
     const double masterCopy = element < fp32Bytes && stack.masterWeights ? fp32Bytes : 0;
     const double gradientCopy = gradient < fp32Bytes && stack.optimizerCopiesGradients ? fp32Bytes : 0;
-    const double moments = scenario.workload.optimizer == Optimizer::Adam ? 2 * std::max(fp32Bytes, element) : 0;
+    const double moments = traitsOf(scenario.workload.optimizer).moments * std::max(fp32Bytes, element);
     return {.weights = element, .gradients = gradient, .optimizer = masterCopy + gradientCopy + moments};
 }
 
@@ -84,67 +84,65 @@ double LayerBuilder::partOf(double count, double ranks) const
     return m_scenario.stack.fractionalShards ? count / ranks : std::ceil(count / ranks);
 }
 
-void LayerBuilder::linear(const Linear& product)
+void LayerBuilder::linear(const Linear& gemm)
 {
-    const double rows = product.rows > 0 ? product.rows : m_tokens;
-    const bool fp8 = usesFp8() && product.isBulk;
-    const bool gathers = product.split == Split::ColumnParallel && m_context.layout.sequenceParallel;
+    const double rows = gemm.rows > 0 ? gemm.rows : m_tokens;
+    const bool fp8 = usesFp8() && gemm.isBulk;
+    const bool gathers = gemm.split == Split::ColumnParallel && m_context.layout.sequenceParallel;
     const double inputValues =
-        product.matrices * rows * product.inputs / (gathers && !m_scenario.stack.keepsGatheredInputs ? tp() : 1);
-    const bool adapts = m_context.learning == Learning::Adapted && product.isBulk;
+        gemm.matrices * rows * gemm.inputs / (gathers && !m_scenario.stack.keepsGatheredInputs ? tp() : 1);
+    const bool adapts = m_context.trainability == Trainability::Adapted && gemm.isBulk;
     // Only a weight gradient needs the input.
     if (const double inputBytes = inputValues * (fp8 ? 1 : m_elementBytes); trainsWeights() || adapts)
-        keep(inputBytes, product.inputMadeBy);
+        keep(inputBytes, gemm.inputMadeBy);
     else
         use(inputBytes);
     if (adapts)
-        addAdapter(product, rows);
+        addAdapter(gemm, rows);
     if (fp8) {
-        addForward({{"Cast to fp8", Kind::OtherCompute, Role::Forward,
+        addForward({{"Cast to fp8", TimeCategory::OtherCompute, Role::Forward,
                      MemoryBound{castBytes(m_scenario.stack) * inputValues}}});
         // Training keeps the cast weights and their transpose beside the 16-bit ones; inference only the cast ones.
         const double moreBytesEach = infers() ? 1 - m_elementBytes : 2;
-        m_program.state[ownerOf(product.weights)].weights +=
-            moreBytesEach * product.matrices * product.inputs * product.outputs;
+        m_program.state[ownerOf(gemm.weights)].weights += moreBytesEach * gemm.matrices * gemm.inputs * gemm.outputs;
     }
 
     // The input is cast before it is gathered.
-    const double gatheredWidth = product.inputs * (fp8 ? 1 / m_elementBytes : 1);
-    const Step multiply = productStep(product, Role::Forward, {rows, product.outputs, product.inputs});
-    for (const Step& step : product.split == Split::ColumnParallel ? gatherThen(multiply, gatheredWidth)
-                            : product.split == Split::RowParallel  ? thenSum(multiply, product.outputs)
-                                                                   : Steps{multiply})
+    const double gatheredWidth = gemm.inputs * (fp8 ? 1 / m_elementBytes : 1);
+    const Step multiply = gemmStep(gemm, Role::Forward, {rows, gemm.outputs, gemm.inputs});
+    for (const Step& step : gemm.split == Split::ColumnParallel ? gatherThen(multiply, gatheredWidth)
+                            : gemm.split == Split::RowParallel  ? thenSum(multiply, gemm.outputs)
+                                                                : Steps{multiply})
         addForward(step);
-    addBackward(backwardOf(product, rows));
+    addBackward(backwardOf(gemm, rows));
 }
 
-/// Two thin products beside the frozen one, each with both of its gradients (Hu et al., arXiv 2106.09685).
-void LayerBuilder::addAdapter(const Linear& product, double rows)
+/// Two thin GEMMs beside the frozen one, each with both of its gradients (Hu et al., arXiv 2106.09685).
+void LayerBuilder::addAdapter(const Linear& gemm, double rows)
 {
     const double rank = m_scenario.workload.loraRank;
-    const double narrow = rank * product.branches;
-    const double count = product.matrices * (narrow * product.inputs + rank * product.outputs);
-    addState(count, product.weights, stateBytesPerParameter(m_scenario), true);
+    const double narrow = rank * gemm.branches;
+    const double count = gemm.matrices * (narrow * gemm.inputs + rank * gemm.outputs);
+    addState(count, gemm.weights, stateBytesPerParameter(m_scenario), true);
     m_flops.adapters += 2 * rows * count;
-    keep(product.matrices * rows * narrow * m_elementBytes, Redo::Product);
+    keep(gemm.matrices * rows * narrow * m_elementBytes, RecomputeGroup::Gemm);
 
-    // The wide results are added to those of the frozen product, which reads them once more.
+    // The wide results are added to those of the frozen GEMM, which reads them once more.
     const auto step = [&](Role role, Matmul shape, bool isAdded = false) {
-        shape.batch = product.matrices;
+        shape.batch = gemm.matrices;
         shape.splitsDepth = true;
         shape.extraBytes = isAdded ? shape.batch * shape.rows * shape.columns * m_elementBytes : 0;
-        return Step{{"LoRA adapter", Kind::Gemm, role, shape}, Redo::Product};
+        return Step{{"LoRA adapter", TimeCategory::Gemm, role, shape}, RecomputeGroup::Gemm};
     };
-    addForward(step(Role::Forward, {rows, narrow, product.inputs}));
-    addForward(step(Role::Forward, {rows, product.outputs, rank}, true));
-    m_backwardReversed.insert(m_backwardReversed.end(),
-                              {step(Role::WeightGradient, {product.inputs, narrow, rows}),
-                               step(Role::InputGradient, {rows, product.inputs, narrow}, true),
-                               step(Role::WeightGradient, {rank, product.outputs, rows}),
-                               step(Role::InputGradient, {rows, rank, product.outputs})});
+    addForward(step(Role::Forward, {rows, narrow, gemm.inputs}));
+    addForward(step(Role::Forward, {rows, gemm.outputs, rank}, true));
+    m_backwardReversed.insert(m_backwardReversed.end(), {step(Role::WeightGradient, {gemm.inputs, narrow, rows}),
+                                                         step(Role::InputGradient, {rows, gemm.inputs, narrow}, true),
+                                                         step(Role::WeightGradient, {rank, gemm.outputs, rows}),
+                                                         step(Role::InputGradient, {rows, rank, gemm.outputs})});
 }
 
-Steps LayerBuilder::backwardOf(const Linear& product, double rows) const
+Steps LayerBuilder::backwardOf(const Linear& gemm, double rows) const
 {
     const Stack& stack = m_scenario.stack;
     const bool sequenceParallel = m_context.layout.sequenceParallel;
@@ -155,50 +153,50 @@ Steps LayerBuilder::backwardOf(const Linear& product, double rows) const
     };
 
     Steps steps;
-    if (usesFp8() && product.isBulk) {
-        steps.push_back({{"Cast to fp8", Kind::OtherCompute, Role::Backward,
-                          MemoryBound{castBytes(stack) * product.matrices * rows * product.outputs}}});
+    if (usesFp8() && gemm.isBulk) {
+        steps.push_back({{"Cast to fp8", TimeCategory::OtherCompute, Role::Backward,
+                          MemoryBound{castBytes(stack) * gemm.matrices * rows * gemm.outputs}}});
     }
-    const Step inputGradient = productStep(product, Role::InputGradient, {rows, product.inputs, product.outputs});
-    if (product.split == Split::ColumnParallel) {
+    const Step inputGradient = gemmStep(gemm, Role::InputGradient, {rows, gemm.inputs, gemm.outputs});
+    if (gemm.split == Split::ColumnParallel) {
         if (sequenceParallel && !stack.keepsGatheredInputs)
             steps.push_back(
-                besideOtherHalf(tensorStep(product.name, Kind::AllGather, Role::WeightGradient, product.inputs)));
+                besideOtherHalf(tensorStep(gemm.name, TimeCategory::AllGather, Role::WeightGradient, gemm.inputs)));
         steps.push_back(inputGradient);
-        steps.push_back(
-            besideOtherHalf(tensorStep(product.name, sequenceParallel ? Kind::ReduceScatter : Kind::AllReduce,
-                                       Role::InputGradient, product.inputs)));
-    } else if (product.split == Split::RowParallel) {
-        std::ranges::copy(gatherThen(inputGradient, product.outputs), std::back_inserter(steps));
+        steps.push_back(besideOtherHalf(
+            tensorStep(gemm.name, sequenceParallel ? TimeCategory::ReduceScatter : TimeCategory::AllReduce,
+                       Role::InputGradient, gemm.inputs)));
+    } else if (gemm.split == Split::RowParallel) {
+        std::ranges::copy(gatherThen(inputGradient, gemm.outputs), std::back_inserter(steps));
     } else {
         steps.push_back(inputGradient);
     }
 
-    // The gradient is added to the sum over the micro-batches, by the product itself or by a kernel after it.
-    const double weights = product.matrices * product.inputs * product.outputs;
+    // The gradient is added to the sum over the micro-batches, by the GEMM itself or by a kernel after it.
+    const double weights = gemm.matrices * gemm.inputs * gemm.outputs;
     const double sumBytes = 2 * weights * stateBytesPerParameter(m_scenario).gradients;
-    Matmul weightGradient{product.inputs, product.outputs, rows};
+    Matmul weightGradient{gemm.inputs, gemm.outputs, rows};
     weightGradient.extraBytes = stack.fusedAccumulation ? sumBytes - weights * m_elementBytes : 0;
-    steps.push_back(productStep(product, Role::WeightGradient, weightGradient));
+    steps.push_back(gemmStep(gemm, Role::WeightGradient, weightGradient));
     if (!stack.fusedAccumulation)
-        steps.push_back({{"Accumulate", Kind::OtherCompute, Role::WeightGradient,
+        steps.push_back({{"Accumulate", TimeCategory::OtherCompute, Role::WeightGradient,
                           MemoryBound{sumBytes + weights * m_elementBytes}}});
     return steps;
 }
 
-Step LayerBuilder::productStep(const Linear& product, Role role, Matmul shape) const
+Step LayerBuilder::gemmStep(const Linear& gemm, Role role, Matmul shape) const
 {
-    shape.batch = product.matrices * product.busyShare;
-    shape.rows /= product.busyShare;
+    shape.batch = gemm.matrices * gemm.busyShare;
+    shape.rows /= gemm.busyShare;
     shape.splitsDepth = m_context.decodes;
-    shape.fp8 = usesFp8() && product.isBulk;
-    shape.isRouted = product.weights == ParameterClass::Expert;
-    Step step{{product.name, Kind::Gemm, role, shape}, Redo::Product};
-    step.operation.hostSeconds = (product.matrices - 1) * m_scenario.stack.hostSecondsPerExpert;
+    shape.fp8 = usesFp8() && gemm.isBulk;
+    shape.isRouted = gemm.weights == ParameterClass::Expert;
+    Step step{{gemm.name, TimeCategory::Gemm, role, shape}, RecomputeGroup::Gemm};
+    step.operation.hostSeconds = (gemm.matrices - 1) * m_scenario.stack.hostSecondsPerExpert;
     return step;
 }
 
-Step LayerBuilder::tensorStep(std::string_view name, Kind kind, Role role, double width) const
+Step LayerBuilder::tensorStep(std::string_view name, TimeCategory kind, Role role, double width) const
 {
     return {{name, kind, role, Collective{kind, tensorBytes(width), m_context.layout.tensorGroup}}};
 }
@@ -209,45 +207,48 @@ bool LayerBuilder::runsInPieces() const
 }
 
 /// In pieces, a device starts on the tokens that it has, and only the last to arrive are worked on after the gather.
-Steps LayerBuilder::gatherThen(const Step& product, double width) const
+Steps LayerBuilder::gatherThen(const Step& gemm, double width) const
 {
     if (!m_context.layout.sequenceParallel)
-        return {product};
-    const Step gather = tensorStep(product.operation.name, Kind::AllGather, product.operation.role, width);
+        return {gemm};
+    const Step gather = tensorStep(gemm.operation.name, TimeCategory::AllGather, gemm.operation.role, width);
     if (!runsInPieces())
-        return {gather, product};
-    return {piece(gather, 1, 1), piece(product, 1 - 1 / tp()), piece(product, 1 / tp())};
+        return {gather, gemm};
+    return {piece(gather, 1, 1), piece(gemm, 1 - 1 / tp()), piece(gemm, 1 / tp())};
 }
 
 /// In pieces, each is sent while the next is computed.
-Steps LayerBuilder::thenSum(const Step& product, double width) const
+Steps LayerBuilder::thenSum(const Step& gemm, double width) const
 {
-    const Kind kind = m_context.layout.sequenceParallel ? Kind::ReduceScatter : Kind::AllReduce;
-    const Step sum = tensorStep(product.operation.name, kind, product.operation.role, width);
+    const TimeCategory kind = m_context.layout.sequenceParallel ? TimeCategory::ReduceScatter : TimeCategory::AllReduce;
+    const Step sum = tensorStep(gemm.operation.name, kind, gemm.operation.role, width);
     if (!runsInPieces())
-        return {product, sum};
+        return {gemm, sum};
     const double one = 1 / tp();
-    return {piece(product, one), piece(sum, 1 - one, 1), piece(product, 1 - one), piece(sum, one)};
+    return {piece(gemm, one), piece(sum, 1 - one, 1), piece(gemm, 1 - one), piece(sum, one)};
 }
 
-void LayerBuilder::kernel(std::string_view name, Kind kind, const Work& forward, const Work& backward, Redo redo)
+void LayerBuilder::kernel(std::string_view name, TimeCategory kind, const Work& forward, const Work& backward,
+                          RecomputeGroup recomputeGroup)
 {
-    addForward({{name, kind, Role::Forward, forward}, redo});
+    addForward({{name, kind, Role::Forward, forward}, recomputeGroup});
     m_backwardReversed.push_back({{name, kind, Role::Backward, backward}});
 }
 
-void LayerBuilder::elementwise(std::string_view name, double bytes, const Sweeps& sweeps, Redo redo)
+void LayerBuilder::elementwise(std::string_view name, double bytes, const MemoryPasses& sweeps,
+                               RecomputeGroup recomputeGroup)
 {
-    kernel(name, Kind::OtherCompute, MemoryBound{sweeps.forward * bytes, sweeps.kernels},
-           MemoryBound{sweeps.backward * bytes, sweeps.kernels}, redo);
+    kernel(name, TimeCategory::OtherCompute, MemoryBound{sweeps.forward * bytes, sweeps.kernels},
+           MemoryBound{sweeps.backward * bytes, sweeps.kernels}, recomputeGroup);
 }
 
 void LayerBuilder::exchange(std::string_view name, const Collective& collective)
 {
     addForward({{name, collective.kind, Role::Forward, collective}});
     Collective opposite = collective;
-    if (collective.kind != Kind::AllToAll)
-        opposite.kind = collective.kind == Kind::AllGather ? Kind::ReduceScatter : Kind::AllGather;
+    if (collective.kind != TimeCategory::AllToAll)
+        opposite.kind =
+            collective.kind == TimeCategory::AllGather ? TimeCategory::ReduceScatter : TimeCategory::AllGather;
     addBackward({{{name, opposite.kind, Role::Backward, opposite}}});
 }
 
@@ -264,7 +265,7 @@ void LayerBuilder::addBackward(const Steps& steps)
     });
 }
 
-void LayerBuilder::keep(double bytes, Redo madeBy)
+void LayerBuilder::keep(double bytes, RecomputeGroup madeBy)
 {
     m_redoneBytes += bytes * shareRedone(madeBy);
     m_program.keptBytes += bytes * (1 - shareRedone(madeBy));
@@ -298,24 +299,24 @@ void LayerBuilder::addParameters(double count, const StateBytes& each, Gradient 
              trainsWeights() && gradient == Gradient::Whole);
 }
 
-double LayerBuilder::shareRedone(Redo redo) const
+double LayerBuilder::shareRedone(RecomputeGroup recomputeGroup) const
 {
     if (m_context.recompute != Recompute::Selective)
         return m_context.recompute == Recompute::Full ? 1 : 0;
     const Stack& stack = m_scenario.stack;
-    switch (redo) {
-    case Redo::AttentionCore: return stack.selectiveRecomputesProducts && stack.flashAttention ? 0 : 1;
-    case Redo::Elementwise: return stack.selectiveRecomputesElementwise ? 1 : 0;
-    case Redo::Product: return stack.selectiveRecomputesProducts ? 0.5 : 0;
-    case Redo::Never: break;
+    switch (recomputeGroup) {
+    case RecomputeGroup::AttentionCore: return stack.selectiveRecomputesGemms && stack.flashAttention ? 0 : 1;
+    case RecomputeGroup::Elementwise: return stack.selectiveRecomputesElementwise ? 1 : 0;
+    case RecomputeGroup::Gemm: return stack.selectiveRecomputesGemms ? 0.5 : 0;
+    case RecomputeGroup::Never: break;
     }
     return 0;
 }
 
-/// Each gradient of a product costs as much as the product. Attention needs both of its own, frozen or not.
+/// Each gradient of a GEMM costs as much as the GEMM. Attention needs both of its own, frozen or not.
 double LayerBuilder::flopsOfAllPasses() const
 {
-    if (m_context.learning != Learning::Unvisited)
+    if (m_context.trainability != Trainability::Unvisited)
         return (trainsWeights() ? 3 : 2) * m_flops.products + 3 * (m_flops.attention + m_flops.adapters);
     const double copies = m_context.decodes ? m_context.layout.contextGroup.ranks : 1;
     return m_flops.products / copies + m_flops.attention;
@@ -327,7 +328,7 @@ LayerProgram LayerBuilder::finish(double inputBytes) &&
     if (m_context.layout.sequenceParallel)
         m_program.workingBytes += 2 * tensorBytes(m_width);
     Steps backward;
-    if (m_context.learning == Learning::Unvisited) {
+    if (m_context.trainability == Trainability::Unvisited) {
         // Nothing is stored, and a kernel holds what it reads and what it writes.
         m_program.keptBytes = 0;
         m_program.workingBytes += inputBytes + 2 * m_widestBytes;
@@ -335,9 +336,9 @@ LayerProgram LayerBuilder::finish(double inputBytes) &&
     } else {
         backward = backwardPass(inputBytes);
     }
-    if (m_scenario.stack.productsOnly) {
+    if (m_scenario.stack.gemmsOnly) {
         for (Steps* steps : {&m_forward, &backward})
-            std::erase_if(*steps, [](const Step& step) { return step.operation.kind == Kind::OtherCompute; });
+            std::erase_if(*steps, [](const Step& step) { return step.operation.kind == TimeCategory::OtherCompute; });
     }
 
     m_program.modelFlops = flopsOfAllPasses();
@@ -356,7 +357,7 @@ Steps LayerBuilder::backwardPass(double inputBytes)
     backward.reserve(m_forward.size() + m_backwardReversed.size() + 1);
     for (Step step : m_forward) {
         step.operation.role = Role::Recompute;
-        step.operation.share *= shareRedone(step.redo);
+        step.operation.share *= shareRedone(step.recomputeGroup);
         if (step.operation.share > 0)
             backward.push_back(step);
     }
@@ -379,9 +380,9 @@ void LayerBuilder::quantizeWhatIsKept(Steps& backward)
     if (m_context.activationBits == 0 || packedBytes >= wholeBytes)
         return;
     // One sweep finds each group's range, and a second packs it.
-    addForward({{"Quantize", Kind::OtherCompute, Role::Forward, MemoryBound{2 * wholeBytes + packedBytes, 2}}});
-    backward.insert(backward.begin(),
-                    Step{{"Dequantize", Kind::OtherCompute, Role::Backward, MemoryBound{wholeBytes + packedBytes}}});
+    addForward({{"Quantize", TimeCategory::OtherCompute, Role::Forward, MemoryBound{2 * wholeBytes + packedBytes, 2}}});
+    backward.insert(backward.begin(), Step{{"Dequantize", TimeCategory::OtherCompute, Role::Backward,
+                                            MemoryBound{wholeBytes + packedBytes}}});
     m_program.keptBytes = packedBytes;
     m_program.workingBytes += wholeBytes;
 }

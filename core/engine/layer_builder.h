@@ -15,25 +15,25 @@ enum class Split : std::uint8_t {
 };
 
 /// What selective recompute may do with an operation and its output.
-enum class Redo : std::uint8_t { Never, AttentionCore, Elementwise, Product };
+enum class RecomputeGroup : std::uint8_t { Never, AttentionCore, Elementwise, Gemm };
 
-/// A product with this device's inputs x outputs part of a weight matrix, or of each of several.
+/// A GEMM with this device's inputs x outputs part of a weight matrix, or of each of several.
 struct Linear {
     std::string_view name;
     double inputs = 1;
     double outputs = 1;
     Split split = Split::None;
-    Redo inputMadeBy = Redo::Never;
+    RecomputeGroup inputMadeBy = RecomputeGroup::Never;
     double rows = 0;     ///< for each matrix; 0 for all the tokens
     double matrices = 1; ///< one for each local expert
     ParameterClass weights = ParameterClass::Common;
-    bool isBulk = true;   ///< one of a layer's large products, to which fp8 and LoRA apply
+    bool isBulk = true;   ///< one of a layer's large GEMMs, to which fp8 and LoRA apply
     double branches = 1;  ///< matrices side by side that the model keeps apart, each with an adapter of its own
     double busyShare = 1; ///< of the matrices, those that get any rows at all
 };
 
 /// The cost of an element-wise step, in reads and writes of its tensor.
-struct Sweeps {
+struct MemoryPasses {
     double forward = 2;
     double backward = 2;
     int kernels = 1; ///< in each direction
@@ -45,7 +45,7 @@ public:
     /// An operation before its dependencies are known.
     struct Step {
         Operation operation;
-        Redo redo = Redo::Never;
+        RecomputeGroup recomputeGroup = RecomputeGroup::Never;
         int kernelsBeside = 0;        ///< for a transfer: how many of the following kernels do not need its result
         bool besideOtherHalf = false; ///< those kernels are not in its list once the backward pass is split
     };
@@ -59,7 +59,7 @@ public:
     double tp() const { return m_context.layout.tensorGroup.ranks; }
 
     bool infers() const { return m_scenario.workload.mode == Mode::Inference; }
-    bool trainsWeights() const { return m_context.learning == Learning::Trained; }
+    bool trainsWeights() const { return m_context.trainability == Trainability::Trained; }
 
     /// The largest of `ranks` parts of `count`.
     double partOf(double count, double ranks) const;
@@ -77,16 +77,18 @@ public:
     double residualBytes() const { return ownTokens() * m_width * m_elementBytes; }
 
     /// With its traffic, its gradients, and its input kept for them. Its parameters are not counted here.
-    void linear(const Linear& product);
+    void linear(const Linear& gemm);
 
     /// A kernel and its counterpart in the backward pass.
-    void kernel(std::string_view name, Kind kind, const Work& forward, const Work& backward, Redo redo = Redo::Never);
-    void elementwise(std::string_view name, double bytes, const Sweeps& sweeps, Redo redo = Redo::Never);
+    void kernel(std::string_view name, TimeCategory kind, const Work& forward, const Work& backward,
+                RecomputeGroup recomputeGroup = RecomputeGroup::Never);
+    void elementwise(std::string_view name, double bytes, const MemoryPasses& sweeps,
+                     RecomputeGroup recomputeGroup = RecomputeGroup::Never);
 
     /// A collective that what follows waits for, and its opposite in the backward pass.
     void exchange(std::string_view name, const Collective& collective);
 
-    /// Of what `add` adds, only the memory counts where the stack prices nothing but products and lookups.
+    /// Of what `add` adds, only the memory counts where the stack prices nothing but GEMMs and lookups.
     template <class Add>
     void addDetail(Add add)
     {
@@ -94,7 +96,7 @@ public:
         const std::size_t backward = m_backwardReversed.size();
         const Flops flops = m_flops;
         add();
-        if (!m_scenario.stack.productsOnly)
+        if (!m_scenario.stack.gemmsOnly)
             return;
         m_forward.resize(forward);
         m_backwardReversed.resize(backward);
@@ -109,7 +111,7 @@ public:
     void addBackward(const Steps& steps);
 
     /// A tensor that the backward pass needs. `madeBy` says which recomputation would make storing it needless.
-    void keep(double bytes, Redo madeBy = Redo::Never);
+    void keep(double bytes, RecomputeGroup madeBy = RecomputeGroup::Never);
 
     /// A tensor that lives only while the layer runs.
     void use(double bytes) { m_widestBytes = std::max(m_widestBytes, bytes); }
@@ -122,7 +124,7 @@ public:
     void addParameters(double count, const StateBytes& each, Gradient gradient);
 
     /// Counts the model FLOPs of multiplying every token by `weights` values, which all tensor ranks share.
-    void countProducts(double weights) { m_flops.products += 2 * m_tokens * weights / tp(); }
+    void countGemms(double weights) { m_flops.products += 2 * m_tokens * weights / tp(); }
     void countAttention(double flops) { m_flops.attention += flops; }
 
     /// For the figures that blocks add to directly.
@@ -141,16 +143,16 @@ private:
 
     ParameterClass ownerOf(ParameterClass of) const;
     void addState(double count, ParameterClass of, const StateBytes& each, bool isSummed);
-    void addAdapter(const Linear& product, double rows);
+    void addAdapter(const Linear& gemm, double rows);
     double flopsOfAllPasses() const;
     Steps backwardPass(double inputBytes);
-    Step productStep(const Linear& product, Role role, Matmul shape) const;
-    Step tensorStep(std::string_view name, Kind kind, Role role, double width) const;
-    Steps gatherThen(const Step& product, double width) const;
-    Steps thenSum(const Step& product, double width) const;
-    Steps backwardOf(const Linear& product, double rows) const;
+    Step gemmStep(const Linear& gemm, Role role, Matmul shape) const;
+    Step tensorStep(std::string_view name, TimeCategory kind, Role role, double width) const;
+    Steps gatherThen(const Step& gemm, double width) const;
+    Steps thenSum(const Step& gemm, double width) const;
+    Steps backwardOf(const Linear& gemm, double rows) const;
     bool runsInPieces() const;
-    double shareRedone(Redo redo) const;
+    double shareRedone(RecomputeGroup recomputeGroup) const;
     void quantizeWhatIsKept(Steps& backward);
     Operations withDependencies(const Steps& steps) const;
 

@@ -63,7 +63,8 @@ private:
             computes ? overlapLoss(time.length(), m_transfers.freeAt() - time.start, m_costs.overlapSlowdown())
                      : Duration::zero();
         if (lost > Duration::zero())
-            record({slowedByOverlap, Kind::OtherCompute, operation.role, Idle{}}, m_compute.run({}, lost));
+            record({labelOf(Wait::Overlap), TimeCategory::OtherCompute, operation.role, Idle{0, Wait::Overlap}},
+                   m_compute.run({}, lost));
         chain.ends.push_back(stream.freeAt());
     }
 
@@ -73,7 +74,7 @@ private:
         const Duration gap = m_costs.duration(Idle{m_hostSeconds}) - m_timed.length;
         if (gap <= Duration::zero())
             return;
-        record({"Waiting for the host", Kind::OtherCompute, m_timed.operations.back().operation.role, Idle{}},
+        record({labelOf(Wait::Host), TimeCategory::OtherCompute, m_timed.operations.back().operation.role, Idle{}},
                {m_timed.length, m_timed.length + gap});
         m_timed.length += gap;
         m_timed.hostGap = gap;

@@ -9,8 +9,6 @@
 
 namespace shardscope {
 
-inline constexpr std::string_view slowedByOverlap = "Slowed by overlap";
-
 /// What compute of that length loses to a transfer that runs beside it for `transferLeft` more.
 inline Duration overlapLoss(Duration compute, Duration transferLeft, double slowdown)
 {
@@ -32,7 +30,7 @@ struct TimedOperations {
     Duration hostGap{};                ///< the part of it that is spent waiting for the host
     std::optional<Interval> transfers; ///< from the start of the first to the end of the last
 
-    KindTimes busy;
+    CategoryTimes busy;
 };
 
 using SharedOperations = std::shared_ptr<const TimedOperations>;

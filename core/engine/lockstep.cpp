@@ -21,42 +21,45 @@ void widen(ChunkProgram& together, const ChunkProgram& own)
     together.weightsAt = std::max(together.weightsAt, own.weightsAt);
 }
 
-void alignTransfers(std::span<StepProgram> crews, std::size_t pass)
+void alignTransfers(std::span<StepProgram> rankClasses, std::size_t pass)
 {
-    const auto transfersOf = [pass](StepProgram& crew) -> auto& { return crew.passes[pass].transfers[Queue::Data]; };
-    const std::size_t count = transfersOf(crews.front()).size();
-    if (std::ranges::any_of(crews, [&](StepProgram& crew) { return transfersOf(crew).size() != count; }))
+    const auto transfersOf = [pass](StepProgram& rankClass) -> auto& {
+        return rankClass.passes[pass].transfers[Queue::Data];
+    };
+    const std::size_t count = transfersOf(rankClasses.front()).size();
+    if (std::ranges::any_of(rankClasses,
+                            [&](StepProgram& rankClass) { return transfersOf(rankClass).size() != count; }))
         return;
     for (std::size_t index = 0; index < count; ++index) {
         Interval latest;
-        for (StepProgram& crew : crews) {
-            const Interval time = transfersOf(crew)[index].time;
+        for (StepProgram& rankClass : rankClasses) {
+            const Interval time = transfersOf(rankClass)[index].time;
             latest = {std::max(latest.start, time.start), std::max(latest.end, time.end)};
         }
-        for (StepProgram& crew : crews) {
-            Pass& own = crew.passes[pass];
-            QueuedTransfer& transfer = transfersOf(crew)[index];
+        for (StepProgram& rankClass : rankClasses) {
+            Pass& own = rankClass.passes[pass];
+            QueuedTransfer& transfer = transfersOf(rankClass)[index];
             own.busy[transfer.operation.kind] += latest.length() - transfer.time.length();
             transfer.time = latest;
-            own.dataQueue = {transfersOf(crew).front().time.start, latest.end};
+            own.dataQueue = {transfersOf(rankClass).front().time.start, latest.end};
         }
     }
 }
 
 } // namespace
 
-StepProgram inLockstep(std::span<StepProgram> crews, bool computeWaits)
+StepProgram inLockstep(std::span<StepProgram> rankClasses, bool computeWaits)
 {
-    StepProgram together = crews.front();
+    StepProgram together = rankClasses.front();
     together.passes.assign(together.passes.size(), {});
-    for (const StepProgram& crew : crews) {
-        for (std::size_t pass = 0; pass < crew.passes.size(); ++pass)
-            widen(together.passes[pass], crew.passes[pass]);
-        for (std::size_t chunk = 0; chunk < crew.chunks.size(); ++chunk)
-            widen(together.chunks[chunk], crew.chunks[chunk]);
+    for (const StepProgram& rankClass : rankClasses) {
+        for (std::size_t pass = 0; pass < rankClass.passes.size(); ++pass)
+            widen(together.passes[pass], rankClass.passes[pass]);
+        for (std::size_t chunk = 0; chunk < rankClass.chunks.size(); ++chunk)
+            widen(together.chunks[chunk], rankClass.chunks[chunk]);
     }
     for (std::size_t pass = 0; !computeWaits && pass < together.passes.size(); ++pass)
-        alignTransfers(crews, pass);
+        alignTransfers(rankClasses, pass);
     return together;
 }
 

@@ -11,8 +11,8 @@ void makeOutputWhole(LayerBuilder& layer, double width)
 {
     if (!std::exchange(layer.program().leavesOutputSplit, false))
         return;
-    const Collective gather{Kind::AllGather, layer.tensorBytes(width), layer.context().layout.tensorGroup};
-    layer.addForward({{"Gather output", Kind::AllGather, Role::Forward, gather}});
+    const Collective gather{TimeCategory::AllGather, layer.tensorBytes(width), layer.context().layout.tensorGroup};
+    layer.addForward({{"Gather output", TimeCategory::AllGather, Role::Forward, gather}});
 }
 
 /// Every rank of a tensor group needs all of the group's samples: ours going forward, and theirs going back.
@@ -20,18 +20,18 @@ void reshard(LayerBuilder& layer, const Placement& from, double width)
 {
     constexpr std::string_view name = "Reshard";
     const double bytes = layer.tensorBytes(width);
-    layer.addForward({{name, Kind::AllGather, Role::Forward,
-                       Collective{Kind::AllGather, bytes, layer.context().layout.tensorGroup}}});
-    layer.addBackward({{{name, Kind::AllGather, Role::Backward,
-                         Collective{Kind::AllGather, bytes / layer.tp() * from.ranks, from}}}});
+    layer.addForward({{name, TimeCategory::AllGather, Role::Forward,
+                       Collective{TimeCategory::AllGather, bytes, layer.context().layout.tensorGroup}}});
+    layer.addBackward({{{name, TimeCategory::AllGather, Role::Backward,
+                         Collective{TimeCategory::AllGather, bytes / layer.tp() * from.ranks, from}}}});
 }
 
 } // namespace
 
 bool alternatesSplit(const Block& block)
 {
-    const auto* dense = std::get_if<Dense>(&block);
-    return dense != nullptr && dense->experts == 1;
+    const BlockTraits traits = blockTraitsOf(block);
+    return traits.splitsWidth && traits.experts <= 1;
 }
 
 LayerProgram lower(std::span<const Block> blocks, const Scenario& scenario, const LayerContext& context)

@@ -9,7 +9,7 @@ namespace shardscope {
 /// Where a layer stands, as far as that changes its operations.
 struct LayerContext {
     Recompute recompute = Recompute::None;
-    Learning learning = Learning::Trained;
+    Trainability trainability = Trainability::Trained;
     int activationBits = 0;
     bool splitsBackward = false;
     bool decodes = false;                    ///< it works on one new token of each sample

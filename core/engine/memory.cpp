@@ -20,8 +20,8 @@ double largestWindow(const Chunk& chunk, std::size_t count, BytesOf bytesOf)
     return largest;
 }
 
-double wholeBytes(const StageSetting& stage, const Tally<ParameterClass, StateBytes>& state, double StateBytes::* part,
-                  Zero shardedFrom, bool offloaded)
+double wholeBytes(const StageContext& stage, const EnumArray<ParameterClass, StateBytes>& state,
+                  double StateBytes::* part, Zero shardedFrom, bool offloaded)
 {
     double bytes = 0;
     for (const ParameterClass of : allOf<ParameterClass>())
@@ -48,7 +48,7 @@ void Stored::add(const Stored& each, double count)
     offloadedBytes += count * each.offloadedBytes;
 }
 
-void Footprint::addState(const Tally<ParameterClass, StateBytes>& each, double count)
+void Footprint::addState(const EnumArray<ParameterClass, StateBytes>& each, double count)
 {
     for (const ParameterClass of : allOf<ParameterClass>()) {
         state[of].weights += count * each[of].weights;
@@ -57,7 +57,7 @@ void Footprint::addState(const Tally<ParameterClass, StateBytes>& each, double c
     }
 }
 
-Stored storedBy(const StageSetting& stage, const LayerProgram& layer, bool isBody)
+Stored storedBy(const StageContext& stage, const LayerProgram& layer, bool isBody)
 {
     const bool offloads = isBody && stage.plan.offload.activations;
     return {.activationBytes = offloads ? 0 : layer.keptBytes,
@@ -65,12 +65,12 @@ Stored storedBy(const StageSetting& stage, const LayerProgram& layer, bool isBod
             .offloadedBytes = offloads ? layer.keptBytes : 0};
 }
 
-double fetchedWeightBytes(const StageSetting& stage, const Tally<ParameterClass, StateBytes>& state)
+double fetchedWeightBytes(const StageContext& stage, const EnumArray<ParameterClass, StateBytes>& state)
 {
     return wholeBytes(stage, state, &StateBytes::weights, Zero::Weights, stage.plan.offload.weights);
 }
 
-double unscatteredGradientBytes(const StageSetting& stage, const Tally<ParameterClass, StateBytes>& state)
+double unscatteredGradientBytes(const StageContext& stage, const EnumArray<ParameterClass, StateBytes>& state)
 {
     return wholeBytes(stage, state, &StateBytes::gradients, Zero::Gradients, false);
 }
@@ -101,7 +101,7 @@ ReserveParts reservePartsOf(const Scenario& scenario, const MemoryBytes& tensors
             .allocatorOverhead = stack.allocatorOverhead};
 }
 
-StageMemory memoryOf(const StageSetting& stage, const Footprint& footprint, const Stored& held)
+StageMemory memoryOf(const StageContext& stage, const Footprint& footprint, const Stored& held)
 {
     const Offload& offload = stage.plan.offload;
     const Stack& stack = stage.scenario.stack;
@@ -119,9 +119,10 @@ StageMemory memoryOf(const StageSetting& stage, const Footprint& footprint, cons
     // With no 16-bit copy, the weights are the optimizer's own fp32 ones, and must not count twice.
     if (stack.castsOnGather && stage.isSharded(Zero::Weights) && !offload.optimizer && !offload.weights) {
         const StateBytes each = stateBytesPerParameter(stage.scenario);
-        const double trainedBytes = stage.plan.tuning.isUniform() ? bytes[MemoryUse::Weights]
-                                                                  : ownBytes(&StateBytes::gradients, Zero::Weights) /
-                                                                        each.gradients * each.weights;
+        const double trainedBytes =
+            stage.plan.freezePlan.isUniform()
+                ? bytes[MemoryUse::Weights]
+                : ownBytes(&StateBytes::gradients, Zero::Weights) / each.gradients * each.weights;
         bytes[MemoryUse::Optimizer] -=
             each.weights < fp32Bytes ? std::min(trainedBytes, bytes[MemoryUse::Optimizer]) : 0;
     }

@@ -23,7 +23,7 @@ constexpr auto namesOf(MemoryUse)
     });
 }
 
-using MemoryBytes = Tally<MemoryUse, double>;
+using MemoryBytes = EnumArray<MemoryUse, double>;
 
 struct StageMemory {
     MemoryBytes device;   ///< at its fullest, in whole bytes
@@ -42,7 +42,7 @@ struct Stored {
 
 /// What layers need of one device, whatever the micro-batches in flight.
 struct Footprint {
-    Tally<ParameterClass, StateBytes> state; ///< before ZeRO
+    EnumArray<ParameterClass, StateBytes> state; ///< before ZeRO
     double workingLogitBytes = 0;
     double reusableLogitBytes = 0; ///< kept logits that are given up before any layer's backward pass
 
@@ -55,17 +55,17 @@ struct Footprint {
 
     double cacheBytes = 0; ///< for each micro-batch
 
-    void addState(const Tally<ParameterClass, StateBytes>& each, double count);
+    void addState(const EnumArray<ParameterClass, StateBytes>& each, double count);
 };
 
 /// So many layers' activations are on the device while they are offloaded.
 inline constexpr int layersAwaitingOffload = 2;
 
-Stored storedBy(const StageSetting& stage, const LayerProgram& layer, bool isBody);
+Stored storedBy(const StageContext& stage, const LayerProgram& layer, bool isBody);
 
 // Of state that is kept elsewhere, the whole copy that a layer needs while it runs.
-double fetchedWeightBytes(const StageSetting& stage, const Tally<ParameterClass, StateBytes>& state);
-double unscatteredGradientBytes(const StageSetting& stage, const Tally<ParameterClass, StateBytes>& state);
+double fetchedWeightBytes(const StageContext& stage, const EnumArray<ParameterClass, StateBytes>& state);
+double unscatteredGradientBytes(const StageContext& stage, const EnumArray<ParameterClass, StateBytes>& state);
 
 struct BufferParts {
     double workingBytes = 0;
@@ -98,7 +98,7 @@ struct MemoryTerms {
 };
 
 /// No more of any one figure makes the total less.
-StageMemory memoryOf(const StageSetting& stage, const Footprint& footprint, const Stored& held);
+StageMemory memoryOf(const StageContext& stage, const Footprint& footprint, const Stored& held);
 
 /// Goes through the stages of one step, measuring each distinct chunk once. It keeps its storage between steps.
 class MemoryMeter {

@@ -24,7 +24,7 @@ std::pmr::vector<Visit> visitsOf(const Stage& stage, Slot slot, std::pmr::memory
     auto ahead = forward.begin();
     auto back = backward.rbegin();
     while (ahead != forward.end() || back != backward.rend()) {
-        if (back != backward.rend() && back->learning() == Learning::Unvisited) {
+        if (back != backward.rend() && back->trainability() == Trainability::Unvisited) {
             ++back;
             continue;
         }
@@ -66,7 +66,7 @@ public:
         const bool reduces = m_slot.runsWeightGradient() && (m_isLast || m_stage.isSharded(Zero::Gradients));
         const bool isReplayed = m_slot.kind == PassKind::Decode && m_stack.replaysDecoding;
         if (plan.stages.size() > 1 && needsInputs && !isReplayed)
-            m_timer.idle("Starting the pass", m_stack.hostSecondsPerPass);
+            m_timer.idle(Wait::PassStart, m_stack.hostSecondsPerPass);
         for (std::size_t index = 0; index < m_visits.size(); ++index) {
             const Visit& visit = m_visits[index];
             awaitLookupTraffic(visit);
@@ -122,7 +122,7 @@ private:
         if (visit.backward == nullptr || !visit.backward->precedesJoin || !m_slot.runsInputGradient())
             return;
         const StageLayer& embedding = m_stage.chunks[m_slot.backwardChunk()]->layers.front();
-        if (!m_gradientsAt && learns(embedding.learning())) {
+        if (!m_gradientsAt && learns(embedding.trainability())) {
             const Duration exchanged = m_timer.lookupTraffic("Embedding gradients", embedding.program().exchange);
             m_gradientsAt = std::max(exchanged, m_timer.lookupTraffic("Rows' gradients", embedding.program().rowSum));
         }
@@ -196,7 +196,7 @@ private:
         if (!endsPass && m_bucket.total() * m_gradientBytes < m_stack.gradientBucketBytes)
             return;
         const Duration end =
-            m_timer.sumGradients(std::exchange(m_bucket, {}), m_isLast, layer != nullptr ? layer->number : noLayer);
+            m_timer.reduceGradients(std::exchange(m_bucket, {}), m_isLast, layer != nullptr ? layer->number : noLayer);
         if (!m_stage.overlapsReduction())
             m_timer.waitUntil(end);
     }
@@ -228,7 +228,7 @@ Pass timePass(const Stage& stage, Slot slot, bool isLast, LayerCache& cache)
     return MicroBatchPass(stage, slot, isLast, cache, scratch).run();
 }
 
-bool lastPassReduces(const StageSetting& stage)
+bool lastPassReduces(const StageContext& stage)
 {
     const bool hasReplicas = std::ranges::any_of(
         allOf<ParameterClass>(), [&](ParameterClass of) { return stage.placement.replicas[of].count() > 1; });

@@ -28,7 +28,7 @@ struct Operation {
     static constexpr int nothing = -1;
 
     std::string_view name; ///< a literal
-    Kind kind = Kind::Gemm;
+    TimeCategory kind = TimeCategory::Gemm;
     Role role = Role::Forward;
     Work work;
     double share = 1;       ///< of the work: less for a piece of it, more where it is repeated
@@ -47,7 +47,7 @@ struct StateBytes {
     double total() const { return weights + gradients + optimizer; }
 };
 
-using Parameters = Tally<ParameterClass, double>;
+using Parameters = EnumArray<ParameterClass, double>;
 
 /// One layer as one device runs it for one micro-batch.
 struct LayerProgram {
@@ -59,7 +59,7 @@ struct LayerProgram {
     Parameters trained;        ///< those of them whose gradients are summed over the replicas, and then applied
     double tiedParameters = 0; ///< the trained ones that copy the first stage's embedding
     double modelFlops = 0;     ///< of all its passes, on this device, without recomputation, padding or copies
-    Tally<ParameterClass, StateBytes> state;
+    EnumArray<ParameterClass, StateBytes> state;
     double keptBytes = 0; ///< activations held from the forward pass to the backward pass
     double keptLogitBytes = 0;
     double workingBytes = 0; ///< needed besides, only while the layer runs
@@ -68,8 +68,8 @@ struct LayerProgram {
     double outputBytes = 0; ///< before tensor parallelism splits it
 
     // An embedding's traffic, which runs beside the layers that do not need its vectors.
-    Collective exchange{Kind::AllToAll, 0, {}}; ///< of the vectors, and going back of their gradients
-    Collective rowSum{Kind::AllReduce, 0, {}};  ///< of sparse gradients, between copies of the rows
+    Collective exchange{TimeCategory::AllToAll, 0, {}}; ///< of the vectors, and going back of their gradients
+    Collective rowSum{TimeCategory::AllReduce, 0, {}};  ///< of sparse gradients, between copies of the rows
 
     bool leavesOutputSplit = false; ///< each tensor-parallel rank ends up with only its columns
 };

@@ -39,8 +39,8 @@ struct Pass {
     // Only where every pass is recorded.
     int chunk = 0;
     std::vector<PlacedLayer> layers;
-    Tally<Queue, std::vector<QueuedTransfer>> transfers;
-    KindTimes busy;
+    EnumArray<Queue, std::vector<QueuedTransfer>> transfers;
+    CategoryTimes busy;
 
     /// Until the last of its transfers ends.
     Duration reach() const { return dataQueue ? std::max(length, dataQueue->end) : length; }
@@ -50,19 +50,19 @@ struct Pass {
 Pass timePass(const Stage& stage, Slot slot, bool isLast, LayerCache& cache);
 
 /// Whether the last pass through a chunk differs from the others, by summing the gradients over the replicas.
-bool lastPassReduces(const StageSetting& stage);
+bool lastPassReduces(const StageContext& stage);
 
 /// Updated weights on their way at the start of a step, layer by layer, if the stack overlaps that. `weightsAt` gets
 /// each chunk's earliest start at which every layer finds its weights there.
 std::optional<Pass> timeWeightGather(const Stage& stage, std::span<Duration> weightsAt);
 
 /// The sum over the replicas, if no backward pass does it.
-std::optional<Pass> timeReduction(const StageSetting& stage, const Parameters& parameters);
+std::optional<Pass> timeReduction(const StageContext& stage, const Parameters& parameters);
 
 /// The sum with the opposite stage, of the parameters that both hold.
-Pass timeSharedReduction(const StageSetting& stage, const Parameters& parameters);
+Pass timeSharedReduction(const StageContext& stage, const Parameters& parameters);
 /// How far the slowest device ends behind, as a share of the work.
-double slowestDeviceLag(const StageSetting& stage);
-Pass timeUpdate(const StageSetting& stage, const LayerSums& sums);
+double slowestDeviceLag(const StageContext& stage);
+Pass timeUpdate(const StageContext& stage, const LayerSums& sums);
 
 } // namespace shardscope

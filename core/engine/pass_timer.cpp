@@ -4,7 +4,7 @@
 
 namespace shardscope {
 
-PassTimer::PassTimer(const StageSetting& stage, PassKind kind, int chunk)
+PassTimer::PassTimer(const StageContext& stage, PassKind kind, int chunk)
     : m_stage(stage),
       m_bytesEach(stateBytesPerParameter(stage.scenario)),
       m_records(stage.detail == Detail::EveryPass),
@@ -29,8 +29,8 @@ void PassTimer::occupyDataQueue(Interval time)
 }
 
 template <class Traffic>
-Duration PassTimer::transfer(Queue queue, std::string_view name, Kind kind, const Traffic& traffic, double share,
-                             int layer, Duration ready)
+Duration PassTimer::transfer(Queue queue, std::string_view name, TimeCategory kind, const Traffic& traffic,
+                             double share, int layer, Duration ready)
 {
     Placement group;
     if constexpr (std::is_same_v<Traffic, Collective>)
@@ -62,22 +62,22 @@ void PassTimer::place(const SharedOperations& operations, int number, int paired
     if (!m_records)
         return;
     m_pass.busy += operations->busy;
-    m_pass.busy[Kind::OtherCompute] += slowedBy;
+    m_pass.busy[TimeCategory::OtherCompute] += slowedBy;
     m_pass.layers.push_back({operations, number, pairedNumber, start, slowedBy});
 }
 
 void PassTimer::compute(std::string_view name, const Work& work)
 {
     if (m_records)
-        place(timeOperations(m_stage.costs, {{name, Kind::OtherCompute, role(), work}}), noLayer);
+        place(timeOperations(m_stage.costs, {{name, TimeCategory::OtherCompute, role(), work}}), noLayer);
     else
         runCompute(m_stage.costs.duration(work));
 }
 
-void PassTimer::idle(std::string_view name, double seconds)
+void PassTimer::idle(Wait cause, double seconds)
 {
     if (m_stage.costs.duration(Idle{seconds}) > Duration::zero())
-        compute(name, Idle{seconds});
+        compute(labelOf(cause), Idle{seconds, cause});
 }
 
 Role PassTimer::role() const
@@ -89,7 +89,7 @@ Role PassTimer::role() const
 
 Duration PassTimer::copy(Queue queue, std::string_view name, double bytes, int layer, Duration ready)
 {
-    return bytes > 0 ? transfer(queue, name, Kind::HostCopy, HostCopy{bytes}, 1, layer, ready) : ready;
+    return bytes > 0 ? transfer(queue, name, TimeCategory::HostCopy, HostCopy{bytes}, 1, layer, ready) : ready;
 }
 
 Duration PassTimer::collective(std::string_view name, const Collective& collective, int layer, Duration ready)
@@ -115,8 +115,8 @@ Duration PassTimer::gather(std::string_view name, const Parameters& parameters, 
     for (const ParameterClass of : allOf<ParameterClass>()) {
         const Replicas& replicas = m_stage.placement.replicas[of];
         if (parameters[of] > 0 && (replicas.zero == Zero::Weights) == forPass)
-            ready = collective(name, {Kind::AllGather, parameters[of] * m_bytesEach.weights, replicas.sharding}, layer,
-                               ready);
+            ready = collective(name, {TimeCategory::AllGather, parameters[of] * m_bytesEach.weights, replicas.sharding},
+                               layer, ready);
     }
     return ready;
 }
@@ -131,7 +131,7 @@ Duration PassTimer::gatherUpdates(const Parameters& parameters, int layer)
     return gather("Updated weights", parameters, false, layer, {});
 }
 
-Duration PassTimer::sumGradients(const Parameters& parameters, bool isComplete, int layer)
+Duration PassTimer::reduceGradients(const Parameters& parameters, bool isComplete, int layer)
 {
     Duration end{};
     for (const ParameterClass of : allOf<ParameterClass>()) {
@@ -140,9 +140,10 @@ Duration PassTimer::sumGradients(const Parameters& parameters, bool isComplete, 
         const std::string_view name = of == ParameterClass::Expert ? "Experts' gradient bucket" : "Gradient bucket";
         const Replicas& replicas = m_stage.placement.replicas[of];
         const double bytes = parameters[of] * m_bytesEach.gradients;
-        end = collective(name, {Kind::ReduceScatter, bytes, replicas.sharding}, layer, end);
+        end = collective(name, {TimeCategory::ReduceScatter, bytes, replicas.sharding}, layer, end);
         if (isComplete)
-            end = collective(name, {Kind::AllReduce, bytes / replicas.sharding.ranks, replicas.copying}, layer, end);
+            end = collective(name, {TimeCategory::AllReduce, bytes / replicas.sharding.ranks, replicas.copying}, layer,
+                             end);
     }
     return end;
 }

@@ -8,12 +8,12 @@ namespace shardscope {
 /// so far is done, or at `ready` if that is later, and say when they end.
 class PassTimer {
 public:
-    PassTimer(const StageSetting& stage, PassKind kind, int chunk = 0);
+    PassTimer(const StageContext& stage, PassKind kind, int chunk = 0);
 
     void place(const SharedOperations& operations, int number, int pairedNumber = noLayer);
     /// Work of the pass as a whole, on the compute stream.
     void compute(std::string_view name, const Work& work);
-    void idle(std::string_view name, double seconds);
+    void idle(Wait cause, double seconds);
     void waitUntil(Duration time) { m_compute.waitUntil(time); }
     Duration now() const { return m_compute.freeAt(); }
 
@@ -31,7 +31,7 @@ public:
     Duration gatherUpdates(const Parameters& parameters, int layer);
 
     /// Into the shards of each group, and then, if `isComplete`, between the groups.
-    Duration sumGradients(const Parameters& parameters, bool isComplete, int layer);
+    Duration reduceGradients(const Parameters& parameters, bool isComplete, int layer);
 
     /// The device's own part of the weights, when they are sharded from `part` on.
     double weightBytes(const Parameters& parameters, Zero part) const;
@@ -45,8 +45,8 @@ private:
     /// Says how much the data-parallel stream slowed it.
     Duration runCompute(Duration length);
     template <class Traffic>
-    Duration transfer(Queue queue, std::string_view name, Kind kind, const Traffic& traffic, double share, int layer,
-                      Duration ready);
+    Duration transfer(Queue queue, std::string_view name, TimeCategory kind, const Traffic& traffic, double share,
+                      int layer, Duration ready);
 
     /// Layer after layer moves the same, so the last price of each kind is kept.
     struct LastPrice {
@@ -56,14 +56,14 @@ private:
         Duration time{};
     };
 
-    const StageSetting& m_stage;
+    const StageContext& m_stage;
     StateBytes m_bytesEach;
     bool m_records;
     double m_overlapSlowdown;
-    Tally<Kind, LastPrice> m_prices;
+    EnumArray<TimeCategory, LastPrice> m_prices;
     Duration m_latestIssue = Duration::max();
     Stream m_compute;
-    Tally<Queue, Stream> m_queues;
+    EnumArray<Queue, Stream> m_queues;
     Pass m_pass;
 };
 

@@ -23,7 +23,7 @@ constexpr Slot f1bw0{PassKind::Paired, 1};
 StageOrder cutTo(int microBatches, const StageOrder& order)
 {
     std::vector<Slot> kept;
-    std::array<Tally<PassKind, int>, 2> seen;
+    std::array<EnumArray<PassKind, int>, 2> seen;
     for (const Phase& phase : order) {
         for (int repetition = 0; repetition < phase.repeat; ++repetition)
             std::ranges::copy_if(phase.block, std::back_inserter(kept),
@@ -214,7 +214,7 @@ PipelineOrder pipelineOrder(Schedule schedule, const PipelineShape& shape)
     PipelineOrder order;
     order.stages.reserve(shape.stages);
     order.distinctSlots.resize(shape.stages);
-    std::vector<Tally<PassKind, bool>> seen;
+    std::vector<EnumArray<PassKind, bool>> seen;
     for (int stage = 0; stage < shape.stages; ++stage) {
         seen.assign(shape.chunks, {});
         order.distinctSlots[stage].reserve(3 * seen.size());

@@ -7,7 +7,6 @@
 
 namespace shardscope {
 
-/// Those up to Decode work on a micro-batch; the rest run once a step.
 enum class PassKind : std::uint8_t {
     Forward,
     Backward,
@@ -37,9 +36,10 @@ constexpr auto namesOf(PassKind)
     });
 }
 
+/// The others run once a step.
 constexpr bool hasMicroBatch(PassKind kind)
 {
-    return kind <= PassKind::Decode;
+    return !isAnyOf(kind, {PassKind::WeightGather, PassKind::Reduction, PassKind::SharedReduction, PassKind::Update});
 }
 
 /// A place in a stage's order. Each chunk takes its micro-batches in turn, so they need not be named.

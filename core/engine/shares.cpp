@@ -18,7 +18,7 @@ double layersSeconds(const Scenario& scenario, const Plan& plan, int stage, Layo
     int number = 0;
     for (const LayerGroup& group : scenario.model.layers) {
         LayerContext context =
-            contextOf(plan, stage, group.blocks, true, plan.tuning.ofLayer(number, group.blocks.front()));
+            contextOf(plan, stage, group.blocks, true, plan.freezePlan.ofLayer(number, group.blocks.front()));
         context.layout = layout;
         const TimedLayer& layer = cache.layer(group.blocks, context);
         seconds += group.repeat * toSeconds(layer.forward->length + layer.backward->length);

@@ -18,12 +18,12 @@ namespace {
 /// A few dozen megabytes at the very most; a search comes back to only so many shapes.
 constexpr std::size_t mostOrdersKept = 256;
 
-std::string labelOf(int stage, int crew, std::size_t crews)
+std::string labelOf(int stage, int rankClass, std::size_t rankClasses)
 {
     constexpr std::size_t letters = 26;
-    if (crews > letters)
-        return fmt::format("{}.{}", stage, crew);
-    return crews == 1 ? std::to_string(stage) : fmt::format("{}{}", stage, static_cast<char>('a' + crew));
+    if (rankClasses > letters)
+        return fmt::format("{}.{}", stage, rankClass);
+    return rankClasses == 1 ? std::to_string(stage) : fmt::format("{}{}", stage, static_cast<char>('a' + rankClass));
 }
 
 bool usesSyntheticProfiles(const Stage& stage)
@@ -33,13 +33,13 @@ bool usesSyntheticProfiles(const Stage& stage)
                                [](const ProfilePiece& piece) { return piece.cell->synthetic; });
 }
 
-StageSummary summarise(const Stage& stage, int number, int crew, const StageMemory& memory)
+StageSummary summarise(const Stage& stage, int number, int rankClass, const StageMemory& memory)
 {
     const Parameters& parameters = stage.sums.parameters;
     StageSummary summary{.stage = number,
-                         .crew = crew,
-                         .label = labelOf(number, crew, stage.placement.crews.size()),
-                         .gpus = stage.placement.crews[crew].ranks.devices,
+                         .rankClass = rankClass,
+                         .label = labelOf(number, rankClass, stage.placement.rankClasses.size()),
+                         .gpus = stage.placement.rankClasses[rankClass].ranks.devices,
                          .tp = stage.placement.layout.tensorGroup.ranks,
                          .microBatch = stage.placement.layout.microBatch,
                          .firstLayer = maxLayers,
@@ -79,7 +79,7 @@ double Result::tokensPerS() const
 
 std::span<const Pass> Result::passesOf(const StageSummary& device) const
 {
-    return (crewPrograms.empty() ? program : crewPrograms[device.crew]).passesOf(device.stage);
+    return (rankClassPrograms.empty() ? program : rankClassPrograms[device.rankClass]).passesOf(device.stage);
 }
 
 std::string Result::nameOf(const StageSummary& device) const
@@ -109,7 +109,7 @@ Totals Simulator::totals()
 bool Simulator::fits(double headroom)
 {
     // There the split or the shares go by the times.
-    if (m_scenario.strategy.balanceStages || m_scenario.strategy.hasOwnStages() || isMixed(m_scenario.cluster))
+    if (m_scenario.strategy.balanceStages || m_scenario.strategy.hasPerStageDegrees() || isMixed(m_scenario.cluster))
         return totals().fits(headroom);
     m_split = splitOf(m_scenario, m_layers);
     expandInto(m_plan, m_scenario, m_split);
@@ -147,10 +147,10 @@ Result Simulator::result(Detail detail)
     result.totals = m_totals;
     result.program = std::move(m_program);
     m_program = {};
-    result.crewPrograms = std::exchange(m_crewPrograms, {});
+    result.rankClassPrograms = std::exchange(m_rankClassPrograms, {});
     std::ranges::stable_sort(result.devices, {}, &StageSummary::stage);
     for (const StageSummary& device : result.devices) {
-        if (device.crew == 0)
+        if (device.rankClass == 0)
             result.stages.push_back(device);
         else if (device.overshootBytes() > result.stages.back().overshootBytes())
             result.stages.back() = device;
@@ -189,7 +189,7 @@ const std::shared_ptr<const PipelineOrder>& Simulator::orderOfPlan()
     return order;
 }
 
-void Simulator::runCrew(std::size_t crew, StepProgram& program, Detail detail, Result* result)
+void Simulator::runRankClass(std::size_t rankClass, StepProgram& program, Detail detail, Result* result)
 {
     const std::span<const Stage> stages = m_stages.build(m_scenario, m_plan, detail);
     program.order = orderOfPlan();
@@ -198,31 +198,32 @@ void Simulator::runCrew(std::size_t crew, StepProgram& program, Detail detail, R
     m_memory.beginStep(m_stages.distinctChunks());
     for (int index = 0; index < std::ssize(stages); ++index) {
         const Stage& stage = stages[index];
-        if (crew >= stage.placement.crews.size())
+        if (rankClass >= stage.placement.rankClasses.size())
             continue;
         const StageMemory memory = countMemory(stage, program.order->stages[index]);
         m_totals.isSynthetic = m_totals.isSynthetic || usesSyntheticProfiles(stage);
-        m_totals.modelFlops += stage.sums.modelFlops * m_plan.rounds() * stage.placement.crews[crew].ranks.devices;
+        m_totals.modelFlops +=
+            stage.sums.modelFlops * m_plan.rounds() * stage.placement.rankClasses[rankClass].ranks.devices;
         if (result != nullptr)
-            result->devices.emplace_back(summarise(stage, index, static_cast<int>(crew), memory)).memoryTerms =
+            result->devices.emplace_back(summarise(stage, index, static_cast<int>(rankClass), memory)).memoryTerms =
                 m_memory.termsOf(stage, program.order->stages[index]);
     }
 }
 
-void Simulator::runCrews(Detail detail, Result* result)
+void Simulator::runRankClasses(Detail detail, Result* result)
 {
-    for (std::size_t crew = 0; crew < m_crewPrograms.size(); ++crew) {
+    for (std::size_t rankClass = 0; rankClass < m_rankClassPrograms.size(); ++rankClass) {
         for (StagePlan& stage : m_plan.stages)
-            stage.layOutFor(crew);
-        runCrew(crew, m_crewPrograms[crew], detail, result);
+            stage.layOutFor(rankClass);
+        runRankClass(rankClass, m_rankClassPrograms[rankClass], detail, result);
     }
     for (StagePlan& stage : m_plan.stages)
         stage.layOutFor(0);
     const Stack& stack = m_scenario.stack;
     m_program =
-        inLockstep(m_crewPrograms, m_scenario.strategy.zero == Zero::Weights || hasClassStrategies(m_scenario) ||
-                                       m_plan.offload.weights || stack.oneQueue || stack.barrierBetweenPasses ||
-                                       !stack.overlapGradientReduction);
+        inLockstep(m_rankClassPrograms, m_scenario.strategy.zero == Zero::Weights || hasClassStrategies(m_scenario) ||
+                                            m_plan.offload.weights || stack.oneQueue || stack.barrierBetweenPasses ||
+                                            !stack.overlapGradientReduction);
 }
 
 void Simulator::run(Detail detail, Result* result)
@@ -230,12 +231,12 @@ void Simulator::run(Detail detail, Result* result)
     expandInto(m_plan, m_scenario, m_split);
     balanceShares(m_plan, m_scenario, m_layers);
     m_totals = {};
-    const std::size_t crews = m_plan.mostCrews();
-    m_crewPrograms.resize(crews > 1 ? crews : 0);
-    if (crews > 1)
-        runCrews(detail, result);
+    const std::size_t rankClasses = m_plan.mostRankClasses();
+    m_rankClassPrograms.resize(rankClasses > 1 ? rankClasses : 0);
+    if (rankClasses > 1)
+        runRankClasses(detail, result);
     else
-        runCrew(0, m_program, detail, result);
+        runRankClass(0, m_program, detail, result);
 
     StepRecord step = detail == Detail::EveryPass ? m_step.record(m_program) : m_step.totals(m_program);
     m_totals.stepTime = step.length;
@@ -251,7 +252,7 @@ void Simulator::run(Detail detail, Result* result)
     m_totals.mfu = m_totals.modelFlops / (m_totals.peakFlopsPerS * toSeconds(m_totals.stepTime));
 }
 
-Result simulate(const Scenario& scenario, Detail detail)
+Result simulateStep(const Scenario& scenario, Detail detail)
 {
     requireValid(scenario);
     return Simulator(scenario).result(detail);

@@ -7,12 +7,12 @@
 
 namespace shardscope {
 
-/// One device of a stage, which stands for its crew.
+/// One device of a stage, which stands for its rank class.
 struct StageSummary {
     int stage = 0;
-    int crew = 0;
-    std::string label; ///< "2", or "2a" and "2b" where the stage has several crews
-    int gpus = 1;      ///< in the crew
+    int rankClass = 0;
+    std::string label; ///< "2", or "2a" and "2b" where the stage has several rank classes
+    int gpus = 1;      ///< in the rank class
     int tp = 1;
     int microBatch = 1;
     int firstLayer = 0;
@@ -55,10 +55,10 @@ struct Result {
     Scenario scenario;
     Plan plan;
     std::vector<int> split;            ///< the layers of each chunk, in the model's order
-    std::vector<StageSummary> devices; ///< one for each crew of each stage
+    std::vector<StageSummary> devices; ///< one for each rank class of each stage
     std::vector<StageSummary> stages;  ///< of those, each stage's with the least memory to spare
     StepProgram program;
-    std::vector<StepProgram> crewPrograms; ///< by crew, with the spans; empty if no stage has two
+    std::vector<StepProgram> rankClassPrograms; ///< by rank class, with the spans; empty if no stage has two
     StepRecord step;
     Totals totals;
 
@@ -99,9 +99,9 @@ private:
     /// Leaves the totals of the split that it chooses.
     void chooseSplit();
     void run(Detail detail, Result* result = nullptr);
-    /// Builds the program of each stage's crew of that index, and counts its memory and its work.
-    void runCrew(std::size_t crew, StepProgram& program, Detail detail, Result* result);
-    void runCrews(Detail detail, Result* result);
+    /// Builds the program of each stage's rank class of that index, and counts its memory and its work.
+    void runRankClass(std::size_t rankClass, StepProgram& program, Detail detail, Result* result);
+    void runRankClasses(Detail detail, Result* result);
     StageMemory countMemory(const Stage& stage, const StageOrder& order);
     const std::shared_ptr<const PipelineOrder>& orderOfPlan();
 
@@ -115,11 +115,11 @@ private:
     std::vector<int> m_split;
     Plan m_plan;
     StepProgram m_program;
-    std::vector<StepProgram> m_crewPrograms;
+    std::vector<StepProgram> m_rankClassPrograms;
     Totals m_totals;
 };
 
 /// Throws InputError if the scenario breaks a rule. One that does not fit in memory still gets its whole result.
-Result simulate(const Scenario& scenario, Detail detail = Detail::EveryPass);
+Result simulateStep(const Scenario& scenario, Detail detail = Detail::EveryPass);
 
 } // namespace shardscope

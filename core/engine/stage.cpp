@@ -34,12 +34,12 @@ public:
     void fill(const ChunkPlan& place) &&
     {
         const Model& model = m_stage.scenario.model;
-        const Tuning& tuning = m_stage.plan.tuning;
+        const FreezePlan& freezePlan = m_stage.plan.freezePlan;
         m_chunk.layers.clear();
         m_chunk.sums = {};
         m_chunk.wholeParameters = 0;
         if (!place.previous.exists())
-            addEnd(model.input, tuning.ofInput(), true);
+            addEnd(model.input, freezePlan.ofInput(), true);
         const int endLayer = place.firstLayer + place.layers;
         int groupEnd = 0;
         for (auto group = model.layers.begin(); group != model.layers.end() && groupEnd < endLayer; ++group) {
@@ -51,15 +51,15 @@ public:
                 addLayers(group->blocks, first, std::min(groupEnd, endLayer), splitGoesOn);
         }
         if (!place.next.exists())
-            addEnd(model.output, tuning.ofOutput(), false);
+            addEnd(model.output, freezePlan.ofOutput(), false);
     }
 
 private:
-    void addEnd(std::span<const Block> blocks, Learning learning, bool isInput)
+    void addEnd(std::span<const Block> blocks, Trainability trainability, bool isInput)
     {
         if (blocks.empty())
             return;
-        LayerContext context = contextOf(m_stage.plan, m_index, blocks, false, learning);
+        LayerContext context = contextOf(m_stage.plan, m_index, blocks, false, trainability);
         add(priced(blocks, context, {nullptr, nullptr, noLayer, false, isInput}));
         countParameters(blocks, 1);
         if (isInput && hasTables(m_stage.scenario.model))
@@ -72,14 +72,14 @@ private:
         const bool body = isBody(blocks, true);
         const bool alternates = alternatesSplit(blocks.back());
         const std::size_t unit = m_stage.scenario.stack.fetchesByBlock ? 1 : blocks.size();
-        LayerContext context = contextOf(plan, m_index, blocks, true, Learning::Trained);
+        LayerContext context = contextOf(plan, m_index, blocks, true, Trainability::Trained);
         const Recompute usual = context.recompute;
-        StageLayer layer{nullptr, nullptr, first, body, first < plan.tuning.joinLayer()};
+        StageLayer layer{nullptr, nullptr, first, body, first < plan.freezePlan.joinLayer()};
         for (; layer.number < end; ++layer.number) {
             const std::tuple own(body && m_toRecompute-- > 0 ? Recompute::Full : usual,
-                                 plan.tuning.ofLayer(layer.number, blocks.front()),
+                                 plan.freezePlan.ofLayer(layer.number, blocks.front()),
                                  alternates && !splitGoesOn && layer.number == end - 1);
-            auto settings = std::tie(context.recompute, context.learning, context.needsWholeOutput);
+            auto settings = std::tie(context.recompute, context.trainability, context.needsWholeOutput);
             // Most layers are run like the one before, and need not be looked up.
             const bool isAlike = layer.timed != nullptr && settings == own && unit == blocks.size() &&
                                  !layer.program().leavesOutputSplit && !context.inputIsSplit && !context.reshardsFrom;
@@ -145,11 +145,11 @@ LayerSums& LayerSums::operator+=(const LayerSums& other)
 
 bool isBody(std::span<const Block> blocks, bool isLayer)
 {
-    const auto* profiled = std::get_if<Profiled>(&blocks.front());
-    return isLayer && (profiled == nullptr || profiled->role == ProfiledRole::Body);
+    return isLayer && !blockTraitsOf(blocks.front()).isEndLayer;
 }
 
-LayerContext contextOf(const Plan& plan, int stage, std::span<const Block> blocks, bool isLayer, Learning learning)
+LayerContext contextOf(const Plan& plan, int stage, std::span<const Block> blocks, bool isLayer,
+                       Trainability trainability)
 {
     const StagePlan& placement = plan.stages[stage];
     const bool body = isBody(blocks, isLayer);
@@ -159,9 +159,9 @@ LayerContext contextOf(const Plan& plan, int stage, std::span<const Block> block
     const int cuts = embedding.tensorGroup.ranks * embedding.tableGroup.ranks;
     const bool isCutAlike = cuts == 1 || cuts == layout.tensorGroup.ranks;
     return {.recompute = body ? plan.recompute : Recompute::None,
-            .learning = learning,
+            .trainability = trainability,
             .activationBits = body ? plan.activationBits : 0,
-            .splitsBackward = splitsBackward(plan.schedule),
+            .splitsBackward = traitsOf(plan.schedule).splitsBackward,
             .holdsEmbedding = body || (holdsEmbedding(placement) && isCutAlike),
             .layout = layout};
 }
@@ -172,8 +172,8 @@ std::span<const Stage> StageBuilder::build(const Scenario& scenario, const Plan&
     m_stages.clear();
     m_keys.clear();
     m_used = 0;
-    // Crews are timed one after another and compared pass by pass, so each stage needs passes of its own.
-    m_sharesChunks = detail == Detail::TotalsOnly && plan.mostCrews() == 1;
+    // Rank classes are timed one after another and compared pass by pass, so each stage needs passes of its own.
+    m_sharesChunks = detail == Detail::TotalsOnly && plan.mostRankClasses() == 1;
     m_chunksOfStages.resize(plan.stages.size() * chunksEach);
     int likeStage = 0;
     const CostModel* costs = &m_cache.costs(plan.stages.front().layout);
@@ -188,8 +188,8 @@ std::span<const Stage> StageBuilder::build(const Scenario& scenario, const Plan&
         for (std::size_t chunk = 0; chunk < chunksEach; ++chunk) {
             const ChunkPlan& place = placement.chunks[chunk];
             const Key key{.likeStage = likeStage,
-                          .firstLayer =
-                              plan.tuning.isUniform() ? firstLayerOfItsLike(scenario.model, place) : place.firstLayer,
+                          .firstLayer = plan.freezePlan.isUniform() ? firstLayerOfItsLike(scenario.model, place)
+                                                                    : place.firstLayer,
                           .layers = place.layers,
                           .beginsModel = !place.previous.exists(),
                           .endsModel = !place.next.exists(),

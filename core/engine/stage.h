@@ -20,7 +20,7 @@ struct StageLayer {
     bool isBody = false;        ///< only these are recomputed, quantized and offloaded
     bool precedesJoin = false;  ///< it is the embedding, or runs beside the embedding's traffic
 
-    Learning learning() const { return timed->context.learning; }
+    Trainability trainability() const { return timed->context.trainability; }
     const LayerProgram& program() const { return timed->program; }
 };
 
@@ -45,7 +45,7 @@ struct Chunk {
 };
 
 /// All that a stage's costs depend on, besides its layers. It refers to what it was made from.
-struct StageSetting {
+struct StageContext {
     const Scenario& scenario;
     const Plan& plan;
     const StagePlan& placement;
@@ -70,7 +70,7 @@ struct StageSetting {
 };
 
 /// What one device of a pipeline stage holds.
-struct Stage : StageSetting {
+struct Stage : StageContext {
     std::span<const Chunk* const> chunks;
     LayerSums sums;
 };
@@ -79,7 +79,8 @@ struct Stage : StageSetting {
 bool isBody(std::span<const Block> blocks, bool isLayer);
 
 /// How the plan runs a layer on that stage, leaving aside its neighbours.
-LayerContext contextOf(const Plan& plan, int stage, std::span<const Block> blocks, bool isLayer, Learning learning);
+LayerContext contextOf(const Plan& plan, int stage, std::span<const Block> blocks, bool isLayer,
+                       Trainability trainability);
 
 /// Deals the layers out to the stages. It keeps its storage from one plan to the next.
 class StageBuilder {

@@ -57,9 +57,9 @@ void addSends(ChunkProgram& program, std::span<const Stage> stages, ChunkId id, 
     const Stage& next = stages[place.next.stage];
     const StageLayer& last = stage.chunks[id.chunk]->layers.back();
     const int boundary = place.firstLayer + place.layers;
-    const double carriedBytes = boundary <= plan.tuning.joinLayer() ? pooledBytes(stage.scenario) : 0;
+    const double carriedBytes = boundary <= plan.freezePlan.joinLayer() ? pooledBytes(stage.scenario) : 0;
     program.toNext = sends.between(stage, next, last.program().outputBytes + carriedBytes, place.toNext);
-    program.getsGradient = boundary == 0 || plan.tuning.needsGradientBefore(boundary);
+    program.getsGradient = boundary == 0 || plan.freezePlan.needsGradientBefore(boundary);
     if (last.decoding != nullptr)
         program.decodeSend = sends.between(stage, next, last.decoding->program.outputBytes, place.toNext);
 }
@@ -112,7 +112,7 @@ int StepProgram::add(Pass pass)
     return static_cast<int>(passes.size()) - 1;
 }
 
-PipelineSend sendOf(const StageSetting& from, const StageSetting& to, double tensorBytes, bool crossesNodes)
+PipelineSend sendOf(const StageContext& from, const StageContext& to, double tensorBytes, bool crossesNodes)
 {
     const Layout& layout = to.placement.layout;
     const bool scatters = from.scenario.stack.scatterSends;
@@ -125,7 +125,7 @@ PipelineSend sendOf(const StageSetting& from, const StageSetting& to, double ten
     const Send send{std::max(partOf(origin, tensorBytes), partOf(layout, arrivingBytes)), crossesNodes};
     Duration time = std::max(from.costs.duration(send), to.costs.duration(send));
     if (scatters && !layout.sequenceParallel && layout.tensorGroup.ranks > 1)
-        time += to.costs.duration(Collective{Kind::AllGather, arrivingBytes, layout.tensorGroup});
+        time += to.costs.duration(Collective{TimeCategory::AllGather, arrivingBytes, layout.tensorGroup});
     return {time, send.bytes};
 }
 

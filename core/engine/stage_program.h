@@ -7,7 +7,7 @@ namespace shardscope {
 inline constexpr int noPass = -1;
 
 /// Indices into StepProgram::passes.
-struct PassIndices : Tally<PassKind, int> {
+struct PassIndices : EnumArray<PassKind, int> {
     PassIndices()
     {
         for (const PassKind kind : allOf<PassKind>())
@@ -63,7 +63,7 @@ struct StepProgram {
 };
 
 /// `tensorBytes` is what a layer leaves, before tensor parallelism splits it.
-PipelineSend sendOf(const StageSetting& from, const StageSetting& to, double tensorBytes, bool crossesNodes);
+PipelineSend sendOf(const StageContext& from, const StageContext& to, double tensorBytes, bool crossesNodes);
 
 /// Times every kind of pass that the schedule has, once for each distinct chunk. It keeps its storage between steps.
 class ProgramBuilder {

@@ -60,26 +60,26 @@ private:
             const std::size_t kinds = m_program.order->distinctSlots[stage].size();
             m_record.runs[stage].reserve(kinds * m_state.rounds + enumCount<PassKind>);
             for (ChunkState& chunk : m_state.chunks.subspan(stage * m_chunksPerStage, m_chunksPerStage)) {
-                openChannel(chunk.activations, chunk.program->previous, stage, Cargo::Activations);
-                openChannel(chunk.gradients, chunk.program->next, stage, Cargo::Gradients);
+                openChannel(chunk.activations, chunk.program->previous, stage, Payload::Activations);
+                openChannel(chunk.gradients, chunk.program->next, stage, Payload::Gradients);
             }
         }
     }
 
     /// Chunks that lie between the same two stages share a channel.
-    void openChannel(Inlet& inlet, ChunkId from, int to, Cargo cargo)
+    void openChannel(Inlet& inlet, ChunkId from, int to, Payload payload)
     {
         if (!from.exists() || from.stage == to)
             return;
         std::vector<Channel>& channels = m_record.channels;
         const auto isSame = [&](const Channel& channel) {
-            return channel.from == from.stage && channel.to == to && channel.cargo == cargo;
+            return channel.from == from.stage && channel.to == to && channel.payload == payload;
         };
         // Those into this stage come last, and are at most two from each neighbour.
         const auto first = channels.end() - std::min<std::ptrdiff_t>(std::ssize(channels), 4);
         inlet.channel = std::find_if(first, channels.end(), isSame) - channels.begin();
         if (inlet.channel == channels.size())
-            channels.push_back({from.stage, to, cargo, {}});
+            channels.push_back({from.stage, to, payload, {}});
         std::vector<SendRun>& transfers = channels[inlet.channel].transfers;
         transfers.reserve(transfers.capacity() + m_state.rounds);
     }
@@ -140,10 +140,10 @@ private:
         return runIfReady<PassKind::Paired>(device, chunks[chunk], chunks[1 - chunk]);
     }
 
-    template <PassKind Kind>
+    template <PassKind TimeCategory>
     [[gnu::always_inline]] bool runIfReady(Device device, ChunkState& ahead, ChunkState& back)
     {
-        constexpr Slot slot{Kind};
+        constexpr Slot slot{TimeCategory};
         Duration ready = slot.runsForward() ? ahead.weightsAt : Duration::zero();
         if (slot.runsForward() && ahead.back.to != nullptr && !ahead.activations.await(ahead.counts.forwards, ready))
             return false;
@@ -158,8 +158,8 @@ private:
         if (slot.runsInputGradient())
             microBatch = back.program->firstMicroBatch + back.counts.inputGradients++;
         const bool isLast = slot.runsWeightGradient() && back.counts.weightGradients == m_state.rounds;
-        runPass(device, (isLast ? ahead.program->last : ahead.program->usual)[Kind], ready, microBatch);
-        if (records && Kind == PassKind::Paired)
+        runPass(device, (isLast ? ahead.program->last : ahead.program->usual)[TimeCategory], ready, microBatch);
+        if (records && TimeCategory == PassKind::Paired)
             m_record.pairLeads[device.index][&ahead < &back ? 0 : 1] = forwardBatch - microBatch;
 
         if (slot.runsForward())
@@ -245,7 +245,7 @@ std::string_view Channel::nameAt(int stage) const
 {
     constexpr std::array<std::string_view, 3> receiving{"Receive activations", "Receive gradients", "Receive tokens"};
     constexpr std::array<std::string_view, 3> sending{"Send activations", "Send gradients", "Send tokens"};
-    return (to == stage ? receiving : sending)[static_cast<std::size_t>(cargo)];
+    return (to == stage ? receiving : sending)[static_cast<std::size_t>(payload)];
 }
 
 StepTimer::StepTimer() : m_state(std::make_unique<PipelineState>()) {}

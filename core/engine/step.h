@@ -18,13 +18,13 @@ struct SendRun {
     float bytes = 0;
 };
 
-enum class Cargo : std::uint8_t { Activations, Gradients, Tokens };
+enum class Payload : std::uint8_t { Activations, Gradients, Tokens };
 
 /// What one stage sends to another in one direction, in order.
 struct Channel {
     int from = 0;
     int to = 0;
-    Cargo cargo = Cargo::Activations;
+    Payload payload = Payload::Activations;
     std::vector<SendRun> transfers;
 
     bool touches(int stage) const { return from == stage || to == stage; }

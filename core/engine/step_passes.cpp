@@ -7,14 +7,14 @@ namespace shardscope {
 namespace {
 
 /// Under ZeRO 1 and 2 every replica needs the weights that the others have updated.
-bool gathersUpdates(const StageSetting& stage)
+bool gathersUpdates(const StageContext& stage)
 {
     return std::ranges::any_of(allOf<ParameterClass>(), [&](ParameterClass of) {
         return stage.shards(Zero::Optimizer, of) > stage.shards(Zero::Weights, of);
     });
 }
 
-bool gathersInNextStep(const StageSetting& stage)
+bool gathersInNextStep(const StageContext& stage)
 {
     return gathersUpdates(stage) && stage.scenario.stack.overlapWeightGather && !stage.plan.offload.weights;
 }
@@ -22,7 +22,7 @@ bool gathersInNextStep(const StageSetting& stage)
 } // namespace
 
 /// Devices differ a little in speed, and the expected slowest of n lags by sqrt(2 ln n) standard deviations.
-double slowestDeviceLag(const StageSetting& stage)
+double slowestDeviceLag(const StageContext& stage)
 {
     return stage.device().speedSpread * std::sqrt(2 * std::log(deviceCount(stage.scenario.cluster)));
 }
@@ -43,37 +43,37 @@ std::optional<Pass> timeWeightGather(const Stage& stage, std::span<Duration> wei
     return std::move(timer).finish();
 }
 
-std::optional<Pass> timeReduction(const StageSetting& stage, const Parameters& parameters)
+std::optional<Pass> timeReduction(const StageContext& stage, const Parameters& parameters)
 {
     if (lastPassReduces(stage))
         return std::nullopt;
     PassTimer timer(stage, PassKind::Reduction);
-    if (timer.sumGradients(parameters, true, noLayer) == Duration::zero())
+    if (timer.reduceGradients(parameters, true, noLayer) == Duration::zero())
         return std::nullopt;
     return std::move(timer).finish();
 }
 
-Pass timeSharedReduction(const StageSetting& stage, const Parameters& parameters)
+Pass timeSharedReduction(const StageContext& stage, const Parameters& parameters)
 {
     double held = 0;
     for (const ParameterClass of : allOf<ParameterClass>())
         held += parameters[of] / stage.shards(Zero::Optimizer, of);
     PassTimer timer(stage, PassKind::SharedReduction);
-    timer.collective(
-        stage.plan.schedule == Schedule::DualPipe ? "Mirrored gradients" : "Tied embedding gradients",
-        {Kind::AllReduce, held * stateBytesPerParameter(stage.scenario).gradients, stage.placement.withOpposite},
-        noLayer);
+    timer.collective(stage.plan.schedule == Schedule::DualPipe ? "Mirrored gradients" : "Tied embedding gradients",
+                     {TimeCategory::AllReduce, held * stateBytesPerParameter(stage.scenario).gradients,
+                      stage.placement.withOpposite},
+                     noLayer);
     return std::move(timer).finish();
 }
 
-Pass timeUpdate(const StageSetting& stage, const LayerSums& sums)
+Pass timeUpdate(const StageContext& stage, const LayerSums& sums)
 {
     const Offload& offload = stage.plan.offload;
     const StateBytes each = stateBytesPerParameter(stage.scenario);
     const Parameters& held = sums.trained;
     PassTimer timer(stage, PassKind::Update);
-    timer.idle("Waiting for the slowest GPU", slowestDeviceLag(stage) * toSeconds(sums.work) * stage.plan.rounds());
-    timer.idle("Waiting for the host", stage.scenario.stack.hostSecondsPerStep);
+    timer.idle(Wait::SlowestGpu, slowestDeviceLag(stage) * toSeconds(sums.work) * stage.plan.rounds());
+    timer.idle(Wait::Host, stage.scenario.stack.hostSecondsPerStep);
 
     const double updatedBytes = timer.weightBytes(held, Zero::Optimizer);
     const double updated = updatedBytes / each.weights;
@@ -85,7 +85,7 @@ Pass timeUpdate(const StageSetting& stage, const LayerSums& sums)
         timer.compute("Optimizer on the host", HostWork{trafficBytes});
         if (!offload.weights || gathers)
             timer.waitUntil(timer.copy(Queue::FromHost, "Updated weights", updatedBytes, noLayer));
-    } else if (!stage.scenario.stack.productsOnly) {
+    } else if (!stage.scenario.stack.gemmsOnly) {
         const double modelShard =
             static_cast<double>(parameterCount(stage.scenario.model)) / stage.placement.layout.tensorGroup.ranks;
         timer.compute("Optimizer",

@@ -36,27 +36,27 @@ public:
         m_timeline.length = m_result.stepTime();
         m_timeline.isSynthetic = m_result.totals.isSynthetic;
         m_timeline.chunks = static_cast<int>(m_result.plan.stages.front().chunks.size());
-        for (const StageSummary& crew : m_result.devices)
-            m_timeline.devices.push_back(deviceLanes(crew));
+        for (const StageSummary& rankClass : m_result.devices)
+            m_timeline.devices.push_back(deviceLanes(rankClass));
         return std::move(m_timeline);
     }
 
 private:
-    DeviceLanes deviceLanes(const StageSummary& crew)
+    DeviceLanes deviceLanes(const StageSummary& rankClass)
     {
-        const int stage = crew.stage;
-        DeviceLanes device{.name = "Stage " + m_result.nameOf(crew),
+        const int stage = rankClass.stage;
+        DeviceLanes device{.name = "Stage " + m_result.nameOf(rankClass),
                            .detail = describeLayers(m_result.plan.stages[stage]),
                            .computation = {},
                            .communication = {}};
-        if (m_result.scenario.strategy.hasOwnStages())
-            device.detail +=
-                fmt::format(", {}x{}, batch {}", std::max(1, crew.gpus / crew.tp), crew.tp, crew.microBatch);
+        if (m_result.scenario.strategy.hasPerStageDegrees())
+            device.detail += fmt::format(", {}x{}, batch {}", std::max(1, rankClass.gpus / rankClass.tp), rankClass.tp,
+                                         rankClass.microBatch);
         const auto inLayers = [&](std::string name, bool compute) {
-            return passTrack(std::move(name), crew, [&](const Pass& pass) { return layerSpans(pass, compute); });
+            return passTrack(std::move(name), rankClass, [&](const Pass& pass) { return layerSpans(pass, compute); });
         };
         const auto queued = [&](Queue queue) {
-            return passTrack(std::string(keyOf(queue)), crew,
+            return passTrack(std::string(keyOf(queue)), rankClass,
                              [&](const Pass& pass) { return queueSpans(pass, queue); });
         };
         addRow(device.computation, {inLayers("compute", true)});
@@ -104,11 +104,11 @@ private:
     }
 
     template <class SpansOf>
-    Track passTrack(std::string name, const StageSummary& crew, SpansOf spansOf)
+    Track passTrack(std::string name, const StageSummary& rankClass, SpansOf spansOf)
     {
-        const int stage = crew.stage;
+        const int stage = rankClass.stage;
         std::vector<int> patterns;
-        for (const Pass& pass : m_result.passesOf(crew)) {
+        for (const Pass& pass : m_result.passesOf(rankClass)) {
             const bool isRun = pass.kind != PassKind::Decode || m_result.plan.newTokens > 1;
             patterns.push_back(isRun ? addPattern(pass.kind, pass.chunk, spansOf(pass)) : noPattern);
             if (patterns.back() != noPattern && pass.kind == PassKind::Paired)
@@ -134,14 +134,15 @@ private:
         Track track{.name = fmt::format("pp: {}", name), .row = 0, .clips = {}};
         track.sender = static_cast<int>(std::ranges::find(m_result.devices, channel.from, &StageSummary::stage) -
                                         m_result.devices.begin());
-        const bool forward = channel.cargo != Cargo::Gradients;
+        const bool forward = channel.payload != Payload::Gradients;
         // Nearly all are of one size.
         std::vector<std::pair<Duration, int>> patterns;
         track.clips.reserve(channel.transfers.size());
         for (const SendRun& run : channel.transfers) {
             auto known = std::ranges::find(patterns, run.time.length(), &std::pair<Duration, int>::first);
             if (known == patterns.end()) {
-                const Operation send{name, Kind::SendRecv, forward ? Role::Forward : Role::Backward, Send{run.bytes}};
+                const Operation send{name, TimeCategory::SendRecv, forward ? Role::Forward : Role::Backward,
+                                     Send{run.bytes}};
                 known = patterns.emplace(known, run.time.length(),
                                          addPattern(forward ? PassKind::Forward : PassKind::Backward, 0,
                                                     {spanOf(send, {Duration::zero(), run.time.length()}, noLayer)}));
@@ -182,8 +183,9 @@ private:
             }
             if (const Duration end = layer.start + layer.operations->length;
                 compute && layer.slowedBy > Duration::zero())
-                spans.push_back(spanOf({slowedByOverlap, Kind::OtherCompute, role, Idle{}}, {end, end + layer.slowedBy},
-                                       layer.number));
+                spans.push_back(
+                    spanOf({labelOf(Wait::Overlap), TimeCategory::OtherCompute, role, Idle{0, Wait::Overlap}},
+                           {end, end + layer.slowedBy}, layer.number));
         }
         return spans;
     }
@@ -197,7 +199,7 @@ private:
                   .layer = layer,
                   .kind = operation.kind,
                   .role = operation.role};
-        std::visit(Overloaded{[&](const Matmul& product) { span.flops = operation.share * flopsOf(product); },
+        std::visit(Overloaded{[&](const Matmul& gemm) { span.flops = operation.share * flopsOf(gemm); },
                               [&](const FusedAttention& attention) { span.flops = attention.flops; },
                               [](const Measured&) {}, [](const Idle&) {},
                               [&](const auto& traffic) { span.bytes = operation.share * traffic.bytes; }},
@@ -209,7 +211,7 @@ private:
     {
         if (spans.empty())
             return noPattern;
-        KindTimes busy;
+        CategoryTimes busy;
         for (const Span& span : spans)
             busy[span.kind] += span.time.length();
         m_timeline.patterns.push_back({kind, chunk, std::move(spans), busy});

@@ -10,7 +10,7 @@ struct Span {
     double bytes = 0;
     int name = 0; ///< into Timeline::names
     int layer = noLayer;
-    Kind kind = Kind::Gemm;
+    TimeCategory kind = TimeCategory::Gemm;
     Role role = Role::Forward;
 };
 
@@ -19,7 +19,7 @@ struct Pattern {
     PassKind pass = PassKind::Forward;
     int chunk = 0;
     std::vector<Span> spans;
-    KindTimes busy;
+    CategoryTimes busy;
     int forwardLead = 0; ///< of a paired pass: how far its forward half's micro-batch is ahead of the clip's
 
     Interval extent() const { return {spans.front().time.start, spans.back().time.end}; }

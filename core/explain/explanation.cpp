@@ -15,7 +15,7 @@ std::vector<NamedTopic> topicsOf(const Evaluation& evaluation, std::optional<int
             topics.push_back({std::string(keyOf(metric)), std::string(labelOf(metric)), metric});
     }
     const Breakdown bars = device ? breakdownOf(result, result.devices[*device]) : evaluation.bars;
-    for (const Kind kind : allOf<Kind>()) {
+    for (const TimeCategory kind : allOf<TimeCategory>()) {
         if (bars.serialized[kind] + bars.overlapped[kind] > Duration::zero())
             topics.push_back({fmt::format("time.{}", keyOf(kind)), fmt::format("Time: {}", labelOf(kind)),
                               TimePart{bars.device, kind}});
@@ -39,7 +39,7 @@ std::string textOf(const Explanation& explanation)
     std::string text = fmt::format("{}: {} ({})\n", explanation.title, explanation.outcome().result, explanation.place);
     for (const Derived& part : explanation.parts) {
         text += part.heading.empty() ? "" : fmt::format("  {}\n", part.heading);
-        for (const Working& working : part.workings) {
+        for (const DerivationStep& working : part.steps) {
             text += "    " + working.name;
             for (const std::string* side : {&working.formula, &working.values, &working.result})
                 text += side->empty() ? "" : " = " + *side;

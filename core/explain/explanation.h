@@ -6,7 +6,7 @@
 namespace shardscope {
 
 /// One step of a derivation: "name = formula = values = result". The middle two may be empty.
-struct Working {
+struct DerivationStep {
     std::string name;
     std::string formula;
     std::string values;
@@ -16,7 +16,7 @@ struct Working {
 
 struct Derived {
     std::string heading;
-    std::vector<Working> workings; ///< the last is what they come to
+    std::vector<DerivationStep> steps; ///< the last is what they come to
 };
 
 /// How a number came about. Its terms are those that the engine worked with.
@@ -26,7 +26,7 @@ struct Explanation {
     std::vector<Derived> parts;     ///< the first derives the number itself, and the others its terms
     std::vector<std::string> notes; ///< links, waits and conventions
 
-    const Working& outcome() const { return parts.front().workings.back(); }
+    const DerivationStep& outcome() const { return parts.front().steps.back(); }
 };
 
 // Devices are those of the result and of its timeline.
@@ -34,7 +34,7 @@ struct Explanation {
 /// A segment of a device's bars.
 struct TimePart {
     int device = 0;
-    Kind kind = Kind::Gemm;
+    TimeCategory kind = TimeCategory::Gemm;
 
     bool operator==(const TimePart&) const = default;
 };

@@ -7,12 +7,12 @@ namespace {
 
 constexpr std::string_view allGpus = "all GPUs";
 
-Derived sumOf(std::string heading, const KindTimes& times)
+Derived sumOf(std::string heading, const CategoryTimes& times)
 {
     Derived part{std::move(heading), {}};
-    for (const Kind kind : allOf<Kind>()) {
+    for (const TimeCategory kind : allOf<TimeCategory>()) {
         if (times[kind] > Duration::zero())
-            part.workings.push_back(timeWorking(std::string(labelOf(kind)), times[kind]));
+            part.steps.push_back(timeStep(std::string(labelOf(kind)), times[kind]));
     }
     addSum(part, "Step time", true);
     return part;
@@ -38,16 +38,16 @@ Explanation explainStepTime(const Evaluation& evaluation)
 Explanation explainTokenTime(const Evaluation& evaluation, Metric metric)
 {
     const Result& result = evaluation.result;
-    const Working first =
-        timeWorking("First token", result.totals.tokens.first, "the end of the last prompt's forward pass");
+    const DerivationStep first =
+        timeStep("First token", result.totals.tokens.first, "the end of the last prompt's forward pass");
     const int further = result.plan.newTokens - 1;
     Derived part{{}, {first}};
     if (metric == Metric::PerToken)
-        part.workings.push_back(
+        part.steps.push_back(
             further == 0
-                ? timeWorking("Per token", result.totals.tokens.each, "one more decode pass for each micro-batch")
-                : timeWorking("Per token", result.totals.tokens.each, "(step time − first token) / (new tokens − 1)",
-                              fmt::format("({} − {}) / {}", formatDuration(result.stepTime()), first.result, further)));
+                ? timeStep("Per token", result.totals.tokens.each, "one more decode pass for each micro-batch")
+                : timeStep("Per token", result.totals.tokens.each, "(step time − first token) / (new tokens − 1)",
+                           fmt::format("({} − {}) / {}", formatDuration(result.stepTime()), first.result, further)));
     return {std::string(labelOf(metric)),
             std::string(allGpus),
             {std::move(part)},
@@ -60,7 +60,7 @@ Explanation explainThroughput(const Evaluation& evaluation)
     const Result& result = evaluation.result;
     const auto [unit, perSample] = countedIn(result.scenario);
     const double value = evaluation.readings.values[Metric::Throughput];
-    const Working rate{
+    const DerivationStep rate{
         "Throughput", perSample > 1 ? "global batch × tokens a sample / step time" : "global batch / step time",
         fmt::format("{}{} / {}", formatGrouped(result.scenario.workload.globalBatch),
                     perSample > 1 ? " × " + formatGrouped(perSample) : "", formatDuration(result.stepTime())),
@@ -81,20 +81,19 @@ Explanation explainMfu(const Evaluation& evaluation)
     for (const NodeGroup& group : scenario.cluster.groups)
         groups += fmt::format("{}{} × {}/s", groups.empty() ? "" : " + ", formatGrouped(group.devices),
                               formatFlops(peakFlopsPerS(group.device, scenario.workload.precision)));
-    const Working work{"Model work", "global batch × work a sample",
-                       fmt::format("{} × {}", formatGrouped(batch), formatFlops(totals.modelFlops / batch)),
-                       formatFlops(totals.modelFlops), totals.modelFlops};
-    const Working peak{"Peak rate", fmt::format("GPUs × dense {} rate", keyOf(scenario.workload.precision)), groups,
-                       formatFlops(totals.peakFlopsPerS) + "/s", totals.peakFlopsPerS};
-    const Working mfu{"MFU", "model work / (peak rate × step time)",
-                      fmt::format("{} / ({} × {})", work.result, peak.result, formatDuration(totals.stepTime)),
-                      formatPercent(totals.mfu), totals.mfu};
-    return {
-        "MFU",
-        std::string(allGpus),
-        {{{}, {work, peak, mfu}}},
-        {"Model work is the layers' matrix products and attention; in training, three times those of the forward pass.",
-         "Recomputation, experts that a token does not visit and keys that the causal mask hides do not count."}};
+    const DerivationStep work{"Model work", "global batch × work a sample",
+                              fmt::format("{} × {}", formatGrouped(batch), formatFlops(totals.modelFlops / batch)),
+                              formatFlops(totals.modelFlops), totals.modelFlops};
+    const DerivationStep peak{"Peak rate", fmt::format("GPUs × dense {} rate", keyOf(scenario.workload.precision)),
+                              groups, formatFlops(totals.peakFlopsPerS) + "/s", totals.peakFlopsPerS};
+    const DerivationStep mfu{"MFU", "model work / (peak rate × step time)",
+                             fmt::format("{} / ({} × {})", work.result, peak.result, formatDuration(totals.stepTime)),
+                             formatPercent(totals.mfu), totals.mfu};
+    return {"MFU",
+            std::string(allGpus),
+            {{{}, {work, peak, mfu}}},
+            {"Model work is the layers' GEMMs and attention; in training, three times those of the forward pass.",
+             "Recomputation, experts that a token does not visit and keys that the causal mask hides do not count."}};
 }
 
 Explanation explainPeakMemory(const Evaluation& evaluation)
@@ -104,7 +103,7 @@ Explanation explainPeakMemory(const Evaluation& evaluation)
     Derived part;
     for (const MemoryUse use : allOf<MemoryUse>()) {
         if (device.memory[use] > 0)
-            part.workings.push_back(memoryWorking(std::string(labelOf(use)), device.memory[use]));
+            part.steps.push_back(memoryStep(std::string(labelOf(use)), device.memory[use]));
     }
     addSum(part, "Peak", false);
     return {std::string(labelOf(Metric::Memory)),
@@ -118,11 +117,12 @@ Explanation explainPeakMemory(const Evaluation& evaluation)
 
 Explanation explainIdleShare(const Evaluation& evaluation, Metric metric)
 {
-    Explanation explanation = explainTopic(
-        evaluation, TimePart{evaluation.bars.device, metric == Metric::Bubble ? Kind::Bubble : Kind::ExposedComm});
+    Explanation explanation =
+        explainTopic(evaluation, TimePart{evaluation.bars.device,
+                                          metric == Metric::Bubble ? TimeCategory::Bubble : TimeCategory::ExposedComm});
     const double share = evaluation.readings.values[metric];
-    const Working time = explanation.outcome();
-    explanation.parts.front().workings.push_back(
+    const DerivationStep time = explanation.outcome();
+    explanation.parts.front().steps.push_back(
         {"Share of the step",
          {},
          fmt::format("{} / {}", time.result, formatDuration(evaluation.result.stepTime())),

@@ -30,20 +30,20 @@ public:
         case MemoryUse::Buffers: addBuffers(); break;
         case MemoryUse::Reserve: addReserve(); break;
         }
-        if (workings().size() != 1)
+        if (steps().size() != 1)
             addSum(m_explanation.parts.front(), m_explanation.title, false);
         note("Memory is for one GPU at its fullest; a GiB is 2³⁰ bytes.");
         return std::move(m_explanation);
     }
 
 private:
-    std::vector<Working>& workings() { return m_explanation.parts.front().workings; }
+    std::vector<DerivationStep>& steps() { return m_explanation.parts.front().steps; }
     void note(std::string text) { m_explanation.notes.push_back(std::move(text)); }
 
     void add(std::string name, double bytes, std::string formula = {}, std::string values = {})
     {
         if (bytes != 0)
-            workings().push_back(memoryWorking(std::move(name), bytes, std::move(formula), std::move(values)));
+            steps().push_back(memoryStep(std::move(name), bytes, std::move(formula), std::move(values)));
     }
 
     void addState(double StateBytes::* part, Zero shardedFrom, const Parameters& parameters)
@@ -51,7 +51,7 @@ private:
         const Scenario& scenario = m_result.scenario;
         const StagePlan& placement = m_result.plan.stages[m_device.stage];
         const std::unique_ptr<CostModel> costs = costModelFor(scenario, placement.layout);
-        const StageSetting stage{scenario, m_result.plan, placement, *costs};
+        const StageContext stage{scenario, m_result.plan, placement, *costs};
         const bool hasClasses = std::ranges::any_of(allOf<ParameterClass>(), [&](ParameterClass of) {
             return of != ParameterClass::Common && m_terms.footprint.state[of].*part > 0;
         });
@@ -94,9 +94,7 @@ private:
                          m_use == MemoryUse::Optimizer ? "optimizer's state is" : lowercase(labelOf(m_use)) + " are",
                          keyOf(shardedFrom), shardedFrom == Zero::Weights ? "" : " and above"));
         if (m_use == MemoryUse::Optimizer)
-            note(scenario.workload.optimizer == Optimizer::Adam
-                     ? "Adam keeps two fp32 moments for each trained parameter, and most stacks an fp32 copy of it."
-                     : "SGD keeps no moments, but most stacks keep an fp32 copy of each trained parameter.");
+            note(std::string(traitsOf(scenario.workload.optimizer).stateNote));
     }
 
     void addHeld(double Stored::* part)
@@ -124,9 +122,9 @@ private:
             isByLayer && each > 0 && layers > 0 && scenario.model.hidden > 0)
             m_explanation.parts.push_back(
                 {m_terms.held.size() > 1 ? "What one micro-batch stores in chunk 0" : "What one micro-batch stores",
-                 {memoryWorking("Each", each, "layers × tokens on the GPU × hidden size × mean bytes",
-                                fmt::format("{} × {:.0f} × {} × {:.3g}", layers, tokens, scenario.model.hidden,
-                                            each / (layers * tokens * scenario.model.hidden)))}});
+                 {memoryStep("Each", each, "layers × tokens on the GPU × hidden size × mean bytes",
+                             fmt::format("{} × {:.0f} × {} × {:.3g}", layers, tokens, scenario.model.hidden,
+                                         each / (layers * tokens * scenario.model.hidden)))}});
         note(
             fmt::format("A micro-batch is held from its forward pass until its weight gradient is done; {} decides how "
                         "many are in flight. tp, sequence parallelism, recompute and quantizing lower the mean bytes.",

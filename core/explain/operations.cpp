@@ -44,7 +44,7 @@ Operation sendAt(const Result& result, const SpanPlace& place, int sender, std::
                                        [](const SendRun& run) { return run.time.start; }))
             crossesNodes = pairPlacement(result.scenario, channel.from, channel.to).nodes > 1;
     }
-    return {name, Kind::SendRecv, place.span->role, Send{place.span->bytes, crossesNodes}};
+    return {name, TimeCategory::SendRecv, place.span->role, Send{place.span->bytes, crossesNodes}};
 }
 
 /// The engine's own record of what the span stands for.
@@ -61,16 +61,17 @@ Operation operationAt(const Evaluation& evaluation, const SpanPlace& place)
                 operationIn(result.passesOf(device)[run.pass], *place.span, name))
             return *operation;
     }
-    return {name, place.span->kind, place.span->role, Idle{}};
+    // Only the slowdown from a pass's own collectives is added by the timeline, and so has no operation.
+    return {name, place.span->kind, place.span->role, Idle{0, Wait::Overlap}};
 }
 
 void addArithmetic(Derived& part, const Work& work, const KernelPrice& price)
 {
-    Working flops{"Work", {}, {}, formatFlops(price.flops), price.flops};
-    if (const auto* product = std::get_if<Matmul>(&work)) {
-        flops.formula = fmt::format("2 × {}rows × columns × depth", product->batch > 1 ? "products × " : "");
-        flops.values = fmt::format("2 × {}{} × {} × {}", product->batch > 1 ? count(product->batch) + " × " : "",
-                                   count(product->rows), count(product->columns), count(product->depth));
+    DerivationStep flops{"Work", {}, {}, formatFlops(price.flops), price.flops};
+    if (const auto* gemm = std::get_if<Matmul>(&work)) {
+        flops.formula = fmt::format("2 × {}rows × columns × depth", gemm->batch > 1 ? "products × " : "");
+        flops.values = fmt::format("2 × {}{} × {} × {}", gemm->batch > 1 ? count(gemm->batch) + " × " : "",
+                                   count(gemm->rows), count(gemm->columns), count(gemm->depth));
     } else if (const auto* attention = std::get_if<FusedAttention>(&work)) {
         // A pair takes two FLOPs at least. A decode pass has fewer, since its `queries` counts each once for every key.
         const double flopsPerQuery = attention->flops / (attention->queries * attention->headSize);
@@ -82,54 +83,52 @@ void addArithmetic(Derived& part, const Work& work, const KernelPrice& price)
                                    count(attention->headSize));
     }
     const std::string rate = formatFlops(price.flopsPerS()) + "/s";
-    part.workings.push_back(flops);
-    part.workings.push_back({"Rate", "peak × sustained clock × best efficiency × this shape's share",
-                             fmt::format("{}/s × {:.3g} × {:.3g} × {:.3g}", formatFlops(price.peakFlopsPerS),
-                                         price.sustainedClock, price.bestEfficiency, price.shapeEfficiency),
-                             rate, price.flopsPerS()});
-    part.workings.push_back(timeWorking("Arithmetic", price.arithmeticSeconds(), "work / rate",
-                                        fmt::format("{} / {}", flops.result, rate)));
+    part.steps.push_back(flops);
+    part.steps.push_back({"Rate", "peak × sustained clock × best efficiency × this shape's share",
+                          fmt::format("{}/s × {:.3g} × {:.3g} × {:.3g}", formatFlops(price.peakFlopsPerS),
+                                      price.sustainedClock, price.bestEfficiency, price.shapeEfficiency),
+                          rate, price.flopsPerS()});
+    part.steps.push_back(
+        timeStep("Arithmetic", price.arithmeticSeconds(), "work / rate", fmt::format("{} / {}", flops.result, rate)));
 }
 
-void addWorkings(Derived& part, const Work& work, const KernelPrice& price, std::vector<std::string>& notes)
+void addSteps(Derived& part, const Work& work, const KernelPrice& price, std::vector<std::string>& notes)
 {
     const auto time = [](double seconds) { return formatDuration(fromSeconds(seconds)); };
     if (price.flops > 0)
         addArithmetic(part, work, price);
-    part.workings.push_back(timeWorking("Memory traffic", price.memorySeconds(), "bytes / (bandwidth × efficiency)",
-                                        fmt::format("{} / ({} × {:.3g})", formatDecimalBytes(price.bytes),
-                                                    formatByteRate(price.peakBytesPerS), price.memoryEfficiency)));
+    part.steps.push_back(timeStep("Memory traffic", price.memorySeconds(), "bytes / (bandwidth × efficiency)",
+                                  fmt::format("{} / ({} × {:.3g})", formatDecimalBytes(price.bytes),
+                                              formatByteRate(price.peakBytesPerS), price.memoryEfficiency)));
     const std::string launch =
         fmt::format("{}{}", price.kernels > 1 ? fmt::format("{} × ", price.kernels) : "", time(price.launchSeconds));
-    part.workings.push_back(price.flops > 0
-                                ? timeWorking("Time", price.seconds(), "launch + max(arithmetic, memory traffic)",
-                                              fmt::format("{} + max({}, {})", launch, time(price.arithmeticSeconds()),
-                                                          time(price.memorySeconds())))
-                                : timeWorking("Time", price.seconds(), "launch + memory traffic",
-                                              fmt::format("{} + {}", launch, time(price.memorySeconds()))));
+    part.steps.push_back(price.flops > 0
+                             ? timeStep("Time", price.seconds(), "launch + max(arithmetic, memory traffic)",
+                                        fmt::format("{} + max({}, {})", launch, time(price.arithmeticSeconds()),
+                                                    time(price.memorySeconds())))
+                             : timeStep("Time", price.seconds(), "launch + memory traffic",
+                                        fmt::format("{} + {}", launch, time(price.memorySeconds()))));
     notes.emplace_back(price.arithmeticSeconds() > price.memorySeconds()
                            ? "The kernel is bound by arithmetic, and crosses no link."
                            : "The kernel is bound by the GPU's own memory, and crosses no link.");
 }
 
-Working bytesSent(const Work& work, const TransferPrice& price)
+DerivationStep bytesSent(const Work& work, const TransferPrice& price)
 {
-    Working sent{"Bytes", {}, {}, formatDecimalBytes(price.bytes), price.bytes};
+    DerivationStep sent{"Bytes", {}, {}, formatDecimalBytes(price.bytes), price.bytes};
     const auto* collective = std::get_if<Collective>(&work);
-    if (collective == nullptr || collective->kind == Kind::SendRecv || price.source == RateSource::FlatRates)
+    if (collective == nullptr || collective->kind == TimeCategory::SendRecv || price.source == RateSource::FlatRates)
         return sent;
     const int ranks = collective->group.ranks;
-    // An all-reduce whose time was fitted is priced by its whole size.
-    if (price.source == RateSource::Measurement && collective->bytes == price.bytes && ranks != 2)
-        return sent;
+
     const std::string tensor = formatDecimalBytes(collective->bytes);
     sent.name = "Sent by each GPU";
-    if (collective->kind == Kind::AllToAll) {
+    if (collective->kind == TimeCategory::AllToAll) {
         sent.formula =
             price.wire == Wire::BetweenNodes ? "peers on other nodes × tensor / n" : "peers in the node × tensor / n";
         sent.values = fmt::format("{:.4g} × {} / {}", price.bytes * ranks / collective->bytes, tensor, ranks);
     } else {
-        const std::string_view rounds = collective->kind == Kind::AllReduce ? "2 × " : "";
+        const std::string_view rounds = collective->kind == TimeCategory::AllReduce ? "2 × " : "";
         sent.formula = fmt::format("{}(n − 1) / n × tensor", rounds);
         sent.values = fmt::format("{}{} / {} × {}", rounds, ranks - 1, ranks, tensor);
     }
@@ -161,29 +160,29 @@ std::string describeLink(const Work& work, const TransferPrice& price)
                                                       : "");
 }
 
-void addWorkings(Derived& part, const Work& work, const TransferPrice& price, std::vector<std::string>& notes)
+void addSteps(Derived& part, const Work& work, const TransferPrice& price, std::vector<std::string>& notes)
 {
-    const Working sent = bytesSent(work, price);
-    Working rate{"Rate", "bandwidth × efficiency",
-                 fmt::format("{} × {:.3g}", formatByteRate(price.peakBytesPerS), price.efficiency),
-                 formatByteRate(price.bytesPerS()), price.bytesPerS()};
+    const DerivationStep sent = bytesSent(work, price);
+    DerivationStep rate{"Rate", "bandwidth × efficiency",
+                        fmt::format("{} × {:.3g}", formatByteRate(price.peakBytesPerS), price.efficiency),
+                        formatByteRate(price.bytesPerS()), price.bytesPerS()};
     if (price.gain != 1) {
         rate.formula += fmt::format(" × {}", nameOfGain(price));
         rate.values += fmt::format(" × {:.3g}", price.gain);
     }
-    const Working wire = timeWorking(price.wire == Wire::HostMemory ? "Time" : "On the wire", price.wireSeconds(),
-                                     "bytes / rate", fmt::format("{} / {}", sent.result, rate.result));
+    const DerivationStep wire = timeStep(price.wire == Wire::HostMemory ? "Time" : "On the wire", price.wireSeconds(),
+                                         "bytes / rate", fmt::format("{} / {}", sent.result, rate.result));
     const bool hasHops = price.source == RateSource::Links && !std::holds_alternative<HostCopy>(work);
-    const Working latency = timeWorking("Latency", price.latencySeconds, hasHops ? "start-up + hops" : "");
-    Working time =
-        timeWorking("Time", price.seconds(), "latency + wire", fmt::format("{} + {}", latency.result, wire.result));
+    const DerivationStep latency = timeStep("Latency", price.latencySeconds, hasHops ? "start-up + hops" : "");
+    DerivationStep time =
+        timeStep("Time", price.seconds(), "latency + wire", fmt::format("{} + {}", latency.result, wire.result));
     if (price.ramp > 0) {
         time.formula += " + ramp × √(latency × wire)";
         time.values += fmt::format(" + {:.3g} × √({} × {})", price.ramp, latency.result, wire.result);
     }
-    part.workings.insert(part.workings.end(), {sent, rate, wire});
+    part.steps.insert(part.steps.end(), {sent, rate, wire});
     if (price.latencySeconds > 0)
-        part.workings.insert(part.workings.end(), {latency, time});
+        part.steps.insert(part.steps.end(), {latency, time});
     notes.push_back(describeLink(work, price));
     if (price.source == RateSource::Measurement)
         notes.emplace_back("Its rate and latency follow the cluster's calibration.");
@@ -191,67 +190,66 @@ void addWorkings(Derived& part, const Work& work, const TransferPrice& price, st
         notes.emplace_back("At flat rates a transfer takes its whole size over one rate, whatever the group.");
 }
 
-void addWorkings(Derived& part, const Work& work, const StatedPrice& price, std::vector<std::string>& /*notes*/)
+void addSteps(Derived& part, const Work& work, const StatedPrice& price, std::vector<std::string>& /*notes*/)
 {
     const auto* measured = std::get_if<Measured>(&work);
-    part.workings.push_back(timeWorking("Time", price.seconds(),
-                                        measured != nullptr
-                                            ? fmt::format("{:.3g} × the time in the layer profile", measured->share)
-                                            : "from the layer profile"));
+    part.steps.push_back(timeStep("Time", price.seconds(),
+                                  measured != nullptr
+                                      ? fmt::format("{:.3g} × the time in the layer profile", measured->share)
+                                      : "from the layer profile"));
 }
 
 /// A wait has no size to price: the engine works out its length where it arises.
-std::string formulaOfWait(std::string_view name, const Scenario& scenario, const Device& device)
+std::string formulaOfWait(Wait cause, const Scenario& scenario, const Device& device)
 {
-    if (name == slowedByOverlap)
+    switch (cause) {
+    case Wait::Overlap:
         return fmt::format("{:.3g} × the time that compute runs beside a collective", device.overlapSlowdown);
-    if (name == "Waiting for the slowest GPU")
+    case Wait::SlowestGpu:
         return fmt::format("speed spread {:.3g} × √(2 ln {} GPUs) × the stage's work", device.speedSpread,
                            deviceCount(scenario.cluster));
-    if (name == "Starting the pass")
-        return "the stack's host time for each pass";
+    case Wait::PassStart: return "the stack's host time for each pass";
+    case Wait::Host: break;
+    }
     return "the stack's host time, as far as kernels do not hide it";
 }
 
 } // namespace
 
-Derived priceWorkings(const Evaluation& evaluation, const SpanPlace& place, std::vector<std::string>& notes)
+Derived priceSteps(const Evaluation& evaluation, const SpanPlace& place, std::vector<std::string>& notes)
 {
     const Result& result = evaluation.result;
     const StageSummary& device = result.devices[place.device];
     StagePlan stage = result.plan.stages[device.stage];
-    stage.layOutFor(device.crew);
+    stage.layOutFor(device.rankClass);
     const Operation operation = operationAt(evaluation, place);
     const Duration length = place.span->time.length();
 
     Derived part;
-    if (std::holds_alternative<Idle>(operation.work)) {
-        part.workings.push_back(
-            timeWorking("Wait", length,
-                        formulaOfWait(operation.name, result.scenario,
-                                      result.scenario.cluster.groups[stage.layout.nodeGroup].device)));
+    if (const auto* idle = std::get_if<Idle>(&operation.work)) {
+        part.steps.push_back(timeStep("Wait", length,
+                                      formulaOfWait(idle->cause, result.scenario,
+                                                    result.scenario.cluster.groups[stage.layout.nodeGroup].device)));
         return part;
     }
     const Price price = costModelFor(result.scenario, stage.layout)->priceOf(operation.work);
-    std::visit([&](const auto& terms) { addWorkings(part, operation.work, terms, notes); }, price);
+    std::visit([&](const auto& terms) { addSteps(part, operation.work, terms, notes); }, price);
 
     const double seconds = operation.share * secondsOf(price);
     if (operation.share != 1)
-        part.workings.push_back(timeWorking("This span", seconds,
-                                            operation.share > 1 ? "repeats × time" : "its piece × time",
-                                            fmt::format("{:.4g} × {}", operation.share, part.workings.back().result)));
+        part.steps.push_back(timeStep("This span", seconds, operation.share > 1 ? "repeats × time" : "its piece × time",
+                                      fmt::format("{:.4g} × {}", operation.share, part.steps.back().result)));
     // A send's size is recorded in single precision.
     const Duration more = length - fromSeconds(seconds);
     const Duration tolerance = rounding + length / 100'000;
     if (more < -tolerance) {
-        part.workings.push_back(
-            timeWorking("This span", length, "time − what it did before the last GPU joined",
-                        fmt::format("{} − {}", part.workings.back().result, formatDuration(-more))));
+        part.steps.push_back(timeStep("This span", length, "time − what it did before the last GPU joined",
+                                      fmt::format("{} − {}", part.steps.back().result, formatDuration(-more))));
     } else if (more > tolerance) {
         const bool gathers = std::holds_alternative<Send>(operation.work) && result.scenario.stack.scatterSends;
-        part.workings.push_back(timeWorking(
+        part.steps.push_back(timeStep(
             "In all", length, gathers ? "time + gathering the scattered parts" : "time + waiting for slower GPUs",
-            fmt::format("{} + {}", part.workings.back().result, formatDuration(more))));
+            fmt::format("{} + {}", part.steps.back().result, formatDuration(more))));
     }
     return part;
 }

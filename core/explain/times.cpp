@@ -11,73 +11,76 @@ namespace {
 constexpr std::size_t mostListed = 10;
 
 /// Spans of one name.
-struct Lot {
+struct OperationGroup {
     SpanPlace longest;
     std::int64_t count = 0;
     Duration time{};
 };
 
-class Lots {
+class OperationGroups {
 public:
     void add(const SpanPlace& place, std::int64_t count)
     {
-        Lot& lot = m_byName.try_emplace({place.span->name, place.span->kind}, Lot{place}).first->second;
-        lot.count += count;
-        lot.time += count * place.span->time.length();
-        if (place.span->time.length() > lot.longest.span->time.length())
-            lot.longest = place;
+        OperationGroup& group =
+            m_byName.try_emplace({place.span->name, place.span->kind}, OperationGroup{place}).first->second;
+        group.count += count;
+        group.time += count * place.span->time.length();
+        if (place.span->time.length() > group.longest.span->time.length())
+            group.longest = place;
     }
 
-    std::vector<Lot> largestFirst() const
+    std::vector<OperationGroup> largestFirst() const
     {
-        std::vector<Lot> lots;
-        lots.reserve(m_byName.size());
-        for (const auto& [name, lot] : m_byName)
-            lots.push_back(lot);
-        std::ranges::stable_sort(lots, std::greater(), &Lot::time);
-        return lots;
+        std::vector<OperationGroup> groups;
+        groups.reserve(m_byName.size());
+        for (const auto& [name, group] : m_byName)
+            groups.push_back(group);
+        std::ranges::stable_sort(groups, std::greater(), &OperationGroup::time);
+        return groups;
     }
 
 private:
-    std::map<std::pair<int, Kind>, Lot> m_byName;
+    std::map<std::pair<int, TimeCategory>, OperationGroup> m_byName;
 };
 
 std::string nameOf(const Timeline& timeline, const Span& span)
 {
     const std::string& name = timeline.names[span.name];
-    return isCompute(span.kind) || span.kind == Kind::SendRecv ? name
-                                                               : fmt::format("{} ({})", name, labelOf(span.kind));
+    return isCompute(span.kind) || span.kind == TimeCategory::SendRecv
+               ? name
+               : fmt::format("{} ({})", name, labelOf(span.kind));
 }
 
 /// Their sum, and then the price of the longest span of the largest lot.
-void addLots(Explanation& explanation, const Evaluation& evaluation, std::span<const Lot> lots, std::string total)
+void addGroups(Explanation& explanation, const Evaluation& evaluation, std::span<const OperationGroup> groups,
+               std::string total)
 {
     Derived sum{"Count × mean time", {}};
     Duration others{};
-    for (const Lot& lot : lots) {
-        if (sum.workings.size() < mostListed)
-            sum.workings.push_back(
-                timeWorking(nameOf(*evaluation.timeline, *lot.longest.span), lot.time, {},
-                            fmt::format("{} × {}", formatGrouped(lot.count), formatDuration(lot.time / lot.count))));
+    for (const OperationGroup& group : groups) {
+        if (sum.steps.size() < mostListed)
+            sum.steps.push_back(
+                timeStep(nameOf(*evaluation.timeline, *group.longest.span), group.time, {},
+                         fmt::format("{} × {}", formatGrouped(group.count), formatDuration(group.time / group.count))));
         else
-            others += lot.time;
+            others += group.time;
     }
-    if (lots.size() > mostListed)
-        sum.workings.push_back(
-            timeWorking(formatCount(static_cast<std::int64_t>(lots.size() - mostListed), "other"), others));
+    if (groups.size() > mostListed)
+        sum.steps.push_back(
+            timeStep(formatCount(static_cast<std::int64_t>(groups.size() - mostListed), "other"), others));
     addSum(sum, std::move(total), true);
     explanation.parts.push_back(std::move(sum));
-    if (lots.empty())
+    if (groups.empty())
         return;
-    const SpanPlace& longest = lots.front().longest;
-    explanation.parts.push_back(priceWorkings(evaluation, longest, explanation.notes));
+    const SpanPlace& longest = groups.front().longest;
+    explanation.parts.push_back(priceSteps(evaluation, longest, explanation.notes));
     explanation.parts.back().heading = fmt::format(
         "The longest “{}” ({})", evaluation.timeline->names[longest.span->name], labelOf(longest.span->role));
 }
 
-std::vector<Lot> lotsOfKind(const Timeline& timeline, int device, Kind kind)
+std::vector<OperationGroup> groupsOfCategory(const Timeline& timeline, int device, TimeCategory kind)
 {
-    Lots lots;
+    OperationGroups groups;
     for (int track = 0; track < trackCountOf(timeline.devices[device]); ++track) {
         std::map<int, std::pair<const Clip*, std::int64_t>> uses;
         for (const Clip& clip : trackOf(timeline.devices[device], track).clips)
@@ -85,11 +88,11 @@ std::vector<Lot> lotsOfKind(const Timeline& timeline, int device, Kind kind)
         for (const auto& [pattern, use] : uses) {
             for (const Span& span : timeline.patterns[pattern].spans) {
                 if (span.kind == kind)
-                    lots.add({device, track, use.first, &span}, use.second);
+                    groups.add({device, track, use.first, &span}, use.second);
             }
         }
     }
-    return lots.largestFirst();
+    return groups.largestFirst();
 }
 
 /// Where it has a well-known one.
@@ -98,7 +101,7 @@ std::optional<std::string> textbookBubble(const Result& result)
     const int stages = result.scenario.strategy.pp;
     const int chunks = chunksOf(result.scenario.strategy);
     const int microBatches = result.plan.microBatches;
-    if (stages == 1 || splitsBackward(result.plan.schedule) || result.plan.newTokens > 1)
+    if (stages == 1 || traitsOf(result.plan.schedule).splitsBackward || result.plan.newTokens > 1)
         return std::nullopt;
     return fmt::format("For comparison, equal stages and free sends would give (pp − 1) / (chunks × micro-batches + pp "
                        "− 1) = {} / ({} × {} + {}) = {} of the step.",
@@ -110,21 +113,22 @@ Explanation explainIdleTime(const Evaluation& evaluation, const TimePart& part)
 {
     const Result& result = evaluation.result;
     const Breakdown bars = breakdownOf(result, result.devices[part.device]);
-    const Duration exposed = bars.overlapped[Kind::ExposedComm];
-    const Working compute = timeWorking("Compute", computeTime(bars.overlapped), "GEMM + EMB + other compute");
-    const Working busy =
-        timeWorking("Busy", computeTime(bars.overlapped) + exposed, "the time in which it computes or communicates");
+    const Duration exposed = bars.overlapped[TimeCategory::ExposedComm];
+    const DerivationStep compute = timeStep("Compute", computeTime(bars.overlapped), "GEMM + EMB + other compute");
+    const DerivationStep busy =
+        timeStep("Busy", computeTime(bars.overlapped) + exposed, "the time in which it computes or communicates");
     Explanation explanation{std::string(labelOf(part.kind)), placeOf(result, part.device), {}, {}};
 
-    if (part.kind == Kind::Bubble) {
-        const Working step = timeWorking("Step time", result.stepTime());
+    if (part.kind == TimeCategory::Bubble) {
+        const DerivationStep step = timeStep("Step time", result.stepTime());
         explanation.parts.push_back({{},
                                      {step, busy,
-                                      timeWorking("Bubble", bars.overlapped[Kind::Bubble], "step time − busy",
-                                                  fmt::format("{} − {}", step.result, busy.result))}});
-        explanation.notes.push_back(fmt::format("The bubble is all idle time in which none of the GPU's own transfers "
-                                                "runs: it is waiting for other stages{}.",
-                                                result.crewPrograms.empty() ? "" : ", or for slower GPUs of its own"));
+                                      timeStep("Bubble", bars.overlapped[TimeCategory::Bubble], "step time − busy",
+                                               fmt::format("{} − {}", step.result, busy.result))}});
+        explanation.notes.push_back(
+            fmt::format("The bubble is all idle time in which none of the GPU's own transfers "
+                        "runs: it is waiting for other stages{}.",
+                        result.rankClassPrograms.empty() ? "" : ", or for slower GPUs of its own"));
         if (std::optional<std::string> textbook = textbookBubble(result))
             explanation.notes.push_back(std::move(*textbook));
         return explanation;
@@ -133,16 +137,16 @@ Explanation explainIdleTime(const Evaluation& evaluation, const TimePart& part)
     explanation.parts.push_back(
         {{},
          {busy, compute,
-          timeWorking("Exposed", exposed, "busy − compute", fmt::format("{} − {}", busy.result, compute.result))}});
+          timeStep("Exposed", exposed, "busy − compute", fmt::format("{} − {}", busy.result, compute.result))}});
     Derived transfers{"Of these transfers", {}};
-    for (const Kind kind : allOf<Kind>()) {
+    for (const TimeCategory kind : allOf<TimeCategory>()) {
         if (isTransfer(kind) && bars.serialized[kind] > Duration::zero())
-            transfers.workings.push_back(timeWorking(std::string(labelOf(kind)), bars.serialized[kind]));
+            transfers.steps.push_back(timeStep(std::string(labelOf(kind)), bars.serialized[kind]));
     }
     addSum(transfers, "In full", true);
-    const Working all = transfers.workings.back();
-    transfers.workings.push_back(timeWorking("Hidden", all.amount - toSeconds(exposed), "in full − exposed",
-                                             fmt::format("{} − {}", all.result, formatDuration(exposed))));
+    const DerivationStep all = transfers.steps.back();
+    transfers.steps.push_back(timeStep("Hidden", all.amount - toSeconds(exposed), "in full − exposed",
+                                       fmt::format("{} − {}", all.result, formatDuration(exposed))));
     explanation.parts.push_back(std::move(transfers));
     explanation.notes.emplace_back(
         "Communication is exposed while compute is idle and one of the GPU's own transfers runs, a receive included. "
@@ -177,13 +181,14 @@ std::string describeWait(const Evaluation& evaluation, const SpanPlace& place)
 
 Explanation explainTopic(const Evaluation& evaluation, const TimePart& part)
 {
-    if (part.kind >= Kind::ExposedComm)
+    if (isIdle(part.kind))
         return explainIdleTime(evaluation, part);
     Explanation explanation{std::string(labelOf(part.kind)), placeOf(evaluation.result, part.device), {}, {}};
-    addLots(explanation, evaluation, lotsOfKind(*evaluation.timeline, part.device, part.kind), explanation.title);
-    if (part.kind == Kind::Gemm)
+    addGroups(explanation, evaluation, groupsOfCategory(*evaluation.timeline, part.device, part.kind),
+              explanation.title);
+    if (part.kind == TimeCategory::Gemm)
         explanation.notes.emplace_back("GEMM includes attention.");
-    if (part.kind == Kind::OtherCompute)
+    if (part.kind == TimeCategory::OtherCompute)
         explanation.notes.emplace_back("Waits for the host and time lost to overlap count as other compute.");
     if (isTransfer(part.kind))
         explanation.notes.emplace_back(
@@ -194,11 +199,11 @@ Explanation explainTopic(const Evaluation& evaluation, const TimePart& part)
 Explanation explainTopic(const Evaluation& evaluation, const Stretch& stretch)
 {
     const Timeline& timeline = *evaluation.timeline;
-    Lots lots;
+    OperationGroups groups;
     std::int64_t count = 0;
     for (const Clip& clip : clipsIn(timeline, trackOf(timeline.devices[stretch.device], stretch.track), stretch.time)) {
         for (const Span& span : spansIn(timeline, clip, stretch.time)) {
-            lots.add({stretch.device, stretch.track, &clip, &span}, 1);
+            groups.add({stretch.device, stretch.track, &clip, &span}, 1);
             ++count;
         }
     }
@@ -212,10 +217,10 @@ Explanation explainTopic(const Evaluation& evaluation, const Stretch& stretch)
         explanation.notes.push_back(describeWait(evaluation, *first));
     if (first && count == 1) {
         explanation.title = nameOf(timeline, *first->span);
-        explanation.parts.push_back(priceWorkings(evaluation, *first, explanation.notes));
+        explanation.parts.push_back(priceSteps(evaluation, *first, explanation.notes));
         return explanation;
     }
-    addLots(explanation, evaluation, lots.largestFirst(), "Busy");
+    addGroups(explanation, evaluation, groups.largestFirst(), "Busy");
     if (first) {
         explanation.place = "from " + explanation.place;
         explanation.notes.emplace_back("Zoom in to select one operation.");

@@ -4,17 +4,17 @@
 
 namespace shardscope {
 
-Working timeWorking(std::string name, double seconds, std::string formula, std::string values)
+DerivationStep timeStep(std::string name, double seconds, std::string formula, std::string values)
 {
     return {std::move(name), std::move(formula), std::move(values), formatDuration(fromSeconds(seconds)), seconds};
 }
 
-Working timeWorking(std::string name, Duration time, std::string formula, std::string values)
+DerivationStep timeStep(std::string name, Duration time, std::string formula, std::string values)
 {
-    return timeWorking(std::move(name), toSeconds(time), std::move(formula), std::move(values));
+    return timeStep(std::move(name), toSeconds(time), std::move(formula), std::move(values));
 }
 
-Working memoryWorking(std::string name, double bytes, std::string formula, std::string values)
+DerivationStep memoryStep(std::string name, double bytes, std::string formula, std::string values)
 {
     return {std::move(name), std::move(formula), std::move(values), formatBytes(bytes), bytes};
 }
@@ -22,11 +22,11 @@ Working memoryWorking(std::string name, double bytes, std::string formula, std::
 void addSum(Derived& part, std::string name, bool isTime)
 {
     double sum = 0;
-    for (const Working& working : part.workings)
+    for (const DerivationStep& working : part.steps)
         sum += working.amount;
-    std::string formula = part.workings.size() > 1 ? "their sum" : "";
-    part.workings.push_back(isTime ? timeWorking(std::move(name), sum, std::move(formula))
-                                   : memoryWorking(std::move(name), sum, std::move(formula)));
+    std::string formula = part.steps.size() > 1 ? "their sum" : "";
+    part.steps.push_back(isTime ? timeStep(std::move(name), sum, std::move(formula))
+                                : memoryStep(std::move(name), sum, std::move(formula)));
 }
 
 std::string placeOf(const Result& result, int device)

@@ -6,9 +6,9 @@ namespace shardscope {
 
 // What the files of this folder share.
 
-Working timeWorking(std::string name, double seconds, std::string formula = {}, std::string values = {});
-Working timeWorking(std::string name, Duration time, std::string formula = {}, std::string values = {});
-Working memoryWorking(std::string name, double bytes, std::string formula = {}, std::string values = {});
+DerivationStep timeStep(std::string name, double seconds, std::string formula = {}, std::string values = {});
+DerivationStep timeStep(std::string name, Duration time, std::string formula = {}, std::string values = {});
+DerivationStep memoryStep(std::string name, double bytes, std::string formula = {}, std::string values = {});
 
 /// Appends the sum of the part's workings, which are all times or all amounts of memory.
 void addSum(Derived& part, std::string name, bool isTime);
@@ -18,7 +18,7 @@ std::string placeOf(const Result& result, int device);
 int tightestDevice(const Result& result);
 
 /// From the operation's size to its time. Adds the links that it crosses to `notes`.
-Derived priceWorkings(const Evaluation& evaluation, const SpanPlace& place, std::vector<std::string>& notes);
+Derived priceSteps(const Evaluation& evaluation, const SpanPlace& place, std::vector<std::string>& notes);
 
 Explanation explainTopic(const Evaluation& evaluation, Metric metric);
 Explanation explainTopic(const Evaluation& evaluation, const TimePart& part);

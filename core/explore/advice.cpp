@@ -1,5 +1,6 @@
 #include "core/explore/advice.h"
 
+#include "core/open/edits.h"
 #include "core/plan/validity.h"
 #include "core/presets/presets.h"
 #include "core/search/start_check.h"
@@ -15,40 +16,29 @@ constexpr std::size_t mostSuggestions = 3;
 /// Less is within what the model can tell apart.
 constexpr double leastGain = 0.005;
 
-/// Of each line, only the best change is offered.
-const std::vector<std::vector<std::string_view>> knobsToTry{{"tp"},
-                                                            {"pp"},
-                                                            {"cp"},
-                                                            {"ep"},
-                                                            {"micro_batch"},
-                                                            {"sequence_parallel"},
-                                                            {"cp_method"},
-                                                            {"expert_split"},
-                                                            {"schedule", "chunks"},
-                                                            {"balance_stages"},
-                                                            {"zero"},
-                                                            {"shard_group"},
-                                                            {"recompute"},
-                                                            {"quantize_activations"},
-                                                            {"offload_activations"},
-                                                            {"offload_optimizer"},
-                                                            {"offload_weights"},
-                                                            {"embedding_parallel"},
-                                                            {"mlp_parallel"},
-                                                            {"transformer_parallel"}};
-
-/// Quantizing changes the arithmetic, so it can only be taken off.
-std::vector<double> valuesOf(const Scenario& scenario, std::string_view key)
+/// Of each group, only the best change is offered.
+std::vector<std::vector<const Setting*>> settingsToTry()
 {
-    if (key == "quantize_activations")
-        return {0};
-    // The shorthand can say all that the main class could.
-    if (const std::optional<LayerClass> layers = fromKey<LayerClass>(key.substr(0, key.rfind("_parallel"))))
-        return hasClass(scenario.model, *layers) &&
-                       (hasTables(scenario.model) || scenario.strategy.classes[*layers].isOwn())
-                   ? valuesWorthTrying(scenario, key)
-                   : std::vector<double>();
-    return valuesWorthTrying(scenario, key);
+    std::vector<std::vector<const Setting*>> groups;
+    for (const Setting* setting : settingsWith(Use::Advised)) {
+        // dp follows from the other degrees, and the chunks are a part of the choice of schedule.
+        if (setting->id == SettingId::Chunks)
+            groups.back().push_back(setting);
+        else if (setting->id != SettingId::Dp)
+            groups.push_back({setting});
+    }
+    return groups;
+}
+
+std::vector<double> valuesOf(const Scenario& scenario, const Setting& setting)
+{
+    if (setting.has(Use::Lossy))
+        return {setting.defaultValue()};
+    // dp, tp and ZeRO can say all that the main class could.
+    const bool isCoveredByDegrees =
+        setting.group == SettingGroup::Classes && !hasTables(scenario.model) && setting.valueIn(scenario) == 0;
+    return isCoveredByDegrees || !setting.existsIn(scenario) ? std::vector<double>()
+                                                             : valuesWorthTrying(scenario, setting.key);
 }
 
 bool isSingle(const Strategy& from, const Strategy& to, std::string_view key)
@@ -74,17 +64,18 @@ bool isWorthIt(const Totals& changed, const Totals& now)
 /// Weighs changes to one scenario.
 class Adviser {
 public:
-    Adviser(const Scenario& scenario, const std::atomic<bool>* stop)
+    Adviser(const Scenario& scenario, const std::stop_token& stop)
         : m_scenario(scenario), m_stop(stop), m_trainers(trainersFor(scenario)), m_stacks(trainerStacksFor(scenario))
     {
     }
 
-    std::optional<Suggestion> bestChange(std::span<const std::string_view> keys) const
+    std::optional<Suggestion> bestChange(std::span<const Setting* const> settings) const
     {
         std::optional<Suggestion> best;
-        for (const std::string_view key : keys) {
-            for (const double value : valuesOf(m_scenario, key)) {
-                if (m_stop != nullptr && *m_stop)
+        for (const Setting* setting : settings) {
+            const std::string_view key = setting->key;
+            for (const double value : valuesOf(m_scenario, *setting)) {
+                if (m_stop.stop_requested())
                     return std::nullopt;
                 const Scenario changed = withKnob(m_scenario, key, value);
                 std::optional<Suggestion> found =
@@ -114,7 +105,7 @@ private:
     }
 
     const Scenario& m_scenario;
-    const std::atomic<bool>* m_stop;
+    std::stop_token m_stop;
     TrainerSet m_trainers;
     TrainerStacks m_stacks;
 };
@@ -129,13 +120,13 @@ std::string effectOf(const Totals& changed, const Totals& now)
 
 } // namespace
 
-std::vector<Suggestion> adviceOn(const Scenario& scenario, const std::atomic<bool>* stop)
+std::vector<Suggestion> adviceOn(const Scenario& scenario, const std::stop_token& stop)
 {
     const Totals now = Simulator(scenario).totals();
     const Adviser adviser(scenario, stop);
     std::vector<Suggestion> advice;
-    for (const std::vector<std::string_view>& keys : knobsToTry) {
-        std::optional<Suggestion> best = adviser.bestChange(keys);
+    for (const std::vector<const Setting*>& settings : settingsToTry()) {
+        std::optional<Suggestion> best = adviser.bestChange(settings);
         if (best && isWorthIt(best->totals, now) &&
             std::ranges::count(advice, best->scenario, &Suggestion::scenario) == 0)
             advice.push_back(std::move(*best));

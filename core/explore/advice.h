@@ -3,7 +3,7 @@
 #include "core/engine/simulator.h"
 #include "core/trainers/trainer_rules.h"
 
-#include <atomic>
+#include <stop_token>
 
 namespace shardscope {
 
@@ -19,6 +19,6 @@ struct Suggestion {
 /// one other with it. Of a strategy that fits: those that fit and gain most. Of one that does not: those that fit, the
 /// fastest first, and then those that come closest. As in the default search, none quantizes activations, and a trainer
 /// can start each where any covers the scenario.
-std::vector<Suggestion> adviceOn(const Scenario& scenario, const std::atomic<bool>* stop = nullptr);
+std::vector<Suggestion> adviceOn(const Scenario& scenario, const std::stop_token& stop = {});
 
 } // namespace shardscope

@@ -105,7 +105,7 @@ void writeComparisonCsv(std::ostream& out, const Comparison& comparison)
     CsvWriter csv(out);
     csv.text("name").text("step_time_s").text("samples_per_s").text("mfu").text("peak_memory_bytes").text("fits");
     for (const std::string_view bar : {"serialized", "overlapped"}) {
-        for (const Kind kind : allOf<Kind>())
+        for (const TimeCategory kind : allOf<TimeCategory>())
             csv.text(fmt::format("{}_{}_s", bar, keyOf(kind)));
     }
     csv.endRow();
@@ -113,8 +113,8 @@ void writeComparisonCsv(std::ostream& out, const Comparison& comparison)
         const auto& [result, bars, readings, timeline] = *contender.evaluation;
         csv.text(contender.name).number(toSeconds(result.stepTime())).number(result.samplesPerS()).number(result.mfu());
         csv.number(result.peakMemoryBytes()).number(result.fits() ? 1 : 0);
-        for (const KindTimes* bar : {&bars.serialized, &bars.overlapped}) {
-            for (const Kind kind : allOf<Kind>())
+        for (const CategoryTimes* bar : {&bars.serialized, &bars.overlapped}) {
+            for (const TimeCategory kind : allOf<TimeCategory>())
                 csv.number(toSeconds((*bar)[kind]));
         }
         csv.endRow();

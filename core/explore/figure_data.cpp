@@ -101,8 +101,7 @@ RunPointers pointersTo(const RunTable& table, const Rows& rows)
     return runs;
 }
 
-Agreement accuracyOf(const RunTable& table, const Rows& rows, const FigureRequest& request,
-                     const std::atomic<bool>* stop)
+Agreement accuracyOf(const RunTable& table, const Rows& rows, const FigureRequest& request, const std::stop_token& stop)
 {
     std::string note;
     const Rows measured = measuredAmong(table, rows, note);
@@ -111,7 +110,7 @@ Agreement accuracyOf(const RunTable& table, const Rows& rows, const FigureReques
     Agreement agreement;
     if (simulated.empty()) {
         Warnings unreported;
-        RunTable own = rerun(table, measured, request.setting, unreported, stop);
+        RunTable own = rerun(table, measured, request.ofRows, unreported, stop);
         for (std::size_t index = 0; index < own.runs.size(); ++index)
             own.runs[index].model = table.runs[measured[index]].model;
         agreement = agreementOf(pointersTo(own, allRows(own.runs)), pointersTo(table, measured), request.measure);
@@ -163,7 +162,7 @@ Batches batchesOf(std::vector<SeriesSet> sets, std::optional<int> wantedGpus)
 } // namespace
 
 FigureData analyse(const std::shared_ptr<const RunTable>& table, const FigureRequest& request,
-                   const std::atomic<bool>* stop)
+                   const std::stop_token& stop)
 {
     Rows rows = rowsAskedFor(*table, request);
     switch (request.kind) {
@@ -182,7 +181,7 @@ FigureData analyse(const std::shared_ptr<const RunTable>& table, const FigureReq
     return speedups;
 }
 
-RunTable runsFor(const FigureRequest& request, const Scenario& scenario, Sweep sweep, const std::atomic<bool>* stop)
+RunTable runsFor(const FigureRequest& request, const Scenario& scenario, Sweep sweep, const std::stop_token& stop)
 {
     const bool scales = request.kind == ResultFigure::Scaling;
     if (request.kind != ResultFigure::Speedup && request.lines != Lines::ByStyle) {
@@ -201,12 +200,12 @@ RunTable runsFor(const FigureRequest& request, const Scenario& scenario, Sweep s
     }
     SearchSpace space = gridAround(scenario);
     if (!isMixed(scenario.cluster))
-        space.allowed[Dimension::Gpus] = Allowed::only(std::vector(counts.begin(), counts.end()));
+        space.allowed[SettingId::Gpus] = Allowed::only(std::vector(counts.begin(), counts.end()));
     if (request.kind == ResultFigure::Batch) {
         std::vector<int> batches{scenario.workload.globalBatch};
         while (batches.back() % 2 == 0)
             batches.push_back(batches.back() / 2);
-        space.allowed[Dimension::GlobalBatch] = Allowed::only(batches);
+        space.allowed[SettingId::GlobalBatch] = Allowed::only(batches);
     }
     return withOwnSource(search(scenario, space, {.coverage = Coverage::Exhaustive}, {{}, stop}).table);
 }

@@ -1,6 +1,7 @@
 #include "core/explore/knob_sweep.h"
 
 #include "core/base/text.h"
+#include "core/open/edits.h"
 #include "core/plan/validity.h"
 #include "core/runs/run_table.h"
 #include "core/settings/knobs.h"
@@ -16,14 +17,14 @@ SweptPoint pointOf(const Scenario& scenario)
     if (const std::vector<Violation> broken = violations(scenario); !broken.empty())
         return {{}, broken.front().cause};
     try {
-        const Result result = simulate(scenario);
+        const Result result = simulateStep(scenario);
         return {readingsOf(result, breakdownOf(result, busiestStage(result))), describeInFull(result)};
     } catch (const InputError& error) {
         return {{}, error.what()};
     }
 }
 
-/// Commas or spaces part the values, but "400 Gb/s" is one.
+/// Commas or spaces separate the values, but "400 Gb/s" is one.
 std::vector<std::string> itemsOf(std::string_view text, std::string_view like)
 {
     std::vector<std::string> items;
@@ -44,8 +45,8 @@ std::vector<double> parseKnobValues(Scenario scenario, std::string_view key, std
 {
     const Knob knob = knobNamed(scenario, key, place);
     std::vector<double> values;
-    for (const std::string& word : itemsOf(text, knob.unit().suffix)) {
-        if (const double value = knob.parse(JsonNode::ofFlag(std::string(place), word));
+    for (const std::string& word : itemsOf(text, knob.domain().unit.suffix)) {
+        if (const double value = JsonNode::ofFlag(std::string(place), word).valueIn(knob.domain());
             std::ranges::count(values, value) == 0)
             values.push_back(value);
         if (values.size() > mostSweptValues)
@@ -55,22 +56,22 @@ std::vector<double> parseKnobValues(Scenario scenario, std::string_view key, std
 }
 
 KnobSweep sweepKnob(std::vector<Pin> starts, std::string_view key, std::vector<double> values,
-                    const std::atomic<bool>* stop)
+                    const std::stop_token& stop)
 {
     Scenario sample = starts.back().scenario;
     const Knob knob = knobNamed(sample, key);
     KnobSweep sweep;
     sweep.key = knob.key;
     sweep.label = knob.label;
-    sweep.unit = knob.unit().suffix;
-    sweep.unitScale = knob.unit().scale;
-    sweep.isChoice = !knob.choices().empty();
+    sweep.unit = knob.domain().unit.suffix;
+    sweep.unitScale = knob.domain().unit.scale;
+    sweep.isChoice = !knob.domain().names.empty();
     sweep.values = std::move(values);
     if (!sweep.isChoice)
         std::ranges::sort(sweep.values);
     for (const double value : sweep.values) {
-        sweep.valueLabels.push_back(knob.describe(value));
-        sweep.valueKeys.push_back(knob.spell(value));
+        sweep.valueLabels.push_back(knob.domain().describe(value));
+        sweep.valueKeys.push_back(knob.domain().spell(value));
     }
 
     // Starts that differ only in the swept setting would give the same line.
@@ -84,8 +85,8 @@ KnobSweep sweepKnob(std::vector<Pin> starts, std::string_view key, std::vector<d
             continue;
         SweptLine& line = sweep.lines.emplace_back(SweptLine{std::move(start), {}});
         for (const double value : sweep.values)
-            line.points.push_back(stop != nullptr && *stop ? SweptPoint()
-                                                           : pointOf(withKnob(line.start.scenario, key, value)));
+            line.points.push_back(stop.stop_requested() ? SweptPoint()
+                                                        : pointOf(withKnob(line.start.scenario, key, value)));
     }
     return sweep;
 }

@@ -3,8 +3,8 @@
 #include "core/presets/attachments.h"
 #include "core/step/evaluation.h"
 
-#include <atomic>
 #include <iosfwd>
+#include <stop_token>
 
 namespace shardscope {
 
@@ -38,7 +38,7 @@ std::vector<double> parseKnobValues(Scenario scenario, std::string_view key, std
                                     std::string_view place);
 
 KnobSweep sweepKnob(std::vector<Pin> starts, std::string_view key, std::vector<double> values,
-                    const std::atomic<bool>* stop = nullptr);
+                    const std::stop_token& stop = {});
 
 void writeSweepCsv(std::ostream& out, const KnobSweep& sweep);
 

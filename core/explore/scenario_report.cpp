@@ -6,10 +6,10 @@
 
 namespace shardscope {
 
-Report reportOn(const Scenario& scenario, const Attachments& attachments, const std::atomic<bool>* stop)
+ScenarioReport reportOn(const Scenario& scenario, const Attachments& attachments, const std::stop_token& stop)
 {
     requireValid(scenario);
-    Report report;
+    ScenarioReport report;
     report.attachments = attachments;
     report.evaluation = std::make_shared<const Evaluation>(scenario);
     report.advice = adviceOn(scenario, stop);

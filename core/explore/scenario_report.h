@@ -5,10 +5,12 @@
 #include "core/explore/figure_data.h"
 #include "core/explore/sweep_request.h"
 
+#include <stop_token>
+
 namespace shardscope {
 
 /// All that is simulated for a report on a scenario.
-struct Report {
+struct ScenarioReport {
     Attachments attachments;
     std::shared_ptr<const Evaluation> evaluation;
     std::vector<Suggestion> advice;
@@ -20,6 +22,6 @@ struct Report {
 };
 
 /// Throws InputError if the scenario breaks a rule.
-Report reportOn(const Scenario& scenario, const Attachments& attachments, const std::atomic<bool>* stop = nullptr);
+ScenarioReport reportOn(const Scenario& scenario, const Attachments& attachments, const std::stop_token& stop = {});
 
 } // namespace shardscope

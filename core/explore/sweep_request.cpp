@@ -28,7 +28,7 @@ FigureFlags flagsOf(const SweepRequest& request)
 }
 
 KnobSweep sweepOf(const SweepRequest& request, const Scenario& scenario, const std::vector<Pin>& pins,
-                  const std::atomic<bool>* stop)
+                  const std::stop_token& stop)
 {
     Scenario sample = scenario;
     const std::string key = knobNamed(sample, request.key, "--vary").key;

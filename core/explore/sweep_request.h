@@ -2,6 +2,8 @@
 
 #include "core/explore/knob_sweep.h"
 
+#include <stop_token>
+
 namespace shardscope {
 
 /// What the flags --vary, --values and --result ask for.
@@ -19,6 +21,6 @@ FigureFlags flagsOf(const SweepRequest& request);
 
 /// From the scenario and from each pin. Throws InputError.
 KnobSweep sweepOf(const SweepRequest& request, const Scenario& scenario, const std::vector<Pin>& pins,
-                  const std::atomic<bool>* stop = nullptr);
+                  const std::stop_token& stop = {});
 
 } // namespace shardscope

@@ -13,8 +13,6 @@ void scaleLinks(NodeGroup& nodes, bool betweenNodes, double factor)
     (betweenNodes ? nodes.betweenNodes : nodes.insideNode).bytesPerS *= factor;
     for (CollectiveFit& fit : nodes.collectiveFits)
         fit.busBytesPerS *= fit.crossesNodes() == betweenNodes ? factor : 1;
-    for (AllReduceFit& fit : nodes.allReduceFits)
-        fit.secondsPerByte /= betweenNodes ? 1 : factor;
 }
 
 void scaleRates(Device& device, double factor)
@@ -57,10 +55,10 @@ std::string describeFigure(const Scenario& scenario, Upgrade part)
     return formatBytes(nodes.device.memoryBytes);
 }
 
-std::optional<Run> fastestThatFits(const Scenario& scenario, int threads, const std::atomic<bool>* stop)
+std::optional<Run> fastestThatFits(const Scenario& scenario, int threads, const std::stop_token& stop)
 {
     SearchSpace space;
-    space.allowed[Dimension::Offload] = space.allowed[Dimension::ActivationBits] = Allowed::only(0);
+    space.allowed[SettingId::Offload] = space.allowed[SettingId::ActivationBits] = Allowed::only(0);
     space.trainerStacks = trainerStacksFor(scenario);
     const SearchOutcome outcome = search(scenario, space, {.ranked = 1, .threads = threads}, {{}, stop});
     const Rows best = bestFirst(outcome.table.runs, Objective::Throughput, 1);

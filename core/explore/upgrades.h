@@ -2,7 +2,7 @@
 
 #include "core/runs/run_table.h"
 
-#include <atomic>
+#include <stop_token>
 
 namespace shardscope {
 
@@ -25,6 +25,6 @@ Scenario upgraded(Scenario scenario, Upgrade part, double factor);
 std::string describeFigure(const Scenario& scenario, Upgrade part);
 
 /// Of the default search, but without offloading. Nothing if none fits, or if it is stopped.
-std::optional<Run> fastestThatFits(const Scenario& scenario, int threads, const std::atomic<bool>* stop = nullptr);
+std::optional<Run> fastestThatFits(const Scenario& scenario, int threads, const std::stop_token& stop = {});
 
 } // namespace shardscope

@@ -1,6 +1,7 @@
 #include "core/lessons/formula.h"
 
 #include "core/base/input_error.h"
+#include "core/base/quantity.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
 
@@ -24,16 +25,15 @@ constexpr std::string_view comparers = "<>=!";
 
 std::optional<Amount> literalOf(std::string_view word)
 {
-    constexpr auto units = std::to_array<std::pair<std::string_view, Amount>>({{"%", {0.01, Unit::Share}},
-                                                                               {"GiB", {bytesPerGiB, Unit::Bytes}},
-                                                                               {"MiB", {bytesPerMiB, Unit::Bytes}},
-                                                                               {"ms", {1e-3, Unit::Seconds}},
-                                                                               {"s", {1, Unit::Seconds}},
-                                                                               {"", {1, Unit::Plain}}});
-    const auto& [suffix, each] =
-        *std::ranges::find_if(units, [&](const auto& unit) { return word.ends_with(unit.first); });
-    const std::optional<double> number = parseNumber(word.substr(0, word.size() - suffix.size()));
-    return number ? std::optional(Amount{*number * each.value, each.unit}) : std::nullopt;
+    if (const std::optional<double> plain = parseNumber(word))
+        return Amount{*plain, Unit::Plain};
+    for (const auto& [dimension, unit] : {std::pair(Dimension::Share, Unit::Share),
+                                          {Dimension::Bytes, Unit::Bytes},
+                                          {Dimension::Time, Unit::Seconds}}) {
+        if (const std::optional<double> value = parseQuantity(word, dimension))
+            return Amount{*value, unit};
+    }
+    return std::nullopt;
 }
 
 /// Of the name or number at the start. The sign in "5e-3" belongs to the number.

@@ -1,6 +1,7 @@
 #include "core/lessons/lesson.h"
 
 #include "core/base/text.h"
+#include "core/open/request.h"
 #include "core/plan/classes.h"
 #include "core/plan/validity.h"
 #include "core/presets/embedded.h"
@@ -89,43 +90,18 @@ std::vector<std::string> textsOf(const std::optional<JsonNode>& node)
     return texts;
 }
 
-void changeList(Scenario& scenario, const std::string& key, const JsonNode& value)
-{
-    const std::string text = joined(textsOf(value), ",");
-    if (key == "stages") {
-        setStages(scenario.strategy, parseStages(text, value.file(), value.place()));
-    } else if (key == "device_order") {
-        scenario.strategy.groupOrder = parseGroupOrder(scenario.cluster, text, value.where());
-    } else {
-        const std::optional<std::vector<int>> layers = parseCounts(text, 0);
-        if (!layers)
-            value.fail("is not a list of layer counts", "Write it like [7, 9, 9, 7]");
-        scenario.strategy.layersPerStage = *layers;
-    }
-}
-
-/// All at once, with nothing made up for; the GPU count follows the degrees.
 Scenario changed(Scenario scenario, const std::optional<JsonNode>& changes, Warnings& warnings)
 {
     if (!changes)
         return scenario;
-    if (const std::optional<JsonNode> stack = changes->find("stack"))
-        scenario.stack = readStack(*stack, warnings);
-    std::vector<std::string> knobs;
+    Request request{.base = std::move(scenario)};
     for (const std::string& key : changes->keys()) {
-        if (key == "stages" || key == "device_order" || key == "layers_per_stage")
-            changeList(scenario, key, changes->at(key));
-        else if (key != "stack")
-            knobs.push_back(key);
+        if (key == "stack")
+            request.stack = readStack(changes->at(key), warnings);
+        else
+            request.state(key, changes->at(key));
     }
-    for (const std::string& key : knobs) {
-        const Knob knob = knobNamed(scenario, key, changes->where());
-        knob.set(knob.parse(changes->at(key)));
-    }
-    fitClusterToStrategy(scenario);
-    if (!changes->mentions("tp"))
-        settleDegrees(scenario);
-    return scenario;
+    return resolve(request, warnings);
 }
 
 class LessonReader {

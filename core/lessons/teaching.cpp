@@ -54,7 +54,7 @@ std::vector<Named> namesIn(const Evaluation& evaluation)
     for (const Metric metric : allOf<Metric>())
         names.push_back(
             {std::string(keyOf(metric)), std::string(labelOf(metric)), {readings.values[metric], unitOf(metric)}});
-    for (const Kind kind : allOf<Kind>())
+    for (const TimeCategory kind : allOf<TimeCategory>())
         names.push_back({fmt::format("time.{}", keyOf(kind)),
                          fmt::format("{} time", labelOf(kind)),
                          {toSeconds(std::max(bars.serialized[kind], bars.overlapped[kind])), Unit::Seconds}});
@@ -160,8 +160,7 @@ bool differBeyondKnobs(const Cluster& one, const Cluster& other)
 {
     if (isMixed(one) || isMixed(other))
         return one != other;
-    return one.groups.front().collectiveFits != other.groups.front().collectiveFits ||
-           one.groups.front().allReduceFits != other.groups.front().allReduceFits;
+    return one.groups.front().collectiveFits != other.groups.front().collectiveFits;
 }
 
 std::vector<std::string> changesBeyond(const Challenge& challenge, const Scenario& attempt)

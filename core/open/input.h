@@ -46,9 +46,8 @@ RunTable* runsIn(Input& input);
 /// that has all the headers it names. Only traces report their progress. Throws InputError, or Cancelled.
 Input readInput(const std::filesystem::path& path, const ColumnMap& columns = {}, const Progress& progress = {});
 
-/// The part of readInput that is for a folder.
-Contents readFolder(const std::filesystem::path& folder, const ColumnMap& columns, Warnings& warnings,
-                    const Progress& progress);
+/// The part of readInput that is for a file.
+Input readInputFile(const std::filesystem::path& path, const ColumnMap& columns = {}, const Progress& progress = {});
 
 /// Single layer profiles of one model, named one after another, become one input; so do the traces of a job's ranks,
 /// and a hostfile and its cluster file.

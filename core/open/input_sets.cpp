@@ -30,9 +30,9 @@ std::set<fs::path> filesIn(const fs::path& folder, std::initializer_list<std::st
 /// The progress of one of several files, as a part of the whole.
 Progress partOf(const Progress& whole, std::size_t part, std::size_t parts)
 {
-    return [&whole, part, parts](std::size_t done, std::size_t total) {
-        return !whole || whole(part * total + done, parts * total);
-    };
+    return {whole.stop, [&whole, part, parts](std::size_t done, std::size_t total) {
+                whole.tell(part * total + done, parts * total);
+            }};
 }
 
 /// The first trace takes in those of its job's other ranks.
@@ -84,7 +84,7 @@ std::optional<RunTable> readResultsIn(const fs::path& folder, const ColumnMap& c
     std::optional<RunTable> all;
     for (const fs::path& file : filesIn(folder, {".csv", ".tsv"})) {
         try {
-            Input input = readInput(file, columns);
+            Input input = readInputFile(file, columns);
             if (auto* table = std::get_if<RunTable>(&input.contents))
                 appendRuns(all ? *all : all.emplace(), std::move(*table));
             warnings.insert(warnings.end(), input.warnings.begin(), input.warnings.end());
@@ -113,8 +113,6 @@ bool mergeProfiles(Input& into, const Input& from)
     return true;
 }
 
-} // namespace
-
 Contents readFolder(const fs::path& folder, const ColumnMap& columns, Warnings& warnings, const Progress& progress)
 {
     std::vector<JsonNode> profiles;
@@ -123,7 +121,7 @@ Contents readFolder(const fs::path& folder, const ColumnMap& columns, Warnings& 
     if (!profiles.empty())
         return readMetisProfiles(profiles, warnings);
     if (std::error_code error; fs::is_regular_file(folder / "config.json", error)) {
-        Input config = readInput(folder / "config.json");
+        Input config = readInputFile(folder / "config.json");
         warnings = std::move(config.warnings);
         return std::move(config.contents);
     }
@@ -136,6 +134,17 @@ Contents readFolder(const fs::path& folder, const ColumnMap& columns, Warnings& 
     throw InputError(folder.string(), {},
                      "the folder holds no layer profiles, config.json, benchmarks, results or traces",
                      "Choose a folder with files named like DeviceType.A100_tp1_bs1.json or speed_results.json");
+}
+
+} // namespace
+
+Input readInput(const fs::path& path, const ColumnMap& columns, const Progress& progress)
+{
+    if (std::error_code error; !fs::is_directory(path, error))
+        return readInputFile(path, columns, progress);
+    Input input{path.string(), {}, {}};
+    input.contents = readFolder(path, columns, input.warnings, progress);
+    return input;
 }
 
 std::vector<Input> readInputs(std::span<const std::string> paths, const ColumnMap& columns, const Progress& progress)

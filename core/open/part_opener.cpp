@@ -1,6 +1,6 @@
 #include "core/open/part_opener.h"
 
-#include "core/open/adopt.h"
+#include "core/open/edits.h"
 
 #include <fmt/core.h>
 

@@ -1,7 +1,7 @@
 #include "core/open/predict.h"
 
 #include "core/base/text.h"
-#include "core/presets/distir_setting.h"
+#include "core/open/request.h"
 #include "core/presets/preset_nodes.h"
 #include "core/presets/presets.h"
 
@@ -25,10 +25,8 @@ std::size_t matchLength(std::string_view patterns, std::string_view name)
 } // namespace
 
 RunScenarios::RunScenarios(std::optional<Stack> stack, std::optional<Calibration> calibration)
-    : m_calibration(std::move(calibration))
+    : m_namesStack(stack.has_value()), m_calibration(std::move(calibration))
 {
-    if (!stack && m_calibration && m_calibration->isOfDistir)
-        stack = stackPreset(distirStackName);
     m_stacks = {stack ? *stack : stackPreset(defaultStackName)};
     if (!stack)
         std::ranges::transform(presetNames(OwnFormat::Stack), std::back_inserter(m_stacks), stackPreset);
@@ -42,6 +40,8 @@ const Stack& RunScenarios::stackFor(std::string_view framework) const
 
 Scenario RunScenarios::scenarioOf(const MeasuredRun& run)
 {
+    if (run.scenario)
+        return *run.scenario;
     if (!run.unsupported.empty())
         throw InputError({}, {}, run.unsupported, "Give the nearest setting that is, or leave the row out");
     if (!m_clusters.contains(run.device))
@@ -52,8 +52,11 @@ Scenario RunScenarios::scenarioOf(const MeasuredRun& run)
     nodes.devicesPerNode = run.devicesPerNode;
     nodes.betweenNodes.bytesPerS = run.networkBytesPerS.value_or(nodes.betweenNodes.bytesPerS);
     fitClusterToStrategy(scenario);
-    if (m_calibration)
-        scenario = calibrated(std::move(scenario), *m_calibration);
+    if (m_calibration) {
+        const std::optional<Stack> named = m_namesStack ? std::optional(scenario.stack) : std::nullopt;
+        Warnings unreported;
+        scenario = resolve({.base = std::move(scenario), .stack = named, .calibration = m_calibration}, unreported);
+    }
 
     Stack& stack = scenario.stack;
     // A row can switch flash attention off, but not on in software that lacks it.
@@ -68,16 +71,31 @@ Scenario RunScenarios::scenarioOf(const MeasuredRun& run)
     return scenario;
 }
 
+MeasuredRun measuredRunOf(const RunConfig& log, Request request, Warnings& warnings)
+{
+    if (!log.logged)
+        throw InputError(log.file, {}, "has no measured steps", "Give a log with iterations");
+    request.model.reset();
+    request.config = log;
+    request.origin = log.file;
+    MeasuredRun run = measuredRunOf(resolve(request, warnings), log.file, log.file);
+    run.stepSeconds = log.logged->stepSeconds;
+    run.peakMemoryBytes = log.logged->allocatedBytes;
+    run.countsTensorsOnly = true;
+    return run;
+}
+
 Predictions predict(const MeasuredTable& table, Warnings& warnings, RunScenarios scenarios, const Progress& progress)
 {
 
     Predictions predictions;
     predictions.reserve(table.runs.size());
     for (const MeasuredRun& run : table.runs) {
-        if (progress && !progress(predictions.size(), table.runs.size()))
+        progress.tell(predictions.size(), table.runs.size());
+        if (progress.stop.stop_requested())
             break;
         try {
-            predictions.emplace_back(predictionOf(simulate(scenarios.scenarioOf(run), Detail::TotalsOnly), run));
+            predictions.emplace_back(predictionOf(simulateStep(scenarios.scenarioOf(run), Detail::TotalsOnly), run));
         } catch (const InputError& error) {
             predictions.emplace_back();
             warnings.push_back(

@@ -2,6 +2,7 @@
 
 #include "core/base/input_error.h"
 #include "core/base/progress.h"
+#include "core/open/request.h"
 #include "core/runs/accuracy.h"
 #include "core/scenario/calibration.h"
 
@@ -24,9 +25,13 @@ public:
 
 private:
     std::vector<Stack> m_stacks; ///< the default first
+    bool m_namesStack;
     std::optional<Calibration> m_calibration;
     std::map<std::string, Cluster> m_clusters;
 };
+
+/// The run of a log that has steps. `request` may say what it ran on. Throws InputError.
+MeasuredRun measuredRunOf(const RunConfig& log, Request request, Warnings& warnings);
 
 /// A run that cannot be simulated gets a warning in place of a prediction.
 Predictions predict(const MeasuredTable& table, Warnings& warnings, RunScenarios scenarios = RunScenarios(),

@@ -1,6 +1,6 @@
 #include "core/output/figure_csv.h"
 
-#include "core/step/memory_course.h"
+#include "core/step/memory_over_time.h"
 #include "core/step/mesh.h"
 #include "core/syntax/csv.h"
 
@@ -27,7 +27,7 @@ void writeBreakdownCsv(std::ostream& out, const Breakdown& bars)
 {
     CsvWriter csv(out);
     csv.header({"stage", "part", "serialized_s", "overlapped_s", "synthetic"});
-    for (const Kind kind : allOf<Kind>())
+    for (const TimeCategory kind : allOf<TimeCategory>())
         csv.number(bars.stage == noStage ? std::nullopt : std::optional<double>(bars.stage))
             .text(keyOf(kind))
             .number(toSeconds(bars.serialized[kind]))
@@ -40,7 +40,7 @@ void writeBreakdownsCsv(std::ostream& out, const Breakdown& simulated, const Bre
 {
     CsvWriter csv(out);
     csv.header({"part", "serialized_s", "overlapped_s", "measured_serialized_s", "measured_overlapped_s"});
-    for (const Kind kind : allOf<Kind>()) {
+    for (const TimeCategory kind : allOf<TimeCategory>()) {
         csv.text(keyOf(kind));
         for (const Breakdown* bars : {&simulated, &measured})
             csv.number(toSeconds(bars->serialized[kind])).number(toSeconds(bars->overlapped[kind]));
@@ -64,14 +64,14 @@ void writeMemoryCsv(std::ostream& out, std::span<const StageSummary> stages)
     }
 }
 
-void writeMemoryCourseCsv(std::ostream& out, const MemoryCourse& course)
+void writeMemoryOverTimeCsv(std::ostream& out, const MemoryOverTime& course)
 {
     CsvWriter csv(out);
     csv.text("time_s");
     for (const MemoryUse use : allOf<MemoryUse>())
         csv.text(std::string(keyOf(use)) + "_bytes");
     csv.header({"memory_bytes"});
-    for (const MemoryCourse::Point& point : course.points()) {
+    for (const MemoryOverTime::Point& point : course.points()) {
         const MemoryBytes bytes = course.bytesAt(point);
         csv.number(toSeconds(point.time));
         for (const MemoryUse use : allOf<MemoryUse>())

@@ -7,7 +7,7 @@
 
 namespace shardscope {
 
-class MemoryCourse;
+class MemoryOverTime;
 struct Mesh;
 
 // The numbers behind the figures, as CSV in seconds and bytes.
@@ -17,7 +17,7 @@ void writeBreakdownCsv(std::ostream& out, const Breakdown& bars);
 void writeBreakdownsCsv(std::ostream& out, const Breakdown& simulated, const Breakdown& measured);
 void writeMemoryCsv(std::ostream& out, std::span<const StageSummary> stages);
 
-void writeMemoryCourseCsv(std::ostream& out, const MemoryCourse& course);
+void writeMemoryOverTimeCsv(std::ostream& out, const MemoryOverTime& course);
 void writeMeshCsv(std::ostream& out, const Mesh& mesh);
 void writeProfilesCsv(std::ostream& out, const Model& model);
 

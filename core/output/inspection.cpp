@@ -5,6 +5,7 @@
 #include "core/presets/calibration_file.h"
 #include "core/presets/presets.h"
 #include "core/presets/scenario_file.h"
+#include "core/settings/settings.h"
 
 namespace shardscope {
 namespace {

@@ -1,5 +1,7 @@
 #include "core/output/report_parts.h"
 
+#include "core/settings/settings.h"
+
 namespace shardscope {
 
 JsonValue modelSummary(const Model& model)
@@ -14,7 +16,7 @@ JsonValue strategyJson(const Strategy& strategy)
 {
     JsonValue object = jsonOf(strategy);
     object["chunks"] = chunksOf(strategy);
-    if (strategy.hasOwnStages())
+    if (strategy.hasPerStageDegrees())
         object.update({{"dp", mostReplicas(strategy)},
                        {"stages", formatStages(strategy.stages)},
                        {"device_order", strategy.groupOrder}});
@@ -23,8 +25,8 @@ JsonValue strategyJson(const Strategy& strategy)
 
 void addBars(JsonValue& object, const Breakdown& bars)
 {
-    for (const Kind kind : allOf<Kind>()) {
-        if (kind != Kind::ExposedComm)
+    for (const TimeCategory kind : allOf<TimeCategory>()) {
+        if (kind != TimeCategory::ExposedComm)
             object["serialized_s"][keyOf(kind)] = toSeconds(bars.serialized[kind]);
         if (!isTransfer(kind))
             object["overlapped_s"][keyOf(kind)] = toSeconds(bars.overlapped[kind]);

@@ -11,13 +11,14 @@ namespace {
 
 JsonValue stageJson(const StageSummary& stage, const Result& result)
 {
-    JsonValue crews;
-    for (const StageSummary& crew : std::ranges::equal_range(result.devices, stage.stage, {}, &StageSummary::stage))
-        crews.push_back({{"device", crew.device},
-                         {"gpus", crew.gpus},
-                         {"micro_batch", crew.microBatch},
-                         {"peak_memory_bytes", jsonNumber(crew.memory.total())},
-                         {"capacity_bytes", jsonNumber(crew.capacityBytes)}});
+    JsonValue rankClasses;
+    for (const StageSummary& rankClass :
+         std::ranges::equal_range(result.devices, stage.stage, {}, &StageSummary::stage))
+        rankClasses.push_back({{"device", rankClass.device},
+                               {"gpus", rankClass.gpus},
+                               {"micro_batch", rankClass.microBatch},
+                               {"peak_memory_bytes", jsonNumber(rankClass.memory.total())},
+                               {"capacity_bytes", jsonNumber(rankClass.capacityBytes)}});
     JsonValue memory;
     for (const MemoryUse use : allOf<MemoryUse>())
         memory[keyOf(use)] = jsonNumber(stage.memory[use]);
@@ -26,7 +27,7 @@ JsonValue stageJson(const StageSummary& stage, const Result& result)
             {"device", stage.device},
             {"dp", siteOf(result.scenario.strategy, stage.stage).dp},
             {"tp", stage.tp},
-            {"devices", std::move(crews)},
+            {"devices", std::move(rankClasses)},
             {"parameters", stage.parameters},
             {"parameters_per_device", stage.deviceParameters},
             {"expert_parameters_per_device", stage.expertParameters},
@@ -57,7 +58,7 @@ JsonValue resultJson(const Result& result)
                      {"workload", jsonOf(result.scenario.workload)},
                      {"model", modelSummary(result.scenario.model)},
                      {"bars_stage", bars.stage}};
-    object["costs"] = keyOf(pricingOf(result.scenario.stack));
+    object["costs"] = keyOf(result.scenario.stack.pricing());
     if (result.plan.newTokens > 0) {
         object["time_to_first_token_s"] = toSeconds(result.totals.tokens.first);
         object["time_per_token_s"] = toSeconds(result.totals.tokens.each);
@@ -95,7 +96,7 @@ std::string searchJson(const SearchOutcome& outcome, const SearchSummary& summar
         object["trainers"] = keysOf(run.details ? run.details->trainers : TrainerSet());
         for (const RunColumn column : {RunColumn::Days, RunColumn::Cost}) {
             if (const std::optional<double> number = numberAt(run, column, table.budget))
-                object[keyOf(column)] = *number;
+                object[traitsOf(column).key] = *number;
         }
         return object;
     };
@@ -134,13 +135,13 @@ std::string scoreJson(const Score& score, const Predictions& predictions, const 
     for (const SourceErrors& source : score.sources) {
         sources.push_back({{"source", source.source},
                            {"rows", source.runs},
-                           {"time_error", numberOrNull(source.errors[Quantity::Time])},
-                           {"memory_error", numberOrNull(source.errors[Quantity::Memory])}});
+                           {"time_error", numberOrNull(source.errors[Measure::Time])},
+                           {"memory_error", numberOrNull(source.errors[Measure::Memory])}});
     }
     return jsonText({{"rows", predictions.size()},
                      {"predicted", std::ranges::count_if(predictions, &std::optional<Prediction>::has_value)},
-                     {"time_error", numberOrNull(score.errors[Quantity::Time])},
-                     {"memory_error", numberOrNull(score.errors[Quantity::Memory])},
+                     {"time_error", numberOrNull(score.errors[Measure::Time])},
+                     {"memory_error", numberOrNull(score.errors[Measure::Memory])},
                      {"fit_verdicts", numberOrNull(score.fitVerdicts)},
                      {"regret", numberOrNull(score.regret)},
                      {"sources", std::move(sources)},

@@ -9,17 +9,17 @@ namespace {
 void checkMethods(const Scenario& scenario, LayerClass layers, RuleReport& report)
 {
     const ClassStrategy& own = scenario.strategy.classes[layers];
-    for (const Method method : {own.inside, own.across}) {
+    for (const ShardingMethod method : {own.inside, own.across}) {
         if (allowsMethod(scenario.model, layers, method))
             continue;
         report(Rule::ClassMethod, [&] {
             std::vector<EnumName> allowed;
-            for (const Method other : allOf<Method>()) {
+            for (const ShardingMethod other : allOf<ShardingMethod>()) {
                 if (allowsMethod(scenario.model, layers, other))
                     allowed.push_back({keyOf(other), {}});
             }
-            return Words{fmt::format("this model's {} layers cannot use {}", keyOf(layers), keyOf(method)),
-                         "Use one of " + keyList(allowed)};
+            return Diagnostic{fmt::format("this model's {} layers cannot use {}", keyOf(layers), keyOf(method)),
+                              "Use one of " + keyList(allowed)};
         });
     }
 }
@@ -31,24 +31,25 @@ void checkLevels(const Scenario& scenario, LayerClass layers, RuleReport& report
     const std::int64_t devices = devicesPerStage(strategy);
     if (const int inside = insideDevicesOf(scenario, own); own.inside != own.across && devices % inside != 0) {
         report(Rule::ClassLevelsDivide, [&] {
-            return Words{fmt::format("the {} layers' inner level of {} does not divide a stage's {} GPUs",
-                                     keyOf(layers), inside, devices),
-                         "Give both levels one method, or fill whole nodes"};
+            return Diagnostic{fmt::format("the {} layers' inner level of {} does not divide a stage's {} GPUs",
+                                          keyOf(layers), inside, devices),
+                              "Give both levels one method, or fill whole nodes"};
         });
         return;
     }
     const int tp = tensorRanksOf(scenario, layers);
     if (layers == mainClassOf(scenario.model) && (tp != strategy.tp || strategy.ep > 1)) {
         report(Rule::ClassMatchesDegrees, [&] {
-            return Words{fmt::format("the {} layers' own strategy has tp {} and no ep, but the degrees are {}",
-                                     keyOf(layers), tp, describeDegrees(strategy)),
-                         "Leave the degrees to follow it, or set that class to auto"};
+            return Diagnostic{fmt::format("the {} layers' own strategy has tp {} and no ep, but the degrees are {}",
+                                          keyOf(layers), tp, describeDegrees(strategy)),
+                              "Leave the degrees to follow it, or set that class to auto"};
         });
     }
     const std::int64_t samples = std::int64_t{strategy.dp} * strategy.microBatch;
-    if (const int replicas = groupsUsing(scenario, own, Method::Ddp, Method::Fsdp).ranks; samples % replicas != 0) {
+    if (const int replicas = groupsUsing(scenario, own, ShardingMethod::Ddp, ShardingMethod::Fsdp).ranks;
+        samples % replicas != 0) {
         report(Rule::ClassBatchDivides, [&] {
-            return Words{
+            return Diagnostic{
                 fmt::format("the {} layers' {} replicas do not divide the {} that a stage takes at once", keyOf(layers),
                             replicas, formatCount(samples, "sample")),
                 fmt::format("Use a micro-batch that is a multiple of {}", replicas / std::gcd(replicas, strategy.dp))};
@@ -66,17 +67,17 @@ void checkClasses(const Scenario& scenario, RuleReport& report)
         return;
     if (strategy.cp > 1) {
         report(Rule::ClassesExcludeCp, [] {
-            return Words{"embedding tables and strategies per layer class work on whole samples", "Use cp 1"};
+            return Diagnostic{"embedding tables and strategies per layer class work on whole samples", "Use cp 1"};
         });
     }
     if (hasTables(scenario.model) && (strategy.offload.weights || strategy.offload.optimizer)) {
         report(Rule::TablesStayOnDevice, [] {
-            return Words{"embedding tables in the host's memory are not modelled", "Offload only activations"};
+            return Diagnostic{"embedding tables in the host's memory are not modelled", "Offload only activations"};
         });
     }
     if (hasOwn && !scenario.model.profiles.empty()) {
         report(Rule::ClassMethod,
-               [] { return Words{"profiled layers take only dp, tp and ZeRO", "Set every layer class to auto"}; });
+               [] { return Diagnostic{"profiled layers take only dp, tp and ZeRO", "Set every layer class to auto"}; });
     }
     for (const LayerClass layers : allOf<LayerClass>()) {
         if (hasOwnStrategy(scenario, layers)) {

@@ -22,13 +22,13 @@ std::optional<LayerClass> governingClass(const Scenario& scenario, LayerClass la
     return hasOwnStrategy(scenario, layers) ? std::optional(layers) : std::nullopt;
 }
 
-bool allowsMethod(const Model& model, LayerClass layers, Method method)
+bool allowsMethod(const Model& model, LayerClass layers, ShardingMethod method)
 {
     const bool isEmbedding = layers == LayerClass::Embedding;
     switch (method) {
-    case Method::Fsdp: return !isEmbedding || !hasTables(model);
-    case Method::Tp: return !isEmbedding;
-    case Method::Mp: return isEmbedding;
+    case ShardingMethod::Fsdp: return !isEmbedding || !hasTables(model);
+    case ShardingMethod::Tp: return !isEmbedding;
+    case ShardingMethod::Mp: return isEmbedding;
     default: return true;
     }
 }
@@ -40,11 +40,11 @@ int insideDevicesOf(const Scenario& scenario, const ClassStrategy& strategy)
     return static_cast<int>(std::min<std::int64_t>(wanted, devicesPerStage(scenario.strategy)));
 }
 
-Groups groupsUsing(const Scenario& scenario, const ClassStrategy& strategy, Method method, Method other)
+Groups groupsUsing(const Scenario& scenario, const ClassStrategy& strategy, ShardingMethod method, ShardingMethod other)
 {
     const auto devices = static_cast<int>(std::min<std::int64_t>(devicesPerStage(scenario.strategy), maxDevices));
     const int inside = insideDevicesOf(scenario, strategy);
-    const auto isUsed = [&](Method level) { return level == method || level == other; };
+    const auto isUsed = [&](ShardingMethod level) { return level == method || level == other; };
     if (isUsed(strategy.inside))
         return {isUsed(strategy.across) ? devices : inside, 1};
     return isUsed(strategy.across) ? Groups{std::max(1, devices / inside), inside} : Groups{};
@@ -53,7 +53,7 @@ Groups groupsUsing(const Scenario& scenario, const ClassStrategy& strategy, Meth
 int tensorRanksOf(const Scenario& scenario, LayerClass layers)
 {
     const std::optional<LayerClass> governing = governingClass(scenario, layers);
-    return governing ? groupsUsing(scenario, scenario.strategy.classes[*governing], Method::Tp).ranks
+    return governing ? groupsUsing(scenario, scenario.strategy.classes[*governing], ShardingMethod::Tp).ranks
                      : scenario.strategy.tp;
 }
 
@@ -90,9 +90,9 @@ void releaseMainClass(Scenario& scenario)
     ClassStrategy& main = strategy.classes[mainClassOf(scenario.model)];
     if (!main.isOwn())
         return;
-    if (const int shards = groupsUsing(scenario, main, Method::Fsdp).ranks; shards > 1) {
+    if (const int shards = groupsUsing(scenario, main, ShardingMethod::Fsdp).ranks; shards > 1) {
         strategy.zero = Zero::Weights;
-        strategy.shardGroup = main.uses(Method::Ddp) && shards < strategy.dp ? shards : 0;
+        strategy.shardGroup = main.uses(ShardingMethod::Ddp) && shards < strategy.dp ? shards : 0;
     }
     main = {};
 }

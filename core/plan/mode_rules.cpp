@@ -1,5 +1,5 @@
+#include "core/plan/freeze_plan.h"
 #include "core/plan/rule_report.h"
-#include "core/plan/tuning.h"
 
 #include <fmt/core.h>
 
@@ -40,25 +40,25 @@ void checkMode(const Scenario& scenario, RuleReport& report)
 {
     const Workload& workload = scenario.workload;
     if (const Schedule schedule = scheduleOf(scenario.strategy);
-        workload.mode == Mode::Inference && schedule > Schedule::OneForwardOneBackward) {
+        workload.mode == Mode::Inference && !traitsOf(schedule).runsForwardOnly) {
         report(Rule::InferenceSchedule, [&] {
-            return Words{fmt::format("{} orders backward passes, and inference has none", labelOf(schedule)),
-                         "Use the 1f1b schedule"};
+            return Diagnostic{fmt::format("{} orders backward passes, and inference has none", labelOf(schedule)),
+                              "Use the 1f1b schedule"};
         });
     }
     if (workload.mode != Mode::Finetune)
         return;
     if (workload.loraRank > 0 && !scenario.model.profiles.empty()) {
         report(Rule::OptionNeedsBlocks, [] {
-            return Words{"a profile does not say which matrices a layer has, so LoRA cannot be priced",
-                         "Freeze layers in its place"};
+            return Diagnostic{"a profile does not say which matrices a layer has, so LoRA cannot be priced",
+                              "Freeze layers in its place"};
         });
     }
-    if (!Tuning(scenario.model, workload).trainsAnything()) {
+    if (!FreezePlan(scenario.model, workload).trainsAnything()) {
         report(Rule::TrainsSomething, [&] {
-            return Words{fmt::format("everything is frozen, so there is nothing to fine-tune{}",
-                                     workload.loraRank > 0 ? " (a frozen layer gets no adapters)" : ""),
-                         "Unfreeze a part, or use inference"};
+            return Diagnostic{fmt::format("everything is frozen, so there is nothing to fine-tune{}",
+                                          workload.loraRank > 0 ? " (a frozen layer gets no adapters)" : ""),
+                              "Unfreeze a part, or use inference"};
         });
     }
 }

@@ -23,13 +23,16 @@ int mostNodesSpanned(const RankPattern& pattern, int devicesPerNode)
 /// A stage's devices that are not idle.
 class StageRanks {
 public:
-    StageRanks(const Scenario& scenario, std::span<const Crew> crews) : m_cluster(scenario.cluster), m_crews(crews) {}
+    StageRanks(const Scenario& scenario, std::span<const RankClass> rankClasses)
+        : m_cluster(scenario.cluster), m_rankClasses(rankClasses)
+    {
+    }
 
     int count() const
     {
         int devices = 0;
-        for (const Crew& crew : m_crews)
-            devices += crew.ranks.devices;
+        for (const RankClass& rankClass : m_rankClasses)
+            devices += rankClass.ranks.devices;
         return devices;
     }
 
@@ -41,8 +44,8 @@ public:
         // A block of such groups may begin in one range and end in another.
         int openDevices = 0;
         int openNodes = 0;
-        for (std::size_t crew = 0; ranks > 1 && crew < m_crews.size();) {
-            const RankRange range = takeRange(crew);
+        for (std::size_t rankClass = 0; ranks > 1 && rankClass < m_rankClasses.size();) {
+            const RankRange range = takeRange(rankClass);
             const int perNode = m_cluster.groups[range.group].devicesPerNode;
             const auto nodesOfPart = [&](int first, int devices) {
                 return devices == 0 ? 0
@@ -65,18 +68,18 @@ public:
     }
 
 private:
-    /// That crew's ranks and those of the crews that go on from them. It moves `crew` past them.
-    RankRange takeRange(std::size_t& crew) const
+    /// That rank class's ranks and those of the rank classes that go on from them. It moves `rank class` past them.
+    RankRange takeRange(std::size_t& rankClass) const
     {
-        RankRange range = m_crews[crew++].ranks;
-        while (crew < m_crews.size() && m_crews[crew].ranks.group == range.group &&
-               m_crews[crew].ranks.first == range.first + range.devices)
-            range.devices += m_crews[crew++].ranks.devices;
+        RankRange range = m_rankClasses[rankClass++].ranks;
+        while (rankClass < m_rankClasses.size() && m_rankClasses[rankClass].ranks.group == range.group &&
+               m_rankClasses[rankClass].ranks.first == range.first + range.devices)
+            range.devices += m_rankClasses[rankClass++].ranks.devices;
         return range;
     }
 
     const Cluster& m_cluster;
-    std::span<const Crew> m_crews;
+    std::span<const RankClass> m_rankClasses;
 };
 
 /// For parameters of which every `stride` neighbouring devices hold one copy between them.
@@ -98,20 +101,21 @@ Replicas replicasOf(const Scenario& scenario, const StageRanks& stage, int tp, i
 Replicas placeClass(Layout& layout, const Scenario& scenario, const StageRanks& stage, const ClassStrategy& own)
 {
     const auto placed = [&](Groups groups) { return stage.groupsOf(groups.ranks, groups.stride); };
-    const Groups tensor = groupsUsing(scenario, own, Method::Tp);
+    const Groups tensor = groupsUsing(scenario, own, ShardingMethod::Tp);
     const std::optional<Experts> experts = expertsOf(scenario.model);
     const int expertRanks = experts ? std::gcd(tensor.ranks, experts->count) : 1;
     const int slices = tensor.ranks / expertRanks;
     const Strategy& strategy = scenario.strategy;
-    layout.microBatch = strategy.dp * strategy.microBatch / groupsUsing(scenario, own, Method::Ddp, Method::Fsdp).ranks;
+    layout.microBatch =
+        strategy.dp * strategy.microBatch / groupsUsing(scenario, own, ShardingMethod::Ddp, ShardingMethod::Fsdp).ranks;
     layout.tensorGroup = placed(tensor);
     layout.expertTensorGroup = placed({slices, tensor.stride});
     layout.expertGroup = placed({expertRanks, tensor.stride * slices});
-    layout.tableGroup = placed(groupsUsing(scenario, own, Method::Mp));
+    layout.tableGroup = placed(groupsUsing(scenario, own, ShardingMethod::Mp));
     layout.sequenceParallel = strategy.sequenceParallel && tensor.ranks > 1;
-    return {.sharding = placed(groupsUsing(scenario, own, Method::Fsdp)),
-            .copying = placed(groupsUsing(scenario, own, Method::Ddp)),
-            .zero = own.uses(Method::Fsdp) ? Zero::Weights : Zero::Off};
+    return {.sharding = placed(groupsUsing(scenario, own, ShardingMethod::Fsdp)),
+            .copying = placed(groupsUsing(scenario, own, ShardingMethod::Ddp)),
+            .zero = own.uses(ShardingMethod::Fsdp) ? Zero::Weights : Zero::Off};
 }
 
 void placeClasses(StagePlan& plan, const Scenario& scenario, const StageRanks& stage)
@@ -119,7 +123,7 @@ void placeClasses(StagePlan& plan, const Scenario& scenario, const StageRanks& s
     ClassStrategies classes = scenario.strategy.classes;
     const LayerClass main = mainClassOf(scenario.model);
     if (hasTables(scenario.model) && !classes[LayerClass::Embedding].isOwn())
-        classes[LayerClass::Embedding] = {Method::Mp, Method::Mp};
+        classes[LayerClass::Embedding] = {ShardingMethod::Mp, ShardingMethod::Mp};
     if (classes[main].isOwn()) {
         plan.replicas[ParameterClass::Common] = placeClass(plan.layout, scenario, stage, classes[main]);
         plan.replicas[ParameterClass::Expert] = plan.replicas[ParameterClass::Common];
@@ -135,7 +139,7 @@ void placeClasses(StagePlan& plan, const Scenario& scenario, const StageRanks& s
     }
 
     const ClassStrategy& rows = classes[classes[LayerClass::Embedding].isOwn() ? LayerClass::Embedding : main];
-    const Groups copies = rows.isOwn() ? groupsUsing(scenario, rows, Method::Ddp, Method::Fsdp)
+    const Groups copies = rows.isOwn() ? groupsUsing(scenario, rows, ShardingMethod::Ddp, ShardingMethod::Fsdp)
                                        : Groups{scenario.strategy.dp * scenario.strategy.cp, scenario.strategy.tp};
     plan.classLayouts[static_cast<std::size_t>(LayerClass::Embedding)].tableCopies =
         stage.groupsOf(copies.ranks, copies.stride);
@@ -147,7 +151,7 @@ StageSite siteOf(const Strategy& strategy, int stage)
 {
     const int samples =
         static_cast<int>(std::min<std::int64_t>(std::int64_t{strategy.dp} * strategy.microBatch, maxGlobalBatch));
-    if (!strategy.hasOwnStages())
+    if (!strategy.hasPerStageDegrees())
         return {stage * static_cast<int>(devicesPerStage(strategy)), strategy.dp, strategy.tp, strategy.cp, samples};
     int firstRank = 0;
     for (const StageShape& earlier : std::span(strategy.stages).first(stage))
@@ -156,17 +160,17 @@ StageSite siteOf(const Strategy& strategy, int stage)
     return {firstRank, own.dp, own.tp, 1, samples, own.shares};
 }
 
-void findCrews(std::vector<Crew>& crews, const Scenario& scenario, const StageSite& site)
+void findRankClasses(std::vector<RankClass>& rankClasses, const Scenario& scenario, const StageSite& site)
 {
     const int least = site.samples / site.dp;
     const std::array even{Share{site.samples % site.dp, least + 1}, Share{site.dp - site.samples % site.dp, least}};
-    crews.clear();
+    rankClasses.clear();
     int rank = site.firstRank;
     for (const Share& share : site.shares.empty() ? std::span<const Share>(even) : site.shares) {
         const int devices = share.replicas * site.tp * site.cp;
         if (share.samples > 0)
             forEachRange(scenario.cluster, scenario.strategy.groupOrder, rank, devices,
-                         [&](RankRange ranks) { crews.push_back({ranks, share.samples}); });
+                         [&](RankRange ranks) { rankClasses.push_back({ranks, share.samples}); });
         rank += devices;
     }
 }
@@ -174,11 +178,11 @@ void findCrews(std::vector<Crew>& crews, const Scenario& scenario, const StageSi
 void placeStage(StagePlan& plan, const Scenario& scenario, const StageSite& site)
 {
     const Strategy& strategy = scenario.strategy;
-    findCrews(plan.crews, scenario, site);
-    const StageRanks stage(scenario, plan.crews);
+    findRankClasses(plan.rankClasses, scenario, site);
+    const StageRanks stage(scenario, plan.rankClasses);
     const int expertRanks = std::min(expertTp(scenario), site.tp);
-    plan.layout = {.nodeGroup = plan.crews.front().ranks.group,
-                   .microBatch = plan.crews.front().microBatch,
+    plan.layout = {.nodeGroup = plan.rankClasses.front().ranks.group,
+                   .microBatch = plan.rankClasses.front().microBatch,
                    .tensorGroup = stage.groupsOf(site.tp, 1),
                    .contextGroup = stage.groupsOf(site.cp, site.tp),
                    .expertGroup = stage.groupsOf(strategy.ep, expertRanks),
@@ -202,7 +206,7 @@ Placement pairPlacement(const Scenario& scenario, int oneStage, int otherStage)
         return {};
     constexpr Placement apart{.ranks = 2, .nodes = 2};
     const Cluster& cluster = scenario.cluster;
-    if (!scenario.strategy.hasOwnStages() && !isMixed(cluster) &&
+    if (!scenario.strategy.hasPerStageDegrees() && !isMixed(cluster) &&
         devicesPerStage(scenario.strategy) >= cluster.groups.front().devicesPerNode)
         return apart;
 

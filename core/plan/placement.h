@@ -19,10 +19,10 @@ struct StageSite {
 /// It refers to the strategy, whose GPU count must be valid.
 StageSite siteOf(const Strategy& strategy, int stage);
 
-/// Fills `crews`, reusing its storage.
-void findCrews(std::vector<Crew>& crews, const Scenario& scenario, const StageSite& site);
+/// Fills `rank classes`, reusing its storage.
+void findRankClasses(std::vector<RankClass>& rankClasses, const Scenario& scenario, const StageSite& site);
 
-/// Maps a stage's ranks to devices, and so fills in its crews, its layouts and its replicas.
+/// Maps a stage's ranks to devices, and so fills in its rank classes, its layouts and its replicas.
 void placeStage(StagePlan& plan, const Scenario& scenario, const StageSite& site);
 
 /// Where each device of a stage lies relative to its partner in another.

@@ -8,8 +8,7 @@ namespace {
 /// Profiles list the embedding and the head as layers; they stay at the ends and take no part in the even split.
 bool isEndLayer(const LayerGroup& group)
 {
-    const auto* profiled = std::get_if<Profiled>(&group.blocks.front());
-    return profiled != nullptr && profiled->role != ProfiledRole::Body;
+    return blockTraitsOf(group.blocks.front()).isEndLayer;
 }
 
 ChunkId placeOnRoute(Schedule schedule, int stages, int chunk, int step)
@@ -17,7 +16,7 @@ ChunkId placeOnRoute(Schedule schedule, int stages, int chunk, int step)
     // DualPipe calls the chunk that a stage begins with its first, whichever way that one leads.
     if (schedule == Schedule::DualPipe)
         return {step, step < stages / 2 ? 0 : 1};
-    return {isVShaped(schedule) && chunk == 1 ? stages - 1 - step : step, chunk};
+    return {traitsOf(schedule).isVShaped && chunk == 1 ? stages - 1 - step : step, chunk};
 }
 
 void layRoute(Plan& plan, const Scenario& scenario, std::span<const int> split, bool isMirror)
@@ -49,9 +48,9 @@ void layRoute(Plan& plan, const Scenario& scenario, std::span<const int> split, 
 
 } // namespace
 
-void StagePlan::layOutFor(std::size_t crew)
+void StagePlan::layOutFor(std::size_t rankClass)
 {
-    const Crew& chosen = crews[std::min(crew, crews.size() - 1)];
+    const RankClass& chosen = rankClasses[std::min(rankClass, rankClasses.size() - 1)];
     layout.nodeGroup = chosen.ranks.group;
     // Under strategies per class all shares are equal, and each class has a micro-batch of its own.
     if (classLayouts.empty())
@@ -60,11 +59,11 @@ void StagePlan::layOutFor(std::size_t crew)
         own.nodeGroup = chosen.ranks.group;
 }
 
-std::size_t Plan::mostCrews() const
+std::size_t Plan::mostRankClasses() const
 {
     std::size_t most = 1;
     for (const StagePlan& stage : stages)
-        most = std::max(most, stage.crews.size());
+        most = std::max(most, stage.rankClasses.size());
     return most;
 }
 
@@ -123,7 +122,7 @@ void takeOptions(Plan& plan, const Scenario& scenario)
     plan.fullyRecomputed = strategy.recomputeLayers;
     plan.activationBits = strategy.activationBits;
     plan.offload = strategy.offload;
-    plan.tuning = Tuning(scenario.model, scenario.workload);
+    plan.freezePlan = FreezePlan(scenario.model, scenario.workload);
     plan.isForwardOnly = scenario.workload.mode == Mode::Inference;
     plan.newTokens = newTokensOf(scenario);
 }
@@ -133,13 +132,13 @@ void placeStages(Plan& plan, const Scenario& scenario)
     takeOptions(plan, scenario);
     const int stages = scenario.strategy.pp;
     const std::vector<NodeGroup>& groups = scenario.cluster.groups;
-    const bool allAlike = groups.size() == 1 && !scenario.strategy.hasOwnStages() &&
+    const bool allAlike = groups.size() == 1 && !scenario.strategy.hasPerStageDegrees() &&
                           devicesPerStage(scenario.strategy) % groups.front().devicesPerNode == 0;
     plan.stages.resize(stages);
     for (int index = 0; index < stages; ++index) {
         StagePlan& stage = plan.stages[index];
         if (allAlike && index > 0) {
-            stage.crews = plan.stages.front().crews;
+            stage.rankClasses = plan.stages.front().rankClasses;
             stage.layout = plan.stages.front().layout;
             stage.classLayouts = plan.stages.front().classLayouts;
             stage.replicas = plan.stages.front().replicas;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/plan/tuning.h"
+#include "core/plan/freeze_plan.h"
 #include "core/scenario/scenario.h"
 
 #include <vector>
@@ -73,21 +73,21 @@ struct ChunkPlan {
 };
 
 /// The devices of a stage that do the same: they are of one group, and their replicas take as many samples.
-struct Crew {
+struct RankClass {
     RankRange ranks;
     int microBatch = 1;
 };
 
 struct StagePlan {
     std::vector<ChunkPlan> chunks;
-    std::vector<Crew> crews;          ///< at least one; idle devices are in none. The layouts are the first one's.
-    Layout layout;                    ///< of the main class
-    std::vector<Layout> classLayouts; ///< for each LayerClass; empty if they all have `layout`
-    Tally<ParameterClass, Replicas> replicas;
+    std::vector<RankClass> rankClasses; ///< at least one; idle devices are in none. The layouts are the first one's.
+    Layout layout;                      ///< of the main class
+    std::vector<Layout> classLayouts;   ///< for each LayerClass; empty if they all have `layout`
+    EnumArray<ParameterClass, Replicas> replicas;
     Placement withOpposite; ///< a device with its partner as far from the other end of the pipeline
 
-    /// Makes the layouts that crew's, or the last one's if there are fewer.
-    void layOutFor(std::size_t crew);
+    /// Makes the layouts that rank class's, or the last one's if there are fewer.
+    void layOutFor(std::size_t rankClass);
 
     const Layout& layoutOf(LayerClass layers) const
     {
@@ -110,10 +110,10 @@ struct Plan {
     int fullyRecomputed = 0;
     int activationBits = 0;
     Offload offload;
-    Tuning tuning;
+    FreezePlan freezePlan;
     bool isForwardOnly = false;
     int newTokens = 0;
-    std::size_t mostCrews() const;
+    std::size_t mostRankClasses() const;
 
     /// The micro-batches that go through each chunk in a step.
     int rounds() const { return schedule == Schedule::DualPipe ? microBatches / 2 : microBatches; }

@@ -8,7 +8,7 @@
 namespace shardscope {
 namespace {
 
-Words explainMissingCell(const ProfileTable& table, const std::string& deviceName, int tp, int batch)
+Diagnostic explainMissingCell(const ProfileTable& table, const std::string& deviceName, int tp, int batch)
 {
     std::set<std::string> devices;
     std::set<int> degrees;
@@ -31,30 +31,32 @@ Words explainMissingCell(const ProfileTable& table, const std::string& deviceNam
             fmt::format("Use a micro-batch of {}, or derive it", fmt::join(batches, ", "))};
 }
 
-/// A replica's share may be run in pieces; the shorthand's micro-batch must have a cell itself.
+/// A replica's share may be run in pieces; the uniform strategy's micro-batch must have a cell itself.
 void checkCells(const Scenario& scenario, bool canBePlaced, RuleReport& report)
 {
     const Strategy& strategy = scenario.strategy;
     const ProfileTable& table = scenario.model.profiles;
     // A device without any profile is the larger gap, and a rule is reported once.
     for (const NodeGroup& group : scenario.cluster.groups) {
-        if (!strategy.hasOwnStages() && !isProfiled(table, group.device.name))
+        if (!strategy.hasPerStageDegrees() && !isProfiled(table, group.device.name))
             report(Rule::Profiled,
                    [&] { return explainMissingCell(table, group.device.name, strategy.tp, strategy.microBatch); });
     }
     for (const NodeGroup& group : scenario.cluster.groups) {
-        if (!strategy.hasOwnStages() && findCell(table, group.device.name, strategy.tp, strategy.microBatch) == nullptr)
+        if (!strategy.hasPerStageDegrees() &&
+            findCell(table, group.device.name, strategy.tp, strategy.microBatch) == nullptr)
             report(Rule::Profiled,
                    [&] { return explainMissingCell(table, group.device.name, strategy.tp, strategy.microBatch); });
     }
-    std::vector<Crew> crews;
+    std::vector<RankClass> rankClasses;
     for (int stage = 0; canBePlaced && stage < std::ssize(strategy.stages); ++stage) {
         const StageSite site = siteOf(strategy, stage);
-        findCrews(crews, scenario, site);
-        for (const Crew& crew : crews) {
-            const std::string& device = scenario.cluster.groups[crew.ranks.group].device.name;
-            if (piecesOf(table, device, site.tp, crew.microBatch).empty())
-                report(Rule::Profiled, [&] { return explainMissingCell(table, device, site.tp, crew.microBatch); });
+        findRankClasses(rankClasses, scenario, site);
+        for (const RankClass& rankClass : rankClasses) {
+            const std::string& device = scenario.cluster.groups[rankClass.ranks.group].device.name;
+            if (piecesOf(table, device, site.tp, rankClass.microBatch).empty())
+                report(Rule::Profiled,
+                       [&] { return explainMissingCell(table, device, site.tp, rankClass.microBatch); });
         }
     }
 }
@@ -68,15 +70,15 @@ void checkProfiles(const Scenario& scenario, bool canBePlaced, RuleReport& repor
         return;
     if (strategy.recompute == Recompute::Selective) {
         report(Rule::SelectiveNeedsBlocks, [] {
-            return Words{
+            return Diagnostic{
                 "a profile does not say how much of a layer is attention, so selective recompute cannot be priced",
                 "Use recompute none or full"};
         });
     }
     if (strategy.cp > 1 || (strategy.sequenceParallel && strategy.tp > 1)) {
         report(Rule::OptionNeedsBlocks, [] {
-            return Words{"a profile does not say how a layer divides along the sequence",
-                         "Use cp 1 without sequence parallelism"};
+            return Diagnostic{"a profile does not say how a layer divides along the sequence",
+                              "Use cp 1 without sequence parallelism"};
         });
     }
     checkCells(scenario, canBePlaced, report);

@@ -4,7 +4,7 @@
 
 namespace shardscope {
 
-struct Words {
+struct Diagnostic {
     std::string cause;
     std::string remedy;
 };
@@ -20,7 +20,7 @@ public:
     {
         if (std::ranges::find(m_broken, rule, &Violation::rule) != m_broken.end())
             return;
-        Words words = m_explains ? explain() : Words{};
+        Diagnostic words = m_explains ? explain() : Diagnostic{};
         m_broken.push_back({rule, std::move(words.cause), std::move(words.remedy)});
     }
 
@@ -42,7 +42,7 @@ void checkMode(const Scenario& scenario, RuleReport& report);
 void addModeCautions(const Scenario& scenario, Warnings& warnings);
 
 /// The rules of stages that have degrees of their own.
-void checkOwnStages(const Scenario& scenario, RuleReport& report);
+void checkPerStageDegrees(const Scenario& scenario, RuleReport& report);
 void addStageCautions(const Scenario& scenario, Warnings& warnings);
 
 /// The rules of profiled layers. Stages of their own are looked up only if they `canBePlaced` on the cluster.

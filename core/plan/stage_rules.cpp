@@ -16,9 +16,9 @@ void checkOptions(const Scenario& scenario, RuleReport& report)
                                          {hasClassStrategies(scenario), "strategies per layer class"},
                                          {scenario.stack.coarseLookups, "MAD-Max's stack"}}) {
         if (isUsed)
-            report(Rule::OwnStagesExclude, [what = option] {
-                return Words{fmt::format("stages with degrees of their own do not go with {}", what),
-                             "Give all stages one dp and tp"};
+            report(Rule::PerStageDegreesExclude, [what = option] {
+                return Diagnostic{fmt::format("stages with degrees of their own do not go with {}", what),
+                                  "Give all stages one dp and tp"};
             });
     }
 }
@@ -28,15 +28,16 @@ void checkOrder(const Scenario& scenario, RuleReport& report)
     const std::vector<int>& order = scenario.strategy.groupOrder;
     std::vector<int> groups(scenario.cluster.groups.size());
     std::iota(groups.begin(), groups.end(), 0);
-    if (!scenario.strategy.hasOwnStages()) {
+    if (!scenario.strategy.hasPerStageDegrees()) {
         report(Rule::GroupOrder, [] {
-            return Words{"an order of the devices needs a list of stages", "List the stages, or leave the order out"};
+            return Diagnostic{"an order of the devices needs a list of stages",
+                              "List the stages, or leave the order out"};
         });
     } else if (!std::ranges::is_permutation(order, groups)) {
         report(Rule::GroupOrder, [&] {
-            return Words{fmt::format("the order does not name each of the cluster's {} once",
-                                     formatCount(std::ssize(groups), "group")),
-                         "Correct it, or leave it out"};
+            return Diagnostic{fmt::format("the order does not name each of the cluster's {} once",
+                                          formatCount(std::ssize(groups), "group")),
+                              "Correct it, or leave it out"};
         });
     }
 }
@@ -49,22 +50,22 @@ void checkShares(const StageShape& stage, int index, int microBatch, RuleReport&
     const std::int64_t samples = samplesOf(stage.shares);
     if (replicas != stage.dp || samples != microBatch) {
         report(Rule::SharesAddUp, [&] {
-            return Words{fmt::format("stage {} deals {} to {}, but has dp {} and a micro-batch of {}", index,
-                                     formatCount(samples, "sample"), formatCount(replicas, "replica"), stage.dp,
-                                     microBatch),
-                         "Correct its shares, or leave them out"};
+            return Diagnostic{fmt::format("stage {} deals {} to {}, but has dp {} and a micro-batch of {}", index,
+                                          formatCount(samples, "sample"), formatCount(replicas, "replica"), stage.dp,
+                                          microBatch),
+                              "Correct its shares, or leave them out"};
         });
     }
 }
 
 } // namespace
 
-void checkOwnStages(const Scenario& scenario, RuleReport& report)
+void checkPerStageDegrees(const Scenario& scenario, RuleReport& report)
 {
     const Strategy& strategy = scenario.strategy;
     if (!strategy.groupOrder.empty())
         checkOrder(scenario, report);
-    if (strategy.hasOwnStages())
+    if (strategy.hasPerStageDegrees())
         checkOptions(scenario, report);
     for (int index = 0; index < std::ssize(strategy.stages); ++index) {
         if (!strategy.stages[index].shares.empty())

@@ -20,7 +20,7 @@ public:
     std::vector<Violation> run() &&
     {
         checkDevices();
-        checkOwnStages(m_scenario, m_report);
+        checkPerStageDegrees(m_scenario, m_report);
         const bool canBePlaced = m_report.isEmpty();
         checkBatch();
         checkStages();
@@ -49,10 +49,10 @@ private:
         const int devices = deviceCount(m_scenario.cluster);
         if (devicesNeeded(m_strategy) != devices) {
             m_report(Rule::DeviceCount, [&] {
-                return Words{fmt::format("{} needs {}, but the cluster has {}", describeDegrees(m_strategy),
-                                         formatCount(devicesNeeded(m_strategy), "GPU"), formatGrouped(devices)),
-                             m_strategy.hasOwnStages() ? "Change the stages or the cluster"
-                                                       : "Change a degree or the GPU count"};
+                return Diagnostic{fmt::format("{} needs {}, but the cluster has {}", describeDegrees(m_strategy),
+                                              formatCount(devicesNeeded(m_strategy), "GPU"), formatGrouped(devices)),
+                                  m_strategy.hasPerStageDegrees() ? "Change the stages or the cluster"
+                                                                  : "Change a degree or the GPU count"};
             });
         }
     }
@@ -63,10 +63,11 @@ private:
         const std::int64_t samplesAtOnce = std::int64_t{m_strategy.dp} * m_strategy.microBatch;
         if (batch % samplesAtOnce != 0) {
             m_report(Rule::BatchDivides, [&] {
-                return Words{fmt::format("{}micro-batch {} does not divide the global batch of {}",
-                                         m_strategy.hasOwnStages() ? "the " : fmt::format("dp {} × ", m_strategy.dp),
-                                         m_strategy.microBatch, batch),
-                             fmt::format("Use a global batch that is a multiple of {}", samplesAtOnce)};
+                return Diagnostic{
+                    fmt::format("{}micro-batch {} does not divide the global batch of {}",
+                                m_strategy.hasPerStageDegrees() ? "the " : fmt::format("dp {} × ", m_strategy.dp),
+                                m_strategy.microBatch, batch),
+                    fmt::format("Use a global batch that is a multiple of {}", samplesAtOnce)};
             });
         }
     }
@@ -76,11 +77,11 @@ private:
     {
         if (forwardPassCount(m_scenario) > maxForwardPasses) {
             m_report(Rule::PassLimit, [&] {
-                return Words{fmt::format("{} micro-batches on {} exceed the limit of {} forward passes a step",
-                                         formatGrouped(microBatchCount(m_scenario)),
-                                         formatCount(m_strategy.pp, "stage"), formatGrouped(maxForwardPasses)),
-                             newTokensOf(m_scenario) > 1 ? "Use a larger micro-batch or fewer new tokens"
-                                                         : "Use a larger micro-batch"};
+                return Diagnostic{fmt::format("{} micro-batches on {} exceed the limit of {} forward passes a step",
+                                              formatGrouped(microBatchCount(m_scenario)),
+                                              formatCount(m_strategy.pp, "stage"), formatGrouped(maxForwardPasses)),
+                                  newTokensOf(m_scenario) > 1 ? "Use a larger micro-batch or fewer new tokens"
+                                                              : "Use a larger micro-batch"};
             });
         }
     }
@@ -90,7 +91,7 @@ private:
         const int layers = layerCount(m_scenario.model);
         if (m_strategy.pp > layers) {
             m_report(Rule::EnoughLayers, [&] {
-                return Words{
+                return Diagnostic{
                     fmt::format("pp {} is more than the model's {}", m_strategy.pp, formatCount(layers, "layer")),
                     fmt::format("Use a pp of {} or less", layers)};
             });
@@ -102,9 +103,9 @@ private:
         const int mostParts = layers + (model.input.empty() || model.output.empty() ? 0 : 2);
         if (m_strategy.pp <= layers && parts > mostParts) {
             m_report(Rule::EnoughLayersForChunks, [&] {
-                return Words{fmt::format("pp {} × {} chunks is too many for the model's {}", m_strategy.pp, chunks,
-                                         formatCount(layers, "layer")),
-                             fmt::format("Keep pp × chunks to {} or less", mostParts)};
+                return Diagnostic{fmt::format("pp {} × {} chunks is too many for the model's {}", m_strategy.pp, chunks,
+                                              formatCount(layers, "layer")),
+                                  fmt::format("Keep pp × chunks to {} or less", mostParts)};
             });
         }
         if (!m_strategy.layersPerStage.empty())
@@ -124,14 +125,14 @@ private:
                 return;
         }
         m_report(Rule::StageLayers, [&] {
-            return Words{sum == layers && hasLength
-                             ? fmt::format("the split {} leaves a {} without a layer", formatCounts(split),
-                                           chunks > 1 ? "chunk" : "stage")
-                             : fmt::format("the split {} puts {} on {}", formatCounts(split), formatCount(sum, "layer"),
-                                           formatCount(std::ssize(split), "stage")),
-                         fmt::format("Give {} of at least {} that add up to {}{}", formatCount(m_strategy.pp, "number"),
-                                     chunks, layers,
-                                     chunks > 1 ? fmt::format(", or one for each of the {} chunks", parts) : "")};
+            return Diagnostic{sum == layers && hasLength
+                                  ? fmt::format("the split {} leaves a {} without a layer", formatCounts(split),
+                                                chunks > 1 ? "chunk" : "stage")
+                                  : fmt::format("the split {} puts {} on {}", formatCounts(split),
+                                                formatCount(sum, "layer"), formatCount(std::ssize(split), "stage")),
+                              fmt::format("Give {} of at least {} that add up to {}{}",
+                                          formatCount(m_strategy.pp, "number"), chunks, layers,
+                                          chunks > 1 ? fmt::format(", or one for each of the {} chunks", parts) : "")};
         });
     }
 
@@ -146,10 +147,10 @@ private:
             std::vector<int> choices = divisorsOf(size);
             const bool cut = choices.size() > 8;
             choices.resize(std::min<std::size_t>(choices.size(), 8));
-            return Words{fmt::format("{} {} does not divide the {}", labelOf(rule), degree,
-                                     fmt::format(fmt::runtime(sizeInWords), size)),
-                         fmt::format("Use {} {} of {}{}", rule == Rule::EpDividesExperts ? "an" : "a", labelOf(rule),
-                                     fmt::join(choices, ", "), cut ? " or another divisor" : "")};
+            return Diagnostic{fmt::format("{} {} does not divide the {}", labelOf(rule), degree,
+                                          fmt::format(fmt::runtime(sizeInWords), size)),
+                              fmt::format("Use {} {} of {}{}", rule == Rule::EpDividesExperts ? "an" : "a",
+                                          labelOf(rule), fmt::join(choices, ", "), cut ? " or another divisor" : "")};
         });
     }
 
@@ -162,30 +163,30 @@ private:
 
     void checkSplit(const Block& block, int stageTp)
     {
-        const LayerClass layers = classOf(block);
-        const int tp = m_strategy.hasOwnStages() ? stageTp : tensorRanksOf(m_scenario, layers);
-        if (const auto* attention = std::get_if<Attention>(&block)) {
-            checkHeads(attention->heads, stageTp);
-            if (attention->heads % attention->kvHeads != 0) {
+        const BlockTraits traits = blockTraitsOf(block);
+        const LayerClass layers = traits.layerClass;
+        const int tp = m_strategy.hasPerStageDegrees() ? stageTp : tensorRanksOf(m_scenario, layers);
+        if (traits.heads > 0)
+            checkHeads(traits.heads, stageTp);
+        if (traits.kvHeads > 0 && traits.kvHeads != traits.heads) {
+            if (traits.heads % traits.kvHeads != 0) {
                 m_report(Rule::KvHeadsDivideHeads, [&] {
-                    return Words{fmt::format("{} heads are not a multiple of the {} key-value heads", attention->heads,
-                                             attention->kvHeads),
-                                 "Correct one of the two"};
+                    return Diagnostic{fmt::format("{} heads are not a multiple of the {} key-value heads", traits.heads,
+                                                  traits.kvHeads),
+                                      "Correct one of the two"};
                 });
             }
-            if (attention->kvHeads != attention->heads)
-                checkKvHeads(attention->kvHeads, stageTp);
-        } else if (const auto* latent = std::get_if<LatentAttention>(&block)) {
-            checkHeads(latent->heads, stageTp);
-        } else if (const auto* mlp = std::get_if<FeedForward>(&block)) {
-            requireDivides(Rule::TpDividesWidth, tp, mlp->inner, "MLP width of {}");
-        } else if (const std::optional<Experts> experts = expertsOf(m_scenario.model, block)) {
+            checkKvHeads(traits.kvHeads, stageTp);
+        }
+        if (traits.mlpWidth > 0)
+            requireDivides(Rule::TpDividesWidth, tp, traits.mlpWidth, "MLP width of {}");
+        if (const std::optional<Experts> experts = expertsOf(m_scenario.model, block)) {
             requireDivides(Rule::EpDividesExperts, m_strategy.ep, experts->count, "{} experts");
             if (const int slices = std::min(tp, expertSlicesOf(m_scenario, layers, *experts));
                 !takesAnyTp(block, slices))
                 requireDivides(Rule::TpDividesWidth, slices, experts->inner, "expert width of {}");
             requireDivides(Rule::TpDividesWidth, tp, experts->sharedInner, "shared experts' width of {}");
-        } else if (std::holds_alternative<Dense>(block) && !takesAnyTp(block, tp)) {
+        } else if (traits.splitsWidth && !takesAnyTp(block, tp)) {
             requireDivides(Rule::TpDividesWidth, tp, widthsOf(m_scenario.model, block).inputs, "layer width of {}");
         }
     }
@@ -197,7 +198,7 @@ private:
         if (tradesHeads && heads % (std::int64_t{m_strategy.tp} * m_strategy.cp) != 0 &&
             !m_scenario.stack.unevenShards) {
             m_report(Rule::CpDividesHeads, [&] {
-                return Words{
+                return Diagnostic{
                     fmt::format(
                         "all-to-all context parallelism splits the {} heads, which tp {} × cp {} does not divide",
                         heads, m_strategy.tp, m_strategy.cp),
@@ -215,13 +216,13 @@ private:
             return;
         if (stack.copiesKvHeads) {
             m_report(Rule::TpMatchesKvHeads, [&] {
-                return Words{
+                return Diagnostic{
                     fmt::format("tp {} is neither a divisor nor a multiple of the {} key-value heads", tp, kvHeads),
                     fmt::format("Use a tp that divides {0} or is a multiple of {0}", kvHeads)};
             });
         } else {
             m_report(Rule::TpMatchesKvHeads, [&] {
-                return Words{
+                return Diagnostic{
                     fmt::format("tp {} does not divide the {} key-value heads, and the {} stack does not copy them", tp,
                                 kvHeads, stack.name),
                     fmt::format("Use a tp that divides {}", kvHeads)};
@@ -237,9 +238,9 @@ private:
         const int sequence = m_scenario.workload.sequence;
         if (m_strategy.cp > 1 && sequence % pieces != 0 && !m_scenario.stack.unevenShards) {
             m_report(Rule::CpDividesSequence, [&] {
-                return Words{fmt::format("{}cp {} does not divide the sequence of {}", ring ? "2 × " : "",
-                                         m_strategy.cp, sequence),
-                             fmt::format("Change cp, or use a sequence that is a multiple of {}", pieces)};
+                return Diagnostic{fmt::format("{}cp {} does not divide the sequence of {}", ring ? "2 × " : "",
+                                              m_strategy.cp, sequence),
+                                  fmt::format("Change cp, or use a sequence that is a multiple of {}", pieces)};
             });
         }
     }
@@ -250,7 +251,7 @@ private:
         const std::int64_t parts = std::int64_t{tp} * m_strategy.cp;
         if (m_strategy.sequenceParallel && tp > 1 && sequence % parts != 0 && !m_scenario.stack.unevenShards) {
             m_report(Rule::TpDividesSequence, [&] {
-                return Words{
+                return Diagnostic{
                     fmt::format("the sequence of {} cannot be split over the {} GPUs of tp × cp", sequence, parts),
                     fmt::format("Switch it off, or use a sequence that is a multiple of {}", parts)};
             });
@@ -260,12 +261,12 @@ private:
     void checkGroups()
     {
         const std::int64_t replicas = std::int64_t{m_strategy.dp} * m_strategy.cp;
-        if (m_strategy.zero != Zero::Off && m_strategy.shardGroup > 0 && !m_strategy.hasOwnStages() &&
+        if (m_strategy.zero != Zero::Off && m_strategy.shardGroup > 0 && !m_strategy.hasPerStageDegrees() &&
             replicas % m_strategy.shardGroup != 0) {
             m_report(Rule::ShardGroupDivides, [&] {
-                return Words{fmt::format("groups of {} do not divide the {} of dp × cp", m_strategy.shardGroup,
-                                         formatCount(replicas, "replica")),
-                             fmt::format("Use a divisor of {}, or shard over all", replicas)};
+                return Diagnostic{fmt::format("groups of {} do not divide the {} of dp × cp", m_strategy.shardGroup,
+                                              formatCount(replicas, "replica")),
+                                  fmt::format("Use a divisor of {}, or shard over all", replicas)};
             });
         }
         if (m_strategy.ep == 1)
@@ -274,13 +275,14 @@ private:
         const std::int64_t places = split ? replicas : devicesPerStage(m_strategy);
         if (!expertsOf(m_scenario.model)) {
             m_report(Rule::EpDividesExperts, [&] {
-                return Words{fmt::format("ep is {}, but the model has no experts", m_strategy.ep), "Use an ep of 1"};
+                return Diagnostic{fmt::format("ep is {}, but the model has no experts", m_strategy.ep),
+                                  "Use an ep of 1"};
             });
         } else if (places % m_strategy.ep != 0) {
             m_report(Rule::EpDividesStage, [&] {
-                return Words{fmt::format("ep {} does not divide {}, which is {}", m_strategy.ep,
-                                         split ? "dp × cp" : "dp × tp × cp", places),
-                             split ? "Raise dp, lower ep, or keep experts whole" : "Raise dp or lower ep"};
+                return Diagnostic{fmt::format("ep {} does not divide {}, which is {}", m_strategy.ep,
+                                              split ? "dp × cp" : "dp × tp × cp", places),
+                                  split ? "Raise dp, lower ep, or keep experts whole" : "Raise dp or lower ep"};
             });
         }
     }
@@ -294,23 +296,23 @@ private:
         const auto batchFor = [&](std::int64_t count) { return count * m_strategy.dp * m_strategy.microBatch; };
         if (schedule == Schedule::Interleaved && m_scenario.stack.needsWholeRounds && microBatches % stages != 0) {
             m_report(Rule::WholeRounds, [&] {
-                return Words{
+                return Diagnostic{
                     fmt::format("interleaving goes in rounds of pp {}, which does not divide {}", stages, counted()),
                     fmt::format("Use a global batch that is a multiple of {}", batchFor(stages))};
             });
         }
-        if (pairsPasses(schedule) && microBatches < 2 * stages) {
+        if (traitsOf(schedule).pairsPasses && microBatches < 2 * stages) {
             m_report(Rule::EnoughMicroBatches, [&] {
-                return Words{fmt::format("{} needs twice as many micro-batches as stages, but has {} for pp {}",
-                                         labelOf(schedule), microBatches, stages),
-                             fmt::format("Use a global batch of at least {}", batchFor(2 * std::int64_t{stages}))};
+                return Diagnostic{fmt::format("{} needs twice as many micro-batches as stages, but has {} for pp {}",
+                                              labelOf(schedule), microBatches, stages),
+                                  fmt::format("Use a global batch of at least {}", batchFor(2 * std::int64_t{stages}))};
             });
         }
         if (schedule == Schedule::DualPipe && (stages % 2 != 0 || microBatches % 2 != 0)) {
             m_report(Rule::EvenDualPipe, [&] {
-                return Words{fmt::format("DualPipe feeds half of the batch to each end, but has pp {} and {}", stages,
-                                         counted()),
-                             "Make both even, or use DualPipeV"};
+                return Diagnostic{fmt::format("DualPipe feeds half of the batch to each end, but has pp {} and {}",
+                                              stages, counted()),
+                                  "Make both even, or use DualPipeV"};
             });
         }
     }
@@ -320,13 +322,13 @@ private:
         for (const NodeGroup& group : m_scenario.cluster.groups) {
             if (const Precision precision = m_scenario.workload.precision; peakFlopsPerS(group.device, precision) <= 0)
                 m_report(Rule::DeviceHasPrecision, [&] {
-                    return Words{fmt::format("the {} has no {}", group.device.name, keyOf(precision)),
-                                 "Use another precision or another cluster"};
+                    return Diagnostic{fmt::format("the {} has no {}", group.device.name, keyOf(precision)),
+                                      "Use another precision or another cluster"};
                 });
             if (!group.device.ratesAreKnown && m_scenario.model.profiles.empty())
                 m_report(Rule::DeviceRatesKnown, [&] {
-                    return Words{fmt::format("no device preset says how fast the {} is", group.device.name),
-                                 "Add a preset of that name, or use a model with layer profiles for it"};
+                    return Diagnostic{fmt::format("no device preset says how fast the {} is", group.device.name),
+                                      "Add a preset of that name, or use a model with layer profiles for it"};
                 });
         }
     }

@@ -45,7 +45,7 @@ enum class Rule : std::uint8_t {
     TablesStayOnDevice,
     InferenceSchedule,
     TrainsSomething,
-    OwnStagesExclude,
+    PerStageDegreesExclude,
     GroupOrder,
     SharesAddUp,
     DeviceRatesKnown,

@@ -1,7 +1,7 @@
 #include "core/presets/calibration_file.h"
 
 #include "core/base/text.h"
-#include "core/base/version.h"
+#include "core/presets/distir_conventions.h"
 #include "core/presets/scenario_file.h"
 #include "core/syntax/json_writing.h"
 
@@ -9,6 +9,7 @@
 
 #include <filesystem>
 #include <map>
+#include <shardscope/version.h>
 
 namespace shardscope {
 namespace {
@@ -70,9 +71,9 @@ void readNetwork(const JsonNode& node, MeasuredRates& rates, Warnings& warnings)
                                                  formatNumber(rates.linkBytesPerS / bytesPerGigabit))));
 }
 
-std::vector<AllReduceFit> readAllReduces(const JsonNode& object)
+std::vector<CollectiveFit> readAllReduces(const JsonNode& object)
 {
-    std::vector<AllReduceFit> fits;
+    std::vector<CollectiveFit> fits;
     for (const std::string& key : object.keys()) {
         const JsonNode list = object.at(key);
         const std::optional<std::vector<int>> size = parseCounts(key);
@@ -83,9 +84,9 @@ std::vector<AllReduceFit> readAllReduces(const JsonNode& object)
         // The last two were fitted at one size, so only their sum means anything.
         const double fixedSeconds = std::clamp(terms[1].number(-1, 1) * ranks + terms[2].number(-1, 1), 0.0, 1.0);
         if (ranks > 1)
-            fits.push_back({ranks, terms[0].number(0, 1e3) / bytesPerGigabit, fixedSeconds});
+            fits.push_back(allReduceFit(ranks, terms[0].number(0, 1e3) / bytesPerGigabit, fixedSeconds));
     }
-    std::ranges::sort(fits, {}, &AllReduceFit::ranks);
+    std::ranges::sort(fits, {}, &CollectiveFit::ranks);
     return fits;
 }
 
@@ -99,26 +100,30 @@ bool isDistirCalibration(const JsonNode& root)
 Calibration readDistirCalibration(const JsonNode& root, Warnings& warnings)
 {
     root.read({}, {deviceKey, networkKey, allReduceKey}, warnings);
-    Calibration calibration{std::filesystem::path(root.file()).stem().string(), "Measured by DistIR", {}, true};
+    Calibration calibration{
+        std::filesystem::path(root.file()).stem().string(), "Measured by DistIR", {}, distirCalibrationConventions()};
     if (const std::optional<JsonNode> device = root.find(deviceKey))
         readDevice(*device, calibration.rates);
     if (const std::optional<JsonNode> network = root.find(networkKey))
         readNetwork(*network, calibration.rates, warnings);
     if (const std::optional<JsonNode> allReduces = root.find(allReduceKey))
-        calibration.allReduceFits = readAllReduces(*allReduces);
+        calibration.collectiveFits = readAllReduces(*allReduces);
     return calibration;
 }
 
 Calibration readCalibration(const JsonNode& root, Warnings& warnings)
 {
     Calibration calibration;
-    root.read(fieldsOf(calibration), {formatKey, versionKey, "written_by", "rates", "factors", fitsKey, collectivesKey},
+    root.read(fieldsOf(calibration),
+              {formatKey, versionKey, "written_by", "of_distir", "rates", "factors", allReduceFitsKey, collectivesKey},
               warnings);
+    if (root.flagOr("of_distir", false))
+        calibration.conventions = distirCalibrationConventions();
     if (const std::optional<JsonNode> rates = root.find("rates"))
         rates->read(fieldsOf(calibration.rates), {}, warnings);
     if (const std::optional<JsonNode> factors = root.find("factors"))
         factors->read(fieldsOf(calibration.factors), {}, warnings);
-    calibration.allReduceFits = readAllReduceFits(root, warnings);
+
     calibration.collectiveFits = readCollectiveFits(root, warnings);
     return calibration;
 }
@@ -128,12 +133,10 @@ std::string calibrationText(const Calibration& calibration)
     JsonValue object{
         {formatKey, keyOf(OwnFormat::Calibration)}, {versionKey, scenarioFormatVersion}, {"written_by", programName()}};
     object.update(jsonOf(calibration));
+    object["of_distir"] = calibration.conventions == distirCalibrationConventions();
     object["rates"] = jsonOf(calibration.rates);
-    for (const AllReduceFit& fit : calibration.allReduceFits)
-        object[fitsKey].push_back(jsonOf(fit));
     object["factors"] = jsonOf(calibration.factors);
-    for (const CollectiveFit& fit : calibration.collectiveFits)
-        object[collectivesKey].push_back(jsonOf(fit));
+    writeCollectiveFits(object, calibration.collectiveFits);
     return jsonText(object);
 }
 

@@ -99,9 +99,9 @@ Cluster clusterWithDevice(std::string_view device)
     return cluster;
 }
 
-std::optional<std::string> devicePresetLike(std::string_view productName)
+std::optional<std::string> devicePresetLike(std::string_view gemmName)
 {
-    const std::string product = lowercase(productName);
+    const std::string product = lowercase(gemmName);
     const std::vector<std::string_view> words = wordsOf(product, " -");
     const auto isNamed = [&](std::string_view word) { return std::ranges::count(words, word) > 0; };
     std::optional<std::string> found;

@@ -3,6 +3,7 @@
 #include "core/presets/scenario_file.h"
 
 #include <filesystem>
+#include <shardscope/presets.h>
 
 namespace shardscope {
 
@@ -21,15 +22,6 @@ std::optional<JsonNode> findPreset(OwnFormat format, std::string_view name);
 
 /// The remedy for a name that is no preset.
 std::string presetAdvice(OwnFormat format, std::string_view name);
-
-// These throw InputError for an unknown name.
-Model modelPreset(std::string_view name);
-Device devicePreset(std::string_view name);
-Cluster clusterPreset(std::string_view name);
-Stack stackPreset(std::string_view name);
-
-/// What the window opens on.
-Scenario exampleScenario();
 
 /// `preferred` if the model has no profiles or has them for its device; else a preset cluster of a profiled device.
 /// Nothing if no preset is of such a device.

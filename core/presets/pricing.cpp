@@ -5,19 +5,14 @@
 
 namespace shardscope {
 
-Pricing pricingOf(const Stack& stack)
-{
-    return stack.flatRates ? Pricing::Flat : Pricing::Detailed;
-}
-
 Stack madMaxStackFor(const Model& model)
 {
-    return stackPreset(findBlock<PatchEmbedding>(model) != nullptr ? "madmax-vit" : "madmax");
+    return stackPreset(anyBlock(model, &BlockTraits::readsImages) ? "madmax-vit" : "madmax");
 }
 
 Scenario withPricing(Scenario scenario, Pricing pricing)
 {
-    if (pricing == pricingOf(scenario.stack))
+    if (pricing == scenario.stack.pricing())
         return scenario;
     const bool wasValid = isValid(scenario);
     scenario.stack = pricing == Pricing::Flat ? madMaxStackFor(scenario.model) : stackPreset(defaultStackName);

@@ -4,15 +4,6 @@
 
 namespace shardscope {
 
-enum class Pricing : std::uint8_t { Detailed, Flat };
-
-constexpr auto namesOf(Pricing)
-{
-    return std::to_array<EnumName>({{"detailed", "Detailed"}, {"flat", "Flat (MAD-Max)"}});
-}
-
-Pricing pricingOf(const Stack& stack);
-
 /// The preset that runs this model as MAD-Max does.
 Stack madMaxStackFor(const Model& model);
 

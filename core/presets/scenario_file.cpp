@@ -1,13 +1,16 @@
 #include "core/presets/scenario_file.h"
 
 #include "core/base/text.h"
-#include "core/base/version.h"
 #include "core/plan/classes.h"
 #include "core/presets/figure_style.h"
 #include "core/presets/presets.h"
+#include "core/scenario/field_kinds.h"
+#include "core/settings/settings.h"
 #include "core/syntax/json_writing.h"
 
 #include <fmt/core.h>
+
+#include <shardscope/version.h>
 
 namespace shardscope {
 namespace {
@@ -87,15 +90,6 @@ ProfileCell readCell(const JsonNode& node, int layers, Warnings& warnings)
     return cell;
 }
 
-/// The experts that a token goes to, and how many there are.
-std::pair<int, int> routingOf(const Block& block)
-{
-    if (const auto* dense = std::get_if<Dense>(&block))
-        return {dense->perToken, dense->experts};
-    const auto* experts = std::get_if<Experts>(&block);
-    return experts != nullptr ? std::pair(experts->perToken, experts->count) : std::pair(1, 1);
-}
-
 void checkBlocks(const JsonNode& node, const Model& model, Warnings& warnings)
 {
 
@@ -105,9 +99,11 @@ void checkBlocks(const JsonNode& node, const Model& model, Warnings& warnings)
             node.fail(fmt::format("no profile has a row {}", profiled->row),
                       "Add \"profiles\" with a row for every layer");
 
-        if (const auto [perToken, count] = routingOf(block); perToken > count)
-            node.fail(fmt::format("a token cannot go to {} of {} experts", perToken, count), "Lower per_token");
-        if (std::holds_alternative<Head>(block) && model.vocabulary == 0)
+        const BlockTraits traits = blockTraitsOf(block);
+        if (traits.expertsPerToken > traits.experts)
+            node.fail(fmt::format("a token cannot go to {} of {} experts", traits.expertsPerToken, traits.experts),
+                      "Lower per_token");
+        if (traits.makesLogits && model.vocabulary == 0)
             warnings.push_back(node.note("the model has a head but no vocabulary"));
     });
 }
@@ -115,12 +111,13 @@ void checkBlocks(const JsonNode& node, const Model& model, Warnings& warnings)
 NodeGroup readNodeGroup(const JsonNode& node, Warnings& warnings)
 {
     NodeGroup group;
-    node.read(fieldsOf(group), {"device", fitsKey, collectivesKey, linkKeys[0].key, linkKeys[1].key, linkKeys[2].key},
+    node.read(fieldsOf(group),
+              {"device", allReduceFitsKey, collectivesKey, linkKeys[0].key, linkKeys[1].key, linkKeys[2].key},
               warnings);
     group.device = readDevice(node.at("device"), warnings);
     for (const auto& [key, link] : linkKeys)
         node.at(key).read(fieldsOf(group.*link), {}, warnings);
-    group.allReduceFits = readAllReduceFits(node, warnings);
+
     group.collectiveFits = readCollectiveFits(node, warnings);
     return group;
 }
@@ -146,7 +143,7 @@ JsonValue strategyJson(const Strategy& strategy)
 {
     JsonValue object = jsonOf(strategy);
     object["layers_per_stage"] = strategy.layersPerStage;
-    if (strategy.hasOwnStages())
+    if (strategy.hasPerStageDegrees())
         object["stages"] = formatStages(strategy.stages);
     if (!strategy.groupOrder.empty())
         object["device_order"] = strategy.groupOrder;
@@ -205,15 +202,16 @@ FigureFlags readFigureFlags(const JsonNode& node)
     return flags;
 }
 
-template <class Fit>
-std::vector<Fit> readFits(const std::optional<JsonNode>& list, Warnings& warnings)
+std::vector<JsonNode> fitsAt(const JsonNode& owner, std::string_view key)
 {
-    std::vector<Fit> fits;
-    if (list) {
-        for (const JsonNode& item : itemsBetween(*list, 0, maxDevicesPerNode))
-            item.read(fieldsOf(fits.emplace_back()), {}, warnings);
-    }
-    return fits;
+    const std::optional<JsonNode> list = owner.find(key);
+    return list ? itemsBetween(*list, 0, maxDevicesPerNode) : std::vector<JsonNode>();
+}
+
+/// What each rank of a ring sends for a byte of an all-reduce.
+double busShareOf(int ranks)
+{
+    return 2.0 * (ranks - 1) / ranks;
 }
 
 template <class Flat>
@@ -286,14 +284,42 @@ Model readModel(const JsonNode& node, Warnings& warnings)
     return model;
 }
 
-std::vector<AllReduceFit> readAllReduceFits(const JsonNode& owner, Warnings& warnings)
+CollectiveFit allReduceFit(int ranks, double secondsPerByte, double fixedSeconds)
 {
-    return readFits<AllReduceFit>(owner.find(fitsKey), warnings);
+    constexpr double leastSecondsPerByte = 1e-24;
+    return {Traffic::AllReduce,
+            ranks,
+            1,
+            fixedSeconds,
+            busShareOf(ranks) / std::max(secondsPerByte, leastSecondsPerByte),
+            0,
+            false};
 }
 
 std::vector<CollectiveFit> readCollectiveFits(const JsonNode& owner, Warnings& warnings)
 {
-    return readFits<CollectiveFit>(owner.find(collectivesKey), warnings);
+    std::vector<CollectiveFit> fits;
+    for (const JsonNode& item : fitsAt(owner, allReduceFitsKey)) {
+        double fixedSeconds = 0;
+        item.read({{"fixed_s", {}, {}, field_kinds::latency(fixedSeconds)}}, {"ranks", "s_per_byte"}, warnings);
+        fits.push_back(allReduceFit(item.at("ranks").count(2, maxDevicesPerNode), item.at("s_per_byte").number(0, 1e-3),
+                                    fixedSeconds));
+    }
+    for (const JsonNode& item : fitsAt(owner, collectivesKey))
+        item.read(fieldsOf(fits.emplace_back()), {}, warnings);
+    return fits;
+}
+
+void writeCollectiveFits(JsonValue& owner, std::span<const CollectiveFit> fits)
+{
+    for (const CollectiveFit& fit : fits) {
+        if (fit.extrapolates)
+            owner[collectivesKey].push_back(jsonOf(fit));
+        else
+            owner[allReduceFitsKey].push_back({{"ranks", fit.ranks},
+                                               {"s_per_byte", busShareOf(fit.ranks) / fit.busBytesPerS},
+                                               {"fixed_s", jsonNumber(fit.latencySeconds)}});
+    }
 }
 
 Device readDevice(const JsonNode& node, Warnings& warnings)
@@ -383,10 +409,7 @@ JsonValue clusterJson(const Cluster& cluster)
         nodes["device"] = jsonOf(group.device);
         for (const auto& [key, link] : linkKeys)
             nodes[key] = jsonOf(group.*link);
-        for (const AllReduceFit& fit : group.allReduceFits)
-            nodes[fitsKey].push_back(jsonOf(fit));
-        for (const CollectiveFit& fit : group.collectiveFits)
-            nodes[collectivesKey].push_back(jsonOf(fit));
+        writeCollectiveFits(nodes, group.collectiveFits);
         object["groups"].push_back(std::move(nodes));
     }
     return object;

@@ -10,7 +10,7 @@ namespace shardscope {
 inline constexpr int scenarioFormatVersion = 1;
 inline constexpr std::string_view formatKey = "format";
 inline constexpr std::string_view versionKey = "format_version";
-inline constexpr std::string_view fitsKey = "all_reduce_fits";
+inline constexpr std::string_view allReduceFitsKey = "all_reduce_fits";
 inline constexpr std::string_view collectivesKey = "collective_fits";
 
 /// What one of our own files holds, as its "format" key says.
@@ -42,9 +42,12 @@ Stack readStack(const JsonNode& node, Warnings& warnings);
 /// Of the scenario that was read from the same node.
 Attachments readAttachments(const JsonNode& node, const Scenario& scenario, Warnings& warnings);
 
-// Empty if `owner` has none.
+/// An all-reduce of so many GPUs inside a node takes `fixedSeconds` and `secondsPerByte` of its whole size. It says
+/// nothing of other groups.
+CollectiveFit allReduceFit(int ranks, double secondsPerByte, double fixedSeconds);
+/// Under both of the keys for them. Empty if `owner` has none.
 std::vector<CollectiveFit> readCollectiveFits(const JsonNode& owner, Warnings& warnings);
-std::vector<AllReduceFit> readAllReduceFits(const JsonNode& owner, Warnings& warnings);
+void writeCollectiveFits(nlohmann::ordered_json& owner, std::span<const CollectiveFit> fits);
 
 /// Refuses, at `node`, a model that is too large or has its tables out of place.
 void checkShape(const JsonNode& node, const Model& model);

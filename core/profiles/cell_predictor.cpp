@@ -70,8 +70,9 @@ void CellPredictor::fitMemory(const Model& model)
 double CellPredictor::trafficSeconds(int tp, int batch) const
 {
     constexpr double sums = 4;
-    return sums * collectiveSeconds(
-                      {Kind::AllReduce, batch * m_sampleBytes, {tp, (tp - 1) / m_nodes.devicesPerNode + 1}}, m_nodes);
+    return sums *
+           collectiveSeconds(
+               {TimeCategory::AllReduce, batch * m_sampleBytes, {tp, (tp - 1) / m_nodes.devicesPerNode + 1}}, m_nodes);
 }
 
 ProfileCell CellPredictor::predict(int tp, int batch) const

@@ -25,7 +25,7 @@ private:
     int m_count = 0;
 };
 
-std::optional<double> errorOf(const MeasuredRun& run, const std::optional<Prediction>& prediction, Quantity quantity)
+std::optional<double> errorOf(const MeasuredRun& run, const std::optional<Prediction>& prediction, Measure quantity)
 {
     const std::optional<double> measured = measuredValue(run, quantity);
     if (!measured)
@@ -65,6 +65,19 @@ std::optional<double> regretOf(std::span<const MeasuredRun> runs, const Predicti
 
 } // namespace
 
+MeasuredRun measuredRunOf(Scenario scenario, std::string id, std::string source)
+{
+    MeasuredRun run;
+    run.id = std::move(id);
+    run.source = std::move(source);
+    run.line = 1;
+    run.model = scenario.model;
+    run.device = scenario.cluster.groups.front().device.name;
+    run.strategy = scenario.strategy;
+    run.scenario = std::move(scenario);
+    return run;
+}
+
 Prediction predictionOf(const Result& result, const MeasuredRun& run)
 {
     double peakBytes = 0;
@@ -74,16 +87,16 @@ Prediction predictionOf(const Result& result, const MeasuredRun& run)
     return {toSeconds(result.stepTime()), peakBytes, result.stages[result.tightestStage()].overshootBytes()};
 }
 
-std::optional<double> measuredValue(const MeasuredRun& run, Quantity quantity)
+std::optional<double> measuredValue(const MeasuredRun& run, Measure quantity)
 {
     if (run.fitted == false)
         return std::nullopt;
-    return quantity == Quantity::Time ? run.stepSeconds : run.peakMemoryBytes;
+    return quantity == Measure::Time ? run.stepSeconds : run.peakMemoryBytes;
 }
 
-double predictedValue(const Prediction& prediction, Quantity quantity)
+double predictedValue(const Prediction& prediction, Measure quantity)
 {
-    return quantity == Quantity::Time ? prediction.stepSeconds : prediction.peakMemoryBytes;
+    return quantity == Measure::Time ? prediction.stepSeconds : prediction.peakMemoryBytes;
 }
 
 std::vector<std::vector<std::size_t>> rankedGroups(std::span<const MeasuredRun> runs)
@@ -103,11 +116,11 @@ std::vector<std::vector<std::size_t>> rankedGroups(std::span<const MeasuredRun> 
 
 Score scoreOf(std::span<const MeasuredRun> runs, const Predictions& predictions)
 {
-    std::map<std::string, std::pair<int, Tally<Quantity, Mean>>> bySource;
+    std::map<std::string, std::pair<int, EnumArray<Measure, Mean>>> bySource;
     for (std::size_t index = 0; index < runs.size(); ++index) {
         auto& [count, means] = bySource[runs[index].source];
         ++count;
-        for (const Quantity quantity : allOf<Quantity>())
+        for (const Measure quantity : recordedMeasures)
             means[quantity].add(errorOf(runs[index], predictions[index], quantity));
     }
 
@@ -115,10 +128,10 @@ Score scoreOf(std::span<const MeasuredRun> runs, const Predictions& predictions)
                 .errors = {},
                 .fitVerdicts = fitVerdictsOf(runs, predictions),
                 .regret = regretOf(runs, predictions)};
-    Tally<Quantity, Mean> overall;
+    EnumArray<Measure, Mean> overall;
     for (const auto& [name, totals] : bySource) {
         SourceErrors& source = score.sources.emplace_back(SourceErrors{name, totals.first, {}});
-        for (const Quantity quantity : allOf<Quantity>()) {
+        for (const Measure quantity : recordedMeasures) {
             source.errors[quantity] = totals.second[quantity].value();
             overall[quantity].add(source.errors[quantity]);
             score.errors[quantity] = overall[quantity].value();

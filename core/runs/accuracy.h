@@ -14,6 +14,9 @@ struct MeasuredRun {
     std::string group; ///< runs that differ only in their strategy
     int line = 0;
 
+    /// Where its source gives it whole. Else it is made from the members that follow.
+    std::optional<Scenario> scenario;
+
     std::string framework;
     std::string device;
     int devicesPerNode = 8;
@@ -30,6 +33,9 @@ struct MeasuredRun {
     std::optional<double> peakMemoryBytes;
     bool countsTensorsOnly = false; ///< the memory figure is the allocator's, without the reserve
 };
+
+/// A run of that scenario, with nothing measured yet.
+MeasuredRun measuredRunOf(Scenario scenario, std::string id, std::string source);
 
 struct MeasuredTable {
     std::string name;
@@ -49,27 +55,32 @@ using Predictions = std::vector<std::optional<Prediction>>;
 
 Prediction predictionOf(const Result& result, const MeasuredRun& run);
 
-enum class Quantity : std::uint8_t { Time, Memory };
+/// What is compared: samples a second, seconds or bytes.
+enum class Measure : std::uint8_t { Throughput, Time, Memory };
 
-constexpr auto namesOf(Quantity)
+constexpr auto namesOf(Measure)
 {
-    return std::to_array<EnumName>({{"time", "Step time"}, {"memory", "Peak memory"}});
+    return std::to_array<EnumName>({{"throughput", "Throughput"}, {"time", "Step time"}, {"memory", "Peak memory"}});
 }
 
+/// Those that a MeasuredRun records.
+inline constexpr std::array recordedMeasures{Measure::Time, Measure::Memory};
+
 /// Seconds or bytes. A run that ran out of memory has neither.
-std::optional<double> measuredValue(const MeasuredRun& run, Quantity quantity);
-double predictedValue(const Prediction& prediction, Quantity quantity);
+std::optional<double> measuredValue(const MeasuredRun& run, Measure quantity);
+double predictedValue(const Prediction& prediction, Measure quantity);
 
 struct SourceErrors {
     std::string source;
     int runs = 0;
-    Tally<Quantity, std::optional<double>> errors; ///< mean relative ones; a run without a prediction is 100% wrong
+    EnumArray<Measure, std::optional<double>> errors; ///< mean relative ones; a run without a prediction is 100% wrong
 };
 
 /// Each figure is nothing where the table has no measurements for it.
 struct Score {
-    std::vector<SourceErrors> sources;             ///< by name
-    Tally<Quantity, std::optional<double>> errors; ///< means over the sources, so that none counts more for being large
+    std::vector<SourceErrors> sources; ///< by name
+    EnumArray<Measure, std::optional<double>>
+        errors;                        ///< means over the sources, so that none counts more for being large
     std::optional<double> fitVerdicts; ///< the share that is right, over the sources that report failures too
     std::optional<double> regret; ///< how much slower a group's predicted-fastest run was than its fastest; the mean
 };

@@ -2,7 +2,7 @@
 
 #include "core/base/statistics.h"
 #include "core/base/text.h"
-#include "core/runs/savers.h"
+#include "core/runs/memory_methods.h"
 
 #include <fmt/core.h>
 
@@ -140,9 +140,9 @@ Agreement agreementOf(Runs simulated, Runs measured, Measure measure)
     return Joiner(simulated, measured, measure).join();
 }
 
-Agreement agreementOf(const MeasuredTable& table, const Predictions& predictions, Quantity quantity)
+Agreement agreementOf(const MeasuredTable& table, const Predictions& predictions, Measure quantity)
 {
-    Agreement agreement{.measure = quantity == Quantity::Time ? Measure::Time : Measure::Memory};
+    Agreement agreement{.measure = quantity};
     for (std::size_t index = 0; index < table.runs.size(); ++index) {
         const MeasuredRun& run = table.runs[index];
         const std::optional<Prediction>& prediction = predictions[index];

@@ -5,19 +5,11 @@
 
 namespace shardscope {
 
-/// What is compared: samples a second, seconds or bytes.
-enum class Measure : std::uint8_t { Throughput, Time, Memory };
-
-constexpr auto namesOf(Measure)
-{
-    return std::to_array<EnumName>({{"throughput", "Throughput"}, {"time", "Step time"}, {"memory", "Peak memory"}});
-}
-
 struct RunPair {
     std::string id;
     std::string source;
     std::string description;
-    Style style = Style::Base;
+    ParallelismStyle style = ParallelismStyle::Base;
     double measured = 0;
     double predicted = 0;
 };
@@ -50,14 +42,14 @@ struct Agreement {
     // Each is empty where the usual words serve.
     std::string title{};
     std::string summary{};
-    Tally<Style, std::string_view> markerLabels{};
+    EnumArray<ParallelismStyle, std::string_view> markerLabels{};
 };
 
 /// Joins the two on the configuration: model, batch, dp, tp, pp, micro-batches, and the other settings where both know
 /// them. A model or a batch that one side does not state at all is left out of that.
 Agreement agreementOf(std::span<const Run* const> simulated, std::span<const Run* const> measured, Measure measure);
 
-Agreement agreementOf(const MeasuredTable& table, const Predictions& predictions, Quantity quantity);
+Agreement agreementOf(const MeasuredTable& table, const Predictions& predictions, Measure quantity);
 
 /// "94 pairs, mean error 39.8%, Pearson 0.693, Spearman 0.690, 2 rows unpaired"
 std::string describe(const Agreement& agreement);

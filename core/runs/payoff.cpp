@@ -1,7 +1,7 @@
 #include "core/runs/payoff.h"
 
 #include "core/base/text.h"
-#include "core/runs/savers.h"
+#include "core/runs/memory_methods.h"
 
 #include <fmt/core.h>
 

@@ -12,7 +12,7 @@ struct Rank {
     auto operator<=>(const Rank&) const = default;
 };
 
-bool counts(const Run& run)
+bool isRanked(const Run& run)
 {
     return !run.failed() && !run.overflows();
 }
@@ -67,7 +67,7 @@ Rows bestFirst(std::span<const Run> runs, Objective objective, std::size_t count
 {
     std::vector<Rank> ranks;
     for (std::size_t row = 0; row < runs.size(); ++row) {
-        if (counts(runs[row]))
+        if (isRanked(runs[row]))
             ranks.push_back(rankOf(runs, row, objective));
     }
     const std::span best = std::span(ranks).first(std::min(count, ranks.size()));
@@ -80,7 +80,7 @@ Rows paretoFront(std::span<const Run> runs, std::span<const std::size_t> rows, O
     // Kept by rising memory, so that most runs cost one binary search of a short list.
     std::vector<Rank> front;
     for (const std::size_t row : rows) {
-        if (!counts(runs[row]) || !runs[row].peakMemoryBytes)
+        if (!isRanked(runs[row]) || !runs[row].peakMemoryBytes)
             continue;
         const Rank rank = rankOf(runs, row, besidesMemory(objective));
         const auto larger = std::ranges::upper_bound(front, rank.second, {}, &Rank::second);
@@ -100,14 +100,14 @@ Rows paretoFront(std::span<const Run> runs, Objective objective)
 
 Rows bestOfStyles(std::span<const Run> runs, std::span<const std::size_t> rows, Objective objective)
 {
-    Tally<Style, std::optional<Rank>> ofStyle;
+    EnumArray<ParallelismStyle, std::optional<Rank>> ofStyle;
     for (const std::size_t row : rows) {
         const Rank rank = rankOf(runs, row, besidesMemory(objective));
-        if (std::optional<Rank>& best = ofStyle[runs[row].style()]; counts(runs[row]) && (!best || rank < *best))
+        if (std::optional<Rank>& best = ofStyle[runs[row].style()]; isRanked(runs[row]) && (!best || rank < *best))
             best = rank;
     }
     std::vector<Rank> ranks;
-    for (const Style style : allOf<Style>()) {
+    for (const ParallelismStyle style : allOf<ParallelismStyle>()) {
         if (const std::optional<Rank>& best = ofStyle[style])
             ranks.push_back(*best);
     }
@@ -117,15 +117,15 @@ Rows bestOfStyles(std::span<const Run> runs, std::span<const std::size_t> rows, 
 
 std::optional<double> gainOverUniform(std::span<const Run> runs, const Findings& findings)
 {
-    if (!findings.bestOwnStages || !findings.bestUniform)
+    if (!findings.bestPerStage || !findings.bestUniform)
         return std::nullopt;
-    return runs[*findings.bestOwnStages].samplesPerS.value_or(0) / runs[*findings.bestUniform].samplesPerS.value_or(1);
+    return runs[*findings.bestPerStage].samplesPerS.value_or(0) / runs[*findings.bestUniform].samplesPerS.value_or(1);
 }
 
 Findings findingsOf(std::span<const Run> runs, Objective objective, std::size_t bestCount)
 {
     Rows rows = allRows(runs);
-    Findings findings{.fitting = static_cast<std::size_t>(std::ranges::count_if(runs, counts)),
+    Findings findings{.fitting = static_cast<std::size_t>(std::ranges::count_if(runs, isRanked)),
                       .best = bestFirst(runs, objective, bestCount),
                       .front = paretoFront(runs, rows, objective),
                       .bestOfStyles = bestOfStyles(runs, rows, objective),
@@ -135,9 +135,9 @@ Findings findingsOf(std::span<const Run> runs, Objective objective, std::size_t 
         for (const std::size_t row : rows) {
             const Run& run = runs[row];
             // Layers that are balanced over unlike devices are a stage's own too.
-            const bool isOwn = run.hasOwnStages() || (run.details && !run.details->devices.empty());
-            std::optional<std::size_t>& fastest = isOwn ? findings.bestOwnStages : findings.bestUniform;
-            if (counts(run) && run.globalBatch == best.globalBatch && run.gpus() == best.gpus() &&
+            const bool isOwn = run.hasPerStageDegrees() || (run.details && !run.details->devices.empty());
+            std::optional<std::size_t>& fastest = isOwn ? findings.bestPerStage : findings.bestUniform;
+            if (isRanked(run) && run.globalBatch == best.globalBatch && run.gpus() == best.gpus() &&
                 (!fastest || run.samplesPerS > runs[*fastest].samplesPerS))
                 fastest = row;
         }

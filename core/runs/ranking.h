@@ -42,7 +42,7 @@ struct Findings {
     std::optional<std::size_t> closest; ///< where none fits, the one with least memory
 
     // The fastest that fit, at the GPU count and batch of the best of all.
-    std::optional<std::size_t> bestOwnStages{};
+    std::optional<std::size_t> bestPerStage{};
     std::optional<std::size_t> bestUniform{};
 };
 

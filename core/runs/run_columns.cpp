@@ -1,7 +1,7 @@
 #include "core/runs/run_columns.h"
 
 #include "core/base/text.h"
-#include "core/runs/savers.h"
+#include "core/runs/memory_methods.h"
 
 #include <fmt/core.h>
 
@@ -37,41 +37,72 @@ double indexAsNumber(Enum value)
     return static_cast<double>(static_cast<int>(value));
 }
 
-std::optional<double> optionAt(const Run& run, const Strategy& options, RunColumn column)
-{
+using Content = ColumnTraits::Holds;
 
-    switch (column) {
-    case RunColumn::Cp: return options.cp;
-    case RunColumn::Ep: return options.ep;
-    case RunColumn::Embedding: return indexOf(options.classes[LayerClass::Embedding]);
-    case RunColumn::Mlp: return indexOf(options.classes[LayerClass::Mlp]);
-    case RunColumn::Transformer: return indexOf(options.classes[LayerClass::Transformer]);
-    case RunColumn::Schedule: return indexAsNumber(options.schedule);
-    case RunColumn::Chunks: return chunksOf(withDegree(options, Degree::Pipeline, run.pp));
-    case RunColumn::SequenceParallel: return options.sequenceParallel && run.tp > 1 ? 1 : 0;
-    case RunColumn::ContextMethod: return given(options.cp > 1, indexAsNumber(options.contextMethod));
-    case RunColumn::Zero: return indexAsNumber(options.zero);
-    case RunColumn::ShardGroup: return options.shardGroup;
-    case RunColumn::Recompute: return indexAsNumber(options.recompute);
-    case RunColumn::RecomputeLayers: return options.recomputeLayers;
-    case RunColumn::ActivationBits: return options.activationBits;
-    case RunColumn::Offload: return indexOf(options.offload);
-    default: return std::nullopt;
+/// Indexed by the column's value, so that the settings follow in the order of their ids.
+const std::vector<ColumnTraits>& columnTable()
+{
+    static const std::vector<ColumnTraits> table = [] {
+        std::vector<ColumnTraits> columns{{"model", "Model", Content::Name},
+                                          {"source", "Source", Content::Name},
+                                          {"method", "Method", Content::Name},
+                                          {"time", "Step (ms)", Content::Figure, "ms"},
+                                          {"first-token", "First token (ms)", Content::Figure, "ms"},
+                                          {"per-token", "Per token (ms)", Content::Figure, "ms"},
+                                          {"throughput", "Samples/s"},
+                                          {"tokens", "Tokens/s"},
+                                          {"memory", "Peak (GiB)", Content::Figure, "GiB"},
+                                          {"mfu", "MFU (%)", Content::Figure, "%"},
+                                          {"days", "Days"},
+                                          {"cost", "Cost"},
+                                          {"status", "Status", Content::Choice, {}, statusNames},
+                                          {"style", "Style", Content::Choice, {}, enumNames<ParallelismStyle>},
+                                          {"stages", "Stages", Content::Text},
+                                          {"trainers", "Starts with", Content::Text}};
+        for (const Setting& setting : allSettings()) {
+            // ZeRO's stages are known by their numbers.
+            const std::span<const EnumName> names =
+                setting.id == SettingId::Zero ? std::span<const EnumName>() : setting.domain.names;
+            const std::string_view label =
+                setting.spellings.column.empty() ? setting.briefLabel() : setting.spellings.column;
+            columns.push_back(
+                {setting.filterWord(), label, names.empty() ? Content::Count : Content::Choice, {}, names, &setting});
+        }
+        return columns;
+    }();
+    return table;
+}
+
+/// Every table has the degrees and the batch. Only our own have the other settings.
+std::optional<double> settingAt(const Run& run, const Setting& setting)
+{
+    const Strategy* options = run.details ? &*run.details->options : nullptr;
+    switch (setting.id) {
+    case SettingId::Gpus: return static_cast<double>(run.gpus());
+    case SettingId::GlobalBatch: return given(run.globalBatch > 0, run.globalBatch);
+    case SettingId::Dp: return run.dp;
+    case SettingId::Tp: return run.tp;
+    case SettingId::Pp: return run.pp;
+    case SettingId::MicroBatch: return given(run.globalBatch > 0, run.microBatch());
+    case SettingId::MicroBatches: return run.microBatches;
+    default: break;
     }
+    if (options == nullptr || !setting.isOfStrategy() || (setting.id == SettingId::ContextMethod && options->cp == 1))
+        return std::nullopt;
+    if (setting.id == SettingId::Chunks)
+        return chunksOf(withDegree(*options, Degree::Pipeline, run.pp));
+    return setting.id == SettingId::SequenceParallel && run.tp == 1 ? 0 : setting.valueIn(*options);
 }
 
 /// What a setting is when it is not in use; nothing for a column that always tells something.
 std::optional<double> idleValueOf(RunColumn column)
 {
-    switch (column) {
-    case RunColumn::Cp:
-    case RunColumn::Ep:
-    case RunColumn::Chunks: return 1;
-    case RunColumn::Embedding:
-    case RunColumn::Mlp:
-    case RunColumn::Transformer: return 0;
-    default: return given(column > RunColumn::Chunks && column != RunColumn::ContextMethod, 0);
-    }
+    using enum SettingId;
+    const Setting* setting = traitsOf(column).setting;
+    if (setting == nullptr || !setting->isOfStrategy() ||
+        isAnyOf(setting->id, {Dp, Tp, Pp, MicroBatch, Schedule, ContextMethod}))
+        return std::nullopt;
+    return setting->id == Chunks ? 1 : setting->defaultValue();
 }
 
 bool tells(const Run& run, RunColumn column, const Budget& budget)
@@ -86,18 +117,18 @@ bool tells(const Run& run, RunColumn column, const Budget& budget)
 }
 
 /// All that decides which columns a run has something to say in.
-using Traits = std::tuple<const RunSource*, const Strategy*, unsigned>;
+using RowShape = std::tuple<const RunSource*, const Strategy*, unsigned>;
 constexpr std::size_t mostTraits = 65'536;
 
-struct TraitsHash {
-    std::size_t operator()(const Traits& traits) const noexcept
+struct RowShapeHash {
+    std::size_t operator()(const RowShape& traits) const noexcept
     {
         const auto& [source, options, bits] = traits;
         return (std::hash<const void*>()(source) * 31 + std::hash<const void*>()(options)) * 31 + bits;
     }
 };
 
-Traits traitsOf(const Run& run)
+RowShape shapeOf(const Run& run)
 {
     const RunDetails* details = run.details ? &*run.details : nullptr;
     unsigned bits = 0;
@@ -111,26 +142,79 @@ Traits traitsOf(const Run& run)
 
 } // namespace
 
+RunColumn columnOf(SettingId setting)
+{
+    return static_cast<RunColumn>(columnTable().size() - enumCount<SettingId> + static_cast<std::size_t>(setting));
+}
+
+const ColumnTraits& traitsOf(RunColumn column)
+{
+    return columnTable()[static_cast<std::size_t>(column)];
+}
+
+std::span<const RunColumn> allRunColumns()
+{
+    static const std::vector<RunColumn> columns = [] {
+        std::vector<RunColumn> shown;
+        for (std::size_t index = 0; index < columnTable().size(); ++index) {
+            if (const Setting* setting = columnTable()[index].setting;
+                setting == nullptr || (setting->has(Use::Searched) && setting->id != SettingId::StagePlans))
+                shown.push_back(static_cast<RunColumn>(index));
+        }
+        std::ranges::stable_partition(shown, [](RunColumn column) { return traitsOf(column).holds != Content::Text; });
+        return shown;
+    }();
+    return columns;
+}
+
+int placeOf(RunColumn column)
+{
+    return static_cast<int>(std::ranges::find(allRunColumns(), column) - allRunColumns().begin());
+}
+
+std::optional<RunColumn> columnWithKey(std::string_view key)
+{
+    const auto found =
+        std::ranges::find_if(allRunColumns(), [key](RunColumn column) { return traitsOf(column).key == key; });
+    return found == allRunColumns().end() ? std::nullopt : std::optional(*found);
+}
+
+std::vector<EnumName> runColumnNames()
+{
+    std::vector<EnumName> names;
+    for (const RunColumn column : allRunColumns())
+        names.push_back({traitsOf(column).key, traitsOf(column).label});
+    return names;
+}
+
+std::string_view labelOf(RunColumn column)
+{
+    return traitsOf(column).label;
+}
+
 std::span<const EnumName> choicesOf(RunColumn column)
 {
-    switch (column) {
-    case RunColumn::Status: return statusNames;
-    case RunColumn::Style: return enumNames<Style>;
-    case RunColumn::Schedule: return enumNames<Schedule>;
-    case RunColumn::SequenceParallel: return switchNames;
-    case RunColumn::ContextMethod: return enumNames<ContextMethod>;
-    case RunColumn::Recompute: return enumNames<Recompute>;
-    case RunColumn::Offload: return offloadNames;
-    case RunColumn::Embedding:
-    case RunColumn::Mlp:
-    case RunColumn::Transformer: return classStrategyNames;
-    default: return {};
-    }
+    return traitsOf(column).choices;
+}
+
+bool holdsName(RunColumn column)
+{
+    return traitsOf(column).holds == Content::Name;
+}
+
+bool holdsText(RunColumn column)
+{
+    return holdsName(column) || traitsOf(column).holds == Content::Text;
+}
+
+bool holdsFigure(RunColumn column)
+{
+    return traitsOf(column).holds == Content::Figure;
 }
 
 bool holdsNumbers(RunColumn column)
 {
-    return !holdsText(column) && choicesOf(column).empty();
+    return holdsFigure(column) || traitsOf(column).holds == Content::Count;
 }
 
 std::string_view nameAt(const Run& run, RunColumn column)
@@ -142,14 +226,16 @@ std::string_view nameAt(const Run& run, RunColumn column)
 
 std::optional<double> numberAt(const Run& run, RunColumn column, const Budget& budget)
 {
-    const bool hasBatch = run.globalBatch > 0;
+
     const std::optional<double> tokensPerS =
         run.details ? scaled(run.samplesPerS, run.details->sequence) : std::nullopt;
     const auto seconds = [&] { return given(tokensPerS && budget.tokens > 0, budget.tokens / tokensPerS.value_or(1)); };
     switch (column) {
     case RunColumn::Model:
     case RunColumn::Source:
-    case RunColumn::Method: return std::nullopt;
+    case RunColumn::Method:
+    case RunColumn::Stages:
+    case RunColumn::Trainers: return std::nullopt;
     case RunColumn::StepTime: return scaled(run.stepSeconds, 1e3);
     case RunColumn::FirstToken: return tokenMilliseconds(run, &RunDetails::firstTokenSeconds);
     case RunColumn::PerToken: return tokenMilliseconds(run, &RunDetails::tokenSeconds);
@@ -164,15 +250,8 @@ std::optional<double> numberAt(const Run& run, RunColumn column, const Budget& b
                    : std::nullopt;
     case RunColumn::Status: return run.hasOnlyMemory() ? 3 : run.failed() ? 2 : run.overflows() ? 1 : 0;
     case RunColumn::Style: return indexAsNumber(run.style());
-    case RunColumn::Gpus: return static_cast<double>(run.gpus());
-    case RunColumn::Batch: return given(hasBatch, run.globalBatch);
-    case RunColumn::Dp: return run.dp;
-    case RunColumn::Tp: return run.tp;
-    case RunColumn::Pp: return run.pp;
-    case RunColumn::MicroBatch: return given(hasBatch, run.microBatch());
-    case RunColumn::MicroBatches: return run.microBatches;
-    default: return run.details ? optionAt(run, *run.details->options, column) : std::nullopt;
     }
+    return settingAt(run, *traitsOf(column).setting);
 }
 
 std::string formatValue(double value, RunColumn column)
@@ -181,7 +260,7 @@ std::string formatValue(double value, RunColumn column)
         return std::string(names[static_cast<std::size_t>(value)].label);
     if (constexpr double mostGrouped = 1e15; value > mostGrouped)
         return fmt::format("{:.3g}", value);
-    return column > RunColumn::Cost || value >= 1000 ? formatGrouped(std::llround(value)) : formatNumber(value);
+    return !holdsFigure(column) || value >= 1000 ? formatGrouped(std::llround(value)) : formatNumber(value);
 }
 
 std::string textAt(const Run& run, RunColumn column, const Budget& budget)
@@ -203,20 +282,21 @@ std::string describeBudgetUse(const Run& run, const Budget& budget)
     return days.empty() ? days : days + " days" + (cost.empty() ? cost : ", costing " + cost);
 }
 
-Tally<RunColumn, bool> tellingColumns(const RunTable& table)
+std::set<RunColumn> tellingColumns(const RunTable& table)
 {
-    Tally<RunColumn, bool> telling;
-    std::vector<RunColumn> silent;
-    std::ranges::copy(allOf<RunColumn>(), std::back_inserter(silent));
-    std::unordered_set<Traits, TraitsHash> seen;
-    Traits last;
+    std::set<RunColumn> telling;
+    std::vector silent(allRunColumns().begin(), allRunColumns().end());
+    std::unordered_set<RowShape, RowShapeHash> seen;
+    RowShape last;
     for (const Run& run : table.runs) {
         // A large table repeats few kinds of row.
-        const Traits traits = traitsOf(run);
+        const RowShape traits = shapeOf(run);
         if (std::exchange(last, traits) == traits ||
             (seen.size() < mostTraits ? !seen.insert(traits).second : seen.contains(traits)))
             continue;
-        std::erase_if(silent, [&](RunColumn column) { return telling[column] = tells(run, column, table.budget); });
+        std::erase_if(silent, [&](RunColumn column) {
+            return tells(run, column, table.budget) && telling.insert(column).second;
+        });
     }
     return telling;
 }

@@ -1,10 +1,13 @@
 #pragma once
 
 #include "core/runs/run_table.h"
+#include "core/settings/settings.h"
+
+#include <set>
 
 namespace shardscope {
 
-/// The columns of a table of runs, as people see them.
+/// The columns of a table of runs that are its own. Each searched setting has a column too, which columnOf gives.
 enum class RunColumn : std::uint8_t {
     Model,
     Source,
@@ -20,90 +23,38 @@ enum class RunColumn : std::uint8_t {
     Cost,
     Status,
     Style,
-    Gpus,
-    Batch,
-    Dp,
-    Tp,
-    Pp,
-    Cp,
-    Ep,
-    Embedding,
-    Mlp,
-    Transformer,
-    MicroBatch,
-    MicroBatches,
-    Schedule,
-    Chunks,
-    SequenceParallel,
-    ContextMethod,
-    Zero,
-    ShardGroup,
-    Recompute,
-    RecomputeLayers,
-    ActivationBits,
-    Offload,
     Stages,
     Trainers,
 };
 
-/// The keys are the names that filters use.
-constexpr auto namesOf(RunColumn)
-{
-    return std::to_array<EnumName>({
-        {"model", "Model"},
-        {"source", "Source"},
-        {"method", "Method"},
-        {"time", "Step (ms)"},
-        {"first-token", "First token (ms)"},
-        {"per-token", "Per token (ms)"},
-        {"throughput", "Samples/s"},
-        {"tokens", "Tokens/s"},
-        {"memory", "Peak (GiB)"},
-        {"mfu", "MFU (%)"},
-        {"days", "Days"},
-        {"cost", "Cost"},
-        {"status", "Status"},
-        {"style", "Style"},
-        {"gpus", "GPUs"},
-        {"batch", "Batch"},
-        {"dp", "dp"},
-        {"tp", "tp"},
-        {"pp", "pp"},
-        {"cp", "cp"},
-        {"ep", "ep"},
-        {"embedding", "Embedding"},
-        {"mlp", "MLP"},
-        {"transformer", "Transformer"},
-        {"micro-batch", "Micro"},
-        {"micro-batches", "Per step"},
-        {"schedule", "Schedule"},
-        {"chunks", "Chunks"},
-        {"sp", "Seq. par."},
-        {"cp-method", "cp method"},
-        {"zero", "ZeRO"},
-        {"shard-group", "Shard group"},
-        {"recompute", "Recompute"},
-        {"recompute-layers", "Redone layers"},
-        {"bits", "Bits"},
-        {"offload", "Offload"},
-        {"stages", "Stages"},
-        {"trainers", "Starts with"},
-    });
-}
+RunColumn columnOf(SettingId setting);
 
-/// The names of a column's values, each standing for its index. Empty for numbers and for free text.
+struct ColumnTraits {
+    enum class Holds : std::uint8_t { Name, Text, Figure, Count, Choice };
+
+    std::string key; ///< in a filter
+    std::string_view label;
+    Holds holds = Holds::Figure;
+    std::string_view unit{};             ///< that a figure is shown in
+    std::span<const EnumName> choices{}; ///< each stands for its index
+    const Setting* setting = nullptr;
+};
+
+const ColumnTraits& traitsOf(RunColumn column);
+/// In the order of a table. Those that hold free text come last.
+std::span<const RunColumn> allRunColumns();
+/// Its place among those.
+int placeOf(RunColumn column);
+std::optional<RunColumn> columnWithKey(std::string_view key);
+/// The keys and labels of them all, in order.
+std::vector<EnumName> runColumnNames();
+
+std::string_view labelOf(RunColumn column);
 std::span<const EnumName> choicesOf(RunColumn column);
-bool holdsNumbers(RunColumn column);
-
-constexpr bool holdsName(RunColumn column)
-{
-    return column <= RunColumn::Method;
-}
-
-constexpr bool holdsText(RunColumn column)
-{
-    return holdsName(column) || column == RunColumn::Stages || column == RunColumn::Trainers;
-}
+bool holdsName(RunColumn column);
+bool holdsText(RunColumn column); ///< a name, or free text
+bool holdsFigure(RunColumn column);
+bool holdsNumbers(RunColumn column); ///< a figure or a count
 
 /// Of a column that holds names.
 std::string_view nameAt(const Run& run, RunColumn column);
@@ -119,6 +70,6 @@ std::string describeBudgetUse(const Run& run, const Budget& budget);
 std::string formatValue(double value, RunColumn column);
 
 /// The columns that tell something about these runs: a setting that never leaves its default does not.
-Tally<RunColumn, bool> tellingColumns(const RunTable& table);
+std::set<RunColumn> tellingColumns(const RunTable& table);
 
 } // namespace shardscope

@@ -33,22 +33,7 @@ std::string withoutSpacesRoundOperators(std::string_view text)
 /// In the unit that the column is shown in, which is also that of a bare number.
 std::optional<double> numberFor(RunColumn column, std::string_view text)
 {
-    if (column >= RunColumn::Gpus)
-        return parseCount(text);
-    if (const std::optional<double> bare = parseDecimal(text))
-        return bare;
-    const auto in = [text](std::string_view unit, double size) {
-        const std::optional<double> quantity = parseQuantity(text, unit);
-        return quantity ? std::optional(*quantity / size) : std::nullopt;
-    };
-    switch (column) {
-    case RunColumn::Memory: return in("GiB", bytesPerGiB);
-    case RunColumn::Mfu: return in("%", 0.01);
-    case RunColumn::StepTime:
-    case RunColumn::FirstToken:
-    case RunColumn::PerToken: return in("ms", 1e-3);
-    default: return std::nullopt;
-    }
+    return holdsFigure(column) ? parseQuantityIn(text, traitsOf(column).unit) : parseCount(text);
 }
 
 /// So that "memory<80 GiB" is one term too.
@@ -57,9 +42,9 @@ std::vector<std::string> termsOf(std::string_view text)
     std::vector<std::string> terms;
     for (const std::string_view word : wordsOf(text, " ")) {
         const std::string_view last = terms.empty() ? std::string_view() : terms.back();
-        const std::optional<RunColumn> column = fromKey<RunColumn>(last.substr(0, last.find_first_of(operatorSigns)));
+        const std::optional<RunColumn> column = columnWithKey(last.substr(0, last.find_first_of(operatorSigns)));
         const std::string quantity = fmt::format("{} {}", last.substr(last.find_last_of(operatorSigns) + 1), word);
-        if (column && *column < RunColumn::Gpus && numberFor(*column, quantity))
+        if (column && holdsFigure(*column) && numberFor(*column, quantity))
             terms.back() += word;
         else
             terms.emplace_back(word);
@@ -80,8 +65,8 @@ RunFilter::Term RunFilter::parseWord(std::string_view text)
     const auto isIn = [text](const EnumName& name) { return lowercase(name.label).find(text) != std::string::npos; };
     Term term;
     term.text = text;
-    for (const Style style : allOf<Style>())
-        term.inStyle[style] = isIn(enumNames<Style>[static_cast<std::size_t>(style)]);
+    for (const ParallelismStyle style : allOf<ParallelismStyle>())
+        term.inStyle[style] = isIn(enumNames<ParallelismStyle>[static_cast<std::size_t>(style)]);
     std::ranges::transform(choicesOf(RunColumn::Status), term.inStatus.begin(), isIn);
     return term;
 }
@@ -93,10 +78,10 @@ RunFilter::Term RunFilter::parseTerm(std::string_view text)
         return parseWord(text);
     Term term;
     const std::string_view key = text.substr(0, signs);
-    const std::optional<RunColumn> column = fromKey<RunColumn>(key);
+    const std::optional<RunColumn> column = columnWithKey(key);
     if (!column)
         throw InputError({}, text, fmt::format("there is no column \"{}\"", key),
-                         "Use one of " + keyList(enumNames<RunColumn>));
+                         "Use one of " + keyList(runColumnNames()));
     const std::size_t value = std::min(text.find_first_not_of(operatorSigns, signs), text.size());
     const std::string_view comparison = text.substr(signs, value - signs);
     const bool differs = comparison == "!=";

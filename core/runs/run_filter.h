@@ -22,8 +22,8 @@ private:
         bool equal = false;
         bool greater = false;
         std::string text;
-        double number = 0;          ///< or the index of a choice
-        Tally<Style, bool> inStyle; ///< for a bare word
+        double number = 0;                         ///< or the index of a choice
+        EnumArray<ParallelismStyle, bool> inStyle; ///< for a bare word
         std::array<bool, 4> inStatus{};
     };
 

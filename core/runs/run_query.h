@@ -33,7 +33,7 @@ struct RunListing {
     Scatter scatter;
     std::vector<Scatter> facets;
     Rows order;                      ///< runs that lack the figure come last in either direction
-    Tally<RunColumn, bool> columns;  ///< those that tell something
+    std::set<RunColumn> columns;     ///< those that tell something
     Findings findings;               ///< of the whole table
     std::vector<Subject> subjects{}; ///< of the query's file, without their rows
 };

@@ -2,6 +2,7 @@
 
 #include "core/base/text.h"
 #include "core/scenario/fields.h"
+#include "core/settings/settings.h"
 
 #include <fmt/format.h>
 
@@ -10,7 +11,7 @@ namespace {
 
 Strategy withDegrees(Strategy strategy, const Run& run)
 {
-    strategy.dp = strategy.hasOwnStages() ? 1 : run.dp;
+    strategy.dp = strategy.hasPerStageDegrees() ? 1 : run.dp;
     strategy.tp = run.tp;
     strategy.pp = run.pp;
     return strategy;
@@ -27,7 +28,7 @@ std::string describeOrder(const Scenario& scenario)
 {
     const Cluster& cluster = scenario.cluster;
     const Strategy& strategy = scenario.strategy;
-    const bool suitsDevices = strategy.hasOwnStages() || (strategy.balanceStages && strategy.pp > 1);
+    const bool suitsDevices = strategy.hasPerStageDegrees() || (strategy.balanceStages && strategy.pp > 1);
     if (!isMixed(cluster) || !suitsDevices)
         return {};
     std::vector<std::string> labels;
@@ -39,12 +40,9 @@ std::string describeOrder(const Scenario& scenario)
 std::string otherSettingsOf(Workload workload)
 {
     const auto textOf = [](const Field& field) {
-        return std::visit(
-            Overloaded{[](const ChoiceField& choice) { return std::string(choice.names[choice.get()].key); },
-                       [](const CountField& count) { return std::to_string(*count.value); },
-                       [](bool* isOn) { return std::string(*isOn ? "true" : "false"); },
-                       [](const auto&) { return std::string(); }},
-            field.binding);
+        const Binding& binding = field.binding;
+        return binding.domain.type == Domain::Type::Switch ? fmt::format("{}", binding.get() != 0)
+                                                           : binding.domain.spell(binding.get());
     };
     Workload usual{.globalBatch = workload.globalBatch,
                    .sequence = workload.sequence,
@@ -73,7 +71,7 @@ std::vector<std::string> describeDetails(const Run& run)
 
 std::int64_t Run::gpus() const
 {
-    if (details && details->options->hasOwnStages())
+    if (details && details->options->hasPerStageDegrees())
         return devicesNeeded(*details->options);
     return std::int64_t{dp} * tp * pp * (details ? details->options->cp : 1);
 }
@@ -93,21 +91,23 @@ bool Run::operator==(const Run& other) const
     return membersOf(*this) == membersOf(other) && unlabelled(details) == unlabelled(other.details);
 }
 
-Style styleOf(const Strategy& strategy)
+ParallelismStyle styleOf(const Strategy& strategy)
 {
     return styleOf(mostReplicas(strategy), strategy.tp, strategy.pp, strategy.cp);
 }
 
-Style styleOf(int dp, int tp, int pp, int cp)
+ParallelismStyle styleOf(int dp, int tp, int pp, int cp)
 {
-    constexpr std::array byBits{Style::Base, Style::D, Style::T, Style::DT, Style::P, Style::DP, Style::TP, Style::DTP};
+    constexpr std::array byBits{ParallelismStyle::Base, ParallelismStyle::D,  ParallelismStyle::T,
+                                ParallelismStyle::DT,   ParallelismStyle::P,  ParallelismStyle::DP,
+                                ParallelismStyle::TP,   ParallelismStyle::DTP};
     return byBits[(dp > 1 || cp > 1 ? 1 : 0) + (tp > 1 ? 2 : 0) + (pp > 1 ? 4 : 0)];
 }
 
 RunTable tableFor(const Scenario& scenario)
 {
     RunTable table;
-    table.name = describeSetting(scenario);
+    table.name = describeModelAndCluster(scenario);
     if (const auto [least, most] = capacityRangeBytes(scenario.cluster); least == most)
         table.capacityBytes = least;
     table.platform = {scenario.cluster.name,
@@ -172,17 +172,17 @@ std::string describeStrategy(const Run& run)
     const std::string degrees = describeDegrees(withDegrees(run.details ? *run.details->options : Strategy{}, run));
     if (run.globalBatch == 0)
         return fmt::format("{}, {}", degrees, formatCount(run.microBatches, "micro-batch", "micro-batches"));
-    return fmt::format("{}, {}micro-batch {}", degrees, run.hasOwnStages() ? "shared " : "", run.microBatch());
+    return fmt::format("{}, {}micro-batch {}", degrees, run.hasPerStageDegrees() ? "shared " : "", run.microBatch());
 }
 
 std::string describeBriefly(const Run& run)
 {
     const Strategy strategy = withDegrees(run.details ? *run.details->options : Strategy{}, run);
     std::vector<std::string> parts;
-    if (strategy.hasOwnStages())
+    if (strategy.hasPerStageDegrees())
         parts.push_back(describeDegrees(strategy));
     for (const Degree degree : allOf<Degree>()) {
-        if (degreeOf(strategy, degree) > 1 && !strategy.hasOwnStages())
+        if (degreeOf(strategy, degree) > 1 && !strategy.hasPerStageDegrees())
             parts.push_back(fmt::format("{} {}", keyOf(degree), degreeOf(strategy, degree)));
     }
     if (strategy.ep > 1)
@@ -196,7 +196,7 @@ std::string describeStages(const Run& run)
     if (!run.details)
         return {};
     const Strategy& options = *run.details->options;
-    if (!options.hasOwnStages())
+    if (!options.hasPerStageDegrees())
         return options.balanceStages && run.pp > 1 ? "balanced" : "";
     std::string text = formatStages(options.stages);
     if (!run.details->devices.empty())

@@ -2,6 +2,7 @@
 
 #include "core/base/shared.h"
 #include "core/engine/simulator.h"
+#include "core/scenario/conventions.h"
 #include "core/scenario/trainer.h"
 
 #include <optional>
@@ -9,9 +10,9 @@
 namespace shardscope {
 
 /// Which of dp, tp and pp are above 1. cp copies the model as dp does, and counts as that.
-enum class Style : std::uint8_t { Base, D, T, P, DT, TP, DP, DTP };
+enum class ParallelismStyle : std::uint8_t { Base, D, T, P, DT, TP, DP, DTP };
 
-constexpr auto namesOf(Style)
+constexpr auto namesOf(ParallelismStyle)
 {
     return std::to_array<EnumName>({{"Base", "Base"},
                                     {"D", "D"},
@@ -23,8 +24,8 @@ constexpr auto namesOf(Style)
                                     {"D/T/P", "D/T/P"}});
 }
 
-Style styleOf(int dp, int tp, int pp, int cp);
-Style styleOf(const Strategy& strategy);
+ParallelismStyle styleOf(int dp, int tp, int pp, int cp);
+ParallelismStyle styleOf(const Strategy& strategy);
 
 /// What our simulator knows of a run beyond the columns that every tool writes.
 struct RunDetails {
@@ -64,7 +65,7 @@ struct RunSource {
     std::string name;
     std::string path{}; ///< of the file or the tree that was read
     bool isMeasured = false;
-    bool isDistir = false; ///< its runs were made, or simulated, as DistIR does it
+    Conventions conventions{}; ///< of the tool that made its runs
     Platform platform{};
     std::optional<double> capacityBytes{};
     double headroom = 0;
@@ -95,12 +96,12 @@ struct Run {
     bool isMeasured() const { return source->isMeasured; }
     bool isSynthetic() const { return details && details->isSynthetic; }
     bool overflows() const { return details && !details->fits; }
-    bool hasOwnStages() const { return details && details->options->hasOwnStages(); }
+    bool hasPerStageDegrees() const { return details && details->options->hasPerStageDegrees(); }
     std::int64_t gpus() const;
 
     /// As in a Strategy. At least 1; rounded down where the batch does not divide.
-    int microBatch() const { return std::max(1, globalBatch / (hasOwnStages() ? 1 : dp) / microBatches); }
-    Style style() const { return styleOf(dp, tp, pp, details ? details->options->cp : 1); }
+    int microBatch() const { return std::max(1, globalBatch / (hasPerStageDegrees() ? 1 : dp) / microBatches); }
+    ParallelismStyle style() const { return styleOf(dp, tp, pp, details ? details->options->cp : 1); }
 
     /// Wherever the two come from.
     bool operator==(const Run& other) const;

@@ -24,7 +24,7 @@ ScatterAxes axesFor(const RunTable& table, const Rows& rows, Objective objective
     const RunColumn wanted = columnOf(objective, table.budget);
     const bool isOwnAxis = wanted != RunColumn::Throughput && wanted != RunColumn::Memory && anyHas(wanted);
     return {isOwnAxis ? wanted : speed,
-            rows.empty() || anyHas(RunColumn::Memory) ? RunColumn::Memory : RunColumn::Gpus};
+            rows.empty() || anyHas(RunColumn::Memory) ? RunColumn::Memory : columnOf(SettingId::Gpus)};
 }
 
 void colourByName(Scatter& scatter)
@@ -43,7 +43,7 @@ void colourByName(Scatter& scatter)
 std::vector<double> colourEdges(const std::set<double>& few, Extent extent, RunColumn column, std::size_t colours)
 {
     std::vector<double> edges;
-    if (few.size() <= colours || column > RunColumn::Cost) {
+    if (few.size() <= colours || !holdsFigure(column)) {
         const std::size_t each = (few.size() + colours - 1) / colours;
         for (std::size_t index = 0; const double value : few) {
             if (index++ % each == 0)
@@ -68,7 +68,7 @@ std::string labelOfColour(std::span<const double> edges, std::size_t index, cons
                           RunColumn column)
 {
     const bool isLast = index + 1 == edges.size();
-    if (column <= RunColumn::Cost && few.size() > edges.size()) {
+    if (holdsFigure(column) && few.size() > edges.size()) {
         const auto brief = [](double value) {
             return value >= 1e4 ? formatCompact(value) : fmt::format("{:.4g}", value);
         };
@@ -95,7 +95,7 @@ void colourByValue(Scatter& scatter)
         if (!value)
             continue;
         extent.include(*value);
-        if (few.size() <= mostColours || column > RunColumn::Cost)
+        if (few.size() <= mostColours || !holdsFigure(column))
             few.insert(*value);
     }
     const std::vector<double> edges =

@@ -18,7 +18,7 @@ struct ScatterPoint {
     float x = 0;
     float y = 0;
     std::uint32_t row = 0;
-    Style style = Style::Base;
+    ParallelismStyle style = ParallelismStyle::Base;
     std::uint8_t colour = 0; ///< into Scatter::colours
     bool overflows = false;
 };
@@ -45,7 +45,7 @@ struct Scatter {
     Extent x;
     Extent y;
     Rows front;
-    Tally<Style, bool> hasStyle;
+    EnumArray<ParallelismStyle, bool> hasStyle;
     bool hasSynthetic = false; ///< some of the rows rest on profiles that were not measured
     std::size_t overflowing = 0;
     std::size_t failed = 0;

@@ -1,6 +1,6 @@
 #include "core/runs/series.h"
 
-#include "core/runs/savers.h"
+#include "core/runs/memory_methods.h"
 #include "core/runs/speedup.h"
 
 #include <map>

@@ -15,8 +15,8 @@ double meritOf(const Run& run, Objective by)
 
 std::vector<StyleBest> bestsOf(std::span<const Run> runs, const Rows& rows, const Speedups& terms)
 {
-    Tally<StyleGroup, const Run*> best;
-    Tally<StyleGroup, int> candidates;
+    EnumArray<StyleGroup, const Run*> best;
+    EnumArray<StyleGroup, int> candidates;
     for (const std::size_t row : rows) {
         const Run& run = runs[row];
         if (!isEligible(run, terms.memoryLimitBytes) || meritOf(run, terms.by) == 0)

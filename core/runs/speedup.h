@@ -13,7 +13,7 @@ constexpr auto namesOf(StyleGroup)
     return std::to_array<EnumName>({{"Base", "Base"}, {"D", "D"}, {"T", "T"}, {"P", "P"}, {"Hybrid", "Hybrid"}});
 }
 
-constexpr StyleGroup groupOf(Style style)
+constexpr StyleGroup groupOf(ParallelismStyle style)
 {
     return static_cast<StyleGroup>(std::min(static_cast<int>(style), static_cast<int>(StyleGroup::Hybrid)));
 }

@@ -47,7 +47,7 @@ void measure(Link& link, double bytesPerS)
         link = {.bytesPerS = bytesPerS, .efficiency = 1, .startSeconds = 0, .hopSeconds = 0, .ramp = 0};
 }
 
-/// The clock sets the pace of products and of attention alike.
+/// The clock sets the pace of GEMMs and of attention alike.
 void scaleCompute(Device& device, const Factors& factors)
 {
     const double clock = device.sustainedClock * factors.compute;
@@ -76,23 +76,23 @@ void scale(NodeGroup& nodes, const Factors& factors)
         lengthen(link->startSeconds, factors.latency);
         lengthen(link->hopSeconds, factors.latency);
     }
-    for (AllReduceFit& fit : nodes.allReduceFits) {
-        fit.secondsPerByte /= factors.insideBandwidth;
-        lengthen(fit.fixedSeconds, factors.latency);
-    }
+
     for (CollectiveFit& fit : nodes.collectiveFits) {
         fit.busBytesPerS *= fit.crossesNodes() ? factors.networkBandwidth : factors.insideBandwidth;
         lengthen(fit.latencySeconds, factors.latency);
     }
 }
 
-/// They take the place of earlier ones of their tier.
-void install(NodeGroup& nodes, const std::vector<CollectiveFit>& fits)
+/// Installs those of the fits that are of one kind. They take the place of earlier ones of their kind and tier.
+void install(NodeGroup& nodes, std::vector<CollectiveFit> fits, bool extrapolate)
 {
+    std::erase_if(fits, [extrapolate](const CollectiveFit& fit) { return fit.extrapolates != extrapolate; });
     std::erase_if(nodes.collectiveFits, [&](const CollectiveFit& old) {
-        return std::ranges::count(fits, old.crossesNodes(), &CollectiveFit::crossesNodes) > 0;
+        return old.extrapolates == extrapolate &&
+               std::ranges::count(fits, old.crossesNodes(), &CollectiveFit::crossesNodes) > 0;
     });
-    nodes.collectiveFits.insert(nodes.collectiveFits.end(), fits.begin(), fits.end());
+    nodes.collectiveFits.insert(extrapolate ? nodes.collectiveFits.end() : nodes.collectiveFits.begin(), fits.begin(),
+                                fits.end());
 }
 
 bool hasDevice(const Cluster& cluster, std::string_view device)
@@ -104,15 +104,13 @@ bool hasDevice(const Cluster& cluster, std::string_view device)
 
 Fields fieldsOf(Calibration& calibration)
 {
-    return field_kinds::identity(
-        calibration.name, calibration.source,
-        {{"device", "Device", "What it was measured on.", &calibration.device},
-         {"of_distir", "Of DistIR", "It selects DistIR's stack and optimizer.", &calibration.isOfDistir}});
+    return field_kinds::identity(calibration.name, calibration.source,
+                                 {{"device", "Device", "What it was measured on.", &calibration.device}});
 }
 
 Fields fieldsOf(MeasuredRates& rates)
 {
-    const auto bandwidth = [](double& value) { return RealField{&value, 0, fastestBytesPerS, {"GB/s", 1e9}}; };
+    const auto bandwidth = [](double& value) { return field_kinds::real(value, 0, fastestBytesPerS, {"GB/s", 1e9}); };
     return {
         {"flops_per_s", "Matrix rate", "At the workload's precision.", field_kinds::computeRate(rates.flopsPerS, 0)},
         {"memory_bytes_per_s", "Memory bandwidth", "As kernels reach it.", bandwidth(rates.memoryBytesPerS)},
@@ -125,9 +123,9 @@ Fields fieldsOf(MeasuredRates& rates)
 
 Fields fieldsOf(Factors& factors)
 {
-    const auto factor = [](double& value) { return RealField{&value, 1e-3, 1e3, {"×", 1}}; };
+    const auto factor = [](double& value) { return field_kinds::real(value, 1e-3, 1e3, {"×", 1}); };
     return {
-        {"compute", "Compute rate", "Of matrix products and attention.", factor(factors.compute)},
+        {"compute", "Compute rate", "Of GEMMs and attention.", factor(factors.compute)},
         {"attention", "Attention rate", "Of attention, besides.", factor(factors.attention)},
         {"memory", "Memory bandwidth", "Of the GPU's own memory.", factor(factors.memory)},
         {"launch", "Kernel launch", "The fixed cost of every kernel.", factor(factors.launch)},
@@ -147,10 +145,11 @@ Cluster calibrated(Cluster cluster, const Calibration& calibration, Precision pr
         measure(nodes.device, calibration.rates, precision);
         measure(nodes.insideNode, calibration.rates.linkBytesPerS);
         measure(nodes.toHost, calibration.rates.hostLinkBytesPerS);
-        if (!calibration.allReduceFits.empty() || calibration.rates.linkBytesPerS > 0)
-            nodes.allReduceFits = calibration.allReduceFits;
+        if (calibration.rates.linkBytesPerS > 0)
+            std::erase_if(nodes.collectiveFits, [](const CollectiveFit& fit) { return !fit.extrapolates; });
+        install(nodes, calibration.collectiveFits, false);
         scale(nodes, calibration.factors);
-        install(nodes, calibration.collectiveFits);
+        install(nodes, calibration.collectiveFits, true);
     }
     if (!isCalibrated(cluster.name))
         cluster.name += calibratedSuffix;

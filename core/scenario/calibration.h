@@ -1,12 +1,13 @@
 #pragma once
 
+#include "core/scenario/conventions.h"
 #include "core/scenario/fields.h"
 
 namespace shardscope {
 
 /// What benchmarks of the parts have measured. Each is 0 where they have not.
 struct MeasuredRates {
-    double flopsPerS = 0; ///< of matrix products, at the workload's precision
+    double flopsPerS = 0; ///< of GEMMs, at the workload's precision
     double memoryBytesPerS = 0;
     double launchSeconds = 0;
     double linkBytesPerS = 0; ///< between two GPUs of a node
@@ -32,12 +33,11 @@ struct Factors {
 struct Calibration {
     std::string name;
     std::string source{};
-    std::string device{};    ///< what it was measured on, by its preset if it has one; empty if that is not known
-    bool isOfDistir = false; ///< it holds for runs that are made as DistIR makes them
+    std::string device{};      ///< what it was measured on, by its preset if it has one; empty if that is not known
+    Conventions conventions{}; ///< of the tool whose runs it holds for
     MeasuredRates rates{};
-    std::vector<AllReduceFit> allReduceFits{};
-    Factors factors{};                           ///< applied to all the above
-    std::vector<CollectiveFit> collectiveFits{}; ///< measured directly, so the factors leave them alone
+    Factors factors{}; ///< applied to the rates, and to the fits that hold only for their own group
+    std::vector<CollectiveFit> collectiveFits{};
 
     bool operator==(const Calibration&) const = default;
 };

@@ -5,7 +5,7 @@
 namespace shardscope {
 
 /// What the devices of one level do with a class of layers.
-enum class Method : std::uint8_t {
+enum class ShardingMethod : std::uint8_t {
     Auto, ///< as dp, tp and ZeRO say; embedding tables are sharded over the whole stage
     Ddp,
     Fsdp,
@@ -13,23 +13,23 @@ enum class Method : std::uint8_t {
     Mp, ///< table sharding
 };
 
-constexpr auto namesOf(Method)
+constexpr auto namesOf(ShardingMethod)
 {
     return std::to_array<EnumName>({{"auto", "auto"}, {"ddp", "ddp"}, {"fsdp", "fsdp"}, {"tp", "tp"}, {"mp", "shard"}});
 }
 
 /// How one class of layers is spread over a stage's devices. Two equal methods make one group of them all.
 struct ClassStrategy {
-    Method inside = Method::Auto; ///< Auto if and only if `across` is
-    Method across = Method::Auto;
+    ShardingMethod inside = ShardingMethod::Auto; ///< Auto if and only if `across` is
+    ShardingMethod across = ShardingMethod::Auto;
     int insideDevices = 0; ///< 0: a node
 
-    bool isOwn() const { return inside != Method::Auto; }
-    bool uses(Method method) const { return inside == method || across == method; }
+    bool isOwn() const { return inside != ShardingMethod::Auto; }
+    bool uses(ShardingMethod method) const { return inside == method || across == method; }
     bool operator==(const ClassStrategy&) const = default;
 };
 
-using ClassStrategies = Tally<LayerClass, ClassStrategy>;
+using ClassStrategies = EnumArray<LayerClass, ClassStrategy>;
 
 /// Every pair of methods, inside a node first.
 inline constexpr auto classStrategyNames = std::to_array<EnumName>({
@@ -52,14 +52,15 @@ inline constexpr auto classStrategyNames = std::to_array<EnumName>({
     {"mp", "shard"},
 });
 
-inline constexpr int ownMethods = static_cast<int>(enumCount<Method>) - 1;
+inline constexpr int ownMethods = static_cast<int>(enumCount<ShardingMethod>) - 1;
 static_assert(classStrategyNames.size() == 1 + ownMethods * ownMethods);
 
 constexpr ClassStrategy classStrategyAt(int index)
 {
     if (index == 0)
         return {};
-    return {static_cast<Method>(1 + (index - 1) / ownMethods), static_cast<Method>(1 + (index - 1) % ownMethods)};
+    return {static_cast<ShardingMethod>(1 + (index - 1) / ownMethods),
+            static_cast<ShardingMethod>(1 + (index - 1) % ownMethods)};
 }
 
 constexpr int indexOf(const ClassStrategy& strategy)

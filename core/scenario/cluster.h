@@ -27,7 +27,7 @@ struct Device {
     double sustainedClock = 1;     ///< the share of a short benchmark's rate that holds through a run
     double matmulEfficiency = 0.8; ///< of the peak rate, for the best shape
     double fp8Efficiency = 0.7;
-    double expertEfficiency = 1; ///< of the rate that the same product has outside experts
+    double expertEfficiency = 1; ///< of the rate that the same GEMM has outside experts
     double tileOverheadDepth = 128;
     double lastWaveLoss = 0.5;
     double attentionEfficiency = 0.55;
@@ -56,15 +56,6 @@ struct Link {
     bool operator==(const Link&) const = default;
 };
 
-/// How long an all-reduce of so many ranks inside a node was measured to take.
-struct AllReduceFit {
-    int ranks = 2;
-    double secondsPerByte = 0;
-    double fixedSeconds = 0;
-
-    bool operator==(const AllReduceFit&) const = default;
-};
-
 enum class Traffic : std::uint8_t { AllToAll, AllReduce, AllGather, ReduceScatter, SendRecv };
 
 constexpr auto namesOf(Traffic)
@@ -76,8 +67,7 @@ constexpr auto namesOf(Traffic)
                                     {"send_recv", "Send/Recv"}});
 }
 
-/// How one collective was measured to run on one group. Other groups of its tier, inside a node or across nodes, keep
-/// their proportions to it.
+/// How one collective was measured to run on one group.
 struct CollectiveFit {
     Traffic collective = Traffic::AllReduce;
     int ranks = 2;
@@ -85,6 +75,10 @@ struct CollectiveFit {
     double latencySeconds = 0;
     double busBytesPerS = 1e9; ///< of the largest messages
     double ramp = 0;           ///< as in Link
+
+    /// Whether the other groups and collectives of its tier, inside a node or across nodes, keep their proportions to
+    /// it.
+    bool extrapolates = true;
 
     bool crossesNodes() const { return nodes > 1; }
     bool operator==(const CollectiveFit&) const = default;
@@ -101,7 +95,7 @@ struct NodeGroup {
     double hostMemoryBytes = 0;        ///< of a node; 0 where it is not known, and so no limit
     double hostMemoryBytesPerS = 25e9; ///< each device's share, for an optimizer that runs on the host
     double flatInsideWeight = 0;       ///< at flat rates, the weight of the inner link in a collective across nodes
-    std::vector<AllReduceFit> allReduceFits{}; ///< for their sizes, they stand in for the inner link
+
     std::vector<CollectiveFit> collectiveFits{};
 
     bool operator==(const NodeGroup&) const = default;

@@ -23,7 +23,7 @@ Fields fieldsOf(NodeGroup& group)
         {"flat_inside_weight", "Flat-rate blend",
          "Only at flat rates: a collective across nodes runs at this share of the inner link's rate, plus the rest of "
          "the network's.",
-         RealField{&group.flatInsideWeight, 0, 1, {"%", 0.01}}},
+         real(group.flatInsideWeight, 0, 1, {"%", 0.01})},
     };
 }
 
@@ -47,8 +47,7 @@ Fields fieldsOf(Device& device)
             {"fp64_flops_per_s", "fp64 rate", "The same in fp64.", computeRate(device.fp64FlopsPerS, 0)},
             {"int8_ops_per_s", "int8 rate", "The same in int8.", computeRate(device.int8OpsPerS, 0)},
             {"supports_bf16", "Supports bf16", "Without it, bf16 is priced as fp16.", &device.supportsBf16},
-            {"multiprocessors", "Multiprocessors",
-             "How many matrix tiles run at once; small products cannot fill them.",
+            {"multiprocessors", "Multiprocessors", "How many matrix tiles run at once; small GEMMs cannot fill them.",
              count(device.multiprocessors, 1, 100'000)},
             {"sustained_clock", "Sustained clock",
              "The share of a short benchmark's arithmetic rate that the power limit allows through a run.",
@@ -57,14 +56,14 @@ Fields fieldsOf(Device& device)
              share(device.matmulEfficiency)},
             {"fp8_efficiency", "fp8 efficiency", "The same for fp8.", share(device.fp8Efficiency)},
             {"expert_efficiency", "Expert efficiency",
-             "The share of their usual rate that products keep on routed tokens, which come in uneven lots.",
+             "The share of their usual rate that GEMMs keep on routed tokens, which come in uneven lots.",
              share(device.expertEfficiency)},
             {"tile_overhead_depth", "Tile overhead",
-             "Loading and storing a tile of a product costs this many steps of its inner loop.",
-             RealField{&device.tileOverheadDepth, 0, 1e4, {}}},
+             "Loading and storing a tile of a GEMM costs this many steps of its inner loop.",
+             real(device.tileOverheadDepth, 0, 1e4)},
             {"last_wave_loss", "Last wave",
              "The share of a wave of tiles that a kernel loses, on average, to its part-filled last one.",
-             RealField{&device.lastWaveLoss, 0, 2, {"%", 0.01}}},
+             real(device.lastWaveLoss, 0, 2, {"%", 0.01})},
             {"attention_efficiency", "Attention efficiency",
              "The share of the peak rate that attention tuned for this GPU reaches on long sequences.",
              share(device.attentionEfficiency)},
@@ -73,7 +72,7 @@ Fields fieldsOf(Device& device)
              share(device.portableAttentionEfficiency)},
             {"attention_overhead_keys", "Attention overhead",
              "Starting a block of queries costs as much as this many more keys.",
-             RealField{&device.attentionOverheadKeys, 0, 1e4, {}}},
+             real(device.attentionOverheadKeys, 0, 1e4)},
             {"memory_efficiency", "Memory efficiency", "The share of the memory bandwidth that kernels reach.",
              share(device.memoryEfficiency)},
             {"kernel_launch_s", "Kernel launch", "The fixed cost of every kernel.",
@@ -86,15 +85,6 @@ Fields fieldsOf(Device& device)
         });
 }
 
-Fields fieldsOf(AllReduceFit& fit)
-{
-    return {
-        {"ranks", "GPUs", "The size of the group.", count(fit.ranks, 2, maxDevicesPerNode), required},
-        {"s_per_byte", "Time per byte", "Of the whole message.", RealField{&fit.secondsPerByte, 0, 1e-3, {}}, required},
-        {"fixed_s", "Fixed time", "Of each all-reduce.", latency(fit.fixedSeconds)},
-    };
-}
-
 Fields fieldsOf(CollectiveFit& fit)
 {
     return {
@@ -104,7 +94,7 @@ Fields fieldsOf(CollectiveFit& fit)
         {"latency_s", "Latency", "Of the smallest message.", latency(fit.latencySeconds)},
         {"bus_bytes_per_s", "Bus bandwidth", "Of the largest messages, as nccl-tests counts it.",
          bandwidth(fit.busBytesPerS), required},
-        {"ramp", "Ramp", "How slowly mid-sized messages approach that.", RealField{&fit.ramp, 0, 10, {}}},
+        {"ramp", "Ramp", "How slowly mid-sized messages approach that.", real(fit.ramp, 0, 10)},
     };
 }
 
@@ -117,10 +107,10 @@ Fields fieldsOf(Link& link)
         {"start_s", "Start-up", "The fixed cost of a collective or a send.", latency(link.startSeconds)},
         {"hop_s", "Hop latency", "The cost of each step round a ring.", latency(link.hopSeconds)},
         {"ramp", "Ramp", "How slowly mid-sized messages approach the full rate; 0 for at once.",
-         RealField{&link.ramp, 0, 10, {}}},
+         real(link.ramp, 0, 10)},
         {"switch_reduction_gain", "In-switch gain",
          "How much faster an all-reduce of more than 4 GPUs is when the switch does the sums.",
-         RealField{&link.switchReductionGain, 1, 2, {"×", 1}}},
+         real(link.switchReductionGain, 1, 2, {"×", 1})},
         {"point_to_point", "Point to point", "There is no switch: each peer gets an equal part of the bandwidth.",
          &link.pointToPoint},
     };

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/base/units.h"
 #include "core/scenario/fields.h"
 
 /// Shorthand for the tables of fields.
@@ -7,51 +8,61 @@ namespace shardscope::field_kinds {
 
 inline constexpr Presence required = Presence::Required;
 
-inline CountField count(int& value, int minimum, int maximum)
+inline Binding count(int& value, int minimum, int maximum, std::string_view minimumLabel = {})
 {
-    return {&value, minimum, maximum};
+    return {counts(minimum, maximum, minimumLabel), value};
 }
 
-inline RealField gibibytes(double& bytes, double minimum)
+inline Binding real(double& value, double minimum, double maximum, DisplayUnit unit = {})
 {
-    return {&bytes, minimum, 1e15, {"GiB", bytesPerGiB}};
+    return {reals(minimum, maximum, unit), value};
 }
 
-inline RealField bandwidth(double& bytesPerS)
+inline Binding gibibytes(double& bytes, double minimum)
 {
-    return {&bytesPerS, 1e6, 1e15, {"GB/s", 1e9}};
+    return real(bytes, minimum, 1e15, {"GiB", bytesPerGiB});
 }
 
-inline RealField computeRate(double& flopsPerS, double minimum = 1e9)
+inline Binding bandwidth(double& bytesPerS)
 {
-    return {&flopsPerS, minimum, 1e19, {"TFLOP/s", 1e12}};
+    return real(bytesPerS, 1e6, 1e15, {"GB/s", 1e9});
 }
 
-inline RealField latency(double& seconds)
+inline Binding computeRate(double& flopsPerS, double minimum = 1e9)
 {
-    return {&seconds, 0, 1, {"µs", 1e-6}};
+    return real(flopsPerS, minimum, 1e19, {"TFLOP/s", 1e12});
 }
 
-inline RealField measuredTime(double& seconds)
+inline Binding latency(double& seconds)
 {
-    return {&seconds, 0, maxProfileSeconds, {"ms", 1e-3}};
+    return real(seconds, 0, 1, {"µs", 1e-6});
 }
 
-inline RealField share(double& fraction)
+inline Binding measuredTime(double& seconds)
 {
-    return {&fraction, 0.01, 1, {"%", 0.01}};
+    return real(seconds, 0, maxProfileSeconds, {"ms", 1e-3});
 }
 
-inline RealField loss(double& fraction)
+inline Binding share(double& fraction)
 {
-    return {&fraction, 0, 0.9, {"%", 0.01}};
+    return real(fraction, 0.01, 1, {"%", 0.01});
+}
+
+inline Binding loss(double& fraction)
+{
+    return real(fraction, 0, 0.9, {"%", 0.01});
 }
 
 template <class Enum>
-ChoiceField choice(Enum& value)
+Binding choice(Enum& value)
 {
-    return {enumNames<Enum>, [&value] { return static_cast<std::size_t>(value); },
-            [&value](std::size_t index) { value = static_cast<Enum>(index); }};
+    return {choicesAmong(enumNames<Enum>), value};
+}
+
+inline Field normCount(int& norms)
+{
+    return {"norms", "Norms", "1 as a rule; 2 with one after the block as well; 0 if it shares another block's.",
+            count(norms, 0, 2)};
 }
 
 inline Fields identity(std::string& name, std::string& source, Fields others)

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/scenario/domain.h"
 #include "core/scenario/scenario.h"
 
 #include <functional>
@@ -12,41 +13,37 @@
 
 namespace shardscope {
 
-/// How a stored number is shown to people: value / scale, then the suffix.
-struct DisplayUnit {
-    std::string_view suffix;
-    double scale = 1;
-};
+/// Reads and writes one value, which must outlive it.
+struct Binding {
+    Binding(const Domain& values, std::function<double()> read, std::function<void(double)> write)
+        : domain(values), get(std::move(read)), set(std::move(write))
+    {
+    }
+    template <class Value>
+    Binding(const Domain& values, Value& value)
+        : Binding(
+              values, [&value] { return static_cast<double>(value); },
+              [&value](double number) { value = static_cast<Value>(number); })
+    {
+    }
+    Binding(bool* isOn) : Binding(onOrOff, *isOn) {}
+    Binding(std::string* words) : text(words) {}
 
-struct CountField {
-    int* value;
-    int minimum;
-    int maximum;
-    std::string_view minimumLabel = {}; ///< shown in place of a minimum that has a meaning of its own
-};
-
-struct RealField {
-    double* value;
-    double minimum;
-    double maximum;
-    DisplayUnit unit;
-};
-
-struct ChoiceField {
-    std::span<const EnumName> names;
-    std::function<std::size_t()> get;
-    std::function<void(std::size_t)> set;
+    Domain domain;
+    std::function<double()> get;
+    std::function<void(double)> set;
+    std::string* text = nullptr; ///< in place of those two
 };
 
 enum class Presence : std::uint8_t { Required, Optional };
 
-/// One setting of a scenario, bound to the value that it was asked of. The file reader, the file writer and the
-/// editors all work from these, so a key, its limits and its help text are written once.
+/// One figure of a model, a cluster or a stack, or one setting, bound to the object that it was asked of. The file
+/// reader, the file writer and the editors all work from these.
 struct Field {
     std::string_view key;
     std::string_view label;
     std::string_view help;
-    std::variant<CountField, RealField, ChoiceField, bool*, std::string*> binding;
+    Binding binding;
     Presence presence = Presence::Optional;
 };
 
@@ -65,28 +62,10 @@ Fields fieldsOf(Cluster& cluster);
 Fields fieldsOf(NodeGroup& group);
 Fields fieldsOf(Device& device);
 Fields fieldsOf(Link& link);
-Fields fieldsOf(AllReduceFit& fit);
-Fields fieldsOf(CollectiveFit& fit);
-Fields fieldsOf(Strategy& strategy);
-Fields fieldsOf(Workload& workload);
-Fields fieldsOf(Stack& stack);
 
-/// In the order of Block's alternatives.
-inline constexpr auto blockNames = std::to_array<EnumName>({
-    {"embedding", "Embedding"},
-    {"patch_embedding", "Patch embedding"},
-    {"attention", "Attention"},
-    {"latent_attention", "Latent attention"},
-    {"feed_forward", "MLP"},
-    {"experts", "Experts"},
-    {"head", "Head"},
-    {"classifier", "Classifier"},
-    {"dense", "Dense layer"},
-    {"squared_error", "Squared-error loss"},
-    {"profiled", "Profiled layer"},
-    {"embedding_tables", "Embedding tables"},
-});
-static_assert(blockNames.size() == std::variant_size_v<Block>);
+Fields fieldsOf(CollectiveFit& fit);
+
+Fields fieldsOf(Stack& stack);
 
 // Limits that other readers share. They keep every parameter count within 64 bits.
 inline constexpr int maxHidden = 1 << 18;

@@ -12,16 +12,32 @@ int layerCount(const Model& model)
     return count;
 }
 
+BlockTraits blockTraitsOf(const Block& block)
+{
+    return std::visit([](const auto& typed) { return typed.traits(); }, block);
+}
+
 LayerClass classOf(const Block& block)
 {
-    const auto* profiled = std::get_if<Profiled>(&block);
-    if (std::holds_alternative<Embedding>(block) || std::holds_alternative<PatchEmbedding>(block) ||
-        std::holds_alternative<EmbeddingTables>(block) ||
-        (profiled != nullptr && profiled->role == ProfiledRole::Embedding))
-        return LayerClass::Embedding;
-    return std::holds_alternative<Dense>(block) || std::holds_alternative<SquaredError>(block)
-               ? LayerClass::Mlp
-               : LayerClass::Transformer;
+    return blockTraitsOf(block).layerClass;
+}
+
+bool anyBlock(const Model& model, bool BlockTraits::* trait)
+{
+    bool found = false;
+    forEachBlock(model, [&](const Block& block, int) { found = found || blockTraitsOf(block).*trait; });
+    return found;
+}
+
+BlockTraits mixerOf(const Model& model)
+{
+    for (const LayerGroup& group : model.layers) {
+        for (const Block& block : group.blocks) {
+            if (const BlockTraits traits = blockTraitsOf(block); traits.mixing != Mixing::None)
+                return traits;
+        }
+    }
+    return {};
 }
 
 bool hasClass(const Model& model, LayerClass layers)
@@ -55,9 +71,7 @@ int joinLayerOf(const Model& model)
 
 bool isDecoder(const Model& model)
 {
-    const auto* attention = findBlock<Attention>(model);
-    return findBlock<Head>(model) != nullptr &&
-           (attention != nullptr ? attention->causal : findBlock<LatentAttention>(model) != nullptr);
+    return mixerOf(model).mixing == Mixing::Causal && anyBlock(model, &BlockTraits::makesLogits);
 }
 
 std::optional<Experts> expertsOf(const Model& model, const Block& block)
@@ -81,100 +95,14 @@ std::optional<Experts> expertsOf(const Model& model)
 
 Widths widthsOf(const Model& model, const Block& block)
 {
-    const auto* dense = std::get_if<Dense>(&block);
-    if (dense == nullptr)
-        return {model.hidden, model.hidden, std::holds_alternative<EmbeddingTables>(block)};
-    const int inputs = dense->inputs > 0 ? dense->inputs : model.hidden;
-    return {inputs, dense->outputs > 0 ? dense->outputs : inputs, dense->perSample};
+    const BlockTraits traits = blockTraitsOf(block);
+    const int inputs = traits.inputs > 0 ? traits.inputs : model.hidden;
+    return {inputs, traits.outputs > 0 ? traits.outputs : inputs, traits.perSample};
 }
-
-namespace {
-
-struct ParameterCounter {
-    const Model& model;
-    std::int64_t hidden = model.hidden;
-    std::int64_t norm = parametersPerNorm(model, hidden);
-
-    std::int64_t operator()(const Embedding& embedding) const
-    {
-        return hidden * (model.vocabulary + embedding.learnedPositions + embedding.tokenTypes) +
-               (embedding.norm ? norm : 0);
-    }
-
-    std::int64_t operator()(const PatchEmbedding& patches) const
-    {
-        constexpr int biasAndClassToken = 2;
-        return hidden * (patches.patchValues + patches.positions + biasAndClassToken);
-    }
-
-    std::int64_t operator()(const Attention& attention) const
-    {
-        const std::int64_t query = std::int64_t{attention.heads} * attention.headSize;
-        const std::int64_t qkv = query + 2 * std::int64_t{attention.kvHeads} * attention.headSize;
-        return attention.norms * norm + hidden * (qkv + query) + (attention.qkvBias ? qkv : 0) +
-               (attention.outputBias ? hidden : 0) +
-               (attention.queryKeyNorm ? 2 * parametersPerNorm(model, attention.headSize) : 0);
-    }
-
-    std::int64_t operator()(const LatentAttention& attention) const
-    {
-        const std::int64_t heads = attention.heads;
-        const std::int64_t latents = attention.queryRank + attention.keyValueRank + attention.rotarySize;
-        const std::int64_t queryInputs = attention.queryRank > 0 ? attention.queryRank : hidden;
-        return norm + hidden * latents + parametersPerNorm(model, attention.queryRank + attention.keyValueRank) +
-               heads * queryInputs * (attention.keySize + attention.rotarySize) +
-               heads * attention.keyValueRank * (attention.keySize + attention.valueSize) +
-               heads * attention.valueSize * hidden + (attention.bias ? latents + hidden : 0);
-    }
-
-    std::int64_t operator()(const FeedForward& mlp) const
-    {
-        const std::int64_t up = std::int64_t{mlp.inner} * (mlp.gated ? 2 : 1);
-        return mlp.norms * norm + hidden * (up + mlp.inner) + (mlp.bias ? up + hidden : 0);
-    }
-
-    std::int64_t operator()(const Experts& experts) const
-    {
-        const std::int64_t router = hidden * experts.count;
-        const std::int64_t shared = hidden * experts.sharedInner * (experts.gated ? 3 : 2);
-        return norm + router + shared + experts.count * parametersPerExpert(model, experts);
-    }
-
-    std::int64_t operator()(const Head& head) const
-    {
-        return norm + (head.tied ? 0 : hidden * model.vocabulary) +
-               (head.transform ? hidden * (hidden + 1) + model.vocabulary : 0);
-    }
-
-    std::int64_t operator()(const Classifier& classifier) const
-    {
-        return (classifier.norm ? norm : 0) + (hidden + 1) * (classifier.classes + (classifier.pooler ? hidden : 0));
-    }
-
-    std::int64_t operator()(const EmbeddingTables& tables) const
-    {
-        return std::int64_t{tables.tables} * tables.rows * tables.width;
-    }
-
-    std::int64_t operator()(const Dense& dense) const
-    {
-        const Widths widths = widthsOf(model, dense);
-        const std::int64_t router = dense.experts > 1 ? 1 : 0;
-        return std::int64_t{widths.inputs} * dense.experts * (widths.outputs + router);
-    }
-
-    std::int64_t operator()(const SquaredError&) const { return 0; }
-    std::int64_t operator()(const Profiled& layer) const
-    {
-        return std::llround(layer.parameterBytes / profiledBytesPerParameter);
-    }
-};
-
-} // namespace
 
 std::int64_t parameterCount(const Model& model, const Block& block)
 {
-    return std::visit(ParameterCounter{model}, block);
+    return std::visit([&](const auto& typed) { return typed.parameters(model); }, block);
 }
 
 std::int64_t activeParameterCount(const Model& model)

@@ -1,6 +1,11 @@
 #pragma once
 
 #include "core/base/enums.h"
+#include "core/scenario/blocks/attention.h"
+#include "core/scenario/blocks/embeddings.h"
+#include "core/scenario/blocks/heads.h"
+#include "core/scenario/blocks/mlp.h"
+#include "core/scenario/blocks/profiled.h"
 #include "core/scenario/numerics.h"
 #include "core/scenario/profile.h"
 
@@ -20,152 +25,7 @@ constexpr auto namesOf(Norm)
     return std::to_array<EnumName>({{"layer", "LayerNorm"}, {"rms", "RMSNorm"}});
 }
 
-/// The kinds of layer that can each have a strategy of their own.
-enum class LayerClass : std::uint8_t { Embedding, Mlp, Transformer };
-
-constexpr auto namesOf(LayerClass)
-{
-    return std::to_array<EnumName>({{"embedding", "Embedding"}, {"mlp", "MLP"}, {"transformer", "Transformer"}});
-}
-
-/// Turns token ids into vectors.
-struct Embedding {
-    int learnedPositions = 0; ///< 0 for rotary positions, which have no table
-    int tokenTypes = 0;
-    bool norm = false;
-
-    bool operator==(const Embedding&) const = default;
-};
-
-/// Turns an image's patches into vectors, and adds a class token and a position table.
-struct PatchEmbedding {
-    int patchValues = 1; ///< pixels times channels
-    int positions = 1;
-
-    bool operator==(const PatchEmbedding&) const = default;
-};
-
-/// Sums a few rows of each of many tables, as in DLRM (Naumov et al., arXiv 1906.00091).
-struct EmbeddingTables {
-    int tables = 1;
-    int rows = 1;
-    int width = 1;
-    int pooling = 1; ///< rows read from each table for a sample
-
-    bool operator==(const EmbeddingTables&) const = default;
-};
-
-/// Norms, self-attention and the residual sum.
-struct Attention {
-    int heads = 1;
-    int kvHeads = 1;
-    int headSize = 1;
-    int slidingWindow = 0; ///< 0: no limit
-    bool qkvBias = false;
-    bool outputBias = false;
-    bool rotary = true;
-    bool causal = true;
-    bool queryKeyNorm = false;
-    int norms = 1;
-
-    bool operator==(const Attention&) const = default;
-};
-
-/// Causal attention whose queries, keys and values are expanded from narrow latents (DeepSeek-V2, arXiv 2405.04434).
-struct LatentAttention {
-    int heads = 1;
-    int queryRank = 0; ///< 0: queries are projected directly
-    int keyValueRank = 1;
-    int keySize = 1; ///< of a head, without the rotary part
-    int rotarySize = 0;
-    int valueSize = 1;
-    bool bias = false; ///< on the projections down to the latents, and on the output
-
-    bool operator==(const LatentAttention&) const = default;
-};
-
-/// Norms, a two-matrix or gated three-matrix MLP, and the residual sum.
-struct FeedForward {
-    int inner = 1;
-    bool gated = false;
-    bool bias = false;
-    int norms = 1; ///< 0 where it shares the attention's
-
-    bool operator==(const FeedForward&) const = default;
-};
-
-/// Norm, a router that sends each token through a few of many MLPs, and the residual sum.
-struct Experts {
-    int count = 1;
-    int perToken = 1;
-    int inner = 1;
-    int sharedInner = 0; ///< of an MLP that every token also goes through
-    bool gated = true;
-
-    bool operator==(const Experts&) const = default;
-};
-
-/// Final norm, logits and cross-entropy.
-struct Head {
-    bool tied = false;
-    bool transform = false; ///< as in BERT: a square matrix before the norm, and a bias on the logits
-
-    bool operator==(const Head&) const = default;
-};
-
-/// Reads one token of each sample.
-struct Classifier {
-    int classes = 0;
-    bool norm = true;
-    bool pooler = false; ///< a square matrix before the classes
-
-    bool operator==(const Classifier&) const = default;
-};
-
-/// A matrix and a ReLU: the layer of a plain MLP.
-struct Dense {
-    int inputs = 0;         ///< 0: the model's hidden size
-    int outputs = 0;        ///< 0: as many as its inputs
-    bool perSample = false; ///< it works on one vector for each sample, not on every token
-    int experts = 1;        ///< matrices, of which a router picks `perToken`
-    int perToken = 1;
-
-    bool operator==(const Dense&) const = default;
-};
-
-struct SquaredError {
-    bool operator==(const SquaredError&) const = default;
-};
-
-enum class ProfiledRole : std::uint8_t { Embedding, Body, Head };
-
-constexpr auto namesOf(ProfiledRole)
-{
-    return std::to_array<EnumName>({{"embedding", "Embedding"}, {"body", "Layer"}, {"head", "Head"}});
-}
-
-/// A profile lists the embedding first and the head last.
-constexpr ProfiledRole profiledRoleOf(int row, int rows)
-{
-    if (row == 0)
-        return ProfiledRole::Embedding;
-    return row + 1 == rows ? ProfiledRole::Head : ProfiledRole::Body;
-}
-
-/// A layer known only by its row in the model's profile table.
-struct Profiled {
-    int row = 0;
-    ProfiledRole role = ProfiledRole::Body;
-    double parameterBytes = 0; ///< before tensor parallelism, at profiledBytesPerParameter
-
-    double activeShare = 1; ///< of them, what a token goes through; it bears only on MFU
-
-    bool operator==(const Profiled&) const = default;
-};
-
-/// Profiles give sizes in bytes and do not state their precision.
-inline constexpr double profiledBytesPerParameter = 2;
-
+/// A block has a `name`, `traits()`, `parameters()` and `fields()`. Its operations are in core/engine/blocks.
 using Block = std::variant<Embedding, PatchEmbedding, Attention, LatentAttention, FeedForward, Experts, Head,
                            Classifier, Dense, SquaredError, Profiled, EmbeddingTables>;
 
@@ -201,7 +61,20 @@ struct Model {
 
 int layerCount(const Model& model);
 
+/// In the order of Block's alternatives.
+inline constexpr auto blockNames = []<class... Types>(std::type_identity<std::variant<Types...>>) {
+    return std::array{Types::name...};
+}(std::type_identity<Block>());
+
+BlockTraits blockTraitsOf(const Block& block);
 LayerClass classOf(const Block& block);
+
+/// Whether some block of the model has the trait.
+bool anyBlock(const Model& model, bool BlockTraits::* trait);
+
+/// Those of the first block in which tokens see each other. The defaults if there is none.
+BlockTraits mixerOf(const Model& model);
+
 bool hasClass(const Model& model, LayerClass layers);
 
 /// The class that dp and tp describe: the transformer layers if there are any, and else the MLP.
@@ -264,7 +137,17 @@ void forEachBlock(const Model& model, Visit visit)
         visit(block, 1);
 }
 
-/// The first block of that type along the chain, or null.
+/// Whether the model is made of these types alone. Code that has a case for each type asks this first.
+template <class... Types>
+bool hasOnlyBlocks(const Model& model)
+{
+    bool isKnown = true;
+    forEachBlock(model,
+                 [&](const Block& block, int) { isKnown = isKnown && (std::holds_alternative<Types>(block) || ...); });
+    return isKnown;
+}
+
+/// The first block of that type along the chain, or null. It is for the formats that know such a block by name.
 template <class Type>
 const Type* findBlock(const Model& model)
 {

@@ -23,7 +23,7 @@ std::int64_t forwardPassCount(const Scenario& scenario)
 bool countsTokens(const Scenario& scenario)
 {
     return scenario.workload.sequence > 1 && newTokensOf(scenario) <= 1 && !hasTables(scenario.model) &&
-           findBlock<PatchEmbedding>(scenario.model) == nullptr;
+           !anyBlock(scenario.model, &BlockTraits::readsImages);
 }
 
 int newTokensOf(const Scenario& scenario)
@@ -70,7 +70,7 @@ Precision defaultPrecision(const Model& model, const Cluster& cluster)
     return defaultPrecision(cluster);
 }
 
-std::string describeSetting(const Scenario& scenario)
+std::string describeModelAndCluster(const Scenario& scenario)
 {
     std::vector<std::string> groups;
     groups.reserve(scenario.cluster.groups.size());

@@ -47,6 +47,6 @@ Precision defaultPrecision(const Cluster& cluster);
 Precision defaultPrecision(const Model& model, const Cluster& cluster);
 
 /// "llama-3.1-8b on 16 h100-80gb"
-std::string describeSetting(const Scenario& scenario);
+std::string describeModelAndCluster(const Scenario& scenario);
 
 } // namespace shardscope

@@ -16,6 +16,13 @@ constexpr auto namesOf(AttentionKernel)
         {{"tuned", "Tuned for the GPU"}, {"flash-2", "FlashAttention-2"}, {"triton", "FlashAttention-1 in Triton"}});
 }
 
+enum class Pricing : std::uint8_t { Detailed, Flat };
+
+constexpr auto namesOf(Pricing)
+{
+    return std::to_array<EnumName>({{"detailed", "Detailed"}, {"flat", "Flat (MAD-Max)"}});
+}
+
 /// What the training software does, as physical switches. stack_fields.cpp says what each one means.
 struct Stack {
     std::string name = "default";
@@ -24,7 +31,7 @@ struct Stack {
 
     // Simplifications, to reproduce other tools' figures
     bool flatRates = false;
-    bool productsOnly = false;
+    bool gemmsOnly = false;
     bool coarseLookups = false;
 
     // Kernels
@@ -35,7 +42,7 @@ struct Stack {
     bool fusedLoss = false;
     bool fusedAccumulation = true;
     bool selectiveRecomputesElementwise = true;
-    bool selectiveRecomputesProducts = false;
+    bool selectiveRecomputesGemms = false;
     int vocabularyMultiple = 1;
 
     // The host
@@ -81,6 +88,7 @@ struct Stack {
     bool unevenShards = false;
     bool fractionalShards = false;
 
+    Pricing pricing() const { return flatRates ? Pricing::Flat : Pricing::Detailed; }
     bool overlapsReduction(bool shardsWeights) const
     {
         return overlapGradientReduction || (shardsWeights && overlapZero3Reduction);
@@ -88,7 +96,7 @@ struct Stack {
 
     bool overlapsSends(bool interleaves) const { return overlapSends || (interleaves && overlapInterleavedSends); }
 
-    /// Its traffic is sized, cut or ordered as in MAD-Max, which the search's floors do not describe.
+    /// Its traffic is sized, cut or ordered as in MAD-Max, which the search's lower bounds do not describe.
     bool hasForeignTraffic() const { return coarseLookups || fetchesByBlock || !prefetchOvertakes; }
 
     bool operator==(const Stack&) const = default;

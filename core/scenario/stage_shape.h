@@ -36,7 +36,7 @@ struct StageShape {
     bool operator==(const StageShape&) const = default;
 };
 
-/// "4x2 8x1:4@6+4@2" is dp x tp for each stage, and four replicas at 6 samples with four at 2. Commas may part the
+/// "4x2 8x1:4@6+4@2" is dp x tp for each stage, and four replicas at 6 samples with four at 2. Commas may separate the
 /// stages too.
 std::optional<std::vector<StageShape>> tryParseStages(std::string_view text);
 

@@ -11,34 +11,31 @@ namespace shardscope {
 
 enum class Schedule : std::uint8_t { GPipe, OneForwardOneBackward, Interleaved, ZbH1, ZbH2, ZbV, DualPipe, DualPipeV };
 
-constexpr auto namesOf(Schedule)
-{
-    return std::to_array<EnumName>({{"gpipe", "GPipe"},
-                                    {"1f1b", "1F1B"},
-                                    {"interleaved", "Interleaved"},
-                                    {"zb-h1", "ZB-H1"},
-                                    {"zb-h2", "ZB-H2"},
-                                    {"zb-v", "ZB-V"},
-                                    {"dualpipe", "DualPipe"},
-                                    {"dualpipe-v", "DualPipeV"}});
-}
+struct ScheduleTraits {
+    EnumName name;
+    bool splitsBackward = false;  ///< weight gradients may be put off until the input gradient has been sent on
+    bool isVShaped = false;       ///< the model goes down the stages and back up again
+    bool pairsPasses = false;     ///< a forward and a backward pass run together
+    bool hasChunks = false;       ///< a stage holds several pieces of the model
+    bool runsForwardOnly = false; ///< it suits inference
+};
 
-/// The model goes down the stages and back up again.
-constexpr bool isVShaped(Schedule schedule)
+constexpr auto traitTableOf(Schedule)
 {
-    return schedule == Schedule::ZbV || schedule == Schedule::DualPipeV;
-}
-
-/// A forward and a backward pass run together.
-constexpr bool pairsPasses(Schedule schedule)
-{
-    return schedule == Schedule::DualPipe || schedule == Schedule::DualPipeV;
-}
-
-/// Weight gradients may be put off until after the input gradient has been sent on.
-constexpr bool splitsBackward(Schedule schedule)
-{
-    return schedule >= Schedule::ZbH1;
+    return std::to_array<ScheduleTraits>({
+        {.name = {"gpipe", "GPipe"}, .runsForwardOnly = true},
+        {.name = {"1f1b", "1F1B"}, .runsForwardOnly = true},
+        {.name = {"interleaved", "Interleaved"}, .hasChunks = true},
+        {.name = {"zb-h1", "ZB-H1"}, .splitsBackward = true},
+        {.name = {"zb-h2", "ZB-H2"}, .splitsBackward = true},
+        {.name = {"zb-v", "ZB-V"}, .splitsBackward = true, .isVShaped = true, .hasChunks = true},
+        {.name = {"dualpipe", "DualPipe"}, .splitsBackward = true, .pairsPasses = true, .hasChunks = true},
+        {.name = {"dualpipe-v", "DualPipeV"},
+         .splitsBackward = true,
+         .isVShaped = true,
+         .pairsPasses = true,
+         .hasChunks = true},
+    });
 }
 
 enum class ContextMethod : std::uint8_t { Ring, AllToAll };
@@ -70,6 +67,11 @@ constexpr auto namesOf(Zero)
 {
     return std::to_array<EnumName>(
         {{"0", "0: off"}, {"1", "1: optimizer"}, {"2", "2: + gradients"}, {"3", "3: + weights"}});
+}
+
+constexpr bool shardsGradients(Zero zero)
+{
+    return zero == Zero::Gradients || zero == Zero::Weights;
 }
 
 enum class Degree : std::uint8_t { Data, Tensor, Pipeline, Context };
@@ -112,7 +114,7 @@ constexpr int indexOf(const Offload& offload)
     return (offload.activations ? 1 : 0) + (offload.optimizer ? 2 : 0) + (offload.weights ? 4 : 0);
 }
 
-/// The shorthand that people type. The engine sees only the Plan that it expands to.
+/// The settings that people type. The engine sees only the Plan that it expands to.
 struct Strategy {
     int dp = 1;
     int tp = 1;
@@ -141,14 +143,14 @@ struct Strategy {
     std::vector<StageShape> stages{};
     std::vector<int> groupOrder{}; ///< in which those stages fill the cluster's groups; empty: as the cluster has them
 
-    bool hasOwnStages() const { return !stages.empty(); }
+    bool hasPerStageDegrees() const { return !stages.empty(); }
     bool operator==(const Strategy&) const = default;
 };
 
 /// A stage takes as many samples at once as before. With no stages it is releaseStages.
 void setStages(Strategy& strategy, std::vector<StageShape> stages);
 
-/// Back to the shorthand, with the degrees of the first stage.
+/// Back to the uniform strategy, with the degrees of the first stage.
 void releaseStages(Strategy& strategy);
 
 /// They are then dealt by speed.
@@ -160,7 +162,7 @@ int mostReplicas(const Strategy& strategy);
 int degreeOf(const Strategy& strategy, Degree degree);
 Strategy withDegree(Strategy strategy, Degree degree, int value);
 std::int64_t devicesNeeded(const Strategy& strategy);
-std::int64_t devicesPerStage(const Strategy& strategy); ///< of the shorthand
+std::int64_t devicesPerStage(const Strategy& strategy); ///< of the uniform strategy
 
 /// The schedule that is run: with one stage, or one chunk to interleave, the fancier ones come down to 1F1B.
 Schedule scheduleOf(const Strategy& strategy);
@@ -170,8 +172,5 @@ int chunksOf(const Strategy& strategy);
 
 /// "dp 4 × tp 2 × pp 2", and cp and ep where they are above 1; or "stages 4x2 8x1".
 std::string describeDegrees(const Strategy& strategy);
-
-/// The schedule and every other option that is in effect: "Interleaved × 4", "ZeRO 1", "sequence parallel".
-std::vector<std::string> describeOptions(const Strategy& strategy);
 
 } // namespace shardscope

@@ -18,28 +18,49 @@ enum class Precision : std::uint8_t {
     Fp32,
     Fp16,
     Bf16,
-    Fp8, ///< the layers' matrix products; everything else stays in bf16
+    Fp8, ///< the layers' GEMMs; everything else stays in bf16
     Fp64,
     Int8,
 };
 
-constexpr auto namesOf(Precision)
+struct PrecisionTraits {
+    EnumName name;
+    double elementBytes; ///< of weights and activations
+};
+
+constexpr auto traitTableOf(Precision)
 {
-    return std::to_array<EnumName>(
-        {{"fp32", "fp32"}, {"fp16", "fp16"}, {"bf16", "bf16"}, {"fp8", "fp8"}, {"fp64", "fp64"}, {"int8", "int8"}});
+    return std::to_array<PrecisionTraits>({{{"fp32", "fp32"}, 4},
+                                           {{"fp16", "fp16"}, 2},
+                                           {{"bf16", "bf16"}, 2},
+                                           {{"fp8", "fp8"}, 2},
+                                           {{"fp64", "fp64"}, 8},
+                                           {{"int8", "int8"}, 1}});
 }
 
 constexpr double bytesPerElement(Precision precision)
 {
-    constexpr std::array<double, enumCount<Precision>> bytes{4, 2, 2, 2, 8, 1};
-    return bytes[static_cast<std::size_t>(precision)];
+    return traitsOf(precision).elementBytes;
 }
 
 enum class Optimizer : std::uint8_t { Adam, Sgd };
 
-constexpr auto namesOf(Optimizer)
+struct OptimizerTraits {
+    EnumName name;
+    int moments;      ///< for each trained parameter, in fp32 or wider
+    int tableMoments; ///< for each row of an embedding table, in fp32
+    std::string_view stateNote;
+};
+
+constexpr auto traitTableOf(Optimizer)
 {
-    return std::to_array<EnumName>({{"adam", "Adam"}, {"sgd", "SGD"}});
+    return std::to_array<OptimizerTraits>({
+        {{"adam", "Adam"},
+         2,
+         1,
+         "Adam keeps two fp32 moments for each trained parameter, and most stacks an fp32 copy of it."},
+        {{"sgd", "SGD"}, 0, 0, "SGD keeps no moments, but most stacks keep an fp32 copy of each trained parameter."},
+    });
 }
 
 enum class Mode : std::uint8_t { Train, Finetune, Inference };

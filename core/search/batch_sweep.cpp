@@ -19,7 +19,7 @@ constexpr int fewestReplicas = 8;
 
 bool canScale(const Scenario& scenario)
 {
-    return !isMixed(scenario.cluster) && !scenario.strategy.hasOwnStages();
+    return !isMixed(scenario.cluster) && !scenario.strategy.hasPerStageDegrees();
 }
 
 int replicaGpus(const Strategy& strategy)
@@ -45,13 +45,13 @@ Scenario onGpus(Scenario scenario, int gpus)
     return scenario;
 }
 
-std::vector<Savers> methodsOf(const Workload& workload)
+std::vector<MemoryMethod> methodsOf(const Workload& workload)
 {
     if (workload.mode == Mode::Inference)
         return {{}, {.swap = true}};
-    std::vector<Savers> methods(methodNames.size());
+    std::vector<MemoryMethod> methods(methodNames.size());
     for (std::size_t index = 0; index < methods.size(); ++index)
-        methods[index] = saversAt(index);
+        methods[index] = memoryMethodAt(index);
     return methods;
 }
 
@@ -106,7 +106,7 @@ private:
         m_scenario.workload.globalBatch = static_cast<int>(samples);
         if (!isValid(m_scenario))
             return nullptr;
-        Run run = runOf(m_scenario, simulate(m_scenario, Detail::TotalsOnly).totals);
+        Run run = runOf(m_scenario, simulateStep(m_scenario, Detail::TotalsOnly).totals);
         if (run.details && m_memoryLimitBytes && run.peakMemoryBytes > m_memoryLimitBytes)
             run.details->fits = false;
         return &m_runs.emplace(microBatch, std::move(run)).first->second;
@@ -136,17 +136,17 @@ std::vector<int> scalingCountsOf(const Scenario& scenario)
     return counts;
 }
 
-RunTable sweepBatches(const Scenario& scenario, const Sweep& sweep, const std::atomic<bool>* stop)
+RunTable sweepBatches(const Scenario& scenario, const Sweep& sweep, const std::stop_token& stop)
 {
     RunTable table = tableFor(scenario);
     if (sweep.memoryLimitBytes && table.capacityBytes)
         table.headroom = std::max(0.0, 1 - *sweep.memoryLimitBytes / *table.capacityBytes);
     for (const int gpus : sweep.gpus.empty() ? std::vector{deviceCount(scenario.cluster)} : sweep.gpus) {
         Scenario scaled = onGpus(scenario, gpus);
-        for (const Savers savers : sweep.methods.empty() ? methodsOf(scenario.workload) : sweep.methods) {
-            if (stop != nullptr && *stop)
+        for (const MemoryMethod options : sweep.methods.empty() ? methodsOf(scenario.workload) : sweep.methods) {
+            if (stop.stop_requested())
                 break;
-            scaled.strategy = withSavers(scaled.strategy, savers, scenario.workload.mode);
+            scaled.strategy = withMemoryMethod(scaled.strategy, options, scenario.workload.mode);
             BatchSweep(scaled, microBatchCount(scenario), sweep.memoryLimitBytes).addTo(table.runs);
         }
     }

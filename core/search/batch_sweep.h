@@ -1,14 +1,14 @@
 #pragma once
 
-#include "core/runs/savers.h"
+#include "core/runs/memory_methods.h"
 
-#include <atomic>
+#include <stop_token>
 
 namespace shardscope {
 
 struct Sweep {
-    std::vector<int> gpus{};       ///< empty: the scenario's
-    std::vector<Savers> methods{}; ///< empty: all that the workload has
+    std::vector<int> gpus{};             ///< empty: the scenario's
+    std::vector<MemoryMethod> methods{}; ///< empty: all that the workload has
     std::optional<double> memoryLimitBytes{};
 };
 
@@ -19,6 +19,6 @@ std::vector<int> scalingCountsOf(const Scenario& scenario);
 /// For each GPU count and method: micro-batches from 1 to the largest that fits, and the first that does not, or as
 /// many as a fit needs. dp takes up the GPU count, and the micro-batches a step stay as many as they are. Throws
 /// InputError for a GPU count that the other degrees do not divide.
-RunTable sweepBatches(const Scenario& scenario, const Sweep& sweep, const std::atomic<bool>* stop = nullptr);
+RunTable sweepBatches(const Scenario& scenario, const Sweep& sweep, const std::stop_token& stop = {});
 
 } // namespace shardscope

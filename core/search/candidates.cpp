@@ -7,6 +7,7 @@
 #include <fmt/core.h>
 
 #include <numbers>
+#include <utility>
 
 namespace shardscope {
 namespace {
@@ -15,10 +16,11 @@ constexpr std::int64_t mostFamilies = 2'000'000;
 
 /// The allowed choices; only the first of them unless it `matters`.
 template <class Choice>
-std::vector<Choice> choicesIn(const SearchSpace& space, Dimension dimension, bool matters = true)
+std::vector<Choice> choicesIn(const SearchSpace& space, SettingId dimension, bool matters = true)
 {
     std::vector<Choice> choices;
-    for (int index = 0; index < std::ssize(choicesOf(dimension)) && (matters || choices.empty()); ++index) {
+    for (int index = 0; index < std::ssize(settingOf(dimension).domain.names) && (matters || choices.empty());
+         ++index) {
         if (space.allowed[dimension].contains(index))
             choices.push_back(static_cast<Choice>(index));
     }
@@ -32,15 +34,54 @@ std::vector<int> allowedDivisors(int number, const Allowed& allowed)
     return divisors;
 }
 
+/// A searched setting that is not named here is still searched, as a part of the family.
+const std::vector<const Setting*>& otherSearchedSettings()
+{
+    using enum SettingId;
+    static const std::vector<const Setting*> others = [] {
+        std::vector<const Setting*> found = settingsBeyond(
+            {GlobalBatch, Dp, Tp, Pp, Cp, Ep, MicroBatch, SequenceParallel, ContextMethod, Schedule, Chunks, Zero,
+             ShardGroup, Recompute, RecomputeLayers, ActivationBits, Embedding, Mlp, Transformer});
+        std::erase_if(found, [](const Setting* setting) { return !setting->has(Use::Searched); });
+        return found;
+    }();
+    return others;
+}
+
+/// Every choice that is allowed; of a count, its default and the values that a limit names.
+std::vector<int> valuesToTry(const Setting& setting, const SearchSpace& space)
+{
+    constexpr int mostCounts = 64;
+    const Allowed& allowed = space.allowed[setting.id];
+    const auto least = static_cast<int>(setting.domain.minimum);
+    const auto most = static_cast<int>(std::min<double>(setting.domain.maximum, least + mostCounts));
+    return allowed.isAny() && setting.domain.names.empty() ? std::vector{static_cast<int>(setting.defaultValue())}
+                                                           : allowed.between(least, most);
+}
+
+std::vector<Family> withOtherSettings(const Family& family, const SearchSpace& space)
+{
+    std::vector variants{family};
+    for (std::size_t index = 0; index < family.others.size(); ++index) {
+        for (Family variant : std::exchange(variants, {})) {
+            for (const int value : valuesToTry(*family.others[index].first, space)) {
+                variant.others[index].second = value;
+                variants.push_back(variant);
+            }
+        }
+    }
+    return variants;
+}
+
 void addVariants(std::vector<Family>& families, Family family, std::span<const int> eps, const SearchSpace& space)
 {
     for (const int ep : eps) {
-        for (const bool sequenceParallel : choicesIn<bool>(space, Dimension::SequenceParallel, family.tp > 1)) {
-            for (const auto method : choicesIn<ContextMethod>(space, Dimension::ContextMethod, family.cp > 1)) {
+        for (const bool sequenceParallel : choicesIn<bool>(space, SettingId::SequenceParallel, family.tp > 1)) {
+            for (const auto method : choicesIn<ContextMethod>(space, SettingId::ContextMethod, family.cp > 1)) {
                 family.ep = ep;
                 family.sequenceParallel = sequenceParallel;
                 family.contextMethod = method;
-                families.push_back(family);
+                std::ranges::move(withOtherSettings(family, space), std::back_inserter(families));
             }
         }
     }
@@ -62,14 +103,14 @@ void addFamilies(std::vector<Family>& families, Family family, const Model& mode
 {
     const std::ptrdiff_t first = std::ssize(families);
     const std::optional<Experts> experts = expertsOf(model);
-    const std::vector<int> eps = space.allowed[Dimension::Ep].among(divisorsOf(experts ? experts->count : 1));
-    for (const int microBatch : space.allowed[Dimension::MicroBatch].among(divisorsOf(family.globalBatch))) {
+    const std::vector<int> eps = space.allowed[SettingId::Ep].among(divisorsOf(experts ? experts->count : 1));
+    for (const int microBatch : space.allowed[SettingId::MicroBatch].among(divisorsOf(family.globalBatch))) {
         family.microBatch = microBatch;
         for (const int devices : divisorsOf(family.gpus)) {
-            for (const int cp : allowedDivisors(devices, space.allowed[Dimension::Cp])) {
+            for (const int cp : allowedDivisors(devices, space.allowed[SettingId::Cp])) {
                 family.cp = cp;
                 family.tp = devices / cp;
-                if (space.allowed[Dimension::Tp].contains(family.tp) && !stageCountsOf(family, space).empty())
+                if (space.allowed[SettingId::Tp].contains(family.tp) && !stageCountsOf(family, space).empty())
                     addVariants(families, family, eps, space);
             }
         }
@@ -86,20 +127,21 @@ void addFamilies(std::vector<Family>& families, Family family, const Model& mode
 
 std::vector<ClassStrategy> methodsOf(const Scenario& scenario, const SearchSpace& space, LayerClass layers)
 {
-    const Allowed& allowed = space.allowed[dimensionOf(layers)];
+    const Allowed& allowed = space.allowed[settingOf(layers)];
     if (allowed.isAny() || !hasClass(scenario.model, layers))
         return {{}};
     const Strategy& strategy = scenario.strategy;
     std::vector<ClassStrategy> choices;
-    for (const int index : choicesIn<int>(space, dimensionOf(layers))) {
+    for (const int index : choicesIn<int>(space, settingOf(layers))) {
         const ClassStrategy own = classStrategyAt(index);
         // Where one of two levels has a single device, the pair is the same as the other method alone.
         const int inside = insideDevicesOf(scenario, own);
-        const Method alone = inside == 1 ? own.across : own.inside;
+        const ShardingMethod alone = inside == 1 ? own.across : own.inside;
         const bool repeats = own.inside != own.across && (inside == 1 || inside == devicesPerStage(strategy)) &&
                              allowed.contains(indexOf(ClassStrategy{alone, alone}));
-        const bool hasOtherDegrees = own.isOwn() && layers == mainClassOf(scenario.model) &&
-                                     (groupsUsing(scenario, own, Method::Tp).ranks != strategy.tp || strategy.ep > 1);
+        const bool hasOtherDegrees =
+            own.isOwn() && layers == mainClassOf(scenario.model) &&
+            (groupsUsing(scenario, own, ShardingMethod::Tp).ranks != strategy.tp || strategy.ep > 1);
         // A method that was asked for by name stays, so that it is refused with a reason.
         const bool applies = allowed.single() || (allowsMethod(scenario.model, layers, own.inside) &&
                                                   allowsMethod(scenario.model, layers, own.across));
@@ -123,6 +165,8 @@ void Family::applyTo(Scenario& scenario) const
     strategy.sequenceParallel = sequenceParallel;
     strategy.contextMethod = contextMethod;
     strategy.balanceStages = balancesStages;
+    for (const auto& [setting, value] : others)
+        setting->set(scenario, value);
 }
 
 void ScheduleChoice::applyTo(Strategy& strategy) const
@@ -131,39 +175,47 @@ void ScheduleChoice::applyTo(Strategy& strategy) const
     strategy.chunks = chunks;
 }
 
-void LayerSavers::applyTo(Strategy& strategy) const
+void LayerOptions::applyTo(Strategy& strategy) const
 {
     strategy.recompute = recompute;
     strategy.recomputeLayers = recomputeLayers;
     strategy.activationBits = activationBits;
 }
 
-void StateSavers::applyTo(Strategy& strategy) const
+void StateOptions::applyTo(Strategy& strategy) const
 {
     strategy.zero = zero;
     strategy.shardGroup = shardGroup;
     strategy.offload = offload;
 }
 
-std::vector<Family> settingsOf(const Scenario& scenario, const SearchSpace& space)
+std::vector<Family> sizesOf(const Scenario& scenario, const SearchSpace& space)
 {
-    const auto listedOr = [&](Dimension dimension, int own) {
+    const auto listedOr = [&](SettingId dimension, int own) {
         return space.allowed[dimension].isAny() ? std::vector{own} : space.allowed[dimension].among({});
     };
-    const std::vector<int> counts = listedOr(Dimension::Gpus, deviceCount(scenario.cluster));
-    const std::vector<int> batches = listedOr(Dimension::GlobalBatch, scenario.workload.globalBatch);
-    if (counts.size() * batches.size() > mostSettings)
+    const std::vector<int> counts = listedOr(SettingId::Gpus, deviceCount(scenario.cluster));
+    const std::vector<int> batches = listedOr(SettingId::GlobalBatch, scenario.workload.globalBatch);
+    if (counts.size() * batches.size() > mostSizes)
         throw InputError({}, "GPUs",
                          fmt::format("{} GPU counts × {} batches are more than the limit of {} in one search",
-                                     counts.size(), batches.size(), mostSettings),
+                                     counts.size(), batches.size(), mostSizes),
                          "List fewer");
     if (isMixed(scenario.cluster) && counts != std::vector{deviceCount(scenario.cluster)})
         throw InputError(scenario.cluster.name, "GPUs", "a cluster of several kinds of node cannot be scaled",
                          "Leave the GPU count as it is");
+    Family setting;
+    for (const Setting* other : otherSearchedSettings()) {
+        const std::vector<int> values = valuesToTry(*other, space);
+        setting.others.emplace_back(other, values.empty() ? static_cast<int>(other->defaultValue()) : values.front());
+    }
     std::vector<Family> settings;
     for (const int gpus : counts) {
-        for (const int batch : batches)
-            settings.push_back({.gpus = gpus, .globalBatch = batch});
+        for (const int batch : batches) {
+            setting.gpus = gpus;
+            setting.globalBatch = batch;
+            settings.push_back(setting);
+        }
     }
     return settings;
 }
@@ -173,7 +225,7 @@ std::vector<Family> familiesOf(const Scenario& scenario, const SearchSpace& spac
     std::vector<Family> families;
     const bool balancesApart =
         isMixed(scenario.cluster) && space.covers(StagePlans::Own) && space.layersPerStage.empty();
-    for (Family family : settingsOf(scenario, space)) {
+    for (Family family : sizesOf(scenario, space)) {
         family.balancesStages = scenario.strategy.balanceStages && !balancesApart;
         if (space.covers(StagePlans::Uniform))
             addFamilies(families, family, scenario.model, space);
@@ -187,15 +239,15 @@ std::vector<Family> familiesOf(const Scenario& scenario, const SearchSpace& spac
 std::vector<int> stageCountsOf(const Family& family, const SearchSpace& space)
 {
     const int devices = family.gpus / family.tp / family.cp;
-    std::vector<int> counts = allowedDivisors(devices, space.allowed[Dimension::Pp]);
+    std::vector<int> counts = allowedDivisors(devices, space.allowed[SettingId::Pp]);
     std::erase_if(counts, [&](int pp) {
         const int dp = devices / pp;
         const std::int64_t atOnce = std::int64_t{dp} * family.microBatch;
-        if (!space.allowed[Dimension::Dp].contains(dp) || (family.fillsGaps && pp == 1))
+        if (!space.allowed[SettingId::Dp].contains(dp) || (family.fillsGaps && pp == 1))
             return true;
         if (family.globalBatch % atOnce != 0)
             return !family.hasSmallestMicroBatch;
-        return !space.allowed[Dimension::MicroBatches].contains(static_cast<int>(family.globalBatch / atOnce));
+        return !space.allowed[SettingId::MicroBatches].contains(static_cast<int>(family.globalBatch / atOnce));
     });
     return counts;
 }
@@ -219,8 +271,8 @@ std::vector<ClassStrategies> classChoicesOf(const Scenario& scenario, const Sear
 std::vector<ScheduleChoice> scheduleChoicesOf(const Scenario& scenario, const SearchSpace& space)
 {
     const int pp = scenario.strategy.pp;
-    const Allowed& chunks = space.allowed[Dimension::Chunks];
-    const std::vector<Schedule> schedules = choicesIn<Schedule>(space, Dimension::Schedule);
+    const Allowed& chunks = space.allowed[SettingId::Chunks];
+    const std::vector<Schedule> schedules = choicesIn<Schedule>(space, SettingId::Schedule);
     std::vector<ScheduleChoice> choices;
     for (const Schedule schedule : schedules) {
         if (schedule == Schedule::Interleaved) {
@@ -229,7 +281,7 @@ std::vector<ScheduleChoice> scheduleChoicesOf(const Scenario& scenario, const Se
                 if (count > 1 || choices.empty())
                     choices.push_back({schedule, count});
             }
-        } else if (chunks.contains(isVShaped(schedule) ? 2 : 1) ||
+        } else if (chunks.contains(traitsOf(schedule).isVShaped ? 2 : 1) ||
                    (schedule == Schedule::DualPipe && chunks.contains(2))) {
             choices.push_back({schedule});
         }
@@ -247,41 +299,41 @@ std::vector<ScheduleChoice> scheduleChoicesOf(const Scenario& scenario, const Se
 
 void keepGapSchedules(std::vector<ScheduleChoice>& choices, const Family& family, const SearchSpace& space)
 {
-    const bool isLimited = !space.allowed[Dimension::Schedule].isAny();
+    const bool isLimited = !space.allowed[SettingId::Schedule].isAny();
     const bool suitsOwnDegrees = family.ep == 1 && family.cp == 1 && !space.coversClasses();
     std::erase_if(choices, [&](const ScheduleChoice& choice) {
-        const bool hasChunks = choice.schedule == Schedule::Interleaved || choice.schedule >= Schedule::ZbV;
+        const bool hasChunks = traitsOf(choice.schedule).hasChunks;
         const bool isUsual = choice.schedule == Schedule::OneForwardOneBackward || choice.schedule == Schedule::ZbV;
         return (!hasChunks && suitsOwnDegrees) || (!isLimited && !isUsual);
     });
 }
 
-std::vector<LayerSavers> layerSaversOf(const Scenario& scenario, const SearchSpace& space)
+std::vector<LayerOptions> layerOptionsOf(const Scenario& scenario, const SearchSpace& space)
 {
-    const std::vector<Recompute> kinds = choicesIn<Recompute>(space, Dimension::Recompute);
+    const std::vector<Recompute> kinds = choicesIn<Recompute>(space, SettingId::Recompute);
     const std::vector<int> allBits =
-        space.allowed[Dimension::ActivationBits].between(0, 8 * static_cast<int>(bytesPerElement(Precision::Bf16)) - 1);
-    std::vector<LayerSavers> savers;
+        space.allowed[SettingId::ActivationBits].between(0, 8 * static_cast<int>(bytesPerElement(Precision::Bf16)) - 1);
+    std::vector<LayerOptions> options;
     for (const int layers :
-         space.allowed[Dimension::RecomputeLayers].between(0, layerCount(scenario.model) / scenario.strategy.pp)) {
+         space.allowed[SettingId::RecomputeLayers].between(0, layerCount(scenario.model) / scenario.strategy.pp)) {
         for (const Recompute kind : kinds) {
             // Of some layers only, full recompute leaves the others as no recompute does.
             if (layers > 0 && kind == Recompute::Full && kinds.front() == Recompute::None)
                 continue;
             for (const int bits : allBits)
-                savers.push_back({kind, layers, bits});
+                options.push_back({kind, layers, bits});
         }
     }
-    return savers;
+    return options;
 }
 
-std::vector<StateSavers> stateSaversOf(const Scenario& scenario, const SearchSpace& space)
+std::vector<StateOptions> stateOptionsOf(const Scenario& scenario, const SearchSpace& space)
 {
     const Strategy& strategy = scenario.strategy;
     const int replicas = strategy.dp * strategy.cp;
     const bool copiesExperts = expertsOf(scenario.model) && strategy.tp > expertTp(scenario) * strategy.ep;
     const bool followsZero = !hasOwnStrategy(scenario, mainClassOf(scenario.model));
-    std::vector<Zero> stages = choicesIn<Zero>(space, Dimension::Zero, followsZero && (replicas > 1 || copiesExperts));
+    std::vector<Zero> stages = choicesIn<Zero>(space, SettingId::Zero, followsZero && (replicas > 1 || copiesExperts));
     if (strategy.pp > 1 && scenario.stack.pipelineKeepsWeights) {
         const auto sharding = std::ranges::find_if(stages, [](Zero zero) { return zero != Zero::Off; });
         stages.erase(sharding == stages.end() ? sharding : sharding + 1, stages.end());
@@ -290,17 +342,17 @@ std::vector<StateSavers> stateSaversOf(const Scenario& scenario, const SearchSpa
     std::vector<int> groups = divisorsOf(replicas);
     groups.front() = 0;
     groups.resize(std::max<std::size_t>(1, groups.size() - 1));
-    groups = space.allowed[Dimension::ShardGroup].among(groups);
+    groups = space.allowed[SettingId::ShardGroup].among(groups);
 
-    const std::vector<int> offloads = choicesIn<int>(space, Dimension::Offload);
-    std::vector<StateSavers> savers;
+    const std::vector<int> offloads = choicesIn<int>(space, SettingId::Offload);
+    std::vector<StateOptions> options;
     for (const Zero zero : stages) {
         for (const int group : std::span(groups).first(zero == Zero::Off && !groups.empty() ? 1 : groups.size())) {
             for (const int offload : offloads)
-                savers.push_back({zero, group, offloadAt(offload)});
+                options.push_back({zero, group, offloadAt(offload)});
         }
     }
-    return savers;
+    return options;
 }
 
 } // namespace shardscope

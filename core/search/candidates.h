@@ -21,6 +21,9 @@ struct Family {
     bool fillsGaps = false;            ///< it balances layers only where stages with degrees of their own cannot go
     bool hasSmallestMicroBatch = true; ///< such a family stands for all sizes where the batch does not divide
 
+    /// The values of the searched settings that have no place of their own here or in the three choices.
+    std::vector<std::pair<const Setting*, int>> others{};
+
     void applyTo(Scenario& scenario) const;
 };
 
@@ -31,8 +34,8 @@ struct ScheduleChoice {
     void applyTo(Strategy& strategy) const;
 };
 
-/// The savers that change a layer's operations.
-struct LayerSavers {
+/// The memory options that change a layer's operations.
+struct LayerOptions {
     Recompute recompute = Recompute::None;
     int recomputeLayers = 0;
     int activationBits = 0;
@@ -40,8 +43,8 @@ struct LayerSavers {
     void applyTo(Strategy& strategy) const;
 };
 
-/// The savers that move things between and around the layers.
-struct StateSavers {
+/// The memory options that move things between and around the layers.
+struct StateOptions {
     Zero zero = Zero::Off;
     int shardGroup = 0;
     Offload offload;
@@ -50,7 +53,7 @@ struct StateSavers {
 };
 
 /// Each GPU count with each global batch. Throws InputError for those that cannot be searched.
-std::vector<Family> settingsOf(const Scenario& scenario, const SearchSpace& space);
+std::vector<Family> sizesOf(const Scenario& scenario, const SearchSpace& space);
 
 /// By GPU count and batch, and within those in an order that takes in the whole range early.
 
@@ -66,7 +69,7 @@ std::vector<ScheduleChoice> scheduleChoicesOf(const Scenario& scenario, const Se
 /// For a family that fills gaps: ZB-V, and 1F1B too under ep, cp or layer classes; others only if a limit names them.
 void keepGapSchedules(std::vector<ScheduleChoice>& choices, const Family& family, const SearchSpace& space);
 
-std::vector<LayerSavers> layerSaversOf(const Scenario& scenario, const SearchSpace& space);
-std::vector<StateSavers> stateSaversOf(const Scenario& scenario, const SearchSpace& space);
+std::vector<LayerOptions> layerOptionsOf(const Scenario& scenario, const SearchSpace& space);
+std::vector<StateOptions> stateOptionsOf(const Scenario& scenario, const SearchSpace& space);
 
 } // namespace shardscope

@@ -32,7 +32,7 @@ FamilySearch::FamilySearch(Scenario scenario, const SearchSpace& space, const Se
       m_space(space),
       m_options(options),
       m_sampleEffort(sampleEffortAmong(families)),
-      m_prunes(options.coverage != Coverage::Exhaustive && floorsHoldFor(m_scenario) && !space.coversClasses()),
+      m_mayPrune(options.coverage != Coverage::Exhaustive && !space.coversClasses() && boundsHoldFor(m_scenario.stack)),
       m_needsTrainer(space.offer == Offer::Startable && !space.coversClasses() && !trainersFor(m_scenario).empty()),
       m_starts(m_scenario, candidatesIn(m_scenario, space), space.trainerStacks, space.limited())
 {
@@ -44,12 +44,13 @@ Rejections FamilySearch::run(const Family& family, Frontier frontier, const Foun
     m_simulator.layers().clear();
     m_starts.forgetLayers();
     family.applyTo(m_scenario);
+    const bool prunes = m_mayPrune && boundsHoldFor(m_scenario);
     for (const int pp : stageCountsOf(family, m_space)) {
         m_scenario.strategy.pp = pp;
         m_scenario.strategy.dp = family.gpus / family.tp / family.cp / pp;
         for (const ClassStrategies& classes : classChoicesOf(m_scenario, m_space)) {
             m_scenario.strategy.classes = classes;
-            if (keepValidChoices(family) && !(m_prunes ? simulateBest(frontier, found) : simulateAll(found)))
+            if (keepValidChoices(family) && !(prunes ? simulateBest(frontier, found) : simulateAll(found)))
                 return m_rejections;
         }
     }
@@ -61,22 +62,22 @@ bool FamilySearch::keepValidChoices(const Family& family)
 {
     Strategy& strategy = m_scenario.strategy;
     ScheduleChoice().applyTo(strategy);
-    LayerSavers().applyTo(strategy);
-    StateSavers().applyTo(strategy);
+    LayerOptions().applyTo(strategy);
+    StateOptions().applyTo(strategy);
     strategy.layersPerStage.clear();
-    m_choices = {scheduleChoicesOf(m_scenario, m_space), layerSaversOf(m_scenario, m_space),
-                 stateSaversOf(m_scenario, m_space)};
+    m_choices = {scheduleChoicesOf(m_scenario, m_space), layerOptionsOf(m_scenario, m_space),
+                 stateOptionsOf(m_scenario, m_space)};
     if (family.fillsGaps)
         keepGapSchedules(m_choices.schedules, family, m_space);
     if (const std::optional<Rule> rule = firstBrokenRule(m_scenario)) {
         m_rejections.broken[*rule] += m_choices.count();
         return false;
     }
-    auto& [schedules, layerSavers, stateSavers] = m_choices;
-    keepValid(layerSavers, std::ssize(schedules) * std::ssize(stateSavers));
-    keepValid(stateSavers, std::ssize(schedules) * std::ssize(layerSavers));
+    auto& [schedules, layerOptions, stateOptions] = m_choices;
+    keepValid(layerOptions, std::ssize(schedules) * std::ssize(stateOptions));
+    keepValid(stateOptions, std::ssize(schedules) * std::ssize(layerOptions));
     strategy.layersPerStage = m_space.layersPerStage;
-    keepValid(schedules, std::ssize(layerSavers) * std::ssize(stateSavers));
+    keepValid(schedules, std::ssize(layerOptions) * std::ssize(stateOptions));
     return m_choices.count() > 0;
 }
 
@@ -112,8 +113,8 @@ bool FamilySearch::isOffered(const StartCheck::Verdict& verdict)
 std::optional<Run> FamilySearch::simulate(const Pick& pick)
 {
     m_choices.schedules[pick.schedule].applyTo(m_scenario.strategy);
-    m_choices.layerSavers[pick.layerSavers].applyTo(m_scenario.strategy);
-    m_choices.stateSavers[pick.stateSavers].applyTo(m_scenario.strategy);
+    m_choices.layerOptions[pick.layerOptions].applyTo(m_scenario.strategy);
+    m_choices.stateOptions[pick.stateOptions].applyTo(m_scenario.strategy);
     const StartCheck::Verdict verdict = m_starts.byRules(m_simulator.layers());
     if (!isOffered(verdict))
         return std::nullopt;
@@ -134,8 +135,8 @@ std::optional<Run> FamilySearch::simulate(const Pick& pick)
 bool FamilySearch::simulateAll(const Found& found)
 {
     for (int schedule = 0; schedule < std::ssize(m_choices.schedules); ++schedule) {
-        for (int layers = 0; layers < std::ssize(m_choices.layerSavers); ++layers) {
-            for (int state = 0; state < std::ssize(m_choices.stateSavers); ++state) {
+        for (int layers = 0; layers < std::ssize(m_choices.layerOptions); ++layers) {
+            for (int state = 0; state < std::ssize(m_choices.stateOptions); ++state) {
                 if (std::optional<Run> run = simulate({schedule, layers, state}); run && !found(std::move(*run)))
                     return false;
             }
@@ -154,26 +155,26 @@ bool FamilySearch::simulateBest(Frontier& frontier, const Found& found)
             frontier.add(*run);
         return !run || found(std::move(*run));
     };
-    m_sieve.prepare(m_choices);
+    m_pruner.prepare(m_choices);
     const std::vector<Pick> samples =
-        m_options.coverage == Coverage::Best ? m_sieve.samples(frontier, m_sampleEffort) : std::vector<Pick>();
+        m_options.coverage == Coverage::Best ? m_pruner.samples(frontier, m_sampleEffort) : std::vector<Pick>();
     if (!std::ranges::all_of(samples, take))
         return false;
 
-    const Style style = styleOf(m_scenario.strategy);
-    ProspectCounts closed;
-    for (const auto& [pick, floor] : m_sieve.openCandidates(frontier, closed)) {
-        const Prospect prospect = frontier.prospectOf(style, floor);
-        ++closed[prospect];
-        if (prospect == Prospect::Open && std::ranges::find(samples, pick) == samples.end() && !take(pick))
+    const ParallelismStyle style = styleOf(m_scenario.strategy);
+    PruneCounts closed;
+    for (const auto& [pick, bound] : m_pruner.openCandidates(frontier, closed)) {
+        const PruneVerdict verdict = frontier.verdictOf(style, bound);
+        ++closed[verdict];
+        if (verdict == PruneVerdict::Open && std::ranges::find(samples, pick) == samples.end() && !take(pick))
             return false;
     }
     // A sample may have been counted too.
-    const std::int64_t forHost = std::min(closed[Prospect::TooLargeForHost], left);
-    const std::int64_t tooLarge = std::min(closed[Prospect::TooLarge], left - forHost);
+    const std::int64_t forHost = std::min(closed[PruneVerdict::TooLargeForHost], left);
+    const std::int64_t tooLarge = std::min(closed[PruneVerdict::TooLarge], left - forHost);
     m_rejections.tooLargeForHost += forHost;
     m_rejections.tooLarge += tooLarge;
-    m_rejections.outdone += left - forHost - tooLarge;
+    m_rejections.dominated += left - forHost - tooLarge;
     return true;
 }
 

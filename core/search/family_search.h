@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/search/prune/sieve.h"
+#include "core/search/prune/pruner.h"
 #include "core/search/search.h"
 #include "core/search/start_check.h"
 
@@ -37,11 +37,11 @@ private:
     const SearchSpace& m_space;
     const SearchOptions& m_options;
     std::int64_t m_sampleEffort;
-    bool m_prunes;
+    bool m_mayPrune;
     bool m_needsTrainer; ///< it offers only what some trainer can start
     StartCheck m_starts;
     Simulator m_simulator{m_scenario};
-    Sieve m_sieve{m_scenario, m_simulator.layers()};
+    Pruner m_pruner{m_scenario, m_simulator.layers()};
     Choices m_choices;
     Rejections m_rejections;
 };

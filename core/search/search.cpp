@@ -24,7 +24,7 @@ std::size_t knownTo(std::size_t family)
 
 RunTable emptyTableFor(const Scenario& scenario, const SearchSpace& space, const SearchOptions& options)
 {
-    const std::vector<int> counts = space.allowed[Dimension::Gpus].among({});
+    const std::vector<int> counts = space.allowed[SettingId::Gpus].among({});
     Scenario largest = scenario;
     scaleTo(largest.cluster, counts.empty() ? deviceCount(scenario.cluster) : counts.back());
     RunTable table = tableFor(largest);
@@ -68,7 +68,7 @@ private:
         Rejections rejected;
     };
 
-    bool isOver() const { return m_abandoned || m_listener.wantsToStop(); }
+    bool isOver() const { return m_abandoned || m_listener.stop.stop_requested(); }
 
     bool sharesSetting(std::size_t one, std::size_t other) const
     {
@@ -194,11 +194,11 @@ private:
     SearchOutcome m_outcome;
 };
 
-std::vector<Run> searchStagesOfEachSetting(Scenario scenario, const SearchSpace& space, const SearchOptions& options,
-                                           const SearchListener& listener)
+std::vector<Run> searchStagesOfEachSize(Scenario scenario, const SearchSpace& space, const SearchOptions& options,
+                                        const SearchListener& listener)
 {
     std::vector<Run> runs;
-    for (const Family& setting : settingsOf(scenario, space)) {
+    for (const Family& setting : sizesOf(scenario, space)) {
         setting.applyTo(scenario);
         std::ranges::move(searchStages(scenario, space, options.headroom, listener), std::back_inserter(runs));
     }
@@ -214,7 +214,7 @@ std::vector<std::pair<std::string_view, std::int64_t>> Rejections::byReason() co
         {"offloads more than the host holds", tooLargeForHost},
         {"no trainer can start it", unstartable},
         {"fits under no trainer's own stack", tooLargeForTrainers},
-        {"certain to be outdone by others", outdone}};
+        {"certain to be outdone by others", dominated}};
     for (const Rule rule : allOf<Rule>())
         counts.emplace_back(keyOf(rule), broken[rule]);
     counts.insert(counts.end(), byTrainer.begin(), byTrainer.end());
@@ -232,7 +232,7 @@ Rejections& Rejections::operator+=(const Rejections& other)
     tooLargeForTrainers += other.tooLargeForTrainers;
     tooLarge += other.tooLarge;
     tooLargeForHost += other.tooLargeForHost;
-    outdone += other.outdone;
+    dominated += other.dominated;
     return *this;
 }
 
@@ -245,14 +245,14 @@ SearchOutcome search(const Scenario& scenario, const SearchSpace& space, const S
 
     std::future<std::vector<Run>> own =
         std::async(options.threads == 1 ? std::launch::deferred : std::launch::async,
-                   [&] { return searchStagesOfEachSetting(scenario, suited, options, listener); });
+                   [&] { return searchStagesOfEachSize(scenario, suited, options, listener); });
     SearchOutcome outcome = Search(scenario, suited, options, listener).run();
     std::vector<Run>& runs = outcome.table.runs;
     const std::ptrdiff_t uniform = std::ssize(runs);
     std::ranges::move(own.get(), std::back_inserter(runs));
     const auto bySetting = [](const Run& run) { return std::pair(run.gpus(), run.globalBatch); };
     std::ranges::inplace_merge(runs, runs.begin() + uniform, {}, bySetting);
-    outcome.isComplete = outcome.isComplete && !listener.wantsToStop();
+    outcome.isComplete = outcome.isComplete && !listener.stop.stop_requested();
     return outcome;
 }
 
@@ -262,7 +262,7 @@ SearchOutcome searchGrid(const Scenario& scenario, int threads, const SearchList
 }
 
 std::optional<Run> firstFitOnMoreGpus(const Scenario& scenario, const SearchSpace& space, SearchOptions options,
-                                      const std::atomic<bool>* stop)
+                                      const std::stop_token& stop)
 {
     if (isMixed(scenario.cluster))
         return std::nullopt;
@@ -270,12 +270,12 @@ std::optional<Run> firstFitOnMoreGpus(const Scenario& scenario, const SearchSpac
     options.ranked = 0;
     const auto fitOn = [&](int gpus) -> std::optional<Run> {
         SearchSpace scaled = space;
-        scaled.allowed[Dimension::Gpus] = Allowed::only(gpus);
+        scaled.allowed[SettingId::Gpus] = Allowed::only(gpus);
         const std::vector<Run> runs = search(scenario, scaled, options, {{}, stop}).table.runs;
         const auto fitting = std::ranges::find(runs, false, &Run::overflows);
         return fitting == runs.end() ? std::nullopt : std::optional(*fitting);
     };
-    const std::vector<int> counts = space.allowed[Dimension::Gpus].among({});
+    const std::vector<int> counts = space.allowed[SettingId::Gpus].among({});
     const int perNode = scenario.cluster.groups.front().devicesPerNode;
     for (int tooFew = counts.empty() ? deviceCount(scenario.cluster) : counts.back(); tooFew <= maxDevices / 2;
          tooFew *= 2) {

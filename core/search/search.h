@@ -4,9 +4,9 @@
 #include "core/runs/run_table.h"
 #include "core/search/space.h"
 
-#include <atomic>
 #include <functional>
 #include <map>
+#include <stop_token>
 
 namespace shardscope {
 
@@ -16,7 +16,7 @@ inline constexpr std::size_t mostRuns = 2'000'000;
 enum class Coverage : std::uint8_t {
     /// Leaves out only what provably is not on the Pareto front, not among the `ranked` best by any objective, and not
     /// the fastest of its style. That holds for each GPU count and batch. Of the rest it simulates a sample.
-    /// Where there are no floors to prove it with, it simulates everything.
+    /// Where there are no lower bounds to prove it with, it simulates everything.
     Best,
     Exhaustive,
     FirstThatFits,
@@ -33,13 +33,13 @@ struct SearchOptions {
 
 /// How many strategies were not simulated, and why.
 struct Rejections {
-    Tally<Rule, std::int64_t> broken;              ///< by the first rule that each breaks
+    EnumArray<Rule, std::int64_t> broken;          ///< by the first rule that each breaks
     std::map<std::string, std::int64_t> byTrainer; ///< likewise, among those that were still worth simulating
     std::int64_t unstartable = 0;                  ///< likewise, by the rules of every trainer
     std::int64_t tooLargeForTrainers = 0;          ///< they fit under the scenario's stack, but under no trainer's
     std::int64_t tooLarge = 0;
     std::int64_t tooLargeForHost = 0;
-    std::int64_t outdone = 0;
+    std::int64_t dominated = 0;
 
     /// Those that have a count, the commonest first.
     std::vector<std::pair<std::string_view, std::int64_t>> byReason() const;
@@ -60,9 +60,7 @@ struct SearchListener {
     std::function<void(const SearchOutcome& soFar, double done)> progressed;
 
     /// Once this is set the search ends, with what it has found.
-    const std::atomic<bool>* stop = nullptr;
-
-    bool wantsToStop() const { return stop != nullptr && *stop; }
+    std::stop_token stop{};
 };
 
 SearchOutcome search(const Scenario& scenario, const SearchSpace& space, const SearchOptions& options = {},
@@ -74,6 +72,6 @@ SearchOutcome searchGrid(const Scenario& scenario, int threads = 0, const Search
 /// A strategy of the space that fits on more GPUs than it has, and on as few as were found to do: the count is
 /// doubled until one fits, and then the last doubling is gone through in eighths, by whole nodes.
 std::optional<Run> firstFitOnMoreGpus(const Scenario& scenario, const SearchSpace& space, SearchOptions options,
-                                      const std::atomic<bool>* stop = nullptr);
+                                      const std::stop_token& stop = {});
 
 } // namespace shardscope

@@ -1,6 +1,7 @@
 #include "core/search/space.h"
 
 #include "core/plan/classes.h"
+#include "core/trainers/trainer_info.h"
 #include "core/trainers/trainer_rules.h"
 
 namespace shardscope {
@@ -29,7 +30,7 @@ Allowed schedulesOf(TrainerSet trainers)
     std::vector<int> schedules;
     for (const Schedule schedule : allOf<Schedule>()) {
         const auto hasIt = [&](Trainer trainer) {
-            return trainers.contains(trainer) && hasSchedule(trainer, schedule);
+            return trainers.contains(trainer) && infoOf(trainer).schedules.contains(schedule);
         };
         if (std::ranges::any_of(allOf<Trainer>(), hasIt))
             schedules.push_back(static_cast<int>(schedule));
@@ -44,23 +45,6 @@ Allowed everyMethodFor(const Model& model, LayerClass layers)
 }
 
 } // namespace
-
-std::span<const EnumName> choicesOf(Dimension dimension)
-{
-    switch (dimension) {
-    case Dimension::Schedule: return enumNames<Schedule>;
-    case Dimension::SequenceParallel: return switchNames;
-    case Dimension::ContextMethod: return enumNames<ContextMethod>;
-    case Dimension::Zero: return enumNames<Zero>;
-    case Dimension::Recompute: return enumNames<Recompute>;
-    case Dimension::Offload: return offloadNames;
-    case Dimension::Stages: return enumNames<StagePlans>;
-    case Dimension::Embedding:
-    case Dimension::Mlp:
-    case Dimension::Transformer: return classStrategyNames;
-    default: return {};
-    }
-}
 
 Allowed Allowed::only(std::span<const int> values)
 {
@@ -110,16 +94,23 @@ std::vector<int> Allowed::between(int least, int most) const
 
 SearchSpace::SearchSpace()
 {
-    allowed[Dimension::ShardGroup] = Allowed::only(0);
-    allowed[Dimension::RecomputeLayers] = Allowed::only(0);
-    allowed[Dimension::ActivationBits] = Allowed::only(0).asDefault();
+    static const EnumArray<SettingId, Allowed> usual = [] {
+        EnumArray<SettingId, Allowed> limits;
+        for (const Setting* setting : settingsWith(Use::Searched)) {
+            const Allowed plain = Allowed::only(static_cast<int>(setting->defaultValue()));
+            if (setting->has(Use::SearchedOnRequest) || setting->has(Use::Lossy))
+                limits[setting->id] = setting->has(Use::Lossy) ? plain.asDefault() : plain;
+        }
+        return limits;
+    }();
+    allowed = usual;
 }
 
-DimensionSet SearchSpace::limited() const
+SettingSet SearchSpace::limited() const
 {
     const SearchSpace usual;
-    DimensionSet named;
-    for (const Dimension dimension : allOf<Dimension>()) {
+    SettingSet named;
+    for (const SettingId dimension : allOf<SettingId>()) {
         if (allowed[dimension] != usual.allowed[dimension] && !allowed[dimension].isDefault())
             named.insert(dimension);
     }
@@ -134,7 +125,7 @@ TrainerSet trainersFor(const Scenario& scenario)
 bool SearchSpace::coversClasses() const
 {
     return std::ranges::any_of(allOf<LayerClass>(), [this](LayerClass layers) {
-        const Allowed& methods = allowed[dimensionOf(layers)];
+        const Allowed& methods = allowed[settingOf(layers)];
         return !methods.isAny() && methods.single() != 0;
     });
 }
@@ -142,47 +133,51 @@ bool SearchSpace::coversClasses() const
 SearchSpace suitedTo(const Scenario& scenario, SearchSpace space)
 {
     const SearchSpace usual;
-    const auto isLimited = [&](Dimension dimension) { return space.allowed[dimension] != usual.allowed[dimension]; };
-    const auto narrow = [&](Dimension dimension, const Allowed& allowed) {
+    const auto isLimited = [&](SettingId dimension) { return space.allowed[dimension] != usual.allowed[dimension]; };
+    const auto narrow = [&](SettingId dimension, const Allowed& allowed) {
         if (!isLimited(dimension))
             space.allowed[dimension] = allowed.asDefault();
     };
     // Its rules are applied to each strategy; this only spares going through what they would all refuse.
     if (const std::optional<Trainer> trainer = space.trainer) {
-        narrow(Dimension::Schedule, schedulesOf({*trainer}));
-        space.allowed[Dimension::Stages] = oneOf(StagePlans::Uniform);
+        narrow(SettingId::Schedule, schedulesOf({*trainer}));
+        space.allowed[SettingId::StagePlans] = oneOf(StagePlans::Uniform);
     }
     const bool infers = scenario.workload.mode == Mode::Inference;
+    for (const Setting* setting : settingsWith(Use::TrainingOnly)) {
+        if (infers && setting->has(Use::Searched))
+            narrow(setting->id, oneOf(setting->defaultValue()));
+    }
     const bool byClass = isSearchedByClass(scenario) || space.coversClasses();
     if (byClass) {
         // A limit on one of these asks for the main class as dp, tp and ZeRO run it.
-        if (std::ranges::any_of(std::array{Dimension::Cp, Dimension::Ep, Dimension::Zero, Dimension::ShardGroup},
+        if (std::ranges::any_of(std::array{SettingId::Cp, SettingId::Ep, SettingId::Zero, SettingId::ShardGroup},
                                 isLimited))
-            narrow(dimensionOf(mainClassOf(scenario.model)), oneOf(0));
+            narrow(settingOf(mainClassOf(scenario.model)), oneOf(0));
         for (const LayerClass layers : allOf<LayerClass>())
-            narrow(dimensionOf(layers), everyMethodFor(scenario.model, layers));
-        narrow(Dimension::Cp, oneOf(1));
-        narrow(Dimension::SequenceParallel, oneOf(false));
-        narrow(Dimension::Offload, oneOf(0));
+            narrow(settingOf(layers), everyMethodFor(scenario.model, layers));
+        narrow(SettingId::Cp, oneOf(1));
+        narrow(SettingId::SequenceParallel, oneOf(false));
+        narrow(SettingId::Offload, oneOf(0));
     }
     const bool mayDiffer = isMixed(scenario.cluster) || !scenario.model.profiles.empty();
-    narrow(Dimension::Stages, mayDiffer ? oneOf(StagePlans::Uniform, StagePlans::Own) : oneOf(StagePlans::Uniform));
+    narrow(SettingId::StagePlans, mayDiffer ? oneOf(StagePlans::Uniform, StagePlans::Own) : oneOf(StagePlans::Uniform));
     if (isMixed(scenario.cluster)) {
-        narrow(Dimension::Offload, oneOf(0));
-        narrow(Dimension::Cp, oneOf(1));
+        narrow(SettingId::Offload, oneOf(0));
+        narrow(SettingId::Cp, oneOf(1));
     }
     if (infers) {
-        narrow(Dimension::Zero, oneOf(Zero::Off, Zero::Weights));
-        narrow(Dimension::Offload, oneOf(0, indexOf(Offload{.weights = true})));
+        narrow(SettingId::Zero, oneOf(Zero::Off, Zero::Weights));
+        narrow(SettingId::Offload, oneOf(0, indexOf(Offload{.weights = true})));
     }
     if (infers || byClass) {
-        narrow(Dimension::Schedule, oneOf(Schedule::OneForwardOneBackward));
-        narrow(Dimension::Recompute, infers ? oneOf(Recompute::None) : oneOf(Recompute::None, Recompute::Full));
+        narrow(SettingId::Schedule, oneOf(Schedule::OneForwardOneBackward));
+        narrow(SettingId::Recompute, oneOf(Recompute::None, Recompute::Full));
     } else if (!space.trainer && (space.offer != Offer::Startable || keepsWholeSpace(scenario))) {
         if (!isMixed(scenario.cluster))
-            narrow(Dimension::ActivationBits, oneOf(0, 8));
+            narrow(SettingId::ActivationBits, oneOf(0, 8));
     } else if (const TrainerSet trainers = trainersFor(scenario); !trainers.empty()) {
-        narrow(Dimension::Schedule, schedulesOf(trainers));
+        narrow(SettingId::Schedule, schedulesOf(trainers));
     }
     return space;
 }
@@ -192,46 +187,43 @@ SearchSpace gridAround(const Scenario& scenario)
     const Strategy& strategy = scenario.strategy;
     SearchSpace space;
     space.offer = Offer::Unlabelled;
-    const auto fix = [&space](Dimension dimension, auto value) {
+    const auto fix = [&space](SettingId dimension, auto value) {
         space.allowed[dimension] = Allowed::only(static_cast<int>(value));
     };
-    fix(Dimension::Cp, strategy.cp);
-    fix(Dimension::Ep, strategy.ep);
-    fix(Dimension::Schedule, strategy.schedule);
-    if (strategy.schedule == Schedule::Interleaved)
-        fix(Dimension::Chunks, strategy.chunks);
-    fix(Dimension::SequenceParallel, strategy.sequenceParallel);
-    fix(Dimension::ContextMethod, strategy.contextMethod);
-    fix(Dimension::Zero, strategy.zero);
-    fix(Dimension::ShardGroup, strategy.shardGroup);
-    fix(Dimension::Recompute, strategy.recompute);
-    fix(Dimension::RecomputeLayers, strategy.recomputeLayers);
-    fix(Dimension::ActivationBits, strategy.activationBits);
-    fix(Dimension::Offload, indexOf(strategy.offload));
+    for (const Setting* setting : settingsWith(Use::Searched)) {
+        const bool varies =
+            isAnyOf(setting->id, {SettingId::Dp, SettingId::Tp, SettingId::Pp, SettingId::MicroBatch}) ||
+            setting->group == SettingGroup::Classes ||
+            (setting->id == SettingId::Chunks && !setting->appliesTo(scenario));
+        if (setting->isOfStrategy() && !varies)
+            fix(setting->id, setting->valueIn(strategy));
+    }
     if (!isMixed(scenario.cluster))
-        fix(Dimension::Stages, StagePlans::Uniform);
+        fix(SettingId::StagePlans, StagePlans::Uniform);
     if (!isSearchedByClass(scenario))
         return space;
     for (const LayerClass layers : allOf<LayerClass>())
-        space.allowed[dimensionOf(layers)] = everyMethodFor(scenario.model, layers);
-    fix(Dimension::Cp, 1);
-    fix(Dimension::Ep, 1);
-    fix(Dimension::Zero, Zero::Off);
-    fix(Dimension::Pp, strategy.pp);
-    fix(Dimension::MicroBatches, std::max(1, microBatchCount(scenario)));
+        space.allowed[settingOf(layers)] = everyMethodFor(scenario.model, layers);
+    fix(SettingId::Cp, 1);
+    fix(SettingId::Ep, 1);
+    fix(SettingId::Zero, Zero::Off);
+    fix(SettingId::Pp, strategy.pp);
+    fix(SettingId::MicroBatches, std::max(1, microBatchCount(scenario)));
     return space;
 }
 
 Scenario withoutWhatVaries(Scenario scenario, const SearchSpace& space)
 {
-    Strategy held;
-    held.expertSplit = scenario.strategy.expertSplit;
-    held.expertImbalance = scenario.strategy.expertImbalance;
-    held.balanceStages = scenario.strategy.balanceStages;
-    scenario.strategy = held;
-    if (!space.allowed[Dimension::Gpus].isAny())
+    for (const Setting* setting : settingsWith(Use::Searched)) {
+        if (setting->isOfStrategy())
+            setting->set(scenario, setting->defaultValue());
+    }
+    scenario.strategy.layersPerStage.clear();
+    scenario.strategy.stages.clear();
+    scenario.strategy.groupOrder.clear();
+    if (!space.allowed[SettingId::Gpus].isAny())
         scaleTo(scenario.cluster, 1);
-    if (!space.allowed[Dimension::GlobalBatch].isAny())
+    if (!space.allowed[SettingId::GlobalBatch].isAny())
         scenario.workload.globalBatch = 1;
     return scenario;
 }

@@ -4,24 +4,8 @@
 
 namespace shardscope {
 
-constexpr Dimension dimensionOf(LayerClass layers)
-{
-    return static_cast<Dimension>(static_cast<int>(Dimension::Embedding) + static_cast<int>(layers));
-}
-
-/// Whether the stages are alike and in the cluster's order, or each has layers, degrees and shares to suit its devices.
-enum class StagePlans : std::uint8_t { Uniform, Own };
-
-constexpr auto namesOf(StagePlans)
-{
-    return std::to_array<EnumName>({{"uniform", "Uniform"}, {"own", "Each its own"}});
-}
-
 /// The most pairs of GPU count and global batch in one search. Each is a whole search of its own.
-inline constexpr std::size_t mostSettings = 256;
-
-/// The names of a dimension's values, each standing for its index. Empty where the values are counts.
-std::span<const EnumName> choicesOf(Dimension dimension);
+inline constexpr std::size_t mostSizes = 256;
 
 /// The values that one dimension may take.
 class Allowed {
@@ -61,8 +45,8 @@ private:
 };
 
 /// "8", "2,4,8", "2..8", "..8" or "any"; a choice by its keys. A range of GPU counts or of batches doubles, unless it
-/// has a step: "256..1024:128". Offloads are parted by "/", since a comma joins their parts. Throws InputError.
-Allowed parseAllowed(Dimension dimension, std::string_view text, std::string_view origin);
+/// has a step: "256..1024:128". Offloads are separated by "/", since a comma joins their parts. Throws InputError.
+Allowed parseAllowed(SettingId dimension, std::string_view text, std::string_view origin);
 
 // These throw InputError too.
 double parseAmount(std::string_view text, std::string_view origin);   ///< "2.5", "300B", "15T"
@@ -76,7 +60,7 @@ enum class Offer : std::uint8_t {
 };
 
 /// The software that each trainer would run a plan with. Where one is absent, that is the scenario's own stack.
-using TrainerStacks = Tally<Trainer, std::optional<Stack>>;
+using TrainerStacks = EnumArray<Trainer, std::optional<Stack>>;
 
 /// The strategies that a search covers. What has no dimension is the scenario's, and so are the GPU count and the
 /// global batch unless they are listed.
@@ -85,18 +69,18 @@ struct SearchSpace {
     /// layers, and no strategy per layer class. suitedTo narrows it further.
     SearchSpace();
 
-    Tally<Dimension, Allowed> allowed;
+    EnumArray<SettingId, Allowed> allowed;
     std::vector<int> layersPerStage; ///< empty: automatic
     std::optional<Trainer> trainer;  ///< only what it can run
     Offer offer = Offer::Startable;
     TrainerStacks trainerStacks;
 
     /// The dimensions that a limit names.
-    DimensionSet limited() const;
+    SettingSet limited() const;
 
     /// Whether it has strategies per layer class.
     bool coversClasses() const;
-    bool covers(StagePlans plans) const { return allowed[Dimension::Stages].contains(static_cast<int>(plans)); }
+    bool covers(StagePlans plans) const { return allowed[SettingId::StagePlans].contains(static_cast<int>(plans)); }
 
     bool operator==(const SearchSpace&) const = default;
 };
@@ -105,9 +89,9 @@ struct SearchSpace {
 /// another tool's files.
 TrainerSet trainersFor(const Scenario& scenario);
 
-/// Fits what `space` leaves at its default to the scenario. Inference drops the savers that only training has. With
-/// embedding tables, strategies per layer class or MAD-Max's stack, the search is over the classes' methods, pp, the
-/// micro-batch and full recompute. Stages of their own are searched on mixed clusters and for profiled models.
+/// Fits what `space` leaves at its default to the scenario. Inference drops the memory options that only training has.
+/// With embedding tables, strategies per layer class or MAD-Max's stack, the search is over the classes' methods, pp,
+/// the micro-batch and full recompute. Stages of their own are searched on mixed clusters and for profiled models.
 SearchSpace suitedTo(const Scenario& scenario, SearchSpace space);
 
 /// dp, tp, pp and the micro-batch vary, or else the layer classes' methods; the rest is as in the scenario.

@@ -4,8 +4,7 @@
 
 namespace shardscope {
 
-StartCheck::StartCheck(const Scenario& scenario, TrainerSet candidates, const TrainerStacks& stacks,
-                       DimensionSet limited)
+StartCheck::StartCheck(const Scenario& scenario, TrainerSet candidates, const TrainerStacks& stacks, SettingSet limited)
     : m_scenario(scenario), m_candidates(candidates), m_limited(limited)
 {
     std::shared_ptr<Software> last;

@@ -18,7 +18,7 @@ public:
     };
 
     /// It refers to `scenario`, of which only the strategy, the global batch and the GPU count may change.
-    StartCheck(const Scenario& scenario, TrainerSet candidates, const TrainerStacks& stacks, DimensionSet limited = {});
+    StartCheck(const Scenario& scenario, TrainerSet candidates, const TrainerStacks& stacks, SettingSet limited = {});
 
     /// `layers` is for the same scenario.
     Verdict byRules(LayerCache& layers) const;
@@ -42,8 +42,9 @@ private:
 
     const Scenario& m_scenario;
     TrainerSet m_candidates;
-    DimensionSet m_limited;
-    Tally<Trainer, std::shared_ptr<Software>> m_software; ///< shared where two have one stack; null for the scenario's
+    SettingSet m_limited;
+    EnumArray<Trainer, std::shared_ptr<Software>>
+        m_software; ///< shared where two have one stack; null for the scenario's
 };
 
 } // namespace shardscope

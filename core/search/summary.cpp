@@ -17,12 +17,12 @@ bool foundNoFit(const SearchOutcome& outcome, const SearchSummary& summary)
 }
 
 void lookForMoreGpus(SearchSummary& summary, const SearchOutcome& outcome, const Scenario& scenario,
-                     const SearchSpace& space, const SearchOptions& options, const std::atomic<bool>* stop)
+                     const SearchSpace& space, const SearchOptions& options, const std::stop_token& stop)
 {
     if (!foundNoFit(outcome, summary) || !outcome.isComplete || isMixed(scenario.cluster))
         return;
     summary.fitOnMoreGpus = firstFitOnMoreGpus(scenario, space, options, stop);
-    summary.lookedForMoreGpus = stop == nullptr || !*stop;
+    summary.lookedForMoreGpus = !stop.stop_requested();
 }
 
 std::string describeCounts(const RunTable& table, const Findings& findings)
@@ -35,7 +35,7 @@ std::string describeCounts(const RunTable& table, const Findings& findings)
 
 std::string describeGain(const RunTable& table, const Findings& findings)
 {
-    if (!findings.bestOwnStages)
+    if (!findings.bestPerStage)
         return {};
     if (!findings.bestUniform)
         return "No uniform plan that fits was found to compare with.";

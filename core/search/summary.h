@@ -3,6 +3,8 @@
 #include "core/runs/ranking.h"
 #include "core/search/search.h"
 
+#include <stop_token>
+
 namespace shardscope {
 
 /// A search and what it comes to, for the window, the terminal and JSON alike.
@@ -20,7 +22,7 @@ bool foundNoFit(const SearchOutcome& outcome, const SearchSummary& summary);
 
 /// Adds how many GPUs would do, if nothing fits. That is a search of its own.
 void lookForMoreGpus(SearchSummary& summary, const SearchOutcome& outcome, const Scenario& scenario,
-                     const SearchSpace& space, const SearchOptions& options, const std::atomic<bool>* stop);
+                     const SearchSpace& space, const SearchOptions& options, const std::stop_token& stop);
 
 /// "112,930 strategies simulated, 105,440 fit"
 std::string describeCounts(const RunTable& table, const Findings& findings);

@@ -87,7 +87,7 @@ template <class Rank>
 std::optional<Scenario> bestSplit(const Scenario& from, Rank rank, bool variesCp = false)
 {
     std::optional<Scenario> released;
-    if (from.strategy.hasOwnStages())
+    if (from.strategy.hasPerStageDegrees())
         releaseStages(released.emplace(from).strategy);
     const Scenario& scenario = released ? *released : from;
     const int devices = deviceCount(scenario.cluster);
@@ -158,7 +158,7 @@ Scenario freedFor(Degree degree, Scenario scenario)
 
 Scenario setClassStrategy(Scenario scenario, LayerClass layers, const ClassStrategy& own)
 {
-    if (scenario.strategy.hasOwnStages())
+    if (scenario.strategy.hasPerStageDegrees())
         scenario = bestSplit(scenario, [](const Strategy&) { return 0; }).value_or(scenario);
     if (layers == mainClassOf(scenario.model) && !own.isOwn())
         releaseMainClass(scenario);
@@ -281,7 +281,7 @@ std::optional<Scenario> stepGpuCount(const Scenario& scenario, StepDirection dir
     return std::nullopt;
 }
 
-Scenario withOptionsMended(Scenario scenario)
+Scenario withOptionsRepaired(Scenario scenario)
 {
     Strategy& strategy = scenario.strategy;
     const std::optional<Experts> experts = expertsOf(scenario.model);
@@ -324,16 +324,29 @@ Scenario withOptionsMended(Scenario scenario)
 
 std::optional<Scenario> nearestValid(const Scenario& scenario)
 {
-    Scenario mended = withOptionsMended(scenario);
-    if (std::optional<Scenario> valid = withValidMicroBatch(mended))
+    Scenario adjusted = withOptionsRepaired(scenario);
+    if (std::optional<Scenario> valid = withValidMicroBatch(adjusted))
         return valid;
-    if (std::optional<Scenario> valid = bestSplit(mended, [](const Strategy&) { return 0; }, true))
+    if (std::optional<Scenario> valid = bestSplit(adjusted, [](const Strategy&) { return 0; }, true))
         return valid;
     // With a sample for every GPU, plain data parallelism always divides.
-    const int devices = deviceCount(mended.cluster);
-    mended.workload.globalBatch =
-        std::min((mended.workload.globalBatch - 1) / devices + 1, maxGlobalBatch / devices) * devices;
-    return bestSplit(mended, [](const Strategy&) { return 0; }, true);
+    const int devices = deviceCount(adjusted.cluster);
+    adjusted.workload.globalBatch =
+        std::min((adjusted.workload.globalBatch - 1) / devices + 1, maxGlobalBatch / devices) * devices;
+    return bestSplit(adjusted, [](const Strategy&) { return 0; }, true);
+}
+
+Scenario repaired(Scenario scenario, Warnings& notes)
+{
+    const std::vector<Violation> broken = violations(scenario);
+    if (broken.empty())
+        return scenario;
+    const std::optional<Scenario> valid = nearestValid(scenario);
+    Scenario nearer = valid ? *valid : withOptionsRepaired(scenario);
+    if (nearer != scenario)
+        notes.push_back(fmt::format("{}the strategy is now {}", valid ? broken.front().cause + "; " : "",
+                                    describeChoice(nearer, scenario)));
+    return nearer;
 }
 
 std::string describeChoice(const Scenario& choice, const Scenario& original)
@@ -356,7 +369,7 @@ std::string describeChoice(const Scenario& choice, const Scenario& original)
         text += fmt::format(", recompute {}", keyOf(strategy.recompute));
     if (strategy.layersPerStage != original.strategy.layersPerStage)
         text += ", even stages";
-    if (strategy.hasOwnStages() && strategy.groupOrder != original.strategy.groupOrder)
+    if (strategy.hasPerStageDegrees() && strategy.groupOrder != original.strategy.groupOrder)
         text += ", the cluster's own order";
     if (strategy.schedule != original.strategy.schedule)
         text += fmt::format(", {}", labelOf(strategy.schedule));

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/base/input_error.h"
 #include "core/scenario/scenario.h"
 
 #include <optional>
@@ -9,14 +10,14 @@ namespace shardscope {
 /// What stays put while a degree changes.
 struct Holds {
     bool gpuCount = true;
-    Tally<Degree, bool> locked;
+    EnumArray<Degree, bool> locked;
 };
 
 enum class StepDirection : std::uint8_t { Down, Up };
 
 /// The next valid value of a degree. With the GPU count held an unlocked degree makes up the difference, dp if it
 /// can; otherwise the GPU count follows. Nothing if there is no such value. Any degree but pp hands the main
-/// layer class back to the shorthand.
+/// layer class back to the uniform strategy.
 std::optional<Scenario> stepDegree(const Scenario& from, Degree degree, StepDirection direction, const Holds& holds);
 
 /// A typed value, with the other degrees following as for a step. It is taken even if no valid strategy has it, so
@@ -44,10 +45,13 @@ Scenario setGpuCount(const Scenario& scenario, int devices, const Holds& holds);
 std::optional<Scenario> stepGpuCount(const Scenario& scenario, StepDirection direction, const Holds& holds);
 
 /// Gives up the options that no choice of degrees would make valid, and shrinks the groups that do not divide.
-Scenario withOptionsMended(Scenario scenario);
+Scenario withOptionsRepaired(Scenario scenario);
 
 /// The valid scenario that changes this one least: other degrees on the same GPUs if possible, else a larger batch.
 std::optional<Scenario> nearestValid(const Scenario& scenario);
+
+/// The nearest valid scenario, with a note on what changed; or, if there is none, as near as its options allow.
+Scenario repaired(Scenario scenario, Warnings& notes);
 
 /// The degrees of `choice`, and whatever else of its strategy and batch differs from `original`.
 std::string describeChoice(const Scenario& choice, const Scenario& original);

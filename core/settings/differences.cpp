@@ -78,7 +78,7 @@ std::vector<Difference> differencesOf(std::span<const Scenario> scenarios)
     std::ranges::transform(scenarios, std::back_inserter(facts), factsOf);
 
     std::vector<Difference> differences;
-    Tally<KnobSection, bool> isRenamed;
+    EnumArray<KnobSection, bool> isRenamed;
     for (std::size_t row = 0; !facts.empty() && row < facts.front().size(); ++row) {
         const Fact& fact = facts.front()[row];
         Difference difference{fact.key, fact.label, {}};

@@ -2,7 +2,7 @@
 
 #include "core/base/text.h"
 #include "core/plan/validity.h"
-#include "core/settings/degree_editing.h"
+#include "core/settings/settings.h"
 
 #include <fmt/format.h>
 
@@ -13,47 +13,20 @@ namespace {
 
 constexpr auto doublings = std::to_array({0.125, 0.25, 0.5, 1.0, 2.0, 4.0, 8.0});
 
-/// The window groups these under a heading, which a list of all knobs lacks.
-std::string labelAlone(const Field& field)
-{
-    if (field.key == "recompute_layers")
-        return "Recomputed layers";
-    for (const auto& [prefix, word] : {std::pair("offload_", "Offload"), {"freeze_", "Freeze"}}) {
-        if (field.key.starts_with(prefix))
-            return fmt::format("{} {}{}", word, lowercase(field.label.substr(0, 1)), field.label.substr(1));
-    }
-    if (field.key.ends_with("_inside"))
-        return fmt::format("Inner level of the {}",
-                           field.key == "mlp_inside" ? "MLP" : field.key.substr(0, field.key.find('_')));
-    return std::string(field.label);
-}
-
-std::vector<double> asValues(std::span<const int> counts)
-{
-    return {counts.begin(), counts.end()};
-}
-
-std::vector<double> valuesAround(const CountField& whole)
+std::vector<double> valuesAround(double now, const Domain& domain)
 {
     constexpr int fewValues = 16;
-    std::vector<double> values{1.0 * *whole.value};
-    if (whole.maximum - whole.minimum <= fewValues) {
-        for (int value = whole.minimum; value <= whole.maximum; ++value)
+    const bool isReal = domain.type == Domain::Type::Real;
+    std::vector<double> values{now};
+    if (!isReal && domain.maximum - domain.minimum <= fewValues) {
+        for (auto value = static_cast<int>(domain.minimum); value <= domain.maximum; ++value)
             values.push_back(value);
         return values;
     }
-    const double middle = std::max(*whole.value, 8);
+    const double middle = !isReal ? std::max(now, 8.0) : now > 0 ? now : 8 * domain.unit.scale;
     for (const double factor : doublings)
-        values.push_back(std::clamp(std::round(middle * factor), 1.0 * whole.minimum, 1.0 * whole.maximum));
-    return values;
-}
-
-std::vector<double> valuesAround(const RealField& real)
-{
-    const double middle = *real.value > 0 ? *real.value : 8 * real.unit.scale;
-    std::vector<double> values{*real.value};
-    for (const double factor : doublings)
-        values.push_back(std::clamp(middle * factor, real.minimum, real.maximum));
+        values.push_back(
+            std::clamp(isReal ? middle * factor : std::round(middle * factor), domain.minimum, domain.maximum));
     return values;
 }
 
@@ -74,76 +47,15 @@ std::optional<int> whatItDivides(const Scenario& scenario, std::string_view key)
 
 } // namespace
 
-std::span<const EnumName> Knob::choices() const
-{
-    if (const auto* choice = std::get_if<ChoiceField>(&field.binding))
-        return choice->names;
-    return std::holds_alternative<bool*>(field.binding) ? switchNames : std::span<const EnumName>();
-}
-
-DisplayUnit Knob::unit() const
-{
-    const auto* real = std::get_if<RealField>(&field.binding);
-    return real != nullptr ? real->unit : DisplayUnit();
-}
-
-double Knob::value() const
-{
-    return std::visit(Overloaded{[](const ChoiceField& choice) { return static_cast<double>(choice.get()); },
-                                 [](bool* on) { return *on ? 1.0 : 0.0; }, [](std::string*) { return 0.0; },
-                                 [](const auto& number) { return static_cast<double>(*number.value); }},
-                      field.binding);
-}
-
-std::string Knob::describe(double value) const
-{
-    if (!choices().empty())
-        return std::string(choices()[static_cast<std::size_t>(value)].label);
-    if (const auto* whole = std::get_if<CountField>(&field.binding))
-        return value == whole->minimum && !whole->minimumLabel.empty() ? std::string(whole->minimumLabel)
-                                                                       : fmt::format("{:.0f}", value);
-    const auto [suffix, scale] = unit();
-    return fmt::format("{:.6g}{}{}", value / scale, suffix.size() > 1 && suffix != "×" ? " " : "", suffix);
-}
-
-double Knob::parse(const JsonNode& text) const
-{
-    return std::visit(
-        Overloaded{[&](const CountField& whole) -> double { return text.count(whole.minimum, whole.maximum); },
-                   [&](const RealField& real) {
-                       double value = 0;
-                       text.assignTo({{}, {}, {}, RealField{&value, real.minimum, real.maximum, real.unit}});
-                       return value;
-                   },
-                   [&](bool*) { return text.flag() ? 1.0 : 0.0; },
-                   [&](const auto&) { return static_cast<double>(text.choice(choices())); }},
-        field.binding);
-}
-
-std::string Knob::spell(double value) const
-{
-    return choices().empty() ? fmt::format("{:.12g}", value)
-                             : std::string(choices()[static_cast<std::size_t>(value)].key);
-}
-
-void Knob::set(double value) const
-{
-    std::visit(Overloaded{[&](const CountField& whole) { *whole.value = static_cast<int>(value); },
-                          [&](const RealField& real) { *real.value = value; },
-                          [&](const ChoiceField& choice) { choice.set(static_cast<std::size_t>(value)); },
-                          [&](bool* on) { *on = value != 0; }, [](std::string*) {}},
-               field.binding);
-}
-
 std::vector<Knob> knobsOf(Scenario& scenario)
 {
     std::vector<Knob> knobs;
     const auto add = [&](KnobSection section, std::string_view prefix, std::string_view heading, const Fields& fields) {
         for (const Field& field : fields) {
-            if (!std::holds_alternative<std::string*>(field.binding))
+            if (field.binding.text == nullptr)
                 knobs.push_back(
                     {field.key == "devices" ? "gpus" : fmt::format("{}{}", prefix, field.key),
-                     heading.empty() ? labelAlone(field) : fmt::format("{} {}", heading, lowercase(field.label)),
+                     heading.empty() ? std::string(field.label) : fmt::format("{} {}", heading, lowercase(field.label)),
                      section, field});
         }
     };
@@ -161,7 +73,8 @@ std::vector<Knob> knobsOf(Scenario& scenario)
 
 Knob knobNamed(Scenario& scenario, std::string_view key, std::string_view place)
 {
-    std::string wanted = key == "seq" ? "sequence" : lowercase(trimmed(key));
+    const Setting* setting = settingNamed(key);
+    std::string wanted = setting != nullptr ? std::string(setting->key) : lowercase(trimmed(key));
     std::ranges::replace(wanted, '-', '_');
     std::vector<std::string> keys;
     for (Knob& knob : knobsOf(scenario)) {
@@ -174,38 +87,14 @@ Knob knobNamed(Scenario& scenario, std::string_view key, std::string_view place)
                      meant ? fmt::format("Did you mean {}?", *meant) : "`shardscope list settings` shows them");
 }
 
-Scenario withKnob(Scenario scenario, std::string_view key, double value)
-{
-    const Knob knob = knobNamed(scenario, key);
-    if (knob.value() == value && knob.key != "chunks")
-        return scenario;
-    if (const std::optional<Degree> degree = fromKey<Degree>(knob.key))
-        return setDegree(scenario, *degree, static_cast<int>(value), {});
-    if (knob.key == "gpus" && !isMixed(scenario.cluster))
-        return setGpuCount(scenario, static_cast<int>(value), {});
-    if (const std::optional<LayerClass> layers = fromKey<LayerClass>(knob.key.substr(0, knob.key.rfind("_parallel"))))
-        return setClassStrategy(scenario, *layers, classStrategyAt(static_cast<int>(value)));
-
-    knob.set(value);
-    if (knob.key == "chunks")
-        scenario.strategy.schedule = Schedule::Interleaved;
-    if (knob.key == "micro_batch")
-        forgetShares(scenario.strategy);
-    return scenario;
-}
-
 std::vector<double> valuesWorthTrying(Scenario scenario, std::string_view key)
 {
     const Knob knob = knobNamed(scenario, key);
-    if (const std::optional<int> whole = whatItDivides(scenario, knob.key))
-        return asValues(divisorsOf(*whole));
-
-    std::vector<double> values(knob.choices().size());
-    std::iota(values.begin(), values.end(), 0.0);
-    if (const auto* whole = std::get_if<CountField>(&knob.field.binding))
-        values = valuesAround(*whole);
-    if (const auto* real = std::get_if<RealField>(&knob.field.binding))
-        values = valuesAround(*real);
+    if (const std::optional<int> whole = whatItDivides(scenario, knob.key)) {
+        const std::vector<int> divisors = divisorsOf(*whole);
+        return {divisors.begin(), divisors.end()};
+    }
+    std::vector<double> values = valuesAround(knob.value(), knob.domain());
     std::ranges::sort(values);
     values.erase(std::ranges::unique(values).begin(), values.end());
     return values;
@@ -221,12 +110,13 @@ std::vector<Fact> factsOf(Scenario scenario)
         const double value = knob.key == "chunks" ? chunksOf(strategy)
                              : knob.key == "gpus" ? deviceCount(scenario.cluster)
                                                   : knob.value();
-        facts.push_back({knob.key, knob.label, knob.section, knob.describe(value)});
+        facts.push_back({knob.key, knob.label, knob.section, knob.domain().describe(value)});
     }
-    facts.push_back({"layers_per_stage", "Stage layers", KnobSection::Strategy, formatCounts(strategy.layersPerStage)});
-    facts.push_back({"stages", "Stages", KnobSection::Strategy, formatStages(strategy.stages)});
-    facts.push_back({"device_order", "Device order", KnobSection::Strategy,
-                     formatGroupOrder(scenario.cluster, strategy.groupOrder)});
+    for (const Setting& setting : allSettings()) {
+        if (const auto* text = std::get_if<TextAccess>(&setting.access))
+            facts.push_back(
+                {std::string(setting.key), std::string(setting.label), KnobSection::Strategy, text->get(scenario)});
+    }
     return facts;
 }
 

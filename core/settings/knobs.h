@@ -23,17 +23,8 @@ struct Knob {
     KnobSection section;
     Field field;
 
-    /// A choice or a switch, whose value is the index of its name.
-    std::span<const EnumName> choices() const;
-    DisplayUnit unit() const;
-    double value() const;
-    /// "8", "GPipe", "50 GB/s"
-    std::string describe(double value) const;
-    /// Checks it against the limits, and sets nothing. Throws InputError.
-    double parse(const JsonNode& text) const;
-    /// What `parse` reads back.
-    std::string spell(double value) const;
-    void set(double value) const;
+    const Domain& domain() const { return field.binding.domain; }
+    double value() const { return field.binding.get(); }
 };
 
 /// Of a mixed cluster, those of its first group.
@@ -41,10 +32,6 @@ std::vector<Knob> knobsOf(Scenario& scenario);
 
 /// A hyphen counts as an underscore. Throws InputError at `place`.
 Knob knobNamed(Scenario& scenario, std::string_view key, std::string_view place = {});
-
-/// As if it were turned in the window: another degree makes up for a degree or for the GPU count, and chunks ask for
-/// interleaving. The scenario may break a rule.
-Scenario withKnob(Scenario scenario, std::string_view key, double value);
 
 /// Every choice or divisor, or else doublings either side of the present value.
 std::vector<double> valuesWorthTrying(Scenario scenario, std::string_view key);

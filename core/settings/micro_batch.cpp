@@ -11,7 +11,7 @@ bool wantsLargeMicroBatch(const Scenario& scenario)
 {
     constexpr int longSampleTokens = 2048;
     // Profiles exist only for some sizes, and stages of their own share a micro-batch between their replicas.
-    return scenario.model.profiles.empty() && !scenario.strategy.hasOwnStages() &&
+    return scenario.model.profiles.empty() && !scenario.strategy.hasPerStageDegrees() &&
            (scenario.workload.mode == Mode::Inference || scenario.workload.sequence < longSampleTokens);
 }
 
@@ -51,7 +51,9 @@ Scenario withMicroBatchFollowing(Scenario scenario, const Scenario& before)
 {
     const bool startsInference = scenario.workload.mode == Mode::Inference && before.workload.mode != Mode::Inference;
     const bool differs = scenario.model != before.model || scenario.workload.mode != before.workload.mode;
-    if (!differs || !isValid(scenario) || !isValid(before) || scenario.strategy.hasOwnStages() ||
+    const bool divides =
+        scenario.workload.globalBatch % (std::int64_t{scenario.strategy.dp} * scenario.strategy.microBatch) == 0;
+    if ((divides && !differs) || !isValid(before) || scenario.strategy.hasPerStageDegrees() ||
         (!startsInference && before.strategy.microBatch != usualMicroBatch(before)))
         return scenario;
     Scenario usual = scenario;

@@ -12,8 +12,8 @@ bool wantsLargeMicroBatch(const Scenario& scenario);
 /// than it takes to fill a GPU.
 int usualMicroBatch(Scenario scenario);
 
-/// After a change of the model or the mode, a micro-batch that was the usual one is the usual one again. So is any
-/// once inference begins.
+/// A micro-batch that was the usual one is the usual one again after a change of the model or the mode, or where it no
+/// longer divides the batch. So is any micro-batch once inference begins.
 Scenario withMicroBatchFollowing(Scenario scenario, const Scenario& before);
 
 } // namespace shardscope

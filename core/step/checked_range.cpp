@@ -3,6 +3,7 @@
 #include "core/base/text.h"
 #include "core/plan/classes.h"
 #include "core/presets/presets.h"
+#include "core/settings/settings.h"
 
 #include <fmt/core.h>
 
@@ -54,17 +55,14 @@ void addCluster(Aspects& aspects, const Scenario& scenario)
 
 void addModel(Aspects& aspects, const Model& model, const Workload& workload)
 {
-    const auto* attention = findBlock<Attention>(model);
-    const bool latent = findBlock<LatentAttention>(model) != nullptr;
-    if (!latent && (attention == nullptr || !attention->causal)) {
+    if (mixerOf(model).mixing != Mixing::Causal) {
         aspects.addIf(true, model.profiles.empty() ? "models other than decoders" : "plans from layer profiles");
         return;
     }
-    aspects.addIf(latent, "latent attention");
     forEachBlock(model, [&](const Block& block, int) {
-        const auto* windowed = std::get_if<Attention>(&block);
-        aspects.addIf(windowed != nullptr && windowed->slidingWindow > 0 && windowed->slidingWindow < workload.sequence,
-                      "sliding windows");
+        const BlockTraits traits = blockTraitsOf(block);
+        aspects.addIf(!traits.isChecked, lowercase(blockNames[block.index()].label));
+        aspects.addIf(traits.windowTokens > 0 && traits.windowTokens < workload.sequence, "sliding windows");
     });
     const auto parameters = static_cast<double>(parameterCount(model));
     aspects.addIf(parameters < fewestParameters || parameters > mostParameters, "a model of this size");
@@ -80,11 +78,46 @@ void addStrategy(Aspects& aspects, const Strategy& strategy)
                   "all-to-all context parallelism");
     aspects.addIf(strategy.ep > 1 && strategy.expertImbalance > 1, "unbalanced experts");
     aspects.addIf(strategy.zero != Zero::Off && strategy.shardGroup > 0, "hybrid sharding");
-    aspects.addIf(strategy.zero >= Zero::Gradients && (strategy.tp > 1 || strategy.pp > 1),
+    aspects.addIf(shardsGradients(strategy.zero) && (strategy.tp > 1 || strategy.pp > 1),
                   fmt::format("ZeRO {} with tp or pp", keyOf(strategy.zero)));
-    aspects.addIf(strategy.hasOwnStages(), "stages with degrees of their own");
+    aspects.addIf(strategy.hasPerStageDegrees(), "stages with degrees of their own");
     aspects.addIf(strategy.activationBits > 0, "quantized activations");
     aspects.addIf(strategy.offload.any(), "offloading");
+}
+
+/// Those that the runs had, or that have words of their own above, are known.
+void addOtherSettings(Aspects& aspects, const Scenario& scenario)
+{
+    using enum SettingId;
+    for (const Setting* setting : settingsBeyond({GlobalBatch,
+                                                  Sequence,
+                                                  Precision,
+                                                  Optimizer,
+                                                  Mode,
+                                                  Dp,
+                                                  Tp,
+                                                  Pp,
+                                                  Cp,
+                                                  Ep,
+                                                  MicroBatch,
+                                                  SequenceParallel,
+                                                  ContextMethod,
+                                                  ExpertSplit,
+                                                  ExpertImbalance,
+                                                  Schedule,
+                                                  Chunks,
+                                                  BalanceStages,
+                                                  Zero,
+                                                  ShardGroup,
+                                                  Recompute,
+                                                  RecomputeLayers,
+                                                  ActivationBits,
+                                                  OffloadActivations,
+                                                  OffloadOptimizer,
+                                                  OffloadWeights})) {
+        if (!setting->mode && setting->group != SettingGroup::Classes)
+            aspects.addIf(setting->valueIn(scenario) != setting->defaultValue(), lowercase(setting->label));
+    }
 }
 
 } // namespace
@@ -102,6 +135,7 @@ std::vector<std::string> uncheckedAspects(const Scenario& scenario)
     aspects.addIf(hasClassStrategies(scenario), "strategies per layer class");
     aspects.addIf(scenario.workload.optimizer != Optimizer::Adam, labelOf(scenario.workload.optimizer));
     addStrategy(aspects, scenario.strategy);
+    addOtherSettings(aspects, scenario);
     aspects.addIf(std::ranges::count(checkedStacks, scenario.stack.name) == 0,
                   fmt::format("the {} stack", scenario.stack.name));
     return std::move(aspects).take();

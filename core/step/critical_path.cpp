@@ -66,7 +66,7 @@ Cause causeOnDevice(const Timeline& timeline, const SpanPlace& place, int index)
     return cause;
 }
 
-/// Nothing if it lies outside the device's pass, as where a collective waits for a slower crew of the stage.
+/// Nothing if it lies outside the device's pass, as where a collective waits for a slower rank class of the stage.
 std::optional<SpanPlace> causeWithinPass(const Timeline& timeline, const SpanPlace& place)
 {
     const Cause own = causeOnDevice(timeline, place, place.device);
@@ -119,7 +119,7 @@ public:
             for (int track = 0; track < trackCountOf(device); ++track)
                 std::ranges::reverse(trackAt(device, track).clips);
         }
-        m_path.times[Kind::Bubble] = m_timeline.length - m_path.times.total();
+        m_path.times[TimeCategory::Bubble] = m_timeline.length - m_path.times.total();
         return std::move(m_path);
     }
 

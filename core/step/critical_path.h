@@ -27,8 +27,8 @@ std::optional<SpanPlace> waitedFor(const Timeline& timeline, const SpanPlace& pl
 
 /// The chain of spans, each of which waited for the one before, from the start of the step to its end.
 struct CriticalPath {
-    Timeline spans;  ///< with the devices and tracks of the whole, but only the spans of the chain
-    KindTimes times; ///< they add up to the step
+    Timeline spans;      ///< with the devices and tracks of the whole, but only the spans of the chain
+    CategoryTimes times; ///< they add up to the step
 };
 
 CriticalPath criticalPathOf(const Timeline& timeline);

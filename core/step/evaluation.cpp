@@ -37,14 +37,14 @@ Readings readingsOf(const Result& result, const Breakdown& bars)
     readings.values[Metric::Throughput] = result.samplesPerS() * counted.perSample;
     readings.values[Metric::Mfu] = result.mfu();
     readings.values[Metric::Memory] = tightest.memory.total();
-    readings.values[Metric::Exposed] = toSeconds(bars.overlapped[Kind::ExposedComm]) / stepSeconds;
-    readings.values[Metric::Bubble] = toSeconds(bars.overlapped[Kind::Bubble]) / stepSeconds;
+    readings.values[Metric::Exposed] = toSeconds(bars.overlapped[TimeCategory::ExposedComm]) / stepSeconds;
+    readings.values[Metric::Bubble] = toSeconds(bars.overlapped[TimeCategory::Bubble]) / stepSeconds;
     return readings;
 }
 
 Readings readingsOf(const Scenario& scenario)
 {
-    const Result result = simulate(scenario);
+    const Result result = simulateStep(scenario);
     return readingsOf(result, breakdownOf(result, busiestStage(result)));
 }
 
@@ -73,7 +73,7 @@ std::string formatGain(double fraction)
 }
 
 Evaluation::Evaluation(const Scenario& scenario)
-    : result(simulate(scenario)),
+    : result(simulateStep(scenario)),
       bars(breakdownOf(result, busiestStage(result))),
       readings(readingsOf(result, bars)),
       timeline(std::make_shared<Timeline>(timelineOf(result)))
@@ -83,7 +83,8 @@ Evaluation::Evaluation(const Scenario& scenario)
 std::string captionOf(const Result& result)
 {
     const std::string mode = describeMode(result.scenario.model, result.scenario.workload);
-    return describeSetting(result.scenario) + ", " + (mode.empty() ? mode : mode + ", ") + describeInFull(result);
+    return describeModelAndCluster(result.scenario) + ", " + (mode.empty() ? mode : mode + ", ") +
+           describeInFull(result);
 }
 
 } // namespace shardscope

@@ -22,12 +22,12 @@ constexpr auto namesOf(Metric)
 
 constexpr bool isTime(Metric metric)
 {
-    return metric <= Metric::PerToken;
+    return isAnyOf(metric, {Metric::StepTime, Metric::FirstToken, Metric::PerToken});
 }
 
 constexpr bool isShare(Metric metric)
 {
-    return metric == Metric::Mfu || metric >= Metric::Exposed;
+    return isAnyOf(metric, {Metric::Mfu, Metric::Exposed, Metric::Bubble});
 }
 
 constexpr bool higherIsBetter(Metric metric)
@@ -44,7 +44,7 @@ struct Counted {
 Counted countedIn(const Scenario& scenario);
 
 struct Readings {
-    Tally<Metric, double> values; ///< in seconds, bytes and shares
+    EnumArray<Metric, double> values; ///< in seconds, bytes and shares
     std::string_view throughputUnit;
     double capacityBytes = 0; ///< of the stage with least to spare, whose memory this is
     bool fits = false;

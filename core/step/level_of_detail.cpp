@@ -79,7 +79,7 @@ public:
         for (const int index : m_repeated) {
             const Pattern& pattern = m_timeline.patterns[index];
             const int repeats = std::exchange(m_repeats[index], 0);
-            for (const Kind kind : allOf<Kind>())
+            for (const TimeCategory kind : allOf<TimeCategory>())
                 last.busy[kind] += repeats * pattern.busy[kind];
             last.spans += repeats * std::ssize(pattern.spans);
         }
@@ -152,7 +152,7 @@ private:
     const Timeline& m_timeline;
     Interval m_view;
     Duration m_pixel;
-    KindTimes m_lastLayerBusy;
+    CategoryTimes m_lastLayerBusy;
     std::vector<Slice> m_slices;
     std::vector<int> m_repeats;  ///< of each pattern in a crowd
     std::vector<int> m_repeated; ///< the patterns that have any
@@ -189,7 +189,7 @@ std::vector<Slice> sliceTogether(const Timeline& timeline, std::span<const Track
                 const Duration within =
                     std::min(column.time.end, slice.time.end) - std::max(column.time.start, slice.time.start);
                 const double share = toSeconds(within) / std::max(toSeconds(slice.time.length()), 1e-9);
-                for (const Kind kind : allOf<Kind>())
+                for (const TimeCategory kind : allOf<TimeCategory>())
                     column.busy[kind] += fromSeconds(share * toSeconds(slice.busy[kind]));
             }
         }

@@ -7,7 +7,7 @@ namespace shardscope {
 /// Something to draw: one span, or neighbours too thin to tell apart. What `busy` leaves of `time` is idle.
 struct Slice {
     Interval time;
-    KindTimes busy;
+    CategoryTimes busy;
     std::int64_t spans = 0;
     const Span* span = nullptr; ///< when there is just one
     const Clip* clip = nullptr; ///< when all belong to one

@@ -17,7 +17,7 @@ Groups expertGroups(const Scenario& scenario, const StageSite& site, const Class
 {
     if (!main.isOwn())
         return {scenario.strategy.ep, std::min(expertTp(scenario), site.tp)};
-    const Groups tensor = groupsUsing(scenario, main, Method::Tp);
+    const Groups tensor = groupsUsing(scenario, main, ShardingMethod::Tp);
     const std::optional<Experts> experts = expertsOf(scenario.model);
     const int ranks = experts ? std::gcd(tensor.ranks, experts->count) : 1;
     return {ranks, tensor.stride * tensor.ranks / ranks};
@@ -30,14 +30,14 @@ Groups groupsWithin(const Scenario& scenario, const StageSite& site, GroupKind k
     const ClassStrategy& main = classes[mainClassOf(scenario.model)];
     const ClassStrategy& tables = classes[LayerClass::Embedding];
     switch (kind) {
-    case GroupKind::Tensor: return main.isOwn() ? groupsUsing(scenario, main, Method::Tp) : Groups{site.tp, 1};
+    case GroupKind::Tensor: return main.isOwn() ? groupsUsing(scenario, main, ShardingMethod::Tp) : Groups{site.tp, 1};
     case GroupKind::Context: return {site.cp, site.tp};
     case GroupKind::Expert: return expertGroups(scenario, site, main);
     case GroupKind::Tables:
-        return tables.isOwn() ? groupsUsing(scenario, tables, Method::Mp)
+        return tables.isOwn() ? groupsUsing(scenario, tables, ShardingMethod::Mp)
                               : Groups{hasTables(scenario.model) ? site.devices() : 1, 1};
     default:
-        return main.isOwn() ? groupsUsing(scenario, main, Method::Ddp, Method::Fsdp)
+        return main.isOwn() ? groupsUsing(scenario, main, ShardingMethod::Ddp, ShardingMethod::Fsdp)
                             : Groups{site.dp, site.tp * site.cp};
     }
 }
@@ -67,7 +67,7 @@ void numberGroups(Mesh& mesh, const Scenario& scenario)
         sites.push_back(siteOf(scenario.strategy, stage));
     const std::int64_t pipelines = std::ranges::min(sites, {}, &StageSite::devices).devices();
 
-    Tally<GroupKind, int> before;
+    EnumArray<GroupKind, int> before;
     for (int stage = 0; const StageSite& site : sites) {
         const std::span gpus = std::span(mesh.gpus).subspan(site.firstRank, site.devices());
         for (const GroupKind kind : allOf<GroupKind>()) {
@@ -125,11 +125,11 @@ Mesh meshOf(const Result& result)
     Mesh mesh{.cluster = scenario.cluster, .gpus = {}, .nodes = {}, .groupings = {}};
     const std::vector<int> firstRanks = addNodes(mesh, scenario.strategy);
     numberGroups(mesh, scenario);
-    for (int device = 0; const StageSummary& crew : result.devices) {
-        const RankRange& ranks = result.plan.stages[crew.stage].crews[crew.crew].ranks;
-        // Stages that are all alike have copies of the first one's crew.
+    for (int device = 0; const StageSummary& rankClass : result.devices) {
+        const RankRange& ranks = result.plan.stages[rankClass.stage].rankClasses[rankClass.rankClass].ranks;
+        // Stages that are all alike have copies of the first one's rank class.
         const int first =
-            std::max(firstRanks[ranks.group] + ranks.first, siteOf(scenario.strategy, crew.stage).firstRank);
+            std::max(firstRanks[ranks.group] + ranks.first, siteOf(scenario.strategy, rankClass.stage).firstRank);
         for (MeshGpu& gpu : std::span(mesh.gpus).subspan(first, ranks.devices))
             gpu.device = device;
         ++device;

@@ -23,7 +23,7 @@ struct MeshGpu {
     int node = 0;
     int stage = 0;
     int device = noDevice; ///< of the result, which stands for it; none if it gets no samples
-    Tally<GroupKind, int> group;
+    EnumArray<GroupKind, int> group;
 };
 
 struct MeshNode {
@@ -59,7 +59,7 @@ std::string describe(const Grouping& grouping);
 struct Activity {
     std::optional<PassKind> pass;
     int microBatch = 0;
-    Tally<GroupKind, bool> talks; ///< the pass has traffic in that group, or a send is under way
+    EnumArray<GroupKind, bool> talks; ///< the pass has traffic in that group, or a send is under way
 };
 
 /// For each device. A send is brief, so one within `lately` counts.

@@ -18,11 +18,11 @@ public:
     {
         ++m_spans;
         m_active.add(event.time);
-        if (event.kind != Kind::HostCopy)
+        if (event.kind != TimeCategory::HostCopy)
             m_computeOrCommunication.add(event.time);
         // Kernels that run at once share the device, so their time counts once, for the one that began first.
         m_busy[event.kind] += isCompute(event.kind) ? m_compute.add(event.time) : event.time.length();
-        if (!isCompute(event.kind) && event.kind != Kind::HostCopy)
+        if (!isCompute(event.kind) && event.kind != TimeCategory::HostCopy)
             m_communication.add(event.time);
     }
 
@@ -35,7 +35,7 @@ public:
     }
 
 private:
-    KindTimes m_busy;
+    CategoryTimes m_busy;
     Cover m_compute;
     Cover m_communication;
     Cover m_computeOrCommunication;

@@ -14,7 +14,7 @@ struct TraceEvent {
     int microBatch = 0;
     std::uint16_t stream = 0; ///< into its device's
     std::int16_t layer = noLayer;
-    Kind kind = Kind::Gemm;
+    TimeCategory kind = TimeCategory::Gemm;
     Role role = Role::Forward;
     PassKind pass = PassKind::Forward;
 };

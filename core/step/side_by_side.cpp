@@ -14,7 +14,7 @@ constexpr double negligible = 0.005;
 int stageFor(const Result& result, const Timeline& simulated, const Trace& trace, const TracedDevice& device)
 {
     const Strategy& strategy = result.scenario.strategy;
-    if (device.rank && trace.worldSize == devicesNeeded(strategy) && !strategy.hasOwnStages())
+    if (device.rank && trace.worldSize == devicesNeeded(strategy) && !strategy.hasPerStageDegrees())
         return std::min(static_cast<int>(*device.rank / devicesPerStage(strategy)), strategy.pp - 1);
     const auto namesake = std::ranges::find(simulated.devices, device.bars.name, &DeviceLanes::name);
     return namesake != simulated.devices.end() ? result.devices[namesake - simulated.devices.begin()].stage
@@ -29,25 +29,25 @@ void label(std::span<DeviceLanes> devices, std::string_view side)
 }
 
 /// The kind, among those `wanted`, whose times differ most.
-Kind mostDifferent(const KindTimes& one, const KindTimes& other, bool (*wanted)(Kind))
+TimeCategory mostDifferent(const CategoryTimes& one, const CategoryTimes& other, bool (*wanted)(TimeCategory))
 {
-    return std::ranges::max(allOf<Kind>(), {}, [&](Kind kind) {
+    return std::ranges::max(allOf<TimeCategory>(), {}, [&](TimeCategory kind) {
         return wanted(kind) ? std::chrono::abs(one[kind] - other[kind]) : Duration::min();
     });
 }
 
-std::string_view wordsFor(Kind kind)
+std::string_view wordsFor(TimeCategory kind)
 {
     switch (kind) {
-    case Kind::Gemm: return "matrix products and attention";
-    case Kind::Embedding: return "embedding lookups";
-    case Kind::OtherCompute: return "other compute";
-    case Kind::ExposedComm: return "exposed communication";
+    case TimeCategory::Gemm: return "GEMMs and attention";
+    case TimeCategory::Embedding: return "embedding lookups";
+    case TimeCategory::OtherCompute: return "other compute";
+    case TimeCategory::ExposedComm: return "exposed communication";
     default: return "idle time";
     }
 }
 
-std::string describeBoth(const KindTimes& measured, const KindTimes& simulated, Kind kind)
+std::string describeBoth(const CategoryTimes& measured, const CategoryTimes& simulated, TimeCategory kind)
 {
     const auto amount = [](Duration time) { return time > Duration::zero() ? formatDuration(time) : "none"; };
     return fmt::format("{} measured against {} simulated", amount(measured[kind]), amount(simulated[kind]));
@@ -73,8 +73,8 @@ SideBySide sideBySide(const Result& result, const Trace& step, int device)
 
 std::string describeDifference(const SideBySide& both)
 {
-    const KindTimes& measured = both.measured.overlapped;
-    const KindTimes& simulated = both.simulated.overlapped;
+    const CategoryTimes& measured = both.measured.overlapped;
+    const CategoryTimes& simulated = both.simulated.overlapped;
     const double ratio = toSeconds(measured.total()) / toSeconds(simulated.total());
     const std::string relation =
         std::abs(ratio - 1) < negligible ? "the same as"
@@ -83,16 +83,16 @@ std::string describeDifference(const SideBySide& both)
     const std::string text = fmt::format("{}The measured step takes {}, {} the simulated {}.", both.caveat,
                                          formatDuration(measured.total()), relation, formatDuration(simulated.total()));
 
-    const Kind kind = mostDifferent(measured, simulated, [](Kind part) { return !isTransfer(part); });
+    const TimeCategory kind = mostDifferent(measured, simulated, [](TimeCategory part) { return !isTransfer(part); });
     if (toSeconds(std::chrono::abs(measured[kind] - simulated[kind])) < negligible * toSeconds(measured.total()))
         return fmt::format("{} No part differs by {} of the step.", text, formatPercent(negligible));
 
     std::string cause;
-    if (kind == Kind::ExposedComm) {
-        const Kind transfer = mostDifferent(both.measured.serialized, both.simulated.serialized, isTransfer);
+    if (kind == TimeCategory::ExposedComm) {
+        const TimeCategory transfer = mostDifferent(both.measured.serialized, both.simulated.serialized, isTransfer);
         cause = fmt::format("; of the transfers, {} differs most, with {}", labelOf(transfer),
                             describeBoth(both.measured.serialized, both.simulated.serialized, transfer));
-    } else if (kind == Kind::Bubble && measured[kind] > simulated[kind]) {
+    } else if (kind == TimeCategory::Bubble && measured[kind] > simulated[kind]) {
         cause = "; a GPU that waits for the host counts as idle";
     }
     return fmt::format("{} The largest difference is in {}: {}{}.", text, wordsFor(kind),

@@ -16,7 +16,7 @@ struct TracedDevice {
 
     Duration length() const { return bars.overlapped.total(); }
     Duration compute() const { return computeTime(bars.overlapped); }
-    Duration idle() const { return bars.overlapped[Kind::Bubble]; }
+    Duration idle() const { return bars.overlapped[TimeCategory::Bubble]; }
 };
 
 /// What another tool recorded, in the terms of a simulation.

@@ -40,8 +40,8 @@ Duration lookupTrafficOf(const Pass& pass)
     Duration time{};
     for (const Queue queue : {Queue::Tables, Queue::Data}) {
         for (const QueuedTransfer& transfer : pass.transfers[queue])
-            time += queue == Queue::Tables || transfer.operation.kind == Kind::AllToAll ? transfer.time.length()
-                                                                                        : Duration::zero();
+            time += queue == Queue::Tables || transfer.operation.kind == TimeCategory::AllToAll ? transfer.time.length()
+                                                                                                : Duration::zero();
     }
     return time;
 }
@@ -60,12 +60,13 @@ Waits waitsOf(const Result& result, const StageSummary& device)
             const TimedOperations& timed = *layer.operations;
             const Duration wait = runs[pass] * (timed.length - computeTime(timed.busy));
             const Duration traffic = timed.busy.total() - computeTime(timed.busy);
-            const auto shareOf = [&](Kind kind) {
+            const auto shareOf = [&](TimeCategory kind) {
                 return fromSeconds(toSeconds(wait) * toSeconds(timed.busy[kind]) / std::max(toSeconds(traffic), 1e-9));
             };
-            waits.forContext += shareOf(Kind::SendRecv);
-            (strategy.ep > 1 || strategy.cp == 1 ? waits.forExperts : waits.forContext) += shareOf(Kind::AllToAll);
-            waits.forTensor += wait - shareOf(Kind::SendRecv) - shareOf(Kind::AllToAll);
+            waits.forContext += shareOf(TimeCategory::SendRecv);
+            (strategy.ep > 1 || strategy.cp == 1 ? waits.forExperts : waits.forContext) +=
+                shareOf(TimeCategory::AllToAll);
+            waits.forTensor += wait - shareOf(TimeCategory::SendRecv) - shareOf(TimeCategory::AllToAll);
             waits.forHost += runs[pass] * timed.hostGap;
             if (timed.operations.size() == 1 &&
                 std::holds_alternative<HostWork>(timed.operations.front().operation.work))
@@ -90,13 +91,13 @@ std::string describeDataTraffic(const Result& result, const StagePlan& stage)
 std::string mainExposedTraffic(const Result& result, const Breakdown& bars, const Waits& waits)
 {
     const StagePlan& stage = result.plan.stages[bars.stage];
-    const Duration outside = bars.overlapped[Kind::ExposedComm] - waits.inLayers();
+    const Duration outside = bars.overlapped[TimeCategory::ExposedComm] - waits.inLayers();
     const Duration lookups = std::min(outside, waits.lookupTraffic);
-    const Duration copies = std::min(outside - lookups, bars.serialized[Kind::HostCopy]);
+    const Duration copies = std::min(outside - lookups, bars.serialized[TimeCategory::HostCopy]);
     const Duration rest = outside - lookups - copies;
     const Duration sends = result.plan.stages.size() == 1 ? Duration::zero()
                            : stage.replicas[ParameterClass::Common].count() > 1
-                               ? std::min(rest, bars.serialized[Kind::SendRecv])
+                               ? std::min(rest, bars.serialized[TimeCategory::SendRecv])
                                : rest;
     const auto over = [](std::string_view traffic, const Placement& group) {
         return fmt::format("{}{}", traffic, group.nodes > 1 ? " that cross nodes" : "");
@@ -129,8 +130,8 @@ Duration averageCompute(const Result& result)
 std::string timeVerdict(const Result& result, const Breakdown& bars)
 {
     const auto shareOf = [&](Duration time) { return toSeconds(time) / toSeconds(result.stepTime()); };
-    const double bubble = shareOf(bars.overlapped[Kind::Bubble]);
-    const double exposed = shareOf(bars.overlapped[Kind::ExposedComm]);
+    const double bubble = shareOf(bars.overlapped[TimeCategory::Bubble]);
+    const double exposed = shareOf(bars.overlapped[TimeCategory::ExposedComm]);
     const double busiest = shareOf(computeTime(bars.overlapped));
     const double average = shareOf(averageCompute(result));
     const Waits waits = waitsOf(result, result.devices[bars.device]);
@@ -168,9 +169,9 @@ std::string timeVerdict(const Result& result, const Breakdown& bars)
         return fmt::format("Limited by communication: compute waits for {} of the step, mostly for {}.",
                            formatPercent(exposed), mainExposedTraffic(result, bars, waits));
     }
-    if (bars.overlapped.largest() == Kind::Embedding) {
+    if (bars.overlapped.largest() == TimeCategory::Embedding) {
         return fmt::format("Limited by memory bandwidth: embedding lookups take {} of the step.",
-                           formatPercent(shareOf(bars.overlapped[Kind::Embedding])));
+                           formatPercent(shareOf(bars.overlapped[TimeCategory::Embedding])));
     }
     const bool recomputes = result.plan.recompute == Recompute::Full && result.scenario.workload.mode == Mode::Train;
     return fmt::format("Limited by compute: the average GPU works for {} of the step{}.",
@@ -184,7 +185,7 @@ std::string hostNeed(const Result& result)
     double nodeBytes = 0;
     for (const StageSummary& device : result.devices) {
         const NodeGroup& nodes =
-            result.scenario.cluster.groups[result.plan.stages[device.stage].crews[device.crew].ranks.group];
+            result.scenario.cluster.groups[result.plan.stages[device.stage].rankClasses[device.rankClass].ranks.group];
         nodeBytes = std::max(nodeBytes, device.hostBytes * std::min(nodes.devices, nodes.devicesPerNode));
     }
     return nodeBytes > 0 ? fmt::format(" A node needs up to {} of host memory.", formatBytes(nodeBytes)) : "";

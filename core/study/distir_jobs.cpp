@@ -1,7 +1,7 @@
 #include "core/study/distir_jobs.h"
 
 #include "core/base/text.h"
-#include "core/presets/distir_setting.h"
+#include "core/presets/distir_conventions.h"
 #include "core/presets/presets.h"
 
 #include <fmt/core.h>
@@ -12,14 +12,14 @@ namespace shardscope {
 namespace {
 
 namespace fs = std::filesystem;
-using Words = std::vector<std::string>;
+using CommandWords = std::vector<std::string>;
 
 constexpr int distirMicroBatches = 128;
 
-Words wordsOf(const std::string& command)
+CommandWords shellWordsIn(const std::string& command)
 {
     std::istringstream stream(command);
-    Words words;
+    CommandWords words;
     for (std::string word; stream >> word && !word.starts_with('#');) {
         std::erase_if(word, [](char letter) { return letter == '"' || letter == '\''; });
         if (word != "\\")
@@ -29,12 +29,12 @@ Words wordsOf(const std::string& command)
 }
 
 /// The script's arguments, if the command runs it.
-std::optional<Words> argumentsTo(std::string_view script, const Words& words)
+std::optional<CommandWords> argumentsTo(std::string_view script, const CommandWords& words)
 {
     const std::size_t at = words.size() > 1 && (words[0] == "bash" || words[0] == "sh") ? 1 : 0;
     if (words.empty() || fs::path(words[at]).filename() != script)
         return std::nullopt;
-    return Words(words.begin() + static_cast<std::ptrdiff_t>(at) + 1, words.end());
+    return CommandWords(words.begin() + static_cast<std::ptrdiff_t>(at) + 1, words.end());
 }
 
 std::string withoutPlaceholder(const std::string& path)
@@ -45,7 +45,7 @@ std::string withoutPlaceholder(const std::string& path)
     return hasOne ? path.substr(slash + 1) : path;
 }
 
-void requireArguments(const JsonNode& command, const Words& arguments, std::size_t count, std::string_view usage)
+void requireArguments(const JsonNode& command, const CommandWords& arguments, std::size_t count, std::string_view usage)
 {
     if (arguments.size() != count)
         command.fail(fmt::format("the script is given {}", formatCount(std::ssize(arguments), "argument")),
@@ -57,7 +57,7 @@ void requireArguments(const JsonNode& command, const Words& arguments, std::size
     }
 }
 
-void readBaseline(const JsonNode& command, const Words& arguments, StudyJob& job)
+void readBaseline(const JsonNode& command, const CommandWords& arguments, StudyJob& job)
 {
     requireArguments(command, arguments, 7, "family, model, DP|HP|PP, GPUs, first batch, last batch, output");
     const auto argument = [&](std::size_t index) { return JsonNode::ofFlag(command.where(), arguments[index]); };
@@ -78,7 +78,7 @@ void readBaseline(const JsonNode& command, const Words& arguments, StudyJob& job
     job.work = std::move(baseline);
 }
 
-void readRerun(const JsonNode& command, const Words& arguments, StudyJob& job)
+void readRerun(const JsonNode& command, const CommandWords& arguments, StudyJob& job)
 {
     requireArguments(command, arguments, 4, "family, GPUs, input, output");
     job.inputs.from = {withoutPlaceholder(arguments[2])};
@@ -91,7 +91,7 @@ std::string whySkipped(std::span<const JsonNode> commands)
 {
     const auto mentions = [&](std::string_view word) {
         return std::ranges::any_of(commands, [&](const JsonNode& command) {
-            return command.isText() && std::ranges::count(wordsOf(command.text()), word) > 0;
+            return command.isText() && std::ranges::count(shellWordsIn(command.text()), word) > 0;
         });
     };
     if (mentions("calibrate"))
@@ -108,14 +108,13 @@ void readJob(const JsonNode& node, const std::string& name, std::vector<StudyJob
     const std::vector<JsonNode> commands = list.isList() ? list.items() : std::vector{list};
     const std::size_t before = jobs.size();
     for (const JsonNode& command : commands) {
-        const Words words = command.isText() ? wordsOf(command.text()) : Words();
+        const CommandWords words = command.isText() ? shellWordsIn(command.text()) : CommandWords();
         StudyJob job{.name = jobs.size() == before ? name : fmt::format("{} ({})", name, jobs.size() - before + 1),
                      .recipe = joined(words, " ")};
-        job.setting.isAsInDistir = true;
-        job.setting.cluster = clusterPreset(distirClusterName);
-        if (const std::optional<Words> arguments = argumentsTo("run_pure_baseline.sh", words))
+        job.request.conventions = distirRunConventions();
+        if (const std::optional<CommandWords> arguments = argumentsTo("run_pure_baseline.sh", words))
             readBaseline(command, *arguments, job);
-        else if (const std::optional<Words> files = argumentsTo("run_grid_search.sh", words))
+        else if (const std::optional<CommandWords> files = argumentsTo("run_grid_search.sh", words))
             readRerun(command, *files, job);
         else
             continue;

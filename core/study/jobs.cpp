@@ -2,7 +2,7 @@
 
 #include "core/base/text.h"
 #include "core/calibrate/calibrating.h"
-#include "core/presets/distir_setting.h"
+#include "core/presets/distir_conventions.h"
 #include "core/search/search.h"
 
 #include <fmt/core.h>
@@ -28,7 +28,7 @@ Rows sampleOf(Rows rows, std::size_t count, int seed)
 
 class Worker {
 public:
-    Worker(const StudyJob& job, const JobInput& input, const std::atomic<bool>* stop)
+    Worker(const StudyJob& job, const JobInput& input, const std::stop_token& stop)
         : m_job(job), m_input(input), m_runs(input.table.runs), m_stop(stop)
     {
     }
@@ -38,10 +38,10 @@ public:
     void operator()(const GridJob& grid)
     {
         for (const Model& model : m_job.models) {
-            const Scenario scenario = scenarioFor(m_job.setting, model);
+            const Scenario scenario = scenarioOf(m_job, model);
             SearchSpace space = gridAround(scenario);
-            if (std::ranges::count(grid.limits, Dimension::MicroBatch, &std::pair<Dimension, Allowed>::first) == 0)
-                space.allowed[Dimension::MicroBatches] = Allowed::only(usualMicroBatchCounts);
+            if (std::ranges::count(grid.limits, SettingId::MicroBatch, &std::pair<SettingId, Allowed>::first) == 0)
+                space.allowed[SettingId::MicroBatches] = Allowed::only(usualMicroBatchCounts);
             for (const auto& [dimension, allowed] : grid.limits)
                 space.allowed[dimension] = allowed;
             SearchOutcome outcome = search(scenario, space, {.coverage = Coverage::Exhaustive}, {{}, m_stop});
@@ -62,7 +62,7 @@ public:
     void operator()(const BaselineJob& baseline)
     {
         for (const Model& model : m_job.models) {
-            const Scenario scenario = scenarioFor(m_job.setting, model);
+            const Scenario scenario = scenarioOf(m_job, model);
             RunTable table = tableFor(scenario);
             for (const int gpus : baseline.gpus) {
                 for (const int batch : baseline.globalBatches) {
@@ -77,12 +77,7 @@ public:
     void operator()(const SweepJob& job)
     {
         for (const Model& model : m_job.models) {
-            Scenario scenario = scenarioFor(m_job.setting, model);
-            const Strategy& strategy = scenario.strategy;
-            // Without a batch of its own, a step fills the pipeline once.
-            if (microBatchCount(scenario) < strategy.pp && !m_job.setting.workload)
-                scenario.workload.globalBatch = static_cast<int>(std::min<std::int64_t>(
-                    maxGlobalBatch, std::int64_t{strategy.dp} * strategy.microBatch * strategy.pp));
+            const Scenario scenario = scenarioOf(m_job, model);
             requireValid(scenario, model.name);
             appendRuns(m_result.table, sweepBatches(scenario, job.sweep, m_stop));
         }
@@ -119,7 +114,7 @@ public:
 
     void operator()(const RerunJob&)
     {
-        m_result.table = rerun(m_input.table, m_job.memoryLimitBytes ? eligibleRows() : filteredRows(), m_job.setting,
+        m_result.table = rerun(m_input.table, m_job.memoryLimitBytes ? eligibleRows() : filteredRows(), m_job.request,
                                m_result.notes, m_stop);
     }
 
@@ -130,8 +125,7 @@ public:
             measurements.table.runs.push_back(m_runs[row]);
         CalibrationReport report;
         try {
-            report = calibrate(measurements, m_job.setting, m_job.name, m_result.notes,
-                               [this](std::size_t, std::size_t) { return !isStopped(); });
+            report = calibrate(measurements, m_job.request, m_job.name, m_result.notes, {m_stop});
         } catch (const Cancelled&) {
             return;
         }
@@ -147,7 +141,7 @@ public:
         for (const Observation& observation : report.observations) {
             const Scenario scenario = calibrated(observation.scenario, report.calibration);
             RunTable one = tableFor(scenario);
-            one.runs = {runOf(simulate(scenario, Detail::TotalsOnly))};
+            one.runs = {runOf(simulateStep(scenario, Detail::TotalsOnly))};
             appendRuns(m_result.table, std::move(one));
         }
         m_result.calibration = std::move(report.calibration);
@@ -156,7 +150,7 @@ public:
     void operator()(const UnfitJob&) {}
 
 private:
-    bool isStopped() const { return m_stop != nullptr && *m_stop; }
+    bool isStopped() const { return m_stop.stop_requested(); }
 
     Run pureRun(const Scenario& scenario, const BaselineJob& baseline, int gpus, int batch)
     {
@@ -205,13 +199,13 @@ private:
     const StudyJob& m_job;
     const JobInput& m_input;
     const std::vector<Run>& m_runs;
-    const std::atomic<bool>* m_stop;
+    std::stop_token m_stop;
     JobResult m_result;
 };
 
 } // namespace
 
-JobResult doJob(const StudyJob& job, const JobInput& input, const std::atomic<bool>* stop)
+JobResult doJob(const StudyJob& job, const JobInput& input, const std::stop_token& stop)
 {
     Worker worker(job, input, stop);
     std::visit(worker, job.work);

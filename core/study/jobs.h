@@ -3,6 +3,8 @@
 #include "core/runs/accuracy.h"
 #include "core/study/study.h"
 
+#include <stop_token>
+
 namespace shardscope {
 
 /// What a job's inputs hold.
@@ -18,6 +20,6 @@ struct JobResult {
 };
 
 /// Once `stop` is set it returns soon, with only a part. Throws InputError.
-JobResult doJob(const StudyJob& job, const JobInput& input, const std::atomic<bool>* stop);
+JobResult doJob(const StudyJob& job, const JobInput& input, const std::stop_token& stop);
 
 } // namespace shardscope

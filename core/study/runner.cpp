@@ -2,7 +2,6 @@
 
 #include "core/base/failure.h"
 #include "core/base/text.h"
-#include "core/base/version.h"
 #include "core/formats/tables/run_csv.h"
 #include "core/open/input.h"
 #include "core/presets/calibration_file.h"
@@ -12,6 +11,7 @@
 #include <fmt/core.h>
 
 #include <set>
+#include <shardscope/version.h>
 #include <sstream>
 
 namespace shardscope {
@@ -48,7 +48,7 @@ public:
                 report(StepStatus::Running, {});
                 tryStep();
             }
-            if (step().status <= StepStatus::Running)
+            if (!hasEnded(step().status))
                 report(StepStatus::Cancelled, {});
         }
         return std::move(m_steps);
@@ -56,7 +56,7 @@ public:
 
 private:
     StudyStep& step() { return m_steps[m_current]; }
-    bool isStopped() const { return m_run.stop != nullptr && *m_run.stop; }
+    bool isStopped() const { return m_run.stop.stop_requested(); }
 
     void report(StepStatus status, std::string detail)
     {
@@ -97,13 +97,13 @@ private:
         if (job == m_study.jobs.end())
             return nullptr;
         const StudyStep& other = m_steps[job - m_study.jobs.begin()];
-        if (other.status <= StepStatus::Running)
+        if (!hasEnded(other.status))
             throw InputError({}, name, "that job does not come before this one", "Change their order");
         if (other.files.empty())
             throw InputError({}, name,
                              fmt::format("that job is needed, but {}",
                                          other.status == StepStatus::Failed ? "failed" : "was skipped"),
-                             "Mend it first");
+                             "Fix it first");
         return &other;
     }
 
@@ -181,7 +181,7 @@ private:
     std::optional<std::string> recipeOf(const StudyJob& job)
     {
         std::string recipe = fmt::format("{}\n{}\n{}", programName(), job.recipe,
-                                         job.setting.calibration ? calibrationText(*job.setting.calibration) : "");
+                                         job.request.calibration ? calibrationText(*job.request.calibration) : "");
         for (const auto& [path, isMeasured] : pathsOf(job.inputs)) {
             const std::string contents = fingerprintOfFile(path);
             if (contents.empty())
@@ -205,7 +205,7 @@ private:
             claim(calibrationNameOf(job));
         step().holdsRuns = true;
         // A calibration that the whole study names is not there yet for the job that makes it.
-        job.setting.calibration = calibrationNamed(job.calibration == job.name ? "" : job.calibration);
+        job.request.calibration = calibrationNamed(job.calibration == job.name ? "" : job.calibration);
         const std::optional<std::string> recipe = recipeOf(job);
         if (recipe && !m_run.redoesAll && m_folder.isCurrent(job.out, *recipe) &&
             (!calibrates || m_folder.isCurrent(calibrationNameOf(job), *recipe)))
@@ -233,7 +233,7 @@ private:
             return report(StepStatus::Failed, figure.mistake);
         for (const std::string& name : figure.outs)
             claim(name);
-        figure.request.setting.calibration = calibrationNamed(figure.calibration);
+        figure.request.ofRows.calibration = calibrationNamed(figure.calibration);
         Warnings notes{joined(figure.outs, ", ")};
         const auto table = std::make_shared<const RunTable>(read(figure.inputs, false, notes).table);
         const auto data = std::make_shared<const FigureData>(analyse(table, figure.request, m_run.stop));

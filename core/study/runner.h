@@ -2,9 +2,16 @@
 
 #include "core/study/study.h"
 
+#include <stop_token>
+
 namespace shardscope {
 
 enum class StepStatus : std::uint8_t { Waiting, Running, Done, Kept, Skipped, Failed, Cancelled };
+
+constexpr bool hasEnded(StepStatus status)
+{
+    return status != StepStatus::Waiting && status != StepStatus::Running;
+}
 
 constexpr auto namesOf(StepStatus)
 {
@@ -47,7 +54,7 @@ struct StudyRun {
     std::function<void(std::span<const StudyStep> steps, std::size_t changed)> progressed{};
 
     /// Once this is set, the step under way and those after it are cancelled and leave nothing.
-    const std::atomic<bool>* stop = nullptr;
+    std::stop_token stop{};
 };
 
 /// A step that fails leaves the others to go on. Throws WriteError if the folder cannot be made.

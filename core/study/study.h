@@ -11,7 +11,7 @@ namespace shardscope {
 
 /// Every strategy of a space, for each model.
 struct GridJob {
-    std::vector<std::pair<Dimension, Allowed>> limits;
+    std::vector<std::pair<SettingId, Allowed>> limits;
 };
 
 /// One degree takes up all the GPUs.
@@ -61,7 +61,7 @@ struct StudyJob {
     std::string name;
     std::string out{}; ///< below the study's folder of results
     JobWork work = UnfitJob{};
-    Setting setting{};
+    Request request{.scope = Scope::Grid};
     std::string calibration{}; ///< an earlier job or a file
     std::vector<Model> models{};
     RunInputs inputs{};
@@ -93,6 +93,9 @@ struct Study {
 /// InputError.
 Study readStudy(const JsonNode& root, Warnings& warnings);
 Study readStudy(const std::filesystem::path& file, Warnings& warnings);
+
+/// What the job's keys come to for one of its models.
+Scenario scenarioOf(const StudyJob& job, const Model& model);
 
 /// "grid", "baseline"; "other" or "mistaken" for one that cannot be done.
 std::string_view kindOf(const JobWork& work);

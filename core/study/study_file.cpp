@@ -15,27 +15,18 @@ constexpr auto jobNames = std::to_array<EnumName>(
     {{"grid", {}}, {"baseline", {}}, {"sweep", {}}, {"best", {}}, {"sample", {}}, {"rerun", {}}, {"calibrate", {}}});
 constexpr int mostChosen = 1'000'000;
 
-std::string keyFor(Dimension dimension)
+std::optional<Allowed> allowedAt(StudyKeys& keys, SettingId id)
 {
-    std::string key(keyOf(dimension));
-    std::ranges::replace(key, '-', '_');
-    return key;
+    const Setting& setting = settingOf(id);
+    const std::optional<std::string> text = keys.list(setting.key, setting.domain.combines ? "/" : ",");
+    return text ? std::optional(parseAllowed(id, *text, keys.at(setting.key).where())) : std::nullopt;
 }
 
-std::optional<Allowed> allowedAt(StudyKeys& keys, Dimension dimension)
-{
-    const std::string key = keyFor(dimension);
-    std::optional<std::string> text = keys.list(key, dimension == Dimension::Offload ? "/" : ",");
-    if (text == "true" || text == "false")
-        text = text == "true" ? "on" : "off";
-    return text ? std::optional(parseAllowed(dimension, *text, keys.at(key).where())) : std::nullopt;
-}
-
-std::vector<int> countsAt(StudyKeys& keys, Dimension dimension, bool isNeeded = true)
+std::vector<int> countsAt(StudyKeys& keys, SettingId dimension, bool isNeeded = true)
 {
     const std::vector<int> counts = allowedAt(keys, dimension).value_or(Allowed()).among({});
     if (counts.empty() && isNeeded)
-        keys.at(keyFor(dimension)).fail("no value is named", "Give one, a list or a range such as 128..4096");
+        keys.at(settingOf(dimension).key).fail("no value is named", "Give one, a list or a range such as 128..4096");
     return counts;
 }
 
@@ -68,12 +59,12 @@ RunInputs inputsAt(StudyKeys& keys)
 
 GridJob readGrid(StudyKeys& keys)
 {
-    countsAt(keys, Dimension::Gpus);
-    countsAt(keys, Dimension::GlobalBatch);
+    countsAt(keys, SettingId::Gpus);
+    countsAt(keys, SettingId::GlobalBatch);
     GridJob grid;
-    for (const Dimension dimension : allOf<Dimension>()) {
-        if (std::optional<Allowed> allowed = allowedAt(keys, dimension))
-            grid.limits.emplace_back(dimension, std::move(*allowed));
+    for (const Setting* setting : settingsWith(Use::Searched)) {
+        if (std::optional<Allowed> allowed = allowedAt(keys, setting->id))
+            grid.limits.emplace_back(setting->id, std::move(*allowed));
     }
     return grid;
 }
@@ -82,8 +73,8 @@ BaselineJob readBaseline(StudyKeys& keys)
 {
     keys.at("degree");
     BaselineJob baseline{keys.choice<Degree>("degree", 3).value_or(Degree::Data),
-                         countsAt(keys, Dimension::Gpus),
-                         countsAt(keys, Dimension::GlobalBatch),
+                         countsAt(keys, SettingId::Gpus),
+                         countsAt(keys, SettingId::GlobalBatch),
                          {}};
     if (const std::optional<JsonNode> count = keys.find("microbatches"))
         baseline.microBatches = count->count(1, maxGlobalBatch);
@@ -92,7 +83,7 @@ BaselineJob readBaseline(StudyKeys& keys)
 
 SweepJob readSweep(StudyKeys& keys)
 {
-    SweepJob job{{.gpus = countsAt(keys, Dimension::Gpus, false), .memoryLimitBytes = memoryLimitAt(keys)}};
+    SweepJob job{{.gpus = countsAt(keys, SettingId::Gpus, false), .memoryLimitBytes = memoryLimitAt(keys)}};
     if (const std::optional<std::string> methods = keys.list("methods"))
         job.sweep.methods = parseMethods(*methods, keys.at("methods").where());
     return job;
@@ -123,10 +114,13 @@ JobWork readWork(std::string_view kind, StudyKeys& keys)
 }
 
 /// Each row has degrees of its own, and nearly always a batch.
-Setting settingOfRows(StudyKeys& keys, Warnings& warnings)
+Request requestOfRows(StudyKeys& keys, Warnings& warnings)
 {
-    return keys.setting(warnings,
-                        {"dp", "tp", "pp", "cp", "micro_batch", keys.hasOwn("global_batch") ? "" : "global_batch"});
+    using enum SettingId;
+    SettingSet without{Gpus, Dp, Tp, Pp, Cp, MicroBatch, MicroBatches, Stages};
+    if (!keys.hasOwn(settingOf(GlobalBatch).key))
+        without.insert(GlobalBatch);
+    return keys.request(warnings, without);
 }
 
 /// A key that no kind of job knows is surely misspelt, and that is the first thing to say.
@@ -140,19 +134,21 @@ void checkSpelling(const JsonNode& node, std::initializer_list<std::string_view>
         for (const std::string_view key : list)
             keys.find(key);
     }
-    for (const Dimension dimension : allOf<Dimension>())
-        keys.find(keyFor(dimension));
+    for (const Setting* setting : settingsWith(Use::Searched))
+        keys.find(setting->key);
     Warnings unreported;
-    keys.setting(unreported);
+    keys.request(unreported);
     keys.requireAllUsed();
 }
 
 /// Files and presets may change while the study stays the same.
 std::string recipeOf(const StudyKeys& keys, const StudyJob& job)
 {
-    std::string recipe = keys.written();
-    for (const Model& model : job.models.empty() ? std::vector{Model()} : job.models)
-        recipe += scenarioText(scenarioFor(job.setting, model));
+    const Request& request = job.request;
+    const Scenario parts{{}, request.cluster.value_or(Cluster()), {}, {}, request.stack.value_or(Stack())};
+    std::string recipe = keys.written() + scenarioText(parts) + (request.base ? scenarioText(*request.base) : "");
+    for (const Model& model : job.models)
+        recipe += scenarioText(scenarioOf(job, model));
     return recipe;
 }
 
@@ -172,15 +168,22 @@ void readJob(StudyKeys keys, StudyJob& job, Warnings& warnings)
     }
     if (kind != "best" && kind != "sample") {
         job.calibration = keys.list("calibration").value_or("");
-        job.setting = kind == "grid" || kind == "sweep" ? keys.setting(warnings) : settingOfRows(keys, warnings);
+        job.request = kind == "grid" || kind == "sweep" ? keys.request(warnings) : requestOfRows(keys, warnings);
+        job.request.scope = kind == "sweep" ? Scope::OneStrategy : Scope::Grid;
+        // A sweep grows the micro-batch from 1, and keeps the number of them.
+        if (kind == "sweep" && !job.request.base &&
+            !job.request.statesAny({SettingId::MicroBatch, SettingId::MicroBatches}))
+            job.request.state(SettingId::MicroBatch, JsonNode::ofValue({}, 1));
         job.models = keys.models(warnings);
     }
-    if (job.models.empty() && job.setting.model)
-        job.models = {*job.setting.model};
+    if (const std::optional<RunConfig>& config = job.request.config; job.models.empty() && config && config->model)
+        job.models = {*config->model};
+    if (job.models.empty() && job.request.base)
+        job.models = {job.request.base->model};
     if (makesRuns && job.models.empty())
         keys.at("model").fail("the list is empty", "Name a preset or a file");
     if (job.models.size() == 1)
-        job.setting.model = job.models.front();
+        job.request.model = job.models.front();
     keys.requireAllUsed();
     job.recipe = recipeOf(keys, job);
     job.work = std::move(work);
@@ -207,9 +210,9 @@ void readFigure(StudyKeys keys, StudyFigure& figure, Warnings& warnings)
     if (request.kind == ResultFigure::Accuracy) {
         request.measure = measureOf(keys.find("quantity"));
         figure.calibration = keys.list("calibration").value_or("");
-        request.setting = settingOfRows(keys, warnings);
+        request.ofRows = requestOfRows(keys, warnings);
         if (const std::vector<Model> models = keys.models(warnings); models.size() == 1)
-            request.setting.model = models.front();
+            request.ofRows.model = models.front();
     }
     keys.requireAllUsed();
 }
@@ -277,6 +280,12 @@ Study readStudy(const fs::path& file, Warnings& warnings)
                          "Give a study; `shardscope examples` writes one");
     warnings.insert(warnings.end(), input.warnings.begin(), input.warnings.end());
     return readStudy(std::get<StudyText>(input.contents).root, warnings);
+}
+
+Scenario scenarioOf(const StudyJob& job, const Model& model)
+{
+    Warnings unreported;
+    return resolve(forModel(job.request, model), unreported);
 }
 
 std::string_view kindOf(const JobWork& work)

@@ -3,36 +3,30 @@
 #include "core/base/text.h"
 #include "core/open/input.h"
 #include "core/presets/presets.h"
+#include "core/settings/settings.h"
 
 #include <fmt/core.h>
 
 namespace shardscope {
 namespace {
 
-constexpr auto otherSpellings =
-    std::to_array<std::pair<std::string_view, std::string_view>>({{"model", "models"},
-                                                                  {"global_batch", "batch"},
-                                                                  {"global_batch", "batches"},
-                                                                  {"sequence", "seq"},
-                                                                  {"methods", "method"},
-                                                                  {"by", "against"}});
-
-Fields settingFieldsOf(Scenario& scenario)
+std::vector<std::string_view> spellingsOf(std::string_view key)
 {
-    Fields fields = fieldsOf(scenario.workload);
-    std::ranges::move(fieldsOf(scenario.strategy), std::back_inserter(fields));
-    return fields;
+    const Setting* setting = settingNamed(key);
+    std::vector<std::string_view> spellings = wordsOf(setting != nullptr ? setting->spellings.study : "");
+    for (const auto& [usual, other] : {std::pair("model", "models"), {"methods", "method"}, {"by", "against"}}) {
+        if (usual == key)
+            spellings.emplace_back(other);
+    }
+    spellings.insert(spellings.begin(), key);
+    return spellings;
 }
 
 } // namespace
 
 std::optional<JsonNode> StudyKeys::find(std::string_view key)
 {
-    std::vector spellings{key};
-    for (const auto& [usual, other] : otherSpellings) {
-        if (usual == key)
-            spellings.push_back(other);
-    }
+    const std::vector<std::string_view> spellings = spellingsOf(key);
     for (const std::string_view spelling : spellings)
         m_asked.emplace(spelling);
     const auto findIn = [&](const JsonNode& object) {
@@ -61,7 +55,7 @@ std::vector<std::string> StudyKeys::texts(std::string_view key)
 {
     std::vector<std::string> texts;
     for (const JsonNode& item : items(key))
-        texts.push_back(item.isText() ? item.text() : item.written());
+        texts.push_back(item.spelled());
     return texts;
 }
 
@@ -70,52 +64,47 @@ std::optional<std::string> StudyKeys::list(std::string_view key, std::string_vie
     return find(key) ? std::optional(joined(texts(key), separator)) : std::nullopt;
 }
 
-/// A preset, a description in place, or a file beside the study.
-template <class Part>
-Part StudyKeys::partAt(const JsonNode& node, OwnFormat format, Part (*read)(const JsonNode&, Warnings&),
-                       Warnings& warnings) const
+Request StudyKeys::request(Warnings& warnings, SettingSet without)
 {
-    if (!node.isText() || (format != OwnFormat::Scenario && findPreset(format, node.text())))
-        return read(node, warnings);
-    const std::filesystem::path path = std::filesystem::path(node.file()).parent_path() / node.text();
-    if (std::error_code error; format != OwnFormat::Scenario && !std::filesystem::exists(path, error))
-        return read(node, warnings);
-    Input input = readInput(path);
-    if (!holds<Part>(input))
-        node.fail(fmt::format("{} holds {}", input.path, describeKind(input.contents)),
-                  fmt::format("Give a {}", labelOf(format)));
-    warnings.insert(warnings.end(), input.warnings.begin(), input.warnings.end());
-    return std::get<Part>(std::move(input.contents));
-}
-
-Setting StudyKeys::setting(Warnings& warnings, std::initializer_list<std::string_view> without)
-{
-    Setting setting;
-    if (const std::optional<JsonNode> scenario = find("scenario"))
-        setting = settingOf(partAt(*scenario, OwnFormat::Scenario, readScenario, warnings));
-    if (const std::optional<JsonNode> cluster = find("cluster"))
-        setting.cluster = partAt(*cluster, OwnFormat::Cluster, readCluster, warnings);
-    if (const std::optional<JsonNode> stack = find("stack"))
-        setting.stack = partAt(*stack, OwnFormat::Stack, readStack, warnings);
-    Scenario trial;
-    for (const Field& field : settingFieldsOf(trial)) {
-        const std::optional<JsonNode> value =
-            m_asked.contains(field.key) || std::ranges::count(without, field.key) > 0 ? std::nullopt : find(field.key);
-        if (!value)
-            continue;
-        value->assignTo(field);
-        setting.changes.emplace_back([node = *value, key = field.key](Scenario& scenario) {
-            node.assignTo(fieldNamed(settingFieldsOf(scenario), key));
-        });
+    std::vector<Input> parts;
+    for (const OwnFormat format : {OwnFormat::Scenario, OwnFormat::Cluster, OwnFormat::Stack}) {
+        if (const std::optional<JsonNode> name = find(labelOf(format)))
+            parts.push_back(partNamed(format, *name, folder()));
     }
-    return setting;
+    if (const std::optional<JsonNode> name = find("task"))
+        parts.push_back(taskNamed(*name, folder()));
+    Request request;
+    takeInputs(request, std::move(parts), warnings);
+
+    const std::optional<JsonNode> mode = find(settingOf(SettingId::Mode).key);
+    if (mode)
+        request.state(SettingId::Mode, *mode);
+    for (const Setting& setting : allSettings()) {
+        const bool isTaken =
+            m_asked.contains(setting.key) || without.contains(setting.id) || setting.id == SettingId::StagePlans;
+        const std::optional<JsonNode> value = isTaken ? std::nullopt : find(setting.key);
+        // A list or a range that the study gives for all its jobs is a limit for its grids.
+        if (!value || (setting.has(Use::Derived) && !hasOwn(setting.key) &&
+                       (value->isList() || value->spelled().find_first_of("/.") != std::string::npos)))
+            continue;
+        if (!setting.isText())
+            value->valueIn(setting.domain);
+        // What the study gives for all its jobs does not contradict a job of another mode.
+        if (hasOwn(setting.key) || !setting.mode || !mode ||
+            mode->choice(enumNames<Mode>) == static_cast<std::size_t>(*setting.mode))
+            request.state(setting.id, *value);
+    }
+    return request;
 }
 
 std::vector<Model> StudyKeys::models(Warnings& warnings)
 {
     std::vector<Model> models;
-    for (const JsonNode& item : items("model"))
-        models.push_back(partAt(item, OwnFormat::Model, readModel, warnings));
+    for (const JsonNode& item : items("model")) {
+        Input input = partNamed(OwnFormat::Model, item, folder());
+        warnings.insert(warnings.end(), input.warnings.begin(), input.warnings.end());
+        models.push_back(std::get<Model>(std::move(input.contents)));
+    }
     return models;
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/open/setting.h"
+#include "core/open/row_scenarios.h"
 #include "core/presets/scenario_file.h"
 
 #include <set>
@@ -34,9 +34,9 @@ public:
                      : std::nullopt;
     }
 
-    /// Reads the scenario, the cluster, the stack, the workload and the strategy, but for the keys already asked for
-    /// and those that it is to go `without`.
-    Setting setting(Warnings& warnings, std::initializer_list<std::string_view> without = {});
+    /// Reads the scenario, its parts but for the model, and the settings, but for the keys already asked for and those
+    /// that it is to go `without`.
+    Request request(Warnings& warnings, SettingSet without = {});
     std::vector<Model> models(Warnings& warnings);
 
     /// Throws InputError for a key of its own that nothing has asked for.
@@ -45,9 +45,7 @@ public:
     std::string written() const;
 
 private:
-    template <class Part>
-    Part partAt(const JsonNode& node, OwnFormat format, Part (*read)(const JsonNode&, Warnings&),
-                Warnings& warnings) const;
+    std::filesystem::path folder() const { return std::filesystem::path(m_own.file()).parent_path(); }
 
     JsonNode m_own;
     std::optional<JsonNode> m_shared;

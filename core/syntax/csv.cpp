@@ -11,18 +11,6 @@
 namespace shardscope {
 namespace {
 
-/// Writes the places of a letter, and returns how many there are. No branch depends on the text, since where a field
-/// ends cannot be foreseen.
-std::size_t findAll(std::string_view text, char letter, std::uint16_t* places)
-{
-    std::size_t count = 0;
-    for (std::size_t at = 0; at < text.size(); ++at) {
-        places[count] = static_cast<std::uint16_t>(at);
-        count += text[at] == letter ? 1 : 0;
-    }
-    return count;
-}
-
 /// A row that begins with # would be read back as a comment.
 bool needsGuard(std::string_view cell)
 {
@@ -42,49 +30,13 @@ bool CsvReader::next()
 {
     while (!m_rest.empty()) {
         m_rowLine = m_line;
-        m_isPlain = readPlainRow();
-        if (!m_isPlain)
-            readRow();
+        readRow();
         m_rest.remove_prefix(m_rest.starts_with("\r\n") ? 2 : std::min<std::size_t>(1, m_rest.size()));
         ++m_line;
         if (!std::ranges::all_of(m_fields, &std::string_view::empty))
             return true;
     }
     return false;
-}
-
-/// The quick way, for a row of usual length without quotes.
-bool CsvReader::readPlainRow()
-{
-    constexpr std::size_t longest = 4096;
-    std::string_view row = m_rest.substr(0, longest);
-    row = row.substr(0, row.find('\n'));
-    row = row.substr(0, row.find('\r'));
-    if (row.size() == longest || row.find('"') != std::string_view::npos)
-        return false;
-    m_ends.resize(longest + 1);
-    std::uint16_t* const ends = m_ends.data();
-    const std::size_t last = findAll(row, m_separator, ends);
-    ends[last] = static_cast<std::uint16_t>(row.size());
-    m_fields.resize(last + 1);
-    for (std::size_t index = 0, start = 0; index <= last; start = ends[index++] + 1) {
-        const std::string_view field(row.data() + start, ends[index] - start);
-        m_fields[index] = field.empty() || (field.front() > ' ' && field.back() > ' ') ? field : trimmed(field);
-    }
-    m_row = row;
-    m_rest.remove_prefix(row.size());
-    return true;
-}
-
-void CsvReader::spell(std::size_t first, std::size_t last, std::string& key) const
-{
-    if (m_isPlain) {
-        const std::size_t start = first == 0 ? 0 : m_ends[first - 1] + 1;
-        key.append(m_row.substr(start, m_ends[last] - start)).push_back('\n');
-        return;
-    }
-    for (const std::string_view field : fields().subspan(first, last - first + 1))
-        key.append(field).push_back('\0');
 }
 
 void CsvReader::readRow()

@@ -17,36 +17,24 @@ class CsvReader {
 public:
     CsvReader(std::string_view text, char separator) : m_rest(text), m_separator(separator) {}
 
-    /// Goes on with another text, which begins at that line.
-    void continueWith(std::string_view text, int line)
-    {
-        m_rest = text;
-        m_line = line;
-    }
-
     /// False at the end of the text.
     bool next();
 
     /// Trimmed of surrounding blanks, and good until the next row is read.
     std::span<const std::string_view> fields() const { return m_fields; }
 
-    /// Adds a text that is the same for two rows only if their fields from `first` to `last` are.
-    void spell(std::size_t first, std::size_t last, std::string& key) const;
-
     /// Where the current row begins, from 1.
     int line() const { return m_rowLine; }
 
 private:
     void readRow();
-    bool readPlainRow();
+
     std::string_view readField();
     void readQuoted(std::string& field);
 
     std::string_view m_rest;
     char m_separator;
-    std::vector<std::uint16_t> m_ends; ///< of a plain row's fields
-    std::string_view m_row;            ///< if it is plain
-    bool m_isPlain = false;
+
     std::vector<std::string_view> m_fields;
     std::forward_list<std::string> m_unquoted; ///< what the row's quoted fields refer to
     int m_line = 1;

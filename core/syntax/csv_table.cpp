@@ -163,27 +163,6 @@ void CsvTable::readHeader(Warnings& warnings)
     }
 }
 
-CsvTable::Stretches CsvTable::stretchesOf(std::span<const std::size_t> columns) const
-{
-    Stretches stretches;
-    for (std::size_t place = 0; place < m_width; ++place) {
-        if (std::ranges::none_of(columns, [&](std::size_t column) { return m_positions[column] == place; }))
-            continue;
-        if (!stretches.empty() && stretches.back().second + 1 == place)
-            stretches.back().second = place;
-        else
-            stretches.emplace_back(place, place);
-    }
-    return stretches;
-}
-
-void CsvTable::spell(const Stretches& stretches, std::string& key) const
-{
-    key.clear();
-    for (const auto& [first, last] : stretches)
-        m_csv.spell(first, last, key);
-}
-
 bool CsvTable::nextRow()
 {
     while (m_csv.next()) {

@@ -28,20 +28,6 @@ public:
     static std::optional<CsvTable> open(std::string_view text, std::span<const EnumName> columns, int fewestKnown,
                                         std::string file = {}, std::span<const ColumnChoice> choices = {});
 
-    /// Goes on with more rows, which begin at that line.
-    void continueWith(std::string_view rows, int line)
-    {
-        m_csv.continueWith(rows, line);
-        m_hadRow = true;
-    }
-
-    /// Some columns, as the first and last places of those that stand side by side.
-    using Stretches = std::vector<std::pair<std::size_t, std::size_t>>;
-    Stretches stretchesOf(std::span<const std::size_t> columns) const;
-
-    /// Makes `key` a text that two rows share only if they have the same there.
-    void spell(const Stretches& stretches, std::string& key) const;
-
     const std::vector<std::string>& header() const { return m_header; }
 
     /// Warns of unknown columns, and refuses one that is given twice.

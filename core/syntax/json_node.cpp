@@ -92,6 +92,13 @@ JsonNode JsonNode::ofFlag(std::string flag, std::string_view value)
     return {std::move(document), root, std::move(flag)};
 }
 
+JsonNode JsonNode::ofValue(std::string place, double value)
+{
+    JsonNode node = of(value, {});
+    node.m_place = std::move(place);
+    return node;
+}
+
 const std::string& JsonNode::file() const
 {
     return m_document->file;
@@ -218,21 +225,43 @@ bool JsonNode::flagOr(std::string_view key, bool fallback) const
     return child ? child->flag() : fallback;
 }
 
+double JsonNode::valueIn(const Domain& domain) const
+{
+    if (domain.type == Domain::Type::Switch)
+        return flag() ? 1 : 0;
+    if (domain.type == Domain::Type::Count)
+        return count(static_cast<int>(domain.minimum), static_cast<int>(domain.maximum));
+    if (domain.type == Domain::Type::Real) {
+        const auto parse = [&](std::string_view typed) { return parseQuantity(typed, domain.unit.suffix); };
+        return numberIn(*this, *m_value, domain.minimum, domain.maximum, parse, domain.unit.suffix);
+    }
+    if (!domain.combines)
+        return static_cast<double>(choice(domain.names));
+
+    std::vector<EnumName> parts;
+    std::ranges::copy_if(domain.names, std::back_inserter(parts),
+                         [](EnumName name) { return !contains(name.key, ","); });
+    const std::string list = spelled();
+    std::size_t index = 0;
+    for (const std::string_view part : split(list, ','))
+        index |= (std::size_t{1} << ofFlag(where(), part).choice(parts)) / 2;
+    return static_cast<double>(index);
+}
+
+std::string JsonNode::spelled(std::string_view separator) const
+{
+    std::vector<std::string> texts;
+    for (const JsonNode& item : isList() ? items() : std::vector{*this})
+        texts.push_back(item.isText() ? item.text() : item.written());
+    return joined(texts, separator);
+}
+
 void JsonNode::assignTo(const Field& field) const
 {
-    std::visit(Overloaded{
-                   [&](const CountField& whole) { *whole.value = count(whole.minimum, whole.maximum); },
-                   [&](const RealField& real) {
-                       const auto parse = [&](std::string_view typed) {
-                           return parseQuantity(typed, real.unit.suffix);
-                       };
-                       *real.value = numberIn(*this, *m_value, real.minimum, real.maximum, parse, real.unit.suffix);
-                   },
-                   [&](const ChoiceField& option) { option.set(choice(option.names)); },
-                   [&](bool* value) { *value = flag(); },
-                   [&](std::string* value) { *value = text(); },
-               },
-               field.binding);
+    if (field.binding.text != nullptr)
+        *field.binding.text = text();
+    else
+        field.binding.set(valueIn(field.binding.domain));
 }
 
 void JsonNode::read(const Fields& fields, std::initializer_list<std::string_view> otherKeys, Warnings& warnings) const

@@ -27,7 +27,11 @@ public:
     /// A value typed on the command line, to be read and checked like one from a file.
     static JsonNode ofFlag(std::string flag, std::string_view value);
 
+    /// A value that the program has made for `place`.
+    static JsonNode ofValue(std::string place, double value);
+
     const std::string& file() const;
+    bool isFlag() const { return file().empty() && isText(); }
     bool isObject() const;
     bool isList() const;
     bool isText() const;
@@ -55,6 +59,10 @@ public:
     double numberOr(std::string_view key, double fallback, double minimum, double maximum) const;
     bool flagOr(std::string_view key, bool fallback) const;
 
+    /// Checked against the domain, which must not be of text.
+    double valueIn(const Domain& domain) const;
+    /// The text of a scalar, or the items of a list with `separator` between them.
+    std::string spelled(std::string_view separator = ",") const;
     void assignTo(const Field& field) const;
 
     /// Fills the fields from this object. A key that is neither a field nor in `otherKeys` gets a warning.

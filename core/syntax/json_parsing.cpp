@@ -120,9 +120,9 @@ json parseJson(std::string_view text, const std::string& file, int firstLine)
             throw InputError(file, place, "the JSON ends before it is complete",
                              "The file is cut short: copy or download it again");
         const std::string cause = slipAt(text, error.byte - 1).value_or(causeOf(error));
-        throw InputError(file, place, "not valid JSON: " + cause, "Mend the text at that place");
+        throw InputError(file, place, "not valid JSON: " + cause, "Fix the text at that place");
     } catch (const json::exception& error) {
-        throw InputError(file, {}, "not valid JSON: " + causeOf(error), "Mend that value");
+        throw InputError(file, {}, "not valid JSON: " + causeOf(error), "Fix that value");
     }
 }
 

@@ -35,17 +35,19 @@ JsonValue jsonOfFields(const Fields& fields)
 {
     JsonValue object = JsonValue::object();
     for (const Field& field : fields) {
-        object[field.key] = std::visit(Overloaded{
-                                           [](const CountField& whole) { return JsonValue(*whole.value); },
-                                           [](const RealField& real) { return jsonNumber(*real.value); },
-                                           [](const ChoiceField& option) {
-                                               const std::string_view key = option.names[option.get()].key;
-                                               const std::optional<double> number = parseNumber(key);
-                                               return number ? jsonNumber(*number) : JsonValue(key);
-                                           },
-                                           [](const auto* value) { return JsonValue(*value); },
-                                       },
-                                       field.binding);
+        const Binding& binding = field.binding;
+        JsonValue& value = object[field.key];
+        if (binding.text != nullptr) {
+            value = *binding.text;
+        } else if (binding.domain.type == Domain::Type::Switch) {
+            value = binding.get() != 0;
+        } else if (binding.domain.type == Domain::Type::Choice) {
+            const std::string key = binding.domain.spell(binding.get());
+            const std::optional<double> number = parseNumber(key);
+            value = number ? jsonNumber(*number) : JsonValue(key);
+        } else {
+            value = jsonNumber(binding.get());
+        }
     }
     return object;
 }

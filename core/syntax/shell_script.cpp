@@ -118,7 +118,7 @@ ShellScript::ShellScript(std::string_view text, std::string file) : m_file(std::
 
 void ShellScript::run(std::span<const ShellWord> statement, bool isConditional)
 {
-    Words command;
+    Diagnostic command;
     for (const ShellWord& word : statement) {
         if (command.empty() &&
             (isAmong(word.text, {"export", "local", "readonly", "declare", "env"}) || assign(word, isConditional)))
@@ -141,7 +141,7 @@ bool ShellScript::assign(const ShellWord& word, bool isConditional)
         return false;
     value.remove_prefix(adds ? 2 : 1);
 
-    Words given;
+    Diagnostic given;
     if (value.starts_with('(')) {
         for (const ShellStatement& line : statementsOf(value.substr(1, endOfGroup(value, 0) - 2), word.line)) {
             for (const ShellWord& item : line.words)
@@ -151,7 +151,7 @@ bool ShellScript::assign(const ShellWord& word, bool isConditional)
         given = expanded({std::string(value), word.line});
     }
 
-    Words& held = m_variables[name];
+    Diagnostic& held = m_variables[name];
     const auto isHeld = [&](const ShellWord& part) {
         return std::ranges::any_of(
             held, [&](const ShellWord& old) { return old.line == part.line && old.text == part.text; });
@@ -171,7 +171,7 @@ bool ShellScript::assign(const ShellWord& word, bool isConditional)
     return true;
 }
 
-ShellScript::Words ShellScript::expanded(const ShellWord& word)
+ShellScript::Diagnostic ShellScript::expanded(const ShellWord& word)
 {
     const std::string_view text = word.text;
     // A quoted string of flags or of variables is a list, which is used unquoted or through eval.
@@ -196,7 +196,7 @@ ShellScript::Words ShellScript::expanded(const ShellWord& word)
     return std::move(words).take();
 }
 
-ShellScript::Words ShellScript::valueOfReference(std::string_view reference, int line)
+ShellScript::Diagnostic ShellScript::valueOfReference(std::string_view reference, int line)
 {
     const std::string_view inner = reference.starts_with('{') ? reference.substr(1, reference.size() - 2) : reference;
     const std::string_view name = nameAtStartOf(inner);
@@ -205,7 +205,7 @@ ShellScript::Words ShellScript::valueOfReference(std::string_view reference, int
     const bool hasDefault = rest.starts_with('-') || rest.starts_with('=');
     const bool isWhole = isAmong(rest, {"", "[@]", "[*]"}) || hasDefault || rest.starts_with('?');
 
-    Words value;
+    Diagnostic value;
     if (const auto known = m_variables.find(name);
         isWhole && known != m_variables.end() && !(hasDefault && known->second.empty())) {
         value = known->second;

@@ -10,8 +10,11 @@
 #include <cerrno>
 #include <cstring>
 #include <fcntl.h>
-#include <iconv.h>
+#include <fstream>
 #include <optional>
+#include <span>
+#include <unicode/ucsdet.h>
+#include <unicode/unistr.h>
 #include <unistd.h>
 
 namespace shardscope {
@@ -19,58 +22,27 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::size_t firstReadBytes = std::size_t{1} << 17;
-constexpr std::size_t pieceBytes = std::size_t{1} << 20;
-
-bool isUtf16(std::string_view bytes)
-{
-    return bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF") ||
-           (bytes.size() >= 2 && (bytes[0] == '\0') != (bytes[1] == '\0'));
-}
-
-/// Just past the last line end that has an even number of quotes before it; 0 if there is none.
-std::size_t endOfLastLine(std::string_view text)
-{
-    auto quotes = text.find('"') == std::string_view::npos ? 0 : std::ranges::count(text, '"');
-    for (std::size_t end = text.size(); end > 0; --end) {
-        if (text[end - 1] == '\n' && quotes % 2 == 0)
-            return end;
-        quotes -= text[end - 1] == '"' ? 1 : 0;
-    }
-    return 0;
-}
-
-bool isAscii(std::string_view bytes)
-{
-    // A word at a time, since a table may have hundreds of megabytes.
-    std::uint64_t seen = 0;
-    for (std::uint64_t word = 0; bytes.size() >= sizeof word; bytes.remove_prefix(sizeof word)) {
-        std::memcpy(&word, bytes.data(), sizeof word);
-        seen |= word;
-    }
-    for (const char byte : bytes)
-        seen |= static_cast<unsigned char>(byte);
-    return (seen & 0x8080808080808080) == 0;
-}
-
 std::string lastSystemError()
 {
     return std::generic_category().message(errno);
 }
 
-/// Nothing if `bytes` is not valid in that encoding.
-std::optional<std::string> toUtf8(std::string bytes, const char* encoding)
+/// The form of Unicode that ICU sees in the bytes, or else Windows-1252.
+const char* encodingOf(std::string_view bytes)
 {
-    iconv_t converter = iconv_open("UTF-8", encoding);
-    std::string text(3 * bytes.size(), '\0');
-    char* in = bytes.data();
-    char* out = text.data();
-    std::size_t inLeft = bytes.size();
-    std::size_t outLeft = text.size();
-    iconv(converter, &in, &inLeft, &out, &outLeft);
-    iconv_close(converter);
-    text.resize(text.size() - outLeft);
-    return inLeft == 0 ? std::optional(std::move(text)) : std::nullopt;
+    // ICU gives this much to any form that the bytes do not rule out.
+    constexpr int noEvidence = 10;
+    UErrorCode status = U_ZERO_ERROR;
+    const icu::LocalUCharsetDetectorPointer detector(ucsdet_open(&status));
+    ucsdet_setText(detector.getAlias(), bytes.data(), static_cast<std::int32_t>(bytes.size()), &status);
+    std::int32_t count = 0;
+    const UCharsetMatch** matches = ucsdet_detectAll(detector.getAlias(), &count, &status);
+    for (const UCharsetMatch* match : std::span(matches, count)) {
+        const char* name = ucsdet_getName(match, &status);
+        if (std::string_view(name).starts_with("UTF") && ucsdet_getConfidence(match, &status) > noEvidence)
+            return name;
+    }
+    return "windows-1252";
 }
 
 bool syncToDisk(const fs::path& path)
@@ -83,16 +55,16 @@ bool syncToDisk(const fs::path& path)
 }
 
 /// Removes its file unless that has been renamed meanwhile.
-class Draft {
+class TemporaryFile {
 public:
-    explicit Draft(const fs::path& target)
+    explicit TemporaryFile(const fs::path& target)
         : m_path(target.parent_path() / fmt::format(".{}.{}.part", target.filename().string(), ::getpid()))
     {
     }
-    Draft(const Draft&) = delete;
-    Draft& operator=(const Draft&) = delete;
+    TemporaryFile(const TemporaryFile&) = delete;
+    TemporaryFile& operator=(const TemporaryFile&) = delete;
 
-    ~Draft()
+    ~TemporaryFile()
     {
         std::error_code ignored;
         fs::remove(m_path, ignored);
@@ -125,18 +97,10 @@ WriteError::WriteError(const fs::path& path, std::string_view cause)
 
 std::string decodeText(std::string bytes)
 {
-    if (bytes.starts_with("\xEF\xBB\xBF"))
-        bytes.erase(0, 3);
-    const char* encoding = "UTF-8";
-    if (isUtf16(bytes))
-        encoding = bytes[0] == '\0' ? "UTF-16BE" : bytes[1] == '\0' ? "UTF-16LE" : "UTF-16";
-    else if (isAscii(bytes))
-        return bytes;
-    for (const char* attempt : {encoding, "WINDOWS-1252", "ISO-8859-1"}) {
-        if (std::optional<std::string> text = toUtf8(bytes, attempt))
-            return std::move(*text);
-    }
-    return bytes;
+    std::string text;
+    icu::UnicodeString unicode(bytes.data(), static_cast<std::int32_t>(bytes.size()), encodingOf(bytes));
+    bytes = std::string();
+    return std::move(unicode.tempSubString(unicode.startsWith(u'\uFEFF') != 0 ? 1 : 0).toUTF8String(text));
 }
 
 std::string lastNameOf(const fs::path& path)
@@ -146,63 +110,27 @@ std::string lastNameOf(const fs::path& path)
 
 std::string readText(const fs::path& path)
 {
-    return TextPieces(path).rest();
-}
-
-TextPieces::TextPieces(fs::path path) : m_path(std::move(path)), m_stream(m_path, std::ios::binary)
-{
-    if (!m_stream)
-        throw InputError(m_path.string(), {}, "cannot be opened: " + lastSystemError(),
+    std::ifstream stream(path, std::ios::binary);
+    if (!stream)
+        throw InputError(path.string(), {}, "cannot be opened: " + lastSystemError(),
                          "Check the name and the permissions");
-    InputGuard::remember(m_path);
-}
+    InputGuard::remember(path);
 
-bool TextPieces::readMore()
-{
-    // Most files are small, and a pipe does not know its size.
-    const std::size_t wanted = m_bytesRead == 0 ? firstReadBytes : pieceBytes;
-    const std::size_t held = m_unused.size();
-    m_unused.resize(held + wanted);
-    const auto got =
-        static_cast<std::size_t>(m_stream.read(&m_unused[held], static_cast<std::streamsize>(wanted)).gcount());
-    m_unused.resize(held + got);
-    m_bytesRead += got;
-    if (m_bytesRead > maxFileBytes)
-        throw InputError(m_path.string(), {}, "is larger than the limit of " + formatBytes(maxFileBytes),
+    // A pipe does not know its size, so the limit is checked on the way too.
+    std::error_code unknown;
+    const std::uintmax_t size = fs::is_regular_file(path, unknown) ? fs::file_size(path, unknown) : 0;
+    std::string bytes;
+    std::array<char, 1 << 16> piece{};
+    while (std::max<std::uintmax_t>(size, bytes.size()) <= maxFileBytes &&
+           stream.read(piece.data(), piece.size()).gcount() > 0)
+        bytes.append(piece.data(), stream.gcount());
+    if (std::max<std::uintmax_t>(size, bytes.size()) > maxFileBytes)
+        throw InputError(path.string(), {}, "is larger than the limit of " + formatBytes(maxFileBytes),
                          "Split it into smaller files");
-    if (m_stream.bad())
-        throw InputError(m_path.string(), {}, "cannot be read: " + lastSystemError(),
+    if (stream.bad())
+        throw InputError(path.string(), {}, "cannot be read: " + lastSystemError(),
                          "Check that it is an ordinary file");
-    return got == wanted;
-}
-
-std::string_view TextPieces::next()
-{
-    std::size_t end = 0;
-    if (readMore() && !isUtf16(m_unused))
-        end = endOfLastLine(m_unused);
-    while (end == 0 && readMore()) {
-    }
-    m_piece.swap(m_unused);
-    m_unused.assign(m_piece, end == 0 ? m_piece.size() : end);
-    m_piece.resize(m_piece.size() - m_unused.size());
-    m_piece = decodeText(std::move(m_piece));
-    return m_piece;
-}
-
-std::string TextPieces::rest() &&
-{
-    while (readMore()) {
-    }
-    return m_piece.empty() ? decodeText(std::move(m_unused)) : std::move(m_piece) + decodeText(std::move(m_unused));
-}
-
-double TextPieces::timesRead() const
-{
-    std::error_code error;
-    const std::uintmax_t size = fs::file_size(m_path, error);
-    const std::uintmax_t used = m_bytesRead - m_unused.size();
-    return error || used == 0 ? 1 : static_cast<double>(std::min(size, maxFileBytes)) / static_cast<double>(used);
+    return decodeText(std::move(bytes));
 }
 
 void requireWritable(const fs::path& path)
@@ -230,7 +158,7 @@ void writeAtomically(const fs::path& path, const std::function<void(std::ostream
         return;
     }
     const fs::path target = fs::exists(existing) ? fs::canonical(path) : path;
-    const Draft draft(target);
+    const TemporaryFile draft(target);
     writeTo(draft.path(), path, write);
     if (!syncToDisk(draft.path()))
         throw WriteError(path, lastSystemError());

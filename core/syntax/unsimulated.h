@@ -8,7 +8,7 @@ namespace shardscope {
 struct Unsimulated {
     std::string_view key;           ///< with a dot after each section
     std::string_view feature;       ///< "multi-token prediction"
-    std::string_view harmless = {}; ///< values that change nothing, in lower case and parted by spaces
+    std::string_view harmless = {}; ///< values that change nothing, in lower case and separated by spaces
 };
 
 /// Throws InputError for the first that is in use. That is one with a value other than false, 0, none or a harmless

@@ -1,10 +1,11 @@
 #include "core/base/text.h"
-#include "core/base/version.h"
 #include "core/runs/run_table.h"
-#include "core/trainers/draft.h"
 #include "core/trainers/launch_origin.h"
+#include "core/trainers/script_builder.h"
+#include "core/trainers/trainer_info.h"
 
 #include <cctype>
+#include <shardscope/version.h>
 
 namespace shardscope {
 namespace {
@@ -18,14 +19,7 @@ std::string onOneLine(std::string text)
 
 } // namespace
 
-std::string_view versionOf(Trainer trainer)
-{
-    constexpr std::array<std::string_view, enumCount<Trainer>> versions{
-        "d98e8a64 of August 2026", "edaa7221 of August 2026", "b5bcd76c of August 2026", "238fa995 of February 2026"};
-    return versions[static_cast<std::size_t>(trainer)];
-}
-
-LaunchDraft::LaunchDraft(const Result& result, Trainer trainer)
+ScriptBuilder::ScriptBuilder(const Result& result, Trainer trainer)
     : scenario(result.scenario),
       strategy(scenario.strategy),
       plan(result.plan),
@@ -45,17 +39,17 @@ LaunchDraft::LaunchDraft(const Result& result, Trainer trainer)
                          devicesNeeded(strategy)));
 }
 
-void LaunchDraft::flagIf(bool isOn, std::string_view name)
+void ScriptBuilder::flagIf(bool isOn, std::string_view name)
 {
     if (isOn)
         flag(name);
 }
 
-std::vector<std::string> LaunchDraft::heading() const
+std::vector<std::string> ScriptBuilder::heading() const
 {
     std::vector lines{
-        fmt::format("For {} at commit {}; written by {}", labelOf(m_trainer), versionOf(m_trainer), programName()),
-        fmt::format("{}: {}", describeSetting(scenario), describeInFull(m_result)),
+        fmt::format("For {} at commit {}; written by {}", labelOf(m_trainer), infoOf(m_trainer).version, programName()),
+        fmt::format("{}: {}", describeModelAndCluster(scenario), describeInFull(m_result)),
         fmt::format("Predicted: {} a step, {} on the fullest GPU", formatDuration(m_result.stepTime()),
                     formatBytes(m_result.peakMemoryBytes()))};
     for (const std::string& remark : m_notes)
@@ -64,13 +58,13 @@ std::vector<std::string> LaunchDraft::heading() const
     return lines;
 }
 
-std::string LaunchDraft::comments() const
+std::string ScriptBuilder::comments() const
 {
     return fmt::format("# {}\n{}{}\n", joined(heading(), "\n# "), originMark,
                        originJson(scenario, m_trainer).dump(-1, ' ', true, JsonValue::error_handler_t::replace));
 }
 
-std::string LaunchDraft::commandFor(const std::vector<std::string>& words) const
+std::string ScriptBuilder::commandFor(const std::vector<std::string>& words) const
 {
     const NodeGroup& nodes = scenario.cluster.groups.front();
     const int nodesUsed = nodeCount(scenario.cluster);
@@ -82,7 +76,7 @@ std::string LaunchDraft::commandFor(const std::vector<std::string>& words) const
     return joined(lines, " \\\n    ");
 }
 
-LaunchSettings LaunchDraft::script(std::string_view program, std::string_view prelude, std::string_view last) const
+LaunchSettings ScriptBuilder::script(std::string_view program, std::string_view prelude, std::string_view last) const
 {
     std::vector words{std::string(program)};
     words.insert(words.end(), m_words.begin(), m_words.end());
@@ -96,7 +90,7 @@ LaunchSettings LaunchDraft::script(std::string_view program, std::string_view pr
             m_notes, comments(), std::string(prelude), command};
 }
 
-LaunchSettings LaunchDraft::config(std::string text, std::string_view program) const
+LaunchSettings ScriptBuilder::config(std::string text, std::string_view program) const
 {
     return {std::move(text), m_notes, comments(), {}, commandFor({std::string(program)}), true};
 }
@@ -110,11 +104,7 @@ LaunchSettings launchSettingsOf(const Result& result, Trainer trainer)
             cause += fmt::format("{}. {}.{}", rule.words.cause, rule.words.remedy, between);
         throw InputError({}, {}, cause + broken.back().words.cause, broken.back().words.remedy);
     }
-    switch (trainer) {
-    case Trainer::Megatron: return megatronSettings({result, trainer});
-    case Trainer::DeepSpeed: return deepSpeedSettings({result, trainer});
-    default: return torchtitanSettings({result, trainer}, trainer == Trainer::TorchtitanToml);
-    }
+    return infoOf(trainer).write({result, trainer});
 }
 
 } // namespace shardscope

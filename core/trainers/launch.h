@@ -5,9 +5,6 @@
 
 namespace shardscope {
 
-/// The commit whose flags and rules are followed, and its month.
-std::string_view versionOf(Trainer trainer);
-
 struct LaunchSettings {
     std::string text; ///< a shell script, or a config file
     Warnings notes;   ///< what the settings cannot say; the text has them as comments

@@ -2,6 +2,7 @@
 
 #include "core/base/text.h"
 #include "core/presets/presets.h"
+#include "core/settings/settings.h"
 
 namespace shardscope {
 namespace {

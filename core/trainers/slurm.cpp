@@ -1,4 +1,5 @@
 #include "core/trainers/launch.h"
+#include "core/trainers/trainer_info.h"
 
 #include <fmt/core.h>
 
@@ -10,7 +11,7 @@ std::string writingOf(const LaunchSettings& settings, Trainer trainer)
 {
     return fmt::format("config=shardscope-$SLURM_ARRAY_JOB_ID-$SLURM_ARRAY_TASK_ID.{}\n"
                        "cat >\"$config\" <<'END_OF_CONFIG'\n{}END_OF_CONFIG\n",
-                       trainer == Trainer::DeepSpeed ? "json" : "toml", settings.text);
+                       infoOf(trainer).configExtension, settings.text);
 }
 
 } // namespace
@@ -21,7 +22,7 @@ std::string slurmArrayOf(const Scenario& scenario, const RunTable& table, const 
     int mostPerNode = 1;
     std::string tasks;
     for (int task = 0; const std::size_t row : rows) {
-        const Result result = simulate(withRun(scenario, table.runs[row]));
+        const Result result = simulateStep(withRun(scenario, table.runs[row]));
         const LaunchSettings settings = launchSettingsOf(result, trainer);
         const int nodes = nodeCount(result.scenario.cluster);
         const NodeGroup& group = result.scenario.cluster.groups.front();
@@ -46,10 +47,7 @@ MASTER_ADDR=$(scontrol show hostnames "$SLURM_JOB_NODELIST" | head -n 1)
 case $SLURM_ARRAY_TASK_ID in
 {}esac
 )",
-                       rows.size() - 1, mostNodes, mostPerNode,
-                       trainer == Trainer::DeepSpeed ? "your training script and its flags"
-                                                     : "your flags for the data and the training",
-                       tasks);
+                       rows.size() - 1, mostNodes, mostPerNode, infoOf(trainer).jobArguments, tasks);
 }
 
 } // namespace shardscope

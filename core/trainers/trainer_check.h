@@ -23,17 +23,16 @@ public:
 
     /// `values` fill the braces of the cause.
     template <class... Values>
-    void require(bool holds, DimensionSet about, std::string_view cause, std::string_view remedy,
-                 const Values&... values)
+    void require(bool holds, SettingSet about, std::string_view cause, std::string_view remedy, const Values&... values)
     {
         if (!holds)
-            m_broken.push_back({about, isSpelled()
-                                           ? Words{fmt::format(fmt::runtime(cause), values...), std::string(remedy)}
-                                           : Words()});
+            m_broken.push_back(
+                {about, isSpelled() ? Diagnostic{fmt::format(fmt::runtime(cause), values...), std::string(remedy)}
+                                    : Diagnostic()});
     }
 
     void requireSchedule(std::string_view remedy);
-    void requirePrecision(std::initializer_list<Precision> precisions);
+
     bool isSpelled() const { return m_wording == Wording::Spelled; }
     std::vector<BrokenRule> take() && { return std::move(m_broken); }
 

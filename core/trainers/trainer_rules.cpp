@@ -2,25 +2,72 @@
 #include "core/plan/classes.h"
 #include "core/presets/presets.h"
 #include "core/scenario/calibration.h"
-#include "core/trainers/torchtitan/terms.h"
 #include "core/trainers/trainer_check.h"
+#include "core/trainers/trainer_info.h"
 
 namespace shardscope {
 namespace {
 
+/// No trainer's settings could say a setting that the rules and the writers were not made for.
+const std::vector<const Setting*>& unknownToTrainers()
+{
+    using enum SettingId;
+    static const std::vector<const Setting*> unknown = [] {
+        std::vector<const Setting*> found = settingsBeyond({GlobalBatch,
+                                                            Sequence,
+                                                            Precision,
+                                                            Optimizer,
+                                                            Mode,
+                                                            Dp,
+                                                            Tp,
+                                                            Pp,
+                                                            Cp,
+                                                            Ep,
+                                                            MicroBatch,
+                                                            SequenceParallel,
+                                                            ContextMethod,
+                                                            ExpertSplit,
+                                                            ExpertImbalance,
+                                                            Schedule,
+                                                            Chunks,
+                                                            BalanceStages,
+                                                            Zero,
+                                                            ShardGroup,
+                                                            Recompute,
+                                                            RecomputeLayers,
+                                                            ActivationBits,
+                                                            OffloadActivations,
+                                                            OffloadOptimizer,
+                                                            OffloadWeights});
+        // Other modes and layer classes are refused as a whole.
+        std::erase_if(found,
+                      [](const Setting* setting) { return setting->mode || setting->group == SettingGroup::Classes; });
+        return found;
+    }();
+    return unknown;
+}
+
 void checkWhatAllAsk(TrainerCheck& check)
 {
-    using enum Dimension;
     const Scenario& scenario = check.scenario;
     check.require(scenario.workload.mode == Mode::Train, {}, "these settings are for training the whole model",
                   "Use --mode train");
     check.require(!hasTables(scenario.model), {}, "it has no embedding tables", "Choose another model");
-    check.require(!check.strategy.hasOwnStages(), {Stages}, "every stage has the same dp and tp",
+    check.require(!check.strategy.hasPerStageDegrees(), {SettingId::Stages}, "every stage has the same dp and tp",
                   "Use --dp, --tp and --pp in place of --stages");
-    check.require(!hasClassStrategies(scenario), {Embedding, Mlp, Transformer}, "all layers run by one strategy",
-                  "Set the layer classes to auto");
-    check.require(check.strategy.activationBits == 0, {ActivationBits}, "activations cannot be quantized",
+    check.require(!hasClassStrategies(scenario), {SettingId::Embedding, SettingId::Mlp, SettingId::Transformer},
+                  "all layers run by one strategy", "Set the layer classes to auto");
+    check.require(check.strategy.activationBits == 0, {SettingId::ActivationBits}, "activations cannot be quantized",
                   "Use --quantize-activations 0");
+    if (const Setting* unknown = firstInUse(unknownToTrainers(), scenario))
+        check.require(false, {unknown->id}, "these settings cannot say {}", "Leave it at its default", unknown->key);
+
+    const TrainerInfo& trainer = infoOf(check.trainer);
+    const Workload& workload = scenario.workload;
+    check.require(trainer.precisions.contains(workload.precision), {}, "it does not train in {}",
+                  "Use --precision bf16", keyOf(workload.precision));
+    check.require(trainer.optimizers.contains(workload.optimizer), {}, "it has no {}", "Use --optimizer adam",
+                  labelOf(workload.optimizer));
 }
 
 } // namespace
@@ -36,24 +83,17 @@ TrainerCheck::TrainerCheck(const Scenario& checked, std::span<const int> layers,
                                                                                       : strategy.recompute),
       m_wording(wording)
 {
-    if (const auto* attention = findBlock<Attention>(scenario.model)) {
-        heads = attention->heads;
-        kvHeads = attention->kvHeads;
-    } else if (const auto* latent = findBlock<LatentAttention>(scenario.model)) {
-        heads = kvHeads = latent->heads;
+    const BlockTraits mixer = mixerOf(scenario.model);
+    if (mixer.heads > 0) {
+        heads = mixer.heads;
+        kvHeads = mixer.kvHeads;
     }
 }
 
 void TrainerCheck::requireSchedule(std::string_view remedy)
 {
-    require(hasSchedule(trainer, schedule), {Dimension::Schedule}, "it has no {} schedule", remedy, labelOf(schedule));
-}
-
-void TrainerCheck::requirePrecision(std::initializer_list<Precision> precisions)
-{
-    const Precision precision = scenario.workload.precision;
-    require(std::ranges::count(precisions, precision) > 0, {}, "it does not train in {}", "Use --precision bf16",
-            keyOf(precision));
+    require(infoOf(trainer).schedules.contains(schedule), {SettingId::Schedule}, "it has no {} schedule", remedy,
+            labelOf(schedule));
 }
 
 std::string describeStarters(TrainerSet trainers)
@@ -69,18 +109,10 @@ std::string describeStarters(TrainerSet trainers)
 
 std::optional<std::string> describeMismatch(const Stack& stack, Trainer trainer)
 {
-    if (stack.name.starts_with(stackNameOf(trainer)))
+    if (stack.name.starts_with(infoOf(trainer).stackName))
         return std::nullopt;
     return fmt::format("this was simulated with the {} stack; --stack {} is nearer to what will run", stack.name,
-                       stackNameOf(trainer));
-}
-
-bool hasSchedule(Trainer trainer, Schedule schedule)
-{
-    if (isTorchtitan(trainer))
-        return !titanNameOf(schedule).empty();
-    return schedule == Schedule::OneForwardOneBackward ||
-           (trainer == Trainer::Megatron && schedule == Schedule::Interleaved);
+                       infoOf(trainer).stackName);
 }
 
 std::vector<BrokenRule> rulesBroken(const Scenario& scenario, std::span<const int> split, Trainer trainer,
@@ -88,12 +120,7 @@ std::vector<BrokenRule> rulesBroken(const Scenario& scenario, std::span<const in
 {
     TrainerCheck check(scenario, split, trainer, wording);
     checkWhatAllAsk(check);
-    if (trainer == Trainer::Megatron)
-        checkMegatron(check);
-    else if (trainer == Trainer::DeepSpeed)
-        checkDeepSpeed(check);
-    else
-        checkTorchtitan(check);
+    infoOf(trainer).check(check);
     return std::move(check).take();
 }
 
@@ -106,7 +133,8 @@ TrainerSet trainersCovering(const Scenario& scenario)
     for (const Trainer trainer : allOf<Trainer>()) {
         const bool allowsIt = std::ranges::none_of(rulesBroken(plain, whole, trainer, Wording::Omitted),
                                                    [](const BrokenRule& rule) { return rule.about.empty(); });
-        if (allowsIt && (!isTorchtitan(trainer) || titanHasLayersOf(scenario.model)))
+        if (const auto hasLayersOf = infoOf(trainer).hasLayersOf;
+            allowsIt && (hasLayersOf == nullptr || hasLayersOf(scenario.model)))
             covering.insert(trainer);
     }
     return covering;
@@ -119,7 +147,7 @@ Stack stackFor(const Scenario& scenario, Trainer trainer)
     const bool isStretched = isCalibrated(scenario.cluster.name) && usual.hostSecondsPerStep > 0;
     const double stretch = isStretched ? scenario.stack.hostSecondsPerStep / usual.hostSecondsPerStep : 1;
     Stack unstretched = scenario.stack;
-    Stack own = stackPreset(stackNameOf(trainer));
+    Stack own = stackPreset(infoOf(trainer).stackName);
     for (const auto seconds : {&Stack::hostSecondsPerKernel, &Stack::hostSecondsPerExpert, &Stack::hostSecondsPerPass,
                                &Stack::hostSecondsPerStep}) {
         unstretched.*seconds = isStretched ? usual.*seconds : unstretched.*seconds;
@@ -133,9 +161,9 @@ Stack stackFor(const Scenario& scenario, Trainer trainer)
     return unstretched == usual ? own : scenario.stack;
 }
 
-Tally<Trainer, std::optional<Stack>> trainerStacksFor(const Scenario& scenario)
+EnumArray<Trainer, std::optional<Stack>> trainerStacksFor(const Scenario& scenario)
 {
-    Tally<Trainer, std::optional<Stack>> stacks;
+    EnumArray<Trainer, std::optional<Stack>> stacks;
     for (const Trainer trainer : allOf<Trainer>())
         stacks[trainer] = stackFor(scenario, trainer);
     return stacks;

@@ -1,23 +1,12 @@
 #pragma once
 
 #include "core/plan/rule_report.h"
-#include "core/scenario/dimension.h"
 #include "core/scenario/trainer.h"
+#include "core/settings/settings.h"
 
 #include <span>
 
 namespace shardscope {
-
-constexpr bool isTorchtitan(Trainer trainer)
-{
-    return trainer == Trainer::Torchtitan || trainer == Trainer::TorchtitanToml;
-}
-
-/// What the names of its stacks begin with, and a name of the usual one.
-constexpr std::string_view stackNameOf(Trainer trainer)
-{
-    return keyOf(isTorchtitan(trainer) ? Trainer::Torchtitan : trainer);
-}
 
 /// "Megatron-LM or torchtitan can start it", or that none can.
 std::string describeStarters(TrainerSet trainers);
@@ -25,11 +14,9 @@ std::string describeStarters(TrainerSet trainers);
 /// Says so if the stack is that of other software.
 std::optional<std::string> describeMismatch(const Stack& stack, Trainer trainer);
 
-bool hasSchedule(Trainer trainer, Schedule schedule);
-
 struct BrokenRule {
-    DimensionSet about; ///< the settings that break it together; none if it is the model or the workload
-    Words words;
+    SettingSet about; ///< the settings that break it together; none if it is the model or the workload
+    Diagnostic words;
 };
 
 /// A search checks strategies by the million, and seldom needs the words.
@@ -44,6 +31,6 @@ TrainerSet trainersCovering(const Scenario& scenario);
 
 /// What the trainer would run the scenario with: its own stack in place of the default one, and else the scenario's.
 Stack stackFor(const Scenario& scenario, Trainer trainer);
-Tally<Trainer, std::optional<Stack>> trainerStacksFor(const Scenario& scenario);
+EnumArray<Trainer, std::optional<Stack>> trainerStacksFor(const Scenario& scenario);
 
 } // namespace shardscope

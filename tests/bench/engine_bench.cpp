@@ -27,7 +27,7 @@ void reportRate(std::string_view what, const SearchSpace& space, Coverage covera
         return formatGrouped(std::llround(static_cast<double>(count) / medianOf(seconds)));
     };
     report(what, fmt::format("{} simulated in {:.1f} s, of {} valid", formatGrouped(simulated), medianOf(seconds),
-                             formatGrouped(simulated + outcome.rejected.tooLarge + outcome.rejected.outdone)));
+                             formatGrouped(simulated + outcome.rejected.tooLarge + outcome.rejected.dominated)));
     report("  simulated a second", perSecond(simulated), "50 times Calculon's");
     report("  of which fit", perSecond(simulated - std::ranges::count_if(outcome.table.runs, &Run::overflows)));
 }
@@ -47,7 +47,7 @@ Cost costOf(const Scenario& scenario)
     const double before = allocatedMB();
     for (int round = 0; round < rounds; ++round) {
         times.push_back(millisecondsOf([&] {
-            Result result = simulate(scenario);
+            Result result = simulateStep(scenario);
             Timeline timeline = timelineOf(result);
             kept.emplace_back(std::move(result), std::move(timeline));
         }));
@@ -79,10 +79,10 @@ void searchRate()
     SearchSpace space;
     space.offer = Offer::Any;
     reportRate("The whole space", space, Coverage::Best);
-    space.allowed[Dimension::Cp] = Allowed::only(1);
-    space.allowed[Dimension::Schedule] = parseAllowed(Dimension::Schedule, "1f1b,interleaved", {});
-    space.allowed[Dimension::Zero] = Allowed({{0, 1}});
-    space.allowed[Dimension::ActivationBits] = space.allowed[Dimension::Offload] = Allowed::only(0);
+    space.allowed[SettingId::Cp] = Allowed::only(1);
+    space.allowed[SettingId::Schedule] = parseAllowed(SettingId::Schedule, "1f1b,interleaved", {});
+    space.allowed[SettingId::Zero] = Allowed({{0, 1}});
+    space.allowed[SettingId::ActivationBits] = space.allowed[SettingId::Offload] = Allowed::only(0);
     reportRate("Exhaustive, over Megatron-LM's options", space, Coverage::Exhaustive);
 }
 

@@ -84,7 +84,7 @@ void timelineFrames()
         scenario.strategy.pp = stages;
         scenario.workload.globalBatch = 4608;
         fitClusterToStrategy(scenario);
-        const auto timeline = std::make_shared<const Timeline>(timelineOf(simulate(scenario)));
+        const auto timeline = std::make_shared<const Timeline>(timelineOf(simulateStep(scenario)));
         view.figure().setTimeline(timeline, {});
         view.repaint();
         reportSeries(

@@ -99,7 +99,7 @@ void openAndWork(void (*write)(std::ostream&))
             waitFor(window, [&] { table->verticalScrollBar()->setValue(jump * rowCount / 50); }).milliseconds);
     reportTimes("Scrolling", frames);
     Wait sorting;
-    for (const RunColumn column : {RunColumn::Memory, RunColumn::Model, RunColumn::Dp, RunColumn::StepTime}) {
+    for (const RunColumn column : {RunColumn::Memory, RunColumn::Model, columnOf(SettingId::Dp), RunColumn::StepTime}) {
         const Wait one = waitFor(
             window, [&] { table->horizontalHeader()->setSortIndicator(static_cast<int>(column), Qt::AscendingOrder); });
         sorting = {std::max(sorting.milliseconds, one.milliseconds), std::max(sorting.longestPause, one.longestPause)};

@@ -67,7 +67,7 @@ void writeOwnEvents(std::ostream& out)
 {
     Scenario scenario = llama70On512();
     scenario.workload.globalBatch *= 31;
-    writeChromeTrace(out, timelineOf(simulate(scenario)));
+    writeChromeTrace(out, timelineOf(simulateStep(scenario)));
 }
 
 void readAndDraw(void (*write)(std::ostream&))

@@ -60,7 +60,7 @@ private Q_SLOTS:
     void calibratedGridsRankAsDistirsDo()
     {
         FigureRequest request{ResultFigure::Accuracy};
-        request.setting.calibration =
+        request.ofRows.calibration =
             std::get<Calibration>(readInput(pathOf("dgx/recovered.calibration_parameters.json")).contents);
         for (const char* file : {"dgx/mlp-small_dgx_simulated.csv", "dgx/mlp-medium_dgx_simulated.csv"}) {
             const auto table = std::make_shared<RunTable>(*runsOf({pathOf(file)}));

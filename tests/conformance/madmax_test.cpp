@@ -1,4 +1,4 @@
-#include "core/open/adopt.h"
+#include "core/open/edits.h"
 #include "core/plan/classes.h"
 #include "core/presets/presets.h"
 #include "core/presets/pricing.h"
@@ -14,12 +14,13 @@
 namespace shardscope::test {
 namespace {
 
-constexpr auto columns = std::to_array<std::pair<Kind, const char*>>({{Kind::Gemm, "gemm_ms"},
-                                                                      {Kind::Embedding, "emb_ms"},
-                                                                      {Kind::AllToAll, "all2all_ms"},
-                                                                      {Kind::AllReduce, "allreduce_ms"},
-                                                                      {Kind::AllGather, "allgather_ms"},
-                                                                      {Kind::ReduceScatter, "reducescatter_ms"}});
+constexpr auto columns =
+    std::to_array<std::pair<TimeCategory, const char*>>({{TimeCategory::Gemm, "gemm_ms"},
+                                                         {TimeCategory::Embedding, "emb_ms"},
+                                                         {TimeCategory::AllToAll, "all2all_ms"},
+                                                         {TimeCategory::AllReduce, "allreduce_ms"},
+                                                         {TimeCategory::AllGather, "allgather_ms"},
+                                                         {TimeCategory::ReduceScatter, "reducescatter_ms"}});
 
 std::string pathOf(const std::string& file)
 {
@@ -50,7 +51,7 @@ void compare(const Result& result, const OracleStep& expected)
     const Breakdown bars = breakdownOf(result, 0);
     for (const auto& [kind, column] : columns)
         VERIFY_NEAR(toSeconds(bars.serialized[kind]), expected.sums[kind], 0.01);
-    QCOMPARE(bars.serialized[Kind::OtherCompute] + bars.serialized[Kind::Bubble], Duration::zero());
+    QCOMPARE(bars.serialized[TimeCategory::OtherCompute] + bars.serialized[TimeCategory::Bubble], Duration::zero());
     VERIFY_NEAR(toSeconds(result.stepTime()), expected.seconds, 0.05);
 }
 
@@ -72,10 +73,10 @@ private Q_SLOTS:
         QFETCH(int, index);
         const Row row = rowsOf("madmax/reference.csv")[index];
         const Scenario scenario = madMaxScenarioOf(row);
-        const Result result = simulate(scenario);
+        const Result result = simulateStep(scenario);
         QCOMPARE(scenario.workload.globalBatch,
                  std::lround(numberIn(row, "throughput") * numberIn(row, "iteration_ms") / 1e3));
-        QVERIFY(simulate(withPricing(scenario, Pricing::Detailed)).stepTime() != result.stepTime());
+        QVERIFY(simulateStep(withPricing(scenario, Pricing::Detailed)).stepTime() != result.stepTime());
         if (row.at("defects") == "D6")
             return;
         VERIFY_NEAR(result.stages[0].memory[MemoryUse::Weights], numberIn(row, "memory_gb") * 1e9, 0.01);
@@ -100,22 +101,23 @@ private Q_SLOTS:
     {
         // Its stage runs all 60 layers for 16 samples. Ours has 4 at most, and 16 micro-batches go through 16 stages.
         const Row row = rowWith("llm_train_ddp8_pp16.json");
-        const Result result = simulate(madMaxScenarioOf(row));
+        const Result result = simulateStep(madMaxScenarioOf(row));
         const Breakdown bars = breakdownOf(result, busiestStage(result));
         const double layerSeconds = numberIn(row, "gemm_ms") / 1e3 / 60 / 16;
-        VERIFY_NEAR(toSeconds(bars.serialized[Kind::Gemm]), 16 * 4 * layerSeconds, 0.01);
+        VERIFY_NEAR(toSeconds(bars.serialized[TimeCategory::Gemm]), 16 * 4 * layerSeconds, 0.01);
         // One micro-batch goes through every layer, and the other 15 follow at the pace of the fullest stage. On the
         // way it is sent 15 times in each direction: 2048 x 6656 values of 2 bytes at 7 GB/s.
         const double sendSeconds = 2048.0 * 6656 * 2 / 7e9;
         QVERIFY(toSeconds(result.stepTime()) > 15 * 4 * layerSeconds + 57 * layerSeconds + 26 * sendSeconds);
         QVERIFY(toSeconds(result.stepTime()) < 31 * (4 * layerSeconds + 2 * sendSeconds));
-        QVERIFY(bars.serialized[Kind::SendRecv] > Duration::zero() && bars.serialized[Kind::Bubble] > Duration::zero());
+        QVERIFY(bars.serialized[TimeCategory::SendRecv] > Duration::zero() &&
+                bars.serialized[TimeCategory::Bubble] > Duration::zero());
     }
 
     void memoryHasAVerdict()
     {
-        QVERIFY(!simulate(madMaxScenarioOf(rowWith("dlrm_train_val_8.json"))).fits());
-        QVERIFY(simulate(madMaxScenarioOf(rowWith("dlrm/dlrm_train.json"))).fits());
+        QVERIFY(!simulateStep(madMaxScenarioOf(rowWith("dlrm_train_val_8.json"))).fits());
+        QVERIFY(simulateStep(madMaxScenarioOf(rowWith("dlrm/dlrm_train.json"))).fits());
     }
 
     void thePresetsAreItsModels()
@@ -154,7 +156,7 @@ private Q_SLOTS:
             for (const auto& [kind, column] : columns)
                 VERIFY_NEAR(toMilliseconds(trace.busiest().bars.serialized[kind]), totals[column].toDouble(), 1e-4);
             VERIFY_NEAR(toMilliseconds(trace.timeline->length), totals["iteration_ms"].toDouble(), 1e-6);
-            VERIFY_NEAR(toMilliseconds(trace.busiest().bars.overlapped[Kind::ExposedComm]),
+            VERIFY_NEAR(toMilliseconds(trace.busiest().bars.overlapped[TimeCategory::ExposedComm]),
                         totals["exposed_comm_ms"].toDouble(), 1e-5);
         }
     }
@@ -165,8 +167,8 @@ private Q_SLOTS:
         const SearchOutcome outcome = search(scenario, {});
         const Run& best = outcome.table.runs[summarise(outcome, Objective::Throughput, 1).findings.best.at(0)];
         const Scenario found = withRun(scenario, best);
-        QVERIFY(hasClassStrategies(found) && simulate(found).fits());
-        QVERIFY(toMilliseconds(simulate(found).stepTime()) <
+        QVERIFY(hasClassStrategies(found) && simulateStep(found).fits());
+        QVERIFY(toMilliseconds(simulateStep(found).stepTime()) <
                 numberIn(rowWith("dlrm_train_val_128.json"), "iteration_ms"));
     }
 };

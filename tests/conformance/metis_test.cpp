@@ -110,7 +110,7 @@ private Q_SLOTS:
                                  .pp = std::stoi(row.at("pp")),
                                  .microBatch = std::stoi(row.at("mbs")),
                                  .layersPerStage = layersIn(row)};
-            ours.push_back(toMilliseconds(simulate(scenario, Detail::TotalsOnly).stepTime()));
+            ours.push_back(toMilliseconds(simulateStep(scenario, Detail::TotalsOnly).stepTime()));
             theirs.push_back(numberIn(row, "cost_ms_true_inter_bw"));
             errors.push_back(std::abs(ours.back() / theirs.back() - 1));
         }
@@ -132,10 +132,10 @@ private Q_SLOTS:
         }
         QCOMPARE(cases.size(), 5U);
         SearchSpace plain;
-        plain.allowed[Dimension::Schedule] = Allowed::only(static_cast<int>(Schedule::OneForwardOneBackward));
-        plain.allowed[Dimension::Tp] = Allowed({{1, 4}});
-        for (const Dimension dimension :
-             {Dimension::Zero, Dimension::Recompute, Dimension::ActivationBits, Dimension::Offload})
+        plain.allowed[SettingId::Schedule] = Allowed::only(static_cast<int>(Schedule::OneForwardOneBackward));
+        plain.allowed[SettingId::Tp] = Allowed({{1, 4}});
+        for (const SettingId dimension :
+             {SettingId::Zero, SettingId::Recompute, SettingId::ActivationBits, SettingId::Offload})
             plain.allowed[dimension] = Allowed::only(0);
 
         for (const auto& [files, rows] : cases) {
@@ -211,7 +211,7 @@ private:
         double theirs = std::numeric_limits<double>::infinity();
         for (const Row& row : rows) {
             scenario.strategy = planIn(row, scenario);
-            const Result result = simulate(scenario, Detail::TotalsOnly);
+            const Result result = simulateStep(scenario, Detail::TotalsOnly);
             fitting += result.fits() ? 1 : 0;
             theirs = result.fits() ? std::min(theirs, toSeconds(result.stepTime())) : theirs;
         }

@@ -1,5 +1,5 @@
 #include "core/calibrate/calibrating.h"
-#include "core/open/adopt.h"
+#include "core/open/edits.h"
 #include "core/presets/presets.h"
 #include "tests/support/few_runs.h"
 #include "tests/support/reference_rows.h"
@@ -41,7 +41,7 @@ private Q_SLOTS:
             for (const auto& [column, time] : {std::pair("span_us", device.length()),
                                                {"idle_us", device.idle()},
                                                {"compute_us", device.compute()},
-                                               {"non_compute_us", device.bars.overlapped[Kind::ExposedComm]},
+                                               {"non_compute_us", device.bars.overlapped[TimeCategory::ExposedComm]},
                                                {"comm_us", device.communication},
                                                {"overlap_us", device.overlap}})
                 QCOMPARE(time.count(), std::llround(1e3 * numberIn(row, column)));
@@ -91,14 +91,14 @@ private Q_SLOTS:
 
     void logsHaveTheParametersThatTheyPrint()
     {
-        const Result large = simulate(on128("megatron-logs/megatron-52b-tp4-pp16.log"), Detail::TotalsOnly);
+        const Result large = simulateStep(on128("megatron-logs/megatron-52b-tp4-pp16.log"), Detail::TotalsOnly);
         QCOMPARE(large.stages.front().deviceParameters, 917757952);
         QCOMPARE(large.stages.at(7).deviceParameters, 805560320);
         QCOMPARE(large.stages.back().deviceParameters, 909385728);
         QCOMPARE(load<RunConfig>("users/megatron-logs/megatron-52b-tp4-pp16.log").logged->stepSeconds,
                  (129.0288 + 128.8915) / 2);
 
-        const Result small = simulate(on128("megatron-logs/megatron-deepspeed-6.7b-dp16.log"), Detail::TotalsOnly);
+        const Result small = simulateStep(on128("megatron-logs/megatron-deepspeed-6.7b-dp16.log"), Detail::TotalsOnly);
         QCOMPARE(small.stages.front().deviceParameters, 6650208256);
         QVERIFY((small.scenario.strategy == Strategy{.dp = 16, .microBatch = 2, .zero = Zero::Optimizer}));
         const LoggedSteps steps =

@@ -48,13 +48,13 @@ private Q_SLOTS:
         Warnings warnings;
         const Score score = scoreOf(table.runs, predict(table, warnings));
         QCOMPARE(warnings, Warnings());
-        QCOMPARE_LE(score.errors[Quantity::Time].value_or(1), 0.040);
-        QCOMPARE_LE(score.errors[Quantity::Memory].value_or(1), 0.046);
+        QCOMPARE_LE(score.errors[Measure::Time].value_or(1), 0.040);
+        QCOMPARE_LE(score.errors[Measure::Memory].value_or(1), 0.046);
         QCOMPARE_GE(score.fitVerdicts.value_or(0), 0.945);
         QCOMPARE_LE(score.regret.value_or(1), 0.027);
         for (const SourceErrors& source : score.sources) {
-            QCOMPARE_LE(source.errors[Quantity::Time].value_or(0), 0.082);
-            QCOMPARE_LE(source.errors[Quantity::Memory].value_or(0), 0.103);
+            QCOMPARE_LE(source.errors[Measure::Time].value_or(0), 0.082);
+            QCOMPARE_LE(source.errors[Measure::Memory].value_or(0), 0.103);
         }
     }
 
@@ -108,15 +108,16 @@ private Q_SLOTS:
             scenario.strategy.microBatch = std::stoi(row.at("mbs"));
             scenario.workload.globalBatch = std::stoi(row.at("gbs"));
             scaleTo(scenario.cluster, scenario.strategy.dp * scenario.strategy.tp);
-            const Result result = simulate(scenario);
-            const KindTimes times = breakdownOf(result, 0).serialized;
+            const Result result = simulateStep(scenario);
+            const CategoryTimes times = breakdownOf(result, 0).serialized;
             const ProfileCell& cell =
                 *findCell(scenario.model.profiles, "a100", scenario.strategy.tp, scenario.strategy.microBatch);
             const double loadingAndOptimizerMs =
                 1e3 * (result.plan.microBatches * cell.dataLoadingSeconds + cell.optimizerSeconds);
-            VERIFY_NEAR(toMilliseconds(times[Kind::Gemm] + times[Kind::Embedding]), numberIn(row, "pipeline_ms"), 1e-6);
-            VERIFY_NEAR(toMilliseconds(times[Kind::OtherCompute]) - loadingAndOptimizerMs, numberIn(row, "fb_sync_ms"),
-                        1e-6);
+            VERIFY_NEAR(toMilliseconds(times[TimeCategory::Gemm] + times[TimeCategory::Embedding]),
+                        numberIn(row, "pipeline_ms"), 1e-6);
+            VERIFY_NEAR(toMilliseconds(times[TimeCategory::OtherCompute]) - loadingAndOptimizerMs,
+                        numberIn(row, "fb_sync_ms"), 1e-6);
             VERIFY_NEAR(result.peakMemoryBytes() / bytesPerMiB, numberIn(row, "stage_memory_mb"), 1e-4);
             ++checked;
         }

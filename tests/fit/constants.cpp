@@ -27,8 +27,9 @@ double Constant::assign(Scenario& scenario, double value) const
     const Fields fields = owner == Owner::Stack    ? fieldsOf(scenario.stack)
                           : owner == Owner::Device ? fieldsOf(nodes.device)
                                                    : fieldsOf(nodes.betweenNodes);
-    const auto& field = std::get<RealField>(fieldNamed(fields, key).binding);
-    return *field.value = std::clamp(value, field.minimum, field.maximum);
+    const Binding& field = fieldNamed(fields, key).binding;
+    field.set(std::clamp(value, field.domain.minimum, field.domain.maximum));
+    return field.get();
 }
 
 std::vector<Constant> readConstants(const std::filesystem::path& file)

@@ -31,18 +31,18 @@ using Terms = std::array<double, 3>;
 
 Terms residualsOf(const MeasuredRun& run, const Prediction& prediction, double capacityBytes)
 {
-    const auto logError = [&](Quantity quantity) {
+    const auto logError = [&](Measure quantity) {
         const std::optional<double> measured = measuredValue(run, quantity);
         return measured ? std::log(predictedValue(prediction, quantity) / *measured) : 0;
     };
     const double wrongBy = (run.fitted == false ? -1 : 1) * prediction.overshootBytes / capacityBytes;
-    return {logError(Quantity::Time), logError(Quantity::Memory), std::max(0.0, wrongBy + verdictMargin)};
+    return {logError(Measure::Time), logError(Measure::Memory), std::max(0.0, wrongBy + verdictMargin)};
 }
 
 std::vector<Terms> weightsOf(std::span<const MeasuredRun> runs, std::string_view leftOutSource)
 {
     const auto has = [](const MeasuredRun& run) {
-        return Terms{measuredValue(run, Quantity::Time) ? 1.0 : 0, measuredValue(run, Quantity::Memory) ? 1.0 : 0,
+        return Terms{measuredValue(run, Measure::Time) ? 1.0 : 0, measuredValue(run, Measure::Memory) ? 1.0 : 0,
                      run.fitted ? 1.0 : 0};
     };
     std::map<std::string, Terms> counts;
@@ -213,7 +213,7 @@ Prediction Fitter::predictRun(std::size_t run, std::span<const double> values) c
     Scenario scenario = m_scenarios[run];
     for (const std::size_t constant : m_constantsOfRun[run])
         m_constants[constant].assign(scenario, values[constant]);
-    return predictionOf(simulate(scenario, Detail::TotalsOnly), m_runs[run]);
+    return predictionOf(simulateStep(scenario, Detail::TotalsOnly), m_runs[run]);
 }
 
 } // namespace shardscope::fit

@@ -33,7 +33,7 @@ void printScores(std::span<const Score> scores)
 {
     const auto printRow = [&](std::string_view name, std::string_view runs, const auto& cellOf) {
         fmt::print("| {} | {} |", name, runs);
-        for (const Quantity quantity : allOf<Quantity>()) {
+        for (const Measure quantity : recordedMeasures) {
             for (const Score& score : scores)
                 fmt::print(" {} |", percent(cellOf(score, quantity)));
         }
@@ -42,9 +42,9 @@ void printScores(std::span<const Score> scores)
     for (std::size_t index = 0; index < scores.front().sources.size(); ++index) {
         const SourceErrors& source = scores.front().sources[index];
         printRow(source.source, std::to_string(source.runs),
-                 [&](const Score& score, Quantity quantity) { return score.sources[index].errors[quantity]; });
+                 [&](const Score& score, Measure quantity) { return score.sources[index].errors[quantity]; });
     }
-    printRow("mean", "", [](const Score& score, Quantity quantity) { return score.errors[quantity]; });
+    printRow("mean", "", [](const Score& score, Measure quantity) { return score.errors[quantity]; });
     for (const Score& score : scores)
         fmt::print("fit verdicts {}, regret {}\n", percent(score.fitVerdicts), percent(score.regret));
 }

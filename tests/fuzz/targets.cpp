@@ -137,7 +137,7 @@ void typed(std::string_view bytes)
     parseCount(text);
     parseQuantity(text, "GB/s");
     switch (choice % 5) {
-    case 0: parseAllowed(static_cast<Dimension>(choice / 5 % enumCount<Dimension>), text, {}); break;
+    case 0: parseAllowed(static_cast<SettingId>(choice / 5 % enumCount<SettingId>), text, {}); break;
     case 1: samplesImpliedBy(parseStages(text, {}, {})); break;
     case 2: RunFilter{text}.accepts({}); break;
     case 3: formatAmount(evaluate(text, [](std::string_view) { return Amount{2}; })); break;

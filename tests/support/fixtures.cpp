@@ -4,6 +4,7 @@
 #include "core/plan/classes.h"
 #include "core/presets/presets.h"
 #include "core/scenario/fields.h"
+#include "core/settings/settings.h"
 #include "core/syntax/text_file.h"
 
 #include <fmt/core.h>
@@ -61,7 +62,7 @@ Scenario randomScenario(std::mt19937& random)
     const auto pick = [&]<class Value>(std::initializer_list<Value> values) {
         return std::data(values)[random() % values.size()];
     };
-    const auto any = [&]<class Enum>(Enum& value) { value = static_cast<Enum>(random() % enumCount<Enum>); };
+
     const int dp = pick({1, 2, 3, 8});
     const int microBatch = pick({1, 4});
     Scenario scenario =
@@ -70,28 +71,26 @@ Scenario randomScenario(std::mt19937& random)
                    dp, pick({1, 2, 4}), pick({1, 2, 3, 4}), dp * microBatch * pick({1, 2, 7, 8}), pick({16, 1024}));
     for (LayerGroup& group : scenario.model.layers)
         group.repeat = std::min(group.repeat, 10);
+    // The degrees, the batch and the layer classes must agree with each other, so they are chosen by hand.
+    for (const Setting* setting : settingsBeyond({SettingId::GlobalBatch, SettingId::Sequence, SettingId::Dp,
+                                                  SettingId::Tp, SettingId::Pp, SettingId::MicroBatch})) {
+        const Domain& domain = setting->domain;
+        const double step = domain.type == Domain::Type::Real ? 0.5 : pick({1, 2, 2, 4, 7});
+        if (setting->group == SettingGroup::Classes)
+            continue;
+        if (domain.type == Domain::Type::Choice)
+            setting->set(scenario, static_cast<double>(random() % domain.names.size()));
+        else if (pick({true, false, false}))
+            setting->set(scenario, std::min(domain.minimum + step, domain.maximum));
+    }
     Strategy& strategy = scenario.strategy;
     strategy.microBatch = microBatch;
     strategy.cp = pick({1, 1, 2, 4});
     strategy.ep = expertsOf(scenario.model) ? pick({1, 2, 4}) : 1;
-    strategy.expertImbalance = pick({1.0, 1.5});
-    strategy.chunks = pick({2, 3});
-    strategy.shardGroup = pick({0, 0, 2});
-    strategy.recomputeLayers = pick({0, 0, 1});
-    strategy.activationBits = pick({0, 0, 4});
-    strategy.offload = {pick({true, false, false}), pick({true, false, false}), pick({true, false, false})};
-    any(strategy.zero);
-    any(strategy.schedule);
-    any(strategy.recompute);
-    any(strategy.contextMethod);
-    any(strategy.expertSplit);
-    any(scenario.workload.precision);
     for (const Field& field : fieldsOf(scenario.stack)) {
-        if (bool* const* on = std::get_if<bool*>(&field.binding))
-            **on = pick({true, false});
+        if (field.binding.domain.type == Domain::Type::Switch)
+            field.binding.set(pick({0, 1}));
     }
-    strategy.sequenceParallel = pick({true, false});
-    strategy.balanceStages = pick({true, false});
     scenario.stack.prefetchLayers = pick({0, 1, 3});
     scenario.stack.hostSecondsPerKernel = scenario.stack.hostSecondsPerPass = pick({0.0, 1e-4});
     scenario.cluster.groups.front().betweenNodes.bytesPerS = pick({1e9, 50e9});
@@ -103,10 +102,7 @@ Scenario randomScenario(std::mt19937& random)
     }
     Workload& workload = scenario.workload;
     workload.mode = pick({Mode::Train, Mode::Train, Mode::Finetune, Mode::Finetune, Mode::Inference});
-    workload.newTokens = pick({0, 1, 2, 9});
-    workload.loraRank = pick({0, 0, 8});
-    workload.frozen = {pick({true, false}), pick({true, false}), pick({true, false}), pick({true, false, false}),
-                       pick({true, false}), pick({0, 0, 3, 6}),  pick({0, 0, 4, 7})};
+    workload.newTokens = pick({0, workload.newTokens, workload.newTokens});
     if (workload.mode == Mode::Inference)
         strategy.schedule = pick({Schedule::GPipe, Schedule::OneForwardOneBackward});
     if (hasTables(scenario.model)) {
@@ -116,10 +112,10 @@ Scenario randomScenario(std::mt19937& random)
     }
     if (strategy.cp == 1 && pick({true, false, false})) {
         for (const LayerClass layers : allOf<LayerClass>()) {
-            const Method special = layers == LayerClass::Embedding ? Method::Mp : Method::Tp;
+            const ShardingMethod special = layers == LayerClass::Embedding ? ShardingMethod::Mp : ShardingMethod::Tp;
             if (hasClass(scenario.model, layers) && pick({true, true, false}))
-                strategy.classes[layers] = {pick({Method::Ddp, special}), pick({Method::Ddp, Method::Fsdp, special}),
-                                            pick({0, 2})};
+                strategy.classes[layers] = {pick({ShardingMethod::Ddp, special}),
+                                            pick({ShardingMethod::Ddp, ShardingMethod::Fsdp, special}), pick({0, 2})};
         }
         settleDegrees(scenario);
     }
@@ -128,12 +124,12 @@ Scenario randomScenario(std::mt19937& random)
 
 Breakdown barsOf(const Scenario& scenario, int stage)
 {
-    return breakdownOf(simulate(scenario), stage);
+    return breakdownOf(simulateStep(scenario), stage);
 }
 
-double trafficOf(const Scenario& scenario, Kind kind)
+double trafficOf(const Scenario& scenario, TimeCategory kind)
 {
-    const Timeline timeline = timelineOf(simulate(scenario));
+    const Timeline timeline = timelineOf(simulateStep(scenario));
     double bytes = 0;
     forEachSpan(timeline, {{}, timeline.length},
                 [&](const DeviceLanes& device, const Track&, const Clip&, const Span& span) {
@@ -144,12 +140,12 @@ double trafficOf(const Scenario& scenario, Kind kind)
 
 double bytesOf(const Scenario& scenario, MemoryUse use, int stage)
 {
-    return simulate(scenario).stages[stage].memory[use];
+    return simulateStep(scenario).stages[stage].memory[use];
 }
 
 Duration timeOf(const Scenario& scenario, std::string_view name)
 {
-    const Timeline timeline = timelineOf(simulate(scenario));
+    const Timeline timeline = timelineOf(simulateStep(scenario));
     Duration time{};
     forEachSpan(timeline, {{}, timeline.length},
                 [&](const DeviceLanes& device, const Track&, const Clip&, const Span& span) {

@@ -34,14 +34,14 @@ Scenario scenarioOf(std::string_view model, int dp, int tp, int pp, int globalBa
 /// How many times its usual rounds a random test runs: $SHARDSCOPE_TEST_EFFORT, or 1.
 int testEffort();
 
-/// Any option with any other. The scenario may break a rule.
+/// Any setting of the table with any other. The scenario may break a rule.
 Scenario randomScenario(std::mt19937& random);
 
 Breakdown barsOf(const Scenario& scenario, int stage = 0);
 double bytesOf(const Scenario& scenario, MemoryUse use, int stage = 0);
 
 // Over the first stage's spans of that kind, or of that name.
-double trafficOf(const Scenario& scenario, Kind kind);
+double trafficOf(const Scenario& scenario, TimeCategory kind);
 Duration timeOf(const Scenario& scenario, std::string_view name);
 
 QList<Rule> brokenRules(const Scenario& scenario);

@@ -103,20 +103,20 @@ private:
         }
     }
 
-    double compute(Kind kind, double seconds, double ready)
+    double compute(TimeCategory kind, double seconds, double ready)
     {
         m_step.sums[kind] += seconds;
         return m_computeAt = std::max(m_computeAt, ready) + seconds;
     }
 
-    double communicate(Kind kind, double bytes, const Level& level, double ready)
+    double communicate(TimeCategory kind, double bytes, const Level& level, double ready)
     {
         const double inner = system("num_nvlinks") * system("bw_per_nvlink") / 2 * system("nvlink_util");
         const double outer = system("num_ibroce_ports") * system("ibroce_bw") / 2 * system("ibroce_util") /
                              (system("num_devices") / system("num_nodes"));
-        const double blend = kind == Kind::AllToAll ? 0 : system("ar_perc_intra");
+        const double blend = kind == TimeCategory::AllToAll ? 0 : system("ar_perc_intra");
         const double rate = (level.crossesNodes ? blend * inner + (1 - blend) * outer : inner) *
-                            (kind == Kind::AllGather || kind == Kind::ReduceScatter ? 2 : 1);
+                            (kind == TimeCategory::AllGather || kind == TimeCategory::ReduceScatter ? 2 : 1);
         m_step.sums[kind] += bytes / rate;
         return m_trafficAt = std::max(m_trafficAt, ready) + bytes / rate;
     }
@@ -124,17 +124,17 @@ private:
     double gather(const Product& product, double ready)
     {
         const Level& first = product.spread.levels.front();
-        return first.word == "fsdp"
-                   ? communicate(Kind::AllGather, product.weightBytes / product.spread.degreeOf("tp"), first, ready)
-                   : 0;
+        return first.word == "fsdp" ? communicate(TimeCategory::AllGather,
+                                                  product.weightBytes / product.spread.degreeOf("tp"), first, ready)
+                                    : 0;
     }
 
     /// To the experts or back. Each rank routes its share of the tokens, and ranks that share an expert pool theirs.
-    double route(const Product& product, const Level& level, Kind pooling, double ready)
+    double route(const Product& product, const Level& level, TimeCategory pooling, double ready)
     {
         const double bytes = m_active * product.activationBytes * product.spread.batch / level.degree;
         const double slices = level.degree / std::gcd(static_cast<int>(level.degree), static_cast<int>(m_experts));
-        ready = communicate(Kind::AllToAll, bytes, level, ready);
+        ready = communicate(TimeCategory::AllToAll, bytes, level, ready);
         return slices > 1 ? communicate(pooling, slices * bytes, level, ready) : ready;
     }
 
@@ -146,20 +146,21 @@ private:
         const double peak = system(m_bytes == 4 ? "f32_flops" : "f16_flops") * system("flops_util");
         const double bytes = product.activationBytes * spread.batch;
         if (product.hasExperts && tp > 1)
-            ready = route(product, *std::ranges::find(spread.levels, QString("tp"), &Level::word), Kind::AllGather,
-                          std::max(ready, m_computeAt));
+            ready = route(product, *std::ranges::find(spread.levels, QString("tp"), &Level::word),
+                          TimeCategory::AllGather, std::max(ready, m_computeAt));
         const bool trains = backward && !product.isFrozen;
         const double end = ready =
-            compute(Kind::Gemm, (trains ? 2 : 1) * product.flops * spread.batch / tp / peak, ready);
+            compute(TimeCategory::Gemm, (trains ? 2 : 1) * product.flops * spread.batch / tp / peak, ready);
         for (const Level& level : spread.levels) {
             if (level.word == "tp" && product.hasExperts)
-                ready = communicate(Kind::AllGather, bytes, level, route(product, level, Kind::ReduceScatter, end));
+                ready = communicate(TimeCategory::AllGather, bytes, level,
+                                    route(product, level, TimeCategory::ReduceScatter, end));
             else if (level.word == "tp" && (backward ? product.sumsBackward : product.sumsForward))
-                ready = communicate(Kind::AllReduce, bytes, level, end);
+                ready = communicate(TimeCategory::AllReduce, bytes, level, end);
             else if (level.word == "fsdp" && trains)
-                communicate(Kind::ReduceScatter, product.weightBytes / tp, level, end);
+                communicate(TimeCategory::ReduceScatter, product.weightBytes / tp, level, end);
             else if (level.word == "ddp" && trains)
-                communicate(Kind::AllReduce, product.weightBytes / tp / spread.degreeOf("fsdp"), level, end);
+                communicate(TimeCategory::AllReduce, product.weightBytes / tp / spread.degreeOf("fsdp"), level, end);
         }
         return ready;
     }
@@ -173,7 +174,7 @@ private:
 
     double lookUp(double ready)
     {
-        return compute(Kind::Embedding, lookedUpBytes() / (system("mem_bw") * system("mem_bw_util")), ready);
+        return compute(TimeCategory::Embedding, lookedUpBytes() / (system("mem_bw") * system("mem_bw_util")), ready);
     }
 
     double exchangeEmbeddings(bool backward)
@@ -181,9 +182,9 @@ private:
         double end = 0;
         for (const Level& level : m_embedding.levels) {
             if (level.word == "mp")
-                end = communicate(Kind::AllToAll, 2 * lookedUpBytes() / level.degree, level, m_computeAt);
+                end = communicate(TimeCategory::AllToAll, 2 * lookedUpBytes() / level.degree, level, m_computeAt);
             else if (backward)
-                end = communicate(Kind::AllReduce, lookedUpBytes(), level, m_computeAt);
+                end = communicate(TimeCategory::AllReduce, lookedUpBytes(), level, m_computeAt);
         }
         return end;
     }

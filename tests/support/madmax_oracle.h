@@ -8,7 +8,7 @@ namespace shardscope::test {
 
 struct OracleStep {
     double seconds = 0;
-    Tally<Kind, double> sums;
+    EnumArray<TimeCategory, double> sums;
 };
 
 /// MAD-Max's step, event by event from its published rules, with its defects put right. It shares nothing with the

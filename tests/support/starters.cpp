@@ -12,7 +12,7 @@ TrainerSet startersOf(const Scenario& plan)
     for (const Trainer trainer : allOf<Trainer>()) {
         Scenario launched = plan;
         launched.stack = stackFor(plan, trainer);
-        if (rulesBroken(plan, statedSplit(plan), trainer).empty() && simulate(launched, Detail::TotalsOnly).fits())
+        if (rulesBroken(plan, statedSplit(plan), trainer).empty() && simulateStep(launched, Detail::TotalsOnly).fits())
             trainers.insert(trainer);
     }
     return trainers;

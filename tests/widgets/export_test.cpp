@@ -21,7 +21,7 @@ const char* const awkwardName = "a<b & <img src='x'>";
 std::unique_ptr<Figure> figureOf(const QString& kind)
 {
     const Scenario scenario = scenarioOf("llama-3.1-8b", 2, 2, 2, 8, 2048);
-    const Result result = simulate(scenario);
+    const Result result = simulateStep(scenario);
     if (kind == "timeline") {
         auto figure = std::make_unique<TimelineFigure>();
         figure->setTimeline(std::make_shared<Timeline>(timelineOf(result)), awkwardName);
@@ -61,7 +61,7 @@ private Q_SLOTS:
         // Stage 0 has few layers, so it waits much, in gaps far thinner than a pixel.
         Scenario scenario = scenarioOf("gpt2", 1, 1, 2, 20000, 1024);
         scenario.strategy.layersPerStage = {4, 8};
-        const Result result = simulate(scenario);
+        const Result result = simulateStep(scenario);
         TimelineFigure figure;
         figure.setTimeline(std::make_shared<Timeline>(timelineOf(result)), {});
         QImage image(900, 400, QImage::Format_RGB32);
@@ -74,8 +74,9 @@ private Q_SLOTS:
             for (int x = lane.left(); x <= lane.right(); ++x)
                 pale += qGray(image.pixel(x, y)) > 220 ? 1 : 0;
         }
-        const KindTimes bar = breakdownOf(result, 0).overlapped;
-        const double idle = toSeconds(bar[Kind::Bubble] + bar[Kind::ExposedComm]) / toSeconds(result.stepTime());
+        const CategoryTimes bar = breakdownOf(result, 0).overlapped;
+        const double idle =
+            toSeconds(bar[TimeCategory::Bubble] + bar[TimeCategory::ExposedComm]) / toSeconds(result.stepTime());
         QVERIFY(idle > 0.2);
         VERIFY_NEAR(1.0 * pale / (lane.width() * lane.height()), idle, 0.1);
     }
@@ -132,7 +133,7 @@ private Q_SLOTS:
     void ourGeometryIsTheChartsOwn()
     {
         MemoryFigure figure;
-        figure.setStages(simulate(scenarioOf("llama-3.1-8b", 2, 2, 2, 8, 2048)).stages);
+        figure.setStages(simulateStep(scenarioOf("llama-3.1-8b", 2, 2, 2, 8, 2048)).stages);
         QImage image(600, 400, QImage::Format_RGB32);
         image.fill(Qt::white);
         QPainter painter(&image);
@@ -142,7 +143,7 @@ private Q_SLOTS:
             const QRectF probe = segment.adjusted(inset, inset, -inset, -inset);
             for (const QPointF corner : {probe.topLeft(), probe.bottomRight()})
                 QCOMPARE(image.pixelColor(static_cast<int>(corner.x()), static_cast<int>(corner.y())) ==
-                             inkOf(MemoryUse::Optimizer, lightTheme()).color,
+                             fillOf(MemoryUse::Optimizer, lightTheme()).color,
                          inset > 0);
         }
     }
@@ -156,7 +157,7 @@ private Q_SLOTS:
 
     void timeAndPixelsConvertBothWays()
     {
-        const Timeline timeline = timelineOf(simulate(scenarioOf("gpt2", 1, 1, 4, 4, 128)));
+        const Timeline timeline = timelineOf(simulateStep(scenarioOf("gpt2", 1, 1, 4, 4, 128)));
         const TimelineLayout layout(timeline, {{Duration(1000), Duration(3000)}, 1, 2}, QRectF(100, 0, 400, 200));
         QCOMPARE(layout.xOf(Duration(1500)), 200.0);
         QCOMPARE(layout.timeAt(400), Duration(2500));

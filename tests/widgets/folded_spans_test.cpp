@@ -16,7 +16,7 @@ using std::chrono::microseconds;
 Timeline crowdedTimeline()
 {
     Timeline timeline{.names = {"span"}, .patterns = {}, .devices = {}, .length = std::chrono::seconds(1)};
-    const auto trackOf = [&](int row, std::initializer_list<std::tuple<Kind, int, int>> spans) {
+    const auto trackOf = [&](int row, std::initializer_list<std::tuple<TimeCategory, int, int>> spans) {
         Track track{.name = {}, .row = row, .clips = {}, .knowsPasses = false};
         Pattern& pattern = timeline.patterns.emplace_back();
         for (const auto& [kind, from, to] : spans) {
@@ -29,9 +29,9 @@ Timeline crowdedTimeline()
     };
     timeline.devices.push_back({"GPU",
                                 {},
-                                {{trackOf(0, {{Kind::Gemm, 0, 70}})}, 1},
-                                {{trackOf(0, {{Kind::AllGather, 0, 60}, {Kind::ReduceScatter, 60, 88}}),
-                                  trackOf(1, {{Kind::AllReduce, 90, 93}})},
+                                {{trackOf(0, {{TimeCategory::Gemm, 0, 70}})}, 1},
+                                {{trackOf(0, {{TimeCategory::AllGather, 0, 60}, {TimeCategory::ReduceScatter, 60, 88}}),
+                                  trackOf(1, {{TimeCategory::AllReduce, 90, 93}})},
                                  2}});
     return timeline;
 }
@@ -59,14 +59,14 @@ private Q_SLOTS:
         TimelinePainter(painter, timeline, layout, theme, Colouring::ByKind, {}).paintSpans();
         painter.end();
 
-        for (const auto& [kind, track, share] : {std::tuple(Kind::Gemm, 0, 0.70),
-                                                 {Kind::ExposedComm, 0, 0.21},
-                                                 {Kind::AllGather, 1, 0.60},
-                                                 {Kind::ReduceScatter, 1, 0.28},
-                                                 {Kind::AllReduce, 2, 0.03}}) {
-            const QRgb ink = inkOf(kind, theme).color.rgb();
+        for (const auto& [kind, track, share] : {std::tuple(TimeCategory::Gemm, 0, 0.70),
+                                                 {TimeCategory::ExposedComm, 0, 0.21},
+                                                 {TimeCategory::AllGather, 1, 0.60},
+                                                 {TimeCategory::ReduceScatter, 1, 0.28},
+                                                 {TimeCategory::AllReduce, 2, 0.03}}) {
+            const QRgb fill = fillOf(kind, theme).color.rgb();
             const auto* pixels = reinterpret_cast<const QRgb*>(image.constBits());
-            const auto painted = std::count(pixels, pixels + std::ptrdiff_t{600} * height, ink);
+            const auto painted = std::count(pixels, pixels + std::ptrdiff_t{600} * height, fill);
             const QRectF row = layout.trackRect(0, track);
             const int pixelsHigh = std::max(1, qRound(row.bottom()) - qRound(row.top()));
             // In a tall row the pixels at a band's two edges are mixtures.

@@ -62,7 +62,7 @@ std::vector<LegendEntry> BarFigure::legend(const Theme& theme) const
     std::vector<LegendEntry> entries;
     for (int layer = 0; layer < layerCount(); ++layer) {
         if (isUsed(m_data.layers[layer]))
-            entries.push_back(swatchOf(m_data.layers[layer].label, inkOfLayer(layer, theme)));
+            entries.push_back(swatchOf(m_data.layers[layer].label, fillOfLayer(layer, theme)));
     }
     if (!m_data.limits.isEmpty())
         entries.push_back({m_data.limitLabel, theme.danger, LegendEntry::Symbol::DashedLine});
@@ -98,7 +98,7 @@ void BarFigure::paintData(QPainter& painter, QRectF area, const Theme& theme)
     RectPainter rects(painter);
     for (int layer = 0; layer < layerCount(); ++layer) {
         for (int bar = 0; bar < barCount(); ++bar)
-            rects.fillSnapped(rectOf({bar, layer}), inkOfLayer(layer, theme));
+            rects.fillSnapped(rectOf({bar, layer}), fillOfLayer(layer, theme));
     }
     paintLimits(painter, theme);
     paintTotals(painter, theme);

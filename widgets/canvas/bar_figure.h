@@ -39,7 +39,7 @@ public:
 
 protected:
     void setBars(BarData data);
-    virtual Ink inkOfLayer(int layer, const Theme& theme) const = 0;
+    virtual Fill fillOfLayer(int layer, const Theme& theme) const = 0;
     QRectF plotWithin(QRectF /*area*/) const override { return m_chart.plotArea(); }
 
     std::vector<LegendEntry> legend(const Theme& theme) const override;

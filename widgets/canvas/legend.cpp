@@ -27,7 +27,7 @@ void paintEntry(QPainter& painter, QPointF topLeft, const LegendEntry& entry, co
     case Symbol::None:
     case Symbol::Heading: break;
     case Symbol::Swatch:
-        paintInk(painter, QRectF(centre - QPointF(5, 5), QSizeF(10, 10)), {entry.color, entry.hatch});
+        paintFill(painter, QRectF(centre - QPointF(5, 5), QSizeF(10, 10)), {entry.color, entry.hatch});
         break;
     case Symbol::Frame:
         painter.setPen(QPen(entry.color, 1.4));
@@ -52,7 +52,7 @@ void paintEntry(QPainter& painter, QPointF topLeft, const LegendEntry& entry, co
         painter.drawLine(centre - QPointF(symbolWidth / 2, 0), centre + QPointF(symbolWidth / 2, 0));
         break;
     }
-    painter.setPen(entry.symbol >= Symbol::None ? entry.color : theme.text);
+    painter.setPen(isAnyOf(entry.symbol, {Symbol::None, Symbol::Heading}) ? entry.color : theme.text);
     paintText(painter,
               QRectF(topLeft + QPointF(entry.symbol == Symbol::Heading ? 0 : labelOffset, 0), QSizeF(0, rowHeight)),
               Qt::AlignLeft, entry.label);

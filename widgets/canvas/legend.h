@@ -1,6 +1,6 @@
 #pragma once
 
-#include "widgets/theme/inks.h"
+#include "widgets/theme/fills.h"
 
 #include <QRectF>
 
@@ -26,13 +26,13 @@ struct LegendEntry {
     QString label;
     QColor color;
     Symbol symbol = Symbol::Swatch;
-    Style style = Style::Base; ///< for a marker
-    int hatch = NoHatch;       ///< for a swatch
+    ParallelismStyle style = ParallelismStyle::Base; ///< for a marker
+    int hatch = NoHatch;                             ///< for a swatch
 };
 
-inline LegendEntry swatchOf(const QString& label, const Ink& ink)
+inline LegendEntry swatchOf(const QString& label, const Fill& fill)
 {
-    return {.label = label, .color = ink.color, .hatch = ink.hatch};
+    return {.label = label, .color = fill.color, .hatch = fill.hatch};
 }
 
 enum class LegendPlace : std::uint8_t { Above, Beside };

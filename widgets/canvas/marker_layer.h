@@ -10,7 +10,7 @@ class QPainter;
 namespace shardscope {
 
 struct MarkerLook {
-    Style style = Style::Base;
+    ParallelismStyle style = ParallelismStyle::Base;
     QColor color;
 };
 

@@ -32,9 +32,9 @@ QPolygonF plusShape(double degrees)
 }
 
 /// Of about unit radius, and sized to look equally heavy. Base is a circle and has no corners.
-const QPolygonF& shapeOf(Style style)
+const QPolygonF& shapeOf(ParallelismStyle style)
 {
-    static const std::array<QPolygonF, enumCount<Style>> shapes{
+    static const std::array<QPolygonF, enumCount<ParallelismStyle>> shapes{
         QPolygonF(),   plusShape(0),          radialShape(3, {1.25}), radialShape(10, {1.35, 0.58}),
         plusShape(45), radialShape(4, {1.2}), radialShape(6, {1.05}), QPolygonF(QRectF(-0.82, -0.82, 1.64, 1.64)),
     };
@@ -43,11 +43,11 @@ const QPolygonF& shapeOf(Style style)
 
 } // namespace
 
-void paintMarker(QPainter& painter, QPointF centre, Style style, double radius, const QColor& fill)
+void paintMarker(QPainter& painter, QPointF centre, ParallelismStyle style, double radius, const QColor& fill)
 {
     painter.setPen(Qt::NoPen);
     painter.setBrush(fill);
-    if (style == Style::Base)
+    if (style == ParallelismStyle::Base)
         painter.drawEllipse(centre, radius, radius);
     else
         painter.drawPolygon(QTransform(radius, 0, 0, radius, centre.x(), centre.y()).map(shapeOf(style)));

@@ -22,33 +22,34 @@ void RectPainter::fill(QRectF rect, const QColor& color)
     const double cover = std::min(1.0, rect.width() / thinnest) * std::min(1.0, rect.height() / thinnest);
     rect.setCoords(rect.left(), std::min(rect.top(), rect.bottom() - thinnest),
                    std::max(rect.right(), rect.left() + thinnest), rect.bottom());
-    const QRgb ink = color.rgba();
-    fillWith(rect, qRgba(qRed(ink), qGreen(ink), qBlue(ink), qRound(qAlpha(ink) * (palest + (1 - palest) * cover))));
+    const QRgb fill = color.rgba();
+    fillWith(rect,
+             qRgba(qRed(fill), qGreen(fill), qBlue(fill), qRound(qAlpha(fill) * (palest + (1 - palest) * cover))));
 }
 
-void RectPainter::fill(QRectF rect, const Ink& ink)
+void RectPainter::fill(QRectF rect, const Fill& look)
 {
-    fill(rect, ink.color);
-    hatch(rect, ink);
+    fill(rect, look.color);
+    hatch(rect, look);
 }
 
-void RectPainter::fillSnapped(QRectF rect, const Ink& ink)
+void RectPainter::fillSnapped(QRectF rect, const Fill& fill)
 {
     if (rect.isEmpty())
         return;
-    fillWith(rect, ink.color.rgba());
-    hatch(rect, ink);
+    fillWith(rect, fill.color.rgba());
+    hatch(rect, fill);
 }
 
-void RectPainter::hatch(QRectF rect, const Ink& ink)
+void RectPainter::hatch(QRectF rect, const Fill& fill)
 {
     constexpr double thinnestHatched = 2;
-    if (ink.hatch == NoHatch || std::min(rect.width(), rect.height()) < thinnestHatched)
+    if (fill.hatch == NoHatch || std::min(rect.width(), rect.height()) < thinnestHatched)
         return;
     if (m_isBatching)
-        m_hatches.emplace_back(rect, ink);
+        m_hatches.emplace_back(rect, fill);
     else
-        paintHatch(m_painter, rect, ink);
+        paintHatch(m_painter, rect, fill);
 }
 
 /// Rounded to what can be seen, so that numbers are short and like neighbours merge.
@@ -93,12 +94,12 @@ void RectPainter::fillWith(QRectF rect, QRgb color)
         return;
     }
     const QRect cut = (pixels & m_batch).translated(-m_batch.topLeft());
-    const QRgb ink = qPremultiply(color);
-    const bool isOpaque = qAlpha(ink) == 255;
+    const QRgb fill = qPremultiply(color);
+    const bool isOpaque = qAlpha(fill) == 255;
     const std::ptrdiff_t rowLength = m_batch.width();
     for (int y = cut.top(); y <= cut.bottom(); ++y) {
         for (QRgb& pixel : std::span(m_pixels).subspan(y * rowLength + cut.left(), cut.width()))
-            pixel = isOpaque || pixel == 0 ? ink : blended(ink, pixel);
+            pixel = isOpaque || pixel == 0 ? fill : blended(fill, pixel);
     }
 }
 
@@ -125,8 +126,8 @@ void RectPainter::endBatch()
         m_painter.setBrush(QColor::fromRgba(color));
         m_painter.drawRects(rects);
     }
-    for (const auto& [rect, ink] : std::exchange(m_hatches, {}))
-        paintHatch(m_painter, rect, ink);
+    for (const auto& [rect, fill] : std::exchange(m_hatches, {}))
+        paintHatch(m_painter, rect, fill);
 }
 
 } // namespace shardscope

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "widgets/theme/inks.h"
+#include "widgets/theme/fills.h"
 
 #include <QImage>
 
@@ -28,10 +28,10 @@ public:
 
     /// What is thinner than can be drawn is widened, and made paler to match.
     void fill(QRectF rect, const QColor& color);
-    void fill(QRectF rect, const Ink& ink);
+    void fill(QRectF rect, const Fill& look);
 
     /// What is thinner than a pixel may vanish.
-    void fillSnapped(QRectF rect, const Ink& ink);
+    void fillSnapped(QRectF rect, const Fill& fill);
 
     /// Until the batch ends, rectangles are cut to `area` and gathered in an image. For thousands of small ones that is
     /// several times faster than QPainter. As vectors they are gathered by colour, which makes a file as much smaller.
@@ -42,7 +42,7 @@ private:
     void fillWith(QRectF rect, QRgb color);
     QRect pixelsOf(QRectF rect) const;
     void gather(QRectF rect, QRgb color);
-    void hatch(QRectF rect, const Ink& ink);
+    void hatch(QRectF rect, const Fill& fill);
 
     QPainter& m_painter;
     double m_pixelsPerUnit; ///< of a raster device; 0 for vectors
@@ -50,7 +50,7 @@ private:
     std::vector<QRgb> m_pixels;
     bool m_isBatching = false;
     std::vector<std::pair<QRgb, QList<QRectF>>> m_vectors; ///< in the order in which the colours first came
-    std::vector<std::pair<QRectF, Ink>> m_hatches;
+    std::vector<std::pair<QRectF, Fill>> m_hatches;
 };
 
 } // namespace shardscope

@@ -1,6 +1,6 @@
 #include "widgets/canvas/series_look.h"
 
-#include "core/runs/savers.h"
+#include "core/runs/memory_methods.h"
 #include "widgets/canvas/markers.h"
 #include "widgets/theme/qt_text.h"
 
@@ -12,17 +12,18 @@ LegendEntry lookOf(std::string_view name, Lines lines, const Theme& theme)
 {
     LegendEntry look{toQt(name), {}, LegendEntry::Symbol::MarkedLine};
     if (const std::optional<StyleGroup> style = fromKey<StyleGroup>(name); style && lines == Lines::ByStyle) {
-        look.color = inkOf(*style, theme).color;
-        look.style = static_cast<Style>(*style);
+        look.color = fillOf(*style, theme).color;
+        look.style = static_cast<ParallelismStyle>(*style);
         return look;
     }
     // The exact method is grey, as Base is.
     const auto index =
         static_cast<std::size_t>(std::ranges::find(methodNames, name, &EnumName::key) - methodNames.begin());
-    look.style = static_cast<Style>(index < methodNames.size() ? index : name.size() % enumCount<Style>);
+    look.style =
+        static_cast<ParallelismStyle>(index < methodNames.size() ? index : name.size() % enumCount<ParallelismStyle>);
     look.color = index < methodNames.size()
                      ? colorOf(look.style, theme)
-                     : inkOf(name.size() % 2 == 0 ? Kind::HostCopy : Kind::SendRecv, theme).color;
+                     : fillOf(name.size() % 2 == 0 ? TimeCategory::HostCopy : TimeCategory::SendRecv, theme).color;
     return look;
 }
 

@@ -1,6 +1,6 @@
 #include "widgets/canvas/shaped_text.h"
 
-#include "widgets/theme/inks.h"
+#include "widgets/theme/fills.h"
 
 #include <QCoreApplication>
 #include <QFontMetricsF>
@@ -61,12 +61,12 @@ double wrappedHeight(const QString& text, const QFont& font, double width)
     return QFontMetricsF(font).boundingRect(QRectF(0, 0, width, 0), Qt::TextWordWrap | Qt::TextDontClip, text).height();
 }
 
-void paintCaption(QPainter& painter, QRectF box, const QString& text, const Ink& ink, const QColor& color)
+void paintCaption(QPainter& painter, QRectF box, const QString& text, const Fill& fill, const QColor& color)
 {
-    if (ink.hatch != NoHatch) {
+    if (fill.hatch != NoHatch) {
         QRectF clear(0, 0, textWidth(text, painter.font()) + 1, painter.font().pixelSize());
         clear.moveCenter(box.center());
-        painter.fillRect(clear & box, ink.color);
+        painter.fillRect(clear & box, fill.color);
     }
     painter.setPen(color);
     paintText(painter, box, Qt::AlignHCenter, text);

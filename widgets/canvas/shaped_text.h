@@ -8,7 +8,7 @@ class QPainter;
 
 namespace shardscope {
 
-struct Ink;
+struct Fill;
 
 // Shaping a label takes far longer than drawing it, and most labels are the same from frame to frame. These remember
 // them. They take one line of plain text in one of the figure fonts, on the GUI thread.
@@ -24,7 +24,7 @@ double wrappedHeight(const QString& text, const QFont& font, double width);
 /// In the painter's font and pen, halfway down `box` and not cut to it.
 void paintText(QPainter& painter, QRectF box, Qt::AlignmentFlag side, const QString& text);
 
-/// In the middle of an area of that ink, whose hatch it keeps clear of the letters.
-void paintCaption(QPainter& painter, QRectF box, const QString& text, const Ink& ink, const QColor& color);
+/// In the middle of an area of that fill, whose hatch it keeps clear of the letters.
+void paintCaption(QPainter& painter, QRectF box, const QString& text, const Fill& fill, const QColor& color);
 
 } // namespace shardscope

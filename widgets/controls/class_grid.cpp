@@ -11,10 +11,11 @@ namespace shardscope {
 namespace {
 
 /// The first entry stands for Method::Auto, which is called `first` here.
-void showMethod(QComboBox& box, const QString& first, const std::vector<Method>& methods, Method current)
+void showMethod(QComboBox& box, const QString& first, const std::vector<ShardingMethod>& methods,
+                ShardingMethod current)
 {
     QStringList labels{first};
-    for (const Method method : methods)
+    for (const ShardingMethod method : methods)
         labels << toQt(labelOf(method));
     QStringList listed;
     for (int index = 0; index < box.count(); ++index)
@@ -28,9 +29,9 @@ void showMethod(QComboBox& box, const QString& first, const std::vector<Method>&
     box.setCurrentIndex(std::max(0, box.findData(static_cast<int>(current))));
 }
 
-Method methodIn(const QComboBox& box)
+ShardingMethod methodIn(const QComboBox& box)
 {
-    return static_cast<Method>(box.currentData().toInt());
+    return static_cast<ShardingMethod>(box.currentData().toInt());
 }
 
 } // namespace
@@ -74,9 +75,9 @@ QComboBox* ClassGrid::makeBox(LayerClass layers, const char* level, const QStrin
 void ClassGrid::choose(LayerClass layers)
 {
     const Row& row = m_rows[layers];
-    const Method inside = methodIn(*row.inside);
-    const Method across = methodIn(*row.across);
-    const bool hasTwoLevels = inside != Method::Auto && across != Method::Auto && across != inside;
+    const ShardingMethod inside = methodIn(*row.inside);
+    const ShardingMethod across = methodIn(*row.across);
+    const bool hasTwoLevels = inside != ShardingMethod::Auto && across != ShardingMethod::Auto && across != inside;
     Q_EMIT chosen(layers, {inside, hasTwoLevels ? across : inside, hasTwoLevels ? row.insideDevices : 0});
 }
 
@@ -85,12 +86,12 @@ void ClassGrid::showScenario(const Scenario& scenario)
     for (const LayerClass layers : allOf<LayerClass>()) {
         Row& row = m_rows[layers];
         const ClassStrategy& own = scenario.strategy.classes[layers];
-        std::vector<Method> methods;
-        std::ranges::copy_if(allOf<Method>(), std::back_inserter(methods), [&](Method method) {
-            return method != Method::Auto && (own.uses(method) || allowsMethod(scenario.model, layers, method));
+        std::vector<ShardingMethod> methods;
+        std::ranges::copy_if(allOf<ShardingMethod>(), std::back_inserter(methods), [&](ShardingMethod method) {
+            return method != ShardingMethod::Auto && (own.uses(method) || allowsMethod(scenario.model, layers, method));
         });
-        showMethod(*row.inside, toQt(labelOf(Method::Auto)), methods, own.inside);
-        showMethod(*row.across, tr("same"), methods, own.across == own.inside ? Method::Auto : own.across);
+        showMethod(*row.inside, toQt(labelOf(ShardingMethod::Auto)), methods, own.inside);
+        showMethod(*row.across, tr("same"), methods, own.across == own.inside ? ShardingMethod::Auto : own.across);
         row.across->setEnabled(own.isOwn());
         row.insideDevices = own.insideDevices;
         for (QWidget* widget : std::initializer_list<QWidget*>{row.label, row.inside, row.across})

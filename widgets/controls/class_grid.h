@@ -32,7 +32,7 @@ private:
     QComboBox* makeBox(LayerClass layers, const char* level, const QString& name);
     void choose(LayerClass layers);
 
-    Tally<LayerClass, Row> m_rows;
+    EnumArray<LayerClass, Row> m_rows;
 };
 
 } // namespace shardscope

@@ -19,7 +19,7 @@ QString escaped(std::string_view text)
     return toQt(text).toHtmlEscaped();
 }
 
-QString htmlOf(const Working& working, const Theme& theme)
+QString htmlOf(const DerivationStep& working, const Theme& theme)
 {
     QString html = QStringLiteral("<p style='margin:5px 0 0 0'>%1").arg(escaped(working.name));
     const QString result = QStringLiteral(" = <b>%1</b></p>").arg(escaped(working.result).replace(' ', QChar::Nbsp));
@@ -40,7 +40,7 @@ QString htmlOf(const Explanation& explanation, const Theme& theme)
         if (!part.heading.empty())
             html += QStringLiteral("<p style='margin:12px 0 0 0; color:%1'><b>%2</b></p>")
                         .arg(theme.accent.name(), escaped(part.heading));
-        for (const Working& working : part.workings)
+        for (const DerivationStep& working : part.steps)
             html += htmlOf(working, theme);
     }
     for (const std::string& note : explanation.notes)

@@ -11,15 +11,16 @@
 
 namespace shardscope {
 
-void FieldEditor::addRow(QFormLayout& form, const Field& field)
+QWidget* FieldEditor::addRow(QFormLayout& form, const Field& field)
 {
     const QString label = toQt(field.label);
-    QWidget* control = std::visit([&](const auto& binding) { return makeControl(binding, label); }, field.binding);
+    QWidget* control = makeControl(field.binding, toQt(field.key));
     control->setObjectName(toQt(field.key));
     control->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
     explain(*control, label, toQt(field.help));
     form.addRow(label, control);
     form.labelForField(control)->setToolTip(control->toolTip());
+    return control;
 }
 
 void FieldEditor::refresh()
@@ -29,68 +30,67 @@ void FieldEditor::refresh()
 }
 
 template <class Control, class Signal, class Read, class Write>
-QWidget* FieldEditor::bind(Control* control, Signal signal, const QString& label, const Read& read, const Write& write)
+QWidget* FieldEditor::bind(Control* control, Signal signal, const QString& key, const Read& read, const Write& write)
 {
     m_readers.emplace_back([control, read] {
         const QSignalBlocker quiet(control);
         read();
     })();
     connect(control, signal, this, write);
-    connect(control, signal, this, [this, label] { Q_EMIT edited(label); });
+    connect(control, signal, this, [this, key] { Q_EMIT edited(key); });
     return control;
 }
 
-QWidget* FieldEditor::makeControl(const CountField& field, const QString& label)
+QWidget* FieldEditor::makeControl(const Binding& field, const QString& key)
 {
-    auto* box = new CountBox;
-    box->setRange(field.minimum, field.maximum);
-    box->setSpecialValueText(toQt(field.minimumLabel));
-    box->setKeyboardTracking(false);
-    return bind(
-        box, &QSpinBox::valueChanged, label, [box, field] { box->setValue(*field.value); },
-        [field](int value) { *field.value = value; });
-}
-
-QWidget* FieldEditor::makeControl(const RealField& field, const QString& label)
-{
-    const double scale = field.unit.scale;
-    auto* box = new QuantityBox(field.unit.suffix, scale);
-    box->setDecimals(4);
-    box->setRange(field.minimum / scale, field.maximum / scale);
-    box->setStepType(QAbstractSpinBox::AdaptiveDecimalStepType);
-    box->setKeyboardTracking(false);
-    return bind(
-        box, &QDoubleSpinBox::valueChanged, label, [box, field, scale] { box->setValue(*field.value / scale); },
-        [field, scale](double value) { *field.value = std::clamp(value * scale, field.minimum, field.maximum); });
-}
-
-QWidget* FieldEditor::makeControl(const ChoiceField& field, const QString& label)
-{
-    auto* box = new QComboBox;
-    for (const EnumName& name : field.names)
-        box->addItem(toQt(name.label));
-    return bind(
-        box, &QComboBox::currentIndexChanged, label,
-        [box, field] { box->setCurrentIndex(static_cast<int>(field.get())); },
-        [field](int index) { field.set(index); });
-}
-
-QWidget* FieldEditor::makeControl(bool* value, const QString& label)
-{
-    auto* box = new QCheckBox;
-    return bind(
-        box, &QCheckBox::toggled, label, [box, value] { box->setChecked(*value); }, [value](bool on) { *value = on; });
-}
-
-QWidget* FieldEditor::makeControl(std::string* value, const QString& label)
-{
+    const Domain& domain = field.domain;
+    switch (domain.type) {
+    case Domain::Type::Count: {
+        auto* box = new CountBox;
+        box->setRange(static_cast<int>(domain.minimum), static_cast<int>(domain.maximum));
+        box->setSpecialValueText(toQt(domain.minimumLabel));
+        box->setKeyboardTracking(false);
+        return bind(
+            box, &QSpinBox::valueChanged, key, [box, field] { box->setValue(static_cast<int>(field.get())); },
+            [field](int value) { field.set(value); });
+    }
+    case Domain::Type::Real: {
+        const double scale = domain.unit.scale;
+        auto* box = new QuantityBox(domain.unit.suffix, scale);
+        box->setDecimals(4);
+        box->setRange(domain.minimum / scale, domain.maximum / scale);
+        box->setStepType(QAbstractSpinBox::AdaptiveDecimalStepType);
+        box->setKeyboardTracking(false);
+        return bind(
+            box, &QDoubleSpinBox::valueChanged, key, [box, field, scale] { box->setValue(field.get() / scale); },
+            [field, scale](double value) {
+                field.set(std::clamp(value * scale, field.domain.minimum, field.domain.maximum));
+            });
+    }
+    case Domain::Type::Choice: {
+        auto* box = new QComboBox;
+        for (const EnumName& name : domain.names)
+            box->addItem(toQt(name.label));
+        return bind(
+            box, &QComboBox::currentIndexChanged, key,
+            [box, field] { box->setCurrentIndex(static_cast<int>(field.get())); },
+            [field](int index) { field.set(index); });
+    }
+    case Domain::Type::Switch: {
+        auto* box = new QCheckBox;
+        return bind(
+            box, &QCheckBox::toggled, key, [box, field] { box->setChecked(field.get() != 0); },
+            [field](bool isOn) { field.set(isOn ? 1 : 0); });
+    }
+    case Domain::Type::Text: break;
+    }
     auto* line = new QLineEdit;
-    const auto read = [line, value] {
-        line->setText(toQt(*value));
+    const auto read = [line, words = field.text] {
+        line->setText(toQt(*words));
         line->setCursorPosition(0);
     };
-    return bind(line, &QLineEdit::textEdited, label, read,
-                [value](const QString& text) { *value = text.toStdString(); });
+    return bind(line, &QLineEdit::textEdited, key, read,
+                [words = field.text](const QString& text) { *words = text.toStdString(); });
 }
 
 } // namespace shardscope

@@ -16,25 +16,20 @@ class FieldEditor final : public QObject {
 public:
     explicit FieldEditor(QObject* parent) : QObject(parent) {}
 
-    /// The control is named by the field's key.
-    void addRow(QFormLayout& form, const Field& field);
+    /// Returns the control, which is named by the field's key.
+    QWidget* addRow(QFormLayout& form, const Field& field);
 
     /// Shows values that were changed from elsewhere.
     void refresh();
 
 Q_SIGNALS:
-    void edited(const QString& label);
+    void edited(const QString& key);
 
 private:
-    QWidget* makeControl(const CountField& field, const QString& label);
-    QWidget* makeControl(const RealField& field, const QString& label);
-    QWidget* makeControl(const ChoiceField& field, const QString& label);
-    QWidget* makeControl(bool* value, const QString& label);
-    QWidget* makeControl(std::string* value, const QString& label);
-
+    QWidget* makeControl(const Binding& field, const QString& key);
     /// `read` copies the value into the control; `write`, which gets the signal's argument, copies it back.
     template <class Control, class Signal, class Read, class Write>
-    QWidget* bind(Control* control, Signal signal, const QString& label, const Read& read, const Write& write);
+    QWidget* bind(Control* control, Signal signal, const QString& key, const Read& read, const Write& write);
 
     std::vector<std::function<void()>> m_readers;
 };

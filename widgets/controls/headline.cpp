@@ -57,7 +57,7 @@ void Headline::addTile(Metric metric, const char* name, const QString& help)
 void Headline::setEvaluation(const Evaluation& evaluation)
 {
     const Readings& readings = m_readings.emplace(evaluation.readings);
-    setAccessibleDescription(toQt(describeSetting(evaluation.result.scenario)));
+    setAccessibleDescription(toQt(describeModelAndCluster(evaluation.result.scenario)));
     for (const Metric metric : allOf<Metric>()) {
         m_tiles[metric].button->setVisible(readings.has(metric));
         m_tiles[metric].value->setText(metric == Metric::Memory

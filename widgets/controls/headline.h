@@ -40,7 +40,7 @@ private:
     void addTile(Metric metric, const char* name, const QString& help);
     void showChanges();
 
-    Tally<Metric, Tile> m_tiles;
+    EnumArray<Metric, Tile> m_tiles;
     std::optional<Readings> m_readings;
     std::optional<Baseline> m_baseline;
 };

@@ -1,7 +1,7 @@
 #include "widgets/controls/part_dialog.h"
 
 #include "core/engine/simulator.h"
-#include "core/open/adopt.h"
+#include "core/open/edits.h"
 #include "core/presets/presets.h"
 #include "widgets/controls/field_editor.h"
 #include "widgets/controls/group_list.h"
@@ -39,9 +39,8 @@ QString describeKind(const LayerGroup& layers)
 {
     QStringList names;
     for (const Block& block : layers.blocks) {
-        const auto* attention = std::get_if<Attention>(&block);
-        names << (attention != nullptr && attention->slidingWindow > 0 ? PartDialog::tr("Windowed attention")
-                                                                       : toQt(blockNames[block.index()].label));
+        names << (blockTraitsOf(block).windowTokens > 0 ? PartDialog::tr("Windowed attention")
+                                                        : toQt(blockNames[block.index()].label));
     }
     return names.join(QStringLiteral(" + "));
 }
@@ -102,7 +101,7 @@ Scenario PartDialog::scenario(Warnings& notes) const
     markIfEdited(edited.model, m_original.model);
     markIfEdited(edited.cluster, m_original.cluster);
     markIfEdited(edited.stack, m_original.stack);
-    return edited.cluster == m_original.cluster ? edited : withEditedCluster(m_original, edited.cluster, notes);
+    return edited.cluster == m_original.cluster ? edited : withPart(m_original, ListedCluster{edited.cluster}, notes);
 }
 
 QFormLayout& PartDialog::addPage(const QString& title, const Fields& fields)
@@ -189,13 +188,12 @@ void PartDialog::showGroup(int index)
     addRows(form, fieldsOf(group));
     addDevicePresets(addPage(tr("Device"), fieldsOf(group.device)), group.device);
     QFormLayout& inside = addPage(tr("Inside a node"), fieldsOf(group.insideNode));
-    if (!group.allReduceFits.empty() || !group.collectiveFits.empty()) {
+    if (!group.collectiveFits.empty()) {
         auto* fits = new QCheckBox(tr("Use the calibrated times of collectives"));
         fits->setChecked(true);
         explain(*fits, fits->text(),
                 tr("Where they were measured, inside or between nodes, they stand in for the link's own figures."));
         connect(fits, &QCheckBox::toggled, this, [this, &group, kept = group](bool isOn) {
-            group.allReduceFits = isOn ? kept.allReduceFits : std::vector<AllReduceFit>();
             group.collectiveFits = isOn ? kept.collectiveFits : std::vector<CollectiveFit>();
             showSummary();
         });
@@ -234,7 +232,7 @@ void PartDialog::showSummary()
         m_groups->refresh();
     try {
         Warnings unshown;
-        const Result result = simulate(scenario(unshown), Detail::TotalsOnly);
+        const Result result = simulateStep(scenario(unshown), Detail::TotalsOnly);
         text += tr(", %1 a step, %2 a GPU")
                     .arg(toQt(formatDuration(result.stepTime())), toQt(formatBytes(result.peakMemoryBytes())));
     } catch (const InputError& error) {

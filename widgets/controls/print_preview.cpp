@@ -31,7 +31,7 @@ PrintPreview::PrintPreview(QWidget* parent) : QWidget(parent)
     setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Expanding);
 }
 
-void PrintPreview::setPrint(std::shared_ptr<Print> print)
+void PrintPreview::setPrint(std::shared_ptr<ExportedFigure> print)
 {
     m_print = std::move(print);
     update();
@@ -45,18 +45,18 @@ void PrintPreview::paintEvent(QPaintEvent* /*event*/)
     if (!m_print)
         return;
 
-    std::vector parts{Print::Part::Figure};
+    std::vector parts{ExportedFigure::Part::Figure};
     if (m_print->hasLegendFile())
-        parts.push_back(Print::Part::Legend);
+        parts.push_back(ExportedFigure::Part::Legend);
     QSizeF all(m_print->size().width(), 0);
-    for (const Print::Part part : parts)
+    for (const ExportedFigure::Part part : parts)
         all.rheight() += m_print->size(part).height();
     const double gaps = margin * static_cast<double>(parts.size() - 1);
     const double zoom =
         std::min({largestZoom, (width() - 2 * margin) / all.width(), (height() - 3 * margin - gaps) / all.height()});
 
     double top = (height() - margin - gaps - zoom * all.height()) / 2;
-    for (const Print::Part part : parts) {
+    for (const ExportedFigure::Part part : parts) {
         QImage image = imageOf(*m_print, zoom * devicePixelRatioF() * pixelsPerInch, part);
         image.setDevicePixelRatio(devicePixelRatioF());
         const QSizeF size = image.deviceIndependentSize();

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "widgets/export/print.h"
+#include "widgets/export/exported_figure.h"
 
 #include <QWidget>
 
@@ -13,14 +13,14 @@ class PrintPreview final : public QWidget {
 public:
     explicit PrintPreview(QWidget* parent = nullptr);
 
-    void setPrint(std::shared_ptr<Print> print);
+    void setPrint(std::shared_ptr<ExportedFigure> print);
     QSize sizeHint() const override { return {640, 460}; }
 
 protected:
     void paintEvent(QPaintEvent* event) override;
 
 private:
-    std::shared_ptr<Print> m_print;
+    std::shared_ptr<ExportedFigure> m_print;
 };
 
 } // namespace shardscope

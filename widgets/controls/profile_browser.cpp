@@ -1,7 +1,7 @@
 #include "widgets/controls/profile_browser.h"
 
 #include "core/profiles/derived_profiles.h"
-#include "widgets/theme/inks.h"
+#include "widgets/theme/fills.h"
 #include "widgets/theme/qt_text.h"
 
 #include <QHeaderView>
@@ -40,7 +40,7 @@ protected:
             option->palette.setColor(QPalette::Text, theme.muted);
         else
             option->backgroundBrush =
-                theme.faded(origin == Origin::Measured ? colorOf(Style::P, theme) : theme.caution, 0.22);
+                theme.faded(origin == Origin::Measured ? colorOf(ParallelismStyle::P, theme) : theme.caution, 0.22);
     }
 };
 

@@ -40,7 +40,7 @@ int RunTableModel::rowCount(const QModelIndex& parent) const
 
 int RunTableModel::columnCount(const QModelIndex& parent) const
 {
-    return parent.isValid() ? 0 : static_cast<int>(enumCount<RunColumn>);
+    return parent.isValid() ? 0 : static_cast<int>(allRunColumns().size());
 }
 
 QVariant RunTableModel::data(const QModelIndex& index, int role) const
@@ -49,7 +49,7 @@ QVariant RunTableModel::data(const QModelIndex& index, int role) const
         return {};
     const RunTable& table = *m_listing->scatter.table;
     const Run& run = table.runs[runIndex(index.row())];
-    const auto column = static_cast<RunColumn>(index.column());
+    const auto column = allRunColumns()[index.column()];
     const Theme& theme = themeOf(QApplication::palette());
     switch (role) {
     case Qt::DisplayRole: return toQt(textAt(run, column, table.budget));
@@ -63,11 +63,11 @@ QVariant RunTableModel::headerData(int section, Qt::Orientation orientation, int
 {
     if (orientation != Qt::Horizontal)
         return {};
-    const auto column = static_cast<RunColumn>(section);
+    const auto column = allRunColumns()[section];
     switch (role) {
     case Qt::DisplayRole: return toQt(labelOf(column));
     case Qt::TextAlignmentRole: return alignmentOf(column).toInt();
-    case Qt::ToolTipRole: return tr("\"%1\" in the filter. Click to sort.").arg(toQt(keyOf(column)));
+    case Qt::ToolTipRole: return tr("\"%1\" in the filter. Click to sort.").arg(toQt(traitsOf(column).key));
     default: return {};
     }
 }

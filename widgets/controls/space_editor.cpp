@@ -17,23 +17,23 @@ namespace {
 
 constexpr int rows = 5;
 
-bool isSetting(Dimension dimension)
+bool isSize(SettingId dimension)
 {
-    return dimension <= Dimension::GlobalBatch;
+    return dimension == SettingId::Gpus || dimension == SettingId::GlobalBatch;
 }
 
 /// What an empty field stands for.
-QString placeholderOf(Dimension dimension)
+QString placeholderOf(SettingId dimension)
 {
     const Allowed usual = SearchSpace().allowed[dimension];
-    if (isSetting(dimension))
+    if (isSize(dimension))
         return SpaceEditor::tr("as set");
     return usual.isAny() ? SpaceEditor::tr("any") : toQt(formatCounts(usual.among({})));
 }
 
-QString helpOf(Dimension dimension)
+QString helpOf(SettingId dimension)
 {
-    if (isSetting(dimension))
+    if (isSize(dimension))
         return SpaceEditor::tr(
             "Search several in place of the scenario's own: a list such as 64,96,128, a range that doubles such "
             "as 64..512, or one with a step such as 64..256:32.");
@@ -48,12 +48,15 @@ SpaceEditor::SpaceEditor(QWidget* parent) : QWidget(parent)
     auto* grid = new QGridLayout(this);
     grid->setContentsMargins({});
     grid->setVerticalSpacing(3);
-    for (const Dimension dimension : allOf<Dimension>()) {
-        const int index = static_cast<int>(dimension);
-        QWidget* field = choicesOf(dimension).empty() ? makeCountField(dimension) : makeChoiceField(dimension);
-        field->setObjectName(QStringLiteral("limit_") + toQt(keyOf(dimension)));
+    int index = -1;
+    for (const Setting* setting : settingsWith(Use::Searched)) {
+        const SettingId dimension = setting->id;
+        ++index;
+        QWidget* field =
+            settingOf(dimension).domain.names.empty() ? makeCountField(dimension) : makeChoiceField(dimension);
+        field->setObjectName(QStringLiteral("limit_") + toQt(setting->key));
         field->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
-        QLabel* label = plainLabel(toQt(labelOf(dimension)));
+        QLabel* label = plainLabel(toQt(settingOf(dimension).label));
         label->setBuddy(field);
         grid->addWidget(label, index % rows, index / rows * 2, Qt::AlignRight);
         grid->addWidget(field, index % rows, index / rows * 2 + 1);
@@ -64,19 +67,19 @@ SpaceEditor::SpaceEditor(QWidget* parent) : QWidget(parent)
     clear->setObjectName(QStringLiteral("clearLimits"));
     explain(*clear, tr("Clear the limits"), tr("Search everything again"));
     connect(clear, &QToolButton::clicked, this, &SpaceEditor::reset);
-    grid->addWidget(clear, rows - 1, grid->columnCount() - 1, Qt::AlignRight);
+    grid->addWidget(clear, rows - 1, (index + 1) / rows * 2 + 1, Qt::AlignRight);
 }
 
-QWidget* SpaceEditor::makeCountField(Dimension dimension)
+QWidget* SpaceEditor::makeCountField(SettingId dimension)
 {
     auto* edit = new QLineEdit(this);
     edit->setPlaceholderText(placeholderOf(dimension));
-    explain(*edit, tr("Limit on %1").arg(toQt(labelOf(dimension))), helpOf(dimension));
+    explain(*edit, tr("Limit on %1").arg(toQt(settingOf(dimension).label)), helpOf(dimension));
     connect(edit, &QLineEdit::editingFinished, this, [this, edit, dimension] {
         const std::string text = edit->text().trimmed().toStdString();
         try {
-            allow(dimension,
-                  text.empty() ? SearchSpace().allowed[dimension] : parseAllowed(dimension, text, labelOf(dimension)));
+            allow(dimension, text.empty() ? SearchSpace().allowed[dimension]
+                                          : parseAllowed(dimension, text, settingOf(dimension).label));
         } catch (const InputError& error) {
             Q_EMIT refused(toQt(error.what()));
         }
@@ -84,15 +87,15 @@ QWidget* SpaceEditor::makeCountField(Dimension dimension)
     return edit;
 }
 
-QWidget* SpaceEditor::makeChoiceField(Dimension dimension)
+QWidget* SpaceEditor::makeChoiceField(SettingId dimension)
 {
     auto* button = new QToolButton(this);
     button->setPopupMode(QToolButton::InstantPopup);
     button->setMenu(new QMenu(button));
     button->setText(tr("usual"));
-    explain(*button, tr("Limit on %1").arg(toQt(labelOf(dimension))),
+    explain(*button, tr("Limit on %1").arg(toQt(settingOf(dimension).label)),
             tr("Tick the ones to try. With none ticked, all that suit the scenario are tried."));
-    for (const EnumName& name : choicesOf(dimension)) {
+    for (const EnumName& name : settingOf(dimension).domain.names) {
         // Boxes in place of checkable actions, so that the menu stays open for the next one.
         auto* box = new QCheckBox(withoutMnemonics(toQt(name.label)));
         box->setObjectName(toQt(name.key));
@@ -105,9 +108,9 @@ QWidget* SpaceEditor::makeChoiceField(Dimension dimension)
     return button;
 }
 
-void SpaceEditor::readChoices(Dimension dimension, QToolButton& button)
+void SpaceEditor::readChoices(SettingId dimension, QToolButton& button)
 {
-    const std::span<const EnumName> names = choicesOf(dimension);
+    const std::span<const EnumName> names = settingOf(dimension).domain.names;
     std::vector<int> ticked;
     for (int index = 0; index < std::ssize(names); ++index) {
         if (button.menu()->findChild<QCheckBox*>(toQt(names[index].key))->isChecked())
@@ -119,7 +122,7 @@ void SpaceEditor::readChoices(Dimension dimension, QToolButton& button)
     allow(dimension, Allowed::only(ticked));
 }
 
-void SpaceEditor::allow(Dimension dimension, const Allowed& allowed)
+void SpaceEditor::allow(SettingId dimension, const Allowed& allowed)
 {
     m_space.allowed[dimension] = allowed;
     Q_EMIT changed();
@@ -128,7 +131,7 @@ void SpaceEditor::allow(Dimension dimension, const Allowed& allowed)
 int SpaceEditor::limitCount() const
 {
     const SearchSpace usual;
-    return static_cast<int>(std::ranges::count_if(allOf<Dimension>(), [&](Dimension dimension) {
+    return static_cast<int>(std::ranges::count_if(allOf<SettingId>(), [&](SettingId dimension) {
         return m_space.allowed[dimension] != usual.allowed[dimension];
     }));
 }

@@ -28,10 +28,10 @@ Q_SIGNALS:
     void refused(const QString& message);
 
 private:
-    QWidget* makeCountField(Dimension dimension);
-    QWidget* makeChoiceField(Dimension dimension);
-    void readChoices(Dimension dimension, QToolButton& button);
-    void allow(Dimension dimension, const Allowed& allowed);
+    QWidget* makeCountField(SettingId dimension);
+    QWidget* makeChoiceField(SettingId dimension);
+    void readChoices(SettingId dimension, QToolButton& button);
+    void allow(SettingId dimension, const Allowed& allowed);
 
     SearchSpace m_space;
 };

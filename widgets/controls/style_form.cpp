@@ -179,15 +179,17 @@ StyleForm::AxisControls StyleForm::addAxisRows(const char* name, const AxisStyle
     controls.title->setPlaceholderText(tr("Title"));
     controls.from->setPlaceholderText(tr("From"));
     controls.to->setPlaceholderText(tr("To"));
-    controls.title->setVisible(freedom >= AxisFreedom::Title);
-    controls.from->setVisible(freedom >= AxisFreedom::Range);
-    controls.to->setVisible(freedom >= AxisFreedom::Range);
-    controls.spacing->setVisible(freedom >= AxisFreedom::Scale);
-    if (freedom >= AxisFreedom::Title) {
+    const bool hasTitle = freedom != AxisFreedom::None;
+    const bool hasRange = isAnyOf(freedom, {AxisFreedom::Range, AxisFreedom::Scale});
+    controls.title->setVisible(hasTitle);
+    controls.from->setVisible(hasRange);
+    controls.to->setVisible(hasRange);
+    controls.spacing->setVisible(freedom == AxisFreedom::Scale);
+    if (hasTitle) {
         controls.title->setText(style.title == "" ? QStringLiteral(" ") : toQt(style.title.value_or("")));
         addRow(axis, {controls.title});
     }
-    if (freedom >= AxisFreedom::Range) {
+    if (hasRange) {
         controls.from->setText(textOf(style.minimum, 1, 10));
         controls.to->setText(textOf(style.maximum, 1, 10));
         controls.spacing->setCurrentIndex(freedom == AxisFreedom::Scale ? static_cast<int>(style.spacing) : 0);

@@ -1,7 +1,6 @@
 #include "widgets/export/export.h"
 
 #include "core/base/text.h"
-#include "core/base/version.h"
 #include "core/syntax/text_file.h"
 #include "widgets/theme/qt_text.h"
 
@@ -14,6 +13,8 @@
 
 #include <fmt/core.h>
 
+#include <shardscope/version.h>
+
 namespace shardscope {
 namespace {
 
@@ -22,7 +23,7 @@ namespace fs = std::filesystem;
 constexpr double mostPixels = 3e8;
 constexpr double metresPerInch = 0.0254;
 
-void paintOn(QPaintDevice& device, Print& print, Print::Part part, double scale = 1)
+void paintOn(QPaintDevice& device, ExportedFigure& print, ExportedFigure::Part part, double scale = 1)
 {
     QPainter painter;
     if (!painter.begin(&device))
@@ -39,7 +40,7 @@ QByteArray pngOf(const QImage& image)
     return buffer.data();
 }
 
-QByteArray svgOf(Print& print, Print::Part part)
+QByteArray svgOf(ExportedFigure& print, ExportedFigure::Part part)
 {
     // Its size is in whole dots, so they are made fine enough for any length in millimetres.
     constexpr double fineness = 10;
@@ -55,7 +56,7 @@ QByteArray svgOf(Print& print, Print::Part part)
     return buffer.data();
 }
 
-QByteArray pdfOf(Print& print, Print::Part part)
+QByteArray pdfOf(ExportedFigure& print, ExportedFigure::Part part)
 {
     QBuffer buffer;
     buffer.open(QIODevice::WriteOnly);
@@ -68,7 +69,7 @@ QByteArray pdfOf(Print& print, Print::Part part)
     return buffer.data();
 }
 
-QByteArray bytesOf(Print& print, Print::Part part, ExportFormat format)
+QByteArray bytesOf(ExportedFigure& print, ExportedFigure::Part part, ExportFormat format)
 {
     if (format == ExportFormat::Png)
         return pngOf(imageOf(print, print.style().dpi, part));
@@ -95,19 +96,19 @@ ExportFormat exportFormatOf(const fs::path& path)
 Warnings exportFigure(const Figure& figure, const fs::path& path, const FigureFlags& flags)
 {
     const ExportFormat format = exportFormatOf(path);
-    Print print(figure, flags);
+    ExportedFigure print(figure, flags);
     if (format == ExportFormat::Csv) {
         writeAtomically(path, [&](std::ostream& out) { print.figure().writeCsv(out); });
         return {};
     }
-    write(path, bytesOf(print, Print::Part::Figure, format));
+    write(path, bytesOf(print, ExportedFigure::Part::Figure, format));
     if (print.hasLegendFile())
         write(path.parent_path() / (path.stem().string() + "-legend" + path.extension().string()),
-              bytesOf(print, Print::Part::Legend, format));
+              bytesOf(print, ExportedFigure::Part::Legend, format));
     return print.warnings();
 }
 
-QImage imageOf(Print& print, double dpi, Print::Part part)
+QImage imageOf(ExportedFigure& print, double dpi, ExportedFigure::Part part)
 {
     const QSizeF pixels = print.size(part) * dpi / pixelsPerInch;
     if (pixels.width() * pixels.height() > mostPixels)
@@ -124,12 +125,12 @@ QImage imageOf(Print& print, double dpi, Print::Part part)
     return image;
 }
 
-std::unique_ptr<QMimeData> mimeDataOf(Print& print)
+std::unique_ptr<QMimeData> mimeDataOf(ExportedFigure& print)
 {
     auto data = std::make_unique<QMimeData>();
     data->setImageData(imageOf(print, print.style().dpi));
-    data->setData(QStringLiteral("image/svg+xml"), svgOf(print, Print::Part::Figure));
-    data->setData(QStringLiteral("application/pdf"), pdfOf(print, Print::Part::Figure));
+    data->setData(QStringLiteral("image/svg+xml"), svgOf(print, ExportedFigure::Part::Figure));
+    data->setData(QStringLiteral("application/pdf"), pdfOf(print, ExportedFigure::Part::Figure));
     return data;
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "widgets/export/print.h"
+#include "widgets/export/exported_figure.h"
 
 #include <filesystem>
 
@@ -26,9 +26,9 @@ ExportFormat exportFormatOf(const std::filesystem::path& path);
 Warnings exportFigure(const Figure& figure, const std::filesystem::path& path, const FigureFlags& flags = {});
 
 /// Throws InputError if it would be too large.
-QImage imageOf(Print& print, double dpi, Print::Part part = Print::Part::Figure);
+QImage imageOf(ExportedFigure& print, double dpi, ExportedFigure::Part part = ExportedFigure::Part::Figure);
 /// As PNG, SVG and PDF at once, for the clipboard.
-std::unique_ptr<QMimeData> mimeDataOf(Print& print);
+std::unique_ptr<QMimeData> mimeDataOf(ExportedFigure& print);
 
 /// Without margins, at 96 units to the inch.
 void setUpPdf(QPdfWriter& pdf, QSizeF size, const QString& title);

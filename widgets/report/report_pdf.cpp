@@ -1,6 +1,5 @@
 #include "widgets/report/report_pdf.h"
 
-#include "core/base/version.h"
 #include "core/syntax/text_file.h"
 #include "widgets/export/export.h"
 #include "widgets/figures/runs/result_figures.h"
@@ -21,6 +20,8 @@
 
 #include <fmt/core.h>
 
+#include <shardscope/version.h>
+
 namespace shardscope {
 namespace {
 
@@ -35,13 +36,12 @@ constexpr const char* styleSheet = "h1, h2 { margin-bottom: 4px; } h2 { margin-t
 
 using Maker = std::function<std::unique_ptr<Figure>(const FigureFlags&)>;
 
-std::vector<std::pair<std::string_view, Maker>> figuresOf(const Report& report)
+std::vector<std::pair<std::string_view, Maker>> figuresOf(const ScenarioReport& report)
 {
     std::vector<std::pair<std::string_view, Maker>> figures;
     const Result& result = report.evaluation->result;
-    for (const StepFigure kind : allOf<StepFigure>())
-        figures.emplace_back(keyOf(kind),
-                             [&, kind](const FigureFlags& flags) { return figureOf(kind, *report.evaluation, flags); });
+    for (const StepFigure& kind : stepFigures())
+        figures.emplace_back(kind.key, [&](const FigureFlags& flags) { return kind.make(*report.evaluation, flags); });
     figures.emplace_back("tradeoff", [&](const FigureFlags& flags) {
         auto figure = std::make_unique<TradeoffFigure>();
         const auto against = flags.find("--against");
@@ -102,7 +102,7 @@ public:
         m_top = body.top() + end - (text.pageCount() - 1) * body.height() + gap;
     }
 
-    void addFigure(Print& print)
+    void addFigure(ExportedFigure& print)
     {
         if (m_top + print.size().height() > body.bottom() && m_top > body.top())
             turn();
@@ -151,20 +151,20 @@ void addFigure(Pages& pages, const Maker& make, FigureFlags flags)
     const double height = std::min(usual, usual < 1.2 * third ? third : body.height());
     flags["--size"] = fmt::format("{}x{:.0f}", body.width(), height);
     flags["--font-size"] = fmt::format("{}", figurePoints);
-    Print print(*figure, flags);
+    ExportedFigure print(*figure, flags);
     pages.addFigure(print);
 }
 
 } // namespace
 
-Warnings exportReport(const Report& report, const std::filesystem::path& path)
+Warnings exportReport(const ScenarioReport& report, const std::filesystem::path& path)
 {
     Warnings warnings;
     QBuffer buffer;
     buffer.open(QIODevice::WriteOnly);
     {
         QPdfWriter pdf(&buffer);
-        setUpPdf(pdf, page, toQt(describeSetting(report.evaluation->result.scenario)));
+        setUpPdf(pdf, page, toQt(describeModelAndCluster(report.evaluation->result.scenario)));
         Pages pages(pdf);
         pages.addText(htmlOf(report));
         for (const auto& [kind, make] : figuresOf(report)) {

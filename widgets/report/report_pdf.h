@@ -8,6 +8,6 @@ namespace shardscope {
 
 /// On A4, atomically. A figure has the look and the view that are saved for it, at the report's own size. Throws
 /// WriteError.
-Warnings exportReport(const Report& report, const std::filesystem::path& path);
+Warnings exportReport(const ScenarioReport& report, const std::filesystem::path& path);
 
 } // namespace shardscope

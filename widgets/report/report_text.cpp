@@ -72,11 +72,11 @@ Table differencesOf(const Comparison& comparison)
 
 } // namespace
 
-QString htmlOf(const Report& report)
+QString htmlOf(const ScenarioReport& report)
 {
     const Result& result = report.evaluation->result;
     const Scenario& scenario = result.scenario;
-    QString html = element("h1", describeSetting(scenario)) + element("p", describeInFull(result)) +
+    QString html = element("h1", describeModelAndCluster(scenario)) + element("p", describeInFull(result)) +
                    htmlOf(headlineOf(report.evaluation->readings));
 
     html += element("h2", "Verdict") + element("p", verdictOn(result, report.evaluation->bars));

@@ -7,6 +7,6 @@
 namespace shardscope {
 
 /// The scenario, the verdict and the tables, as rich text.
-QString htmlOf(const Report& report);
+QString htmlOf(const ScenarioReport& report);
 
 } // namespace shardscope

@@ -3,6 +3,7 @@
 #include "app/cli/scenario_flags.h"
 #include "core/base/text.h"
 #include "core/explore/knob_sweep.h"
+#include "core/open/edits.h"
 #include "core/plan/validity.h"
 #include "core/presets/figure_style.h"
 #include "core/settings/knobs.h"
@@ -13,68 +14,50 @@ namespace shardscope {
 namespace {
 
 constexpr std::string_view styleGroup = "Style";
-constexpr std::string_view ofRuns = "tradeoff, speedup, accuracy, scaling, batch";
-constexpr std::string_view ofTimelines = "timeline, timelines";
 
 struct OwnOption {
     Option option;
-    std::string_view owners{}; ///< empty: every kind
+
     bool isSaved = true;
 };
 
 constexpr auto ownOptions = std::to_array<OwnOption>({
-    {{"--out", "FILE", "Where to write it: .png, .svg, .pdf or .csv"}, {}, false},
-    {{"--color-by", "kind|pass", "timeline: by operation or by pass; tradeoff of a file: by a column, such as tp"},
-     "timeline, timelines, tradeoff"},
-    {{"--lanes", "all|computation", "timeline: with or without communication"}, ofTimelines},
-    {{"--rows", "A..B", "timeline: from row A, counted from 0, up to but not row B"}, ofTimelines},
-    {{"--mark", "MS..MS", "timeline: a stretch to mark with its length"}, ofTimelines},
-    {{"--critical-path", "", "timeline: light the spans that decide the step time"}, "timeline"},
-    {{"--stage", "N", "breakdown, memory-time: the stage (default: the busiest, and the fullest)"},
-     "breakdown, memory-time"},
-    {{"--group", "tp|cp|ep|tables|dp|pp", "mesh: only these groups"}, "mesh"},
+    {{"--out", "FILE", "Where to write it: .png, .svg, .pdf or .csv"}, false},
+    {{"--color-by", "kind|pass", "timeline: by operation or by pass; tradeoff of a file: by a column, such as tp"}},
+    {{"--lanes", "all|computation", "timeline: with or without communication"}},
+    {{"--rows", "A..B", "timeline: from row A, counted from 0, up to but not row B"}},
+    {{"--mark", "MS..MS", "timeline: a stretch to mark with its length"}},
+    {{"--critical-path", "", "timeline: light the spans that decide the step time"}},
+    {{"--stage", "N", "breakdown, memory-time: the stage (default: the busiest, and the fullest)"}},
+    {{"--group", "tp|cp|ep|tables|dp|pp", "mesh: only these groups"}},
     {{"--pin", "SETTING=A,B,...", "compare, timelines, sweep: a pin for each value, such as schedule=gpipe,1f1b"},
-     "compare, timelines, sweep, window",
      false},
-    {{"--vary", "SETTING", "sweep: one from `shardscope list settings` (default micro_batch)"}, "sweep"},
-    {{"--values", "A,B,...", "sweep: its values (default: those worth trying)"}, "sweep"},
+    {{"--vary", "SETTING", "sweep: one from `shardscope list settings` (default micro_batch)"}},
+    {{"--values", "A,B,...", "sweep: its values (default: those worth trying)"}},
     {{"--result", "NAME",
-      "sweep: throughput (default), step_time, mfu, memory, exposed_comm, bubble, first_token or per_token"},
-     "sweep"},
-    {{"--step", "N", "Of a trace, from 1 (default: all, or beside a scenario the one of median length)"},
-     "timeline, breakdown",
-     false},
-    {{"--rank", "N", "Of a trace: the one whose bars are drawn (default: the one with most compute)"},
-     "timeline, breakdown",
-     false},
-    {{"--against", "throughput|latency", "tradeoff: the horizontal axis; speedup: what counts (default throughput)"},
-     "tradeoff, speedup, accuracy"},
-    {{"--by", "throughput|latency", "The same"}, "tradeoff, speedup, accuracy"},
-    {{"--memory-limit", "BYTES", "Only runs within this, such as 28GB; Papaya's fits plan with it"},
-     "tradeoff, speedup, scaling, batch"},
-    {{"--filter", "TERMS", "Only runs that pass, such as \"gpus=16 batch>=1024\""}, ofRuns},
+      "sweep: throughput (default), step_time, mfu, memory, exposed_comm, bubble, first_token or per_token"}},
+    {{"--step", "N", "Of a trace, from 1 (default: all, or beside a scenario the one of median length)"}, false},
+    {{"--rank", "N", "Of a trace: the one whose bars are drawn (default: the one with most compute)"}, false},
+    {{"--against", "throughput|latency", "tradeoff: the horizontal axis; speedup: what counts (default throughput)"}},
+    {{"--by", "throughput|latency", "The same"}},
+    {{"--memory-limit", "BYTES", "Only runs within this, such as 28GB; Papaya's fits plan with it"}},
+    {{"--filter", "TERMS", "Only runs that pass, such as \"gpus=16 batch>=1024\""}},
     {{"--subset", "all|fitting|front|styles",
-      "Of those, only the ones that fit, the Pareto front, or the best of each style"},
-     ofRuns},
-    {columnOption, {}, false},
-    {{"--measured", "FILE", "Results of real runs, whatever the file's name says", "Options", true}, {}, false},
+      "Of those, only the ones that fit, the Pareto front, or the best of each style"}},
+    {columnOption, false},
+    {{"--measured", "FILE", "Results of real runs, whatever the file's name says", "Options", true}, false},
     {{"--quantity", "throughput|time|memory",
-      "accuracy: what to compare (default throughput; time for published runs)"},
-     "accuracy"},
-    {{"--lines", "method|style", "scaling, batch: what each line is (default method, where there are any)"},
-     "scaling, batch"},
-    {{"--methods", "LIST", "scaling, batch of a scenario: such as exact,checkpoint,quantize+swap (default all)"},
-     "scaling, batch"},
-    {jsonOption, ofRuns, false},
-    {{"--device", "NAME", "profile: with --tp and --micro-batch, the cell to show (default the first)"}, "profile"},
-    {{"--tab", "NAME", "window: overview, mesh, search, compare, results, profiles, accuracy, study or trace"},
-     "window",
-     false},
-    {{"--figure", "KIND", "window: the figure of the Results tab"}, "window", false},
-    {{"--panel", "NAME", "window: with explanation, what-if or lessons open"}, "window", false},
-    {{"--lesson", "NAME", "window: at the start of that lesson"}, "window", false},
-    {{"--export-dialog", "KIND", "window: in its place, the export dialog of that figure"}, "window", false},
-    {{"--dark", "", "window: in the dark theme"}, "window", false},
+      "accuracy: what to compare (default throughput; time for published runs)"}},
+    {{"--lines", "method|style", "scaling, batch: what each line is (default method, where there are any)"}},
+    {{"--methods", "LIST", "scaling, batch of a scenario: such as exact,checkpoint,quantize+swap (default all)"}},
+    {jsonOption, false},
+    {{"--device", "NAME", "profile: with --tp and --micro-batch, the cell to show (default the first)"}},
+    {{"--tab", "NAME", "window: overview, mesh, search, compare, results, profiles, accuracy, study or trace"}, false},
+    {{"--figure", "KIND", "window: the figure of the Results tab"}, false},
+    {{"--panel", "NAME", "window: with explanation, what-if or lessons open"}, false},
+    {{"--lesson", "NAME", "window: at the start of that lesson"}, false},
+    {{"--export-dialog", "KIND", "window: in its place, the export dialog of that figure"}, false},
+    {{"--dark", "", "window: in the dark theme"}, false},
 
     {{"--size", "SIZE", "560x380 (pixels at 96 to the inch), 3.3x2.4in, 85mm, one-column, two-column or slide",
       styleGroup}},
@@ -94,16 +77,27 @@ constexpr auto ownOptions = std::to_array<OwnOption>({
     {{"--y-scale", "auto|linear|log", "Likewise", styleGroup}},
     {{"--legend", "outside|inside|file|none", "A file is written beside the figure, as NAME-legend.EXT", styleGroup}},
     {{"--transparent", "", "Leave the background out", styleGroup}},
-    {{"--fresh", "", "Ignore the flags that are saved in the scenario", styleGroup}, {}, false},
-    {{"--style", "SCENARIO", "Take the saved style of this kind of figure from that file", styleGroup}, {}, false},
-    {{"--save", "OUT.json", "Save the scenario with its pins and these flags", styleGroup}, {}, false},
+    {{"--fresh", "", "Ignore the flags that are saved in the scenario", styleGroup}, false},
+    {{"--style", "SCENARIO", "Take the saved style of this kind of figure from that file", styleGroup}, false},
+    {{"--save", "OUT.json", "Save the scenario with its pins and these flags", styleGroup}, false},
 });
 
-bool isOwner(Plot plot, const OwnOption& own)
+/// Empty for a flag of every kind.
+std::vector<std::string> ownersOf(std::string_view flag)
 {
-    if (plot == Plot::OfWindow && own.option.group == styleGroup)
+    std::vector<std::string> owners;
+    for (const PlotKind& kind : plotKinds()) {
+        if (kind.lists(flag))
+            owners.emplace_back(kind.key);
+    }
+    return owners;
+}
+
+bool isOwner(const PlotKind& plot, const OwnOption& own)
+{
+    if (plot.isWindow() && own.option.group == styleGroup)
         return own.option.flag == "--size";
-    return own.owners.empty() || std::ranges::count(wordsOf(own.owners, ", "), keyOf(plot)) > 0;
+    return plot.lists(own.option.flag) || ownersOf(own.option.flag).empty();
 }
 
 } // namespace
@@ -115,22 +109,23 @@ std::vector<Option> plotOptions()
     return options;
 }
 
-void requireOwnFlags(Plot plot, const Arguments& arguments)
+void requireOwnFlags(const PlotKind& plot, const Arguments& arguments)
 {
     for (const OwnOption& own : ownOptions) {
         if (arguments.has(own.option.flag) && !isOwner(plot, own))
             throw InputError({}, own.option.flag,
-                             own.owners.empty() ? "a picture of the window has no style"
-                                                : fmt::format("the flag belongs to `plot {}`", own.owners),
+                             own.option.group == styleGroup ? "a picture of the window has no style"
+                                                            : fmt::format("the flag belongs to `plot {}`",
+                                                                          joined(ownersOf(own.option.flag), ", ")),
                              "Leave it out");
     }
 }
 
-FigureFlags figureFlagsIn(Plot plot, const FigureFlags& flags)
+FigureFlags figureFlagsIn(const PlotKind& plot, const FigureFlags& flags)
 {
     FigureFlags own = flags;
-    std::erase_if(own, [plot](const auto& flag) {
-        const bool choosesCell = plot == Plot::OfProfile && (flag.first == "--tp" || flag.first == "--micro-batch");
+    std::erase_if(own, [&](const auto& flag) {
+        const bool choosesCell = plot.key == "profile" && (flag.first == "--tp" || flag.first == "--micro-batch");
         return !choosesCell && std::ranges::none_of(ownOptions, [&](const OwnOption& known) {
             return known.option.flag == flag.first && known.isSaved && isOwner(plot, known);
         });
@@ -138,16 +133,16 @@ FigureFlags figureFlagsIn(Plot plot, const FigureFlags& flags)
     return own;
 }
 
-Arguments withSavedFlags(Plot plot, Arguments arguments, std::span<const Input> inputs)
+Arguments withSavedFlags(const PlotKind& plot, Arguments arguments, std::span<const Input> inputs)
 {
     FigureFlags saved =
-        arguments.has("--fresh") ? FigureFlags() : figureFlagsIn(plot, attachmentsIn(inputs).flagsOf(keyOf(plot)));
+        arguments.has("--fresh") ? FigureFlags() : figureFlagsIn(plot, attachmentsIn(inputs).flagsOf(plot.key));
     if (const std::optional<JsonNode> file = arguments.find("--style")) {
         const Input styled = readInput(file->text());
-        if (!styled.attachments.figures.contains(keyOf(plot)))
+        if (!styled.attachments.figures.contains(plot.key))
             file->fail(fmt::format("{} has no saved style for this figure", styled.path),
                        "Export one from the window and save the scenario, or use --save");
-        saved = styled.attachments.flagsOf(keyOf(plot));
+        saved = styled.attachments.flagsOf(plot.key);
         std::erase_if(saved, [](const auto& flag) { return !isStyleFlag(flag.first); });
     }
     // A preset brings its own size of type, and another setting has other values.

@@ -8,6 +8,7 @@
 #include "core/open/predict.h"
 #include "core/plan/validity.h"
 #include "core/presets/presets.h"
+#include "core/settings/settings.h"
 #include "core/study/study.h"
 
 #include <fmt/core.h>
@@ -21,14 +22,15 @@ std::string textOf(const Arguments& arguments, std::string_view flag)
     return found == arguments.flags.end() ? "" : found->second;
 }
 
-FigureRequest requestFrom(ResultFigure kind, const Arguments& arguments)
+FigureRequest figureRequestFrom(ResultFigure kind, const Arguments& arguments)
 {
     FigureRequest request{
         .kind = kind, .measure = measureOf(arguments.find("--quantity")), .lines = arguments.choice<Lines>("--lines")};
     request.query.filter = RunFilter(textOf(arguments, "--filter"));
     request.query.objective = objectiveFrom(arguments);
     request.query.subset = arguments.choice<Subset>("--subset").value_or(Subset::All);
-    request.query.colouredBy = arguments.choice<RunColumn>("--color-by").value_or(RunColumn::Style);
+    if (const std::optional<JsonNode> column = arguments.find("--color-by"))
+        request.query.colouredBy = allRunColumns()[column->choice(runColumnNames())];
     if (request.query.objective == Objective::Latency && !arguments.has("--quantity"))
         request.measure = Measure::Time;
     if (arguments.has("--memory-limit"))
@@ -44,7 +46,7 @@ void refuseFlag(std::optional<std::string_view> flag, const RunTable& table)
 }
 
 /// --model chooses among the runs where some are of that model, and else says what they were runs of.
-void takeSetting(FigureRequest& request, const RunTable& table, Arguments arguments, Warnings& warnings)
+void takeScenarioOfRows(FigureRequest& request, const RunTable& table, Arguments arguments, Warnings& warnings)
 {
     refuseFlag(
         scenarioFlagBeyond(arguments, {"--model", "--gpus", "--cluster", "--stack", "--calibration", "--global-batch",
@@ -55,9 +57,8 @@ void takeSetting(FigureRequest& request, const RunTable& table, Arguments argume
         request.subject.clear();
     else if (!findPreset(OwnFormat::Model, model))
         arguments.flags.erase("--model");
-    request.setting = namedSettingFrom(arguments, warnings);
-    request.setting.changes.emplace_back(
-        [arguments](Scenario& scenario) { applyFlags(fieldsOf(scenario.workload), arguments); });
+    request.ofRows = requestFrom({}, arguments, warnings);
+    request.ofRows.forget(SettingId::Gpus);
 }
 
 FigureData fromFiles(FigureRequest request, RunTable table, const Arguments& arguments, Warnings& warnings)
@@ -68,7 +69,7 @@ FigureData fromFiles(FigureRequest request, RunTable table, const Arguments& arg
         throw InputError(table.name, "--methods", "the flag is for a scenario",
                          "Choose among a file's with --filter, as in method!=swap");
     if (request.kind == ResultFigure::Accuracy)
-        takeSetting(request, table, arguments, warnings);
+        takeScenarioOfRows(request, table, arguments, warnings);
     else
         refuseFlag(scenarioFlagBeyond(arguments, {"--model", "--gpus"}), table);
     FigureData data = analyse(std::make_shared<const RunTable>(std::move(table)), request);
@@ -88,70 +89,48 @@ FigureData fromEngine(const FigureRequest& request, std::span<const Input> input
     if (arguments.has("--methods"))
         sweep.methods = parseMethods(textOf(arguments, "--methods"), "--methods");
     if (const std::string gpus = textOf(arguments, "--gpus"); !gpus.empty() && !parseCount(gpus)) {
-        sweep.gpus = parseAllowed(Dimension::Gpus, gpus, "--gpus").among({});
+        sweep.gpus = parseAllowed(SettingId::Gpus, gpus, "--gpus").among({});
         if (!sweep.gpus.empty())
             arguments.flags["--gpus"] = std::to_string(sweep.gpus.back());
     }
     const bool isGrid = request.kind == ResultFigure::Speedup || request.lines == Lines::ByStyle;
-    const NamedScenario named = scenarioFrom(inputs, arguments, isGrid ? Scope::Grid : Scope::OneStrategy, warnings);
+    Request said = requestFrom(inputs, arguments, warnings);
+    said.scope = isGrid ? Scope::Grid : Scope::OneStrategy;
+    const Scenario scenario = resolveFlags(said, warnings);
     if (!isGrid)
-        requireValid(named.scenario, named.origin);
-    return analyse(std::make_shared<const RunTable>(runsFor(request, named.scenario, sweep)), request);
+        requireValid(scenario, said.origin);
+    return analyse(std::make_shared<const RunTable>(runsFor(request, scenario, sweep)), request);
 }
 
-Quantity quantityFrom(const Arguments& arguments)
+Measure quantityFrom(const Arguments& arguments)
 {
     const std::optional<JsonNode> flag = arguments.find("--quantity");
     if (flag && measureOf(flag) == Measure::Throughput)
         flag->fail("these runs record their step time", "Use time or memory");
-    return measureOf(flag) == Measure::Memory ? Quantity::Memory : Quantity::Time;
+    return measureOf(flag) == Measure::Memory ? Measure::Memory : Measure::Time;
 }
 
-/// Each log is simulated as `simulate` would.
-Agreement fromLogs(std::span<const Input> inputs, const Arguments& arguments, Warnings& warnings)
-{
-    MeasuredTable logs{"the logs", {}};
-    Predictions predictions;
-    for (const Input& input : inputs) {
-        const NamedScenario named = scenarioFrom({&input, 1}, arguments, Scope::OneStrategy, warnings);
-        if (!named.logged)
-            throw InputError(input.path, {}, "has no measured steps of this scenario",
-                             "Give logs with iterations, and no flags but --cluster, --stack and --calibration");
-        requireValid(named.scenario, input.path);
-        MeasuredRun& run = logs.runs.emplace_back();
-        run.id = run.source = input.path;
-        run.line = 1;
-        run.model = named.scenario.model;
-        run.device = named.scenario.cluster.groups.front().device.name;
-        run.strategy = named.scenario.strategy;
-        run.stepSeconds = named.logged->stepSeconds;
-        run.peakMemoryBytes = named.logged->allocatedBytes;
-        run.countsTensorsOnly = true;
-        predictions.emplace_back(predictionOf(simulate(named.scenario, Detail::TotalsOnly), run));
-    }
-    Agreement agreement = agreementOf(logs, predictions, quantityFrom(arguments));
-    if (agreement.pairs.empty())
-        throw InputError(inputs.front().path, {}, "no log prints its memory", "Use --quantity time");
-    return agreement;
-}
-
-/// Each of these runs states its whole scenario.
+/// Each of these runs, from a table or a log, states its whole scenario.
 Agreement fromDescribedRuns(std::span<const Input> inputs, const Arguments& arguments, Warnings& warnings)
 {
-    if (scenarioFlagBeyond(arguments, {"--stack", "--calibration"}))
+    const bool hasLogs = std::ranges::any_of(inputs, holds<RunConfig>);
+    if (scenarioFlagBeyond(arguments,
+                           {"--stack", "--calibration", hasLogs ? "--cluster" : "", hasLogs ? "--hostfile" : ""}))
         throw InputError({}, "plot accuracy", "each run names its own scenario",
-                         "Leave out the scenario's flags but for --stack and --calibration");
+                         "Leave out the scenario's flags but for --stack, --calibration and a log's --cluster");
+    const Request named = partsFrom({}, arguments, warnings);
     MeasuredTable all = inputs.empty() ? publishedRuns() : MeasuredTable{inputs.front().path, {}};
     for (const Input& input : inputs) {
-        const auto* table = std::get_if<MeasuredTable>(&input.contents);
-        if (table == nullptr)
+        if (const auto* table = std::get_if<MeasuredTable>(&input.contents))
+            all.runs.insert(all.runs.end(), table->runs.begin(), table->runs.end());
+        else if (const auto* log = std::get_if<RunConfig>(&input.contents))
+            all.runs.push_back(measuredRunOf(*log, named, warnings));
+        else
             throw InputError(input.path, {}, fmt::format("holds {}", describeKind(input.contents)),
                              "Give a table of measured runs");
-        all.runs.insert(all.runs.end(), table->runs.begin(), table->runs.end());
         warnings.insert(warnings.end(), input.warnings.begin(), input.warnings.end());
     }
-    const Quantity quantity = quantityFrom(arguments);
-    const Setting named = namedSettingFrom(arguments, warnings);
+    const Measure quantity = quantityFrom(arguments);
     Agreement agreement =
         agreementOf(all, predict(all, warnings, RunScenarios(named.stack, named.calibration)), quantity);
     if (agreement.pairs.empty())
@@ -194,7 +173,7 @@ std::optional<RunTable> takeRuns(std::vector<Input>& inputs, Warnings& warnings)
 
 FigureData resultsFrom(ResultFigure kind, std::vector<Input> inputs, const Arguments& arguments, Warnings& warnings)
 {
-    const FigureRequest request = requestFrom(kind, arguments);
+    const FigureRequest request = figureRequestFrom(kind, arguments);
     if (std::optional<RunTable> table = takeRuns(inputs, warnings)) {
         if (!inputs.empty())
             throw InputError(
@@ -203,8 +182,7 @@ FigureData resultsFrom(ResultFigure kind, std::vector<Input> inputs, const Argum
                 "Give one or the other");
         return fromFiles(request, std::move(*table), arguments, warnings);
     }
-    if (kind == ResultFigure::Accuracy && !inputs.empty() && std::ranges::all_of(inputs, holds<RunConfig>))
-        return fromLogs(inputs, arguments, warnings);
+
     if (kind == ResultFigure::Accuracy)
         return fromDescribedRuns(inputs, arguments, warnings);
     return fromEngine(request, inputs, arguments, warnings);

@@ -49,14 +49,15 @@ const TracedDevice& chosenDeviceOf(const Trace& trace, const Arguments& argument
 
 } // namespace
 
-Drawing drawTrace(Plot plot, std::vector<Input> inputs, const Arguments& arguments, Warnings& warnings)
+Drawing drawTrace(std::string_view kind, std::vector<Input> inputs, const Arguments& arguments, Warnings& warnings)
 {
     const auto position = std::ranges::find_if(inputs, holds<Trace>);
     const Input input = std::move(*position);
     inputs.erase(position);
     if (std::ranges::any_of(inputs, holds<Trace>))
         throw InputError(input.path, {}, "the traces are not of different ranks of one job", "Draw them one at a time");
-    if (plot > Plot::OfBreakdown || arguments.has("--stage"))
+    const bool isTimeline = kind == "timeline";
+    if ((!isTimeline && kind != "breakdown") || arguments.has("--stage"))
         throw InputError(input.path, {}, "a trace records neither memory nor stages",
                          "Plot timeline or breakdown, and choose with --rank");
     warnings.insert(warnings.end(), input.warnings.begin(), input.warnings.end());
@@ -65,12 +66,12 @@ Drawing drawTrace(Plot plot, std::vector<Input> inputs, const Arguments& argumen
     const Trace trace = chosenPartOf(std::get<Trace>(input.contents), arguments, isCompared);
     const TracedDevice& device = chosenDeviceOf(trace, arguments);
     if (!isCompared)
-        return {plot == Plot::OfTimeline ? timelineFigure(trace.timeline, trace.name) : breakdownFigure(device.bars),
+        return {isTimeline ? timelineFigure(trace.timeline, trace.name) : breakdownFigure(device.bars),
                 describe(trace, device) + '\n'};
-    const Result result = simulate(validScenarioFrom(inputs, arguments, warnings));
+    const Result result = simulateStep(validScenarioFrom(inputs, arguments, warnings));
     const SideBySide both = sideBySide(result, trace, device.bars.device);
-    return {plot == Plot::OfTimeline ? timelineFigure(both.timeline, captionOf(result))
-                                     : breakdownFigure(both.simulated, both.measured),
+    return {isTimeline ? timelineFigure(both.timeline, captionOf(result))
+                       : breakdownFigure(both.simulated, both.measured),
             describeDifference(both) + '\n'};
 }
 

@@ -7,7 +7,7 @@ namespace {
 
 using Step = LayerBuilder::Step;
 
-/// Fused attention also rebuilds the scores that it did not store: five products against two.
+/// Fused attention also rebuilds the scores that it did not store: five GEMMs against two.
 constexpr double fusedBackwardRatio = 2.5;
 
 /// The attention proper, for the heads of one tensor-parallel rank.
@@ -52,22 +52,22 @@ void addUnfused(LayerBuilder& layer, const Core& core, double keyShare)
     const double matrices = samples * core.heads;
     const double scoreCount = matrices * queries * keys;
     const double scoreBytes = scoreCount * layer.elementBytes();
-    const auto product = [&](std::string_view name, const Matmul& shape) {
-        layer.kernel(name, Kind::Gemm, shape, Matmul{shape.rows, shape.depth, shape.columns, matrices},
-                     Redo::AttentionCore);
+    const auto gemm = [&](std::string_view name, const Matmul& shape) {
+        layer.kernel(name, TimeCategory::Gemm, shape, Matmul{shape.rows, shape.depth, shape.columns, matrices},
+                     RecomputeGroup::AttentionCore);
         layer.addBackward(
-            {{{name, Kind::Gemm, Role::Backward, Matmul{shape.depth, shape.columns, shape.rows, matrices}}}});
+            {{{name, TimeCategory::Gemm, Role::Backward, Matmul{shape.depth, shape.columns, shape.rows, matrices}}}});
     };
 
-    product("Attention scores", {queries, keys, core.keySize, matrices});
-    layer.elementwise("Softmax", scoreBytes, {2, 3}, Redo::AttentionCore);
-    layer.keep(scoreBytes, Redo::AttentionCore);
+    gemm("Attention scores", {queries, keys, core.keySize, matrices});
+    layer.elementwise("Softmax", scoreBytes, {2, 3}, RecomputeGroup::AttentionCore);
+    layer.keep(scoreBytes, RecomputeGroup::AttentionCore);
     if (layer.scenario().model.dropout) {
-        layer.elementwise("Attention dropout", scoreBytes, {2.5, 2.5}, Redo::AttentionCore);
-        layer.keep(scoreCount, Redo::AttentionCore);
-        layer.keep(scoreBytes, Redo::AttentionCore);
+        layer.elementwise("Attention dropout", scoreBytes, {2.5, 2.5}, RecomputeGroup::AttentionCore);
+        layer.keep(scoreCount, RecomputeGroup::AttentionCore);
+        layer.keep(scoreBytes, RecomputeGroup::AttentionCore);
     }
-    product("Attention values", {queries, core.valueSize, keys, matrices});
+    gemm("Attention values", {queries, core.valueSize, keys, matrices});
 }
 
 /// FlashAttention-3 has no dropout, and the runs that use it on tuned stacks go at FlashAttention-2's pace.
@@ -96,7 +96,7 @@ void addKernels(LayerBuilder& layer, const Core& core, double keyShare)
     FusedAttention backward = forward;
     backward.flops *= fusedBackwardRatio;
     backward.bytes *= 2;
-    layer.kernel("Attention", Kind::Gemm, forward, backward, Redo::AttentionCore);
+    layer.kernel("Attention", TimeCategory::Gemm, forward, backward, RecomputeGroup::AttentionCore);
 }
 
 /// Each round works on the keys and values at hand while the next ones arrive. Going back, their gradients travel
@@ -116,9 +116,9 @@ void addRing(LayerBuilder& layer, const Core& core)
     const double merged = static_cast<double>(reached) / rounds;
     const int kernels = layer.scenario().stack.flashAttention ? 1 : 3;
     const auto pass = [&](Role role, double copies, int beside) {
-        const Operation send{"Ring keys and values", Kind::SendRecv, role,
+        const Operation send{"Ring keys and values", TimeCategory::SendRecv, role,
                              Send{copies * blocks.bytes, blocks.crossesNodes}, merged};
-        return Step{send, Redo::AttentionCore, beside};
+        return Step{send, RecomputeGroup::AttentionCore, beside};
     };
     layer.addBackward({pass(Role::Backward, 1, 0)});
     for (int round = 0; round < rounds; ++round) {
@@ -128,7 +128,7 @@ void addRing(LayerBuilder& layer, const Core& core)
         if (round > 0) {
             layer.addBackward({pass(Role::Backward, 2, kernels)});
             layer.elementwise("Merge attention", merged * layer.tensorBytes(core.outputWidth()), {3, 6},
-                              Redo::AttentionCore);
+                              RecomputeGroup::AttentionCore);
         }
     }
 }
@@ -159,9 +159,9 @@ void addDecoding(LayerBuilder& layer, const Core& core)
                                    .bytes = cachedBytes(layer, core, length),
                                    .kernel = layer.scenario().stack.attentionKernel};
     layer.countAttention(attention.flops);
-    layer.addForward({{"Attention over the cache", Kind::Gemm, Role::Forward, attention}});
-    layer.addForward({{"Merge attention", Kind::AllReduce, Role::Forward,
-                       Collective{Kind::AllReduce, layer.tensorBytes(core.outputWidth()), group}}});
+    layer.addForward({{"Attention over the cache", TimeCategory::Gemm, Role::Forward, attention}});
+    layer.addForward({{"Merge attention", TimeCategory::AllReduce, Role::Forward,
+                       Collective{TimeCategory::AllReduce, layer.tensorBytes(core.outputWidth()), group}}});
 }
 
 void addWholeSequence(LayerBuilder& layer, const Core& core)
@@ -170,9 +170,9 @@ void addWholeSequence(LayerBuilder& layer, const Core& core)
     const double inputBytes = layer.tensorBytes(core.queryWidth() + core.keyValueWidth());
     const double outputBytes = layer.tensorBytes(core.outputWidth());
     layer.countAttention(flopsOf(layer, core));
-    layer.keep(inputBytes, Redo::Product);
+    layer.keep(inputBytes, RecomputeGroup::Gemm);
     // The gradients of queries, keys and values are joined again for their projection.
-    layer.addBackward({{{"Join heads", Kind::OtherCompute, Role::Backward, MemoryBound{2 * inputBytes}}}});
+    layer.addBackward({{{"Join heads", TimeCategory::OtherCompute, Role::Backward, MemoryBound{2 * inputBytes}}}});
     if (layout.contextGroup.ranks == 1) {
         addKernels(layer, core, 1);
     } else if (layout.contextMethod == ContextMethod::Ring) {
@@ -181,16 +181,16 @@ void addWholeSequence(LayerBuilder& layer, const Core& core)
         // Every device needs a whole key-value head, so with too few of them some are sent to several.
         const double copies = std::max(1.0, layout.contextGroup.ranks / core.kvHeads);
         layer.exchange("Tokens for heads",
-                       {Kind::AllToAll, layer.tensorBytes(core.queryWidth() + copies * core.keyValueWidth()),
+                       {TimeCategory::AllToAll, layer.tensorBytes(core.queryWidth() + copies * core.keyValueWidth()),
                         layout.contextGroup});
         addKernels(layer, core, 1);
-        layer.exchange("Heads for tokens", {Kind::AllToAll, outputBytes, layout.contextGroup});
+        layer.exchange("Heads for tokens", {TimeCategory::AllToAll, outputBytes, layout.contextGroup});
     }
-    // The fused kernel needs its own output, which is otherwise the tensor that the next product keeps.
+    // The fused kernel needs its own output, which is otherwise the tensor that the next GEMM keeps.
     const bool reordered = layout.contextGroup.ranks > 1 && layout.contextMethod == ContextMethod::AllToAll;
     if (layer.scenario().stack.flashAttention &&
-        (layer.usesFp8() || reordered || layer.context().learning == Learning::Frozen))
-        layer.keep(outputBytes, Redo::AttentionCore);
+        (layer.usesFp8() || reordered || layer.context().trainability == Trainability::Frozen))
+        layer.keep(outputBytes, RecomputeGroup::AttentionCore);
 }
 
 void addCore(LayerBuilder& layer, const Core& core)
@@ -205,8 +205,8 @@ void addCore(LayerBuilder& layer, const Core& core)
 
 void addRotary(LayerBuilder& layer, double width)
 {
-    constexpr Sweeps fused{2, 2};
-    constexpr Sweeps stepByStep{10, 12, 8};
+    constexpr MemoryPasses fused{2, 2};
+    constexpr MemoryPasses stepByStep{10, 12, 8};
     layer.elementwise("Rotary positions", layer.tensorBytes(width),
                       layer.scenario().stack.fusedElementwise ? fused : stepByStep);
 }
@@ -234,7 +234,7 @@ void addBlock(LayerBuilder& layer, const Attention& attention)
     const double qkv = core.queryWidth() + core.keyValueWidth();
     const double key = core.kvHeads * headSize;
     layer.addParameters(qkv * (hidden + (attention.qkvBias ? 1 : 0)));
-    layer.countProducts(hidden * 2 * (attention.heads + attention.kvHeads) * headSize);
+    layer.countGemms(hidden * 2 * (attention.heads + attention.kvHeads) * headSize);
 
     if (attention.norms > 0)
         addNorm(layer);
@@ -242,7 +242,7 @@ void addBlock(LayerBuilder& layer, const Attention& attention)
                   .inputs = hidden,
                   .outputs = qkv,
                   .split = Split::ColumnParallel,
-                  .inputMadeBy = Redo::Elementwise,
+                  .inputMadeBy = RecomputeGroup::Elementwise,
                   .branches = 3});
     if (attention.queryKeyNorm)
         addNorm(layer, 2 * headSize, layer.tensorBytes(core.queryWidth() + key));
@@ -273,14 +273,15 @@ void addBlock(LayerBuilder& layer, const LatentAttention& attention)
     const double keyValueSize = attention.keySize + attention.valueSize;
     const double expansionPerHead = queryInputs * core.keySize + attention.keyValueRank * keyValueSize;
     layer.addParameters(latents * (hidden + (attention.bias ? 1 : 0)) + heads * expansionPerHead);
-    layer.countProducts(hidden * latents + attention.heads * (expansionPerHead + core.valueSize * hidden));
+    layer.countGemms(hidden * latents + attention.heads * (expansionPerHead + core.valueSize * hidden));
 
     addNorm(layer);
-    layer.linear({"Latent projection", hidden, latents, Split::None, Redo::Elementwise, layer.ownTokens()});
+    layer.linear({"Latent projection", hidden, latents, Split::None, RecomputeGroup::Elementwise, layer.ownTokens()});
     addNorm(layer, ranks, layer.ownTokens() * ranks * layer.elementBytes());
-    layer.linear({"Query expansion", queryInputs, core.queryWidth(), Split::ColumnParallel, Redo::Elementwise});
+    layer.linear(
+        {"Query expansion", queryInputs, core.queryWidth(), Split::ColumnParallel, RecomputeGroup::Elementwise});
     layer.linear({"Key-value expansion", static_cast<double>(attention.keyValueRank), heads * keyValueSize,
-                  Split::ColumnParallel, Redo::Elementwise});
+                  Split::ColumnParallel, RecomputeGroup::Elementwise});
     addRotary(layer, 2 * core.queryWidth());
     addCore(layer, core);
     addOutput(layer, core, attention.bias);

@@ -21,7 +21,7 @@ void addTraffic(LayerBuilder& layer, double exchangeBytes, double rowSumBytes)
 /// MAD-Max's sizes, which all follow from the bytes that the device looks up.
 void addCoarseLookup(LayerBuilder& layer, double bytes)
 {
-    layer.kernel(lookup, Kind::Embedding, MemoryBound{bytes}, MemoryBound{bytes});
+    layer.kernel(lookup, TimeCategory::Embedding, MemoryBound{bytes}, MemoryBound{bytes});
     addTraffic(layer, 2 * bytes / layer.context().layout.tableGroup.ranks, bytes);
 }
 
@@ -54,15 +54,15 @@ void addBlock(LayerBuilder& layer, const Embedding& embedding)
         // The gradient is a whole table, which is cleared, filled and added to the sum for every micro-batch.
         const double tableBytes =
             2 * parameters * (layer.elementBytes() + stateBytesPerParameter(layer.scenario()).gradients);
-        layer.addBackward({{{lookup, Kind::Embedding, Role::WeightGradient, MemoryBound{tableBytes, 2}}}});
+        layer.addBackward({{{lookup, TimeCategory::Embedding, Role::WeightGradient, MemoryBound{tableBytes, 2}}}});
         const MemoryBound traffic{(embedding.learnedPositions > 0 ? 3 : 2) * hiddenBytes};
-        layer.kernel(lookup, Kind::Embedding, traffic, MemoryBound{2 * traffic.bytes});
+        layer.kernel(lookup, TimeCategory::Embedding, traffic, MemoryBound{2 * traffic.bytes});
     }
     if (layout.sequenceParallel)
-        layer.exchange(lookup, {Kind::ReduceScatter, hiddenBytes, layout.tensorGroup});
+        layer.exchange(lookup, {TimeCategory::ReduceScatter, hiddenBytes, layout.tensorGroup});
     else
-        layer.addForward(
-            {{lookup, Kind::AllReduce, Role::Forward, Collective{Kind::AllReduce, hiddenBytes, layout.tensorGroup}}});
+        layer.addForward({{lookup, TimeCategory::AllReduce, Role::Forward,
+                           Collective{TimeCategory::AllReduce, hiddenBytes, layout.tensorGroup}}});
     if (embedding.norm)
         addNorm(layer);
     keepDropoutMask(layer);
@@ -74,13 +74,13 @@ void addBlock(LayerBuilder& layer, const PatchEmbedding& patches)
     constexpr int biasAndClassToken = 2;
     const double parameters = hidden * (patches.patchValues + patches.positions + biasAndClassToken);
     if (!addRows(layer, parameters / layer.context().layout.tableGroup.ranks)) {
-        layer.countProducts(hidden * patches.patchValues);
+        layer.countGemms(hidden * patches.patchValues);
         layer.linear({.name = "Patch projection",
                       .inputs = static_cast<double>(patches.patchValues),
                       .outputs = hidden,
                       .rows = layer.ownTokens(),
                       .isBulk = false});
-        layer.kernel("Positions", Kind::Embedding, MemoryBound{3 * layer.residualBytes()},
+        layer.kernel("Positions", TimeCategory::Embedding, MemoryBound{3 * layer.residualBytes()},
                      MemoryBound{layer.residualBytes()});
     }
     keepDropoutMask(layer);
@@ -97,7 +97,7 @@ void addBlock(LayerBuilder& layer, const EmbeddingTables& tables)
     const double ownTables = static_cast<double>(tables.tables) / layout.tableGroup.ranks;
     const double parameters = ownTables * tables.rows * tables.width;
     // An adaptive optimizer keeps one moment for a whole row, as row-wise AdaGrad does.
-    const double momentBytes = scenario.workload.optimizer == Optimizer::Adam ? fp32Bytes / tables.width : 0;
+    const double momentBytes = traitsOf(scenario.workload.optimizer).tableMoments * fp32Bytes / tables.width;
     layer.addParameters(parameters, {.weights = valueBytes, .gradients = 0, .optimizer = momentBytes},
                         Gradient::Sparse);
 
@@ -111,7 +111,7 @@ void addBlock(LayerBuilder& layer, const EmbeddingTables& tables)
         addCoarseLookup(layer, rowBytes);
         return;
     }
-    layer.kernel(lookup, Kind::Embedding, MemoryBound{idBytes + rowBytes + pooledBytes},
+    layer.kernel(lookup, TimeCategory::Embedding, MemoryBound{idBytes + rowBytes + pooledBytes},
                  MemoryBound{idBytes + 2 * rowBytes + pooledBytes});
     // Copies sum the gradients of the rows that any of them has read.
     addTraffic(layer, pooledBytes, std::min(rowBytes * layout.tableCopies.ranks, parameters * valueBytes));

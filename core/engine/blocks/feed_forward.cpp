@@ -9,9 +9,9 @@ namespace {
 /// `up` is described with one branch's width; a gated MLP has two side by side.
 void addMlp(LayerBuilder& layer, Linear up, std::string_view downName, bool gated)
 {
-    constexpr Sweeps plain{2, 4};
-    constexpr Sweeps fusedGate{3, 5};
-    constexpr Sweeps gateStepByStep{5, 13, 3};
+    constexpr MemoryPasses plain{2, 4};
+    constexpr MemoryPasses fusedGate{3, 5};
+    constexpr MemoryPasses gateStepByStep{5, 13, 3};
     const bool fused = layer.scenario().stack.fusedElementwise;
     const double innerBytes =
         up.matrices * (up.rows > 0 ? up.rows : layer.tokens()) * up.outputs * layer.elementBytes();
@@ -20,17 +20,17 @@ void addMlp(LayerBuilder& layer, Linear up, std::string_view downName, bool gate
     down.name = downName;
     std::swap(down.inputs, down.outputs);
     down.split = up.split == Split::ColumnParallel ? Split::RowParallel : Split::None;
-    down.inputMadeBy = Redo::Elementwise;
+    down.inputMadeBy = RecomputeGroup::Elementwise;
     up.branches = gated ? 2 : 1;
     up.outputs *= up.branches;
     layer.addParameters(up.matrices * up.inputs * (up.outputs + down.inputs), up.weights);
 
     layer.linear(up);
-    layer.keep((gated ? 2 : 1) * innerBytes, Redo::Product);
+    layer.keep((gated ? 2 : 1) * innerBytes, RecomputeGroup::Gemm);
     if (gated && !fused)
-        layer.keep(innerBytes, Redo::Elementwise);
-    const Sweeps& gate = fused ? fusedGate : gateStepByStep;
-    layer.elementwise("Activation", innerBytes, gated ? gate : plain, Redo::Elementwise);
+        layer.keep(innerBytes, RecomputeGroup::Elementwise);
+    const MemoryPasses& gate = fused ? fusedGate : gateStepByStep;
+    layer.elementwise("Activation", innerBytes, gated ? gate : plain, RecomputeGroup::Elementwise);
     layer.linear(down);
 }
 
@@ -41,7 +41,7 @@ double busyShareOf(const LayerBuilder& layer, const Experts& experts, double tok
     return layer.context().decodes ? 1 - std::pow(missed, std::max(1.0, tokens)) : 1;
 }
 
-/// Each tensor-parallel rank routes its own share of the tokens. `addExperts` is given a product that has the rows and
+/// Each tensor-parallel rank routes its own share of the tokens. `addExperts` is given a GEMM that has the rows and
 /// the matrices of this device, and the width of its slice of an expert as its outputs.
 template <class AddExperts>
 void addRouted(LayerBuilder& layer, const Experts& experts, const Widths& widths, AddExperts addExperts)
@@ -54,19 +54,19 @@ void addRouted(LayerBuilder& layer, const Experts& experts, const Widths& widths
     const double copies =
         experts.perToken * std::min(layout.expertImbalance, mostImbalance(experts, layout.expertGroup.ranks));
     const double slices = layout.expertTensorGroup.ranks;
-    const Collective exchange{Kind::AllToAll, copies * tokenBytes, layout.expertGroup};
+    const Collective exchange{TimeCategory::AllToAll, copies * tokenBytes, layout.expertGroup};
 
     if (!layout.sequenceParallel) {
-        layer.addBackward({{{"Gather tokens", Kind::AllGather, Role::Backward,
-                             Collective{Kind::AllGather, layer.residualBytes(), layout.tensorGroup}}}});
+        layer.addBackward({{{"Gather tokens", TimeCategory::AllGather, Role::Backward,
+                             Collective{TimeCategory::AllGather, layer.residualBytes(), layout.tensorGroup}}}});
     }
     layer.addParameters(hidden * experts.count);
     layer.addDetail([&] {
-        layer.countProducts(hidden * experts.count);
+        layer.countGemms(hidden * experts.count);
         layer.linear({.name = "Router",
                       .inputs = hidden,
                       .outputs = static_cast<double>(experts.count),
-                      .inputMadeBy = Redo::Elementwise,
+                      .inputMadeBy = RecomputeGroup::Elementwise,
                       .rows = tokens,
                       .isBulk = false});
     });
@@ -75,12 +75,12 @@ void addRouted(LayerBuilder& layer, const Experts& experts, const Widths& widths
     const double sortSweeps = 2.0 * experts.perToken;
     layer.elementwise("Sort by expert", tokenBytes, {sortSweeps, sortSweeps});
     layer.exchange("Dispatch", exchange);
-    layer.exchange("Dispatch", {Kind::AllGather, slices * exchange.bytes, layout.expertTensorGroup});
+    layer.exchange("Dispatch", {TimeCategory::AllGather, slices * exchange.bytes, layout.expertTensorGroup});
     // Tokens arrive sorted by sender, and several local experts need them sorted again.
     const bool regroups = localExperts > 1 && layout.expertGroup.ranks * slices > 1;
     if (regroups) {
-        layer.keep(slices * exchange.bytes, Redo::Elementwise);
-        layer.elementwise("Sort by expert", slices * exchange.bytes, {2, 2}, Redo::Elementwise);
+        layer.keep(slices * exchange.bytes, RecomputeGroup::Elementwise);
+        layer.elementwise("Sort by expert", slices * exchange.bytes, {2, 2}, RecomputeGroup::Elementwise);
     }
 
     addExperts(Linear{.name = "Experts up",
@@ -95,13 +95,13 @@ void addRouted(LayerBuilder& layer, const Experts& experts, const Widths& widths
     const double resultBytes = growth * exchange.bytes;
     if (regroups)
         layer.elementwise("Sort by sender", slices * resultBytes, {2, 2});
-    layer.exchange("Combine", {Kind::ReduceScatter, slices * resultBytes, layout.expertTensorGroup});
-    layer.exchange("Combine", {Kind::AllToAll, resultBytes, layout.expertGroup});
+    layer.exchange("Combine", {TimeCategory::ReduceScatter, slices * resultBytes, layout.expertTensorGroup});
+    layer.exchange("Combine", {TimeCategory::AllToAll, resultBytes, layout.expertGroup});
     layer.keep(experts.perToken * growth * tokenBytes);
     layer.elementwise("Weigh experts", growth * tokenBytes, {sortSweeps, 1.5 * sortSweeps});
     if (!layout.sequenceParallel) {
-        layer.addForward({{"Gather tokens", Kind::AllGather, Role::Forward,
-                           Collective{Kind::AllGather, layer.residualBytes(), layout.tensorGroup}}});
+        layer.addForward({{"Gather tokens", TimeCategory::AllGather, Role::Forward,
+                           Collective{TimeCategory::AllGather, layer.residualBytes(), layout.tensorGroup}}});
     }
 }
 
@@ -109,19 +109,19 @@ void addRouted(LayerBuilder& layer, const Experts& experts, const Widths& widths
 void addRelu(LayerBuilder& layer, double bytes)
 {
     layer.elementwise("ReLU", bytes, {2, 3});
-    if (layer.context().learning == Learning::Frozen)
+    if (layer.context().trainability == Trainability::Frozen)
         layer.keep(bytes);
 }
 
 /// Each expert is one matrix, whose rows are cut where devices share it.
 void addDenseExperts(LayerBuilder& layer, const Experts& experts, const Widths& widths)
 {
-    layer.countProducts(1.0 * widths.inputs * widths.outputs * experts.perToken);
-    addRouted(layer, experts, widths, [&](Linear product) {
-        product.name = "Dense experts";
-        product.inputs = std::exchange(product.outputs, widths.outputs);
-        layer.addParameters(product.matrices * product.inputs * product.outputs, product.weights);
-        layer.linear(product);
+    layer.countGemms(1.0 * widths.inputs * widths.outputs * experts.perToken);
+    addRouted(layer, experts, widths, [&](Linear gemm) {
+        gemm.name = "Dense experts";
+        gemm.inputs = std::exchange(gemm.outputs, widths.outputs);
+        layer.addParameters(gemm.matrices * gemm.inputs * gemm.outputs, gemm.weights);
+        layer.linear(gemm);
     });
     addRelu(layer, layer.residualBytes());
 }
@@ -134,11 +134,11 @@ void addBlock(LayerBuilder& layer, const FeedForward& mlp)
     const double inner = layer.partOf(mlp.inner, layer.tp());
     const double branches = mlp.gated ? 2 : 1;
     layer.addParameters(mlp.bias ? branches * inner + hidden : 0);
-    layer.countProducts(hidden * mlp.inner * (branches + 1));
+    layer.countGemms(hidden * mlp.inner * (branches + 1));
 
     if (mlp.norms > 0)
         addNorm(layer);
-    addMlp(layer, {"MLP up", hidden, inner, Split::ColumnParallel, Redo::Elementwise}, "MLP down", mlp.gated);
+    addMlp(layer, {"MLP up", hidden, inner, Split::ColumnParallel, RecomputeGroup::Elementwise}, "MLP down", mlp.gated);
     if (mlp.norms > 1)
         addNorm(layer);
     addResidual(layer);
@@ -148,13 +148,13 @@ void addBlock(LayerBuilder& layer, const Experts& experts)
 {
     const double hidden = layer.scenario().model.hidden;
     const double activeInner = static_cast<double>(experts.perToken) * experts.inner + experts.sharedInner;
-    layer.countProducts(hidden * activeInner * (experts.gated ? 3 : 2));
+    layer.countGemms(hidden * activeInner * (experts.gated ? 3 : 2));
 
     addNorm(layer);
     if (experts.sharedInner > 0) {
         addMlp(layer,
                {"Shared expert up", hidden, layer.partOf(experts.sharedInner, layer.tp()), Split::ColumnParallel,
-                Redo::Elementwise},
+                RecomputeGroup::Elementwise},
                "Shared expert down", experts.gated);
     }
     addRouted(layer, experts, widthsOf(layer.scenario().model, experts),
@@ -175,7 +175,7 @@ void addBlock(LayerBuilder& layer, const Dense& dense)
     const double inputs = layer.partOf(widths.inputs, split ? layer.tp() : 1);
     const double outputs = layer.partOf(widths.outputs, split ? 1 : layer.tp());
     layer.addParameters(inputs * outputs);
-    layer.countProducts(1.0 * widths.inputs * widths.outputs);
+    layer.countGemms(1.0 * widths.inputs * widths.outputs);
 
     layer.linear({"Dense", inputs, outputs, split ? Split::RowParallel : Split::ColumnParallel});
     addRelu(layer, (split ? layer.ownTokens() : layer.tokens()) * outputs * layer.elementBytes());

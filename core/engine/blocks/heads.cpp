@@ -9,12 +9,12 @@ void addLoss(LayerBuilder& layer, double shard)
     const double columns = stack.gathersLogits ? shard * layer.tp() : shard;
     const double logitBytes = layer.tensorBytes(columns);
     const double fp32CopyBytes = layer.tokens() * columns * fp32Bytes;
-    const auto communicate = [&](Kind kind, double bytes) {
+    const auto communicate = [&](TimeCategory kind, double bytes) {
         layer.addForward(
             {{"Cross-entropy", kind, Role::Forward, Collective{kind, bytes, layer.context().layout.tensorGroup}}});
     };
     if (stack.gathersLogits)
-        communicate(Kind::AllGather, logitBytes);
+        communicate(TimeCategory::AllGather, logitBytes);
     LayerProgram& program = layer.program();
     if (stack.fusedLoss) {
         layer.elementwise("Cross-entropy", logitBytes, {2, 2});
@@ -22,13 +22,13 @@ void addLoss(LayerBuilder& layer, double shard)
         program.workingLogitBytes += logitBytes;
     } else {
         // Cast to fp32; find the maximum, subtract it, exponentiate, sum and divide. Going back, scale and cast.
-        layer.kernel("Cross-entropy", Kind::OtherCompute, MemoryBound{logitBytes + 9 * fp32CopyBytes, 6},
+        layer.kernel("Cross-entropy", TimeCategory::OtherCompute, MemoryBound{logitBytes + 9 * fp32CopyBytes, 6},
                      MemoryBound{logitBytes + 3 * fp32CopyBytes, 2});
         program.keptLogitBytes += fp32CopyBytes;
         program.workingLogitBytes += (stack.logitCopies - 1) * fp32CopyBytes;
     }
     if (!stack.gathersLogits)
-        communicate(Kind::AllReduce, 3 * layer.tokens() * fp32Bytes);
+        communicate(TimeCategory::AllReduce, 3 * layer.tokens() * fp32Bytes);
 }
 
 /// Generating needs the logits of each sample's last token only.
@@ -40,7 +40,7 @@ void addInferredLogits(LayerBuilder& layer, double shard)
     const bool generates = newTokensOf(scenario) > 0;
     const double rows = generates ? layout.microBatch : layer.tokens();
     const double logitBytes = rows * shard * layer.elementBytes();
-    layer.countProducts(hidden * scenario.model.vocabulary * rows / layer.tokens());
+    layer.countGemms(hidden * scenario.model.vocabulary * rows / layer.tokens());
     layer.linear({.name = "Logits",
                   .inputs = hidden,
                   .outputs = shard,
@@ -50,7 +50,7 @@ void addInferredLogits(LayerBuilder& layer, double shard)
     layer.program().workingLogitBytes += generates ? layer.tp() * logitBytes : logitBytes;
     if (!generates)
         return;
-    layer.exchange("Logits", {Kind::AllGather, layer.tp() * logitBytes, layout.tensorGroup});
+    layer.exchange("Logits", {TimeCategory::AllGather, layer.tp() * logitBytes, layout.tensorGroup});
     layer.elementwise("Sampling", layer.tp() * logitBytes, {3, 0, 2});
 }
 
@@ -65,7 +65,7 @@ void addHead(LayerBuilder& layer, const Head& head)
     }
     if (head.transform) {
         layer.addParameters(shard);
-        layer.countProducts(hidden * hidden);
+        layer.countGemms(hidden * hidden);
         addWholeLinear(layer, "Head transform", hidden, hidden, layer.ownTokens());
     }
     addNorm(layer);
@@ -73,7 +73,7 @@ void addHead(LayerBuilder& layer, const Head& head)
         addInferredLogits(layer, shard);
         return;
     }
-    layer.countProducts(hidden * model.vocabulary);
+    layer.countGemms(hidden * model.vocabulary);
     layer.linear(
         {.name = "Logits", .inputs = hidden, .outputs = shard, .split = Split::ColumnParallel, .isBulk = false});
     addLoss(layer, shard);
@@ -83,8 +83,8 @@ void addClassifier(LayerBuilder& layer, const Classifier& classifier)
 {
     const double hidden = layer.scenario().model.hidden;
     const double samples = layer.context().layout.microBatch;
-    layer.countProducts(hidden * (classifier.classes + (classifier.pooler ? hidden : 0)) /
-                        layer.scenario().workload.sequence);
+    layer.countGemms(hidden * (classifier.classes + (classifier.pooler ? hidden : 0)) /
+                     layer.scenario().workload.sequence);
     if (classifier.norm)
         addNorm(layer);
     if (classifier.pooler)

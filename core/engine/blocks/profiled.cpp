@@ -39,24 +39,24 @@ void addMemory(LayerBuilder& layer, const Profiled& profiled)
 
 } // namespace
 
-/// A layer's measured time is shared equally by its forward pass and its two gradients, which do the same products.
+/// A layer's measured time is shared equally by its forward pass and its two gradients, which do the same GEMMs.
 void addBlock(LayerBuilder& layer, const Profiled& profiled)
 {
     const bool embedding = profiled.role == ProfiledRole::Embedding;
     const auto third = [&](Role role) {
-        return LayerBuilder::Step{{labelOf(profiled.role), embedding ? Kind::Embedding : Kind::Gemm, role,
-                                   Measured{Measured::Figure::Layer, profiled.row, 1.0 / 3}}};
+        return LayerBuilder::Step{{labelOf(profiled.role), embedding ? TimeCategory::Embedding : TimeCategory::Gemm,
+                                   role, Measured{Measured::Figure::Layer, profiled.row, 1.0 / 3}}};
     };
     if (embedding)
         layer.addForward(
-            {{"Data loading", Kind::OtherCompute, Role::Forward, Measured{Measured::Figure::DataLoading}}});
+            {{"Data loading", TimeCategory::OtherCompute, Role::Forward, Measured{Measured::Figure::DataLoading}}});
     else
-        layer.countProducts(profiled.activeShare * profiled.parameterBytes / profiledBytesPerParameter);
+        layer.countGemms(profiled.activeShare * profiled.parameterBytes / profiledBytesPerParameter);
     layer.addForward(third(Role::Forward));
     layer.addBackward({third(Role::InputGradient), third(Role::WeightGradient)});
     if (profiled.role == ProfiledRole::Head)
         layer.addBackward(
-            {{{"Gap between passes", Kind::OtherCompute, Role::Backward, Measured{Measured::Figure::Gap}}}});
+            {{{"Gap between passes", TimeCategory::OtherCompute, Role::Backward, Measured{Measured::Figure::Gap}}}});
     addMemory(layer, profiled);
 }
 

@@ -7,14 +7,14 @@ namespace shardscope {
 void addNorm(LayerBuilder& layer, double width, double bytes)
 {
     // Written out in a tensor library, a norm casts to fp32, squares, averages, scales, casts back and weights.
-    constexpr Sweeps fused{2, 5};
-    constexpr Sweeps stepByStep{18, 50, 7};
+    constexpr MemoryPasses fused{2, 5};
+    constexpr MemoryPasses stepByStep{18, 50, 7};
     const bool isFused = layer.scenario().stack.fusedNorms;
     layer.addParameters(width * static_cast<double>(parametersPerNorm(layer.scenario().model, 1)));
     layer.keep(bytes);
     if (!isFused)
-        layer.keep(bytes / layer.elementBytes() * fp32Bytes, Redo::Elementwise);
-    layer.elementwise("Norm", bytes, isFused ? fused : stepByStep, Redo::Elementwise);
+        layer.keep(bytes / layer.elementBytes() * fp32Bytes, RecomputeGroup::Elementwise);
+    layer.elementwise("Norm", bytes, isFused ? fused : stepByStep, RecomputeGroup::Elementwise);
 }
 
 void addNorm(LayerBuilder& layer)
@@ -24,11 +24,11 @@ void addNorm(LayerBuilder& layer)
 
 void addResidual(LayerBuilder& layer)
 {
-    constexpr Sweeps sum{3, 3};
-    constexpr Sweeps withDropout{3.5, 5.5};
-    constexpr Sweeps afterDropout{5.5, 5.5, 2};
+    constexpr MemoryPasses sum{3, 3};
+    constexpr MemoryPasses withDropout{3.5, 5.5};
+    constexpr MemoryPasses afterDropout{5.5, 5.5, 2};
     const Scenario& scenario = layer.scenario();
-    const Sweeps& dropping = scenario.stack.fusedElementwise ? withDropout : afterDropout;
+    const MemoryPasses& dropping = scenario.stack.fusedElementwise ? withDropout : afterDropout;
     layer.elementwise("Residual", layer.residualBytes(), scenario.model.dropout ? dropping : sum);
     keepDropoutMask(layer);
 }

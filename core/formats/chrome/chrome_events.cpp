@@ -339,7 +339,7 @@ ChromeHeader readChromeEvents(std::istream& in, const std::string& file,
     if (outcome.IsError() && !bytes.isAtEnd()) {
         const std::string cause = lowercase(rapidjson::GetParseError_En(outcome.Code()));
         throw InputError(file, place(outcome.Offset()), "not valid JSON: " + cause.substr(0, cause.size() - 1),
-                         "Mend the text at that place, or cut the file off before it");
+                         "Fix the text at that place, or cut the file off before it");
     }
     ChromeHeader header = parser.header();
     header.isCutShort = outcome.IsError();

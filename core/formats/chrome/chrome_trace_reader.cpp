@@ -108,7 +108,7 @@ private:
             std::to_array<std::string_view>({"kernel", "gpu_memcpy", "gpu_memset", "Kernel", "Memcpy", "Memset"});
         if (std::ranges::count(onTheGpu, category) > 0)
             return Dialect::Profiler;
-        if (const std::optional<Kind> kind = fromKey<Kind>(category); kind && *kind < Kind::ExposedComm)
+        if (const std::optional<TimeCategory> kind = fromKey<TimeCategory>(category); kind && !isIdle(*kind))
             return Dialect::Own;
         return category.empty() ? Dialect::Distir : Dialect::None;
     }
@@ -148,12 +148,12 @@ private:
         add(event, time);
     }
 
-    std::optional<Kind> kindOf(const ChromeEvent& event, int name)
+    std::optional<TimeCategory> kindOf(const ChromeEvent& event, int name)
     {
         if (m_dialect == Dialect::Own)
-            return fromKey<Kind>(event.category);
+            return fromKey<TimeCategory>(event.category);
         if (m_dialect == Dialect::Profiler && event.category != "kernel" && event.category != "Kernel")
-            return Kind::HostCopy;
+            return TimeCategory::HostCopy;
         if (!event.collective.empty())
             return kindOfKernel(event.name, event.collective);
         const auto [known, isNew] = m_kinds.try_emplace(name);
@@ -179,7 +179,7 @@ private:
     void add(const ChromeEvent& event, Interval time)
     {
         const int name = m_recording.names.indexOf(event.name);
-        const std::optional<Kind> kind = kindOf(event, name);
+        const std::optional<TimeCategory> kind = kindOf(event, name);
         if (!kind)
             return;
         if (m_last.device == nullptr || event.thread != m_last.thread || event.process != m_last.process)
@@ -219,8 +219,8 @@ private:
     Dialect m_dialect = Dialect::None;
     Recording m_recording{};
     std::map<Place, Device> m_devices;
-    FoundStream m_last;                                   ///< the next event is mostly on the same
-    std::unordered_map<int, std::optional<Kind>> m_kinds; ///< by name
+    FoundStream m_last;                                           ///< the next event is mostly on the same
+    std::unordered_map<int, std::optional<TimeCategory>> m_kinds; ///< by name
     std::map<Place, std::vector<ChromeEvent>> m_begun;
     std::map<Id, std::string> m_processNames;
     std::map<Place, std::string> m_threadNames;

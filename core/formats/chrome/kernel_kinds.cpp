@@ -5,17 +5,17 @@
 namespace shardscope {
 namespace {
 
-using KindWord = std::pair<std::string_view, Kind>;
+using KindWord = std::pair<std::string_view, TimeCategory>;
 
-constexpr auto collectiveWords = std::to_array<KindWord>({{"allreduce", Kind::AllReduce},
-                                                          {"reducescatter", Kind::ReduceScatter},
-                                                          {"allgather", Kind::AllGather},
-                                                          {"alltoall", Kind::AllToAll}});
+constexpr auto collectiveWords = std::to_array<KindWord>({{"allreduce", TimeCategory::AllReduce},
+                                                          {"reducescatter", TimeCategory::ReduceScatter},
+                                                          {"allgather", TimeCategory::AllGather},
+                                                          {"alltoall", TimeCategory::AllToAll}});
 
 constexpr auto synchronisations =
     std::to_array<std::string_view>({"stream sync", "context sync", "event sync", "stream wait event"});
 
-constexpr auto productWords = std::to_array<std::string_view>(
+constexpr auto gemmWords = std::to_array<std::string_view>(
     {"gemm", "gemv", "bmm_", "matmul", "cutlass", "xmma", "nvjet", "cijk_", "scudnn", "convolve", "winograd", "conv2d",
      "triton_tem", "flash", "fmha", "sdpa", "attention", "attn_"});
 
@@ -31,7 +31,7 @@ bool hasAny(std::string_view text, std::span<const std::string_view> words)
     return std::ranges::any_of(words, [&](std::string_view word) { return contains(text, word); });
 }
 
-std::optional<Kind> collectiveIn(std::string_view name)
+std::optional<TimeCategory> collectiveIn(std::string_view name)
 {
     std::string letters = lowercase(name);
     std::erase(letters, '_');
@@ -42,7 +42,7 @@ std::optional<Kind> collectiveIn(std::string_view name)
 
 } // namespace
 
-std::optional<Kind> kindOfKernel(std::string_view name, std::string_view collective)
+std::optional<TimeCategory> kindOfKernel(std::string_view name, std::string_view collective)
 {
     // Template arguments name anything, such as the GEMM that an element-wise kernel follows.
     std::string head = lowercase(name.substr(0, name.find('<')));
@@ -52,36 +52,36 @@ std::optional<Kind> kindOfKernel(std::string_view name, std::string_view collect
         return std::nullopt;
     // Since 2.19 one kernel serves several collectives, so the profiler's word counts first.
     if (head.starts_with("nccl") || head.starts_with("rccl") || head.starts_with("msccl"))
-        return collectiveIn(collective.empty() ? head : collective).value_or(Kind::SendRecv);
+        return collectiveIn(collective.empty() ? head : collective).value_or(TimeCategory::SendRecv);
     if (hasAny(head, dispatcherWords))
-        return contains(head, "pp_send") || contains(head, "pp_recv") ? Kind::SendRecv : Kind::AllToAll;
+        return contains(head, "pp_send") || contains(head, "pp_recv") ? TimeCategory::SendRecv : TimeCategory::AllToAll;
     // Transformer Engine's own tensor-parallel traffic.
     if (contains(head, "userbuffers")) {
         if (contains(head, "_rs") || contains(head, "_ag"))
-            return contains(head, "_rs") ? Kind::ReduceScatter : Kind::AllGather;
-        return contains(head, "_sum_") ? Kind::AllReduce : Kind::SendRecv;
+            return contains(head, "_rs") ? TimeCategory::ReduceScatter : TimeCategory::AllGather;
+        return contains(head, "_sum_") ? TimeCategory::AllReduce : TimeCategory::SendRecv;
     }
-    // Inductor names a kernel after all that it fused, and only a template's is a product.
+    // Inductor names a kernel after all that it fused, and only a template's is a GEMM.
     if (head.starts_with("triton_poi") || head.starts_with("triton_per") || head.starts_with("triton_red"))
-        return Kind::OtherCompute;
-    if (const std::optional<Kind> named = collectiveIn(head); named && !hasAny(head, productWords))
+        return TimeCategory::OtherCompute;
+    if (const std::optional<TimeCategory> named = collectiveIn(head); named && !hasAny(head, gemmWords))
         return named;
-    if (hasAny(head, peerMemoryWords) && !hasAny(head, productWords))
-        return contains(head, "reduce") ? Kind::AllReduce : Kind::SendRecv;
+    if (hasAny(head, peerMemoryWords) && !hasAny(head, gemmWords))
+        return contains(head, "reduce") ? TimeCategory::AllReduce : TimeCategory::SendRecv;
     if (contains(head, "embedding") && !contains(head, "rotary"))
-        return Kind::Embedding;
+        return TimeCategory::Embedding;
     // FBGEMM's kernels move and convert embeddings, whatever its name suggests.
-    return !contains(head, "fbgemm") && hasAny(head, productWords) ? Kind::Gemm : Kind::OtherCompute;
+    return !contains(head, "fbgemm") && hasAny(head, gemmWords) ? TimeCategory::Gemm : TimeCategory::OtherCompute;
 }
 
-Kind kindOfDistirOperation(std::string_view name)
+TimeCategory kindOfDistirOperation(std::string_view name)
 {
     const std::string word = lowercase(trimmed(name));
-    if (const std::optional<Kind> collective = collectiveIn(word))
+    if (const std::optional<TimeCategory> collective = collectiveIn(word))
         return *collective;
     if (word.starts_with("mpi") || word.starts_with("send") || word.starts_with("recv"))
-        return Kind::SendRecv;
-    return word.starts_with("matmul") || word.starts_with("gemm") ? Kind::Gemm : Kind::OtherCompute;
+        return TimeCategory::SendRecv;
+    return word.starts_with("matmul") || word.starts_with("gemm") ? TimeCategory::Gemm : TimeCategory::OtherCompute;
 }
 
 } // namespace shardscope

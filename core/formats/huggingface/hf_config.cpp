@@ -1,7 +1,6 @@
 #include "core/formats/huggingface/hf_config.h"
 
 #include "core/base/text.h"
-#include "core/base/version.h"
 #include "core/formats/huggingface/hf_families.h"
 #include "core/formats/huggingface/hf_numerics.h"
 #include "core/syntax/json_writing.h"
@@ -10,6 +9,7 @@
 #include <fmt/core.h>
 
 #include <filesystem>
+#include <shardscope/version.h>
 
 namespace shardscope {
 namespace {

@@ -35,7 +35,7 @@ public:
         m_model.embeddingValueBytes = size("bytes_per_emb_param", 8);
         if (m_type == Type::Vit)
             readVit();
-        else if (m_type >= Type::Llm)
+        else if (isAnyOf(m_type, {Type::Llm, Type::LlmMoe}))
             readLlm();
         else
             readDlrm();

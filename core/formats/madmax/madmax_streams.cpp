@@ -7,25 +7,25 @@
 namespace shardscope {
 namespace {
 
-using KindWord = std::pair<std::string_view, Kind>;
+using KindWord = std::pair<std::string_view, TimeCategory>;
 
-constexpr auto blockWords = std::to_array<KindWord>({{"EMB", Kind::Embedding},
-                                                     {"MLPBot", Kind::Gemm},
-                                                     {"MLPTop", Kind::Gemm},
-                                                     {"Attn", Kind::Gemm},
-                                                     {"TransformerFC", Kind::Gemm}});
+constexpr auto blockWords = std::to_array<KindWord>({{"EMB", TimeCategory::Embedding},
+                                                     {"MLPBot", TimeCategory::Gemm},
+                                                     {"MLPTop", TimeCategory::Gemm},
+                                                     {"Attn", TimeCategory::Gemm},
+                                                     {"TransformerFC", TimeCategory::Gemm}});
 
-constexpr auto trafficWords = std::to_array<KindWord>({{"wgt_ag", Kind::AllGather},
-                                                       {"wg_rs", Kind::ReduceScatter},
-                                                       {"act_ar", Kind::AllReduce},
-                                                       {"wg_ar", Kind::AllReduce},
-                                                       {"ar", Kind::AllReduce},
-                                                       {"all2all", Kind::AllToAll},
-                                                       {"act_all2all1", Kind::AllToAll},
-                                                       {"act_all2all2", Kind::AllToAll}});
+constexpr auto trafficWords = std::to_array<KindWord>({{"wgt_ag", TimeCategory::AllGather},
+                                                       {"wg_rs", TimeCategory::ReduceScatter},
+                                                       {"act_ar", TimeCategory::AllReduce},
+                                                       {"wg_ar", TimeCategory::AllReduce},
+                                                       {"ar", TimeCategory::AllReduce},
+                                                       {"all2all", TimeCategory::AllToAll},
+                                                       {"act_all2all1", TimeCategory::AllToAll},
+                                                       {"act_all2all2", TimeCategory::AllToAll}});
 
 /// A name is a block with its index, "_f" or "_b", and for traffic "_c_" and a word. Only whole words are matched.
-std::optional<Kind> kindOf(std::string_view name, bool computes)
+std::optional<TimeCategory> kindOf(std::string_view name, bool computes)
 {
     constexpr std::string_view mark = "_c_";
     const std::size_t at = name.find(mark);
@@ -57,14 +57,14 @@ Interval timeOf(const JsonNode& event)
 
 void readStream(const JsonNode& list, bool computes, Recording& recording, Warnings& warnings)
 {
-    const Kind fallback = computes ? Kind::OtherCompute : Kind::SendRecv;
+    const TimeCategory fallback = computes ? TimeCategory::OtherCompute : TimeCategory::SendRecv;
     Duration freeAt{};
     std::vector<std::string> unknown;
     for (const JsonNode& node : list.items()) {
         std::string name = node.at("name").text();
         if (name.ends_with('.'))
             name.pop_back();
-        const std::optional<Kind> kind = kindOf(name, computes);
+        const std::optional<TimeCategory> kind = kindOf(name, computes);
         if (!kind)
             unknown.push_back(name);
         Interval time = timeOf(node);

@@ -38,7 +38,7 @@ struct LinkKeys {
 void readLink(const JsonNode& root, const LinkKeys& keys, int devicesSharing, bool isUsed, Link& link)
 {
     const Fields fields = fieldsOf(link);
-    const auto& limits = std::get<RealField>(fieldNamed(fields, "bytes_per_s").binding);
+    const Domain& limits = fieldNamed(fields, "bytes_per_s").binding.domain;
     constexpr int mostLinks = 4096;
     const double bytesPerS = root.at(keys.count).count(isUsed ? 1 : 0, mostLinks) *
                              root.at(keys.bytesPerS).number(isUsed ? 1 : 0, limits.maximum) / 2 / devicesSharing;

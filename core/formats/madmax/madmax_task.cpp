@@ -41,20 +41,21 @@ StatedClass readClass(const JsonNode& root, LayerClass layers)
     const std::span<const EnumName> allowed =
         layers == LayerClass::Embedding ? std::span<const EnumName>(embeddingWords) : denseWords;
     std::vector<int> degrees;
-    std::vector<Method> methods;
+    std::vector<ShardingMethod> methods;
     for (std::size_t level = 0; level < words.size(); ++level) {
         const int degree = degrees.emplace_back(degreeNodes[level].count(1, maxDevices));
         task.devices *= degree;
-        if (const std::optional<Method> method = fromKey<Method>(allowed[words[level].choice(allowed)].key)) {
+        if (const std::optional<ShardingMethod> method =
+                fromKey<ShardingMethod>(allowed[words[level].choice(allowed)].key)) {
             methods.push_back(*method);
-            stated.replicas *= *method == Method::Ddp || *method == Method::Fsdp ? degree : 1;
+            stated.replicas *= *method == ShardingMethod::Ddp || *method == ShardingMethod::Fsdp ? degree : 1;
         } else {
             task.stages = static_cast<int>(std::min<std::int64_t>(std::int64_t{task.stages} * degree, maxDevices));
             task.pipelinesInside |= level + 1 < words.size();
         }
     }
     if (methods.empty())
-        methods.push_back(Method::Ddp);
+        methods.push_back(ShardingMethod::Ddp);
     task.methods = {methods.front(), methods.back(), methods.front() != methods.back() ? degrees.front() : 0};
     task.degrees = fmt::format("{}", fmt::join(degrees, " × "));
     stated.localBatch = root.at(stated.batchKey).count(1, maxGlobalBatch);

@@ -9,10 +9,10 @@ namespace shardscope {
 namespace {
 
 /// Checked, and only for the classes that the model has.
-Tally<LayerClass, ClassTask> classesFor(const Scenario& scenario, const Task& task)
+EnumArray<LayerClass, ClassTask> classesFor(const Scenario& scenario, const Task& task)
 {
     const int devices = deviceCount(scenario.cluster);
-    Tally<LayerClass, ClassTask> classes;
+    EnumArray<LayerClass, ClassTask> classes;
     for (const LayerClass layers : allOf<LayerClass>()) {
         if (!hasClass(scenario.model, layers))
             continue;
@@ -41,12 +41,13 @@ std::int64_t Task::devices() const
 
 Scenario withTask(Scenario scenario, const Task& task, Warnings& notes)
 {
-    const Tally<LayerClass, ClassTask> classes = classesFor(scenario, task);
+    const EnumArray<LayerClass, ClassTask> classes = classesFor(scenario, task);
     Workload& workload = scenario.workload;
-    workload.globalBatch = task.globalBatch;
-    workload.mode = task.mode;
-    workload.frozen = task.frozen;
-    workload.loraRank = 0;
+    workload = {.globalBatch = task.globalBatch,
+                .sequence = workload.sequence,
+                .precision = workload.precision,
+                .mode = task.mode,
+                .frozen = task.frozen};
     if (task.mode == Mode::Inference)
         workload.newTokens = 0;
 

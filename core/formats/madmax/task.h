@@ -22,13 +22,14 @@ struct Task {
     Mode mode = Mode::Train;
     Freezing frozen;
     int globalBatch = 1;
-    Tally<LayerClass, std::optional<ClassTask>> classes;
+    EnumArray<LayerClass, std::optional<ClassTask>> classes;
 
     /// Those that its embedding is spread over.
     std::int64_t devices() const;
 };
 
-/// Replaces the strategy, the mode and the batch. Throws InputError if the task is not for this model and GPU count.
+/// Replaces the strategy, and the workload but for its sequence and precision. Throws InputError if the task is not for
+/// this model and GPU count.
 Scenario withTask(Scenario scenario, const Task& task, Warnings& notes);
 
 } // namespace shardscope

@@ -46,9 +46,7 @@ std::optional<double> quantityAt(const JsonNode& node, std::string_view like)
 {
     if (!node.isText() || parseDecimal(node.text()))
         return std::nullopt;
-    double value = 0;
-    node.assignTo({{}, {}, {}, RealField{&value, 1e6, 1e15, {like}}});
-    return value;
+    return node.valueIn(reals(1e6, 1e15, {like}));
 }
 
 double readMemoryBytes(const JsonNode& node)

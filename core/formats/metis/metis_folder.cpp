@@ -1,11 +1,12 @@
 #include "core/formats/metis/metis_folder.h"
 
-#include "core/base/version.h"
 #include "core/formats/metis/metis_profiles.h"
 #include "core/syntax/json_writing.h"
 #include "core/syntax/text_file.h"
 
 #include <fmt/core.h>
+
+#include <shardscope/version.h>
 
 namespace shardscope {
 namespace {

@@ -1,7 +1,7 @@
 #include "core/formats/papaya/papaya_record.h"
 
 #include "core/base/text.h"
-#include "core/runs/savers.h"
+#include "core/runs/memory_methods.h"
 
 #include <fmt/core.h>
 
@@ -32,7 +32,7 @@ void readMethod(const JsonNode& line, PapayaRecord& record)
     const std::optional<JsonNode> named = line.find(line.mentions("alg") ? "alg" : "algorithm");
     std::string label = named ? lowercase(named->text()) : "";
     std::ranges::replace(label, '_', '-');
-    Savers savers{.checkpoint = line.flagOr("ckpt", false)};
+    MemoryMethod savers{.checkpoint = line.flagOr("ckpt", false)};
     std::vector<std::string> unknown;
     for (const std::string_view word : split(label, '-')) {
         if (word == "fp32" || word.starts_with("fp16o"))

@@ -15,7 +15,7 @@ bool beginsJobs(std::string_view line)
 /// Only the jobs are kept. The lines keep their numbers.
 std::string reindented(std::string_view text)
 {
-    std::string mended;
+    std::string adjusted;
     bool isInJobs = false;
     for (const std::string_view original : split(text, '\n')) {
         const std::string_view line = trimmed(original);
@@ -30,10 +30,10 @@ std::string reindented(std::string_view text)
             indent = 6;
         isInJobs = isInJobs || beginsJobs(line);
         if (isInJobs)
-            mended.append(indent, ' ').append(line);
-        mended += '\n';
+            adjusted.append(indent, ' ').append(line);
+        adjusted += '\n';
     }
-    return mended;
+    return adjusted;
 }
 
 bool hasLostIndentation(std::string_view text)

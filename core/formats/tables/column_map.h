@@ -19,7 +19,7 @@ struct MappableColumn {
     std::size_t column = 0;
     std::string_view key;
     std::string_view label;
-    std::string_view hints;                 ///< words that such a header tends to have, parted by spaces
+    std::string_view hints;                 ///< words that such a header tends to have, separated by spaces
     std::span<const ColumnUnit> units = {}; ///< ours first
 };
 

@@ -10,16 +10,9 @@ namespace shardscope {
 /// Whether one of the first rows names at least two columns of a DistIR grid.
 bool isRunCsv(std::string_view text, const ColumnMap& map = {});
 
-/// What follows a text that is only the start of its file.
-struct FurtherText {
-    std::function<std::string_view()> next{};
-    double timesText = 1; ///< how many times as long the whole is
-};
-
 /// Reads a DistIR grid CSV, and our own, which has more columns after DistIR's. With a map, a degree that has no column
 /// is 1. Throws UnknownColumns if one that it needs is missing.
-RunTable readRunCsv(std::string_view text, const std::string& file, Warnings& warnings, const ColumnMap& map = {},
-                    const FurtherText& further = {});
+RunTable readRunCsv(std::string_view text, const std::string& file, Warnings& warnings, const ColumnMap& map = {});
 
 void writeRunCsv(std::ostream& out, const RunTable& table);
 void writeRunCsv(std::ostream& out, const RunTable& table, std::span<const std::size_t> rows);

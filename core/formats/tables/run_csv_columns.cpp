@@ -1,5 +1,7 @@
 #include "core/formats/tables/run_csv_columns.h"
 
+#include "core/settings/settings.h"
+
 namespace shardscope::run_csv {
 
 Fields optionsOf(Strategy& strategy)

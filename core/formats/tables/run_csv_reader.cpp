@@ -1,13 +1,12 @@
 #include "core/base/text.h"
 #include "core/formats/tables/run_csv.h"
 #include "core/formats/tables/run_csv_columns.h"
+#include "core/presets/distir_conventions.h"
 #include "core/runs/sources.h"
 
 #include <fmt/format.h>
 
-#include <deque>
 #include <filesystem>
-#include <future>
 #include <unordered_map>
 
 namespace shardscope {
@@ -19,16 +18,14 @@ using namespace run_csv;
 template <class Value>
 class Remembered {
 public:
-    /// Only those of the columns that the table has are looked at.
-    void watch(const CsvTable& table, std::span<const std::size_t> columns)
-    {
-        m_stretches = table.stretchesOf(columns);
-    }
+    void watch(std::vector<std::size_t> columns) { m_columns = std::move(columns); }
 
     template <class Read>
     const Shared<Value>& at(const CsvTable& table, Read read)
     {
-        table.spell(m_stretches, m_key);
+        m_key.clear();
+        for (const std::size_t column : m_columns)
+            m_key.append(table.text(column)).push_back('\0');
         if (m_last == nullptr || m_last->first != m_key) {
             const auto known = m_values.find(m_key);
             m_last = &*(known != m_values.end() ? known : m_values.emplace(m_key, Shared(read())).first);
@@ -37,7 +34,7 @@ public:
     }
 
 private:
-    CsvTable::Stretches m_stretches;
+    std::vector<std::size_t> m_columns;
     std::string m_key;
     std::unordered_map<std::string, Shared<Value>> m_values;
     const std::pair<const std::string, Shared<Value>>* m_last = nullptr;
@@ -50,12 +47,14 @@ std::vector<std::size_t> indicesOf(std::initializer_list<Column> columns)
     return indices;
 }
 
-int lineEndsIn(std::string_view text)
+/// Only the name of a file tells that it is of DistIR's V100s.
+Conventions conventionsOfDistirFile(std::string_view name)
 {
-    int count = 0;
-    for (std::size_t at = text.find('\n'); at != std::string_view::npos; at = text.find('\n', at + 1))
-        ++count;
-    return count;
+    Conventions conventions = distirRunConventions();
+    const auto isInName = [lower = lowercase(name)](std::string_view part) { return contains(lower, part); };
+    if (std::ranges::none_of(std::array{"_dgx_", "v100", "_backend_"}, isInName))
+        conventions.cluster.clear();
+    return conventions;
 }
 
 std::optional<Column> missingColumn(const CsvTable& table, bool isMapped)
@@ -69,42 +68,30 @@ std::optional<Column> missingColumn(const CsvTable& table, bool isMapped)
     return hasSpeed ? std::nullopt : std::optional(Throughput);
 }
 
-/// Reads one piece of a file after another. Several work on a large file at once.
 class RunReader {
 public:
     /// The table's header has been read.
     RunReader(CsvTable table, std::string file) : m_table(std::move(table)), m_file(std::move(file))
     {
         using enum Column;
-        m_sources.watch(m_table, indicesOf({Cluster, Stack, Precision, Mode, Capacity, Headroom, Source, Method,
-                                            Sequence, Workload}));
+        m_sources.watch(
+            indicesOf({Cluster, Stack, Precision, Mode, Capacity, Headroom, Source, Method, Sequence, Workload}));
         std::vector options = indicesOf({Zero, Schedule, Recompute, Split, Stages, Order});
         for (std::size_t index = enumCount<Column>; index < allColumns().size(); ++index)
             options.push_back(index);
-        m_sharedOptions.watch(m_table, options);
+        m_sharedOptions.watch(std::move(options));
     }
 
-    void take(std::string_view piece, int line) { m_table.continueWith(m_piece.assign(piece), line); }
-
-    void read()
+    void readInto(RunTable& table)
     {
         while (m_table.nextRow()) {
-            m_runs.push_back(readRun());
-            if (m_runs.size() == 1)
-                m_budget = {m_table.figure(Column::TokenBudget).value_or(0), m_table.figure(Column::Price).value_or(0)};
-        }
-    }
-
-    void moveRunsTo(RunTable& table)
-    {
-        for (Run& run : m_runs) {
+            Run run = readRun();
             if (table.runs.empty())
                 takeSettings(table, *run.source);
             else if (!run.source.isSameAs(table.runs.back().source))
                 keepWhatIsShared(table, *run.source);
             table.runs.push_back(std::move(run));
         }
-        m_runs.clear();
     }
 
 private:
@@ -116,7 +103,7 @@ private:
         table.capacityBytes = first.capacityBytes;
         table.headroom = first.headroom;
         table.platform = first.platform;
-        table.budget = m_budget;
+        table.budget = {m_table.figure(Column::TokenBudget).value_or(0), m_table.figure(Column::Price).value_or(0)};
     }
 
     static void keepWhatIsShared(RunTable& table, const RunSource& source)
@@ -142,12 +129,13 @@ private:
         const int sequence =
             m_table.text(Column::Sequence).empty() ? 0 : m_table.count(Column::Sequence, maxSequenceLength);
         const std::string_view origin = m_table.text(Column::Source);
-        const bool hasDistirHeader = std::ranges::count(m_table.header(), keyOf(Column::Tp)) > 0;
+        const bool isDistirs = std::ranges::count(m_table.header(), keyOf(Column::Tp)) > 0 &&
+                               m_table.text(Column::Cluster).empty() && method.empty() && sequence == 0;
         return {.name = fileName(),
                 .path = m_file,
                 .isMeasured = !soundsSimulated(origin) &&
                               (soundsMeasured(fileName()) || soundsMeasured(origin) || !method.empty()),
-                .isDistir = hasDistirHeader && m_table.text(Column::Cluster).empty() && method.empty() && sequence == 0,
+                .conventions = isDistirs ? conventionsOfDistirFile(fileName()) : Conventions(),
                 .platform = {nameIn(Column::Cluster), nameIn(Column::Stack), nameIn(Column::Precision),
                              nameIn(Column::Mode), sequence, nameIn(Column::Workload)},
                 .capacityBytes = m_table.figure(Column::Capacity),
@@ -280,20 +268,21 @@ private:
     {
         if (m_table.text(column).empty())
             return;
-        std::visit(
-            Overloaded{
-                [&](const CountField& whole) { *whole.value = m_table.count(column, whole.maximum, whole.minimum); },
-                [&](const RealField& real) {
-                    *real.value = m_table.number(column).value_or(*real.value);
-                    if (*real.value < real.minimum || *real.value > real.maximum)
-                        m_table.fail(column, fmt::format("{} is out of range", *real.value),
-                                     fmt::format("Use a number from {} to {}", real.minimum, real.maximum));
-                },
-                [&](const ChoiceField& option) { option.set(m_table.choice(column, option.names)); },
-                [&](bool* value) { *value = m_table.flag(column); },
-                [&](std::string* value) { *value = m_table.text(column); },
-            },
-            field.binding);
+        const Binding& binding = field.binding;
+        const Domain& domain = binding.domain;
+        if (domain.type == Domain::Type::Switch) {
+            binding.set(m_table.flag(column) ? 1 : 0);
+        } else if (domain.type == Domain::Type::Choice) {
+            binding.set(static_cast<double>(m_table.choice(column, domain.names)));
+        } else if (domain.type == Domain::Type::Count) {
+            binding.set(m_table.count(column, static_cast<int>(domain.maximum), static_cast<int>(domain.minimum)));
+        } else if (const double value = m_table.number(column).value_or(binding.get());
+                   value >= domain.minimum && value <= domain.maximum) {
+            binding.set(value);
+        } else {
+            m_table.fail(column, fmt::format("{} is out of range", value),
+                         fmt::format("Use a number from {} to {}", domain.minimum, domain.maximum));
+        }
     }
 
     CsvTable m_table;
@@ -302,34 +291,7 @@ private:
     Remembered<Strategy> m_sharedOptions;
     Strategy m_options;
     Fields m_optionFields = optionsOf(m_options);
-    std::string m_piece;
-    std::vector<Run> m_runs;
-    Budget m_budget;
 };
-
-/// The pieces join the table in order, so the first mistake in the file is the one that is reported.
-void readFurther(RunTable& runs, const CsvTable& table, const std::string& file, int line, const FurtherText& further)
-{
-    constexpr unsigned mostReaders = 6;
-    std::deque<RunReader> readers;
-    std::deque<std::pair<RunReader*, std::future<void>>> atWork;
-    const auto finishOldest = [&] {
-        RunReader* reader = atWork.front().first;
-        atWork.front().second.get();
-        atWork.pop_front();
-        reader->moveRunsTo(runs);
-        return reader;
-    };
-    const std::size_t wanted = std::min(mostReaders, std::thread::hardware_concurrency() + 1);
-    for (std::string_view piece = further.next(); !piece.empty(); piece = further.next()) {
-        RunReader* reader = readers.size() < wanted ? &readers.emplace_back(table, file) : finishOldest();
-        reader->take(piece, line);
-        atWork.emplace_back(reader, std::async(std::launch::async, &RunReader::read, reader));
-        line += lineEndsIn(piece);
-    }
-    while (!atWork.empty())
-        finishOldest();
-}
 
 } // namespace
 
@@ -338,8 +300,7 @@ bool isRunCsv(std::string_view text, const ColumnMap& map)
     return CsvTable::open(text, enumNames<Column>, 2, {}, map).has_value();
 }
 
-RunTable readRunCsv(std::string_view text, const std::string& file, Warnings& warnings, const ColumnMap& map,
-                    const FurtherText& further)
+RunTable readRunCsv(std::string_view text, const std::string& file, Warnings& warnings, const ColumnMap& map)
 {
     std::optional<CsvTable> table = CsvTable::open(text, allColumns(), 2, file, map);
     if (!table)
@@ -351,20 +312,16 @@ RunTable readRunCsv(std::string_view text, const std::string& file, Warnings& wa
         throw UnknownColumns(file, place, "the column is missing", glimpseOf(text).value_or(TableGlimpse()));
     }
     // Pages that are reserved and never written cost nothing, while growing would hold the rows twice.
-    const int lines = lineEndsIn(text) + 1;
-    constexpr double mostReserved = 4e6;
+    constexpr std::ptrdiff_t mostReserved = 4'000'000;
     RunTable runs{.name = std::filesystem::path(file).filename().string(), .runs = {}, .capacityBytes = {}};
-    runs.runs.reserve(static_cast<std::size_t>(std::min(1.3 * further.timesText * lines, mostReserved)));
-    RunReader first(*table, file);
-    first.read();
-    first.moveRunsTo(runs);
+    runs.runs.reserve(std::min(std::ranges::count(text, '\n'), mostReserved));
+    RunReader(*table, file).readInto(runs);
 
     const auto isTiny = [](const Run& run) { return run.peakMemoryBytes && run.peakMemoryBytes < 1e6; };
     if (!map.empty() && std::ranges::any_of(runs.runs, isTiny))
         throw InputError(file, "memory", "a peak is below 1 MB, so the column is in some other unit",
                          "Name it, as in --column memory:GiB=HEADER");
-    if (further.next)
-        readFurther(runs, *table, file, lines, further);
+
     return runs;
 }
 

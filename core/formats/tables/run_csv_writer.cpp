@@ -1,10 +1,11 @@
-#include "core/base/version.h"
 #include "core/formats/tables/run_csv.h"
 #include "core/formats/tables/run_csv_columns.h"
 #include "core/runs/ranking.h"
 #include "core/runs/sources.h"
 
 #include <fmt/format.h>
+
+#include <shardscope/version.h>
 
 namespace shardscope {
 namespace {
@@ -13,13 +14,10 @@ using namespace run_csv;
 
 void writeOption(CsvWriter& csv, const Field& field)
 {
-    std::visit(Overloaded{
-                   [&](const ChoiceField& option) { csv.text(option.names[option.get()].key); },
-                   [&](bool* value) { csv.number(*value ? 1 : 0); },
-                   [&](std::string* value) { csv.text(*value); },
-                   [&](const auto& number) { csv.number(*number.value); },
-               },
-               field.binding);
+    if (const Binding& binding = field.binding; binding.domain.type == Domain::Type::Choice)
+        csv.text(binding.domain.spell(binding.get()));
+    else
+        csv.number(binding.get());
 }
 
 /// With spaces, since a spreadsheet would take "9,7" for a number.

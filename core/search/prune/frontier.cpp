@@ -21,43 +21,44 @@ void keepLeast(std::priority_queue<double>& least, std::size_t count, double val
 
 Frontier::Frontier(double usableBytes, std::size_t ranked) : m_usableBytes(usableBytes), m_ranked(ranked)
 {
-    for (const Style style : allOf<Style>())
+    for (const ParallelismStyle style : allOf<ParallelismStyle>())
         m_secondsOfStyle[style] = none;
 }
 
 void Frontier::add(const Run& run)
 {
-    const Standing standing{run.stepSeconds.value_or(none), run.peakMemoryBytes.value_or(none)};
-    m_closestBytes = std::min(m_closestBytes, standing.bytes);
+    const TimeAndMemory figures{run.stepSeconds.value_or(none), run.peakMemoryBytes.value_or(none)};
+    m_closestBytes = std::min(m_closestBytes, figures.bytes);
     if (run.overflows())
         return;
-    m_secondsOfStyle[run.style()] = std::min(m_secondsOfStyle[run.style()], standing.seconds);
-    keepLeast(m_fastestSeconds, m_ranked, standing.seconds);
-    keepLeast(m_smallestBytes, m_ranked, standing.bytes);
-    if (isBeaten(standing))
+    m_secondsOfStyle[run.style()] = std::min(m_secondsOfStyle[run.style()], figures.seconds);
+    keepLeast(m_fastestSeconds, m_ranked, figures.seconds);
+    keepLeast(m_smallestBytes, m_ranked, figures.bytes);
+    if (isBeaten(figures))
         return;
-    const auto first = std::ranges::lower_bound(m_front, standing.bytes, {}, &Standing::bytes);
+    const auto first = std::ranges::lower_bound(m_front, figures.bytes, {}, &TimeAndMemory::bytes);
     const auto end =
-        std::find_if(first, m_front.end(), [&](Standing other) { return other.seconds < standing.seconds; });
-    m_front.insert(m_front.erase(first, end), standing);
+        std::find_if(first, m_front.end(), [&](TimeAndMemory other) { return other.seconds < figures.seconds; });
+    m_front.insert(m_front.erase(first, end), figures);
 }
 
-bool Frontier::isBeaten(Standing standing) const
+bool Frontier::isBeaten(TimeAndMemory figures) const
 {
-    const auto larger = std::ranges::upper_bound(m_front, standing.bytes, {}, &Standing::bytes);
-    return larger != m_front.begin() && std::prev(larger)->seconds <= standing.seconds;
+    const auto larger = std::ranges::upper_bound(m_front, figures.bytes, {}, &TimeAndMemory::bytes);
+    return larger != m_front.begin() && std::prev(larger)->seconds <= figures.seconds;
 }
 
-Prospect Frontier::prospectOf(Style style, Standing floor) const
+PruneVerdict Frontier::verdictOf(ParallelismStyle style, TimeAndMemory bound) const
 {
-    if (floor.bytes == none)
-        return Prospect::TooLargeForHost;
-    if (!mayFit(floor.bytes))
-        return m_ranked > 0 && m_front.empty() && floor.bytes < m_closestBytes ? Prospect::Open : Prospect::TooLarge;
-    const bool open = floor.seconds < m_secondsOfStyle[style] ||
-                      isAmongLeast(m_fastestSeconds, m_ranked, floor.seconds) ||
-                      isAmongLeast(m_smallestBytes, m_ranked, floor.bytes) || !isBeaten(floor);
-    return open ? Prospect::Open : Prospect::Outdone;
+    if (bound.bytes == none)
+        return PruneVerdict::TooLargeForHost;
+    if (!mayFit(bound.bytes))
+        return m_ranked > 0 && m_front.empty() && bound.bytes < m_closestBytes ? PruneVerdict::Open
+                                                                               : PruneVerdict::TooLarge;
+    const bool open = bound.seconds < m_secondsOfStyle[style] ||
+                      isAmongLeast(m_fastestSeconds, m_ranked, bound.seconds) ||
+                      isAmongLeast(m_smallestBytes, m_ranked, bound.bytes) || !isBeaten(bound);
+    return open ? PruneVerdict::Open : PruneVerdict::Dominated;
 }
 
 } // namespace shardscope

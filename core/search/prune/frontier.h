@@ -7,20 +7,20 @@
 
 namespace shardscope {
 
-/// A step time and a peak memory: a strategy's own, or a floor under them.
-struct Standing {
+/// A step time and a peak memory: a strategy's own, or a lower bound under them.
+struct TimeAndMemory {
     double seconds = 0;
     double bytes = 0; ///< infinite if the host overflows
 };
 
-enum class Prospect : std::uint8_t { Open, TooLarge, TooLargeForHost, Outdone };
+enum class PruneVerdict : std::uint8_t { Open, TooLarge, TooLargeForHost, Dominated };
 
-constexpr auto namesOf(Prospect)
+constexpr auto namesOf(PruneVerdict)
 {
     return std::to_array<EnumName>({{"open", {}}, {"too-large", {}}, {"too-large-for-host", {}}, {"outdone", {}}});
 }
 
-using ProspectCounts = Tally<Prospect, std::int64_t>;
+using PruneCounts = EnumArray<PruneVerdict, std::int64_t>;
 
 /// The best that a search has found for one GPU count and batch, and so what is still worth simulating.
 class Frontier {
@@ -32,21 +32,21 @@ public:
 
     bool mayFit(double bytes) const { return bytes <= m_usableBytes; }
 
-    /// Open if a strategy with this floor could be on the front, among the `ranked` fastest or smallest, or the
+    /// Open if a strategy with this lower bound could be on the front, among the `ranked` fastest or smallest, or the
     /// fastest of its style; or, while nothing fits, the closest.
-    Prospect prospectOf(Style style, Standing floor) const;
+    PruneVerdict verdictOf(ParallelismStyle style, TimeAndMemory bound) const;
 
 private:
     static constexpr double none = std::numeric_limits<double>::infinity();
 
-    bool isBeaten(Standing standing) const;
+    bool isBeaten(TimeAndMemory figures) const;
 
     double m_usableBytes;
     std::size_t m_ranked;
-    std::vector<Standing> m_front; ///< by rising memory
+    std::vector<TimeAndMemory> m_front; ///< by rising memory
     std::priority_queue<double> m_fastestSeconds;
     std::priority_queue<double> m_smallestBytes;
-    Tally<Style, double> m_secondsOfStyle;
+    EnumArray<ParallelismStyle, double> m_secondsOfStyle;
     double m_closestBytes = none;
 };
 

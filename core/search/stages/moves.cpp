@@ -68,10 +68,10 @@ std::vector<Strategy> movesFrom(const Scenario& scenario, const StageSpace& spac
         if (plan.pp > 1 && schedule != Schedule::GPipe)
             moves.emplace_back(plan).schedule = schedule;
     }
-    for (const LayerSavers& savers : space.layerSavers)
-        savers.applyTo(moves.emplace_back(plan));
-    for (const StateSavers& savers : space.stateSavers)
-        savers.applyTo(moves.emplace_back(plan));
+    for (const LayerOptions& options : space.layerOptions)
+        options.applyTo(moves.emplace_back(plan));
+    for (const StateOptions& options : space.stateOptions)
+        options.applyTo(moves.emplace_back(plan));
     for (const bool splits : space.sequenceParallel) {
         if (plan.tp > 1)
             moves.emplace_back(plan).sequenceParallel = splits;

@@ -45,7 +45,7 @@ public:
         }
     }
 
-    double leastSeconds() const { return m_heads.back().isReached ? floorOf({}, m_problem.lastCut, m_layers) : never; }
+    double leastSeconds() const { return m_heads.back().isReached ? boundOf({}, m_problem.lastCut, m_layers) : never; }
 
     std::vector<Partition> solve(double limitSeconds)
     {
@@ -94,7 +94,7 @@ private:
 
     std::vector<Suffix>& cellAt(int cut, int layer) { return m_cells[cut * m_problem.workBefore.size() + layer]; }
 
-    double floorOf(const Suffix& suffix, int cut, int layer) const
+    double boundOf(const Suffix& suffix, int cut, int layer) const
     {
         if (cut == 0)
             return passSeconds(suffix.total, suffix.slowest) + suffix.tail;
@@ -116,7 +116,7 @@ private:
                 continue;
             // The devices before this stage need a layer, if there are any, and can take only so many in time.
             int first = from == 0 ? 0 : end - 1;
-            while (first > 0 && floorOf({}, from, first) >= m_limit)
+            while (first > 0 && boundOf({}, from, first) >= m_limit)
                 --first;
             while (first >= std::min(from, 1) && addStage(span, first, end))
                 --first;
@@ -146,11 +146,11 @@ private:
             mayGrow = true;
             if (!m_problem.holdsAsTheFirst || suffix.room >= all)
                 suffix.room = never;
-            const double floor = floorOf(suffix, from, first);
-            suffix.promise = floor + (from > 0 ? suffix.tail : 0);
-            if (floor < m_limit && from > 0)
+            const double bound = boundOf(suffix, from, first);
+            suffix.promise = bound + (from > 0 ? suffix.tail : 0);
+            if (bound < m_limit && from > 0)
                 keep(cellAt(from, first), suffix);
-            else if (floor < m_limit && m_problem.stageCounts.contains(suffix.stages))
+            else if (bound < m_limit && m_problem.stageCounts.contains(suffix.stages))
                 keepWhole(suffix);
         }
         return mayGrow;
@@ -195,7 +195,7 @@ std::vector<Partition> bestPartitions(const PartitionProblem& problem, double li
 {
     Partitioner partitioner(problem);
     const double least = partitioner.leastSeconds();
-    // A close limit leaves few pipelines to extend, and the best is seldom far above the floor.
+    // A close limit leaves few pipelines to extend, and the best is seldom far above the lower bound.
     for (const double limit : {1.5 * least, 3 * least}) {
         if (limit >= limitSeconds)
             break;

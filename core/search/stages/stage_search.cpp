@@ -2,15 +2,16 @@
 
 #include "core/base/text.h"
 #include "core/engine/shares.h"
-#include "core/search/stages/drafts.h"
+#include "core/search/stages/candidate_plans.h"
 #include "core/search/stages/moves.h"
+#include "core/settings/settings.h"
 
 #include <fmt/core.h>
 
 namespace shardscope {
 namespace {
 
-constexpr std::size_t draftsRefined = 16;
+constexpr std::size_t candidatesRefined = 16;
 constexpr int mostMoves = 24;
 
 /// Refining ends after so many passes and layers have been simulated: about two seconds' worth.
@@ -29,22 +30,23 @@ public:
 
     std::vector<Run> run() &&
     {
-        std::vector<Timed> drafts;
-        for (Strategy& draft : draftPlans(m_scenario, m_space, m_headroom, m_listener)) {
+        std::vector<Timed> candidates;
+        for (Strategy& candidate : candidatePlans(m_scenario, m_space, m_headroom, m_listener)) {
             for (const Schedule schedule : m_space.schedules) {
                 // A draft for one schedule that splits the backward pass is one for the other too.
-                if (schedule != draft.schedule && !(splitsBackward(schedule) && splitsBackward(draft.schedule)))
+                if (schedule != candidate.schedule &&
+                    !(traitsOf(schedule).splitsBackward && traitsOf(candidate.schedule).splitsBackward))
                     continue;
-                draft.schedule = schedule;
-                if (std::optional<Timed> timed = m_listener.wantsToStop() ? std::nullopt : time(draft))
-                    drafts.push_back(std::move(*timed));
+                candidate.schedule = schedule;
+                if (std::optional<Timed> timed = m_listener.stop.stop_requested() ? std::nullopt : time(candidate))
+                    candidates.push_back(std::move(*timed));
             }
         }
-        // Drafts that differ only in their savers would be refined to the same plan.
+        // Drafts that differ only in their memory options would be refined to the same plan.
         std::vector<std::vector<StageShape>> refined;
-        for (; !drafts.empty() && refined.size() < draftsRefined;
-             std::erase_if(drafts, [&](const Timed& draft) { return draft.plan.stages == refined.back(); })) {
-            const Timed& best = *std::ranges::min_element(drafts, {}, &Timed::promise);
+        for (; !candidates.empty() && refined.size() < candidatesRefined; std::erase_if(
+                 candidates, [&](const Timed& candidate) { return candidate.plan.stages == refined.back(); })) {
+            const Timed& best = *std::ranges::min_element(candidates, {}, &Timed::promise);
             refined.push_back(best.plan.stages);
             refine(best);
         }
@@ -66,7 +68,7 @@ private:
             const Merit before = best.merit;
             m_scenario.strategy = best.plan;
             for (Strategy& plan : movesFrom(m_scenario, m_space)) {
-                if (m_effort > mostEffort || m_listener.wantsToStop())
+                if (m_effort > mostEffort || m_listener.stop.stop_requested())
                     return;
                 if (std::optional<Timed> timed = time(std::move(plan)); timed && timed->merit < best.merit)
                     best = std::move(*timed);
@@ -90,7 +92,7 @@ private:
             m_merits.try_emplace(fmt::format("{} {} {} {}", strategy.microBatch, formatCounts(strategy.groupOrder),
                                              describeDegrees(strategy), joined(describeOptions(strategy), ",")));
         if (isNew)
-            known->second = simulate();
+            known->second = simulateStep();
         return Timed{strategy, known->second};
     }
 
@@ -106,7 +108,7 @@ private:
         }
     }
 
-    Merit simulate()
+    Merit simulateStep()
     {
         const Totals totals = m_simulator.totals();
         m_effort += forwardPassCount(m_scenario) + effortOfALayer * layerCount(m_scenario.model);

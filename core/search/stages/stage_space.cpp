@@ -44,8 +44,8 @@ std::vector<int> likelyTps(const Scenario& scenario, const Allowed& allowed)
 std::vector<int> likelyCounts(int globalBatch, const SearchSpace& space)
 {
     // Counts that lie closer than this give much the same plans.
-    const double leastRatio = space.allowed[Dimension::MicroBatch].isAny() ? 1.3 : 1;
-    const Allowed& allowed = space.allowed[Dimension::MicroBatches];
+    const double leastRatio = space.allowed[SettingId::MicroBatch].isAny() ? 1.3 : 1;
+    const Allowed& allowed = space.allowed[SettingId::MicroBatches];
     std::vector<int> counts;
     for (const int count : divisorsOf(globalBatch)) {
         if (allowed.contains(count) && count <= maxForwardPasses &&
@@ -58,11 +58,11 @@ std::vector<int> likelyCounts(int globalBatch, const SearchSpace& space)
 }
 
 /// Offloading and quantizing would multiply the plans, so they are tried only where a limit asks for them.
-SearchSpace withoutCostlySavers(SearchSpace space)
+SearchSpace withoutCostlyOptions(SearchSpace space)
 {
-    for (const Dimension dimension : {Dimension::Offload, Dimension::ActivationBits}) {
+    for (const SettingId dimension : {SettingId::Offload, SettingId::ActivationBits}) {
         if (space.allowed[dimension] == SearchSpace().allowed[dimension] ||
-            (dimension == Dimension::ActivationBits && space.allowed[dimension].isDefault()))
+            (dimension == SettingId::ActivationBits && space.allowed[dimension].isDefault()))
             space.allowed[dimension] = Allowed::only(0);
     }
     return space;
@@ -70,22 +70,22 @@ SearchSpace withoutCostlySavers(SearchSpace space)
 
 } // namespace
 
-StageSpace::StageSpace(const Scenario& scenario, SearchSpace space) : limits(withoutCostlySavers(std::move(space)))
+StageSpace::StageSpace(const Scenario& scenario, SearchSpace space) : limits(withoutCostlyOptions(std::move(space)))
 {
     const auto& allowed = limits.allowed;
-    if (!allowed[Dimension::Cp].contains(1) || !allowed[Dimension::Ep].contains(1) ||
-        !allowed[Dimension::Chunks].contains(1) || !limits.layersPerStage.empty() || limits.coversClasses())
+    if (!allowed[SettingId::Cp].contains(1) || !allowed[SettingId::Ep].contains(1) ||
+        !allowed[SettingId::Chunks].contains(1) || !limits.layersPerStage.empty() || limits.coversClasses())
         return;
     Probe probe(scenario);
-    tps = likelyTps(scenario, allowed[Dimension::Tp]);
-    const bool mustSplit = !allowed[Dimension::SequenceParallel].contains(0);
+    tps = likelyTps(scenario, allowed[SettingId::Tp]);
+    const bool mustSplit = !allowed[SettingId::SequenceParallel].contains(0);
     const auto allowsTp = [&](int tp, bool splits) {
         return probe.allows(tp, [splits](Strategy& strategy) { strategy.sequenceParallel = splits; });
     };
     std::erase_if(tps, [&](int tp) { return !allowsTp(tp, mustSplit); });
     if (tps.empty())
         return;
-    if (mustSplit || (allowed[Dimension::SequenceParallel].contains(1) && tps.back() > 1 &&
+    if (mustSplit || (allowed[SettingId::SequenceParallel].contains(1) && tps.back() > 1 &&
                       std::ranges::all_of(tps, [&](int tp) { return allowsTp(tp, true); })))
         sequenceParallel.push_back(true);
     if (!mustSplit)
@@ -93,7 +93,7 @@ StageSpace::StageSpace(const Scenario& scenario, SearchSpace space) : limits(wit
 
     microBatchCounts = likelyCounts(scenario.workload.globalBatch, limits);
     for (const Schedule schedule : {Schedule::OneForwardOneBackward, Schedule::ZbH1, Schedule::ZbH2, Schedule::GPipe}) {
-        if (allowed[Dimension::Schedule].contains(static_cast<int>(schedule)) &&
+        if (allowed[SettingId::Schedule].contains(static_cast<int>(schedule)) &&
             probe.allows(tps.front(), [schedule](Strategy& strategy) {
                 setStages(strategy, {strategy.stages.front(), strategy.stages.front()});
                 strategy.schedule = schedule;
@@ -104,25 +104,25 @@ StageSpace::StageSpace(const Scenario& scenario, SearchSpace space) : limits(wit
     Scenario replicated = scenario;
     replicated.strategy = {};
     replicated.strategy.dp = deviceCount(scenario.cluster);
-    layerSavers = layerSaversOf(replicated, limits);
-    stateSavers = stateSaversOf(replicated, limits);
-    const auto isRefused = [&](const auto& savers) {
-        return !probe.allows(tps.front(), [&](Strategy& strategy) { savers.applyTo(strategy); });
+    layerOptions = layerOptionsOf(replicated, limits);
+    stateOptions = stateOptionsOf(replicated, limits);
+    const auto isRefused = [&](const auto& options) {
+        return !probe.allows(tps.front(), [&](Strategy& strategy) { options.applyTo(strategy); });
     };
-    std::erase_if(layerSavers, isRefused);
-    std::erase_if(stateSavers, isRefused);
+    std::erase_if(layerOptions, isRefused);
+    std::erase_if(stateOptions, isRefused);
 }
 
 bool StageSpace::isEmpty() const
 {
-    return microBatchCounts.empty() || schedules.empty() || layerSavers.empty() || stateSavers.empty();
+    return microBatchCounts.empty() || schedules.empty() || layerOptions.empty() || stateOptions.empty();
 }
 
 bool StageSpace::allows(const StageShape& stage) const
 {
-    return limits.allowed[Dimension::Dp].contains(stage.dp) && std::ranges::binary_search(tps, stage.tp) &&
+    return limits.allowed[SettingId::Dp].contains(stage.dp) && std::ranges::binary_search(tps, stage.tp) &&
            std::ranges::all_of(stage.shares, [this](const Share& share) {
-               return limits.allowed[Dimension::MicroBatch].contains(share.samples);
+               return limits.allowed[SettingId::MicroBatch].contains(share.samples);
            });
 }
 

@@ -14,8 +14,8 @@ struct StageSpace {
     std::vector<int> microBatchCounts;  ///< the likeliest first
     std::vector<Schedule> schedules;    ///< with one chunk a stage
     std::vector<bool> sequenceParallel; ///< the likelier first
-    std::vector<LayerSavers> layerSavers;
-    std::vector<StateSavers> stateSavers;
+    std::vector<LayerOptions> layerOptions;
+    std::vector<StateOptions> stateOptions;
 
     bool isEmpty() const;
 

@@ -4,6 +4,7 @@
 #include "core/presets/presets.h"
 #include "core/syntax/unsimulated.h"
 #include "core/trainers/launch_origin.h"
+#include "core/trainers/trainer_info.h"
 
 #include <fmt/core.h>
 
@@ -42,7 +43,7 @@ public:
     DeepSpeedReader(const JsonNode& root, Warnings& warnings)
         : m_root(root),
           m_warnings(warnings),
-          m_config{root.file(), Trainer::DeepSpeed, stackPreset(stackNameOf(Trainer::DeepSpeed))}
+          m_config{root.file(), Trainer::DeepSpeed, stackPreset(infoOf(Trainer::DeepSpeed).stackName)}
     {
     }
 
@@ -56,7 +57,7 @@ public:
         readCheckpoints();
         readPrecision();
         if (const std::optional<JsonNode> type = find({"optimizer", "type"}))
-            m_config.optimizer = lowercase(type->text()) == "sgd" ? Optimizer::Sgd : Optimizer::Adam;
+            m_config.optimizer = fromKey<Optimizer>(lowercase(type->text())).value_or(Optimizer::Adam);
         readRest();
         readBatch();
         if (!m_open.empty())

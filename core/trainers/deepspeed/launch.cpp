@@ -1,8 +1,10 @@
 #include "core/base/text.h"
 #include "core/syntax/json_writing.h"
 #include "core/trainers/deepspeed/config.h"
-#include "core/trainers/draft.h"
 #include "core/trainers/launch_origin.h"
+#include "core/trainers/script_builder.h"
+#include "core/trainers/trainer_check.h"
+#include "core/trainers/trainer_info.h"
 
 namespace shardscope {
 namespace {
@@ -12,52 +14,53 @@ bool usesAutoTp(const Strategy& strategy)
     return strategy.tp > 1 && strategy.pp == 1;
 }
 
-void noteWhatPythonSets(LaunchDraft& draft)
+void noteWhatPythonSets(ScriptBuilder& builder)
 {
-    const Strategy& strategy = draft.strategy;
-    draft.note(fmt::format("start {} processes, on sequences of {}", devicesNeeded(strategy),
-                           draft.scenario.workload.sequence));
+    const Strategy& strategy = builder.strategy;
+    builder.note(fmt::format("start {} processes, on sequences of {}", devicesNeeded(strategy),
+                             builder.scenario.workload.sequence));
     if (strategy.pp > 1)
-        draft.note(fmt::format("give PipelineModule num_stages={}, and partition_method='type:' with the class of your "
-                               "layers, for {} on each stage",
-                               strategy.pp, draft.split.front()));
+        builder.note(
+            fmt::format("give PipelineModule num_stages={}, and partition_method='type:' with the class of your "
+                        "layers, for {} on each stage",
+                        strategy.pp, builder.split.front()));
     if (strategy.pp > 1 && strategy.tp > 1)
-        draft.note(fmt::format("in a pipeline the model itself must be split over a tp of {}, as by Megatron-DeepSpeed",
-                               strategy.tp));
+        builder.note(fmt::format(
+            "in a pipeline the model itself must be split over a tp of {}, as by Megatron-DeepSpeed", strategy.tp));
     if (strategy.ep > 1)
-        draft.note(fmt::format("give each MoE layer ep_size={}", strategy.ep));
+        builder.note(fmt::format("give each MoE layer ep_size={}", strategy.ep));
     if (strategy.cp > 1)
-        draft.note("wrap the attention and the data loader for Ulysses, as deepspeed.runtime.sequence_parallel does");
+        builder.note("wrap the attention and the data loader for Ulysses, as deepspeed.runtime.sequence_parallel does");
     if (strategy.offload.optimizer)
-        draft.note("pass no optimizer to deepspeed.initialize, and add the learning rate to the one here");
+        builder.note("pass no optimizer to deepspeed.initialize, and add the learning rate to the one here");
     if (strategy.offload.activations)
-        draft.note("call deepspeed.checkpointing.configure with this config, or nothing is offloaded");
-    if (draft.plan.recompute == Recompute::Full && strategy.pp == 1)
-        draft.note("run each layer through deepspeed.checkpointing.checkpoint");
+        builder.note("call deepspeed.checkpointing.configure with this config, or nothing is offloaded");
+    if (builder.plan.recompute == Recompute::Full && strategy.pp == 1)
+        builder.note("run each layer through deepspeed.checkpointing.checkpoint");
 }
 
 /// The same for ourselves, so that the file reads back whole. DeepSpeed passes over keys that it does not know.
-JsonValue restOf(const LaunchDraft& draft)
+JsonValue restOf(const ScriptBuilder& builder)
 {
-    const Strategy& strategy = draft.strategy;
-    JsonValue rest{{"sequence", draft.scenario.workload.sequence},
-                   {"optimizer", keyOf(draft.scenario.workload.optimizer)}};
-    rest.update(originJson(draft.scenario, Trainer::DeepSpeed));
+    const Strategy& strategy = builder.strategy;
+    JsonValue rest{{"sequence", builder.scenario.workload.sequence},
+                   {"optimizer", keyOf(builder.scenario.workload.optimizer)}};
+    rest.update(originJson(builder.scenario, Trainer::DeepSpeed));
     if (usesAutoTp(strategy))
-        rest["global_batch"] = draft.scenario.workload.globalBatch;
+        rest["global_batch"] = builder.scenario.workload.globalBatch;
     if (strategy.pp > 1)
-        rest.update({{"tp", strategy.tp}, {"pp", strategy.pp}, {"layers_per_stage", draft.split}});
+        rest.update({{"tp", strategy.tp}, {"pp", strategy.pp}, {"layers_per_stage", builder.split}});
     if (strategy.ep > 1)
-        rest.update({{"ep", strategy.ep}, {"expert_tp", expertTp(draft.scenario)}});
+        rest.update({{"ep", strategy.ep}, {"expert_tp", expertTp(builder.scenario)}});
     return rest;
 }
 
-JsonValue zeroOf(const LaunchDraft& draft)
+JsonValue zeroOf(const ScriptBuilder& builder)
 {
-    const Strategy& strategy = draft.strategy;
+    const Strategy& strategy = builder.strategy;
     JsonValue zero{{"stage", static_cast<int>(strategy.zero)}};
     if (strategy.zero != Zero::Off)
-        zero["overlap_comm"] = draft.scenario.stack.overlapsReduction(strategy.zero == Zero::Weights);
+        zero["overlap_comm"] = builder.scenario.stack.overlapsReduction(strategy.zero == Zero::Weights);
     if (strategy.zero == Zero::Weights && strategy.shardGroup > 0)
         zero["mics_shard_size"] = strategy.shardGroup;
     if (strategy.offload.optimizer)
@@ -67,20 +70,18 @@ JsonValue zeroOf(const LaunchDraft& draft)
     return zero;
 }
 
-} // namespace
-
-LaunchSettings deepSpeedSettings(LaunchDraft draft)
+LaunchSettings deepSpeedSettings(ScriptBuilder builder)
 {
 
-    noteWhatPythonSets(draft);
-    const Strategy& strategy = draft.strategy;
-    const Workload& workload = draft.scenario.workload;
-    JsonValue config{{"_comment", draft.heading()},
-                     {deepSpeedRestKey, restOf(draft)},
+    noteWhatPythonSets(builder);
+    const Strategy& strategy = builder.strategy;
+    const Workload& workload = builder.scenario.workload;
+    JsonValue config{{"_comment", builder.heading()},
+                     {deepSpeedRestKey, restOf(builder)},
                      {"train_batch_size", workload.globalBatch},
                      {"train_micro_batch_size_per_gpu", strategy.microBatch},
-                     {"gradient_accumulation_steps", draft.plan.microBatches},
-                     {"zero_optimization", zeroOf(draft)}};
+                     {"gradient_accumulation_steps", builder.plan.microBatches},
+                     {"zero_optimization", zeroOf(builder)}};
     if (workload.precision != Precision::Fp32)
         config[std::string(keyOf(workload.precision))] = {{"enabled", true}};
     if (usesAutoTp(strategy)) {
@@ -95,14 +96,26 @@ LaunchSettings deepSpeedSettings(LaunchDraft draft)
         config["optimizer"] = {{"type", isSgd ? "SGD" : "AdamW"}, {"params", JsonValue::object()}};
     if (isSgd && strategy.zero != Zero::Off)
         config["zero_allow_untested_optimizer"] = true;
-    if (draft.plan.recompute == Recompute::Full) {
+    if (builder.plan.recompute == Recompute::Full) {
         // Partitioning would make the copies to the host blocking.
         config["activation_checkpointing"] = {{"partition_activations", false},
                                               {"cpu_checkpointing", strategy.offload.activations}};
         if (strategy.pp > 1)
             config["pipeline"] = {{"activation_checkpoint_interval", 1}};
     }
-    return draft.config(jsonText(config), R"("$@" --deepspeed --deepspeed_config "$config")");
+    return builder.config(jsonText(config), R"("$@" --deepspeed --deepspeed_config "$config")");
 }
+
+} // namespace
+
+const TrainerInfo deepSpeedTrainer{.version = "edaa7221 of August 2026",
+                                   .stackName = "deepspeed",
+                                   .schedules = {Schedule::OneForwardOneBackward},
+                                   .precisions = {Precision::Fp32, Precision::Fp16, Precision::Bf16},
+                                   .optimizers = {Optimizer::Adam, Optimizer::Sgd},
+                                   .check = checkDeepSpeed,
+                                   .write = deepSpeedSettings,
+                                   .configExtension = "json",
+                                   .jobArguments = "your training script and its flags"};
 
 } // namespace shardscope

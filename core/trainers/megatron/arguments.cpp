@@ -3,6 +3,7 @@
 #include "core/base/text.h"
 #include "core/presets/presets.h"
 #include "core/trainers/launch_origin.h"
+#include "core/trainers/trainer_info.h"
 
 namespace shardscope {
 namespace {
@@ -148,7 +149,7 @@ Zero zeroOf(const JsonNode& arguments)
     return isOn(arguments, "use_distributed_optimizer") ? Zero::Optimizer : Zero::Off;
 }
 
-void readSavers(const JsonNode& arguments, RunConfig& config)
+void readMemoryOptions(const JsonNode& arguments, RunConfig& config)
 {
     Strategy& strategy = config.strategy;
     strategy.zero = zeroOf(arguments);
@@ -182,13 +183,13 @@ RunConfig configOfMegatronArguments(const JsonNode& arguments, const std::option
 {
     checkMegatronFeatures(arguments, warnings);
     const Model model = modelOfMegatronArguments(arguments);
-    RunConfig config{arguments.file(), Trainer::Megatron, stackPreset(stackNameOf(Trainer::Megatron))};
+    RunConfig config{arguments.file(), Trainer::Megatron, stackPreset(infoOf(Trainer::Megatron).stackName)};
     if (origin)
         readOrigin(*origin, config, warnings);
     config.model = model;
     readDegrees(arguments, config);
     readPipeline(arguments, layerCount(model), config.strategy);
-    readSavers(arguments, config);
+    readMemoryOptions(arguments, config);
 
     config.microBatch =
         countOf(arguments, arguments.mentions("batch_size") ? "batch_size" : "micro_batch_size", maxGlobalBatch);
@@ -196,7 +197,7 @@ RunConfig configOfMegatronArguments(const JsonNode& arguments, const std::option
     config.microBatches = 1;
     config.sequence = arguments.at("seq_length").count(1, maxSequenceLength);
     config.precision = precisionOf(arguments);
-    config.optimizer = wordOf(arguments, "optimizer") == "sgd" ? Optimizer::Sgd : Optimizer::Adam;
+    config.optimizer = fromKey<Optimizer>(wordOf(arguments, "optimizer")).value_or(Optimizer::Adam);
     if (isOn(arguments, "deepspeed") || !arguments.mentions("overlap_grad_reduce"))
         config.stack = stackOfOlderVersion(arguments);
     else

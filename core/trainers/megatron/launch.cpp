@@ -1,116 +1,126 @@
 #include "core/base/text.h"
-#include "core/trainers/draft.h"
+#include "core/trainers/script_builder.h"
+#include "core/trainers/trainer_check.h"
+#include "core/trainers/trainer_info.h"
 
 namespace shardscope {
 namespace {
 
-void addDegrees(LaunchDraft& draft)
+void addDegrees(ScriptBuilder& builder)
 {
-    const Strategy& strategy = draft.strategy;
-    draft.flag("--tensor-model-parallel-size", strategy.tp);
-    draft.flag("--pipeline-model-parallel-size", strategy.pp);
-    draft.flag("--context-parallel-size", strategy.cp);
+    const Strategy& strategy = builder.strategy;
+    builder.flag("--tensor-model-parallel-size", strategy.tp);
+    builder.flag("--pipeline-model-parallel-size", strategy.pp);
+    builder.flag("--context-parallel-size", strategy.cp);
     if (strategy.cp > 1)
-        draft.flag("--cp-comm-type", strategy.contextMethod == ContextMethod::Ring ? "p2p" : "a2a");
-    if (expertsOf(draft.scenario.model)) {
-        draft.flag("--expert-model-parallel-size", strategy.ep);
-        draft.flag("--expert-tensor-parallel-size", expertTp(draft.scenario));
+        builder.flag("--cp-comm-type", strategy.contextMethod == ContextMethod::Ring ? "p2p" : "a2a");
+    if (expertsOf(builder.scenario.model)) {
+        builder.flag("--expert-model-parallel-size", strategy.ep);
+        builder.flag("--expert-tensor-parallel-size", expertTp(builder.scenario));
     }
-    draft.flagIf(strategy.sequenceParallel && strategy.tp > 1, "--sequence-parallel");
-    if (std::ranges::min(draft.split) != std::ranges::max(draft.split)) {
+    builder.flagIf(strategy.sequenceParallel && strategy.tp > 1, "--sequence-parallel");
+    if (std::ranges::min(builder.split) != std::ranges::max(builder.split)) {
         std::vector<std::string> chunks;
-        chunks.reserve(draft.split.size());
-        for (const int layers : draft.split)
+        chunks.reserve(builder.split.size());
+        for (const int layers : builder.split)
             chunks.push_back(layers > 0 ? fmt::format("t*{}", layers) : "");
-        draft.flag("--pipeline-model-parallel-layout", fmt::format("E{}L", joined(chunks, "|")));
-    } else if (draft.plan.schedule == Schedule::Interleaved) {
-        draft.flag("--num-layers-per-virtual-pipeline-stage", draft.split.front());
+        builder.flag("--pipeline-model-parallel-layout", fmt::format("E{}L", joined(chunks, "|")));
+    } else if (builder.plan.schedule == Schedule::Interleaved) {
+        builder.flag("--num-layers-per-virtual-pipeline-stage", builder.split.front());
     }
 }
 
-void addSavers(LaunchDraft& draft)
+void addMemoryOptions(ScriptBuilder& builder)
 {
-    const Strategy& strategy = draft.strategy;
-    const Plan& plan = draft.plan;
-    draft.flagIf(strategy.zero != Zero::Off, "--use-distributed-optimizer");
+    const Strategy& strategy = builder.strategy;
+    const Plan& plan = builder.plan;
+    builder.flagIf(strategy.zero != Zero::Off, "--use-distributed-optimizer");
     if (const int replicas = strategy.dp * strategy.cp;
         strategy.zero != Zero::Off && strategy.shardGroup > 0 && strategy.shardGroup < replicas)
-        draft.flag("--num-distributed-optimizer-instances", replicas / strategy.shardGroup);
-    if (strategy.zero >= Zero::Gradients) {
-        draft.flag("--use-megatron-fsdp");
-        draft.flag("--data-parallel-sharding-strategy",
-                   strategy.zero == Zero::Weights ? "optim_grads_params" : "optim_grads");
-        draft.flag("--ckpt-format", "fsdp_dtensor");
-        if (draft.scenario.stack.fp32Gradients)
-            draft.flag("--megatron-fsdp-main-grads-dtype", "fp32");
+        builder.flag("--num-distributed-optimizer-instances", replicas / strategy.shardGroup);
+    if (shardsGradients(strategy.zero)) {
+        builder.flag("--use-megatron-fsdp");
+        builder.flag("--data-parallel-sharding-strategy",
+                     strategy.zero == Zero::Weights ? "optim_grads_params" : "optim_grads");
+        builder.flag("--ckpt-format", "fsdp_dtensor");
+        if (builder.scenario.stack.fp32Gradients)
+            builder.flag("--megatron-fsdp-main-grads-dtype", "fp32");
     }
     if (const bool isAll = plan.recompute == Recompute::Full; isAll || plan.fullyRecomputed > 0) {
-        draft.flag("--recompute-granularity", "full");
-        draft.flag("--recompute-method", isAll ? "uniform" : "block");
-        draft.flag("--recompute-num-layers", isAll ? 1 : plan.fullyRecomputed);
+        builder.flag("--recompute-granularity", "full");
+        builder.flag("--recompute-method", isAll ? "uniform" : "block");
+        builder.flag("--recompute-num-layers", isAll ? 1 : plan.fullyRecomputed);
     } else if (plan.recompute == Recompute::Selective) {
-        draft.flag("--recompute-granularity", "selective");
+        builder.flag("--recompute-granularity", "selective");
     }
-    draft.flagIf(strategy.offload.optimizer, "--optimizer-cpu-offload");
-    draft.flagIf(strategy.offload.optimizer, "--use-precision-aware-optimizer");
+    builder.flagIf(strategy.offload.optimizer, "--optimizer-cpu-offload");
+    builder.flagIf(strategy.offload.optimizer, "--use-precision-aware-optimizer");
     if (strategy.offload.activations)
-        draft.flag("--cpu-offloading-num-layers", layerCount(draft.scenario.model) - 1);
+        builder.flag("--cpu-offloading-num-layers", layerCount(builder.scenario.model) - 1);
 }
 
-void addWorkload(LaunchDraft& draft)
+void addWorkload(ScriptBuilder& builder)
 {
-    const Workload& workload = draft.scenario.workload;
+    const Workload& workload = builder.scenario.workload;
     const bool isBf16 = workload.precision == Precision::Bf16 || workload.precision == Precision::Fp8;
-    draft.flag("--micro-batch-size", draft.strategy.microBatch);
-    draft.flag("--global-batch-size", workload.globalBatch);
-    draft.flag("--seq-length", workload.sequence);
-    draft.flag("--optimizer", keyOf(workload.optimizer));
-    draft.flagIf(isBf16, "--bf16");
-    draft.flagIf(workload.precision == Precision::Fp16, "--fp16");
+    builder.flag("--micro-batch-size", builder.strategy.microBatch);
+    builder.flag("--global-batch-size", workload.globalBatch);
+    builder.flag("--seq-length", workload.sequence);
+    builder.flag("--optimizer", keyOf(workload.optimizer));
+    builder.flagIf(isBf16, "--bf16");
+    builder.flagIf(workload.precision == Precision::Fp16, "--fp16");
     if (workload.precision == Precision::Fp8)
-        draft.flag("--fp8-format", "hybrid");
-    draft.flagIf(isBf16 && !draft.scenario.stack.fp32Gradients, "--grad-reduce-in-bf16");
-    draft.flagIf(workload.precision == Precision::Fp16 && draft.scenario.stack.fp32Gradients,
-                 "--accumulate-allreduce-grads-in-fp32");
+        builder.flag("--fp8-format", "hybrid");
+    builder.flagIf(isBf16 && !builder.scenario.stack.fp32Gradients, "--grad-reduce-in-bf16");
+    builder.flagIf(workload.precision == Precision::Fp16 && builder.scenario.stack.fp32Gradients,
+                   "--accumulate-allreduce-grads-in-fp32");
 }
 
 /// As far as the stack has them, and Megatron's rules allow.
-void addSwitches(LaunchDraft& draft)
+void addSwitches(ScriptBuilder& builder)
 {
-    const Stack& stack = draft.scenario.stack;
-    const Strategy& strategy = draft.strategy;
+    const Stack& stack = builder.scenario.stack;
+    const Strategy& strategy = builder.strategy;
     const bool overlapsGradients = stack.overlapsReduction(strategy.zero == Zero::Weights);
-    draft.flagIf(overlapsGradients, "--overlap-grad-reduce");
-    draft.flagIf(overlapsGradients && stack.overlapWeightGather && strategy.zero != Zero::Off,
-                 "--overlap-param-gather");
-    draft.flagIf(stack.pipelineTensorTraffic && strategy.sequenceParallel && strategy.tp > 1, "--tp-comm-overlap");
-    draft.flagIf(!stack.overlapsSends(true) && draft.plan.schedule == Schedule::Interleaved && strategy.pp > 2,
-                 "--no-overlap-p2p-communication");
-    draft.flagIf(stack.fusedLoss, "--cross-entropy-loss-fusion");
+    builder.flagIf(overlapsGradients, "--overlap-grad-reduce");
+    builder.flagIf(overlapsGradients && stack.overlapWeightGather && strategy.zero != Zero::Off,
+                   "--overlap-param-gather");
+    builder.flagIf(stack.pipelineTensorTraffic && strategy.sequenceParallel && strategy.tp > 1, "--tp-comm-overlap");
+    builder.flagIf(!stack.overlapsSends(true) && builder.plan.schedule == Schedule::Interleaved && strategy.pp > 2,
+                   "--no-overlap-p2p-communication");
+    builder.flagIf(stack.fusedLoss, "--cross-entropy-loss-fusion");
     if (!stack.flashAttention)
-        draft.flag("--attention-backend", "unfused");
+        builder.flag("--attention-backend", "unfused");
+}
+
+LaunchSettings megatronSettings(ScriptBuilder builder)
+{
+
+    addDegrees(builder);
+    addWorkload(builder);
+    addMemoryOptions(builder);
+    addSwitches(builder);
+    addMegatronModel(builder);
+    const Strategy& strategy = builder.strategy;
+    const bool isBlackwell = std::ranges::all_of(builder.scenario.cluster.groups, [](const NodeGroup& nodes) {
+        return contains(lowercase(nodes.device.name), "b200");
+    });
+    const char* prelude = "";
+    if (shardsGradients(strategy.zero))
+        prelude = "unset CUDA_DEVICE_MAX_CONNECTIONS\n";
+    else if (strategy.tp * strategy.cp > 1 && !isBlackwell)
+        prelude = "export CUDA_DEVICE_MAX_CONNECTIONS=1\n";
+    return builder.script("pretrain_gpt.py", prelude);
 }
 
 } // namespace
 
-LaunchSettings megatronSettings(LaunchDraft draft)
-{
-
-    addDegrees(draft);
-    addWorkload(draft);
-    addSavers(draft);
-    addSwitches(draft);
-    addMegatronModel(draft);
-    const Strategy& strategy = draft.strategy;
-    const bool isBlackwell = std::ranges::all_of(draft.scenario.cluster.groups, [](const NodeGroup& nodes) {
-        return contains(lowercase(nodes.device.name), "b200");
-    });
-    const char* prelude = "";
-    if (strategy.zero >= Zero::Gradients)
-        prelude = "unset CUDA_DEVICE_MAX_CONNECTIONS\n";
-    else if (strategy.tp * strategy.cp > 1 && !isBlackwell)
-        prelude = "export CUDA_DEVICE_MAX_CONNECTIONS=1\n";
-    return draft.script("pretrain_gpt.py", prelude);
-}
+const TrainerInfo megatronTrainer{.version = "d98e8a64 of August 2026",
+                                  .stackName = "megatron",
+                                  .schedules = {Schedule::OneForwardOneBackward, Schedule::Interleaved},
+                                  .precisions = {Precision::Fp32, Precision::Fp16, Precision::Bf16, Precision::Fp8},
+                                  .optimizers = {Optimizer::Adam, Optimizer::Sgd},
+                                  .check = checkMegatron,
+                                  .write = megatronSettings};
 
 } // namespace shardscope

@@ -1,6 +1,6 @@
 #include "core/base/text.h"
 #include "core/presets/presets.h"
-#include "core/trainers/draft.h"
+#include "core/trainers/script_builder.h"
 
 namespace shardscope {
 namespace {
@@ -26,135 +26,135 @@ int windowOf(const Block& block)
 }
 
 /// Returns whether the matrices have biases.
-bool addAttention(LaunchDraft& draft)
+bool addAttention(ScriptBuilder& builder)
 {
-    const Model& model = draft.scenario.model;
+    const Model& model = builder.scenario.model;
     if (const auto* latent = findBlock<LatentAttention>(model)) {
-        draft.flag("--num-attention-heads", latent->heads);
-        draft.flag("--multi-latent-attention");
+        builder.flag("--num-attention-heads", latent->heads);
+        builder.flag("--multi-latent-attention");
         if (latent->queryRank > 0)
-            draft.flag("--q-lora-rank", latent->queryRank);
-        draft.flag("--kv-lora-rank", latent->keyValueRank);
-        draft.flag("--qk-head-dim", latent->keySize);
-        draft.flag("--qk-pos-emb-head-dim", latent->rotarySize);
-        draft.flag("--v-head-dim", latent->valueSize);
-        draft.flag("--qk-layernorm");
+            builder.flag("--q-lora-rank", latent->queryRank);
+        builder.flag("--kv-lora-rank", latent->keyValueRank);
+        builder.flag("--qk-head-dim", latent->keySize);
+        builder.flag("--qk-pos-emb-head-dim", latent->rotarySize);
+        builder.flag("--v-head-dim", latent->valueSize);
+        builder.flag("--qk-layernorm");
         return latent->bias;
     }
 
     const Attention& attention = *findBlock<Attention>(model);
-    draft.flag("--num-attention-heads", attention.heads);
-    draft.flag("--kv-channels", attention.headSize);
+    builder.flag("--num-attention-heads", attention.heads);
+    builder.flag("--kv-channels", attention.headSize);
     if (attention.kvHeads != attention.heads) {
-        draft.flag("--group-query-attention");
-        draft.flag("--num-query-groups", attention.kvHeads);
+        builder.flag("--group-query-attention");
+        builder.flag("--num-query-groups", attention.kvHeads);
     }
-    draft.flagIf(attention.queryKeyNorm, "--qk-layernorm");
-    draft.flagIf(!attention.outputBias && attention.qkvBias, "--add-qkv-bias");
+    builder.flagIf(attention.queryKeyNorm, "--qk-layernorm");
+    builder.flagIf(!attention.outputBias && attention.qkvBias, "--add-qkv-bias");
 
     int window = 0;
     forEachBlock(model, [&](const Block& block, int) { window = std::max(window, windowOf(block)); });
     if (window > 0) {
-        draft.flag("--window-size", fmt::format("{},0", window - 1));
+        builder.flag("--window-size", fmt::format("{},0", window - 1));
         if (const std::string pattern = patternOf(model, [](const Block& block) { return windowOf(block) > 0; });
             !pattern.empty())
-            draft.flag("--window-attn-skip-freq", pattern);
+            builder.flag("--window-attn-skip-freq", pattern);
     }
     return attention.outputBias;
 }
 
-void addRouter(LaunchDraft& draft, const Experts& experts, const Numerics& numerics)
+void addRouter(ScriptBuilder& builder, const Experts& experts, const Numerics& numerics)
 {
-    draft.flag("--moe-router-score-function", keyOf(numerics.routerScore));
+    builder.flag("--moe-router-score-function", keyOf(numerics.routerScore));
     // Its softmax is over the chosen experts unless it comes first, and a softmax of one score has no gradient.
     const bool isSoftmax = numerics.routerScore == RouterScore::Softmax;
-    draft.flagIf(isSoftmax && (!numerics.routerNormalizes || experts.perToken == 1), "--moe-router-pre-softmax");
+    builder.flagIf(isSoftmax && (!numerics.routerNormalizes || experts.perToken == 1), "--moe-router-pre-softmax");
     if (!isSoftmax && !numerics.routerNormalizes)
-        draft.note("Megatron-LM normalises the sigmoid scores of a token's experts, and the model does not");
+        builder.note("Megatron-LM normalises the sigmoid scores of a token's experts, and the model does not");
     if (numerics.routerGroups > 1) {
-        draft.flag("--moe-router-num-groups", numerics.routerGroups);
-        draft.flag("--moe-router-group-topk", numerics.routerTopGroups);
+        builder.flag("--moe-router-num-groups", numerics.routerGroups);
+        builder.flag("--moe-router-group-topk", numerics.routerTopGroups);
     }
     if (numerics.routerScale != 1)
-        draft.flag("--moe-router-topk-scaling-factor", numerics.routerScale);
-    draft.flagIf(numerics.routerBias, "--moe-router-enable-expert-bias");
-    draft.flag("--moe-router-load-balancing-type", numerics.auxLoss == 0         ? "none"
-                                                   : numerics.auxLossPerSequence ? "seq_aux_loss"
-                                                                                 : "aux_loss");
+        builder.flag("--moe-router-topk-scaling-factor", numerics.routerScale);
+    builder.flagIf(numerics.routerBias, "--moe-router-enable-expert-bias");
+    builder.flag("--moe-router-load-balancing-type", numerics.auxLoss == 0         ? "none"
+                                                     : numerics.auxLossPerSequence ? "seq_aux_loss"
+                                                                                   : "aux_loss");
     if (numerics.auxLoss > 0)
-        draft.flag("--moe-aux-loss-coeff", numerics.auxLoss);
+        builder.flag("--moe-aux-loss-coeff", numerics.auxLoss);
 }
 
-void addMlps(LaunchDraft& draft, const std::optional<Numerics>& numerics, bool hasBias)
+void addMlps(ScriptBuilder& builder, const std::optional<Numerics>& numerics, bool hasBias)
 {
-    const Model& model = draft.scenario.model;
+    const Model& model = builder.scenario.model;
     const auto* mlp = findBlock<FeedForward>(model);
     const auto* experts = findBlock<Experts>(model);
     if (mlp != nullptr || experts != nullptr) {
-        draft.flag("--ffn-hidden-size", mlp != nullptr ? mlp->inner : experts->inner);
+        builder.flag("--ffn-hidden-size", mlp != nullptr ? mlp->inner : experts->inner);
         if (mlp != nullptr ? mlp->gated : experts->gated)
-            draft.flag(numerics && numerics->activation == Activation::QuickGelu ? "--quick-geglu" : "--swiglu");
+            builder.flag(numerics && numerics->activation == Activation::QuickGelu ? "--quick-geglu" : "--swiglu");
         else
-            draft.flagIf(numerics && numerics->activation == Activation::SquaredRelu, "--squared-relu");
+            builder.flagIf(numerics && numerics->activation == Activation::SquaredRelu, "--squared-relu");
     }
     if (experts == nullptr)
         return;
-    draft.flag("--num-experts", experts->count);
-    draft.flag("--moe-router-topk", experts->perToken);
-    draft.flag("--moe-ffn-hidden-size", experts->inner);
+    builder.flag("--num-experts", experts->count);
+    builder.flag("--moe-router-topk", experts->perToken);
+    builder.flag("--moe-ffn-hidden-size", experts->inner);
     if (experts->sharedInner > 0)
-        draft.flag("--moe-shared-expert-intermediate-size", experts->sharedInner);
+        builder.flag("--moe-shared-expert-intermediate-size", experts->sharedInner);
     if (const std::string pattern =
             patternOf(model, [](const Block& block) { return std::holds_alternative<Experts>(block); });
         !pattern.empty())
-        draft.flag("--moe-layer-freq", pattern);
-    addRouter(draft, *experts, numerics.value_or(Numerics()));
+        builder.flag("--moe-layer-freq", pattern);
+    addRouter(builder, *experts, numerics.value_or(Numerics()));
     // Grouped products came with Ampere, as bf16 did.
-    draft.flagIf(defaultPrecision(draft.scenario.cluster) == Precision::Bf16, "--moe-grouped-gemm");
-    draft.flagIf(hasBias, "--no-bias-dropout-fusion");
-    draft.flag("--moe-token-dispatcher-type", "alltoall");
+    builder.flagIf(defaultPrecision(builder.scenario.cluster) == Precision::Bf16, "--moe-grouped-gemm");
+    builder.flagIf(hasBias, "--no-bias-dropout-fusion");
+    builder.flag("--moe-token-dispatcher-type", "alltoall");
 }
 
-void addYarn(LaunchDraft& draft, const Numerics& numerics, bool isLatent)
+void addYarn(ScriptBuilder& builder, const Numerics& numerics, bool isLatent)
 {
-    draft.flag("--rotary-scaling-factor", numerics.ropeFactor);
-    draft.flag("--mscale", numerics.yarnMscale);
-    draft.flag("--mscale-all-dim", numerics.yarnMscaleAllDim);
+    builder.flag("--rotary-scaling-factor", numerics.ropeFactor);
+    builder.flag("--mscale", numerics.yarnMscale);
+    builder.flag("--mscale-all-dim", numerics.yarnMscaleAllDim);
     if (!isLatent) {
-        draft.flag("--yarn-original-max-position-embeddings", numerics.ropeOriginalSequence);
-        draft.flag("--yarn-beta-fast", numerics.yarnBetaFast);
-        draft.flag("--yarn-beta-slow", numerics.yarnBetaSlow);
-        draft.flagIf(!numerics.yarnTruncates, "--no-yarn-correction-range-round-to-int");
+        builder.flag("--yarn-original-max-position-embeddings", numerics.ropeOriginalSequence);
+        builder.flag("--yarn-beta-fast", numerics.yarnBetaFast);
+        builder.flag("--yarn-beta-slow", numerics.yarnBetaSlow);
+        builder.flagIf(!numerics.yarnTruncates, "--no-yarn-correction-range-round-to-int");
     } else if (numerics.ropeOriginalSequence != 4096 || numerics.yarnBetaFast != 32 || numerics.yarnBetaSlow != 1) {
-        draft.note(fmt::format("no flag gives latent attention this YaRN: set original_max_position_embeddings={}, "
-                               "beta_fast={} and beta_slow={} in MLATransformerConfig",
-                               numerics.ropeOriginalSequence, numerics.yarnBetaFast, numerics.yarnBetaSlow));
+        builder.note(fmt::format("no flag gives latent attention this YaRN: set original_max_position_embeddings={}, "
+                                 "beta_fast={} and beta_slow={} in MLATransformerConfig",
+                                 numerics.ropeOriginalSequence, numerics.yarnBetaFast, numerics.yarnBetaSlow));
     }
 }
 
-void addRope(LaunchDraft& draft, const Numerics& numerics)
+void addRope(ScriptBuilder& builder, const Numerics& numerics)
 {
-    const bool isLatent = findBlock<LatentAttention>(draft.scenario.model) != nullptr;
+    const bool isLatent = findBlock<LatentAttention>(builder.scenario.model) != nullptr;
     const RopeScaling scaling = numerics.ropeScaling;
-    draft.flag("--position-embedding-type", scaling == RopeScaling::Yarn && !isLatent ? "yarn" : "rope");
+    builder.flag("--position-embedding-type", scaling == RopeScaling::Yarn && !isLatent ? "yarn" : "rope");
     if (isLatent)
-        draft.flag("--rope-type", scaling == RopeScaling::Yarn ? "yarn" : "rope");
-    draft.flag("--rotary-base", std::llround(numerics.ropeBase));
+        builder.flag("--rope-type", scaling == RopeScaling::Yarn ? "yarn" : "rope");
+    builder.flag("--rotary-base", std::llround(numerics.ropeBase));
     if (numerics.ropeShare != 1 && !isLatent)
-        draft.flag("--rotary-percent", numerics.ropeShare);
+        builder.flag("--rotary-percent", numerics.ropeShare);
 
     if (scaling == RopeScaling::Yarn) {
-        addYarn(draft, numerics, isLatent);
+        addYarn(builder, numerics, isLatent);
     } else if (scaling == RopeScaling::Llama3 && !isLatent && numerics.ropeOriginalSequence == 8192) {
-        draft.flag("--use-rope-scaling");
-        draft.flag("--rope-scaling-factor", numerics.ropeFactor);
+        builder.flag("--use-rope-scaling");
+        builder.flag("--rope-scaling-factor", numerics.ropeFactor);
         if (numerics.ropeFactor != 8)
-            draft.note("at this commit pretrain_gpt.py drops --rope-scaling-factor and takes 8; pass it on in "
-                       "gpt_config_from_args");
+            builder.note("at this commit pretrain_gpt.py drops --rope-scaling-factor and takes 8; pass it on in "
+                         "gpt_config_from_args");
     } else if (scaling == RopeScaling::Linear && !isLatent && numerics.ropeFactor == std::round(numerics.ropeFactor)) {
-        draft.flag("--rotary-seq-len-interpolation-factor", std::llround(numerics.ropeFactor));
+        builder.flag("--rotary-seq-len-interpolation-factor", std::llround(numerics.ropeFactor));
     } else if (scaling != RopeScaling::None) {
-        draft.note("Megatron-LM lacks the model's way of scaling rotary positions, so they are not scaled");
+        builder.note("Megatron-LM lacks the model's way of scaling rotary positions, so they are not scaled");
     }
 }
 
@@ -169,40 +169,40 @@ std::optional<Numerics> numericsOf(const Model& model)
 
 } // namespace
 
-void addMegatronModel(LaunchDraft& draft)
+void addMegatronModel(ScriptBuilder& builder)
 {
-    const Model& model = draft.scenario.model;
+    const Model& model = builder.scenario.model;
     const std::optional<Numerics> numerics = numericsOf(model);
     const auto* embedding = findBlock<Embedding>(model);
     const auto* head = findBlock<Head>(model);
     const int positions = embedding != nullptr ? embedding->learnedPositions : 0;
 
-    draft.flag("--num-layers", layerCount(model));
-    draft.flag("--hidden-size", model.hidden);
-    const bool hasBias = addAttention(draft);
-    draft.flagIf(!hasBias, "--disable-bias-linear");
-    addMlps(draft, numerics, hasBias);
-    draft.flag("--normalization", labelOf(model.norm));
-    draft.flag("--norm-epsilon", numerics.value_or(Numerics()).normEpsilon);
+    builder.flag("--num-layers", layerCount(model));
+    builder.flag("--hidden-size", model.hidden);
+    const bool hasBias = addAttention(builder);
+    builder.flagIf(!hasBias, "--disable-bias-linear");
+    addMlps(builder, numerics, hasBias);
+    builder.flag("--normalization", labelOf(model.norm));
+    builder.flag("--norm-epsilon", numerics.value_or(Numerics()).normEpsilon);
     if (positions > 0)
-        draft.flag("--position-embedding-type", "learned_absolute");
+        builder.flag("--position-embedding-type", "learned_absolute");
     else
-        addRope(draft, numerics.value_or(Numerics()));
-    if (const int sequence = draft.scenario.workload.sequence; positions > 0 && sequence > positions)
-        draft.note(fmt::format("the position table grows from {} to {} rows, which the prediction leaves out",
-                               positions, sequence));
-    draft.flag("--max-position-embeddings",
-               std::max(draft.scenario.workload.sequence, positions > 0 ? positions : model.maxSequence));
-    draft.flag("--vocab-size", model.vocabulary);
-    draft.flagIf(head != nullptr && !head->tied, "--untie-embeddings-and-output-weights");
+        addRope(builder, numerics.value_or(Numerics()));
+    if (const int sequence = builder.scenario.workload.sequence; positions > 0 && sequence > positions)
+        builder.note(fmt::format("the position table grows from {} to {} rows, which the prediction leaves out",
+                                 positions, sequence));
+    builder.flag("--max-position-embeddings",
+                 std::max(builder.scenario.workload.sequence, positions > 0 ? positions : model.maxSequence));
+    builder.flag("--vocab-size", model.vocabulary);
+    builder.flagIf(head != nullptr && !head->tied, "--untie-embeddings-and-output-weights");
     if (!model.dropout) {
-        draft.flag("--attention-dropout", 0);
-        draft.flag("--hidden-dropout", 0);
+        builder.flag("--attention-dropout", 0);
+        builder.flag("--hidden-dropout", 0);
     }
     if (!numerics && (positions == 0 || expertsOf(model)))
-        draft.note("the model states no rotary base, norm epsilon or router, so those are Megatron-LM's defaults");
+        builder.note("the model states no rotary base, norm epsilon or router, so those are Megatron-LM's defaults");
     if (numerics && numerics->parallelResidual)
-        draft.note("the model's attention and MLP read the same input, and Megatron-LM runs one after the other");
+        builder.note("the model's attention and MLP read the same input, and Megatron-LM runs one after the other");
 }
 
 } // namespace shardscope

@@ -8,8 +8,10 @@ void checkModel(TrainerCheck& check)
 {
     constexpr std::string_view remedy = "Choose a trainer that takes your own model, such as deepspeed";
     const Model& model = check.scenario.model;
-    check.require(isDecoder(model), {}, "its flags describe a decoder", "Choose such a model, or another trainer");
-    if (!isDecoder(model))
+    const bool isKnown =
+        isDecoder(model) && hasOnlyBlocks<Embedding, Attention, LatentAttention, FeedForward, Experts, Head>(model);
+    check.require(isKnown, {}, "its flags describe a decoder", "Choose such a model, or another trainer");
+    if (!isKnown)
         return;
 
     const auto* first = findBlock<Attention>(model);
@@ -53,9 +55,9 @@ void checkModel(TrainerCheck& check)
 
     const Strategy& strategy = check.strategy;
     check.require(window == 0 || strategy.cp == 1 || strategy.contextMethod != ContextMethod::Ring,
-                  {Dimension::Cp, Dimension::ContextMethod}, "a ring cannot have a sliding window",
+                  {SettingId::Cp, SettingId::ContextMethod}, "a ring cannot have a sliding window",
                   "Use --cp-method all-to-all");
-    check.require(experts == nullptr || !hasBias || expertTp(check.scenario) == 1, {Dimension::Tp, Dimension::Ep},
+    check.require(experts == nullptr || !hasBias || expertTp(check.scenario) == 1, {SettingId::Tp, SettingId::Ep},
                   "experts with biases cannot be split by tp", "Use --expert-split whole");
 }
 
@@ -63,19 +65,19 @@ void checkMegatronDegrees(TrainerCheck& check)
 {
     const Strategy& strategy = check.strategy;
     const int tp = strategy.tp;
-    check.require(check.heads % tp == 0, {Dimension::Tp}, "tp must divide the attention heads", "Change --tp");
-    check.require(check.kvHeads % tp == 0 || tp % check.kvHeads == 0, {Dimension::Tp},
+    check.require(check.heads % tp == 0, {SettingId::Tp}, "tp must divide the attention heads", "Change --tp");
+    check.require(check.kvHeads % tp == 0 || tp % check.kvHeads == 0, {SettingId::Tp},
                   "the key-value heads must be a multiple or a divisor of tp", "Change --tp");
-    check.require(strategy.cp == 1 || check.scenario.workload.sequence % (2 * strategy.cp) == 0, {Dimension::Cp},
+    check.require(strategy.cp == 1 || check.scenario.workload.sequence % (2 * strategy.cp) == 0, {SettingId::Cp},
                   "2 × cp must divide the sequence", "Change --cp or --seq");
     // Transformer Engine shares out the key-value heads that a rank has, and never copies them.
     check.require(
         strategy.contextMethod != ContextMethod::AllToAll || std::max(1, check.kvHeads / tp) % strategy.cp == 0,
-        {Dimension::Cp, Dimension::ContextMethod}, "all-to-all cp must divide the key-value heads of a tp rank",
+        {SettingId::Cp, SettingId::ContextMethod}, "all-to-all cp must divide the key-value heads of a tp rank",
         "Lower --cp or --tp, or use --cp-method ring");
     check.requireSchedule("Use --schedule 1f1b or interleaved");
     check.require(check.schedule != Schedule::Interleaved || check.microBatches % strategy.pp == 0,
-                  {Dimension::Schedule, Dimension::Pp, Dimension::MicroBatches},
+                  {SettingId::Schedule, SettingId::Pp, SettingId::MicroBatches},
                   "interleaving needs a multiple of pp micro-batches", "Change the batch");
 }
 
@@ -84,20 +86,20 @@ void checkMegatronMemory(TrainerCheck& check)
     const Strategy& strategy = check.strategy;
     const Offload& offload = strategy.offload;
     // Megatron FSDP lays the whole world out without an axis for the stages.
-    check.require(strategy.pp == 1 || strategy.zero <= Zero::Optimizer, {Dimension::Pp, Dimension::Zero},
+    check.require(strategy.pp == 1 || !shardsGradients(strategy.zero), {SettingId::Pp, SettingId::Zero},
                   "a pipeline allows only ZeRO 0 or 1", "Lower --zero, or use --pp 1");
     check.require(check.recompute != Recompute::Selective || strategy.recomputeLayers == 0,
-                  {Dimension::Recompute, Dimension::RecomputeLayers}, "recompute is either selective or full",
+                  {SettingId::Recompute, SettingId::RecomputeLayers}, "recompute is either selective or full",
                   "Leave out --recompute-layers");
-    check.require(!offload.weights, {Dimension::Offload}, "weights cannot be offloaded", "Use --zero 3");
-    check.require(!offload.optimizer || strategy.zero != Zero::Off, {Dimension::Offload, Dimension::Zero},
+    check.require(!offload.weights, {SettingId::Offload}, "weights cannot be offloaded", "Use --zero 3");
+    check.require(!offload.optimizer || strategy.zero != Zero::Off, {SettingId::Offload, SettingId::Zero},
                   "an offloaded optimizer must be the distributed one", "Add --zero 1");
-    check.require(!offload.optimizer || check.scenario.workload.optimizer == Optimizer::Adam, {Dimension::Offload},
+    check.require(!offload.optimizer || check.scenario.workload.optimizer == Optimizer::Adam, {SettingId::Offload},
                   "only Adam can be offloaded", "Use --optimizer adam");
-    check.require(!offload.activations || strategy.pp == 1, {Dimension::Offload, Dimension::Pp},
+    check.require(!offload.activations || strategy.pp == 1, {SettingId::Offload, SettingId::Pp},
                   "offloading activations excludes a pipeline", "Leave out one of them");
     check.require(!offload.activations || (check.recompute == Recompute::None && strategy.recomputeLayers == 0),
-                  {Dimension::Offload, Dimension::Recompute}, "offloading activations excludes recompute",
+                  {SettingId::Offload, SettingId::Recompute}, "offloading activations excludes recompute",
                   "Leave out one of them");
 }
 
@@ -105,14 +107,14 @@ void checkExperts(TrainerCheck& check)
 {
     const Strategy& strategy = check.strategy;
     const std::int64_t perReplica = std::int64_t{expertTp(check.scenario)} * strategy.ep;
-    check.require(strategy.tp == 1 || strategy.sequenceParallel, {Dimension::Tp, Dimension::SequenceParallel},
+    check.require(strategy.tp == 1 || strategy.sequenceParallel, {SettingId::Tp, SettingId::SequenceParallel},
                   "experts under tp need sequence parallelism", "Add --sequence-parallel");
-    check.require(devicesPerStage(strategy) % perReplica == 0, {Dimension::Tp, Dimension::Ep},
+    check.require(devicesPerStage(strategy) % perReplica == 0, {SettingId::Tp, SettingId::Ep},
                   "the experts' tp × ep must divide a stage's GPUs", "Change --ep or --expert-split");
     if (strategy.zero == Zero::Off || strategy.shardGroup == 0)
         return;
     const int groups = std::max(1, strategy.dp * strategy.cp / strategy.shardGroup);
-    check.require(devicesPerStage(strategy) / perReplica % groups == 0, {Dimension::ShardGroup, Dimension::Ep},
+    check.require(devicesPerStage(strategy) / perReplica % groups == 0, {SettingId::ShardGroup, SettingId::Ep},
                   "the {} sharding groups must divide the experts' replicas", "Raise --shard-group, or lower --ep",
                   groups);
 }
@@ -122,7 +124,7 @@ void checkExperts(TrainerCheck& check)
 void checkMegatron(TrainerCheck& check)
 {
     checkModel(check);
-    check.requirePrecision({Precision::Fp32, Precision::Fp16, Precision::Bf16, Precision::Fp8});
+
     checkMegatronDegrees(check);
     checkMegatronMemory(check);
     if (expertsOf(check.scenario.model))

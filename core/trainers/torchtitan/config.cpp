@@ -5,6 +5,7 @@
 #include "core/syntax/unsimulated.h"
 #include "core/trainers/launch_origin.h"
 #include "core/trainers/torchtitan/terms.h"
+#include "core/trainers/trainer_info.h"
 
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
@@ -30,7 +31,7 @@ constexpr auto unsimulatedInTitan = std::to_array<Unsimulated>({
 
 /// The settings that mean nothing without the model's depth.
 struct LayerSettings {
-    Dealing dealing;
+    TitanLayerSplit layerSplit;
     int perPart = 0;
     std::vector<int> firstLayers{0}; ///< of each part, if they are named
     int recomputesEvery = 0;
@@ -41,14 +42,14 @@ struct LayerSettings {
         const int layers = layerCount(scenario.model);
         const auto named = static_cast<int>(firstLayers.size());
         if (strategy.schedule == Schedule::Interleaved && (named > 1 || perPart > 0))
-            strategy.chunks = std::max(1, (named > 1 ? named : dealing.partsWith(layers, perPart)) / strategy.pp);
+            strategy.chunks = std::max(1, (named > 1 ? named : layerSplit.partsWith(layers, perPart)) / strategy.pp);
         const int parts = strategy.pp * chunksOf(strategy);
         if (named > 1) {
             for (int part = 0; part < named; ++part)
                 strategy.layersPerStage.push_back(
                     std::max(0, (part + 1 < named ? firstLayers[part + 1] : layers) - firstLayers[part]));
         } else if (strategy.pp > 1) {
-            strategy.layersPerStage = dealing.split(layers, parts);
+            strategy.layersPerStage = layerSplit.split(layers, parts);
         }
         if (recomputesEvery > 1)
             strategy.recomputeLayers = layers / parts / recomputesEvery;
@@ -59,7 +60,9 @@ struct LayerSettings {
 class TitanReader {
 public:
     TitanReader(JsonNode root, Trainer form, Warnings& warnings)
-        : m_root(std::move(root)), m_warnings(warnings), m_config{m_root.file(), form, stackPreset(stackNameOf(form))}
+        : m_root(std::move(root)),
+          m_warnings(warnings),
+          m_config{m_root.file(), form, stackPreset(infoOf(form).stackName)}
     {
     }
 
@@ -83,7 +86,7 @@ public:
             m_config.stack.pipelineTensorTraffic = flagOr("enable_async_tensor_parallel", false);
         if (wordOf(find("mixed_precision_reduce")) == "bfloat16")
             m_config.stack.fp32Gradients = false;
-        m_layers.dealing = dealing();
+        m_layers.layerSplit = layerSplit();
         m_layers.perPart = countOr("pipeline_parallel_layers_per_stage", 0, maxLayers);
         readSplitPoints();
         m_config.finish = m_layers;
@@ -138,7 +141,7 @@ private:
 
     static std::string wordOf(const std::optional<JsonNode>& node) { return node ? lowercase(node->text()) : ""; }
 
-    Dealing dealing() const
+    TitanLayerSplit layerSplit() const
     {
         return {countOr("pipeline_parallel_first_stage_less_layers", 1, maxLayers, 0),
                 countOr("pipeline_parallel_last_stage_less_layers", 1, maxLayers, 0)};
@@ -294,7 +297,7 @@ RunConfig readTorchtitanToml(std::string_view text, const std::string& file, War
     } catch (const toml::parse_error& error) {
         throw InputError(file,
                          fmt::format("line {}, column {}", error.source().begin.line, error.source().begin.column),
-                         fmt::format("not valid TOML: {}", error.description()), "Mend the text at that place");
+                         fmt::format("not valid TOML: {}", error.description()), "Fix the text at that place");
     }
     const JsonNode root = JsonNode::parse(json.str(), file);
     if (!root.mentions("training") && !root.mentions("parallelism"))

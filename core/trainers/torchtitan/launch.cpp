@@ -1,6 +1,8 @@
 #include "core/base/text.h"
-#include "core/trainers/draft.h"
+#include "core/trainers/script_builder.h"
 #include "core/trainers/torchtitan/terms.h"
+#include "core/trainers/trainer_check.h"
+#include "core/trainers/trainer_info.h"
 
 namespace shardscope {
 namespace {
@@ -57,8 +59,8 @@ mv "$recipe" {0}.py
 
 class TitanWriter {
 public:
-    TitanWriter(LaunchDraft& draft, bool asToml)
-        : m_draft(draft), m_strategy(draft.strategy), m_workload(draft.scenario.workload), m_asToml(asToml)
+    TitanWriter(ScriptBuilder& builder, bool asToml)
+        : m_builder(builder), m_strategy(builder.strategy), m_workload(builder.scenario.workload), m_asToml(asToml)
     {
     }
 
@@ -70,11 +72,11 @@ public:
         addPipeline();
         // A config may have turned it on, so it is written either way.
         const bool isAsync =
-            m_draft.scenario.stack.pipelineTensorTraffic && m_strategy.sequenceParallel && m_strategy.tp > 1;
+            m_builder.scenario.stack.pipelineTensorTraffic && m_strategy.sequenceParallel && m_strategy.tp > 1;
         add(m_asToml ? "parallelism" : "compile", "enable_async_tensor_parallel", isAsync);
         if (isAsync || m_workload.precision == Precision::Fp8)
             add("compile", "enable", true);
-        const TitanModel* known = titanModelOf(m_draft.scenario.model);
+        const TitanModel* known = titanModelOf(m_builder.scenario.model);
         return m_asToml ? toml(known) : script(known);
     }
 
@@ -90,7 +92,7 @@ private:
         const std::int64_t sequence = m_workload.sequence;
         if (m_asToml) {
             add("training", "local_batch_size",
-                m_strategy.microBatch * (m_strategy.pp > 1 ? m_draft.plan.microBatches : 1));
+                m_strategy.microBatch * (m_strategy.pp > 1 ? m_builder.plan.microBatches : 1));
             add("training", "global_batch_size", m_workload.globalBatch);
             add("training", "seq_len", sequence);
         } else {
@@ -110,7 +112,7 @@ private:
         add("parallelism", "data_parallel_replicate_degree", m_strategy.dp / titanShardDegree(m_strategy));
         add("parallelism", "data_parallel_shard_degree", titanShardDegree(m_strategy));
         // By default it keeps the gathered weights only in a pipeline.
-        const bool keepsAnyway = m_strategy.pp > 1 && m_draft.scenario.stack.pipelineKeepsWeights;
+        const bool keepsAnyway = m_strategy.pp > 1 && m_builder.scenario.stack.pipelineKeepsWeights;
         if (m_strategy.zero != Zero::Off)
             add("parallelism", "fsdp_reshard_after_forward",
                 m_strategy.zero != Zero::Weights ? "never"
@@ -122,7 +124,7 @@ private:
         add("parallelism", "context_parallel_degree", m_strategy.cp);
         add("parallelism", "expert_parallel_degree", m_strategy.ep);
         if (m_strategy.ep > 1 && m_asToml)
-            add("parallelism", "expert_tensor_parallel_degree", expertTp(m_draft.scenario));
+            add("parallelism", "expert_tensor_parallel_degree", expertTp(m_builder.scenario));
         add("parallelism", "pipeline_parallel_degree", m_strategy.pp);
     }
 
@@ -130,36 +132,37 @@ private:
     {
         if (m_strategy.pp == 1)
             return;
-        const Plan& plan = m_draft.plan;
+        const Plan& plan = m_builder.plan;
         add("parallelism", "pipeline_parallel_schedule", titanNameOf(plan.schedule));
         if (m_asToml)
             add("parallelism", "pipeline_parallel_microbatch_size", m_strategy.microBatch);
         else
             add("parallelism", "num_pp_microbatches", plan.microBatches);
-        const Dealing dealing = dealingFor(m_draft.split, m_strategy.pp).value_or(Dealing());
-        add("parallelism", "pipeline_parallel_first_stage_less_layers", dealing.first);
-        add("parallelism", "pipeline_parallel_last_stage_less_layers", dealing.last);
-        if (const auto parts = static_cast<int>(m_draft.split.size()); parts > 2 * m_strategy.pp)
+        const TitanLayerSplit layerSplit = layerSplitFor(m_builder.split, m_strategy.pp).value_or(TitanLayerSplit());
+        add("parallelism", "pipeline_parallel_first_stage_less_layers", layerSplit.first);
+        add("parallelism", "pipeline_parallel_last_stage_less_layers", layerSplit.last);
+        if (const auto parts = static_cast<int>(m_builder.split.size()); parts > 2 * m_strategy.pp)
             add("parallelism", "pipeline_parallel_layers_per_stage",
-                dealing.layersPerStage(layerCount(m_draft.scenario.model), parts).value_or(1));
+                layerSplit.layersPerStage(layerCount(m_builder.scenario.model), parts).value_or(1));
     }
 
     LaunchSettings script(const TitanModel* known)
     {
         for (const Entry& entry : m_entries) {
             if (entry.value == "true" || entry.value == "false")
-                m_draft.flag(fmt::format("--{}.{}{}", entry.section, entry.value == "true" ? "" : "no_", entry.key));
+                m_builder.flag(fmt::format("--{}.{}{}", entry.section, entry.value == "true" ? "" : "no_", entry.key));
             else
-                m_draft.flag(fmt::format("--{}.{}", entry.section, entry.key), entry.value);
+                m_builder.flag(fmt::format("--{}.{}", entry.section, entry.key), entry.value);
         }
         const bool isFloat8 = m_workload.precision == Precision::Fp8;
         if (known == nullptr && isFloat8)
-            m_draft.note(std::string(titanFp8Note));
+            m_builder.note(std::string(titanFp8Note));
         const TitanConfig config =
             known != nullptr ? configFor(*known, isFloat8)
                              : TitanConfig{R"("${MODULE:?name the model family}")", R"("${CONFIG:?name its config}")"};
-        return m_draft.script(fmt::format("-m torchtitan.train --module {} --config {}", config.module, config.name),
-                              config.prelude, fmt::format("activation-checkpoint:{}", keyOf(m_draft.plan.recompute)));
+        return m_builder.script(fmt::format("-m torchtitan.train --module {} --config {}", config.module, config.name),
+                                config.prelude,
+                                fmt::format("activation-checkpoint:{}", keyOf(m_builder.plan.recompute)));
     }
 
     LaunchSettings toml(const TitanModel* known)
@@ -168,14 +171,14 @@ private:
             add("model", "name", known->module);
             add("model", "flavor", known->flavor);
         } else {
-            m_draft.note("add the name and the flavor to [model]");
+            m_builder.note("add the name and the flavor to [model]");
         }
         if (m_workload.precision == Precision::Fp8)
             add("model", "converters", R"(["quantize.linear.float8"])").isText = false;
-        add("activation_checkpoint", "mode", keyOf(m_draft.plan.recompute));
-        if (m_draft.plan.recompute == Recompute::Selective)
+        add("activation_checkpoint", "mode", keyOf(m_builder.plan.recompute));
+        if (m_builder.plan.recompute == Recompute::Selective)
             add("activation_checkpoint", "selective_ac_option", "op");
-        std::string text = m_draft.comments();
+        std::string text = m_builder.comments();
         std::string_view section;
         for (const Entry& entry : m_entries) {
             if (entry.section != section)
@@ -183,21 +186,36 @@ private:
             section = entry.section;
             text += fmt::format("{0} = {2}{1}{2}\n", entry.key, entry.value, entry.isText ? "\"" : "");
         }
-        return m_draft.config(std::move(text), R"(-m torchtitan.train --job.config_file "$config" "$@")");
+        return m_builder.config(std::move(text), R"(-m torchtitan.train --job.config_file "$config" "$@")");
     }
 
-    LaunchDraft& m_draft;
+    ScriptBuilder& m_builder;
     const Strategy& m_strategy;
     const Workload& m_workload;
     bool m_asToml;
     std::vector<Entry> m_entries; ///< those of a section stand together
 };
 
+constexpr TrainerInfo titanAt(std::string_view version, std::string_view configExtension,
+                              LaunchSettings (*write)(ScriptBuilder))
+{
+    return {.version = version,
+            .stackName = "torchtitan",
+            .schedules = {Schedule::GPipe, Schedule::OneForwardOneBackward, Schedule::Interleaved, Schedule::ZbV,
+                          Schedule::DualPipeV},
+            .precisions = {Precision::Fp32, Precision::Bf16, Precision::Fp8},
+            .optimizers = {Optimizer::Adam},
+            .check = checkTorchtitan,
+            .write = write,
+            .hasLayersOf = titanHasLayersOf,
+            .configExtension = configExtension};
+}
+
 } // namespace
 
-LaunchSettings torchtitanSettings(LaunchDraft draft, bool asToml)
-{
-    return TitanWriter(draft, asToml).write();
-}
+const TrainerInfo torchtitanTrainer =
+    titanAt("b5bcd76c of August 2026", {}, [](ScriptBuilder builder) { return TitanWriter(builder, false).write(); });
+const TrainerInfo torchtitanTomlTrainer = titanAt(
+    "238fa995 of February 2026", "toml", [](ScriptBuilder builder) { return TitanWriter(builder, true).write(); });
 
 } // namespace shardscope

@@ -13,29 +13,29 @@ void checkTitanDegrees(TrainerCheck& check)
     const std::int64_t tokenMultiple =
         std::int64_t{splitsSequence ? strategy.tp : 1} * (strategy.cp > 1 ? 2 * strategy.cp : 1);
 
-    check.require(check.heads % strategy.tp == 0 && check.kvHeads % strategy.tp == 0, {Dimension::Tp},
+    check.require(check.heads % strategy.tp == 0 && check.kvHeads % strategy.tp == 0, {SettingId::Tp},
                   "tp must divide both the attention heads and the key-value heads", "Change --tp");
-    check.require(!isToml || strategy.tp == 1 || splitsSequence, {Dimension::Tp, Dimension::SequenceParallel},
+    check.require(!isToml || strategy.tp == 1 || splitsSequence, {SettingId::Tp, SettingId::SequenceParallel},
                   "its tp always has sequence parallelism", "Add --sequence-parallel");
     check.require(strategy.cp == 1 || (strategy.zero != Zero::Off && strategy.shardGroup % strategy.cp == 0),
-                  {Dimension::Cp, Dimension::Zero}, "the weights are always sharded over the cp GPUs",
+                  {SettingId::Cp, SettingId::Zero}, "the weights are always sharded over the cp GPUs",
                   "Use --zero 2 or 3, with a shard group that cp divides");
     check.require(strategy.cp == 1 || strategy.contextMethod == ContextMethod::Ring,
-                  {Dimension::Cp, Dimension::ContextMethod}, "its context parallelism is a ring",
+                  {SettingId::Cp, SettingId::ContextMethod}, "its context parallelism is a ring",
                   "Use --cp-method ring");
     check.require(!isToml || strategy.cp == 1 || findBlock<LatentAttention>(check.scenario.model) == nullptr,
-                  {Dimension::Cp}, "its latent attention has no context parallelism",
+                  {SettingId::Cp}, "its latent attention has no context parallelism",
                   "Use --cp 1, or --for torchtitan");
     check.require(std::int64_t{isToml ? 1 : strategy.microBatch} * check.scenario.workload.sequence % tokenMultiple ==
                       0,
-                  {Dimension::Tp, Dimension::Cp}, "the tokens of a micro-batch must be a multiple of {}",
+                  {SettingId::Tp, SettingId::Cp}, "the tokens of a micro-batch must be a multiple of {}",
                   "Change --seq", tokenMultiple);
     if (strategy.ep == 1)
         return;
     check.require(std::int64_t{titanShardDegree(strategy)} * strategy.cp * strategy.tp % strategy.ep == 0,
-                  {Dimension::Ep, Dimension::Zero}, "ep must divide the sharding group × tp",
+                  {SettingId::Ep, SettingId::Zero}, "ep must divide the sharding group × tp",
                   "Use --zero 2 or 3, or lower --ep");
-    check.require(isToml || expertTp(check.scenario) == 1, {Dimension::Ep, Dimension::Tp},
+    check.require(isToml || expertTp(check.scenario) == 1, {SettingId::Ep, SettingId::Tp},
                   "under ep, tp does not cut the experts", "Use --expert-split whole");
 }
 
@@ -43,14 +43,14 @@ void checkTitanMemory(TrainerCheck& check)
 {
     const Strategy& strategy = check.strategy;
     constexpr std::string_view offloadRemedy = "Use --offload optimizer,weights with --zero 3, or none";
-    check.require(strategy.zero != Zero::Optimizer, {Dimension::Zero}, "FSDP shards the gradients with the optimizer",
+    check.require(strategy.zero != Zero::Optimizer, {SettingId::Zero}, "FSDP shards the gradients with the optimizer",
                   "Use --zero 0, 2 or 3");
-    check.require(strategy.recomputeLayers == 0, {Dimension::RecomputeLayers}, "all layers are recomputed alike",
+    check.require(strategy.recomputeLayers == 0, {SettingId::RecomputeLayers}, "all layers are recomputed alike",
                   "Leave out --recompute-layers");
     check.require(!strategy.offload.any() || strategy.offload == Offload{.optimizer = true, .weights = true},
-                  {Dimension::Offload}, "it offloads the weights together with the optimizer, and nothing else",
+                  {SettingId::Offload}, "it offloads the weights together with the optimizer, and nothing else",
                   offloadRemedy);
-    check.require(!strategy.offload.any() || strategy.zero != Zero::Off, {Dimension::Offload, Dimension::Zero},
+    check.require(!strategy.offload.any() || strategy.zero != Zero::Off, {SettingId::Offload, SettingId::Zero},
                   "it offloads only what is sharded", offloadRemedy);
 }
 
@@ -60,10 +60,10 @@ void checkPipeline(TrainerCheck& check)
     const int count = check.microBatches;
     const auto parts = static_cast<int>(check.split.size());
     const auto* head = findBlock<Head>(check.scenario.model);
-    const DimensionSet ofBatch{Dimension::Schedule, Dimension::Pp, Dimension::MicroBatches};
+    const SettingSet ofBatch{SettingId::Schedule, SettingId::Pp, SettingId::MicroBatches};
 
     check.requireSchedule("Use --schedule gpipe, 1f1b, interleaved, zb-v or dualpipe-v");
-    check.require(head == nullptr || !head->tied, {Dimension::Pp}, "a tied head does not go with a pipeline",
+    check.require(head == nullptr || !head->tied, {SettingId::Pp}, "a tied head does not go with a pipeline",
                   "Use --pp 1");
     check.require(parts > stages || count >= stages, ofBatch, "{} needs a micro-batch for each stage",
                   "Raise the batch", labelOf(check.schedule));
@@ -72,13 +72,13 @@ void checkPipeline(TrainerCheck& check)
                   count / stages);
     check.require(check.schedule != Schedule::DualPipeV || count >= parts, ofBatch,
                   "DualPipeV needs a micro-batch for each chunk", "Raise the batch");
-    if (dealingFor(check.split, stages))
+    if (layerSplitFor(check.split, stages))
         return;
     const std::vector<int> own =
-        check.isSpelled() ? Dealing().split(layerCount(check.scenario.model), parts) : std::vector<int>();
-    check.require(false, {Dimension::Pp, Dimension::Chunks}, "it cannot cut the layers in this way",
-                  !own.empty() && dealingFor(own, stages) ? "Use its own, --layers-per-stage " + formatCounts(own)
-                                                          : "Change --pp or --chunks");
+        check.isSpelled() ? TitanLayerSplit().split(layerCount(check.scenario.model), parts) : std::vector<int>();
+    check.require(false, {SettingId::Pp, SettingId::Chunks}, "it cannot cut the layers in this way",
+                  !own.empty() && layerSplitFor(own, stages) ? "Use its own, --layers-per-stage " + formatCounts(own)
+                                                             : "Change --pp or --chunks");
 }
 
 } // namespace
@@ -86,8 +86,7 @@ void checkPipeline(TrainerCheck& check)
 void checkTorchtitan(TrainerCheck& check)
 {
     const Workload& workload = check.scenario.workload;
-    check.requirePrecision({Precision::Fp32, Precision::Bf16, Precision::Fp8});
-    check.require(workload.optimizer == Optimizer::Adam, {}, "it has no SGD", "Use --optimizer adam");
+
     // The TOML form sizes its rotary table from the sequence.
     if (const TitanModel* known = titanModelOf(check.scenario.model); known && check.trainer == Trainer::Torchtitan)
         check.require(workload.sequence <= known->maxSequence, {}, "its rotary table for this model ends at {} tokens",
@@ -97,7 +96,7 @@ void checkTorchtitan(TrainerCheck& check)
     if (check.strategy.pp > 1)
         checkPipeline(check);
     else
-        check.require(check.schedule != Schedule::GPipe, {Dimension::Schedule, Dimension::Pp}, "GPipe needs a pipeline",
+        check.require(check.schedule != Schedule::GPipe, {SettingId::Schedule, SettingId::Pp}, "GPipe needs a pipeline",
                       "Use --schedule 1f1b");
 }
 

@@ -40,7 +40,7 @@ int titanShardDegree(const Strategy& strategy)
     return strategy.shardGroup > 0 ? std::max(1, strategy.shardGroup / strategy.cp) : strategy.dp;
 }
 
-std::vector<int> Dealing::split(int layers, int parts) const
+std::vector<int> TitanLayerSplit::split(int layers, int parts) const
 {
     const int all = layers + first + last;
     const int each = all / parts;
@@ -53,33 +53,34 @@ std::vector<int> Dealing::split(int layers, int parts) const
     return counts;
 }
 
-int Dealing::partsWith(int layers, int layersPerStage) const
+int TitanLayerSplit::partsWith(int layers, int layersPerStage) const
 {
     return (layers + first + last + layersPerStage - 1) / layersPerStage;
 }
 
-std::optional<int> Dealing::layersPerStage(int layers, int parts) const
+std::optional<int> TitanLayerSplit::layersPerStage(int layers, int parts) const
 {
     const int each = (layers + first + last + parts - 1) / parts;
     return partsWith(layers, each) == parts ? std::optional(each) : std::nullopt;
 }
 
-std::optional<Dealing> dealingFor(std::span<const int> split, int stages)
+std::optional<TitanLayerSplit> layerSplitFor(std::span<const int> split, int stages)
 {
     const int layers = std::accumulate(split.begin(), split.end(), 0);
     const auto parts = static_cast<int>(split.size());
-    const auto gives = [&](Dealing dealing) {
-        return dealing.first >= 0 && dealing.last >= 0 && std::ranges::equal(dealing.split(layers, parts), split) &&
-               (parts <= 2 * stages || dealing.layersPerStage(layers, parts));
+    const auto gives = [&](TitanLayerSplit layerSplit) {
+        return layerSplit.first >= 0 && layerSplit.last >= 0 &&
+               std::ranges::equal(layerSplit.split(layers, parts), split) &&
+               (parts <= 2 * stages || layerSplit.layersPerStage(layers, parts));
     };
     if (gives({}))
-        return Dealing();
+        return TitanLayerSplit();
     // The last part never gets a spare layer, and the first gets one if any does.
     const int heaviest = std::ranges::max(split);
     for (const int each : {heaviest, heaviest - 1}) {
         for (const int spare : {0, 1}) {
-            if (const Dealing dealing{each + spare - split.front(), each - split.back()}; gives(dealing))
-                return dealing;
+            if (const TitanLayerSplit layerSplit{each + spare - split.front(), each - split.back()}; gives(layerSplit))
+                return layerSplit;
         }
     }
     return std::nullopt;

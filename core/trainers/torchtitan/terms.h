@@ -45,7 +45,7 @@ std::string_view titanNameOf(Schedule schedule);
 int titanShardDegree(const Strategy& strategy);
 
 /// It counts the embedding and the head as so many layers, and deals all out evenly, the spare ones first.
-struct Dealing {
+struct TitanLayerSplit {
     int first = 1;
     int last = 1;
 
@@ -58,6 +58,6 @@ struct Dealing {
 };
 
 /// One that gives `split` on so many stages; its default if that does.
-std::optional<Dealing> dealingFor(std::span<const int> split, int stages);
+std::optional<TitanLayerSplit> layerSplitFor(std::span<const int> split, int stages);
 
 } // namespace shardscope

@@ -81,7 +81,7 @@ private Q_SLOTS:
         QCOMPARE(served["stages"][0]["memory_bytes"]["kv_cache"], 522 * 12 * 2 * 768 * 2);
         QCOMPARE(json("simulate --model gpt2 --lora-rank 4")["workload"]["mode"], "finetune");
         VERIFY_CONTAINS(run("simulate --model gpt2 --mode train --freeze-head").errors,
-                        "the flag is for --mode finetune");
+                        "--freeze-head: it is for the mode finetune");
         QCOMPARE(json("simulate --model gpt2 --freeze-from 0")["workload"]["freeze_first"], 12);
         VERIFY_CONTAINS(run("simulate --model gpt2 --freeze-top-mlp").errors, "no top MLP to freeze");
         VERIFY_CONTAINS(run("simulate --model gpt2 --new-tokens 8").errors, "grows to 1031");
@@ -127,7 +127,7 @@ private Q_SLOTS:
         QCOMPARE(json("simulate all.json --recompute full")["strategy"]["recompute_layers"].toInt(-1), 0);
         QCOMPARE(json("simulate all.json --stack fsdp")["stack"].toString(), "torchtitan");
         VERIFY_CONTAINS(run("simulate all.json --offload optimiser").errors,
-                        "Use one of activations, optimizer, weights");
+                        "Use one of none, activations, optimizer, weights");
         VERIFY_CONTAINS(run("simulate all.json --schedule zb-v --chunks 3").errors, "ZB-V has 2 chunks on each stage");
         VERIFY_CONTAINS(run("simulate all.json --cluster dgx-a100").errors, "the a100-80gb has no fp8");
     }

@@ -1,4 +1,4 @@
-#include "core/open/adopt.h"
+#include "core/open/edits.h"
 #include "core/presets/presets.h"
 #include "tests/support/program.h"
 #include "tests/support/suite.h"
@@ -86,12 +86,12 @@ private Q_SLOTS:
     {
         Warnings notes;
         const Scenario llama = scenarioOf("llama-3.1-8b", 1, 2, 1, 32, 4096);
-        const Scenario serving = withMode(llama, Mode::Inference, notes);
+        const Scenario serving = withKnob(llama, "mode", static_cast<double>(Mode::Inference), &notes);
         QCOMPARE(serving.strategy.microBatch, 32);
-        QCOMPARE(withMode(serving, Mode::Train, notes), llama);
-        const Scenario vit = withModel(llama, modelPreset("vit-b-16"), notes);
+        QCOMPARE(withKnob(serving, "mode", static_cast<double>(Mode::Train), &notes), llama);
+        const Scenario vit = withPart(llama, modelPreset("vit-b-16"), notes);
         QCOMPARE(vit.strategy.microBatch, 32);
-        QCOMPARE(withModel(vit, llama.model, notes).strategy.microBatch, 1);
+        QCOMPARE(withPart(vit, llama.model, notes).strategy.microBatch, 1);
     }
 
     void aDeviceHasWhatAProgramCanGet()

@@ -1,7 +1,7 @@
 #include "core/syntax/text_file.h"
 #include "tests/support/program.h"
 #include "tests/support/suite.h"
-#include "widgets/theme/inks.h"
+#include "widgets/theme/fills.h"
 
 #include <QImage>
 #include <QPainter>
@@ -69,14 +69,14 @@ std::array<double, 3> seenAs(const QColor& color, const Matrix& vision)
 }
 
 template <class Enum>
-std::vector<Ink> inksOf(Palette palette)
+std::vector<Fill> fillsOf(Palette palette)
 {
     FigureStyle style;
     style.palette = palette;
-    std::vector<Ink> inks;
-    std::ranges::transform(allOf<Enum>(), std::back_inserter(inks),
-                           [theme = exportTheme(style)](Enum value) { return inkOf(value, theme); });
-    return inks;
+    std::vector<Fill> fills;
+    std::ranges::transform(allOf<Enum>(), std::back_inserter(fills),
+                           [theme = exportTheme(style)](Enum value) { return fillOf(value, theme); });
+    return fills;
 }
 
 class PublishTest : public QObject {
@@ -203,26 +203,26 @@ private Q_SLOTS:
             {{{{0.152286, 1.052583, -0.204868}, {0.114503, 0.786281, 0.099216}, {-0.003882, -0.048116, 1.051998}}},
              {{{0.367322, 0.860646, -0.227968}, {0.280085, 0.672501, 0.047413}, {-0.011820, 0.042940, 0.968881}}},
              {{{1.255528, -0.076749, -0.178779}, {-0.078411, 0.930809, 0.147602}, {0.004733, 0.691367, 0.303900}}}}};
-        const auto everyPair = [](const std::vector<Ink>& inks, const auto& differ) {
-            return std::ranges::all_of(inks, [&](const Ink& one) {
-                return std::ranges::all_of(inks,
-                                           [&](const Ink& other) { return &one == &other || differ(one, other); });
+        const auto everyPair = [](const std::vector<Fill>& fills, const auto& differ) {
+            return std::ranges::all_of(fills, [&](const Fill& one) {
+                return std::ranges::all_of(fills,
+                                           [&](const Fill& other) { return &one == &other || differ(one, other); });
             });
         };
         for (const Matrix& vision : visions) {
-            const auto differ = [&](const Ink& one, const Ink& other) {
+            const auto differ = [&](const Fill& one, const Fill& other) {
                 const std::array<double, 3> a = seenAs(one.color, vision);
                 const std::array<double, 3> b = seenAs(other.color, vision);
                 return std::hypot(a[0] - b[0], a[1] - b[1], a[2] - b[2]) > 15;
             };
-            QVERIFY(everyPair(inksOf<Kind>(Palette::ColourBlind), differ));
-            QVERIFY(everyPair(inksOf<MemoryUse>(Palette::ColourBlind), differ));
+            QVERIFY(everyPair(fillsOf<TimeCategory>(Palette::ColourBlind), differ));
+            QVERIFY(everyPair(fillsOf<MemoryUse>(Palette::ColourBlind), differ));
         }
-        const auto differInGrey = [](const Ink& one, const Ink& other) {
+        const auto differInGrey = [](const Fill& one, const Fill& other) {
             return one.hatch != other.hatch || std::abs(one.color.red() - other.color.red()) >= 35;
         };
-        QVERIFY(everyPair(inksOf<Kind>(Palette::Grey), differInGrey));
-        QVERIFY(everyPair(inksOf<MemoryUse>(Palette::Grey), differInGrey));
+        QVERIFY(everyPair(fillsOf<TimeCategory>(Palette::Grey), differInGrey));
+        QVERIFY(everyPair(fillsOf<MemoryUse>(Palette::Grey), differInGrey));
     }
 
     void theReportHasSeveralPagesOfVectors()

@@ -55,7 +55,7 @@ private Q_SLOTS:
         VERIFY_CONTAINS(textOf(window(), "derivation"), "MFU: " + headline("mfu"));
 
         auto* bars = find<BreakdownView>("overview");
-        click(bars, bars->figure().rectOf({0, static_cast<int>(Kind::AllReduce)}).center());
+        click(bars, bars->figure().rectOf({0, static_cast<int>(TimeCategory::AllReduce)}).center());
         VERIFY_CONTAINS(textOf(window(), "derivation"), "450");
         auto* memory = find<MemoryView>("overview");
         click(memory, memory->figure().rectOf({2, static_cast<int>(MemoryUse::Weights)}).center());
@@ -76,21 +76,21 @@ private Q_SLOTS:
         change(window(), [](Scenario& edited) { edited.strategy.schedule = Schedule::GPipe; });
         settle();
         const TimelineFigure& figure = find<TimelineView>("overview")->figure();
-        QCOMPARE(figure.criticalPath()->times.total(), simulate(scenario()).stepTime());
+        QCOMPARE(figure.criticalPath()->times.total(), simulateStep(scenario()).stepTime());
         QVERIFY(figure.shownFlags().contains("--critical-path"));
     }
 
     void adviceIsOneClickAwayAndGainsWhatItSays()
     {
-        const Duration before = simulate(scenario()).stepTime();
+        const Duration before = simulateStep(scenario()).stepTime();
         QVERIFY(named(window(), "advice3")->isVisible());
         const QString promise = named(window(), "advice1")->accessibleName();
         click(named(window(), "advice1"));
         VERIFY_CONTAINS(
-            promise,
-            QString::asprintf("%+.1f%%", 100 * (toSeconds(before) / toSeconds(simulate(scenario()).stepTime()) - 1)));
+            promise, QString::asprintf("%+.1f%%",
+                                       100 * (toSeconds(before) / toSeconds(simulateStep(scenario()).stepTime()) - 1)));
         press(Qt::Key_Z);
-        QCOMPARE(simulate(scenario()).stepTime(), before);
+        QCOMPARE(simulateStep(scenario()).stepTime(), before);
     }
 
     void slidersTryHardwareAndChangeNothingUntilAsked()
@@ -194,7 +194,7 @@ private Q_SLOTS:
         auto* position = find<QSlider>("meshTab", "position");
         position->setValue(position->maximum() / 2);
         QCOMPARE(memory.subtitle(),
-                 "at " + QString::fromStdString(formatDuration(simulate(scenario()).stepTime() / 2)));
+                 "at " + QString::fromStdString(formatDuration(simulateStep(scenario()).stepTime() / 2)));
         QCOMPARE(mesh.legend(lightTheme()).front().label, "Forward");
         click(named(window(), "play"));
         QTRY_VERIFY(position->value() > position->maximum() / 2);

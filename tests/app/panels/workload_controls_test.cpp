@@ -77,7 +77,7 @@ private Q_SLOTS:
         QVERIFY(isShown("new_tokens") && !isShown("lora_rank") && !box("recompute")->isEnabled());
         window().findChild<QSpinBox*>("new_tokens")->setValue(16);
         settle();
-        QCOMPARE(headline("perToken").toStdString(), formatDuration(simulate(scenario()).totals.tokens.each));
+        QCOMPARE(headline("perToken").toStdString(), formatDuration(simulateStep(scenario()).totals.tokens.each));
 
         const TradeoffFigure& scatter = find<TradeoffView>("overview")->figure();
         click(find<QToolButton>("overview", "latency"));

@@ -98,12 +98,12 @@ private Q_SLOTS:
             dialog.accept();
         });
         window().panel().editPart(ScenarioPart::Cluster);
-        QCOMPARE(describeSetting(scenario()), "llama-3.1-70b on 16 h100-80gb and 48 a100-80gb");
+        QCOMPARE(describeModelAndCluster(scenario()), "llama-3.1-70b on 16 h100-80gb and 48 a100-80gb");
 
         type(window().findChild<QLineEdit*>("stages"), "4x8 4x8:2@1+2@3");
         type(window().findChild<QLineEdit*>("device_order"), "A100,H100");
         settle();
-        const Result result = simulate(scenario());
+        const Result result = simulateStep(scenario());
         QCOMPARE(result.nameOf(result.devices.back()), "1b: h100-80gb");
         QCOMPARE(headline("stepTime").toStdString(), formatDuration(result.stepTime()));
         Q_EMIT find<TimelineView>("overview")->deviceChosen(2);

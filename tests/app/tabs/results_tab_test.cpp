@@ -50,8 +50,8 @@ private Q_SLOTS:
         drop(scratch().write("runs.csv", twoModelsCsv()));
         drop(scratch().write("more.csv", gridCsv("c,1,10,1,1,1,1,0.001,10000,8e9\n")));
         QCOMPARE(rows().rowCount(), 10);
-        QCOMPARE(rows().index(0, static_cast<int>(RunColumn::Source)).data().toString(), "more.csv");
-        QVERIFY(!find<QTableView>("results")->isColumnHidden(static_cast<int>(RunColumn::Source)));
+        QCOMPARE(rows().index(0, placeOf(RunColumn::Source)).data().toString(), "more.csv");
+        QVERIFY(!find<QTableView>("results")->isColumnHidden(placeOf(RunColumn::Source)));
         QVERIFY(named<ResultView>("result")->isVisible());
         choose("subject", "b");
         QCOMPARE(rows().rowCount(), 3);
@@ -96,8 +96,8 @@ private Q_SLOTS:
         QCOMPARE(dialog->findChild<QComboBox*>("latency_unit")->currentText(), "ms");
         dialog->accept();
         settle();
-        QCOMPARE(rows().index(0, static_cast<int>(RunColumn::Throughput)).data().toString(), "128");
-        QCOMPARE(rows().index(0, static_cast<int>(RunColumn::Dp)).data().toString(), "4");
+        QCOMPARE(rows().index(0, placeOf(RunColumn::Throughput)).data().toString(), "128");
+        QCOMPARE(rows().index(0, placeOf(columnOf(SettingId::Dp))).data().toString(), "4");
     }
 
     void benchmarksAndTheEngineBothGiveTheBatchFigure()

@@ -48,9 +48,8 @@ private Q_SLOTS:
 
         const std::shared_ptr<const RunTable> before = figure().table();
         auto* table = find<QTableView>("search");
-        click(table->viewport(),
-              table->visualRect(table->model()->index(0, static_cast<int>(RunColumn::StepTime))).center());
-        QCOMPARE(runOf(simulate(scenario())), best);
+        click(table->viewport(), table->visualRect(table->model()->index(0, placeOf(RunColumn::StepTime))).center());
+        QCOMPARE(runOf(simulateStep(scenario())), best);
         QCOMPARE(figure().table(), before);
 
         const Run& smallest = expected[bestFirst(expected, Objective::Memory).front()];
@@ -60,7 +59,7 @@ private Q_SLOTS:
         const QPoint dot = figure().positionOf(smallest).value().toPoint();
         const Run& pointed = expected[figure().runAt(dot).value()];
         click(view, dot);
-        QCOMPARE(runOf(simulate(scenario())), pointed);
+        QCOMPARE(runOf(simulateStep(scenario())), pointed);
         QVERIFY(pointed != best);
     }
 

@@ -127,7 +127,7 @@ private Q_SLOTS:
         settle();
         QCOMPARE(scenario(), start);
         QCOMPARE(window().document().attachments(), Attachments());
-        QCOMPARE(headline("stepTime"), QString::fromStdString(formatDuration(simulate(start).stepTime())));
+        QCOMPARE(headline("stepTime"), QString::fromStdString(formatDuration(simulateStep(start).stepTime())));
     }
 };
 

@@ -1,4 +1,5 @@
 #include "core/presets/presets.h"
+#include "core/settings/settings.h"
 #include "core/syntax/text_file.h"
 #include "tests/support/suite.h"
 #include "tests/support/window_fixture.h"
@@ -31,7 +32,7 @@ private Q_SLOTS:
         const QString before = headline("stepTime");
         click(find<QToolButton>("pp", "up"));
         QCOMPARE(degrees(), "dp 2 × tp 4 × pp 8");
-        QCOMPARE(headline("stepTime").toStdString(), formatDuration(simulate(scenario()).stepTime()));
+        QCOMPARE(headline("stepTime").toStdString(), formatDuration(simulateStep(scenario()).stepTime()));
         QCOMPARE(find<TimelineView>("overview")->figure().window().devices, 8);
 
         find<QAbstractSpinBox>("tp")->setFocus();
@@ -53,7 +54,7 @@ private Q_SLOTS:
         click(find<QToolButton>("dp", "lock"));
         click(find<QToolButton>("tp", "up"));
         QCOMPARE(degrees(), "dp 4 × tp 8 × pp 2");
-        click(find<QToolButton>("devices", "lock"));
+        click(find<QToolButton>("gpus", "lock"));
         click(find<QToolButton>("pp", "up"));
         QCOMPARE(deviceCount(scenario().cluster), 4 * 8 * 3);
     }
@@ -62,7 +63,7 @@ private Q_SLOTS:
     {
         auto* view = find<TradeoffView>("overview");
         const std::vector<Run> runs = view->figure().table()->runs;
-        const Run& dot = *std::ranges::find(runs, Style::D, &Run::style);
+        const Run& dot = *std::ranges::find(runs, ParallelismStyle::D, &Run::style);
         click(view, view->figure().positionOf(dot).value());
         QCOMPARE(degrees(), "dp 64 × tp 1 × pp 1");
         QCOMPARE(headline("throughput").toStdString(), formatCompact(*dot.samplesPerS * 4096));
@@ -118,9 +119,9 @@ private Q_SLOTS:
         QCOMPARE(bars->figure().stage(), 3);
         click(memory, memory->figure().rectOf({1, static_cast<int>(MemoryUse::Optimizer)}).center());
         QCOMPARE(bars->figure().stage(), 1);
-        const QPointF segment = bars->figure().rectOf({0, static_cast<int>(Kind::AllGather)}).center();
+        const QPointF segment = bars->figure().rectOf({0, static_cast<int>(TimeCategory::AllGather)}).center();
         QTest::mouseMove(window().windowHandle(), bars->mapTo(&window(), segment.toPoint()));
-        QCOMPARE(find<TimelineView>("overview")->figure().highlight(), (Highlight{1, Kind::AllGather}));
+        QCOMPARE(find<TimelineView>("overview")->figure().highlight(), (Highlight{1, TimeCategory::AllGather}));
         VERIFY_CONTAINS(bars->figure().describeAt(segment), "AllGather: ");
     }
 
@@ -194,7 +195,7 @@ private Q_SLOTS:
             "runs.csv", "model_size,batch_size,dp_degree,hp_degree,pp_degree,num_microbatches,throughput,peak_memory\n"
                         "mlp-small,64,1,4,1,1,-64,-1\nmlp-small,64,2,1,2,4,90,1e9\nmlp-small,64,4,1,1,1,1000,2e9\n"));
         auto* table = find<QTableView>("results");
-        constexpr auto column = static_cast<int>(RunColumn::Throughput);
+        const int column = placeOf(RunColumn::Throughput);
         const auto throughputs = [&] {
             QStringList cells;
             for (int row = 0; row < table->model()->rowCount(); ++row)

@@ -73,8 +73,8 @@ private Q_SLOTS:
         // Another size of group, and a collective that was not timed, are as much slower.
         const NodeGroup nodes =
             calibrated(clusterPreset("dgx-h100"), report.calibration, Precision::Bf16).groups.front();
-        VERIFY_NEAR(collectiveSeconds({Kind::AllGather, 8e9, {4, 1}}, nodes), 6e9 / 2e11, 0.05);
-        VERIFY_NEAR(collectiveSeconds({Kind::ReduceScatter, 8e9, {8, 1}}, nodes), 7e9 / 2e11, 0.05);
+        VERIFY_NEAR(collectiveSeconds({TimeCategory::AllGather, 8e9, {4, 1}}, nodes), 6e9 / 2e11, 0.05);
+        VERIFY_NEAR(collectiveSeconds({TimeCategory::ReduceScatter, 8e9, {8, 1}}, nodes), 7e9 / 2e11, 0.05);
         VERIFY_NEAR(collectiveSeconds(asCollective({1e9, true}), nodes), 1e9 / (1e10 / 4), 0.05);
     }
 
@@ -99,7 +99,7 @@ private Q_SLOTS:
         std::vector<Observation> runs;
         for (const auto& [tp, noise] : {std::pair(1, 1.03), {2, 0.97}, {4, 1.6}}) {
             const Scenario scenario = scenarioOf("gpt3-6.7b", 8 / tp, tp, 1, 16, 2048);
-            runs.push_back({scenario, noise * toSeconds(simulate(scenario).stepTime())});
+            runs.push_back({scenario, noise * toSeconds(simulateStep(scenario).stepTime())});
         }
         const Observation other{scenarioOf("gpt3-13b", 2, 8, 2, 32, 2048)};
         VERIFY_NEAR(simulatedSeconds(other, {.name = {}, .factors = fitFactors(runs, {})}), simulatedSeconds(other, {}),
@@ -124,7 +124,7 @@ private Q_SLOTS:
         QCOMPARE(device.kernelLaunchSeconds, 3e-5);
         QCOMPARE(nodes.toHost.bytesPerS, 8e9);
         Collective sum{};
-        sum.kind = Kind::AllReduce;
+        sum.kind = TimeCategory::AllReduce;
         sum.bytes = 1.25e8;
         sum.group.ranks = 4;
         VERIFY_NEAR(collectiveSeconds(sum, nodes), 0.005 + 4 * 2e-5 + 1e-5, 1e-12);
@@ -175,7 +175,7 @@ private Q_SLOTS:
                 const Scenario scenario = scenarioOf("gpt3-6.7b", 8 / tp, tp, 1, 16, sequence);
                 Scenario real = scenario;
                 real.cluster.groups.front().device.sustainedClock *= 0.7;
-                observations.push_back({scenario, toSeconds(simulate(real).stepTime())});
+                observations.push_back({scenario, toSeconds(simulateStep(real).stepTime())});
             }
         }
         const Factors factors = fitFactors(observations, {});

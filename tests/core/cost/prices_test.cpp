@@ -25,10 +25,10 @@ class CostTest : public QObject {
 private Q_SLOTS:
     void ringVolumes()
     {
-        QCOMPARE(ringBytesPerRank({Kind::AllReduce, 800, {8, 1}}), 1400.0);
-        QCOMPARE(ringBytesPerRank({Kind::AllGather, 800, {8, 1}}), 700.0);
-        QCOMPARE(ringBytesPerRank({Kind::ReduceScatter, 800, {2, 1}}), 400.0);
-        QCOMPARE(collectiveSeconds({Kind::AllReduce, 800, {1, 1}}, idealNodes()), 0.0);
+        QCOMPARE(ringBytesPerRank({TimeCategory::AllReduce, 800, {8, 1}}), 1400.0);
+        QCOMPARE(ringBytesPerRank({TimeCategory::AllGather, 800, {8, 1}}), 700.0);
+        QCOMPARE(ringBytesPerRank({TimeCategory::ReduceScatter, 800, {2, 1}}), 400.0);
+        QCOMPARE(collectiveSeconds({TimeCategory::AllReduce, 800, {1, 1}}, idealNodes()), 0.0);
     }
 
     void routedProductsKeepTheirShareOfTheRate()
@@ -55,20 +55,20 @@ private Q_SLOTS:
     void theSlowerTierSetsThePace()
     {
         const NodeGroup nodes = idealNodes();
-        QCOMPARE(collectiveSeconds({Kind::AllReduce, 8e9, {8, 1}}, nodes), 14e9 / 100e9);
-        QCOMPARE(collectiveSeconds({Kind::AllReduce, 8e9, {8, 8}}, nodes), 14e9 / 10e9);
+        QCOMPARE(collectiveSeconds({TimeCategory::AllReduce, 8e9, {8, 1}}, nodes), 14e9 / 100e9);
+        QCOMPARE(collectiveSeconds({TimeCategory::AllReduce, 8e9, {8, 8}}, nodes), 14e9 / 10e9);
         // Four ranks a node drive four adapters.
-        QCOMPARE(collectiveSeconds({Kind::AllReduce, 8e9, {8, 2}}, nodes), 14e9 / 40e9);
+        QCOMPARE(collectiveSeconds({TimeCategory::AllReduce, 8e9, {8, 2}}, nodes), 14e9 / 40e9);
         // Sixteen adapters would outrun the link inside the node.
-        QCOMPARE(collectiveSeconds({Kind::AllGather, 32e9, {32, 2}}, nodes), 31e9 / 100e9);
+        QCOMPARE(collectiveSeconds({TimeCategory::AllGather, 32e9, {32, 2}}, nodes), 31e9 / 100e9);
         QCOMPARE(collectiveSeconds(asCollective({1e9, false}), nodes), 0.01);
         QCOMPARE(collectiveSeconds(asCollective({1e9, true}), nodes), 0.1);
     }
 
     void anAllToAllLeavesTheNodeThroughEachRanksOwnAdapter()
     {
-        QCOMPARE(collectiveSeconds({Kind::AllToAll, 8e9, {8, 1}}, idealNodes()), 7e9 / 100e9);
-        QCOMPARE(collectiveSeconds({Kind::AllToAll, 32e9, {32, 4}}, idealNodes()), 24e9 / 10e9);
+        QCOMPARE(collectiveSeconds({TimeCategory::AllToAll, 8e9, {8, 1}}, idealNodes()), 7e9 / 100e9);
+        QCOMPARE(collectiveSeconds({TimeCategory::AllToAll, 32e9, {32, 4}}, idealNodes()), 24e9 / 10e9);
     }
 
     void latencyCountsTheHops()
@@ -77,9 +77,9 @@ private Q_SLOTS:
         nodes.insideNode.hopSeconds = 1;
         nodes.betweenNodes.hopSeconds = 100;
         nodes.betweenNodes.startSeconds = 10'000;
-        QCOMPARE(collectiveSeconds({Kind::AllReduce, 0, {8, 1}}, nodes), 14.0);
-        QCOMPARE(collectiveSeconds({Kind::AllGather, 0, {64, 8}}, nodes), 10'000.0 + 8 * 7 + 7 * 100);
-        QCOMPARE(collectiveSeconds({Kind::AllReduce, 0, {64, 8}}, nodes), 10'000.0 + 14 + 6 * 100);
+        QCOMPARE(collectiveSeconds({TimeCategory::AllReduce, 0, {8, 1}}, nodes), 14.0);
+        QCOMPARE(collectiveSeconds({TimeCategory::AllGather, 0, {64, 8}}, nodes), 10'000.0 + 8 * 7 + 7 * 100);
+        QCOMPARE(collectiveSeconds({TimeCategory::AllReduce, 0, {64, 8}}, nodes), 10'000.0 + 14 + 6 * 100);
     }
 
     /// Bus bandwidths from stas00/ml-engineering @744d01e and VIA-Research/vTrain @f8dda84.
@@ -108,7 +108,7 @@ private Q_SLOTS:
         QFETCH(QList<double>, busGBPerS);
         const NodeGroup nodes = clusterPreset(cluster.toStdString()).groups.front();
         for (qsizetype size = 0; size < mebibytes.size(); ++size) {
-            const Collective sum{Kind::AllReduce, mebibytes[size] * bytesPerMiB, {ranks, (ranks + 7) / 8}};
+            const Collective sum{TimeCategory::AllReduce, mebibytes[size] * bytesPerMiB, {ranks, (ranks + 7) / 8}};
             VERIFY_NEAR(ringBytesPerRank(sum) / collectiveSeconds(sum, nodes) / 1e9, busGBPerS[size], 0.15);
         }
     }

@@ -22,7 +22,7 @@ private Q_SLOTS:
 
     void gatedMlpsAndGroupedQueriesAreCounted()
     {
-        QCOMPARE(simulate(scenarioOf("llama-3.1-8b", 1, 1, 1, 1, 1)).stages[0].deviceParameters, 8030261248);
+        QCOMPARE(simulateStep(scenarioOf("llama-3.1-8b", 1, 1, 1, 1, 1)).stages[0].deviceParameters, 8030261248);
     }
 
     void aNestedConfigIsReadAndItsDefaultsAreNamed()
@@ -47,10 +47,10 @@ private Q_SLOTS:
     {
         Scenario scenario = scenarioOf("llama-3.1-8b", 1, 1, 1, 1, 1);
         scenario.model.output.clear();
-        const double headless = simulate(scenario).totals.modelFlops;
+        const double headless = simulateStep(scenario).totals.modelFlops;
         for (const bool tied : {false, true}) {
             scenario.model.output = {Head{.tied = tied}};
-            QCOMPARE(simulate(scenario).totals.modelFlops - headless, 3.0 * 1050673152);
+            QCOMPARE(simulateStep(scenario).totals.modelFlops - headless, 3.0 * 1050673152);
         }
     }
 
@@ -65,7 +65,7 @@ private Q_SLOTS:
         Scenario scenario = scenarioOf("mixtral-8x7b", 8, 2, 1, 8, 4096);
         scenario.strategy.ep = 8;
         scenario.strategy.expertSplit = ExpertSplit::Whole;
-        QCOMPARE(simulate(scenario).stages[0].expertParameters, 5637144576);
+        QCOMPARE(simulateStep(scenario).stages[0].expertParameters, 5637144576);
     }
 
     void anUnevenSplitLosesNoLayer()
@@ -75,7 +75,7 @@ private Q_SLOTS:
         for (const Schedule schedule : allOf<Schedule>()) {
             scenario.strategy.schedule = schedule;
             int layers = 0;
-            for (const StageSummary& stage : simulate(scenario).stages)
+            for (const StageSummary& stage : simulateStep(scenario).stages)
                 layers += stage.layers;
             QCOMPARE(layers, 30);
         }
@@ -88,7 +88,7 @@ private Q_SLOTS:
         scenario.model.hidden = 8192;
         scenario.model.layers = {
             {64, {Attention{32, 32, 256, 0, true, true, false}, FeedForward{4 * 8192, false, true}}}};
-        const Result result = simulate(scenario);
+        const Result result = simulateStep(scenario);
         QCOMPARE(result.stages[0].deviceParameters, 917757952);
         QCOMPARE(result.stages[7].deviceParameters, 805560320);
         QCOMPARE(result.stages[15].deviceParameters, 909385728);
@@ -107,7 +107,7 @@ private Q_SLOTS:
     {
         for (const auto& [tp, padded] : {std::pair(1, 50304), {4, 50688}, {8, 51200}}) {
             Scenario scenario = onStack(scenarioOf("gpt3-175b", 1, tp, 3, 3, 128), "megatron-core");
-            const Result result = simulate(scenario);
+            const Result result = simulateStep(scenario);
             QCOMPARE((result.stages[0].deviceParameters - result.stages[1].deviceParameters) / 12288 - 2048,
                      padded / tp);
         }
@@ -120,7 +120,7 @@ private Q_SLOTS:
             scenario.model.hidden = 10000;
             scenario.model.layers.front().repeat = 70;
             scenario.strategy.zero = zero;
-            const MemoryBytes bytes = simulate(scenario).stages[0].memory;
+            const MemoryBytes bytes = simulateStep(scenario).stages[0].memory;
             return bytes[MemoryUse::Weights] + bytes[MemoryUse::Gradients] + bytes[MemoryUse::Optimizer];
         };
         QCOMPARE(stateOf7B("deepspeed", Zero::Gradients), 29.75e9);
@@ -137,7 +137,7 @@ private Q_SLOTS:
 
     void busBandwidthIsNotAlgorithmBandwidth()
     {
-        const Collective sum{Kind::AllReduce, 16 * bytesPerGiB, {8, 1}};
+        const Collective sum{TimeCategory::AllReduce, 16 * bytesPerGiB, {8, 1}};
         const double seconds = collectiveSeconds(sum, clusterPreset("dgx-h100").groups.front());
         VERIFY_NEAR(sum.bytes / seconds, 275.58e9, 0.02);
         VERIFY_NEAR(ringBytesPerRank(sum) / seconds, 482.27e9, 0.02);
@@ -152,32 +152,33 @@ private Q_SLOTS:
         scenario.model.profiles = {{"h100", 1, 1, {3}, {0}}};
         const Breakdown bars = barsOf(scenario);
         VERIFY_NEAR(toSeconds(bars.overlapped.total()), 33.0, 1e-4);
-        QCOMPARE(formatPercent(toSeconds(bars.overlapped[Kind::Bubble]) / toSeconds(bars.overlapped.total())), "27.3%");
+        QCOMPARE(formatPercent(toSeconds(bars.overlapped[TimeCategory::Bubble]) / toSeconds(bars.overlapped.total())),
+                 "27.3%");
     }
 
     void overlapIsNotFree()
     {
-        // A product that runs wholly beside a collective: 1.18 ms alone is 2.08 ms at this slowdown.
+        // A GEMM that runs wholly beside a collective: 1.18 ms alone is 2.08 ms at this slowdown.
         using std::chrono::microseconds;
         const double slowdown = 1 - 1.18 / 2.08;
         QCOMPARE(overlapLoss(microseconds(1180), microseconds(9000), slowdown), microseconds(900));
         QCOMPARE(overlapLoss(microseconds(1180), microseconds(208), slowdown), microseconds(90));
 
         Scenario scenario = scenarioOf("llama-3.1-8b", 2, 2, 1, 2, 4096);
-        QVERIFY(timeOf(scenario, slowedByOverlap) > Duration::zero());
-        QCOMPARE(timeOf(onStack(scenario, "no-overlap"), slowedByOverlap), Duration::zero());
+        QVERIFY(timeOf(scenario, "Slowed by overlap") > Duration::zero());
+        QCOMPARE(timeOf(onStack(scenario, "no-overlap"), "Slowed by overlap"), Duration::zero());
     }
 
     void mfuLeavesOutTheMaskedHalfOfAttention()
     {
-        const Result result = simulate(scenarioOf("llama-3.1-8b", 1, 8, 1, 1, 1 << 22));
+        const Result result = simulateStep(scenarioOf("llama-3.1-8b", 1, 8, 1, 1, 1 << 22));
         VERIFY_NEAR(result.totals.modelFlops, 3 * 32 * 4.0 * 4096 * (1LL << 44) / 2, 0.02);
         QVERIFY(result.mfu() < 1);
     }
 
     void aStrategyThatDoesNotFitStillHasItsResult()
     {
-        const Result result = simulate(scenarioOf("llama-3.1-70b", 1, 1, 1, 1, 1024));
+        const Result result = simulateStep(scenarioOf("llama-3.1-70b", 1, 1, 1, 1, 1024));
         QVERIFY(!result.fits());
         QVERIFY(result.peakMemoryBytes() > 16 * 70.5e9);
         QCOMPARE(breakdownOf(result, 0).overlapped.total(), result.stepTime());

@@ -27,10 +27,8 @@ void pushToLimits(Scenario& scenario, std::mt19937& random)
     for (auto turns = 2 + random() % 10; turns > 0; --turns) {
         const Field& field = fields[random() % fields.size()];
         const bool isUp = random() % 2 == 0;
-        if (const auto* whole = std::get_if<CountField>(&field.binding))
-            *whole->value = isUp ? whole->maximum : whole->minimum;
-        else if (const auto* real = std::get_if<RealField>(&field.binding))
-            *real->value = isUp ? real->maximum : real->minimum;
+        if (const Domain& domain = field.binding.domain; domain.names.empty())
+            field.binding.set(isUp ? domain.maximum : domain.minimum);
     }
 }
 

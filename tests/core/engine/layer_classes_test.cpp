@@ -16,7 +16,7 @@
 namespace shardscope::test {
 namespace {
 
-using enum Method;
+using enum ShardingMethod;
 
 /// On two nodes of eight, with 64 samples for each GPU.
 Scenario recommender(std::string_view preset)
@@ -31,7 +31,7 @@ Scenario recommender(std::string_view preset)
 
 std::vector<Interval> spansNamed(const Scenario& scenario, std::string_view name, Role role)
 {
-    const Timeline timeline = timelineOf(simulate(scenario));
+    const Timeline timeline = timelineOf(simulateStep(scenario));
     std::vector<Interval> times;
     forEachSpan(timeline, {{}, timeline.length},
                 [&](const DeviceLanes&, const Track&, const Clip& clip, const Span& span) {
@@ -66,7 +66,7 @@ private Q_SLOTS:
         const double bytes = 256.0 * 1024 * (15 * (4 + 188) + 188);
         VERIFY_NEAR(toSeconds(spansNamed(scenario, "Embedding lookup", Role::Forward).at(0).length()),
                     device.kernelLaunchSeconds + bytes / (device.memoryBytesPerS * device.memoryEfficiency), 1e-5);
-        QCOMPARE(trafficOf(scenario, Kind::AllToAll), 2 * 256.0 * 1024 * 188);
+        QCOMPARE(trafficOf(scenario, TimeCategory::AllToAll), 2 * 256.0 * 1024 * 188);
         QCOMPARE(bytesOf(scenario, MemoryUse::Weights), 2 * tableValues / 16 + 4 * 20 * matrix);
         QCOMPARE(bytesOf(scenario, MemoryUse::Gradients), 4 * 20 * matrix);
         QCOMPARE(bytesOf(scenario, MemoryUse::Optimizer), 4 * tableValues / 94 / 16 + 8 * 20 * matrix);
@@ -93,9 +93,9 @@ private Q_SLOTS:
         scenario.strategy.dp = 8;
         scenario.strategy.pp = 2;
         scenario.strategy.layersPerStage = {11, 9};
-        QCOMPARE(simulate(scenario).program.chunks[0].toNext.bytes, 64 * 3994 * 4.0);
+        QCOMPARE(simulateStep(scenario).program.chunks[0].toNext.bytes, 64 * 3994 * 4.0);
         scenario.strategy.layersPerStage = {10, 10};
-        QCOMPARE(simulate(scenario).program.chunks[0].toNext.bytes, 64 * (3994 * 4.0 + 4096 * 188));
+        QCOMPARE(simulateStep(scenario).program.chunks[0].toNext.bytes, 64 * (3994 * 4.0 + 4096 * 188));
     }
 
     void aClassThatSaysWhatTheShorthandSaysIsTheSame()
@@ -111,8 +111,8 @@ private Q_SLOTS:
             shorthand.strategy.shardGroup = group;
             Scenario byClass =
                 setClassStrategy(scenarioOf("llama-3.1-8b", 32, 1, 1, 64, 1024), LayerClass::Transformer, own);
-            QCOMPARE(simulate(byClass).stepTime(), simulate(shorthand).stepTime());
-            QCOMPARE(simulate(byClass).peakMemoryBytes(), simulate(shorthand).peakMemoryBytes());
+            QCOMPARE(simulateStep(byClass).stepTime(), simulateStep(shorthand).stepTime());
+            QCOMPARE(simulateStep(byClass).peakMemoryBytes(), simulateStep(shorthand).peakMemoryBytes());
             releaseMainClass(byClass);
             QCOMPARE(byClass, shorthand);
         }
@@ -121,7 +121,7 @@ private Q_SLOTS:
     void theLevelDecidesTheLink()
     {
         const Scenario scenario = setClassStrategy(recommender("dlrm-a"), LayerClass::Mlp, {Fsdp, Tp});
-        const StagePlan stage = simulate(scenario).plan.stages.front();
+        const StagePlan stage = simulateStep(scenario).plan.stages.front();
         QCOMPARE(describeDegrees(scenario.strategy), "dp 8 × tp 2 × pp 1");
         QCOMPARE(stage.layout.microBatch, 128);
         QCOMPARE(stage.layout.tensorGroup, (Placement{2, 2}));
@@ -132,10 +132,10 @@ private Q_SLOTS:
     void neighboursThatDifferPayToReshard()
     {
         Scenario scenario = setClassStrategy(recommender("dlrm-a-transformer"), LayerClass::Transformer, {Tp, Ddp, 4});
-        QCOMPARE(trafficOf(scenario, Kind::AllGather), 0);
+        QCOMPARE(trafficOf(scenario, TimeCategory::AllGather), 0);
         // The transformer's group gathers its 256 samples going in, and their gradients going back from the top MLP.
         scenario = setClassStrategy(scenario, LayerClass::Mlp, {Ddp, Ddp});
-        QCOMPARE(trafficOf(scenario, Kind::AllGather), 256 * 4.0 * (80 * 512 + 3994));
+        QCOMPARE(trafficOf(scenario, TimeCategory::AllGather), 256 * 4.0 * (80 * 512 + 3994));
     }
 
     void aTpLevelDealsOutTheExperts()
@@ -144,8 +144,8 @@ private Q_SLOTS:
         Scenario scenario = recommender("dlrm-a-moe");
         scenario = setClassStrategy(scenario, LayerClass::Mlp, {Tp, Ddp});
         const double tables = 2 * 256.0 * 1024 * 188;
-        QCOMPARE(trafficOf(scenario, Kind::AllToAll) - tables, 10 * 4 * (2 * 64 * 3994 * 4.0));
-        QCOMPARE(simulate(scenario).stages[0].expertParameters, 10 * 2 * matrix);
+        QCOMPARE(trafficOf(scenario, TimeCategory::AllToAll) - tables, 10 * 4 * (2 * 64 * 3994 * 4.0));
+        QCOMPARE(simulateStep(scenario).stages[0].expertParameters, 10 * 2 * matrix);
     }
 
     void copiesOfATableSumTheirRows()
@@ -153,7 +153,8 @@ private Q_SLOTS:
         const Scenario sharded = recommender("dlrm-a");
         const Scenario copied = setClassStrategy(sharded, LayerClass::Embedding, {Mp, Ddp});
         // Two copies each read 15 rows of 512 tables for 512 samples.
-        QCOMPARE(trafficOf(copied, Kind::AllReduce) - trafficOf(sharded, Kind::AllReduce), 2 * 15 * 512.0 * 512 * 188);
+        QCOMPARE(trafficOf(copied, TimeCategory::AllReduce) - trafficOf(sharded, TimeCategory::AllReduce),
+                 2 * 15 * 512.0 * 512 * 188);
     }
 
     void rulesAreNamed()
@@ -197,14 +198,14 @@ private Q_SLOTS:
                                             {choice % 2 == 0 ? Ddp : Mp, choice / 2 % 2 == 0 ? Ddp : Mp});
             one = setClassStrategy(one, LayerClass::Mlp, {dense[choice / 4 % 3], dense[choice / 12 % 3]});
             one = setClassStrategy(one, LayerClass::Transformer, {dense[choice / 36 % 3], dense[choice / 108]});
-            const Result result = simulate(one, Detail::TotalsOnly);
+            const Result result = simulateStep(one, Detail::TotalsOnly);
             best = std::min(best, result.fits() ? result.stepTime() : best);
             ++strategies;
         }
         const RunTable grid = searchGrid(scenario).table;
         QCOMPARE(std::ssize(grid.runs), strategies);
         const Run& found = grid.runs[bestFirst(grid.runs).at(0)];
-        QCOMPARE(simulate(withRun(scenario, found)).stepTime(), best);
+        QCOMPARE(simulateStep(withRun(scenario, found)).stepTime(), best);
         QVERIFY(std::ranges::any_of(grid.runs, &Run::overflows));
 
         std::ostringstream csv;
@@ -218,7 +219,7 @@ private Q_SLOTS:
         const Scenario scenario = scenarioOf("gpt2", 16, 1, 1, 16, 128);
         SearchSpace space;
         QVERIFY(!suitedTo(scenario, space).coversClasses());
-        space.allowed[Dimension::Transformer] = parseAllowed(Dimension::Transformer, "fsdp,ddp+tp", {});
+        space.allowed[SettingId::Transformer] = parseAllowed(SettingId::Transformer, "fsdp,ddp+tp", {});
         std::set<int> found;
         for (const Run& run : search(scenario, space).table.runs)
             found.insert(indexOf(run.details.value().options->classes[LayerClass::Transformer]));

@@ -87,12 +87,12 @@ private Q_SLOTS:
         constexpr double parameters = 16.0 * 8192 * 8192;
         Scenario scenario = scenarioOf("mlp-small", 32, 1, 1, 32 * 3, 1);
         scenario.strategy.zero = Zero::Weights;
-        const Duration acrossAll = barsOf(scenario).serialized[Kind::AllGather];
+        const Duration acrossAll = barsOf(scenario).serialized[TimeCategory::AllGather];
         scenario.strategy.shardGroup = 8;
         QCOMPARE(bytesOf(scenario, MemoryUse::Optimizer), 12 * parameters / 8);
-        QCOMPARE(trafficOf(scenario, Kind::ReduceScatter), 3 * 2 * parameters);
-        QCOMPARE(trafficOf(scenario, Kind::AllReduce), 2 * parameters / 8);
-        QVERIFY(barsOf(scenario).serialized[Kind::AllGather] < acrossAll);
+        QCOMPARE(trafficOf(scenario, TimeCategory::ReduceScatter), 3 * 2 * parameters);
+        QCOMPARE(trafficOf(scenario, TimeCategory::AllReduce), 2 * parameters / 8);
+        QVERIFY(barsOf(scenario).serialized[TimeCategory::AllGather] < acrossAll);
         scenario.strategy.shardGroup = 5;
         QCOMPARE(brokenRules(scenario), QList{Rule::ShardGroupDivides});
     }
@@ -103,7 +103,8 @@ private Q_SLOTS:
         const auto figures = [&](Recompute recompute, int layers) {
             scenario.strategy.recompute = recompute;
             scenario.strategy.recomputeLayers = layers;
-            return std::pair(bytesOf(scenario, MemoryUse::Activations), barsOf(scenario).serialized[Kind::Gemm]);
+            return std::pair(bytesOf(scenario, MemoryUse::Activations),
+                             barsOf(scenario).serialized[TimeCategory::Gemm]);
         };
         const auto [wholeBytes, plainTime] = figures(Recompute::None, 0);
         const auto [fewestBytes, longestTime] = figures(Recompute::Full, 0);
@@ -142,26 +143,27 @@ private Q_SLOTS:
         nodes.toHost = {.bytesPerS = 1e9, .efficiency = 1, .startSeconds = 0, .hopSeconds = 0, .ramp = 0};
 
         scenario.strategy.offload = {.activations = true};
-        QCOMPARE(simulate(scenario).stages[0].hostBytes, 16 * inputBytes);
+        QCOMPARE(simulateStep(scenario).stages[0].hostBytes, 16 * inputBytes);
         QCOMPARE(bytesOf(scenario, MemoryUse::Activations), (2 + 2) * inputBytes);
-        VERIFY_NEAR(toSeconds(barsOf(scenario).serialized[Kind::HostCopy]), 3 * 2 * 16 * inputBytes / 1e9, 1e-6);
-        QVERIFY(simulate(scenario).stepTime() > barsOf(scenario).serialized[Kind::HostCopy]);
+        VERIFY_NEAR(toSeconds(barsOf(scenario).serialized[TimeCategory::HostCopy]), 3 * 2 * 16 * inputBytes / 1e9,
+                    1e-6);
+        QVERIFY(simulateStep(scenario).stepTime() > barsOf(scenario).serialized[TimeCategory::HostCopy]);
 
         scenario.strategy.offload = {.optimizer = true};
         QCOMPARE(bytesOf(scenario, MemoryUse::Optimizer), 0.0);
-        QCOMPARE(simulate(scenario).stages[0].hostBytes, 12 * parameters);
-        QCOMPARE(trafficOf(scenario, Kind::HostCopy), (2 + 2) * parameters);
+        QCOMPARE(simulateStep(scenario).stages[0].hostBytes, 12 * parameters);
+        QCOMPARE(trafficOf(scenario, TimeCategory::HostCopy), (2 + 2) * parameters);
         VERIFY_NEAR(toSeconds(timeOf(scenario, "Optimizer on the host")),
                     (6 + 24 + 2) * parameters / nodes.hostMemoryBytesPerS, 1e-6);
 
         scenario.strategy.offload = {.weights = true};
         QCOMPARE(bytesOf(scenario, MemoryUse::Weights), 0.0);
-        QCOMPARE(trafficOf(scenario, Kind::HostCopy), (3 * 2 + 1) * 2 * parameters);
+        QCOMPARE(trafficOf(scenario, TimeCategory::HostCopy), (3 * 2 + 1) * 2 * parameters);
 
         // Together with the optimizer, updated weights need not move; quantized activations move fewer bytes.
         scenario.strategy.offload = {true, true, true};
         scenario.strategy.activationBits = 4;
-        QCOMPARE(trafficOf(scenario, Kind::HostCopy),
+        QCOMPARE(trafficOf(scenario, TimeCategory::HostCopy),
                  (3 * 2 + 1) * 2 * parameters + 3 * 2 * 16 * inputBytes * 4.125 / 16);
     }
 
@@ -171,7 +173,7 @@ private Q_SLOTS:
         scenario.stack.reserveBytes = 1e9;
         scenario.stack.groupBufferBytes = 1e8;
         scenario.stack.allocatorOverhead = 0.5;
-        const MemoryBytes bytes = simulate(scenario).stages[0].memory;
+        const MemoryBytes bytes = simulateStep(scenario).stages[0].memory;
         QCOMPARE(bytes[MemoryUse::Reserve],
                  1.2e9 + (bytes[MemoryUse::Activations] + bytes[MemoryUse::Logits] + bytes[MemoryUse::Buffers]) / 2);
     }

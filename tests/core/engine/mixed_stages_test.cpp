@@ -42,7 +42,7 @@ Scenario llamaOn(std::string_view groups)
 
 double millisecondsOf(const Scenario& scenario)
 {
-    return toMilliseconds(simulate(scenario).stepTime());
+    return toMilliseconds(simulateStep(scenario).stepTime());
 }
 
 class MixedStagesTest : public QObject {
@@ -52,7 +52,7 @@ private Q_SLOTS:
     void replicasShareAMicroBatchBySpeed()
     {
         // The A100's 3 samples run as 2 + 1, in 255 + 132 ms. The V100's one takes 3 x 132, and its update 36.
-        const Result result = simulate(staged(toyOn("a100:1+v100-16gb:1", 8), "2x1", 4));
+        const Result result = simulateStep(staged(toyOn("a100:1+v100-16gb:1", 8), "2x1", 4));
         VERIFY_NEAR(toMilliseconds(result.stepTime()), 2 * 396 + 36, 1e-6);
         QCOMPARE(result.stages.size(), 1U);
         QCOMPARE(result.devices.at(0).microBatch, 3);
@@ -74,7 +74,7 @@ private Q_SLOTS:
     {
         Scenario scenario = toyOn("a100:1+v100-16gb:1", 8);
         VERIFY_NEAR(millisecondsOf(staged(scenario, "2x1:2+2", 4)), 2 * 3 * 255 + 36, 1e-6);
-        const Result idle = simulate(staged(scenario, "2x1:4+0", 4));
+        const Result idle = simulateStep(staged(scenario, "2x1:4+0", 4));
         VERIFY_NEAR(toMilliseconds(idle.stepTime()), 4 * 255 + 12, 1e-6);
         QCOMPARE(idle.idleGpus(), 1);
         QVERIFY(!idle.totals.isSynthetic);
@@ -93,25 +93,26 @@ private Q_SLOTS:
 
         // Each of the first stage's two layers holds two micro-batches in flight.
         scenario.workload.globalBatch = 8;
-        QCOMPARE(simulate(scenario).stages[0].memory.total(), 2 * 1200 * bytesPerMiB);
+        QCOMPARE(simulateStep(scenario).stages[0].memory.total(), 2 * 1200 * bytesPerMiB);
         scenario.cluster.groups[1].device.memoryBytes = 2399 * bytesPerMiB;
-        QVERIFY(!simulate(scenario).fits());
+        QVERIFY(!simulateStep(scenario).fits());
     }
 
     void theFullerSideSetsASend()
     {
         // A sample is 1024 x 4096 values of 2 bytes, and one side has 4 of them on each GPU.
         for (const char* stages : {"2x4 8x1", "8x1 2x4"})
-            QCOMPARE(simulate(staged(llamaOn("h100:8+a100:8"), stages, 8)).step.channels.at(0).transfers.at(0).bytes,
-                     4.0F * 1024 * 4096 * 2);
+            QCOMPARE(
+                simulateStep(staged(llamaOn("h100:8+a100:8"), stages, 8)).step.channels.at(0).transfers.at(0).bytes,
+                4.0F * 1024 * 4096 * 2);
     }
 
     void groupsSpanTheNodesOfEveryKind()
     {
-        const StagePlan stage = simulate(staged(llamaOn("h100:16+t4:8"), "12x2:12@4", 48)).plan.stages[0];
+        const StagePlan stage = simulateStep(staged(llamaOn("h100:16+t4:8"), "12x2:12@4", 48)).plan.stages[0];
         QCOMPARE(stage.layout.tensorGroup, Placement({2, 1}));
         QCOMPARE(stage.replicas[ParameterClass::Common].copying, Placement({12, 4}));
-        const Result across = simulate(staged(llamaOn("h100:2+a100:2"), "1x4", 1));
+        const Result across = simulateStep(staged(llamaOn("h100:2+a100:2"), "1x4", 1));
         QCOMPARE(across.plan.stages[0].layout.tensorGroup, Placement({4, 2}));
         QCOMPARE(across.devices.size(), 2U);
     }
@@ -127,9 +128,9 @@ private Q_SLOTS:
                       std::vector(uniform.strategy.pp, StageShape{uniform.strategy.dp, uniform.strategy.tp}));
             if (!isValid(uniform) || !isValid(listed))
                 continue;
-            const Result result = simulate(listed, Detail::TotalsOnly);
-            QCOMPARE(result.stepTime(), simulate(uniform, Detail::TotalsOnly).stepTime());
-            QCOMPARE(result.peakMemoryBytes(), simulate(uniform, Detail::TotalsOnly).peakMemoryBytes());
+            const Result result = simulateStep(listed, Detail::TotalsOnly);
+            QCOMPARE(result.stepTime(), simulateStep(uniform, Detail::TotalsOnly).stepTime());
+            QCOMPARE(result.peakMemoryBytes(), simulateStep(uniform, Detail::TotalsOnly).peakMemoryBytes());
             ++compared;
         }
         QCOMPARE_GT(compared, 50);
@@ -152,19 +153,19 @@ private Q_SLOTS:
                           std::vector(scenario.strategy.pp, StageShape{scenario.strategy.dp, scenario.strategy.tp}));
             if (!isValid(scenario))
                 continue;
-            checkLaws(simulate(scenario));
+            checkLaws(simulateStep(scenario));
             ++checked;
         }
         QCOMPARE_GT(checked, 50);
     }
 
-    void brokenListsAreRefusedAndMended()
+    void brokenListsAreRefusedAndRepaired()
     {
         const Scenario base = llamaOn("h100:8+a100:8");
         QCOMPARE(brokenRules(staged(base, "4x2 4x1", 4)), {Rule::DeviceCount});
         QCOMPARE(brokenRules(staged(base, "2x3 10x1", 4)), QList({Rule::TpDividesHeads, Rule::TpDividesWidth}));
         const Scenario lossy = staged(base, "16x1:8@2+8@1", 16);
-        VERIFY_CONTAINS(errorOf([&] { simulate(lossy); }), "deals 24 samples to 16 replicas");
+        VERIFY_CONTAINS(errorOf([&] { simulateStep(lossy); }), "deals 24 samples to 16 replicas");
         QCOMPARE(formatStages(nearestValid(lossy).value_or(base).strategy.stages), "16x1");
         for (const char* text : {"4", "4x", "0x1", "4x2:", "4x2:1@", "4x2:0@4", "4x2x1", "4x-2"})
             QVERIFY2(!tryParseStages(text), text);
@@ -185,11 +186,12 @@ private Q_SLOTS:
 private:
     static void checkLaws(const Result& result)
     {
-        QCOMPARE(simulate(result.scenario, Detail::TotalsOnly).stepTime(), result.stepTime());
+        QCOMPARE(simulateStep(result.scenario, Detail::TotalsOnly).stepTime(), result.stepTime());
         for (const StageSummary& device : result.devices) {
             const Breakdown bars = breakdownOf(result, device);
             QCOMPARE(bars.overlapped.total(), result.stepTime());
-            QVERIFY(bars.overlapped[Kind::Bubble] >= Duration() && bars.overlapped[Kind::ExposedComm] >= Duration());
+            QVERIFY(bars.overlapped[TimeCategory::Bubble] >= Duration() &&
+                    bars.overlapped[TimeCategory::ExposedComm] >= Duration());
             QCOMPARE_GE(bars.serialized.total(), result.stepTime());
         }
         const Timeline timeline = timelineOf(result);

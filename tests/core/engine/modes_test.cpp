@@ -37,7 +37,7 @@ Scenario served(std::string_view model, int pp, int batch, int newTokens)
 /// The layers of the first stage that have an operation in that role.
 int layersIn(const Scenario& scenario, Role role)
 {
-    const Timeline timeline = timelineOf(simulate(scenario));
+    const Timeline timeline = timelineOf(simulateStep(scenario));
     std::set<int> layers;
     forEachSpan(timeline, {{}, timeline.length},
                 [&](const DeviceLanes& device, const Track&, const Clip&, const Span& span) {
@@ -60,11 +60,11 @@ private Q_SLOTS:
     void withNothingFrozenItIsTraining()
     {
         Scenario scenario = tuned({}, 4, 2);
-        const Result result = simulate(scenario);
+        const Result result = simulateStep(scenario);
         scenario.workload.mode = Mode::Train;
         scenario.workload.frozen.embedding = true;
-        QCOMPARE(simulate(scenario).stepTime(), result.stepTime());
-        QCOMPARE(simulate(scenario).peakMemoryBytes(), result.peakMemoryBytes());
+        QCOMPARE(simulateStep(scenario).stepTime(), result.stepTime());
+        QCOMPARE(simulateStep(scenario).peakMemoryBytes(), result.peakMemoryBytes());
     }
 
     void frozenLayersHaveNoGradientsStateOrTraffic()
@@ -73,7 +73,7 @@ private Q_SLOTS:
         QCOMPARE(bytesOf(scenario, MemoryUse::Weights), 2 * allParameters);
         QCOMPARE(bytesOf(scenario, MemoryUse::Gradients), 2 * 4 * layerParameters);
         QCOMPARE(bytesOf(scenario, MemoryUse::Optimizer), 12 * 4 * layerParameters);
-        QCOMPARE(trafficOf(scenario, Kind::AllReduce), 2 * 4 * layerParameters);
+        QCOMPARE(trafficOf(scenario, TimeCategory::AllReduce), 2 * 4 * layerParameters);
         QCOMPARE(layersIn(scenario, Role::WeightGradient), 4);
         // The gradient has to pass through the later frozen layers, and stops at the first trained one.
         QCOMPARE(layersIn(scenario, Role::InputGradient), 22);
@@ -85,13 +85,13 @@ private Q_SLOTS:
         const double all = bytesOf(tuned({}), MemoryUse::Activations);
         const double half = bytesOf(tuned({.embedding = true, .firstLayers = 16}), MemoryUse::Activations);
         const double none = bytesOf(tuned({.embedding = true, .transformer = true}), MemoryUse::Activations);
-        // The head keeps the input of its norm and of its product.
+        // The head keeps the input of its norm and of its GEMM.
         QCOMPARE(none, 2 * 1024 * 4096 * 2.0);
         QCOMPARE(half, (all + none) / 2);
 
-        const Result piped = simulate(tuned({.embedding = true, .firstLayers = 16}, 1, 2));
+        const Result piped = simulateStep(tuned({.embedding = true, .firstLayers = 16}, 1, 2));
         QCOMPARE(piped.step.channels.size(), 1);
-        QCOMPARE(piped.step.channels[0].cargo, Cargo::Activations);
+        QCOMPARE(piped.step.channels[0].payload, Payload::Activations);
     }
 
     void zeroGathersFrozenWeightsButSumsNothing()
@@ -99,10 +99,10 @@ private Q_SLOTS:
         Scenario scenario = tuned({.embedding = true, .transformer = true}, 4);
         const double head = tableParameters + 4096;
         scenario.strategy.zero = Zero::Weights;
-        QCOMPARE(trafficOf(scenario, Kind::AllGather), 2 * (allParameters + head));
-        QCOMPARE(trafficOf(scenario, Kind::ReduceScatter), 2 * head);
+        QCOMPARE(trafficOf(scenario, TimeCategory::AllGather), 2 * (allParameters + head));
+        QCOMPARE(trafficOf(scenario, TimeCategory::ReduceScatter), 2 * head);
         scenario.strategy.zero = Zero::Optimizer;
-        QCOMPARE(trafficOf(scenario, Kind::AllGather), 2 * head);
+        QCOMPARE(trafficOf(scenario, TimeCategory::AllGather), 2 * head);
     }
 
     void loraTrainsOnlyItsAdapters()
@@ -110,18 +110,18 @@ private Q_SLOTS:
         // Rank 8 on seven matrices, each with its inputs plus its outputs.
         const double adapters = 32 * 8 * (2 * (4096 + 4096) + 2 * (4096 + 1024) + 3 * (4096 + 14336));
         Scenario scenario = tuned({}, 4);
-        const double wholeFlops = simulate(scenario).totals.modelFlops;
+        const double wholeFlops = simulateStep(scenario).totals.modelFlops;
         scenario.workload.loraRank = 8;
-        const Result result = simulate(scenario);
+        const Result result = simulateStep(scenario);
         QCOMPARE(result.stages[0].trainedParameters, adapters);
         QCOMPARE(bytesOf(scenario, MemoryUse::Weights), 2 * (allParameters + adapters));
         QCOMPARE(bytesOf(scenario, MemoryUse::Optimizer), 12 * adapters);
-        QCOMPARE(trafficOf(scenario, Kind::AllReduce), 2 * adapters);
+        QCOMPARE(trafficOf(scenario, TimeCategory::AllReduce), 2 * adapters);
         const double matrices = 32 * (layerParameters - 2 * 4096) + tableParameters;
         QCOMPARE(result.totals.modelFlops, wholeFlops + 4 * 1024 * (6 * adapters - 2 * matrices));
 
         scenario.workload.frozen.firstLayers = 24;
-        QCOMPARE(simulate(scenario).stages[0].trainedParameters, adapters / 4);
+        QCOMPARE(simulateStep(scenario).stages[0].trainedParameters, adapters / 4);
         scenario.workload.frozen.transformer = true;
         QCOMPARE(brokenRules(scenario), QList{Rule::TrainsSomething});
     }
@@ -131,7 +131,7 @@ private Q_SLOTS:
         for (const char* model : {"vit-l-16", "dlrm-a", "mlp-small", "mixtral-8x7b"}) {
             Scenario scenario = served(model, 4, 6, 0);
             scenario.workload.sequence = defaultSequence(scenario.model);
-            const Result result = simulate(scenario);
+            const Result result = simulateStep(scenario);
             // One micro-batch goes all the way, and the others follow at the pace of the slowest stage or link.
             Duration way{};
             Duration slowest{};
@@ -179,7 +179,7 @@ private Q_SLOTS:
         };
         Scenario scenario = served("llama-3.1-8b", 1, 16, 201);
         scenario.strategy.microBatch = 16;
-        const Result result = simulate(scenario);
+        const Result result = simulateStep(scenario);
         const auto [first, each] = result.totals.tokens;
         QCOMPARE(result.stepTime(), first + 200 * each);
         QCOMPARE(first, lengthOf(result, 0, PassKind::Forward));
@@ -190,36 +190,36 @@ private Q_SLOTS:
 
         // Flat rates leave out the head, but cannot skip the reading either.
         scenario.stack = stackPreset("madmax");
-        VERIFY_NEAR(toSeconds(simulate(scenario).totals.tokens.each),
+        VERIFY_NEAR(toSeconds(simulateStep(scenario).totals.tokens.each),
                     readSeconds(scenario, bytes - 2 * tableParameters), 0.01);
 
         // One token reads 2 of 8 experts.
         const Scenario experts = served("mixtral-8x7b", 1, 1, 2);
         const double active = readSeconds(experts, 2.0 * static_cast<double>(activeParameterCount(experts.model)));
-        const double seconds = toSeconds(simulate(experts).totals.tokens.each);
+        const double seconds = toSeconds(simulateStep(experts).totals.tokens.each);
         QVERIFY(seconds > active && seconds < 1.5 * active);
     }
 
     void oneNewTokenIsThePrefillAlone()
     {
-        const Totals one = simulate(served("llama-3.1-8b", 2, 4, 1)).totals;
-        const Totals two = simulate(served("llama-3.1-8b", 2, 4, 2)).totals;
+        const Totals one = simulateStep(served("llama-3.1-8b", 2, 4, 1)).totals;
+        const Totals two = simulateStep(served("llama-3.1-8b", 2, 4, 2)).totals;
         QCOMPARE(one.stepTime, one.tokens.first);
         QCOMPARE(two.stepTime, one.stepTime + one.tokens.each);
     }
 
     void aTokenGoesRoundThePipelineUnlessOthersFillIt()
     {
-        const Result alone = simulate(served("llama-3.1-8b", 4, 1, 50));
+        const Result alone = simulateStep(served("llama-3.1-8b", 4, 1, 50));
         Duration round{};
         for (int stage = 0; stage < 4; ++stage)
             round += lengthOf(alone, stage, PassKind::Decode) + alone.program.chunks[stage].decodeSend.time;
         QCOMPARE(alone.totals.tokens.each, round);
 
         const Scenario crowded = served("llama-3.1-8b", 4, 16, 500);
-        const Result result = simulate(crowded);
+        const Result result = simulateStep(crowded);
         VERIFY_NEAR(toSeconds(result.totals.tokens.each), 16 * toSeconds(lengthOf(result, 3, PassKind::Decode)), 0.001);
-        QCOMPARE(simulate(crowded, Detail::TotalsOnly).stepTime(), result.stepTime());
+        QCOMPARE(simulateStep(crowded, Detail::TotalsOnly).stepTime(), result.stepTime());
     }
 
     void theSearchForInferenceLeavesOutWhatOnlyTrainingHas()

@@ -40,13 +40,13 @@ private Q_SLOTS:
         constexpr double activationBytes = 2.0 * 1024 * 4096;
         Scenario scenario = scenarioOf("llama-3.1-8b", 1, 4, 2, 1, 1024);
         scenario.strategy.sequenceParallel = true;
-        QCOMPARE(trafficOf(scenario, Kind::AllReduce), 0.0);
-        QCOMPARE(trafficOf(scenario, Kind::ReduceScatter), (4 * 16 + 1) * activationBytes);
+        QCOMPARE(trafficOf(scenario, TimeCategory::AllReduce), 0.0);
+        QCOMPARE(trafficOf(scenario, TimeCategory::ReduceScatter), (4 * 16 + 1) * activationBytes);
         // Two more in each layer gather again the inputs that were stored in parts.
-        QCOMPARE(trafficOf(scenario, Kind::AllGather), (6 * 16 + 1) * activationBytes);
-        QCOMPARE(trafficOf(scenario, Kind::SendRecv), 2 * activationBytes / 4);
+        QCOMPARE(trafficOf(scenario, TimeCategory::AllGather), (6 * 16 + 1) * activationBytes);
+        QCOMPARE(trafficOf(scenario, TimeCategory::SendRecv), 2 * activationBytes / 4);
         scenario.stack.keepsGatheredInputs = true;
-        QCOMPARE(trafficOf(scenario, Kind::AllGather), (4 * 16 + 1) * activationBytes);
+        QCOMPARE(trafficOf(scenario, TimeCategory::AllGather), (4 * 16 + 1) * activationBytes);
     }
 
     void trafficInPiecesHidesBehindItsOwnProduct()
@@ -56,35 +56,36 @@ private Q_SLOTS:
         const Breakdown whole = barsOf(scenario);
         scenario.stack.pipelineTensorTraffic = true;
         const Breakdown pieces = barsOf(scenario);
-        VERIFY_NEAR(toSeconds(pieces.serialized[Kind::ReduceScatter]), toSeconds(whole.serialized[Kind::ReduceScatter]),
+        VERIFY_NEAR(toSeconds(pieces.serialized[TimeCategory::ReduceScatter]),
+                    toSeconds(whole.serialized[TimeCategory::ReduceScatter]), 1e-4);
+        VERIFY_NEAR(toSeconds(pieces.serialized[TimeCategory::Gemm]), toSeconds(whole.serialized[TimeCategory::Gemm]),
                     1e-4);
-        VERIFY_NEAR(toSeconds(pieces.serialized[Kind::Gemm]), toSeconds(whole.serialized[Kind::Gemm]), 1e-4);
-        QVERIFY(pieces.overlapped[Kind::ExposedComm] < whole.overlapped[Kind::ExposedComm] / 2);
+        QVERIFY(pieces.overlapped[TimeCategory::ExposedComm] < whole.overlapped[TimeCategory::ExposedComm] / 2);
     }
 
     void contextParallelismSplitsTheTokens()
     {
         const Scenario whole = scenarioOf("llama-3.1-8b", 1, 1, 1, 1, 32768);
         const Scenario ring = withCp(whole, 4);
-        QCOMPARE(simulate(ring).totals.modelFlops, simulate(whole).totals.modelFlops);
+        QCOMPARE(simulateStep(ring).totals.modelFlops, simulateStep(whole).totals.modelFlops);
         QCOMPARE(4 * bytesOf(ring, MemoryUse::Activations), bytesOf(whole, MemoryUse::Activations));
-        QCOMPARE(trafficOf(ring, Kind::AllReduce), 2.0 * 8030261248);
+        QCOMPARE(trafficOf(ring, TimeCategory::AllReduce), 2.0 * 8030261248);
 
         // Three hops forward; back, three with the gradients too, and one that brings those home.
         constexpr double keyValueBytes = 2.0 * 8192 * 2048;
-        QCOMPARE(trafficOf(ring, Kind::SendRecv), 32 * (3 + 2 * 3 + 1) * keyValueBytes);
+        QCOMPARE(trafficOf(ring, TimeCategory::SendRecv), 32 * (3 + 2 * 3 + 1) * keyValueBytes);
         Scenario alone = ring;
         alone.stack.overlapGradientReduction = false;
         const Breakdown bars = barsOf(alone);
-        QVERIFY(bars.overlapped[Kind::ExposedComm] - bars.serialized[Kind::AllReduce] <
-                bars.serialized[Kind::SendRecv] / 5);
+        QVERIFY(bars.overlapped[TimeCategory::ExposedComm] - bars.serialized[TimeCategory::AllReduce] <
+                bars.serialized[TimeCategory::SendRecv] / 5);
 
         Scenario windowed = ring;
         std::get<Attention>(windowed.model.layers[0].blocks[0]).slidingWindow = 4096;
-        QCOMPARE(trafficOf(windowed, Kind::SendRecv), 32 * (1 + 2 + 1) * keyValueBytes);
+        QCOMPARE(trafficOf(windowed, TimeCategory::SendRecv), 32 * (1 + 2 + 1) * keyValueBytes);
 
         const Scenario heads = withCp(whole, 4, ContextMethod::AllToAll);
-        QCOMPARE(trafficOf(heads, Kind::AllToAll), 32 * 2 * 2.0 * 8192 * (4096 + 2048 + 4096));
+        QCOMPARE(trafficOf(heads, TimeCategory::AllToAll), 32 * 2 * 2.0 * 8192 * (4096 + 2048 + 4096));
         QCOMPARE(brokenRules(withCp(whole, 3)), QList{Rule::CpDividesSequence});
         QCOMPARE(brokenRules(withCp(whole, 64, ContextMethod::AllToAll)), QList{Rule::CpDividesHeads});
     }
@@ -93,33 +94,34 @@ private Q_SLOTS:
     {
         constexpr double routedBytes = 2 * 2.0 * 4096 * 4096;
         constexpr double expertParameters = 32 * 8 * 3.0 * 4096 * 14336;
-        QCOMPARE(trafficOf(mixtral(8, 1, 1, ExpertSplit::Auto), Kind::AllToAll), 0.0);
+        QCOMPARE(trafficOf(mixtral(8, 1, 1, ExpertSplit::Auto), TimeCategory::AllToAll), 0.0);
         Scenario scenario = mixtral(8, 1, 4, ExpertSplit::Auto);
-        QCOMPARE(trafficOf(scenario, Kind::AllToAll), 32 * 4 * routedBytes);
-        QCOMPARE(trafficOf(scenario, Kind::AllReduce), 2 * (46702792704 - expertParameters + expertParameters / 4));
+        QCOMPARE(trafficOf(scenario, TimeCategory::AllToAll), 32 * 4 * routedBytes);
+        QCOMPARE(trafficOf(scenario, TimeCategory::AllReduce),
+                 2 * (46702792704 - expertParameters + expertParameters / 4));
         // The experts have two replicas to shard over, and the rest eight.
         scenario.strategy.zero = Zero::Optimizer;
         QCOMPARE(bytesOf(scenario, MemoryUse::Optimizer),
                  12 * ((46702792704 - expertParameters) / 8 + expertParameters / 4 / 2));
 
-        const double flops = simulate(scenario).totals.modelFlops;
+        const double flops = simulateStep(scenario).totals.modelFlops;
         const Duration balanced = timeOf(scenario, "Experts up");
         scenario.strategy.expertImbalance = 1.5;
-        QCOMPARE(trafficOf(scenario, Kind::AllToAll), 1.5 * 32 * 4 * routedBytes);
+        QCOMPARE(trafficOf(scenario, TimeCategory::AllToAll), 1.5 * 32 * 4 * routedBytes);
         VERIFY_NEAR(toSeconds(timeOf(scenario, "Experts up")), 1.5 * toSeconds(balanced), 0.03);
-        QCOMPARE(simulate(scenario).totals.modelFlops, flops);
+        QCOMPARE(simulateStep(scenario).totals.modelFlops, flops);
     }
 
     void expertsAreSplitByTpOrNot()
     {
         constexpr std::int64_t expertParameters = std::int64_t{32} * 8 * 3 * 4096 * 14336;
-        const auto held = [](const Scenario& scenario) { return simulate(scenario).stages[0].expertParameters; };
+        const auto held = [](const Scenario& scenario) { return simulateStep(scenario).stages[0].expertParameters; };
         QCOMPARE(held(mixtral(8, 2, 8, ExpertSplit::Split)), expertParameters / 16);
         QCOMPARE(held(mixtral(8, 2, 8, ExpertSplit::Auto)), expertParameters / 16);
         QCOMPARE(held(mixtral(4, 2, 8, ExpertSplit::Auto)), expertParameters / 8);
         // Split experts gather the routed tokens of both ranks, forward and back.
-        QCOMPARE(trafficOf(mixtral(8, 2, 8, ExpertSplit::Split), Kind::AllGather) -
-                     trafficOf(mixtral(8, 2, 8, ExpertSplit::Whole), Kind::AllGather),
+        QCOMPARE(trafficOf(mixtral(8, 2, 8, ExpertSplit::Split), TimeCategory::AllGather) -
+                     trafficOf(mixtral(8, 2, 8, ExpertSplit::Whole), TimeCategory::AllGather),
                  32 * 2 * 2 * 2.0 * 4096 * 4096);
         QCOMPARE(brokenRules(mixtral(4, 2, 8, ExpertSplit::Split)), QList{Rule::EpDividesStage});
         QCOMPARE(brokenRules(mixtral(3, 1, 3, ExpertSplit::Whole)), QList{Rule::EpDividesExperts});
@@ -127,14 +129,14 @@ private Q_SLOTS:
 
     void activeFlopsOfDeepSeekByHand()
     {
-        const Result result = simulate(scenarioOf("deepseek-v3", 1, 1, 1, 1, 1));
+        const Result result = simulateStep(scenarioOf("deepseek-v3", 1, 1, 1, 1, 1));
         // All but the lookup table and the norms multiply; the one token attends to itself.
         const double norms = 61.0 * (2 * 7168 + 1536 + 512) + 7168;
         QCOMPARE(result.totals.modelFlops, 6 * (37552282624 - 129280.0 * 7168 - norms + 61 * 128 * (192 + 128)));
         QCOMPARE(result.stages[0].deviceParameters, 671026404352);
     }
 
-    void fp8SpeedsUpOnlyTheLayersProducts()
+    void fp8SpeedsUpOnlyTheLayersGemms()
     {
         Scenario scenario = scenarioOf("llama-3.1-70b", 1, 1, 1, 1, 8192);
         const Scenario half = scenario;
@@ -153,8 +155,8 @@ private Q_SLOTS:
         Scenario scenario = scenarioOf("mlp-xs", 1, 1, 1, 1, 1);
         scenario.stack.hostSecondsPerKernel = 1e-3;
         scenario.stack.hostSecondsPerStep = 0.5;
-        // Each of 8 layers has three products and a ReLU each way; then the loss each way.
-        VERIFY_NEAR(toSeconds(simulate(scenario).stepTime()), 0.5 + (8 * 5 + 2) * 1e-3, 1e-3);
+        // Each of 8 layers has three GEMMs and a ReLU each way; then the loss each way.
+        VERIFY_NEAR(toSeconds(simulateStep(scenario).stepTime()), 0.5 + (8 * 5 + 2) * 1e-3, 1e-3);
     }
 
     void aStepWaitsForTheSlowestDevice()
@@ -174,9 +176,9 @@ private Q_SLOTS:
         scenario.strategy.zero = Zero::Optimizer;
         const Breakdown after = barsOf(scenario);
         scenario.stack.overlapWeightGather = true;
-        QCOMPARE(trafficOf(scenario, Kind::AllGather), 2.0 * 8030261248);
-        QVERIFY(after.overlapped[Kind::ExposedComm] - barsOf(scenario).overlapped[Kind::ExposedComm] >
-                0.8 * after.serialized[Kind::AllGather]);
+        QCOMPARE(trafficOf(scenario, TimeCategory::AllGather), 2.0 * 8030261248);
+        QVERIFY(after.overlapped[TimeCategory::ExposedComm] - barsOf(scenario).overlapped[TimeCategory::ExposedComm] >
+                0.8 * after.serialized[TimeCategory::AllGather]);
     }
 
     void aSearchKeepsTheOptionsAndItsTableReadsBack()
@@ -190,7 +192,7 @@ private Q_SLOTS:
         QVERIFY(runs.size() > 5);
         for (const Run& run : runs) {
             QCOMPARE(run.gpus(), 16);
-            QCOMPARE(runOf(simulate(withRun(scenarioOf("mixtral-8x7b", 1, 1, 1, 1, 1), run))), run);
+            QCOMPARE(runOf(simulateStep(withRun(scenarioOf("mixtral-8x7b", 1, 1, 1, 1, 1), run))), run);
         }
     }
 

@@ -96,7 +96,7 @@ struct Oracle {
 bool keepsRules(Schedule schedule, int stages, int microBatches)
 {
     const bool even = stages % 2 == 0 && microBatches % 2 == 0;
-    return !pairsPasses(schedule) || (microBatches >= 2 * stages && (even || schedule == Schedule::DualPipeV));
+    return !traitsOf(schedule).pairsPasses || (microBatches >= 2 * stages && (even || schedule == Schedule::DualPipeV));
 }
 
 /// The least possible time of the slowest part, by trying every cut.
@@ -308,9 +308,9 @@ private Q_SLOTS:
     {
         // The head multiplies by 525M weights and a layer by 218M, so the two ends are worth about three layers.
         Scenario scenario = scenarioOf("llama-3.1-8b", 1, 1, 4, 64, 4096);
-        const Duration even = simulate(scenario).stepTime();
+        const Duration even = simulateStep(scenario).stepTime();
         scenario.strategy.balanceStages = true;
-        const Result balanced = simulate(scenario);
+        const Result balanced = simulateStep(scenario);
         QCOMPARE(std::ranges::max(balanced.split), 9);
         QVERIFY(balanced.split.back() < 8);
         QVERIFY(balanced.stepTime() < 0.93 * even);
@@ -318,9 +318,9 @@ private Q_SLOTS:
         // One micro-batch goes through the stages one after another, so no split gains anything.
         scenario.workload.globalBatch = 1;
         scenario.workload.optimizer = Optimizer::Sgd;
-        const Duration unaided = simulate(scenario).stepTime();
+        const Duration unaided = simulateStep(scenario).stepTime();
         scenario.strategy.balanceStages = false;
-        QVERIFY(unaided <= simulate(scenario).stepTime());
+        QVERIFY(unaided <= simulateStep(scenario).stepTime());
     }
 
     void layersAreDealtOutToChunks()
@@ -328,11 +328,11 @@ private Q_SLOTS:
         Scenario scenario = scenarioOf("gpt2", 1, 1, 2, 4, 128);
         scenario.strategy.schedule = Schedule::ZbV;
         scenario.strategy.layersPerStage = {5, 7};
-        QCOMPARE(simulate(scenario).split, (std::vector{2, 4, 3, 3}));
+        QCOMPARE(simulateStep(scenario).split, (std::vector{2, 4, 3, 3}));
         // Both ends are on the first stage, so the tied embedding needs no sum.
-        QCOMPARE(trafficOf(scenario, Kind::AllReduce), 0.0);
+        QCOMPARE(trafficOf(scenario, TimeCategory::AllReduce), 0.0);
         scenario.strategy.layersPerStage = {0, 6, 6, 0};
-        QCOMPARE(simulate(scenario).stages[0].layers, 0);
+        QCOMPARE(simulateStep(scenario).stages[0].layers, 0);
         scenario.strategy.layersPerStage = {6, 0, 0, 6};
         QCOMPARE(brokenRules(scenario), QList{Rule::StageLayers});
     }
@@ -343,21 +343,22 @@ private Q_SLOTS:
         const double onceBytes = bytesOf(scenario, MemoryUse::Weights);
         scenario.strategy.schedule = Schedule::DualPipe;
         QCOMPARE(bytesOf(scenario, MemoryUse::Weights), 2 * onceBytes);
-        QCOMPARE(trafficOf(scenario, Kind::AllReduce), 2 * onceBytes);
+        QCOMPARE(trafficOf(scenario, TimeCategory::AllReduce), 2 * onceBytes);
         // With a sharded optimizer, the mirrors need agree only on their shards.
         scenario.strategy.dp = 2;
         scenario.strategy.zero = Zero::Optimizer;
         scenario.workload.globalBatch = 16;
         fitClusterToStrategy(scenario);
-        QCOMPARE(trafficOf(scenario, Kind::AllReduce), onceBytes);
+        QCOMPARE(trafficOf(scenario, TimeCategory::AllReduce), onceBytes);
 
         scenario = scenarioOf("mixtral-8x7b", 8, 1, 2, 8 * 64, 4096);
         scenario.strategy.ep = 8;
         scenario.cluster.groups.front().devicesPerNode = 1;
         const Breakdown apart = barsOf(scenario);
-        QVERIFY(apart.overlapped[Kind::ExposedComm] >= apart.serialized[Kind::AllToAll]);
+        QVERIFY(apart.overlapped[TimeCategory::ExposedComm] >= apart.serialized[TimeCategory::AllToAll]);
         scenario.strategy.schedule = Schedule::DualPipeV;
-        QVERIFY(barsOf(scenario).overlapped[Kind::ExposedComm] < apart.overlapped[Kind::ExposedComm] / 2);
+        QVERIFY(barsOf(scenario).overlapped[TimeCategory::ExposedComm] <
+                apart.overlapped[TimeCategory::ExposedComm] / 2);
     }
 
     void schedulesHaveRules()

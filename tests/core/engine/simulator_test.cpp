@@ -31,11 +31,11 @@ Breakdown bruteForceBars(const Timeline& timeline, int stage)
     Duration last{};
     for (const auto& [time, change] : changes) {
         if (running[0] == 0)
-            bars.overlapped[running[1] > 0 ? Kind::ExposedComm : Kind::Bubble] += time - last;
+            bars.overlapped[running[1] > 0 ? TimeCategory::ExposedComm : TimeCategory::Bubble] += time - last;
         running = {running[0] + change[0], running[1] + change[1]};
         last = time;
     }
-    bars.serialized[Kind::Bubble] = bars.overlapped[Kind::Bubble];
+    bars.serialized[TimeCategory::Bubble] = bars.overlapped[TimeCategory::Bubble];
     return bars;
 }
 
@@ -57,7 +57,7 @@ void checkLayers(const Pass& pass)
     for (const PlacedLayer& layer : pass.layers) {
         // Waits are inserted among the operations, whose dependencies go by their places in the list as it was.
         std::vector<TimedOperation> timed = layer.operations->operations;
-        std::erase_if(timed, [](const TimedOperation& one) { return one.operation.name == slowedByOverlap; });
+        std::erase_if(timed, [](const TimedOperation& one) { return one.operation.name == "Slowed by overlap"; });
         for (const auto& [operation, time] : timed) {
             if (operation.waitsFor != Operation::nothing && pass.kind != PassKind::Paired)
                 QVERIFY(time.start >= timed[operation.waitsFor].time.end);
@@ -109,16 +109,16 @@ private Q_SLOTS:
     void lawsHoldForRandomScenarios()
     {
         std::mt19937 random(1);
-        Tally<Schedule, int> schedules;
+        EnumArray<Schedule, int> schedules;
         for (int round = 0; round < 1200 && !QTest::currentTestFailed(); ++round) {
             const Scenario scenario = randomScenario(random);
             if (!isValid(scenario))
                 continue;
             ++schedules[scheduleOf(scenario.strategy)];
-            const Result result = simulate(scenario);
+            const Result result = simulateStep(scenario);
             const Timeline timeline = timelineOf(result);
             QCOMPARE(timeline.length, result.stepTime());
-            QCOMPARE(simulate(scenario, Detail::TotalsOnly).stepTime(), result.stepTime());
+            QCOMPARE(simulateStep(scenario, Detail::TotalsOnly).stepTime(), result.stepTime());
             checkRoutes(result);
             QVERIFY(result.mfu() > 0 && result.mfu() < 1);
             checkStreams(timeline);
@@ -131,7 +131,7 @@ private Q_SLOTS:
                 const Breakdown bars = breakdownOf(result, stage);
                 const Breakdown expected = bruteForceBars(timeline, stage);
                 QCOMPARE(bars.serialized, expected.serialized);
-                QCOMPARE(bars.overlapped[Kind::ExposedComm], expected.overlapped[Kind::ExposedComm]);
+                QCOMPARE(bars.overlapped[TimeCategory::ExposedComm], expected.overlapped[TimeCategory::ExposedComm]);
                 QCOMPARE(bars.overlapped.total(), result.stepTime());
                 QVERIFY(bars.serialized.total() >= bars.overlapped.total());
             }
@@ -148,10 +148,10 @@ private Q_SLOTS:
         const double layerWeights = 4096.0 * (2 * 4096 + 2 * 1024 + 3 * 14336);
         const double attention = 4.0 * 4096 * (8192 + 1) / 2;
         const double flops = 3.0 * 8 * 8192 * (32 * (2 * layerWeights + attention) + 1'050'673'152);
-        QCOMPARE(simulate(scenario).totals.modelFlops, flops);
+        QCOMPARE(simulateStep(scenario).totals.modelFlops, flops);
         scenario.model.output = {Head{.tied = true}};
         scenario.strategy.recompute = Recompute::Full;
-        QCOMPARE(simulate(scenario).totals.modelFlops, flops);
+        QCOMPARE(simulateStep(scenario).totals.modelFlops, flops);
     }
 
     void dataParallelTrafficByZeroStage()
@@ -164,9 +164,9 @@ private Q_SLOTS:
         for (const Zero zero : allOf<Zero>()) {
             scenario.strategy.zero = zero;
             const auto [allReduces, reduceScatters, allGathers] = copies[static_cast<std::size_t>(zero)];
-            QCOMPARE(trafficOf(scenario, Kind::AllReduce), allReduces * modelBytes);
-            QCOMPARE(trafficOf(scenario, Kind::ReduceScatter), reduceScatters * modelBytes);
-            QCOMPARE(trafficOf(scenario, Kind::AllGather), allGathers * modelBytes);
+            QCOMPARE(trafficOf(scenario, TimeCategory::AllReduce), allReduces * modelBytes);
+            QCOMPARE(trafficOf(scenario, TimeCategory::ReduceScatter), reduceScatters * modelBytes);
+            QCOMPARE(trafficOf(scenario, TimeCategory::AllGather), allGathers * modelBytes);
         }
     }
 
@@ -175,19 +175,19 @@ private Q_SLOTS:
         constexpr double activationBytes = 2.0 * 1024 * 4096;
         Scenario scenario = scenarioOf("llama-3.1-8b", 1, 4, 2, 2, 1024);
         // Four all-reduces in each of 16 layers and one for the embedding, for two micro-batches.
-        QCOMPARE(trafficOf(scenario, Kind::AllReduce), 2 * (4 * 16 + 1) * activationBytes);
-        QCOMPARE(trafficOf(scenario, Kind::SendRecv), 2 * 2 * activationBytes);
+        QCOMPARE(trafficOf(scenario, TimeCategory::AllReduce), 2 * (4 * 16 + 1) * activationBytes);
+        QCOMPARE(trafficOf(scenario, TimeCategory::SendRecv), 2 * 2 * activationBytes);
         scenario.strategy.recompute = Recompute::Full;
-        QCOMPARE(trafficOf(scenario, Kind::AllReduce), 2 * (6 * 16 + 1) * activationBytes);
+        QCOMPARE(trafficOf(scenario, TimeCategory::AllReduce), 2 * (6 * 16 + 1) * activationBytes);
 
         // Three dense layers: each has one all-reduce, and the odd one out must gather its columns for the next stage.
         Scenario mlp = scenarioOf("mlp-xs", 1, 2, 2, 1, 1);
         mlp.strategy.layersPerStage = {3, 5};
-        QCOMPARE(trafficOf(mlp, Kind::AllReduce), 3 * 2 * 512.0);
-        QCOMPARE(trafficOf(mlp, Kind::AllGather), 2 * 512.0);
+        QCOMPARE(trafficOf(mlp, TimeCategory::AllReduce), 3 * 2 * 512.0);
+        QCOMPARE(trafficOf(mlp, TimeCategory::AllGather), 2 * 512.0);
 
         // A tied head on another stage: the embedding's gradients are summed once a step.
-        QCOMPARE(trafficOf(scenarioOf("gpt2", 1, 1, 2, 4, 128), Kind::AllReduce), 2.0 * 50257 * 768);
+        QCOMPARE(trafficOf(scenarioOf("gpt2", 1, 1, 2, 4, 128), TimeCategory::AllReduce), 2.0 * 50257 * 768);
     }
 
     void bucketsHideBehindTheBackwardPass()
@@ -195,8 +195,8 @@ private Q_SLOTS:
         Scenario scenario = scenarioOf("llama-3.1-8b", 8, 1, 1, 8, 8192);
         const Breakdown bars = barsOf(scenario);
         // Only the embedding has nothing left to hide behind, and it is 6.5% of the model.
-        VERIFY_NEAR(toSeconds(bars.overlapped[Kind::ExposedComm]), 0.065 * toSeconds(bars.serialized[Kind::AllReduce]),
-                    0.1);
+        VERIFY_NEAR(toSeconds(bars.overlapped[TimeCategory::ExposedComm]),
+                    0.065 * toSeconds(bars.serialized[TimeCategory::AllReduce]), 0.1);
         scenario.stack = stackPreset("no-overlap");
         const Breakdown blocking = barsOf(scenario);
         QCOMPARE(blocking.serialized.total(), blocking.overlapped.total());
@@ -207,18 +207,18 @@ private Q_SLOTS:
         Scenario scenario = scenarioOf("llama-3.1-8b", 8, 1, 1, 8, 8192);
         scenario.strategy.zero = Zero::Weights;
         const Breakdown ahead = barsOf(scenario);
-        QVERIFY(ahead.overlapped[Kind::ExposedComm] < ahead.serialized[Kind::AllGather] / 4);
+        QVERIFY(ahead.overlapped[TimeCategory::ExposedComm] < ahead.serialized[TimeCategory::AllGather] / 4);
         scenario.stack.prefetchLayers = 0;
-        QVERIFY(barsOf(scenario).overlapped[Kind::ExposedComm] >= ahead.serialized[Kind::AllGather]);
+        QVERIFY(barsOf(scenario).overlapped[TimeCategory::ExposedComm] >= ahead.serialized[TimeCategory::AllGather]);
     }
 
     void recomputeCostsOneMoreForwardPass()
     {
         Scenario scenario = scenarioOf("mlp-small", 1, 1, 1, 8192, 1);
         scenario.strategy.microBatch = 8192;
-        const Duration plain = barsOf(scenario).serialized[Kind::Gemm];
+        const Duration plain = barsOf(scenario).serialized[TimeCategory::Gemm];
         scenario.strategy.recompute = Recompute::Full;
-        QCOMPARE(3 * barsOf(scenario).serialized[Kind::Gemm], 4 * plain);
+        QCOMPARE(3 * barsOf(scenario).serialized[TimeCategory::Gemm], 4 * plain);
     }
 
     void eachStageRunsOnItsOwnKindOfDevice()
@@ -229,9 +229,9 @@ private Q_SLOTS:
         NodeGroup slow = scenario.cluster.groups.front();
         slow.device.fp16FlopsPerS /= 2;
         scenario.cluster.groups.push_back(slow);
-        VERIFY_NEAR(toSeconds(barsOf(scenario, 1).serialized[Kind::Gemm]),
-                    2 * toSeconds(barsOf(scenario, 0).serialized[Kind::Gemm]), 0.01);
-        QCOMPARE(busiestStage(simulate(scenario)), 1);
+        VERIFY_NEAR(toSeconds(barsOf(scenario, 1).serialized[TimeCategory::Gemm]),
+                    2 * toSeconds(barsOf(scenario, 0).serialized[TimeCategory::Gemm]), 0.01);
+        QCOMPARE(busiestStage(simulateStep(scenario)), 1);
     }
 
     void profilesAreChargedByHand()
@@ -239,29 +239,29 @@ private Q_SLOTS:
         const Scratch scratch;
         Scenario scenario = scenarioOf("gpt2", 1, 1, 1, 4, 1024);
         scenario.model = std::get<Model>(readInput(writeProfiles(scratch)).contents);
-        VERIFY_CONTAINS(errorOf([&] { simulate(scenario); }), "the profiles are for A100, not h100-80gb");
+        VERIFY_CONTAINS(errorOf([&] { simulateStep(scenario); }), "the profiles are for A100, not h100-80gb");
         scenario.cluster = clusterPreset("dgx-a100");
         scaleTo(scenario.cluster, 1);
         scenario.stack.reserveBytes = 0;
-        VERIFY_NEAR(toMilliseconds(simulate(scenario).stepTime()), 4 * (123 + 6 + 3) + 12.0, 1e-6);
-        QCOMPARE(simulate(scenario).peakMemoryBytes(), 6 * 1100 * bytesPerMiB);
+        VERIFY_NEAR(toMilliseconds(simulateStep(scenario).stepTime()), 4 * (123 + 6 + 3) + 12.0, 1e-6);
+        QCOMPARE(simulateStep(scenario).peakMemoryBytes(), 6 * 1100 * bytesPerMiB);
 
         scenario.strategy.pp = 2;
         scaleTo(scenario.cluster, 2);
         // The gap falls on the last stage and the loading on the first; each updates half of the model.
-        VERIFY_NEAR(toMilliseconds(barsOf(scenario, 0).serialized[Kind::OtherCompute]), 4 * 3 + 6.0, 1e-6);
-        VERIFY_NEAR(toMilliseconds(barsOf(scenario, 1).serialized[Kind::OtherCompute]), 4 * 6 + 6.0, 1e-6);
-        VERIFY_NEAR(toMilliseconds(barsOf(scenario, 1).serialized[Kind::Gemm]), 4 * 62.0, 1e-6);
-        QCOMPARE(simulate(scenario).stages[0].memory.total(), 3 * (1000 + 2 * 100) * bytesPerMiB);
+        VERIFY_NEAR(toMilliseconds(barsOf(scenario, 0).serialized[TimeCategory::OtherCompute]), 4 * 3 + 6.0, 1e-6);
+        VERIFY_NEAR(toMilliseconds(barsOf(scenario, 1).serialized[TimeCategory::OtherCompute]), 4 * 6 + 6.0, 1e-6);
+        VERIFY_NEAR(toMilliseconds(barsOf(scenario, 1).serialized[TimeCategory::Gemm]), 4 * 62.0, 1e-6);
+        QCOMPARE(simulateStep(scenario).stages[0].memory.total(), 3 * (1000 + 2 * 100) * bytesPerMiB);
 
         scenario.strategy.microBatch = 4;
-        VERIFY_CONTAINS(errorOf([&] { simulate(scenario); }), "Use a micro-batch of 1, 2");
+        VERIFY_CONTAINS(errorOf([&] { simulateStep(scenario); }), "Use a micro-batch of 1, 2");
     }
 
     void theVerdictNamesTheLimit()
     {
         const auto verdict = [](const Scenario& scenario) {
-            const Result result = simulate(scenario);
+            const Result result = simulateStep(scenario);
             return QString::fromStdString(verdictOn(result, breakdownOf(result, busiestStage(result))));
         };
         VERIFY_CONTAINS(verdict(scenarioOf("llama-3.1-70b", 1, 1, 1, 1, 1024)), "largest part is optimizer");

@@ -1,9 +1,10 @@
 #include "core/base/text.h"
 #include "core/explain/explanation.h"
-#include "core/open/adopt.h"
+#include "core/open/edits.h"
 #include "core/open/part_opener.h"
 #include "core/presets/preset_nodes.h"
 #include "core/presets/presets.h"
+#include "core/presets/scenario_file.h"
 #include "core/profiles/derived_profiles.h"
 #include "tests/support/fixtures.h"
 #include "tests/support/suite.h"
@@ -60,7 +61,7 @@ std::map<std::string, Scenario> specialScenarios()
     add("ZeRO 3", llama(16, 1, 1, 32)).strategy.zero = Zero::Weights;
     add("DualPipe", llama(2, 2, 4, 16)).strategy.schedule = Schedule::DualPipe;
     NodeGroup& measured = add("calibrated", llama(4, 4, 1, 4)).cluster.groups.front();
-    measured.allReduceFits = {{4, 1e-11, 2e-5}};
+    measured.collectiveFits = {allReduceFit(4, 1e-11, 2e-5)};
     measured.collectiveFits = {{Traffic::AllReduce, 16, 2, 1e-4, 1e11, 0.2}};
     return all;
 }
@@ -75,14 +76,14 @@ double amountOf(const Explanation& explanation, std::string_view name)
 {
     double amount = -1;
     for (const Derived& part : explanation.parts) {
-        for (const Working& working : part.workings)
+        for (const DerivationStep& working : part.steps)
             amount = working.name == name ? working.amount : amount;
     }
     return amount;
 }
 
 /// The first forward operation of that kind in layer 1 of the first device.
-Explanation explanationOfFirst(const Scenario& scenario, Kind kind)
+Explanation explanationOfFirst(const Scenario& scenario, TimeCategory kind)
 {
     const Evaluation evaluation(scenario);
     const Timeline& timeline = *evaluation.timeline;
@@ -107,7 +108,8 @@ QString faultOf(const Explanation& explanation, double expected, double toleranc
             .arg(expected, 0, 'g', 12)
             .arg(text);
     for (const Derived& part : explanation.parts) {
-        if (std::ranges::any_of(part.workings, [](const Working& working) { return !std::isfinite(working.amount); }))
+        if (std::ranges::any_of(part.steps,
+                                [](const DerivationStep& working) { return !std::isfinite(working.amount); }))
             return text;
     }
     return text.contains(garbled) ? text : QString();
@@ -143,7 +145,7 @@ QString faultOnTrack(const Evaluation& evaluation, int device, int track)
     }
     // A span that is priced wrongly must not pass as one that waits.
     const bool mayWait =
-        isMixed(evaluation.result.scenario.cluster) || evaluation.result.scenario.strategy.hasOwnStages();
+        isMixed(evaluation.result.scenario.cluster) || evaluation.result.scenario.strategy.hasPerStageDegrees();
     for (const auto& [what, time] : samples) {
         const Explanation explanation = explanationOf(evaluation, Stretch{device, track, time});
         const double seconds = toSeconds(time.length());
@@ -219,7 +221,7 @@ private Q_SLOTS:
     void aRingAllReduceInsideANode()
     {
         // 1024 tokens x 4096 x 2 bytes, of which each of 4 GPUs sends 2 x 3/4, in 2 x 3 hops.
-        const Explanation explanation = explanationOfFirst(llama(1, 4, 1, 1), Kind::AllReduce);
+        const Explanation explanation = explanationOfFirst(llama(1, 4, 1, 1), TimeCategory::AllReduce);
         const double wire = 12'582'912 / (450e9 * 0.81);
         const double latency = 17e-6 + 6 * 1.4e-6;
         QCOMPARE(amountOf(explanation, "Sent by each GPU"), 12'582'912.0);
@@ -232,29 +234,29 @@ private Q_SLOTS:
     {
         // A node's 8 adapters give 8 x 0.939 x 50 GB/s, which is just more than 0.81 x 450 GB/s inside it.
         Scenario scenario = llama(1, 16, 1, 1);
-        Explanation explanation = explanationOfFirst(scenario, Kind::AllReduce);
+        Explanation explanation = explanationOfFirst(scenario, TimeCategory::AllReduce);
         QCOMPARE(amountOf(explanation, "Sent by each GPU"), 8'388'608.0 * 30 / 16);
         QCOMPARE(amountOf(explanation, "Rate"), 0.81 * 450e9);
         VERIFY_CONTAINS(wordsOf(explanation),
                         "lie on 2 nodes, so it crosses the network between nodes; the link inside");
 
         scenario.cluster.groups.front().betweenNodes.bytesPerS = 10e9;
-        explanation = explanationOfFirst(scenario, Kind::AllReduce);
+        explanation = explanationOfFirst(scenario, TimeCategory::AllReduce);
         QCOMPARE(amountOf(explanation, "Rate"), 8 * 0.939 * 10e9);
         VERIFY_CONTAINS(wordsOf(explanation), "so it crosses the network between nodes.");
     }
 
     void aRingOfTwoStillShowsItsFormula()
     {
-        VERIFY_CONTAINS(wordsOf(explanationOfFirst(llama(1, 2, 1, 1), Kind::AllReduce)),
+        VERIFY_CONTAINS(wordsOf(explanationOfFirst(llama(1, 2, 1, 1), TimeCategory::AllReduce)),
                         "2 × 1 / 2 × 8.39 MB = 8.39 MB");
     }
 
-    void aProductIsItsRowsColumnsAndDepth()
+    void aGemmIsItsRowsColumnsAndDepth()
     {
         Scenario scenario = scenarioOf("mlp-small", 1, 1, 1, 4, 1);
         scenario.strategy.microBatch = 4;
-        const Explanation explanation = explanationOfFirst(scenario, Kind::Gemm);
+        const Explanation explanation = explanationOfFirst(scenario, TimeCategory::Gemm);
         QCOMPARE(amountOf(explanation, "Work"), 2.0 * 4 * 8192 * 8192);
         VERIFY_CONTAINS(wordsOf(explanation), "2 × 4 × 8,192 × 8,192 = 537 MFLOP");
     }

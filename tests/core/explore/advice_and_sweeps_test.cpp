@@ -2,6 +2,7 @@
 #include "core/explore/comparison.h"
 #include "core/explore/knob_sweep.h"
 #include "core/explore/upgrades.h"
+#include "core/open/edits.h"
 #include "core/presets/presets.h"
 #include "core/settings/differences.h"
 #include "tests/support/fixtures.h"
@@ -25,7 +26,7 @@ Scenario pipeline(Schedule schedule = Schedule::OneForwardOneBackward)
 
 double secondsOf(const Scenario& scenario)
 {
-    return toSeconds(simulate(scenario, Detail::TotalsOnly).stepTime());
+    return toSeconds(simulateStep(scenario, Detail::TotalsOnly).stepTime());
 }
 
 QStringList listOf(const std::vector<std::string>& texts)
@@ -43,7 +44,7 @@ double fastestSingleChange(const Scenario& scenario)
     const auto consider = [&](const Strategy& strategy) {
         Scenario changed = scenario;
         changed.strategy = strategy;
-        if (isValid(changed) && simulate(changed, Detail::TotalsOnly).fits() && !startersOf(changed).empty())
+        if (isValid(changed) && simulateStep(changed, Detail::TotalsOnly).fits() && !startersOf(changed).empty())
             fastest = std::min(fastest, secondsOf(changed));
     };
     const Strategy& now = scenario.strategy;
@@ -80,7 +81,7 @@ private Q_SLOTS:
             double before = 0;
             for (const Suggestion& suggestion : advice) {
                 const double seconds = secondsOf(suggestion.scenario);
-                QVERIFY(simulate(suggestion.scenario).fits() && seconds < secondsOf(scenario));
+                QVERIFY(simulateStep(suggestion.scenario).fits() && seconds < secondsOf(scenario));
                 QVERIFY(std::exchange(before, seconds) <= seconds);
                 QCOMPARE(toSeconds(suggestion.totals.stepTime), seconds);
                 QCOMPARE(suggestion.effect.c_str(),
@@ -101,7 +102,7 @@ private Q_SLOTS:
             QVERIFY(advice.size() <= 3);
             for (const Suggestion& suggestion : advice) {
                 Scenario same = suggestion.scenario;
-                QCOMPARE(simulate(same).stepTime(), suggestion.totals.stepTime);
+                QCOMPARE(simulateStep(same).stepTime(), suggestion.totals.stepTime);
                 QVERIFY(!suggestion.change.empty() &&
                         std::ranges::count(advice, suggestion.change, &Suggestion::change) == 1);
                 same.strategy = scenario.strategy;
@@ -118,18 +119,19 @@ private Q_SLOTS:
         QCOMPARE(advice.size(), 3U);
         QVERIFY(secondsOf(advice.front().scenario) <= fastestSingleChange(tooLarge));
         for (const Suggestion& suggestion : advice)
-            QVERIFY(simulate(suggestion.scenario).fits() && suggestion.effect.starts_with("fits, "));
+            QVERIFY(simulateStep(suggestion.scenario).fits() && suggestion.effect.starts_with("fits, "));
 
         const Scenario hopeless = scenarioOf("gpt3-175b", 8, 1, 1, 8, 1024);
         advice = adviceOn(hopeless);
         QVERIFY(!advice.empty());
         for (const Suggestion& suggestion : advice) {
-            const double bytes = simulate(suggestion.scenario).peakMemoryBytes();
-            QVERIFY(bytes < simulate(hopeless).peakMemoryBytes());
+            const double bytes = simulateStep(suggestion.scenario).peakMemoryBytes();
+            QVERIFY(bytes < simulateStep(hopeless).peakMemoryBytes());
             QCOMPARE(suggestion.effect, "down to " + formatBytes(bytes));
         }
-        const std::atomic stop(true);
-        QVERIFY(adviceOn(tooLarge, &stop).empty());
+        const std::stop_source stop;
+        stop.request_stop();
+        QVERIFY(adviceOn(tooLarge, stop.get_token()).empty());
     }
 
     void anUpgradeMultipliesOneFigure()
@@ -151,14 +153,13 @@ private Q_SLOTS:
     {
         Scenario scenario = pipeline();
         scenario.model = std::get<Model>(readInput(writeProfiles(Scratch())).contents);
-        scenario.cluster.groups[0].allReduceFits = {{2, 4e-11, 1e-5}};
-        scenario.cluster.groups[0].collectiveFits = {{Traffic::AllReduce, 8, 1, 0, 3e11},
-                                                     {Traffic::AllReduce, 16, 2, 0, 1e11}};
+
+        scenario.cluster.groups[0].collectiveFits = {
+            {Traffic::AllReduce, 8, 1, 0, 3e11}, {Traffic::AllReduce, 16, 2, 0, 1e11}, allReduceFit(2, 4e-11, 1e-5)};
         const NodeGroup network = upgraded(scenario, Upgrade::Network, 4).cluster.groups[0];
         QCOMPARE(network.collectiveFits[0].busBytesPerS, 3e11);
         QCOMPARE(network.collectiveFits[1].busBytesPerS, 4e11);
-        QCOMPARE(1e11 * upgraded(scenario, Upgrade::NodeLinks, 4).cluster.groups[0].allReduceFits[0].secondsPerByte,
-                 1.0);
+        QCOMPARE(upgraded(scenario, Upgrade::NodeLinks, 4).cluster.groups[0].collectiveFits[2].busBytesPerS, 1e11);
         QCOMPARE(upgraded(scenario, Upgrade::ComputeRate, 3).model.profiles[0].layerSeconds[1], 0.010);
     }
 
@@ -168,12 +169,13 @@ private Q_SLOTS:
         const Run best = fastestThatFits(scenario, 1).value_or(Run());
         QVERIFY(!best.failed());
         const Scenario chosen = withRun(scenario, best);
-        QVERIFY(simulate(chosen).fits() && !chosen.strategy.offload.any() && chosen.strategy.activationBits == 0);
+        QVERIFY(simulateStep(chosen).fits() && !chosen.strategy.offload.any() && chosen.strategy.activationBits == 0);
         QVERIFY(secondsOf(chosen) <= fastestSingleChange(scenario));
 
         QVERIFY(!fastestThatFits(upgraded(scenario, Upgrade::MemorySize, 0.1), 1));
-        const std::atomic stop(true);
-        QVERIFY(!fastestThatFits(scenario, 1, &stop));
+        const std::stop_source stop;
+        stop.request_stop();
+        QVERIFY(!fastestThatFits(scenario, 1, stop.get_token()));
     }
 
     void everyKnobReadsBackWhatItSpells()
@@ -185,11 +187,12 @@ private Q_SLOTS:
             QVERIFY2(keys.insert(knob.key).second && labels.insert(knob.label).second, knob.key.c_str());
             const double original = knob.value();
             for (const double value : valuesWorthTrying(pipeline(), knob.key)) {
-                VERIFY_NEAR(knob.parse(JsonNode::ofFlag(knob.key, knob.spell(value))), value, 1e-11);
-                knob.set(value);
+                VERIFY_NEAR(JsonNode::ofFlag(knob.key, knob.domain().spell(value)).valueIn(knob.domain()), value,
+                            1e-11);
+                knob.field.binding.set(value);
                 QCOMPARE(knob.value(), value);
             }
-            knob.set(original);
+            knob.field.binding.set(original);
         }
         QVERIFY(scenario == pipeline());
     }
@@ -199,7 +202,7 @@ private Q_SLOTS:
         Scenario scenario = pipeline();
         QCOMPARE(knobNamed(scenario, "Micro-Batch").key, "micro_batch");
         QCOMPARE(knobNamed(scenario, "seq").value(), 1024.0);
-        QCOMPARE(knobNamed(scenario, "between_nodes.bytes_per_s").describe(5e10), "50 GB/s");
+        QCOMPARE(knobNamed(scenario, "between_nodes.bytes_per_s").domain().describe(5e10), "50 GB/s");
         QCOMPARE(errorOf([&] { knobNamed(scenario, "shedule", "--vary"); }),
                  "--vary: there is no setting \"shedule\". Did you mean schedule?");
     }
@@ -227,7 +230,7 @@ private Q_SLOTS:
                 const Readings readings = line.points[index].readings.value_or(Readings());
                 QCOMPARE(readings.values[Metric::StepTime], secondsOf(scenario));
                 QCOMPARE(readings.values[Metric::Throughput], 16 * 1024 / secondsOf(scenario));
-                QCOMPARE(readings.values[Metric::Memory], simulate(scenario).peakMemoryBytes());
+                QCOMPARE(readings.values[Metric::Memory], simulateStep(scenario).peakMemoryBytes());
             }
         }
         std::ostringstream csv;
@@ -298,7 +301,7 @@ private Q_SLOTS:
         const std::vector<ComparisonRow> rows = tableOf(comparison);
         QCOMPARE(listOf(rows.front().cells), QStringList({"GPipe", "1F1B", "Interleaved"}));
         const auto times = std::ranges::find(rows, Metric::StepTime, &ComparisonRow::metric);
-        QCOMPARE(times->cells[1], formatDuration(simulate(pipeline()).stepTime()));
+        QCOMPARE(times->cells[1], formatDuration(simulateStep(pipeline()).stepTime()));
         VERIFY_CONTAINS(times->cells[2].c_str(),
                         QString::asprintf("(−%.1f%%)", 100 * (1 - secondsOf(current) / secondsOf(pipeline()))));
         QCOMPARE(std::ranges::count(rows, Metric::PerToken, &ComparisonRow::metric), 0);

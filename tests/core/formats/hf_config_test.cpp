@@ -48,7 +48,7 @@ private Q_SLOTS:
             Scenario scenario = scenarioOf("gpt2", 1, 1, 1, 1, 1);
             scenario.model = std::get<Model>(input.contents);
             QCOMPARE(parameterCount(scenario.model), parameters);
-            QCOMPARE(simulate(scenario).stages[0].deviceParameters, parameters);
+            QCOMPARE(simulateStep(scenario).stages[0].deviceParameters, parameters);
             VERIFY_CONTAINS(input.warnings.at(0).c_str(), "defaults: hidden_size");
         }
     }

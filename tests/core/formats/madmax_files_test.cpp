@@ -1,4 +1,4 @@
-#include "core/open/adopt.h"
+#include "core/open/edits.h"
 #include "core/open/part_opener.h"
 #include "core/presets/presets.h"
 #include "core/presets/pricing.h"
@@ -24,7 +24,7 @@ QString errorWith(QString MadMaxTexts::* file, const QString& from, const QStrin
     return errorOf([&] { opened(texts); });
 }
 
-double millisecondsOf(const Scenario& scenario, Kind kind)
+double millisecondsOf(const Scenario& scenario, TimeCategory kind)
 {
     return toMilliseconds(barsOf(scenario).serialized[kind]);
 }
@@ -35,16 +35,16 @@ class MadMaxFilesTest : public QObject {
 private Q_SLOTS:
     void flatRatesByHand()
     {
-        // A product takes 2 ms and a gather 4e6 / 11e9 s. A device looks up 32 MB, in 0.32 ms, and sends a quarter.
+        // A GEMM takes 2 ms and a gather 4e6 / 11e9 s. A device looks up 32 MB, in 0.32 ms, and sends a quarter.
         const Scenario scenario = opened({});
         const double gather = 4.0 / 11;
-        QCOMPARE(millisecondsOf(scenario, Kind::Gemm), 4 * 3 * 2.0);
-        QCOMPARE(millisecondsOf(scenario, Kind::Embedding), 2 * 0.32);
-        QCOMPARE(millisecondsOf(scenario, Kind::AllToAll), 2 * 8.0);
-        VERIFY_NEAR(millisecondsOf(scenario, Kind::AllGather), 8 * gather, 1e-5);
-        VERIFY_NEAR(millisecondsOf(scenario, Kind::ReduceScatter), 4 * gather, 1e-5);
+        QCOMPARE(millisecondsOf(scenario, TimeCategory::Gemm), 4 * 3 * 2.0);
+        QCOMPARE(millisecondsOf(scenario, TimeCategory::Embedding), 2 * 0.32);
+        QCOMPARE(millisecondsOf(scenario, TimeCategory::AllToAll), 2 * 8.0);
+        VERIFY_NEAR(millisecondsOf(scenario, TimeCategory::AllGather), 8 * gather, 1e-5);
+        VERIFY_NEAR(millisecondsOf(scenario, TimeCategory::ReduceScatter), 4 * gather, 1e-5);
         // With one queue, only the forward pass's three later gathers and the last scatter's lookup are hidden.
-        VERIFY_NEAR(toMilliseconds(simulate(scenario).stepTime()), 24 + 0.32 + 16 + (1 + 8) * gather, 1e-5);
+        VERIFY_NEAR(toMilliseconds(simulateStep(scenario).stepTime()), 24 + 0.32 + 16 + (1 + 8) * gather, 1e-5);
     }
 
     void theBytesOfAWeightChooseTheRate()
@@ -53,8 +53,8 @@ private Q_SLOTS:
             MadMaxTexts texts;
             texts.model.replace("nonemb_param\": 4", QString("nonemb_param\": %1").arg(bytes));
             const Scenario scenario = opened(texts);
-            QCOMPARE(millisecondsOf(scenario, Kind::Gemm), gemm);
-            VERIFY_NEAR(millisecondsOf(scenario, Kind::AllGather), 8.0 * bytes / 11, 1e-5);
+            QCOMPARE(millisecondsOf(scenario, TimeCategory::Gemm), gemm);
+            VERIFY_NEAR(millisecondsOf(scenario, TimeCategory::AllGather), 8.0 * bytes / 11, 1e-5);
         }
     }
 
@@ -63,14 +63,14 @@ private Q_SLOTS:
         // D9: a device sends the sums of its 2 tables for all 8000 samples, and half of that on twice the devices.
         Scenario scenario = withPricing(opened({}), Pricing::Detailed);
         QCOMPARE(scenario.stack, stackPreset("default"));
-        QCOMPARE(trafficOf(scenario, Kind::AllToAll), 2 * (2 * 100 * 2 * 8000.0));
-        const Duration gathers = barsOf(scenario).serialized[Kind::AllGather];
+        QCOMPARE(trafficOf(scenario, TimeCategory::AllToAll), 2 * (2 * 100 * 2 * 8000.0));
+        const Duration gathers = barsOf(scenario).serialized[TimeCategory::AllGather];
         scenario.strategy.dp = 16;
         scenario.strategy.microBatch = 500;
         fitClusterToStrategy(scenario);
-        QCOMPARE(trafficOf(scenario, Kind::AllToAll), 2 * 100 * 2 * 8000.0);
+        QCOMPARE(trafficOf(scenario, TimeCategory::AllToAll), 2 * 100 * 2 * 8000.0);
         // D14: a larger group takes longer.
-        QVERIFY(barsOf(scenario).serialized[Kind::AllGather] > gathers);
+        QVERIFY(barsOf(scenario).serialized[TimeCategory::AllGather] > gathers);
 
         // D13: attention grows with the square of the sequence, and there is a head and an optimizer.
         MadMaxTexts texts;
@@ -112,7 +112,7 @@ private Q_SLOTS:
         PartOpener opener;
         Warnings notes;
         Scenario scenario = opener.open(exampleScenario(), inputs, notes);
-        scenario.strategy.classes[LayerClass::Mlp] = {Method::Ddp, Method::Ddp};
+        scenario.strategy.classes[LayerClass::Mlp] = {ShardingMethod::Ddp, ShardingMethod::Ddp};
         QCOMPARE(opener.open(scenario, {inputs[1]}, notes), scenario);
     }
 
@@ -141,7 +141,7 @@ private Q_SLOTS:
         MadMaxTexts texts;
         texts.system.replace("8, \"num_nodes\": 2", "1, \"num_nodes\": 1").replace("ports\": 2", "ports\": 0");
         texts.task.replace("[8]", "[1]").replace("8000", "1000");
-        QCOMPARE(toMilliseconds(simulate(opened(texts)).stepTime()), 24 + 2 * 0.32);
+        QCOMPARE(toMilliseconds(simulateStep(opened(texts)).stepTime()), 24 + 2 * 0.32);
     }
 
     void theScenarioIsSavedWhole()
@@ -151,7 +151,8 @@ private Q_SLOTS:
             .replace("[\"fsdp\"], \"mlp_parallel_degree\": [8], \"local_mlp_bs\": 1000",
                      "[\"tp\", \"ddp\"], \"mlp_parallel_degree\": [2, 4], \"local_mlp_bs\": 2000");
         const Scenario scenario = opened(texts);
-        QCOMPARE(scenario.strategy.classes[LayerClass::Mlp], (ClassStrategy{Method::Tp, Method::Ddp, 2}));
+        QCOMPARE(scenario.strategy.classes[LayerClass::Mlp],
+                 (ClassStrategy{ShardingMethod::Tp, ShardingMethod::Ddp, 2}));
         QVERIFY(isValid(scenario) && scenario.workload.frozen.bottomMlp);
         const Input saved = inputOf(scenarioText(scenario));
         QCOMPARE(std::get<Scenario>(saved.contents), scenario);
@@ -171,10 +172,10 @@ private Q_SLOTS:
         const Input input = streams({event("EMB_f.", 0, 1), event("Attn12_b.", 3, 5)},
                                     {event("Attn12_b_c_wg_rs", 1, 4), event("all_gather_params", 6, 7)});
         const auto& trace = std::get<Trace>(input.contents);
-        QCOMPARE(toSeconds(trace.busiest().bars.serialized[Kind::ReduceScatter]), 3);
-        QCOMPARE(trace.busiest().bars.serialized[Kind::AllReduce], Duration::zero());
-        QCOMPARE(toSeconds(trace.busiest().bars.overlapped[Kind::ExposedComm]), 3);
-        QCOMPARE(toSeconds(trace.busiest().bars.overlapped[Kind::Bubble]), 1);
+        QCOMPARE(toSeconds(trace.busiest().bars.serialized[TimeCategory::ReduceScatter]), 3);
+        QCOMPARE(trace.busiest().bars.serialized[TimeCategory::AllReduce], Duration::zero());
+        QCOMPARE(toSeconds(trace.busiest().bars.overlapped[TimeCategory::ExposedComm]), 3);
+        QCOMPARE(toSeconds(trace.busiest().bars.overlapped[TimeCategory::Bubble]), 1);
         QCOMPARE(toSeconds(trace.busiest().overlap), 1);
         VERIFY_CONTAINS(input.warnings.at(0).c_str(), "all_gather_params");
         VERIFY_CONTAINS(errorOf([&] { streams({event("EMB_f.", 0, 2), event("EMB_b.", 1, 3)}, {}); }),

@@ -1,5 +1,5 @@
 #include "core/formats/tables/run_csv.h"
-#include "core/open/adopt.h"
+#include "core/open/edits.h"
 #include "core/plan/validity.h"
 #include "core/presets/presets.h"
 #include "core/search/search.h"

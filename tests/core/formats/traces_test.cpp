@@ -53,24 +53,24 @@ private Q_SLOTS:
             QCOMPARE(device.communication, 50us);
             QCOMPARE(device.overlap, 25us);
             QCOMPARE(device.idle(), 35us);
-            QCOMPARE(device.bars.serialized[Kind::Gemm], 120us);
-            QCOMPARE(device.bars.serialized[Kind::AllReduce], 20us);
-            QCOMPARE(device.bars.serialized[Kind::AllToAll], 30us);
-            QCOMPARE(device.bars.serialized[Kind::HostCopy], 5us);
-            QCOMPARE(device.bars.overlapped[Kind::ExposedComm], 30us);
+            QCOMPARE(device.bars.serialized[TimeCategory::Gemm], 120us);
+            QCOMPARE(device.bars.serialized[TimeCategory::AllReduce], 20us);
+            QCOMPARE(device.bars.serialized[TimeCategory::AllToAll], 30us);
+            QCOMPARE(device.bars.serialized[TimeCategory::HostCopy], 5us);
+            QCOMPARE(device.bars.overlapped[TimeCategory::ExposedComm], 30us);
         }
     }
 
     void kernelsAreClassedByWhatTheyDo()
     {
-        for (const auto& [name, kind] : std::initializer_list<std::pair<const char*, Kind>>{
-                 {"ncclDevKernel_ReduceScatter_Sum_bf16_RING_LL", Kind::ReduceScatter},
-                 {"ncclKernel_AllGather_RING_LL", Kind::AllGather},
-                 {"ncclKernel_Broadcast_RING_LL", Kind::SendRecv},
-                 {"void flash_fwd_kernel<Traits>(Params)", Kind::Gemm},
-                 {"void split_embedding_codegen_forward<Half>()", Kind::Embedding},
-                 {"fused_rotary_embedding", Kind::OtherCompute},
-                 {"SyncBatchNorm_kernel", Kind::OtherCompute}})
+        for (const auto& [name, kind] : std::initializer_list<std::pair<const char*, TimeCategory>>{
+                 {"ncclDevKernel_ReduceScatter_Sum_bf16_RING_LL", TimeCategory::ReduceScatter},
+                 {"ncclKernel_AllGather_RING_LL", TimeCategory::AllGather},
+                 {"ncclKernel_Broadcast_RING_LL", TimeCategory::SendRecv},
+                 {"void flash_fwd_kernel<Traits>(Params)", TimeCategory::Gemm},
+                 {"void split_embedding_codegen_forward<Half>()", TimeCategory::Embedding},
+                 {"fused_rotary_embedding", TimeCategory::OtherCompute},
+                 {"SyncBatchNorm_kernel", TimeCategory::OtherCompute}})
             QVERIFY2(kindOfKernel(name, {}) == kind, name);
         QVERIFY(!kindOfKernel("cudaStreamSynchronize", {}));
     }
@@ -123,8 +123,8 @@ private Q_SLOTS:
                                            "2.5','dur':5e-1,'pid':0,'tid':2}]"));
         QCOMPARE(trace.devices.size(), 2);
         QCOMPARE(trace.devices[0].bars.name, "Device 2");
-        QCOMPARE(trace.devices[0].bars.serialized[Kind::Gemm], 2500ns);
-        QCOMPARE(trace.devices[0].bars.serialized[Kind::AllReduce], 500ns);
+        QCOMPARE(trace.devices[0].bars.serialized[TimeCategory::Gemm], 2500ns);
+        QCOMPARE(trace.devices[0].bars.serialized[TimeCategory::AllReduce], 500ns);
         QCOMPARE(trace.devices[1].idle(), 2500ns);
     }
 
@@ -135,7 +135,7 @@ private Q_SLOTS:
             const Scenario scenario = randomScenario(random);
             if (!isValid(scenario) || forwardPassCount(scenario) > 32)
                 continue;
-            const Result result = simulate(scenario);
+            const Result result = simulateStep(scenario);
             const Trace trace = writtenAndRead(result);
             QCOMPARE(trace.devices.size(), result.devices.size());
             for (std::size_t device = 0; device < result.devices.size(); ++device) {
@@ -173,8 +173,12 @@ private Q_SLOTS:
     {
         const Scratch scratch;
         const std::string path = scratch.write("t.json", profilerTrace(0) + std::string(1 << 20, ' '));
-        QVERIFY_THROWS_EXCEPTION(
-            Cancelled, readInput(path, {}, [](std::size_t done, std::size_t total) { return done < total / 2; }));
+        std::stop_source halfWay;
+        const Progress progress{halfWay.get_token(), [&](std::size_t done, std::size_t total) {
+                                    if (done >= total / 2)
+                                        halfWay.request_stop();
+                                }};
+        QVERIFY_THROWS_EXCEPTION(Cancelled, readInput(path, {}, progress));
     }
 
     void ranksShareOneClock()
@@ -199,7 +203,7 @@ private Q_SLOTS:
     void theLargestDifferenceIsNamed()
     {
         const Scenario scenario = scenarioOf("gpt2", 1, 2, 2, 4, 512);
-        const Result result = simulate(scenario);
+        const Result result = simulateStep(scenario);
         const SideBySide same = sideBySide(result, writtenAndRead(result), 1);
         QCOMPARE(same.timeline->devices.at(3).name, "Measured 1");
         QCOMPARE(same.simulated.stage, 1);
@@ -207,14 +211,14 @@ private Q_SLOTS:
 
         Scenario real = scenario;
         real.cluster.groups.front().insideNode.startSeconds *= 20;
-        const QString sentence = describeDifference(sideBySide(result, writtenAndRead(simulate(real)), 1)).c_str();
+        const QString sentence = describeDifference(sideBySide(result, writtenAndRead(simulateStep(real)), 1)).c_str();
         VERIFY_CONTAINS(sentence, "largest difference is in exposed communication");
         VERIFY_CONTAINS(sentence, "AllReduce differs most");
     }
 
     void aRankIsComparedWithItsOwnStage()
     {
-        const Result result = simulate(scenarioOf("gpt2", 1, 1, 2, 4, 512));
+        const Result result = simulateStep(scenarioOf("gpt2", 1, 1, 2, 4, 512));
         for (const int rank : {0, 1})
             QCOMPARE(sideBySide(result, traceIn(profilerTrace(rank)), 0).simulated.stage, rank);
     }

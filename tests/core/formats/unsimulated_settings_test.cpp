@@ -189,18 +189,18 @@ private Q_SLOTS:
 
     void kernelsThatMoveDataAreNoCompute()
     {
-        for (const auto& [name, kind] : std::initializer_list<std::pair<const char*, Kind>>{
-                 {"void dpsk::ep::internode::dispatch<false>(int4*)", Kind::AllToAll},
-                 {"hybrid_ep::combine_kernel", Kind::AllToAll},
-                 {"deep_ep::elastic::pp_send_impl", Kind::SendRecv},
-                 {"void (anonymous namespace)::multimem_all_reduce_kernel<c10::BFloat16>()", Kind::AllReduce},
-                 {"_multimem_reduce_scatter_kernel", Kind::ReduceScatter},
-                 {"nvshmemi_proxy_rma_entrypoint", Kind::SendRecv},
-                 {"userbuffers_fp16_sum_inplace_gpu_mc", Kind::AllReduce},
-                 {"bmm_Bfloat16_t128x16", Kind::Gemm},
-                 {"triton_poi_fused_flash_attention_view_3", Kind::OtherCompute},
-                 {"triton_red_fused_all_gather_into_tensor_embedding_0", Kind::OtherCompute},
-                 {"triton_tem_fused_flex_attention_0", Kind::Gemm}})
+        for (const auto& [name, kind] : std::initializer_list<std::pair<const char*, TimeCategory>>{
+                 {"void dpsk::ep::internode::dispatch<false>(int4*)", TimeCategory::AllToAll},
+                 {"hybrid_ep::combine_kernel", TimeCategory::AllToAll},
+                 {"deep_ep::elastic::pp_send_impl", TimeCategory::SendRecv},
+                 {"void (anonymous namespace)::multimem_all_reduce_kernel<c10::BFloat16>()", TimeCategory::AllReduce},
+                 {"_multimem_reduce_scatter_kernel", TimeCategory::ReduceScatter},
+                 {"nvshmemi_proxy_rma_entrypoint", TimeCategory::SendRecv},
+                 {"userbuffers_fp16_sum_inplace_gpu_mc", TimeCategory::AllReduce},
+                 {"bmm_Bfloat16_t128x16", TimeCategory::Gemm},
+                 {"triton_poi_fused_flash_attention_view_3", TimeCategory::OtherCompute},
+                 {"triton_red_fused_all_gather_into_tensor_embedding_0", TimeCategory::OtherCompute},
+                 {"triton_tem_fused_flex_attention_0", TimeCategory::Gemm}})
             QVERIFY2(kindOfKernel(name, {}) == kind, name);
     }
 

@@ -1,6 +1,7 @@
 #include "core/lessons/course.h"
 #include "core/lessons/formula.h"
 #include "core/lessons/teaching.h"
+#include "core/open/edits.h"
 #include "core/presets/scenario_file.h"
 #include "core/settings/knobs.h"
 #include "tests/support/fixtures.h"
@@ -189,7 +190,7 @@ private Q_SLOTS:
         VERIFY_CONTAINS(errorWith("show: passes", "show: a: b"), "07-Stages.md: line 9");
         VERIFY_CONTAINS(errorWith("show: passes", "show: all"), "07-Stages.md: line 5: show: \"all\" is not a known");
         VERIFY_CONTAINS(errorWith("global_batch: 8", "global_bath: 8"),
-                        "07-Stages.md: line 5: then: there is no setting");
+                        "07-Stages.md: line 5: then.global_bath: there is no setting");
         VERIFY_CONTAINS(errorWith("global_batch: 8", "tp: 0"), "07-Stages.md: line 5: then.tp: \"0\" is too small");
         VERIFY_CONTAINS(errorWith("global_batch: 8", "tp: 5"), "07-Stages.md: line 5: ");
         VERIFY_CONTAINS(errorWith("schedule]", "colour]"), "07-Stages.md: line 22: may_change: there is no setting");

@@ -84,7 +84,7 @@ private Q_SLOTS:
         const Input input = inputWith(R"("pins": [{"strategy": {"tp": 4}, "cluster": "dgx-a100", "nmae": "x"}],
             "figures": {"memory": {"dpi": 300, "transparent": true}})");
         const Scenario& pinned = input.attachments.pins.at(0).scenario;
-        QCOMPARE(describeSetting(pinned), "gpt2 on 4 a100-80gb");
+        QCOMPARE(describeModelAndCluster(pinned), "gpt2 on 4 a100-80gb");
         QCOMPARE(pinned.workload.sequence, 128);
         QVERIFY(!input.attachments.baseline);
         VERIFY_CONTAINS(input.warnings.at(0).c_str(), "pins[0].nmae: unknown key");

@@ -154,9 +154,9 @@ private Q_SLOTS:
             VERIFY_NEAR(static_cast<double>(activeParameterCount(profiled.model)),
                         static_cast<double>(activeParameterCount(scenario.model)), 1e-6);
             QCOMPARE(profiled.model.hidden, scenario.model.hidden);
-            const Result result = simulate(profiled, Detail::TotalsOnly);
+            const Result result = simulateStep(profiled, Detail::TotalsOnly);
             QVERIFY(result.totals.isSynthetic);
-            VERIFY_NEAR(toSeconds(result.stepTime()), toSeconds(simulate(scenario, Detail::TotalsOnly).stepTime()),
+            VERIFY_NEAR(toSeconds(result.stepTime()), toSeconds(simulateStep(scenario, Detail::TotalsOnly).stepTime()),
                         0.01);
         }
     }

@@ -2,6 +2,7 @@
 #include "core/open/predict.h"
 #include "core/presets/presets.h"
 #include "core/step/checked_range.h"
+#include "core/trainers/trainer_rules.h"
 #include "tests/support/fixtures.h"
 #include "tests/support/suite.h"
 
@@ -44,8 +45,8 @@ private Q_SLOTS:
         predictions.insert(predictions.end(), {std::nullopt, Prediction{1, 0, 1}, Prediction{1, 0, -1}});
 
         const Score score = scoreOf(runs, predictions);
-        QCOMPARE(score.errors[Quantity::Time].value_or(0), ((0.5 + 5 * 0.1) / 6 + 1) / 2);
-        QVERIFY(!score.errors[Quantity::Memory]);
+        QCOMPARE(score.errors[Measure::Time].value_or(0), ((0.5 + 5 * 0.1) / 6 + 1) / 2);
+        QVERIFY(!score.errors[Measure::Memory]);
         QCOMPARE(score.fitVerdicts.value_or(0), 1.0 / 3);
         QCOMPARE(score.regret.value_or(0), 0.2);
     }
@@ -116,8 +117,8 @@ private Q_SLOTS:
         Warnings warnings;
         const Score score = scoreOf(table.runs, predict(table, warnings));
         QCOMPARE(score.sources.size(), 7);
-        QCOMPARE_LE(score.errors[Quantity::Time].value_or(1), 0.048);
-        QCOMPARE_LE(score.errors[Quantity::Memory].value_or(1), 0.051);
+        QCOMPARE_LE(score.errors[Measure::Time].value_or(1), 0.048);
+        QCOMPARE_LE(score.errors[Measure::Memory].value_or(1), 0.051);
     }
 
     void whatNoRunHadIsNamed()
@@ -139,4 +140,3 @@ SHARDSCOPE_SUITE(AccuracyTest)
 } // namespace shardscope::test
 
 #include "accuracy_test.moc"
-#include "core/trainers/trainer_rules.h"

@@ -118,13 +118,13 @@ private Q_SLOTS:
         auto table = std::make_shared<RunTable>();
         for (int step = 0; step < 100; ++step)
             table->runs.push_back(runWith(1, 1 << (step % 3), 1, 1, 0.5 + step));
-        const Scatter byTp = scatterOf(table, allRows(table->runs), {}, RunColumn::Tp);
+        const Scatter byTp = scatterOf(table, allRows(table->runs), {}, columnOf(SettingId::Tp));
         QCOMPARE(byTp.colours, (std::vector<std::string>{"1", "2", "4"}));
         QCOMPARE(byTp.points[5].colour, 2);
         const Scatter byMemory = scatterOf(table, allRows(table->runs), {}, RunColumn::Memory);
         QCOMPARE(byMemory.colours, (std::vector<std::string>{"< 1", "1–3", "3–10", "10–30", "≥ 30"}));
         QCOMPARE(byMemory.points[9].colour, 2);
-        for (const RunColumn column : allOf<RunColumn>())
+        for (const RunColumn column : allRunColumns())
             QCOMPARE(scatterOf(table, {0, 1}, {}, column).colours.empty(), column == RunColumn::Style);
     }
 
@@ -137,8 +137,12 @@ private Q_SLOTS:
             const auto column = static_cast<int>(random() % 80);
             const auto row = static_cast<int>(random() % 50);
             const bool overflows = random() % 2 == 0;
-            points[index] = {
-                static_cast<float>(column) + 0.5F, static_cast<float>(row) + 0.5F, index, Style::D, 0, overflows};
+            points[index] = {static_cast<float>(column) + 0.5F,
+                             static_cast<float>(row) + 0.5F,
+                             index,
+                             ParallelismStyle::D,
+                             0,
+                             overflows};
             // A later point covers an earlier one, but one that fits is never covered by one that does not.
             const auto covered = expected.find({column, row});
             if (column < 64 && (covered == expected.end() || points[covered->second].overflows || !overflows))
@@ -178,12 +182,12 @@ private Q_SLOTS:
 
     void foldingKeepsBusyAndIdleTime()
     {
-        const Timeline timeline = timelineOf(simulate(scenarioOf("gpt2", 2, 2, 4, 64, 256)));
+        const Timeline timeline = timelineOf(simulateStep(scenarioOf("gpt2", 2, 2, 4, 64, 256)));
         const Interval whole{{}, timeline.length};
         std::vector<Track> tracks = timeline.devices[0].communication.tracks;
         tracks.push_back(timeline.devices[0].computation.tracks.front());
         for (const Track& track : tracks) {
-            KindTimes expected;
+            CategoryTimes expected;
             for (const Clip& clip : track.clips) {
                 for (const Span& span : timeline.patterns[clip.pattern].spans)
                     expected[span.kind] += span.time.length();
@@ -192,7 +196,7 @@ private Q_SLOTS:
                 const std::vector<Slice> slices =
                     sliceTrack(timeline, track, whole, timeline.length / pixels, Grain::Spans);
                 QVERIFY(std::ssize(slices) <= pixels);
-                KindTimes busy;
+                CategoryTimes busy;
                 Duration last{};
                 for (const Slice& slice : slices) {
                     QVERIFY(slice.time.start >= last && slice.busy.total() <= slice.time.length());
@@ -206,7 +210,7 @@ private Q_SLOTS:
 
     void zoomedInEverySpanStandsAlone()
     {
-        const Timeline timeline = timelineOf(simulate(scenarioOf("gpt2", 1, 1, 1, 2, 1024)));
+        const Timeline timeline = timelineOf(simulateStep(scenarioOf("gpt2", 1, 1, 1, 2, 1024)));
         const Track& track = timeline.devices[0].computation.tracks.front();
         const std::vector<Span>& spans = timeline.patterns[track.clips[2].pattern].spans;
         const Interval view = Interval{spans[5].time.start, spans[9].time.end}.shifted(track.clips[2].start);

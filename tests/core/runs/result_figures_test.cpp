@@ -225,7 +225,7 @@ private Q_SLOTS:
             int fitting = 0;
             do {
                 scenario.strategy.microBatch = scenario.workload.globalBatch = ++fitting;
-            } while (simulate(scenario, Detail::TotalsOnly).fits());
+            } while (simulateStep(scenario, Detail::TotalsOnly).fits());
             const BatchSeries& series = seriesNamed(set, checkpoint ? "checkpoint" : "exact", 1);
             QCOMPARE(series.largestTimedBatch(), fitting - 1);
             QCOMPARE(series.failedBatch, fitting);

@@ -1,7 +1,7 @@
 #include "core/plan/classes.h"
 #include "core/presets/presets.h"
 #include "core/runs/ranking.h"
-#include "core/search/prune/sieve.h"
+#include "core/search/prune/pruner.h"
 #include "core/search/search.h"
 #include "tests/support/fixtures.h"
 #include "tests/support/suite.h"
@@ -11,14 +11,14 @@
 namespace shardscope::test {
 namespace {
 
-/// Raise it with SHARDSCOPE_TEST_EFFORT after a change to the engine or the floors.
+/// Raise it with SHARDSCOPE_TEST_EFFORT after a change to the engine or the lower bounds.
 int roundsOf(int usual)
 {
     return usual * testEffort();
 }
 
 /// With one of the preset stacks now and then, and nodes that the groups do not line up with.
-Scenario randomSetting(std::mt19937& random)
+Scenario randomPrunedScenario(std::mt19937& random)
 {
     Scenario scenario = randomScenario(random);
     if (const std::vector<std::string> stacks = presetNames(OwnFormat::Stack); random() % 2 == 0)
@@ -45,10 +45,10 @@ struct Compared {
     int withNoFit = 0;
 };
 
-/// Those that no trainer can start count among the outdone if they were pruned before anybody asked.
+/// Those that no trainer can start count among the dominated if they were pruned before anybody asked.
 std::int64_t leftOutOf(const Rejections& rejected)
 {
-    return rejected.tooLarge + rejected.tooLargeForHost + rejected.outdone + rejected.unstartable +
+    return rejected.tooLarge + rejected.tooLargeForHost + rejected.dominated + rejected.unstartable +
            rejected.tooLargeForTrainers;
 }
 
@@ -79,16 +79,17 @@ class PruningTest : public QObject {
     Q_OBJECT
 
 private Q_SLOTS:
-    void noFloorIsAboveTheSimulator()
+    void noBoundIsAboveTheSimulator()
     {
         std::mt19937 random(3);
-        Tally<Schedule, int> schedules;
+        EnumArray<Schedule, int> schedules;
         for (int round = 0; round < roundsOf(12000); ++round) {
-            Scenario scenario = randomSetting(random);
-            if (!isValid(scenario) || !floorsHoldFor(scenario) || hasClassStrategies(scenario))
+            Scenario scenario = randomPrunedScenario(random);
+            if (!isValid(scenario) || !boundsHoldFor(scenario) || !boundsHoldFor(scenario.stack) ||
+                hasClassStrategies(scenario))
                 continue;
             const Strategy strategy = scenario.strategy;
-            const Result result = simulate(scenario, Detail::TotalsOnly);
+            const Result result = simulateStep(scenario, Detail::TotalsOnly);
             const Run run = runOf(result);
             NodeGroup& nodes = scenario.cluster.groups.front();
             nodes.hostMemoryBytes = (std::ranges::max(result.stages, {}, &StageSummary::hostBytes).hostBytes + 1) *
@@ -97,20 +98,20 @@ private Q_SLOTS:
                                   {{strategy.recompute, strategy.recomputeLayers, strategy.activationBits}},
                                   {{strategy.zero, strategy.shardGroup, strategy.offload}}};
             Simulator simulator(scenario);
-            Sieve sieve(scenario, simulator.layers());
-            sieve.prepare(choices);
-            // A strategy that has only itself to beat must come through every one of the floors.
+            Pruner pruner(scenario, simulator.layers());
+            pruner.prepare(choices);
+            // A strategy that has only itself to beat must come through every one of the lower bounds.
             Frontier frontier(run.peakMemoryBytes.value(), 1);
             Run itself = run;
             itself.details.value().fits = true;
             itself.peakMemoryBytes = 0;
             frontier.add(itself);
-            ProspectCounts closed;
-            QVERIFY2(
-                sieve.openCandidates(frontier, closed).size() == 1,
-                qPrintable(QString("round %1, %2: %3")
-                               .arg(round)
-                               .arg(closed[Prospect::Outdone] > 0 ? "time" : "memory", describeInFull(run).c_str())));
+            PruneCounts closed;
+            QVERIFY2(pruner.openCandidates(frontier, closed).size() == 1,
+                     qPrintable(QString("round %1, %2: %3")
+                                    .arg(round)
+                                    .arg(closed[PruneVerdict::Dominated] > 0 ? "time" : "memory",
+                                         describeInFull(run).c_str())));
             ++schedules[scheduleOf(strategy)];
         }
         for (const Schedule schedule : allOf<Schedule>())
@@ -122,19 +123,19 @@ private Q_SLOTS:
         std::mt19937 random(4);
         Compared sum;
         for (int round = 0; round < roundsOf(24) && !QTest::currentTestFailed(); ++round) {
-            Scenario scenario = randomSetting(random);
-            while (!floorsHoldFor(scenario) || hasClassStrategies(scenario))
-                scenario = randomSetting(random);
+            Scenario scenario = randomPrunedScenario(random);
+            while (!boundsHoldFor(scenario) || !boundsHoldFor(scenario.stack) || hasClassStrategies(scenario))
+                scenario = randomPrunedScenario(random);
             scaleTo(scenario.cluster, std::array{4, 6, 8, 12}[random() % 4]);
             scenario.workload.globalBatch = std::array{6, 8, 12}[random() % 3];
             scenario.cluster.groups.front().device.memoryBytes = std::array{2, 8, 20, 80}[random() % 4] * bytesPerGiB;
             scenario.cluster.groups.front().hostMemoryBytes = std::array{0, 4, 64}[random() % 3] * bytesPerGiB;
             SearchSpace space;
             space.offer = round % 4 == 3 ? Offer::Startable : Offer::Unlabelled;
-            space.allowed[Dimension::MicroBatch] = Allowed({{1, 2}});
-            space.allowed[Dimension::Ep] = Allowed({{1, 2}});
-            space.allowed[Dimension::Offload] = Allowed::only(std::array{0, 1 + static_cast<int>(random() % 7)});
-            space.allowed[random() % 2 == 0 ? Dimension::ShardGroup : Dimension::RecomputeLayers] = Allowed({{0, 2}});
+            space.allowed[SettingId::MicroBatch] = Allowed({{1, 2}});
+            space.allowed[SettingId::Ep] = Allowed({{1, 2}});
+            space.allowed[SettingId::Offload] = Allowed::only(std::array{0, 1 + static_cast<int>(random() % 7)});
+            space.allowed[random() % 2 == 0 ? SettingId::ShardGroup : SettingId::RecomputeLayers] = Allowed({{0, 2}});
             compareWithExhaustive(scenario, space, {.headroom = round % 3 == 0 ? 0.2 : 0, .ranked = 1 + random() % 10},
                                   sum);
         }
@@ -158,11 +159,11 @@ private Q_SLOTS:
     {
         Scenario scenario = scenarioOf("gpt2", 8, 1, 1, 8, 1024);
         SearchSpace space;
-        space.allowed[Dimension::Offload] = Allowed::only(std::array{0, 2});
-        space.allowed[Dimension::MicroBatch] = Allowed({{1, 2}});
+        space.allowed[SettingId::Offload] = Allowed::only(std::array{0, 2});
+        space.allowed[SettingId::MicroBatch] = Allowed({{1, 2}});
         SearchSpace several = space;
-        several.allowed[Dimension::Gpus] = Allowed::only(std::array{2, 6});
-        several.allowed[Dimension::GlobalBatch] = Allowed::only(std::array{6, 24});
+        several.allowed[SettingId::Gpus] = Allowed::only(std::array{2, 6});
+        several.allowed[SettingId::GlobalBatch] = Allowed::only(std::array{6, 24});
         Compared sum;
         compareWithExhaustive(scenario, several, {}, sum);
 
@@ -170,9 +171,9 @@ private Q_SLOTS:
         scaleTo(older, 8);
         scenario.cluster.groups.push_back(older.groups.front());
         scenario.cluster.groups.back().device.memoryBytes = 3 * bytesPerGiB;
-        space.allowed[Dimension::Stages] = Allowed::only(static_cast<int>(StagePlans::Uniform));
-        space.allowed[Dimension::Cp] = Allowed({{1, 16}});
-        space.allowed[Dimension::ActivationBits] = Allowed::only(std::array{0, 4});
+        space.allowed[SettingId::StagePlans] = Allowed::only(static_cast<int>(StagePlans::Uniform));
+        space.allowed[SettingId::Cp] = Allowed({{1, 16}});
+        space.allowed[SettingId::ActivationBits] = Allowed::only(std::array{0, 4});
         compareWithExhaustive(scenario, space, {}, sum);
         QVERIFY(sum.pruned > 10'000);
     }

@@ -1,5 +1,5 @@
 #include "core/formats/tables/run_csv.h"
-#include "core/open/adopt.h"
+#include "core/open/edits.h"
 #include "core/search/summary.h"
 #include "core/step/verdict.h"
 #include "tests/support/fixtures.h"
@@ -13,7 +13,7 @@
 namespace shardscope::test {
 namespace {
 
-SearchSpace spaceWith(std::initializer_list<std::pair<Dimension, const char*>> limits, SearchSpace space = {})
+SearchSpace spaceWith(std::initializer_list<std::pair<SettingId, const char*>> limits, SearchSpace space = {})
 {
     for (const auto& [dimension, text] : limits)
         space.allowed[dimension] = parseAllowed(dimension, text, {});
@@ -22,7 +22,7 @@ SearchSpace spaceWith(std::initializer_list<std::pair<Dimension, const char*>> l
 
 std::int64_t countOf(const SearchOutcome& outcome)
 {
-    return std::ssize(outcome.table.runs) + outcome.rejected.tooLarge + outcome.rejected.outdone;
+    return std::ssize(outcome.table.runs) + outcome.rejected.tooLarge + outcome.rejected.dominated;
 }
 
 /// Two strategies are the same if these are.
@@ -56,7 +56,7 @@ private Q_SLOTS:
         Scenario scenario = scenarioOf("mixtral-8x7b", 6, 1, 1, 12, 96);
         scenario.model.layers.front().repeat = 6;
         SearchSpace space =
-            spaceWith({{Dimension::Recompute, "none"}, {Dimension::ActivationBits, "0"}, {Dimension::Offload, "none"}});
+            spaceWith({{SettingId::Recompute, "none"}, {SettingId::ActivationBits, "0"}, {SettingId::Offload, "none"}});
         space.offer = Offer::Any;
         std::set<std::pair<std::string, double>> expected;
         // Each setting is a digit of the code.
@@ -83,7 +83,7 @@ private Q_SLOTS:
                                         (strategy.cp == 1 && strategy.contextMethod != ContextMethod::Ring) ||
                                         (strategy.dp * strategy.cp == 1 && strategy.zero != Zero::Off);
             if (!hasIdleSetting && isValid(scenario))
-                expected.insert(identityOf(runOf(simulate(scenario, Detail::TotalsOnly))));
+                expected.insert(identityOf(runOf(simulateStep(scenario, Detail::TotalsOnly))));
         }
         const std::vector<Run> runs = search(scenario, space, {.coverage = Coverage::Exhaustive}).table.runs;
         std::set<std::pair<std::string, double>> found;
@@ -98,19 +98,19 @@ private Q_SLOTS:
     {
         const Scenario scenario = scenarioOf("llama-3.1-8b", 12, 1, 1, 24, 2048);
         const SearchOutcome alone = search(scenario, {}, {.threads = 1});
-        QVERIFY(alone.isComplete && alone.rejected.outdone > std::ssize(alone.table.runs));
+        QVERIFY(alone.isComplete && alone.rejected.dominated > std::ssize(alone.table.runs));
         for (const int threads : {2, 7}) {
             const SearchOutcome together = search(scenario, {}, {.threads = threads});
             QVERIFY(together.table == alone.table);
             QVERIFY(together.rejected == alone.rejected);
         }
         for (const Run& run : alone.table.runs)
-            QCOMPARE(runOf(simulate(withRun(scenario, run))), run);
+            QCOMPARE(runOf(simulateStep(withRun(scenario, run))), run);
     }
 
     void fixedValuesStayFixed()
     {
-        const SearchSpace space = spaceWith({{Dimension::Tp, "2"}, {Dimension::MicroBatches, "4"}}, gridAround({}));
+        const SearchSpace space = spaceWith({{SettingId::Tp, "2"}, {SettingId::MicroBatches, "4"}}, gridAround({}));
         const std::vector<Run> runs = search(scenarioOf("gpt2", 8, 1, 1, 32, 128), space).table.runs;
         QCOMPARE(runs.size(), 3U);
         for (const Run& run : runs)
@@ -119,11 +119,11 @@ private Q_SLOTS:
 
     void boundsAndRangesOfSettingsAreKept()
     {
-        const SearchSpace space = spaceWith({{Dimension::Gpus, "4..12:4"},
-                                             {Dimension::GlobalBatch, "12..24"},
-                                             {Dimension::Tp, "2..3"},
-                                             {Dimension::Schedule, "zb-v,gpipe"},
-                                             {Dimension::Pp, "2.."}});
+        const SearchSpace space = spaceWith({{SettingId::Gpus, "4..12:4"},
+                                             {SettingId::GlobalBatch, "12..24"},
+                                             {SettingId::Tp, "2..3"},
+                                             {SettingId::Schedule, "zb-v,gpipe"},
+                                             {SettingId::Pp, "2.."}});
         std::set<std::pair<std::int64_t, int>> settings;
         std::set<int> tps;
         for (const Run& run : search(scenarioOf("gpt2", 1, 1, 1, 1, 96), space).table.runs) {
@@ -138,8 +138,8 @@ private Q_SLOTS:
 
     void limitsAreReadOrRefused()
     {
-        using enum Dimension;
-        const auto values = [](Dimension dimension, const char* text) {
+        using enum SettingId;
+        const auto values = [](SettingId dimension, const char* text) {
             return parseAllowed(dimension, text, {}).between(1, 9);
         };
         QCOMPARE(values(Tp, " 2, 5..7 "), (std::vector{2, 5, 6, 7}));
@@ -162,13 +162,14 @@ private Q_SLOTS:
     {
         const Scenario scenario = scenarioOf("gpt2", 12, 1, 1, 48, 128);
         const std::vector<Run> whole = search(scenario, {}).table.runs;
-        std::atomic<bool> stop = false;
+        std::stop_source stop;
         std::size_t seen = 0;
         const auto progressed = [&](const SearchOutcome& soFar, double done) {
             seen = soFar.table.runs.size();
-            stop = done > 0.3;
+            if (done > 0.3)
+                stop.request_stop();
         };
-        const SearchOutcome outcome = search(scenario, {}, {.threads = 1}, {progressed, &stop});
+        const SearchOutcome outcome = search(scenario, {}, {.threads = 1}, {progressed, stop.get_token()});
         const std::vector<Run>& kept = outcome.table.runs;
         QVERIFY(!outcome.isComplete && !kept.empty() && kept.size() < whole.size());
         QCOMPARE(kept.size(), seen);
@@ -178,7 +179,7 @@ private Q_SLOTS:
     void aSavedRunLoadsAsItWasOrSaysOtherwise()
     {
         Scenario scenario = scenarioOf("gpt2", 2, 1, 2, 4, 128);
-        SearchSpace space = spaceWith({{Dimension::Pp, "2"}}, gridAround({}));
+        SearchSpace space = spaceWith({{SettingId::Pp, "2"}}, gridAround({}));
         space.layersPerStage = {9, 3};
         std::ostringstream csv;
         writeRunCsv(csv, search(scenario, space).table);
@@ -209,7 +210,7 @@ private Q_SLOTS:
         Scenario scenario = scenarioOf("gpt2", 2, 1, 1, 2, 128);
         scenario.strategy.offload.optimizer = true;
         scenario.cluster.groups.front().hostMemoryBytes = 2.5e9;
-        const Result result = simulate(scenario);
+        const Result result = simulateStep(scenario);
         QVERIFY(!result.fits());
         VERIFY_CONTAINS(QString::fromStdString(verdictOn(result, breakdownOf(result, 0))),
                         "more is offloaded than the host holds");
@@ -222,16 +223,16 @@ private Q_SLOTS:
     {
         // 70.6e9 parameters of 18 bytes are 1,270 GB, and 16 GPUs hold 1,374 GB before any activation.
         const Scenario scenario = scenarioOf("llama-3.1-70b", 4, 1, 1, 48, 4096);
-        const SearchSpace space = spaceWith({{Dimension::Offload, "none"}, {Dimension::Cp, "1"}});
+        const SearchSpace space = spaceWith({{SettingId::Offload, "none"}, {SettingId::Cp, "1"}});
         const SearchOutcome outcome = search(scenario, space);
         SearchSummary summary = summarise(outcome, Objective::Throughput, 1);
-        lookForMoreGpus(summary, outcome, scenario, space, {}, nullptr);
+        lookForMoreGpus(summary, outcome, scenario, space, {}, {});
         QVERIFY(summary.findings.best.empty());
         const Run more = summary.fitOnMoreGpus.value();
         QVERIFY(more.gpus() == 16 || more.gpus() == 24);
-        QVERIFY(simulate(withRun(scenario, more)).fits());
+        QVERIFY(simulateStep(withRun(scenario, more)).fits());
         const std::string fewer = std::to_string(more.gpus() - 8);
-        QVERIFY(bestFirst(search(scenario, spaceWith({{Dimension::Gpus, fewer.c_str()}}, space)).table.runs).empty());
+        QVERIFY(bestFirst(search(scenario, spaceWith({{SettingId::Gpus, fewer.c_str()}}, space)).table.runs).empty());
         VERIFY_CONTAINS(QString::fromStdString(describeNoFit(outcome.table, summary)),
                         QString("%1 GPUs would do").arg(more.gpus()));
     }

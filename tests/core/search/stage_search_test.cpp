@@ -263,9 +263,9 @@ private Q_SLOTS:
             }
         }
         SearchSpace space;
-        space.allowed[Dimension::Schedule] = Allowed::only(static_cast<int>(Schedule::OneForwardOneBackward));
-        space.allowed[Dimension::Tp] = Allowed({{1, 2}});
-        for (const Dimension dimension : {Dimension::Zero, Dimension::Recompute, Dimension::SequenceParallel})
+        space.allowed[SettingId::Schedule] = Allowed::only(static_cast<int>(Schedule::OneForwardOneBackward));
+        space.allowed[SettingId::Tp] = Allowed({{1, 2}});
+        for (const SettingId dimension : {SettingId::Zero, SettingId::Recompute, SettingId::SequenceParallel})
             space.allowed[dimension] = Allowed::only(0);
         const std::vector<Run> runs = search(scenario, space).table.runs;
         VERIFY_NEAR(runs[bestFirst(runs).at(0)].stepSeconds.value_or(0), least, 0.01);
@@ -277,9 +277,9 @@ private Q_SLOTS:
         const SearchOutcome outcome = search(scenario, {}, {.headroom = 0.1});
         int checked = 0;
         for (const Run& run : outcome.table.runs) {
-            if (!run.hasOwnStages())
+            if (!run.hasPerStageDegrees())
                 continue;
-            const Result result = simulate(withRun(scenario, run), Detail::TotalsOnly);
+            const Result result = simulateStep(withRun(scenario, run), Detail::TotalsOnly);
             QCOMPARE(toSeconds(result.stepTime()), run.stepSeconds);
             QCOMPARE(std::accumulate(result.split.begin(), result.split.end(), 0), 32);
             std::vector<int> samples(run.pp);
@@ -298,9 +298,9 @@ private Q_SLOTS:
     {
         const Scenario scenario = mixedScenario("llama-2-7b", "h100:8+a100:16", 96);
         SearchSpace uniform;
-        uniform.allowed[Dimension::Stages] = Allowed::only(static_cast<int>(StagePlans::Uniform));
+        uniform.allowed[SettingId::StagePlans] = Allowed::only(static_cast<int>(StagePlans::Uniform));
         const std::vector<Run> plain = search(scenario, uniform).table.runs;
-        QVERIFY(std::ranges::none_of(plain, &Run::hasOwnStages));
+        QVERIFY(std::ranges::none_of(plain, &Run::hasPerStageDegrees));
 
         const SearchOutcome outcome = search(scenario, {}, {.threads = 1});
         QVERIFY(outcome.table == search(scenario, {}, {.threads = 3}).table);
@@ -320,24 +320,24 @@ private Q_SLOTS:
     {
         const Scenario scenario = mixedScenario("mixtral-8x7b", "h100:16+a100:16", 128);
         SearchSpace space;
-        space.allowed[Dimension::Ep] = Allowed::only(8);
+        space.allowed[SettingId::Ep] = Allowed::only(8);
         const std::vector<Run> runs = search(scenario, space).table.runs;
         const Findings findings = findingsOf(runs, Objective::Throughput, 1);
         QCOMPARE_GT(gainOverUniform(runs, findings).value_or(0), 1.2);
-        const Result best = simulate(withRun(scenario, runs[findings.best.at(0)]), Detail::TotalsOnly);
+        const Result best = simulateStep(withRun(scenario, runs[findings.best.at(0)]), Detail::TotalsOnly);
         QCOMPARE_GT(best.stages.front().layers, best.stages.back().layers);
     }
 
     void limitsHoldForEveryStage()
     {
         SearchSpace space;
-        space.allowed[Dimension::Stages] = Allowed::only(static_cast<int>(StagePlans::Own));
-        space.allowed[Dimension::Pp] = Allowed::only(3);
-        space.allowed[Dimension::Tp] = Allowed::only(2);
-        space.allowed[Dimension::MicroBatches] = Allowed::only(12);
-        space.allowed[Dimension::Zero] = Allowed::only(2);
+        space.allowed[SettingId::StagePlans] = Allowed::only(static_cast<int>(StagePlans::Own));
+        space.allowed[SettingId::Pp] = Allowed::only(3);
+        space.allowed[SettingId::Tp] = Allowed::only(2);
+        space.allowed[SettingId::MicroBatches] = Allowed::only(12);
+        space.allowed[SettingId::Zero] = Allowed::only(2);
         const std::vector<Run> runs = search(mixedScenario("llama-2-7b", "h100:8+a100:16", 96), space).table.runs;
-        QVERIFY(std::ranges::any_of(runs, &Run::hasOwnStages));
+        QVERIFY(std::ranges::any_of(runs, &Run::hasPerStageDegrees));
         for (const Run& run : runs) {
             const Strategy options = *run.details.value_or(RunDetails()).options;
             QCOMPARE(std::ranges::count(options.stages, 2, &StageShape::tp), std::ssize(options.stages));

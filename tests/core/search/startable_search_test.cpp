@@ -2,6 +2,7 @@
 #include "core/explore/upgrades.h"
 #include "core/presets/presets.h"
 #include "core/search/search.h"
+#include "core/trainers/trainer_rules.h"
 #include "tests/support/fixtures.h"
 #include "tests/support/starters.h"
 #include "tests/support/suite.h"
@@ -25,8 +26,8 @@ class StartableSearchTest : public QObject {
     {
         SearchSpace space;
         space.trainerStacks = trainerStacksFor(setting());
-        space.allowed[Dimension::Cp] = Allowed::only(1).asDefault();
-        space.allowed[Dimension::Chunks] = Allowed::only(std::array{1, 2}).asDefault();
+        space.allowed[SettingId::Cp] = Allowed::only(1).asDefault();
+        space.allowed[SettingId::Chunks] = Allowed::only(std::array{1, 2}).asDefault();
         return space;
     }
 
@@ -74,7 +75,7 @@ private Q_SLOTS:
 
     void aLimitGetsTheOptionThatItNames()
     {
-        const auto limitedTo = [](std::initializer_list<std::pair<Dimension, const char*>> limits) {
+        const auto limitedTo = [](std::initializer_list<std::pair<SettingId, const char*>> limits) {
             SearchSpace space = smallSpace();
             for (const auto& [dimension, text] : limits)
                 space.allowed[dimension] = parseAllowed(dimension, text, {});
@@ -83,12 +84,12 @@ private Q_SLOTS:
         const auto runs = [](Schedule schedule) {
             return [schedule](const Run& run) { return run.pp > 1 && run.details->options->schedule == schedule; };
         };
-        QVERIFY(std::ranges::any_of(limitedTo({{Dimension::ActivationBits, "0,8"}}), quantizes));
-        QVERIFY(std::ranges::any_of(limitedTo({{Dimension::Schedule, "1f1b,zb-h1"}}), runs(Schedule::ZbH1)));
+        QVERIFY(std::ranges::any_of(limitedTo({{SettingId::ActivationBits, "0,8"}}), quantizes));
+        QVERIFY(std::ranges::any_of(limitedTo({{SettingId::Schedule, "1f1b,zb-h1"}}), runs(Schedule::ZbH1)));
         // Each of these two is some trainer's, but none has both.
-        QVERIFY(std::ranges::any_of(limitedTo({{Dimension::Schedule, "1f1b,zb-v"}, {Dimension::Zero, "1"}}),
+        QVERIFY(std::ranges::any_of(limitedTo({{SettingId::Schedule, "1f1b,zb-v"}, {SettingId::Zero, "1"}}),
                                     runs(Schedule::ZbV)));
-        QVERIFY(std::ranges::none_of(limitedTo({{Dimension::Zero, "1"}}), runs(Schedule::ZbV)));
+        QVERIFY(std::ranges::none_of(limitedTo({{SettingId::Zero, "1"}}), runs(Schedule::ZbV)));
     }
 
     void whatNoTrainerCoversKeepsItsSchedulesButNotQuantizing()
@@ -103,7 +104,7 @@ private Q_SLOTS:
 
         Scenario distir = setting();
         distir.stack = stackPreset("distir");
-        QVERIFY(suitedTo(distir, {}).allowed[Dimension::ActivationBits].contains(8));
+        QVERIFY(suitedTo(distir, {}).allowed[SettingId::ActivationBits].contains(8));
     }
 
     void adviceAndWhatIfOfferOnlyWhatStarts()
@@ -134,5 +135,4 @@ SHARDSCOPE_SUITE(StartableSearchTest)
 } // namespace
 } // namespace shardscope::test
 
-#include "core/trainers/trainer_rules.h"
 #include "startable_search_test.moc"

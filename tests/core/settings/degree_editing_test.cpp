@@ -15,7 +15,7 @@ Degrees degreesOf(const std::optional<Scenario>& scenario)
     return scenario ? Degrees{scenario->strategy.dp, scenario->strategy.tp, scenario->strategy.pp} : Degrees{};
 }
 
-class NeighboursTest : public QObject {
+class DegreeEditingTest : public QObject {
     Q_OBJECT
 
 private Q_SLOTS:
@@ -66,7 +66,7 @@ private Q_SLOTS:
     }
 };
 
-SHARDSCOPE_SUITE(NeighboursTest)
+SHARDSCOPE_SUITE(DegreeEditingTest)
 
 } // namespace
 } // namespace shardscope::test

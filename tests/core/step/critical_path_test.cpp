@@ -1,7 +1,7 @@
 #include "core/presets/preset_nodes.h"
 #include "core/step/critical_path.h"
 #include "core/step/evaluation.h"
-#include "core/step/memory_course.h"
+#include "core/step/memory_over_time.h"
 #include "tests/support/fixtures.h"
 #include "tests/support/suite.h"
 
@@ -17,7 +17,7 @@ using namespace std::chrono_literals;
 ///   stage 1 runs 12-32 and 32-52, each as 8 of compute, 4 of all-reduce on a track of its own, and 8 of compute
 Timeline handMadePipeline()
 {
-    const auto patternOf = [](Kind kind, std::initializer_list<Interval> times) {
+    const auto patternOf = [](TimeCategory kind, std::initializer_list<Interval> times) {
         Pattern pattern;
         for (const Interval& time : times) {
             pattern.spans.push_back({.time = time, .kind = kind});
@@ -32,8 +32,9 @@ Timeline handMadePipeline()
     link.sender = 0;
     Timeline timeline;
     timeline.names = {"work"};
-    timeline.patterns = {patternOf(Kind::Gemm, {{0ns, 10ns}}), patternOf(Kind::SendRecv, {{0ns, 2ns}}),
-                         patternOf(Kind::Gemm, {{0ns, 8ns}, {12ns, 20ns}}), patternOf(Kind::AllReduce, {{8ns, 12ns}})};
+    timeline.patterns = {patternOf(TimeCategory::Gemm, {{0ns, 10ns}}), patternOf(TimeCategory::SendRecv, {{0ns, 2ns}}),
+                         patternOf(TimeCategory::Gemm, {{0ns, 8ns}, {12ns, 20ns}}),
+                         patternOf(TimeCategory::AllReduce, {{8ns, 12ns}})};
     timeline.devices.resize(2);
     timeline.devices[0].computation.tracks = {twice(0, 0ns, 10ns)};
     timeline.devices[0].communication.tracks = {link};
@@ -93,10 +94,10 @@ private Q_SLOTS:
     void thePathOfAHandMadePipeline()
     {
         const CriticalPath path = criticalPathOf(handMadePipeline());
-        QCOMPARE(path.times[Kind::Gemm], 10ns + 4 * 8ns);
-        QCOMPARE(path.times[Kind::SendRecv], 2ns);
-        QCOMPARE(path.times[Kind::AllReduce], 2 * 4ns);
-        QCOMPARE(path.times[Kind::Bubble], 0ns);
+        QCOMPARE(path.times[TimeCategory::Gemm], 10ns + 4 * 8ns);
+        QCOMPARE(path.times[TimeCategory::SendRecv], 2ns);
+        QCOMPARE(path.times[TimeCategory::AllReduce], 2 * 4ns);
+        QCOMPARE(path.times[TimeCategory::Bubble], 0ns);
         QCOMPARE(path.spans.devices[0].computation.tracks[0].clips.size(), 1U);
     }
 
@@ -107,7 +108,7 @@ private Q_SLOTS:
             const std::string caption = captionOf(evaluation.result);
             const CriticalPath path = criticalPathOf(*evaluation.timeline);
             std::map<Duration, Duration> ends;
-            KindTimes times;
+            CategoryTimes times;
             forEachSpan(path.spans, {{}, path.spans.length},
                         [&](const DeviceLanes&, const Track&, const Clip& clip, const Span& span) {
                             if (span.time.length() > 0ns)
@@ -122,7 +123,7 @@ private Q_SLOTS:
         }
     }
 
-    void thePathGoesThroughTheSlowerCrew()
+    void thePathGoesThroughTheSlowerRankClass()
     {
         // The A100 ends the step with its update, but its gradients have waited for the H100's seven samples.
         Scenario scenario = scenarioOf("gpt2", 1, 1, 1, 8, 1024);
@@ -131,11 +132,11 @@ private Q_SLOTS:
         scenario.strategy.microBatch = 8;
         for (NodeGroup& group : scenario.cluster.groups)
             group.betweenNodes.bytesPerS = 1e10;
-        const CriticalPath path = criticalPathOf(timelineOf(simulate(scenario)));
-        QCOMPARE(path.times[Kind::Bubble], 0ns);
+        const CriticalPath path = criticalPathOf(timelineOf(simulateStep(scenario)));
+        QCOMPARE(path.times[TimeCategory::Bubble], 0ns);
         forEachSpan(path.spans, {{}, path.spans.length},
                     [&](const DeviceLanes& device, const Track&, const Clip&, const Span& span) {
-                        QVERIFY(span.kind != Kind::Gemm || device.name.ends_with("h100-80gb"));
+                        QVERIFY(span.kind != TimeCategory::Gemm || device.name.ends_with("h100-80gb"));
                     });
     }
 
@@ -148,13 +149,13 @@ private Q_SLOTS:
     void theCourseOfMemoryPeaksAtTheStagesMemory()
     {
         for (const Scenario& scenario : variedScenarios()) {
-            const Result result = simulate(scenario);
+            const Result result = simulateStep(scenario);
             const std::string caption = captionOf(result);
             for (const StageSummary& device : result.devices) {
-                const MemoryCourse course(result, device);
+                const MemoryOverTime course(result, device);
                 const double peak = course.peakIn({{}, result.stepTime()}).total();
                 QVERIFY2(std::abs(peak - device.memory.total()) <= 2, caption.c_str());
-                QVERIFY2(std::ranges::is_sorted(course.points(), {}, &MemoryCourse::Point::time), caption.c_str());
+                QVERIFY2(std::ranges::is_sorted(course.points(), {}, &MemoryOverTime::Point::time), caption.c_str());
                 QVERIFY2(std::abs(course.points().back().activationBytes) < 1, caption.c_str());
             }
         }
@@ -164,8 +165,8 @@ private Q_SLOTS:
     {
         Scenario scenario = scenarioOf("gpt2", 1, 1, 2, 4, 1024);
         scenario.strategy.schedule = Schedule::GPipe;
-        const Result result = simulate(scenario);
-        const MemoryCourse course(result, result.devices[0]);
+        const Result result = simulateStep(scenario);
+        const MemoryOverTime course(result, result.devices[0]);
         const double each = result.devices[0].memory[MemoryUse::Activations] / 4;
         const Duration forward = result.step.runs[0][1].start;
         QCOMPARE(course.bytesAt(-1s)[MemoryUse::Activations], 0.0);

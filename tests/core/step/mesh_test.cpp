@@ -45,7 +45,7 @@ class MeshTest : public QObject {
 private Q_SLOTS:
     void eightWayTensorGroupsFillANode()
     {
-        const Mesh mesh = meshOf(simulate(llama(2, 8, 2)));
+        const Mesh mesh = meshOf(simulateStep(llama(2, 8, 2)));
         QCOMPARE(mesh.nodes.size(), 4U);
         QCOMPARE(groupingsOf(mesh),
                  QStringList({"tp 8: 4 groups, each inside a node", "dp 2: 16 groups, each across 2 nodes",
@@ -60,13 +60,13 @@ private Q_SLOTS:
 
     void sixteenWayTensorGroupsCrossNodes()
     {
-        QCOMPARE(groupingsOf(meshOf(simulate(llama(1, 16, 1)))), QStringList{"tp 16: 1 group across 2 nodes"});
+        QCOMPARE(groupingsOf(meshOf(simulateStep(llama(1, 16, 1)))), QStringList{"tp 16: 1 group across 2 nodes"});
     }
 
     void someGroupsStraddleNodes()
     {
         // Of the ranks 0-2, 3-5, 6-8 and 9-11, only the third group does.
-        const Mesh mesh = meshOf(simulate(scenarioOf("gpt2", 4, 3, 1, 4, 1024)));
+        const Mesh mesh = meshOf(simulateStep(scenarioOf("gpt2", 4, 3, 1, 4, 1024)));
         QCOMPARE(groupingsOf(mesh).front(), "tp 3: 4 groups, 1 of them across up to 2 nodes");
         QCOMPARE(mesh.nodes.back().firstRank, 8);
         QCOMPARE(mesh.nodes.back().gpus, 4);
@@ -74,7 +74,7 @@ private Q_SLOTS:
 
     void oneGpuIsOneGroup()
     {
-        QCOMPARE(groupingsOf(meshOf(simulate(llama(1, 1, 1)))), QStringList{"dp 1: 1 group inside a node"});
+        QCOMPARE(groupingsOf(meshOf(simulateStep(llama(1, 1, 1)))), QStringList{"dp 1: 1 group inside a node"});
     }
 
     void contextGroupsLieBetweenTensorAndData()
@@ -82,7 +82,7 @@ private Q_SLOTS:
         Scenario scenario = llama(2, 2, 1);
         scenario.strategy.cp = 4;
         fitClusterToStrategy(scenario);
-        const Mesh mesh = meshOf(simulate(scenario));
+        const Mesh mesh = meshOf(simulateStep(scenario));
         QCOMPARE(peersOf(mesh, 11, GroupKind::Context), QList({9, 11, 13, 15}));
         QCOMPARE(peersOf(mesh, 11, GroupKind::Data), QList({3, 11}));
     }
@@ -92,16 +92,16 @@ private Q_SLOTS:
         Scenario scenario = scenarioOf("mixtral-8x7b", 8, 2, 1, 8, 1024);
         scenario.strategy.ep = 8;
         scenario.strategy.expertSplit = ExpertSplit::Whole;
-        QCOMPARE(groupingsOf(meshOf(simulate(scenario))).at(1), "ep 8: 2 groups, each inside a node");
+        QCOMPARE(groupingsOf(meshOf(simulateStep(scenario))).at(1), "ep 8: 2 groups, each inside a node");
         scenario.strategy.expertSplit = ExpertSplit::Split;
-        const Mesh mesh = meshOf(simulate(scenario));
+        const Mesh mesh = meshOf(simulateStep(scenario));
         QCOMPARE(groupingsOf(mesh).at(1), "ep 8: 2 groups, each across 2 nodes");
         QCOMPARE(peersOf(mesh, 3, GroupKind::Expert), QList({1, 3, 5, 7, 9, 11, 13, 15}));
     }
 
     void tablesAreShardedOverTheStage()
     {
-        QCOMPARE(groupingsOf(meshOf(simulate(scenarioOf("dlrm-a", 16, 1, 1, 16, 1)))),
+        QCOMPARE(groupingsOf(meshOf(simulateStep(scenarioOf("dlrm-a", 16, 1, 1, 16, 1)))),
                  QStringList({"tables 16: 1 group across 2 nodes", "dp 16: 1 group across 2 nodes"}));
     }
 
@@ -113,7 +113,7 @@ private Q_SLOTS:
         setStages(scenario.strategy, parseStages("1x2 3x2:1@2+1@1+1@0", {}, {}));
         scenario.strategy.microBatch = 3;
         scenario.strategy.groupOrder = {1, 0};
-        const Mesh mesh = meshOf(simulate(scenario));
+        const Mesh mesh = meshOf(simulateStep(scenario));
         QCOMPARE(mesh.nodes.front().nodeGroup, 1);
         QList<int> devices;
         for (const MeshGpu& gpu : mesh.gpus)
@@ -133,7 +133,7 @@ private Q_SLOTS:
             if (!isValid(scenario))
                 continue;
             --left;
-            const Result result = simulate(scenario, Detail::TotalsOnly);
+            const Result result = simulateStep(scenario, Detail::TotalsOnly);
             const Mesh mesh = meshOf(result);
             QCOMPARE(std::ssize(mesh.gpus), deviceCount(scenario.cluster));
             QCOMPARE(std::ssize(mesh.nodes), nodeCount(scenario.cluster));
@@ -155,7 +155,7 @@ private Q_SLOTS:
     {
         Scenario scenario = llama(2, 2, 2);
         scenario.strategy.schedule = Schedule::GPipe;
-        const Result result = simulate(scenario);
+        const Result result = simulateStep(scenario);
         const Timeline timeline = timelineOf(result);
         const Duration forward = result.step.runs[0][1].start;
 

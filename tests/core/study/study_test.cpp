@@ -1,3 +1,4 @@
+#include "core/presets/distir_conventions.h"
 #include "core/study/runner.h"
 #include "core/syntax/text_file.h"
 #include "core/syntax/yaml.h"
@@ -105,7 +106,7 @@ private Q_SLOTS:
     void aCalibrationOfDistirsLeavesTheModeAlone()
     {
         run("jobs: [{name: a, job: grid, model: gpt2, gpus: 1, batch: 1}]",
-            {.folder = {}, .calibration = Calibration{.name = "c", .isOfDistir = true}});
+            {.folder = {}, .calibration = Calibration{.name = "c", .conventions = distirCalibrationConventions()}});
         const Platform platform = written("a.csv").at(0).source->platform;
         QVERIFY(platform.stack == "distir" && platform.mode == "train" && platform.sequence == 1024 &&
                 platform.workload == "optimizer=sgd");
@@ -142,10 +143,14 @@ private Q_SLOTS:
         const std::string study = std::string(setting) +
                                   "  - {name: a, job: grid, gpus: 2, batch: 8}\n  - {name: b, job: best, from: a}\n  "
                                   "- {name: c, job: grid, gpus: 2, batch: 16}";
-        std::atomic<bool> stop = false;
+        std::stop_source stop;
         StudyRun interrupted{.folder = {},
-                             .progressed = [&](std::span<const StudyStep>, std::size_t step) { stop = step >= 1; },
-                             .stop = &stop};
+                             .progressed =
+                                 [&](std::span<const StudyStep>, std::size_t step) {
+                                     if (step >= 1)
+                                         stop.request_stop();
+                                 },
+                             .stop = stop.get_token()};
         QCOMPARE(statusesOf(run(study, interrupted)), "done cancelled cancelled");
         QVERIFY(!std::filesystem::exists(m_scratch->path("out/b.csv")));
         QCOMPARE(statusesOf(run(study)), "kept done done");
@@ -188,7 +193,7 @@ private Q_SLOTS:
         VERIFY_CONTAINS(errorOf([] { parseYaml("a: 1\nb: [1\nc: 2", "s.yaml"); }), "s.yaml: line 3");
         VERIFY_CONTAINS(errorOf([] { parseYaml("a: 1\na: 2", "s.yaml"); }),
                         "line 2, column 1: the key \"a\" is given twice");
-        VERIFY_CONTAINS(errorOf([] { parseYaml(std::string(100, '['), "s.yaml"); }), "nested");
+        VERIFY_CONTAINS(errorOf([] { parseYaml(std::string(100, '[') + std::string(100, ']'), "s.yaml"); }), "nested");
         QString aliases = "a0: &a0 [x, x]\n";
         for (int level = 1; level < 40; ++level)
             aliases += QString("a%1: &a%1 [*a%2, *a%2]\n").arg(level).arg(level - 1);

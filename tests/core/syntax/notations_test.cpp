@@ -61,7 +61,7 @@ private Q_SLOTS:
         for (const char* text : {"k", "4kB", "64,128", ""})
             QVERIFY2(!parseCount(text), text);
         QCOMPARE(JsonNode::ofFlag("--seq", "128k").count(1, 1 << 20), 131072);
-        QCOMPARE(parseAllowed(Dimension::GlobalBatch, "1k..4k", "batch").among({}), (std::vector{1024, 2048, 4096}));
+        QCOMPARE(parseAllowed(SettingId::GlobalBatch, "1k..4k", "batch").among({}), (std::vector{1024, 2048, 4096}));
         QCOMPARE(parseAmount("2k", "--tokens"), 2000.0);
         QCOMPARE(parseAmount("2,50", "--price"), 2.5);
     }
@@ -171,7 +171,7 @@ private Q_SLOTS:
         scenario.cluster.groups.front().device.name = name;
         for (const Trainer trainer : allOf<Trainer>()) {
             scenario.strategy.sequenceParallel = trainer != Trainer::DeepSpeed;
-            const LaunchSettings settings = launchSettingsOf(simulate(scenario), trainer);
+            const LaunchSettings settings = launchSettingsOf(simulateStep(scenario), trainer);
             QVERIFY(!QString::fromStdString(settings.prelude + settings.command).contains("MARK"));
             for (const QString& line : QString::fromStdString(settings.text).split('\n')) {
                 const bool isJsonText = trainer == Trainer::DeepSpeed && line.trimmed().startsWith('"');

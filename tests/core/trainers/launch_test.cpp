@@ -66,7 +66,7 @@ private Q_SLOTS:
         Scenario scenario = scenarioOf("gpt2", 1, 1, 1, 1, 64);
         scenario.model.name = "x\necho surprise";
         const QString words =
-            wordsOf(QString::fromStdString(launchSettingsOf(simulate(scenario), Trainer::Megatron).text));
+            wordsOf(QString::fromStdString(launchSettingsOf(simulateStep(scenario), Trainer::Megatron).text));
         QVERIFY2(words.startsWith("[][--nnodes][1]"), qPrintable(words));
         QCOMPARE(wordsOf(QString::fromStdString("torchrun " + shellWord("it's $HOME *"))), "[][it's $HOME *]");
     }

@@ -1,7 +1,8 @@
-#include "core/open/adopt.h"
+#include "core/open/edits.h"
 #include "core/presets/presets.h"
 #include "core/search/search.h"
 #include "core/trainers/launch.h"
+#include "core/trainers/trainer_info.h"
 #include "tests/support/fixtures.h"
 #include "tests/support/real_runs.h"
 #include "tests/support/suite.h"
@@ -137,22 +138,22 @@ private Q_SLOTS:
                 fitClusterToStrategy(base);
                 // Mixtral keeps a stack that is no trainer's, and no preset.
                 if (base.model.name != "mixtral-8x7b")
-                    base.stack = stackPreset(stackNameOf(trainer));
+                    base.stack = stackPreset(infoOf(trainer).stackName);
                 SearchSpace space;
                 space.trainer = trainer;
-                space.allowed[Dimension::MicroBatch] = Allowed::only(2);
-                space.allowed[Dimension::Chunks] = Allowed::only(std::array{1, 2, 3});
-                space.allowed[Dimension::ShardGroup] = Allowed::only(std::array{0, 2});
+                space.allowed[SettingId::MicroBatch] = Allowed::only(2);
+                space.allowed[SettingId::Chunks] = Allowed::only(std::array{1, 2, 3});
+                space.allowed[SettingId::ShardGroup] = Allowed::only(std::array{0, 2});
                 const std::vector<Run> runs = searched(base, space, Coverage::Exhaustive);
                 QVERIFY(runs.size() > 10);
                 for (std::size_t row = 0; row < runs.size(); row += runs.size() / 40 + 1) {
-                    const Result result = simulate(withRun(base, runs[row]), Detail::TotalsOnly);
+                    const Result result = simulateStep(withRun(base, runs[row]), Detail::TotalsOnly);
                     const std::string text = launchSettingsOf(result, trainer).text;
                     const Scenario back = opened(text, "gpt2");
                     QVERIFY2(back.workload == base.workload && isValid(back), text.c_str());
                     QCOMPARE(parameterCount(back.model), parameterCount(base.model));
                     QVERIFY(back.model.numerics == base.model.numerics);
-                    const Result again = simulate(back, Detail::TotalsOnly);
+                    const Result again = simulateStep(back, Detail::TotalsOnly);
                     QVERIFY2(again.stepTime() == result.stepTime() &&
                                  again.peakMemoryBytes() == result.peakMemoryBytes(),
                              text.c_str());
@@ -167,8 +168,8 @@ private Q_SLOTS:
     {
         const Scenario scenario = scenarioOf("llama-2-13b", 8, 1, 1, 16, 4096);
         SearchSpace space;
-        space.allowed[Dimension::Cp] = Allowed::only(1);
-        space.allowed[Dimension::Chunks] = Allowed::only(std::array{1, 2});
+        space.allowed[SettingId::Cp] = Allowed::only(1);
+        space.allowed[SettingId::Chunks] = Allowed::only(std::array{1, 2});
         space.offer = Offer::Any;
         const std::vector<Run> all = searched(scenario, space, Coverage::Exhaustive);
         for (const Trainer trainer : allOf<Trainer>()) {

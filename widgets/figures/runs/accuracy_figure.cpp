@@ -49,7 +49,7 @@ std::vector<LegendEntry> AccuracyFigure::legend(const Theme& theme) const
 {
     using Symbol = LegendEntry::Symbol;
     std::vector<LegendEntry> entries;
-    for (const Style style : allOf<Style>()) {
+    for (const ParallelismStyle style : allOf<ParallelismStyle>()) {
         const std::string_view label = m_agreement->markerLabels[style];
         if (std::ranges::count(m_agreement->pairs, style, &RunPair::style) > 0)
             entries.push_back(

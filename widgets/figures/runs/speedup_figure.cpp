@@ -71,7 +71,7 @@ std::vector<LegendEntry> SpeedupFigure::legend(const Theme& theme) const
             return std::ranges::count(model->bests, style, &StyleBest::style) > 0;
         };
         if (style != StyleGroup::Base && std::ranges::any_of(m_models, hasIt))
-            entries.push_back(swatchOf(toQt(labelOf(style)), inkOf(style, theme)));
+            entries.push_back(swatchOf(toQt(labelOf(style)), fillOf(style, theme)));
     }
     entries.push_back({allHaveBase() ? QStringLiteral("Base") : QStringLiteral("Baseline"), theme.text,
                        LegendEntry::Symbol::DashedLine});
@@ -104,8 +104,8 @@ void SpeedupFigure::paintData(QPainter& painter, QRectF area, const Theme& theme
 void SpeedupFigure::paintGroup(QPainter& painter, int index, const Theme& theme)
 {
     const ModelSpeedups& model = *m_models[index];
-    const double floor = m_chart.yScale().minimum;
-    const QRectF group(m_chart.position(index, floor), m_chart.position(index + 1, floor));
+    const double bound = m_chart.yScale().minimum;
+    const QRectF group(m_chart.position(index, bound), m_chart.position(index + 1, bound));
     const double width = std::min(widestBar, group.width() * groupFill / mostBars);
     std::span bests(model.bests);
     bests = bests.subspan(model.baseline == StyleGroup::Base ? 1 : 0);
@@ -116,7 +116,7 @@ void SpeedupFigure::paintGroup(QPainter& painter, int index, const Theme& theme)
         const double top = std::clamp(m_chart.position(0, speedup).y(), m_chart.plotArea().top(), group.bottom());
         const QRectF bar(QPointF(left + 1, top), QPointF(left + width - 1, group.bottom()));
         m_bars.push_back({bar, &model, &best});
-        painter.fillRect(bar, inkOf(best.style, theme).color);
+        painter.fillRect(bar, fillOf(best.style, theme).color);
         painter.setPen(QPen(theme.panel, 0.9, Qt::SolidLine, Qt::FlatCap));
         paintHatch(painter, bar, hatches[index % hatches.size()], index / hatches.size() % 2 == 0 ? 6.5 : 4);
         if (const QString value = timesText(speedup);

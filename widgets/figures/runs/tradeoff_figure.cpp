@@ -47,8 +47,8 @@ std::pair<const char*, const char*> wordsFor(RunColumn column)
     case RunColumn::Cost: return {"cost", "Cost of the token budget"};
     case RunColumn::Days: return {"days", "Time for the token budget (days)"};
     case RunColumn::Memory: return {"Memory", "Peak memory (GiB)"};
-    case RunColumn::Gpus: return {"GPUs", "GPUs"};
-    default: return {"throughput", "Throughput (samples/s)"};
+    case RunColumn::Throughput: return {"throughput", "Throughput (samples/s)"};
+    default: return {"GPUs", "GPUs"};
     }
 }
 
@@ -92,7 +92,7 @@ bool TradeoffFigure::isLogarithmic(Qt::Orientation axis) const
     if (m_scatter->points.size() > crowd &&
         (isSpeed(column) || (column == RunColumn::Memory && m_scatter->overflowing == 0)))
         return false;
-    return column == RunColumn::Gpus ||
+    return column == columnOf(SettingId::Gpus) ||
            extent.largest > (isSpeed(column) ? widestLinearThroughput : widestLinear) * extent.smallest;
 }
 
@@ -232,7 +232,7 @@ QString TradeoffFigure::subtitle() const
     return parts.join(QStringLiteral(", "));
 }
 
-QColor TradeoffFigure::colourAt(Style style, int colour, const Theme& theme) const
+QColor TradeoffFigure::colourAt(ParallelismStyle style, int colour, const Theme& theme) const
 {
     const RunColumn column = m_scatter->colouredBy;
     if (column == RunColumn::Style)
@@ -246,7 +246,7 @@ std::vector<LegendEntry> TradeoffFigure::legend(const Theme& theme) const
     using Symbol = LegendEntry::Symbol;
     const bool byStyle = m_scatter->colouredBy == RunColumn::Style;
     std::vector<LegendEntry> entries;
-    for (const Style style : allOf<Style>()) {
+    for (const ParallelismStyle style : allOf<ParallelismStyle>()) {
         if (m_scatter->hasStyle[style])
             entries.push_back(
                 {toQt(labelOf(style)), byStyle ? colorOf(style, theme) : theme.muted, Symbol::Marker, style});
@@ -294,7 +294,7 @@ Scale TradeoffFigure::scaleOf(Qt::Orientation axis, int ticks) const
         return exactScale(smallest, largest, logarithmic, ticks);
     if (!logarithmic || smallest <= 0)
         return linearScale(largest, ticks);
-    const bool countsGpus = axis == Qt::Vertical && m_scatter->axes.y == RunColumn::Gpus;
+    const bool countsGpus = axis == Qt::Vertical && m_scatter->axes.y == columnOf(SettingId::Gpus);
     return countsGpus ? doublingScale(smallest, largest) : logScale(smallest, largest, ticks);
 }
 
@@ -332,7 +332,7 @@ void TradeoffFigure::placeMarkers(const Theme& theme)
 
     const auto colours = static_cast<int>(std::max<std::size_t>(1, m_scatter->colours.size()));
     m_layer.looks.clear();
-    for (const Style style : allOf<Style>()) {
+    for (const ParallelismStyle style : allOf<ParallelismStyle>()) {
         for (int colour = 0; colour < colours; ++colour) {
             m_layer.looks.push_back({style, colourAt(style, colour, theme)});
             m_layer.looks.push_back({style, theme.faded(colourAt(style, colour, theme), overflowStrength)});

@@ -67,7 +67,7 @@ private:
     std::optional<double> limitGiB() const;
     Extents extentsOfAll() const;
     Scale scaleOf(Qt::Orientation axis, int ticks) const;
-    QColor colourAt(Style style, int colour, const Theme& theme) const;
+    QColor colourAt(ParallelismStyle style, int colour, const Theme& theme) const;
     void layOut(QRectF area, const Theme& theme);
     void placeMarkers(const Theme& theme);
     void paintFront(QPainter& painter, const Theme& theme) const;

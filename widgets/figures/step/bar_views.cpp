@@ -17,13 +17,13 @@ void BreakdownView::mouseMoveEvent(QMouseEvent* event)
     FigureView::mouseMoveEvent(event);
     const std::optional<BarFigure::Segment> segment = m_figure.segmentAt(event->position());
     Q_EMIT kindPointedAt(m_figure.device(segment ? segment->bar : 0),
-                         segment ? std::optional(static_cast<Kind>(segment->layer)) : std::nullopt);
+                         segment ? std::optional(static_cast<TimeCategory>(segment->layer)) : std::nullopt);
 }
 
 void BreakdownView::mousePressEvent(QMouseEvent* event)
 {
     if (const std::optional<BarFigure::Segment> segment = m_figure.segmentAt(event->position()))
-        Q_EMIT partChosen({m_figure.device(segment->bar), static_cast<Kind>(segment->layer)});
+        Q_EMIT partChosen({m_figure.device(segment->bar), static_cast<TimeCategory>(segment->layer)});
 }
 
 void BreakdownView::leaveEvent(QEvent* event)

@@ -17,7 +17,7 @@ public:
 
 Q_SIGNALS:
     void partChosen(const shardscope::TimePart& part);
-    void kindPointedAt(int device, std::optional<shardscope::Kind> kind);
+    void kindPointedAt(int device, std::optional<shardscope::TimeCategory> kind);
 
 protected:
     void mouseMoveEvent(QMouseEvent* event) override;

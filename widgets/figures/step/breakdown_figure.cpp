@@ -18,11 +18,11 @@ void BreakdownFigure::setBreakdown(const std::optional<Breakdown>& bars, const s
     data.names = {"Serialized", "Overlapped"};
     if (measured)
         data.names = {"Serialized\nsimulated", "Serialized\nmeasured", "Overlapped\nsimulated", "Overlapped\nmeasured"};
-    for (const Kind kind : allOf<Kind>())
+    for (const TimeCategory kind : allOf<TimeCategory>())
         data.layers.push_back({toQt(labelOf(kind)), {}});
     for (int bar = 0; bar < std::ssize(data.names); ++bar) {
         data.totals << toQt(formatDuration(timesOf(bar).total()));
-        for (const Kind kind : allOf<Kind>())
+        for (const TimeCategory kind : allOf<TimeCategory>())
             data.layers[static_cast<std::size_t>(kind)].values << toMilliseconds(timesOf(bar)[kind]);
     }
     setBars(std::move(data));
@@ -39,8 +39,8 @@ QString BreakdownFigure::describeAt(QPointF position) const
     const std::optional<Segment> segment = segmentAt(position);
     if (!segment)
         return {};
-    const KindTimes& bar = timesOf(segment->bar);
-    const auto kind = static_cast<Kind>(segment->layer);
+    const CategoryTimes& bar = timesOf(segment->bar);
+    const auto kind = static_cast<TimeCategory>(segment->layer);
     return QStringLiteral("%1: %2\n%3 of the %4 time")
         .arg(toQt(labelOf(kind)), toQt(formatDuration(bar[kind])),
              toQt(formatPercent(toSeconds(bar[kind]) / toSeconds(bar.total()))),

@@ -22,13 +22,16 @@ public:
     int device(int bar = 0) const { return sourceOf(bar).device; }
 
 protected:
-    Ink inkOfLayer(int layer, const Theme& theme) const override { return inkOf(static_cast<Kind>(layer), theme); }
+    Fill fillOfLayer(int layer, const Theme& theme) const override
+    {
+        return fillOf(static_cast<TimeCategory>(layer), theme);
+    }
     QString subtitle() const override;
 
 private:
     const Breakdown& sourceOf(int bar) const { return m_measured && bar % 2 == 1 ? *m_measured : m_bars; }
     bool isSerialized(int bar) const { return bar < (m_measured ? 2 : 1); }
-    const KindTimes& timesOf(int bar) const
+    const CategoryTimes& timesOf(int bar) const
     {
         return isSerialized(bar) ? sourceOf(bar).serialized : sourceOf(bar).overlapped;
     }

@@ -22,7 +22,7 @@ QString captionOf(const Comparison& comparison)
 {
     std::vector<std::string> settings;
     std::ranges::transform(comparison.contenders, std::back_inserter(settings), [](const Contender& contender) {
-        return describeSetting(contender.evaluation->result.scenario);
+        return describeModelAndCluster(contender.evaluation->result.scenario);
     });
     return !settings.empty() && std::ranges::count(settings, settings.front()) == std::ssize(settings)
                ? toQt(settings.front())
@@ -47,15 +47,15 @@ double CompareFigure::exportHeightAt(double width) const
 
 std::vector<LegendEntry> CompareFigure::legend(const Theme& theme) const
 {
-    KindTimes all;
+    CategoryTimes all;
     for (const Contender& contender : m_comparison.contenders) {
         all += contender.evaluation->bars.serialized;
         all += contender.evaluation->bars.overlapped;
     }
     std::vector<LegendEntry> entries;
-    for (const Kind kind : allOf<Kind>()) {
+    for (const TimeCategory kind : allOf<TimeCategory>()) {
         if (all[kind] > Duration::zero())
-            entries.push_back(swatchOf(toQt(labelOf(kind)), inkOf(kind, theme)));
+            entries.push_back(swatchOf(toQt(labelOf(kind)), fillOf(kind, theme)));
     }
     return entries;
 }
@@ -122,16 +122,16 @@ void CompareFigure::paintName(QPainter& painter, QRectF line, const Contender& c
     paintText(painter, line.adjusted(nameWidth + 6, 0, 0, 0), Qt::AlignLeft, reading);
 }
 
-void CompareFigure::paintBar(QPainter& painter, QRectF row, const Contender& contender, const KindTimes& times,
+void CompareFigure::paintBar(QPainter& painter, QRectF row, const Contender& contender, const CategoryTimes& times,
                              const Theme& theme)
 {
     RectPainter rects(painter);
-    for (Duration end{}; const Kind kind : allOf<Kind>()) {
+    for (Duration end{}; const TimeCategory kind : allOf<TimeCategory>()) {
         row.setLeft(m_chart.position(toMilliseconds(end), 0).x());
         end += times[kind];
         row.setRight(m_chart.position(toMilliseconds(end), 0).x());
         m_segments.push_back({m_chart.cut(row), &contender, kind, times[kind]});
-        rects.fillSnapped(m_segments.back().rect, inkOf(kind, theme));
+        rects.fillSnapped(m_segments.back().rect, fillOf(kind, theme));
     }
 }
 

@@ -31,12 +31,12 @@ private:
     struct Segment {
         QRectF rect;
         const Contender* contender;
-        Kind kind;
+        TimeCategory kind;
         Duration time;
     };
 
     void paintName(QPainter& painter, QRectF line, const Contender& contender, const Theme& theme) const;
-    void paintBar(QPainter& painter, QRectF row, const Contender& contender, const KindTimes& times,
+    void paintBar(QPainter& painter, QRectF row, const Contender& contender, const CategoryTimes& times,
                   const Theme& theme);
 
     Comparison m_comparison;

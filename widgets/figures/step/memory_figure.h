@@ -4,7 +4,7 @@
 
 namespace shardscope {
 
-/// A bar for each crew of each stage against its device's capacity. A segment's layer is its MemoryUse.
+/// A bar for each rank class of each stage against its device's capacity. A segment's layer is its MemoryUse.
 class MemoryFigure final : public BarFigure {
 public:
     /// At their fullest, unless it is at some `moment` of the step.
@@ -17,7 +17,10 @@ public:
     std::unique_ptr<Figure> copyForExport() const override;
 
 protected:
-    Ink inkOfLayer(int layer, const Theme& theme) const override { return inkOf(static_cast<MemoryUse>(layer), theme); }
+    Fill fillOfLayer(int layer, const Theme& theme) const override
+    {
+        return fillOf(static_cast<MemoryUse>(layer), theme);
+    }
     QString subtitle() const override;
     std::vector<LegendEntry> legend(const Theme& theme) const override;
 

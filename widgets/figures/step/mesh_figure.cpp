@@ -70,11 +70,11 @@ std::vector<LegendEntry> MeshFigure::legend(const Theme& theme) const
     using Symbol = LegendEntry::Symbol;
     std::vector<LegendEntry> entries;
     if (m_activities.empty()) {
-        entries.push_back(swatchOf(QStringLiteral("GPU, by group"), categoryInk(0, theme)));
+        entries.push_back(swatchOf(QStringLiteral("GPU, by group"), categoryFill(0, theme)));
         entries.push_back({QStringLiteral("GPU %1's group").arg(m_pointed), theme.text, Symbol::Frame});
     } else {
         for (const PassKind pass : {PassKind::Forward, PassKind::Backward, PassKind::Update})
-            entries.push_back(swatchOf(toQt(labelOf(pass)), inkOf(pass, theme)));
+            entries.push_back(swatchOf(toQt(labelOf(pass)), fillOf(pass, theme)));
         entries.push_back({QStringLiteral("Idle"), theme.grid});
         entries.push_back({QStringLiteral("Has traffic in this group"), theme.text, Symbol::Frame});
     }
@@ -87,7 +87,7 @@ const Activity* MeshFigure::activityOf(const MeshGpu& gpu) const
     return gpu.device == noDevice || m_activities.empty() ? nullptr : &m_activities[gpu.device];
 }
 
-bool MeshFigure::isOutlined(const MeshGpu& gpu, GroupKind kind) const
+bool MeshFigure::isSummarised(const MeshGpu& gpu, GroupKind kind) const
 {
     if (m_activities.empty())
         return gpu.group[kind] == m_mesh->gpus[m_pointed].group[kind];
@@ -154,24 +154,24 @@ void MeshFigure::paintNodes(QPainter& painter, const MeshLayout& layout, QPointF
 
 void MeshFigure::paintGpu(QPainter& painter, QRectF cell, const MeshGpu& gpu, GroupKind kind, const Theme& theme) const
 {
-    Ink ink{theme.grid};
+    Fill fill{theme.grid};
     QString text;
     if (m_activities.empty() && gpu.device != noDevice) {
-        ink = categoryInk(gpu.group[kind], theme);
-        ink.color = theme.faded(ink.color, isOutlined(gpu, kind) ? 1 : 0.6);
+        fill = categoryFill(gpu.group[kind], theme);
+        fill.color = theme.faded(fill.color, isSummarised(gpu, kind) ? 1 : 0.6);
         text = QString::number(gpu.group[kind]);
     } else if (const Activity* activity = activityOf(gpu); activity != nullptr && activity->pass) {
-        ink = inkOf(*activity->pass, theme);
+        fill = fillOf(*activity->pass, theme);
         text = hasMicroBatch(*activity->pass) ? QString::number(activity->microBatch + 1) : QString();
     }
-    paintInk(painter, cell, ink);
-    if (isOutlined(gpu, kind)) {
+    paintFill(painter, cell, fill);
+    if (isSummarised(gpu, kind)) {
         painter.setPen(QPen(theme.text, std::min(1.6, cell.width() / 8), Qt::SolidLine, Qt::SquareCap, Qt::MiterJoin));
         painter.setBrush(Qt::NoBrush);
         painter.drawRect(cell);
     }
     if (cell.height() >= 10 && !text.isEmpty() && textWidth(text, painter.font()) <= cell.width()) {
-        paintCaption(painter, cell, text, ink, contrastWith(ink.color));
+        paintCaption(painter, cell, text, fill, contrastWith(fill.color));
     }
 }
 
@@ -180,7 +180,7 @@ void MeshFigure::paintNetwork(QPainter& painter, const MeshLayout& layout, QPoin
                               const Theme& theme) const
 {
     const auto usesNetwork = [&](const MeshGpu& gpu) {
-        return isOutlined(gpu, grouping.kind) && grouping.nodes[gpu.group[grouping.kind]] > 1;
+        return isSummarised(gpu, grouping.kind) && grouping.nodes[gpu.group[grouping.kind]] > 1;
     };
     QList<QLineF> lines;
     QPolygonF feet;

@@ -100,18 +100,18 @@ QColor ProfileFigure::colorOfTp(int tp, const Theme& theme) const
     return rampColor(index + (theme.dark ? 1 : 0), static_cast<int>(m_tps.size()) + 1, theme);
 }
 
-std::array<Ink, 2> ProfileFigure::inksOf(const Column& column, const Theme& theme) const
+std::array<Fill, 2> ProfileFigure::fillsOf(const Column& column, const Theme& theme) const
 {
     if (&column == &m_columns.front())
-        return {inkOf(Kind::Gemm, theme), inkOf(Kind::OtherCompute, theme)};
-    return {inkOf(MemoryUse::Optimizer, theme), inkOf(MemoryUse::Activations, theme)};
+        return {fillOf(TimeCategory::Gemm, theme), fillOf(TimeCategory::OtherCompute, theme)};
+    return {fillOf(MemoryUse::Optimizer, theme), fillOf(MemoryUse::Activations, theme)};
 }
 
 std::vector<LegendEntry> ProfileFigure::legend(const Theme& theme) const
 {
     using Symbol = LegendEntry::Symbol;
-    const std::array<Ink, 2> time = inksOf(m_columns.front(), theme);
-    const std::array<Ink, 2> memory = inksOf(m_columns.back(), theme);
+    const std::array<Fill, 2> time = fillsOf(m_columns.front(), theme);
+    const std::array<Fill, 2> memory = fillsOf(m_columns.back(), theme);
     std::vector<LegendEntry> entries{swatchOf(QStringLiteral("Forward + backward"), time[0])};
     if (cell().gapSeconds > 0)
         entries.push_back(swatchOf(QStringLiteral("Gap"), time[1]));
@@ -171,13 +171,13 @@ void ProfileFigure::paintLayers(QPainter& painter, const Column& column, const T
     const auto layers = static_cast<int>(column.layers.size());
     // Narrow gaps would beat against the pixels.
     const double half = chart.plotArea().width() / layers < 5 ? 0.5 : 0.38;
-    const std::array<Ink, 2> inks = inksOf(column, theme);
+    const std::array<Fill, 2> fills = fillsOf(column, theme);
     RectPainter rects(painter);
     for (int layer = 0; layer < layers; ++layer) {
         const auto [lower, upper] = column.layers[layer];
-        rects.fillSnapped(chart.cut({chart.position(layer - half, lower), chart.position(layer + half, 0)}), inks[0]);
+        rects.fillSnapped(chart.cut({chart.position(layer - half, lower), chart.position(layer + half, 0)}), fills[0]);
         rects.fillSnapped(chart.cut({chart.position(layer - half, lower + upper), chart.position(layer + half, lower)}),
-                          inks[1]);
+                          fills[1]);
     }
 }
 

@@ -44,7 +44,7 @@ private:
     const ProfileCell& cell() const { return m_model->profiles[m_cell]; }
     QColor colorOfTp(int tp, const Theme& theme) const;
     void layOut(Column& column, QRectF above, QRectF below, const Theme& theme) const;
-    std::array<Ink, 2> inksOf(const Column& column, const Theme& theme) const;
+    std::array<Fill, 2> fillsOf(const Column& column, const Theme& theme) const;
     void paintLayers(QPainter& painter, const Column& column, const Theme& theme) const;
     void paintTrend(QPainter& painter, const Column& column, const Theme& theme) const;
     QString describeLayer(int layer) const;

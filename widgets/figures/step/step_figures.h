@@ -5,17 +5,16 @@
 
 namespace shardscope {
 
-/// The figures of one simulated step.
-enum class StepFigure : std::uint8_t { Timeline, Breakdown, Memory, MemoryCourse, Mesh };
+/// A figure of one simulated step. `plot`, its completions, saved styles and the report all go through the list.
+struct StepFigure {
+    std::string_view key;
+    std::string_view flags; ///< of `plot`, beyond those of every figure
 
-constexpr auto namesOf(StepFigure)
-{
-    return std::to_array<EnumName>(
-        {{"timeline", {}}, {"breakdown", {}}, {"memory", {}}, {"memory-time", {}}, {"mesh", {}}});
-}
+    /// Throws InputError for a flag's value.
+    std::unique_ptr<Figure> (*make)(const Evaluation& evaluation, const FigureFlags& flags);
+};
 
-/// Of `flags` it reads --stage. Throws InputError.
-std::unique_ptr<Figure> figureOf(StepFigure kind, const Evaluation& evaluation, const FigureFlags& flags);
+std::span<const StepFigure> stepFigures();
 
 /// By pass and without communication, as pipeline diagrams are, unless flags say otherwise.
 std::unique_ptr<Figure> timelinesFigureOf(const Comparison& comparison);

@@ -1,5 +1,6 @@
 #include "widgets/figures/step/sweep_figure.h"
 
+#include "core/open/edits.h"
 #include "core/runs/run_table.h"
 #include "core/runs/scatter.h"
 #include "core/settings/knobs.h"
@@ -59,7 +60,7 @@ LegendEntry SweepFigure::lookOf(const SweptLine& line, const Theme& theme) const
 {
     const auto index = static_cast<int>(&line - m_sweep->lines.data());
     return {toQt(line.start.name), categoryColor(index, theme), LegendEntry::Symbol::MarkedLine,
-            static_cast<Style>(index % enumCount<Style>)};
+            static_cast<ParallelismStyle>(index % enumCount<ParallelismStyle>)};
 }
 
 std::vector<LegendEntry> SweepFigure::legend(const Theme& theme) const
@@ -159,7 +160,7 @@ void SweepFigure::paintData(QPainter& painter, QRectF area, const Theme& theme)
         const LegendEntry look = lookOf(*mark.line, theme);
         if (!m_chart.shows(positionOf(mark)))
             continue;
-        paintMarker(painter, positionOf(mark), mark.readings->fits ? look.style : Style::Base, markerRadius,
+        paintMarker(painter, positionOf(mark), mark.readings->fits ? look.style : ParallelismStyle::Base, markerRadius,
                     mark.readings->fits ? look.color : theme.panel);
         if (!mark.readings->fits)
             paintRing(painter, positionOf(mark), markerRadius - 0.4, look.color);

@@ -13,12 +13,12 @@ constexpr int lowestBlendedPixels = 12;
 
 } // namespace
 
-BandPainter::BandPainter(RectPainter& rects, std::vector<Ink> inks)
+BandPainter::BandPainter(RectPainter& rects, std::vector<Fill> fills)
     : m_rects(rects),
-      m_inks(std::move(inks)),
-      m_shares(m_inks.size() + 1),
-      m_owed(m_inks.size() + 1),
-      m_levels(m_inks.size() + 1)
+      m_fills(std::move(fills)),
+      m_shares(m_fills.size() + 1),
+      m_owed(m_fills.size() + 1),
+      m_levels(m_fills.size() + 1)
 {
 }
 
@@ -65,16 +65,16 @@ void BandPainter::blend(QRectF rect, int levels)
         return QRectF(rect.left(), rect.bottom() - to * m_rects.grain(), rect.width(), (to - from) * m_rects.grain());
     };
     double top = (1 - m_shares.back()) * levels;
-    for (std::size_t band = m_inks.size(); band-- > 0;) {
+    for (std::size_t band = m_fills.size(); band-- > 0;) {
         if (m_shares[band] <= 0)
             continue;
         const double bottom = std::max(0.0, top - m_shares[band] * levels);
         const double lastRow = std::floor(top);
         const double below = std::max(0.0, bottom - lastRow);
-        QColor tint = m_inks[band].color;
+        QColor tint = m_fills[band].color;
         tint.setAlphaF(static_cast<float>((top - lastRow - below) / (1 - below)));
-        m_rects.fillSnapped(rowsOf(std::floor(bottom), lastRow), m_inks[band]);
-        m_rects.fillSnapped(rowsOf(lastRow, lastRow + 1), Ink{tint});
+        m_rects.fillSnapped(rowsOf(std::floor(bottom), lastRow), m_fills[band]);
+        m_rects.fillSnapped(rowsOf(lastRow, lastRow + 1), Fill{tint});
         top = bottom;
     }
 }
@@ -100,9 +100,9 @@ void BandPainter::deal(int levels)
 void BandPainter::fill(QRectF rect, std::span<const int> levels)
 {
     double bottom = rect.bottom();
-    for (std::size_t band = 0; band < m_inks.size(); ++band) {
+    for (std::size_t band = 0; band < m_fills.size(); ++band) {
         const double height = levels[band] * m_rects.grain();
-        m_rects.fillSnapped(QRectF(rect.left(), bottom - height, rect.width(), height), m_inks[band]);
+        m_rects.fillSnapped(QRectF(rect.left(), bottom - height, rect.width(), height), m_fills[band]);
         bottom -= height;
     }
 }

@@ -11,8 +11,8 @@ namespace shardscope {
 /// is carried on until it amounts to a pixel, so its area is right at any height.
 class BandPainter {
 public:
-    /// There is a band for each ink, from the bottom up.
-    BandPainter(RectPainter& rects, std::vector<Ink> inks);
+    /// There is a band for each fill, from the bottom up.
+    BandPainter(RectPainter& rects, std::vector<Fill> fills);
 
     /// What `shares` leave of 1 is idle, and stays empty. More than 1 is scaled down.
     void paint(QRectF rect, std::span<const double> shares);
@@ -24,7 +24,7 @@ private:
     void fill(QRectF rect, std::span<const int> levels);
 
     RectPainter& m_rects;
-    std::vector<Ink> m_inks;
+    std::vector<Fill> m_fills;
     // These have a last entry for the idle time.
     std::vector<double> m_shares;
     std::vector<double> m_owed;

@@ -111,7 +111,7 @@ bool TimelineFigure::mayFold() const
 
 std::vector<LegendEntry> TimelineFigure::legend(const Theme& theme) const
 {
-    KindTimes busy;
+    CategoryTimes busy;
     for (const Pattern& pattern : m_timeline->patterns)
         busy += pattern.busy;
     const auto hasGrain = [&](Grain grain) {
@@ -124,24 +124,24 @@ std::vector<LegendEntry> TimelineFigure::legend(const Theme& theme) const
         const auto has = [&](PassKind pass) {
             return std::ranges::count(m_timeline->patterns, pass, &Pattern::pass) > 0;
         };
-        entries.push_back(swatchOf(toQt(labelOf(PassKind::Forward)), inkOf(PassKind::Forward, theme)));
+        entries.push_back(swatchOf(toQt(labelOf(PassKind::Forward)), fillOf(PassKind::Forward, theme)));
         if (has(PassKind::Backward) || has(PassKind::InputGradient))
-            entries.push_back(swatchOf(toQt(labelOf(PassKind::Backward)), inkOf(PassKind::Backward, theme)));
+            entries.push_back(swatchOf(toQt(labelOf(PassKind::Backward)), fillOf(PassKind::Backward, theme)));
         for (const PassKind pass : {PassKind::WeightGradient, PassKind::Decode, PassKind::Update}) {
             if (has(pass))
-                entries.push_back(swatchOf(toQt(labelOf(pass)), inkOf(pass, theme)));
+                entries.push_back(swatchOf(toQt(labelOf(pass)), fillOf(pass, theme)));
         }
         if (m_timeline->chunks > 1)
-            entries.push_back(swatchOf(QStringLiteral("Later chunks"), inkOf(PassKind::Forward, theme, 1, 2)));
+            entries.push_back(swatchOf(QStringLiteral("Later chunks"), fillOf(PassKind::Forward, theme, 1, 2)));
     }
-    for (const Kind kind : allOf<Kind>()) {
+    for (const TimeCategory kind : allOf<TimeCategory>()) {
         if (busy[kind] > Duration::zero() && (isCompute(kind) ? hasGrain(Grain::Spans) : m_window.showsCommunication()))
-            entries.push_back(swatchOf(toQt(labelOf(kind)), inkOf(kind, theme)));
+            entries.push_back(swatchOf(toQt(labelOf(kind)), fillOf(kind, theme)));
     }
     const bool communicates = std::ranges::any_of(
-        allOf<Kind>(), [&](Kind kind) { return isTransfer(kind) && busy[kind] > Duration::zero(); });
+        allOf<TimeCategory>(), [&](TimeCategory kind) { return isTransfer(kind) && busy[kind] > Duration::zero(); });
     if (communicates && mayFold() && hasGrain(Grain::Spans))
-        entries.push_back(swatchOf(toQt(labelOf(Kind::ExposedComm)), inkOf(Kind::ExposedComm, theme)));
+        entries.push_back(swatchOf(toQt(labelOf(TimeCategory::ExposedComm)), fillOf(TimeCategory::ExposedComm, theme)));
     if (m_path)
         entries.push_back({QStringLiteral("Critical path"), theme.danger, LegendEntry::Symbol::Line});
     if (mayFold())
@@ -265,12 +265,12 @@ QString TimelineFigure::describeSpan(const Span& span, const Track& track) const
 QString TimelineFigure::describeFold(const Slice& slice)
 {
     QStringList lines{toQt(formatCount(slice.spans, "operation"))};
-    KindTimes times = slice.busy;
-    times[Kind::Bubble] = slice.time.length() - slice.busy.total();
-    for (const Kind kind : allOf<Kind>()) {
+    CategoryTimes times = slice.busy;
+    times[TimeCategory::Bubble] = slice.time.length() - slice.busy.total();
+    for (const TimeCategory kind : allOf<TimeCategory>()) {
         if (times[kind] > Duration::zero())
             lines << QStringLiteral("  %1: %2")
-                         .arg(kind == Kind::Bubble ? QStringLiteral("Idle") : toQt(labelOf(kind)),
+                         .arg(kind == TimeCategory::Bubble ? QStringLiteral("Idle") : toQt(labelOf(kind)),
                               toQt(formatDuration(times[kind])));
     }
     return lines.join('\n');

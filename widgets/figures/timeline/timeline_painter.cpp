@@ -31,7 +31,7 @@ const char* const computationLabel = "Computation";
 const char* const communicationLabel = "Communication";
 
 template <class Enum>
-std::array<double, enumCount<Enum>> sharesOf(const Tally<Enum, Duration>& lengths, Interval time)
+std::array<double, enumCount<Enum>> sharesOf(const EnumArray<Enum, Duration>& lengths, Interval time)
 {
     std::array<double, enumCount<Enum>> shares{};
     std::ranges::transform(allOf<Enum>(), shares.begin(),
@@ -104,7 +104,7 @@ void TimelinePainter::paintSpans()
     const TimelineWindow& window = m_layout.window();
     m_painter.setRenderHint(QPainter::Antialiasing, false);
     for (int device = window.firstDevice; device < window.firstDevice + window.devices; ++device) {
-        if (m_highlight && m_highlight->device == device && m_highlight->kind >= Kind::ExposedComm)
+        if (m_highlight && m_highlight->device == device && isIdle(m_highlight->kind))
             paintIdleHighlight(device, m_highlight->kind);
         for (const Lane* lane : m_layout.lanesOf(device))
             paintLane(device, *lane);
@@ -198,17 +198,17 @@ Duration TimelinePainter::pixel() const
 }
 
 /// Exposed communication and the bubble are not spans but the gaps between them, so they are painted underneath.
-void TimelinePainter::paintIdleHighlight(int device, Kind kind)
+void TimelinePainter::paintIdleHighlight(int device, TimeCategory kind)
 {
     const DeviceLanes& lanes = m_timeline.devices[device];
     const QRectF row = m_layout.computationRect(device);
-    m_rects.fill(row, kind == Kind::Bubble ? m_theme.muted : m_theme.panel);
+    m_rects.fill(row, kind == TimeCategory::Bubble ? m_theme.muted : m_theme.panel);
     for (const Lane* lane : {&lanes.computation, &lanes.communication}) {
         for (const Track& track : lane->tracks) {
             for (const Slice& slice :
                  sliceTrack(m_timeline, track, m_layout.window().time, m_layout.pixel(), Grain::Passes))
                 m_rects.fill(m_layout.rectOf(slice.time, row),
-                             kind == Kind::Bubble ? m_theme.panel : inkOf(kind, m_theme).color);
+                             kind == TimeCategory::Bubble ? m_theme.panel : fillOf(kind, m_theme).color);
         }
     }
 }
@@ -241,7 +241,7 @@ void TimelinePainter::paintTrack(int device, const Lane& lane, const Track& trac
     if (grain == Grain::Spans && &track == lanes.computation.tracks.data()) {
         ExposureProbe probe(m_timeline, lanes, track, pixel());
         for (Slice& slice : slices)
-            slice.busy[Kind::ExposedComm] = probe.exposedIn(slice);
+            slice.busy[TimeCategory::ExposedComm] = probe.exposedIn(slice);
     }
     BandPainter bands = bandsFor(grain, device);
     if (slices.size() > mostUnbatched || std::ranges::count(slices, nullptr, &Slice::span) > 0)
@@ -258,34 +258,34 @@ void TimelinePainter::paintTrack(int device, const Lane& lane, const Track& trac
     if (&lane == &lanes.computation && !m_highlight && track.knowsPasses)
         paintPassEdges(track, row);
     m_rects.endBatch();
-    for (const auto& [rect, text, ink, font] : m_captions) {
+    for (const auto& [rect, text, fill, font] : m_captions) {
         m_painter.setFont(*font);
-        paintCaption(m_painter, rect, text, ink, m_isDimmed ? m_theme.muted : contrastWith(ink.color));
+        paintCaption(m_painter, rect, text, fill, m_isDimmed ? m_theme.muted : contrastWith(fill.color));
     }
     m_captions.clear();
 }
 
 BandPainter TimelinePainter::bandsFor(Grain grain, int device)
 {
-    std::vector<Ink> inks;
+    std::vector<Fill> fills;
     if (grain == Grain::Passes)
-        std::ranges::transform(allOf<PassKind>(), std::back_inserter(inks),
-                               [&](PassKind pass) { return dimmed(inkOf(pass, m_theme), m_isDimmed); });
+        std::ranges::transform(allOf<PassKind>(), std::back_inserter(fills),
+                               [&](PassKind pass) { return dimmed(fillOf(pass, m_theme), m_isDimmed); });
     else
-        std::ranges::transform(allOf<Kind>(), std::back_inserter(inks),
-                               [&](Kind kind) { return inkFor(kind, device); });
-    return {m_rects, std::move(inks)};
+        std::ranges::transform(allOf<TimeCategory>(), std::back_inserter(fills),
+                               [&](TimeCategory kind) { return fillFor(kind, device); });
+    return {m_rects, std::move(fills)};
 }
 
 /// Folded spans become bands whose heights are their shares of the time, so that idle time shows as empty height.
 void TimelinePainter::paintShares(const Slice& slice, QRectF rect, int device, BandPainter& bands)
 {
     if (slice.span != nullptr) {
-        const Ink ink = inkFor(slice.span->kind, device);
+        const Fill fill = fillFor(slice.span->kind, device);
         constexpr double edgedWidth = 6;
-        m_rects.fill(rect.width() >= edgedWidth ? rect.adjusted(0, 0, -0.75, 0) : rect, ink);
+        m_rects.fill(rect.width() >= edgedWidth ? rect.adjusted(0, 0, -0.75, 0) : rect, fill);
         if (rect.width() > 24)
-            addCaption(rect, m_names[slice.span->name], ink);
+            addCaption(rect, m_names[slice.span->name], fill);
         return;
     }
     bands.paint(rect, sharesOf(slice.busy, slice.time));
@@ -295,10 +295,10 @@ void TimelinePainter::paintPass(const Slice& slice, QRectF rect)
 {
     const Pattern& pattern = m_timeline.patterns[slice.clip->pattern];
     const auto paint = [&](QRectF part, PassKind pass, int chunk, int microBatch) {
-        const Ink ink = dimmed(inkOf(pass, m_theme, chunk, m_timeline.chunks), m_isDimmed);
-        m_rects.fill(part, ink);
+        const Fill fill = dimmed(fillOf(pass, m_theme, chunk, m_timeline.chunks), m_isDimmed);
+        m_rects.fill(part, fill);
         if (hasMicroBatch(pass) && part.width() > 5.5)
-            addCaption(part, QString::number(microBatch + 1), ink);
+            addCaption(part, QString::number(microBatch + 1), fill);
     };
     if (pattern.pass != PassKind::Paired) {
         paint(rect, pattern.pass, pattern.chunk, slice.clip->microBatch);
@@ -312,7 +312,7 @@ void TimelinePainter::paintPass(const Slice& slice, QRectF rect)
 /// Bands, as for folded spans.
 void TimelinePainter::paintFoldedPasses(const Track& track, Interval time, QRectF rect, BandPainter& bands)
 {
-    Tally<PassKind, Duration> lengths;
+    EnumArray<PassKind, Duration> lengths;
     for (const Clip& clip : clipsIn(m_timeline, track, time)) {
         const Interval extent = m_timeline.extentOf(clip);
         lengths[m_timeline.patterns[clip.pattern].pass] +=
@@ -321,12 +321,12 @@ void TimelinePainter::paintFoldedPasses(const Track& track, Interval time, QRect
     bands.paint(rect, sharesOf(lengths, time));
 }
 
-void TimelinePainter::addCaption(QRectF rect, const QString& text, const Ink& ink)
+void TimelinePainter::addCaption(QRectF rect, const QString& text, const Fill& fill)
 {
     // Only a micro-batch's number is short enough to be read in the smaller font.
     for (const QFont& font : std::span(m_captionFonts).first(text.size() <= 3 ? 2 : 1)) {
         if (rect.height() > font.pixelSize() && textWidth(text, font) + 0.5 <= rect.width()) {
-            m_captions.push_back({rect, text, ink, &font});
+            m_captions.push_back({rect, text, fill, &font});
             return;
         }
     }
@@ -345,17 +345,18 @@ void TimelinePainter::paintPassEdges(const Track& track, QRectF row)
     }
 }
 
-Ink TimelinePainter::inkFor(Kind kind, int device) const
+Fill TimelinePainter::fillFor(TimeCategory kind, int device) const
 {
     if (!m_highlight)
-        return dimmed(inkOf(kind, m_theme), m_isDimmed);
-    const bool matches = kind == m_highlight->kind || (m_highlight->kind == Kind::ExposedComm && isTransfer(kind));
-    return dimmed(inkOf(kind, m_theme), !matches || device != m_highlight->device);
+        return dimmed(fillOf(kind, m_theme), m_isDimmed);
+    const bool matches =
+        kind == m_highlight->kind || (m_highlight->kind == TimeCategory::ExposedComm && isTransfer(kind));
+    return dimmed(fillOf(kind, m_theme), !matches || device != m_highlight->device);
 }
 
-Ink TimelinePainter::dimmed(const Ink& ink, bool isDimmed) const
+Fill TimelinePainter::dimmed(const Fill& fill, bool isDimmed) const
 {
-    return isDimmed ? Ink{m_theme.faded(ink.color, dimmedStrength)} : ink;
+    return isDimmed ? Fill{m_theme.faded(fill.color, dimmedStrength)} : fill;
 }
 
 } // namespace shardscope

@@ -3,7 +3,7 @@
 #include "widgets/canvas/rect_painter.h"
 #include "widgets/figures/timeline/band_painter.h"
 #include "widgets/figures/timeline/timeline_layout.h"
-#include "widgets/theme/inks.h"
+#include "widgets/theme/fills.h"
 
 class QPainter;
 
@@ -19,7 +19,7 @@ constexpr auto namesOf(Colouring)
 /// The part of a bar that is being pointed at.
 struct Highlight {
     int device = 0;
-    Kind kind = Kind::Gemm;
+    TimeCategory kind = TimeCategory::Gemm;
 
     bool operator==(const Highlight&) const = default;
 };
@@ -42,24 +42,24 @@ private:
     struct Caption {
         QRectF rect;
         QString text;
-        Ink ink;
+        Fill fill;
         const QFont* font;
     };
 
     void paintAxis();
     void paintLabels(double left);
     void paintHeadings(double left);
-    void paintIdleHighlight(int device, Kind kind);
+    void paintIdleHighlight(int device, TimeCategory kind);
     void paintLane(int device, const Lane& lane);
     void paintTrack(int device, const Lane& lane, const Track& track);
     BandPainter bandsFor(Grain grain, int device);
     void paintShares(const Slice& slice, QRectF rect, int device, BandPainter& bands);
     void paintPass(const Slice& slice, QRectF rect);
     void paintFoldedPasses(const Track& track, Interval time, QRectF rect, BandPainter& bands);
-    void addCaption(QRectF rect, const QString& text, const Ink& ink);
+    void addCaption(QRectF rect, const QString& text, const Fill& fill);
     void paintPassEdges(const Track& track, QRectF row);
-    Ink inkFor(Kind kind, int device) const;
-    Ink dimmed(const Ink& ink, bool isDimmed) const;
+    Fill fillFor(TimeCategory kind, int device) const;
+    Fill dimmed(const Fill& fill, bool isDimmed) const;
     Duration pixel() const;
 
     QPainter& m_painter;

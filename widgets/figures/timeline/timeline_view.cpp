@@ -219,7 +219,7 @@ void TimelineView::showAll()
     update();
 }
 
-void TimelineView::light(int device, std::optional<Kind> kind)
+void TimelineView::light(int device, std::optional<TimeCategory> kind)
 {
     const std::optional<Highlight> highlight = kind ? std::optional(Highlight{device, *kind}) : std::nullopt;
     if (highlight == m_figure.highlight())

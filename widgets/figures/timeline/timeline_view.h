@@ -15,7 +15,7 @@ public:
     TimelineFigure& figure() override { return m_figure; }
 
     /// Picks out one device's spans of a kind, or none.
-    void light(int device, std::optional<Kind> kind);
+    void light(int device, std::optional<TimeCategory> kind);
 
     void setColouring(Colouring colouring);
     void setLanes(LanesShown lanes);

@@ -1,0 +1,158 @@
+#include "app/commands/plot/plot_kinds.h"
+
+#include "app/cli/result_text.h"
+#include "app/cli/scenario_flags.h"
+#include "app/commands/plot/plot_results.h"
+#include "app/commands/plot/plot_trace.h"
+#include "core/base/text.h"
+#include "core/explore/sweep_request.h"
+#include "core/open/synthesis.h"
+#include "core/plan/validity.h"
+#include "core/search/search.h"
+#include "widgets/figures/runs/result_figures.h"
+#include "widgets/figures/runs/tradeoff_figure.h"
+#include "widgets/figures/step/compare_figure.h"
+#include "widgets/figures/step/profile_figure.h"
+#include "widgets/figures/step/step_figures.h"
+#include "widgets/figures/step/sweep_figure.h"
+
+#include <ranges>
+
+namespace shardscope {
+namespace {
+
+std::unique_ptr<Figure> gridFigure(std::span<const Input> inputs, const Arguments& arguments, Warnings& warnings)
+{
+    for (const std::string_view flag : {"--memory-limit", "--filter", "--subset", "--color-by", "--json"}) {
+        if (arguments.has(flag))
+            throw InputError({}, flag, "with a tradeoff, the flag is for runs from a file",
+                             "`shardscope search --out` writes one");
+    }
+    auto figure = std::make_unique<TradeoffFigure>();
+    // With a degree flag the defaults are those of that one strategy, as in `simulate`.
+    Request request = requestFrom(inputs, arguments, warnings);
+    request.scope = request.statesDegree() ? Scope::OneStrategy : Scope::Grid;
+    const Scenario scenario = resolveFlags(request, warnings);
+    const bool namesStrategy = request.hasStrategy() || request.statesDegree();
+    figure->setTable(std::make_shared<RunTable>(searchGrid(scenario).table), objectiveFrom(arguments));
+    if (namesStrategy || figure->isEmpty())
+        requireValid(scenario, request.origin);
+    if (namesStrategy)
+        figure->setCurrent(runOf(simulateStep(scenario)));
+    return figure;
+}
+
+/// The first cell that the flags allow. A model without profiles gets those of the roofline model.
+std::unique_ptr<Figure> profileFigure(std::span<const Input> inputs, const Arguments& arguments, Warnings& warnings)
+{
+    const Scenario scenario = scenarioWithoutStrategy(inputs, arguments, warnings);
+    const std::optional<JsonNode> device = arguments.find("--device");
+    const std::optional<int> tp = arguments.count("--tp", 1, maxDerivedTp);
+    const std::optional<int> batch = arguments.count("--micro-batch", 1, maxDerivedBatch);
+    const Derivation roofline{.maxBatch = std::max(usualProfiledSize, batch.value_or(1)),
+                              .maxTp = std::max(usualProfiledSize, tp.value_or(1))};
+    const auto model = std::make_shared<const Model>(
+        scenario.model.profiles.empty() ? synthesise(scenario, roofline, {}, {}, warnings).model : scenario.model);
+    const auto cell = std::ranges::find_if(model->profiles, [&](const ProfileCell& other) {
+        return other.tp == tp.value_or(other.tp) && other.batch == batch.value_or(other.batch) &&
+               (!device || namesDevice(other.device, device->text()));
+    });
+    if (cell == model->profiles.end())
+        throw InputError(model->name, {}, "no profile has this --device, --tp and --micro-batch",
+                         "`shardscope inspect` lists the cells");
+    auto figure = std::make_unique<ProfileFigure>();
+    figure->setCell(model, cell - model->profiles.begin());
+    return figure;
+}
+
+std::unique_ptr<Figure> sweepFigure(std::span<const Input> inputs, const Arguments& arguments, Warnings& warnings)
+{
+    const auto [scenario, attachments] = pinnedScenarioFrom(inputs, arguments, warnings);
+    const SweepRequest request = sweepRequestOf(arguments.flags);
+    const auto sweep = std::make_shared<const KnobSweep>(sweepOf(request, scenario, attachments.pins));
+    auto figure = std::make_unique<SweepFigure>(sweep, request.result);
+    if (figure->isEmpty())
+        throw InputError({}, "--vary", "no value gives this result; " + figure->subtitle().toStdString(),
+                         "Give other --values, or another --result");
+    return figure;
+}
+
+Comparison comparisonFrom(std::span<const Input> inputs, const Arguments& arguments, Warnings& warnings)
+{
+    const auto [scenario, attachments] = pinnedScenarioFrom(inputs, arguments, warnings);
+    Comparison comparison = comparisonOf(attachments, scenario);
+    warnings.insert(warnings.end(), comparison.notes.begin(), comparison.notes.end());
+    return comparison;
+}
+
+PlotKind plotOf(ResultFigure kind)
+{
+    return {keyOf(kind),
+            fmt::format("--filter --subset --json {} {}", traitsOf(kind).controls, traitsOf(kind).moreFlags),
+            [kind](std::vector<Input> inputs, const Arguments& arguments, Warnings& warnings) -> Drawing {
+                if (kind == ResultFigure::Tradeoff &&
+                    std::ranges::none_of(inputs, [](Input& input) { return runsIn(input) != nullptr; }))
+                    return {gridFigure(inputs, arguments, warnings)};
+                const auto found =
+                    std::make_shared<const FigureData>(resultsFrom(kind, std::move(inputs), arguments, warnings));
+                return {figureOf(found),
+                        arguments.has(jsonOption.flag) ? figureJson(*found, warnings) : describeFigure(*found)};
+            }};
+}
+
+PlotKind plotOf(const StepFigure& kind)
+{
+    return {kind.key, std::string(kind.flags),
+            [&kind](std::vector<Input> inputs, const Arguments& arguments, Warnings& warnings) -> Drawing {
+                if (std::ranges::any_of(inputs, holds<Trace>))
+                    return drawTrace(kind.key, std::move(inputs), arguments, warnings);
+                return {kind.make(Evaluation(validScenarioFrom(inputs, arguments, warnings)), arguments.flags)};
+            }};
+}
+
+} // namespace
+
+bool PlotKind::lists(std::string_view flag) const
+{
+    return std::ranges::count(wordsOf(flags), flag) > 0;
+}
+
+const std::vector<PlotKind>& plotKinds()
+{
+    static const std::vector<PlotKind> kinds = [] {
+        using Inputs = const std::vector<Input>&;
+        std::vector<PlotKind> all{
+            {"compare", "--pin",
+             [](Inputs inputs, const Arguments& arguments, Warnings& warnings) {
+                 return Drawing{std::make_unique<CompareFigure>(comparisonFrom(inputs, arguments, warnings))};
+             }},
+            {"timelines", "--pin --color-by --lanes --rows --mark",
+             [](Inputs inputs, const Arguments& arguments, Warnings& warnings) {
+                 return Drawing{timelinesFigureOf(comparisonFrom(inputs, arguments, warnings))};
+             }},
+            {"sweep", "--pin --vary --values --result",
+             [](Inputs inputs, const Arguments& arguments, Warnings& warnings) {
+                 return Drawing{sweepFigure(inputs, arguments, warnings)};
+             }},
+            {"profile", "--device", [](Inputs inputs, const Arguments& arguments, Warnings& warnings) {
+                 return Drawing{profileFigure(inputs, arguments, warnings)};
+             }}};
+        for (const StepFigure& kind : stepFigures() | std::views::reverse)
+            all.insert(all.begin(), plotOf(kind));
+        for (const ResultFigure kind : allOf<ResultFigure>())
+            all.push_back(plotOf(kind));
+        all.push_back({"window", "--pin --tab --figure --panel --lesson --export-dialog --dark"});
+        return all;
+    }();
+    return kinds;
+}
+
+std::vector<EnumName> plotNames()
+{
+    std::vector<EnumName> names;
+    for (const PlotKind& kind : plotKinds())
+        names.push_back({kind.key, {}});
+    return names;
+}
+
+} // namespace shardscope

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "core/open/request.h"
+
+namespace shardscope {
+
+// The requests that the window, sweeps and pins make of an open scenario.
+
+/// With the parts among `inputs`; a whole scenario replaces the old one. Other inputs change nothing. Throws InputError
+/// for a task that is not for the model or the cluster.
+Scenario withInputs(const Scenario& scenario, std::span<const Input> inputs, Warnings& notes);
+Scenario withPart(const Scenario& scenario, Contents part, Warnings& notes);
+
+/// As its control does. Another degree makes up for a degree or for the GPU count, so that the other stays as it is.
+/// The scenario may break a rule, unless there are `notes` to tell of a repair.
+Scenario withKnob(Scenario scenario, std::string_view key, double value, Warnings* notes = nullptr);
+
+/// Loads a run from any table: its model too, if that is a preset. A note says if a simulated run comes out otherwise.
+Scenario withImportedRun(const Scenario& scenario, const Run& run, Warnings& notes);
+
+} // namespace shardscope

@@ -1,0 +1,219 @@
+#include "core/open/formats.h"
+
+#include "core/base/text.h"
+#include "core/formats/chrome/chrome_trace.h"
+#include "core/formats/huggingface/hf_config.h"
+#include "core/formats/metis/metis_profiles.h"
+#include "core/formats/study/study_text.h"
+#include "core/formats/tables/measured_csv.h"
+#include "core/formats/tables/run_csv.h"
+#include "core/presets/calibration_file.h"
+#include "core/presets/scenario_file.h"
+#include "core/syntax/plain_lines.h"
+#include "core/trainers/deepspeed/config.h"
+#include "core/trainers/megatron/log.h"
+#include "core/trainers/torchtitan/config.h"
+
+#include <fmt/format.h>
+
+#include <sstream>
+
+namespace shardscope {
+namespace {
+
+// Most readers have one of two shapes, and these make a row of them.
+
+template <auto Recognises>
+bool jsonThat(SourceText& source)
+{
+    return source.object() != nullptr && static_cast<bool>(Recognises(*source.object()));
+}
+
+template <auto Read>
+void fromJson(SourceText& source, Input& input)
+{
+    input.contents = Read(*source.object(), input.warnings);
+}
+
+template <auto Recognises>
+bool linesThat(SourceText& source)
+{
+    return !source.isJson() && Recognises(source.lines());
+}
+
+template <auto Read>
+void fromLines(SourceText& source, Input& input)
+{
+    input.contents = Read(source.lines(), source.file(), input.warnings);
+}
+
+void readOwn(SourceText& source, Input& input)
+{
+    const JsonNode& root = *source.object();
+    switch (ownFormatOf(root).value_or(OwnFormat::Scenario)) {
+    case OwnFormat::Model: input.contents = readModel(root, input.warnings); break;
+    case OwnFormat::Device: input.contents = readDevice(root, input.warnings); break;
+    case OwnFormat::Cluster: input.contents = readCluster(root, input.warnings); break;
+    case OwnFormat::Stack: input.contents = readStack(root, input.warnings); break;
+    case OwnFormat::Calibration: input.contents = readCalibration(root, input.warnings); break;
+    case OwnFormat::Study: input.contents = StudyText{root}; break;
+    case OwnFormat::Scenario:
+        input.contents = readScenario(root, input.warnings);
+        input.attachments = readAttachments(root, std::get<Scenario>(input.contents), input.warnings);
+    }
+}
+
+Contents readMadMax(const JsonNode& root, Warnings& warnings)
+{
+    switch (madMaxFileOf(root).value_or(MadMaxFile::Streams)) {
+    case MadMaxFile::Model: return readMadMaxModel(root, warnings);
+    case MadMaxFile::System: return readMadMaxSystem(root);
+    case MadMaxFile::Task: return readMadMaxTask(root);
+    case MadMaxFile::Streams: break;
+    }
+    return readMadMaxStreams(root, warnings);
+}
+
+/// One map may be given for several files, of which only some are foreign.
+const ColumnMap& columnsFor(const SourceText& source)
+{
+    static const ColumnMap none;
+    const ColumnMap& columns = source.columns;
+    return columns.empty() || (isRunCsv(source.start()) && !namesAll(source.start(), columns)) ? none : columns;
+}
+
+constexpr auto formatTable = std::to_array<Format>({
+    {"Papaya's benchmarks", "*.json", [](SourceText& source) { return isPapayaFile(source.start(), source.path); },
+     [](SourceText& source, Input& input) {
+         input.contents = readPapaya({&source.path, 1}, source.path, input.warnings);
+     }},
+    {{},
+     {},
+     [](SourceText& source) { return trimmed(source.start()).starts_with("```"); },
+     [](SourceText& source, Input&) {
+         throw InputError(source.file(), "line 1", "is within a Markdown fence", "Remove the lines with ```");
+     }},
+    // A trace comes this way only from a pipe, in UTF-16, or with its events far down. Others are streamed.
+    {"a Chrome trace", "*.json *.gz",
+     [](SourceText& source) {
+         return (source.isJson() || trimmed(source.start()).starts_with('[')) && isChromeTrace(source.text);
+     },
+     [](SourceText& source, Input& input) {
+         std::istringstream in(std::move(source.text));
+         input.contents = readChromeTrace(in, source.file(), input.warnings);
+     }},
+
+    {"a Shardscope file", "*.json", jsonThat<ownFormatOf>, readOwn},
+    {"a MAD-Max file", "*.json", jsonThat<madMaxFileOf>, fromJson<readMadMax>},
+    {"layer profiles", "*.json", jsonThat<isMetisProfile>,
+     [](SourceText& source, Input& input) {
+         input.contents = readMetisProfiles({source.object(), 1}, input.warnings);
+     }},
+    {"DistIR's calibration", "*.json", jsonThat<isDistirCalibration>, fromJson<readDistirCalibration>},
+    {{},
+     {},
+     [](SourceText& source) { return source.object() != nullptr && source.object()->mentions("log_history"); },
+     [](SourceText& source, Input&) {
+         source.object()->fail("is the trainer_state.json of Transformers' Trainer, which is not read",
+                               "Open the model's config.json, or the run's DeepSpeed config");
+     }},
+    {"DeepSpeed's config", "*.json", jsonThat<isDeepSpeedConfig>, fromJson<readDeepSpeedConfig>},
+    {"a Metis cluster file", "*.json", jsonThat<isClusterfile>,
+     [](SourceText& source, Input& input) { input.contents = readClusterfile(*source.object()); }},
+    {"a Hugging Face config.json", "*.json", jsonThat<isHfConfig>, fromJson<readHfConfig>},
+
+    {"a study", "*.yaml *.yml",
+     [](SourceText& source) { return !source.isJson() && isStudyText(source.start(), source.path); },
+     [](SourceText& source, Input& input) {
+         input.contents = StudyText{parseStudyText(source.text, source.file(), input.warnings)};
+     }},
+    {"measured runs", "*.csv", [](SourceText& source) { return !source.isJson() && isMeasuredCsv(source.start()); },
+     [](SourceText& source, Input& input) {
+         input.contents = readMeasuredCsv(source.text, source.file(), input.warnings);
+     }},
+    {"a CSV of results", "*.csv *.tsv",
+     [](SourceText& source) { return !source.isJson() && isRunCsv(source.start(), columnsFor(source)); },
+     [](SourceText& source, Input& input) {
+         input.contents = readRunCsv(source.text, source.file(), input.warnings, columnsFor(source));
+     }},
+
+    {{},
+     {},
+     [](SourceText& source) { return !source.isJson() && contains(source.lines(), "#SBATCH --array"); },
+     [](SourceText& source, Input&) {
+         throw InputError(source.file(), {}, "is an array of several runs", "Open the log of one of them");
+     }},
+    {"Megatron-LM's log", "*.log *.out", linesThat<isMegatronLog>, fromLines<readMegatronLog>},
+    {{},
+     {},
+     [](SourceText& source) { return !source.isJson() && contains(source.lines(), "[titan] "); },
+     [](SourceText& source, Input&) {
+         throw InputError(source.file(), {}, "is a log of torchtitan's, which is not read",
+                          "Open the run's script or TOML, or a profiler trace of it");
+     }},
+    {"the output of nccl-tests", "*.log *.out", linesThat<isNcclLog>, fromLines<readNcclLog>},
+    {"torchtitan's TOML", "*.toml",
+     [](SourceText& source) { return !source.isJson() && isTorchtitanToml(source.lines(), source.path); },
+     fromLines<readTorchtitanToml>},
+    {"torchtitan's script", "*.sh", linesThat<isTorchtitanScript>, fromLines<readTorchtitanScript>},
+    {"Megatron-LM's script", "*.sh", linesThat<isMegatronScript>, fromLines<readMegatronScript>},
+    {"a hostfile", "*hostfile*", linesThat<isHostfile>,
+     [](SourceText& source, Input& input) { input.contents = readHostfile(source.lines(), source.file()); }},
+});
+
+} // namespace
+
+std::string_view SourceText::start() const
+{
+    constexpr std::size_t enoughBytes = 1 << 17;
+    return std::string_view(text).substr(0, text.find('\n', enoughBytes));
+}
+
+const std::string& SourceText::lines()
+{
+    if (!madeLines)
+        madeLines = plainLinesOf(text, file());
+    return *madeLines;
+}
+
+bool SourceText::isJson() const
+{
+    const std::string_view words = trimmed(start());
+    return words.starts_with('{') || words.starts_with("//") || words.starts_with("/*");
+}
+
+const JsonNode* SourceText::object()
+{
+    if (!madeRoot && isJson())
+        madeRoot = JsonNode::parse(text, file());
+    return madeRoot && madeRoot->isObject() ? &*madeRoot : nullptr;
+}
+
+std::span<const Format> allFormats()
+{
+    return formatTable;
+}
+
+std::string adviceOnFormats()
+{
+    std::vector<std::string> names;
+    for (const Format& format : formatTable) {
+        if (!format.name.empty())
+            names.emplace_back(format.name);
+    }
+    return "Open one of these: " + joined(names, ", ");
+}
+
+std::string filePatterns()
+{
+    std::vector<std::string> patterns;
+    for (const Format& format : formatTable) {
+        for (const std::string_view pattern : wordsOf(format.patterns)) {
+            if (std::ranges::count(patterns, pattern) == 0)
+                patterns.emplace_back(pattern);
+        }
+    }
+    return joined(patterns, " ");
+}
+
+} // namespace shardscope

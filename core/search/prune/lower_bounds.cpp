@@ -1,0 +1,515 @@
+#include "core/search/prune/lower_bounds.h"
+
+#include "core/base/text.h"
+#include "core/engine/layer_builder.h"
+#include "core/engine/pass_timer.h"
+#include "core/engine/stage_program.h"
+#include "core/settings/settings.h"
+
+namespace shardscope {
+namespace {
+
+constexpr double unknown = std::numeric_limits<double>::infinity();
+
+void lower(double& figure, double value)
+{
+    figure = std::min(figure, value);
+}
+
+LayerBound boundOf(const TimedLayer& layer, const StageContext& stage, Backward backward, bool isBody)
+{
+    const LayerProgram& program = layer.program;
+    const bool isWhole = backward == Backward::Whole;
+    LayerBound bound{.forwardSeconds = toSeconds(layer.forward->length),
+                     .backwardSeconds = toSeconds((isWhole ? layer.backward : layer.inputGradient)->length),
+                     .weightGradientSeconds = isWhole ? 0 : toSeconds(layer.weightGradient->length),
+                     .activationCopySeconds = 0,
+                     .lagSeconds = stage.costs.seconds(
+                         Idle{slowestDeviceLag(stage) * toSeconds(layer.forward->length + layer.backward->length)}),
+                     .program = {}};
+    if (isBody && program.keptBytes > 0)
+        bound.activationCopySeconds = stage.costs.seconds(HostCopy{program.keptBytes});
+    bound.program.parameters = program.parameters;
+    bound.program.trained = program.trained;
+    bound.program.state = program.state;
+    bound.program.outputBytes = program.outputBytes;
+    for (const auto bytes : {&LayerProgram::keptBytes, &LayerProgram::keptLogitBytes, &LayerProgram::workingBytes,
+                             &LayerProgram::workingLogitBytes})
+        bound.program.*bytes = program.*bytes;
+    return bound;
+}
+
+void lower(LayerBound& bound, const LayerBound& other)
+{
+    for (const auto seconds :
+         {&LayerBound::forwardSeconds, &LayerBound::backwardSeconds, &LayerBound::weightGradientSeconds,
+          &LayerBound::activationCopySeconds, &LayerBound::lagSeconds})
+        lower(bound.*seconds, other.*seconds);
+    for (const auto bytes : {&LayerProgram::keptBytes, &LayerProgram::keptLogitBytes, &LayerProgram::workingBytes,
+                             &LayerProgram::workingLogitBytes})
+        lower(bound.program.*bytes, other.program.*bytes);
+    for (const ParameterClass of : allOf<ParameterClass>()) {
+        lower(bound.program.parameters[of], other.program.parameters[of]);
+        lower(bound.program.trained[of], other.program.trained[of]);
+        for (const auto bytes : {&StateBytes::weights, &StateBytes::gradients, &StateBytes::optimizer})
+            lower(bound.program.state[of].*bytes, other.program.state[of].*bytes);
+    }
+}
+
+/// Every way that a layer may be run, depending on its neighbours.
+std::vector<LayerContext> variantsOf(const LayerContext& usual, const LayerKinds::Entry& kind, const Plan& plan,
+                                     bool modelHasDense)
+{
+    std::vector contexts{usual};
+    const auto vary = [&contexts](auto LayerContext::* setting, auto value) {
+        for (std::size_t index = contexts.size(); index-- > 0;) {
+            contexts.push_back(contexts[index]);
+            contexts.back().*setting = value;
+        }
+    };
+    if (kind.isBody && plan.fullyRecomputed > 0)
+        vary(&LayerContext::recompute, Recompute::Full);
+    if (modelHasDense && usual.layout.tensorGroup.ranks > 1)
+        vary(&LayerContext::inputIsSplit, true);
+    if (alternatesSplit(kind.blocks.back()))
+        vary(&LayerContext::needsWholeOutput, true);
+    return contexts;
+}
+
+TrafficBound trafficOf(const StageContext& stage, const LayerProgram& layer, Trainability trainability)
+{
+    const auto timer = [&stage] { return PassTimer(stage, PassKind::Backward); };
+    TrafficBound traffic;
+    // A lower bound stands for both passes, and such a layer has only one.
+    if (trainability == Trainability::Unvisited)
+        return traffic;
+    if (stage.isSharded(Zero::Weights))
+        traffic.gatherSeconds = toSeconds(timer().gatherWeights(layer.parameters, noLayer));
+    if (stage.plan.offload.weights)
+        traffic.weightCopySeconds =
+            toSeconds(timer().copy(Queue::FromHost, {}, timer().weightBytes(layer.parameters, Zero::Weights), noLayer));
+
+    const Parameters& parameters = layer.trained;
+    // Small layers share a bucket, and with it the latency.
+    const bool fillsBucket =
+        lastPassReduces(stage) && parameters.total() * stateBytesPerParameter(stage.scenario).gradients >=
+                                      stage.scenario.stack.gradientBucketBytes;
+    const double sharers = fillsBucket ? 1 : maxLayers;
+    Parameters bucket = parameters;
+    for (const ParameterClass of : allOf<ParameterClass>())
+        bucket[of] *= sharers;
+    if (stage.isSharded(Zero::Gradients))
+        traffic.scatterSeconds = toSeconds(timer().reduceGradients(bucket, false, noLayer)) / sharers;
+    if (lastPassReduces(stage))
+        traffic.sumSeconds = toSeconds(timer().reduceGradients(bucket, true, noLayer)) / sharers;
+    return traffic;
+}
+
+/// Everything after the last pass but the wait for the slowest device.
+double closingSeconds(const StageContext& stage, const Parameters& trained)
+{
+    return toSeconds(timeUpdate(stage, {.parameters = {}, .trained = trained}).reach());
+}
+
+Parameters trainedOf(const KindCounts& counts, std::span<const LayerBound> layers)
+{
+    Parameters parameters;
+    for (std::size_t kind = 0; kind < counts.size(); ++kind) {
+        for (const ParameterClass of : allOf<ParameterClass>())
+            parameters[of] += counts[kind] * layers[kind].program.trained[of];
+    }
+    return parameters;
+}
+
+double lagSeconds(const ScheduleSummary& summary, const StageDemand& load, std::span<const LayerBound> layers)
+{
+    double seconds = 0;
+    for (std::size_t kind = 0; kind < layers.size(); ++kind)
+        seconds += summary.rounds * load.layers[kind] * layers[kind].lagSeconds;
+    return seconds;
+}
+
+/// What each stream of a device is busy for in some passes. They take at least as long as any one of these.
+struct StreamSeconds {
+    double layers = 0;
+    double gathers = 0;
+    double weightCopies = 0;
+    double activationCopies = 0;
+};
+
+/// Prices paths under one choice of memory options.
+class PathPricer {
+public:
+    PathPricer(const LayerKinds& kinds, std::span<const LayerBound> layers, const StateBounds& state)
+        : m_layers(layers), m_state(state), m_offloads(state.plan.offload.activations)
+    {
+        for (std::size_t kind = 0; kind < layers.size(); ++kind) {
+            if (!kinds.all()[kind].isBody)
+                continue;
+            lower(m_fetch, state.traffic[kind].gatherSeconds + state.traffic[kind].weightCopySeconds);
+            lower(m_copy, copySeconds(kind));
+            lower(m_forward, layers[kind].forwardSeconds);
+            lower(m_backward, layers[kind].backwardSeconds);
+        }
+        if (m_fetch == unknown)
+            m_fetch = m_copy = m_forward = m_backward = 0;
+    }
+
+    double secondsOf(const DependencyChain& path, Backward backward) const
+    {
+        const StreamSeconds ahead = streamsOf(path.forward, &LayerBound::forwardSeconds);
+        const StreamSeconds back = streamsOf(path.backward, &LayerBound::backwardSeconds);
+        const double weights = streamsOf(path.weightGradient, &LayerBound::weightGradientSeconds).layers;
+        const double sends = path.sends * m_state.sendSeconds;
+        // While a gather runs, compute is either slowed or waiting.
+        const double slowdown = m_state.overlapSlowdown;
+        const double fetch = (1 - slowdown) * m_fetch;
+        if (backward == Backward::Paired) {
+            const double layers = ahead.layers + back.layers + weights;
+            const double opening = std::max(path.forward.innerPasses, path.backward.innerPasses) * fetch;
+            return sends + std::max(path.forward.passes, path.backward.passes) * m_state.passStartSeconds +
+                   std::max({layers + opening + slowdown * (ahead.gathers + back.gathers),
+                             layers + path.backward.innerPasses * m_copy, ahead.activationCopies,
+                             ahead.gathers + back.gathers,
+                             ahead.weightCopies + back.weightCopies + back.activationCopies});
+        }
+        // Nothing hides the first layer's fetch, the last layer's offload, or the last layer behind its own fetch.
+        const double forwards = path.forward.innerPasses;
+        const double backwards = path.backward.innerPasses;
+        return sends + (path.forward.passes + path.backward.passes) * m_state.passStartSeconds + weights +
+               std::max({ahead.layers + slowdown * ahead.gathers + forwards * (fetch + m_copy),
+                         std::max(ahead.gathers, ahead.weightCopies) + forwards * (m_forward + m_copy),
+                         ahead.activationCopies + forwards * (m_fetch + m_forward)}) +
+               std::max({back.layers + slowdown * back.gathers + backwards * fetch,
+                         back.layers + backwards * std::max(m_fetch, m_copy),
+                         std::max(back.gathers, back.weightCopies + back.activationCopies) + backwards * m_backward});
+    }
+
+    /// How far the sum of the gradients reaches past the last pass, which has the layers of `chain`.
+    double tailSeconds(std::span<const int> chain, bool overlapsReduction) const
+    {
+        if (chain.empty())
+            return 0;
+        double sums = 0;
+        double mostOfPass = m_state.passStartSeconds + m_fetch + m_copy + m_backward;
+        for (const int kind : chain) {
+            const TrafficBound& traffic = m_state.traffic[kind];
+            sums += traffic.sumSeconds;
+            mostOfPass += m_layers[kind].backwardSeconds + m_layers[kind].weightGradientSeconds +
+                          traffic.gatherSeconds + traffic.weightCopySeconds + copySeconds(kind);
+        }
+        // A pass that waits for its sums may hide copies behind them.
+        const bool hidesCopies = !overlapsReduction && m_state.plan.offload.any();
+        return std::max(hidesCopies ? 0 : m_state.traffic[chain.front()].sumSeconds, sums - mostOfPass);
+    }
+
+    double dataQueueSeconds(const StageDemand& load, double rounds) const
+    {
+        double seconds = 0;
+        for (std::size_t kind = 0; kind < m_layers.size(); ++kind) {
+            const TrafficBound& traffic = m_state.traffic[kind];
+            seconds += load.layers[kind] * rounds * (2 * traffic.gatherSeconds + traffic.scatterSeconds) +
+                       load.layers[kind] * std::max(0.0, traffic.sumSeconds - traffic.scatterSeconds);
+        }
+        return seconds;
+    }
+
+private:
+    double copySeconds(std::size_t kind) const { return m_offloads ? m_layers[kind].activationCopySeconds : 0; }
+
+    StreamSeconds streamsOf(const PassCounts& counts, double LayerBound::* pass) const
+    {
+        StreamSeconds sum;
+        for (std::size_t kind = 0; kind < m_layers.size(); ++kind) {
+            const double count = counts.layers[kind];
+            sum.layers += count * m_layers[kind].*pass;
+            sum.gathers += count * m_state.traffic[kind].gatherSeconds;
+            sum.weightCopies += count * m_state.traffic[kind].weightCopySeconds;
+            sum.activationCopies += count * copySeconds(kind);
+        }
+        return sum;
+    }
+
+    std::span<const LayerBound> m_layers;
+    const StateBounds& m_state;
+    bool m_offloads;
+
+    // The least that a body layer takes.
+    double m_fetch = unknown;
+    double m_copy = unknown;
+    double m_forward = unknown;
+    double m_backward = unknown;
+};
+
+} // namespace
+
+bool boundsHoldFor(const Scenario& scenario)
+{
+    using enum SettingId;
+    static const std::vector<const Setting*> unknown = settingsBeyond({GlobalBatch,
+                                                                       Sequence,
+                                                                       Precision,
+                                                                       Optimizer,
+                                                                       Mode,
+                                                                       NewTokens,
+                                                                       LoraRank,
+                                                                       FreezeEmbedding,
+                                                                       FreezeBottomMlp,
+                                                                       FreezeTransformer,
+                                                                       FreezeTopMlp,
+                                                                       FreezeHead,
+                                                                       FreezeFirst,
+                                                                       FreezeFrom,
+                                                                       Dp,
+                                                                       Tp,
+                                                                       Pp,
+                                                                       Cp,
+                                                                       Ep,
+                                                                       MicroBatch,
+                                                                       SequenceParallel,
+                                                                       ContextMethod,
+                                                                       ExpertSplit,
+                                                                       ExpertImbalance,
+                                                                       Schedule,
+                                                                       Chunks,
+                                                                       BalanceStages,
+                                                                       Zero,
+                                                                       ShardGroup,
+                                                                       Recompute,
+                                                                       RecomputeLayers,
+                                                                       ActivationBits,
+                                                                       OffloadActivations,
+                                                                       OffloadOptimizer,
+                                                                       OffloadWeights});
+    return scenario.workload.mode != shardscope::Mode::Inference && !hasTables(scenario.model) &&
+           firstInUse(unknown, scenario) == nullptr;
+}
+
+bool boundsHoldFor(Stack stack)
+{
+    static const std::vector<std::string_view> known = wordsOf(
+        "flat_rates products_only flash_attention attention_kernel fused_norms fused_elementwise fused_loss "
+        "fused_accumulation selective_recomputes_elementwise selective_recomputes_products vocabulary_multiple "
+        "host_s_per_kernel host_s_per_expert host_s_per_pass host_s_per_step replays_decoding "
+        "overlap_gradient_reduction overlap_zero3_reduction overlap_weight_gather overlap_tensor_backward "
+        "pipeline_tensor_traffic overlap_sends overlap_interleaved_sends scatter_sends pipeline_keeps_weights "
+        "gradient_bucket_bytes prefetch_layers one_queue barrier_between_passes master_weights fp32_gradients "
+        "optimizer_copies_gradients casts_on_gather keeps_gathered_inputs gathers_logits logit_copies reserve_bytes "
+        "group_buffer_bytes allocator_overhead balances_stages copies_kv_heads needs_whole_rounds uneven_shards "
+        "fractional_shards");
+    Stack usual;
+    return std::ranges::equal(fieldsOf(stack), fieldsOf(usual), [](const Field& field, const Field& plain) {
+        return field.binding.text != nullptr || std::ranges::count(known, field.key) > 0 ||
+               field.binding.get() == plain.binding.get();
+    });
+}
+
+LayerBounds leastOf(std::span<const LayerBounds> choices)
+{
+    LayerBounds least = choices.front();
+    for (const LayerBounds& layers : choices.subspan(1)) {
+        for (std::size_t kind = 0; kind < least.size(); ++kind)
+            lower(least[kind], layers[kind]);
+    }
+    return least;
+}
+
+void LowerBounds::placeStages()
+{
+    shardscope::placeStages(m_whole, m_scenario);
+    m_plan.stages.clear();
+    for (const StagePlan& stage : m_whole.stages) {
+        if (std::ranges::none_of(m_plan.stages, [&](const StagePlan& known) { return known.isPlacedLike(stage); }))
+            m_plan.stages.push_back(stage);
+    }
+}
+
+/// The least that a whole backward pass, or a pair of passes, takes of its parts run one by one.
+double LowerBounds::shareLeftByPairing(std::span<const TimedLayer* const> layers,
+                                       std::span<const TimedLayer* const> body)
+{
+    double share = 1;
+    const auto compare = [&share](Duration together, Duration apart) {
+        lower(share, apart > Duration::zero() ? toSeconds(together) / toSeconds(apart) : 1);
+    };
+    const auto halves = [](const TimedLayer* layer) {
+        return layer->inputGradient->length + layer->weightGradient->length;
+    };
+    for (const TimedLayer* layer : layers)
+        compare(layer->backward->length, halves(layer));
+    // With too many pairs to time: two streams cannot do more than twice the work of one.
+    if (constexpr std::size_t mostPaired = 8; body.size() > mostPaired)
+        return share / 2;
+    for (const TimedLayer* forward : body) {
+        for (const TimedLayer* backward : body)
+            compare(m_cache.paired(*forward, *backward)->length, forward->forward->length + halves(backward));
+    }
+    return share;
+}
+
+StageContext LowerBounds::settingOf(const StateBounds& state, std::size_t stage) const
+{
+    return {m_scenario, state.plan, state.plan.stages[stage], *state.costs[stage]};
+}
+
+LayerBounds LowerBounds::layerBounds(Backward backward)
+{
+    takeOptions(m_plan, m_scenario);
+    const bool hasDense = anyBlock(m_scenario.model, &BlockTraits::splitsWidth);
+    LayerBounds bounds;
+    bounds.reserve(m_kinds.all().size());
+    double share = 1;
+    for (int stage = 0; stage < std::ssize(m_plan.stages); ++stage) {
+        const StageContext setting{m_scenario, m_plan, m_plan.stages[stage],
+                                   m_cache.costs(m_plan.stages[stage].layout)};
+        std::vector<const TimedLayer*> layers;
+        std::vector<const TimedLayer*> body;
+        for (std::size_t index = 0; index < m_kinds.all().size(); ++index) {
+            const LayerKinds::Entry& kind = m_kinds.all()[index];
+            LayerContext usual = contextOf(m_plan, stage, kind.blocks, kind.isLayer, kind.trainability);
+            usual.splitsBackward = backward != Backward::Whole;
+            usual.holdsEmbedding = true;
+            for (const LayerContext& context : variantsOf(usual, kind, m_plan, hasDense)) {
+                layers.push_back(&m_cache.layer(kind.blocks, context));
+                if (kind.isBody)
+                    body.push_back(layers.back());
+                const LayerBound bound = boundOf(*layers.back(), setting, backward, kind.isBody);
+                if (bounds.size() == index)
+                    bounds.push_back(bound);
+                lower(bounds[index], bound);
+            }
+        }
+        lower(share, backward == Backward::Paired ? shareLeftByPairing(layers, body) : 1);
+    }
+    for (LayerBound& bound : bounds) {
+        for (const auto seconds :
+             {&LayerBound::forwardSeconds, &LayerBound::backwardSeconds, &LayerBound::weightGradientSeconds})
+            bound.*seconds *= share;
+    }
+    return bounds;
+}
+
+StateBounds LowerBounds::stateBounds(std::span<const LayerBound> layers)
+{
+    takeOptions(m_plan, m_scenario);
+    StateBounds state{.plan = m_plan,
+                      .costs = {},
+                      .traffic = std::vector(layers.size(), TrafficBound{unknown, unknown, unknown, unknown}),
+                      .overlapSlowdown = unknown,
+                      .sendSeconds = unknown,
+                      .passStartSeconds = 0,
+                      .meanUpdateSeconds = unknown};
+    Parameters all;
+    for (const int kind : m_kinds.chain())
+        all += layers[kind].program.trained;
+    double sentBytes = unknown;
+    for (const LayerBound& layer : layers)
+        lower(sentBytes, layer.program.outputBytes);
+    const Strategy& strategy = m_scenario.strategy;
+    for (const StagePlan& placement : state.plan.stages) {
+        state.costs.push_back(&m_cache.costs(placement.layout));
+        const StageContext stage = settingOf(state, state.costs.size() - 1);
+        for (std::size_t kind = 0; kind < layers.size(); ++kind) {
+            const TrafficBound traffic = trafficOf(stage, layers[kind].program, m_kinds.all()[kind].trainability);
+            for (const auto seconds : {&TrafficBound::gatherSeconds, &TrafficBound::weightCopySeconds,
+                                       &TrafficBound::scatterSeconds, &TrafficBound::sumSeconds})
+                lower(state.traffic[kind].*seconds, traffic.*seconds);
+        }
+        lower(state.overlapSlowdown, stage.costs.overlapSlowdown());
+        lower(state.sendSeconds, toSeconds(sendOf(stage, stage, sentBytes, true).time));
+        if (devicesPerStage(strategy) < m_scenario.cluster.groups[placement.layout.nodeGroup].devicesPerNode)
+            lower(state.sendSeconds, toSeconds(sendOf(stage, stage, sentBytes, false).time));
+        state.passStartSeconds = strategy.pp > 1 ? stage.costs.seconds(Idle{m_scenario.stack.hostSecondsPerPass}) : 0;
+        // A part of the model takes at least its share of the time that all of it would.
+        lower(state.meanUpdateSeconds, closingSeconds(stage, all) / strategy.pp);
+    }
+    // Paths do not say which of their sends carry gradients, and those stop short of unvisited layers.
+    if (std::ranges::any_of(m_kinds.all(), [](const LayerKinds::Entry& kind) {
+            return kind.isLayer && kind.trainability == Trainability::Unvisited;
+        }))
+        state.sendSeconds = 0;
+    return state;
+}
+
+double LowerBounds::memoryBytes(const ScheduleSummary& summary, std::span<const LayerBound> layers,
+                                const StateBounds& state) const
+{
+    const StageContext stage = settingOf(state, 0);
+    double mostHostBytes = 0;
+    for (const NodeGroup& group : m_scenario.cluster.groups)
+        mostHostBytes = std::max(mostHostBytes, hostBytesEach(group) * (1 + 1e-9));
+    double peakBytes = 0;
+    for (const StageDemand& load : summary.loads) {
+        Footprint footprint;
+        Stored held;
+        Footprint leastBody{{}, 0, 0, unknown, unknown, unknown, unknown, 0, 0};
+        for (std::size_t kind = 0; kind < layers.size(); ++kind) {
+            if (load.layers[kind] == 0)
+                continue;
+            const LayerProgram& program = layers[kind].program;
+            const bool isBody = m_kinds.all()[kind].isBody;
+            const Stored stored = storedBy(stage, program, isBody);
+            held.add(stored, load.held[kind]);
+            footprint.addState(program.state, load.layers[kind]);
+            footprint.workingLogitBytes += load.layers[kind] * program.workingLogitBytes;
+            footprint.reusableLogitBytes += load.isOneChunk ? load.layers[kind] * program.keptLogitBytes : 0;
+            const auto weigh = [&](double Footprint::* part, double bytes) {
+                footprint.*part = std::max(footprint.*part, summary.isAverage ? 0 : bytes);
+                leastBody.*part = std::min(leastBody.*part, isBody ? bytes : unknown);
+            };
+            weigh(&Footprint::workingBytes, program.workingBytes);
+            weigh(&Footprint::awaitingOffloadBytes, stored.offloadedBytes);
+            weigh(&Footprint::fetchedWeightBytes, fetchedWeightBytes(stage, program.state));
+            weigh(&Footprint::layerGradientBytes, unscatteredGradientBytes(stage, program.state));
+        }
+        const auto spread = [&](double Footprint::* part, double neighbours) {
+            if (leastBody.*part != unknown)
+                footprint.*part = std::max(footprint.*part, std::min(neighbours, load.longestChunk) * leastBody.*part);
+        };
+        spread(&Footprint::workingBytes, 1);
+        spread(&Footprint::awaitingOffloadBytes, layersAwaitingOffload);
+        spread(&Footprint::fetchedWeightBytes, 1 + m_scenario.stack.prefetchLayers);
+        spread(&Footprint::layerGradientBytes, 1);
+        leastBody.chunkGradientBytes = leastBody.layerGradientBytes;
+        footprint.chunkGradientBytes = footprint.layerGradientBytes;
+        spread(&Footprint::chunkGradientBytes, maxLayers);
+        const StageMemory memory = memoryOf(stage, footprint, held);
+        if (memory.hostBytes > mostHostBytes)
+            return unknown;
+        peakBytes = std::max(peakBytes, memory.device.total());
+    }
+    return peakBytes;
+}
+
+double LowerBounds::passSeconds(const ScheduleSummary& summary, std::span<const LayerBound> layers,
+                                const StateBounds& state) const
+{
+    const PathPricer pricer(m_kinds, layers, state);
+    const double tail = pricer.tailSeconds(summary.lastChunk, settingOf(state, 0).overlapsReduction());
+    double seconds = 0;
+    for (const DependencyChain& path : summary.paths)
+        seconds = std::max(seconds, pricer.secondsOf(path, summary.backward) + (path.endsWithLastPass ? tail : 0));
+    for (const StageDemand& load : summary.loads)
+        seconds = std::max(seconds, pricer.dataQueueSeconds(load, summary.rounds));
+    return seconds;
+}
+
+double LowerBounds::updateSeconds(const ScheduleSummary& summary, std::span<const LayerBound> layers,
+                                  const StateBounds& state) const
+{
+    if (summary.isAverage)
+        return state.meanUpdateSeconds + lagSeconds(summary, summary.loads.front(), layers);
+    double seconds = 0;
+    for (const StageDemand& load : summary.loads) {
+        double least = unknown;
+        for (std::size_t stage = 0; stage < state.costs.size(); ++stage)
+            lower(least, closingSeconds(settingOf(state, stage), trainedOf(load.layers, layers)));
+        seconds = std::max(seconds, least + lagSeconds(summary, load, layers));
+    }
+    if (!summary.isMirrored)
+        return seconds;
+    return seconds +
+           toSeconds(timeSharedReduction(settingOf(state, 0), trainedOf(summary.loads.front().layers, layers)).reach());
+}
+
+} // namespace shardscope

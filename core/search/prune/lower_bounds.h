@@ -1,0 +1,91 @@
+#pragma once
+
+#include "core/engine/memory.h"
+#include "core/search/prune/schedule_summary.h"
+
+namespace shardscope {
+
+// A lower bound is a figure that the simulator's cannot be below. It serves only to leave strategies out of a search
+// and is never shown. It is made from the engine's own prices, and where stages differ it takes the least of each.
+
+/// Of one kind of layer, under some LayerOptions. Where passes are paired, its three times are cut to what pairing
+/// could leave of them.
+struct LayerBound {
+    double forwardSeconds = 0;
+    double backwardSeconds = 0;
+    double weightGradientSeconds = 0; ///< zero if it is part of the backward pass
+    double activationCopySeconds = 0;
+    double lagSeconds = 0; ///< behind the slowest device, for each micro-batch
+    LayerProgram program;  ///< its figures, without operations
+};
+
+using LayerBounds = std::vector<LayerBound>;
+
+LayerBounds leastOf(std::span<const LayerBounds> choices);
+
+/// Of one kind of layer, under some StateOptions.
+struct TrafficBound {
+    double gatherSeconds = 0;     ///< in each pass
+    double weightCopySeconds = 0; ///< in each pass
+    double scatterSeconds = 0;    ///< for each micro-batch
+    double sumSeconds = 0;        ///< for the last one
+};
+
+struct StateBounds {
+    Plan plan; ///< with one stage for each way that they are placed
+    std::vector<const CostModel*> costs;
+    std::vector<TrafficBound> traffic;
+    double overlapSlowdown = 0;
+    double sendSeconds = 0;
+    double passStartSeconds = 0;
+    double meanUpdateSeconds = 0;
+};
+
+// Both must hold for a search to be pruned. Each says no where a setting is in use that the lower bounds were not
+// written for.
+
+/// Whether lower bounds describe the scenario's model, workload and options, for strategies without layer classes.
+bool boundsHoldFor(const Scenario& scenario);
+bool boundsHoldFor(Stack stack);
+
+class LowerBounds {
+public:
+    /// It refers to both. Each call goes by the scenario's strategy at that moment.
+    LowerBounds(const Scenario& scenario, LayerCache& cache)
+        : m_scenario(scenario), m_cache(cache), m_kinds(scenario.model, FreezePlan(scenario.model, scenario.workload))
+    {
+    }
+
+    const LayerKinds& kinds() const { return m_kinds; }
+
+    /// To be called when the degrees, ZeRO or the shard group have changed.
+    void placeStages();
+
+    // These last until the cache is cleared.
+    LayerBounds layerBounds(Backward backward);
+    StateBounds stateBounds(std::span<const LayerBound> layers);
+
+    /// Infinite if the host is certain to overflow.
+    double memoryBytes(const ScheduleSummary& summary, std::span<const LayerBound> layers,
+                       const StateBounds& state) const;
+
+    /// Up to the end of the last pass and its traffic.
+    double passSeconds(const ScheduleSummary& summary, std::span<const LayerBound> layers,
+                       const StateBounds& state) const;
+
+    /// From there to the end of the step. For an average schedule summary it is far cheaper.
+    double updateSeconds(const ScheduleSummary& summary, std::span<const LayerBound> layers,
+                         const StateBounds& state) const;
+
+private:
+    double shareLeftByPairing(std::span<const TimedLayer* const> layers, std::span<const TimedLayer* const> body);
+    StageContext settingOf(const StateBounds& state, std::size_t stage) const;
+
+    const Scenario& m_scenario;
+    LayerCache& m_cache;
+    LayerKinds m_kinds;
+    Plan m_whole;
+    Plan m_plan; ///< with one stage for each way that they are placed
+};
+
+} // namespace shardscope

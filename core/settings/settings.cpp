@@ -1,0 +1,437 @@
+// The one table of settings. Flags, help, completion, files, the panel, search limits, columns, filters, advice,
+// sweeps, lessons and studies all read it.
+
+#include "core/settings/settings.h"
+
+#include "core/base/text.h"
+#include "core/plan/classes.h"
+
+#include <fmt/format.h>
+
+namespace shardscope {
+namespace {
+
+template <class Part, auto... Path>
+constexpr Access<Part> member{[](const Part& part) { return static_cast<double>((part.*....*Path)); },
+                              [](Part& part, double value) {
+                                  auto& held = (part.*....*Path);
+                                  held = static_cast<std::remove_reference_t<decltype(held)>>(value);
+                              }};
+
+template <auto... Path>
+constexpr Access<Strategy> ofStrategy = member<Strategy, Path...>;
+template <auto... Path>
+constexpr Access<Workload> ofWorkload = member<Workload, Path...>;
+
+template <class Enum>
+constexpr Domain choiceOf = choicesAmong(enumNames<Enum>);
+
+std::string phraseIf(bool isInEffect, std::string phrase)
+{
+    return isInEffect ? std::move(phrase) : std::string();
+}
+
+/// The degrees, or another setting's phrase, say it already.
+std::string saidElsewhere(const Strategy&)
+{
+    return {};
+}
+
+bool followsDegrees(const Scenario& scenario)
+{
+    return !hasOwnStrategy(scenario, mainClassOf(scenario.model));
+}
+
+template <LayerClass Layers>
+bool hasLayers(const Scenario& scenario)
+{
+    return hasClass(scenario.model, Layers);
+}
+
+void typeSplit(Scenario& scenario, std::string_view text, std::string_view place)
+{
+    const std::string word = lowercase(trimmed(text));
+    const bool isWord = word == "balanced" || word == "even";
+    const std::optional<std::vector<int>> split = isWord ? std::vector<int>() : parseCounts(text, 0);
+    if (!split || std::ranges::any_of(*split, [](int layers) { return layers > maxLayers; }))
+        throw InputError({}, place, fmt::format("\"{}\" is not a list of layer counts", text),
+                         "Write one for each stage, such as 7,9,9,7, or else balanced or even");
+    scenario.strategy.layersPerStage = *split;
+    if (!word.empty())
+        scenario.strategy.balanceStages = word == "balanced";
+    if (word == "even")
+        scenario.stack.balancesStages = false;
+}
+
+template <auto Member>
+constexpr Setting degree(SettingId id, std::string_view key, std::string_view help)
+{
+    return {id,
+            key,
+            key,
+            help,
+            SettingGroup::Parallelism,
+            counts(1, maxDevices),
+            ofStrategy<Member>,
+            {Use::Searched, Use::Advised},
+            {},
+            {},
+            {},
+            nullptr,
+            nullptr,
+            saidElsewhere};
+}
+
+template <bool Freezing::* Member>
+constexpr Setting frozenPart(SettingId id, std::string_view key, std::string_view label, std::string_view brief,
+                             std::string_view help, bool (*exists)(const Scenario&))
+{
+    return {id,
+            key,
+            label,
+            help,
+            SettingGroup::Frozen,
+            onOrOff,
+            ofWorkload<&Workload::frozen, Member>,
+            {},
+            {.brief = brief},
+            {},
+            Mode::Finetune,
+            nullptr,
+            exists};
+}
+
+template <LayerClass Layers>
+constexpr Setting classMethods(SettingId id, std::string_view key)
+{
+    return {.id = id,
+            .key = key,
+            .label = labelOf(Layers),
+            .help = "What these layers do in place of dp, tp and ZeRO: ddp, fsdp, tp or mp (table sharding). A+B is A "
+                    "inside a node and B across nodes.",
+            .group = SettingGroup::Classes,
+            .domain = choicesAmong(classStrategyNames),
+            .access = Access<Strategy>{[](const Strategy& strategy) { return 1.0 * indexOf(strategy.classes[Layers]); },
+                                       [](Strategy& strategy, double index) {
+                                           const int inside = index == 0 ? 0 : strategy.classes[Layers].insideDevices;
+                                           strategy.classes[Layers] = classStrategyAt(static_cast<int>(index));
+                                           strategy.classes[Layers].insideDevices = inside;
+                                       }},
+            .uses = {Use::Searched, Use::Advised},
+            .spellings = {.filter = keyOf(Layers), .value = "METHODS"},
+            .exists = hasLayers<Layers>,
+            .phrase = [](const Strategy& strategy) {
+                const ClassStrategy& own = strategy.classes[Layers];
+                return phraseIf(
+                    own.isOwn(),
+                    fmt::format("{} {}{}", Layers == LayerClass::Mlp ? labelOf(Layers) : keyOf(Layers),
+                                classStrategyNames[indexOf(own)].label,
+                                own.insideDevices > 0 ? fmt::format(" ({} inside)", own.insideDevices) : ""));
+            }};
+}
+
+template <LayerClass Layers>
+constexpr Setting innerLevel(SettingId id, std::string_view key, std::string_view label)
+{
+    return {.id = id,
+            .key = key,
+            .label = label,
+            .help = "The GPUs of the first of two levels.",
+            .group = SettingGroup::Classes,
+            .domain = counts(0, maxDevices, "A node"),
+            .access =
+                Access<Strategy>{[](const Strategy& strategy) { return 1.0 * strategy.classes[Layers].insideDevices; },
+                                 [](Strategy& strategy, double gpus) {
+                                     strategy.classes[Layers].insideDevices = static_cast<int>(gpus);
+                                 }},
+            .uses = {Use::NoFlag},
+            .phrase = saidElsewhere};
+}
+
+// clang-format off
+constexpr auto settingTable = std::to_array<Setting>({
+    {.id = SettingId::Gpus, .key = "gpus", .label = "GPUs",
+     .help = "GPUs in all. The last node may be part-filled.",
+     .group = SettingGroup::Scenario, .domain = counts(1, maxDevices),
+     .access = Access<Scenario>{[](const Scenario& scenario) { return 1.0 * deviceCount(scenario.cluster); },
+                                [](Scenario& scenario, double gpus) {
+                                    scaleTo(scenario.cluster, static_cast<int>(gpus));
+                                }},
+     .uses = {Use::Searched, Use::Derived}, .usual = "dp x tp x pp x cp"},
+    {.id = SettingId::Costs, .key = "costs", .label = "Costs",
+     .help = "Our detailed model with the default stack, or MAD-Max's flat rates and simplifications.",
+     .group = SettingGroup::Scenario, .domain = choiceOf<Pricing>,
+     .uses = {Use::Derived}, .usual = "flat for a MAD-Max system"},
+    {.id = SettingId::Hidden, .key = "hidden", .label = "Hidden size",
+     .help = "The width of a profiled model.",
+     .group = SettingGroup::Scenario, .domain = counts(1, maxHidden),
+     .access = member<Scenario, &Scenario::model, &Model::hidden>, .uses = {Use::Derived}, .usual = "4096"},
+
+    {.id = SettingId::GlobalBatch, .key = "global_batch", .label = "Global batch",
+     .help = "Samples in one step, over all GPUs.",
+     .group = SettingGroup::Workload, .domain = counts(1, maxGlobalBatch), .access = ofWorkload<&Workload::globalBatch>,
+     .uses = {Use::Searched, Use::Required},
+     .spellings = {.filter = "batch", .study = "batch batches", .column = "Batch"}, .usual = "dp x micro-batch x pp"},
+    {.id = SettingId::Sequence, .key = "sequence", .label = "Sequence",
+     .help = "Tokens in a sample.",
+     .group = SettingGroup::Workload, .domain = counts(1, maxSequenceLength), .access = ofWorkload<&Workload::sequence>,
+     .uses = {Use::Required}, .spellings = {.flag = "seq", .study = "seq"}, .usual = "4096, or the model's own",
+     .exists = [](const Scenario& scenario) {
+         return !hasTables(scenario.model) || hasClass(scenario.model, LayerClass::Transformer);
+     }},
+    {.id = SettingId::Precision, .key = "precision", .label = "Precision",
+     .help = "The number format of weights and activations. fp8 is for the layers' GEMMs.",
+     .group = SettingGroup::Workload, .domain = choiceOf<Precision>, .access = ofWorkload<&Workload::precision>,
+     .usual = "the model's own, else bf16 or fp16"},
+    {.id = SettingId::Optimizer, .key = "optimizer", .label = "Optimizer",
+     .help = "It decides how many moments are kept for each parameter.",
+     .group = SettingGroup::Workload, .domain = choiceOf<Optimizer>, .access = ofWorkload<&Workload::optimizer>,
+     .exists = [](const Scenario& scenario) { return scenario.workload.mode != Mode::Inference; }},
+    {.id = SettingId::Mode, .key = "mode", .label = "Mode",
+     .help = "Train everything, fine-tune with parts frozen or with LoRA, or run the forward pass only.",
+     .group = SettingGroup::Workload, .domain = choiceOf<Mode>, .access = ofWorkload<&Workload::mode>,
+     .usual = "train, or what the other settings imply"},
+    {.id = SettingId::NewTokens, .key = "new_tokens", .label = "New tokens",
+     .help = "Tokens generated for each prompt. The first comes from the prefill, and each other from a decode pass.",
+     .group = SettingGroup::Workload, .domain = counts(0, maxNewTokens, "No cache"),
+     .access = ofWorkload<&Workload::newTokens>, .mode = Mode::Inference,
+     .exists = [](const Scenario& scenario) { return isDecoder(scenario.model); }},
+    {.id = SettingId::LoraRank, .key = "lora_rank", .label = "LoRA rank",
+     .help = "Freeze every weight, and train adapters of this rank in the layers that are not frozen otherwise.",
+     .group = SettingGroup::Workload, .domain = counts(0, maxLoraRank, "Off"),
+     .access = ofWorkload<&Workload::loraRank>, .mode = Mode::Finetune},
+
+    frozenPart<&Freezing::embedding>(SettingId::FreezeEmbedding, "freeze_embedding", "Freeze embedding", "Embedding",
+        "Freeze the embedding or the tables, and a head that is tied to them.", [](const Scenario& scenario) {
+            return !scenario.model.profiles.empty() || hasClass(scenario.model, LayerClass::Embedding);
+        }),
+    frozenPart<&Freezing::bottomMlp>(SettingId::FreezeBottomMlp, "freeze_bottom_mlp", "Freeze bottom MLP", "Bottom MLP",
+        "Freeze the dense layers that run beside the tables.",
+        [](const Scenario& scenario) { return joinLayerOf(scenario.model) > 0; }),
+    frozenPart<&Freezing::transformer>(SettingId::FreezeTransformer, "freeze_transformer", "Freeze transformer",
+        "Transformer", "Freeze every transformer layer.", hasLayers<LayerClass::Transformer>),
+    frozenPart<&Freezing::topMlp>(SettingId::FreezeTopMlp, "freeze_top_mlp", "Freeze top MLP", "Top MLP",
+        "Freeze the dense layers after the tables, or all of a plain MLP.", hasLayers<LayerClass::Mlp>),
+    frozenPart<&Freezing::head>(SettingId::FreezeHead, "freeze_head", "Freeze head", "Head",
+        "Freeze what follows the last layer.", [](const Scenario& scenario) {
+            const Model& model = scenario.model;
+            return !model.profiles.empty() || (!model.output.empty() && classOf(model.output[0]) != LayerClass::Mlp);
+        }),
+    {.id = SettingId::FreezeFirst, .key = "freeze_first", .label = "Freeze first layers",
+     .help = "Freeze this many layers at the start of the model.",
+     .group = SettingGroup::Frozen, .domain = counts(0, maxLayers, "None"),
+     .access = ofWorkload<&Workload::frozen, &Freezing::firstLayers>, .spellings = {.brief = "First layers"},
+     .mode = Mode::Finetune},
+    {.id = SettingId::FreezeFrom, .key = "freeze_from", .label = "Freeze from layer",
+     .help = "Freeze this layer, counted from 0, and all after it.",
+     .group = SettingGroup::Frozen, .domain = counts(0, maxLayers, "None"),
+     .access = ofWorkload<&Workload::frozen, &Freezing::fromLayer>, .spellings = {.brief = "From layer"},
+     .usual = "none", .mode = Mode::Finetune},
+
+    degree<&Strategy::dp>(SettingId::Dp, "dp",
+        "Data parallelism: copies of the model, each on its share of the batch. Left open, it takes the other GPUs."),
+    degree<&Strategy::tp>(SettingId::Tp, "tp", "Tensor parallelism: every matrix is split over this many GPUs."),
+    degree<&Strategy::pp>(SettingId::Pp, "pp", "Pipeline parallelism: the layers are cut into this many stages."),
+    degree<&Strategy::cp>(SettingId::Cp, "cp", "Context parallelism: every sequence is split over this many GPUs."),
+    {.id = SettingId::Ep, .key = "ep", .label = "ep",
+     .help = "Expert parallelism: the experts are spread over this many of a stage's GPUs.",
+     .group = SettingGroup::Parallelism, .domain = counts(1, maxExperts), .access = ofStrategy<&Strategy::ep>,
+     .uses = {Use::Searched, Use::Advised},
+     .applies = [](const Scenario& scenario) {
+         return (expertsOf(scenario.model) && followsDegrees(scenario)) || scenario.strategy.ep > 1;
+     },
+     .phrase = saidElsewhere},
+    {.id = SettingId::MicroBatch, .key = "micro_batch", .label = "Micro-batch",
+     .help = "Samples that go through the model together.",
+     .group = SettingGroup::Parallelism, .domain = counts(1, maxGlobalBatch),
+     .access = ofStrategy<&Strategy::microBatch>, .uses = {Use::Searched, Use::Advised},
+     .spellings = {.column = "Micro"}, .usual = "1, or more in inference and for short samples",
+     .phrase = saidElsewhere},
+    {.id = SettingId::MicroBatches, .key = "microbatches", .label = "Per step",
+     .help = "Micro-batches a step for each replica.",
+     .group = SettingGroup::Parallelism, .domain = counts(1, maxGlobalBatch), .uses = {Use::Searched, Use::Derived},
+     .spellings = {.filter = "micro-batches"}, .usual = "pp"},
+    {.id = SettingId::SequenceParallel, .key = "sequence_parallel", .label = "Seq. parallel",
+     .help = "Sequence parallelism: norms and residuals, and what they store, are split over the tp GPUs too.",
+     .group = SettingGroup::Parallelism, .domain = onOrOff, .access = ofStrategy<&Strategy::sequenceParallel>,
+     .uses = {Use::Searched, Use::Advised}, .spellings = {.filter = "sp", .column = "Seq. par."},
+     .applies = [](const Scenario& scenario) { return scenario.strategy.tp > 1; },
+     .phrase = [](const Strategy& strategy) {
+         return phraseIf(strategy.tp > 1 && strategy.sequenceParallel, "sequence parallel");
+     }},
+
+    {.id = SettingId::ContextMethod, .key = "cp_method", .label = "cp method",
+     .help = "Keys and values go round a ring beside the attention, or an all-to-all trades tokens for heads.",
+     .group = SettingGroup::Experts, .domain = choiceOf<ContextMethod>, .access = ofStrategy<&Strategy::contextMethod>,
+     .uses = {Use::Searched, Use::Advised},
+     .applies = [](const Scenario& scenario) { return scenario.strategy.cp > 1; },
+     .phrase = [](const Strategy& strategy) {
+         return phraseIf(strategy.cp > 1, fmt::format("{} cp", keyOf(strategy.contextMethod)));
+     }},
+    {.id = SettingId::ExpertSplit, .key = "expert_split", .label = "Experts",
+     .help = "Whether tp also cuts each expert. Automatic cuts wide ones, if there are GPUs enough.",
+     .group = SettingGroup::Experts, .domain = choiceOf<ExpertSplit>, .access = ofStrategy<&Strategy::expertSplit>,
+     .uses = {Use::Advised},
+     .applies = [](const Scenario& scenario) {
+         return expertsOf(scenario.model) && followsDegrees(scenario) && scenario.strategy.tp > 1;
+     },
+     .phrase = [](const Strategy& strategy) {
+         return phraseIf(strategy.tp > 1 && strategy.expertSplit != ExpertSplit::Auto,
+                         fmt::format("{} experts", keyOf(strategy.expertSplit)));
+     }},
+    {.id = SettingId::ExpertImbalance, .key = "expert_imbalance", .label = "Imbalance",
+     .help = "The tokens that the busiest GPU's experts get, over the mean.",
+     .group = SettingGroup::Experts, .domain = reals(1, 64, {"×", 1}), .access = ofStrategy<&Strategy::expertImbalance>,
+     .spellings = {.value = "FACTOR"},
+     .applies = [](const Scenario& scenario) { return scenario.strategy.ep > 1; },
+     .phrase = [](const Strategy& strategy) {
+         return phraseIf(strategy.ep > 1 && strategy.expertImbalance > 1,
+                         fmt::format("imbalance {}", strategy.expertImbalance));
+     }},
+
+    {.id = SettingId::Schedule, .key = "schedule", .label = "Schedule",
+     .help = "The order of passes on each stage. Later ones in the list trade memory or traffic for a smaller bubble.",
+     .group = SettingGroup::Pipeline, .domain = choiceOf<Schedule>, .access = ofStrategy<&Strategy::schedule>,
+     .uses = {Use::Searched, Use::Advised},
+     .applies = [](const Scenario& scenario) {
+         return scenario.workload.mode != Mode::Inference ||
+                scenario.strategy.schedule != Schedule::OneForwardOneBackward;
+     },
+     .phrase = [](const Strategy& strategy) {
+         const Schedule schedule = scheduleOf(strategy);
+         const std::string chunks = phraseIf(schedule == Schedule::Interleaved, fmt::format(" × {}", strategy.chunks));
+         return phraseIf(strategy.pp > 1 || schedule == Schedule::GPipe, std::string(labelOf(schedule)) + chunks);
+     }},
+    {.id = SettingId::Chunks, .key = "chunks", .label = "Chunks",
+     .help = "How many separate pieces of the model each stage has in the interleaved schedule.",
+     .group = SettingGroup::Pipeline, .domain = counts(1, maxLayers), .access = ofStrategy<&Strategy::chunks>,
+     .uses = {Use::Searched, Use::Advised},
+     .applies = [](const Scenario& scenario) { return scenario.strategy.schedule == Schedule::Interleaved; },
+     .phrase = saidElsewhere},
+    {.id = SettingId::BalanceStages, .key = "balance_stages", .label = "Balance",
+     .help = "Split the layers by their time, counting the embedding and the head, in place of evenly.",
+     .group = SettingGroup::Pipeline, .domain = onOrOff, .access = ofStrategy<&Strategy::balanceStages>,
+     .uses = {Use::Advised, Use::NoFlag},
+     .applies = [](const Scenario& scenario) {
+         return scenario.strategy.pp > 1 && scenario.strategy.layersPerStage.empty();
+     },
+     .phrase = [](const Strategy& strategy) {
+         return phraseIf(strategy.pp > 1 && strategy.balanceStages && strategy.layersPerStage.empty(),
+                         "balanced stages");
+     }},
+    {.id = SettingId::LayersPerStage, .key = "layers_per_stage", .label = "Stage layers",
+     .help = "How many layers each stage has, such as 7,9,9,7, or each chunk. Balanced counts the embedding and the head.",
+     .group = SettingGroup::Pipeline, .domain = {},
+     .access = TextAccess{[](const Scenario& scenario) { return formatCounts(scenario.strategy.layersPerStage); },
+                          typeSplit},
+     .spellings = {.value = "A,B,...|balanced|even"}, .usual = "even"},
+    {.id = SettingId::Stages, .key = "stages", .label = "Stages",
+     .help = "dp x tp for each stage, such as 4x2 8x1. Mixed replicas share the micro-batch by their speed, or as in "
+             "8x1:4@6+4@2: four at 6 samples and four at 2.",
+     .group = SettingGroup::Pipeline, .domain = {},
+     .access = TextAccess{[](const Scenario& scenario) { return formatStages(scenario.strategy.stages); },
+                          [](Scenario& scenario, std::string_view text, std::string_view place) {
+                              setStages(scenario.strategy, parseStages(text, {}, place));
+                          }},
+     .spellings = {.value = "DPxTP,..."}, .usual = "all alike"},
+    {.id = SettingId::DeviceOrder, .key = "device_order", .label = "Device order",
+     .help = "The order in which the listed stages fill the cluster's groups, such as V100,A100.",
+     .group = SettingGroup::Pipeline, .domain = {},
+     .access = TextAccess{
+         [](const Scenario& scenario) { return formatGroupOrder(scenario.cluster, scenario.strategy.groupOrder); },
+         [](Scenario& scenario, std::string_view text, std::string_view place) {
+             scenario.strategy.groupOrder = parseGroupOrder(scenario.cluster, text, place);
+         }},
+     .spellings = {.value = "LIST"}, .usual = "as the cluster",
+     .applies = [](const Scenario& scenario) { return scenario.strategy.hasPerStageDegrees(); },
+     .exists = [](const Scenario& scenario) {
+         return isMixed(scenario.cluster) || !scenario.strategy.groupOrder.empty();
+     }},
+    {.id = SettingId::StagePlans, .key = "stage_plans", .label = "Stages",
+     .help = "Whether the stages are alike, or each has degrees of its own.",
+     .group = SettingGroup::Pipeline, .domain = choiceOf<StagePlans>,
+     .uses = {Use::Searched, Use::Derived, Use::NoFlag}},
+
+    {.id = SettingId::Zero, .key = "zero", .label = "ZeRO",
+     .help = "What the data-parallel copies share out between them in place of each holding it all.",
+     .group = SettingGroup::Memory, .domain = choiceOf<Zero>, .access = ofStrategy<&Strategy::zero>,
+     .uses = {Use::Searched, Use::Advised},
+     .applies = [](const Scenario& scenario) { return followsDegrees(scenario) || scenario.strategy.zero != Zero::Off; },
+     .phrase = [](const Strategy& strategy) {
+         const std::string groups = phraseIf(strategy.shardGroup > 0, fmt::format(" in groups of {}", strategy.shardGroup));
+         return phraseIf(strategy.zero != Zero::Off, fmt::format("ZeRO {}{}", keyOf(strategy.zero), groups));
+     }},
+    {.id = SettingId::ShardGroup, .key = "shard_group", .label = "Shard group",
+     .help = "Hybrid sharding: ZeRO shards within groups of this many copies, and the groups replicate.",
+     .group = SettingGroup::Memory, .domain = counts(0, maxDevices, "All"), .access = ofStrategy<&Strategy::shardGroup>,
+     .uses = {Use::Searched, Use::SearchedOnRequest, Use::Advised},
+     .applies = [](const Scenario& scenario) { return scenario.strategy.zero != Zero::Off; }, .phrase = saidElsewhere},
+    {.id = SettingId::Recompute, .key = "recompute", .label = "Recompute",
+     .help = "Redo part or all of each layer in the backward pass in place of storing its activations.",
+     .group = SettingGroup::Memory, .domain = choiceOf<Recompute>, .access = ofStrategy<&Strategy::recompute>,
+     .uses = {Use::Searched, Use::Advised, Use::TrainingOnly},
+     .phrase = [](const Strategy& strategy) {
+         if (strategy.recomputeLayers == 0)
+             return phraseIf(strategy.recompute != Recompute::None, fmt::format("recompute {}", keyOf(strategy.recompute)));
+         return fmt::format("recompute {}{}", formatCount(strategy.recomputeLayers, "layer"),
+                            strategy.recompute == Recompute::Selective ? " and selective" : "");
+     }},
+    {.id = SettingId::RecomputeLayers, .key = "recompute_layers", .label = "Recomputed layers",
+     .help = "Recompute in full only this many layers of each stage, or of each chunk.",
+     .group = SettingGroup::Memory, .domain = counts(0, maxLayers, "No limit"),
+     .access = ofStrategy<&Strategy::recomputeLayers>, .uses = {Use::Searched, Use::SearchedOnRequest, Use::TrainingOnly},
+     .spellings = {.brief = "How many", .column = "Recomputed layers"}, .phrase = saidElsewhere},
+    {.id = SettingId::ActivationBits, .key = "quantize_activations", .label = "Quantize bits",
+     .help = "Store activations for the backward pass at this many bits.",
+     .group = SettingGroup::Memory, .domain = counts(0, 16, "Off"), .access = ofStrategy<&Strategy::activationBits>,
+     .uses = {Use::Searched, Use::Advised, Use::TrainingOnly, Use::Lossy},
+     .spellings = {.filter = "bits", .column = "Bits", .value = "BITS"},
+     .phrase = [](const Strategy& strategy) {
+         return phraseIf(strategy.activationBits > 0, fmt::format("{}-bit activations", strategy.activationBits));
+     }},
+
+    {.id = SettingId::Offload, .key = "offload", .label = "Offload",
+     .help = "What is kept in the host's memory: any of activations, optimizer and weights, joined with commas.",
+     .group = SettingGroup::Offload, .domain = choicesAmong(offloadNames, true),
+     .access = Access<Strategy>{[](const Strategy& strategy) { return 1.0 * indexOf(strategy.offload); },
+                                [](Strategy& strategy, double index) {
+                                    strategy.offload = offloadAt(static_cast<int>(index));
+                                }},
+     .uses = {Use::Searched, Use::Derived}, .spellings = {.value = "LIST"}},
+    {.id = SettingId::OffloadActivations, .key = "offload_activations", .label = "Offload activations",
+     .help = "Keep stored activations in the host's memory.",
+     .group = SettingGroup::Offload, .domain = onOrOff, .access = ofStrategy<&Strategy::offload, &Offload::activations>,
+     .uses = {Use::Advised, Use::NoFlag, Use::TrainingOnly}, .spellings = {.brief = "Activations"},
+     .phrase = [](const Strategy& strategy) { return phraseIf(strategy.offload.activations, "activations offloaded"); }},
+    {.id = SettingId::OffloadOptimizer, .key = "offload_optimizer", .label = "Offload optimizer",
+     .help = "Keep the optimizer's state in the host's memory, and update it there.",
+     .group = SettingGroup::Offload, .domain = onOrOff, .access = ofStrategy<&Strategy::offload, &Offload::optimizer>,
+     .uses = {Use::Advised, Use::NoFlag, Use::TrainingOnly}, .spellings = {.brief = "Optimizer"},
+     .phrase = [](const Strategy& strategy) { return phraseIf(strategy.offload.optimizer, "optimizer offloaded"); }},
+    {.id = SettingId::OffloadWeights, .key = "offload_weights", .label = "Offload weights",
+     .help = "Keep the weights in the host's memory, and fetch each layer's when it is due.",
+     .group = SettingGroup::Offload, .domain = onOrOff, .access = ofStrategy<&Strategy::offload, &Offload::weights>,
+     .uses = {Use::Advised, Use::NoFlag}, .spellings = {.brief = "Weights"},
+     .phrase = [](const Strategy& strategy) { return phraseIf(strategy.offload.weights, "weights offloaded"); }},
+
+    classMethods<LayerClass::Embedding>(SettingId::Embedding, "embedding_parallel"),
+    classMethods<LayerClass::Mlp>(SettingId::Mlp, "mlp_parallel"),
+    classMethods<LayerClass::Transformer>(SettingId::Transformer, "transformer_parallel"),
+    innerLevel<LayerClass::Embedding>(SettingId::EmbeddingInside, "embedding_inside", "Inner level of the embedding"),
+    innerLevel<LayerClass::Mlp>(SettingId::MlpInside, "mlp_inside", "Inner level of the MLP"),
+    innerLevel<LayerClass::Transformer>(SettingId::TransformerInside, "transformer_inside",
+                                        "Inner level of the transformer"),
+});
+// clang-format on
+
+static_assert(std::ranges::equal(settingTable, allOf<SettingId>(), {}, &Setting::id),
+              "Each SettingId needs a row, in the same order");
+
+} // namespace
+
+std::span<const Setting> allSettings()
+{
+    return settingTable;
+}
+
+} // namespace shardscope

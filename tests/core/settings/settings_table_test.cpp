@@ -1,0 +1,145 @@
+#include "core/formats/tables/run_csv.h"
+#include "core/open/request.h"
+#include "core/plan/classes.h"
+#include "core/presets/presets.h"
+#include "core/search/prune/lower_bounds.h"
+#include "core/search/search.h"
+#include "tests/support/fixtures.h"
+#include "tests/support/suite.h"
+
+#include <QTest>
+
+#include <sstream>
+
+namespace shardscope::test {
+namespace {
+
+/// Counts, for each setting, the scenarios in which it was off its default.
+class SettingCoverage {
+public:
+    void add(const Scenario& scenario)
+    {
+        for (const Setting* setting : settingsBeyond({}))
+            m_counts[setting->id] += setting->valueIn(scenario) != setting->defaultValue() ? 1 : 0;
+    }
+
+    QStringList neverDrawn() const
+    {
+        QStringList keys;
+        for (const Setting* setting : settingsBeyond({})) {
+            if (m_counts[setting->id] == 0)
+                keys << setting->key.data();
+        }
+        return keys;
+    }
+
+private:
+    EnumArray<SettingId, int> m_counts;
+};
+
+/// A search of the scenario's own strategy and of nothing else.
+SearchSpace spaceOfOnly(const Scenario& scenario)
+{
+    SearchSpace space;
+    space.offer = Offer::Unlabelled;
+    for (const Setting* setting : settingsWith(Use::Searched)) {
+        if (setting->isOfStrategy() && (setting->id != SettingId::Chunks || setting->appliesTo(scenario)))
+            space.allowed[setting->id] = Allowed::only(static_cast<int>(setting->valueIn(scenario)));
+    }
+    return space;
+}
+
+class SettingsTableTest : public QObject {
+    Q_OBJECT
+
+private Q_SLOTS:
+    void everyNameLeadsToItsOwnRow()
+    {
+        for (const Setting& setting : allSettings()) {
+            QCOMPARE(settingNamed(setting.key), &setting);
+            QCOMPARE(settingNamed(setting.flag().substr(2)), &setting);
+            QVERIFY2(setting.help.ends_with('.'), setting.key.data());
+        }
+    }
+
+    void everySettingSurvivesASave()
+    {
+        std::mt19937 random(20);
+        SettingCoverage coverage;
+        for (int round = 0; round < 400; ++round) {
+            const Scenario scenario = randomScenario(random);
+            const Input input = inputOf(scenarioText(scenario));
+            QCOMPARE(std::get<Scenario>(input.contents), scenario);
+            QVERIFY(input.warnings.empty());
+            coverage.add(scenario);
+        }
+        QCOMPARE(coverage.neverDrawn(), QStringList());
+    }
+
+    void everySettingSurvivesASearchAndItsCsv()
+    {
+        std::mt19937 random(21);
+        SettingCoverage coverage;
+        for (int round = 0; round < 3000; ++round) {
+            Scenario scenario = randomScenario(random);
+            // The search chooses the inner levels itself, and with a strategy for the main class the degrees too.
+            for (const LayerClass layers : allOf<LayerClass>())
+                scenario.strategy.classes[layers].insideDevices = 0;
+            if (!isValid(scenario))
+                continue;
+            const RunTable table =
+                search(scenario, spaceOfOnly(scenario), {.coverage = Coverage::Exhaustive, .threads = 1}).table;
+            if (table.runs.empty())
+                continue;
+            std::ostringstream csv;
+            writeRunCsv(csv, table);
+            Warnings warnings;
+            const Run run = readRunCsv(csv.view(), "runs.csv", warnings).runs.at(0);
+
+            const Scenario found = withRun(scenario, run);
+            for (const Setting* setting : settingsBeyond({})) {
+                QVERIFY2(!setting->appliesTo(scenario) || setting->valueIn(found) == setting->valueIn(scenario),
+                         qPrintable(QString("round %1: %2").arg(round).arg(setting->key.data())));
+            }
+            VERIFY_NEAR(run.stepSeconds.value(), toSeconds(simulateStep(found, Detail::TotalsOnly).stepTime()), 1e-9);
+            coverage.add(found);
+        }
+        QCOMPARE(coverage.neverDrawn(), QStringList({"embedding_inside", "mlp_inside", "transformer_inside"}));
+    }
+
+    void everySettingCanBeStated()
+    {
+        const Scenario base = scenarioOf("dlrm-a-transformer", 8, 1, 1, 64, 16);
+        for (const Setting* setting : settingsBeyond({})) {
+            const double value = setting->valueIn(base) + (setting->valueIn(base) < setting->domain.maximum ? 1 : -1);
+            Request request{.base = base};
+            request.state(setting->id, JsonNode::ofFlag("test", setting->domain.spell(value)));
+            Warnings warnings;
+            QVERIFY2(setting->valueIn(resolve(request, warnings)) == value, setting->key.data());
+        }
+    }
+
+    void whatAListDoesNotNameCountsAsUnknown()
+    {
+        Scenario scenario = exampleScenario();
+        SettingSet known;
+        for (const Setting& setting : allSettings()) {
+            if (setting.id != SettingId::ActivationBits)
+                known.insert(setting.id);
+        }
+        QCOMPARE(firstInUse(settingsBeyond(known), scenario), nullptr);
+        scenario.strategy.activationBits = 4;
+        QCOMPARE(firstInUse(settingsBeyond(known), scenario), &settingOf(SettingId::ActivationBits));
+
+        QVERIFY(boundsHoldFor(scenario.stack));
+        scenario.stack.fetchesByBlock = true;
+        QVERIFY(!boundsHoldFor(scenario.stack));
+    }
+};
+
+SHARDSCOPE_SUITE(SettingsTableTest)
+
+} // namespace
+} // namespace shardscope::test
+
+#include "settings_table_test.moc"
