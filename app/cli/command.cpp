@@ -6,12 +6,6 @@
 
 namespace shardscope {
 
-std::optional<JsonNode> Arguments::find(std::string_view flag) const
-{
-    const auto found = flags.find(flag);
-    return found == flags.end() ? std::nullopt : std::optional(JsonNode::ofFlag(found->first, found->second));
-}
-
 std::optional<int> Arguments::count(std::string_view flag, int minimum, int maximum) const
 {
     const std::optional<JsonNode> value = find(flag);

@@ -1,8 +1,6 @@
 #pragma once
 
-#include "core/syntax/json_node.h"
-
-#include <map>
+#include "core/syntax/flags.h"
 
 namespace shardscope {
 
@@ -16,20 +14,19 @@ struct Option {
 
 struct Arguments {
     std::vector<std::string> operands;
-    std::map<std::string, std::string, std::less<>> flags;
+    Flags flags;
 
     bool has(std::string_view flag) const { return flags.contains(flag); }
 
-    /// As a node, so that it is checked and reported like a value from a file.
-    std::optional<JsonNode> find(std::string_view flag) const;
+    std::optional<JsonNode> find(std::string_view flag) const { return flagIn(flags, flag); }
+    /// Empty if the flag was not given.
+    std::string text(std::string_view flag) const { return has(flag) ? flags.find(flag)->second : ""; }
     std::optional<int> count(std::string_view flag, int minimum, int maximum) const;
 
     template <class Enum>
     std::optional<Enum> choice(std::string_view flag, std::size_t choices = enumCount<Enum>) const
     {
-        const std::optional<JsonNode> value = find(flag);
-        return value ? std::optional(static_cast<Enum>(value->choice(std::span(enumNames<Enum>).first(choices))))
-                     : std::nullopt;
+        return choiceIn<Enum>(flags, flag, choices);
     }
 
     /// Throws InputError if the flag was not given.

@@ -40,8 +40,8 @@ Request partsFrom(std::span<const Input> files, const Arguments& arguments, Warn
 
 ColumnMap columnsFrom(const Arguments& arguments)
 {
-    const auto flag = arguments.flags.find(columnOption.flag);
-    return flag == arguments.flags.end() ? ColumnMap() : parseColumnMap(flag->second, flag->first);
+    const std::string_view flag = columnOption.flag;
+    return arguments.has(flag) ? parseColumnMap(arguments.text(flag), flag) : ColumnMap();
 }
 
 } // namespace shardscope

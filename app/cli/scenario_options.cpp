@@ -1,5 +1,6 @@
 #include "app/cli/scenario_options.h"
 
+#include "core/base/ranges.h"
 #include "core/base/text.h"
 
 #include <fmt/format.h>
@@ -102,7 +103,7 @@ const std::vector<Option>& scenarioOptions()
 std::vector<Option> withScenarioOptions(std::vector<Option> options, Scope scope)
 {
     const bool searches = scope == Scope::Grid;
-    options.insert(options.end(), partOptions.begin(), partOptions.end());
+    append(options, partOptions);
     for (const SettingFlag& flag : settingFlags())
         options.push_back({flag.flag, searches ? flag.searchValue : flag.value, searches ? flag.searchHelp : flag.help,
                            labelOf(flag.setting->group)});
@@ -122,14 +123,14 @@ std::optional<std::string_view> scenarioFlagBeyond(const Arguments& arguments,
                                                    std::initializer_list<std::string_view> allowed)
 {
     const auto found = std::ranges::find_if(scenarioOptions(), [&](const Option& option) {
-        return arguments.has(option.flag) && std::ranges::count(allowed, option.flag) == 0;
+        return arguments.has(option.flag) && !hasItem(allowed, option.flag);
     });
     return found == scenarioOptions().end() ? std::nullopt : std::optional(found->flag);
 }
 
 bool isScenarioFlag(std::string_view flag)
 {
-    return std::ranges::count(scenarioOptions(), flag, &Option::flag) > 0;
+    return hasItem(scenarioOptions(), flag, &Option::flag);
 }
 
 bool namesScenario(const Arguments& arguments)

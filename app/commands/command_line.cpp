@@ -3,6 +3,7 @@
 #include "app/cli/command.h"
 #include "app/window/application.h"
 #include "core/base/failure.h"
+#include "core/base/ranges.h"
 #include "core/base/text.h"
 #include "core/syntax/input_guard.h"
 #include "core/syntax/text_file.h"
@@ -58,15 +59,12 @@ void declare(CLI::App& parser, const Command& command, Arguments& arguments)
 /// A word that is neither a command nor a file is more likely a slip than a wish to open the window.
 void requireFiles(const std::vector<std::string>& files, std::span<const Command> commands)
 {
-    std::vector<std::string> names;
-    for (const Command& command : commands)
-        names.emplace_back(command.name);
+    std::vector<std::string> names =
+        mapped(commands, [&](const Command& command) { return std::string(command.name); });
     for (const std::string& file : files) {
-        if (std::error_code error; std::filesystem::exists(file, error))
-            continue;
-        const std::optional<std::string> meant = nearestWord(file, names);
-        throw InputError(file, {}, "is neither a command nor a file",
-                         meant ? fmt::format("Did you mean {}?", *meant) : "See `shardscope --help`");
+        if (std::error_code error; !std::filesystem::exists(file, error))
+            throw InputError(file, {}, "is neither a command nor a file",
+                             didYouMean(file, names, "See `shardscope --help`"));
     }
 }
 

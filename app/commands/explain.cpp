@@ -1,4 +1,5 @@
 #include "app/cli/scenario_flags.h"
+#include "core/base/ranges.h"
 #include "core/base/text.h"
 #include "core/explain/explanation.h"
 
@@ -40,14 +41,11 @@ std::string runExplain(const Arguments& arguments, Warnings& warnings)
 
     std::vector<NamedTopic> topics = topicsOf(evaluation, device);
     if (const std::optional<JsonNode> what = arguments.find("--what")) {
-        std::vector<EnumName> names;
-        std::ranges::transform(topics, std::back_inserter(names),
-                               [](const NamedTopic& named) { return EnumName{named.key, {}}; });
+        std::vector<EnumName> names = mapped(topics, [](const NamedTopic& named) { return EnumName{named.key, {}}; });
         topics = {NamedTopic(topics[what->choice(names)])};
     }
-    std::vector<std::string> texts;
-    std::ranges::transform(topics, std::back_inserter(texts),
-                           [&](const NamedTopic& named) { return textOf(explanationOf(evaluation, named.topic)); });
+    std::vector<std::string> texts =
+        mapped(topics, [&](const NamedTopic& named) { return textOf(explanationOf(evaluation, named.topic)); });
     return joined(texts, "\n");
 }
 

@@ -1,6 +1,7 @@
 #include "app/cli/named_parts.h"
 #include "app/cli/result_text.h"
 #include "app/cli/text_table.h"
+#include "core/base/ranges.h"
 #include "core/base/text.h"
 #include "core/output/inspection.h"
 #include "core/plan/validity.h"
@@ -179,7 +180,7 @@ std::string runInspect(const Arguments& arguments, Warnings& warnings)
             for (const Violation& violation : violations(*scenario))
                 input.warnings.push_back(located(input.path, labelOf(violation.rule), describe(violation)));
         }
-        warnings.insert(warnings.end(), input.warnings.begin(), input.warnings.end());
+        append(warnings, input.warnings);
         text += fmt::format("{}{} holds {}\n{}", text.empty() ? "" : "\n", input.path, describeKind(input.contents),
                             std::visit([](const auto& contents) { return summaryOf(contents); }, input.contents));
     }

@@ -1,6 +1,7 @@
 #include "core/trainers/launch.h"
 
 #include "app/cli/scenario_flags.h"
+#include "core/base/ranges.h"
 #include "core/syntax/text_file.h"
 
 namespace shardscope {
@@ -17,7 +18,7 @@ std::string runLaunch(const Arguments& arguments, Warnings& warnings)
         return std::move(settings.text);
 
     writeAtomically(out->text(), settings.text);
-    warnings.insert(warnings.end(), settings.notes.begin(), settings.notes.end());
+    append(warnings, settings.notes);
     return {};
 }
 

@@ -12,16 +12,11 @@ Lesson lessonNamed(const std::string& name, Warnings& warnings)
 {
     if (std::error_code error; std::filesystem::exists(name, error) || name.ends_with(".md"))
         return readLesson(name, warnings);
-    Course course = courseWith({});
-    std::vector<std::string> names;
-    for (Lesson& lesson : course.lessons) {
-        if (lesson.name == lowercase(name))
-            return std::move(lesson);
-        names.push_back(lesson.name);
-    }
-    const std::optional<std::string> meant = nearestWord(name, names);
+    const std::vector<Lesson> lessons = courseWith({}).lessons;
+    if (const Lesson* lesson = firstWhere(lessons, [&](const Lesson& known) { return known.name == lowercase(name); }))
+        return *lesson;
     throw InputError({}, name, "there is no such lesson",
-                     meant ? fmt::format("Did you mean {}?", *meant) : "`shardscope list lessons` shows them");
+                     didYouMean(name, mapped(lessons, &Lesson::name), "`shardscope list lessons` shows them"));
 }
 
 std::string runLesson(const Arguments& arguments, Warnings& warnings)

@@ -1,5 +1,6 @@
 #include "app/cli/command.h"
 #include "app/cli/text_table.h"
+#include "core/base/ranges.h"
 #include "core/base/text.h"
 #include "core/lessons/course.h"
 #include "core/presets/presets.h"
@@ -40,11 +41,10 @@ std::string lessonList(std::span<const std::string> folders, Warnings& warnings)
 {
     const Course course = courseWith(std::vector<std::filesystem::path>(folders.begin(), folders.end()));
     warnings = course.warnings;
-    warnings.insert(warnings.end(), course.problems.begin(), course.problems.end());
-    std::vector<TextRow> rows;
-    rows.reserve(course.lessons.size());
-    for (const Lesson& lesson : course.lessons)
-        rows.push_back({lesson.name, formatCount(std::ssize(lesson.steps), "step"), lesson.title});
+    append(warnings, course.problems);
+    std::vector<TextRow> rows = mapped(course.lessons, [&](const Lesson& lesson) {
+        return TextRow{lesson.name, formatCount(std::ssize(lesson.steps), "step"), lesson.title};
+    });
     return alignColumns(rows, 3);
 }
 
@@ -70,8 +70,7 @@ std::string runList(const Arguments& arguments, Warnings& warnings)
     const std::size_t kind = JsonNode::ofFlag("list", operands.front()).choice(kinds);
     if (kind >= formats.size())
         return kinds[kind].key == "lessons" ? lessonList(operands.subspan(1), warnings) : settingList();
-    std::vector<TextRow> rows;
-    std::ranges::transform(presetNames(formats[kind]), std::back_inserter(rows), describers[kind]);
+    std::vector<TextRow> rows = mapped(presetNames(formats[kind]), describers[kind]);
     return alignColumns(rows, rows.front().size());
 }
 

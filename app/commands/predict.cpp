@@ -2,6 +2,7 @@
 
 #include "app/cli/named_parts.h"
 #include "app/cli/text_table.h"
+#include "core/base/ranges.h"
 #include "core/formats/tables/measured_csv.h"
 #include "core/output/reports.h"
 #include "core/syntax/text_file.h"
@@ -42,7 +43,7 @@ std::string runPredict(const Arguments& arguments, Warnings& warnings)
     const Predictions predictions = predict(table, unpredicted, RunScenarios(named.stack, named.calibration));
     if (unpredicted.size() == predictions.size())
         throw InputError({}, {}, unpredicted.front() + " No other row could be predicted either", "Correct the table");
-    warnings.insert(warnings.end(), unpredicted.begin(), unpredicted.end());
+    append(warnings, unpredicted);
 
     if (const std::optional<JsonNode> path = arguments.find("--out")) {
         writeAtomically(path->text(), [&](std::ostream& out) { writePredictionsCsv(out, table.runs, predictions); });

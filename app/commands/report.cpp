@@ -1,5 +1,6 @@
 #include "app/cli/scenario_flags.h"
 #include "app/window/application.h"
+#include "core/base/ranges.h"
 #include "core/base/text.h"
 #include "widgets/report/report_pdf.h"
 
@@ -18,7 +19,7 @@ std::string runReport(const Arguments& arguments, Warnings& warnings)
     const ScenarioReport report = reportOn(validScenarioFrom(inputs, arguments, warnings), attachmentsIn(inputs));
     const std::unique_ptr<QApplication> application = startApplication(DisplayUse::None);
     const Warnings remarks = exportReport(report, out);
-    warnings.insert(warnings.end(), remarks.begin(), remarks.end());
+    append(warnings, remarks);
     return {};
 }
 

@@ -2,6 +2,7 @@
 #include "app/cli/terminal_progress.h"
 #include "app/cli/text_table.h"
 #include "app/window/application.h"
+#include "core/base/ranges.h"
 #include "core/base/text.h"
 #include "core/study/runner.h"
 #include "core/syntax/json_writing.h"
@@ -62,7 +63,7 @@ std::string runStudyFile(const Arguments& arguments, Warnings& warnings)
     const std::vector<StudyStep> steps = runStudy(study, how);
 
     std::string output = arguments.has(jsonOption.flag) ? reportJson(steps, warnings) : report(steps, folder);
-    if (std::ranges::count(steps, StepStatus::Cancelled, &StudyStep::status) > 0)
+    if (hasItem(steps, StepStatus::Cancelled, &StudyStep::status))
         throw PartlyDone("the study was interrupted. The same command goes on from here.", output);
     std::vector<std::string> failures;
     for (const StudyStep& step : steps) {

@@ -37,17 +37,14 @@ std::string runsTable(const RunTable& table, std::span<const std::size_t> order,
         if (isShown)
             columns.push_back(column);
     }
+    if (namesTrainers)
+        columns.push_back(Trainers);
     std::vector<TextRow> rows(order.size() + 1);
     for (const RunColumn column : columns) {
         rows.front().emplace_back(labelOf(column));
-        for (std::size_t row = 0; row < order.size(); ++row)
-            rows[row + 1].push_back(textAt(table.runs[order[row]], column, table.budget));
-    }
-    if (namesTrainers) {
-        rows.front().emplace_back(labelOf(RunColumn::Trainers));
         for (std::size_t row = 0; row < order.size(); ++row) {
-            const std::string names = textAt(table.runs[order[row]], RunColumn::Trainers);
-            rows[row + 1].push_back(names.empty() ? "none" : names);
+            const std::string cell = textAt(table.runs[order[row]], column, table.budget);
+            rows[row + 1].push_back(cell.empty() && column == Trainers ? "none" : cell);
         }
     }
     const std::string figures = alignColumns(rows, 1);
@@ -150,8 +147,7 @@ std::string runSearch(const Arguments& arguments, Warnings& warnings)
             InputGuard::requireUnread(path->text());
     }
     const SearchOptions options = optionsFrom(arguments);
-    const std::optional<JsonNode> goal = arguments.find("--objective");
-    const auto objective = goal ? static_cast<Objective>(goal->choice(enumNames<Objective>)) : Objective::Throughput;
+    const Objective objective = arguments.choice<Objective>("--objective").value_or(Objective::Throughput);
     const Budget budget = budgetFrom(arguments, objective);
 
     std::optional<TerminalProgress> progress(std::in_place);

@@ -1,5 +1,6 @@
 #include "app/cli/scenario_flags.h"
 #include "app/cli/text_table.h"
+#include "core/base/ranges.h"
 #include "core/formats/chrome/chrome_trace.h"
 #include "core/output/reports.h"
 #include "core/presets/scenario_file.h"
@@ -27,9 +28,8 @@ std::string barsTable(const Breakdown& bars)
 
 std::string memoryTable(const Result& result)
 {
-    std::vector<MemoryUse> uses;
-    std::ranges::copy_if(allOf<MemoryUse>(), std::back_inserter(uses),
-                         [&](MemoryUse use) { return use != MemoryUse::KvCache || result.plan.newTokens > 0; });
+    std::vector<MemoryUse> uses = filtered(
+        allOf<MemoryUse>(), [&](MemoryUse use) { return use != MemoryUse::KvCache || result.plan.newTokens > 0; });
     std::vector<TextRow> rows{{"Stage", "Layers"}};
     const bool showsDevices = isMixed(result.scenario.cluster) || result.scenario.strategy.hasPerStageDegrees();
     if (showsDevices)

@@ -35,21 +35,19 @@ Scenario sourceFrom(const Arguments& arguments, Warnings& warnings)
 
 Derivation derivationFrom(const Arguments& arguments)
 {
-    const std::optional<JsonNode> rule = arguments.find("--rule");
-    const std::optional<JsonNode> source = arguments.find("--from");
-    return {.rule = rule ? static_cast<DerivingRule>(rule->choice(enumNames<DerivingRule>)) : DerivingRule::Trend,
+    return {.rule = arguments.choice<DerivingRule>("--rule").value_or(DerivingRule::Trend),
             .layers = arguments.count("--layers", fewestProfiledLayers, maxLayers).value_or(0),
             .maxBatch = arguments.count("--max-batch", 1, maxDerivedBatch).value_or(0),
             .maxTp = arguments.count("--max-tp", 1, maxDerivedTp).value_or(0),
-            .source = source ? source->text() : ""};
+            .source = arguments.text("--from")};
 }
 
 std::string runSynth(const Arguments& arguments, Warnings& warnings)
 {
     const std::string& out = arguments.required("--out", "derived");
-    const std::optional<JsonNode> devices = arguments.find("--derive");
+
     const auto [derived, errors] = synthesise(sourceFrom(arguments, warnings), derivationFrom(arguments),
-                                              devices ? devices->text() : "", "--derive", warnings);
+                                              arguments.text("--derive"), "--derive", warnings);
     const int written =
         writeMetisFolder(derived, out, arguments.has("--force") ? Overwrite::Yes : Overwrite::No, warnings);
 

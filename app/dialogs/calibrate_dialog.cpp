@@ -3,20 +3,17 @@
 #include "app/jobs/job_indicator.h"
 #include "core/calibrate/calibration_report.h"
 #include "core/presets/presets.h"
+#include "widgets/controls/controls.h"
 #include "widgets/controls/drops.h"
-#include "widgets/controls/labels.h"
+#include "widgets/controls/panes.h"
 #include "widgets/figures/runs/calibration_figure.h"
 #include "widgets/figures/runs/result_view.h"
 #include "widgets/theme/qt_text.h"
 
-#include <QBoxLayout>
-#include <QComboBox>
 #include <QDialogButtonBox>
 #include <QDropEvent>
 #include <QFileDialog>
 #include <QListWidget>
-#include <QPushButton>
-#include <QScrollArea>
 
 namespace shardscope {
 namespace {
@@ -44,41 +41,32 @@ QString tableOf(const ReportRows& rows)
 CalibrateDialog::CalibrateDialog(Scenario scenario, QWidget* parent)
     : QDialog(parent),
       m_scenario(std::move(scenario)),
-      m_files(new QListWidget),
-      m_cluster(new QComboBox),
-      m_tables(new QLabel),
-      m_message(plainLabel()),
+      m_files(described(new QListWidget, "measurements", tr("Measurements"),
+                        tr("The output of nccl-tests, Megatron-LM's logs, or tables of measured runs"))),
+      m_cluster(
+          comboBox("calibratedCluster", tr("Cluster"), tr("What the runs were made on. A training log does not say."))),
+      m_tables(named("calibrationTables", new QLabel)),
+      m_message(paragraph("calibrationMessage")),
       m_figure(
           new ResultView(QStringLiteral("calibration"), tr("On the right, each measurement is predicted by a fit that "
-                                                           "has not seen it. Point at a marker for its figures.")))
+                                                           "has not seen it. Point at a marker for its figures."))),
+      m_save(
+          makeButton("saveCalibration", tr("&Save…"), tr("Write it to a file, for File > Open and for --calibration"))),
+      m_apply(makeButton("applyCalibration", tr("A&pply"),
+                         tr("Change the scenario's cluster and stack by it. That can be undone.")))
 {
     setWindowTitle(tr("Calibrate"));
     setObjectName(QStringLiteral("calibrate"));
     setAcceptDrops(true);
     resize(1120, 660);
-    m_message->setObjectName(QStringLiteral("calibrationMessage"));
-    m_message->setWordWrap(true);
-    m_tables->setObjectName(QStringLiteral("calibrationTables"));
+
     m_tables->setTextFormat(Qt::RichText);
     m_tables->setAlignment(Qt::AlignTop);
     m_tables->setTextInteractionFlags(Qt::TextSelectableByMouse);
-    auto* tables = new QScrollArea;
-    tables->setWidget(m_tables);
-    tables->setWidgetResizable(true);
-    tables->setFrameShape(QFrame::NoFrame);
-
-    auto* upper = new QHBoxLayout;
-    upper->addLayout(makeInputs(), 2);
-    upper->addWidget(tables, 3);
     auto* jobs = new JobIndicator({&m_job});
-    auto* lower = new QHBoxLayout;
-    lower->addWidget(m_message, 1);
-    lower->addWidget(jobs);
-    lower->addWidget(makeButtons());
-    auto* layout = new QVBoxLayout(this);
-    layout->addLayout(upper, 2);
-    layout->addWidget(m_figure, 3);
-    layout->addLayout(lower);
+    setLayout(vbox({{hbox({{makeInputs(), 2}, {scrolling(m_tables), 3}}), 2},
+                    {m_figure, 3},
+                    hbox({{m_message, 1}, jobs, makeButtons()})}));
     jobs->hide();
 
     connect(m_cluster, &QComboBox::currentIndexChanged, this, &CalibrateDialog::fit);
@@ -91,45 +79,26 @@ CalibrateDialog::CalibrateDialog(Scenario scenario, QWidget* parent)
 QLayout* CalibrateDialog::makeInputs()
 {
     m_files->setSelectionMode(QAbstractItemView::ExtendedSelection);
-    explain(*m_files, tr("Measurements"),
-            tr("The output of nccl-tests, Megatron-LM's logs, or tables of measured runs"));
-    m_cluster->setObjectName(QStringLiteral("calibratedCluster"));
-    m_cluster->addItems({tr("Cluster: as the files say"), tr("The scenario's %1").arg(toQt(m_scenario.cluster.name))});
-    for (const std::string& name : presetNames(OwnFormat::Cluster))
-        m_cluster->addItem(toQt(name));
-    explain(*m_cluster, tr("Cluster"), tr("What the runs were made on. A training log does not say."));
 
-    auto* add = new QPushButton(tr("&Add…"));
-    explain(*add, tr("Add files"), tr("Choose more measurements, or drop them here"));
+    m_cluster->addItems({tr("Cluster: as the files say"), tr("The scenario's %1").arg(toQt(m_scenario.cluster.name))});
+    m_cluster->addItems(toQt(presetNames(OwnFormat::Cluster)));
+    auto* add = makeButton("addFiles", tr("&Add…"), tr("Choose more measurements, or drop them here"));
     connect(add, &QPushButton::clicked, this,
             [this] { addFiles(QFileDialog::getOpenFileNames(this, tr("Add measurements"))); });
-    auto* remove = new QPushButton(tr("&Remove"));
-    explain(*remove, tr("Remove files"), tr("Fit without the selected files"));
+    auto* remove = makeButton("removeFiles", tr("&Remove"), tr("Fit without the selected files"));
     connect(remove, &QPushButton::clicked, this, [this] {
         qDeleteAll(m_files->selectedItems());
         fit();
     });
 
-    auto* row = new QHBoxLayout;
-    row->addWidget(add);
-    row->addWidget(remove);
-    row->addWidget(m_cluster, 1);
-    auto* inputs = new QVBoxLayout;
-    inputs->addWidget(m_files);
-    inputs->addLayout(row);
-    return inputs;
+    return vbox({m_files, hbox({add, remove, {m_cluster, 1}})});
 }
 
 QWidget* CalibrateDialog::makeButtons()
 {
     auto* buttons = new QDialogButtonBox(QDialogButtonBox::Close);
-    m_save = buttons->addButton(tr("&Save…"), QDialogButtonBox::ActionRole);
-    m_save->setObjectName(QStringLiteral("saveCalibration"));
-    explain(*m_save, tr("Save the calibration"), tr("Write it to a file, for File > Open and for --calibration"));
-    m_apply = buttons->addButton(tr("A&pply"), QDialogButtonBox::AcceptRole);
-    m_apply->setObjectName(QStringLiteral("applyCalibration"));
-    explain(*m_apply, tr("Apply the calibration"),
-            tr("Change the scenario's cluster and stack by it. That can be undone."));
+    buttons->addButton(m_save, QDialogButtonBox::ActionRole);
+    buttons->addButton(m_apply, QDialogButtonBox::AcceptRole);
     connect(buttons, &QDialogButtonBox::rejected, this, &QDialog::reject);
     connect(m_save, &QPushButton::clicked, this,
             [this] { Q_EMIT saveRequested(m_calibration.value_or(Calibration())); });

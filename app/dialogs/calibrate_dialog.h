@@ -51,8 +51,8 @@ private:
     QLabel* m_tables;
     QLabel* m_message;
     ResultView* m_figure;
-    QPushButton* m_save = nullptr;
-    QPushButton* m_apply = nullptr;
+    QPushButton* m_save;
+    QPushButton* m_apply;
     LatestJob m_job;
 };
 

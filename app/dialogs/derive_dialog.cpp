@@ -4,18 +4,15 @@
 #include "core/open/synthesis.h"
 #include "core/presets/preset_nodes.h"
 #include "core/presets/presets.h"
-#include "widgets/controls/labels.h"
+#include "widgets/controls/controls.h"
+#include "widgets/controls/panes.h"
 #include "widgets/controls/profile_browser.h"
 #include "widgets/controls/quantity_boxes.h"
 #include "widgets/theme/qt_text.h"
 
-#include <QBoxLayout>
-#include <QComboBox>
 #include <QDialogButtonBox>
 #include <QFileDialog>
-#include <QLineEdit>
 #include <QMessageBox>
-#include <QPushButton>
 #include <QSpinBox>
 
 namespace shardscope {
@@ -51,28 +48,33 @@ QString withNotes(QString text, const Warnings& notes)
 DeriveDialog::DeriveDialog(Scenario scenario, QWidget* parent)
     : QDialog(parent),
       m_scenario(std::move(scenario)),
-      m_rule(new QComboBox),
-      m_layers(new CountBox),
-      m_maxBatch(new CountBox),
-      m_maxTp(new CountBox),
-      m_devices(new QLineEdit(unprofiledDevices(m_scenario))),
+      m_rule(comboBox("rule", tr("Rule"),
+                      tr("Trends are fitted to the measured cells, for time and memory, and charge tp its traffic. "
+                         "Doubling scales only time, by batch over tp."),
+                      enumNames<DerivingRule>)),
+      m_layers(described(new CountBox, "layers", tr("Layers"),
+                         tr("The depth with the embedding and the head. The middle layer is repeated."))),
+      m_maxBatch(described(new CountBox, "max_batch", tr("Batch up to"),
+                           tr("A cell for every power of two up to this batch size"))),
+      m_maxTp(described(new CountBox, "max_tp", tr("tp up to"), tr("A cell for every power of two up to this tp"))),
+      m_devices(lineEdit(
+          "devices", tr("Other devices"),
+          tr("Each with how many times as long it takes, or by its name alone for the ratio of the device presets"),
+          tr("such as V100=3.5, T4"))),
       m_preview(new ProfileBrowser),
-      m_summary(plainLabel())
+      m_summary(paragraph("deriveSummary", "", 2)),
+      m_write(makeButton("write", tr("Write to a Folder…"),
+                         tr("Write a file in Metis's format for each cell. Nothing is deleted."))),
+      m_use(
+          makeButton("use", tr("Use as the Model"), tr("Plan from these profiles. They are saved with the scenario.")))
 {
     setWindowTitle(m_scenario.model.profiles.empty() ? tr("Profiles from the roofline model") : tr("Derive profiles"));
     resize(1180, 660);
-    m_summary->setObjectName(QStringLiteral("deriveSummary"));
-    m_summary->setWordWrap(true);
     m_summary->setAlignment(Qt::AlignLeft | Qt::AlignTop);
-    m_summary->setMinimumHeight(2 * fontMetrics().lineSpacing() + 2);
 
     auto* buttons = new QDialogButtonBox(QDialogButtonBox::Close);
-    m_write = buttons->addButton(tr("Write to a Folder…"), QDialogButtonBox::ActionRole);
-    m_write->setObjectName(QStringLiteral("write"));
-    explain(*m_write, tr("Write to a folder"), tr("Write a file in Metis's format for each cell. Nothing is deleted."));
-    m_use = buttons->addButton(tr("Use as the Model"), QDialogButtonBox::AcceptRole);
-    m_use->setObjectName(QStringLiteral("use"));
-    explain(*m_use, tr("Use as the model"), tr("Plan from these profiles. They are saved with the scenario."));
+    buttons->addButton(m_write, QDialogButtonBox::ActionRole);
+    buttons->addButton(m_use, QDialogButtonBox::AcceptRole);
     // Enter in a field is for the preview.
     for (QAbstractButton* button : buttons->buttons())
         qobject_cast<QPushButton*>(button)->setAutoDefault(false);
@@ -81,29 +83,19 @@ DeriveDialog::DeriveDialog(Scenario scenario, QWidget* parent)
     connect(m_write, &QPushButton::clicked, this, &DeriveDialog::writeFolder);
     connect(&m_job, &LatestJob::failed, this, [this](const QString& message) { showDerived(nullptr, message); });
 
-    auto* layout = new QVBoxLayout(this);
-    layout->addLayout(makeSettings());
-    layout->addWidget(m_preview, 1);
-    layout->addWidget(m_summary);
-    layout->addWidget(buttons);
+    setLayout(vbox({makeSettings(), {m_preview, 1}, m_summary, buttons}));
     derive();
 }
 
 QLayout* DeriveDialog::makeSettings()
 {
     const Model& model = m_scenario.model;
-    auto* row = new QHBoxLayout;
-    const auto add = [row](QWidget* control, const char* key, const QString& name, const QString& help) {
-        control->setObjectName(key);
-        explain(*control, name, help);
-        QLabel* label = plainLabel(name);
+    QBoxLayout* row = hbox({}, 14);
+    for (QWidget* control : std::initializer_list<QWidget*>{m_rule, m_layers, m_maxBatch, m_maxTp, m_devices}) {
+        QLabel* label = plainLabel(control->accessibleName());
         label->setBuddy(control);
-        row->addWidget(label);
-        row->addWidget(control);
-        row->addSpacing(8);
-    };
-    for (const EnumName& name : enumNames<DerivingRule>)
-        m_rule->addItem(toQt(name.label));
+        row->addLayout(hbox({label, control}, 6));
+    }
     m_rule->setEnabled(!model.profiles.empty());
     m_layers->setRange(fewestProfiledLayers, maxLayers);
     m_layers->setValue(layerCount(model) + (model.profiles.empty() ? 2 : 0));
@@ -111,17 +103,7 @@ QLayout* DeriveDialog::makeSettings()
     m_maxBatch->setValue(largestOf(model.profiles, &ProfileCell::batch));
     m_maxTp->setRange(1, maxDerivedTp);
     m_maxTp->setValue(largestOf(model.profiles, &ProfileCell::tp));
-    m_devices->setPlaceholderText(tr("such as V100=3.5, T4"));
-
-    add(m_rule, "rule", tr("Rule"),
-        tr("Trends are fitted to the measured cells, for time and memory, and charge tp its traffic. Doubling scales "
-           "only time, by batch over tp."));
-    add(m_layers, "layers", tr("Layers"),
-        tr("The depth with the embedding and the head. The middle layer is repeated."));
-    add(m_maxBatch, "max_batch", tr("Batch up to"), tr("A cell for every power of two up to this batch size"));
-    add(m_maxTp, "max_tp", tr("tp up to"), tr("A cell for every power of two up to this tp"));
-    add(m_devices, "devices", tr("Other devices"),
-        tr("Each with how many times as long it takes, or by its name alone for the ratio of the device presets"));
+    m_devices->setText(unprofiledDevices(m_scenario));
 
     connect(m_rule, &QComboBox::currentIndexChanged, this, &DeriveDialog::derive);
     for (QSpinBox* box : {m_layers, m_maxBatch, m_maxTp})

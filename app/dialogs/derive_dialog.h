@@ -44,8 +44,8 @@ private:
     QLineEdit* m_devices;
     ProfileBrowser* m_preview;
     QLabel* m_summary;
-    QPushButton* m_write = nullptr;
-    QPushButton* m_use = nullptr;
+    QPushButton* m_write;
+    QPushButton* m_use;
     LatestJob m_job;
 };
 

@@ -1,20 +1,18 @@
 #include "app/dialogs/export_dialog.h"
 
+#include "core/base/ranges.h"
 #include "core/base/text.h"
 #include "core/syntax/shell_script.h"
-#include "widgets/controls/labels.h"
+#include "widgets/controls/controls.h"
+#include "widgets/controls/panes.h"
 #include "widgets/controls/print_preview.h"
 #include "widgets/controls/style_form.h"
 #include "widgets/theme/qt_text.h"
 
 #include <QApplication>
 #include <QClipboard>
-#include <QComboBox>
 #include <QGridLayout>
-#include <QLabel>
-#include <QLineEdit>
 #include <QMimeData>
-#include <QPushButton>
 
 namespace shardscope {
 namespace {
@@ -31,9 +29,16 @@ ExportDialog::ExportDialog(FigureView& view, const FigureFlags& saved, QString s
       m_viewFlags(m_origin.flags),
       m_scenarioFile(std::move(scenarioFile)),
       m_preview(new PrintPreview),
-      m_problem(plainLabel({}, "problem")),
-      m_command(new QLineEdit),
-      m_format(new QComboBox)
+      m_problem(paragraph("problem", "problem")),
+      m_command(lineEdit("command", tr("Command"),
+                         tr("Draws this figure again. Its flags are also saved with the scenario, so once that is "
+                            "saved they can be left out."))),
+      m_format(comboBox("format", tr("Format"),
+                        tr("SVG and PDF hold vectors and real text; CSV holds the figure's numbers"),
+                        enumNames<ExportFormat>, static_cast<int>(ExportFormat::Pdf))),
+      m_copy(
+          makeButton("copyFigure", tr("Copy Figure"), tr("Put it on the clipboard as a picture, as SVG and as PDF"))),
+      m_save(makeButton("save", tr("Save…"), tr("Choose where to write it")))
 {
     setWindowTitle(tr("Export the %1 figure").arg(toQt(m_origin.kind)));
     FigureFlags style = saved;
@@ -42,22 +47,11 @@ ExportDialog::ExportDialog(FigureView& view, const FigureFlags& saved, QString s
     m_form = new StyleForm(*m_figure, styleOf(style));
     m_form->setFixedWidth(fontMetrics().horizontalAdvance(QString(46, '0')));
 
-    m_problem->setObjectName(QStringLiteral("problem"));
-    m_problem->setWordWrap(true);
-    m_command->setObjectName(QStringLiteral("command"));
     m_command->setReadOnly(true);
-    explain(*m_command, tr("Command"),
-            tr("Draws this figure again. Its flags are also saved with the scenario, so once that is saved they can be "
-               "left out."));
-
-    auto* grid = new QGridLayout(this);
-    grid->addWidget(m_form, 0, 0);
-    grid->addWidget(m_problem, 1, 0, Qt::AlignTop);
-    grid->addWidget(m_preview, 0, 1, 2, 1);
-    grid->addWidget(m_command, 2, 0, 1, 2);
-    grid->addLayout(makeButtons(), 3, 0, 1, 2);
-    grid->setRowStretch(1, 1);
-    grid->setHorizontalSpacing(12);
+    setLayout(
+        vbox({{hbox({vbox({m_form, m_problem, spareRoom}, 6), {m_preview, 1}}, 12), 1}, m_command, makeButtons()}));
+    m_command->setVisible(m_origin.hasCommand);
+    findChild<QWidget*>(QStringLiteral("copyCommand"))->setVisible(m_origin.hasCommand);
 
     connect(m_form, &StyleForm::changed, this, &ExportDialog::refresh);
     connect(m_format, &QComboBox::currentIndexChanged, this, &ExportDialog::refresh);
@@ -67,31 +61,14 @@ ExportDialog::ExportDialog(FigureView& view, const FigureFlags& saved, QString s
 
 QLayout* ExportDialog::makeButtons()
 {
-    auto* row = new QHBoxLayout;
-    const auto add = [&](const char* key, const QString& text, const QString& help, const auto& action) {
-        auto* button = new QPushButton(text);
-        button->setObjectName(key);
-        button->setAutoDefault(false);
-        explain(*button, text, help);
-        connect(button, &QPushButton::clicked, this, action);
-        row->addWidget(button);
-        return button;
-    };
-    add("copyCommand", tr("Copy Command"), tr("Put the command above on the clipboard"),
-        [this] { QApplication::clipboard()->setText(command()); });
-    m_copy = add("copyFigure", tr("Copy Figure"), tr("Put it on the clipboard as a picture, as SVG and as PDF"),
-                 &ExportDialog::copyFigure);
-    row->addStretch();
-    m_format->setObjectName(QStringLiteral("format"));
-    explain(*m_format, tr("Format"), tr("SVG and PDF hold vectors and real text; CSV holds the figure's numbers"));
-    for (const EnumName& format : enumNames<ExportFormat>)
-        m_format->addItem(toQt(format.label));
-    m_format->setCurrentIndex(static_cast<int>(ExportFormat::Pdf));
-    row->addWidget(m_format);
-    m_save = add("save", tr("Save…"), tr("Choose where to write it"), &QDialog::accept);
+    auto* copyCommand = makeButton("copyCommand", tr("Copy Command"), tr("Put the command above on the clipboard"));
+    auto* cancel = makeButton("cancel", tr("Close"), tr("Write nothing"));
+    for (QPushButton* other : {copyCommand, m_copy, cancel})
+        other->setAutoDefault(false);
     m_save->setDefault(true);
-    add("cancel", tr("Close"), tr("Write nothing"), &QDialog::reject);
-    return row;
+    return hbox({onClick(copyCommand, this, [this] { QApplication::clipboard()->setText(command()); }),
+                 onClick(m_copy, this, &ExportDialog::copyFigure), spareRoom, m_format,
+                 onClick(m_save, this, &QDialog::accept), onClick(cancel, this, &QDialog::reject)});
 }
 
 FigureFlags ExportDialog::flags() const
@@ -109,12 +86,12 @@ ExportFormat ExportDialog::format() const
 QString ExportDialog::command() const
 {
     std::vector<std::string> words{"shardscope", "plot", m_origin.kind};
-    words.insert(words.end(), m_origin.files.begin(), m_origin.files.end());
+    append(words, m_origin.files);
     if (m_origin.isOfScenario)
         words.push_back(m_scenarioFile.toStdString());
     for (const auto& [flag, value] : flags()) {
         words.push_back(flag);
-        if (std::ranges::count(switches, flag) == 0)
+        if (!hasItem(switches, flag))
             words.push_back(value);
     }
     words.insert(words.end(), {"--out", m_origin.kind + '.' + std::string(keyOf(format()))});
@@ -136,8 +113,6 @@ void ExportDialog::refresh()
     }
     m_save->setEnabled(isValid);
     m_copy->setEnabled(isValid);
-    m_command->setVisible(m_origin.hasCommand);
-    findChild<QWidget*>(QStringLiteral("copyCommand"))->setVisible(m_origin.hasCommand);
     m_command->setText(command());
     m_command->setCursorPosition(0);
 }

@@ -46,8 +46,8 @@ private:
     QLabel* m_problem;
     QLineEdit* m_command;
     QComboBox* m_format;
-    QPushButton* m_copy = nullptr;
-    QPushButton* m_save = nullptr;
+    QPushButton* m_copy;
+    QPushButton* m_save;
 };
 
 } // namespace shardscope

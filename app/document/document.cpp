@@ -1,5 +1,6 @@
 #include "app/document/document.h"
 
+#include "core/base/ranges.h"
 #include "core/presets/scenario_file.h"
 #include "core/syntax/text_file.h"
 #include "widgets/theme/qt_text.h"
@@ -71,7 +72,7 @@ void Document::edit(Attachments attachments, const QString& description)
 bool Document::pinScenario()
 {
     Attachments pinned = attachments();
-    if (std::ranges::count(pinned.pins, scenario(), &Pin::scenario) > 0)
+    if (hasItem(pinned.pins, scenario(), &Pin::scenario))
         return true;
     if (pinned.pins.size() == mostPins)
         return false;

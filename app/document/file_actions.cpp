@@ -2,6 +2,7 @@
 
 #include "app/document/document.h"
 #include "app/document/file_writer.h"
+#include "core/base/ranges.h"
 #include "core/base/text.h"
 #include "core/formats/tables/run_csv.h"
 #include "core/open/formats.h"
@@ -12,6 +13,7 @@
 #include "widgets/controls/column_dialog.h"
 #include "widgets/theme/qt_text.h"
 
+#include <QAbstractButton>
 #include <QApplication>
 #include <QFileDialog>
 #include <QMessageBox>
@@ -177,7 +179,7 @@ void FileActions::applyInputs(std::vector<Input> inputs, const std::shared_ptr<R
         for (const Input& input : inputs) {
             // The Profiles tab lists its own.
             if (!isProfiles(input))
-                notes.insert(notes.end(), input.warnings.begin(), input.warnings.end());
+                append(notes, input.warnings);
         }
         scenario = m_opener.open(m_document.own().scenario, inputs, notes);
     } catch (const InputError& error) {

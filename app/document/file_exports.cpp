@@ -3,6 +3,7 @@
 #include "app/dialogs/export_dialog.h"
 #include "app/document/document.h"
 #include "app/document/file_writer.h"
+#include "core/base/ranges.h"
 #include "widgets/report/report_pdf.h"
 #include "widgets/theme/qt_text.h"
 
@@ -57,7 +58,7 @@ void FileExports::exportFigureOf(FigureView& view)
 void FileExports::keepFlags(const FigureOrigin& origin, FigureFlags flags)
 {
     m_lastLook = flags;
-    std::erase_if(m_lastLook, [](const auto& flag) { return std::ranges::count(lookFlags, flag.first) == 0; });
+    std::erase_if(m_lastLook, [](const auto& flag) { return !hasItem(lookFlags, flag.first); });
     if (!origin.hasCommand)
         return;
     // What chooses among the runs of a file means nothing to the scenario.

@@ -1,35 +1,25 @@
 #include "app/jobs/job_indicator.h"
 
 #include "app/jobs/latest_job.h"
-#include "widgets/controls/labels.h"
-
-#include <QBoxLayout>
-#include <QProgressBar>
-#include <QToolButton>
+#include "widgets/controls/controls.h"
+#include "widgets/controls/panes.h"
 
 namespace shardscope {
 
 JobIndicator::JobIndicator(std::vector<LatestJob*> jobs, QWidget* parent)
-    : QWidget(parent), m_jobs(std::move(jobs)), m_activity(plainLabel({}, "muted")), m_progress(new QProgressBar)
+    : QWidget(parent),
+      m_jobs(std::move(jobs)),
+      m_activity(plainLabel({}, "muted")),
+      m_progress(thinProgressBar(tr("Progress")))
 {
-    m_progress->setFixedSize(140, 10);
-    m_progress->setTextVisible(false);
-    auto* cancel = new QToolButton;
-    cancel->setText(tr("Cancel"));
-    cancel->setProperty("role", "quiet");
+    m_progress->setFixedWidth(140);
+    auto* cancel = makeButton<QToolButton>("cancelJob", tr("Cancel"), tr("Stop this work"), "quiet");
     cancel->setFixedHeight(fontMetrics().height() + 2);
-    explain(*cancel, tr("Cancel"), tr("Stop this work"));
     connect(cancel, &QToolButton::clicked, this, [this] {
         if (LatestJob* job = runningJob())
             job->cancel();
     });
-
-    auto* layout = new QHBoxLayout(this);
-    layout->setContentsMargins({});
-    layout->addWidget(m_activity);
-    layout->addWidget(m_progress);
-    layout->addWidget(cancel);
-    hide();
+    arrange(this, hbox({m_activity, m_progress, cancel}))->hide();
 
     m_poll.setInterval(std::chrono::milliseconds(150));
     connect(&m_poll, &QTimer::timeout, this, &JobIndicator::showProgress);

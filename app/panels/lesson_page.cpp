@@ -2,14 +2,12 @@
 
 #include "core/base/text.h"
 #include "core/settings/differences.h"
-#include "widgets/controls/labels.h"
+#include "widgets/controls/controls.h"
 #include "widgets/controls/layout_button.h"
 #include "widgets/controls/markdown_view.h"
 #include "widgets/controls/panes.h"
 #include "widgets/theme/qt_text.h"
 
-#include <QBoxLayout>
-#include <QLabel>
 #include <QScrollBar>
 #include <QTextDocument>
 #include <QTimer>
@@ -42,74 +40,42 @@ QString markdownOf(const ChallengeState& state)
 
 LessonPage::LessonPage(QWidget* parent)
     : QWidget(parent),
-      m_progress(elidedLabel("muted")),
-      m_scroll(scrolling(new QWidget)),
-      m_text(new MarkdownView),
-      m_answers(new QVBoxLayout),
-      m_outcome(new MarkdownView),
-      m_help(new MarkdownView),
-      m_term(new MarkdownView),
-      m_back(new QPushButton(tr("Back"))),
-      m_showHint(new QPushButton),
-      m_next(new QPushButton)
+      m_progress(named("lessonProgress", elidedLabel("muted"))),
+      m_text(named("lessonText", new MarkdownView)),
+      m_answers(vbox({}, 4)),
+      m_outcome(named("lessonOutcome", new MarkdownView)),
+      m_help(named("lessonHelp", new MarkdownView)),
+      m_term(named("lessonTerm", new MarkdownView)),
+      m_scroll(
+          scrolling(arrange(new QWidget, vbox({m_text, m_answers, m_outcome, m_help, spareRoom}, 8), {0, 0, 4, 0}))),
+      m_showHint(makeButton("lessonHint", tr("Hint"), tr("A hint first, and then a solution"))),
+      m_next(makeButton("lessonNext", tr("Next"), tr("Go on")))
 {
-    m_progress->setObjectName(QStringLiteral("lessonProgress"));
-    m_text->setObjectName(QStringLiteral("lessonText"));
-    m_outcome->setObjectName(QStringLiteral("lessonOutcome"));
-    m_help->setObjectName(QStringLiteral("lessonHelp"));
-    m_term->setObjectName(QStringLiteral("lessonTerm"));
     m_term->setProperty("role", "card");
     m_term->document()->setDocumentMargin(6);
-    m_answers->setSpacing(4);
+    auto* back = makeButton("lessonBack", tr("Back"), tr("Go back one step"));
+    arrange(this, vbox({m_progress, {m_scroll, 1}, m_term, hbox({back, spareRoom, m_showHint, m_next})}));
 
-    auto* column = new QVBoxLayout(m_scroll->widget());
-    column->setContentsMargins(0, 0, 4, 0);
-    column->setSpacing(8);
-    column->addWidget(m_text);
-    column->addLayout(m_answers);
-    column->addWidget(m_outcome);
-    column->addWidget(m_help);
-    column->addStretch();
-
-    auto* layout = new QVBoxLayout(this);
-    layout->setContentsMargins({});
-    layout->addWidget(m_progress);
-    layout->addWidget(m_scroll, 1);
-    layout->addWidget(m_term);
-    layout->addLayout(makeButtons());
+    connect(back, &QPushButton::clicked, this, [this] { turnTo(m_part - 1); });
+    connect(m_next, &QPushButton::clicked, this, [this] { turnTo(m_part + 1); });
+    connect(m_showHint, &QPushButton::clicked, this, &LessonPage::showHint);
     for (MarkdownView* view : {m_text, m_outcome, m_help, m_term}) {
         view->setAccessibleName(tr("Lesson text"));
         connect(view, &MarkdownView::termChosen, this, &LessonPage::termChosen);
     }
 }
 
-QLayout* LessonPage::makeButtons()
+void LessonPage::showHint()
 {
-    m_back->setObjectName(QStringLiteral("lessonBack"));
-    m_showHint->setObjectName(QStringLiteral("lessonHint"));
-    m_next->setObjectName(QStringLiteral("lessonNext"));
-    explain(*m_back, m_back->text(), tr("Go back one step"));
-    explain(*m_showHint, tr("Hint"), tr("A hint first, and then a solution"));
-    explain(*m_next, tr("Next"), tr("Go on"));
-    auto* row = new QHBoxLayout;
-    row->addWidget(m_back);
-    row->addStretch();
-    row->addWidget(m_showHint);
-    row->addWidget(m_next);
-    connect(m_back, &QPushButton::clicked, this, [this] { turnTo(m_part - 1); });
-    connect(m_next, &QPushButton::clicked, this, [this] { turnTo(m_part + 1); });
-    connect(m_showHint, &QPushButton::clicked, this, [this] {
-        const bool givesSolution = m_help->isVisible() || m_hint.empty();
-        const QString solution =
-            tr("\n\n**A solution:** %1.").arg(toQt(describeChange(challenge()->start, challenge()->solution)));
-        m_help->showMarkdown((m_hint.empty() ? QString() : tr("**Hint:** ") + toQt(m_hint)) +
-                                 (givesSolution ? solution : QString()),
-                             m_lesson.folder);
-        m_showHint->setText(tr("Solution"));
-        m_showHint->setEnabled(!givesSolution);
-        reveal(m_help);
-    });
-    return row;
+    const bool givesSolution = m_help->isVisible() || m_hint.empty();
+    const QString solution =
+        tr("\n\n**A solution:** %1.").arg(toQt(describeChange(challenge()->start, challenge()->solution)));
+    m_help->showMarkdown((m_hint.empty() ? QString() : tr("**Hint:** ") + toQt(m_hint)) +
+                             (givesSolution ? solution : QString()),
+                         m_lesson.folder);
+    m_showHint->setText(tr("Solution"));
+    m_showHint->setEnabled(!givesSolution);
+    reveal(m_help);
 }
 
 const Challenge* LessonPage::challenge() const
@@ -162,16 +128,12 @@ void LessonPage::showStep()
     m_text->showMarkdown(QStringLiteral("### %1\n\n%2").arg(toQt(m_step.title), toQt(m_step.text)) + question,
                          m_lesson.folder);
     for (std::size_t index = 0; index < m_step.answers.size(); ++index) {
-        auto* button = new LayoutButton("offer");
         QLabel* label = plainLabel(withoutMarkup(m_step.answers[index].text));
         label->setWordWrap(true);
-        label->setAttribute(Qt::WA_TransparentForMouseEvents);
-        button->layout()->setContentsMargins(9, 5, 9, 5);
-        button->layout()->addWidget(label);
-        button->setObjectName(QStringLiteral("answer%1").arg(index + 1));
-        explain(*button, label->text(), tr("Choose this, and the simulator shows what happens"));
-        connect(button, &QPushButton::clicked, this, [this, index] { answer(index); });
-        m_answers->addWidget(button);
+        auto* offer =
+            described(new LayoutButton("offer", vbox({label}), {9, 5, 9, 5}), QStringLiteral("answer%1").arg(index + 1),
+                      label->text(), tr("Choose this, and the simulator shows what happens"));
+        m_answers->addWidget(onClick(offer, this, [this, index] { answer(index); }));
     }
     Q_EMIT sceneSet(m_step.before, m_step.focus, std::nullopt);
 }

@@ -7,7 +7,7 @@
 class QLabel;
 class QPushButton;
 class QScrollArea;
-class QVBoxLayout;
+class QBoxLayout;
 
 namespace shardscope {
 
@@ -34,7 +34,7 @@ Q_SIGNALS:
     void finished();
 
 private:
-    QLayout* makeButtons();
+    void showHint();
     const Challenge* challenge() const;
     void turnTo(int part);
     void showStep();
@@ -50,13 +50,13 @@ private:
     std::shared_ptr<const Evaluation> m_attempt;
     std::string m_hint;
     QLabel* m_progress;
-    QScrollArea* m_scroll;
+
     MarkdownView* m_text;
-    QVBoxLayout* m_answers;
+    QBoxLayout* m_answers;
     MarkdownView* m_outcome;
     MarkdownView* m_help;
     MarkdownView* m_term;
-    QPushButton* m_back;
+    QScrollArea* m_scroll;
     QPushButton* m_showHint;
     QPushButton* m_next;
 };

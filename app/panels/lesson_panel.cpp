@@ -1,16 +1,14 @@
 #include "app/panels/lesson_panel.h"
 
 #include "app/panels/lesson_page.h"
-#include "widgets/controls/labels.h"
+#include "core/base/ranges.h"
+#include "widgets/controls/controls.h"
 #include "widgets/controls/layout_button.h"
 #include "widgets/controls/markdown_view.h"
 #include "widgets/controls/panes.h"
 #include "widgets/theme/qt_text.h"
 
-#include <QBoxLayout>
 #include <QFileDialog>
-#include <QLabel>
-#include <QLineEdit>
 #include <QSettings>
 
 namespace shardscope {
@@ -21,18 +19,7 @@ constexpr const char* solvedKey = "lessons/solved";
 
 QWidget* sheetOf(QLayout* column)
 {
-    auto* sheet = new QWidget;
-    sheet->setLayout(column);
-    column->setContentsMargins(0, 0, 4, 0);
-    return scrolling(sheet);
-}
-
-QPushButton* buttonOf(const char* key, const QString& text, const QString& help)
-{
-    auto* button = new QPushButton(text);
-    button->setObjectName(key);
-    explain(*button, text, help);
-    return button;
+    return scrolling(arrange(new QWidget, column, {0, 0, 4, 0}));
 }
 
 void remember(QSettings& settings, const char* key, const QString& entry)
@@ -51,10 +38,11 @@ QString markdownOf(const GlossaryEntry& entry)
 LessonPanel::LessonPanel(QSettings& settings, QWidget* parent)
     : QStackedWidget(parent),
       m_settings(settings),
-      m_list(new QVBoxLayout),
-      m_forget(buttonOf("forgetFolders", tr("Forget"), tr("Leave out the folders that were added; their files stay"))),
-      m_terms(new MarkdownView),
-      m_find(new QLineEdit),
+      m_list(vbox({}, 0)),
+      m_forget(
+          makeButton("forgetFolders", tr("Forget"), tr("Leave out the folders that were added; their files stay"))),
+      m_terms(named("glossary", new MarkdownView)),
+      m_find(lineEdit("findTerm", tr("Find a term"), tr("Show only the terms that hold this"), tr("Find a term"))),
       m_contents(makeContents()),
       m_page(new LessonPage),
       m_glossary(makeGlossary())
@@ -75,21 +63,9 @@ LessonPanel::LessonPanel(QSettings& settings, QWidget* parent)
 
 QWidget* LessonPanel::makeContents()
 {
-    m_list->setSpacing(0);
-    QPushButton* glossary = buttonOf("showGlossary", tr("Glossary"), tr("What the terms mean"));
-    QPushButton* add =
-        buttonOf("addLessons", tr("Add a folder…"), tr("Lessons of your own, as Markdown and scenario files"));
-    auto* row = new QHBoxLayout;
-    row->addWidget(glossary);
-    row->addStretch();
-    row->addWidget(add);
-    row->addWidget(m_forget);
-
-    auto* contents = new QWidget;
-    auto* layout = new QVBoxLayout(contents);
-    layout->setContentsMargins({});
-    layout->addWidget(sheetOf(m_list), 1);
-    layout->addLayout(row);
+    auto* glossary = makeButton("showGlossary", tr("Glossary"), tr("What the terms mean"));
+    auto* add =
+        makeButton("addLessons", tr("Add a folder…"), tr("Lessons of your own, as Markdown and scenario files"));
 
     connect(glossary, &QPushButton::clicked, this, &LessonPanel::showGlossary);
     connect(add, &QPushButton::clicked, this,
@@ -98,27 +74,13 @@ QWidget* LessonPanel::makeContents()
         m_settings.remove(foldersKey);
         readCourse();
     });
-    return contents;
+    return arrange(new QWidget, vbox({{sheetOf(m_list), 1}, hbox({glossary, spareRoom, add, m_forget})}));
 }
 
 QWidget* LessonPanel::makeGlossary()
 {
-    m_terms->setObjectName(QStringLiteral("glossary"));
     m_terms->setAccessibleName(tr("Glossary"));
-    m_find->setObjectName(QStringLiteral("findTerm"));
-    m_find->setPlaceholderText(tr("Find a term"));
-    explain(*m_find, m_find->placeholderText(), tr("Show only the terms that hold this"));
-    QPushButton* back = buttonOf("leaveGlossary", tr("Back"), tr("Return to the lessons"));
-    auto* column = new QVBoxLayout;
-    column->addWidget(m_terms);
-    column->addStretch();
-
-    auto* glossary = new QWidget;
-    auto* layout = new QVBoxLayout(glossary);
-    layout->setContentsMargins({});
-    layout->addWidget(m_find);
-    layout->addWidget(sheetOf(column), 1);
-    layout->addWidget(back, 0, Qt::AlignLeft);
+    auto* back = makeButton("leaveGlossary", tr("Back"), tr("Return to the lessons"));
 
     connect(m_find, &QLineEdit::textChanged, this, &LessonPanel::listTerms);
     connect(back, &QPushButton::clicked, this, [this] { setCurrentWidget(m_beforeGlossary); });
@@ -126,7 +88,7 @@ QWidget* LessonPanel::makeGlossary()
         if (const GlossaryEntry* entry = course().entryFor(anchor.toStdString()))
             m_find->setText(toQt(entry->term));
     });
-    return glossary;
+    return arrange(new QWidget, vbox({m_find, {sheetOf(vbox({m_terms, spareRoom})), 1}, hbox({back, spareRoom})}));
 }
 
 void LessonPanel::showEvent(QShowEvent* /*event*/)
@@ -144,14 +106,13 @@ const Course& LessonPanel::course()
 void LessonPanel::readCourse()
 {
     const QStringList added = m_settings.value(foldersKey).toStringList();
-    std::vector<std::filesystem::path> folders;
-    std::ranges::transform(added, std::back_inserter(folders), toPath);
+    std::vector<std::filesystem::path> folders = mapped(added, toPath);
     m_course = std::make_unique<const Course>(courseWith(folders));
     m_forget->setVisible(!added.isEmpty());
     listLessons();
 
     Warnings notes = m_course->problems;
-    notes.insert(notes.end(), m_course->warnings.begin(), m_course->warnings.end());
+    append(notes, m_course->warnings);
     if (!notes.empty())
         Q_EMIT noted(notes);
 }
@@ -170,23 +131,18 @@ void LessonPanel::listLessons()
         delete item->widget();
     const QStringList solved = m_settings.value(solvedKey).toStringList();
     for (int number = 1; const Lesson& lesson : m_course->lessons) {
-        auto* button = new LayoutButton("tile");
+
         const QString title = tr("%1. %2").arg(number++).arg(toQt(lesson.title)) +
                               (solved.contains(toQt(lesson.name)) ? QStringLiteral(" ✓") : QString());
-        for (QLabel* label : {plainLabel(title, "strong"), plainLabel(toQt(lesson.summary).simplified(), "muted")}) {
+        auto* tile = described(
+            new LayoutButton(
+                "tile", vbox({plainLabel(title, "strong"), plainLabel(toQt(lesson.summary).simplified(), "muted")}, 0),
+                {5, 4, 5, 4}),
+            toQt(lesson.name), title,
+            tr("Begin this lesson. It has a scenario of its own, and yours comes back as you leave it."));
+        for (QLabel* label : tile->findChildren<QLabel*>())
             label->setWordWrap(true);
-            label->setAttribute(Qt::WA_TransparentForMouseEvents);
-            button->layout()->addWidget(label);
-        }
-        button->layout()->setContentsMargins(5, 4, 5, 4);
-        button->setObjectName(toQt(lesson.name));
-        explain(*button, title,
-                tr("Begin this lesson. It has a scenario of its own, and yours comes back as you leave it."));
-        connect(button, &QPushButton::clicked, this, [this, &lesson] {
-            setCurrentWidget(m_page);
-            m_page->begin(lesson);
-        });
-        m_list->addWidget(button);
+        m_list->addWidget(onClick(tile, this, [this, &lesson] { begin(lesson.name); }));
     }
     m_list->addStretch();
 }

@@ -7,7 +7,7 @@
 class QLineEdit;
 class QPushButton;
 class QSettings;
-class QVBoxLayout;
+class QBoxLayout;
 
 namespace shardscope {
 
@@ -45,7 +45,7 @@ private:
 
     QSettings& m_settings;
     std::unique_ptr<const Course> m_course; ///< null until it is needed
-    QVBoxLayout* m_list;
+    QBoxLayout* m_list;
     QPushButton* m_forget;
     MarkdownView* m_terms;
     QLineEdit* m_find;

@@ -1,6 +1,7 @@
 #include "app/panels/scenario_panel.h"
 
 #include "app/document/document.h"
+#include "core/base/ranges.h"
 #include "core/base/text.h"
 #include "core/open/edits.h"
 #include "core/plan/classes.h"
@@ -8,16 +9,14 @@
 #include "core/presets/pricing.h"
 #include "core/settings/settings.h"
 #include "widgets/controls/class_grid.h"
+#include "widgets/controls/controls.h"
 #include "widgets/controls/field_editor.h"
-#include "widgets/controls/labels.h"
+#include "widgets/controls/panes.h"
 #include "widgets/controls/stepper.h"
 #include "widgets/theme/qt_text.h"
 
-#include <QComboBox>
 #include <QFormLayout>
 #include <QKeyEvent>
-#include <QLineEdit>
-#include <QToolButton>
 
 namespace shardscope {
 namespace {
@@ -50,8 +49,7 @@ ScenarioPanel::ScenarioPanel(Document& document, QWidget* parent)
       m_modelSummary(plainLabel({}, "muted")),
       m_gpuSummary(plainLabel({}, "muted")),
 
-      m_pricing(new QComboBox),
-      m_classes(new ClassGrid)
+      m_classes(named("classes", new ClassGrid))
 {
     m_form->setContentsMargins(12, 8, 4, 8);
     m_form->setVerticalSpacing(5);
@@ -105,9 +103,7 @@ bool ScenarioPanel::eventFilter(QObject* field, QEvent* event)
 
 void ScenarioPanel::addGroup(SettingGroup group)
 {
-    QLabel* heading = m_headings[group] = plainLabel(toQt(labelOf(group)), "section");
-    heading->setObjectName(toQt(keyOf(group)));
-    m_form->addRow(heading);
+    m_form->addRow(m_headings[group] = named(toQt(keyOf(group)), plainLabel(toQt(labelOf(group)), "section")));
     if (group == SettingGroup::Parallelism) {
         addSteppers();
         m_form->addRow(m_gpuSummary);
@@ -142,11 +138,8 @@ void ScenarioPanel::apply(const QString& description, const std::function<Scenar
 void ScenarioPanel::addPricingRow()
 {
     const Setting& costs = settingOf(SettingId::Costs);
-    m_pricing->setObjectName(toQt(costs.key));
+    m_pricing = comboBox(toQt(costs.key), toQt(costs.label), toQt(costs.help), costs.domain.names);
     m_pricing->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
-    for (const EnumName& name : costs.domain.names)
-        m_pricing->addItem(toQt(name.label));
-    explain(*m_pricing, toQt(costs.label), toQt(costs.help));
     m_form->addRow(toQt(costs.label), m_pricing);
     connect(m_pricing, &QComboBox::activated, this, [this](int index) {
         apply(tr("Change the costs"),
@@ -156,7 +149,7 @@ void ScenarioPanel::addPricingRow()
 
 void ScenarioPanel::addClassGrid()
 {
-    m_classes->setObjectName(QStringLiteral("classes"));
+
     m_form->addRow(m_classes);
     connect(m_classes, &ClassGrid::chosen, this, [this](LayerClass layers, const ClassStrategy& own) {
         m_document.edit(setClassStrategy(m_document.scenario(), layers, own),
@@ -168,13 +161,9 @@ void ScenarioPanel::addClassGrid()
 void ScenarioPanel::addPresetRow(ScenarioPart part, OwnFormat format, const QString& help)
 {
     const QString key = toQt(keyOf(part));
-    auto* box = new QComboBox;
-    box->setObjectName(key);
-    box->setMaxVisibleItems(30);
+    QComboBox* box = m_presets[part] = comboBox(key, toQt(labelOf(part)), help);
     box->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
-    for (const std::string& name : presetNames(format))
-        box->addItem(toQt(name));
-    explain(*box, toQt(labelOf(part)), help);
+    box->addItems(toQt(presetNames(format)));
     connect(box, &QComboBox::activated, this, [this, box, format](int index) {
         const QString name = box->itemText(index);
         if (box->itemData(index).isValid())
@@ -183,23 +172,15 @@ void ScenarioPanel::addPresetRow(ScenarioPart part, OwnFormat format, const QStr
             return withPart(m_document.scenario(), presetPart(format, name.toStdString()), notes);
         });
     });
-    m_presets[part] = box;
-
-    auto* edit = new QToolButton;
-    edit->setObjectName(QStringLiteral("edit_") + key);
+    auto* edit =
+        described(new QToolButton, "edit_" + key, tr("Edit the %1").arg(key), tr("Edit the %1's figures").arg(key));
     edit->setText(QStringLiteral("…"));
-    explain(*edit, tr("Edit the %1").arg(key), tr("Edit the %1's figures").arg(key));
     connect(edit, &QToolButton::clicked, this, [this, part] { editPart(part); });
 
     // These rows span the form, since their names need the width.
     QLabel* label = plainLabel(toQt(labelOf(part)));
     label->setFixedWidth(fontMetrics().horizontalAdvance(toQt(labelOf(ScenarioPart::Cluster))) + 6);
-    auto* row = new QHBoxLayout;
-    row->setSpacing(3);
-    row->addWidget(label);
-    row->addWidget(box, 1);
-    row->addWidget(edit);
-    m_form->addRow(row);
+    m_form->addRow(hbox({label, {box, 1}, edit}, 3));
 }
 
 void ScenarioPanel::addSteppers()
@@ -258,11 +239,8 @@ Stepper* ScenarioPanel::addStepper(SettingId id, const QString& lockHelp, std::f
 
 QLineEdit* ScenarioPanel::addTextRow(const Setting& setting)
 {
-    auto* edit = new QLineEdit;
-    edit->setObjectName(toQt(setting.key));
+    QLineEdit* edit = lineEdit(toQt(setting.key), toQt(setting.label), toQt(setting.help), toQt(setting.usual));
     edit->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
-    edit->setPlaceholderText(toQt(setting.usual));
-    explain(*edit, toQt(setting.label), toQt(setting.help));
     m_form->addRow(toQt(setting.label), edit);
     connect(edit, &QLineEdit::editingFinished, this, [this, edit, &setting] {
         apply(tr("Change %1").arg(toQt(setting.label)), [&](Warnings&) {
@@ -337,8 +315,7 @@ void ScenarioPanel::refresh()
 
 void ScenarioPanel::showSplit(std::span<const StageSummary> stages)
 {
-    std::vector<int> layers;
-    std::ranges::transform(stages, std::back_inserter(layers), &StageSummary::layers);
+    std::vector<int> layers = mapped(stages, &StageSummary::layers);
     qobject_cast<QLineEdit*>(m_controls.at(SettingId::LayersPerStage))->setPlaceholderText(toQt(formatCounts(layers)));
 }
 

@@ -78,7 +78,7 @@ private:
     Stepper* m_gpus = nullptr;
     std::map<SettingId, QWidget*> m_controls;
     std::map<SettingGroup, QLabel*> m_headings;
-    QComboBox* m_pricing;
+    QComboBox* m_pricing = nullptr;
     ClassGrid* m_classes;
 };
 

@@ -5,12 +5,11 @@
 #include "core/step/evaluation.h"
 #include "core/step/verdict.h"
 #include "core/trainers/trainer_rules.h"
-#include "widgets/controls/labels.h"
+#include "widgets/controls/controls.h"
+#include "widgets/controls/panes.h"
 #include "widgets/theme/qt_text.h"
 
 #include <QGridLayout>
-#include <QLabel>
-#include <QPushButton>
 #include <QSlider>
 #include <QThread>
 
@@ -51,11 +50,12 @@ struct WhatIfPanel::Findings {
 WhatIfPanel::WhatIfPanel(Document& document, QWidget* parent)
     : QWidget(parent),
       m_document(document),
-      m_outcome(plainLabel()),
-      m_verdict(plainLabel({}, "muted")),
-      m_best(plainLabel()),
-      m_apply(new QPushButton(tr("Use this hardware"))),
-      m_reset(new QPushButton(tr("Reset"))),
+      m_outcome(paragraph("whatIfOutcome")),
+      m_verdict(paragraph({}, "muted")),
+      m_best(paragraph("whatIfBest")),
+      m_apply(makeButton("useHardware", tr("Use this hardware"),
+                         tr("Change the scenario's cluster to this; Undo brings the old one back"))),
+      m_reset(makeButton("resetHardware", tr("Reset"), tr("Put every slider back to the scenario's hardware"))),
       m_job(pauseBeforeSearch)
 {
     setObjectName(QStringLiteral("whatIf"));
@@ -65,26 +65,11 @@ WhatIfPanel::WhatIfPanel(Document& document, QWidget* parent)
     for (const Upgrade part : allOf<Upgrade>())
         addRow(*grid, part);
 
-    m_outcome->setObjectName(QStringLiteral("whatIfOutcome"));
-    m_best->setObjectName(QStringLiteral("whatIfBest"));
-    m_apply->setObjectName(QStringLiteral("useHardware"));
-    explain(*m_apply, m_apply->text(), tr("Change the scenario's cluster to this; Undo brings the old one back"));
-    explain(*m_reset, m_reset->text(), tr("Put every slider back to the scenario's hardware"));
-    auto* buttons = new QHBoxLayout;
-    buttons->addWidget(m_apply);
-    buttons->addWidget(m_reset);
-    buttons->addStretch();
-
-    auto* layout = new QVBoxLayout(this);
-    layout->addLayout(grid);
-    layout->addLayout(buttons);
-    for (QLabel* label : {plainLabel(tr("With this strategy"), "section"), m_outcome, m_verdict,
-                          plainLabel(tr("With the fastest strategy that fits"), "section"), m_best}) {
-        label->setWordWrap(true);
+    setLayout(
+        vbox({grid, hbox({m_apply, m_reset, spareRoom}), plainLabel(tr("With this strategy"), "section"), m_outcome,
+              m_verdict, plainLabel(tr("With the fastest strategy that fits"), "section"), m_best, spareRoom}));
+    for (QLabel* label : findChildren<QLabel*>())
         label->setIndent(0);
-        layout->addWidget(label);
-    }
-    layout->addStretch();
 
     connect(&document, &Document::scenarioChanged, this, &WhatIfPanel::refresh);
     connect(&m_job, &LatestJob::failed, m_best, &QLabel::setText);

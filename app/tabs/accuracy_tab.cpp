@@ -2,7 +2,8 @@
 
 #include "core/formats/tables/measured_csv.h"
 #include "core/open/predict.h"
-#include "widgets/controls/labels.h"
+#include "widgets/controls/controls.h"
+#include "widgets/controls/panes.h"
 #include "widgets/figures/runs/accuracy_figure.h"
 #include "widgets/figures/runs/result_view.h"
 #include "widgets/theme/qt_text.h"
@@ -11,22 +12,18 @@
 
 namespace shardscope {
 
-AccuracyTab::AccuracyTab(QWidget* parent) : QWidget(parent), m_summary(plainLabel({}, "muted"))
+AccuracyTab::AccuracyTab(QWidget* parent) : QWidget(parent), m_summary(paragraph("accuracySummary", "muted"))
 {
-    m_summary->setObjectName(QStringLiteral("accuracySummary"));
-    m_summary->setWordWrap(true);
-    auto* grid = new QGridLayout(this);
-    grid->setContentsMargins(0, 6, 0, 0);
-    grid->addWidget(m_summary, 0, 0, 1, static_cast<int>(recordedMeasures.size()));
-    grid->setRowStretch(1, 1);
+    QBoxLayout* figures = hbox({});
     for (const Measure quantity : recordedMeasures) {
         m_views[quantity] = new ResultView(
             QStringLiteral("accuracy-") + toQt(keyOf(quantity)),
             tr("Each marker is a real run; on the dashed line the prediction is exact. Point at one for its "
                "figures."));
         m_views[quantity]->showPlaceholder(toQt(labelOf(quantity)), tr("Nothing is measured"));
-        grid->addWidget(m_views[quantity], 1, quantity == recordedMeasures.front() ? 0 : 1);
+        figures->addWidget(m_views[quantity]);
     }
+    arrange(this, vbox({m_summary, {figures, 1}}), {0, 6, 0, 0});
     connect(&m_job, &LatestJob::failed, m_summary, &QLabel::setText);
     connect(&m_job, &LatestJob::cancelled, this, [this] {
         m_summary->setText(tr("The comparison was cancelled."));

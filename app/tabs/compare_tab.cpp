@@ -4,28 +4,23 @@
 #include "app/tabs/sweep_pane.h"
 #include "core/base/text.h"
 #include "widgets/controls/comparison_table.h"
-#include "widgets/controls/labels.h"
+#include "widgets/controls/controls.h"
 #include "widgets/controls/panes.h"
 #include "widgets/figures/runs/result_view.h"
 #include "widgets/figures/step/compare_figure.h"
 #include "widgets/figures/timeline/timeline_view.h"
 #include "widgets/theme/qt_text.h"
 
-#include <QBoxLayout>
-#include <QButtonGroup>
 #include <QEvent>
-#include <QLabel>
-#include <QPushButton>
 #include <QStackedWidget>
-#include <QToolButton>
 
 namespace shardscope {
 
 CompareTab::CompareTab(Document& document, QWidget* parent)
     : QWidget(parent),
       m_document(document),
-      m_views(new QButtonGroup(this)),
-      m_hint(elidedLabel("muted")),
+
+      m_hint(named("compareHint", elidedLabel("muted"))),
       m_table(new ComparisonTable),
       m_pages(new QStackedWidget),
       m_timelines(new TimelineView),
@@ -41,15 +36,10 @@ CompareTab::CompareTab(Document& document, QWidget* parent)
     m_timelines->setLanes(LanesShown::Computation);
     m_timelines->figure().setPlaceholder(tr("Choose a valid strategy to see this."));
     m_bars->showsScenario();
-    m_pages->addWidget(splitterOf("compareFigures", Qt::Horizontal, m_timelines, m_bars, 60));
+    m_pages->addWidget(divide(new QSplitter, "compareFigures", {{m_timelines, 60}, {m_bars, 40}}));
     m_pages->addWidget(m_sweep);
 
-    auto* layout = new QVBoxLayout(this);
-    layout->setContentsMargins({});
-    layout->setSpacing(4);
-    layout->addLayout(makeControls());
-    layout->addWidget(m_table);
-    layout->addWidget(m_pages, 1);
+    arrange(this, vbox({makeControls(), m_table, {m_pages, 1}}, 4));
 
     connect(&document, &Document::scenarioChanged, this, &CompareTab::refresh);
     connect(&document, &Document::attachmentsChanged, this, &CompareTab::refresh);
@@ -67,39 +57,19 @@ CompareTab::CompareTab(Document& document, QWidget* parent)
 
 QLayout* CompareTab::makeControls()
 {
-    auto* row = new QHBoxLayout;
-    const auto addButton = [&](const char* key, const QString& text, const QString& help, const auto& action) {
-        auto* button = new QPushButton(text);
-        button->setObjectName(key);
-        explain(*button, text, help);
-        connect(button, &QPushButton::clicked, this, action);
-        row->addWidget(button);
-        return button;
-    };
-    addButton("pin", tr("Pin"), tr("Keep the open strategy to compare with (Ctrl+P)"), &CompareTab::pinRequested);
-    m_load = addButton("loadPin", tr("Load"), tr("Make the selected pin the open scenario"), &CompareTab::loadChosen);
-    m_rename = addButton("renamePin", tr("Rename"), tr("Give the selected pin a name for the figures"),
-                         [this] { m_table->editItem(m_table->item(m_table->currentRow(), 0)); });
-    m_unpin = addButton("unpin", tr("Unpin"), tr("Drop the selected pin"), &CompareTab::unpinChosen);
-    m_hint->setObjectName(QStringLiteral("compareHint"));
-    row->addWidget(m_hint, 1);
-
-    for (const auto& [key, text, help] :
-         {std::tuple("showSteps", tr("Timelines and bars"), tr("The steps side by side")),
-          {"showSweep", tr("Sweep"), tr("Any result against any one setting")}}) {
-        auto* button = new QToolButton;
-        button->setObjectName(key);
-        button->setText(text);
-        button->setCheckable(true);
-        button->setChecked(m_views->buttons().isEmpty());
-        button->setFocusPolicy(Qt::StrongFocus);
-        button->setProperty("role", "quiet");
-        explain(*button, text, help);
-        m_views->addButton(button, static_cast<int>(m_views->buttons().size()));
-        row->addWidget(button);
-    }
-    connect(m_views, &QButtonGroup::idClicked, m_pages, &QStackedWidget::setCurrentIndex);
-    return row;
+    auto* pin = makeButton("pin", tr("Pin"), tr("Keep the open strategy to compare with (Ctrl+P)"));
+    m_load = makeButton("loadPin", tr("Load"), tr("Make the selected pin the open scenario"));
+    m_rename = makeButton("renamePin", tr("Rename"), tr("Give the selected pin a name for the figures"));
+    m_unpin = makeButton("unpin", tr("Unpin"), tr("Drop the selected pin"));
+    auto* views = new QButtonGroup(this);
+    connect(views, &QButtonGroup::idClicked, m_pages, &QStackedWidget::setCurrentIndex);
+    return hbox({onClick(pin, this, &CompareTab::pinRequested),
+                 onClick(m_load, this, &CompareTab::loadChosen),
+                 onClick(m_rename, this, [this] { m_table->editItem(m_table->item(m_table->currentRow(), 0)); }),
+                 onClick(m_unpin, this, &CompareTab::unpinChosen),
+                 {m_hint, 1},
+                 viewButton(*views, "showSteps", tr("Timelines and bars"), tr("The steps side by side")),
+                 viewButton(*views, "showSweep", tr("Sweep"), tr("Any result against any one setting"))});
 }
 
 void CompareTab::showEvent(QShowEvent* /*event*/)

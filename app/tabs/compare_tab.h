@@ -5,7 +5,6 @@
 
 #include <QWidget>
 
-class QButtonGroup;
 class QLabel;
 class QPushButton;
 class QStackedWidget;
@@ -50,7 +49,7 @@ private:
     QPushButton* m_load = nullptr;
     QPushButton* m_rename = nullptr;
     QPushButton* m_unpin = nullptr;
-    QButtonGroup* m_views;
+
     QLabel* m_hint;
     ComparisonTable* m_table;
     QStackedWidget* m_pages;

@@ -1,15 +1,10 @@
 #include "app/tabs/figure_bar.h"
 
+#include "core/base/ranges.h"
 #include "core/base/text.h"
-#include "widgets/controls/labels.h"
+#include "widgets/controls/controls.h"
+#include "widgets/controls/panes.h"
 #include "widgets/theme/qt_text.h"
-
-#include <QBoxLayout>
-#include <QButtonGroup>
-#include <QCheckBox>
-#include <QComboBox>
-#include <QLineEdit>
-#include <QToolButton>
 
 namespace shardscope {
 namespace {
@@ -21,64 +16,37 @@ constexpr auto objectiveNames = std::to_array<EnumName>({{"throughput", "By thro
 FigureBar::FigureBar(QWidget* parent)
     : QWidget(parent),
       m_kinds(new QButtonGroup(this)),
-      m_limit(new QLineEdit),
-      m_borrow(new QCheckBox(tr("On the Overview's scenario")))
+      m_subject(comboBox("subject", tr("Model"), tr("All the models, a facet each, or one by itself"))),
+      m_by(comboBox("by", tr("Objective"), tr("What counts as better"), objectiveNames)),
+      m_measure(comboBox("measure", tr("Quantity"), tr("What to compare"), enumNames<Measure>)),
+      m_lines(comboBox("lines", tr("Lines"),
+                       tr("A line for each way of saving memory, or for each style of parallelism"), enumNames<Lines>)),
+      m_gpus(comboBox("gpuCount", tr("GPUs"), tr("The number of GPUs whose runs are shown"))),
+      m_limit(lineEdit("memoryLimit", tr("Memory limit"),
+                       tr("Only runs within this much count, such as 28GB or 30GiB. Papaya's fits plan with it."),
+                       tr("Memory limit"))),
+      m_borrow(makeButton<QCheckBox>("borrow", tr("On the Overview's scenario"),
+                                     tr("Simulate the measured rows with the Overview's model, cluster, stack and "
+                                        "workload, in place of those that the file names")))
 {
-    auto* row = new QHBoxLayout(this);
-    row->setContentsMargins({});
-    for (const ResultFigure kind : allOf<ResultFigure>()) {
-        auto* button = new QToolButton;
-        button->setObjectName(QStringLiteral("show_") + toQt(keyOf(kind)));
-        button->setText(toQt(labelOf(kind)));
-        button->setCheckable(true);
-        button->setFocusPolicy(Qt::StrongFocus);
-        button->setChecked(kind == ResultFigure::Tradeoff);
-        button->setProperty("role", "quiet");
-        explain(*button, button->text(), toQt(traitsOf(kind).help));
-        m_kinds->addButton(button, static_cast<int>(kind));
-        row->addWidget(button);
-    }
-    row->addStretch();
-    m_subject = addBox("subject", tr("Model"), tr("All the models, a facet each, or one by itself"), {});
+    QBoxLayout* kinds = hbox({});
+    for (const ResultFigure kind : allOf<ResultFigure>())
+        kinds->addWidget(
+            viewButton(*m_kinds, "show_" + toQt(keyOf(kind)), toQt(labelOf(kind)), toQt(traitsOf(kind).help)));
     m_subject->setMaximumWidth(240);
-    m_by = addBox("by", tr("Objective"), tr("What counts as better"), objectiveNames);
-    m_measure = addBox("measure", tr("Quantity"), tr("What to compare"), enumNames<Measure>);
-    m_lines = addBox("lines", tr("Lines"), tr("A line for each way of saving memory, or for each style of parallelism"),
-                     enumNames<Lines>);
     m_lines->insertItem(0, tr("Lines to suit"));
     m_lines->setCurrentIndex(0);
-    m_gpus = addBox("gpuCount", tr("GPUs"), tr("The number of GPUs whose runs are shown"), {});
-    m_limit->setObjectName(QStringLiteral("memoryLimit"));
-    m_limit->setPlaceholderText(tr("Memory limit"));
     m_limit->setFixedWidth(fontMetrics().horizontalAdvance(m_limit->placeholderText()) + 16);
-    explain(*m_limit, tr("Memory limit"),
-            tr("Only runs within this much count, such as 28GB or 30GiB. Papaya's fits plan with it."));
-    m_borrow->setObjectName(QStringLiteral("borrow"));
-    explain(*m_borrow, m_borrow->text(),
-            tr("Simulate the measured rows with the Overview's model, cluster, stack and workload, in place of those "
-               "that the file names"));
-    row->addWidget(m_limit);
-    row->addWidget(m_borrow);
+    arrange(this, hbox({kinds, spareRoom, m_subject, m_by, m_measure, m_lines, m_gpus, m_limit, m_borrow}));
 
     connect(m_kinds, &QButtonGroup::idClicked, this, [this](int id) { setKind(static_cast<ResultFigure>(id)); });
     connect(m_limit, &QLineEdit::editingFinished, this, &FigureBar::changed);
     connect(m_borrow, &QCheckBox::toggled, this, &FigureBar::changed);
-    for (const QComboBox* box : {m_subject, m_by, m_measure, m_lines, m_gpus})
+    for (QComboBox* box : findChildren<QComboBox*>()) {
+        box->setSizeAdjustPolicy(QComboBox::AdjustToContents);
         connect(box, &QComboBox::currentIndexChanged, this, &FigureBar::changed);
+    }
     showControls();
-}
-
-QComboBox* FigureBar::addBox(const char* name, const QString& title, const QString& help,
-                             std::span<const EnumName> choices)
-{
-    auto* box = new QComboBox;
-    box->setObjectName(name);
-    box->setSizeAdjustPolicy(QComboBox::AdjustToContents);
-    for (const EnumName& choice : choices)
-        box->addItem(toQt(choice.label));
-    explain(*box, title, help);
-    layout()->addWidget(box);
-    return box;
 }
 
 ResultFigure FigureBar::kind() const
@@ -96,7 +64,7 @@ void FigureBar::setKind(ResultFigure kind)
 void FigureBar::showControls()
 {
     const auto has = [controls = wordsOf(traitsOf(kind()).controls)](std::string_view flag) {
-        return std::ranges::count(controls, flag) > 0;
+        return hasItem(controls, flag);
     };
     m_subject->setVisible(m_subject->count() > 2);
     m_by->setVisible(has("--against"));

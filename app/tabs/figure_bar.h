@@ -38,7 +38,6 @@ Q_SIGNALS:
     void changed();
 
 private:
-    QComboBox* addBox(const char* name, const QString& title, const QString& help, std::span<const EnumName> choices);
     void showControls();
 
     QButtonGroup* m_kinds;

@@ -1,6 +1,6 @@
 #include "app/tabs/mesh_tab.h"
 
-#include "widgets/controls/labels.h"
+#include "widgets/controls/controls.h"
 #include "widgets/controls/panes.h"
 #include "widgets/figures/runs/result_view.h"
 #include "widgets/figures/step/bar_views.h"
@@ -9,9 +9,6 @@
 #include "widgets/figures/timeline/timeline_view.h"
 #include "widgets/theme/qt_text.h"
 
-#include <QBoxLayout>
-#include <QComboBox>
-#include <QPushButton>
 #include <QSlider>
 
 namespace shardscope {
@@ -25,10 +22,11 @@ constexpr int afterglowsPerStep = 150;
 
 MeshTab::MeshTab(QWidget* parent)
     : QWidget(parent),
-      m_play(new QPushButton),
-      m_stop(new QPushButton(tr("Stop"))),
-      m_position(new QSlider(Qt::Horizontal)),
-      m_pace(new QComboBox),
+      m_play(makeButton("play", tr("Play"), tr("Sweep a cursor through the step; the mesh and the memory follow it"))),
+      m_stop(makeButton("stop", tr("Stop"), tr("Put the cursor away, and colour the GPUs by group again"))),
+      m_position(described(new QSlider(Qt::Horizontal), "position", tr("Moment"),
+                           tr("The moment of the step that is shown. A click on the timeline sets it too."))),
+      m_pace(comboBox("pace", tr("Pace"), tr("How long playing one step takes"))),
       m_timeline(new TimelineView),
       m_mesh(new MeshView),
       m_course(new ResultView(QStringLiteral("memory-time"),
@@ -44,14 +42,11 @@ MeshTab::MeshTab(QWidget* parent)
         view->showsScenario();
     }
 
-    auto* layout = new QVBoxLayout(this);
-    layout->setContentsMargins({});
-    layout->setSpacing(4);
-    layout->addLayout(makeControls());
-    layout->addWidget(splitterOf("meshColumns", Qt::Horizontal,
-                                 splitterOf("meshLeft", Qt::Vertical, m_timeline, m_mesh, 35),
-                                 splitterOf("meshRight", Qt::Vertical, m_course, m_memory, 50), 68),
-                      1);
+    QSplitter* left = divide(new QSplitter(Qt::Vertical), "meshLeft", {{m_timeline, 35}, {m_mesh, 65}});
+    QSplitter* right = divide(new QSplitter(Qt::Vertical), "meshRight", {{m_course, 50}, {m_memory, 50}});
+    QSplitter* figures = divide(new QSplitter, "meshColumns", {{left, 68}, {right, 32}});
+    arrange(this, vbox({hbox({m_play, m_stop, m_position, m_pace}), {figures, 1}}, 4));
+    setUpControls();
 
     m_playback.setStartValue(0);
     m_playback.setEndValue(positions);
@@ -71,27 +66,14 @@ MeshTab::MeshTab(QWidget* parent)
     connect(m_memory, &MemoryView::partChosen, this, [this](const MemoryPart& part) { showDevice(part.device); });
 }
 
-QLayout* MeshTab::makeControls()
+void MeshTab::setUpControls()
 {
-    m_play->setText(tr("Play"));
     m_position->setRange(0, positions);
     m_position->setSingleStep(positions / 200);
     m_position->setPageStep(positions / 10);
     for (const int seconds : {4, 12, 40})
         m_pace->addItem(tr("A step in %1 s").arg(seconds), 1000 * seconds);
     m_pace->setCurrentIndex(1);
-
-    auto* row = new QHBoxLayout;
-    const auto add = [row](QWidget* control, const char* key, const QString& name, const QString& help) {
-        control->setObjectName(key);
-        explain(*control, name, help);
-        row->addWidget(control);
-    };
-    add(m_play, "play", tr("Play or pause"), tr("Sweep a cursor through the step; the mesh and the memory follow it"));
-    add(m_stop, "stop", m_stop->text(), tr("Put the cursor away, and colour the GPUs by group again"));
-    add(m_position, "position", tr("Moment"),
-        tr("The moment of the step that is shown. A click on the timeline sets it too."));
-    add(m_pace, "pace", tr("Pace"), tr("How long playing one step takes"));
 
     connect(m_play, &QPushButton::clicked, this, &MeshTab::playOrPause);
     connect(m_stop, &QPushButton::clicked, this, &MeshTab::dropCursor);
@@ -105,7 +87,6 @@ QLayout* MeshTab::makeControls()
         m_playback.stop();
         playOrPause();
     });
-    return row;
 }
 
 FigureView* MeshTab::meshView()

@@ -36,7 +36,7 @@ protected:
     void hideEvent(QHideEvent* event) override;
 
 private:
-    QLayout* makeControls();
+    void setUpControls();
     void playOrPause();
     void moveCursorTo(int position);
     void dropCursor();

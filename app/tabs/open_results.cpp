@@ -1,14 +1,13 @@
 #include "app/tabs/open_results.h"
 
+#include "core/base/ranges.h"
 #include "core/runs/sources.h"
 #include "core/syntax/text_file.h"
-#include "widgets/controls/labels.h"
+#include "widgets/controls/controls.h"
+#include "widgets/controls/panes.h"
 #include "widgets/theme/qt_text.h"
 
-#include <QBoxLayout>
-#include <QComboBox>
 #include <QMenu>
-#include <QPushButton>
 
 namespace shardscope {
 namespace {
@@ -22,24 +21,20 @@ QString nameOf(const RunSource& file)
 
 } // namespace
 
-OpenResults::OpenResults(QWidget* parent) : QWidget(parent), m_choice(new QComboBox), m_button(new QPushButton)
+OpenResults::OpenResults(QWidget* parent)
+    : QWidget(parent),
+      m_choice(comboBox("source", tr("Source"),
+                        tr("Which runs to show. Open CSV files of results, or a folder of Papaya's benchmarks, to add "
+                           "to this list."))),
+      m_button(makeButton("files", tr("Files"), tr("Say which files hold measured runs, or close some")))
 {
-    m_choice->setObjectName(QStringLiteral("source"));
     m_choice->addItem(tr("The Overview's strategies"));
     m_choice->setSizeAdjustPolicy(QComboBox::AdjustToContents);
     m_choice->setMaximumWidth(230);
-    explain(
-        *m_choice, tr("Source"),
-        tr("Which runs to show. Open CSV files of results, or a folder of Papaya's benchmarks, to add to this list."));
-    m_button->setObjectName(QStringLiteral("files"));
-    m_button->setText(tr("Files"));
+
     m_button->setMenu(new QMenu(m_button));
     m_button->setEnabled(false);
-    explain(*m_button, tr("Open files"), tr("Say which files hold measured runs, or close some"));
-    auto* row = new QHBoxLayout(this);
-    row->setContentsMargins({});
-    row->addWidget(m_choice);
-    row->addWidget(m_button);
+    arrange(this, hbox({m_choice, m_button}));
     connect(m_choice, &QComboBox::currentIndexChanged, this, &OpenResults::changed);
     connect(m_button->menu(), &QMenu::aboutToShow, this, &OpenResults::fillMenu);
 }
@@ -64,10 +59,8 @@ std::optional<std::string> OpenResults::path() const
 
 std::vector<RunSource> OpenResults::files() const
 {
-    std::vector<RunSource> shown;
-    std::ranges::copy_if(m_files, std::back_inserter(shown),
-                         [this](const RunSource& file) { return table() && path().value_or(file.path) == file.path; });
-    return shown;
+    return filtered(m_files,
+                    [this](const RunSource& file) { return table() && path().value_or(file.path) == file.path; });
 }
 
 /// A copy is edited, since work in the background may still be reading the table.

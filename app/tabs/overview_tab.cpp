@@ -1,5 +1,6 @@
 #include "app/tabs/overview_tab.h"
 
+#include "widgets/controls/panes.h"
 #include "widgets/figures/runs/tradeoff_view.h"
 #include "widgets/figures/step/bar_views.h"
 #include "widgets/figures/timeline/timeline_view.h"
@@ -17,21 +18,8 @@ OverviewTab::OverviewTab(QWidget* parent)
       m_tradeoff(new TradeoffView),
       m_critical(m_timeline->addCriticalPathButton())
 {
-    auto* lower = new QSplitter;
-    lower->addWidget(m_breakdown);
-    lower->addWidget(m_memory);
-    lower->addWidget(m_tradeoff);
-    addWidget(m_timeline);
-    addWidget(lower);
-    // Far more than there is, so that they count as proportions.
-    lower->setSizes({3200, 3100, 3900});
-    setSizes({5000, 5000});
-    setObjectName(QStringLiteral("overview"));
-    lower->setObjectName(QStringLiteral("overviewLower"));
-    for (QSplitter* splitter : std::initializer_list<QSplitter*>{this, lower}) {
-        splitter->setHandleWidth(6);
-        splitter->setChildrenCollapsible(false);
-    }
+    QSplitter* lower = divide(new QSplitter, "overviewLower", {{m_breakdown, 32}, {m_memory, 31}, {m_tradeoff, 39}});
+    divide(this, "overview", {{m_timeline, 50}, {lower, 50}});
 
     for (Figure* figure :
          std::initializer_list<Figure*>{&m_timeline->figure(), &m_breakdown->figure(), &m_memory->figure()})

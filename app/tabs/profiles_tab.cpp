@@ -1,52 +1,38 @@
 #include "app/tabs/profiles_tab.h"
 
 #include "app/dialogs/derive_dialog.h"
-#include "widgets/controls/labels.h"
+#include "core/base/ranges.h"
+#include "widgets/controls/controls.h"
+#include "widgets/controls/panes.h"
 #include "widgets/controls/profile_browser.h"
 #include "widgets/theme/qt_text.h"
 
-#include <QBoxLayout>
 #include <QListWidget>
-#include <QPushButton>
 
 namespace shardscope {
 
 ProfilesTab::ProfilesTab(QWidget* parent)
     : QWidget(parent),
-      m_summary(elidedLabel()),
-      m_derive(new QPushButton),
-      m_browser(new ProfileBrowser),
-      m_warnings(new QListWidget)
+      m_summary(named("profilesSummary", elidedLabel())),
+      m_derive(makeButton("derive", tr("Derive profiles"),
+                          tr("Make the profiles that were not measured: other depths, batch sizes, tp and devices"))),
+      m_browser(named("profileBrowser", new ProfileBrowser)),
+      m_warnings(named("profileWarnings", new QListWidget))
 {
     setObjectName(QStringLiteral("profiles"));
-    m_summary->setObjectName(QStringLiteral("profilesSummary"));
-    m_browser->setObjectName(QStringLiteral("profileBrowser"));
     m_browser->view().figure().setPlaceholder(
         tr("This model is priced by the roofline model.\nOpen a folder of layer profiles to plan from measurements."));
-    m_warnings->setObjectName(QStringLiteral("profileWarnings"));
+
     m_warnings->setAccessibleName(tr("Warnings about the profiles"));
     m_warnings->setFixedHeight(4 * fontMetrics().lineSpacing() + 6);
     m_warnings->setSelectionMode(QAbstractItemView::NoSelection);
 
-    auto* open = new QPushButton(tr("Open Folder…"));
-    open->setObjectName(QStringLiteral("openProfiles"));
-    explain(*open, tr("Open a folder"), tr("Read a folder of files named like DeviceType.A100_tp1_bs1.json"));
-    m_derive->setObjectName(QStringLiteral("derive"));
-    explain(*m_derive, tr("Derive profiles"),
-            tr("Make the profiles that were not measured: other depths, batch sizes, tp and devices"));
+    auto* open = makeButton("openProfiles", tr("Open Folder…"),
+                            tr("Read a folder of files named like DeviceType.A100_tp1_bs1.json"));
     connect(open, &QPushButton::clicked, this, &ProfilesTab::openRequested);
     connect(m_derive, &QPushButton::clicked, this, &ProfilesTab::derive);
 
-    auto* row = new QHBoxLayout;
-    row->addWidget(m_summary, 1);
-    row->addWidget(open);
-    row->addWidget(m_derive);
-    auto* layout = new QVBoxLayout(this);
-    layout->setContentsMargins({});
-    layout->setSpacing(4);
-    layout->addLayout(row);
-    layout->addWidget(m_browser, 1);
-    layout->addWidget(m_warnings);
+    arrange(this, vbox({hbox({{m_summary, 1}, open, m_derive}), {m_browser, 1}, m_warnings}, 4));
     m_browser->showModel(nullptr);
 }
 
@@ -79,10 +65,8 @@ void ProfilesTab::refresh()
 {
     const Model& model = m_scenario.model;
     const bool isProfiled = !model.profiles.empty();
-    std::vector<std::string> devices;
-    devices.reserve(m_scenario.cluster.groups.size());
-    for (const NodeGroup& group : m_scenario.cluster.groups)
-        devices.push_back(group.device.name);
+    std::vector<std::string> devices =
+        mapped(m_scenario.cluster.groups, [&](const NodeGroup& group) { return group.device.name; });
     if (!m_shown || *m_shown != model || devices != m_shownDevices) {
         m_shown = std::make_shared<const Model>(model);
         m_shownDevices = std::move(devices);

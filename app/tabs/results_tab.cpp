@@ -4,12 +4,12 @@
 #include "app/tabs/open_results.h"
 #include "app/tabs/run_explorer.h"
 #include "core/plan/validity.h"
-#include "widgets/controls/labels.h"
+#include "widgets/controls/controls.h"
+#include "widgets/controls/panes.h"
 #include "widgets/figures/runs/result_figures.h"
 #include "widgets/figures/runs/result_view.h"
 #include "widgets/theme/qt_text.h"
 
-#include <QBoxLayout>
 #include <QPlainTextEdit>
 
 #include <utility>
@@ -20,32 +20,23 @@ ResultsTab::ResultsTab(QWidget* parent)
     : QWidget(parent),
       m_bar(new FigureBar),
       m_files(new OpenResults),
-      m_explorer(new RunExplorer),
+      m_explorer(named("results", new RunExplorer)),
       m_pane(new QWidget),
       m_view(new ResultView(QStringLiteral("result"),
                             tr("Point at a bar or a marker for its figures. A click on a run loads its strategy."))),
-      m_unpaired(new QPlainTextEdit)
+      m_unpaired(described(new QPlainTextEdit, "unpaired", tr("Unpaired rows"),
+                           tr("The rows that have no partner, and so are not drawn. The figure's CSV lists them too.")))
 {
-    m_explorer->setObjectName(QStringLiteral("results"));
     m_explorer->addLeadingControl(m_files);
     m_explorer->skipFindings();
-    m_unpaired->setObjectName(QStringLiteral("unpaired"));
+
     m_unpaired->setReadOnly(true);
     m_unpaired->setTabChangesFocus(true);
-    explain(*m_unpaired, tr("Unpaired rows"),
-            tr("The rows that have no partner, and so are not drawn. The figure's CSV lists them too."));
-    auto* beside = new QHBoxLayout(m_pane);
-    beside->setContentsMargins({});
-    beside->addWidget(m_view, 2);
-    beside->addWidget(m_unpaired, 1);
+    arrange(m_pane, hbox({{m_view, 2}, {m_unpaired, 1}}));
     m_unpaired->hide();
     m_explorer->showInstead(m_pane);
     m_explorer->showInstead(nullptr);
-    auto* layout = new QVBoxLayout(this);
-    layout->setContentsMargins({});
-    layout->setSpacing(4);
-    layout->addWidget(m_bar);
-    layout->addWidget(m_explorer, 1);
+    arrange(this, vbox({m_bar, {m_explorer, 1}}, 4));
 
     connect(m_bar, &FigureBar::changed, this, &ResultsTab::refresh);
     connect(m_files, &OpenResults::changed, this, &ResultsTab::refresh);

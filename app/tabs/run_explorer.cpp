@@ -1,15 +1,13 @@
 #include "app/tabs/run_explorer.h"
 
 #include "core/base/input_error.h"
-#include "widgets/controls/labels.h"
+#include "widgets/controls/controls.h"
+#include "widgets/controls/panes.h"
 #include "widgets/controls/run_table_model.h"
 #include "widgets/figures/runs/tradeoff_view.h"
 #include "widgets/theme/qt_text.h"
 
-#include <QBoxLayout>
-#include <QComboBox>
 #include <QHeaderView>
-#include <QLineEdit>
 #include <QTableView>
 
 #include <utility>
@@ -56,23 +54,29 @@ RunExplorer::RunExplorer(QWidget* parent)
     : QSplitter(Qt::Vertical, parent),
       m_upper(new QSplitter),
       m_scatter(new TradeoffView),
-      m_controls(new QHBoxLayout),
-      m_subsetBox(new QComboBox),
-      m_filterEdit(new QLineEdit),
-      m_colourBox(new QComboBox),
-      m_status(elidedLabel("muted")),
+      m_subsetBox(
+          comboBox("subset", tr("Show"), tr("Which of the runs that pass the filter to show"), enumNames<Subset>)),
+      m_filterEdit(lineEdit(
+          "filter", tr("Filter"),
+          tr("Words, or comparisons with < <= = != >= > on these columns: %1.").arg(toQt(keyList(runColumnNames()))),
+          tr("Filter, such as  tp<=8 memory<60 offload=none"))),
+      m_colourBox(comboBox("colour", tr("Colour"), tr("The column that gives the markers their colour"))),
+      m_status(named("rowCount", elidedLabel("muted"))),
+      m_controls(hbox({m_subsetBox, {m_filterEdit, 3}, {m_status, 2}, plainLabel(tr("Colour by")), m_colourBox})),
       m_rows(new QTableView),
       m_model(new RunTableModel(this))
 {
-    for (QSplitter* splitter : std::initializer_list<QSplitter*>{this, m_upper}) {
-        splitter->setHandleWidth(6);
-        splitter->setChildrenCollapsible(false);
+    m_filterEdit->setClearButtonEnabled(true);
+    // The stages and the trainers are free text, and come last.
+    for (const RunColumn column : allRunColumns()) {
+        if (traitsOf(column).holds != ColumnTraits::Holds::Text)
+            m_colourBox->addItem(toQt(labelOf(column)));
     }
+    m_colourBox->setCurrentIndex(placeOf(m_query.colouredBy));
+    m_status->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
     m_scatter->addScaleButtons();
-    m_upper->addWidget(m_scatter);
-    addWidget(m_upper);
-    addWidget(makeTablePane());
-    setSizes({6200, 3800});
+    setUpTable();
+    divide(this, "", {{divide(m_upper, "", {m_scatter}), 62}, {arrange(new QWidget, vbox({m_controls, m_rows})), 38}});
 
     connect(m_scatter, &TradeoffView::runChosen, this, &RunExplorer::runChosen);
     connect(m_filterEdit, &QLineEdit::textChanged, this, &RunExplorer::applyFilter);
@@ -97,42 +101,6 @@ RunExplorer::RunExplorer(QWidget* parent)
         m_scatter->figure().setPointed(index.isValid() ? std::optional(m_model->runIndex(index.row())) : std::nullopt);
         m_scatter->update();
     });
-}
-
-QWidget* RunExplorer::makeTablePane()
-{
-    m_subsetBox->setObjectName(QStringLiteral("subset"));
-    for (const EnumName& name : enumNames<Subset>)
-        m_subsetBox->addItem(toQt(name.label));
-    explain(*m_subsetBox, tr("Show"), tr("Which of the runs that pass the filter to show"));
-    m_filterEdit->setObjectName(QStringLiteral("filter"));
-    m_filterEdit->setPlaceholderText(tr("Filter, such as  tp<=8 memory<60 offload=none"));
-    m_filterEdit->setClearButtonEnabled(true);
-    explain(*m_filterEdit, tr("Filter"),
-            tr("Words, or comparisons with < <= = != >= > on these columns: %1.").arg(toQt(keyList(runColumnNames()))));
-    m_colourBox->setObjectName(QStringLiteral("colour"));
-    // The stages and the trainers are free text, and come last.
-    for (const RunColumn column : allRunColumns()) {
-        if (traitsOf(column).holds != ColumnTraits::Holds::Text)
-            m_colourBox->addItem(toQt(labelOf(column)));
-    }
-    m_colourBox->setCurrentIndex(placeOf(m_query.colouredBy));
-    explain(*m_colourBox, tr("Colour"), tr("The column that gives the markers their colour"));
-    m_status->setObjectName(QStringLiteral("rowCount"));
-    m_status->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
-    setUpTable();
-
-    m_controls->addWidget(m_subsetBox);
-    m_controls->addWidget(m_filterEdit, 3);
-    m_controls->addWidget(m_status, 2);
-    m_controls->addWidget(plainLabel(tr("Colour by")));
-    m_controls->addWidget(m_colourBox);
-    auto* pane = new QWidget;
-    auto* layout = new QVBoxLayout(pane);
-    layout->setContentsMargins({});
-    layout->addLayout(m_controls);
-    layout->addWidget(m_rows);
-    return pane;
 }
 
 void RunExplorer::setUpTable()

@@ -66,7 +66,6 @@ Q_SIGNALS:
     void narrowed();
 
 private:
-    QWidget* makeTablePane();
     void setUpTable();
     void applyFilter(const QString& text);
     void relist();
@@ -87,11 +86,12 @@ private:
     QSplitter* m_upper;
     TradeoffView* m_scatter;
     QWidget* m_instead = nullptr;
-    QBoxLayout* m_controls;
+
     QComboBox* m_subsetBox;
     QLineEdit* m_filterEdit;
     QComboBox* m_colourBox;
     QLabel* m_status;
+    QBoxLayout* m_controls;
     QTableView* m_rows;
     RunTableModel* m_model;
     LatestJob m_job;

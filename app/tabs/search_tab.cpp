@@ -5,20 +5,14 @@
 #include "core/trainers/launch.h"
 #include "core/trainers/trainer_info.h"
 #include "core/trainers/trainer_rules.h"
+#include "widgets/controls/controls.h"
 #include "widgets/controls/findings_view.h"
-#include "widgets/controls/labels.h"
+#include "widgets/controls/panes.h"
 #include "widgets/controls/space_editor.h"
 #include "widgets/theme/qt_text.h"
 
 #include <QAbstractItemView>
-#include <QBoxLayout>
-#include <QCheckBox>
-#include <QComboBox>
-#include <QLineEdit>
-#include <QProgressBar>
-#include <QPushButton>
 #include <QSpinBox>
-#include <QToolButton>
 
 #include <utility>
 
@@ -26,74 +20,68 @@ namespace shardscope {
 
 SearchTab::SearchTab(QWidget* parent)
     : QWidget(parent),
-      m_objective(new QComboBox),
-      m_trainer(new QComboBox),
-      m_tokens(new QLineEdit),
-      m_price(new QLineEdit),
-      m_headroom(new QSpinBox),
-      m_showLimits(new QToolButton),
-      m_exhaustive(new QCheckBox(tr("Exhaustive"))),
-      m_progress(new QProgressBar),
-      m_startOrCancel(new QPushButton),
-      m_save(new QPushButton(tr("Save…"))),
-      m_slurm(new QPushButton(tr("Slurm…"))),
+      m_objective(comboBox("objective", tr("Objective"),
+                           tr("What makes a strategy the best. Changing it needs no new search."),
+                           enumNames<Objective>)),
+      m_trainer(comboBox("trainer", tr("Trainer"),
+                         tr("Startable: what at least one trainer can start. A trainer: only what it can, simulated "
+                            "with its stack. Whole space: also 8-bit activations and what no trainer has."),
+                         enumNames<Trainer>)),
+      m_tokens(lineEdit("tokens", tr("Token budget"),
+                        tr("The tokens of the whole training run, such as 300B or 15T. It gives the days."),
+                        tr("Tokens"))),
+      m_price(lineEdit("price", tr("Price"),
+                       tr("The price of a GPU-hour, in any currency. With the tokens it gives the cost."),
+                       tr("Price/GPU-h"))),
+      m_headroom(described(new QSpinBox, "headroom", tr("Memory headroom"),
+                           tr("The share of each GPU's memory that a strategy must leave free to count as fitting"))),
+      m_showLimits(makeButton<QToolButton>("showLimits", tr("Limits"),
+                                           tr("Fix or bound any setting, or search several GPU counts and batches"))),
+      m_exhaustive(makeButton<QCheckBox>("exhaustive", tr("Exhaustive"),
+                                         tr("Also simulate what cannot be among the best, so that a filter sees every "
+                                            "strategy. Set limits first: a whole space has millions."))),
+      m_progress(thinProgressBar(tr("Progress of the search"))),
+      m_startOrCancel(makeButton("startOrCancel", tr("Cancel or search again"),
+                                 tr("Stop the search and keep what it has found, or start it again"))),
+      m_save(makeButton("saveRuns", tr("Save…"),
+                        tr("Write every simulated strategy to a CSV file, which File > Open reads again"))),
+      m_slurm(makeButton("saveSlurm", tr("Slurm…"),
+                         tr("Write a script that runs the ten best for real. Choose a trainer first."))),
       m_limits(new SpaceEditor),
-      m_sentence(plainLabel()),
-      m_explorer(new RunExplorer),
+      m_sentence(paragraph("searchSummary", "", 2)),
+      m_explorer(named("searchRuns", new RunExplorer)),
       m_findings(new FindingsView)
 {
     setObjectName(QStringLiteral("search"));
-    m_sentence->setObjectName(QStringLiteral("searchSummary"));
-    m_sentence->setWordWrap(true);
-    m_sentence->setAlignment(Qt::AlignLeft | Qt::AlignVCenter);
-    // Two lines from the start, so that the figures do not jump as the words change.
-    m_sentence->setMinimumHeight(2 * fontMetrics().lineSpacing() + 2);
+    setUpGoalControls();
     m_limits->hide();
-    m_explorer->setObjectName(QStringLiteral("searchRuns"));
     m_explorer->setBrief(true);
     m_explorer->setSubset(Subset::Fitting);
     m_explorer->addBesideScatter(m_findings);
-
-    auto* layout = new QVBoxLayout(this);
-    layout->setContentsMargins({});
-    layout->setSpacing(4);
-    layout->addLayout(makeGoalRow());
-    layout->addWidget(m_limits);
-    layout->addWidget(m_sentence);
-    layout->addWidget(m_explorer, 1);
+    QLayout* goal = hbox({m_objective,
+                          m_trainer,
+                          m_tokens,
+                          m_price,
+                          m_headroom,
+                          m_showLimits,
+                          m_exhaustive,
+                          {m_progress, 1},
+                          m_startOrCancel,
+                          m_save,
+                          m_slurm});
+    arrange(this, vbox({goal, m_limits, m_sentence, {m_explorer, 1}}, 4));
     connectParts();
     showProgress();
 }
 
-QLayout* SearchTab::makeGoalRow()
+void SearchTab::setUpGoalControls()
 {
-    auto* row = new QHBoxLayout;
-    const auto add = [row](QWidget* control, const char* key, const QString& name, const QString& help) {
-        control->setObjectName(key);
-        explain(*control, name, help);
-        row->addWidget(control);
-    };
-    for (const EnumName& name : enumNames<Objective>)
-        m_objective->addItem(toQt(name.label));
-    add(m_objective, "objective", tr("Objective"),
-        tr("What makes a strategy the best. Changing it needs no new search."));
-    m_trainer->addItem(tr("Startable"));
-    for (const EnumName& name : enumNames<Trainer>)
-        m_trainer->addItem(toQt(name.label));
+    m_trainer->insertItem(0, tr("Startable"));
     m_trainer->addItem(tr("Whole space"));
+    m_trainer->setCurrentIndex(0);
     m_trainer->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
     m_trainer->setMinimumContentsLength(9);
     m_trainer->view()->setMinimumWidth(m_trainer->view()->sizeHintForColumn(0) + 24);
-    add(m_trainer, "trainer", tr("Trainer"),
-        tr("Startable: what at least one trainer can start. A trainer: only what it can, simulated with its stack. "
-           "Whole space: also 8-bit activations and what no trainer has."));
-
-    m_tokens->setPlaceholderText(tr("Tokens"));
-    add(m_tokens, "tokens", tr("Token budget"),
-        tr("The tokens of the whole training run, such as 300B or 15T. It gives the days."));
-    m_price->setPlaceholderText(tr("Price/GPU-h"));
-    add(m_price, "price", tr("Price"),
-        tr("The price of a GPU-hour, in any currency. With the tokens it gives the cost."));
     for (QLineEdit* edit : {m_tokens, m_price})
         edit->setFixedWidth(fontMetrics().horizontalAdvance(edit->placeholderText()) + 18);
     m_headroom->setRange(0, 90);
@@ -101,30 +89,11 @@ QLayout* SearchTab::makeGoalRow()
     m_headroom->setPrefix(tr("Headroom "));
     m_headroom->setSuffix(QStringLiteral("%"));
     m_headroom->setKeyboardTracking(false);
-    add(m_headroom, "headroom", tr("Memory headroom"),
-        tr("The share of each GPU's memory that a strategy must leave free to count as fitting"));
-    m_showLimits->setText(tr("Limits"));
     m_showLimits->setCheckable(true);
-    add(m_showLimits, "showLimits", tr("Limits"),
-        tr("Fix or bound any setting, or search several GPU counts and batches"));
-    add(m_exhaustive, "exhaustive", tr("Exhaustive"),
-        tr("Also simulate what cannot be among the best, so that a filter sees every strategy. Set limits first: a "
-           "whole space has millions."));
-    m_progress->setTextVisible(false);
-    m_progress->setFixedHeight(10);
-    m_progress->setAccessibleName(tr("Progress of the search"));
     QSizePolicy policy(QSizePolicy::Ignored, QSizePolicy::Fixed);
     policy.setRetainSizeWhenHidden(true);
     m_progress->setSizePolicy(policy);
-    row->addWidget(m_progress, 1);
-    add(m_startOrCancel, "startOrCancel", tr("Cancel or search again"),
-        tr("Stop the search and keep what it has found, or start it again"));
-    add(m_save, "saveRuns", tr("Save the results"),
-        tr("Write every simulated strategy to a CSV file, which File > Open reads again"));
-    add(m_slurm, "saveSlurm", tr("Save a Slurm array"),
-        tr("Write a script that runs the ten best for real. Choose a trainer first."));
     m_slurm->setEnabled(false);
-    return row;
 }
 
 void SearchTab::connectParts()

@@ -44,7 +44,7 @@ protected:
     void showEvent(QShowEvent* event) override;
 
 private:
-    QLayout* makeGoalRow();
+    void setUpGoalControls();
     void connectParts();
     Objective objective() const;
     void readGoal();

@@ -1,18 +1,13 @@
 #include "app/tabs/study_tab.h"
 
-#include "widgets/controls/labels.h"
+#include "widgets/controls/controls.h"
+#include "widgets/controls/panes.h"
 #include "widgets/figures/runs/result_figures.h"
 #include "widgets/figures/runs/result_view.h"
 #include "widgets/theme/qt_text.h"
 
-#include <QBoxLayout>
-#include <QCheckBox>
 #include <QFileDialog>
 #include <QHeaderView>
-#include <QLineEdit>
-#include <QProgressBar>
-#include <QPushButton>
-#include <QSplitter>
 #include <QTreeWidget>
 
 #include <future>
@@ -23,18 +18,21 @@ namespace shardscope {
 StudyTab::StudyTab(QWidget* parent)
     : QWidget(parent),
       m_title(elidedLabel("section")),
-      m_folder(new QLineEdit),
-      m_recomputeGroup(new QCheckBox(tr("Redo all"))),
-      m_run(new QPushButton),
-      m_openResults(new QPushButton(tr("Open Results"))),
-      m_progress(new QProgressBar),
-      m_summary(elidedLabel("muted")),
-      m_list(new QTreeWidget),
+      m_folder(lineEdit("studyFolder", tr("Folder of results"), tr("All that the study writes goes here"))),
+      m_redo(makeButton<QCheckBox>("redoAll", tr("Redo all"),
+                                   tr("Also run the jobs whose results are in the folder already"))),
+      m_run(makeButton("runStudy", tr("Run or cancel"),
+                       tr("The file is read again for each run. A cancelled study goes on where it stopped."))),
+      m_openResults(makeButton("openResults", tr("Open Results"),
+                               tr("Show the runs of all the finished jobs in the Results tab"))),
+      m_progress(thinProgressBar(tr("Progress of the study"))),
+      m_summary(named("studySummary", elidedLabel("muted"))),
+      m_list(named("steps", new QTreeWidget)),
       m_detail(readoutLabel()),
       m_preview(new ResultView(QStringLiteral("study-figure"), tr("The figure that is selected in the list")))
 {
     m_title->setText(tr("Open a study, or DistIR's job file, with File > Open."));
-    m_list->setObjectName(QStringLiteral("steps"));
+
     m_list->setHeaderLabels({tr("Name"), tr("Kind"), tr("Status"), tr("Result")});
     m_list->setRootIsDecorated(false);
     m_list->setAlternatingRowColors(true);
@@ -43,27 +41,9 @@ StudyTab::StudyTab(QWidget* parent)
     m_detail->setWordWrap(true);
     m_detail->setAlignment(Qt::AlignTop);
     m_detail->setFixedHeight(3 * fontMetrics().lineSpacing());
-    m_summary->setObjectName(QStringLiteral("studySummary"));
-    m_progress->setTextVisible(false);
-    m_progress->setFixedSize(220, 10);
-    m_progress->setAccessibleName(tr("Progress of the study"));
-
-    auto* state = new QHBoxLayout;
-    state->addWidget(m_progress);
-    state->addWidget(m_summary, 1);
-    auto* panes = new QSplitter;
-    panes->setObjectName(QStringLiteral("studyPanes"));
-    panes->setChildrenCollapsible(false);
-    panes->addWidget(m_list);
-    panes->addWidget(m_preview);
-    panes->setSizes({4000, 6000});
-    auto* layout = new QVBoxLayout(this);
-    layout->setContentsMargins({});
-    layout->addWidget(m_title);
-    layout->addLayout(makeControls());
-    layout->addLayout(state);
-    layout->addWidget(panes, 1);
-    layout->addWidget(m_detail);
+    m_progress->setFixedWidth(220);
+    QSplitter* panes = divide(new QSplitter, "studyPanes", {{m_list, 40}, {m_preview, 60}});
+    arrange(this, vbox({m_title, makeControls(), hbox({m_progress, {m_summary, 1}}), {panes, 1}, m_detail}));
 
     connect(m_list, &QTreeWidget::currentItemChanged, this, &StudyTab::showPreview);
     connect(m_list, &QTreeWidget::activated, this, [this](const QModelIndex& index) {
@@ -77,17 +57,7 @@ StudyTab::StudyTab(QWidget* parent)
 
 QLayout* StudyTab::makeControls()
 {
-    auto* browse = new QPushButton(tr("Choose…"));
-    m_folder->setObjectName(QStringLiteral("studyFolder"));
-    m_run->setObjectName(QStringLiteral("runStudy"));
-    m_openResults->setObjectName(QStringLiteral("openResults"));
-    explain(*m_folder, tr("Folder of results"), tr("All that the study writes goes here"));
-    explain(*browse, tr("Choose the folder"), tr("Choose the folder of results"));
-    explain(*m_recomputeGroup, m_recomputeGroup->text(),
-            tr("Also run the jobs whose results are in the folder already"));
-    explain(*m_run, tr("Run or cancel"),
-            tr("The file is read again for each run. A cancelled study goes on where it stopped."));
-    explain(*m_openResults, m_openResults->text(), tr("Show the runs of all the finished jobs in the Results tab"));
+    auto* browse = makeButton("chooseFolder", tr("Choose…"), tr("Choose the folder of results"));
     connect(browse, &QPushButton::clicked, this, [this] {
         if (const QString folder = QFileDialog::getExistingDirectory(this, tr("Folder of results"), m_folder->text());
             !folder.isEmpty())
@@ -97,12 +67,7 @@ QLayout* StudyTab::makeControls()
     connect(m_run, &QPushButton::clicked, this, &StudyTab::runOrCancel);
     connect(m_openResults, &QPushButton::clicked, this, [this] { Q_EMIT openRequested(resultPaths()); });
 
-    auto* row = new QHBoxLayout;
-    row->addWidget(plainLabel(tr("Results in")));
-    row->addWidget(m_folder, 1);
-    for (QWidget* control : std::initializer_list<QWidget*>{browse, m_recomputeGroup, m_run, m_openResults})
-        row->addWidget(control);
-    return row;
+    return hbox({plainLabel(tr("Results in")), {m_folder, 1}, browse, m_redo, m_run, m_openResults});
 }
 
 void StudyTab::open(const QString& path)
@@ -146,18 +111,17 @@ void StudyTab::runOrCancel()
     std::optional<Study> study = read();
     if (!study)
         return;
-    const auto work =
-        [this, planned = std::move(*study),
-         where = StudyRun{toPath(m_folder->text()), m_recomputeGroup->isChecked()}](LatestJob::Control& control) {
-            StudyRun run = where;
-            run.stop = control.stop;
-            run.draw = std::bind_front(&StudyTab::draw, this, std::ref(control));
-            run.progressed = [&](std::span<const StudyStep> steps, std::size_t changed) {
-                control.percent = static_cast<int>(100 * changed / steps.size());
-                control.post([this, copy = std::vector(steps.begin(), steps.end())] { showSteps(copy); });
-            };
-            return [this, steps = runStudy(planned, run)] { showSteps(steps); };
+    const auto work = [this, planned = std::move(*study),
+                       where = StudyRun{toPath(m_folder->text()), m_redo->isChecked()}](LatestJob::Control& control) {
+        StudyRun run = where;
+        run.stop = control.stop;
+        run.draw = std::bind_front(&StudyTab::draw, this, std::ref(control));
+        run.progressed = [&](std::span<const StudyStep> steps, std::size_t changed) {
+            control.percent = static_cast<int>(100 * changed / steps.size());
+            control.post([this, copy = std::vector(steps.begin(), steps.end())] { showSteps(copy); });
         };
+        return [this, steps = runStudy(planned, run)] { showSteps(steps); };
+    };
     m_job.start(tr("Running the study"), work, LatestJob::OnCancel::Deliver);
 }
 

@@ -51,7 +51,7 @@ private:
 
     QLabel* m_title;
     QLineEdit* m_folder;
-    QCheckBox* m_recomputeGroup;
+    QCheckBox* m_redo;
     QPushButton* m_run;
     QPushButton* m_openResults;
     QProgressBar* m_progress;

@@ -3,51 +3,33 @@
 #include "app/document/document.h"
 #include "core/base/text.h"
 #include "core/settings/knobs.h"
-#include "widgets/controls/labels.h"
+#include "widgets/controls/controls.h"
+#include "widgets/controls/panes.h"
 #include "widgets/figures/runs/result_view.h"
 #include "widgets/figures/step/sweep_figure.h"
 #include "widgets/theme/qt_text.h"
-
-#include <QBoxLayout>
-#include <QComboBox>
-#include <QLabel>
-#include <QLineEdit>
 
 namespace shardscope {
 
 SweepPane::SweepPane(Document& document, QWidget* parent)
     : QWidget(parent),
       m_document(document),
-      m_result(new QComboBox),
-      m_setting(new QComboBox),
-      m_values(new QLineEdit),
+      m_result(comboBox("sweptResult", tr("Result"), tr("What the vertical axis shows"), enumNames<Metric>,
+                        static_cast<int>(SweepRequest().result))),
+      m_setting(comboBox(
+          "sweptSetting", tr("Setting"),
+          tr("What is varied. Another degree makes up for a degree or for the GPU count, as in the side panel."))),
+      m_values(
+          lineEdit("sweptValues", tr("Values"), tr("Separated by commas, and written as those shown in grey are"))),
       m_view(new ResultView(QStringLiteral("sweep"), tr("Point at a marker for its figures, and click it to load it.")))
 {
-    for (const EnumName& metric : enumNames<Metric>)
-        m_result->addItem(toQt(metric.label));
-    m_result->setCurrentIndex(static_cast<int>(SweepRequest().result));
-    m_setting->setMaxVisibleItems(30);
+
     m_setting->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
     m_setting->setMinimumContentsLength(24);
 
-    auto* row = new QHBoxLayout;
-    const auto add = [row](const QString& lead, QWidget* control, const char* key, const QString& name,
-                           const QString& help) {
-        control->setObjectName(key);
-        explain(*control, name, help);
-        row->addWidget(plainLabel(lead));
-        row->addWidget(control);
-    };
-    add(tr("Plot"), m_result, "sweptResult", tr("Result"), tr("What the vertical axis shows"));
-    add(tr("against"), m_setting, "sweptSetting", tr("Setting"),
-        tr("What is varied. Another degree makes up for a degree or for the GPU count, as in the side panel."));
-    add(tr("at"), m_values, "sweptValues", tr("Values"),
-        tr("Separated by commas, and written as those shown in grey are"));
-    auto* layout = new QVBoxLayout(this);
-    layout->setContentsMargins({});
-    layout->setSpacing(4);
-    layout->addLayout(row);
-    layout->addWidget(m_view, 1);
+    QLayout* row =
+        hbox({plainLabel(tr("Plot")), m_result, plainLabel(tr("against")), m_setting, plainLabel(tr("at")), m_values});
+    arrange(this, vbox({row, {m_view, 1}}, 4));
 
     connect(&document, &Document::scenarioChanged, this, &SweepPane::refresh);
     connect(&document, &Document::attachmentsChanged, this, &SweepPane::refresh);

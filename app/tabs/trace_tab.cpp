@@ -2,15 +2,11 @@
 
 #include "core/step/recording.h"
 #include "core/step/side_by_side.h"
-#include "widgets/controls/labels.h"
+#include "widgets/controls/controls.h"
+#include "widgets/controls/panes.h"
 #include "widgets/figures/step/bar_views.h"
 #include "widgets/figures/timeline/timeline_view.h"
 #include "widgets/theme/qt_text.h"
-
-#include <QBoxLayout>
-#include <QCheckBox>
-#include <QComboBox>
-#include <QSplitter>
 
 namespace shardscope {
 
@@ -24,34 +20,25 @@ struct TraceTab::Shown {
 
 TraceTab::TraceTab(QWidget* parent)
     : QWidget(parent),
-      m_compares(new QCheckBox(tr("Beside the simulation"))),
-      m_step(new QComboBox),
-      m_device(new QComboBox),
-      m_summary(plainLabel()),
+      m_compares(makeButton<QCheckBox>(
+          "besideSimulation", tr("Beside the simulation"),
+          tr("Draw one measured step under the scenario's simulated one, and say where they part"))),
+      m_step(comboBox("traceStep", tr("Step"), tr("The whole trace, or one of the steps that the profiler marked"))),
+      m_device(comboBox("traceDevice", tr("Device"), tr("Whose bars are drawn. A click on its lanes chooses it too."))),
+      m_summary(paragraph("traceSummary", "", 2)),
       m_timeline(new TimelineView),
       m_breakdown(new BreakdownView)
 {
     setObjectName(QStringLiteral("trace"));
-    m_summary->setObjectName(QStringLiteral("traceSummary"));
-    m_summary->setWordWrap(true);
-    m_summary->setMinimumHeight(2 * fontMetrics().lineSpacing() + 2);
-
-    auto* figures = new QSplitter(Qt::Vertical);
-    figures->setObjectName(QStringLiteral("traceFigures"));
-    figures->setHandleWidth(6);
-    figures->setChildrenCollapsible(false);
-    for (FigureView* view : std::initializer_list<FigureView*>{m_timeline, m_breakdown}) {
-        view->figure().setPlaceholder(tr("Open a Chrome trace or MAD-Max's streams to see this."));
-        figures->addWidget(view);
+    m_compares->setEnabled(false);
+    for (QComboBox* box : {m_step, m_device}) {
+        box->setSizeAdjustPolicy(QComboBox::AdjustToContents);
+        box->setEnabled(false);
     }
-    // Far more than there is, so that they count as proportions.
-    figures->setSizes({5400, 4600});
-
-    auto* layout = new QVBoxLayout(this);
-    layout->setContentsMargins({});
-    layout->setSpacing(4);
-    layout->addLayout(makeChoiceRow());
-    layout->addWidget(figures, 1);
+    for (FigureView* view : std::initializer_list<FigureView*>{m_timeline, m_breakdown})
+        view->figure().setPlaceholder(tr("Open a Chrome trace or MAD-Max's streams to see this."));
+    QSplitter* figures = divide(new QSplitter(Qt::Vertical), "traceFigures", {{m_timeline, 54}, {m_breakdown, 46}});
+    arrange(this, vbox({hbox({m_compares, m_step, m_device, {m_summary, 1}}, 8), {figures, 1}}, 4));
 
     connect(m_breakdown, &BreakdownView::kindPointedAt, m_timeline, &TimelineView::light);
     connect(m_timeline, &TimelineView::deviceChosen, this, [this](int device) {
@@ -64,26 +51,6 @@ TraceTab::TraceTab(QWidget* parent)
     connect(m_step, &QComboBox::currentIndexChanged, this, [this] { refresh(); });
     connect(m_device, &QComboBox::currentIndexChanged, this, [this] { refresh(true); });
     connect(&m_job, &LatestJob::failed, m_summary, &QLabel::setText);
-}
-
-QLayout* TraceTab::makeChoiceRow()
-{
-    auto* row = new QHBoxLayout;
-    const auto add = [row](QWidget* control, const char* key, const QString& name, const QString& help) {
-        control->setObjectName(key);
-        control->setEnabled(false);
-        explain(*control, name, help);
-        row->addWidget(control);
-    };
-    add(m_compares, "besideSimulation", m_compares->text(),
-        tr("Draw one measured step under the scenario's simulated one, and say where they part"));
-    add(m_step, "traceStep", tr("Step"), tr("The whole trace, or one of the steps that the profiler marked"));
-    add(m_device, "traceDevice", tr("Device"), tr("Whose bars are drawn. A click on its lanes chooses it too."));
-    for (QComboBox* box : {m_step, m_device})
-        box->setSizeAdjustPolicy(QComboBox::AdjustToContents);
-    row->addSpacing(6);
-    row->addWidget(m_summary, 1);
-    return row;
 }
 
 void TraceTab::showTrace(const Trace& trace, bool isCompared)

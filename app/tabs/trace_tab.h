@@ -35,7 +35,7 @@ private:
     struct Shown;
 
     static Shown shownOf(const Trace& whole, int step, int device, const Evaluation* evaluation);
-    QLayout* makeChoiceRow();
+
     void setCompared(bool isCompared);
     void refresh(bool keepsView = false);
     void display(const Shown& shown, bool keepsView);

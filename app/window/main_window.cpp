@@ -26,17 +26,15 @@
 #include "core/step/verdict.h"
 #include "widgets/canvas/figure_view.h"
 #include "widgets/controls/advice_bar.h"
+#include "widgets/controls/controls.h"
 #include "widgets/controls/drops.h"
 #include "widgets/controls/headline.h"
-#include "widgets/controls/labels.h"
 #include "widgets/controls/panes.h"
 #include "widgets/theme/qt_text.h"
 
 #include <QApplication>
-#include <QBoxLayout>
 #include <QFileInfo>
 #include <QScreen>
-#include <QScrollArea>
 #include <QSettings>
 #include <QStatusBar>
 #include <QTabBar>
@@ -76,11 +74,11 @@ MainWindow::MainWindow(QSettings& settings)
       m_side(scrolling(m_panel)),
       m_headline(new Headline),
       m_baseline(m_document, *m_headline),
-      m_verdict(new MessageBar),
+      m_verdict(named("verdict", new MessageBar)),
       m_advice(new AdviceBar),
-      m_unchecked(elidedLabel("cautionLine")),
-      m_notice(new MessageBar),
-      m_tabs(new QTabWidget),
+      m_unchecked(named("unchecked", elidedLabel("cautionLine"))),
+      m_notice(named("notice", new MessageBar)),
+      m_tabs(named("views", new QTabWidget)),
       m_overview(new OverviewTab),
       m_mesh(new MeshTab),
       m_search(new SearchTab),
@@ -121,11 +119,7 @@ MainWindow::~MainWindow()
 
 void MainWindow::layOut()
 {
-    m_verdict->setObjectName(QStringLiteral("verdict"));
-    m_unchecked->setObjectName(QStringLiteral("unchecked"));
-    m_notice->setObjectName(QStringLiteral("notice"));
     m_notice->makeDismissible();
-    m_tabs->setObjectName(QStringLiteral("views"));
     const std::array<QWidget*, enumCount<Tab>> pages{m_overview, m_mesh,     m_search, m_compare, m_results,
                                                      m_profiles, m_accuracy, m_trace,  m_study};
     for (const Tab tab : allOf<Tab>()) {
@@ -134,29 +128,16 @@ void MainWindow::layOut()
     }
     m_side->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
 
-    auto* views = new QVBoxLayout;
-    views->setContentsMargins(0, 8, 8, 0);
-    views->setSpacing(5);
-    views->addWidget(m_notice);
-    views->addWidget(m_headline);
-    views->addWidget(m_verdict);
-    // Beside the advice and not under it, so that nothing moves under the pointer as a click loads a strategy.
-    auto* remarks = new QHBoxLayout;
-    remarks->addWidget(m_advice);
-    remarks->addWidget(m_unchecked, 1);
     m_unchecked->setAlignment(Qt::AlignRight | Qt::AlignVCenter);
     m_unchecked->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
-    views->addLayout(remarks);
-    views->addWidget(m_tabs, 1);
+    // The caution is beside the advice and not under it, so that nothing moves as a click loads a strategy.
+    QLayout* views = vbox({m_notice, m_headline, m_verdict, hbox({m_advice, {m_unchecked, 1}}), {m_tabs, 1}}, 5);
+    views->setContentsMargins(0, 8, 8, 0);
     for (const Tab tab : {Tab::Trace, Tab::Study})
         m_tabs->setTabVisible(static_cast<int>(tab), false);
     fitToType();
 
-    setCentralWidget(new QWidget);
-    auto* layout = new QHBoxLayout(centralWidget());
-    layout->setContentsMargins({});
-    layout->addWidget(m_side);
-    layout->addLayout(views, 1);
+    setCentralWidget(arrange(new QWidget, hbox({m_side, {views, 1}})));
     statusBar()->addPermanentWidget(m_jobs);
     m_jobs->hide();
     m_overview->findChild<FigureView*>(QStringLiteral("timeline"))->setFocus();
@@ -182,9 +163,10 @@ void MainWindow::connectParts()
     connect(&m_evaluator, &Evaluator::refused, this, &MainWindow::showRefusal);
     connect(&m_evaluator, &Evaluator::gridChanged, m_overview, &OverviewTab::showGrid);
     connect(&m_evaluator, &Evaluator::gridChanged, m_results, &ResultsTab::setGrid);
-    connect(m_overview, &OverviewTab::runChosen, this, &MainWindow::loadRun);
-    connect(m_search, &SearchTab::runChosen, this, &MainWindow::loadRunWith);
-    connect(m_results, &ResultsTab::runChosen, this, &MainWindow::loadRun);
+    const auto load = [this](const Run& run) { loadRun(run, m_document.scenario().stack); };
+    connect(m_overview, &OverviewTab::runChosen, this, load);
+    connect(m_results, &ResultsTab::runChosen, this, load);
+    connect(m_search, &SearchTab::runChosen, this, &MainWindow::loadRun);
     connect(m_search, &SearchTab::saveRequested, &m_files, &FileActions::saveRuns);
     connect(m_search, &SearchTab::slurmArrayMade, this, [this](const std::string& script) {
         m_writer.saveText(tr("Save the Slurm array"), QStringLiteral("best.sbatch"), tr("Slurm script (*.sbatch)"),
@@ -291,7 +273,9 @@ void MainWindow::showCalibration(const QStringList& paths)
 {
     auto* dialog = new CalibrateDialog(m_document.scenario(), this);
     dialog->setAttribute(Qt::WA_DeleteOnClose);
-    connect(dialog, &CalibrateDialog::applied, this, &MainWindow::useCalibration);
+    connect(dialog, &CalibrateDialog::applied, this, [this](const Calibration& calibration) {
+        edit(tr("Calibrate"), [&](Warnings& notes) { return withPart(m_document.scenario(), calibration, notes); });
+    });
     connect(dialog, &CalibrateDialog::exportRequested, this,
             [this](FigureView* view) { m_exports.exportFigureOf(*view); });
     connect(dialog, &CalibrateDialog::saveRequested, this, [this](const Calibration& calibration) {
@@ -392,40 +376,27 @@ void MainWindow::showTitle()
     setWindowModified(m_document.isModified() && !m_document.isInLesson());
 }
 
-void MainWindow::loadRun(const Run& run)
+void MainWindow::loadRun(const Run& run, const Stack& stack)
 {
-    loadRunWith(run, m_document.scenario().stack);
-}
-
-void MainWindow::loadRunWith(const Run& run, const Stack& stack)
-{
-    try {
-        Scenario scenario = m_document.scenario();
-        scenario.stack = stack;
-        Warnings notes;
-        m_document.edit(withImportedRun(std::move(scenario), run, notes),
-                        tr("Load %1").arg(toQt(describeStrategy(run))));
-        showNotes(notes);
-    } catch (const InputError& error) {
-        showFailure(toQt(error.what()));
-    }
+    Scenario scenario = m_document.scenario();
+    scenario.stack = stack;
+    edit(tr("Load %1").arg(toQt(describeStrategy(run))),
+         [&](Warnings& notes) { return withImportedRun(scenario, run, notes); });
 }
 
 void MainWindow::useProfiles(const Model& model)
 {
-    Warnings notes;
     // They are profiles of the same model, so nothing that went with it is given up.
     Scenario scenario = m_document.scenario();
     scenario.model = model;
-    m_document.edit(repaired(std::move(scenario), notes), tr("Derive profiles"));
-    showNotes(notes);
+    edit(tr("Derive profiles"), [&](Warnings& notes) { return repaired(scenario, notes); });
 }
 
-void MainWindow::useCalibration(const Calibration& calibration)
+void MainWindow::edit(const QString& description, const std::function<Scenario(Warnings&)>& change)
 {
     try {
         Warnings notes;
-        m_document.edit(withPart(m_document.scenario(), calibration, notes), tr("Calibrate"));
+        m_document.edit(change(notes), description);
         showNotes(notes);
     } catch (const InputError& error) {
         showFailure(toQt(error.what()));

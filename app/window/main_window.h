@@ -104,10 +104,9 @@ private:
     void showFailure(const QString& message);
     void showFailureWithOffer(const QString& message, const MessageBar::Offer& offer);
     void showTitle();
-    void loadRun(const Run& run);
-    void loadRunWith(const Run& run, const Stack& stack);
+    void loadRun(const Run& run, const Stack& stack);
     void useProfiles(const Model& model);
-    void useCalibration(const Calibration& calibration);
+    void edit(const QString& description, const std::function<Scenario(Warnings&)>& change);
 
     QSettings& m_settings;
     Document m_document;

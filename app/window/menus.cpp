@@ -8,17 +8,16 @@
 #include "core/trainers/launch.h"
 #include "core/trainers/trainer_rules.h"
 #include "widgets/canvas/figure_view.h"
-#include "widgets/controls/labels.h"
+#include "widgets/controls/controls.h"
+#include "widgets/controls/panes.h"
 #include "widgets/theme/qt_text.h"
 
 #include <QApplication>
-#include <QBoxLayout>
 #include <QClipboard>
 #include <QMenuBar>
 #include <QMessageBox>
 #include <QScreen>
 #include <QStatusBar>
-#include <QToolButton>
 
 #include <shardscope/version.h>
 
@@ -164,17 +163,9 @@ void addViewMenu(MainWindow& window)
 /// What a newcomer would not think to look for in the menus.
 void addCornerButtons(MainWindow& window)
 {
-    auto* corner = new QWidget;
-    auto* row = new QHBoxLayout(corner);
-    row->setContentsMargins(0, 0, 8, 0);
+    QLayout* row = hbox({});
     const auto add = [&](const QString& key, const QString& text, const QString& help, const auto& action) {
-        auto* button = new QToolButton;
-        button->setObjectName(key);
-        button->setText(text);
-        button->setProperty("role", "link");
-        explain(*button, text, help);
-        QObject::connect(button, &QToolButton::clicked, &window, action);
-        row->addWidget(button);
+        row->addWidget(onClick(makeButton<QToolButton>(key, text, help, "link"), &window, action));
     };
     add(QStringLiteral("toggleControls"), QMenu::tr("Controls"), QMenu::tr("Show or hide the scenario's controls (F9)"),
         [&window] { window.findChild<QAction*>(QStringLiteral("showControls"))->toggle(); });
@@ -186,7 +177,7 @@ void addCornerButtons(MainWindow& window)
     for (const Panel panel : allOf<Panel>())
         add(QStringLiteral("open-") + toQt(keyOf(panel)), toQt(labelOf(panel)), help[static_cast<std::size_t>(panel)],
             [&window, panel] { window.sidePanels().toggle(panel); });
-    window.menuBar()->setCornerWidget(corner);
+    window.menuBar()->setCornerWidget(arrange(new QWidget, row, {0, 0, 8, 0}));
 }
 
 void addHelpMenu(MainWindow& window)

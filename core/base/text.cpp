@@ -142,4 +142,16 @@ std::optional<std::string> nearestWord(std::string_view word, std::span<const st
     return nearest;
 }
 
+std::string didYouMean(std::string_view word, std::span<const std::string> candidates, std::string_view otherwise)
+{
+    const std::optional<std::string> meant = nearestWord(word, candidates);
+    return meant ? fmt::format("Did you mean {}?", *meant) : std::string(otherwise);
+}
+
+std::string listed(std::vector<std::string> phrases)
+{
+    std::erase(phrases, "");
+    return joined(phrases, ", ");
+}
+
 } // namespace shardscope

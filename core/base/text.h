@@ -1,5 +1,7 @@
 #pragma once
 
+#include "core/base/ranges.h"
+
 #include <optional>
 #include <span>
 #include <string>
@@ -29,5 +31,10 @@ std::string formatCounts(std::span<const int> counts);
 
 /// The candidate that `word` is most likely a misspelling of, if any is close.
 std::optional<std::string> nearestWord(std::string_view word, std::span<const std::string> candidates);
+/// "Did you mean that?", or else the other advice.
+std::string didYouMean(std::string_view word, std::span<const std::string> candidates, std::string_view otherwise);
+
+/// Those that are not empty, with commas between.
+std::string listed(std::vector<std::string> phrases);
 
 } // namespace shardscope

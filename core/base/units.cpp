@@ -58,11 +58,7 @@ std::string formatCompact(double value)
 
 std::string formatGrouped(std::int64_t value)
 {
-    std::string text = std::to_string(value);
-    const std::size_t firstDigit = value < 0 ? 1 : 0;
-    for (std::size_t end = text.size(); end > firstDigit + 3; end -= 3)
-        text.insert(end - 3, 1, ',');
-    return text;
+    return fmt::format("{}{}", value < 0 ? "-" : "", fmt::group_digits(static_cast<std::uint64_t>(std::abs(value))));
 }
 
 std::string formatDuration(Duration duration)

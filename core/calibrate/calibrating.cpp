@@ -1,5 +1,6 @@
 #include "core/calibrate/calibrating.h"
 
+#include "core/base/ranges.h"
 #include "core/base/statistics.h"
 #include "core/base/text.h"
 #include "core/calibrate/collective_fit.h"
@@ -307,7 +308,7 @@ std::vector<CheckedTime> CalibrationReport::allCollectives() const
 {
     std::vector<CheckedTime> all;
     for (const std::vector<CheckedTime>& times : collectives)
-        all.insert(all.end(), times.begin(), times.end());
+        append(all, times);
     return all;
 }
 

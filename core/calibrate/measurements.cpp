@@ -1,5 +1,6 @@
 #include "core/calibrate/measurements.h"
 
+#include "core/base/ranges.h"
 #include "core/open/predict.h"
 #include "core/presets/presets.h"
 #include "core/runs/ranking.h"
@@ -14,14 +15,14 @@ Measurements measurementsIn(std::vector<Input> inputs, Warnings& warnings)
 {
     Measurements all;
     for (Input& input : inputs) {
-        warnings.insert(warnings.end(), input.warnings.begin(), input.warnings.end());
+        append(warnings, input.warnings);
         const auto* log = std::get_if<RunConfig>(&input.contents);
         if (RunTable* table = runsIn(input))
             appendRuns(all.table, std::move(*table));
         else if (const auto* described = std::get_if<MeasuredTable>(&input.contents))
-            all.described.insert(all.described.end(), described->runs.begin(), described->runs.end());
+            append(all.described, described->runs);
         else if (const auto* tests = std::get_if<CollectiveTests>(&input.contents))
-            all.tests.insert(all.tests.end(), tests->tests.begin(), tests->tests.end());
+            append(all.tests, tests->tests);
         else if (log != nullptr && log->logged)
             all.logs.push_back(*log);
         else
@@ -43,7 +44,7 @@ std::vector<Observation> observationsOf(const Measurements& measurements, const 
                                             fmt::format("{}, {}", row.model, describeStrategy(row)), row.source->name))
                 .stepSeconds = row.stepSeconds;
     }
-    runs.insert(runs.end(), measurements.described.begin(), measurements.described.end());
+    append(runs, measurements.described);
     for (const RunConfig& log : measurements.logs) {
         Warnings saidAlready;
         MeasuredRun& run =

@@ -1,5 +1,7 @@
 #include "core/cost/profile_costs.h"
 
+#include "core/base/ranges.h"
+
 #include <stdexcept>
 
 namespace shardscope {
@@ -33,9 +35,8 @@ Price ProfileCosts::priceOf(const Work& work) const
     if (std::holds_alternative<Idle>(work))
         return StatedPrice{};
     if (const auto* measured = std::get_if<Measured>(&work)) {
-        double seconds = 0;
-        for (const ProfilePiece& piece : m_pieces)
-            seconds += piece.count * secondsIn(*piece.cell, *measured);
+        double seconds =
+            sumOf(m_pieces, [&](const ProfilePiece& piece) { return piece.count * secondsIn(*piece.cell, *measured); });
         return StatedPrice{measured->share * seconds};
     }
     return m_unmeasured.priceOf(work);

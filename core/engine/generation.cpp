@@ -1,5 +1,7 @@
 #include "core/engine/generation.h"
 
+#include "core/base/ranges.h"
+
 namespace shardscope {
 namespace {
 
@@ -12,7 +14,7 @@ public:
         for (const StageState& stage : prefilled.stages)
             m_clocks.insert(m_clocks.end(), {stage.drainedAt(), stage.activationsOut.freeAt()});
         const std::span<const Duration> firstTokens = prefilled.firstTokens.arrivals();
-        m_clocks.insert(m_clocks.end(), firstTokens.begin(), firstTokens.end());
+        append(m_clocks, firstTokens);
         if (record != nullptr && m_stages > 1)
             findChannels(record->channels);
     }

@@ -1,5 +1,6 @@
 #include "core/engine/memory.h"
 
+#include "core/base/ranges.h"
 #include "core/engine/layer_builder.h"
 
 #include <cmath>
@@ -23,10 +24,9 @@ double largestWindow(const Chunk& chunk, std::size_t count, BytesOf bytesOf)
 double wholeBytes(const StageContext& stage, const EnumArray<ParameterClass, StateBytes>& state,
                   double StateBytes::* part, Zero shardedFrom, bool offloaded)
 {
-    double bytes = 0;
-    for (const ParameterClass of : allOf<ParameterClass>())
-        bytes += offloaded || stage.shards(shardedFrom, of) > 1 ? state[of].*part : 0;
-    return bytes;
+    return sumOf(allOf<ParameterClass>(), [&](const ParameterClass of) {
+        return offloaded || stage.shards(shardedFrom, of) > 1 ? state[of].*part : 0;
+    });
 }
 
 void join(Footprint& stage, const Footprint& chunk)
@@ -106,10 +106,9 @@ StageMemory memoryOf(const StageContext& stage, const Footprint& footprint, cons
     const Offload& offload = stage.plan.offload;
     const Stack& stack = stage.scenario.stack;
     const auto ownBytes = [&](double StateBytes::* part, Zero shardedFrom) {
-        double bytes = 0;
-        for (const ParameterClass of : allOf<ParameterClass>())
-            bytes += footprint.state[of].*part / stage.shards(shardedFrom, of);
-        return bytes;
+        return sumOf(allOf<ParameterClass>(), [&](const ParameterClass of) {
+            return footprint.state[of].*part / stage.shards(shardedFrom, of);
+        });
     };
     StageMemory memory{.device = {}, .hostBytes = held.offloadedBytes};
     MemoryBytes& bytes = memory.device;

@@ -1,5 +1,6 @@
 #include "core/engine/pass_timer.h"
 
+#include "core/base/ranges.h"
 #include "core/engine/layer_builder.h"
 
 namespace shardscope {
@@ -150,9 +151,9 @@ Duration PassTimer::reduceGradients(const Parameters& parameters, bool isComplet
 
 double PassTimer::weightBytes(const Parameters& parameters, Zero part) const
 {
-    double held = 0;
-    for (const ParameterClass of : allOf<ParameterClass>())
-        held += parameters[of] > 0 ? parameters[of] / m_stage.shards(part, of) : 0;
+    double held = sumOf(allOf<ParameterClass>(), [&](const ParameterClass of) {
+        return parameters[of] > 0 ? parameters[of] / m_stage.shards(part, of) : 0;
+    });
     return held * m_bytesEach.weights;
 }
 

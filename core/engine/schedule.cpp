@@ -1,5 +1,7 @@
 #include "core/engine/schedule.h"
 
+#include "core/base/ranges.h"
+
 #include <cmath>
 #include <deque>
 #include <utility>
@@ -128,7 +130,7 @@ std::vector<Slot> dualCoolDown(int fromEnd, int toTurn)
         putOff.pop_front();
         split(0);
     }
-    slots.insert(slots.end(), putOff.begin(), putOff.end());
+    append(slots, putOff);
     return slots;
 }
 

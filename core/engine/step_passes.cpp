@@ -1,3 +1,4 @@
+#include "core/base/ranges.h"
 #include "core/engine/layer_builder.h"
 #include "core/engine/pass_timer.h"
 
@@ -55,9 +56,8 @@ std::optional<Pass> timeReduction(const StageContext& stage, const Parameters& p
 
 Pass timeSharedReduction(const StageContext& stage, const Parameters& parameters)
 {
-    double held = 0;
-    for (const ParameterClass of : allOf<ParameterClass>())
-        held += parameters[of] / stage.shards(Zero::Optimizer, of);
+    double held = sumOf(allOf<ParameterClass>(),
+                        [&](const ParameterClass of) { return parameters[of] / stage.shards(Zero::Optimizer, of); });
     PassTimer timer(stage, PassKind::SharedReduction);
     timer.collective(stage.plan.schedule == Schedule::DualPipe ? "Mirrored gradients" : "Tied embedding gradients",
                      {TimeCategory::AllReduce, held * stateBytesPerParameter(stage.scenario).gradients,

@@ -1,5 +1,6 @@
 #include "core/engine/timeline.h"
 
+#include "core/base/ranges.h"
 #include "core/base/text.h"
 
 #include <fmt/core.h>
@@ -157,10 +158,9 @@ private:
 
     std::vector<Span> queueSpans(const Pass& pass, Queue queue)
     {
-        std::vector<Span> spans;
-        for (const QueuedTransfer& transfer : pass.transfers[queue])
-            spans.push_back(spanOf(transfer.operation, transfer.time, transfer.layer));
-        return spans;
+        return mapped(pass.transfers[queue], [&](const QueuedTransfer& transfer) {
+            return spanOf(transfer.operation, transfer.time, transfer.layer);
+        });
     }
 
     std::vector<Span> layerSpans(const Pass& pass, bool compute)
@@ -253,7 +253,7 @@ void append(Timeline& timeline, const Timeline& more, Duration delay)
     const auto firstDevice = static_cast<int>(timeline.devices.size());
     const auto firstName = static_cast<int>(timeline.names.size());
     const auto firstPattern = static_cast<int>(timeline.patterns.size());
-    timeline.names.insert(timeline.names.end(), more.names.begin(), more.names.end());
+    append(timeline.names, more.names);
     for (const Pattern& pattern : more.patterns) {
         for (Span& span : timeline.patterns.emplace_back(pattern).spans)
             span.name += firstName;

@@ -1,5 +1,6 @@
 #include "core/explain/workings.h"
 
+#include "core/base/ranges.h"
 #include "core/base/text.h"
 
 namespace shardscope {
@@ -21,9 +22,7 @@ DerivationStep memoryStep(std::string name, double bytes, std::string formula, s
 
 void addSum(Derived& part, std::string name, bool isTime)
 {
-    double sum = 0;
-    for (const DerivationStep& working : part.steps)
-        sum += working.amount;
+    double sum = sumOf(part.steps, &DerivationStep::amount);
     std::string formula = part.steps.size() > 1 ? "their sum" : "";
     part.steps.push_back(isTime ? timeStep(std::move(name), sum, std::move(formula))
                                 : memoryStep(std::move(name), sum, std::move(formula)));

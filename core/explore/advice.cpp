@@ -1,5 +1,6 @@
 #include "core/explore/advice.h"
 
+#include "core/base/ranges.h"
 #include "core/open/edits.h"
 #include "core/plan/validity.h"
 #include "core/presets/presets.h"
@@ -127,8 +128,7 @@ std::vector<Suggestion> adviceOn(const Scenario& scenario, const std::stop_token
     std::vector<Suggestion> advice;
     for (const std::vector<const Setting*>& settings : settingsToTry()) {
         std::optional<Suggestion> best = adviser.bestChange(settings);
-        if (best && isWorthIt(best->totals, now) &&
-            std::ranges::count(advice, best->scenario, &Suggestion::scenario) == 0)
+        if (best && isWorthIt(best->totals, now) && !hasItem(advice, best->scenario, &Suggestion::scenario))
             advice.push_back(std::move(*best));
     }
     std::ranges::stable_sort(advice, {}, [](const Suggestion& suggestion) { return rankOf(suggestion.totals); });

@@ -1,5 +1,6 @@
 #include "core/explore/comparison.h"
 
+#include "core/base/ranges.h"
 #include "core/plan/validity.h"
 #include "core/settings/differences.h"
 #include "core/syntax/csv.h"
@@ -32,10 +33,9 @@ std::string cellOf(Metric metric, const Readings& own, const Readings& baseline)
 
 std::vector<Pin> namedWith(std::vector<Pin> pins, const Scenario& current)
 {
-    if (std::ranges::count(pins, current, &Pin::scenario) == 0)
+    if (!hasItem(pins, current, &Pin::scenario))
         pins.push_back({{}, current});
-    std::vector<Scenario> scenarios;
-    std::ranges::transform(pins, std::back_inserter(scenarios), &Pin::scenario);
+    std::vector<Scenario> scenarios = mapped(pins, &Pin::scenario);
     const std::vector<std::string> names = distinguishingNames(scenarios);
     for (std::size_t index = 0; index < pins.size(); ++index)
         pins[index].name = pins[index].name.empty() ? names[index] : pins[index].name;
@@ -67,9 +67,8 @@ Comparison comparisonOf(const Attachments& attachments, const Scenario& current,
 std::vector<ComparisonRow> tableOf(const Comparison& comparison)
 {
     const std::vector<Contender>& contenders = comparison.contenders;
-    std::vector<Scenario> scenarios;
-    std::ranges::transform(contenders, std::back_inserter(scenarios),
-                           [](const Contender& contender) { return contender.evaluation->result.scenario; });
+    std::vector<Scenario> scenarios =
+        mapped(contenders, [](const Contender& contender) { return contender.evaluation->result.scenario; });
 
     std::vector<ComparisonRow> rows;
     for (Difference& difference : differencesOf(scenarios))

@@ -1,5 +1,6 @@
 #include "core/explore/figure_data.h"
 
+#include "core/base/ranges.h"
 #include "core/base/text.h"
 #include "core/search/search.h"
 
@@ -19,7 +20,7 @@ Rows rowsOfSubject(const RunTable& table, const Rows& rows, const std::string& n
     for (const Subject& subject : subjectsOf(table.runs, rows)) {
         labels.push_back(subject.label);
         if (lowercase(subject.model) == lowercase(name) || lowercase(subject.label) == lowercase(name))
-            chosen.insert(chosen.end(), subject.rows.begin(), subject.rows.end());
+            append(chosen, subject.rows);
     }
     if (chosen.empty() && !rows.empty())
         throw InputError(table.name, {}, fmt::format("no run is of \"{}\"", name),
@@ -69,9 +70,7 @@ Tradeoffs tradeoffsOf(const std::shared_ptr<const RunTable>& table, Rows rows, c
 /// Where nothing is known to be measured, it is the last file that may be.
 Rows measuredAmong(const RunTable& table, const Rows& rows, std::string& note)
 {
-    Rows measured;
-    std::ranges::copy_if(rows, std::back_inserter(measured),
-                         [&](std::size_t row) { return table.runs[row].isMeasured(); });
+    Rows measured = filtered(rows, [&](std::size_t row) { return table.runs[row].isMeasured(); });
     if (!measured.empty())
         return measured;
     std::map<std::string_view, bool> mayBeMeasured;
@@ -96,9 +95,7 @@ Rows measuredAmong(const RunTable& table, const Rows& rows, std::string& note)
 
 RunPointers pointersTo(const RunTable& table, const Rows& rows)
 {
-    RunPointers runs(rows.size());
-    std::ranges::transform(rows, runs.begin(), [&](std::size_t row) { return &table.runs[row]; });
-    return runs;
+    return mapped(rows, [&](std::size_t row) { return &table.runs[row]; });
 }
 
 Agreement accuracyOf(const RunTable& table, const Rows& rows, const FigureRequest& request, const std::stop_token& stop)
@@ -155,7 +152,7 @@ Batches batchesOf(std::vector<SeriesSet> sets, std::optional<int> wantedGpus)
     });
     const auto shown = static_cast<std::size_t>(fullest - sets.begin());
     const std::vector<std::int64_t> counts = fullest->gpuCounts();
-    const std::int64_t gpus = wantedGpus && std::ranges::count(counts, *wantedGpus) > 0 ? *wantedGpus : counts.front();
+    const std::int64_t gpus = wantedGpus && hasItem(counts, *wantedGpus) ? *wantedGpus : counts.front();
     return {std::move(sets), shown, gpus};
 }
 

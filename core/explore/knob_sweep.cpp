@@ -1,5 +1,6 @@
 #include "core/explore/knob_sweep.h"
 
+#include "core/base/ranges.h"
 #include "core/base/text.h"
 #include "core/open/edits.h"
 #include "core/plan/validity.h"
@@ -47,7 +48,7 @@ std::vector<double> parseKnobValues(Scenario scenario, std::string_view key, std
     std::vector<double> values;
     for (const std::string& word : itemsOf(text, knob.domain().unit.suffix)) {
         if (const double value = JsonNode::ofFlag(std::string(place), word).valueIn(knob.domain());
-            std::ranges::count(values, value) == 0)
+            !hasItem(values, value))
             values.push_back(value);
         if (values.size() > mostSweptValues)
             throw InputError({}, place, "there are too many values", fmt::format("Give {} at most", mostSweptValues));

@@ -14,7 +14,7 @@ SweepRequest sweepRequestOf(const FigureFlags& flags)
         else if (flag == "--values")
             request.values = value;
         else if (flag == "--result")
-            request.result = static_cast<Metric>(JsonNode::ofFlag(flag, value).choice(enumNames<Metric>));
+            request.result = JsonNode::ofFlag(flag, value).choice<Metric>();
     }
     return request;
 }

@@ -1,5 +1,6 @@
 #include "core/lessons/lesson.h"
 
+#include "core/base/ranges.h"
 #include "core/base/text.h"
 #include "core/open/request.h"
 #include "core/plan/classes.h"
@@ -84,10 +85,10 @@ private:
 
 std::vector<std::string> textsOf(const std::optional<JsonNode>& node)
 {
-    std::vector<std::string> texts;
-    for (const JsonNode& item : !node ? std::vector<JsonNode>() : node->isList() ? node->items() : std::vector{*node})
-        texts.push_back(item.text());
-    return texts;
+    return mapped(!node            ? std::vector<JsonNode>()
+                  : node->isList() ? node->items()
+                                   : std::vector{*node},
+                  &JsonNode::text);
 }
 
 Scenario changed(Scenario scenario, const std::optional<JsonNode>& changes, Warnings& warnings)
@@ -192,7 +193,7 @@ private:
     static Focus focusOf(const JsonNode& settings)
     {
         const std::optional<JsonNode> view = settings.find("show");
-        return view ? static_cast<Focus>(view->choice(enumNames<Focus>)) : Focus::Timeline;
+        return view ? view->choice<Focus>() : Focus::Timeline;
     }
 
     LessonStep stepOf(const Section& section, const JsonNode& settings)
@@ -224,7 +225,7 @@ private:
         std::vector<std::string> mayChange = textsOf(settings.find("may_change"));
         const std::vector<Fact> facts = factsOf(start);
         for (const std::string& key : mayChange) {
-            if (!fromKey<KnobSection>(key) && std::ranges::count(facts, key, &Fact::key) == 0)
+            if (!fromKey<KnobSection>(key) && !hasItem(facts, key, &Fact::key))
                 refuse(section, fmt::format("may_change: there is no setting \"{}\"", key),
                        "`shardscope list settings` shows them");
         }

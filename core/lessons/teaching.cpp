@@ -1,5 +1,6 @@
 #include "core/lessons/teaching.h"
 
+#include "core/base/ranges.h"
 #include "core/base/text.h"
 #include "core/lessons/formula.h"
 #include "core/runs/run_table.h"
@@ -83,8 +84,7 @@ public:
         const auto found = std::ranges::find(m_names[side], key, &Named::key);
         if (found != m_names[side].end())
             return *found;
-        std::vector<std::string> keys;
-        std::ranges::transform(m_names[side], std::back_inserter(keys), &Named::key);
+        std::vector<std::string> keys = mapped(m_names[side], &Named::key);
         const std::optional<std::string> meant = nearestWord(key, keys);
         throw InputError({}, {}, fmt::format("nothing is called \"{}\"", name),
                          meant ? fmt::format("Did you mean {}?", *meant) : "docs/lessons.md lists the names");
@@ -165,7 +165,7 @@ bool differBeyondKnobs(const Cluster& one, const Cluster& other)
 
 std::vector<std::string> changesBeyond(const Challenge& challenge, const Scenario& attempt)
 {
-    const auto mayChange = [&](std::string_view key) { return std::ranges::count(challenge.mayChange, key) > 0; };
+    const auto mayChange = [&](std::string_view key) { return hasItem(challenge.mayChange, key); };
     const std::vector<Fact> given = factsOf(challenge.start);
     const std::vector<Fact> now = factsOf(attempt);
     std::vector<std::string> changes;

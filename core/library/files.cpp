@@ -48,8 +48,7 @@ RunList loadRuns(const std::vector<std::string>& paths, Warnings* warnings)
         else if (log != nullptr && log->logged)
             appendRuns(*all, loggedRunsOf(*log));
         else
-            throw InputError(input.path, {}, fmt::format("holds {}", describeKind(input.contents)),
-                             "Give a table of runs");
+            refuseKind(input, "Give a table of runs");
         if (warnings != nullptr)
             warnings->insert(warnings->end(), input.warnings.begin(), input.warnings.end());
     }

@@ -54,7 +54,7 @@ RunList RunList::ranked(std::string_view objective) const
     std::vector<bool> isListed(m_table->runs.size());
     for (const std::size_t row : m_rows)
         isListed[row] = true;
-    const auto goal = static_cast<Objective>(JsonNode::ofFlag("objective", objective).choice(enumNames<Objective>));
+    const auto goal = JsonNode::ofFlag("objective", objective).choice<Objective>();
     Rows best = bestFirst(m_table->runs, goal);
     std::erase_if(best, [&](std::size_t row) { return !isListed[row]; });
     return withRows(std::move(best));

@@ -1,5 +1,6 @@
 #include "core/open/formats.h"
 
+#include "core/base/ranges.h"
 #include "core/base/text.h"
 #include "core/formats/chrome/chrome_trace.h"
 #include "core/formats/huggingface/hf_config.h"
@@ -209,7 +210,7 @@ std::string filePatterns()
     std::vector<std::string> patterns;
     for (const Format& format : formatTable) {
         for (const std::string_view pattern : wordsOf(format.patterns)) {
-            if (std::ranges::count(patterns, pattern) == 0)
+            if (!hasItem(patterns, pattern))
                 patterns.emplace_back(pattern);
         }
     }

@@ -77,6 +77,11 @@ std::string describeKind(const Contents& contents)
     return fmt::format("a {}", kind == "runs" ? "table of runs" : kind);
 }
 
+void refuseKind(const Input& input, std::string_view remedy, std::string_view place)
+{
+    throw InputError(input.path, place, "holds " + describeKind(input.contents), remedy);
+}
+
 std::string profileAssumptions(bool hiddenAssumed, bool sequenceAssumed)
 {
     std::vector<std::string> assumed;

@@ -71,6 +71,9 @@ std::string_view kindOf(const Contents& contents);
 /// "a model", "a table of runs"
 std::string describeKind(const Contents& contents);
 
+/// Throws InputError that says what it holds.
+[[noreturn]] void refuseKind(const Input& input, std::string_view remedy, std::string_view place = {});
+
 /// The warning that goes with layer profiles whose width or length the user has not given.
 std::string profileAssumptions(bool hiddenAssumed, bool sequenceAssumed);
 

@@ -1,5 +1,6 @@
 // Files that are read together: those of a folder, and those that are named one after another.
 
+#include "core/base/ranges.h"
 #include "core/base/text.h"
 #include "core/formats/chrome/chrome_trace.h"
 #include "core/formats/metis/metis_profiles.h"
@@ -20,8 +21,7 @@ std::set<fs::path> filesIn(const fs::path& folder, std::initializer_list<std::st
     std::set<fs::path> files;
     std::error_code error;
     for (const fs::directory_entry& entry : fs::directory_iterator(folder, error)) {
-        if (std::ranges::count(extensions, lowercase(entry.path().extension().string())) > 0 &&
-            entry.is_regular_file(error))
+        if (hasItem(extensions, lowercase(entry.path().extension().string())) && entry.is_regular_file(error))
             files.insert(entry.path());
     }
     return files;
@@ -51,7 +51,7 @@ void joinRanks(std::vector<Input>& inputs)
             continue;
         }
         ranks.push_back(std::move(*trace));
-        first->warnings.insert(first->warnings.end(), input->warnings.begin(), input->warnings.end());
+        append(first->warnings, input->warnings);
         input = inputs.erase(input);
     }
     first->contents = ranks.size() > 1 ? joinedRanks(std::move(ranks), first->warnings) : std::move(ranks.front());
@@ -87,7 +87,7 @@ std::optional<RunTable> readResultsIn(const fs::path& folder, const ColumnMap& c
             Input input = readInputFile(file, columns);
             if (auto* table = std::get_if<RunTable>(&input.contents))
                 appendRuns(all ? *all : all.emplace(), std::move(*table));
-            warnings.insert(warnings.end(), input.warnings.begin(), input.warnings.end());
+            append(warnings, input.warnings);
         } catch (const UnknownColumns&) {
             InputGuard::forget(file);
             warnings.push_back(located(file.string(), {}, "is no table of runs, and is left out"));
@@ -109,7 +109,7 @@ bool mergeProfiles(Input& into, const Input& from)
         return false;
     model->profiles.push_back(cell);
     sortCells(model->profiles);
-    into.warnings.insert(into.warnings.end(), from.warnings.begin(), from.warnings.end());
+    append(into.warnings, from.warnings);
     return true;
 }
 

@@ -1,5 +1,6 @@
 #include "core/open/part_opener.h"
 
+#include "core/base/ranges.h"
 #include "core/open/edits.h"
 
 #include <fmt/core.h>
@@ -45,7 +46,7 @@ Scenario PartOpener::open(const Scenario& scenario, std::vector<Input> inputs, W
     try {
         Warnings itsNotes;
         m_taskGave = withInputs(scenario, withKeptTask, itsNotes);
-        notes.insert(notes.end(), itsNotes.begin(), itsNotes.end());
+        append(notes, itsNotes);
         return *m_taskGave;
     } catch (const InputError&) {
         m_taskGave.reset();

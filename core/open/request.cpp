@@ -1,5 +1,6 @@
 #include "core/open/request.h"
 
+#include "core/base/ranges.h"
 #include "core/base/text.h"
 #include "core/presets/preset_nodes.h"
 #include "core/presets/presets.h"
@@ -100,7 +101,7 @@ void takeInputs(Request& request, std::vector<Input> inputs, Warnings& warnings)
             throw InputError(input.path, {},
                              fmt::format("holds {}, which is no part of a scenario", describeKind(input.contents)),
                              "`shardscope inspect` sums it up");
-        warnings.insert(warnings.end(), input.warnings.begin(), input.warnings.end());
+        append(warnings, input.warnings);
     }
     requireOneOfEachPart(inputs);
 }
@@ -108,8 +109,7 @@ void takeInputs(Request& request, std::vector<Input> inputs, Warnings& warnings)
 void requireHolds(bool holdsIt, const Input& input, const JsonNode& name, std::string_view wanted)
 {
     if (!holdsIt)
-        throw InputError(input.path, name.where(), fmt::format("holds {}", describeKind(input.contents)),
-                         fmt::format("Give a {}", wanted));
+        refuseKind(input, fmt::format("Give a {}", wanted), name.where());
 }
 
 Input partNamed(OwnFormat format, const JsonNode& name, const std::filesystem::path& folder)

@@ -118,9 +118,10 @@ private:
         Mode& mode = m_scenario.workload.mode;
         bool isAsked = states(SettingId::Mode);
         for (const Setting& setting : allSettings()) {
-            const JsonNode* value = setting.mode ? m_request.find(setting.id) : nullptr;
+            const JsonNode* value = m_request.find(setting.id);
             // A file may spell out a default that it has no use for.
-            if (value == nullptr || (!value->isFlag() && setting.valueIn(m_scenario) == setting.defaultValue()))
+            if (!setting.mode || value == nullptr ||
+                (!value->isFlag() && setting.valueIn(m_scenario) == setting.defaultValue()))
                 continue;
             if (isAsked && mode != setting.mode)
                 value->fail(fmt::format("it is for the mode {}", keyOf(*setting.mode)),

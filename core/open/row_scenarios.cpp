@@ -1,5 +1,6 @@
 #include "core/open/row_scenarios.h"
 
+#include "core/base/ranges.h"
 #include "core/base/text.h"
 #include "core/plan/validity.h"
 #include "core/presets/presets.h"
@@ -153,7 +154,7 @@ Run runAsStated(const Scenario& scenario, int microBatches, Warnings& notes)
         return runOf(simulateStep(scenario, Detail::TotalsOnly));
     const std::string note =
         fmt::format("some runs fail: {}", broken ? keyOf(*broken) : "the micro-batches do not divide the batch");
-    if (std::ranges::count(notes, note) == 0)
+    if (!hasItem(notes, note))
         notes.push_back(note);
     Run run;
     run.model = scenario.model.name;

@@ -80,11 +80,7 @@ JsonValue summaryOf(const Calibration& calibration)
 
 JsonValue summaryOf(const StudyText& study)
 {
-    const auto countOf = [&](std::string_view key) {
-        const std::optional<JsonNode> list = study.root.find(key);
-        return list ? list->items().size() : 0;
-    };
-    return {{"jobs", countOf("jobs")}, {"figures", countOf("figures")}};
+    return {{"jobs", study.root.itemsAt("jobs").size()}, {"figures", study.root.itemsAt("figures").size()}};
 }
 
 JsonValue summaryOf(const MeasuredTable& table)

@@ -74,20 +74,14 @@ std::string describeMode(const Model& model, const Workload& workload)
         return isDecoder(model) && workload.newTokens > 0 ? "inference, " + formatCount(workload.newTokens, "new token")
                                                           : "inference";
     const Freezing& frozen = workload.frozen;
-    std::vector<std::string> parts;
-    for (const auto& [isFrozen, name] : {std::pair<bool, std::string>(frozen.embedding, "embedding"),
-                                         {frozen.bottomMlp, "bottom MLP"},
-                                         {frozen.transformer, "transformer"},
-                                         {frozen.topMlp, "top MLP"},
-                                         {frozen.firstLayers > 0, "first " + formatCount(frozen.firstLayers, "layer")},
-                                         {frozen.fromLayer > 0, fmt::format("layers from {}", frozen.fromLayer)},
-                                         {frozen.head, "head"}}) {
-        if (isFrozen)
-            parts.push_back(name);
-    }
+    const std::string parts = listed({frozen.embedding ? "embedding" : "", frozen.bottomMlp ? "bottom MLP" : "",
+                                      frozen.transformer ? "transformer" : "", frozen.topMlp ? "top MLP" : "",
+                                      frozen.firstLayers > 0 ? "first " + formatCount(frozen.firstLayers, "layer") : "",
+                                      frozen.fromLayer > 0 ? fmt::format("layers from {}", frozen.fromLayer) : "",
+                                      frozen.head ? "head" : ""});
     return fmt::format("fine-tuning{}{}",
                        workload.loraRank > 0 ? fmt::format(" with LoRA rank {}", workload.loraRank) : "",
-                       parts.empty() ? "" : fmt::format(" ({} frozen)", joined(parts, ", ")));
+                       parts.empty() ? "" : fmt::format(" ({} frozen)", parts));
 }
 
 } // namespace shardscope

@@ -1,5 +1,6 @@
 #include "core/plan/placement.h"
 
+#include "core/base/ranges.h"
 #include "core/plan/classes.h"
 
 namespace shardscope {
@@ -68,7 +69,7 @@ public:
     }
 
 private:
-    /// That rank class's ranks and those of the rank classes that go on from them. It moves `rank class` past them.
+    /// That rank class's ranks and those of the rank classes that go on from them. It moves `rankClass` past them.
     RankRange takeRange(std::size_t& rankClass) const
     {
         RankRange range = m_rankClasses[rankClass++].ranks;
@@ -153,9 +154,8 @@ StageSite siteOf(const Strategy& strategy, int stage)
         static_cast<int>(std::min<std::int64_t>(std::int64_t{strategy.dp} * strategy.microBatch, maxGlobalBatch));
     if (!strategy.hasPerStageDegrees())
         return {stage * static_cast<int>(devicesPerStage(strategy)), strategy.dp, strategy.tp, strategy.cp, samples};
-    int firstRank = 0;
-    for (const StageShape& earlier : std::span(strategy.stages).first(stage))
-        firstRank += earlier.dp * earlier.tp;
+    int firstRank = sumOf(std::span(strategy.stages).first(stage),
+                          [&](const StageShape& earlier) { return earlier.dp * earlier.tp; });
     const StageShape& own = strategy.stages[stage];
     return {firstRank, own.dp, own.tp, 1, samples, own.shares};
 }

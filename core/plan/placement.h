@@ -19,7 +19,7 @@ struct StageSite {
 /// It refers to the strategy, whose GPU count must be valid.
 StageSite siteOf(const Strategy& strategy, int stage);
 
-/// Fills `rank classes`, reusing its storage.
+/// Fills `rankClasses`, reusing its storage.
 void findRankClasses(std::vector<RankClass>& rankClasses, const Scenario& scenario, const StageSite& site);
 
 /// Maps a stage's ranks to devices, and so fills in its rank classes, its layouts and its replicas.

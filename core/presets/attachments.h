@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/scenario/scenario.h"
+#include "core/syntax/flags.h"
 
 #include <map>
 
@@ -16,8 +17,7 @@ struct Pin {
     bool operator==(const Pin&) const = default;
 };
 
-/// Flags of `plot` with their values, such as "--palette" and "grey". A switch has "true".
-using FigureFlags = std::map<std::string, std::string, std::less<>>;
+using FigureFlags = Flags; ///< those of `plot`
 
 /// What is saved with a scenario, and has no bearing on its simulation.
 struct Attachments {

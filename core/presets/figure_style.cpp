@@ -1,5 +1,6 @@
 #include "core/presets/figure_style.h"
 
+#include "core/base/ranges.h"
 #include "core/base/text.h"
 #include "core/syntax/json_node.h"
 
@@ -69,70 +70,17 @@ void readRange(AxisStyle& axis, const JsonNode& node)
         refuse("does not begin above zero, as a logarithmic axis must");
 }
 
-class StyleReader {
-public:
-    StyleReader(const FigureFlags& flags, std::string_view origin) : m_flags(flags), m_origin(origin) {}
-
-    FigureStyle read() const
-    {
-        FigureStyle style;
-        if (const std::optional<JsonNode> size = find("--size"))
-            readSize(style, *size);
-        if (const std::optional<JsonNode> points = find("--font-size"))
-            style.fontPoints = points->number(smallestFontPoints, largestFontPoints);
-        if (const std::optional<JsonNode> dpi = find("--dpi"))
-            style.dpi = dpi->count(lowestDpi, highestDpi);
-        style.font = text("--font").value_or("");
-        style.palette = choice<Palette>("--palette");
-        style.hasHeading = !isOn("--no-title");
-        style.title = text("--title");
-        style.subtitle = text("--subtitle");
-        style.x = axis("--x");
-        style.y = axis("--y");
-        style.legend = choice<LegendSite>("--legend");
-        style.isTransparent = isOn("--transparent");
-        return style;
-    }
-
-private:
-    std::optional<std::string> text(std::string_view flag) const
-    {
-        const auto found = m_flags.find(flag);
-        return found == m_flags.end() ? std::nullopt : std::optional(found->second);
-    }
-
-    std::optional<JsonNode> find(std::string_view flag) const
-    {
-        const std::optional<std::string> value = text(flag);
-        return value ? std::optional(JsonNode::ofFlag(located(m_origin, {}, flag), *value)) : std::nullopt;
-    }
-
-    bool isOn(std::string_view flag) const
-    {
-        const std::optional<JsonNode> value = find(flag);
-        return value && value->flag();
-    }
-
-    template <class Enum>
-    Enum choice(std::string_view flag) const
-    {
-        const std::optional<JsonNode> value = find(flag);
-        return static_cast<Enum>(value ? value->choice(enumNames<Enum>) : 0);
-    }
-
-    AxisStyle axis(const std::string& prefix) const
-    {
-        AxisStyle style;
-        style.title = text(prefix + "-title");
-        style.spacing = choice<Spacing>(prefix + "-scale");
-        if (const std::optional<JsonNode> range = find(prefix + "-range"))
-            readRange(style, *range);
-        return style;
-    }
-
-    const FigureFlags& m_flags;
-    std::string_view m_origin;
-};
+AxisStyle axisOf(const FigureFlags& flags, const std::string& prefix, std::string_view origin)
+{
+    AxisStyle axis;
+    if (const std::optional<JsonNode> title = flagIn(flags, prefix + "-title"))
+        axis.title = title->text();
+    if (const std::optional<JsonNode> scale = flagIn(flags, prefix + "-scale", origin))
+        axis.spacing = scale->choice<Spacing>();
+    if (const std::optional<JsonNode> range = flagIn(flags, prefix + "-range", origin))
+        readRange(axis, *range);
+    return axis;
+}
 
 void addAxis(FigureFlags& flags, const std::string& prefix, const AxisStyle& axis)
 {
@@ -148,7 +96,27 @@ void addAxis(FigureFlags& flags, const std::string& prefix, const AxisStyle& axi
 
 FigureStyle styleOf(const FigureFlags& flags, std::string_view origin)
 {
-    return StyleReader(flags, origin).read();
+    const auto valueOr = [&](std::string_view flag, std::string_view usual) {
+        return flagIn(flags, flag, origin).value_or(JsonNode::ofFlag({}, usual));
+    };
+    FigureStyle style;
+    if (const std::optional<JsonNode> size = flagIn(flags, "--size", origin))
+        readSize(style, *size);
+    style.fontPoints =
+        valueOr("--font-size", fmt::to_string(style.fontPoints)).number(smallestFontPoints, largestFontPoints);
+    style.dpi = valueOr("--dpi", fmt::to_string(style.dpi)).count(lowestDpi, highestDpi);
+    style.font = valueOr("--font", "").text();
+    style.palette = valueOr("--palette", keyOf(style.palette)).choice<Palette>();
+    style.legend = valueOr("--legend", keyOf(style.legend)).choice<LegendSite>();
+    style.hasHeading = !valueOr("--no-title", "false").flag();
+    style.isTransparent = valueOr("--transparent", "false").flag();
+    if (flags.contains("--title"))
+        style.title = flags.at("--title");
+    if (flags.contains("--subtitle"))
+        style.subtitle = flags.at("--subtitle");
+    style.x = axisOf(flags, "--x", origin);
+    style.y = axisOf(flags, "--y", origin);
+    return style;
 }
 
 FigureFlags flagsOf(const FigureStyle& style)
@@ -179,7 +147,7 @@ FigureFlags flagsOf(const FigureStyle& style)
 
 bool isStyleFlag(std::string_view flag)
 {
-    return std::ranges::count(styleFlags, flag) > 0;
+    return hasItem(styleFlags, flag);
 }
 
 AxisStyle rangeOf(const JsonNode& node)

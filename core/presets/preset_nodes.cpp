@@ -1,5 +1,6 @@
 #include "core/presets/preset_nodes.h"
 
+#include "core/base/ranges.h"
 #include "core/base/text.h"
 #include "core/presets/presets.h"
 
@@ -99,11 +100,11 @@ Cluster clusterWithDevice(std::string_view device)
     return cluster;
 }
 
-std::optional<std::string> devicePresetLike(std::string_view gemmName)
+std::optional<std::string> devicePresetLike(std::string_view productName)
 {
-    const std::string product = lowercase(gemmName);
+    const std::string product = lowercase(productName);
     const std::vector<std::string_view> words = wordsOf(product, " -");
-    const auto isNamed = [&](std::string_view word) { return std::ranges::count(words, word) > 0; };
+    const auto isNamed = [&](std::string_view word) { return hasItem(words, word); };
     std::optional<std::string> found;
     for (const std::string& name : presetNames(OwnFormat::Device)) {
         if (isNamed(familyOf(name)) && (!found || std::ranges::all_of(split(name, '-'), isNamed)))

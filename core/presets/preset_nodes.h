@@ -21,6 +21,6 @@ double nominalMemoryBytes(const Device& device);
 Cluster clusterWithDevice(std::string_view device);
 
 /// The preset that a driver's name for a GPU, such as "NVIDIA H100 80GB HBM3", stands for.
-std::optional<std::string> devicePresetLike(std::string_view gemmName);
+std::optional<std::string> devicePresetLike(std::string_view productName);
 
 } // namespace shardscope

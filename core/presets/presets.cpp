@@ -1,5 +1,6 @@
 #include "core/presets/presets.h"
 
+#include "core/base/ranges.h"
 #include "core/base/text.h"
 #include "core/presets/embedded.h"
 #include "core/presets/preset_nodes.h"
@@ -70,8 +71,7 @@ std::optional<JsonNode> stackCalled(std::string_view name)
         if (fs::path(file.path).parent_path() != folderOf(OwnFormat::Stack))
             continue;
         JsonNode root = JsonNode::parse(file.text, std::string(file.path));
-        const std::optional<JsonNode> list = root.find("frameworks");
-        const std::string frameworks = list ? list->text() : "";
+        const std::string frameworks = root.textOr("frameworks");
         for (const std::string_view pattern : split(frameworks, ',')) {
             if (!name.empty() && trimmed(pattern.substr(0, pattern.find('*'))) == name)
                 return root;
@@ -100,9 +100,7 @@ fs::path userPresetFolder()
 
 std::vector<std::string> presetNames(OwnFormat format)
 {
-    std::vector<std::string> names;
-    for (const fs::path& file : userFiles(format))
-        names.push_back(nameOf(file));
+    std::vector<std::string> names = mapped(userFiles(format), [&](const fs::path& file) { return nameOf(file); });
     for (const EmbeddedFile& file : embeddedFiles()) {
         if (fs::path(file.path).parent_path() == folderOf(format))
             names.push_back(nameOf(file.path));
@@ -165,14 +163,9 @@ Scenario exampleScenario()
     scenario.model = modelPreset("llama-3.1-70b");
     scenario.cluster = clusterPreset(defaultClusterName);
     scenario.stack = stackPreset(defaultStackName);
-    scenario.strategy.dp = 4;
-    scenario.strategy.tp = 4;
-    scenario.strategy.pp = 4;
-    scenario.strategy.sequenceParallel = true;
-    scenario.strategy.zero = Zero::Optimizer;
+    scenario.strategy = {.dp = 4, .tp = 4, .pp = 4, .sequenceParallel = true, .zero = Zero::Optimizer};
     scenario.strategy.recompute = Recompute::Selective;
-    scenario.workload.globalBatch = 64;
-    scenario.workload.sequence = 4096;
+    scenario.workload = {.globalBatch = 64, .sequence = 4096};
     scaleTo(scenario.cluster, 64);
     return scenario;
 }

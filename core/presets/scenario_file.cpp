@@ -1,5 +1,6 @@
 #include "core/presets/scenario_file.h"
 
+#include "core/base/ranges.h"
 #include "core/base/text.h"
 #include "core/plan/classes.h"
 #include "core/presets/figure_style.h"
@@ -75,10 +76,7 @@ JsonValue blocksJson(const std::vector<Block>& blocks)
 
 std::vector<double> readPerLayer(const JsonNode& list, int layers, double maximum)
 {
-    std::vector<double> values;
-    for (const JsonNode& item : itemsBetween(list, layers, layers))
-        values.push_back(item.number(0, maximum));
-    return values;
+    return mapped(itemsBetween(list, layers, layers), [&](const JsonNode& item) { return item.number(0, maximum); });
 }
 
 ProfileCell readCell(const JsonNode& node, int layers, Warnings& warnings)
@@ -128,14 +126,10 @@ Strategy readStrategy(const JsonNode& node, Warnings& warnings)
     node.read(fieldsOf(strategy), {"layers_per_stage", "stages", "device_order"}, warnings);
     if (const std::optional<JsonNode> stages = node.find("stages"))
         setStages(strategy, parseStages(stages->text(), node.file(), "strategy.stages"));
-    if (const std::optional<JsonNode> order = node.find("device_order")) {
-        for (const JsonNode& group : order->items())
-            strategy.groupOrder.push_back(group.count(0, maxNodeGroups));
-    }
-    if (const std::optional<JsonNode> split = node.find("layers_per_stage")) {
-        for (const JsonNode& layers : split->items())
-            strategy.layersPerStage.push_back(layers.count(0, maxLayers));
-    }
+    for (const JsonNode& group : node.itemsAt("device_order"))
+        strategy.groupOrder.push_back(group.count(0, maxNodeGroups));
+    for (const JsonNode& layers : node.itemsAt("layers_per_stage"))
+        strategy.layersPerStage.push_back(layers.count(0, maxLayers));
     return strategy;
 }
 
@@ -180,8 +174,7 @@ Pin readPin(const JsonNode& node, Scenario scenario, Warnings& warnings)
         if (cluster->isText())
             fitClusterToStrategy(scenario);
     }
-    const std::optional<JsonNode> name = node.find("name");
-    return {name ? name->text() : "", std::move(scenario)};
+    return {node.textOr("name"), std::move(scenario)};
 }
 
 std::string withReplaced(std::string text, char from, char to)
@@ -236,7 +229,7 @@ std::optional<OwnFormat> ownFormatOf(const JsonNode& root)
                                  scenarioFormatVersion),
                      "Open it with a newer Shardscope");
     }
-    return static_cast<OwnFormat>(root.at(formatKey).choice(enumNames<OwnFormat>));
+    return root.at(formatKey).choice<OwnFormat>();
 }
 
 void checkShape(const JsonNode& node, const Model& model)
@@ -276,10 +269,8 @@ Model readModel(const JsonNode& node, Warnings& warnings)
     if (const std::optional<JsonNode> output = object.find("output"))
         model.output = readBlocks(*output, 0, warnings);
     checkShape(object, model);
-    if (const std::optional<JsonNode> profiles = object.find("profiles")) {
-        for (const JsonNode& item : profiles->items())
-            model.profiles.push_back(readCell(item, layerCount(model), warnings));
-    }
+    for (const JsonNode& item : object.itemsAt("profiles"))
+        model.profiles.push_back(readCell(item, layerCount(model), warnings));
     checkBlocks(object, model, warnings);
     return model;
 }
@@ -287,13 +278,8 @@ Model readModel(const JsonNode& node, Warnings& warnings)
 CollectiveFit allReduceFit(int ranks, double secondsPerByte, double fixedSeconds)
 {
     constexpr double leastSecondsPerByte = 1e-24;
-    return {Traffic::AllReduce,
-            ranks,
-            1,
-            fixedSeconds,
-            busShareOf(ranks) / std::max(secondsPerByte, leastSecondsPerByte),
-            0,
-            false};
+    const double busBytesPerS = busShareOf(ranks) / std::max(secondsPerByte, leastSecondsPerByte);
+    return {.ranks = ranks, .latencySeconds = fixedSeconds, .busBytesPerS = busBytesPerS, .extrapolates = false};
 }
 
 std::vector<CollectiveFit> readCollectiveFits(const JsonNode& owner, Warnings& warnings)

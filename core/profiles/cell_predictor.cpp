@@ -1,5 +1,6 @@
 #include "core/profiles/cell_predictor.h"
 
+#include "core/base/ranges.h"
 #include "core/cost/network.h"
 
 #include <cmath>
@@ -12,10 +13,9 @@ namespace {
 template <class Figure>
 std::vector<Trend::Point> pointsOf(const ProfileTable& cells, Figure figure)
 {
-    std::vector<Trend::Point> points;
-    for (const ProfileCell& cell : cells)
-        points.push_back({static_cast<double>(cell.tp), static_cast<double>(cell.batch), std::invoke(figure, cell)});
-    return points;
+    return mapped(cells, [&](const ProfileCell& cell) {
+        return Trend::Point{static_cast<double>(cell.tp), static_cast<double>(cell.batch), std::invoke(figure, cell)};
+    });
 }
 
 /// By tp and then by batch; of two equally near, the smaller.

@@ -1,5 +1,6 @@
 #include "core/profiles/roofline_profiles.h"
 
+#include "core/base/ranges.h"
 #include "core/engine/pass.h"
 #include "core/plan/validity.h"
 #include "core/scenario/fields.h"
@@ -39,9 +40,9 @@ Model withProfiledLayers(const Model& model, int sequence)
 {
     std::vector<double> rowBytes;
     const auto addRows = [&](const std::vector<Block>& blocks, int count) {
-        double bytes = 0;
-        for (const Block& block : blocks)
-            bytes += profiledBytesPerParameter * static_cast<double>(parameterCount(model, block));
+        double bytes = sumOf(blocks, [&](const Block& block) {
+            return profiledBytesPerParameter * static_cast<double>(parameterCount(model, block));
+        });
         rowBytes.insert(rowBytes.end(), count, bytes);
     };
     addRows(model.input, 1);

@@ -24,13 +24,8 @@ std::optional<double> valueOf(const Run& run, Measure measure)
 
 std::string idOf(const Run& run)
 {
-    std::vector<std::string> parts;
-    if (!run.model.empty())
-        parts.push_back(run.model);
-    if (run.globalBatch > 0)
-        parts.push_back(fmt::format("batch {}", run.globalBatch));
-    parts.push_back(describeInFull(run));
-    return joined(parts, ", ");
+    return listed(
+        {run.model, run.globalBatch > 0 ? fmt::format("batch {}", run.globalBatch) : "", describeInFull(run)});
 }
 
 void addFigures(Agreement& agreement)

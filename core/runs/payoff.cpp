@@ -1,5 +1,6 @@
 #include "core/runs/payoff.h"
 
+#include "core/base/ranges.h"
 #include "core/base/text.h"
 #include "core/runs/memory_methods.h"
 
@@ -15,9 +16,8 @@ constexpr double leastChange = 0.005;
 
 const BatchSeries* exactOn(const SeriesSet& set, std::int64_t gpus)
 {
-    const auto found = std::ranges::find_if(
-        set.series, [gpus](const BatchSeries& series) { return series.name == exactMethod && series.gpus == gpus; });
-    return found == set.series.end() ? nullptr : &*found;
+    return firstWhere(set.series,
+                      [gpus](const BatchSeries& series) { return series.name == exactMethod && series.gpus == gpus; });
 }
 
 std::string describeChange(double gain)

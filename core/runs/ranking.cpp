@@ -1,5 +1,7 @@
 #include "core/runs/ranking.h"
 
+#include "core/base/ranges.h"
+
 namespace shardscope {
 namespace {
 
@@ -35,13 +37,6 @@ Objective besidesMemory(Objective objective)
     return objective == Objective::Memory ? Objective::Throughput : objective;
 }
 
-Rows rowsOf(std::span<const Rank> ranks)
-{
-    Rows rows(ranks.size());
-    std::ranges::transform(ranks, rows.begin(), &Rank::row);
-    return rows;
-}
-
 } // namespace
 
 RunColumn columnOf(Objective objective, const Budget& budget)
@@ -72,7 +67,7 @@ Rows bestFirst(std::span<const Run> runs, Objective objective, std::size_t count
     }
     const std::span best = std::span(ranks).first(std::min(count, ranks.size()));
     std::partial_sort(ranks.begin(), ranks.begin() + std::ssize(best), ranks.end());
-    return rowsOf(best);
+    return mapped(best, &Rank::row);
 }
 
 Rows paretoFront(std::span<const Run> runs, std::span<const std::size_t> rows, Objective objective)
@@ -90,7 +85,7 @@ Rows paretoFront(std::span<const Run> runs, std::span<const std::size_t> rows, O
         const auto end = std::find_if(first, front.end(), [&](const Rank& other) { return other < rank; });
         front.insert(front.erase(first, end), rank);
     }
-    return rowsOf(front);
+    return mapped(front, &Rank::row);
 }
 
 Rows paretoFront(std::span<const Run> runs, Objective objective)
@@ -112,7 +107,7 @@ Rows bestOfStyles(std::span<const Run> runs, std::span<const std::size_t> rows, 
             ranks.push_back(*best);
     }
     std::sort(ranks.begin(), ranks.end());
-    return rowsOf(ranks);
+    return mapped(ranks, &Rank::row);
 }
 
 std::optional<double> gainOverUniform(std::span<const Run> runs, const Findings& findings)

@@ -1,5 +1,6 @@
 #include "core/runs/run_columns.h"
 
+#include "core/base/ranges.h"
 #include "core/base/text.h"
 #include "core/runs/memory_methods.h"
 
@@ -29,12 +30,6 @@ std::optional<double> tokenMilliseconds(const Run& run, float RunDetails::* seco
 {
     const double value = run.details ? (*run.details).*seconds : 0;
     return given(value > 0, 1e3 * value);
-}
-
-template <class Enum>
-double indexAsNumber(Enum value)
-{
-    return static_cast<double>(static_cast<int>(value));
 }
 
 using Content = ColumnTraits::Holds;
@@ -181,10 +176,8 @@ std::optional<RunColumn> columnWithKey(std::string_view key)
 
 std::vector<EnumName> runColumnNames()
 {
-    std::vector<EnumName> names;
-    for (const RunColumn column : allRunColumns())
-        names.push_back({traitsOf(column).key, traitsOf(column).label});
-    return names;
+    return mapped(allRunColumns(),
+                  [&](const RunColumn column) { return EnumName{traitsOf(column).key, traitsOf(column).label}; });
 }
 
 std::string_view labelOf(RunColumn column)
@@ -249,7 +242,7 @@ std::optional<double> numberAt(const Run& run, RunColumn column, const Budget& b
                    ? scaled(seconds(), static_cast<double>(run.gpus()) * budget.pricePerGpuHour / 3600)
                    : std::nullopt;
     case RunColumn::Status: return run.hasOnlyMemory() ? 3 : run.failed() ? 2 : run.overflows() ? 1 : 0;
-    case RunColumn::Style: return indexAsNumber(run.style());
+    case RunColumn::Style: return static_cast<int>(run.style());
     }
     return settingAt(run, *traitsOf(column).setting);
 }

@@ -1,5 +1,7 @@
 #include "core/runs/run_query.h"
 
+#include "core/base/ranges.h"
+
 #include <future>
 
 namespace shardscope {
@@ -8,63 +10,51 @@ namespace {
 Rows bestOfEachModel(std::span<const Run> runs, const Rows& rows, const RunQuery& query)
 {
     Rows best;
-    for (const Subject& subject : subjectsOf(runs, rows)) {
-        std::ranges::copy(query.subset == Subset::Front ? paretoFront(runs, subject.rows, query.objective)
-                                                        : bestOfStyles(runs, subject.rows, query.objective),
-                          std::back_inserter(best));
-    }
+    for (const Subject& subject : subjectsOf(runs, rows))
+        append(best, (query.subset == Subset::Front ? paretoFront(runs, subject.rows, query.objective)
+                                                    : bestOfStyles(runs, subject.rows, query.objective)));
     std::ranges::sort(best);
     return best;
 }
 
 /// Works each key out once, and sorts the keys themselves, which lie close together.
 template <class KeyOf>
-Rows sortedBy(Rows rows, bool descending, KeyOf keyOfRow)
+Rows sortedBy(const Rows& rows, bool descending, KeyOf keyOfRow)
 {
-    std::vector<std::pair<std::invoke_result_t<KeyOf, std::size_t>, std::size_t>> keyed;
-    keyed.reserve(rows.size());
-    for (const std::size_t row : rows)
-        keyed.emplace_back(keyOfRow(row), row);
+    auto keyed = mapped(rows, [&](std::size_t row) { return std::pair(keyOfRow(row), row); });
     std::ranges::sort(keyed, [descending](const auto& one, const auto& other) {
         return one.first == other.first ? one.second < other.second : (one.first < other.first) != descending;
     });
-    std::ranges::transform(keyed, rows.begin(), [](const auto& entry) { return entry.second; });
-    return rows;
+    return mapped(keyed, [](const auto& entry) { return entry.second; });
 }
 
 } // namespace
 
 Rows rowsFor(const RunTable& table, const RunQuery& query)
 {
-    Rows rows = allRows(table.runs);
-    std::erase_if(rows, [&](std::size_t row) {
+    Rows rows = filtered(allRows(table.runs), [&](std::size_t row) {
         const Run& run = table.runs[row];
-        return (query.path && run.source->path != query.path) || (query.model && run.model != query.model) ||
-               !query.filter.accepts(run, table.budget);
+        return (!query.path || run.source->path == query.path) && (!query.model || run.model == query.model) &&
+               query.filter.accepts(run, table.budget);
     });
     const auto isOut = [&](std::size_t row) { return table.runs[row].failed() || table.runs[row].overflows(); };
-    switch (query.subset) {
-    case Subset::Front:
-    case Subset::BestOfStyles: return bestOfEachModel(table.runs, rows, query);
-    case Subset::Fitting:
-        if (!std::ranges::all_of(rows, isOut))
-            std::erase_if(rows, isOut);
-        break;
-    case Subset::All: break;
-    }
+    if (isAnyOf(query.subset, {Subset::Front, Subset::BestOfStyles}))
+        return bestOfEachModel(table.runs, rows, query);
+    if (query.subset == Subset::Fitting && !std::ranges::all_of(rows, isOut))
+        std::erase_if(rows, isOut);
     return rows;
 }
 
-Rows orderOf(const RunTable& table, Rows rows, const RunQuery& query)
+Rows orderOf(const RunTable& table, const Rows& rows, const RunQuery& query)
 {
     const std::vector<Run>& runs = table.runs;
     const RunColumn column = query.sortedBy;
     if (holdsName(column))
-        return sortedBy(std::move(rows), query.descending, [&](std::size_t row) { return nameAt(runs[row], column); });
+        return sortedBy(rows, query.descending, [&](std::size_t row) { return nameAt(runs[row], column); });
     if (holdsText(column))
-        return sortedBy(std::move(rows), query.descending, [&](std::size_t row) { return textAt(runs[row], column); });
+        return sortedBy(rows, query.descending, [&](std::size_t row) { return textAt(runs[row], column); });
     const double last = query.descending ? -1 : std::numeric_limits<double>::max();
-    return sortedBy(std::move(rows), query.descending,
+    return sortedBy(rows, query.descending,
                     [&](std::size_t row) { return numberAt(runs[row], column, table.budget).value_or(last); });
 }
 

@@ -42,7 +42,7 @@ struct RunListing {
 Rows rowsFor(const RunTable& table, const RunQuery& query);
 
 /// The rows as the query sorts them.
-Rows orderOf(const RunTable& table, Rows rows, const RunQuery& query);
+Rows orderOf(const RunTable& table, const Rows& rows, const RunQuery& query);
 
 RunListing listRuns(std::shared_ptr<const RunTable> table, const RunQuery& query);
 

@@ -37,34 +37,25 @@ std::string describeOrder(const Scenario& scenario)
     return joined(labels, " > ");
 }
 
-std::string otherSettingsOf(Workload workload)
+std::string otherSettingsOf(const Scenario& scenario)
 {
-    const auto textOf = [](const Field& field) {
-        const Binding& binding = field.binding;
-        return binding.domain.type == Domain::Type::Switch ? fmt::format("{}", binding.get() != 0)
-                                                           : binding.domain.spell(binding.get());
-    };
-    Workload usual{.globalBatch = workload.globalBatch,
-                   .sequence = workload.sequence,
-                   .precision = workload.precision,
-                   .mode = workload.mode};
-    const Fields defaults = fieldsOf(usual);
-    std::vector<std::string> settings;
-    for (const Field& field : fieldsOf(workload)) {
-        if (textOf(field) != textOf(fieldNamed(defaults, field.key)))
-            settings.push_back(fmt::format("{}={}", field.key, textOf(field)));
+    std::vector<std::string> others;
+    for (const Setting& setting : allSettings()) {
+        const double value = setting.isOfWorkload() ? setting.valueIn(scenario) : setting.defaultValue();
+        if (value != setting.defaultValue() &&
+            !isAnyOf(setting.id, {SettingId::GlobalBatch, SettingId::Sequence, SettingId::Precision, SettingId::Mode}))
+            others.push_back(fmt::format("{}={}", setting.key,
+                                         setting.domain.type == Domain::Type::Switch ? fmt::to_string(value != 0)
+                                                                                     : setting.domain.spell(value)));
     }
-    return joined(settings, " ");
+    return joined(others, " ");
 }
 
-std::vector<std::string> describeDetails(const Run& run)
+std::string describeDetails(const Run& run)
 {
-    if (!run.details)
-        return {};
-    std::vector<std::string> parts = describeOptions(withDegrees(*run.details->options, run));
-    if (!run.details->devices.empty())
-        parts.insert(parts.begin(), run.details->devices);
-    return parts;
+    return run.details
+               ? listed({run.details->devices, listed(describeOptions(withDegrees(*run.details->options, run)))})
+               : "";
 }
 
 } // namespace
@@ -115,7 +106,7 @@ RunTable tableFor(const Scenario& scenario)
                       std::string(keyOf(scenario.workload.precision)),
                       std::string(keyOf(scenario.workload.mode)),
                       scenario.workload.sequence,
-                      otherSettingsOf(scenario.workload)};
+                      otherSettingsOf(scenario)};
     return table;
 }
 
@@ -187,8 +178,8 @@ std::string describeBriefly(const Run& run)
     }
     if (strategy.ep > 1)
         parts.push_back(fmt::format("ep {}", strategy.ep));
-    std::ranges::move(describeDetails(run), std::back_inserter(parts));
-    return parts.empty() ? "one GPU" : joined(parts, ", ");
+    const std::string text = listed({listed(parts), describeDetails(run)});
+    return text.empty() ? "one GPU" : text;
 }
 
 std::string describeStages(const Run& run)
@@ -198,21 +189,14 @@ std::string describeStages(const Run& run)
     const Strategy& options = *run.details->options;
     if (!options.hasPerStageDegrees())
         return options.balanceStages && run.pp > 1 ? "balanced" : "";
-    std::string text = formatStages(options.stages);
-    if (!run.details->devices.empty())
-        text += ", " + run.details->devices;
-    return run.pp > 1 && !options.layersPerStage.empty()
-               ? fmt::format("{}, layers {}", text, fmt::join(options.layersPerStage, " "))
-               : text;
+    const bool hasSplit = run.pp > 1 && !options.layersPerStage.empty();
+    return listed({formatStages(options.stages), run.details->devices,
+                   hasSplit ? fmt::format("layers {}", fmt::join(options.layersPerStage, " ")) : ""});
 }
 
 std::string describeInFull(const Run& run)
 {
-    std::vector<std::string> parts = describeDetails(run);
-    parts.insert(parts.begin(), describeStrategy(run));
-    if (run.isSynthetic())
-        parts.emplace_back("from synthetic profiles");
-    return joined(parts, ", ");
+    return listed({describeStrategy(run), describeDetails(run), run.isSynthetic() ? "from synthetic profiles" : ""});
 }
 
 std::string describeInFull(const Result& result)

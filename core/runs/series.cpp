@@ -1,5 +1,6 @@
 #include "core/runs/series.h"
 
+#include "core/base/ranges.h"
 #include "core/runs/memory_methods.h"
 #include "core/runs/speedup.h"
 
@@ -80,7 +81,7 @@ private:
     std::optional<LineFit> fitOf(std::vector<BatchPoint> points, std::optional<double> BatchPoint::* figure) const
     {
         if (points.size() < fewestToFit)
-            points.insert(points.end(), m_tooLarge.begin(), m_tooLarge.end());
+            append(points, m_tooLarge);
         std::vector<Sample> samples;
         for (const BatchPoint& point : points) {
             if (const std::optional<double>& value = point.*figure)
@@ -173,10 +174,9 @@ std::vector<std::int64_t> SeriesSet::gpuCounts() const
 std::vector<SeriesSet> seriesOf(std::span<const Run> runs, std::span<const std::size_t> rows,
                                 std::optional<Lines> lines, std::optional<double> memoryLimitBytes)
 {
-    std::vector<SeriesSet> sets;
-    for (const Subject& subject : subjectsOf(runs, rows))
-        sets.push_back(setOf(runs, subject, lines ? *lines : linesFor(runs, subject.rows), memoryLimitBytes));
-    return sets;
+    return mapped(subjectsOf(runs, rows), [&](const Subject& subject) {
+        return setOf(runs, subject, lines ? *lines : linesFor(runs, subject.rows), memoryLimitBytes);
+    });
 }
 
 } // namespace shardscope

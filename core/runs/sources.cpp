@@ -1,5 +1,6 @@
 #include "core/runs/sources.h"
 
+#include "core/base/ranges.h"
 #include "core/base/text.h"
 
 #include <fmt/core.h>
@@ -14,8 +15,7 @@ namespace {
 
 bool hasAnyWord(std::string_view name, std::initializer_list<std::string_view> words)
 {
-    return std::ranges::any_of(letterWordsOf(name),
-                               [&](std::string_view word) { return std::ranges::count(words, word) > 0; });
+    return std::ranges::any_of(letterWordsOf(name), [&](std::string_view word) { return hasItem(words, word); });
 }
 
 constexpr std::size_t settingParts = 7;
@@ -35,32 +35,24 @@ std::array<std::string, settingParts> partsOf(const Subject& subject)
 /// `alike` are of one model.
 void label(std::span<Subject* const> alike)
 {
-    std::array<bool, settingParts> differs{};
-    const std::array first = partsOf(*alike.front());
-    for (const Subject* subject : alike) {
-        const std::array parts = partsOf(*subject);
-        for (std::size_t part = 0; part < settingParts; ++part)
-            differs[part] = differs[part] || parts[part] != first[part];
-    }
+    const auto all = mapped(alike, [](const Subject* subject) { return partsOf(*subject); });
+    std::array<bool, settingParts> isShared{};
+    for (std::size_t part = 0; part < settingParts; ++part)
+        isShared[part] = std::ranges::all_of(all, [&](const auto& parts) { return parts[part] == all.front()[part]; });
     for (Subject* subject : alike) {
-        const std::array parts = partsOf(*subject);
-        std::vector<std::string> telling;
-        for (std::size_t part = 0; part < settingParts; ++part) {
-            if (differs[part] && !parts[part].empty())
-                telling.push_back(parts[part]);
-        }
-        subject->label = subject->model.empty() ? "unnamed model" : subject->model;
-        if (!telling.empty())
-            subject->label += fmt::format(" ({})", joined(telling, ", "));
+        std::array parts = partsOf(*subject);
+        for (std::size_t part = 0; part < settingParts; ++part)
+            parts[part] = isShared[part] ? "" : parts[part];
+        const std::string telling = listed({parts.begin(), parts.end()});
+        subject->label =
+            (subject->model.empty() ? "unnamed model" : subject->model) + (telling.empty() ? "" : " (" + telling + ')');
     }
 }
 
 /// Two files of one name are told apart by their folders.
 void renameTwins(const std::vector<RunSource>& known, RunTable& more)
 {
-    const auto hasTwin = [&](const RunSource& source) {
-        return std::ranges::count(known, source.name, &RunSource::name) > 0;
-    };
+    const auto hasTwin = [&](const RunSource& source) { return hasItem(known, source.name, &RunSource::name); };
     if (std::ranges::none_of(filesOf(more), hasTwin))
         return;
     changeSources(more, [&](RunSource& source) {
@@ -141,7 +133,7 @@ std::vector<RunSource> filesOf(const RunTable& table)
     const RunSource* last = nullptr;
     for (const Run& run : table.runs) {
         if (std::exchange(last, &*run.source) != &*run.source && seen.insert(&*run.source).second &&
-            std::ranges::count(files, run.source->path, &RunSource::path) == 0)
+            !hasItem(files, run.source->path, &RunSource::path))
             files.push_back(*run.source);
     }
     return files;
@@ -159,14 +151,11 @@ bool soundsSimulated(std::string_view name)
 
 std::string Subject::setting() const
 {
-    std::vector<std::string> parts;
-    for (const std::string& part : partsOf(*this)) {
-        // Another tool's file that does not say "measured" may still be.
-        if (!part.empty() && part != keyOf(Mode::Train) && part != platform.workload &&
-            (part != "simulated" || !platform.stack.empty()))
-            parts.push_back(part);
-    }
-    return joined(parts, ", ");
+    // Another tool's file that does not say "measured" may still be.
+    return listed(filtered(partsOf(*this), [this](const std::string& part) {
+        return part != keyOf(Mode::Train) && part != platform.workload &&
+               (part != "simulated" || !platform.stack.empty());
+    }));
 }
 
 std::vector<Subject> subjectsOf(std::span<const Run> runs, std::span<const std::size_t> rows)

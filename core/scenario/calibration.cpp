@@ -1,6 +1,7 @@
 #include "core/scenario/calibration.h"
 
 #include "core/base/input_error.h"
+#include "core/base/ranges.h"
 #include "core/scenario/field_kinds.h"
 
 #include <fmt/core.h>
@@ -88,8 +89,7 @@ void install(NodeGroup& nodes, std::vector<CollectiveFit> fits, bool extrapolate
 {
     std::erase_if(fits, [extrapolate](const CollectiveFit& fit) { return fit.extrapolates != extrapolate; });
     std::erase_if(nodes.collectiveFits, [&](const CollectiveFit& old) {
-        return old.extrapolates == extrapolate &&
-               std::ranges::count(fits, old.crossesNodes(), &CollectiveFit::crossesNodes) > 0;
+        return old.extrapolates == extrapolate && hasItem(fits, old.crossesNodes(), &CollectiveFit::crossesNodes);
     });
     nodes.collectiveFits.insert(extrapolate ? nodes.collectiveFits.end() : nodes.collectiveFits.begin(), fits.begin(),
                                 fits.end());

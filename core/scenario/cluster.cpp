@@ -1,6 +1,7 @@
 #include "core/scenario/cluster.h"
 
 #include "core/base/input_error.h"
+#include "core/base/ranges.h"
 #include "core/base/text.h"
 #include "core/scenario/profile.h"
 
@@ -37,18 +38,13 @@ std::pair<double, double> capacityRangeBytes(const Cluster& cluster)
 
 int deviceCount(const Cluster& cluster)
 {
-    int count = 0;
-    for (const NodeGroup& group : cluster.groups)
-        count += group.devices;
-    return count;
+    return sumOf(cluster.groups, &NodeGroup::devices);
 }
 
 int nodeCount(const Cluster& cluster)
 {
-    int count = 0;
-    for (const NodeGroup& group : cluster.groups)
-        count += (group.devices - 1) / group.devicesPerNode + 1;
-    return count;
+    return sumOf(cluster.groups,
+                 [&](const NodeGroup& group) { return (group.devices - 1) / group.devicesPerNode + 1; });
 }
 
 void scaleTo(Cluster& cluster, int devices)

@@ -1,15 +1,14 @@
 #include "core/scenario/model.h"
 
+#include "core/base/ranges.h"
+
 #include <cmath>
 
 namespace shardscope {
 
 int layerCount(const Model& model)
 {
-    int count = 0;
-    for (const LayerGroup& group : model.layers)
-        count += group.repeat;
-    return count;
+    return sumOf(model.layers, &LayerGroup::repeat);
 }
 
 BlockTraits blockTraitsOf(const Block& block)

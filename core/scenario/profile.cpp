@@ -1,5 +1,7 @@
 #include "core/scenario/profile.h"
 
+#include "core/base/ranges.h"
+
 #include <algorithm>
 #include <cctype>
 #include <map>
@@ -75,10 +77,9 @@ bool isProfiled(const ProfileTable& table, std::string_view deviceName)
 
 const ProfileCell* findCell(const ProfileTable& table, std::string_view deviceName, int tp, int batch)
 {
-    const auto found = std::ranges::find_if(table, [&](const ProfileCell& cell) {
+    return firstWhere(table, [&](const ProfileCell& cell) {
         return cell.tp == tp && cell.batch == batch && namesDevice(cell.device, deviceName);
     });
-    return found == table.end() ? nullptr : &*found;
 }
 
 std::vector<ProfilePiece> piecesOf(const ProfileTable& table, std::string_view deviceName, int tp, int batch)

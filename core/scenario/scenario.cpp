@@ -1,5 +1,6 @@
 #include "core/scenario/scenario.h"
 
+#include "core/base/ranges.h"
 #include "core/base/text.h"
 
 #include <fmt/core.h>
@@ -72,10 +73,9 @@ Precision defaultPrecision(const Model& model, const Cluster& cluster)
 
 std::string describeModelAndCluster(const Scenario& scenario)
 {
-    std::vector<std::string> groups;
-    groups.reserve(scenario.cluster.groups.size());
-    for (const NodeGroup& group : scenario.cluster.groups)
-        groups.push_back(fmt::format("{} {}", formatGrouped(group.devices), group.device.name));
+    std::vector<std::string> groups = mapped(scenario.cluster.groups, [&](const NodeGroup& group) {
+        return fmt::format("{} {}", formatGrouped(group.devices), group.device.name);
+    });
     return fmt::format("{} on {}", scenario.model.name, joined(groups, " and "));
 }
 

@@ -153,7 +153,7 @@ void setStages(Strategy& strategy, std::vector<StageShape> stages);
 /// Back to the uniform strategy, with the degrees of the first stage.
 void releaseStages(Strategy& strategy);
 
-/// They are then dealt by speed.
+/// Clears the stated batch shares, so that they are set in proportion to the GPUs' speed.
 void forgetShares(Strategy& strategy);
 
 /// dp, or the largest among the stages.

@@ -1,5 +1,6 @@
 #include "core/search/search.h"
 
+#include "core/base/ranges.h"
 #include "core/search/family_search.h"
 #include "core/search/stages/stage_search.h"
 
@@ -217,7 +218,7 @@ std::vector<std::pair<std::string_view, std::int64_t>> Rejections::byReason() co
         {"certain to be outdone by others", dominated}};
     for (const Rule rule : allOf<Rule>())
         counts.emplace_back(keyOf(rule), broken[rule]);
-    counts.insert(counts.end(), byTrainer.begin(), byTrainer.end());
+    append(counts, byTrainer);
     std::erase_if(counts, [](const auto& count) { return count.second == 0; });
     std::ranges::sort(counts, {}, [](const auto& count) { return std::pair(-count.second, count.first); });
     return counts;

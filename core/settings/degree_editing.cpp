@@ -1,5 +1,6 @@
 #include "core/settings/degree_editing.h"
 
+#include "core/base/text.h"
 #include "core/plan/classes.h"
 #include "core/plan/validity.h"
 
@@ -352,32 +353,27 @@ Scenario repaired(Scenario scenario, Warnings& notes)
 std::string describeChoice(const Scenario& choice, const Scenario& original)
 {
     const Strategy& strategy = choice.strategy;
-    std::string text = describeDegrees(strategy);
-    if (strategy.microBatch != original.strategy.microBatch)
-        text += fmt::format(", micro-batch {}", strategy.microBatch);
-    if (choice.workload.globalBatch != original.workload.globalBatch)
-        text += fmt::format(", global batch {}", choice.workload.globalBatch);
-    if (choice.workload.precision != original.workload.precision)
-        text += fmt::format(", {}", keyOf(choice.workload.precision));
-    if (strategy.chunks != original.strategy.chunks)
-        text += ", " + formatCount(strategy.chunks, "chunk");
-    if (strategy.shardGroup != original.strategy.shardGroup)
-        text += fmt::format(", shard group {}", strategy.shardGroup);
-    if (strategy.sequenceParallel != original.strategy.sequenceParallel)
-        text += ", no sequence parallelism";
-    if (strategy.recompute != original.strategy.recompute)
-        text += fmt::format(", recompute {}", keyOf(strategy.recompute));
-    if (strategy.layersPerStage != original.strategy.layersPerStage)
-        text += ", even stages";
-    if (strategy.hasPerStageDegrees() && strategy.groupOrder != original.strategy.groupOrder)
-        text += ", the cluster's own order";
-    if (strategy.schedule != original.strategy.schedule)
-        text += fmt::format(", {}", labelOf(strategy.schedule));
-    if (strategy.offload != original.strategy.offload)
-        text += ", weights and optimizer on the GPU";
-    if (strategy.classes != original.strategy.classes)
-        text += ", every layer class on auto";
-    return text;
+    const Strategy& before = original.strategy;
+    const auto ifChanged = [](const auto& now, const auto& then, std::string phrase) {
+        return now != then ? std::move(phrase) : "";
+    };
+    const Workload& workload = choice.workload;
+    return listed(
+        {describeDegrees(strategy),
+         ifChanged(strategy.microBatch, before.microBatch, fmt::format("micro-batch {}", strategy.microBatch)),
+         ifChanged(workload.globalBatch, original.workload.globalBatch,
+                   fmt::format("global batch {}", workload.globalBatch)),
+         ifChanged(workload.precision, original.workload.precision, std::string(keyOf(workload.precision))),
+         ifChanged(strategy.chunks, before.chunks, formatCount(strategy.chunks, "chunk")),
+         ifChanged(strategy.shardGroup, before.shardGroup, fmt::format("shard group {}", strategy.shardGroup)),
+         ifChanged(strategy.sequenceParallel, before.sequenceParallel, "no sequence parallelism"),
+         ifChanged(strategy.recompute, before.recompute, fmt::format("recompute {}", keyOf(strategy.recompute))),
+         ifChanged(strategy.layersPerStage, before.layersPerStage, "even stages"),
+         ifChanged(strategy.groupOrder, before.groupOrder,
+                   strategy.hasPerStageDegrees() ? "the cluster's own order" : ""),
+         ifChanged(strategy.schedule, before.schedule, std::string(labelOf(strategy.schedule))),
+         ifChanged(strategy.offload, before.offload, "weights and optimizer on the GPU"),
+         ifChanged(strategy.classes, before.classes, "every layer class on auto")});
 }
 
 } // namespace shardscope

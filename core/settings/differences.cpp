@@ -1,5 +1,6 @@
 #include "core/settings/differences.h"
 
+#include "core/base/ranges.h"
 #include "core/base/text.h"
 
 #include <fmt/format.h>
@@ -57,7 +58,7 @@ std::string phraseOf(const Difference& difference, std::size_t index, const Scen
 std::vector<std::string> phrasesOf(std::span<const Scenario> scenarios)
 {
     const std::vector<Difference> differences = differencesOf(scenarios);
-    const bool schedulesDiffer = std::ranges::count(differences, "schedule", &Difference::key) > 0;
+    const bool schedulesDiffer = hasItem(differences, "schedule", &Difference::key);
     std::vector<std::string> names;
     for (const Scenario& scenario : scenarios) {
         std::vector<std::string> phrases;
@@ -74,8 +75,7 @@ std::vector<std::string> phrasesOf(std::span<const Scenario> scenarios)
 
 std::vector<Difference> differencesOf(std::span<const Scenario> scenarios)
 {
-    std::vector<std::vector<Fact>> facts;
-    std::ranges::transform(scenarios, std::back_inserter(facts), factsOf);
+    std::vector<std::vector<Fact>> facts = mapped(scenarios, factsOf);
 
     std::vector<Difference> differences;
     EnumArray<KnobSection, bool> isRenamed;

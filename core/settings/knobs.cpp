@@ -82,9 +82,9 @@ Knob knobNamed(Scenario& scenario, std::string_view key, std::string_view place)
             return std::move(knob);
         keys.push_back(knob.key);
     }
-    const std::optional<std::string> meant = nearestWord(wanted, keys);
+
     throw InputError({}, place, fmt::format("there is no setting \"{}\"", key),
-                     meant ? fmt::format("Did you mean {}?", *meant) : "`shardscope list settings` shows them");
+                     didYouMean(wanted, keys, "`shardscope list settings` shows them"));
 }
 
 std::vector<double> valuesWorthTrying(Scenario scenario, std::string_view key)

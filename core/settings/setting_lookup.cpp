@@ -1,3 +1,4 @@
+#include "core/base/ranges.h"
 #include "core/base/text.h"
 #include "core/settings/settings.h"
 
@@ -98,10 +99,9 @@ const Setting* settingNamed(std::string_view name)
 {
     std::string wanted = lowercase(trimmed(name));
     std::ranges::replace(wanted, '-', '_');
-    const auto found = std::ranges::find_if(allSettings(), [&](const Setting& setting) {
+    return firstWhere(allSettings(), [&](const Setting& setting) {
         return !wanted.empty() && (setting.key == wanted || setting.spellings.flag == wanted);
     });
-    return found == allSettings().end() ? nullptr : &*found;
 }
 
 std::vector<const Setting*> settingsWith(Use use)
@@ -124,11 +124,12 @@ std::vector<const Setting*> settingsBeyond(SettingSet known)
     return found;
 }
 
-const Setting* firstInUse(std::span<const Setting* const> settings, const Scenario& scenario)
+std::vector<const Setting*> unvettedSettingsIn(const Scenario& scenario)
 {
-    const auto found = std::ranges::find_if(
-        settings, [&](const Setting* setting) { return setting->valueIn(scenario) != setting->defaultValue(); });
-    return found == settings.end() ? nullptr : *found;
+    static const auto unvetted =
+        filtered(settingsBeyond({}), [](const Setting* setting) { return !setting->has(Use::Vetted); });
+    return filtered(unvetted,
+                    [&](const Setting* setting) { return setting->valueIn(scenario) != setting->defaultValue(); });
 }
 
 SettingId settingOf(LayerClass layers)

@@ -63,92 +63,59 @@ void typeSplit(Scenario& scenario, std::string_view text, std::string_view place
         scenario.stack.balancesStages = false;
 }
 
+// clang-format off
 template <auto Member>
 constexpr Setting degree(SettingId id, std::string_view key, std::string_view help)
 {
-    return {id,
-            key,
-            key,
-            help,
-            SettingGroup::Parallelism,
-            counts(1, maxDevices),
-            ofStrategy<Member>,
-            {Use::Searched, Use::Advised},
-            {},
-            {},
-            {},
-            nullptr,
-            nullptr,
-            saidElsewhere};
+    return {.id = id, .key = key, .label = key, .help = help, .group = SettingGroup::Parallelism,
+            .domain = counts(1, maxDevices), .access = ofStrategy<Member>,
+            .uses = {Use::Searched, Use::Advised, Use::Vetted}, .phrase = saidElsewhere};
 }
 
 template <bool Freezing::* Member>
 constexpr Setting frozenPart(SettingId id, std::string_view key, std::string_view label, std::string_view brief,
                              std::string_view help, bool (*exists)(const Scenario&))
 {
-    return {id,
-            key,
-            label,
-            help,
-            SettingGroup::Frozen,
-            onOrOff,
-            ofWorkload<&Workload::frozen, Member>,
-            {},
-            {.brief = brief},
-            {},
-            Mode::Finetune,
-            nullptr,
-            exists};
+    return {.id = id, .key = key, .label = label, .help = help, .group = SettingGroup::Frozen, .domain = onOrOff,
+            .access = ofWorkload<&Workload::frozen, Member>, .uses = {Use::Vetted}, .spellings = {.brief = brief},
+            .mode = Mode::Finetune, .exists = exists};
 }
 
 template <LayerClass Layers>
 constexpr Setting classMethods(SettingId id, std::string_view key)
 {
-    return {.id = id,
-            .key = key,
-            .label = labelOf(Layers),
+    return {.id = id, .key = key, .label = labelOf(Layers),
             .help = "What these layers do in place of dp, tp and ZeRO: ddp, fsdp, tp or mp (table sharding). A+B is A "
                     "inside a node and B across nodes.",
-            .group = SettingGroup::Classes,
-            .domain = choicesAmong(classStrategyNames),
-            .access = Access<Strategy>{[](const Strategy& strategy) { return 1.0 * indexOf(strategy.classes[Layers]); },
-                                       [](Strategy& strategy, double index) {
-                                           const int inside = index == 0 ? 0 : strategy.classes[Layers].insideDevices;
-                                           strategy.classes[Layers] = classStrategyAt(static_cast<int>(index));
-                                           strategy.classes[Layers].insideDevices = inside;
-                                       }},
-            .uses = {Use::Searched, Use::Advised},
-            .spellings = {.filter = keyOf(Layers), .value = "METHODS"},
+            .group = SettingGroup::Classes, .domain = choicesAmong(classStrategyNames),
+            .access = Access<Strategy>{
+                [](const Strategy& strategy) { return 1.0 * indexOf(strategy.classes[Layers]); },
+                [](Strategy& strategy, double index) {
+                    const int inside = index == 0 ? 0 : strategy.classes[Layers].insideDevices;
+                    strategy.classes[Layers] = classStrategyAt(static_cast<int>(index));
+                    strategy.classes[Layers].insideDevices = inside; }},
+            .uses = {Use::Searched, Use::Advised}, .spellings = {.filter = keyOf(Layers), .value = "METHODS"},
             .exists = hasLayers<Layers>,
             .phrase = [](const Strategy& strategy) {
                 const ClassStrategy& own = strategy.classes[Layers];
-                return phraseIf(
-                    own.isOwn(),
-                    fmt::format("{} {}{}", Layers == LayerClass::Mlp ? labelOf(Layers) : keyOf(Layers),
-                                classStrategyNames[indexOf(own)].label,
-                                own.insideDevices > 0 ? fmt::format(" ({} inside)", own.insideDevices) : ""));
-            }};
+                return phraseIf(own.isOwn(), fmt::format(
+                    "{} {}{}", Layers == LayerClass::Mlp ? labelOf(Layers) : keyOf(Layers),
+                    classStrategyNames[indexOf(own)].label,
+                    phraseIf(own.insideDevices > 0, fmt::format(" ({} inside)", own.insideDevices)))); }};
 }
 
 template <LayerClass Layers>
 constexpr Setting innerLevel(SettingId id, std::string_view key, std::string_view label)
 {
-    return {.id = id,
-            .key = key,
-            .label = label,
-            .help = "The GPUs of the first of two levels.",
-            .group = SettingGroup::Classes,
-            .domain = counts(0, maxDevices, "A node"),
-            .access =
-                Access<Strategy>{[](const Strategy& strategy) { return 1.0 * strategy.classes[Layers].insideDevices; },
-                                 [](Strategy& strategy, double gpus) {
-                                     strategy.classes[Layers].insideDevices = static_cast<int>(gpus);
-                                 }},
-            .uses = {Use::NoFlag},
-            .phrase = saidElsewhere};
+    return {.id = id, .key = key, .label = label, .help = "The GPUs of the first of two levels.",
+            .group = SettingGroup::Classes, .domain = counts(0, maxDevices, "A node"),
+            .access = Access<Strategy>{
+                [](const Strategy& strategy) { return 1.0 * strategy.classes[Layers].insideDevices; },
+                [](Strategy& strategy, double gpus) {
+                    strategy.classes[Layers].insideDevices = static_cast<int>(gpus); }},
+            .uses = {Use::NoFlag}, .phrase = saidElsewhere};
 }
 
-// clang-format off
 constexpr auto settingTable = std::to_array<Setting>({
     {.id = SettingId::Gpus, .key = "gpus", .label = "GPUs",
      .help = "GPUs in all. The last node may be part-filled.",
@@ -170,36 +137,40 @@ constexpr auto settingTable = std::to_array<Setting>({
     {.id = SettingId::GlobalBatch, .key = "global_batch", .label = "Global batch",
      .help = "Samples in one step, over all GPUs.",
      .group = SettingGroup::Workload, .domain = counts(1, maxGlobalBatch), .access = ofWorkload<&Workload::globalBatch>,
-     .uses = {Use::Searched, Use::Required},
+     .uses = {Use::Searched, Use::Required, Use::Vetted},
      .spellings = {.filter = "batch", .study = "batch batches", .column = "Batch"}, .usual = "dp x micro-batch x pp"},
     {.id = SettingId::Sequence, .key = "sequence", .label = "Sequence",
      .help = "Tokens in a sample.",
      .group = SettingGroup::Workload, .domain = counts(1, maxSequenceLength), .access = ofWorkload<&Workload::sequence>,
-     .uses = {Use::Required}, .spellings = {.flag = "seq", .study = "seq"}, .usual = "4096, or the model's own",
+     .uses = {Use::Required, Use::Vetted}, .spellings = {.flag = "seq", .study = "seq"},
+      .usual = "4096, or the model's own",
      .exists = [](const Scenario& scenario) {
          return !hasTables(scenario.model) || hasClass(scenario.model, LayerClass::Transformer);
      }},
     {.id = SettingId::Precision, .key = "precision", .label = "Precision",
      .help = "The number format of weights and activations. fp8 is for the layers' GEMMs.",
      .group = SettingGroup::Workload, .domain = choiceOf<Precision>, .access = ofWorkload<&Workload::precision>,
+      .uses = {Use::Vetted},
      .usual = "the model's own, else bf16 or fp16"},
     {.id = SettingId::Optimizer, .key = "optimizer", .label = "Optimizer",
      .help = "It decides how many moments are kept for each parameter.",
      .group = SettingGroup::Workload, .domain = choiceOf<Optimizer>, .access = ofWorkload<&Workload::optimizer>,
+      .uses = {Use::Vetted},
      .exists = [](const Scenario& scenario) { return scenario.workload.mode != Mode::Inference; }},
     {.id = SettingId::Mode, .key = "mode", .label = "Mode",
      .help = "Train everything, fine-tune with parts frozen or with LoRA, or run the forward pass only.",
      .group = SettingGroup::Workload, .domain = choiceOf<Mode>, .access = ofWorkload<&Workload::mode>,
+      .uses = {Use::Vetted},
      .usual = "train, or what the other settings imply"},
     {.id = SettingId::NewTokens, .key = "new_tokens", .label = "New tokens",
      .help = "Tokens generated for each prompt. The first comes from the prefill, and each other from a decode pass.",
      .group = SettingGroup::Workload, .domain = counts(0, maxNewTokens, "No cache"),
-     .access = ofWorkload<&Workload::newTokens>, .mode = Mode::Inference,
+     .access = ofWorkload<&Workload::newTokens>, .uses = {Use::Vetted}, .mode = Mode::Inference,
      .exists = [](const Scenario& scenario) { return isDecoder(scenario.model); }},
     {.id = SettingId::LoraRank, .key = "lora_rank", .label = "LoRA rank",
      .help = "Freeze every weight, and train adapters of this rank in the layers that are not frozen otherwise.",
      .group = SettingGroup::Workload, .domain = counts(0, maxLoraRank, "Off"),
-     .access = ofWorkload<&Workload::loraRank>, .mode = Mode::Finetune},
+     .access = ofWorkload<&Workload::loraRank>, .uses = {Use::Vetted}, .mode = Mode::Finetune},
 
     frozenPart<&Freezing::embedding>(SettingId::FreezeEmbedding, "freeze_embedding", "Freeze embedding", "Embedding",
         "Freeze the embedding or the tables, and a head that is tied to them.", [](const Scenario& scenario) {
@@ -220,12 +191,14 @@ constexpr auto settingTable = std::to_array<Setting>({
     {.id = SettingId::FreezeFirst, .key = "freeze_first", .label = "Freeze first layers",
      .help = "Freeze this many layers at the start of the model.",
      .group = SettingGroup::Frozen, .domain = counts(0, maxLayers, "None"),
-     .access = ofWorkload<&Workload::frozen, &Freezing::firstLayers>, .spellings = {.brief = "First layers"},
+     .access = ofWorkload<&Workload::frozen, &Freezing::firstLayers>, .uses = {Use::Vetted},
+      .spellings = {.brief = "First layers"},
      .mode = Mode::Finetune},
     {.id = SettingId::FreezeFrom, .key = "freeze_from", .label = "Freeze from layer",
      .help = "Freeze this layer, counted from 0, and all after it.",
      .group = SettingGroup::Frozen, .domain = counts(0, maxLayers, "None"),
-     .access = ofWorkload<&Workload::frozen, &Freezing::fromLayer>, .spellings = {.brief = "From layer"},
+     .access = ofWorkload<&Workload::frozen, &Freezing::fromLayer>, .uses = {Use::Vetted},
+      .spellings = {.brief = "From layer"},
      .usual = "none", .mode = Mode::Finetune},
 
     degree<&Strategy::dp>(SettingId::Dp, "dp",
@@ -236,7 +209,7 @@ constexpr auto settingTable = std::to_array<Setting>({
     {.id = SettingId::Ep, .key = "ep", .label = "ep",
      .help = "Expert parallelism: the experts are spread over this many of a stage's GPUs.",
      .group = SettingGroup::Parallelism, .domain = counts(1, maxExperts), .access = ofStrategy<&Strategy::ep>,
-     .uses = {Use::Searched, Use::Advised},
+     .uses = {Use::Searched, Use::Advised, Use::Vetted},
      .applies = [](const Scenario& scenario) {
          return (expertsOf(scenario.model) && followsDegrees(scenario)) || scenario.strategy.ep > 1;
      },
@@ -244,7 +217,7 @@ constexpr auto settingTable = std::to_array<Setting>({
     {.id = SettingId::MicroBatch, .key = "micro_batch", .label = "Micro-batch",
      .help = "Samples that go through the model together.",
      .group = SettingGroup::Parallelism, .domain = counts(1, maxGlobalBatch),
-     .access = ofStrategy<&Strategy::microBatch>, .uses = {Use::Searched, Use::Advised},
+     .access = ofStrategy<&Strategy::microBatch>, .uses = {Use::Searched, Use::Advised, Use::Vetted},
      .spellings = {.column = "Micro"}, .usual = "1, or more in inference and for short samples",
      .phrase = saidElsewhere},
     {.id = SettingId::MicroBatches, .key = "microbatches", .label = "Per step",
@@ -254,7 +227,7 @@ constexpr auto settingTable = std::to_array<Setting>({
     {.id = SettingId::SequenceParallel, .key = "sequence_parallel", .label = "Seq. parallel",
      .help = "Sequence parallelism: norms and residuals, and what they store, are split over the tp GPUs too.",
      .group = SettingGroup::Parallelism, .domain = onOrOff, .access = ofStrategy<&Strategy::sequenceParallel>,
-     .uses = {Use::Searched, Use::Advised}, .spellings = {.filter = "sp", .column = "Seq. par."},
+     .uses = {Use::Searched, Use::Advised, Use::Vetted}, .spellings = {.filter = "sp", .column = "Seq. par."},
      .applies = [](const Scenario& scenario) { return scenario.strategy.tp > 1; },
      .phrase = [](const Strategy& strategy) {
          return phraseIf(strategy.tp > 1 && strategy.sequenceParallel, "sequence parallel");
@@ -263,7 +236,7 @@ constexpr auto settingTable = std::to_array<Setting>({
     {.id = SettingId::ContextMethod, .key = "cp_method", .label = "cp method",
      .help = "Keys and values go round a ring beside the attention, or an all-to-all trades tokens for heads.",
      .group = SettingGroup::Experts, .domain = choiceOf<ContextMethod>, .access = ofStrategy<&Strategy::contextMethod>,
-     .uses = {Use::Searched, Use::Advised},
+     .uses = {Use::Searched, Use::Advised, Use::Vetted},
      .applies = [](const Scenario& scenario) { return scenario.strategy.cp > 1; },
      .phrase = [](const Strategy& strategy) {
          return phraseIf(strategy.cp > 1, fmt::format("{} cp", keyOf(strategy.contextMethod)));
@@ -271,7 +244,7 @@ constexpr auto settingTable = std::to_array<Setting>({
     {.id = SettingId::ExpertSplit, .key = "expert_split", .label = "Experts",
      .help = "Whether tp also cuts each expert. Automatic cuts wide ones, if there are GPUs enough.",
      .group = SettingGroup::Experts, .domain = choiceOf<ExpertSplit>, .access = ofStrategy<&Strategy::expertSplit>,
-     .uses = {Use::Advised},
+     .uses = {Use::Advised, Use::Vetted},
      .applies = [](const Scenario& scenario) {
          return expertsOf(scenario.model) && followsDegrees(scenario) && scenario.strategy.tp > 1;
      },
@@ -281,7 +254,8 @@ constexpr auto settingTable = std::to_array<Setting>({
      }},
     {.id = SettingId::ExpertImbalance, .key = "expert_imbalance", .label = "Imbalance",
      .help = "The tokens that the busiest GPU's experts get, over the mean.",
-     .group = SettingGroup::Experts, .domain = reals(1, 64, {"×", 1}), .access = ofStrategy<&Strategy::expertImbalance>,
+     .group = SettingGroup::Experts, .domain = reals(1, 64, {"×", 1}),
+      .access = ofStrategy<&Strategy::expertImbalance>, .uses = {Use::Vetted},
      .spellings = {.value = "FACTOR"},
      .applies = [](const Scenario& scenario) { return scenario.strategy.ep > 1; },
      .phrase = [](const Strategy& strategy) {
@@ -292,7 +266,7 @@ constexpr auto settingTable = std::to_array<Setting>({
     {.id = SettingId::Schedule, .key = "schedule", .label = "Schedule",
      .help = "The order of passes on each stage. Later ones in the list trade memory or traffic for a smaller bubble.",
      .group = SettingGroup::Pipeline, .domain = choiceOf<Schedule>, .access = ofStrategy<&Strategy::schedule>,
-     .uses = {Use::Searched, Use::Advised},
+     .uses = {Use::Searched, Use::Advised, Use::Vetted},
      .applies = [](const Scenario& scenario) {
          return scenario.workload.mode != Mode::Inference ||
                 scenario.strategy.schedule != Schedule::OneForwardOneBackward;
@@ -305,13 +279,13 @@ constexpr auto settingTable = std::to_array<Setting>({
     {.id = SettingId::Chunks, .key = "chunks", .label = "Chunks",
      .help = "How many separate pieces of the model each stage has in the interleaved schedule.",
      .group = SettingGroup::Pipeline, .domain = counts(1, maxLayers), .access = ofStrategy<&Strategy::chunks>,
-     .uses = {Use::Searched, Use::Advised},
+     .uses = {Use::Searched, Use::Advised, Use::Vetted},
      .applies = [](const Scenario& scenario) { return scenario.strategy.schedule == Schedule::Interleaved; },
      .phrase = saidElsewhere},
     {.id = SettingId::BalanceStages, .key = "balance_stages", .label = "Balance",
      .help = "Split the layers by their time, counting the embedding and the head, in place of evenly.",
      .group = SettingGroup::Pipeline, .domain = onOrOff, .access = ofStrategy<&Strategy::balanceStages>,
-     .uses = {Use::Advised, Use::NoFlag},
+     .uses = {Use::Advised, Use::NoFlag, Use::Vetted},
      .applies = [](const Scenario& scenario) {
          return scenario.strategy.pp > 1 && scenario.strategy.layersPerStage.empty();
      },
@@ -355,7 +329,7 @@ constexpr auto settingTable = std::to_array<Setting>({
     {.id = SettingId::Zero, .key = "zero", .label = "ZeRO",
      .help = "What the data-parallel copies share out between them in place of each holding it all.",
      .group = SettingGroup::Memory, .domain = choiceOf<Zero>, .access = ofStrategy<&Strategy::zero>,
-     .uses = {Use::Searched, Use::Advised},
+     .uses = {Use::Searched, Use::Advised, Use::Vetted},
      .applies = [](const Scenario& scenario) { return followsDegrees(scenario) || scenario.strategy.zero != Zero::Off; },
      .phrase = [](const Strategy& strategy) {
          const std::string groups = phraseIf(strategy.shardGroup > 0, fmt::format(" in groups of {}", strategy.shardGroup));
@@ -364,12 +338,12 @@ constexpr auto settingTable = std::to_array<Setting>({
     {.id = SettingId::ShardGroup, .key = "shard_group", .label = "Shard group",
      .help = "Hybrid sharding: ZeRO shards within groups of this many copies, and the groups replicate.",
      .group = SettingGroup::Memory, .domain = counts(0, maxDevices, "All"), .access = ofStrategy<&Strategy::shardGroup>,
-     .uses = {Use::Searched, Use::SearchedOnRequest, Use::Advised},
+     .uses = {Use::Searched, Use::SearchedOnRequest, Use::Advised, Use::Vetted},
      .applies = [](const Scenario& scenario) { return scenario.strategy.zero != Zero::Off; }, .phrase = saidElsewhere},
     {.id = SettingId::Recompute, .key = "recompute", .label = "Recompute",
      .help = "Redo part or all of each layer in the backward pass in place of storing its activations.",
      .group = SettingGroup::Memory, .domain = choiceOf<Recompute>, .access = ofStrategy<&Strategy::recompute>,
-     .uses = {Use::Searched, Use::Advised, Use::TrainingOnly},
+     .uses = {Use::Searched, Use::Advised, Use::TrainingOnly, Use::Vetted},
      .phrase = [](const Strategy& strategy) {
          if (strategy.recomputeLayers == 0)
              return phraseIf(strategy.recompute != Recompute::None, fmt::format("recompute {}", keyOf(strategy.recompute)));
@@ -379,12 +353,13 @@ constexpr auto settingTable = std::to_array<Setting>({
     {.id = SettingId::RecomputeLayers, .key = "recompute_layers", .label = "Recomputed layers",
      .help = "Recompute in full only this many layers of each stage, or of each chunk.",
      .group = SettingGroup::Memory, .domain = counts(0, maxLayers, "No limit"),
-     .access = ofStrategy<&Strategy::recomputeLayers>, .uses = {Use::Searched, Use::SearchedOnRequest, Use::TrainingOnly},
+     .access = ofStrategy<&Strategy::recomputeLayers>,
+      .uses = {Use::Searched, Use::SearchedOnRequest, Use::TrainingOnly, Use::Vetted},
      .spellings = {.brief = "How many", .column = "Recomputed layers"}, .phrase = saidElsewhere},
     {.id = SettingId::ActivationBits, .key = "quantize_activations", .label = "Quantize bits",
      .help = "Store activations for the backward pass at this many bits.",
      .group = SettingGroup::Memory, .domain = counts(0, 16, "Off"), .access = ofStrategy<&Strategy::activationBits>,
-     .uses = {Use::Searched, Use::Advised, Use::TrainingOnly, Use::Lossy},
+     .uses = {Use::Searched, Use::Advised, Use::TrainingOnly, Use::Lossy, Use::Vetted},
      .spellings = {.filter = "bits", .column = "Bits", .value = "BITS"},
      .phrase = [](const Strategy& strategy) {
          return phraseIf(strategy.activationBits > 0, fmt::format("{}-bit activations", strategy.activationBits));
@@ -401,17 +376,17 @@ constexpr auto settingTable = std::to_array<Setting>({
     {.id = SettingId::OffloadActivations, .key = "offload_activations", .label = "Offload activations",
      .help = "Keep stored activations in the host's memory.",
      .group = SettingGroup::Offload, .domain = onOrOff, .access = ofStrategy<&Strategy::offload, &Offload::activations>,
-     .uses = {Use::Advised, Use::NoFlag, Use::TrainingOnly}, .spellings = {.brief = "Activations"},
+     .uses = {Use::Advised, Use::NoFlag, Use::TrainingOnly, Use::Vetted}, .spellings = {.brief = "Activations"},
      .phrase = [](const Strategy& strategy) { return phraseIf(strategy.offload.activations, "activations offloaded"); }},
     {.id = SettingId::OffloadOptimizer, .key = "offload_optimizer", .label = "Offload optimizer",
      .help = "Keep the optimizer's state in the host's memory, and update it there.",
      .group = SettingGroup::Offload, .domain = onOrOff, .access = ofStrategy<&Strategy::offload, &Offload::optimizer>,
-     .uses = {Use::Advised, Use::NoFlag, Use::TrainingOnly}, .spellings = {.brief = "Optimizer"},
+     .uses = {Use::Advised, Use::NoFlag, Use::TrainingOnly, Use::Vetted}, .spellings = {.brief = "Optimizer"},
      .phrase = [](const Strategy& strategy) { return phraseIf(strategy.offload.optimizer, "optimizer offloaded"); }},
     {.id = SettingId::OffloadWeights, .key = "offload_weights", .label = "Offload weights",
      .help = "Keep the weights in the host's memory, and fetch each layer's when it is due.",
      .group = SettingGroup::Offload, .domain = onOrOff, .access = ofStrategy<&Strategy::offload, &Offload::weights>,
-     .uses = {Use::Advised, Use::NoFlag}, .spellings = {.brief = "Weights"},
+     .uses = {Use::Advised, Use::NoFlag, Use::Vetted}, .spellings = {.brief = "Weights"},
      .phrase = [](const Strategy& strategy) { return phraseIf(strategy.offload.weights, "weights offloaded"); }},
 
     classMethods<LayerClass::Embedding>(SettingId::Embedding, "embedding_parallel"),

@@ -100,10 +100,13 @@ enum class Use : std::uint8_t {
     NoFlag,
     TrainingOnly, ///< inference switches it off
     Lossy,        ///< it changes the arithmetic, so it is never suggested
+    /// The lower bounds, the trainers' rules and the list of what measured runs cover all allow for it. While any other
+    /// is off its default, nothing is pruned, no trainer is said to start the plan, and the result is marked unchecked.
+    Vetted,
 };
 
 template <>
-inline constexpr std::size_t enumCount<Use> = 8;
+inline constexpr std::size_t enumCount<Use> = 9;
 
 template <class Part>
 struct Access {
@@ -175,11 +178,9 @@ const Setting& settingOf(SettingId id);
 const Setting* settingNamed(std::string_view name);
 std::vector<const Setting*> settingsWith(Use use);
 
-/// The stored settings that are not among `known`. Code that has a case for each setting lists those that it knows,
-/// so that it fails safe for one that is added later.
 std::vector<const Setting*> settingsBeyond(SettingSet known);
-/// The first of them that is off its default, or null.
-const Setting* firstInUse(std::span<const Setting* const> settings, const Scenario& scenario);
+/// The stored settings that are off their defaults and lack Use::Vetted.
+std::vector<const Setting*> unvettedSettingsIn(const Scenario& scenario);
 
 SettingId settingOf(LayerClass layers);
 SettingId settingOf(Degree degree);

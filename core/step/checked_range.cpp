@@ -1,5 +1,6 @@
 #include "core/step/checked_range.h"
 
+#include "core/base/ranges.h"
 #include "core/base/text.h"
 #include "core/plan/classes.h"
 #include "core/presets/presets.h"
@@ -27,7 +28,7 @@ class Aspects {
 public:
     void addIf(bool unchecked, std::string_view aspect)
     {
-        if (unchecked && std::ranges::count(m_list, aspect) == 0)
+        if (unchecked && !hasItem(m_list, aspect))
             m_list.emplace_back(aspect);
     }
 
@@ -41,7 +42,7 @@ void addCluster(Aspects& aspects, const Scenario& scenario)
 {
     for (const NodeGroup& group : scenario.cluster.groups) {
         const Device& device = group.device;
-        const bool known = std::ranges::count(checkedDevices, device.name) > 0;
+        const bool known = hasItem(checkedDevices, device.name);
         aspects.addIf(!known, fmt::format("the {}", device.name));
         aspects.addIf(known && device != devicePreset(device.name),
                       fmt::format("these figures for the {}", device.name));
@@ -73,7 +74,7 @@ void addModel(Aspects& aspects, const Model& model, const Workload& workload)
 void addStrategy(Aspects& aspects, const Strategy& strategy)
 {
     const Schedule schedule = scheduleOf(strategy);
-    aspects.addIf(strategy.pp > 1 && std::ranges::count(checkedSchedules, schedule) == 0, labelOf(schedule));
+    aspects.addIf(strategy.pp > 1 && !hasItem(checkedSchedules, schedule), labelOf(schedule));
     aspects.addIf(strategy.cp > 1 && strategy.contextMethod == ContextMethod::AllToAll,
                   "all-to-all context parallelism");
     aspects.addIf(strategy.ep > 1 && strategy.expertImbalance > 1, "unbalanced experts");
@@ -83,41 +84,6 @@ void addStrategy(Aspects& aspects, const Strategy& strategy)
     aspects.addIf(strategy.hasPerStageDegrees(), "stages with degrees of their own");
     aspects.addIf(strategy.activationBits > 0, "quantized activations");
     aspects.addIf(strategy.offload.any(), "offloading");
-}
-
-/// Those that the runs had, or that have words of their own above, are known.
-void addOtherSettings(Aspects& aspects, const Scenario& scenario)
-{
-    using enum SettingId;
-    for (const Setting* setting : settingsBeyond({GlobalBatch,
-                                                  Sequence,
-                                                  Precision,
-                                                  Optimizer,
-                                                  Mode,
-                                                  Dp,
-                                                  Tp,
-                                                  Pp,
-                                                  Cp,
-                                                  Ep,
-                                                  MicroBatch,
-                                                  SequenceParallel,
-                                                  ContextMethod,
-                                                  ExpertSplit,
-                                                  ExpertImbalance,
-                                                  Schedule,
-                                                  Chunks,
-                                                  BalanceStages,
-                                                  Zero,
-                                                  ShardGroup,
-                                                  Recompute,
-                                                  RecomputeLayers,
-                                                  ActivationBits,
-                                                  OffloadActivations,
-                                                  OffloadOptimizer,
-                                                  OffloadWeights})) {
-        if (!setting->mode && setting->group != SettingGroup::Classes)
-            aspects.addIf(setting->valueIn(scenario) != setting->defaultValue(), lowercase(setting->label));
-    }
 }
 
 } // namespace
@@ -135,9 +101,9 @@ std::vector<std::string> uncheckedAspects(const Scenario& scenario)
     aspects.addIf(hasClassStrategies(scenario), "strategies per layer class");
     aspects.addIf(scenario.workload.optimizer != Optimizer::Adam, labelOf(scenario.workload.optimizer));
     addStrategy(aspects, scenario.strategy);
-    addOtherSettings(aspects, scenario);
-    aspects.addIf(std::ranges::count(checkedStacks, scenario.stack.name) == 0,
-                  fmt::format("the {} stack", scenario.stack.name));
+    for (const Setting* setting : unvettedSettingsIn(scenario))
+        aspects.addIf(setting->group != SettingGroup::Classes, lowercase(setting->label));
+    aspects.addIf(!hasItem(checkedStacks, scenario.stack.name), fmt::format("the {} stack", scenario.stack.name));
     return std::move(aspects).take();
 }
 

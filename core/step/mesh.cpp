@@ -1,5 +1,6 @@
 #include "core/step/mesh.h"
 
+#include "core/base/ranges.h"
 #include "core/base/text.h"
 #include "core/plan/classes.h"
 #include "core/plan/placement.h"
@@ -107,7 +108,7 @@ void markGroupsOf(const Track& track, Activity& activity)
 {
     const std::vector<std::string_view> words = wordsOf(track.name, "/: ");
     for (const GroupKind kind : allOf<GroupKind>()) {
-        if (std::ranges::count(words, keyOf(kind)) > 0 || (track.name == "comm." && kind != GroupKind::Pipeline))
+        if (hasItem(words, keyOf(kind)) || (track.name == "comm." && kind != GroupKind::Pipeline))
             activity.talks[kind] = true;
     }
 }

@@ -1,5 +1,6 @@
 #include "core/step/verdict.h"
 
+#include "core/base/ranges.h"
 #include "core/base/text.h"
 
 #include <fmt/core.h>
@@ -121,9 +122,9 @@ std::string mainExposedTraffic(const Result& result, const Breakdown& bars, cons
 /// Over the GPUs that are not idle.
 Duration averageCompute(const Result& result)
 {
-    double seconds = 0;
-    for (const StageSummary& device : result.devices)
-        seconds += device.gpus * toSeconds(computeTime(result, device));
+    double seconds = sumOf(result.devices, [&](const StageSummary& device) {
+        return device.gpus * toSeconds(computeTime(result, device));
+    });
     return fromSeconds(seconds / (deviceCount(result.scenario.cluster) - result.idleGpus()));
 }
 

@@ -1,5 +1,6 @@
 #include "core/study/distir_jobs.h"
 
+#include "core/base/ranges.h"
 #include "core/base/text.h"
 #include "core/presets/distir_conventions.h"
 #include "core/presets/presets.h"
@@ -91,7 +92,7 @@ std::string whySkipped(std::span<const JsonNode> commands)
 {
     const auto mentions = [&](std::string_view word) {
         return std::ranges::any_of(commands, [&](const JsonNode& command) {
-            return command.isText() && std::ranges::count(shellWordsIn(command.text()), word) > 0;
+            return command.isText() && hasItem(shellWordsIn(command.text()), word);
         });
     };
     if (mentions("calibrate"))
@@ -128,10 +129,9 @@ void readJob(const JsonNode& node, const std::string& name, std::vector<StudyJob
 
 bool isDistirJobFile(const JsonNode& root)
 {
-    const std::optional<JsonNode> jobs = root.find("jobs");
-    return jobs && !root.mentions(formatKey) && std::ranges::any_of(jobs->items(), [](const JsonNode& job) {
-               return job.isObject() && job.mentions("command");
-           });
+    return !root.mentions(formatKey) && std::ranges::any_of(root.itemsAt("jobs"), [](const JsonNode& job) {
+        return job.isObject() && job.mentions("command");
+    });
 }
 
 Study readDistirJobs(const JsonNode& root)

@@ -1,5 +1,6 @@
 #include "core/study/jobs.h"
 
+#include "core/base/ranges.h"
 #include "core/base/text.h"
 #include "core/calibrate/calibrating.h"
 #include "core/presets/distir_conventions.h"
@@ -40,7 +41,7 @@ public:
         for (const Model& model : m_job.models) {
             const Scenario scenario = scenarioOf(m_job, model);
             SearchSpace space = gridAround(scenario);
-            if (std::ranges::count(grid.limits, SettingId::MicroBatch, &std::pair<SettingId, Allowed>::first) == 0)
+            if (!hasItem(grid.limits, SettingId::MicroBatch, &std::pair<SettingId, Allowed>::first))
                 space.allowed[SettingId::MicroBatches] = Allowed::only(usualMicroBatchCounts);
             for (const auto& [dimension, allowed] : grid.limits)
                 space.allowed[dimension] = allowed;

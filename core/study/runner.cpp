@@ -1,6 +1,7 @@
 #include "core/study/runner.h"
 
 #include "core/base/failure.h"
+#include "core/base/ranges.h"
 #include "core/base/text.h"
 #include "core/formats/tables/run_csv.h"
 #include "core/open/input.h"
@@ -149,17 +150,16 @@ private:
         JobInput all;
         for (const auto& [path, isMeasured] : pathsOf(inputs)) {
             Input input = readInput(path, inputs.columns);
-            notes.insert(notes.end(), input.warnings.begin(), input.warnings.end());
+            append(notes, input.warnings);
             const auto* described = std::get_if<MeasuredTable>(&input.contents);
             if (RunTable* table = runsIn(input)) {
                 if (isMeasured)
                     changeSources(*table, [](RunSource& source) { source.isMeasured = true; });
                 appendRuns(all.table, std::move(*table));
             } else if (described != nullptr && takesDescribed) {
-                all.described.insert(all.described.end(), described->runs.begin(), described->runs.end());
+                append(all.described, described->runs);
             } else {
-                throw InputError(input.path, {}, fmt::format("holds {}", describeKind(input.contents)),
-                                 "Give a table of runs");
+                refuseKind(input, "Give a table of runs");
             }
         }
         return all;
@@ -172,8 +172,7 @@ private:
         const StudyStep* job = finishedJob(name);
         const Input input = readInput(job != nullptr ? job->files.back() : inputPath(name));
         if (!holds<Calibration>(input))
-            throw InputError(input.path, {}, fmt::format("holds {}", describeKind(input.contents)),
-                             "Name a calibration, or a job that makes one");
+            refuseKind(input, "Name a calibration, or a job that makes one");
         return std::get<Calibration>(input.contents);
     }
 

@@ -1,3 +1,4 @@
+#include "core/base/ranges.h"
 #include "core/base/text.h"
 #include "core/open/input.h"
 #include "core/study/distir_jobs.h"
@@ -192,7 +193,7 @@ void readJob(StudyKeys keys, StudyJob& job, Warnings& warnings)
 void readFigure(StudyKeys keys, StudyFigure& figure, Warnings& warnings)
 {
     FigureRequest& request = figure.request;
-    request.kind = static_cast<ResultFigure>(keys.at("figure").choice(enumNames<ResultFigure>));
+    request.kind = keys.at("figure").choice<ResultFigure>();
     figure.outs = keys.texts("out");
     if (figure.outs.empty())
         figure.outs = {fmt::format("{}.pdf", keyOf(request.kind))};
@@ -217,12 +218,6 @@ void readFigure(StudyKeys keys, StudyFigure& figure, Warnings& warnings)
     keys.requireAllUsed();
 }
 
-std::vector<JsonNode> listAt(const JsonNode& root, std::string_view key)
-{
-    const std::optional<JsonNode> list = root.find(key);
-    return list ? list->items() : std::vector<JsonNode>();
-}
-
 Study readOwnStudy(const JsonNode& root, Warnings& warnings)
 {
     if (ownFormatOf(root).value_or(OwnFormat::Study) != OwnFormat::Study)
@@ -233,12 +228,12 @@ Study readOwnStudy(const JsonNode& root, Warnings& warnings)
         keys.find(key);
     keys.requireAllUsed();
     const fs::path file(root.file());
-    const std::optional<JsonNode> name = root.find("name");
+
     const std::optional<JsonNode> shared = root.find("setting");
     if (shared)
         checkSpelling(*shared, {});
-    Study study{name ? name->text() : file.stem().string(), {file.parent_path()}};
-    for (const JsonNode& node : listAt(root, "jobs")) {
+    Study study{root.textOr("name", file.stem().string()), {file.parent_path()}};
+    for (const JsonNode& node : root.itemsAt("jobs")) {
         StudyJob job{node.place()};
         try {
             job.name = node.at("name").text();
@@ -247,11 +242,11 @@ Study readOwnStudy(const JsonNode& root, Warnings& warnings)
         } catch (const InputError& error) {
             job.work = UnfitJob{error.what(), true};
         }
-        if (std::ranges::count(study.jobs, job.name, &StudyJob::name) > 0)
+        if (hasItem(study.jobs, job.name, &StudyJob::name))
             node.fail(fmt::format("another job is named \"{}\" too", job.name), "Give each a name of its own");
         study.jobs.push_back(std::move(job));
     }
-    for (const JsonNode& node : listAt(root, "figures")) {
+    for (const JsonNode& node : root.itemsAt("figures")) {
         StudyFigure& figure = study.figures.emplace_back(StudyFigure{node.place()});
         try {
             readFigure({node, shared}, figure, warnings);
@@ -276,9 +271,8 @@ Study readStudy(const fs::path& file, Warnings& warnings)
 {
     const Input input = readInput(file);
     if (!holds<StudyText>(input))
-        throw InputError(input.path, {}, fmt::format("holds {}", describeKind(input.contents)),
-                         "Give a study; `shardscope examples` writes one");
-    warnings.insert(warnings.end(), input.warnings.begin(), input.warnings.end());
+        refuseKind(input, "Give a study; `shardscope examples` writes one");
+    append(warnings, input.warnings);
     return readStudy(std::get<StudyText>(input.contents).root, warnings);
 }
 
@@ -312,7 +306,7 @@ Measure measureOf(const std::optional<JsonNode>& node)
 {
     if (node && lowercase(node->text()) == keyOf(Objective::Latency))
         return Measure::Time;
-    return node ? static_cast<Measure>(node->choice(enumNames<Measure>)) : Measure::Throughput;
+    return node ? node->choice<Measure>() : Measure::Throughput;
 }
 
 } // namespace shardscope

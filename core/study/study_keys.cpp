@@ -1,5 +1,6 @@
 #include "core/study/study_keys.h"
 
+#include "core/base/ranges.h"
 #include "core/base/text.h"
 #include "core/open/input.h"
 #include "core/presets/presets.h"
@@ -53,10 +54,7 @@ std::vector<JsonNode> StudyKeys::items(std::string_view key)
 
 std::vector<std::string> StudyKeys::texts(std::string_view key)
 {
-    std::vector<std::string> texts;
-    for (const JsonNode& item : items(key))
-        texts.push_back(item.spelled());
-    return texts;
+    return mapped(items(key), [](const JsonNode& item) { return item.spelled(); });
 }
 
 std::optional<std::string> StudyKeys::list(std::string_view key, std::string_view separator)
@@ -102,7 +100,7 @@ std::vector<Model> StudyKeys::models(Warnings& warnings)
     std::vector<Model> models;
     for (const JsonNode& item : items("model")) {
         Input input = partNamed(OwnFormat::Model, item, folder());
-        warnings.insert(warnings.end(), input.warnings.begin(), input.warnings.end());
+        append(warnings, input.warnings);
         models.push_back(std::get<Model>(std::move(input.contents)));
     }
     return models;
@@ -111,11 +109,9 @@ std::vector<Model> StudyKeys::models(Warnings& warnings)
 void StudyKeys::requireAllUsed() const
 {
     for (const std::string& key : m_own.keys()) {
-        if (m_asked.contains(key))
-            continue;
-        const std::optional<std::string> meant = nearestWord(key, std::vector(m_asked.begin(), m_asked.end()));
-        m_own.fail(fmt::format("the key \"{}\" means nothing here", key),
-                   meant ? fmt::format("Did you mean {}?", *meant) : "Remove it");
+        if (!m_asked.contains(key))
+            m_own.fail(fmt::format("the key \"{}\" means nothing here", key),
+                       didYouMean(key, std::vector(m_asked.begin(), m_asked.end()), "Remove it"));
     }
 }
 

@@ -30,8 +30,7 @@ public:
     std::optional<Enum> choice(std::string_view key, std::size_t choices = enumCount<Enum>)
     {
         const std::optional<JsonNode> value = find(key);
-        return value ? std::optional(static_cast<Enum>(value->choice(std::span(enumNames<Enum>).first(choices))))
-                     : std::nullopt;
+        return value ? std::optional(value->choice<Enum>(choices)) : std::nullopt;
     }
 
     /// Reads the scenario, its parts but for the model, and the settings, but for the keys already asked for and those

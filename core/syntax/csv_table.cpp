@@ -1,6 +1,7 @@
 #include "core/syntax/csv_table.h"
 
 #include "core/base/quantity.h"
+#include "core/base/ranges.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
 
@@ -139,7 +140,7 @@ void CsvTable::applyChoices(Warnings& warnings)
     }
     // Choices of which none applies were meant for another file.
     if (missing.size() < m_choices.size())
-        warnings.insert(warnings.end(), missing.begin(), missing.end());
+        append(warnings, missing);
 }
 
 void CsvTable::readHeader(Warnings& warnings)
@@ -152,7 +153,7 @@ void CsvTable::readHeader(Warnings& warnings)
         if (!m_header[index].empty())
             m_width = index + 1;
         const std::optional<std::size_t> column = columnNamed(m_header[index], m_columns);
-        if (std::ranges::count(chosen, index) > 0 || (column && chosen[*column]))
+        if (hasItem(chosen, index) || (column && chosen[*column]))
             continue;
         if (column && has(*column))
             fail(*column, "the column is given twice", "Remove one of the two");
@@ -185,7 +186,13 @@ bool CsvTable::nextRow()
     return false;
 }
 
-std::optional<double> CsvTable::numberAt(std::size_t column) const
+std::string_view CsvTable::text(ColumnId column) const
+{
+    const std::optional<std::size_t>& position = m_positions[column.index];
+    return position ? m_csv.fields()[*position] : std::string_view();
+}
+
+std::optional<double> CsvTable::number(ColumnId column) const
 {
     if (text(column).empty())
         return std::nullopt;
@@ -196,15 +203,15 @@ std::optional<double> CsvTable::numberAt(std::size_t column) const
              "Write numbers without grouping, and all with the same decimal mark");
     std::optional<double> value = parseNumber(text(column));
     if (!value)
-        value = spelledNumberAt(column);
+        value = spelledNumber(column);
     if (value && (std::abs(*value) > largestFigure || (*value != 0 && std::abs(*value) < smallestFigure)))
         fail(column, fmt::format("{} is out of range", text(column)), "Check the column's unit");
     // -1 is a mark, in any unit.
-    return value && *value > 0 ? *value * m_units[column] : value;
+    return value && *value > 0 ? *value * m_units[column.index] : value;
 }
 
 /// A decimal comma, grouped thousands, or a word for nothing or for a failure.
-std::optional<double> CsvTable::spelledNumberAt(std::size_t column) const
+std::optional<double> CsvTable::spelledNumber(ColumnId column) const
 {
     const std::string field = lowercase(text(column));
     if (field == "nan" || field == "na" || field == "n/a" || field == "null" || field == "none")
@@ -217,7 +224,7 @@ std::optional<double> CsvTable::spelledNumberAt(std::size_t column) const
     return value;
 }
 
-std::optional<double> CsvTable::figureAt(std::size_t column) const
+std::optional<double> CsvTable::figure(ColumnId column) const
 {
     const std::optional<double> value = number(column);
     if (value && *value < 0 && *value != -1)
@@ -225,13 +232,10 @@ std::optional<double> CsvTable::figureAt(std::size_t column) const
     return value > 0 ? value : std::nullopt;
 }
 
-int CsvTable::countAt(std::size_t column, int minimum, int maximum) const
+int CsvTable::count(ColumnId column, int maximum, int minimum) const
 {
     const std::string_view digits = text(column);
-    int plain = 0;
-    if (const auto [end, error] = std::from_chars(digits.begin(), digits.end(), plain);
-        error == std::errc() && end == digits.end() && plain >= minimum && plain <= maximum)
-        return plain;
+
     // A count has no decimals, so "65,536" can be read in only one way. "8.000" cannot.
     const bool isGrouped =
         (couldGroupThousands(digits, ',') || couldGroupThousands(digits, '.')) && !digits.ends_with("000");
@@ -243,15 +247,16 @@ int CsvTable::countAt(std::size_t column, int minimum, int maximum) const
     return static_cast<int>(value);
 }
 
-bool CsvTable::flagAt(std::size_t column) const
+bool CsvTable::flag(ColumnId column) const
 {
     constexpr auto words =
         std::to_array<EnumName>({{"0", {}}, {"1", {}}, {"false", {}}, {"true", {}}, {"no", {}}, {"yes", {}}});
     return choice(column, words) % 2 == 1;
 }
 
-std::optional<std::size_t> CsvTable::findName(std::string_view field, std::span<const EnumName> names)
+std::optional<std::size_t> CsvTable::findChoice(ColumnId column, std::span<const EnumName> names) const
 {
+    const std::string_view field = text(column);
     if (const auto exact = std::ranges::find(names, field, &EnumName::key); exact != names.end())
         return exact - names.begin();
     std::string word = lowercase(field);
@@ -262,7 +267,7 @@ std::optional<std::size_t> CsvTable::findName(std::string_view field, std::span<
     return found != names.end() ? std::optional<std::size_t>(found - names.begin()) : std::nullopt;
 }
 
-std::size_t CsvTable::choiceAt(std::size_t column, std::span<const EnumName> names) const
+std::size_t CsvTable::choice(ColumnId column, std::span<const EnumName> names) const
 {
     const std::optional<std::size_t> index = findChoice(column, names);
     if (!index)
@@ -270,13 +275,13 @@ std::size_t CsvTable::choiceAt(std::size_t column, std::span<const EnumName> nam
     return *index;
 }
 
-void CsvTable::failAt(std::size_t column, std::string_view cause, std::string_view remedy) const
+void CsvTable::fail(ColumnId column, std::string_view cause, std::string_view remedy) const
 {
-    const auto chosen = std::ranges::find(m_choices, column, &ColumnChoice::column);
+    const auto chosen = std::ranges::find(m_choices, column.index, &ColumnChoice::column);
     const bool isRenamed = chosen != m_choices.end() && positionOf(*chosen, m_header);
-    throw InputError(m_file,
-                     fmt::format("line {}, column {}", line(), isRenamed ? chosen->header : m_columns[column].key),
-                     cause, remedy);
+    throw InputError(
+        m_file, fmt::format("line {}, column {}", line(), isRenamed ? chosen->header : m_columns[column.index].key),
+        cause, remedy);
 }
 
 } // namespace shardscope

@@ -18,6 +18,17 @@ struct ColumnChoice {
 /// By its key or its label, in any letter case and with any punctuation.
 std::optional<std::size_t> columnNamed(std::string_view name, std::span<const EnumName> columns);
 
+/// A column, by its index or by the enum value that has that index.
+struct ColumnId {
+    template <class Column>
+        requires std::is_scalar_v<Column>
+    constexpr ColumnId(Column column) : index(static_cast<std::size_t>(column))
+    {
+    }
+
+    std::size_t index;
+};
+
 /// A CSV file whose columns are known by name, read row by row. Complaints name the line and the column.
 ///
 /// A column is an index into `columns`, whose key is its name and whose label is another that is accepted.
@@ -37,96 +48,32 @@ public:
     bool nextRow();
     int line() const { return m_csv.line(); }
 
-    template <class Column>
-    bool has(Column column) const
-    {
-        return m_positions[indexOf(column)].has_value();
-    }
-
+    bool has(ColumnId column) const { return m_positions[column.index].has_value(); }
     /// Empty if there is no such column.
-    template <class Column>
-    std::string_view text(Column column) const
-    {
-        return textAt(indexOf(column));
-    }
-
+    std::string_view text(ColumnId column) const;
     /// Nothing for an empty field or the usual words for one.
-    template <class Column>
-    std::optional<double> number(Column column) const
-    {
-        return numberAt(indexOf(column));
-    }
-
+    std::optional<double> number(ColumnId column) const;
     /// Positive; zero and -1 both stand for "not recorded".
-    template <class Column>
-    std::optional<double> figure(Column column) const
-    {
-        return figureAt(indexOf(column));
-    }
-
-    template <class Column>
-    int count(Column column, int maximum, int minimum = 1) const
-    {
-        return countAt(indexOf(column), minimum, maximum);
-    }
-
-    template <class Column>
-    bool flag(Column column) const
-    {
-        return flagAt(indexOf(column));
-    }
-
+    std::optional<double> figure(ColumnId column) const;
+    int count(ColumnId column, int maximum, int minimum = 1) const;
+    bool flag(ColumnId column) const;
     /// The index of the name that the field spells.
-    template <class Column>
-    std::optional<std::size_t> findChoice(Column column, std::span<const EnumName> names) const
-    {
-        return findName(text(column), names);
-    }
-
+    std::optional<std::size_t> findChoice(ColumnId column, std::span<const EnumName> names) const;
     /// The same, where there must be one.
-    template <class Column>
-    std::size_t choice(Column column, std::span<const EnumName> names) const
-    {
-        return choiceAt(indexOf(column), names);
-    }
-
-    template <class Enum, class Column>
-    Enum choice(Column column) const
+    std::size_t choice(ColumnId column, std::span<const EnumName> names) const;
+    template <class Enum>
+    Enum choice(ColumnId column) const
     {
         return static_cast<Enum>(choice(column, enumNames<Enum>));
     }
 
-    template <class Column>
-    [[noreturn]] void fail(Column column, std::string_view cause, std::string_view remedy) const
-    {
-        failAt(indexOf(column), cause, remedy);
-    }
+    [[noreturn]] void fail(ColumnId column, std::string_view cause, std::string_view remedy) const;
 
 private:
     CsvTable(CsvReader csv, std::span<const EnumName> columns, std::string file, std::span<const ColumnChoice> choices);
     void applyChoices(Warnings& warnings);
 
-    template <class Column>
-    static std::size_t indexOf(Column column)
-    {
-        return static_cast<std::size_t>(column);
-    }
-
-    static std::optional<std::size_t> findName(std::string_view field, std::span<const EnumName> names);
-
-    std::string_view textAt(std::size_t column) const
-    {
-        const std::optional<std::size_t>& position = m_positions[column];
-        return position ? m_csv.fields()[*position] : std::string_view();
-    }
-
-    std::optional<double> spelledNumberAt(std::size_t column) const;
-    std::optional<double> numberAt(std::size_t column) const;
-    std::optional<double> figureAt(std::size_t column) const;
-    int countAt(std::size_t column, int minimum, int maximum) const;
-    bool flagAt(std::size_t column) const;
-    std::size_t choiceAt(std::size_t column, std::span<const EnumName> names) const;
-    [[noreturn]] void failAt(std::size_t column, std::string_view cause, std::string_view remedy) const;
+    std::optional<double> spelledNumber(ColumnId column) const;
 
     CsvReader m_csv;
     std::span<const EnumName> m_columns;

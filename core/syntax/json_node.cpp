@@ -1,6 +1,7 @@
 #include "core/syntax/json_node.h"
 
 #include "core/base/quantity.h"
+#include "core/base/ranges.h"
 #include "core/base/text.h"
 #include "core/syntax/json_parsing.h"
 
@@ -87,9 +88,9 @@ std::string JsonNode::written() const
 
 JsonNode JsonNode::ofFlag(std::string flag, std::string_view value)
 {
-    auto document = std::make_shared<const Document>(Document{value, {}});
-    const json* root = &document->root;
-    return {std::move(document), root, std::move(flag)};
+    JsonNode node = of(value, {});
+    node.m_place = std::move(flag);
+    return node;
 }
 
 JsonNode JsonNode::ofValue(std::string place, double value)
@@ -154,11 +155,10 @@ std::vector<JsonNode> JsonNode::items() const
 {
     if (!m_value->is_array())
         fail(shown() + " is not a list", "Write it as [ ... ]");
-    std::vector<JsonNode> children;
-    children.reserve(m_value->size());
-    for (const json& item : *m_value)
-        children.push_back({m_document, &item, fmt::format("{}[{}]", m_place, children.size())});
-    return children;
+    std::size_t index = 0;
+    return mapped(*m_value, [&](const json& item) {
+        return JsonNode(m_document, &item, fmt::format("{}[{}]", m_place, index++));
+    });
 }
 
 double JsonNode::number(double minimum, double maximum) const
@@ -201,10 +201,16 @@ std::size_t JsonNode::choice(std::span<const EnumName> names) const
     fail(shown() + " is not a known value", "Use one of " + keyList(names));
 }
 
-int JsonNode::keyCount() const
+std::vector<JsonNode> JsonNode::itemsAt(std::string_view key) const
 {
-    requireObject();
-    return static_cast<int>(m_value->size());
+    const std::optional<JsonNode> list = find(key);
+    return list ? list->items() : std::vector<JsonNode>();
+}
+
+std::string JsonNode::textOr(std::string_view key, std::string_view fallback) const
+{
+    const std::optional<JsonNode> child = find(key);
+    return child ? child->text() : std::string(fallback);
 }
 
 int JsonNode::countOr(std::string_view key, int fallback, int minimum, int maximum) const
@@ -238,9 +244,7 @@ double JsonNode::valueIn(const Domain& domain) const
     if (!domain.combines)
         return static_cast<double>(choice(domain.names));
 
-    std::vector<EnumName> parts;
-    std::ranges::copy_if(domain.names, std::back_inserter(parts),
-                         [](EnumName name) { return !contains(name.key, ","); });
+    std::vector<EnumName> parts = filtered(domain.names, [](EnumName name) { return !contains(name.key, ","); });
     const std::string list = spelled();
     std::size_t index = 0;
     for (const std::string_view part : split(list, ','))

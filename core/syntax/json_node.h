@@ -43,7 +43,8 @@ public:
     std::optional<JsonNode> find(std::string_view key) const;
     JsonNode at(std::string_view key) const;
     std::vector<JsonNode> items() const;
-    int keyCount() const;
+    /// Those of the list under that key; none if it is absent or null.
+    std::vector<JsonNode> itemsAt(std::string_view key) const;
     std::vector<std::string> keys() const;
 
     // Numbers may be quoted, and whole ones may be written as 4096.0 or 5e7.
@@ -54,10 +55,17 @@ public:
 
     /// The index of the name that this value spells, in any letter case.
     std::size_t choice(std::span<const EnumName> names) const;
+    /// Among the first so many of the enum's values.
+    template <class Enum>
+    Enum choice(std::size_t choices = enumCount<Enum>) const
+    {
+        return static_cast<Enum>(choice(std::span(enumNames<Enum>).first(choices)));
+    }
 
     int countOr(std::string_view key, int fallback, int minimum, int maximum) const;
     double numberOr(std::string_view key, double fallback, double minimum, double maximum) const;
     bool flagOr(std::string_view key, bool fallback) const;
+    std::string textOr(std::string_view key, std::string_view fallback = {}) const;
 
     /// Checked against the domain, which must not be of text.
     double valueIn(const Domain& domain) const;

@@ -1,6 +1,7 @@
 #include "core/syntax/shell_script.h"
 
 #include "core/base/input_error.h"
+#include "core/base/ranges.h"
 #include "core/base/text.h"
 #include "core/scenario/cluster.h"
 
@@ -24,7 +25,7 @@ std::optional<int> countIn(std::string_view text)
 
 bool isAmong(std::string_view word, std::initializer_list<std::string_view> words)
 {
-    return std::ranges::count(words, word) > 0;
+    return hasItem(words, word);
 }
 
 /// The variable's name that the text begins with.
@@ -118,7 +119,7 @@ ShellScript::ShellScript(std::string_view text, std::string file) : m_file(std::
 
 void ShellScript::run(std::span<const ShellWord> statement, bool isConditional)
 {
-    Diagnostic command;
+    Words command;
     for (const ShellWord& word : statement) {
         if (command.empty() &&
             (isAmong(word.text, {"export", "local", "readonly", "declare", "env"}) || assign(word, isConditional)))
@@ -141,7 +142,7 @@ bool ShellScript::assign(const ShellWord& word, bool isConditional)
         return false;
     value.remove_prefix(adds ? 2 : 1);
 
-    Diagnostic given;
+    Words given;
     if (value.starts_with('(')) {
         for (const ShellStatement& line : statementsOf(value.substr(1, endOfGroup(value, 0) - 2), word.line)) {
             for (const ShellWord& item : line.words)
@@ -151,7 +152,7 @@ bool ShellScript::assign(const ShellWord& word, bool isConditional)
         given = expanded({std::string(value), word.line});
     }
 
-    Diagnostic& held = m_variables[name];
+    Words& held = m_variables[name];
     const auto isHeld = [&](const ShellWord& part) {
         return std::ranges::any_of(
             held, [&](const ShellWord& old) { return old.line == part.line && old.text == part.text; });
@@ -171,7 +172,7 @@ bool ShellScript::assign(const ShellWord& word, bool isConditional)
     return true;
 }
 
-ShellScript::Diagnostic ShellScript::expanded(const ShellWord& word)
+ShellScript::Words ShellScript::expanded(const ShellWord& word)
 {
     const std::string_view text = word.text;
     // A quoted string of flags or of variables is a list, which is used unquoted or through eval.
@@ -189,14 +190,14 @@ ShellScript::Diagnostic ShellScript::expanded(const ShellWord& word)
                 isGroup ? endOfGroup(rest, 0) : std::max<std::size_t>(1, nameAtStartOf(rest).size());
             words.add(valueOfReference(rest.substr(0, length), words.line()));
             at += length;
-        } else if (letter != '\\' && !(isList && (letter == '"' || letter == '\''))) {
+        } else if (letter != '\\' && (!isList || !contains("\"'", {&letter, 1}))) {
             words.add(letter, isList);
         }
     }
     return std::move(words).take();
 }
 
-ShellScript::Diagnostic ShellScript::valueOfReference(std::string_view reference, int line)
+ShellScript::Words ShellScript::valueOfReference(std::string_view reference, int line)
 {
     const std::string_view inner = reference.starts_with('{') ? reference.substr(1, reference.size() - 2) : reference;
     const std::string_view name = nameAtStartOf(inner);
@@ -205,7 +206,7 @@ ShellScript::Diagnostic ShellScript::valueOfReference(std::string_view reference
     const bool hasDefault = rest.starts_with('-') || rest.starts_with('=');
     const bool isWhole = isAmong(rest, {"", "[@]", "[*]"}) || hasDefault || rest.starts_with('?');
 
-    Diagnostic value;
+    Words value;
     if (const auto known = m_variables.find(name);
         isWhole && known != m_variables.end() && !(hasDefault && known->second.empty())) {
         value = known->second;

@@ -38,18 +38,18 @@ public:
     std::optional<int> gpus(std::span<const ScriptFlag> flags) const;
 
 private:
-    using Diagnostic = std::vector<ShellWord>;
+    using Words = std::vector<ShellWord>;
 
     void run(std::span<const ShellWord> statement, bool isConditional);
     /// Says whether the word is an assignment.
     bool assign(const ShellWord& word, bool isConditional);
-    Diagnostic expanded(const ShellWord& word);
+    Words expanded(const ShellWord& word);
     /// `reference` is what follows a "$".
-    Diagnostic valueOfReference(std::string_view reference, int line);
+    Words valueOfReference(std::string_view reference, int line);
     void addFlags(std::span<const ShellWord> words);
 
     std::string m_file;
-    std::map<std::string, Diagnostic, std::less<>> m_variables;
+    std::map<std::string, Words, std::less<>> m_variables;
     std::vector<ScriptFlag> m_flags;
     std::optional<std::string> m_unseen;
     std::optional<int> m_worldSize;

@@ -57,7 +57,7 @@ private:
         } else if (isAnyOf(letter, " \t\r")) {
             endWord();
             pass(1);
-        } else if (isAnyOf(letter, "\n;&|()") && !(letter == '&' && m_word.text.ends_with('>'))) {
+        } else if (isAnyOf(letter, "\n;&|()") && (letter != '&' || !m_word.text.ends_with('>'))) {
             const bool chains = rest.starts_with("&&") || rest.starts_with("||");
             endStatement(chains);
             pass(chains ? 2 : 1);

@@ -54,28 +54,6 @@ bool syncToDisk(const fs::path& path)
     return ::close(descriptor) == 0 && synced;
 }
 
-/// Removes its file unless that has been renamed meanwhile.
-class TemporaryFile {
-public:
-    explicit TemporaryFile(const fs::path& target)
-        : m_path(target.parent_path() / fmt::format(".{}.{}.part", target.filename().string(), ::getpid()))
-    {
-    }
-    TemporaryFile(const TemporaryFile&) = delete;
-    TemporaryFile& operator=(const TemporaryFile&) = delete;
-
-    ~TemporaryFile()
-    {
-        std::error_code ignored;
-        fs::remove(m_path, ignored);
-    }
-
-    const fs::path& path() const { return m_path; }
-
-private:
-    fs::path m_path;
-};
-
 void writeTo(const fs::path& file, const fs::path& shownPath, const std::function<void(std::ostream&)>& write)
 {
     std::ofstream stream(file, std::ios::binary);
@@ -158,13 +136,16 @@ void writeAtomically(const fs::path& path, const std::function<void(std::ostream
         return;
     }
     const fs::path target = fs::exists(existing) ? fs::canonical(path) : path;
-    const TemporaryFile draft(target);
-    writeTo(draft.path(), path, write);
-    if (!syncToDisk(draft.path()))
+    const fs::path temporary =
+        target.parent_path() / fmt::format(".{}.{}.part", target.filename().string(), ::getpid());
+    // Once it has been renamed, there is nothing left to remove.
+    const std::unique_ptr<const char, int (*)(const char*)> cleanUp(temporary.c_str(), ::unlink);
+    writeTo(temporary, path, write);
+    if (!syncToDisk(temporary))
         throw WriteError(path, lastSystemError());
     if (fs::exists(existing))
-        fs::permissions(draft.path(), existing.permissions(), error);
-    fs::rename(draft.path(), target, error);
+        fs::permissions(temporary, existing.permissions(), error);
+    fs::rename(temporary, target, error);
     if (error)
         throw WriteError(path, error.message());
 }

@@ -1,5 +1,6 @@
 #include "core/syntax/unsimulated.h"
 
+#include "core/base/ranges.h"
 #include "core/base/text.h"
 
 #include <fmt/core.h>
@@ -20,7 +21,7 @@ std::optional<JsonNode> useOf(const JsonNode& settings, const Unsimulated& featu
     const std::string value = lowercase(node->written());
     const std::vector<std::string_view> harmless = wordsOf(feature.harmless);
     const auto isIdle = [&](std::string_view word) {
-        return word == "false" || word == "none" || parseNumber(word) == 0 || std::ranges::count(harmless, word) > 0;
+        return word == "false" || word == "none" || parseNumber(word) == 0 || hasItem(harmless, word);
     };
     return std::ranges::all_of(wordsOf(value, "[]{}\"', "), isIdle) ? std::nullopt : node;
 }

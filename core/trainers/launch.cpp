@@ -1,3 +1,4 @@
+#include "core/base/ranges.h"
 #include "core/base/text.h"
 #include "core/runs/run_table.h"
 #include "core/trainers/launch_origin.h"
@@ -72,14 +73,14 @@ std::string ScriptBuilder::commandFor(const std::vector<std::string>& words) con
                                   std::min(nodes.devices, nodes.devicesPerNode))};
     if (nodesUsed > 1)
         lines.emplace_back(R"(--rdzv-backend c10d --rdzv-endpoint "${MASTER_ADDR:?name the first node}:29500")");
-    lines.insert(lines.end(), words.begin(), words.end());
+    append(lines, words);
     return joined(lines, " \\\n    ");
 }
 
 LaunchSettings ScriptBuilder::script(std::string_view program, std::string_view prelude, std::string_view last) const
 {
     std::vector words{std::string(program)};
-    words.insert(words.end(), m_words.begin(), m_words.end());
+    append(words, m_words);
     words.emplace_back(R"("$@")");
     if (!last.empty())
         words.emplace_back(last);

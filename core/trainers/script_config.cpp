@@ -1,5 +1,6 @@
 #include "core/trainers/script_config.h"
 
+#include "core/base/ranges.h"
 #include "core/presets/presets.h"
 
 #include <fmt/core.h>
@@ -24,10 +25,7 @@ RunConfig configOfScript(const ShellScript& script, const FlagReader& read, Warn
 {
     const std::vector<ScriptFlag>& all = script.flags();
     const auto flagsWith = [&](const auto& isTaken) {
-        std::vector<ScriptFlag> flags;
-        std::ranges::copy_if(all, std::back_inserter(flags),
-                             [&](const ScriptFlag& flag) { return !flag.isConditional || isTaken(flag); });
-        return flags;
+        return filtered(all, [&](const ScriptFlag& flag) { return !flag.isConditional || isTaken(flag); });
     };
     const std::vector<ScriptFlag> certain = flagsWith([](const ScriptFlag&) { return false; });
 

@@ -11,7 +11,7 @@ namespace {
 constexpr std::string_view amdDevice = "mi300x-192gb";
 
 /// "NVIDIA H100 80GB HBM3". A model's name has a digit, which tells it from the maker's software.
-std::optional<std::string> gemmNamedIn(std::string_view log)
+std::optional<std::string> productNamedIn(std::string_view log)
 {
     constexpr std::size_t longestName = 32;
     for (const std::string_view maker : {"NVIDIA GeForce RTX ", "NVIDIA RTX ", "NVIDIA ", "Tesla ", "AMD Instinct "}) {
@@ -30,7 +30,7 @@ std::optional<std::string> gemmNamedIn(std::string_view log)
 
 void readShownGpu(std::string_view log, RunConfig& config, Warnings& warnings)
 {
-    if (const std::optional<std::string> product = gemmNamedIn(log)) {
+    if (const std::optional<std::string> product = productNamedIn(log)) {
         if (const std::optional<std::string> device = devicePresetLike(*product))
             config.cluster = clusterWithDevice(*device);
         else

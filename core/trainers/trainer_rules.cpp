@@ -8,45 +8,6 @@
 namespace shardscope {
 namespace {
 
-/// No trainer's settings could say a setting that the rules and the writers were not made for.
-const std::vector<const Setting*>& unknownToTrainers()
-{
-    using enum SettingId;
-    static const std::vector<const Setting*> unknown = [] {
-        std::vector<const Setting*> found = settingsBeyond({GlobalBatch,
-                                                            Sequence,
-                                                            Precision,
-                                                            Optimizer,
-                                                            Mode,
-                                                            Dp,
-                                                            Tp,
-                                                            Pp,
-                                                            Cp,
-                                                            Ep,
-                                                            MicroBatch,
-                                                            SequenceParallel,
-                                                            ContextMethod,
-                                                            ExpertSplit,
-                                                            ExpertImbalance,
-                                                            Schedule,
-                                                            Chunks,
-                                                            BalanceStages,
-                                                            Zero,
-                                                            ShardGroup,
-                                                            Recompute,
-                                                            RecomputeLayers,
-                                                            ActivationBits,
-                                                            OffloadActivations,
-                                                            OffloadOptimizer,
-                                                            OffloadWeights});
-        // Other modes and layer classes are refused as a whole.
-        std::erase_if(found,
-                      [](const Setting* setting) { return setting->mode || setting->group == SettingGroup::Classes; });
-        return found;
-    }();
-    return unknown;
-}
-
 void checkWhatAllAsk(TrainerCheck& check)
 {
     const Scenario& scenario = check.scenario;
@@ -59,8 +20,9 @@ void checkWhatAllAsk(TrainerCheck& check)
                   "all layers run by one strategy", "Set the layer classes to auto");
     check.require(check.strategy.activationBits == 0, {SettingId::ActivationBits}, "activations cannot be quantized",
                   "Use --quantize-activations 0");
-    if (const Setting* unknown = firstInUse(unknownToTrainers(), scenario))
-        check.require(false, {unknown->id}, "these settings cannot say {}", "Leave it at its default", unknown->key);
+    for (const Setting* setting : unvettedSettingsIn(scenario))
+        check.require(setting->group == SettingGroup::Classes, {setting->id}, "these settings cannot say {}",
+                      "Leave it at its default", setting->key);
 
     const TrainerInfo& trainer = infoOf(check.trainer);
     const Workload& workload = scenario.workload;

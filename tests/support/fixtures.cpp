@@ -57,12 +57,36 @@ int testEffort()
     return std::max(1, qEnvironmentVariableIntValue("SHARDSCOPE_TEST_EFFORT"));
 }
 
+namespace {
+
+/// Draws one of a list.
+struct Picker {
+    std::mt19937& random;
+
+    template <class Value>
+    Value operator()(std::initializer_list<Value> values) const
+    {
+        return std::data(values)[random() % values.size()];
+    }
+};
+
+void drawClasses(Scenario& scenario, const Picker& pick)
+{
+    for (const LayerClass layers : allOf<LayerClass>()) {
+        const ShardingMethod special = layers == LayerClass::Embedding ? ShardingMethod::Mp : ShardingMethod::Tp;
+        if (hasClass(scenario.model, layers) && pick({true, true, false}))
+            scenario.strategy.classes[layers] = {pick({ShardingMethod::Ddp, special}),
+                                                 pick({ShardingMethod::Ddp, ShardingMethod::Fsdp, special}),
+                                                 pick({0, 2})};
+    }
+    settleDegrees(scenario);
+}
+
+} // namespace
+
 Scenario randomScenario(std::mt19937& random)
 {
-    const auto pick = [&]<class Value>(std::initializer_list<Value> values) {
-        return std::data(values)[random() % values.size()];
-    };
-
+    const Picker pick{random};
     const int dp = pick({1, 2, 3, 8});
     const int microBatch = pick({1, 4});
     Scenario scenario =
@@ -110,15 +134,8 @@ Scenario randomScenario(std::mt19937& random)
         strategy.offload.weights = strategy.offload.optimizer = false;
         fitClusterToStrategy(scenario);
     }
-    if (strategy.cp == 1 && pick({true, false, false})) {
-        for (const LayerClass layers : allOf<LayerClass>()) {
-            const ShardingMethod special = layers == LayerClass::Embedding ? ShardingMethod::Mp : ShardingMethod::Tp;
-            if (hasClass(scenario.model, layers) && pick({true, true, false}))
-                strategy.classes[layers] = {pick({ShardingMethod::Ddp, special}),
-                                            pick({ShardingMethod::Ddp, ShardingMethod::Fsdp, special}), pick({0, 2})};
-        }
-        settleDegrees(scenario);
-    }
+    if (strategy.cp == 1 && pick({true, false, false}))
+        drawClasses(scenario, pick);
     return scenario;
 }
 

@@ -51,7 +51,7 @@ private Q_SLOTS:
     {
         QFETCH(int, height);
         const Timeline timeline = crowdedTimeline();
-        const Theme theme = lightTheme();
+        const Theme& theme = lightTheme();
         QImage image(600, height, QImage::Format_RGB32);
         image.fill(Qt::white);
         const TimelineLayout layout(timeline, wholeOf(timeline), image.rect());

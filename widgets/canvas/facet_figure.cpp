@@ -1,5 +1,6 @@
 #include "widgets/canvas/facet_figure.h"
 
+#include "core/base/ranges.h"
 #include "widgets/canvas/shaped_text.h"
 
 #include <QPainter>
@@ -53,7 +54,7 @@ std::vector<LegendEntry> FacetFigure::legend(const Theme& theme) const
     std::vector<LegendEntry> entries = m_whole->legend(theme);
     for (const Facet& facet : m_facets) {
         for (LegendEntry& entry : facet.figure->legend(theme)) {
-            if (std::ranges::count(entries, entry.label, &LegendEntry::label) == 0)
+            if (!hasItem(entries, entry.label, &LegendEntry::label))
                 entries.insert(std::ranges::find(entries, LegendEntry::Symbol::Heading, &LegendEntry::symbol),
                                std::move(entry));
         }
@@ -114,10 +115,8 @@ const Run* FacetFigure::runUnder(QPointF position) const
 
 std::unique_ptr<Figure> FacetFigure::copyForExport() const
 {
-    std::vector<Facet> facets;
-    facets.reserve(m_facets.size());
-    for (const Facet& facet : m_facets)
-        facets.push_back({facet.label, facet.figure->copyForExport()});
+    std::vector<Facet> facets =
+        mapped(m_facets, [&](const Facet& facet) { return Facet{facet.label, facet.figure->copyForExport()}; });
     return std::make_unique<FacetFigure>(m_whole->copyForExport(), std::move(facets));
 }
 

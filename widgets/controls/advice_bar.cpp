@@ -1,12 +1,10 @@
 #include "widgets/controls/advice_bar.h"
 
 #include "core/trainers/trainer_rules.h"
-#include "widgets/controls/labels.h"
+#include "widgets/controls/controls.h"
 #include "widgets/controls/layout_button.h"
+#include "widgets/controls/panes.h"
 #include "widgets/theme/qt_text.h"
-
-#include <QBoxLayout>
-#include <QLabel>
 
 namespace shardscope {
 namespace {
@@ -18,22 +16,11 @@ constexpr std::size_t offers = 3;
 AdviceBar::AdviceBar(QWidget* parent) : QWidget(parent), m_lead(elidedLabel("muted"))
 {
     setObjectName(QStringLiteral("advice"));
-    auto* row = new QHBoxLayout(this);
-    row->setContentsMargins(12, 0, 0, 0);
-    row->addWidget(m_lead);
+    arrange(this, hbox({m_lead}), {12, 0, 0, 0});
     for (std::size_t index = 0; index < offers; ++index) {
-        const Offer& offer =
-            m_offers.emplace_back(Offer{new LayoutButton("offer"), elidedLabel(), plainLabel({}, "gain")});
-        auto* parts = qobject_cast<QBoxLayout*>(offer.button->layout());
-        parts->setDirection(QBoxLayout::LeftToRight);
-        parts->setContentsMargins(9, 3, 9, 3);
-        parts->setSpacing(7);
-        for (QLabel* label : {offer.change, offer.effect}) {
-            label->setAttribute(Qt::WA_TransparentForMouseEvents);
-            parts->addWidget(label);
-        }
-        offer.button->setObjectName(QStringLiteral("advice%1").arg(index + 1));
-        row->addWidget(offer.button);
+        Offer& offer = m_offers.emplace_back(Offer{nullptr, elidedLabel(), plainLabel({}, "gain")});
+        offer.button = new LayoutButton("offer", hbox({offer.change, offer.effect}, 7), {9, 3, 9, 3});
+        layout()->addWidget(named(QStringLiteral("advice%1").arg(index + 1), offer.button));
         // A copy, since taking it replaces the advice.
         connect(offer.button, &QAbstractButton::clicked, this, [this, index] {
             if (index < m_advice.size())

@@ -1,10 +1,10 @@
 #include "widgets/controls/class_grid.h"
 
+#include "core/base/ranges.h"
 #include "core/plan/classes.h"
-#include "widgets/controls/labels.h"
+#include "widgets/controls/controls.h"
 #include "widgets/theme/qt_text.h"
 
-#include <QComboBox>
 #include <QGridLayout>
 
 namespace shardscope {
@@ -61,13 +61,11 @@ ClassGrid::ClassGrid(QWidget* parent) : QWidget(parent)
 
 QComboBox* ClassGrid::makeBox(LayerClass layers, const char* level, const QString& name)
 {
-    auto* box = new QComboBox;
-    box->setObjectName(QStringLiteral("%1_%2").arg(toQt(keyOf(layers)), level));
+    QComboBox* box = comboBox(QStringLiteral("%1_%2").arg(toQt(keyOf(layers)), level), name,
+                              tr("ddp copies these layers, fsdp shards and gathers their weights, tp splits their "
+                                 "matrices and deals out their experts, and shard spreads an embedding's rows. On auto "
+                                 "they follow dp, tp and ZeRO, and tables are sharded over all GPUs."));
     box->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
-    explain(*box, name,
-            tr("ddp copies these layers, fsdp shards and gathers their weights, tp splits their matrices and deals out "
-               "their experts, and shard spreads an embedding's rows. On auto they follow dp, tp and ZeRO, and tables "
-               "are sharded over all GPUs."));
     connect(box, &QComboBox::activated, this, [this, layers] { choose(layers); });
     return box;
 }
@@ -86,8 +84,7 @@ void ClassGrid::showScenario(const Scenario& scenario)
     for (const LayerClass layers : allOf<LayerClass>()) {
         Row& row = m_rows[layers];
         const ClassStrategy& own = scenario.strategy.classes[layers];
-        std::vector<ShardingMethod> methods;
-        std::ranges::copy_if(allOf<ShardingMethod>(), std::back_inserter(methods), [&](ShardingMethod method) {
+        std::vector<ShardingMethod> methods = filtered(allOf<ShardingMethod>(), [&](ShardingMethod method) {
             return method != ShardingMethod::Auto && (own.uses(method) || allowsMethod(scenario.model, layers, method));
         });
         showMethod(*row.inside, toQt(labelOf(ShardingMethod::Auto)), methods, own.inside);

@@ -1,6 +1,7 @@
 #include "widgets/controls/column_dialog.h"
 
 #include "widgets/controls/labels.h"
+#include "widgets/controls/panes.h"
 #include "widgets/theme/qt_text.h"
 
 #include <QComboBox>
@@ -27,8 +28,7 @@ ColumnDialog::ColumnDialog(const QString& file, TableGlimpse glimpse, QWidget* p
         const auto guessed = std::ranges::find(guess, ours.column, &ColumnChoice::column);
         choice.header->setObjectName(toQt(ours.key));
         choice.header->addItem(tr("(none)"));
-        for (const std::string& name : m_glimpse.header)
-            choice.header->addItem(toQt(name));
+        choice.header->addItems(toQt(m_glimpse.header));
         if (guessed != guess.end())
             choice.header->setCurrentIndex(
                 1 + static_cast<int>(std::ranges::find(m_glimpse.header, guessed->header) - m_glimpse.header.begin()));
@@ -53,12 +53,11 @@ ColumnDialog::ColumnDialog(const QString& file, TableGlimpse glimpse, QWidget* p
         m_choices.push_back(choice);
     }
 
-    auto* layout = new QVBoxLayout(this);
-    layout->addWidget(plainLabel(tr("%1 has headers that Shardscope does not know.").arg(file)));
-    layout->addWidget(makePreview(), 1);
-    layout->addLayout(grid);
-    layout->addWidget(m_status);
-    layout->addWidget(m_buttons);
+    setLayout(vbox({plainLabel(tr("%1 has headers that Shardscope does not know.").arg(file)),
+                    {makePreview(), 1},
+                    grid,
+                    m_status,
+                    m_buttons}));
     connect(m_buttons, &QDialogButtonBox::accepted, this, &QDialog::accept);
     connect(m_buttons, &QDialogButtonBox::rejected, this, &QDialog::reject);
     resize(760, 440);

@@ -1,5 +1,6 @@
 #include "widgets/controls/comparison_table.h"
 
+#include "core/base/ranges.h"
 #include "widgets/theme/qt_text.h"
 #include "widgets/theme/theme.h"
 
@@ -12,8 +13,7 @@ namespace {
 /// Nothing where all are alike.
 std::optional<double> bestOf(const Comparison& comparison, Metric metric)
 {
-    std::vector<double> values;
-    std::ranges::transform(comparison.contenders, std::back_inserter(values), [metric](const Contender& contender) {
+    std::vector<double> values = mapped(comparison.contenders, [metric](const Contender& contender) {
         return contender.evaluation->readings.values[metric];
     });
     const auto [least, most] = std::ranges::minmax(values);

@@ -1,14 +1,13 @@
 #include "widgets/controls/explanation_view.h"
 
-#include "widgets/controls/labels.h"
+#include "widgets/controls/controls.h"
+#include "widgets/controls/panes.h"
 #include "widgets/theme/qt_text.h"
 #include "widgets/theme/theme.h"
 
 #include <QApplication>
 #include <QClipboard>
-#include <QComboBox>
 #include <QGridLayout>
-#include <QPushButton>
 #include <QTextBrowser>
 
 namespace shardscope {
@@ -19,14 +18,14 @@ QString escaped(std::string_view text)
     return toQt(text).toHtmlEscaped();
 }
 
-QString htmlOf(const DerivationStep& working, const Theme& theme)
+QString htmlOf(const DerivationStep& step, const Theme& theme)
 {
-    QString html = QStringLiteral("<p style='margin:5px 0 0 0'>%1").arg(escaped(working.name));
-    const QString result = QStringLiteral(" = <b>%1</b></p>").arg(escaped(working.result).replace(' ', QChar::Nbsp));
-    if (!working.formula.empty())
-        html += QStringLiteral(" <span style='color:%1'>= %2</span>").arg(theme.muted.name(), escaped(working.formula));
-    if (!working.values.empty())
-        html += QStringLiteral("</p><p style='margin:0 0 0 14px'>= %1").arg(escaped(working.values));
+    QString html = QStringLiteral("<p style='margin:5px 0 0 0'>%1").arg(escaped(step.name));
+    const QString result = QStringLiteral(" = <b>%1</b></p>").arg(escaped(step.result).replace(' ', QChar::Nbsp));
+    if (!step.formula.empty())
+        html += QStringLiteral(" <span style='color:%1'>= %2</span>").arg(theme.muted.name(), escaped(step.formula));
+    if (!step.values.empty())
+        html += QStringLiteral("</p><p style='margin:0 0 0 14px'>= %1").arg(escaped(step.values));
     return html + result;
 }
 
@@ -40,8 +39,8 @@ QString htmlOf(const Explanation& explanation, const Theme& theme)
         if (!part.heading.empty())
             html += QStringLiteral("<p style='margin:12px 0 0 0; color:%1'><b>%2</b></p>")
                         .arg(theme.accent.name(), escaped(part.heading));
-        for (const DerivationStep& working : part.steps)
-            html += htmlOf(working, theme);
+        for (const DerivationStep& step : part.steps)
+            html += htmlOf(step, theme);
     }
     for (const std::string& note : explanation.notes)
         html += QStringLiteral("<p style='margin:10px 0 0 0; color:%1'>%2</p>").arg(theme.muted.name(), escaped(note));
@@ -57,26 +56,18 @@ std::optional<int> deviceOf(const Topic& topic)
 
 } // namespace
 
-ExplanationView::ExplanationView(QWidget* parent) : QWidget(parent), m_choice(new QComboBox), m_text(new QTextBrowser)
+ExplanationView::ExplanationView(QWidget* parent)
+    : QWidget(parent),
+      m_choice(comboBox("topic", tr("Number"),
+                        tr("Which number to derive. A click on a headline figure, a bar or a span chooses it too."))),
+      m_text(named("derivation", new QTextBrowser))
 {
-    m_choice->setObjectName(QStringLiteral("topic"));
-    m_choice->setMaxVisibleItems(30);
     m_choice->setPlaceholderText(tr("The selection"));
-    explain(*m_choice, tr("Number"),
-            tr("Which number to derive. A click on a headline figure, a bar or a span chooses it too."));
-    m_text->setObjectName(QStringLiteral("derivation"));
     m_text->setAccessibleName(tr("Derivation"));
     m_text->setProperty("role", "card");
     m_text->document()->setDocumentMargin(9);
-    auto* copy = new QPushButton(tr("Copy"));
-    explain(*copy, copy->text(), tr("Copy the derivation as plain text"));
-
-    auto* grid = new QGridLayout(this);
-    grid->setContentsMargins(0, 2, 6, 0);
-    grid->addWidget(m_choice, 0, 0);
-    grid->addWidget(copy, 0, 1);
-    grid->addWidget(m_text, 1, 0, 1, 2);
-    grid->setColumnStretch(0, 1);
+    auto* copy = makeButton("copyDerivation", tr("Copy"), tr("Copy the derivation as plain text"));
+    arrange(this, vbox({hbox({{m_choice, 1}, copy}), m_text}), {0, 2, 6, 0});
 
     connect(m_choice, &QComboBox::activated, this, [this](int index) { showTopic(m_topics[index].topic); });
     connect(copy, &QPushButton::clicked, this, [this] {

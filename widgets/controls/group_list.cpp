@@ -2,42 +2,32 @@
 
 #include "core/presets/preset_nodes.h"
 #include "core/presets/presets.h"
-#include "widgets/controls/labels.h"
+#include "widgets/controls/controls.h"
+#include "widgets/controls/panes.h"
 #include "widgets/theme/qt_text.h"
 
 #include <QGridLayout>
 #include <QListWidget>
 #include <QMenu>
-#include <QPushButton>
 
 namespace shardscope {
 
 GroupList::GroupList(Cluster& cluster, QWidget* parent)
     : QWidget(parent),
       m_cluster(cluster),
-      m_list(new QListWidget),
-      m_add(new QPushButton(tr("Add Group"))),
-      m_remove(new QPushButton(tr("Remove")))
+      m_list(described(new QListWidget, "groups", tr("Groups of nodes"),
+                       tr("Each group has one kind of GPU and its links. Select one to edit it below."))),
+      m_add(makeButton("addGroup", tr("Add Group"), tr("Add a node of another GPU, with the links of its preset"))),
+      m_remove(makeButton("removeGroup", tr("Remove"), tr("Take the selected group out of the cluster")))
 {
-    m_list->setObjectName(QStringLiteral("groups"));
     m_list->setFixedHeight(5 * fontMetrics().lineSpacing());
-    explain(*m_list, tr("Groups of nodes"),
-            tr("Each group has one kind of GPU and its links. Select one to edit it below."));
-    m_add->setObjectName(QStringLiteral("addGroup"));
-    explain(*m_add, tr("Add a group"), tr("Add a node of another GPU, with the links of its preset"));
+
     m_add->setMenu(new QMenu(m_add));
     for (const std::string& name : presetNames(OwnFormat::Device))
         m_add->menu()->addAction(withoutMnemonics(toQt(name)), this, [this, name] { add(name); });
-    m_remove->setObjectName(QStringLiteral("removeGroup"));
-    explain(*m_remove, tr("Remove the group"), tr("Take the selected group out of the cluster"));
-
-    auto* grid = new QGridLayout(this);
-    grid->setContentsMargins({});
-    grid->addWidget(m_list, 0, 0, 3, 1);
-    for (QPushButton* button : {m_add, m_remove}) {
-        button->setAutoDefault(false);
-        grid->addWidget(button, button == m_add ? 0 : 1, 1);
-    }
+    m_add->setAutoDefault(false);
+    m_remove->setAutoDefault(false);
+    arrange(this, hbox({m_list, vbox({m_add, m_remove, spareRoom})}));
     choose(0);
 
     connect(m_list, &QListWidget::currentRowChanged, this, &GroupList::choose);

@@ -1,21 +1,17 @@
 #include "widgets/controls/headline.h"
 
 #include "core/runs/run_table.h"
-#include "widgets/controls/labels.h"
+#include "widgets/controls/controls.h"
 #include "widgets/controls/layout_button.h"
+#include "widgets/controls/panes.h"
 #include "widgets/theme/qt_text.h"
-
-#include <QBoxLayout>
-#include <QLabel>
 
 namespace shardscope {
 
 Headline::Headline(QWidget* parent) : QFrame(parent)
 {
     setProperty("role", "card");
-    auto* row = new QHBoxLayout(this);
-    row->setContentsMargins(4, 2, 4, 2);
-    row->setSpacing(0);
+    arrange(this, hbox({}, 0), {4, 2, 4, 2});
     addTile(Metric::StepTime, "stepTime",
             tr("The time for the global batch: one optimizer step, or in inference all that it generates."));
     addTile(Metric::FirstToken, "firstToken",
@@ -36,20 +32,14 @@ Headline::Headline(QWidget* parent) : QFrame(parent)
 
 void Headline::addTile(Metric metric, const char* name, const QString& help)
 {
-    Tile& tile = m_tiles[metric] = {new LayoutButton("tile"), elidedLabel("muted"), shrinkingLabel("figure"),
-                                    elidedLabel("muted")};
+    Tile& tile = m_tiles[metric] = {nullptr, elidedLabel("muted"), named(name, shrinkingLabel("figure")),
+                                    named(name + QStringLiteral("Change"), elidedLabel("muted"))};
     tile.caption->setText(toQt(labelOf(metric)));
-    tile.value->setObjectName(name);
-    tile.change->setObjectName(name + QStringLiteral("Change"));
-    tile.button->setObjectName(name + QStringLiteral("Tile"));
-    tile.button->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
-    explain(*tile.button, tile.caption->text(), help + tr(" Click for its derivation."));
-    tile.button->layout()->setContentsMargins(7, 3, 2, 3);
-    for (QLabel* label : {tile.caption, tile.value, tile.change}) {
-        label->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
-        label->setAttribute(Qt::WA_TransparentForMouseEvents);
-        tile.button->layout()->addWidget(label);
-    }
+    tile.button =
+        described(new LayoutButton("tile", vbox({tile.caption, tile.value, tile.change}, 0), {7, 3, 2, 3}),
+                  name + QStringLiteral("Tile"), tile.caption->text(), help + tr(" Click for its derivation."));
+    for (QWidget* part : std::initializer_list<QWidget*>{tile.button, tile.caption, tile.value, tile.change})
+        part->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
     qobject_cast<QBoxLayout*>(layout())->addWidget(tile.button, metric == Metric::Memory ? 7 : 4);
     connect(tile.button, &QAbstractButton::clicked, this, [this, metric] { Q_EMIT chosen(metric); });
 }

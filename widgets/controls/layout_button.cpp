@@ -1,26 +1,18 @@
 #include "widgets/controls/layout_button.h"
 
-#include <QBoxLayout>
+#include "widgets/controls/panes.h"
 
 namespace shardscope {
 
-LayoutButton::LayoutButton(const char* role, QWidget* parent) : QPushButton(parent)
+LayoutButton::LayoutButton(const char* role, QLayout* labels, QMargins margins)
 {
     setProperty("role", role);
     setCursor(Qt::PointingHandCursor);
     setFocusPolicy(Qt::TabFocus);
     setSizePolicy(QSizePolicy::Preferred, QSizePolicy::Preferred);
-    (new QVBoxLayout(this))->setSpacing(0);
-}
-
-QSize LayoutButton::sizeHint() const
-{
-    return layout()->totalSizeHint();
-}
-
-QSize LayoutButton::minimumSizeHint() const
-{
-    return layout()->totalMinimumSize();
+    arrange(this, labels, margins);
+    for (QWidget* label : findChildren<QWidget*>())
+        label->setAttribute(Qt::WA_TransparentForMouseEvents);
 }
 
 } // namespace shardscope

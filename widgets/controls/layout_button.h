@@ -1,19 +1,20 @@
 #pragma once
 
+#include <QLayout>
 #include <QPushButton>
 
 namespace shardscope {
 
-/// A button that holds other widgets, in a column, and is as large as they need.
+/// A button that holds labels, and is as large as they need.
 class LayoutButton final : public QPushButton {
     Q_OBJECT
 
 public:
     /// `role` selects its look in the style sheet.
-    explicit LayoutButton(const char* role, QWidget* parent = nullptr);
+    LayoutButton(const char* role, QLayout* labels, QMargins margins);
 
-    QSize sizeHint() const override;
-    QSize minimumSizeHint() const override;
+    QSize sizeHint() const override { return layout()->totalSizeHint(); }
+    QSize minimumSizeHint() const override { return layout()->totalMinimumSize(); }
 };
 
 } // namespace shardscope

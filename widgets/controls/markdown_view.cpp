@@ -41,21 +41,6 @@ void MarkdownView::showMarkdown(const QString& markdown, const std::filesystem::
 void MarkdownView::typeset()
 {
     document()->setMarkdown(m_markdown, {QTextDocument::MarkdownDialectGitHub, QTextDocument::MarkdownNoHTML});
-    QTextCharFormat link;
-    link.setForeground(themeOf(QApplication::palette()).accent);
-    std::vector<std::pair<int, int>> links;
-    for (QTextBlock block = document()->begin(); block.isValid(); block = block.next()) {
-        for (auto part = block.begin(); !part.atEnd(); ++part) {
-            if (part.fragment().charFormat().isAnchor())
-                links.emplace_back(part.fragment().position(), part.fragment().length());
-        }
-    }
-    for (const auto& [start, length] : links) {
-        QTextCursor cursor(document());
-        cursor.setPosition(start);
-        cursor.setPosition(start + length, QTextCursor::KeepAnchor);
-        cursor.mergeCharFormat(link);
-    }
 }
 
 void MarkdownView::changeEvent(QEvent* event)

@@ -1,10 +1,10 @@
 #include "widgets/controls/message_bar.h"
 
 #include "widgets/controls/labels.h"
+#include "widgets/controls/panes.h"
 #include "widgets/theme/qt_text.h"
 
 #include <QApplication>
-#include <QBoxLayout>
 #include <QPushButton>
 #include <QToolButton>
 
@@ -19,11 +19,7 @@ MessageBar::MessageBar(QWidget* parent)
     m_close->setProperty("role", "quiet");
     explain(*m_close, tr("Dismiss"), tr("Dismiss this message"));
 
-    auto* layout = new QHBoxLayout(this);
-    layout->setContentsMargins(11, 5, 6, 5);
-    layout->addWidget(m_text, 1);
-    layout->addWidget(m_offer);
-    layout->addWidget(m_close);
+    arrange(this, hbox({{m_text, 1}, m_offer, m_close}), {11, 5, 6, 5});
     m_offer->hide();
     m_close->hide();
     connect(m_close, &QToolButton::clicked, this, &QWidget::hide);

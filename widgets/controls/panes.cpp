@@ -2,16 +2,53 @@
 
 namespace shardscope {
 
-QSplitter* splitterOf(const char* name, Qt::Orientation orientation, QWidget* first, QWidget* second, int firstPercent)
+namespace {
+
+QBoxLayout* filledWith(QBoxLayout* box, std::initializer_list<Pane> panes, int spacing)
 {
-    auto* splitter = new QSplitter(orientation);
-    splitter->setObjectName(name);
+    box->setSpacing(spacing);
+    for (const Pane& pane : panes) {
+        if (pane.widget != nullptr)
+            box->addWidget(pane.widget, pane.share);
+        else if (pane.layout != nullptr)
+            box->addLayout(pane.layout, pane.share);
+        else
+            box->addStretch();
+    }
+    return box;
+}
+
+} // namespace
+
+QBoxLayout* hbox(std::initializer_list<Pane> panes, int spacing)
+{
+    return filledWith(new QHBoxLayout, panes, spacing);
+}
+
+QBoxLayout* vbox(std::initializer_list<Pane> panes, int spacing)
+{
+    return filledWith(new QVBoxLayout, panes, spacing);
+}
+
+QWidget* arrange(QWidget* widget, QLayout* layout, QMargins margins)
+{
+    layout->setContentsMargins(margins);
+    widget->setLayout(layout);
+    return widget;
+}
+
+QSplitter* divide(QSplitter* splitter, const char* key, std::initializer_list<Pane> panes)
+{
+    splitter->setObjectName(key);
     splitter->setHandleWidth(6);
     splitter->setChildrenCollapsible(false);
-    splitter->addWidget(first);
-    splitter->addWidget(second);
-    // Far more than there is, so that they count as proportions.
-    splitter->setSizes({100 * firstPercent, 100 * (100 - firstPercent)});
+    QList<int> sizes;
+    for (const Pane& pane : panes) {
+        splitter->addWidget(pane.widget);
+        // Far more than there is, so that they count as proportions.
+        sizes << 100 * pane.share;
+    }
+    splitter->setSizes(sizes);
     return splitter;
 }
 

@@ -3,16 +3,14 @@
 #include "core/engine/simulator.h"
 #include "core/open/edits.h"
 #include "core/presets/presets.h"
+#include "widgets/controls/controls.h"
 #include "widgets/controls/field_editor.h"
 #include "widgets/controls/group_list.h"
-#include "widgets/controls/labels.h"
+#include "widgets/controls/panes.h"
 #include "widgets/theme/qt_text.h"
 
-#include <QCheckBox>
-#include <QComboBox>
 #include <QDialogButtonBox>
 #include <QFormLayout>
-#include <QScrollArea>
 #include <QTabWidget>
 
 namespace shardscope {
@@ -53,13 +51,13 @@ PartDialog::PartDialog(const Scenario& scenario, ScenarioPart part, QWidget* par
       m_draft(scenario),
 
       m_pages(new QTabWidget),
-      m_summary(plainLabel({}, "muted"))
+      m_summary(paragraph("partSummary", "muted"))
 {
     setWindowTitle(tr("Edit the %1").arg(toQt(keyOf(part))));
     setMinimumWidth(560);
     resize(680, 620);
     m_pages->setTabBarAutoHide(true);
-    m_summary->setWordWrap(true);
+
     auto* layout = new QVBoxLayout(this);
     resetEditor();
     switch (part) {
@@ -109,12 +107,7 @@ QFormLayout& PartDialog::addPage(const QString& title, const Fields& fields)
     auto* page = new QWidget;
     auto* form = new QFormLayout(page);
     addRows(*form, fields);
-    auto* scroller = new QScrollArea;
-    scroller->setWidget(page);
-    scroller->setWidgetResizable(true);
-    scroller->setFrameShape(QFrame::NoFrame);
-    scroller->setFocusPolicy(Qt::NoFocus);
-    m_pages->addTab(scroller, title);
+    m_pages->addTab(scrolling(page), title);
     return *form;
 }
 
@@ -207,12 +200,10 @@ void PartDialog::showGroup(int index)
 
 void PartDialog::addDevicePresets(QFormLayout& form, Device& device)
 {
-    auto* box = new QComboBox;
-    box->setObjectName(QStringLiteral("device_preset"));
+    QComboBox* box = comboBox("device_preset", tr("Device preset"),
+                              tr("Fill this page from another GPU. The links stay as they are."));
     box->setPlaceholderText(tr("Take the figures of…"));
-    for (const std::string& name : presetNames(OwnFormat::Device))
-        box->addItem(toQt(name));
-    explain(*box, tr("Device preset"), tr("Fill this page from another GPU. The links stay as they are."));
+    box->addItems(toQt(presetNames(OwnFormat::Device)));
     form.insertRow(0, tr("Preset"), box);
     connect(box, &QComboBox::textActivated, this, [this, &device](const QString& name) {
         try {

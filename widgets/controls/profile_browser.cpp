@@ -1,6 +1,7 @@
 #include "widgets/controls/profile_browser.h"
 
 #include "core/profiles/derived_profiles.h"
+#include "widgets/controls/panes.h"
 #include "widgets/theme/fills.h"
 #include "widgets/theme/qt_text.h"
 
@@ -77,8 +78,7 @@ void ProfileView::mousePressEvent(QMouseEvent* event)
 
 ProfileBrowser::ProfileBrowser(QWidget* parent) : QSplitter(parent), m_grid(new QTableWidget), m_view(new ProfileView)
 {
-    setHandleWidth(6);
-    setChildrenCollapsible(false);
+
     m_grid->setObjectName(QStringLiteral("cells"));
     m_grid->setAccessibleName(tr("Profile cells"));
     m_grid->setStatusTip(tr("A row for each device and tp, a column for each batch size. Select a cell to see it."));
@@ -92,10 +92,7 @@ ProfileBrowser::ProfileBrowser(QWidget* parent) : QSplitter(parent), m_grid(new 
     m_grid->verticalHeader()->setDefaultSectionSize(fontMetrics().height() + 10);
     for (QHeaderView* header : {m_grid->horizontalHeader(), m_grid->verticalHeader()})
         header->setSectionsClickable(false);
-    addWidget(m_grid);
-    addWidget(m_view);
-    // Far more than there is, so that they count as proportions.
-    setSizes({4100, 5900});
+    divide(this, "", {{m_grid, 41}, {m_view, 59}});
 
     connect(m_view, &ProfileView::cellChosen, this, &ProfileBrowser::select);
     connect(m_grid, &QTableWidget::currentItemChanged, this, [this](const QTableWidgetItem* item) {

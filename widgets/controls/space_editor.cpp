@@ -2,14 +2,11 @@
 
 #include "core/base/input_error.h"
 #include "core/base/text.h"
-#include "widgets/controls/labels.h"
+#include "widgets/controls/controls.h"
 #include "widgets/theme/qt_text.h"
 
-#include <QCheckBox>
 #include <QGridLayout>
-#include <QLineEdit>
 #include <QMenu>
-#include <QToolButton>
 #include <QWidgetAction>
 
 namespace shardscope {
@@ -62,19 +59,15 @@ SpaceEditor::SpaceEditor(QWidget* parent) : QWidget(parent)
         grid->addWidget(field, index % rows, index / rows * 2 + 1);
         grid->setColumnStretch(index / rows * 2 + 1, 1);
     }
-    auto* clear = new QToolButton;
-    clear->setText(tr("Clear"));
-    clear->setObjectName(QStringLiteral("clearLimits"));
-    explain(*clear, tr("Clear the limits"), tr("Search everything again"));
-    connect(clear, &QToolButton::clicked, this, &SpaceEditor::reset);
+    auto* clear = onClick(makeButton<QToolButton>("clearLimits", tr("Clear"), tr("Search everything again")), this,
+                          &SpaceEditor::reset);
     grid->addWidget(clear, rows - 1, (index + 1) / rows * 2 + 1, Qt::AlignRight);
 }
 
 QWidget* SpaceEditor::makeCountField(SettingId dimension)
 {
-    auto* edit = new QLineEdit(this);
-    edit->setPlaceholderText(placeholderOf(dimension));
-    explain(*edit, tr("Limit on %1").arg(toQt(settingOf(dimension).label)), helpOf(dimension));
+    QLineEdit* edit = lineEdit({}, tr("Limit on %1").arg(toQt(settingOf(dimension).label)), helpOf(dimension),
+                               placeholderOf(dimension));
     connect(edit, &QLineEdit::editingFinished, this, [this, edit, dimension] {
         const std::string text = edit->text().trimmed().toStdString();
         try {

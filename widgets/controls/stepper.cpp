@@ -1,10 +1,10 @@
 #include "widgets/controls/stepper.h"
 
 #include "widgets/controls/labels.h"
+#include "widgets/controls/panes.h"
 #include "widgets/controls/quantity_boxes.h"
 #include "widgets/theme/theme.h"
 
-#include <QBoxLayout>
 #include <QPainter>
 #include <QPainterPath>
 #include <QToolButton>
@@ -92,13 +92,7 @@ Stepper::Stepper(const QString& name, const QString& help, int maximum, const QS
     m_lock->setHidden(lockHelp.isEmpty());
     connect(m_lock, &QToolButton::toggled, this, &Stepper::lockChanged);
 
-    auto* layout = new QHBoxLayout(this);
-    layout->setContentsMargins({});
-    layout->setSpacing(3);
-    layout->addWidget(m_down);
-    layout->addWidget(m_value, 1);
-    layout->addWidget(m_up);
-    layout->addWidget(m_lock);
+    arrange(this, hbox({m_down, {m_value, 1}, m_up, m_lock}, 3));
 }
 
 void Stepper::setValue(int value)

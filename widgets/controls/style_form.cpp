@@ -1,13 +1,10 @@
 #include "widgets/controls/style_form.h"
 
-#include "widgets/controls/labels.h"
+#include "widgets/controls/controls.h"
+#include "widgets/controls/panes.h"
 #include "widgets/theme/qt_text.h"
 
-#include <QCheckBox>
-#include <QComboBox>
 #include <QFormLayout>
-#include <QLabel>
-#include <QLineEdit>
 #include <QSpinBox>
 
 namespace shardscope {
@@ -34,55 +31,35 @@ StyleForm::StyleForm(const Figure& figure, const FigureStyle& style, QWidget* pa
     m_form->setContentsMargins({});
     addSizeRows(style);
     addTypeRows(style);
-    m_palette = makeChoice("palette", tr("Palette"), tr("The colours; in grey, areas are told apart by hatches too"),
-                           enumNames<Palette>, static_cast<int>(style.palette));
+    m_palette = comboBox("palette", tr("Palette"), tr("The colours; in grey, areas are told apart by hatches too"),
+                         enumNames<Palette>, static_cast<int>(style.palette));
     addRow(tr("Palette"), {m_palette});
-    m_legend = makeChoice("legend", tr("Legend"),
-                          tr("Inside, it goes where it covers least. A file of its own is named NAME-legend."),
-                          enumNames<LegendSite>, static_cast<int>(style.legend));
+    m_legend = comboBox("legend", tr("Legend"),
+                        tr("Inside, it goes where it covers least. A file of its own is named NAME-legend."),
+                        enumNames<LegendSite>, static_cast<int>(style.legend));
     addRow(tr("Legend"), {m_legend});
-    m_transparent = make<QCheckBox>("transparent", tr("Transparent"), tr("Leave the background out"));
-    m_transparent->setText(tr("Transparent"));
+    m_transparent = makeButton<QCheckBox>("transparent", tr("Transparent"), tr("Leave the background out"));
     m_transparent->setChecked(style.isTransparent);
     addRow(tr("Background"), {m_transparent});
     addTitleRows(figure, style);
     m_x = addAxisRows("x", style.x, figure.axisFreedom().front());
     m_y = addAxisRows("y", style.y, figure.axisFreedom().back());
-}
 
-template <class Control>
-Control* StyleForm::make(const char* name, const QString& title, const QString& help)
-{
-    auto* control = new Control(this);
-    control->setObjectName(name);
-    explain(*control, title, help);
-    if constexpr (std::is_same_v<Control, QLineEdit>) {
-        control->setMinimumWidth(40);
-        connect(control, &QLineEdit::textChanged, this, &StyleForm::changed);
-    } else if constexpr (std::is_same_v<Control, QComboBox>) {
-        connect(control, &QComboBox::currentIndexChanged, this, &StyleForm::changed);
-    } else if constexpr (std::is_same_v<Control, QCheckBox>) {
-        connect(control, &QCheckBox::toggled, this, &StyleForm::changed);
-    } else {
-        connect(control, &Control::valueChanged, this, &StyleForm::changed);
+    for (QLineEdit* edit : findChildren<QLineEdit*>(Qt::FindDirectChildrenOnly)) {
+        edit->setMinimumWidth(40);
+        connect(edit, &QLineEdit::textChanged, this, &StyleForm::changed);
     }
-    return control;
-}
-
-QComboBox* StyleForm::makeChoice(const char* name, const QString& title, const QString& help,
-                                 std::span<const EnumName> choices, int chosen)
-{
-    auto* box = make<QComboBox>(name, title, help);
-    for (const EnumName& choice : choices)
-        box->addItem(toQt(choice.label));
-    box->setCurrentIndex(chosen);
-    return box;
+    for (const QComboBox* box : findChildren<QComboBox*>())
+        connect(box, &QComboBox::currentIndexChanged, this, &StyleForm::changed);
+    for (const QCheckBox* box : {m_transparent, m_heading})
+        connect(box, &QCheckBox::toggled, this, &StyleForm::changed);
+    connect(m_points, &QDoubleSpinBox::valueChanged, this, &StyleForm::changed);
+    connect(m_dpi, &QSpinBox::valueChanged, this, &StyleForm::changed);
 }
 
 void StyleForm::addRow(const QString& label, std::initializer_list<QWidget*> controls)
 {
-    auto* row = new QHBoxLayout;
-    row->setSpacing(4);
+    QBoxLayout* row = hbox({}, 4);
     for (QWidget* control : controls)
         row->addWidget(control, control == *controls.begin() || qobject_cast<QLineEdit*>(control) != nullptr ? 1 : 0);
     m_form->addRow(label, row);
@@ -90,7 +67,7 @@ void StyleForm::addRow(const QString& label, std::initializer_list<QWidget*> con
 
 void StyleForm::addSizeRows(const FigureStyle& style)
 {
-    m_preset = make<QComboBox>("preset", tr("Size"), tr("A preset sets the width and the size of the type"));
+    m_preset = comboBox("preset", tr("Size"), tr("A preset sets the width and the size of the type"));
     m_preset->addItem(tr("The figure's own"));
     for (const SizePreset& preset : sizePresets)
         m_preset->addItem(toQt(preset.name.label));
@@ -102,12 +79,12 @@ void StyleForm::addSizeRows(const FigureStyle& style)
     addRow(tr("Size"), {m_preset});
 
     m_shownUnit = style.unit;
-    m_width = make<QLineEdit>("width", tr("Width"), tr("The width of the figure on the page"));
-    m_height = make<QLineEdit>("height", tr("Height"), tr("Left empty, it suits the width"));
+    m_width = lineEdit("width", tr("Width"), tr("The width of the figure on the page"));
+    m_height = lineEdit("height", tr("Height"), tr("Left empty, it suits the width"));
     m_width->setText(textOf(style.widthInches, unitsPerInch(m_shownUnit)));
     m_height->setText(textOf(style.heightInches, unitsPerInch(m_shownUnit)));
-    m_unit = makeChoice("unit", tr("Unit"), tr("Pixels are 96 to the inch"), enumNames<LengthUnit>,
-                        static_cast<int>(m_shownUnit));
+    m_unit = comboBox("unit", tr("Unit"), tr("Pixels are 96 to the inch"), enumNames<LengthUnit>,
+                      static_cast<int>(m_shownUnit));
     addRow({}, {m_width, plainLabel(QStringLiteral("×")), m_height, m_unit});
 
     connect(m_preset, &QComboBox::currentIndexChanged, this, &StyleForm::usePreset);
@@ -119,7 +96,7 @@ void StyleForm::addSizeRows(const FigureStyle& style)
 
 void StyleForm::addTypeRows(const FigureStyle& style)
 {
-    m_font = make<QComboBox>("font", tr("Font"), tr("A PDF embeds it; an SVG only names it"));
+    m_font = comboBox("font", tr("Font"), tr("A PDF embeds it; an SVG only names it"));
     m_font->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
     m_font->addItem(tr("The window's"), QString());
     for (const auto& [label, key] :
@@ -131,15 +108,15 @@ void StyleForm::addTypeRows(const FigureStyle& style)
     if (m_font->findData(toQt(style.font)) < 0 && !style.font.empty())
         m_font->addItem(toQt(style.font), toQt(style.font));
     m_font->setCurrentIndex(style.font.empty() ? 0 : m_font->findData(toQt(style.font)));
-    m_points = make<QDoubleSpinBox>("fontSize", tr("Font size"),
-                                    tr("Of the labels, on the page. Lines and markers scale with it."));
+    m_points = described(new QDoubleSpinBox, "fontSize", tr("Font size"),
+                         tr("Of the labels, on the page. Lines and markers scale with it."));
     m_points->setRange(smallestFontPoints, largestFontPoints);
     m_points->setSingleStep(0.5);
     m_points->setSuffix(tr(" pt"));
     m_points->setValue(style.fontPoints);
     addRow(tr("Font"), {m_font, m_points});
 
-    m_dpi = make<QSpinBox>("dpi", tr("Resolution"), tr("Of a PNG, and of the picture on the clipboard"));
+    m_dpi = described(new QSpinBox, "dpi", tr("Resolution"), tr("Of a PNG, and of the picture on the clipboard"));
     m_dpi->setRange(lowestDpi, highestDpi);
     m_dpi->setSuffix(tr(" dpi"));
     m_dpi->setValue(style.dpi);
@@ -148,12 +125,11 @@ void StyleForm::addTypeRows(const FigureStyle& style)
 
 void StyleForm::addTitleRows(const Figure& figure, const FigureStyle& style)
 {
-    m_heading = make<QCheckBox>("heading", tr("Heading"), tr("A paper's caption usually takes its place"));
-    m_heading->setText(tr("Title and subtitle"));
-    m_title = make<QLineEdit>("title", tr("Title"), tr("In place of the figure's own"));
-    m_subtitle = make<QLineEdit>("subtitle", tr("Subtitle"), tr("In place of the figure's own; a space leaves it out"));
-    m_title->setPlaceholderText(figure.title());
-    m_subtitle->setPlaceholderText(figure.subtitle());
+    m_heading =
+        makeButton<QCheckBox>("heading", tr("Title and subtitle"), tr("A paper's caption usually takes its place"));
+    m_title = lineEdit("title", tr("Title"), tr("In place of the figure's own"), figure.title());
+    m_subtitle = lineEdit("subtitle", tr("Subtitle"), tr("In place of the figure's own; a space leaves it out"),
+                          figure.subtitle());
     m_heading->setChecked(true);
     for (const auto& [edit, text] : {std::pair(m_title, style.title), {m_subtitle, style.subtitle}}) {
         edit->setText(text == "" ? QStringLiteral(" ") : toQt(text.value_or("")));
@@ -168,17 +144,17 @@ void StyleForm::addTitleRows(const Figure& figure, const FigureStyle& style)
 StyleForm::AxisControls StyleForm::addAxisRows(const char* name, const AxisStyle& style, AxisFreedom freedom)
 {
     const QString axis = tr("%1 axis").arg(name);
-    const auto key = [name](const char* part) { return std::string(name) + part; };
+    const QString key(name);
     const QString rangeHelp = tr("In the units on the axis; left empty, it suits the data");
     const AxisControls controls{
-        make<QLineEdit>(key("Title").c_str(), axis + tr(" title"),
-                        tr("In place of the axis's own; a space leaves it out")),
-        make<QLineEdit>(key("From").c_str(), axis + tr(" from"), rangeHelp),
-        make<QLineEdit>(key("To").c_str(), axis + tr(" to"), rangeHelp),
-        makeChoice(key("Scale").c_str(), axis + tr(" scale"), tr("Linear or logarithmic"), enumNames<Spacing>, 0)};
-    controls.title->setPlaceholderText(tr("Title"));
-    controls.from->setPlaceholderText(tr("From"));
-    controls.to->setPlaceholderText(tr("To"));
+        lineEdit(key + "Title", axis + tr(" title"), tr("In place of the axis's own; a space leaves it out"),
+                 tr("Title")),
+        lineEdit(key + "From", axis + tr(" from"), rangeHelp, tr("From")),
+        lineEdit(key + "To", axis + tr(" to"), rangeHelp, tr("To")),
+        comboBox(key + "Scale", axis + tr(" scale"), tr("Linear or logarithmic"), enumNames<Spacing>)};
+    for (QWidget* control :
+         std::initializer_list<QWidget*>{controls.title, controls.from, controls.to, controls.spacing})
+        control->setParent(this);
     const bool hasTitle = freedom != AxisFreedom::None;
     const bool hasRange = isAnyOf(freedom, {AxisFreedom::Range, AxisFreedom::Scale});
     controls.title->setVisible(hasTitle);

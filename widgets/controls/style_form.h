@@ -37,10 +37,6 @@ private:
         QComboBox* spacing;
     };
 
-    template <class Control>
-    Control* make(const char* name, const QString& title, const QString& help);
-    QComboBox* makeChoice(const char* name, const QString& title, const QString& help,
-                          std::span<const EnumName> choices, int chosen);
     void addSizeRows(const FigureStyle& style);
     void addTypeRows(const FigureStyle& style);
     void addTitleRows(const Figure& figure, const FigureStyle& style);

@@ -44,10 +44,7 @@ std::vector<std::pair<std::string_view, Maker>> figuresOf(const ScenarioReport& 
         figures.emplace_back(kind.key, [&](const FigureFlags& flags) { return kind.make(*report.evaluation, flags); });
     figures.emplace_back("tradeoff", [&](const FigureFlags& flags) {
         auto figure = std::make_unique<TradeoffFigure>();
-        const auto against = flags.find("--against");
-        figure->setTable(report.grid, against != flags.end() && against->second == keyOf(Objective::Latency)
-                                          ? Objective::Latency
-                                          : Objective::Throughput);
+        figure->setTable(report.grid, choiceIn<Objective>(flags, "--against", 2).value_or(Objective::Throughput));
         figure->setCurrent(runOf(result));
         return figure;
     });

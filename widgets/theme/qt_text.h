@@ -1,5 +1,7 @@
 #pragma once
 
+#include "core/base/ranges.h"
+
 #include <QStringList>
 
 #include <filesystem>
@@ -13,12 +15,15 @@ inline QString toQt(std::string_view text)
     return QString::fromUtf8(text.data(), static_cast<qsizetype>(text.size()));
 }
 
+inline QStringList toQt(const std::vector<std::string>& texts)
+{
+    const std::vector<QString> converted = mapped(texts, QString::fromStdString);
+    return {converted.begin(), converted.end()};
+}
+
 inline std::vector<std::string> toStd(const QStringList& texts)
 {
-    std::vector<std::string> converted;
-    for (const QString& text : texts)
-        converted.push_back(text.toStdString());
-    return converted;
+    return mapped(texts, &QString::toStdString);
 }
 
 inline std::filesystem::path toPath(const QString& path)

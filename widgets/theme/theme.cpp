@@ -36,6 +36,7 @@ QPalette paletteOf(const Theme& theme)
     palette.setColor(QPalette::AlternateBase, theme.faded(theme.grid, 0.4));
     palette.setColor(QPalette::ToolTipBase, theme.panel);
     palette.setColor(QPalette::Highlight, theme.accent);
+    palette.setColor(QPalette::Link, theme.accent);
     palette.setColor(QPalette::HighlightedText, theme.panel);
     palette.setColor(QPalette::PlaceholderText, theme.muted);
     for (const QPalette::ColorRole role :

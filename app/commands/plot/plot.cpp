@@ -3,6 +3,7 @@
 #include "app/commands/plot/plot_results.h"
 #include "app/commands/plot/plot_window.h"
 #include "app/window/application.h"
+#include "core/base/ranges.h"
 #include "core/plan/validity.h"
 #include "core/presets/scenario_file.h"
 #include "core/syntax/input_guard.h"
@@ -49,7 +50,7 @@ std::string runPlot(const Arguments& given, Warnings& warnings)
     }
     const Drawing drawing = plot.draw(std::move(inputs), arguments, warnings);
     const Warnings remarks = exportFigure(*drawing.figure, out, arguments.flags);
-    warnings.insert(warnings.end(), remarks.begin(), remarks.end());
+    append(warnings, remarks);
     if (savePath)
         writeAtomically(savePath->text(), saved);
     return drawing.remark;

@@ -1,6 +1,7 @@
 #include "app/commands/plot/plot_flags.h"
 
 #include "app/cli/scenario_flags.h"
+#include "core/base/ranges.h"
 #include "core/base/text.h"
 #include "core/explore/knob_sweep.h"
 #include "core/open/edits.h"
@@ -104,9 +105,7 @@ bool isOwner(const PlotKind& plot, const OwnOption& own)
 
 std::vector<Option> plotOptions()
 {
-    std::vector<Option> options;
-    std::ranges::transform(ownOptions, std::back_inserter(options), &OwnOption::option);
-    return options;
+    return mapped(ownOptions, &OwnOption::option);
 }
 
 void requireOwnFlags(const PlotKind& plot, const Arguments& arguments)

@@ -4,6 +4,7 @@
 #include "app/cli/scenario_flags.h"
 #include "app/commands/plot/plot_results.h"
 #include "app/commands/plot/plot_trace.h"
+#include "core/base/ranges.h"
 #include "core/base/text.h"
 #include "core/explore/sweep_request.h"
 #include "core/open/synthesis.h"
@@ -81,7 +82,7 @@ Comparison comparisonFrom(std::span<const Input> inputs, const Arguments& argume
 {
     const auto [scenario, attachments] = pinnedScenarioFrom(inputs, arguments, warnings);
     Comparison comparison = comparisonOf(attachments, scenario);
-    warnings.insert(warnings.end(), comparison.notes.begin(), comparison.notes.end());
+    append(warnings, comparison.notes);
     return comparison;
 }
 
@@ -114,7 +115,7 @@ PlotKind plotOf(const StepFigure& kind)
 
 bool PlotKind::lists(std::string_view flag) const
 {
-    return std::ranges::count(wordsOf(flags), flag) > 0;
+    return hasItem(wordsOf(flags), flag);
 }
 
 const std::vector<PlotKind>& plotKinds()
@@ -149,10 +150,7 @@ const std::vector<PlotKind>& plotKinds()
 
 std::vector<EnumName> plotNames()
 {
-    std::vector<EnumName> names;
-    for (const PlotKind& kind : plotKinds())
-        names.push_back({kind.key, {}});
-    return names;
+    return mapped(plotKinds(), [&](const PlotKind& kind) { return EnumName{kind.key, {}}; });
 }
 
 } // namespace shardscope

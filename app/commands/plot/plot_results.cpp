@@ -3,6 +3,7 @@
 #include "app/cli/named_parts.h"
 #include "app/cli/scenario_flags.h"
 #include "core/base/quantity.h"
+#include "core/base/ranges.h"
 #include "core/base/text.h"
 #include "core/formats/tables/measured_csv.h"
 #include "core/open/predict.h"
@@ -16,17 +17,11 @@
 namespace shardscope {
 namespace {
 
-std::string textOf(const Arguments& arguments, std::string_view flag)
-{
-    const auto found = arguments.flags.find(flag);
-    return found == arguments.flags.end() ? "" : found->second;
-}
-
 FigureRequest figureRequestFrom(ResultFigure kind, const Arguments& arguments)
 {
     FigureRequest request{
         .kind = kind, .measure = measureOf(arguments.find("--quantity")), .lines = arguments.choice<Lines>("--lines")};
-    request.query.filter = RunFilter(textOf(arguments, "--filter"));
+    request.query.filter = RunFilter(arguments.text("--filter"));
     request.query.objective = objectiveFrom(arguments);
     request.query.subset = arguments.choice<Subset>("--subset").value_or(Subset::All);
     if (const std::optional<JsonNode> column = arguments.find("--color-by"))
@@ -34,7 +29,7 @@ FigureRequest figureRequestFrom(ResultFigure kind, const Arguments& arguments)
     if (request.query.objective == Objective::Latency && !arguments.has("--quantity"))
         request.measure = Measure::Time;
     if (arguments.has("--memory-limit"))
-        request.memoryLimitBytes = parseBytes(textOf(arguments, "--memory-limit"), "--memory-limit");
+        request.memoryLimitBytes = parseBytes(arguments.text("--memory-limit"), "--memory-limit");
     return request;
 }
 
@@ -63,7 +58,7 @@ void takeScenarioOfRows(FigureRequest& request, const RunTable& table, Arguments
 
 FigureData fromFiles(FigureRequest request, RunTable table, const Arguments& arguments, Warnings& warnings)
 {
-    request.subject = textOf(arguments, "--model");
+    request.subject = arguments.text("--model");
     request.gpus = arguments.count("--gpus", 1, maxDevices);
     if (arguments.has("--methods"))
         throw InputError(table.name, "--methods", "the flag is for a scenario",
@@ -74,8 +69,7 @@ FigureData fromFiles(FigureRequest request, RunTable table, const Arguments& arg
         refuseFlag(scenarioFlagBeyond(arguments, {"--model", "--gpus"}), table);
     FigureData data = analyse(std::make_shared<const RunTable>(std::move(table)), request);
     if (const auto* batches = std::get_if<Batches>(&data); batches != nullptr && batches->sets.size() > 1) {
-        std::vector<std::string> labels;
-        std::ranges::transform(batches->sets, std::back_inserter(labels), &SeriesSet::label);
+        std::vector<std::string> labels = mapped(batches->sets, &SeriesSet::label);
         warnings.push_back(fmt::format("a picture shows {}; --model chooses another of {}", labels[batches->shown],
                                        joined(labels, "; ")));
     }
@@ -87,8 +81,8 @@ FigureData fromEngine(const FigureRequest& request, std::span<const Input> input
 {
     Sweep sweep;
     if (arguments.has("--methods"))
-        sweep.methods = parseMethods(textOf(arguments, "--methods"), "--methods");
-    if (const std::string gpus = textOf(arguments, "--gpus"); !gpus.empty() && !parseCount(gpus)) {
+        sweep.methods = parseMethods(arguments.text("--methods"), "--methods");
+    if (const std::string gpus = arguments.text("--gpus"); !gpus.empty() && !parseCount(gpus)) {
         sweep.gpus = parseAllowed(SettingId::Gpus, gpus, "--gpus").among({});
         if (!sweep.gpus.empty())
             arguments.flags["--gpus"] = std::to_string(sweep.gpus.back());
@@ -122,13 +116,12 @@ Agreement fromDescribedRuns(std::span<const Input> inputs, const Arguments& argu
     MeasuredTable all = inputs.empty() ? publishedRuns() : MeasuredTable{inputs.front().path, {}};
     for (const Input& input : inputs) {
         if (const auto* table = std::get_if<MeasuredTable>(&input.contents))
-            all.runs.insert(all.runs.end(), table->runs.begin(), table->runs.end());
+            append(all.runs, table->runs);
         else if (const auto* log = std::get_if<RunConfig>(&input.contents))
             all.runs.push_back(measuredRunOf(*log, named, warnings));
         else
-            throw InputError(input.path, {}, fmt::format("holds {}", describeKind(input.contents)),
-                             "Give a table of measured runs");
-        warnings.insert(warnings.end(), input.warnings.begin(), input.warnings.end());
+            refuseKind(input, "Give a table of measured runs");
+        append(warnings, input.warnings);
     }
     const Measure quantity = quantityFrom(arguments);
     Agreement agreement =
@@ -145,7 +138,7 @@ std::vector<Input> plotInputsFrom(const Arguments& arguments)
 {
     const ColumnMap columns = columnsFrom(arguments);
     std::vector<Input> inputs = readShowingProgress(std::span(arguments.operands).subspan(1), columns);
-    const std::string measured = textOf(arguments, "--measured");
+    const std::string measured = arguments.text("--measured");
     std::error_code error;
     for (const std::string_view path :
          std::filesystem::exists(measured, error) ? std::vector<std::string_view>{measured} : split(measured, ',')) {
@@ -161,7 +154,7 @@ std::optional<RunTable> takeRuns(std::vector<Input>& inputs, Warnings& warnings)
     std::vector<Input> others;
     for (Input& input : inputs) {
         if (RunTable* table = runsIn(input)) {
-            warnings.insert(warnings.end(), input.warnings.begin(), input.warnings.end());
+            append(warnings, input.warnings);
             appendRuns(all ? *all : all.emplace(), std::move(*table));
         } else {
             others.push_back(std::move(input));

@@ -1,6 +1,7 @@
 #include "app/commands/plot/plot_trace.h"
 
 #include "app/cli/scenario_flags.h"
+#include "core/base/ranges.h"
 #include "core/step/evaluation.h"
 #include "core/step/recording.h"
 #include "core/step/side_by_side.h"
@@ -60,7 +61,7 @@ Drawing drawTrace(std::string_view kind, std::vector<Input> inputs, const Argume
     if ((!isTimeline && kind != "breakdown") || arguments.has("--stage"))
         throw InputError(input.path, {}, "a trace records neither memory nor stages",
                          "Plot timeline or breakdown, and choose with --rank");
-    warnings.insert(warnings.end(), input.warnings.begin(), input.warnings.end());
+    append(warnings, input.warnings);
 
     const bool isCompared = !inputs.empty() || namesScenario(arguments);
     const Trace trace = chosenPartOf(std::get<Trace>(input.contents), arguments, isCompared);

@@ -10,6 +10,7 @@
 #include <istream>
 #include <rapidjson/error/en.h>
 #include <rapidjson/reader.h>
+#include <variant>
 
 namespace shardscope {
 namespace {
@@ -18,65 +19,49 @@ namespace {
 constexpr double mostMicroseconds = 3e15;
 constexpr std::size_t mostValueBytes = std::size_t{256} << 20;
 
-/// Where a value goes.
-enum class EventField : std::uint8_t {
-    Other,
-    Events,
-    Distribution,
-    Rank,
-    WorldSize,
-    ClockBase,
-    Phase,
-    Category,
-    Name,
-    Process,
-    Thread,
-    Start,
-    Length,
-    Arguments,
-    GivenName,
-    Collective,
-    Role,
-    Pass,
-    MicroBatch,
-    Layer
-};
-
-using KeyName = std::pair<std::string_view, EventField>;
-
-constexpr auto rootKeys = std::to_array<KeyName>({{"traceEvents", EventField::Events},
-                                                  {"distributedInfo", EventField::Distribution},
-                                                  {"baseTimeNanoseconds", EventField::ClockBase}});
-constexpr auto distributionKeys =
-    std::to_array<KeyName>({{"rank", EventField::Rank}, {"world_size", EventField::WorldSize}});
-constexpr auto eventKeys = std::to_array<KeyName>({{"ph", EventField::Phase},
-                                                   {"cat", EventField::Category},
-                                                   {"name", EventField::Name},
-                                                   {"pid", EventField::Process},
-                                                   {"tid", EventField::Thread},
-                                                   {"ts", EventField::Start},
-                                                   {"dur", EventField::Length},
-                                                   {"args", EventField::Arguments}});
-constexpr auto argumentKeys = std::to_array<KeyName>({{"name", EventField::GivenName},
-                                                      {"Collective name", EventField::Collective},
-                                                      {"role", EventField::Role},
-                                                      {"pass", EventField::Pass},
-                                                      {"microbatch", EventField::MicroBatch},
-                                                      {"layer", EventField::Layer}});
-
 /// What an open object or list is.
 enum class Level : std::uint8_t { Other, Root, Distribution, Events, Event, Arguments };
 
-std::span<const KeyName> keysOf(Level level)
+/// A key that we read, and what its value is: a level that it opens, or where it goes.
+struct KnownKey {
+    Level within;
+    std::string_view name;
+    std::variant<Level, std::string ChromeEvent::*, std::optional<Duration> ChromeEvent::*, std::int64_t ChromeEvent::*,
+                 void (*)(ChromeHeader&, std::int64_t)>
+        target;
+};
+
+int asGpuCount(std::int64_t value)
 {
-    switch (level) {
-    case Level::Root: return rootKeys;
-    case Level::Distribution: return distributionKeys;
-    case Level::Event: return eventKeys;
-    case Level::Arguments: return argumentKeys;
-    default: return {};
-    }
+    return static_cast<int>(std::clamp<std::int64_t>(value, 0, maxDevices));
 }
+
+constexpr auto knownKeys = std::to_array<KnownKey>({
+    {Level::Event, "ph", &ChromeEvent::phase},
+    {Level::Event, "cat", &ChromeEvent::category},
+    {Level::Event, "name", &ChromeEvent::name},
+    {Level::Event, "pid", &ChromeEvent::process},
+    {Level::Event, "tid", &ChromeEvent::thread},
+    {Level::Event, "ts", &ChromeEvent::start},
+    {Level::Event, "dur", &ChromeEvent::length},
+    {Level::Event, "args", Level::Arguments},
+    {Level::Arguments, "name", &ChromeEvent::givenName},
+    {Level::Arguments, "Collective name", &ChromeEvent::collective},
+    {Level::Arguments, "role", &ChromeEvent::role},
+    {Level::Arguments, "pass", &ChromeEvent::pass},
+    {Level::Arguments, "microbatch", &ChromeEvent::microBatch},
+    {Level::Arguments, "layer", &ChromeEvent::layer},
+    {Level::Root, "traceEvents", Level::Events},
+    {Level::Root, "distributedInfo", Level::Distribution},
+    {Level::Root, "baseTimeNanoseconds",
+     +[](ChromeHeader& header, std::int64_t time) {
+         header.clockBase =
+             Duration(std::clamp<std::int64_t>(time, 0, static_cast<std::int64_t>(1e3 * mostMicroseconds)));
+     }},
+    {Level::Distribution, "rank", +[](ChromeHeader& header, std::int64_t rank) { header.rank = asGpuCount(rank); }},
+    {Level::Distribution, "world_size",
+     +[](ChromeHeader& header, std::int64_t size) { header.worldSize = asGpuCount(size); }},
+});
 
 /// A double cannot hold the nanoseconds of a time since 1970, so the digits on either side of the point are read apart.
 /// Nothing if it is no number or out of range.
@@ -98,27 +83,6 @@ std::optional<Duration> fromMicroseconds(std::string_view digits)
     return Duration(1000 * whole + (tenthsOfNanoseconds + 5) / 10);
 }
 
-class Pieces {
-public:
-    explicit Pieces(std::streambuf& source) : m_source(source), m_piece(std::size_t{1} << 16) {}
-
-    /// Followed by a zero. Empty at the end.
-    std::string_view next()
-    {
-        const auto bytes = static_cast<std::size_t>(m_source.sgetn(m_piece.data(), std::ssize(m_piece) - 1));
-        m_piece[bytes] = '\0';
-        m_bytesRead += bytes;
-        return {m_piece.data(), bytes};
-    }
-
-    std::size_t bytesRead() const { return m_bytesRead; }
-
-private:
-    std::streambuf& m_source;
-    std::vector<char> m_piece;
-    std::size_t m_bytesRead = 0;
-};
-
 // RapidJSON calls these by its own names. It serves here because nlohmann_json takes over 30 s for a gigabyte.
 // NOLINTBEGIN(readability-identifier-naming)
 
@@ -133,45 +97,25 @@ public:
     }
 };
 
-class ByteStream {
-public:
+struct ByteStream {
     using Ch = char;
 
-    explicit ByteStream(Pieces& pieces) : m_pieces(&pieces)
-    {
-        fetch();
-        if (std::string_view(m_next, m_end).starts_with("\xEF\xBB\xBF"))
-            m_next += 3;
-    }
-
-    bool isAtEnd() const { return m_next == m_end; }
-
-    Ch Peek() const { return *m_next; }
+    bool isAtEnd() const { return source.sgetc() == EOF; }
+    Ch Peek() const { return static_cast<Ch>(std::max(0, source.sgetc())); }
     Ch Take()
     {
-        const Ch letter = *m_next;
-        if (++m_next >= m_end)
-            fetch();
-        return letter;
+        ++bytesRead;
+        return static_cast<Ch>(std::max(0, source.sbumpc()));
     }
-    std::size_t Tell() const { return m_pieces->bytesRead() - (m_end - m_next); }
+    std::size_t Tell() const { return bytesRead; }
 
     // Only for parsing in place.
     static Ch* PutBegin() { return nullptr; }
     static void Put(Ch /*letter*/) {}
     static std::size_t PutEnd(Ch* /*begin*/) { return 0; }
 
-private:
-    void fetch()
-    {
-        const std::string_view piece = m_pieces->next();
-        m_next = piece.data();
-        m_end = m_next + piece.size();
-    }
-
-    Pieces* m_pieces;
-    const char* m_next = nullptr;
-    const char* m_end = nullptr;
+    std::streambuf& source;
+    std::size_t bytesRead = 0;
 };
 
 class EventParser final : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, EventParser> {
@@ -187,18 +131,17 @@ public:
     /// Numbers come here too.
     bool String(const char* text, unsigned length, bool /*copy*/)
     {
-        if (std::string* target = textFor(m_slot))
-            target->assign(text, length);
-        else if (m_slot != EventField::Other)
-            takeNumber({text, length});
+        if (m_key != nullptr)
+            std::visit([&](auto target) { store(target, {text, length}); }, m_key->target);
         return true;
     }
 
     bool Key(const char* text, unsigned length, bool /*copy*/)
     {
-        const std::span<const KeyName> keys = keysOf(m_levels.back());
-        const auto known = std::ranges::find(keys, std::string_view(text, length), &KeyName::first);
-        m_slot = known == keys.end() ? EventField::Other : known->second;
+        const auto* known = std::ranges::find_if(knownKeys, [&](const KnownKey& key) {
+            return key.within == m_levels.back() && key.name == std::string_view(text, length);
+        });
+        m_key = known == knownKeys.end() ? nullptr : known;
         return true;
     }
 
@@ -207,14 +150,16 @@ public:
         if (m_levels.empty())
             return open(Level::Root);
         if (m_levels.back() != Level::Events)
-            return open(m_slot == EventField::Arguments      ? Level::Arguments
-                        : m_slot == EventField::Distribution ? Level::Distribution
-                                                             : Level::Other);
-        startEvent();
+            return open(openedLevel() == Level::Events ? Level::Other : openedLevel());
+        ++m_events;
+        m_event = {};
         return open(Level::Event);
     }
 
-    bool StartArray() { return open(m_levels.empty() || m_slot == EventField::Events ? Level::Events : Level::Other); }
+    bool StartArray()
+    {
+        return open(m_levels.empty() || openedLevel() == Level::Events ? Level::Events : Level::Other);
+    }
 
     bool EndObject(unsigned members)
     {
@@ -226,7 +171,7 @@ public:
     bool EndArray(unsigned /*items*/)
     {
         m_levels.pop_back();
-        m_slot = EventField::Other;
+        m_key = nullptr;
         return true;
     }
     // NOLINTEND(readability-identifier-naming)
@@ -238,92 +183,58 @@ private:
             throw InputError(m_file, {}, fmt::format("the JSON is nested more than {} deep", maxNesting),
                              "Check that this is the right file");
         m_levels.push_back(level);
-        m_slot = EventField::Other;
+        m_key = nullptr;
         return true;
     }
 
-    /// The strings keep their storage.
-    void startEvent()
+    Level openedLevel() const
     {
-        ++m_events;
-        for (std::string* text : {&m_event.phase, &m_event.category, &m_event.name, &m_event.process, &m_event.thread,
-                                  &m_event.givenName, &m_event.collective, &m_event.role, &m_event.pass})
-            text->clear();
-        m_event.start = m_event.length = std::nullopt;
-        m_event.microBatch = 0;
-        m_event.layer = -1;
+        const Level* level = m_key != nullptr ? std::get_if<Level>(&m_key->target) : nullptr;
+        return level != nullptr ? *level : Level::Other;
     }
 
-    std::string* textFor(EventField slot)
+    static std::int64_t wholeNumberIn(std::string_view digits)
     {
-        switch (slot) {
-        case EventField::Phase: return &m_event.phase;
-        case EventField::Category: return &m_event.category;
-        case EventField::Name: return &m_event.name;
-        case EventField::Process: return &m_event.process;
-        case EventField::Thread: return &m_event.thread;
-        case EventField::GivenName: return &m_event.givenName;
-        case EventField::Collective: return &m_event.collective;
-        case EventField::Role: return &m_event.role;
-        case EventField::Pass: return &m_event.pass;
-        default: return nullptr;
-        }
-    }
-
-    void takeNumber(std::string_view digits)
-    {
-        if (m_slot == EventField::Start || m_slot == EventField::Length) {
-            std::optional<Duration>& time = m_slot == EventField::Start ? m_event.start : m_event.length;
-            time = fromMicroseconds(digits);
-            if (!time)
-                throw InputError(m_file, fmt::format("event {}", m_events),
-                                 fmt::format("the time {:.40} is out of range or no number", digits),
-                                 "Give times in microseconds");
-            return;
-        }
         std::int64_t value = 0;
-        std::from_chars(digits.data(), digits.data() + digits.size(), value);
-        const auto count = static_cast<int>(std::clamp<std::int64_t>(value, 0, maxDevices));
-        switch (m_slot) {
-        case EventField::Rank: m_header.rank = count; break;
-        case EventField::WorldSize: m_header.worldSize = count; break;
-        case EventField::ClockBase:
-            m_header.clockBase =
-                Duration(std::clamp(value, std::int64_t{0}, static_cast<std::int64_t>(1e3 * mostMicroseconds)));
-            break;
-        case EventField::MicroBatch: m_event.microBatch = value; break;
-        case EventField::Layer: m_event.layer = value; break;
-        default: break;
-        }
+        std::from_chars(digits.begin(), digits.end(), value);
+        return value;
+    }
+
+    void store(Level /*level*/, std::string_view /*text*/) {}
+    void store(std::string ChromeEvent::* member, std::string_view text) { m_event.*member = text; }
+    void store(std::int64_t ChromeEvent::* member, std::string_view text) { m_event.*member = wholeNumberIn(text); }
+    void store(void (*set)(ChromeHeader&, std::int64_t), std::string_view text) { set(m_header, wholeNumberIn(text)); }
+
+    void store(std::optional<Duration> ChromeEvent::* time, std::string_view text)
+    {
+        m_event.*time = fromMicroseconds(text);
+        if (!(m_event.*time))
+            throw InputError(m_file, fmt::format("event {}", m_events),
+                             fmt::format("the time {:.40} is out of range or no number", text),
+                             "Give times in microseconds");
     }
 
     const std::string& m_file;
     const std::function<void(const ChromeEvent&)>& m_take;
     std::vector<Level> m_levels;
-    EventField m_slot = EventField::Other; ///< of the next value
+    const KnownKey* m_key = nullptr; ///< of the next value
     std::int64_t m_events = 0;
     ChromeEvent m_event;
     ChromeHeader m_header;
 };
 
 } // namespace
-} // namespace shardscope
-
-/// The parser then works on a copy that stays in registers.
-template <>
-struct rapidjson::StreamTraits<shardscope::ByteStream> {
-    static constexpr int copyOptimization = 1;
-};
-
-namespace shardscope {
 
 ChromeHeader readChromeEvents(std::istream& in, const std::string& file,
                               const std::function<void(const ChromeEvent&)>& take)
 {
     constexpr unsigned notation = rapidjson::kParseNumbersAsStringsFlag | rapidjson::kParseCommentsFlag |
                                   rapidjson::kParseTrailingCommasFlag | rapidjson::kParseNanAndInfFlag;
-    Pieces pieces(*in.rdbuf());
-    ByteStream bytes(pieces);
+    ByteStream bytes{*in.rdbuf()};
+    for (const char mark : std::string_view("\xEF\xBB\xBF")) {
+        if (bytes.Peek() == mark)
+            bytes.Take();
+    }
     EventParser parser(file, take);
     const auto place = [&](std::size_t offset) {
         return fmt::format("byte {}, after {}", formatGrouped(static_cast<std::int64_t>(offset)),
@@ -334,7 +245,7 @@ ChromeHeader readChromeEvents(std::istream& in, const std::string& file,
     try {
         outcome = reader.Parse<notation>(bytes, parser);
     } catch (const std::length_error& error) {
-        throw InputError(file, place(pieces.bytesRead()), error.what(), "Check that this is the right file");
+        throw InputError(file, place(bytes.bytesRead), error.what(), "Check that this is the right file");
     }
     if (outcome.IsError() && !bytes.isAtEnd()) {
         const std::string cause = lowercase(rapidjson::GetParseError_En(outcome.Code()));

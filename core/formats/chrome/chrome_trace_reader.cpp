@@ -1,3 +1,4 @@
+#include "core/base/ranges.h"
 #include "core/base/text.h"
 #include "core/formats/chrome/chrome_events.h"
 #include "core/formats/chrome/chrome_trace.h"
@@ -106,7 +107,7 @@ private:
         // The capitalised ones are those of PyTorch before 1.13.
         constexpr auto onTheGpu =
             std::to_array<std::string_view>({"kernel", "gpu_memcpy", "gpu_memset", "Kernel", "Memcpy", "Memset"});
-        if (std::ranges::count(onTheGpu, category) > 0)
+        if (hasItem(onTheGpu, category))
             return Dialect::Profiler;
         if (const std::optional<TimeCategory> kind = fromKey<TimeCategory>(category); kind && !isIdle(*kind))
             return Dialect::Own;

@@ -1,3 +1,4 @@
+#include "core/base/ranges.h"
 #include "core/formats/chrome/chrome_trace.h"
 #include "core/syntax/json_writing.h"
 
@@ -23,8 +24,7 @@ void writeChromeTrace(std::ostream& out, const Timeline& timeline)
 {
     const auto quoted = [](const std::string& text) { return JsonValue(text).dump(); };
     const auto microseconds = [](Duration time) { return static_cast<double>(time.count()) / 1e3; };
-    std::vector<std::string> names;
-    std::ranges::transform(timeline.names, std::back_inserter(names), quoted);
+    std::vector<std::string> names = mapped(timeline.names, quoted);
 
     const char* separator = "";
     const auto event = [&]() -> std::ostream& { return out << std::exchange(separator, ",\n"); };

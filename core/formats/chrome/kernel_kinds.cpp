@@ -1,5 +1,6 @@
 #include "core/formats/chrome/kernel_kinds.h"
 
+#include "core/base/ranges.h"
 #include "core/base/text.h"
 
 namespace shardscope {
@@ -40,6 +41,22 @@ std::optional<TimeCategory> collectiveIn(std::string_view name)
     return known != collectiveWords.end() ? std::optional(known->second) : std::nullopt;
 }
 
+/// Of the libraries that do nothing but communicate.
+std::optional<TimeCategory> kindOfLibraryTransfer(std::string_view head, std::string_view collective)
+{
+    // Since 2.19 one kernel serves several collectives, so the profiler's word counts first.
+    if (head.starts_with("nccl") || head.starts_with("rccl") || head.starts_with("msccl"))
+        return collectiveIn(collective.empty() ? head : collective).value_or(TimeCategory::SendRecv);
+    if (hasAny(head, dispatcherWords))
+        return contains(head, "pp_send") || contains(head, "pp_recv") ? TimeCategory::SendRecv : TimeCategory::AllToAll;
+    // Transformer Engine's own tensor-parallel traffic.
+    if (!contains(head, "userbuffers"))
+        return std::nullopt;
+    if (contains(head, "_rs") || contains(head, "_ag"))
+        return contains(head, "_rs") ? TimeCategory::ReduceScatter : TimeCategory::AllGather;
+    return contains(head, "_sum_") ? TimeCategory::AllReduce : TimeCategory::SendRecv;
+}
+
 } // namespace
 
 std::optional<TimeCategory> kindOfKernel(std::string_view name, std::string_view collective)
@@ -48,19 +65,10 @@ std::optional<TimeCategory> kindOfKernel(std::string_view name, std::string_view
     std::string head = lowercase(name.substr(0, name.find('<')));
     if (head.starts_with("void "))
         head.erase(0, head.find(' ') + 1);
-    if (std::ranges::count(synchronisations, head) > 0 || (head.starts_with("cuda") && head.ends_with("synchronize")))
+    if (hasItem(synchronisations, head) || (head.starts_with("cuda") && head.ends_with("synchronize")))
         return std::nullopt;
-    // Since 2.19 one kernel serves several collectives, so the profiler's word counts first.
-    if (head.starts_with("nccl") || head.starts_with("rccl") || head.starts_with("msccl"))
-        return collectiveIn(collective.empty() ? head : collective).value_or(TimeCategory::SendRecv);
-    if (hasAny(head, dispatcherWords))
-        return contains(head, "pp_send") || contains(head, "pp_recv") ? TimeCategory::SendRecv : TimeCategory::AllToAll;
-    // Transformer Engine's own tensor-parallel traffic.
-    if (contains(head, "userbuffers")) {
-        if (contains(head, "_rs") || contains(head, "_ag"))
-            return contains(head, "_rs") ? TimeCategory::ReduceScatter : TimeCategory::AllGather;
-        return contains(head, "_sum_") ? TimeCategory::AllReduce : TimeCategory::SendRecv;
-    }
+    if (const std::optional<TimeCategory> transfer = kindOfLibraryTransfer(head, collective))
+        return transfer;
     // Inductor names a kernel after all that it fused, and only a template's is a GEMM.
     if (head.starts_with("triton_poi") || head.starts_with("triton_per") || head.starts_with("triton_red"))
         return TimeCategory::OtherCompute;

@@ -1,5 +1,7 @@
 #include "core/formats/huggingface/hf_families.h"
 
+#include "core/base/ranges.h"
+
 #include <fmt/core.h>
 
 namespace shardscope {
@@ -134,8 +136,7 @@ Block expertsOr(const FeedForward& mlp, const HfKeys& keys, const Experts& exper
 /// Version 5 of Transformers lists the kinds, where earlier ones count the first layers.
 bool isDense(const HfKeys& keys, int layer, int firstDenseLayers)
 {
-    const std::optional<JsonNode> list = keys.config().find("mlp_layer_types");
-    const std::vector<JsonNode> kinds = list ? list->items() : std::vector<JsonNode>();
+    const std::vector<JsonNode> kinds = keys.config().itemsAt("mlp_layer_types");
     return layer < std::ssize(kinds) ? kinds[layer].text() == "dense" : layer < firstDenseLayers;
 }
 
@@ -196,13 +197,10 @@ Model readQwen3Moe(HfKeys& keys)
     const Block experts = expertsOr(
         shape.mlp, keys, {keys.size(expertsKey, 128), keys.size(perTokenKey, 8), keys.size(expertInnerKey, 768)});
     const int step = keys.derived({{"decoder_sparse_step"}, 1, maxLayers}, 1);
-    std::vector<int> denseLayers;
-    if (const std::optional<JsonNode> list = keys.config().find("mlp_only_layers")) {
-        for (const JsonNode& layer : list->items())
-            denseLayers.push_back(layer.count(0, maxLayers));
-    }
+    const std::vector<int> denseLayers = mapped(keys.config().itemsAt("mlp_only_layers"),
+                                                [](const JsonNode& layer) { return layer.count(0, maxLayers); });
     return shape.lay(qwenWindow(keys), {}, [&](int layer) {
-        return (layer + 1) % step == 0 && std::ranges::count(denseLayers, layer) == 0 ? experts : Block(shape.mlp);
+        return (layer + 1) % step == 0 && !hasItem(denseLayers, layer) ? experts : Block(shape.mlp);
     });
 }
 
@@ -308,7 +306,7 @@ Model readPhi3(HfKeys& keys)
 int classCount(const HfKeys& keys)
 {
     const std::optional<JsonNode> labels = keys.config().find("id2label");
-    return keys.derived({{"num_labels"}, 0, maxVocabulary}, labels ? labels->keyCount() : 2);
+    return keys.derived({{"num_labels"}, 0, maxVocabulary}, labels ? static_cast<int>(labels->keys().size()) : 2);
 }
 
 /// With the head that it is pre-trained with, unless the config names the bare encoder or a classifier.
@@ -453,11 +451,7 @@ Model readUnknownFamily(HfKeys& keys, std::vector<std::string>& assumptions)
 
 std::vector<std::string> familyNames()
 {
-    std::vector<std::string> names;
-    names.reserve(families.size());
-    for (const Family& family : families)
-        names.emplace_back(family.type);
-    return names;
+    return mapped(families, [&](const Family& family) { return std::string(family.type); });
 }
 
 } // namespace shardscope

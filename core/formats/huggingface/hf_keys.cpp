@@ -36,8 +36,7 @@ int HfKeys::sizeOrNull(const HfKey& key, int byDefault, int ifNull)
 
 bool HfKeys::isClass(std::string_view ending) const
 {
-    const std::optional<JsonNode> list = m_config.find("architectures");
-    const std::vector<JsonNode> classes = list ? list->items() : std::vector<JsonNode>();
+    const std::vector<JsonNode> classes = m_config.itemsAt("architectures");
     return !classes.empty() && classes.front().text().ends_with(ending);
 }
 

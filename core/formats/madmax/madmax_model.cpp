@@ -21,7 +21,7 @@ constexpr auto namesOf(Type)
 class ModelReader {
 public:
     ModelReader(const JsonNode& root, Warnings& warnings)
-        : m_root(root), m_warnings(warnings), m_type(static_cast<Type>(root.at("type").choice(enumNames<Type>)))
+        : m_root(root), m_warnings(warnings), m_type(root.at("type").choice<Type>())
     {
     }
 

@@ -1,5 +1,6 @@
 #include "core/formats/metis/metis_profiles.h"
 
+#include "core/base/ranges.h"
 #include "core/base/text.h"
 
 #include <fmt/core.h>
@@ -83,9 +84,8 @@ int readLayerCount(const JsonNode& model, const Lists& lists, Warnings& warnings
 
 std::vector<double> readPerLayer(const JsonNode& list, int layers, double maximum, double unit, Warnings& warnings)
 {
-    std::vector<double> values;
-    for (const JsonNode& item : list.items())
-        values.push_back(item.number(0, maximum) * unit);
+    std::vector<double> values =
+        mapped(list.items(), [&](const JsonNode& item) { return item.number(0, maximum) * unit; });
     if (std::ssize(values) == layers)
         return values;
     const std::string cause =

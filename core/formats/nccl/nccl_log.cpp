@@ -1,5 +1,6 @@
 #include "core/formats/nccl/nccl_log.h"
 
+#include "core/base/ranges.h"
 #include "core/base/text.h"
 #include "core/syntax/text_file.h"
 
@@ -168,7 +169,7 @@ void infer(Section& section, const std::string& file, Warnings& warnings)
     test.isNamed = false;
     const std::vector<Traffic> suiting = collectivesThatSuit(section);
     const std::optional<Traffic> named = collectiveNamedIn(lastNameOf(file));
-    if (named && std::ranges::count(suiting, *named) > 0)
+    if (named && hasItem(suiting, *named))
         test.collective = named;
     else if (!suiting.empty())
         test.collective = suiting.front();

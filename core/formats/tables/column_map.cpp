@@ -1,6 +1,7 @@
 #include "core/formats/tables/column_map.h"
 
 #include "core/base/quantity.h"
+#include "core/base/ranges.h"
 #include "core/base/text.h"
 #include "core/formats/tables/run_csv_columns.h"
 
@@ -44,10 +45,10 @@ ColumnChoice parseChoice(std::string_view text, std::string_view place)
     const auto* ours = std::ranges::find_if(
         mappable, [&](const MappableColumn& known) { return known.key == name || known.column == named; });
     if (ours == mappable.end()) {
-        std::vector<std::string> keys(mappable.size());
-        std::ranges::transform(mappable, keys.begin(), &MappableColumn::key);
-        throw InputError({}, place, fmt::format("we have no column \"{}\"", name),
-                         "Put ours first, one of " + joined(keys, ", "));
+
+        throw InputError(
+            {}, place, fmt::format("we have no column \"{}\"", name),
+            fmt::format("Put ours first, one of {}", fmt::join(mapped(mappable, &MappableColumn::key), ", ")));
     }
     ColumnChoice choice{ours->column, std::string(trimmed(text.substr(equals + 1)))};
     if (colon == std::string_view::npos)
@@ -97,10 +98,10 @@ ColumnMap guessColumnMap(std::span<const std::string> header)
     ColumnMap map;
     for (const std::string& name : header) {
         const std::vector<std::string> words = letterWordsOf(name);
-        const auto hasWord = [&](std::string_view word) { return std::ranges::count(words, lowercase(word)) > 0; };
+        const auto hasWord = [&](std::string_view word) { return hasItem(words, lowercase(word)); };
         const std::optional<std::size_t> named = columnNamed(name, run_csv::allColumns());
         const auto* ours = std::ranges::find_if(mappable, [&](const MappableColumn& known) {
-            return std::ranges::count(map, known.column, &ColumnChoice::column) == 0 &&
+            return !hasItem(map, known.column, &ColumnChoice::column) &&
                    (named ? named == known.column
                           : !hasWord("micro") && std::ranges::any_of(split(known.hints, ' '), hasWord));
         });
@@ -118,7 +119,7 @@ std::string problemWith(const ColumnMap& map)
         if (std::ranges::count(map, choice.header, &ColumnChoice::header) > 1)
             return fmt::format("\"{}\" is chosen twice.", choice.header);
     }
-    const auto has = [&](Column column) { return std::ranges::count(map, indexOf(column), &ColumnChoice::column) > 0; };
+    const auto has = [&](Column column) { return hasItem(map, indexOf(column), &ColumnChoice::column); };
     return has(Column::Throughput) || (has(Column::Latency) && has(Column::Batch))
                ? ""
                : "Choose the throughput, or both the step time and the batch.";
@@ -127,9 +128,8 @@ std::string problemWith(const ColumnMap& map)
 bool namesAll(std::string_view text, const ColumnMap& map)
 {
     const std::vector<std::string> header = glimpseOf(text).value_or(TableGlimpse()).header;
-    return std::ranges::all_of(map, [&](const ColumnChoice& choice) {
-        return std::ranges::count(header, lowercase(choice.header), lowercase) > 0;
-    });
+    return std::ranges::all_of(
+        map, [&](const ColumnChoice& choice) { return hasItem(header, lowercase(choice.header), lowercase); });
 }
 
 std::optional<TableGlimpse> glimpseOf(std::string_view text)

@@ -12,119 +12,79 @@
 namespace shardscope {
 namespace {
 
-/// Those before Id are required.
-enum class MeasuredColumn : std::uint8_t {
-    Layers,
-    Hidden,
-    Inner,
-    Heads,
-    Vocabulary,
-    Sequence,
-    Gpu,
-    Dp,
-    Tp,
-    Pp,
-    MicroBatch,
-    GlobalBatch,
-    Id,
-    Source,
-    Group,
-    Framework,
-    Model,
-    KvHeads,
-    HeadSize,
-    Gated,
-    Tied,
-    Experts,
-    PerToken,
-    ExpertInner,
-    Gpus,
-    GpusPerNode,
-    Network,
-    Precision,
-    Cp,
-    Ep,
-    Chunks,
-    Zero,
-    Recompute,
-    SequenceParallel,
-    FlashAttention,
-    Schedule,
-    Status,
-    StepTime,
-    Memory,
-    MemoryKind,
-    Assumed,
-    ExpertTp,
-    ShardGroup,
-    RecomputeLayers,
-    Offload,
-    LoraRank,
-    Optimizer,
-    CudaGraphs,
-    Config,
-    NvlinkDomain,
-    WeightBits,
-    Dispatcher,
-};
-
-constexpr auto namesOf(MeasuredColumn)
+template <std::size_t Count>
+constexpr std::array<EnumName, Count> columnsCalled(const std::string_view (&keys)[Count])
 {
-    return std::to_array<EnumName>({{"layers", {}},
-                                    {"hidden", {}},
-                                    {"ffn_hidden", {}},
-                                    {"heads", {}},
-                                    {"vocab", {}},
-                                    {"seq_len", {}},
-                                    {"gpu", {}},
-                                    {"dp", {}},
-                                    {"tp", {}},
-                                    {"pp", {}},
-                                    {"micro_batch", {}},
-                                    {"global_batch", {}},
-                                    {"id", {}},
-                                    {"source", {}},
-                                    {"group", {}},
-                                    {"framework", {}},
-                                    {"model", {}},
-                                    {"kv_heads", {}},
-                                    {"head_dim", {}},
-                                    {"gated_mlp", {}},
-                                    {"tied_embeddings", {}},
-                                    {"experts", {}},
-                                    {"top_k", {}},
-                                    {"expert_ffn_hidden", {}},
-                                    {"gpus", {}},
-                                    {"gpus_per_node", {}},
-                                    {"inter_node_gbps_per_gpu", {}},
-                                    {"precision", {}},
-                                    {"cp", {}},
-                                    {"ep", {}},
-                                    {"virtual_stages", {}},
-                                    {"zero", {}},
-                                    {"recompute", {}},
-                                    {"sequence_parallel", {}},
-                                    {"flash_attention", {}},
-                                    {"schedule", {}},
-                                    {"status", {}},
-                                    {"step_time_s", {}},
-                                    {"peak_memory_gib", {}},
-                                    {"memory_kind", {}},
-                                    {"assumed", {}},
-                                    {"etp", {}},
-                                    {"shard_group", {}},
-                                    {"recompute_layers", {}},
-                                    {"offload", {}},
-                                    {"lora_rank", {}},
-                                    {"optimizer", {}},
-                                    {"cuda_graphs", {}},
-                                    {"config", {}},
-                                    {"nvlink_domain", {}},
-                                    {"weight_bits", {}},
-                                    {"dispatcher", {}}});
+    std::array<EnumName, Count> columns{};
+    std::ranges::transform(keys, columns.begin(), [](std::string_view key) { return EnumName{key, {}}; });
+    return columns;
 }
 
-constexpr int requiredColumns = static_cast<int>(MeasuredColumn::Id);
+constexpr auto measuredColumns = columnsCalled({"layers",
+                                                "hidden",
+                                                "ffn_hidden",
+                                                "heads",
+                                                "vocab",
+                                                "seq_len",
+                                                "gpu",
+                                                "dp",
+                                                "tp",
+                                                "pp",
+                                                "micro_batch",
+                                                "global_batch",
+                                                "id",
+                                                "source",
+                                                "group",
+                                                "framework",
+                                                "model",
+                                                "kv_heads",
+                                                "head_dim",
+                                                "gated_mlp",
+                                                "tied_embeddings",
+                                                "experts",
+                                                "top_k",
+                                                "expert_ffn_hidden",
+                                                "gpus",
+                                                "gpus_per_node",
+                                                "inter_node_gbps_per_gpu",
+                                                "precision",
+                                                "cp",
+                                                "ep",
+                                                "virtual_stages",
+                                                "zero",
+                                                "recompute",
+                                                "sequence_parallel",
+                                                "flash_attention",
+                                                "schedule",
+                                                "status",
+                                                "step_time_s",
+                                                "peak_memory_gib",
+                                                "memory_kind",
+                                                "assumed",
+                                                "etp",
+                                                "shard_group",
+                                                "recompute_layers",
+                                                "offload",
+                                                "lora_rank",
+                                                "optimizer",
+                                                "cuda_graphs",
+                                                "config",
+                                                "nvlink_domain",
+                                                "weight_bits",
+                                                "dispatcher"});
+/// So many of them, from the first, must be there.
+constexpr int requiredColumns = 12;
+
+/// A column by its key. One that is not in the list does not compile.
+struct MeasuredColumn : ColumnId {
+    consteval MeasuredColumn(const char* name)
+        : ColumnId(std::ranges::find(measuredColumns, name, &EnumName::key) - measuredColumns.begin()),
+          key(measuredColumns.at(index).key)
+    {
+    }
+
+    std::string_view key;
+};
 
 class RowReader {
 public:
@@ -134,21 +94,21 @@ public:
     {
         constexpr double bytesPerSPerGbps = 1e9 / 8;
         MeasuredRun run;
-        run.id = m_table.has(MeasuredColumn::Id) ? label(MeasuredColumn::Id) : std::to_string(number);
-        run.source = label(MeasuredColumn::Source);
-        run.group = label(MeasuredColumn::Group);
+        run.id = m_table.has(MeasuredColumn("id")) ? label("id") : std::to_string(number);
+        run.source = label("source");
+        run.group = label("group");
         run.line = m_table.line();
-        run.framework = lowercase(m_table.text(MeasuredColumn::Framework));
-        run.device = lowercase(m_table.text(MeasuredColumn::Gpu));
-        run.devicesPerNode = countOr(MeasuredColumn::GpusPerNode, 8, 1024);
-        if (const std::optional<double> gbps = m_table.figure(MeasuredColumn::Network))
+        run.framework = word("framework");
+        run.device = word("gpu");
+        run.devicesPerNode = countOr("gpus_per_node", 8, 1024);
+        if (const std::optional<double> gbps = m_table.figure(MeasuredColumn("inter_node_gbps_per_gpu")))
             run.networkBytesPerS = *gbps * bytesPerSPerGbps;
-        run.workload.globalBatch = m_table.count(MeasuredColumn::GlobalBatch, maxGlobalBatch);
-        run.workload.sequence = m_table.count(MeasuredColumn::Sequence, maxSequenceLength);
-        run.workload.precision = choiceOr(MeasuredColumn::Precision, Precision::Bf16);
+        run.workload.globalBatch = count("global_batch", maxGlobalBatch);
+        run.workload.sequence = count("seq_len", maxSequenceLength);
+        run.workload.precision = choiceOr("precision", Precision::Bf16);
         run.model = readModel(run.workload.sequence);
         run.strategy = readStrategy();
-        run.flashAttention = flagOr(MeasuredColumn::FlashAttention, true);
+        run.flashAttention = flagOr("flash_attention", true);
         readOptions(run);
         noteWhatIsNotSimulated(run);
         readOutcome(run);
@@ -160,59 +120,57 @@ private:
     /// The table says only whether the MLP is gated. If it is, the rest is taken from Llama, and else from GPT-2.
     Model readModel(int sequence) const
     {
-        const bool gated = flagOr(MeasuredColumn::Gated, false);
+        const bool gated = flagOr("gated_mlp", false);
         Model model;
-        model.name = label(MeasuredColumn::Model);
-        model.hidden = m_table.count(MeasuredColumn::Hidden, maxHidden);
-        model.vocabulary = m_table.count(MeasuredColumn::Vocabulary, maxVocabulary);
+        model.name = label("model");
+        model.hidden = count("hidden", maxHidden);
+        model.vocabulary = count("vocab", maxVocabulary);
         model.maxSequence = sequence;
         model.norm = gated ? Norm::Rms : Norm::Layer;
         model.dropout = !gated;
         model.input = {Embedding{.learnedPositions = gated ? 0 : sequence}};
-        model.output = {Head{.tied = flagOr(MeasuredColumn::Tied, false)}};
+        model.output = {Head{.tied = flagOr("tied_embeddings", false)}};
 
-        const int heads = m_table.count(MeasuredColumn::Heads, maxHeads);
-        const Attention attention{.heads = heads,
-                                  .kvHeads = countOr(MeasuredColumn::KvHeads, heads, heads),
-                                  .headSize = countOr(MeasuredColumn::HeadSize,
-                                                      std::clamp(model.hidden / heads, 1, maxHeadSize), maxHeadSize),
-                                  .qkvBias = !gated,
-                                  .outputBias = !gated,
-                                  .rotary = gated};
-        const int experts = countOr(MeasuredColumn::Experts, 0, maxExperts, 0);
-        const Block mlp = experts > 0
-                              ? Block(Experts{experts, m_table.count(MeasuredColumn::PerToken, experts),
-                                              m_table.count(MeasuredColumn::ExpertInner, maxExpertInner), 0, gated})
-                              : Block(FeedForward{m_table.count(MeasuredColumn::Inner, maxInner), gated, !gated});
-        model.layers = {{m_table.count(MeasuredColumn::Layers, maxLayers), {attention, mlp}}};
+        const int heads = count("heads", maxHeads);
+        const Attention attention{
+            .heads = heads,
+            .kvHeads = countOr("kv_heads", heads, heads),
+            .headSize = countOr("head_dim", std::clamp(model.hidden / heads, 1, maxHeadSize), maxHeadSize),
+            .qkvBias = !gated,
+            .outputBias = !gated,
+            .rotary = gated};
+        const int experts = countOr("experts", 0, maxExperts, 0);
+        const Block mlp =
+            experts > 0
+                ? Block(Experts{experts, count("top_k", experts), count("expert_ffn_hidden", maxExpertInner), 0, gated})
+                : Block(FeedForward{count("ffn_hidden", maxInner), gated, !gated});
+        model.layers = {{count("layers", maxLayers), {attention, mlp}}};
         return model;
     }
 
     Strategy readStrategy()
     {
         Strategy strategy;
-        strategy.dp = m_table.count(MeasuredColumn::Dp, maxDevices);
-        strategy.tp = m_table.count(MeasuredColumn::Tp, maxDevices);
-        strategy.pp = m_table.count(MeasuredColumn::Pp, maxDevices);
-        strategy.cp = countOr(MeasuredColumn::Cp, 1, maxDevices);
-        strategy.ep = countOr(MeasuredColumn::Ep, 1, maxExperts);
-        strategy.microBatch = m_table.count(MeasuredColumn::MicroBatch, maxGlobalBatch);
-        strategy.sequenceParallel = flagOr(MeasuredColumn::SequenceParallel, false);
-        strategy.zero = choiceOr(MeasuredColumn::Zero, Zero::Off);
-        strategy.recompute = choiceOr(MeasuredColumn::Recompute, Recompute::None);
-        strategy.chunks = std::max(1, countOr(MeasuredColumn::Chunks, 1, maxLayers, 0));
-        if (lowercase(m_table.text(MeasuredColumn::Schedule)) == "zero-bubble")
+        strategy.dp = count("dp", maxDevices);
+        strategy.tp = count("tp", maxDevices);
+        strategy.pp = count("pp", maxDevices);
+        strategy.cp = countOr("cp", 1, maxDevices);
+        strategy.ep = countOr("ep", 1, maxExperts);
+        strategy.microBatch = count("micro_batch", maxGlobalBatch);
+        strategy.sequenceParallel = flagOr("sequence_parallel", false);
+        strategy.zero = choiceOr("zero", Zero::Off);
+        strategy.recompute = choiceOr("recompute", Recompute::None);
+        strategy.chunks = std::max(1, countOr("virtual_stages", 1, maxLayers, 0));
+        if (word("schedule") == "zero-bubble")
             strategy.schedule = strategy.chunks == 2 ? Schedule::ZbV : Schedule::ZbH1;
         else
-            strategy.schedule = choiceOr(MeasuredColumn::Schedule, Schedule::OneForwardOneBackward);
+            strategy.schedule = choiceOr("schedule", Schedule::OneForwardOneBackward);
         if (strategy.pp == 1 || strategy.schedule == Schedule::OneForwardOneBackward)
             strategy.schedule = Schedule::Interleaved;
         strategy.schedule = scheduleOf(strategy);
-        if (!isEmpty(MeasuredColumn::Gpus) &&
-            m_table.count(MeasuredColumn::Gpus, maxDevices) != devicesNeeded(strategy))
-            m_table.fail(MeasuredColumn::Gpus,
-                         fmt::format("{} is not dp × tp × pp × cp, which is {}", m_table.text(MeasuredColumn::Gpus),
-                                     devicesNeeded(strategy)),
+        if (!isEmpty("gpus") && count("gpus", maxDevices) != devicesNeeded(strategy))
+            m_table.fail(MeasuredColumn("gpus"),
+                         fmt::format("{} is not dp × tp × pp × cp, which is {}", text("gpus"), devicesNeeded(strategy)),
                          "Correct it or the degrees");
         return strategy;
     }
@@ -220,62 +178,61 @@ private:
     void readOptions(MeasuredRun& run)
     {
         Strategy& strategy = run.strategy;
-        if (const int expertTp = countOr(MeasuredColumn::ExpertTp, 0, maxDevices, 0); expertTp > 0)
+        if (const int expertTp = countOr("etp", 0, maxDevices, 0); expertTp > 0)
             strategy.expertSplit = expertTp > 1 ? ExpertSplit::Split : ExpertSplit::Whole;
-        strategy.shardGroup = countOr(MeasuredColumn::ShardGroup, 0, maxDevices, 0);
+        strategy.shardGroup = countOr("shard_group", 0, maxDevices, 0);
         // The table counts them over the whole model.
         const std::int64_t chunks = std::int64_t{strategy.pp} * chunksOf(strategy);
         strategy.recomputeLayers =
-            static_cast<int>((countOr(MeasuredColumn::RecomputeLayers, 0, maxLayers, 0) + chunks - 1) / chunks);
-        const std::string offloaded = lowercase(m_table.text(MeasuredColumn::Offload));
+            static_cast<int>((countOr("recompute_layers", 0, maxLayers, 0) + chunks - 1) / chunks);
+        const std::string offloaded = word("offload");
         for (const std::string_view part : wordsOf(offloaded, "+, ")) {
             strategy.offload.activations |= part == "activations";
             strategy.offload.optimizer |= part == "optimizer";
             strategy.offload.weights |= part == "params" || part == "weights";
             refuseIf(part != "activations" && part != "optimizer" && part != "params" && part != "weights" &&
                          part != "none",
-                     MeasuredColumn::Offload);
+                     "offload");
         }
 
-        run.workload.loraRank = countOr(MeasuredColumn::LoraRank, 0, maxLoraRank, 0);
+        run.workload.loraRank = countOr("lora_rank", 0, maxLoraRank, 0);
         run.workload.mode = run.workload.loraRank > 0 ? Mode::Finetune : Mode::Train;
-        if (lowercase(m_table.text(MeasuredColumn::Optimizer)) != "adamw")
-            run.workload.optimizer = choiceOr(MeasuredColumn::Optimizer, Optimizer::Adam);
-        run.replaysGraphs =
-            !isEmpty(MeasuredColumn::CudaGraphs) && lowercase(m_table.text(MeasuredColumn::CudaGraphs)) != "none";
+        if (word("optimizer") != "adamw")
+            run.workload.optimizer = choiceOr("optimizer", Optimizer::Adam);
+        run.replaysGraphs = !isEmpty("cuda_graphs") && word("cuda_graphs") != "none";
     }
 
     void noteWhatIsNotSimulated(const MeasuredRun& run)
     {
-        const int expertTp = countOr(MeasuredColumn::ExpertTp, 0, maxDevices, 0);
+        const int expertTp = countOr("etp", 0, maxDevices, 0);
         const bool leavesNode = devicesNeeded(run.strategy) > run.devicesPerNode;
-        refuseIf(expertTp > 1 && expertTp != run.strategy.tp, MeasuredColumn::ExpertTp);
-        refuseIf(!isEmpty(MeasuredColumn::Config), MeasuredColumn::Config);
-        refuseIf(leavesNode && countOr(MeasuredColumn::NvlinkDomain, 0, maxDevices, 0) > run.devicesPerNode,
-                 MeasuredColumn::NvlinkDomain);
-        refuseIf(countOr(MeasuredColumn::WeightBits, 16, 64) != 16, MeasuredColumn::WeightBits);
-        refuseIf(!isEmpty(MeasuredColumn::Dispatcher) &&
-                     lowercase(m_table.text(MeasuredColumn::Dispatcher)) != "alltoall",
-                 MeasuredColumn::Dispatcher);
+        refuseIf(expertTp > 1 && expertTp != run.strategy.tp, "etp");
+        refuseIf(!isEmpty("config"), "config");
+        refuseIf(leavesNode && countOr("nvlink_domain", 0, maxDevices, 0) > run.devicesPerNode, "nvlink_domain");
+        refuseIf(countOr("weight_bits", 16, 64) != 16, "weight_bits");
+        refuseIf(!isEmpty("dispatcher") && word("dispatcher") != "alltoall", "dispatcher");
     }
 
     void refuseIf(bool isUnsimulated, MeasuredColumn column)
     {
         if (isUnsimulated)
-            m_unsupported = fmt::format("{} \"{}\" is not simulated", keyOf(column), m_table.text(column));
+            m_unsupported = fmt::format("{} \"{}\" is not simulated", column.key, m_table.text(column));
     }
 
     void readOutcome(MeasuredRun& run) const
     {
         constexpr auto statuses = std::to_array<EnumName>({{"ok", {}}, {"oom", {}}});
-        if (!isEmpty(MeasuredColumn::Status))
-            run.fitted = m_table.choice(MeasuredColumn::Status, statuses) == 0;
-        run.stepSeconds = m_table.figure(MeasuredColumn::StepTime);
-        if (const std::optional<double> gibibytes = m_table.figure(MeasuredColumn::Memory))
+        if (!isEmpty("status"))
+            run.fitted = m_table.choice(MeasuredColumn("status"), statuses) == 0;
+        run.stepSeconds = m_table.figure(MeasuredColumn("step_time_s"));
+        if (const std::optional<double> gibibytes = m_table.figure(MeasuredColumn("peak_memory_gib")))
             run.peakMemoryBytes = *gibibytes * bytesPerGiB;
-        run.countsTensorsOnly = lowercase(m_table.text(MeasuredColumn::MemoryKind)) == "allocated";
+        run.countsTensorsOnly = word("memory_kind") == "allocated";
     }
 
+    std::string_view text(MeasuredColumn column) const { return m_table.text(column); }
+    std::string word(MeasuredColumn column) const { return lowercase(text(column)); }
+    int count(MeasuredColumn column, int maximum) const { return m_table.count(column, maximum); }
     bool isEmpty(MeasuredColumn column) const { return m_table.text(column).empty(); }
     std::string label(MeasuredColumn column) const { return withoutFormulaGuard(m_table.text(column)); }
     bool flagOr(MeasuredColumn column, bool fallback) const
@@ -294,7 +251,7 @@ private:
     {
         const std::optional<std::size_t> index = m_table.findChoice(column, enumNames<Enum>);
         if (!index && !isEmpty(column))
-            m_unsupported = fmt::format("{} \"{}\" is not simulated, only {}", keyOf(column), m_table.text(column),
+            m_unsupported = fmt::format("{} \"{}\" is not simulated, only {}", column.key, m_table.text(column),
                                         keyList(enumNames<Enum>));
         return index ? static_cast<Enum>(*index) : fallback;
     }
@@ -309,16 +266,15 @@ bool isMeasuredCsv(std::string_view text)
 {
     // A table of simulation results has the degrees too, but not the model's shape.
     constexpr std::size_t shapeColumns = 5;
-    return CsvTable::open(text, std::span(enumNames<MeasuredColumn>).first(shapeColumns), 3).has_value();
+    return CsvTable::open(text, std::span(measuredColumns).first(shapeColumns), 3).has_value();
 }
 
 MeasuredTable readMeasuredCsv(std::string_view text, const std::string& file, Warnings& warnings)
 {
-    std::optional<CsvTable> table = CsvTable::open(text, enumNames<MeasuredColumn>, 3, file);
+    std::optional<CsvTable> table = CsvTable::open(text, measuredColumns, 3, file);
     if (!table)
         throw InputError(file, {}, "no header row was found",
-                         "Begin with a row that names " +
-                             keyList(std::span(enumNames<MeasuredColumn>).first(requiredColumns)));
+                         "Begin with a row that names " + keyList(std::span(measuredColumns).first(requiredColumns)));
     table->readHeader(warnings);
     for (int column = 0; column < requiredColumns; ++column) {
         if (!table->has(column))

@@ -1,3 +1,4 @@
+#include "core/base/ranges.h"
 #include "core/base/text.h"
 #include "core/formats/tables/run_csv.h"
 #include "core/formats/tables/run_csv_columns.h"
@@ -129,8 +130,8 @@ private:
         const int sequence =
             m_table.text(Column::Sequence).empty() ? 0 : m_table.count(Column::Sequence, maxSequenceLength);
         const std::string_view origin = m_table.text(Column::Source);
-        const bool isDistirs = std::ranges::count(m_table.header(), keyOf(Column::Tp)) > 0 &&
-                               m_table.text(Column::Cluster).empty() && method.empty() && sequence == 0;
+        const bool isDistirs = hasItem(m_table.header(), keyOf(Column::Tp)) && m_table.text(Column::Cluster).empty() &&
+                               method.empty() && sequence == 0;
         return {.name = fileName(),
                 .path = m_file,
                 .isMeasured = !soundsSimulated(origin) &&

@@ -1,5 +1,6 @@
 #include "core/search/prune/lower_bounds.h"
 
+#include "core/base/ranges.h"
 #include "core/base/text.h"
 #include "core/engine/layer_builder.h"
 #include "core/engine/pass_timer.h"
@@ -245,44 +246,8 @@ private:
 
 bool boundsHoldFor(const Scenario& scenario)
 {
-    using enum SettingId;
-    static const std::vector<const Setting*> unknown = settingsBeyond({GlobalBatch,
-                                                                       Sequence,
-                                                                       Precision,
-                                                                       Optimizer,
-                                                                       Mode,
-                                                                       NewTokens,
-                                                                       LoraRank,
-                                                                       FreezeEmbedding,
-                                                                       FreezeBottomMlp,
-                                                                       FreezeTransformer,
-                                                                       FreezeTopMlp,
-                                                                       FreezeHead,
-                                                                       FreezeFirst,
-                                                                       FreezeFrom,
-                                                                       Dp,
-                                                                       Tp,
-                                                                       Pp,
-                                                                       Cp,
-                                                                       Ep,
-                                                                       MicroBatch,
-                                                                       SequenceParallel,
-                                                                       ContextMethod,
-                                                                       ExpertSplit,
-                                                                       ExpertImbalance,
-                                                                       Schedule,
-                                                                       Chunks,
-                                                                       BalanceStages,
-                                                                       Zero,
-                                                                       ShardGroup,
-                                                                       Recompute,
-                                                                       RecomputeLayers,
-                                                                       ActivationBits,
-                                                                       OffloadActivations,
-                                                                       OffloadOptimizer,
-                                                                       OffloadWeights});
-    return scenario.workload.mode != shardscope::Mode::Inference && !hasTables(scenario.model) &&
-           firstInUse(unknown, scenario) == nullptr;
+    return scenario.workload.mode != Mode::Inference && !hasTables(scenario.model) &&
+           unvettedSettingsIn(scenario).empty();
 }
 
 bool boundsHoldFor(Stack stack)
@@ -299,8 +264,7 @@ bool boundsHoldFor(Stack stack)
         "fractional_shards");
     Stack usual;
     return std::ranges::equal(fieldsOf(stack), fieldsOf(usual), [](const Field& field, const Field& plain) {
-        return field.binding.text != nullptr || std::ranges::count(known, field.key) > 0 ||
-               field.binding.get() == plain.binding.get();
+        return field.binding.text != nullptr || hasItem(known, field.key) || field.binding.get() == plain.binding.get();
     });
 }
 

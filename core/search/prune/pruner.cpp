@@ -1,5 +1,6 @@
 #include "core/search/prune/pruner.h"
 
+#include "core/base/ranges.h"
 #include "core/engine/balance.h"
 
 #include <bit>
@@ -170,10 +171,9 @@ TimeAndMemory Pruner::meanBound(const ScheduleGroup& group, const LayerBounds& l
 std::vector<Pick> Pruner::optionsFastestFirst(const Frontier& frontier) const
 {
     const ScheduleGroup& group = m_groups.front();
-    std::vector<double> layerSeconds;
-    layerSeconds.reserve(group.layers.size());
-    for (const LayerBounds& layers : group.layers)
-        layerSeconds.push_back(m_bounds.passSeconds(group.average, layers, m_states.front()));
+    std::vector<double> layerSeconds = mapped(group.layers, [&](const LayerBounds& layers) {
+        return m_bounds.passSeconds(group.average, layers, m_states.front());
+    });
     std::vector<std::pair<double, int>> order;
     const auto layerCount = static_cast<int>(group.layers.size());
     for (int state = 0; state < std::ssize(m_states); ++state) {

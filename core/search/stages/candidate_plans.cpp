@@ -1,5 +1,6 @@
 #include "core/search/stages/candidate_plans.h"
 
+#include "core/base/ranges.h"
 #include "core/engine/shares.h"
 #include "core/search/stages/cuts.h"
 #include "core/search/stages/stage_estimates.h"
@@ -57,10 +58,9 @@ public:
         const std::vector<std::vector<int>> orders = ordersOf(m_scenario.cluster);
         const std::size_t first = std::min(firstOrders, orders.size());
         const std::vector<Strategy> all = choices();
-        std::vector<std::pair<double, std::size_t>> ranking;
-        ranking.reserve(all.size());
-        for (const Strategy& choice : all)
-            ranking.emplace_back(candidate(choice, std::span(orders).first(first)), ranking.size());
+        std::vector<std::pair<double, std::size_t>> ranking = mapped(all, [&](const Strategy& choice) {
+            return std::pair<double, std::size_t>(candidate(choice, std::span(orders).first(first)), ranking.size());
+        });
         std::ranges::sort(ranking);
         for (const auto& [seconds, choice] : std::span(ranking).first(std::min(choicesReordered, ranking.size())))
             candidate(all[choice], std::span(orders).subspan(first));
@@ -89,7 +89,7 @@ private:
         // ZeRO 2 lies between its neighbours, so a large cluster leaves it to the refining.
         constexpr int mostDevicesForAll = 64;
         const bool skipsZero2 = deviceCount(m_scenario.cluster) > mostDevicesForAll &&
-                                std::ranges::count(m_space.stateOptions, Zero::Weights, &StateOptions::zero) > 0;
+                                hasItem(m_space.stateOptions, Zero::Weights, &StateOptions::zero);
         std::vector<Strategy> all;
         for (const LayerOptions& layerOptions : m_space.layerOptions) {
             for (const int count : m_space.microBatchCounts) {
@@ -239,7 +239,7 @@ private:
                     return std::max(samples * secondsEach[&kind - kinds.data()], 1e-12) *
                            (&kind == spared ? handicap : 1);
                 });
-                if (std::ranges::count(ways, shares) == 0)
+                if (!hasItem(ways, shares))
                     ways.push_back(std::move(shares));
             }
             if (smallest == slowest)

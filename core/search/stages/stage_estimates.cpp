@@ -1,5 +1,6 @@
 #include "core/search/stages/stage_estimates.h"
 
+#include "core/base/ranges.h"
 #include "core/engine/pass_timer.h"
 #include "core/engine/stage_program.h"
 
@@ -15,10 +16,7 @@ double ratioOf(double part, double whole)
 
 double totalOf(const EnumArray<ParameterClass, StateBytes>& state)
 {
-    double bytes = 0;
-    for (const ParameterClass of : allOf<ParameterClass>())
-        bytes += state[of].total();
-    return bytes;
+    return sumOf(allOf<ParameterClass>(), [&](const ParameterClass of) { return state[of].total(); });
 }
 
 /// The time of what `issue` sends for an average layer, for each of its parameters.

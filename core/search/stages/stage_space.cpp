@@ -1,5 +1,6 @@
 #include "core/search/stages/stage_space.h"
 
+#include "core/base/ranges.h"
 #include "core/plan/validity.h"
 
 #include <cmath>
@@ -31,9 +32,7 @@ private:
 /// Within a node, unless a limit or a profile names a larger one.
 std::vector<int> likelyTps(const Scenario& scenario, const Allowed& allowed)
 {
-    std::vector<int> tps;
-    for (const ProfileCell& cell : scenario.model.profiles)
-        tps.push_back(cell.tp);
+    std::vector<int> tps = mapped(scenario.model.profiles, &ProfileCell::tp);
     for (const NodeGroup& group : scenario.cluster.groups) {
         if (scenario.model.profiles.empty())
             std::ranges::copy(divisorsOf(group.devicesPerNode), std::back_inserter(tps));

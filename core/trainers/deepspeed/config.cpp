@@ -175,7 +175,7 @@ private:
         m_config.expertTp = rest->countOr("expert_tp", 0, 1, maxDevices);
         m_config.sequence = count({deepSpeedRestKey, "sequence"}, maxSequenceLength);
         if (const std::optional<JsonNode> optimizer = rest->find("optimizer"))
-            m_config.optimizer = static_cast<Optimizer>(optimizer->choice(enumNames<Optimizer>));
+            m_config.optimizer = optimizer->choice<Optimizer>();
         if (const std::optional<JsonNode> split = rest->find("layers_per_stage")) {
             for (const JsonNode& layers : split->items())
                 strategy.layersPerStage.push_back(layers.count(0, maxLayers));
@@ -247,8 +247,9 @@ bool isDeepSpeedConfig(const JsonNode& root)
                                                           "prescale_gradients",
                                                           "flops_profiler",
                                                           "tensorboard"});
-    return root.mentions(batchKey) &&
-           2 * std::ranges::count_if(own, [&](std::string_view key) { return root.mentions(key); }) > root.keyCount();
+    return root.mentions(batchKey) && 2 * std::ranges::count_if(own, [&](std::string_view key) {
+                                          return root.mentions(key);
+                                      }) > std::ssize(root.keys());
 }
 
 RunConfig readDeepSpeedConfig(const JsonNode& root, Warnings& warnings)

@@ -1,3 +1,4 @@
+#include "core/base/ranges.h"
 #include "core/base/text.h"
 #include "core/trainers/script_builder.h"
 #include "core/trainers/trainer_check.h"
@@ -20,10 +21,8 @@ void addDegrees(ScriptBuilder& builder)
     }
     builder.flagIf(strategy.sequenceParallel && strategy.tp > 1, "--sequence-parallel");
     if (std::ranges::min(builder.split) != std::ranges::max(builder.split)) {
-        std::vector<std::string> chunks;
-        chunks.reserve(builder.split.size());
-        for (const int layers : builder.split)
-            chunks.push_back(layers > 0 ? fmt::format("t*{}", layers) : "");
+        std::vector<std::string> chunks =
+            mapped(builder.split, [&](const int layers) { return layers > 0 ? fmt::format("t*{}", layers) : ""; });
         builder.flag("--pipeline-model-parallel-layout", fmt::format("E{}L", joined(chunks, "|")));
     } else if (builder.plan.schedule == Schedule::Interleaved) {
         builder.flag("--num-layers-per-virtual-pipeline-stage", builder.split.front());

@@ -3,6 +3,27 @@
 namespace shardscope {
 namespace {
 
+/// But for whether they have the window, of which there is one.
+bool areLayersAlike(const Model& model)
+{
+    const auto* first = findBlock<Attention>(model);
+    bool areAlike = first == nullptr || findBlock<LatentAttention>(model) == nullptr;
+    int window = 0;
+    forEachBlock(model, [&](const Block& block, int) {
+        if (const auto* attention = std::get_if<Attention>(&block)) {
+            Attention windowed = *first;
+            windowed.slidingWindow = attention->slidingWindow > 0 && window > 0 ? window : attention->slidingWindow;
+            window = std::max(window, attention->slidingWindow);
+            areAlike = areAlike && *attention == windowed;
+        } else if (const auto* mlp = std::get_if<FeedForward>(&block)) {
+            areAlike = areAlike && *mlp == *findBlock<FeedForward>(model);
+        } else if (const auto* experts = std::get_if<Experts>(&block)) {
+            areAlike = areAlike && *experts == *findBlock<Experts>(model);
+        }
+    });
+    return areAlike;
+}
+
 /// Megatron-LM builds the model from our flags, so one that they cannot describe would be trained as another.
 void checkModel(TrainerCheck& check)
 {
@@ -20,25 +41,12 @@ void checkModel(TrainerCheck& check)
     const auto* experts = findBlock<Experts>(model);
     const auto* embedding = findBlock<Embedding>(model);
     const bool hasBias = first != nullptr ? first->outputBias : latent != nullptr && latent->bias;
-    bool hasPlainNorms = embedding == nullptr || !embedding->norm;
-    bool areAlike = first == nullptr || latent == nullptr;
     int window = 0;
-    forEachBlock(model, [&](const Block& block, int) {
-        if (const auto* attention = std::get_if<Attention>(&block)) {
-            Attention windowed = *first;
-            windowed.slidingWindow = attention->slidingWindow > 0 && window > 0 ? window : attention->slidingWindow;
-            window = std::max(window, attention->slidingWindow);
-            hasPlainNorms = hasPlainNorms && attention->norms == 1;
-            areAlike = areAlike && *attention == windowed;
-        } else if (const auto* other = std::get_if<FeedForward>(&block)) {
-            hasPlainNorms = hasPlainNorms && other->norms == 1;
-            areAlike = areAlike && *other == *mlp;
-        } else if (const auto* routed = std::get_if<Experts>(&block)) {
-            areAlike = areAlike && *routed == *experts;
-        }
-    });
-    check.require(hasPlainNorms, {}, "its layers have one norm before each block, and no other", remedy);
-    check.require(areAlike, {}, "its layers all have the same sizes", remedy);
+    forEachBlock(model, [&](const Block& block, int) { window = std::max(window, blockTraitsOf(block).windowTokens); });
+    check.require((embedding == nullptr || !embedding->norm) && (first == nullptr || first->norms == 1) &&
+                      (mlp == nullptr || mlp->norms == 1),
+                  {}, "its layers have one norm before each block, and no other", remedy);
+    check.require(areLayersAlike(model), {}, "its layers all have the same sizes", remedy);
     check.require(first == nullptr || first->rotary || (embedding != nullptr && embedding->learnedPositions > 0), {},
                   "its positions are rotary or learned, never ALiBi", remedy);
     check.require((mlp == nullptr || mlp->bias == hasBias) && (first == nullptr || first->qkvBias || !hasBias), {},

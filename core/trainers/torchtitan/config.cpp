@@ -258,7 +258,7 @@ private:
         const std::optional<JsonNode> mode = find("activation_checkpoint", "mode");
 
         if (mode)
-            recompute = static_cast<Recompute>(mode->choice(enumNames<Recompute>));
+            recompute = mode->choice<Recompute>();
         // A number stands for every nth layer in full.
         const std::optional<JsonNode> option = find("activation_checkpoint", "selective_ac_option");
         if (!isToml() || recompute != Recompute::Selective || (option && option->isText() && wordOf(option) == "op"))

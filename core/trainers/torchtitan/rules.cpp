@@ -88,7 +88,8 @@ void checkTorchtitan(TrainerCheck& check)
     const Workload& workload = check.scenario.workload;
 
     // The TOML form sizes its rotary table from the sequence.
-    if (const TitanModel* known = titanModelOf(check.scenario.model); known && check.trainer == Trainer::Torchtitan)
+    if (const TitanModel* known = titanModelOf(check.scenario.model);
+        known != nullptr && check.trainer == Trainer::Torchtitan)
         check.require(workload.sequence <= known->maxSequence, {}, "its rotary table for this model ends at {} tokens",
                       "Lower --seq", known->maxSequence);
     checkTitanDegrees(check);

@@ -151,3 +151,5 @@ SHARDSCOPE_SUITE(OneScenarioTest)
 } // namespace shardscope::test
 
 #include "one_scenario_test.moc"
+
+#include <fmt/format.h>

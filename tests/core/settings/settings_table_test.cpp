@@ -119,17 +119,15 @@ private Q_SLOTS:
         }
     }
 
-    void whatAListDoesNotNameCountsAsUnknown()
+    void whatIsNotVettedIsNeverPruned()
     {
         Scenario scenario = exampleScenario();
-        SettingSet known;
-        for (const Setting& setting : allSettings()) {
-            if (setting.id != SettingId::ActivationBits)
-                known.insert(setting.id);
-        }
-        QCOMPARE(firstInUse(settingsBeyond(known), scenario), nullptr);
         scenario.strategy.activationBits = 4;
-        QCOMPARE(firstInUse(settingsBeyond(known), scenario), &settingOf(SettingId::ActivationBits));
+        QVERIFY(unvettedSettingsIn(scenario).empty());
+        QVERIFY(boundsHoldFor(scenario));
+        scenario.strategy.classes[LayerClass::Mlp].insideDevices = 2;
+        QCOMPARE(unvettedSettingsIn(scenario), std::vector{&settingOf(SettingId::MlpInside)});
+        QVERIFY(!boundsHoldFor(scenario));
 
         QVERIFY(boundsHoldFor(scenario.stack));
         scenario.stack.fetchesByBlock = true;

@@ -1,5 +1,6 @@
 #include "widgets/figures/runs/accuracy_figure.h"
 
+#include "core/base/ranges.h"
 #include "core/output/result_reports.h"
 #include "core/runs/scatter.h"
 #include "widgets/canvas/markers.h"
@@ -51,7 +52,7 @@ std::vector<LegendEntry> AccuracyFigure::legend(const Theme& theme) const
     std::vector<LegendEntry> entries;
     for (const ParallelismStyle style : allOf<ParallelismStyle>()) {
         const std::string_view label = m_agreement->markerLabels[style];
-        if (std::ranges::count(m_agreement->pairs, style, &RunPair::style) > 0)
+        if (hasItem(m_agreement->pairs, style, &RunPair::style))
             entries.push_back(
                 {toQt(label.empty() ? labelOf(style) : label), colorOf(style, theme), Symbol::Marker, style});
     }

@@ -1,5 +1,6 @@
 #include "widgets/figures/runs/batch_figure.h"
 
+#include "core/base/ranges.h"
 #include "core/output/result_reports.h"
 #include "core/runs/fit_table.h"
 #include "core/runs/payoff.h"
@@ -76,10 +77,8 @@ QSize BatchFigure::exportSize() const
 std::vector<LegendEntry> BatchFigure::legend(const Theme& theme) const
 {
     using Symbol = LegendEntry::Symbol;
-    std::vector<LegendEntry> entries;
-    entries.reserve(m_series.size());
-    for (const BatchSeries* series : m_series)
-        entries.push_back(lookOf(series->name, set().lines, theme));
+    std::vector<LegendEntry> entries =
+        mapped(m_series, [&](const BatchSeries* series) { return lookOf(series->name, set().lines, theme); });
     entries.push_back({QStringLiteral("Fit"), theme.muted, Symbol::DashedLine});
     if (std::ranges::any_of(m_series, [](const BatchSeries* series) { return series->failedBatch.has_value(); }))
         entries.push_back({QStringLiteral("Last that fits"), theme.text, Symbol::Ring});

@@ -1,5 +1,6 @@
 #include "widgets/figures/runs/speedup_figure.h"
 
+#include "core/base/ranges.h"
 #include "core/output/result_reports.h"
 #include "widgets/canvas/shaped_text.h"
 #include "widgets/theme/qt_text.h"
@@ -68,7 +69,7 @@ std::vector<LegendEntry> SpeedupFigure::legend(const Theme& theme) const
     std::vector<LegendEntry> entries;
     for (const StyleGroup style : allOf<StyleGroup>()) {
         const auto hasIt = [style](const ModelSpeedups* model) {
-            return std::ranges::count(model->bests, style, &StyleBest::style) > 0;
+            return hasItem(model->bests, style, &StyleBest::style);
         };
         if (style != StyleGroup::Base && std::ranges::any_of(m_models, hasIt))
             entries.push_back(swatchOf(toQt(labelOf(style)), fillOf(style, theme)));
@@ -104,8 +105,8 @@ void SpeedupFigure::paintData(QPainter& painter, QRectF area, const Theme& theme
 void SpeedupFigure::paintGroup(QPainter& painter, int index, const Theme& theme)
 {
     const ModelSpeedups& model = *m_models[index];
-    const double bound = m_chart.yScale().minimum;
-    const QRectF group(m_chart.position(index, bound), m_chart.position(index + 1, bound));
+    const double base = m_chart.yScale().minimum;
+    const QRectF group(m_chart.position(index, base), m_chart.position(index + 1, base));
     const double width = std::min(widestBar, group.width() * groupFill / mostBars);
     std::span bests(model.bests);
     bests = bests.subspan(model.baseline == StyleGroup::Base ? 1 : 0);
@@ -142,9 +143,8 @@ void SpeedupFigure::paintGroup(QPainter& painter, int index, const Theme& theme)
 
 const SpeedupFigure::Bar* SpeedupFigure::barAt(QPointF position) const
 {
-    const auto found = std::ranges::find_if(
-        m_bars, [&](const Bar& bar) { return bar.rect.adjusted(0, -lineHeight, 0, 0).contains(position); });
-    return found == m_bars.end() ? nullptr : &*found;
+    return firstWhere(m_bars,
+                      [&](const Bar& bar) { return bar.rect.adjusted(0, -lineHeight, 0, 0).contains(position); });
 }
 
 QString SpeedupFigure::describeAt(QPointF position) const

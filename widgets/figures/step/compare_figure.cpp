@@ -1,5 +1,6 @@
 #include "widgets/figures/step/compare_figure.h"
 
+#include "core/base/ranges.h"
 #include "core/runs/run_table.h"
 #include "widgets/canvas/rect_painter.h"
 #include "widgets/canvas/shaped_text.h"
@@ -20,8 +21,7 @@ constexpr double axisRoom = 44;
 
 QString captionOf(const Comparison& comparison)
 {
-    std::vector<std::string> settings;
-    std::ranges::transform(comparison.contenders, std::back_inserter(settings), [](const Contender& contender) {
+    std::vector<std::string> settings = mapped(comparison.contenders, [](const Contender& contender) {
         return describeModelAndCluster(contender.evaluation->result.scenario);
     });
     return !settings.empty() && std::ranges::count(settings, settings.front()) == std::ssize(settings)

@@ -9,9 +9,9 @@ namespace shardscope {
 namespace {
 
 /// From the bottom up: what stays the same, and on it what does not.
-constexpr std::array layers{MemoryUse::Weights, MemoryUse::Gradients, MemoryUse::Optimizer,   MemoryUse::KvCache,
-                            MemoryUse::Buffers, MemoryUse::Reserve,   MemoryUse::Activations, MemoryUse::Logits};
-static_assert(layers.size() == enumCount<MemoryUse>);
+constexpr std::array stackedUses{MemoryUse::Weights, MemoryUse::Gradients, MemoryUse::Optimizer,   MemoryUse::KvCache,
+                                 MemoryUse::Buffers, MemoryUse::Reserve,   MemoryUse::Activations, MemoryUse::Logits};
+static_assert(stackedUses.size() == enumCount<MemoryUse>);
 
 } // namespace
 
@@ -24,7 +24,7 @@ std::vector<LegendEntry> MemoryOverTimeFigure::legend(const Theme& theme) const
 {
     const MemoryBytes fullest = m_course->peakIn({{}, length()});
     std::vector<LegendEntry> entries;
-    for (const MemoryUse use : layers) {
+    for (const MemoryUse use : stackedUses) {
         if (fullest[use] > 0)
             entries.push_back(swatchOf(toQt(labelOf(use)), fillOf(use, theme)));
     }
@@ -84,7 +84,7 @@ void MemoryOverTimeFigure::paintData(QPainter& painter, QRectF area, const Theme
         }
         return points;
     };
-    for (const MemoryUse use : layers) {
+    for (const MemoryUse use : stackedUses) {
         const QPolygonF below = outline();
         for (std::size_t index = 0; index < shown.size(); ++index)
             heights[index] += shown[index].second[use];

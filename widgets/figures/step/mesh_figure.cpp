@@ -1,5 +1,6 @@
 #include "widgets/figures/step/mesh_figure.h"
 
+#include "core/base/ranges.h"
 #include "core/output/figure_csv.h"
 #include "core/syntax/json_node.h"
 #include "widgets/canvas/shaped_text.h"
@@ -47,13 +48,12 @@ void MeshFigure::setMesh(std::shared_ptr<const Mesh> mesh, QString caption)
 
 void MeshFigure::takeFlags(const FigureFlags& flags)
 {
-    const auto wanted = flags.find("--group");
-    if (wanted == flags.end())
+    const std::optional<JsonNode> flag = flagIn(flags, "--group");
+    if (!flag)
         return;
-    const JsonNode flag = JsonNode::ofFlag(wanted->first, wanted->second);
-    const auto kind = static_cast<GroupKind>(flag.choice(enumNames<GroupKind>));
-    if (std::ranges::count(m_shown, kind, &Grouping::kind) == 0)
-        flag.fail("the strategy has no such groups", "Leave the flag out to see those that it has");
+    const auto kind = flag->choice<GroupKind>();
+    if (!hasItem(m_shown, kind, &Grouping::kind))
+        flag->fail("the strategy has no such groups", "Leave the flag out to see those that it has");
     std::erase_if(m_shown, [kind](const Grouping* grouping) { return grouping->kind != kind; });
 }
 
@@ -87,7 +87,7 @@ const Activity* MeshFigure::activityOf(const MeshGpu& gpu) const
     return gpu.device == noDevice || m_activities.empty() ? nullptr : &m_activities[gpu.device];
 }
 
-bool MeshFigure::isSummarised(const MeshGpu& gpu, GroupKind kind) const
+bool MeshFigure::isOutlined(const MeshGpu& gpu, GroupKind kind) const
 {
     if (m_activities.empty())
         return gpu.group[kind] == m_mesh->gpus[m_pointed].group[kind];
@@ -158,14 +158,14 @@ void MeshFigure::paintGpu(QPainter& painter, QRectF cell, const MeshGpu& gpu, Gr
     QString text;
     if (m_activities.empty() && gpu.device != noDevice) {
         fill = categoryFill(gpu.group[kind], theme);
-        fill.color = theme.faded(fill.color, isSummarised(gpu, kind) ? 1 : 0.6);
+        fill.color = theme.faded(fill.color, isOutlined(gpu, kind) ? 1 : 0.6);
         text = QString::number(gpu.group[kind]);
     } else if (const Activity* activity = activityOf(gpu); activity != nullptr && activity->pass) {
         fill = fillOf(*activity->pass, theme);
         text = hasMicroBatch(*activity->pass) ? QString::number(activity->microBatch + 1) : QString();
     }
     paintFill(painter, cell, fill);
-    if (isSummarised(gpu, kind)) {
+    if (isOutlined(gpu, kind)) {
         painter.setPen(QPen(theme.text, std::min(1.6, cell.width() / 8), Qt::SolidLine, Qt::SquareCap, Qt::MiterJoin));
         painter.setBrush(Qt::NoBrush);
         painter.drawRect(cell);
@@ -180,7 +180,7 @@ void MeshFigure::paintNetwork(QPainter& painter, const MeshLayout& layout, QPoin
                               const Theme& theme) const
 {
     const auto usesNetwork = [&](const MeshGpu& gpu) {
-        return isSummarised(gpu, grouping.kind) && grouping.nodes[gpu.group[grouping.kind]] > 1;
+        return isOutlined(gpu, grouping.kind) && grouping.nodes[gpu.group[grouping.kind]] > 1;
     };
     QList<QLineF> lines;
     QPolygonF feet;

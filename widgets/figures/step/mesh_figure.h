@@ -35,7 +35,7 @@ protected:
 
 private:
     const Activity* activityOf(const MeshGpu& gpu) const;
-    bool isSummarised(const MeshGpu& gpu, GroupKind kind) const;
+    bool isOutlined(const MeshGpu& gpu, GroupKind kind) const;
     void paintLabel(QPainter& painter, QRectF line, const Grouping& grouping, const Theme& theme) const;
     void paintNodes(QPainter& painter, const MeshLayout& layout, QPointF corner, GroupKind kind,
                     const Theme& theme) const;

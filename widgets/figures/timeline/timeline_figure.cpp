@@ -1,5 +1,6 @@
 #include "widgets/figures/timeline/timeline_figure.h"
 
+#include "core/base/ranges.h"
 #include "core/output/figure_csv.h"
 #include "core/syntax/json_node.h"
 #include "widgets/figures/timeline/timeline_marks.h"
@@ -121,9 +122,7 @@ std::vector<LegendEntry> TimelineFigure::legend(const Theme& theme) const
     };
     std::vector<LegendEntry> entries;
     if (hasGrain(Grain::Passes)) {
-        const auto has = [&](PassKind pass) {
-            return std::ranges::count(m_timeline->patterns, pass, &Pattern::pass) > 0;
-        };
+        const auto has = [&](PassKind pass) { return hasItem(m_timeline->patterns, pass, &Pattern::pass); };
         entries.push_back(swatchOf(toQt(labelOf(PassKind::Forward)), fillOf(PassKind::Forward, theme)));
         if (has(PassKind::Backward) || has(PassKind::InputGradient))
             entries.push_back(swatchOf(toQt(labelOf(PassKind::Backward)), fillOf(PassKind::Backward, theme)));
@@ -315,9 +314,9 @@ void TimelineFigure::takeFlags(const FigureFlags& flags)
     if (!m_timeline)
         return;
     if (const std::optional<JsonNode> colouring = nodeOf(flags, "--color-by"))
-        m_colouring = static_cast<Colouring>(colouring->choice(enumNames<Colouring>));
+        m_colouring = colouring->choice<Colouring>();
     if (const std::optional<JsonNode> lanes = nodeOf(flags, "--lanes"))
-        setLanes(static_cast<LanesShown>(lanes->choice(enumNames<LanesShown>)));
+        setLanes(lanes->choice<LanesShown>());
     if (const std::optional<JsonNode> range = nodeOf(flags, "--x-range"))
         m_window.time = intervalOf(*range, m_timeline->length);
     if (const std::optional<JsonNode> mark = nodeOf(flags, "--mark"))

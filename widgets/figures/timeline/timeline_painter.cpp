@@ -1,5 +1,6 @@
 #include "widgets/figures/timeline/timeline_painter.h"
 
+#include "core/base/ranges.h"
 #include "core/base/scale.h"
 #include "core/step/exposure.h"
 #include "widgets/canvas/shaped_text.h"
@@ -244,7 +245,7 @@ void TimelinePainter::paintTrack(int device, const Lane& lane, const Track& trac
             slice.busy[TimeCategory::ExposedComm] = probe.exposedIn(slice);
     }
     BandPainter bands = bandsFor(grain, device);
-    if (slices.size() > mostUnbatched || std::ranges::count(slices, nullptr, &Slice::span) > 0)
+    if (slices.size() > mostUnbatched || hasItem(slices, nullptr, &Slice::span))
         m_rects.beginBatch(row);
     for (const Slice& slice : slices) {
         const QRectF rect = m_layout.rectOf(slice.time, row);
