@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <filesystem>
-
 namespace shardscope {
 
 std::optional<int> Arguments::count(std::string_view flag, int minimum, int maximum) const

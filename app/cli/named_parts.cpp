@@ -1,8 +1,5 @@
-#include "app/cli/named_parts.h"
-
+#include "app/cli/scenario_flags.h"
 #include "app/cli/terminal_progress.h"
-#include "core/presets/preset_nodes.h"
-#include "core/presets/presets.h"
 
 #include <fmt/core.h>
 

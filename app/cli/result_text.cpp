@@ -1,11 +1,11 @@
 #include "app/cli/result_text.h"
 
-#include "app/cli/text_table.h"
-#include "core/output/result_reports.h"
-#include "core/runs/fit_table.h"
+#include "core/output/reports.h"
 #include "core/runs/payoff.h"
 
 #include <fmt/core.h>
+
+#include <algorithm>
 
 namespace shardscope {
 namespace {
@@ -33,6 +33,12 @@ std::string describeBatches(const Batches& batches)
             text += (text.ends_with(".\n") ? "" : "\nDoes it raise the best throughput?\n") + verdict + '\n';
     }
     return text;
+}
+
+/// Counts characters, not the bytes that continue one in UTF-8.
+std::size_t widthOf(const std::string& text)
+{
+    return std::ranges::count_if(text, [](char byte) { return (static_cast<unsigned char>(byte) & 0xC0U) != 0x80U; });
 }
 
 } // namespace
@@ -94,6 +100,26 @@ std::string figureJson(const FigureData& data, const Warnings& warnings)
         data);
     object["warnings"] = warnings;
     return jsonText(object);
+}
+
+std::string alignColumns(const std::vector<TextRow>& rows, std::size_t leftColumns)
+{
+    std::vector<std::size_t> widths;
+    for (const TextRow& row : rows) {
+        widths.resize(std::max(widths.size(), row.size()));
+        for (std::size_t column = 0; column < row.size(); ++column)
+            widths[column] = std::max(widths[column], widthOf(row[column]));
+    }
+    std::string text;
+    for (const TextRow& row : rows) {
+        std::string line;
+        for (std::size_t column = 0; column < row.size(); ++column) {
+            const std::string padding(widths[column] - widthOf(row[column]), ' ');
+            line.append(column < leftColumns ? row[column] + padding : padding + row[column]).append("  ");
+        }
+        text.append(line, 0, line.find_last_not_of(' ') + 1).append("\n");
+    }
+    return text;
 }
 
 } // namespace shardscope

@@ -1,6 +1,5 @@
 #include "app/cli/scenario_flags.h"
 
-#include "app/cli/named_parts.h"
 #include "core/plan/validity.h"
 #include "core/syntax/input_guard.h"
 

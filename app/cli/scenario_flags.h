@@ -1,6 +1,7 @@
 #pragma once
 
-#include "app/cli/scenario_options.h"
+#include "app/cli/command.h"
+#include "core/open/request.h"
 
 namespace shardscope {
 
@@ -22,5 +23,29 @@ void allowSavingOver(std::span<const Input> inputs);
 
 /// Of the scenario among them.
 Attachments attachmentsIn(std::span<const Input> inputs);
+
+inline constexpr Option scenarioOperand{"SCENARIO", "", "A scenario file, which the flags override"};
+
+/// The flags that name a scenario, after a command's own. For a search, those that it varies take limits.
+std::vector<Option> withScenarioOptions(std::vector<Option> options, Scope scope = Scope::OneStrategy);
+
+/// States each setting whose flag is given.
+void stateFlags(Request& request, const Arguments& arguments);
+
+bool isScenarioFlag(std::string_view flag);
+bool namesScenario(const Arguments& arguments);
+
+/// The first of the scenario's flags that is given and is not among `allowed`.
+std::optional<std::string_view> scenarioFlagBeyond(const Arguments& arguments,
+                                                   std::initializer_list<std::string_view> allowed);
+
+/// With a progress bar on a terminal, where Ctrl+C cancels it.
+std::vector<Input> readShowingProgress(std::span<const std::string> paths, const ColumnMap& columns);
+
+/// The files, and over them the parts that the flags name: the model, the cluster, the stack, the calibration and the
+/// task.
+Request partsFrom(std::span<const Input> files, const Arguments& arguments, Warnings& warnings);
+
+ColumnMap columnsFrom(const Arguments& arguments);
 
 } // namespace shardscope

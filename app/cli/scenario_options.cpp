@@ -1,7 +1,5 @@
-#include "app/cli/scenario_options.h"
-
+#include "app/cli/scenario_flags.h"
 #include "core/base/ranges.h"
-#include "core/base/text.h"
 
 #include <fmt/format.h>
 

@@ -1,13 +1,13 @@
-#include "app/cli/named_parts.h"
+#include "app/cli/result_text.h"
+#include "app/cli/scenario_flags.h"
 #include "app/cli/terminal_progress.h"
-#include "app/cli/text_table.h"
 #include "app/window/application.h"
-#include "core/calibrate/calibration_report.h"
-#include "core/presets/calibration_file.h"
+#include "core/calibrate/calibrating.h"
+#include "core/presets/scenario_file.h"
 #include "core/syntax/input_guard.h"
 #include "core/syntax/text_file.h"
 #include "widgets/export/export.h"
-#include "widgets/figures/runs/calibration_figure.h"
+#include "widgets/figures/runs/result_figures.h"
 
 #include <QApplication>
 

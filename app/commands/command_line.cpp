@@ -2,7 +2,7 @@
 
 #include "app/cli/command.h"
 #include "app/window/application.h"
-#include "core/base/failure.h"
+#include "core/base/input_error.h"
 #include "core/base/ranges.h"
 #include "core/base/text.h"
 #include "core/syntax/input_guard.h"

@@ -3,8 +3,6 @@
 #include "core/base/text.h"
 #include "core/explain/explanation.h"
 
-#include <fmt/format.h>
-
 namespace shardscope {
 namespace {
 

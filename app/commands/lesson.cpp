@@ -1,9 +1,8 @@
+#include "core/lessons/lesson.h"
+
 #include "app/cli/command.h"
 #include "core/base/text.h"
-#include "core/lessons/course.h"
 #include "core/lessons/teaching.h"
-
-#include <fmt/format.h>
 
 namespace shardscope {
 namespace {

@@ -1,8 +1,8 @@
 #include "app/cli/command.h"
-#include "app/cli/text_table.h"
+#include "app/cli/result_text.h"
 #include "core/base/ranges.h"
 #include "core/base/text.h"
-#include "core/lessons/course.h"
+#include "core/lessons/lesson.h"
 #include "core/presets/presets.h"
 #include "core/settings/knobs.h"
 
@@ -51,10 +51,8 @@ std::string lessonList(std::span<const std::string> folders, Warnings& warnings)
 std::string settingList()
 {
     Scenario scenario = exampleScenario();
-    std::vector<TextRow> rows;
-    for (const Knob& knob : knobsOf(scenario))
-        rows.push_back({knob.key, std::string(knob.field.help)});
-    return alignColumns(rows, 2);
+    const auto rowOf = [](const Knob& knob) { return TextRow{knob.key, std::string(knob.field.help)}; };
+    return alignColumns(mapped(knobsOf(scenario), rowOf), 2);
 }
 
 std::string runList(const Arguments& arguments, Warnings& warnings)

@@ -1,6 +1,6 @@
 #include "app/cli/command.h"
 #include "app/cli/scenario_flags.h"
-#include "app/commands/plot/plot_flags.h"
+#include "app/commands/plot/plot.h"
 #include "core/base/text.h"
 
 #include <fmt/core.h>

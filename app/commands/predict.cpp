@@ -1,9 +1,9 @@
 #include "core/open/predict.h"
 
-#include "app/cli/named_parts.h"
-#include "app/cli/text_table.h"
+#include "app/cli/result_text.h"
+#include "app/cli/scenario_flags.h"
 #include "core/base/ranges.h"
-#include "core/formats/tables/measured_csv.h"
+#include "core/formats/tables/run_csv.h"
 #include "core/output/reports.h"
 #include "core/syntax/text_file.h"
 

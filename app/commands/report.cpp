@@ -1,8 +1,9 @@
+#include "widgets/report/report.h"
+
 #include "app/cli/scenario_flags.h"
 #include "app/window/application.h"
 #include "core/base/ranges.h"
 #include "core/base/text.h"
-#include "widgets/report/report_pdf.h"
 
 #include <QApplication>
 

@@ -1,6 +1,6 @@
-#include "app/cli/named_parts.h"
+#include "app/cli/result_text.h"
+#include "app/cli/scenario_flags.h"
 #include "app/cli/terminal_progress.h"
-#include "app/cli/text_table.h"
 #include "app/window/application.h"
 #include "core/base/ranges.h"
 #include "core/base/text.h"

@@ -1,8 +1,7 @@
 #include "app/cli/scenario_flags.h"
-#include "core/formats/metis/metis_folder.h"
+#include "core/formats/metis/metis_profiles.h"
 #include "core/open/synthesis.h"
 #include "core/presets/preset_nodes.h"
-#include "core/presets/presets.h"
 
 #include <fmt/core.h>
 

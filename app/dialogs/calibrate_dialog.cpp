@@ -1,12 +1,12 @@
 #include "app/dialogs/calibrate_dialog.h"
 
 #include "app/jobs/job_indicator.h"
-#include "core/calibrate/calibration_report.h"
+#include "core/calibrate/calibrating.h"
 #include "core/presets/presets.h"
 #include "widgets/controls/controls.h"
 #include "widgets/controls/drops.h"
 #include "widgets/controls/panes.h"
-#include "widgets/figures/runs/calibration_figure.h"
+#include "widgets/figures/runs/result_figures.h"
 #include "widgets/figures/runs/result_view.h"
 #include "widgets/theme/qt_text.h"
 

@@ -1,9 +1,8 @@
 #include "app/dialogs/derive_dialog.h"
 
-#include "core/formats/metis/metis_folder.h"
+#include "core/formats/metis/metis_profiles.h"
 #include "core/open/synthesis.h"
 #include "core/presets/preset_nodes.h"
-#include "core/presets/presets.h"
 #include "widgets/controls/controls.h"
 #include "widgets/controls/panes.h"
 #include "widgets/controls/profile_browser.h"

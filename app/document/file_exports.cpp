@@ -4,7 +4,7 @@
 #include "app/document/document.h"
 #include "app/document/file_writer.h"
 #include "core/base/ranges.h"
-#include "widgets/report/report_pdf.h"
+#include "widgets/report/report.h"
 #include "widgets/theme/qt_text.h"
 
 #include <QApplication>

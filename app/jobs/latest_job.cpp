@@ -1,6 +1,6 @@
 #include "app/jobs/latest_job.h"
 
-#include "core/base/failure.h"
+#include "core/base/input_error.h"
 #include "widgets/theme/qt_text.h"
 
 #include <QtConcurrentRun>

@@ -3,7 +3,6 @@
 #include "app/panels/lesson_page.h"
 #include "core/base/ranges.h"
 #include "widgets/controls/controls.h"
-#include "widgets/controls/layout_button.h"
 #include "widgets/controls/markdown_view.h"
 #include "widgets/controls/panes.h"
 #include "widgets/theme/qt_text.h"

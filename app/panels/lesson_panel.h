@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/lessons/course.h"
+#include "core/lessons/lesson.h"
 
 #include <QStackedWidget>
 

@@ -6,8 +6,6 @@
 #include "core/open/edits.h"
 #include "core/plan/classes.h"
 #include "core/presets/presets.h"
-#include "core/presets/pricing.h"
-#include "core/settings/settings.h"
 #include "widgets/controls/class_grid.h"
 #include "widgets/controls/controls.h"
 #include "widgets/controls/field_editor.h"

@@ -1,6 +1,6 @@
 #include "app/tabs/accuracy_tab.h"
 
-#include "core/formats/tables/measured_csv.h"
+#include "core/formats/tables/run_csv.h"
 #include "core/open/predict.h"
 #include "widgets/controls/controls.h"
 #include "widgets/controls/panes.h"

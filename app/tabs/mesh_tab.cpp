@@ -3,9 +3,8 @@
 #include "widgets/controls/controls.h"
 #include "widgets/controls/panes.h"
 #include "widgets/figures/runs/result_view.h"
-#include "widgets/figures/step/bar_views.h"
 #include "widgets/figures/step/memory_over_time_figure.h"
-#include "widgets/figures/step/mesh_view.h"
+#include "widgets/figures/step/step_views.h"
 #include "widgets/figures/timeline/timeline_view.h"
 #include "widgets/theme/qt_text.h"
 

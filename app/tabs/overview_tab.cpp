@@ -2,7 +2,7 @@
 
 #include "widgets/controls/panes.h"
 #include "widgets/figures/runs/tradeoff_view.h"
-#include "widgets/figures/step/bar_views.h"
+#include "widgets/figures/step/step_views.h"
 #include "widgets/figures/timeline/timeline_view.h"
 #include "widgets/theme/qt_text.h"
 

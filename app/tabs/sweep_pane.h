@@ -1,7 +1,7 @@
 #pragma once
 
 #include "app/jobs/latest_job.h"
-#include "core/explore/sweep_request.h"
+#include "core/explore/knob_sweep.h"
 
 #include <QWidget>
 

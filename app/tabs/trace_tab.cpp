@@ -4,7 +4,7 @@
 #include "core/step/side_by_side.h"
 #include "widgets/controls/controls.h"
 #include "widgets/controls/panes.h"
-#include "widgets/figures/step/bar_views.h"
+#include "widgets/figures/step/step_views.h"
 #include "widgets/figures/timeline/timeline_view.h"
 #include "widgets/theme/qt_text.h"
 

@@ -139,4 +139,6 @@ private:
     JobIndicator* m_jobs;
 };
 
+void addMenus(MainWindow& window);
+
 } // namespace shardscope

@@ -1,10 +1,7 @@
-#include "app/window/menus.h"
-
 #include "app/panels/lesson_panel.h"
 #include "app/panels/scenario_panel.h"
 #include "app/window/main_window.h"
 #include "core/formats/chrome/chrome_trace.h"
-#include "core/presets/presets.h"
 #include "core/trainers/launch.h"
 #include "core/trainers/trainer_rules.h"
 #include "widgets/canvas/figure_view.h"

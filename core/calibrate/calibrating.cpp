@@ -3,10 +3,7 @@
 #include "core/base/ranges.h"
 #include "core/base/statistics.h"
 #include "core/base/text.h"
-#include "core/calibrate/collective_fit.h"
 #include "core/cost/network.h"
-#include "core/open/predict.h"
-#include "core/presets/distir_conventions.h"
 #include "core/presets/preset_nodes.h"
 #include "core/presets/presets.h"
 
@@ -69,9 +66,9 @@ FitErrors errorsOf(std::span<const CheckedTime> times, Summary summary)
 {
     FitErrors errors;
     for (const FitStage stage : allOf<FitStage>()) {
-        std::vector<double> each;
-        for (const CheckedTime& time : times)
-            each.push_back(std::abs(time.predictedSeconds[stage] / time.pair.measured - 1));
+        const std::vector<double> each = mapped(times, [&](const CheckedTime& time) {
+            return std::abs(time.predictedSeconds[stage] / time.pair.measured - 1);
+        });
         errors[stage] = each.empty() ? 0 : summary(each);
     }
     return errors;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/calibrate/measurements.h"
+#include "core/calibrate/calibration_fit.h"
 #include "core/runs/agreement.h"
 
 namespace shardscope {
@@ -43,5 +43,13 @@ struct CalibrationReport {
 /// tiers are kept. Throws InputError if there is nothing to fit to, and Cancelled.
 CalibrationReport calibrate(const Measurements& measurements, Request request, std::string name, Warnings& warnings,
                             const Progress& progress = {});
+
+using ReportRows = std::vector<std::vector<std::string>>;
+
+// Tables for people, each with its header. They are empty where nothing of the kind was fitted.
+ReportRows errorRowsOf(const CalibrationReport& report);
+ReportRows collectiveRowsOf(const CalibrationReport& report);
+ReportRows factorRowsOf(const CalibrationReport& report);
+std::string calibrationReportJson(const CalibrationReport& report, const Warnings& warnings);
 
 } // namespace shardscope

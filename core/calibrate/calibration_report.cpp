@@ -1,5 +1,4 @@
-#include "core/calibrate/calibration_report.h"
-
+#include "core/calibrate/calibrating.h"
 #include "core/syntax/json_writing.h"
 
 #include <fmt/core.h>

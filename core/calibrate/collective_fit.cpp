@@ -1,6 +1,5 @@
-#include "core/calibrate/collective_fit.h"
-
 #include "core/base/statistics.h"
+#include "core/calibrate/calibration_fit.h"
 #include "core/cost/network.h"
 
 #include <cmath>

@@ -1,8 +1,6 @@
-#include "core/calibrate/measurements.h"
-
 #include "core/base/ranges.h"
+#include "core/calibrate/calibration_fit.h"
 #include "core/open/predict.h"
-#include "core/presets/presets.h"
 #include "core/runs/ranking.h"
 #include "core/runs/sources.h"
 #include "core/syntax/text_file.h"

@@ -23,7 +23,7 @@ enum class TimeCategory : std::uint8_t {
     Bubble,
 };
 
-struct KindTraits {
+struct TimeCategoryTraits {
     enum class Is : std::uint8_t { Compute, Transfer, Idle };
 
     EnumName name;
@@ -32,8 +32,8 @@ struct KindTraits {
 
 constexpr auto traitTableOf(TimeCategory)
 {
-    using enum KindTraits::Is;
-    return std::to_array<KindTraits>({
+    using enum TimeCategoryTraits::Is;
+    return std::to_array<TimeCategoryTraits>({
         {{"gemm", "GEMM"}, Compute},
         {{"embedding", "EMB"}, Compute},
         {{"other_compute", "Other compute"}, Compute},
@@ -50,18 +50,18 @@ constexpr auto traitTableOf(TimeCategory)
 
 constexpr bool isCompute(TimeCategory kind)
 {
-    return traitsOf(kind).is == KindTraits::Is::Compute;
+    return traitsOf(kind).is == TimeCategoryTraits::Is::Compute;
 }
 
 constexpr bool isTransfer(TimeCategory kind)
 {
-    return traitsOf(kind).is == KindTraits::Is::Transfer;
+    return traitsOf(kind).is == TimeCategoryTraits::Is::Transfer;
 }
 
 /// No operation has such a kind. It appears only in the bars.
 constexpr bool isIdle(TimeCategory kind)
 {
-    return traitsOf(kind).is == KindTraits::Is::Idle;
+    return traitsOf(kind).is == TimeCategoryTraits::Is::Idle;
 }
 
 using CategoryTimes = EnumArray<TimeCategory, Duration>;

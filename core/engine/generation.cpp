@@ -1,6 +1,5 @@
-#include "core/engine/generation.h"
-
 #include "core/base/ranges.h"
+#include "core/engine/pipeline_state.h"
 
 namespace shardscope {
 namespace {

@@ -317,9 +317,9 @@ double LayerBuilder::shareRedone(RecomputeGroup recomputeGroup) const
 double LayerBuilder::flopsOfAllPasses() const
 {
     if (m_context.trainability != Trainability::Unvisited)
-        return (trainsWeights() ? 3 : 2) * m_flops.products + 3 * (m_flops.attention + m_flops.adapters);
+        return (trainsWeights() ? 3 : 2) * m_flops.gemms + 3 * (m_flops.attention + m_flops.adapters);
     const double copies = m_context.decodes ? m_context.layout.contextGroup.ranks : 1;
-    return m_flops.products / copies + m_flops.attention;
+    return m_flops.gemms / copies + m_flops.attention;
 }
 
 LayerProgram LayerBuilder::finish(double inputBytes) &&

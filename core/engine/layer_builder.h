@@ -124,7 +124,7 @@ public:
     void addParameters(double count, const StateBytes& each, Gradient gradient);
 
     /// Counts the model FLOPs of multiplying every token by `weights` values, which all tensor ranks share.
-    void countGemms(double weights) { m_flops.products += 2 * m_tokens * weights / tp(); }
+    void countGemms(double weights) { m_flops.gemms += 2 * m_tokens * weights / tp(); }
     void countAttention(double flops) { m_flops.attention += flops; }
 
     /// For the figures that blocks add to directly.
@@ -136,7 +136,7 @@ public:
 private:
     /// Of the forward pass.
     struct Flops {
-        double products = 0;
+        double gemms = 0;
         double attention = 0;
         double adapters = 0;
     };

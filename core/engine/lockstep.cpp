@@ -1,4 +1,4 @@
-#include "core/engine/lockstep.h"
+#include "core/engine/stage_program.h"
 
 namespace shardscope {
 namespace {

@@ -151,7 +151,7 @@ Duration PassTimer::reduceGradients(const Parameters& parameters, bool isComplet
 
 double PassTimer::weightBytes(const Parameters& parameters, Zero part) const
 {
-    double held = sumOf(allOf<ParameterClass>(), [&](const ParameterClass of) {
+    const double held = sumOf(allOf<ParameterClass>(), [&](const ParameterClass of) {
         return parameters[of] > 0 ? parameters[of] / m_stage.shards(part, of) : 0;
     });
     return held * m_bytesEach.weights;

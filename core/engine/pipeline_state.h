@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/engine/stage_program.h"
+#include "core/engine/step.h"
 
 namespace shardscope {
 
@@ -148,5 +149,10 @@ private:
     std::vector<ChunkCounts> m_earlierCounts;
     unsigned m_looks = 0;
 };
+
+/// Carries a step on from its prefill. A micro-batch goes down the stages once for each further token, as soon as the
+/// token before has come back to the first stage. With only one new token, a second is timed but is no part of the
+/// step.
+void generateTokens(const StepProgram& program, const PipelineState& prefilled, StepRecord& record, Detail detail);
 
 } // namespace shardscope

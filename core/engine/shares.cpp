@@ -52,9 +52,7 @@ Shares dealSamples(int samples, int unit, std::span<const ReplicaKind> kinds, co
 {
     if (samples % unit != 0)
         return {};
-    int replicas = 0;
-    for (const ReplicaKind& kind : kinds)
-        replicas += kind.replicas;
+    const int replicas = sumOf(kinds, &ReplicaKind::replicas);
     std::vector<int> unitsOf(kinds.size());
     for (int left = samples / unit; left > 0;) {
         // While every replica could take this many more, some kind ends up with them, and so the quickest may.

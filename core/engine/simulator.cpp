@@ -2,8 +2,8 @@
 
 #include "core/cost/profile_costs.h"
 #include "core/engine/balance.h"
-#include "core/engine/lockstep.h"
 #include "core/engine/shares.h"
+#include "core/engine/stage_program.h"
 #include "core/plan/classes.h"
 #include "core/plan/validity.h"
 

@@ -1,6 +1,6 @@
 #include "core/engine/step.h"
 
-#include "core/engine/generation.h"
+#include "core/engine/pipeline_state.h"
 
 #include <stdexcept>
 
@@ -140,10 +140,10 @@ private:
         return runIfReady<PassKind::Paired>(device, chunks[chunk], chunks[1 - chunk]);
     }
 
-    template <PassKind TimeCategory>
+    template <PassKind Kind>
     [[gnu::always_inline]] bool runIfReady(Device device, ChunkState& ahead, ChunkState& back)
     {
-        constexpr Slot slot{TimeCategory};
+        constexpr Slot slot{Kind};
         Duration ready = slot.runsForward() ? ahead.weightsAt : Duration::zero();
         if (slot.runsForward() && ahead.back.to != nullptr && !ahead.activations.await(ahead.counts.forwards, ready))
             return false;
@@ -158,8 +158,8 @@ private:
         if (slot.runsInputGradient())
             microBatch = back.program->firstMicroBatch + back.counts.inputGradients++;
         const bool isLast = slot.runsWeightGradient() && back.counts.weightGradients == m_state.rounds;
-        runPass(device, (isLast ? ahead.program->last : ahead.program->usual)[TimeCategory], ready, microBatch);
-        if (records && TimeCategory == PassKind::Paired)
+        runPass(device, (isLast ? ahead.program->last : ahead.program->usual)[Kind], ready, microBatch);
+        if (records && Kind == PassKind::Paired)
             m_record.pairLeads[device.index][&ahead < &back ? 0 : 1] = forwardBatch - microBatch;
 
         if (slot.runsForward())

@@ -56,8 +56,9 @@ std::optional<Pass> timeReduction(const StageContext& stage, const Parameters& p
 
 Pass timeSharedReduction(const StageContext& stage, const Parameters& parameters)
 {
-    double held = sumOf(allOf<ParameterClass>(),
-                        [&](const ParameterClass of) { return parameters[of] / stage.shards(Zero::Optimizer, of); });
+    const double held = sumOf(allOf<ParameterClass>(), [&](const ParameterClass of) {
+        return parameters[of] / stage.shards(Zero::Optimizer, of);
+    });
     PassTimer timer(stage, PassKind::SharedReduction);
     timer.collective(stage.plan.schedule == Schedule::DualPipe ? "Mirrored gradients" : "Tied embedding gradients",
                      {TimeCategory::AllReduce, held * stateBytesPerParameter(stage.scenario).gradients,

@@ -1,5 +1,4 @@
 #include "core/base/text.h"
-#include "core/engine/layer_builder.h"
 #include "core/explain/workings.h"
 
 #include <fmt/format.h>

@@ -1,4 +1,3 @@
-#include "core/cost/network.h"
 #include "core/explain/workings.h"
 #include "core/plan/placement.h"
 
@@ -69,7 +68,7 @@ void addArithmetic(Derived& part, const Work& work, const KernelPrice& price)
 {
     DerivationStep flops{"Work", {}, {}, formatFlops(price.flops), price.flops};
     if (const auto* gemm = std::get_if<Matmul>(&work)) {
-        flops.formula = fmt::format("2 × {}rows × columns × depth", gemm->batch > 1 ? "products × " : "");
+        flops.formula = fmt::format("2 × {}rows × columns × depth", gemm->batch > 1 ? "GEMMs × " : "");
         flops.values = fmt::format("2 × {}{} × {} × {}", gemm->batch > 1 ? count(gemm->batch) + " × " : "",
                                    count(gemm->rows), count(gemm->columns), count(gemm->depth));
     } else if (const auto* attention = std::get_if<FusedAttention>(&work)) {

@@ -31,10 +31,7 @@ public:
 
     std::vector<OperationGroup> largestFirst() const
     {
-        std::vector<OperationGroup> groups;
-        groups.reserve(m_byName.size());
-        for (const auto& [name, group] : m_byName)
-            groups.push_back(group);
+        std::vector<OperationGroup> groups = mapped(m_byName, [](const auto& entry) { return entry.second; });
         std::ranges::stable_sort(groups, std::greater(), &OperationGroup::time);
         return groups;
     }

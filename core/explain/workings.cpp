@@ -1,7 +1,6 @@
 #include "core/explain/workings.h"
 
 #include "core/base/ranges.h"
-#include "core/base/text.h"
 
 namespace shardscope {
 

@@ -3,11 +3,9 @@
 #include "core/base/ranges.h"
 #include "core/open/edits.h"
 #include "core/plan/validity.h"
-#include "core/presets/presets.h"
 #include "core/search/start_check.h"
 #include "core/settings/differences.h"
 #include "core/step/evaluation.h"
-#include "core/trainers/trainer_rules.h"
 
 namespace shardscope {
 namespace {

@@ -23,7 +23,7 @@ struct Comparison {
 /// The pins, and then `current` unless it is one of them. Each has a name.
 std::vector<Pin> namedWith(std::vector<Pin> pins, const Scenario& current);
 
-/// Of those. What `earlier` has simulated is not simulated again.
+/// Compares the pins and `current`. What `earlier` has simulated is not simulated again.
 Comparison comparisonOf(const Attachments& attachments, const Scenario& current, const Comparison& earlier = {});
 
 struct ComparisonRow {

@@ -3,7 +3,7 @@
 #include "core/explore/advice.h"
 #include "core/explore/comparison.h"
 #include "core/explore/figure_data.h"
-#include "core/explore/sweep_request.h"
+#include "core/explore/knob_sweep.h"
 
 #include <stop_token>
 

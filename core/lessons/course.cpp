@@ -1,9 +1,6 @@
-#include "core/lessons/course.h"
-
 #include "core/base/text.h"
-#include "core/presets/embedded.h"
+#include "core/lessons/lesson.h"
 #include "core/presets/presets.h"
-#include "core/syntax/plain_lines.h"
 #include "core/syntax/text_file.h"
 
 #include <set>
@@ -63,9 +60,7 @@ void addFolder(Course& course, const fs::path& folder, bool mustHaveLessons)
 
 const GlossaryEntry* Course::entryFor(std::string_view anchor) const
 {
-    const auto found =
-        std::ranges::find(glossary, anchorOf(anchor), [](const GlossaryEntry& entry) { return anchorOf(entry.term); });
-    return found == glossary.end() ? nullptr : &*found;
+    return firstWhere(glossary, [&](const GlossaryEntry& entry) { return anchorOf(entry.term) == anchorOf(anchor); });
 }
 
 Course courseWith(std::span<const fs::path> folders)

@@ -3,14 +3,12 @@
 #include "core/base/ranges.h"
 #include "core/base/text.h"
 #include "core/open/request.h"
-#include "core/plan/classes.h"
 #include "core/plan/validity.h"
-#include "core/presets/embedded.h"
+#include "core/presets/presets.h"
 #include "core/presets/scenario_file.h"
 #include "core/settings/knobs.h"
-#include "core/syntax/plain_lines.h"
+#include "core/syntax/json_parsing.h"
 #include "core/syntax/text_file.h"
-#include "core/syntax/yaml.h"
 
 #include <fmt/format.h>
 

@@ -84,8 +84,7 @@ public:
         const auto found = std::ranges::find(m_names[side], key, &Named::key);
         if (found != m_names[side].end())
             return *found;
-        std::vector<std::string> keys = mapped(m_names[side], &Named::key);
-        const std::optional<std::string> meant = nearestWord(key, keys);
+        const std::optional<std::string> meant = nearestWord(key, mapped(m_names[side], &Named::key));
         throw InputError({}, {}, fmt::format("nothing is called \"{}\"", name),
                          meant ? fmt::format("Did you mean {}?", *meant) : "docs/lessons.md lists the names");
     }

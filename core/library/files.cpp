@@ -1,9 +1,7 @@
 #include "core/open/request.h"
-#include "core/output/inspection.h"
+#include "core/output/reports.h"
 #include "core/runs/sources.h"
 #include "core/syntax/text_file.h"
-
-#include <fmt/format.h>
 
 #include <shardscope/files.h>
 

@@ -1,9 +1,7 @@
-#include "core/open/assembly.h"
-
+#include "core/open/request.h"
 #include "core/plan/classes.h"
 #include "core/presets/preset_nodes.h"
 #include "core/presets/presets.h"
-#include "core/presets/pricing.h"
 #include "core/trainers/trainer_info.h"
 
 #include <fmt/format.h>

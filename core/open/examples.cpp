@@ -1,12 +1,9 @@
 #include "core/open/examples.h"
 
 #include "core/formats/huggingface/hf_config.h"
-#include "core/formats/metis/metis_folder.h"
-#include "core/formats/metis/metis_profiles.h"
 #include "core/formats/tables/run_csv.h"
-#include "core/presets/embedded.h"
 #include "core/presets/presets.h"
-#include "core/profiles/roofline_profiles.h"
+#include "core/profiles/derived_profiles.h"
 #include "core/search/search.h"
 #include "core/syntax/text_file.h"
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/formats/metis/metis_folder.h"
+#include "core/formats/metis/metis_profiles.h"
 
 #include <filesystem>
 #include <vector>

@@ -6,16 +6,10 @@
 #include "core/formats/huggingface/hf_config.h"
 #include "core/formats/metis/metis_profiles.h"
 #include "core/formats/study/study_text.h"
-#include "core/formats/tables/measured_csv.h"
 #include "core/formats/tables/run_csv.h"
-#include "core/presets/calibration_file.h"
 #include "core/presets/scenario_file.h"
-#include "core/syntax/plain_lines.h"
-#include "core/trainers/deepspeed/config.h"
-#include "core/trainers/megatron/log.h"
-#include "core/trainers/torchtitan/config.h"
-
-#include <fmt/format.h>
+#include "core/syntax/text_file.h"
+#include "core/trainers/readers.h"
 
 #include <sstream>
 

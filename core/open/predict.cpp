@@ -1,7 +1,6 @@
 #include "core/open/predict.h"
 
 #include "core/base/text.h"
-#include "core/open/request.h"
 #include "core/presets/preset_nodes.h"
 #include "core/presets/presets.h"
 

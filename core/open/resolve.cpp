@@ -1,12 +1,9 @@
 #include "core/base/text.h"
-#include "core/open/assembly.h"
+#include "core/open/request.h"
 #include "core/plan/classes.h"
-#include "core/plan/validity.h"
 #include "core/presets/presets.h"
-#include "core/presets/pricing.h"
 #include "core/settings/degree_editing.h"
 #include "core/settings/knobs.h"
-#include "core/settings/micro_batch.h"
 
 #include <fmt/format.h>
 

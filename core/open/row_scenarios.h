@@ -3,7 +3,6 @@
 #include "core/base/input_error.h"
 #include "core/open/request.h"
 #include "core/runs/run_table.h"
-#include "core/scenario/calibration.h"
 
 #include <map>
 #include <stop_token>

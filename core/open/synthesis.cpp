@@ -3,7 +3,7 @@
 #include "core/base/text.h"
 #include "core/presets/preset_nodes.h"
 #include "core/presets/presets.h"
-#include "core/profiles/roofline_profiles.h"
+#include "core/profiles/derived_profiles.h"
 
 #include <fmt/core.h>
 

@@ -1,5 +1,4 @@
-#include "core/output/figure_csv.h"
-
+#include "core/output/reports.h"
 #include "core/step/memory_over_time.h"
 #include "core/step/mesh.h"
 #include "core/syntax/csv.h"

@@ -1,11 +1,6 @@
-#include "core/output/inspection.h"
-
-#include "core/output/report_parts.h"
-#include "core/output/result_reports.h"
-#include "core/presets/calibration_file.h"
+#include "core/output/reports.h"
 #include "core/presets/presets.h"
 #include "core/presets/scenario_file.h"
-#include "core/settings/settings.h"
 
 namespace shardscope {
 namespace {

@@ -1,12 +1,10 @@
 #include "core/output/reports.h"
 
-#include "core/output/report_parts.h"
 #include "core/plan/placement.h"
-#include "core/presets/pricing.h"
-#include "core/step/checked_range.h"
 #include "core/step/verdict.h"
 
 namespace shardscope {
+
 namespace {
 
 JsonValue stageJson(const StageSummary& stage, const Result& result)
@@ -146,6 +144,35 @@ std::string scoreJson(const Score& score, const Predictions& predictions, const 
                      {"regret", numberOrNull(score.regret)},
                      {"sources", std::move(sources)},
                      {"warnings", warnings}});
+}
+
+JsonValue modelSummary(const Model& model)
+{
+    return {{"name", model.name},
+            {"parameters", parameterCount(model)},
+            {"active_parameters", activeParameterCount(model)},
+            {"layers", layerCount(model)}};
+}
+
+JsonValue strategyJson(const Strategy& strategy)
+{
+    JsonValue object = jsonOf(strategy);
+    object["chunks"] = chunksOf(strategy);
+    if (strategy.hasPerStageDegrees())
+        object.update({{"dp", mostReplicas(strategy)},
+                       {"stages", formatStages(strategy.stages)},
+                       {"device_order", strategy.groupOrder}});
+    return object;
+}
+
+void addBars(JsonValue& object, const Breakdown& bars)
+{
+    for (const TimeCategory kind : allOf<TimeCategory>()) {
+        if (kind != TimeCategory::ExposedComm)
+            object["serialized_s"][keyOf(kind)] = toSeconds(bars.serialized[kind]);
+        if (!isTransfer(kind))
+            object["overlapped_s"][keyOf(kind)] = toSeconds(bars.overlapped[kind]);
+    }
 }
 
 } // namespace shardscope

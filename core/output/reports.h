@@ -1,7 +1,15 @@
 #pragma once
 
+#include "core/engine/breakdown.h"
+#include "core/engine/timeline.h"
 #include "core/open/input.h"
+#include "core/runs/agreement.h"
+#include "core/runs/series.h"
+#include "core/runs/speedup.h"
 #include "core/search/summary.h"
+#include "core/syntax/json_writing.h"
+
+#include <iosfwd>
 
 namespace shardscope {
 
@@ -14,5 +22,47 @@ std::string searchJson(const SearchOutcome& outcome, const SearchSummary& summar
                        const std::function<Result(const Run&)>& resultOf, double elapsedSeconds);
 
 std::string scoreJson(const Score& score, const Predictions& predictions, const Warnings& warnings);
+
+/// One input's object; for several, an object whose "inputs" lists them. Its keys are a contract with scripts.
+std::string inspectionJson(std::span<const Input> inputs);
+
+// What the JSON of a simulation and that of an inspected file have in common.
+
+JsonValue modelSummary(const Model& model);
+JsonValue strategyJson(const Strategy& strategy);
+void addBars(JsonValue& object, const Breakdown& bars);
+
+// What the figures of results come to, as JSON and as CSV, in seconds and bytes.
+
+JsonValue speedupsJson(const Speedups& speedups);
+JsonValue agreementJson(const Agreement& agreement);
+
+/// An entry for each series, with its fits and its score.
+JsonValue seriesJson(std::span<const SeriesSet> sets);
+
+void writeSpeedupCsv(std::ostream& out, const Speedups& speedups);
+
+/// The rows without a partner follow the pairs, each with its reason.
+void writeAgreementCsv(std::ostream& out, const Agreement& agreement);
+
+/// A row for each series.
+void writeSeriesCsv(std::ostream& out, std::span<const SeriesSet> sets);
+
+/// A row for each point, with the figures of its series.
+void writeBatchCsv(std::ostream& out, std::span<const SeriesSet> sets);
+
+class MemoryOverTime;
+struct Mesh;
+
+// The numbers behind the figures, as CSV in seconds and bytes.
+
+void writeTimelineCsv(std::ostream& out, const Timeline& timeline, Interval view);
+void writeBreakdownCsv(std::ostream& out, const Breakdown& bars);
+void writeBreakdownsCsv(std::ostream& out, const Breakdown& simulated, const Breakdown& measured);
+void writeMemoryCsv(std::ostream& out, std::span<const StageSummary> stages);
+
+void writeMemoryOverTimeCsv(std::ostream& out, const MemoryOverTime& course);
+void writeMeshCsv(std::ostream& out, const Mesh& mesh);
+void writeProfilesCsv(std::ostream& out, const Model& model);
 
 } // namespace shardscope

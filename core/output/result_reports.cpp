@@ -1,5 +1,4 @@
-#include "core/output/result_reports.h"
-
+#include "core/output/reports.h"
 #include "core/runs/payoff.h"
 #include "core/syntax/csv.h"
 

@@ -12,15 +12,13 @@ void checkMethods(const Scenario& scenario, LayerClass layers, RuleReport& repor
     for (const ShardingMethod method : {own.inside, own.across}) {
         if (allowsMethod(scenario.model, layers, method))
             continue;
-        report(Rule::ClassMethod, [&] {
-            std::vector<EnumName> allowed;
-            for (const ShardingMethod other : allOf<ShardingMethod>()) {
-                if (allowsMethod(scenario.model, layers, other))
-                    allowed.push_back({keyOf(other), {}});
-            }
-            return Diagnostic{fmt::format("this model's {} layers cannot use {}", keyOf(layers), keyOf(method)),
-                              "Use one of " + keyList(allowed)};
-        });
+        if (report.breaks(Rule::ClassMethod)) {
+            const auto allowed = filtered(enumNames<ShardingMethod>, [&](const EnumName& name) {
+                return allowsMethod(scenario.model, layers, fromKey<ShardingMethod>(name.key).value_or(method));
+            });
+            report.explain(fmt::format("this model's {} layers cannot use {}", keyOf(layers), keyOf(method)),
+                           "Use one of " + keyList(allowed));
+        }
     }
 }
 
@@ -30,31 +28,25 @@ void checkLevels(const Scenario& scenario, LayerClass layers, RuleReport& report
     const ClassStrategy& own = strategy.classes[layers];
     const std::int64_t devices = devicesPerStage(strategy);
     if (const int inside = insideDevicesOf(scenario, own); own.inside != own.across && devices % inside != 0) {
-        report(Rule::ClassLevelsDivide, [&] {
-            return Diagnostic{fmt::format("the {} layers' inner level of {} does not divide a stage's {} GPUs",
-                                          keyOf(layers), inside, devices),
-                              "Give both levels one method, or fill whole nodes"};
-        });
+        if (report.breaks(Rule::ClassLevelsDivide))
+            report.explain(fmt::format("the {} layers' inner level of {} does not divide a stage's {} GPUs",
+                                       keyOf(layers), inside, devices),
+                           "Give both levels one method, or fill whole nodes");
         return;
     }
     const int tp = tensorRanksOf(scenario, layers);
-    if (layers == mainClassOf(scenario.model) && (tp != strategy.tp || strategy.ep > 1)) {
-        report(Rule::ClassMatchesDegrees, [&] {
-            return Diagnostic{fmt::format("the {} layers' own strategy has tp {} and no ep, but the degrees are {}",
-                                          keyOf(layers), tp, describeDegrees(strategy)),
-                              "Leave the degrees to follow it, or set that class to auto"};
-        });
-    }
+    if (layers == mainClassOf(scenario.model) && (tp != strategy.tp || strategy.ep > 1) &&
+        report.breaks(Rule::ClassMatchesDegrees))
+        report.explain(fmt::format("the {} layers' own strategy has tp {} and no ep, but the degrees are {}",
+                                   keyOf(layers), tp, describeDegrees(strategy)),
+                       "Leave the degrees to follow it, or set that class to auto");
     const std::int64_t samples = std::int64_t{strategy.dp} * strategy.microBatch;
     if (const int replicas = groupsUsing(scenario, own, ShardingMethod::Ddp, ShardingMethod::Fsdp).ranks;
-        samples % replicas != 0) {
-        report(Rule::ClassBatchDivides, [&] {
-            return Diagnostic{
-                fmt::format("the {} layers' {} replicas do not divide the {} that a stage takes at once", keyOf(layers),
-                            replicas, formatCount(samples, "sample")),
-                fmt::format("Use a micro-batch that is a multiple of {}", replicas / std::gcd(replicas, strategy.dp))};
-        });
-    }
+        samples % replicas != 0 && report.breaks(Rule::ClassBatchDivides))
+        report.explain(
+            fmt::format("the {} layers' {} replicas do not divide the {} that a stage takes at once", keyOf(layers),
+                        replicas, formatCount(samples, "sample")),
+            fmt::format("Use a micro-batch that is a multiple of {}", replicas / std::gcd(replicas, strategy.dp)));
 }
 
 } // namespace
@@ -65,20 +57,13 @@ void checkClasses(const Scenario& scenario, RuleReport& report)
     const bool hasOwn = hasClassStrategies(scenario);
     if (!hasOwn && !hasTables(scenario.model))
         return;
-    if (strategy.cp > 1) {
-        report(Rule::ClassesExcludeCp, [] {
-            return Diagnostic{"embedding tables and strategies per layer class work on whole samples", "Use cp 1"};
-        });
-    }
-    if (hasTables(scenario.model) && (strategy.offload.weights || strategy.offload.optimizer)) {
-        report(Rule::TablesStayOnDevice, [] {
-            return Diagnostic{"embedding tables in the host's memory are not modelled", "Offload only activations"};
-        });
-    }
-    if (hasOwn && !scenario.model.profiles.empty()) {
-        report(Rule::ClassMethod,
-               [] { return Diagnostic{"profiled layers take only dp, tp and ZeRO", "Set every layer class to auto"}; });
-    }
+    if (strategy.cp > 1 && report.breaks(Rule::ClassesExcludeCp))
+        report.explain("embedding tables and strategies per layer class work on whole samples", "Use cp 1");
+    if (hasTables(scenario.model) && (strategy.offload.weights || strategy.offload.optimizer) &&
+        report.breaks(Rule::TablesStayOnDevice))
+        report.explain("embedding tables in the host's memory are not modelled", "Offload only activations");
+    if (hasOwn && !scenario.model.profiles.empty() && report.breaks(Rule::ClassMethod))
+        report.explain("profiled layers take only dp, tp and ZeRO", "Set every layer class to auto");
     for (const LayerClass layers : allOf<LayerClass>()) {
         if (hasOwnStrategy(scenario, layers)) {
             checkMethods(scenario, layers, report);

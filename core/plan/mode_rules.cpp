@@ -39,28 +39,20 @@ void addFreezingCautions(const Model& model, const Freezing& frozen, Warnings& w
 void checkMode(const Scenario& scenario, RuleReport& report)
 {
     const Workload& workload = scenario.workload;
-    if (const Schedule schedule = scheduleOf(scenario.strategy);
-        workload.mode == Mode::Inference && !traitsOf(schedule).runsForwardOnly) {
-        report(Rule::InferenceSchedule, [&] {
-            return Diagnostic{fmt::format("{} orders backward passes, and inference has none", labelOf(schedule)),
-                              "Use the 1f1b schedule"};
-        });
-    }
+    if (const Schedule schedule = scheduleOf(scenario.strategy); workload.mode == Mode::Inference &&
+                                                                 !traitsOf(schedule).runsForwardOnly &&
+                                                                 report.breaks(Rule::InferenceSchedule))
+        report.explain(fmt::format("{} orders backward passes, and inference has none", labelOf(schedule)),
+                       "Use the 1f1b schedule");
     if (workload.mode != Mode::Finetune)
         return;
-    if (workload.loraRank > 0 && !scenario.model.profiles.empty()) {
-        report(Rule::OptionNeedsBlocks, [] {
-            return Diagnostic{"a profile does not say which matrices a layer has, so LoRA cannot be priced",
-                              "Freeze layers in its place"};
-        });
-    }
-    if (!FreezePlan(scenario.model, workload).trainsAnything()) {
-        report(Rule::TrainsSomething, [&] {
-            return Diagnostic{fmt::format("everything is frozen, so there is nothing to fine-tune{}",
-                                          workload.loraRank > 0 ? " (a frozen layer gets no adapters)" : ""),
-                              "Unfreeze a part, or use inference"};
-        });
-    }
+    if (workload.loraRank > 0 && !scenario.model.profiles.empty() && report.breaks(Rule::OptionNeedsBlocks))
+        report.explain("a profile does not say which matrices a layer has, so LoRA cannot be priced",
+                       "Freeze layers in its place");
+    if (!FreezePlan(scenario.model, workload).trainsAnything() && report.breaks(Rule::TrainsSomething))
+        report.explain(fmt::format("everything is frozen, so there is nothing to fine-tune{}",
+                                   workload.loraRank > 0 ? " (a frozen layer gets no adapters)" : ""),
+                       "Unfreeze a part, or use inference");
 }
 
 void addModeCautions(const Scenario& scenario, Warnings& warnings)

@@ -31,10 +31,7 @@ public:
 
     int count() const
     {
-        int devices = 0;
-        for (const RankClass& rankClass : m_rankClasses)
-            devices += rankClass.ranks.devices;
-        return devices;
+        return sumOf(m_rankClasses, [](const RankClass& rankClass) { return rankClass.ranks.devices; });
     }
 
     /// The groups of `ranks` devices, `stride` apart, that together make up the stage.
@@ -154,8 +151,8 @@ StageSite siteOf(const Strategy& strategy, int stage)
         static_cast<int>(std::min<std::int64_t>(std::int64_t{strategy.dp} * strategy.microBatch, maxGlobalBatch));
     if (!strategy.hasPerStageDegrees())
         return {stage * static_cast<int>(devicesPerStage(strategy)), strategy.dp, strategy.tp, strategy.cp, samples};
-    int firstRank = sumOf(std::span(strategy.stages).first(stage),
-                          [&](const StageShape& earlier) { return earlier.dp * earlier.tp; });
+    const int firstRank = sumOf(std::span(strategy.stages).first(stage),
+                                [](const StageShape& earlier) { return earlier.dp * earlier.tp; });
     const StageShape& own = strategy.stages[stage];
     return {firstRank, own.dp, own.tp, 1, samples, own.shares};
 }

@@ -8,8 +8,10 @@
 namespace shardscope {
 namespace {
 
-Diagnostic explainMissingCell(const ProfileTable& table, const std::string& deviceName, int tp, int batch)
+void reportMissingCell(const ProfileTable& table, const std::string& deviceName, int tp, int batch, RuleReport& report)
 {
+    if (!report.breaks(Rule::Profiled))
+        return;
     std::set<std::string> devices;
     std::set<int> degrees;
     std::set<int> batches;
@@ -22,13 +24,14 @@ Diagnostic explainMissingCell(const ProfileTable& table, const std::string& devi
             batches.insert(cell.batch);
     }
     if (degrees.empty())
-        return {fmt::format("the profiles are for {}, not {}", fmt::join(devices, ", "), deviceName),
-                "Choose a cluster of a profiled device, or derive its profiles"};
-    if (batches.empty())
-        return {fmt::format("there is no profile for tp {}", tp),
-                fmt::format("Use a tp of {}, or derive it", fmt::join(degrees, ", "))};
-    return {fmt::format("there is no profile for micro-batch {} at tp {}", batch, tp),
-            fmt::format("Use a micro-batch of {}, or derive it", fmt::join(batches, ", "))};
+        report.explain(fmt::format("the profiles are for {}, not {}", fmt::join(devices, ", "), deviceName),
+                       "Choose a cluster of a profiled device, or derive its profiles");
+    else if (batches.empty())
+        report.explain(fmt::format("there is no profile for tp {}", tp),
+                       fmt::format("Use a tp of {}, or derive it", fmt::join(degrees, ", ")));
+    else
+        report.explain(fmt::format("there is no profile for micro-batch {} at tp {}", batch, tp),
+                       fmt::format("Use a micro-batch of {}, or derive it", fmt::join(batches, ", ")));
 }
 
 /// A replica's share may be run in pieces; the uniform strategy's micro-batch must have a cell itself.
@@ -39,14 +42,12 @@ void checkCells(const Scenario& scenario, bool canBePlaced, RuleReport& report)
     // A device without any profile is the larger gap, and a rule is reported once.
     for (const NodeGroup& group : scenario.cluster.groups) {
         if (!strategy.hasPerStageDegrees() && !isProfiled(table, group.device.name))
-            report(Rule::Profiled,
-                   [&] { return explainMissingCell(table, group.device.name, strategy.tp, strategy.microBatch); });
+            reportMissingCell(table, group.device.name, strategy.tp, strategy.microBatch, report);
     }
     for (const NodeGroup& group : scenario.cluster.groups) {
         if (!strategy.hasPerStageDegrees() &&
             findCell(table, group.device.name, strategy.tp, strategy.microBatch) == nullptr)
-            report(Rule::Profiled,
-                   [&] { return explainMissingCell(table, group.device.name, strategy.tp, strategy.microBatch); });
+            reportMissingCell(table, group.device.name, strategy.tp, strategy.microBatch, report);
     }
     std::vector<RankClass> rankClasses;
     for (int stage = 0; canBePlaced && stage < std::ssize(strategy.stages); ++stage) {
@@ -55,8 +56,7 @@ void checkCells(const Scenario& scenario, bool canBePlaced, RuleReport& report)
         for (const RankClass& rankClass : rankClasses) {
             const std::string& device = scenario.cluster.groups[rankClass.ranks.group].device.name;
             if (piecesOf(table, device, site.tp, rankClass.microBatch).empty())
-                report(Rule::Profiled,
-                       [&] { return explainMissingCell(table, device, site.tp, rankClass.microBatch); });
+                reportMissingCell(table, device, site.tp, rankClass.microBatch, report);
         }
     }
 }
@@ -68,19 +68,13 @@ void checkProfiles(const Scenario& scenario, bool canBePlaced, RuleReport& repor
     const Strategy& strategy = scenario.strategy;
     if (scenario.model.profiles.empty())
         return;
-    if (strategy.recompute == Recompute::Selective) {
-        report(Rule::SelectiveNeedsBlocks, [] {
-            return Diagnostic{
-                "a profile does not say how much of a layer is attention, so selective recompute cannot be priced",
-                "Use recompute none or full"};
-        });
-    }
-    if (strategy.cp > 1 || (strategy.sequenceParallel && strategy.tp > 1)) {
-        report(Rule::OptionNeedsBlocks, [] {
-            return Diagnostic{"a profile does not say how a layer divides along the sequence",
-                              "Use cp 1 without sequence parallelism"};
-        });
-    }
+    if (strategy.recompute == Recompute::Selective && report.breaks(Rule::SelectiveNeedsBlocks))
+        report.explain(
+            "a profile does not say how much of a layer is attention, so selective recompute cannot be priced",
+            "Use recompute none or full");
+    if ((strategy.cp > 1 || (strategy.sequenceParallel && strategy.tp > 1)) && report.breaks(Rule::OptionNeedsBlocks))
+        report.explain("a profile does not say how a layer divides along the sequence",
+                       "Use cp 1 without sequence parallelism");
     checkCells(scenario, canBePlaced, report);
 }
 

@@ -1,13 +1,9 @@
 #pragma once
 
+#include "core/base/ranges.h"
 #include "core/plan/validity.h"
 
 namespace shardscope {
-
-struct Diagnostic {
-    std::string cause;
-    std::string remedy;
-};
 
 /// Collects the rules that a scenario breaks, each once.
 class RuleReport {
@@ -15,13 +11,17 @@ public:
     /// A search checks strategies by the hundred thousand, and has no use for the words.
     explicit RuleReport(bool explains) : m_explains(explains) {}
 
-    template <class Explain>
-    void operator()(Rule rule, Explain explain)
+    /// Records that the rule is broken. Returns whether `explain` should follow.
+    bool breaks(Rule rule)
     {
-        if (std::ranges::find(m_broken, rule, &Violation::rule) != m_broken.end())
-            return;
-        Diagnostic words = m_explains ? explain() : Diagnostic{};
-        m_broken.push_back({rule, std::move(words.cause), std::move(words.remedy)});
+        if (hasItem(m_broken, rule, &Violation::rule))
+            return false;
+        m_broken.push_back({rule, {}, {}});
+        return m_explains;
+    }
+    void explain(std::string cause, std::string remedy)
+    {
+        m_broken.back() = {m_broken.back().rule, std::move(cause), std::move(remedy)};
     }
 
     bool isEmpty() const { return m_broken.empty(); }

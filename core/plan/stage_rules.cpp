@@ -15,11 +15,9 @@ void checkOptions(const Scenario& scenario, RuleReport& report)
                                          {hasTables(scenario.model), "embedding tables"},
                                          {hasClassStrategies(scenario), "strategies per layer class"},
                                          {scenario.stack.coarseLookups, "MAD-Max's stack"}}) {
-        if (isUsed)
-            report(Rule::PerStageDegreesExclude, [what = option] {
-                return Diagnostic{fmt::format("stages with degrees of their own do not go with {}", what),
-                                  "Give all stages one dp and tp"};
-            });
+        if (isUsed && report.breaks(Rule::PerStageDegreesExclude))
+            report.explain(fmt::format("stages with degrees of their own do not go with {}", option),
+                           "Give all stages one dp and tp");
     }
 }
 
@@ -29,33 +27,23 @@ void checkOrder(const Scenario& scenario, RuleReport& report)
     std::vector<int> groups(scenario.cluster.groups.size());
     std::iota(groups.begin(), groups.end(), 0);
     if (!scenario.strategy.hasPerStageDegrees()) {
-        report(Rule::GroupOrder, [] {
-            return Diagnostic{"an order of the devices needs a list of stages",
-                              "List the stages, or leave the order out"};
-        });
-    } else if (!std::ranges::is_permutation(order, groups)) {
-        report(Rule::GroupOrder, [&] {
-            return Diagnostic{fmt::format("the order does not name each of the cluster's {} once",
-                                          formatCount(std::ssize(groups), "group")),
-                              "Correct it, or leave it out"};
-        });
-    }
+        if (report.breaks(Rule::GroupOrder))
+            report.explain("an order of the devices needs a list of stages", "List the stages, or leave the order out");
+    } else if (!std::ranges::is_permutation(order, groups) && report.breaks(Rule::GroupOrder))
+        report.explain(fmt::format("the order does not name each of the cluster's {} once",
+                                   formatCount(std::ssize(groups), "group")),
+                       "Correct it, or leave it out");
 }
 
 void checkShares(const StageShape& stage, int index, int microBatch, RuleReport& report)
 {
-    std::int64_t replicas = 0;
-    for (const Share& share : stage.shares)
-        replicas += share.replicas;
+    const std::int64_t replicas = sumOf(stage.shares, [](const Share& share) { return std::int64_t{share.replicas}; });
     const std::int64_t samples = samplesOf(stage.shares);
-    if (replicas != stage.dp || samples != microBatch) {
-        report(Rule::SharesAddUp, [&] {
-            return Diagnostic{fmt::format("stage {} deals {} to {}, but has dp {} and a micro-batch of {}", index,
-                                          formatCount(samples, "sample"), formatCount(replicas, "replica"), stage.dp,
-                                          microBatch),
-                              "Correct its shares, or leave them out"};
-        });
-    }
+    if ((replicas != stage.dp || samples != microBatch) && report.breaks(Rule::SharesAddUp))
+        report.explain(fmt::format("stage {} deals {} to {}, but has dp {} and a micro-batch of {}", index,
+                                   formatCount(samples, "sample"), formatCount(replicas, "replica"), stage.dp,
+                                   microBatch),
+                       "Correct its shares, or leave them out");
 }
 
 } // namespace

@@ -47,67 +47,52 @@ private:
     void checkDevices()
     {
         const int devices = deviceCount(m_scenario.cluster);
-        if (devicesNeeded(m_strategy) != devices) {
-            m_report(Rule::DeviceCount, [&] {
-                return Diagnostic{fmt::format("{} needs {}, but the cluster has {}", describeDegrees(m_strategy),
-                                              formatCount(devicesNeeded(m_strategy), "GPU"), formatGrouped(devices)),
-                                  m_strategy.hasPerStageDegrees() ? "Change the stages or the cluster"
-                                                                  : "Change a degree or the GPU count"};
-            });
-        }
+        if (devicesNeeded(m_strategy) != devices && m_report.breaks(Rule::DeviceCount))
+            m_report.explain(fmt::format("{} needs {}, but the cluster has {}", describeDegrees(m_strategy),
+                                         formatCount(devicesNeeded(m_strategy), "GPU"), formatGrouped(devices)),
+                             m_strategy.hasPerStageDegrees() ? "Change the stages or the cluster"
+                                                             : "Change a degree or the GPU count");
     }
 
     void checkBatch()
     {
         const int batch = m_scenario.workload.globalBatch;
         const std::int64_t samplesAtOnce = std::int64_t{m_strategy.dp} * m_strategy.microBatch;
-        if (batch % samplesAtOnce != 0) {
-            m_report(Rule::BatchDivides, [&] {
-                return Diagnostic{
-                    fmt::format("{}micro-batch {} does not divide the global batch of {}",
-                                m_strategy.hasPerStageDegrees() ? "the " : fmt::format("dp {} × ", m_strategy.dp),
-                                m_strategy.microBatch, batch),
-                    fmt::format("Use a global batch that is a multiple of {}", samplesAtOnce)};
-            });
-        }
+        if (batch % samplesAtOnce != 0 && m_report.breaks(Rule::BatchDivides))
+            m_report.explain(
+                fmt::format("{}micro-batch {} does not divide the global batch of {}",
+                            m_strategy.hasPerStageDegrees() ? "the " : fmt::format("dp {} × ", m_strategy.dp),
+                            m_strategy.microBatch, batch),
+                fmt::format("Use a global batch that is a multiple of {}", samplesAtOnce));
     }
 
     /// Last, so that a search counts a strategy under this limit of ours only if nothing else is wrong with it.
     void checkPassLimit()
     {
-        if (forwardPassCount(m_scenario) > maxForwardPasses) {
-            m_report(Rule::PassLimit, [&] {
-                return Diagnostic{fmt::format("{} micro-batches on {} exceed the limit of {} forward passes a step",
-                                              formatGrouped(microBatchCount(m_scenario)),
-                                              formatCount(m_strategy.pp, "stage"), formatGrouped(maxForwardPasses)),
-                                  newTokensOf(m_scenario) > 1 ? "Use a larger micro-batch or fewer new tokens"
-                                                              : "Use a larger micro-batch"};
-            });
-        }
+        if (forwardPassCount(m_scenario) > maxForwardPasses && m_report.breaks(Rule::PassLimit))
+            m_report.explain(fmt::format("{} micro-batches on {} exceed the limit of {} forward passes a step",
+                                         formatGrouped(microBatchCount(m_scenario)),
+                                         formatCount(m_strategy.pp, "stage"), formatGrouped(maxForwardPasses)),
+                             newTokensOf(m_scenario) > 1 ? "Use a larger micro-batch or fewer new tokens"
+                                                         : "Use a larger micro-batch");
     }
 
     void checkStages()
     {
         const int layers = layerCount(m_scenario.model);
-        if (m_strategy.pp > layers) {
-            m_report(Rule::EnoughLayers, [&] {
-                return Diagnostic{
-                    fmt::format("pp {} is more than the model's {}", m_strategy.pp, formatCount(layers, "layer")),
-                    fmt::format("Use a pp of {} or less", layers)};
-            });
-        }
+        if (m_strategy.pp > layers && m_report.breaks(Rule::EnoughLayers))
+            m_report.explain(
+                fmt::format("pp {} is more than the model's {}", m_strategy.pp, formatCount(layers, "layer")),
+                fmt::format("Use a pp of {} or less", layers));
         const int chunks = chunksOf(m_strategy);
         const std::int64_t parts = std::int64_t{m_strategy.pp} * chunks;
         // The embedding and the head can each make up a chunk.
         const Model& model = m_scenario.model;
         const int mostParts = layers + (model.input.empty() || model.output.empty() ? 0 : 2);
-        if (m_strategy.pp <= layers && parts > mostParts) {
-            m_report(Rule::EnoughLayersForChunks, [&] {
-                return Diagnostic{fmt::format("pp {} × {} chunks is too many for the model's {}", m_strategy.pp, chunks,
-                                              formatCount(layers, "layer")),
-                                  fmt::format("Keep pp × chunks to {} or less", mostParts)};
-            });
-        }
+        if (m_strategy.pp <= layers && parts > mostParts && m_report.breaks(Rule::EnoughLayersForChunks))
+            m_report.explain(fmt::format("pp {} × {} chunks is too many for the model's {}", m_strategy.pp, chunks,
+                                         formatCount(layers, "layer")),
+                             fmt::format("Keep pp × chunks to {} or less", mostParts));
         if (!m_strategy.layersPerStage.empty())
             checkStatedSplit(layers, chunks, mostParts > layers);
     }
@@ -124,16 +109,15 @@ private:
             if (std::all_of(byChunk.begin() + spared, byChunk.end() - spared, [](int count) { return count > 0; }))
                 return;
         }
-        m_report(Rule::StageLayers, [&] {
-            return Diagnostic{sum == layers && hasLength
-                                  ? fmt::format("the split {} leaves a {} without a layer", formatCounts(split),
-                                                chunks > 1 ? "chunk" : "stage")
-                                  : fmt::format("the split {} puts {} on {}", formatCounts(split),
-                                                formatCount(sum, "layer"), formatCount(std::ssize(split), "stage")),
-                              fmt::format("Give {} of at least {} that add up to {}{}",
-                                          formatCount(m_strategy.pp, "number"), chunks, layers,
-                                          chunks > 1 ? fmt::format(", or one for each of the {} chunks", parts) : "")};
-        });
+        if (m_report.breaks(Rule::StageLayers))
+            m_report.explain(sum == layers && hasLength
+                                 ? fmt::format("the split {} leaves a {} without a layer", formatCounts(split),
+                                               chunks > 1 ? "chunk" : "stage")
+                                 : fmt::format("the split {} puts {} on {}", formatCounts(split),
+                                               formatCount(sum, "layer"), formatCount(std::ssize(split), "stage")),
+                             fmt::format("Give {} of at least {} that add up to {}{}",
+                                         formatCount(m_strategy.pp, "number"), chunks, layers,
+                                         chunks > 1 ? fmt::format(", or one for each of the {} chunks", parts) : ""));
     }
 
     /// `sizeInWords` has a {} for the size.
@@ -143,15 +127,15 @@ private:
         if (size % degree == 0 || (stack.unevenShards && degree <= size) ||
             (stack.fractionalShards && rule != Rule::EpDividesExperts))
             return;
-        m_report(rule, [&] {
+        if (m_report.breaks(rule)) {
             std::vector<int> choices = divisorsOf(size);
             const bool cut = choices.size() > 8;
             choices.resize(std::min<std::size_t>(choices.size(), 8));
-            return Diagnostic{fmt::format("{} {} does not divide the {}", labelOf(rule), degree,
-                                          fmt::format(fmt::runtime(sizeInWords), size)),
-                              fmt::format("Use {} {} of {}{}", rule == Rule::EpDividesExperts ? "an" : "a",
-                                          labelOf(rule), fmt::join(choices, ", "), cut ? " or another divisor" : "")};
-        });
+            m_report.explain(fmt::format("{} {} does not divide the {}", labelOf(rule), degree,
+                                         fmt::format(fmt::runtime(sizeInWords), size)),
+                             fmt::format("Use {} {} of {}{}", rule == Rule::EpDividesExperts ? "an" : "a",
+                                         labelOf(rule), fmt::join(choices, ", "), cut ? " or another divisor" : ""));
+        }
     }
 
     /// A recommender's widths are averages over its layers, so they may be cut unevenly.
@@ -169,13 +153,10 @@ private:
         if (traits.heads > 0)
             checkHeads(traits.heads, stageTp);
         if (traits.kvHeads > 0 && traits.kvHeads != traits.heads) {
-            if (traits.heads % traits.kvHeads != 0) {
-                m_report(Rule::KvHeadsDivideHeads, [&] {
-                    return Diagnostic{fmt::format("{} heads are not a multiple of the {} key-value heads", traits.heads,
-                                                  traits.kvHeads),
-                                      "Correct one of the two"};
-                });
-            }
+            if (traits.heads % traits.kvHeads != 0 && m_report.breaks(Rule::KvHeadsDivideHeads))
+                m_report.explain(
+                    fmt::format("{} heads are not a multiple of the {} key-value heads", traits.heads, traits.kvHeads),
+                    "Correct one of the two");
             checkKvHeads(traits.kvHeads, stageTp);
         }
         if (traits.mlpWidth > 0)
@@ -196,15 +177,11 @@ private:
         requireDivides(Rule::TpDividesHeads, tp, heads, "{} attention heads");
         const bool tradesHeads = m_strategy.cp > 1 && m_strategy.contextMethod == ContextMethod::AllToAll;
         if (tradesHeads && heads % (std::int64_t{m_strategy.tp} * m_strategy.cp) != 0 &&
-            !m_scenario.stack.unevenShards) {
-            m_report(Rule::CpDividesHeads, [&] {
-                return Diagnostic{
-                    fmt::format(
-                        "all-to-all context parallelism splits the {} heads, which tp {} × cp {} does not divide",
-                        heads, m_strategy.tp, m_strategy.cp),
-                    "Lower cp, or use the ring method"};
-            });
-        }
+            !m_scenario.stack.unevenShards && m_report.breaks(Rule::CpDividesHeads))
+            m_report.explain(
+                fmt::format("all-to-all context parallelism splits the {} heads, which tp {} × cp {} does not divide",
+                            heads, m_strategy.tp, m_strategy.cp),
+                "Lower cp, or use the ring method");
     }
 
     void checkKvHeads(int kvHeads, int tp)
@@ -214,20 +191,17 @@ private:
         if (kvHeads % tp == 0 || stack.unevenShards || stack.fractionalShards ||
             (stack.copiesKvHeads && tp % kvHeads == 0))
             return;
-        if (stack.copiesKvHeads) {
-            m_report(Rule::TpMatchesKvHeads, [&] {
-                return Diagnostic{
-                    fmt::format("tp {} is neither a divisor nor a multiple of the {} key-value heads", tp, kvHeads),
-                    fmt::format("Use a tp that divides {0} or is a multiple of {0}", kvHeads)};
-            });
-        } else {
-            m_report(Rule::TpMatchesKvHeads, [&] {
-                return Diagnostic{
-                    fmt::format("tp {} does not divide the {} key-value heads, and the {} stack does not copy them", tp,
-                                kvHeads, stack.name),
-                    fmt::format("Use a tp that divides {}", kvHeads)};
-            });
-        }
+        if (!m_report.breaks(Rule::TpMatchesKvHeads))
+            return;
+        if (stack.copiesKvHeads)
+            m_report.explain(
+                fmt::format("tp {} is neither a divisor nor a multiple of the {} key-value heads", tp, kvHeads),
+                fmt::format("Use a tp that divides {0} or is a multiple of {0}", kvHeads));
+        else
+            m_report.explain(
+                fmt::format("tp {} does not divide the {} key-value heads, and the {} stack does not copy them", tp,
+                            kvHeads, stack.name),
+                fmt::format("Use a tp that divides {}", kvHeads));
     }
 
     void checkContext()
@@ -236,55 +210,44 @@ private:
         const bool ring = m_strategy.contextMethod == ContextMethod::Ring;
         const int pieces = (ring ? 2 : 1) * m_strategy.cp;
         const int sequence = m_scenario.workload.sequence;
-        if (m_strategy.cp > 1 && sequence % pieces != 0 && !m_scenario.stack.unevenShards) {
-            m_report(Rule::CpDividesSequence, [&] {
-                return Diagnostic{fmt::format("{}cp {} does not divide the sequence of {}", ring ? "2 × " : "",
-                                              m_strategy.cp, sequence),
-                                  fmt::format("Change cp, or use a sequence that is a multiple of {}", pieces)};
-            });
-        }
+        if (m_strategy.cp > 1 && sequence % pieces != 0 && !m_scenario.stack.unevenShards &&
+            m_report.breaks(Rule::CpDividesSequence))
+            m_report.explain(
+                fmt::format("{}cp {} does not divide the sequence of {}", ring ? "2 × " : "", m_strategy.cp, sequence),
+                fmt::format("Change cp, or use a sequence that is a multiple of {}", pieces));
     }
 
     void checkSequenceSplit(int tp)
     {
         const int sequence = m_scenario.workload.sequence;
         const std::int64_t parts = std::int64_t{tp} * m_strategy.cp;
-        if (m_strategy.sequenceParallel && tp > 1 && sequence % parts != 0 && !m_scenario.stack.unevenShards) {
-            m_report(Rule::TpDividesSequence, [&] {
-                return Diagnostic{
-                    fmt::format("the sequence of {} cannot be split over the {} GPUs of tp × cp", sequence, parts),
-                    fmt::format("Switch it off, or use a sequence that is a multiple of {}", parts)};
-            });
-        }
+        if (m_strategy.sequenceParallel && tp > 1 && sequence % parts != 0 && !m_scenario.stack.unevenShards &&
+            m_report.breaks(Rule::TpDividesSequence))
+            m_report.explain(
+                fmt::format("the sequence of {} cannot be split over the {} GPUs of tp × cp", sequence, parts),
+                fmt::format("Switch it off, or use a sequence that is a multiple of {}", parts));
     }
 
     void checkGroups()
     {
         const std::int64_t replicas = std::int64_t{m_strategy.dp} * m_strategy.cp;
         if (m_strategy.zero != Zero::Off && m_strategy.shardGroup > 0 && !m_strategy.hasPerStageDegrees() &&
-            replicas % m_strategy.shardGroup != 0) {
-            m_report(Rule::ShardGroupDivides, [&] {
-                return Diagnostic{fmt::format("groups of {} do not divide the {} of dp × cp", m_strategy.shardGroup,
-                                              formatCount(replicas, "replica")),
-                                  fmt::format("Use a divisor of {}, or shard over all", replicas)};
-            });
-        }
+            replicas % m_strategy.shardGroup != 0 && m_report.breaks(Rule::ShardGroupDivides))
+            m_report.explain(fmt::format("groups of {} do not divide the {} of dp × cp", m_strategy.shardGroup,
+                                         formatCount(replicas, "replica")),
+                             fmt::format("Use a divisor of {}, or shard over all", replicas));
         if (m_strategy.ep == 1)
             return;
         const bool split = expertTp(m_scenario) > 1;
         const std::int64_t places = split ? replicas : devicesPerStage(m_strategy);
         if (!expertsOf(m_scenario.model)) {
-            m_report(Rule::EpDividesExperts, [&] {
-                return Diagnostic{fmt::format("ep is {}, but the model has no experts", m_strategy.ep),
-                                  "Use an ep of 1"};
-            });
-        } else if (places % m_strategy.ep != 0) {
-            m_report(Rule::EpDividesStage, [&] {
-                return Diagnostic{fmt::format("ep {} does not divide {}, which is {}", m_strategy.ep,
-                                              split ? "dp × cp" : "dp × tp × cp", places),
-                                  split ? "Raise dp, lower ep, or keep experts whole" : "Raise dp or lower ep"};
-            });
-        }
+            if (m_report.breaks(Rule::EpDividesExperts))
+                m_report.explain(fmt::format("ep is {}, but the model has no experts", m_strategy.ep),
+                                 "Use an ep of 1");
+        } else if (places % m_strategy.ep != 0 && m_report.breaks(Rule::EpDividesStage))
+            m_report.explain(fmt::format("ep {} does not divide {}, which is {}", m_strategy.ep,
+                                         split ? "dp × cp" : "dp × tp × cp", places),
+                             split ? "Raise dp, lower ep, or keep experts whole" : "Raise dp or lower ep");
     }
 
     void checkSchedule()
@@ -294,42 +257,33 @@ private:
         const int microBatches = microBatchCount(m_scenario);
         const auto counted = [&] { return formatCount(microBatches, "micro-batch", "micro-batches"); };
         const auto batchFor = [&](std::int64_t count) { return count * m_strategy.dp * m_strategy.microBatch; };
-        if (schedule == Schedule::Interleaved && m_scenario.stack.needsWholeRounds && microBatches % stages != 0) {
-            m_report(Rule::WholeRounds, [&] {
-                return Diagnostic{
-                    fmt::format("interleaving goes in rounds of pp {}, which does not divide {}", stages, counted()),
-                    fmt::format("Use a global batch that is a multiple of {}", batchFor(stages))};
-            });
-        }
-        if (traitsOf(schedule).pairsPasses && microBatches < 2 * stages) {
-            m_report(Rule::EnoughMicroBatches, [&] {
-                return Diagnostic{fmt::format("{} needs twice as many micro-batches as stages, but has {} for pp {}",
-                                              labelOf(schedule), microBatches, stages),
-                                  fmt::format("Use a global batch of at least {}", batchFor(2 * std::int64_t{stages}))};
-            });
-        }
-        if (schedule == Schedule::DualPipe && (stages % 2 != 0 || microBatches % 2 != 0)) {
-            m_report(Rule::EvenDualPipe, [&] {
-                return Diagnostic{fmt::format("DualPipe feeds half of the batch to each end, but has pp {} and {}",
-                                              stages, counted()),
-                                  "Make both even, or use DualPipeV"};
-            });
-        }
+        if (schedule == Schedule::Interleaved && m_scenario.stack.needsWholeRounds && microBatches % stages != 0 &&
+            m_report.breaks(Rule::WholeRounds))
+            m_report.explain(
+                fmt::format("interleaving goes in rounds of pp {}, which does not divide {}", stages, counted()),
+                fmt::format("Use a global batch that is a multiple of {}", batchFor(stages)));
+        if (traitsOf(schedule).pairsPasses && microBatches < 2 * stages && m_report.breaks(Rule::EnoughMicroBatches))
+            m_report.explain(fmt::format("{} needs twice as many micro-batches as stages, but has {} for pp {}",
+                                         labelOf(schedule), microBatches, stages),
+                             fmt::format("Use a global batch of at least {}", batchFor(2 * std::int64_t{stages})));
+        if (schedule == Schedule::DualPipe && (stages % 2 != 0 || microBatches % 2 != 0) &&
+            m_report.breaks(Rule::EvenDualPipe))
+            m_report.explain(
+                fmt::format("DualPipe feeds half of the batch to each end, but has pp {} and {}", stages, counted()),
+                "Make both even, or use DualPipeV");
     }
 
     void checkPrecision()
     {
         for (const NodeGroup& group : m_scenario.cluster.groups) {
-            if (const Precision precision = m_scenario.workload.precision; peakFlopsPerS(group.device, precision) <= 0)
-                m_report(Rule::DeviceHasPrecision, [&] {
-                    return Diagnostic{fmt::format("the {} has no {}", group.device.name, keyOf(precision)),
-                                      "Use another precision or another cluster"};
-                });
-            if (!group.device.ratesAreKnown && m_scenario.model.profiles.empty())
-                m_report(Rule::DeviceRatesKnown, [&] {
-                    return Diagnostic{fmt::format("no device preset says how fast the {} is", group.device.name),
-                                      "Add a preset of that name, or use a model with layer profiles for it"};
-                });
+            if (const Precision precision = m_scenario.workload.precision;
+                peakFlopsPerS(group.device, precision) <= 0 && m_report.breaks(Rule::DeviceHasPrecision))
+                m_report.explain(fmt::format("the {} has no {}", group.device.name, keyOf(precision)),
+                                 "Use another precision or another cluster");
+            if (!group.device.ratesAreKnown && m_scenario.model.profiles.empty() &&
+                m_report.breaks(Rule::DeviceRatesKnown))
+                m_report.explain(fmt::format("no device preset says how fast the {} is", group.device.name),
+                                 "Add a preset of that name, or use a model with layer profiles for it");
         }
     }
 

@@ -1,7 +1,5 @@
-#include "core/presets/calibration_file.h"
-
 #include "core/base/text.h"
-#include "core/presets/distir_conventions.h"
+#include "core/presets/presets.h"
 #include "core/presets/scenario_file.h"
 #include "core/syntax/json_writing.h"
 

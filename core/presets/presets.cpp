@@ -2,9 +2,8 @@
 
 #include "core/base/ranges.h"
 #include "core/base/text.h"
-#include "core/presets/embedded.h"
+#include "core/plan/validity.h"
 #include "core/presets/preset_nodes.h"
-#include "core/scenario/calibration.h"
 #include "core/syntax/text_file.h"
 
 #include <fmt/core.h>
@@ -12,6 +11,7 @@
 #include <cstdlib>
 
 namespace shardscope {
+
 namespace {
 
 namespace fs = std::filesystem;
@@ -202,6 +202,24 @@ Cluster clusterFor(const Model& model, Cluster preferred, Warnings& warnings)
         group.device.ratesAreKnown = false;
     }
     return preferred;
+}
+
+Stack madMaxStackFor(const Model& model)
+{
+    return stackPreset(anyBlock(model, &BlockTraits::readsImages) ? "madmax-vit" : "madmax");
+}
+
+Scenario withPricing(Scenario scenario, Pricing pricing)
+{
+    if (pricing == scenario.stack.pricing())
+        return scenario;
+    const bool wasValid = isValid(scenario);
+    scenario.stack = pricing == Pricing::Flat ? madMaxStackFor(scenario.model) : stackPreset(defaultStackName);
+    if (wasValid && !isValid(scenario)) {
+        scenario.stack.name += " (fractional shards)";
+        scenario.stack.fractionalShards = true;
+    }
+    return scenario;
 }
 
 } // namespace shardscope

@@ -1,9 +1,13 @@
 #pragma once
 
 #include "core/presets/scenario_file.h"
+#include "core/scenario/conventions.h"
+#include "core/scenario/scenario.h"
 
 #include <filesystem>
 #include <shardscope/presets.h>
+#include <span>
+#include <string_view>
 
 namespace shardscope {
 
@@ -29,5 +33,35 @@ std::optional<Cluster> profiledClusterFor(const Model& model, Cluster preferred)
 
 /// Failing that, and with a warning, `preferred` with its device renamed.
 Cluster clusterFor(const Model& model, Cluster preferred, Warnings& warnings);
+
+/// The preset that runs this model as MAD-Max does.
+Stack madMaxStackFor(const Model& model);
+
+/// Swaps the stack for MAD-Max's or for the default one, unless it prices that way already. Fractional shards stay
+/// allowed where the strategy needs them.
+Scenario withPricing(Scenario scenario, Pricing pricing);
+
+struct EmbeddedFile {
+    std::string_view path; ///< below profiles/ or resources/
+    std::string_view text;
+};
+
+/// The presets and the lessons, compiled in by the build.
+std::span<const EmbeddedFile> embeddedFiles();
+
+/// Of a DistIR calibration: its V100s, its stack and plain SGD.
+inline Conventions distirCalibrationConventions()
+{
+    return {.tool = "DistIR", .cluster = "dgx2-v100", .stack = "distir", .optimizer = Optimizer::Sgd};
+}
+
+/// Of DistIR's runs, which are also in fp16, and in which a GPT makes a forward pass over 8 tokens.
+inline Conventions distirRunConventions()
+{
+    Conventions conventions = distirCalibrationConventions();
+    conventions.precision = Precision::Fp16;
+    conventions.decoderTokens = 8;
+    return conventions;
+}
 
 } // namespace shardscope

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/presets/attachments.h"
+#include "core/scenario/calibration.h"
 #include "core/syntax/json_node.h"
 
 #include <nlohmann/json_fwd.hpp>
@@ -58,5 +59,14 @@ nlohmann::ordered_json clusterJson(const Cluster& cluster);
 
 /// Self-contained: presets are written out in full, so the file means the same when they change.
 std::string scenarioText(const Scenario& scenario, const Attachments& attachments = {});
+
+bool isDistirCalibration(const JsonNode& root);
+
+/// Any of its three parts may be missing.
+Calibration readDistirCalibration(const JsonNode& root, Warnings& warnings);
+
+// Our own.
+Calibration readCalibration(const JsonNode& root, Warnings& warnings);
+std::string calibrationText(const Calibration& calibration);
 
 } // namespace shardscope

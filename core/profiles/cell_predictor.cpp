@@ -113,8 +113,7 @@ PredictionErrors leaveOneOutErrors(const Model& model, DerivingRule rule, const 
     };
     PredictionErrors errors;
     for (const ProfileCell& cell : model.profiles) {
-        ProfileTable others;
-        std::ranges::copy_if(model.profiles, std::back_inserter(others), [&](const ProfileCell& other) {
+        ProfileTable others = filtered(model.profiles, [&](const ProfileCell& other) {
             return &other != &cell && !cell.synthetic && !other.synthetic && other.device == cell.device;
         });
         if (others.empty())

@@ -13,9 +13,7 @@ constexpr double mostValues = 2e6;
 /// The measured ones, if there are any.
 ProfileTable basisOf(const ProfileTable& table, const std::string& device)
 {
-    ProfileTable cells;
-    std::ranges::copy_if(table, std::back_inserter(cells),
-                         [&](const ProfileCell& cell) { return cell.device == device; });
+    ProfileTable cells = filtered(table, [&](const ProfileCell& cell) { return cell.device == device; });
     if (!std::ranges::all_of(cells, &ProfileCell::synthetic))
         std::erase_if(cells, [](const ProfileCell& cell) { return cell.synthetic; });
     return cells;

@@ -2,8 +2,10 @@
 
 #include "core/base/input_error.h"
 #include "core/profiles/cell_predictor.h"
+#include "core/scenario/scenario.h"
 
 #include <set>
+#include <span>
 
 namespace shardscope {
 
@@ -48,5 +50,10 @@ Model deriveProfiles(Model model, const Derivation& derivation, Warnings& warnin
 
 /// "Predicting each of 9 measured cells from the others, time is off by ..."; empty with too few of them.
 std::string describe(const PredictionErrors& errors);
+
+/// The model as the layer profiles that the cost model predicts on each kind of GPU in the cluster, marked synthetic. A
+/// model without an embedding or a head gets an empty row for it. A tp that breaks a rule is left out, with a warning.
+/// Throws InputError if tp 1 does.
+Model rooflineProfiles(Scenario scenario, std::span<const int> tps, std::span<const int> batches, Warnings& warnings);
 
 } // namespace shardscope

@@ -1,8 +1,7 @@
-#include "core/profiles/roofline_profiles.h"
-
 #include "core/base/ranges.h"
 #include "core/engine/pass.h"
 #include "core/plan/validity.h"
+#include "core/profiles/derived_profiles.h"
 #include "core/scenario/fields.h"
 
 #include <fmt/core.h>

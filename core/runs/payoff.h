@@ -24,4 +24,7 @@ std::string verdictOn(const SeriesSet& set, const BatchSeries& series);
 /// The same for all the set's methods on so many GPUs, in a sentence or two.
 std::string verdictOn(const SeriesSet& set, std::int64_t gpus);
 
+/// The fits and scores of a set's series on so many GPUs, as text: a row of headings, and a row for each series.
+std::vector<std::vector<std::string>> fitTableOf(const SeriesSet& set, std::int64_t gpus);
+
 } // namespace shardscope

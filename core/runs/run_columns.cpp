@@ -7,8 +7,6 @@
 #include <fmt/core.h>
 
 #include <cmath>
-#include <unordered_set>
-#include <utility>
 
 namespace shardscope {
 namespace {
@@ -111,30 +109,6 @@ bool tells(const Run& run, RunColumn column, const Budget& budget)
     return number && number != idleValueOf(column);
 }
 
-/// All that decides which columns a run has something to say in.
-using RowShape = std::tuple<const RunSource*, const Strategy*, unsigned>;
-constexpr std::size_t mostTraits = 65'536;
-
-struct RowShapeHash {
-    std::size_t operator()(const RowShape& traits) const noexcept
-    {
-        const auto& [source, options, bits] = traits;
-        return (std::hash<const void*>()(source) * 31 + std::hash<const void*>()(options)) * 31 + bits;
-    }
-};
-
-RowShape shapeOf(const Run& run)
-{
-    const RunDetails* details = run.details ? &*run.details : nullptr;
-    unsigned bits = 0;
-    for (const bool has :
-         {run.model.empty(), run.globalBatch > 0, run.tp > 1, run.pp > 1, run.failed(), run.stepSeconds.has_value(),
-          run.peakMemoryBytes.has_value(), details != nullptr && details->firstTokenSeconds > 0,
-          details != nullptr && details->tokenSeconds > 0, details != nullptr && !details->trainers.empty()})
-        bits = 2 * bits + (has ? 1 : 0);
-    return {&*run.source, details != nullptr ? &*details->options : nullptr, bits};
-}
-
 } // namespace
 
 RunColumn columnOf(SettingId setting)
@@ -169,9 +143,9 @@ int placeOf(RunColumn column)
 
 std::optional<RunColumn> columnWithKey(std::string_view key)
 {
-    const auto found =
-        std::ranges::find_if(allRunColumns(), [key](RunColumn column) { return traitsOf(column).key == key; });
-    return found == allRunColumns().end() ? std::nullopt : std::optional(*found);
+    const RunColumn* found =
+        firstWhere(allRunColumns(), [key](RunColumn column) { return traitsOf(column).key == key; });
+    return found != nullptr ? std::optional(*found) : std::nullopt;
 }
 
 std::vector<EnumName> runColumnNames()
@@ -219,7 +193,6 @@ std::string_view nameAt(const Run& run, RunColumn column)
 
 std::optional<double> numberAt(const Run& run, RunColumn column, const Budget& budget)
 {
-
     const std::optional<double> tokensPerS =
         run.details ? scaled(run.samplesPerS, run.details->sequence) : std::nullopt;
     const auto seconds = [&] { return given(tokensPerS && budget.tokens > 0, budget.tokens / tokensPerS.value_or(1)); };
@@ -278,18 +251,9 @@ std::string describeBudgetUse(const Run& run, const Budget& budget)
 std::set<RunColumn> tellingColumns(const RunTable& table)
 {
     std::set<RunColumn> telling;
-    std::vector silent(allRunColumns().begin(), allRunColumns().end());
-    std::unordered_set<RowShape, RowShapeHash> seen;
-    RowShape last;
-    for (const Run& run : table.runs) {
-        // A large table repeats few kinds of row.
-        const RowShape traits = shapeOf(run);
-        if (std::exchange(last, traits) == traits ||
-            (seen.size() < mostTraits ? !seen.insert(traits).second : seen.contains(traits)))
-            continue;
-        std::erase_if(silent, [&](RunColumn column) {
-            return tells(run, column, table.budget) && telling.insert(column).second;
-        });
+    for (const RunColumn column : allRunColumns()) {
+        if (std::ranges::any_of(table.runs, [&](const Run& run) { return tells(run, column, table.budget); }))
+            telling.insert(column);
     }
     return telling;
 }

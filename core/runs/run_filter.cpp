@@ -3,7 +3,6 @@
 #include "core/base/input_error.h"
 #include "core/base/quantity.h"
 #include "core/base/text.h"
-#include "core/base/units.h"
 
 #include <fmt/core.h>
 

@@ -1,7 +1,6 @@
 #include "core/runs/run_table.h"
 
 #include "core/base/text.h"
-#include "core/scenario/fields.h"
 #include "core/settings/settings.h"
 
 #include <fmt/format.h>

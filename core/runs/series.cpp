@@ -119,7 +119,7 @@ Lines linesFor(std::span<const Run> runs, const Rows& rows)
 SeriesSet setOf(std::span<const Run> runs, const Subject& subject, Lines lines, std::optional<double> memoryLimitBytes)
 {
     const RunSource& source = *runs[subject.rows.front()].source;
-    SeriesSet set{subject.model, subject.label, subject.setting(), subject.platform, lines};
+    SeriesSet set{subject.model, subject.label, subject.conditions(), subject.platform, lines};
     set.capacityBytes = source.capacityBytes;
     set.plannedBytes = memoryLimitBytes      ? memoryLimitBytes
                        : source.plannedBytes ? source.plannedBytes

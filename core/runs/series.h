@@ -42,7 +42,7 @@ struct BatchSeries {
 struct SeriesSet {
     std::string model;
     std::string label;
-    std::string setting;
+    std::string conditions;
     Platform platform;
     Lines lines = Lines::ByMethod;
     bool hasSynthetic = false;

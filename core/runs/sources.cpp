@@ -149,7 +149,7 @@ bool soundsSimulated(std::string_view name)
     return hasAnyWord(name, {"simulated", "simulation", "sim", "predicted"});
 }
 
-std::string Subject::setting() const
+std::string Subject::conditions() const
 {
     // Another tool's file that does not say "measured" may still be.
     return listed(filtered(partsOf(*this), [this](const std::string& part) {

@@ -36,7 +36,7 @@ struct Subject {
     Rows rows{};
 
     /// "v100-16gb, fp16, measured"
-    std::string setting() const;
+    std::string conditions() const;
 };
 
 /// In order of appearance. The runs must have their sources.

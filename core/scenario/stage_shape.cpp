@@ -57,10 +57,7 @@ void append(Shares& shares, Share share)
 
 std::int64_t samplesOf(const Shares& shares)
 {
-    std::int64_t samples = 0;
-    for (const Share& share : shares)
-        samples += std::int64_t{share.replicas} * share.samples;
-    return samples;
+    return sumOf(shares, [](const Share& share) { return std::int64_t{share.replicas} * share.samples; });
 }
 
 Shares evenShares(int replicas, int samples)
@@ -101,8 +98,7 @@ int samplesImpliedBy(std::span<const StageShape> stages)
     std::int64_t samples = 1;
     for (const StageShape& stage : stages)
         samples = std::min<std::int64_t>(std::lcm(samples, stage.dp), maxGlobalBatch);
-    if (const auto stated = std::ranges::find_if(stages, [](const StageShape& stage) { return !stage.shares.empty(); });
-        stated != stages.end())
+    if (const StageShape* stated = firstWhere(stages, [](const StageShape& stage) { return !stage.shares.empty(); }))
         samples = samplesOf(stated->shares);
     return static_cast<int>(std::clamp<std::int64_t>(samples, 1, maxGlobalBatch));
 }

@@ -1,6 +1,5 @@
 #include "core/scenario/strategy.h"
 
-#include "core/base/units.h"
 #include "core/scenario/workload.h"
 
 #include <fmt/format.h>

@@ -1,5 +1,6 @@
 #include "core/search/batch_sweep.h"
 
+#include "core/base/ranges.h"
 #include "core/base/statistics.h"
 #include "core/plan/classes.h"
 #include "core/plan/validity.h"
@@ -9,6 +10,7 @@
 
 #include <bit>
 #include <map>
+#include <ranges>
 
 namespace shardscope {
 namespace {
@@ -49,10 +51,7 @@ std::vector<MemoryMethod> methodsOf(const Workload& workload)
 {
     if (workload.mode == Mode::Inference)
         return {{}, {.swap = true}};
-    std::vector<MemoryMethod> methods(methodNames.size());
-    for (std::size_t index = 0; index < methods.size(); ++index)
-        methods[index] = memoryMethodAt(index);
-    return methods;
+    return mapped(std::views::iota(std::size_t{0}, methodNames.size()), memoryMethodAt);
 }
 
 /// One method on one GPU count.

@@ -1,5 +1,6 @@
 #include "core/search/candidates.h"
 
+#include "core/base/ranges.h"
 #include "core/base/units.h"
 #include "core/plan/classes.h"
 #include "core/plan/validity.h"
@@ -29,22 +30,17 @@ std::vector<Choice> choicesIn(const SearchSpace& space, SettingId dimension, boo
 
 std::vector<int> allowedDivisors(int number, const Allowed& allowed)
 {
-    std::vector<int> divisors = divisorsOf(number);
-    std::erase_if(divisors, [&](int divisor) { return !allowed.contains(divisor); });
-    return divisors;
+    return filtered(divisorsOf(number), [&](int divisor) { return allowed.contains(divisor); });
 }
 
 /// A searched setting that is not named here is still searched, as a part of the family.
 const std::vector<const Setting*>& otherSearchedSettings()
 {
     using enum SettingId;
-    static const std::vector<const Setting*> others = [] {
-        std::vector<const Setting*> found = settingsBeyond(
-            {GlobalBatch, Dp, Tp, Pp, Cp, Ep, MicroBatch, SequenceParallel, ContextMethod, Schedule, Chunks, Zero,
-             ShardGroup, Recompute, RecomputeLayers, ActivationBits, Embedding, Mlp, Transformer});
-        std::erase_if(found, [](const Setting* setting) { return !setting->has(Use::Searched); });
-        return found;
-    }();
+    static const std::vector<const Setting*> others = filtered(
+        settingsBeyond({GlobalBatch, Dp, Tp, Pp, Cp, Ep, MicroBatch, SequenceParallel, ContextMethod, Schedule, Chunks,
+                        Zero, ShardGroup, Recompute, RecomputeLayers, ActivationBits, Embedding, Mlp, Transformer}),
+        [](const Setting* setting) { return setting->has(Use::Searched); });
     return others;
 }
 
@@ -204,20 +200,20 @@ std::vector<Family> sizesOf(const Scenario& scenario, const SearchSpace& space)
     if (isMixed(scenario.cluster) && counts != std::vector{deviceCount(scenario.cluster)})
         throw InputError(scenario.cluster.name, "GPUs", "a cluster of several kinds of node cannot be scaled",
                          "Leave the GPU count as it is");
-    Family setting;
+    Family family;
     for (const Setting* other : otherSearchedSettings()) {
         const std::vector<int> values = valuesToTry(*other, space);
-        setting.others.emplace_back(other, values.empty() ? static_cast<int>(other->defaultValue()) : values.front());
+        family.others.emplace_back(other, values.empty() ? static_cast<int>(other->defaultValue()) : values.front());
     }
-    std::vector<Family> settings;
+    std::vector<Family> sizes;
     for (const int gpus : counts) {
         for (const int batch : batches) {
-            setting.gpus = gpus;
-            setting.globalBatch = batch;
-            settings.push_back(setting);
+            family.gpus = gpus;
+            family.globalBatch = batch;
+            sizes.push_back(family);
         }
     }
-    return settings;
+    return sizes;
 }
 
 std::vector<Family> familiesOf(const Scenario& scenario, const SearchSpace& space)

@@ -71,7 +71,7 @@ private:
 
     bool isOver() const { return m_abandoned || m_listener.stop.stop_requested(); }
 
-    bool sharesSetting(std::size_t one, std::size_t other) const
+    bool sharesFrontier(std::size_t one, std::size_t other) const
     {
         return m_families[one].gpus == m_families[other].gpus &&
                m_families[one].globalBatch == m_families[other].globalBatch &&
@@ -128,7 +128,7 @@ private:
         const std::size_t known = knownTo(index);
         std::unique_lock lock(m_mutex);
         m_advanced.wait(lock, [&] { return m_finished >= known || m_hasFailed; });
-        if (m_hasFailed || known == 0 || !sharesSetting(known - 1, index))
+        if (m_hasFailed || known == 0 || !sharesFrontier(known - 1, index))
             return std::make_shared<Frontier>(emptyFrontier());
         return m_frontiers.at(known);
     }
@@ -144,7 +144,7 @@ private:
             if (!m_snapshot)
                 m_snapshot = std::make_shared<const Frontier>(m_frontier);
             m_frontiers.emplace(++m_finished, m_snapshot);
-            if (m_finished < m_families.size() && !sharesSetting(m_finished - 1, m_finished)) {
+            if (m_finished < m_families.size() && !sharesFrontier(m_finished - 1, m_finished)) {
                 m_frontier = emptyFrontier();
                 m_snapshot.reset();
             }
@@ -199,9 +199,9 @@ std::vector<Run> searchStagesOfEachSize(Scenario scenario, const SearchSpace& sp
                                         const SearchListener& listener)
 {
     std::vector<Run> runs;
-    for (const Family& setting : sizesOf(scenario, space)) {
-        setting.applyTo(scenario);
-        std::ranges::move(searchStages(scenario, space, options.headroom, listener), std::back_inserter(runs));
+    for (const Family& size : sizesOf(scenario, space)) {
+        size.applyTo(scenario);
+        append(runs, searchStages(scenario, space, options.headroom, listener));
     }
     return runs;
 }
@@ -251,8 +251,8 @@ SearchOutcome search(const Scenario& scenario, const SearchSpace& space, const S
     std::vector<Run>& runs = outcome.table.runs;
     const std::ptrdiff_t uniform = std::ssize(runs);
     std::ranges::move(own.get(), std::back_inserter(runs));
-    const auto bySetting = [](const Run& run) { return std::pair(run.gpus(), run.globalBatch); };
-    std::ranges::inplace_merge(runs, runs.begin() + uniform, {}, bySetting);
+    const auto bySize = [](const Run& run) { return std::pair(run.gpus(), run.globalBatch); };
+    std::ranges::inplace_merge(runs, runs.begin() + uniform, {}, bySize);
     outcome.isComplete = outcome.isComplete && !listener.stop.stop_requested();
     return outcome;
 }

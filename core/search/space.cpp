@@ -1,8 +1,8 @@
 #include "core/search/space.h"
 
 #include "core/plan/classes.h"
+#include "core/presets/presets.h"
 #include "core/trainers/trainer_info.h"
-#include "core/trainers/trainer_rules.h"
 
 namespace shardscope {
 namespace {
@@ -22,7 +22,7 @@ bool isSearchedByClass(const Scenario& scenario)
 bool keepsWholeSpace(const Scenario& scenario)
 {
     return isSearchedByClass(scenario) || isMixed(scenario.cluster) || !scenario.model.profiles.empty() ||
-           scenario.stack.flatRates || scenario.stack.name == "distir";
+           scenario.stack.flatRates || scenario.stack.name == distirRunConventions().stack;
 }
 
 Allowed schedulesOf(TrainerSet trainers)

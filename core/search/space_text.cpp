@@ -1,7 +1,6 @@
 #include "core/base/input_error.h"
 #include "core/base/quantity.h"
 #include "core/base/text.h"
-#include "core/scenario/fields.h"
 #include "core/search/space.h"
 #include "core/syntax/json_node.h"
 

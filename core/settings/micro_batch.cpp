@@ -1,7 +1,6 @@
-#include "core/settings/micro_batch.h"
-
 #include "core/engine/simulator.h"
 #include "core/plan/validity.h"
+#include "core/settings/degree_editing.h"
 
 #include <ranges>
 

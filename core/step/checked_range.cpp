@@ -1,10 +1,9 @@
-#include "core/step/checked_range.h"
-
 #include "core/base/ranges.h"
 #include "core/base/text.h"
 #include "core/plan/classes.h"
 #include "core/presets/presets.h"
 #include "core/settings/settings.h"
+#include "core/step/verdict.h"
 
 #include <fmt/core.h>
 
@@ -24,18 +23,14 @@ constexpr int longestSequence = 131'072;
 constexpr double fewestParameters = 1e8;
 constexpr double mostParameters = 1.1e12;
 
-class Aspects {
-public:
+struct Aspects {
+    std::vector<std::string> list;
+
     void addIf(bool unchecked, std::string_view aspect)
     {
-        if (unchecked && !hasItem(m_list, aspect))
-            m_list.emplace_back(aspect);
+        if (unchecked && !hasItem(list, aspect))
+            list.emplace_back(aspect);
     }
-
-    std::vector<std::string> take() && { return std::move(m_list); }
-
-private:
-    std::vector<std::string> m_list;
 };
 
 void addCluster(Aspects& aspects, const Scenario& scenario)
@@ -104,7 +99,7 @@ std::vector<std::string> uncheckedAspects(const Scenario& scenario)
     for (const Setting* setting : unvettedSettingsIn(scenario))
         aspects.addIf(setting->group != SettingGroup::Classes, lowercase(setting->label));
     aspects.addIf(!hasItem(checkedStacks, scenario.stack.name), fmt::format("the {} stack", scenario.stack.name));
-    return std::move(aspects).take();
+    return aspects.list;
 }
 
 std::string describeUnchecked(const Scenario& scenario)

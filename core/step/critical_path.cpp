@@ -1,7 +1,6 @@
 #include "core/step/critical_path.h"
 
 #include <map>
-#include <tuple>
 
 namespace shardscope {
 namespace {

@@ -8,6 +8,7 @@
 #include <fmt/format.h>
 
 #include <numeric>
+#include <ranges>
 #include <utility>
 
 namespace shardscope {
@@ -62,10 +63,8 @@ std::vector<int> addNodes(Mesh& mesh, const Strategy& strategy)
 /// Where stages differ in size, a pipeline joins the GPUs at the same fraction of each.
 void numberGroups(Mesh& mesh, const Scenario& scenario)
 {
-    std::vector<StageSite> sites;
-    sites.reserve(scenario.strategy.pp);
-    for (int stage = 0; stage < scenario.strategy.pp; ++stage)
-        sites.push_back(siteOf(scenario.strategy, stage));
+    const auto sites =
+        mapped(std::views::iota(0, scenario.strategy.pp), [&](int stage) { return siteOf(scenario.strategy, stage); });
     const std::int64_t pipelines = std::ranges::min(sites, {}, &StageSite::devices).devices();
 
     EnumArray<GroupKind, int> before;

@@ -1,5 +1,7 @@
 #include "core/step/trace.h"
 
+#include "core/base/ranges.h"
+
 #include <fmt/core.h>
 
 namespace shardscope {
@@ -11,10 +13,7 @@ const TracedDevice& Trace::busiest() const
 
 std::int64_t Trace::spans() const
 {
-    std::int64_t all = 0;
-    for (const TracedDevice& device : devices)
-        all += device.spans;
-    return all;
+    return sumOf(devices, &TracedDevice::spans);
 }
 
 std::optional<std::size_t> Trace::typicalStep() const

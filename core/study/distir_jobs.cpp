@@ -1,9 +1,7 @@
-#include "core/study/distir_jobs.h"
-
 #include "core/base/ranges.h"
 #include "core/base/text.h"
-#include "core/presets/distir_conventions.h"
 #include "core/presets/presets.h"
+#include "core/study/jobs.h"
 
 #include <fmt/core.h>
 

@@ -1,9 +1,7 @@
 #include "core/study/jobs.h"
 
 #include "core/base/ranges.h"
-#include "core/base/text.h"
 #include "core/calibrate/calibrating.h"
-#include "core/presets/distir_conventions.h"
 #include "core/search/search.h"
 
 #include <fmt/core.h>

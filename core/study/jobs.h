@@ -22,4 +22,10 @@ struct JobResult {
 /// Once `stop` is set it returns soon, with only a part. Throws InputError.
 JobResult doJob(const StudyJob& job, const JobInput& input, const std::stop_token& stop);
 
+/// Whether its jobs have commands.
+bool isDistirJobFile(const JsonNode& root);
+
+/// The commands are only looked at, for the two scripts that have a counterpart here.
+Study readDistirJobs(const JsonNode& root);
+
 } // namespace shardscope

@@ -1,11 +1,11 @@
 #include "core/study/runner.h"
 
-#include "core/base/failure.h"
+#include "core/base/input_error.h"
 #include "core/base/ranges.h"
 #include "core/base/text.h"
 #include "core/formats/tables/run_csv.h"
 #include "core/open/input.h"
-#include "core/presets/calibration_file.h"
+#include "core/presets/scenario_file.h"
 #include "core/study/jobs.h"
 #include "core/study/results_folder.h"
 

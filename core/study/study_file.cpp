@@ -1,7 +1,7 @@
 #include "core/base/ranges.h"
 #include "core/base/text.h"
 #include "core/open/input.h"
-#include "core/study/distir_jobs.h"
+#include "core/study/jobs.h"
 #include "core/study/study_keys.h"
 
 #include <fmt/core.h>

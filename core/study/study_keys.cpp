@@ -3,7 +3,6 @@
 #include "core/base/ranges.h"
 #include "core/base/text.h"
 #include "core/open/input.h"
-#include "core/presets/presets.h"
 #include "core/settings/settings.h"
 
 #include <fmt/core.h>

@@ -1,7 +1,6 @@
 #pragma once
 
 #include "core/open/row_scenarios.h"
-#include "core/presets/scenario_file.h"
 
 #include <set>
 

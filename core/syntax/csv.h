@@ -1,7 +1,6 @@
 #pragma once
 
 #include <array>
-#include <cstdint>
 #include <forward_list>
 #include <iosfwd>
 #include <optional>

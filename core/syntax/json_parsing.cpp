@@ -2,7 +2,6 @@
 
 #include "core/base/text.h"
 #include "core/base/units.h"
-#include "core/syntax/json_node.h"
 
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>

@@ -1,7 +1,6 @@
-#include "core/syntax/plain_lines.h"
-
 #include "core/base/input_error.h"
 #include "core/base/units.h"
+#include "core/syntax/text_file.h"
 
 #include <fmt/core.h>
 

@@ -10,8 +10,6 @@
 #include <cerrno>
 #include <cstring>
 #include <fcntl.h>
-#include <fstream>
-#include <optional>
 #include <span>
 #include <unicode/ucsdet.h>
 #include <unicode/unistr.h>

@@ -1,6 +1,5 @@
-#include "core/syntax/yaml.h"
-
 #include "core/base/text.h"
+#include "core/syntax/json_parsing.h"
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>

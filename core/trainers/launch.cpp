@@ -5,7 +5,6 @@
 #include "core/trainers/script_builder.h"
 #include "core/trainers/trainer_info.h"
 
-#include <cctype>
 #include <shardscope/version.h>
 
 namespace shardscope {

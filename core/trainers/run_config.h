@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/runs/run_table.h"
+#include "core/syntax/shell_script.h"
 #include "core/trainers/trainer_rules.h"
 
 #include <functional>
@@ -57,5 +58,15 @@ RunTable loggedRunsOf(const RunConfig& config);
 
 /// "129 s a step, the median of 2 after the warm-up (simulated: 3.10% less)", and the memory
 std::string describeLogged(const LoggedSteps& logged, std::optional<Duration> simulated = {});
+
+using FlagReader = std::function<RunConfig(std::span<const ScriptFlag> flags, Warnings& warnings)>;
+
+/// Reads the flags that the script always passes. Throws InputError, naming the line, if one that it passes only under
+/// some condition would change the scenario.
+RunConfig configOfScript(const ShellScript& script, const FlagReader& read, Warnings& warnings);
+
+/// Sets the config's cluster, or its unknown GPU, where a log shows what it ran on: by the driver's name for the GPU,
+/// by AMD's name for its architecture, or by ROCm's libraries.
+void readShownGpu(std::string_view log, RunConfig& config, Warnings& warnings);
 
 } // namespace shardscope

@@ -1,7 +1,6 @@
-#include "core/trainers/script_config.h"
-
 #include "core/base/ranges.h"
 #include "core/presets/presets.h"
+#include "core/trainers/run_config.h"
 
 #include <fmt/core.h>
 

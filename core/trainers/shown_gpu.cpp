@@ -1,7 +1,6 @@
-#include "core/trainers/shown_gpu.h"
-
 #include "core/base/text.h"
 #include "core/presets/preset_nodes.h"
+#include "core/trainers/run_config.h"
 
 #include <fmt/core.h>
 

@@ -2,6 +2,8 @@
 
 #include "core/trainers/trainer_rules.h"
 
+#include <fmt/core.h>
+
 namespace shardscope {
 
 class ScriptBuilder;
@@ -39,5 +41,44 @@ inline const TrainerInfo& infoOf(Trainer trainer)
     }
     return torchtitanTomlTrainer;
 }
+
+/// What the trainers' rules share: the scenario as they all see it, and the list of what it breaks.
+class TrainerCheck {
+public:
+    TrainerCheck(const Scenario& checked, std::span<const int> layers, Trainer by, Wording wording);
+
+    const Scenario& scenario;
+    const Strategy& strategy;
+    const std::span<const int> split;
+    const Trainer trainer;
+    const Schedule schedule;
+    const int microBatches;
+    const Recompute recompute; ///< of the layers beyond the strategy's `recomputeLayers`
+    int heads = 0;             ///< this and the next are those of the first attention; 0 without one
+    int kvHeads = 0;
+
+    /// `values` fill the braces of the cause.
+    template <class... Values>
+    void require(bool holds, SettingSet about, std::string_view cause, std::string_view remedy, const Values&... values)
+    {
+        if (!holds)
+            m_broken.push_back(
+                {about, isSpelled() ? Diagnostic{fmt::format(fmt::runtime(cause), values...), std::string(remedy)}
+                                    : Diagnostic()});
+    }
+
+    void requireSchedule(std::string_view remedy);
+
+    bool isSpelled() const { return m_wording == Wording::Spelled; }
+    std::vector<BrokenRule> take() && { return std::move(m_broken); }
+
+private:
+    Wording m_wording;
+    std::vector<BrokenRule> m_broken;
+};
+
+void checkMegatron(TrainerCheck& check);
+void checkDeepSpeed(TrainerCheck& check);
+void checkTorchtitan(TrainerCheck& check);
 
 } // namespace shardscope

@@ -2,7 +2,6 @@
 #include "core/plan/classes.h"
 #include "core/presets/presets.h"
 #include "core/scenario/calibration.h"
-#include "core/trainers/trainer_check.h"
 #include "core/trainers/trainer_info.h"
 
 namespace shardscope {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/plan/rule_report.h"
+#include "core/plan/validity.h"
 #include "core/scenario/trainer.h"
 #include "core/settings/settings.h"
 
@@ -13,6 +13,11 @@ std::string describeStarters(TrainerSet trainers);
 
 /// Says so if the stack is that of other software.
 std::optional<std::string> describeMismatch(const Stack& stack, Trainer trainer);
+
+struct Diagnostic {
+    std::string cause;
+    std::string remedy;
+};
 
 struct BrokenRule {
     SettingSet about; ///< the settings that break it together; none if it is the model or the workload

@@ -1,7 +1,6 @@
 #include "core/open/edits.h"
 #include "core/plan/classes.h"
 #include "core/presets/presets.h"
-#include "core/presets/pricing.h"
 #include "core/search/summary.h"
 #include "core/syntax/text_file.h"
 #include "tests/support/madmax_oracle.h"

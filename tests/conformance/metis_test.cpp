@@ -1,5 +1,5 @@
 #include "core/base/text.h"
-#include "core/formats/metis/metis_folder.h"
+#include "core/formats/metis/metis_profiles.h"
 #include "core/open/synthesis.h"
 #include "core/presets/presets.h"
 #include "core/runs/ranking.h"

@@ -1,4 +1,4 @@
-#include "core/formats/tables/measured_csv.h"
+#include "core/formats/tables/run_csv.h"
 #include "core/open/predict.h"
 #include "core/presets/presets.h"
 #include "core/syntax/text_file.h"

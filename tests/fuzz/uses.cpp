@@ -3,7 +3,6 @@
 #include "core/explore/figure_data.h"
 #include "core/formats/tables/run_csv.h"
 #include "core/open/edits.h"
-#include "core/output/inspection.h"
 #include "core/output/reports.h"
 #include "core/plan/validity.h"
 #include "core/presets/presets.h"

@@ -1,6 +1,6 @@
 #include "tests/support/few_runs.h"
 
-#include "core/calibrate/measurements.h"
+#include "core/calibrate/calibration_fit.h"
 
 #include <cmath>
 #include <random>

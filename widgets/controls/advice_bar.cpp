@@ -2,7 +2,6 @@
 
 #include "core/trainers/trainer_rules.h"
 #include "widgets/controls/controls.h"
-#include "widgets/controls/layout_button.h"
 #include "widgets/controls/panes.h"
 #include "widgets/theme/qt_text.h"
 

@@ -1,6 +1,6 @@
 #include "widgets/controls/column_dialog.h"
 
-#include "widgets/controls/labels.h"
+#include "widgets/controls/controls.h"
 #include "widgets/controls/panes.h"
 #include "widgets/theme/qt_text.h"
 

@@ -1,11 +1,12 @@
 #pragma once
 
 #include "core/base/enums.h"
-#include "widgets/controls/labels.h"
 
 #include <QButtonGroup>
 #include <QCheckBox>
 #include <QComboBox>
+#include <QLabel>
+#include <QLayout>
 #include <QLineEdit>
 #include <QProgressBar>
 #include <QPushButton>
@@ -14,6 +15,8 @@
 namespace shardscope {
 
 // Every control has a key, which is its object name, and help, which is its tooltip and what a screen reader says.
+
+void explain(QWidget& widget, const QString& name, const QString& help);
 
 template <class Widget>
 Widget* named(const QString& key, Widget* widget)
@@ -55,5 +58,32 @@ QProgressBar* thinProgressBar(const QString& name);
 
 /// `fewestLines` keeps what lies below it from jumping as the text changes.
 QLabel* paragraph(const QString& key, const char* role = "", int fewestLines = 0);
+
+/// A button that holds labels, and is as large as they need.
+class LayoutButton final : public QPushButton {
+    Q_OBJECT
+
+public:
+    /// `role` selects its look in the style sheet.
+    LayoutButton(const char* role, QLayout* labels, QMargins margins);
+
+    QSize sizeHint() const override { return layout()->totalSizeHint(); }
+    QSize minimumSizeHint() const override { return layout()->totalMinimumSize(); }
+};
+
+/// A label that shows its text literally. `role` selects its look in the style sheet.
+QLabel* plainLabel(const QString& text = {}, const char* role = "");
+
+/// For text that changes with every edit. It takes the width that it is given and can be selected.
+QLabel* readoutLabel(const char* role = "");
+
+/// One line that ends in "…" where it has no room, and then shows the whole in its tooltip.
+QLabel* elidedLabel(const char* role = "");
+
+/// One line whose type shrinks where it has no room, so that no digit is lost.
+QLabel* shrinkingLabel(const char* role = "");
+
+/// Changes a property that the style sheet selects on.
+void setRole(QWidget& widget, const char* role);
 
 } // namespace shardscope

@@ -1,8 +1,6 @@
 #include "widgets/controls/headline.h"
 
-#include "core/runs/run_table.h"
 #include "widgets/controls/controls.h"
-#include "widgets/controls/layout_button.h"
 #include "widgets/controls/panes.h"
 #include "widgets/theme/qt_text.h"
 

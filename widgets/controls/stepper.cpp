@@ -1,6 +1,6 @@
 #include "widgets/controls/stepper.h"
 
-#include "widgets/controls/labels.h"
+#include "widgets/controls/controls.h"
 #include "widgets/controls/panes.h"
 #include "widgets/controls/quantity_boxes.h"
 #include "widgets/theme/theme.h"

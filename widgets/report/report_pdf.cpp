@@ -1,5 +1,3 @@
-#include "widgets/report/report_pdf.h"
-
 #include "core/syntax/text_file.h"
 #include "widgets/export/export.h"
 #include "widgets/figures/runs/result_figures.h"
@@ -8,7 +6,7 @@
 #include "widgets/figures/step/profile_figure.h"
 #include "widgets/figures/step/step_figures.h"
 #include "widgets/figures/step/sweep_figure.h"
-#include "widgets/report/report_text.h"
+#include "widgets/report/report.h"
 #include "widgets/theme/qt_text.h"
 
 #include <QAbstractTextDocumentLayout>

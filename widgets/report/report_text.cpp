@@ -1,9 +1,7 @@
-#include "widgets/report/report_text.h"
-
 #include "core/plan/validity.h"
 #include "core/settings/knobs.h"
-#include "core/step/checked_range.h"
 #include "core/step/verdict.h"
+#include "widgets/report/report.h"
 #include "widgets/theme/qt_text.h"
 
 #include <QStringList>

@@ -1,10 +1,8 @@
+#include "app/commands/plot/plot.h"
+
 #include "app/cli/scenario_flags.h"
-#include "app/commands/plot/plot_flags.h"
-#include "app/commands/plot/plot_results.h"
-#include "app/commands/plot/plot_window.h"
 #include "app/window/application.h"
 #include "core/base/ranges.h"
-#include "core/plan/validity.h"
 #include "core/presets/scenario_file.h"
 #include "core/syntax/input_guard.h"
 #include "core/syntax/text_file.h"

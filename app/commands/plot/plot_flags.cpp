@@ -1,6 +1,5 @@
-#include "app/commands/plot/plot_flags.h"
-
 #include "app/cli/scenario_flags.h"
+#include "app/commands/plot/plot.h"
 #include "core/base/ranges.h"
 #include "core/base/text.h"
 #include "core/explore/knob_sweep.h"

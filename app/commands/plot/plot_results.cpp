@@ -1,11 +1,9 @@
-#include "app/commands/plot/plot_results.h"
-
-#include "app/cli/named_parts.h"
 #include "app/cli/scenario_flags.h"
+#include "app/commands/plot/plot.h"
 #include "core/base/quantity.h"
 #include "core/base/ranges.h"
 #include "core/base/text.h"
-#include "core/formats/tables/measured_csv.h"
+#include "core/formats/tables/run_csv.h"
 #include "core/open/predict.h"
 #include "core/plan/validity.h"
 #include "core/presets/presets.h"

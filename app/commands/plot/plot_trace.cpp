@@ -1,6 +1,5 @@
-#include "app/commands/plot/plot_trace.h"
-
 #include "app/cli/scenario_flags.h"
+#include "app/commands/plot/plot.h"
 #include "core/base/ranges.h"
 #include "core/step/evaluation.h"
 #include "core/step/recording.h"

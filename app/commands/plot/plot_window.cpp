@@ -1,8 +1,5 @@
-#include "app/commands/plot/plot_window.h"
-
 #include "app/cli/scenario_flags.h"
-#include "app/commands/plot/plot_flags.h"
-#include "app/commands/plot/plot_results.h"
+#include "app/commands/plot/plot.h"
 #include "app/dialogs/export_dialog.h"
 #include "app/panels/lesson_panel.h"
 #include "app/window/main_window.h"

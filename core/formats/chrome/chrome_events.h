@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/base/units.h"
+#include "core/cost/work.h"
 
 #include <functional>
 #include <iosfwd>
@@ -39,5 +40,12 @@ struct ChromeHeader {
 /// InputError.
 ChromeHeader readChromeEvents(std::istream& in, const std::string& file,
                               const std::function<void(const ChromeEvent&)>& take);
+
+/// What a GPU kernel does, going by the names that NCCL, cuBLAS, cuDNN, CUTLASS, Triton and PyTorch give theirs.
+/// `collective` is what the profiler says that an NCCL kernel serves, if it does. Nothing for a synchronisation.
+std::optional<TimeCategory> kindOfKernel(std::string_view name, std::string_view collective);
+
+/// For one of DistIR's operations.
+TimeCategory kindOfDistirOperation(std::string_view name);
 
 } // namespace shardscope

@@ -2,7 +2,6 @@
 #include "core/base/text.h"
 #include "core/formats/chrome/chrome_events.h"
 #include "core/formats/chrome/chrome_trace.h"
-#include "core/formats/chrome/kernel_kinds.h"
 #include "core/step/recording.h"
 #include "core/syntax/inflating_buffer.h"
 #include "core/syntax/input_guard.h"

@@ -1,7 +1,6 @@
-#include "core/formats/chrome/kernel_kinds.h"
-
 #include "core/base/ranges.h"
 #include "core/base/text.h"
+#include "core/formats/chrome/chrome_events.h"
 
 namespace shardscope {
 namespace {

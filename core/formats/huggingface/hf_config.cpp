@@ -2,7 +2,6 @@
 
 #include "core/base/text.h"
 #include "core/formats/huggingface/hf_families.h"
-#include "core/formats/huggingface/hf_numerics.h"
 #include "core/syntax/json_writing.h"
 #include "core/syntax/unsimulated.h"
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/formats/huggingface/hf_keys.h"
+#include "core/syntax/json_node.h"
 
 namespace shardscope {
 
@@ -14,5 +15,8 @@ bool hasUsualKeys(const HfKeys& keys);
 Model readUnknownFamily(HfKeys& keys, std::vector<std::string>& assumptions);
 
 std::vector<std::string> familyNames();
+
+/// What a Hugging Face config of that `model_type` says beyond the shape of `model`, with its family's defaults.
+Numerics numericsOfHfConfig(const JsonNode& config, std::string_view family, const Model& model);
 
 } // namespace shardscope

@@ -1,6 +1,5 @@
-#include "core/formats/huggingface/hf_numerics.h"
-
 #include "core/base/text.h"
+#include "core/formats/huggingface/hf_families.h"
 
 namespace shardscope {
 namespace {

@@ -1,5 +1,3 @@
-#include "core/formats/metis/metis_folder.h"
-
 #include "core/formats/metis/metis_profiles.h"
 #include "core/syntax/json_writing.h"
 #include "core/syntax/text_file.h"

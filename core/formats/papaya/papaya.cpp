@@ -1,9 +1,7 @@
 #include "core/formats/papaya/papaya.h"
 
 #include "core/base/text.h"
-#include "core/formats/papaya/papaya_record.h"
 #include "core/presets/preset_nodes.h"
-#include "core/syntax/plain_lines.h"
 #include "core/syntax/text_file.h"
 
 #include <fmt/core.h>

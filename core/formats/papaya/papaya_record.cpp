@@ -1,6 +1,5 @@
-#include "core/formats/papaya/papaya_record.h"
-
 #include "core/base/text.h"
+#include "core/formats/papaya/papaya.h"
 #include "core/runs/memory_methods.h"
 
 #include <fmt/core.h>

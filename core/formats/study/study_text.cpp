@@ -1,8 +1,8 @@
 #include "core/formats/study/study_text.h"
 
 #include "core/base/text.h"
-#include "core/syntax/plain_lines.h"
-#include "core/syntax/yaml.h"
+#include "core/syntax/json_parsing.h"
+#include "core/syntax/text_file.h"
 
 namespace shardscope {
 namespace {

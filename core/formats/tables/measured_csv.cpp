@@ -1,7 +1,6 @@
-#include "core/formats/tables/measured_csv.h"
-
 #include "core/base/text.h"
-#include "core/presets/embedded.h"
+#include "core/formats/tables/run_csv.h"
+#include "core/presets/presets.h"
 #include "core/scenario/fields.h"
 #include "core/syntax/csv_table.h"
 

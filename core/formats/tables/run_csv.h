@@ -1,6 +1,8 @@
 #pragma once
 
+#include "core/base/input_error.h"
 #include "core/formats/tables/column_map.h"
+#include "core/runs/accuracy.h"
 #include "core/runs/run_table.h"
 
 #include <iosfwd>
@@ -16,5 +18,17 @@ RunTable readRunCsv(std::string_view text, const std::string& file, Warnings& wa
 
 void writeRunCsv(std::ostream& out, const RunTable& table);
 void writeRunCsv(std::ostream& out, const RunTable& table, std::span<const std::size_t> rows);
+
+bool isMeasuredCsv(std::string_view text);
+
+/// A table of training runs, each with its model's shape, its cluster and its strategy. What was measured may be empty.
+MeasuredTable readMeasuredCsv(std::string_view text, const std::string& file, Warnings& warnings);
+
+inline constexpr std::string_view publishedRunsName = "the built-in table";
+
+/// The published runs that come with the program.
+MeasuredTable publishedRuns();
+
+void writePredictionsCsv(std::ostream& out, std::span<const MeasuredRun> runs, const Predictions& predictions);
 
 } // namespace shardscope

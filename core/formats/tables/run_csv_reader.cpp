@@ -2,7 +2,7 @@
 #include "core/base/text.h"
 #include "core/formats/tables/run_csv.h"
 #include "core/formats/tables/run_csv_columns.h"
-#include "core/presets/distir_conventions.h"
+#include "core/presets/presets.h"
 #include "core/runs/sources.h"
 
 #include <fmt/format.h>

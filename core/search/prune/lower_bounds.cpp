@@ -102,7 +102,7 @@ TrafficBound trafficOf(const StageContext& stage, const LayerProgram& layer, Tra
     if (stage.isSharded(Zero::Gradients))
         traffic.scatterSeconds = toSeconds(timer().reduceGradients(bucket, false, noLayer)) / sharers;
     if (lastPassReduces(stage))
-        traffic.sumSeconds = toSeconds(timer().reduceGradients(bucket, true, noLayer)) / sharers;
+        traffic.reduceSeconds = toSeconds(timer().reduceGradients(bucket, true, noLayer)) / sharers;
     return traffic;
 }
 
@@ -139,9 +139,9 @@ struct StreamSeconds {
 };
 
 /// Prices paths under one choice of memory options.
-class PathPricer {
+class ChainPricer {
 public:
-    PathPricer(const LayerKinds& kinds, std::span<const LayerBound> layers, const StateBounds& state)
+    ChainPricer(const LayerKinds& kinds, std::span<const LayerBound> layers, const StateBounds& state)
         : m_layers(layers), m_state(state), m_offloads(state.plan.offload.activations)
     {
         for (std::size_t kind = 0; kind < layers.size(); ++kind) {
@@ -195,13 +195,13 @@ public:
         double mostOfPass = m_state.passStartSeconds + m_fetch + m_copy + m_backward;
         for (const int kind : chain) {
             const TrafficBound& traffic = m_state.traffic[kind];
-            sums += traffic.sumSeconds;
+            sums += traffic.reduceSeconds;
             mostOfPass += m_layers[kind].backwardSeconds + m_layers[kind].weightGradientSeconds +
                           traffic.gatherSeconds + traffic.weightCopySeconds + copySeconds(kind);
         }
         // A pass that waits for its sums may hide copies behind them.
         const bool hidesCopies = !overlapsReduction && m_state.plan.offload.any();
-        return std::max(hidesCopies ? 0 : m_state.traffic[chain.front()].sumSeconds, sums - mostOfPass);
+        return std::max(hidesCopies ? 0 : m_state.traffic[chain.front()].reduceSeconds, sums - mostOfPass);
     }
 
     double dataQueueSeconds(const StageDemand& load, double rounds) const
@@ -210,7 +210,7 @@ public:
         for (std::size_t kind = 0; kind < m_layers.size(); ++kind) {
             const TrafficBound& traffic = m_state.traffic[kind];
             seconds += load.layers[kind] * rounds * (2 * traffic.gatherSeconds + traffic.scatterSeconds) +
-                       load.layers[kind] * std::max(0.0, traffic.sumSeconds - traffic.scatterSeconds);
+                       load.layers[kind] * std::max(0.0, traffic.reduceSeconds - traffic.scatterSeconds);
         }
         return seconds;
     }
@@ -311,7 +311,7 @@ double LowerBounds::shareLeftByPairing(std::span<const TimedLayer* const> layers
     return share;
 }
 
-StageContext LowerBounds::settingOf(const StateBounds& state, std::size_t stage) const
+StageContext LowerBounds::stageContextOf(const StateBounds& state, std::size_t stage) const
 {
     return {m_scenario, state.plan, state.plan.stages[stage], *state.costs[stage]};
 }
@@ -372,11 +372,11 @@ StateBounds LowerBounds::stateBounds(std::span<const LayerBound> layers)
     const Strategy& strategy = m_scenario.strategy;
     for (const StagePlan& placement : state.plan.stages) {
         state.costs.push_back(&m_cache.costs(placement.layout));
-        const StageContext stage = settingOf(state, state.costs.size() - 1);
+        const StageContext stage = stageContextOf(state, state.costs.size() - 1);
         for (std::size_t kind = 0; kind < layers.size(); ++kind) {
             const TrafficBound traffic = trafficOf(stage, layers[kind].program, m_kinds.all()[kind].trainability);
             for (const auto seconds : {&TrafficBound::gatherSeconds, &TrafficBound::weightCopySeconds,
-                                       &TrafficBound::scatterSeconds, &TrafficBound::sumSeconds})
+                                       &TrafficBound::scatterSeconds, &TrafficBound::reduceSeconds})
                 lower(state.traffic[kind].*seconds, traffic.*seconds);
         }
         lower(state.overlapSlowdown, stage.costs.overlapSlowdown());
@@ -398,7 +398,7 @@ StateBounds LowerBounds::stateBounds(std::span<const LayerBound> layers)
 double LowerBounds::memoryBytes(const ScheduleSummary& summary, std::span<const LayerBound> layers,
                                 const StateBounds& state) const
 {
-    const StageContext stage = settingOf(state, 0);
+    const StageContext stage = stageContextOf(state, 0);
     double mostHostBytes = 0;
     for (const NodeGroup& group : m_scenario.cluster.groups)
         mostHostBytes = std::max(mostHostBytes, hostBytesEach(group) * (1 + 1e-9));
@@ -448,8 +448,8 @@ double LowerBounds::memoryBytes(const ScheduleSummary& summary, std::span<const 
 double LowerBounds::passSeconds(const ScheduleSummary& summary, std::span<const LayerBound> layers,
                                 const StateBounds& state) const
 {
-    const PathPricer pricer(m_kinds, layers, state);
-    const double tail = pricer.tailSeconds(summary.lastChunk, settingOf(state, 0).overlapsReduction());
+    const ChainPricer pricer(m_kinds, layers, state);
+    const double tail = pricer.tailSeconds(summary.lastChunk, stageContextOf(state, 0).overlapsReduction());
     double seconds = 0;
     for (const DependencyChain& path : summary.paths)
         seconds = std::max(seconds, pricer.secondsOf(path, summary.backward) + (path.endsWithLastPass ? tail : 0));
@@ -467,13 +467,14 @@ double LowerBounds::updateSeconds(const ScheduleSummary& summary, std::span<cons
     for (const StageDemand& load : summary.loads) {
         double least = unknown;
         for (std::size_t stage = 0; stage < state.costs.size(); ++stage)
-            lower(least, closingSeconds(settingOf(state, stage), trainedOf(load.layers, layers)));
+            lower(least, closingSeconds(stageContextOf(state, stage), trainedOf(load.layers, layers)));
         seconds = std::max(seconds, least + lagSeconds(summary, load, layers));
     }
     if (!summary.isMirrored)
         return seconds;
     return seconds +
-           toSeconds(timeSharedReduction(settingOf(state, 0), trainedOf(summary.loads.front().layers, layers)).reach());
+           toSeconds(
+               timeSharedReduction(stageContextOf(state, 0), trainedOf(summary.loads.front().layers, layers)).reach());
 }
 
 } // namespace shardscope

@@ -28,7 +28,7 @@ struct TrafficBound {
     double gatherSeconds = 0;     ///< in each pass
     double weightCopySeconds = 0; ///< in each pass
     double scatterSeconds = 0;    ///< for each micro-batch
-    double sumSeconds = 0;        ///< for the last one
+    double reduceSeconds = 0;     ///< for the last one
 };
 
 struct StateBounds {
@@ -79,7 +79,7 @@ public:
 
 private:
     double shareLeftByPairing(std::span<const TimedLayer* const> layers, std::span<const TimedLayer* const> body);
-    StageContext settingOf(const StateBounds& state, std::size_t stage) const;
+    StageContext stageContextOf(const StateBounds& state, std::size_t stage) const;
 
     const Scenario& m_scenario;
     LayerCache& m_cache;

@@ -182,11 +182,8 @@ std::vector<Pick> Pruner::optionsFastestFirst(const Frontier& frontier) const
             order.emplace_back(alone.seconds + layerSeconds[layers], state * layerCount + layers);
     }
     std::ranges::sort(order);
-    std::vector<Pick> picks;
-    picks.reserve(order.size());
-    for (const auto& [seconds, index] : order)
-        picks.push_back({0, index % layerCount, index / layerCount});
-    return picks;
+    return mapped(order,
+                  [&](const auto& entry) { return Pick{0, entry.second % layerCount, entry.second / layerCount}; });
 }
 
 /// One schedule's way through the memory options.

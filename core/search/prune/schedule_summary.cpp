@@ -61,10 +61,7 @@ private:
     std::vector<int> stagesToProbe() const
     {
         const auto weightOf = [](const StagePlan& stage) {
-            int layers = 0;
-            for (const ChunkPlan& chunk : stage.chunks)
-                layers += chunk.layers;
-            return std::pair(layers, stage.chunks.front().firstLayer);
+            return std::pair(sumOf(stage.chunks, &ChunkPlan::layers), stage.chunks.front().firstLayer);
         };
         const auto fullest = std::ranges::max_element(m_plan.stages, {}, weightOf) - m_plan.stages.begin();
         std::vector stages{0, static_cast<int>(fullest), static_cast<int>(m_plan.stages.size()) - 1};

@@ -1,9 +1,8 @@
-#include "core/search/stages/candidate_plans.h"
-
 #include "core/base/ranges.h"
 #include "core/engine/shares.h"
-#include "core/search/stages/cuts.h"
+#include "core/search/stages/partition.h"
 #include "core/search/stages/stage_estimates.h"
+#include "core/search/stages/stage_search.h"
 
 #include <bit>
 #include <utility>

@@ -1,4 +1,4 @@
-#include "core/search/stages/cuts.h"
+#include "core/search/stages/partition.h"
 
 #include <bit>
 

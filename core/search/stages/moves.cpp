@@ -1,6 +1,5 @@
-#include "core/search/stages/moves.h"
-
 #include "core/engine/shares.h"
+#include "core/search/stages/stage_search.h"
 
 namespace shardscope {
 namespace {

@@ -2,8 +2,6 @@
 
 #include "core/base/text.h"
 #include "core/engine/shares.h"
-#include "core/search/stages/candidate_plans.h"
-#include "core/search/stages/moves.h"
 #include "core/settings/settings.h"
 
 #include <fmt/core.h>

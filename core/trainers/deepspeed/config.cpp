@@ -1,9 +1,8 @@
-#include "core/trainers/deepspeed/config.h"
-
 #include "core/base/text.h"
 #include "core/presets/presets.h"
 #include "core/syntax/unsimulated.h"
 #include "core/trainers/launch_origin.h"
+#include "core/trainers/readers.h"
 #include "core/trainers/trainer_info.h"
 
 #include <fmt/core.h>

@@ -1,9 +1,8 @@
 #include "core/base/text.h"
 #include "core/syntax/json_writing.h"
-#include "core/trainers/deepspeed/config.h"
 #include "core/trainers/launch_origin.h"
+#include "core/trainers/readers.h"
 #include "core/trainers/script_builder.h"
-#include "core/trainers/trainer_check.h"
 #include "core/trainers/trainer_info.h"
 
 namespace shardscope {

@@ -1,11 +1,9 @@
-#include "core/trainers/megatron/log.h"
-
 #include "core/base/statistics.h"
 #include "core/base/text.h"
 #include "core/trainers/launch_origin.h"
 #include "core/trainers/megatron/arguments.h"
-#include "core/trainers/script_config.h"
-#include "core/trainers/shown_gpu.h"
+#include "core/trainers/readers.h"
+#include "core/trainers/run_config.h"
 
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>

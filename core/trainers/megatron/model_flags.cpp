@@ -109,7 +109,7 @@ void addMlps(ScriptBuilder& builder, const std::optional<Numerics>& numerics, bo
         !pattern.empty())
         builder.flag("--moe-layer-freq", pattern);
     addRouter(builder, *experts, numerics.value_or(Numerics()));
-    // Grouped products came with Ampere, as bf16 did.
+    // Grouped GEMMs came with Ampere, as bf16 did.
     builder.flagIf(defaultPrecision(builder.scenario.cluster) == Precision::Bf16, "--moe-grouped-gemm");
     builder.flagIf(hasBias, "--no-bias-dropout-fusion");
     builder.flag("--moe-token-dispatcher-type", "alltoall");

@@ -1,4 +1,4 @@
-#include "core/trainers/trainer_check.h"
+#include "core/trainers/trainer_info.h"
 
 namespace shardscope {
 namespace {

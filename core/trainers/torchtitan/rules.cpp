@@ -1,6 +1,6 @@
 #include "core/base/text.h"
 #include "core/trainers/torchtitan/terms.h"
-#include "core/trainers/trainer_check.h"
+#include "core/trainers/trainer_info.h"
 
 namespace shardscope {
 namespace {

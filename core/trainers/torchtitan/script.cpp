@@ -1,7 +1,7 @@
 #include "core/base/text.h"
 #include "core/trainers/launch_origin.h"
-#include "core/trainers/script_config.h"
-#include "core/trainers/torchtitan/config.h"
+#include "core/trainers/readers.h"
+#include "core/trainers/run_config.h"
 #include "core/trainers/torchtitan/terms.h"
 
 #include <fmt/core.h>

@@ -3,7 +3,7 @@
 #include "tests/support/program.h"
 #include "tests/support/suite.h"
 #include "tests/support/window_fixture.h"
-#include "widgets/report/report_text.h"
+#include "widgets/report/report.h"
 
 #include <QDir>
 #include <QLabel>

@@ -6,8 +6,7 @@
 #include "tests/support/window_fixture.h"
 #include "widgets/controls/markdown_view.h"
 #include "widgets/figures/runs/result_view.h"
-#include "widgets/figures/step/bar_views.h"
-#include "widgets/figures/step/mesh_view.h"
+#include "widgets/figures/step/step_views.h"
 #include "widgets/figures/timeline/timeline_view.h"
 
 #include <QClipboard>

@@ -4,7 +4,7 @@
 #include "tests/support/suite.h"
 #include "tests/support/window_fixture.h"
 #include "widgets/controls/profile_browser.h"
-#include "widgets/figures/step/bar_views.h"
+#include "widgets/figures/step/step_views.h"
 #include "widgets/figures/timeline/timeline_view.h"
 
 #include <QLabel>

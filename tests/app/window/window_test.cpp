@@ -5,7 +5,7 @@
 #include "tests/support/window_fixture.h"
 #include "widgets/controls/stepper.h"
 #include "widgets/figures/runs/tradeoff_view.h"
-#include "widgets/figures/step/bar_views.h"
+#include "widgets/figures/step/step_views.h"
 #include "widgets/figures/timeline/timeline_view.h"
 #include "widgets/theme/qt_text.h"
 

@@ -1,7 +1,6 @@
 #include "core/base/text.h"
 #include "core/explain/explanation.h"
 #include "core/open/edits.h"
-#include "core/open/part_opener.h"
 #include "core/presets/preset_nodes.h"
 #include "core/presets/presets.h"
 #include "core/presets/scenario_file.h"

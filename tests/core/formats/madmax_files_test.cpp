@@ -1,7 +1,5 @@
 #include "core/open/edits.h"
-#include "core/open/part_opener.h"
 #include "core/presets/presets.h"
-#include "core/presets/pricing.h"
 #include "tests/support/fixtures.h"
 #include "tests/support/suite.h"
 

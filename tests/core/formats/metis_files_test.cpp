@@ -1,6 +1,6 @@
 #include "core/base/text.h"
-#include "core/formats/metis/metis_folder.h"
-#include "core/open/part_opener.h"
+#include "core/formats/metis/metis_profiles.h"
+#include "core/open/edits.h"
 #include "core/presets/presets.h"
 #include "core/syntax/text_file.h"
 #include "tests/support/fixtures.h"

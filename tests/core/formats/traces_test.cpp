@@ -1,5 +1,5 @@
+#include "core/formats/chrome/chrome_events.h"
 #include "core/formats/chrome/chrome_trace.h"
-#include "core/formats/chrome/kernel_kinds.h"
 #include "core/step/level_of_detail.h"
 #include "core/step/recording.h"
 #include "core/step/side_by_side.h"

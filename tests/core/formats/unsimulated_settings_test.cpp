@@ -1,5 +1,5 @@
-#include "core/formats/chrome/kernel_kinds.h"
-#include "core/formats/tables/measured_csv.h"
+#include "core/formats/chrome/chrome_events.h"
+#include "core/formats/tables/run_csv.h"
 #include "core/open/predict.h"
 #include "core/presets/presets.h"
 #include "tests/support/fixtures.h"

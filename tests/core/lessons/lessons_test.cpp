@@ -1,5 +1,5 @@
-#include "core/lessons/course.h"
 #include "core/lessons/formula.h"
+#include "core/lessons/lesson.h"
 #include "core/lessons/teaching.h"
 #include "core/open/edits.h"
 #include "core/presets/scenario_file.h"

@@ -1,4 +1,4 @@
-#include "core/formats/metis/metis_folder.h"
+#include "core/formats/metis/metis_profiles.h"
 #include "core/open/synthesis.h"
 #include "core/presets/presets.h"
 #include "tests/support/fixtures.h"

@@ -3,7 +3,6 @@
 #include "core/presets/preset_nodes.h"
 #include "core/presets/presets.h"
 #include "core/runs/ranking.h"
-#include "core/search/stages/cuts.h"
 #include "core/search/stages/partition.h"
 #include "core/search/summary.h"
 #include "tests/support/fixtures.h"

@@ -15,7 +15,7 @@ namespace {
 class StartableSearchTest : public QObject {
     Q_OBJECT
 
-    static Scenario setting()
+    static Scenario smallCase()
     {
         Scenario scenario = scenarioOf("llama-2-13b", 8, 1, 1, 16, 4096);
         scenario.stack = stackPreset(defaultStackName);
@@ -25,7 +25,7 @@ class StartableSearchTest : public QObject {
     static SearchSpace smallSpace()
     {
         SearchSpace space;
-        space.trainerStacks = trainerStacksFor(setting());
+        space.trainerStacks = trainerStacksFor(smallCase());
         space.allowed[SettingId::Cp] = Allowed::only(1).asDefault();
         space.allowed[SettingId::Chunks] = Allowed::only(std::array{1, 2}).asDefault();
         return space;
@@ -49,7 +49,7 @@ private Q_SLOTS:
     }
     void theDefaultStackOfAnEarlierFitStillGivesWayToATrainers()
     {
-        Scenario scenario = setting();
+        Scenario scenario = smallCase();
         scenario.stack.reserveBytes = 2 * bytesPerGiB;
         scenario.stack.groupBufferBytes = 4.68e8;
         QVERIFY(stackFor(scenario, Trainer::Megatron) == stackPreset("megatron-core"));
@@ -58,18 +58,18 @@ private Q_SLOTS:
     }
     void theDefaultIsTheBestThatATrainerCanStart()
     {
-        const std::vector<Run> found = fitting(setting(), smallSpace());
+        const std::vector<Run> found = fitting(smallCase(), smallSpace());
         for (std::size_t row = 0; row < found.size(); row += found.size() / 100 + 1) {
             QVERIFY(!found[row].details->trainers.empty() && !quantizes(found[row]));
-            QVERIFY(found[row].details->trainers == startersOf(withRun(setting(), found[row])));
+            QVERIFY(found[row].details->trainers == startersOf(withRun(smallCase(), found[row])));
         }
 
         SearchSpace whole = smallSpace();
         whole.offer = Offer::Any;
-        const std::vector<Run> all = fitting(setting(), whole, Coverage::Exhaustive);
+        const std::vector<Run> all = fitting(smallCase(), whole, Coverage::Exhaustive);
         QVERIFY(std::ranges::any_of(all, quantizes));
         const auto best =
-            std::ranges::find_if(all, [](const Run& run) { return !startersOf(withRun(setting(), run)).empty(); });
+            std::ranges::find_if(all, [](const Run& run) { return !startersOf(withRun(smallCase(), run)).empty(); });
         QCOMPARE(found.front().stepSeconds, best->stepSeconds);
     }
 
@@ -79,7 +79,7 @@ private Q_SLOTS:
             SearchSpace space = smallSpace();
             for (const auto& [dimension, text] : limits)
                 space.allowed[dimension] = parseAllowed(dimension, text, {});
-            return fitting(setting(), space);
+            return fitting(smallCase(), space);
         };
         const auto runs = [](Schedule schedule) {
             return [schedule](const Run& run) { return run.pp > 1 && run.details->options->schedule == schedule; };
@@ -94,7 +94,7 @@ private Q_SLOTS:
 
     void whatNoTrainerCoversKeepsItsSchedulesButNotQuantizing()
     {
-        Scenario tuned = setting();
+        Scenario tuned = smallCase();
         tuned.workload.mode = Mode::Finetune;
         tuned.workload.loraRank = 8;
         const std::vector<Run> runs = fitting(tuned, smallSpace());
@@ -102,7 +102,7 @@ private Q_SLOTS:
         QVERIFY(
             std::ranges::any_of(runs, [](const Run& run) { return run.details->options->schedule == Schedule::ZbH1; }));
 
-        Scenario distir = setting();
+        Scenario distir = smallCase();
         distir.stack = stackPreset("distir");
         QVERIFY(suitedTo(distir, {}).allowed[SettingId::ActivationBits].contains(8));
     }
@@ -113,7 +113,7 @@ private Q_SLOTS:
         QVERIFY(!advice.empty());
         for (const Suggestion& suggestion : advice)
             QVERIFY(!suggestion.trainers.empty() && suggestion.trainers == startersOf(suggestion.scenario));
-        QVERIFY(!startersOf(withRun(setting(), fastestThatFits(setting(), 0).value())).empty());
+        QVERIFY(!startersOf(withRun(smallCase(), fastestThatFits(smallCase(), 0).value())).empty());
     }
 
     void countingOnlyMemoryGivesTheSameVerdict()

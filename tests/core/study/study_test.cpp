@@ -1,7 +1,7 @@
-#include "core/presets/distir_conventions.h"
+#include "core/presets/presets.h"
 #include "core/study/runner.h"
+#include "core/syntax/json_parsing.h"
 #include "core/syntax/text_file.h"
-#include "core/syntax/yaml.h"
 #include "tests/support/result_files.h"
 #include "tests/support/suite.h"
 

@@ -1,7 +1,7 @@
 #include "widgets/figures/runs/accuracy_figure.h"
 
 #include "core/base/ranges.h"
-#include "core/output/result_reports.h"
+#include "core/output/reports.h"
 #include "core/runs/scatter.h"
 #include "widgets/canvas/markers.h"
 #include "widgets/canvas/shaped_text.h"

@@ -1,8 +1,7 @@
 #include "widgets/figures/runs/batch_figure.h"
 
 #include "core/base/ranges.h"
-#include "core/output/result_reports.h"
-#include "core/runs/fit_table.h"
+#include "core/output/reports.h"
 #include "core/runs/payoff.h"
 #include "core/runs/scatter.h"
 #include "widgets/canvas/markers.h"
@@ -66,7 +65,7 @@ QString BatchFigure::subtitle() const
 {
     return QStringLiteral("%1 on %2, %3")
         .arg(set().model.empty() ? toQt(set().label) : toQt(set().model), toQt(formatCount(m_gpus, "GPU")),
-             toQt(set().setting));
+             toQt(set().conditions));
 }
 
 QSize BatchFigure::exportSize() const

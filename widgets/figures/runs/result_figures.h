@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/calibrate/calibrating.h"
 #include "core/explore/figure_data.h"
 #include "widgets/canvas/figure.h"
 
@@ -15,5 +16,8 @@ std::unique_ptr<Figure> tradeoffFigureOf(const std::shared_ptr<const Scatter>& w
 
 void exportResultFigure(const std::shared_ptr<const FigureData>& data, const std::filesystem::path& path,
                         std::optional<std::array<int, 2>> size);
+
+/// The accuracy figure before the fit, and beside it cross-validated.
+std::unique_ptr<Figure> calibrationFigureOf(const CalibrationReport& report);
 
 } // namespace shardscope

@@ -1,6 +1,6 @@
 #include "widgets/figures/runs/scaling_figure.h"
 
-#include "core/output/result_reports.h"
+#include "core/output/reports.h"
 #include "core/runs/scatter.h"
 #include "widgets/canvas/series_look.h"
 #include "widgets/theme/qt_text.h"
@@ -27,7 +27,7 @@ ScalingFigure::ScalingFigure(std::shared_ptr<const std::vector<SeriesSet>> sets,
 
 QString ScalingFigure::subtitle() const
 {
-    return m_remark.isEmpty() ? toQt(set().model + (set().model.empty() ? "" : ", ") + set().setting) : m_remark;
+    return m_remark.isEmpty() ? toQt(set().model + (set().model.empty() ? "" : ", ") + set().conditions) : m_remark;
 }
 
 std::vector<LegendEntry> ScalingFigure::legend(const Theme& theme) const

@@ -1,7 +1,7 @@
 #include "widgets/figures/runs/speedup_figure.h"
 
 #include "core/base/ranges.h"
-#include "core/output/result_reports.h"
+#include "core/output/reports.h"
 #include "widgets/canvas/shaped_text.h"
 #include "widgets/theme/qt_text.h"
 

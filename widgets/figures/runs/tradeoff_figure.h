@@ -4,7 +4,7 @@
 #include "widgets/canvas/backdrop.h"
 #include "widgets/canvas/chart.h"
 #include "widgets/canvas/figure.h"
-#include "widgets/canvas/marker_layer.h"
+#include "widgets/canvas/markers.h"
 
 namespace shardscope {
 

@@ -1,6 +1,6 @@
 #include "widgets/figures/step/breakdown_figure.h"
 
-#include "core/output/figure_csv.h"
+#include "core/output/reports.h"
 #include "widgets/theme/qt_text.h"
 
 namespace shardscope {

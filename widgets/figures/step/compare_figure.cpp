@@ -1,7 +1,6 @@
 #include "widgets/figures/step/compare_figure.h"
 
 #include "core/base/ranges.h"
-#include "core/runs/run_table.h"
 #include "widgets/canvas/rect_painter.h"
 #include "widgets/canvas/shaped_text.h"
 #include "widgets/theme/qt_text.h"

@@ -1,7 +1,7 @@
 #include "widgets/figures/step/mesh_figure.h"
 
 #include "core/base/ranges.h"
-#include "core/output/figure_csv.h"
+#include "core/output/reports.h"
 #include "core/syntax/json_node.h"
 #include "widgets/canvas/shaped_text.h"
 #include "widgets/theme/qt_text.h"

@@ -1,6 +1,6 @@
 #include "widgets/figures/step/profile_figure.h"
 
-#include "core/output/figure_csv.h"
+#include "core/output/reports.h"
 #include "widgets/canvas/markers.h"
 #include "widgets/canvas/rect_painter.h"
 #include "widgets/theme/qt_text.h"

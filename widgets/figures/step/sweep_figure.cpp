@@ -3,7 +3,6 @@
 #include "core/open/edits.h"
 #include "core/runs/run_table.h"
 #include "core/runs/scatter.h"
-#include "core/settings/knobs.h"
 #include "widgets/canvas/markers.h"
 #include "widgets/canvas/shaped_text.h"
 #include "widgets/theme/qt_text.h"

@@ -1,9 +1,9 @@
 #include "widgets/figures/timeline/timeline_figure.h"
 
 #include "core/base/ranges.h"
-#include "core/output/figure_csv.h"
+#include "core/output/reports.h"
 #include "core/syntax/json_node.h"
-#include "widgets/figures/timeline/timeline_marks.h"
+#include "widgets/figures/timeline/timeline_painter.h"
 #include "widgets/theme/qt_text.h"
 
 #include <QFontMetricsF>

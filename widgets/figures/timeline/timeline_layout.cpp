@@ -2,8 +2,6 @@
 
 #include "core/step/critical_path.h"
 
-#include <cmath>
-
 namespace shardscope {
 namespace {
 

@@ -1,5 +1,4 @@
-#include "widgets/figures/timeline/timeline_marks.h"
-
+#include "widgets/figures/timeline/timeline_painter.h"
 #include "widgets/theme/qt_text.h"
 
 #include <QFontMetricsF>

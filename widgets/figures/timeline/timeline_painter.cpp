@@ -2,7 +2,7 @@
 
 #include "core/base/ranges.h"
 #include "core/base/scale.h"
-#include "core/step/exposure.h"
+#include "core/step/level_of_detail.h"
 #include "widgets/canvas/shaped_text.h"
 #include "widgets/theme/qt_text.h"
 

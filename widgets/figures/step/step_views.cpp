@@ -1,4 +1,4 @@
-#include "widgets/figures/step/bar_views.h"
+#include "widgets/figures/step/step_views.h"
 
 #include <QMouseEvent>
 
@@ -44,6 +44,20 @@ void MemoryView::mousePressEvent(QMouseEvent* event)
 {
     if (const std::optional<BarFigure::Segment> segment = m_figure.segmentAt(event->position()))
         Q_EMIT partChosen({segment->bar, static_cast<MemoryUse>(segment->layer)});
+}
+
+MeshView::MeshView(QWidget* parent)
+    : FigureView(QStringLiteral("mesh"),
+                 tr("Each box is a node and each square a GPU. Point at a GPU to outline the groups that it is in."),
+                 parent)
+{
+}
+
+void MeshView::mouseMoveEvent(QMouseEvent* event)
+{
+    FigureView::mouseMoveEvent(event);
+    if (const std::optional<int> rank = m_figure.rankAt(event->position()); rank && m_figure.pointAt(*rank))
+        update();
 }
 
 } // namespace shardscope

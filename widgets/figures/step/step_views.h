@@ -4,6 +4,7 @@
 #include "widgets/canvas/figure_view.h"
 #include "widgets/figures/step/breakdown_figure.h"
 #include "widgets/figures/step/memory_figure.h"
+#include "widgets/figures/step/mesh_figure.h"
 
 namespace shardscope {
 
@@ -44,6 +45,21 @@ protected:
 
 private:
     MemoryFigure m_figure;
+};
+
+class MeshView final : public FigureView {
+    Q_OBJECT
+
+public:
+    explicit MeshView(QWidget* parent = nullptr);
+
+    MeshFigure& figure() override { return m_figure; }
+
+protected:
+    void mouseMoveEvent(QMouseEvent* event) override;
+
+private:
+    MeshFigure m_figure;
 };
 
 } // namespace shardscope

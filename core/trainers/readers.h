@@ -7,6 +7,16 @@
 
 namespace shardscope {
 
+bool isMegatronLog(std::string_view text);
+
+/// Its dump of the arguments, its iterations and its memory, whatever a launcher has put before each line. Of several
+/// runs it takes the last that got to its iterations.
+RunConfig readMegatronLog(std::string_view text, const std::string& file, Warnings& warnings);
+
+/// A script that gives its flags literally.
+bool isMegatronScript(std::string_view text);
+RunConfig readMegatronScript(std::string_view text, const std::string& file, Warnings& warnings);
+
 bool isTorchtitanToml(std::string_view text, const std::filesystem::path& path);
 RunConfig readTorchtitanToml(std::string_view text, const std::string& file, Warnings& warnings);
 
@@ -17,5 +27,11 @@ RunConfig readTorchtitanScript(std::string_view text, const std::string& file, W
 /// `settings` has the sections of either form. `origin` is that of a file of ours.
 RunConfig configOfTorchtitan(const JsonNode& settings, Trainer form, const std::optional<JsonNode>& origin,
                              Warnings& warnings);
+
+/// In the files that we write, it holds what DeepSpeed takes from Python.
+inline constexpr std::string_view deepSpeedRestKey = "_shardscope";
+
+bool isDeepSpeedConfig(const JsonNode& root);
+RunConfig readDeepSpeedConfig(const JsonNode& root, Warnings& warnings);
 
 } // namespace shardscope

@@ -1,9 +1,0 @@
-#pragma once
-
-namespace shardscope {
-
-class MainWindow;
-
-void addMenus(MainWindow& window);
-
-} // namespace shardscope
