@@ -84,6 +84,8 @@ inline constexpr Option jsonOption{"--json", "", "Print one JSON object, in seco
 inline constexpr Option columnOption{
     "--column", "OURS=THEIRS", "A foreign CSV's header for one of our columns, such as dp=replicas or latency:ms=step",
     "Options", true};
+inline constexpr Option readAsOption{"--read-as", "FAMILY",
+                                     "Read a config.json as this family, though the model may differ"};
 inline constexpr Option calibrationOption{
     "--calibration", "FILE", "Measured rates for the cluster: ours, or DistIR's, which also selects its stack and SGD"};
 

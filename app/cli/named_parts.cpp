@@ -5,10 +5,10 @@
 
 namespace shardscope {
 
-std::vector<Input> readShowingProgress(std::span<const std::string> paths, const ColumnMap& columns)
+std::vector<Input> readShowingProgress(std::span<const std::string> paths, const ReadHints& hints)
 {
     TerminalProgress bar;
-    return readInputs(paths, columns, bar.showing("Reading"));
+    return readInputs(paths, hints, bar.showing("Reading"));
 }
 
 Request partsFrom(std::span<const Input> files, const Arguments& arguments, Warnings& warnings)
@@ -16,7 +16,7 @@ Request partsFrom(std::span<const Input> files, const Arguments& arguments, Warn
     std::vector inputs(files.begin(), files.end());
     for (const OwnFormat format : {OwnFormat::Model, OwnFormat::Cluster, OwnFormat::Stack}) {
         if (const std::optional<JsonNode> name = arguments.find(fmt::format("--{}", labelOf(format))))
-            inputs.push_back(partNamed(format, *name));
+            inputs.push_back(partNamed(format, *name, {}, hintsFrom(arguments)));
     }
     if (const std::optional<JsonNode> path = arguments.find(calibrationOption.flag)) {
         const Input& input = inputs.emplace_back(readInput(path->text()));
@@ -35,10 +35,16 @@ Request partsFrom(std::span<const Input> files, const Arguments& arguments, Warn
     return request;
 }
 
-ColumnMap columnsFrom(const Arguments& arguments)
+ReadHints hintsFrom(const Arguments& arguments)
 {
     const std::string_view flag = columnOption.flag;
-    return arguments.has(flag) ? parseColumnMap(arguments.text(flag), flag) : ColumnMap();
+    return {arguments.has(flag) ? parseColumnMap(arguments.text(flag), flag) : ColumnMap(),
+            arguments.has(readAsOption.flag) ? arguments.text(readAsOption.flag) : ""};
+}
+
+std::vector<Input> readOperands(const Arguments& arguments)
+{
+    return readInputs(arguments.operands, hintsFrom(arguments));
 }
 
 } // namespace shardscope

@@ -40,12 +40,13 @@ std::optional<std::string_view> scenarioFlagBeyond(const Arguments& arguments,
                                                    std::initializer_list<std::string_view> allowed);
 
 /// With a progress bar on a terminal, where Ctrl+C cancels it.
-std::vector<Input> readShowingProgress(std::span<const std::string> paths, const ColumnMap& columns);
+std::vector<Input> readShowingProgress(std::span<const std::string> paths, const ReadHints& hints);
 
 /// The files, and over them the parts that the flags name: the model, the cluster, the stack, the calibration and the
 /// task.
 Request partsFrom(std::span<const Input> files, const Arguments& arguments, Warnings& warnings);
 
-ColumnMap columnsFrom(const Arguments& arguments);
+ReadHints hintsFrom(const Arguments& arguments);
+std::vector<Input> readOperands(const Arguments& arguments);
 
 } // namespace shardscope

@@ -20,6 +20,7 @@ constexpr auto partOptions = std::to_array<Option>({
      "The strategy and the batch, from DeepSpeed's JSON, torchtitan's TOML, a launch script, a log or a MAD-Max task",
      partGroup},
     {"--stack", "NAME|FILE", "What the training software does", partGroup},
+    {readAsOption.flag, readAsOption.value, readAsOption.help, partGroup},
     {calibrationOption.flag, calibrationOption.value, calibrationOption.help, partGroup},
 });
 

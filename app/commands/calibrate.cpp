@@ -30,7 +30,7 @@ std::optional<fs::path> figurePathOf(const Arguments& arguments, fs::path out)
 
 CalibrationReport fitted(const Arguments& arguments, const fs::path& out, Warnings& warnings)
 {
-    const Measurements measurements = measurementsIn(readInputs(arguments.operands, columnsFrom(arguments)), warnings);
+    const Measurements measurements = measurementsIn(readOperands(arguments), warnings);
     if (arguments.has("--cluster") && !measurements.described.empty())
         warnings.emplace_back("--cluster does not apply to runs that name their own GPU");
     const Request request = partsFrom({}, arguments, warnings);

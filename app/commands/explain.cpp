@@ -29,7 +29,7 @@ Topic spanTopic(const Evaluation& evaluation, int device, const Arguments& argum
 
 std::string runExplain(const Arguments& arguments, Warnings& warnings)
 {
-    const Evaluation evaluation(validScenarioFrom(readInputs(arguments.operands), arguments, warnings));
+    const Evaluation evaluation(validScenarioFrom(readOperands(arguments), arguments, warnings));
     const std::optional<int> stage = arguments.count("--stage", 0, evaluation.result.scenario.strategy.pp - 1);
     const std::optional<int> device =
         stage ? std::optional(breakdownOf(evaluation.result, *stage).device) : std::nullopt;

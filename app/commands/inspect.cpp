@@ -172,7 +172,7 @@ std::string runInspect(const Arguments& arguments, Warnings& warnings)
 {
     if (arguments.operands.empty())
         throw InputError({}, "inspect", "nothing is named", "Give a file or a folder");
-    std::vector<Input> inputs = readShowingProgress(arguments.operands, columnsFrom(arguments));
+    std::vector<Input> inputs = readShowingProgress(arguments.operands, hintsFrom(arguments));
     std::string text;
     for (Input& input : inputs) {
         if (const auto* scenario = std::get_if<Scenario>(&input.contents)) {
@@ -193,7 +193,7 @@ Command inspectCommand()
     return {.name = "inspect",
             .summary = "Say what a file or folder is, and sum it up",
             .operands = {"FILE", "", "Files or folders"},
-            .options = {jsonOption, columnOption},
+            .options = {jsonOption, columnOption, readAsOption},
             .examples = R"(
   shardscope inspect config.json
   shardscope inspect runs.csv --json)",

@@ -11,7 +11,7 @@ std::string runLaunch(const Arguments& arguments, Warnings& warnings)
 {
     arguments.required("--for", "megatron");
     const Trainer trainer = arguments.choice<Trainer>("--for").value_or(Trainer::Megatron);
-    const Scenario scenario = validScenarioFrom(readInputs(arguments.operands), arguments, warnings);
+    const Scenario scenario = validScenarioFrom(readOperands(arguments), arguments, warnings);
     LaunchSettings settings = launchSettingsOf(simulateStep(scenario), trainer);
     const std::optional<JsonNode> out = arguments.find("--out");
     if (!out)

@@ -2,6 +2,7 @@
 #include "app/cli/result_text.h"
 #include "core/base/ranges.h"
 #include "core/base/text.h"
+#include "core/formats/huggingface/families.h"
 #include "core/lessons/lesson.h"
 #include "core/presets/presets.h"
 #include "core/settings/knobs.h"
@@ -57,8 +58,13 @@ std::string settingList()
 
 std::string runList(const Arguments& arguments, Warnings& warnings)
 {
-    static constexpr auto kinds = std::to_array<EnumName>(
-        {{"models", {}}, {"devices", {}}, {"clusters", {}}, {"stacks", {}}, {"lessons", {}}, {"settings", {}}});
+    static constexpr auto kinds = std::to_array<EnumName>({{"models", {}},
+                                                           {"devices", {}},
+                                                           {"clusters", {}},
+                                                           {"stacks", {}},
+                                                           {"lessons", {}},
+                                                           {"settings", {}},
+                                                           {"families", {}}});
     static constexpr std::array formats{OwnFormat::Model, OwnFormat::Device, OwnFormat::Cluster, OwnFormat::Stack};
     static constexpr std::array describers{modelRow, deviceRow, clusterRow, stackRow};
     const std::span operands = arguments.operands;
@@ -66,6 +72,8 @@ std::string runList(const Arguments& arguments, Warnings& warnings)
         throw InputError({}, "list", "one kind of preset must be named", "Give one of " + keyList(kinds));
 
     const std::size_t kind = JsonNode::ofFlag("list", operands.front()).choice(kinds);
+    if (kinds[kind].key == "families")
+        return joined(familyNames(), "\n") + '\n';
     if (kind >= formats.size())
         return kinds[kind].key == "lessons" ? lessonList(operands.subspan(1), warnings) : settingList();
     std::vector<TextRow> rows = mapped(presetNames(formats[kind]), describers[kind]);
@@ -79,7 +87,8 @@ Command listCommand()
     return {
         .name = "list",
         .summary = "List the presets, with the sources of their figures",
-        .operands = {"KIND", "", "models, devices, clusters, stacks, settings, or lessons and perhaps folders of more"},
+        .operands = {"KIND", "",
+                     "models, families, devices, clusters, stacks, settings, or lessons and perhaps folders of more"},
         .options = {},
         .examples = "\n  shardscope list models",
         .run = runList};

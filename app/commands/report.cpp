@@ -16,7 +16,7 @@ std::string runReport(const Arguments& arguments, Warnings& warnings)
     if (lowercase(std::filesystem::path(out).extension().string()) != ".pdf")
         throw InputError(out, "extension", "a report is a PDF", "End the name with .pdf");
 
-    const std::vector<Input> inputs = readInputs(arguments.operands);
+    const std::vector<Input> inputs = readOperands(arguments);
     const ScenarioReport report = reportOn(validScenarioFrom(inputs, arguments, warnings), attachmentsIn(inputs));
     const std::unique_ptr<QApplication> application = startApplication(DisplayUse::None);
     const Warnings remarks = exportReport(report, out);

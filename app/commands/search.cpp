@@ -130,7 +130,7 @@ void writeFiles(const Arguments& arguments, const Scenario& scenario, const Sear
 
 std::string runSearch(const Arguments& arguments, Warnings& warnings)
 {
-    Request request = requestFrom(readInputs(arguments.operands), arguments, warnings);
+    Request request = requestFrom(readOperands(arguments), arguments, warnings);
     if (const std::optional<JsonNode> plans = arguments.find("--stage-plans"))
         request.state(SettingId::StagePlans, *plans);
     SearchSpace space = takeLimits(request);

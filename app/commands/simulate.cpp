@@ -100,7 +100,7 @@ std::string report(const Result& result, const std::optional<LoggedSteps>& logge
 
 std::string runSimulate(const Arguments& arguments, Warnings& warnings)
 {
-    const std::vector<Input> inputs = readInputs(arguments.operands);
+    const std::vector<Input> inputs = readOperands(arguments);
     const Request request = requestFrom(inputs, arguments, warnings);
     const Scenario scenario = resolveFlags(request, warnings);
     requireValid(scenario, request.origin);

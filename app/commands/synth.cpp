@@ -14,7 +14,7 @@ Scenario sourceFrom(const Arguments& arguments, Warnings& warnings)
     if (arguments.operands.empty() && !arguments.has("--model"))
         throw InputError({}, "synth", "nothing is named", "Give a folder of layer profiles, or --model");
     const std::optional<JsonNode> device = arguments.find("--device");
-    std::vector<Input> inputs = readInputs(arguments.operands);
+    std::vector<Input> inputs = readOperands(arguments);
     if (device) {
         if (arguments.has("--cluster") || arguments.has("--hostfile"))
             device->fail("the cluster names the devices already", "Leave out one of the two");
@@ -78,6 +78,7 @@ Command synthCommand()
                         {"--cluster", "NAME|FILE",
                          "Or its nodes; for measured profiles, the links that tp's traffic takes", sourceGroup},
                         {"--hostfile", "FILE", "With a Metis cluster file", sourceGroup},
+                        {readAsOption.flag, readAsOption.value, readAsOption.help, sourceGroup},
                         {calibrationOption.flag, calibrationOption.value, calibrationOption.help, sourceGroup},
                         {"--seq", "N", "Tokens a sample", sourceGroup},
                         {"--hidden", "N", "The width of a measured model (default 4096)", sourceGroup}},

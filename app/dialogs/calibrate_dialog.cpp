@@ -145,7 +145,7 @@ void CalibrateDialog::fit()
     m_job.start(tr("Fitting"), [this, paths, chosen = request(),
                                 model = m_scenario.model](LatestJob::Control& control) {
         Warnings warnings;
-        const Measurements measurements = measurementsIn(readInputs(paths, ColumnMap(), control.progress()), warnings);
+        const Measurements measurements = measurementsIn(readInputs(paths, ReadHints(), control.progress()), warnings);
         Request whole = chosen;
         if (const std::vector<Run>& runs = measurements.table.runs;
             !runs.empty() && !findPreset(OwnFormat::Model, runs.front().model)) {

@@ -4,6 +4,7 @@
 #include "app/document/file_writer.h"
 #include "core/base/ranges.h"
 #include "core/base/text.h"
+#include "core/formats/huggingface/families.h"
 #include "core/formats/tables/run_csv.h"
 #include "core/open/formats.h"
 #include "core/plan/validity.h"
@@ -16,6 +17,7 @@
 #include <QAbstractButton>
 #include <QApplication>
 #include <QFileDialog>
+#include <QInputDialog>
 #include <QMessageBox>
 #include <QScopeGuard>
 #include <QScopedValueRollback>
@@ -111,7 +113,9 @@ void FileActions::readNext()
         try {
             const auto inputs = std::make_shared<std::vector<Input>>(readInputs(
                 opening.paths,
-                [&](const std::string& path) { return columns.contains(path) ? columns.at(path) : ColumnMap(); },
+                [&](const std::string& path) {
+                    return ReadHints{columns.contains(path) ? columns.at(path) : ColumnMap(), opening.family};
+                },
                 control.progress()));
             requireNoneDropped(*inputs);
             return
@@ -120,6 +124,12 @@ void FileActions::readNext()
             if (columns.contains(table.file()) || table.glimpse().header.empty())
                 throw;
             return [this, table, opening] { askForColumns(table, opening); };
+        } catch (const UnknownFamily& config) {
+            return [this, config, opening] {
+                reportFailure(
+                    toQt(located(config.file(), {}, config.cause())) + '.',
+                    {tr("Read it as another family…"), [this, config, opening] { askForFamily(config, opening); }});
+            };
         }
     });
 }
@@ -139,6 +149,25 @@ void FileActions::askForColumns(const UnknownColumns& table, Opening opening)
     connect(dialog, &QDialog::accepted, this,
             [this, dialog, file = table.file(), again = std::move(opening)]() mutable {
                 again.columns[file] = dialog->columns();
+                enqueue(again);
+            });
+    dialog->open();
+}
+
+void FileActions::askForFamily(const UnknownFamily& config, Opening opening)
+{
+    auto* dialog = new QInputDialog(m_window);
+    dialog->setAttribute(Qt::WA_DeleteOnClose);
+    dialog->setWindowTitle(tr("Read as another family"));
+    dialog->setLabelText(tr("What this family lacks is left out, so time and memory may be wrong."));
+    QStringList families;
+    for (const std::string& name : familyNames())
+        families << toQt(name);
+    dialog->setComboBoxItems(families);
+    dialog->setTextValue(toQt(config.nearest()));
+    connect(dialog, &QInputDialog::textValueSelected, this,
+            [this, again = std::move(opening)](const QString& family) mutable {
+                again.family = family.toStdString();
                 enqueue(again);
             });
     dialog->open();

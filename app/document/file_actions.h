@@ -12,6 +12,7 @@ namespace shardscope {
 
 class Document;
 class FileWriter;
+class UnknownFamily;
 
 /// Opening and saving, with their dialogs and the list of recent files.
 class FileActions final : public QObject {
@@ -21,7 +22,7 @@ public:
     FileActions(Document& document, FileWriter& writer, QSettings& settings, QWidget* window);
 
     /// Reads in the background, after any files that are still being read. If any of these is bad, none takes effect.
-    /// For a table with unknown headers it asks.
+    /// For a table with unknown headers, or a model of an unknown family, it asks.
     void open(const std::vector<std::string>& paths);
 
     void startOver();
@@ -55,6 +56,7 @@ private:
     struct Opening {
         std::vector<std::string> paths;
         std::map<std::string, ColumnMap> columns{};
+        std::string family{};
         bool evenIfInvalid = false;
         std::optional<std::pair<Scenario, Attachments>> givenUp{}; ///< the unsaved work that they may replace
     };
@@ -62,6 +64,7 @@ private:
     void enqueue(Opening opening);
     void readNext();
     void askForColumns(const UnknownColumns& table, Opening opening);
+    void askForFamily(const UnknownFamily& config, Opening opening);
     /// Says whether the scenario may be replaced now. If it had to ask, the files are read again, since the answer may
     /// have saved over one of them.
     bool mayReplace(Opening opening);

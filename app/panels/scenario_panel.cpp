@@ -13,6 +13,7 @@
 #include "widgets/controls/stepper.h"
 #include "widgets/theme/qt_text.h"
 
+#include <QCompleter>
 #include <QFormLayout>
 #include <QKeyEvent>
 
@@ -26,7 +27,24 @@ void showName(QComboBox& box, const std::string& name)
         box.removeItem(0);
     if (box.findText(toQt(name)) < 0)
         box.insertItem(0, toQt(name), true);
-    box.setCurrentText(toQt(name));
+    box.setCurrentIndex(box.findText(toQt(name)));
+    if (box.isEditable())
+        box.setEditText(toQt(name));
+}
+
+/// Typing narrows the list to the names that have the text in them. Text that is no name is dropped.
+void makeFiltering(QComboBox& box)
+{
+    box.setEditable(true);
+    box.setInsertPolicy(QComboBox::NoInsert);
+    box.completer()->setCompletionMode(QCompleter::PopupCompletion);
+    box.completer()->setFilterMode(Qt::MatchContains);
+    box.completer()->setMaxVisibleItems(box.maxVisibleItems());
+    box.lineEdit()->setPlaceholderText(QComboBox::tr("Type to filter"));
+    QObject::connect(box.lineEdit(), &QLineEdit::editingFinished, &box, [&box] {
+        if (box.findText(box.currentText(), Qt::MatchFixedString) < 0)
+            box.setEditText(box.itemText(box.currentIndex()));
+    });
 }
 
 Contents presetPart(OwnFormat format, std::string_view name)
@@ -93,6 +111,9 @@ bool ScenarioPanel::eventFilter(QObject* field, QEvent* event)
         event->ignore();
         return true;
     }
+    // So that typing replaces the name. The click that gave the focus would undo a selection made now.
+    if (QComboBox* models = m_presets[ScenarioPart::Model]; field == models && event->type() == QEvent::FocusIn)
+        QMetaObject::invokeMethod(models->lineEdit(), &QLineEdit::selectAll, Qt::QueuedConnection);
     if (event->type() != QEvent::ShortcutOverride)
         return false;
     const auto* key = static_cast<QKeyEvent*>(event);
@@ -162,12 +183,15 @@ void ScenarioPanel::addPresetRow(ScenarioPart part, OwnFormat format, const QStr
     QComboBox* box = m_presets[part] = comboBox(key, toQt(labelOf(part)), help);
     box->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
     box->addItems(toQt(presetNames(format)));
+    if (format == OwnFormat::Model)
+        makeFiltering(*box);
     connect(box, &QComboBox::activated, this, [this, box, format](int index) {
         const QString name = box->itemText(index);
         if (box->itemData(index).isValid())
             return;
         apply(tr("Choose %1").arg(name), [&](Warnings& notes) {
-            return withPart(m_document.scenario(), presetPart(format, name.toStdString()), notes);
+            return withOpened(m_document.scenario(), std::array{Input{{}, presetPart(format, name.toStdString()), {}}},
+                              notes);
         });
     });
     auto* edit =

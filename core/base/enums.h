@@ -99,6 +99,7 @@ public:
     }
 
     constexpr void insert(Enum value) { m_bits |= bitOf(value); }
+    constexpr void insert(EnumSet other) { m_bits |= other.m_bits; }
     constexpr bool contains(Enum value) const { return (m_bits & bitOf(value)) != 0; }
     constexpr bool includes(EnumSet other) const { return (other.m_bits & ~m_bits) == 0; }
     constexpr bool empty() const { return m_bits == 0; }

@@ -12,11 +12,13 @@ Price FlatRates::priceOf(const Work& work) const
         Overloaded{
             [this](const Matmul& gemm) -> Price {
                 // That tool has no thin GEMMs, such as a decode pass's, which take as long as reading their matrix.
+                const double valueBytes = gemm.fp8 ? 1 : bytesPerElement(m_precision);
                 const double matrixBytes =
-                    gemm.batch * gemm.depth * gemm.columns * (gemm.fp8 ? 1 : bytesPerElement(m_precision));
+                    gemm.batch * gemm.depth * gemm.columns * (gemm.weightBytes > 0 ? gemm.weightBytes : valueBytes);
                 return kernelPrice(gemm.splitsDepth ? matrixBytes : 0, flopsOf(gemm), gemm.fp8);
             },
             [this](const FusedAttention& attention) -> Price { return kernelPrice(attention.bytes, attention.flops); },
+            [this](const Scan& scan) -> Price { return kernelPrice(scan.bytes, flopsOf(scan)); },
             [this](const MemoryBound& traffic) -> Price { return kernelPrice(traffic.bytes); },
             [this](const OptimizerStep& step) -> Price { return kernelPrice(step.bytes); },
             [this](const Collective& collective) -> Price { return transferPrice(collective); },

@@ -43,6 +43,7 @@ Price Roofline::priceOf(const Work& work) const
         Overloaded{
             [this](const Matmul& gemm) -> Price { return matmulPrice(gemm); },
             [this](const FusedAttention& attention) -> Price { return attentionPrice(attention); },
+            [this](const Scan& scan) -> Price { return scanPrice(scan); },
             [this](const MemoryBound& traffic) -> Price { return kernelPrice(traffic.bytes, traffic.kernels); },
             [this](const OptimizerStep& step) -> Price { return kernelPrice(step.bytes); },
             [this](const Collective& collective) -> Price { return collectivePrice(collective, m_nodes); },
@@ -81,7 +82,10 @@ KernelPrice Roofline::matmulPrice(const Matmul& gemm) const
     const double filled = usefulTiles / paidTiles * gemm.depth / (gemm.depth + overheadDepth);
 
     const double element = bytesPerElement(m_precision);
-    const double operandBytes = (gemm.rows + gemm.columns) * gemm.depth * (gemm.fp8 ? 1 : element);
+    const double valueBytes = gemm.fp8 ? 1 : element;
+    const double operandBytes = gemm.weightBytes > 0
+                                    ? (gemm.rows * valueBytes + gemm.columns * gemm.weightBytes) * gemm.depth
+                                    : (gemm.rows + gemm.columns) * gemm.depth * valueBytes;
     const double bytes = gemm.batch * (operandBytes + gemm.rows * gemm.columns * element) + gemm.extraBytes;
 
     KernelPrice price = kernelPrice(bytes);
@@ -90,6 +94,17 @@ KernelPrice Roofline::matmulPrice(const Matmul& gemm) const
     price.bestEfficiency =
         (gemm.fp8 ? device.fp8Efficiency : device.matmulEfficiency) * (gemm.isRouted ? device.expertEfficiency : 1);
     price.shapeEfficiency = filled;
+    return price;
+}
+
+/// A chunked scan is attention within each chunk, and its kernels are written in Triton, so it is priced as that.
+KernelPrice Roofline::scanPrice(const Scan& scan) const
+{
+    const Device& device = m_nodes.device;
+    KernelPrice price = kernelPrice(scan.bytes);
+    price.flops = flopsOf(scan);
+    price.bestEfficiency = bestEfficiency(AttentionKernel::Triton, device);
+    price.shapeEfficiency = scan.chunkTokens / (scan.chunkTokens + device.attentionOverheadKeys);
     return price;
 }
 

@@ -16,6 +16,7 @@ private:
     KernelPrice kernelPrice(double bytes, int kernels = 1) const;
     KernelPrice matmulPrice(const Matmul& gemm) const;
     KernelPrice attentionPrice(const FusedAttention& attention) const;
+    KernelPrice scanPrice(const Scan& scan) const;
 
     const NodeGroup& m_nodes;
     Precision m_precision;

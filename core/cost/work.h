@@ -76,6 +76,7 @@ struct Matmul {
     double extraBytes = 0;    ///< moved besides the operands and the result
     bool splitsDepth = false; ///< the kernel divides its inner loop too, so few tiles still fill the device
     bool isRouted = false;    ///< its rows are the tokens that a router sent to experts
+    double weightBytes = 0;   ///< of a value of the depth x columns matrix, where that is quantized
 };
 
 constexpr double flopsOf(const Matmul& gemm)
@@ -91,6 +92,20 @@ struct FusedAttention {
     double bytes = 0;
     AttentionKernel kernel = AttentionKernel::Tuned;
 };
+
+/// A recurrence along the sequence, which updates a state with each token and reads its output from it.
+struct Scan {
+    double tokens = 1;
+    double stateValues = 1;   ///< of one sample, over all heads
+    double flopsPerValue = 1; ///< for each token
+    double chunkTokens = 1;   ///< that the kernel works on together
+    double bytes = 0;
+};
+
+constexpr double flopsOf(const Scan& scan)
+{
+    return scan.tokens * scan.stateValues * scan.flopsPerValue;
+}
 
 /// Kernels whose time is that of reading and writing memory.
 struct MemoryBound {
@@ -149,7 +164,7 @@ struct Measured {
 };
 
 /// The size of an operation, in the terms that a cost model prices.
-using Work = std::variant<Matmul, FusedAttention, MemoryBound, Collective, Send, HostCopy, HostWork, Idle,
+using Work = std::variant<Matmul, FusedAttention, Scan, MemoryBound, Collective, Send, HostCopy, HostWork, Idle,
                           OptimizerStep, Measured>;
 
 } // namespace shardscope

@@ -12,6 +12,8 @@ using Steps = LayerBuilder::Steps;
 /// Quantized values share an offset and a scale, 32 bits together, in groups of 256 (ActNN, arXiv 2104.14129).
 constexpr double scaleBitsPerValue = 32.0 / 256;
 
+constexpr double tileSideValues = 128;
+
 /// A cast to fp8 reads 16 bits and writes the value twice, once transposed. Fused into the kernel before it, only the
 /// transposition is left.
 double castBytes(const Stack& stack)
@@ -84,28 +86,66 @@ double LayerBuilder::partOf(double count, double ranks) const
     return m_scenario.stack.fractionalShards ? count / ranks : std::ceil(count / ranks);
 }
 
+LayerBuilder::Storage LayerBuilder::storageOf(const Linear& gemm) const
+{
+    if (!gemm.isBulk || trainsWeights())
+        return {};
+    const Workload& workload = m_scenario.workload;
+    const bool isOwn = gemm.weights == ParameterClass::Expert && workload.expertFormat != NumberFormat::Auto;
+    const NumberFormat stated = isOwn ? workload.expertFormat : workload.weightFormat;
+    const NumberFormat format = stated != NumberFormat::Auto ? stated : m_formats.parts[gemm.part];
+    const NumberFormatTraits& traits = traitsOf(format);
+    const bool hasOwnBits = stated == NumberFormat::Auto && traits.isGrouped && m_formats.groupedBits > 0;
+    const auto padding = [&](double side) {
+        return traits.padsMatrices ? std::ceil(side / tileSideValues) * tileSideValues / side : 1;
+    };
+    return {format, (hasOwnBits ? m_formats.groupedBits : traits.bits + traits.scaleBits) / 8 * padding(gemm.inputs) *
+                        padding(gemm.outputs / gemm.branches)};
+}
+
+/// Servers multiply fp8 weights as they are where the device can. Every other format is widened inside the kernel.
+bool LayerBuilder::runsInFp8(const Linear& gemm) const
+{
+    if (!gemm.isBulk || usesFp8())
+        return gemm.isBulk;
+    return infers() && storageOf(gemm).format == NumberFormat::Fp8 &&
+           m_scenario.cluster.groups[m_context.layout.nodeGroup].device.fp8FlopsPerS > 0;
+}
+
+/// Corrects the weights' bytes, which addParameters has counted in the workload's precision.
+void LayerBuilder::addStoredWeights(const Linear& gemm)
+{
+    const double count = gemm.matrices * gemm.inputs * gemm.outputs;
+    const ParameterClass owner = ownerOf(gemm.weights);
+    if (const double bytesEach = storageOf(gemm).bytesEach; bytesEach > 0) {
+        m_program.state[owner].weights += (bytesEach - m_elementBytes) * count;
+        m_program.stored[owner] += (bytesEach / m_elementBytes - 1) * count;
+    } else if (runsInFp8(gemm)) {
+        // Training keeps the cast weights and their transpose beside the 16-bit ones; inference only the cast ones.
+        m_program.state[owner].weights += (infers() ? 1 - m_elementBytes : 2) * count;
+    }
+}
+
 void LayerBuilder::linear(const Linear& gemm)
 {
     const double rows = gemm.rows > 0 ? gemm.rows : m_tokens;
-    const bool fp8 = usesFp8() && gemm.isBulk;
+    const bool fp8 = runsInFp8(gemm);
     const bool gathers = gemm.split == Split::ColumnParallel && m_context.layout.sequenceParallel;
     const double inputValues =
         gemm.matrices * rows * gemm.inputs / (gathers && !m_scenario.stack.keepsGatheredInputs ? tp() : 1);
     const bool adapts = m_context.trainability == Trainability::Adapted && gemm.isBulk;
     // Only a weight gradient needs the input.
-    if (const double inputBytes = inputValues * (fp8 ? 1 : m_elementBytes); trainsWeights() || adapts)
+    if (const double inputBytes = inputValues * (fp8 ? 1 : m_elementBytes);
+        (trainsWeights() || adapts) && !gemm.sharesInput)
         keep(inputBytes, gemm.inputMadeBy);
     else
         use(inputBytes);
     if (adapts)
         addAdapter(gemm, rows);
-    if (fp8) {
+    if (fp8)
         addForward({{"Cast to fp8", TimeCategory::OtherCompute, Role::Forward,
                      MemoryBound{castBytes(m_scenario.stack) * inputValues}}});
-        // Training keeps the cast weights and their transpose beside the 16-bit ones; inference only the cast ones.
-        const double moreBytesEach = infers() ? 1 - m_elementBytes : 2;
-        m_program.state[ownerOf(gemm.weights)].weights += moreBytesEach * gemm.matrices * gemm.inputs * gemm.outputs;
-    }
+    addStoredWeights(gemm);
 
     // The input is cast before it is gathered.
     const double gatheredWidth = gemm.inputs * (fp8 ? 1 / m_elementBytes : 1);
@@ -153,7 +193,7 @@ Steps LayerBuilder::backwardOf(const Linear& gemm, double rows) const
     };
 
     Steps steps;
-    if (usesFp8() && gemm.isBulk) {
+    if (runsInFp8(gemm)) {
         steps.push_back({{"Cast to fp8", TimeCategory::OtherCompute, Role::Backward,
                           MemoryBound{castBytes(stack) * gemm.matrices * rows * gemm.outputs}}});
     }
@@ -189,7 +229,8 @@ Step LayerBuilder::gemmStep(const Linear& gemm, Role role, Matmul shape) const
     shape.batch = gemm.matrices * gemm.busyShare;
     shape.rows /= gemm.busyShare;
     shape.splitsDepth = m_context.decodes;
-    shape.fp8 = usesFp8() && gemm.isBulk;
+    shape.fp8 = runsInFp8(gemm);
+    shape.weightBytes = storageOf(gemm).bytesEach;
     shape.isRouted = gemm.weights == ParameterClass::Expert;
     Step step{{gemm.name, TimeCategory::Gemm, role, shape}, RecomputeGroup::Gemm};
     step.operation.hostSeconds = (gemm.matrices - 1) * m_scenario.stack.hostSecondsPerExpert;
@@ -281,6 +322,7 @@ void LayerBuilder::addState(double count, ParameterClass of, const StateBytes& e
 {
     of = ownerOf(of);
     m_program.parameters[of] += count;
+    m_program.stored[of] += count;
     m_program.trained[of] += isSummed ? count : 0;
     m_program.state[of].weights += count * each.weights;
     m_program.state[of].gradients += count * each.gradients;

@@ -30,6 +30,8 @@ struct Linear {
     bool isBulk = true;   ///< one of a layer's large GEMMs, to which fp8 and LoRA apply
     double branches = 1;  ///< matrices side by side that the model keeps apart, each with an adapter of its own
     double busyShare = 1; ///< of the matrices, those that get any rows at all
+    WeightPart part = WeightPart::MixerInput;
+    bool sharesInput = false; ///< another GEMM has kept it already
 };
 
 /// The cost of an element-wise step, in reads and writes of its tensor.
@@ -37,6 +39,12 @@ struct MemoryPasses {
     double forward = 2;
     double backward = 2;
     int kernels = 1; ///< in each direction
+};
+
+/// How a block stands to those next to it. Blocks side by side share one sum over the tp ranks, and one residual.
+struct Neighbours {
+    bool besideLast = false;
+    bool besideNext = false;
 };
 
 /// Collects a layer step by step in forward order, and derives its backward pass, recomputation and dependencies.
@@ -127,6 +135,11 @@ public:
     void countGemms(double weights) { m_flops.gemms += 2 * m_tokens * weights / tp(); }
     void countAttention(double flops) { m_flops.attention += flops; }
 
+    /// These hold for the blocks that are added from now on.
+    void setFormats(const WeightFormats& formats) { m_formats = formats; }
+    void setNeighbours(Neighbours neighbours) { m_neighbours = neighbours; }
+    Neighbours neighbours() const { return m_neighbours; }
+
     /// For the figures that blocks add to directly.
     LayerProgram& program() { return m_program; }
 
@@ -141,6 +154,15 @@ private:
         double adapters = 0;
     };
 
+    /// How a matrix that is not trained is stored.
+    struct Storage {
+        NumberFormat format = NumberFormat::Auto;
+        double bytesEach = 0; ///< with scales and padding; 0 for Auto
+    };
+
+    Storage storageOf(const Linear& gemm) const;
+    bool runsInFp8(const Linear& gemm) const;
+    void addStoredWeights(const Linear& gemm);
     ParameterClass ownerOf(ParameterClass of) const;
     void addState(double count, ParameterClass of, const StateBytes& each, bool isSummed);
     void addAdapter(const Linear& gemm, double rows);
@@ -161,6 +183,8 @@ private:
     double m_tokens;
     double m_width;
     double m_elementBytes;
+    WeightFormats m_formats;
+    Neighbours m_neighbours;
     Flops m_flops;
     Steps m_forward;
     Steps m_backwardReversed;

@@ -110,7 +110,7 @@ const TimedLayer& LayerCache::layer(std::span<const Block> blocks, const LayerCo
     for (const LayerEntry* entry : m_scenario.model.profiles.empty()
                                        ? std::ranges::subrange(known.layers.begin(), known.layers.end())
                                        : samePlace) {
-        if (entry->layer.context == context &&
+        if (entry->layer.context == context && entry->blocks.size() == blocks.size() &&
             (entry->blocks.data() == blocks.data() || std::ranges::equal(entry->blocks, blocks)))
             return entry->layer;
     }

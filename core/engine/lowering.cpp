@@ -26,6 +26,36 @@ void reshard(LayerBuilder& layer, const Placement& from, double width)
                          Collective{TimeCategory::AllGather, bytes / layer.tp() * from.ranks, from}}}});
 }
 
+void addBlocks(LayerBuilder& layer, std::span<const Block> blocks)
+{
+    for (const Block& block : blocks) {
+        if (const auto* formats = std::get_if<WeightFormats>(&block))
+            layer.setFormats(*formats);
+    }
+    // Only a mixer can leave its sum over the tp ranks to the block beside it.
+    const auto isBesideLast = [&](std::size_t index) {
+        return index > 0 && index < blocks.size() &&
+               blockTraitsOf(blocks[index]).features.contains(Feature::Parallel) &&
+               blockTraitsOf(blocks[index - 1]).mixing != Mixing::None;
+    };
+    for (std::size_t index = 0; index < blocks.size(); ++index) {
+        const Block& block = blocks[index];
+        if (!alternatesSplit(block))
+            makeOutputWhole(layer, widthsOf(layer.scenario().model, block).inputs);
+        layer.setNeighbours({isBesideLast(index), isBesideLast(index + 1)});
+        std::visit([&layer](const auto& alternative) { addBlock(layer, alternative); }, block);
+    }
+}
+
+void addMtp(LayerBuilder& layer, const Head& head)
+{
+    for (int depth = 0; depth < mtpLayersOf(layer.scenario()); ++depth) {
+        addMtpInput(layer, head, depth == 0);
+        addBlocks(layer, mtpLayerOf(layer.scenario().model));
+        addMtpLogits(layer);
+    }
+}
+
 } // namespace
 
 bool alternatesSplit(const Block& block)
@@ -44,15 +74,14 @@ LayerProgram lower(std::span<const Block> blocks, const Scenario& scenario, cons
                                                    : layer.ownTokens() * first.inputs * layer.elementBytes();
     if (const std::optional<Placement>& from = context.reshardsFrom)
         layer.addDetail([&] { reshard(layer, *from, first.inputs); });
-    for (const Block& block : blocks) {
-        if (!alternatesSplit(block))
-            makeOutputWhole(layer, widthsOf(scenario.model, block).inputs);
-        std::visit([&layer](const auto& alternative) { addBlock(layer, alternative); }, block);
-    }
+    addBlocks(layer, blocks);
+    if (const auto* head = std::get_if<Head>(&blocks.back()))
+        layer.addDetail([&] { addMtp(layer, *head); });
     if (context.needsWholeOutput)
         makeOutputWhole(layer, last.outputs);
-    layer.program().outputBytes = layer.tensorBytes(last.outputs);
-    return std::move(layer).finish(inputBytes);
+    const int streams = blockTraitsOf(blocks.front()).streams;
+    layer.program().outputBytes = streams * layer.tensorBytes(last.outputs);
+    return std::move(layer).finish(streams * inputBytes);
 }
 
 } // namespace shardscope

@@ -34,6 +34,7 @@ void join(Footprint& stage, const Footprint& chunk)
     stage.addState(chunk.state, 1);
     stage.workingLogitBytes += chunk.workingLogitBytes;
     stage.cacheBytes += chunk.cacheBytes;
+    stage.recurrentBytes += chunk.recurrentBytes;
     for (const auto most : {&Footprint::workingBytes, &Footprint::awaitingOffloadBytes, &Footprint::fetchedWeightBytes,
                             &Footprint::layerGradientBytes, &Footprint::chunkGradientBytes})
         stage.*most = std::max(stage.*most, chunk.*most);
@@ -151,6 +152,7 @@ const MemoryMeter::Measured& MemoryMeter::measure(const Stage& stage, const Chun
         footprint.addState(program.state, 1);
         footprint.workingLogitBytes += program.workingLogitBytes;
         footprint.cacheBytes += program.cacheBytes;
+        footprint.recurrentBytes += program.recurrentBytes;
         footprint.workingBytes = std::max(footprint.workingBytes, program.workingBytes);
         footprint.layerGradientBytes =
             std::max(footprint.layerGradientBytes, unscatteredGradientBytes(stage, program.state));

@@ -145,7 +145,7 @@ private:
         for (const StageLayer* layer : {visit.backward, visit.forward}) {
             if (layer == nullptr)
                 continue;
-            const Parameters& parameters = layer->program().parameters;
+            const Parameters& parameters = layer->program().stored;
             Duration ready{};
             if (m_stage.plan.offload.weights)
                 ready = m_timer.copy(Queue::FromHost, "Weights", m_timer.weightBytes(parameters, Zero::Weights),

@@ -57,6 +57,7 @@ struct LayerProgram {
     Operations weightGradient;
     Parameters parameters;     ///< on this device
     Parameters trained;        ///< those of them whose gradients are summed over the replicas, and then applied
+    Parameters stored;         ///< as many in the workload's precision would take the room that they take
     double tiedParameters = 0; ///< the trained ones that copy the first stage's embedding
     double modelFlops = 0;     ///< of all its passes, on this device, without recomputation, padding or copies
     EnumArray<ParameterClass, StateBytes> state;
@@ -64,8 +65,9 @@ struct LayerProgram {
     double keptLogitBytes = 0;
     double workingBytes = 0; ///< needed besides, only while the layer runs
     double workingLogitBytes = 0;
-    double cacheBytes = 0;  ///< keys and values, held until the last token has been generated
-    double outputBytes = 0; ///< before tensor parallelism splits it
+    double cacheBytes = 0;     ///< keys and values, held until the last token has been generated
+    double recurrentBytes = 0; ///< the part of that which is recurrent state
+    double outputBytes = 0;    ///< before tensor parallelism splits it
 
     // An embedding's traffic, which runs beside the layers that do not need its vectors.
     Collective exchange{TimeCategory::AllToAll, 0, {}}; ///< of the vectors, and going back of their gradients

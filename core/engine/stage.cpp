@@ -23,6 +23,12 @@ int firstLayerOfItsLike(const Model& model, const ChunkPlan& chunk)
     return chunk.firstLayer;
 }
 
+/// Whether it can be lowered without the other blocks of its layer.
+bool standsAlone(const Block& block)
+{
+    return blockTraitsOf(block).features == Features() && !std::holds_alternative<WeightFormats>(block);
+}
+
 /// Lists a chunk's layers, each priced for where it stands.
 class ChunkFiller {
 public:
@@ -71,7 +77,8 @@ private:
         const Plan& plan = m_stage.plan;
         const bool body = isBody(blocks, true);
         const bool alternates = alternatesSplit(blocks.back());
-        const std::size_t unit = m_stage.scenario.stack.fetchesByBlock ? 1 : blocks.size();
+        const std::size_t unit =
+            m_stage.scenario.stack.fetchesByBlock && std::ranges::all_of(blocks, standsAlone) ? 1 : blocks.size();
         LayerContext context = contextOf(plan, m_index, blocks, true, Trainability::Trained);
         const Recompute usual = context.recompute;
         StageLayer layer{nullptr, nullptr, first, body, first < plan.freezePlan.joinLayer()};

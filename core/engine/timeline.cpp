@@ -201,6 +201,7 @@ private:
                   .role = operation.role};
         std::visit(Overloaded{[&](const Matmul& gemm) { span.flops = operation.share * flopsOf(gemm); },
                               [&](const FusedAttention& attention) { span.flops = attention.flops; },
+                              [&](const Scan& scan) { span.flops = operation.share * flopsOf(scan); },
                               [](const Measured&) {}, [](const Idle&) {},
                               [&](const auto& traffic) { span.bytes = operation.share * traffic.bytes; }},
                    operation.work);

@@ -87,6 +87,13 @@ private:
             formatCompact(static_cast<double>(m_device.parameters)), formatCount(m_device.layers, "layer"),
             m_result.plan.schedule == Schedule::DualPipe ? ", and a copy of the opposite stage's" : "",
             formatCompact(m_terms.parameters.total())));
+        if (const std::string formats = describeWeightFormats(scenario);
+            m_use == MemoryUse::Weights && scenario.workload.mode != Mode::Train && !formats.empty())
+            note(fmt::format("Matrices that are not trained are stored as {}, with their scales. The embedding, the "
+                             "head, the routers and the norms stay in the workload's precision.",
+                             formats));
+        if (const int depths = mtpLayersOf(scenario); depths > 0)
+            note(fmt::format("The last stage also holds {} for multi-token prediction.", formatCount(depths, "layer")));
         if (m_use != MemoryUse::Weights && scenario.workload.mode == Mode::Finetune)
             note("Only the parameters that are trained count here.");
         note(fmt::format("The {} sharded between the data-parallel copies under ZeRO {}{}.",
@@ -142,10 +149,19 @@ private:
 
     void addCache()
     {
-        const double each = m_terms.footprint.cacheBytes;
-        add("KV cache", each * m_result.plan.rounds(), "micro-batches × the keys and values of each",
-            fmt::format("{} × {}", m_result.plan.rounds(), formatBytes(each)));
-        note("The cache holds the prompt and every new token, for the stage's layers and the GPU's heads.");
+        const Footprint& footprint = m_terms.footprint;
+        const int rounds = m_result.plan.rounds();
+        const double each = footprint.cacheBytes - footprint.recurrentBytes;
+        add("Keys and values", each * rounds, "micro-batches × the keys and values of each",
+            fmt::format("{} × {}", rounds, formatBytes(each)));
+        add("Recurrent state", footprint.recurrentBytes * rounds, "micro-batches × the state of each",
+            fmt::format("{} × {}", rounds, formatBytes(footprint.recurrentBytes)));
+        note("The cache holds the prompt and every new token, for the stage's layers and the GPU's heads. A layer with "
+             "a window or chunks holds only one of those.");
+        if (const NumberFormat format = cacheFormatOf(m_result.scenario); format != NumberFormat::Auto)
+            note(fmt::format("Its format is {}.", labelOf(format)));
+        if (footprint.recurrentBytes > 0)
+            note("A recurrent layer holds a state of fixed size in fp32, and the last inputs of its convolution.");
     }
 
     void addBuffers()

@@ -71,11 +71,15 @@ void addArithmetic(Derived& part, const Work& work, const KernelPrice& price)
         flops.formula = fmt::format("2 × {}rows × columns × depth", gemm->batch > 1 ? "GEMMs × " : "");
         flops.values = fmt::format("2 × {}{} × {} × {}", gemm->batch > 1 ? count(gemm->batch) + " × " : "",
                                    count(gemm->rows), count(gemm->columns), count(gemm->depth));
+    } else if (const auto* scan = std::get_if<Scan>(&work)) {
+        flops.formula = "FLOPs a value × values of the state × tokens";
+        flops.values =
+            fmt::format("{:.3g} × {} × {}", scan->flopsPerValue, count(scan->stateValues), count(scan->tokens));
     } else if (const auto* attention = std::get_if<FusedAttention>(&work)) {
         // A pair takes two FLOPs at least. A decode pass has fewer, since its `queries` counts each once for every key.
         const double flopsPerQuery = attention->flops / (attention->queries * attention->headSize);
         const double queries =
-            attention->queries / (flopsPerQuery < 2 * attention->keysPerQuery ? attention->keysPerQuery : 1);
+            attention->queries / (flopsPerQuery < 1.5 * attention->keysPerQuery ? attention->keysPerQuery : 1);
         const double each = attention->flops / (queries * attention->keysPerQuery * attention->headSize);
         flops.formula = "FLOPs an element × queries of all heads × keys a query × head size";
         flops.values = fmt::format("{:.3g} × {} × {} × {}", each, count(queries), count(attention->keysPerQuery),

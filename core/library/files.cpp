@@ -8,14 +8,20 @@
 namespace shardscope {
 namespace {
 
-Scenario resolveWith(Request request, std::vector<Input> inputs, const SettingValues& settings, Warnings* warnings)
+Scenario resolveWith(Request request, std::span<const std::string> paths, const SettingValues& settings,
+                     Warnings* warnings)
 {
+    constexpr std::string_view familyKey = "read_as";
+    ReadHints hints;
+    for (const auto& [key, text] : settings)
+        hints.family = key == familyKey ? text : hints.family;
+    std::vector<Input> inputs = readInputs(paths, hints);
     constexpr std::array parts{OwnFormat::Model, OwnFormat::Cluster, OwnFormat::Stack};
     for (const auto& [key, text] : settings) {
         const JsonNode value = JsonNode::ofFlag(key, text);
         if (const auto* part = std::ranges::find(parts, key, labelOf<OwnFormat>); part != parts.end())
-            inputs.push_back(partNamed(*part, value));
-        else
+            inputs.push_back(partNamed(*part, value, {}, hints));
+        else if (key != familyKey)
             request.state(key, value);
     }
     Warnings unreported;
@@ -28,7 +34,7 @@ Scenario resolveWith(Request request, std::vector<Input> inputs, const SettingVa
 
 Scenario loadScenario(const std::vector<std::string>& paths, const SettingValues& settings, Warnings* warnings)
 {
-    return resolveWith({}, readInputs(paths), settings, warnings);
+    return resolveWith({}, paths, settings, warnings);
 }
 
 Scenario withSettings(const Scenario& base, const SettingValues& settings, Warnings* warnings)

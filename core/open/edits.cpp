@@ -14,17 +14,34 @@
 
 namespace shardscope {
 
-Scenario withInputs(const Scenario& scenario, std::span<const Input> inputs, Warnings& notes)
+namespace {
+
+Request requestOver(const Scenario& scenario, std::span<const Input> inputs)
 {
     Request request{.base = scenario, .repairs = true};
     for (const Input& input : inputs)
         request.take(input);
-    return resolve(request, notes);
+    return request;
+}
+
+} // namespace
+
+Scenario withInputs(const Scenario& scenario, std::span<const Input> inputs, Warnings& notes)
+{
+    return resolve(requestOver(scenario, inputs), notes);
 }
 
 Scenario withPart(const Scenario& scenario, Contents part, Warnings& notes)
 {
     return withInputs(scenario, std::array{Input{{}, std::move(part), {}}}, notes);
+}
+
+Scenario withOpened(const Scenario& scenario, std::span<const Input> inputs, Warnings& notes)
+{
+    Request request = requestOver(scenario, inputs);
+    request.choosesStrategy =
+        request.model && request.model != scenario.model && std::ranges::none_of(inputs, holds<Scenario>);
+    return resolve(request, notes);
 }
 
 Scenario withKnob(Scenario scenario, std::string_view key, double value, Warnings* notes)
@@ -109,6 +126,8 @@ void PartOpener::pairHosts(std::vector<Input>& inputs, Warnings& notes)
 Scenario PartOpener::open(const Scenario& scenario, std::vector<Input> inputs, Warnings& notes)
 {
     pairHosts(inputs, notes);
+    if (const Input* whole = firstWhere(inputs, holds<Scenario>))
+        m_savedStrategy = std::get<Scenario>(whole->contents).strategy;
     if (const auto task = std::ranges::find_if(inputs, holds<Task>); task != inputs.end()) {
         m_task = *task;
         m_taskGave.reset();
@@ -119,7 +138,7 @@ Scenario PartOpener::open(const Scenario& scenario, std::vector<Input> inputs, W
         m_taskGave.reset();
     }
     if (!m_task || (std::ranges::none_of(inputs, holds<Model>) && std::ranges::none_of(inputs, holds<FlatSystem>)))
-        return withInputs(scenario, inputs, notes);
+        return (m_savedStrategy == scenario.strategy ? withInputs : withOpened)(scenario, inputs, notes);
 
     std::vector withKeptTask(inputs.begin(), inputs.end());
     withKeptTask.push_back(*m_task);

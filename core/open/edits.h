@@ -12,6 +12,9 @@ namespace shardscope {
 Scenario withInputs(const Scenario& scenario, std::span<const Input> inputs, Warnings& notes);
 Scenario withPart(const Scenario& scenario, Contents part, Warnings& notes);
 
+/// As withInputs, but a new model that comes without a strategy gets one that suits it.
+Scenario withOpened(const Scenario& scenario, std::span<const Input> inputs, Warnings& notes);
+
 /// As its control does. Another degree makes up for a degree or for the GPU count, so that the other stays as it is.
 /// The scenario may break a rule, unless there are `notes` to tell of a repair.
 Scenario withKnob(Scenario scenario, std::string_view key, double value, Warnings* notes = nullptr);
@@ -30,6 +33,7 @@ private:
     /// A hostfile and its cluster file wait for each other in the same way.
     void pairHosts(std::vector<Input>& inputs, Warnings& notes);
 
+    std::optional<Strategy> m_savedStrategy; ///< a model that is opened keeps it, as it would on the command line
     std::vector<Input> m_waitingHosts;
     std::optional<Input> m_task;
     std::optional<Scenario> m_taskGave; ///< nothing while it waits

@@ -73,7 +73,7 @@ Contents readMadMax(const JsonNode& root, Warnings& warnings)
 const ColumnMap& columnsFor(const SourceText& source)
 {
     static const ColumnMap none;
-    const ColumnMap& columns = source.columns;
+    const ColumnMap& columns = source.hints.columns;
     return columns.empty() || (isRunCsv(source.start()) && !namesAll(source.start(), columns)) ? none : columns;
 }
 
@@ -115,7 +115,10 @@ constexpr auto formatTable = std::to_array<Format>({
     {"DeepSpeed's config", "*.json", jsonThat<isDeepSpeedConfig>, fromJson<readDeepSpeedConfig>},
     {"a Metis cluster file", "*.json", jsonThat<isClusterfile>,
      [](SourceText& source, Input& input) { input.contents = readClusterfile(*source.object()); }},
-    {"a Hugging Face config.json", "*.json", jsonThat<isHfConfig>, fromJson<readHfConfig>},
+    {"a Hugging Face config.json", "*.json", jsonThat<isHfConfig>,
+     [](SourceText& source, Input& input) {
+         input.contents = readHfConfig(*source.object(), input.warnings, source.hints.family);
+     }},
 
     {"a study", "*.yaml *.yml",
      [](SourceText& source) { return !source.isJson() && isStudyText(source.start(), source.path); },
@@ -180,7 +183,7 @@ bool SourceText::isJson() const
 const JsonNode* SourceText::object()
 {
     if (!madeRoot && isJson())
-        madeRoot = JsonNode::parse(text, file());
+        madeRoot = JsonNode::parse(contains(start(), "\"model_type\"") ? withFiniteNumbers(text) : text, file());
     return madeRoot && madeRoot->isObject() ? &*madeRoot : nullptr;
 }
 

@@ -8,7 +8,7 @@ namespace shardscope {
 struct SourceText {
     std::filesystem::path path;
     std::string text;
-    const ColumnMap& columns;
+    const ReadHints& hints;
 
     std::string file() const { return path.string(); }
     /// Enough of it to recognise a table by.

@@ -16,14 +16,14 @@ RunTable* runsIn(Input& input)
     return benchmarks != nullptr ? &benchmarks->table : std::get_if<RunTable>(&input.contents);
 }
 
-Input readInputFile(const std::filesystem::path& path, const ColumnMap& columns, const Progress& progress)
+Input readInputFile(const std::filesystem::path& path, const ReadHints& hints, const Progress& progress)
 {
     Input input{path.string(), {}, {}};
     if (beginsLikeChromeTrace(path)) {
         input.contents = readChromeTrace(path, input.warnings, progress);
         return input;
     }
-    SourceText source{path, readText(path), columns};
+    SourceText source{path, readText(path), hints};
     for (const Format& format : allFormats()) {
         if (format.recognises(source)) {
             format.read(source, input);
@@ -37,9 +37,10 @@ Input readInputFile(const std::filesystem::path& path, const ColumnMap& columns,
         JsonNode::parse(source.text, input.path).fail("is JSON, but of no known format", adviceOnFormats());
     if (std::optional<TableGlimpse> glimpse = glimpseOf(source.text))
         throw UnknownColumns(input.path, "line 1",
-                             columns.empty() ? "is a table, but not with known columns"
-                                             : fmt::format("has too few of the columns that are named, such as \"{}\"",
-                                                           columns.front().header),
+                             hints.columns.empty()
+                                 ? "is a table, but not with known columns"
+                                 : fmt::format("has too few of the columns that are named, such as \"{}\"",
+                                               hints.columns.front().header),
                              std::move(*glimpse));
     throw InputError(input.path, "line 1", "is neither JSON nor a table with known columns", adviceOnFormats());
 }

@@ -42,19 +42,25 @@ bool holds(const Input& input)
 /// Null unless it holds runs or benchmarks.
 RunTable* runsIn(Input& input);
 
-/// Recognises the format by the content, and reads it. `columns` serves for a table that cannot be read without, or
-/// that has all the headers it names. Only traces report their progress. Throws InputError, or Cancelled.
-Input readInput(const std::filesystem::path& path, const ColumnMap& columns = {}, const Progress& progress = {});
+/// What the user says of a file that does not explain itself.
+struct ReadHints {
+    ColumnMap columns{};  ///< for a table that cannot be read without, or that has all the headers named
+    std::string family{}; ///< that a Hugging Face config is read as
+};
+
+/// Recognises the format by the content, and reads it. Only traces report their progress. Throws InputError, or
+/// Cancelled.
+Input readInput(const std::filesystem::path& path, const ReadHints& hints = {}, const Progress& progress = {});
 
 /// The part of readInput that is for a file.
-Input readInputFile(const std::filesystem::path& path, const ColumnMap& columns = {}, const Progress& progress = {});
+Input readInputFile(const std::filesystem::path& path, const ReadHints& hints = {}, const Progress& progress = {});
 
 /// Single layer profiles of one model, named one after another, become one input; so do the traces of a job's ranks,
 /// and a hostfile and its cluster file.
-std::vector<Input> readInputs(std::span<const std::string> paths, const ColumnMap& columns = {},
+std::vector<Input> readInputs(std::span<const std::string> paths, const ReadHints& hints = {},
                               const Progress& progress = {});
 std::vector<Input> readInputs(std::span<const std::string> paths,
-                              const std::function<ColumnMap(const std::string& path)>& columnsOf,
+                              const std::function<ReadHints(const std::string& path)>& hintsOf,
                               const Progress& progress);
 
 /// Throws InputError for two models, two clusters and so on, of which only one could take effect.

@@ -79,12 +79,12 @@ std::optional<Contents> readTracesIn(const fs::path& folder, Warnings& warnings,
 }
 
 /// Other tables, such as the numbers of a figure, are passed over.
-std::optional<RunTable> readResultsIn(const fs::path& folder, const ColumnMap& columns, Warnings& warnings)
+std::optional<RunTable> readResultsIn(const fs::path& folder, const ReadHints& hints, Warnings& warnings)
 {
     std::optional<RunTable> all;
     for (const fs::path& file : filesIn(folder, {".csv", ".tsv"})) {
         try {
-            Input input = readInputFile(file, columns);
+            Input input = readInputFile(file, hints);
             if (auto* table = std::get_if<RunTable>(&input.contents))
                 appendRuns(all ? *all : all.emplace(), std::move(*table));
             append(warnings, input.warnings);
@@ -113,7 +113,7 @@ bool mergeProfiles(Input& into, const Input& from)
     return true;
 }
 
-Contents readFolder(const fs::path& folder, const ColumnMap& columns, Warnings& warnings, const Progress& progress)
+Contents readFolder(const fs::path& folder, const ReadHints& hints, Warnings& warnings, const Progress& progress)
 {
     std::vector<JsonNode> profiles;
     for (const fs::path& file : metisProfilesIn(folder))
@@ -121,13 +121,13 @@ Contents readFolder(const fs::path& folder, const ColumnMap& columns, Warnings& 
     if (!profiles.empty())
         return readMetisProfiles(profiles, warnings);
     if (std::error_code error; fs::is_regular_file(folder / "config.json", error)) {
-        Input config = readInputFile(folder / "config.json");
+        Input config = readInputFile(folder / "config.json", hints);
         warnings = std::move(config.warnings);
         return std::move(config.contents);
     }
     if (const std::vector<fs::path> files = papayaFilesIn(folder); !files.empty())
         return readPapaya(files, folder, warnings);
-    if (std::optional<RunTable> results = readResultsIn(folder, columns, warnings))
+    if (std::optional<RunTable> results = readResultsIn(folder, hints, warnings))
         return std::move(*results);
     if (std::optional<Contents> traces = readTracesIn(folder, warnings, progress))
         return std::move(*traces);
@@ -138,27 +138,27 @@ Contents readFolder(const fs::path& folder, const ColumnMap& columns, Warnings& 
 
 } // namespace
 
-Input readInput(const fs::path& path, const ColumnMap& columns, const Progress& progress)
+Input readInput(const fs::path& path, const ReadHints& hints, const Progress& progress)
 {
     if (std::error_code error; !fs::is_directory(path, error))
-        return readInputFile(path, columns, progress);
+        return readInputFile(path, hints, progress);
     Input input{path.string(), {}, {}};
-    input.contents = readFolder(path, columns, input.warnings, progress);
+    input.contents = readFolder(path, hints, input.warnings, progress);
     return input;
 }
 
-std::vector<Input> readInputs(std::span<const std::string> paths, const ColumnMap& columns, const Progress& progress)
+std::vector<Input> readInputs(std::span<const std::string> paths, const ReadHints& hints, const Progress& progress)
 {
-    return readInputs(paths, [&](const std::string&) { return columns; }, progress);
+    return readInputs(paths, [&](const std::string&) { return hints; }, progress);
 }
 
 std::vector<Input> readInputs(std::span<const std::string> paths,
-                              const std::function<ColumnMap(const std::string& path)>& columnsOf,
+                              const std::function<ReadHints(const std::string& path)>& hintsOf,
                               const Progress& progress)
 {
     std::vector<Input> inputs;
     for (std::size_t index = 0; const std::string& path : paths) {
-        Input input = readInput(path, columnsOf(path), partOf(progress, index++, paths.size()));
+        Input input = readInput(path, hintsOf(path), partOf(progress, index++, paths.size()));
         if (inputs.empty() || !mergeProfiles(inputs.back(), input))
             inputs.push_back(std::move(input));
     }

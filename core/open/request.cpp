@@ -112,7 +112,7 @@ void requireHolds(bool holdsIt, const Input& input, const JsonNode& name, std::s
         refuseKind(input, fmt::format("Give a {}", wanted), name.where());
 }
 
-Input partNamed(OwnFormat format, const JsonNode& name, const std::filesystem::path& folder)
+Input partNamed(OwnFormat format, const JsonNode& name, const std::filesystem::path& folder, const ReadHints& hints)
 {
     const std::string text = name.isText() ? name.text() : "";
     std::error_code error;
@@ -126,7 +126,7 @@ Input partNamed(OwnFormat format, const JsonNode& name, const std::filesystem::p
         Contents part = readPart(format, name, warnings);
         return {text.empty() ? name.where() : text, std::move(part), std::move(warnings)};
     }
-    Input input = readInput(folder / text);
+    Input input = readInput(folder / text, hints);
     requireHolds(isPartOf(format, input), input, name, labelOf(format));
     return input;
 }

@@ -44,7 +44,8 @@ struct Request {
     Scope scope = Scope::OneStrategy;
     /// Where a new part or mode makes the strategy invalid, take the nearest valid one. Only the window asks for this.
     bool repairs = false;
-    std::string origin{}; ///< the file or the preset to name in a refusal
+    bool choosesStrategy = false; ///< one that suits the new model, unless something else brings one
+    std::string origin{};         ///< the file or the preset to name in a refusal
 
     /// Says whether the input is a scenario or a part of one.
     bool take(const Input& input);
@@ -72,7 +73,8 @@ void takeInputs(Request& request, std::vector<Input> inputs, Warnings& warnings)
 
 /// A preset's name, a description in place, or a file that holds such a part. A cluster may also be a device, groups
 /// of presets, or another tool's file. Paths start from `folder`. Throws InputError.
-Input partNamed(OwnFormat format, const JsonNode& name, const std::filesystem::path& folder = {});
+Input partNamed(OwnFormat format, const JsonNode& name, const std::filesystem::path& folder = {},
+                const ReadHints& hints = {});
 /// The file of a MAD-Max task, or a trainer's config, script or log.
 Input taskNamed(const JsonNode& name, const std::filesystem::path& folder = {});
 /// Nothing for "any".

@@ -1,4 +1,5 @@
 #include "core/base/text.h"
+#include "core/open/first_strategy.h"
 #include "core/open/request.h"
 #include "core/plan/classes.h"
 #include "core/presets/presets.h"
@@ -32,6 +33,10 @@ public:
         chooseBatch();
         applyPricing();
         applyCalibration();
+        if (m_request.choosesStrategy && !bringsStrategy()) {
+            if (std::optional<Scenario> chosen = withFirstStrategy(m_scenario, m_warnings))
+                return std::move(*chosen);
+        }
         repair();
         chooseMicroBatch();
         return std::move(m_scenario);

@@ -66,6 +66,26 @@ int FreezePlan::firstTrainedLayer(const Model& model) const
     return maxLayers;
 }
 
+std::string describeWeightFormats(const Scenario& scenario)
+{
+    const Workload& workload = scenario.workload;
+    EnumSet<NumberFormat> used{workload.weightFormat, workload.expertFormat};
+    forEachBlock(scenario.model, [&](const Block& block, int) {
+        const auto* formats = std::get_if<WeightFormats>(&block);
+        for (const WeightPart part : allOf<WeightPart>()) {
+            const bool isStated = workload.weightFormat != NumberFormat::Auto ||
+                                  (part == WeightPart::Experts && workload.expertFormat != NumberFormat::Auto);
+            used.insert(formats != nullptr && !isStated ? formats->parts[part] : NumberFormat::Auto);
+        }
+    });
+    std::vector<std::string> labels;
+    for (const NumberFormat format : allOf<NumberFormat>()) {
+        if (used.contains(format) && !isAnyOf(format, {NumberFormat::Auto, NumberFormat::Bits16}))
+            labels.emplace_back(labelOf(format));
+    }
+    return joined(labels, " and ");
+}
+
 std::string describeMode(const Model& model, const Workload& workload)
 {
     if (workload.mode == Mode::Train)

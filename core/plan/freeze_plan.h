@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/scenario/model.h"
+#include "core/scenario/scenario.h"
 #include "core/scenario/workload.h"
 
 namespace shardscope {
@@ -55,6 +56,9 @@ private:
     int m_joinLayer = 0;
     int m_firstTrained = maxLayers;
 };
+
+/// "fp8 and MXFP4": the formats that the workload or else the model gives weights. Empty if there are none.
+std::string describeWeightFormats(const Scenario& scenario);
 
 /// "fine-tuning with LoRA rank 16, embedding frozen", "inference, 128 new tokens"; empty for training.
 std::string describeMode(const Model& model, const Workload& workload);

@@ -57,6 +57,15 @@ void checkMode(const Scenario& scenario, RuleReport& report)
 
 void addModeCautions(const Scenario& scenario, Warnings& warnings)
 {
+    const Workload& workload = scenario.workload;
+    const bool trainsMatrices =
+        workload.mode == Mode::Train || (workload.mode == Mode::Finetune && workload.loraRank == 0);
+    if (const std::string formats = describeWeightFormats(scenario); trainsMatrices && !formats.empty())
+        warnings.push_back(fmt::format(
+            "weights that are trained are kept in the workload's precision, {}; only frozen ones and inference use {}",
+            keyOf(workload.precision), formats));
+    if (workload.mtpLayers > 0 && mtpLayersOf(scenario) == 0)
+        warnings.emplace_back("multi-token prediction is for training a decoder, and does nothing here");
     if (scenario.workload.mode == Mode::Inference)
         addInferenceCautions(scenario, warnings);
     else if (scenario.workload.mode == Mode::Finetune)

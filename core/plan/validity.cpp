@@ -151,7 +151,10 @@ private:
         const LayerClass layers = traits.layerClass;
         const int tp = m_strategy.hasPerStageDegrees() ? stageTp : tensorRanksOf(m_scenario, layers);
         if (traits.heads > 0)
-            checkHeads(traits.heads, stageTp);
+            checkHeads(traits, stageTp);
+        if (traits.groups > 0)
+            requireDivides(Rule::TpDividesGroups, stageTp, traits.groups,
+                           "{} groups of heads that share their weights");
         if (traits.kvHeads > 0 && traits.kvHeads != traits.heads) {
             if (traits.heads % traits.kvHeads != 0 && m_report.breaks(Rule::KvHeadsDivideHeads))
                 m_report.explain(
@@ -172,16 +175,21 @@ private:
         }
     }
 
-    void checkHeads(int heads, int tp)
+    void checkHeads(const BlockTraits& traits, int tp)
     {
-        requireDivides(Rule::TpDividesHeads, tp, heads, "{} attention heads");
-        const bool tradesHeads = m_strategy.cp > 1 && m_strategy.contextMethod == ContextMethod::AllToAll;
+        const int heads = traits.heads;
+        requireDivides(Rule::TpDividesHeads, tp, heads,
+                       traits.isRecurrent ? "{} heads of a recurrent layer" : "{} attention heads");
+        // A recurrence cannot go round a ring, so it trades tokens for heads under either method.
+        const bool tradesHeads =
+            m_strategy.cp > 1 && (traits.isRecurrent || m_strategy.contextMethod == ContextMethod::AllToAll);
         if (tradesHeads && heads % (std::int64_t{m_strategy.tp} * m_strategy.cp) != 0 &&
             !m_scenario.stack.unevenShards && m_report.breaks(Rule::CpDividesHeads))
             m_report.explain(
-                fmt::format("all-to-all context parallelism splits the {} heads, which tp {} × cp {} does not divide",
-                            heads, m_strategy.tp, m_strategy.cp),
-                "Lower cp, or use the ring method");
+                fmt::format("{} splits the {} heads, which tp {} × cp {} does not divide",
+                            traits.isRecurrent ? "a recurrent layer under cp" : "all-to-all context parallelism", heads,
+                            m_strategy.tp, m_strategy.cp),
+                traits.isRecurrent ? "Lower cp" : "Lower cp, or use the ring method");
     }
 
     void checkKvHeads(int kvHeads, int tp)

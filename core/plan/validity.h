@@ -49,6 +49,7 @@ enum class Rule : std::uint8_t {
     GroupOrder,
     SharesAddUp,
     DeviceRatesKnown,
+    TpDividesGroups,
 };
 
 /// The key is the reason as `search` counts it; the label is the setting to look at.
@@ -91,6 +92,7 @@ constexpr auto namesOf(Rule)
         {"the order does not name each group once", "device order"},
         {"a stage's shares do not add up", "stages"},
         {"the device's rates are not known", "cluster"},
+        {"tp does not divide the groups of heads", "tp"},
     });
 }
 

@@ -23,13 +23,7 @@ std::string folderOf(OwnFormat format)
 
 std::vector<fs::path> userFiles(OwnFormat format)
 {
-    std::vector<fs::path> files;
-    std::error_code absent;
-    for (const fs::directory_entry& entry : fs::directory_iterator(userPresetFolder() / folderOf(format), absent)) {
-        if (entry.path().extension() == ".json")
-            files.push_back(entry.path());
-    }
-    return files;
+    return userPresetFiles(folderOf(format), {".json"});
 }
 
 std::string nameOf(const fs::path& file)
@@ -96,6 +90,18 @@ fs::path userPresetFolder()
     const char* home = std::getenv("HOME");
     return (data != nullptr ? fs::path(data) : fs::path(home != nullptr ? home : "/") / ".local/share") /
            "shardscope/profiles";
+}
+
+std::vector<fs::path> userPresetFiles(std::string_view folder, std::initializer_list<std::string_view> extensions)
+{
+    std::vector<fs::path> files;
+    std::error_code absent;
+    for (const fs::directory_entry& entry : fs::directory_iterator(userPresetFolder() / folder, absent)) {
+        if (hasItem(extensions, entry.path().extension().string()))
+            files.push_back(entry.path());
+    }
+    std::ranges::sort(files);
+    return files;
 }
 
 std::vector<std::string> presetNames(OwnFormat format)

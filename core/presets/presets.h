@@ -14,9 +14,13 @@ namespace shardscope {
 inline constexpr std::string_view defaultClusterName = "dgx-h100";
 inline constexpr std::string_view defaultStackName = "default";
 
-/// Its models/, devices/, clusters/ and stacks/ add to the built-in presets, and win where a name is the same:
-/// $SHARDSCOPE_PROFILES, or else shardscope/profiles in the user's data folder.
+/// Its models/, families/, devices/, clusters/ and stacks/ add to the built-in presets, and win where a name is the
+/// same: $SHARDSCOPE_PROFILES, or else shardscope/profiles in the user's data folder.
 std::filesystem::path userPresetFolder();
+
+/// Those in one of its folders, sorted.
+std::vector<std::filesystem::path> userPresetFiles(std::string_view folder,
+                                                   std::initializer_list<std::string_view> extensions);
 
 /// A preset is named after its file. Sorted by name, numbers by their value.
 std::vector<std::string> presetNames(OwnFormat format);

@@ -56,11 +56,30 @@ std::vector<Block> readBlocks(const JsonNode& list, std::size_t fewest, Warnings
 {
     std::vector<Block> blocks;
     for (const JsonNode& node : itemsBetween(list, fewest, maxBlocksPerLayer)) {
-        Block& block = blocks.emplace_back(
-            defaultBlock(node.at("block").choice(blockNames), std::make_index_sequence<blockNames.size()>()));
+        Block& block = blocks.emplace_back(blockNamed(node.at("block")));
         node.read(fieldsOf(block), {"block"}, warnings);
     }
     return blocks;
+}
+
+/// Each character of the pattern is a layer of the kind with that name.
+void readPattern(const JsonNode& pattern, const JsonNode& kinds, Model& model, Warnings& warnings)
+{
+    std::map<std::string, std::vector<Block>> layers;
+    for (const std::string& kind : kinds.keys())
+        layers[kind] = readBlocks(kinds.at(kind), 1, warnings);
+    std::string letters = pattern.text();
+    std::erase(letters, ' ');
+    if (letters.empty() || letters.size() > maxLayers)
+        pattern.fail(fmt::format("the pattern has {} layers", letters.size()),
+                     fmt::format("Give from 1 to {}", maxLayers));
+    for (std::size_t index = 0; index < letters.size(); ++index) {
+        const auto layer = layers.find(letters.substr(index, 1));
+        if (layer == layers.end())
+            pattern.fail(fmt::format("layer {} is of none of the kinds", index),
+                         "Use one character of these for each: " + joined(kinds.keys(), " "));
+        appendLayer(model, layer->second);
+    }
 }
 
 JsonValue blocksJson(const std::vector<Block>& blocks)
@@ -232,6 +251,11 @@ std::optional<OwnFormat> ownFormatOf(const JsonNode& root)
     return root.at(formatKey).choice<OwnFormat>();
 }
 
+Block blockNamed(const JsonNode& name)
+{
+    return defaultBlock(name.choice(blockNames), std::make_index_sequence<blockNames.size()>());
+}
+
 void checkShape(const JsonNode& node, const Model& model)
 {
     if (layerCount(model) > maxLayers)
@@ -255,16 +279,20 @@ Model readModel(const JsonNode& node, Warnings& warnings)
 {
     const JsonNode object = resolved(node, OwnFormat::Model);
     Model model;
-    object.read(fieldsOf(model), {formatKey, versionKey, "input", "layers", "output", "profiles", "numerics"},
+    object.read(fieldsOf(model), {formatKey, versionKey, "input", "layers", "kinds", "output", "profiles", "numerics"},
                 warnings);
     if (const std::optional<JsonNode> numerics = object.find("numerics"))
         numerics->read(fieldsOf(model.numerics.emplace()), {}, warnings);
     if (const std::optional<JsonNode> input = object.find("input"))
         model.input = readBlocks(*input, 0, warnings);
-    for (const JsonNode& item : itemsBetween(object.at("layers"), 1, maxLayers)) {
-        LayerGroup& group = model.layers.emplace_back();
-        item.read(fieldsOf(group), {"blocks"}, warnings);
-        group.blocks = readBlocks(item.at("blocks"), 1, warnings);
+    if (const JsonNode layers = object.at("layers"); layers.isText() && object.mentions("kinds")) {
+        readPattern(layers, object.at("kinds"), model, warnings);
+    } else {
+        for (const JsonNode& item : itemsBetween(layers, 1, maxLayers)) {
+            LayerGroup& group = model.layers.emplace_back();
+            item.read(fieldsOf(group), {"blocks"}, warnings);
+            group.blocks = readBlocks(item.at("blocks"), 1, warnings);
+        }
     }
     if (const std::optional<JsonNode> output = object.find("output"))
         model.output = readBlocks(*output, 0, warnings);

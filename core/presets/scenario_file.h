@@ -50,6 +50,9 @@ CollectiveFit allReduceFit(int ranks, double secondsPerByte, double fixedSeconds
 std::vector<CollectiveFit> readCollectiveFits(const JsonNode& owner, Warnings& warnings);
 void writeCollectiveFits(nlohmann::ordered_json& owner, std::span<const CollectiveFit> fits);
 
+/// A block of the type that `name` spells, with its defaults.
+Block blockNamed(const JsonNode& name);
+
 /// Refuses, at `node`, a model that is too large or has its tables out of place.
 void checkShape(const JsonNode& node, const Model& model);
 

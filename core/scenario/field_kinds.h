@@ -65,6 +65,12 @@ inline Field normCount(int& norms)
             count(norms, 0, 2)};
 }
 
+inline Field sideBySide(bool& parallel)
+{
+    return {"parallel", "Side by side", "It reads the same input as the block before, and one sum takes both outputs.",
+            &parallel};
+}
+
 inline Fields identity(std::string& name, std::string& source, Fields others)
 {
     others.insert(others.begin(), {{"name", "Name", "What it is called in the window and in figures.", &name, required},

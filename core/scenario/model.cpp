@@ -28,6 +28,28 @@ bool anyBlock(const Model& model, bool BlockTraits::* trait)
     return found;
 }
 
+Features featuresOf(const Model& model)
+{
+    Features features;
+    forEachBlock(model, [&](const Block& block, int) { features.insert(blockTraitsOf(block).features); });
+    return features;
+}
+
+std::vector<Block> mtpLayerOf(const Model& model)
+{
+    const auto mixes = [](const Block& block) { return blockTraitsOf(block).mixing != Mixing::None; };
+    std::vector<Block> blocks = model.layers.back().blocks;
+    if (std::ranges::any_of(blocks, mixes))
+        return blocks;
+    const Block* attention = nullptr;
+    forEachBlock(model, [&](const Block& block, int) {
+        attention = mixes(block) && !blockTraitsOf(block).isRecurrent ? &block : attention;
+    });
+    if (attention != nullptr)
+        blocks.insert(blocks.begin(), *attention);
+    return blocks;
+}
+
 BlockTraits mixerOf(const Model& model)
 {
     for (const LayerGroup& group : model.layers) {
@@ -123,12 +145,14 @@ std::int64_t activeParameterCount(const Model& model)
 
 std::int64_t parametersPerExpert(const Model& model, const Experts& experts)
 {
-    return std::int64_t{model.hidden} * experts.inner * (experts.gated ? 3 : 2);
+    const std::int64_t width = experts.latent > 0 ? experts.latent : model.hidden;
+    const std::int64_t up = std::int64_t{experts.inner} * (experts.gated ? 2 : 1);
+    return width * (up + experts.inner) + (experts.bias ? up + width : 0);
 }
 
 std::int64_t parametersPerNorm(const Model& model, std::int64_t width)
 {
-    return model.norm == Norm::Layer ? 2 * width : width;
+    return model.norm == Norm::Layer ? 2 * width : model.norm == Norm::Weightless ? 0 : width;
 }
 
 double mostImbalance(const Experts& experts, int ep)

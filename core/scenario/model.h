@@ -6,6 +6,9 @@
 #include "core/scenario/blocks/heads.h"
 #include "core/scenario/blocks/mlp.h"
 #include "core/scenario/blocks/profiled.h"
+#include "core/scenario/blocks/recurrent.h"
+#include "core/scenario/blocks/residual.h"
+#include "core/scenario/blocks/weight_formats.h"
 #include "core/scenario/numerics.h"
 #include "core/scenario/profile.h"
 
@@ -18,16 +21,21 @@ namespace shardscope {
 
 inline constexpr int maxLayers = 10'000;
 
-enum class Norm : std::uint8_t { Layer, Rms };
+enum class Norm : std::uint8_t { Layer, Rms, LayerWithoutBias, Weightless };
 
 constexpr auto namesOf(Norm)
 {
-    return std::to_array<EnumName>({{"layer", "LayerNorm"}, {"rms", "RMSNorm"}});
+    return std::to_array<EnumName>({{"layer", "LayerNorm"},
+                                    {"rms", "RMSNorm"},
+                                    {"layer_without_bias", "LayerNorm without a bias"},
+                                    {"weightless", "Norm without weights"}});
 }
 
 /// A block has a `name`, `traits()`, `parameters()` and `fields()`. Its operations are in core/engine/blocks.
-using Block = std::variant<Embedding, PatchEmbedding, Attention, LatentAttention, FeedForward, Experts, Head,
-                           Classifier, Dense, SquaredError, Profiled, EmbeddingTables>;
+using Block =
+    std::variant<Embedding, PatchEmbedding, Attention, LatentAttention, FeedForward, Experts, Head, Classifier, Dense,
+                 SquaredError, Profiled, EmbeddingTables, CompressedAttention, LinearAttention, Mamba1, Mamba2,
+                 ShortConvolution, LayerEmbedding, HyperConnection, Vectors, WeightFormats>;
 
 /// A run of identical layers. Pipeline stages are cut between layers.
 struct LayerGroup {
@@ -55,6 +63,7 @@ struct Model {
     std::vector<Block> output; ///< on the last stage
     ProfileTable profiles;     ///< what Profiled blocks refer to
     std::optional<Numerics> numerics{};
+    NumberFormat cacheFormat = NumberFormat::Auto;
 
     bool operator==(const Model&) const = default;
 };
@@ -71,6 +80,12 @@ LayerClass classOf(const Block& block);
 
 /// Whether some block of the model has the trait.
 bool anyBlock(const Model& model, bool BlockTraits::* trait);
+
+Features featuresOf(const Model& model);
+
+/// The layer that each depth of multi-token prediction adds: one like the last. Where layers are single blocks, that is
+/// the last attention with the last MLP.
+std::vector<Block> mtpLayerOf(const Model& model);
 
 /// Those of the first block in which tokens see each other. The defaults if there is none.
 BlockTraits mixerOf(const Model& model);

@@ -24,6 +24,8 @@ Fields fieldsOf(Model& model)
             {"embedding_value_bytes", "Bytes of an embedding value",
              "Tables are often narrower than the other weights.",
              count(model.embeddingValueBytes, 0, 8, "As the precision")},
+            {"cache_format", "Cache's format", "Of the keys and values, where a checkpoint states one.",
+             choice(model.cacheFormat)},
         });
 }
 
@@ -33,8 +35,11 @@ Fields fieldsOf(Numerics& numerics)
     return {
         {"norm_epsilon", "Norm epsilon", "Added to the variance in each norm.", upTo(numerics.normEpsilon, 1)},
         {"activation", "Activation", "Of the MLP, or of its gate.", choice(numerics.activation)},
-        {"parallel_residual", "Parallel residual", "Attention and the MLP read the same input.",
-         &numerics.parallelResidual},
+        {"activation_limit", "Activation's limit", "A gated MLP clamps its two branches to this; 0 for no limit.",
+         upTo(numerics.activationLimit, 1e9)},
+        {"linear_offset", "Linear offset", "It is added to the branch that is not the gate.",
+         upTo(numerics.linearOffset, 1e9)},
+        {"unusual", "Unusual", "What else it computes that a plain decoder does not, in words.", &numerics.unusual},
         {"rope_base", "Rotary base", "Also called theta.", upTo(numerics.ropeBase, 1e15)},
         {"rope_share", "Rotary share", "The part of a head that is rotated.", upTo(numerics.ropeShare, 1)},
         {"rope_scaling", "Rotary scaling", "How positions are stretched to a longer sequence.",

@@ -35,7 +35,9 @@ constexpr auto namesOf(RouterScore)
 struct Numerics {
     double normEpsilon = 1e-5;
     Activation activation = Activation::Silu;
-    bool parallelResidual = false;
+    double activationLimit = 0;
+    double linearOffset = 0;
+    std::string unusual{};
 
     // Rotary positions
     double ropeBase = 10'000;

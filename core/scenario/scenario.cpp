@@ -32,6 +32,19 @@ int newTokensOf(const Scenario& scenario)
     return scenario.workload.mode == Mode::Inference && isDecoder(scenario.model) ? scenario.workload.newTokens : 0;
 }
 
+int mtpLayersOf(const Scenario& scenario)
+{
+    const Workload& workload = scenario.workload;
+    return workload.mtpLayers > 0 && workload.mode != Mode::Inference && isDecoder(scenario.model) ? workload.mtpLayers
+                                                                                                   : 0;
+}
+
+NumberFormat cacheFormatOf(const Scenario& scenario)
+{
+    const NumberFormat stated = scenario.workload.cacheFormat;
+    return stated != NumberFormat::Auto ? stated : scenario.model.cacheFormat;
+}
+
 int expertTp(const Scenario& scenario)
 {
     const Strategy& strategy = scenario.strategy;

@@ -31,6 +31,12 @@ bool countsTokens(const Scenario& scenario);
 /// For each sample; 0 unless the workload is inference with a decoder.
 int newTokensOf(const Scenario& scenario);
 
+/// 0 unless a decoder is trained.
+int mtpLayersOf(const Scenario& scenario);
+
+/// The workload's, or else the model's.
+NumberFormat cacheFormatOf(const Scenario& scenario);
+
 /// How many devices share one expert: tp or 1.
 int expertTp(const Scenario& scenario);
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/base/enums.h"
+#include "core/scenario/blocks/weight_formats.h"
 
 #include <cstdint>
 
@@ -10,6 +11,7 @@ inline constexpr int maxGlobalBatch = 1 << 30;
 inline constexpr int maxSequenceLength = 1 << 24;
 
 inline constexpr int maxNewTokens = 1 << 20;
+inline constexpr int maxMtpLayers = 16;
 inline constexpr int maxLoraRank = 1 << 12;
 
 inline constexpr double fp32Bytes = 4;
@@ -92,6 +94,11 @@ struct Workload {
     Freezing frozen{};
     int loraRank = 0;  ///< in fine-tuning; 0 trains the weights themselves
     int newTokens = 1; ///< that a decoder generates in inference; 0 is a forward pass that caches nothing
+    int mtpLayers = 0; ///< the depths of multi-token prediction in training
+    // Of weights that are not trained, and of the cache. Auto leaves each to the model.
+    NumberFormat weightFormat = NumberFormat::Auto;
+    NumberFormat expertFormat = NumberFormat::Auto; ///< Auto follows `weightFormat` first
+    NumberFormat cacheFormat = NumberFormat::Auto;
 
     bool operator==(const Workload&) const = default;
 };

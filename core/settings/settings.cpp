@@ -42,6 +42,11 @@ bool followsDegrees(const Scenario& scenario)
     return !hasOwnStrategy(scenario, mainClassOf(scenario.model));
 }
 
+bool storesWeights(const Scenario& scenario)
+{
+    return scenario.workload.mode != Mode::Train && scenario.model.profiles.empty();
+}
+
 template <LayerClass Layers>
 bool hasLayers(const Scenario& scenario)
 {
@@ -171,6 +176,33 @@ constexpr auto settingTable = std::to_array<Setting>({
      .help = "Freeze every weight, and train adapters of this rank in the layers that are not frozen otherwise.",
      .group = SettingGroup::Workload, .domain = counts(0, maxLoraRank, "Off"),
      .access = ofWorkload<&Workload::loraRank>, .uses = {Use::Vetted}, .mode = Mode::Finetune},
+
+    {.id = SettingId::MtpLayers, .key = "mtp_layers", .label = "MTP layers",
+     .help = "Multi-token prediction: each depth adds a layer and logits of its own on the last stage.",
+     .group = SettingGroup::Workload, .domain = counts(0, maxMtpLayers, "Off"),
+     .access = ofWorkload<&Workload::mtpLayers>, .uses = {Use::TrainingOnly, Use::Vetted},
+     .exists = [](const Scenario& scenario) {
+         return isDecoder(scenario.model) && scenario.workload.mode != Mode::Inference;
+     }},
+    {.id = SettingId::WeightBits, .key = "weight_bits", .label = "Weights",
+     .help = "How the layers' matrices are stored in inference, or while they are frozen: 16, 8, 4, fp8, int8, mxfp4, "
+             "nvfp4, awq, gptq or nf4.",
+     .group = SettingGroup::Workload, .domain = choiceOf<NumberFormat>,
+     .access = ofWorkload<&Workload::weightFormat>, .uses = {Use::Vetted}, .spellings = {.value = "N|FORMAT"},
+     .usual = "as the config says",
+     .exists = storesWeights},
+    {.id = SettingId::ExpertBits, .key = "expert_bits", .label = "Experts' weights",
+     .help = "The same for the routed experts alone.",
+     .group = SettingGroup::Workload, .domain = choiceOf<NumberFormat>,
+     .access = ofWorkload<&Workload::expertFormat>, .uses = {Use::Vetted},
+     .spellings = {.brief = "Experts", .value = "N|FORMAT"}, .usual = "as the other weights",
+     .exists = [](const Scenario& scenario) { return storesWeights(scenario) && expertsOf(scenario.model); }},
+    {.id = SettingId::KvBits, .key = "kv_bits", .label = "KV cache",
+     .help = "How cached keys and values are stored, in the same words. A recurrent state stays in fp32.",
+     .group = SettingGroup::Workload, .domain = choiceOf<NumberFormat>,
+     .access = ofWorkload<&Workload::cacheFormat>, .uses = {Use::Vetted}, .spellings = {.value = "N|FORMAT"},
+     .usual = "as the config says", .mode = Mode::Inference,
+     .exists = [](const Scenario& scenario) { return isDecoder(scenario.model); }},
 
     frozenPart<&Freezing::embedding>(SettingId::FreezeEmbedding, "freeze_embedding", "Freeze embedding", "Embedding",
         "Freeze the embedding or the tables, and a head that is tied to them.", [](const Scenario& scenario) {

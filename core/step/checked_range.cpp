@@ -57,9 +57,14 @@ void addModel(Aspects& aspects, const Model& model, const Workload& workload)
     }
     forEachBlock(model, [&](const Block& block, int) {
         const BlockTraits traits = blockTraitsOf(block);
-        aspects.addIf(!traits.isChecked, lowercase(blockNames[block.index()].label));
-        aspects.addIf(traits.windowTokens > 0 && traits.windowTokens < workload.sequence, "sliding windows");
+        aspects.addIf(!traits.isChecked && traits.features.empty(), lowercase(blockNames[block.index()].label));
+        aspects.addIf(traits.windowTokens > 0 && traits.windowTokens < workload.sequence &&
+                          !traits.features.contains(Feature::ChunkedAttention),
+                      "sliding windows");
     });
+    const Features features = featuresOf(model);
+    for (const Feature feature : allOf<Feature>())
+        aspects.addIf(features.contains(feature), labelOf(feature));
     const auto parameters = static_cast<double>(parameterCount(model));
     aspects.addIf(parameters < fewestParameters || parameters > mostParameters, "a model of this size");
     aspects.addIf(workload.sequence < shortestSequence || workload.sequence > longestSequence,
@@ -93,6 +98,8 @@ std::vector<std::string> uncheckedAspects(const Scenario& scenario)
     const Workload& workload = scenario.workload;
     aspects.addIf(bytesPerElement(workload.precision) != bytesPerElement(Precision::Bf16), keyOf(workload.precision));
     aspects.addIf(workload.mode != Mode::Train, lowercase(labelOf(workload.mode)));
+    aspects.addIf(mtpLayersOf(scenario) > 0, "multi-token prediction");
+    aspects.addIf(workload.mode != Mode::Train && !describeWeightFormats(scenario).empty(), "quantized weights");
     aspects.addIf(hasClassStrategies(scenario), "strategies per layer class");
     aspects.addIf(scenario.workload.optimizer != Optimizer::Adam, labelOf(scenario.workload.optimizer));
     addStrategy(aspects, scenario.strategy);

@@ -149,7 +149,7 @@ private:
     {
         JobInput all;
         for (const auto& [path, isMeasured] : pathsOf(inputs)) {
-            Input input = readInput(path, inputs.columns);
+            Input input = readInput(path, {inputs.columns});
             append(notes, input.warnings);
             const auto* described = std::get_if<MeasuredTable>(&input.contents);
             if (RunTable* table = runsIn(input)) {

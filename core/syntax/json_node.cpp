@@ -3,6 +3,7 @@
 #include "core/base/quantity.h"
 #include "core/base/ranges.h"
 #include "core/base/text.h"
+#include "core/base/units.h"
 #include "core/syntax/json_parsing.h"
 
 #include <fmt/core.h>
@@ -60,11 +61,11 @@ JsonNode::JsonNode(std::shared_ptr<const Document> document, const json* value, 
 {
 }
 
-JsonNode JsonNode::of(json value, std::string file)
+JsonNode JsonNode::of(json value, std::string file, std::string place)
 {
     auto document = std::make_shared<const Document>(Document{std::move(value), std::move(file)});
     const json* root = &document->root;
-    return {std::move(document), root, {}};
+    return {std::move(document), root, std::move(place)};
 }
 
 JsonNode JsonNode::parse(std::string_view text, std::string file)
@@ -76,9 +77,7 @@ JsonNode JsonNode::parse(std::string_view text, std::string file)
 JsonNode JsonNode::parseLine(std::string_view text, std::string file, int line)
 {
     json root = parseJson(text, file, line);
-    JsonNode node = of(std::move(root), std::move(file));
-    node.m_place = fmt::format("line {}", line);
-    return node;
+    return of(std::move(root), std::move(file), fmt::format("line {}", line));
 }
 
 std::string JsonNode::written() const
@@ -88,16 +87,12 @@ std::string JsonNode::written() const
 
 JsonNode JsonNode::ofFlag(std::string flag, std::string_view value)
 {
-    JsonNode node = of(value, {});
-    node.m_place = std::move(flag);
-    return node;
+    return of(value, {}, std::move(flag));
 }
 
 JsonNode JsonNode::ofValue(std::string place, double value)
 {
-    JsonNode node = of(value, {});
-    node.m_place = std::move(place);
-    return node;
+    return of(value, {}, std::move(place));
 }
 
 const std::string& JsonNode::file() const
@@ -159,6 +154,16 @@ std::vector<JsonNode> JsonNode::items() const
     return mapped(*m_value, [&](const json& item) {
         return JsonNode(m_document, &item, fmt::format("{}[{}]", m_place, index++));
     });
+}
+
+JsonNode JsonNode::item(std::size_t index) const
+{
+    if (!isList())
+        fail(shown() + " is not a list", "Write it as [ ... ]");
+    if (index >= m_value->size())
+        fail(fmt::format("the list has only {}", formatCount(std::ssize(*m_value), "entry", "entries")),
+             "Give one for each layer");
+    return {m_document, &(*m_value)[index], fmt::format("{}[{}]", m_place, index)};
 }
 
 double JsonNode::number(double minimum, double maximum) const

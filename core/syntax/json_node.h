@@ -22,7 +22,7 @@ public:
     static JsonNode parseLine(std::string_view text, std::string file, int line);
 
     /// A value that was read from another notation.
-    static JsonNode of(nlohmann::json value, std::string file);
+    static JsonNode of(nlohmann::json value, std::string file, std::string place = {});
 
     /// A value typed on the command line, to be read and checked like one from a file.
     static JsonNode ofFlag(std::string flag, std::string_view value);
@@ -32,6 +32,7 @@ public:
 
     const std::string& file() const;
     bool isFlag() const { return file().empty() && isText(); }
+    const nlohmann::json& value() const { return *m_value; }
     bool isObject() const;
     bool isList() const;
     bool isText() const;
@@ -43,6 +44,7 @@ public:
     std::optional<JsonNode> find(std::string_view key) const;
     JsonNode at(std::string_view key) const;
     std::vector<JsonNode> items() const;
+    JsonNode item(std::size_t index) const;
     /// Those of the list under that key; none if it is absent or null.
     std::vector<JsonNode> itemsAt(std::string_view key) const;
     std::vector<std::string> keys() const;

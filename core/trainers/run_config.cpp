@@ -61,7 +61,8 @@ Scenario withConfig(Scenario scenario, const RunConfig& config, Warnings& notes)
     workload = {.globalBatch = workload.globalBatch,
                 .sequence = config.sequence.value_or(workload.sequence),
                 .precision = config.precision.value_or(workload.precision),
-                .optimizer = config.optimizer.value_or(workload.optimizer)};
+                .optimizer = config.optimizer.value_or(workload.optimizer),
+                .mtpLayers = config.mtpLayers};
     settleGpus(scenario, config, notes);
     settleBatch(scenario, config);
     if (config.shardingGroups > 1 && strategy.zero != Zero::Off)

@@ -34,6 +34,7 @@ struct RunConfig {
     std::optional<int> sequence{};
     std::optional<Precision> precision{};
     std::optional<Optimizer> optimizer{};
+    int mtpLayers = 0;
     int shardingGroups = 1; ///< each holds all the state
     int expertTp = 0;       ///< 0 where it is not stated
     /// Sets what depends on the model, once all else is in place.

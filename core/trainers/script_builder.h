@@ -52,4 +52,10 @@ private:
 /// The flags from which Megatron-LM builds the model.
 void addMegatronModel(ScriptBuilder& builder);
 
+/// Those of its linear attention, Mamba layers and indexer.
+void addMegatronMixers(ScriptBuilder& builder);
+
+/// "([0]*3+[1]*58)", with a 1 for the layers that have such a block; empty if they all do.
+std::string megatronPatternOf(const Model& model, bool (*isMarked)(const Block&));
+
 } // namespace shardscope

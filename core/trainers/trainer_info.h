@@ -17,6 +17,8 @@ struct TrainerInfo {
     EnumSet<Schedule> schedules;
     EnumSet<Precision> precisions;
     EnumSet<Optimizer> optimizers;
+    std::optional<Features> features{}; ///< nothing where it takes the user's own model, whatever that has
+    bool predictsMoreTokens = false;    ///< it has multi-token prediction
     /// Adds the rules of its own that a strategy breaks.
     void (*check)(TrainerCheck& check);
     LaunchSettings (*write)(ScriptBuilder builder);
@@ -42,6 +44,8 @@ inline const TrainerInfo& infoOf(Trainer trainer)
     return torchtitanTomlTrainer;
 }
 
+inline constexpr std::string_view ownModelRemedy = "Choose a trainer that takes your own model, such as deepspeed";
+
 /// What the trainers' rules share: the scenario as they all see it, and the list of what it breaks.
 class TrainerCheck {
 public:
@@ -54,8 +58,10 @@ public:
     const Schedule schedule;
     const int microBatches;
     const Recompute recompute; ///< of the layers beyond the strategy's `recomputeLayers`
-    int heads = 0;             ///< this and the next are those of the first attention; 0 without one
+    int heads = 0; ///< this and the next are what those of all attention blocks share as a divisor; 0 without one
     int kvHeads = 0;
+    Features features;
+    bool hasRecurrence = false;
 
     /// `values` fill the braces of the cause.
     template <class... Values>
@@ -76,6 +82,12 @@ private:
     Wording m_wording;
     std::vector<BrokenRule> m_broken;
 };
+
+/// Megatron-LM builds a model with Mamba layers from a pattern, in which each block counts as a layer.
+inline bool isMegatronHybrid(const Model& model)
+{
+    return findBlock<Mamba2>(model) != nullptr;
+}
 
 void checkMegatron(TrainerCheck& check);
 void checkDeepSpeed(TrainerCheck& check);

@@ -4,6 +4,8 @@
 #include "core/scenario/calibration.h"
 #include "core/trainers/trainer_info.h"
 
+#include <numeric>
+
 namespace shardscope {
 namespace {
 
@@ -29,6 +31,11 @@ void checkWhatAllAsk(TrainerCheck& check)
                   "Use --precision bf16", keyOf(workload.precision));
     check.require(trainer.optimizers.contains(workload.optimizer), {}, "it has no {}", "Use --optimizer adam",
                   labelOf(workload.optimizer));
+    check.require(trainer.predictsMoreTokens || mtpLayersOf(scenario) == 0, {},
+                  "these settings cannot ask for multi-token prediction", "Use --mtp-layers 0, or --for megatron");
+    for (const Feature feature : allOf<Feature>())
+        check.require(!check.features.contains(feature) || !trainer.features || trainer.features->contains(feature), {},
+                      "it has no {}", ownModelRemedy, labelOf(feature));
 }
 
 } // namespace
@@ -44,11 +51,13 @@ TrainerCheck::TrainerCheck(const Scenario& checked, std::span<const int> layers,
                                                                                       : strategy.recompute),
       m_wording(wording)
 {
-    const BlockTraits mixer = mixerOf(scenario.model);
-    if (mixer.heads > 0) {
-        heads = mixer.heads;
-        kvHeads = mixer.kvHeads;
-    }
+    forEachBlock(scenario.model, [this](const Block& block, int) {
+        const BlockTraits traits = blockTraitsOf(block);
+        features.insert(traits.features);
+        hasRecurrence = hasRecurrence || traits.isRecurrent;
+        heads = std::gcd(heads, traits.isRecurrent ? 0 : traits.heads);
+        kvHeads = std::gcd(kvHeads, traits.kvHeads);
+    });
 }
 
 void TrainerCheck::requireSchedule(std::string_view remedy)

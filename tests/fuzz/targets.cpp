@@ -14,6 +14,7 @@
 #include "core/presets/scenario_file.h"
 #include "core/runs/run_filter.h"
 #include "core/study/study.h"
+#include "core/syntax/expression.h"
 #include "core/syntax/text_file.h"
 #include "core/trainers/readers.h"
 #include "tests/fuzz/uses.h"
@@ -131,11 +132,16 @@ void typed(std::string_view bytes)
     const std::string text(bytes.substr(bytes.empty() ? 0 : 1));
     parseCount(text);
     parseQuantity(text, "GB/s");
-    switch (choice % 5) {
-    case 0: parseAllowed(static_cast<SettingId>(choice / 5 % enumCount<SettingId>), text, {}); break;
+    switch (choice % 6) {
+    case 0: parseAllowed(static_cast<SettingId>(choice / 6 % enumCount<SettingId>), text, {}); break;
     case 1: samplesImpliedBy(parseStages(text, {}, {})); break;
     case 2: RunFilter{text}.accepts({}); break;
     case 3: formatAmount(evaluate(text, [](std::string_view) { return Amount{2}; })); break;
+    case 4:
+        Expression(JsonNode::ofFlag({}, text)).evaluate([](const std::string& name) {
+            return JsonNode::parse(name.size() > 1 ? "[2, {}]" : "2", {});
+        });
+        break;
     default: flagsOf(styleOf({{"--size", text}})); break;
     }
 }
@@ -143,7 +149,7 @@ void typed(std::string_view bytes)
 constexpr auto all = std::to_array<Target>({
     {"any-file", anyFile},
     {"scenario", scenario},
-    {"hf-config", ofJson<readHfConfig>},
+    {"hf-config", ofJson<[](const JsonNode& root, Warnings& warnings) { return readHfConfig(root, warnings); }>},
     {"deepspeed", ofJson<readDeepSpeedConfig>},
     {"calibration", calibration},
     {"madmax", madMax},

@@ -1,5 +1,6 @@
 #include "tests/support/fixtures.h"
 
+#include "core/base/ranges.h"
 #include "core/engine/timeline.h"
 #include "core/plan/classes.h"
 #include "core/presets/presets.h"
@@ -84,6 +85,25 @@ void drawClasses(Scenario& scenario, const Picker& pick)
 
 } // namespace
 
+Model modelOfConfig(std::string keys)
+{
+    std::ranges::replace(keys, '\'', '"');
+    return std::get<Model>(inputOf('{' + keys + '}').contents);
+}
+
+std::span<const Model> modelsOfEveryBlock()
+{
+    static const std::vector<Model> models = mapped(
+        std::array{
+            "'qwen3_next'", "'nemotron_h','hybrid_override_pattern':'MEM*-EME','moe_latent_size':1024", "'jamba'",
+            "'deepseek_v32','quantization_config':{'quant_method':'fp8'}", "'deepseek_v4'", "'hy_v4'",
+            "'llama4_text','attention_chunk_size':300", "'gpt_oss','quantization_config':{'quant_method':'mxfp4'}",
+            "'gemma4_text','num_kv_shared_layers':2,'attention_k_eq_v':true", "'falcon_h1','mamba_n_groups':4",
+            "'lfm2','full_attn_idxs':[2]", "'kimi_linear'", "'minimax'", "'gptj'", "'mllama_text_model'", "'laguna'"},
+        [](const char* keys) { return modelOfConfig(std::string("'num_hidden_layers':8,'model_type':") + keys); });
+    return models;
+}
+
 Scenario randomScenario(std::mt19937& random)
 {
     const Picker pick{random};
@@ -95,6 +115,8 @@ Scenario randomScenario(std::mt19937& random)
                    dp, pick({1, 2, 4}), pick({1, 2, 3, 4}), dp * microBatch * pick({1, 2, 7, 8}), pick({16, 1024}));
     for (LayerGroup& group : scenario.model.layers)
         group.repeat = std::min(group.repeat, 10);
+    if (pick({true, false, false}))
+        scenario.model = modelsOfEveryBlock()[random() % modelsOfEveryBlock().size()];
     // The degrees, the batch and the layer classes must agree with each other, so they are chosen by hand.
     for (const Setting* setting : settingsBeyond({SettingId::GlobalBatch, SettingId::Sequence, SettingId::Dp,
                                                   SettingId::Tp, SettingId::Pp, SettingId::MicroBatch})) {

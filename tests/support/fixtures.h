@@ -49,6 +49,12 @@ QList<Rule> brokenRules(const Scenario& scenario);
 /// What a file with these bytes is read as.
 Input inputOf(std::string_view bytes);
 
+/// Of a Hugging Face config with these keys, in which ' stands for ".
+Model modelOfConfig(std::string keys);
+
+/// Eight layers each of families that together have every kind of block.
+std::span<const Model> modelsOfEveryBlock();
+
 /// A model of four body layers between an embedding and a head, with round figures, profiled on "A100" at tp 1:
 ///   batch 1: 1, 30, 30, 30, 30, 2 ms, a gap of 6 ms, 3 ms of loading and 12 ms for the optimizer
 ///   batch 2: twice the layer times; each layer's memory is 1000 MiB and 100 MiB a sample; its weights are 100 MiB

@@ -53,7 +53,7 @@ std::string writeBenchmarks(const Scratch& scratch)
 std::shared_ptr<const RunTable> runsOf(const std::vector<std::string>& paths, const ColumnMap& columns)
 {
     auto all = std::make_shared<RunTable>();
-    for (Input& input : readInputs(paths, columns))
+    for (Input& input : readInputs(paths, {columns}))
         appendRuns(*all, std::move(*runsIn(input)));
     return all;
 }

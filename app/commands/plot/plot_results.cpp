@@ -134,13 +134,13 @@ Agreement fromDescribedRuns(std::span<const Input> inputs, const Arguments& argu
 
 std::vector<Input> plotInputsFrom(const Arguments& arguments)
 {
-    const ColumnMap columns = columnsFrom(arguments);
-    std::vector<Input> inputs = readShowingProgress(std::span(arguments.operands).subspan(1), columns);
+    const ReadHints hints = hintsFrom(arguments);
+    std::vector<Input> inputs = readShowingProgress(std::span(arguments.operands).subspan(1), hints);
     const std::string measured = arguments.text("--measured");
     std::error_code error;
     for (const std::string_view path :
          std::filesystem::exists(measured, error) ? std::vector<std::string_view>{measured} : split(measured, ',')) {
-        if (RunTable* table = path.empty() ? nullptr : runsIn(inputs.emplace_back(readInput(path, columns))))
+        if (RunTable* table = path.empty() ? nullptr : runsIn(inputs.emplace_back(readInput(path, hints))))
             changeSources(*table, [](RunSource& source) { source.isMeasured = true; });
     }
     return inputs;

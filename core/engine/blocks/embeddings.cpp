@@ -68,6 +68,24 @@ void addBlock(LayerBuilder& layer, const Embedding& embedding)
     keepDropoutMask(layer);
 }
 
+/// tp cuts the table's columns, as it cuts an MLP's inner width.
+void addBlock(LayerBuilder& layer, const LayerEmbedding& embedding)
+{
+    const double hidden = layer.scenario().model.hidden;
+    const double width = layer.partOf(embedding.width, layer.tp());
+    const double bytes = layer.tensorBytes(width);
+    layer.addParameters(width * (embedding.rows + 2 * hidden));
+    layer.countGemms(3 * hidden * embedding.width);
+
+    layer.kernel(lookup, TimeCategory::Embedding, MemoryBound{2 * bytes}, MemoryBound{4 * bytes});
+    layer.linear(inputProjection(layer, "Embedding's gate", 2 * width));
+    layer.keep(2 * bytes, RecomputeGroup::Gemm);
+    layer.elementwise("Activation", bytes, {4, 6}, RecomputeGroup::Elementwise);
+    addOutputProjection(layer, "Embedding's output", width, false);
+    addNorm(layer);
+    addResidual(layer);
+}
+
 void addBlock(LayerBuilder& layer, const PatchEmbedding& patches)
 {
     const double hidden = layer.scenario().model.hidden;

@@ -19,7 +19,8 @@ void addMlp(LayerBuilder& layer, Linear up, std::string_view downName, bool gate
     Linear down = up;
     down.name = downName;
     std::swap(down.inputs, down.outputs);
-    down.split = up.split == Split::ColumnParallel ? Split::RowParallel : Split::None;
+    down.split = up.part == WeightPart::Experts ? Split::None : Split::RowParallel;
+    down.sharesInput = false;
     down.inputMadeBy = RecomputeGroup::Elementwise;
     up.branches = gated ? 2 : 1;
     up.outputs *= up.branches;
@@ -41,6 +42,18 @@ double busyShareOf(const LayerBuilder& layer, const Experts& experts, double tok
     return layer.context().decodes ? 1 - std::pow(missed, std::max(1.0, tokens)) : 1;
 }
 
+/// Every tensor-parallel rank holds it whole, for its own share of the tokens.
+void addLatentProjection(LayerBuilder& layer, std::string_view name, double inputs, double outputs)
+{
+    layer.addParameters(inputs * outputs);
+    layer.countGemms(inputs * outputs);
+    layer.linear({.name = name,
+                  .inputs = inputs,
+                  .outputs = outputs,
+                  .rows = layer.tokens() / layer.tp(),
+                  .part = WeightPart::SharedExperts});
+}
+
 /// Each tensor-parallel rank routes its own share of the tokens. `addExperts` is given a GEMM that has the rows and
 /// the matrices of this device, and the width of its slice of an expert as its outputs.
 template <class AddExperts>
@@ -48,8 +61,9 @@ void addRouted(LayerBuilder& layer, const Experts& experts, const Widths& widths
 {
     const Layout& layout = layer.context().layout;
     const double hidden = widths.inputs;
+    const double routedWidth = experts.latent > 0 ? experts.latent : hidden;
     const double tokens = layer.tokens() / layer.tp();
-    const double tokenBytes = tokens * hidden * layer.elementBytes();
+    const double tokenBytes = tokens * routedWidth * layer.elementBytes();
     const double localExperts = std::ceil(static_cast<double>(experts.count) / layout.expertGroup.ranks);
     const double copies =
         experts.perToken * std::min(layout.expertImbalance, mostImbalance(experts, layout.expertGroup.ranks));
@@ -60,7 +74,7 @@ void addRouted(LayerBuilder& layer, const Experts& experts, const Widths& widths
         layer.addBackward({{{"Gather tokens", TimeCategory::AllGather, Role::Backward,
                              Collective{TimeCategory::AllGather, layer.residualBytes(), layout.tensorGroup}}}});
     }
-    layer.addParameters(hidden * experts.count);
+    layer.addParameters((hidden + (experts.bias ? 1 : 0)) * experts.count);
     layer.addDetail([&] {
         layer.countGemms(hidden * experts.count);
         layer.linear({.name = "Router",
@@ -72,6 +86,8 @@ void addRouted(LayerBuilder& layer, const Experts& experts, const Widths& widths
     });
     // A softmax, the top k, the balancing loss and a sort: many kernels over a small tensor.
     layer.elementwise("Routing", tokens * experts.count * fp32Bytes, {20, 10, 10});
+    if (experts.latent > 0)
+        addLatentProjection(layer, "To the latent width", hidden, routedWidth);
     const double sortSweeps = 2.0 * experts.perToken;
     layer.elementwise("Sort by expert", tokenBytes, {sortSweeps, sortSweeps});
     layer.exchange("Dispatch", exchange);
@@ -84,12 +100,13 @@ void addRouted(LayerBuilder& layer, const Experts& experts, const Widths& widths
     }
 
     addExperts(Linear{.name = "Experts up",
-                      .inputs = hidden,
+                      .inputs = routedWidth,
                       .outputs = layer.partOf(experts.inner, slices),
                       .rows = slices * copies * tokens / localExperts,
                       .matrices = localExperts,
                       .weights = ParameterClass::Expert,
-                      .busyShare = busyShareOf(layer, experts, tokens * slices * layout.expertGroup.ranks)});
+                      .busyShare = busyShareOf(layer, experts, tokens * slices * layout.expertGroup.ranks),
+                      .part = WeightPart::Experts});
 
     const double growth = widths.outputs / hidden;
     const double resultBytes = growth * exchange.bytes;
@@ -99,6 +116,8 @@ void addRouted(LayerBuilder& layer, const Experts& experts, const Widths& widths
     layer.exchange("Combine", {TimeCategory::AllToAll, resultBytes, layout.expertGroup});
     layer.keep(experts.perToken * growth * tokenBytes);
     layer.elementwise("Weigh experts", growth * tokenBytes, {sortSweeps, 1.5 * sortSweeps});
+    if (experts.latent > 0)
+        addLatentProjection(layer, "From the latent width", routedWidth, hidden);
     if (!layout.sequenceParallel) {
         layer.addForward({{"Gather tokens", TimeCategory::AllGather, Role::Forward,
                            Collective{TimeCategory::AllGather, layer.residualBytes(), layout.tensorGroup}}});
@@ -138,7 +157,9 @@ void addBlock(LayerBuilder& layer, const FeedForward& mlp)
 
     if (mlp.norms > 0)
         addNorm(layer);
-    addMlp(layer, {"MLP up", hidden, inner, Split::ColumnParallel, RecomputeGroup::Elementwise}, "MLP down", mlp.gated);
+    Linear up = inputProjection(layer, "MLP up", inner, mlp.norms > 0);
+    up.part = WeightPart::Mlp;
+    addMlp(layer, up, "MLP down", mlp.gated);
     if (mlp.norms > 1)
         addNorm(layer);
     addResidual(layer);
@@ -147,18 +168,28 @@ void addBlock(LayerBuilder& layer, const FeedForward& mlp)
 void addBlock(LayerBuilder& layer, const Experts& experts)
 {
     const double hidden = layer.scenario().model.hidden;
-    const double activeInner = static_cast<double>(experts.perToken) * experts.inner + experts.sharedInner;
-    layer.countGemms(hidden * activeInner * (experts.gated ? 3 : 2));
+    const double routedWidth = experts.latent > 0 ? experts.latent : hidden;
+    const double branches = experts.gated ? 2 : 1;
+    layer.countGemms((routedWidth * experts.perToken * experts.inner + hidden * experts.sharedInner) * (branches + 1));
 
-    addNorm(layer);
+    if (experts.norms > 0)
+        addNorm(layer);
     if (experts.sharedInner > 0) {
-        addMlp(layer,
-               {"Shared expert up", hidden, layer.partOf(experts.sharedInner, layer.tp()), Split::ColumnParallel,
-                RecomputeGroup::Elementwise},
-               "Shared expert down", experts.gated);
+        Linear up = inputProjection(layer, "Shared expert up", layer.partOf(experts.sharedInner, layer.tp()));
+        up.part = WeightPart::SharedExperts;
+        addMlp(layer, up, "Shared expert down", experts.gated);
     }
-    addRouted(layer, experts, widthsOf(layer.scenario().model, experts),
-              [&](const Linear& up) { addMlp(layer, up, "Experts down", experts.gated); });
+    if (experts.sharedGate) {
+        layer.addParameters(hidden);
+        layer.keep(layer.residualBytes(), RecomputeGroup::Gemm);
+        layer.elementwise("Shared expert's gate", layer.residualBytes(), {3, 5, 2});
+    }
+    addRouted(layer, experts, widthsOf(layer.scenario().model, experts), [&](const Linear& up) {
+        layer.addParameters(experts.bias ? up.matrices * (branches * up.outputs + up.inputs) : 0, up.weights);
+        addMlp(layer, up, "Experts down", experts.gated);
+    });
+    if (experts.norms > 1)
+        addNorm(layer);
     addResidual(layer);
 }
 

@@ -54,6 +54,16 @@ void addInferredLogits(LayerBuilder& layer, double shard)
     layer.elementwise("Sampling", layer.tp() * logitBytes, {3, 0, 2});
 }
 
+void addTrainedLogits(LayerBuilder& layer, double shard)
+{
+    const Model& model = layer.scenario().model;
+    const double hidden = model.hidden;
+    layer.countGemms(hidden * model.vocabulary);
+    layer.linear(
+        {.name = "Logits", .inputs = hidden, .outputs = shard, .split = Split::ColumnParallel, .isBulk = false});
+    addLoss(layer, shard);
+}
+
 void addHead(LayerBuilder& layer, const Head& head)
 {
     const Model& model = layer.scenario().model;
@@ -63,20 +73,17 @@ void addHead(LayerBuilder& layer, const Head& head)
         layer.addParameters(hidden * shard);
         layer.program().tiedParameters = head.tied && layer.trainsWeights() ? hidden * shard : 0;
     }
-    if (head.transform) {
+    if (head.transform || head.bias)
         layer.addParameters(shard);
+    if (head.transform) {
         layer.countGemms(hidden * hidden);
         addWholeLinear(layer, "Head transform", hidden, hidden, layer.ownTokens());
     }
     addNorm(layer);
-    if (layer.infers()) {
+    if (layer.infers())
         addInferredLogits(layer, shard);
-        return;
-    }
-    layer.countGemms(hidden * model.vocabulary);
-    layer.linear(
-        {.name = "Logits", .inputs = hidden, .outputs = shard, .split = Split::ColumnParallel, .isBulk = false});
-    addLoss(layer, shard);
+    else
+        addTrainedLogits(layer, shard);
 }
 
 void addClassifier(LayerBuilder& layer, const Classifier& classifier)
@@ -102,6 +109,38 @@ void addClassifier(LayerBuilder& layer, const Classifier& classifier)
 void addBlock(LayerBuilder& layer, const Head& head)
 {
     layer.addDetail([&] { addHead(layer, head); });
+}
+
+/// It joins the last hidden state with the embedding of a later token (DeepSeek-V3, arXiv 2412.19437).
+void addMtpInput(LayerBuilder& layer, const Head& head, bool isFirst)
+{
+    const double hidden = layer.scenario().model.hidden;
+    const Placement& group = layer.context().layout.tensorGroup;
+    // The last stage needs a copy of the embedding, unless its head is one already.
+    if (isFirst && !head.tied && !layer.context().holdsEmbedding) {
+        layer.addParameters(hidden * vocabularyShard(layer));
+        layer.program().tiedParameters = layer.trainsWeights() ? hidden * vocabularyShard(layer) : 0;
+    }
+    const double bytes = layer.tensorBytes(hidden);
+    layer.kernel("MTP embedding lookup", TimeCategory::Embedding, MemoryBound{2 * bytes}, MemoryBound{4 * bytes});
+    layer.exchange("MTP embedding lookup", {TimeCategory::ReduceScatter, bytes, group});
+    addNorm(layer);
+    addNorm(layer);
+
+    const double outputs = layer.partOf(hidden, layer.tp());
+    layer.addParameters(2 * hidden * outputs);
+    layer.countGemms(2 * hidden * hidden);
+    layer.linear({"MTP projection", 2 * hidden, outputs, Split::ColumnParallel, RecomputeGroup::Elementwise});
+    layer.exchange("MTP projection", {TimeCategory::AllGather, bytes, group});
+}
+
+void addMtpLogits(LayerBuilder& layer)
+{
+    // The losses run one after another, so they share their working space.
+    const double workingBytes = layer.program().workingLogitBytes;
+    addNorm(layer);
+    addTrainedLogits(layer, vocabularyShard(layer));
+    layer.program().workingLogitBytes = workingBytes;
 }
 
 void addBlock(LayerBuilder& layer, const Classifier& classifier)

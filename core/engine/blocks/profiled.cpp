@@ -22,6 +22,7 @@ void addMemory(LayerBuilder& layer, const Profiled& profiled)
     const double copyBytes = std::min(weightBytes, fixedBytes / 2);
     StateBytes& state = program.state[ParameterClass::Common];
     program.parameters[ParameterClass::Common] += parameters;
+    program.stored[ParameterClass::Common] += parameters;
     state.weights += copyBytes;
     if (layer.trainsWeights()) {
         program.trained[ParameterClass::Common] += parameters;

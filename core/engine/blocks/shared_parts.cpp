@@ -22,8 +22,32 @@ void addNorm(LayerBuilder& layer)
     addNorm(layer, layer.scenario().model.hidden, layer.residualBytes());
 }
 
+Linear inputProjection(const LayerBuilder& layer, std::string_view name, double outputs, bool hasNorm)
+{
+    const bool shares = layer.neighbours().besideLast && !hasNorm;
+    return {.name = name,
+            .inputs = static_cast<double>(layer.scenario().model.hidden),
+            .outputs = outputs,
+            .split = shares ? Split::None : Split::ColumnParallel,
+            .inputMadeBy = RecomputeGroup::Elementwise,
+            .sharesInput = shares};
+}
+
+void addOutputProjection(LayerBuilder& layer, std::string_view name, double inputs, bool bias)
+{
+    const double hidden = layer.scenario().model.hidden;
+    layer.addParameters(inputs * hidden + (bias ? hidden : 0));
+    layer.linear({.name = name,
+                  .inputs = inputs,
+                  .outputs = hidden,
+                  .split = layer.neighbours().besideNext ? Split::None : Split::RowParallel,
+                  .part = WeightPart::MixerOutput});
+}
+
 void addResidual(LayerBuilder& layer)
 {
+    if (layer.neighbours().besideNext)
+        return;
     constexpr MemoryPasses sum{3, 3};
     constexpr MemoryPasses withDropout{3.5, 5.5};
     constexpr MemoryPasses afterDropout{5.5, 5.5, 2};
@@ -37,6 +61,26 @@ void keepDropoutMask(LayerBuilder& layer)
 {
     if (layer.scenario().model.dropout)
         layer.keep(layer.residualBytes() / layer.elementBytes());
+}
+
+void addBlock(LayerBuilder& layer, const HyperConnection& connection)
+{
+    const double width = 1.0 * connection.streams * layer.scenario().model.hidden;
+    const double weights = width * connection.mixes;
+    layer.addParameters(static_cast<double>(connection.parameters(layer.scenario().model)));
+    layer.countGemms(weights);
+    layer.linear({.name = "Mixing weights",
+                  .inputs = width,
+                  .outputs = static_cast<double>(connection.mixes),
+                  .rows = layer.ownTokens(),
+                  .isBulk = false});
+    // The streams are read for the block's input, and read and written for its output.
+    layer.elementwise("Mix streams", connection.streams * layer.residualBytes(), {3, 6, 3});
+}
+
+void addBlock(LayerBuilder& layer, const Vectors& vectors)
+{
+    layer.addParameters(vectors.values);
 }
 
 double vocabularyShard(const LayerBuilder& layer)

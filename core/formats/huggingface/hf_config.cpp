@@ -1,9 +1,9 @@
 #include "core/formats/huggingface/hf_config.h"
 
 #include "core/base/text.h"
-#include "core/formats/huggingface/hf_families.h"
+#include "core/formats/huggingface/hf_parts.h"
+#include "core/syntax/expression.h"
 #include "core/syntax/json_writing.h"
-#include "core/syntax/unsimulated.h"
 
 #include <fmt/core.h>
 
@@ -26,97 +26,135 @@ std::string nameFromPath(const std::filesystem::path& file)
     return name;
 }
 
-std::string typeOf(const JsonNode& config)
-{
-    const std::optional<JsonNode> type = config.find("model_type");
-    return type ? lowercase(trimmed(type->text())) : "unnamed";
-}
-
-/// A family that we do not know is read as a plain decoder, so a key that shows it to be something else is refused.
-void requirePlainDecoder(const JsonNode& config)
+/// The towers that a config describes beside its text model, such as "vision".
+std::vector<std::string> towersOf(const JsonNode& root)
 {
     constexpr auto signs = std::to_array<std::pair<std::string_view, std::string_view>>(
-        {{"mamba", "state-space layers"},
-         {"ssm_", "state-space layers"},
-         {"lru_", "recurrent layers"},
-         {"conv_", "convolutions"},
-         {"linear_num", "linear attention"},
-         {"index_topk", "sparse attention"},
-         {"attention_chunk", "chunked attention"},
-         {"_per_layer", "sizes that differ by layer"},
-         {"per_layer_config", "sizes that differ by layer"},
-         {"block_configs", "sizes that differ by layer"},
-         {"hybrid_layer", "layers of several kinds"},
-         {"_cycles", "layers that run several times"},
-         {"moe_num_experts", "another layout of experts"},
-         {"moe_topk", "another layout of experts"},
-         {"ffn_config", "another layout of experts"},
-         {"enable_moe_block", "another layout of experts"},
-         {"kv_channels", "another layout of heads"},
-         {"dim_head", "another layout of heads"}});
-    const std::vector<std::string> keys = config.keys();
-    for (const std::string& key : keys) {
-        for (const auto& [part, feature] : signs) {
-            if (contains(key, part))
-                refuseUnsimulated(config, std::array{Unsimulated{key, feature}});
+        {{"vis", "vision"}, {"img_processor", "vision"}, {"audio", "audio"}, {"speech", "audio"}, {"sound", "audio"}});
+    std::vector<std::string> towers;
+    for (const std::string& key : root.keys()) {
+        const std::optional<JsonNode> value = root.find(key);
+        for (const auto& [sign, tower] : signs) {
+            if (value && (value->isObject() || key.ends_with("_tower")) && contains(key, sign) &&
+                !hasItem(towers, tower))
+                towers.emplace_back(tower);
         }
     }
-    refuseUnsimulated(config, std::array{Unsimulated{"layer_types", "layers other than full or sliding attention",
-                                                     "full_attention sliding_attention attention"}});
+    return towers;
 }
 
-/// Of a model that also reads images or sound, only the text model is taken.
-std::pair<JsonNode, std::string> textModelOf(const JsonNode& root, Warnings& warnings)
+/// The family whose row is most likely to serve for a config that has none.
+std::string nearestFamily(const JsonNode& config, std::string_view type)
 {
-    const std::optional<JsonNode> nested = root.find("text_config");
-    if (!nested)
-        return {root, typeOf(root)};
-    warnings.push_back(nested->note("only this text model is read; any other tower is left out"));
-    return {*nested, typeOf(nested->find("model_type") ? *nested : root)};
+    if (const std::optional<std::string> meant = nearestWord(type, familyNames()))
+        return *meant;
+    if (config.find("kv_lora_rank"))
+        return "deepseek_v3";
+    const bool hasExperts =
+        std::ranges::any_of(config.keys(), [](const std::string& key) { return contains(key, "experts"); });
+    return !hasExperts ? "llama" : config.find("moe_intermediate_size") ? "glm4_moe" : "mixtral";
+}
+
+Family familyOf(const JsonNode& root, const JsonNode& config, std::string_view readAs)
+{
+    const JsonNode type =
+        readAs.empty()
+            ? config.find("model_type")
+                  .value_or(root.find("model_type")
+                                .value_or(root.find("_class_name").value_or(JsonNode::ofFlag("model_type", {}))))
+            : JsonNode::ofFlag("--read-as", readAs);
+    // A model with towers has the name of its text model, without the ending.
+    std::optional<Family> family = findFamily(type.text());
+    family = family ? family : findFamily(type.text() + "_text");
+    if (family && !family->row.find("refused"))
+        return std::move(*family);
+    std::string cause = family ? fmt::format("the {} family has {}, which cannot be simulated", type.text(),
+                                             family->row.textOr("refused"))
+                        : type.text().empty() ? "the key is missing, so the family is not known"
+                                              : fmt::format("the \"{}\" family is not known", type.text());
+    if (!readAs.empty())
+        type.fail(cause, didYouMean(readAs, familyNames(), "`shardscope list families` shows those that can be read"));
+    const std::string nearest = nearestFamily(config, type.text());
+    const std::optional<Family> stand = family ? std::nullopt : findFamily(nearest);
+    if (const std::vector<Misfit> misfits = stand ? foreignKeys(*stand, config) : std::vector<Misfit>();
+        !misfits.empty())
+        cause += fmt::format(", and {} {}", misfits.front().at.place(), misfits.front().cause);
+    throw UnknownFamily(JsonNode::of({}, root.file(), type.place()), cause, nearest);
+}
+
+/// Either part of a nested config may state it.
+std::optional<bool> statedTie(const JsonNode& root, const JsonNode& config)
+{
+    constexpr std::string_view key = "tie_word_embeddings";
+    return root.find(key) || config.find(key) ? std::optional(root.flagOr(key, false) || config.flagOr(key, false))
+                                              : std::nullopt;
+}
+
+bool hasMtpLayers(const JsonNode& config)
+{
+    return std::ranges::any_of(std::array{"num_nextn_predict_layers", "mtp_num_hidden_layers", "num_mtp_modules"},
+                               [&](const char* key) { return config.find(key) && isTrue(config.at(key)); });
 }
 
 } // namespace
 
 bool isHfConfig(const JsonNode& root)
 {
-    return std::ranges::any_of(std::array{"model_type", "architectures", "num_hidden_layers", "n_layer"},
+    return std::ranges::any_of(std::array{"model_type", "architectures", "num_hidden_layers", "n_layer", "_class_name"},
                                [&](const char* key) { return root.mentions(key); });
 }
 
-Model readHfConfig(const JsonNode& root, Warnings& warnings)
+std::string withFiniteNumbers(std::string config)
 {
-    const auto [config, type] = textModelOf(root, warnings);
-    HfKeys keys(config);
-    std::optional<Model> model = readFamily(type, keys);
-    if (!model && !hasUsualKeys(keys)) {
-        root.at("model_type")
-            .fail(fmt::format("the \"{}\" family is not known, and the usual sizes are not all there", type),
-                  "Give hidden_size, num_hidden_layers, num_attention_heads and vocab_size, or use one of " +
-                      joined(familyNames(), ", "));
+    constexpr std::string_view infinity = "Infinity";
+    for (std::size_t at = config.find(infinity); at != std::string::npos; at = config.find(infinity, at + 1)) {
+        if (at > 0 && config[at - 1] != '"')
+            config.replace(at, infinity.size(), "1.0e+308");
     }
-    if (!model) {
-        requirePlainDecoder(config);
-        std::vector<std::string> assumptions;
-        model = readUnknownFamily(keys, assumptions);
+    return config;
+}
+
+Model readHfConfig(const JsonNode& root, Warnings& warnings, std::string_view readAs)
+{
+    const JsonNode config =
+        root.find("text_config")
+            .value_or(root.find("llm_config").value_or(root.find("language_config").value_or(root)));
+    const Family family = familyOf(root, config, readAs);
+    const bool isForeign = !readAs.empty() && config.textOr("model_type") != family.name;
+    if (isForeign)
         warnings.push_back(
-            config.note(fmt::format("the \"{}\" family is not known, so the parameter count may be off; assuming {}",
-                                    type, joined(assumptions, "; "))));
-    }
-    if (auto* head = std::get_if<Head>(&model->output.front());
-        head != nullptr && !config.mentions("tie_word_embeddings"))
-        head->tied = root.flagOr("tie_word_embeddings", head->tied);
-    if (std::vector<std::string> defaults = keys.defaultsUsed(); !defaults.empty()) {
-        if (const auto* head = findBlock<Head>(*model);
-            head != nullptr && !config.mentions("tie_word_embeddings") && !root.mentions("tie_word_embeddings"))
+            config.note(fmt::format("is read as {}, so what its own family does otherwise is left out", family.name)));
+    auto [model, defaults] = readAsFamily(family, config, [&](const Misfit& misfit) {
+        if (readAs.empty())
+            throw UnknownFamily(misfit.at, misfit.cause, family.name);
+        warnings.push_back(misfit.at.note(misfit.cause + "; it is left out"));
+    });
+
+    const std::optional<bool> tie = statedTie(root, config);
+    for (Block& block : model.output) {
+        if (auto* head = std::get_if<Head>(&block); head != nullptr && tie)
+            head->tied = *tie;
+        else if (head != nullptr && !defaults.empty())
             defaults.push_back(fmt::format("tie_word_embeddings {}", head->tied));
-        warnings.push_back(config.note("absent keys take the family's defaults: " + joined(defaults, ", ")));
     }
-    if (const std::optional<JsonNode> format = root.find("quantization_config"))
-        warnings.push_back(format->note("is not applied: the weights are in the workload's precision, as in training"));
-    model->numerics = numericsOfHfConfig(config, type, *model);
-    model->name = nameFromPath(root.file());
-    model->source = fmt::format("A Hugging Face {} config", type);
-    return std::move(*model);
+
+    readNumerics(config, model);
+    readQuantization(root, config, model, warnings);
+
+    model.name = nameFromPath(root.file());
+    model.source =
+        fmt::format("A Hugging Face {}", isForeign ? "config, read as " + family.name : family.name + " config");
+    if (const std::vector<std::string> towers = towersOf(root); !towers.empty() || !config.place().empty()) {
+        const std::string left = towers.empty() ? "any vision or audio tower"
+                                                : fmt::format("the {} tower", joined(towers, " tower and the "));
+        warnings.push_back(root.note("only the text model is read, without " + left));
+        model.source += ", without " + left;
+    }
+    if (!defaults.empty())
+        warnings.push_back(config.note("absent keys take the family's defaults: " + joined(defaults, ", ")));
+    if (hasMtpLayers(config))
+        model.source += ". Its multi-token prediction counts only where the workload asks for it";
+    return std::move(model);
 }
 
 std::string llamaConfigText(const Model& model)

@@ -1,5 +1,5 @@
 #include "core/base/text.h"
-#include "core/formats/huggingface/hf_families.h"
+#include "core/formats/huggingface/hf_parts.h"
 
 namespace shardscope {
 namespace {
@@ -27,27 +27,6 @@ std::string wordOf(const JsonNode& config, std::initializer_list<std::string_vie
     return node && node->isText() ? lowercase(trimmed(node->text())) : "";
 }
 
-/// As in Transformers 5.17.
-Numerics defaultsOf(std::string_view family, const Model& model)
-{
-    const bool isClassic = model.norm == Norm::Layer;
-    Numerics numerics{.normEpsilon = isClassic || family == "mixtral" || family == "phi3" ? 1e-5 : 1e-6,
-                      .activation = isClassic || family.starts_with("gemma") ? Activation::Gelu : Activation::Silu,
-                      .parallelResidual = family == "gpt_neox",
-                      .ropeBase = family == "mixtral" || family.starts_with("gemma3") ? 1e6 : 1e4,
-                      .ropeShare = family == "gpt_neox" ? 0.25 : 1,
-                      .routerNormalizes = family != "qwen3_moe",
-                      .auxLoss = family == "mixtral" || family == "qwen3_moe" ? 0.001 : 0};
-    if (family == "deepseek_v3") {
-        numerics.routerScore = RouterScore::Sigmoid;
-        numerics.routerGroups = 8;
-        numerics.routerTopGroups = 4;
-        numerics.routerScale = 2.5;
-        numerics.routerBias = true;
-    }
-    return numerics;
-}
-
 Activation activationCalled(std::string_view name)
 {
     if (name == "swish" || name == "swiglu")
@@ -67,10 +46,10 @@ void readRope(const JsonNode& config, int maxSequence, Numerics& numerics)
     readNumber(numerics.ropeBase, rope, {"rope_theta"}, 1e15);
     readNumber(numerics.ropeShare, rope, {"partial_rotary_factor"}, 1);
     const std::string type = wordOf(rope, {"rope_type", "type"});
-    if (type.empty() || type == "default")
+    const bool isPlain = type.empty() || type == "default" || type == "mrope";
+    numerics.ropeScaling = isPlain ? RopeScaling::None : fromKey<RopeScaling>(type).value_or(RopeScaling::Other);
+    if (isPlain)
         return;
-
-    numerics.ropeScaling = fromKey<RopeScaling>(type).value_or(RopeScaling::Other);
     if (rope.numberOr("low_freq_factor", 1, 0, largest) != 1 || rope.numberOr("high_freq_factor", 4, 0, largest) != 4)
         numerics.ropeScaling = RopeScaling::Other;
     readNumber(numerics.ropeFactor, rope, {"factor"}, largest);
@@ -99,19 +78,21 @@ void readRouter(const JsonNode& config, Numerics& numerics)
 
 } // namespace
 
-Numerics numericsOfHfConfig(const JsonNode& config, std::string_view family, const Model& model)
+void readNumerics(const JsonNode& config, Model& model)
 {
-    Numerics numerics = defaultsOf(family, model);
-    readNumber(numerics.normEpsilon, config,
-               {"rms_norm_eps", "layer_norm_eps", "layer_norm_epsilon", "norm_eps", "norm_epsilon"}, 1);
-    if (const std::string name = wordOf(config, {"hidden_activation", "hidden_act", "activation_function"});
-        !name.empty())
+    Numerics& numerics = model.numerics ? *model.numerics : model.numerics.emplace();
+    readNumber(
+        numerics.normEpsilon, config,
+        {"rms_norm_eps", "layer_norm_eps", "layer_norm_epsilon", "norm_eps", "norm_epsilon", "layernorm_epsilon"}, 1);
+    // gpt-oss states an activation that its code does not use.
+    if (const std::string name =
+            wordOf(config, {"hidden_activation", "hidden_act", "mlp_hidden_act", "activation_function"});
+        !name.empty() && numerics.linearOffset == 0)
         numerics.activation = activationCalled(name);
-    numerics.parallelResidual = config.flagOr("use_parallel_residual", numerics.parallelResidual);
+    readNumber(numerics.activationLimit, config, {"swiglu_limit"}, largest);
     readRope(config, model.maxSequence, numerics);
     if (expertsOf(model))
         readRouter(config, numerics);
-    return numerics;
 }
 
 } // namespace shardscope

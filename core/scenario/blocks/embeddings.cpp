@@ -27,6 +27,18 @@ Fields Embedding::fields()
     };
 }
 
+std::int64_t LayerEmbedding::parameters(const Model& model) const
+{
+    // It projects the first embedding, a gate, and the result back.
+    return width * (rows + 3 * std::int64_t{model.hidden}) + parametersPerNorm(model, model.hidden);
+}
+
+Fields LayerEmbedding::fields()
+{
+    return {{"rows", "Rows", "Of its table.", count(rows, 1, maxVocabulary), required},
+            {"width", "Width", "The values in a row.", count(width, 1, maxHidden), required}};
+}
+
 BlockTraits PatchEmbedding::traits() const
 {
     return {.layerClass = LayerClass::Embedding, .readsImages = true};

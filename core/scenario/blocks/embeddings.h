@@ -18,6 +18,19 @@ struct Embedding {
     bool operator==(const Embedding&) const = default;
 };
 
+/// Adds a narrow embedding of the token to the residual, from a table of the layer's own, as in the small Gemma 4.
+struct LayerEmbedding {
+    static constexpr EnumName name{"layer_embedding", "Embedding of the layer"};
+
+    int rows = 1;
+    int width = 1;
+
+    static BlockTraits traits() { return {.features = {Feature::LayerEmbeddings}}; }
+    std::int64_t parameters(const Model& model) const;
+    std::vector<Field> fields();
+    bool operator==(const LayerEmbedding&) const = default;
+};
+
 /// Turns an image's patches into vectors, and adds a class token and a position table.
 struct PatchEmbedding {
     static constexpr EnumName name{"patch_embedding", "Patch embedding"};

@@ -8,21 +8,25 @@ using namespace field_kinds;
 
 BlockTraits Head::traits() const
 {
-    return {.makesLogits = true, .tiesEmbedding = tied, .isChecked = true};
+    return {.makesLogits = true,
+            .tiesEmbedding = tied,
+            .isChecked = true,
+            .features = featuresWhere({{Feature::LogitBias, bias}})};
 }
 
 std::int64_t Head::parameters(const Model& model) const
 {
     const std::int64_t hidden = model.hidden;
     return parametersPerNorm(model, hidden) + (tied ? 0 : hidden * model.vocabulary) +
-           (transform ? hidden * (hidden + 1) + model.vocabulary : 0);
+           (transform ? hidden * (hidden + 1) : 0) + (transform || bias ? model.vocabulary : 0);
 }
 
 Fields Head::fields()
 {
     return {{"tied", "Tied to the embedding", "The head uses the embedding's matrix.", &tied},
             {"transform", "Transform", "As in BERT: a square matrix before the norm, and a bias on the logits.",
-             &transform}};
+             &transform},
+            {"bias", "Bias", "The logits have a bias.", &bias}};
 }
 
 BlockTraits Classifier::traits()

@@ -10,6 +10,7 @@ struct Head {
 
     bool tied = false;
     bool transform = false; ///< as in BERT: a square matrix before the norm, and a bias on the logits
+    bool bias = false;
 
     BlockTraits traits() const;
     std::int64_t parameters(const Model& model) const;

@@ -8,7 +8,7 @@ using namespace field_kinds;
 
 BlockTraits FeedForward::traits() const
 {
-    return {.mlpWidth = inner, .isChecked = true};
+    return {.mlpWidth = inner, .isChecked = true, .features = featuresWhere({{Feature::Parallel, parallel}})};
 }
 
 std::int64_t FeedForward::parameters(const Model& model) const
@@ -25,20 +25,25 @@ Fields FeedForward::fields()
         {"gated", "Gated", "Three matrices, as in SwiGLU, in place of two.", &gated},
         {"bias", "Bias", "The matrices have biases.", &bias},
         normCount(norms),
+        sideBySide(parallel),
     };
 }
 
 BlockTraits Experts::traits() const
 {
-    return {.experts = count, .expertsPerToken = perToken, .isChecked = true};
+    return {.experts = count,
+            .expertsPerToken = perToken,
+            .isChecked = true,
+            .features = featuresWhere({{Feature::LatentExperts, latent > 0}, {Feature::SharedExpertGate, sharedGate}})};
 }
 
 std::int64_t Experts::parameters(const Model& model) const
 {
     const std::int64_t hidden = model.hidden;
-    const std::int64_t router = hidden * count;
-    const std::int64_t shared = hidden * sharedInner * (gated ? 3 : 2);
-    return parametersPerNorm(model, hidden) + router + shared + count * parametersPerExpert(model, *this);
+    const std::int64_t router = (hidden + (bias ? 1 : 0)) * count;
+    const std::int64_t shared = hidden * sharedInner * (gated ? 3 : 2) + (sharedGate ? hidden : 0);
+    return norms * parametersPerNorm(model, hidden) + router + shared + 2 * hidden * latent +
+           count * parametersPerExpert(model, *this);
 }
 
 Fields Experts::fields()
@@ -51,7 +56,12 @@ Fields Experts::fields()
          field_kinds::count(inner, 1, maxExpertInner), required},
         {"shared_inner", "Shared width", "The width of the shared experts together; 0 for none.",
          field_kinds::count(sharedInner, 0, maxInner)},
+        {"shared_gate", "Gate on the shared experts", "A learned score weighs their output.", &sharedGate},
         {"gated", "Gated", "Three matrices, as in SwiGLU, in place of two.", &gated},
+        {"latent", "Latent width", "Tokens are narrowed to this before they go to the routed experts.",
+         field_kinds::count(latent, 0, maxHidden, "Hidden size")},
+        {"bias", "Bias", "The router and the routed experts have biases.", &bias},
+        normCount(norms),
     };
 }
 

@@ -11,7 +11,8 @@ struct FeedForward {
     int inner = 1;
     bool gated = false;
     bool bias = false;
-    int norms = 1; ///< 0 where it shares the attention's
+    int norms = 1;         ///< 0 where it shares the attention's
+    bool parallel = false; ///< it runs beside the block before
 
     BlockTraits traits() const;
     std::int64_t parameters(const Model& model) const;
@@ -28,6 +29,10 @@ struct Experts {
     int inner = 1;
     int sharedInner = 0; ///< of an MLP that every token also goes through
     bool gated = true;
+    int latent = 0;    ///< the width that the routed experts work in; 0 for the hidden size
+    bool bias = false; ///< on the router and the routed experts
+    bool sharedGate = false;
+    int norms = 1;
 
     BlockTraits traits() const;
     std::int64_t parameters(const Model& model) const;

@@ -30,7 +30,7 @@ LayerBound boundOf(const TimedLayer& layer, const StageContext& stage, Backward 
                      .program = {}};
     if (isBody && program.keptBytes > 0)
         bound.activationCopySeconds = stage.costs.seconds(HostCopy{program.keptBytes});
-    bound.program.parameters = program.parameters;
+    bound.program.stored = program.stored;
     bound.program.trained = program.trained;
     bound.program.state = program.state;
     bound.program.outputBytes = program.outputBytes;
@@ -50,7 +50,7 @@ void lower(LayerBound& bound, const LayerBound& other)
                              &LayerProgram::workingLogitBytes})
         lower(bound.program.*bytes, other.program.*bytes);
     for (const ParameterClass of : allOf<ParameterClass>()) {
-        lower(bound.program.parameters[of], other.program.parameters[of]);
+        lower(bound.program.stored[of], other.program.stored[of]);
         lower(bound.program.trained[of], other.program.trained[of]);
         for (const auto bytes : {&StateBytes::weights, &StateBytes::gradients, &StateBytes::optimizer})
             lower(bound.program.state[of].*bytes, other.program.state[of].*bytes);
@@ -85,10 +85,10 @@ TrafficBound trafficOf(const StageContext& stage, const LayerProgram& layer, Tra
     if (trainability == Trainability::Unvisited)
         return traffic;
     if (stage.isSharded(Zero::Weights))
-        traffic.gatherSeconds = toSeconds(timer().gatherWeights(layer.parameters, noLayer));
+        traffic.gatherSeconds = toSeconds(timer().gatherWeights(layer.stored, noLayer));
     if (stage.plan.offload.weights)
         traffic.weightCopySeconds =
-            toSeconds(timer().copy(Queue::FromHost, {}, timer().weightBytes(layer.parameters, Zero::Weights), noLayer));
+            toSeconds(timer().copy(Queue::FromHost, {}, timer().weightBytes(layer.stored, Zero::Weights), noLayer));
 
     const Parameters& parameters = layer.trained;
     // Small layers share a bucket, and with it the latency.

@@ -20,6 +20,8 @@ void checkDeepSpeedDegrees(TrainerCheck& check)
                   "cp does not go with a pipeline", "Leave out one of them");
     check.require(strategy.tp == 1 || !strategy.sequenceParallel, {SettingId::Tp, SettingId::SequenceParallel},
                   "its tp has no sequence parallelism", "Use --no-sequence-parallel");
+    check.require(!check.hasRecurrence || strategy.tp * strategy.cp == 1, {SettingId::Tp, SettingId::Cp},
+                  "its tp and cp cannot split a recurrent layer", "Leave them at 1");
     check.require(check.kvHeads % strategy.tp == 0, {SettingId::Tp}, "tp must divide the key-value heads",
                   "Change --tp");
 }

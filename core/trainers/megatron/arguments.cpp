@@ -1,7 +1,9 @@
 #include "core/trainers/megatron/arguments.h"
 
+#include "core/base/ranges.h"
 #include "core/base/text.h"
 #include "core/presets/presets.h"
+#include "core/syntax/unsimulated.h"
 #include "core/trainers/launch_origin.h"
 #include "core/trainers/trainer_info.h"
 
@@ -91,8 +93,15 @@ void readDegrees(const JsonNode& arguments, RunConfig& config)
 std::vector<int> splitOf(const JsonNode& arguments, int layers, int stages, int chunks)
 {
     std::vector<int> counts;
+    if (const std::optional<JsonNode> pattern = hybridPatternOf(arguments); pattern && contains(pattern->text(), "|")) {
+        const std::string whole = pattern->text();
+        return mapped(split(split(whole, '/').front(), '|'),
+                      [](std::string_view part) { return static_cast<int>(part.size()); });
+    }
     if (const std::optional<JsonNode> layout = arguments.find("pipeline_model_parallel_layout")) {
         const std::string whole = expandedPattern(*layout);
+        if (const std::size_t lastBar = whole.rfind('|'); lastBar != std::string::npos && whole.find('m') < lastBar)
+            refuseUnsimulated(*layout, "multi-token prediction before the last stage");
         for (const std::string_view part : split(whole, '|'))
             counts.push_back(static_cast<int>(std::ranges::count(part, 't')));
         return counts;
@@ -197,6 +206,10 @@ RunConfig configOfMegatronArguments(const JsonNode& arguments, const std::option
     config.microBatches = 1;
     config.sequence = arguments.at("seq_length").count(1, maxSequenceLength);
     config.precision = precisionOf(arguments);
+    const std::optional<JsonNode> hybrid = hybridPatternOf(arguments);
+    const auto listedDepths = static_cast<int>(hybrid ? std::ranges::count(hybrid->text(), '/') : 0);
+    config.mtpLayers = listedDepths > 0 ? std::min(listedDepths, maxMtpLayers)
+                                        : arguments.countOr("mtp_num_layers", 0, 0, maxMtpLayers);
     config.optimizer = fromKey<Optimizer>(wordOf(arguments, "optimizer")).value_or(Optimizer::Adam);
     if (isOn(arguments, "deepspeed") || !arguments.mentions("overlap_grad_reduce"))
         config.stack = stackOfOlderVersion(arguments);

@@ -16,6 +16,10 @@ void checkMegatronFeatures(const JsonNode& arguments, Warnings& warnings);
 Model modelOfMegatronArguments(const JsonNode& arguments);
 Numerics numericsOfMegatronArguments(const JsonNode& arguments);
 
+/// "M*E|M*E/*E": a symbol for each layer, a bar between stages, and a slash before each depth of multi-token
+/// prediction.
+std::optional<JsonNode> hybridPatternOf(const JsonNode& arguments);
+
 /// Whether a switch that is off by default is on.
 bool isOn(const JsonNode& arguments, std::string_view key);
 

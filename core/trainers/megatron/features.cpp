@@ -8,15 +8,11 @@ constexpr std::string_view fp32 = "fp32 torch.float32";
 
 constexpr auto refused = std::to_array<Unsimulated>({
     // Layers
-    {"hybrid_layer_pattern", "state-space layers"},
-    {"hybrid_override_pattern", "state-space layers"},
-    {"hybrid_attention_ratio", "state-space layers"},
-    {"is_hybrid_model", "state-space layers"},
-    {"experimental_attention_variant", "linear or sparse attention"},
-    {"linear_attention_type", "linear attention"},
-    {"attention_output_gate", "a gate on the attention's output"},
-    {"moe_latent_size", "experts in a latent width"},
-    {"mtp_num_layers", "multi-token prediction"},
+    {"hybrid_attention_ratio", "a hybrid that is given by ratios and not by a pattern"},
+    {"hybrid_mlp_ratio", "a hybrid that is given by ratios and not by a pattern"},
+    {"experimental_attention_variant", "another kind of attention", "gdn gated_delta_net dsa"},
+    {"linear_attention_type", "another kind of linear attention", "gated_delta_net"},
+    {"mtp_use_repeated_layer", "multi-token prediction whose depths share a layer"},
     {"decoder_num_layers", "an encoder with a decoder"},
     {"heterogeneous_layers_config_path", "layers of different sizes"},
     // Number formats and the optimizer
@@ -69,6 +65,9 @@ void checkMegatronFeatures(const JsonNode& arguments, Warnings& warnings)
     refuseIf(count("context_parallel_size", 1) > 1, {"cp_comm_type", "gathered or two-level cp", "p2p a2a"});
     refuseIf(count("tensor_parallel_num_weight_shards", tp) != tp,
              {"tensor_parallel_num_weight_shards", "weights in more shards than tp"});
+    refuseIf(!hybridPatternOf(arguments), {"is_hybrid_model", "a hybrid that has no pattern"});
+    refuseIf(wordOf(arguments, "experimental_attention_variant") == "dsa",
+             {"dsa_indexer_topk_freq", "layers that share an indexer", "1"});
     refuseIf(isOn(arguments, "optimizer_cpu_offload"),
              {"optimizer_offload_fraction", "offload of a part of the optimizer", "1 1.0"});
     // All but the last is the most that Megatron-LM allows.

@@ -19,10 +19,14 @@ void addDegrees(ScriptBuilder& builder)
         builder.flag("--expert-tensor-parallel-size", expertTp(builder.scenario));
     }
     builder.flagIf(strategy.sequenceParallel && strategy.tp > 1, "--sequence-parallel");
+    // A hybrid's pattern has its stages in it.
+    if (isMegatronHybrid(builder.scenario.model))
+        return;
     if (std::ranges::min(builder.split) != std::ranges::max(builder.split)) {
         std::vector<std::string> chunks =
             mapped(builder.split, [&](const int layers) { return layers > 0 ? fmt::format("t*{}", layers) : ""; });
-        builder.flag("--pipeline-model-parallel-layout", fmt::format("E{}L", joined(chunks, "|")));
+        builder.flag("--pipeline-model-parallel-layout",
+                     fmt::format("E{}{}L", joined(chunks, "|"), std::string(mtpLayersOf(builder.scenario), 'm')));
     } else if (builder.plan.schedule == Schedule::Interleaved) {
         builder.flag("--num-layers-per-virtual-pipeline-stage", builder.split.front());
     }
@@ -108,7 +112,7 @@ LaunchSettings megatronSettings(ScriptBuilder builder)
         prelude = "unset CUDA_DEVICE_MAX_CONNECTIONS\n";
     else if (strategy.tp * strategy.cp > 1 && !isBlackwell)
         prelude = "export CUDA_DEVICE_MAX_CONNECTIONS=1\n";
-    return builder.script("pretrain_gpt.py", prelude);
+    return builder.script(isMegatronHybrid(builder.scenario.model) ? "pretrain_hybrid.py" : "pretrain_gpt.py", prelude);
 }
 
 } // namespace
@@ -118,6 +122,10 @@ const TrainerInfo megatronTrainer{.version = "d98e8a64 of August 2026",
                                   .schedules = {Schedule::OneForwardOneBackward, Schedule::Interleaved},
                                   .precisions = {Precision::Fp32, Precision::Fp16, Precision::Bf16, Precision::Fp8},
                                   .optimizers = {Optimizer::Adam, Optimizer::Sgd},
+                                  .features = Features{Feature::GatedDelta, Feature::Mamba2, Feature::Indexer,
+                                                       Feature::OutputGate, Feature::Sinks, Feature::LatentExperts,
+                                                       Feature::SharedExpertGate},
+                                  .predictsMoreTokens = true,
                                   .check = checkMegatron,
                                   .write = megatronSettings};
 

@@ -33,18 +33,10 @@ public:
         m_model.input = {Embedding{.learnedPositions = learnsPositions() ? m_model.maxSequence : 0}};
         m_model.output = {Head{.tied = !isOn(m_arguments, "untie_embeddings_and_output_weights")}};
 
-        const int layers = m_arguments.at("num_layers").count(1, maxLayers);
-        const Block attends = attention();
-        const std::string windows = windowPattern(layers);
-        const std::optional<Experts> routed = experts();
-        const std::string pattern = routed ? expertPattern(layers) : std::string(layers, '0');
-        const Block dense = FeedForward{inner(), m_isGated, m_hasBias};
-        for (int layer = 0; layer < layers; ++layer) {
-            Block own = attends;
-            if (auto* plain = std::get_if<Attention>(&own); plain != nullptr && windows[layer] == '0')
-                plain->slidingWindow = 0;
-            appendLayer(m_model, {own, routed && pattern[layer] != '0' ? Block(*routed) : dense});
-        }
+        if (const std::optional<JsonNode> pattern = hybridPatternOf(m_arguments))
+            layHybrid(*pattern);
+        else
+            lay(m_arguments.at("num_layers").count(1, maxLayers));
         m_model.numerics = numericsOfMegatronArguments(m_arguments);
 
         checkShape(m_arguments, m_model);
@@ -54,6 +46,92 @@ public:
     }
 
 private:
+    /// For each layer, with its window and its rotation.
+    std::vector<Block> attentions(int layers) const
+    {
+        const std::string windows = periodicPattern("window_attn_skip_freq", layers);
+        const std::optional<JsonNode> noRope = m_arguments.find("no_rope_freq");
+        // A list marks the layers that do not rotate, where the other lists mark those that have the thing.
+        const char rotation = noRope && !parseNumber(noRope->text()) ? '0' : '1';
+        const std::string rotations = periodicPattern("no_rope_freq", layers);
+        std::vector<Block> blocks(layers, attention());
+        for (int layer = 0; layer < layers; ++layer) {
+            if (auto* plain = std::get_if<Attention>(&blocks[layer])) {
+                plain->slidingWindow = windows[layer] == '1' ? plain->slidingWindow : 0;
+                plain->rotary = plain->rotary && rotations[layer] == rotation;
+            }
+        }
+        return blocks;
+    }
+
+    void lay(int layers)
+    {
+        const std::vector<Block> attends = attentions(layers);
+        const std::string variant =
+            wordOf(m_arguments, "experimental_attention_variant") + wordOf(m_arguments, "linear_attention_type");
+        const std::string linear =
+            variant.starts_with('g') ? periodicPattern("linear_attention_freq", layers) : std::string(layers, '0');
+        const std::optional<Experts> routed = experts();
+        const std::string pattern = routed ? expertPattern(layers) : std::string(layers, '0');
+        for (int layer = 0; layer < layers; ++layer)
+            appendLayer(m_model, {linear[layer] == '1' ? linearAttention() : attends[layer],
+                                  routed && pattern[layer] != '0' ? Block(*routed) : mlp()});
+    }
+
+    void layHybrid(const JsonNode& pattern)
+    {
+        std::string symbols = pattern.text().substr(0, pattern.text().find('/'));
+        std::erase(symbols, '|');
+        const std::optional<Experts> routed = experts();
+        if (symbols.empty() || symbols.size() > maxLayers ||
+            symbols.find_first_not_of(routed ? "MG*-E" : "MG*-") != std::string::npos)
+            pattern.fail("is no pattern of layers that can be simulated",
+                         "Use M, G, * and -, and with --num-experts also E");
+        const std::vector<Block> attends = attentions(static_cast<int>(symbols.size()));
+        for (std::size_t layer = 0; const char symbol : symbols) {
+            appendLayer(m_model, {symbol == 'M'             ? mamba()
+                                  : symbol == 'G'           ? linearAttention()
+                                  : symbol == '*'           ? attends[layer]
+                                  : symbol == 'E' && routed ? Block(*routed)
+                                                            : mlp()});
+            ++layer;
+        }
+    }
+
+    int headSize(std::string_view key, int fallback) const
+    {
+        return m_arguments.countOr(key, fallback, 1, maxHeadSize);
+    }
+    int headCount(std::string_view key, int fallback) const { return m_arguments.countOr(key, fallback, 1, maxHeads); }
+    Block mlp() const { return FeedForward{inner(), m_isGated, m_hasBias}; }
+
+    Block mamba() const
+    {
+        const int size = headSize("mamba_head_dim", 64);
+        return Mamba2{.heads = headCount("mamba_num_heads", std::clamp(2 * m_model.hidden / size, 1, maxHeads)),
+                      .headSize = size,
+                      .groups = headCount("mamba_num_groups", 8),
+                      .stateSize = headSize("mamba_state_dim", 128)};
+    }
+
+    Block linearAttention() const
+    {
+        return LinearAttention{.keyHeads = headCount("linear_num_key_heads", 16),
+                               .valueHeads = headCount("linear_num_value_heads", 32),
+                               .keySize = headSize("linear_key_head_dim", 128),
+                               .valueSize = headSize("linear_value_head_dim", 128),
+                               .convolution = m_arguments.countOr("linear_conv_kernel_dim", 4, 1, 64)};
+    }
+
+    Indexer indexer() const
+    {
+        if (wordOf(m_arguments, "experimental_attention_variant") != "dsa")
+            return {};
+        return {m_arguments.at("dsa_indexer_topk").count(1, maxSequenceLength),
+                m_arguments.at("dsa_indexer_n_heads").count(1, maxHeads),
+                m_arguments.at("dsa_indexer_head_dim").count(1, maxHeadSize)};
+    }
+
     bool rotates() const
     {
         const std::string type = wordOf(m_arguments, "position_embedding_type");
@@ -102,7 +180,10 @@ private:
                                    size("qk_head_dim", 128),
                                    size("qk_pos_emb_head_dim", 64),
                                    size("v_head_dim", 128),
-                                   m_hasBias};
+                                   m_hasBias,
+                                   false,
+                                   false,
+                                   indexer()};
         const bool groups = isOn(m_arguments, "group_query_attention");
         const std::string window = wordOf(m_arguments, "window_size");
         const std::vector<std::string_view> reach = wordsOf(window, "(), ");
@@ -116,7 +197,9 @@ private:
                          .qkvBias = m_hasBias || isOn(m_arguments, "add_qkv_bias"),
                          .outputBias = m_hasBias,
                          .rotary = rotates(),
-                         .queryKeyNorm = isOn(m_arguments, "qk_layernorm")};
+                         .queryKeyNorm = isOn(m_arguments, "qk_layernorm"),
+                         .sinks = wordOf(m_arguments, "softmax_type") == "learnable",
+                         .gate = isOn(m_arguments, "attention_output_gate") ? OutputGate::Element : OutputGate::None};
     }
 
     std::optional<Experts> experts() const
@@ -127,7 +210,11 @@ private:
         return Experts{count,
                        m_arguments.countOr("moe_router_topk", m_arguments.countOr("topk", 2, 1, count), 1, count),
                        m_arguments.countOr("moe_ffn_hidden_size", std::min(inner(), maxExpertInner), 1, maxExpertInner),
-                       m_arguments.countOr("moe_shared_expert_intermediate_size", 0, 0, maxInner), m_isGated};
+                       m_arguments.countOr("moe_shared_expert_intermediate_size", 0, 0, maxInner),
+                       m_isGated,
+                       m_arguments.countOr("moe_latent_size", 0, 0, maxHidden),
+                       m_hasBias,
+                       isOn(m_arguments, "moe_shared_expert_gate")};
     }
 
     static std::string listedPattern(const JsonNode& list, int layers)
@@ -138,10 +225,10 @@ private:
         return pattern;
     }
 
-    /// A '0' for each layer that sees the whole sequence despite a window.
-    std::string windowPattern(int layers) const
+    /// The list under that key; or, for a number, '1's with a '0' at the end of each period of that length.
+    std::string periodicPattern(std::string_view key, int layers) const
     {
-        const std::optional<JsonNode> stated = m_arguments.find("window_attn_skip_freq");
+        const std::optional<JsonNode> stated = m_arguments.find(key);
         if (stated && !parseNumber(stated->text()))
             return listedPattern(*stated, layers);
         std::string pattern(layers, '1');
@@ -184,6 +271,12 @@ std::string wordOf(const JsonNode& arguments, std::string_view key)
 {
     const std::optional<JsonNode> node = arguments.find(key);
     return node ? lowercase(node->text()) : "";
+}
+
+std::optional<JsonNode> hybridPatternOf(const JsonNode& arguments)
+{
+    const std::optional<JsonNode> pattern = arguments.find("hybrid_layer_pattern");
+    return pattern ? pattern : arguments.find("hybrid_override_pattern");
 }
 
 std::string expandedPattern(const JsonNode& pattern)

@@ -1,23 +1,10 @@
 #include "core/base/text.h"
 #include "core/presets/presets.h"
 #include "core/trainers/script_builder.h"
+#include "core/trainers/trainer_info.h"
 
 namespace shardscope {
 namespace {
-
-/// "([0]*3+[1]*58)", with a 1 for the layers that have such a block; empty if they all do.
-template <class Predicate>
-std::string patternOf(const Model& model, Predicate isMarked)
-{
-    std::vector<std::string> runs;
-    bool hasOthers = false;
-    for (const LayerGroup& group : model.layers) {
-        const bool marks = std::ranges::any_of(group.blocks, isMarked);
-        hasOthers = hasOthers || !marks;
-        runs.push_back(fmt::format("[{}]*{}", marks ? 1 : 0, group.repeat));
-    }
-    return hasOthers ? fmt::format("({})", joined(runs, "+")) : "";
-}
 
 int windowOf(const Block& block)
 {
@@ -42,7 +29,9 @@ bool addAttention(ScriptBuilder& builder)
         return latent->bias;
     }
 
-    const Attention& attention = *findBlock<Attention>(model);
+    // It asks for heads even where no layer attends.
+    const auto* first = findBlock<Attention>(model);
+    const Attention attention = first != nullptr ? *first : Attention{mixerOf(model).heads, mixerOf(model).heads};
     builder.flag("--num-attention-heads", attention.heads);
     builder.flag("--kv-channels", attention.headSize);
     if (attention.kvHeads != attention.heads) {
@@ -50,13 +39,17 @@ bool addAttention(ScriptBuilder& builder)
         builder.flag("--num-query-groups", attention.kvHeads);
     }
     builder.flagIf(attention.queryKeyNorm, "--qk-layernorm");
+    builder.flagIf(attention.gate == OutputGate::Element, "--attention-output-gate");
+    if (attention.sinks)
+        builder.flag("--softmax-type", "learnable");
     builder.flagIf(!attention.outputBias && attention.qkvBias, "--add-qkv-bias");
 
     int window = 0;
     forEachBlock(model, [&](const Block& block, int) { window = std::max(window, windowOf(block)); });
     if (window > 0) {
         builder.flag("--window-size", fmt::format("{},0", window - 1));
-        if (const std::string pattern = patternOf(model, [](const Block& block) { return windowOf(block) > 0; });
+        if (const std::string pattern =
+                megatronPatternOf(model, [](const Block& block) { return windowOf(block) > 0; });
             !pattern.empty())
             builder.flag("--window-attn-skip-freq", pattern);
     }
@@ -97,6 +90,10 @@ void addMlps(ScriptBuilder& builder, const std::optional<Numerics>& numerics, bo
         else
             builder.flagIf(numerics && numerics->activation == Activation::SquaredRelu, "--squared-relu");
     }
+    if (numerics && numerics->activationLimit > 0)
+        builder.flag("--activation-func-clamp-value", numerics->activationLimit);
+    if (numerics && numerics->linearOffset > 0)
+        builder.flag("--glu-linear-offset", numerics->linearOffset);
     if (experts == nullptr)
         return;
     builder.flag("--num-experts", experts->count);
@@ -104,9 +101,12 @@ void addMlps(ScriptBuilder& builder, const std::optional<Numerics>& numerics, bo
     builder.flag("--moe-ffn-hidden-size", experts->inner);
     if (experts->sharedInner > 0)
         builder.flag("--moe-shared-expert-intermediate-size", experts->sharedInner);
+    builder.flagIf(experts->sharedGate, "--moe-shared-expert-gate");
+    if (experts->latent > 0)
+        builder.flag("--moe-latent-size", experts->latent);
     if (const std::string pattern =
-            patternOf(model, [](const Block& block) { return std::holds_alternative<Experts>(block); });
-        !pattern.empty())
+            megatronPatternOf(model, [](const Block& block) { return std::holds_alternative<Experts>(block); });
+        !pattern.empty() && !isMegatronHybrid(model))
         builder.flag("--moe-layer-freq", pattern);
     addRouter(builder, *experts, numerics.value_or(Numerics()));
     // Grouped GEMMs came with Ampere, as bf16 did.
@@ -158,6 +158,28 @@ void addRope(ScriptBuilder& builder, const Numerics& numerics)
     }
 }
 
+bool isRotary(const Block& block)
+{
+    const auto* attention = std::get_if<Attention>(&block);
+    return attention != nullptr ? attention->rotary : std::holds_alternative<LatentAttention>(block);
+}
+
+void addPositions(ScriptBuilder& builder, const Numerics& numerics)
+{
+    const Model& model = builder.scenario.model;
+    bool rotates = false;
+    forEachBlock(model, [&](const Block& block, int) { rotates = rotates || isRotary(block); });
+    if (!rotates) {
+        builder.flag("--position-embedding-type", "none");
+        return;
+    }
+    addRope(builder, numerics);
+    const std::string plain = megatronPatternOf(
+        model, [](const Block& block) { return std::holds_alternative<Attention>(block) && !isRotary(block); });
+    if (contains(plain, "[1]"))
+        builder.flag("--no-rope-freq", plain);
+}
+
 /// A scenario that was saved before models had them holds a preset without.
 std::optional<Numerics> numericsOf(const Model& model)
 {
@@ -177,9 +199,13 @@ void addMegatronModel(ScriptBuilder& builder)
     const auto* head = findBlock<Head>(model);
     const int positions = embedding != nullptr ? embedding->learnedPositions : 0;
 
-    builder.flag("--num-layers", layerCount(model));
+    if (!isMegatronHybrid(model))
+        builder.flag("--num-layers", layerCount(model));
+    if (const int depths = mtpLayersOf(builder.scenario); depths > 0)
+        builder.flag("--mtp-num-layers", depths);
     builder.flag("--hidden-size", model.hidden);
     const bool hasBias = addAttention(builder);
+    addMegatronMixers(builder);
     builder.flagIf(!hasBias, "--disable-bias-linear");
     addMlps(builder, numerics, hasBias);
     builder.flag("--normalization", labelOf(model.norm));
@@ -187,7 +213,7 @@ void addMegatronModel(ScriptBuilder& builder)
     if (positions > 0)
         builder.flag("--position-embedding-type", "learned_absolute");
     else
-        addRope(builder, numerics.value_or(Numerics()));
+        addPositions(builder, numerics.value_or(Numerics()));
     if (const int sequence = builder.scenario.workload.sequence; positions > 0 && sequence > positions)
         builder.note(fmt::format("the position table grows from {} to {} rows, which the prediction leaves out",
                                  positions, sequence));
@@ -201,8 +227,6 @@ void addMegatronModel(ScriptBuilder& builder)
     }
     if (!numerics && (positions == 0 || expertsOf(model)))
         builder.note("the model states no rotary base, norm epsilon or router, so those are Megatron-LM's defaults");
-    if (numerics && numerics->parallelResidual)
-        builder.note("the model's attention and MLP read the same input, and Megatron-LM runs one after the other");
 }
 
 } // namespace shardscope

@@ -65,6 +65,8 @@ Numerics numericsOfMegatronArguments(const JsonNode& arguments)
     numerics.normEpsilon =
         arguments.numberOr("norm_epsilon", arguments.numberOr("layernorm_epsilon", numerics.normEpsilon, 0, 1), 0, 1);
     numerics.activation = activationOf(arguments);
+    numerics.activationLimit = arguments.numberOr("activation_func_clamp_value", 0, 0, largest);
+    numerics.linearOffset = arguments.numberOr("glu_linear_offset", 0, 0, largest);
     readRope(arguments, numerics);
     readRouter(arguments, numerics);
     return numerics;

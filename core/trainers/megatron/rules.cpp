@@ -3,35 +3,90 @@
 namespace shardscope {
 namespace {
 
-/// But for whether they have the window, of which there is one.
+/// But for whether they rotate, and whether they have the window, of which there is one.
 bool areLayersAlike(const Model& model)
 {
-    const auto* first = findBlock<Attention>(model);
-    bool areAlike = first == nullptr || findBlock<LatentAttention>(model) == nullptr;
+    std::array<std::optional<Block>, std::variant_size_v<Block>> firsts;
+    bool areAlike = findBlock<Attention>(model) == nullptr || findBlock<LatentAttention>(model) == nullptr;
     int window = 0;
-    forEachBlock(model, [&](const Block& block, int) {
-        if (const auto* attention = std::get_if<Attention>(&block)) {
-            Attention windowed = *first;
-            windowed.slidingWindow = attention->slidingWindow > 0 && window > 0 ? window : attention->slidingWindow;
-            window = std::max(window, attention->slidingWindow);
-            areAlike = areAlike && *attention == windowed;
-        } else if (const auto* mlp = std::get_if<FeedForward>(&block)) {
-            areAlike = areAlike && *mlp == *findBlock<FeedForward>(model);
-        } else if (const auto* experts = std::get_if<Experts>(&block)) {
-            areAlike = areAlike && *experts == *findBlock<Experts>(model);
+    forEachBlock(model, [&](Block block, int) {
+        if (auto* attention = std::get_if<Attention>(&block)) {
+            areAlike = areAlike && (attention->slidingWindow == 0 || window == 0 || attention->slidingWindow == window);
+            window = std::max(window, std::exchange(attention->slidingWindow, 0));
+            attention->rotary = true;
         }
+        std::optional<Block>& first = firsts[block.index()];
+        areAlike = areAlike && (!first || first == block || std::holds_alternative<WeightFormats>(block));
+        first = block;
     });
     return areAlike;
+}
+
+/// A hybrid's layers are single blocks, and any other model's are a mixer and then an MLP.
+bool hasUsualLayers(const Model& model)
+{
+    const std::size_t wanted = isMegatronHybrid(model) ? 1 : 2;
+    return std::ranges::all_of(model.layers, [&](const LayerGroup& group) {
+        const std::size_t blocks =
+            group.blocks.size() - (std::holds_alternative<WeightFormats>(group.blocks.back()) ? 1 : 0);
+        return blocks == wanted && (wanted == 1 || blockTraitsOf(group.blocks.front()).mixing != Mixing::None);
+    });
+}
+
+void checkMixers(TrainerCheck& check)
+{
+    const Model& model = check.scenario.model;
+    const Strategy& strategy = check.strategy;
+    if (const auto* mamba = findBlock<Mamba2>(model)) {
+        check.require(mamba->convolution == Mamba2().convolution && !mamba->bias && mamba->convolutionBias &&
+                          mamba->gatedNorm,
+                      {}, "its Mamba layers have a gated norm, a convolution of 4 with a bias, and no other bias",
+                      ownModelRemedy);
+        check.require(findBlock<LatentAttention>(model) == nullptr, {},
+                      "these settings cannot put latent attention among Mamba layers", ownModelRemedy);
+        check.require(hasUsualLayers(model) || (check.recompute != Recompute::Full && strategy.recomputeLayers == 0 &&
+                                                !strategy.offload.activations),
+                      {SettingId::Recompute, SettingId::RecomputeLayers, SettingId::Offload},
+                      "it would checkpoint each of a hybrid's blocks by itself",
+                      "Use --recompute selective or none, and do not offload activations");
+    } else {
+        check.require(hasUsualLayers(model), {}, "each of its layers is attention and then an MLP", ownModelRemedy);
+    }
+    if (const auto* linear = findBlock<LinearAttention>(model))
+        check.require(linear->keyHeads % (std::int64_t{strategy.tp} * strategy.cp) == 0, {SettingId::Tp, SettingId::Cp},
+                      "tp × cp must divide the key heads of linear attention", "Lower --cp or --tp");
+    check.require(strategy.cp == 1 || !check.features.contains(Feature::Indexer), {SettingId::Cp},
+                  "its sparse attention has no context parallelism", "Use --cp 1");
+}
+
+void checkNumerics(TrainerCheck& check, const Numerics& numerics)
+{
+    using enum Activation;
+    const Model& model = check.scenario.model;
+    check.require(numerics.unusual.empty(), {}, "it has no {}", ownModelRemedy, numerics.unusual);
+    check.require(mtpLayersOf(check.scenario) == 0 || numerics.ropeScaling != RopeScaling::Yarn ||
+                      findBlock<LatentAttention>(model) != nullptr,
+                  {}, "its multi-token prediction excludes YaRN", "Use --mtp-layers 0");
+    const auto* mlp = findBlock<FeedForward>(model);
+    const auto* experts = findBlock<Experts>(model);
+    if (mlp == nullptr && experts == nullptr)
+        return;
+    const bool isGated = mlp != nullptr ? mlp->gated : experts->gated;
+    const EnumSet<Activation> offered = isGated ? EnumSet{Silu, QuickGelu} : EnumSet{Gelu, SquaredRelu};
+    check.require(offered.contains(numerics.activation), {}, "it has no {} MLP with {}", ownModelRemedy,
+                  isGated ? "gated" : "plain", labelOf(numerics.activation));
 }
 
 /// Megatron-LM builds the model from our flags, so one that they cannot describe would be trained as another.
 void checkModel(TrainerCheck& check)
 {
-    constexpr std::string_view remedy = "Choose a trainer that takes your own model, such as deepspeed";
+
     const Model& model = check.scenario.model;
-    const bool isKnown =
-        isDecoder(model) && hasOnlyBlocks<Embedding, Attention, LatentAttention, FeedForward, Experts, Head>(model);
-    check.require(isKnown, {}, "its flags describe a decoder", "Choose such a model, or another trainer");
+    const bool isKnown = isDecoder(model) && hasOnlyBlocks<Embedding, Attention, LatentAttention, LinearAttention,
+                                                           Mamba2, FeedForward, Experts, Head, WeightFormats>(model);
+    // A block that it lacks has been named already.
+    check.require(isKnown || (isDecoder(model) && check.features != Features()), {}, "its flags describe a decoder",
+                  "Choose such a model, or another trainer");
     if (!isKnown)
         return;
 
@@ -44,22 +99,25 @@ void checkModel(TrainerCheck& check)
     int window = 0;
     forEachBlock(model, [&](const Block& block, int) { window = std::max(window, blockTraitsOf(block).windowTokens); });
     check.require((embedding == nullptr || !embedding->norm) && (first == nullptr || first->norms == 1) &&
-                      (mlp == nullptr || mlp->norms == 1),
-                  {}, "its layers have one norm before each block, and no other", remedy);
-    check.require(areLayersAlike(model), {}, "its layers all have the same sizes", remedy);
-    check.require(first == nullptr || first->rotary || (embedding != nullptr && embedding->learnedPositions > 0), {},
-                  "its positions are rotary or learned, never ALiBi", remedy);
-    check.require((mlp == nullptr || mlp->bias == hasBias) && (first == nullptr || first->qkvBias || !hasBias), {},
-                  "its biases are on all of a layer's matrices, or on queries, keys and values alone", remedy);
+                      (mlp == nullptr || mlp->norms == 1) && (experts == nullptr || experts->norms == 1),
+                  {}, "its layers have one norm before each block, and no other", ownModelRemedy);
+    check.require(areLayersAlike(model), {}, "its layers all have the same sizes", ownModelRemedy);
+    check.require(model.norm == Norm::Rms || model.norm == Norm::Layer, {}, "it has no {}", ownModelRemedy,
+                  labelOf(model.norm));
+    const bool learnsPositions = embedding != nullptr && embedding->learnedPositions > 0;
+    check.require(!learnsPositions || mtpLayersOf(check.scenario) == 0, {},
+                  "its multi-token prediction excludes learned positions", "Use --mtp-layers 0");
+    check.require(first == nullptr || first->rotary || learnsPositions || check.hasRecurrence, {},
+                  "its positions are rotary or learned, never ALiBi", ownModelRemedy);
+    check.require((mlp == nullptr || mlp->bias == hasBias) && (experts == nullptr || !experts->bias || hasBias) &&
+                      (first == nullptr || first->qkvBias || !hasBias),
+                  {}, "its biases are on all of a layer's matrices, or on queries, keys and values alone",
+                  ownModelRemedy);
     check.require(experts == nullptr || !hasBias || experts->sharedInner == 0, {}, "shared experts cannot have biases",
-                  remedy);
-    if (const std::optional<Numerics>& numerics = model.numerics; numerics && (mlp != nullptr || experts != nullptr)) {
-        using enum Activation;
-        const bool isGated = mlp != nullptr ? mlp->gated : experts->gated;
-        const EnumSet<Activation> offered = isGated ? EnumSet{Silu, QuickGelu} : EnumSet{Gelu, SquaredRelu};
-        check.require(offered.contains(numerics->activation), {}, "it has no {} MLP with {}", remedy,
-                      isGated ? "gated" : "plain", labelOf(numerics->activation));
-    }
+                  ownModelRemedy);
+    checkMixers(check);
+    if (model.numerics)
+        checkNumerics(check, *model.numerics);
 
     const Strategy& strategy = check.strategy;
     check.require(window == 0 || strategy.cp == 1 || strategy.contextMethod != ContextMethod::Ring,

@@ -195,7 +195,7 @@ private:
     std::vector<Entry> m_entries; ///< those of a section stand together
 };
 
-constexpr TrainerInfo titanAt(std::string_view version, std::string_view configExtension,
+constexpr TrainerInfo titanAt(std::string_view version, std::string_view configExtension, Features features,
                               LaunchSettings (*write)(ScriptBuilder))
 {
     return {.version = version,
@@ -204,6 +204,7 @@ constexpr TrainerInfo titanAt(std::string_view version, std::string_view configE
                           Schedule::DualPipeV},
             .precisions = {Precision::Fp32, Precision::Bf16, Precision::Fp8},
             .optimizers = {Optimizer::Adam},
+            .features = features,
             .check = checkTorchtitan,
             .write = write,
             .hasLayersOf = titanHasLayersOf,
@@ -213,8 +214,11 @@ constexpr TrainerInfo titanAt(std::string_view version, std::string_view configE
 } // namespace
 
 const TrainerInfo torchtitanTrainer =
-    titanAt("b5bcd76c of August 2026", {}, [](ScriptBuilder builder) { return TitanWriter(builder, false).write(); });
-const TrainerInfo torchtitanTomlTrainer = titanAt(
-    "238fa995 of February 2026", "toml", [](ScriptBuilder builder) { return TitanWriter(builder, true).write(); });
+    titanAt("b5bcd76c of August 2026", {},
+            {Feature::GatedDelta, Feature::OutputGate, Feature::SharedExpertGate, Feature::Sinks},
+            [](ScriptBuilder builder) { return TitanWriter(builder, false).write(); });
+const TrainerInfo torchtitanTomlTrainer =
+    titanAt("238fa995 of February 2026", "toml", {Feature::ChunkedAttention, Feature::Sinks},
+            [](ScriptBuilder builder) { return TitanWriter(builder, true).write(); });
 
 } // namespace shardscope

@@ -23,6 +23,8 @@ void checkTitanDegrees(TrainerCheck& check)
     check.require(strategy.cp == 1 || strategy.contextMethod == ContextMethod::Ring,
                   {SettingId::Cp, SettingId::ContextMethod}, "its context parallelism is a ring",
                   "Use --cp-method ring");
+    check.require(strategy.cp == 1 || !check.hasRecurrence, {SettingId::Cp},
+                  "its linear attention has no context parallelism", "Use --cp 1, or --for megatron");
     check.require(!isToml || strategy.cp == 1 || findBlock<LatentAttention>(check.scenario.model) == nullptr,
                   {SettingId::Cp}, "its latent attention has no context parallelism",
                   "Use --cp 1, or --for torchtitan");

@@ -17,7 +17,7 @@ const TitanModel* titanModelOf(const Model& model)
 bool titanHasLayersOf(const Model& model)
 {
     const auto* attention = findBlock<Attention>(model);
-    return isDecoder(model) && model.norm == Norm::Rms &&
+    return isDecoder(model) && model.norm == Norm::Rms && (!model.numerics || model.numerics->unusual.empty()) &&
            (attention == nullptr || (attention->rotary && attention->norms == 1));
 }
 

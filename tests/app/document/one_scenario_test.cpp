@@ -1,3 +1,4 @@
+#include "core/base/ranges.h"
 #include "core/open/edits.h"
 #include "core/presets/presets.h"
 #include "core/study/study.h"
@@ -81,7 +82,7 @@ private Q_SLOTS:
             for (auto second = std::next(first); second != inputs.end(); ++second) {
                 if (first->studyKey == second->studyKey)
                     continue;
-                // The window always has a scenario, so the others are given that one.
+                // The window always has a scenario. Unless that is from a file, it chooses a strategy for a new model.
                 std::vector parts{*first, *second};
                 if (first->studyKey != "scenario")
                     parts.insert(parts.begin(), inputs.front());
@@ -91,7 +92,7 @@ private Q_SLOTS:
                     operands += '"' + path + "\" ";
                     keys += fmt::format("{}: '{}', ", key, path);
                 }
-                const Scenario shown = ofWindow({first->path, second->path});
+                const Scenario shown = ofWindow(mapped(parts, &ExampleInput::path));
                 const Scenario studied = ofStudy(keys);
                 if (const std::optional<Scenario> flagged = ofFlags(operands)) {
                     QVERIFY2(shown == *flagged, operands.c_str());
@@ -150,6 +151,7 @@ SHARDSCOPE_SUITE(OneScenarioTest)
 } // namespace
 } // namespace shardscope::test
 
+#include "core/base/ranges.h"
 #include "one_scenario_test.moc"
 
 #include <fmt/format.h>

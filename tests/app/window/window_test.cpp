@@ -164,6 +164,7 @@ private Q_SLOTS:
     {
         drop(example("llama-2-13b.config.json"));
         QCOMPARE(window().findChild<QComboBox*>("model")->currentText(), "llama-2-13b");
+        press(Qt::Key_Z);
         drop(example("llama-2-7b-a100-profiles"));
         QCOMPARE(scenario().cluster.name, "dgx-a100");
         // Our own profiles state their width and length.

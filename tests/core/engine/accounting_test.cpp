@@ -30,7 +30,8 @@ private Q_SLOTS:
         const Input input = inputOf(R"({"model_type": "gemma3", "text_config": {"head_dim": 128, "hidden_size": 5376,
             "intermediate_size": 21504, "num_attention_heads": 32, "num_hidden_layers": 62, "num_key_value_heads": 16}})");
         QCOMPARE(parameterCount(std::get<Model>(input.contents)), 27009346304);
-        VERIFY_CONTAINS(input.warnings.back().c_str(), "defaults: vocab_size 262208, tie_word_embeddings true");
+        VERIFY_CONTAINS(input.warnings.back().c_str(),
+                        "sliding_window 4096, vocab_size 262208, tie_word_embeddings true");
     }
 
     void theHeadSizeNeedNotBeHiddenOverHeads()

@@ -1,4 +1,5 @@
 #include "tests/support/fixtures.h"
+#include "tests/support/program.h"
 #include "tests/support/suite.h"
 
 #include <QTest>
@@ -49,7 +50,7 @@ private Q_SLOTS:
             scenario.model = std::get<Model>(input.contents);
             QCOMPARE(parameterCount(scenario.model), parameters);
             QCOMPARE(simulateStep(scenario).stages[0].deviceParameters, parameters);
-            VERIFY_CONTAINS(input.warnings.at(0).c_str(), "defaults: hidden_size");
+            VERIFY_CONTAINS(input.warnings.at(0).c_str(), " hidden_size ");
         }
     }
 
@@ -82,18 +83,56 @@ private Q_SLOTS:
         QVERIFY(std::holds_alternative<Experts>(sparse.layers[1].blocks[1]));
     }
 
-    void anUnknownFamilyListsWhatIsAssumed()
+    void anUnknownFamilyIsReadOnlyAsOneThatIsNamed()
     {
-        const Input input =
-            inputOf(R"({"model_type": "novel", "hidden_size": 64, "num_hidden_layers": 2, "num_attention_heads": 4,
-            "intermediate_size": 128, "vocab_size": 100, "tie_word_embeddings": true})");
-        QCOMPARE(parameterCount(std::get<Model>(input.contents)),
+        const Scratch folder;
+        folder.write("novel/config.json",
+                     R"({"model_type": "novel", "hidden_size": 64, "num_hidden_layers": 2, "num_attention_heads": 4,
+            "intermediate_size": 128, "vocab_size": 100, "tie_word_embeddings": true, "mamba_d_state": 4})");
+        const Outcome refused = runProgram("simulate --model novel", folder);
+        QCOMPARE(refused.status, 2);
+        for (const char* part : {"model_type: the \"novel\" family is not known", "mamba_d_state", "--read-as llama"})
+            VERIFY_CONTAINS(refused.errors, part);
+        for (const char* command : {"inspect novel", "simulate --model novel", "simulate novel/config.json"}) {
+            const Outcome read = runProgram(QString(command) + " --read-as llama", folder);
+            QCOMPARE(read.status, 0);
+            VERIFY_CONTAINS(read.errors, "mamba_d_state: asks for state-space layers");
+        }
+        QCOMPARE(parameterCount(std::get<Model>(readInput(folder.path("novel"), {.family = "llama"}).contents)),
                  2 * (4 * 64 * 64 + 3 * 64 * 128 + 2 * 64) + 100 * 64 + 64);
-        const QString warning = QString::fromStdString(input.warnings.at(0));
-        for (const char* part : {"novel", "RMSNorm", "a gated MLP", "as many key-value heads", "no experts",
-                                 "a head size of 16", "no attention biases"})
-            VERIFY_CONTAINS(warning, part);
-        QVERIFY(!warning.contains("tied"));
+        VERIFY_CONTAINS(runProgram("inspect novel --read-as lama", folder).errors, "Did you mean llama?");
+    }
+
+    void aKeyThatChangesTheShapeIsRefusedByName()
+    {
+        for (const auto& one : std::initializer_list<std::pair<const char*, const char*>>{
+                 {"'llama','num_local_experts':8", "num_local_experts: asks for experts"},
+                 {"'qwen3','kv_lora_rank':512", "kv_lora_rank: asks for latent attention"},
+                 {"'qwen3_moe','shared_expert_intermediate_size':512", "shared_expert_intermediate_size: "},
+                 {"'deepseek_v3','index_topk':2048", "index_topk: asks for sparse attention"},
+                 {"'deepseek_v3','moe_layer_freq':2", "moe_layer_freq: "},
+                 {"'opt','word_embed_proj_dim':512", "word_embed_proj_dim: "},
+                 {"'mixtral','num_experts':4,'num_local_experts':8", "differs from num_experts"},
+                 {"'t5'", "an encoder and a decoder"}})
+            VERIFY_CONTAINS(errorOf([&] { modelOfConfig(std::string("'model_type':") + one.first); }), one.second);
+        QCOMPARE(modelOfConfig("'model_type':'qwen3_moe','shared_expert_intermediate_size':0").layers,
+                 modelOfConfig("'model_type':'qwen3_moe'").layers);
+    }
+
+    void aTowerThatIsLeftOutIsNamed()
+    {
+        const Input flat =
+            inputOf(R"({"model_type": "qwen2_5_vl", "vision_config": {"depth": 32}, "audio_config": {"a": 1}})");
+        VERIFY_CONTAINS(flat.warnings.at(0).c_str(), "without the audio tower and the vision tower");
+        VERIFY_CONTAINS(std::get<Model>(flat.contents).source.c_str(), "vision tower");
+    }
+
+    void pythonsSpellingsAreNoError()
+    {
+        QCOMPARE(
+            modelOfConfig("'model_type':'mamba2','time_step_limit':[0.0, Infinity],'use_bias':'False','n_groups':'8'")
+                .layers,
+            modelOfConfig("'model_type':'mamba2'").layers);
     }
 
     void impossibleShapesAreRefused()
@@ -101,8 +140,8 @@ private Q_SLOTS:
         VERIFY_CONTAINS(errorOf([] { modelOf(R"("model_type": "mixtral", "num_experts_per_tok": 9)"); }),
                         "num_experts_per_tok: a token cannot go to 9 of 8 experts");
         VERIFY_CONTAINS(errorOf([] { modelOf(R"("model_type": "gemma2", "layer_types": ["full_attention"])"); }),
-                        "1 entry for 26 layers");
-        VERIFY_CONTAINS(errorOf([] { modelOf(R"("model_type": "vit", "image_size": 8)"); }), "larger than the image");
+                        "layer_types: the list has only 1 entry");
+        VERIFY_CONTAINS(errorOf([] { modelOf(R"("model_type": "vit", "image_size": 8)"); }), "patch_size: ");
     }
 };
 

@@ -81,9 +81,9 @@ private Q_SLOTS:
         VERIFY_CONTAINS(refusalOf(std::string(llamaConfig).substr(0, 80)),
                         "bad.json: line 2, column 12: the JSON ends before it is complete. The file is cut short");
         VERIFY_CONTAINS(refusalOf(R"({"num_hidden_layers": 2})"),
-                        "bad.json: model_type: the key is missing. Give a value");
-        VERIFY_CONTAINS(refusalOf(R"({"model_type": "mamba", "hidden_size": 64})"),
-                        "model_type: the \"mamba\" family is not known");
+                        "bad.json: model_type: the key is missing, so the family is not known");
+        VERIFY_CONTAINS(refusalOf(R"({"model_type": "mambo", "hidden_size": 64})"),
+                        "model_type: the \"mambo\" family is not known");
         VERIFY_CONTAINS(refusalOf(replaced(llamaConfig, "128", "-128")),
                         "bad.json: intermediate_size: -128 is negative. Use a number from 1 to");
         VERIFY_CONTAINS(refusalOf(replaced(llamaConfig, "128", "12.5")), "not a whole number");

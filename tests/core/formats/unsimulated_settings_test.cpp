@@ -48,7 +48,7 @@ private Q_SLOTS:
         std::vector<std::pair<std::string, const char*>> cases{
             {logWith({"optimizer ... muon"}), "optimizer: "},
             {logWith({"exp_avg_dtype ... torch.bfloat16"}), "exp_avg_dtype"},
-            {"python pretrain_mamba.py --hybrid-layer-pattern M-M* --hidden-size 64", "hybrid_layer_pattern"},
+            {"python pretrain_mamba.py --hybrid-attention-ratio 0.1 --hidden-size 64", "hybrid_attention_ratio"},
             {"python pretrain_bert.py --num-layers 2 --hidden-size 64", "pretrain_bert.py"},
             {"python pretrain_gpt.py --num-layers 2 --hidden-size 64 --tokenizer-type HuggingFaceTokenizer",
              "--vocab-size"},
@@ -61,13 +61,12 @@ private Q_SLOTS:
             {quoted("{'train_batch_size':4,'learning_rate':1,'output_dir':'x'}"), "no known format"},
             {quoted("{'model_type':'x','hidden_size':8,'n_layer':1,'n_head':1,'vocab_size':8,'mamba_d_state':4}"),
              "mamba_d_state"},
-            {quoted("{'model_type':'x','hidden_size':8,'n_layer':1,'n_head':1,'vocab_size':8,'layer_types':['conv']}"),
-             "layer_types"}};
+            {quoted("{'model_type':'llama','num_hidden_layers':1,'layer_types':['conv']}"), "layer_types"}};
         for (const auto& [flags, key] : std::initializer_list<std::pair<const char*, const char*>>{
                  {"--fp4-format e2m1", "fp4_format"},
-                 {"--mtp-num-layers 1", "mtp_num_layers"},
+                 {"--mtp-num-layers 2 --mtp-use-repeated-layer", "mtp_use_repeated_layer"},
                  {"--fp8-param-gather", "fp8_param_gather"},
-                 {"--moe-latent-size 64", "moe_latent_size"},
+                 {"--experimental-attention-variant gdn2", "experimental_attention_variant"},
                  {"--tensor-parallel-num-weight-shards 8", "num_weight_shards"},
                  {"--cpu-offloading-num-layers 2", "cpu_offloading_num_layers"},
                  {"--optimizer-cpu-offload --optimizer-offload-fraction 0.2", "optimizer_offload_fraction"},

@@ -117,9 +117,9 @@ private Q_SLOTS:
         QCOMPARE(run.samplesPerS, 128.0);
         QCOMPARE(run.peakMemoryBytes, 2 * bytesPerGiB);
         QCOMPARE(table->runs.at(1).source->name, "runs.csv");
-        VERIFY_CONTAINS(errorOf([&] { readInput(file, parseColumnMap("throughput=step,memory=vram", {})); }),
+        VERIFY_CONTAINS(errorOf([&] { readInput(file, {parseColumnMap("throughput=step,memory=vram", {})}); }),
                         "memory:GiB");
-        VERIFY_CONTAINS(errorOf([&] { readInput(file, parseColumnMap("throughput=speed", {})); }), "speed");
+        VERIFY_CONTAINS(errorOf([&] { readInput(file, {parseColumnMap("throughput=speed", {})}); }), "speed");
     }
 
     void aTableLongerThanOnePieceIsReadWhole()

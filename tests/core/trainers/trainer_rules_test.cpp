@@ -35,7 +35,7 @@ private Q_SLOTS:
                  {"biased", "'qwen3_moe','attention_bias':true"},
                  {"windows", "'qwen2','use_sliding_window':true"},
                  {"yarn", "'qwen3','rope_scaling':{'type':'yarn','factor':4,'original_max_position_embeddings':8192}"},
-                 {"neox", "'gpt_neox','rotary_pct':0.5,'layer_norm_eps':0.001"},
+                 {"neox", "'gpt_neox','rotary_pct':0.5,'layer_norm_eps':0.001,'use_parallel_residual':false"},
                  {"deepseek", "'deepseek_v3','aux_loss_alpha':0.01,'seq_aux':true"}})
             m_folder.write(name, quoted(std::string("{'model_type':") + keys + "}"));
     }

@@ -1,0 +1,81 @@
+#include "core/open/first_strategy.h"
+
+#include "core/engine/simulator.h"
+#include "core/plan/validity.h"
+#include "core/runs/ranking.h"
+#include "core/search/search.h"
+#include "core/settings/degree_editing.h"
+
+#include <fmt/core.h>
+
+namespace shardscope {
+
+namespace {
+
+/// A strategy that the user may have chosen stays unless another is this much faster.
+constexpr double gainWorthAChange = 1.25;
+constexpr int mostDoublings = 6;
+
+/// Few enough to search while the user waits.
+SearchSpace plainSpace(const Scenario& scenario)
+{
+    using enum SettingId;
+    SearchSpace space;
+    space.offer = Offer::Unlabelled;
+    const auto allow = [&]<class... Values>(SettingId id, Values... values) {
+        space.allowed[id] = Allowed::only(std::array{static_cast<int>(values)...});
+    };
+    space.allowed[Tp] = Allowed({{1, scenario.cluster.groups.front().devicesPerNode}});
+    allow(Cp, 1);
+    allow(SettingId::Schedule, shardscope::Schedule::OneForwardOneBackward);
+    allow(BalanceStages, false);
+    allow(ActivationBits, 0);
+    allow(SettingId::Offload, 0);
+    if (scenario.workload.mode != shardscope::Mode::Inference) {
+        allow(SettingId::Zero, shardscope::Zero::Optimizer, shardscope::Zero::Weights);
+        space.offer = Offer::Startable;
+    }
+    return space;
+}
+
+std::optional<Run> fastestOf(const Scenario& scenario)
+{
+    const std::vector<Run> runs = search(scenario, plainSpace(scenario), {.ranked = 1}).table.runs;
+    const Rows best = bestFirst(runs, Objective::Throughput, 1);
+    return best.empty() ? std::nullopt : std::optional(runs[best.front()]);
+}
+
+} // namespace
+
+std::optional<Scenario> withFirstStrategy(const Scenario& scenario, Warnings& notes)
+{
+    if (!scenario.model.profiles.empty() || hasTables(scenario.model) || scenario.stack.flatRates ||
+        isMixed(scenario.cluster) || hasClassStrategies(scenario))
+        return std::nullopt;
+
+    Scenario roomier = scenario;
+    double& memoryBytes = roomier.cluster.groups.front().device.memoryBytes;
+    std::optional<Run> best = fastestOf(roomier);
+    const bool fits = best.has_value();
+    for (int doubling = 0; !best && doubling < mostDoublings; ++doubling) {
+        for (NodeGroup& nodes : roomier.cluster.groups)
+            nodes.device.memoryBytes *= 2;
+        best = fastestOf(roomier);
+    }
+    if (!best)
+        return std::nullopt;
+
+    Scenario chosen = withRun(scenario, *best);
+    if (isValid(scenario)) {
+        const Result own = simulateStep(scenario, Detail::TotalsOnly);
+        if (own.peakMemoryBytes() <= memoryBytes &&
+            own.stepTime() < gainWorthAChange * simulateStep(chosen, Detail::TotalsOnly).stepTime())
+            return std::nullopt;
+    }
+    notes.push_back(
+        fmt::format("for {} the strategy is now {}{}", scenario.model.name, describeChoice(chosen, scenario),
+                    fits ? "" : fmt::format("; no plain one fits on {} GPUs", deviceCount(scenario.cluster))));
+    return chosen;
+}
+
+} // namespace shardscope
