@@ -13,6 +13,7 @@
 #include "widgets/controls/stepper.h"
 #include "widgets/theme/qt_text.h"
 
+#include <QAbstractItemView>
 #include <QCompleter>
 #include <QFormLayout>
 #include <QKeyEvent>
@@ -39,7 +40,8 @@ void makeFiltering(QComboBox& box)
     box.setInsertPolicy(QComboBox::NoInsert);
     box.completer()->setCompletionMode(QCompleter::PopupCompletion);
     box.completer()->setFilterMode(Qt::MatchContains);
-    box.completer()->setMaxVisibleItems(box.maxVisibleItems());
+    for (QAbstractItemView* list : {box.view(), box.completer()->popup()})
+        list->setMinimumWidth(box.view()->sizeHintForColumn(0) + 4 * box.fontMetrics().averageCharWidth());
     box.lineEdit()->setPlaceholderText(QComboBox::tr("Type to filter"));
     QObject::connect(box.lineEdit(), &QLineEdit::editingFinished, &box, [&box] {
         if (box.findText(box.currentText(), Qt::MatchFixedString) < 0)

@@ -14,7 +14,9 @@ namespace {
 
 /// A strategy that the user may have chosen stays unless another is this much faster.
 constexpr double gainWorthAChange = 1.25;
-constexpr int mostDoublings = 6;
+// Where nothing fits, the memory is widened by steps until something would.
+constexpr double widening = 1.2;
+constexpr int mostWidenings = 24;
 
 /// Few enough to search while the user waits.
 SearchSpace plainSpace(const Scenario& scenario)
@@ -54,12 +56,12 @@ std::optional<Scenario> withFirstStrategy(const Scenario& scenario, Warnings& no
         return std::nullopt;
 
     Scenario roomier = scenario;
-    double& memoryBytes = roomier.cluster.groups.front().device.memoryBytes;
+
     std::optional<Run> best = fastestOf(roomier);
     const bool fits = best.has_value();
-    for (int doubling = 0; !best && doubling < mostDoublings; ++doubling) {
+    for (int step = 0; !best && step < mostWidenings; ++step) {
         for (NodeGroup& nodes : roomier.cluster.groups)
-            nodes.device.memoryBytes *= 2;
+            nodes.device.memoryBytes *= widening;
         best = fastestOf(roomier);
     }
     if (!best)
@@ -68,7 +70,7 @@ std::optional<Scenario> withFirstStrategy(const Scenario& scenario, Warnings& no
     Scenario chosen = withRun(scenario, *best);
     if (isValid(scenario)) {
         const Result own = simulateStep(scenario, Detail::TotalsOnly);
-        if (own.peakMemoryBytes() <= memoryBytes &&
+        if (own.peakMemoryBytes() <= roomier.cluster.groups.front().device.memoryBytes &&
             own.stepTime() < gainWorthAChange * simulateStep(chosen, Detail::TotalsOnly).stepTime())
             return std::nullopt;
     }
