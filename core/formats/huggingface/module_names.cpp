@@ -45,32 +45,33 @@ std::optional<std::string> regexOf(std::string_view pattern)
 ModuleNames::ModuleNames(const Model& model)
 {
     int layer = 0;
+    for (const LayerGroup& group : model.layers) {
+        for (int repeat = 0; repeat < group.repeat; ++repeat)
+            addLayer(layer++, group.blocks);
+    }
+}
+
+void ModuleNames::addLayer(int layer, std::span<const Block> blocks)
+{
+    const auto has = [&](const auto& test) { return std::ranges::any_of(blocks, test, blockTraitsOf); };
+    const auto addMixer = [&](std::string_view modules, std::string_view inputs) {
+        add({layer, WeightPart::MixerInput}, modules, inputs);
+        add({layer, WeightPart::MixerOutput}, modules, "o_proj out_proj dense c_proj");
+    };
     const auto addMlp = [&](WeightPart part, std::string_view modules) {
         add({layer, part}, modules, "up_proj gate_up_proj w3 fc1 c_fc dense_h_to_4h");
         add({layer, part, true}, modules, "down_proj w2 fc2 c_proj dense_4h_to_h");
     };
-    for (const LayerGroup& group : model.layers) {
-        const auto has = [&](const auto& test) { return std::ranges::any_of(group.blocks, test, blockTraitsOf); };
-        const bool attends =
-            has([](const BlockTraits& block) { return block.mixing != Mixing::None && !block.isRecurrent; });
-        const bool recurs = has(&BlockTraits::isRecurrent);
-        const bool hasMlp = has(&BlockTraits::mlpWidth);
-        for (int repeat = 0; repeat < group.repeat; ++repeat, ++layer) {
-            if (attends || recurs) {
-                const std::string_view modules =
-                    attends ? "self_attn attn attention mixer" : "linear_attn mixer mamba conv";
-                add({layer, WeightPart::MixerInput}, modules,
-                    attends ? "q_proj q_b_proj qkv_proj query_key_value c_attn" : "in_proj in_proj_qkv in_proj_qkvz");
-                add({layer, WeightPart::MixerOutput}, modules, "o_proj out_proj dense c_proj");
-            }
-            if (hasMlp)
-                addMlp(WeightPart::Mlp, "mlp feed_forward ffn mixer");
-            if (has(&BlockTraits::experts)) {
-                // Where both stand in one layer, as in Gemma 4, "mlp" is not the experts' parent.
-                addMlp(WeightPart::Experts, hasMlp ? "experts.0 moe.experts.0" : expertModules);
-                addMlp(WeightPart::SharedExperts, sharedModules);
-            }
-        }
+    if (has(&BlockTraits::kvHeads) || (has(&BlockTraits::heads) && !has(&BlockTraits::isRecurrent)))
+        addMixer("self_attn attn attention mixer", "q_proj q_b_proj qkv_proj query_key_value c_attn");
+    else if (has(&BlockTraits::isRecurrent))
+        addMixer("linear_attn mixer mamba conv", "in_proj in_proj_qkv in_proj_qkvz");
+    if (has(&BlockTraits::mlpWidth))
+        addMlp(WeightPart::Mlp, "mlp feed_forward ffn mixer");
+    if (has(&BlockTraits::experts)) {
+        // Where both stand in one layer, as in Gemma 4, "mlp" is not the experts' parent.
+        addMlp(WeightPart::Experts, has(&BlockTraits::mlpWidth) ? "experts.0 moe.experts.0" : expertModules);
+        addMlp(WeightPart::SharedExperts, sharedModules);
     }
 }
 
@@ -93,7 +94,8 @@ std::set<std::size_t> ModuleNames::matching(std::span<const JsonNode> patterns) 
         const std::optional<std::string> regex = regexOf(pattern.text());
         if (!regex)
             continue;
-        if ((scannedBytes += m_names.size()) > mostScannedBytes)
+        scannedBytes += m_names.size();
+        if (scannedBytes > mostScannedBytes)
             pattern.fail("the list is too long for so many layers", "Join its entries with *");
         UErrorCode status = U_ZERO_ERROR;
         icu::RegexMatcher matcher(icu::UnicodeString::fromUTF8(*regex), UREGEX_MULTILINE, status);

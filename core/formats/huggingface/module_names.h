@@ -27,6 +27,7 @@ public:
     std::set<std::size_t> matching(std::span<const JsonNode> patterns) const;
 
 private:
+    void addLayer(int layer, std::span<const Block> blocks);
     void add(Matrix matrix, std::string_view modules, std::string_view projections);
 
     std::vector<Matrix> m_matrices;

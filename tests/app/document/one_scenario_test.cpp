@@ -154,4 +154,5 @@ SHARDSCOPE_SUITE(OneScenarioTest)
 #include "core/base/ranges.h"
 #include "one_scenario_test.moc"
 
+#include <fmt/core.h>
 #include <fmt/format.h>
