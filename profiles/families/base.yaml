@@ -6,8 +6,7 @@ _decoder:
     vocab_size: null, hidden_size: null, num_hidden_layers: null, num_attention_heads: null, num_key_value_heads: null,
     head_dim: null, intermediate_size: null, max_position_embeddings: 2048, sliding_window: null, layer_types: null,
     attention_bias: false, mlp_bias: false, tie_word_embeddings: false}
-  nullable: [num_key_value_heads, head_dim, sliding_window, attention_chunk_size, q_lora_rank, n_shared_experts,
-    mamba_d_ssm, block_ffn_dim_multiplier]
+  nullable: [num_key_value_heads, sliding_window, q_lora_rank, n_shared_experts, mamba_d_ssm, block_ffn_dim_multiplier]
   quiet: [max_position_embeddings, max_window_layers, sliding_window_pattern, full_attention_interval,
     decoder_sparse_step, no_rope_layer_interval, moe_layer_freq, index_topk_freq, index_skip_topk_offset, num_labels]
   signs:

@@ -56,6 +56,7 @@ cohere2:
 
 cwm:
   like: _decoder
+  nullable: [num_key_value_heads, head_dim, sliding_window]
   defaults: {
     vocab_size: 128256, hidden_size: 6144, intermediate_size: 21504, num_hidden_layers: 64, num_attention_heads: 48,
     num_key_value_heads: 8, max_position_embeddings: 131072, head_dim: 128, sliding_window: 8192}
@@ -65,6 +66,7 @@ cwm:
 
 ernie4_5:
   like: _decoder
+  nullable: [num_key_value_heads, head_dim, sliding_window]
   defaults: {
     vocab_size: 103424, hidden_size: 1024, intermediate_size: 3072, num_hidden_layers: 18, num_attention_heads: 16,
     num_key_value_heads: 2, max_position_embeddings: 131072, tie_word_embeddings: true, use_bias: false, head_dim: 128}
@@ -247,6 +249,7 @@ ministral:
 
 ministral3:
   like: mistral
+  nullable: [num_key_value_heads, head_dim, sliding_window]
   defaults: {
     vocab_size: 131072, num_hidden_layers: 34, head_dim: 128, max_position_embeddings: 262144, sliding_window: null}
   numerics: {norm_epsilon: 1e-5, rope_base: 1000000}
@@ -367,6 +370,7 @@ qwen3_vl_text:
 
 seed_oss:
   like: _decoder
+  nullable: [num_key_value_heads, head_dim, sliding_window]
   defaults: {
     vocab_size: 155136, hidden_size: 4096, intermediate_size: 27648, num_hidden_layers: 64, num_attention_heads: 80,
     num_key_value_heads: 8, max_position_embeddings: 524288, attention_bias: true, attention_out_bias: false,

@@ -127,6 +127,7 @@ solar_open:
 
 gpt_oss:
   like: [_decoder, _experts]
+  nullable: [num_key_value_heads, head_dim, sliding_window]
   defaults: {
     num_hidden_layers: 36, num_experts: 128, vocab_size: 201088, hidden_size: 2880, intermediate_size: 2880,
     head_dim: 64, num_attention_heads: 64, num_key_value_heads: 8, sliding_window: 128, max_position_embeddings: 131072,
@@ -207,6 +208,7 @@ laguna:
 
 llama4_text:
   like: [_decoder, _experts]
+  nullable: [num_key_value_heads, head_dim, attention_chunk_size]
   defaults: {
     vocab_size: 202048, hidden_size: 5120, intermediate_size: 8192, intermediate_size_mlp: 16384, num_hidden_layers: 48,
     num_attention_heads: 40, num_key_value_heads: 8, head_dim: 128, max_position_embeddings: 131072,
@@ -322,6 +324,7 @@ qwen3_moe:
 
 qwen3_vl_moe_text:
   like: qwen3_moe
+  nullable: [num_key_value_heads, head_dim, sliding_window]
   defaults: {
     intermediate_size: 5632, num_attention_heads: 16, num_key_value_heads: 16, max_position_embeddings: 128000,
     tie_word_embeddings: true, moe_intermediate_size: 1408, num_experts_per_tok: 4, num_experts: 60,
