@@ -13,7 +13,7 @@ constexpr std::chrono::milliseconds pauseBeforeAdvice(60);
 
 std::pair<Scenario, SearchSpace> gridOf(const Scenario& scenario)
 {
-    const SearchSpace space = gridAround(scenario);
+    const SearchSpace space = scatterGridAround(scenario);
     return {withoutWhatVaries(scenario, space), space};
 }
 
@@ -26,6 +26,10 @@ Evaluator::Evaluator() : m_advice(pauseBeforeAdvice)
     m_gridOverdue.setInterval(std::chrono::milliseconds(200));
     connect(&m_gridOverdue, &QTimer::timeout, this,
             [this] { Q_EMIT gridChanged(nullptr, tr("Simulating every strategy…")); });
+    connect(this, &Evaluator::gridChanged, this, [this](const std::shared_ptr<const RunTable>& table) {
+        if (!table)
+            Q_EMIT mapChanged(nullptr);
+    });
     connect(&m_search, &LatestJob::failed, this, &Evaluator::dropGrid);
     connect(&m_search, &LatestJob::cancelled, this,
             [this] { dropGrid(tr("The search was cancelled. It starts again with the next change.")); });
@@ -83,8 +87,10 @@ void Evaluator::searchStrategies(const Scenario& scenario)
             control.percent = static_cast<int>(100 * done);
         };
         SearchOutcome outcome = searchGrid(scenario, threads, {progressed, control.stop});
-        return [this, table = std::make_shared<const RunTable>(std::move(outcome.table))] {
+        const auto map = std::make_shared<const DegreeMap>(degreeMapOf(scenario, outcome.table));
+        return [this, map, table = std::make_shared<const RunTable>(std::move(outcome.table))] {
             m_gridOverdue.stop();
+            Q_EMIT mapChanged(map);
             Q_EMIT gridChanged(table, tr("No strategy is valid for this batch on these GPUs."));
         };
     });

@@ -2,6 +2,7 @@
 
 #include "app/jobs/latest_job.h"
 #include "core/explore/advice.h"
+#include "core/explore/degree_map.h"
 #include "core/runs/run_table.h"
 #include "core/search/space.h"
 #include "core/step/evaluation.h"
@@ -32,6 +33,8 @@ Q_SIGNALS:
 
     /// `table` is null while there is none, and `placeholder` then says why.
     void gridChanged(const std::shared_ptr<const shardscope::RunTable>& table, const QString& placeholder);
+    /// Of the same grid, and null when that is.
+    void mapChanged(const std::shared_ptr<const shardscope::DegreeMap>& map);
 
 private:
     void simulateStrategy(const Scenario& scenario);

@@ -9,8 +9,10 @@
 #include "widgets/controls/class_grid.h"
 #include "widgets/controls/controls.h"
 #include "widgets/controls/field_editor.h"
+#include "widgets/controls/folding_form.h"
 #include "widgets/controls/panes.h"
 #include "widgets/controls/stepper.h"
+#include "widgets/figures/runs/degrees_figure.h"
 #include "widgets/theme/qt_text.h"
 
 #include <QAbstractItemView>
@@ -49,6 +51,22 @@ void makeFiltering(QComboBox& box)
     });
 }
 
+/// Spelled out, and with the key that goes to it.
+QString captionOf(const Setting& setting)
+{
+    switch (setting.id) {
+    case SettingId::Dp: return ScenarioPanel::tr("&Data (dp)");
+    case SettingId::Tp: return ScenarioPanel::tr("&Tensor (tp)");
+    case SettingId::Pp: return ScenarioPanel::tr("&Pipeline (pp)");
+    case SettingId::Ep: return ScenarioPanel::tr("E&xpert (ep)");
+    case SettingId::Cp: return ScenarioPanel::tr("&Context (cp)");
+    case SettingId::Gpus: return ScenarioPanel::tr("&GPUs");
+    case SettingId::MicroBatches: return ScenarioPanel::tr("Micro-batches");
+    case SettingId::MicroBatch: return ScenarioPanel::tr("Samples in each");
+    default: return toQt(setting.label);
+    }
+}
+
 Contents presetPart(OwnFormat format, std::string_view name)
 {
     if (format == OwnFormat::Model)
@@ -63,15 +81,17 @@ ScenarioPanel::ScenarioPanel(Document& document, QWidget* parent)
       m_document(document),
       m_draft(document.scenario()),
       m_form(new QFormLayout(this)),
+      m_folds(new FoldingForm(m_form)),
       m_fields(new FieldEditor(this)),
       m_modelSummary(plainLabel({}, "muted")),
-      m_gpuSummary(plainLabel({}, "muted")),
+      m_shift(named("shift", elidedLabel("muted"))),
+      m_map(new DegreesView),
 
       m_classes(named("classes", new ClassGrid))
 {
     m_form->setContentsMargins(12, 8, 4, 8);
-    m_form->setVerticalSpacing(5);
-    for (QLabel* summary : {m_modelSummary, m_gpuSummary})
+    m_form->setVerticalSpacing(4);
+    for (QLabel* summary : {m_modelSummary, m_shift})
         summary->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
 
     addPresetRow(ScenarioPart::Model, OwnFormat::Model,
@@ -81,13 +101,15 @@ ScenarioPanel::ScenarioPanel(Document& document, QWidget* parent)
                  tr("The kind of node: its GPUs and their links. Edit it to add groups of other GPUs."));
     addPresetRow(ScenarioPart::Stack, OwnFormat::Stack,
                  tr("What the training software does: its kernels, what it overlaps, and what it keeps in memory."));
+    addGpuCount();
+    addKnobs();
+    addBatch();
+    m_folds->addFinder();
+    using enum SettingGroup;
+    for (const SettingGroup group : {Workload, Frozen, Memory, Offload, Pipeline, Parallelism, Experts, Classes})
+        addGroup(group);
+    m_folds->beginSection(QStringLiteral("pricing"), tr("Costs"));
     addPricingRow();
-    addGroup(SettingGroup::Workload);
-    for (const SettingGroup group : allOf<SettingGroup>()) {
-        // The class grid stands for the layer classes' settings.
-        if (!isAnyOf(group, {SettingGroup::Scenario, SettingGroup::Workload, SettingGroup::Classes}))
-            addGroup(group);
-    }
 
     connect(m_fields, &FieldEditor::edited, this, [this](const QString& key) {
         const Setting& setting = *settingNamed(key.toStdString());
@@ -124,20 +146,40 @@ bool ScenarioPanel::eventFilter(QObject* field, QEvent* event)
 
 void ScenarioPanel::addGroup(SettingGroup group)
 {
-    m_form->addRow(m_headings[group] = named(toQt(keyOf(group)), plainLabel(toQt(labelOf(group)), "section")));
-    if (group == SettingGroup::Parallelism) {
-        addSteppers();
-        m_form->addRow(m_gpuSummary);
+    // Both of these are about cp, so they share a section.
+    if (group != SettingGroup::Experts)
+        m_folds->beginSection(toQt(keyOf(group)),
+                              group == SettingGroup::Parallelism ? tr("More parallelism") : toQt(labelOf(group)));
+    // The grid stands for the layer classes' settings.
+    if (group == SettingGroup::Classes) {
         addClassGrid();
+        return;
     }
+    if (group == SettingGroup::Parallelism)
+        addDegree(Degree::Context);
     // The mode comes first, since it decides which of the others there are.
     if (const Setting& mode = settingOf(SettingId::Mode); mode.group == group)
-        m_controls[mode.id] = m_fields->addRow(*m_form, fieldOf(mode, m_draft));
+        addField(mode);
     for (const Setting& setting : allSettings()) {
         if (setting.group == group && !setting.has(Use::Derived) && !m_controls.contains(setting.id))
-            m_controls[setting.id] =
-                setting.isText() ? addTextRow(setting) : m_fields->addRow(*m_form, fieldOf(setting, m_draft));
+            addField(setting);
     }
+}
+
+void ScenarioPanel::addField(const Setting& setting)
+{
+    m_controls[setting.id] =
+        setting.isText() ? addTextRow(setting) : m_fields->addRow(*m_form, fieldOf(setting, m_draft));
+}
+
+void ScenarioPanel::focusFirstKnob()
+{
+    m_degrees[Degree::Data]->setFocus();
+}
+
+void ScenarioPanel::findSetting()
+{
+    findChild<QLineEdit*>(QStringLiteral("findSetting"))->setFocus(Qt::ShortcutFocusReason);
 }
 
 void ScenarioPanel::apply(const QString& description, const std::function<Scenario(Warnings&)>& change)
@@ -171,6 +213,8 @@ void ScenarioPanel::addPricingRow()
 void ScenarioPanel::addClassGrid()
 {
 
+    explain(*m_classes, tr("Strategy by layer class"),
+            tr("ddp, fsdp, tp or table sharding for the embedding, the MLP and the transformer"));
     m_form->addRow(m_classes);
     connect(m_classes, &ClassGrid::chosen, this, [this](LayerClass layers, const ClassStrategy& own) {
         m_document.edit(setClassStrategy(m_document.scenario(), layers, own),
@@ -207,24 +251,9 @@ void ScenarioPanel::addPresetRow(ScenarioPart part, OwnFormat format, const QStr
     m_form->addRow(hbox({label, {box, 1}, edit}, 3));
 }
 
-void ScenarioPanel::addSteppers()
+void ScenarioPanel::addGpuCount()
 {
     const Scenario& now = m_document.scenario();
-    const auto typedInto = [&now](SettingId id) {
-        return [&now, id](int value) { return withKnob(now, settingOf(id).key, value); };
-    };
-
-    for (const Degree degree : allOf<Degree>()) {
-        m_degrees[degree] = addStepper(
-            settingOf(degree),
-            tr("Keep %1 as it is when another degree or the GPU count changes").arg(toQt(keyOf(degree))),
-            [&now, degree] { return degreeOf(now.strategy, degree); },
-            [this, &now, degree](StepDirection direction) { return stepDegree(now, degree, direction, holds()); },
-            [this, &now, degree](int value) { return setDegree(now, degree, value, holds()); });
-    }
-    addStepper(
-        SettingId::Ep, {}, [&now] { return now.strategy.ep; },
-        [&now](StepDirection direction) { return stepEp(now, direction); }, typedInto(SettingId::Ep));
     m_gpus = addStepper(
         SettingId::Gpus,
         tr("Hold the GPU count, so that an unlocked degree makes up for a change. Let go, the count follows the "
@@ -232,25 +261,71 @@ void ScenarioPanel::addSteppers()
         [&now] { return deviceCount(now.cluster); },
         [this, &now](StepDirection direction) { return stepGpuCount(now, direction, holds()); },
         [this, &now](int value) { return setGpuCount(now, value, holds()); });
+    const QSignalBlocker quiet(m_gpus);
     m_gpus->setLocked(true);
+}
+
+void ScenarioPanel::addDegree(Degree degree)
+{
+    const Scenario& now = m_document.scenario();
+    m_degrees[degree] = addStepper(
+        settingOf(degree), tr("Keep %1 as it is when another degree or the GPU count changes").arg(toQt(keyOf(degree))),
+        [&now, degree] { return degreeOf(now.strategy, degree); },
+        [this, &now, degree](StepDirection direction) { return stepDegree(now, degree, direction, holds()); },
+        [this, &now, degree](int value) { return setDegree(now, degree, value, holds()); });
+}
+
+void ScenarioPanel::addKnobs()
+{
+    const Scenario& now = m_document.scenario();
+    for (const Degree degree : {Degree::Data, Degree::Tensor, Degree::Pipeline})
+        addDegree(degree);
+    addStepper(
+        SettingId::Ep, {}, [&now] { return now.strategy.ep; },
+        [&now](StepDirection direction) { return stepEp(now, direction); },
+        [&now](int value) { return withKnob(now, settingOf(SettingId::Ep).key, value); });
+    for (const SettingId id : {SettingId::Dp, SettingId::Tp, SettingId::Pp, SettingId::Ep}) {
+        qobject_cast<Stepper*>(m_controls[id])->makeLarge();
+        QWidget* caption = m_form->labelForField(m_controls[id]);
+        setRole(*caption, "strong");
+        caption->setMinimumHeight(m_controls[id]->sizeHint().height());
+    }
+    m_form->addRow(m_shift);
+    m_map->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
+    m_map->figure().setPlaceholder(tr("Simulating every strategy…"));
+    m_form->addRow(m_map);
+}
+
+void ScenarioPanel::addBatch()
+{
+    const Scenario& now = m_document.scenario();
+    addField(settingOf(SettingId::GlobalBatch));
+    addField(settingOf(SettingId::Sequence));
+    addStepper(
+        SettingId::MicroBatches, {}, [&now] { return microBatchCount(now); },
+        [&now](StepDirection direction) {
+            return stepMicroBatch(now, direction == StepDirection::Up ? StepDirection::Down : StepDirection::Up);
+        },
+        [&now](int count) { return withMicroBatches(now, count); });
     addStepper(
         SettingId::MicroBatch, {}, [&now] { return now.strategy.microBatch; },
-        [&now](StepDirection direction) { return stepMicroBatch(now, direction); }, typedInto(SettingId::MicroBatch));
+        [&now](StepDirection direction) { return stepMicroBatch(now, direction); },
+        [&now](int value) { return withKnob(now, settingOf(SettingId::MicroBatch).key, value); });
 }
 
 Stepper* ScenarioPanel::addStepper(SettingId id, const QString& lockHelp, std::function<int()> value, const Step& step,
                                    const std::function<Scenario(int)>& typed)
 {
     const Setting& setting = settingOf(id);
-    const QString name = toQt(setting.label);
+    const QString name = captionOf(setting).remove('&');
     auto* stepper = new Stepper(name, toQt(setting.help), static_cast<int>(setting.domain.maximum), lockHelp);
     stepper->setObjectName(toQt(setting.key));
-    m_form->addRow(name, stepper);
+    m_form->addRow(captionOf(setting), stepper);
     m_form->labelForField(stepper)->setToolTip(literalTip(toQt(setting.help)));
     m_controls[id] = stepper;
     m_steppers.push_back({stepper, std::move(value), step});
 
-    const QString description = tr("Change %1").arg(name);
+    const QString description = tr("Change %1").arg(toQt(setting.label));
     connect(stepper, &Stepper::stepRequested, this, [this, step, description](StepDirection direction) {
         if (std::optional<Scenario> next = step(direction))
             m_document.edit(std::move(*next), description);
@@ -299,7 +374,8 @@ Holds ScenarioPanel::holds() const
 
 void ScenarioPanel::refresh()
 {
-    m_draft = m_document.scenario();
+    const Strategy before = std::exchange(m_draft, m_document.scenario()).strategy;
+    showShift(before);
     const Model& model = m_draft.model;
 
     m_fields->refresh();
@@ -310,14 +386,8 @@ void ScenarioPanel::refresh()
                                 .arg(toQt(formatCompact(static_cast<double>(parameterCount(model)))),
                                      toQt(formatCount(layerCount(model), "layer"))));
     m_modelSummary->setToolTip(literalTip(toQt(formatCount(parameterCount(model), "parameter") + ". " + model.source)));
-    m_gpuSummary->setText(toQt(formatCount(nodeCount(m_draft.cluster), "node") + ", " +
-                               formatCount(microBatchCount(m_draft), "micro-batch", "micro-batches") + " a step"));
-    const auto showRow = [this](QWidget* row, bool isShown) {
-        // Only on a change, since it lays the whole form out again.
-        if (m_form->isRowVisible(row) != isShown)
-            m_form->setRowVisible(row, isShown);
-    };
-    EnumArray<SettingGroup, bool> hasRows;
+    m_map->figure().setCurrent(DegreesFigure::Degrees{m_draft.strategy.tp, m_draft.strategy.pp});
+    m_map->update();
     for (const auto& [id, control] : m_controls) {
         const Setting& setting = settingOf(id);
         if (auto* edit = qobject_cast<QLineEdit*>(control)) {
@@ -326,15 +396,32 @@ void ScenarioPanel::refresh()
         }
         control->setEnabled(setting.appliesTo(m_draft));
         m_form->labelForField(control)->setEnabled(setting.appliesTo(m_draft));
-        showRow(control, setting.existsIn(m_draft));
-        hasRows[setting.group] = hasRows[setting.group] || setting.existsIn(m_draft);
+        const bool hasExperts = expertsOf(model) || m_draft.strategy.ep > 1;
+        m_folds->setExists(control, setting.existsIn(m_draft) && (id != SettingId::Ep || hasExperts));
     }
-    for (const auto& [group, heading] : m_headings)
-        showRow(heading, hasRows[group]);
-    showRow(m_classes, model.profiles.empty() || hasClassStrategies(m_draft));
+    m_folds->setExists(m_classes, model.profiles.empty() || hasClassStrategies(m_draft));
+    for (const SettingGroup group : allOf<SettingGroup>())
+        m_folds->setSummary(toQt(keyOf(group)), toQt(summaryOf(group, m_draft)));
+    m_folds->setSummary(
+        toQt(keyOf(SettingGroup::Parallelism)),
+        toQt(listed({summaryOf(SettingGroup::Parallelism, m_draft), summaryOf(SettingGroup::Experts, m_draft)})));
+    m_folds->setSummary(QStringLiteral("pricing"), toQt(labelOf(m_draft.stack.pricing())));
+    m_folds->refresh();
     m_pricing->setCurrentIndex(static_cast<int>(m_draft.stack.pricing()));
     m_classes->showScenario(m_draft);
     refreshSteppers();
+}
+
+void ScenarioPanel::showShift(const Strategy& before)
+{
+    QStringList shifts;
+    for (const Degree degree : allOf<Degree>()) {
+        if (const int was = degreeOf(before, degree), is = degreeOf(m_draft.strategy, degree); was != is)
+            shifts << QStringLiteral("%1 %2 → %3").arg(toQt(keyOf(degree))).arg(was).arg(is);
+    }
+    m_shift->setText(shifts.size() > 1 ? shifts.join(QStringLiteral(", "))
+                                       : toQt(describeDegrees(m_draft.strategy) + " on " +
+                                              formatCount(nodeCount(m_draft.cluster), "node")));
 }
 
 void ScenarioPanel::showSplit(std::span<const StageSummary> stages)

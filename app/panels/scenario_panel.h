@@ -17,7 +17,9 @@ namespace shardscope {
 
 class ClassGrid;
 class Document;
+class DegreesView;
 class FieldEditor;
+class FoldingForm;
 class Stepper;
 
 /// The controls down the side of the window. Each edit goes to the document as one step of its history.
@@ -27,7 +29,10 @@ class ScenarioPanel final : public QWidget {
 public:
     explicit ScenarioPanel(Document& document, QWidget* parent = nullptr);
 
+    DegreesView& degreesView() { return *m_map; }
     void editPart(ScenarioPart part);
+    void focusFirstKnob();
+    void findSetting();
 
     /// The layers that the simulation gave each stage, shown while the user has typed none.
     void showSplit(std::span<const StageSummary> stages);
@@ -52,7 +57,11 @@ private:
 
     void addPresetRow(ScenarioPart part, OwnFormat format, const QString& help);
     void addGroup(SettingGroup group);
-    void addSteppers();
+    void addField(const Setting& setting);
+    void addGpuCount();
+    void addKnobs();
+    void addDegree(Degree degree);
+    void addBatch();
     Stepper* addStepper(SettingId id, const QString& lockHelp, std::function<int()> value, const Step& step,
                         const std::function<Scenario(int)>& typed);
     QLineEdit* addTextRow(const Setting& setting);
@@ -65,19 +74,22 @@ private:
     Holds holds() const;
     void refresh();
     void refreshSteppers();
+    void showShift(const Strategy& before);
 
     Document& m_document;
     Scenario m_draft; ///< what the field editor is bound to
     QFormLayout* m_form;
+    FoldingForm* m_folds;
     FieldEditor* m_fields;
     EnumArray<ScenarioPart, QComboBox*> m_presets;
     QLabel* m_modelSummary;
-    QLabel* m_gpuSummary;
+    QLabel* m_shift; ///< what the last edit did to the degrees
+    DegreesView* m_map;
     std::vector<StepperRow> m_steppers;
     EnumArray<Degree, Stepper*> m_degrees;
     Stepper* m_gpus = nullptr;
     std::map<SettingId, QWidget*> m_controls;
-    std::map<SettingGroup, QLabel*> m_headings;
+
     QComboBox* m_pricing = nullptr;
     ClassGrid* m_classes;
 };

@@ -79,6 +79,14 @@ void SidePanels::toggle(Panel panel)
         m_docks[panel]->close();
 }
 
+void SidePanels::offerTopic(const Topic& topic)
+{
+    const bool showsLesson = !m_docks[Panel::Lessons]->visibleRegion().isEmpty();
+    explainTopic(topic);
+    if (showsLesson)
+        m_docks[Panel::Lessons]->raise();
+}
+
 void SidePanels::explainTopic(const Topic& topic)
 {
     m_explanation->showTopic(topic);

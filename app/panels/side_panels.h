@@ -39,6 +39,8 @@ public:
     void toggle(Panel panel);
 
     void explainTopic(const Topic& topic);
+    /// The same, but a lesson stays in front.
+    void offerTopic(const Topic& topic);
     void fitToType();
     /// Before the document goes.
     void destroy();

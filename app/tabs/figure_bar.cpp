@@ -25,8 +25,8 @@ FigureBar::FigureBar(QWidget* parent)
       m_limit(lineEdit("memoryLimit", tr("Memory limit"),
                        tr("Only runs within this much count, such as 28GB or 30GiB. Papaya's fits plan with it."),
                        tr("Memory limit"))),
-      m_borrow(makeButton<QCheckBox>("borrow", tr("On the Overview's scenario"),
-                                     tr("Simulate the measured rows with the Overview's model, cluster, stack and "
+      m_borrow(makeButton<QCheckBox>("borrow", tr("On the plan's scenario"),
+                                     tr("Simulate the measured rows with the plan's model, cluster, stack and "
                                         "workload, in place of those that the file names")))
 {
     QBoxLayout* kinds = hbox({});

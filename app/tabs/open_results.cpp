@@ -28,7 +28,7 @@ OpenResults::OpenResults(QWidget* parent)
                            "to this list."))),
       m_button(makeButton("files", tr("Files"), tr("Say which files hold measured runs, or close some")))
 {
-    m_choice->addItem(tr("The Overview's strategies"));
+    m_choice->addItem(tr("The plan's strategies"));
     m_choice->setSizeAdjustPolicy(QComboBox::AdjustToContents);
     m_choice->setMaximumWidth(230);
 

@@ -19,7 +19,7 @@ public:
     /// Shows them with the others. A file that is opened again replaces its older self.
     void add(std::shared_ptr<RunTable> table);
 
-    /// Null while the Overview's strategies are chosen.
+    /// Null while the plan's strategies are chosen.
     std::shared_ptr<const RunTable> table() const;
 
     /// Of the one file that is chosen, if one of several is.

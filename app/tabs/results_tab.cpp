@@ -4,6 +4,7 @@
 #include "app/tabs/open_results.h"
 #include "app/tabs/run_explorer.h"
 #include "core/plan/validity.h"
+#include "core/syntax/text_file.h"
 #include "widgets/controls/controls.h"
 #include "widgets/controls/panes.h"
 #include "widgets/figures/runs/result_figures.h"
@@ -39,7 +40,13 @@ ResultsTab::ResultsTab(QWidget* parent)
     arrange(this, vbox({m_bar, {m_explorer, 1}}, 4));
 
     connect(m_bar, &FigureBar::changed, this, &ResultsTab::refresh);
-    connect(m_files, &OpenResults::changed, this, &ResultsTab::refresh);
+    connect(m_files, &OpenResults::changed, this, [this] {
+        refresh();
+        const std::vector<RunSource> files = m_files->files();
+        Q_EMIT filesChanged(files.size() == 1 ? toQt(lastNameOf(files.front().path))
+                            : files.empty()   ? QString()
+                                              : tr("%1 tables").arg(files.size()));
+    });
     connect(m_explorer, &RunExplorer::narrowed, this, &ResultsTab::startAnalysis);
     connect(m_explorer, &RunExplorer::listed, this, &ResultsTab::showListing);
     connect(m_explorer, &RunExplorer::runChosen, this, &ResultsTab::runChosen);
@@ -73,6 +80,11 @@ void ResultsTab::setCurrent(const std::optional<Run>& run)
 void ResultsTab::addRuns(std::shared_ptr<RunTable> table)
 {
     m_files->add(std::move(table));
+    const std::vector<RunSource> files = m_files->files();
+    if (hasItem(files, true, &RunSource::isMeasured) && hasItem(files, false, &RunSource::isMeasured))
+        showFigure(ResultFigure::Accuracy);
+    else if (!files.empty() && std::ranges::none_of(files, &std::string::empty, &RunSource::method))
+        showFigure(ResultFigure::Batch);
 }
 
 void ResultsTab::showFigure(ResultFigure kind)
@@ -84,6 +96,11 @@ void ResultsTab::showEvent(QShowEvent*)
 {
     if (m_isStale)
         startAnalysis();
+}
+
+bool ResultsTab::usesPlan() const
+{
+    return !m_files->table() || (m_bar->kind() == ResultFigure::Accuracy && m_bar->borrowsScenario());
 }
 
 bool ResultsTab::needsEngine() const
@@ -105,6 +122,7 @@ void ResultsTab::shareHeight()
 
 void ResultsTab::refresh()
 {
+    Q_EMIT usesPlanChanged();
     shareHeight();
     if (m_bar->objective() != m_explorer->query().objective)
         m_explorer->setObjective(m_bar->objective(), std::nullopt);

@@ -14,7 +14,7 @@ class OpenResults;
 class ResultView;
 class RunExplorer;
 
-/// The runs of the open files, or those of the Overview's scenario, as a table under one of their figures.
+/// The runs of the open files, or those of the plan's scenario, as a table under one of their figures.
 class ResultsTab final : public QWidget {
     Q_OBJECT
 
@@ -30,14 +30,20 @@ public:
     void addRuns(std::shared_ptr<RunTable> table);
     void showFigure(ResultFigure kind);
 
+    /// Whether the runs are the plan's own, or are simulated on it.
+    bool usesPlan() const;
+
 Q_SIGNALS:
     void runChosen(const shardscope::Run& run);
+    void usesPlanChanged();
+    /// `name` says which are on show, and is empty for none.
+    void filesChanged(const QString& name);
 
 protected:
     void showEvent(QShowEvent* event) override;
 
 private:
-    /// Whether the figure needs other runs of the scenario than the Overview's grid has.
+    /// Whether the figure needs other runs of the scenario than the plan's grid has.
     bool needsEngine() const;
 
     void shareHeight();

@@ -48,12 +48,13 @@ TraceTab::TraceTab(QWidget* parent)
             m_device->setCurrentIndex(device - stages);
     });
     connect(m_compares, &QCheckBox::toggled, this, &TraceTab::setCompared);
+    connect(m_compares, &QCheckBox::toggled, this, &TraceTab::comparedChanged);
     connect(m_step, &QComboBox::currentIndexChanged, this, [this] { refresh(); });
     connect(m_device, &QComboBox::currentIndexChanged, this, [this] { refresh(true); });
     connect(&m_job, &LatestJob::failed, m_summary, &QLabel::setText);
 }
 
-void TraceTab::showTrace(const Trace& trace, bool isCompared)
+void TraceTab::showTrace(const Trace& trace, bool compares)
 {
     m_trace.reset();
     m_step->clear();
@@ -64,7 +65,7 @@ void TraceTab::showTrace(const Trace& trace, bool isCompared)
     for (const TracedDevice& device : trace.devices)
         m_device->addItem(toQt(device.bars.name));
     m_device->setCurrentIndex(trace.busiest().bars.device);
-    m_compares->setChecked(isCompared || m_compares->isChecked());
+    m_compares->setChecked(compares || m_compares->isChecked());
     m_compares->setEnabled(true);
     for (QComboBox* box : {m_step, m_device})
         box->setEnabled(box->count() > 1);
@@ -73,11 +74,16 @@ void TraceTab::showTrace(const Trace& trace, bool isCompared)
     setCompared(m_compares->isChecked());
 }
 
-void TraceTab::setCompared(bool isCompared)
+bool TraceTab::isCompared() const
+{
+    return m_compares->isChecked();
+}
+
+void TraceTab::setCompared(bool compares)
 {
     // A simulation is of one step.
     if (const std::optional<std::size_t> step = m_trace ? m_trace->typicalStep() : std::nullopt;
-        step && isCompared && m_step->currentIndex() == 0)
+        step && compares && m_step->currentIndex() == 0)
         m_step->setCurrentIndex(static_cast<int>(*step) + 1);
     else
         refresh();

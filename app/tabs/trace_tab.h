@@ -22,11 +22,15 @@ class TraceTab final : public QWidget {
 public:
     explicit TraceTab(QWidget* parent = nullptr);
 
-    void showTrace(const Trace& trace, bool isCompared);
+    void showTrace(const Trace& trace, bool compares);
     /// Null while the strategy is not valid.
     void setEvaluation(std::shared_ptr<const Evaluation> evaluation);
 
+    bool isCompared() const;
     LatestJob& job() { return m_job; }
+
+Q_SIGNALS:
+    void comparedChanged();
 
 protected:
     void showEvent(QShowEvent* event) override;
@@ -36,7 +40,7 @@ private:
 
     static Shown shownOf(const Trace& whole, int step, int device, const Evaluation* evaluation);
 
-    void setCompared(bool isCompared);
+    void setCompared(bool compares);
     void refresh(bool keepsView = false);
     void display(const Shown& shown, bool keepsView);
 

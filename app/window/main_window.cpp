@@ -28,15 +28,17 @@
 #include "widgets/controls/drops.h"
 #include "widgets/controls/headline.h"
 #include "widgets/controls/panes.h"
+#include "widgets/figures/runs/degrees_figure.h"
 #include "widgets/theme/qt_text.h"
 
 #include <QApplication>
 #include <QFileInfo>
 #include <QScreen>
 #include <QSettings>
+#include <QStackedWidget>
 #include <QStatusBar>
 #include <QTabBar>
-#include <QTabWidget>
+#include <QToolButton>
 
 namespace shardscope {
 namespace {
@@ -76,7 +78,8 @@ MainWindow::MainWindow(QSettings& settings)
       m_advice(new AdviceBar),
       m_unchecked(named("unchecked", elidedLabel("cautionLine"))),
       m_notice(named("notice", new MessageBar)),
-      m_tabs(named("views", new QTabWidget)),
+      m_tabs(described(new QTabBar, "views", tr("Views"), tr("The plan's views, and the open documents"))),
+      m_pages(new QStackedWidget),
       m_overview(new OverviewTab),
       m_mesh(new MeshTab),
       m_search(new SearchTab),
@@ -105,6 +108,7 @@ MainWindow::MainWindow(QSettings& settings)
 MainWindow::~MainWindow()
 {
     // The widgets refer to the document, and one that loses the focus as it goes may still commit an edit.
+    m_tabs->disconnect();
     m_document.disconnect();
     m_document.own().history.disconnect();
     m_document.histories().disconnect();
@@ -115,35 +119,82 @@ MainWindow::~MainWindow()
         setTypeScale(1);
 }
 
-void MainWindow::layOut()
+void MainWindow::addTabs()
 {
-    m_notice->makeDismissible();
+    m_tabs->setDrawBase(false);
+    m_tabs->setExpanding(false);
+    m_tabs->setElideMode(Qt::ElideNone);
     const std::array<QWidget*, enumCount<Tab>> pages{m_overview, m_mesh,     m_search, m_compare, m_results,
                                                      m_profiles, m_accuracy, m_trace,  m_study};
     for (const Tab tab : allOf<Tab>()) {
         // Beside a panel on a small screen, a wide page scrolls rather than pushing the window off it.
-        m_tabs->addTab(scrolling(pages[static_cast<std::size_t>(tab)]), toQt(labelOf(tab)));
+        const int index = m_pages->addWidget(scrolling(pages[static_cast<std::size_t>(tab)]));
+        m_tabs->addTab(toQt(labelOf(tab)));
+        if (tab < Tab::Results)
+            continue;
+        auto* close = makeButton<QToolButton>("close-" + toQt(keyOf(tab)), QStringLiteral("×"),
+                                              tr("Put this tab away. The View menu brings it back."), "quiet");
+        close->setAccessibleName(tr("Close %1").arg(toQt(labelOf(tab))));
+        m_tabs->setTabButton(index, QTabBar::RightSide, onClick(close, this, [this, index] {
+                                 if (m_tabs->currentIndex() == index)
+                                     showTab(Tab::Overview);
+                                 m_tabs->setTabVisible(index, false);
+                             }));
+        m_tabs->setTabVisible(index, false);
     }
+    connect(m_tabs, &QTabBar::currentChanged, m_pages, &QStackedWidget::setCurrentIndex);
+    connect(m_tabs, &QTabBar::currentChanged, this, &MainWindow::showPlanWhereItApplies);
+}
+
+void MainWindow::showPlanWhereItApplies()
+{
+    const auto tab = static_cast<Tab>(m_tabs->currentIndex());
+    const bool isOfPlan = tab < Tab::Results || tab == Tab::Profiles ||
+                          (tab == Tab::Results && m_results->usesPlan()) ||
+                          (tab == Tab::Trace && m_trace->isCompared());
+    m_planSummary->setVisible(isOfPlan);
+    m_side->setVisible(isOfPlan && m_wantsControls);
+    centralWidget()->setContentsMargins(m_side->isHidden() ? 8 : 0, 0, 0, 0);
+}
+
+void MainWindow::showDocument(Tab tab, const QString& name)
+{
+    constexpr int widestName = 24;
+    const QString text = fontMetrics().elidedText(name, Qt::ElideMiddle, widestName * fontMetrics().averageCharWidth());
+    m_tabs->setTabText(static_cast<int>(tab), text.isEmpty() ? toQt(labelOf(tab)) : withoutMnemonics(text));
+    m_tabs->setTabToolTip(static_cast<int>(tab), literalTip(toQt(labelOf(tab)) + QStringLiteral(": ") + name));
+    showTab(tab);
+}
+
+void MainWindow::layOut()
+{
+    m_notice->makeDismissible();
+    addTabs();
     m_side->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
 
     m_unchecked->setAlignment(Qt::AlignRight | Qt::AlignVCenter);
     m_unchecked->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
     // The caution is beside the advice and not under it, so that nothing moves as a click loads a strategy.
-    QLayout* views = vbox({m_notice, m_headline, m_verdict, hbox({m_advice, {m_unchecked, 1}}), {m_tabs, 1}}, 5);
-    views->setContentsMargins(0, 8, 8, 0);
-    for (const Tab tab : {Tab::Trace, Tab::Study})
-        m_tabs->setTabVisible(static_cast<int>(tab), false);
+    m_planSummary = named("planSummary",
+                          arrange(new QWidget, vbox({m_headline, m_verdict, hbox({m_advice, {m_unchecked, 1}})}, 5)));
+    // A note floats over the foot of the page, so that nothing moves for it.
+    auto* page = new QGridLayout;
+    page->addWidget(m_pages, 0, 0);
+    page->addWidget(m_notice, 0, 0, Qt::AlignBottom);
+    QLayout* views = vbox({m_planSummary, {page, 1}}, 5);
+    views->setContentsMargins(0, 4, 8, 0);
     fitToType();
 
     setCentralWidget(arrange(new QWidget, hbox({m_side, {views, 1}})));
     statusBar()->addPermanentWidget(m_jobs);
     m_jobs->hide();
-    m_overview->findChild<FigureView*>(QStringLiteral("timeline"))->setFocus();
+    m_notice->raise();
+    m_panel->focusFirstKnob();
 }
 
 void MainWindow::fitToType()
 {
-    m_side->setFixedWidth(QFontMetrics(QApplication::font()).horizontalAdvance(QString(36, '0')));
+    m_side->setFixedWidth(QFontMetrics(QApplication::font()).horizontalAdvance(QString(38, '0')));
     m_verdict->keepRoomForTwoLines();
     m_sidePanels.fitToType();
 }
@@ -162,8 +213,22 @@ void MainWindow::connectParts()
     connect(&m_evaluator, &Evaluator::gridChanged, m_overview, &OverviewTab::showGrid);
     connect(&m_evaluator, &Evaluator::gridChanged, m_results, &ResultsTab::setGrid);
     const auto load = [this](const Run& run) { loadRun(run, m_document.scenario().stack); };
+    DegreesView* map = &m_panel->degreesView();
+    connect(&m_evaluator, &Evaluator::mapChanged, map, [map](const std::shared_ptr<const DegreeMap>& degrees) {
+        map->figure().setMap(degrees);
+        map->update();
+    });
+    connect(map, &DegreesView::runChosen, this, load);
+    connect(m_results, &ResultsTab::usesPlanChanged, this, &MainWindow::showPlanWhereItApplies);
+    connect(m_results, &ResultsTab::filesChanged, this,
+            [this](const QString& name) { showDocument(Tab::Results, name); });
+    connect(m_trace, &TraceTab::comparedChanged, this, &MainWindow::showPlanWhereItApplies);
     connect(m_overview, &OverviewTab::runChosen, this, load);
-    connect(m_results, &ResultsTab::runChosen, this, load);
+    connect(m_results, &ResultsTab::runChosen, this, [this, load](const Run& run) {
+        load(run);
+        // Over a table from a file, no headline shows it.
+        statusBar()->showMessage(tr("The plan is now %1").arg(toQt(describeStrategy(run))));
+    });
     connect(m_search, &SearchTab::runChosen, this, &MainWindow::loadRun);
     connect(m_search, &SearchTab::saveRequested, &m_files, &FileActions::saveRuns);
     connect(m_search, &SearchTab::slurmArrayMade, this, [this](const std::string& script) {
@@ -252,7 +317,7 @@ void MainWindow::showResultFigure(ResultFigure kind)
 void MainWindow::showStudy(const QString& path)
 {
     m_study->open(path);
-    showTab(Tab::Study);
+    showDocument(Tab::Study, QFileInfo(path).fileName());
 }
 
 void MainWindow::showMeasured(const MeasuredTable& table)
@@ -264,7 +329,7 @@ void MainWindow::showMeasured(const MeasuredTable& table)
 void MainWindow::showTrace(const Trace& trace, bool isCompared)
 {
     m_trace->showTrace(trace, isCompared);
-    showTab(Tab::Trace);
+    showDocument(Tab::Trace, toQt(trace.name));
 }
 
 void MainWindow::showCalibration(const QStringList& paths)
@@ -410,7 +475,7 @@ void MainWindow::closeEvent(QCloseEvent* event)
     m_recovery.discard();
     if (typeScale() == 1)
         m_settings.setValue(geometryKey, saveGeometry());
-    for (const QSplitter* splitter : m_tabs->findChildren<QSplitter*>())
+    for (const QSplitter* splitter : m_pages->findChildren<QSplitter*>())
         m_settings.setValue(splitterKey(*splitter), splitter->saveState());
 }
 
@@ -428,7 +493,7 @@ void MainWindow::dropEvent(QDropEvent* event)
 void MainWindow::connectGuidance()
 {
     connect(m_headline, &Headline::chosen, this, [this](Metric metric) { m_sidePanels.explainTopic(metric); });
-    connect(m_overview, &OverviewTab::topicChosen, &m_sidePanels, &SidePanels::explainTopic);
+    connect(m_overview, &OverviewTab::topicChosen, &m_sidePanels, &SidePanels::offerTopic);
 
     connect(&m_evaluator, &Evaluator::advised, m_advice, &AdviceBar::setAdvice);
     connect(&m_evaluator.adviceJob(), &LatestJob::cancelled, m_advice, &AdviceBar::clear);
@@ -459,6 +524,8 @@ void MainWindow::pin()
 
 void MainWindow::showScene(const Scenario& scenario, Focus focus, const std::optional<Readings>& before)
 {
+    for (QToolButton* maximise : findChildren<QToolButton*>(QStringLiteral("maximise")))
+        maximise->setChecked(false);
     m_document.showLesson(scenario);
     m_baseline.setSceneBefore(before);
 
@@ -488,8 +555,8 @@ void MainWindow::setPresenting(bool isPresenting)
 
 void MainWindow::setControlsShown(bool isShown)
 {
-    m_side->setVisible(isShown);
-    centralWidget()->setContentsMargins(isShown ? 0 : 8, 0, 0, 0);
+    m_wantsControls = isShown;
+    showPlanWhereItApplies();
 }
 
 } // namespace shardscope

@@ -14,7 +14,8 @@
 
 class QLabel;
 class QScrollArea;
-class QTabWidget;
+class QStackedWidget;
+class QTabBar;
 
 namespace shardscope {
 
@@ -37,7 +38,7 @@ enum class Tab : std::uint8_t { Overview, Mesh, Search, Compare, Results, Profil
 
 constexpr auto namesOf(Tab)
 {
-    return std::to_array<EnumName>({{"overview", "Overview"},
+    return std::to_array<EnumName>({{"overview", "Plan"},
                                     {"mesh", "Mesh"},
                                     {"search", "Search"},
                                     {"compare", "Compare"},
@@ -65,7 +66,9 @@ public:
 
     SidePanels& sidePanels() { return m_sidePanels; }
 
+    QTabBar& tabs() { return *m_tabs; }
     void showTab(Tab tab);
+
     void pin();
     /// Offers the work that a crash left unsaved, and then opens the files.
     void begin(std::vector<std::string> paths);
@@ -90,6 +93,10 @@ protected:
 
 private:
     void layOut();
+    void addTabs();
+    void showDocument(Tab tab, const QString& name);
+    /// The plan's controls and headline stand only over what is of the plan.
+    void showPlanWhereItApplies();
     void connectParts();
     void connectGuidance();
     void fitToType();
@@ -126,7 +133,10 @@ private:
     AdviceBar* m_advice;
     QLabel* m_unchecked;
     MessageBar* m_notice;
-    QTabWidget* m_tabs;
+    QWidget* m_planSummary = nullptr;
+    bool m_wantsControls = true;
+    QTabBar* m_tabs;
+    QStackedWidget* m_pages;
     OverviewTab* m_overview;
     MeshTab* m_mesh;
     SearchTab* m_search;

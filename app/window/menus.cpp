@@ -2,6 +2,7 @@
 #include "app/panels/scenario_panel.h"
 #include "app/window/main_window.h"
 #include "core/formats/chrome/chrome_trace.h"
+#include "core/open/examples.h"
 #include "core/trainers/launch.h"
 #include "core/trainers/trainer_rules.h"
 #include "widgets/canvas/figure_view.h"
@@ -14,7 +15,10 @@
 #include <QMenuBar>
 #include <QMessageBox>
 #include <QScreen>
+#include <QStandardPaths>
 #include <QStatusBar>
+#include <QTabBar>
+#include <QToolBar>
 
 #include <shardscope/version.h>
 
@@ -32,10 +36,30 @@ void addRecentMenu(QMenu& parent, FileActions& files)
     });
 }
 
+/// They are made when they are first asked for, in a folder of their own.
+void addExamplesMenu(QMenu& parent, MainWindow& window)
+{
+    QMenu* menu = named("examples", parent.addMenu(QMenu::tr("Open E&xample")));
+    QObject::connect(menu, &QMenu::aboutToShow, menu, [menu, &window] {
+        if (!menu->isEmpty())
+            return;
+        try {
+            Warnings unreported;
+            const QString folder =
+                QStandardPaths::writableLocation(QStandardPaths::AppLocalDataLocation) + QStringLiteral("/examples");
+            for (const std::filesystem::path& file : writeExamples(toPath(folder), Overwrite::No, unreported))
+                menu->addAction(withoutMnemonics(toQt(file.filename().string())), &window,
+                                [&window, file] { window.files().open({file.string()}); });
+        } catch (const std::runtime_error& error) {
+            Q_EMIT window.panel().failed(toQt(error.what()));
+        }
+    });
+}
+
 /// Lists the figures that are on show.
 void addExportMenu(QMenu& parent, MainWindow& window)
 {
-    QMenu* menu = parent.addMenu(QMenu::tr("&Export Figure"));
+    QMenu* menu = named("exportFigure", parent.addMenu(QMenu::tr("&Export Figure")));
     QObject::connect(menu, &QMenu::aboutToShow, menu, [menu, &window] {
         menu->clear();
         for (FigureView* view : window.findChildren<FigureView*>()) {
@@ -81,12 +105,15 @@ void addFileMenu(MainWindow& window)
     FileActions* files = &window.files();
     QMenu* menu = window.menuBar()->addMenu(QMenu::tr("&File"));
     menu->addAction(QMenu::tr("&New"), QKeySequence::New, files, &FileActions::startOver);
-    menu->addAction(QMenu::tr("&Open…"), QKeySequence::Open, files, &FileActions::chooseFiles);
+    menu->addAction(QMenu::tr("&Open…"), QKeySequence::Open, files, &FileActions::chooseFiles)
+        ->setObjectName(QStringLiteral("open"));
     menu->addAction(QMenu::tr("Open &Folder…"), QKeySequence(Qt::CTRL | Qt::SHIFT | Qt::Key_O), files,
                     &FileActions::chooseFolder);
     addRecentMenu(*menu, *files);
+    addExamplesMenu(*menu, window);
     menu->addSeparator();
-    menu->addAction(QMenu::tr("&Save"), QKeySequence::Save, files, &FileActions::save);
+    menu->addAction(QMenu::tr("&Save"), QKeySequence::Save, files, &FileActions::save)
+        ->setObjectName(QStringLiteral("save"));
     menu->addAction(QMenu::tr("Save &As…"), QKeySequence(Qt::CTRL | Qt::SHIFT | Qt::Key_S), files,
                     &FileActions::saveAs);
     addExportMenu(*menu, window);
@@ -107,9 +134,15 @@ void addEditMenu(MainWindow& window)
     QAction* redo = window.document().histories().createRedoAction(menu, QMenu::tr("&Redo"));
     undo->setShortcuts(QKeySequence::Undo);
     redo->setShortcuts({QKeySequence(Qt::CTRL | Qt::SHIFT | Qt::Key_Z), QKeySequence(Qt::CTRL | Qt::Key_Y)});
+    undo->setObjectName(QStringLiteral("undo"));
+    undo->setIconText(QMenu::tr("Undo"));
+    redo->setObjectName(QStringLiteral("redo"));
+    redo->setIconText(QMenu::tr("Redo"));
     menu->addActions({undo, redo});
     menu->addSeparator();
     menu->addAction(QMenu::tr("&Pin This Strategy"), QKeySequence(Qt::CTRL | Qt::Key_P), &window, &MainWindow::pin);
+    menu->addAction(QMenu::tr("&Find a Setting"), QKeySequence(Qt::CTRL | Qt::Key_K), &window.panel(),
+                    &ScenarioPanel::findSetting);
     QMenu* launch = menu->addMenu(QMenu::tr("Copy &Launch Settings"));
     launch->setObjectName(QStringLiteral("launch"));
     for (const Trainer trainer : allOf<Trainer>())
@@ -166,8 +199,7 @@ void addCornerButtons(MainWindow& window)
     };
     add(QStringLiteral("toggleControls"), QMenu::tr("Controls"), QMenu::tr("Show or hide the scenario's controls (F9)"),
         [&window] { window.findChild<QAction*>(QStringLiteral("showControls"))->toggle(); });
-    add(QStringLiteral("pinNow"), QMenu::tr("Pin"), QMenu::tr("Keep this strategy to compare with (Ctrl+P)"),
-        &MainWindow::pin);
+
     const std::array help{QMenu::tr("How each number comes about (Ctrl+E)"),
                           QMenu::tr("What better hardware would buy (Ctrl+I)"),
                           QMenu::tr("Short lessons on parallelism (Ctrl+L)")};
@@ -175,6 +207,33 @@ void addCornerButtons(MainWindow& window)
         add(QStringLiteral("open-") + toQt(keyOf(panel)), toQt(labelOf(panel)), help[static_cast<std::size_t>(panel)],
             [&window, panel] { window.sidePanels().toggle(panel); });
     window.menuBar()->setCornerWidget(arrange(new QWidget, row, {0, 0, 8, 0}));
+}
+
+void addToolBar(MainWindow& window)
+{
+    QToolBar* bar = window.addToolBar(QMenu::tr("Toolbar"));
+    bar->setMovable(false);
+    bar->setAccessibleName(bar->windowTitle());
+    bar->toggleViewAction()->setVisible(false);
+    for (const char* key : {"open", "save", "undo", "redo"})
+        bar->addAction(window.menuBar()->findChild<QAction*>(key));
+    bar->addSeparator();
+    QWidget* tabs = arrange(new QWidget, hbox({&window.tabs(), spareRoom}));
+    tabs->setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Preferred);
+    bar->addWidget(tabs);
+    bar->addWidget(onClick(
+        makeButton<QToolButton>("pinNow", QMenu::tr("Pin"), QMenu::tr("Keep this strategy to compare with (Ctrl+P)")),
+        &window, &MainWindow::pin));
+    const auto addMenu = [&](const char* key, const QString& text, const QString& help) {
+        auto* button =
+            makeButton<QToolButton>(key + QStringLiteral("Button"), text + QStringLiteral(" ▾"), help, "menu");
+        button->setAccessibleName(text);
+        button->setMenu(window.findChild<QMenu*>(key));
+        button->setPopupMode(QToolButton::InstantPopup);
+        bar->addWidget(button);
+    };
+    addMenu("exportFigure", QMenu::tr("Export"), QMenu::tr("Save a figure as PNG, SVG, PDF or CSV"));
+    addMenu("launch", QMenu::tr("Launch"), QMenu::tr("Copy the settings that run this strategy for real"));
 }
 
 void addHelpMenu(MainWindow& window)
@@ -210,6 +269,7 @@ void addMenus(MainWindow& window)
     addViewMenu(window);
     addHelpMenu(window);
     addCornerButtons(window);
+    addToolBar(window);
 }
 
 } // namespace shardscope

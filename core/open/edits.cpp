@@ -74,6 +74,14 @@ Scenario withKnob(Scenario scenario, std::string_view key, double value, Warning
     return resolve(request, notes != nullptr ? *notes : unreported);
 }
 
+Scenario withMicroBatches(const Scenario& scenario, int count)
+{
+    Request request{.base = scenario};
+    request.state(SettingId::MicroBatches, JsonNode::ofValue({}, count));
+    Warnings unreported;
+    return resolve(request, unreported);
+}
+
 Scenario withImportedRun(const Scenario& scenario, const Run& run, Warnings& notes)
 {
     Request request{.base = scenario, .run = run, .repairs = true};

@@ -19,6 +19,9 @@ Scenario withOpened(const Scenario& scenario, std::span<const Input> inputs, War
 /// The scenario may break a rule, unless there are `notes` to tell of a repair.
 Scenario withKnob(Scenario scenario, std::string_view key, double value, Warnings* notes = nullptr);
 
+/// The micro-batch follows. Throws InputError if so many do not make up the global batch.
+Scenario withMicroBatches(const Scenario& scenario, int count);
+
 /// Loads a run from any table: its model too, if that is a preset. A note says if a simulated run comes out otherwise.
 Scenario withImportedRun(const Scenario& scenario, const Run& run, Warnings& notes);
 

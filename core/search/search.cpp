@@ -259,7 +259,8 @@ SearchOutcome search(const Scenario& scenario, const SearchSpace& space, const S
 
 SearchOutcome searchGrid(const Scenario& scenario, int threads, const SearchListener& listener)
 {
-    return search(scenario, gridAround(scenario), {.coverage = Coverage::Exhaustive, .threads = threads}, listener);
+    return search(scenario, scatterGridAround(scenario), {.coverage = Coverage::Exhaustive, .threads = threads},
+                  listener);
 }
 
 std::optional<Run> firstFitOnMoreGpus(const Scenario& scenario, const SearchSpace& space, SearchOptions options,

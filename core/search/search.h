@@ -66,7 +66,7 @@ struct SearchListener {
 SearchOutcome search(const Scenario& scenario, const SearchSpace& space, const SearchOptions& options = {},
                      const SearchListener& listener = {});
 
-/// Every strategy of gridAround.
+/// Every strategy of scatterGridAround.
 SearchOutcome searchGrid(const Scenario& scenario, int threads = 0, const SearchListener& listener = {});
 
 /// A strategy of the space that fits on more GPUs than it has, and on as few as were found to do: the count is

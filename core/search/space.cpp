@@ -212,6 +212,14 @@ SearchSpace gridAround(const Scenario& scenario)
     return space;
 }
 
+SearchSpace scatterGridAround(const Scenario& scenario)
+{
+    SearchSpace space = gridAround(scenario);
+    if (expertsOf(scenario.model) && !isSearchedByClass(scenario))
+        space.allowed[SettingId::Ep] = {};
+    return space;
+}
+
 Scenario withoutWhatVaries(Scenario scenario, const SearchSpace& space)
 {
     for (const Setting* setting : settingsWith(Use::Searched)) {

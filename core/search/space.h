@@ -97,6 +97,9 @@ SearchSpace suitedTo(const Scenario& scenario, SearchSpace space);
 /// dp, tp, pp and the micro-batch vary, or else the layer classes' methods; the rest is as in the scenario.
 SearchSpace gridAround(const Scenario& scenario);
 
+/// That of the scatter, in which ep varies too.
+SearchSpace scatterGridAround(const Scenario& scenario);
+
 /// The scenario with all that the space varies set to one value, so that equal ones mean equal searches.
 Scenario withoutWhatVaries(Scenario scenario, const SearchSpace& space);
 

@@ -166,6 +166,28 @@ Field fieldOf(const Setting& setting, Scenario& scenario)
              [&](double value) { setting.set(scenario, value); }}};
 }
 
+std::string summaryOf(SettingGroup group, const Scenario& scenario)
+{
+    std::vector<std::string> phrases;
+    for (const Setting& setting : allSettings()) {
+        const bool standsApart =
+            isAnyOf(setting.id, {SettingId::GlobalBatch, SettingId::Sequence, SettingId::Dp, SettingId::Tp,
+                                 SettingId::Pp, SettingId::Ep, SettingId::MicroBatch});
+        if (setting.group != group || standsApart || !setting.isStored() || !setting.existsIn(scenario))
+            continue;
+        const double value = setting.valueIn(scenario);
+        const Domain& domain = setting.domain;
+        if (isAnyOf(setting.id, {SettingId::Mode, SettingId::Precision, SettingId::Schedule}))
+            phrases.insert(setting.id == SettingId::Mode ? phrases.begin() : phrases.end(),
+                           std::string(domain.names[static_cast<std::size_t>(value)].label));
+        else if (value != setting.defaultValue() && setting.appliesTo(scenario))
+            phrases.push_back(domain.type == Domain::Type::Switch
+                                  ? lowercase(setting.briefLabel())
+                                  : fmt::format("{} {}", setting.briefLabel(), domain.spell(value)));
+    }
+    return joined(phrases, ", ");
+}
+
 std::vector<std::string> describeOptions(const Strategy& strategy)
 {
     std::vector<std::string> phrases;

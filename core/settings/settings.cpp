@@ -387,7 +387,7 @@ constexpr auto settingTable = std::to_array<Setting>({
      .group = SettingGroup::Memory, .domain = counts(0, maxLayers, "No limit"),
      .access = ofStrategy<&Strategy::recomputeLayers>,
       .uses = {Use::Searched, Use::SearchedOnRequest, Use::TrainingOnly, Use::Vetted},
-     .spellings = {.brief = "How many", .column = "Recomputed layers"}, .phrase = saidElsewhere},
+     .spellings = {.brief = "Full in layers", .column = "Recomputed layers"}, .phrase = saidElsewhere},
     {.id = SettingId::ActivationBits, .key = "quantize_activations", .label = "Quantize bits",
      .help = "Store activations for the backward pass at this many bits.",
      .group = SettingGroup::Memory, .domain = counts(0, 16, "Off"), .access = ofStrategy<&Strategy::activationBits>,

@@ -198,6 +198,9 @@ Field fieldOf(const Setting& setting, Scenario& scenario);
 /// The schedule and every other option that is in effect: "Interleaved × 4", "ZeRO 1", "sequence parallel".
 std::vector<std::string> describeOptions(const Strategy& strategy);
 
+/// What is set in a group, in a few words. Empty where all is at its default and that goes without saying.
+std::string summaryOf(SettingGroup group, const Scenario& scenario);
+
 /// Whether the stages are alike and in the cluster's order, or each has layers, degrees and shares to suit its devices.
 enum class StagePlans : std::uint8_t { Uniform, Own };
 

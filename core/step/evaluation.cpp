@@ -31,6 +31,8 @@ Readings readingsOf(const Result& result, const Breakdown& bars)
     const double stepSeconds = toSeconds(result.stepTime());
     Readings readings{
         .values = {}, .throughputUnit = counted.unit, .capacityBytes = tightest.capacityBytes, .fits = result.fits()};
+    readings.gpus = deviceCount(result.scenario.cluster);
+    readings.flopsPerSPerGpu = result.totals.modelFlops / stepSeconds / readings.gpus;
     readings.values[Metric::StepTime] = stepSeconds;
     readings.values[Metric::FirstToken] = toSeconds(result.totals.tokens.first);
     readings.values[Metric::PerToken] = toSeconds(result.totals.tokens.each);

@@ -48,6 +48,8 @@ struct Readings {
     std::string_view throughputUnit;
     double capacityBytes = 0; ///< of the stage with least to spare, whose memory this is
     bool fits = false;
+    int gpus = 1;
+    double flopsPerSPerGpu = 0; ///< those that MFU counts
 
     /// The times of tokens only where some are generated.
     bool has(Metric metric) const { return !isTime(metric) || values[metric] > 0; }

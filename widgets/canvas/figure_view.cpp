@@ -5,6 +5,7 @@
 #include <QBoxLayout>
 #include <QMouseEvent>
 #include <QPainter>
+#include <QSplitter>
 #include <QToolButton>
 #include <QToolTip>
 
@@ -14,6 +15,7 @@ FigureView::FigureView(const QString& kind, const QString& help, QWidget* parent
     : QWidget(parent),
       m_buttons(new QHBoxLayout),
       m_export(addButton(QStringLiteral("⤓"), tr("Export this figure as PNG, SVG, PDF or CSV, or copy it"))),
+      m_maximise(addButton(QStringLiteral("⤢"), tr("Give this figure all the room, or take that back"))),
       m_origin{kind.toStdString()}
 {
     setObjectName(kind);
@@ -28,6 +30,10 @@ FigureView::FigureView(const QString& kind, const QString& help, QWidget* parent
     m_export->setObjectName(QStringLiteral("export"));
     m_export->setAccessibleName(tr("Export the %1 figure").arg(kind));
     connect(m_export, &QToolButton::clicked, this, &FigureView::exportRequested);
+
+    m_maximise->setObjectName(QStringLiteral("maximise"));
+    m_maximise->setCheckable(true);
+    connect(m_maximise, &QToolButton::toggled, this, &FigureView::setMaximised);
 
     auto* layout = new QGridLayout(this);
     layout->setContentsMargins(4, 5, 5, 4);
@@ -73,6 +79,31 @@ bool FigureView::event(QEvent* event)
         return QWidget::event(&scaled);
     }
     return QWidget::event(event);
+}
+
+void FigureView::showEvent(QShowEvent*)
+{
+    bool sharesRoom = false;
+    for (const QWidget* owner = parentWidget(); owner != nullptr; owner = owner->parentWidget())
+        sharesRoom = sharesRoom || qobject_cast<const QSplitter*>(owner) != nullptr;
+    m_maximise->setVisible(sharesRoom);
+}
+
+void FigureView::setMaximised(bool isMaximised)
+{
+    for (QWidget* pane : std::exchange(m_displaced, {})) {
+        if (pane != nullptr)
+            pane->show();
+    }
+    for (const QWidget* own = this; isMaximised && own->parentWidget() != nullptr; own = own->parentWidget()) {
+        const auto* splitter = qobject_cast<QSplitter*>(own->parentWidget());
+        for (int index = 0; splitter != nullptr && index < splitter->count(); ++index) {
+            if (QWidget* pane = splitter->widget(index); pane != own && !pane->isHidden()) {
+                pane->hide();
+                m_displaced << pane;
+            }
+        }
+    }
 }
 
 void FigureView::paintEvent(QPaintEvent*)

@@ -2,6 +2,7 @@
 
 #include "widgets/canvas/figure.h"
 
+#include <QPointer>
 #include <QWidget>
 
 class QHBoxLayout;
@@ -45,13 +46,18 @@ protected:
 
     /// Hands on the pointer's positions in the units of the figure, which large type enlarges.
     bool event(QEvent* event) override;
+    void showEvent(QShowEvent* event) override;
     void paintEvent(QPaintEvent* event) override;
     void mouseMoveEvent(QMouseEvent* event) override;
     void leaveEvent(QEvent* event) override;
 
 private:
+    void setMaximised(bool isMaximised);
+
     QHBoxLayout* m_buttons;
     QToolButton* m_export;
+    QToolButton* m_maximise;
+    QList<QPointer<QWidget>> m_displaced; ///< the panes that it hides while it is maximised
     FigureOrigin m_origin;
     bool m_isPointedAt = false;
 };

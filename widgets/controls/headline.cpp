@@ -4,21 +4,47 @@
 #include "widgets/controls/panes.h"
 #include "widgets/theme/qt_text.h"
 
+#include <QProgressBar>
+
 namespace shardscope {
 
-Headline::Headline(QWidget* parent) : QFrame(parent)
+namespace {
+
+Readings perGpu(Readings readings)
+{
+    readings.values[Metric::Throughput] /= readings.gpus;
+    return readings;
+}
+
+QString valueOf(Metric metric, const Readings& readings)
+{
+    const double value = readings.values[metric];
+    if (metric == Metric::Memory)
+        return Headline::tr("%1 of %2 GiB")
+            .arg(toQt(formatNumber(toGiB(value))), toQt(formatNumber(toGiB(readings.capacityBytes))));
+    const QString text = toQt(formatMetric(metric, value));
+    return metric == Metric::Mfu
+               ? QStringLiteral("%1 · %2").arg(toQt(formatNumber(readings.flopsPerSPerGpu / 1e12)), text)
+               : text;
+}
+
+} // namespace
+
+Headline::Headline(QWidget* parent)
+    : QFrame(parent), m_gauge(named("memoryGauge", thinProgressBar(tr("Share of the GPU's memory"))))
 {
     setProperty("role", "card");
     arrange(this, hbox({}, 0), {4, 2, 4, 2});
+    m_gauge->setFixedHeight(4);
     addTile(Metric::StepTime, "stepTime",
             tr("The time for the global batch: one optimizer step, or in inference all that it generates."));
     addTile(Metric::FirstToken, "firstToken",
             tr("The prefill: the time until every prompt of the batch has its first new token."));
     addTile(Metric::PerToken, "perToken", tr("The time from one new token of a sample to the next, on average."));
-    addTile(Metric::Throughput, "throughput", tr("Throughput of all GPUs together."));
+    addTile(Metric::Throughput, "throughput", tr("The throughput, divided by the GPUs."));
     addTile(Metric::Mfu, "mfu",
-            tr("Model FLOPs as a share of the GPUs' peak rate. Recomputation and the masked half of attention "
-               "do not count."));
+            tr("Model FLOPs a second for each GPU, and their share of its peak rate. Recomputation and the "
+               "masked half of attention do not count."));
     addTile(Metric::Memory, "peakMemory", tr("The peak on the stage with least to spare, against the GPU's capacity."));
     addTile(Metric::Exposed, "exposed",
             tr("The share of the step in which the busiest stage's compute waits for its own transfers."));
@@ -33,38 +59,47 @@ void Headline::addTile(Metric metric, const char* name, const QString& help)
     Tile& tile = m_tiles[metric] = {nullptr, elidedLabel("muted"), named(name, shrinkingLabel("figure")),
                                     named(name + QStringLiteral("Change"), elidedLabel("muted"))};
     tile.caption->setText(toQt(labelOf(metric)));
-    tile.button =
-        described(new LayoutButton("tile", vbox({tile.caption, tile.value, tile.change}, 0), {7, 3, 2, 3}),
-                  name + QStringLiteral("Tile"), tile.caption->text(), help + tr(" Click for its derivation."));
+    QBoxLayout* lines = vbox({tile.caption, tile.value, tile.change}, 0);
+    if (metric == Metric::Memory)
+        lines->addWidget(m_gauge);
+    lines->addStretch();
+    tile.button = described(new LayoutButton("tile", lines, {7, 2, 8, 2}), name + QStringLiteral("Tile"),
+                            tile.caption->text(), help + tr(" Click for its derivation."));
     for (QWidget* part : std::initializer_list<QWidget*>{tile.button, tile.caption, tile.value, tile.change})
         part->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
-    qobject_cast<QBoxLayout*>(layout())->addWidget(tile.button, metric == Metric::Memory ? 7 : 4);
+    qobject_cast<QBoxLayout*>(layout())->addWidget(tile.button, metric == Metric::Memory   ? 7
+                                                                : metric == Metric::Mfu    ? 6
+                                                                : metric == Metric::Bubble ? 3
+                                                                                           : 5);
     connect(tile.button, &QAbstractButton::clicked, this, [this, metric] { Q_EMIT chosen(metric); });
 }
 
 void Headline::setEvaluation(const Evaluation& evaluation)
 {
-    const Readings& readings = m_readings.emplace(evaluation.readings);
+    m_before = m_readings ? m_readings : m_before;
+    const Readings& readings = m_readings.emplace(perGpu(evaluation.readings));
     setAccessibleDescription(toQt(describeModelAndCluster(evaluation.result.scenario)));
     for (const Metric metric : allOf<Metric>()) {
         m_tiles[metric].button->setVisible(readings.has(metric));
-        m_tiles[metric].value->setText(metric == Metric::Memory
-                                           ? tr("%1 of %2 GiB")
-                                                 .arg(toQt(formatNumber(toGiB(readings.values[metric]))),
-                                                      toQt(formatNumber(toGiB(readings.capacityBytes))))
-                                           : toQt(formatMetric(metric, readings.values[metric])));
+        m_tiles[metric].value->setText(valueOf(metric, readings));
     }
     const QString unit = toQt(readings.throughputUnit);
-    m_tiles[Metric::Throughput].caption->setText(unit.left(1).toUpper() + unit.mid(1));
-    m_tiles[Metric::Mfu].caption->setText(
-        evaluation.result.scenario.workload.precision == Precision::Fp8 ? tr("MFU, of fp8 peak") : tr("MFU"));
+    m_tiles[Metric::Throughput].caption->setText(unit.left(1).toUpper() + unit.mid(1) + tr("/GPU"));
+    m_tiles[Metric::Mfu].caption->setText(evaluation.result.scenario.workload.precision == Precision::Fp8
+                                              ? tr("TFLOP/s/GPU · fp8 MFU")
+                                              : tr("TFLOP/s/GPU · MFU"));
+    m_gauge->setRange(0, 100);
+    m_gauge->setValue(qRound(100 * std::min(1.0, readings.values[Metric::Memory] / readings.capacityBytes)));
+    setRole(*m_gauge, readings.fits ? "gauge" : "fullGauge");
     setRole(*m_tiles[Metric::Memory].value, readings.fits ? "figure" : "alarmingFigure");
     showChanges();
 }
 
 void Headline::clear()
 {
+    m_before = m_readings ? m_readings : m_before;
     m_readings.reset();
+    m_gauge->reset();
     setAccessibleDescription({});
     for (const Metric metric : allOf<Metric>())
         m_tiles[metric].value->setText(QStringLiteral("–"));
@@ -75,24 +110,29 @@ void Headline::clear()
 void Headline::setBaseline(std::optional<Baseline> baseline)
 {
     m_baseline = std::move(baseline);
+    if (m_baseline)
+        m_baseline->readings = perGpu(m_baseline->readings);
     showChanges();
 }
 
 void Headline::showChanges()
 {
+    const std::optional<Baseline> baseline = m_baseline || !m_before ? m_baseline : Baseline{tr("before"), *m_before};
     for (const Metric metric : allOf<Metric>()) {
-        QLabel& label = *m_tiles[metric].change;
-        label.setVisible(m_baseline.has_value());
-        if (!m_readings || !m_baseline) {
-            label.clear();
-            continue;
+        const Tile& tile = m_tiles[metric];
+        // A space keeps the line's room.
+        tile.change->setText(QStringLiteral(" "));
+        if (m_readings && baseline) {
+            const QString change = toQt(formatChange(metric, *m_readings, baseline->readings));
+            const bool isSame =
+                std::ranges::none_of(change, [](QChar letter) { return letter >= '1' && letter <= '9'; });
+            const bool hasRisen = m_readings->values[metric] > baseline->readings.values[metric];
+            // The widest tile has room to say what all are compared with.
+            tile.change->setText(metric == Metric::Memory ? tr("%1 vs %2").arg(change, baseline->name) : change);
+            setRole(*tile.change, isSame ? "muted" : hasRisen == higherIsBetter(metric) ? "gain" : "problem");
         }
-        const QString change = toQt(formatChange(metric, *m_readings, m_baseline->readings));
-        const bool isSame = std::ranges::none_of(change, [](QChar letter) { return letter >= '1' && letter <= '9'; });
-        const bool hasRisen = m_readings->values[metric] > m_baseline->readings.values[metric];
-        // The widest tile has room to say what all are compared with.
-        label.setText(metric == Metric::Memory ? tr("%1 vs %2").arg(change, m_baseline->name) : change);
-        setRole(label, isSame ? "muted" : hasRisen == higherIsBetter(metric) ? "gain" : "problem");
+        tile.button->setAccessibleName(
+            QStringList{tile.caption->text(), tile.value->text(), tile.change->text()}.join(' ').trimmed());
     }
 }
 

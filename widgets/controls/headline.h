@@ -6,6 +6,7 @@
 
 class QAbstractButton;
 class QLabel;
+class QProgressBar;
 
 namespace shardscope {
 
@@ -23,7 +24,7 @@ public:
 
     void setEvaluation(const Evaluation& evaluation);
     void clear();
-    /// Under each figure is then its change from that.
+    /// Under each figure is its change from that, or without one from before the last edit.
     void setBaseline(std::optional<Baseline> baseline);
 
 Q_SIGNALS:
@@ -41,7 +42,9 @@ private:
     void showChanges();
 
     EnumArray<Metric, Tile> m_tiles;
-    std::optional<Readings> m_readings;
+    QProgressBar* m_gauge;
+    std::optional<Readings> m_readings; ///< with the throughput of one GPU, as are the next two
+    std::optional<Readings> m_before;
     std::optional<Baseline> m_baseline;
 };
 

@@ -66,7 +66,10 @@ Stepper::Stepper(const QString& name, const QString& help, int maximum, const QS
     m_value->setKeyboardTracking(false);
     m_value->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
     explain(*m_value, name, help);
+    explain(*this, name, help);
     setFocusProxy(m_value);
+    // A label's key goes only to a widget that takes the focus.
+    setFocusPolicy(Qt::StrongFocus);
     connect(m_value, &QSpinBox::valueChanged, this, &Stepper::valueTyped);
 
     for (QToolButton* button : {m_down, m_up}) {
@@ -93,6 +96,14 @@ Stepper::Stepper(const QString& name, const QString& help, int maximum, const QS
     connect(m_lock, &QToolButton::toggled, this, &Stepper::lockChanged);
 
     arrange(this, hbox({m_down, {m_value, 1}, m_up, m_lock}, 3));
+}
+
+void Stepper::makeLarge()
+{
+    m_value->setProperty("role", "knob");
+    m_value->ensurePolished();
+    for (QToolButton* button : {m_down, m_up})
+        button->setFixedSize(QSize(1, 1) * m_value->sizeHint().height());
 }
 
 void Stepper::setValue(int value)

@@ -17,6 +17,7 @@ public:
     /// It has a lock button unless `lockHelp` is empty.
     Stepper(const QString& name, const QString& help, int maximum, const QString& lockHelp, QWidget* parent = nullptr);
 
+    void makeLarge();
     void setValue(int value);
     void setCanStep(StepDirection direction, bool can);
     bool isLocked() const;

@@ -7,6 +7,7 @@
 #include "core/open/synthesis.h"
 #include "core/plan/validity.h"
 #include "core/search/search.h"
+#include "widgets/figures/runs/degrees_figure.h"
 #include "widgets/figures/runs/result_figures.h"
 #include "widgets/figures/runs/tradeoff_figure.h"
 #include "widgets/figures/step/compare_figure.h"
@@ -19,6 +20,35 @@
 namespace shardscope {
 namespace {
 
+struct NamedGrid {
+    Scenario scenario;
+    std::shared_ptr<const RunTable> table;
+    std::optional<Run> current; ///< where the flags name a strategy
+};
+
+NamedGrid gridFrom(std::span<const Input> inputs, const Arguments& arguments, Warnings& warnings)
+{
+    // With a degree flag the defaults are those of that one strategy, as in `simulate`.
+    Request request = requestFrom(inputs, arguments, warnings);
+    request.scope = request.statesDegree() ? Scope::OneStrategy : Scope::Grid;
+    const Scenario scenario = resolveFlags(request, warnings);
+    const bool namesStrategy = request.hasStrategy() || request.statesDegree();
+    const auto table = std::make_shared<const RunTable>(searchGrid(scenario).table);
+    if (namesStrategy || table->runs.empty())
+        requireValid(scenario, request.origin);
+    return {scenario, table, namesStrategy ? std::optional(runOf(simulateStep(scenario))) : std::nullopt};
+}
+
+std::unique_ptr<Figure> degreesFigure(std::span<const Input> inputs, const Arguments& arguments, Warnings& warnings)
+{
+    const auto [scenario, table, current] = gridFrom(inputs, arguments, warnings);
+    auto figure = std::make_unique<DegreesFigure>();
+    figure->setMap(std::make_shared<const DegreeMap>(degreeMapOf(scenario, *table)));
+    if (current)
+        figure->setCurrent(DegreesFigure::Degrees{current->tp, current->pp});
+    return figure;
+}
+
 std::unique_ptr<Figure> gridFigure(std::span<const Input> inputs, const Arguments& arguments, Warnings& warnings)
 {
     for (const std::string_view flag : {"--memory-limit", "--filter", "--subset", "--color-by", "--json"}) {
@@ -26,17 +56,10 @@ std::unique_ptr<Figure> gridFigure(std::span<const Input> inputs, const Argument
             throw InputError({}, flag, "with a tradeoff, the flag is for runs from a file",
                              "`shardscope search --out` writes one");
     }
+    const NamedGrid grid = gridFrom(inputs, arguments, warnings);
     auto figure = std::make_unique<TradeoffFigure>();
-    // With a degree flag the defaults are those of that one strategy, as in `simulate`.
-    Request request = requestFrom(inputs, arguments, warnings);
-    request.scope = request.statesDegree() ? Scope::OneStrategy : Scope::Grid;
-    const Scenario scenario = resolveFlags(request, warnings);
-    const bool namesStrategy = request.hasStrategy() || request.statesDegree();
-    figure->setTable(std::make_shared<RunTable>(searchGrid(scenario).table), objectiveFrom(arguments));
-    if (namesStrategy || figure->isEmpty())
-        requireValid(scenario, request.origin);
-    if (namesStrategy)
-        figure->setCurrent(runOf(simulateStep(scenario)));
+    figure->setTable(grid.table, objectiveFrom(arguments));
+    figure->setCurrent(grid.current);
     return figure;
 }
 
@@ -131,6 +154,10 @@ const std::vector<PlotKind>& plotKinds()
             {"sweep", "--pin --vary --values --result",
              [](Inputs inputs, const Arguments& arguments, Warnings& warnings) {
                  return Drawing{sweepFigure(inputs, arguments, warnings)};
+             }},
+            {"degrees", "",
+             [](Inputs inputs, const Arguments& arguments, Warnings& warnings) {
+                 return Drawing{degreesFigure(inputs, arguments, warnings)};
              }},
             {"profile", "--device", [](Inputs inputs, const Arguments& arguments, Warnings& warnings) {
                  return Drawing{profileFigure(inputs, arguments, warnings)};

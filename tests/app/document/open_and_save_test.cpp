@@ -7,7 +7,7 @@
 
 #include <QDir>
 #include <QSettings>
-#include <QTabWidget>
+#include <QTabBar>
 #include <QTest>
 
 namespace shardscope::test {
@@ -139,7 +139,7 @@ private Q_SLOTS:
         window().files().open({scratch().write("bad.json", "{")});
         window().files().open({example("llama-2-13b.config.json")});
         settle();
-        QVERIFY(window().findChild<QTabWidget*>("views")->isTabVisible(static_cast<int>(Tab::Trace)));
+        QVERIFY(window().tabs().isTabVisible(static_cast<int>(Tab::Trace)));
         QCOMPARE(scenario().model.name, "llama-2-13b");
         VERIFY_CONTAINS(message("notice"), "bad.json");
     }

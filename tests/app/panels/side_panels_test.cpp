@@ -48,10 +48,10 @@ private Q_SLOTS:
     void numbersSegmentsAndSpansOpenTheirDerivations()
     {
         click(named(window(), "mfuTile"));
-        VERIFY_CONTAINS(textOf(window(), "derivation"), "MFU: " + headline("mfu"));
+        VERIFY_CONTAINS(textOf(window(), "derivation"), "MFU: " + headline("mfu").section(' ', -1));
         change(window(), [](Scenario& edited) { edited.workload.globalBatch *= 2; });
         settle();
-        VERIFY_CONTAINS(textOf(window(), "derivation"), "MFU: " + headline("mfu"));
+        VERIFY_CONTAINS(textOf(window(), "derivation"), "MFU: " + headline("mfu").section(' ', -1));
 
         auto* bars = find<BreakdownView>("overview");
         click(bars, bars->figure().rectOf({0, static_cast<int>(TimeCategory::AllReduce)}).center());

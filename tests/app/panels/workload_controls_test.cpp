@@ -9,7 +9,7 @@
 #include <QComboBox>
 #include <QLabel>
 #include <QSpinBox>
-#include <QTabWidget>
+#include <QTabBar>
 #include <QTest>
 #include <QToolButton>
 
@@ -64,6 +64,8 @@ private Q_SLOTS:
 
     void eachModeShowsItsOwnControlsAndFigures()
     {
+        for (const char* section : {"workload", "frozen", "savers", "offloading", "pipeline"})
+            window().findChild<QAbstractButton*>(section)->setChecked(true);
         const auto isShown = [this](const char* name) { return window().findChild<QWidget*>(name)->isVisible(); };
         QVERIFY(!isShown("lora_rank") && !isShown("new_tokens") && !isShown("perToken"));
         choose("mode", "Fine-tuning");
@@ -88,7 +90,7 @@ private Q_SLOTS:
 
     void streamsOpenInATabOfTheirOwn()
     {
-        auto* tabs = window().findChild<QTabWidget*>("views");
+        auto* tabs = &window().tabs();
         QVERIFY(!tabs->isTabVisible(static_cast<int>(Tab::Trace)));
         drop(scratch().write(
             "run.json", "{\"computation_stream\": [{\"name\": \"EMB_f.\", \"t_start\": 0, \"t_end\": 2}],"

@@ -66,7 +66,7 @@ private Q_SLOTS:
         const Run& dot = *std::ranges::find(runs, ParallelismStyle::D, &Run::style);
         click(view, view->figure().positionOf(dot).value());
         QCOMPARE(degrees(), "dp 64 × tp 1 × pp 1");
-        QCOMPARE(headline("throughput").toStdString(), formatCompact(*dot.samplesPerS * 4096));
+        QCOMPARE(headline("throughput").toStdString(), formatCompact(*dot.samplesPerS * 4096 / 64));
         VERIFY_CONTAINS(message("verdict"), "Does not fit");
         press(Qt::Key_Z);
         QCOMPARE(scenario(), exampleScenario());
