@@ -253,7 +253,7 @@ void ScenarioPanel::addPresetRow(ScenarioPart part, OwnFormat format, const QStr
 
 void ScenarioPanel::addGpuCount()
 {
-    const Scenario& now = m_document.scenario();
+    const Scenario& now = m_draft;
     m_gpus = addStepper(
         SettingId::Gpus,
         tr("Hold the GPU count, so that an unlocked degree makes up for a change. Let go, the count follows the "
@@ -267,7 +267,7 @@ void ScenarioPanel::addGpuCount()
 
 void ScenarioPanel::addDegree(Degree degree)
 {
-    const Scenario& now = m_document.scenario();
+    const Scenario& now = m_draft;
     m_degrees[degree] = addStepper(
         settingOf(degree), tr("Keep %1 as it is when another degree or the GPU count changes").arg(toQt(keyOf(degree))),
         [&now, degree] { return degreeOf(now.strategy, degree); },
@@ -277,7 +277,7 @@ void ScenarioPanel::addDegree(Degree degree)
 
 void ScenarioPanel::addKnobs()
 {
-    const Scenario& now = m_document.scenario();
+    const Scenario& now = m_draft;
     for (const Degree degree : {Degree::Data, Degree::Tensor, Degree::Pipeline})
         addDegree(degree);
     addStepper(
@@ -298,7 +298,7 @@ void ScenarioPanel::addKnobs()
 
 void ScenarioPanel::addBatch()
 {
-    const Scenario& now = m_document.scenario();
+    const Scenario& now = m_draft;
     addField(settingOf(SettingId::GlobalBatch));
     addField(settingOf(SettingId::Sequence));
     addStepper(

@@ -77,7 +77,7 @@ private:
     void showShift(const Strategy& before);
 
     Document& m_document;
-    Scenario m_draft; ///< what the field editor is bound to
+    Scenario m_draft; ///< a copy of the scenario on show, which the controls are bound to
     QFormLayout* m_form;
     FoldingForm* m_folds;
     FieldEditor* m_fields;

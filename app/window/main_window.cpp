@@ -194,7 +194,7 @@ void MainWindow::layOut()
 
 void MainWindow::fitToType()
 {
-    m_side->setFixedWidth(QFontMetrics(QApplication::font()).horizontalAdvance(QString(38, '0')));
+    m_side->setFixedWidth(QFontMetrics(QApplication::font()).horizontalAdvance(QString(37, '0')));
     m_verdict->keepRoomForTwoLines();
     m_sidePanels.fitToType();
 }

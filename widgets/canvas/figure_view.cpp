@@ -24,7 +24,7 @@ FigureView::FigureView(const QString& kind, const QString& help, QWidget* parent
     setStatusTip(help);
     setMouseTracking(true);
     setAttribute(Qt::WA_OpaquePaintEvent);
-    setMinimumSize(230, 190);
+    setMinimumSize(200, 190);
     setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Expanding);
 
     m_export->setObjectName(QStringLiteral("export"));

@@ -67,16 +67,19 @@ void Headline::addTile(Metric metric, const char* name, const QString& help)
                             tile.caption->text(), help + tr(" Click for its derivation."));
     for (QWidget* part : std::initializer_list<QWidget*>{tile.button, tile.caption, tile.value, tile.change})
         part->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
-    qobject_cast<QBoxLayout*>(layout())->addWidget(tile.button, metric == Metric::Memory   ? 7
-                                                                : metric == Metric::Mfu    ? 6
-                                                                : metric == Metric::Bubble ? 3
-                                                                                           : 5);
+    qobject_cast<QBoxLayout*>(layout())->addWidget(tile.button,
+                                                   metric == Metric::Memory                                    ? 7
+                                                   : metric == Metric::Mfu                                     ? 6
+                                                   : metric == Metric::Exposed || metric == Metric::Throughput ? 5
+                                                                                                               : 4);
     connect(tile.button, &QAbstractButton::clicked, this, [this, metric] { Q_EMIT chosen(metric); });
 }
 
 void Headline::setEvaluation(const Evaluation& evaluation)
 {
-    m_before = m_readings ? m_readings : m_before;
+    // Against another model, a change would say nothing of the strategy.
+    const std::string& model = evaluation.result.scenario.model.name;
+    m_before = std::exchange(m_model, model) != model ? std::nullopt : m_readings ? m_readings : m_before;
     const Readings& readings = m_readings.emplace(perGpu(evaluation.readings));
     setAccessibleDescription(toQt(describeModelAndCluster(evaluation.result.scenario)));
     for (const Metric metric : allOf<Metric>()) {

@@ -43,6 +43,7 @@ private:
 
     EnumArray<Metric, Tile> m_tiles;
     QProgressBar* m_gauge;
+    std::string m_model;
     std::optional<Readings> m_readings; ///< with the throughput of one GPU, as are the next two
     std::optional<Readings> m_before;
     std::optional<Baseline> m_baseline;

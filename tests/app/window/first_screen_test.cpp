@@ -1,3 +1,4 @@
+#include "app/panels/lesson_panel.h"
 #include "app/panels/scenario_panel.h"
 #include "core/presets/presets.h"
 #include "tests/support/program.h"
@@ -6,6 +7,7 @@
 #include "tests/support/suite.h"
 #include "tests/support/window_fixture.h"
 #include "widgets/figures/runs/degrees_figure.h"
+#include "widgets/figures/timeline/timeline_view.h"
 
 #include <QCheckBox>
 #include <QLabel>
@@ -147,6 +149,26 @@ private Q_SLOTS:
         QVERIFY(!part("planSummary")->isVisible());
         click(part("close-results"));
         QVERIFY(part("planSummary")->isVisible() && part("dp")->isVisible());
+    }
+
+    void inALessonTheKnobsAreTheLessons()
+    {
+        window().document().showLesson(scenarioOf("gpt2", 2, 1, 1, 8, 128));
+        QCOMPARE(find<QSpinBox>("gpus")->value(), 2);
+        click(find<QToolButton>("tp", "up"));
+        QCOMPARE(scenario().model.name, "gpt2");
+        QCOMPARE(degrees(), "dp 1 × tp 2 × pp 1");
+    }
+
+    void aSelectedSpanLeavesTheLessonInFront()
+    {
+        window().sidePanels().show(Panel::Lessons);
+        settle();
+        auto* timeline = find<TimelineView>("overview");
+        QTest::keyClick(timeline, Qt::Key_BracketRight);
+        settle();
+        QVERIFY(!part("explanation-panel")->isHidden());
+        QVERIFY(!window().sidePanels().lessons().visibleRegion().isEmpty());
     }
 
     void aFigureCanHaveAllTheRoom()
