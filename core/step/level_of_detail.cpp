@@ -220,6 +220,10 @@ Duration ExposureProbe::exposedIn(const Slice& slice)
     const double idleSeconds = toSeconds(slice.time.length() - slice.busy.total());
     if (idleSeconds <= 0)
         return {};
+    if (slice.time.end <= m_trustedUntil)
+        return fromSeconds(m_exposedShare * idleSeconds);
+    constexpr int trustedPixels = 6;
+    m_trustedUntil = slice.time.start + trustedPixels * m_pixel;
     constexpr int enoughIdleMoments = 12;
     const std::int64_t moments = std::clamp<std::int64_t>(3 * (slice.time.length() / m_pixel), 4, 256);
     int idle = 0;

@@ -43,6 +43,7 @@ private:
     const DeviceLanes& m_device;
     const Track& m_track;
     Duration m_pixel;
+    Duration m_trustedUntil = Duration::min(); ///< a slice that ends by then is taken to be like the last one probed
     /// Any regular step could fall in with the layers' period. The seed is fixed, so a figure is always the same.
     std::minstd_rand m_random;
     double m_exposedShare = 0; ///< of the idle time, in the last slice where any was seen

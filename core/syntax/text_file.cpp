@@ -11,8 +11,8 @@
 #include <cstring>
 #include <fcntl.h>
 #include <span>
+#include <unicode/ucnv.h>
 #include <unicode/ucsdet.h>
-#include <unicode/unistr.h>
 #include <unistd.h>
 
 namespace shardscope {
@@ -25,11 +25,13 @@ std::string lastSystemError()
     return std::generic_category().message(errno);
 }
 
-/// The form of Unicode that ICU sees in the bytes, or else Windows-1252.
+/// The form of Unicode that ICU sees in the first bytes, or else Windows-1252.
 const char* encodingOf(std::string_view bytes)
 {
     // ICU gives this much to any form that the bytes do not rule out.
     constexpr int noEvidence = 10;
+    constexpr std::size_t enoughBytes = 4 << 20;
+    bytes = bytes.substr(0, enoughBytes);
     UErrorCode status = U_ZERO_ERROR;
     const icu::LocalUCharsetDetectorPointer detector(ucsdet_open(&status));
     ucsdet_setText(detector.getAlias(), bytes.data(), static_cast<std::int32_t>(bytes.size()), &status);
@@ -73,10 +75,18 @@ WriteError::WriteError(const fs::path& path, std::string_view cause)
 
 std::string decodeText(std::string bytes)
 {
+    const auto convertInto = [&, encoding = encodingOf(bytes)](std::string& text) {
+        UErrorCode status = U_ZERO_ERROR;
+        return ucnv_convert("UTF-8", encoding, text.data(), static_cast<std::int32_t>(text.size()), bytes.data(),
+                            static_cast<std::int32_t>(bytes.size()), &status);
+    };
+    // The first call only measures.
     std::string text;
-    icu::UnicodeString unicode(bytes.data(), static_cast<std::int32_t>(bytes.size()), encodingOf(bytes));
-    bytes = std::string();
-    return std::move(unicode.tempSubString(unicode.startsWith(u'\uFEFF') != 0 ? 1 : 0).toUTF8String(text));
+    text.resize(convertInto(text));
+    convertInto(text);
+    constexpr std::string_view byteOrderMark = "\uFEFF";
+    text.erase(0, text.starts_with(byteOrderMark) ? byteOrderMark.size() : 0);
+    return text;
 }
 
 std::string lastNameOf(const fs::path& path)
@@ -96,6 +106,7 @@ std::string readText(const fs::path& path)
     std::error_code unknown;
     const std::uintmax_t size = fs::is_regular_file(path, unknown) ? fs::file_size(path, unknown) : 0;
     std::string bytes;
+    bytes.reserve(std::min<std::uintmax_t>(size, maxFileBytes));
     std::array<char, 1 << 16> piece{};
     while (std::max<std::uintmax_t>(size, bytes.size()) <= maxFileBytes &&
            stream.read(piece.data(), piece.size()).gcount() > 0)

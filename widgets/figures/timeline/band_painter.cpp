@@ -43,7 +43,7 @@ void BandPainter::paint(QRectF rect, std::span<const double> shares)
     // Columns that come out alike are filled as one, which leaves room for a hatch and keeps a file small.
     const bool hasThinBand =
         std::ranges::any_of(m_shares, [&](double share) { return share > 0 && share * levels < thinnestRounded; });
-    const double usualWidth = std::max(grain, m_rects.isOnPixels() ? 0 : 1.0);
+    const double usualWidth = std::max(grain, m_rects.isOnPixels() ? 2.0 : 1.0);
     const int columns = hasThinBand ? std::max(1, qRound(rect.width() / usualWidth)) : 1;
     QRectF run(rect.topLeft(), rect.bottomLeft());
     for (int column = 0; column < columns; ++column) {
