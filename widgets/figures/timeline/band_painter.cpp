@@ -40,6 +40,13 @@ void BandPainter::paint(QRectF rect, std::span<const double> shares)
         return;
     }
 
+    m_present.clear();
+    for (std::size_t band = 0; band < m_shares.size(); ++band) {
+        m_levels[band] = 0;
+        if (m_shares[band] > 0)
+            m_present.push_back(band);
+    }
+
     // Columns that come out alike are filled as one, which leaves room for a hatch and keeps a file small.
     const bool hasThinBand =
         std::ranges::any_of(m_shares, [&](double share) { return share > 0 && share * levels < thinnestRounded; });
@@ -82,16 +89,14 @@ void BandPainter::blend(QRectF rect, int levels)
 void BandPainter::deal(int levels)
 {
     int spare = levels;
-    for (std::size_t band = 0; band < m_shares.size(); ++band) {
+    for (const std::size_t band : m_present) {
         const double exact = m_shares[band] * levels;
         m_levels[band] = static_cast<int>(exact);
         m_owed[band] = exact - m_levels[band] + (exact < thinnestRounded ? m_owed[band] : 0);
         spare -= m_levels[band];
     }
     for (; spare > 0; --spare) {
-        std::size_t neediest = std::ranges::max_element(m_shares) - m_shares.begin();
-        for (std::size_t band = 0; band < m_shares.size(); ++band)
-            neediest = m_shares[band] > 0 && m_owed[band] > m_owed[neediest] ? band : neediest;
+        const std::size_t neediest = std::ranges::max(m_present, {}, [this](std::size_t band) { return m_owed[band]; });
         ++m_levels[neediest];
         --m_owed[neediest];
     }
@@ -100,7 +105,9 @@ void BandPainter::deal(int levels)
 void BandPainter::fill(QRectF rect, std::span<const int> levels)
 {
     double bottom = rect.bottom();
-    for (std::size_t band = 0; band < m_fills.size(); ++band) {
+    for (const std::size_t band : m_present) {
+        if (band == m_fills.size() || levels[band] == 0)
+            continue;
         const double height = levels[band] * m_rects.grain();
         m_rects.fillSnapped(QRectF(rect.left(), bottom - height, rect.width(), height), m_fills[band]);
         bottom -= height;

@@ -27,6 +27,7 @@ private:
     std::vector<Fill> m_fills;
     // These have a last entry for the idle time.
     std::vector<double> m_shares;
+    std::vector<std::size_t> m_present; ///< the few bands that have a share
     std::vector<double> m_owed;
     std::vector<int> m_levels;
     std::vector<int> m_runLevels;
