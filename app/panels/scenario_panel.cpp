@@ -374,8 +374,8 @@ Holds ScenarioPanel::holds() const
 
 void ScenarioPanel::refresh()
 {
-    const Strategy before = std::exchange(m_draft, m_document.scenario()).strategy;
-    showShift(before);
+    const Scenario before = std::exchange(m_draft, m_document.scenario());
+    showShift(before.model == m_draft.model ? before.strategy : m_draft.strategy);
     const Model& model = m_draft.model;
 
     m_fields->refresh();

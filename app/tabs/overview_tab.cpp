@@ -27,6 +27,7 @@ OverviewTab::OverviewTab(QWidget* parent)
     m_tradeoff->figure().setPlaceholder(tr("Simulating every strategy…"));
 
     m_timeline->figure().knowCauses();
+    m_timeline->setColouring(Colouring::ByPass);
     for (FigureView* view : findChildren<FigureView*>())
         view->showsScenario();
 
