@@ -1,5 +1,6 @@
 #include "app/panels/side_panels.h"
 
+#include "app/panels/lesson_page.h"
 #include "app/panels/lesson_panel.h"
 #include "app/panels/what_if_panel.h"
 #include "widgets/controls/explanation_view.h"

@@ -1,5 +1,6 @@
 #include "core/engine/shares.h"
 
+#include "core/base/ranges.h"
 #include "core/engine/stage.h"
 
 #include <cmath>

@@ -1,6 +1,7 @@
 #include "core/open/first_strategy.h"
 
 #include "core/engine/simulator.h"
+#include "core/plan/classes.h"
 #include "core/plan/validity.h"
 #include "core/runs/ranking.h"
 #include "core/search/search.h"

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/base/input_error.h"
 #include "core/scenario/scenario.h"
 
 #include <optional>

@@ -9,6 +9,8 @@
 #include "core/syntax/input_guard.h"
 #include "core/syntax/text_file.h"
 
+#include <fmt/core.h>
+
 #include <set>
 
 namespace shardscope {

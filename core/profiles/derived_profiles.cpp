@@ -1,5 +1,6 @@
 #include "core/profiles/derived_profiles.h"
 
+#include "core/base/ranges.h"
 #include "core/scenario/fields.h"
 
 #include <fmt/format.h>

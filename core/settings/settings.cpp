@@ -3,6 +3,7 @@
 
 #include "core/settings/settings.h"
 
+#include "core/base/input_error.h"
 #include "core/base/text.h"
 #include "core/plan/classes.h"
 

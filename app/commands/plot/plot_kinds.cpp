@@ -15,6 +15,8 @@
 #include "widgets/figures/step/step_figures.h"
 #include "widgets/figures/step/sweep_figure.h"
 
+#include <fmt/core.h>
+
 #include <ranges>
 
 namespace shardscope {

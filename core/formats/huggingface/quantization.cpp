@@ -6,6 +6,7 @@
 #include "core/syntax/text_file.h"
 
 #include <fmt/core.h>
+#include <nlohmann/json.hpp>
 
 #include <map>
 

@@ -1,5 +1,6 @@
 #include "core/search/prune/schedule_summary.h"
 
+#include "core/base/ranges.h"
 #include "core/engine/schedule.h"
 #include "core/engine/stage.h"
 
