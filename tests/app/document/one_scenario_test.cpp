@@ -10,6 +10,8 @@
 
 #include <QTest>
 
+#include <fmt/core.h>
+
 namespace shardscope::test {
 namespace {
 
@@ -151,8 +153,4 @@ SHARDSCOPE_SUITE(OneScenarioTest)
 } // namespace
 } // namespace shardscope::test
 
-#include "core/base/ranges.h"
 #include "one_scenario_test.moc"
-
-#include <fmt/core.h>
-#include <fmt/format.h>
