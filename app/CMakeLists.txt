@@ -6,6 +6,9 @@ set_target_properties(shardscope_app PROPERTIES AUTOMOC ON)
 target_link_libraries(shardscope_app PUBLIC shardscope_widgets Qt6::Concurrent PRIVATE CLI11::CLI11)
 target_precompile_headers(shardscope_app PRIVATE ${SHARDSCOPE_QT_HEADERS})
 
+file(GLOB manual_pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/docs/*.md ${PROJECT_SOURCE_DIR}/docs/*.png)
+qt_add_resources(shardscope_app docs BASE ${PROJECT_SOURCE_DIR} PREFIX / FILES ${manual_pages})
+
 add_executable(shardscope main.cpp)
 target_link_libraries(shardscope PRIVATE shardscope_app)
 

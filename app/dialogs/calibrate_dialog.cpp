@@ -63,7 +63,7 @@ CalibrateDialog::CalibrateDialog(Scenario scenario, QWidget* parent)
     m_tables->setTextFormat(Qt::RichText);
     m_tables->setAlignment(Qt::AlignTop);
     m_tables->setTextInteractionFlags(Qt::TextSelectableByMouse);
-    auto* jobs = new JobIndicator({&m_job});
+    auto* jobs = new JobIndicator;
     setLayout(vbox({{hbox({{makeInputs(), 2}, {scrolling(m_tables), 3}}), 2},
                     {m_figure, 3},
                     hbox({{m_message, 1}, jobs, makeButtons()})}));

@@ -44,6 +44,8 @@ ExportDialog::ExportDialog(FigureView& view, const FigureFlags& saved, QString s
     FigureFlags style = saved;
     for (const auto& [flag, value] : view.figure().shownFlags())
         (isStyleFlag(flag) ? style : m_viewFlags)[flag] = value;
+    if (const QStringList& hidden = view.figure().hiddenSeries(); !hidden.isEmpty())
+        m_viewFlags["--hide"] = hideFlagOf(hidden);
     m_form = new StyleForm(*m_figure, styleOf(style));
     m_form->setFixedWidth(fontMetrics().horizontalAdvance(QString(46, '0')));
 

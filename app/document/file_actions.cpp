@@ -241,7 +241,8 @@ void FileActions::announce(const std::vector<Input>& inputs, bool changedScenari
         if (holds<StudyText>(input))
             Q_EMIT studyOpened(absolute(toQt(input.path)));
         else if (const auto* measured = std::get_if<MeasuredTable>(&input.contents))
-            Q_EMIT measuredOpened(*measured);
+            Q_EMIT runsOpened(
+                std::make_shared<RunTable>(runTableOf(*measured, absolute(toQt(input.path)).toStdString())));
         else if (const auto* trace = std::get_if<Trace>(&input.contents))
             Q_EMIT traceOpened(*trace, changedScenario);
         else if (isProfiles(input))

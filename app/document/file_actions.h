@@ -37,13 +37,12 @@ public:
     bool confirmDiscard();
 
     QStringList recentPaths() const;
-    LatestJob& job() { return m_job; }
 
 Q_SIGNALS:
     void opened(const shardscope::Warnings& notes);
     void runsOpened(const std::shared_ptr<shardscope::RunTable>& table);
     void studyOpened(const QString& path);
-    void measuredOpened(const shardscope::MeasuredTable& table);
+
     /// `withScenario` says whether the same files changed that.
     void traceOpened(const shardscope::Trace& trace, bool withScenario);
     void collectivesOpened(const QStringList& paths);

@@ -20,7 +20,6 @@ public:
 
     void exportFigureOf(FigureView& view);
     void exportReport();
-    LatestJob& reportJob() { return m_reportJob; }
 
 Q_SIGNALS:
     void noted(const shardscope::Warnings& notes);

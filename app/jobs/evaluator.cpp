@@ -1,5 +1,6 @@
 #include "app/jobs/evaluator.h"
 
+#include "app/document/document.h"
 #include "core/plan/validity.h"
 #include "core/search/search.h"
 #include "widgets/theme/qt_text.h"
@@ -19,32 +20,56 @@ std::pair<Scenario, SearchSpace> gridOf(const Scenario& scenario)
 
 } // namespace
 
-Evaluator::Evaluator() : m_advice(pauseBeforeAdvice)
+Evaluator::Evaluator(Document& document) : m_advice(pauseBeforeAdvice)
 {
     // The old dots stay for a moment, so that a quick search does not make the scatter flicker.
     m_gridOverdue.setSingleShot(true);
     m_gridOverdue.setInterval(std::chrono::milliseconds(200));
-    connect(&m_gridOverdue, &QTimer::timeout, this,
-            [this] { Q_EMIT gridChanged(nullptr, tr("Simulating every strategy…")); });
-    connect(this, &Evaluator::gridChanged, this, [this](const std::shared_ptr<const RunTable>& table) {
-        if (!table)
-            Q_EMIT mapChanged(nullptr);
-    });
+    connect(&m_gridOverdue, &QTimer::timeout, this, [this] { setGrid({{}, {}, tr("Simulating every strategy…")}); });
+    m_grid.placeholder = tr("Simulating every strategy…");
     connect(&m_search, &LatestJob::failed, this, &Evaluator::dropGrid);
     connect(&m_search, &LatestJob::cancelled, this,
             [this] { dropGrid(tr("The search was cancelled. It starts again with the next change.")); });
-    connect(this, &Evaluator::evaluated, this,
-            [this](const std::shared_ptr<const Evaluation>& evaluation) { advise(evaluation->result.scenario); });
-    connect(&m_simulation, &LatestJob::failed, this, &Evaluator::refused);
-    connect(&m_simulation, &LatestJob::cancelled, this,
-            [this] { Q_EMIT refused(tr("The simulation was cancelled.")); });
+    connect(&m_simulation, &LatestJob::failed, this, &Evaluator::refuse);
+    connect(&m_simulation, &LatestJob::cancelled, this, [this] { refuse(tr("The simulation was cancelled.")); });
+    connect(&m_advice, &LatestJob::failed, this, &Evaluator::adviceDropped);
+    connect(&m_advice, &LatestJob::cancelled, this, &Evaluator::adviceDropped);
+    follow(document, &Document::scenarioChanged, this, [this, &document] { evaluate(document.scenario()); });
+}
+
+std::optional<Run> Evaluator::run() const
+{
+    return m_evaluation ? std::optional(runOf(m_evaluation->result)) : std::nullopt;
 }
 
 void Evaluator::evaluate(const Scenario& scenario)
 {
-    simulateStrategy(scenario);
-    if (m_grid != gridOf(scenario))
+    if (m_searched != gridOf(scenario))
         searchStrategies(scenario);
+    simulateStrategy(scenario);
+}
+
+void Evaluator::accept(std::shared_ptr<const Evaluation> evaluation)
+{
+    m_evaluation = std::move(evaluation);
+    m_refusal.clear();
+    Q_EMIT evaluationChanged();
+    advise(m_evaluation->result.scenario);
+}
+
+void Evaluator::refuse(const QString& reason)
+{
+    m_evaluation.reset();
+    m_refusal = reason;
+    Q_EMIT evaluationChanged();
+    Q_EMIT adviceDropped();
+}
+
+void Evaluator::setGrid(StrategyGrid grid)
+{
+    m_gridOverdue.stop();
+    m_grid = std::move(grid);
+    Q_EMIT gridChanged();
 }
 
 void Evaluator::simulateStrategy(const Scenario& scenario)
@@ -55,16 +80,16 @@ void Evaluator::simulateStrategy(const Scenario& scenario)
     for (const Violation& violation : violations(scenario))
         reasons << toQt(describe(violation));
     if (!reasons.isEmpty()) {
-        Q_EMIT refused(tr("Not valid: %1").arg(reasons.join('\n')));
+        refuse(tr("Not valid: %1").arg(reasons.join('\n')));
     } else if (forwardPassCount(scenario) > mostPassesAtOnce) {
         m_simulation.start(tr("Simulating"), [this, scenario](LatestJob::Control&) {
-            return [this, evaluation = std::make_shared<const Evaluation>(scenario)] { Q_EMIT evaluated(evaluation); };
+            return [this, evaluation = std::make_shared<const Evaluation>(scenario)] { accept(evaluation); };
         });
     } else {
         try {
-            Q_EMIT evaluated(std::make_shared<const Evaluation>(scenario));
+            accept(std::make_shared<const Evaluation>(scenario));
         } catch (const InputError& error) {
-            Q_EMIT refused(toQt(error.what()));
+            refuse(toQt(error.what()));
         }
     }
 }
@@ -78,7 +103,7 @@ void Evaluator::advise(const Scenario& scenario)
 
 void Evaluator::searchStrategies(const Scenario& scenario)
 {
-    m_grid = gridOf(scenario);
+    m_searched = gridOf(scenario);
     m_gridOverdue.start();
     m_search.start(tr("Simulating every strategy"), [this, scenario](LatestJob::Control& control) {
         // One core is left to the window.
@@ -89,18 +114,15 @@ void Evaluator::searchStrategies(const Scenario& scenario)
         SearchOutcome outcome = searchGrid(scenario, threads, {progressed, control.stop});
         const auto map = std::make_shared<const DegreeMap>(degreeMapOf(scenario, outcome.table));
         return [this, map, table = std::make_shared<const RunTable>(std::move(outcome.table))] {
-            m_gridOverdue.stop();
-            Q_EMIT mapChanged(map);
-            Q_EMIT gridChanged(table, tr("No strategy is valid for this batch on these GPUs."));
+            setGrid({table, map, tr("No strategy is valid for this batch on these GPUs.")});
         };
     });
 }
 
 void Evaluator::dropGrid(const QString& reason)
 {
-    m_gridOverdue.stop();
-    m_grid.reset();
-    Q_EMIT gridChanged(nullptr, reason);
+    m_searched.reset();
+    setGrid({{}, {}, reason});
 }
 
 } // namespace shardscope

@@ -11,42 +11,62 @@
 
 namespace shardscope {
 
-/// Keeps the simulation, the advice and the grid of strategies in step with a scenario.
+class Document;
+
+/// The strategies that differ from the scenario's in their degrees.
+struct StrategyGrid {
+    std::shared_ptr<const RunTable> table; ///< null while there is none
+    std::shared_ptr<const DegreeMap> map;
+    QString placeholder; ///< says why there is nothing to draw
+};
+
+/// Keeps the simulation, the advice and the grid of strategies in step with the document. The views read them here,
+/// so one that is made later finds them too.
 class Evaluator final : public QObject {
     Q_OBJECT
 
 public:
-    Evaluator();
+    explicit Evaluator(Document& document);
 
-    void evaluate(const Scenario& scenario);
-
-    LatestJob& simulationJob() { return m_simulation; }
-    LatestJob& adviceJob() { return m_advice; }
-    LatestJob& searchJob() { return m_search; }
+    /// Null if the scenario breaks a rule or could not be simulated. `refusal` then says why.
+    const std::shared_ptr<const Evaluation>& evaluation() const { return m_evaluation; }
+    const QString& refusal() const { return m_refusal; }
+    /// The evaluation as a row of a table.
+    std::optional<Run> run() const;
+    const StrategyGrid& grid() const { return m_grid; }
 
 Q_SIGNALS:
-    void evaluated(const std::shared_ptr<const shardscope::Evaluation>& evaluation);
-
+    void evaluationChanged();
+    void gridChanged();
     void advised(const std::vector<shardscope::Suggestion>& advice);
-    /// The scenario breaks a rule or could not be simulated.
-    void refused(const QString& reason);
-
-    /// `table` is null while there is none, and `placeholder` then says why.
-    void gridChanged(const std::shared_ptr<const shardscope::RunTable>& table, const QString& placeholder);
-    /// Of the same grid, and null when that is.
-    void mapChanged(const std::shared_ptr<const shardscope::DegreeMap>& map);
+    void adviceDropped();
 
 private:
+    void evaluate(const Scenario& scenario);
+    void accept(std::shared_ptr<const Evaluation> evaluation);
+    void refuse(const QString& reason);
+    void setGrid(StrategyGrid grid);
     void simulateStrategy(const Scenario& scenario);
     void advise(const Scenario& scenario);
     void searchStrategies(const Scenario& scenario);
     void dropGrid(const QString& reason);
 
-    std::optional<std::pair<Scenario, SearchSpace>> m_grid; ///< that was last searched
+    std::shared_ptr<const Evaluation> m_evaluation;
+    QString m_refusal;
+    StrategyGrid m_grid;
+    std::optional<std::pair<Scenario, SearchSpace>> m_searched;
     QTimer m_gridOverdue;
     LatestJob m_simulation;
     LatestJob m_advice;
     LatestJob m_search;
 };
+
+/// Has `show` done now, and again at each signal for as long as `view` lives.
+template <class Source, class Signal, class Show>
+void follow(const Source& source, Signal signal, QObject* view, const Show& show)
+{
+    QObject::connect(&source, signal, view, show);
+    show();
+}
 
 } // namespace shardscope

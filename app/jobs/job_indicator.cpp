@@ -6,42 +6,33 @@
 
 namespace shardscope {
 
-JobIndicator::JobIndicator(std::vector<LatestJob*> jobs, QWidget* parent)
-    : QWidget(parent),
-      m_jobs(std::move(jobs)),
-      m_activity(plainLabel({}, "muted")),
-      m_progress(thinProgressBar(tr("Progress")))
+JobIndicator::JobIndicator(QWidget* parent)
+    : QWidget(parent), m_activity(plainLabel({}, "muted")), m_progress(thinProgressBar(tr("Progress")))
 {
     m_progress->setFixedWidth(140);
     auto* cancel = makeButton<QToolButton>("cancelJob", tr("Cancel"), tr("Stop this work"), "quiet");
     cancel->setFixedHeight(fontMetrics().height() + 2);
-    connect(cancel, &QToolButton::clicked, this, [this] {
-        if (LatestJob* job = runningJob())
+    connect(cancel, &QToolButton::clicked, this, [] {
+        if (LatestJob* job = RunningJobs::instance().newest())
             job->cancel();
     });
     arrange(this, hbox({m_activity, m_progress, cancel}))->hide();
 
     m_poll.setInterval(std::chrono::milliseconds(150));
     connect(&m_poll, &QTimer::timeout, this, &JobIndicator::showProgress);
-    for (const LatestJob* job : m_jobs) {
-        connect(job, &LatestJob::runningChanged, this, [this] {
-            if (runningJob() == nullptr)
-                showProgress();
-            else if (!m_poll.isActive())
-                m_poll.start();
-        });
-    }
-}
-
-LatestJob* JobIndicator::runningJob() const
-{
-    const auto found = std::ranges::find_if(m_jobs, &LatestJob::isRunning);
-    return found == m_jobs.end() ? nullptr : *found;
+    const auto watch = [this] {
+        if (RunningJobs::instance().newest() == nullptr)
+            showProgress();
+        else if (!m_poll.isActive())
+            m_poll.start();
+    };
+    connect(&RunningJobs::instance(), &RunningJobs::changed, this, watch);
+    watch();
 }
 
 void JobIndicator::showProgress()
 {
-    const LatestJob* job = runningJob();
+    const LatestJob* job = RunningJobs::instance().newest();
     setVisible(job != nullptr);
     if (job == nullptr) {
         m_poll.stop();

@@ -14,8 +14,23 @@ Progress LatestJob::Control::progress()
             }};
 }
 
+RunningJobs& RunningJobs::instance()
+{
+    static RunningJobs jobs;
+    return jobs;
+}
+
+void RunningJobs::enter(LatestJob& job, bool isRunning)
+{
+    std::erase(m_jobs, &job);
+    if (isRunning)
+        m_jobs.push_back(&job);
+    Q_EMIT changed();
+}
+
 LatestJob::LatestJob(std::chrono::milliseconds pause)
 {
+    connect(this, &LatestJob::runningChanged, this, [this] { RunningJobs::instance().enter(*this, isRunning()); });
     m_pause.setSingleShot(true);
     m_pause.setInterval(pause);
     connect(&m_pause, &QTimer::timeout, this, &LatestJob::launch);
@@ -24,6 +39,7 @@ LatestJob::LatestJob(std::chrono::milliseconds pause)
 
 LatestJob::~LatestJob()
 {
+    RunningJobs::instance().enter(*this, false);
     if (m_current)
         m_current->stop.request_stop();
     m_pool.waitForDone();

@@ -8,6 +8,7 @@
 
 #include <atomic>
 #include <memory>
+#include <vector>
 
 namespace shardscope {
 
@@ -71,6 +72,27 @@ private:
     QTimer m_pause;
     QFutureWatcher<Action> m_watcher;
     QThreadPool m_pool;
+};
+
+/// Every job enters itself here while it runs, so that no owner has to hand its jobs on.
+class RunningJobs final : public QObject {
+    Q_OBJECT
+
+public:
+    static RunningJobs& instance();
+
+    /// Null if none is running.
+    LatestJob* newest() const { return m_jobs.empty() ? nullptr : m_jobs.back(); }
+
+Q_SIGNALS:
+    void changed();
+
+private:
+    friend class LatestJob;
+
+    void enter(LatestJob& job, bool isRunning);
+
+    std::vector<LatestJob*> m_jobs;
 };
 
 } // namespace shardscope

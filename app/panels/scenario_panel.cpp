@@ -1,6 +1,7 @@
 #include "app/panels/scenario_panel.h"
 
 #include "app/document/document.h"
+#include "app/jobs/evaluator.h"
 #include "core/base/ranges.h"
 #include "core/base/text.h"
 #include "core/open/edits.h"
@@ -76,7 +77,7 @@ Contents presetPart(OwnFormat format, std::string_view name)
 
 } // namespace
 
-ScenarioPanel::ScenarioPanel(Document& document, QWidget* parent)
+ScenarioPanel::ScenarioPanel(Document& document, const Evaluator& evaluator, QWidget* parent)
     : QWidget(parent),
       m_document(document),
       m_draft(document.scenario()),
@@ -118,6 +119,14 @@ ScenarioPanel::ScenarioPanel(Document& document, QWidget* parent)
         });
     });
     connect(&document, &Document::scenarioChanged, this, &ScenarioPanel::refresh);
+    follow(evaluator, &Evaluator::evaluationChanged, this, [this, &evaluator] {
+        showSplit(evaluator.evaluation() ? evaluator.evaluation()->result.stages : std::span<const StageSummary>());
+    });
+    follow(evaluator, &Evaluator::gridChanged, this, [this, &grid = evaluator.grid()] {
+        m_map->figure().setMap(grid.map);
+        m_map->figure().setPlaceholder(grid.placeholder);
+        m_map->update();
+    });
     for (QWidget* control : findChildren<QWidget*>()) {
         control->installEventFilter(this);
         if (control->focusPolicy() == Qt::WheelFocus)
@@ -288,11 +297,11 @@ void ScenarioPanel::addKnobs()
         qobject_cast<Stepper*>(m_controls[id])->makeLarge();
         QWidget* caption = m_form->labelForField(m_controls[id]);
         setRole(*caption, "strong");
-        caption->setMinimumHeight(m_controls[id]->sizeHint().height());
+        caption->setMinimumHeight(2 * fontMetrics().height());
     }
     m_form->addRow(m_shift);
     m_map->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
-    m_map->figure().setPlaceholder(tr("Simulating every strategy…"));
+    m_map->setMinimumHeight(190);
     m_form->addRow(m_map);
 }
 

@@ -18,6 +18,7 @@ namespace shardscope {
 class ClassGrid;
 class Document;
 class DegreesView;
+class Evaluator;
 class FieldEditor;
 class FoldingForm;
 class Stepper;
@@ -27,15 +28,12 @@ class ScenarioPanel final : public QWidget {
     Q_OBJECT
 
 public:
-    explicit ScenarioPanel(Document& document, QWidget* parent = nullptr);
+    ScenarioPanel(Document& document, const Evaluator& evaluator, QWidget* parent = nullptr);
 
     DegreesView& degreesView() { return *m_map; }
     void editPart(ScenarioPart part);
     void focusFirstKnob();
     void findSetting();
-
-    /// The layers that the simulation gave each stage, shown while the user has typed none.
-    void showSplit(std::span<const StageSummary> stages);
 
 Q_SIGNALS:
     /// What an edit changed besides what was asked for.
@@ -74,6 +72,8 @@ private:
     Holds holds() const;
     void refresh();
     void refreshSteppers();
+    /// The layers that the simulation gave each stage, shown while the user has typed none.
+    void showSplit(std::span<const StageSummary> stages);
     void showShift(const Strategy& before);
 
     Document& m_document;

@@ -1,5 +1,7 @@
 #include "app/panels/side_panels.h"
 
+#include "app/document/document.h"
+#include "app/jobs/evaluator.h"
 #include "app/panels/lesson_page.h"
 #include "app/panels/lesson_panel.h"
 #include "app/panels/what_if_panel.h"
@@ -14,38 +16,69 @@
 
 namespace shardscope {
 
-SidePanels::SidePanels(QMainWindow& window, Document& document, QSettings& settings)
-    : m_window(window),
-      m_explanation(new ExplanationView),
-      m_whatIf(new WhatIfPanel(document)),
-      m_lessons(new LessonPanel(settings))
+SidePanels::SidePanels(QMainWindow& window, Document& document, const Evaluator& evaluator, QSettings& settings)
+    : m_window(window), m_document(document), m_evaluator(evaluator), m_settings(settings)
 {
-    const std::array<QWidget*, enumCount<Panel>> contents{m_explanation, scrolling(m_whatIf), m_lessons};
-    for (const Panel panel : allOf<Panel>()) {
-        QDockWidget* dock = m_docks[panel] = new QDockWidget(toQt(labelOf(panel)), &window);
-        dock->setObjectName(toQt(keyOf(panel)) + QStringLiteral("-panel"));
-        dock->setFeatures(QDockWidget::DockWidgetClosable);
-        dock->setWidget(contents[static_cast<std::size_t>(panel)]);
-        window.addDockWidget(Qt::RightDockWidgetArea, dock);
-        if (panel != Panel::Explanation)
-            window.tabifyDockWidget(m_docks[Panel::Explanation], dock);
+}
+
+QWidget* SidePanels::makeContents(Panel panel, QDockWidget& dock)
+{
+    if (panel == Panel::WhatIf)
+        return scrolling(new WhatIfPanel(m_document));
+    if (panel == Panel::Explanation) {
+        auto* view = new ExplanationView;
+        follow(m_evaluator, &Evaluator::evaluationChanged, view,
+               [this, view] { view->setEvaluation(m_evaluator.evaluation()); });
+        return view;
     }
-    for (const Panel panel : allOf<Panel>())
-        m_docks[panel]->hide();
-    fitToType();
-    connect(m_docks[Panel::Lessons]->toggleViewAction(), &QAction::toggled, this, [this](bool isOpen) {
+    auto* lessons = new LessonPanel(m_settings);
+    LessonPage* page = &lessons->page();
+    follow(m_evaluator, &Evaluator::evaluationChanged, page,
+           [this, page] { page->setAttempt(m_evaluator.evaluation()); });
+    connect(lessons, &LessonPanel::noted, this, &SidePanels::noted);
+    connect(page, &LessonPage::sceneSet, this, &SidePanels::sceneSet);
+    connect(page, &LessonPage::finished, &m_document, &Document::leaveLesson);
+    connect(&m_document, &Document::lessonLeft, lessons, &LessonPanel::showContents);
+    connect(dock.toggleViewAction(), &QAction::toggled, lessons, [this, &dock](bool isOpen) {
         // The action also goes off while the window is minimised.
-        if (!isOpen && m_docks[Panel::Lessons]->isHidden())
-            Q_EMIT lessonsClosed();
+        if (!isOpen && dock.isHidden())
+            m_document.leaveLesson();
     });
+    return lessons;
+}
+
+QDockWidget& SidePanels::dock(Panel panel)
+{
+    if (m_docks[panel] != nullptr)
+        return *m_docks[panel];
+    auto* made = new QDockWidget(toQt(labelOf(panel)), &m_window);
+    made->setObjectName(toQt(keyOf(panel)) + QStringLiteral("-panel"));
+    made->setFeatures(QDockWidget::DockWidgetClosable);
+    made->setWidget(makeContents(panel, *made));
+    made->hide();
+    m_window.addDockWidget(Qt::RightDockWidgetArea, made);
+    for (const Panel other : allOf<Panel>()) {
+        if (m_docks[other] != nullptr)
+            m_window.tabifyDockWidget(m_docks[other], made);
+    }
+    m_docks[panel] = made;
+    fitToType();
+    return *made;
+}
+
+LessonPanel& SidePanels::lessons()
+{
+    return *qobject_cast<LessonPanel*>(dock(Panel::Lessons).widget());
 }
 
 void SidePanels::fitToType()
 {
     const int width = QFontMetrics(QApplication::font()).horizontalAdvance(QString(42, '0'));
     for (const Panel panel : allOf<Panel>()) {
-        m_docks[panel]->widget()->setMinimumWidth(width);
-        m_window.resizeDocks({m_docks[panel]}, {width}, Qt::Horizontal);
+        if (QDockWidget* made = m_docks[panel]) {
+            made->widget()->setMinimumWidth(width);
+            m_window.resizeDocks({made}, {width}, Qt::Horizontal);
+        }
     }
 }
 
@@ -56,41 +89,40 @@ void SidePanels::destroy()
         delete m_docks[panel];
 }
 
-void SidePanels::setEvaluation(const std::shared_ptr<const Evaluation>& evaluation)
+bool SidePanels::isInFront(Panel panel) const
 {
-    m_explanation->setEvaluation(evaluation);
-    m_lessons->page().setAttempt(evaluation);
+    return m_docks[panel] != nullptr && !m_docks[panel]->visibleRegion().isEmpty();
 }
 
 void SidePanels::show(Panel panel)
 {
-    const bool wasClosed =
-        std::ranges::all_of(allOf<Panel>(), [this](Panel other) { return m_docks[other]->isHidden(); });
-    m_docks[panel]->show();
-    m_docks[panel]->raise();
+    const bool wasClosed = std::ranges::all_of(
+        allOf<Panel>(), [this](Panel other) { return m_docks[other] == nullptr || m_docks[other]->isHidden(); });
+    dock(panel).show();
+    dock(panel).raise();
     if (wasClosed)
         fitToType();
 }
 
 void SidePanels::toggle(Panel panel)
 {
-    if (m_docks[panel]->visibleRegion().isEmpty())
-        show(panel);
+    if (isInFront(panel))
+        dock(panel).close();
     else
-        m_docks[panel]->close();
+        show(panel);
 }
 
 void SidePanels::offerTopic(const Topic& topic)
 {
-    const bool showsLesson = !m_docks[Panel::Lessons]->visibleRegion().isEmpty();
+    const bool showsLesson = isInFront(Panel::Lessons);
     explainTopic(topic);
     if (showsLesson)
-        m_docks[Panel::Lessons]->raise();
+        dock(Panel::Lessons).raise();
 }
 
 void SidePanels::explainTopic(const Topic& topic)
 {
-    m_explanation->showTopic(topic);
+    qobject_cast<ExplanationView*>(dock(Panel::Explanation).widget())->showTopic(topic);
     show(Panel::Explanation);
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/explain/explanation.h"
+#include "core/lessons/lesson.h"
 
 #include <QObject>
 
@@ -11,9 +12,8 @@ class QSettings;
 namespace shardscope {
 
 class Document;
-class ExplanationView;
+class Evaluator;
 class LessonPanel;
-class WhatIfPanel;
 
 enum class Panel : std::uint8_t { Explanation, WhatIf, Lessons };
 
@@ -22,18 +22,14 @@ constexpr auto namesOf(Panel)
     return std::to_array<EnumName>({{"explanation", "Explanation"}, {"what-if", "What If"}, {"lessons", "Lessons"}});
 }
 
-/// The panels that open at the right of the window, one in front of the other.
+/// The panels that open at the right of the window, one in front of the other. Each is made when it is first needed.
 class SidePanels final : public QObject {
     Q_OBJECT
 
 public:
-    SidePanels(QMainWindow& window, Document& document, QSettings& settings);
+    SidePanels(QMainWindow& window, Document& document, const Evaluator& evaluator, QSettings& settings);
 
-    WhatIfPanel& whatIf() { return *m_whatIf; }
-    LessonPanel& lessons() { return *m_lessons; }
-
-    /// Null while the strategy is not valid.
-    void setEvaluation(const std::shared_ptr<const Evaluation>& evaluation);
+    LessonPanel& lessons();
     void show(Panel panel);
     /// Closes it if it is in front, and else shows it.
     void toggle(Panel panel);
@@ -46,13 +42,20 @@ public:
     void destroy();
 
 Q_SIGNALS:
-    void lessonsClosed();
+    /// `before` is what a lesson's numbers are to be compared with, if anything.
+    void sceneSet(const shardscope::Scenario& scenario, shardscope::Focus focus,
+                  const std::optional<shardscope::Readings>& before);
+    void noted(const shardscope::Warnings& notes);
 
 private:
+    QDockWidget& dock(Panel panel);
+    QWidget* makeContents(Panel panel, QDockWidget& dock);
+    bool isInFront(Panel panel) const;
+
     QMainWindow& m_window;
-    ExplanationView* m_explanation;
-    WhatIfPanel* m_whatIf;
-    LessonPanel* m_lessons;
+    Document& m_document;
+    const Evaluator& m_evaluator;
+    QSettings& m_settings;
     EnumArray<Panel, QDockWidget*> m_docks;
 };
 

@@ -21,8 +21,6 @@ class WhatIfPanel final : public QWidget {
 public:
     explicit WhatIfPanel(Document& document, QWidget* parent = nullptr);
 
-    LatestJob& job() { return m_job; }
-
 protected:
     void showEvent(QShowEvent* event) override;
     void hideEvent(QHideEvent* event) override;

@@ -32,7 +32,7 @@ CompareTab::CompareTab(Document& document, QWidget* parent)
     m_timelines->setObjectName(QStringLiteral("timelines"));
     m_timelines->setOrigin({"timelines"});
     m_timelines->showsScenario();
-    m_timelines->setColouring(Colouring::ByPass);
+
     m_timelines->setLanes(LanesShown::Computation);
     m_timelines->figure().setPlaceholder(tr("Choose a valid strategy to see this."));
     m_bars->showsScenario();
@@ -141,8 +141,7 @@ void CompareTab::display(Comparison comparison, const std::shared_ptr<const Time
     m_comparison = std::move(comparison);
     const Attachments& attachments = m_document.attachments();
     m_table->setComparison(m_comparison, m_document.scenario(), attachments.baseline);
-    m_timelines->figure().setTimeline(stacked, captionOf(m_comparison));
-    m_timelines->update();
+    m_timelines->setTimeline(stacked, captionOf(m_comparison));
     m_bars->setFigure(std::make_unique<CompareFigure>(m_comparison));
     m_hint->setText(
         !m_comparison.notes.empty() ? toQt(joined(m_comparison.notes, "; "))

@@ -24,9 +24,6 @@ class CompareTab final : public QWidget {
 public:
     explicit CompareTab(Document& document, QWidget* parent = nullptr);
 
-    LatestJob& job() { return m_job; }
-    SweepPane& sweep() { return *m_sweep; }
-
 Q_SIGNALS:
     void pinRequested();
 

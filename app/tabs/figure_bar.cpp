@@ -61,6 +61,14 @@ void FigureBar::setKind(ResultFigure kind)
     Q_EMIT changed();
 }
 
+void FigureBar::showDescribedRuns()
+{
+    const QSignalBlocker quiet(m_measure);
+    m_measure->setCurrentIndex(static_cast<int>(Measure::Time));
+    m_mayBorrow = false;
+    setKind(ResultFigure::Accuracy);
+}
+
 void FigureBar::showControls()
 {
     const auto has = [controls = wordsOf(traitsOf(kind()).controls)](std::string_view flag) {
@@ -69,7 +77,7 @@ void FigureBar::showControls()
     m_subject->setVisible(m_subject->count() > 2);
     m_by->setVisible(has("--against"));
     m_measure->setVisible(has("--quantity"));
-    m_borrow->setVisible(kind() == ResultFigure::Accuracy);
+    m_borrow->setVisible(kind() == ResultFigure::Accuracy && m_mayBorrow);
     m_lines->setVisible(has("--lines"));
     m_gpus->setVisible(kind() == ResultFigure::Batch && m_gpus->count() > 1);
     m_limit->setVisible(has("--memory-limit"));

@@ -21,6 +21,8 @@ public:
 
     ResultFigure kind() const;
     void setKind(ResultFigure kind);
+    /// The accuracy of runs that each state their scenario, and their step time.
+    void showDescribedRuns();
 
     /// Without its query and its setting. Throws InputError for a memory limit that cannot be read.
     FigureRequest request() const;
@@ -48,6 +50,7 @@ private:
     QComboBox* m_gpus;
     QLineEdit* m_limit;
     QCheckBox* m_borrow;
+    bool m_mayBorrow = true;
 };
 
 } // namespace shardscope

@@ -33,7 +33,7 @@ MeshTab::MeshTab(QWidget* parent)
       m_memory(new MemoryView)
 {
     setObjectName(QStringLiteral("meshTab"));
-    m_timeline->setColouring(Colouring::ByPass);
+
     m_timeline->setLanes(LanesShown::Computation);
     m_timeline->figure().knowCauses();
     for (FigureView* view : std::initializer_list<FigureView*>{m_timeline, m_mesh, m_memory}) {
@@ -155,7 +155,7 @@ void MeshTab::refresh()
     m_play->setEnabled(m_evaluation != nullptr);
     m_position->setEnabled(m_evaluation != nullptr);
     if (!m_evaluation) {
-        m_timeline->figure().setTimeline(nullptr, {});
+        m_timeline->setTimeline(nullptr, {});
         m_mesh->figure().setMesh(nullptr, {});
         m_memory->figure().setStages({});
         m_course->showPlaceholder(tr("Memory over the step"), tr("Choose a valid strategy to see this."));
@@ -164,7 +164,7 @@ void MeshTab::refresh()
     }
     const Result& result = m_evaluation->result;
     const QString caption = toQt(captionOf(result));
-    m_timeline->figure().setTimeline(m_evaluation->timeline, caption);
+    m_timeline->setTimeline(m_evaluation->timeline, caption);
     m_mesh->figure().setMesh(std::make_shared<const Mesh>(meshOf(result)), caption);
     for (const StageSummary& device : result.devices)
         m_courses.push_back(std::make_shared<const MemoryOverTime>(result, device));
@@ -193,6 +193,7 @@ void MeshTab::showMoment()
     std::vector<StageSummary> devices = m_evaluation->result.devices;
     for (std::size_t device = 0; m_hasCursor && device < devices.size(); ++device)
         devices[device].memory = m_courses[device]->bytesAt(now);
+    m_memory->figure().setSteady(m_hasCursor);
     m_memory->figure().setStages(std::move(devices), cursor);
     m_mesh->figure().setActivities(m_hasCursor ? activityAt(timeline, now, timeline.length / afterglowsPerStep)
                                                : std::vector<Activity>());

@@ -10,30 +10,24 @@
 #include <QMenu>
 
 namespace shardscope {
-namespace {
-
-/// A tree of benchmarks has a source for each of its folders, and goes by its own name.
-QString nameOf(const RunSource& file)
+QString fileNameOf(const RunSource& file)
 {
-    const std::filesystem::path path(file.path);
-    return toQt(file.method.empty() ? file.name : lastNameOf(path));
+    return toQt(file.method.empty() && !file.described ? file.name : lastNameOf(file.path));
 }
-
-} // namespace
 
 OpenResults::OpenResults(QWidget* parent)
     : QWidget(parent),
-      m_choice(comboBox("source", tr("Source"),
-                        tr("Which runs to show. Open CSV files of results, or a folder of Papaya's benchmarks, to add "
-                           "to this list."))),
-      m_button(makeButton("files", tr("Files"), tr("Say which files hold measured runs, or close some")))
+      m_choice(comboBox("source", tr("Source"), tr("Which of this tab's files to show"))),
+      m_button(
+          makeButton("files", tr("Files"),
+                     tr("Say which files hold measured runs, close some, or join the other open tables to this one")))
 {
-    m_choice->addItem(tr("The plan's strategies"));
+
     m_choice->setSizeAdjustPolicy(QComboBox::AdjustToContents);
     m_choice->setMaximumWidth(230);
 
     m_button->setMenu(new QMenu(m_button));
-    m_button->setEnabled(false);
+
     arrange(this, hbox({m_choice, m_button}));
     connect(m_choice, &QComboBox::currentIndexChanged, this, &OpenResults::changed);
     connect(m_button->menu(), &QMenu::aboutToShow, this, &OpenResults::fillMenu);
@@ -47,20 +41,14 @@ void OpenResults::add(std::shared_ptr<RunTable> table)
         change([&](RunTable& all) { appendRuns(all, std::move(*table)); });
 }
 
-std::shared_ptr<const RunTable> OpenResults::table() const
-{
-    return m_choice->currentIndex() > 0 ? m_table : nullptr;
-}
-
 std::optional<std::string> OpenResults::path() const
 {
-    return m_choice->currentIndex() > 1 ? std::optional(m_files[m_choice->currentIndex() - 2].path) : std::nullopt;
+    return m_choice->currentIndex() > 0 ? std::optional(m_files[m_choice->currentIndex() - 1].path) : std::nullopt;
 }
 
 std::vector<RunSource> OpenResults::files() const
 {
-    return filtered(m_files,
-                    [this](const RunSource& file) { return table() && path().value_or(file.path) == file.path; });
+    return filtered(m_files, [this](const RunSource& file) { return path().value_or(file.path) == file.path; });
 }
 
 /// A copy is edited, since work in the background may still be reading the table.
@@ -77,17 +65,15 @@ void OpenResults::setTable(std::shared_ptr<const RunTable> table)
     m_files = filesOf(*m_table);
     {
         const QSignalBlocker quiet(m_choice);
-        while (m_choice->count() > 1)
-            m_choice->removeItem(1);
+        m_choice->clear();
         if (m_files.size() > 1)
-            m_choice->addItem(tr("All %1 open files").arg(m_files.size()));
+            m_choice->addItem(tr("All %1 files").arg(m_files.size()));
         for (const RunSource& file : m_files) {
-            m_choice->addItem(nameOf(file));
+            m_choice->addItem(fileNameOf(file));
             m_choice->setItemData(m_choice->count() - 1, literalTip(toQt(file.path)), Qt::ToolTipRole);
         }
-        m_choice->setCurrentIndex(m_files.empty() ? 0 : 1);
     }
-    m_button->setEnabled(!m_files.empty());
+    m_choice->setVisible(m_files.size() > 1);
     Q_EMIT changed();
 }
 
@@ -97,7 +83,7 @@ void OpenResults::fillMenu()
     menu->clear();
     qDeleteAll(menu->findChildren<QMenu*>(Qt::FindDirectChildrenOnly));
     for (const RunSource& file : m_files) {
-        QMenu* own = menu->addMenu(withoutMnemonics(nameOf(file)));
+        QMenu* own = menu->addMenu(withoutMnemonics(fileNameOf(file)));
         QAction* measured = own->addAction(tr("Holds &Measured Runs"), this, [this, path = file.path](bool isMeasured) {
             change([&](RunTable& all) {
                 changeSources(all, [&](RunSource& source) {
@@ -111,7 +97,7 @@ void OpenResults::fillMenu()
                        [this, path = file.path] { change([&](RunTable& all) { removeSource(all, path); }); });
     }
     menu->addSeparator();
-    menu->addAction(tr("Close &All"), this, [this] { setTable(std::make_shared<RunTable>()); });
+    menu->addAction(tr("&Join the Other Open Tables"), this, &OpenResults::joinRequested);
 }
 
 } // namespace shardscope

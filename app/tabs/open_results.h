@@ -9,7 +9,10 @@ class QPushButton;
 
 namespace shardscope {
 
-/// The files of results that are open, as one table, and the choice of which to show.
+/// A tree of benchmarks, or a table of measured runs, has many sources, and goes by its own name.
+QString fileNameOf(const RunSource& file);
+
+/// The files of results that are open in one tab, as one table, and the choice of which to show.
 class OpenResults final : public QWidget {
     Q_OBJECT
 
@@ -19,8 +22,9 @@ public:
     /// Shows them with the others. A file that is opened again replaces its older self.
     void add(std::shared_ptr<RunTable> table);
 
-    /// Null while the plan's strategies are chosen.
-    std::shared_ptr<const RunTable> table() const;
+    /// Null before the first, and after the last is closed.
+    std::shared_ptr<const RunTable> table() const { return m_files.empty() ? nullptr : m_table; }
+    const std::vector<RunSource>& allFiles() const { return m_files; }
 
     /// Of the one file that is chosen, if one of several is.
     std::optional<std::string> path() const;
@@ -30,6 +34,7 @@ public:
 
 Q_SIGNALS:
     void changed();
+    void joinRequested();
 
 private:
     void change(const std::function<void(RunTable&)>& edit);

@@ -19,7 +19,7 @@ OverviewTab::OverviewTab(QWidget* parent)
       m_critical(m_timeline->addCriticalPathButton())
 {
     QSplitter* lower = divide(new QSplitter, "overviewLower", {{m_breakdown, 32}, {m_memory, 31}, {m_tradeoff, 39}});
-    divide(this, "overview", {{m_timeline, 50}, {lower, 50}});
+    divide(this, "overview", {{m_timeline, 53}, {lower, 47}});
 
     for (Figure* figure :
          std::initializer_list<Figure*>{&m_timeline->figure(), &m_breakdown->figure(), &m_memory->figure()})
@@ -27,7 +27,6 @@ OverviewTab::OverviewTab(QWidget* parent)
     m_tradeoff->figure().setPlaceholder(tr("Simulating every strategy…"));
 
     m_timeline->figure().knowCauses();
-    m_timeline->setColouring(Colouring::ByPass);
     for (FigureView* view : findChildren<FigureView*>())
         view->showsScenario();
 
@@ -53,12 +52,19 @@ void OverviewTab::showEvaluation(const std::shared_ptr<const Evaluation>& evalua
 {
     m_evaluation = evaluation;
     if (evaluation) {
-        m_timeline->figure().setTimeline(evaluation->timeline, toQt(captionOf(evaluation->result)));
+        // The axes hold still from one strategy to the next, but not from one model or batch to another.
+        const Scenario& scenario = evaluation->result.scenario;
+        const bool isSameJob = m_shown && m_shown->model == scenario.model && m_shown->workload == scenario.workload &&
+                               m_shown->cluster.name == scenario.cluster.name;
+        for (FigureView* view : std::initializer_list<FigureView*>{m_timeline, m_breakdown, m_memory, m_tradeoff})
+            view->figure().setSteady(isSameJob);
+        m_shown = scenario;
+        m_timeline->setTimeline(evaluation->timeline, toQt(captionOf(evaluation->result)));
         m_breakdown->figure().setBreakdown(evaluation->bars);
         m_memory->figure().setStages(evaluation->result.devices);
         m_tradeoff->figure().setCurrent(runOf(evaluation->result));
     } else {
-        m_timeline->figure().setTimeline(nullptr, {});
+        m_timeline->setTimeline(nullptr, {});
         m_breakdown->figure().setBreakdown(std::nullopt);
         m_memory->figure().setStages({});
         m_tradeoff->figure().setCurrent(std::nullopt);

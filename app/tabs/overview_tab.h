@@ -30,7 +30,6 @@ public:
 
     /// Sets up the view that shows it, and returns that; null if it is not here.
     FigureView* prepare(Focus focus);
-    LatestJob& job() { return m_job; }
 
 Q_SIGNALS:
     void topicChosen(const shardscope::Topic& topic);
@@ -47,6 +46,7 @@ private:
     TradeoffView* m_tradeoff;
     QToolButton* m_critical;
     Objective m_against = Objective::Throughput;
+    std::optional<Scenario> m_shown; ///< that was last valid
     LatestJob m_job;
 };
 

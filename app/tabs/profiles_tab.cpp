@@ -5,15 +5,18 @@
 #include "widgets/controls/controls.h"
 #include "widgets/controls/panes.h"
 #include "widgets/controls/profile_browser.h"
+#include "widgets/controls/summary_card.h"
 #include "widgets/theme/qt_text.h"
 
 #include <QListWidget>
 
+#include <set>
+
 namespace shardscope {
 
 ProfilesTab::ProfilesTab(QWidget* parent)
-    : QWidget(parent),
-      m_summary(named("profilesSummary", elidedLabel())),
+    : DocumentTab(parent),
+      m_summary(new SummaryCard("profilesSummary")),
       m_derive(makeButton("derive", tr("Derive profiles"),
                           tr("Make the profiles that were not measured: other depths, batch sizes, tp and devices"))),
       m_browser(named("profileBrowser", new ProfileBrowser)),
@@ -32,7 +35,7 @@ ProfilesTab::ProfilesTab(QWidget* parent)
     connect(open, &QPushButton::clicked, this, &ProfilesTab::openRequested);
     connect(m_derive, &QPushButton::clicked, this, &ProfilesTab::derive);
 
-    arrange(this, vbox({hbox({{m_summary, 1}, open, m_derive}), {m_browser, 1}, m_warnings}, 4));
+    arrange(this, vbox({m_summary, hbox({open, m_derive, spareRoom}), {m_browser, 1}, m_warnings}, 4));
     m_browser->showModel(nullptr);
 }
 
@@ -72,10 +75,15 @@ void ProfilesTab::refresh()
         m_shownDevices = std::move(devices);
         m_browser->showModel(isProfiled ? m_shown : nullptr, m_shownDevices);
     }
-    m_summary->setText(isProfiled ? tr("%1, %2. Cells: %3.")
-                                        .arg(toQt(model.name), toQt(formatCount(layerCount(model), "layer")),
-                                             m_browser->describeCounts())
-                                  : tr("%1 has no layer profiles.").arg(toQt(model.name)));
+    std::set<std::string> profiled;
+    for (const ProfileCell& cell : model.profiles)
+        profiled.insert(cell.device);
+    m_summary->setTiles({{tr("Layers"), QString::number(layerCount(model))},
+                         {tr("Devices"), QString::number(profiled.size())},
+                         {tr("Cells"), QString::number(model.profiles.size())}});
+    m_summary->setSentence(isProfiled ? tr("The plan's model, %1, is priced from these. Cells: %2.")
+                                            .arg(toQt(model.name), m_browser->describeCounts())
+                                      : tr("The plan's model, %1, has no layer profiles.").arg(toQt(model.name)));
     m_derive->setText(isProfiled ? tr("Derive…") : tr("From the Roofline…"));
     m_warnings->setVisible(m_warnings->count() > 0 && m_warnedOf == model.profiles);
 }

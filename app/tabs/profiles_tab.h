@@ -1,11 +1,11 @@
 #pragma once
 
+#include "app/tabs/document_tab.h"
 #include "core/base/input_error.h"
 #include "core/scenario/scenario.h"
 
 #include <QWidget>
 
-class QLabel;
 class QListWidget;
 class QPushButton;
 
@@ -13,9 +13,10 @@ namespace shardscope {
 
 class FigureView;
 class ProfileBrowser;
+class SummaryCard;
 
 /// The layer profiles of the scenario's model, what their reader warned of, and the way to derive more.
-class ProfilesTab final : public QWidget {
+class ProfilesTab final : public DocumentTab {
     Q_OBJECT
 
 public:
@@ -27,6 +28,9 @@ public:
     void setWarnings(const Model& model, const Warnings& warnings);
 
     void derive();
+
+    Tab kind() const override { return Tab::Profiles; }
+    QString name() const override { return tr("Profiles"); }
 
 Q_SIGNALS:
     void openRequested();
@@ -43,7 +47,7 @@ private:
     std::shared_ptr<const Model> m_shown;
     std::vector<std::string> m_shownDevices;
     ProfileTable m_warnedOf;
-    QLabel* m_summary;
+    SummaryCard* m_summary;
     QPushButton* m_derive;
     ProfileBrowser* m_browser;
     QListWidget* m_warnings;

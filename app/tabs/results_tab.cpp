@@ -3,10 +3,13 @@
 #include "app/tabs/figure_bar.h"
 #include "app/tabs/open_results.h"
 #include "app/tabs/run_explorer.h"
+#include "app/tabs/table_summary.h"
+#include "core/formats/tables/run_csv.h"
 #include "core/plan/validity.h"
 #include "core/syntax/text_file.h"
 #include "widgets/controls/controls.h"
 #include "widgets/controls/panes.h"
+#include "widgets/controls/summary_card.h"
 #include "widgets/figures/runs/result_figures.h"
 #include "widgets/figures/runs/result_view.h"
 #include "widgets/theme/qt_text.h"
@@ -18,7 +21,8 @@
 namespace shardscope {
 
 ResultsTab::ResultsTab(QWidget* parent)
-    : QWidget(parent),
+    : DocumentTab(parent),
+      m_summary(new SummaryCard("resultsSummary")),
       m_bar(new FigureBar),
       m_files(new OpenResults),
       m_explorer(named("results", new RunExplorer)),
@@ -37,16 +41,18 @@ ResultsTab::ResultsTab(QWidget* parent)
     m_unpaired->hide();
     m_explorer->showInstead(m_pane);
     m_explorer->showInstead(nullptr);
-    arrange(this, vbox({m_bar, {m_explorer, 1}}, 4));
+    arrange(this, vbox({m_summary, m_bar, {m_explorer, 1}}, 4));
+    m_summary->hide();
+    m_files->hide();
 
     connect(m_bar, &FigureBar::changed, this, &ResultsTab::refresh);
     connect(m_files, &OpenResults::changed, this, [this] {
-        refresh();
-        const std::vector<RunSource> files = m_files->files();
-        Q_EMIT filesChanged(files.size() == 1 ? toQt(lastNameOf(files.front().path))
-                            : files.empty()   ? QString()
-                                              : tr("%1 tables").arg(files.size()));
+        if (m_files->table())
+            refresh();
+        else
+            Q_EMIT lastFileClosed();
     });
+    connect(m_files, &OpenResults::joinRequested, this, &ResultsTab::joinRequested);
     connect(m_explorer, &RunExplorer::narrowed, this, &ResultsTab::startAnalysis);
     connect(m_explorer, &RunExplorer::listed, this, &ResultsTab::showListing);
     connect(m_explorer, &RunExplorer::runChosen, this, &ResultsTab::runChosen);
@@ -79,12 +85,30 @@ void ResultsTab::setCurrent(const std::optional<Run>& run)
 
 void ResultsTab::addRuns(std::shared_ptr<RunTable> table)
 {
+    m_summary->show();
+    m_files->show();
     m_files->add(std::move(table));
     const std::vector<RunSource> files = m_files->files();
-    if (hasItem(files, true, &RunSource::isMeasured) && hasItem(files, false, &RunSource::isMeasured))
+    if (std::ranges::all_of(files, [](const RunSource& file) { return file.described != nullptr; })) {
+        m_bar->showDescribedRuns();
+    } else if (hasItem(files, true, &RunSource::isMeasured) && hasItem(files, false, &RunSource::isMeasured)) {
         showFigure(ResultFigure::Accuracy);
-    else if (!files.empty() && std::ranges::none_of(files, &std::string::empty, &RunSource::method))
+    } else if (std::ranges::none_of(files, &std::string::empty, &RunSource::method)) {
         showFigure(ResultFigure::Batch);
+    }
+}
+
+Tab ResultsTab::kind() const
+{
+    return m_files->table() && m_bar->kind() == ResultFigure::Accuracy ? Tab::Accuracy : Tab::Results;
+}
+
+QString ResultsTab::name() const
+{
+    const std::vector<RunSource>& files = m_files->allFiles();
+    if (files.size() != 1)
+        return files.empty() ? tr("Strategies") : tr("%1 tables").arg(files.size());
+    return files.front().path == publishedRunsName ? tr("Published runs") : toQt(lastNameOf(files.front().path));
 }
 
 void ResultsTab::showFigure(ResultFigure kind)
@@ -122,7 +146,9 @@ void ResultsTab::shareHeight()
 
 void ResultsTab::refresh()
 {
-    Q_EMIT usesPlanChanged();
+    m_summary->setTiles({{tr("Runs"), QStringLiteral("…")}});
+    m_summary->setSentence({});
+    Q_EMIT changed();
     shareHeight();
     if (m_bar->objective() != m_explorer->query().objective)
         m_explorer->setObjective(m_bar->objective(), std::nullopt);
@@ -148,6 +174,8 @@ void ResultsTab::showListing(const RunListing& listing)
         m_unpaired->hide();
         m_view->setFigure(tradeoffFigureOf({m_explorer->listing(), &listing.scatter}, listing.facets));
     }
+    if (m_bar->kind() != ResultFigure::Accuracy)
+        summarise(*m_summary, listing);
     showOrigin();
     if (!m_bar->offerSubjects(listing.subjects))
         QMetaObject::invokeMethod(this, &ResultsTab::refresh, Qt::QueuedConnection);
@@ -200,6 +228,8 @@ void ResultsTab::showData(const std::shared_ptr<const FigureData>& found)
     if (const auto* batches = std::get_if<Batches>(found.get()))
         m_bar->offerGpuCounts(batches->sets[batches->shown].gpuCounts());
     const auto* agreement = std::get_if<Agreement>(found.get());
+    if (agreement != nullptr)
+        summarise(*m_summary, *agreement, hasItem(m_files->files(), publishedRunsName, &RunSource::path));
     const std::span<const LoneRun> lone = agreement != nullptr ? agreement->lone : std::span<const LoneRun>();
     QStringList lines{tr("%1 without a partner").arg(toQt(formatCount(std::ssize(lone), "row")))};
     for (const LoneRun& run : lone.first(std::min(lone.size(), mostListed)))
@@ -241,8 +271,12 @@ void ResultsTab::showOrigin()
 {
     FigureOrigin origin{
         .kind = std::string(keyOf(m_bar->kind())), .flags = m_bar->flags(), .isOfScenario = !m_files->table()};
+    bool isDescribed = false;
     for (const RunSource& file : m_files->files()) {
-        std::string* measured = file.isMeasured ? &origin.flags["--measured"] : nullptr;
+        isDescribed = isDescribed || file.described;
+        if (file.path == publishedRunsName)
+            continue;
+        std::string* measured = file.isMeasured && !file.described ? &origin.flags["--measured"] : nullptr;
         if (measured != nullptr)
             *measured += (measured->empty() ? "" : ",") + file.path;
         else
@@ -258,7 +292,8 @@ void ResultsTab::showOrigin()
     // The command line narrows and colours only runs from files, and takes each measured run's scenario from its file.
     const bool isNarrowed = origin.flags.size() > m_bar->flags().size() || origin.flags.contains("--gpus");
     const bool borrows = m_bar->kind() == ResultFigure::Accuracy && m_bar->borrowsScenario();
-    origin.hasCommand = (!origin.isOfScenario || !isNarrowed) && !borrows;
+    origin.hasCommand = isDescribed ? kind() == Tab::Accuracy && !isNarrowed && !m_bar->model()
+                                    : (!origin.isOfScenario || !isNarrowed) && !borrows;
     m_view->setOrigin(origin);
     m_explorer->scatterView().setOrigin(origin);
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "app/jobs/latest_job.h"
+#include "app/tabs/document_tab.h"
 #include "core/explore/figure_data.h"
 
 #include <QWidget>
@@ -13,16 +14,14 @@ class FigureBar;
 class OpenResults;
 class ResultView;
 class RunExplorer;
+class SummaryCard;
 
-/// The runs of the open files, or those of the plan's scenario, as a table under one of their figures.
-class ResultsTab final : public QWidget {
+/// The runs of some files, or without any those of the plan's scenario, as a table under one of their figures.
+class ResultsTab final : public DocumentTab {
     Q_OBJECT
 
 public:
     explicit ResultsTab(QWidget* parent = nullptr);
-
-    RunExplorer& explorer() { return *m_explorer; }
-    LatestJob& job() { return m_job; }
 
     void setScenario(const Scenario& scenario);
     void setGrid(const std::shared_ptr<const RunTable>& table, const QString& placeholder);
@@ -30,14 +29,17 @@ public:
     void addRuns(std::shared_ptr<RunTable> table);
     void showFigure(ResultFigure kind);
 
+    const OpenResults& files() const { return *m_files; }
+
+    Tab kind() const override;
+    QString name() const override;
     /// Whether the runs are the plan's own, or are simulated on it.
-    bool usesPlan() const;
+    bool usesPlan() const override;
 
 Q_SIGNALS:
     void runChosen(const shardscope::Run& run);
-    void usesPlanChanged();
-    /// `name` says which are on show, and is empty for none.
-    void filesChanged(const QString& name);
+    void joinRequested();
+    void lastFileClosed();
 
 protected:
     void showEvent(QShowEvent* event) override;
@@ -64,6 +66,7 @@ private:
     QByteArray m_usualSplit;
     bool m_isStale = false; ///< the figure waits until the tab is seen
 
+    SummaryCard* m_summary;
     FigureBar* m_bar;
     OpenResults* m_files;
     RunExplorer* m_explorer;

@@ -54,7 +54,6 @@ public:
     void showInstead(QWidget* pane);
 
     const std::shared_ptr<const RunListing>& listing() const { return m_listing; }
-    LatestJob& job() { return m_job; }
 
 Q_SIGNALS:
     void runChosen(const shardscope::Run& run);

@@ -145,6 +145,11 @@ void SearchTab::setScenario(const Scenario& scenario)
     searchIfChanged();
 }
 
+void SearchTab::setCurrent(const std::optional<Run>& run)
+{
+    m_explorer->setCurrent(run);
+}
+
 void SearchTab::showEvent(QShowEvent* /*event*/)
 {
     searchIfChanged();

@@ -30,8 +30,7 @@ public:
 
     void setScenario(const Scenario& scenario);
 
-    RunExplorer& explorer() { return *m_explorer; }
-    LatestJob& job() { return m_search.job(); }
+    void setCurrent(const std::optional<Run>& run);
 
 Q_SIGNALS:
     /// `stack` is the one that it was found with.
@@ -44,6 +43,7 @@ protected:
     void showEvent(QShowEvent* event) override;
 
 private:
+    LatestJob& job() { return m_search.job(); }
     void setUpGoalControls();
     void connectParts();
     Objective objective() const;

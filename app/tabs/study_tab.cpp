@@ -2,6 +2,7 @@
 
 #include "widgets/controls/controls.h"
 #include "widgets/controls/panes.h"
+#include "widgets/controls/summary_card.h"
 #include "widgets/figures/runs/result_figures.h"
 #include "widgets/figures/runs/result_view.h"
 #include "widgets/theme/qt_text.h"
@@ -16,34 +17,32 @@
 namespace shardscope {
 
 StudyTab::StudyTab(QWidget* parent)
-    : QWidget(parent),
-      m_title(elidedLabel("section")),
+    : DocumentTab(parent),
       m_folder(lineEdit("studyFolder", tr("Folder of results"), tr("All that the study writes goes here"))),
       m_redo(makeButton<QCheckBox>("redoAll", tr("Redo all"),
                                    tr("Also run the jobs whose results are in the folder already"))),
       m_run(makeButton("runStudy", tr("Run or cancel"),
                        tr("The file is read again for each run. A cancelled study goes on where it stopped."))),
-      m_openResults(makeButton("openResults", tr("Open Results"),
-                               tr("Show the runs of all the finished jobs in the Results tab"))),
+      m_openResults(
+          makeButton("openResults", tr("Open Results"), tr("Show the runs of all the finished jobs as one table"))),
       m_progress(thinProgressBar(tr("Progress of the study"))),
-      m_summary(named("studySummary", elidedLabel("muted"))),
+      m_summary(new SummaryCard("studySummary")),
       m_list(named("steps", new QTreeWidget)),
       m_detail(readoutLabel()),
       m_preview(new ResultView(QStringLiteral("study-figure"), tr("The figure that is selected in the list")))
 {
-    m_title->setText(tr("Open a study, or DistIR's job file, with File > Open."));
 
     m_list->setHeaderLabels({tr("Name"), tr("Kind"), tr("Status"), tr("Result")});
     m_list->setRootIsDecorated(false);
     m_list->setAlternatingRowColors(true);
     m_list->setAccessibleName(tr("Jobs and figures"));
-    m_list->setStatusTip(tr("Double-click a job, or press Enter, to see its runs in Results."));
+    m_list->setStatusTip(tr("Double-click a job, or press Enter, to see its runs."));
     m_detail->setWordWrap(true);
     m_detail->setAlignment(Qt::AlignTop);
     m_detail->setFixedHeight(3 * fontMetrics().lineSpacing());
-    m_progress->setFixedWidth(220);
+
     QSplitter* panes = divide(new QSplitter, "studyPanes", {{m_list, 40}, {m_preview, 60}});
-    arrange(this, vbox({m_title, makeControls(), hbox({m_progress, {m_summary, 1}}), {panes, 1}, m_detail}));
+    arrange(this, vbox({m_summary, makeControls(), m_progress, {panes, 1}, m_detail}));
 
     connect(m_list, &QTreeWidget::currentItemChanged, this, &StudyTab::showPreview);
     connect(m_list, &QTreeWidget::activated, this, [this](const QModelIndex& index) {
@@ -70,19 +69,24 @@ QLayout* StudyTab::makeControls()
     return hbox({plainLabel(tr("Results in")), {m_folder, 1}, browse, m_redo, m_run, m_openResults});
 }
 
-void StudyTab::open(const QString& path)
+bool StudyTab::open(const QString& path)
 {
-    if (m_job.isRunning()) {
-        Q_EMIT failed(tr("Another study is running. Let it end, or cancel it, and open this one again."));
-        return;
-    }
+    if (m_job.isRunning())
+        return true;
     const QString former = std::exchange(m_path, path);
     if (!read()) {
         m_path = former;
-        return;
+        return false;
     }
     const QFileInfo file(path);
     m_folder->setText(file.absoluteDir().filePath(file.baseName() + QStringLiteral("-results")));
+    Q_EMIT changed();
+    return true;
+}
+
+QString StudyTab::name() const
+{
+    return QFileInfo(m_path).fileName();
 }
 
 std::optional<Study> StudyTab::read()
@@ -90,7 +94,7 @@ std::optional<Study> StudyTab::read()
     try {
         Warnings notes;
         Study study = readStudy(toPath(m_path), notes);
-        m_title->setText(toQt(study.name));
+        m_title = toQt(study.name);
         m_drawn.clear();
         m_list->clear();
         showSteps(stepsOf(study));
@@ -178,7 +182,12 @@ void StudyTab::showState()
     m_progress->setRange(0, std::max(1, static_cast<int>(m_steps.size())));
     m_progress->setValue(static_cast<int>(std::ranges::count_if(
         m_steps, [](const StudyStep& step) { return hasEnded(step.status) && step.status != StepStatus::Cancelled; })));
-    m_summary->setText(toQt(describe(m_steps)));
+    m_summary->setTiles(
+        {{tr("Jobs and figures"), QString::number(m_steps.size())},
+         {tr("Ended"), QString::number(m_progress->value())},
+         {tr("Failed"), QString::number(std::ranges::count(m_steps, StepStatus::Failed, &StudyStep::status))}});
+    m_summary->setSentence(m_path.isEmpty() ? tr("Open a study, or DistIR's job file, with File > Open.")
+                                            : tr("%1: %2.").arg(m_title, toQt(describe(m_steps))));
 }
 
 /// The selected figure, or else the first.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "app/jobs/latest_job.h"
+#include "app/tabs/document_tab.h"
 #include "core/study/runner.h"
 
 #include <QWidget>
@@ -17,22 +18,24 @@ class QTreeWidget;
 namespace shardscope {
 
 class ResultView;
+class SummaryCard;
 
 /// Runs a study in the background, and shows how each of its jobs and figures stands.
-class StudyTab final : public QWidget {
+class StudyTab final : public DocumentTab {
     Q_OBJECT
 
 public:
     explicit StudyTab(QWidget* parent = nullptr);
 
-    /// Lists its steps, and runs nothing yet.
-    void open(const QString& path);
-    LatestJob& job() { return m_job; }
+    /// Lists its steps, and runs nothing yet. Says whether it could be read.
+    bool open(const QString& path);
+    const QString& path() const { return m_path; }
+
+    Tab kind() const override { return Tab::Study; }
+    QString name() const override;
 
 Q_SIGNALS:
     void openRequested(const std::vector<std::string>& paths);
-    void noted(const shardscope::Warnings& notes);
-    void failed(const QString& message);
 
 private:
     QLayout* makeControls();
@@ -49,13 +52,13 @@ private:
     std::vector<StudyStep> m_steps;
     std::map<std::filesystem::path, std::shared_ptr<const FigureData>> m_drawn;
 
-    QLabel* m_title;
+    QString m_title;
     QLineEdit* m_folder;
     QCheckBox* m_redo;
     QPushButton* m_run;
     QPushButton* m_openResults;
     QProgressBar* m_progress;
-    QLabel* m_summary;
+    SummaryCard* m_summary;
     QTreeWidget* m_list;
     QLabel* m_detail;
     ResultView* m_preview;

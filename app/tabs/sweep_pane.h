@@ -20,8 +20,6 @@ class SweepPane final : public QWidget {
 public:
     explicit SweepPane(Document& document, QWidget* parent = nullptr);
 
-    LatestJob& job() { return m_job; }
-
 protected:
     void showEvent(QShowEvent* event) override;
 

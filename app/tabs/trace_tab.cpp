@@ -4,6 +4,7 @@
 #include "core/step/side_by_side.h"
 #include "widgets/controls/controls.h"
 #include "widgets/controls/panes.h"
+#include "widgets/controls/summary_card.h"
 #include "widgets/figures/step/step_views.h"
 #include "widgets/figures/timeline/timeline_view.h"
 #include "widgets/theme/qt_text.h"
@@ -16,16 +17,17 @@ struct TraceTab::Shown {
     Breakdown bars;
     std::optional<Breakdown> measured; ///< where the bars are simulated
     QString sentence;
+    TracedDevice device;
 };
 
 TraceTab::TraceTab(QWidget* parent)
-    : QWidget(parent),
+    : DocumentTab(parent),
       m_compares(makeButton<QCheckBox>(
           "besideSimulation", tr("Beside the simulation"),
           tr("Draw one measured step under the scenario's simulated one, and say where they part"))),
       m_step(comboBox("traceStep", tr("Step"), tr("The whole trace, or one of the steps that the profiler marked"))),
       m_device(comboBox("traceDevice", tr("Device"), tr("Whose bars are drawn. A click on its lanes chooses it too."))),
-      m_summary(paragraph("traceSummary", "", 2)),
+      m_summary(new SummaryCard("traceSummary")),
       m_timeline(new TimelineView),
       m_breakdown(new BreakdownView)
 {
@@ -38,7 +40,7 @@ TraceTab::TraceTab(QWidget* parent)
     for (FigureView* view : std::initializer_list<FigureView*>{m_timeline, m_breakdown})
         view->figure().setPlaceholder(tr("Open a Chrome trace or MAD-Max's streams to see this."));
     QSplitter* figures = divide(new QSplitter(Qt::Vertical), "traceFigures", {{m_timeline, 54}, {m_breakdown, 46}});
-    arrange(this, vbox({hbox({m_compares, m_step, m_device, {m_summary, 1}}, 8), {figures, 1}}, 4));
+    arrange(this, vbox({m_summary, hbox({m_step, m_device, m_compares, spareRoom}, 8), {figures, 1}}, 4));
 
     connect(m_breakdown, &BreakdownView::kindPointedAt, m_timeline, &TimelineView::light);
     connect(m_timeline, &TimelineView::deviceChosen, this, [this](int device) {
@@ -48,10 +50,10 @@ TraceTab::TraceTab(QWidget* parent)
             m_device->setCurrentIndex(device - stages);
     });
     connect(m_compares, &QCheckBox::toggled, this, &TraceTab::setCompared);
-    connect(m_compares, &QCheckBox::toggled, this, &TraceTab::comparedChanged);
+    connect(m_compares, &QCheckBox::toggled, this, &TraceTab::changed);
     connect(m_step, &QComboBox::currentIndexChanged, this, [this] { refresh(); });
     connect(m_device, &QComboBox::currentIndexChanged, this, [this] { refresh(true); });
-    connect(&m_job, &LatestJob::failed, m_summary, &QLabel::setText);
+    connect(&m_job, &LatestJob::failed, m_summary, &SummaryCard::setSentence);
 }
 
 void TraceTab::showTrace(const Trace& trace, bool compares)
@@ -72,9 +74,22 @@ void TraceTab::showTrace(const Trace& trace, bool compares)
 
     m_trace = std::make_shared<const Trace>(trace);
     setCompared(m_compares->isChecked());
+    Q_EMIT changed();
 }
 
-bool TraceTab::isCompared() const
+QString TraceTab::name() const
+{
+    return m_trace ? toQt(m_trace->name) : QString();
+}
+
+/// The ranks of different jobs often have files of the same name.
+bool TraceTab::holds(const Trace& trace) const
+{
+    return m_trace && m_trace->name == trace.name && m_trace->origin == trace.origin &&
+           m_trace->timeline->length == trace.timeline->length;
+}
+
+bool TraceTab::usesPlan() const
 {
     return m_compares->isChecked();
 }
@@ -110,10 +125,11 @@ TraceTab::Shown TraceTab::shownOf(const Trace& whole, int step, int device, cons
                 toQt(trace.name),
                 trace.devices[device].bars,
                 {},
-                toQt(describe(trace, trace.devices[device])) + '.'};
+                toQt(describe(trace, trace.devices[device])) + '.',
+                trace.devices[device]};
     const SideBySide both = sideBySide(evaluation->result, trace, device);
-    return {both.timeline, toQt(captionOf(evaluation->result)), both.simulated, both.measured,
-            toQt(describeDifference(both))};
+    return {both.timeline, toQt(captionOf(evaluation->result)), both.simulated,
+            both.measured, toQt(describeDifference(both)),      trace.devices[device]};
 }
 
 void TraceTab::refresh(bool keepsView)
@@ -133,11 +149,20 @@ void TraceTab::refresh(bool keepsView)
 void TraceTab::display(const Shown& shown, bool keepsView)
 {
     const bool lacksSimulation = m_compares->isChecked() && !shown.measured;
-    m_summary->setText(lacksSimulation ? tr("Choose a valid strategy to compare with.") : shown.sentence);
+    const TracedDevice& device = shown.device;
+    const auto shareOf = [&](Duration time) {
+        return toQt(formatPercent(toSeconds(time) / toSeconds(device.length())));
+    };
+    m_summary->setTiles(
+        {{m_step->currentIndex() > 0 ? tr("Measured step") : tr("Traced time"), toQt(formatDuration(device.length()))},
+         {tr("Compute"), shareOf(device.compute())},
+         {tr("Exposed comm."), shareOf(device.bars.overlapped[TimeCategory::ExposedComm])},
+         {tr("Idle"), shareOf(device.idle())}});
+    m_summary->setSentence(lacksSimulation ? tr("Choose a valid strategy to compare with.") : shown.sentence);
     const std::shared_ptr<const Timeline>& drawn = m_timeline->figure().timeline();
     if (!keepsView || !drawn || drawn->length != shown.timeline->length ||
         drawn->devices.size() != shown.timeline->devices.size())
-        m_timeline->figure().setTimeline(shown.timeline, shown.caption);
+        m_timeline->setTimeline(shown.timeline, shown.caption);
     m_breakdown->figure().setBreakdown(shown.bars, shown.measured);
     m_timeline->update();
     m_breakdown->update();

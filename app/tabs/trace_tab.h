@@ -2,21 +2,22 @@
 
 #include "app/jobs/evaluator.h"
 #include "app/jobs/latest_job.h"
+#include "app/tabs/document_tab.h"
 #include "core/step/trace.h"
 
 #include <QWidget>
 
 class QCheckBox;
 class QComboBox;
-class QLabel;
 
 namespace shardscope {
 
 class BreakdownView;
+class SummaryCard;
 class TimelineView;
 
 /// A timeline from a file with its two bars, by itself or beside the scenario's.
-class TraceTab final : public QWidget {
+class TraceTab final : public DocumentTab {
     Q_OBJECT
 
 public:
@@ -26,11 +27,10 @@ public:
     /// Null while the strategy is not valid.
     void setEvaluation(std::shared_ptr<const Evaluation> evaluation);
 
-    bool isCompared() const;
-    LatestJob& job() { return m_job; }
-
-Q_SIGNALS:
-    void comparedChanged();
+    Tab kind() const override { return Tab::Trace; }
+    QString name() const override;
+    bool usesPlan() const override;
+    bool holds(const Trace& trace) const;
 
 protected:
     void showEvent(QShowEvent* event) override;
@@ -51,7 +51,7 @@ private:
     QCheckBox* m_compares;
     QComboBox* m_step;
     QComboBox* m_device;
-    QLabel* m_summary;
+    SummaryCard* m_summary;
     TimelineView* m_timeline;
     BreakdownView* m_breakdown;
     LatestJob m_job;

@@ -2,7 +2,6 @@
 
 #include "app/window/main_window.h"
 #include "widgets/theme/qt_text.h"
-#include "widgets/theme/theme.h"
 
 #include <QApplication>
 #include <QIcon>
@@ -77,7 +76,7 @@ std::unique_ptr<QApplication> startApplication(DisplayUse display)
     QApplication::setApplicationDisplayName(QStringLiteral("Shardscope"));
     QApplication::setApplicationVersion(toQt(programVersion()));
     QApplication::setWindowIcon(programIcon());
-    applyTheme(lightTheme());
+    QApplication::setStyle(QStringLiteral("Fusion"));
     return application;
 }
 

@@ -10,7 +10,7 @@ namespace shardscope {
 
 enum class DisplayUse : std::uint8_t { Screen, None };
 
-/// Names the application and gives it its icon and its light theme.
+/// Names the application and gives it its icon and its style. The window applies the theme.
 std::unique_ptr<QApplication> startApplication(DisplayUse display);
 
 /// Opens the window on these files, and returns when it is closed.

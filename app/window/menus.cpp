@@ -111,6 +111,8 @@ void addFileMenu(MainWindow& window)
                     &FileActions::chooseFolder);
     addRecentMenu(*menu, *files);
     addExamplesMenu(*menu, window);
+    menu->addAction(QMenu::tr("Close Ta&b"), QKeySequence(Qt::CTRL | Qt::Key_W), &window,
+                    [&window] { window.workspace().closePage(window.workspace().currentIndex()); });
     menu->addSeparator();
     menu->addAction(QMenu::tr("&Save"), QKeySequence::Save, files, &FileActions::save)
         ->setObjectName(QStringLiteral("save"));
@@ -157,10 +159,12 @@ void addEditMenu(MainWindow& window)
 void addViewMenu(MainWindow& window)
 {
     QMenu* menu = window.menuBar()->addMenu(QMenu::tr("&View"));
-    for (const Tab tab : allOf<Tab>()) {
+    for (const Tab tab : filtered(allOf<Tab>(), [](Tab own) { return own != Tab::Guide; })) {
         const QKeySequence shortcut(QStringLiteral("Ctrl+%1").arg(static_cast<int>(tab) + 1));
         menu->addAction('&' + toQt(labelOf(tab)), shortcut, &window, [&window, tab] { window.showTab(tab); });
     }
+    menu->addAction(QMenu::tr("The Plan's Strate&gies"), &window,
+                    [&window] { window.workspace().showPlanStrategies(); });
     menu->addSeparator();
     for (const Panel panel : allOf<Panel>()) {
         const QString label = toQt(labelOf(panel));
@@ -186,8 +190,8 @@ void addViewMenu(MainWindow& window)
         constexpr int roomyWidth = 1800;
         controls->setChecked(!isOn || window.screen()->size().width() >= roomyWidth);
     });
-    addSwitch(QMenu::tr("&Dark Theme"), QKeySequence(Qt::CTRL | Qt::SHIFT | Qt::Key_D),
-              themeOf(QApplication::palette()).dark, &MainWindow::setDark);
+    addSwitch(QMenu::tr("&Dark Theme"), QKeySequence(Qt::CTRL | Qt::SHIFT | Qt::Key_D), window.isDark(),
+              &MainWindow::setDark);
 }
 
 /// What a newcomer would not think to look for in the menus.
@@ -218,7 +222,7 @@ void addToolBar(MainWindow& window)
     for (const char* key : {"open", "save", "undo", "redo"})
         bar->addAction(window.menuBar()->findChild<QAction*>(key));
     bar->addSeparator();
-    QWidget* tabs = arrange(new QWidget, hbox({&window.tabs(), spareRoom}));
+    QWidget* tabs = arrange(new QWidget, hbox({&window.workspace().tabs(), spareRoom}));
     tabs->setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Preferred);
     bar->addWidget(tabs);
     bar->addWidget(onClick(
@@ -239,7 +243,9 @@ void addToolBar(MainWindow& window)
 void addHelpMenu(MainWindow& window)
 {
     QMenu* menu = window.menuBar()->addMenu(QMenu::tr("&Help"));
-    menu->addAction(QMenu::tr("&Working the Figures"), QKeySequence::HelpContents, &window, [&window] {
+    menu->addAction(QMenu::tr("&Guide"), QKeySequence::HelpContents, &window,
+                    [&window] { window.showTab(Tab::Guide); });
+    menu->addAction(QMenu::tr("&Working the Figures"), QKeySequence::WhatsThis, &window, [&window] {
         QString text;
         for (FigureView* view : window.findChildren<FigureView*>()) {
             if (view->isVisible())
@@ -248,7 +254,9 @@ void addHelpMenu(MainWindow& window)
         }
         QMessageBox::information(&window, QMenu::tr("Working the figures"), text);
     });
-    menu->addAction(QMenu::tr("&Glossary"), &window, [&window] {
+    menu->addAction(QMenu::tr("Accuracy on &Published Runs"), &window,
+                    [&window] { window.workspace().openPublishedRuns(); });
+    menu->addAction(QMenu::tr("G&lossary"), &window, [&window] {
         window.sidePanels().show(Panel::Lessons);
         window.sidePanels().lessons().showGlossary();
     });

@@ -63,6 +63,19 @@ std::vector<Tick> roundTicks(double minimum, double maximum, int count)
     return ticks;
 }
 
+void labelAsTimes(Scale& scale)
+{
+    std::vector<Tick>& ticks = scale.ticks;
+    for (Tick& tick : ticks) {
+        // A linear axis has one unit all along.
+        const double size = scale.logarithmic ? tick.value : ticks.back().value;
+        const auto [milliseconds, unit] = size >= 1e3 ? std::pair(1e3, "s")
+                                          : size >= 1 ? std::pair(1.0, "ms")
+                                                      : std::pair(1e-3, "µs");
+        tick.label = tick.value == 0 ? "0" : fmt::format("{:.12g} {}", tick.value / milliseconds, unit);
+    }
+}
+
 Scale linearScale(double largest, int tickCount)
 {
     constexpr double headroom = 1.07;

@@ -29,6 +29,16 @@ struct Scale {
 /// Multiples of 1, 2 or 5 times a power of ten within the range, at most about `count` of them.
 std::vector<Tick> roundTicks(double minimum, double maximum, int count);
 
+/// Writes ticks that are in milliseconds with the unit that suits them, as "60 s".
+void labelAsTimes(Scale& scale);
+
+/// The end of an axis that stays at `held` while the data stay under it, and are not lost at its foot.
+constexpr double steadied(double held, double wanted)
+{
+    constexpr double leastShare = 0.25;
+    return wanted <= held && wanted >= leastShare * held ? held : wanted;
+}
+
 /// From zero to just past `largest`.
 Scale linearScale(double largest, int tickCount);
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/base/enums.h"
+#include "core/base/ranges.h"
 #include "core/plan/plan.h"
 
 #include <cstdint>
@@ -11,6 +12,7 @@ namespace shardscope {
 /// What a stretch of time is spent on.
 enum class TimeCategory : std::uint8_t {
     Gemm,
+    Attention, ///< with the scans that stand in for it; its projections are GEMMs
     Embedding,
     OtherCompute,
     AllToAll,
@@ -35,6 +37,7 @@ constexpr auto traitTableOf(TimeCategory)
     using enum TimeCategoryTraits::Is;
     return std::to_array<TimeCategoryTraits>({
         {{"gemm", "GEMM"}, Compute},
+        {{"attention", "Attention"}, Compute},
         {{"embedding", "EMB"}, Compute},
         {{"other_compute", "Other compute"}, Compute},
         {{"all_to_all", "All2All"}, Transfer},
@@ -65,6 +68,18 @@ constexpr bool isIdle(TimeCategory kind)
 }
 
 using CategoryTimes = EnumArray<TimeCategory, Duration>;
+
+// In JSON, in the CSV of bars and in lessons, `gemm` includes attention.
+
+inline std::vector<TimeCategory> reportedCategories()
+{
+    return filtered(allOf<TimeCategory>(), [](TimeCategory kind) { return kind != TimeCategory::Attention; });
+}
+
+inline Duration reportedTime(const CategoryTimes& times, TimeCategory kind)
+{
+    return times[kind] + (kind == TimeCategory::Gemm ? times[TimeCategory::Attention] : Duration::zero());
+}
 
 /// `batch` GEMMs of a rows x depth matrix with a depth x columns one.
 struct Matmul {

@@ -43,7 +43,8 @@ std::vector<int> runCounts(const Result& result, int stage)
 
 Duration computeTime(const CategoryTimes& times)
 {
-    return times[TimeCategory::Gemm] + times[TimeCategory::Embedding] + times[TimeCategory::OtherCompute];
+    return times[TimeCategory::Gemm] + times[TimeCategory::Attention] + times[TimeCategory::Embedding] +
+           times[TimeCategory::OtherCompute];
 }
 
 Duration computeTime(const Result& result, int stage)

@@ -36,7 +36,7 @@ public:
     {
         m_timeline.length = m_result.stepTime();
         m_timeline.isSynthetic = m_result.totals.isSynthetic;
-        m_timeline.chunks = static_cast<int>(m_result.plan.stages.front().chunks.size());
+
         for (const StageSummary& rankClass : m_result.devices)
             m_timeline.devices.push_back(deviceLanes(rankClass));
         return std::move(m_timeline);
@@ -61,6 +61,8 @@ private:
                              [&](const Pass& pass) { return queueSpans(pass, queue); });
         };
         addRow(device.computation, {inLayers("compute", true)});
+        for (Track& track : device.computation.tracks)
+            track.idlesOnlyForTransfers = true;
         if (m_result.scenario.stack.oneQueue) {
             std::vector tracks{inLayers({}, false), queued(Queue::Data)};
             for (Track& track : tracks)
@@ -215,7 +217,8 @@ private:
         CategoryTimes busy;
         for (const Span& span : spans)
             busy[span.kind] += span.time.length();
-        m_timeline.patterns.push_back({kind, chunk, std::move(spans), busy});
+        m_timeline.patterns.push_back(
+            {kind, chunk, static_cast<int>(m_result.plan.stages.front().chunks.size()), std::move(spans), busy});
         return static_cast<int>(m_timeline.patterns.size()) - 1;
     }
 
@@ -271,8 +274,24 @@ void append(Timeline& timeline, const Timeline& more, Duration delay)
         }
     }
     timeline.length = std::max(timeline.length, more.length + delay);
-    timeline.chunks = std::max(timeline.chunks, more.chunks);
+
     timeline.isSynthetic = timeline.isSynthetic || more.isSynthetic;
+}
+
+Timeline emptyLanesOf(const Timeline& timeline)
+{
+    Timeline empty{.names = timeline.names, .patterns = {}, .devices = {}, .length = timeline.length};
+    for (const DeviceLanes& device : timeline.devices) {
+        DeviceLanes& copy = empty.devices.emplace_back();
+        copy.name = device.name;
+        copy.heading = device.heading;
+        for (const auto lane : {&DeviceLanes::computation, &DeviceLanes::communication}) {
+            (copy.*lane).rows = (device.*lane).rows;
+            for (const Track& track : (device.*lane).tracks)
+                (copy.*lane).tracks.push_back({track.name, track.row, {}, track.knowsPasses});
+        }
+    }
+    return empty;
 }
 
 std::span<const Clip> clipsIn(const Timeline& timeline, const Track& track, Interval view)

@@ -18,6 +18,7 @@ struct Span {
 struct Pattern {
     PassKind pass = PassKind::Forward;
     int chunk = 0;
+    int chunks = 1; ///< on its device
     std::vector<Span> spans;
     CategoryTimes busy;
     int forwardLead = 0; ///< of a paired pass: how far its forward half's micro-batch is ahead of the clip's
@@ -37,8 +38,9 @@ struct Track {
     std::string name;
     int row = 0; ///< within its lane; the directions of the pipeline links share one
     std::vector<Clip> clips;
-    bool knowsPasses = true;     ///< else its clips are only so many neighbours, and its spans have no role
-    std::optional<int> sender{}; ///< of a link between stages: the first device of the stage that sends
+    bool knowsPasses = true;            ///< else its clips are only so many neighbours, and its spans have no role
+    std::optional<int> sender{};        ///< of a link between stages: the first device of the stage that sends
+    bool idlesOnlyForTransfers = false; ///< within a pass, as a simulated compute stream does
 };
 
 struct Lane {
@@ -62,7 +64,7 @@ struct Timeline {
     std::vector<Pattern> patterns;
     std::vector<DeviceLanes> devices;
     Duration length{};
-    int chunks = 1;           ///< on each device
+
     bool isSynthetic = false; ///< as in Totals
 
     Interval extentOf(const Clip& clip) const { return patterns[clip.pattern].extent().shifted(clip.start); }
@@ -77,6 +79,9 @@ Timeline timelineOf(const Result& result);
 
 /// Its devices follow those that are there, `delay` later.
 void append(Timeline& timeline, const Timeline& more, Duration delay);
+
+/// The same names, devices and tracks, for some of its spans to be put on.
+Timeline emptyLanesOf(const Timeline& timeline);
 
 /// The clips that reach into `view`.
 std::span<const Clip> clipsIn(const Timeline& timeline, const Track& track, Interval view);

@@ -7,7 +7,7 @@ namespace {
 
 constexpr std::string_view allGpus = "all GPUs";
 
-Derived sumOf(std::string heading, const CategoryTimes& times)
+Derived partsOf(std::string heading, const CategoryTimes& times)
 {
     Derived part{std::move(heading), {}};
     for (const TimeCategory kind : allOf<TimeCategory>()) {
@@ -24,8 +24,8 @@ Explanation explainStepTime(const Evaluation& evaluation)
     const Strategy& strategy = result.scenario.strategy;
     return {"Step time",
             std::string(allGpus),
-            {sumOf("On the busiest GPU, of " + placeOf(result, evaluation.bars.device), evaluation.bars.overlapped),
-             sumOf("Along the critical path", criticalPathOf(*evaluation.timeline).times)},
+            {partsOf("On the busiest GPU, of " + placeOf(result, evaluation.bars.device), evaluation.bars.overlapped),
+             partsOf("Along the critical path", criticalPathOf(*evaluation.timeline).times)},
             {fmt::format("A step takes the global batch of {} through, as {}{} of {}.",
                          formatGrouped(result.scenario.workload.globalBatch),
                          strategy.dp > 1 ? fmt::format("dp {} × ", strategy.dp) : "",

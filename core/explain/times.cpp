@@ -184,7 +184,8 @@ Explanation explainTopic(const Evaluation& evaluation, const TimePart& part)
     addGroups(explanation, evaluation, groupsOfCategory(*evaluation.timeline, part.device, part.kind),
               explanation.title);
     if (part.kind == TimeCategory::Gemm)
-        explanation.notes.emplace_back("GEMM includes attention.");
+        explanation.notes.emplace_back(
+            "Attention's scores have a part of their own. The JSON's `gemm` is the sum of both.");
     if (part.kind == TimeCategory::OtherCompute)
         explanation.notes.emplace_back("Waits for the host and time lost to overlap count as other compute.");
     if (isTransfer(part.kind))

@@ -104,19 +104,19 @@ void writeComparisonCsv(std::ostream& out, const Comparison& comparison)
     CsvWriter csv(out);
     csv.text("name").text("step_time_s").text("samples_per_s").text("mfu").text("peak_memory_bytes").text("fits");
     for (const std::string_view bar : {"serialized", "overlapped"}) {
-        for (const TimeCategory kind : allOf<TimeCategory>())
+        for (const TimeCategory kind : reportedCategories())
             csv.text(fmt::format("{}_{}_s", bar, keyOf(kind)));
     }
-    csv.endRow();
+    csv.text("attention_s").endRow();
     for (const Contender& contender : comparison.contenders) {
         const auto& [result, bars, readings, timeline] = *contender.evaluation;
         csv.text(contender.name).number(toSeconds(result.stepTime())).number(result.samplesPerS()).number(result.mfu());
         csv.number(result.peakMemoryBytes()).number(result.fits() ? 1 : 0);
         for (const CategoryTimes* bar : {&bars.serialized, &bars.overlapped}) {
-            for (const TimeCategory kind : allOf<TimeCategory>())
-                csv.number(toSeconds((*bar)[kind]));
+            for (const TimeCategory kind : reportedCategories())
+                csv.number(toSeconds(reportedTime(*bar, kind)));
         }
-        csv.endRow();
+        csv.number(toSeconds(bars.serialized[TimeCategory::Attention])).endRow();
     }
 }
 

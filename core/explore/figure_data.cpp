@@ -2,6 +2,7 @@
 
 #include "core/base/ranges.h"
 #include "core/base/text.h"
+#include "core/open/predict.h"
 #include "core/search/search.h"
 
 #include <fmt/core.h>
@@ -63,7 +64,7 @@ Tradeoffs tradeoffsOf(const std::shared_ptr<const RunTable>& table, Rows rows, c
     Tradeoffs tradeoffs{scatterOf(table, std::move(rows), request.query.objective, request.query.colouredBy), {}};
     if (tradeoffs.whole.points.empty())
         refuseEmpty(*table, request);
-    tradeoffs.facets = facetsOf(tradeoffs.whole, request.query.objective);
+    tradeoffs.facets = facetsOf(tradeoffs.whole);
     return tradeoffs;
 }
 
@@ -98,8 +99,27 @@ RunPointers pointersTo(const RunTable& table, const Rows& rows)
     return mapped(rows, [&](std::size_t row) { return &table.runs[row]; });
 }
 
+/// Each with the presets that its own GPU and framework select.
+Agreement accuracyOfDescribed(const RunTable& table, const Rows& rows, Measure measure, const std::stop_token& stop)
+{
+    if (measure == Measure::Throughput)
+        throw InputError(table.name, {}, "these runs record their step time", "Choose that, or their peak memory");
+    const MeasuredTable described{table.name,
+                                  mapped(rows, [&](std::size_t row) { return *table.runs[row].source->described; })};
+    Warnings failures;
+    const Predictions predictions = predict(described, failures, RunScenarios(), {stop});
+    if (stop.stop_requested())
+        throw Cancelled();
+    Agreement agreement = agreementOf(described, predictions, measure);
+    for (std::string& failure : failures)
+        agreement.lone.push_back({std::move(failure), table.name, "not simulated", {}, {}});
+    return agreement;
+}
+
 Agreement accuracyOf(const RunTable& table, const Rows& rows, const FigureRequest& request, const std::stop_token& stop)
 {
+    if (std::ranges::all_of(rows, [&](std::size_t row) { return table.runs[row].source->described != nullptr; }))
+        return accuracyOfDescribed(table, rows, request.measure, stop);
     std::string note;
     const Rows measured = measuredAmong(table, rows, note);
     Rows simulated;

@@ -56,9 +56,10 @@ std::vector<Named> namesIn(const Evaluation& evaluation)
         names.push_back(
             {std::string(keyOf(metric)), std::string(labelOf(metric)), {readings.values[metric], unitOf(metric)}});
     for (const TimeCategory kind : allOf<TimeCategory>())
-        names.push_back({fmt::format("time.{}", keyOf(kind)),
-                         fmt::format("{} time", labelOf(kind)),
-                         {toSeconds(std::max(bars.serialized[kind], bars.overlapped[kind])), Unit::Seconds}});
+        names.push_back(
+            {fmt::format("time.{}", keyOf(kind)),
+             fmt::format("{} time", labelOf(kind)),
+             {toSeconds(std::max(reportedTime(bars.serialized, kind), bars.overlapped[kind])), Unit::Seconds}});
     for (const MemoryUse use : allOf<MemoryUse>())
         names.push_back(
             {fmt::format("memory.{}", keyOf(use)), std::string(labelOf(use)), {tightest.memory[use], Unit::Bytes}});

@@ -4,6 +4,14 @@
 #include "core/syntax/csv.h"
 
 namespace shardscope {
+namespace {
+
+double attentionSecondsIn(const Breakdown& bars, TimeCategory part)
+{
+    return toSeconds(reportedTime(bars.serialized, part) - bars.serialized[part]);
+}
+
+} // namespace
 
 void writeTimelineCsv(std::ostream& out, const Timeline& timeline, Interval view)
 {
@@ -25,25 +33,28 @@ void writeTimelineCsv(std::ostream& out, const Timeline& timeline, Interval view
 void writeBreakdownCsv(std::ostream& out, const Breakdown& bars)
 {
     CsvWriter csv(out);
-    csv.header({"stage", "part", "serialized_s", "overlapped_s", "synthetic"});
-    for (const TimeCategory kind : allOf<TimeCategory>())
+    csv.header({"stage", "part", "serialized_s", "overlapped_s", "synthetic", "attention_s"});
+    for (const TimeCategory kind : reportedCategories())
         csv.number(bars.stage == noStage ? std::nullopt : std::optional<double>(bars.stage))
             .text(keyOf(kind))
-            .number(toSeconds(bars.serialized[kind]))
-            .number(toSeconds(bars.overlapped[kind]))
+            .number(toSeconds(reportedTime(bars.serialized, kind)))
+            .number(toSeconds(reportedTime(bars.overlapped, kind)))
             .number(bars.isSynthetic ? 1 : 0)
+            .number(attentionSecondsIn(bars, kind))
             .endRow();
 }
 
 void writeBreakdownsCsv(std::ostream& out, const Breakdown& simulated, const Breakdown& measured)
 {
     CsvWriter csv(out);
-    csv.header({"part", "serialized_s", "overlapped_s", "measured_serialized_s", "measured_overlapped_s"});
-    for (const TimeCategory kind : allOf<TimeCategory>()) {
+    csv.header({"part", "serialized_s", "overlapped_s", "measured_serialized_s", "measured_overlapped_s", "attention_s",
+                "measured_attention_s"});
+    for (const TimeCategory kind : reportedCategories()) {
         csv.text(keyOf(kind));
         for (const Breakdown* bars : {&simulated, &measured})
-            csv.number(toSeconds(bars->serialized[kind])).number(toSeconds(bars->overlapped[kind]));
-        csv.endRow();
+            csv.number(toSeconds(reportedTime(bars->serialized, kind)))
+                .number(toSeconds(reportedTime(bars->overlapped, kind)));
+        csv.number(attentionSecondsIn(simulated, kind)).number(attentionSecondsIn(measured, kind)).endRow();
     }
 }
 

@@ -167,12 +167,13 @@ JsonValue strategyJson(const Strategy& strategy)
 
 void addBars(JsonValue& object, const Breakdown& bars)
 {
-    for (const TimeCategory kind : allOf<TimeCategory>()) {
+    for (const TimeCategory kind : reportedCategories()) {
         if (kind != TimeCategory::ExposedComm)
-            object["serialized_s"][keyOf(kind)] = toSeconds(bars.serialized[kind]);
+            object["serialized_s"][keyOf(kind)] = toSeconds(reportedTime(bars.serialized, kind));
         if (!isTransfer(kind))
-            object["overlapped_s"][keyOf(kind)] = toSeconds(bars.overlapped[kind]);
+            object["overlapped_s"][keyOf(kind)] = toSeconds(reportedTime(bars.overlapped, kind));
     }
+    object["attention_s"] = toSeconds(bars.serialized[TimeCategory::Attention]);
 }
 
 } // namespace shardscope

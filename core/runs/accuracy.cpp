@@ -78,6 +78,31 @@ MeasuredRun measuredRunOf(Scenario scenario, std::string id, std::string source)
     return run;
 }
 
+RunTable runTableOf(const MeasuredTable& table, const std::string& path)
+{
+    RunTable results;
+    results.name = table.name;
+    for (const MeasuredRun& measured : table.runs) {
+        const Strategy& strategy = measured.strategy;
+        Run& run = results.runs.emplace_back();
+        run.model = formatCompact(static_cast<double>(parameterCount(measured.model))) + " on " + measured.device;
+        run.globalBatch = measured.workload.globalBatch;
+        run.dp = strategy.dp * strategy.cp;
+        run.tp = strategy.tp;
+        run.pp = strategy.pp;
+        run.microBatches = std::max(1, run.globalBatch / strategy.dp / strategy.microBatch);
+        run.stepSeconds = measuredValue(measured, Measure::Time);
+        run.peakMemoryBytes = measuredValue(measured, Measure::Memory);
+        if (run.stepSeconds)
+            run.samplesPerS = run.globalBatch / *run.stepSeconds;
+        run.source = Shared(RunSource{.name = measured.source.empty() ? table.name : measured.source,
+                                      .path = path,
+                                      .isMeasured = true,
+                                      .described = std::make_shared<const MeasuredRun>(measured)});
+    }
+    return results;
+}
+
 Prediction predictionOf(const Result& result, const MeasuredRun& run)
 {
     double peakBytes = 0;

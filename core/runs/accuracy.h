@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/engine/simulator.h"
+#include "core/runs/run_table.h"
 
 #include <optional>
 
@@ -41,6 +42,9 @@ struct MeasuredTable {
     std::string name;
     std::vector<MeasuredRun> runs;
 };
+
+/// The same runs as results. `path` is that of their file.
+RunTable runTableOf(const MeasuredTable& table, const std::string& path);
 
 struct Prediction {
     double stepSeconds = 0;

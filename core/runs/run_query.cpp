@@ -81,7 +81,7 @@ RunListing listRuns(std::shared_ptr<const RunTable> table, const RunQuery& query
                 subject.rows = Rows();
         });
     listing.scatter = scatterOf(table, rows, query.objective, query.colouredBy);
-    listing.facets = facetsOf(listing.scatter, query.objective);
+    listing.facets = facetsOf(listing.scatter);
     if (query.wantsFindings)
         listing.findings = findingsOf(table->runs, query.objective, 1);
     asRows.get();

@@ -5,6 +5,7 @@
 #include "core/scenario/conventions.h"
 #include "core/scenario/trainer.h"
 
+#include <memory>
 #include <optional>
 
 namespace shardscope {
@@ -60,6 +61,8 @@ constexpr std::optional<double> usableOf(std::optional<double> capacityBytes, do
     return capacityBytes ? std::optional(*capacityBytes * (1 - headroom)) : std::nullopt;
 }
 
+struct MeasuredRun;
+
 /// Where some runs come from, and what they have in common.
 struct RunSource {
     std::string name;
@@ -73,6 +76,9 @@ struct RunSource {
     // A benchmark of one way to save memory has these.
     std::string method{};
     std::optional<double> plannedBytes{}; ///< the memory that its fits count on
+
+    /// For a row of a table of measured runs, which states its whole scenario and so is a source by itself.
+    std::shared_ptr<const MeasuredRun> described{};
 
     bool operator==(const RunSource&) const = default;
 };

@@ -133,7 +133,7 @@ void findCapacity(Scatter& scatter)
 }
 
 /// Works out all that follows from the rows and the axes.
-void place(Scatter& scatter, Objective objective)
+void place(Scatter& scatter)
 {
     const std::vector<Run>& runs = scatter.table->runs;
     scatter.points.reserve(scatter.rows.size());
@@ -156,9 +156,48 @@ void place(Scatter& scatter, Objective objective)
     // A front across different models would compare unlike things.
     const bool showsSpeed = scatter.axes.x == RunColumn::Throughput || scatter.axes.x == RunColumn::TokenRate;
     if (hasOneModel)
-        scatter.front = paretoFront(runs, scatter.rows, showsSpeed ? Objective::Throughput : objective);
+        scatter.front = paretoFront(runs, scatter.rows, showsSpeed ? Objective::Throughput : scatter.objective);
+    if (!scatter.front.empty())
+        scatter.best = scatter.objective == Objective::Memory ? scatter.front.front() : scatter.front.back();
     findCapacity(scatter);
 }
+
+void placeAsPartOf(const Scatter& whole, Scatter& part)
+{
+    part.table = whole.table;
+    part.objective = whole.objective;
+    part.colouredBy = whole.colouredBy;
+    part.colours = whole.colours;
+    place(part);
+    for (auto same = whole.points.begin(); ScatterPoint & point : part.points) {
+        same =
+            std::find_if(same, whole.points.end(), [&](const ScatterPoint& other) { return other.row >= point.row; });
+        point.colour = same != whole.points.end() && same->row == point.row ? same->colour : 0;
+    }
+}
+
+/// Finds the series of most of its points in one pass, by Boyer and Moore's vote.
+struct DensityCell {
+    std::uint32_t point = 0;
+    std::uint32_t count = 0;
+    std::uint32_t lead = 0;
+    std::uint16_t series = 0;
+    bool overflows = true;
+
+    void add(const ScatterPoint& added, std::uint32_t index, std::uint16_t itsSeries)
+    {
+        if (added.overflows && !overflows)
+            return;
+        if (!added.overflows && overflows)
+            *this = {.overflows = false};
+        ++count;
+        if (lead == 0) {
+            point = index;
+            series = itsSeries;
+        }
+        lead = series == itsSeries ? lead + 1 : lead - 1;
+    }
+};
 
 /// Scale::fractionOf with its constants worked out once, in floats.
 class QuickScale {
@@ -200,7 +239,8 @@ Scatter scatterOf(std::shared_ptr<const RunTable> table, Rows rows, Objective ob
         std::ranges::sort(scatter.rows);
     scatter.axes = axesFor(*scatter.table, scatter.rows, objective);
     scatter.colouredBy = colouredBy;
-    place(scatter, objective);
+    scatter.objective = objective;
+    place(scatter);
     if (holdsName(colouredBy))
         colourByName(scatter);
     else if (colouredBy != RunColumn::Style)
@@ -208,7 +248,16 @@ Scatter scatterOf(std::shared_ptr<const RunTable> table, Rows rows, Objective ob
     return scatter;
 }
 
-std::vector<Scatter> facetsOf(const Scatter& whole, Objective objective)
+Scatter partOf(const Scatter& whole, Rows rows)
+{
+    Scatter part;
+    part.rows = std::move(rows);
+    part.axes = whole.axes;
+    placeAsPartOf(whole, part);
+    return part;
+}
+
+std::vector<Scatter> facetsOf(const Scatter& whole)
 {
     std::vector<Scatter> facets;
     for (const std::size_t row : whole.rows) {
@@ -225,50 +274,52 @@ std::vector<Scatter> facetsOf(const Scatter& whole, Objective objective)
     if (facets.size() < 2)
         return {};
     for (Scatter& facet : facets) {
-        facet.table = whole.table;
-        facet.axes = axesFor(*whole.table, facet.rows, objective);
-        facet.colouredBy = whole.colouredBy;
-        facet.colours = whole.colours;
-        place(facet, objective);
-        for (auto same = whole.points.begin(); ScatterPoint & point : facet.points) {
-            same = std::find_if(same, whole.points.end(),
-                                [&](const ScatterPoint& other) { return other.row >= point.row; });
-            point.colour = same != whole.points.end() && same->row == point.row ? same->colour : 0;
-        }
+        facet.axes = axesFor(*whole.table, facet.rows, whole.objective);
+        placeAsPartOf(whole, facet);
     }
     std::erase_if(facets, [](const Scatter& facet) { return facet.points.empty(); });
     return facets;
 }
 
-std::vector<PlacedPoint> pointsInView(std::span<const ScatterPoint> points, const Scale& x, const Scale& y,
-                                      std::optional<std::array<int, 2>> cells)
+PointsInView pointsInView(std::span<const ScatterPoint> points, const Scale& x, const Scale& y,
+                          std::array<int, 2> cells)
 {
     const QuickScale across(x);
     const QuickScale up(y);
-    const auto [columns, rows] = cells.value_or(std::array{0, 0});
-    std::vector<std::uint8_t> isTaken(static_cast<std::size_t>(columns + 1) * (rows + 1));
+    const auto [columns, rows] = cells;
+    const auto cellAt = [](float fraction, int count) {
+        return std::min(count - 1, static_cast<int>(fraction * static_cast<float>(count)));
+    };
+    // Where they are coloured by a column, that is what tells them apart in a density.
+    const bool hasColours = std::ranges::any_of(points, &ScatterPoint::colour);
+    std::vector<DensityCell> grid(points.size() > mostMarkers ? static_cast<std::size_t>(columns) * rows : 0);
     std::vector<PlacedPoint> placed;
-    // From the top down, so that the first to reach a cell is the one that would be seen there.
-    bool anyOverflows = false;
-    for (const bool overflows : {false, true}) {
-        for (auto index = static_cast<std::uint32_t>(overflows && !anyOverflows ? 0 : points.size()); index-- > 0;) {
-            if (points[index].overflows != overflows) {
-                anyOverflows = true;
-                continue;
-            }
-            const PlacedPoint point{across.fractionOf(points[index].x), up.fractionOf(points[index].y), index};
-            if (const bool isInView = point.x >= 0 && point.x <= 1 && point.y >= 0 && point.y <= 1; !isInView)
-                continue;
-            const int cell = static_cast<int>(point.y * static_cast<float>(rows)) * (columns + 1) +
-                             static_cast<int>(point.x * static_cast<float>(columns));
-            if (cells && isTaken[cell] != 0)
-                continue;
-            isTaken[cell] = 1;
-            placed.push_back(point);
-        }
+    for (std::uint32_t index = 0; index < points.size(); ++index) {
+        const ScatterPoint& point = points[index];
+        const PlacedPoint place{across.fractionOf(point.x), up.fractionOf(point.y), index};
+        if (const bool isInView = place.x >= 0 && place.x <= 1 && place.y >= 0 && place.y <= 1; !isInView)
+            continue;
+        if (placed.size() <= mostMarkers)
+            placed.push_back(place);
+        if (!grid.empty())
+            grid[cellAt(place.y, rows) * columns + cellAt(place.x, columns)].add(
+                point, index, hasColours ? point.colour : static_cast<std::uint16_t>(point.style));
     }
-    std::ranges::reverse(placed);
-    return placed;
+    if (placed.size() <= mostMarkers) {
+        std::ranges::stable_partition(placed, [&](const PlacedPoint& place) { return points[place.point].overflows; });
+        return {std::move(placed), false};
+    }
+    placed.clear();
+    const auto centreOf = [](int cell, int count) {
+        return (static_cast<float>(cell) + 0.5F) / static_cast<float>(count);
+    };
+    for (int index = 0; const DensityCell& cell : grid) {
+        if (cell.count > 0)
+            placed.push_back(
+                {centreOf(index % columns, columns), centreOf(index / columns, rows), cell.point, cell.count});
+        ++index;
+    }
+    return {std::move(placed), true};
 }
 
 } // namespace shardscope

@@ -44,7 +44,9 @@ struct Scatter {
     std::vector<ScatterPoint> points; ///< of the rows that have both figures
     Extent x;
     Extent y;
+    Objective objective = Objective::Throughput;
     Rows front;
+    std::optional<std::size_t> best; ///< of the front, by the objective
     EnumArray<ParallelismStyle, bool> hasStyle;
     bool hasSynthetic = false; ///< some of the rows rest on profiles that were not measured
     std::size_t overflowing = 0;
@@ -67,18 +69,31 @@ Scatter scatterOf(std::shared_ptr<const RunTable> table, Rows rows, Objective ob
                   RunColumn colouredBy = RunColumn::Style);
 
 /// A part for each model that has a point, coloured as in the whole. None if there is only one model, or too many.
-std::vector<Scatter> facetsOf(const Scatter& whole, Objective objective);
+std::vector<Scatter> facetsOf(const Scatter& whole);
+
+/// Some of its rows, ascending, on the same axes and in the same colours, with a front of their own.
+Scatter partOf(const Scatter& whole, Rows rows);
 
 /// A point in view, with its place as fractions of the two axes.
 struct PlacedPoint {
     float x = 0;
     float y = 0;
     std::uint32_t point = 0;
+    std::uint32_t count = 1; ///< of the points that it stands for
 };
 
-/// The points in view in the order to draw them, those that do not fit first. With a grid of so many cells, only the
-/// last to be drawn in each cell is kept, so the result has a limit however many points there are.
-std::vector<PlacedPoint> pointsInView(std::span<const ScatterPoint> points, const Scale& x, const Scale& y,
-                                      std::optional<std::array<int, 2>> cells);
+struct PointsInView {
+    std::vector<PlacedPoint> points;
+    bool isDensity = false;
+};
+
+/// With more points in view, markers would only cover each other.
+inline constexpr std::size_t mostMarkers = 2000;
+
+/// In the order to draw them, those that do not fit first. A crowd comes as a density: one point at the centre of each
+/// cell of a grid, which counts all that lie there and is of the series that has most of them, if one has. Points that
+/// do not fit count only in a cell that has no others.
+PointsInView pointsInView(std::span<const ScatterPoint> points, const Scale& x, const Scale& y,
+                          std::array<int, 2> cells);
 
 } // namespace shardscope

@@ -50,6 +50,14 @@ using Fields = std::vector<Field>;
 /// There must be one with that key.
 const Field& fieldNamed(const Fields& fields, std::string_view key);
 
+struct FieldGroup {
+    std::string_view title;
+    Fields fields;
+};
+
+/// A stack has too many for one page of its editor.
+std::vector<FieldGroup> fieldGroupsOf(Stack& stack);
+
 // Only plain values are listed; lists and nested objects have fields of their own.
 Fields fieldsOf(Model& model);
 Fields fieldsOf(Numerics& numerics);

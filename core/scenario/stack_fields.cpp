@@ -1,10 +1,14 @@
 #include "core/scenario/field_kinds.h"
 
+#include <algorithm>
+#include <iterator>
+
 namespace shardscope {
+namespace {
 
 using namespace field_kinds;
 
-Fields fieldsOf(Stack& stack)
+Fields namingFields(Stack& stack)
 {
     return identity(
         stack.name, stack.source,
@@ -13,124 +17,176 @@ Fields fieldsOf(Stack& stack)
              "The names in a table of runs that select this preset, with commas between. A final * stands for any "
              "ending.",
              &stack.frameworks},
-            {"flat_rates", "Flat rates",
-             "Price as MAD-Max does: one rate for every GEMM and for each link, with no latency.", &stack.flatRates},
-            {"products_only", "GEMMs and lookups only",
-             "Leave out attention scores, element-wise kernels, routers, the head, resharding and the optimizer. Their "
-             "memory still counts.",
-             &stack.gemmsOnly},
-            {"coarse_lookups", "Coarse embedding traffic",
-             "Size an embedding's traffic from the bytes that it looks up, as MAD-Max does, not from the vectors that "
-             "it sends.",
-             &stack.coarseLookups},
-            {"flash_attention", "Flash attention", "Attention is one kernel and never stores its score matrix.",
-             &stack.flashAttention},
-            {"attention_kernel", "Attention kernel",
-             "cuDNN and FlashAttention-3 are tuned for the GPU; the older kernels reach less of its rate.",
-             choice(stack.attentionKernel)},
-            {"fused_norms", "Fused norms", "A norm is one kernel, and stores no fp32 copy of its input.",
-             &stack.fusedNorms},
-            {"fused_elementwise", "Fused element-wise kernels",
-             "Rotary positions, gated activations and dropout with its residual are one kernel each.",
-             &stack.fusedElementwise},
-            {"fused_loss", "Fused loss",
-             "Cross-entropy works on the logits as they are, without passes over an fp32 copy.", &stack.fusedLoss},
-            {"fused_accumulation", "Fused gradient accumulation",
-             "The GEMM that makes a weight gradient also adds it to the sum.", &stack.fusedAccumulation},
-            {"selective_recomputes_elementwise", "Selective recompute includes norms",
-             "Selective recompute redoes norms and activation functions as well as attention.",
-             &stack.selectiveRecomputesElementwise},
-            {"selective_recomputes_products", "Selective recompute of GEMMs",
-             "It redoes half of every GEMM in place of attention, like PyTorch's policy of every second one.",
-             &stack.selectiveRecomputesGemms},
-            {"vocabulary_multiple", "Vocabulary padding",
-             "Each GPU's part of the vocabulary is padded to a multiple of this.",
-             count(stack.vocabularyMultiple, 1, 4096)},
-            {"host_s_per_kernel", "Host time per kernel",
-             "What the framework takes to issue one. A layer of shorter kernels waits for the host.",
-             latency(stack.hostSecondsPerKernel)},
-            {"host_s_per_expert", "Host time per expert", "To issue one expert's part of a grouped GEMM.",
-             latency(stack.hostSecondsPerExpert)},
-            {"host_s_per_pass", "Host time per pipeline pass",
-             "The GPU idles this long before each pass of a pipeline.", latency(stack.hostSecondsPerPass)},
-            {"host_s_per_step", "Host time per step",
-             "The GPU idles this long in each step, for data, checks and logging.", latency(stack.hostSecondsPerStep)},
-            {"replays_decoding", "Replay decode passes",
-             "A decode pass is replayed as one graph, so it never waits for the host.", &stack.replaysDecoding},
-            {"overlap_gradient_reduction", "Overlap gradient reduction",
-             "Buckets are reduced while the backward pass goes on.", &stack.overlapGradientReduction},
-            {"overlap_zero3_reduction", "Overlap it under ZeRO 3",
-             "Where the weights are sharded, gradient reduction overlaps even if it does not otherwise.",
-             &stack.overlapZero3Reduction},
-            {"overlap_weight_gather", "Overlap weight gathering",
-             "Under ZeRO 1 and 2, updated weights are gathered beside the next step's first forward pass.",
-             &stack.overlapWeightGather},
-            {"overlap_tensor_backward", "Overlap tp in the backward pass",
-             "The sum of an input gradient runs beside the weight-gradient GEMM.", &stack.overlapTensorBackward},
-            {"pipeline_tensor_traffic", "Overlap tp piece by piece",
-             "With sequence parallelism, gathers and scatters run in pieces beside their own GEMM.",
-             &stack.pipelineTensorTraffic},
-            {"overlap_sends", "Overlap pipeline sends",
-             "A stage starts its next pass while its last output is still being sent.", &stack.overlapSends},
-            {"overlap_interleaved_sends", "Overlap them when interleaved",
-             "Under the interleaved schedule, sends overlap even if they do not otherwise.",
-             &stack.overlapInterleavedSends},
-            {"scatter_sends", "Scatter pipeline sends",
-             "Each tp GPU sends only its part, and the next stage gathers the parts.", &stack.scatterSends},
-            {"pipeline_keeps_weights", "Pipelines keep whole weights",
-             "In a pipeline, ZeRO 2 and 3 gather and reduce once a step, as ZeRO 1 does.", &stack.pipelineKeepsWeights},
-            {"gradient_bucket_bytes", "Gradient bucket",
-             "Finished layers are reduced together once their gradients reach this size. Traffic that overlaps nothing "
-             "is cut to it.",
-             real(stack.gradientBucketBytes, 0, 1e12, {"MiB", bytesPerMiB})},
-            {"prefetch_layers", "Prefetch", "How many layers ahead sharded or offloaded weights are fetched.",
-             count(stack.prefetchLayers, 0, 64)},
-            {"prefetch_overtakes", "Prefetch overtakes",
-             "A prefetch is queued ahead of the traffic of the layers before its own. Otherwise it waits its turn "
-             "behind that.",
-             &stack.prefetchOvertakes},
-            {"fetches_by_block", "Fetch block by block",
-             "A layer's attention and its MLP are gathered, summed and recomputed apart, and the prefetch counts "
-             "those.",
-             &stack.fetchesByBlock},
-            {"one_queue", "One communication queue",
-             "Every collective waits for all that were issued before it, whatever their group.", &stack.oneQueue},
-            {"barrier_between_passes", "Barrier between passes",
-             "A pass starts only when the collectives of the one before have ended.", &stack.barrierBetweenPasses},
-            {"master_weights", "Master weights", "The optimizer keeps an fp32 copy of narrower weights.",
-             &stack.masterWeights},
-            {"fp32_gradients", "fp32 gradients", "Gradients are kept and reduced in fp32.", &stack.fp32Gradients},
-            {"optimizer_copies_gradients", "Optimizer copies gradients",
-             "The optimizer keeps its own fp32 copy of 16-bit gradients.", &stack.optimizerCopiesGradients},
-            {"casts_on_gather", "Cast weights when gathering",
-             "Under ZeRO 3 only the fp32 weights are kept, as in FSDP.", &stack.castsOnGather},
-            {"keeps_gathered_inputs", "Keep gathered inputs",
-             "With sequence parallelism, a GEMM stores its whole input in place of gathering it again.",
-             &stack.keepsGatheredInputs},
-            {"gathers_logits", "Gather logits", "Every tp GPU computes the loss over the whole vocabulary.",
-             &stack.gathersLogits},
-            {"logit_copies", "Logit copies", "How many fp32 copies of the logits an unfused loss holds at once.",
-             real(stack.logitCopies, 1, 8)},
-            {"reserve_bytes", "Reserved memory", "Memory taken by the driver and the libraries' workspaces.",
-             gibibytes(stack.reserveBytes, 0)},
-            {"group_buffer_bytes", "Buffers per group",
-             "What the communication library takes for each kind of parallelism in use.",
-             gibibytes(stack.groupBufferBytes, 0)},
-            {"allocator_overhead", "Allocator overhead",
-             "Memory lost to fragmentation, as a share of the tensors that come and go.",
-             loss(stack.allocatorOverhead)},
-            {"balances_stages", "Always balance stages",
-             "Unless the strategy says otherwise, each stage is filled in turn to its share of the time.",
-             &stack.balancesStages},
-            {"copies_kv_heads", "Copy key-value heads", "tp may exceed the key-value heads, which are then copied.",
-             &stack.copiesKvHeads},
-            {"needs_whole_rounds", "Whole interleaved rounds", "Interleaving needs a multiple of pp micro-batches.",
-             &stack.needsWholeRounds},
-            {"uneven_shards", "Uneven shards",
-             "A degree need not divide what it splits; the GPU with most sets the pace.", &stack.unevenShards},
-            {"fractional_shards", "Fractional shards", "tp splits heads and widths evenly, even into fractions.",
-             &stack.fractionalShards},
         });
+}
+
+Fields pricingFields(Stack& stack)
+{
+    return {
+        {"flat_rates", "Flat rates",
+         "Price as MAD-Max does: one rate for every GEMM and for each link, with no latency.", &stack.flatRates},
+        {"products_only", "GEMMs and lookups only",
+         "Leave out attention scores, element-wise kernels, routers, the head, resharding and the optimizer. Their "
+         "memory still counts.",
+         &stack.gemmsOnly},
+        {"coarse_lookups", "Coarse embedding traffic",
+         "Size an embedding's traffic from the bytes that it looks up, as MAD-Max does, not from the vectors that "
+         "it sends.",
+         &stack.coarseLookups},
+    };
+}
+
+Fields kernelFields(Stack& stack)
+{
+    return {
+        {"flash_attention", "Flash attention", "Attention is one kernel and never stores its score matrix.",
+         &stack.flashAttention},
+        {"attention_kernel", "Attention kernel",
+         "cuDNN and FlashAttention-3 are tuned for the GPU; the older kernels reach less of its rate.",
+         choice(stack.attentionKernel)},
+        {"fused_norms", "Fused norms", "A norm is one kernel, and stores no fp32 copy of its input.",
+         &stack.fusedNorms},
+        {"fused_elementwise", "Fused element-wise kernels",
+         "Rotary positions, gated activations and dropout with its residual are one kernel each.",
+         &stack.fusedElementwise},
+        {"fused_loss", "Fused loss", "Cross-entropy works on the logits as they are, without passes over an fp32 copy.",
+         &stack.fusedLoss},
+        {"fused_accumulation", "Fused gradient accumulation",
+         "The GEMM that makes a weight gradient also adds it to the sum.", &stack.fusedAccumulation},
+        {"selective_recomputes_elementwise", "Selective recompute includes norms",
+         "Selective recompute redoes norms and activation functions as well as attention.",
+         &stack.selectiveRecomputesElementwise},
+        {"selective_recomputes_products", "Selective recompute of GEMMs",
+         "It redoes half of every GEMM in place of attention, like PyTorch's policy of every second one.",
+         &stack.selectiveRecomputesGemms},
+        {"vocabulary_multiple", "Vocabulary padding",
+         "Each GPU's part of the vocabulary is padded to a multiple of this.",
+         count(stack.vocabularyMultiple, 1, 4096)},
+    };
+}
+
+Fields hostFields(Stack& stack)
+{
+    return {
+        {"host_s_per_kernel", "Host time per kernel",
+         "What the framework takes to issue one. A layer of shorter kernels waits for the host.",
+         latency(stack.hostSecondsPerKernel)},
+        {"host_s_per_expert", "Host time per expert", "To issue one expert's part of a grouped GEMM.",
+         latency(stack.hostSecondsPerExpert)},
+        {"host_s_per_pass", "Host time per pipeline pass", "The GPU idles this long before each pass of a pipeline.",
+         latency(stack.hostSecondsPerPass)},
+        {"host_s_per_step", "Host time per step", "The GPU idles this long in each step, for data, checks and logging.",
+         latency(stack.hostSecondsPerStep)},
+        {"replays_decoding", "Replay decode passes",
+         "A decode pass is replayed as one graph, so it never waits for the host.", &stack.replaysDecoding},
+    };
+}
+
+Fields overlapFields(Stack& stack)
+{
+    return {
+        {"overlap_gradient_reduction", "Overlap gradient reduction",
+         "Buckets are reduced while the backward pass goes on.", &stack.overlapGradientReduction},
+        {"overlap_zero3_reduction", "Overlap it under ZeRO 3",
+         "Where the weights are sharded, gradient reduction overlaps even if it does not otherwise.",
+         &stack.overlapZero3Reduction},
+        {"overlap_weight_gather", "Overlap weight gathering",
+         "Under ZeRO 1 and 2, updated weights are gathered beside the next step's first forward pass.",
+         &stack.overlapWeightGather},
+        {"overlap_tensor_backward", "Overlap tp in the backward pass",
+         "The sum of an input gradient runs beside the weight-gradient GEMM.", &stack.overlapTensorBackward},
+        {"pipeline_tensor_traffic", "Overlap tp piece by piece",
+         "With sequence parallelism, gathers and scatters run in pieces beside their own GEMM.",
+         &stack.pipelineTensorTraffic},
+        {"overlap_sends", "Overlap pipeline sends",
+         "A stage starts its next pass while its last output is still being sent.", &stack.overlapSends},
+        {"overlap_interleaved_sends", "Overlap them when interleaved",
+         "Under the interleaved schedule, sends overlap even if they do not otherwise.",
+         &stack.overlapInterleavedSends},
+        {"scatter_sends", "Scatter pipeline sends",
+         "Each tp GPU sends only its part, and the next stage gathers the parts.", &stack.scatterSends},
+        {"pipeline_keeps_weights", "Pipelines keep whole weights",
+         "In a pipeline, ZeRO 2 and 3 gather and reduce once a step, as ZeRO 1 does.", &stack.pipelineKeepsWeights},
+        {"gradient_bucket_bytes", "Gradient bucket",
+         "Finished layers are reduced together once their gradients reach this size. Traffic that overlaps nothing "
+         "is cut to it.",
+         real(stack.gradientBucketBytes, 0, 1e12, {"MiB", bytesPerMiB})},
+        {"prefetch_layers", "Prefetch", "How many layers ahead sharded or offloaded weights are fetched.",
+         count(stack.prefetchLayers, 0, 64)},
+        {"prefetch_overtakes", "Prefetch overtakes",
+         "A prefetch is queued ahead of the traffic of the layers before its own. Otherwise it waits its turn "
+         "behind that.",
+         &stack.prefetchOvertakes},
+        {"fetches_by_block", "Fetch block by block",
+         "A layer's attention and its MLP are gathered, summed and recomputed apart, and the prefetch counts "
+         "those.",
+         &stack.fetchesByBlock},
+        {"one_queue", "One communication queue",
+         "Every collective waits for all that were issued before it, whatever their group.", &stack.oneQueue},
+        {"barrier_between_passes", "Barrier between passes",
+         "A pass starts only when the collectives of the one before have ended.", &stack.barrierBetweenPasses},
+    };
+}
+
+Fields memoryFields(Stack& stack)
+{
+    return {
+        {"master_weights", "Master weights", "The optimizer keeps an fp32 copy of narrower weights.",
+         &stack.masterWeights},
+        {"fp32_gradients", "fp32 gradients", "Gradients are kept and reduced in fp32.", &stack.fp32Gradients},
+        {"optimizer_copies_gradients", "Optimizer copies gradients",
+         "The optimizer keeps its own fp32 copy of 16-bit gradients.", &stack.optimizerCopiesGradients},
+        {"casts_on_gather", "Cast weights when gathering", "Under ZeRO 3 only the fp32 weights are kept, as in FSDP.",
+         &stack.castsOnGather},
+        {"keeps_gathered_inputs", "Keep gathered inputs",
+         "With sequence parallelism, a GEMM stores its whole input in place of gathering it again.",
+         &stack.keepsGatheredInputs},
+        {"gathers_logits", "Gather logits", "Every tp GPU computes the loss over the whole vocabulary.",
+         &stack.gathersLogits},
+        {"logit_copies", "Logit copies", "How many fp32 copies of the logits an unfused loss holds at once.",
+         real(stack.logitCopies, 1, 8)},
+        {"reserve_bytes", "Reserved memory", "Memory taken by the driver and the libraries' workspaces.",
+         gibibytes(stack.reserveBytes, 0)},
+        {"group_buffer_bytes", "Buffers per group",
+         "What the communication library takes for each kind of parallelism in use.",
+         gibibytes(stack.groupBufferBytes, 0)},
+        {"allocator_overhead", "Allocator overhead",
+         "Memory lost to fragmentation, as a share of the tensors that come and go.", loss(stack.allocatorOverhead)},
+    };
+}
+
+Fields splittingFields(Stack& stack)
+{
+    return {
+        {"balances_stages", "Always balance stages",
+         "Unless the strategy says otherwise, each stage is filled in turn to its share of the time.",
+         &stack.balancesStages},
+        {"copies_kv_heads", "Copy key-value heads", "tp may exceed the key-value heads, which are then copied.",
+         &stack.copiesKvHeads},
+        {"needs_whole_rounds", "Whole interleaved rounds", "Interleaving needs a multiple of pp micro-batches.",
+         &stack.needsWholeRounds},
+        {"uneven_shards", "Uneven shards", "A degree need not divide what it splits; the GPU with most sets the pace.",
+         &stack.unevenShards},
+        {"fractional_shards", "Fractional shards", "tp splits heads and widths evenly, even into fractions.",
+         &stack.fractionalShards},
+    };
+}
+
+} // namespace
+
+std::vector<FieldGroup> fieldGroupsOf(Stack& stack)
+{
+    return {{"General", namingFields(stack)},     {"Pricing", pricingFields(stack)}, {"Kernels", kernelFields(stack)},
+            {"Host", hostFields(stack)},          {"Overlap", overlapFields(stack)}, {"Memory", memoryFields(stack)},
+            {"Splitting", splittingFields(stack)}};
+}
+
+Fields fieldsOf(Stack& stack)
+{
+    Fields all;
+    for (FieldGroup& group : fieldGroupsOf(stack))
+        std::ranges::move(group.fields, std::back_inserter(all));
+    return all;
 }
 
 } // namespace shardscope

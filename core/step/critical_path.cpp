@@ -101,7 +101,7 @@ public:
 
     CriticalPath find() &&
     {
-        copyLanes();
+        m_path.spans = emptyLanesOf(m_timeline);
         Duration until = m_timeline.length;
         std::optional<SpanPlace> place = causeOfPass(m_timeline, firstBusyDevice(), 0, until);
         while (place) {
@@ -136,24 +136,6 @@ private:
                                 m_timeline.devices.begin());
     }
 
-    void copyLanes()
-    {
-        Timeline& path = m_path.spans;
-        path.names = m_timeline.names;
-        path.length = m_timeline.length;
-        path.chunks = m_timeline.chunks;
-        for (const DeviceLanes& device : m_timeline.devices) {
-            DeviceLanes& copy = path.devices.emplace_back();
-            copy.name = device.name;
-            copy.heading = device.heading;
-            for (const auto lane : {&DeviceLanes::computation, &DeviceLanes::communication}) {
-                (copy.*lane).rows = (device.*lane).rows;
-                for (const Track& track : (device.*lane).tracks)
-                    (copy.*lane).tracks.push_back({track.name, track.row, {}});
-            }
-        }
-    }
-
     const Crossing& crossingFrom(const SpanPlace& last, Duration until)
     {
         const Duration origin = last.clip->start;
@@ -165,9 +147,10 @@ private:
         std::map<int, Pattern> patterns;
         for (std::optional<SpanPlace> place = last; place; place = causeWithinPass(m_timeline, *place)) {
             const Pattern& whole = m_timeline.patterns[place->clip->pattern];
-            Pattern& part =
-                patterns.try_emplace(place->track, Pattern{whole.pass, whole.chunk, {}, {}, whole.forwardLead})
-                    .first->second;
+            Pattern& part = patterns
+                                .try_emplace(place->track,
+                                             Pattern{whole.pass, whole.chunk, whole.chunks, {}, {}, whole.forwardLead})
+                                .first->second;
             Span& span = part.spans.emplace_back(*place->span);
             // A pass may start while the transfer that holds it up is still running.
             span.time.end = std::min(span.time.end, until - origin);

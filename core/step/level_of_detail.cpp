@@ -220,6 +220,8 @@ Duration ExposureProbe::exposedIn(const Slice& slice)
     const double idleSeconds = toSeconds(slice.time.length() - slice.busy.total());
     if (idleSeconds <= 0)
         return {};
+    if (slice.clip != nullptr && m_track.idlesOnlyForTransfers)
+        return fromSeconds(idleSeconds);
     if (slice.time.end <= m_trustedUntil)
         return fromSeconds(m_exposedShare * idleSeconds);
     constexpr int trustedPixels = 6;

@@ -39,7 +39,8 @@ TimeCategory mostDifferent(const CategoryTimes& one, const CategoryTimes& other,
 std::string_view wordsFor(TimeCategory kind)
 {
     switch (kind) {
-    case TimeCategory::Gemm: return "GEMMs and attention";
+    case TimeCategory::Gemm: return "GEMMs";
+    case TimeCategory::Attention: return "attention";
     case TimeCategory::Embedding: return "embedding lookups";
     case TimeCategory::OtherCompute: return "other compute";
     case TimeCategory::ExposedComm: return "exposed communication";

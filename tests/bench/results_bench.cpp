@@ -58,7 +58,7 @@ struct Wait {
     double longestPause = 0; ///< of the event loop
 };
 
-Wait waitFor(MainWindow& window, const std::function<void()>& action)
+Wait waitFor(const std::function<void()>& action)
 {
     Wait wait;
     Stopwatch sinceTick;
@@ -70,7 +70,7 @@ Wait waitFor(MainWindow& window, const std::function<void()>& action)
     timer.start(5);
     wait.milliseconds = millisecondsOf([&] {
         action();
-        while (window.isBusy())
+        while (MainWindow::isBusy())
             QApplication::processEvents(QEventLoop::WaitForMoreEvents);
         QApplication::processEvents();
     });
@@ -86,22 +86,21 @@ void openAndWork(void (*write)(std::ostream&))
     const std::unique_ptr<QApplication> application = startApplication(DisplayUse::Screen);
     QSettings settings(QString(), QSettings::IniFormat);
     MainWindow window(settings);
-    waitFor(window, [&] { window.show(); });
+    waitFor([&] { window.show(); });
 
-    const Wait opening = waitFor(window, [&] { window.files().open({file}); });
+    const Wait opening = waitFor([&] { window.files().open({file}); });
     auto* table = window.findChild<QWidget*>("results")->findChild<QTableView*>();
     report(fmt::format("{} rows, {:.0f} MB, opened and drawn", formatGrouped(table->model()->rowCount()),
                        static_cast<double>(std::filesystem::file_size(file)) / 1e6),
            fmt::format("{:.0f} ms, longest pause {:.0f} ms", opening.milliseconds, opening.longestPause), "2000");
     std::vector<double> frames;
     for (int jump = 1; jump <= 50; ++jump)
-        frames.push_back(
-            waitFor(window, [&] { table->verticalScrollBar()->setValue(jump * rowCount / 50); }).milliseconds);
+        frames.push_back(waitFor([&] { table->verticalScrollBar()->setValue(jump * rowCount / 50); }).milliseconds);
     reportTimes("Scrolling", frames);
     Wait sorting;
     for (const RunColumn column : {RunColumn::Memory, RunColumn::Model, columnOf(SettingId::Dp), RunColumn::StepTime}) {
-        const Wait one = waitFor(
-            window, [&] { table->horizontalHeader()->setSortIndicator(static_cast<int>(column), Qt::AscendingOrder); });
+        const Wait one =
+            waitFor([&] { table->horizontalHeader()->setSortIndicator(static_cast<int>(column), Qt::AscendingOrder); });
         sorting = {std::max(sorting.milliseconds, one.milliseconds), std::max(sorting.longestPause, one.longestPause)};
     }
     report("Sorting, the slowest of four columns",

@@ -37,7 +37,7 @@ public:
 
     void settle()
     {
-        while (m_window.isBusy())
+        while (MainWindow::isBusy())
             QApplication::processEvents(QEventLoop::WaitForMoreEvents);
         QApplication::processEvents();
         m_painted.clear();

@@ -7,6 +7,7 @@
 #include <QFileDialog>
 #include <QLabel>
 #include <QLineEdit>
+#include <QMenu>
 #include <QMimeData>
 #include <QPushButton>
 #include <QTest>
@@ -64,7 +65,7 @@ QString WindowFixture::message(const char* bar)
 
 void WindowFixture::settle()
 {
-    QTRY_VERIFY_WITH_TIMEOUT(!m_window->isBusy(), 60000);
+    QTRY_VERIFY_WITH_TIMEOUT(!MainWindow::isBusy(), 60000);
     QApplication::processEvents();
     m_window->repaint();
 }
@@ -91,6 +92,27 @@ void WindowFixture::drop(const std::string& path)
     QDropEvent release({600, 300}, Qt::CopyAction, &data, Qt::LeftButton, {});
     QApplication::sendEvent(m_window->windowHandle(), &enter);
     QApplication::sendEvent(m_window->windowHandle(), &release);
+    settle();
+}
+
+void WindowFixture::chooseFromMenu(QWidget* widget, std::optional<QPointF> position, const QStringList& entries)
+{
+    const QPoint at = position.value_or(QPointF()).toPoint();
+    QContextMenuEvent request(position ? QContextMenuEvent::Mouse : QContextMenuEvent::Keyboard, at,
+                              widget->mapToGlobal(at));
+    QApplication::sendEvent(widget, &request);
+    for (const QString& entry : entries) {
+        auto* menu = qobject_cast<QMenu*>(QApplication::activePopupWidget());
+        QVERIFY(menu != nullptr);
+        const QList<QAction*> actions = menu->actions();
+        const auto* action = firstWhere(actions, [&](const QAction* own) { return own->text().remove('&') == entry; });
+        QVERIFY2(action != nullptr, qPrintable(entry));
+        // It opens a submenu at once, where the pointer would have to rest.
+        menu->setActiveAction(*action);
+        if ((*action)->menu() == nullptr)
+            QTest::mouseClick(menu, Qt::LeftButton, {}, menu->actionGeometry(*action).center());
+    }
+    QApplication::processEvents();
     settle();
 }
 

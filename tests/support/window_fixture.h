@@ -46,6 +46,13 @@ protected:
         return m_window->findChild<QWidget*>(parent)->findChild<Widget*>(name);
     }
 
+    /// In the tab that is on show.
+    template <class Widget>
+    Widget* onPage(const QString& name = {})
+    {
+        return m_window->workspace().currentWidget()->findChild<Widget*>(name);
+    }
+
     const Scenario& scenario() { return m_window->document().scenario(); }
     QString degrees();
     QString headline(const char* name);
@@ -56,6 +63,8 @@ protected:
     void click(QWidget* widget, QPointF position = {});
     void press(Qt::Key key, Qt::KeyboardModifiers modifiers = Qt::ControlModifier);
     void drop(const std::string& path);
+    /// From the context menu at `position`, or without one from that of the Menu key.
+    void chooseFromMenu(QWidget* widget, std::optional<QPointF> position, const QStringList& entries);
 
 private Q_SLOTS:
     void init();

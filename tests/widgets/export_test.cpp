@@ -86,11 +86,11 @@ private Q_SLOTS:
         QTest::addColumn<QRgb>("dataColor");
         QTest::addColumn<QStringList>("texts");
         QTest::addColumn<QString>("csvHeader");
-        QTest::newRow("timeline") << 0x1f77b4U << QStringList{"Time (ms)", "Stage 1", "Communication", awkwardName}
+        QTest::newRow("timeline") << 0x1f77b4U << QStringList{"Time", "Stage 1", "compute", awkwardName}
                                   << "device,lane,stream,";
         QTest::newRow("breakdown") << 0x1f77b4U
-                                   << QStringList{"Execution time (ms)", "Serialized", "Overlapped", "Exposed Comm."}
-                                   << "stage,part,serialized_s,overlapped_s,synthetic\n1,gemm,";
+                                   << QStringList{"Execution time", "Serialized", "Overlapped", "Exposed Comm."}
+                                   << "stage,part,serialized_s,overlapped_s,synthetic,attention_s\n1,gemm,";
         QTest::newRow("memory") << 0x2a9d8fU << QStringList{"Memory per GPU (GiB)", "Capacity", "80"}
                                 << "stage,layers,weights_bytes,";
         QTest::newRow("tradeoff") << 0xd62728U << QStringList{"Peak memory (GiB)", "Throughput (tokens/s)", "D/T/P"}
@@ -164,7 +164,7 @@ private Q_SLOTS:
         QCOMPARE(layout.deviceAt(150), 2);
         // SVG ignores clipping, so geometry must be cut to the plot.
         QCOMPARE(layout.rectOf({Duration(0), Duration(9000)}, layout.plot()), layout.plot());
-        QCOMPARE(clampedTo(timeline, {{-timeline.length, 3 * timeline.length}, 3, 9}), wholeOf(timeline));
+        QCOMPARE(clampedTo(wholeOf(timeline), {{-timeline.length, 3 * timeline.length}, 3, 9}), wholeOf(timeline));
     }
 };
 

@@ -56,7 +56,7 @@ private Q_SLOTS:
         image.fill(Qt::white);
         const TimelineLayout layout(timeline, wholeOf(timeline), image.rect());
         QPainter painter(&image);
-        TimelinePainter(painter, timeline, layout, theme, Colouring::ByKind, {}).paintSpans();
+        TimelinePainter(painter, timeline, layout, theme, Depth::Kernels, {}).paintSpans();
         painter.end();
 
         for (const auto& [kind, track, share] : {std::tuple(TimeCategory::Gemm, 0, 0.70),

@@ -28,6 +28,15 @@ void BarFigure::setBars(BarData data)
 {
     m_data = std::move(data);
     m_isStale = true;
+    if (!isSteady())
+        refit();
+}
+
+void BarFigure::refit()
+{
+    Figure::refit();
+    m_tallest = 0;
+    m_isStale = true;
 }
 
 double BarFigure::heightBelow(int bar, int layer) const
@@ -76,7 +85,8 @@ void BarFigure::layOut(QRectF area, const Theme& theme)
     for (int bar = 0; bar < barCount(); ++bar)
         tallest = std::max(tallest, heightBelow(bar, layerCount()));
     const double plotHeight = std::max(area.height() - axisRoom, 3 * totalHeight);
-    const Scale y = linearScale(tallest * (1 + totalHeight / 2 / plotHeight),
+    m_tallest = steadied(m_tallest, tallest);
+    const Scale y = linearScale(m_tallest * (1 + totalHeight / 2 / plotHeight),
                                 std::min(mostTicks, static_cast<int>(plotHeight / 30)));
 
     Scale x{.minimum = -0.5, .maximum = barCount() - 0.5, .logarithmic = false, .ticks = {}};
@@ -87,7 +97,8 @@ void BarFigure::layOut(QRectF area, const Theme& theme)
     for (int bar = 0; bar < barCount(); bar += stride)
         x.ticks.push_back({static_cast<double>(bar), m_data.names[bar]});
 
-    m_chart.layOut({m_data.xTitle, x, true}, {m_data.yTitle, y}, area, theme);
+    m_chart.layOut({m_data.xTitle, x, true}, {.title = m_data.yTitle, .scale = y, .isTime = m_data.isTime}, area,
+                   theme);
 }
 
 void BarFigure::paintData(QPainter& painter, QRectF area, const Theme& theme)

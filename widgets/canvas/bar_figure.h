@@ -14,6 +14,7 @@ struct BarLayer {
 struct BarData {
     QString xTitle;
     QString yTitle;
+    bool isTime = false;            ///< in milliseconds
     std::vector<std::string> names; ///< one for each bar
     QStringList totals;             ///< written above the bars where there is room
     std::vector<BarLayer> layers;   ///< from the bottom up
@@ -36,6 +37,7 @@ public:
     QRectF rectOf(Segment segment) const;
 
     std::array<AxisFreedom, 2> axisFreedom() const override { return {AxisFreedom::Title, AxisFreedom::Scale}; }
+    void refit() override;
 
 protected:
     void setBars(BarData data);
@@ -56,6 +58,7 @@ private:
 
     BarData m_data;
     Chart m_chart;
+    double m_tallest = 0; ///< that the axis has room for
     bool m_isStale = true;
 };
 

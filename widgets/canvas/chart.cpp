@@ -17,6 +17,7 @@ namespace {
 
 constexpr double overhangAbove = 4;
 constexpr double overhangRight = 10;
+constexpr double overhangOfTimes = 18;
 
 /// A category axis, because it takes our ticks and labels as they are. It runs over fractions, whatever the scale.
 QCategoryAxis* makeAxis(const Theme& theme)
@@ -74,6 +75,8 @@ Axis styled(Axis axis, const AxisStyle& style)
         axis.title = toQt(*style.title);
     if (axis.isStyled && !axis.namesBars)
         axis.scale = styledScale(axis.scale, style, axis.least);
+    if (axis.isTime)
+        labelAsTimes(axis.scale);
     return axis;
 }
 
@@ -162,7 +165,12 @@ void Chart::layOut(Axis x, Axis y, QRectF area, const Theme& theme)
     showOn(*m_horizontal, m_x);
     showOn(*m_vertical, m_y);
     // Qt Charts leaves no room for the half of a label that sticks out past the end of its axis.
-    m_chart->setGeometry(QRectF({}, area.size()).adjusted(0, overhangAbove, m_x.namesBars ? 0 : -overhangRight, 0));
+    m_chart->setGeometry(QRectF({}, area.size())
+                             .adjusted(0, overhangAbove,
+                                       m_x.namesBars ? 0
+                                       : m_x.isTime  ? -overhangOfTimes
+                                                     : -overhangRight,
+                                       0));
     m_chart->layout()->activate();
     const bool hasShrunkX = fitTitle(*m_horizontal, m_x.title, m_chart->plotArea().width(), theme);
     if (fitTitle(*m_vertical, m_y.title, m_chart->plotArea().height(), theme) || hasShrunkX)

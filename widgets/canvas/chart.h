@@ -23,9 +23,15 @@ struct Axis {
 
     bool isStyled = true; ///< an export's title, range and scale apply to it
     double least = 0;     ///< of its positive values, where its scale begins at zero
+    bool isTime = false;  ///< in milliseconds; its ticks have their unit
 
     bool operator==(const Axis&) const = default;
 };
+
+inline Axis timeAxis(const QString& title, Scale milliseconds)
+{
+    return {.title = title, .scale = std::move(milliseconds), .isTime = true};
+}
 
 /// As the style asks.
 Scale styledScale(const Scale& own, const AxisStyle& style, double least = 0);

@@ -35,6 +35,14 @@ int columnsFor(int facets, QSizeF size)
 
 } // namespace
 
+void FacetFigure::hideSeries(const QStringList& labels)
+{
+    Figure::hideSeries(labels);
+    m_whole->hideSeries(labels);
+    for (const Facet& facet : m_facets)
+        facet.figure->hideSeries(labels);
+}
+
 QSize FacetFigure::exportSize() const
 {
     const auto facets = static_cast<int>(m_facets.size());

@@ -25,6 +25,7 @@ public:
     const Run* runUnder(QPointF position) const override;
     void writeCsv(std::ostream& out) const override { m_whole->writeCsv(out); }
     std::unique_ptr<Figure> copyForExport() const override;
+    void hideSeries(const QStringList& labels) override;
     QSize exportSize() const override;
     double exportHeightAt(double width) const override;
     std::array<AxisFreedom, 2> axisFreedom() const override { return m_whole->axisFreedom(); }

@@ -1,5 +1,6 @@
 #include "widgets/canvas/figure.h"
 
+#include "core/base/ranges.h"
 #include "widgets/canvas/shaped_text.h"
 #include "widgets/theme/qt_text.h"
 
@@ -22,6 +23,7 @@ void Figure::paint(QPainter& painter, QSizeF size, const Theme& theme, double he
     const QMarginsF margins =
         theme.isForExport ? QMarginsF(5, 4, 7, 3) : QMarginsF(margin, margin - 2, margin, margin / 2);
     const QRectF area = paintHeading(painter, QRectF({}, size).marginsRemoved(margins), theme, headingInset);
+    m_seriesPlaces.clear();
     if (isEmpty()) {
         painter.setFont(theme.font(12));
         painter.setPen(theme.muted);
@@ -39,10 +41,41 @@ double Figure::exportHeightAt(double width) const
     return usual.height() * std::min(1.15, 0.45 + 0.55 * width / usual.width());
 }
 
+std::vector<LegendEntry> Figure::shownLegend(const Theme& theme) const
+{
+    std::vector<LegendEntry> entries = legend(theme);
+    for (LegendEntry& entry : entries)
+        entry.isHidden = entry.seriesSet != 0 && m_hidden.contains(entry.label);
+    std::erase_if(entries, [&](const LegendEntry& entry) { return entry.isHidden && theme.isForExport; });
+    return entries;
+}
+
+QString Figure::seriesAt(QPointF position) const
+{
+    const auto* place = firstWhere(m_seriesPlaces, [&](const auto& series) { return series.first.contains(position); });
+    return place != nullptr ? place->second : QString();
+}
+
+QRectF Figure::paintLegendOutside(QPainter& painter, QRectF area, const Theme& theme)
+{
+    const std::vector<LegendEntry> entries = shownLegend(theme);
+    const LegendLayout layout = paintLegend(painter, area, entries, legendPlace(), theme);
+    for (std::size_t index = 0; index < entries.size(); ++index) {
+        if (entries[index].seriesSet != 0)
+            m_seriesPlaces.emplace_back(layout.entries[index], entries[index].label);
+    }
+    // Not where the legend has gone over to another edge.
+    constexpr double leastKept = 0.8;
+    const QRectF both = layout.data & m_dataArea;
+    const bool holds = std::exchange(m_area, area) == area && m_isSteady &&
+                       both.width() * both.height() >= leastKept * layout.data.width() * layout.data.height();
+    return m_dataArea = holds ? both : layout.data;
+}
+
 void Figure::paintWithLegend(QPainter& painter, QRectF area, const Theme& theme)
 {
     if (theme.style.legend == LegendSite::Outside)
-        area = paintLegend(painter, area, legend(theme), legendPlace(), theme);
+        area = paintLegendOutside(painter, area, theme);
     area.setSize(area.size().expandedTo({smallestSide, smallestSide}));
     paintData(painter, area, theme);
     if (theme.style.legend != LegendSite::Inside)
@@ -53,7 +86,7 @@ void Figure::paintWithLegend(QPainter& painter, QRectF area, const Theme& theme)
     QPainter trial(&picture);
     paintData(trial, area, theme);
     trial.end();
-    paintLegendInside(painter, plotWithin(area), picture, legend(theme), theme);
+    paintLegendInside(painter, plotWithin(area), picture, shownLegend(theme), theme);
 }
 
 QRectF Figure::paintHeading(QPainter& painter, QRectF area, const Theme& theme, double inset) const

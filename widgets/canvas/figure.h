@@ -2,6 +2,8 @@
 
 #include "widgets/canvas/legend.h"
 
+#include <QStringList>
+
 #include <iosfwd>
 #include <memory>
 
@@ -51,7 +53,22 @@ public:
     /// For an export whose width alone is given.
     virtual double exportHeightAt(double width) const;
 
+    /// While it is steady, new data leave the axes where they are, unless they do not fit them.
+    void setSteady(bool isSteady) { m_isSteady = isSteady; }
+    bool isSteady() const { return m_isSteady; }
+    /// Fits the axes to the data again.
+    virtual void refit() { m_dataArea = {}; }
+
+    /// By their labels in the legend.
+    virtual void hideSeries(const QStringList& labels) { m_hidden = labels; }
+    const QStringList& hiddenSeries() const { return m_hidden; }
+    /// The series whose entry lay there in the last painting; empty if none did.
+    QString seriesAt(QPointF position) const;
+
     // These need data.
+
+    /// The legend as it is drawn: on the screen a hidden series is faded, and an export leaves it out.
+    std::vector<LegendEntry> shownLegend(const Theme& theme) const;
     virtual QString subtitle() const = 0;
     virtual std::vector<LegendEntry> legend(const Theme& theme) const = 0;
 
@@ -64,11 +81,18 @@ protected:
 private:
     friend class FacetFigure;
 
-    /// Returns what it leaves of `area`.
+    // The first two return what they leave of `area`.
     QRectF paintHeading(QPainter& painter, QRectF area, const Theme& theme, double inset) const;
+    QRectF paintLegendOutside(QPainter& painter, QRectF area, const Theme& theme);
     void paintWithLegend(QPainter& painter, QRectF area, const Theme& theme);
 
     QString m_placeholder = QStringLiteral("Nothing to show");
+    bool m_isSteady = false;
+    QStringList m_hidden;
+    std::vector<std::pair<QRectF, QString>> m_seriesPlaces;
+    // As last painted. A legend that grows shorter does not move a steady figure's axes.
+    QRectF m_area;
+    QRectF m_dataArea;
 };
 
 } // namespace shardscope

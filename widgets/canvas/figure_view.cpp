@@ -1,8 +1,11 @@
 #include "widgets/canvas/figure_view.h"
 
+#include "core/base/ranges.h"
 #include "widgets/theme/qt_text.h"
 
+#include <QAccessibleWidget>
 #include <QBoxLayout>
+#include <QMenu>
 #include <QMouseEvent>
 #include <QPainter>
 #include <QSplitter>
@@ -10,6 +13,33 @@
 #include <QToolTip>
 
 namespace shardscope {
+
+namespace {
+
+class AccessibleFigure final : public QAccessibleWidget {
+public:
+    explicit AccessibleFigure(FigureView* view) : QAccessibleWidget(view, QAccessible::Chart), m_view(view) {}
+
+    QString text(QAccessible::Text which) const override
+    {
+        if (which == QAccessible::Name && !m_view->figure().title().isEmpty())
+            return m_view->figure().title();
+        if (which == QAccessible::Description)
+            return m_view->readout() + QStringLiteral(". ") + m_view->statusTip();
+        return QAccessibleWidget::text(which);
+    }
+
+private:
+    FigureView* m_view;
+};
+
+QAccessibleInterface* accessibleFigureOf(const QString& /*className*/, QObject* object)
+{
+    auto* view = qobject_cast<FigureView*>(object);
+    return view != nullptr ? new AccessibleFigure(view) : nullptr;
+}
+
+} // namespace
 
 FigureView::FigureView(const QString& kind, const QString& help, QWidget* parent)
     : QWidget(parent),
@@ -20,11 +50,12 @@ FigureView::FigureView(const QString& kind, const QString& help, QWidget* parent
 {
     setObjectName(kind);
     setAccessibleName(kind);
-    setAccessibleDescription(help);
+    QAccessible::installFactory(accessibleFigureOf);
+    setFocusPolicy(Qt::TabFocus);
     setStatusTip(help);
     setMouseTracking(true);
     setAttribute(Qt::WA_OpaquePaintEvent);
-    setMinimumSize(200, 190);
+    setMinimumSize(200, 170);
     setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Expanding);
 
     m_export->setObjectName(QStringLiteral("export"));
@@ -32,6 +63,7 @@ FigureView::FigureView(const QString& kind, const QString& help, QWidget* parent
     connect(m_export, &QToolButton::clicked, this, &FigureView::exportRequested);
 
     m_maximise->setObjectName(QStringLiteral("maximise"));
+    m_maximise->setAccessibleName(tr("Maximise the %1 figure").arg(kind));
     m_maximise->setCheckable(true);
     connect(m_maximise, &QToolButton::toggled, this, &FigureView::setMaximised);
 
@@ -47,7 +79,10 @@ QToolButton* FigureView::addButton(const QString& text, const QString& help)
     button->setProperty("role", "quiet");
     button->setText(text);
     button->setToolTip(literalTip(help));
-    button->setAccessibleName(help);
+    button->setAccessibleName(text);
+    button->setAccessibleDescription(help);
+    // The context menu has them all, so Tab goes from one figure straight to the next.
+    button->setFocusPolicy(Qt::NoFocus);
     m_buttons->insertWidget(0, button);
     return button;
 }
@@ -55,6 +90,15 @@ QToolButton* FigureView::addButton(const QString& text, const QString& help)
 void FigureView::showValues(QPointF position, const QString& text)
 {
     QToolTip::showText(mapToGlobal((position * typeScale()).toPoint()), text.isEmpty() ? text : literalTip(text), this);
+    if (std::exchange(m_values, text) != text && hasFocus()) {
+        QAccessibleEvent change(this, QAccessible::DescriptionChanged);
+        QAccessible::updateAccessibility(&change);
+    }
+}
+
+QString FigureView::readout()
+{
+    return figure().isEmpty() ? tr("Empty") : m_values.isEmpty() ? figure().subtitle() : m_values;
 }
 
 void FigureView::setPointedAt(bool isPointedAt)
@@ -65,12 +109,14 @@ void FigureView::setPointedAt(bool isPointedAt)
 
 bool FigureView::event(QEvent* event)
 {
-    if (!event->isSinglePointEvent() || typeScale() == 1)
+    if (!event->isSinglePointEvent())
         return QWidget::event(event);
     if (const auto* mouse = dynamic_cast<QMouseEvent*>(event)) {
         QMouseEvent scaled(mouse->type(), mouse->position() / typeScale(), mouse->globalPosition(), mouse->button(),
                            mouse->buttons(), mouse->modifiers());
-        return QWidget::event(&scaled);
+        const bool isHandled = clickLegend(scaled) || QWidget::event(&scaled);
+        event->setAccepted(scaled.isAccepted());
+        return isHandled;
     }
     if (const auto* wheel = dynamic_cast<QWheelEvent*>(event)) {
         QWheelEvent scaled(wheel->position() / typeScale(), wheel->globalPosition(), wheel->pixelDelta(),
@@ -79,6 +125,107 @@ bool FigureView::event(QEvent* event)
         return QWidget::event(&scaled);
     }
     return QWidget::event(event);
+}
+
+bool FigureView::clickLegend(const QMouseEvent& event)
+{
+    const QString series = figure().seriesAt(event.position());
+    if (series.isEmpty() || event.type() == QEvent::MouseButtonRelease)
+        return false;
+    if (event.type() == QEvent::MouseMove && event.buttons() == Qt::NoButton) {
+        showValues(event.position(), tr("Click to hide or show %1. Double-click to see it alone.").arg(series));
+        setCursor(Qt::PointingHandCursor);
+        return true;
+    }
+    if (event.button() != Qt::LeftButton)
+        return false;
+    // In a double click, this takes back what its first click did.
+    toggleSeries(series);
+    if (event.type() == QEvent::MouseButtonDblClick)
+        isolateSeries(series);
+    return true;
+}
+
+void FigureView::toggleSeries(const QString& label)
+{
+    QStringList hidden = figure().hiddenSeries();
+    if (!hidden.removeOne(label))
+        hidden << label;
+    figure().hideSeries(hidden);
+    update();
+}
+
+void FigureView::isolateSeries(const QString& label)
+{
+    const std::vector<LegendEntry> entries = figure().shownLegend(themeOf(palette()));
+    const auto own = std::ranges::find(entries, label, &LegendEntry::label);
+    if (own == entries.end())
+        return;
+    const std::vector<LegendEntry> set =
+        filtered(entries, [&](const LegendEntry& entry) { return entry.seriesSet == own->seriesSet; });
+    const bool isAlone =
+        std::ranges::all_of(set, [&](const LegendEntry& entry) { return entry.isHidden != (entry.label == label); });
+    QStringList hidden = figure().hiddenSeries();
+    for (const LegendEntry& entry : set) {
+        hidden.removeAll(entry.label);
+        if (!isAlone && entry.label != label)
+            hidden << entry.label;
+    }
+    figure().hideSeries(hidden);
+    update();
+}
+
+void FigureView::addSeriesMenus(QMenu& menu)
+{
+    const std::vector<LegendEntry> series = filtered(figure().shownLegend(themeOf(palette())),
+                                                     [](const LegendEntry& entry) { return entry.seriesSet != 0; });
+    if (series.empty())
+        return;
+    QMenu* shown = menu.addMenu(tr("&Series"));
+    QMenu* alone = menu.addMenu(tr("Show &Only"));
+    for (const LegendEntry& entry : series) {
+        QAction* toggle =
+            shown->addAction(withoutMnemonics(entry.label), this, [this, label = entry.label] { toggleSeries(label); });
+        toggle->setCheckable(true);
+        toggle->setChecked(!entry.isHidden);
+        alone->addAction(withoutMnemonics(entry.label), this, [this, label = entry.label] { isolateSeries(label); });
+    }
+}
+
+void FigureView::fillMenu(QMenu& menu, QPointF /*position*/)
+{
+    if (figure().isSteady())
+        menu.addAction(tr("Fit the &Axes"), this, [this] {
+            figure().refit();
+            update();
+        });
+}
+
+void FigureView::contextMenuEvent(QContextMenuEvent* event)
+{
+    QToolTip::hideText();
+    auto* menu = new QMenu(this);
+    menu->setAttribute(Qt::WA_DeleteOnClose);
+    if (!figure().isEmpty()) {
+        fillMenu(*menu,
+                 event->reason() == QContextMenuEvent::Mouse ? QPointF(event->pos()) / typeScale() : QPointF(-1, -1));
+        addSeriesMenus(*menu);
+    }
+    menu->addSeparator();
+    for (int index = 0; index < m_buttons->count(); ++index) {
+        auto* button = qobject_cast<QToolButton*>(m_buttons->itemAt(index)->widget());
+        if (button->isHidden())
+            continue;
+        const QString text = button == m_export     ? tr("&Export…")
+                             : button == m_maximise ? tr("&Maximise")
+                                                    : button->accessibleName();
+        // Queued, so that the menu has gone before a dialog opens.
+        QAction* action = menu->addAction(text, button, &QToolButton::click, Qt::QueuedConnection);
+        action->setCheckable(button->isCheckable());
+        action->setChecked(button->isChecked());
+        action->setEnabled(button->isEnabled());
+    }
+    menu->popup(event->globalPos());
 }
 
 void FigureView::showEvent(QShowEvent*)
@@ -121,11 +268,13 @@ void FigureView::paintEvent(QPaintEvent*)
 
 void FigureView::mouseMoveEvent(QMouseEvent* event)
 {
+    unsetCursor();
     showValues(event->position(), figure().describeAt(event->position()));
 }
 
 void FigureView::leaveEvent(QEvent*)
 {
+    m_values.clear();
     QToolTip::hideText();
 }
 

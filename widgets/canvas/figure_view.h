@@ -6,6 +6,7 @@
 #include <QWidget>
 
 class QHBoxLayout;
+class QMenu;
 class QToolButton;
 
 namespace shardscope {
@@ -33,6 +34,9 @@ public:
     /// Frames it boldly, to draw the eye.
     void setPointedAt(bool isPointedAt);
 
+    /// What a screen reader says of it: the last values that were shown, or else its subtitle.
+    QString readout();
+
 Q_SIGNALS:
     void exportRequested();
 
@@ -43,6 +47,8 @@ protected:
     /// Left of the buttons that are there.
     QToolButton* addButton(const QString& text, const QString& help);
     void showValues(QPointF position, const QString& text);
+    /// The view's own entries of the context menu, for what lies at `position`.
+    virtual void fillMenu(QMenu& menu, QPointF position);
 
     /// Hands on the pointer's positions in the units of the figure, which large type enlarges.
     bool event(QEvent* event) override;
@@ -50,9 +56,16 @@ protected:
     void paintEvent(QPaintEvent* event) override;
     void mouseMoveEvent(QMouseEvent* event) override;
     void leaveEvent(QEvent* event) override;
+    void contextMenuEvent(QContextMenuEvent* event) override;
 
 private:
     void setMaximised(bool isMaximised);
+    /// Says whether the legend has taken the event.
+    bool clickLegend(const QMouseEvent& event);
+    void toggleSeries(const QString& label);
+    /// Hides the others of its set. If they are hidden already, it brings them back.
+    void isolateSeries(const QString& label);
+    void addSeriesMenus(QMenu& menu);
 
     QHBoxLayout* m_buttons;
     QToolButton* m_export;
@@ -60,6 +73,7 @@ private:
     QList<QPointer<QWidget>> m_displaced; ///< the panes that it hides while it is maximised
     FigureOrigin m_origin;
     bool m_isPointedAt = false;
+    QString m_values;
 };
 
 } // namespace shardscope

@@ -96,32 +96,38 @@ QSizeF legendSize(std::span<const LegendEntry> entries, double width, const Them
     return all.size();
 }
 
-void paintLegendAt(QPainter& painter, QPointF topLeft, std::span<const LegendEntry> entries, double width,
-                   const Theme& theme)
+std::vector<QRectF> paintLegendAt(QPainter& painter, QPointF topLeft, std::span<const LegendEntry> entries,
+                                  double width, const Theme& theme)
 {
+    constexpr double hiddenOpacity = 0.3;
     painter.setFont(theme.font());
-    for (auto entry = entries.begin(); const QRectF& place : placesOf(entries, width, theme)) {
+    std::vector<QRectF> places = placesOf(entries, width, theme);
+    for (auto entry = entries.begin(); QRectF & place : places) {
+        place.translate(topLeft);
         LegendEntry shown = *entry++;
         shown.label = elided(shown.label, painter.font(), place.width() - labelOffset + 1);
-        paintEntry(painter, topLeft + place.topLeft(), shown, theme);
+        painter.setOpacity(shown.isHidden ? hiddenOpacity : 1);
+        paintEntry(painter, place.topLeft(), shown, theme);
     }
+    painter.setOpacity(1);
+    return places;
 }
 
-QRectF paintLegend(QPainter& painter, QRectF area, std::span<const LegendEntry> entries, LegendPlace place,
-                   const Theme& theme)
+LegendLayout paintLegend(QPainter& painter, QRectF area, std::span<const LegendEntry> entries, LegendPlace place,
+                         const Theme& theme)
 {
     if (entries.empty())
-        return area;
+        return {area, {}};
     if (const QSizeF column = legendSize(entries, 0, theme); place == LegendPlace::Beside &&
                                                              column.height() <= area.height() &&
                                                              area.width() - column.width() >= narrowestData) {
-        paintLegendAt(painter,
-                      {area.right() - column.width(), area.top() + std::min(4.0, area.height() - column.height())},
-                      entries, 0, theme);
-        return area.adjusted(0, 0, -column.width() - spacing / 2, 0);
+        const QPointF topLeft(area.right() - column.width(),
+                              area.top() + std::min(4.0, area.height() - column.height()));
+        return {area.adjusted(0, 0, -column.width() - spacing / 2, 0),
+                paintLegendAt(painter, topLeft, entries, 0, theme)};
     }
-    paintLegendAt(painter, area.topLeft(), entries, area.width(), theme);
-    return area.adjusted(0, legendSize(entries, area.width(), theme).height() + 3, 0, 0);
+    return {area.adjusted(0, legendSize(entries, area.width(), theme).height() + 3, 0, 0),
+            paintLegendAt(painter, area.topLeft(), entries, area.width(), theme)};
 }
 
 void paintLegendInside(QPainter& painter, QRectF plot, const QImage& picture, std::span<const LegendEntry> entries,

@@ -4,6 +4,8 @@
 
 #include <QRectF>
 
+#include <vector>
+
 class QImage;
 class QPainter;
 
@@ -28,6 +30,9 @@ struct LegendEntry {
     Symbol symbol = Symbol::Swatch;
     ParallelismStyle style = ParallelismStyle::Base; ///< for a marker
     int hatch = NoHatch;                             ///< for a swatch
+    /// The entries of one set share out the data among them, and each can be hidden. 0 is for the others.
+    int seriesSet = 0;
+    bool isHidden = false;
 };
 
 inline LegendEntry swatchOf(const QString& label, const Fill& fill)
@@ -37,14 +42,20 @@ inline LegendEntry swatchOf(const QString& label, const Fill& fill)
 
 enum class LegendPlace : std::uint8_t { Above, Beside };
 
-/// Paints the legend along an edge of `area`, and returns what it leaves for the data.
-QRectF paintLegend(QPainter& painter, QRectF area, std::span<const LegendEntry> entries, LegendPlace place,
-                   const Theme& theme);
+struct LegendLayout {
+    QRectF data; ///< what it leaves of the area
+    std::vector<QRectF> entries;
+};
+
+/// Along an edge of `area`.
+LegendLayout paintLegend(QPainter& painter, QRectF area, std::span<const LegendEntry> entries, LegendPlace place,
+                         const Theme& theme);
 
 /// In rows no wider than `width`; with none, in one column.
 QSizeF legendSize(std::span<const LegendEntry> entries, double width, const Theme& theme);
-void paintLegendAt(QPainter& painter, QPointF topLeft, std::span<const LegendEntry> entries, double width,
-                   const Theme& theme);
+/// Returns the entries' places.
+std::vector<QRectF> paintLegendAt(QPainter& painter, QPointF topLeft, std::span<const LegendEntry> entries,
+                                  double width, const Theme& theme);
 
 /// In a frame, where it covers least of `picture`, a drawing of the data at a pixel to the unit.
 void paintLegendInside(QPainter& painter, QRectF plot, const QImage& picture, std::span<const LegendEntry> entries,

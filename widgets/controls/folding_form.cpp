@@ -27,7 +27,7 @@ void FoldingForm::addFinder()
     m_finder = lineEdit(QStringLiteral("findSetting"), tr("Find a setting"),
                         tr("Shows the settings that mention these words (Ctrl+K). Enter goes to the first."),
                         tr("Find a setting"));
-    m_finder->setClearButtonEnabled(true);
+
     m_form->addRow(m_finder);
     m_nothingFound = plainLabel(tr("No such setting in this mode"), "muted");
     m_form->addRow(m_nothingFound);
@@ -69,6 +69,9 @@ void FoldingForm::setExists(QWidget* field, bool exists)
 
 void FoldingForm::refresh()
 {
+    // Not before it is needed, since looking its icon up is a fair part of the start.
+    if (!m_finder->text().isEmpty())
+        m_finder->setClearButtonEnabled(true);
     const QStringList words = m_finder->text().split(' ', Qt::SkipEmptyParts);
     for (int row = 0; row < m_sections.front().headingRow; ++row) {
         if (fieldAt(row) != m_nothingFound)

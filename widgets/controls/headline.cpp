@@ -91,8 +91,10 @@ void Headline::setEvaluation(const Evaluation& evaluation)
     m_tiles[Metric::Mfu].caption->setText(evaluation.result.scenario.workload.precision == Precision::Fp8
                                               ? tr("TFLOP/s/GPU · fp8 MFU")
                                               : tr("TFLOP/s/GPU · MFU"));
-    m_gauge->setRange(0, 100);
+    // A progress bar would paint the window at once, before the figures have their new data.
+    m_gauge->setUpdatesEnabled(false);
     m_gauge->setValue(qRound(100 * std::min(1.0, readings.values[Metric::Memory] / readings.capacityBytes)));
+    m_gauge->setUpdatesEnabled(true);
     setRole(*m_gauge, readings.fits ? "gauge" : "fullGauge");
     setRole(*m_tiles[Metric::Memory].value, readings.fits ? "figure" : "alarmingFigure");
     showChanges();

@@ -44,7 +44,7 @@ void MessageBar::showMessage(Tone tone, const QString& text, Offer offer)
     setRole(*this, std::array{"card", "caution", "danger"}[static_cast<std::size_t>(tone)]);
     m_text->setText(text);
     m_offer->setText(withoutMnemonics(offer.text));
-    m_offer->setToolTip(literalTip(offer.text));
+    explain(*m_offer, offer.text, offer.text);
     m_offer->setVisible(offer.accept != nullptr);
     m_accept = std::move(offer.accept);
     show();

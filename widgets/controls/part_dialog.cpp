@@ -69,7 +69,10 @@ PartDialog::PartDialog(const Scenario& scenario, ScenarioPart part, QWidget* par
         layout->addWidget(m_groups);
         showGroup(0);
         break;
-    case ScenarioPart::Stack: addPage(tr("Stack"), fieldsOf(m_draft.stack)); break;
+    case ScenarioPart::Stack:
+        for (const FieldGroup& group : fieldGroupsOf(m_draft.stack))
+            addPage(toQt(group.title), group.fields);
+        break;
     }
 
     auto* buttons = new QDialogButtonBox(QDialogButtonBox::Ok | QDialogButtonBox::Cancel);

@@ -101,7 +101,11 @@ Stepper::Stepper(const QString& name, const QString& help, int maximum, const QS
 void Stepper::makeLarge()
 {
     m_value->setProperty("role", "knob");
-    m_value->ensurePolished();
+}
+
+/// Only now has the number the type that its role gives it.
+void Stepper::showEvent(QShowEvent* /*event*/)
+{
     for (QToolButton* button : {m_down, m_up})
         button->setFixedSize(QSize(1, 1) * m_value->sizeHint().height());
 }

@@ -28,6 +28,9 @@ Q_SIGNALS:
     void valueTyped(int value);
     void lockChanged();
 
+protected:
+    void showEvent(QShowEvent* event) override;
+
 private:
     QToolButton* m_down;
     QSpinBox* m_value;

@@ -1,5 +1,8 @@
 #include "widgets/export/exported_figure.h"
 
+#include "core/base/ranges.h"
+#include "core/base/text.h"
+
 #include <QPainter>
 
 #include <fmt/core.h>
@@ -30,6 +33,8 @@ ExportedFigure::ExportedFigure(const Figure& figure, const FigureFlags& flags)
     : m_figure(figure.copyForExport()), m_theme(exportTheme(styleOf(flags)))
 {
     m_figure->takeFlags(flags);
+    if (const auto hidden = flags.find("--hide"); hidden != flags.end() && !m_figure->isEmpty())
+        hideSeries(hidden->second);
     requireFreedom(style().x, "x", figure.axisFreedom().front());
     requireFreedom(style().y, "y", figure.axisFreedom().back());
     if (!style().font.empty() && m_theme.family.isEmpty())
@@ -37,6 +42,27 @@ ExportedFigure::ExportedFigure(const Figure& figure, const FigureFlags& flags)
     if (const QSizeF room = size() / scale();
         room.width() < smallestLegible.width() || room.height() < smallestLegible.height())
         m_warnings.emplace_back("the type is too large for a figure of this size, so labels may be cut");
+}
+
+/// A saved style may name a series that today's data lack, so that is no error.
+void ExportedFigure::hideSeries(std::string_view list)
+{
+    const std::vector<LegendEntry> series =
+        filtered(m_figure->legend(m_theme), [](const LegendEntry& entry) { return entry.seriesSet != 0; });
+    QStringList labels;
+    for (const std::string_view name : wordsOf(list, ",")) {
+        const auto isNamed = [&](const LegendEntry& entry) { return hideFlagOf({entry.label}) == trimmed(name); };
+        if (const LegendEntry* entry = firstWhere(series, isNamed))
+            labels << entry->label;
+        else
+            m_warnings.push_back(fmt::format("--hide: the legend has no series \"{}\"", trimmed(name)));
+    }
+    m_figure->hideSeries(labels);
+}
+
+std::string hideFlagOf(QStringList labels)
+{
+    return labels.replaceInStrings(u",", u"").join(',').toStdString();
 }
 
 bool ExportedFigure::hasLegendFile() const
@@ -49,7 +75,7 @@ QSizeF ExportedFigure::size(Part part) const
     const double width =
         style().widthInches ? *style().widthInches * pixelsPerInch : m_figure->exportSize().width() * scale();
     if (part == Part::Legend)
-        return (legendSize(m_figure->legend(m_theme), width / scale() - 2 * legendMargin, m_theme) +
+        return (legendSize(m_figure->shownLegend(m_theme), width / scale() - 2 * legendMargin, m_theme) +
                 2 * QSizeF(legendMargin, legendMargin)) *
                scale();
     if (style().heightInches)
@@ -66,7 +92,7 @@ void ExportedFigure::paint(QPainter& painter, Part part)
     painter.scale(scale(), scale());
     painter.setRenderHint(QPainter::Antialiasing);
     if (part == Part::Legend)
-        paintLegendAt(painter, {legendMargin, legendMargin}, m_figure->legend(m_theme),
+        paintLegendAt(painter, {legendMargin, legendMargin}, m_figure->shownLegend(m_theme),
                       size().width() / scale() - 2 * legendMargin, m_theme);
     else
         m_figure->paint(painter, size() / scale(), m_theme);

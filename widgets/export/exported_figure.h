@@ -5,6 +5,9 @@
 
 namespace shardscope {
 
+/// The value of --hide. A comma parts the labels, so those within one are left out.
+std::string hideFlagOf(QStringList labels);
+
 /// A figure as the flags of `plot` ask for it, ready for any device.
 class ExportedFigure {
 public:
@@ -23,6 +26,7 @@ public:
     bool hasLegendFile() const;
 
 private:
+    void hideSeries(std::string_view list);
     double scale() const { return style().fontPoints / screenFontPoints; }
 
     std::unique_ptr<Figure> m_figure;

@@ -15,6 +15,7 @@ struct Swatch {
 };
 
 constexpr std::array<Swatch, enumCount<TimeCategory>> kindSwatches{{{0x1f77b4, 0x0072b2, 120},
+                                                                    {0x6cc5a8, 0x449944, 70, Upright},
                                                                     {0xff7f0e, 0xe69f00, 175, Upright},
                                                                     {0x8fbfe0, 0x56b4e9, 185},
                                                                     {0x2ca02c, 0x332288, 215, Rising | Falling},
@@ -37,7 +38,7 @@ constexpr std::array<Swatch, enumCount<MemoryUse>> memorySwatches{{{0x3b5b92, 0x
 
 constexpr Swatch backward{0x23917a, 0xe69f00, 70};
 constexpr Swatch onceAStep{0xd99a2b, 0x661100, 150, Rising | Falling};
-constexpr std::array<Swatch, enumCount<PassKind>> passSwatches{{{0x3f7fd0, 0x0072b2, 185},
+constexpr std::array<Swatch, enumCount<PassKind>> passSwatches{{{0x5577dd, 0x0072b2, 185},
                                                                 backward,
                                                                 backward,
                                                                 {0xc9587f, 0xcc6677, 228, Rising},

@@ -111,7 +111,6 @@ const Theme& themeOf(const QPalette& palette)
 
 void applyTheme(const Theme& theme)
 {
-    QApplication::setStyle(QStringLiteral("Fusion"));
     QApplication::setPalette(paletteOf(theme));
     qApp->setStyleSheet(styleSheetOf(theme));
 }

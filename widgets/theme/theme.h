@@ -40,7 +40,7 @@ const Theme& lightTheme();
 const Theme& darkTheme();
 const Theme& themeOf(const QPalette& palette);
 
-/// Sets the style, the palette and the style sheet of the application.
+/// Sets the palette and the style sheet of the application.
 void applyTheme(const Theme& theme);
 
 /// Each once, whichever foundries supply it.

@@ -2,6 +2,7 @@
 #include "app/commands/plot/plot.h"
 #include "app/dialogs/export_dialog.h"
 #include "app/panels/lesson_panel.h"
+#include "app/tabs/results_tab.h"
 #include "app/window/main_window.h"
 #include "core/study/study.h"
 #include "widgets/theme/qt_text.h"
@@ -56,16 +57,16 @@ QImage pictureOfWindow(std::vector<Input> inputs, const Arguments& arguments, Wa
     QSettings settings(QString(), QSettings::IniFormat);
     MainWindow window(settings);
     if (std::optional<RunTable> runs = takeRuns(inputs, warnings))
-        window.showRuns(std::make_shared<RunTable>(std::move(*runs)));
+        window.workspace().openRuns(std::make_shared<RunTable>(std::move(*runs)));
     const bool isCompared = inputs.size() > 1 || namesScenario(arguments);
     std::erase_if(inputs, [&](const Input& input) {
         const auto* table = std::get_if<MeasuredTable>(&input.contents);
         if (table != nullptr)
-            window.showMeasured(*table);
+            window.workspace().openRuns(std::make_shared<RunTable>(runTableOf(*table, input.path)));
         if (const auto* trace = std::get_if<Trace>(&input.contents))
-            window.showTrace(*trace, isCompared);
+            window.workspace().openTrace(*trace, isCompared);
         if (const auto* study = std::get_if<StudyText>(&input.contents))
-            window.showStudy(toQt(study->root.file()));
+            window.workspace().openStudy(toQt(study->root.file()));
         return table != nullptr || holds<Trace>(input) || holds<StudyText>(input);
     });
     if (!inputs.empty() || namesScenario(arguments)) {
@@ -73,7 +74,7 @@ QImage pictureOfWindow(std::vector<Input> inputs, const Arguments& arguments, Wa
         window.document().reset(std::move(scenario), {}, std::move(attachments));
     }
     if (const std::optional<ResultFigure> kind = arguments.choice<ResultFigure>("--figure"))
-        window.showResultFigure(*kind);
+        window.workspace().showResults().showFigure(*kind);
     if (const std::optional<Tab> tab = arguments.choice<Tab>("--tab"))
         window.showTab(*tab);
     if (arguments.has("--dark"))
@@ -88,7 +89,7 @@ QImage pictureOfWindow(std::vector<Input> inputs, const Arguments& arguments, Wa
     window.setAttribute(Qt::WA_DontShowOnScreen);
     window.show();
     openPanel(window, arguments);
-    while (window.isBusy())
+    while (MainWindow::isBusy())
         QApplication::processEvents(QEventLoop::WaitForMoreEvents);
     if (const std::optional<JsonNode> kind = arguments.find("--export-dialog"))
         return pictureOfDialog(window, *kind);

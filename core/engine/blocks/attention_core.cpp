@@ -51,10 +51,10 @@ void addUnfused(LayerBuilder& layer, const AttentionCore& core, double keyShare)
     const double scoreCount = matrices * queries * keys;
     const double scoreBytes = scoreCount * layer.elementBytes();
     const auto gemm = [&](std::string_view name, const Matmul& shape) {
-        layer.kernel(name, TimeCategory::Gemm, shape, Matmul{shape.rows, shape.depth, shape.columns, matrices},
+        layer.kernel(name, TimeCategory::Attention, shape, Matmul{shape.rows, shape.depth, shape.columns, matrices},
                      RecomputeGroup::AttentionCore);
-        layer.addBackward(
-            {{{name, TimeCategory::Gemm, Role::Backward, Matmul{shape.depth, shape.columns, shape.rows, matrices}}}});
+        layer.addBackward({{{name, TimeCategory::Attention, Role::Backward,
+                             Matmul{shape.depth, shape.columns, shape.rows, matrices}}}});
     };
 
     gemm("Attention scores", {queries, keys, core.keySize, matrices});
@@ -94,7 +94,7 @@ void addKernels(LayerBuilder& layer, const AttentionCore& core, double keyShare)
     FusedAttention backward = forward;
     backward.flops *= fusedBackwardRatio;
     backward.bytes *= 2;
-    layer.kernel("Attention", TimeCategory::Gemm, forward, backward, RecomputeGroup::AttentionCore);
+    layer.kernel("Attention", TimeCategory::Attention, forward, backward, RecomputeGroup::AttentionCore);
 }
 
 /// Each round works on the keys and values at hand while the next ones arrive. Going back, their gradients travel
@@ -155,7 +155,7 @@ void addDecoding(LayerBuilder& layer, const AttentionCore& core)
                                    .bytes = cachedBytes(layer, core, keysRead),
                                    .kernel = layer.scenario().stack.attentionKernel};
     layer.countAttention(attention.flops);
-    layer.addForward({{"Attention over the cache", TimeCategory::Gemm, Role::Forward, attention}});
+    layer.addForward({{"Attention over the cache", TimeCategory::Attention, Role::Forward, attention}});
     layer.addForward({{"Merge attention", TimeCategory::AllReduce, Role::Forward,
                        Collective{TimeCategory::AllReduce, layer.tensorBytes(core.outputWidth()), group}}});
 }

@@ -29,7 +29,7 @@ void addIndexScores(LayerBuilder& layer, const Indexer& indexer, double compress
     backward.flops = 4 * tokens * chosen * width;
     backward.keysPerQuery = chosen;
     backward.bytes = 2 * queryBytes;
-    layer.kernel("Indexer scores", TimeCategory::Gemm, forward, backward);
+    layer.kernel("Indexer scores", TimeCategory::Attention, forward, backward);
     layer.addForward({{"Top keys", TimeCategory::OtherCompute, Role::Forward, MemoryBound{2 * scoreBytes}}});
     layer.keep(queryBytes + tokens * chosen * fp32Bytes);
 

@@ -64,7 +64,7 @@ void addScan(LayerBuilder& layer, std::string_view name, const Recurrence& mixer
     backward.bytes *= fusedBackwardRatio;
     layer.addDetail([&] {
         layer.countAttention(flopsOf(forward));
-        layer.kernel(name, TimeCategory::Gemm, forward, backward, RecomputeGroup::AttentionCore);
+        layer.kernel(name, TimeCategory::Attention, forward, backward, RecomputeGroup::AttentionCore);
     });
     if (!decodes)
         layer.use(chunkStateBytes);

@@ -15,9 +15,10 @@ constexpr auto collectiveWords = std::to_array<KindWord>({{"allreduce", TimeCate
 constexpr auto synchronisations =
     std::to_array<std::string_view>({"stream sync", "context sync", "event sync", "stream wait event"});
 
-constexpr auto gemmWords = std::to_array<std::string_view>(
-    {"gemm", "gemv", "bmm_", "matmul", "cutlass", "xmma", "nvjet", "cijk_", "scudnn", "convolve", "winograd", "conv2d",
-     "triton_tem", "flash", "fmha", "sdpa", "attention", "attn_"});
+constexpr auto gemmWords =
+    std::to_array<std::string_view>({"gemm", "gemv", "bmm_", "matmul", "cutlass", "xmma", "nvjet", "cijk_", "scudnn",
+                                     "convolve", "winograd", "conv2d", "triton_tem"});
+constexpr auto attentionWords = std::to_array<std::string_view>({"flash", "fmha", "sdpa", "attention", "attn_"});
 
 /// DeepEP, under its own name and in DeepSeek's traces, and its hybrid form.
 constexpr auto dispatcherWords = std::to_array<std::string_view>({"deep_ep::", "dpsk::ep::", "hybrid_ep::"});
@@ -71,14 +72,18 @@ std::optional<TimeCategory> kindOfKernel(std::string_view name, std::string_view
     // Inductor names a kernel after all that it fused, and only a template's is a GEMM.
     if (head.starts_with("triton_poi") || head.starts_with("triton_per") || head.starts_with("triton_red"))
         return TimeCategory::OtherCompute;
-    if (const std::optional<TimeCategory> named = collectiveIn(head); named && !hasAny(head, gemmWords))
+    const bool attends = hasAny(head, attentionWords);
+    const bool multiplies = attends || hasAny(head, gemmWords);
+    if (const std::optional<TimeCategory> named = collectiveIn(head); named && !multiplies)
         return named;
-    if (hasAny(head, peerMemoryWords) && !hasAny(head, gemmWords))
+    if (hasAny(head, peerMemoryWords) && !multiplies)
         return contains(head, "reduce") ? TimeCategory::AllReduce : TimeCategory::SendRecv;
     if (contains(head, "embedding") && !contains(head, "rotary"))
         return TimeCategory::Embedding;
     // FBGEMM's kernels move and convert embeddings, whatever its name suggests.
-    return !contains(head, "fbgemm") && hasAny(head, gemmWords) ? TimeCategory::Gemm : TimeCategory::OtherCompute;
+    if (!multiplies || contains(head, "fbgemm"))
+        return TimeCategory::OtherCompute;
+    return attends ? TimeCategory::Attention : TimeCategory::Gemm;
 }
 
 TimeCategory kindOfDistirOperation(std::string_view name)

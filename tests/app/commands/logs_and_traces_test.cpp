@@ -107,7 +107,7 @@ private Q_SLOTS:
         VERIFY_CONTAINS(run("plot breakdown t.json --model gpt2 --step 2 --out bars.csv").out,
                         "The measured step takes 100 µs");
         const QString gemm = QString(readText(scratch().path("bars.csv")).c_str()).split('\n').at(1);
-        QCOMPARE(gemm.section(',', -1).toDouble(), 80e-6);
+        QCOMPARE(gemm.section(',', 4, 4).toDouble(), 80e-6);
         QCOMPARE(run("plot timeline t.json --step 3 --out t.png").status, 2);
     }
 
@@ -166,8 +166,8 @@ private Q_SLOTS:
     void theSearchTabWritesASlurmArray()
     {
         drop(scratch().write("run.log", megatronLog()));
-        find<QComboBox>("search", "trainer")->setCurrentText("DeepSpeed");
         window().showTab(Tab::Search);
+        find<QComboBox>("search", "trainer")->setCurrentText("DeepSpeed");
         settle();
         answerFileDialog(scratch().path("best.sbatch"));
         find<QPushButton>("search", "saveSlurm")->click();

@@ -48,7 +48,7 @@ class OneScenarioTest : public WindowFixture {
     {
         window().document().reset(exampleScenario(), {});
         window().files().open(paths);
-        while (window().files().job().isRunning())
+        while (MainWindow::isBusy())
             QTest::qWait(1);
         return scenario();
     }

@@ -139,7 +139,7 @@ private Q_SLOTS:
         window().files().open({scratch().write("bad.json", "{")});
         window().files().open({example("llama-2-13b.config.json")});
         settle();
-        QVERIFY(window().tabs().isTabVisible(static_cast<int>(Tab::Trace)));
+        QVERIFY(window().findChild<QWidget*>("trace") != nullptr);
         QCOMPARE(scenario().model.name, "llama-2-13b");
         VERIFY_CONTAINS(message("notice"), "bad.json");
     }

@@ -54,7 +54,7 @@ private Q_SLOTS:
         VERIFY_CONTAINS(textOf(window(), "derivation"), "MFU: " + headline("mfu").section(' ', -1));
 
         auto* bars = find<BreakdownView>("overview");
-        click(bars, bars->figure().rectOf({0, static_cast<int>(TimeCategory::AllReduce)}).center());
+        click(bars, bars->figure().rectOf({0, static_cast<int>(TimeCategory::AllGather)}).center());
         VERIFY_CONTAINS(textOf(window(), "derivation"), "450");
         auto* memory = find<MemoryView>("overview");
         click(memory, memory->figure().rectOf({2, static_cast<int>(MemoryUse::Weights)}).center());

@@ -90,12 +90,11 @@ private Q_SLOTS:
 
     void streamsOpenInATabOfTheirOwn()
     {
-        auto* tabs = &window().tabs();
-        QVERIFY(!tabs->isTabVisible(static_cast<int>(Tab::Trace)));
+
         drop(scratch().write(
             "run.json", "{\"computation_stream\": [{\"name\": \"EMB_f.\", \"t_start\": 0, \"t_end\": 2}],"
                         "\"communication_stream\": [{\"name\": \"EMB_f_c_all2all.\", \"t_start\": 1, \"t_end\": 4}]}"));
-        QCOMPARE(tabs->currentIndex(), static_cast<int>(Tab::Trace));
+        QCOMPARE(window().workspace().currentKind(), Tab::Trace);
         VERIFY_CONTAINS(find<QLabel>("trace", "traceSummary")->text(), "2 spans over 4.00 s");
         QVERIFY(!find<TimelineView>("trace")->figure().isEmpty() && !find<BreakdownView>("trace")->figure().isEmpty());
         QCOMPARE(scenario(), exampleScenario());

@@ -43,7 +43,7 @@ private Q_SLOTS:
         drop(folder);
         QVERIFY(find<QTableWidget>("profiles")->isVisible());
         VERIFY_CONTAINS(message("notice"), "hidden size of 4096");
-        QCOMPARE(summary(), "toy, 6 layers. Cells: 2 measured, 1 derived, 1 missing.");
+        QCOMPARE(summary(), "The plan's model, toy, is priced from these. Cells: 2 measured, 1 derived, 1 missing.");
         VERIFY_CONTAINS(find<QListWidget>("profiles")->item(0)->text(),
                         "DeviceType.A100_tp2_bs2.json: execution_memory.total_memory: is stale");
 
@@ -60,7 +60,9 @@ private Q_SLOTS:
         openMixedCluster();
         drop(writeProfiles(scratch()));
         VERIFY_CONTAINS(summary(), "2 measured, 0 derived, 2 missing");
+        press(Qt::Key_1);
         VERIFY_CONTAINS(message("verdict"), "derive its profiles");
+        press(Qt::Key_6);
 
         QStringList shown;
         whenOpen<DeriveDialog>([&](DeriveDialog& dialog) {

@@ -1,3 +1,4 @@
+#include "app/tabs/results_tab.h"
 #include "core/runs/run_columns.h"
 #include "tests/support/result_files.h"
 #include "tests/support/suite.h"
@@ -26,7 +27,7 @@ class ResultsWindowTest : public WindowFixture {
     template <class Widget>
     Widget* named(const char* name)
     {
-        return window().findChild<Widget*>(name);
+        return onPage<Widget>(name);
     }
 
     QAbstractItemModel& rows() { return *find<QTableView>("results")->model(); }
@@ -49,6 +50,10 @@ private Q_SLOTS:
     {
         drop(scratch().write("runs.csv", twoModelsCsv()));
         drop(scratch().write("more.csv", gridCsv("c,1,10,1,1,1,1,0.001,10000,8e9\n")));
+        QMenu* menu = named<QPushButton>("files")->menu();
+        Q_EMIT menu->aboutToShow();
+        menu->actions().last()->trigger();
+        settle();
         QCOMPARE(rows().rowCount(), 10);
         QCOMPARE(rows().index(0, placeOf(RunColumn::Source)).data().toString(), "more.csv");
         QVERIFY(!find<QTableView>("results")->isColumnHidden(placeOf(RunColumn::Source)));
@@ -59,9 +64,8 @@ private Q_SLOTS:
         choose("source", "more.csv");
         QCOMPARE(rows().rowCount(), 1);
 
-        QMenu* menu = named<QPushButton>("files")->menu();
         Q_EMIT menu->aboutToShow();
-        menu->actions().at(1)->menu()->actions().last()->trigger();
+        menu->actions().at(0)->menu()->actions().last()->trigger();
         settle();
         QCOMPARE(rows().rowCount(), 9);
     }
@@ -102,7 +106,7 @@ private Q_SLOTS:
 
     void benchmarksAndTheEngineBothGiveTheBatchFigure()
     {
-        window().showResultFigure(ResultFigure::Batch);
+        window().workspace().showResults().showFigure(ResultFigure::Batch);
         settle();
         VERIFY_CONTAINS(figureCsv(), "llama-3.1-70b,checkpoint+quantize,64,");
         drop(writeBenchmarks(scratch()));

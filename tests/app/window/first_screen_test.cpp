@@ -145,9 +145,10 @@ private Q_SLOTS:
         QVERIFY(part("planSummary")->isVisible());
 
         drop(scratch().write("grid.csv", twoModelsCsv()));
-        QCOMPARE(window().tabs().tabText(window().tabs().currentIndex()), "grid.csv");
+        QCOMPARE(window().workspace().tabs().tabText(window().workspace().currentIndex()), "grid.csv");
         QVERIFY(!part("planSummary")->isVisible());
-        click(part("close-results"));
+        for (QToolButton* close : window().findChildren<QToolButton*>("closeTab"))
+            click(close);
         QVERIFY(part("planSummary")->isVisible() && part("dp")->isVisible());
     }
 

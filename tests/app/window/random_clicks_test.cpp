@@ -116,7 +116,7 @@ private Q_SLOTS:
             monkey.act();
             QTest::qWait(1);
             // Now and then it waits, so that what arrives from the background is clicked on too.
-            for (int patience = 0; step % 10 == 0 && patience < 15 && window().isBusy(); ++patience)
+            for (int patience = 0; step % 10 == 0 && patience < 15 && MainWindow::isBusy(); ++patience)
                 QTest::qWait(10);
         }
 

@@ -169,6 +169,7 @@ private Q_SLOTS:
         QCOMPARE(scenario().cluster.name, "dgx-a100");
         // Our own profiles state their width and length.
         QVERIFY(!message("notice").contains("assuming"));
+        press(Qt::Key_1);
         VERIFY_CONTAINS(message("verdict"), "synthetic");
         QVERIFY(!find<QToolButton>("tp", "up")->isEnabled());
         click(find<QToolButton>("tp", "down"));
@@ -240,7 +241,7 @@ private Q_SLOTS:
         Scenario huge = scenario();
         huge.workload.globalBatch = 1 << 18;
         window().document().edit(huge, "a step that is simulated in the background");
-        QVERIFY(window().isBusy());
+        QVERIFY(MainWindow::isBusy());
         window().document().history().undo();
         const QString expected = headline("stepTime");
         settle();
@@ -300,20 +301,6 @@ private Q_SLOTS:
         other.cluster.groups.front().device = devicePreset("mi300x-192gb");
         window().document().edit(other, {});
         VERIFY_CONTAINS(headline("unchecked"), "Not checked against measured runs: the mi300x-192gb, offloading.");
-    }
-
-    void theAccuracyTabShowsTheBuiltInRunsOrTheUsers()
-    {
-        press(Qt::Key_7);
-        VERIFY_CONTAINS(headline("accuracySummary"), "449 runs of the built-in table");
-        QVERIFY(!window().findChild<FigureView*>("accuracy-memory")->figure().isEmpty());
-        drop(scratch().write(
-            "mine.csv",
-            "layers,hidden,ffn_hidden,heads,vocab,seq_len,gpu,dp,tp,pp,micro_batch,global_batch,step_time_s\n"
-            "12,768,3072,12,50257,1024,a100-40gb,8,1,1,8,64,0.1\n"));
-        VERIFY_CONTAINS(headline("accuracySummary"), "1 run of mine.csv");
-        QVERIFY(!window().findChild<FigureView*>("accuracy-time")->figure().isEmpty());
-        QVERIFY(window().findChild<FigureView*>("accuracy-memory")->figure().isEmpty());
     }
 };
 

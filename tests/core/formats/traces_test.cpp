@@ -67,7 +67,7 @@ private Q_SLOTS:
                  {"ncclDevKernel_ReduceScatter_Sum_bf16_RING_LL", TimeCategory::ReduceScatter},
                  {"ncclKernel_AllGather_RING_LL", TimeCategory::AllGather},
                  {"ncclKernel_Broadcast_RING_LL", TimeCategory::SendRecv},
-                 {"void flash_fwd_kernel<Traits>(Params)", TimeCategory::Gemm},
+                 {"void flash_fwd_kernel<Traits>(Params)", TimeCategory::Attention},
                  {"void split_embedding_codegen_forward<Half>()", TimeCategory::Embedding},
                  {"fused_rotary_embedding", TimeCategory::OtherCompute},
                  {"SyncBatchNorm_kernel", TimeCategory::OtherCompute}})

@@ -199,7 +199,7 @@ private Q_SLOTS:
                  {"bmm_Bfloat16_t128x16", TimeCategory::Gemm},
                  {"triton_poi_fused_flash_attention_view_3", TimeCategory::OtherCompute},
                  {"triton_red_fused_all_gather_into_tensor_embedding_0", TimeCategory::OtherCompute},
-                 {"triton_tem_fused_flex_attention_0", TimeCategory::Gemm}})
+                 {"triton_tem_fused_flex_attention_0", TimeCategory::Attention}})
             QVERIFY2(kindOfKernel(name, {}) == kind, name);
     }
 

@@ -128,34 +128,37 @@ private Q_SLOTS:
             QCOMPARE(scatterOf(table, {0, 1}, {}, column).colours.empty(), column == RunColumn::Style);
     }
 
-    void aCrowdIsThinnedToOnePointACell()
+    void aCrowdIsCountedByCell()
     {
         std::mt19937 random(6);
         std::vector<ScatterPoint> points(20'000);
-        std::map<std::pair<int, int>, std::uint32_t> expected;
+        std::map<std::tuple<int, int, bool>, std::vector<ParallelismStyle>> cells;
         for (std::uint32_t index = 0; index < points.size(); ++index) {
             const auto column = static_cast<int>(random() % 80);
             const auto row = static_cast<int>(random() % 50);
             const bool overflows = random() % 2 == 0;
-            points[index] = {static_cast<float>(column) + 0.5F,
-                             static_cast<float>(row) + 0.5F,
-                             index,
-                             ParallelismStyle::D,
-                             0,
-                             overflows};
-            // A later point covers an earlier one, but one that fits is never covered by one that does not.
-            const auto covered = expected.find({column, row});
-            if (column < 64 && (covered == expected.end() || points[covered->second].overflows || !overflows))
-                expected[{column, row}] = index;
+            const ParallelismStyle style = random() % 2 == 0 ? ParallelismStyle::D : ParallelismStyle::T;
+            points[index] = {
+                static_cast<float>(column) + 0.5F, static_cast<float>(row) + 0.5F, index, style, 0, overflows};
+            cells[{column, row, overflows}].push_back(style);
         }
-        const Scale across{0, 64, false, {}};
         const Scale up{0, 50, false, {}};
-        const std::vector<PlacedPoint> placed = pointsInView(points, across, up, std::array{64, 50});
-        QCOMPARE(placed.size(), expected.size());
-        for (const auto& [x, y, point] : placed)
-            QCOMPARE(point, expected.at({static_cast<int>(x * 64), static_cast<int>(y * 50)}));
-        QCOMPARE(std::ssize(pointsInView(points, across, up, std::nullopt)),
-                 std::ranges::count_if(points, [](const ScatterPoint& point) { return point.x < 64; }));
+        const PointsInView crowd = pointsInView(points, {0, 64, false, {}}, up, {64, 50});
+        QVERIFY(crowd.isDensity);
+        QCOMPARE(std::ssize(crowd.points), std::ranges::count_if(cells, [&](const auto& cell) {
+                     const auto [column, row, overflows] = cell.first;
+                     return column < 64 && (!overflows || !cells.contains({column, row, false}));
+                 }));
+        for (const auto& [x, y, point, count] : crowd.points) {
+            const auto column = static_cast<int>(x * 64);
+            const auto row = static_cast<int>(y * 50);
+            const std::vector<ParallelismStyle>& styles =
+                cells.at({column, row, !cells.contains({column, row, false})});
+            QCOMPARE(count, styles.size());
+            QVERIFY(2 * std::ranges::count(styles, points[point].style) >= std::ssize(styles));
+        }
+        QCOMPARE(std::ssize(pointsInView(points, {0, 4, false, {}}, up, {64, 50}).points),
+                 std::ranges::count_if(points, [](const ScatterPoint& point) { return point.x < 4; }));
     }
 
     void filtersCompareAndSearch()

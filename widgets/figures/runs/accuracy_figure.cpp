@@ -46,15 +46,25 @@ QPointF AccuracyFigure::positionOf(const RunPair& pair) const
     return m_chart.position(pair.measured / unit(), pair.predicted / unit());
 }
 
+QString AccuracyFigure::seriesOf(ParallelismStyle style) const
+{
+    const std::string_view label = m_agreement->markerLabels[style];
+    return toQt(label.empty() ? labelOf(style) : label);
+}
+
+bool AccuracyFigure::isShown(const RunPair& pair) const
+{
+    return m_chart.shows(positionOf(pair)) &&
+           (hiddenSeries().isEmpty() || !hiddenSeries().contains(seriesOf(pair.style)));
+}
+
 std::vector<LegendEntry> AccuracyFigure::legend(const Theme& theme) const
 {
     using Symbol = LegendEntry::Symbol;
     std::vector<LegendEntry> entries;
     for (const ParallelismStyle style : allOf<ParallelismStyle>()) {
-        const std::string_view label = m_agreement->markerLabels[style];
         if (hasItem(m_agreement->pairs, style, &RunPair::style))
-            entries.push_back(
-                {toQt(label.empty() ? labelOf(style) : label), colorOf(style, theme), Symbol::Marker, style});
+            entries.push_back({seriesOf(style), colorOf(style, theme), Symbol::Marker, style, NoHatch, 1});
     }
     entries.push_back({QStringLiteral("Exact"), theme.text, Symbol::DashedLine});
     entries.push_back({QStringLiteral("Within %1%").arg(100 * bandWidth), bandColor(theme)});
@@ -101,7 +111,7 @@ void AccuracyFigure::paintData(QPainter& painter, QRectF area, const Theme& them
     painter.setPen(QPen(theme.text, 1, Qt::DashLine));
     m_chart.paintLine(painter, lineAt(1));
     for (const RunPair& pair : m_agreement->pairs) {
-        if (m_chart.shows(positionOf(pair)))
+        if (isShown(pair))
             paintMarker(painter, positionOf(pair), pair.style, pairRadius, colorOf(pair.style, theme));
     }
 }
@@ -110,7 +120,9 @@ QString AccuracyFigure::describeAt(QPointF position) const
 {
     if (!m_chart.isLaidOut() || isEmpty())
         return {};
-    const auto distance = [&](const RunPair& pair) { return QLineF(positionOf(pair), position).length(); };
+    const auto distance = [&](const RunPair& pair) {
+        return isShown(pair) ? QLineF(positionOf(pair), position).length() : HUGE_VAL;
+    };
     const RunPair& nearest = *std::ranges::min_element(m_agreement->pairs, {}, distance);
     if (distance(nearest) > pairReachPx)
         return {};

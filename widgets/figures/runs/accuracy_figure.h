@@ -33,6 +33,8 @@ protected:
 private:
     double unit() const { return m_agreement->measure == Measure::Memory ? bytesPerGiB : 1; }
     QPointF positionOf(const RunPair& pair) const;
+    QString seriesOf(ParallelismStyle style) const;
+    bool isShown(const RunPair& pair) const;
 
     std::shared_ptr<const Agreement> m_agreement;
     std::shared_ptr<const Agreement> m_neighbour;

@@ -33,6 +33,7 @@ ResultView::ResultView(const QString& kind, const QString& help, QWidget* parent
 
 void ResultView::setFigure(std::unique_ptr<Figure> figure)
 {
+    figure->hideSeries(m_figure->hiddenSeries());
     m_figure = std::move(figure);
     update();
 }

@@ -1,11 +1,15 @@
 #include "widgets/figures/runs/tradeoff_figure.h"
 
+#include "core/base/ranges.h"
 #include "core/formats/tables/run_csv.h"
 #include "widgets/canvas/markers.h"
+#include "widgets/canvas/rect_painter.h"
+#include "widgets/canvas/shaped_text.h"
 #include "widgets/theme/qt_text.h"
 
 #include <QPainter>
 
+#include <bit>
 #include <utility>
 
 namespace shardscope {
@@ -21,9 +25,15 @@ constexpr int mostTicks = 8;
 constexpr double widestLinear = 12;
 constexpr double widestLinearThroughput = 300;
 
-/// Beyond this many runs, those that would cover each other are drawn once.
+/// A table of more runs than this is taken for a whole search.
 constexpr std::size_t crowd = 4000;
-constexpr double crowdCellPx = 4;
+constexpr double densityCellPx = 5;
+/// Of a cell with one run, with two or three, and so on by doubling.
+constexpr std::array densityStrengths{0.2, 0.27, 0.34, 0.41, 0.48, 0.55};
+constexpr double dominatedStrength = 0.72;
+
+enum SeriesSetId : std::uint8_t { Styles = 1, Colours, Overflowing };
+const char* const overflowLabel = "Does not fit";
 
 /// Points are kept as floats, which can be told apart no closer.
 constexpr double narrowestZoom = 1e-4;
@@ -43,7 +53,7 @@ std::pair<const char*, const char*> wordsFor(RunColumn column)
 {
     switch (column) {
     case RunColumn::TokenRate: return {"throughput", "Throughput (tokens/s)"};
-    case RunColumn::StepTime: return {"latency", "Step time (ms)"};
+    case RunColumn::StepTime: return {"latency", "Step time"};
     case RunColumn::Cost: return {"cost", "Cost of the token budget"};
     case RunColumn::Days: return {"days", "Time for the token budget (days)"};
     case RunColumn::Memory: return {"Memory", "Peak memory (GiB)"};
@@ -56,12 +66,51 @@ std::pair<const char*, const char*> wordsFor(RunColumn column)
 
 void TradeoffFigure::setScatter(std::shared_ptr<const Scatter> scatter)
 {
-    if (scatter && m_scatter && (scatter->axes.x != m_scatter->axes.x || scatter->axes.y != m_scatter->axes.y))
+    if (scatter && m_scatter && (scatter->axes.x != m_scatter->axes.x || scatter->axes.y != m_scatter->axes.y)) {
         m_zoom.reset();
+        refit();
+    }
+    if (!isSteady() || !scatter)
+        refit();
     m_scatter = std::move(scatter);
+    leaveOutHidden();
+}
+
+void TradeoffFigure::refit()
+{
+    Figure::refit();
+    m_held.reset();
+    m_isStale = true;
+}
+
+void TradeoffFigure::hideSeries(const QStringList& labels)
+{
+    Figure::hideSeries(labels);
+    leaveOutHidden();
+}
+
+void TradeoffFigure::leaveOutHidden()
+{
+    m_shown = m_scatter;
     m_pointed.reset();
     m_layer = {};
+    m_cells.clear();
     m_isStale = true;
+    if (!m_scatter || hiddenSeries().isEmpty())
+        return;
+    const auto isHidden = [this](std::string_view label) { return hiddenSeries().contains(toQt(label)); };
+    const std::vector<bool> hidesStyle =
+        mapped(allOf<ParallelismStyle>(), [&](ParallelismStyle style) { return isHidden(labelOf(style)); });
+    const std::vector<bool> hidesColour = mapped(m_scatter->colours, isHidden);
+    const bool hidesOverflowing = isHidden(overflowLabel);
+    Rows rows;
+    for (const ScatterPoint& point : m_scatter->points) {
+        if (!hidesStyle[static_cast<std::size_t>(point.style)] && (hidesColour.empty() || !hidesColour[point.colour]) &&
+            !(point.overflows && hidesOverflowing))
+            rows.push_back(point.row);
+    }
+    if (rows.size() < m_scatter->points.size())
+        m_shown = std::make_shared<const Scatter>(partOf(*m_scatter, std::move(rows)));
 }
 
 void TradeoffFigure::setTable(const std::shared_ptr<const RunTable>& table, Objective against)
@@ -146,7 +195,16 @@ std::optional<std::size_t> TradeoffFigure::runAt(QPointF position) const
             nearest = marker.row;
         }
     }
-    return nearest;
+    const Cell* cell = nearest ? nullptr : cellAt(position);
+    return cell != nullptr ? cell->row : nearest;
+}
+
+const TradeoffFigure::Cell* TradeoffFigure::cellAt(QPointF position) const
+{
+    return firstWhere(m_cells, [&](const Cell& cell) {
+        const QPointF offset = cell.centre - position;
+        return std::abs(offset.x()) <= m_cellSize.width() / 2 && std::abs(offset.y()) <= m_cellSize.height() / 2;
+    });
 }
 
 std::optional<std::size_t> TradeoffFigure::neighbour(std::optional<std::size_t> run, bool rightwards) const
@@ -204,7 +262,13 @@ QString TradeoffFigure::describe(std::size_t index) const
 QString TradeoffFigure::describeAt(QPointF position) const
 {
     const std::optional<std::size_t> run = runAt(position);
-    return run ? describe(*run) : QString();
+    if (!run)
+        return {};
+    const Cell* cell = cellAt(position);
+    return cell == nullptr || cell->row != *run || cell->count == 1
+               ? describe(*run)
+               : QStringLiteral("%1\nOne of %2 here; zoom in to tell them apart")
+                     .arg(describe(*run), toQt(formatGrouped(cell->count)));
 }
 
 const Run* TradeoffFigure::runUnder(QPointF position) const
@@ -227,6 +291,8 @@ QString TradeoffFigure::subtitle() const
         parts << toQt(formatGrouped(count - static_cast<std::int64_t>(m_scatter->overflowing))) + " fit";
     if (m_scatter->failed > 0)
         parts << toQt(formatGrouped(static_cast<std::int64_t>(m_scatter->failed))) + " failed";
+    if (const std::size_t hidden = m_scatter->points.size() - m_shown->points.size(); hidden > 0)
+        parts << toQt(formatGrouped(static_cast<std::int64_t>(hidden))) + " hidden";
     if (m_scatter->axes.y != RunColumn::Memory)
         parts << QStringLiteral("no memory recorded");
     return parts.join(QStringLiteral(", "));
@@ -248,14 +314,17 @@ std::vector<LegendEntry> TradeoffFigure::legend(const Theme& theme) const
     std::vector<LegendEntry> entries;
     for (const ParallelismStyle style : allOf<ParallelismStyle>()) {
         if (m_scatter->hasStyle[style])
-            entries.push_back(
-                {toQt(labelOf(style)), byStyle ? colorOf(style, theme) : theme.muted, Symbol::Marker, style});
+            entries.push_back({toQt(labelOf(style)), byStyle ? colorOf(style, theme) : theme.muted, Symbol::Marker,
+                               style, NoHatch, Styles});
     }
     if (m_scatter->overflowing > 0)
-        entries.push_back({QStringLiteral("Does not fit"), theme.faded(theme.muted, overflowStrength), Symbol::Marker});
+        entries.push_back({.label = overflowLabel,
+                           .color = theme.faded(theme.muted, overflowStrength),
+                           .symbol = Symbol::Marker,
+                           .seriesSet = Overflowing});
     if (m_current)
         entries.push_back({QStringLiteral("Current"), theme.text, Symbol::Ring});
-    if (m_scatter->front.size() > 1)
+    if (m_shown->front.size() > 1)
         entries.push_back({QStringLiteral("Pareto front"), theme.text, Symbol::Line});
     if (const double headroom = m_scatter->headroom; limitGiB())
         entries.push_back(
@@ -264,7 +333,8 @@ std::vector<LegendEntry> TradeoffFigure::legend(const Theme& theme) const
     if (!byStyle)
         entries.push_back({toQt(labelOf(m_scatter->colouredBy)) + ':', theme.muted, Symbol::Heading});
     for (int colour = 0; colour < std::ssize(m_scatter->colours); ++colour)
-        entries.push_back({toQt(m_scatter->colours[colour]), colourAt({}, colour, theme)});
+        entries.push_back(
+            {.label = toQt(m_scatter->colours[colour]), .color = colourAt({}, colour, theme), .seriesSet = Colours});
     return entries;
 }
 
@@ -283,6 +353,9 @@ TradeoffFigure::Extents TradeoffFigure::extentsOfAll() const
     }
     if (const std::optional<double> limit = limitGiB())
         extents[1].include(*limit);
+    for (std::size_t axis = 0; m_held && axis < extents.size(); ++axis)
+        extents[axis] = {std::min((*m_held)[axis].smallest, extents[axis].smallest),
+                         steadied((*m_held)[axis].largest, extents[axis].largest)};
     return extents;
 }
 
@@ -300,10 +373,14 @@ Scale TradeoffFigure::scaleOf(Qt::Orientation axis, int ticks) const
 
 void TradeoffFigure::layOut(QRectF area, const Theme& theme)
 {
+    m_held = extentsOfAll();
     const Axis horizontal{
         wordsFor(m_scatter->axes.x).second,
-        scaleOf(Qt::Horizontal, std::min(mostTicks, static_cast<int>(area.width() / (m_zoom ? 85 : 65)))), false, true,
-        m_scatter->x.smallest};
+        scaleOf(Qt::Horizontal, std::min(mostTicks, static_cast<int>(area.width() / (m_zoom ? 85 : 65)))),
+        false,
+        true,
+        m_scatter->x.smallest,
+        m_scatter->axes.x == RunColumn::StepTime};
     const Axis vertical{wordsFor(m_scatter->axes.y).second,
                         scaleOf(Qt::Vertical, std::min(mostTicks, static_cast<int>(area.height() / 34))), false, true,
                         m_scatter->y.smallest};
@@ -315,38 +392,65 @@ void TradeoffFigure::layOut(QRectF area, const Theme& theme)
 
 void TradeoffFigure::placeMarkers(const Theme& theme)
 {
-    const std::vector<ScatterPoint>& points = m_scatter->points;
+    const std::vector<ScatterPoint>& points = m_shown->points;
     const QRectF plot = m_chart.plotArea();
-    const std::array cells{std::max(1, static_cast<int>(plot.width() / crowdCellPx)),
-                           std::max(1, static_cast<int>(plot.height() / crowdCellPx))};
-    std::vector<PlacedPoint> placed = pointsInView(points, m_chart.xScale(), m_chart.yScale(),
-                                                   points.size() > crowd ? std::optional(cells) : std::nullopt);
-    // However thick the crowd, the front is drawn and can be clicked.
-    for (const std::size_t row : points.size() > crowd ? m_scatter->front : Rows()) {
-        const auto point = std::ranges::lower_bound(points, row, {}, &ScatterPoint::row);
-        if (point != points.end() && m_chart.shows(point->x, point->y))
-            placed.push_back({static_cast<float>(m_chart.xScale().fractionOf(point->x)),
-                              static_cast<float>(m_chart.yScale().fractionOf(point->y)),
-                              static_cast<std::uint32_t>(point - points.begin())});
-    }
+    const std::array grid{std::max(1, static_cast<int>(plot.width() / densityCellPx)),
+                          std::max(1, static_cast<int>(plot.height() / densityCellPx))};
+    const auto [placed, isDensity] = pointsInView(points, m_chart.xScale(), m_chart.yScale(), grid);
 
+    // Each series has a look for the dominated, and after it one for those that do not fit.
     const auto colours = static_cast<int>(std::max<std::size_t>(1, m_scatter->colours.size()));
-    m_layer.looks.clear();
+    const auto seriesOf = [colours](const ScatterPoint& point) {
+        return static_cast<std::uint32_t>(static_cast<int>(point.style) * colours + point.colour);
+    };
+    std::vector<QColor> fullColors;
+    m_layer = {.looks = {}, .markers = {}, .radius = markerRadius * (placed.size() > mostMarkers / 4 ? 0.8 : 1)};
     for (const ParallelismStyle style : allOf<ParallelismStyle>()) {
         for (int colour = 0; colour < colours; ++colour) {
-            m_layer.looks.push_back({style, colourAt(style, colour, theme)});
-            m_layer.looks.push_back({style, theme.faded(colourAt(style, colour, theme), overflowStrength)});
+            const QColor& full = fullColors.emplace_back(colourAt(style, colour, theme));
+            m_layer.looks.push_back({style, theme.faded(full, m_shown->front.empty() ? 1 : dominatedStrength)});
+            m_layer.looks.push_back({style, theme.faded(full, overflowStrength)});
         }
     }
-    m_layer.markers.resize(placed.size());
-    std::ranges::transform(placed, m_layer.markers.begin(), [&](const PlacedPoint& place) {
+
+    m_cells.clear();
+    m_cellSize = {plot.width() / grid[0], plot.height() / grid[1]};
+    for (const PlacedPoint& place : placed) {
         const ScatterPoint& point = points[place.point];
-        const int look = 2 * (static_cast<int>(point.style) * colours + point.colour) + (point.overflows ? 1 : 0);
-        return Marker{{plot.left() + place.x * plot.width(), plot.bottom() - place.y * plot.height()},
-                      static_cast<std::uint32_t>(look),
-                      point.row};
-    });
-    m_layer.radius = markerRadius * (placed.size() > crowd ? 0.55 : placed.size() > crowd / 8 ? 0.8 : 1);
+        const QPointF centre(plot.left() + place.x * plot.width(), plot.bottom() - place.y * plot.height());
+        if (!isDensity) {
+            m_layer.markers.push_back({centre, 2 * seriesOf(point) + (point.overflows ? 1 : 0), point.row});
+            continue;
+        }
+        const double strength =
+            densityStrengths[std::min<std::size_t>(std::bit_width(place.count), densityStrengths.size()) - 1];
+        m_cells.push_back({centre, point.row, place.count,
+                           point.overflows ? theme.faded(theme.muted, strength / 2)
+                                           : theme.faded(fullColors[seriesOf(point)], strength)});
+    }
+
+    // The front comes last and in full colour, so that it lies on top and is what a click finds.
+    for (const std::size_t row : m_shown->front) {
+        const auto point = std::ranges::lower_bound(points, row, {}, &ScatterPoint::row);
+        if (point == points.end() || point->row != row || !m_chart.shows(point->x, point->y))
+            continue;
+        std::erase_if(m_layer.markers, [row](const Marker& marker) { return marker.row == row; });
+        m_layer.markers.push_back(
+            {m_chart.position(point->x, point->y), static_cast<std::uint32_t>(m_layer.looks.size()), point->row});
+        m_layer.looks.push_back({point->style, fullColors[seriesOf(*point)]});
+    }
+}
+
+void TradeoffFigure::paintDensity(QPainter& painter) const
+{
+    if (m_cells.empty())
+        return;
+    RectPainter rects(painter);
+    rects.beginBatch(m_chart.plotArea());
+    for (const Cell& cell : m_cells)
+        rects.fillSnapped({cell.centre - QPointF(m_cellSize.width(), m_cellSize.height()) / 2, m_cellSize},
+                          {cell.color});
+    rects.endBatch();
 }
 
 void TradeoffFigure::paintData(QPainter& painter, QRectF area, const Theme& theme)
@@ -355,10 +459,12 @@ void TradeoffFigure::paintData(QPainter& painter, QRectF area, const Theme& them
         layOut(area, theme);
     m_backdrop.paint(painter, m_chart.reach(), theme.panel, [&](QPainter& beneath) {
         m_chart.paint(beneath);
-        m_layer.paint(beneath);
+        paintDensity(beneath);
         if (const std::optional<double> limit = limitGiB())
             m_chart.paintLimit(beneath, *limit);
         paintFront(beneath, theme);
+        m_layer.paint(beneath);
+        paintBest(beneath, theme);
     });
 
     const auto ring = [&](const Run& run, const QColor& color) {
@@ -377,18 +483,39 @@ void TradeoffFigure::paintData(QPainter& painter, QRectF area, const Theme& them
 void TradeoffFigure::paintFront(QPainter& painter, const Theme& theme) const
 {
     QPolygonF points;
-    for (const std::size_t row : m_scatter->front) {
+    for (const std::size_t row : m_shown->front) {
         const auto [x, y] = m_scatter->placeOf(m_scatter->table->runs[row]).value_or(std::array{1.0, 1.0});
         points << m_chart.position(x, y);
     }
-    painter.setPen(QPen(theme.text, 1, Qt::SolidLine, Qt::RoundCap, Qt::RoundJoin));
+    painter.setPen(QPen(theme.text, 1.2, Qt::SolidLine, Qt::RoundCap, Qt::RoundJoin));
     m_chart.paintLine(painter, points);
+}
+
+void TradeoffFigure::paintBest(QPainter& painter, const Theme& theme) const
+{
+    const auto marker =
+        std::ranges::find_if(m_layer.markers, [this](const Marker& other) { return other.row == m_shown->best; });
+    if (marker == m_layer.markers.end() || m_shown->points.size() < 2)
+        return;
+    const MarkerLook& look = m_layer.looks[marker->look];
+    paintMarker(painter, marker->centre, look.style, markerRadius + 3, theme.text);
+    paintMarker(painter, marker->centre, look.style, markerRadius + 1.2, look.color);
+
+    const QString label = QStringLiteral("Best");
+    painter.setFont(theme.font(11, true));
+    const QRectF plot = m_chart.plotArea();
+    QRectF box(0, 0, textWidth(label, painter.font()) + 4, 13);
+    box.moveCenter(marker->centre - QPointF(0, (marker->centre.y() - plot.top() > 24 ? 1 : -1) * (ringRadius + 8)));
+    box.moveLeft(std::max(plot.left(), std::min(box.left(), plot.right() - box.width())));
+    painter.fillRect(box, theme.backing());
+    painter.setPen(theme.text);
+    paintText(painter, box, Qt::AlignHCenter, label);
 }
 
 void TradeoffFigure::writeCsv(std::ostream& out) const
 {
     if (m_scatter)
-        writeRunCsv(out, *m_scatter->table, m_scatter->rows);
+        writeRunCsv(out, *m_scatter->table, m_shown->rows);
     else
         writeRunCsv(out, {});
 }
@@ -396,7 +523,7 @@ void TradeoffFigure::writeCsv(std::ostream& out) const
 std::unique_ptr<Figure> TradeoffFigure::copyForExport() const
 {
     auto copy = std::make_unique<TradeoffFigure>();
-    copy->m_scatter = m_scatter;
+    copy->setScatter(m_scatter);
     copy->m_current = m_current;
 
     return copy;

@@ -8,8 +8,8 @@
 
 namespace shardscope {
 
-/// Peak memory against throughput or another objective, a marker for each run. Failed runs have no place on it and are
-/// only counted.
+/// Peak memory against throughput or another objective, a marker for each run. In a crowd only the front has markers,
+/// and the rest are a density. Failed runs have no place on it and are only counted.
 class TradeoffFigure final : public Figure {
 public:
     /// A zoom is kept while the axes mean the same.
@@ -54,6 +54,10 @@ public:
     std::unique_ptr<Figure> copyForExport() const override;
     FigureFlags shownFlags() const override;
     QSize exportSize() const override { return {640, 440}; }
+    void refit() override;
+    void hideSeries(const QStringList& labels) override;
+    /// Whether the last painting had too many in view for markers.
+    bool showsDensity() const { return !m_cells.empty(); }
 
 protected:
     QRectF plotWithin(QRectF /*area*/) const override { return plotArea(); }
@@ -64,23 +68,38 @@ protected:
 private:
     using Extents = std::array<Extent, 2>; ///< across, and up
 
+    struct Cell {
+        QPointF centre;
+        std::uint32_t row = 0; ///< of one of its runs
+        std::uint32_t count = 0;
+        QColor color;
+    };
+
+    void leaveOutHidden();
     std::optional<double> limitGiB() const;
     Extents extentsOfAll() const;
     Scale scaleOf(Qt::Orientation axis, int ticks) const;
     QColor colourAt(ParallelismStyle style, int colour, const Theme& theme) const;
     void layOut(QRectF area, const Theme& theme);
     void placeMarkers(const Theme& theme);
+    void paintDensity(QPainter& painter) const;
     void paintFront(QPainter& painter, const Theme& theme) const;
+    void paintBest(QPainter& painter, const Theme& theme) const;
+    const Cell* cellAt(QPointF position) const;
 
     std::shared_ptr<const Scatter> m_scatter;
+    std::shared_ptr<const Scatter> m_shown; ///< without the hidden series
     std::optional<Run> m_current;
     std::optional<std::size_t> m_pointed;
     std::array<std::optional<bool>, 2> m_logarithmic;
     std::optional<Extents> m_zoom;
+    std::optional<Extents> m_held; ///< that the axes last had room for
 
     Chart m_chart;
     bool m_isStale = true;
     MarkerLayer m_layer;
+    std::vector<Cell> m_cells;
+    QSizeF m_cellSize;
     Backdrop m_backdrop;
 };
 

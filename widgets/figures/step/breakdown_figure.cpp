@@ -14,7 +14,8 @@ void BreakdownFigure::setBreakdown(const std::optional<Breakdown>& bars, const s
         return;
     }
     BarData data;
-    data.yTitle = QStringLiteral("Execution time (ms)");
+    data.yTitle = QStringLiteral("Execution time");
+    data.isTime = true;
     data.names = {"Serialized", "Overlapped"};
     if (measured)
         data.names = {"Serialized\nsimulated", "Serialized\nmeasured", "Overlapped\nsimulated", "Overlapped\nmeasured"};

@@ -70,9 +70,9 @@ void CompareFigure::paintData(QPainter& painter, QRectF area, const Theme& theme
             toMilliseconds(
                 (showsBoth ? contender.evaluation->bars.serialized : contender.evaluation->bars.overlapped).total()));
     const double labelWidth = showsBoth ? textWidth(QStringLiteral("Overlapped"), theme.font(10)) : 0;
-    m_chart.layOut(
-        {QStringLiteral("Execution time (ms)"), linearScale(longest, std::min(8, static_cast<int>(area.width() / 80)))},
-        {{}, {.ticks = {}}, true}, area.adjusted(labelWidth, 0, 0, 0), theme);
+    m_chart.layOut(timeAxis(QStringLiteral("Execution time"),
+                            linearScale(longest, std::min(8, static_cast<int>(area.width() / 80)))),
+                   {{}, {.ticks = {}}, true}, area.adjusted(labelWidth, 0, 0, 0), theme);
     m_chart.paint(painter);
 
     m_segments.clear();

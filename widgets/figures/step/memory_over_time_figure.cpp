@@ -64,8 +64,8 @@ std::vector<std::pair<Duration, MemoryBytes>> MemoryOverTimeFigure::samples() co
 void MemoryOverTimeFigure::paintData(QPainter& painter, QRectF area, const Theme& theme)
 {
     const StageSummary& device = m_course->device();
-    m_chart.layOut({QStringLiteral("Time (ms)"),
-                    exactScale(0, toMilliseconds(length()), false, static_cast<int>(area.width() / 90))},
+    m_chart.layOut(timeAxis(QStringLiteral("Time"),
+                            exactScale(0, toMilliseconds(length()), false, static_cast<int>(area.width() / 90))),
                    {area.height() < 200 ? QStringLiteral("GiB") : QStringLiteral("Memory per GPU (GiB)"),
                     linearScale(toGiB(std::max(device.capacityBytes, device.memory.total())),
                                 std::min(8, static_cast<int>(area.height() / 40)))},

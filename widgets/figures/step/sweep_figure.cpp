@@ -126,12 +126,17 @@ Axis SweepFigure::resultAxis(double height) const
         if (m_metric == Metric::Memory)
             values.include(toGiB(mark.readings->capacityBytes));
     }
-    const std::string_view unit = m_metric == Metric::Throughput ? firstReadings()->throughputUnit
-                                  : m_metric == Metric::Memory   ? "GiB"
-                                  : isShare(m_metric)            ? "%"
-                                                                 : "ms";
-    return {QStringLiteral("%1 (%2)").arg(toQt(labelOf(m_metric)), toQt(unit)),
-            linearScale(values.largest, std::min(8, static_cast<int>(height / 40))), false, true, values.smallest};
+    Axis axis{toQt(labelOf(m_metric)),
+              linearScale(values.largest, std::min(8, static_cast<int>(height / 40))),
+              false,
+              true,
+              values.smallest,
+              isTime(m_metric)};
+    if (!axis.isTime)
+        axis.title += QStringLiteral(" (%1)").arg(toQt(m_metric == Metric::Throughput ? firstReadings()->throughputUnit
+                                                       : m_metric == Metric::Memory   ? "GiB"
+                                                                                      : "%"));
+    return axis;
 }
 
 void SweepFigure::paintData(QPainter& painter, QRectF area, const Theme& theme)

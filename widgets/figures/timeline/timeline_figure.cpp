@@ -1,9 +1,10 @@
 #include "widgets/figures/timeline/timeline_figure.h"
 
 #include "core/base/ranges.h"
+#include "core/base/scale.h"
 #include "core/output/reports.h"
 #include "core/syntax/json_node.h"
-#include "widgets/figures/timeline/timeline_painter.h"
+#include "widgets/figures/timeline/timeline_labels.h"
 #include "widgets/theme/qt_text.h"
 
 #include <QFontMetricsF>
@@ -19,6 +20,13 @@ QString shortened(const QString& name)
 {
     constexpr qsizetype longest = 110;
     return name.size() > longest ? name.left(longest) + QStringLiteral("…") : name;
+}
+
+/// To the microsecond, and so finer than a length is told.
+QString describeMoment(Duration time)
+{
+    return time >= std::chrono::seconds(1) ? QString::number(toSeconds(time), 'f', 6) + " s"
+                                           : QString::number(toMilliseconds(time), 'f', 3) + " ms";
 }
 
 constexpr double furniture = 90;
@@ -46,28 +54,95 @@ Interval intervalOf(const JsonNode& flag, Duration length)
 
 } // namespace
 
+TimelineFigure::Census TimelineFigure::censusOf(const Timeline& timeline)
+{
+    Census census;
+    for (const Pattern& pattern : timeline.patterns) {
+        census.busy += pattern.busy;
+        census.hasChunks = census.hasChunks || pattern.chunk > 0;
+    }
+    for (const DeviceLanes& device : timeline.devices) {
+        for (const Track& track : device.computation.tracks) {
+            (track.knowsPasses ? census.hasKnownPasses : census.hasUnknownPasses) = true;
+            for (const Clip& clip : track.knowsPasses ? track.clips : std::span<const Clip>()) {
+                const Pattern& pattern = timeline.patterns[clip.pattern];
+                census.hasPass[pattern.pass] = true;
+                if (hasMicroBatch(pattern.pass))
+                    census.longestPass = std::max(census.longestPass, pattern.extent().length());
+            }
+        }
+    }
+    return census;
+}
+
 void TimelineFigure::setTimeline(std::shared_ptr<const Timeline> timeline, QString caption)
 {
+    const TimelineWindow former = whole();
+    const bool holds = isSteady() && m_timeline && timeline;
     m_layout.reset();
     select(std::nullopt);
     m_path.reset();
     m_highlight.reset();
     m_timeline = std::move(timeline);
+    m_census = m_timeline ? censusOf(*m_timeline) : Census();
     m_caption = std::move(caption);
-    showAll();
+    find(m_words);
+    if (!holds) {
+        refit();
+        return;
+    }
+    if (steadied(toSeconds(m_reach), toSeconds(m_timeline->length)) != toSeconds(m_reach))
+        m_reach = m_timeline->length;
+    const bool isZoomed = m_window.time != former.time;
+    if (whole().devices != former.devices)
+        m_window.devices = whole().devices;
+    m_window.time = isZoomed ? clampedTo(wholeOf(*m_timeline), m_window).time : whole().time;
+    setWindow(m_window);
+}
+
+TimelineWindow TimelineFigure::whole() const
+{
+    return {.time = {Duration::zero(), m_reach},
+            .devices = m_timeline ? static_cast<int>(m_timeline->devices.size()) : 0,
+            .hidesCommunication = m_window.hidesCommunication};
 }
 
 void TimelineFigure::setWindow(TimelineWindow window)
 {
     if (m_timeline)
-        m_window = clampedTo(*m_timeline, window);
+        m_window = clampedTo(whole(), window);
 }
 
-void TimelineFigure::showAll()
+void TimelineFigure::refit()
 {
-    const bool hidesCommunication = m_window.hidesCommunication;
-    m_window = m_timeline ? wholeOf(*m_timeline) : TimelineWindow{};
-    m_window.hidesCommunication = hidesCommunication;
+    Figure::refit();
+    m_reach = m_timeline ? m_timeline->length : Duration::zero();
+    m_labelsWidth = 0;
+    m_window = whole();
+}
+
+void TimelineFigure::find(const QString& words)
+{
+    m_words = words.trimmed();
+    m_matches.reset();
+    if (m_timeline && !m_words.isEmpty())
+        m_matches = findSpans(*m_timeline, m_words.toStdString());
+    m_minimap.setTimeline(m_timeline.get(), m_matches ? &m_matches->spans : nullptr);
+}
+
+Depth TimelineFigure::depth() const
+{
+    constexpr int mostOpenedPasses = 4;
+    if (m_colouring == Colouring::ByKind || !m_census.hasKnownPasses)
+        return Depth::Kernels;
+    const Duration shown = m_window.time.length();
+    return shown < m_timeline->length && shown <= mostOpenedPasses * m_census.longestPass ? Depth::PassesOverKernels
+                                                                                          : Depth::Passes;
+}
+
+Depth TimelineFigure::paintedDepth() const
+{
+    return m_highlight ? Depth::Kernels : m_matches && depth() == Depth::Passes ? Depth::PassesOverKernels : depth();
 }
 
 QString TimelineFigure::subtitle() const
@@ -99,67 +174,65 @@ QString TimelineFigure::describeCause() const
              toQt(m_timeline->devices[place->device].name));
 }
 
-bool TimelineFigure::mayFold() const
-{
-    constexpr std::size_t fewPasses = 150;
-    return m_colouring == Colouring::ByKind || m_window.showsCommunication() ||
-           std::ranges::any_of(m_timeline->devices, [](const DeviceLanes& device) {
-               return std::ranges::any_of(device.computation.tracks, [](const Track& track) {
-                   return !track.knowsPasses || track.clips.size() > fewPasses;
-               });
-           });
-}
-
 std::vector<LegendEntry> TimelineFigure::legend(const Theme& theme) const
 {
-    CategoryTimes busy;
-    for (const Pattern& pattern : m_timeline->patterns)
-        busy += pattern.busy;
-    const auto hasGrain = [&](Grain grain) {
-        return std::ranges::any_of(m_timeline->devices, [&](const DeviceLanes& device) {
-            return TimelinePainter::grainOf(m_colouring, device, device.computation) == grain;
-        });
-    };
+    // Pointing at a bar must not move the plot, so the legend does not follow that.
+    const Depth shown = m_highlight ? depth() : paintedDepth();
     std::vector<LegendEntry> entries;
-    if (hasGrain(Grain::Passes)) {
-        const auto has = [&](PassKind pass) { return hasItem(m_timeline->patterns, pass, &Pattern::pass); };
-        entries.push_back(swatchOf(toQt(labelOf(PassKind::Forward)), fillOf(PassKind::Forward, theme)));
-        if (has(PassKind::Backward) || has(PassKind::InputGradient))
-            entries.push_back(swatchOf(toQt(labelOf(PassKind::Backward)), fillOf(PassKind::Backward, theme)));
+    const auto add = [&](auto kind) { entries.push_back(swatchOf(toQt(labelOf(kind)), fillOf(kind, theme))); };
+    if (shown != Depth::Kernels) {
+        const EnumArray<PassKind, bool>& has = m_census.hasPass;
+        add(PassKind::Forward);
+        if (has[PassKind::Backward] || has[PassKind::InputGradient] || has[PassKind::Paired])
+            add(PassKind::Backward);
         for (const PassKind pass : {PassKind::WeightGradient, PassKind::Decode, PassKind::Update}) {
-            if (has(pass))
-                entries.push_back(swatchOf(toQt(labelOf(pass)), fillOf(pass, theme)));
+            if (has[pass])
+                add(pass);
         }
-        if (m_timeline->chunks > 1)
+        if (m_census.hasChunks)
             entries.push_back(swatchOf(QStringLiteral("Later chunks"), fillOf(PassKind::Forward, theme, 1, 2)));
     }
+    const bool showsKernels = shown != Depth::Passes || m_census.hasUnknownPasses;
+    bool communicates = false;
     for (const TimeCategory kind : allOf<TimeCategory>()) {
-        if (busy[kind] > Duration::zero() && (isCompute(kind) ? hasGrain(Grain::Spans) : m_window.showsCommunication()))
-            entries.push_back(swatchOf(toQt(labelOf(kind)), fillOf(kind, theme)));
+        if (m_census.busy[kind] > Duration::zero() && (isCompute(kind) ? showsKernels : m_window.showsCommunication()))
+            add(kind);
+        communicates = communicates || (isTransfer(kind) && m_census.busy[kind] > Duration::zero());
     }
-    const bool communicates = std::ranges::any_of(
-        allOf<TimeCategory>(), [&](TimeCategory kind) { return isTransfer(kind) && busy[kind] > Duration::zero(); });
-    if (communicates && mayFold() && hasGrain(Grain::Spans))
-        entries.push_back(swatchOf(toQt(labelOf(TimeCategory::ExposedComm)), fillOf(TimeCategory::ExposedComm, theme)));
+    if (communicates && showsKernels)
+        add(TimeCategory::ExposedComm);
     if (m_path)
         entries.push_back({QStringLiteral("Critical path"), theme.danger, LegendEntry::Symbol::Line});
-    if (mayFold())
-        entries.push_back(
-            {QStringLiteral("Zoomed out, height is the share of the time"), theme.muted, LegendEntry::Symbol::None});
     return entries;
 }
 
 void TimelineFigure::paintData(QPainter& painter, QRectF area, const Theme& theme)
 {
-    const QRectF plot = TimelinePainter::plotWithin(area, *m_timeline, m_window, theme);
+    const TimelineLabels labels(*m_timeline, m_window, area, theme);
+    QRectF plot = labels.plot();
+    m_labelsWidth = std::max(isSteady() ? std::min(m_labelsWidth, area.width() / 4) : 0, plot.left() - area.left());
+    plot.setLeft(area.left() + m_labelsWidth);
     const TimelineLayout& layout = m_layout.emplace(*m_timeline, m_window, plot);
-    const bool lightsPath = m_path && !m_highlight;
-    TimelinePainter(painter, *m_timeline, layout, theme, m_colouring, m_highlight).paint(area, lightsPath);
+
+    const Depth shown = paintedDepth();
+    const bool lightsMatches = m_matches && !m_highlight;
+    const bool lightsPath = m_path && !m_highlight && !m_matches;
+    TimelinePainter spans(painter, *m_timeline, layout, theme, shown, m_highlight);
+    spans.paintGround();
+    labels.paintAxis(painter, layout);
+    labels.paintNames(painter, layout);
+    spans.paintSpans(lightsPath || lightsMatches);
+    if (lightsMatches) {
+        const TimelineLayout ofMatches(m_matches->spans, m_window, plot);
+        TimelinePainter(painter, m_matches->spans, ofMatches, theme, shown, std::nullopt).paintMatches();
+    }
     if (lightsPath) {
         const TimelineLayout ofPath(m_path->spans, m_window, plot);
-        TimelinePainter(painter, m_path->spans, ofPath, theme, m_colouring, std::nullopt).paintSpans();
+        TimelinePainter(painter, m_path->spans, ofPath, theme, shown, std::nullopt).paintSpans();
         paintRoute(painter, layout, *m_path, theme);
     }
+    if (!theme.isForExport)
+        m_minimap.paint(painter, layout.plot(), m_reach, m_window.time, theme);
     if (m_measure)
         paintMeasure(painter, layout, *m_measure, theme);
     if (m_selection)
@@ -174,18 +247,18 @@ std::optional<TimelineFigure::Hit> TimelineFigure::hitAt(QPointF position) const
     const std::optional<int> device = geometry != nullptr ? geometry->deviceAt(position.y()) : std::nullopt;
     if (!device)
         return std::nullopt;
-    const DeviceLanes& lanes = m_timeline->devices[*device];
     std::optional<Hit> nearest;
     double least = reachPx;
     for (const Lane* lane : geometry->lanesOf(*device)) {
         for (const Track& track : lane->tracks) {
-            const QRectF row = geometry->trackRect(*device, *lane, track);
-            if (!row.contains(position))
+            const auto rows = TimelinePainter::rowsOf(*m_timeline, *geometry, paintedDepth(), *device, *lane, track);
+            const auto* row =
+                firstWhere(rows, [&](const TimelinePainter::Row& own) { return own.rect.contains(position); });
+            if (row == nullptr)
                 continue;
-            const Grain grain = TimelinePainter::grainOf(m_colouring, lanes, *lane);
             for (const Slice& slice :
-                 sliceTrack(*m_timeline, track, geometry->window().time, geometry->pixel(), grain)) {
-                const QRectF rect = geometry->rectOf(slice.time, row);
+                 sliceTrack(*m_timeline, track, geometry->window().time, geometry->pixel(row->grain), row->grain)) {
+                const QRectF rect = geometry->rectOf(slice.time, row->rect);
                 if (const double distance = std::max(rect.left() - position.x(), position.x() - rect.right());
                     distance < least) {
                     least = distance;
@@ -197,14 +270,14 @@ std::optional<TimelineFigure::Hit> TimelineFigure::hitAt(QPointF position) const
     return nearest;
 }
 
-void TimelineFigure::selectAt(QPointF position)
+std::optional<Stretch> TimelineFigure::stretchAt(QPointF position) const
 {
     const std::optional<Hit> hit = hitAt(position);
-    select(std::nullopt);
     for (int track = 0; hit && track < trackCountOf(m_timeline->devices[hit->device]); ++track) {
         if (&trackOf(m_timeline->devices[hit->device], track) == hit->track)
-            select(Stretch{hit->device, track, hit->slice.time});
+            return Stretch{hit->device, track, hit->slice.time};
     }
+    return std::nullopt;
 }
 
 void TimelineFigure::select(std::optional<Stretch> stretch)
@@ -226,6 +299,8 @@ void TimelineFigure::setMeasure(std::optional<Interval> measure)
 
 QString TimelineFigure::describeAt(QPointF position) const
 {
+    if (m_minimap.rect().contains(position))
+        return QStringLiteral("The whole timeline. Drag across it to zoom to a stretch, or drag the frame to move it.");
     const std::optional<Hit> hit = hitAt(position);
     if (!hit)
         return {};
@@ -243,10 +318,10 @@ QString TimelineFigure::describeAt(QPointF position) const
     }
     if (slice.span != nullptr && slice.span->layer != noLayer)
         place << QStringLiteral("layer %1").arg(slice.span->layer);
-    return QStringLiteral("%1\n%2\n%3 from %4 ms, on the %5 stream")
+    return QStringLiteral("%1\n%2\n%3 from %4, on the %5 stream")
         .arg(slice.span != nullptr ? describeSpan(*slice.span, *hit->track) : describeFold(slice),
              place.join(QStringLiteral(", ")), toQt(formatDuration(slice.time.length())),
-             QString::number(toMilliseconds(slice.time.start), 'f', 3), toQt(hit->track->name).section(':', 0, 0));
+             describeMoment(slice.time.start), toQt(hit->track->name).section(':', 0, 0));
 }
 
 QString TimelineFigure::describeSpan(const Span& span, const Track& track) const
@@ -263,7 +338,7 @@ QString TimelineFigure::describeSpan(const Span& span, const Track& track) const
 
 QString TimelineFigure::describeFold(const Slice& slice)
 {
-    QStringList lines{toQt(formatCount(slice.spans, "operation"))};
+    QStringList lines{toQt(formatCount(slice.spans, "operation")) + ", which zooming in tells apart"};
     CategoryTimes times = slice.busy;
     times[TimeCategory::Bubble] = slice.time.length() - slice.busy.total();
     for (const TimeCategory kind : allOf<TimeCategory>()) {
@@ -297,10 +372,9 @@ FigureFlags TimelineFigure::shownFlags() const
     FigureFlags flags{
         {"--color-by", std::string(keyOf(m_colouring))},
         {"--lanes", std::string(keyOf(m_window.hidesCommunication ? LanesShown::Computation : LanesShown::All))}};
-    const TimelineWindow whole = m_timeline ? wholeOf(*m_timeline) : m_window;
-    if (m_window.time != whole.time)
+    if (m_window.time != whole().time)
         flags["--x-range"] = textOf(m_window.time);
-    if (m_window.devices != whole.devices)
+    if (m_window.devices != whole().devices)
         flags["--rows"] = formatRange(m_window.firstDevice, m_window.firstDevice + m_window.devices);
     if (m_measure && !m_selection && m_measure->length() > Duration::zero())
         flags["--mark"] = textOf(*m_measure);
@@ -349,8 +423,9 @@ double TimelineFigure::exportHeightAt(double width) const
                                                       [](const DeviceLanes& device) { return !device.heading.empty(); })
                               : 0;
     const double share = std::clamp(width / 1100, 0.45, 1.0);
-    const double each = share * (m_window.hidesCommunication ? 34 : 72);
-    const double wrappedLegend = share < 0.6 ? 24 : 0;
+    // The rows of communication need as much for their names at any width.
+    const double each = m_window.hidesCommunication ? 34 * share : std::max(72 * share, 50.0);
+    const double wrappedLegend = share < 0.6 ? 32 : 0;
     return furniture + wrappedLegend + 17.0 * static_cast<double>(headings) +
            std::clamp(each * m_window.devices, share * 130, share * 720);
 }

@@ -1,7 +1,9 @@
 #pragma once
 
 #include "core/explain/explanation.h"
+#include "core/step/span_search.h"
 #include "widgets/canvas/figure.h"
+#include "widgets/figures/timeline/minimap.h"
 #include "widgets/figures/timeline/timeline_painter.h"
 
 namespace shardscope {
@@ -13,16 +15,16 @@ constexpr auto namesOf(LanesShown)
     return std::to_array<EnumName>({{"all", {}}, {"computation", {}}});
 }
 
-/// Spans against time, in a computation and a communication lane for each stage.
+/// Spans against time: for each stage its computation, and under that its rows of communication.
 class TimelineFigure final : public Figure {
 public:
-    /// Shows the whole of it.
+    /// Shows the whole of it, unless the figure is steady.
     void setTimeline(std::shared_ptr<const Timeline> timeline, QString caption);
     const std::shared_ptr<const Timeline>& timeline() const { return m_timeline; }
 
     const TimelineWindow& window() const { return m_window; }
     void setWindow(TimelineWindow window);
-    void showAll();
+    void refit() override;
     void setLanes(LanesShown lanes) { m_window.hidesCommunication = lanes == LanesShown::Computation; }
 
     Colouring colouring() const { return m_colouring; }
@@ -37,8 +39,10 @@ public:
 
     /// Says that it is one simulated step, in which each span waits for another.
     void knowCauses() { m_knowsCauses = true; }
-    /// Selects and measures what lies at `position`, or nothing.
-    void selectAt(QPointF position);
+    bool knowsCauses() const { return m_knowsCauses; }
+    /// The span, the pass or the fold that lay there in the last painting.
+    std::optional<Stretch> stretchAt(QPointF position) const;
+    /// Selects and measures it, or nothing.
     void select(std::optional<Stretch> stretch);
     const std::optional<Stretch>& selection() const { return m_selection; }
     /// What the selection waited for.
@@ -47,6 +51,14 @@ public:
     /// Lights it. A new timeline puts it out.
     void setCriticalPath(std::shared_ptr<const CriticalPath> path) { m_path = std::move(path); }
     const std::shared_ptr<const CriticalPath>& criticalPath() const { return m_path; }
+    /// Lights the spans that have these words, in this timeline and the next; none puts them out.
+    void find(const QString& words);
+    const std::optional<SpanMatches>& matches() const { return m_matches; }
+
+    /// By pass, it goes down to the kernels once only a few passes are on show.
+    Depth depth() const;
+    const Minimap& minimap() const { return m_minimap; }
+
     void setCursor(std::optional<Duration> time) { m_cursor = time; }
 
     /// Of the last painting; null before the first.
@@ -77,14 +89,30 @@ private:
         Slice slice;
     };
 
+    /// What the timeline has, gathered once, since a trace has a great many patterns.
+    struct Census {
+        CategoryTimes busy;
+        EnumArray<PassKind, bool> hasPass;
+        bool hasChunks = false;
+        bool hasKnownPasses = false;
+        bool hasUnknownPasses = false;
+        Duration longestPass{};
+    };
+
+    static Census censusOf(const Timeline& timeline);
+    TimelineWindow whole() const;
+    /// The same, but by kind while some spans are picked out.
+    Depth paintedDepth() const;
     QString describeCause() const;
-    bool mayFold() const;
     std::optional<Hit> hitAt(QPointF position) const;
     QString describeSpan(const Span& span, const Track& track) const;
     static QString describeFold(const Slice& slice);
 
     std::shared_ptr<const Timeline> m_timeline;
+    Census m_census;
     QString m_caption;
+    Duration m_reach{}; ///< of the axis, which in a steady figure may go on after the timeline
+    double m_labelsWidth = 0;
     TimelineWindow m_window;
     Colouring m_colouring = Colouring::ByKind;
     std::optional<Highlight> m_highlight;
@@ -94,7 +122,10 @@ private:
     std::optional<Stretch> m_cause;
     std::shared_ptr<const CriticalPath> m_path;
     std::optional<Duration> m_cursor;
+    QString m_words;
+    std::optional<SpanMatches> m_matches;
     std::optional<TimelineLayout> m_layout;
+    Minimap m_minimap;
 };
 
 } // namespace shardscope

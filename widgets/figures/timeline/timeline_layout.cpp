@@ -1,5 +1,6 @@
 #include "widgets/figures/timeline/timeline_layout.h"
 
+#include "core/base/ranges.h"
 #include "core/step/critical_path.h"
 
 namespace shardscope {
@@ -8,7 +9,23 @@ namespace {
 constexpr double tallestDevice = 170;
 constexpr double usualHeadingHeight = 17;
 constexpr double thinnestRow = 3;
-constexpr double computationShare = 0.54;
+constexpr double communicationShare = 0.46;
+constexpr double tallestCommunicationRow = 22;
+/// A row of communication gets the room for its name, if that leaves the passes room for their numbers.
+constexpr double namedRowHeight = 10;
+constexpr double numberedRowHeight = 12;
+
+double communicationHeightOf(std::span<const DeviceLanes> devices, double room)
+{
+    const auto mostRows = [&](Lane DeviceLanes::* lane) {
+        return std::ranges::max(mapped(devices, [&](const DeviceLanes& device) { return (device.*lane).rows; }));
+    };
+    const int rows = mostRows(&DeviceLanes::communication);
+    const double usual = std::min(communicationShare * room, rows * tallestCommunicationRow);
+    const double named =
+        std::min(rows * namedRowHeight, room - mostRows(&DeviceLanes::computation) * numberedRowHeight);
+    return named >= 0.8 * rows * namedRowHeight ? std::max(usual, named) : usual;
+}
 
 } // namespace
 
@@ -19,11 +36,10 @@ TimelineWindow wholeOf(const Timeline& timeline)
             .devices = static_cast<int>(timeline.devices.size())};
 }
 
-TimelineWindow clampedTo(const Timeline& timeline, TimelineWindow window)
+TimelineWindow clampedTo(const TimelineWindow& whole, TimelineWindow window)
 {
-    const TimelineWindow whole = wholeOf(timeline);
-    const Duration length = std::min(std::max(window.time.length(), shortestTimelineView), timeline.length);
-    const Duration start = std::clamp(window.time.start, Duration::zero(), timeline.length - length);
+    const Duration length = std::min(std::max(window.time.length(), shortestTimelineView), whole.time.end);
+    const Duration start = std::clamp(window.time.start, Duration::zero(), whole.time.end - length);
     const int devices = std::clamp(window.devices, 1, whole.devices);
     return {.time = {start, start + length},
             .firstDevice = std::clamp(window.firstDevice, 0, whole.devices - devices),
@@ -40,7 +56,8 @@ TimelineLayout::TimelineLayout(const Timeline& timeline, TimelineWindow window, 
     m_headingHeight = std::min(usualHeadingHeight, plot.height() / (2 * headings + 1));
     m_deviceHeight = std::min((plot.height() - headings * m_headingHeight) / window.devices, tallestDevice);
     m_gap = std::min(8.0, 0.12 * m_deviceHeight);
-    m_computationHeight = (m_deviceHeight - m_gap) * (window.showsCommunication() ? computationShare : 1);
+    m_communicationHeight = window.showsCommunication() ? communicationHeightOf(shown, m_deviceHeight - m_gap) : 0;
+    m_computationHeight = m_deviceHeight - m_gap - m_communicationHeight;
 
     const double height = m_deviceHeight * window.devices + headings * m_headingHeight;
     m_plot.setTop(plot.bottom() - (plot.height() + height) / 2);
@@ -63,9 +80,10 @@ Duration TimelineLayout::timeAt(double x) const
     return m_window.time.start + fromSeconds(fraction * toSeconds(m_window.time.length()));
 }
 
-Duration TimelineLayout::pixel() const
+Duration TimelineLayout::pixel(Grain grain) const
 {
-    const double coarseness = std::max(1.0, m_window.devices / (m_window.showsCommunication() ? 8.0 : 20.0));
+    const double coarseness =
+        grain == Grain::Passes ? 1 : std::max(1.0, m_window.devices / (m_window.showsCommunication() ? 8.0 : 20.0));
     return fromSeconds(std::min(1.0, coarseness / m_plot.width()) * toSeconds(m_window.time.length()));
 }
 
@@ -91,8 +109,7 @@ QRectF TimelineLayout::computationRect(int device) const
 QRectF TimelineLayout::communicationRect(int device) const
 {
     const QRectF above = computationRect(device);
-    const double top = above.bottom() + m_gap / 4;
-    return {above.left(), top, above.width(), above.top() + m_deviceHeight - m_gap - top};
+    return {above.left(), above.bottom() + m_gap / 4, above.width(), m_communicationHeight};
 }
 
 QRectF TimelineLayout::trackRect(int device, const Lane& lane, const Track& track) const

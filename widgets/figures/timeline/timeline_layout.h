@@ -24,8 +24,8 @@ struct TimelineWindow {
 
 TimelineWindow wholeOf(const Timeline& timeline);
 
-/// Moved and cut to lie within the timeline, keeping its size where it can.
-TimelineWindow clampedTo(const Timeline& timeline, TimelineWindow window);
+/// Moved and cut to lie within `whole`, keeping its size where it can.
+TimelineWindow clampedTo(const TimelineWindow& whole, TimelineWindow window);
 
 /// Where a timeline's devices, tracks and instants lie in a rectangle.
 class TimelineLayout {
@@ -39,8 +39,9 @@ public:
     double xOf(Duration time) const;
     Duration timeAt(double x) const;
 
-    /// The width of a pixel. Thin lanes get coarser ones: their detail could not be seen.
-    Duration pixel() const;
+    /// The width of a pixel. The spans of thin lanes get coarser ones: their detail could not be seen. Passes do not,
+    /// so that a schedule looks the same however many are stacked with it.
+    Duration pixel(Grain grain = Grain::Spans) const;
 
     /// Those of a device's lanes that are on show.
     std::vector<const Lane*> lanesOf(int device) const;
@@ -67,6 +68,7 @@ private:
     double m_deviceHeight = 0;
     double m_gap = 0;
     double m_computationHeight = 0;
+    double m_communicationHeight = 0;
 };
 
 } // namespace shardscope

@@ -1,35 +1,26 @@
 #include "widgets/figures/timeline/timeline_painter.h"
 
 #include "core/base/ranges.h"
-#include "core/base/scale.h"
 #include "core/step/level_of_detail.h"
 #include "widgets/canvas/shaped_text.h"
 #include "widgets/theme/qt_text.h"
 
 #include <QPainter>
 
-#include <bit>
 #include <cmath>
 
 namespace shardscope {
 namespace {
 
-constexpr double axisHeight = 34;
-constexpr double lineHeight = 13;
-constexpr double labelGap = 8;
-
-/// From this height of a device on, its two lanes are labelled.
-constexpr double labelledLanesHeight = 30;
-/// In a narrower figure the lanes' labels would take too much of the width.
-constexpr double labelledLanesWidth = 620;
 /// However large it is, an export has no more slices than this on all its tracks, which bounds the size of its file.
 constexpr int mostExportedSlices = 24000;
 constexpr double dimmedStrength = 0.16;
 
 constexpr std::size_t mostUnbatched = 40;
 
-const char* const computationLabel = "Computation";
-const char* const communicationLabel = "Communication";
+constexpr double tallestPassStrip = 14;
+/// A kernel's name is cut short to fit from this width on.
+constexpr double narrowestElided = 36;
 
 template <class Enum>
 std::array<double, enumCount<Enum>> sharesOf(const EnumArray<Enum, Duration>& lengths, Interval time)
@@ -43,65 +34,58 @@ std::array<double, enumCount<Enum>> sharesOf(const EnumArray<Enum, Duration>& le
 } // namespace
 
 TimelinePainter::TimelinePainter(QPainter& painter, const Timeline& timeline, const TimelineLayout& layout,
-                                 const Theme& theme, Colouring colouring, std::optional<Highlight> highlight)
+                                 const Theme& theme, Depth depth, std::optional<Highlight> highlight)
     : m_painter(painter),
       m_timeline(timeline),
       m_layout(layout),
       m_theme(theme),
-      m_colouring(colouring),
+      m_depth(depth),
       m_highlight(highlight),
       m_captionFonts{theme.font(10), theme.font(8)},
       m_rects(painter)
 {
-    for (const std::string& name : timeline.names)
-        m_names << toQt(name);
 }
 
-QRectF TimelinePainter::plotWithin(QRectF area, const Timeline& timeline, const TimelineWindow& window,
-                                   const Theme& theme)
+QVarLengthArray<TimelinePainter::Row, 2> TimelinePainter::rowsOf(const Timeline& timeline, const TimelineLayout& layout,
+                                                                 Depth depth, int device, const Lane& lane,
+                                                                 const Track& track)
 {
-    area.adjust(0, 0, -4, -std::min(axisHeight, area.height() / 2));
-    const bool labelsLanes = window.showsCommunication() && area.width() >= labelledLanesWidth &&
-                             area.height() / window.devices >= labelledLanesHeight;
-    const QFont bold = theme.font(11, true);
-    const QFont small = theme.font(10);
-    double width = 0;
-    for (const DeviceLanes& device : timeline.devices)
-        width = std::max(
-            {width, textWidth(toQt(device.name), bold), labelsLanes ? textWidth(toQt(device.detail), small) : 0});
-    if (labelsLanes)
-        width += labelGap + textWidth(communicationLabel, small);
-    area.setLeft(area.left() + std::min(width + labelGap, area.width() / 2));
-    return area;
+    const QRectF rect = layout.trackRect(device, lane, track);
+    if (depth == Depth::Kernels || &lane != &timeline.devices[device].computation || !track.knowsPasses)
+        return {{rect, Grain::Spans}};
+    if (depth == Depth::Passes)
+        return {{rect, Grain::Passes}};
+    const double strip = std::round(std::min(tallestPassStrip, 0.45 * rect.height()));
+    return {{{rect.topLeft(), QSizeF(rect.width(), strip)}, Grain::Passes},
+            {rect.adjusted(0, strip + (strip > 6 ? 1 : 0), 0, 0), Grain::Spans}};
 }
 
-Grain TimelinePainter::grainOf(Colouring colouring, const DeviceLanes& device, const Lane& lane)
+void TimelinePainter::paintGround()
 {
-    return colouring == Colouring::ByPass && &lane == &device.computation &&
-                   std::ranges::all_of(lane.tracks, &Track::knowsPasses)
-               ? Grain::Passes
-               : Grain::Spans;
-}
-
-void TimelinePainter::paint(QRectF area, bool isDimmed)
-{
-    m_isDimmed = isDimmed;
     const TimelineWindow& window = m_layout.window();
     const QColor laneColor = m_theme.faded(m_theme.grid, 0.45);
-    m_painter.setRenderHint(QPainter::Antialiasing, false);
-    for (int device = window.firstDevice; device < window.firstDevice + window.devices; ++device) {
+    for (int device = window.firstDevice; window.shows(device); ++device) {
         m_rects.fill(m_layout.computationRect(device), laneColor);
-        if (window.showsCommunication())
-            m_rects.fill(m_layout.communicationRect(device), laneColor);
+        const QRectF lane = m_layout.communicationRect(device);
+        const int rows = window.showsCommunication() ? m_timeline.devices[device].communication.rows : 0;
+        // Rows that can be told apart have a line between them.
+        const int parts = lane.height() >= 6 * rows ? rows : 1;
+        for (int part = 0; part < parts && rows > 0; ++part)
+            m_rects.fill(QRectF(lane.left(), lane.top() + part * lane.height() / parts + (part > 0 ? 1 : 0),
+                                lane.width(), lane.height() / parts - (part > 0 ? 1 : 0)),
+                         laneColor);
     }
-    paintAxis();
-    paintLabels(area.left());
-    paintHeadings(area.left());
+}
+
+void TimelinePainter::paintMatches()
+{
+    m_paintsMatches = true;
     paintSpans();
 }
 
-void TimelinePainter::paintSpans()
+void TimelinePainter::paintSpans(bool isDimmed)
 {
+    m_isDimmed = isDimmed;
     const TimelineWindow& window = m_layout.window();
     m_painter.setRenderHint(QPainter::Antialiasing, false);
     for (int device = window.firstDevice; device < window.firstDevice + window.devices; ++device) {
@@ -113,87 +97,17 @@ void TimelinePainter::paintSpans()
     m_painter.setRenderHint(QPainter::Antialiasing);
 }
 
-void TimelinePainter::paintAxis()
-{
-    const QRectF plot = m_layout.plot();
-    const Interval time = m_layout.window().time;
-
-    m_painter.setFont(m_theme.font());
-    for (const Tick& tick : roundTicks(toMilliseconds(time.start), toMilliseconds(time.end),
-                                       std::max(4, static_cast<int>(plot.width() / 75)))) {
-        const double x = m_layout.xOf(fromSeconds(tick.value / 1e3));
-        m_rects.fill(QRectF(x, plot.top(), 1, plot.height()), m_theme.grid);
-        m_rects.fill(QRectF(x, plot.bottom(), 1, 4), m_theme.line);
-        const QString label = toQt(tick.label);
-        const double width = textWidth(label, m_painter.font());
-        m_painter.setPen(m_theme.muted);
-        paintText(m_painter,
-                  QRectF(std::min(x - width / 2, plot.right() + 10 - width), plot.bottom() + 5, width, lineHeight),
-                  Qt::AlignLeft, label);
-    }
-    m_rects.fill(QRectF(plot.left(), plot.bottom(), plot.width(), 1), m_theme.line);
-    m_painter.setPen(m_theme.text);
-    paintText(m_painter, QRectF(plot.left(), plot.bottom() + 19, plot.width(), lineHeight + 2), Qt::AlignHCenter,
-              toQt(m_theme.style.x.title.value_or("Time (ms)")));
-}
-
-void TimelinePainter::paintLabels(double left)
-{
-    const TimelineWindow& window = m_layout.window();
-    const bool labelsLanes = window.showsCommunication() && m_layout.plot().right() - left >= labelledLanesWidth &&
-                             m_layout.deviceHeight() >= labelledLanesHeight;
-    const auto stride =
-        static_cast<int>(std::bit_ceil(static_cast<unsigned>(std::ceil(lineHeight / m_layout.deviceHeight()))));
-    const auto write = [&](QRectF lane, const QString& text, Qt::AlignmentFlag side) {
-        lane.setRight(lane.left() - labelGap / 2);
-        lane.setLeft(left);
-        paintText(m_painter, lane, side, text);
-    };
-    for (int device = window.firstDevice; device < window.firstDevice + window.devices; device += stride) {
-        const DeviceLanes& lanes = m_timeline.devices[device];
-        const QRectF computation = m_layout.computationRect(device);
-        const QRectF communication = m_layout.communicationRect(device);
-        const QRectF both = window.showsCommunication() ? computation.united(communication) : computation;
-        m_painter.setFont(m_theme.font(11, m_timeline.devices.front().heading.empty()));
-        m_painter.setPen(m_theme.text);
-        write(both.translated(0, labelsLanes ? -lineHeight / 2 : 0), toQt(lanes.name), Qt::AlignLeft);
-        if (!labelsLanes)
-            continue;
-        m_painter.setFont(m_theme.font(10));
-        m_painter.setPen(m_theme.muted);
-        write(both.translated(0, lineHeight / 2), toQt(lanes.detail), Qt::AlignLeft);
-        write(computation, computationLabel, Qt::AlignRight);
-        write(communication, communicationLabel, Qt::AlignRight);
-    }
-}
-
-void TimelinePainter::paintHeadings(double left)
-{
-    m_painter.setFont(m_theme.font(11, true));
-    m_painter.setPen(m_theme.text);
-    for (int device = m_layout.window().firstDevice; m_layout.window().shows(device); ++device) {
-        QRectF line = m_layout.headingRect(device);
-        if (line.isEmpty())
-            continue;
-        line.setLeft(left);
-        const QString text = elided(toQt(m_timeline.devices[device].heading), m_painter.font(), line.width());
-        m_painter.fillRect(QRectF(line.topLeft(), QSizeF(textWidth(text, m_painter.font()) + 2, line.height())),
-                           m_theme.backing());
-        paintText(m_painter, line.translated(0, 1), Qt::AlignLeft, text);
-    }
-}
-
-Duration TimelinePainter::pixel() const
+Duration TimelinePainter::pixel(Grain grain) const
 {
     const TimelineWindow& window = m_layout.window();
     if (!m_theme.isForExport)
-        return m_layout.pixel();
+        return m_layout.pixel(grain);
     std::ptrdiff_t tracks = 0;
     for (int device = window.firstDevice; window.shows(device); ++device) {
         for (const Lane* lane : m_layout.lanesOf(device))
             tracks += std::ssize(lane->tracks);
     }
-    return std::max(m_layout.pixel(),
+    return std::max(m_layout.pixel(grain),
                     window.time.length() /
                         std::max<std::ptrdiff_t>(1, mostExportedSlices / std::max<std::ptrdiff_t>(1, tracks)));
 }
@@ -220,8 +134,12 @@ void TimelinePainter::paintLane(int device, const Lane& lane)
     const auto rowOf = [&](const Track& track) { return m_layout.trackRect(device, lane, track); };
     const auto [top, bottom] = std::ranges::minmax_element(lane.tracks, {}, &Track::row);
     if (lane.tracks.empty() || top->row == bottom->row || rowOf(*top) != rowOf(*bottom)) {
-        for (const Track& track : lane.tracks)
-            paintTrack(device, lane, track);
+        for (const Track& track : lane.tracks) {
+            for (const Row& row : rowsOf(m_timeline, m_layout, m_depth, device, lane, track)) {
+                if (!m_paintsMatches || row.grain == Grain::Spans)
+                    paintTrack(device, lane, track, row);
+            }
+        }
         return;
     }
     const QRectF row = rowOf(*top);
@@ -232,14 +150,13 @@ void TimelinePainter::paintLane(int device, const Lane& lane)
     m_rects.endBatch();
 }
 
-void TimelinePainter::paintTrack(int device, const Lane& lane, const Track& track)
+void TimelinePainter::paintTrack(int device, const Lane& lane, const Track& track, Row place)
 {
-    const QRectF row = m_layout.trackRect(device, lane, track);
+    const auto [row, grain] = place;
     const DeviceLanes& lanes = m_timeline.devices[device];
-    const Grain grain = m_highlight ? Grain::Spans : grainOf(m_colouring, lanes, lane);
-    std::vector<Slice> slices = sliceTrack(m_timeline, track, m_layout.window().time, pixel(), grain);
+    std::vector<Slice> slices = sliceTrack(m_timeline, track, m_layout.window().time, pixel(grain), grain);
     // Folded, compute and its transfers both run all along, and would look as if one hid the other.
-    if (grain == Grain::Spans && &track == lanes.computation.tracks.data()) {
+    if (grain == Grain::Spans && &track == lanes.computation.tracks.data() && !m_paintsMatches) {
         ExposureProbe probe(m_timeline, lanes, track, pixel());
         for (Slice& slice : slices)
             slice.busy[TimeCategory::ExposedComm] = probe.exposedIn(slice);
@@ -256,7 +173,7 @@ void TimelinePainter::paintTrack(int device, const Lane& lane, const Track& trac
         else
             paintShares(slice, rect, device, bands);
     }
-    if (&lane == &lanes.computation && !m_highlight && track.knowsPasses)
+    if (&lane == &lanes.computation && !m_highlight && !m_paintsMatches && track.knowsPasses)
         paintPassEdges(track, row);
     m_rects.endBatch();
     for (const auto& [rect, text, fill, font] : m_captions) {
@@ -285,8 +202,15 @@ void TimelinePainter::paintShares(const Slice& slice, QRectF rect, int device, B
         const Fill fill = fillFor(slice.span->kind, device);
         constexpr double edgedWidth = 6;
         m_rects.fill(rect.width() >= edgedWidth ? rect.adjusted(0, 0, -0.75, 0) : rect, fill);
-        if (rect.width() > 24)
-            addCaption(rect, m_names[slice.span->name], fill);
+        if (rect.width() <= 24 || rect.height() <= m_captionFonts.back().pixelSize())
+            return;
+        // A kernel's name may run to thousands of letters.
+        const QString name = toQt(std::string_view(m_timeline.names[slice.span->name]).substr(0, 200));
+        if (!addCaption(rect, name, fill) && rect.width() >= narrowestElided)
+            addCaption(rect,
+                       elided(name, m_captionFonts.front(),
+                              narrowestElided / 2 * std::floor(rect.width() / (narrowestElided / 2)) - 4),
+                       fill);
         return;
     }
     bands.paint(rect, sharesOf(slice.busy, slice.time));
@@ -296,10 +220,15 @@ void TimelinePainter::paintPass(const Slice& slice, QRectF rect)
 {
     const Pattern& pattern = m_timeline.patterns[slice.clip->pattern];
     const auto paint = [&](QRectF part, PassKind pass, int chunk, int microBatch) {
-        const Fill fill = dimmed(fillOf(pass, m_theme, chunk, m_timeline.chunks), m_isDimmed);
+        const Fill fill = dimmed(fillOf(pass, m_theme, chunk, pattern.chunks), m_isDimmed);
         m_rects.fill(part, fill);
-        if (hasMicroBatch(pass) && part.width() > 5.5)
-            addCaption(part, QString::number(microBatch + 1), fill);
+        if (part.width() <= 5.5 || part.height() <= m_captionFonts.back().pixelSize())
+            return;
+        const QString number = hasMicroBatch(pass) ? QString::number(microBatch + 1) : QString();
+        const bool isNamed = m_depth == Depth::PassesOverKernels &&
+                             addCaption(part, (toQt(labelOf(pass)) + ' ' + number).trimmed(), fill);
+        if (!isNamed && !number.isEmpty())
+            addCaption(part, number, fill);
     };
     if (pattern.pass != PassKind::Paired) {
         paint(rect, pattern.pass, pattern.chunk, slice.clip->microBatch);
@@ -322,15 +251,17 @@ void TimelinePainter::paintFoldedPasses(const Track& track, Interval time, QRect
     bands.paint(rect, sharesOf(lengths, time));
 }
 
-void TimelinePainter::addCaption(QRectF rect, const QString& text, const Fill& fill)
+bool TimelinePainter::addCaption(QRectF rect, const QString& text, const Fill& fill)
 {
-    // Only a micro-batch's number is short enough to be read in the smaller font.
-    for (const QFont& font : std::span(m_captionFonts).first(text.size() <= 3 ? 2 : 1)) {
-        if (rect.height() > font.pixelSize() && textWidth(text, font) + 0.5 <= rect.width()) {
-            m_captions.push_back({rect, text, fill, &font});
-            return;
-        }
-    }
+    // The smaller font is for a micro-batch's number, and for a row that is too low for the other.
+    const bool mayBeSmall = text.size() <= 3 || rect.height() <= m_captionFonts.front().pixelSize();
+    const auto* font = firstWhere(m_captionFonts, [&](const QFont& tried) {
+        return (mayBeSmall || &tried == m_captionFonts.data()) && rect.height() > tried.pixelSize() &&
+               textWidth(text, tried) + 0.5 <= rect.width();
+    });
+    if (font != nullptr)
+        m_captions.push_back({rect, text, fill, font});
+    return font != nullptr;
 }
 
 void TimelinePainter::paintPassEdges(const Track& track, QRectF row)

@@ -7,6 +7,8 @@
 #include "widgets/theme/fills.h"
 #include "widgets/theme/theme.h"
 
+#include <QVarLengthArray>
+
 class QPainter;
 
 namespace shardscope {
@@ -26,19 +28,28 @@ struct Highlight {
     bool operator==(const Highlight&) const = default;
 };
 
-/// Draws the axis, the lane labels and the spans of one painting of a timeline.
+/// How the compute rows are drawn, where their passes are known.
+enum class Depth : std::uint8_t { Passes, PassesOverKernels, Kernels };
+
+/// Draws the spans of one painting of a timeline.
 class TimelinePainter {
 public:
     TimelinePainter(QPainter& painter, const Timeline& timeline, const TimelineLayout& layout, const Theme& theme,
-                    Colouring colouring, std::optional<Highlight> highlight);
+                    Depth depth, std::optional<Highlight> highlight);
 
-    /// What is left of `area` for the lanes, once the labels and the axis have their room.
-    static QRectF plotWithin(QRectF area, const Timeline& timeline, const TimelineWindow& window, const Theme& theme);
-    static Grain grainOf(Colouring colouring, const DeviceLanes& device, const Lane& lane);
+    struct Row {
+        QRectF rect;
+        Grain grain;
+    };
+    /// One, or a strip of passes above their kernels.
+    static QVarLengthArray<Row, 2> rowsOf(const Timeline& timeline, const TimelineLayout& layout, Depth depth,
+                                          int device, const Lane& lane, const Track& track);
 
-    /// With `isDimmed` it is the ground for a few spans that are painted over it.
-    void paint(QRectF area, bool isDimmed);
-    void paintSpans();
+    void paintGround();
+    /// With `isDimmed` they are the ground for a few spans that are painted over them.
+    void paintSpans(bool isDimmed = false);
+    /// Only the kernels, for spans that were picked out of their passes.
+    void paintMatches();
 
 private:
     struct Caption {
@@ -48,32 +59,31 @@ private:
         const QFont* font;
     };
 
-    void paintAxis();
-    void paintLabels(double left);
-    void paintHeadings(double left);
     void paintIdleHighlight(int device, TimeCategory kind);
     void paintLane(int device, const Lane& lane);
-    void paintTrack(int device, const Lane& lane, const Track& track);
+    void paintTrack(int device, const Lane& lane, const Track& track, Row row);
     BandPainter bandsFor(Grain grain, int device);
     void paintShares(const Slice& slice, QRectF rect, int device, BandPainter& bands);
     void paintPass(const Slice& slice, QRectF rect);
     void paintFoldedPasses(const Track& track, Interval time, QRectF rect, BandPainter& bands);
-    void addCaption(QRectF rect, const QString& text, const Fill& fill);
+    /// Says whether there was room.
+    bool addCaption(QRectF rect, const QString& text, const Fill& fill);
     void paintPassEdges(const Track& track, QRectF row);
     Fill fillFor(TimeCategory kind, int device) const;
     Fill dimmed(const Fill& fill, bool isDimmed) const;
-    Duration pixel() const;
+    Duration pixel(Grain grain = Grain::Spans) const;
 
     QPainter& m_painter;
     const Timeline& m_timeline;
     const TimelineLayout& m_layout;
     const Theme& m_theme;
-    Colouring m_colouring;
+    Depth m_depth;
     std::optional<Highlight> m_highlight;
     std::array<QFont, 2> m_captionFonts; ///< the larger first
     bool m_isDimmed = false;
+    bool m_paintsMatches = false;
     RectPainter m_rects;
-    QStringList m_names;             ///< the timeline's
+
     std::vector<Caption> m_captions; ///< to go on top of the track that is being painted
 };
 

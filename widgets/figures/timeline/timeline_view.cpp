@@ -1,7 +1,14 @@
 #include "widgets/figures/timeline/timeline_view.h"
 
+#include "widgets/figures/timeline/find_bar.h"
+#include "widgets/figures/timeline/range_table.h"
+#include "widgets/theme/qt_text.h"
+
 #include <QApplication>
+#include <QClipboard>
 #include <QKeyEvent>
+#include <QMenu>
+#include <QShortcut>
 #include <QToolButton>
 #include <QWheelEvent>
 
@@ -23,25 +30,42 @@ Duration scaled(Duration duration, double factor)
 
 TimelineView::TimelineView(QWidget* parent)
     : FigureView(QStringLiteral("timeline"),
-                 tr("Scroll or +/− zooms, Ctrl+scroll shows fewer stages, drag or arrows pan, Shift+drag measures, "
-                    "Home shows all. Click a span to select it; [ goes to its cause, ] to the next."),
+                 tr("Scroll or +/− zooms down to the kernels, drag or arrows pan, Shift+drag sums up a range, Ctrl+F "
+                    "finds spans, Home shows all. Right-click for more."),
                  parent)
 {
     setFocusPolicy(Qt::StrongFocus);
     connect(addButton(tr("Fit"), tr("Show the whole step")), &QToolButton::clicked, this, &TimelineView::showAll);
+    QToolButton* finder = addButton(tr("Find"), tr("Find spans by their name or kind (Ctrl+F)"));
+    finder->setObjectName(QStringLiteral("find"));
+    connect(finder, &QToolButton::clicked, this, [this] { find(); });
+    connect(new QShortcut(QKeySequence::Find, this), &QShortcut::activated, finder, &QToolButton::click);
     const auto addSwitch = [this](const char* name, const QString& text, const QString& help) {
         QToolButton* button = addButton(text, help);
         button->setObjectName(name);
         button->setCheckable(true);
         return button;
     };
-    m_transfers = addSwitch("transfers", tr("Comm."), tr("Show the communication lanes"));
+    m_transfers = addSwitch("transfers", tr("Comm."), tr("Show the rows of communication"));
+    m_transfers->setAccessibleName(tr("Communication"));
     m_transfers->setChecked(true);
     m_byPass = addSwitch("byPass", tr("Passes"), tr("Colour by forward and backward pass, with micro-batch numbers"));
     connect(m_transfers, &QToolButton::toggled, this,
             [this](bool on) { setLanes(on ? LanesShown::All : LanesShown::Computation); });
     connect(m_byPass, &QToolButton::toggled, this,
             [this](bool on) { setColouring(on ? Colouring::ByPass : Colouring::ByKind); });
+    setColouring(Colouring::ByPass);
+}
+
+void TimelineView::setTimeline(std::shared_ptr<const Timeline> timeline, const QString& caption)
+{
+    m_figure.setTimeline(std::move(timeline), caption);
+    m_drag.reset();
+    if (m_rangeTable != nullptr)
+        m_rangeTable->hide();
+    if (m_findBar != nullptr)
+        m_findBar->showCount(m_figure.matches());
+    update();
 }
 
 void TimelineView::setColouring(Colouring colouring)
@@ -81,15 +105,155 @@ void TimelineView::goTo(const std::optional<Stretch>& stretch)
 {
     if (!stretch)
         return;
+    // A copy, since it may be the cause of the selection that it replaces.
     const Stretch target = *stretch;
+    reveal(target);
+    Q_EMIT selected(target);
+}
+
+void TimelineView::reveal(Stretch target)
+{
     TimelineWindow window = m_figure.window();
     if (target.time.end <= window.time.start || target.time.start >= window.time.end)
         window.time = window.time.shifted(target.time.start - window.time.start - window.time.length() / 2);
     window.firstDevice = std::clamp(window.firstDevice, target.device - window.devices + 1, target.device);
     m_figure.setWindow(window);
+    dropRange();
     m_figure.select(target);
+}
+
+void TimelineView::showTime(Interval time)
+{
+    TimelineWindow window = m_figure.window();
+    window.time = time;
+    m_figure.setWindow(window);
     update();
-    Q_EMIT selected(target);
+}
+
+void TimelineView::zoomAround(Interval time, int times)
+{
+    const Duration margin = std::max(time.length(), shortestTimelineView) * (times - 1) / 2;
+    showTime({time.start - margin, time.end + margin});
+}
+
+void TimelineView::find(const QString& words)
+{
+    if (m_findBar == nullptr) {
+        m_findBar = new FindBar(this);
+        connect(m_findBar, &FindBar::stepRequested, this, &TimelineView::goToMatch);
+        connect(m_findBar, &FindBar::wordsChanged, this, [this](const QString& typed) {
+            m_figure.find(typed);
+            m_findBar->showCount(m_figure.matches());
+            placeFloats();
+            update();
+        });
+    }
+    m_findBar->open(words);
+    placeFloats();
+}
+
+void TimelineView::goToMatch(Seek seek)
+{
+    const std::optional<SpanMatches>& matches = m_figure.matches();
+    if (!matches)
+        return;
+    const TimelineWindow window = m_figure.window();
+    const std::optional<Stretch> from = m_figure.selection();
+    const SpanOrder edge{seek == Seek::Forwards ? window.time.start : window.time.end, -1};
+    const std::optional<SpanPlace> match =
+        nextSpan(matches->spans, from ? SpanOrder{from->time.start, from->device, from->track} : edge, seek);
+    if (!match)
+        return;
+    if (constexpr int mostLengthsShown = 40; window.time.length() / mostLengthsShown > match->time().length())
+        zoomAround(match->time(), mostLengthsShown / 2);
+    if (match->track >= std::ssize(matches->spans.devices[match->device].computation.tracks))
+        setLanes(LanesShown::All);
+    reveal({match->device, match->track, match->time()});
+}
+
+void TimelineView::summarise(Interval range)
+{
+    if (m_figure.isEmpty() || range.length() <= Duration::zero())
+        return;
+    if (m_rangeTable == nullptr) {
+        m_rangeTable = new RangeTable(this);
+        connect(m_rangeTable, &RangeTable::nameChosen, this, &TimelineView::find);
+        connect(m_rangeTable, &RangeTable::dismissed, this, &TimelineView::dropRange);
+    }
+    const Timeline& timeline = *m_figure.timeline();
+    const TimelineWindow& window = m_figure.window();
+    m_figure.setMeasure(range);
+    m_rangeTable->showRange(timeline, std::span(timeline.devices).subspan(window.firstDevice, window.devices), range);
+    placeFloats();
+    update();
+}
+
+void TimelineView::dropRange()
+{
+    if (m_rangeTable != nullptr && m_rangeTable->isAncestorOf(QApplication::focusWidget()))
+        setFocus();
+    if (m_rangeTable != nullptr)
+        m_rangeTable->hide();
+    m_figure.setMeasure(std::nullopt);
+    update();
+}
+
+/// The find bar lies over the subtitle, and the table on the side where it hides less of its range.
+void TimelineView::placeFloats()
+{
+    const int headingHeight = qRound(28 * typeScale());
+    if (m_findBar != nullptr) {
+        m_findBar->adjustSize();
+        m_findBar->move(qRound(76 * typeScale()), 2);
+    }
+    if (m_rangeTable == nullptr)
+        return;
+    const QRect room = rect().adjusted(4, headingHeight, -4, -4);
+    const std::optional<Interval> range = m_figure.measure();
+    const Interval shown = m_figure.window().time;
+    const bool goesLeft = range && range->start - shown.start > shown.end - range->end;
+    const QSize size = QSize(88 * fontMetrics().averageCharWidth(), m_rangeTable->fullHeight()).boundedTo(room.size());
+    m_rangeTable->setGeometry({{goesLeft ? room.left() : room.right() - size.width(), room.top()}, size});
+}
+
+void TimelineView::resizeEvent(QResizeEvent* /*event*/)
+{
+    placeFloats();
+}
+
+void TimelineView::fillMenu(QMenu& menu, QPointF position)
+{
+    const std::optional<Stretch> stretch =
+        rect().contains(position.toPoint()) ? m_figure.stretchAt(position) : m_figure.selection();
+    // The timeline may be replaced while the menu is open.
+    const auto add = [&, timeline = m_figure.timeline()](const QString& text, const std::function<void()>& action) {
+        menu.addAction(text, this, [this, timeline, action] {
+            if (timeline == m_figure.timeline())
+                action();
+        });
+    };
+    if (stretch) {
+        const Timeline& timeline = *m_figure.timeline();
+        add(tr("&Zoom to This"), [this, time = stretch->time] { zoomAround(time, 2); });
+        add(tr("Se&lect This"), [this, stretch] { goTo(stretch); });
+        if (m_figure.knowsCauses())
+            add(tr("Go to What It &Waited For"), [this, stretch] {
+                m_figure.select(stretch);
+                goTo(m_figure.cause());
+            });
+        if (const std::optional<SpanPlace> span = firstSpanIn(timeline, stretch->device, stretch->track, stretch->time);
+            span && span->time() == stretch->time)
+            add(tr("Find All of This &Name"), [this, name = toQt(timeline.names[span->span->name])] { find(name); });
+        add(tr("Show Only %1").arg(withoutMnemonics(toQt(timeline.devices[stretch->device].name))),
+            [this, device = stretch->device] {
+                m_figure.setWindow({m_figure.window().time, device, 1, m_figure.window().hidesCommunication});
+                update();
+            });
+        add(tr("Sum Up &This Stretch"), [this, time = stretch->time] { summarise(time); });
+        if (const QString text = m_figure.describeAt(position); !text.isEmpty())
+            add(tr("&Copy Its Figures"), [text] { QApplication::clipboard()->setText(text); });
+    }
+    add(tr("&Sum Up What Is on Show\tS"), [this] { summarise(m_figure.window().time); });
 }
 
 void TimelineView::wheelEvent(QWheelEvent* event)
@@ -111,31 +275,58 @@ void TimelineView::wheelEvent(QWheelEvent* event)
 
 void TimelineView::mousePressEvent(QMouseEvent* event)
 {
-    if (event->button() == Qt::LeftButton)
-        m_drag = Drag{event->position(), m_figure.window(), event->modifiers().testFlag(Qt::ShiftModifier)};
+    if (event->button() != Qt::LeftButton)
+        return;
+    m_drag = Drag{event->position(), m_figure.window(),
+                  event->modifiers().testFlag(Qt::ShiftModifier) ? Dragged::Range : Dragged::Lanes};
+    if (const Minimap& minimap = m_figure.minimap(); minimap.rect().contains(event->position())) {
+        constexpr double reachPx = 3;
+        const Interval shown = m_drag->window.time;
+        const bool isOnFrame = shown.length() < minimap.timeAt(minimap.rect().right()) &&
+                               minimap.timeAt(event->position().x() + reachPx) >= shown.start &&
+                               minimap.timeAt(event->position().x() - reachPx) <= shown.end;
+        m_drag->what = isOnFrame ? Dragged::MinimapFrame : Dragged::MinimapStretch;
+    }
 }
 
 void TimelineView::mouseMoveEvent(QMouseEvent* event)
 {
-    const TimelineLayout* geometry = m_figure.layout();
-    if (!m_drag || geometry == nullptr) {
+    if (m_drag)
+        dragTo(event->position());
+    else
         FigureView::mouseMoveEvent(event);
+}
+
+void TimelineView::dragTo(QPointF position)
+{
+    const TimelineLayout* geometry = m_figure.layout();
+    if (!m_drag || geometry == nullptr)
         return;
-    }
     Drag& drag = *m_drag;
-    const QPointF offset = event->position() - drag.from;
+    const QPointF offset = position - drag.from;
     drag.moved = drag.moved || offset.manhattanLength() >= QApplication::startDragDistance() / 2.0;
     if (!drag.moved)
         return;
-    if (drag.measures) {
-        const Duration from = geometry->timeAt(drag.from.x());
-        const Duration to = geometry->timeAt(event->position().x());
-        m_figure.setMeasure(Interval{std::min(from, to), std::max(from, to)});
+    const auto between = [&](const auto& axis) {
+        const Duration from = axis.timeAt(drag.from.x());
+        const Duration to = axis.timeAt(position.x());
+        return Interval{std::min(from, to), std::max(from, to)};
+    };
+    const Minimap& minimap = m_figure.minimap();
+    switch (drag.what) {
+    case Dragged::Range:
+        m_figure.setMeasure(between(*geometry));
         update();
-        return;
+        break;
+    case Dragged::MinimapStretch: showTime(between(minimap)); break;
+    case Dragged::MinimapFrame:
+        showTime(drag.window.time.shifted(minimap.timeAt(position.x()) - minimap.timeAt(drag.from.x())));
+        break;
+    case Dragged::Lanes:
+        setCursor(Qt::ClosedHandCursor);
+        pan(drag.window, -offset.x() / geometry->plot().width(), -qRound(offset.y() / geometry->deviceHeight()));
+        break;
     }
-    setCursor(Qt::ClosedHandCursor);
-    pan(drag.window, -offset.x() / geometry->plot().width(), -qRound(offset.y() / geometry->deviceHeight()));
 }
 
 void TimelineView::mouseReleaseEvent(QMouseEvent* event)
@@ -143,7 +334,13 @@ void TimelineView::mouseReleaseEvent(QMouseEvent* event)
     unsetCursor();
     const std::optional<Drag> drag = std::exchange(m_drag, std::nullopt);
     const TimelineLayout* geometry = m_figure.layout();
-    if (!drag || drag->moved || geometry == nullptr)
+    if (!drag || geometry == nullptr)
+        return;
+    if (const std::optional<Interval> range = m_figure.measure(); range && drag->moved && drag->what == Dragged::Range)
+        summarise(*range);
+    if (const Interval shown = drag->window.time; !drag->moved && drag->what == Dragged::MinimapStretch)
+        showTime(shown.shifted(m_figure.minimap().timeAt(drag->from.x()) - shown.start - shown.length() / 2));
+    if (drag->moved || drag->what == Dragged::MinimapStretch || drag->what == Dragged::MinimapFrame)
         return;
     const std::optional<int> device = geometry->deviceAt(event->position().y());
     if (device && event->position().x() < geometry->plot().left()) {
@@ -151,8 +348,8 @@ void TimelineView::mouseReleaseEvent(QMouseEvent* event)
         return;
     }
     const Duration time = geometry->timeAt(event->position().x());
-    m_figure.selectAt(event->position());
-    update();
+    dropRange();
+    m_figure.select(m_figure.stretchAt(event->position()));
     Q_EMIT timeChosen(time);
     if (const std::optional<Stretch> selection = m_figure.selection())
         Q_EMIT selected(*selection);
@@ -177,8 +374,14 @@ void TimelineView::keyPressEvent(QKeyEvent* event)
     case Qt::Key_Down: pan(m_figure.window(), 0, 1); break;
     case Qt::Key_BracketLeft: goTo(m_figure.cause()); break;
     case Qt::Key_BracketRight: selectNext(); break;
-    case Qt::Key_Home:
-    case Qt::Key_Escape: showAll(); break;
+    case Qt::Key_S: summarise(m_figure.window().time); break;
+    case Qt::Key_Escape:
+        if (m_figure.measure())
+            dropRange();
+        else
+            showAll();
+        break;
+    case Qt::Key_Home: showAll(); break;
     default: FigureView::keyPressEvent(event);
     }
 }
@@ -214,9 +417,8 @@ void TimelineView::pan(TimelineWindow from, double widths, int devices)
 
 void TimelineView::showAll()
 {
-    m_figure.showAll();
-    m_figure.setMeasure(std::nullopt);
-    update();
+    m_figure.refit();
+    dropRange();
 }
 
 void TimelineView::light(int device, std::optional<TimeCategory> kind)

@@ -5,7 +5,10 @@
 
 namespace shardscope {
 
-/// Zooms, pans, selects and measures.
+class FindBar;
+class RangeTable;
+
+/// Zooms, pans, selects, finds and measures. It opens on passes.
 class TimelineView final : public FigureView {
     Q_OBJECT
 
@@ -17,6 +20,7 @@ public:
     /// Picks out one device's spans of a kind, or none.
     void light(int device, std::optional<TimeCategory> kind);
 
+    void setTimeline(std::shared_ptr<const Timeline> timeline, const QString& caption);
     void setColouring(Colouring colouring);
     void setLanes(LanesShown lanes);
     /// It is checkable, and for the owner to act on.
@@ -35,12 +39,15 @@ protected:
     void mouseReleaseEvent(QMouseEvent* event) override;
     void mouseDoubleClickEvent(QMouseEvent* event) override;
     void keyPressEvent(QKeyEvent* event) override;
+    void resizeEvent(QResizeEvent* event) override;
+    void fillMenu(QMenu& menu, QPointF position) override;
 
 private:
+    enum class Dragged : std::uint8_t { Lanes, Range, MinimapFrame, MinimapStretch };
     struct Drag {
         QPointF from;
         TimelineWindow window;
-        bool measures = false;
+        Dragged what = Dragged::Lanes;
         bool moved = false;
     };
 
@@ -50,12 +57,27 @@ private:
     void pan(TimelineWindow from, double widths, int devices);
     void showAll();
     void selectNext();
+    /// Pans to it and selects it.
+    void reveal(Stretch target);
+    /// The same, and tells the owner.
     void goTo(const std::optional<Stretch>& stretch);
+    void showTime(Interval time);
+    /// To a few times its length, with it in the middle.
+    void zoomAround(Interval time, int times);
+    void dragTo(QPointF position);
+    void find(const QString& words = {});
+    void goToMatch(Seek seek);
+    void summarise(Interval range);
+    void dropRange();
+    void placeFloats();
 
     TimelineFigure m_figure;
     QToolButton* m_byPass;
     QToolButton* m_transfers;
     std::optional<Drag> m_drag;
+    // These float over the figure, and are made when they are first needed.
+    FindBar* m_findBar = nullptr;
+    RangeTable* m_rangeTable = nullptr;
 };
 
 } // namespace shardscope

@@ -1,4 +1,4 @@
-#include "app/window/headline_baseline.h"
+#include "app/panels/headline_baseline.h"
 
 #include "app/document/document.h"
 #include "core/plan/validity.h"

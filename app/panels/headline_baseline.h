@@ -17,7 +17,6 @@ public:
 
     /// Nothing goes back to the pin.
     void setSceneBefore(const std::optional<Readings>& before);
-    LatestJob& job() { return m_job; }
 
 private:
     void show();

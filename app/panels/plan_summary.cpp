@@ -1,0 +1,79 @@
+#include "app/panels/plan_summary.h"
+
+#include "app/document/document.h"
+#include "app/jobs/evaluator.h"
+#include "core/plan/validity.h"
+#include "core/settings/degree_editing.h"
+#include "core/step/verdict.h"
+#include "widgets/controls/advice_bar.h"
+#include "widgets/controls/controls.h"
+#include "widgets/controls/headline.h"
+#include "widgets/controls/message_bar.h"
+#include "widgets/controls/panes.h"
+#include "widgets/theme/qt_text.h"
+
+#include <QBoxLayout>
+#include <QLabel>
+
+namespace shardscope {
+
+PlanSummary::PlanSummary(Document& document, const Evaluator& evaluator, QWidget* parent)
+    : QWidget(parent),
+      m_document(document),
+      m_headline(new Headline),
+      m_baseline(document, *m_headline),
+      m_verdict(named("verdict", new MessageBar)),
+      m_advice(new AdviceBar),
+      m_unchecked(named("unchecked", elidedLabel("cautionLine")))
+{
+    setObjectName(QStringLiteral("planSummary"));
+    setAccessibleName(tr("The plan's figures"));
+    m_unchecked->setAlignment(Qt::AlignRight | Qt::AlignVCenter);
+    m_unchecked->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
+    // The caution is beside the advice and not under it, so that nothing moves as a click loads a strategy.
+    arrange(this, vbox({m_headline, m_verdict, hbox({m_advice, {m_unchecked, 1}})}, 4));
+
+    connect(m_headline, &Headline::chosen, this, &PlanSummary::metricChosen);
+    connect(m_advice, &AdviceBar::chosen, this,
+            [this](const Suggestion& suggestion) { m_document.edit(suggestion.scenario, toQt(suggestion.change)); });
+    connect(&document, &Document::scenarioChanged, m_advice, &AdviceBar::expire);
+    connect(&evaluator, &Evaluator::advised, m_advice, &AdviceBar::setAdvice);
+    connect(&evaluator, &Evaluator::adviceDropped, m_advice, &AdviceBar::clear);
+    follow(evaluator, &Evaluator::evaluationChanged, this, [this, &evaluator] {
+        if (evaluator.evaluation())
+            showEvaluation(*evaluator.evaluation());
+        else
+            showRefusal(evaluator.refusal());
+    });
+}
+
+void PlanSummary::fitToType()
+{
+    m_verdict->keepRoomForTwoLines();
+}
+
+void PlanSummary::showEvaluation(const Evaluation& evaluation)
+{
+    const Result& result = evaluation.result;
+    QString verdict = toQt(verdictOn(result, evaluation.bars));
+    for (const std::string& caution : cautions(result.scenario))
+        verdict += tr(" Note: %1.").arg(toQt(caution));
+    m_unchecked->setText(toQt(describeUnchecked(result.scenario)));
+    m_headline->setEvaluation(evaluation);
+    m_verdict->showMessage(result.fits() ? MessageBar::Tone::Plain : MessageBar::Tone::Danger, verdict);
+}
+
+void PlanSummary::showRefusal(const QString& reason)
+{
+    const Scenario& scenario = m_document.scenario();
+    MessageBar::Offer offer;
+    if (const std::optional<Scenario> valid = nearestValid(scenario); valid && *valid != scenario) {
+        offer = {tr("Use %1").arg(toQt(describeChoice(*valid, scenario))),
+                 [this, adjusted = *valid] { m_document.edit(adjusted, tr("Use the nearest valid strategy")); }};
+    }
+    m_headline->clear();
+    m_unchecked->clear();
+    m_verdict->showMessage(MessageBar::Tone::Danger, reason, offer);
+}
+
+} // namespace shardscope

@@ -1,0 +1,40 @@
+#pragma once
+
+#include "app/panels/headline_baseline.h"
+
+#include <QWidget>
+
+class QLabel;
+
+namespace shardscope {
+
+class AdviceBar;
+class Evaluator;
+class MessageBar;
+
+/// What the plan comes to: its headline, the verdict on it, and the changes to try.
+class PlanSummary final : public QWidget {
+    Q_OBJECT
+
+public:
+    PlanSummary(Document& document, const Evaluator& evaluator, QWidget* parent = nullptr);
+
+    HeadlineBaseline& baseline() { return m_baseline; }
+    void fitToType();
+
+Q_SIGNALS:
+    void metricChosen(shardscope::Metric metric);
+
+private:
+    void showEvaluation(const Evaluation& evaluation);
+    void showRefusal(const QString& reason);
+
+    Document& m_document;
+    Headline* m_headline;
+    HeadlineBaseline m_baseline;
+    MessageBar* m_verdict;
+    AdviceBar* m_advice;
+    QLabel* m_unchecked;
+};
+
+} // namespace shardscope

@@ -1,0 +1,347 @@
+#include "app/window/workspace.h"
+
+#include "app/document/document.h"
+#include "app/document/file_actions.h"
+#include "app/document/file_exports.h"
+#include "app/document/file_writer.h"
+#include "app/jobs/evaluator.h"
+#include "app/tabs/compare_tab.h"
+#include "app/tabs/guide_tab.h"
+#include "app/tabs/mesh_tab.h"
+#include "app/tabs/open_results.h"
+#include "app/tabs/overview_tab.h"
+#include "app/tabs/profiles_tab.h"
+#include "app/tabs/results_tab.h"
+#include "app/tabs/search_tab.h"
+#include "app/tabs/study_tab.h"
+#include "app/tabs/trace_tab.h"
+#include "core/formats/tables/run_csv.h"
+#include "widgets/canvas/figure_view.h"
+#include "widgets/theme/qt_text.h"
+
+#include <QPointer>
+#include <QSettings>
+#include <QSplitter>
+#include <QTabBar>
+#include <QToolButton>
+
+namespace shardscope {
+namespace {
+
+constexpr int planViews = static_cast<int>(Tab::Results);
+
+QString splitterKey(const QSplitter& splitter)
+{
+    return QStringLiteral("splitters/") + splitter.objectName();
+}
+
+/// Those whose sizes are remembered.
+QList<QSplitter*> splittersOf(const QWidget& page)
+{
+    QList<QSplitter*> splitters = page.findChildren<QSplitter*>();
+    splitters.removeIf([](const QSplitter* splitter) { return splitter->objectName().isEmpty(); });
+    return splitters;
+}
+
+/// Whether one is all measured and the other all simulated, so that together they show an accuracy.
+bool areCounterparts(const std::vector<RunSource>& one, const std::vector<RunSource>& other)
+{
+    const auto areAll = [](const std::vector<RunSource>& files, bool isMeasured) {
+        return !files.empty() && std::ranges::all_of(files, [&](const RunSource& file) {
+            return file.isMeasured == isMeasured && !file.described && file.method.empty();
+        });
+    };
+    return (areAll(one, true) && areAll(other, false)) || (areAll(one, false) && areAll(other, true));
+}
+
+} // namespace
+
+Workspace::Workspace(Services services, QWidget* parent) : PageStack(parent), m_services(services)
+{
+    const std::array<QWidget* (Workspace::*)(), planViews> makers{&Workspace::makeOverview, &Workspace::makeMesh,
+                                                                  &Workspace::makeSearch, &Workspace::makeCompare};
+    for (int view = 0; view < planViews; ++view)
+        addLazily(toQt(labelOf(static_cast<Tab>(view))),
+                  [this, make = makers[view]] { return adopt((this->*make)()); });
+    connect(&tabs(), &QTabBar::currentChanged, this, &Workspace::usesPlanChanged);
+
+    const FileActions* files = &m_services.files;
+    connect(files, &FileActions::opened, this, [this] { showTab(Tab::Overview); });
+    connect(files, &FileActions::runsOpened, this, &Workspace::openRuns);
+    connect(files, &FileActions::studyOpened, this, &Workspace::openStudy);
+    connect(files, &FileActions::traceOpened, this, &Workspace::openTrace);
+    connect(files, &FileActions::profilesOpened, this,
+            [this](const Model& model, const Warnings& warnings) { showProfiles().setWarnings(model, warnings); });
+}
+
+QWidget* Workspace::adopt(QWidget* page)
+{
+    for (FigureView* view : page->findChildren<FigureView*>())
+        connect(view, &FigureView::exportRequested, this, [this, view] { m_services.exports.exportFigureOf(*view); });
+    QList<QSplitter*> splitters = splittersOf(*page);
+    if (auto* own = qobject_cast<QSplitter*>(page))
+        splitters << own;
+    for (QSplitter* splitter : splitters)
+        splitter->restoreState(m_services.settings.value(splitterKey(*splitter)).toByteArray());
+    return page;
+}
+
+void Workspace::saveLayout() const
+{
+    for (const QSplitter* splitter : splittersOf(*this))
+        m_services.settings.setValue(splitterKey(*splitter), splitter->saveState());
+}
+
+void Workspace::chooseRun(const Run& run)
+{
+    Q_EMIT runChosen(run, Stack(m_services.document.scenario().stack));
+}
+
+QWidget* Workspace::makeOverview()
+{
+    auto* tab = new OverviewTab;
+    const Evaluator& evaluator = m_services.evaluator;
+    follow(evaluator, &Evaluator::evaluationChanged, tab,
+           [tab, &evaluator] { tab->showEvaluation(evaluator.evaluation()); });
+    follow(evaluator, &Evaluator::gridChanged, tab,
+           [tab, &evaluator] { tab->showGrid(evaluator.grid().table, evaluator.grid().placeholder); });
+    connect(tab, &OverviewTab::runChosen, this, &Workspace::chooseRun);
+    connect(tab, &OverviewTab::topicChosen, this, &Workspace::topicChosen);
+    return tab;
+}
+
+QWidget* Workspace::makeMesh()
+{
+    auto* tab = new MeshTab;
+    follow(m_services.evaluator, &Evaluator::evaluationChanged, tab,
+           [this, tab] { tab->setEvaluation(m_services.evaluator.evaluation()); });
+    return tab;
+}
+
+QWidget* Workspace::makeSearch()
+{
+    auto* tab = new SearchTab;
+    follow(m_services.document, &Document::scenarioChanged, tab,
+           [this, tab] { tab->setScenario(m_services.document.scenario()); });
+    follow(m_services.evaluator, &Evaluator::evaluationChanged, tab,
+           [this, tab] { tab->setCurrent(m_services.evaluator.run()); });
+    connect(tab, &SearchTab::runChosen, this, &Workspace::runChosen);
+    connect(tab, &SearchTab::saveRequested, &m_services.files, &FileActions::saveRuns);
+    connect(tab, &SearchTab::slurmArrayMade, this, [this](const std::string& script) {
+        m_services.writer.saveText(tr("Save the Slurm array"), QStringLiteral("best.sbatch"),
+                                   tr("Slurm script (*.sbatch)"), [&](std::ostream& out) { out << script; });
+    });
+    return tab;
+}
+
+QWidget* Workspace::makeCompare()
+{
+    auto* tab = new CompareTab(m_services.document);
+    connect(tab, &CompareTab::pinRequested, this, &Workspace::pinRequested);
+    return tab;
+}
+
+ResultsTab* Workspace::makeResults()
+{
+    auto* tab = new ResultsTab;
+    const Evaluator& evaluator = m_services.evaluator;
+    follow(m_services.document, &Document::scenarioChanged, tab,
+           [this, tab] { tab->setScenario(m_services.document.scenario()); });
+    follow(evaluator, &Evaluator::evaluationChanged, tab, [tab, &evaluator] { tab->setCurrent(evaluator.run()); });
+    connect(tab, &ResultsTab::runChosen, this, &Workspace::chooseRun);
+    connect(tab, &ResultsTab::joinRequested, this, [this, tab] { joinTables(*tab); });
+    connect(
+        tab, &ResultsTab::lastFileClosed, this, [this, own = QPointer(tab)] { closePage(indexOfPage(own)); },
+        Qt::QueuedConnection);
+    addDocument(tab);
+    return tab;
+}
+
+TraceTab* Workspace::makeTrace()
+{
+    auto* tab = new TraceTab;
+    follow(m_services.evaluator, &Evaluator::evaluationChanged, tab,
+           [this, tab] { tab->setEvaluation(m_services.evaluator.evaluation()); });
+    addDocument(tab);
+    return tab;
+}
+
+StudyTab* Workspace::makeStudy()
+{
+    auto* tab = new StudyTab;
+    connect(tab, &StudyTab::openRequested, &m_services.files, &FileActions::open);
+    addDocument(tab);
+    return tab;
+}
+
+void Workspace::addDocument(DocumentTab* document)
+{
+    addClosable(adopt(document));
+    connect(document, &DocumentTab::noted, this, &Workspace::noted);
+    connect(document, &DocumentTab::failed, this, &Workspace::failed);
+    follow(*document, &DocumentTab::changed, this, [this, document] {
+        const QString kind = toQt(labelOf(document->kind()));
+        const QString name = document->name();
+        setTitle(indexOfPage(document), name.isEmpty() ? kind : name,
+                 name.isEmpty() || name == kind ? kind : kind + QStringLiteral(": ") + name);
+        Q_EMIT usesPlanChanged();
+    });
+}
+
+void Workspace::bringForward(const QWidget* page)
+{
+    tabs().setCurrentIndex(indexOfPage(page));
+}
+
+template <class Page>
+Page* Workspace::lastDocument(const std::function<bool(const Page&)>& passes)
+{
+    for (int index = count() - 1; index >= planViews; --index) {
+        if (auto* document = qobject_cast<Page*>(page(index)); document != nullptr && (!passes || passes(*document)))
+            return document;
+    }
+    return nullptr;
+}
+
+Tab Workspace::currentKind()
+{
+    const auto* document = qobject_cast<DocumentTab*>(page(currentIndex()));
+    return document != nullptr ? document->kind() : static_cast<Tab>(currentIndex());
+}
+
+bool Workspace::usesPlan()
+{
+    const auto* document = qobject_cast<DocumentTab*>(page(currentIndex()));
+    return document == nullptr || document->usesPlan();
+}
+
+void Workspace::showTab(Tab tab)
+{
+    if (tab < Tab::Results) {
+        tabs().setCurrentIndex(static_cast<int>(tab));
+        return;
+    }
+    if (const auto* open =
+            lastDocument<DocumentTab>([tab](const DocumentTab& document) { return document.kind() == tab; })) {
+        bringForward(open);
+        return;
+    }
+    switch (tab) {
+    case Tab::Results: showResults(); break;
+    case Tab::Profiles: showProfiles(); break;
+    case Tab::Accuracy: openPublishedRuns(); break;
+    case Tab::Trace: bringForward(makeTrace()); break;
+    case Tab::Study: bringForward(makeStudy()); break;
+    default: addDocument(new GuideTab); tabs().setCurrentIndex(count() - 1);
+    }
+}
+
+ResultsTab& Workspace::showResults()
+{
+    auto* tab = lastDocument<ResultsTab>();
+    if (tab == nullptr)
+        return showPlanStrategies();
+    bringForward(tab);
+    return *tab;
+}
+
+ResultsTab& Workspace::showPlanStrategies()
+{
+    auto* tab = lastDocument<ResultsTab>([](const ResultsTab& open) { return !open.files().table(); });
+    if (tab == nullptr) {
+        tab = makeResults();
+        const StrategyGrid& grid = m_services.evaluator.grid();
+        follow(m_services.evaluator, &Evaluator::gridChanged, tab,
+               [tab, &grid] { tab->setGrid(grid.table, grid.placeholder); });
+    }
+    bringForward(tab);
+    return *tab;
+}
+
+ProfilesTab& Workspace::showProfiles()
+{
+    auto* tab = lastDocument<ProfilesTab>();
+    if (tab == nullptr) {
+        tab = new ProfilesTab;
+        follow(m_services.document, &Document::scenarioChanged, tab,
+               [this, tab] { tab->setScenario(m_services.document.scenario()); });
+        connect(tab, &ProfilesTab::openRequested, &m_services.files, &FileActions::chooseFolder);
+        connect(tab, &ProfilesTab::exportRequested, this,
+                [this](FigureView* view) { m_services.exports.exportFigureOf(*view); });
+        connect(tab, &ProfilesTab::derived, this, &Workspace::profilesDerived);
+        addDocument(tab);
+    }
+    bringForward(tab);
+    return *tab;
+}
+
+void Workspace::openRuns(std::shared_ptr<RunTable> table)
+{
+    const std::vector<RunSource> files = filesOf(*table);
+    if (files.empty())
+        return;
+    auto* tab = lastDocument<ResultsTab>([&](const ResultsTab& open) {
+        return std::ranges::any_of(files, [&](const RunSource& file) {
+            return hasItem(open.files().allFiles(), file.path, &RunSource::path);
+        });
+    });
+    if (auto* last = lastDocument<ResultsTab>();
+        tab == nullptr && last != nullptr && areCounterparts(last->files().allFiles(), files))
+        tab = last;
+    if (tab == nullptr)
+        tab = makeResults();
+    tab->addRuns(std::move(table));
+    bringForward(tab);
+}
+
+void Workspace::openPublishedRuns()
+{
+    openRuns(std::make_shared<RunTable>(runTableOf(publishedRuns(), std::string(publishedRunsName))));
+}
+
+void Workspace::joinTables(ResultsTab& into)
+{
+    const auto isOther = [&](const ResultsTab& open) { return &open != &into && open.files().table(); };
+    while (const auto* other = lastDocument<ResultsTab>(isOther)) {
+        into.addRuns(std::make_shared<RunTable>(*other->files().table()));
+        closePage(indexOfPage(other));
+    }
+}
+
+void Workspace::openTrace(const Trace& trace, bool isCompared)
+{
+    auto* open = lastDocument<TraceTab>([&](const TraceTab& tab) { return tab.name().isEmpty() || tab.holds(trace); });
+    TraceTab* tab = open != nullptr ? open : makeTrace();
+    tab->showTrace(trace, isCompared);
+    bringForward(tab);
+}
+
+void Workspace::openStudy(const QString& path)
+{
+    auto* open =
+        lastDocument<StudyTab>([&](const StudyTab& tab) { return tab.path().isEmpty() || tab.path() == path; });
+    StudyTab* tab = open != nullptr ? open : makeStudy();
+    if (tab->open(path))
+        bringForward(tab);
+    else if (open == nullptr)
+        closePage(indexOfPage(tab));
+}
+
+void Workspace::focusOn(std::optional<Focus> focus)
+{
+    const FigureView* framed = nullptr;
+    if (focus) {
+        for (QToolButton* maximise : findChildren<QToolButton*>(QStringLiteral("maximise")))
+            maximise->setChecked(false);
+        framed = qobject_cast<OverviewTab*>(page(static_cast<int>(Tab::Overview)))->prepare(*focus);
+        showTab(framed != nullptr ? Tab::Overview : Tab::Mesh);
+    }
+    if (auto* mesh = qobject_cast<MeshTab*>(page(currentIndex())); focus && mesh != nullptr) {
+        mesh->setPlaying(focus == Focus::Playback);
+        framed = mesh->meshView();
+    }
+    for (FigureView* view : findChildren<FigureView*>())
+        view->setPointedAt(view == framed);
+}
+
+} // namespace shardscope

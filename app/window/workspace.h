@@ -1,0 +1,94 @@
+#pragma once
+
+#include "app/tabs/document_tab.h"
+#include "core/explain/explanation.h"
+#include "core/lessons/lesson.h"
+#include "core/runs/run_table.h"
+#include "core/step/trace.h"
+#include "widgets/controls/page_stack.h"
+
+class QSettings;
+
+namespace shardscope {
+
+class Document;
+class Evaluator;
+class FileActions;
+class FileExports;
+class FileWriter;
+class ProfilesTab;
+class ResultsTab;
+class StudyTab;
+class TraceTab;
+
+/// The plan's views and the open documents. It makes each when it is first wanted, and connects it to the plan.
+class Workspace final : public PageStack {
+    Q_OBJECT
+
+public:
+    struct Services {
+        Document& document;
+        Evaluator& evaluator;
+        FileActions& files;
+        FileExports& exports;
+        FileWriter& writer;
+        QSettings& settings;
+    };
+
+    explicit Workspace(Services services, QWidget* parent = nullptr);
+
+    Tab currentKind();
+    /// Whether the plan's controls and headline have to do with what is on show.
+    bool usesPlan();
+
+    /// For a kind of document, the last that was opened. Without one, Results has the plan's strategies, Accuracy the
+    /// published runs, and the others say what to open.
+    void showTab(Tab tab);
+    /// A measured table joins the last one if that is simulated, and the other way round. Others get a tab of their
+    /// own.
+    void openRuns(std::shared_ptr<RunTable> table);
+    void openPublishedRuns();
+    void openTrace(const Trace& trace, bool isCompared);
+    void openStudy(const QString& path);
+    ResultsTab& showResults();
+    ResultsTab& showPlanStrategies();
+
+    /// Shows and frames the figure that a lesson speaks of. Nothing takes the frame away.
+    void focusOn(std::optional<Focus> focus);
+    /// The sizes of the panes.
+    void saveLayout() const;
+
+Q_SIGNALS:
+    void usesPlanChanged();
+    /// `stack` is the one that it was found with.
+    void runChosen(const shardscope::Run& run, const shardscope::Stack& stack);
+    void profilesDerived(const shardscope::Model& model);
+    void topicChosen(const shardscope::Topic& topic);
+    void pinRequested();
+    void noted(const shardscope::Warnings& notes);
+    void failed(const QString& message);
+
+private:
+    QWidget* makeOverview();
+    QWidget* makeMesh();
+    QWidget* makeSearch();
+    QWidget* makeCompare();
+    ResultsTab* makeResults();
+    ProfilesTab& showProfiles();
+    TraceTab* makeTrace();
+    StudyTab* makeStudy();
+
+    /// Gives a page what all of them have.
+    QWidget* adopt(QWidget* page);
+    void addDocument(DocumentTab* document);
+    void bringForward(const QWidget* page);
+    /// The last document of that class that passes the test, or null.
+    template <class Page>
+    Page* lastDocument(const std::function<bool(const Page&)>& passes = {});
+    void joinTables(ResultsTab& into);
+    void chooseRun(const Run& run);
+
+    Services m_services;
+};
+
+} // namespace shardscope

@@ -1,0 +1,74 @@
+#include "widgets/figures/timeline/find_bar.h"
+
+#include "widgets/controls/controls.h"
+#include "widgets/controls/panes.h"
+#include "widgets/theme/qt_text.h"
+
+#include <QBoxLayout>
+#include <QKeyEvent>
+#include <QLabel>
+#include <QLineEdit>
+#include <QToolButton>
+
+namespace shardscope {
+
+FindBar::FindBar(QWidget* parent)
+    : QFrame(parent),
+      m_words(lineEdit("findSpans", tr("Find spans"),
+                       tr("Words of a span's name or kind. Enter goes to the next, and Shift+Enter back."),
+                       tr("Such as attention, or all-gather"))),
+      m_count(named("spanCount", plainLabel({}, "muted")))
+{
+    setProperty("role", "floating");
+    setAttribute(Qt::WA_NoMousePropagation);
+    setAccessibleName(tr("Find spans"));
+    m_words->setFixedWidth(fontMetrics().horizontalAdvance(m_words->placeholderText()) + 16);
+    m_count->setMinimumWidth(fontMetrics().horizontalAdvance(tr("000,000 spans")));
+    const auto button = [this](const char* key, const QString& sign, const QString& name, const auto& action) {
+        auto* made = makeButton<QToolButton>(key, sign, name, "quiet");
+        made->setAccessibleName(name);
+        return onClick(made, this, action);
+    };
+    arrange(this,
+            hbox({m_words, m_count,
+                  button("previousSpan", QStringLiteral("◀"), tr("Previous span"),
+                         [this] { Q_EMIT stepRequested(Seek::Backwards); }),
+                  button("nextSpan", QStringLiteral("▶"), tr("Next span"),
+                         [this] { Q_EMIT stepRequested(Seek::Forwards); }),
+                  button("closeFind", QStringLiteral("×"), tr("Stop finding"), &FindBar::dismiss)},
+                 4),
+            {3, 1, 2, 1});
+    connect(m_words, &QLineEdit::textChanged, this, &FindBar::wordsChanged);
+}
+
+void FindBar::open(const QString& words)
+{
+    if (!words.isEmpty())
+        m_words->setText(words);
+    show();
+    m_words->selectAll();
+    m_words->setFocus();
+}
+
+void FindBar::dismiss()
+{
+    m_words->clear();
+    parentWidget()->setFocus();
+    hide();
+}
+
+void FindBar::showCount(const std::optional<SpanMatches>& matches)
+{
+    m_count->setText(matches ? toQt(formatCount(matches->count, "span")) : QString());
+}
+
+/// No key goes on to the timeline, where it would pan or zoom.
+void FindBar::keyPressEvent(QKeyEvent* event)
+{
+    if (event->key() == Qt::Key_Escape)
+        dismiss();
+    else if (event->key() == Qt::Key_Return || event->key() == Qt::Key_Enter)
+        Q_EMIT stepRequested(event->modifiers().testFlag(Qt::ShiftModifier) ? Seek::Backwards : Seek::Forwards);
+}
+
+} // namespace shardscope

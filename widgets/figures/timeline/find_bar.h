@@ -1,0 +1,36 @@
+#pragma once
+
+#include "core/step/span_search.h"
+
+#include <QFrame>
+
+class QLabel;
+class QLineEdit;
+
+namespace shardscope {
+
+/// Takes the words to look for among the spans, and steps through those that are found.
+class FindBar final : public QFrame {
+    Q_OBJECT
+
+public:
+    explicit FindBar(QWidget* parent);
+
+    /// Shows it with these words, or with none those that it has, ready for typing.
+    void open(const QString& words = {});
+    void dismiss();
+    void showCount(const std::optional<SpanMatches>& matches);
+
+Q_SIGNALS:
+    void wordsChanged(const QString& words);
+    void stepRequested(shardscope::Seek seek);
+
+protected:
+    void keyPressEvent(QKeyEvent* event) override;
+
+private:
+    QLineEdit* m_words;
+    QLabel* m_count;
+};
+
+} // namespace shardscope
