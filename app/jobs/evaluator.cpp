@@ -20,7 +20,7 @@ std::pair<Scenario, SearchSpace> gridOf(const Scenario& scenario)
 
 } // namespace
 
-Evaluator::Evaluator(Document& document) : m_advice(pauseBeforeAdvice)
+Evaluator::Evaluator(Document& document)
 {
     // The old dots stay for a moment, so that a quick search does not make the scatter flicker.
     m_gridOverdue.setSingleShot(true);
@@ -51,6 +51,11 @@ void Evaluator::evaluate(const Scenario& scenario)
 
 void Evaluator::accept(std::shared_ptr<const Evaluation> evaluation)
 {
+    const Scenario& now = evaluation->result.scenario;
+    m_isSameJob = m_lastValid && m_lastValid->model == now.model && m_lastValid->workload == now.workload &&
+                  m_lastValid->cluster.name == now.cluster.name;
+    m_lastValid = now;
+    m_advice.setPause(m_isSameJob ? pauseBeforeAdvice : std::chrono::milliseconds());
     m_evaluation = std::move(evaluation);
     m_refusal.clear();
     Q_EMIT evaluationChanged();

@@ -31,6 +31,8 @@ public:
     /// Null if the scenario breaks a rule or could not be simulated. `refusal` then says why.
     const std::shared_ptr<const Evaluation>& evaluation() const { return m_evaluation; }
     const QString& refusal() const { return m_refusal; }
+    /// Whether it is of the same model, workload and kind of cluster as the one before, as while a knob is turned.
+    bool isSameJob() const { return m_isSameJob; }
     /// The evaluation as a row of a table.
     std::optional<Run> run() const;
     const StrategyGrid& grid() const { return m_grid; }
@@ -53,6 +55,8 @@ private:
 
     std::shared_ptr<const Evaluation> m_evaluation;
     QString m_refusal;
+    std::optional<Scenario> m_lastValid;
+    bool m_isSameJob = false;
     StrategyGrid m_grid;
     std::optional<std::pair<Scenario, SearchSpace>> m_searched;
     QTimer m_gridOverdue;

@@ -28,11 +28,11 @@ void RunningJobs::enter(LatestJob& job, bool isRunning)
     Q_EMIT changed();
 }
 
-LatestJob::LatestJob(std::chrono::milliseconds pause)
+LatestJob::LatestJob()
 {
     connect(this, &LatestJob::runningChanged, this, [this] { RunningJobs::instance().enter(*this, isRunning()); });
     m_pause.setSingleShot(true);
-    m_pause.setInterval(pause);
+
     connect(&m_pause, &QTimer::timeout, this, &LatestJob::launch);
     connect(&m_watcher, &QFutureWatcherBase::finished, this, &LatestJob::finish);
 }
@@ -55,6 +55,7 @@ void LatestJob::start(const QString& activity, Work work, OnCancel onCancel)
     m_waiting = std::move(work);
     m_activity = activity;
     m_onCancel = onCancel;
+    m_pause.stop();
     if (m_pause.interval() > 0)
         m_pause.start();
     else

@@ -37,10 +37,11 @@ public:
         Deliver, ///< the work is asked to stop, and what it then returns still counts
     };
 
-    /// Each piece of work waits for `pause` first, so that while a knob is being turned the redrawing has the cores.
-    explicit LatestJob(std::chrono::milliseconds pause = {});
+    LatestJob();
     ~LatestJob() override;
 
+    /// Each piece of work from now on waits so long first, so that while a knob is turned the redrawing has the cores.
+    void setPause(std::chrono::milliseconds pause) { m_pause.setInterval(pause); }
     void start(const QString& activity, Work work, OnCancel onCancel = OnCancel::Drop);
     /// Drops the running work without a word.
     void abandon();

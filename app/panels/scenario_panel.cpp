@@ -68,6 +68,18 @@ QString captionOf(const Setting& setting)
     }
 }
 
+const QString pricingSection = QStringLiteral("pricing");
+
+constexpr auto foldedGroups =
+    std::to_array({SettingGroup::Workload, SettingGroup::Frozen, SettingGroup::Memory, SettingGroup::Offload,
+                   SettingGroup::Pipeline, SettingGroup::Parallelism, SettingGroup::Classes});
+
+/// Two groups are about cp, so they share a section.
+SettingGroup sectionOf(const Setting& setting)
+{
+    return setting.group == SettingGroup::Experts ? SettingGroup::Parallelism : setting.group;
+}
+
 Contents presetPart(OwnFormat format, std::string_view name)
 {
     if (format == OwnFormat::Model)
@@ -80,15 +92,14 @@ Contents presetPart(OwnFormat format, std::string_view name)
 ScenarioPanel::ScenarioPanel(Document& document, const Evaluator& evaluator, QWidget* parent)
     : QWidget(parent),
       m_document(document),
+      m_evaluator(evaluator),
       m_draft(document.scenario()),
       m_form(new QFormLayout(this)),
-      m_folds(new FoldingForm(m_form)),
+      m_folds(new FoldingForm),
       m_fields(new FieldEditor(this)),
       m_modelSummary(plainLabel({}, "muted")),
       m_shift(named("shift", elidedLabel("muted"))),
-      m_map(new DegreesView),
-
-      m_classes(named("classes", new ClassGrid))
+      m_map(new DegreesView)
 {
     m_form->setContentsMargins(12, 8, 4, 8);
     m_form->setVerticalSpacing(4);
@@ -105,12 +116,7 @@ ScenarioPanel::ScenarioPanel(Document& document, const Evaluator& evaluator, QWi
     addGpuCount();
     addKnobs();
     addBatch();
-    m_folds->addFinder();
-    using enum SettingGroup;
-    for (const SettingGroup group : {Workload, Frozen, Memory, Offload, Pipeline, Parallelism, Experts, Classes})
-        addGroup(group);
-    m_folds->beginSection(QStringLiteral("pricing"), tr("Costs"));
-    addPricingRow();
+    addSections();
 
     connect(m_fields, &FieldEditor::edited, this, [this](const QString& key) {
         const Setting& setting = *settingNamed(key.toStdString());
@@ -119,20 +125,23 @@ ScenarioPanel::ScenarioPanel(Document& document, const Evaluator& evaluator, QWi
         });
     });
     connect(&document, &Document::scenarioChanged, this, &ScenarioPanel::refresh);
-    follow(evaluator, &Evaluator::evaluationChanged, this, [this, &evaluator] {
-        showSplit(evaluator.evaluation() ? evaluator.evaluation()->result.stages : std::span<const StageSummary>());
-    });
+    connect(&evaluator, &Evaluator::evaluationChanged, this, &ScenarioPanel::showSplit);
     follow(evaluator, &Evaluator::gridChanged, this, [this, &grid = evaluator.grid()] {
         m_map->figure().setMap(grid.map);
         m_map->figure().setPlaceholder(grid.placeholder);
         m_map->update();
     });
+    watchControls();
+    refresh();
+}
+
+void ScenarioPanel::watchControls()
+{
     for (QWidget* control : findChildren<QWidget*>()) {
         control->installEventFilter(this);
         if (control->focusPolicy() == Qt::WheelFocus)
             control->setFocusPolicy(Qt::StrongFocus);
     }
-    refresh();
 }
 
 /// Text fields claim the undo keys for their own typing, but here they belong to the scenario. The wheel scrolls the
@@ -153,32 +162,43 @@ bool ScenarioPanel::eventFilter(QObject* field, QEvent* event)
     return key->matches(QKeySequence::Undo) || key->matches(QKeySequence::Redo);
 }
 
-void ScenarioPanel::addGroup(SettingGroup group)
+void ScenarioPanel::addSections()
 {
-    // Both of these are about cp, so they share a section.
-    if (group != SettingGroup::Experts)
-        m_folds->beginSection(toQt(keyOf(group)),
-                              group == SettingGroup::Parallelism ? tr("More parallelism") : toQt(labelOf(group)));
+    for (const SettingGroup group : foldedGroups)
+        m_folds->addSection(toQt(keyOf(group)),
+                            group == SettingGroup::Parallelism ? tr("More parallelism") : toQt(labelOf(group)),
+                            [this, group](QFormLayout& form) { addGroup(form, group); });
+    m_folds->addSection(pricingSection, tr("Costs"), [this](QFormLayout& form) { addPricingRow(form); });
+    m_form->addRow(m_folds);
+    connect(m_folds, &FoldingForm::rowsAdded, this, [this] {
+        watchControls();
+        refreshSettings();
+        showSplit();
+    });
+}
+
+void ScenarioPanel::addGroup(QFormLayout& form, SettingGroup group)
+{
     // The grid stands for the layer classes' settings.
     if (group == SettingGroup::Classes) {
-        addClassGrid();
+        addClassGrid(form);
         return;
     }
     if (group == SettingGroup::Parallelism)
-        addDegree(Degree::Context);
+        addDegree(form, Degree::Context);
     // The mode comes first, since it decides which of the others there are.
     if (const Setting& mode = settingOf(SettingId::Mode); mode.group == group)
-        addField(mode);
+        addField(form, mode);
     for (const Setting& setting : allSettings()) {
-        if (setting.group == group && !setting.has(Use::Derived) && !m_controls.contains(setting.id))
-            addField(setting);
+        if (sectionOf(setting) == group && !setting.has(Use::Derived) && !m_controls.contains(setting.id))
+            addField(form, setting);
     }
 }
 
-void ScenarioPanel::addField(const Setting& setting)
+void ScenarioPanel::addField(QFormLayout& form, const Setting& setting)
 {
     m_controls[setting.id] =
-        setting.isText() ? addTextRow(setting) : m_fields->addRow(*m_form, fieldOf(setting, m_draft));
+        setting.isText() ? addTextRow(form, setting) : m_fields->addRow(form, fieldOf(setting, m_draft));
 }
 
 void ScenarioPanel::focusFirstKnob()
@@ -188,7 +208,7 @@ void ScenarioPanel::focusFirstKnob()
 
 void ScenarioPanel::findSetting()
 {
-    findChild<QLineEdit*>(QStringLiteral("findSetting"))->setFocus(Qt::ShortcutFocusReason);
+    m_folds->focusFinder();
 }
 
 void ScenarioPanel::apply(const QString& description, const std::function<Scenario(Warnings&)>& change)
@@ -207,24 +227,25 @@ void ScenarioPanel::apply(const QString& description, const std::function<Scenar
     }
 }
 
-void ScenarioPanel::addPricingRow()
+void ScenarioPanel::addPricingRow(QFormLayout& form)
 {
     const Setting& costs = settingOf(SettingId::Costs);
     m_pricing = comboBox(toQt(costs.key), toQt(costs.label), toQt(costs.help), costs.domain.names);
     m_pricing->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
-    m_form->addRow(toQt(costs.label), m_pricing);
+    form.addRow(toQt(costs.label), m_pricing);
     connect(m_pricing, &QComboBox::activated, this, [this](int index) {
         apply(tr("Change the costs"),
               [&](Warnings&) { return withPricing(m_document.scenario(), static_cast<Pricing>(index)); });
     });
 }
 
-void ScenarioPanel::addClassGrid()
+void ScenarioPanel::addClassGrid(QFormLayout& form)
 {
+    m_classes = named("classes", new ClassGrid);
 
     explain(*m_classes, tr("Strategy by layer class"),
             tr("ddp, fsdp, tp or table sharding for the embedding, the MLP and the transformer"));
-    m_form->addRow(m_classes);
+    form.addRow(m_classes);
     connect(m_classes, &ClassGrid::chosen, this, [this](LayerClass layers, const ClassStrategy& own) {
         m_document.edit(setClassStrategy(m_document.scenario(), layers, own),
                         tr("Change the %1 strategy").arg(toQt(labelOf(layers))));
@@ -264,7 +285,7 @@ void ScenarioPanel::addGpuCount()
 {
     const Scenario& now = m_draft;
     m_gpus = addStepper(
-        SettingId::Gpus,
+        *m_form, SettingId::Gpus,
         tr("Hold the GPU count, so that an unlocked degree makes up for a change. Let go, the count follows the "
            "degrees."),
         [&now] { return deviceCount(now.cluster); },
@@ -274,11 +295,12 @@ void ScenarioPanel::addGpuCount()
     m_gpus->setLocked(true);
 }
 
-void ScenarioPanel::addDegree(Degree degree)
+void ScenarioPanel::addDegree(QFormLayout& form, Degree degree)
 {
     const Scenario& now = m_draft;
     m_degrees[degree] = addStepper(
-        settingOf(degree), tr("Keep %1 as it is when another degree or the GPU count changes").arg(toQt(keyOf(degree))),
+        form, settingOf(degree),
+        tr("Keep %1 as it is when another degree or the GPU count changes").arg(toQt(keyOf(degree))),
         [&now, degree] { return degreeOf(now.strategy, degree); },
         [this, &now, degree](StepDirection direction) { return stepDegree(now, degree, direction, holds()); },
         [this, &now, degree](int value) { return setDegree(now, degree, value, holds()); });
@@ -288,9 +310,9 @@ void ScenarioPanel::addKnobs()
 {
     const Scenario& now = m_draft;
     for (const Degree degree : {Degree::Data, Degree::Tensor, Degree::Pipeline})
-        addDegree(degree);
+        addDegree(*m_form, degree);
     addStepper(
-        SettingId::Ep, {}, [&now] { return now.strategy.ep; },
+        *m_form, SettingId::Ep, {}, [&now] { return now.strategy.ep; },
         [&now](StepDirection direction) { return stepEp(now, direction); },
         [&now](int value) { return withKnob(now, settingOf(SettingId::Ep).key, value); });
     for (const SettingId id : {SettingId::Dp, SettingId::Tp, SettingId::Pp, SettingId::Ep}) {
@@ -308,29 +330,29 @@ void ScenarioPanel::addKnobs()
 void ScenarioPanel::addBatch()
 {
     const Scenario& now = m_draft;
-    addField(settingOf(SettingId::GlobalBatch));
-    addField(settingOf(SettingId::Sequence));
+    addField(*m_form, settingOf(SettingId::GlobalBatch));
+    addField(*m_form, settingOf(SettingId::Sequence));
     addStepper(
-        SettingId::MicroBatches, {}, [&now] { return microBatchCount(now); },
+        *m_form, SettingId::MicroBatches, {}, [&now] { return microBatchCount(now); },
         [&now](StepDirection direction) {
             return stepMicroBatch(now, direction == StepDirection::Up ? StepDirection::Down : StepDirection::Up);
         },
         [&now](int count) { return withMicroBatches(now, count); });
     addStepper(
-        SettingId::MicroBatch, {}, [&now] { return now.strategy.microBatch; },
+        *m_form, SettingId::MicroBatch, {}, [&now] { return now.strategy.microBatch; },
         [&now](StepDirection direction) { return stepMicroBatch(now, direction); },
         [&now](int value) { return withKnob(now, settingOf(SettingId::MicroBatch).key, value); });
 }
 
-Stepper* ScenarioPanel::addStepper(SettingId id, const QString& lockHelp, std::function<int()> value, const Step& step,
-                                   const std::function<Scenario(int)>& typed)
+Stepper* ScenarioPanel::addStepper(QFormLayout& form, SettingId id, const QString& lockHelp, std::function<int()> value,
+                                   const Step& step, const std::function<Scenario(int)>& typed)
 {
     const Setting& setting = settingOf(id);
     const QString name = captionOf(setting).remove('&');
     auto* stepper = new Stepper(name, toQt(setting.help), static_cast<int>(setting.domain.maximum), lockHelp);
     stepper->setObjectName(toQt(setting.key));
-    m_form->addRow(captionOf(setting), stepper);
-    m_form->labelForField(stepper)->setToolTip(literalTip(toQt(setting.help)));
+    form.addRow(captionOf(setting), stepper);
+    form.labelForField(stepper)->setToolTip(literalTip(toQt(setting.help)));
     m_controls[id] = stepper;
     m_steppers.push_back({stepper, std::move(value), step});
 
@@ -345,11 +367,11 @@ Stepper* ScenarioPanel::addStepper(SettingId id, const QString& lockHelp, std::f
     return stepper;
 }
 
-QLineEdit* ScenarioPanel::addTextRow(const Setting& setting)
+QLineEdit* ScenarioPanel::addTextRow(QFormLayout& form, const Setting& setting)
 {
     QLineEdit* edit = lineEdit(toQt(setting.key), toQt(setting.label), toQt(setting.help), toQt(setting.usual));
     edit->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
-    m_form->addRow(toQt(setting.label), edit);
+    form.addRow(toQt(setting.label), edit);
     connect(edit, &QLineEdit::editingFinished, this, [this, edit, &setting] {
         apply(tr("Change %1").arg(toQt(setting.label)), [&](Warnings&) {
             const std::string text = edit->text().toStdString();
@@ -377,7 +399,7 @@ Holds ScenarioPanel::holds() const
 {
     Holds holds{.gpuCount = m_gpus->isLocked() || isMixed(m_draft.cluster), .locked = {}};
     for (const Degree degree : allOf<Degree>())
-        holds.locked[degree] = m_degrees[degree]->isLocked();
+        holds.locked[degree] = m_degrees[degree] != nullptr && m_degrees[degree]->isLocked();
     return holds;
 }
 
@@ -387,7 +409,6 @@ void ScenarioPanel::refresh()
     showShift(before.model == m_draft.model ? before.strategy : m_draft.strategy);
     const Model& model = m_draft.model;
 
-    m_fields->refresh();
     showName(*m_presets[ScenarioPart::Model], model.name);
     showName(*m_presets[ScenarioPart::Cluster], m_draft.cluster.name);
     showName(*m_presets[ScenarioPart::Stack], m_draft.stack.name);
@@ -397,6 +418,13 @@ void ScenarioPanel::refresh()
     m_modelSummary->setToolTip(literalTip(toQt(formatCount(parameterCount(model), "parameter") + ". " + model.source)));
     m_map->figure().setCurrent(DegreesFigure::Degrees{m_draft.strategy.tp, m_draft.strategy.pp});
     m_map->update();
+    refreshSettings();
+    refreshSections();
+}
+
+void ScenarioPanel::refreshSettings()
+{
+    m_fields->refresh();
     for (const auto& [id, control] : m_controls) {
         const Setting& setting = settingOf(id);
         if (auto* edit = qobject_cast<QLineEdit*>(control)) {
@@ -404,21 +432,36 @@ void ScenarioPanel::refresh()
             edit->setCursorPosition(0);
         }
         control->setEnabled(setting.appliesTo(m_draft));
-        m_form->labelForField(control)->setEnabled(setting.appliesTo(m_draft));
-        const bool hasExperts = expertsOf(model) || m_draft.strategy.ep > 1;
-        m_folds->setExists(control, setting.existsIn(m_draft) && (id != SettingId::Ep || hasExperts));
+        auto* form = qobject_cast<QFormLayout*>(control->parentWidget()->layout());
+        form->labelForField(control)->setEnabled(setting.appliesTo(m_draft));
+        const bool exists =
+            setting.existsIn(m_draft) && (id != SettingId::Ep || expertsOf(m_draft.model) || m_draft.strategy.ep > 1);
+        if (form != m_form)
+            m_folds->setExists(control, exists);
+        else if (m_form->isRowVisible(control) != exists)
+            m_form->setRowVisible(control, exists);
     }
-    m_folds->setExists(m_classes, model.profiles.empty() || hasClassStrategies(m_draft));
-    for (const SettingGroup group : allOf<SettingGroup>())
-        m_folds->setSummary(toQt(keyOf(group)), toQt(summaryOf(group, m_draft)));
-    m_folds->setSummary(
-        toQt(keyOf(SettingGroup::Parallelism)),
-        toQt(listed({summaryOf(SettingGroup::Parallelism, m_draft), summaryOf(SettingGroup::Experts, m_draft)})));
-    m_folds->setSummary(QStringLiteral("pricing"), toQt(labelOf(m_draft.stack.pricing())));
-    m_folds->refresh();
-    m_pricing->setCurrentIndex(static_cast<int>(m_draft.stack.pricing()));
-    m_classes->showScenario(m_draft);
+    if (m_pricing != nullptr)
+        m_pricing->setCurrentIndex(static_cast<int>(m_draft.stack.pricing()));
+    if (m_classes != nullptr)
+        m_classes->showScenario(m_draft);
     refreshSteppers();
+}
+
+void ScenarioPanel::refreshSections()
+{
+    for (const SettingGroup group : foldedGroups) {
+        const auto isThere = [&](const Setting& setting) {
+            return sectionOf(setting) == group && setting.existsIn(m_draft);
+        };
+        const bool exists = group == SettingGroup::Classes
+                                ? m_draft.model.profiles.empty() || hasClassStrategies(m_draft)
+                                : std::ranges::any_of(allSettings(), isThere);
+        const std::string more = group == SettingGroup::Parallelism ? summaryOf(SettingGroup::Experts, m_draft) : "";
+        m_folds->describeSection(toQt(keyOf(group)), toQt(listed({summaryOf(group, m_draft), more})), exists);
+    }
+    m_folds->describeSection(pricingSection, toQt(labelOf(m_draft.stack.pricing())), true);
+    m_folds->refresh();
 }
 
 void ScenarioPanel::showShift(const Strategy& before)
@@ -433,10 +476,13 @@ void ScenarioPanel::showShift(const Strategy& before)
                                               formatCount(nodeCount(m_draft.cluster), "node")));
 }
 
-void ScenarioPanel::showSplit(std::span<const StageSummary> stages)
+void ScenarioPanel::showSplit()
 {
-    std::vector<int> layers = mapped(stages, &StageSummary::layers);
-    qobject_cast<QLineEdit*>(m_controls.at(SettingId::LayersPerStage))->setPlaceholderText(toQt(formatCounts(layers)));
+    const auto split = m_controls.find(SettingId::LayersPerStage);
+    if (const std::shared_ptr<const Evaluation>& evaluation = m_evaluator.evaluation(); split != m_controls.end())
+        qobject_cast<QLineEdit*>(split->second)
+            ->setPlaceholderText(
+                evaluation ? toQt(formatCounts(mapped(evaluation->result.stages, &StageSummary::layers))) : QString());
 }
 
 void ScenarioPanel::refreshSteppers()

@@ -54,29 +54,34 @@ private:
     };
 
     void addPresetRow(ScenarioPart part, OwnFormat format, const QString& help);
-    void addGroup(SettingGroup group);
-    void addField(const Setting& setting);
+    void addSections();
+    void addGroup(QFormLayout& form, SettingGroup group);
+    void addField(QFormLayout& form, const Setting& setting);
     void addGpuCount();
     void addKnobs();
-    void addDegree(Degree degree);
+    void addDegree(QFormLayout& form, Degree degree);
     void addBatch();
-    Stepper* addStepper(SettingId id, const QString& lockHelp, std::function<int()> value, const Step& step,
-                        const std::function<Scenario(int)>& typed);
-    QLineEdit* addTextRow(const Setting& setting);
-    void addPricingRow();
-    void addClassGrid();
+    Stepper* addStepper(QFormLayout& form, SettingId id, const QString& lockHelp, std::function<int()> value,
+                        const Step& step, const std::function<Scenario(int)>& typed);
+    QLineEdit* addTextRow(QFormLayout& form, const Setting& setting);
+    void addPricingRow(QFormLayout& form);
+    void addClassGrid(QFormLayout& form);
+    void watchControls();
 
     /// One step of the history. `change` may throw InputError, and may add notes.
     void apply(const QString& description, const std::function<Scenario(Warnings&)>& change);
 
     Holds holds() const;
     void refresh();
+    void refreshSettings();
+    void refreshSections();
     void refreshSteppers();
     /// The layers that the simulation gave each stage, shown while the user has typed none.
-    void showSplit(std::span<const StageSummary> stages);
+    void showSplit();
     void showShift(const Strategy& before);
 
     Document& m_document;
+    const Evaluator& m_evaluator;
     Scenario m_draft; ///< a copy of the scenario on show, which the controls are bound to
     QFormLayout* m_form;
     FoldingForm* m_folds;
@@ -88,10 +93,10 @@ private:
     std::vector<StepperRow> m_steppers;
     EnumArray<Degree, Stepper*> m_degrees;
     Stepper* m_gpus = nullptr;
+    // Those of a section are there once it has been unfolded.
     std::map<SettingId, QWidget*> m_controls;
-
     QComboBox* m_pricing = nullptr;
-    ClassGrid* m_classes;
+    ClassGrid* m_classes = nullptr;
 };
 
 } // namespace shardscope

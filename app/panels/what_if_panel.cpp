@@ -55,9 +55,9 @@ WhatIfPanel::WhatIfPanel(Document& document, QWidget* parent)
       m_best(paragraph("whatIfBest")),
       m_apply(makeButton("useHardware", tr("Use this hardware"),
                          tr("Change the scenario's cluster to this; Undo brings the old one back"))),
-      m_reset(makeButton("resetHardware", tr("Reset"), tr("Put every slider back to the scenario's hardware"))),
-      m_job(pauseBeforeSearch)
+      m_reset(makeButton("resetHardware", tr("Reset"), tr("Put every slider back to the scenario's hardware")))
 {
+    m_job.setPause(pauseBeforeSearch);
     setObjectName(QStringLiteral("whatIf"));
     auto* grid = new QGridLayout;
     grid->setVerticalSpacing(2);

@@ -48,17 +48,14 @@ OverviewTab::OverviewTab(QWidget* parent)
     });
 }
 
-void OverviewTab::showEvaluation(const std::shared_ptr<const Evaluation>& evaluation)
+void OverviewTab::showEvaluation(const std::shared_ptr<const Evaluation>& evaluation, bool isSameJob)
 {
     m_evaluation = evaluation;
     if (evaluation) {
-        // The axes hold still from one strategy to the next, but not from one model or batch to another.
-        const Scenario& scenario = evaluation->result.scenario;
-        const bool isSameJob = m_shown && m_shown->model == scenario.model && m_shown->workload == scenario.workload &&
-                               m_shown->cluster.name == scenario.cluster.name;
+
         for (FigureView* view : std::initializer_list<FigureView*>{m_timeline, m_breakdown, m_memory, m_tradeoff})
             view->figure().setSteady(isSameJob);
-        m_shown = scenario;
+
         m_timeline->setTimeline(evaluation->timeline, toQt(captionOf(evaluation->result)));
         m_breakdown->figure().setBreakdown(evaluation->bars);
         m_memory->figure().setStages(evaluation->result.devices);

@@ -24,8 +24,8 @@ class OverviewTab final : public QSplitter {
 public:
     explicit OverviewTab(QWidget* parent = nullptr);
 
-    /// Null empties the figures that need one.
-    void showEvaluation(const std::shared_ptr<const Evaluation>& evaluation);
+    /// Null empties the figures that need one. For the same job as before, the axes hold still.
+    void showEvaluation(const std::shared_ptr<const Evaluation>& evaluation, bool isSameJob);
     void showGrid(const std::shared_ptr<const RunTable>& table, const QString& placeholder);
 
     /// Sets up the view that shows it, and returns that; null if it is not here.
@@ -46,7 +46,7 @@ private:
     TradeoffView* m_tradeoff;
     QToolButton* m_critical;
     Objective m_against = Objective::Throughput;
-    std::optional<Scenario> m_shown; ///< that was last valid
+
     LatestJob m_job;
 };
 

@@ -102,7 +102,7 @@ QWidget* Workspace::makeOverview()
     auto* tab = new OverviewTab;
     const Evaluator& evaluator = m_services.evaluator;
     follow(evaluator, &Evaluator::evaluationChanged, tab,
-           [tab, &evaluator] { tab->showEvaluation(evaluator.evaluation()); });
+           [tab, &evaluator] { tab->showEvaluation(evaluator.evaluation(), evaluator.isSameJob()); });
     follow(evaluator, &Evaluator::gridChanged, tab,
            [tab, &evaluator] { tab->showGrid(evaluator.grid().table, evaluator.grid().placeholder); });
     connect(tab, &OverviewTab::runChosen, this, &Workspace::chooseRun);

@@ -184,18 +184,18 @@ struct DensityCell {
     std::uint16_t series = 0;
     bool overflows = true;
 
-    void add(const ScatterPoint& added, std::uint32_t index, std::uint16_t itsSeries)
+    void add(const ScatterPoint& added, std::uint32_t index)
     {
         if (added.overflows && !overflows)
             return;
         if (!added.overflows && overflows)
             *this = {.overflows = false};
         ++count;
-        if (lead == 0) {
-            point = index;
-            series = itsSeries;
-        }
-        lead = series == itsSeries ? lead + 1 : lead - 1;
+        // Written without branches, since in a crowd they cannot be foreseen.
+        const auto itsSeries = static_cast<std::uint16_t>(added.colour << 8 | static_cast<int>(added.style));
+        point = lead == 0 ? index : point;
+        series = lead == 0 ? itsSeries : series;
+        lead += 2 * static_cast<std::uint32_t>(series == itsSeries) - 1;
     }
 };
 
@@ -290,8 +290,7 @@ PointsInView pointsInView(std::span<const ScatterPoint> points, const Scale& x, 
     const auto cellAt = [](float fraction, int count) {
         return std::min(count - 1, static_cast<int>(fraction * static_cast<float>(count)));
     };
-    // Where they are coloured by a column, that is what tells them apart in a density.
-    const bool hasColours = std::ranges::any_of(points, &ScatterPoint::colour);
+
     std::vector<DensityCell> grid(points.size() > mostMarkers ? static_cast<std::size_t>(columns) * rows : 0);
     std::vector<PlacedPoint> placed;
     for (std::uint32_t index = 0; index < points.size(); ++index) {
@@ -302,8 +301,7 @@ PointsInView pointsInView(std::span<const ScatterPoint> points, const Scale& x, 
         if (placed.size() <= mostMarkers)
             placed.push_back(place);
         if (!grid.empty())
-            grid[cellAt(place.y, rows) * columns + cellAt(place.x, columns)].add(
-                point, index, hasColours ? point.colour : static_cast<std::uint16_t>(point.style));
+            grid[cellAt(place.y, rows) * columns + cellAt(place.x, columns)].add(point, index);
     }
     if (placed.size() <= mostMarkers) {
         std::ranges::stable_partition(placed, [&](const PlacedPoint& place) { return points[place.point].overflows; });

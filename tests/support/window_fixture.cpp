@@ -1,6 +1,7 @@
 #include "tests/support/window_fixture.h"
 
 #include "app/dialogs/export_dialog.h"
+#include "widgets/controls/folding_form.h"
 
 #include <QComboBox>
 #include <QDropEvent>
@@ -113,6 +114,14 @@ void WindowFixture::chooseFromMenu(QWidget* widget, std::optional<QPointF> posit
             QTest::mouseClick(menu, Qt::LeftButton, {}, menu->actionGeometry(*action).center());
     }
     QApplication::processEvents();
+    settle();
+}
+
+void WindowFixture::unfoldSettings()
+{
+    for (QPushButton* heading :
+         m_window->findChild<FoldingForm*>()->findChildren<QPushButton*>(Qt::FindDirectChildrenOnly))
+        heading->setChecked(true);
     settle();
 }
 

@@ -63,6 +63,8 @@ protected:
     void click(QWidget* widget, QPointF position = {});
     void press(Qt::Key key, Qt::KeyboardModifiers modifiers = Qt::ControlModifier);
     void drop(const std::string& path);
+    /// Every section of the side panel.
+    void unfoldSettings();
     /// From the context menu at `position`, or without one from that of the Menu key.
     void chooseFromMenu(QWidget* widget, std::optional<QPointF> position, const QStringList& entries);
 

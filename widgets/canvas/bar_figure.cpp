@@ -97,15 +97,16 @@ void BarFigure::layOut(QRectF area, const Theme& theme)
     for (int bar = 0; bar < barCount(); bar += stride)
         x.ticks.push_back({static_cast<double>(bar), m_data.names[bar]});
 
-    m_chart.layOut({m_data.xTitle, x, true}, {.title = m_data.yTitle, .scale = y, .isTime = m_data.isTime}, area,
-                   theme);
+    if (m_chart.layOut({m_data.xTitle, x, true}, {.title = m_data.yTitle, .scale = y, .isTime = m_data.isTime}, area,
+                       theme))
+        m_axes.forget();
 }
 
 void BarFigure::paintData(QPainter& painter, QRectF area, const Theme& theme)
 {
     if (std::exchange(m_isStale, false) || !m_chart.isLaidOutFor(area, theme))
         layOut(area, theme);
-    m_chart.paint(painter);
+    m_axes.paint(painter, area, theme.panel, [this](QPainter& beneath) { m_chart.paint(beneath); });
     RectPainter rects(painter);
     for (int layer = 0; layer < layerCount(); ++layer) {
         for (int bar = 0; bar < barCount(); ++bar)

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "widgets/canvas/backdrop.h"
 #include "widgets/canvas/chart.h"
 #include "widgets/canvas/figure.h"
 
@@ -58,6 +59,7 @@ private:
 
     BarData m_data;
     Chart m_chart;
+    Backdrop m_axes;
     double m_tallest = 0; ///< that the axis has room for
     bool m_isStale = true;
 };

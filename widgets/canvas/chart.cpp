@@ -151,12 +151,12 @@ void Chart::makeScene(const Theme& theme)
     m_scene->addItem(m_chart);
 }
 
-void Chart::layOut(Axis x, Axis y, QRectF area, const Theme& theme)
+bool Chart::layOut(Axis x, Axis y, QRectF area, const Theme& theme)
 {
     x = styled(std::move(x), theme.style.x);
     y = styled(std::move(y), theme.style.y);
     if (x == m_x && y == m_y && isLaidOutFor(area, theme))
-        return;
+        return false;
     if (&theme != m_theme)
         makeScene(theme);
     m_x = std::move(x);
@@ -176,6 +176,7 @@ void Chart::layOut(Axis x, Axis y, QRectF area, const Theme& theme)
     if (fitTitle(*m_vertical, m_y.title, m_chart->plotArea().height(), theme) || hasShrunkX)
         m_chart->layout()->activate();
     m_plotArea = m_chart->mapRectToScene(m_chart->plotArea()).translated(area.topLeft());
+    return true;
 }
 
 void Chart::paint(QPainter& painter) const

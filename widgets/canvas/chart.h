@@ -45,7 +45,8 @@ public:
     Chart& operator=(const Chart&) = delete;
     ~Chart();
 
-    void layOut(Axis x, Axis y, QRectF area, const Theme& theme);
+    /// Says whether anything has changed.
+    bool layOut(Axis x, Axis y, QRectF area, const Theme& theme);
     void forgetLayout() { m_area = {}; }
     bool isLaidOut() const { return !m_area.isNull(); }
     bool isLaidOutFor(QRectF area, const Theme& theme) const { return area == m_area && &theme == m_theme; }

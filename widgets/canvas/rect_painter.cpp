@@ -98,8 +98,15 @@ void RectPainter::fillWith(QRectF rect, QRgb color)
     const bool isOpaque = qAlpha(fill) == 255;
     const std::ptrdiff_t rowLength = m_batch.width();
     for (int y = cut.top(); y <= cut.bottom(); ++y) {
-        for (QRgb& pixel : std::span(m_pixels).subspan(y * rowLength + cut.left(), cut.width()))
-            pixel = isOpaque || pixel == 0 ? fill : blended(fill, pixel);
+        QRgb* const first = m_pixels.data() + y * rowLength + cut.left();
+        QRgb* const end = first + cut.width();
+        if (isOpaque) {
+            for (QRgb* pixel = first; pixel != end; ++pixel)
+                *pixel = fill;
+        } else {
+            for (QRgb* pixel = first; pixel != end; ++pixel)
+                *pixel = blended(fill, *pixel);
+        }
     }
 }
 

@@ -18,43 +18,50 @@ bool mentionsAll(const QWidget& field, const QString& title, const QStringList& 
     return std::ranges::all_of(words, [&](const QString& word) { return text.contains(word, Qt::CaseInsensitive); });
 }
 
+QWidget* fieldAt(const QFormLayout& form, int row)
+{
+    return form.itemAt(row, QFormLayout::FieldRole)->widget();
+}
+
 } // namespace
 
-FoldingForm::FoldingForm(QFormLayout* form) : QObject(form), m_form(form) {}
-
-void FoldingForm::addFinder()
-{
-    m_finder = lineEdit(QStringLiteral("findSetting"), tr("Find a setting"),
+FoldingForm::FoldingForm(QWidget* parent)
+    : QWidget(parent),
+      m_finder(lineEdit(QStringLiteral("findSetting"), tr("Find a setting"),
                         tr("Shows the settings that mention these words (Ctrl+K). Enter goes to the first."),
-                        tr("Find a setting"));
-
-    m_form->addRow(m_finder);
-    m_nothingFound = plainLabel(tr("No such setting in this mode"), "muted");
-    m_form->addRow(m_nothingFound);
-    connect(m_finder, &QLineEdit::textChanged, this, &FoldingForm::refresh);
+                        tr("Find a setting"))),
+      m_nothingFound(plainLabel(tr("No such setting in this mode"), "muted"))
+{
+    arrange(this, vbox({m_finder, m_nothingFound}, 3));
+    connect(m_finder, &QLineEdit::textChanged, this, [this] {
+        // Not before it is needed, since looking its icon up is a fair part of the start.
+        m_finder->setClearButtonEnabled(true);
+        unfold();
+    });
     connect(m_finder, &QLineEdit::returnPressed, this, &FoldingForm::focusFirstFound);
 }
 
-void FoldingForm::beginSection(const QString& key, const QString& title)
+void FoldingForm::addSection(const QString& key, const QString& title, std::function<void(QFormLayout&)> addRows)
 {
-    Section section{.headingRow = m_form->rowCount(),
-                    .title = plainLabel(title, "strong"),
-                    .summary = named(key + QStringLiteral("Summary"), elidedLabel("muted"))};
+    Section section{.title = plainLabel(title, "strong"),
+                    .summary = named(key + QStringLiteral("Summary"), elidedLabel("muted")),
+                    .addRows = std::move(addRows)};
     section.summary->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
     section.heading = described(new LayoutButton("tile", hbox({section.title, {section.summary, 1}}, 8), {2, 2, 2, 2}),
                                 key, title, tr("Fold or unfold these settings"));
     section.heading->setCheckable(true);
-    connect(section.heading, &QAbstractButton::toggled, this, &FoldingForm::refresh);
-    m_form->addRow(section.heading);
-    m_sections.push_back(section);
+    connect(section.heading, &QAbstractButton::toggled, this, &FoldingForm::unfold);
+    layout()->addWidget(section.heading);
+    m_sections.push_back(std::move(section));
 }
 
-void FoldingForm::setSummary(const QString& key, const QString& summary)
+void FoldingForm::describeSection(const QString& key, const QString& summary, bool exists)
 {
-    for (const Section& section : m_sections) {
+    for (Section& section : m_sections) {
         if (section.heading->objectName() == key) {
             section.summary->setText(summary);
             section.heading->setAccessibleDescription(summary);
+            section.exists = exists;
         }
     }
 }
@@ -67,53 +74,70 @@ void FoldingForm::setExists(QWidget* field, bool exists)
         m_absent.insert(field);
 }
 
+void FoldingForm::focusFinder()
+{
+    m_finder->setFocus(Qt::ShortcutFocusReason);
+}
+
+void FoldingForm::unfold()
+{
+    auto* column = qobject_cast<QBoxLayout*>(layout());
+    for (Section& section : m_sections) {
+        if (section.rows != nullptr || (!section.heading->isChecked() && m_finder->text().isEmpty()))
+            continue;
+        section.rows = new QFormLayout;
+        section.rows->setVerticalSpacing(4);
+        QWidget* body = arrange(new QWidget, section.rows, {0, 0, 0, 4});
+        section.addRows(*section.rows);
+        column->insertWidget(column->indexOf(section.heading) + 1, body);
+        chainTabOrder(*section.heading, *body);
+        Q_EMIT rowsAdded();
+    }
+    refresh();
+}
+
+bool FoldingForm::showRows(const Section& section, const QStringList& words) const
+{
+    if (section.rows == nullptr)
+        return section.exists;
+    bool hasRows = false;
+    for (int row = 0; row < section.rows->rowCount(); ++row) {
+        const QWidget* field = fieldAt(*section.rows, row);
+        const bool isListed = section.exists && !m_absent.contains(field) &&
+                              mentionsAll(*field, section.heading->accessibleName(), words);
+        // Only on a change, since it lays the whole form out again.
+        if (section.rows->isRowVisible(row) != isListed)
+            section.rows->setRowVisible(row, isListed);
+        hasRows = hasRows || isListed;
+    }
+    return hasRows;
+}
+
 void FoldingForm::refresh()
 {
-    // Not before it is needed, since looking its icon up is a fair part of the start.
-    if (!m_finder->text().isEmpty())
-        m_finder->setClearButtonEnabled(true);
     const QStringList words = m_finder->text().split(' ', Qt::SkipEmptyParts);
-    for (int row = 0; row < m_sections.front().headingRow; ++row) {
-        if (fieldAt(row) != m_nothingFound)
-            showRow(row, !m_absent.contains(fieldAt(row)));
-    }
     bool hasAny = false;
-    for (auto section = m_sections.begin(); section != m_sections.end(); ++section) {
-        const int end = section + 1 == m_sections.end() ? m_form->rowCount() : section[1].headingRow;
-        const QString title = section->heading->accessibleName();
-        const bool isOpen = section->heading->isChecked() || !words.isEmpty();
-        bool hasRows = false;
-        for (int row = section->headingRow + 1; row < end; ++row) {
-            const bool isListed = !m_absent.contains(fieldAt(row)) && mentionsAll(*fieldAt(row), title, words);
-            showRow(row, isListed && isOpen);
-            hasRows = hasRows || isListed;
-        }
-        section->title->setText((isOpen ? QStringLiteral("▾ ") : QStringLiteral("▸ ")) + title);
-        showRow(section->headingRow, hasRows);
+    for (const Section& section : m_sections) {
+        const bool isOpen = section.heading->isChecked() || !words.isEmpty();
+        const bool hasRows = showRows(section, words);
+        section.title->setText((isOpen ? QStringLiteral("▾ ") : QStringLiteral("▸ ")) +
+                               section.heading->accessibleName());
+        section.heading->setVisible(hasRows);
+        if (section.rows != nullptr)
+            section.rows->parentWidget()->setVisible(hasRows && isOpen);
         hasAny = hasAny || hasRows;
     }
-    showRow(m_sections.front().headingRow - 1, !hasAny);
-}
-
-QWidget* FoldingForm::fieldAt(int row) const
-{
-    return m_form->itemAt(row, QFormLayout::FieldRole)->widget();
-}
-
-void FoldingForm::showRow(int row, bool isShown)
-{
-    // Only on a change, since it lays the whole form out again.
-    if (m_form->isRowVisible(row) != isShown)
-        m_form->setRowVisible(row, isShown);
+    m_nothingFound->setVisible(!hasAny);
 }
 
 void FoldingForm::focusFirstFound()
 {
-    for (int row = m_sections.front().headingRow; row < m_form->rowCount(); ++row) {
-        if (m_form->isRowVisible(row) && fieldAt(row)->isEnabled() &&
-            qobject_cast<LayoutButton*>(fieldAt(row)) == nullptr) {
-            fieldAt(row)->setFocus();
-            return;
+    for (const Section& section : m_sections) {
+        for (int row = 0; section.rows != nullptr && row < section.rows->rowCount(); ++row) {
+            if (QWidget* field = fieldAt(*section.rows, row); field->isVisible() && field->isEnabled()) {
+                field->setFocus();
+                return;
+            }
         }
     }
 }

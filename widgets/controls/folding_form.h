@@ -1,7 +1,8 @@
 #pragma once
 
-#include <QObject>
+#include <QWidget>
 
+#include <functional>
 #include <set>
 #include <vector>
 
@@ -12,42 +13,43 @@ class QLineEdit;
 
 namespace shardscope {
 
-/// Folds the rows of a form into sections, each under a heading with a summary, and finds a row by typed words.
-class FoldingForm final : public QObject {
+/// Sections of rows, each folded under a heading with a summary, and a field that finds a row by typed words.
+class FoldingForm final : public QWidget {
     Q_OBJECT
 
 public:
-    explicit FoldingForm(QFormLayout* form);
+    explicit FoldingForm(QWidget* parent = nullptr);
 
-    /// Adds the field to type into. It searches the rows of the sections.
-    void addFinder();
-
-    /// Adds a heading, folded, for the rows that are added up to the next one.
-    void beginSection(const QString& key, const QString& title);
-
-    void setSummary(const QString& key, const QString& summary);
-
-    /// A row that does not exist for the scenario is never shown, nor is a section without rows.
+    /// `addRows` is called when the section is first unfolded or searched.
+    void addSection(const QString& key, const QString& title, std::function<void(QFormLayout&)> addRows);
+    /// A section or a row that does not exist for the scenario is never shown.
+    void describeSection(const QString& key, const QString& summary, bool exists);
     void setExists(QWidget* field, bool exists);
-
     /// Shows the rows as they should now be.
     void refresh();
+    void focusFinder();
+
+Q_SIGNALS:
+    /// The owner is to give them their values.
+    void rowsAdded();
 
 private:
     struct Section {
-        int headingRow = 0;
         QAbstractButton* heading = nullptr;
         QLabel* title = nullptr;
         QLabel* summary = nullptr;
+        std::function<void(QFormLayout&)> addRows;
+        QFormLayout* rows = nullptr; ///< null until they are added
+        bool exists = true;
     };
 
-    QWidget* fieldAt(int row) const;
-    void showRow(int row, bool isShown);
+    void unfold();
+    /// Says whether the section has anything to list.
+    bool showRows(const Section& section, const QStringList& words) const;
     void focusFirstFound();
 
-    QFormLayout* m_form;
-    QLineEdit* m_finder = nullptr;
-    QLabel* m_nothingFound = nullptr;
+    QLineEdit* m_finder;
+    QLabel* m_nothingFound;
     std::vector<Section> m_sections;
     std::set<const QWidget*> m_absent;
 };

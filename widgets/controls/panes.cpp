@@ -52,6 +52,17 @@ QSplitter* divide(QSplitter* splitter, const char* key, std::initializer_list<Pa
     return splitter;
 }
 
+QWidget& chainTabOrder(QWidget& before, QWidget& part)
+{
+    QWidget* last = &before;
+    for (QWidget* control : part.findChildren<QWidget*>()) {
+        if (control->window() == part.window() && (control->focusPolicy() & Qt::TabFocus) != 0 &&
+            control->focusProxy() == nullptr)
+            QWidget::setTabOrder(std::exchange(last, control), control);
+    }
+    return *last;
+}
+
 QScrollArea* scrolling(QWidget* content)
 {
     auto* area = new QScrollArea;

@@ -15,7 +15,7 @@ struct Swatch {
 };
 
 constexpr std::array<Swatch, enumCount<TimeCategory>> kindSwatches{{{0x1f77b4, 0x0072b2, 120},
-                                                                    {0x6cc5a8, 0x449944, 70, Upright},
+                                                                    {0x6cc5a8, 0x557733, 70, Upright},
                                                                     {0xff7f0e, 0xe69f00, 175, Upright},
                                                                     {0x8fbfe0, 0x56b4e9, 185},
                                                                     {0x2ca02c, 0x332288, 215, Rising | Falling},

@@ -33,6 +33,7 @@ class WorkloadsWindowTest : public WindowFixture {
 private Q_SLOTS:
     void madMaxFilesAreDroppedAndThenTurned()
     {
+        unfoldSettings();
         const std::vector<std::string> files = MadMaxTexts().write(scratch());
         drop(files[2]);
         VERIFY_CONTAINS(message("notice"), "Open the model that it was written for");
@@ -64,6 +65,7 @@ private Q_SLOTS:
 
     void eachModeShowsItsOwnControlsAndFigures()
     {
+        unfoldSettings();
         for (const char* section : {"workload", "frozen", "savers", "offloading", "pipeline"})
             window().findChild<QAbstractButton*>(section)->setChecked(true);
         const auto isShown = [this](const char* name) { return window().findChild<QWidget*>(name)->isVisible(); };

@@ -83,12 +83,14 @@ private Q_SLOTS:
         VERIFY_CONTAINS(shown.at(1), "is not a device and a factor");
         VERIFY_CONTAINS(shown.at(2), "2 measured, 4 derived, 0 missing");
         QCOMPARE(std::get<Model>(readInput(scratch().path({})).contents).profiles.size(), 6U);
+        press(Qt::Key_1);
         VERIFY_CONTAINS(message("verdict"), "4 of the 6 layer profiles are synthetic");
         QVERIFY(find<MemoryView>("overview")->figure().isSynthetic());
     }
 
     void groupsAreAddedAndStagesTyped()
     {
+        unfoldSettings();
         whenOpen<PartDialog>([](PartDialog& dialog) {
             dialog.findChild<QSpinBox*>("devices")->setValue(16);
             for (QAction* action : dialog.findChild<QPushButton*>("addGroup")->menu()->actions()) {

@@ -99,10 +99,13 @@ private Q_SLOTS:
 
     void otherSettingsAreFoldedAndCanBeFound()
     {
-        QVERIFY(!part("zero")->isVisible());
+        QVERIFY(part("zero") == nullptr);
         QCOMPARE(textOf("saversSummary"), "ZeRO 1, Recompute selective");
         click(part("savers"));
         QVERIFY(part("zero")->isVisible());
+        part("savers")->setFocus();
+        press(Qt::Key_Tab, {});
+        QCOMPARE(window().focusWidget(), part("zero"));
 
         press(Qt::Key_K);
         QTest::keyClicks(window().focusWidget(), "offload optimizer");

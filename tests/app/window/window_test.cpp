@@ -137,6 +137,7 @@ private Q_SLOTS:
 
     void aScenarioIsSavedAndReopened()
     {
+        unfoldSettings();
         type(window().findChild<QWidget*>("layers_per_stage"), "19,21,21,19");
         const Scenario saved = scenario();
         QCOMPARE(saved.strategy.layersPerStage, (std::vector{19, 21, 21, 19}));
@@ -252,6 +253,7 @@ private Q_SLOTS:
 
     void everyControlExplainsItself()
     {
+        unfoldSettings();
         for (const QWidget* control : window().centralWidget()->findChildren<QWidget*>()) {
             const bool isControl = control->inherits("QAbstractButton") || control->inherits("QAbstractSpinBox") ||
                                    control->inherits("QComboBox");
@@ -263,6 +265,7 @@ private Q_SLOTS:
 
     void everyStrategyFieldHasAControl()
     {
+        unfoldSettings();
         Strategy strategy;
         // In the window the inner level is a node; only a file sets another.
         for (const Field& field : fieldsOf(strategy))
@@ -295,6 +298,7 @@ private Q_SLOTS:
 
     void itSaysWhatWasNotChecked()
     {
+        unfoldSettings();
         QCOMPARE(headline("unchecked"), "");
         window().findChild<QAbstractButton*>("offload_optimizer")->click();
         Scenario other = scenario();

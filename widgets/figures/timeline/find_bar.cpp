@@ -22,6 +22,9 @@ FindBar::FindBar(QWidget* parent)
     setProperty("role", "floating");
     setAttribute(Qt::WA_NoMousePropagation);
     setAccessibleName(tr("Find spans"));
+    // A click on its buttons would otherwise give the focus to the timeline.
+    setFocusPolicy(Qt::ClickFocus);
+    setFocusProxy(m_words);
     m_words->setFixedWidth(fontMetrics().horizontalAdvance(m_words->placeholderText()) + 16);
     m_count->setMinimumWidth(fontMetrics().horizontalAdvance(tr("000,000 spans")));
     const auto button = [this](const char* key, const QString& sign, const QString& name, const auto& action) {

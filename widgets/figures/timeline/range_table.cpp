@@ -66,6 +66,7 @@ RangeTable::RangeTable(QWidget* parent)
     setProperty("role", "floating");
     setAttribute(Qt::WA_NoMousePropagation);
     setAccessibleName(tr("Summary of the range"));
+    setFocusPolicy(Qt::ClickFocus);
     setFocusProxy(m_rows);
     m_rows->setAccessibleName(tr("Spans in the range"));
     m_rows->setStatusTip(tr("The share is of the range, as a mean over the stages on show. Double-click a row, or "

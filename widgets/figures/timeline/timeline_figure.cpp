@@ -136,13 +136,19 @@ Depth TimelineFigure::depth() const
     if (m_colouring == Colouring::ByKind || !m_census.hasKnownPasses)
         return Depth::Kernels;
     const Duration shown = m_window.time.length();
-    return shown < m_timeline->length && shown <= mostOpenedPasses * m_census.longestPass ? Depth::PassesOverKernels
+    return shown < m_timeline->length && shown <= mostOpenedPasses * m_census.longestPass ? openedDepth()
                                                                                           : Depth::Passes;
+}
+
+Depth TimelineFigure::openedDepth() const
+{
+    constexpr int mostDevicesWithStrips = 24;
+    return m_window.devices > mostDevicesWithStrips ? Depth::Kernels : Depth::PassesOverKernels;
 }
 
 Depth TimelineFigure::paintedDepth() const
 {
-    return m_highlight ? Depth::Kernels : m_matches && depth() == Depth::Passes ? Depth::PassesOverKernels : depth();
+    return m_highlight ? Depth::Kernels : m_matches && depth() == Depth::Passes ? openedDepth() : depth();
 }
 
 QString TimelineFigure::subtitle() const
@@ -256,8 +262,8 @@ std::optional<TimelineFigure::Hit> TimelineFigure::hitAt(QPointF position) const
                 firstWhere(rows, [&](const TimelinePainter::Row& own) { return own.rect.contains(position); });
             if (row == nullptr)
                 continue;
-            for (const Slice& slice :
-                 sliceTrack(*m_timeline, track, geometry->window().time, geometry->pixel(row->grain), row->grain)) {
+            for (const Slice& slice : sliceTrack(*m_timeline, track, geometry->window().time,
+                                                 geometry->pixel(track, row->grain), row->grain)) {
                 const QRectF rect = geometry->rectOf(slice.time, row->rect);
                 if (const double distance = std::max(rect.left() - position.x(), position.x() - rect.right());
                     distance < least) {

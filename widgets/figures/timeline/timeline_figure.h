@@ -101,7 +101,9 @@ private:
 
     static Census censusOf(const Timeline& timeline);
     TimelineWindow whole() const;
-    /// The same, but by kind while some spans are picked out.
+    /// A thin lane has no room for a strip of passes.
+    Depth openedDepth() const;
+    /// As `depth`, but down to the kernels while some of them are picked out.
     Depth paintedDepth() const;
     QString describeCause() const;
     std::optional<Hit> hitAt(QPointF position) const;

@@ -80,10 +80,22 @@ Duration TimelineLayout::timeAt(double x) const
     return m_window.time.start + fromSeconds(fraction * toSeconds(m_window.time.length()));
 }
 
-Duration TimelineLayout::pixel(Grain grain) const
+Duration TimelineLayout::pixel(const Track& track, Grain grain) const
 {
-    const double coarseness =
-        grain == Grain::Passes ? 1 : std::max(1.0, m_window.devices / (m_window.showsCommunication() ? 8.0 : 20.0));
+    if (grain == Grain::Spans)
+        return pixel();
+    // Passes that are too many to be drawn one by one look alike from one column to the next.
+    constexpr double thinnestPassPx = 2;
+    constexpr double foldedCoarseness = 4;
+    const bool areFolded =
+        thinnestPassPx * static_cast<double>(clipsIn(*m_timeline, track, m_window.time).size()) > m_plot.width();
+    return fromSeconds(std::min(1.0, (areFolded ? foldedCoarseness : 1) / m_plot.width()) *
+                       toSeconds(m_window.time.length()));
+}
+
+Duration TimelineLayout::pixel() const
+{
+    const double coarseness = std::max(1.0, m_window.devices / (m_window.showsCommunication() ? 8.0 : 20.0));
     return fromSeconds(std::min(1.0, coarseness / m_plot.width()) * toSeconds(m_window.time.length()));
 }
 

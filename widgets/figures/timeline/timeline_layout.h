@@ -39,9 +39,10 @@ public:
     double xOf(Duration time) const;
     Duration timeAt(double x) const;
 
-    /// The width of a pixel. The spans of thin lanes get coarser ones: their detail could not be seen. Passes do not,
-    /// so that a schedule looks the same however many are stacked with it.
-    Duration pixel(Grain grain = Grain::Spans) const;
+    /// The width of a pixel. Thin lanes get coarser ones: their detail could not be seen.
+    Duration pixel() const;
+    /// The same, but for passes it goes by the track alone, so that a schedule looks the same in any stack.
+    Duration pixel(const Track& track, Grain grain) const;
 
     /// Those of a device's lanes that are on show.
     std::vector<const Lane*> lanesOf(int device) const;

@@ -97,19 +97,17 @@ void TimelinePainter::paintSpans(bool isDimmed)
     m_painter.setRenderHint(QPainter::Antialiasing);
 }
 
-Duration TimelinePainter::pixel(Grain grain) const
+Duration TimelinePainter::pixel() const
 {
-    const TimelineWindow& window = m_layout.window();
     if (!m_theme.isForExport)
-        return m_layout.pixel(grain);
+        return Duration::zero();
+    const TimelineWindow& window = m_layout.window();
     std::ptrdiff_t tracks = 0;
     for (int device = window.firstDevice; window.shows(device); ++device) {
         for (const Lane* lane : m_layout.lanesOf(device))
             tracks += std::ssize(lane->tracks);
     }
-    return std::max(m_layout.pixel(grain),
-                    window.time.length() /
-                        std::max<std::ptrdiff_t>(1, mostExportedSlices / std::max<std::ptrdiff_t>(1, tracks)));
+    return window.time.length() / std::max<std::ptrdiff_t>(1, mostExportedSlices / std::max<std::ptrdiff_t>(1, tracks));
 }
 
 /// Exposed communication and the bubble are not spans but the gaps between them, so they are painted underneath.
@@ -145,7 +143,8 @@ void TimelinePainter::paintLane(int device, const Lane& lane)
     const QRectF row = rowOf(*top);
     BandPainter bands = bandsFor(Grain::Spans, device);
     m_rects.beginBatch(row);
-    for (const Slice& slice : sliceTogether(m_timeline, lane.tracks, m_layout.window().time, pixel()))
+    for (const Slice& slice :
+         sliceTogether(m_timeline, lane.tracks, m_layout.window().time, std::max(pixel(), m_layout.pixel())))
         paintShares(slice, m_layout.rectOf(slice.time, row), device, bands);
     m_rects.endBatch();
 }
@@ -154,15 +153,17 @@ void TimelinePainter::paintTrack(int device, const Lane& lane, const Track& trac
 {
     const auto [row, grain] = place;
     const DeviceLanes& lanes = m_timeline.devices[device];
-    std::vector<Slice> slices = sliceTrack(m_timeline, track, m_layout.window().time, pixel(grain), grain);
+    std::vector<Slice> slices =
+        sliceTrack(m_timeline, track, m_layout.window().time, std::max(pixel(), m_layout.pixel(track, grain)), grain);
     // Folded, compute and its transfers both run all along, and would look as if one hid the other.
     if (grain == Grain::Spans && &track == lanes.computation.tracks.data() && !m_paintsMatches) {
-        ExposureProbe probe(m_timeline, lanes, track, pixel());
+        ExposureProbe probe(m_timeline, lanes, track, std::max(pixel(), m_layout.pixel()));
         for (Slice& slice : slices)
             slice.busy[TimeCategory::ExposedComm] = probe.exposedIn(slice);
     }
     BandPainter bands = bandsFor(grain, device);
-    if (slices.size() > mostUnbatched || hasItem(slices, nullptr, &Slice::span))
+    if (slices.size() > mostUnbatched ||
+        (grain == Grain::Spans ? hasItem(slices, nullptr, &Slice::span) : hasItem(slices, nullptr, &Slice::clip)))
         m_rects.beginBatch(row);
     for (const Slice& slice : slices) {
         const QRectF rect = m_layout.rectOf(slice.time, row);

@@ -71,7 +71,8 @@ private:
     void paintPassEdges(const Track& track, QRectF row);
     Fill fillFor(TimeCategory kind, int device) const;
     Fill dimmed(const Fill& fill, bool isDimmed) const;
-    Duration pixel(Grain grain = Grain::Spans) const;
+    /// The finest that an export is sliced; zero on the screen.
+    Duration pixel() const;
 
     QPainter& m_painter;
     const Timeline& m_timeline;
