@@ -1,6 +1,10 @@
 qt_add_library(shardscope_widgets STATIC)
 add_folders(shardscope_widgets theme canvas export figures/timeline figures/step figures/runs report controls)
 target_compile_options(shardscope_widgets PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O1>)
+# What a frame spends its time in is fully optimised, which a header precompiled at -O1 cannot serve.
+set_source_files_properties(canvas/rect_painter.cpp figures/timeline/band_painter.cpp
+    figures/timeline/timeline_painter.cpp PROPERTIES COMPILE_OPTIONS $<$<NOT:$<CONFIG:Debug>>:-O2>
+    SKIP_PRECOMPILE_HEADERS ON)
 set_target_properties(shardscope_widgets PROPERTIES AUTOMOC ON)
 target_link_libraries(shardscope_widgets PUBLIC shardscope_core Qt6::Widgets Qt6::Charts Qt6::Svg)
 target_compile_definitions(shardscope_widgets PUBLIC QT_NO_KEYWORDS QT_DISABLE_DEPRECATED_BEFORE=0x060400)

@@ -144,8 +144,8 @@ void ScenarioPanel::watchControls()
     }
 }
 
-/// Text fields claim the undo keys for their own typing, but here they belong to the scenario. The wheel scrolls the
-/// panel, and changes a control only once that has the focus.
+/// Text fields claim undo for their own typing, and under X11 Ctrl+E and Ctrl+K too, but here these belong to the
+/// window. The wheel scrolls the panel, and changes a control only once that has the focus.
 bool ScenarioPanel::eventFilter(QObject* field, QEvent* event)
 {
     if (event->type() == QEvent::Wheel && !qobject_cast<QWidget*>(field)->hasFocus() &&
@@ -159,7 +159,8 @@ bool ScenarioPanel::eventFilter(QObject* field, QEvent* event)
     if (event->type() != QEvent::ShortcutOverride)
         return false;
     const auto* key = static_cast<QKeyEvent*>(event);
-    return key->matches(QKeySequence::Undo) || key->matches(QKeySequence::Redo);
+    return key->matches(QKeySequence::Undo) || key->matches(QKeySequence::Redo) ||
+           (key->modifiers() == Qt::ControlModifier && (key->key() == Qt::Key_E || key->key() == Qt::Key_K));
 }
 
 void ScenarioPanel::addSections()
@@ -277,6 +278,7 @@ void ScenarioPanel::addPresetRow(ScenarioPart part, OwnFormat format, const QStr
 
     // These rows span the form, since their names need the width.
     QLabel* label = plainLabel(toQt(labelOf(part)));
+    label->setBuddy(box);
     label->setFixedWidth(fontMetrics().horizontalAdvance(toQt(labelOf(ScenarioPart::Cluster))) + 6);
     m_form->addRow(hbox({label, {box, 1}, edit}, 3));
 }

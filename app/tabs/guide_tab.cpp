@@ -17,7 +17,7 @@ namespace shardscope {
 namespace {
 
 /// Longer lines are hard to read.
-constexpr int pageWidth = 860;
+constexpr int pageWidth = 840;
 const QUrl guideUrl(QStringLiteral("qrc:/docs/guide.md"));
 
 class ManualBrowser final : public QTextBrowser {
@@ -37,10 +37,23 @@ public:
         if (type != QTextDocument::ImageResource)
             return QTextBrowser::loadResource(type, name);
         const QImage whole(':' + guideUrl.resolved(name).path());
-        QImage picture = whole.scaledToWidth(qRound(std::min(whole.width(), pageWidth) * devicePixelRatio()),
+        QImage picture = whole.scaledToWidth(qRound(std::min(whole.width(), m_pictureWidth) * devicePixelRatio()),
                                              Qt::SmoothTransformation);
         picture.setDevicePixelRatio(devicePixelRatio());
         return picture;
+    }
+
+protected:
+    void resizeEvent(QResizeEvent* event) override
+    {
+        QTextBrowser::resizeEvent(event);
+        // In steps, since the pictures are scaled again.
+        constexpr int step = 60;
+        if (const int fitting = std::clamp(width() / step * step - step, step, pageWidth);
+            std::exchange(m_pictureWidth, fitting) != fitting) {
+            document()->clear();
+            reload();
+        }
     }
 
 private:
@@ -64,6 +77,8 @@ private:
                 verticalScrollBar()->setValue(qRound(document()->documentLayout()->blockBoundingRect(block).top()));
         }
     }
+
+    int m_pictureWidth = pageWidth;
 };
 
 } // namespace

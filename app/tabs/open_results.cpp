@@ -67,7 +67,7 @@ void OpenResults::setTable(std::shared_ptr<const RunTable> table)
         const QSignalBlocker quiet(m_choice);
         m_choice->clear();
         if (m_files.size() > 1)
-            m_choice->addItem(tr("All %1 files").arg(m_files.size()));
+            m_choice->addItem(m_files.size() == 2 ? tr("Both files") : tr("All %1 files").arg(m_files.size()));
         for (const RunSource& file : m_files) {
             m_choice->addItem(fileNameOf(file));
             m_choice->setItemData(m_choice->count() - 1, literalTip(toQt(file.path)), Qt::ToolTipRole);

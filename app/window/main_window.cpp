@@ -81,6 +81,8 @@ MainWindow::~MainWindow()
 void MainWindow::showPlanWhereItApplies()
 {
     const bool isOfPlan = m_workspace->usesPlan();
+    if (!isOfPlan && (m_side->isAncestorOf(focusWidget()) || m_summary->isAncestorOf(focusWidget())))
+        m_workspace->tabs().setFocus();
     m_summary->setVisible(isOfPlan);
     m_side->setVisible(isOfPlan && m_wantsControls);
     centralWidget()->setContentsMargins(m_side->isHidden() ? 8 : 0, 0, 0, 0);

@@ -278,6 +278,9 @@ void addMenus(MainWindow& window)
     addHelpMenu(window);
     addCornerButtons(window);
     addToolBar(window);
+    // A screen reader goes through the children from the bottom of the stack.
+    window.findChild<QToolBar*>()->lower();
+    window.menuBar()->lower();
 }
 
 } // namespace shardscope

@@ -180,8 +180,8 @@ void placeAsPartOf(const Scatter& whole, Scatter& part)
 struct DensityCell {
     std::uint32_t point = 0;
     std::uint32_t count = 0;
-    std::uint32_t lead = 0;
-    std::uint16_t series = 0;
+    std::uint16_t lead = 0;
+    std::uint8_t series = 0;
     bool overflows = true;
 
     void add(const ScatterPoint& added, std::uint32_t index)
@@ -192,10 +192,11 @@ struct DensityCell {
             *this = {.overflows = false};
         ++count;
         // Written without branches, since in a crowd they cannot be foreseen.
-        const auto itsSeries = static_cast<std::uint16_t>(added.colour << 8 | static_cast<int>(added.style));
+        const auto itsSeries = static_cast<std::uint8_t>(added.colour * enumCount<ParallelismStyle> +
+                                                         static_cast<std::size_t>(added.style));
         point = lead == 0 ? index : point;
         series = lead == 0 ? itsSeries : series;
-        lead += 2 * static_cast<std::uint32_t>(series == itsSeries) - 1;
+        lead = static_cast<std::uint16_t>(std::min(lead + 2 * static_cast<int>(series == itsSeries) - 1, 0xffff));
     }
 };
 

@@ -85,11 +85,16 @@ void timelineFrames()
         scenario.workload.globalBatch = 4608;
         fitClusterToStrategy(scenario);
         const auto timeline = std::make_shared<const Timeline>(timelineOf(simulateStep(scenario)));
-        view.figure().setTimeline(timeline, {});
-        view.repaint();
-        reportSeries(
-            fmt::format("{} spans on {} stages", formatGrouped(spanCount(*timeline)), stages),
-            [&] { return timeZooms(view, 44, true); }, "16");
+        for (const Colouring colouring : {Colouring::ByPass, Colouring::ByKind}) {
+            view.setColouring(colouring);
+            view.setTimeline(timeline, {});
+            view.repaint();
+            reportSeries(
+                colouring == Colouring::ByKind
+                    ? "  and by kind"
+                    : fmt::format("{} spans on {} stages", formatGrouped(spanCount(*timeline)), stages),
+                [&] { return timeZooms(view, 44, true); }, "16");
+        }
     }
 }
 

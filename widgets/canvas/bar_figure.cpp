@@ -17,10 +17,8 @@ constexpr int mostTicks = 8;
 /// Roughly what an axis takes of a chart's side for its labels and title.
 constexpr double axisRoom = 50;
 
-bool isUsed(const BarLayer& layer)
-{
-    return std::ranges::any_of(layer.values, [](double value) { return value > 0; });
-}
+/// A segment of less than this share of the tallest bar cannot be seen, and so has no place in the legend.
+constexpr double leastListedShare = 0.002;
 
 } // namespace
 
@@ -47,6 +45,14 @@ double BarFigure::heightBelow(int bar, int layer) const
     return height;
 }
 
+double BarFigure::tallestBar() const
+{
+    double tallest = 0;
+    for (int bar = 0; bar < barCount(); ++bar)
+        tallest = std::max(tallest, heightBelow(bar, layerCount()));
+    return tallest;
+}
+
 QRectF BarFigure::rectOf(Segment segment) const
 {
     if (!m_chart.isLaidOut())
@@ -70,7 +76,7 @@ std::vector<LegendEntry> BarFigure::legend(const Theme& theme) const
 {
     std::vector<LegendEntry> entries;
     for (int layer = 0; layer < layerCount(); ++layer) {
-        if (isUsed(m_data.layers[layer]))
+        if (std::ranges::max(m_data.layers[layer].values) > leastListedShare * tallestBar())
             entries.push_back(swatchOf(m_data.layers[layer].label, fillOfLayer(layer, theme)));
     }
     if (!m_data.limits.isEmpty())
@@ -81,9 +87,7 @@ std::vector<LegendEntry> BarFigure::legend(const Theme& theme) const
 
 void BarFigure::layOut(QRectF area, const Theme& theme)
 {
-    double tallest = m_data.limits.isEmpty() ? 0 : std::ranges::max(m_data.limits);
-    for (int bar = 0; bar < barCount(); ++bar)
-        tallest = std::max(tallest, heightBelow(bar, layerCount()));
+    const double tallest = std::max(tallestBar(), m_data.limits.isEmpty() ? 0 : std::ranges::max(m_data.limits));
     const double plotHeight = std::max(area.height() - axisRoom, 3 * totalHeight);
     m_tallest = steadied(m_tallest, tallest);
     const Scale y = linearScale(m_tallest * (1 + totalHeight / 2 / plotHeight),

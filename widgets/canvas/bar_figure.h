@@ -53,6 +53,7 @@ private:
     int barCount() const { return static_cast<int>(m_data.names.size()); }
     int layerCount() const { return static_cast<int>(m_data.layers.size()); }
     double heightBelow(int bar, int layer) const;
+    double tallestBar() const;
     void layOut(QRectF area, const Theme& theme);
     void paintLimits(QPainter& painter, const Theme& theme) const;
     void paintTotals(QPainter& painter, const Theme& theme) const;

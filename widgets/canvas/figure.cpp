@@ -60,7 +60,7 @@ QRectF Figure::paintLegendOutside(QPainter& painter, QRectF area, const Theme& t
 {
     const std::vector<LegendEntry> entries = shownLegend(theme);
     const LegendLayout layout = paintLegend(painter, area, entries, legendPlace(), theme);
-    for (std::size_t index = 0; index < entries.size(); ++index) {
+    for (std::size_t index = 0; index < layout.entries.size(); ++index) {
         if (entries[index].seriesSet != 0)
             m_seriesPlaces.emplace_back(layout.entries[index], entries[index].label);
     }

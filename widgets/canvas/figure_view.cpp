@@ -55,7 +55,7 @@ FigureView::FigureView(const QString& kind, const QString& help, QWidget* parent
     setStatusTip(help);
     setMouseTracking(true);
     setAttribute(Qt::WA_OpaquePaintEvent);
-    setMinimumSize(200, 170);
+    setMinimumSize(200, 145);
     setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Expanding);
 
     m_export->setObjectName(QStringLiteral("export"));

@@ -18,6 +18,7 @@ constexpr double spacing = 10;
 
 /// With less than this left beside it, a legend goes above the data.
 constexpr double narrowestData = 195;
+constexpr double largestLegendShare = 0.33;
 
 void paintEntry(QPainter& painter, QPointF topLeft, const LegendEntry& entry, const Theme& theme)
 {
@@ -126,8 +127,11 @@ LegendLayout paintLegend(QPainter& painter, QRectF area, std::span<const LegendE
         return {area.adjusted(0, 0, -column.width() - spacing / 2, 0),
                 paintLegendAt(painter, topLeft, entries, 0, theme)};
     }
-    return {area.adjusted(0, legendSize(entries, area.width(), theme).height() + 3, 0, 0),
-            paintLegendAt(painter, area.topLeft(), entries, area.width(), theme)};
+    // On the screen the pointer names each part, and a figure can be maximised.
+    const double height = legendSize(entries, area.width(), theme).height();
+    if (!theme.isForExport && height > std::max(rowHeight, largestLegendShare * area.height()))
+        return {area, {}};
+    return {area.adjusted(0, height + 3, 0, 0), paintLegendAt(painter, area.topLeft(), entries, area.width(), theme)};
 }
 
 void paintLegendInside(QPainter& painter, QRectF plot, const QImage& picture, std::span<const LegendEntry> entries,

@@ -43,8 +43,8 @@ inline LegendEntry swatchOf(const QString& label, const Fill& fill)
 enum class LegendPlace : std::uint8_t { Above, Beside };
 
 struct LegendLayout {
-    QRectF data; ///< what it leaves of the area
-    std::vector<QRectF> entries;
+    QRectF data;                 ///< what it leaves of the area
+    std::vector<QRectF> entries; ///< none if it would have left the data too little
 };
 
 /// Along an edge of `area`.

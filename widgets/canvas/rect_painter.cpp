@@ -87,10 +87,12 @@ void RectPainter::fillWith(QRectF rect, QRgb color)
         return;
     if (m_batch.isNull()) {
         const bool wasSmooth = m_painter.testRenderHint(QPainter::Antialiasing);
-        m_painter.setRenderHint(QPainter::Antialiasing, false);
+        if (wasSmooth)
+            m_painter.setRenderHint(QPainter::Antialiasing, false);
         m_painter.fillRect(QRectF(QPointF(pixels.topLeft()) / m_pixelsPerUnit, QSizeF(pixels.size()) / m_pixelsPerUnit),
                            QColor::fromRgba(color));
-        m_painter.setRenderHint(QPainter::Antialiasing, wasSmooth);
+        if (wasSmooth)
+            m_painter.setRenderHint(QPainter::Antialiasing);
         return;
     }
     const QRect cut = (pixels & m_batch).translated(-m_batch.topLeft());

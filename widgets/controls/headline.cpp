@@ -56,7 +56,7 @@ Headline::Headline(QWidget* parent)
 
 void Headline::addTile(Metric metric, const char* name, const QString& help)
 {
-    Tile& tile = m_tiles[metric] = {nullptr, elidedLabel("muted"), named(name, shrinkingLabel("figure")),
+    Tile& tile = m_tiles[metric] = {nullptr, shrinkingLabel("muted"), named(name, shrinkingLabel("figure")),
                                     named(name + QStringLiteral("Change"), elidedLabel("muted"))};
     tile.caption->setText(toQt(labelOf(metric)));
     QBoxLayout* lines = vbox({tile.caption, tile.value, tile.change}, 0);

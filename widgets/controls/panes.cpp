@@ -18,7 +18,40 @@ QBoxLayout* filledWith(QBoxLayout* box, std::initializer_list<Pane> panes, int s
     return box;
 }
 
+class WrappingRow final : public QWidget {
+public:
+    WrappingRow(QLayout* first, QLayout* second)
+        : m_first(first), m_second(second), m_box(hbox({first, {second, 1}}, 4))
+    {
+        arrange(this, m_box);
+    }
+
+    QSize minimumSizeHint() const override
+    {
+        return {std::max(m_first->minimumSize().width(), m_second->minimumSize().width()),
+                m_box->minimumSize().height()};
+    }
+
+protected:
+    void resizeEvent(QResizeEvent* /*event*/) override
+    {
+        const bool fits =
+            m_first->minimumSize().width() + m_box->spacing() + m_second->minimumSize().width() <= width();
+        m_box->setDirection(fits ? QBoxLayout::LeftToRight : QBoxLayout::TopToBottom);
+    }
+
+private:
+    QLayout* m_first;
+    QLayout* m_second;
+    QBoxLayout* m_box;
+};
+
 } // namespace
+
+QWidget* wrappingRow(QLayout* first, QLayout* second)
+{
+    return new WrappingRow(first, second);
+}
 
 QBoxLayout* hbox(std::initializer_list<Pane> panes, int spacing)
 {
@@ -45,6 +78,8 @@ QSplitter* divide(QSplitter* splitter, const char* key, std::initializer_list<Pa
     QList<int> sizes;
     for (const Pane& pane : panes) {
         splitter->addWidget(pane.widget);
+        // A splitter puts each under the one before, and a screen reader would read them backwards.
+        pane.widget->raise();
         // Far more than there is, so that they count as proportions.
         sizes << 100 * pane.share;
     }
@@ -52,7 +87,7 @@ QSplitter* divide(QSplitter* splitter, const char* key, std::initializer_list<Pa
     return splitter;
 }
 
-QWidget& chainTabOrder(QWidget& before, QWidget& part)
+void chainTabOrder(QWidget& before, QWidget& part)
 {
     QWidget* last = &before;
     for (QWidget* control : part.findChildren<QWidget*>()) {
@@ -60,7 +95,6 @@ QWidget& chainTabOrder(QWidget& before, QWidget& part)
             control->focusProxy() == nullptr)
             QWidget::setTabOrder(std::exchange(last, control), control);
     }
-    return *last;
 }
 
 QScrollArea* scrolling(QWidget* content)

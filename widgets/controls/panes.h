@@ -28,9 +28,11 @@ QWidget* arrange(QWidget* widget, QLayout* layout, QMargins margins = {});
 /// Of widgets only. The key is that under which the sizes are remembered.
 QSplitter* divide(QSplitter* splitter, const char* key, std::initializer_list<Pane> panes);
 
+/// The two side by side, or where they have no room for that, one above the other.
+QWidget* wrappingRow(QLayout* first, QLayout* second);
+
 /// Makes Tab go from `before` through the controls of `part`. Qt would put what is made later at the window's end.
-/// Returns the last of them.
-QWidget& chainTabOrder(QWidget& before, QWidget& part);
+void chainTabOrder(QWidget& before, QWidget& part);
 
 /// Without a frame. The content is as large as the pane, or as it needs to be.
 QScrollArea* scrolling(QWidget* content);

@@ -70,6 +70,16 @@ private Q_SLOTS:
         QCOMPARE(degrees(), "dp 4 × tp 4 × pp 4");
     }
 
+    /// Under X11 a text field has uses of its own for these.
+    void theWindowsKeysWorkFromAKnob()
+    {
+        for (const Qt::Key key : {Qt::Key_E, Qt::Key_K}) {
+            QKeyEvent claim(QEvent::ShortcutOverride, key, Qt::ControlModifier, QString(QChar(key)));
+            QApplication::sendEvent(find<QSpinBox>("dp"), &claim);
+            QVERIFY(!claim.isAccepted());
+        }
+    }
+
     void theMapSaysWhatForbidsACell()
     {
         QCOMPARE(runProgram("plot degrees --model gpt2 --gpus 8 --out map.csv", scratch()).status, 0);

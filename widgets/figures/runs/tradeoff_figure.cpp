@@ -27,7 +27,7 @@ constexpr double widestLinearThroughput = 300;
 
 /// A table of more runs than this is taken for a whole search.
 constexpr std::size_t crowd = 4000;
-constexpr double densityCellPx = 5;
+constexpr double densityCellPx = 6;
 /// Of a cell with one run, with two or three, and so on by doubling.
 constexpr std::array densityStrengths{0.2, 0.27, 0.34, 0.41, 0.48, 0.55};
 constexpr double dominatedStrength = 0.72;
@@ -446,11 +446,15 @@ void TradeoffFigure::paintDensity(QPainter& painter) const
     if (m_cells.empty())
         return;
     RectPainter rects(painter);
-    rects.beginBatch(m_chart.plotArea());
+    // A batch makes a file smaller, but on pixels it would cost more than these few rectangles do.
+    if (!rects.isOnPixels())
+        rects.beginBatch(m_chart.plotArea());
+    painter.setRenderHint(QPainter::Antialiasing, false);
     for (const Cell& cell : m_cells)
         rects.fillSnapped({cell.centre - QPointF(m_cellSize.width(), m_cellSize.height()) / 2, m_cellSize},
                           {cell.color});
     rects.endBatch();
+    painter.setRenderHint(QPainter::Antialiasing);
 }
 
 void TradeoffFigure::paintData(QPainter& painter, QRectF area, const Theme& theme)

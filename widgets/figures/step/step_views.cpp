@@ -51,6 +51,8 @@ MeshView::MeshView(QWidget* parent)
                  tr("Each box is a node and each square a GPU. Point at a GPU to outline the groups that it is in."),
                  parent)
 {
+    // Each kind of group has two lines of text above its nodes.
+    setMinimumHeight(270);
 }
 
 void MeshView::mouseMoveEvent(QMouseEvent* event)

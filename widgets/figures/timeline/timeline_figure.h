@@ -57,6 +57,7 @@ public:
 
     /// By pass, it goes down to the kernels once only a few passes are on show.
     Depth depth() const;
+    bool knowsPasses() const { return m_census.hasKnownPasses; }
     const Minimap& minimap() const { return m_minimap; }
 
     void setCursor(std::optional<Duration> time) { m_cursor = time; }

@@ -86,7 +86,7 @@ Duration TimelineLayout::pixel(const Track& track, Grain grain) const
         return pixel();
     // Passes that are too many to be drawn one by one look alike from one column to the next.
     constexpr double thinnestPassPx = 2;
-    constexpr double foldedCoarseness = 4;
+    constexpr double foldedCoarseness = 6;
     const bool areFolded =
         thinnestPassPx * static_cast<double>(clipsIn(*m_timeline, track, m_window.time).size()) > m_plot.width();
     return fromSeconds(std::min(1.0, (areFolded ? foldedCoarseness : 1) / m_plot.width()) *

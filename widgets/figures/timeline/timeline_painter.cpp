@@ -19,6 +19,7 @@ constexpr double dimmedStrength = 0.16;
 constexpr std::size_t mostUnbatched = 40;
 
 constexpr double tallestPassStrip = 14;
+constexpr double thinnestEdgedPass = 5;
 /// A kernel's name is cut short to fit from this width on.
 constexpr double narrowestElided = 36;
 
@@ -174,7 +175,7 @@ void TimelinePainter::paintTrack(int device, const Lane& lane, const Track& trac
         else
             paintShares(slice, rect, device, bands);
     }
-    if (&lane == &lanes.computation && !m_highlight && !m_paintsMatches && track.knowsPasses)
+    if (&lane == &lanes.computation && grain == Grain::Spans && !m_highlight && !m_paintsMatches && track.knowsPasses)
         paintPassEdges(track, row);
     m_rects.endBatch();
     for (const auto& [rect, text, fill, font] : m_captions) {
@@ -220,6 +221,9 @@ void TimelinePainter::paintShares(const Slice& slice, QRectF rect, int device, B
 void TimelinePainter::paintPass(const Slice& slice, QRectF rect)
 {
     const Pattern& pattern = m_timeline.patterns[slice.clip->pattern];
+    // A gap parts it from the pass before.
+    if (rect.width() >= thinnestEdgedPass)
+        rect.setLeft(rect.left() + std::max(0.75, m_rects.grain()));
     const auto paint = [&](QRectF part, PassKind pass, int chunk, int microBatch) {
         const Fill fill = dimmed(fillOf(pass, m_theme, chunk, pattern.chunks), m_isDimmed);
         m_rects.fill(part, fill);
@@ -267,7 +271,7 @@ bool TimelinePainter::addCaption(QRectF rect, const QString& text, const Fill& f
 
 void TimelinePainter::paintPassEdges(const Track& track, QRectF row)
 {
-    constexpr double thinnestEdgedPass = 5;
+
     const std::span<const Clip> clips = clipsIn(m_timeline, track, m_layout.window().time);
     if (static_cast<double>(clips.size()) * thinnestEdgedPass > row.width())
         return;

@@ -60,6 +60,7 @@ TimelineView::TimelineView(QWidget* parent)
 void TimelineView::setTimeline(std::shared_ptr<const Timeline> timeline, const QString& caption)
 {
     m_figure.setTimeline(std::move(timeline), caption);
+    m_byPass->setVisible(m_figure.isEmpty() || m_figure.knowsPasses());
     m_drag.reset();
     if (m_rangeTable != nullptr)
         m_rangeTable->hide();
