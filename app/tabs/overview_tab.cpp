@@ -26,6 +26,7 @@ OverviewTab::OverviewTab(QWidget* parent)
         figure->setPlaceholder(tr("Choose a valid strategy to see this."));
     m_tradeoff->figure().setPlaceholder(tr("Simulating every strategy…"));
 
+    m_tradeoff->figure().showsGrid();
     m_timeline->figure().knowCauses();
     for (FigureView* view : findChildren<FigureView*>())
         view->showsScenario();

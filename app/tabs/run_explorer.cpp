@@ -119,7 +119,7 @@ void RunExplorer::setUpTable()
     m_rows->verticalHeader()->setDefaultSectionSize(fontMetrics().height() + 7);
     QHeaderView* header = m_rows->horizontalHeader();
     header->setHighlightSections(false);
-    header->setStretchLastSection(true);
+
     header->setSortIndicator(placeOf(m_query.sortedBy), Qt::DescendingOrder);
     header->setSortIndicatorShown(true);
     // A click on a heading sorts, and should not also select a million cells.

@@ -24,12 +24,12 @@ SearchTab::SearchTab(QWidget* parent)
                            tr("What makes a strategy the best. Changing it needs no new search."),
                            enumNames<Objective>)),
       m_trainer(comboBox("trainer", tr("Trainer"),
-                         tr("Startable: what at least one trainer can start. A trainer: only what it can, simulated "
+                         tr("Any trainer: what at least one trainer can start. A trainer: only what it can, simulated "
                             "with its stack. Whole space: also 8-bit activations and what no trainer has."),
                          enumNames<Trainer>)),
       m_tokens(lineEdit("tokens", tr("Token budget"),
                         tr("The tokens of the whole training run, such as 300B or 15T. It gives the days."),
-                        tr("Tokens"))),
+                        tr("Token budget"))),
       m_price(lineEdit("price", tr("Price"),
                        tr("The price of a GPU-hour, in any currency. With the tokens it gives the cost."),
                        tr("Price/GPU-h"))),
@@ -67,7 +67,7 @@ SearchTab::SearchTab(QWidget* parent)
 
 void SearchTab::setUpGoalControls()
 {
-    m_trainer->insertItem(0, tr("Startable"));
+    m_trainer->insertItem(0, tr("Any trainer"));
     m_trainer->addItem(tr("Whole space"));
     m_trainer->setCurrentIndex(0);
     m_trainer->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);

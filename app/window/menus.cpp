@@ -141,6 +141,10 @@ void addEditMenu(MainWindow& window)
     redo->setObjectName(QStringLiteral("redo"));
     redo->setIconText(QMenu::tr("Redo"));
     menu->addActions({undo, redo});
+    // Some steps, such as the style of an export, change nothing that is on show.
+    QObject::connect(undo, &QAction::triggered, &window, [&window] {
+        window.statusBar()->showMessage(QMenu::tr("Undone: %1").arg(window.document().history().redoText()), 4000);
+    });
     menu->addSeparator();
     menu->addAction(QMenu::tr("&Pin This Strategy"), QKeySequence(Qt::CTRL | Qt::Key_P), &window, &MainWindow::pin);
     menu->addAction(QMenu::tr("&Find a Setting"), QKeySequence(Qt::CTRL | Qt::Key_K), &window.panel(),

@@ -18,7 +18,7 @@ enum class ResultFigure : std::uint8_t { Tradeoff, Speedup, Accuracy, Scaling, B
 struct ResultFigureTraits {
     EnumName name;
     std::string_view help;
-    std::string_view controls;    ///< the flags of `plot` that have a control in the Results tab
+    std::string_view controls;    ///< the flags of `plot` that have a control in a table's tab
     std::string_view moreFlags{}; ///< the others that it takes, beyond those of all figures of runs
 };
 

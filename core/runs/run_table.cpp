@@ -86,6 +86,19 @@ ParallelismStyle styleOf(const Strategy& strategy)
     return styleOf(mostReplicas(strategy), strategy.tp, strategy.pp, strategy.cp);
 }
 
+std::string describe(ParallelismStyle style)
+{
+    constexpr std::array<std::string_view, enumCount<ParallelismStyle>> kinds{"no",
+                                                                              "data",
+                                                                              "tensor",
+                                                                              "pipeline",
+                                                                              "data and tensor",
+                                                                              "tensor and pipeline",
+                                                                              "data and pipeline",
+                                                                              "data, tensor and pipeline"};
+    return fmt::format("{}: {} parallelism", labelOf(style), kinds[static_cast<std::size_t>(style)]);
+}
+
 ParallelismStyle styleOf(int dp, int tp, int pp, int cp)
 {
     constexpr std::array byBits{ParallelismStyle::Base, ParallelismStyle::D,  ParallelismStyle::T,

@@ -25,6 +25,8 @@ constexpr auto namesOf(ParallelismStyle)
                                     {"D/T/P", "D/T/P"}});
 }
 
+/// "D/T: data and tensor parallelism"
+std::string describe(ParallelismStyle style);
 ParallelismStyle styleOf(int dp, int tp, int pp, int cp);
 ParallelismStyle styleOf(const Strategy& strategy);
 

@@ -117,6 +117,7 @@ SpanMatches findSpans(const Timeline& timeline, std::string_view words)
     const SpanFilter filter(timeline, words);
     SpanMatches matches{emptyLanesOf(timeline)};
     std::vector<std::optional<int>> places(timeline.patterns.size());
+    double seconds = 0;
     const auto copyMatches = [&](const Track& track, Track& copy) {
         for (const Clip& clip : track.clips) {
             std::optional<int>& place = places[clip.pattern];
@@ -126,7 +127,9 @@ SpanMatches findSpans(const Timeline& timeline, std::string_view words)
             if (*place == noMatch)
                 continue;
             copy.clips.push_back({clip.start, *place, clip.microBatch});
-            matches.count += std::ssize(matches.spans.patterns[*place].spans);
+            const Pattern& found = matches.spans.patterns[*place];
+            matches.count += std::ssize(found.spans);
+            seconds += toSeconds(found.busy.total());
         }
     };
     for (std::size_t device = 0; device < timeline.devices.size(); ++device) {
@@ -136,6 +139,7 @@ SpanMatches findSpans(const Timeline& timeline, std::string_view words)
                 copyMatches(tracks[track], (matches.spans.devices[device].*lane).tracks[track]);
         }
     }
+    matches.share = seconds / toSeconds(timeline.length) / static_cast<double>(timeline.devices.size());
     return matches;
 }
 

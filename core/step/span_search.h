@@ -11,6 +11,7 @@ namespace shardscope {
 struct SpanMatches {
     Timeline spans; ///< with the devices and tracks of the whole, but only the spans that match
     std::int64_t count = 0;
+    double share = 0; ///< of the timeline's length that they take, as a mean over its devices
 };
 
 /// The spans that have every one of the words in their name, their kind or their role. Case and punctuation do not

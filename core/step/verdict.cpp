@@ -31,6 +31,7 @@ struct Waits {
     Duration forHostUpdate{};
     Duration lookupTraffic{}; ///< all of it, hidden or not
     Duration decoding{};
+    Duration slowdown{}; ///< of kernels, by the traffic that runs beside them
 
     Duration inLayers() const { return forTensor + forContext + forExperts; }
 };
@@ -69,6 +70,7 @@ Waits waitsOf(const Result& result, const StageSummary& device)
                 shareOf(TimeCategory::AllToAll);
             waits.forTensor += wait - shareOf(TimeCategory::SendRecv) - shareOf(TimeCategory::AllToAll);
             waits.forHost += runs[pass] * timed.hostGap;
+            waits.slowdown += runs[pass] * layer.slowedBy;
             if (timed.operations.size() == 1 &&
                 std::holds_alternative<HostWork>(timed.operations.front().operation.work))
                 waits.forHostUpdate += timed.length;
@@ -175,9 +177,13 @@ std::string timeVerdict(const Result& result, const Breakdown& bars)
                            formatPercent(shareOf(bars.overlapped[TimeCategory::Embedding])));
     }
     const bool recomputes = result.plan.recompute == Recompute::Full && result.scenario.workload.mode == Mode::Train;
-    return fmt::format("Limited by compute: the average GPU works for {} of the step{}.",
+    const std::string slowed = shareOf(waits.slowdown) < notableShare / 2
+                                   ? ""
+                                   : fmt::format(" Traffic that runs beside the kernels slows them by {} of the step.",
+                                                 formatPercent(shareOf(waits.slowdown)));
+    return fmt::format("Limited by compute: the average GPU works for {} of the step{}.{}",
                        formatPercent(average - shareOf(waits.forHost + waits.forHostUpdate)),
-                       recomputes ? ", about a quarter of that recomputing" : "");
+                       recomputes ? ", about a quarter of that recomputing" : "", slowed);
 }
 
 /// We do not know how much memory the host has, so the user is told what it takes.

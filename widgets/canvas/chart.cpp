@@ -56,13 +56,20 @@ void showOn(QCategoryAxis& axis, const Axis& spec)
         axis.append(label, fraction);
 }
 
-/// Qt Charts would cut a long title short, and lose its unit. Says whether the font has changed.
+/// Qt Charts would cut a long title short, and lose its unit. Says whether it has changed.
 bool fitTitle(QCategoryAxis& axis, const QString& title, double length, const Theme& theme)
 {
     constexpr int smallest = 8;
     int pixels = theme.font().pixelSize();
     while (pixels > smallest && textWidth(title, theme.font(pixels)) + 4 > length)
         --pixels;
+    // Where even the smallest type has no room, the unit alone says most.
+    if (const QString unit = title.section('(', 1).section(')', 0, 0);
+        !unit.isEmpty() && textWidth(title, theme.font(pixels)) + 4 > length) {
+        axis.setTitleText(unit.toHtmlEscaped());
+        axis.setTitleFont(theme.font());
+        return true;
+    }
     if (pixels == axis.titleFont().pixelSize())
         return false;
     axis.setTitleFont(theme.font(pixels));

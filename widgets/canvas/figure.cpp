@@ -113,8 +113,10 @@ QRectF Figure::paintHeading(QPainter& painter, QRectF area, const Theme& theme, 
         line.setLeft(line.left() + width + 8);
         bottom = line.bottom();
     };
-    if (style.hasHeading)
-        write(style.title ? toQt(*style.title) : title(), theme.font(12, true), theme.text);
+    if (const QString name = style.title ? toQt(*style.title) : title(); style.hasHeading) {
+        const bool isCramped = !theme.isForExport && textWidth(name, theme.font(12, true)) > line.width();
+        write(name, isCramped ? theme.font(10) : theme.font(12, true), theme.text);
+    }
     if (!isEmpty() && isSynthetic())
         write(QStringLiteral("synthetic"), theme.font(), theme.caution);
     if (!isEmpty() && style.hasHeading)

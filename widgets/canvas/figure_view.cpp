@@ -133,7 +133,9 @@ bool FigureView::clickLegend(const QMouseEvent& event)
     if (series.isEmpty() || event.type() == QEvent::MouseButtonRelease)
         return false;
     if (event.type() == QEvent::MouseMove && event.buttons() == Qt::NoButton) {
-        showValues(event.position(), tr("Click to hide or show %1. Double-click to see it alone.").arg(series));
+        const std::optional<ParallelismStyle> style = fromKey<ParallelismStyle>(series.toStdString());
+        showValues(event.position(), tr("%1\nClick to hide or show it. Double-click to see it alone.")
+                                         .arg(style ? toQt(describe(*style)) : series));
         setCursor(Qt::PointingHandCursor);
         return true;
     }

@@ -93,6 +93,7 @@ QLineEdit* lineEdit(const QString& key, const QString& name, const QString& help
 {
     auto* edit = described(new QLineEdit, key, name, help);
     edit->setPlaceholderText(placeholder);
+    edit->setProperty("role", "field");
     return edit;
 }
 

@@ -20,6 +20,9 @@ PageStack::PageStack(QWidget* parent)
     m_tabs->setElideMode(Qt::ElideNone);
     m_tabs->setSelectionBehaviorOnRemove(QTabBar::SelectPreviousTab);
     connect(m_tabs, &QTabBar::currentChanged, this, [this](int index) {
+        // The focus would else go on to whatever follows the hidden page, where typing edits the plan.
+        if (isAncestorOf(window()->focusWidget()))
+            m_tabs->setFocus();
         page(index);
         setCurrentIndex(index);
     });

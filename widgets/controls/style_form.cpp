@@ -145,7 +145,7 @@ StyleForm::AxisControls StyleForm::addAxisRows(const char* name, const AxisStyle
 {
     const QString axis = tr("%1 axis").arg(name);
     const QString key(name);
-    const QString rangeHelp = tr("In the units on the axis; left empty, it suits the data");
+    const QString rangeHelp = tr("In the units on the axis, and a time in ms; left empty, it suits the data");
     const AxisControls controls{
         lineEdit(key + "Title", axis + tr(" title"), tr("In place of the axis's own; a space leaves it out"),
                  tr("Title")),

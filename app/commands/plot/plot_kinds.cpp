@@ -60,6 +60,7 @@ std::unique_ptr<Figure> gridFigure(std::span<const Input> inputs, const Argument
     }
     const NamedGrid grid = gridFrom(inputs, arguments, warnings);
     auto figure = std::make_unique<TradeoffFigure>();
+    figure->showsGrid();
     figure->setTable(grid.table, objectiveFrom(arguments));
     figure->setCurrent(grid.current);
     return figure;

@@ -92,7 +92,7 @@ private Q_SLOTS:
     {
         press(Qt::Key_F);
         QTest::keyClicks(window().focusWidget(), "qkv gemm forward");
-        QCOMPARE(headline("spanCount"), "1,280 spans"); // 80 layers and 16 micro-batches
+        VERIFY_CONTAINS(headline("spanCount"), "1,280 spans, "); // 80 layers and 16 micro-batches
         const auto layerFound = [this] {
             const Stretch found = figure().selection().value();
             return firstSpanIn(*figure().timeline(), found.device, found.track, found.time).value().span->layer;

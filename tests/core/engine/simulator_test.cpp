@@ -269,6 +269,10 @@ private Q_SLOTS:
         VERIFY_CONTAINS(verdict(scenarioOf("llama-3.1-8b", 1, 32, 1, 2, 4096)), "all-reduces that cross nodes");
         VERIFY_CONTAINS(verdict(scenarioOf("mlp-small", 16, 1, 1, 16, 1)), "data-parallel traffic");
         VERIFY_CONTAINS(verdict(scenarioOf("gpt2", 1, 1, 1, 8, 1024)), "Limited by compute");
+        Scenario sharded = scenarioOf("llama-3.1-70b", 32, 2, 1, 64, 4096);
+        sharded.strategy.zero = Zero::Weights;
+        sharded.strategy.sequenceParallel = true;
+        VERIFY_CONTAINS(verdict(sharded), "beside the kernels slows them");
         Scenario other = scenarioOf("gpt2", 1, 1, 1, 8, 128);
         other.stack.hostSecondsPerKernel = 1e-3;
         VERIFY_CONTAINS(verdict(other), "Limited by the host");

@@ -52,6 +52,10 @@ private Q_SLOTS:
                  std::ranges::count(all, TimeCategory::AllReduce, &ListedSpan::kind));
         QCOMPARE(findSpans(m_timeline, "gemm QKV forward").count, 12 * 4);
         QCOMPARE(findSpans(m_timeline, "no such thing").count, 0);
+        const double seconds = sumOf(all, [](const ListedSpan& span) {
+            return span.kind == TimeCategory::Gemm ? toSeconds(span.time.length()) : 0;
+        });
+        VERIFY_NEAR(findSpans(m_timeline, "gemm").share, seconds / 2 / toSeconds(m_timeline.length), 1e-9);
     }
 
     void steppingVisitsEachMatchOnceAndComesRound()

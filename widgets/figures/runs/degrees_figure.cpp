@@ -29,7 +29,7 @@ double placeAmong(const std::vector<int>& degrees, int degree)
 
 QString DegreesFigure::subtitle() const
 {
-    return m_map->bestSamplesPerS > 0 ? QStringLiteral("% of the fastest") : QStringLiteral("none fits");
+    return m_map->bestSamplesPerS > 0 ? QStringLiteral("% of the best cell") : QStringLiteral("none fits");
 }
 
 QRectF DegreesFigure::rectOf(const DegreeCell& cell) const
@@ -151,8 +151,8 @@ void DegreesFigure::paintCell(QPainter& painter, const DegreeCell& cell, const T
 
 DegreesView::DegreesView(QWidget* parent)
     : FigureView(QStringLiteral("degrees"),
-                 tr("Each cell is the best strategy with that tp and pp; dp takes the other GPUs. Click one, or use "
-                    "the arrows, to load it."),
+                 tr("Each cell has its best micro-batch, and all other settings as they are; dp takes the other GPUs. "
+                    "Click one, or use the arrows, to load it."),
                  parent)
 {
     setFocusPolicy(Qt::StrongFocus);

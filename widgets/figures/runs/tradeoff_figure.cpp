@@ -29,8 +29,9 @@ constexpr double widestLinearThroughput = 300;
 constexpr std::size_t crowd = 4000;
 constexpr double densityCellPx = 6;
 /// Of a cell with one run, with two or three, and so on by doubling.
-constexpr std::array densityStrengths{0.2, 0.27, 0.34, 0.41, 0.48, 0.55};
+constexpr std::array densityStrengths{0.28, 0.34, 0.4, 0.46, 0.52, 0.58};
 constexpr double dominatedStrength = 0.72;
+constexpr double lowestRoomyPlot = 120;
 
 enum SeriesSetId : std::uint8_t { Styles = 1, Colours, Overflowing };
 const char* const overflowLabel = "Does not fit";
@@ -295,7 +296,9 @@ QString TradeoffFigure::subtitle() const
         parts << toQt(formatGrouped(static_cast<std::int64_t>(hidden))) + " hidden";
     if (m_scatter->axes.y != RunColumn::Memory)
         parts << QStringLiteral("no memory recorded");
-    return parts.join(QStringLiteral(", "));
+    if (m_shown->points.size() > mostMarkers && !m_zoom)
+        parts << QStringLiteral("the dominated ones as a density");
+    return (m_isGrid ? QStringLiteral("by degrees alone: ") : QString()) + parts.join(QStringLiteral(", "));
 }
 
 QColor TradeoffFigure::colourAt(ParallelismStyle style, int colour, const Theme& theme) const
@@ -404,7 +407,9 @@ void TradeoffFigure::placeMarkers(const Theme& theme)
         return static_cast<std::uint32_t>(static_cast<int>(point.style) * colours + point.colour);
     };
     std::vector<QColor> fullColors;
-    m_layer = {.looks = {}, .markers = {}, .radius = markerRadius * (placed.size() > mostMarkers / 4 ? 0.8 : 1)};
+    m_layer = {.looks = {},
+               .markers = {},
+               .radius = markerRadius * (placed.size() > mostMarkers / 4 || plot.height() < lowestRoomyPlot ? 0.8 : 1)};
     for (const ParallelismStyle style : allOf<ParallelismStyle>()) {
         for (int colour = 0; colour < colours; ++colour) {
             const QColor& full = fullColors.emplace_back(colourAt(style, colour, theme));
@@ -425,7 +430,7 @@ void TradeoffFigure::placeMarkers(const Theme& theme)
         const double strength =
             densityStrengths[std::min<std::size_t>(std::bit_width(place.count), densityStrengths.size()) - 1];
         m_cells.push_back({centre, point.row, place.count,
-                           point.overflows ? theme.faded(theme.muted, strength / 2)
+                           point.overflows ? theme.faded(theme.muted, strength / 3)
                                            : theme.faded(fullColors[seriesOf(point)], strength)});
     }
 
@@ -505,13 +510,13 @@ void TradeoffFigure::paintBest(QPainter& painter, const Theme& theme) const
     paintMarker(painter, marker->centre, look.style, markerRadius + 3, theme.text);
     paintMarker(painter, marker->centre, look.style, markerRadius + 1.2, look.color);
 
-    const QString label = QStringLiteral("Best");
+    const QString label = !m_isGrid && m_shown == m_scatter ? QStringLiteral("Best") : QStringLiteral("Best of these");
     painter.setFont(theme.font(11, true));
     const QRectF plot = m_chart.plotArea();
     QRectF box(0, 0, textWidth(label, painter.font()) + 4, 13);
     box.moveCenter(marker->centre - QPointF(0, (marker->centre.y() - plot.top() > 24 ? 1 : -1) * (ringRadius + 8)));
     box.moveLeft(std::max(plot.left(), std::min(box.left(), plot.right() - box.width())));
-    painter.fillRect(box, theme.backing());
+
     painter.setPen(theme.text);
     paintText(painter, box, Qt::AlignHCenter, label);
 }
@@ -529,6 +534,7 @@ std::unique_ptr<Figure> TradeoffFigure::copyForExport() const
     auto copy = std::make_unique<TradeoffFigure>();
     copy->setScatter(m_scatter);
     copy->m_current = m_current;
+    copy->m_isGrid = m_isGrid;
 
     return copy;
 }

@@ -20,6 +20,8 @@ public:
     void setTable(const std::shared_ptr<const RunTable>& table, Objective against = Objective::Throughput);
     std::shared_ptr<const RunTable> table() const { return m_scatter ? m_scatter->table : nullptr; }
 
+    /// Says that the runs are the grid around one plan, so that their best is not taken for the best of all.
+    void showsGrid() { m_isGrid = true; }
     /// The run to ring. It need not be in the table.
     void setCurrent(std::optional<Run> run);
 
@@ -89,6 +91,7 @@ private:
 
     std::shared_ptr<const Scatter> m_scatter;
     std::shared_ptr<const Scatter> m_shown; ///< without the hidden series
+    bool m_isGrid = false;
     std::optional<Run> m_current;
     std::optional<std::size_t> m_pointed;
     std::array<std::optional<bool>, 2> m_logarithmic;

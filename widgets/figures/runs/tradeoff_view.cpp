@@ -23,7 +23,7 @@ constexpr double thinnestBox = 4;
 TradeoffView::TradeoffView(QWidget* parent)
     : FigureView(QStringLiteral("tradeoff"),
                  tr("Click a marker, or use ← → and Enter, to load its strategy. Drag a box, scroll or +/− to zoom; "
-                    "Home for all. Click the legend to hide a series."),
+                    "Home for all. Click the legend to hide a series, or double-click to see it alone."),
                  parent),
       m_showAll(addButton(tr("Fit"), tr("Show all the markers")))
 {

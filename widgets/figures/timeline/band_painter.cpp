@@ -13,9 +13,10 @@ constexpr int lowestBlendedPixels = 12;
 
 } // namespace
 
-BandPainter::BandPainter(RectPainter& rects, std::vector<Fill> fills)
+BandPainter::BandPainter(RectPainter& rects, std::vector<Fill> fills, bool centred)
     : m_rects(rects),
       m_fills(std::move(fills)),
+      m_isCentred(centred),
       m_shares(m_fills.size() + 1),
       m_owed(m_fills.size() + 1),
       m_levels(m_fills.size() + 1)
@@ -35,6 +36,8 @@ void BandPainter::paint(QRectF rect, std::span<const double> shares)
     std::ranges::transform(shares, m_shares.begin(), [busy](double share) { return share / std::max(1.0, busy); });
     m_shares.back() = std::max(0.0, 1 - busy);
 
+    if (m_isCentred)
+        rect.translate(0, -std::floor(std::max(0.0, m_shares.back() * levels - 1) / 2) * grain);
     if (m_rects.isOnPixels() && levels >= lowestBlendedPixels) {
         blend(rect, levels);
         return;

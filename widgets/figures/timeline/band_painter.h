@@ -11,8 +11,9 @@ namespace shardscope {
 /// is carried on until it amounts to a pixel, so its area is right at any height.
 class BandPainter {
 public:
-    /// There is a band for each fill, from the bottom up.
-    BandPainter(RectPainter& rects, std::vector<Fill> fills);
+    /// There is a band for each fill, from the bottom up. In a stack of thin rows they are `centred`, or a thin one
+    /// would seem to belong to the row below.
+    BandPainter(RectPainter& rects, std::vector<Fill> fills, bool centred);
 
     /// What `shares` leave of 1 is idle, and stays empty. More than 1 is scaled down.
     void paint(QRectF rect, std::span<const double> shares);
@@ -25,6 +26,7 @@ private:
 
     RectPainter& m_rects;
     std::vector<Fill> m_fills;
+    bool m_isCentred;
     // These have a last entry for the idle time.
     std::vector<double> m_shares;
     std::vector<std::size_t> m_present; ///< the few bands that have a share

@@ -16,7 +16,7 @@ FindBar::FindBar(QWidget* parent)
     : QFrame(parent),
       m_words(lineEdit("findSpans", tr("Find spans"),
                        tr("Words of a span's name or kind. Enter goes to the next, and Shift+Enter back."),
-                       tr("Such as attention, or all-gather"))),
+                       tr("Such as all-gather"))),
       m_count(named("spanCount", plainLabel({}, "muted")))
 {
     setProperty("role", "floating");
@@ -26,7 +26,7 @@ FindBar::FindBar(QWidget* parent)
     setFocusPolicy(Qt::ClickFocus);
     setFocusProxy(m_words);
     m_words->setFixedWidth(fontMetrics().horizontalAdvance(m_words->placeholderText()) + 16);
-    m_count->setMinimumWidth(fontMetrics().horizontalAdvance(tr("000,000 spans")));
+    m_count->setMinimumWidth(fontMetrics().horizontalAdvance(tr("0,000 spans, 00.0% of the time")));
     const auto button = [this](const char* key, const QString& sign, const QString& name, const auto& action) {
         auto* made = makeButton<QToolButton>(key, sign, name, "quiet");
         made->setAccessibleName(name);
@@ -62,7 +62,9 @@ void FindBar::dismiss()
 
 void FindBar::showCount(const std::optional<SpanMatches>& matches)
 {
-    m_count->setText(matches ? toQt(formatCount(matches->count, "span")) : QString());
+    m_count->setText(matches ? tr("%1, %2 of the time")
+                                   .arg(toQt(formatCount(matches->count, "span")), toQt(formatPercent(matches->share)))
+                             : QString());
 }
 
 /// No key goes on to the timeline, where it would pan or zoom.

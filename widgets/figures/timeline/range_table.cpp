@@ -94,7 +94,8 @@ RangeTable::RangeTable(QWidget* parent)
             vbox({hbox({{m_title, 1},
                         onClick(copyAll, this, &RangeTable::copy),
                         onClick(close, this, &RangeTable::dismissed)}),
-                  {m_rows, 1}},
+                  {m_rows, 1},
+                  plainLabel(tr("Transfers run beside compute, so the shares may exceed 100%."), "muted")},
                  1),
             {5, 2, 2, 2});
 }
@@ -117,7 +118,7 @@ void RangeTable::showRange(const Timeline& timeline, std::span<const DeviceLanes
 
 int RangeTable::fullHeight() const
 {
-    return (m_rows->topLevelItemCount() + 1) * std::max(m_rows->sizeHintForRow(0), 1) + 3 * fontMetrics().height();
+    return (m_rows->topLevelItemCount() + 1) * std::max(m_rows->sizeHintForRow(0), 1) + 4 * fontMetrics().height();
 }
 
 void RangeTable::copy() const

@@ -237,6 +237,7 @@ void TimelineFigure::paintData(QPainter& painter, QRectF area, const Theme& them
         TimelinePainter(painter, m_path->spans, ofPath, theme, shown, std::nullopt).paintSpans();
         paintRoute(painter, layout, *m_path, theme);
     }
+    paintEndOfStep(painter, layout, m_timeline->length, theme);
     if (!theme.isForExport)
         m_minimap.paint(painter, layout.plot(), m_reach, m_window.time, theme);
     if (m_measure)

@@ -1,3 +1,4 @@
+#include "widgets/canvas/shaped_text.h"
 #include "widgets/figures/timeline/timeline_painter.h"
 #include "widgets/theme/qt_text.h"
 
@@ -98,6 +99,19 @@ void paintRoute(QPainter& painter, const TimelineLayout& layout, const CriticalP
         reached = std::max(reached, leg.time.end);
     }
     painter.strokePath(route, QPen(theme.danger, 1.5, Qt::SolidLine, Qt::FlatCap, Qt::RoundJoin));
+}
+
+void paintEndOfStep(QPainter& painter, const TimelineLayout& layout, Duration length, const Theme& theme)
+{
+    if (length <= layout.window().time.start || length >= layout.window().time.end)
+        return;
+    const QRectF rest = layout.rectOf({length, layout.window().time.end}, layout.plot());
+    painter.setPen(QPen(theme.muted, 1, Qt::DashLine));
+    painter.drawLine(rest.topLeft(), rest.bottomLeft());
+    painter.setFont(theme.font(10));
+    if (const QString label = QStringLiteral("ends at ") + toQt(formatDuration(length));
+        textWidth(label, painter.font()) + 4 <= rest.width())
+        paintText(painter, rest.translated(4, 0), Qt::AlignLeft, label);
 }
 
 void paintCursor(QPainter& painter, const TimelineLayout& layout, Duration time, const Theme& theme)

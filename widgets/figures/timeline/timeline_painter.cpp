@@ -19,7 +19,7 @@ constexpr double dimmedStrength = 0.16;
 constexpr std::size_t mostUnbatched = 40;
 
 constexpr double tallestPassStrip = 14;
-constexpr double thinnestEdgedPass = 5;
+constexpr double thinnestEdgedPass = 3;
 /// A kernel's name is cut short to fit from this width on.
 constexpr double narrowestElided = 36;
 
@@ -66,8 +66,9 @@ void TimelinePainter::paintGround()
     const TimelineWindow& window = m_layout.window();
     const QColor laneColor = m_theme.faded(m_theme.grid, 0.45);
     for (int device = window.firstDevice; window.shows(device); ++device) {
-        m_rects.fill(m_layout.computationRect(device), laneColor);
-        const QRectF lane = m_layout.communicationRect(device);
+        const Interval whole{Duration::zero(), m_timeline.length};
+        m_rects.fill(m_layout.rectOf(whole, m_layout.computationRect(device)), laneColor);
+        const QRectF lane = m_layout.rectOf(whole, m_layout.communicationRect(device));
         const int rows = window.showsCommunication() ? m_timeline.devices[device].communication.rows : 0;
         // Rows that can be told apart have a line between them.
         const int parts = lane.height() >= 6 * rows ? rows : 1;
@@ -142,7 +143,7 @@ void TimelinePainter::paintLane(int device, const Lane& lane)
         return;
     }
     const QRectF row = rowOf(*top);
-    BandPainter bands = bandsFor(Grain::Spans, device);
+    BandPainter bands = bandsFor(Grain::Spans, device, lane);
     m_rects.beginBatch(row);
     for (const Slice& slice :
          sliceTogether(m_timeline, lane.tracks, m_layout.window().time, std::max(pixel(), m_layout.pixel())))
@@ -162,7 +163,7 @@ void TimelinePainter::paintTrack(int device, const Lane& lane, const Track& trac
         for (Slice& slice : slices)
             slice.busy[TimeCategory::ExposedComm] = probe.exposedIn(slice);
     }
-    BandPainter bands = bandsFor(grain, device);
+    BandPainter bands = bandsFor(grain, device, lane);
     if (slices.size() > mostUnbatched ||
         (grain == Grain::Spans ? hasItem(slices, nullptr, &Slice::span) : hasItem(slices, nullptr, &Slice::clip)))
         m_rects.beginBatch(row);
@@ -185,7 +186,7 @@ void TimelinePainter::paintTrack(int device, const Lane& lane, const Track& trac
     m_captions.clear();
 }
 
-BandPainter TimelinePainter::bandsFor(Grain grain, int device)
+BandPainter TimelinePainter::bandsFor(Grain grain, int device, const Lane& lane)
 {
     std::vector<Fill> fills;
     if (grain == Grain::Passes)
@@ -194,7 +195,7 @@ BandPainter TimelinePainter::bandsFor(Grain grain, int device)
     else
         std::ranges::transform(allOf<TimeCategory>(), std::back_inserter(fills),
                                [&](TimeCategory kind) { return fillFor(kind, device); });
-    return {m_rects, std::move(fills)};
+    return {m_rects, std::move(fills), &lane == &m_timeline.devices[device].communication};
 }
 
 /// Folded spans become bands whose heights are their shares of the time, so that idle time shows as empty height.

@@ -62,7 +62,7 @@ private:
     void paintIdleHighlight(int device, TimeCategory kind);
     void paintLane(int device, const Lane& lane);
     void paintTrack(int device, const Lane& lane, const Track& track, Row row);
-    BandPainter bandsFor(Grain grain, int device);
+    BandPainter bandsFor(Grain grain, int device, const Lane& lane);
     void paintShares(const Slice& slice, QRectF rect, int device, BandPainter& bands);
     void paintPass(const Slice& slice, QRectF rect);
     void paintFoldedPasses(const Track& track, Interval time, QRectF rect, BandPainter& bands);
@@ -97,6 +97,8 @@ void paintSelection(QPainter& painter, const TimelineLayout& layout, const Stret
                     const std::optional<Stretch>& cause, const Theme& theme);
 /// A line that follows the path from stage to stage.
 void paintRoute(QPainter& painter, const TimelineLayout& layout, const CriticalPath& path, const Theme& theme);
+/// For an axis that goes on after the step, whose empty end would else look like idle time.
+void paintEndOfStep(QPainter& painter, const TimelineLayout& layout, Duration length, const Theme& theme);
 void paintCursor(QPainter& painter, const TimelineLayout& layout, Duration time, const Theme& theme);
 
 } // namespace shardscope
