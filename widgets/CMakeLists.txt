@@ -1,5 +1,5 @@
 qt_add_library(shardscope_widgets STATIC)
-add_folders(shardscope_widgets theme canvas export figures/timeline figures/step figures/runs report controls)
+add_folders(shardscope_widgets theme basics canvas export figures/timeline figures/step figures/runs report controls)
 target_compile_options(shardscope_widgets PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O1>)
 # What a frame spends its time in is fully optimised, which a header precompiled at -O1 cannot serve.
 set_source_files_properties(canvas/rect_painter.cpp figures/timeline/band_painter.cpp

@@ -1,8 +1,8 @@
 #include "app/jobs/job_indicator.h"
 
 #include "app/jobs/latest_job.h"
-#include "widgets/controls/controls.h"
-#include "widgets/controls/panes.h"
+#include "widgets/basics/controls.h"
+#include "widgets/basics/panes.h"
 
 namespace shardscope {
 

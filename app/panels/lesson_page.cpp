@@ -2,9 +2,9 @@
 
 #include "core/base/text.h"
 #include "core/settings/differences.h"
-#include "widgets/controls/controls.h"
+#include "widgets/basics/controls.h"
+#include "widgets/basics/panes.h"
 #include "widgets/controls/markdown_view.h"
-#include "widgets/controls/panes.h"
 #include "widgets/theme/qt_text.h"
 
 #include <QScrollBar>

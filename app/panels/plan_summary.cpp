@@ -1,15 +1,15 @@
 #include "app/panels/plan_summary.h"
 
 #include "app/document/document.h"
-#include "app/jobs/evaluator.h"
+#include "app/document/evaluator.h"
 #include "core/plan/validity.h"
 #include "core/settings/degree_editing.h"
 #include "core/step/verdict.h"
+#include "widgets/basics/controls.h"
+#include "widgets/basics/panes.h"
 #include "widgets/controls/advice_bar.h"
-#include "widgets/controls/controls.h"
 #include "widgets/controls/headline.h"
 #include "widgets/controls/message_bar.h"
-#include "widgets/controls/panes.h"
 #include "widgets/theme/qt_text.h"
 
 #include <QBoxLayout>

@@ -1,12 +1,12 @@
 #include "app/panels/side_panels.h"
 
 #include "app/document/document.h"
-#include "app/jobs/evaluator.h"
+#include "app/document/evaluator.h"
 #include "app/panels/lesson_page.h"
 #include "app/panels/lesson_panel.h"
 #include "app/panels/what_if_panel.h"
+#include "widgets/basics/panes.h"
 #include "widgets/controls/explanation_view.h"
-#include "widgets/controls/panes.h"
 #include "widgets/theme/qt_text.h"
 
 #include <QAction>

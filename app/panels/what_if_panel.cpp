@@ -5,8 +5,8 @@
 #include "core/step/evaluation.h"
 #include "core/step/verdict.h"
 #include "core/trainers/trainer_rules.h"
-#include "widgets/controls/controls.h"
-#include "widgets/controls/panes.h"
+#include "widgets/basics/controls.h"
+#include "widgets/basics/panes.h"
 #include "widgets/theme/qt_text.h"
 
 #include <QGridLayout>

@@ -2,8 +2,8 @@
 
 #include "core/base/ranges.h"
 #include "core/base/text.h"
-#include "widgets/controls/controls.h"
-#include "widgets/controls/panes.h"
+#include "widgets/basics/controls.h"
+#include "widgets/basics/panes.h"
 #include "widgets/theme/qt_text.h"
 
 namespace shardscope {

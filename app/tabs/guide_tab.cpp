@@ -1,7 +1,7 @@
 #include "app/tabs/guide_tab.h"
 
-#include "widgets/controls/controls.h"
-#include "widgets/controls/panes.h"
+#include "widgets/basics/controls.h"
+#include "widgets/basics/panes.h"
 
 #include <QAbstractTextDocumentLayout>
 #include <QBoxLayout>

@@ -1,7 +1,7 @@
 #include "app/tabs/mesh_tab.h"
 
-#include "widgets/controls/controls.h"
-#include "widgets/controls/panes.h"
+#include "widgets/basics/controls.h"
+#include "widgets/basics/panes.h"
 #include "widgets/figures/runs/result_view.h"
 #include "widgets/figures/step/memory_over_time_figure.h"
 #include "widgets/figures/step/step_views.h"

@@ -3,8 +3,8 @@
 #include "core/base/ranges.h"
 #include "core/runs/sources.h"
 #include "core/syntax/text_file.h"
-#include "widgets/controls/controls.h"
-#include "widgets/controls/panes.h"
+#include "widgets/basics/controls.h"
+#include "widgets/basics/panes.h"
 #include "widgets/theme/qt_text.h"
 
 #include <QMenu>

@@ -1,6 +1,6 @@
 #include "app/tabs/overview_tab.h"
 
-#include "widgets/controls/panes.h"
+#include "widgets/basics/panes.h"
 #include "widgets/figures/runs/tradeoff_view.h"
 #include "widgets/figures/step/step_views.h"
 #include "widgets/figures/timeline/timeline_view.h"

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "app/jobs/evaluator.h"
+#include "app/document/evaluator.h"
 #include "core/explain/explanation.h"
 #include "core/lessons/lesson.h"
 #include "core/runs/ranking.h"

@@ -2,8 +2,8 @@
 
 #include "app/dialogs/derive_dialog.h"
 #include "core/base/ranges.h"
-#include "widgets/controls/controls.h"
-#include "widgets/controls/panes.h"
+#include "widgets/basics/controls.h"
+#include "widgets/basics/panes.h"
 #include "widgets/controls/profile_browser.h"
 #include "widgets/controls/summary_card.h"
 #include "widgets/theme/qt_text.h"

@@ -1,8 +1,8 @@
 #include "app/tabs/run_explorer.h"
 
 #include "core/base/input_error.h"
-#include "widgets/controls/controls.h"
-#include "widgets/controls/panes.h"
+#include "widgets/basics/controls.h"
+#include "widgets/basics/panes.h"
 #include "widgets/controls/run_table_model.h"
 #include "widgets/figures/runs/tradeoff_view.h"
 #include "widgets/theme/qt_text.h"

@@ -5,9 +5,9 @@
 #include "core/trainers/launch.h"
 #include "core/trainers/trainer_info.h"
 #include "core/trainers/trainer_rules.h"
-#include "widgets/controls/controls.h"
+#include "widgets/basics/controls.h"
+#include "widgets/basics/panes.h"
 #include "widgets/controls/findings_view.h"
-#include "widgets/controls/panes.h"
 #include "widgets/controls/space_editor.h"
 #include "widgets/theme/qt_text.h"
 

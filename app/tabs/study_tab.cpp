@@ -1,7 +1,7 @@
 #include "app/tabs/study_tab.h"
 
-#include "widgets/controls/controls.h"
-#include "widgets/controls/panes.h"
+#include "widgets/basics/controls.h"
+#include "widgets/basics/panes.h"
 #include "widgets/controls/summary_card.h"
 #include "widgets/figures/runs/result_figures.h"
 #include "widgets/figures/runs/result_view.h"

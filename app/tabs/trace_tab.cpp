@@ -2,8 +2,8 @@
 
 #include "core/step/recording.h"
 #include "core/step/side_by_side.h"
-#include "widgets/controls/controls.h"
-#include "widgets/controls/panes.h"
+#include "widgets/basics/controls.h"
+#include "widgets/basics/panes.h"
 #include "widgets/controls/summary_card.h"
 #include "widgets/figures/step/step_views.h"
 #include "widgets/figures/timeline/timeline_view.h"

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "app/jobs/evaluator.h"
+#include "app/document/evaluator.h"
 #include "app/jobs/latest_job.h"
 #include "app/tabs/document_tab.h"
 #include "core/step/trace.h"

@@ -7,10 +7,10 @@
 #include "core/open/edits.h"
 #include "core/presets/presets.h"
 #include "core/presets/scenario_file.h"
+#include "widgets/basics/controls.h"
+#include "widgets/basics/panes.h"
 #include "widgets/canvas/figure_view.h"
-#include "widgets/controls/controls.h"
 #include "widgets/controls/drops.h"
-#include "widgets/controls/panes.h"
 #include "widgets/figures/runs/degrees_figure.h"
 #include "widgets/theme/qt_text.h"
 

@@ -1,11 +1,11 @@
 #pragma once
 
 #include "app/document/document.h"
+#include "app/document/evaluator.h"
 #include "app/document/file_actions.h"
 #include "app/document/file_exports.h"
 #include "app/document/file_writer.h"
 #include "app/document/recovery.h"
-#include "app/jobs/evaluator.h"
 #include "app/panels/side_panels.h"
 #include "app/window/workspace.h"
 #include "core/lessons/lesson.h"

@@ -5,9 +5,9 @@
 #include "core/open/examples.h"
 #include "core/trainers/launch.h"
 #include "core/trainers/trainer_rules.h"
+#include "widgets/basics/controls.h"
+#include "widgets/basics/panes.h"
 #include "widgets/canvas/figure_view.h"
-#include "widgets/controls/controls.h"
-#include "widgets/controls/panes.h"
 #include "widgets/theme/qt_text.h"
 
 #include <QApplication>

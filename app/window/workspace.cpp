@@ -1,10 +1,10 @@
 #include "app/window/workspace.h"
 
 #include "app/document/document.h"
+#include "app/document/evaluator.h"
 #include "app/document/file_actions.h"
 #include "app/document/file_exports.h"
 #include "app/document/file_writer.h"
-#include "app/jobs/evaluator.h"
 #include "app/tabs/compare_tab.h"
 #include "app/tabs/guide_tab.h"
 #include "app/tabs/mesh_tab.h"

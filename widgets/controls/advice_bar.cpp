@@ -1,8 +1,8 @@
 #include "widgets/controls/advice_bar.h"
 
 #include "core/trainers/trainer_rules.h"
-#include "widgets/controls/controls.h"
-#include "widgets/controls/panes.h"
+#include "widgets/basics/controls.h"
+#include "widgets/basics/panes.h"
 #include "widgets/theme/qt_text.h"
 
 namespace shardscope {

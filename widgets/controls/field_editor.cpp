@@ -1,6 +1,6 @@
 #include "widgets/controls/field_editor.h"
 
-#include "widgets/controls/controls.h"
+#include "widgets/basics/controls.h"
 #include "widgets/controls/quantity_boxes.h"
 #include "widgets/theme/qt_text.h"
 

@@ -1,7 +1,7 @@
 #include "widgets/controls/folding_form.h"
 
-#include "widgets/controls/controls.h"
-#include "widgets/controls/panes.h"
+#include "widgets/basics/controls.h"
+#include "widgets/basics/panes.h"
 
 #include <QFormLayout>
 #include <QLabel>

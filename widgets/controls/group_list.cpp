@@ -2,8 +2,8 @@
 
 #include "core/presets/preset_nodes.h"
 #include "core/presets/presets.h"
-#include "widgets/controls/controls.h"
-#include "widgets/controls/panes.h"
+#include "widgets/basics/controls.h"
+#include "widgets/basics/panes.h"
 #include "widgets/theme/qt_text.h"
 
 #include <QGridLayout>

@@ -1,7 +1,7 @@
 #include "widgets/controls/message_bar.h"
 
-#include "widgets/controls/controls.h"
-#include "widgets/controls/panes.h"
+#include "widgets/basics/controls.h"
+#include "widgets/basics/panes.h"
 #include "widgets/theme/qt_text.h"
 
 #include <QApplication>

@@ -3,10 +3,10 @@
 #include "core/engine/simulator.h"
 #include "core/open/edits.h"
 #include "core/presets/presets.h"
-#include "widgets/controls/controls.h"
+#include "widgets/basics/controls.h"
+#include "widgets/basics/panes.h"
 #include "widgets/controls/field_editor.h"
 #include "widgets/controls/group_list.h"
-#include "widgets/controls/panes.h"
 #include "widgets/theme/qt_text.h"
 
 #include <QDialogButtonBox>

@@ -1,7 +1,7 @@
 #include "widgets/controls/profile_browser.h"
 
 #include "core/profiles/derived_profiles.h"
-#include "widgets/controls/panes.h"
+#include "widgets/basics/panes.h"
 #include "widgets/theme/fills.h"
 #include "widgets/theme/qt_text.h"
 

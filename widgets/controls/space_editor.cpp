@@ -2,7 +2,7 @@
 
 #include "core/base/input_error.h"
 #include "core/base/text.h"
-#include "widgets/controls/controls.h"
+#include "widgets/basics/controls.h"
 #include "widgets/theme/qt_text.h"
 
 #include <QGridLayout>

@@ -1,7 +1,7 @@
 #include "widgets/controls/stepper.h"
 
-#include "widgets/controls/controls.h"
-#include "widgets/controls/panes.h"
+#include "widgets/basics/controls.h"
+#include "widgets/basics/panes.h"
 #include "widgets/controls/quantity_boxes.h"
 #include "widgets/theme/theme.h"
 

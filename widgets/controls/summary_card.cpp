@@ -1,8 +1,8 @@
 #include "widgets/controls/summary_card.h"
 
 #include "core/base/ranges.h"
-#include "widgets/controls/controls.h"
-#include "widgets/controls/panes.h"
+#include "widgets/basics/controls.h"
+#include "widgets/basics/panes.h"
 #include "widgets/theme/qt_text.h"
 
 #include <QBoxLayout>

@@ -1,8 +1,8 @@
 #include "widgets/figures/timeline/range_table.h"
 
 #include "core/syntax/csv.h"
-#include "widgets/controls/controls.h"
-#include "widgets/controls/panes.h"
+#include "widgets/basics/controls.h"
+#include "widgets/basics/panes.h"
 #include "widgets/theme/fills.h"
 #include "widgets/theme/qt_text.h"
 

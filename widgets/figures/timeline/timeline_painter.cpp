@@ -223,11 +223,11 @@ void TimelinePainter::paintPass(const Slice& slice, QRectF rect)
 {
     const Pattern& pattern = m_timeline.patterns[slice.clip->pattern];
     // A gap parts it from the pass before.
-    if (rect.width() >= thinnestEdgedPass)
-        rect.setLeft(rect.left() + std::max(0.75, m_rects.grain()));
+    const double gap = rect.width() >= thinnestEdgedPass ? std::max(0.75, m_rects.grain()) : 0;
     const auto paint = [&](QRectF part, PassKind pass, int chunk, int microBatch) {
         const Fill fill = dimmed(fillOf(pass, m_theme, chunk, pattern.chunks), m_isDimmed);
-        m_rects.fill(part, fill);
+        m_rects.fill(part.adjusted(gap, 0, 0, 0), fill);
+        part.translate(gap / 2, 0);
         if (part.width() <= 5.5 || part.height() <= m_captionFonts.back().pixelSize())
             return;
         const QString number = hasMicroBatch(pass) ? QString::number(microBatch + 1) : QString();

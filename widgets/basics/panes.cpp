@@ -1,4 +1,4 @@
-#include "widgets/controls/panes.h"
+#include "widgets/basics/panes.h"
 
 namespace shardscope {
 

@@ -1,6 +1,6 @@
-#include "widgets/controls/controls.h"
+#include "widgets/basics/controls.h"
 
-#include "widgets/controls/panes.h"
+#include "widgets/basics/panes.h"
 #include "widgets/theme/qt_text.h"
 
 #include <QPainter>

@@ -1,4 +1,4 @@
-#include "app/jobs/evaluator.h"
+#include "app/document/evaluator.h"
 
 #include "app/document/document.h"
 #include "core/plan/validity.h"
