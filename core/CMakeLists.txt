@@ -24,6 +24,9 @@ add_folders(shardscope_core syntax settings presets step explain trainers profil
 add_library(Shardscope::core ALIAS shardscope_core)
 target_compile_options(shardscope_core PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O1>)
 
+set_source_files_properties(step/level_of_detail.cpp PROPERTIES COMPILE_OPTIONS $<$<NOT:$<CONFIG:Debug>>:-O2>
+    SKIP_PRECOMPILE_HEADERS ON)
+
 foreach(target shardscope_core_hot shardscope_core)
     target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>
         $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)

@@ -3,7 +3,7 @@ add_folders(shardscope_widgets theme basics canvas export figures/timeline figur
 target_compile_options(shardscope_widgets PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O1>)
 # What a frame spends its time in is fully optimised, which a header precompiled at -O1 cannot serve.
 set_source_files_properties(canvas/rect_painter.cpp figures/timeline/band_painter.cpp
-    figures/timeline/timeline_painter.cpp PROPERTIES COMPILE_OPTIONS $<$<NOT:$<CONFIG:Debug>>:-O2>
+    figures/timeline/timeline_layout.cpp figures/timeline/timeline_painter.cpp PROPERTIES COMPILE_OPTIONS $<$<NOT:$<CONFIG:Debug>>:-O2>
     SKIP_PRECOMPILE_HEADERS ON)
 set_target_properties(shardscope_widgets PROPERTIES AUTOMOC ON)
 target_link_libraries(shardscope_widgets PUBLIC shardscope_core Qt6::Widgets Qt6::Charts Qt6::Svg)

@@ -105,7 +105,7 @@ QWidget* Workspace::makeOverview()
            [tab, &evaluator] { tab->showEvaluation(evaluator.evaluation(), evaluator.isSameJob()); });
     follow(evaluator, &Evaluator::gridChanged, tab,
            [tab, &evaluator] { tab->showGrid(evaluator.grid().table, evaluator.grid().placeholder); });
-    connect(tab, &OverviewTab::runChosen, this, &Workspace::chooseRun);
+    connect(tab, &OverviewTab::runChosen, this, [this](const Run& run) { chooseRun(run); });
     connect(tab, &OverviewTab::topicChosen, this, &Workspace::topicChosen);
     return tab;
 }

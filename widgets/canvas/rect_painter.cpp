@@ -19,6 +19,10 @@ void RectPainter::fill(QRectF rect, const QColor& color)
 {
     constexpr double palest = 0.45;
     const double thinnest = m_pixelsPerUnit > 0 ? 1 / m_pixelsPerUnit : 0.25;
+    if (rect.width() >= thinnest && rect.height() >= thinnest) {
+        fillWith(rect, color.rgba());
+        return;
+    }
     const double cover = std::min(1.0, rect.width() / thinnest) * std::min(1.0, rect.height() / thinnest);
     rect.setCoords(rect.left(), std::min(rect.top(), rect.bottom() - thinnest),
                    std::max(rect.right(), rect.left() + thinnest), rect.bottom());

@@ -7,6 +7,7 @@
 #include <QClipboard>
 #include <QJsonDocument>
 #include <QJsonValue>
+#include <QPainter>
 #include <QTest>
 #include <QToolButton>
 #include <QTreeWidget>

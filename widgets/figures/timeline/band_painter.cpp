@@ -10,6 +10,8 @@ constexpr double thinnestRounded = 4;
 
 /// In a lower row, most pixels would be mixtures that the legend does not have.
 constexpr int lowestBlendedPixels = 12;
+/// Rows of computation are that low only among dozens of stages, where finer columns would cost most of a frame.
+constexpr double widestDealtColumn = 16;
 
 } // namespace
 
@@ -33,7 +35,8 @@ void BandPainter::paint(QRectF rect, std::span<const double> shares)
                    snapped(rect.bottom()));
     if (busy <= 0 || rect.width() < grain / 2)
         return;
-    std::ranges::transform(shares, m_shares.begin(), [busy](double share) { return share / std::max(1.0, busy); });
+    std::ranges::transform(shares, m_shares.begin(),
+                           [scale = 1 / std::max(1.0, busy)](double share) { return share * scale; });
     m_shares.back() = std::max(0.0, 1 - busy);
 
     if (m_isCentred)
@@ -53,7 +56,7 @@ void BandPainter::paint(QRectF rect, std::span<const double> shares)
     // Columns that come out alike are filled as one, which leaves room for a hatch and keeps a file small.
     const bool hasThinBand =
         std::ranges::any_of(m_shares, [&](double share) { return share > 0 && share * levels < thinnestRounded; });
-    const double usualWidth = std::max(grain, m_rects.isOnPixels() ? 2.0 : 1.0);
+    const double usualWidth = std::max(grain, !m_rects.isOnPixels() ? 1.0 : m_isCentred ? 2.0 : widestDealtColumn);
     const int columns = hasThinBand ? std::max(1, qRound(rect.width() / usualWidth)) : 1;
     QRectF run(rect.topLeft(), rect.bottomLeft());
     for (int column = 0; column < columns; ++column) {

@@ -15,6 +15,8 @@ public:
     /// would seem to belong to the row below.
     BandPainter(RectPainter& rects, std::vector<Fill> fills, bool centred);
 
+    const Fill& fillOf(std::size_t band) const { return m_fills[band]; }
+
     /// What `shares` leave of 1 is idle, and stays empty. More than 1 is scaled down.
     void paint(QRectF rect, std::span<const double> shares);
 

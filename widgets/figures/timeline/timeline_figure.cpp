@@ -4,7 +4,6 @@
 #include "core/base/scale.h"
 #include "core/output/reports.h"
 #include "core/syntax/json_node.h"
-#include "widgets/figures/timeline/timeline_labels.h"
 #include "widgets/theme/qt_text.h"
 
 #include <QFontMetricsF>
@@ -80,6 +79,7 @@ void TimelineFigure::setTimeline(std::shared_ptr<const Timeline> timeline, QStri
     const TimelineWindow former = whole();
     const bool holds = isSteady() && m_timeline && timeline;
     m_layout.reset();
+    m_labels.reset();
     select(std::nullopt);
     m_path.reset();
     m_highlight.reset();
@@ -214,7 +214,9 @@ std::vector<LegendEntry> TimelineFigure::legend(const Theme& theme) const
 
 void TimelineFigure::paintData(QPainter& painter, QRectF area, const Theme& theme)
 {
-    const TimelineLabels labels(*m_timeline, m_window, area, theme);
+    TimelineLabels& labels = m_labels && m_labels->areFor(m_window, area, theme)
+                                 ? *m_labels
+                                 : m_labels.emplace(*m_timeline, m_window, area, theme);
     QRectF plot = labels.plot();
     m_labelsWidth = std::max(isSteady() ? std::min(m_labelsWidth, area.width() / 4) : 0, plot.left() - area.left());
     plot.setLeft(area.left() + m_labelsWidth);

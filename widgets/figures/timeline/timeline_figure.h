@@ -4,6 +4,7 @@
 #include "core/step/span_search.h"
 #include "widgets/canvas/figure.h"
 #include "widgets/figures/timeline/minimap.h"
+#include "widgets/figures/timeline/timeline_labels.h"
 #include "widgets/figures/timeline/timeline_painter.h"
 
 namespace shardscope {
@@ -128,6 +129,7 @@ private:
     QString m_words;
     std::optional<SpanMatches> m_matches;
     std::optional<TimelineLayout> m_layout;
+    std::optional<TimelineLabels> m_labels;
     Minimap m_minimap;
 };
 

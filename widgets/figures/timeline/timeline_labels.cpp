@@ -41,6 +41,7 @@ QString nameOfRow(const Lane& lane, int row)
 TimelineLabels::TimelineLabels(const Timeline& timeline, const TimelineWindow& window, QRectF area, const Theme& theme)
     : m_timeline(timeline),
       m_theme(theme),
+      m_window(window),
       m_area(area),
       m_plot(area.adjusted(0, 0, -4, -std::min(axisHeight, area.height() / 2)))
 {
@@ -65,13 +66,20 @@ TimelineLabels::TimelineLabels(const Timeline& timeline, const TimelineWindow& w
     m_plot.setLeft(area.left() + std::min(deviceWidth + rowWidth + labelGap, area.width() / 2));
 }
 
+bool TimelineLabels::areFor(const TimelineWindow& window, QRectF area, const Theme& theme) const
+{
+    TimelineWindow rows = window;
+    rows.time = m_window.time;
+    return rows == m_window && area == m_area && &theme == &m_theme;
+}
+
 /// Rows that are too low for a name each get one for them all.
 void TimelineLabels::nameRows(const TimelineLayout& layout, int device, const Lane& lane)
 {
     const QRectF whole = &lane == &m_timeline.devices[device].computation ? layout.computationRect(device)
                                                                           : layout.communicationRect(device);
     const auto add = [&](const QString& text, double centreY, double height) {
-        const int pixels = std::clamp(static_cast<int>(height + 0.5), 8, 10);
+        const int pixels = std::clamp(qRound(height), 8, 10);
         m_rowNames.push_back({elided(text, m_theme.font(pixels), widestRowName), centreY, pixels});
     };
     if (lane.rows == 0 || whole.height() < lowestNamedRow)
@@ -121,7 +129,16 @@ void TimelineLabels::paintAxis(QPainter& painter, const TimelineLayout& layout) 
     }
 }
 
-void TimelineLabels::paintNames(QPainter& painter, const TimelineLayout& layout) const
+void TimelineLabels::paintNames(QPainter& painter, const TimelineLayout& layout)
+{
+    // The first name reaches a little above a thin lane.
+    const QRectF column(m_area.topLeft() - QPointF(0, 3),
+                        QPointF(layout.plot().left() - 1, layout.plot().bottom() + 5));
+    m_column.paint(painter, column, m_theme.panel, [&](QPainter& beneath) { paintColumn(beneath, layout); });
+    paintHeadings(painter, layout);
+}
+
+void TimelineLabels::paintColumn(QPainter& painter, const TimelineLayout& layout) const
 {
     const TimelineWindow& window = layout.window();
     const auto write = [&](double centreY, const QString& text, Qt::AlignmentFlag side) {
@@ -147,7 +164,6 @@ void TimelineLabels::paintNames(QPainter& painter, const TimelineLayout& layout)
         painter.setFont(m_theme.font(name.fontPixels));
         write(name.centreY, name.text, Qt::AlignRight);
     }
-    paintHeadings(painter, layout);
 }
 
 void TimelineLabels::paintHeadings(QPainter& painter, const TimelineLayout& layout) const

@@ -95,7 +95,7 @@ Duration TimelineLayout::pixel(const Track& track, Grain grain) const
 
 Duration TimelineLayout::pixel() const
 {
-    const double coarseness = std::max(1.0, m_window.devices / (m_window.showsCommunication() ? 8.0 : 20.0));
+    const double coarseness = std::max(1.0, m_window.devices / (m_window.showsCommunication() ? 7.0 : 10.0));
     return fromSeconds(std::min(1.0, coarseness / m_plot.width()) * toSeconds(m_window.time.length()));
 }
 

@@ -20,15 +20,18 @@ constexpr std::size_t mostUnbatched = 40;
 
 constexpr double tallestPassStrip = 14;
 constexpr double thinnestEdgedPass = 3;
+/// In a lower row, so many words would only be a clutter.
+constexpr double lowestNamedKernel = 12;
 /// A kernel's name is cut short to fit from this width on.
-constexpr double narrowestElided = 36;
+constexpr double narrowestElided = 56;
 
 template <class Enum>
 std::array<double, enumCount<Enum>> sharesOf(const EnumArray<Enum, Duration>& lengths, Interval time)
 {
     std::array<double, enumCount<Enum>> shares{};
+    const double perTick = 1 / static_cast<double>(std::max(time.length(), Duration(1)).count());
     std::ranges::transform(allOf<Enum>(), shares.begin(),
-                           [&](Enum of) { return toSeconds(lengths[of]) / std::max(toSeconds(time.length()), 1e-9); });
+                           [&](Enum of) { return perTick * static_cast<double>(lengths[of].count()); });
     return shares;
 }
 
@@ -147,7 +150,7 @@ void TimelinePainter::paintLane(int device, const Lane& lane)
     m_rects.beginBatch(row);
     for (const Slice& slice :
          sliceTogether(m_timeline, lane.tracks, m_layout.window().time, std::max(pixel(), m_layout.pixel())))
-        paintShares(slice, m_layout.rectOf(slice.time, row), device, bands);
+        paintShares(slice, m_layout.rectOf(slice.time, row), bands);
     m_rects.endBatch();
 }
 
@@ -163,6 +166,8 @@ void TimelinePainter::paintTrack(int device, const Lane& lane, const Track& trac
         for (Slice& slice : slices)
             slice.busy[TimeCategory::ExposedComm] = probe.exposedIn(slice);
     }
+    if (slices.empty())
+        return;
     BandPainter bands = bandsFor(grain, device, lane);
     if (slices.size() > mostUnbatched ||
         (grain == Grain::Spans ? hasItem(slices, nullptr, &Slice::span) : hasItem(slices, nullptr, &Slice::clip)))
@@ -174,7 +179,7 @@ void TimelinePainter::paintTrack(int device, const Lane& lane, const Track& trac
         else if (grain == Grain::Passes)
             paintFoldedPasses(track, slice.time, rect, bands);
         else
-            paintShares(slice, rect, device, bands);
+            paintShares(slice, rect, bands);
     }
     if (&lane == &lanes.computation && grain == Grain::Spans && !m_highlight && !m_paintsMatches && track.knowsPasses)
         paintPassEdges(track, row);
@@ -199,16 +204,15 @@ BandPainter TimelinePainter::bandsFor(Grain grain, int device, const Lane& lane)
 }
 
 /// Folded spans become bands whose heights are their shares of the time, so that idle time shows as empty height.
-void TimelinePainter::paintShares(const Slice& slice, QRectF rect, int device, BandPainter& bands)
+void TimelinePainter::paintShares(const Slice& slice, QRectF rect, BandPainter& bands)
 {
     if (slice.span != nullptr) {
-        const Fill fill = fillFor(slice.span->kind, device);
+        const Fill& fill = bands.fillOf(static_cast<std::size_t>(slice.span->kind));
         constexpr double edgedWidth = 6;
         m_rects.fill(rect.width() >= edgedWidth ? rect.adjusted(0, 0, -0.75, 0) : rect, fill);
-        if (rect.width() <= 24 || rect.height() <= m_captionFonts.back().pixelSize())
+        if (rect.width() <= 24 || rect.height() < lowestNamedKernel)
             return;
-        // A kernel's name may run to thousands of letters.
-        const QString name = toQt(std::string_view(m_timeline.names[slice.span->name]).substr(0, 200));
+        const QString& name = nameOf(*slice.span);
         if (!addCaption(rect, name, fill) && rect.width() >= narrowestElided)
             addCaption(rect,
                        elided(name, m_captionFonts.front(),
@@ -257,10 +261,21 @@ void TimelinePainter::paintFoldedPasses(const Track& track, Interval time, QRect
     bands.paint(rect, sharesOf(lengths, time));
 }
 
+const QString& TimelinePainter::nameOf(const Span& span)
+{
+    // A kernel's name may run to thousands of letters.
+    constexpr std::size_t longest = 200;
+    QString& name = m_names[span.name];
+    if (name.isNull())
+        name = toQt(std::string_view(m_timeline.names[span.name]).substr(0, longest));
+    return name;
+}
+
 bool TimelinePainter::addCaption(QRectF rect, const QString& text, const Fill& fill)
 {
     // The smaller font is for a micro-batch's number, and for a row that is too low for the other.
-    const bool mayBeSmall = text.size() <= 3 || rect.height() <= m_captionFonts.front().pixelSize();
+    const bool mayBeSmall = text.size() <= 3 || (m_depth == Depth::PassesOverKernels &&
+                                                 rect.height() <= m_captionFonts.front().pixelSize());
     const auto* font = firstWhere(m_captionFonts, [&](const QFont& tried) {
         return (mayBeSmall || &tried == m_captionFonts.data()) && rect.height() > tried.pixelSize() &&
                textWidth(text, tried) + 0.5 <= rect.width();
@@ -273,8 +288,9 @@ bool TimelinePainter::addCaption(QRectF rect, const QString& text, const Fill& f
 void TimelinePainter::paintPassEdges(const Track& track, QRectF row)
 {
 
+    constexpr double thinnestPartedPass = 12;
     const std::span<const Clip> clips = clipsIn(m_timeline, track, m_layout.window().time);
-    if (static_cast<double>(clips.size()) * thinnestEdgedPass > row.width())
+    if (static_cast<double>(clips.size()) * thinnestPartedPass > row.width())
         return;
     for (const Clip& clip : clips) {
         const QRectF rect = m_layout.rectOf(m_timeline.extentOf(clip), row);

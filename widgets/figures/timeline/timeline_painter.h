@@ -7,6 +7,7 @@
 #include "widgets/theme/fills.h"
 #include "widgets/theme/theme.h"
 
+#include <QHash>
 #include <QVarLengthArray>
 
 class QPainter;
@@ -61,11 +62,12 @@ private:
 
     void paintIdleHighlight(int device, TimeCategory kind);
     void paintLane(int device, const Lane& lane);
-    void paintTrack(int device, const Lane& lane, const Track& track, Row row);
+    void paintTrack(int device, const Lane& lane, const Track& track, Row place);
     BandPainter bandsFor(Grain grain, int device, const Lane& lane);
-    void paintShares(const Slice& slice, QRectF rect, int device, BandPainter& bands);
+    void paintShares(const Slice& slice, QRectF rect, BandPainter& bands);
     void paintPass(const Slice& slice, QRectF rect);
     void paintFoldedPasses(const Track& track, Interval time, QRectF rect, BandPainter& bands);
+    const QString& nameOf(const Span& span);
     /// Says whether there was room.
     bool addCaption(QRectF rect, const QString& text, const Fill& fill);
     void paintPassEdges(const Track& track, QRectF row);
@@ -84,6 +86,7 @@ private:
     bool m_isDimmed = false;
     bool m_paintsMatches = false;
     RectPainter m_rects;
+    QHash<int, QString> m_names; ///< those of the timeline's that have been needed
 
     std::vector<Caption> m_captions; ///< to go on top of the track that is being painted
 };

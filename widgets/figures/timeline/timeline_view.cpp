@@ -21,6 +21,11 @@ constexpr double zoomPerNotch = 1.35;
 constexpr double anglePerNotch = 120;
 constexpr double panPerStep = 0.15;
 
+int headingHeight()
+{
+    return qRound(28 * typeScale());
+}
+
 Duration scaled(Duration duration, double factor)
 {
     return Duration(std::llround(static_cast<double>(duration.count()) * std::clamp(factor, -4.0, 4.0)));
@@ -202,14 +207,14 @@ void TimelineView::dropRange()
 /// The find bar lies over the subtitle, and the table on the side where it hides less of its range.
 void TimelineView::placeFloats()
 {
-    const int headingHeight = qRound(28 * typeScale());
+
     if (m_findBar != nullptr) {
         m_findBar->adjustSize();
         m_findBar->move(qRound(76 * typeScale()), 2);
     }
     if (m_rangeTable == nullptr)
         return;
-    const QRect room = rect().adjusted(4, headingHeight, -4, -4);
+    const QRect room = rect().adjusted(4, headingHeight(), -4, -4);
     const std::optional<Interval> range = m_figure.measure();
     const Interval shown = m_figure.window().time;
     const bool goesLeft = range && range->start - shown.start > shown.end - range->end;
@@ -281,11 +286,11 @@ void TimelineView::mousePressEvent(QMouseEvent* event)
     m_drag = Drag{event->position(), m_figure.window(),
                   event->modifiers().testFlag(Qt::ShiftModifier) ? Dragged::Range : Dragged::Lanes};
     if (const Minimap& minimap = m_figure.minimap(); minimap.rect().contains(event->position())) {
-        constexpr double reachPx = 3;
+        constexpr double gripPx = 3;
         const Interval shown = m_drag->window.time;
         const bool isOnFrame = shown.length() < minimap.timeAt(minimap.rect().right()) &&
-                               minimap.timeAt(event->position().x() + reachPx) >= shown.start &&
-                               minimap.timeAt(event->position().x() - reachPx) <= shown.end;
+                               minimap.timeAt(event->position().x() + gripPx) >= shown.start &&
+                               minimap.timeAt(event->position().x() - gripPx) <= shown.end;
         m_drag->what = isOnFrame ? Dragged::MinimapFrame : Dragged::MinimapStretch;
     }
 }
@@ -394,7 +399,7 @@ void TimelineView::zoomTime(double factor, double anchor)
     window.time.start += scaled(window.time.length() - length, anchor);
     window.time.end = window.time.start + length;
     m_figure.setWindow(window);
-    update();
+    updateLanes();
 }
 
 void TimelineView::zoomDevices(double factor, double anchor)
@@ -413,7 +418,12 @@ void TimelineView::pan(TimelineWindow from, double widths, int devices)
     from.time = from.time.shifted(scaled(from.time.length(), widths));
     from.firstDevice += devices;
     m_figure.setWindow(from);
-    update();
+    updateLanes();
+}
+
+void TimelineView::updateLanes()
+{
+    update(rect().adjusted(0, headingHeight(), 0, 0));
 }
 
 void TimelineView::showAll()

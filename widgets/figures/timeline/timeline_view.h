@@ -55,6 +55,8 @@ private:
     void zoomTime(double factor, double anchor);
     void zoomDevices(double factor, double anchor);
     void pan(TimelineWindow from, double widths, int devices);
+    /// Without the heading and its buttons, which moving about does not change.
+    void updateLanes();
     void showAll();
     void selectNext();
     /// Pans to it and selects it.
