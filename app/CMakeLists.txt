@@ -3,7 +3,7 @@ qt_add_library(shardscope_app STATIC)
 add_folders(shardscope_app jobs dialogs document panels tabs window cli commands)
 target_compile_options(shardscope_app PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O1>)
 set_target_properties(shardscope_app PROPERTIES AUTOMOC ON)
-target_link_libraries(shardscope_app PUBLIC shardscope_widgets Qt6::Concurrent PRIVATE CLI11::CLI11)
+target_link_libraries(shardscope_app PUBLIC shardscope_widgets PRIVATE CLI11::CLI11)
 target_precompile_headers(shardscope_app PRIVATE ${SHARDSCOPE_QT_HEADERS})
 
 file(GLOB manual_pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/docs/*.md ${PROJECT_SOURCE_DIR}/docs/*.png)

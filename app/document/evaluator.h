@@ -1,11 +1,11 @@
 #pragma once
 
-#include "app/jobs/latest_job.h"
 #include "core/explore/advice.h"
 #include "core/explore/degree_map.h"
 #include "core/runs/run_table.h"
 #include "core/search/space.h"
 #include "core/step/evaluation.h"
+#include "widgets/basics/latest_job.h"
 
 #include <QTimer>
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "app/jobs/latest_job.h"
 #include "core/open/edits.h"
+#include "widgets/basics/latest_job.h"
 #include "widgets/controls/message_bar.h"
 
 #include <deque>

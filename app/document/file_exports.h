@@ -1,8 +1,8 @@
 #pragma once
 
-#include "app/jobs/latest_job.h"
 #include "core/base/input_error.h"
 #include "core/presets/attachments.h"
+#include "widgets/basics/latest_job.h"
 
 namespace shardscope {
 

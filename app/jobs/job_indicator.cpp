@@ -1,7 +1,7 @@
 #include "app/jobs/job_indicator.h"
 
-#include "app/jobs/latest_job.h"
 #include "widgets/basics/controls.h"
+#include "widgets/basics/latest_job.h"
 #include "widgets/basics/panes.h"
 
 namespace shardscope {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "app/jobs/latest_job.h"
 #include "core/explore/comparison.h"
+#include "widgets/basics/latest_job.h"
 
 namespace shardscope {
 

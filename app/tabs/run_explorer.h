@@ -1,7 +1,7 @@
 #pragma once
 
-#include "app/jobs/latest_job.h"
 #include "core/runs/run_query.h"
+#include "widgets/basics/latest_job.h"
 
 #include <QSplitter>
 

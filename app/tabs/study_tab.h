@@ -1,8 +1,8 @@
 #pragma once
 
-#include "app/jobs/latest_job.h"
 #include "app/tabs/document_tab.h"
 #include "core/study/runner.h"
+#include "widgets/basics/latest_job.h"
 
 #include <QWidget>
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "app/jobs/latest_job.h"
 #include "core/explore/knob_sweep.h"
+#include "widgets/basics/latest_job.h"
 
 #include <QWidget>
 

@@ -1,9 +1,9 @@
 #pragma once
 
 #include "app/document/evaluator.h"
-#include "app/jobs/latest_job.h"
 #include "app/tabs/document_tab.h"
 #include "core/step/trace.h"
+#include "widgets/basics/latest_job.h"
 
 #include <QWidget>
 

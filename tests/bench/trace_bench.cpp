@@ -91,8 +91,7 @@ void readAndDraw(void (*write)(std::ostream&))
     figure.setTimeline(trace.timeline, {});
     QImage image(1600, 900, QImage::Format_RGB32);
     std::vector<double> frames;
-    report("Finding spans", fmt::format("{:.0f} ms", millisecondsOf([&] { figure.find(QStringLiteral("gemm")); })));
-    figure.find({});
+
     for (TimelineWindow window = figure.window(); window.time.length() > std::chrono::microseconds(100);
          window.time.end /= 2) {
         figure.setWindow(window);

@@ -1,5 +1,6 @@
 #include "core/syntax/text_file.h"
 #include "tests/support/program.h"
+#include "tests/support/real_runs.h"
 #include "tests/support/suite.h"
 #include "tests/support/window_fixture.h"
 #include "widgets/figures/timeline/timeline_view.h"
@@ -11,6 +12,8 @@
 #include <QTest>
 #include <QToolButton>
 #include <QTreeWidget>
+
+#include <fmt/format.h>
 
 namespace shardscope::test {
 namespace {
@@ -106,7 +109,20 @@ private Q_SLOTS:
         press(Qt::Key_Return, Qt::ShiftModifier);
         QCOMPARE(layerFound(), 0);
         press(Qt::Key_Escape, {});
-        QVERIFY(!figure().matches() && view().hasFocus());
+        QVERIFY(figure().matches() == nullptr && view().hasFocus());
+    }
+
+    void aLongTraceIsSearchedInTheBackground()
+    {
+        std::string events;
+        for (int kernel = 0; kernel < 100'000; ++kernel)
+            events += fmt::format("{}{{'ph':'X','cat':'kernel','name':'{}','pid':0,'tid':7,'ts':{},'dur':1}}",
+                                  kernel > 0 ? "," : "", kernel % 4 == 0 ? "gemm" : "add", 2 * kernel);
+        drop(scratch().write("long.json", test::quoted("{'traceEvents':[" + events + "]}")));
+        press(Qt::Key_F);
+        QTest::keyClicks(window().focusWidget(), "gemm");
+        settle();
+        QCOMPARE(headline("spanCount"), "25,000 spans, 12.5% of the time");
     }
 
     void aRangeIsSummedUp()
@@ -123,7 +139,7 @@ private Q_SLOTS:
         VERIFY_CONTAINS(QApplication::clipboard()->text(), "\nAttention,attention,3840,");
         rows->setCurrentItem(attention);
         QTest::keyClick(rows, Qt::Key_Return);
-        QVERIFY(figure().matches());
+        QVERIFY(figure().matches() != nullptr);
         QTest::keyClick(rows, Qt::Key_Escape);
         QVERIFY(!rows->isVisible() && !figure().measure());
         QTest::keyClick(&view(), Qt::Key_S);

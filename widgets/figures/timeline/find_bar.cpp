@@ -60,11 +60,17 @@ void FindBar::dismiss()
     hide();
 }
 
-void FindBar::showCount(const std::optional<SpanMatches>& matches)
+QString FindBar::words() const
 {
-    m_count->setText(matches ? tr("%1, %2 of the time")
-                                   .arg(toQt(formatCount(matches->count, "span")), toQt(formatPercent(matches->share)))
-                             : QString());
+    return m_words->text().trimmed();
+}
+
+void FindBar::showCount(const SpanMatches* matches)
+{
+    m_count->setText(matches != nullptr
+                         ? tr("%1, %2 of the time")
+                               .arg(toQt(formatCount(matches->count, "span")), toQt(formatPercent(matches->share)))
+                         : QString());
 }
 
 /// No key goes on to the timeline, where it would pan or zoom.

@@ -19,10 +19,11 @@ public:
     /// Shows it with these words, or with none those that it has, ready for typing.
     void open(const QString& words = {});
     void dismiss();
-    void showCount(const std::optional<SpanMatches>& matches);
+    QString words() const;
+    void showCount(const SpanMatches* matches);
 
 Q_SIGNALS:
-    void wordsChanged(const QString& words);
+    void wordsChanged();
     void stepRequested(shardscope::Seek seek);
 
 protected:

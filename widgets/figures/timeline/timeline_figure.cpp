@@ -86,7 +86,7 @@ void TimelineFigure::setTimeline(std::shared_ptr<const Timeline> timeline, QStri
     m_timeline = std::move(timeline);
     m_census = m_timeline ? censusOf(*m_timeline) : Census();
     m_caption = std::move(caption);
-    find(m_words);
+    setMatches(nullptr);
     if (!holds) {
         refit();
         return;
@@ -121,12 +121,9 @@ void TimelineFigure::refit()
     m_window = whole();
 }
 
-void TimelineFigure::find(const QString& words)
+void TimelineFigure::setMatches(std::shared_ptr<const SpanMatches> matches)
 {
-    m_words = words.trimmed();
-    m_matches.reset();
-    if (m_timeline && !m_words.isEmpty())
-        m_matches = findSpans(*m_timeline, m_words.toStdString());
+    m_matches = std::move(matches);
     m_minimap.setTimeline(m_timeline.get(), m_matches ? &m_matches->spans : nullptr);
 }
 

@@ -52,9 +52,9 @@ public:
     /// Lights it. A new timeline puts it out.
     void setCriticalPath(std::shared_ptr<const CriticalPath> path) { m_path = std::move(path); }
     const std::shared_ptr<const CriticalPath>& criticalPath() const { return m_path; }
-    /// Lights the spans that have these words, in this timeline and the next; none puts them out.
-    void find(const QString& words);
-    const std::optional<SpanMatches>& matches() const { return m_matches; }
+    /// Lights them. Null or a new timeline puts them out.
+    void setMatches(std::shared_ptr<const SpanMatches> matches);
+    const SpanMatches* matches() const { return m_matches.get(); }
 
     /// By pass, it goes down to the kernels once only a few passes are on show.
     Depth depth() const;
@@ -126,8 +126,7 @@ private:
     std::optional<Stretch> m_cause;
     std::shared_ptr<const CriticalPath> m_path;
     std::optional<Duration> m_cursor;
-    QString m_words;
-    std::optional<SpanMatches> m_matches;
+    std::shared_ptr<const SpanMatches> m_matches;
     std::optional<TimelineLayout> m_layout;
     std::optional<TimelineLabels> m_labels;
     Minimap m_minimap;

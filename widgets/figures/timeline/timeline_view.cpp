@@ -70,7 +70,7 @@ void TimelineView::setTimeline(std::shared_ptr<const Timeline> timeline, const Q
     if (m_rangeTable != nullptr)
         m_rangeTable->hide();
     if (m_findBar != nullptr)
-        m_findBar->showCount(m_figure.matches());
+        searchSpans();
     update();
 }
 
@@ -147,21 +147,38 @@ void TimelineView::find(const QString& words)
     if (m_findBar == nullptr) {
         m_findBar = new FindBar(this);
         connect(m_findBar, &FindBar::stepRequested, this, &TimelineView::goToMatch);
-        connect(m_findBar, &FindBar::wordsChanged, this, [this](const QString& typed) {
-            m_figure.find(typed);
-            m_findBar->showCount(m_figure.matches());
-            placeFloats();
-            update();
-        });
+        connect(m_findBar, &FindBar::wordsChanged, this, &TimelineView::searchSpans);
     }
     m_findBar->open(words);
     placeFloats();
 }
 
+void TimelineView::searchSpans()
+{
+    const auto show = [this](std::shared_ptr<const SpanMatches> matches) {
+        m_figure.setMatches(std::move(matches));
+        m_findBar->showCount(m_figure.matches());
+        placeFloats();
+        update();
+    };
+    const auto search = [timeline = m_figure.timeline(), words = m_findBar->words().toStdString()] {
+        return timeline && !words.empty() ? std::make_shared<const SpanMatches>(findSpans(*timeline, words)) : nullptr;
+    };
+    // A simulated step has few, and is searched at once so that what is lit does not flicker as a knob turns.
+    if (constexpr std::size_t mostPatternsAtOnce = 2000;
+        m_figure.isEmpty() || m_figure.timeline()->patterns.size() <= mostPatternsAtOnce) {
+        m_search.abandon();
+        show(search());
+        return;
+    }
+    m_search.start(tr("Finding spans"),
+                   [show, search](LatestJob::Control&) { return [show, matches = search()] { show(matches); }; });
+}
+
 void TimelineView::goToMatch(Seek seek)
 {
-    const std::optional<SpanMatches>& matches = m_figure.matches();
-    if (!matches)
+    const SpanMatches* matches = m_figure.matches();
+    if (matches == nullptr)
         return;
     const TimelineWindow window = m_figure.window();
     const std::optional<Stretch> from = m_figure.selection();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "widgets/basics/latest_job.h"
 #include "widgets/canvas/figure_view.h"
 #include "widgets/figures/timeline/timeline_figure.h"
 
@@ -68,6 +69,7 @@ private:
     void zoomAround(Interval time, int times);
     void dragTo(QPointF position);
     void find(const QString& words = {});
+    void searchSpans();
     void goToMatch(Seek seek);
     void summarise(Interval range);
     void dropRange();
@@ -80,6 +82,7 @@ private:
     // These float over the figure, and are made when they are first needed.
     FindBar* m_findBar = nullptr;
     RangeTable* m_rangeTable = nullptr;
+    LatestJob m_search;
 };
 
 } // namespace shardscope

@@ -1,4 +1,4 @@
-#include "app/jobs/latest_job.h"
+#include "widgets/basics/latest_job.h"
 
 #include "core/base/input_error.h"
 #include "widgets/theme/qt_text.h"
