@@ -11,15 +11,31 @@
 namespace shardscope {
 namespace {
 
-/// "v100" of "v100-16gb"
+/// "v100" of "v100-16gb", and "rtx-4090" of "rtx-4090-24gb"
 std::string_view familyOf(std::string_view device)
 {
-    return device.substr(0, device.find('-'));
+    return device.ends_with("gb") ? device.substr(0, device.rfind('-')) : device;
+}
+
+/// Every word of the family must be there, apart or run together, since "RTX" alone says nothing of a card.
+bool namesFamily(std::span<const std::string_view> words, std::string_view device)
+{
+    std::string together(familyOf(device));
+    std::erase(together, '-');
+    return hasItem(words, together) || std::ranges::all_of(split(familyOf(device), '-'),
+                                                           [&](std::string_view word) { return hasItem(words, word); });
+}
+
+bool isInClusterPreset(const Device& device)
+{
+    return std::ranges::any_of(presetNames(OwnFormat::Cluster), [&](const std::string& name) {
+        return clusterPreset(name).groups.front().device.name == device.name;
+    });
 }
 
 } // namespace
 
-std::optional<Device> deviceCalled(std::string_view label, double memoryBytes)
+std::optional<Device> deviceCalled(std::string_view label, std::optional<double> memoryBytes)
 {
     std::string words = lowercase(label);
     std::ranges::replace_if(words, [](char letter) { return letter == '-' || letter == '_'; }, ' ');
@@ -27,10 +43,14 @@ std::optional<Device> deviceCalled(std::string_view label, double memoryBytes)
     for (const std::string& name : presetNames(OwnFormat::Device)) {
         if (name == lowercase(label))
             return devicePreset(name);
-        if (std::ranges::none_of(split(words, ' '), [&](std::string_view word) { return namesDevice(word, name); }))
+        if (!namesFamily(split(words, ' '), name))
             continue;
-        if (Device device = devicePreset(name); !nearest || std::abs(nominalMemoryBytes(device) - memoryBytes) <
-                                                                std::abs(nominalMemoryBytes(*nearest) - memoryBytes))
+        const auto distance = [&](const Device& device) {
+            return std::tuple(-std::ranges::count(device.name, '-'), !memoryBytes && !isInClusterPreset(device),
+                              memoryBytes ? std::abs(nominalMemoryBytes(device) - *memoryBytes)
+                                          : -nominalMemoryBytes(device));
+        };
+        if (Device device = devicePreset(name); !nearest || distance(device) < distance(*nearest))
             nearest = std::move(device);
     }
     return nearest;
@@ -104,13 +124,15 @@ std::optional<std::string> devicePresetLike(std::string_view productName)
 {
     const std::string product = lowercase(productName);
     const std::vector<std::string_view> words = wordsOf(product, " -");
-    const auto isNamed = [&](std::string_view word) { return hasItem(words, word); };
-    std::optional<std::string> found;
-    for (const std::string& name : presetNames(OwnFormat::Device)) {
-        if (isNamed(familyOf(name)) && (!found || std::ranges::all_of(split(name, '-'), isNamed)))
-            found = name;
-    }
-    return found;
+    const std::vector<std::string> named =
+        filtered(presetNames(OwnFormat::Device), [&](const std::string& name) { return namesFamily(words, name); });
+    // The one of which most is named. Where the memory is not, the smallest errs on the safe side.
+    const auto match = [&](const std::string& name) {
+        return std::pair(
+            std::ranges::count_if(split(name, '-'), [&](std::string_view word) { return hasItem(words, word); }),
+            -devicePreset(name).memoryBytes);
+    };
+    return named.empty() ? std::nullopt : std::optional(std::ranges::max(named, {}, match));
 }
 
 } // namespace shardscope

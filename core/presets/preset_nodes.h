@@ -5,7 +5,8 @@
 namespace shardscope {
 
 /// The preset of a GPU as other tools call it ("A100", "Tesla V100-SXM2") whose memory is nearest.
-std::optional<Device> deviceCalled(std::string_view label, double memoryBytes = 1e15);
+/// Where no memory is given, it is the largest that a cluster preset has, and so not some rare edition.
+std::optional<Device> deviceCalled(std::string_view label, std::optional<double> memoryBytes = {});
 
 /// A preset's nodes of that family of GPU, or else the default cluster's, with the device in them.
 NodeGroup nodesWith(const Device& device);

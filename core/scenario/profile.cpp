@@ -64,7 +64,10 @@ bool namesDevice(std::string_view label, std::string_view deviceName)
 
 std::string profileLabelOf(std::string_view deviceName)
 {
-    std::string label(deviceName.substr(0, deviceName.find('-')));
+    // Many cards are an RTX, so for those the model's words count too.
+    const bool isRtx = deviceName.starts_with("rtx-") && deviceName.ends_with("gb");
+    std::string label(deviceName.substr(0, isRtx ? deviceName.rfind('-') : deviceName.find('-')));
+
     for (char& letter : label)
         letter = static_cast<char>(std::toupper(static_cast<unsigned char>(letter)));
     return label;

@@ -38,7 +38,7 @@ void sortCells(ProfileTable& table);
 /// Whether a profile's device label, such as "A100", names the device called `deviceName`, such as "a100-80gb".
 bool namesDevice(std::string_view label, std::string_view deviceName);
 
-/// "A100" for "a100-80gb".
+/// "A100" for "a100-80gb", and "RTX-4090" for "rtx-4090-24gb".
 std::string profileLabelOf(std::string_view deviceName);
 
 bool isProfiled(const ProfileTable& table, std::string_view deviceName);

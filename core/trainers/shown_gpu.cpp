@@ -18,7 +18,8 @@ std::optional<std::string> productNamedIn(std::string_view log)
             const std::string_view line = rest->substr(0, longestName);
             const std::string_view name = trimmed(line.substr(0, line.find_first_of("\n,;'\"()|[]")));
             const std::string_view model = name.substr(0, name.find_first_of(" -"));
-            if (model.find_first_of("0123456789") <= 2 && !contains(model, "."))
+            // RTX cards have a word before their number, as in "RTX PRO 6000".
+            if ((model.find_first_of("0123456789") <= 2 || maker.ends_with("RTX ")) && !contains(model, "."))
                 return fmt::format("{}{}", maker, name);
         }
     }

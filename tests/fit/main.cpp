@@ -3,6 +3,7 @@
 #include "core/presets/presets.h"
 #include "core/syntax/text_file.h"
 #include "tests/fit/fitter.h"
+#include "tests/fit/kernels.h"
 #include "tests/support/few_runs.h"
 
 #include <fmt/core.h>
@@ -91,12 +92,15 @@ int main(int argc, char** argv)
     const std::vector<std::string> arguments(argv + 1, argv + argc);
     const bool leavesOut = arguments.size() == 3 && arguments.back() == "--leave-out";
     const bool fitsFive = arguments.size() == 3 && arguments.back() == "--five-runs";
-    if (arguments.size() != 2 && !leavesOut && !fitsFive) {
-        std::fputs("usage: shardscope_fit CONSTANTS.csv RUNS.csv [--leave-out | --five-runs]\n", stderr);
+    const bool fitsKernels = arguments.size() == 3 && arguments.back() == "--kernels";
+    if (arguments.size() != 2 && !leavesOut && !fitsFive && !fitsKernels) {
+        std::fputs("usage: shardscope_fit CONSTANTS.csv RUNS.csv [--leave-out | --five-runs | --kernels]\n", stderr);
         return 2;
     }
     try {
-        if (fitsFive)
+        if (fitsKernels)
+            shardscope::fit::printKernelFits(std::filesystem::path(arguments[1]).parent_path() / "kernels");
+        else if (fitsFive)
             shardscope::fit::printFiveRuns(arguments[1]);
         else
             shardscope::fit::run(arguments[1], arguments[0], leavesOut);

@@ -93,6 +93,14 @@ private Q_SLOTS:
             return outcome.out + outcome.errors;
         };
         VERIFY_CONTAINS(simulated("GPU 0: NVIDIA A100-SXM4-40GB (UUID: x)"), "\"device\": \"a100-40gb\"");
+        for (const auto& [product, device] : {std::pair("NVIDIA GeForce RTX 4090", "rtx-4090-24gb"),
+                                              {"NVIDIA RTX PRO 6000 Blackwell Server Edition", "rtx-pro-6000-96gb"},
+                                              {"NVIDIA H100 PCIe", "h100-pcie-80gb"},
+                                              {"NVIDIA H100 80GB HBM3", "h100-80gb"},
+                                              {"NVIDIA GH200 480GB", "gh200-96gb"},
+                                              {"AMD Instinct MI325X", "mi325x-256gb"}})
+            VERIFY_CONTAINS(simulated(product), QString("\"device\": \"%1\"").arg(device));
+        VERIFY_CONTAINS(simulated("NVIDIA GeForce RTX 4080"), "RTX 4080, which no preset is of");
         VERIFY_CONTAINS(simulated("c++ -L/opt/rocm-6.0.0/lib"), "\"device\": \"mi300x-192gb\"");
         VERIFY_CONTAINS(simulated("hipcc --offload-arch=gfx90a"), "gfx90a, which no preset is of");
         VERIFY_CONTAINS(simulated("NVIDIA L40S", " --cluster dgx-a100"), "\"device\": \"a100-80gb\"");
