@@ -58,8 +58,9 @@ SearchTab::SearchTab(QWidget* parent)
     m_explorer->setBrief(true);
     m_explorer->setSubset(Subset::Fitting);
     m_explorer->addBesideScatter(m_findings);
-    QWidget* goal = wrappingRow(hbox({m_objective, m_trainer, m_tokens, m_price, m_headroom}),
-                                hbox({m_showLimits, m_exhaustive, {m_progress, 1}, m_startOrCancel, m_save, m_slurm}));
+    QWidget* goal =
+        wrappingRow(hbox({m_objective, m_trainer, m_tokens, m_price, m_headroom}), 0,
+                    hbox({m_showLimits, m_exhaustive, {m_progress, 1}, m_startOrCancel, m_save, m_slurm}), 1);
     arrange(this, vbox({goal, m_limits, m_sentence, {m_explorer, 1}}, 4));
     connectParts();
     showProgress();

@@ -11,6 +11,7 @@
 #include "widgets/basics/panes.h"
 #include "widgets/canvas/figure_view.h"
 #include "widgets/controls/drops.h"
+#include "widgets/controls/folding_form.h"
 #include "widgets/figures/runs/degrees_figure.h"
 #include "widgets/theme/qt_text.h"
 
@@ -18,9 +19,11 @@
 #include <QFileInfo>
 #include <QScreen>
 #include <QScrollArea>
+#include <QScrollBar>
 #include <QSettings>
 #include <QStatusBar>
 #include <QTabBar>
+#include <QTimer>
 
 namespace shardscope {
 namespace {
@@ -122,6 +125,13 @@ void MainWindow::connectParts()
     connect(&m_sidePanels, &SidePanels::sceneSet, this, &MainWindow::showScene);
     connect(m_summary, &PlanSummary::metricChosen, this, [this](Metric metric) { m_sidePanels.explainTopic(metric); });
     connect(&m_files, &FileActions::collectivesOpened, this, &MainWindow::showCalibration);
+
+    // What is found lies under the field, which on a small screen is at the foot. The rows are laid out first.
+    const auto* folds = m_panel->findChild<FoldingForm*>();
+    connect(folds, &FoldingForm::searched, this, [this, folds] {
+        QTimer::singleShot(std::chrono::milliseconds(30), folds,
+                           [this, folds] { m_side->verticalScrollBar()->setValue(folds->y()); });
+    });
 
     DegreesView* map = &m_panel->degreesView();
     connect(map, &DegreesView::runChosen, this, [this](const Run& run) { loadRun(run, m_document.scenario().stack); });

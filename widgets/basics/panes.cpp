@@ -20,8 +20,8 @@ QBoxLayout* filledWith(QBoxLayout* box, std::initializer_list<Pane> panes, int s
 
 class WrappingRow final : public QWidget {
 public:
-    WrappingRow(QLayout* first, QLayout* second)
-        : m_first(first), m_second(second), m_box(hbox({first, {second, 1}}, 4))
+    WrappingRow(Pane first, Pane second)
+        : m_first(first.layout), m_second(second.layout), m_box(hbox({first, second}, 4))
     {
         arrange(this, m_box);
     }
@@ -48,9 +48,9 @@ private:
 
 } // namespace
 
-QWidget* wrappingRow(QLayout* first, QLayout* second)
+QWidget* wrappingRow(QLayout* first, int firstShare, QLayout* second, int secondShare)
 {
-    return new WrappingRow(first, second);
+    return new WrappingRow({first, firstShare}, {second, secondShare});
 }
 
 QBoxLayout* hbox(std::initializer_list<Pane> panes, int spacing)

@@ -29,7 +29,7 @@ QWidget* arrange(QWidget* widget, QLayout* layout, QMargins margins = {});
 QSplitter* divide(QSplitter* splitter, const char* key, std::initializer_list<Pane> panes);
 
 /// The two side by side, or where they have no room for that, one above the other.
-QWidget* wrappingRow(QLayout* first, QLayout* second);
+QWidget* wrappingRow(QLayout* first, int firstShare, QLayout* second, int secondShare);
 
 /// Makes Tab go from `before` through the controls of `part`. Qt would put what is made later at the window's end.
 void chainTabOrder(QWidget& before, QWidget& part);

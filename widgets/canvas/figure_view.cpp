@@ -1,9 +1,10 @@
 #include "widgets/canvas/figure_view.h"
 
 #include "core/base/ranges.h"
+#include "widgets/canvas/accessible_figure.h"
 #include "widgets/theme/qt_text.h"
 
-#include <QAccessibleWidget>
+#include <QAccessible>
 #include <QBoxLayout>
 #include <QMenu>
 #include <QMouseEvent>
@@ -14,33 +15,6 @@
 
 namespace shardscope {
 
-namespace {
-
-class AccessibleFigure final : public QAccessibleWidget {
-public:
-    explicit AccessibleFigure(FigureView* view) : QAccessibleWidget(view, QAccessible::Chart), m_view(view) {}
-
-    QString text(QAccessible::Text which) const override
-    {
-        if (which == QAccessible::Name && !m_view->figure().title().isEmpty())
-            return m_view->figure().title();
-        if (which == QAccessible::Description)
-            return m_view->readout() + QStringLiteral(". ") + m_view->statusTip();
-        return QAccessibleWidget::text(which);
-    }
-
-private:
-    FigureView* m_view;
-};
-
-QAccessibleInterface* accessibleFigureOf(const QString& /*className*/, QObject* object)
-{
-    auto* view = qobject_cast<FigureView*>(object);
-    return view != nullptr ? new AccessibleFigure(view) : nullptr;
-}
-
-} // namespace
-
 FigureView::FigureView(const QString& kind, const QString& help, QWidget* parent)
     : QWidget(parent),
       m_buttons(new QHBoxLayout),
@@ -50,7 +24,7 @@ FigureView::FigureView(const QString& kind, const QString& help, QWidget* parent
 {
     setObjectName(kind);
     setAccessibleName(kind);
-    QAccessible::installFactory(accessibleFigureOf);
+    describeFiguresToScreenReaders();
     setFocusPolicy(Qt::TabFocus);
     setStatusTip(help);
     setMouseTracking(true);

@@ -37,6 +37,7 @@ FoldingForm::FoldingForm(QWidget* parent)
         // Not before it is needed, since looking its icon up is a fair part of the start.
         m_finder->setClearButtonEnabled(true);
         unfold();
+        Q_EMIT searched();
     });
     connect(m_finder, &QLineEdit::returnPressed, this, &FoldingForm::focusFirstFound);
 }

@@ -32,6 +32,7 @@ public:
 Q_SIGNALS:
     /// The owner is to give them their values.
     void rowsAdded();
+    void searched();
 
 private:
     struct Section {

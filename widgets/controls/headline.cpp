@@ -31,10 +31,13 @@ QString valueOf(Metric metric, const Readings& readings)
 } // namespace
 
 Headline::Headline(QWidget* parent)
-    : QFrame(parent), m_gauge(named("memoryGauge", thinProgressBar(tr("Share of the GPU's memory"))))
+    : QFrame(parent),
+      m_speed(hbox({}, 0)),
+      m_rest(hbox({}, 0)),
+      m_gauge(named("memoryGauge", thinProgressBar(tr("Share of the GPU's memory"))))
 {
     setProperty("role", "card");
-    arrange(this, hbox({}, 0), {4, 2, 4, 2});
+    arrange(this, hbox({wrappingRow(m_speed, 1, m_rest, 1)}), {4, 2, 4, 2});
     m_gauge->setFixedHeight(4);
     addTile(Metric::StepTime, "stepTime",
             tr("The time for the global batch: one optimizer step, or in inference all that it generates."));
@@ -67,11 +70,12 @@ void Headline::addTile(Metric metric, const char* name, const QString& help)
                             tile.caption->text(), help + tr(" Click for its derivation."));
     for (QWidget* part : std::initializer_list<QWidget*>{tile.button, tile.caption, tile.value, tile.change})
         part->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
-    qobject_cast<QBoxLayout*>(layout())->addWidget(tile.button,
-                                                   metric == Metric::Memory                                    ? 7
-                                                   : metric == Metric::Mfu                                     ? 6
-                                                   : metric == Metric::Exposed || metric == Metric::Throughput ? 5
-                                                                                                               : 4);
+    const int share = metric == Metric::Memory                                    ? 7
+                      : metric == Metric::Mfu                                     ? 6
+                      : metric == Metric::Exposed || metric == Metric::Throughput ? 5
+                                                                                  : 4;
+    tile.button->setMinimumWidth(5 * share * fontMetrics().averageCharWidth() / 2);
+    (metric < Metric::Memory ? m_speed : m_rest)->addWidget(tile.button, share);
     connect(tile.button, &QAbstractButton::clicked, this, [this, metric] { Q_EMIT chosen(metric); });
 }
 

@@ -5,6 +5,7 @@
 #include <QFrame>
 
 class QAbstractButton;
+class QBoxLayout;
 class QLabel;
 class QProgressBar;
 
@@ -42,6 +43,9 @@ private:
     void showChanges();
 
     EnumArray<Metric, Tile> m_tiles;
+    // Beside a panel on a small screen, the speed stands above the rest.
+    QBoxLayout* m_speed;
+    QBoxLayout* m_rest;
     QProgressBar* m_gauge;
     std::string m_model;
     std::optional<Readings> m_readings; ///< with the throughput of one GPU, as are the next two

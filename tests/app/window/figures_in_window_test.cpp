@@ -81,7 +81,7 @@ private Q_SLOTS:
         drop(scratch().write("crowd.csv", gridCsv(rows + "m,4,40,4,1,1,1,0.1,400,3e10\n")));
         auto* view = find<TradeoffView>("results");
         const TradeoffFigure& figure = view->figure();
-        QVERIFY(figure.showsDensity());
+        QVERIFY(figure.marks().isDensity());
         QCOMPARE(figure.scatter()->best, 20'000U);
         const QImage picture = view->grab().toImage();
         const auto colourAt = [&](std::size_t row) {
@@ -97,7 +97,7 @@ private Q_SLOTS:
             QTest::keyClick(view, Qt::Key_Plus);
             settle();
         }
-        QVERIFY(!figure.showsDensity());
+        QVERIFY(!figure.marks().isDensity());
     }
 
     /// From pp 4 to 2 the step is shorter, and it needs more memory than before but less than there is.

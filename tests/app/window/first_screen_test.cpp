@@ -120,6 +120,9 @@ private Q_SLOTS:
         press(Qt::Key_K);
         QTest::keyClicks(window().focusWidget(), "offload optimizer");
         QVERIFY(!part("zero")->isVisible() && !part("savers")->isVisible());
+        window().resize(960, 540);
+        QTest::keyClick(window().focusWidget(), Qt::Key_Space);
+        QTRY_VERIFY(!part("offload_optimizer")->visibleRegion().isEmpty());
         QTest::keyClick(window().focusWidget(), Qt::Key_Return);
         QTest::keyClick(window().focusWidget(), Qt::Key_Space);
         QVERIFY(scenario().strategy.offload.optimizer);

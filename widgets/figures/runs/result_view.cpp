@@ -33,7 +33,9 @@ ResultView::ResultView(const QString& kind, const QString& help, QWidget* parent
 
 void ResultView::setFigure(std::unique_ptr<Figure> figure)
 {
-    figure->hideSeries(m_figure->hiddenSeries());
+    // What is hidden stays so while the same figure is worked out again, as under a filter.
+    if (figure->title() == m_figure->title())
+        figure->hideSeries(m_figure->hiddenSeries());
     m_figure = std::move(figure);
     update();
 }

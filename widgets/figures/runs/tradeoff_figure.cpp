@@ -3,22 +3,15 @@
 #include "core/base/ranges.h"
 #include "core/formats/tables/run_csv.h"
 #include "widgets/canvas/markers.h"
-#include "widgets/canvas/rect_painter.h"
-#include "widgets/canvas/shaped_text.h"
 #include "widgets/theme/qt_text.h"
 
 #include <QPainter>
 
-#include <bit>
 #include <utility>
 
 namespace shardscope {
 namespace {
 
-constexpr double markerRadius = 4.2;
-constexpr double ringRadius = 8.5;
-constexpr double reachPx = 9;
-constexpr double overflowStrength = 0.32;
 constexpr int mostTicks = 8;
 
 /// An axis whose values differ by more than this factor is logarithmic.
@@ -27,11 +20,6 @@ constexpr double widestLinearThroughput = 300;
 
 /// A table of more runs than this is taken for a whole search.
 constexpr std::size_t crowd = 4000;
-constexpr double densityCellPx = 6;
-/// Of a cell with one run, with two or three, and so on by doubling.
-constexpr std::array densityStrengths{0.28, 0.34, 0.4, 0.46, 0.52, 0.58};
-constexpr double dominatedStrength = 0.72;
-constexpr double lowestRoomyPlot = 120;
 
 enum SeriesSetId : std::uint8_t { Styles = 1, Colours, Overflowing };
 const char* const overflowLabel = "Does not fit";
@@ -94,8 +82,7 @@ void TradeoffFigure::leaveOutHidden()
 {
     m_shown = m_scatter;
     m_pointed.reset();
-    m_layer = {};
-    m_cells.clear();
+    m_marks = {};
     m_isStale = true;
     if (!m_scatter || hiddenSeries().isEmpty())
         return;
@@ -185,47 +172,6 @@ std::optional<QPointF> TradeoffFigure::positionOf(const Run& run) const
     return m_chart.position(place->front(), place->back());
 }
 
-std::optional<std::size_t> TradeoffFigure::runAt(QPointF position) const
-{
-    std::optional<std::size_t> nearest;
-    double least = reachPx * reachPx;
-    for (const Marker& marker : m_layer.markers) {
-        const QPointF offset = marker.centre - position;
-        if (const double squared = QPointF::dotProduct(offset, offset); squared <= least) {
-            least = squared;
-            nearest = marker.row;
-        }
-    }
-    const Cell* cell = nearest ? nullptr : cellAt(position);
-    return cell != nullptr ? cell->row : nearest;
-}
-
-const TradeoffFigure::Cell* TradeoffFigure::cellAt(QPointF position) const
-{
-    return firstWhere(m_cells, [&](const Cell& cell) {
-        const QPointF offset = cell.centre - position;
-        return std::abs(offset.x()) <= m_cellSize.width() / 2 && std::abs(offset.y()) <= m_cellSize.height() / 2;
-    });
-}
-
-std::optional<std::size_t> TradeoffFigure::neighbour(std::optional<std::size_t> run, bool rightwards) const
-{
-    using Key = std::pair<double, std::int64_t>;
-    const auto from = std::ranges::find_if(m_layer.markers, [&](const Marker& marker) { return marker.row == run; });
-    const bool hasStart = from != m_layer.markers.end();
-    const int sign = rightwards && hasStart ? 1 : -1;
-    const auto keyOf = [sign](const Marker& marker) {
-        return Key(sign * marker.centre.x(), sign * std::int64_t{marker.row});
-    };
-    const Marker* next = nullptr;
-    for (const Marker& marker : m_layer.markers) {
-        if ((!hasStart || keyOf(marker) > keyOf(*from)) && marker.row != run &&
-            (next == nullptr || keyOf(marker) < keyOf(*next)))
-            next = &marker;
-    }
-    return next != nullptr ? next->row : run;
-}
-
 QString TradeoffFigure::describe(std::size_t index) const
 {
     const RunTable& table = *m_scatter->table;
@@ -265,11 +211,10 @@ QString TradeoffFigure::describeAt(QPointF position) const
     const std::optional<std::size_t> run = runAt(position);
     if (!run)
         return {};
-    const Cell* cell = cellAt(position);
-    return cell == nullptr || cell->row != *run || cell->count == 1
-               ? describe(*run)
-               : QStringLiteral("%1\nOne of %2 here; zoom in to tell them apart")
-                     .arg(describe(*run), toQt(formatGrouped(cell->count)));
+    const std::uint32_t count = m_marks.countAt(position, *run);
+    return count == 1 ? describe(*run)
+                      : QStringLiteral("%1\nOne of %2 here; zoom in to tell them apart")
+                            .arg(describe(*run), toQt(formatGrouped(count)));
 }
 
 const Run* TradeoffFigure::runUnder(QPointF position) const
@@ -301,15 +246,6 @@ QString TradeoffFigure::subtitle() const
     return (m_isGrid ? QStringLiteral("by degrees alone: ") : QString()) + parts.join(QStringLiteral(", "));
 }
 
-QColor TradeoffFigure::colourAt(ParallelismStyle style, int colour, const Theme& theme) const
-{
-    const RunColumn column = m_scatter->colouredBy;
-    if (column == RunColumn::Style)
-        return colorOf(style, theme);
-    return holdsNumbers(column) ? rampColor(colour, static_cast<int>(m_scatter->colours.size()), theme)
-                                : categoryColor(colour, theme);
-}
-
 std::vector<LegendEntry> TradeoffFigure::legend(const Theme& theme) const
 {
     using Symbol = LegendEntry::Symbol;
@@ -322,7 +258,7 @@ std::vector<LegendEntry> TradeoffFigure::legend(const Theme& theme) const
     }
     if (m_scatter->overflowing > 0)
         entries.push_back({.label = overflowLabel,
-                           .color = theme.faded(theme.muted, overflowStrength),
+                           .color = theme.faded(theme.muted, ScatterMarks::overflowStrength),
                            .symbol = Symbol::Marker,
                            .seriesSet = Overflowing});
     if (m_current)
@@ -336,8 +272,9 @@ std::vector<LegendEntry> TradeoffFigure::legend(const Theme& theme) const
     if (!byStyle)
         entries.push_back({toQt(labelOf(m_scatter->colouredBy)) + ':', theme.muted, Symbol::Heading});
     for (int colour = 0; colour < std::ssize(m_scatter->colours); ++colour)
-        entries.push_back(
-            {.label = toQt(m_scatter->colours[colour]), .color = colourAt({}, colour, theme), .seriesSet = Colours});
+        entries.push_back({.label = toQt(m_scatter->colours[colour]),
+                           .color = seriesColor(*m_scatter, {}, colour, theme),
+                           .seriesSet = Colours});
     return entries;
 }
 
@@ -390,76 +327,7 @@ void TradeoffFigure::layOut(QRectF area, const Theme& theme)
     m_chart.layOut(horizontal, vertical, area, theme);
     m_isStale = false;
     m_backdrop.forget();
-    placeMarkers(theme);
-}
-
-void TradeoffFigure::placeMarkers(const Theme& theme)
-{
-    const std::vector<ScatterPoint>& points = m_shown->points;
-    const QRectF plot = m_chart.plotArea();
-    const std::array grid{std::max(1, static_cast<int>(plot.width() / densityCellPx)),
-                          std::max(1, static_cast<int>(plot.height() / densityCellPx))};
-    const auto [placed, isDensity] = pointsInView(points, m_chart.xScale(), m_chart.yScale(), grid);
-
-    // Each series has a look for the dominated, and after it one for those that do not fit.
-    const auto colours = static_cast<int>(std::max<std::size_t>(1, m_scatter->colours.size()));
-    const auto seriesOf = [colours](const ScatterPoint& point) {
-        return static_cast<std::uint32_t>(static_cast<int>(point.style) * colours + point.colour);
-    };
-    std::vector<QColor> fullColors;
-    m_layer = {.looks = {},
-               .markers = {},
-               .radius = markerRadius * (placed.size() > mostMarkers / 4 || plot.height() < lowestRoomyPlot ? 0.8 : 1)};
-    for (const ParallelismStyle style : allOf<ParallelismStyle>()) {
-        for (int colour = 0; colour < colours; ++colour) {
-            const QColor& full = fullColors.emplace_back(colourAt(style, colour, theme));
-            m_layer.looks.push_back({style, theme.faded(full, m_shown->front.empty() ? 1 : dominatedStrength)});
-            m_layer.looks.push_back({style, theme.faded(full, overflowStrength)});
-        }
-    }
-
-    m_cells.clear();
-    m_cellSize = {plot.width() / grid[0], plot.height() / grid[1]};
-    for (const PlacedPoint& place : placed) {
-        const ScatterPoint& point = points[place.point];
-        const QPointF centre(plot.left() + place.x * plot.width(), plot.bottom() - place.y * plot.height());
-        if (!isDensity) {
-            m_layer.markers.push_back({centre, 2 * seriesOf(point) + (point.overflows ? 1 : 0), point.row});
-            continue;
-        }
-        const double strength =
-            densityStrengths[std::min<std::size_t>(std::bit_width(place.count), densityStrengths.size()) - 1];
-        m_cells.push_back({centre, point.row, place.count,
-                           point.overflows ? theme.faded(theme.muted, strength / 3)
-                                           : theme.faded(fullColors[seriesOf(point)], strength)});
-    }
-
-    // The front comes last and in full colour, so that it lies on top and is what a click finds.
-    for (const std::size_t row : m_shown->front) {
-        const auto point = std::ranges::lower_bound(points, row, {}, &ScatterPoint::row);
-        if (point == points.end() || point->row != row || !m_chart.shows(point->x, point->y))
-            continue;
-        std::erase_if(m_layer.markers, [row](const Marker& marker) { return marker.row == row; });
-        m_layer.markers.push_back(
-            {m_chart.position(point->x, point->y), static_cast<std::uint32_t>(m_layer.looks.size()), point->row});
-        m_layer.looks.push_back({point->style, fullColors[seriesOf(*point)]});
-    }
-}
-
-void TradeoffFigure::paintDensity(QPainter& painter) const
-{
-    if (m_cells.empty())
-        return;
-    RectPainter rects(painter);
-    // A batch makes a file smaller, but on pixels it would cost more than these few rectangles do.
-    if (!rects.isOnPixels())
-        rects.beginBatch(m_chart.plotArea());
-    painter.setRenderHint(QPainter::Antialiasing, false);
-    for (const Cell& cell : m_cells)
-        rects.fillSnapped({cell.centre - QPointF(m_cellSize.width(), m_cellSize.height()) / 2, m_cellSize},
-                          {cell.color});
-    rects.endBatch();
-    painter.setRenderHint(QPainter::Antialiasing);
+    m_marks = ScatterMarks(*m_shown, m_chart, theme);
 }
 
 void TradeoffFigure::paintData(QPainter& painter, QRectF area, const Theme& theme)
@@ -468,19 +336,21 @@ void TradeoffFigure::paintData(QPainter& painter, QRectF area, const Theme& them
         layOut(area, theme);
     m_backdrop.paint(painter, m_chart.reach(), theme.panel, [&](QPainter& beneath) {
         m_chart.paint(beneath);
-        paintDensity(beneath);
+        m_marks.paintDensity(beneath);
         if (const std::optional<double> limit = limitGiB())
             m_chart.paintLimit(beneath, *limit);
         paintFront(beneath, theme);
-        m_layer.paint(beneath);
-        paintBest(beneath, theme);
+        m_marks.paintMarkers(beneath);
+        m_marks.paintBest(beneath,
+                          !m_isGrid && m_shown == m_scatter ? QStringLiteral("Best") : QStringLiteral("Best of these"),
+                          theme);
     });
 
     const auto ring = [&](const Run& run, const QColor& color) {
         if (const std::optional<QPointF> position = positionOf(run)) {
-            paintMarker(painter, *position, run.style(), markerRadius + 0.5,
+            paintMarker(painter, *position, run.style(), ScatterMarks::markerRadius + 0.5,
                         m_scatter->colouredBy == RunColumn::Style ? colorOf(run.style(), theme) : color);
-            paintRing(painter, *position, ringRadius, color);
+            paintRing(painter, *position, ScatterMarks::ringRadius, color);
         }
     };
     if (m_pointed)
@@ -498,27 +368,6 @@ void TradeoffFigure::paintFront(QPainter& painter, const Theme& theme) const
     }
     painter.setPen(QPen(theme.text, 1.2, Qt::SolidLine, Qt::RoundCap, Qt::RoundJoin));
     m_chart.paintLine(painter, points);
-}
-
-void TradeoffFigure::paintBest(QPainter& painter, const Theme& theme) const
-{
-    const auto marker =
-        std::ranges::find_if(m_layer.markers, [this](const Marker& other) { return other.row == m_shown->best; });
-    if (marker == m_layer.markers.end() || m_shown->points.size() < 2)
-        return;
-    const MarkerLook& look = m_layer.looks[marker->look];
-    paintMarker(painter, marker->centre, look.style, markerRadius + 3, theme.text);
-    paintMarker(painter, marker->centre, look.style, markerRadius + 1.2, look.color);
-
-    const QString label = !m_isGrid && m_shown == m_scatter ? QStringLiteral("Best") : QStringLiteral("Best of these");
-    painter.setFont(theme.font(11, true));
-    const QRectF plot = m_chart.plotArea();
-    QRectF box(0, 0, textWidth(label, painter.font()) + 4, 13);
-    box.moveCenter(marker->centre - QPointF(0, (marker->centre.y() - plot.top() > 24 ? 1 : -1) * (ringRadius + 8)));
-    box.moveLeft(std::max(plot.left(), std::min(box.left(), plot.right() - box.width())));
-
-    painter.setPen(theme.text);
-    paintText(painter, box, Qt::AlignHCenter, label);
 }
 
 void TradeoffFigure::writeCsv(std::ostream& out) const

@@ -5,6 +5,7 @@
 #include "widgets/canvas/chart.h"
 #include "widgets/canvas/figure.h"
 #include "widgets/canvas/markers.h"
+#include "widgets/figures/runs/scatter_marks.h"
 
 namespace shardscope {
 
@@ -40,11 +41,10 @@ public:
 
     // As last painted.
     QRectF plotArea() const { return m_chart.plotArea(); }
-    std::optional<std::size_t> runAt(QPointF position) const;
+    const ScatterMarks& marks() const { return m_marks; }
+    std::optional<std::size_t> runAt(QPointF position) const { return m_marks.runAt(position); }
     std::optional<QPointF> positionOf(const Run& run) const; ///< nothing if it is out of view
 
-    /// The next marker to the right of `run`'s, or to the left; the rightmost if `run` is nothing.
-    std::optional<std::size_t> neighbour(std::optional<std::size_t> run, bool rightwards) const;
     QString describe(std::size_t index) const;
 
     QString title() const override;
@@ -58,8 +58,6 @@ public:
     QSize exportSize() const override { return {640, 440}; }
     void refit() override;
     void hideSeries(const QStringList& labels) override;
-    /// Whether the last painting had too many in view for markers.
-    bool showsDensity() const { return !m_cells.empty(); }
 
 protected:
     QRectF plotWithin(QRectF /*area*/) const override { return plotArea(); }
@@ -70,24 +68,14 @@ protected:
 private:
     using Extents = std::array<Extent, 2>; ///< across, and up
 
-    struct Cell {
-        QPointF centre;
-        std::uint32_t row = 0; ///< of one of its runs
-        std::uint32_t count = 0;
-        QColor color;
-    };
-
     void leaveOutHidden();
     std::optional<double> limitGiB() const;
     Extents extentsOfAll() const;
     Scale scaleOf(Qt::Orientation axis, int ticks) const;
-    QColor colourAt(ParallelismStyle style, int colour, const Theme& theme) const;
+
     void layOut(QRectF area, const Theme& theme);
-    void placeMarkers(const Theme& theme);
-    void paintDensity(QPainter& painter) const;
+
     void paintFront(QPainter& painter, const Theme& theme) const;
-    void paintBest(QPainter& painter, const Theme& theme) const;
-    const Cell* cellAt(QPointF position) const;
 
     std::shared_ptr<const Scatter> m_scatter;
     std::shared_ptr<const Scatter> m_shown; ///< without the hidden series
@@ -100,9 +88,7 @@ private:
 
     Chart m_chart;
     bool m_isStale = true;
-    MarkerLayer m_layer;
-    std::vector<Cell> m_cells;
-    QSizeF m_cellSize;
+    ScatterMarks m_marks;
     Backdrop m_backdrop;
 };
 

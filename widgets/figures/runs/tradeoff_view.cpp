@@ -125,7 +125,7 @@ void TradeoffView::keyPressEvent(QKeyEvent* event)
     switch (event->key()) {
     case Qt::Key_Left:
     case Qt::Key_Right:
-        point(m_figure.neighbour(pointed, event->key() == Qt::Key_Right));
+        point(m_figure.marks().neighbour(pointed, event->key() == Qt::Key_Right));
         if (const std::optional<std::size_t> run = m_figure.pointed())
             showValues(positionOf(*run), m_figure.describe(*run));
         break;
