@@ -25,8 +25,8 @@ Evaluator::Evaluator(Document& document)
     // The old dots stay for a moment, so that a quick search does not make the scatter flicker.
     m_gridOverdue.setSingleShot(true);
     m_gridOverdue.setInterval(std::chrono::milliseconds(200));
-    connect(&m_gridOverdue, &QTimer::timeout, this, [this] { setGrid({{}, {}, tr("Simulating every strategy…")}); });
     m_grid.placeholder = tr("Simulating every strategy…");
+    connect(&m_gridOverdue, &QTimer::timeout, this, [this, pending = m_grid] { setGrid(pending); });
     connect(&m_search, &LatestJob::failed, this, &Evaluator::dropGrid);
     connect(&m_search, &LatestJob::cancelled, this,
             [this] { dropGrid(tr("The search was cancelled. It starts again with the next change.")); });

@@ -10,10 +10,15 @@
 #include <QMenu>
 
 namespace shardscope {
+namespace {
+
+/// A tree of benchmarks, or a table of measured runs, has many sources, and goes by its own name.
 QString fileNameOf(const RunSource& file)
 {
     return toQt(file.method.empty() && !file.described ? file.name : lastNameOf(file.path));
 }
+
+} // namespace
 
 OpenResults::OpenResults(QWidget* parent)
     : QWidget(parent),

@@ -9,9 +9,6 @@ class QPushButton;
 
 namespace shardscope {
 
-/// A tree of benchmarks, or a table of measured runs, has many sources, and goes by its own name.
-QString fileNameOf(const RunSource& file);
-
 /// The files of results that are open in one tab, as one table, and the choice of which to show.
 class OpenResults final : public QWidget {
     Q_OBJECT

@@ -24,7 +24,6 @@ OverviewTab::OverviewTab(QWidget* parent)
     for (Figure* figure :
          std::initializer_list<Figure*>{&m_timeline->figure(), &m_breakdown->figure(), &m_memory->figure()})
         figure->setPlaceholder(tr("Choose a valid strategy to see this."));
-    m_tradeoff->figure().setPlaceholder(tr("Simulating every strategy…"));
 
     m_tradeoff->figure().showsGrid();
     m_timeline->figure().knowCauses();

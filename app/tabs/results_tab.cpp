@@ -65,7 +65,7 @@ ResultsTab::ResultsTab(QWidget* parent)
 void ResultsTab::setScenario(const Scenario& scenario)
 {
     m_scenario = scenario;
-    if (needsEngine() || (m_bar->kind() == ResultFigure::Accuracy && m_bar->borrowsScenario()))
+    if (needsEngine() || checksAgainstPlan())
         startAnalysis();
 }
 
@@ -124,7 +124,12 @@ void ResultsTab::showEvent(QShowEvent*)
 
 bool ResultsTab::usesPlan() const
 {
-    return !m_files->table() || (m_bar->kind() == ResultFigure::Accuracy && m_bar->borrowsScenario());
+    return !m_files->table() || checksAgainstPlan();
+}
+
+bool ResultsTab::checksAgainstPlan() const
+{
+    return m_bar->kind() == ResultFigure::Accuracy && m_bar->borrowsScenario();
 }
 
 bool ResultsTab::needsEngine() const
@@ -291,9 +296,8 @@ void ResultsTab::showOrigin()
         origin.flags["--color-by"] = traitsOf(query.colouredBy).key;
     // The command line narrows and colours only runs from files, and takes each measured run's scenario from its file.
     const bool isNarrowed = origin.flags.size() > m_bar->flags().size() || origin.flags.contains("--gpus");
-    const bool borrows = m_bar->kind() == ResultFigure::Accuracy && m_bar->borrowsScenario();
     origin.hasCommand = isDescribed ? kind() == Tab::Accuracy && !isNarrowed && !m_bar->model()
-                                    : (!origin.isOfScenario || !isNarrowed) && !borrows;
+                                    : (!origin.isOfScenario || !isNarrowed) && !checksAgainstPlan();
     m_view->setOrigin(origin);
     m_explorer->scatterView().setOrigin(origin);
 }

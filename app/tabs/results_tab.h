@@ -47,6 +47,8 @@ protected:
 private:
     /// Whether the figure needs other runs of the scenario than the plan's grid has.
     bool needsEngine() const;
+    /// Whether the accuracy figure is on show, and takes from the plan what its runs leave out.
+    bool checksAgainstPlan() const;
 
     void shareHeight();
     void refresh();

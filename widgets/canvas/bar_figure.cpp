@@ -74,9 +74,10 @@ std::optional<BarFigure::Segment> BarFigure::segmentAt(QPointF position) const
 
 std::vector<LegendEntry> BarFigure::legend(const Theme& theme) const
 {
+    const double leastListed = leastListedShare * tallestBar();
     std::vector<LegendEntry> entries;
     for (int layer = 0; layer < layerCount(); ++layer) {
-        if (std::ranges::max(m_data.layers[layer].values) > leastListedShare * tallestBar())
+        if (std::ranges::max(m_data.layers[layer].values) > leastListed)
             entries.push_back(swatchOf(m_data.layers[layer].label, fillOfLayer(layer, theme)));
     }
     if (!m_data.limits.isEmpty())

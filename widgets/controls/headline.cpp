@@ -129,8 +129,6 @@ void Headline::showChanges()
     const std::optional<Baseline> baseline = m_baseline || !m_before ? m_baseline : Baseline{tr("before"), *m_before};
     for (const Metric metric : allOf<Metric>()) {
         const Tile& tile = m_tiles[metric];
-        // A space keeps the line's room.
-        tile.change->setText(QStringLiteral(" "));
         if (m_readings && baseline) {
             const QString change = toQt(formatChange(metric, *m_readings, baseline->readings));
             const bool isSame =
@@ -139,6 +137,9 @@ void Headline::showChanges()
             // The widest tile has room to say what all are compared with.
             tile.change->setText(metric == Metric::Memory ? tr("%1 vs %2").arg(change, baseline->name) : change);
             setRole(*tile.change, isSame ? "muted" : hasRisen == higherIsBetter(metric) ? "gain" : "problem");
+        } else {
+            // A space keeps the line's room.
+            tile.change->setText(QStringLiteral(" "));
         }
         tile.button->setAccessibleName(
             QStringList{tile.caption->text(), tile.value->text(), tile.change->text()}.join(' ').trimmed());
