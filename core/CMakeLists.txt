@@ -10,6 +10,7 @@ function(embed folder)
     set(EMBEDDED_FILES "${EMBEDDED_FILES}" PARENT_SCOPE)
 endfunction()
 embed(${PROJECT_SOURCE_DIR}/profiles models/*.json devices/*.json clusters/*.json stacks/*.json measured/*.csv
+    measured/*.txt
     families/*.yaml examples/*.yaml)
 embed(${PROJECT_SOURCE_DIR}/resources lessons/*.md lessons/*.json)
 configure_file(presets/embedded.cpp.in embedded.cpp @ONLY)

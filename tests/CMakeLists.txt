@@ -46,6 +46,6 @@ endif()
 add_folders(shardscope_fuzz fuzz)
 target_link_libraries(shardscope_fuzz PRIVATE shardscope_core)
 
-add_executable(shardscope_fit support/few_runs.cpp)
+add_executable(shardscope_fit support/few_runs.cpp support/checked_aspects.cpp)
 add_folders(shardscope_fit fit)
 target_link_libraries(shardscope_fit PRIVATE shardscope_core Eigen3::Eigen Threads::Threads)

@@ -86,8 +86,8 @@ std::string summaryOf(const ListedCluster& listed)
     std::vector<TextRow> rows{{"Device", "GPUs", "In a node", "Inside, GB/s", "Network, GB/s a GPU"}};
     for (const NodeGroup& group : listed.cluster.groups)
         rows.push_back({group.device.name, formatGrouped(group.devices), std::to_string(group.devicesPerNode),
-                        formatNumber(group.insideNode.bytesPerS / 1e9),
-                        formatNumber(group.betweenNodes.bytesPerS / 1e9)});
+                        formatNumber(group.inside().link.bytesPerS / 1e9),
+                        formatNumber(group.network().link.bytesPerS / 1e9)});
     return alignColumns(rows, 1);
 }
 

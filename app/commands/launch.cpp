@@ -29,9 +29,10 @@ Command launchCommand()
     return {.name = "launch",
             .summary = "Write the settings for a real run of one strategy",
             .operands = scenarioOperand,
-            .options = withScenarioOptions(
-                {{"--for", "TRAINER", "megatron, deepspeed, torchtitan, or torchtitan-toml for its older job files"},
-                 {"--out", "FILE", "Write them there and not to stdout"}}),
+            .options = withScenarioOptions({{"--for", "TRAINER",
+                                             "megatron, deepspeed, torchtitan, or torchtitan-toml for its older job "
+                                             "files; trl or torchtune to fine-tune"},
+                                            {"--out", "FILE", "Write them there and not to stdout"}}),
             .examples = R"(
   shardscope launch --for megatron --model llama-3.1-70b --gpus 64 --tp 4 --pp 4 --zero 1 --global-batch 64
   shardscope launch --for deepspeed --model llama-3.1-8b --gpus 8 --zero 3 --out ds_config.json

@@ -197,7 +197,8 @@ Command searchCommand()
                  {"--stage-plans", "LIST",
                   "Of uniform and own (default: both on mixed clusters and for profiles, else uniform)"},
                  {"--for", "TRAINER",
-                  "Only what megatron, deepspeed, torchtitan or torchtitan-toml can start, with its stack; any opens "
+                  "Only what megatron, deepspeed, torchtitan, torchtitan-toml, trl or torchtune can start, with its "
+                  "stack; any opens "
                   "the whole space (default: what one of them can start)"},
                  {"--slurm", "FILE", "With --for: write a Slurm array that runs the --top best"},
                  {"--exhaustive", "", "Also simulate what cannot be among the best"},

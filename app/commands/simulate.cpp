@@ -80,11 +80,13 @@ std::string headlineOf(const Result& result, const std::optional<LoggedSteps>& l
     if (result.plan.newTokens > 0)
         rows.insert(rows.end(), {{"First token", formatDuration(result.totals.tokens.first)},
                                  {"Per token", formatDuration(result.totals.tokens.each)}});
-    rows.insert(rows.end(), {{"Throughput", describeThroughput(result)},
-                             {"MFU", formatPercent(result.mfu()) +
-                                         (workload.precision == Precision::Fp8 ? " of the fp8 peak" : "")},
-                             {"Memory", fmt::format("{} of {}", formatBytes(tightest.memory.total()),
-                                                    formatBytes(tightest.capacityBytes))}});
+    rows.insert(rows.end(),
+                {{"Throughput", describeThroughput(result)},
+                 {"MFU", formatPercent(result.mfu()) + (!traitsOf(workload.precision).casts()  ? ""
+                                                        : traitsOf(workload.precision).isFp4() ? " of the fp4 peak"
+                                                                                               : " of the fp8 peak")},
+                 {"Memory",
+                  fmt::format("{} of {}", formatBytes(tightest.memory.total()), formatBytes(tightest.capacityBytes))}});
     if (logged)
         rows.push_back({"Measured", describeLogged(*logged, result.stepTime())});
     return alignColumns(rows, 2);

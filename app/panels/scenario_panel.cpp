@@ -72,7 +72,7 @@ const QString pricingSection = QStringLiteral("pricing");
 
 constexpr auto foldedGroups =
     std::to_array({SettingGroup::Workload, SettingGroup::Frozen, SettingGroup::Memory, SettingGroup::Offload,
-                   SettingGroup::Pipeline, SettingGroup::Parallelism, SettingGroup::Classes});
+                   SettingGroup::Pipeline, SettingGroup::Parallelism, SettingGroup::Kernels, SettingGroup::Classes});
 
 /// Two groups are about cp, so they share a section.
 SettingGroup sectionOf(const Setting& setting)

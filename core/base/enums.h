@@ -4,6 +4,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <initializer_list>
 #include <numeric>
 #include <optional>
@@ -98,22 +99,33 @@ public:
             insert(value);
     }
 
-    constexpr void insert(Enum value) { m_bits |= bitOf(value); }
-    constexpr void insert(EnumSet other) { m_bits |= other.m_bits; }
-    constexpr bool contains(Enum value) const { return (m_bits & bitOf(value)) != 0; }
-    constexpr bool includes(EnumSet other) const { return (other.m_bits & ~m_bits) == 0; }
-    constexpr bool empty() const { return m_bits == 0; }
-
+    constexpr void insert(Enum value) { m_words[wordOf(value)] |= bitOf(value); }
+    constexpr void insert(EnumSet other)
+    {
+        std::ranges::transform(m_words, other.m_words, m_words.begin(), std::bit_or());
+    }
+    constexpr bool contains(Enum value) const { return (m_words[wordOf(value)] & bitOf(value)) != 0; }
+    constexpr bool includes(EnumSet other) const
+    {
+        other.insert(*this);
+        return other == *this;
+    }
+    constexpr bool empty() const { return *this == EnumSet(); }
     bool operator==(const EnumSet&) const = default;
 
+    // As a setting's value, a small set is a number with a bit for each member.
+    constexpr explicit EnumSet(double bits) : m_words{static_cast<std::uint64_t>(bits)} {}
+    constexpr explicit operator double() const { return static_cast<double>(m_words.front()); }
+
 private:
+    static constexpr std::size_t wordBits = 64;
+    static constexpr std::size_t wordOf(Enum value) { return static_cast<std::size_t>(value) / wordBits; }
     static constexpr std::uint64_t bitOf(Enum value)
     {
-        static_assert(enumCount<Enum> <= 64);
-        return std::uint64_t{1} << static_cast<unsigned>(value);
+        return std::uint64_t{1} << static_cast<std::size_t>(value) % wordBits;
     }
 
-    std::uint64_t m_bits = 0;
+    std::array<std::uint64_t, (enumCount<Enum> + wordBits - 1) / wordBits> m_words{};
 };
 
 template <class Enum>

@@ -4,6 +4,7 @@
 #include "core/base/statistics.h"
 #include "core/base/text.h"
 #include "core/cost/network.h"
+#include "core/plan/domains.h"
 #include "core/presets/preset_nodes.h"
 #include "core/presets/presets.h"
 
@@ -171,14 +172,14 @@ private:
         }
         for (const CollectiveFit& old : m_before.collectiveFits) {
             if (!old.extrapolates || std::ranges::none_of(groups, [&](const auto& group) {
-                    return (std::get<0>(group.first) > 1) == old.crossesNodes();
+                    return nodes.needsNetwork(std::get<0>(group.first)) == nodes.needsNetwork(old.nodes);
                 }))
                 fits.push_back(old);
         }
         m_report.calibration.collectiveFits = std::move(fits);
     }
 
-    CollectiveFit fitAndCheck(Traffic collective, Placement group, const std::vector<CollectiveTiming>& timings,
+    CollectiveFit fitAndCheck(Traffic collective, TestedGroup group, const std::vector<CollectiveTiming>& timings,
                               const NodeGroup& nodes)
     {
         advance(m_progress, 0, 1);
@@ -186,7 +187,7 @@ private:
             NodeGroup fitted = nodes;
             if (fit)
                 fitted.collectiveFits = {*fit};
-            return collectiveSeconds({kindOf(collective), bytes, group}, fitted);
+            return collectiveSeconds({kindOf(collective), bytes, placementOn(nodes, group.ranks, group.nodes)}, fitted);
         };
         const CollectiveFit fit = fitCollective(collective, group, timings);
         std::vector<CheckedTime>& checked = m_report.collectives.emplace_back(timings.size());

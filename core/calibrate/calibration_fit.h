@@ -24,7 +24,7 @@ Factors fitFactors(std::span<const Observation> observations, const Calibration&
 
 /// By the least absolute error of the logarithms, so that a size at which NCCL changes its protocol does not bend the
 /// rest. There must be a timing, and each must have bytes.
-CollectiveFit fitCollective(Traffic collective, Placement group, std::span<const CollectiveTiming> timings);
+CollectiveFit fitCollective(Traffic collective, TestedGroup group, std::span<const CollectiveTiming> timings);
 
 /// All that can be calibrated on.
 struct Measurements {

@@ -22,9 +22,9 @@ constexpr int largestKneeLog = 32;
 
 /// The knee is the size at which the latency equals the time on the wire. Given it and the ramp, all times are in
 /// proportion to the latency, whose best value is then a median.
-CollectiveFit fitCollective(Traffic collective, Placement group, std::span<const CollectiveTiming> timings)
+CollectiveFit fitCollective(Traffic collective, TestedGroup group, std::span<const CollectiveTiming> timings)
 {
-    const double busShare = busBytesOf({kindOf(collective), 1, group});
+    const double busShare = busBytesOf({kindOf(collective), 1, {group.ranks, 1}});
     CollectiveFit best{collective, group.ranks, group.nodes};
     double leastLoss = HUGE_VAL;
     std::vector<double> logLatencies(timings.size());

@@ -19,6 +19,8 @@ public:
 
     /// The share of its speed that a kernel loses while a collective runs beside it.
     virtual double overlapSlowdown() const { return 0; }
+    /// The same beside kernels that take so many multiprocessors.
+    virtual double slowdownBeside(int /*multiprocessors*/) const { return 0; }
 
     double seconds(const Work& work) const { return secondsOf(priceOf(work)); }
     Duration duration(const Work& work) const { return fromSeconds(seconds(work)); }

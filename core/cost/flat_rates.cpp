@@ -1,6 +1,7 @@
 #include "core/cost/flat_rates.h"
 
 #include "core/cost/network.h"
+#include "core/plan/domains.h"
 
 #include <cmath>
 
@@ -12,10 +13,10 @@ Price FlatRates::priceOf(const Work& work) const
         Overloaded{
             [this](const Matmul& gemm) -> Price {
                 // That tool has no thin GEMMs, such as a decode pass's, which take as long as reading their matrix.
-                const double valueBytes = gemm.fp8 ? 1 : bytesPerElement(m_precision);
+                const double valueBytes = gemm.cast ? traitsOf(*gemm.cast).operandBytes : bytesPerElement(m_precision);
                 const double matrixBytes =
                     gemm.batch * gemm.depth * gemm.columns * (gemm.weightBytes > 0 ? gemm.weightBytes : valueBytes);
-                return kernelPrice(gemm.splitsDepth ? matrixBytes : 0, flopsOf(gemm), gemm.fp8);
+                return kernelPrice(gemm.isThin ? matrixBytes : 0, flopsOf(gemm), gemm.cast);
             },
             [this](const FusedAttention& attention) -> Price { return kernelPrice(attention.bytes, attention.flops); },
             [this](const Scan& scan) -> Price { return kernelPrice(scan.bytes, flopsOf(scan)); },
@@ -29,12 +30,12 @@ Price FlatRates::priceOf(const Work& work) const
         work);
 }
 
-KernelPrice FlatRates::kernelPrice(double bytes, double flops, bool fp8) const
+KernelPrice FlatRates::kernelPrice(double bytes, double flops, std::optional<Precision> cast) const
 {
     const Device& device = m_nodes.device;
-    const Precision precision = m_precision == Precision::Fp8 && !fp8 ? Precision::Bf16 : m_precision;
+
     return {.flops = flops,
-            .peakFlopsPerS = peakFlopsPerS(device, precision),
+            .peakFlopsPerS = peakFlopsPerS(device, cast.value_or(m_precision), m_usesTf32),
             .sustainedClock = device.sustainedClock,
             .bestEfficiency = device.matmulEfficiency,
             .bytes = bytes,
@@ -44,9 +45,10 @@ KernelPrice FlatRates::kernelPrice(double bytes, double flops, bool fp8) const
 
 TransferPrice FlatRates::transferPrice(const Collective& collective) const
 {
-    const bool crossesNodes = collective.group.nodes > 1;
-    const Link& link = crossesNodes ? m_nodes.betweenNodes : m_nodes.insideNode;
-    TransferPrice price{.wire = crossesNodes ? Wire::BetweenNodes : Wire::InsideNode,
+    const int tier = std::min(collective.group.tier(), m_nodes.lastTier());
+    const Link& link = m_nodes.tiers[tier].link;
+    TransferPrice price{.wire = crossesNetwork(collective.group, m_nodes) ? Wire::Network : Wire::Peer,
+                        .tier = tier,
                         .source = RateSource::FlatRates,
                         .bytes = collective.bytes,
                         .peakBytesPerS = link.bytesPerS,
@@ -54,7 +56,8 @@ TransferPrice FlatRates::transferPrice(const Collective& collective) const
     if (collective.kind == TimeCategory::AllToAll || collective.kind == TimeCategory::SendRecv)
         return price;
 
-    const double insideBytesPerS = m_nodes.insideNode.bytesPerS * m_nodes.insideNode.efficiency;
+    const Link& inside = m_nodes.inside().link;
+    const double insideBytesPerS = inside.bytesPerS * inside.efficiency;
     const double blend = std::lerp(1.0, insideBytesPerS / price.bytesPerS(), m_nodes.flatInsideWeight);
     // A gather or a scatter is half of an all-reduce.
     price.gain = collective.kind == TimeCategory::AllReduce ? blend : 2 * blend;

@@ -18,10 +18,12 @@ constexpr TimeCategory kindOf(Traffic traffic)
 
 constexpr Collective asCollective(const Send& send)
 {
-    return {TimeCategory::SendRecv, send.bytes, {2, send.crossesNodes ? 2 : 1}};
+    Placement pair{2, 1};
+    std::fill_n(pair.domains.begin(), send.tier, 2);
+    return {TimeCategory::SendRecv, send.bytes, pair};
 }
 
-/// One of the kind SendRecv is a send, which crosses nodes if its group does.
+/// One of the kind SendRecv is a send, which crosses the tiers that its group does.
 TransferPrice collectivePrice(const Collective& collective, const NodeGroup& nodes);
 double collectiveSeconds(const Collective& collective, const NodeGroup& nodes);
 

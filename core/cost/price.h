@@ -32,12 +32,13 @@ struct KernelPrice {
     double seconds() const { return kernels * launchSeconds + std::max(arithmeticSeconds(), memorySeconds()); }
 };
 
-enum class Wire : std::uint8_t { InsideNode, BetweenNodes, ToHost, HostMemory };
+enum class Wire : std::uint8_t { Peer, ThroughHost, Network, ToHost, HostMemory };
 
 constexpr auto namesOf(Wire)
 {
-    return std::to_array<EnumName>({{"inside_node", "the link inside a node"},
-                                    {"between_nodes", "the network between nodes"},
+    return std::to_array<EnumName>({{"peer", "the links between GPUs"},
+                                    {"through_host", "the links to the host, for want of links between GPUs"},
+                                    {"network", "the network between nodes"},
                                     {"to_host", "the link to the host"},
                                     {"host_memory", "the host's memory"}});
 }
@@ -53,12 +54,13 @@ inline double transferSeconds(double latencySeconds, double wireSeconds, double 
 }
 
 struct TransferPrice {
-    Wire wire = Wire::InsideNode; ///< the one that sets the pace
+    Wire wire = Wire::Peer; ///< the one that sets the pace
+    int tier = 0;           ///< that it belongs to
     RateSource source = RateSource::Links;
     double bytes = 0; ///< that one device puts on it
     double peakBytesPerS = 1;
     double efficiency = 1;
-    double gain = 1; ///< from adapters side by side or sums in the switch; below 1, from using only some links
+    double gain = 1; ///< from adapters side by side or sums in the switch; below 1, from getting only a share
     double latencySeconds = 0;
     double ramp = 0;
 

@@ -29,10 +29,27 @@ double bestEfficiency(AttentionKernel kernel, const Device& device)
     return device.portableAttentionEfficiency / (kernel == AttentionKernel::Triton ? gainOverTriton : 1);
 }
 
-/// The last wave of tiles leaves some multiprocessors idle.
-double withLastWave(double tiles, const Device& device)
+double bestEfficiency(const Matmul& gemm, const Device& device)
 {
-    return tiles + device.lastWaveLoss * device.multiprocessors;
+    if (!gemm.cast)
+        return device.matmulEfficiency;
+    const PrecisionTraits& format = traitsOf(*gemm.cast);
+    if (format.isFp4())
+        return device.fp4Efficiency;
+    return device.fp8Efficiency * (format.scaling == ScaledBy::Kernel ? device.scaledFp8Share : 1);
+}
+
+/// In steps of a tile's inner loop. With few tiles a kernel cuts their depth into pieces, each with the overhead of
+/// a tile, until that costs more than the last wave gains.
+double paidSteps(double tiles, double depth, double overheadDepth, const Device& device)
+{
+    // The last wave of tiles leaves some multiprocessors idle.
+    const double idleTiles = device.lastWaveLoss * device.multiprocessors;
+    const double mostPieces = std::max(1.0, depth / tileSide);
+    const double pieces = overheadDepth > 0
+                              ? std::clamp(std::sqrt(idleTiles * depth / (tiles * overheadDepth)), 1.0, mostPieces)
+                              : mostPieces;
+    return (pieces * tiles + idleTiles) * (depth / pieces + overheadDepth);
 }
 
 } // namespace
@@ -64,11 +81,24 @@ KernelPrice Roofline::kernelPrice(double bytes, int kernels) const
     const Device& device = m_nodes.device;
     return {.kernels = kernels,
             .launchSeconds = device.kernelLaunchSeconds,
-            .peakFlopsPerS = peakFlopsPerS(device, m_precision == Precision::Fp8 ? Precision::Bf16 : m_precision),
+            .peakFlopsPerS = peakFlopsPerS(device, m_precision, m_usesTf32),
             .sustainedClock = device.sustainedClock,
             .bytes = bytes,
             .peakBytesPerS = device.memoryBytesPerS,
             .memoryEfficiency = device.memoryEfficiency};
+}
+
+KernelPrice Roofline::streamingPrice(double bytes) const
+{
+    KernelPrice price = kernelPrice(bytes);
+    price.memoryEfficiency = std::min(1.0, price.memoryEfficiency * m_nodes.device.streamingGain);
+    return price;
+}
+
+double Roofline::slowdownBeside(int multiprocessors) const
+{
+    constexpr double mostTaken = 0.9;
+    return std::min(mostTaken, 1.0 * multiprocessors / m_nodes.device.multiprocessors);
 }
 
 KernelPrice Roofline::matmulPrice(const Matmul& gemm) const
@@ -76,23 +106,21 @@ KernelPrice Roofline::matmulPrice(const Matmul& gemm) const
     const Device& device = m_nodes.device;
     const double usefulTiles = gemm.batch * gemm.rows * gemm.columns / (tileSide * tileSide);
     const double tiles = gemm.batch * paddedTiles(gemm.rows) * paddedTiles(gemm.columns);
-    const double paidTiles = gemm.splitsDepth ? tiles : withLastWave(tiles, device);
-    // The fixed cost of a tile takes as long in fp8, where each step of the loop takes half the time.
-    const double overheadDepth = device.tileOverheadDepth * (gemm.fp8 ? 2 : 1);
-    const double filled = usefulTiles / paidTiles * gemm.depth / (gemm.depth + overheadDepth);
-
     const double element = bytesPerElement(m_precision);
-    const double valueBytes = gemm.fp8 ? 1 : element;
+    const double valueBytes = gemm.cast ? traitsOf(*gemm.cast).operandBytes : element;
+    // The fixed cost of a tile takes as long in a narrow format, where each step of the loop takes less.
+    const double stepsPerStep = !gemm.cast ? 1 : traitsOf(*gemm.cast).isFp4() ? 4 : 2;
+    const double filled =
+        usefulTiles * gemm.depth / paidSteps(tiles, gemm.depth, device.tileOverheadDepth * stepsPerStep, device);
     const double operandBytes = gemm.weightBytes > 0
                                     ? (gemm.rows * valueBytes + gemm.columns * gemm.weightBytes) * gemm.depth
                                     : (gemm.rows + gemm.columns) * gemm.depth * valueBytes;
     const double bytes = gemm.batch * (operandBytes + gemm.rows * gemm.columns * element) + gemm.extraBytes;
 
-    KernelPrice price = kernelPrice(bytes);
+    KernelPrice price = streamingPrice(bytes);
     price.flops = flopsOf(gemm);
-    price.peakFlopsPerS = gemm.fp8 ? device.fp8FlopsPerS : price.peakFlopsPerS;
-    price.bestEfficiency =
-        (gemm.fp8 ? device.fp8Efficiency : device.matmulEfficiency) * (gemm.isRouted ? device.expertEfficiency : 1);
+    price.peakFlopsPerS = gemm.cast ? peakFlopsPerS(device, *gemm.cast) : price.peakFlopsPerS;
+    price.bestEfficiency = bestEfficiency(gemm, device) * (gemm.isRouted ? device.expertEfficiency : 1);
     price.shapeEfficiency = filled;
     return price;
 }
@@ -112,15 +140,15 @@ KernelPrice Roofline::attentionPrice(const FusedAttention& attention) const
 {
     const Device& device = m_nodes.device;
     const double tiles = attention.queries / tileSide;
-    const double ofKeys = attention.keysPerQuery / (attention.keysPerQuery + device.attentionOverheadKeys);
+    const double keys = attention.keysPerQuery;
     // The device's figure is for heads as wide as a tile.
     const double width = std::min(attention.headSize, tileSide);
     const double ofWidth = width / (width + softmaxOverheadColumns) * (tileSide + softmaxOverheadColumns) / tileSide;
 
-    KernelPrice price = kernelPrice(attention.bytes);
+    KernelPrice price = streamingPrice(attention.bytes);
     price.flops = attention.flops;
     price.bestEfficiency = bestEfficiency(attention.kernel, device);
-    price.shapeEfficiency = ofKeys * ofWidth * tiles / withLastWave(tiles, device);
+    price.shapeEfficiency = ofWidth * tiles * keys / paidSteps(tiles, keys, device.attentionOverheadKeys, device);
     return price;
 }
 

@@ -5,6 +5,7 @@
 #include "core/plan/plan.h"
 
 #include <cstdint>
+#include <optional>
 #include <variant>
 
 namespace shardscope {
@@ -69,6 +70,12 @@ constexpr bool isIdle(TimeCategory kind)
 
 using CategoryTimes = EnumArray<TimeCategory, Duration>;
 
+inline Duration computeTime(const CategoryTimes& times)
+{
+    return times[TimeCategory::Gemm] + times[TimeCategory::Attention] + times[TimeCategory::Embedding] +
+           times[TimeCategory::OtherCompute];
+}
+
 // In JSON, in the CSV of bars and in lessons, `gemm` includes attention.
 
 inline std::vector<TimeCategory> reportedCategories()
@@ -87,11 +94,11 @@ struct Matmul {
     double columns = 1;
     double depth = 1;
     double batch = 1;
-    bool fp8 = false;
-    double extraBytes = 0;    ///< moved besides the operands and the result
-    bool splitsDepth = false; ///< the kernel divides its inner loop too, so few tiles still fill the device
-    bool isRouted = false;    ///< its rows are the tokens that a router sent to experts
-    double weightBytes = 0;   ///< of a value of the depth x columns matrix, where that is quantized
+    std::optional<Precision> cast{}; ///< of the operands, where they are narrower than the workload's elements
+    double extraBytes = 0;           ///< moved besides the operands and the result
+    bool isThin = false;             ///< it is a decode pass's or an adapter's
+    bool isRouted = false;           ///< its rows are the tokens that a router sent to experts
+    double weightBytes = 0;          ///< of a value of the depth x columns matrix, where that is quantized
 };
 
 constexpr double flopsOf(const Matmul& gemm)
@@ -128,15 +135,24 @@ struct MemoryBound {
     int kernels = 1;
 };
 
+/// Of an all-to-all whose kernels send a token once to each place that needs it. Each share is of the bytes that a copy
+/// for each expert would take.
+struct Fanout {
+    double toRanks = 0;
+    double toDomains = 0;    ///< of the innermost tier
+    int multiprocessors = 0; ///< that the kernels take; 0 for a plain all-to-all
+};
+
 struct Collective {
     TimeCategory kind = TimeCategory::AllReduce;
     double bytes = 0; ///< the whole tensor, not one rank's part of it; for an all-to-all, what each rank starts with
     Placement group;
+    Fanout fanout{};
 };
 
 struct Send {
     double bytes = 0;
-    bool crossesNodes = false;
+    int tier = 0; ///< the outermost that it crosses
 };
 
 struct HostCopy {
@@ -149,11 +165,12 @@ struct HostWork {
 };
 
 /// Why a device has nothing to run. The label is the span's name.
-enum class Wait : std::uint8_t { Host, PassStart, Overlap, SlowestGpu };
+enum class Wait : std::uint8_t { Host, Router, PassStart, Overlap, SlowestGpu };
 
 constexpr auto namesOf(Wait)
 {
     return std::to_array<EnumName>({{"host", "Waiting for the host"},
+                                    {"router", "Reading the router's counts"},
                                     {"pass_start", "Starting the pass"},
                                     {"overlap", "Slowed by overlap"},
                                     {"slowest_gpu", "Waiting for the slowest GPU"}});

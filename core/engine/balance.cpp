@@ -55,6 +55,24 @@ std::vector<int> fillInOrder(int layers, int parts, const PartCost& cost)
     return split;
 }
 
+/// Of the splits that are equally slow, one with fewer layers in a part holds fewer activations there.
+void evenOutCounts(std::vector<int>& split, Duration slowest, const PartCost& cost)
+{
+    for (bool moved = true; std::exchange(moved, false);) {
+        int first = 0;
+        for (int part = 0; part + 1 < std::ssize(split); first += split[part++]) {
+            const int both = split[part] + split[part + 1];
+            const int own = split[part] + (split[part] < split[part + 1] ? 1 : -1);
+            if (std::abs(split[part] - split[part + 1]) > 1 && cost(part, first, first + own) <= slowest &&
+                cost(part + 1, first + own, first + both) <= slowest) {
+                split[part] = own;
+                split[part + 1] = both - own;
+                moved = true;
+            }
+        }
+    }
+}
+
 } // namespace
 
 std::vector<int> partition(int layers, int parts, bool endsMayBeEmpty, const PartCost& cost)
@@ -84,6 +102,7 @@ std::vector<int> partition(int layers, int parts, bool endsMayBeEmpty, const Par
     std::vector<int> split(parts);
     for (int part = parts - 1, end = layers; part >= 0; end -= split[part--])
         split[part] = end - (part > 0 ? firstOf[part][end] : 0);
+    evenOutCounts(split, slowest[layers], cost);
     return split;
 }
 

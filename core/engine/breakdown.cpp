@@ -41,12 +41,6 @@ std::vector<int> runCounts(const Result& result, int stage)
     return runs;
 }
 
-Duration computeTime(const CategoryTimes& times)
-{
-    return times[TimeCategory::Gemm] + times[TimeCategory::Attention] + times[TimeCategory::Embedding] +
-           times[TimeCategory::OtherCompute];
-}
-
 Duration computeTime(const Result& result, int stage)
 {
     return computeTime(result, busiestDeviceOf(result, stage));

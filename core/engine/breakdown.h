@@ -19,7 +19,6 @@ struct Breakdown {
 /// How often each of the stage's passes runs in the step.
 std::vector<int> runCounts(const Result& result, int stage);
 
-Duration computeTime(const CategoryTimes& times);
 Duration computeTime(const Result& result, const StageSummary& device);
 Duration computeTime(const Result& result, int stage); ///< of its busiest rank class
 

@@ -1,6 +1,7 @@
 #include "core/engine/layer_builder.h"
 
 #include <cmath>
+#include <ranges>
 #include <utility>
 
 namespace shardscope {
@@ -12,26 +13,10 @@ using Steps = LayerBuilder::Steps;
 /// Quantized values share an offset and a scale, 32 bits together, in groups of 256 (ActNN, arXiv 2104.14129).
 constexpr double scaleBitsPerValue = 32.0 / 256;
 
-constexpr double tileSideValues = 128;
-
-/// A cast to fp8 reads 16 bits and writes the value twice, once transposed. Fused into the kernel before it, only the
-/// transposition is left.
-double castBytes(const Stack& stack)
-{
-    return stack.fusedElementwise ? 2 : 4;
-}
-
 bool isIdleTransfer(const Step& step)
 {
     const auto* collective = std::get_if<Collective>(&step.operation.work);
     return collective != nullptr && collective->group.ranks == 1;
-}
-
-Step piece(Step step, double share, int kernelsBeside = 0)
-{
-    step.operation.share = share;
-    step.kernelsBeside = kernelsBeside;
-    return step;
 }
 
 Steps halfOf(Steps backward, bool weightHalf)
@@ -41,6 +26,42 @@ Steps halfOf(Steps backward, bool weightHalf)
     for (Step& step : backward)
         step.kernelsBeside = step.besideOtherHalf ? 0 : step.kernelsBeside;
     return backward;
+}
+
+bool isRouted(Site site)
+{
+    return isAnyOf(site, {Site::Dispatch, Site::ExpertFc1, Site::MoeAct, Site::ExpertFc2});
+}
+
+/// `group` is that of an operation, or of the one that made a tensor.
+bool isRedoneBy(EnumSet<RecomputeModule> modules, RecomputeGroup group, Site site)
+{
+    using enum RecomputeModule;
+    // A module's input comes from a norm, and stays unless that is redone too.
+    if (group == RecomputeGroup::Norm && site != Site::MlaUpProj)
+        return modules.contains(Layernorm);
+    if (modules.contains(Moe) && (isRouted(site) || site == Site::Router || site == Site::SharedExperts))
+        return true;
+    return (modules.contains(CoreAttn) && group == RecomputeGroup::AttentionCore) ||
+           (modules.contains(MlaUpProj) &&
+            (group == RecomputeGroup::Expansion || (site == Site::MlaUpProj && group != RecomputeGroup::Norm))) ||
+           (modules.contains(Mlp) && site == Site::Mlp) ||
+           (modules.contains(MoeAct) && group == RecomputeGroup::Activation && isRouted(site)) ||
+           (modules.contains(SharedExperts) && site == Site::SharedExperts);
+}
+
+bool isOffloadedBy(EnumSet<OffloadModule> modules, Site site)
+{
+    switch (site) {
+    case Site::AttnNorm: return modules.contains(OffloadModule::AttnNorm);
+    case Site::QkvLinear: return modules.contains(OffloadModule::QkvLinear);
+    case Site::CoreAttn: return modules.contains(OffloadModule::CoreAttn);
+    case Site::AttnProj: return modules.contains(OffloadModule::AttnProj);
+    case Site::MlpNorm: return modules.contains(OffloadModule::MlpNorm);
+    case Site::ExpertFc1: return modules.contains(OffloadModule::ExpertFc1);
+    case Site::MoeAct: return modules.contains(OffloadModule::MoeAct);
+    default: return false;
+    }
 }
 
 double tokensOf(const Scenario& scenario, const LayerContext& context, bool perSample)
@@ -58,14 +79,22 @@ double embeddingValueBytes(const Scenario& scenario)
     return stated > 0 ? stated : bytesPerElement(scenario.workload.precision);
 }
 
+double momentBytesOf(const Workload& workload)
+{
+    const double bytes = traitsOf(workload.optimizer).momentBytes;
+    return bytes < fp32Bytes ? bytes : std::max(bytes, bytesPerElement(workload.precision));
+}
+
 StateBytes stateBytesPerParameter(const Scenario& scenario)
 {
     const Stack& stack = scenario.stack;
     const double element = bytesPerElement(scenario.workload.precision);
-    const double gradient = stack.fp32Gradients ? std::max(fp32Bytes, element) : element;
-    const double masterCopy = element < fp32Bytes && stack.masterWeights ? fp32Bytes : 0;
-    const double gradientCopy = gradient < fp32Bytes && stack.optimizerCopiesGradients ? fp32Bytes : 0;
-    const double moments = traitsOf(scenario.workload.optimizer).moments * std::max(fp32Bytes, element);
+    const OptimizerTraits& optimizer = traitsOf(scenario.workload.optimizer);
+    const bool widens = optimizer.allowsMasterWeights && element < fp32Bytes;
+    const double gradient = widens && stack.fp32Gradients ? fp32Bytes : element;
+    const double masterCopy = widens && stack.masterWeights ? fp32Bytes : 0;
+    const double gradientCopy = widens && gradient < fp32Bytes && stack.optimizerCopiesGradients ? fp32Bytes : 0;
+    const double moments = optimizer.moments * momentBytesOf(scenario.workload);
     return {.weights = element, .gradients = gradient, .optimizer = masterCopy + gradientCopy + moments};
 }
 
@@ -86,194 +115,16 @@ double LayerBuilder::partOf(double count, double ranks) const
     return m_scenario.stack.fractionalShards ? count / ranks : std::ceil(count / ranks);
 }
 
-LayerBuilder::Storage LayerBuilder::storageOf(const Linear& gemm) const
+bool LayerBuilder::learns(LoraTarget matrix) const
 {
-    if (!gemm.isBulk || trainsWeights())
-        return {};
-    const Workload& workload = m_scenario.workload;
-    const bool isOwn = gemm.weights == ParameterClass::Expert && workload.expertFormat != NumberFormat::Auto;
-    const NumberFormat stated = isOwn ? workload.expertFormat : workload.weightFormat;
-    const NumberFormat format = stated != NumberFormat::Auto ? stated : m_formats.parts[gemm.part];
-    const NumberFormatTraits& traits = traitsOf(format);
-    const bool hasOwnBits = stated == NumberFormat::Auto && traits.isGrouped && m_formats.groupedBits > 0;
-    const auto padding = [&](double side) {
-        return traits.padsMatrices ? std::ceil(side / tileSideValues) * tileSideValues / side : 1;
-    };
-    return {format, (hasOwnBits ? m_formats.groupedBits : traits.bits + traits.scaleBits) / 8 * padding(gemm.inputs) *
-                        padding(gemm.outputs / gemm.branches)};
-}
-
-/// Servers multiply fp8 weights as they are where the device can. Every other format is widened inside the kernel.
-bool LayerBuilder::runsInFp8(const Linear& gemm) const
-{
-    if (!gemm.isBulk || usesFp8())
-        return gemm.isBulk;
-    return infers() && storageOf(gemm).format == NumberFormat::Fp8 &&
-           m_scenario.cluster.groups[m_context.layout.nodeGroup].device.fp8FlopsPerS > 0;
-}
-
-/// Corrects the weights' bytes, which addParameters has counted in the workload's precision.
-void LayerBuilder::addStoredWeights(const Linear& gemm)
-{
-    const double count = gemm.matrices * gemm.inputs * gemm.outputs;
-    const ParameterClass owner = ownerOf(gemm.weights);
-    if (const double bytesEach = storageOf(gemm).bytesEach; bytesEach > 0) {
-        m_program.state[owner].weights += (bytesEach - m_elementBytes) * count;
-        m_program.stored[owner] += (bytesEach / m_elementBytes - 1) * count;
-    } else if (runsInFp8(gemm)) {
-        // Training keeps the cast weights and their transpose beside the 16-bit ones; inference only the cast ones.
-        m_program.state[owner].weights += (infers() ? 1 - m_elementBytes : 2) * count;
-    }
-}
-
-void LayerBuilder::linear(const Linear& gemm)
-{
-    const double rows = gemm.rows > 0 ? gemm.rows : m_tokens;
-    const bool fp8 = runsInFp8(gemm);
-    const bool gathers = gemm.split == Split::ColumnParallel && m_context.layout.sequenceParallel;
-    const double inputValues =
-        gemm.matrices * rows * gemm.inputs / (gathers && !m_scenario.stack.keepsGatheredInputs ? tp() : 1);
-    const bool adapts = m_context.trainability == Trainability::Adapted && gemm.isBulk;
-    // Only a weight gradient needs the input.
-    if (const double inputBytes = inputValues * (fp8 ? 1 : m_elementBytes);
-        (trainsWeights() || adapts) && !gemm.sharesInput)
-        keep(inputBytes, gemm.inputMadeBy);
-    else
-        use(inputBytes);
-    if (adapts)
-        addAdapter(gemm, rows);
-    if (fp8)
-        addForward({{"Cast to fp8", TimeCategory::OtherCompute, Role::Forward,
-                     MemoryBound{castBytes(m_scenario.stack) * inputValues}}});
-    addStoredWeights(gemm);
-
-    // The input is cast before it is gathered.
-    const double gatheredWidth = gemm.inputs * (fp8 ? 1 / m_elementBytes : 1);
-    const Step multiply = gemmStep(gemm, Role::Forward, {rows, gemm.outputs, gemm.inputs});
-    for (const Step& step : gemm.split == Split::ColumnParallel ? gatherThen(multiply, gatheredWidth)
-                            : gemm.split == Split::RowParallel  ? thenSum(multiply, gemm.outputs)
-                                                                : Steps{multiply})
-        addForward(step);
-    addBackward(backwardOf(gemm, rows));
-}
-
-/// Two thin GEMMs beside the frozen one, each with both of its gradients (Hu et al., arXiv 2106.09685).
-void LayerBuilder::addAdapter(const Linear& gemm, double rows)
-{
-    const double rank = m_scenario.workload.loraRank;
-    const double narrow = rank * gemm.branches;
-    const double count = gemm.matrices * (narrow * gemm.inputs + rank * gemm.outputs);
-    addState(count, gemm.weights, stateBytesPerParameter(m_scenario), true);
-    m_flops.adapters += 2 * rows * count;
-    keep(gemm.matrices * rows * narrow * m_elementBytes, RecomputeGroup::Gemm);
-
-    // The wide results are added to those of the frozen GEMM, which reads them once more.
-    const auto step = [&](Role role, Matmul shape, bool isAdded = false) {
-        shape.batch = gemm.matrices;
-        shape.splitsDepth = true;
-        shape.extraBytes = isAdded ? shape.batch * shape.rows * shape.columns * m_elementBytes : 0;
-        return Step{{"LoRA adapter", TimeCategory::Gemm, role, shape}, RecomputeGroup::Gemm};
-    };
-    addForward(step(Role::Forward, {rows, narrow, gemm.inputs}));
-    addForward(step(Role::Forward, {rows, gemm.outputs, rank}, true));
-    m_backwardReversed.insert(m_backwardReversed.end(), {step(Role::WeightGradient, {gemm.inputs, narrow, rows}),
-                                                         step(Role::InputGradient, {rows, gemm.inputs, narrow}, true),
-                                                         step(Role::WeightGradient, {rank, gemm.outputs, rows}),
-                                                         step(Role::InputGradient, {rows, rank, gemm.outputs})});
-}
-
-Steps LayerBuilder::backwardOf(const Linear& gemm, double rows) const
-{
-    const Stack& stack = m_scenario.stack;
-    const bool sequenceParallel = m_context.layout.sequenceParallel;
-    const auto besideOtherHalf = [&](Step step) {
-        step.kernelsBeside = stack.overlapTensorBackward && trainsWeights() ? 1 : 0;
-        step.besideOtherHalf = true;
-        return step;
-    };
-
-    Steps steps;
-    if (runsInFp8(gemm)) {
-        steps.push_back({{"Cast to fp8", TimeCategory::OtherCompute, Role::Backward,
-                          MemoryBound{castBytes(stack) * gemm.matrices * rows * gemm.outputs}}});
-    }
-    const Step inputGradient = gemmStep(gemm, Role::InputGradient, {rows, gemm.inputs, gemm.outputs});
-    if (gemm.split == Split::ColumnParallel) {
-        if (sequenceParallel && !stack.keepsGatheredInputs)
-            steps.push_back(
-                besideOtherHalf(tensorStep(gemm.name, TimeCategory::AllGather, Role::WeightGradient, gemm.inputs)));
-        steps.push_back(inputGradient);
-        steps.push_back(besideOtherHalf(
-            tensorStep(gemm.name, sequenceParallel ? TimeCategory::ReduceScatter : TimeCategory::AllReduce,
-                       Role::InputGradient, gemm.inputs)));
-    } else if (gemm.split == Split::RowParallel) {
-        std::ranges::copy(gatherThen(inputGradient, gemm.outputs), std::back_inserter(steps));
-    } else {
-        steps.push_back(inputGradient);
-    }
-
-    // The gradient is added to the sum over the micro-batches, by the GEMM itself or by a kernel after it.
-    const double weights = gemm.matrices * gemm.inputs * gemm.outputs;
-    const double sumBytes = 2 * weights * stateBytesPerParameter(m_scenario).gradients;
-    Matmul weightGradient{gemm.inputs, gemm.outputs, rows};
-    weightGradient.extraBytes = stack.fusedAccumulation ? sumBytes - weights * m_elementBytes : 0;
-    steps.push_back(gemmStep(gemm, Role::WeightGradient, weightGradient));
-    if (!stack.fusedAccumulation)
-        steps.push_back({{"Accumulate", TimeCategory::OtherCompute, Role::WeightGradient,
-                          MemoryBound{sumBytes + weights * m_elementBytes}}});
-    return steps;
-}
-
-Step LayerBuilder::gemmStep(const Linear& gemm, Role role, Matmul shape) const
-{
-    shape.batch = gemm.matrices * gemm.busyShare;
-    shape.rows /= gemm.busyShare;
-    shape.splitsDepth = m_context.decodes;
-    shape.fp8 = runsInFp8(gemm);
-    shape.weightBytes = storageOf(gemm).bytesEach;
-    shape.isRouted = gemm.weights == ParameterClass::Expert;
-    Step step{{gemm.name, TimeCategory::Gemm, role, shape}, RecomputeGroup::Gemm};
-    step.operation.hostSeconds = (gemm.matrices - 1) * m_scenario.stack.hostSecondsPerExpert;
-    return step;
-}
-
-Step LayerBuilder::tensorStep(std::string_view name, TimeCategory kind, Role role, double width) const
-{
-    return {{name, kind, role, Collective{kind, tensorBytes(width), m_context.layout.tensorGroup}}};
-}
-
-bool LayerBuilder::runsInPieces() const
-{
-    return m_context.layout.sequenceParallel && m_scenario.stack.pipelineTensorTraffic;
-}
-
-/// In pieces, a device starts on the tokens that it has, and only the last to arrive are worked on after the gather.
-Steps LayerBuilder::gatherThen(const Step& gemm, double width) const
-{
-    if (!m_context.layout.sequenceParallel)
-        return {gemm};
-    const Step gather = tensorStep(gemm.operation.name, TimeCategory::AllGather, gemm.operation.role, width);
-    if (!runsInPieces())
-        return {gather, gemm};
-    return {piece(gather, 1, 1), piece(gemm, 1 - 1 / tp()), piece(gemm, 1 / tp())};
-}
-
-/// In pieces, each is sent while the next is computed.
-Steps LayerBuilder::thenSum(const Step& gemm, double width) const
-{
-    const TimeCategory kind = m_context.layout.sequenceParallel ? TimeCategory::ReduceScatter : TimeCategory::AllReduce;
-    const Step sum = tensorStep(gemm.operation.name, kind, gemm.operation.role, width);
-    if (!runsInPieces())
-        return {gemm, sum};
-    const double one = 1 / tp();
-    return {piece(gemm, one), piece(sum, 1 - one, 1), piece(gemm, 1 - one), piece(sum, one)};
+    return trainsWeights() || (m_context.trainability == Trainability::Adapted && m_scenario.workload.adapts(matrix));
 }
 
 void LayerBuilder::kernel(std::string_view name, TimeCategory kind, const Work& forward, const Work& backward,
                           RecomputeGroup recomputeGroup)
 {
     addForward({{name, kind, Role::Forward, forward}, recomputeGroup});
-    m_backwardReversed.push_back({{name, kind, Role::Backward, backward}});
+    addBackwardStep({{name, kind, Role::Backward, backward}});
 }
 
 void LayerBuilder::elementwise(std::string_view name, double bytes, const MemoryPasses& sweeps,
@@ -293,23 +144,39 @@ void LayerBuilder::exchange(std::string_view name, const Collective& collective)
     addBackward({{{name, opposite.kind, Role::Backward, opposite}}});
 }
 
+bool LayerBuilder::isReplayedWhole() const
+{
+    return (m_context.decodes && m_scenario.stack.replaysDecoding) || execution().cudaGraphs == CudaGraphs::Full;
+}
+
 void LayerBuilder::addForward(const Step& step)
 {
     if (!isIdleTransfer(step))
-        m_forward.push_back(step);
+        m_forward.emplace_back(step).site = m_site;
+}
+
+void LayerBuilder::addBackwardStep(Step step)
+{
+    step.site = m_site;
+    m_backwardReversed.push_back(step);
 }
 
 void LayerBuilder::addBackward(const Steps& steps)
 {
-    std::remove_copy_if(steps.rbegin(), steps.rend(), std::back_inserter(m_backwardReversed), [this](const Step& step) {
-        return isIdleTransfer(step) || (step.operation.role == Role::WeightGradient && !trainsWeights());
-    });
+    for (const Step& step : steps | std::views::reverse) {
+        if (!isIdleTransfer(step) && (step.operation.role != Role::WeightGradient || trainsWeights()))
+            addBackwardStep(step);
+    }
 }
 
 void LayerBuilder::keep(double bytes, RecomputeGroup madeBy)
 {
-    m_redoneBytes += bytes * shareRedone(madeBy);
-    m_program.keptBytes += bytes * (1 - shareRedone(madeBy));
+    const double redoneBytes = bytes * shareRedone(madeBy, m_site);
+    m_redoneBytes += redoneBytes;
+    m_program.keptBytes += bytes - redoneBytes;
+    if (const EnumSet<OffloadModule> modules = execution().offloadModules;
+        !modules.empty() && !isOffloadedBy(modules, m_site))
+        m_program.residentBytes += bytes - redoneBytes;
     use(bytes);
 }
 
@@ -324,6 +191,7 @@ void LayerBuilder::addState(double count, ParameterClass of, const StateBytes& e
     m_program.parameters[of] += count;
     m_program.stored[of] += count;
     m_program.trained[of] += isSummed ? count : 0;
+    m_program.regathered[of] += isSummed ? count : 0;
     m_program.state[of].weights += count * each.weights;
     m_program.state[of].gradients += count * each.gradients;
     m_program.state[of].optimizer += count * each.optimizer;
@@ -341,15 +209,24 @@ void LayerBuilder::addParameters(double count, const StateBytes& each, Gradient 
              trainsWeights() && gradient == Gradient::Whole);
 }
 
-double LayerBuilder::shareRedone(RecomputeGroup recomputeGroup) const
+double LayerBuilder::shareRedone(RecomputeGroup recomputeGroup, Site site) const
 {
-    if (m_context.recompute != Recompute::Selective)
-        return m_context.recompute == Recompute::Full ? 1 : 0;
     const Stack& stack = m_scenario.stack;
+    if (m_context.recompute == Recompute::Full ||
+        (!stack.keepsElementwiseOutputs && isAnyOf(recomputeGroup, {RecomputeGroup::Norm, RecomputeGroup::Activation})))
+        return 1;
+    if (m_context.recompute == Recompute::None)
+        return 0;
+    if (const EnumSet<RecomputeModule> modules = execution().recomputeModules; !modules.empty())
+        return isRedoneBy(modules, recomputeGroup, site) ? 1 : 0;
+
     switch (recomputeGroup) {
     case RecomputeGroup::AttentionCore: return stack.selectiveRecomputesGemms && stack.flashAttention ? 0 : 1;
+    case RecomputeGroup::Norm:
+    case RecomputeGroup::Activation:
     case RecomputeGroup::Elementwise: return stack.selectiveRecomputesElementwise ? 1 : 0;
-    case RecomputeGroup::Gemm: return stack.selectiveRecomputesGemms ? 0.5 : 0;
+    case RecomputeGroup::Gemm:
+    case RecomputeGroup::Expansion: return stack.selectiveRecomputesGemms ? 0.5 : 0;
     case RecomputeGroup::Never: break;
     }
     return 0;
@@ -372,7 +249,7 @@ LayerProgram LayerBuilder::finish(double inputBytes) &&
     Steps backward;
     if (m_context.trainability == Trainability::Unvisited) {
         // Nothing is stored, and a kernel holds what it reads and what it writes.
-        m_program.keptBytes = 0;
+        m_program.keptBytes = m_program.residentBytes = 0;
         m_program.workingBytes += inputBytes + 2 * m_widestBytes;
         m_program.workingLogitBytes += std::exchange(m_program.keptLogitBytes, 0);
     } else {
@@ -383,6 +260,7 @@ LayerProgram LayerBuilder::finish(double inputBytes) &&
             std::erase_if(*steps, [](const Step& step) { return step.operation.kind == TimeCategory::OtherCompute; });
     }
 
+    m_program.offloadableBytes = m_program.keptBytes - m_program.residentBytes;
     m_program.modelFlops = flopsOfAllPasses();
     m_program.forward = withDependencies(m_forward);
     m_program.backward = withDependencies(backward);
@@ -399,7 +277,7 @@ Steps LayerBuilder::backwardPass(double inputBytes)
     backward.reserve(m_forward.size() + m_backwardReversed.size() + 1);
     for (Step step : m_forward) {
         step.operation.role = Role::Recompute;
-        step.operation.share *= shareRedone(step.recomputeGroup);
+        step.operation.share *= shareRedone(step.recomputeGroup, step.site);
         if (step.operation.share > 0)
             backward.push_back(step);
     }
@@ -410,7 +288,7 @@ Steps LayerBuilder::backwardPass(double inputBytes)
         m_redoneBytes -= m_program.keptBytes;
     }
     // While a layer's backward pass runs it holds what it has redone and the gradient of its widest tensor.
-    m_program.workingBytes += m_redoneBytes + m_widestBytes;
+    m_program.workingBytes += m_redoneBytes + m_scenario.stack.workingCopies * m_widestBytes;
     quantizeWhatIsKept(backward);
     return backward;
 }
@@ -426,6 +304,7 @@ void LayerBuilder::quantizeWhatIsKept(Steps& backward)
     backward.insert(backward.begin(), Step{{"Dequantize", TimeCategory::OtherCompute, Role::Backward,
                                             MemoryBound{wholeBytes + packedBytes}}});
     m_program.keptBytes = packedBytes;
+    m_program.residentBytes *= packedBytes / wholeBytes;
     m_program.workingBytes += wholeBytes;
 }
 
@@ -455,7 +334,7 @@ Operations LayerBuilder::withDependencies(const Steps& steps) const
         std::erase_if(pending, [](const Pending& earlier) { return earlier.kernelsBeside < 0; });
         const auto* traffic = std::get_if<MemoryBound>(&operation.work);
         operation.hostSeconds += (traffic != nullptr ? traffic->kernels : 1) * m_scenario.stack.hostSecondsPerKernel;
-        if (m_context.decodes && m_scenario.stack.replaysDecoding)
+        if (isReplayedWhole() || (execution().cudaGraphs == CudaGraphs::Partial && !isRouted(step.site)))
             operation.hostSeconds = 0;
     }
     return operations;

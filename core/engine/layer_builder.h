@@ -4,6 +4,7 @@
 
 namespace shardscope {
 
+double momentBytesOf(const Workload& workload);
 StateBytes stateBytesPerParameter(const Scenario& scenario);
 double embeddingValueBytes(const Scenario& scenario);
 
@@ -15,7 +16,33 @@ enum class Split : std::uint8_t {
 };
 
 /// What selective recompute may do with an operation and its output.
-enum class RecomputeGroup : std::uint8_t { Never, AttentionCore, Elementwise, Gemm };
+enum class RecomputeGroup : std::uint8_t {
+    Never,
+    AttentionCore,
+    Norm,
+    Activation,
+    Elementwise, ///< any other such kernel
+    Gemm,
+    Expansion, ///< a GEMM that widens latent attention's queries, keys or values
+};
+
+/// Where in a layer an operation or a stored tensor is, for recompute and offload by module.
+enum class Site : std::uint8_t {
+    Other,
+    AttnNorm,
+    QkvLinear,
+    MlaUpProj,
+    CoreAttn,
+    AttnProj,
+    MlpNorm,
+    Mlp,
+    SharedExperts,
+    Router,
+    Dispatch, ///< and the way back
+    ExpertFc1,
+    MoeAct,
+    ExpertFc2,
+};
 
 /// A GEMM with this device's inputs x outputs part of a weight matrix, or of each of several.
 struct Linear {
@@ -27,11 +54,14 @@ struct Linear {
     double rows = 0;     ///< for each matrix; 0 for all the tokens
     double matrices = 1; ///< one for each local expert
     ParameterClass weights = ParameterClass::Common;
-    bool isBulk = true;   ///< one of a layer's large GEMMs, to which fp8 and LoRA apply
+    bool isBulk = true;   ///< one of a layer's large GEMMs, to which fp8, LoRA and Muon apply
     double branches = 1;  ///< matrices side by side that the model keeps apart, each with an adapter of its own
     double busyShare = 1; ///< of the matrices, those that get any rows at all
     WeightPart part = WeightPart::MixerInput;
     bool sharesInput = false; ///< another GEMM has kept it already
+    bool isDown = false;      ///< the second GEMM of an MLP
+    double keyOutputs = 0;    ///< this and the next are the parts of a QKV projection that are not the queries
+    double valueOutputs = 0;
 };
 
 /// The cost of an element-wise step, in reads and writes of its tensor.
@@ -56,11 +86,15 @@ public:
         RecomputeGroup recomputeGroup = RecomputeGroup::Never;
         int kernelsBeside = 0;        ///< for a transfer: how many of the following kernels do not need its result
         bool besideOtherHalf = false; ///< those kernels are not in its list once the backward pass is split
+        Site site = Site::Other;      ///< the builder fills it in
     };
 
     using Steps = std::vector<Step>;
 
     LayerBuilder(const Scenario& scenario, const LayerContext& context, const Widths& output);
+
+    /// As one CUDA graph, in which the host has no part.
+    bool isReplayedWhole() const;
 
     const Scenario& scenario() const { return m_scenario; }
     const LayerContext& context() const { return m_context; }
@@ -75,7 +109,10 @@ public:
     /// Those of this device, after context parallelism and table sharding.
     double tokens() const { return m_tokens; }
     double elementBytes() const { return m_elementBytes; }
-    bool usesFp8() const { return m_scenario.workload.precision == Precision::Fp8; }
+    bool casts() const { return traitsOf(m_scenario.workload.precision).casts(); }
+    const LayerExecution& execution() const { return m_context.layout.execution; }
+    /// Whether that matrix needs its input for a gradient.
+    bool learns(LoraTarget matrix) const;
 
     /// The bytes of `width` values for each token.
     double tensorBytes(double width) const { return m_tokens * width * m_elementBytes; }
@@ -136,6 +173,7 @@ public:
     void countAttention(double flops) { m_flops.attention += flops; }
 
     /// These hold for the blocks that are added from now on.
+    void enter(Site site) { m_site = site; }
     void setFormats(const WeightFormats& formats) { m_formats = formats; }
     void setNeighbours(Neighbours neighbours) { m_neighbours = neighbours; }
     Neighbours neighbours() const { return m_neighbours; }
@@ -161,11 +199,14 @@ private:
     };
 
     Storage storageOf(const Linear& gemm) const;
-    bool runsInFp8(const Linear& gemm) const;
+    std::optional<Precision> castOf(const Linear& gemm) const;
     void addStoredWeights(const Linear& gemm);
+    void addMuon(const Linear& gemm);
+    Steps dequantizing(const Linear& gemm, Role role) const;
     ParameterClass ownerOf(ParameterClass of) const;
     void addState(double count, ParameterClass of, const StateBytes& each, bool isSummed);
-    void addAdapter(const Linear& gemm, double rows);
+    /// Says whether the matrix has one.
+    bool addAdapter(const Linear& gemm, double rows);
     double flopsOfAllPasses() const;
     Steps backwardPass(double inputBytes);
     Step gemmStep(const Linear& gemm, Role role, Matmul shape) const;
@@ -174,7 +215,8 @@ private:
     Steps thenSum(const Step& gemm, double width) const;
     Steps backwardOf(const Linear& gemm, double rows) const;
     bool runsInPieces() const;
-    double shareRedone(RecomputeGroup recomputeGroup) const;
+    void addBackwardStep(Step step);
+    double shareRedone(RecomputeGroup recomputeGroup, Site site) const;
     void quantizeWhatIsKept(Steps& backward);
     Operations withDependencies(const Steps& steps) const;
 
@@ -185,6 +227,7 @@ private:
     double m_elementBytes;
     WeightFormats m_formats;
     Neighbours m_neighbours;
+    Site m_site = Site::Other;
     Flops m_flops;
     Steps m_forward;
     Steps m_backwardReversed;

@@ -52,20 +52,29 @@ private:
         const Operation& operation = chain.next();
         const bool computes = isCompute(operation.kind);
         Stream& stream = computes ? m_compute : m_transfers;
-        const Interval time =
-            stream.run(chain.nextReadyAt(), fromSeconds(operation.share * m_costs.seconds(operation.work)));
+        const Price price = m_costs.priceOf(operation.work);
+        const Interval time = stream.run(chain.nextReadyAt(), fromSeconds(operation.share * secondsOf(price)));
         record(operation, time);
         if (!computes)
-            m_timed.transfers = {m_timed.transfers.value_or(time).start, time.end};
+            noteTransfer(operation, price, time);
 
         m_hostSeconds += operation.share * operation.hostSeconds;
         const Duration lost =
-            computes ? overlapLoss(time.length(), m_transfers.freeAt() - time.start, m_costs.overlapSlowdown())
-                     : Duration::zero();
+            computes ? overlapLoss(time.length(), m_transfers.freeAt() - time.start, m_slowdown) : Duration::zero();
         if (lost > Duration::zero())
             record({labelOf(Wait::Overlap), TimeCategory::OtherCompute, operation.role, Idle{0, Wait::Overlap}},
                    m_compute.run({}, lost));
         chain.ends.push_back(stream.freeAt());
+    }
+
+    void noteTransfer(const Operation& operation, const Price& price, Interval time)
+    {
+        m_timed.transfers = {m_timed.transfers.value_or(time).start, time.end};
+        if (const auto* transfer = std::get_if<TransferPrice>(&price))
+            m_timed.onWire[transfer->wire] += time.length();
+        const auto* collective = std::get_if<Collective>(&operation.work);
+        const int taken = collective != nullptr ? collective->fanout.multiprocessors : 0;
+        m_slowdown = taken > 0 ? m_costs.slowdownBeside(taken) : m_costs.overlapSlowdown();
     }
 
     /// The host runs ahead while long kernels keep the device busy, so only its total over the layer matters.
@@ -89,6 +98,7 @@ private:
     const CostModel& m_costs;
 
     double m_hostSeconds = 0;
+    double m_slowdown = 0; ///< of kernels, by the latest transfer
     Stream m_compute;
     Stream m_transfers;
     TimedOperations m_timed;

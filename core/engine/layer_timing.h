@@ -31,6 +31,7 @@ struct TimedOperations {
     std::optional<Interval> transfers; ///< from the start of the first to the end of the last
 
     CategoryTimes busy;
+    EnumArray<Wire, Duration> onWire; ///< the transfers' time, by what they cross
 };
 
 using SharedOperations = std::shared_ptr<const TimedOperations>;

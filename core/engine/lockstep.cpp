@@ -7,6 +7,7 @@ void widen(Pass& together, const Pass& own)
 {
     together.kind = own.kind;
     together.chunk = own.chunk;
+    together.partner = own.partner;
     together.length = std::max(together.length, own.length);
     if (const std::optional<Interval>& queue = own.dataQueue) {
         const Interval before = together.dataQueue.value_or(*queue);

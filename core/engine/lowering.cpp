@@ -42,6 +42,7 @@ void addBlocks(LayerBuilder& layer, std::span<const Block> blocks)
         const Block& block = blocks[index];
         if (!alternatesSplit(block))
             makeOutputWhole(layer, widthsOf(layer.scenario().model, block).inputs);
+        layer.enter(blockTraitsOf(block).mixing != Mixing::None ? Site::AttnNorm : Site::MlpNorm);
         layer.setNeighbours({isBesideLast(index), isBesideLast(index + 1)});
         std::visit([&layer](const auto& alternative) { addBlock(layer, alternative); }, block);
     }

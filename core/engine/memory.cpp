@@ -29,10 +29,97 @@ double wholeBytes(const StageContext& stage, const EnumArray<ParameterClass, Sta
     });
 }
 
+double ownBytes(const StageContext& stage, const Footprint& footprint, double StateBytes::* part, Zero shardedFrom)
+{
+    return sumOf(allOf<ParameterClass>(),
+                 [&](const ParameterClass of) { return footprint.state[of].*part / stage.shards(shardedFrom, of); });
+}
+
+/// The weights, their gradients and the optimizer's state, on the device and on the host.
+StageMemory stateOf(const StageContext& stage, const Footprint& footprint)
+{
+    const Plan& plan = stage.plan;
+    const Scenario& scenario = stage.scenario;
+    const OptimizerTraits& optimizer = traitsOf(scenario.workload.optimizer);
+    const double weightBytes = ownBytes(stage, footprint, &StateBytes::weights, Zero::Weights);
+    double optimizerBytes = ownBytes(stage, footprint, &StateBytes::optimizer, Zero::Optimizer);
+    // With no 16-bit copy, the weights are the optimizer's own fp32 ones, and must not count twice.
+    if (scenario.stack.castsOnGather && optimizer.allowsMasterWeights && stage.isSharded(Zero::Weights) &&
+        !plan.offload.optimizer && !plan.offload.weights) {
+        const StateBytes each = stateBytesPerParameter(scenario);
+        const double trainedBytes =
+            plan.freezePlan.isUniform()
+                ? weightBytes
+                : ownBytes(stage, footprint, &StateBytes::gradients, Zero::Weights) / each.gradients * each.weights;
+        optimizerBytes -= each.weights < fp32Bytes ? std::min(trainedBytes, optimizerBytes) : 0;
+    }
+
+    StageMemory memory{.device = {}};
+    const auto put = [&](MemoryUse use, double bytes, double hostShare) {
+        memory.device[use] = bytes * (1 - hostShare);
+        memory.hostBytes += bytes * hostShare;
+    };
+    put(MemoryUse::Weights, weightBytes, plan.offload.weights ? 1 : 0);
+    put(MemoryUse::Optimizer, optimizerBytes, optimizer.isPaged ? 1 : plan.optimizerHostShare);
+    if (!plan.stepsInBackward)
+        put(MemoryUse::Gradients, ownBytes(stage, footprint, &StateBytes::gradients, Zero::Gradients),
+            plan.offloadsGradients ? 1 : 0);
+    return memory;
+}
+
+/// An unfused update writes the root of the second moment to a tensor of its own.
+double updateRoomBytes(const StageContext& stage, const MemoryBytes& state)
+{
+    const Scenario& scenario = stage.scenario;
+    const OptimizerTraits& optimizer = traitsOf(scenario.workload.optimizer);
+    // The 8-bit ones are kernels of their own.
+    if (scenario.stack.fusedOptimizer || optimizer.moments == 0 || optimizer.momentBytes < 2)
+        return 0;
+    return state[MemoryUse::Gradients] / stateBytesPerParameter(scenario).gradients * momentBytesOf(scenario.workload) *
+           (1 - stage.plan.optimizerHostShare) * stage.shards(Zero::Gradients, ParameterClass::Common) /
+           stage.shards(Zero::Optimizer, ParameterClass::Common);
+}
+
+EnumArray<Moment, MemoryBytes> momentsOf(const StageContext& stage, const Footprint& footprint, const Stored& held,
+                                         const MemoryBytes& state)
+{
+    const Stack& stack = stage.scenario.stack;
+    EnumArray<Moment, MemoryBytes> moments;
+    MemoryBytes& most = moments[Moment::MostActivations] = state;
+    const BufferParts buffers = bufferPartsOf(stack, footprint);
+    most[MemoryUse::Activations] = held.activationBytes + footprint.awaitingOffloadBytes;
+    most[MemoryUse::Logits] = held.logitBytes + footprint.workingLogitBytes;
+    most[MemoryUse::KvCache] = footprint.cacheBytes * stage.plan.rounds();
+    most[MemoryUse::Buffers] = buffers.total();
+    most[MemoryUse::Reserve] = reservePartsOf(stage.scenario, most).total();
+
+    // The other moments count only where they can be fuller. The allocator keeps its reserve throughout.
+    const auto withBuffers = [&](double bytes) {
+        MemoryBytes later = state;
+        later[MemoryUse::Buffers] = bytes;
+        later[MemoryUse::Reserve] = most[MemoryUse::Reserve];
+        return later;
+    };
+    if (stage.plan.freesGradients) {
+        most[MemoryUse::Gradients] = 0;
+        moments[Moment::BackwardEnds] = withBuffers(footprint.workingBytes + footprint.hookedBytes +
+                                                    buffers.fetchedWeightBytes + buffers.gradientBytes);
+    }
+    if (const double roomBytes = updateRoomBytes(stage, state); roomBytes > 0)
+        moments[Moment::Update] = withBuffers(roomBytes);
+    return moments;
+}
+
+Moment fullestOf(const EnumArray<Moment, MemoryBytes>& moments)
+{
+    return std::ranges::max(allOf<Moment>(), {}, [&](Moment moment) { return moments[moment].total(); });
+}
+
 void join(Footprint& stage, const Footprint& chunk)
 {
     stage.addState(chunk.state, 1);
     stage.workingLogitBytes += chunk.workingLogitBytes;
+    stage.hookedBytes += chunk.hookedBytes;
     stage.cacheBytes += chunk.cacheBytes;
     stage.recurrentBytes += chunk.recurrentBytes;
     for (const auto most : {&Footprint::workingBytes, &Footprint::awaitingOffloadBytes, &Footprint::fetchedWeightBytes,
@@ -58,12 +145,11 @@ void Footprint::addState(const EnumArray<ParameterClass, StateBytes>& each, doub
     }
 }
 
-Stored storedBy(const StageContext& stage, const LayerProgram& layer, bool isBody)
+Stored storedBy(const LayerProgram& layer, bool isOffloaded)
 {
-    const bool offloads = isBody && stage.plan.offload.activations;
-    return {.activationBytes = offloads ? 0 : layer.keptBytes,
+    return {.activationBytes = isOffloaded ? layer.residentBytes : layer.keptBytes,
             .logitBytes = layer.keptLogitBytes,
-            .offloadedBytes = offloads ? layer.keptBytes : 0};
+            .offloadedBytes = isOffloaded ? layer.offloadableBytes : 0};
 }
 
 double fetchedWeightBytes(const StageContext& stage, const EnumArray<ParameterClass, StateBytes>& state)
@@ -73,7 +159,8 @@ double fetchedWeightBytes(const StageContext& stage, const EnumArray<ParameterCl
 
 double unscatteredGradientBytes(const StageContext& stage, const EnumArray<ParameterClass, StateBytes>& state)
 {
-    return wholeBytes(stage, state, &StateBytes::gradients, Zero::Gradients, false);
+    return wholeBytes(stage, state, &StateBytes::gradients, Zero::Gradients,
+                      stage.plan.offloadsGradients || stage.plan.stepsInBackward);
 }
 
 BufferParts bufferPartsOf(const Stack& stack, const Footprint& footprint)
@@ -104,34 +191,11 @@ ReserveParts reservePartsOf(const Scenario& scenario, const MemoryBytes& tensors
 
 StageMemory memoryOf(const StageContext& stage, const Footprint& footprint, const Stored& held)
 {
-    const Offload& offload = stage.plan.offload;
-    const Stack& stack = stage.scenario.stack;
-    const auto ownBytes = [&](double StateBytes::* part, Zero shardedFrom) {
-        return sumOf(allOf<ParameterClass>(), [&](const ParameterClass of) {
-            return footprint.state[of].*part / stage.shards(shardedFrom, of);
-        });
-    };
-    StageMemory memory{.device = {}, .hostBytes = held.offloadedBytes};
-    MemoryBytes& bytes = memory.device;
-    (offload.weights ? memory.hostBytes : bytes[MemoryUse::Weights]) += ownBytes(&StateBytes::weights, Zero::Weights);
-    (offload.optimizer ? memory.hostBytes : bytes[MemoryUse::Optimizer]) +=
-        ownBytes(&StateBytes::optimizer, Zero::Optimizer);
-    // With no 16-bit copy, the weights are the optimizer's own fp32 ones, and must not count twice.
-    if (stack.castsOnGather && stage.isSharded(Zero::Weights) && !offload.optimizer && !offload.weights) {
-        const StateBytes each = stateBytesPerParameter(stage.scenario);
-        const double trainedBytes =
-            stage.plan.freezePlan.isUniform()
-                ? bytes[MemoryUse::Weights]
-                : ownBytes(&StateBytes::gradients, Zero::Weights) / each.gradients * each.weights;
-        bytes[MemoryUse::Optimizer] -=
-            each.weights < fp32Bytes ? std::min(trainedBytes, bytes[MemoryUse::Optimizer]) : 0;
-    }
-    bytes[MemoryUse::Gradients] = ownBytes(&StateBytes::gradients, Zero::Gradients);
-    bytes[MemoryUse::Activations] = held.activationBytes + footprint.awaitingOffloadBytes;
-    bytes[MemoryUse::Logits] = held.logitBytes + footprint.workingLogitBytes;
-    bytes[MemoryUse::KvCache] = footprint.cacheBytes * stage.plan.rounds();
-    bytes[MemoryUse::Buffers] = bufferPartsOf(stack, footprint).total();
-    bytes[MemoryUse::Reserve] = reservePartsOf(stage.scenario, bytes).total();
+    StageMemory memory = stateOf(stage, footprint);
+    const EnumArray<Moment, MemoryBytes> moments = momentsOf(stage, footprint, held, memory.device);
+    memory.hostBytes += held.offloadedBytes;
+    memory.moment = fullestOf(moments);
+    memory.device = moments[memory.moment];
     return memory;
 }
 
@@ -146,11 +210,14 @@ const MemoryMeter::Measured& MemoryMeter::measure(const Stage& stage, const Chun
     if (known)
         return *known;
     auto& [footprint, stored] = known.emplace(Measured{});
+    const bool hooksInputs = stage.scenario.stack.holdsFrozenInputs && stage.scenario.workload.loraRank > 0 &&
+                             stage.isSharded(Zero::Weights);
     for (const StageLayer& layer : chunk.layers) {
         const LayerProgram& program = layer.program();
-        stored.add(storedBy(stage, program, layer.isBody), 1);
+        stored.add(storedBy(program, layer.offloadSlack > 0), 1);
         footprint.addState(program.state, 1);
         footprint.workingLogitBytes += program.workingLogitBytes;
+        footprint.hookedBytes += hooksInputs ? 2 * program.outputBytes : 0;
         footprint.cacheBytes += program.cacheBytes;
         footprint.recurrentBytes += program.recurrentBytes;
         footprint.workingBytes = std::max(footprint.workingBytes, program.workingBytes);
@@ -160,7 +227,8 @@ const MemoryMeter::Measured& MemoryMeter::measure(const Stage& stage, const Chun
     footprint.chunkGradientBytes = unscatteredGradientBytes(stage, footprint.state);
     if (stored.offloadedBytes > 0)
         footprint.awaitingOffloadBytes = largestWindow(chunk, layersAwaitingOffload, [&](const StageLayer& layer) {
-            return storedBy(stage, layer.program(), layer.isBody).offloadedBytes;
+            // Copies that can take their time are over before the chunk has stored all that it will.
+            return layer.offloadSlack == 1 ? layer.program().offloadableBytes : 0;
         });
     if (fetchedWeightBytes(stage, footprint.state) > 0)
         footprint.fetchedWeightBytes =
@@ -200,8 +268,10 @@ Footprint MemoryMeter::footprintOf(const Stage& stage)
 
 MemoryTerms MemoryMeter::termsOf(const Stage& stage, const StageOrder& order)
 {
-    heldAtFullest(stage, order, false);
+    const Stored held = heldAtFullest(stage, order, false).first;
     MemoryTerms terms{stage.sums.parameters, stage.sums.trained, footprintOf(stage), {}, m_held};
+    terms.moments = momentsOf(stage, terms.footprint, held, stateOf(stage, terms.footprint).device);
+    terms.fullest = fullestOf(terms.moments);
     for (const Chunk* chunk : stage.chunks)
         terms.stored.push_back(measure(stage, *chunk).stored);
     return terms;

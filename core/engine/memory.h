@@ -25,10 +25,21 @@ constexpr auto namesOf(MemoryUse)
 
 using MemoryBytes = EnumArray<MemoryUse, double>;
 
+/// When in a step a device may be fullest.
+enum class Moment : std::uint8_t { MostActivations, BackwardEnds, Update };
+
+constexpr auto namesOf(Moment)
+{
+    return std::to_array<EnumName>({{"most_activations", "when most activations are stored"},
+                                    {"backward_ends", "at the end of the backward pass"},
+                                    {"update", "during the update"}});
+}
+
 struct StageMemory {
     MemoryBytes device;   ///< at its fullest, in whole bytes
     double hostBytes = 0; ///< the most that one device has offloaded
     int inFlight = 0;     ///< the most micro-batches held, counted once for each chunk
+    Moment moment = Moment::MostActivations;
 };
 
 /// What micro-batches leave behind until their backward pass.
@@ -44,6 +55,8 @@ struct Stored {
 struct Footprint {
     EnumArray<ParameterClass, StateBytes> state; ///< before ZeRO
     double workingLogitBytes = 0;
+    double hookedBytes =
+        0; ///< the layers' inputs and their gradients, where FSDP 1 holds them through the backward pass
     double reusableLogitBytes = 0; ///< kept logits that are given up before any layer's backward pass
 
     // The most that any one layer, any few neighbours or any one chunk needs.
@@ -62,7 +75,7 @@ struct Footprint {
 /// So many layers' activations are on the device while they are offloaded.
 inline constexpr int layersAwaitingOffload = 2;
 
-Stored storedBy(const StageContext& stage, const LayerProgram& layer, bool isBody);
+Stored storedBy(const LayerProgram& layer, bool isOffloaded);
 
 // Of state that is kept elsewhere, the whole copy that a layer needs while it runs.
 double fetchedWeightBytes(const StageContext& stage, const EnumArray<ParameterClass, StateBytes>& state);
@@ -96,6 +109,8 @@ struct MemoryTerms {
     Footprint footprint;
     std::vector<Stored> stored; ///< by one micro-batch, in each chunk
     std::vector<int> held;      ///< micro-batches in each chunk, when the device is fullest
+    EnumArray<Moment, MemoryBytes> moments{};
+    Moment fullest = Moment::MostActivations;
 };
 
 /// No more of any one figure makes the total less.

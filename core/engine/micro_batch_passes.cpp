@@ -49,10 +49,11 @@ public:
           m_slot(slot),
           m_isLast(isLast),
           m_visits(visitsOf(stage, slot, scratch)),
-          m_timer(stage, slot.kind, slot.chunk),
+          m_timer(stage, slot),
           m_weightsAt(&scratch),
           m_activationsAt(&scratch),
-          m_dueAt(&scratch)
+          m_dueAt(&scratch),
+          m_offloads(&scratch)
     {
     }
 
@@ -60,25 +61,29 @@ public:
     {
         const Plan& plan = m_stage.plan;
         const bool needsInputs = m_slot.kind != PassKind::WeightGradient;
-        const bool fetchesWeights = needsInputs && (plan.offload.weights || m_stage.isSharded(Zero::Weights));
+        const bool regathers = plan.syncsEveryMicroBatch && m_slot.runsForward() && m_stage.isSharded(Zero::Gradients);
+        const bool fetchesWeights =
+            needsInputs && (plan.offload.weights || m_stage.isSharded(Zero::Weights) || regathers);
         const bool offloads = needsInputs && plan.offload.activations;
         // Sharded gradients cannot wait for the last pass: no device has room for them all.
-        const bool reduces = m_slot.runsWeightGradient() && (m_isLast || m_stage.isSharded(Zero::Gradients));
+        const bool reduces = m_slot.runsWeightGradient() && (m_isLast || m_stage.reducesInEveryPass());
         const bool isReplayed = m_slot.kind == PassKind::Decode && m_stack.replaysDecoding;
-        if (plan.stages.size() > 1 && needsInputs && !isReplayed)
-            m_timer.idle(Wait::PassStart, m_stack.hostSecondsPerPass);
+        if (needsInputs && !isReplayed)
+            m_timer.idle(Wait::PassStart, plan.passStartSeconds);
         for (std::size_t index = 0; index < m_visits.size(); ++index) {
             const Visit& visit = m_visits[index];
             awaitLookupTraffic(visit);
             if (fetchesWeights)
                 awaitWeights(index);
+            if (fetchesWeights)
+                copyOutOfBuffer(visit);
             if (offloads)
-                awaitFetched(m_activationsAt, index, 1, &MicroBatchPass::fetchActivations);
+                awaitActivations(index);
             place(visit);
             if (sendsVectors(visit))
                 m_vectorsAt = m_timer.lookupTraffic("Embedding vectors", timedOf(*visit.forward).program.exchange);
             if (offloads)
-                offloadActivations(visit.forward);
+                offloadActivations(index);
             if (reduces)
                 addToBucket(visit.backward, index + 1 == m_visits.size());
         }
@@ -87,7 +92,11 @@ public:
     }
 
 private:
-    using Fetch = Duration (MicroBatchPass::*)(const Visit&);
+    /// A copy of activations to the host, and the visit after which it must have ended.
+    struct Offloading {
+        std::size_t dueAfter;
+        Duration end;
+    };
 
     const TimedLayer& timedOf(const StageLayer& layer) const
     {
@@ -103,8 +112,12 @@ private:
     {
         if (m_stack.prefetchOvertakes) {
             // Nothing overtakes an embedding's exchange, which every later layer waits for.
-            awaitFetched(m_weightsAt, index, sendsVectors(m_visits[index]) ? 0 : m_stack.prefetchLayers,
-                         &MicroBatchPass::fetchWeights);
+            const std::size_t ahead = sendsVectors(m_visits[index]) ? 0 : m_stack.prefetchLayers;
+            // A fetch is issued when the layer so far before its own is due, which bounds the memory.
+            m_weightsAt.reserve(m_visits.size());
+            while (m_weightsAt.size() < std::min(m_visits.size(), index + 1 + ahead))
+                m_weightsAt.push_back(fetchWeights(m_visits[m_weightsAt.size()]));
+            m_timer.waitUntil(m_weightsAt[index]);
             return;
         }
         m_dueAt.push_back(m_timer.now());
@@ -130,15 +143,6 @@ private:
             m_timer.waitUntil(m_gradientsAt.value_or(Duration::zero()));
     }
 
-    /// A fetch is issued when the layer `ahead` before its own is due, which bounds the memory.
-    void awaitFetched(std::pmr::vector<Duration>& arrivals, std::size_t index, int ahead, Fetch fetch)
-    {
-        arrivals.reserve(m_visits.size());
-        while (arrivals.size() < std::min(m_visits.size(), index + 1 + ahead))
-            arrivals.push_back((this->*fetch)(m_visits[arrivals.size()]));
-        m_timer.waitUntil(arrivals[index]);
-    }
-
     Duration fetchWeights(const Visit& visit)
     {
         Duration arrival{};
@@ -150,26 +154,50 @@ private:
             if (m_stage.plan.offload.weights)
                 ready = m_timer.copy(Queue::FromHost, "Weights", m_timer.weightBytes(parameters, Zero::Weights),
                                      layer->number);
-            arrival = std::max(arrival, m_timer.gatherWeights(parameters, layer->number, ready));
+            // ZeRO 2 holds on to what it has gathered until the backward pass.
+            const bool gathers = layer == visit.forward || m_stage.isSharded(Zero::Weights);
+            arrival = std::max(arrival, gathers ? m_timer.gatherWeights(parameters, layer->number, ready) : ready);
         }
         return arrival;
     }
 
-    Duration fetchActivations(const Visit& visit)
+    /// FSDP sends one flat buffer for many tensors.
+    void copyForFsdp(std::string_view name, double count)
     {
-        const StageLayer* layer = visit.backward;
-        return layer != nullptr && layer->isBody
-                   ? m_timer.copy(Queue::FromHost, "Activations", layer->program().keptBytes, layer->number)
-                   : Duration::zero();
+        if (m_stack.fsdpCopyBytes * count > 0 && m_stage.isSharded(Zero::Weights))
+            m_timer.compute(name, MemoryBound{m_stack.fsdpCopyBytes * count});
     }
 
-    /// The next layer waits for the copy before this one, so that two layers' activations at most are on the device.
-    void offloadActivations(const StageLayer* layer)
+    void copyOutOfBuffer(const Visit& visit)
     {
-        if (layer == nullptr || !layer->isBody)
-            return;
-        const Duration end = m_timer.copy(Queue::ToHost, "Activations", layer->program().keptBytes, layer->number);
-        m_timer.waitUntil(std::exchange(m_offloadedAt, end));
+        for (const StageLayer* layer : {visit.backward, visit.forward})
+            copyForFsdp("Copy gathered weights", layer != nullptr ? layer->program().stored.total() : 0);
+    }
+
+    void awaitActivations(std::size_t index)
+    {
+        m_activationsAt.reserve(m_visits.size());
+        while (m_activationsAt.size() < m_visits.size()) {
+            const StageLayer* layer = m_visits[m_activationsAt.size()].backward;
+            const std::size_t slack = layer != nullptr ? layer->offloadSlack : 0;
+            if (slack > 0 && m_activationsAt.size() > index + slack)
+                break;
+            m_activationsAt.push_back(slack > 0 ? m_timer.copy(Queue::FromHost, "Activations",
+                                                               layer->program().offloadableBytes, layer->number)
+                                                : Duration::zero());
+        }
+        m_timer.waitUntil(m_activationsAt[index]);
+    }
+
+    /// The next layer waits for the copies that are due, which bounds what is on the device.
+    void offloadActivations(std::size_t index)
+    {
+        if (const StageLayer* layer = m_visits[index].forward; layer != nullptr && layer->offloadSlack > 0)
+            m_offloads.push_back(
+                {index + layer->offloadSlack,
+                 m_timer.copy(Queue::ToHost, "Activations", layer->program().offloadableBytes, layer->number)});
+        for (; m_nextOffload < m_offloads.size() && m_offloads[m_nextOffload].dueAfter <= index; ++m_nextOffload)
+            m_timer.waitUntil(m_offloads[m_nextOffload].end);
     }
 
     void place(const Visit& visit)
@@ -191,14 +219,22 @@ private:
 
     void addToBucket(const StageLayer* layer, bool endsPass)
     {
+        const Plan& plan = m_stage.plan;
         if (layer != nullptr)
-            m_bucket += layer->program().trained;
-        if (!endsPass && m_bucket.total() * m_gradientBytes < m_stack.gradientBucketBytes)
+            m_bucket.addTrained(layer->program());
+        if (!endsPass && m_bucket.trained.total() * m_gradientBytes < m_stack.gradientBucketBytes)
             return;
-        const Duration end =
-            m_timer.reduceGradients(std::exchange(m_bucket, {}), m_isLast, layer != nullptr ? layer->number : noLayer);
-        if (!m_stage.overlapsReduction())
+        const LayerSums bucket = std::exchange(m_bucket, {});
+        const int number = layer != nullptr ? layer->number : noLayer;
+        copyForFsdp("Copy gradients", bucket.trained.total() * m_gradientBytes);
+        const Duration end = m_timer.reduceGradients(bucket.trained, m_isLast || plan.syncsEveryMicroBatch, number);
+        if (plan.offloadsGradients)
+            m_timer.copy(Queue::ToHost, "Gradients",
+                         m_timer.ownParameters(bucket.trained, Zero::Gradients) * m_gradientBytes, number, end);
+        if (!m_stage.overlapsReduction() || plan.stepsInBackward)
             m_timer.waitUntil(end);
+        if (plan.stepsInBackward && bucket.trained.total() > 0)
+            addOptimizer(m_timer, m_stage, bucket);
     }
 
     const Stage& m_stage;
@@ -212,10 +248,11 @@ private:
     std::pmr::vector<Duration> m_weightsAt;
     std::pmr::vector<Duration> m_activationsAt;
     std::pmr::vector<Duration> m_dueAt;
-    Duration m_offloadedAt{};
+    std::pmr::vector<Offloading> m_offloads;
+    std::size_t m_nextOffload = 0;
     Duration m_vectorsAt{};
     std::optional<Duration> m_gradientsAt;
-    Parameters m_bucket;
+    LayerSums m_bucket;
 };
 
 } // namespace
@@ -232,7 +269,8 @@ bool lastPassReduces(const StageContext& stage)
 {
     const bool hasReplicas = std::ranges::any_of(
         allOf<ParameterClass>(), [&](ParameterClass of) { return stage.placement.replicas[of].count() > 1; });
-    return hasReplicas && (stage.scenario.stack.overlapGradientReduction || stage.isSharded(Zero::Gradients));
+    return stage.plan.stepsInBackward ||
+           (hasReplicas && (stage.scenario.stack.overlapGradientReduction || stage.reducesInEveryPass()));
 }
 
 } // namespace shardscope

@@ -58,10 +58,14 @@ struct LayerProgram {
     Parameters parameters;     ///< on this device
     Parameters trained;        ///< those of them whose gradients are summed over the replicas, and then applied
     Parameters stored;         ///< as many in the workload's precision would take the room that they take
+    Parameters regathered;     ///< the same for the trained ones, as they are gathered after the update
+    Parameters muonFlops;      ///< to orthogonalize their update
     double tiedParameters = 0; ///< the trained ones that copy the first stage's embedding
     double modelFlops = 0;     ///< of all its passes, on this device, without recomputation, padding or copies
     EnumArray<ParameterClass, StateBytes> state;
-    double keptBytes = 0; ///< activations held from the forward pass to the backward pass
+    double keptBytes = 0;        ///< activations held from the forward pass to the backward pass
+    double offloadableBytes = 0; ///< this and the next are the parts of that which offloading takes and leaves
+    double residentBytes = 0;
     double keptLogitBytes = 0;
     double workingBytes = 0; ///< needed besides, only while the layer runs
     double workingLogitBytes = 0;

@@ -7,12 +7,14 @@
 
 namespace shardscope {
 
+class PassTimer;
+
 struct PlacedLayer {
     SharedOperations operations;
     int number = noLayer;
     int pairedNumber = noLayer; ///< in a paired pass, the layer whose forward pass runs beside this one's backward pass
     Duration start{};
-    Duration slowedBy{}; ///< lost to the data-parallel stream; it follows the operations
+    Duration slowedBy{}; ///< lost to the transfers that run beside whole layers; it follows the operations
 };
 
 /// The streams that run beside whole layers.
@@ -38,6 +40,7 @@ struct Pass {
 
     // Only where every pass is recorded.
     int chunk = 0;
+    int partner = 0; ///< as in Slot
     std::vector<PlacedLayer> layers;
     EnumArray<Queue, std::vector<QueuedTransfer>> transfers;
     CategoryTimes busy;
@@ -63,6 +66,8 @@ std::optional<Pass> timeReduction(const StageContext& stage, const Parameters& p
 Pass timeSharedReduction(const StageContext& stage, const Parameters& parameters);
 /// How far the slowest device ends behind, as a share of the work.
 double slowestDeviceLag(const StageContext& stage);
+/// Adds the optimizer's work on those layers to a pass.
+void addOptimizer(PassTimer& timer, const StageContext& stage, const LayerSums& sums);
 Pass timeUpdate(const StageContext& stage, const LayerSums& sums);
 
 } // namespace shardscope

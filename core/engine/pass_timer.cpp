@@ -5,14 +5,52 @@
 
 namespace shardscope {
 
-PassTimer::PassTimer(const StageContext& stage, PassKind kind, int chunk)
+PassTimer::PassTimer(const StageContext& stage, Slot slot)
     : m_stage(stage),
       m_bytesEach(stateBytesPerParameter(stage.scenario)),
       m_records(stage.detail == Detail::EveryPass),
       m_overlapSlowdown(stage.costs.overlapSlowdown())
 {
-    m_pass.kind = kind;
-    m_pass.chunk = chunk;
+    m_pass.kind = slot.kind;
+    m_pass.chunk = slot.chunk;
+    m_pass.partner = slot.partner;
+}
+
+std::span<const PassTimer::Port> PassTimer::portsOf(Wire wire, Queue queue)
+{
+    static constexpr std::array all{Port::Adapter, Port::ToHost, Port::FromHost};
+    switch (wire) {
+    case Wire::Network: return std::span(all).first(1);
+    case Wire::ThroughHost: return std::span(all).last(2);
+    case Wire::ToHost: return std::span(all).subspan(queue == Queue::ToHost ? 1 : 2, 1);
+    default: return {};
+    }
+}
+
+Duration PassTimer::shareLinks(const TimedOperations& layer)
+{
+    if (!layer.transfers || m_stage.scenario.stack.oneQueue)
+        return {};
+    double metSeconds = 0;
+    for (const Wire wire : {Wire::Network, Wire::ThroughHost}) {
+        // The layer's transfers are taken to be spread evenly over it. Where two meet, each gets half of the rate.
+        const double ownSeconds = toSeconds(layer.onWire[wire]);
+        double mostSeconds = 0;
+        for (const Port port : portsOf(wire, Queue::Data)) {
+            const Duration beside = std::min(stateOf(port).freeAt - now(), layer.length);
+            if (ownSeconds == 0 || beside <= Duration::zero())
+                continue;
+            const double seconds = ownSeconds * toSeconds(beside) / toSeconds(layer.length);
+            stateOf(port).owed += fromSeconds(seconds);
+            mostSeconds = std::max(mostSeconds, seconds);
+        }
+        metSeconds += mostSeconds;
+    }
+    if (metSeconds == 0)
+        return {};
+    // Only the share of its transfers that compute waits for delays the layer.
+    const Duration compute = computeTime(layer.busy);
+    return fromSeconds(metSeconds * toSeconds(layer.length - compute) / toSeconds(layer.busy.total() - compute));
 }
 
 Duration PassTimer::runCompute(Duration length)
@@ -37,9 +75,23 @@ Duration PassTimer::transfer(Queue queue, std::string_view name, TimeCategory ki
     if constexpr (std::is_same_v<Traffic, Collective>)
         group = traffic.group;
     LastPrice& price = m_prices[kind];
-    if (price.bytes != traffic.bytes || price.share != share || price.group != group)
-        price = {traffic.bytes, share, group, fromSeconds(share * m_stage.costs.seconds(traffic))};
-    const Interval time = m_queues[queue].run(std::max(ready, std::min(now(), m_latestIssue)), price.time);
+    if (price.bytes != traffic.bytes || price.share != share || price.group != group) {
+        const Price terms = m_stage.costs.priceOf(traffic);
+        const auto* onLink = std::get_if<TransferPrice>(&terms);
+        price = {traffic.bytes, share, group, fromSeconds(share * secondsOf(terms)),
+                 onLink != nullptr ? onLink->wire : Wire::Peer};
+    }
+    // Transfers of different queues take turns on a link that they share.
+    const std::span<const Port> ports = portsOf(price.wire, queue);
+    ready = std::max(ready, std::min(now(), m_latestIssue));
+    Duration owed{};
+    for (const Port port : ports) {
+        ready = std::max(ready, stateOf(port).freeAt);
+        owed = std::max(owed, stateOf(port).owed);
+    }
+    const Interval time = m_queues[queue].run(ready, price.time + owed);
+    for (const Port port : ports)
+        stateOf(port) = {.freeAt = time.end};
     if (queue == Queue::Data)
         occupyDataQueue(time);
     if (m_records) {
@@ -57,7 +109,8 @@ void PassTimer::place(const SharedOperations& operations, int number, int paired
     if (sharesQueue)
         m_compute.waitUntil(m_queues[Queue::Data].freeAt() - transfers->start);
     const Duration start = m_compute.freeAt();
-    const Duration slowedBy = runCompute(operations->length);
+    const Duration shared = shareLinks(*operations);
+    const Duration slowedBy = shared + runCompute(operations->length + shared);
     if (sharesQueue)
         occupyDataQueue(transfers->shifted(start));
     if (!m_records)
@@ -113,9 +166,13 @@ Duration PassTimer::lookupTraffic(std::string_view name, const Collective& colle
 
 Duration PassTimer::gather(std::string_view name, const Parameters& parameters, bool forPass, int layer, Duration ready)
 {
+    const auto isGatheredInPass = [&](const Replicas& replicas) {
+        return replicas.zero == Zero::Weights ||
+               (replicas.zero == Zero::Gradients && m_stage.plan.syncsEveryMicroBatch);
+    };
     for (const ParameterClass of : allOf<ParameterClass>()) {
         const Replicas& replicas = m_stage.placement.replicas[of];
-        if (parameters[of] > 0 && (replicas.zero == Zero::Weights) == forPass)
+        if (parameters[of] > 0 && isGatheredInPass(replicas) == forPass)
             ready = collective(name, {TimeCategory::AllGather, parameters[of] * m_bytesEach.weights, replicas.sharding},
                                layer, ready);
     }
@@ -149,12 +206,11 @@ Duration PassTimer::reduceGradients(const Parameters& parameters, bool isComplet
     return end;
 }
 
-double PassTimer::weightBytes(const Parameters& parameters, Zero part) const
+double PassTimer::ownParameters(const Parameters& parameters, Zero part) const
 {
-    const double held = sumOf(allOf<ParameterClass>(), [&](const ParameterClass of) {
+    return sumOf(allOf<ParameterClass>(), [&](const ParameterClass of) {
         return parameters[of] > 0 ? parameters[of] / m_stage.shards(part, of) : 0;
     });
-    return held * m_bytesEach.weights;
 }
 
 Pass PassTimer::finish() &&

@@ -8,7 +8,7 @@ namespace shardscope {
 /// so far is done, or at `ready` if that is later, and say when they end.
 class PassTimer {
 public:
-    PassTimer(const StageContext& stage, PassKind kind, int chunk = 0);
+    PassTimer(const StageContext& stage, Slot slot);
 
     void place(const SharedOperations& operations, int number, int pairedNumber = noLayer);
     /// Work of the pass as a whole, on the compute stream.
@@ -33,15 +33,31 @@ public:
     /// Into the shards of each group, and then, if `isComplete`, between the groups.
     Duration reduceGradients(const Parameters& parameters, bool isComplete, int layer);
 
-    /// The device's own part of the weights, when they are sharded from `part` on.
-    double weightBytes(const Parameters& parameters, Zero part) const;
+    /// The device's own share of them, when they are sharded from `part` on.
+    double ownParameters(const Parameters& parameters, Zero part) const;
+    double weightBytes(const Parameters& parameters, Zero part) const
+    {
+        return ownParameters(parameters, part) * m_bytesEach.weights;
+    }
 
     Pass finish() &&;
 
 private:
+    /// What transfers of different queues can meet on. The link to the host carries both directions at once.
+    enum class Port : std::uint8_t { Adapter, ToHost, FromHost };
+    static constexpr std::size_t portCount = 3;
+    struct PortState {
+        Duration freeAt{};
+        Duration owed{}; ///< given to a layer's own traffic, which the next transfer makes up for
+    };
+
+    static std::span<const Port> portsOf(Wire wire, Queue queue);
+    PortState& stateOf(Port port) { return m_ports[static_cast<std::size_t>(port)]; }
     Role role() const;
     Duration gather(std::string_view name, const Parameters& parameters, bool forPass, int layer, Duration ready);
     void occupyDataQueue(Interval time);
+    /// What a layer loses where its own transfers meet the queues' on one link.
+    Duration shareLinks(const TimedOperations& layer);
     /// Says how much the data-parallel stream slowed it.
     Duration runCompute(Duration length);
     template <class Traffic>
@@ -54,6 +70,7 @@ private:
         double share = 0;
         Placement group;
         Duration time{};
+        Wire wire = Wire::Peer;
     };
 
     const StageContext& m_stage;
@@ -64,6 +81,7 @@ private:
     Duration m_latestIssue = Duration::max();
     Stream m_compute;
     EnumArray<Queue, Stream> m_queues;
+    std::array<PortState, portCount> m_ports{};
     Pass m_pass;
 };
 

@@ -18,8 +18,9 @@ constexpr Slot w0{PassKind::WeightGradient, 0};
 constexpr Slot w1{PassKind::WeightGradient, 1};
 constexpr Slot bw0{PassKind::Backward, 0};
 constexpr Slot bw1{PassKind::Backward, 1};
-constexpr Slot f0bw1{PassKind::Paired, 0};
-constexpr Slot f1bw0{PassKind::Paired, 1};
+constexpr Slot f0bw1{PassKind::Paired, 0, 1};
+constexpr Slot f1bw0{PassKind::Paired, 1, 0};
+constexpr Slot f0bw0{PassKind::Paired, 0, 0};
 
 /// Cuts an order that was laid out for more micro-batches than there are. What is left cannot deadlock either.
 StageOrder cutTo(int microBatches, const StageOrder& order)
@@ -40,6 +41,13 @@ StageOrder alternating(int warmUp, int microBatches)
     return {{{f0}, warmUp}, {{f0, bw0}, microBatches - warmUp}, {{bw0}, warmUp}};
 }
 
+/// A paired pass hands on both its results only at its end, so each stage must be two micro-batches ahead of the next.
+StageOrder pairing(int stagesBelow, int microBatches)
+{
+    const int warmUp = std::min(2 * stagesBelow + 1, microBatches);
+    return {{{f0}, warmUp}, {{f0bw0}, microBatches - warmUp}, {{bw0}, warmUp}};
+}
+
 /// Rounds of as many micro-batches as stages go through each chunk in turn (Narayanan et al., arXiv 2104.04473).
 StageOrder interleaved(int stage, const PipelineShape& shape)
 {
@@ -50,7 +58,8 @@ StageOrder interleaved(int stage, const PipelineShape& shape)
     const int leftOver = shape.microBatches % stages;
     const int lastRound = leftOver == 0 ? 0 : std::max(leftOver, stages - 2);
     const int total = inWholeRounds + lastRound * shape.chunks;
-    const int warmUp = std::min(total, 2 * (stages - 1 - stage) + round - stages);
+    // One more forward pass comes first where they pair up, so that the halves of a pair never depend on each other.
+    const int warmUp = std::min(total, 2 * (stages - 1 - stage) + round - stages + (shape.pairsForExperts ? 1 : 0));
 
     const auto add = [&](std::vector<Slot>& slots, PassKind kind, int index) {
         const int beyond = index - inWholeRounds;
@@ -62,8 +71,13 @@ StageOrder interleaved(int stage, const PipelineShape& shape)
     const auto between = [&](int first, int end) {
         std::vector<Slot> slots;
         for (int index = first; index < end; ++index) {
+            const std::size_t before = slots.size();
             add(slots, PassKind::Forward, index);
             add(slots, PassKind::Backward, index - warmUp);
+            if (shape.pairsForExperts && slots.size() == before + 2) {
+                slots[before] = {PassKind::Paired, slots[before].chunk, slots.back().chunk};
+                slots.pop_back();
+            }
         }
         return slots;
     };
@@ -158,7 +172,9 @@ StageOrder phasesOf(Schedule schedule, int stage, const PipelineShape& shape)
     const int below = shape.stages - 1 - stage;
     switch (schedule) {
     case Schedule::GPipe: return alternating(shape.microBatches, shape.microBatches);
-    case Schedule::OneForwardOneBackward: return alternating(std::min(below, shape.microBatches), shape.microBatches);
+    case Schedule::OneForwardOneBackward:
+        return shape.pairsForExperts ? pairing(below, shape.microBatches)
+                                     : alternating(std::min(below, shape.microBatches), shape.microBatches);
     case Schedule::Interleaved: return interleaved(stage, shape);
     case Schedule::ZbH1: return zeroBubble(1, stage, shape);
     case Schedule::ZbH2: return zeroBubble(2, stage, shape);
@@ -184,30 +200,38 @@ struct Swing {
     std::size_t highestAt = 0;
 };
 
-Swing swingOf(std::span<const Slot> block, std::span<const double> weights)
+Swing swingOf(const Phase& phase, std::span<const double> weights)
 {
     Swing swing;
-    for (std::size_t index = 0; index < block.size(); ++index) {
-        const Slot slot = block[index];
+    for (std::size_t index = 0; index < phase.block.size(); ++index) {
+        const Slot slot = phase.block[index];
+        const double freed = slot.runsWeightGradient() ? weights[slot.backwardChunk()] : 0;
         if (slot.runsForward()) {
             swing.overall += weights[slot.chunk];
-            if (swing.overall > swing.highest) {
-                swing.highest = swing.overall;
+            if (const double top = swing.overall - (phase.freesAsItStores ? freed : 0); top > swing.highest) {
+                swing.highest = top;
                 swing.highestAt = index;
             }
         }
-        if (slot.runsWeightGradient())
-            swing.overall -= weights[slot.backwardChunk()];
+        swing.overall -= freed;
     }
     return swing;
 }
 
 } // namespace
 
+PipelineShape shapeOf(const Plan& plan)
+{
+    return {static_cast<int>(plan.stages.size()), plan.microBatches,
+            static_cast<int>(plan.stages.front().chunks.size()), plan.isForwardOnly, plan.pairsForExperts};
+}
+
 StageOrder stageOrder(Schedule schedule, int stage, const PipelineShape& shape)
 {
     StageOrder order = phasesOf(schedule, stage, shape);
     std::erase_if(order, [](const Phase& phase) { return phase.repeat == 0 || phase.block.empty(); });
+    for (Phase& phase : order)
+        phase.freesAsItStores = shape.pairsForExperts;
     return order;
 }
 
@@ -221,8 +245,11 @@ PipelineOrder pipelineOrder(Schedule schedule, const PipelineShape& shape)
         seen.assign(shape.chunks, {});
         order.distinctSlots[stage].reserve(3 * seen.size());
         for (const Phase& phase : order.stages.emplace_back(stageOrder(schedule, stage, shape)))
-            std::ranges::copy_if(phase.block, std::back_inserter(order.distinctSlots[stage]),
-                                 [&](Slot slot) { return !std::exchange(seen[slot.chunk][slot.kind], true); });
+            std::ranges::copy_if(phase.block, std::back_inserter(order.distinctSlots[stage]), [&](Slot slot) {
+                // A chunk may pair up with several others.
+                const bool isSeen = std::exchange(seen[slot.chunk][slot.kind], true);
+                return !isSeen || (slot.kind == PassKind::Paired && !hasItem(order.distinctSlots[stage], slot));
+            });
     }
     return order;
 }
@@ -241,7 +268,7 @@ void findHeldAtPeak(const StageOrder& order, std::span<const double> weights, st
     double peak = 0;
     double weight = 0;
     for (const Phase& phase : order) {
-        const Swing swing = swingOf(phase.block, weights);
+        const Swing swing = swingOf(phase, weights);
         const int before = swing.overall > 0 ? phase.repeat - 1 : 0;
         if (const double highest = weight + before * swing.overall + swing.highest;
             swing.highest >= 0 && highest > peak) {
@@ -258,8 +285,8 @@ void findHeldAtPeak(const StageOrder& order, std::span<const double> weights, st
         addHeld(phase.block, phase.repeat, held);
     if (repetitionsBefore > 0)
         addHeld(fullest->block, repetitionsBefore, held);
-    addHeld(std::span(fullest->block).first(place), 1, held);
-    ++held[fullest->block[place].chunk];
+    addHeld(std::span(fullest->block).first(place + (fullest->freesAsItStores ? 1 : 0)), 1, held);
+    held[fullest->block[place].chunk] += fullest->freesAsItStores ? 0 : 1;
 }
 
 } // namespace shardscope

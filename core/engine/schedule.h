@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/plan/plan.h"
 #include "core/scenario/strategy.h"
 
 #include <span>
@@ -12,7 +13,7 @@ enum class PassKind : std::uint8_t {
     Backward,
     InputGradient,
     WeightGradient,
-    Paired, ///< a forward pass, and a backward pass through the stage's other chunk
+    Paired, ///< a forward pass, together with another micro-batch's backward pass
     Decode, ///< one new token for each sample
     WeightGather,
     Reduction,
@@ -46,12 +47,13 @@ constexpr bool hasMicroBatch(PassKind kind)
 struct Slot {
     PassKind kind = PassKind::Forward;
     int chunk = 0;
+    int partner = 0; ///< of a paired pass, the chunk of its backward half
 
     constexpr bool onlyGoesForward() const { return kind == PassKind::Forward || kind == PassKind::Decode; }
     constexpr bool runsForward() const { return onlyGoesForward() || kind == PassKind::Paired; }
     constexpr bool runsInputGradient() const { return !onlyGoesForward() && kind != PassKind::WeightGradient; }
     constexpr bool runsWeightGradient() const { return !onlyGoesForward() && kind != PassKind::InputGradient; }
-    constexpr int backwardChunk() const { return kind == PassKind::Paired ? 1 - chunk : chunk; }
+    constexpr int backwardChunk() const { return kind == PassKind::Paired ? partner : chunk; }
 
     bool operator==(const Slot&) const = default;
 };
@@ -60,6 +62,7 @@ struct Slot {
 struct Phase {
     std::vector<Slot> block;
     int repeat = 0;
+    bool freesAsItStores = false; ///< a paired pass goes layer by layer, so it never holds both its micro-batches whole
 };
 
 /// A stage's passes in order: warm-up, the repeating part, cool-down. No phase is empty.
@@ -70,9 +73,12 @@ struct PipelineShape {
     int microBatches = 1;
     int chunks = 1;
     bool isForwardOnly = false;
+    bool pairsForExperts = false;
 
     auto operator<=>(const PipelineShape&) const = default;
 };
+
+PipelineShape shapeOf(const Plan& plan);
 
 /// The shape must keep the schedule's rules.
 StageOrder stageOrder(Schedule schedule, int stage, const PipelineShape& shape);

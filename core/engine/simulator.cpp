@@ -179,8 +179,7 @@ void Simulator::chooseSplit()
 
 const std::shared_ptr<const PipelineOrder>& Simulator::orderOfPlan()
 {
-    const PipelineShape shape{static_cast<int>(m_plan.stages.size()), m_plan.microBatches,
-                              static_cast<int>(m_plan.stages.front().chunks.size()), m_plan.isForwardOnly};
+    const PipelineShape shape = shapeOf(m_plan);
     if (m_orders.size() > mostOrdersKept)
         m_orders.clear();
     std::shared_ptr<const PipelineOrder>& order = m_orders[{m_plan.schedule, shape}];
@@ -248,7 +247,7 @@ void Simulator::run(Detail detail, Result* result)
                          "Check the times in the layer profiles");
 
     for (const NodeGroup& group : m_scenario.cluster.groups)
-        m_totals.peakFlopsPerS += peakFlopsPerS(group.device, m_scenario.workload.precision) * group.devices;
+        m_totals.peakFlopsPerS += peakFlopsPerS(group.device, m_scenario) * group.devices;
     m_totals.mfu = m_totals.modelFlops / (m_totals.peakFlopsPerS * toSeconds(m_totals.stepTime));
 }
 

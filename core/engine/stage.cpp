@@ -58,9 +58,26 @@ public:
         }
         if (!place.next.exists())
             addEnd(model.output, freezePlan.ofOutput(), false);
+        markOffloaded();
     }
 
 private:
+    /// The fewer of a chunk's layers are offloaded, the longer each copy may take, as in Transformer Engine.
+    void markOffloaded()
+    {
+        if (m_stage.plan.offloadedLayers == 0)
+            return;
+        const auto body = static_cast<int>(std::ranges::count_if(m_chunk.layers, &StageLayer::isBody));
+        const int offloaded = std::min(body, m_stage.plan.offloadedLayers);
+        int place = 0;
+        for (StageLayer& layer : m_chunk.layers) {
+            if (layer.isBody && place < offloaded) {
+                layer.offloadSlack = (place + 1) * body / offloaded - place;
+                ++place;
+            }
+        }
+    }
+
     void addEnd(std::span<const Block> blocks, Trainability trainability, bool isInput)
     {
         if (blocks.empty())
@@ -116,7 +133,7 @@ private:
         const LayerProgram& program = layer.program();
         LayerSums& sums = m_chunk.sums;
         sums.parameters += program.parameters;
-        sums.trained += program.trained;
+        sums.addTrained(program);
         sums.tiedParameters += program.tiedParameters;
         sums.modelFlops += program.modelFlops;
         if (layer.decoding != nullptr)
@@ -140,10 +157,21 @@ private:
 
 } // namespace
 
+void LayerSums::addTrained(const LayerProgram& layer, double count)
+{
+    for (const ParameterClass of : allOf<ParameterClass>()) {
+        trained[of] += count * layer.trained[of];
+        regathered[of] += count * layer.regathered[of];
+        muonFlops[of] += count * layer.muonFlops[of];
+    }
+}
+
 LayerSums& LayerSums::operator+=(const LayerSums& other)
 {
     parameters += other.parameters;
     trained += other.trained;
+    regathered += other.regathered;
+    muonFlops += other.muonFlops;
     tiedParameters += other.tiedParameters;
     modelFlops += other.modelFlops;
     work = withinLimit(work + other.work);

@@ -19,6 +19,8 @@ struct StageLayer {
     int number;                 ///< in the whole model, from 0
     bool isBody = false;        ///< only these are recomputed, quantized and offloaded
     bool precedesJoin = false;  ///< it is the embedding, or runs beside the embedding's traffic
+    /// Where its activations are offloaded: so many layers run beside their copy, in each direction. Else 0.
+    int offloadSlack = 0;
 
     Trainability trainability() const { return timed->context.trainability; }
     const LayerProgram& program() const { return timed->program; }
@@ -28,10 +30,14 @@ struct StageLayer {
 struct LayerSums {
     Parameters parameters;
     Parameters trained;
+    Parameters regathered{};
+    Parameters muonFlops{};
     double tiedParameters = 0;
     double modelFlops = 0; ///< for one micro-batch, with all the tokens that it generates
     Duration work{};       ///< forward and backward, for one micro-batch
 
+    /// Adds only what the optimizer needs to know, of so many such layers.
+    void addTrained(const LayerProgram& layer, double count = 1);
     LayerSums& operator+=(const LayerSums& other);
 };
 
@@ -66,6 +72,11 @@ struct StageContext {
         return std::ranges::any_of(allOf<ParameterClass>(), [&](ParameterClass of) { return shards(part, of) > 1; });
     }
 
+    /// Whether each pass that finishes weight gradients sums them over some replicas, and not only the last.
+    bool reducesInEveryPass() const
+    {
+        return isSharded(Zero::Gradients) || plan.syncsEveryMicroBatch || plan.offloadsGradients;
+    }
     bool overlapsReduction() const { return scenario.stack.overlapsReduction(isSharded(Zero::Weights)); }
 };
 

@@ -25,15 +25,15 @@ public:
     {
         if (pair.ranks == 1)
             return {};
-        if (const Link link{&from.costs, &to.costs, tensorBytes, pair.nodes > 1}; link != m_link) {
+        if (const Link link{&from.costs, &to.costs, tensorBytes, pair.tier()}; link != m_link) {
             m_link = link;
-            m_send = sendOf(from, to, tensorBytes, pair.nodes > 1);
+            m_send = sendOf(from, to, tensorBytes, pair.tier());
         }
         return m_send;
     }
 
 private:
-    using Link = std::tuple<const CostModel*, const CostModel*, double, bool>;
+    using Link = std::tuple<const CostModel*, const CostModel*, double, int>;
 
     Link m_link;
     PipelineSend m_send;
@@ -112,7 +112,7 @@ int StepProgram::add(Pass pass)
     return static_cast<int>(passes.size()) - 1;
 }
 
-PipelineSend sendOf(const StageContext& from, const StageContext& to, double tensorBytes, bool crossesNodes)
+PipelineSend sendOf(const StageContext& from, const StageContext& to, double tensorBytes, int tier)
 {
     const Layout& layout = to.placement.layout;
     const bool scatters = from.scenario.stack.scatterSends;
@@ -122,7 +122,7 @@ PipelineSend sendOf(const StageContext& from, const StageContext& to, double ten
     // Where the stages share a micro-batch differently, the side with more bytes for each device sets the pace.
     const Layout& origin = from.placement.layout;
     const double arrivingBytes = tensorBytes * (static_cast<double>(layout.microBatch) / origin.microBatch);
-    const Send send{std::max(partOf(origin, tensorBytes), partOf(layout, arrivingBytes)), crossesNodes};
+    const Send send{std::max(partOf(origin, tensorBytes), partOf(layout, arrivingBytes)), tier};
     Duration time = std::max(from.costs.duration(send), to.costs.duration(send));
     if (scatters && !layout.sequenceParallel && layout.tensorGroup.ranks > 1)
         time += to.costs.duration(Collective{TimeCategory::AllGather, arrivingBytes, layout.tensorGroup});
@@ -137,18 +137,30 @@ void ProgramBuilder::addDecodePass(StepProgram& program, const Stage& stage, Chu
     chunk.usual[PassKind::Decode] = pass;
 }
 
+int ProgramBuilder::pairedPass(StepProgram& program, const Stage& stage, Slot slot)
+{
+    auto& pairs = m_timed[stage.chunks[slot.chunk]->index].pairs;
+    const Chunk* partner = stage.chunks[slot.partner];
+    if (const auto* known = firstWhere(pairs, [partner](const auto& pair) { return pair.first == partner; }))
+        return known->second;
+    // No schedule ends a chunk's work in a paired pass.
+    return pairs.emplace_back(partner, program.add(timePass(stage, slot, false, m_cache))).second;
+}
+
 void ProgramBuilder::addMicroBatchPasses(StepProgram& program, const Stage& stage, int index,
                                          std::span<ChunkProgram> chunks)
 {
     const bool lastDiffers = lastPassReduces(stage);
     for (const Slot slot : program.order->distinctSlots[index]) {
+        if (slot.kind == PassKind::Paired) {
+            chunks[slot.chunk].pairedWith.resize(chunks.size());
+            chunks[slot.chunk].pairedWith[slot.partner] = pairedPass(program, stage, slot);
+            continue;
+        }
         TimedChunk& timed = m_timed[stage.chunks[slot.chunk]->index];
-        const Chunk* other = stage.chunks[slot.backwardChunk()];
-        const bool pairsAnew = slot.kind == PassKind::Paired && std::exchange(timed.pairedWith, other) != other;
-        if (timed.usual[slot.kind] == noPass || pairsAnew) {
+        if (timed.usual[slot.kind] == noPass) {
             timed.usual[slot.kind] = program.add(timePass(stage, slot, false, m_cache));
-            // No schedule ends a chunk's work in a paired pass.
-            timed.last[slot.kind] = lastDiffers && slot.runsWeightGradient() && !slot.runsForward()
+            timed.last[slot.kind] = lastDiffers && slot.runsWeightGradient()
                                         ? program.add(timePass(stage, slot, true, m_cache))
                                         : timed.usual[slot.kind];
         }

@@ -23,6 +23,8 @@ struct PipelineSend {
 struct ChunkProgram {
     PassIndices usual;
     PassIndices last; ///< for the pass that completes the chunk's gradients
+    std::vector<int>
+        pairedWith; ///< for each chunk of the stage, this one's forward pass beside that one's backward pass
     ChunkId previous;
     ChunkId next;
     PipelineSend toNext{};     ///< one activation forward, or one gradient back
@@ -63,7 +65,7 @@ struct StepProgram {
 };
 
 /// `tensorBytes` is what a layer leaves, before tensor parallelism splits it.
-PipelineSend sendOf(const StageContext& from, const StageContext& to, double tensorBytes, bool crossesNodes);
+PipelineSend sendOf(const StageContext& from, const StageContext& to, double tensorBytes, int tier);
 
 /// Times every kind of pass that the schedule has, once for each distinct chunk. It keeps its storage between steps.
 class ProgramBuilder {
@@ -77,10 +79,11 @@ private:
     struct TimedChunk {
         PassIndices usual;
         PassIndices last;
-        const Chunk* pairedWith = nullptr;
+        std::vector<std::pair<const Chunk*, int>> pairs{}; ///< the passes, by the chunk of their backward half
     };
 
     void addMicroBatchPasses(StepProgram& program, const Stage& stage, int index, std::span<ChunkProgram> chunks);
+    int pairedPass(StepProgram& program, const Stage& stage, Slot slot);
     void addDecodePass(StepProgram& program, const Stage& stage, ChunkProgram& chunk);
 
     LayerCache& m_cache;

@@ -58,6 +58,7 @@ private:
         m_record.pairLeads.resize(m_state.stages.size());
         for (int stage = 0; stage < std::ssize(m_state.stages); ++stage) {
             const std::size_t kinds = m_program.order->distinctSlots[stage].size();
+            m_record.pairLeads[stage].resize(m_program.stages[stage].passCount);
             m_record.runs[stage].reserve(kinds * m_state.rounds + enumCount<PassKind>);
             for (ChunkState& chunk : m_state.chunks.subspan(stage * m_chunksPerStage, m_chunksPerStage)) {
                 openChannel(chunk.activations, chunk.program->previous, stage, Payload::Activations);
@@ -128,7 +129,7 @@ private:
 
     [[gnu::always_inline]] bool runIfReady(Device device, ChunkState* chunks)
     {
-        const auto [kind, chunk] = device.stage.cursor.current();
+        const auto [kind, chunk, partner] = device.stage.cursor.current();
         if (kind == PassKind::Forward)
             return runIfReady<PassKind::Forward>(device, chunks[chunk], chunks[chunk]);
         if (kind == PassKind::Backward)
@@ -137,11 +138,11 @@ private:
             return runIfReady<PassKind::InputGradient>(device, chunks[chunk], chunks[chunk]);
         if (kind == PassKind::WeightGradient)
             return runIfReady<PassKind::WeightGradient>(device, chunks[chunk], chunks[chunk]);
-        return runIfReady<PassKind::Paired>(device, chunks[chunk], chunks[1 - chunk]);
+        return runIfReady<PassKind::Paired>(device, chunks[chunk], chunks[partner], partner);
     }
 
     template <PassKind Kind>
-    [[gnu::always_inline]] bool runIfReady(Device device, ChunkState& ahead, ChunkState& back)
+    [[gnu::always_inline]] bool runIfReady(Device device, ChunkState& ahead, ChunkState& back, int partner = 0)
     {
         constexpr Slot slot{Kind};
         Duration ready = slot.runsForward() ? ahead.weightsAt : Duration::zero();
@@ -158,9 +159,12 @@ private:
         if (slot.runsInputGradient())
             microBatch = back.program->firstMicroBatch + back.counts.inputGradients++;
         const bool isLast = slot.runsWeightGradient() && back.counts.weightGradients == m_state.rounds;
-        runPass(device, (isLast ? ahead.program->last : ahead.program->usual)[Kind], ready, microBatch);
+        const ChunkProgram& program = *ahead.program;
+        const int pass =
+            Kind == PassKind::Paired ? program.pairedWith[partner] : (isLast ? program.last : program.usual)[Kind];
+        runPass(device, pass, ready, microBatch);
         if (records && Kind == PassKind::Paired)
-            m_record.pairLeads[device.index][&ahead < &back ? 0 : 1] = forwardBatch - microBatch;
+            m_record.pairLeads[device.index][m_record.runs[device.index].back().pass] = forwardBatch - microBatch;
 
         if (slot.runsForward())
             send(device.compute, device.stage.activationsOut, ahead.onward, forwardBatch);

@@ -46,9 +46,9 @@ struct StepRecord {
     Duration length{};
     TokenTimes tokens;
 
-    /// For each stage and chunk, how far the micro-batch of a paired pass's forward half is ahead of the other's. Both
-    /// advance together, so it is the same every time.
-    std::vector<std::array<int, 2>> pairLeads;
+    /// For each stage and each of its passes that is paired, how far the micro-batch of the forward half is ahead of
+    /// the other's. Both advance together, so it is the same every time.
+    std::vector<std::vector<int>> pairLeads;
 };
 
 /// Runs every stage's passes in their order, each as early as its inputs and its streams allow. It keeps its storage

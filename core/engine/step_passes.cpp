@@ -11,13 +11,47 @@ namespace {
 bool gathersUpdates(const StageContext& stage)
 {
     return std::ranges::any_of(allOf<ParameterClass>(), [&](ParameterClass of) {
-        return stage.shards(Zero::Optimizer, of) > stage.shards(Zero::Weights, of);
+        const Zero gatheredInPasses = stage.plan.syncsEveryMicroBatch ? Zero::Gradients : Zero::Weights;
+        return stage.shards(Zero::Optimizer, of) > stage.shards(gatheredInPasses, of);
     });
+}
+
+/// Muon works on whole matrices, so it first puts together what tp and sharded gradients have cut apart.
+void orthogonalize(PassTimer& timer, const StageContext& stage, const LayerSums& sums)
+{
+    const double flops = timer.ownParameters(sums.muonFlops, Zero::Optimizer);
+    if (flops == 0)
+        return;
+    const Layout& layout = stage.placement.layout;
+    const auto exchange = [&](bool gathersTp) {
+        for (const ParameterClass of : allOf<ParameterClass>()) {
+            const double bytes = sums.muonFlops[of] > 0 ? sums.trained[of] / stage.shards(Zero::Optimizer, of) *
+                                                              bytesPerElement(Precision::Bf16)
+                                                        : 0;
+            if (stage.shards(Zero::Gradients, of) > 1)
+                timer.waitUntil(timer.collective(
+                    "Whole matrices", {TimeCategory::AllToAll, bytes, stage.placement.replicas[of].sharding}, noLayer));
+            if (const Placement& parts = of == ParameterClass::Expert ? layout.expertTensorGroup : layout.tensorGroup;
+                gathersTp)
+                timer.waitUntil(
+                    timer.collective("Whole matrices", {TimeCategory::AllGather, bytes * parts.ranks, parts}, noLayer));
+        }
+    };
+    exchange(true);
+    // The products are priced as square ones of the model's width.
+    const double side = stage.scenario.model.hidden;
+    timer.compute("Newton-Schulz iterations", Matmul{side, side, side, flops / (2 * side * side * side)});
+    exchange(false);
 }
 
 bool gathersInNextStep(const StageContext& stage)
 {
     return gathersUpdates(stage) && stage.scenario.stack.overlapWeightGather && !stage.plan.offload.weights;
+}
+
+bool gathersAfterUpdate(const StageContext& stage)
+{
+    return gathersUpdates(stage) && !gathersInNextStep(stage);
 }
 
 } // namespace
@@ -32,11 +66,11 @@ std::optional<Pass> timeWeightGather(const Stage& stage, std::span<Duration> wei
 {
     if (!gathersInNextStep(stage))
         return std::nullopt;
-    PassTimer timer(stage, PassKind::WeightGather);
+    PassTimer timer(stage, {PassKind::WeightGather});
     for (std::size_t chunk = 0; chunk < stage.chunks.size(); ++chunk) {
         Duration dueAfter{};
         for (const StageLayer& layer : stage.chunks[chunk]->layers) {
-            const Duration arrival = timer.gatherUpdates(layer.program().trained, layer.number);
+            const Duration arrival = timer.gatherUpdates(layer.program().regathered, layer.number);
             weightsAt[chunk] = std::max(weightsAt[chunk], arrival - dueAfter);
             dueAfter += layer.timed->forward->length;
         }
@@ -48,7 +82,7 @@ std::optional<Pass> timeReduction(const StageContext& stage, const Parameters& p
 {
     if (lastPassReduces(stage))
         return std::nullopt;
-    PassTimer timer(stage, PassKind::Reduction);
+    PassTimer timer(stage, {PassKind::Reduction});
     if (timer.reduceGradients(parameters, true, noLayer) == Duration::zero())
         return std::nullopt;
     return std::move(timer).finish();
@@ -59,7 +93,7 @@ Pass timeSharedReduction(const StageContext& stage, const Parameters& parameters
     const double held = sumOf(allOf<ParameterClass>(), [&](const ParameterClass of) {
         return parameters[of] / stage.shards(Zero::Optimizer, of);
     });
-    PassTimer timer(stage, PassKind::SharedReduction);
+    PassTimer timer(stage, {PassKind::SharedReduction});
     timer.collective(stage.plan.schedule == Schedule::DualPipe ? "Mirrored gradients" : "Tied embedding gradients",
                      {TimeCategory::AllReduce, held * stateBytesPerParameter(stage.scenario).gradients,
                       stage.placement.withOpposite},
@@ -67,34 +101,53 @@ Pass timeSharedReduction(const StageContext& stage, const Parameters& parameters
     return std::move(timer).finish();
 }
 
+void addOptimizer(PassTimer& timer, const StageContext& stage, const LayerSums& sums)
+{
+    // Written out in a tensor library, each of Adam's eight steps reads and writes a whole tensor.
+    constexpr double unfusedPasses = 3;
+    const Scenario& scenario = stage.scenario;
+    const StateBytes each = stateBytesPerParameter(scenario);
+    const double updated = timer.ownParameters(sums.trained, Zero::Optimizer);
+    // Gradients are read for their norm, read again and zeroed; the state is read and written; weights written.
+    const double trafficBytesEach = 3 * each.gradients + 2 * each.optimizer + each.weights;
+
+    orthogonalize(timer, stage, sums);
+    if (const double onHost = updated * stage.plan.optimizerHostShare; stage.plan.offload.optimizer) {
+        if (!stage.plan.offloadsGradients)
+            timer.waitUntil(timer.copy(Queue::ToHost, "Gradients", onHost * each.gradients, noLayer));
+        timer.compute("Optimizer on the host", HostWork{onHost * trafficBytesEach});
+        if (!stage.plan.offload.weights || gathersAfterUpdate(stage))
+            timer.waitUntil(timer.copy(Queue::FromHost, "Updated weights", onHost * each.weights, noLayer));
+    }
+    if (stage.plan.optimizerHostShare == 1 || scenario.stack.gemmsOnly)
+        return;
+    const double onDevice = updated * (1 - stage.plan.optimizerHostShare);
+    if (traitsOf(scenario.workload.optimizer).isPaged) {
+        // Pages come in while others go out.
+        timer.copy(Queue::ToHost, "Optimizer's pages", onDevice * each.optimizer, noLayer);
+        timer.waitUntil(timer.copy(Queue::FromHost, "Optimizer's pages", onDevice * each.optimizer, noLayer));
+    }
+    const double modelShard =
+        static_cast<double>(parameterCount(scenario.model)) / stage.placement.layout.tensorGroup.ranks;
+    timer.compute("Optimizer", OptimizerStep{.bytes = onDevice * trafficBytesEach *
+                                                      (scenario.stack.fusedOptimizer ? 1 : unfusedPasses),
+                                             .shareOfModel = onDevice / std::max(modelShard, 1.0)});
+}
+
 Pass timeUpdate(const StageContext& stage, const LayerSums& sums)
 {
-    const Offload& offload = stage.plan.offload;
-    const StateBytes each = stateBytesPerParameter(stage.scenario);
-    const Parameters& held = sums.trained;
-    PassTimer timer(stage, PassKind::Update);
-    timer.idle(Wait::SlowestGpu, slowestDeviceLag(stage) * toSeconds(sums.work) * stage.plan.rounds());
+    const Plan& plan = stage.plan;
+    PassTimer timer(stage, {PassKind::Update});
+    timer.idle(Wait::SlowestGpu, slowestDeviceLag(stage) * toSeconds(sums.work) * plan.rounds());
     timer.idle(Wait::Host, stage.scenario.stack.hostSecondsPerStep);
+    if (!plan.stepsInBackward)
+        addOptimizer(timer, stage, sums);
 
-    const double updatedBytes = timer.weightBytes(held, Zero::Optimizer);
-    const double updated = updatedBytes / each.weights;
-    // Gradients are read for their norm, read again and zeroed; the state is read and written; weights written.
-    const double trafficBytes = updated * (3 * each.gradients + 2 * each.optimizer + each.weights);
-    const bool gathers = gathersUpdates(stage) && !gathersInNextStep(stage);
-    if (offload.optimizer) {
-        timer.waitUntil(timer.copy(Queue::ToHost, "Gradients", updated * each.gradients, noLayer));
-        timer.compute("Optimizer on the host", HostWork{trafficBytes});
-        if (!offload.weights || gathers)
-            timer.waitUntil(timer.copy(Queue::FromHost, "Updated weights", updatedBytes, noLayer));
-    } else if (!stage.scenario.stack.gemmsOnly) {
-        const double modelShard =
-            static_cast<double>(parameterCount(stage.scenario.model)) / stage.placement.layout.tensorGroup.ranks;
-        timer.compute("Optimizer",
-                      OptimizerStep{.bytes = trafficBytes, .shareOfModel = updated / std::max(modelShard, 1.0)});
-    }
-    const Duration gatheredAt = gathers ? timer.gatherUpdates(held, noLayer) : Duration::zero();
-    if (offload.weights && (!offload.optimizer || gathers))
-        timer.copy(Queue::ToHost, "Updated weights", timer.weightBytes(held, Zero::Weights), noLayer, gatheredAt);
+    const bool gathers = gathersAfterUpdate(stage);
+    const Duration gatheredAt = gathers ? timer.gatherUpdates(sums.regathered, noLayer) : Duration::zero();
+    if (const double madeOnDevice = gathers ? 1 : 1 - plan.optimizerHostShare; plan.offload.weights)
+        timer.copy(Queue::ToHost, "Updated weights", madeOnDevice * timer.weightBytes(sums.regathered, Zero::Weights),
+                   noLayer, gatheredAt);
     return std::move(timer).finish();
 }
 

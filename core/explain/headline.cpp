@@ -80,7 +80,7 @@ Explanation explainMfu(const Evaluation& evaluation)
     std::string groups;
     for (const NodeGroup& group : scenario.cluster.groups)
         groups += fmt::format("{}{} × {}/s", groups.empty() ? "" : " + ", formatGrouped(group.devices),
-                              formatFlops(peakFlopsPerS(group.device, scenario.workload.precision)));
+                              formatFlops(peakFlopsPerS(group.device, scenario)));
     const DerivationStep work{"Model work", "global batch × work a sample",
                               fmt::format("{} × {}", formatGrouped(batch), formatFlops(totals.modelFlops / batch)),
                               formatFlops(totals.modelFlops), totals.modelFlops};

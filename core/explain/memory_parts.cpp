@@ -29,6 +29,7 @@ public:
         case MemoryUse::Buffers: addBuffers(); break;
         case MemoryUse::Reserve: addReserve(); break;
         }
+        correctForMoment();
         if (steps().size() != 1)
             addSum(m_explanation.parts.front(), m_explanation.title, false);
         note("Memory is for one GPU at its fullest; a GiB is 2³⁰ bytes.");
@@ -43,6 +44,26 @@ private:
     {
         if (bytes != 0)
             steps().push_back(memoryStep(std::move(name), bytes, std::move(formula), std::move(values)));
+    }
+
+    /// The steps so far are those of the moment when most activations are stored, with all gradients there.
+    void correctForMoment()
+    {
+        const bool isUsual = m_terms.fullest == Moment::MostActivations;
+        if (isUsual && !m_result.plan.freesGradients)
+            return;
+        const double bytes = m_device.memory[m_use];
+        if (m_use == MemoryUse::Buffers && !isUsual) {
+            steps().clear();
+            add(m_terms.fullest == Moment::Update ? "Room for the update" : "Working space", bytes,
+                m_terms.fullest == Moment::Update ? "one more moment for each parameter"
+                : m_terms.footprint.hookedBytes > 0
+                    ? "what one layer needs while it runs, and every layer's input with its gradient"
+                    : "what one layer needs while it runs");
+        } else if (bytes == 0 && isAnyOf(m_use, {MemoryUse::Gradients, MemoryUse::Activations, MemoryUse::Logits})) {
+            add("Not held at that moment", -sumOf(steps(), &DerivationStep::amount));
+        }
+        note(fmt::format("This GPU is fullest {}.", labelOf(m_terms.fullest)));
     }
 
     void addState(double StateBytes::* part, Zero shardedFrom, const Parameters& parameters)
@@ -68,11 +89,15 @@ private:
                     : fmt::format("{} / {}", formatBytes(bytes), shards));
             sum += bytes / shards;
         }
-        const Offload& offload = m_result.plan.offload;
-        const bool isOffloaded =
-            m_use == MemoryUse::Weights ? offload.weights : m_use == MemoryUse::Optimizer && offload.optimizer;
-        if (isOffloaded)
-            add("Kept on the host", -sum);
+        const Plan& plan = m_result.plan;
+        const bool isOffloaded = m_use == MemoryUse::Weights ? plan.offload.weights
+                                 : m_use == MemoryUse::Gradients
+                                     ? plan.offloadsGradients
+                                     : plan.offload.optimizer || traitsOf(scenario.workload.optimizer).isPaged;
+        if (m_use == MemoryUse::Gradients && plan.stepsInBackward)
+            add("Freed as each layer is updated", -sum);
+        else if (isOffloaded)
+            add("Kept on the host", m_device.memory[m_use] - sum);
         else if (m_use == MemoryUse::Optimizer && scenario.stack.castsOnGather && sum - m_device.memory[m_use] > 1)
             add("Its fp32 weights, which count as the weights", m_device.memory[m_use] - sum);
         noteState(shardedFrom);
@@ -145,6 +170,10 @@ private:
         note(fmt::format("Logits are a score for each token and each of the {} entries of the vocabulary, on the stage "
                          "that has the head.",
                          formatGrouped(m_result.scenario.model.vocabulary)));
+        const Loss loss = m_result.plan.stages[m_device.stage].layout.execution.loss;
+        if (loss == Loss::Chunked && !m_result.plan.isForwardOnly)
+            note(fmt::format("The head and the loss run on one of {} chunks of the tokens at a time.",
+                             lossChunksOf(m_result.scenario.stack, loss)));
     }
 
     void addCache()
@@ -176,7 +205,7 @@ private:
 
     void addReserve()
     {
-        const ReserveParts parts = reservePartsOf(m_result.scenario, m_device.memory);
+        const ReserveParts parts = reservePartsOf(m_result.scenario, m_terms.moments[Moment::MostActivations]);
         add("Runtime", parts.fixedBytes, "the stack's fixed reserve");
         add("Communicators", parts.groups * parts.groupBytes, "groups × a buffer for each",
             fmt::format("{} × {}", parts.groups, formatBytes(parts.groupBytes)));

@@ -36,14 +36,14 @@ Operation sendAt(const Result& result, const SpanPlace& place, int sender, std::
 {
     const int stage = result.devices[place.device].stage;
     const int from = result.devices[sender].stage;
-    bool crossesNodes = false;
+    int tier = 0;
     for (const Channel& channel : result.step.channels) {
         if (channel.from == from && channel.touches(stage) && channel.nameAt(stage) == name &&
             std::ranges::binary_search(channel.transfers, place.clip->start, {},
                                        [](const SendRun& run) { return run.time.start; }))
-            crossesNodes = pairPlacement(result.scenario, channel.from, channel.to).nodes > 1;
+            tier = pairPlacement(result.scenario, channel.from, channel.to).tier();
     }
-    return {name, TimeCategory::SendRecv, place.span->role, Send{place.span->bytes, crossesNodes}};
+    return {name, TimeCategory::SendRecv, place.span->role, Send{place.span->bytes, tier}};
 }
 
 /// The engine's own record of what the span stands for.
@@ -95,7 +95,13 @@ void addArithmetic(Derived& part, const Work& work, const KernelPrice& price)
         timeStep("Arithmetic", price.arithmeticSeconds(), "work / rate", fmt::format("{} / {}", flops.result, rate)));
 }
 
-void addSteps(Derived& part, const Work& work, const KernelPrice& price, std::vector<std::string>& notes)
+/// Where the steps of a derivation were priced, and what is said beside them.
+struct Surroundings {
+    const NodeGroup& nodes;
+    std::vector<std::string>& notes;
+};
+
+void addSteps(Derived& part, const Work& work, const KernelPrice& price, const Surroundings& around)
 {
     const auto time = [](double seconds) { return formatDuration(fromSeconds(seconds)); };
     if (price.flops > 0)
@@ -111,9 +117,9 @@ void addSteps(Derived& part, const Work& work, const KernelPrice& price, std::ve
                                                     time(price.memorySeconds())))
                              : timeStep("Time", price.seconds(), "launch + memory traffic",
                                         fmt::format("{} + {}", launch, time(price.memorySeconds()))));
-    notes.emplace_back(price.arithmeticSeconds() > price.memorySeconds()
-                           ? "The kernel is bound by arithmetic, and crosses no link."
-                           : "The kernel is bound by the GPU's own memory, and crosses no link.");
+    around.notes.emplace_back(price.arithmeticSeconds() > price.memorySeconds()
+                                  ? "The kernel is bound by arithmetic, and crosses no link."
+                                  : "The kernel is bound by the GPU's own memory, and crosses no link.");
 }
 
 DerivationStep bytesSent(const Work& work, const TransferPrice& price)
@@ -126,9 +132,13 @@ DerivationStep bytesSent(const Work& work, const TransferPrice& price)
 
     const std::string tensor = formatDecimalBytes(collective->bytes);
     sent.name = "Sent by each GPU";
-    if (collective->kind == TimeCategory::AllToAll) {
-        sent.formula =
-            price.wire == Wire::BetweenNodes ? "peers on other nodes × tensor / n" : "peers in the node × tensor / n";
+    if (collective->fanout.multiprocessors > 0) {
+        const double reached = price.tier > 0 ? collective->fanout.toDomains : collective->fanout.toRanks;
+        sent.formula = fmt::format("tensor × {} reached for each copy × the share that is elsewhere",
+                                   price.tier > 0 ? "nodes" : "GPUs");
+        sent.values = fmt::format("{} × {:.3g} × {:.3g}", tensor, reached, price.bytes / collective->bytes / reached);
+    } else if (collective->kind == TimeCategory::AllToAll) {
+        sent.formula = price.tier > 0 ? "peers across this tier × tensor / n" : "peers on the fast links × tensor / n";
         sent.values = fmt::format("{:.4g} × {} / {}", price.bytes * ranks / collective->bytes, tensor, ranks);
     } else {
         const std::string_view rounds = collective->kind == TimeCategory::AllReduce ? "2 × " : "";
@@ -143,28 +153,37 @@ std::string_view nameOfGain(const TransferPrice& price)
 {
     if (price.source != RateSource::Links)
         return price.source == RateSource::FlatRates ? "flat-rate factor" : "fitted factor";
-    if (price.wire == Wire::BetweenNodes)
-        return "adapters in use";
+    if (price.wire == Wire::ToHost)
+        return "share of the link";
+    if (price.tier > 0)
+        return price.gain >= 1 && price.gain == std::round(price.gain) ? "adapters in use"
+                                                                       : "adapters in use over the oversubscription";
     return price.gain > 1 ? "gain from sums in the switch" : "share of the links in use";
 }
 
-std::string describeLink(const Work& work, const TransferPrice& price)
+std::string describeLink(const Work& work, const TransferPrice& price, const NodeGroup& nodes)
 {
     const auto* collective = std::get_if<Collective>(&work);
     if (collective == nullptr)
         return fmt::format("It {} {}.", price.wire == Wire::HostMemory ? "is bound by" : "crosses",
                            labelOf(price.wire));
-    const auto [ranks, nodes] = collective->group;
-    if (nodes == 1)
-        return fmt::format("Its n = {} GPUs lie in one node, so it crosses only {}.", ranks, labelOf(Wire::InsideNode));
-    return fmt::format("Its n = {} GPUs lie on {} nodes, so it crosses {}{}.", formatGrouped(ranks),
-                       formatGrouped(nodes), labelOf(Wire::BetweenNodes),
-                       price.wire == Wire::InsideNode ? "; the link inside a node is the slower here, and sets the pace"
-                                                      : "");
+    const Placement& group = collective->group;
+    const int outermost = std::min(group.tier(), nodes.lastTier());
+    if (outermost == 0)
+        return fmt::format("Its n = {} GPUs lie in one {}, so it crosses only {}.", group.ranks,
+                           nodes.tiers.front().name, labelOf(price.wire));
+    return fmt::format(
+        "Its n = {} GPUs lie on {} {}s, so it crosses {}{}.", formatGrouped(group.ranks),
+        formatGrouped(group.partsAt(outermost)), nodes.tiers[outermost - 1].name,
+        outermost >= nodes.networkTier() ? labelOf(Wire::Network) : labelOf(price.wire),
+        price.tier < outermost
+            ? fmt::format("; the links inside a {} are the slower here, and set the pace", nodes.tiers[price.tier].name)
+            : "");
 }
 
-void addSteps(Derived& part, const Work& work, const TransferPrice& price, std::vector<std::string>& notes)
+void addSteps(Derived& part, const Work& work, const TransferPrice& price, const Surroundings& around)
 {
+    std::vector<std::string>& notes = around.notes;
     const DerivationStep sent = bytesSent(work, price);
     DerivationStep rate{"Rate", "bandwidth × efficiency",
                         fmt::format("{} × {:.3g}", formatByteRate(price.peakBytesPerS), price.efficiency),
@@ -186,14 +205,19 @@ void addSteps(Derived& part, const Work& work, const TransferPrice& price, std::
     part.steps.insert(part.steps.end(), {sent, rate, wire});
     if (price.latencySeconds > 0)
         part.steps.insert(part.steps.end(), {latency, time});
-    notes.push_back(describeLink(work, price));
+    notes.push_back(describeLink(work, price, around.nodes));
+    if (const auto* collective = std::get_if<Collective>(&work);
+        collective != nullptr && collective->fanout.multiprocessors > 0)
+        notes.push_back(fmt::format("The tensor has a copy of each token for each of its experts, but a token goes "
+                                    "only once to each node and GPU. The kernels that send it take {} multiprocessors.",
+                                    collective->fanout.multiprocessors));
     if (price.source == RateSource::Measurement)
         notes.emplace_back("Its rate and latency follow the cluster's calibration.");
     if (price.source == RateSource::FlatRates)
         notes.emplace_back("At flat rates a transfer takes its whole size over one rate, whatever the group.");
 }
 
-void addSteps(Derived& part, const Work& work, const StatedPrice& price, std::vector<std::string>& /*notes*/)
+void addSteps(Derived& part, const Work& work, const StatedPrice& price, const Surroundings& /*around*/)
 {
     const auto* measured = std::get_if<Measured>(&work);
     part.steps.push_back(timeStep("Time", price.seconds(),
@@ -207,11 +231,14 @@ std::string formulaOfWait(Wait cause, const Scenario& scenario, const Device& de
 {
     switch (cause) {
     case Wait::Overlap:
-        return fmt::format("{:.3g} × the time that compute runs beside a collective", device.overlapSlowdown);
+        return fmt::format("{:.3g}, or a dispatcher's share of the multiprocessors, × the time that compute runs "
+                           "beside a collective; and waits for a shared link",
+                           device.overlapSlowdown);
     case Wait::SlowestGpu:
         return fmt::format("speed spread {:.3g} × √(2 ln {} GPUs) × the stage's work", device.speedSpread,
                            deviceCount(scenario.cluster));
     case Wait::PassStart: return "the stack's host time for each pass";
+    case Wait::Router: return "the stack's host time for each routing";
     case Wait::Host: break;
     }
     return "the stack's host time, as far as kernels do not hide it";
@@ -236,7 +263,11 @@ Derived priceSteps(const Evaluation& evaluation, const SpanPlace& place, std::ve
         return part;
     }
     const Price price = costModelFor(result.scenario, stage.layout)->priceOf(operation.work);
-    std::visit([&](const auto& terms) { addSteps(part, operation.work, terms, notes); }, price);
+    std::visit(
+        [&](const auto& terms) {
+            addSteps(part, operation.work, terms, {result.scenario.cluster.groups[stage.layout.nodeGroup], notes});
+        },
+        price);
 
     const double seconds = operation.share * secondsOf(price);
     if (operation.share != 1)
@@ -250,9 +281,10 @@ Derived priceSteps(const Evaluation& evaluation, const SpanPlace& place, std::ve
                                       fmt::format("{} − {}", part.steps.back().result, formatDuration(-more))));
     } else if (more > tolerance) {
         const bool gathers = std::holds_alternative<Send>(operation.work) && result.scenario.stack.scatterSends;
-        part.steps.push_back(timeStep(
-            "In all", length, gathers ? "time + gathering the scattered parts" : "time + waiting for slower GPUs",
-            fmt::format("{} + {}", part.steps.back().result, formatDuration(more))));
+        part.steps.push_back(timeStep("In all", length,
+                                      gathers ? "time + gathering the scattered parts"
+                                              : "time + waiting for slower GPUs or a shared link",
+                                      fmt::format("{} + {}", part.steps.back().result, formatDuration(more))));
     }
     return part;
 }

@@ -68,7 +68,7 @@ KnobSweep sweepKnob(std::vector<Pin> starts, std::string_view key, std::vector<d
     sweep.label = knob.label;
     sweep.unit = knob.domain().unit.suffix;
     sweep.unitScale = knob.domain().unit.scale;
-    sweep.isChoice = !knob.domain().names.empty();
+    sweep.isChoice = knob.domain().isSpelled() || knob.domain().type == Domain::Type::Switch;
     sweep.values = std::move(values);
     if (!sweep.isChoice)
         std::ranges::sort(sweep.values);

@@ -10,15 +10,19 @@ namespace {
 
 void scaleLinks(NodeGroup& nodes, bool betweenNodes, double factor)
 {
-    (betweenNodes ? nodes.betweenNodes : nodes.insideNode).bytesPerS *= factor;
+    for (int tier = 0; tier <= nodes.lastTier(); ++tier)
+        nodes.tiers[tier].link.bytesPerS *= (tier >= nodes.networkTier()) == betweenNodes ? factor : 1;
+    // Traffic that goes through the host gains only if that link does too.
+    nodes.toHost.bytesPerS *= !betweenNodes && nodes.inside().throughHost ? factor : 1;
     for (CollectiveFit& fit : nodes.collectiveFits)
-        fit.busBytesPerS *= fit.crossesNodes() == betweenNodes ? factor : 1;
+        fit.busBytesPerS *= nodes.needsNetwork(fit.nodes) == betweenNodes ? factor : 1;
 }
 
 void scaleRates(Device& device, double factor)
 {
-    for (const auto rate : {&Device::fp32FlopsPerS, &Device::fp16FlopsPerS, &Device::fp8FlopsPerS,
-                            &Device::fp64FlopsPerS, &Device::int8OpsPerS})
+    for (const auto rate :
+         {&Device::fp32FlopsPerS, &Device::tf32FlopsPerS, &Device::fp4FlopsPerS, &Device::fp16FlopsPerS,
+          &Device::fp8FlopsPerS, &Device::fp64FlopsPerS, &Device::int8OpsPerS})
         device.*rate *= factor;
 }
 
@@ -46,9 +50,9 @@ std::string describeFigure(const Scenario& scenario, Upgrade part)
 {
     const NodeGroup& nodes = scenario.cluster.groups.front();
     switch (part) {
-    case Upgrade::Network: return formatByteRate(nodes.betweenNodes.bytesPerS);
-    case Upgrade::NodeLinks: return formatByteRate(nodes.insideNode.bytesPerS);
-    case Upgrade::ComputeRate: return formatFlops(peakFlopsPerS(nodes.device, scenario.workload.precision)) + "/s";
+    case Upgrade::Network: return formatByteRate(nodes.network().link.bytesPerS);
+    case Upgrade::NodeLinks: return formatByteRate(nodes.inside().link.bytesPerS);
+    case Upgrade::ComputeRate: return formatFlops(peakFlopsPerS(nodes.device, scenario)) + "/s";
     case Upgrade::MemoryRate: return formatByteRate(nodes.device.memoryBytesPerS);
     case Upgrade::MemorySize: break;
     }

@@ -65,9 +65,8 @@ Scenario withKnob(Scenario scenario, std::string_view key, double value, Warning
     }
 
     Request request{.base = scenario, .repairs = notes != nullptr};
-    request.state(knob.key, binding.domain.type == Domain::Type::Choice
-                                ? JsonNode::ofFlag(knob.key, binding.domain.spell(value))
-                                : JsonNode::ofValue(knob.key, value));
+    request.state(knob.key, binding.domain.isSpelled() ? JsonNode::ofFlag(knob.key, binding.domain.spell(value))
+                                                       : JsonNode::ofValue(knob.key, value));
     if (isChunks)
         request.state(SettingId::Schedule, JsonNode::ofFlag({}, keyOf(Schedule::Interleaved)));
     Warnings unreported;

@@ -153,6 +153,8 @@ constexpr auto formatTable = std::to_array<Format>({
     {"torchtitan's TOML", "*.toml",
      [](SourceText& source) { return !source.isJson() && isTorchtitanToml(source.lines(), source.path); },
      fromLines<readTorchtitanToml>},
+    {"TRL's script", "*.sh", linesThat<isTrlScript>, fromLines<readTrlScript>},
+    {"torchtune's script", "*.sh", linesThat<isTorchtuneScript>, fromLines<readTorchtuneScript>},
     {"torchtitan's script", "*.sh", linesThat<isTorchtitanScript>, fromLines<readTorchtitanScript>},
     {"Megatron-LM's script", "*.sh", linesThat<isMegatronScript>, fromLines<readMegatronScript>},
     {"a hostfile", "*hostfile*", linesThat<isHostfile>,

@@ -1,6 +1,7 @@
 #include "core/open/predict.h"
 
 #include "core/base/text.h"
+#include "core/open/framework_habits.h"
 #include "core/presets/preset_nodes.h"
 #include "core/presets/presets.h"
 
@@ -49,24 +50,30 @@ Scenario RunScenarios::scenarioOf(const MeasuredRun& run)
     scenario.model.name.clear();
     NodeGroup& nodes = scenario.cluster.groups.front();
     nodes.devicesPerNode = run.devicesPerNode;
-    nodes.betweenNodes.bytesPerS = run.networkBytesPerS.value_or(nodes.betweenNodes.bytesPerS);
+    nodes.inside().devices = run.nvlinkDomain > run.devicesPerNode ? run.nvlinkDomain : 0;
+    nodes.network().link.bytesPerS = run.networkBytesPerS.value_or(nodes.network().link.bytesPerS);
     fitClusterToStrategy(scenario);
-    if (m_calibration) {
-        const std::optional<Stack> named = m_namesStack ? std::optional(scenario.stack) : std::nullopt;
-        Warnings unreported;
-        scenario = resolve({.base = std::move(scenario), .stack = named, .calibration = m_calibration}, unreported);
-    }
-
-    Stack& stack = scenario.stack;
-    // A row can switch flash attention off, but not on in software that lacks it.
-    stack.flashAttention = stack.flashAttention && run.flashAttention;
-    stack.hostSecondsPerKernel = run.replaysGraphs ? 0 : stack.hostSecondsPerKernel;
-    stack.needsWholeRounds = false;
-    stack.unevenShards = true;
+    const auto loosen = [&](Stack& stack) {
+        // A row can switch flash attention off, but not on in software that lacks it.
+        stack.flashAttention = stack.flashAttention && run.flashAttention;
+        stack.needsWholeRounds = false;
+        stack.unevenShards = true;
+    };
+    loosen(scenario.stack);
     // A last micro-batch that is not full takes about as long as one that is.
     const std::int64_t atOnce = std::int64_t{run.strategy.dp} * run.strategy.microBatch;
     if (const std::int64_t filled = (run.workload.globalBatch + atOnce - 1) / atOnce * atOnce; filled <= maxGlobalBatch)
         scenario.workload.globalBatch = static_cast<int>(filled);
+    takeHabitsOf(run.framework, scenario, !m_namesStack);
+    dropHabitsThatCannotHold(scenario);
+
+    if (m_calibration) {
+        const std::optional<Stack> named = m_namesStack ? std::optional(scenario.stack) : std::nullopt;
+        Warnings unreported;
+        scenario = resolve({.base = std::move(scenario), .stack = named, .calibration = m_calibration}, unreported);
+        loosen(scenario.stack);
+    }
+
     return scenario;
 }
 
@@ -80,7 +87,7 @@ MeasuredRun measuredRunOf(const RunConfig& log, Request request, Warnings& warni
     MeasuredRun run = measuredRunOf(resolve(request, warnings), log.file, log.file);
     run.stepSeconds = log.logged->stepSeconds;
     run.peakMemoryBytes = log.logged->allocatedBytes;
-    run.countsTensorsOnly = true;
+    run.memoryKind = MemoryKind::Allocated;
     return run;
 }
 

@@ -5,6 +5,7 @@
 #include "core/presets/presets.h"
 #include "core/settings/degree_editing.h"
 #include "core/settings/knobs.h"
+#include "core/trainers/trainer_info.h"
 
 #include <fmt/format.h>
 
@@ -133,11 +134,28 @@ private:
         }
     }
 
+    /// A trainer may mean something narrower by fp8 or by Adam.
+    void takeTrainersWords()
+    {
+        if (!m_request.trainer)
+            return;
+        const TrainerInfo& trainer = infoOf(*m_request.trainer);
+        Workload& workload = m_scenario.workload;
+        if (workload.precision == Precision::Fp8 && trainer.usualFp8 != Precision::Fp8) {
+            workload.precision = trainer.usualFp8;
+            m_warnings.push_back(fmt::format("the only fp8 of {} is {}, so that is taken", labelOf(*m_request.trainer),
+                                             keyOf(trainer.usualFp8)));
+        }
+        if (workload.optimizer == Optimizer::Adam && !states(SettingId::Optimizer))
+            workload.optimizer = trainer.usualOptimizer;
+    }
+
     void assignWorkload()
     {
         Model& model = m_scenario.model;
         assignEach(m_scenario, &Setting::isOfWorkload);
         settleMode();
+        takeTrainersWords();
         // In a file 0 stands for none, but as a flag it can only mean what it says.
         if (const JsonNode* from = m_request.find(SettingId::FreezeFrom);
             from != nullptr && from->isFlag() && countOf(SettingId::FreezeFrom) == 0)
@@ -185,6 +203,7 @@ private:
             std::ssize(split) != std::int64_t{strategy.pp} * statedChunks())
             strategy.pp = static_cast<int>(split.size());
 
+        assignImplied();
         assignEach(m_scenario, &Setting::isOfStrategy);
         assignStages();
         settleChunks();
@@ -194,6 +213,18 @@ private:
             strategy.recomputeLayers = 0;
         if (!assignText(SettingId::LayersPerStage) && strategy.pp != stagesBefore)
             strategy.layersPerStage.clear();
+    }
+
+    /// What is stated in so many words is assigned after this, and so wins.
+    void assignImplied()
+    {
+        for (const Setting& setting : allSettings()) {
+            const JsonNode* value = setting.implies != nullptr ? m_request.find(setting.id) : nullptr;
+            if (value != nullptr && value->valueIn(setting.domain) != setting.defaultValue())
+                setting.implies(m_scenario.strategy);
+        }
+        if (m_request.trainer && !m_request.hasStrategy() && countOf(SettingId::Cp) > 1)
+            m_scenario.strategy.contextMethod = infoOf(*m_request.trainer).usualContextMethod;
     }
 
     int statedChunks() const

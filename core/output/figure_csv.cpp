@@ -96,7 +96,7 @@ void writeMeshCsv(std::ostream& out, const Mesh& mesh)
     csv.text("rank").text("node").text("device").text("stage");
     for (const GroupKind kind : allOf<GroupKind>())
         csv.text(std::string(keyOf(kind)) + "_group");
-    csv.endRow();
+    csv.text("nvlink_domain").endRow();
     for (int rank = 0; const MeshGpu& gpu : mesh.gpus) {
         csv.number(rank++)
             .number(gpu.node)
@@ -104,7 +104,7 @@ void writeMeshCsv(std::ostream& out, const Mesh& mesh)
             .number(gpu.stage);
         for (const GroupKind kind : allOf<GroupKind>())
             csv.number(gpu.group[kind]);
-        csv.endRow();
+        csv.number(mesh.nodes[gpu.node].rack).endRow();
     }
 }
 

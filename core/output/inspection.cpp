@@ -91,8 +91,8 @@ JsonValue summaryOf(const Cluster& cluster)
                           {"gpus", group.devices},
                           {"gpus_per_node", group.devicesPerNode},
                           {"memory_bytes", jsonNumber(group.device.memoryBytes)},
-                          {"inside_node_bytes_per_s", group.insideNode.bytesPerS},
-                          {"between_nodes_bytes_per_s", group.betweenNodes.bytesPerS}});
+                          {"inside_node_bytes_per_s", group.inside().link.bytesPerS},
+                          {"between_nodes_bytes_per_s", group.network().link.bytesPerS}});
     return {{"name", cluster.name}, {"gpus", deviceCount(cluster)}, {"groups", std::move(groups)}};
 }
 

@@ -19,6 +19,9 @@ struct StageSite {
 /// It refers to the strategy, whose GPU count must be valid.
 StageSite siteOf(const Strategy& strategy, int stage);
 
+/// How many of that stage's devices share one expert.
+int expertTpAt(const Scenario& scenario, const StageSite& site);
+
 /// Fills `rankClasses`, reusing its storage.
 void findRankClasses(std::vector<RankClass>& rankClasses, const Scenario& scenario, const StageSite& site);
 

@@ -1,5 +1,6 @@
 #include "core/plan/plan.h"
 
+#include "core/plan/domains.h"
 #include "core/plan/placement.h"
 
 namespace shardscope {
@@ -122,6 +123,21 @@ void takeOptions(Plan& plan, const Scenario& scenario)
     plan.fullyRecomputed = strategy.recomputeLayers;
     plan.activationBits = strategy.activationBits;
     plan.offload = strategy.offload;
+    const Stack& stack = scenario.stack;
+    const bool trains = scenario.workload.mode != Mode::Inference;
+    plan.offloadedLayers = !strategy.offload.activations ? 0
+                           : strategy.offloadLayers > 0  ? strategy.offloadLayers
+                                                         : maxLayers;
+    plan.optimizerHostShare = strategy.offload.optimizer ? strategy.optimizerOffloadShare : 0;
+    plan.stepsInBackward = trains && strategy.stepsInBackward;
+    plan.offloadsGradients = stack.offloadsGradients && plan.optimizerHostShare == 1 &&
+                             shardsGradients(strategy.zero) && !plan.stepsInBackward &&
+                             !(strategy.pp > 1 && stack.pipelineKeepsWeights);
+    plan.freesGradients = trains && stack.freesGradients && strategy.pp == 1 && plan.microBatches == 1;
+    plan.syncsEveryMicroBatch = trains && stack.syncsEveryMicroBatch && strategy.pp == 1;
+    plan.pairsForExperts = trains && pairsForExperts(strategy);
+    plan.passStartSeconds =
+        strategy.pp > 1 && strategy.execution.cudaGraphs != CudaGraphs::Full ? stack.hostSecondsPerPass : 0;
     plan.freezePlan = FreezePlan(scenario.model, scenario.workload);
     plan.isForwardOnly = scenario.workload.mode == Mode::Inference;
     plan.newTokens = newTokensOf(scenario);
@@ -131,9 +147,7 @@ void placeStages(Plan& plan, const Scenario& scenario)
 {
     takeOptions(plan, scenario);
     const int stages = scenario.strategy.pp;
-    const std::vector<NodeGroup>& groups = scenario.cluster.groups;
-    const bool allAlike = groups.size() == 1 && !scenario.strategy.hasPerStageDegrees() &&
-                          devicesPerStage(scenario.strategy) % groups.front().devicesPerNode == 0;
+    const bool allAlike = areStagesPlacedAlike(scenario);
     plan.stages.resize(stages);
     for (int index = 0; index < stages; ++index) {
         StagePlan& stage = plan.stages[index];

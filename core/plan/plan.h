@@ -7,12 +7,25 @@
 
 namespace shardscope {
 
-/// How a communicating group lies on the nodes. Of a stage's groups it describes the worst placed, which the others
+/// A count for each tier but the last.
+using PerTier = std::array<int, maxTiers - 1>;
+
+/// How a communicating group lies on the network. Of a stage's groups it describes the worst placed, which the others
 /// end up waiting for.
 struct Placement {
-    int ranks = 1;
-    int nodes = 1;
+    constexpr Placement() = default;
+    constexpr Placement(int members, int innermostDomains) : ranks(members), domains{innermostDomains, 1, 1} {}
 
+    int ranks = 1;
+    PerTier domains{1, 1, 1}; ///< of each tier, that it has ranks in: nodes or racks, and then pods
+
+    /// What that tier joins of it: the ranks, or the domains of the tier below. Beyond the last tier it is one.
+    int partsAt(int tier) const { return tier == 0 ? ranks : tier < maxTiers ? domains[tier - 1] : 1; }
+    /// The outermost tier that its traffic crosses.
+    int tier() const
+    {
+        return static_cast<int>(std::ranges::count_if(domains, [](int count) { return count > 1; }));
+    }
     bool operator==(const Placement&) const = default;
 };
 
@@ -33,13 +46,14 @@ struct Layout {
     Placement tensorGroup;
     Placement contextGroup;
     Placement expertGroup;
-    Placement expertTensorGroup; ///< the tensor group, or one device
+    Placement expertTensorGroup; ///< shares one expert
     Placement tableGroup;        ///< shards an embedding's rows, and shares its micro-batch
     Placement tableCopies;       ///< hold the same rows; known only where their gradients are sparse
     ParameterClass owner = ParameterClass::Common;
     bool sequenceParallel = false;
     ContextMethod contextMethod = ContextMethod::Ring;
     double expertImbalance = 1;
+    LayerExecution execution{}; ///< with nothing left automatic
 
     bool operator==(const Layout&) const = default;
 };
@@ -100,8 +114,8 @@ struct StagePlan {
     }
 };
 
-/// A strategy spelled out stage by stage. Ranks are ordered tp, cp, dp, pp, innermost first; for experts, their own tp
-/// and then ep take the place of the first three.
+/// A strategy spelled out stage by stage. Within a stage the devices are counted in the order tp, cp, dp, innermost
+/// first; for experts, their own tp and then ep take the place of those.
 struct Plan {
     std::vector<StagePlan> stages;
     int microBatches = 1;
@@ -110,6 +124,14 @@ struct Plan {
     int fullyRecomputed = 0;
     int activationBits = 0;
     Offload offload;
+    int offloadedLayers = 0; ///< the first of each chunk, whose activations go to the host
+    double optimizerHostShare = 0;
+    bool offloadsGradients = false;
+    bool stepsInBackward = false;
+    bool freesGradients = false; ///< they arise only as the one micro-batch's activations go
+    bool syncsEveryMicroBatch = false;
+    bool pairsForExperts = false;
+    double passStartSeconds = 0;
     FreezePlan freezePlan;
     bool isForwardOnly = false;
     int newTokens = 0;

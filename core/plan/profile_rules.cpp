@@ -91,7 +91,7 @@ void addProfileCautions(const Scenario& scenario, Warnings& warnings)
         warnings.push_back(fmt::format("profiled time and memory stay those of a sequence of {}", stated));
     const int tp = scenario.strategy.tp;
     if (std::ranges::all_of(scenario.cluster.groups,
-                            [tp](const NodeGroup& group) { return tp > group.devicesPerNode; }))
+                            [tp](const NodeGroup& group) { return tp > group.devicesIn(group.networkTier() - 1); }))
         warnings.push_back(
             fmt::format("tp {} crosses nodes here, and its traffic costs only what the profile holds", tp));
     if (const std::int64_t synthetic = std::ranges::count_if(table, &ProfileCell::synthetic); synthetic > 0)

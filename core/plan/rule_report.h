@@ -35,6 +35,10 @@ private:
 /// The rules of layer classes and embedding tables.
 void checkClasses(const Scenario& scenario, RuleReport& report);
 
+/// The rules of the cluster's tiers, and of the options that say how layers and the optimizer are run.
+void checkExecution(const Scenario& scenario, RuleReport& report);
+void addExecutionCautions(const Scenario& scenario, Warnings& warnings);
+
 /// The rules of fine-tuning and inference.
 void checkMode(const Scenario& scenario, RuleReport& report);
 

@@ -11,6 +11,7 @@ void checkOptions(const Scenario& scenario, RuleReport& report)
     const Strategy& strategy = scenario.strategy;
     for (const auto& [isUsed, option] : {std::pair(strategy.cp > 1, "cp"),
                                          {strategy.ep > 1, "ep"},
+                                         {strategy.expertTp > 0 && expertsOf(scenario.model), "an experts' tp"},
                                          {scheduleOf(strategy) == Schedule::DualPipe, "DualPipe"},
                                          {hasTables(scenario.model), "embedding tables"},
                                          {hasClassStrategies(scenario), "strategies per layer class"},

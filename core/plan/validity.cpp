@@ -26,6 +26,7 @@ public:
         checkStages();
         checkClasses(m_scenario, m_report);
         checkMode(m_scenario, m_report);
+        checkExecution(m_scenario, m_report);
         forEachBlock(m_scenario.model, [this](const Block& block, int) {
             checkSplit(block, m_strategy.tp);
             for (const StageShape& stage : m_strategy.stages)
@@ -166,7 +167,8 @@ private:
             requireDivides(Rule::TpDividesWidth, tp, traits.mlpWidth, "MLP width of {}");
         if (const std::optional<Experts> experts = expertsOf(m_scenario.model, block)) {
             requireDivides(Rule::EpDividesExperts, m_strategy.ep, experts->count, "{} experts");
-            if (const int slices = std::min(tp, expertSlicesOf(m_scenario, layers, *experts));
+            if (const int slices =
+                    std::min(std::max(tp, m_strategy.expertTp), expertSlicesOf(m_scenario, layers, *experts));
                 !takesAnyTp(block, slices))
                 requireDivides(Rule::TpDividesWidth, slices, experts->inner, "expert width of {}");
             requireDivides(Rule::TpDividesWidth, tp, experts->sharedInner, "shared experts' width of {}");
@@ -214,8 +216,9 @@ private:
 
     void checkContext()
     {
-        // A ring gives each device an early and a late piece of the sequence, to even out the causal mask.
-        const bool ring = m_strategy.contextMethod == ContextMethod::Ring;
+        // Unless the heads are dealt out, each device gets an early and a late piece of the sequence, to even out the
+        // causal mask.
+        const bool ring = m_strategy.contextMethod != ContextMethod::AllToAll;
         const int pieces = (ring ? 2 : 1) * m_strategy.cp;
         const int sequence = m_scenario.workload.sequence;
         if (m_strategy.cp > 1 && sequence % pieces != 0 && !m_scenario.stack.unevenShards &&
@@ -246,7 +249,7 @@ private:
                              fmt::format("Use a divisor of {}, or shard over all", replicas));
         if (m_strategy.ep == 1)
             return;
-        const bool split = expertTp(m_scenario) > 1;
+        const bool split = m_strategy.expertTp == 0 && expertTp(m_scenario) > 1;
         const std::int64_t places = split ? replicas : devicesPerStage(m_strategy);
         if (!expertsOf(m_scenario.model)) {
             if (m_report.breaks(Rule::EpDividesExperts))
@@ -265,8 +268,8 @@ private:
         const int microBatches = microBatchCount(m_scenario);
         const auto counted = [&] { return formatCount(microBatches, "micro-batch", "micro-batches"); };
         const auto batchFor = [&](std::int64_t count) { return count * m_strategy.dp * m_strategy.microBatch; };
-        if (schedule == Schedule::Interleaved && m_scenario.stack.needsWholeRounds && microBatches % stages != 0 &&
-            m_report.breaks(Rule::WholeRounds))
+        if (schedule == Schedule::Interleaved && (m_scenario.stack.needsWholeRounds || pairsForExperts(m_strategy)) &&
+            microBatches % stages != 0 && m_report.breaks(Rule::WholeRounds))
             m_report.explain(
                 fmt::format("interleaving goes in rounds of pp {}, which does not divide {}", stages, counted()),
                 fmt::format("Use a global batch that is a multiple of {}", batchFor(stages)));
@@ -353,6 +356,7 @@ Warnings cautions(const Scenario& scenario)
         warnings.push_back(fmt::format("activations have only {} bits to begin with, so nothing is quantized",
                                        strategy.activationBits));
     addModeCautions(scenario, warnings);
+    addExecutionCautions(scenario, warnings);
     if (strategy.zero != Zero::Off && hasOwnStrategy(scenario, mainClassOf(scenario.model)))
         warnings.push_back(fmt::format("ZeRO does nothing, since the {} layers have a strategy of their own",
                                        keyOf(mainClassOf(scenario.model))));

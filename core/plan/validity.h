@@ -50,6 +50,12 @@ enum class Rule : std::uint8_t {
     SharesAddUp,
     DeviceRatesKnown,
     TpDividesGroups,
+    TiersNest,
+    AxisOrder,
+    TrainsInFloats,
+    ExpertTpDivides,
+    StepInBackward,
+    Fp8Dispatch,
 };
 
 /// The key is the reason as `search` counts it; the label is the setting to look at.
@@ -93,6 +99,12 @@ constexpr auto namesOf(Rule)
         {"a stage's shares do not add up", "stages"},
         {"the device's rates are not known", "cluster"},
         {"tp does not divide the groups of heads", "tp"},
+        {"the cluster's tiers do not nest", "cluster"},
+        {"the order of the axes needs uniform stages and nodes", "axis order"},
+        {"int8 is for inference", "precision"},
+        {"the experts' tp x ep does not divide a stage's GPUs", "experts' tp"},
+        {"the step in the backward pass needs one micro-batch", "step in backward"},
+        {"fp8 dispatch needs GEMMs in fp8", "fp8 dispatch"},
     });
 }
 

@@ -128,8 +128,9 @@ Calibration readCalibration(const JsonNode& root, Warnings& warnings)
 
 std::string calibrationText(const Calibration& calibration)
 {
-    JsonValue object{
-        {formatKey, keyOf(OwnFormat::Calibration)}, {versionKey, scenarioFormatVersion}, {"written_by", programName()}};
+    JsonValue object{{formatKey, keyOf(OwnFormat::Calibration)},
+                     {versionKey, calibrationFormatVersion},
+                     {"written_by", programName()}};
     object.update(jsonOf(calibration));
     object["of_distir"] = calibration.conventions == distirCalibrationConventions();
     object["rates"] = jsonOf(calibration.rates);

@@ -18,15 +18,6 @@ namespace {
 
 constexpr std::size_t maxBlocksPerLayer = 16;
 
-struct LinkKey {
-    std::string_view key;
-    Link NodeGroup::* link;
-};
-
-constexpr std::array linkKeys{LinkKey{"inside_node", &NodeGroup::insideNode},
-                              LinkKey{"between_nodes", &NodeGroup::betweenNodes},
-                              LinkKey{"to_host", &NodeGroup::toHost}};
-
 JsonNode resolved(const JsonNode& node, OwnFormat format)
 {
     if (!node.isText())
@@ -125,15 +116,34 @@ void checkBlocks(const JsonNode& node, const Model& model, Warnings& warnings)
     });
 }
 
+/// Format 1 has a link inside a node and one between nodes, in place of a list.
+std::vector<Tier> readTiers(const JsonNode& group, Warnings& warnings)
+{
+    std::vector<Tier> tiers = NodeGroup().tiers;
+    if (!group.mentions("tiers") && (group.mentions("inside_node") || group.mentions("between_nodes"))) {
+        group.at("inside_node").read(fieldsOf(tiers.front().link), {}, warnings);
+        group.at("between_nodes").read(fieldsOf(tiers.back().link), {}, warnings);
+        return tiers;
+    }
+    for (const std::string_view old : {"inside_node", "between_nodes"}) {
+        if (const std::optional<JsonNode> link = group.find(old))
+            link->fail("the list of tiers gives this link too", "Leave out one of the two");
+    }
+    tiers.clear();
+    for (const JsonNode& item : itemsBetween(group.at("tiers"), 2, maxTiers))
+        item.read(fieldsOf(tiers.emplace_back()), {}, warnings);
+    return tiers;
+}
+
 NodeGroup readNodeGroup(const JsonNode& node, Warnings& warnings)
 {
     NodeGroup group;
     node.read(fieldsOf(group),
-              {"device", allReduceFitsKey, collectivesKey, linkKeys[0].key, linkKeys[1].key, linkKeys[2].key},
+              {"device", allReduceFitsKey, collectivesKey, "tiers", "inside_node", "between_nodes", "to_host"},
               warnings);
     group.device = readDevice(node.at("device"), warnings);
-    for (const auto& [key, link] : linkKeys)
-        node.at(key).read(fieldsOf(group.*link), {}, warnings);
+    group.tiers = readTiers(node, warnings);
+    node.at("to_host").read(fieldsOf(group.toHost), {}, warnings);
 
     group.collectiveFits = readCollectiveFits(node, warnings);
     return group;
@@ -421,8 +431,9 @@ JsonValue clusterJson(const Cluster& cluster)
     for (const NodeGroup& group : cluster.groups) {
         JsonValue nodes = jsonOf(group);
         nodes["device"] = jsonOf(group.device);
-        for (const auto& [key, link] : linkKeys)
-            nodes[key] = jsonOf(group.*link);
+        for (const Tier& tier : group.tiers)
+            nodes["tiers"].push_back(jsonOf(tier));
+        nodes["to_host"] = jsonOf(group.toHost);
         writeCollectiveFits(nodes, group.collectiveFits);
         object["groups"].push_back(std::move(nodes));
     }

@@ -8,7 +8,9 @@
 
 namespace shardscope {
 
-inline constexpr int scenarioFormatVersion = 1;
+inline constexpr int scenarioFormatVersion = 2;
+/// Calibrations have not changed, so older releases can still read the ones that we write.
+inline constexpr int calibrationFormatVersion = 1;
 inline constexpr std::string_view formatKey = "format";
 inline constexpr std::string_view versionKey = "format_version";
 inline constexpr std::string_view allReduceFitsKey = "all_reduce_fits";

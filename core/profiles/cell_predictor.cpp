@@ -2,6 +2,7 @@
 
 #include "core/base/ranges.h"
 #include "core/cost/network.h"
+#include "core/plan/domains.h"
 
 #include <cmath>
 #include <functional>
@@ -70,9 +71,9 @@ void CellPredictor::fitMemory(const Model& model)
 double CellPredictor::trafficSeconds(int tp, int batch) const
 {
     constexpr double sums = 4;
-    return sums *
-           collectiveSeconds(
-               {TimeCategory::AllReduce, batch * m_sampleBytes, {tp, (tp - 1) / m_nodes.devicesPerNode + 1}}, m_nodes);
+    return sums * collectiveSeconds({TimeCategory::AllReduce, batch * m_sampleBytes,
+                                     placementOn(m_nodes, tp, (tp - 1) / m_nodes.devicesPerNode + 1)},
+                                    m_nodes);
 }
 
 ProfileCell CellPredictor::predict(int tp, int batch) const

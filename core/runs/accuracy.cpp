@@ -106,9 +106,15 @@ RunTable runTableOf(const MeasuredTable& table, const std::string& path)
 Prediction predictionOf(const Result& result, const MeasuredRun& run)
 {
     double peakBytes = 0;
-    for (const StageSummary& stage : result.stages)
-        peakBytes =
-            std::max(peakBytes, stage.memory.total() - (run.countsTensorsOnly ? stage.memory[MemoryUse::Reserve] : 0));
+    for (const StageSummary& stage : result.stages) {
+        const ReserveParts reserve =
+            reservePartsOf(result.scenario, stage.memoryTerms.moments[Moment::MostActivations]);
+        const double unseenBytes = run.memoryKind == MemoryKind::Allocated ? stage.memory[MemoryUse::Reserve]
+                                   : run.memoryKind == MemoryKind::Reserved
+                                       ? reserve.total() - reserve.allocatorOverhead * reserve.passingBytes
+                                       : 0;
+        peakBytes = std::max(peakBytes, stage.memory.total() - unseenBytes);
+    }
     return {toSeconds(result.stepTime()), peakBytes, result.stages[result.tightestStage()].overshootBytes()};
 }
 

@@ -7,6 +7,13 @@
 
 namespace shardscope {
 
+/// What a reading of memory counts.
+enum class MemoryKind : std::uint8_t {
+    Allocated, ///< the tensors
+    Reserved,  ///< those and what PyTorch's allocator holds besides
+    Device,    ///< all that is in use on the GPU
+};
+
 /// A training run that somebody has made, and what they saw.
 struct MeasuredRun {
     // Labels, which have no bearing on a prediction.
@@ -21,18 +28,19 @@ struct MeasuredRun {
     std::string framework;
     std::string device;
     int devicesPerNode = 8;
+    int nvlinkDomain = 0; ///< 0: a node
     std::optional<double> networkBytesPerS;
     Model model;
     Strategy strategy;
     Workload workload;
     bool flashAttention = true;
-    bool replaysGraphs = false; ///< its layers run as CUDA graphs
-    std::string unsupported;    ///< says which of its settings we do not model, if any
+
+    std::string unsupported; ///< says which of its settings we do not model, if any
 
     std::optional<bool> fitted;
     std::optional<double> stepSeconds;
     std::optional<double> peakMemoryBytes;
-    bool countsTensorsOnly = false; ///< the memory figure is the allocator's, without the reserve
+    MemoryKind memoryKind = MemoryKind::Device;
 };
 
 /// A run of that scenario, with nothing measured yet.

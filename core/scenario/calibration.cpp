@@ -32,14 +32,18 @@ void measure(Device& device, const MeasuredRates& rates, Precision precision)
     if (rates.flopsPerS > 0) {
         setRate(precision == Precision::Fp32 ? device.fp32FlopsPerS : device.fp16FlopsPerS, device.matmulEfficiency,
                 rates.flopsPerS);
+        // What was measured is the rate with or without TF32, whichever the run had.
+        device.tf32FlopsPerS = precision == Precision::Fp32 ? 0 : device.tf32FlopsPerS;
         device.sustainedClock = 1;
         device.tileOverheadDepth = device.lastWaveLoss = device.speedSpread = 0;
         device.kernelLaunchSeconds = rates.launchSeconds;
     } else if (rates.launchSeconds > 0) {
         device.kernelLaunchSeconds = rates.launchSeconds;
     }
-    if (rates.memoryBytesPerS > 0)
+    if (rates.memoryBytesPerS > 0) {
         setRate(device.memoryBytesPerS, device.memoryEfficiency, rates.memoryBytesPerS);
+        device.streamingGain = 1;
+    }
 }
 
 void measure(Link& link, double bytesPerS)
@@ -56,6 +60,7 @@ void scaleCompute(Device& device, const Factors& factors)
     const double rest = clock / device.sustainedClock;
     for (const auto& [efficiency, factor] : {std::pair(&device.matmulEfficiency, rest),
                                              {&device.fp8Efficiency, rest},
+                                             {&device.fp4Efficiency, rest},
                                              {&device.attentionEfficiency, rest * factors.attention},
                                              {&device.portableAttentionEfficiency, rest * factors.attention}})
         *efficiency = std::clamp(*efficiency * factor, leastEfficiency, 1.0);
@@ -71,15 +76,16 @@ void scale(NodeGroup& nodes, const Factors& factors)
     scaleCompute(nodes.device, factors);
     scaleRate(nodes.device.memoryBytesPerS, nodes.device.memoryEfficiency, factors.memory);
     lengthen(nodes.device.kernelLaunchSeconds, factors.launch);
-    for (const auto& [link, factor] :
-         {std::pair(&nodes.insideNode, factors.insideBandwidth), {&nodes.betweenNodes, factors.networkBandwidth}}) {
-        scaleRate(link->bytesPerS, link->efficiency, factor);
-        lengthen(link->startSeconds, factors.latency);
-        lengthen(link->hopSeconds, factors.latency);
+    for (int tier = 0; tier <= nodes.lastTier(); ++tier) {
+        Link& link = nodes.tiers[tier].link;
+        scaleRate(link.bytesPerS, link.efficiency,
+                  tier < nodes.networkTier() ? factors.insideBandwidth : factors.networkBandwidth);
+        lengthen(link.startSeconds, factors.latency);
+        lengthen(link.hopSeconds, factors.latency);
     }
 
     for (CollectiveFit& fit : nodes.collectiveFits) {
-        fit.busBytesPerS *= fit.crossesNodes() ? factors.networkBandwidth : factors.insideBandwidth;
+        fit.busBytesPerS *= nodes.needsNetwork(fit.nodes) ? factors.networkBandwidth : factors.insideBandwidth;
         lengthen(fit.latencySeconds, factors.latency);
     }
 }
@@ -89,7 +95,9 @@ void install(NodeGroup& nodes, std::vector<CollectiveFit> fits, bool extrapolate
 {
     std::erase_if(fits, [extrapolate](const CollectiveFit& fit) { return fit.extrapolates != extrapolate; });
     std::erase_if(nodes.collectiveFits, [&](const CollectiveFit& old) {
-        return old.extrapolates == extrapolate && hasItem(fits, old.crossesNodes(), &CollectiveFit::crossesNodes);
+        return old.extrapolates == extrapolate &&
+               hasItem(fits, nodes.needsNetwork(old.nodes),
+                       [&](const CollectiveFit& fit) { return nodes.needsNetwork(fit.nodes); });
     });
     nodes.collectiveFits.insert(extrapolate ? nodes.collectiveFits.end() : nodes.collectiveFits.begin(), fits.begin(),
                                 fits.end());
@@ -143,7 +151,7 @@ Cluster calibrated(Cluster cluster, const Calibration& calibration, Precision pr
         if (picksGroups && nodes.device.name != calibration.device)
             continue;
         measure(nodes.device, calibration.rates, precision);
-        measure(nodes.insideNode, calibration.rates.linkBytesPerS);
+        measure(nodes.inside().link, calibration.rates.linkBytesPerS);
         measure(nodes.toHost, calibration.rates.hostLinkBytesPerS);
         if (calibration.rates.linkBytesPerS > 0)
             std::erase_if(nodes.collectiveFits, [](const CollectiveFit& fit) { return !fit.extrapolates; });
@@ -159,10 +167,8 @@ Cluster calibrated(Cluster cluster, const Calibration& calibration, Precision pr
 Scenario calibrated(Scenario scenario, const Calibration& calibration)
 {
     scenario.cluster = calibrated(std::move(scenario.cluster), calibration, scenario.workload.precision);
-    Stack& stack = scenario.stack;
-    for (double* seconds : {&stack.hostSecondsPerKernel, &stack.hostSecondsPerExpert, &stack.hostSecondsPerPass,
-                            &stack.hostSecondsPerStep})
-        lengthen(*seconds, calibration.factors.host);
+    for (const auto seconds : hostTimes)
+        lengthen(scenario.stack.*seconds, calibration.factors.host);
     return scenario;
 }
 

@@ -12,12 +12,31 @@
 
 namespace shardscope {
 
-double peakFlopsPerS(const Device& device, Precision precision)
+int NodeGroup::devicesIn(int tier) const
 {
+    if (tier >= lastTier())
+        return maxDevices;
+    return tiers[tier].devices > 0 ? tiers[tier].devices : devicesPerNode;
+}
+
+int NodeGroup::networkTier() const
+{
+    int tier = 1;
+    while (tier < lastTier() && devicesIn(tier - 1) < devicesPerNode)
+        ++tier;
+    return tier;
+}
+
+double peakFlopsPerS(const Device& device, Precision precision, bool usesTf32)
+{
+    if (const PrecisionTraits& traits = traitsOf(precision); traits.casts()) {
+        if (traits.scaling == ScaledBy::Hardware && device.fp4FlopsPerS == 0)
+            return 0;
+        return traits.isFp4() ? device.fp4FlopsPerS : device.fp8FlopsPerS;
+    }
     switch (precision) {
     case Precision::Fp64: return device.fp64FlopsPerS;
-    case Precision::Fp32: return device.fp32FlopsPerS;
-    case Precision::Fp8: return device.fp8FlopsPerS;
+    case Precision::Fp32: return std::max(device.fp32FlopsPerS, usesTf32 ? device.tf32FlopsPerS : 0);
     case Precision::Int8: return device.int8OpsPerS;
     default: return device.fp16FlopsPerS;
     }

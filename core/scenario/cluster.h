@@ -10,15 +10,18 @@ namespace shardscope {
 inline constexpr int maxDevices = 1 << 20;
 inline constexpr int maxDevicesPerNode = 1024;
 inline constexpr std::size_t maxNodeGroups = 256;
+inline constexpr int maxTiers = 4;
 
 struct Device {
     std::string name;
     std::string source;
     double memoryBytes = 0; ///< what a program can get, which is less than the name says
     double memoryBytesPerS = 0;
-    double fp32FlopsPerS = 0; ///< the fastest way to multiply fp32 matrices, so TF32 where there is one
+    double fp32FlopsPerS = 0;
+    double tf32FlopsPerS = 0; ///< 0 where there is none
     double fp16FlopsPerS = 0;
     double fp8FlopsPerS = 0; ///< 0 where there is none
+    double fp4FlopsPerS = 0; ///< where there is one, the matrix instructions apply MXFP8's scales too
     double fp64FlopsPerS = 0;
     double int8OpsPerS = 0;
     bool supportsBf16 = true;  ///< at the fp16 rate
@@ -27,6 +30,8 @@ struct Device {
     double sustainedClock = 1;     ///< the share of a short benchmark's rate that holds through a run
     double matmulEfficiency = 0.8; ///< of the peak rate, for the best shape
     double fp8Efficiency = 0.7;
+    double scaledFp8Share = 0.85; ///< of that, with scales by row or by block
+    double fp4Efficiency = 0.5;
     double expertEfficiency = 1; ///< of the rate that the same GEMM has outside experts
     double tileOverheadDepth = 128;
     double lastWaveLoss = 0.5;
@@ -34,6 +39,7 @@ struct Device {
     double portableAttentionEfficiency = 0.55;
     double attentionOverheadKeys = 192;
     double memoryEfficiency = 0.8;
+    double streamingGain = 1; ///< of GEMMs and attention over that, since they read in long runs
     double kernelLaunchSeconds = 4e-6;
     double overlapSlowdown = 0;
     double speedSpread = 0;
@@ -42,7 +48,7 @@ struct Device {
 };
 
 /// 0 where the device lacks the precision.
-double peakFlopsPerS(const Device& device, Precision precision);
+double peakFlopsPerS(const Device& device, Precision precision, bool usesTf32 = false);
 
 struct Link {
     double bytesPerS = 0; ///< for each device, in one direction
@@ -54,6 +60,17 @@ struct Link {
     bool pointToPoint = false;      ///< the rate is split evenly between the peers of a node
 
     bool operator==(const Link&) const = default;
+};
+
+/// One level of the network. It joins the domains of the level below, or at the first level the GPUs.
+struct Tier {
+    std::string name;
+    int devices = 0; ///< in one domain; 0 for a node. The last tier joins all, whatever this says
+    double oversubscription = 1;
+    bool throughHost = false; ///< there are no links between peers, so the traffic takes the link to the host
+    Link link{};
+
+    bool operator==(const Tier&) const = default;
 };
 
 enum class Traffic : std::uint8_t { AllToAll, AllReduce, AllGather, ReduceScatter, SendRecv };
@@ -76,11 +93,9 @@ struct CollectiveFit {
     double busBytesPerS = 1e9; ///< of the largest messages
     double ramp = 0;           ///< as in Link
 
-    /// Whether the other groups and collectives of its tier, inside a node or across nodes, keep their proportions to
-    /// it.
+    /// Whether the other groups and collectives on its side of the network adapters keep their proportions to it.
     bool extrapolates = true;
 
-    bool crossesNodes() const { return nodes > 1; }
     bool operator==(const CollectiveFit&) const = default;
 };
 
@@ -89,14 +104,28 @@ struct NodeGroup {
     Device device;
     int devices = 8;
     int devicesPerNode = 8;
-    Link insideNode;
-    Link betweenNodes;
+    std::vector<Tier> tiers{{"node"}, {"network"}}; ///< from the innermost; two at least
     Link toHost;
+    int devicesPerHostLink = 1;
     double hostMemoryBytes = 0;        ///< of a node; 0 where it is not known, and so no limit
     double hostMemoryBytesPerS = 25e9; ///< each device's share, for an optimizer that runs on the host
     double flatInsideWeight = 0;       ///< at flat rates, the weight of the inner link in a collective across nodes
 
     std::vector<CollectiveFit> collectiveFits{};
+
+    int lastTier() const { return static_cast<int>(tiers.size()) - 1; }
+    /// The GPUs that one domain of that tier has.
+    int devicesIn(int tier) const;
+    /// The first that goes through the network adapters.
+    int networkTier() const;
+    /// Whether neighbouring nodes, so many, reach beyond the fast links.
+    bool needsNetwork(int nodes) const { return std::int64_t{nodes} * devicesPerNode > devicesIn(networkTier() - 1); }
+
+    // The tiers on either side of the adapters.
+    Tier& inside() { return tiers[networkTier() - 1]; }
+    const Tier& inside() const { return tiers[networkTier() - 1]; }
+    Tier& network() { return tiers[networkTier()]; }
+    const Tier& network() const { return tiers[networkTier()]; }
 
     bool operator==(const NodeGroup&) const = default;
 };

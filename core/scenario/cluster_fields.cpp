@@ -1,3 +1,4 @@
+#include "core/base/ranges.h"
 #include "core/scenario/field_kinds.h"
 
 namespace shardscope {
@@ -14,12 +15,14 @@ Fields fieldsOf(NodeGroup& group)
     return {
         {"devices", "GPUs", "GPUs in all. The last node may be part-filled.", count(group.devices, 1, maxDevices),
          required},
-        {"devices_per_node", "GPUs per node", "GPUs that share the fast link.",
+        {"devices_per_node", "GPUs per node", "GPUs that share a host.",
          count(group.devicesPerNode, 1, maxDevicesPerNode), required},
         {"host_memory_bytes", "Host memory", "Of a node. What its GPUs offload must fit in it; 0 sets no limit.",
          gibibytes(group.hostMemoryBytes, 0)},
         {"host_memory_bytes_per_s", "Host memory bandwidth",
          "Each GPU's share. It sets the pace of an offloaded optimizer.", bandwidth(group.hostMemoryBytesPerS)},
+        {"devices_per_host_link", "GPUs per host link", "So many share one link to the host, as behind a PCIe switch.",
+         count(group.devicesPerHostLink, 1, maxDevicesPerNode)},
         {"flat_inside_weight", "Flat-rate blend",
          "Only at flat rates: a collective across nodes runs at this share of the inner link's rate, plus the rest of "
          "the network's.",
@@ -38,12 +41,16 @@ Fields fieldsOf(Device& device)
              &device.ratesAreKnown},
             {"memory_bytes_per_s", "Memory bandwidth", "The peak rate of the GPU's own memory.",
              bandwidth(device.memoryBytesPerS), required},
-            {"fp32_flops_per_s", "fp32 rate", "The peak dense matrix rate in fp32, or in TF32 where the GPU has it.",
-             computeRate(device.fp32FlopsPerS), required},
+            {"fp32_flops_per_s", "fp32 rate", "The peak dense matrix rate in fp32.", computeRate(device.fp32FlopsPerS),
+             required},
+            {"tf32_flops_per_s", "TF32 rate", "The same in TF32, for a stack that turns it on; 0 if the GPU has none.",
+             computeRate(device.tf32FlopsPerS, 0)},
             {"fp16_flops_per_s", "16-bit rate", "The peak dense matrix rate in fp16 and bf16.",
              computeRate(device.fp16FlopsPerS), required},
             {"fp8_flops_per_s", "fp8 rate", "The peak dense matrix rate in fp8; 0 if the GPU has none.",
              computeRate(device.fp8FlopsPerS, 0)},
+            {"fp4_flops_per_s", "fp4 rate", "The same in NVFP4. A GPU that has one has MXFP8 too.",
+             computeRate(device.fp4FlopsPerS, 0)},
             {"fp64_flops_per_s", "fp64 rate", "The same in fp64.", computeRate(device.fp64FlopsPerS, 0)},
             {"int8_ops_per_s", "int8 rate", "The same in int8.", computeRate(device.int8OpsPerS, 0)},
             {"supports_bf16", "Supports bf16", "Without it, bf16 is priced as fp16.", &device.supportsBf16},
@@ -55,6 +62,10 @@ Fields fieldsOf(Device& device)
             {"matmul_efficiency", "GEMM efficiency", "The share of the peak rate that the best shape reaches.",
              share(device.matmulEfficiency)},
             {"fp8_efficiency", "fp8 efficiency", "The same for fp8.", share(device.fp8Efficiency)},
+            {"scaled_fp8_share", "fp8 by row or block",
+             "The share of that rate which is left when the kernel applies the scales.", share(device.scaledFp8Share)},
+            {"fp4_efficiency", "fp4 efficiency", "The share of the fp4 rate that the best shape reaches.",
+             share(device.fp4Efficiency)},
             {"expert_efficiency", "Expert efficiency",
              "The share of their usual rate that GEMMs keep on routed tokens, which come in uneven lots.",
              share(device.expertEfficiency)},
@@ -75,6 +86,9 @@ Fields fieldsOf(Device& device)
              real(device.attentionOverheadKeys, 0, 1e4)},
             {"memory_efficiency", "Memory efficiency", "The share of the memory bandwidth that kernels reach.",
              share(device.memoryEfficiency)},
+            {"streaming_gain", "Streaming gain",
+             "How much more of the bandwidth GEMMs and attention reach, which read in long runs.",
+             real(device.streamingGain, 0.1, 10, {"×", 1})},
             {"kernel_launch_s", "Kernel launch", "The fixed cost of every kernel.",
              latency(device.kernelLaunchSeconds)},
             {"overlap_slowdown", "Overlap slowdown",
@@ -96,6 +110,22 @@ Fields fieldsOf(CollectiveFit& fit)
          bandwidth(fit.busBytesPerS), required},
         {"ramp", "Ramp", "How slowly mid-sized messages approach that.", real(fit.ramp, 0, 10)},
     };
+}
+
+Fields fieldsOf(Tier& tier)
+{
+    Fields fields{
+        {"name", "Name", "What one domain of this tier is called, such as node, rack or pod.", &tier.name, required},
+        {"devices", "GPUs joined", "The GPUs of one domain. The last tier joins all.",
+         count(tier.devices, 0, maxDevices, "A node")},
+        {"oversubscription", "Oversubscription",
+         "Each GPU gets so many times less than the bandwidth across this tier.",
+         real(tier.oversubscription, 1, 1000, {"×", 1})},
+        {"through_host", "Through the host",
+         "There are no links between peers, so traffic shares the link to the host with copies.", &tier.throughHost},
+    };
+    append(fields, fieldsOf(tier.link));
+    return fields;
 }
 
 Fields fieldsOf(Link& link)

@@ -6,6 +6,8 @@ namespace shardscope {
 
 std::string Domain::describe(double value) const
 {
+    if (type == Type::Set)
+        return spell(value);
     if (!names.empty())
         return std::string(names[static_cast<std::size_t>(value)].label);
     if (type == Type::Count)
@@ -16,6 +18,14 @@ std::string Domain::describe(double value) const
 
 std::string Domain::spell(double value) const
 {
+    if (type == Type::Set) {
+        std::string list;
+        for (std::size_t bit = 0; bit < members.size(); ++bit) {
+            if ((static_cast<unsigned>(value) >> bit & 1U) != 0)
+                list.append(list.empty() ? "" : ",").append(members[bit].key);
+        }
+        return list.empty() ? std::string(minimumLabel) : list;
+    }
     return names.empty() ? fmt::format("{:.12g}", value) : std::string(names[static_cast<std::size_t>(value)].key);
 }
 

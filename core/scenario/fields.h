@@ -67,6 +67,7 @@ Fields fieldsOf(ProfileCell& cell);
 Fields fieldsOf(Cluster& cluster);
 Fields fieldsOf(NodeGroup& group);
 Fields fieldsOf(Device& device);
+Fields fieldsOf(Tier& tier);
 Fields fieldsOf(Link& link);
 
 Fields fieldsOf(CollectiveFit& fit);

@@ -30,8 +30,8 @@ constexpr auto namesOf(RouterScore)
     return std::to_array<EnumName>({{"softmax", "Softmax"}, {"sigmoid", "Sigmoid"}});
 }
 
-/// What a model computes, beyond its shape. None of it bears on time or memory, but a launch script without it would
-/// train another model. model_fields.cpp says what each member means.
+/// What a model computes, beyond its shape. Only the router's groups bear on time, but a launch script without the
+/// rest would train another model. model_fields.cpp says what each member means.
 struct Numerics {
     double normEpsilon = 1e-5;
     Activation activation = Activation::Silu;

@@ -45,9 +45,53 @@ NumberFormat cacheFormatOf(const Scenario& scenario)
     return stated != NumberFormat::Auto ? stated : scenario.model.cacheFormat;
 }
 
+LayerExecution executionOf(const Scenario& scenario, Reach ofExperts)
+{
+    const Stack& stack = scenario.stack;
+    LayerExecution execution = scenario.strategy.execution;
+    Dispatcher& dispatcher = execution.dispatcher;
+    if (scenario.strategy.ep == 1) {
+        dispatcher = Dispatcher::AllToAll;
+    } else if (dispatcher == Dispatcher::Auto) {
+        // Only HybridEP has the fixed shapes that a graph of the whole step needs.
+        const bool wantsHybrid = ofExperts == Reach::Rack || execution.cudaGraphs == CudaGraphs::Full;
+        const bool wantsEither = ofExperts == Reach::Network || execution.fp8Dispatch;
+        // Across nodes their kernels need Hopper or later, with NVLink or the like.
+        constexpr double slowestPeerBytesPerS = 100e9;
+        const NodeGroup& nodes = scenario.cluster.groups.front();
+        const bool canRun =
+            stack.hasDeepEp && nodes.device.fp8FlopsPerS > 0 && nodes.inside().link.bytesPerS >= slowestPeerBytesPerS;
+        dispatcher = !canRun       ? Dispatcher::AllToAll
+                     : wantsHybrid ? Dispatcher::HybridEp
+                     : wantsEither ? Dispatcher::DeepEp
+                                   : Dispatcher::AllToAll;
+    }
+    if (execution.dispatcherSms == 0 || dispatcher == Dispatcher::AllToAll)
+        execution.dispatcherSms = traitsOf(dispatcher).multiprocessors;
+    if (execution.loss == Loss::Auto)
+        execution.loss = stack.lossChunks > 1 ? Loss::Chunked : stack.fusedLoss ? Loss::Fused : Loss::Plain;
+    return execution;
+}
+
+int lossChunksOf(const Stack& stack, Loss loss)
+{
+    // As in torchtitan and torchtune.
+    constexpr int usualChunks = 8;
+    if (loss != Loss::Chunked)
+        return 1;
+    return stack.lossChunks > 1 ? stack.lossChunks : usualChunks;
+}
+
+double peakFlopsPerS(const Device& device, const Scenario& scenario)
+{
+    return peakFlopsPerS(device, scenario.workload.precision, scenario.stack.tf32);
+}
+
 int expertTp(const Scenario& scenario)
 {
     const Strategy& strategy = scenario.strategy;
+    if (strategy.expertTp > 0)
+        return strategy.expertTp;
     if (strategy.expertSplit != ExpertSplit::Auto)
         return strategy.expertSplit == ExpertSplit::Split ? strategy.tp : 1;
     // Splitting gathers every routed token on every rank, which narrow slices have too little work to pay for.

@@ -37,7 +37,16 @@ int mtpLayersOf(const Scenario& scenario);
 /// The workload's, or else the model's.
 NumberFormat cacheFormatOf(const Scenario& scenario);
 
-/// How many devices share one expert: tp or 1.
+/// How far apart the members of a group lie. A rack is any domain of fast links that is larger than a node.
+enum class Reach : std::uint8_t { Node, Rack, Network };
+
+/// The strategy's options, with the dispatcher, its multiprocessors and the loss chosen where it leaves them open.
+LayerExecution executionOf(const Scenario& scenario, Reach ofExperts);
+/// How many parts the tokens go through the head in.
+int lossChunksOf(const Stack& stack, Loss loss);
+/// Of one of the scenario's devices, in its precision.
+double peakFlopsPerS(const Device& device, const Scenario& scenario);
+/// How many devices share one expert.
 int expertTp(const Scenario& scenario);
 
 /// Scales a uniform cluster to dp x tp x pp x cp, or to the most GPUs there may be.

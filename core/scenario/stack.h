@@ -40,7 +40,13 @@ struct Stack {
     bool fusedNorms = true;
     bool fusedElementwise = true;
     bool fusedLoss = false;
+    int lossChunks = 1;
     bool fusedAccumulation = true;
+    bool fusedRouting = false;
+    bool fusedOptimizer = true;
+    bool tf32 = false;
+    double dequantizeBytes = 0;
+    double amaxBytes = 0;
     bool selectiveRecomputesElementwise = true;
     bool selectiveRecomputesGemms = false;
     int vocabularyMultiple = 1;
@@ -48,6 +54,7 @@ struct Stack {
     // The host
     double hostSecondsPerKernel = 0;
     double hostSecondsPerExpert = 0;
+    double hostSecondsPerRouting = 0;
     double hostSecondsPerPass = 0;
     double hostSecondsPerStep = 0;
     bool replaysDecoding = true;
@@ -62,6 +69,9 @@ struct Stack {
     bool overlapInterleavedSends = false;
     bool scatterSends = false;
     bool pipelineKeepsWeights = false;
+    bool syncsEveryMicroBatch = false;
+    bool hasDeepEp = false;
+    double fsdpCopyBytes = 0;
     double gradientBucketBytes = 128 * bytesPerMiB;
     int prefetchLayers = 1;
     bool prefetchOvertakes = true;
@@ -74,9 +84,17 @@ struct Stack {
     bool fp32Gradients = false;
     bool optimizerCopiesGradients = false;
     bool castsOnGather = false;
+    bool pipelineShardsOptimizer = false;
+    bool freesGradients = false;
+    bool offloadsGradients = false;
+    bool holdsFrozenInputs = false;
     bool keepsGatheredInputs = false;
+    bool keepsElementwiseOutputs = true;
+    bool castsActivationInput = false;
     bool gathersLogits = false;
     double logitCopies = 1.5;
+    double fusedLogitCopies = 2;
+    double workingCopies = 1;
     double reserveBytes = 2 * bytesPerGiB;
     double groupBufferBytes = 0;
     double allocatorOverhead = 0;
@@ -101,5 +119,10 @@ struct Stack {
 
     bool operator==(const Stack&) const = default;
 };
+
+/// All that a slower host stretches.
+inline constexpr std::array hostTimes{&Stack::hostSecondsPerKernel, &Stack::hostSecondsPerExpert,
+                                      &Stack::hostSecondsPerRouting, &Stack::hostSecondsPerPass,
+                                      &Stack::hostSecondsPerStep};
 
 } // namespace shardscope

@@ -1,5 +1,6 @@
 #include "core/scenario/strategy.h"
 
+#include "core/base/ranges.h"
 #include "core/scenario/workload.h"
 
 #include <fmt/format.h>
@@ -83,6 +84,22 @@ Schedule scheduleOf(const Strategy& strategy)
     const bool degenerate = (strategy.pp == 1 && strategy.schedule != Schedule::GPipe) ||
                             (strategy.schedule == Schedule::Interleaved && strategy.chunks == 1);
     return degenerate ? Schedule::OneForwardOneBackward : strategy.schedule;
+}
+
+bool pairsForExperts(const Strategy& strategy)
+{
+    return strategy.overlapsExperts && strategy.ep > 1 && traitsOf(scheduleOf(strategy)).alternates;
+}
+
+bool hasUsualAxisOrder(const Strategy& strategy)
+{
+    if (strategy.axisOrder == Strategy().axisOrder)
+        return true;
+    // A degree of 1 may stand anywhere.
+    const auto inUse = [&](AxisOrder order) {
+        return filtered(traitsOf(order).axes, [&](Degree axis) { return degreeOf(strategy, axis) > 1; });
+    };
+    return inUse(strategy.axisOrder) == inUse(Strategy().axisOrder);
 }
 
 int chunksOf(const Strategy& strategy)

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/scenario/class_strategy.h"
+#include "core/scenario/layer_execution.h"
 #include "core/scenario/stage_shape.h"
 
 #include <cstdint>
@@ -18,14 +19,15 @@ struct ScheduleTraits {
     bool pairsPasses = false;     ///< a forward and a backward pass run together
     bool hasChunks = false;       ///< a stage holds several pieces of the model
     bool runsForwardOnly = false; ///< it suits inference
+    bool alternates = false; ///< a forward pass comes before each whole backward pass, so the two could run together
 };
 
 constexpr auto traitTableOf(Schedule)
 {
     return std::to_array<ScheduleTraits>({
         {.name = {"gpipe", "GPipe"}, .runsForwardOnly = true},
-        {.name = {"1f1b", "1F1B"}, .runsForwardOnly = true},
-        {.name = {"interleaved", "Interleaved"}, .hasChunks = true},
+        {.name = {"1f1b", "1F1B"}, .runsForwardOnly = true, .alternates = true},
+        {.name = {"interleaved", "Interleaved"}, .hasChunks = true, .alternates = true},
         {.name = {"zb-h1", "ZB-H1"}, .splitsBackward = true},
         {.name = {"zb-h2", "ZB-H2"}, .splitsBackward = true},
         {.name = {"zb-v", "ZB-V"}, .splitsBackward = true, .isVShaped = true, .hasChunks = true},
@@ -38,11 +40,11 @@ constexpr auto traitTableOf(Schedule)
     });
 }
 
-enum class ContextMethod : std::uint8_t { Ring, AllToAll };
+enum class ContextMethod : std::uint8_t { Ring, AllToAll, AllGather };
 
 constexpr auto namesOf(ContextMethod)
 {
-    return std::to_array<EnumName>({{"ring", "Ring"}, {"all-to-all", "All-to-all"}});
+    return std::to_array<EnumName>({{"ring", "Ring"}, {"all-to-all", "All-to-all"}, {"all-gather", "All-gather"}});
 }
 
 /// Whether tensor parallelism also cuts each expert's matrices.
@@ -80,6 +82,27 @@ constexpr auto namesOf(Degree)
 {
     return std::to_array<EnumName>(
         {{"dp", "Data parallel"}, {"tp", "Tensor parallel"}, {"pp", "Pipeline parallel"}, {"cp", "Context parallel"}});
+}
+
+/// In which order the ranks count through the degrees, from neighbours outwards.
+enum class AxisOrder : std::uint8_t { CpDpPp, CpPpDp, DpCpPp, DpPpCp, PpCpDp, PpDpCp };
+
+struct AxisOrderTraits {
+    EnumName name;
+    std::array<Degree, enumCount<Degree>> axes;
+};
+
+constexpr auto traitTableOf(AxisOrder)
+{
+    using enum Degree;
+    return std::to_array<AxisOrderTraits>({
+        {{"tp-cp-dp-pp", "tp, cp, dp, pp"}, {Tensor, Context, Data, Pipeline}},
+        {{"tp-cp-pp-dp", "tp, cp, pp, dp"}, {Tensor, Context, Pipeline, Data}},
+        {{"tp-dp-cp-pp", "tp, dp, cp, pp"}, {Tensor, Data, Context, Pipeline}},
+        {{"tp-dp-pp-cp", "tp, dp, pp, cp"}, {Tensor, Data, Pipeline, Context}},
+        {{"tp-pp-cp-dp", "tp, pp, cp, dp"}, {Tensor, Pipeline, Context, Data}},
+        {{"tp-pp-dp-cp", "tp, pp, dp, cp"}, {Tensor, Pipeline, Data, Context}},
+    });
 }
 
 /// What lives in the host's memory when the device does not need it.
@@ -125,7 +148,10 @@ struct Strategy {
     bool sequenceParallel = false;
     ContextMethod contextMethod = ContextMethod::Ring;
     ExpertSplit expertSplit = ExpertSplit::Auto;
+    int expertTp = 0;           ///< 0 leaves it to `expertSplit`
     double expertImbalance = 1; ///< the busiest device's tokens over the mean
+    bool overlapsExperts = false;
+    AxisOrder axisOrder = AxisOrder::CpDpPp;
     Zero zero = Zero::Off;
     int shardGroup = 0; ///< how many replicas shard between them; 0 for all
     Schedule schedule = Schedule::OneForwardOneBackward;
@@ -136,6 +162,10 @@ struct Strategy {
     int recomputeLayers = 0; ///< of each chunk, in full; 0 leaves it to `recompute`
     int activationBits = 0;  ///< 0: not quantized
     Offload offload{};
+    int offloadLayers = 0; ///< of each chunk, those whose activations are offloaded; 0 for all
+    double optimizerOffloadShare = 1;
+    bool stepsInBackward = false;
+    LayerExecution execution{};
     ClassStrategies classes{}; ///< what dp, tp and ZeRO cannot say; see classes.h
 
     /// Where these are listed, a micro-batch is shared by all the replicas of a stage: dp is 1, tp the largest of
@@ -167,6 +197,10 @@ std::int64_t devicesPerStage(const Strategy& strategy); ///< of the uniform stra
 /// The schedule that is run: with one stage, or one chunk to interleave, the fancier ones come down to 1F1B.
 Schedule scheduleOf(const Strategy& strategy);
 
+/// Whether 1F1B or interleaving runs each forward pass together with a backward pass, to hide the experts' traffic.
+bool pairsForExperts(const Strategy& strategy);
+/// Whether each stage is a run of neighbouring ranks, in the order tp, cp, dp.
+bool hasUsualAxisOrder(const Strategy& strategy);
 /// How many pieces of the model a stage gets. DualPipe's second copy of the model does not count.
 int chunksOf(const Strategy& strategy);
 

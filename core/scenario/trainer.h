@@ -7,14 +7,16 @@
 namespace shardscope {
 
 /// The software that a strategy can be launched with. core/trainers says what each can do.
-enum class Trainer : std::uint8_t { Megatron, DeepSpeed, Torchtitan, TorchtitanToml };
+enum class Trainer : std::uint8_t { Megatron, DeepSpeed, Torchtitan, TorchtitanToml, Trl, Torchtune };
 
 constexpr auto namesOf(Trainer)
 {
     return std::to_array<EnumName>({{"megatron", "Megatron-LM"},
                                     {"deepspeed", "DeepSpeed"},
                                     {"torchtitan", "torchtitan"},
-                                    {"torchtitan-toml", "torchtitan with TOML"}});
+                                    {"torchtitan-toml", "torchtitan with TOML"},
+                                    {"trl", "TRL"},
+                                    {"torchtune", "torchtune"}});
 }
 
 using TrainerSet = EnumSet<Trainer>;

@@ -37,10 +37,28 @@ std::vector<int> allowedDivisors(int number, const Allowed& allowed)
 const std::vector<const Setting*>& otherSearchedSettings()
 {
     using enum SettingId;
-    static const std::vector<const Setting*> others = filtered(
-        settingsBeyond({GlobalBatch, Dp, Tp, Pp, Cp, Ep, MicroBatch, SequenceParallel, ContextMethod, Schedule, Chunks,
-                        Zero, ShardGroup, Recompute, RecomputeLayers, ActivationBits, Embedding, Mlp, Transformer}),
-        [](const Setting* setting) { return setting->has(Use::Searched); });
+    static const std::vector<const Setting*> others =
+        filtered(settingsBeyond({GlobalBatch,
+                                 Dp,
+                                 Tp,
+                                 Pp,
+                                 Cp,
+                                 Ep,
+                                 MicroBatch,
+                                 SequenceParallel,
+                                 ContextMethod,
+                                 OverlapExperts,
+                                 Schedule,
+                                 Chunks,
+                                 Zero,
+                                 ShardGroup,
+                                 Recompute,
+                                 RecomputeLayers,
+                                 ActivationBits,
+                                 Embedding,
+                                 Mlp,
+                                 Transformer}),
+                 [](const Setting* setting) { return setting->has(Use::Searched); });
     return others;
 }
 
@@ -77,7 +95,10 @@ void addVariants(std::vector<Family>& families, Family family, std::span<const i
                 family.ep = ep;
                 family.sequenceParallel = sequenceParallel;
                 family.contextMethod = method;
-                std::ranges::move(withOtherSettings(family, space), std::back_inserter(families));
+                for (const bool overlaps : choicesIn<bool>(space, SettingId::OverlapExperts, ep > 1)) {
+                    family.overlapsExperts = overlaps;
+                    std::ranges::move(withOtherSettings(family, space), std::back_inserter(families));
+                }
             }
         }
     }
@@ -160,6 +181,7 @@ void Family::applyTo(Scenario& scenario) const
     strategy.ep = ep;
     strategy.sequenceParallel = sequenceParallel;
     strategy.contextMethod = contextMethod;
+    strategy.overlapsExperts = overlapsExperts;
     strategy.balanceStages = balancesStages;
     for (const auto& [setting, value] : others)
         setting->set(scenario, value);
@@ -268,7 +290,10 @@ std::vector<ScheduleChoice> scheduleChoicesOf(const Scenario& scenario, const Se
 {
     const int pp = scenario.strategy.pp;
     const Allowed& chunks = space.allowed[SettingId::Chunks];
-    const std::vector<Schedule> schedules = choicesIn<Schedule>(space, SettingId::Schedule);
+    std::vector<Schedule> schedules = choicesIn<Schedule>(space, SettingId::Schedule);
+    // Under the other schedules the overlap of experts changes nothing, and they are tried without it.
+    if (scenario.strategy.overlapsExperts && space.allowed[SettingId::OverlapExperts].contains(0))
+        std::erase_if(schedules, [](Schedule schedule) { return !traitsOf(schedule).alternates; });
     std::vector<ScheduleChoice> choices;
     for (const Schedule schedule : schedules) {
         if (schedule == Schedule::Interleaved) {

@@ -17,6 +17,7 @@ struct Family {
     int ep = 1;
     bool sequenceParallel = false;
     ContextMethod contextMethod = ContextMethod::Ring;
+    bool overlapsExperts = false;
     bool balancesStages = false;
     bool fillsGaps = false;            ///< it balances layers only where stages with degrees of their own cannot go
     bool hasSmallestMicroBatch = true; ///< such a family stands for all sizes where the batch does not divide

@@ -158,6 +158,7 @@ SearchSpace suitedTo(const Scenario& scenario, SearchSpace space)
             narrow(settingOf(layers), everyMethodFor(scenario.model, layers));
         narrow(SettingId::Cp, oneOf(1));
         narrow(SettingId::SequenceParallel, oneOf(false));
+        narrow(SettingId::OverlapExperts, oneOf(false));
         narrow(SettingId::Offload, oneOf(0));
     }
     const bool mayDiffer = isMixed(scenario.cluster) || !scenario.model.profiles.empty();

@@ -11,6 +11,9 @@
 namespace shardscope {
 namespace {
 
+/// Of the tiers that are not on either side of the network adapters.
+constexpr std::string_view furtherTierPrefix = "tiers.";
+
 constexpr auto doublings = std::to_array({0.125, 0.25, 0.5, 1.0, 2.0, 4.0, 8.0});
 
 std::vector<double> valuesAround(double now, const Domain& domain)
@@ -18,6 +21,12 @@ std::vector<double> valuesAround(double now, const Domain& domain)
     constexpr int fewValues = 16;
     const bool isReal = domain.type == Domain::Type::Real;
     std::vector<double> values{now};
+    if (domain.type == Domain::Type::Set) {
+        values.push_back(0);
+        for (std::size_t bit = 0; bit < domain.members.size(); ++bit)
+            values.push_back(1U << bit);
+        return values;
+    }
     if (!isReal && domain.maximum - domain.minimum <= fewValues) {
         for (auto value = static_cast<int>(domain.minimum); value <= domain.maximum; ++value)
             values.push_back(value);
@@ -54,7 +63,7 @@ std::vector<Knob> knobsOf(Scenario& scenario)
         for (const Field& field : fields) {
             if (field.binding.text == nullptr)
                 knobs.push_back(
-                    {field.key == "devices" ? "gpus" : fmt::format("{}{}", prefix, field.key),
+                    {prefix.empty() && field.key == "devices" ? "gpus" : fmt::format("{}{}", prefix, field.key),
                      heading.empty() ? std::string(field.label) : fmt::format("{} {}", heading, lowercase(field.label)),
                      section, field});
         }
@@ -63,8 +72,13 @@ std::vector<Knob> knobsOf(Scenario& scenario)
     add(KnobSection::Strategy, {}, {}, fieldsOf(scenario.strategy));
     add(KnobSection::Workload, {}, {}, fieldsOf(scenario.workload));
     add(KnobSection::Cluster, {}, {}, fieldsOf(nodes));
-    add(KnobSection::Cluster, "between_nodes.", "Network", fieldsOf(nodes.betweenNodes));
-    add(KnobSection::Cluster, "inside_node.", "In-node", fieldsOf(nodes.insideNode));
+    add(KnobSection::Cluster, "between_nodes.", "Network", fieldsOf(nodes.network()));
+    add(KnobSection::Cluster, "inside_node.", "In-node", fieldsOf(nodes.inside()));
+    for (int tier = 0; tier <= nodes.lastTier(); ++tier) {
+        if (tier != nodes.networkTier() && tier != nodes.networkTier() - 1)
+            add(KnobSection::Cluster, fmt::format("{}{}.", furtherTierPrefix, tier), nodes.tiers[tier].name,
+                fieldsOf(nodes.tiers[tier]));
+    }
     add(KnobSection::Cluster, "to_host.", "Host link", fieldsOf(nodes.toHost));
     add(KnobSection::Cluster, "device.", {}, fieldsOf(nodes.device));
     add(KnobSection::Stack, "stack.", {}, fieldsOf(scenario.stack));
@@ -106,12 +120,20 @@ std::vector<Fact> factsOf(Scenario scenario)
     std::vector<Fact> facts{{"model", "Model", KnobSection::Model, scenario.model.name},
                             {"cluster", "Cluster", KnobSection::Cluster, scenario.cluster.name},
                             {"stack", "Stack", KnobSection::Stack, scenario.stack.name}};
+    std::vector<std::string> further;
     for (const Knob& knob : knobsOf(scenario)) {
+        // All scenarios must have the same facts, and only some have such tiers.
+        if (knob.key.starts_with(furtherTierPrefix)) {
+            if (knob.key.ends_with(".oversubscription") || knob.key.ends_with(".bytes_per_s"))
+                further.push_back(knob.domain().describe(knob.value()));
+            continue;
+        }
         const double value = knob.key == "chunks" ? chunksOf(strategy)
                              : knob.key == "gpus" ? deviceCount(scenario.cluster)
                                                   : knob.value();
         facts.push_back({knob.key, knob.label, knob.section, knob.domain().describe(value)});
     }
+    facts.push_back({"tiers", "Further tiers", KnobSection::Cluster, joined(further, " ")});
     for (const Setting& setting : allSettings()) {
         if (const auto* text = std::get_if<TextAccess>(&setting.access))
             facts.push_back(

@@ -193,8 +193,9 @@ std::vector<std::string> describeOptions(const Strategy& strategy)
     std::vector<std::string> phrases;
     if (strategy.hasPerStageDegrees() && strategy.pp > 1 && !strategy.layersPerStage.empty())
         phrases.push_back(fmt::format("layers {}", fmt::join(strategy.layersPerStage, " ")));
-    for (const SettingGroup group : {SettingGroup::Classes, SettingGroup::Pipeline, SettingGroup::Parallelism,
-                                     SettingGroup::Experts, SettingGroup::Memory, SettingGroup::Offload}) {
+    for (const SettingGroup group :
+         {SettingGroup::Classes, SettingGroup::Pipeline, SettingGroup::Parallelism, SettingGroup::Experts,
+          SettingGroup::Memory, SettingGroup::Offload, SettingGroup::Kernels}) {
         for (const Setting& setting : allSettings()) {
             if (std::string phrase = setting.group == group ? phraseOf(setting, strategy) : ""; !phrase.empty())
                 phrases.push_back(std::move(phrase));

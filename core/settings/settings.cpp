@@ -27,6 +27,29 @@ constexpr Access<Workload> ofWorkload = member<Workload, Path...>;
 template <class Enum>
 constexpr Domain choiceOf = choicesAmong(enumNames<Enum>);
 
+template <auto Member>
+constexpr Access<Strategy> ofExecution = ofStrategy<&Strategy::execution, Member>;
+
+bool spreadsExperts(const Scenario& scenario)
+{
+    return scenario.strategy.ep > 1;
+}
+
+bool hasExperts(const Scenario& scenario)
+{
+    return expertsOf(scenario.model).has_value();
+}
+
+bool hasBlocks(const Scenario& scenario)
+{
+    return scenario.model.profiles.empty();
+}
+
+bool offloadsActivations(const Scenario& scenario)
+{
+    return scenario.strategy.offload.activations;
+}
+
 std::string phraseIf(bool isInEffect, std::string phrase)
 {
     return isInEffect ? std::move(phrase) : std::string();
@@ -154,12 +177,13 @@ constexpr auto settingTable = std::to_array<Setting>({
          return !hasTables(scenario.model) || hasClass(scenario.model, LayerClass::Transformer);
      }},
     {.id = SettingId::Precision, .key = "precision", .label = "Precision",
-     .help = "The number format of weights and activations. fp8 is for the layers' GEMMs.",
+     .help = "The number format of weights and activations. The fp8 formats and NVFP4 are for the layers' GEMMs; plain "
+             "fp8 has one scale for a tensor.",
      .group = SettingGroup::Workload, .domain = choiceOf<Precision>, .access = ofWorkload<&Workload::precision>,
       .uses = {Use::Vetted},
      .usual = "the model's own, else bf16 or fp16"},
     {.id = SettingId::Optimizer, .key = "optimizer", .label = "Optimizer",
-     .help = "It decides how many moments are kept for each parameter.",
+     .help = "It decides what is kept for each parameter: how many moments, how wide, and whether an fp32 copy.",
      .group = SettingGroup::Workload, .domain = choiceOf<Optimizer>, .access = ofWorkload<&Workload::optimizer>,
       .uses = {Use::Vetted},
      .exists = [](const Scenario& scenario) { return scenario.workload.mode != Mode::Inference; }},
@@ -178,6 +202,11 @@ constexpr auto settingTable = std::to_array<Setting>({
      .group = SettingGroup::Workload, .domain = counts(0, maxLoraRank, "Off"),
      .access = ofWorkload<&Workload::loraRank>, .uses = {Use::Vetted}, .mode = Mode::Finetune},
 
+    {.id = SettingId::LoraTargets, .key = "lora_targets", .label = "LoRA targets",
+     .help = "The matrices that get an adapter, joined with commas: q, k, v, o, gate, up and down.",
+     .group = SettingGroup::Workload, .domain = setsOf(enumNames<LoraTarget>, "all"),
+     .access = ofWorkload<&Workload::loraTargets>, .uses = {Use::Vetted}, .spellings = {.value = "LIST"},
+     .mode = Mode::Finetune, .applies = [](const Scenario& scenario) { return scenario.workload.loraRank > 0; }},
     {.id = SettingId::MtpLayers, .key = "mtp_layers", .label = "MTP layers",
      .help = "Multi-token prediction: each depth adds a layer and logits of its own on the last stage.",
      .group = SettingGroup::Workload, .domain = counts(0, maxMtpLayers, "Off"),
@@ -266,8 +295,17 @@ constexpr auto settingTable = std::to_array<Setting>({
          return phraseIf(strategy.tp > 1 && strategy.sequenceParallel, "sequence parallel");
      }},
 
+    {.id = SettingId::AxisOrder, .key = "axis_order", .label = "Axis order",
+     .help = "In which order the ranks count through the degrees. The first get the fastest links.",
+     .group = SettingGroup::Pipeline, .domain = choiceOf<AxisOrder>, .access = ofStrategy<&Strategy::axisOrder>,
+     .uses = {Use::Searched, Use::SearchedOnRequest, Use::OfSomeTrainers, Use::Vetted}, .spellings = {.value = "ORDER"},
+     .applies = [](const Scenario& scenario) { return scenario.strategy.pp * scenario.strategy.cp > 1; },
+     .phrase = [](const Strategy& strategy) {
+         return phraseIf(!hasUsualAxisOrder(strategy), fmt::format("order {}", keyOf(strategy.axisOrder)));
+     }},
     {.id = SettingId::ContextMethod, .key = "cp_method", .label = "cp method",
-     .help = "Keys and values go round a ring beside the attention, or an all-to-all trades tokens for heads.",
+     .help = "Keys and values go round a ring beside the attention or are all gathered before it, or an all-to-all "
+             "trades tokens for heads.",
      .group = SettingGroup::Experts, .domain = choiceOf<ContextMethod>, .access = ofStrategy<&Strategy::contextMethod>,
      .uses = {Use::Searched, Use::Advised, Use::Vetted},
      .applies = [](const Scenario& scenario) { return scenario.strategy.cp > 1; },
@@ -285,6 +323,11 @@ constexpr auto settingTable = std::to_array<Setting>({
          return phraseIf(strategy.tp > 1 && strategy.expertSplit != ExpertSplit::Auto,
                          fmt::format("{} experts", keyOf(strategy.expertSplit)));
      }},
+    {.id = SettingId::ExpertTp, .key = "expert_tp", .label = "Experts' tp",
+     .help = "So many GPUs share each expert, whatever tp is. It overrides the choice between split and whole.",
+     .group = SettingGroup::Experts, .domain = counts(0, maxDevices, "As above"),
+     .access = ofStrategy<&Strategy::expertTp>, .uses = {Use::Searched, Use::SearchedOnRequest, Use::OfSomeTrainers, Use::Vetted},
+     .spellings = {.filter = "etp", .column = "etp"}, .usual = "as --expert-split says", .exists = hasExperts},
     {.id = SettingId::ExpertImbalance, .key = "expert_imbalance", .label = "Imbalance",
      .help = "The tokens that the busiest GPU's experts get, over the mean.",
      .group = SettingGroup::Experts, .domain = reals(1, 64, {"×", 1}),
@@ -296,6 +339,28 @@ constexpr auto settingTable = std::to_array<Setting>({
                          fmt::format("imbalance {}", strategy.expertImbalance));
      }},
 
+    {.id = SettingId::Dispatcher, .key = "dispatcher", .label = "Dispatcher",
+     .help = "An all-to-all sends a token once for each expert; DeepEP and HybridEP send it once to each node. "
+             "Automatic takes those across nodes, if the stack has them.",
+     .group = SettingGroup::Experts, .domain = choiceOf<Dispatcher>, .access = ofExecution<&LayerExecution::dispatcher>,
+     .uses = {Use::Advised, Use::OfSomeTrainers, Use::Vetted}, .applies = spreadsExperts, .exists = hasExperts},
+    {.id = SettingId::DispatcherSms, .key = "dispatcher_sms", .label = "Dispatcher's SMs",
+     .help = "The multiprocessors that DeepEP or HybridEP takes. More copy faster, and leave less for kernels beside "
+             "them.",
+     .group = SettingGroup::Experts, .domain = counts(0, 1024, "Its usual"),
+     .access = ofExecution<&LayerExecution::dispatcherSms>, .uses = {Use::OfSomeTrainers, Use::Vetted}, .spellings = {.brief = "Its SMs"},
+     .usual = "20 for DeepEP, 16 for HybridEP", .applies = spreadsExperts, .exists = hasExperts},
+    {.id = SettingId::Fp8Dispatch, .key = "fp8_dispatch", .label = "fp8 dispatch",
+     .help = "Tokens go to their experts in fp8. The results come back in bf16.",
+     .group = SettingGroup::Experts, .domain = onOrOff, .access = ofExecution<&LayerExecution::fp8Dispatch>,
+     .uses = {Use::OfSomeTrainers, Use::Vetted}, .applies = spreadsExperts, .exists = hasExperts},
+    {.id = SettingId::OverlapExperts, .key = "overlap_experts", .label = "Overlap experts",
+     .help = "Under 1F1B and interleaving, run each forward pass with another micro-batch's backward pass, so that "
+             "one computes while the other's tokens travel.",
+     .group = SettingGroup::Experts, .domain = onOrOff, .access = ofStrategy<&Strategy::overlapsExperts>,
+     .uses = {Use::Searched, Use::Advised, Use::TrainingOnly, Use::OfSomeTrainers, Use::Vetted}, .spellings = {.brief = "Overlap"},
+     .applies = spreadsExperts, .exists = hasExperts,
+     .phrase = [](const Strategy& strategy) { return phraseIf(pairsForExperts(strategy), "experts overlapped"); }},
     {.id = SettingId::Schedule, .key = "schedule", .label = "Schedule",
      .help = "The order of passes on each stage. Later ones in the list trade memory or traffic for a smaller bubble.",
      .group = SettingGroup::Pipeline, .domain = choiceOf<Schedule>, .access = ofStrategy<&Strategy::schedule>,
@@ -383,6 +448,20 @@ constexpr auto settingTable = std::to_array<Setting>({
          return fmt::format("recompute {}{}", formatCount(strategy.recomputeLayers, "layer"),
                             strategy.recompute == Recompute::Selective ? " and selective" : "");
      }},
+    {.id = SettingId::RecomputeModules, .key = "recompute_modules", .label = "Recomputed modules",
+     .help = "What selective recompute redoes, joined with commas: core_attn, layernorm, mla_up_proj, mlp, moe_act, "
+             "moe and shared_experts.",
+     .group = SettingGroup::Memory, .domain = setsOf(enumNames<RecomputeModule>, "auto"),
+     .access = ofExecution<&LayerExecution::recomputeModules>, .uses = {Use::TrainingOnly, Use::OfSomeTrainers, Use::Vetted},
+     .spellings = {.brief = "Modules", .value = "LIST"}, .usual = "as the stack",
+     .applies = [](const Scenario& scenario) { return scenario.strategy.recompute == Recompute::Selective; },
+     .exists = hasBlocks,
+     .phrase = [](const Strategy& strategy) {
+         const EnumSet<RecomputeModule> modules = strategy.execution.recomputeModules;
+         return phraseIf(strategy.recompute == Recompute::Selective && !modules.empty(),
+                         "of " + setsOf(enumNames<RecomputeModule>, {}).spell(static_cast<double>(modules)));
+     },
+     .implies = [](Strategy& strategy) { strategy.recompute = Recompute::Selective; }},
     {.id = SettingId::RecomputeLayers, .key = "recompute_layers", .label = "Recomputed layers",
      .help = "Recompute in full only this many layers of each stage, or of each chunk.",
      .group = SettingGroup::Memory, .domain = counts(0, maxLayers, "No limit"),
@@ -398,6 +477,16 @@ constexpr auto settingTable = std::to_array<Setting>({
          return phraseIf(strategy.activationBits > 0, fmt::format("{}-bit activations", strategy.activationBits));
      }},
 
+    {.id = SettingId::Loss, .key = "loss", .label = "Loss",
+     .help = "A plain loss holds fp32 copies of all logits and a fused one 16-bit copies. A chunked one runs the head "
+             "on a few tokens at a time.",
+     .group = SettingGroup::Memory, .domain = choiceOf<Loss>, .access = ofExecution<&LayerExecution::loss>,
+     .uses = {Use::TrainingOnly, Use::OfSomeTrainers, Use::Vetted}, .usual = "as the stack",
+     .exists = [](const Scenario& scenario) { return anyBlock(scenario.model, &BlockTraits::makesLogits); }},
+    {.id = SettingId::StepInBackward, .key = "step_in_backward", .label = "Step in backward",
+     .help = "Update each layer as soon as it has its gradient, and free that. It needs one micro-batch a step.",
+     .group = SettingGroup::Memory, .domain = onOrOff, .access = ofStrategy<&Strategy::stepsInBackward>,
+     .uses = {Use::TrainingOnly, Use::OfSomeTrainers, Use::Vetted, Use::Unbounded}},
     {.id = SettingId::Offload, .key = "offload", .label = "Offload",
      .help = "What is kept in the host's memory: any of activations, optimizer and weights, joined with commas.",
      .group = SettingGroup::Offload, .domain = choicesAmong(offloadNames, true),
@@ -411,16 +500,54 @@ constexpr auto settingTable = std::to_array<Setting>({
      .group = SettingGroup::Offload, .domain = onOrOff, .access = ofStrategy<&Strategy::offload, &Offload::activations>,
      .uses = {Use::Advised, Use::NoFlag, Use::TrainingOnly, Use::Vetted}, .spellings = {.brief = "Activations"},
      .phrase = [](const Strategy& strategy) { return phraseIf(strategy.offload.activations, "activations offloaded"); }},
+    {.id = SettingId::OffloadModules, .key = "offload_modules", .label = "Offloaded modules",
+     .help = "Offload only the inputs of these, joined with commas: attn_norm, qkv_linear, core_attn, attn_proj, "
+             "mlp_norm, expert_fc1 and moe_act.",
+     .group = SettingGroup::Offload, .domain = setsOf(enumNames<OffloadModule>, "all"),
+     .access = ofExecution<&LayerExecution::offloadModules>, .uses = {Use::TrainingOnly, Use::OfSomeTrainers, Use::Vetted},
+     .spellings = {.brief = "Of modules", .value = "LIST"}, .applies = offloadsActivations, .exists = hasBlocks,
+     .implies = [](Strategy& strategy) { strategy.offload.activations = true; }},
+    {.id = SettingId::OffloadLayers, .key = "offload_layers", .label = "Offloaded layers",
+     .help = "Offload the activations of only the first so many layers of each stage, or of each chunk.",
+     .group = SettingGroup::Offload, .domain = counts(0, maxLayers, "All"),
+     .access = ofStrategy<&Strategy::offloadLayers>, .uses = {Use::TrainingOnly, Use::OfSomeTrainers, Use::Vetted, Use::Unbounded},
+     .spellings = {.brief = "Of layers"}, .usual = "all", .applies = offloadsActivations,
+     .implies = [](Strategy& strategy) { strategy.offload.activations = true; }},
     {.id = SettingId::OffloadOptimizer, .key = "offload_optimizer", .label = "Offload optimizer",
      .help = "Keep the optimizer's state in the host's memory, and update it there.",
      .group = SettingGroup::Offload, .domain = onOrOff, .access = ofStrategy<&Strategy::offload, &Offload::optimizer>,
      .uses = {Use::Advised, Use::NoFlag, Use::TrainingOnly, Use::Vetted}, .spellings = {.brief = "Optimizer"},
      .phrase = [](const Strategy& strategy) { return phraseIf(strategy.offload.optimizer, "optimizer offloaded"); }},
+    {.id = SettingId::OffloadFraction, .key = "optimizer_offload_fraction", .label = "Offloaded fraction",
+     .help = "The share of an offloaded optimizer that is on the host. The GPU updates the rest.",
+     .group = SettingGroup::Offload, .domain = reals(0.01, 1, {"%", 0.01}),
+     .access = ofStrategy<&Strategy::optimizerOffloadShare>, .uses = {Use::TrainingOnly, Use::OfSomeTrainers, Use::Vetted},
+     .spellings = {.brief = "Of it", .value = "SHARE"},
+     .applies = [](const Scenario& scenario) { return scenario.strategy.offload.optimizer; },
+     .implies = [](Strategy& strategy) { strategy.offload.optimizer = true; }},
     {.id = SettingId::OffloadWeights, .key = "offload_weights", .label = "Offload weights",
      .help = "Keep the weights in the host's memory, and fetch each layer's when it is due.",
      .group = SettingGroup::Offload, .domain = onOrOff, .access = ofStrategy<&Strategy::offload, &Offload::weights>,
      .uses = {Use::Advised, Use::NoFlag, Use::Vetted}, .spellings = {.brief = "Weights"},
      .phrase = [](const Strategy& strategy) { return phraseIf(strategy.offload.weights, "weights offloaded"); }},
+
+    {.id = SettingId::CudaGraphs, .key = "cuda_graphs", .label = "CUDA graphs",
+     .help = "What is replayed without the host issuing each kernel: the layers but for their routed experts, or the "
+             "whole step.",
+     .group = SettingGroup::Kernels, .domain = choiceOf<CudaGraphs>, .access = ofExecution<&LayerExecution::cudaGraphs>,
+     .uses = {Use::OfSomeTrainers, Use::Vetted}, .exists = hasBlocks,
+     .phrase = [](const Strategy& strategy) {
+         const CudaGraphs graphs = strategy.execution.cudaGraphs;
+         return phraseIf(graphs != CudaGraphs::None, fmt::format("{} CUDA graphs", keyOf(graphs)));
+     }},
+    {.id = SettingId::Fp8ParamGather, .key = "fp8_param_gather", .label = "fp8 weight gather",
+     .help = "Keep and gather the layers' matrices only as they are cast for the GEMMs, without a 16-bit copy.",
+     .group = SettingGroup::Kernels, .domain = onOrOff, .access = ofExecution<&LayerExecution::fp8ParamGather>,
+     .uses = {Use::TrainingOnly, Use::OfSomeTrainers, Use::Vetted},
+     .applies = [](const Scenario& scenario) {
+         return traitsOf(scenario.workload.precision).casts() || scenario.strategy.execution.fp8ParamGather;
+     },
+     .exists = hasBlocks},
 
     classMethods<LayerClass::Embedding>(SettingId::Embedding, "embedding_parallel"),
     classMethods<LayerClass::Mlp>(SettingId::Mlp, "mlp_parallel"),

@@ -16,6 +16,7 @@ enum class SettingId : std::uint8_t {
     Mode,
     NewTokens,
     LoraRank,
+    LoraTargets,
     MtpLayers,
     WeightBits,
     ExpertBits,
@@ -35,9 +36,15 @@ enum class SettingId : std::uint8_t {
     MicroBatch,
     MicroBatches,
     SequenceParallel,
+    AxisOrder,
     ContextMethod,
     ExpertSplit,
+    ExpertTp,
     ExpertImbalance,
+    Dispatcher,
+    DispatcherSms,
+    Fp8Dispatch,
+    OverlapExperts,
     Schedule,
     Chunks,
     BalanceStages,
@@ -48,12 +55,20 @@ enum class SettingId : std::uint8_t {
     Zero,
     ShardGroup,
     Recompute,
+    RecomputeModules,
     RecomputeLayers,
     ActivationBits,
+    Loss,
+    StepInBackward,
     Offload,
     OffloadActivations,
+    OffloadModules,
+    OffloadLayers,
     OffloadOptimizer,
+    OffloadFraction,
     OffloadWeights,
+    CudaGraphs,
+    Fp8ParamGather,
     Embedding,
     Mlp,
     Transformer,
@@ -78,7 +93,8 @@ enum class SettingGroup : std::uint8_t {
     Pipeline,
     Memory,
     Offload,
-    Experts
+    Experts,
+    Kernels
 };
 
 constexpr auto namesOf(SettingGroup)
@@ -91,7 +107,8 @@ constexpr auto namesOf(SettingGroup)
                                     {"pipeline", "Pipeline"},
                                     {"savers", "Memory savers"},
                                     {"offloading", "Offload to the host"},
-                                    {"experts", "Context and experts"}});
+                                    {"experts", "Context and experts"},
+                                    {"kernels", "Graphs and fp8"}});
 }
 
 /// What is done with a setting besides saving it and giving it a flag and a control.
@@ -107,10 +124,12 @@ enum class Use : std::uint8_t {
     /// The lower bounds, the trainers' rules and the list of what measured runs cover all allow for it. While any other
     /// is off its default, nothing is pruned, no trainer is said to start the plan, and the result is marked unchecked.
     Vetted,
+    Unbounded,      ///< though it is vetted otherwise, nothing is pruned while it is off its default
+    OfSomeTrainers, ///< off its default, only the trainers that list it among their options can start the plan
 };
 
 template <>
-inline constexpr std::size_t enumCount<Use> = 9;
+inline constexpr std::size_t enumCount<Use> = 11;
 
 template <class Part>
 struct Access {
@@ -154,6 +173,8 @@ struct Setting {
     bool (*exists)(const Scenario&) = nullptr;
     /// What a strategy's description says of it. Without this, that is the label and any value but the default.
     std::string (*phrase)(const Strategy&) = nullptr;
+    /// Switches on what it is a detail of, where it alone was stated.
+    void (*implies)(Strategy&) = nullptr;
 
     bool has(Use use) const { return uses.contains(use); }
     bool isText() const { return domain.type == Domain::Type::Text; }

@@ -5,13 +5,17 @@
 namespace shardscope {
 
 MemoryOverTime::MemoryOverTime(const Result& result, const StageSummary& device)
-    : m_device(device), m_fixed(device.memory), m_points{Point{}}
+    : m_device(device),
+      m_fixed(device.memoryTerms.fullest == Moment::MostActivations
+                  ? device.memory
+                  : device.memoryTerms.moments[Moment::MostActivations]),
+      m_points{Point{}}
 {
     const MemoryTerms& terms = device.memoryTerms;
     const auto hold = [&](Duration time, int chunk, int change) {
         const Point& last = m_points.back();
         m_points.push_back({time, last.activationBytes + change * terms.stored[chunk].activationBytes,
-                            last.logitBytes + change * terms.stored[chunk].logitBytes});
+                            last.logitBytes + change * terms.stored[chunk].logitBytes, last.moment});
     };
     if (!result.plan.isForwardOnly) {
         for (std::size_t chunk = 0; chunk < terms.held.size(); ++chunk) {
@@ -20,7 +24,11 @@ MemoryOverTime::MemoryOverTime(const Result& result, const StageSummary& device)
         }
         for (const PassRun& run : result.step.runs[device.stage]) {
             const Pass& pass = result.passesOf(device)[run.pass];
-            const Slot slot{pass.kind, pass.chunk};
+            const Slot slot{pass.kind, pass.chunk, pass.partner};
+            if (pass.kind == PassKind::Update && terms.moments[Moment::Update].total() > 0) {
+                hold(run.start, 0, 0);
+                m_points.push_back({.time = run.start, .moment = Moment::Update});
+            }
             if (!hasMicroBatch(pass.kind))
                 continue;
             hold(run.start, 0, 0);
@@ -28,6 +36,11 @@ MemoryOverTime::MemoryOverTime(const Result& result, const StageSummary& device)
                 hold(run.start + pass.length / (slot.runsWeightGradient() ? 2 : 1), slot.chunk, 1);
             if (slot.runsWeightGradient())
                 hold(run.start + pass.length, slot.backwardChunk(), -1);
+            // Such a pair frees as it stores, so there is no hump in its middle.
+            if (pass.kind == PassKind::Paired && result.plan.pairsForExperts)
+                m_points.erase(m_points.end() - 2);
+            if (slot.runsWeightGradient() && result.plan.freesGradients)
+                m_points.back().moment = Moment::BackwardEnds;
         }
     }
     hold(result.stepTime(), 0, 0);
@@ -35,6 +48,8 @@ MemoryOverTime::MemoryOverTime(const Result& result, const StageSummary& device)
 
 MemoryBytes MemoryOverTime::bytesAt(const Point& point) const
 {
+    if (const MemoryTerms& terms = m_device.memoryTerms; point.moment != Moment::MostActivations)
+        return point.moment == terms.fullest ? m_device.memory : terms.moments[point.moment];
     MemoryBytes bytes = m_fixed;
     bytes[MemoryUse::Activations] = std::max(0.0, std::round(bytes[MemoryUse::Activations] + point.activationBytes));
     bytes[MemoryUse::Logits] = std::max(0.0, std::round(bytes[MemoryUse::Logits] + point.logitBytes));
@@ -49,8 +64,14 @@ MemoryBytes MemoryOverTime::bytesAt(Duration time) const
     if (next == m_points.end())
         return bytesAt(last);
     const double share = toSeconds(time - last.time) / toSeconds(next->time - last.time);
-    return bytesAt(Point{time, std::lerp(last.activationBytes, next->activationBytes, share),
-                         std::lerp(last.logitBytes, next->logitBytes, share)});
+    if (last.moment == Moment::MostActivations && next->moment == last.moment)
+        return bytesAt(Point{time, std::lerp(last.activationBytes, next->activationBytes, share),
+                             std::lerp(last.logitBytes, next->logitBytes, share)});
+    MemoryBytes bytes = bytesAt(last);
+    const MemoryBytes later = bytesAt(*next);
+    for (const MemoryUse use : allOf<MemoryUse>())
+        bytes[use] = std::round(std::lerp(bytes[use], later[use], share));
+    return bytes;
 }
 
 MemoryBytes MemoryOverTime::peakIn(Interval time) const
@@ -58,8 +79,8 @@ MemoryBytes MemoryOverTime::peakIn(Interval time) const
     MemoryBytes peak = std::ranges::max(bytesAt(time.start), bytesAt(time.end), {}, &MemoryBytes::total);
     const auto first = std::ranges::lower_bound(m_points, time.start, {}, &Point::time);
     const auto end = std::ranges::upper_bound(m_points, time.end, {}, &Point::time);
-    const auto fullest = std::ranges::max_element(
-        first, end, {}, [](const Point& point) { return point.activationBytes + point.logitBytes; });
+    const auto fullest =
+        std::ranges::max_element(first, end, {}, [this](const Point& point) { return bytesAt(point).total(); });
     return fullest == end ? peak : std::ranges::max(peak, bytesAt(*fullest), {}, &MemoryBytes::total);
 }
 

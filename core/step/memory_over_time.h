@@ -5,13 +5,15 @@
 namespace shardscope {
 
 /// One device's memory over the step. A forward pass stores its activations at an even pace, and the pass that
-/// completes their gradients frees them likewise. All else stays as at the peak, as a caching allocator keeps it.
+/// completes their gradients frees them likewise. All else stays as at the peak, as a caching allocator keeps it, but
+/// for gradients that are freed after each step and the room that an unfused update needs.
 class MemoryOverTime {
 public:
     struct Point {
         Duration time{};
         double activationBytes = 0; ///< of the micro-batches in flight
         double logitBytes = 0;
+        Moment moment = Moment::MostActivations; ///< that all else is as at
     };
 
     MemoryOverTime(const Result& result, const StageSummary& device);

@@ -3,6 +3,7 @@
 #include "core/base/ranges.h"
 #include "core/base/text.h"
 #include "core/plan/classes.h"
+#include "core/plan/domains.h"
 #include "core/plan/placement.h"
 
 #include <fmt/format.h>
@@ -18,7 +19,7 @@ namespace {
 Groups expertGroups(const Scenario& scenario, const StageSite& site, const ClassStrategy& main)
 {
     if (!main.isOwn())
-        return {scenario.strategy.ep, std::min(expertTp(scenario), site.tp)};
+        return {scenario.strategy.ep, expertTpAt(scenario, site)};
     const Groups tensor = groupsUsing(scenario, main, ShardingMethod::Tp);
     const std::optional<Experts> experts = expertsOf(scenario.model);
     const int ranks = experts ? std::gcd(tensor.ranks, experts->count) : 1;
@@ -45,16 +46,19 @@ Groups groupsWithin(const Scenario& scenario, const StageSite& site, GroupKind k
 }
 
 /// Returns the first rank of each of the cluster's groups.
-std::vector<int> addNodes(Mesh& mesh, const Strategy& strategy)
+std::vector<int> addNodes(Mesh& mesh, const Scenario& scenario)
 {
     std::vector<int> firstRanks(mesh.cluster.groups.size());
-    forEachRange(mesh.cluster, strategy.groupOrder, 0, deviceCount(mesh.cluster), [&](RankRange range) {
+    forEachRange(mesh.cluster, scenario.strategy.groupOrder, 0, deviceCount(mesh.cluster), [&](RankRange range) {
         firstRanks[range.group] = static_cast<int>(mesh.gpus.size());
-        const int perNode = mesh.cluster.groups[range.group].devicesPerNode;
+        const NodeGroup& nodes = mesh.cluster.groups[range.group];
+        const int perNode = nodes.devicesPerNode;
+        const int perRack = domainSizesOf(scenario, nodes)[nodes.networkTier() - 1];
+        const int racksBefore = mesh.nodes.empty() ? 0 : mesh.nodes.back().rack + 1;
         for (int first = 0; first < range.devices; first += perNode) {
             const int gpus = std::min(perNode, range.devices - first);
             mesh.gpus.insert(mesh.gpus.end(), gpus, {.node = static_cast<int>(mesh.nodes.size()), .group = {}});
-            mesh.nodes.push_back({firstRanks[range.group] + first, gpus, range.group});
+            mesh.nodes.push_back({firstRanks[range.group] + first, gpus, range.group, racksBefore + first / perRack});
         }
     });
     return firstRanks;
@@ -84,17 +88,36 @@ void numberGroups(Mesh& mesh, const Scenario& scenario)
     }
 }
 
+/// The GPUs were numbered stage by stage, and now go to the ranks that the order of the axes gives them.
+void applyAxisOrder(Mesh& mesh, const Strategy& strategy)
+{
+    const std::vector<MeshGpu> byStage = mesh.gpus;
+    const auto devices = static_cast<int>(devicesPerStage(strategy));
+    for (int index = 0; index < std::ssize(byStage); ++index) {
+        const int rank = rankOf(strategy, index / devices, index % devices);
+        mesh.gpus[rank] = byStage[index];
+        mesh.gpus[rank].node = byStage[rank].node;
+    }
+}
+
 Grouping groupingOf(const Mesh& mesh, GroupKind kind)
 {
-    Grouping grouping{kind, 1, {}};
+    Grouping grouping{kind, 1, {}, {}};
+    for (const NodeGroup& nodes : mesh.cluster.groups) {
+        if (!nodes.needsNetwork(2))
+            grouping.rackName = nodes.inside().name;
+    }
     std::vector<int> ranks;
     std::vector<int> lastNode;
+    std::vector<int> lastRack;
     for (const MeshGpu& gpu : mesh.gpus) {
         const std::size_t group = gpu.group[kind];
-        for (std::vector<int>* counts : {&ranks, &lastNode, &grouping.nodes})
+        for (std::vector<int>* counts : {&ranks, &lastNode, &lastRack, &grouping.nodes, &grouping.racks})
             counts->resize(std::max(counts->size(), group + 1));
         grouping.ranks = std::max(grouping.ranks, ++ranks[group]);
         grouping.nodes[group] += std::exchange(lastNode[group], gpu.node + 1) != gpu.node + 1 ? 1 : 0;
+        const int rack = mesh.nodes[gpu.node].rack;
+        grouping.racks[group] += std::exchange(lastRack[group], rack + 1) != rack + 1 ? 1 : 0;
     }
     // Between stages of unequal size it joins more GPUs than there are stages.
     if (kind == GroupKind::Pipeline)
@@ -116,14 +139,14 @@ void markGroupsOf(const Track& track, Activity& activity)
 
 int Grouping::crossing() const
 {
-    return static_cast<int>(std::ranges::count_if(nodes, [](int count) { return count > 1; }));
+    return static_cast<int>(std::ranges::count_if(racks, [](int count) { return count > 1; }));
 }
 
 Mesh meshOf(const Result& result)
 {
     const Scenario& scenario = result.scenario;
     Mesh mesh{.cluster = scenario.cluster, .gpus = {}, .nodes = {}, .groupings = {}};
-    const std::vector<int> firstRanks = addNodes(mesh, scenario.strategy);
+    const std::vector<int> firstRanks = addNodes(mesh, scenario);
     numberGroups(mesh, scenario);
     for (int device = 0; const StageSummary& rankClass : result.devices) {
         const RankRange& ranks = result.plan.stages[rankClass.stage].rankClasses[rankClass.rankClass].ranks;
@@ -134,6 +157,8 @@ Mesh meshOf(const Result& result)
             gpu.device = device;
         ++device;
     }
+    if (!hasUsualAxisOrder(scenario.strategy))
+        applyAxisOrder(mesh, scenario.strategy);
     for (const GroupKind kind : allOf<GroupKind>()) {
         if (Grouping grouping = groupingOf(mesh, kind); grouping.ranks > 1)
             mesh.groupings.push_back(std::move(grouping));
@@ -150,12 +175,15 @@ std::string describe(const Grouping& grouping)
     const std::string start =
         fmt::format("{} {}: {}", keyOf(grouping.kind), grouping.ranks, formatCount(groups, "group"));
     const std::string_view each = groups > 1 ? ", each" : "";
+    const std::string_view domain =
+        grouping.rackName.empty() || grouping.mostNodes() == 1 ? std::string_view("node") : grouping.rackName;
+    const auto [fewest, most] = std::ranges::minmax(grouping.racks);
     if (crossing == 0)
-        return fmt::format("{}{} inside a node", start, each);
-    if (std::ranges::min(grouping.nodes) == grouping.mostNodes())
-        return fmt::format("{}{} across {} nodes", start, each, formatGrouped(grouping.mostNodes()));
-    return fmt::format("{}, {} of them across up to {} nodes", start, formatGrouped(crossing),
-                       formatGrouped(grouping.mostNodes()));
+        return fmt::format("{}{} inside a {}", start, each, domain);
+    if (fewest == most)
+        return fmt::format("{}{} across {} {}s", start, each, formatGrouped(most), domain);
+    return fmt::format("{}, {} of them across up to {} {}s", start, formatGrouped(crossing), formatGrouped(most),
+                       domain);
 }
 
 std::vector<Activity> activityAt(const Timeline& timeline, Duration time, Duration lately)

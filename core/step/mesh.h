@@ -30,6 +30,7 @@ struct MeshNode {
     int firstRank = 0;
     int gpus = 0;
     int nodeGroup = 0;
+    int rack = 0; ///< its domain of the fast links, which may be the node itself
 };
 
 /// The groups of one kind.
@@ -37,8 +38,11 @@ struct Grouping {
     GroupKind kind = GroupKind::Tensor;
     int ranks = 1;          ///< of the largest
     std::vector<int> nodes; ///< that each lies on
+    std::vector<int> racks; ///< the same for the domains of the fast links
+    std::string rackName{}; ///< what those are called, if they are larger than a node
 
     int mostNodes() const { return std::ranges::max(nodes); }
+    /// How many go through the network.
     int crossing() const;
 };
 

@@ -102,8 +102,10 @@ std::string mainExposedTraffic(const Result& result, const Breakdown& bars, cons
                            : stage.replicas[ParameterClass::Common].count() > 1
                                ? std::min(rest, bars.serialized[TimeCategory::SendRecv])
                                : rest;
-    const auto over = [](std::string_view traffic, const Placement& group) {
-        return fmt::format("{}{}", traffic, group.nodes > 1 ? " that cross nodes" : "");
+    const NodeGroup& nodes = result.scenario.cluster.groups[stage.layout.nodeGroup];
+    const auto over = [&](std::string_view traffic, const Placement& group) {
+        const int tier = std::min(group.tier(), nodes.lastTier());
+        return tier == 0 ? std::string(traffic) : fmt::format("{} that cross {}s", traffic, nodes.tiers[tier - 1].name);
     };
     const Layout& layout = stage.layout;
     const std::vector<std::pair<Duration, std::string>> causes{

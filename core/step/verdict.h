@@ -8,7 +8,7 @@ namespace shardscope {
 /// One sentence on what limits the strategy.
 std::string verdictOn(const Result& result, const Breakdown& bars);
 
-/// Whatever about the scenario no measured run has: "the v100-32gb", "offloading". Empty if it lies among them.
+/// Whatever about the scenario too few measured runs have: "the v100-32gb", "offloading". Empty if it lies among them.
 std::vector<std::string> uncheckedAspects(const Scenario& scenario);
 
 /// The same as a sentence; empty if there is nothing to say.

@@ -246,10 +246,15 @@ double JsonNode::valueIn(const Domain& domain) const
         const auto parse = [&](std::string_view typed) { return parseQuantity(typed, domain.unit.suffix); };
         return numberIn(*this, *m_value, domain.minimum, domain.maximum, parse, domain.unit.suffix);
     }
-    if (!domain.combines)
+    if (!domain.combines && domain.type != Domain::Type::Set)
         return static_cast<double>(choice(domain.names));
 
+    // The first of the parts stands for none of them.
     std::vector<EnumName> parts = filtered(domain.names, [](EnumName name) { return !contains(name.key, ","); });
+    if (domain.type == Domain::Type::Set) {
+        parts = {{domain.minimumLabel, {}}};
+        append(parts, domain.members);
+    }
     const std::string list = spelled();
     std::size_t index = 0;
     for (const std::string_view part : split(list, ','))

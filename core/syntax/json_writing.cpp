@@ -41,7 +41,7 @@ JsonValue jsonOfFields(const Fields& fields)
             value = *binding.text;
         } else if (binding.domain.type == Domain::Type::Switch) {
             value = binding.get() != 0;
-        } else if (binding.domain.type == Domain::Type::Choice) {
+        } else if (binding.domain.isSpelled()) {
             const std::string key = binding.domain.spell(binding.get());
             const std::optional<double> number = parseNumber(key);
             value = number ? jsonNumber(*number) : JsonValue(key);

@@ -1,5 +1,6 @@
 #include "core/base/ranges.h"
 #include "core/base/text.h"
+#include "core/plan/domains.h"
 #include "core/runs/run_table.h"
 #include "core/trainers/launch_origin.h"
 #include "core/trainers/script_builder.h"
@@ -23,6 +24,7 @@ ScriptBuilder::ScriptBuilder(const Result& result, Trainer trainer)
     : scenario(result.scenario),
       strategy(scenario.strategy),
       plan(result.plan),
+      execution(plan.stages.front().layout.execution),
       split(result.split),
       m_result(result),
       m_trainer(trainer)
@@ -37,6 +39,13 @@ ScriptBuilder::ScriptBuilder(const Result& result, Trainer trainer)
         note(fmt::format("the nodes differ: start as many processes on each as it has GPUs in use, in the cluster's "
                          "order, for WORLD_SIZE={}",
                          devicesNeeded(strategy)));
+    const auto uses = domainUseOf(scenario, nodes);
+    for (int tier = 0; tier < nodes.lastTier() && !isMixed(scenario.cluster); ++tier) {
+        if (const int segment = uses[tier].segmentDevices / nodes.devicesPerNode;
+            segment > 1 && nodes.devicesIn(tier) > nodes.devicesPerNode)
+            note(fmt::format("keep each {} nodes, in the order of their ranks, in one {}", segment,
+                             nodes.tiers[tier].name));
+    }
 }
 
 void ScriptBuilder::flagIf(bool isOn, std::string_view name)
@@ -68,8 +77,10 @@ std::string ScriptBuilder::commandFor(const std::vector<std::string>& words) con
 {
     const NodeGroup& nodes = scenario.cluster.groups.front();
     const int nodesUsed = nodeCount(scenario.cluster);
-    std::vector lines{fmt::format("torchrun --nnodes {} --nproc-per-node {}", nodesUsed,
-                                  std::min(nodes.devices, nodes.devicesPerNode))};
+    const auto [launcher, takesNodes] = m_launcher;
+    std::vector lines{takesNodes ? fmt::format("{} --nnodes {} --nproc-per-node {}", launcher, nodesUsed,
+                                               std::min(nodes.devices, nodes.devicesPerNode))
+                                 : std::string(launcher)};
     if (nodesUsed > 1)
         lines.emplace_back(R"(--rdzv-backend c10d --rdzv-endpoint "${MASTER_ADDR:?name the first node}:29500")");
     append(lines, words);

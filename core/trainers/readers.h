@@ -28,6 +28,14 @@ RunConfig readTorchtitanScript(std::string_view text, const std::string& file, W
 RunConfig configOfTorchtitan(const JsonNode& settings, Trainer form, const std::optional<JsonNode>& origin,
                              Warnings& warnings);
 
+/// A script that starts TRL's supervised fine-tuning with flags.
+bool isTrlScript(std::string_view text);
+RunConfig readTrlScript(std::string_view text, const std::string& file, Warnings& warnings);
+
+/// A script that starts one of its recipes, and overrides all of its config that decides time and memory.
+bool isTorchtuneScript(std::string_view text);
+RunConfig readTorchtuneScript(std::string_view text, const std::string& file, Warnings& warnings);
+
 /// In the files that we write, it holds what DeepSpeed takes from Python.
 inline constexpr std::string_view deepSpeedRestKey = "_shardscope";
 

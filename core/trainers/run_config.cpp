@@ -1,6 +1,8 @@
 #include "core/trainers/run_config.h"
 
+#include "core/plan/placement.h"
 #include "core/plan/plan.h"
+#include "core/plan/validity.h"
 #include "core/presets/presets.h"
 #include "core/syntax/text_file.h"
 
@@ -45,11 +47,34 @@ void settleBatch(Scenario& scenario, const RunConfig& config)
 void dropWhatIsUsual(Scenario& scenario, const RunConfig& config)
 {
     Strategy& strategy = scenario.strategy;
-    if (config.expertTp > 0 && expertsOf(scenario.model) && config.expertTp != expertTp(scenario))
-        strategy.expertSplit = config.expertTp > 1 ? ExpertSplit::Split : ExpertSplit::Whole;
+    if (config.expertTp > 0 && expertsOf(scenario.model) && config.expertTp != expertTp(scenario)) {
+        if (config.expertTp == 1 || config.expertTp == strategy.tp)
+            strategy.expertSplit = config.expertTp > 1 ? ExpertSplit::Split : ExpertSplit::Whole;
+        else
+            strategy.expertTp = config.expertTp;
+    }
     const auto parts = static_cast<int>(strategy.layersPerStage.size());
     if (parts > 0 && parts <= layerCount(scenario.model) && strategy.layersPerStage == evenSplit(scenario.model, parts))
         strategy.layersPerStage.clear();
+
+    if (strategy.ep > 1 && !isValid(scenario))
+        return;
+    const auto executionWith = [&](const LayerExecution& stated) {
+        strategy.execution = stated;
+        if (strategy.ep == 1)
+            return executionOf(scenario, Reach::Node);
+        StagePlan stage;
+        placeStage(stage, scenario, siteOf(strategy, 0));
+        return stage.layout.execution;
+    };
+    LayerExecution stated = strategy.execution;
+    const LayerExecution meant = executionWith(stated);
+    LayerExecution open = stated;
+    open.dispatcher = Dispatcher::Auto;
+    stated = executionWith(open) == meant ? open : stated;
+    open = stated;
+    open.loss = Loss::Auto;
+    strategy.execution = executionWith(open) == meant ? open : stated;
 }
 
 } // namespace
@@ -63,6 +88,14 @@ Scenario withConfig(Scenario scenario, const RunConfig& config, Warnings& notes)
                 .precision = config.precision.value_or(workload.precision),
                 .optimizer = config.optimizer.value_or(workload.optimizer),
                 .mtpLayers = config.mtpLayers};
+    if (const std::optional<Tuning>& tuning = config.tuning) {
+        workload.mode = Mode::Finetune;
+        workload.loraRank = tuning->loraRank;
+        workload.weightFormat = tuning->weightFormat;
+        const bool adaptsAll = std::ranges::all_of(
+            allOf<LoraTarget>(), [&](LoraTarget target) { return tuning->loraTargets.contains(target); });
+        workload.loraTargets = adaptsAll ? EnumSet<LoraTarget>() : tuning->loraTargets;
+    }
     settleGpus(scenario, config, notes);
     settleBatch(scenario, config);
     if (config.shardingGroups > 1 && strategy.zero != Zero::Off)

@@ -17,6 +17,13 @@ struct LoggedSteps {
     std::optional<double> reservedBytes{};
 };
 
+/// What a fine-tuning run trains, and how it keeps the rest.
+struct Tuning {
+    int loraRank = 0;
+    EnumSet<LoraTarget> loraTargets{};
+    NumberFormat weightFormat = NumberFormat::Auto;
+};
+
 /// A trainer's settings, from its config, its script or its log. What they leave open comes from the scenario that they
 /// are applied to.
 struct RunConfig {
@@ -34,6 +41,7 @@ struct RunConfig {
     std::optional<int> sequence{};
     std::optional<Precision> precision{};
     std::optional<Optimizer> optimizer{};
+    std::optional<Tuning> tuning{}; ///< nothing for training from the start
     int mtpLayers = 0;
     int shardingGroups = 1; ///< each holds all the state
     int expertTp = 0;       ///< 0 where it is not stated

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/syntax/json_writing.h"
 #include "core/syntax/shell_words.h"
 #include "core/trainers/launch.h"
 
@@ -15,7 +16,8 @@ public:
     const Scenario& scenario;
     const Strategy& strategy;
     const Plan& plan;
-    const std::vector<int> split; ///< the layers of each chunk, in the model's order
+    const LayerExecution& execution; ///< of the first stage, with nothing left automatic
+    const std::vector<int> split;    ///< the layers of each chunk, in the model's order
 
     void note(std::string remark) { m_notes.push_back(std::move(remark)); }
 
@@ -27,6 +29,8 @@ public:
         m_words.push_back(fmt::format("{} {}", name, shellWord(fmt::format("{}", value))));
     }
 
+    /// A word that is no flag, such as "key=value".
+    void word(std::string_view text) { m_words.push_back(shellWord(text)); }
     void flagIf(bool isOn, std::string_view name);
 
     /// Which software it is for, the strategy, and then the notes. Each is one line.
@@ -37,6 +41,8 @@ public:
 
     /// Runs `program` with the flags on every GPU. The script's own arguments follow, and then `last`.
     LaunchSettings script(std::string_view program, std::string_view prelude, std::string_view last = {}) const;
+    /// The same for a trainer with a launcher of its own, which takes torchrun's flags or, for one GPU, none.
+    void launchWith(std::string_view launcher, bool takesNodes) { m_launcher = {launcher, takesNodes}; }
     /// `program` is what runs with it.
     LaunchSettings config(std::string text, std::string_view program) const;
 
@@ -45,10 +51,16 @@ private:
 
     const Result& m_result;
     Trainer m_trainer;
+    std::pair<std::string_view, bool> m_launcher{"torchrun", true};
     std::vector<std::string> m_words;
     Warnings m_notes;
 };
 
+/// The section zero_optimization of DeepSpeed's config.
+JsonValue deepSpeedZeroOf(const ScriptBuilder& builder);
+
+/// Megatron-LM's flags for number formats, the optimizer, the dispatcher, graphs, and recompute and offload in part.
+void addMegatronOptions(ScriptBuilder& builder);
 /// The flags from which Megatron-LM builds the model.
 void addMegatronModel(ScriptBuilder& builder);
 

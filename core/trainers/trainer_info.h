@@ -19,6 +19,12 @@ struct TrainerInfo {
     EnumSet<Optimizer> optimizers;
     std::optional<Features> features{}; ///< nothing where it takes the user's own model, whatever that has
     bool predictsMoreTokens = false;    ///< it has multi-token prediction
+    Mode mode = Mode::Train;
+    SettingSet options{}; ///< of those that only some trainers have
+    // What a request for this trainer gets where it does not say.
+    ContextMethod usualContextMethod = ContextMethod::Ring;
+    Precision usualFp8 = Precision::Fp8;
+    Optimizer usualOptimizer = Optimizer::Adam;
     /// Adds the rules of its own that a strategy breaks.
     void (*check)(TrainerCheck& check);
     LaunchSettings (*write)(ScriptBuilder builder);
@@ -32,6 +38,8 @@ extern const TrainerInfo megatronTrainer;
 extern const TrainerInfo deepSpeedTrainer;
 extern const TrainerInfo torchtitanTrainer;
 extern const TrainerInfo torchtitanTomlTrainer;
+extern const TrainerInfo trlTrainer;
+extern const TrainerInfo torchtuneTrainer;
 
 inline const TrainerInfo& infoOf(Trainer trainer)
 {
@@ -39,6 +47,8 @@ inline const TrainerInfo& infoOf(Trainer trainer)
     case Trainer::Megatron: return megatronTrainer;
     case Trainer::DeepSpeed: return deepSpeedTrainer;
     case Trainer::Torchtitan: return torchtitanTrainer;
+    case Trainer::Trl: return trlTrainer;
+    case Trainer::Torchtune: return torchtuneTrainer;
     case Trainer::TorchtitanToml: break;
     }
     return torchtitanTomlTrainer;
@@ -89,6 +99,8 @@ inline bool isMegatronHybrid(const Model& model)
     return findBlock<Mamba2>(model) != nullptr;
 }
 
+/// What the trainers that fine-tune a checkpoint all ask.
+void checkFineTuning(TrainerCheck& check);
 void checkMegatron(TrainerCheck& check);
 void checkDeepSpeed(TrainerCheck& check);
 void checkTorchtitan(TrainerCheck& check);

@@ -9,11 +9,31 @@
 namespace shardscope {
 namespace {
 
+/// Saved scenarios hold their stack in full, so those of release 0.1.0 have this one where nobody chose another.
+Stack defaultStackOfFormat1()
+{
+    Stack stack;
+    stack.hostSecondsPerKernel = 1e-4;
+    stack.hostSecondsPerExpert = 2.23e-5;
+    stack.hostSecondsPerPass = 1e-3;
+    stack.hostSecondsPerStep = 0.0133;
+    stack.logitCopies = 2;
+    stack.reserveBytes = 2 * bytesPerGiB;
+    stack.groupBufferBytes = 4.68e8;
+    stack.allocatorOverhead = 0.08;
+    return stack;
+}
+
 void checkWhatAllAsk(TrainerCheck& check)
 {
     const Scenario& scenario = check.scenario;
-    check.require(scenario.workload.mode == Mode::Train, {}, "these settings are for training the whole model",
-                  "Use --mode train");
+    const TrainerInfo& trainer = infoOf(check.trainer);
+    if (trainer.mode == Mode::Train)
+        check.require(scenario.workload.mode == Mode::Train, {}, "these settings are for training the whole model",
+                      "Use --mode train, or fine-tune with trl or torchtune");
+    else
+        check.require(scenario.workload.mode == trainer.mode, {}, "these settings are for fine-tuning",
+                      "Use --mode finetune");
     check.require(!hasTables(scenario.model), {}, "it has no embedding tables", "Choose another model");
     check.require(!check.strategy.hasPerStageDegrees(), {SettingId::Stages}, "every stage has the same dp and tp",
                   "Use --dp, --tp and --pp in place of --stages");
@@ -24,12 +44,20 @@ void checkWhatAllAsk(TrainerCheck& check)
     for (const Setting* setting : unvettedSettingsIn(scenario))
         check.require(setting->group == SettingGroup::Classes, {setting->id}, "these settings cannot say {}",
                       "Leave it at its default", setting->key);
-
-    const TrainerInfo& trainer = infoOf(check.trainer);
+    static const std::vector<const Setting*> ofSome = settingsWith(Use::OfSomeTrainers);
+    for (const Setting* setting : ofSome) {
+        if (!trainer.options.contains(setting->id) && setting->valueIn(scenario) != setting->defaultValue())
+            check.require(!setting->appliesTo(scenario), {setting->id}, "these settings cannot say {}",
+                          "Leave it at its default", setting->key);
+    }
     const Workload& workload = scenario.workload;
     check.require(trainer.precisions.contains(workload.precision), {}, "it does not train in {}",
-                  "Use --precision bf16", keyOf(workload.precision));
-    check.require(trainer.optimizers.contains(workload.optimizer), {}, "it has no {}", "Use --optimizer adam",
+                  workload.precision == Precision::Fp8 && trainer.usualFp8 != Precision::Fp8
+                      ? "Use --precision fp8-rowwise"
+                      : "Use --precision bf16",
+                  keyOf(workload.precision));
+    check.require(trainer.optimizers.contains(workload.optimizer), {}, "it has no {}",
+                  trainer.usualOptimizer == Optimizer::Adam ? "Use --optimizer adam" : "Use --optimizer adam-pure-bf16",
                   labelOf(workload.optimizer));
     check.require(trainer.predictsMoreTokens || mtpLayersOf(scenario) == 0, {},
                   "these settings cannot ask for multi-token prediction", "Use --mtp-layers 0, or --for megatron");
@@ -64,6 +92,30 @@ void TrainerCheck::requireSchedule(std::string_view remedy)
 {
     require(infoOf(trainer).schedules.contains(schedule), {SettingId::Schedule}, "it has no {} schedule", remedy,
             labelOf(schedule));
+}
+
+void checkFineTuning(TrainerCheck& check)
+{
+    const Strategy& strategy = check.strategy;
+    const Workload& workload = check.scenario.workload;
+    constexpr std::string_view onlyDp = "Use --zero 3 in its place";
+    check.require(isDecoder(check.scenario.model), {}, "it fine-tunes a decoder", "Choose such a model");
+    check.require(workload.frozen == Freezing(), {}, "these settings cannot freeze parts",
+                  "Use --lora-rank, or train them all");
+    check.require(workload.expertFormat == NumberFormat::Auto &&
+                      (workload.loraRank == 0 ||
+                       isAnyOf(workload.weightFormat,
+                               {NumberFormat::Auto, NumberFormat::Bits16, NumberFormat::Bits4, NumberFormat::Nf4})),
+                  {}, "it quantizes frozen weights to NF4, and all of them alike", "Use --weight-bits nf4");
+    check.require(strategy.tp == 1, {SettingId::Tp}, "these settings have no tp", onlyDp);
+    check.require(strategy.pp == 1, {SettingId::Pp}, "it has no pipeline", onlyDp);
+    check.require(strategy.cp == 1, {SettingId::Cp}, "these settings have no cp", "Use --cp 1");
+    check.require(strategy.ep == 1, {SettingId::Ep}, "these settings have no ep", onlyDp);
+    check.requireSchedule("Use --schedule 1f1b");
+    check.require(check.recompute != Recompute::Selective, {SettingId::Recompute}, "it recomputes whole layers",
+                  "Use --recompute full or none");
+    check.require(strategy.recomputeLayers == 0, {SettingId::RecomputeLayers}, "all layers are recomputed alike",
+                  "Leave out --recompute-layers");
 }
 
 std::string describeStarters(TrainerSet trainers)
@@ -112,23 +164,21 @@ TrainerSet trainersCovering(const Scenario& scenario)
 
 Stack stackFor(const Scenario& scenario, Trainer trainer)
 {
-    const Stack usual = stackPreset(defaultStackName);
-    // A calibration has stretched the host's times, and would have stretched those of any stack alike.
-    const bool isStretched = isCalibrated(scenario.cluster.name) && usual.hostSecondsPerStep > 0;
-    const double stretch = isStretched ? scenario.stack.hostSecondsPerStep / usual.hostSecondsPerStep : 1;
-    Stack unstretched = scenario.stack;
-    Stack own = stackPreset(infoOf(trainer).stackName);
-    for (const auto seconds : {&Stack::hostSecondsPerKernel, &Stack::hostSecondsPerExpert, &Stack::hostSecondsPerPass,
-                               &Stack::hostSecondsPerStep}) {
-        unstretched.*seconds = isStretched ? usual.*seconds : unstretched.*seconds;
-        own.*seconds *= stretch;
+    for (const Stack& usual : {stackPreset(defaultStackName), defaultStackOfFormat1()}) {
+        // A calibration has stretched the host's times, and would have stretched those of any stack alike.
+        const bool isStretched = isCalibrated(scenario.cluster.name) && usual.hostSecondsPerStep > 0;
+        const double stretch = isStretched ? scenario.stack.hostSecondsPerStep / usual.hostSecondsPerStep : 1;
+        Stack unstretched = scenario.stack;
+        unstretched.source = usual.source;
+        Stack own = stackPreset(infoOf(trainer).stackName);
+        for (const auto seconds : hostTimes) {
+            unstretched.*seconds = isStretched ? usual.*seconds : unstretched.*seconds;
+            own.*seconds *= stretch;
+        }
+        if (unstretched == usual)
+            return own;
     }
-    // Scenarios that release 0.1.0 saved hold the default stack with the memory constants of that release.
-    if (unstretched.reserveBytes == 2 * bytesPerGiB && unstretched.groupBufferBytes == 4.68e8) {
-        unstretched.reserveBytes = usual.reserveBytes;
-        unstretched.groupBufferBytes = usual.groupBufferBytes;
-    }
-    return unstretched == usual ? own : scenario.stack;
+    return scenario.stack;
 }
 
 EnumArray<Trainer, std::optional<Stack>> trainerStacksFor(const Scenario& scenario)

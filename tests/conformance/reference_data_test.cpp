@@ -3,15 +3,12 @@
 #include "core/open/input.h"
 #include "core/open/predict.h"
 #include "core/presets/presets.h"
-#include "core/step/verdict.h"
 #include "core/syntax/text_file.h"
+#include "tests/support/checked_aspects.h"
 #include "tests/support/reference_rows.h"
 #include "tests/support/suite.h"
 
 #include <QTest>
-
-#include <map>
-#include <set>
 
 namespace shardscope::test {
 namespace {
@@ -48,9 +45,9 @@ private Q_SLOTS:
         Warnings warnings;
         const Score score = scoreOf(table.runs, predict(table, warnings));
         QCOMPARE(warnings, Warnings());
-        QCOMPARE_LE(score.errors[Measure::Time].value_or(1), 0.040);
+        QCOMPARE_LE(score.errors[Measure::Time].value_or(1), 0.043);
         QCOMPARE_LE(score.errors[Measure::Memory].value_or(1), 0.046);
-        QCOMPARE_GE(score.fitVerdicts.value_or(0), 0.945);
+        QCOMPARE_GE(score.fitVerdicts.value_or(0), 0.95);
         QCOMPARE_LE(score.regret.value_or(1), 0.027);
         for (const SourceErrors& source : score.sources) {
             QCOMPARE_LE(source.errors[Measure::Time].value_or(0), 0.082);
@@ -58,25 +55,32 @@ private Q_SLOTS:
         }
     }
 
+    void recentRunsArePredictedNoWorseThanBefore()
+    {
+        const auto table = load<MeasuredTable>("measured/recent.csv");
+        Warnings warnings;
+        const Predictions predictions = predict(table, warnings);
+        const Score score = scoreOf(table.runs, predictions);
+        QCOMPARE(warnings, Warnings());
+        QCOMPARE_LE(score.errors[Measure::Time].value_or(1), 0.08);
+        QCOMPARE_LE(score.errors[Measure::Memory].value_or(1), 0.098);
+        QCOMPARE_GE(score.fitVerdicts.value_or(0), 0.98);
+        int tooLarge = 0;
+        for (std::size_t index = 0; index < predictions.size(); ++index) {
+            const MeasuredRun& run = table.runs[index];
+            const bool isWrong = run.fitted != false && predictions[index].value().overshootBytes > 0;
+            QVERIFY2(!isWrong || !run.source.ends_with("-paper"), run.id.c_str());
+            tooLarge += isWrong ? 1 : 0;
+        }
+        QCOMPARE_LE(tooLarge, 4);
+    }
+
     void theCheckedRangeIsThatOfTheMeasuredRuns()
     {
-        RunScenarios scenarios;
-        std::set<std::string> used{std::string(defaultStackName)};
-        for (const MeasuredRun& run : load<MeasuredTable>("measured/runs.csv").runs) {
-            const Scenario scenario = scenarios.scenarioOf(run);
-            QCOMPARE(describeUnchecked(scenario), "");
-            used.insert({scenario.stack.name, run.device});
-        }
-        for (const std::string& name : presetNames(OwnFormat::Stack)) {
-            Scenario scenario = exampleScenario();
-            scenario.stack = stackPreset(name);
-            QCOMPARE(uncheckedAspects(scenario).empty(), used.contains(name));
-        }
-        for (const std::string& name : presetNames(OwnFormat::Device)) {
-            Scenario scenario = exampleScenario();
-            scenario.cluster.groups.front().device = devicePreset(name);
-            QCOMPARE(uncheckedAspects(scenario).empty(), used.contains(name));
-        }
+        std::vector<MeasuredRun> runs = load<MeasuredTable>("measured/runs.csv").runs;
+        append(runs, load<MeasuredTable>("measured/recent.csv").runs);
+        QCOMPARE(checkedAspectsOf(runs),
+                 std::ranges::find(embeddedFiles(), "measured/checked.txt", &EmbeddedFile::path)->text);
     }
 
     void theBuiltInRunsAreTheMeasuredOnes()

@@ -10,7 +10,7 @@ namespace {
 
 enum class Column : std::uint8_t { Owner, Presets, Key, Prior, Spread };
 
-constexpr auto columns =
+constexpr auto constantColumns =
     std::to_array<EnumName>({{"owner", {}}, {"presets", {}}, {"key", {}}, {"prior", {}}, {"spread", {}}});
 
 } // namespace
@@ -24,9 +24,10 @@ bool Constant::appliesTo(const Scenario& scenario) const
 double Constant::assign(Scenario& scenario, double value) const
 {
     NodeGroup& nodes = scenario.cluster.groups.front();
-    const Fields fields = owner == Owner::Stack    ? fieldsOf(scenario.stack)
-                          : owner == Owner::Device ? fieldsOf(nodes.device)
-                                                   : fieldsOf(nodes.betweenNodes);
+    const Fields fields = owner == Owner::Stack ? fieldsOf(scenario.stack)
+                          : owner == Owner::Device
+                              ? fieldsOf(nodes.device)
+                              : fieldsOf((owner == Owner::Inside ? nodes.inside() : nodes.network()).link);
     const Binding& field = fieldNamed(fields, key).binding;
     field.set(std::clamp(value, field.domain.minimum, field.domain.maximum));
     return field.get();
@@ -35,9 +36,9 @@ double Constant::assign(Scenario& scenario, double value) const
 std::vector<Constant> readConstants(const std::filesystem::path& file)
 {
     const std::string text = readText(file);
-    std::optional<CsvTable> table = CsvTable::open(text, columns, columns.size(), file.string());
+    std::optional<CsvTable> table = CsvTable::open(text, constantColumns, constantColumns.size(), file.string());
     if (!table)
-        throw InputError(file.string(), {}, "no header row was found", "Begin with " + keyList(columns));
+        throw InputError(file.string(), {}, "no header row was found", "Begin with " + keyList(constantColumns));
     Warnings unreported;
     table->readHeader(unreported);
     std::vector<Constant> constants;

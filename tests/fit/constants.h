@@ -6,11 +6,11 @@
 
 namespace shardscope::fit {
 
-enum class Owner : std::uint8_t { Device, Network, Stack };
+enum class Owner : std::uint8_t { Device, Inside, Network, Stack };
 
 constexpr auto namesOf(Owner)
 {
-    return std::to_array<EnumName>({{"device", {}}, {"network", {}}, {"stack", {}}});
+    return std::to_array<EnumName>({{"device", {}}, {"inside", {}}, {"network", {}}, {"stack", {}}});
 }
 
 /// A figure of one or more presets that is fitted to measured runs.

@@ -19,6 +19,10 @@ constexpr double priorWeight = 0.005;
 constexpr double verdictMargin = 0.01;
 constexpr double verdictWeight = 4;
 
+/// One that is wrong by more is of a run with settings that its row does not give, and no constant should make up for
+/// it.
+constexpr double hopelessVerdict = 0.1;
+
 /// The same for the order of two runs, as a share of the time.
 constexpr double rankMargin = 0.01;
 constexpr double rankWeight = 1;
@@ -36,10 +40,11 @@ Terms residualsOf(const MeasuredRun& run, const Prediction& prediction, double c
         return measured ? std::log(predictedValue(prediction, quantity) / *measured) : 0;
     };
     const double wrongBy = (run.fitted == false ? -1 : 1) * prediction.overshootBytes / capacityBytes;
-    return {logError(Measure::Time), logError(Measure::Memory), std::max(0.0, wrongBy + verdictMargin)};
+    return {logError(Measure::Time), logError(Measure::Memory),
+            std::clamp(wrongBy + verdictMargin, 0.0, hopelessVerdict)};
 }
 
-std::vector<Terms> weightsOf(std::span<const MeasuredRun> runs, std::string_view leftOutSource)
+std::vector<Terms> weightsOf(std::span<const MeasuredRun> runs, const RunFilter& isLeftOut)
 {
     const auto has = [](const MeasuredRun& run) {
         return Terms{measuredValue(run, Measure::Time) ? 1.0 : 0, measuredValue(run, Measure::Memory) ? 1.0 : 0,
@@ -51,7 +56,7 @@ std::vector<Terms> weightsOf(std::span<const MeasuredRun> runs, std::string_view
     std::vector<Terms> weights;
     for (const MeasuredRun& run : runs) {
         Terms& weight = weights.emplace_back();
-        for (std::size_t term = 0; term < weight.size() && run.source != leftOutSource; ++term)
+        for (std::size_t term = 0; term < weight.size() && !isLeftOut(run); ++term)
             weight[term] = has(run)[term] / std::max(1.0, counts[run.source][term]);
         weight.back() *= verdictWeight;
     }
@@ -168,9 +173,9 @@ Fitter::Fitter(std::vector<MeasuredRun> runs, std::vector<Constant> constants)
     }
 }
 
-std::vector<double> Fitter::fit(std::string_view leftOutSource) const
+std::vector<double> Fitter::fit(const RunFilter& isLeftOut) const
 {
-    const std::vector<Terms> weights = weightsOf(m_runs, leftOutSource);
+    const std::vector<Terms> weights = weightsOf(m_runs, isLeftOut);
     std::vector<double> values;
     std::ranges::transform(m_constants, std::back_inserter(values), &Constant::prior);
     Scenario scratch = m_scenarios.front();

@@ -5,14 +5,16 @@
 
 namespace shardscope::fit {
 
+using RunFilter = std::function<bool(const MeasuredRun&)>;
+
 /// Finds the constants that bring predictions closest to measurements: least absolute log error, with each source
 /// counting the same, penalties on wrong fit verdicts and wrong winners, and a pull towards the priors.
 class Fitter {
 public:
     Fitter(std::vector<MeasuredRun> runs, std::vector<Constant> constants);
 
-    /// A value for each constant. The search starts from the priors, so a source that is left out has no part in it.
-    std::vector<double> fit(std::string_view leftOutSource = {}) const;
+    /// A value for each constant. The search starts from the priors, so a run that is left out has no part in it.
+    std::vector<double> fit(const RunFilter& isLeftOut = [](const MeasuredRun&) { return false; }) const;
 
     Predictions predict(std::span<const double> values) const;
 

@@ -4,7 +4,7 @@
 
 namespace shardscope::fit {
 
-/// Fits each preset that has timings in the folder's gemm.csv and attention_prefill.csv. Prints its constants, and its
+/// Fits each device that has timings in the folder, and the links within its node. Prints the constants, and the
 /// error by kind of kernel before and after.
 void printKernelFits(const std::filesystem::path& folder);
 

@@ -4,30 +4,50 @@
 #include "core/syntax/text_file.h"
 #include "tests/fit/fitter.h"
 #include "tests/fit/kernels.h"
+#include "tests/support/checked_aspects.h"
 #include "tests/support/few_runs.h"
 
 #include <fmt/core.h>
 
+#include <set>
+
 namespace shardscope::fit {
 namespace {
+
+using FoldOf = std::function<std::string(const MeasuredRun&)>;
 
 std::string percent(std::optional<double> share)
 {
     return share ? formatPercent(*share) : "";
 }
 
-/// Each run as the constants that were fitted without its source predict it.
-Predictions leftOutPredictions(const Fitter& fitter, std::span<const MeasuredRun> runs, const Score& score)
+/// Each run as the constants that were fitted without any run of its fold predict it.
+Predictions leftOutPredictions(const Fitter& fitter, std::span<const MeasuredRun> runs, const FoldOf& foldOf)
 {
+    std::set<std::string> folds;
+    std::ranges::transform(runs, std::inserter(folds, folds.end()), foldOf);
     Predictions predictions(runs.size());
-    for (const SourceErrors& source : score.sources) {
-        const Predictions all = fitter.predict(fitter.fit(source.source));
+    for (const std::string& fold : folds) {
+        const auto isInFold = [&](const MeasuredRun& run) { return foldOf(run) == fold; };
+        const Predictions all = fitter.predict(fitter.fit(isInFold));
         for (std::size_t run = 0; run < runs.size(); ++run) {
-            if (runs[run].source == source.source)
+            if (isInFold(runs[run]))
                 predictions[run] = all[run];
         }
     }
     return predictions;
+}
+
+/// There are too many models for a fit without each, so they are dealt into a few folds in order of size.
+FoldOf foldsByModel(std::span<const MeasuredRun> runs)
+{
+    std::set<std::int64_t> sizes;
+    for (const MeasuredRun& run : runs)
+        sizes.insert(parameterCount(run.model));
+    return [sizes](const MeasuredRun& run) {
+        constexpr int folds = 5;
+        return std::to_string(std::distance(sizes.begin(), sizes.find(parameterCount(run.model))) % folds);
+    };
 }
 
 void printScores(std::span<const Score> scores)
@@ -50,24 +70,61 @@ void printScores(std::span<const Score> scores)
         fmt::print("fit verdicts {}, regret {}\n", percent(score.fitVerdicts), percent(score.regret));
 }
 
-void run(const std::string& runsFile, const std::string& constantsFile, bool leavesOut)
+/// `runsFile`, and the table of recent runs if it lies beside that.
+std::vector<MeasuredTable> tablesAt(const std::filesystem::path& runsFile)
 {
-    Warnings warnings;
-    const MeasuredTable table = readMeasuredCsv(readText(runsFile), runsFile, warnings);
+    std::vector<MeasuredTable> tables;
+    for (const std::filesystem::path& file : {runsFile, runsFile.parent_path() / "recent.csv"}) {
+        Warnings unreported;
+        if (std::filesystem::exists(file))
+            tables.push_back(readMeasuredCsv(readText(file), file.string(), unreported));
+    }
+    return tables;
+}
+
+std::vector<MeasuredRun> runsOf(std::span<const MeasuredTable> tables)
+{
+    std::vector<MeasuredRun> runs;
+    for (const MeasuredTable& table : tables)
+        append(runs, table.runs);
+    return runs;
+}
+
+/// `leaveOut` is empty, "source" or "model".
+void run(const std::string& runsFile, const std::string& constantsFile, std::string_view leaveOut)
+{
+    const std::vector<MeasuredTable> tables = tablesAt(runsFile);
+    const std::vector<MeasuredRun> runs = runsOf(tables);
     const std::vector<Constant> constants = readConstants(constantsFile);
-    const Fitter fitter(table.runs, constants);
+    const Fitter fitter(runs, constants);
     const std::vector<double> values = fitter.fit();
     for (std::size_t index = 0; index < values.size(); ++index) {
         const Constant& constant = constants[index];
         fmt::print("{},{},{},{:.3g}\n", keyOf(constant.owner), constant.presets, constant.key, values[index]);
     }
 
-    std::vector<Score> scores{scoreOf(table.runs, fitter.predict(values))};
-    if (leavesOut)
-        scores.push_back(scoreOf(table.runs, leftOutPredictions(fitter, table.runs, scores.front())));
-    scores.push_back(scoreOf(table.runs, predict(table, warnings, RunScenarios(stackPreset(defaultStackName)))));
-    fmt::print("\nTime, then memory: fitted, {}with the default stack\n", leavesOut ? "left out, " : "");
-    printScores(scores);
+    std::vector<Predictions> ways{fitter.predict(values)};
+    if (!leaveOut.empty())
+        ways.push_back(
+            leftOutPredictions(fitter, runs, leaveOut == "model" ? foldsByModel(runs) : FoldOf(&MeasuredRun::source)));
+    std::ptrdiff_t first = 0;
+    for (const MeasuredTable& table : tables) {
+        std::vector<Score> scores;
+        for (const Predictions& all : ways)
+            scores.push_back(
+                scoreOf(table.runs, Predictions(all.begin() + first, all.begin() + first + std::ssize(table.runs))));
+        first += std::ssize(table.runs);
+        Warnings unreported;
+        scores.push_back(scoreOf(table.runs, predict(table, unreported, RunScenarios(stackPreset(defaultStackName)))));
+        fmt::print("\n{}. Time, then memory: fitted, {}with the default stack\n", table.name,
+                   leaveOut.empty() ? "" : "left out, ");
+        printScores(scores);
+    }
+}
+
+void printChecked(const std::string& runsFile)
+{
+    fmt::print("{}", test::checkedAspectsOf(runsOf(tablesAt(runsFile))));
 }
 
 void printFiveRuns(const std::string& runsFile)
@@ -90,20 +147,24 @@ void printFiveRuns(const std::string& runsFile)
 int main(int argc, char** argv)
 {
     const std::vector<std::string> arguments(argv + 1, argv + argc);
-    const bool leavesOut = arguments.size() == 3 && arguments.back() == "--leave-out";
-    const bool fitsFive = arguments.size() == 3 && arguments.back() == "--five-runs";
-    const bool fitsKernels = arguments.size() == 3 && arguments.back() == "--kernels";
-    if (arguments.size() != 2 && !leavesOut && !fitsFive && !fitsKernels) {
-        std::fputs("usage: shardscope_fit CONSTANTS.csv RUNS.csv [--leave-out | --five-runs | --kernels]\n", stderr);
+    const std::string mode = arguments.size() > 2 ? arguments[2] : "";
+    const std::string leaveOut = arguments.size() > 3 ? arguments[3] : "";
+    const bool leavesOut = mode == "--leave-out" && (leaveOut == "source" || leaveOut == "model");
+    if (arguments.size() != 2 && !leavesOut && mode != "--five-runs" && mode != "--kernels" && mode != "--checked") {
+        std::fputs("usage: shardscope_fit CONSTANTS.csv RUNS.csv [--leave-out source|model | --five-runs | --kernels | "
+                   "--checked]\n",
+                   stderr);
         return 2;
     }
     try {
-        if (fitsKernels)
+        if (mode == "--kernels")
             shardscope::fit::printKernelFits(std::filesystem::path(arguments[1]).parent_path() / "kernels");
-        else if (fitsFive)
+        else if (mode == "--checked")
+            shardscope::fit::printChecked(arguments[1]);
+        else if (mode == "--five-runs")
             shardscope::fit::printFiveRuns(arguments[1]);
         else
-            shardscope::fit::run(arguments[1], arguments[0], leavesOut);
+            shardscope::fit::run(arguments[1], arguments[0], leaveOut);
     } catch (const std::exception& error) {
         std::fprintf(stderr, "shardscope_fit: %s\n", error.what());
         return 1;

@@ -124,6 +124,12 @@ Scenario randomScenario(std::mt19937& random)
         const double step = domain.type == Domain::Type::Real ? 0.5 : pick({1, 2, 2, 4, 7});
         if (setting->group == SettingGroup::Classes)
             continue;
+        // Many kinds of kernel and orders of the axes rule each other out, so the usual one is drawn more often.
+        const bool isOftenRefused = setting->group == SettingGroup::Kernels ||
+                                    isAnyOf(setting->id, {SettingId::Precision, SettingId::AxisOrder,
+                                                          SettingId::StepInBackward, SettingId::ExpertTp});
+        if (isOftenRefused && pick({true, true, false}))
+            continue;
         if (domain.type == Domain::Type::Choice)
             setting->set(scenario, static_cast<double>(random() % domain.names.size()));
         else if (pick({true, false, false}))
@@ -138,8 +144,13 @@ Scenario randomScenario(std::mt19937& random)
             field.binding.set(pick({0, 1}));
     }
     scenario.stack.prefetchLayers = pick({0, 1, 3});
-    scenario.stack.hostSecondsPerKernel = scenario.stack.hostSecondsPerPass = pick({0.0, 1e-4});
-    scenario.cluster.groups.front().betweenNodes.bytesPerS = pick({1e9, 50e9});
+    scenario.stack.hostSecondsPerKernel = scenario.stack.hostSecondsPerPass = scenario.stack.hostSecondsPerRouting =
+        pick({0.0, 1e-4});
+    scenario.stack.fsdpCopyBytes = pick({0.0, 4.0});
+    NodeGroup& nodes = scenario.cluster.groups.front();
+    nodes.inside().devices = pick({0, 0, 0, 24});
+    nodes.inside().throughHost = nodes.inside().devices == 0 && pick({false, false, false, true});
+    nodes.network().link.bytesPerS = pick({1e9, 50e9});
     fitClusterToStrategy(scenario);
 
     if (pick({true, true, false})) {

@@ -2,6 +2,7 @@
 
 #include "widgets/basics/controls.h"
 #include "widgets/controls/quantity_boxes.h"
+#include "widgets/controls/set_box.h"
 #include "widgets/theme/qt_text.h"
 
 #include <QCheckBox>
@@ -81,6 +82,10 @@ QWidget* FieldEditor::makeControl(const Binding& field, const QString& key)
         return bind(
             box, &QCheckBox::toggled, key, [box, field] { box->setChecked(field.get() != 0); },
             [field](bool isOn) { field.set(isOn ? 1 : 0); });
+    }
+    case Domain::Type::Set: {
+        auto* box = new SetBox(domain);
+        return bind(box, &SetBox::chosen, key, [box, field] { box->setValue(field.get()); }, field.set);
     }
     case Domain::Type::Text: break;
     }

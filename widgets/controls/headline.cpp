@@ -92,9 +92,9 @@ void Headline::setEvaluation(const Evaluation& evaluation)
     }
     const QString unit = toQt(readings.throughputUnit);
     m_tiles[Metric::Throughput].caption->setText(unit.left(1).toUpper() + unit.mid(1) + tr("/GPU"));
-    m_tiles[Metric::Mfu].caption->setText(evaluation.result.scenario.workload.precision == Precision::Fp8
-                                              ? tr("TFLOP/s/GPU · fp8 MFU")
-                                              : tr("TFLOP/s/GPU · MFU"));
+    const PrecisionTraits& format = traitsOf(evaluation.result.scenario.workload.precision);
+    m_tiles[Metric::Mfu].caption->setText(format.casts() ? tr("TFLOP/s/GPU · fp%1 MFU").arg(format.isFp4() ? 4 : 8)
+                                                         : tr("TFLOP/s/GPU · MFU"));
     // A progress bar would paint the window at once, before the figures have their new data.
     m_gauge->setUpdatesEnabled(false);
     m_gauge->setValue(qRound(100 * std::min(1.0, readings.values[Metric::Memory] / readings.capacityBytes)));

@@ -11,6 +11,7 @@
 
 #include <QDialogButtonBox>
 #include <QFormLayout>
+#include <QPushButton>
 #include <QTabWidget>
 
 namespace shardscope {
@@ -30,6 +31,16 @@ std::size_t firstEqualGroup(const Model& model, std::size_t group)
     if (hasTables(model))
         return group;
     return std::ranges::find(model.layers, model.layers[group].blocks, &LayerGroup::blocks) - model.layers.begin();
+}
+
+/// What was the whole network becomes a pod, until the user says how large that is.
+void addOuterTier(NodeGroup& nodes)
+{
+    constexpr int domainsInPod = 32;
+    const Tier whole = nodes.tiers.back();
+    nodes.tiers.back().name = nodes.lastTier() == 1 ? "pod" : "hall";
+    nodes.tiers.back().devices = std::min(maxDevices, domainsInPod * nodes.devicesIn(nodes.lastTier() - 1));
+    nodes.tiers.push_back(whole);
 }
 
 /// "Windowed attention + MLP"
@@ -183,7 +194,7 @@ void PartDialog::showGroup(int index)
     form.addRow(plainLabel(tr("The nodes of the selected group"), "section"));
     addRows(form, fieldsOf(group));
     addDevicePresets(addPage(tr("Device"), fieldsOf(group.device)), group.device);
-    QFormLayout& inside = addPage(tr("Inside a node"), fieldsOf(group.insideNode));
+    QFormLayout& inside = addTierPages(index);
     if (!group.collectiveFits.empty()) {
         auto* fits = new QCheckBox(tr("Use the calibrated times of collectives"));
         fits->setChecked(true);
@@ -195,10 +206,47 @@ void PartDialog::showGroup(int index)
         });
         inside.addRow(fits);
     }
-    addPage(tr("Between nodes"), fieldsOf(group.betweenNodes));
+
     addPage(tr("To the host"), fieldsOf(group.toHost));
     m_pages->setCurrentIndex(page);
     showSummary();
+}
+
+QFormLayout& PartDialog::addTierPages(int groupIndex)
+{
+    NodeGroup& group = m_draft.cluster.groups[groupIndex];
+    QFormLayout* first = nullptr;
+    for (int tier = 0; tier <= group.lastTier(); ++tier) {
+        const bool isLast = tier == group.lastTier();
+        Fields fields = fieldsOf(group.tiers[tier]);
+        std::erase_if(fields, [isLast](const Field& field) { return isLast && field.key == "devices"; });
+        QFormLayout& form = addPage(tier == 0 ? tr("Inside a %1").arg(toQt(group.tiers[0].name))
+                                              : tr("Between %1s").arg(toQt(group.tiers[tier - 1].name)),
+                                    fields);
+        first = tier == 0 ? &form : first;
+
+        // The pages are built anew, so the button that asked for it must have returned by then.
+        const auto addButton = [&](const QString& name, const QString& label, const auto& change) {
+            auto* button = new QPushButton(label);
+            button->setObjectName(name);
+            button->setAutoDefault(false);
+            connect(
+                button, &QPushButton::clicked, this,
+                [this, groupIndex, change] {
+                    delete std::exchange(m_editor, nullptr);
+                    change(m_draft.cluster.groups[groupIndex]);
+                    showGroup(groupIndex);
+                },
+                Qt::QueuedConnection);
+            form.addRow(QString(), button);
+        };
+        if (isLast && std::ssize(group.tiers) < maxTiers)
+            addButton(QStringLiteral("addTier"), tr("Add a tier above"), addOuterTier);
+        if (isLast && group.lastTier() > 1)
+            addButton(QStringLiteral("removeTier"), tr("Remove this tier"),
+                      [](NodeGroup& nodes) { nodes.tiers.pop_back(); });
+    }
+    return *first;
 }
 
 void PartDialog::addDevicePresets(QFormLayout& form, Device& device)

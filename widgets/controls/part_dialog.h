@@ -40,6 +40,8 @@ private:
     void copyToEqualLayers();
     void resetEditor();
     void showGroup(int index);
+    /// Returns the first tier's.
+    QFormLayout& addTierPages(int groupIndex);
     void addDevicePresets(QFormLayout& form, Device& device);
     void showSummary();
 

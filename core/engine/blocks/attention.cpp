@@ -25,6 +25,9 @@ void addBlock(LayerBuilder& layer, const Attention& attention)
         addNorm(layer);
     Linear qkv = inputProjection(layer, "QKV projection", projected);
     qkv.branches = 3;
+    qkv.keyOutputs = makesKeys ? core.kvHeads * headSize : 0;
+    qkv.valueOutputs = makesKeys && attention.keys != KeySource::KeysAreValues ? core.kvHeads * core.valueSize : 0;
+    layer.enter(Site::QkvLinear);
     layer.linear(qkv);
     if (attention.queryKeyNorm)
         addNorm(layer, attention.wholeQueryKeyNorm ? rotated : (makesKeys ? 2 : 1) * headSize,

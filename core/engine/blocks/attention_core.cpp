@@ -102,7 +102,7 @@ void addKernels(LayerBuilder& layer, const AttentionCore& core, double keyShare)
 void addRing(LayerBuilder& layer, const AttentionCore& core)
 {
     const Placement& group = layer.context().layout.contextGroup;
-    const Send blocks{layer.tensorBytes(core.keyValueWidth()), group.nodes > 1};
+    const Send blocks{layer.tensorBytes(core.keyValueWidth()), group.tier()};
     // Under a window a device needs only the keys of its nearest neighbours.
     const double windowRanks = 1 + std::ceil(1.0 * core.window * group.ranks / layer.scenario().workload.sequence);
     const int reached = core.window > 0 && core.compression == 0 && layer.scenario().stack.flashAttention
@@ -115,7 +115,7 @@ void addRing(LayerBuilder& layer, const AttentionCore& core)
     const int kernels = layer.scenario().stack.flashAttention ? 1 : 3;
     const auto pass = [&](Role role, double copies, int beside) {
         const Operation send{"Ring keys and values", TimeCategory::SendRecv, role,
-                             Send{copies * blocks.bytes, blocks.crossesNodes}, merged};
+                             Send{copies * blocks.bytes, blocks.tier}, merged};
         return Step{send, RecomputeGroup::AttentionCore, beside};
     };
     layer.addBackward({pass(Role::Backward, 1, 0)});
@@ -129,6 +129,24 @@ void addRing(LayerBuilder& layer, const AttentionCore& core)
                               RecomputeGroup::AttentionCore);
         }
     }
+}
+
+/// Every device gets all the keys and values first. Going back it gets them again, and sums their gradients.
+void addGathered(LayerBuilder& layer, const AttentionCore& core)
+{
+    constexpr std::string_view name = "All keys and values";
+    const Placement& group = layer.context().layout.contextGroup;
+    const double bytes = group.ranks * layer.tensorBytes(core.keyValueWidth());
+    const auto transfer = [&](TimeCategory kind, Role role) {
+        return Step{{name, kind, role, Collective{kind, bytes, group}}};
+    };
+    layer.addForward(transfer(TimeCategory::AllGather, Role::Forward));
+    layer.addBackward({transfer(TimeCategory::ReduceScatter, Role::Backward)});
+    addKernels(layer, core, 1);
+    // A layer that is redone in full has just gathered them.
+    if (layer.context().recompute != Recompute::Full)
+        layer.addBackward({transfer(TimeCategory::AllGather, Role::Backward)});
+    layer.program().workingBytes += 2 * bytes;
 }
 
 /// The bytes that so many keys of each sample, with their values, take on the device.
@@ -147,10 +165,10 @@ void addDecoding(LayerBuilder& layer, const AttentionCore& core)
     // Latent attention works on the latents themselves, as keys and as values.
     const double width = core.latentSize > 0 ? 2 * core.latentSize : core.keySize + core.valueSize;
     const double queries = layer.tokens() * core.heads;
-    // The kernel splits the keys between its tiles, since there are too few queries to fill the device.
+
     const FusedAttention attention{.flops = 2 * queries * keys * width,
                                    .keysPerQuery = keys,
-                                   .queries = queries * keys,
+                                   .queries = queries,
                                    .headSize = core.keySize,
                                    .bytes = cachedBytes(layer, core, keysRead),
                                    .kernel = layer.scenario().stack.attentionKernel};
@@ -166,13 +184,15 @@ void addWholeSequence(LayerBuilder& layer, const AttentionCore& core)
     const double inputBytes = layer.tensorBytes(core.queryWidth() + core.keyValueWidth());
     const double outputBytes = layer.tensorBytes(core.outputWidth());
     layer.countAttention(flopsOf(layer, core));
-    layer.keep(inputBytes, RecomputeGroup::Gemm);
+    layer.keep(inputBytes, core.latentSize > 0 ? RecomputeGroup::Expansion : RecomputeGroup::Gemm);
     // The gradients of queries, keys and values are joined again for their projection.
     layer.addBackward({{{"Join heads", TimeCategory::OtherCompute, Role::Backward, MemoryBound{2 * inputBytes}}}});
     if (layout.contextGroup.ranks == 1) {
         addKernels(layer, core, 1);
     } else if (layout.contextMethod == ContextMethod::Ring) {
         addRing(layer, core);
+    } else if (layout.contextMethod == ContextMethod::AllGather) {
+        addGathered(layer, core);
     } else {
         // Every device needs a whole key-value head, so with too few of them some are sent to several.
         const double copies = std::max(1.0, layout.contextGroup.ranks / core.kvHeads);
@@ -184,8 +204,7 @@ void addWholeSequence(LayerBuilder& layer, const AttentionCore& core)
     }
     // The fused kernel needs its own output, which is otherwise the tensor that the next GEMM keeps.
     const bool reordered = layout.contextGroup.ranks > 1 && layout.contextMethod == ContextMethod::AllToAll;
-    if (layer.scenario().stack.flashAttention &&
-        (layer.usesFp8() || reordered || layer.context().trainability == Trainability::Frozen))
+    if (layer.scenario().stack.flashAttention && (layer.casts() || reordered || !layer.learns(LoraTarget::Output)))
         layer.keep(outputBytes, RecomputeGroup::AttentionCore);
 }
 
@@ -211,6 +230,7 @@ double cachedValueBytes(const LayerBuilder& layer)
 
 void addCore(LayerBuilder& layer, const AttentionCore& core)
 {
+    layer.enter(Site::CoreAttn);
     if (const int newTokens = newTokensOf(layer.scenario()); newTokens > 0 && core.ownsCache)
         layer.program().cacheBytes +=
             cachedBytes(layer, core, keysAt(core, layer.scenario().workload.sequence + newTokens - 1));

@@ -1,4 +1,5 @@
 #include "core/engine/blocks/blocks.h"
+#include "core/engine/blocks/routing.h"
 
 #include <cmath>
 #include <utility>
@@ -21,17 +22,27 @@ void addMlp(LayerBuilder& layer, Linear up, std::string_view downName, bool gate
     std::swap(down.inputs, down.outputs);
     down.split = up.part == WeightPart::Experts ? Split::None : Split::RowParallel;
     down.sharesInput = false;
-    down.inputMadeBy = RecomputeGroup::Elementwise;
+    down.inputMadeBy = RecomputeGroup::Activation;
+    down.isDown = true;
     up.branches = gated ? 2 : 1;
     up.outputs *= up.branches;
     layer.addParameters(up.matrices * up.inputs * (up.outputs + down.inputs), up.weights);
 
+    const auto enter = [&](Site ifRouted) {
+        layer.enter(up.part == WeightPart::Experts ? ifRouted
+                    : up.part == WeightPart::Mlp   ? Site::Mlp
+                                                   : Site::SharedExperts);
+    };
+    enter(Site::ExpertFc1);
     layer.linear(up);
-    layer.keep((gated ? 2 : 1) * innerBytes, RecomputeGroup::Gemm);
+    enter(Site::MoeAct);
+    const bool storesFp8 = layer.casts() && layer.scenario().stack.castsActivationInput;
+    layer.keep(up.branches * innerBytes / (storesFp8 ? layer.elementBytes() : 1), RecomputeGroup::Gemm);
     if (gated && !fused)
-        layer.keep(innerBytes, RecomputeGroup::Elementwise);
+        layer.keep(innerBytes, RecomputeGroup::Activation);
     const MemoryPasses& gate = fused ? fusedGate : gateStepByStep;
-    layer.elementwise("Activation", innerBytes, gated ? gate : plain, RecomputeGroup::Elementwise);
+    layer.elementwise("Activation", innerBytes, gated ? gate : plain, RecomputeGroup::Activation);
+    enter(Site::ExpertFc2);
     layer.linear(down);
 }
 
@@ -54,6 +65,28 @@ void addLatentProjection(LayerBuilder& layer, std::string_view name, double inpu
                   .part = WeightPart::SharedExperts});
 }
 
+/// With fp8 dispatch, what goes to the experts is cast first: the tokens, and going back the gradient of their results.
+void addExchange(LayerBuilder& layer, std::string_view name, const Collective& exchange, Role towardsExperts)
+{
+    const auto step = [&](Role role) {
+        Collective sent = exchange;
+        if (role == towardsExperts && layer.execution().fp8Dispatch)
+            sent.bytes *= traitsOf(Precision::Fp8Blockwise).operandBytes / layer.elementBytes();
+        return LayerBuilder::Step{{name, sent.kind, role, sent}};
+    };
+    layer.addForward(step(Role::Forward));
+    layer.addBackward({step(Role::Backward)});
+}
+
+/// The host needs the counts to size the experts' buffers. It then has no kernels queued, and must catch up.
+void addRouterWait(LayerBuilder& layer)
+{
+    const double seconds = layer.scenario().stack.hostSecondsPerRouting;
+    if (seconds > 0 && !layer.isReplayedWhole())
+        layer.addForward(
+            {{labelOf(Wait::Router), TimeCategory::OtherCompute, Role::Forward, Idle{seconds, Wait::Router}}});
+}
+
 /// Each tensor-parallel rank routes its own share of the tokens. `addExperts` is given a GEMM that has the rows and
 /// the matrices of this device, and the width of its slice of an expert as its outputs.
 template <class AddExperts>
@@ -68,7 +101,11 @@ void addRouted(LayerBuilder& layer, const Experts& experts, const Widths& widths
     const double copies =
         experts.perToken * std::min(layout.expertImbalance, mostImbalance(experts, layout.expertGroup.ranks));
     const double slices = layout.expertTensorGroup.ranks;
-    const Collective exchange{TimeCategory::AllToAll, copies * tokenBytes, layout.expertGroup};
+    const Collective exchange = exchangeOf(layer, experts, copies * tokenBytes);
+    // DeepEP reads the tokens where they lie, and sums the results on their way back.
+    const bool sortsFirst = exchange.fanout.multiprocessors == 0;
+    const bool isFused = !sortsFirst || layer.scenario().stack.fusedRouting;
+    layer.enter(Site::Router);
 
     if (!layout.sequenceParallel) {
         layer.addBackward({{{"Gather tokens", TimeCategory::AllGather, Role::Backward,
@@ -80,24 +117,32 @@ void addRouted(LayerBuilder& layer, const Experts& experts, const Widths& widths
         layer.linear({.name = "Router",
                       .inputs = hidden,
                       .outputs = static_cast<double>(experts.count),
-                      .inputMadeBy = RecomputeGroup::Elementwise,
+                      .inputMadeBy = RecomputeGroup::Norm,
                       .rows = tokens,
                       .isBulk = false});
     });
     // A softmax, the top k, the balancing loss and a sort: many kernels over a small tensor.
-    layer.elementwise("Routing", tokens * experts.count * fp32Bytes, {20, 10, 10});
+    layer.elementwise("Routing", tokens * experts.count * fp32Bytes,
+                      layer.scenario().stack.fusedRouting ? MemoryPasses{4, 4, 2} : MemoryPasses{20, 10, 10});
     if (experts.latent > 0)
         addLatentProjection(layer, "To the latent width", hidden, routedWidth);
-    const double sortSweeps = 2.0 * experts.perToken;
-    layer.elementwise("Sort by expert", tokenBytes, {sortSweeps, sortSweeps});
-    layer.exchange("Dispatch", exchange);
+    layer.enter(Site::Dispatch);
+    addRouterWait(layer);
+    // A fused kernel reads a token once for all its copies.
+    const double sortSweeps = isFused ? 1.0 + experts.perToken : 2.0 * experts.perToken;
+    if (sortsFirst)
+        layer.elementwise("Sort by expert", tokenBytes, {sortSweeps, sortSweeps});
+    addExchange(layer, "Dispatch", exchange, Role::Forward);
     layer.exchange("Dispatch", {TimeCategory::AllGather, slices * exchange.bytes, layout.expertTensorGroup});
     // Tokens arrive sorted by sender, and several local experts need them sorted again.
     const bool regroups = localExperts > 1 && layout.expertGroup.ranks * slices > 1;
-    if (regroups) {
+    const double regroupSweeps = sortsFirst ? 2 : 1 + exchange.fanout.toRanks;
+    if (regroups && !isFused)
         layer.keep(slices * exchange.bytes, RecomputeGroup::Elementwise);
-        layer.elementwise("Sort by expert", slices * exchange.bytes, {2, 2}, RecomputeGroup::Elementwise);
-    }
+    if (regroups)
+        layer.elementwise("Sort by expert", slices * exchange.bytes, {regroupSweeps, regroupSweeps},
+                          isFused ? RecomputeGroup::Never : RecomputeGroup::Elementwise);
+    layer.use(slices * exchange.bytes);
 
     addExperts(Linear{.name = "Experts up",
                       .inputs = routedWidth,
@@ -110,12 +155,16 @@ void addRouted(LayerBuilder& layer, const Experts& experts, const Widths& widths
 
     const double growth = widths.outputs / hidden;
     const double resultBytes = growth * exchange.bytes;
+    layer.enter(Site::Dispatch);
     if (regroups)
-        layer.elementwise("Sort by sender", slices * resultBytes, {2, 2});
+        layer.elementwise("Sort by sender", slices * resultBytes, {regroupSweeps, regroupSweeps});
     layer.exchange("Combine", {TimeCategory::ReduceScatter, slices * resultBytes, layout.expertTensorGroup});
-    layer.exchange("Combine", {TimeCategory::AllToAll, resultBytes, layout.expertGroup});
-    layer.keep(experts.perToken * growth * tokenBytes);
-    layer.elementwise("Weigh experts", growth * tokenBytes, {sortSweeps, 1.5 * sortSweeps});
+    addExchange(layer, "Combine", {exchange.kind, resultBytes, exchange.group, exchange.fanout}, Role::Backward);
+    if (!isFused)
+        layer.keep(experts.perToken * growth * tokenBytes);
+    if (sortsFirst)
+        layer.elementwise("Weigh experts", growth * tokenBytes, {sortSweeps, (isFused ? 1 : 1.5) * sortSweeps});
+    layer.enter(Site::Router);
     if (experts.latent > 0)
         addLatentProjection(layer, "From the latent width", routedWidth, hidden);
     if (!layout.sequenceParallel) {
@@ -128,7 +177,7 @@ void addRouted(LayerBuilder& layer, const Experts& experts, const Widths& widths
 void addRelu(LayerBuilder& layer, double bytes)
 {
     layer.elementwise("ReLU", bytes, {2, 3});
-    if (layer.context().trainability == Trainability::Frozen)
+    if (!layer.learns(LoraTarget::Query))
         layer.keep(bytes);
 }
 
@@ -160,6 +209,7 @@ void addBlock(LayerBuilder& layer, const FeedForward& mlp)
     Linear up = inputProjection(layer, "MLP up", inner, mlp.norms > 0);
     up.part = WeightPart::Mlp;
     addMlp(layer, up, "MLP down", mlp.gated);
+    layer.enter(Site::Other);
     if (mlp.norms > 1)
         addNorm(layer);
     addResidual(layer);
@@ -188,6 +238,7 @@ void addBlock(LayerBuilder& layer, const Experts& experts)
         layer.addParameters(experts.bias ? up.matrices * (branches * up.outputs + up.inputs) : 0, up.weights);
         addMlp(layer, up, "Experts down", experts.gated);
     });
+    layer.enter(Site::Other);
     if (experts.norms > 1)
         addNorm(layer);
     addResidual(layer);

@@ -15,18 +15,21 @@ void addLoss(LayerBuilder& layer, double shard)
     };
     if (stack.gathersLogits)
         communicate(TimeCategory::AllGather, logitBytes);
-    LayerProgram& program = layer.program();
-    if (stack.fusedLoss) {
+    const Loss loss = layer.execution().loss;
+    const bool isFused = loss == Loss::Fused || (loss == Loss::Chunked && stack.fusedLoss);
+    if (isFused) {
         layer.elementwise("Cross-entropy", logitBytes, {2, 2});
-        program.keptLogitBytes += logitBytes;
-        program.workingLogitBytes += logitBytes;
     } else {
         // Cast to fp32; find the maximum, subtract it, exponentiate, sum and divide. Going back, scale and cast.
         layer.kernel("Cross-entropy", TimeCategory::OtherCompute, MemoryBound{logitBytes + 9 * fp32CopyBytes, 6},
                      MemoryBound{logitBytes + 3 * fp32CopyBytes, 2});
-        program.keptLogitBytes += fp32CopyBytes;
-        program.workingLogitBytes += (stack.logitCopies - 1) * fp32CopyBytes;
     }
+    // A chunk's backward pass follows its forward pass at once, so none of its logits are kept.
+    const double copyBytes = isFused ? logitBytes : fp32CopyBytes;
+    const double keptBytes = loss == Loss::Chunked ? 0 : copyBytes;
+    const double copies = isFused ? stack.fusedLogitCopies : stack.logitCopies;
+    layer.program().keptLogitBytes += keptBytes;
+    layer.program().workingLogitBytes += copies * copyBytes / lossChunksOf(stack, loss) - keptBytes;
     if (!stack.gathersLogits)
         communicate(TimeCategory::AllReduce, 3 * layer.tokens() * fp32Bytes);
 }
@@ -61,6 +64,12 @@ void addTrainedLogits(LayerBuilder& layer, double shard)
     layer.countGemms(hidden * model.vocabulary);
     layer.linear(
         {.name = "Logits", .inputs = hidden, .outputs = shard, .split = Split::ColumnParallel, .isBulk = false});
+    // Each further chunk adds to the matrix's gradient.
+    if (const int further = lossChunksOf(layer.scenario().stack, layer.execution().loss) - 1; further > 0) {
+        const double sumBytes = layer.trainsWeights() ? 2 * stateBytesPerParameter(layer.scenario()).gradients : 0;
+        layer.addBackward({{{"Chunks of the head", TimeCategory::OtherCompute, Role::Backward,
+                             MemoryBound{further * hidden * shard * sumBytes, further}}}});
+    }
     addLoss(layer, shard);
 }
 

@@ -21,7 +21,7 @@ void addIndexScores(LayerBuilder& layer, const Indexer& indexer, double compress
     const FusedAttention forward{
         .flops = 2 * tokens * keys * width,
         .keysPerQuery = keys,
-        .queries = tokens * indexer.heads * (context.decodes ? keys : 1),
+        .queries = tokens * indexer.heads,
         .headSize = static_cast<double>(indexer.size),
         .bytes = scoreBytes + (context.decodes ? tokens * keys * indexer.size * cachedValueBytes(layer) : queryBytes),
         .kernel = layer.scenario().stack.attentionKernel};
@@ -100,13 +100,15 @@ void addBlock(LayerBuilder& layer, const LatentAttention& attention)
     layer.countGemms(hidden * latents + attention.heads * (expansionPerHead + core.valueSize * hidden));
 
     addNorm(layer);
-    layer.linear({"Latent projection", hidden, latents, Split::None, RecomputeGroup::Elementwise, layer.ownTokens()});
+    layer.enter(Site::QkvLinear);
+    layer.linear({"Latent projection", hidden, latents, Split::None, RecomputeGroup::Norm, layer.ownTokens()});
     addNorm(layer, ranks, layer.ownTokens() * ranks * layer.elementBytes());
-    layer.linear(
-        {"Query expansion", queryInputs, core.queryWidth(), Split::ColumnParallel, RecomputeGroup::Elementwise});
+    layer.enter(Site::MlaUpProj);
+    layer.linear({"Query expansion", queryInputs, core.queryWidth(), Split::ColumnParallel, RecomputeGroup::Norm});
     layer.linear({"Key-value expansion", static_cast<double>(attention.keyValueRank), heads * keyValueSize,
-                  Split::ColumnParallel, RecomputeGroup::Elementwise});
+                  Split::ColumnParallel, RecomputeGroup::Norm});
     addRotary(layer, 2 * core.queryWidth());
+    layer.enter(Site::Other);
     addIndexer(layer, attention.indexer, attention.queryRank, 1);
     addCore(layer, core);
     if (attention.gated) {
@@ -143,7 +145,8 @@ void addBlock(LayerBuilder& layer, const CompressedAttention& attention)
                      attention.heads * size * (queryRank + outputRank));
 
     addNorm(layer);
-    layer.linear({"Latent projection", hidden, latents, Split::None, RecomputeGroup::Elementwise, layer.ownTokens()});
+    layer.enter(Site::QkvLinear);
+    layer.linear({"Latent projection", hidden, latents, Split::None, RecomputeGroup::Norm, layer.ownTokens()});
     addNorm(layer, queryRank + size, ownRowBytes * (queryRank + size));
     if (attention.compression > 0) {
         layer.addParameters(attention.compression * attention.compressorWidth() / 2.0 +
@@ -152,8 +155,10 @@ void addBlock(LayerBuilder& layer, const CompressedAttention& attention)
         layer.elementwise("Compress keys", ownRowBytes * attention.compressorWidth(), {2, 4, 2},
                           RecomputeGroup::Elementwise);
     }
-    layer.linear({"Query expansion", queryRank, core.queryWidth(), Split::ColumnParallel, RecomputeGroup::Elementwise});
+    layer.enter(Site::MlaUpProj);
+    layer.linear({"Query expansion", queryRank, core.queryWidth(), Split::ColumnParallel, RecomputeGroup::Norm});
     addRotary(layer, core.queryWidth());
+    layer.enter(Site::Other);
     addIndexer(layer, attention.indexer, attention.queryRank, std::max(1, attention.compression));
     addCore(layer, core);
     layer.linear({.name = "Output groups",

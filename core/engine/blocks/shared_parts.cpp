@@ -13,8 +13,8 @@ void addNorm(LayerBuilder& layer, double width, double bytes)
     layer.addParameters(width * static_cast<double>(parametersPerNorm(layer.scenario().model, 1)));
     layer.keep(bytes);
     if (!isFused)
-        layer.keep(bytes / layer.elementBytes() * fp32Bytes, RecomputeGroup::Elementwise);
-    layer.elementwise("Norm", bytes, isFused ? fused : stepByStep, RecomputeGroup::Elementwise);
+        layer.keep(bytes / layer.elementBytes() * fp32Bytes, RecomputeGroup::Norm);
+    layer.elementwise("Norm", bytes, isFused ? fused : stepByStep, RecomputeGroup::Norm);
 }
 
 void addNorm(LayerBuilder& layer)
@@ -29,13 +29,14 @@ Linear inputProjection(const LayerBuilder& layer, std::string_view name, double 
             .inputs = static_cast<double>(layer.scenario().model.hidden),
             .outputs = outputs,
             .split = shares ? Split::None : Split::ColumnParallel,
-            .inputMadeBy = RecomputeGroup::Elementwise,
+            .inputMadeBy = RecomputeGroup::Norm,
             .sharesInput = shares};
 }
 
 void addOutputProjection(LayerBuilder& layer, std::string_view name, double inputs, bool bias)
 {
     const double hidden = layer.scenario().model.hidden;
+    layer.enter(Site::AttnProj);
     layer.addParameters(inputs * hidden + (bias ? hidden : 0));
     layer.linear({.name = name,
                   .inputs = inputs,
@@ -46,6 +47,7 @@ void addOutputProjection(LayerBuilder& layer, std::string_view name, double inpu
 
 void addResidual(LayerBuilder& layer)
 {
+    layer.enter(Site::Other);
     if (layer.neighbours().besideNext)
         return;
     constexpr MemoryPasses sum{3, 3};

@@ -24,7 +24,7 @@ Device deviceOf(const JsonNode& root, Device device)
     device.name = nameIn(root) + " GPU";
     device.source = "A MAD-Max system file";
     device.sustainedClock = 1;
-    device.fp8FlopsPerS = 0;
+    device.tf32FlopsPerS = device.fp8FlopsPerS = device.fp4FlopsPerS = 0;
     return device;
 }
 
@@ -67,9 +67,9 @@ FlatSystem readMadMaxSystem(const JsonNode& root)
             fmt::format("Use a divisor of num_devices that leaves each {} at most", maxDevicesPerNode));
     group.device = deviceOf(root, group.device);
     group.hostMemoryBytes = 0;
-    readLink(root, {"num_nvlinks", "bw_per_nvlink", "nvlink_util"}, 1, group.devicesPerNode > 1, group.insideNode);
+    readLink(root, {"num_nvlinks", "bw_per_nvlink", "nvlink_util"}, 1, group.devicesPerNode > 1, group.inside().link);
     readLink(root, {"num_ibroce_ports", "ibroce_bw", "ibroce_util"}, group.devicesPerNode, nodes > 1,
-             group.betweenNodes);
+             group.network().link);
     // A single node must state 1, which says nothing of the network that it has once it is scaled.
     const double weight = root.at("ar_perc_intra").number(0, 1);
     group.flatInsideWeight = nodes > 1 ? weight : 0;

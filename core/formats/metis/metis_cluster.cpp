@@ -89,8 +89,8 @@ NodeGroup nodesOf(const HostTypes::Type& type, int slots)
     nodes.devicesPerNode = slots;
     nodes.hostMemoryBytes = 0;
     constexpr double slowestBytesPerS = 1e6;
-    for (const auto& [link, bytesPerS] :
-         {std::pair(&nodes.insideNode, type.insideBytesPerS), {&nodes.betweenNodes, type.betweenBytesPerS / slots}})
+    for (const auto& [link, bytesPerS] : {std::pair(&nodes.inside().link, type.insideBytesPerS),
+                                          {&nodes.network().link, type.betweenBytesPerS / slots}})
         *link = {.bytesPerS = std::max(bytesPerS, slowestBytesPerS),
                  .efficiency = 1,
                  .startSeconds = link->startSeconds,

@@ -11,12 +11,20 @@ struct CollectiveTiming {
     double busBytesPerS = 0;
 };
 
+/// The GPUs that a test ran on.
+struct TestedGroup {
+    int ranks = 1;
+    int nodes = 1;
+
+    bool operator==(const TestedGroup&) const = default;
+};
+
 /// One collective, timed on one group at several sizes.
 struct CollectiveTest {
     std::string name;                  ///< "all_reduce_perf"
     bool isNamed = true;               ///< else the name is inferred
     std::optional<Traffic> collective; ///< nothing for one that we never run, such as a broadcast
-    Placement group;
+    TestedGroup group;
     std::string device;                    ///< as the driver calls it
     std::vector<CollectiveTiming> timings; ///< at least one
 

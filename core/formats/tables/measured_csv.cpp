@@ -1,12 +1,15 @@
 #include "core/base/text.h"
+#include "core/formats/huggingface/hf_config.h"
 #include "core/formats/tables/run_csv.h"
 #include "core/presets/presets.h"
 #include "core/scenario/fields.h"
 #include "core/syntax/csv_table.h"
+#include "core/syntax/text_file.h"
 
 #include <fmt/core.h>
 
 #include <filesystem>
+#include <map>
 
 namespace shardscope {
 namespace {
@@ -85,9 +88,36 @@ struct MeasuredColumn : ColumnId {
     std::string_view key;
 };
 
+/// The Hugging Face configs that rows name, each read once.
+class ConfigFiles {
+public:
+    struct Config {
+        Model model;
+        int mtpLayers = 0;
+    };
+
+    explicit ConfigFiles(std::filesystem::path folder) : m_folder(std::move(folder)) {}
+
+    /// Throws InputError.
+    const Config& named(std::string_view name)
+    {
+        const std::filesystem::path path = m_folder / name;
+        if (const auto known = m_read.find(path); known != m_read.end())
+            return known->second;
+        const JsonNode root = JsonNode::parse(withFiniteNumbers(readText(path)), path.string());
+        Warnings unreported;
+        return m_read[path] = {readHfConfig(root, unreported),
+                               root.countOr("num_nextn_predict_layers", 0, 0, maxMtpLayers)};
+    }
+
+private:
+    std::filesystem::path m_folder;
+    std::map<std::filesystem::path, Config> m_read;
+};
+
 class RowReader {
 public:
-    explicit RowReader(const CsvTable& table) : m_table(table) {}
+    RowReader(const CsvTable& table, ConfigFiles& configs) : m_table(table), m_configs(configs) {}
 
     MeasuredRun read(int number)
     {
@@ -104,12 +134,14 @@ public:
             run.networkBytesPerS = *gbps * bytesPerSPerGbps;
         run.workload.globalBatch = count("global_batch", maxGlobalBatch);
         run.workload.sequence = count("seq_len", maxSequenceLength);
-        run.workload.precision = choiceOr("precision", Precision::Bf16);
+        run.workload.precision = word("precision") == "fp4" ? Precision::Nvfp4 : choiceOr("precision", Precision::Bf16);
         run.model = readModel(run.workload.sequence);
+        readConfig(run);
+        run.nvlinkDomain = countOr("nvlink_domain", 0, maxDevices, 0);
         run.strategy = readStrategy();
         run.flashAttention = flagOr("flash_attention", true);
         readOptions(run);
-        noteWhatIsNotSimulated(run);
+
         readOutcome(run);
         run.unsupported = m_unsupported;
         return run;
@@ -147,6 +179,19 @@ private:
         return model;
     }
 
+    /// A config that cannot be read costs only its rows.
+    void readConfig(MeasuredRun& run)
+    try {
+        if (isEmpty("config"))
+            return;
+        const ConfigFiles::Config& config = m_configs.named(text("config"));
+        run.model = config.model;
+        run.model.name = label("model");
+        run.workload.mtpLayers = config.mtpLayers;
+    } catch (const InputError& error) {
+        m_unsupported = error.what();
+    }
+
     Strategy readStrategy()
     {
         Strategy strategy;
@@ -177,39 +222,34 @@ private:
     void readOptions(MeasuredRun& run)
     {
         Strategy& strategy = run.strategy;
-        if (const int expertTp = countOr("etp", 0, maxDevices, 0); expertTp > 0)
-            strategy.expertSplit = expertTp > 1 ? ExpertSplit::Split : ExpertSplit::Whole;
+        strategy.expertTp = countOr("etp", 0, maxDevices, 0);
         strategy.shardGroup = countOr("shard_group", 0, maxDevices, 0);
         // The table counts them over the whole model.
         const std::int64_t chunks = std::int64_t{strategy.pp} * chunksOf(strategy);
-        strategy.recomputeLayers =
-            static_cast<int>((countOr("recompute_layers", 0, maxLayers, 0) + chunks - 1) / chunks);
+        const auto inEachChunk = [chunks](int layers) { return static_cast<int>((layers + chunks - 1) / chunks); };
+        strategy.recomputeLayers = inEachChunk(countOr("recompute_layers", 0, maxLayers, 0));
         const std::string offloaded = word("offload");
         for (const std::string_view part : wordsOf(offloaded, "+, ")) {
-            strategy.offload.activations |= part == "activations";
+            const std::vector<int> layers =
+                parseCounts(after(part, "activations:").value_or("")).value_or(std::vector<int>());
+            const bool isOfActivations = part == "activations" || layers.size() == 1;
+            strategy.offloadLayers =
+                layers.size() == 1 ? inEachChunk(std::min(layers.front(), maxLayers)) : strategy.offloadLayers;
+            strategy.offload.activations |= isOfActivations;
             strategy.offload.optimizer |= part == "optimizer";
             strategy.offload.weights |= part == "params" || part == "weights";
-            refuseIf(part != "activations" && part != "optimizer" && part != "params" && part != "weights" &&
-                         part != "none",
+            refuseIf(!isOfActivations && part != "optimizer" && part != "params" && part != "weights" && part != "none",
                      "offload");
         }
+        strategy.execution.cudaGraphs = choiceOr("cuda_graphs", CudaGraphs::None);
+        strategy.execution.dispatcher = choiceOr("dispatcher", Dispatcher::AllToAll);
 
-        run.workload.loraRank = countOr("lora_rank", 0, maxLoraRank, 0);
-        run.workload.mode = run.workload.loraRank > 0 ? Mode::Finetune : Mode::Train;
+        Workload& workload = run.workload;
+        workload.loraRank = countOr("lora_rank", 0, maxLoraRank, 0);
+        workload.mode = workload.loraRank > 0 ? Mode::Finetune : Mode::Train;
+        workload.weightFormat = choiceOr("weight_bits", NumberFormat::Auto);
         if (word("optimizer") != "adamw")
-            run.workload.optimizer = choiceOr("optimizer", Optimizer::Adam);
-        run.replaysGraphs = !isEmpty("cuda_graphs") && word("cuda_graphs") != "none";
-    }
-
-    void noteWhatIsNotSimulated(const MeasuredRun& run)
-    {
-        const int expertTp = countOr("etp", 0, maxDevices, 0);
-        const bool leavesNode = devicesNeeded(run.strategy) > run.devicesPerNode;
-        refuseIf(expertTp > 1 && expertTp != run.strategy.tp, "etp");
-        refuseIf(!isEmpty("config"), "config");
-        refuseIf(leavesNode && countOr("nvlink_domain", 0, maxDevices, 0) > run.devicesPerNode, "nvlink_domain");
-        refuseIf(countOr("weight_bits", 16, 64) != 16, "weight_bits");
-        refuseIf(!isEmpty("dispatcher") && word("dispatcher") != "alltoall", "dispatcher");
+            workload.optimizer = choiceOr("optimizer", Optimizer::Adam);
     }
 
     void refuseIf(bool isUnsimulated, MeasuredColumn column)
@@ -226,7 +266,10 @@ private:
         run.stepSeconds = m_table.figure(MeasuredColumn("step_time_s"));
         if (const std::optional<double> gibibytes = m_table.figure(MeasuredColumn("peak_memory_gib")))
             run.peakMemoryBytes = *gibibytes * bytesPerGiB;
-        run.countsTensorsOnly = word("memory_kind") == "allocated";
+        const std::string kind = word("memory_kind");
+        run.memoryKind = kind == "allocated"  ? MemoryKind::Allocated
+                         : kind == "reserved" ? MemoryKind::Reserved
+                                              : MemoryKind::Device;
     }
 
     std::string_view text(MeasuredColumn column) const { return m_table.text(column); }
@@ -256,6 +299,7 @@ private:
     }
 
     const CsvTable& m_table;
+    ConfigFiles& m_configs;
     std::string m_unsupported;
 };
 
@@ -280,8 +324,9 @@ MeasuredTable readMeasuredCsv(std::string_view text, const std::string& file, Wa
             table->fail(column, "the column is missing", "Add it to the header");
     }
     MeasuredTable measured{std::filesystem::path(file).filename().string(), {}};
+    ConfigFiles configs(std::filesystem::path(file).parent_path());
     while (table->nextRow())
-        measured.runs.push_back(RowReader(*table).read(static_cast<int>(measured.runs.size()) + 1));
+        measured.runs.push_back(RowReader(*table, configs).read(static_cast<int>(measured.runs.size()) + 1));
     return measured;
 }
 

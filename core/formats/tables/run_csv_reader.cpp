@@ -4,6 +4,7 @@
 #include "core/formats/tables/run_csv_columns.h"
 #include "core/presets/presets.h"
 #include "core/runs/sources.h"
+#include "core/syntax/json_node.h"
 
 #include <fmt/format.h>
 
@@ -275,6 +276,10 @@ private:
             binding.set(m_table.flag(column) ? 1 : 0);
         } else if (domain.type == Domain::Type::Choice) {
             binding.set(static_cast<double>(m_table.choice(column, domain.names)));
+        } else if (domain.type == Domain::Type::Set) {
+            binding.set(
+                JsonNode::ofFlag(fmt::format("line {}, column {}", m_table.line(), field.key), m_table.text(column))
+                    .valueIn(domain));
         } else if (domain.type == Domain::Type::Count) {
             binding.set(m_table.count(column, static_cast<int>(domain.maximum), static_cast<int>(domain.minimum)));
         } else if (const double value = m_table.number(column).value_or(binding.get());

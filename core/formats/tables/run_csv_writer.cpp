@@ -14,7 +14,7 @@ using namespace run_csv;
 
 void writeOption(CsvWriter& csv, const Field& field)
 {
-    if (const Binding& binding = field.binding; binding.domain.type == Domain::Type::Choice)
+    if (const Binding& binding = field.binding; binding.domain.isSpelled())
         csv.text(binding.domain.spell(binding.get()));
     else
         csv.number(binding.get());

@@ -12,6 +12,12 @@ namespace {
 
 constexpr double unknown = std::numeric_limits<double>::infinity();
 
+constexpr std::array parameterFigures{&LayerProgram::stored, &LayerProgram::trained, &LayerProgram::regathered,
+                                      &LayerProgram::muonFlops};
+constexpr std::array byteFigures{&LayerProgram::keptBytes,     &LayerProgram::offloadableBytes,
+                                 &LayerProgram::residentBytes, &LayerProgram::keptLogitBytes,
+                                 &LayerProgram::workingBytes,  &LayerProgram::workingLogitBytes};
+
 void lower(double& figure, double value)
 {
     figure = std::min(figure, value);
@@ -28,14 +34,13 @@ LayerBound boundOf(const TimedLayer& layer, const StageContext& stage, Backward 
                      .lagSeconds = stage.costs.seconds(
                          Idle{slowestDeviceLag(stage) * toSeconds(layer.forward->length + layer.backward->length)}),
                      .program = {}};
-    if (isBody && program.keptBytes > 0)
-        bound.activationCopySeconds = stage.costs.seconds(HostCopy{program.keptBytes});
-    bound.program.stored = program.stored;
-    bound.program.trained = program.trained;
+    if (isBody && program.offloadableBytes > 0)
+        bound.activationCopySeconds = stage.costs.seconds(HostCopy{program.offloadableBytes});
+    for (const auto counts : parameterFigures)
+        bound.program.*counts = program.*counts;
     bound.program.state = program.state;
     bound.program.outputBytes = program.outputBytes;
-    for (const auto bytes : {&LayerProgram::keptBytes, &LayerProgram::keptLogitBytes, &LayerProgram::workingBytes,
-                             &LayerProgram::workingLogitBytes})
+    for (const auto bytes : byteFigures)
         bound.program.*bytes = program.*bytes;
     return bound;
 }
@@ -46,12 +51,11 @@ void lower(LayerBound& bound, const LayerBound& other)
          {&LayerBound::forwardSeconds, &LayerBound::backwardSeconds, &LayerBound::weightGradientSeconds,
           &LayerBound::activationCopySeconds, &LayerBound::lagSeconds})
         lower(bound.*seconds, other.*seconds);
-    for (const auto bytes : {&LayerProgram::keptBytes, &LayerProgram::keptLogitBytes, &LayerProgram::workingBytes,
-                             &LayerProgram::workingLogitBytes})
+    for (const auto bytes : byteFigures)
         lower(bound.program.*bytes, other.program.*bytes);
     for (const ParameterClass of : allOf<ParameterClass>()) {
-        lower(bound.program.stored[of], other.program.stored[of]);
-        lower(bound.program.trained[of], other.program.trained[of]);
+        for (const auto counts : parameterFigures)
+            lower((bound.program.*counts)[of], (other.program.*counts)[of]);
         for (const auto bytes : {&StateBytes::weights, &StateBytes::gradients, &StateBytes::optimizer})
             lower(bound.program.state[of].*bytes, other.program.state[of].*bytes);
     }
@@ -79,7 +83,7 @@ std::vector<LayerContext> variantsOf(const LayerContext& usual, const LayerKinds
 
 TrafficBound trafficOf(const StageContext& stage, const LayerProgram& layer, Trainability trainability)
 {
-    const auto timer = [&stage] { return PassTimer(stage, PassKind::Backward); };
+    const auto timer = [&stage] { return PassTimer(stage, {PassKind::Backward}); };
     TrafficBound traffic;
     // A lower bound stands for both passes, and such a layer has only one.
     if (trainability == Trainability::Unvisited)
@@ -107,19 +111,17 @@ TrafficBound trafficOf(const StageContext& stage, const LayerProgram& layer, Tra
 }
 
 /// Everything after the last pass but the wait for the slowest device.
-double closingSeconds(const StageContext& stage, const Parameters& trained)
+double closingSeconds(const StageContext& stage, const LayerSums& trained)
 {
-    return toSeconds(timeUpdate(stage, {.parameters = {}, .trained = trained}).reach());
+    return toSeconds(timeUpdate(stage, trained).reach());
 }
 
-Parameters trainedOf(const KindCounts& counts, std::span<const LayerBound> layers)
+LayerSums trainedOf(const KindCounts& counts, std::span<const LayerBound> layers)
 {
-    Parameters parameters;
-    for (std::size_t kind = 0; kind < counts.size(); ++kind) {
-        for (const ParameterClass of : allOf<ParameterClass>())
-            parameters[of] += counts[kind] * layers[kind].program.trained[of];
-    }
-    return parameters;
+    LayerSums sums;
+    for (std::size_t kind = 0; kind < counts.size(); ++kind)
+        sums.addTrained(layers[kind].program, counts[kind]);
+    return sums;
 }
 
 double lagSeconds(const ScheduleSummary& summary, const StageDemand& load, std::span<const LayerBound> layers)
@@ -246,8 +248,11 @@ private:
 
 bool boundsHoldFor(const Scenario& scenario)
 {
+    static const std::vector<const Setting*> unbounded = settingsWith(Use::Unbounded);
     return scenario.workload.mode != Mode::Inference && !hasTables(scenario.model) &&
-           unvettedSettingsIn(scenario).empty();
+           unvettedSettingsIn(scenario).empty() && std::ranges::none_of(unbounded, [&](const Setting* setting) {
+               return setting->valueIn(scenario) != setting->defaultValue();
+           });
 }
 
 bool boundsHoldFor(Stack stack)
@@ -261,7 +266,10 @@ bool boundsHoldFor(Stack stack)
         "gradient_bucket_bytes prefetch_layers one_queue barrier_between_passes master_weights fp32_gradients "
         "optimizer_copies_gradients casts_on_gather keeps_gathered_inputs gathers_logits logit_copies reserve_bytes "
         "group_buffer_bytes allocator_overhead balances_stages copies_kv_heads needs_whole_rounds uneven_shards "
-        "fractional_shards");
+        "fractional_shards loss_chunks fused_routing fused_optimizer tf32 dequantize_bytes syncs_every_micro_batch "
+        "has_deepep pipeline_shards_optimizer frees_gradients offloads_gradients keeps_elementwise_outputs "
+        "casts_activation_input fused_logit_copies working_copies host_s_per_routing holds_frozen_inputs "
+        "fsdp_copy_bytes amax_bytes");
     Stack usual;
     return std::ranges::equal(fieldsOf(stack), fieldsOf(usual), [](const Field& field, const Field& plain) {
         return field.binding.text != nullptr || hasItem(known, field.key) || field.binding.get() == plain.binding.get();
@@ -363,9 +371,9 @@ StateBounds LowerBounds::stateBounds(std::span<const LayerBound> layers)
                       .sendSeconds = unknown,
                       .passStartSeconds = 0,
                       .meanUpdateSeconds = unknown};
-    Parameters all;
+    LayerSums all;
     for (const int kind : m_kinds.chain())
-        all += layers[kind].program.trained;
+        all.addTrained(layers[kind].program);
     double sentBytes = unknown;
     for (const LayerBound& layer : layers)
         lower(sentBytes, layer.program.outputBytes);
@@ -380,10 +388,14 @@ StateBounds LowerBounds::stateBounds(std::span<const LayerBound> layers)
                 lower(state.traffic[kind].*seconds, traffic.*seconds);
         }
         lower(state.overlapSlowdown, stage.costs.overlapSlowdown());
-        lower(state.sendSeconds, toSeconds(sendOf(stage, stage, sentBytes, true).time));
-        if (devicesPerStage(strategy) < m_scenario.cluster.groups[placement.layout.nodeGroup].devicesPerNode)
-            lower(state.sendSeconds, toSeconds(sendOf(stage, stage, sentBytes, false).time));
-        state.passStartSeconds = strategy.pp > 1 ? stage.costs.seconds(Idle{m_scenario.stack.hostSecondsPerPass}) : 0;
+        // Stages that fill a domain cannot share one, unless their ranks are dealt out in another order.
+        const NodeGroup& nodes = m_scenario.cluster.groups[placement.layout.nodeGroup];
+        for (int tier = 0; tier <= nodes.lastTier(); ++tier) {
+            if (devicesPerStage(strategy) < nodes.devicesIn(tier) || tier == nodes.lastTier() ||
+                !hasUsualAxisOrder(strategy))
+                lower(state.sendSeconds, toSeconds(sendOf(stage, stage, sentBytes, tier).time));
+        }
+        state.passStartSeconds = stage.costs.seconds(Idle{m_plan.passStartSeconds});
         // A part of the model takes at least its share of the time that all of it would.
         lower(state.meanUpdateSeconds, closingSeconds(stage, all) / strategy.pp);
     }
@@ -412,7 +424,7 @@ double LowerBounds::memoryBytes(const ScheduleSummary& summary, std::span<const 
                 continue;
             const LayerProgram& program = layers[kind].program;
             const bool isBody = m_kinds.all()[kind].isBody;
-            const Stored stored = storedBy(stage, program, isBody);
+            const Stored stored = storedBy(program, isBody && state.plan.offload.activations);
             held.add(stored, load.held[kind]);
             footprint.addState(program.state, load.layers[kind]);
             footprint.workingLogitBytes += load.layers[kind] * program.workingLogitBytes;
@@ -472,9 +484,9 @@ double LowerBounds::updateSeconds(const ScheduleSummary& summary, std::span<cons
     }
     if (!summary.isMirrored)
         return seconds;
-    return seconds +
-           toSeconds(
-               timeSharedReduction(stageContextOf(state, 0), trainedOf(summary.loads.front().layers, layers)).reach());
+    return seconds + toSeconds(timeSharedReduction(stageContextOf(state, 0),
+                                                   trainedOf(summary.loads.front().layers, layers).trained)
+                                   .reach());
 }
 
 } // namespace shardscope

@@ -105,7 +105,7 @@ void Pruner::prepare(const Choices& choices)
     for (int index = 0; index < std::ssize(choices.schedules); ++index) {
         choices.schedules[index].applyTo(m_scenario.strategy);
         m_summaries.push_back(&summaryOf({}));
-        schedules[backwardOf(scheduleOf(m_scenario.strategy))].push_back(index);
+        schedules[backwardOf(m_scenario.strategy)].push_back(index);
     }
     m_groups.clear();
     m_bounds.placeStages();
@@ -136,7 +136,8 @@ void Pruner::prepare(const Choices& choices)
 const ScheduleSummary& Pruner::summaryOf(const std::vector<int>& split)
 {
     const Strategy& strategy = m_scenario.strategy;
-    const PipelineShape shape{strategy.pp, microBatchCount(m_scenario), chunksOf(strategy)};
+    const PipelineShape shape{strategy.pp, microBatchCount(m_scenario), chunksOf(strategy), false,
+                              pairsForExperts(strategy)};
     const auto [known, isNew] = m_knownSummaries.try_emplace({scheduleOf(strategy), shape, split});
     if (isNew)
         known->second =

@@ -24,6 +24,7 @@ public:
     ScheduleSummariser(const Scenario& scenario, const LayerKinds& kinds, std::span<const int> split)
         : m_kinds(kinds),
           m_plan(expand(scenario, split)),
+          m_backward(backwardOf(scenario.strategy)),
           m_blocksOnSends(!scenario.stack.overlapsSends(m_plan.schedule == Schedule::Interleaved))
     {
     }
@@ -31,14 +32,13 @@ public:
     ScheduleSummary build() &&
     {
         ScheduleSummary summary;
-        summary.backward = backwardOf(m_plan.schedule);
+        summary.backward = m_backward;
         summary.rounds = m_rounds;
         summary.isMirrored = m_plan.schedule == Schedule::DualPipe;
         const int stages = static_cast<int>(m_plan.stages.size());
         for (const int stage : stagesToProbe()) {
             const std::vector<ChunkPlan>& chunks = m_plan.stages[stage].chunks;
-            const StageOrder order =
-                stageOrder(m_plan.schedule, stage, {stages, m_plan.microBatches, static_cast<int>(chunks.size())});
+            const StageOrder order = stageOrder(m_plan.schedule, stage, shapeOf(m_plan));
             summary.loads.push_back(loadOf(chunks, order));
             summary.paths.push_back(allOfItsWork(stage));
             if (stage + 1 < stages || chunks.size() > 1)
@@ -93,9 +93,9 @@ private:
     bool mayBePairedWithAnEnd(const ChunkPlan& chunk) const
     {
         const auto isOn = [&](const StagePlan& stage) {
-            return &chunk == &stage.chunks.front() || &chunk == &stage.chunks.back();
+            return hasItem(stage.chunks, &chunk, [](const ChunkPlan& own) { return &own; });
         };
-        return traitsOf(m_plan.schedule).pairsPasses && (isOn(m_plan.stages.front()) || isOn(m_plan.stages.back()));
+        return m_backward == Backward::Paired && (isOn(m_plan.stages.front()) || isOn(m_plan.stages.back()));
     }
 
     void add(PassCounts& counts, const ChunkPlan& chunk, double times) const
@@ -193,9 +193,10 @@ private:
 
     const LayerKinds& m_kinds;
     Plan m_plan;
+    Backward m_backward;
     bool m_blocksOnSends;
     double m_rounds = m_plan.rounds();
-    bool m_isWhole = !traitsOf(m_plan.schedule).splitsBackward;
+    bool m_isWhole = m_backward == Backward::Whole;
 };
 
 } // namespace
@@ -229,9 +230,10 @@ std::span<const int> LayerKinds::chainOf(const ChunkPlan& chunk) const
             chunk.next.exists() ? first + chunk.layers : m_chain.end()};
 }
 
-Backward backwardOf(Schedule schedule)
+Backward backwardOf(const Strategy& strategy)
 {
-    if (traitsOf(schedule).pairsPasses)
+    const Schedule schedule = scheduleOf(strategy);
+    if (traitsOf(schedule).pairsPasses || pairsForExperts(strategy))
         return Backward::Paired;
     return traitsOf(schedule).splitsBackward ? Backward::Split : Backward::Whole;
 }

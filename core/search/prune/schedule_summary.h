@@ -64,7 +64,7 @@ constexpr auto namesOf(Backward)
     return std::to_array<EnumName>({{"whole", {}}, {"split", {}}, {"paired", {}}});
 }
 
-Backward backwardOf(Schedule schedule);
+Backward backwardOf(const Strategy& strategy);
 
 /// As much of a pipeline as it takes to put a lower bound under its time and its memory.
 struct ScheduleSummary {

@@ -3,6 +3,7 @@
 #include "core/base/ranges.h"
 #include "core/engine/pass_timer.h"
 #include "core/engine/stage_program.h"
+#include "core/plan/domains.h"
 
 namespace shardscope {
 namespace {
@@ -25,7 +26,7 @@ double secondsEach(const StageContext& stage, Parameters parameters, int layers,
 {
     for (const ParameterClass of : allOf<ParameterClass>())
         parameters[of] /= layers;
-    PassTimer timer(stage, PassKind::Backward);
+    PassTimer timer(stage, {PassKind::Backward});
     return ratioOf(toSeconds(issue(timer, parameters)), parameters.total());
 }
 
@@ -59,8 +60,7 @@ void addLayer(PricedLayers& priced, std::size_t unit, const StageLayer& layer, i
 
 } // namespace
 
-void StageEstimator::addRankClass(const StageContext& stage, const PricedLayers& layers, bool sendsAcrossNodes,
-                                  double headroom)
+void StageEstimator::addRankClass(const StageContext& stage, const PricedLayers& layers, int sendTier, double headroom)
 {
     const Stack& stack = stage.scenario.stack;
     const PricedLayers::Sums& all = layers.before.back();
@@ -91,7 +91,7 @@ void StageEstimator::addRankClass(const StageContext& stage, const PricedLayers&
          .scatterSecondsEach = stage.isSharded(Zero::Gradients) ? sum(false) : 0,
          .reduceSecondsEach = sum(true),
          .updateSecondsEach = ratioOf(toSeconds(timeUpdate(stage, layers.whole).reach()), all.trained),
-         .sendSeconds = toSeconds(sendOf(stage, stage, layers.outputBytes, sendsAcrossNodes).time),
+         .sendSeconds = toSeconds(sendOf(stage, stage, layers.outputBytes, sendTier).time),
          .stateShare = ratioOf(stateBytes, all.stateBytes),
          .keptShare = stage.plan.offload.activations ? 0 : ratioOf(keptBytes, all.keptBytes),
          .cacheCopies = static_cast<double>(stage.plan.rounds()),
@@ -153,12 +153,14 @@ StageEstimator StagePricer::estimatorOf(const StageSite& site)
     const RankRange last = m_stage.rankClasses.back().ranks;
     const NodeGroup& nodes = m_scenario.cluster.groups[last.group];
     const int end = last.first + last.devices;
-    const bool sharesNodeWithNext = end < nodes.devices && end % nodes.devicesPerNode >= site.devices();
+    const auto sendTier = static_cast<int>(std::ranges::count_if(domainSizesOf(m_scenario, nodes), [&](int size) {
+        return end >= nodes.devices || end % size < site.devices();
+    }));
     StageEstimator estimator;
     for (std::size_t rankClass = 0; rankClass < m_stage.rankClasses.size(); ++rankClass) {
         m_stage.layOutFor(rankClass);
         const PricedLayers& layers = layersOf(m_stage);
-        estimator.addRankClass({m_scenario, m_plan, m_stage, *layers.costs}, layers, !sharesNodeWithNext, m_headroom);
+        estimator.addRankClass({m_scenario, m_plan, m_stage, *layers.costs}, layers, sendTier, m_headroom);
     }
     return estimator;
 }
@@ -175,7 +177,7 @@ const PricedLayers& StagePricer::layersOf(const StagePlan& stage)
     const std::array key{layout.nodeGroup,
                          layout.microBatch,
                          layout.tensorGroup.ranks,
-                         layout.tensorGroup.nodes,
+                         layout.tensorGroup.domains.front(),
                          static_cast<int>(m_plan.recompute),
                          m_plan.fullyRecomputed,
                          m_plan.activationBits};

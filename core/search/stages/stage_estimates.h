@@ -37,7 +37,7 @@ struct PricedLayers {
 class StageEstimator {
 public:
     /// `stage` is laid out for the rank class.
-    void addRankClass(const StageContext& stage, const PricedLayers& layers, bool sendsAcrossNodes, double headroom);
+    void addRankClass(const StageContext& stage, const PricedLayers& layers, int sendTier, double headroom);
 
     StageLoad loadOf(int first, int end) const;
 

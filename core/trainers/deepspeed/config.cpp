@@ -16,13 +16,11 @@ constexpr std::string_view accumulationKey = "gradient_accumulation_steps";
 constexpr std::string_view zeroKey = "zero_optimization";
 
 constexpr auto unsimulatedInDeepSpeed = std::to_array<Unsimulated>({
-    {"optimizer.type", "an optimizer other than Adam or SGD", "adam adamw fusedadam cpuadam lamb sgd auto"},
-    {"bf16.bf16_master_weights_and_grads", "master weights in bf16"},
-    {"bf16.bf16_optimizer_states", "Adam moments in bf16"},
+    {"optimizer.type", "an optimizer other than Adam, Muon or SGD", "adam adamw fusedadam cpuadam lamb muon sgd auto"},
     {"fp16.fp16_master_weights_and_grads", "master weights in fp16"},
     {"zero_optimization.offload_optimizer.device", "offload to a disk", "cpu auto"},
     {"zero_optimization.offload_param.device", "offload to a disk", "cpu auto"},
-    {"zero_optimization.offload_optimizer.ratio", "offload of a part of the optimizer", "1 1.0"},
+
     {"zero_optimization.zero_hpz_partition_size", "ZeRO++'s second copy of the weights", "1"},
     {"zero_optimization.zero_quantized_weights", "ZeRO++'s quantized weights"},
     {"zero_optimization.zero_quantized_nontrainable_weights", "ZeRO++'s quantized weights"},
@@ -57,6 +55,10 @@ public:
         readPrecision();
         if (const std::optional<JsonNode> type = find({"optimizer", "type"}))
             m_config.optimizer = fromKey<Optimizer>(lowercase(type->text())).value_or(Optimizer::Adam);
+        if (isOn({"bf16", "bf16_optimizer_states"}))
+            m_config.optimizer = Optimizer::AdamPureBf16;
+        else if (isOn({"bf16", "bf16_master_weights_and_grads"}))
+            m_config.stack.masterWeights = m_config.stack.optimizerCopiesGradients = false;
         readRest();
         readBatch();
         if (!m_open.empty())
@@ -119,6 +121,9 @@ private:
         if (strategy.zero == Zero::Off)
             return;
         strategy.offload.optimizer = offloads("offload_optimizer") || isOn({zeroKey, "cpu_offload"});
+        if (const std::optional<JsonNode> ratio = find({zeroKey, "offload_optimizer", "ratio"});
+            ratio && strategy.offload.optimizer)
+            strategy.optimizerOffloadShare = ratio->valueIn(settingOf(SettingId::OffloadFraction).domain);
         if (const std::optional<JsonNode> elements = find({zeroKey, "reduce_bucket_size"}))
             m_config.stack.gradientBucketBytes = bytesPerElement(Precision::Bf16) * elements->number(0, 1e11);
         const std::optional<JsonNode> overlap = find({zeroKey, "overlap_comm"});

@@ -30,7 +30,7 @@ void noteWhatPythonSets(ScriptBuilder& builder)
         builder.note(fmt::format("give each MoE layer ep_size={}", strategy.ep));
     if (strategy.cp > 1)
         builder.note("wrap the attention and the data loader for Ulysses, as deepspeed.runtime.sequence_parallel does");
-    if (strategy.offload.optimizer)
+    if (strategy.offload.optimizer || builder.scenario.workload.optimizer == Optimizer::Muon)
         builder.note("pass no optimizer to deepspeed.initialize, and add the learning rate to the one here");
     if (strategy.offload.activations)
         builder.note("call deepspeed.checkpointing.configure with this config, or nothing is offloaded");
@@ -54,7 +54,9 @@ JsonValue restOf(const ScriptBuilder& builder)
     return rest;
 }
 
-JsonValue zeroOf(const ScriptBuilder& builder)
+} // namespace
+
+JsonValue deepSpeedZeroOf(const ScriptBuilder& builder)
 {
     const Strategy& strategy = builder.strategy;
     JsonValue zero{{"stage", static_cast<int>(strategy.zero)}};
@@ -64,10 +66,14 @@ JsonValue zeroOf(const ScriptBuilder& builder)
         zero["mics_shard_size"] = strategy.shardGroup;
     if (strategy.offload.optimizer)
         zero["offload_optimizer"] = {{"device", "cpu"}};
+    if (strategy.offload.optimizer && strategy.optimizerOffloadShare < 1)
+        zero["offload_optimizer"]["ratio"] = strategy.optimizerOffloadShare;
     if (strategy.offload.weights)
         zero["offload_param"] = {{"device", "cpu"}};
     return zero;
 }
+
+namespace {
 
 LaunchSettings deepSpeedSettings(ScriptBuilder builder)
 {
@@ -80,9 +86,11 @@ LaunchSettings deepSpeedSettings(ScriptBuilder builder)
                      {"train_batch_size", workload.globalBatch},
                      {"train_micro_batch_size_per_gpu", strategy.microBatch},
                      {"gradient_accumulation_steps", builder.plan.microBatches},
-                     {"zero_optimization", zeroOf(builder)}};
+                     {"zero_optimization", deepSpeedZeroOf(builder)}};
     if (workload.precision != Precision::Fp32)
         config[std::string(keyOf(workload.precision))] = {{"enabled", true}};
+    if (workload.optimizer == Optimizer::AdamPureBf16)
+        config["bf16"].update({{"bf16_master_weights_and_grads", true}, {"bf16_optimizer_states", true}});
     if (usesAutoTp(strategy)) {
         config["tensor_parallel"] = {{"autotp_size", strategy.tp}};
         // It would check the batch against all the GPUs, not against the replicas.
@@ -91,8 +99,8 @@ LaunchSettings deepSpeedSettings(ScriptBuilder builder)
     if (strategy.cp > 1)
         config.update({{"data_parallel_size", strategy.dp}, {"sequence_parallel_size", strategy.cp}});
     const bool isSgd = workload.optimizer == Optimizer::Sgd;
-    if (strategy.offload.optimizer)
-        config["optimizer"] = {{"type", isSgd ? "SGD" : "AdamW"}, {"params", JsonValue::object()}};
+    if (const bool isMuon = workload.optimizer == Optimizer::Muon; strategy.offload.optimizer || isMuon)
+        config["optimizer"] = {{"type", isMuon ? "Muon" : isSgd ? "SGD" : "AdamW"}, {"params", JsonValue::object()}};
     if (isSgd && strategy.zero != Zero::Off)
         config["zero_allow_untested_optimizer"] = true;
     if (builder.plan.recompute == Recompute::Full) {
@@ -107,14 +115,17 @@ LaunchSettings deepSpeedSettings(ScriptBuilder builder)
 
 } // namespace
 
-const TrainerInfo deepSpeedTrainer{.version = "edaa7221 of August 2026",
-                                   .stackName = "deepspeed",
-                                   .schedules = {Schedule::OneForwardOneBackward},
-                                   .precisions = {Precision::Fp32, Precision::Fp16, Precision::Bf16},
-                                   .optimizers = {Optimizer::Adam, Optimizer::Sgd},
-                                   .check = checkDeepSpeed,
-                                   .write = deepSpeedSettings,
-                                   .configExtension = "json",
-                                   .jobArguments = "your training script and its flags"};
+const TrainerInfo deepSpeedTrainer{
+    .version = "edaa7221 of August 2026",
+    .stackName = "deepspeed",
+    .schedules = {Schedule::OneForwardOneBackward},
+    .precisions = {Precision::Fp32, Precision::Fp16, Precision::Bf16},
+    .optimizers = {Optimizer::Adam, Optimizer::AdamPureBf16, Optimizer::Muon, Optimizer::Sgd},
+    .options = {SettingId::OffloadFraction},
+    .usualContextMethod = ContextMethod::AllToAll,
+    .check = checkDeepSpeed,
+    .write = deepSpeedSettings,
+    .configExtension = "json",
+    .jobArguments = "your training script and its flags"};
 
 } // namespace shardscope

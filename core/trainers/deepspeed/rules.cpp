@@ -43,6 +43,16 @@ void checkDeepSpeedMemory(TrainerCheck& check)
                   "Leave out --recompute-layers");
     check.require(!offload.optimizer || strategy.zero != Zero::Off, {SettingId::Offload, SettingId::Zero},
                   "offloading the optimizer needs ZeRO", "Add --zero 1");
+    check.require(!offload.optimizer || strategy.optimizerOffloadShare == 1 || strategy.zero == Zero::Weights,
+                  {SettingId::OffloadFraction, SettingId::Zero}, "only ZeRO 3 offloads a part of the optimizer",
+                  "Add --zero 3");
+    const Workload& workload = check.scenario.workload;
+    check.require(workload.optimizer != Optimizer::AdamPureBf16 || workload.precision == Precision::Bf16, {},
+                  "its Adam in bf16 needs bf16 weights", "Use --precision bf16");
+    check.require(isAnyOf(workload.optimizer, {Optimizer::Adam, Optimizer::Sgd}) ||
+                      (strategy.zero != Zero::Off && !offload.optimizer),
+                  {SettingId::Zero, SettingId::Offload}, "these settings have {} only under ZeRO, and on the GPU",
+                  "Add --zero 1, and do not offload it", labelOf(workload.optimizer));
     check.require(!offload.weights || strategy.zero == Zero::Weights, {SettingId::Offload, SettingId::Zero},
                   "offloading weights needs ZeRO 3", "Add --zero 3");
     check.require(!offload.activations || check.recompute == Recompute::Full,

@@ -67,9 +67,8 @@ void readSwitches(const JsonNode& arguments, RunConfig& config)
     stack.flashAttention = wordOf(arguments, "transformer_impl") == "local"
                                ? isOn(arguments, "use_flash_attn")
                                : !backend.ends_with("unfused") && !backend.ends_with("local");
-    if (const std::string graphs = wordOf(arguments, "cuda_graph_impl");
-        (!graphs.empty() && graphs != "none") || isAnyOn(arguments, {"enable_cuda_graph", "external_cuda_graph"}))
-        stack.hostSecondsPerKernel = 0;
+    if (expertsOf(config.model.value_or(Model())))
+        stack.fusedRouting = isOn(arguments, "moe_permute_fusion");
 }
 
 void readDegrees(const JsonNode& arguments, RunConfig& config)
@@ -85,6 +84,10 @@ void readDegrees(const JsonNode& arguments, RunConfig& config)
     strategy.sequenceParallel = strategy.tp > 1 && isOn(arguments, "sequence_parallel");
     if (strategy.cp > 1 && (degree("context_parallel_size") == 1 || contains(wordOf(arguments, "cp_comm_type"), "a2a")))
         strategy.contextMethod = ContextMethod::AllToAll;
+    else if (strategy.cp > 1 && contains(wordOf(arguments, "cp_comm_type"), "gather"))
+        strategy.contextMethod = ContextMethod::AllGather;
+    if (isOn(arguments, "use_tp_pp_dp_mapping"))
+        strategy.axisOrder = AxisOrder::CpPpDp;
     config.expertTp = arguments.countOr("expert_tensor_parallel_size", strategy.tp, 1, maxDevices);
     config.gpus = countOf(arguments, "world_size", maxDevices);
 }
@@ -155,7 +158,10 @@ Zero zeroOf(const JsonNode& arguments)
         const std::optional<JsonNode> sharding = arguments.find("data_parallel_sharding_strategy");
         return sharding ? static_cast<Zero>(sharding->choice(shardings)) : Zero::Weights;
     }
-    return isOn(arguments, "use_distributed_optimizer") ? Zero::Optimizer : Zero::Off;
+    // Muon has a distributed optimizer of its own.
+    const bool shards = isAnyOn(arguments, {"use_distributed_optimizer", "use_layer_wise_distributed_optimizer"}) ||
+                        wordOf(arguments, "optimizer") == "dist_muon";
+    return shards ? Zero::Optimizer : Zero::Off;
 }
 
 void readMemoryOptions(const JsonNode& arguments, RunConfig& config)
@@ -172,17 +178,7 @@ void readMemoryOptions(const JsonNode& arguments, RunConfig& config)
     else if (granularity == "selective" || isOn(arguments, "recompute_activations"))
         strategy.recompute = Recompute::Selective;
     strategy.offload.optimizer = isAnyOn(arguments, {"optimizer_cpu_offload", "cpu_optimizer"});
-    strategy.offload.activations =
-        arguments.countOr("cpu_offloading_num_layers", 0, 0, maxLayers) > 0 || isOn(arguments, "checkpoint_in_cpu");
-}
-
-Precision precisionOf(const JsonNode& arguments)
-{
-    if (arguments.mentions("fp8") || arguments.mentions("fp8_format") || isAnyOn(arguments, {"fp8_hybrid", "fp8_e4m3"}))
-        return Precision::Fp8;
-    if (isOn(arguments, "bf16"))
-        return Precision::Bf16;
-    return isOn(arguments, "fp16") ? Precision::Fp16 : Precision::Fp32;
+    strategy.offload.activations = isOn(arguments, "checkpoint_in_cpu");
 }
 
 } // namespace
@@ -205,12 +201,12 @@ RunConfig configOfMegatronArguments(const JsonNode& arguments, const std::option
     config.globalBatch = countOf(arguments, "global_batch_size", maxGlobalBatch);
     config.microBatches = 1;
     config.sequence = arguments.at("seq_length").count(1, maxSequenceLength);
-    config.precision = precisionOf(arguments);
+    readMegatronOptions(arguments, config);
     const std::optional<JsonNode> hybrid = hybridPatternOf(arguments);
     const auto listedDepths = static_cast<int>(hybrid ? std::ranges::count(hybrid->text(), '/') : 0);
     config.mtpLayers = listedDepths > 0 ? std::min(listedDepths, maxMtpLayers)
                                         : arguments.countOr("mtp_num_layers", 0, 0, maxMtpLayers);
-    config.optimizer = fromKey<Optimizer>(wordOf(arguments, "optimizer")).value_or(Optimizer::Adam);
+
     if (isOn(arguments, "deepspeed") || !arguments.mentions("overlap_grad_reduce"))
         config.stack = stackOfOlderVersion(arguments);
     else

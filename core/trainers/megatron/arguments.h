@@ -13,6 +13,10 @@ RunConfig configOfMegatronArguments(const JsonNode& arguments, const std::option
 /// Throws InputError for an argument that would move time or memory and cannot be simulated; warns of a slight one.
 void checkMegatronFeatures(const JsonNode& arguments, Warnings& warnings);
 
+/// The number formats, the optimizer, the dispatcher, graphs, and recompute and offload in part. The config must have
+/// its model, its degrees and its coarser memory options already.
+void readMegatronOptions(const JsonNode& arguments, RunConfig& config);
+
 Model modelOfMegatronArguments(const JsonNode& arguments);
 Numerics numericsOfMegatronArguments(const JsonNode& arguments);
 

@@ -16,23 +16,17 @@ constexpr auto refused = std::to_array<Unsimulated>({
     {"decoder_num_layers", "an encoder with a decoder"},
     {"heterogeneous_layers_config_path", "layers of different sizes"},
     // Number formats and the optimizer
-    {"optimizer", "an optimizer other than Adam or SGD", "adam adamw sgd"},
-    {"fp4", "fp4"},
-    {"fp4_format", "fp4"},
-    {"fp8_param_gather", "weights kept in fp8"},
-    {"exp_avg_dtype", "Adam moments narrower than fp32", fp32},
-    {"exp_avg_sq_dtype", "Adam moments narrower than fp32", fp32},
+    {"optimizer", "an optimizer other than Adam, Muon or SGD", "adam adamw sgd muon dist_muon"},
+    {"exp_avg_dtype", "Adam moments in 8 bits", "fp32 torch.float32 bf16 torch.bfloat16 fp16 torch.float16"},
+    {"exp_avg_sq_dtype", "Adam moments in 8 bits", "fp32 torch.float32 bf16 torch.bfloat16 fp16 torch.float16"},
     {"main_params_dtype", "master weights narrower than fp32", fp32},
     {"megatron_fsdp_main_params_dtype", "master weights narrower than fp32", fp32},
     {"fp32_residual_connection", "a residual stream in fp32"},
     // Memory savers
-    {"fine_grained_activation_offloading", "offload by module"},
-    {"moe_layer_recompute", "recompute of the experts alone"},
+
     {"distribute_saved_activations", "checkpoints that are split over tp"},
     // Traffic
-    {"overlap_moe_expert_parallel_comm", "expert traffic overlapped between micro-batches"},
-    {"moe_token_dispatcher_type", "DeepEP or HybridEP", "alltoall allgather alltoall_seq"},
-    {"moe_enable_deepep", "DeepEP"},
+
     {"moe_pad_expert_input_to_capacity", "experts padded to a capacity"},
     {"hybrid_context_parallel", "cp that varies with the sample"},
 });
@@ -40,6 +34,8 @@ constexpr auto refused = std::to_array<Unsimulated>({
 constexpr auto slight = std::to_array<Unsimulated>({
     {"moe_shared_expert_overlap", "the overlap of the shared experts"},
     {"moe_expert_capacity_factor", "dropped tokens"},
+    {"moe_expert_rank_capacity_factor", "dropped tokens", "1.5"},
+    {"delay_wgrad_compute", "the weight gradients that are put off"},
     {"first_last_layers_bf16", "the layers that stay in bf16"},
 });
 
@@ -59,19 +55,27 @@ void checkMegatronFeatures(const JsonNode& arguments, Warnings& warnings)
         return arguments.countOr(key, fallback, 0, maxDevices);
     };
     const int tp = count("tensor_model_parallel_size", 1);
-    const int offloaded = count("cpu_offloading_num_layers", 0);
+
     refuseIf(wordOf(arguments, "recompute_granularity") == "selective" || isOn(arguments, "recompute_activations"),
-             {"recompute_modules", "recompute by module", "core_attn"});
-    refuseIf(count("context_parallel_size", 1) > 1, {"cp_comm_type", "gathered or two-level cp", "p2p a2a"});
+             {"recompute_modules", "recompute of another module",
+              "core_attn layernorm mla_up_proj mlp moe_act moe shared_experts"});
+    refuseIf(isOn(arguments, "fine_grained_activation_offloading"),
+             {"offload_modules", "offload of another module",
+              "attn_norm qkv_linear core_attn attn_proj mlp_norm expert_fc1 moe_act"});
+    refuseIf(wordOf(arguments, "moe_token_dispatcher_type") == "flex",
+             {"moe_flex_dispatcher_backend", "a dispatcher other than DeepEP or HybridEP", "deepep hybridep"});
+    refuseIf(arguments.mentions("fp8") || arguments.mentions("fp8_format"),
+             {"fp8_recipe", "a recipe of your own", "delayed tensorwise blockwise mxfp8"});
+    refuseIf(arguments.mentions("fp4") || arguments.mentions("fp4_format"),
+             {"fp4_recipe", "a recipe of your own", "nvfp4"});
+    refuseIf(wordOf(arguments, "optimizer").ends_with("muon"),
+             {"muon_tp_mode", "Muon on parts of a matrix", tp > 1 ? "duplicated" : "duplicated blockwise distributed"});
+    refuseIf(count("context_parallel_size", 1) > 1, {"cp_comm_type", "two-level cp", "p2p a2a all_gather allgather"});
     refuseIf(count("tensor_parallel_num_weight_shards", tp) != tp,
              {"tensor_parallel_num_weight_shards", "weights in more shards than tp"});
     refuseIf(!hybridPatternOf(arguments), {"is_hybrid_model", "a hybrid that has no pattern"});
     refuseIf(wordOf(arguments, "experimental_attention_variant") == "dsa",
              {"dsa_indexer_topk_freq", "layers that share an indexer", "1"});
-    refuseIf(isOn(arguments, "optimizer_cpu_offload"),
-             {"optimizer_offload_fraction", "offload of a part of the optimizer", "1 1.0"});
-    // All but the last is the most that Megatron-LM allows.
-    refuseIf(offloaded + 1 < count("num_layers", 0), {"cpu_offloading_num_layers", "offload of only some layers"});
 }
 
 } // namespace shardscope

@@ -13,7 +13,10 @@ void addDegrees(ScriptBuilder& builder)
     builder.flag("--pipeline-model-parallel-size", strategy.pp);
     builder.flag("--context-parallel-size", strategy.cp);
     if (strategy.cp > 1)
-        builder.flag("--cp-comm-type", strategy.contextMethod == ContextMethod::Ring ? "p2p" : "a2a");
+        builder.flag("--cp-comm-type", strategy.contextMethod == ContextMethod::Ring       ? "p2p"
+                                       : strategy.contextMethod == ContextMethod::AllToAll ? "a2a"
+                                                                                           : "all_gather");
+    builder.flagIf(!hasUsualAxisOrder(strategy), "--use-tp-pp-dp-mapping");
     if (expertsOf(builder.scenario.model)) {
         builder.flag("--expert-model-parallel-size", strategy.ep);
         builder.flag("--expert-tensor-parallel-size", expertTp(builder.scenario));
@@ -52,27 +55,20 @@ void addMemoryOptions(ScriptBuilder& builder)
         builder.flag("--recompute-granularity", "full");
         builder.flag("--recompute-method", isAll ? "uniform" : "block");
         builder.flag("--recompute-num-layers", isAll ? 1 : plan.fullyRecomputed);
-    } else if (plan.recompute == Recompute::Selective) {
-        builder.flag("--recompute-granularity", "selective");
     }
-    builder.flagIf(strategy.offload.optimizer, "--optimizer-cpu-offload");
-    builder.flagIf(strategy.offload.optimizer, "--use-precision-aware-optimizer");
-    if (strategy.offload.activations)
-        builder.flag("--cpu-offloading-num-layers", layerCount(builder.scenario.model) - 1);
 }
 
 void addWorkload(ScriptBuilder& builder)
 {
     const Workload& workload = builder.scenario.workload;
-    const bool isBf16 = workload.precision == Precision::Bf16 || workload.precision == Precision::Fp8;
+    const bool isBf16 = widePrecisionOf(workload.precision) == Precision::Bf16;
     builder.flag("--micro-batch-size", builder.strategy.microBatch);
     builder.flag("--global-batch-size", workload.globalBatch);
     builder.flag("--seq-length", workload.sequence);
-    builder.flag("--optimizer", keyOf(workload.optimizer));
+
     builder.flagIf(isBf16, "--bf16");
     builder.flagIf(workload.precision == Precision::Fp16, "--fp16");
-    if (workload.precision == Precision::Fp8)
-        builder.flag("--fp8-format", "hybrid");
+
     builder.flagIf(isBf16 && !builder.scenario.stack.fp32Gradients, "--grad-reduce-in-bf16");
     builder.flagIf(workload.precision == Precision::Fp16 && builder.scenario.stack.fp32Gradients,
                    "--accumulate-allreduce-grads-in-fp32");
@@ -90,7 +86,7 @@ void addSwitches(ScriptBuilder& builder)
     builder.flagIf(stack.pipelineTensorTraffic && strategy.sequenceParallel && strategy.tp > 1, "--tp-comm-overlap");
     builder.flagIf(!stack.overlapsSends(true) && builder.plan.schedule == Schedule::Interleaved && strategy.pp > 2,
                    "--no-overlap-p2p-communication");
-    builder.flagIf(stack.fusedLoss, "--cross-entropy-loss-fusion");
+    builder.flagIf(builder.execution.loss == Loss::Fused, "--cross-entropy-loss-fusion");
     if (!stack.flashAttention)
         builder.flag("--attention-backend", "unfused");
 }
@@ -101,12 +97,12 @@ LaunchSettings megatronSettings(ScriptBuilder builder)
     addDegrees(builder);
     addWorkload(builder);
     addMemoryOptions(builder);
+    addMegatronOptions(builder);
     addSwitches(builder);
     addMegatronModel(builder);
     const Strategy& strategy = builder.strategy;
-    const bool isBlackwell = std::ranges::all_of(builder.scenario.cluster.groups, [](const NodeGroup& nodes) {
-        return contains(lowercase(nodes.device.name), "b200");
-    });
+    const bool isBlackwell = std::ranges::all_of(builder.scenario.cluster.groups,
+                                                 [](const NodeGroup& nodes) { return nodes.device.fp4FlopsPerS > 0; });
     const char* prelude = "";
     if (shardsGradients(strategy.zero))
         prelude = "unset CUDA_DEVICE_MAX_CONNECTIONS\n";
@@ -117,16 +113,20 @@ LaunchSettings megatronSettings(ScriptBuilder builder)
 
 } // namespace
 
-const TrainerInfo megatronTrainer{.version = "d98e8a64 of August 2026",
-                                  .stackName = "megatron",
-                                  .schedules = {Schedule::OneForwardOneBackward, Schedule::Interleaved},
-                                  .precisions = {Precision::Fp32, Precision::Fp16, Precision::Bf16, Precision::Fp8},
-                                  .optimizers = {Optimizer::Adam, Optimizer::Sgd},
-                                  .features = Features{Feature::GatedDelta, Feature::Mamba2, Feature::Indexer,
-                                                       Feature::OutputGate, Feature::Sinks, Feature::LatentExperts,
-                                                       Feature::SharedExpertGate},
-                                  .predictsMoreTokens = true,
-                                  .check = checkMegatron,
-                                  .write = megatronSettings};
+const TrainerInfo megatronTrainer{
+    .version = "d98e8a64 of August 2026",
+    .stackName = "megatron",
+    .schedules = {Schedule::OneForwardOneBackward, Schedule::Interleaved},
+    .precisions = {Precision::Fp32, Precision::Fp16, Precision::Bf16, Precision::Fp8, Precision::Fp8Blockwise,
+                   Precision::Mxfp8, Precision::Nvfp4},
+    .optimizers = {Optimizer::Adam, Optimizer::AdamBf16Moments, Optimizer::Muon, Optimizer::Sgd},
+    .features = Features{Feature::GatedDelta, Feature::Mamba2, Feature::Indexer, Feature::OutputGate, Feature::Sinks,
+                         Feature::LatentExperts, Feature::SharedExpertGate},
+    .predictsMoreTokens = true,
+    .options = {SettingId::AxisOrder, SettingId::ExpertTp, SettingId::Dispatcher, SettingId::DispatcherSms,
+                SettingId::OverlapExperts, SettingId::RecomputeModules, SettingId::Loss, SettingId::OffloadModules,
+                SettingId::OffloadLayers, SettingId::OffloadFraction, SettingId::CudaGraphs, SettingId::Fp8ParamGather},
+    .check = checkMegatron,
+    .write = megatronSettings};
 
 } // namespace shardscope

@@ -148,7 +148,7 @@ nlohmann::json argumentsOf(std::span<const ScriptFlag> flags)
             std::ranges::find(switchesOff, flag.name, &std::pair<std::string_view, std::string_view>::first);
         if (off != switchesOff.end())
             arguments[std::string(off->second)] = "false";
-        else if (flag.name == "recompute_modules" || flag.name == "cp_comm_type")
+        else if (flag.name.ends_with("_modules") || flag.name == "cp_comm_type")
             arguments[flag.name] = joined(flag.values, " ");
         else
             arguments[flag.name] = flag.values.empty() ? "true" : flag.values.front();

@@ -112,7 +112,6 @@ void addMlps(ScriptBuilder& builder, const std::optional<Numerics>& numerics, bo
     // Grouped GEMMs came with Ampere, as bf16 did.
     builder.flagIf(defaultPrecision(builder.scenario.cluster) == Precision::Bf16, "--moe-grouped-gemm");
     builder.flagIf(hasBias, "--no-bias-dropout-fusion");
-    builder.flag("--moe-token-dispatcher-type", "alltoall");
 }
 
 void addYarn(ScriptBuilder& builder, const Numerics& numerics, bool isLatent)

@@ -141,10 +141,61 @@ void checkMegatronDegrees(TrainerCheck& check)
         strategy.contextMethod != ContextMethod::AllToAll || std::max(1, check.kvHeads / tp) % strategy.cp == 0,
         {SettingId::Cp, SettingId::ContextMethod}, "all-to-all cp must divide the key-value heads of a tp rank",
         "Lower --cp or --tp, or use --cp-method ring");
+    if (!hasUsualAxisOrder(strategy)) {
+        const std::int64_t perReplica =
+            expertsOf(check.scenario.model) ? std::int64_t{expertTp(check.scenario)} * strategy.ep : tp;
+        check.require(strategy.axisOrder == AxisOrder::CpPpDp, {SettingId::AxisOrder},
+                      "its only other order is tp-cp-pp-dp", "Use that one");
+        check.require(perReplica == std::int64_t{tp} * strategy.cp,
+                      {SettingId::AxisOrder, SettingId::Cp, SettingId::Ep},
+                      "with dp outermost, the experts' tp × ep must equal tp × cp",
+                      "Change --cp or --ep, or keep the usual order");
+    }
     check.requireSchedule("Use --schedule 1f1b or interleaved");
     check.require(check.schedule != Schedule::Interleaved || check.microBatches % strategy.pp == 0,
                   {SettingId::Schedule, SettingId::Pp, SettingId::MicroBatches},
                   "interleaving needs a multiple of pp micro-batches", "Change the batch");
+}
+
+bool recomputes(const TrainerCheck& check, RecomputeModule module)
+{
+    return check.recompute == Recompute::Selective && check.strategy.execution.recomputeModules.contains(module);
+}
+
+void checkMegatronOptions(TrainerCheck& check)
+{
+    const Strategy& strategy = check.strategy;
+    const LayerExecution& execution = strategy.execution;
+    const Workload& workload = check.scenario.workload;
+    const bool gathersCast = execution.fp8ParamGather && traitsOf(workload.precision).casts();
+    const bool recomputesLayers = check.recompute == Recompute::Full || strategy.recomputeLayers > 0;
+    check.require(execution.loss != Loss::Chunked, {SettingId::Loss}, "its loss is plain or fused", "Use --loss fused");
+    check.require(strategy.zero != Zero::Off || !(gathersCast || workload.optimizer == Optimizer::AdamBf16Moments),
+                  {SettingId::Zero}, "fp8 weights and bf16 moments need the distributed optimizer", "Add --zero 1");
+    check.require(!gathersCast || !strategy.offload.optimizer, {SettingId::Offload},
+                  "these settings cannot offload the optimizer of fp8 weights", "Leave out one of them");
+    check.require(workload.optimizer != Optimizer::Muon || !shardsGradients(strategy.zero), {SettingId::Zero},
+                  "Muon excludes FSDP", "Use --zero 1");
+    check.require(execution.cudaGraphs != CudaGraphs::Partial ||
+                      !(recomputesLayers || recomputes(check, RecomputeModule::Moe)),
+                  {SettingId::CudaGraphs, SettingId::Recompute},
+                  "graphs of layers exclude recomputing those or their block of experts", "Leave out one of them");
+    if (execution.cudaGraphs == CudaGraphs::Full && expertsOf(check.scenario.model))
+        check.require(strategy.ep > 1 && executionOf(check.scenario, Reach::Node).dispatcher == Dispatcher::HybridEp,
+                      {SettingId::CudaGraphs, SettingId::Ep}, "a graph of the whole step needs HybridEP's fixed shapes",
+                      "Use --dispatcher hybridep with ep, or --cuda-graphs partial");
+    if (!pairsForExperts(strategy))
+        return;
+    check.require(strategy.pp == 1 || check.schedule == Schedule::Interleaved,
+                  {SettingId::OverlapExperts, SettingId::Schedule},
+                  "in a pipeline, the overlap of experts needs interleaving", "Use --schedule interleaved");
+    check.require(!recomputesLayers && !recomputes(check, RecomputeModule::Moe),
+                  {SettingId::OverlapExperts, SettingId::Recompute}, "the overlap of experts excludes recomputing them",
+                  "Leave out one of them");
+    check.require(workload.precision != Precision::Fp32 && mtpLayersOf(check.scenario) <= 1 &&
+                      !isMegatronHybrid(check.scenario.model),
+                  {SettingId::OverlapExperts},
+                  "the overlap of experts excludes fp32, Mamba layers and more than one MTP layer", "Switch it off");
 }
 
 void checkMegatronMemory(TrainerCheck& check)
@@ -162,9 +213,21 @@ void checkMegatronMemory(TrainerCheck& check)
                   "an offloaded optimizer must be the distributed one", "Add --zero 1");
     check.require(!offload.optimizer || check.scenario.workload.optimizer == Optimizer::Adam, {SettingId::Offload},
                   "only Adam can be offloaded", "Use --optimizer adam");
-    check.require(!offload.activations || strategy.pp == 1, {SettingId::Offload, SettingId::Pp},
-                  "offloading activations excludes a pipeline", "Leave out one of them");
-    check.require(!offload.activations || (check.recompute == Recompute::None && strategy.recomputeLayers == 0),
+    const EnumSet<OffloadModule> modules =
+        offload.activations ? strategy.execution.offloadModules : EnumSet<OffloadModule>();
+    check.require(!modules.contains(OffloadModule::AttnProj) || modules.contains(OffloadModule::CoreAttn),
+                  {SettingId::OffloadModules}, "attn_proj is offloaded only with core_attn", "Add that");
+    check.require(!recomputes(check, RecomputeModule::Moe) ||
+                      !(modules.contains(OffloadModule::ExpertFc1) || modules.contains(OffloadModule::MoeAct)),
+                  {SettingId::OffloadModules, SettingId::Recompute},
+                  "what is redone with the block of experts cannot be offloaded", "Leave out one of them");
+    const bool offloadsLayers = offload.activations && modules.empty();
+    check.require(!offloadsLayers || strategy.pp == 1, {SettingId::Offload, SettingId::Pp},
+                  "offloading activations excludes a pipeline", "Leave out one of them, or name --offload-modules");
+    check.require(!offloadsLayers || strategy.execution.cudaGraphs != CudaGraphs::Partial,
+                  {SettingId::Offload, SettingId::CudaGraphs}, "offloading activations excludes graphs of layers",
+                  "Leave out one of them");
+    check.require(!offloadsLayers || (check.recompute == Recompute::None && strategy.recomputeLayers == 0),
                   {SettingId::Offload, SettingId::Recompute}, "offloading activations excludes recompute",
                   "Leave out one of them");
 }
@@ -193,6 +256,7 @@ void checkMegatron(TrainerCheck& check)
 
     checkMegatronDegrees(check);
     checkMegatronMemory(check);
+    checkMegatronOptions(check);
     if (expertsOf(check.scenario.model))
         checkExperts(check);
 }

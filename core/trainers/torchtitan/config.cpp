@@ -17,15 +17,15 @@ namespace shardscope {
 namespace {
 
 constexpr auto unsimulatedInTitan = std::to_array<Unsimulated>({
-    {"training.dtype", "weights and Adam moments in bf16 alone", "float32"},
+
     {"optimizer.name", "an optimizer other than Adam", "adam adamw"},
-    {"optimizer.implementation", "Adam moments in bf16", "fused foreach for-loop"},
-    {"model.converters", "a converter other than float8",
-     "float8 quantize.linear.float8 quantize.grouped_mm.float8 quantize.dense.float8 quantize.moe.float8"},
+    {"model.converters", "a converter other than float8 or MX",
+     "mx quantize.linear.mx quantize.grouped_mm.mx fp8-rowwise mxfp8 nvfp4 float8 quantize.linear.float8 "
+     "quantize.grouped_mm.float8 quantize.dense.float8 quantize.moe.float8"},
     {"activation_checkpoint.mode", "recompute to a memory budget", "selective full"},
     {"parallelism.pipeline_parallel_schedule_csv", "a schedule from a file"},
     {"parallelism.module_fqns_per_model_part", "stages that are listed by module"},
-    {"parallelism.expert_parallel_comm_backend", "DeepEP", "standard"},
+    {"parallelism.expert_parallel_comm_backend", "a dispatcher other than DeepEP", "standard deepep"},
 });
 
 /// The settings that mean nothing without the model's depth.
@@ -78,7 +78,8 @@ public:
         else
             readTokens();
         readRecompute();
-        m_config.optimizer = Optimizer::Adam;
+        readPrecision();
+        readOptions();
         if (flagOr("enable_cpu_offload", false))
             m_config.strategy.offload = {.optimizer = true, .weights = true};
         if (m_config.strategy.sequenceParallel)
@@ -166,13 +167,57 @@ private:
             m_warnings.push_back(m_root.note(
                 fmt::format("there is no preset for the model {} {}, so the scenario's is taken", module, flavor)));
         }
+    }
 
+    /// The recipe's keys have had three homes.
+    std::optional<JsonNode> findOfFloat8(std::string_view key) const
+    {
+        for (const std::string_view kind : {"linear", "dense"}) {
+            const std::optional<JsonNode> layers = find("quantize", kind);
+            const std::optional<JsonNode> recipe = layers ? layers->find("float8") : std::nullopt;
+            if (std::optional<JsonNode> node = recipe ? recipe->find(key) : std::nullopt)
+                return node;
+        }
+        return find(key);
+    }
+
+    void readPrecision()
+    {
         const std::optional<JsonNode> converters = find("model", "converters");
-
-        if ((converters && contains(converters->written(), "float8")) || flagOr("enable_float8_linear", false))
-            m_config.precision = Precision::Fp8;
-        else
+        const std::string named = converters ? lowercase(converters->written()) : "";
+        // A config in Python has been turned into our own word for its format.
+        if (const std::optional<Precision> own =
+                converters && converters->isText() ? fromKey<Precision>(wordOf(converters)) : std::nullopt) {
+            m_config.precision = own;
+        } else if (contains(named, "float8") || flagOr("enable_float8_linear", false)) {
+            const bool isRowwise = wordOf(findOfFloat8("recipe_name")).starts_with("rowwise");
+            const std::optional<JsonNode> gathers = findOfFloat8("enable_fsdp_float8_all_gather");
+            m_config.precision = isRowwise ? Precision::Fp8Rowwise : Precision::Fp8;
+            m_config.strategy.execution.fp8ParamGather = !isRowwise && gathers && gathers->flag();
+        } else if (contains(named, "mx")) {
+            m_config.precision = Precision::Mxfp8;
+        } else {
             m_config.precision = wordOf(find("mixed_precision_param")) == "float32" ? Precision::Fp32 : Precision::Bf16;
+        }
+    }
+
+    void readOptions()
+    {
+        Strategy& strategy = m_config.strategy;
+        const std::string implementation = wordOf(find("optimizer", "implementation"));
+        m_config.optimizer = wordOf(find("training", "dtype")) == "bfloat16" ? Optimizer::AdamPureBf16
+                             : implementation.ends_with("bf16")              ? Optimizer::AdamBf16Moments
+                                                                             : Optimizer::Adam;
+        if (implementation == "foreach")
+            m_config.stack.fusedOptimizer = false;
+        const std::optional<JsonNode> early = find("optimizer", "early_step_in_backward");
+        strategy.stepsInBackward = early && early->flag();
+        if (strategy.cp > 1 && wordOf(find("context_parallel_rotate_method")) != "alltoall")
+            strategy.contextMethod = ContextMethod::AllGather;
+        strategy.execution.dispatcher =
+            wordOf(find("expert_parallel_comm_backend")) == "deepep" ? Dispatcher::DeepEp : Dispatcher::AllToAll;
+        if (!isToml() && strategy.pp * strategy.ep == 1 && !flagOr("disable_cuda_graphs", false))
+            strategy.execution.cudaGraphs = CudaGraphs::Full;
     }
 
     void readDegrees()

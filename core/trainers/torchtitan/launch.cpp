@@ -22,38 +22,40 @@ struct TitanConfig {
 };
 
 /// No flag chooses fp8: each config has it or not.
-TitanConfig configFor(const TitanModel& model, bool isFloat8)
+TitanConfig configFor(const TitanModel& model, const TitanFormat* format)
 {
+    const bool isFloat8 = format == titanFormatOf(Precision::Fp8Rowwise);
     const std::string usual = fmt::format("{}_{}", model.module, lowercase(model.flavor));
     if (model.module == "deepseek_v3")
         return {std::string(model.module), usual + (isFloat8 ? "_float8" : "")};
-    if (isFloat8 == (usual == "llama3_405b"))
+    if (usual == "llama3_405b" ? isFloat8 : format == nullptr)
         return {std::string(model.module), usual};
 
-    const std::string name = usual + (isFloat8 ? "_float8" : "_bf16");
+    const std::string name = usual + std::string(format != nullptr ? format->suffix : "_bf16");
     const std::string module = std::string(titanRecipePrefix) + name;
     // Every node may write it at once, so it is moved into place.
     constexpr std::string_view recipe = R"(recipe=$(mktemp ./{0}.XXXXXX)
 cat >"$recipe" <<'END_OF_RECIPE'
-from torchtitan.components.quantization import Float8LinearConverter
+from torchtitan.components.quantization import {5}
 from torchtitan.models.llama3 import config_registry, model_registry
 from torchtitan.trainer import Trainer
 
 
 def {1}() -> Trainer.Config:
     config = config_registry.{2}()
-    converters: list[Float8LinearConverter.Config] = [{4}]
+    converters: list[{5}.Config] = [{4}]
     config.model_spec = model_registry("{3}", converters=converters)
     config.hf_assets_path = "./assets/hf/Llama-3.1-{3}"
     return config
 END_OF_RECIPE
 mv "$recipe" {0}.py
 )";
-    constexpr std::string_view converter =
-        R"(Float8LinearConverter.Config(filter_fqns=["lm_head"], model_compile_enabled=True))";
+    const std::string_view type = (format != nullptr ? *format : titanFormats.front()).converter;
+    const std::string converter =
+        format != nullptr ? fmt::format("{}.Config({}, model_compile_enabled=True)", type, format->arguments) : "";
     // Merely calling the 405B's own config fails on a GPU without fp8.
-    const std::string base = isFloat8 ? usual : "llama3_70b";
-    return {module, name, fmt::format(recipe, module, name, base, model.flavor, isFloat8 ? converter : "")};
+    const std::string base = usual == "llama3_405b" ? "llama3_70b" : usual;
+    return {module, name, fmt::format(recipe, module, name, base, model.flavor, converter, type)};
 }
 
 class TitanWriter {
@@ -73,8 +75,12 @@ public:
         const bool isAsync =
             m_builder.scenario.stack.pipelineTensorTraffic && m_strategy.sequenceParallel && m_strategy.tp > 1;
         add(m_asToml ? "parallelism" : "compile", "enable_async_tensor_parallel", isAsync);
-        if (isAsync || m_workload.precision == Precision::Fp8)
+        if (isAsync || traitsOf(m_workload.precision).casts())
             add("compile", "enable", true);
+        if (m_workload.optimizer == Optimizer::AdamBf16Moments)
+            add("optimizer", "implementation", "fused_opt_states_bf16");
+        if (m_strategy.stepsInBackward)
+            add("optimizer", "early_step_in_backward", true);
         const TitanModel* known = titanModelOf(m_builder.scenario.model);
         return m_asToml ? toml(known) : script(known);
     }
@@ -102,8 +108,10 @@ private:
         add("training", "mixed_precision_param", m_workload.precision == Precision::Fp32 ? "float32" : "bfloat16");
         if (m_strategy.offload.any())
             add("training", "enable_cpu_offload", true);
-        if ((m_strategy.pp > 1 || m_strategy.ep > 1) && !m_asToml)
-            add("training", "disable_cuda_graphs", true);
+        if (m_workload.optimizer == Optimizer::AdamPureBf16)
+            add("training", "dtype", "bfloat16");
+        if (!m_asToml)
+            add("training", "disable_cuda_graphs", m_builder.execution.cudaGraphs == CudaGraphs::None);
     }
 
     void addDegrees()
@@ -121,7 +129,12 @@ private:
         if (m_strategy.tp > 1 && !m_asToml)
             add("parallelism", "enable_sequence_parallel", m_strategy.sequenceParallel);
         add("parallelism", "context_parallel_degree", m_strategy.cp);
+        if (m_asToml && m_strategy.cp > 1)
+            add("parallelism", "context_parallel_rotate_method",
+                m_strategy.contextMethod == ContextMethod::Ring ? "alltoall" : "allgather");
         add("parallelism", "expert_parallel_degree", m_strategy.ep);
+        if (m_asToml && m_builder.execution.dispatcher == Dispatcher::DeepEp)
+            add("parallelism", "expert_parallel_comm_backend", "deepep");
         if (m_strategy.ep > 1 && m_asToml)
             add("parallelism", "expert_tensor_parallel_degree", expertTp(m_builder.scenario));
         add("parallelism", "pipeline_parallel_degree", m_strategy.pp);
@@ -153,11 +166,11 @@ private:
             else
                 m_builder.flag(fmt::format("--{}.{}", entry.section, entry.key), entry.value);
         }
-        const bool isFloat8 = m_workload.precision == Precision::Fp8;
-        if (known == nullptr && isFloat8)
-            m_builder.note(std::string(titanFp8Note));
+        const TitanFormat* format = titanFormatOf(m_workload.precision);
+        if (known == nullptr && format != nullptr)
+            m_builder.note(format->note());
         const TitanConfig config =
-            known != nullptr ? configFor(*known, isFloat8)
+            known != nullptr ? configFor(*known, format)
                              : TitanConfig{R"("${MODULE:?name the model family}")", R"("${CONFIG:?name its config}")"};
         return m_builder.script(fmt::format("-m torchtitan.train --module {} --config {}", config.module, config.name),
                                 config.prelude,
@@ -172,8 +185,14 @@ private:
         } else {
             m_builder.note("add the name and the flavor to [model]");
         }
-        if (m_workload.precision == Precision::Fp8)
-            add("model", "converters", R"(["quantize.linear.float8"])").isText = false;
+        if (traitsOf(m_workload.precision).casts())
+            add("model", "converters",
+                fmt::format(R"(["quantize.linear.{}"])", m_workload.precision == Precision::Mxfp8 ? "mx" : "float8"))
+                .isText = false;
+        if (m_workload.precision == Precision::Fp8Rowwise)
+            add("quantize.linear.float8", "recipe_name", "rowwise");
+        if (m_workload.precision == Precision::Fp8 && m_builder.execution.fp8ParamGather)
+            add("quantize.linear.float8", "enable_fsdp_float8_all_gather", true);
         add("activation_checkpoint", "mode", keyOf(m_builder.plan.recompute));
         if (m_builder.plan.recompute == Recompute::Selective)
             add("activation_checkpoint", "selective_ac_option", "op");
@@ -195,30 +214,37 @@ private:
     std::vector<Entry> m_entries; ///< those of a section stand together
 };
 
-constexpr TrainerInfo titanAt(std::string_view version, std::string_view configExtension, Features features,
-                              LaunchSettings (*write)(ScriptBuilder))
-{
-    return {.version = version,
-            .stackName = "torchtitan",
-            .schedules = {Schedule::GPipe, Schedule::OneForwardOneBackward, Schedule::Interleaved, Schedule::ZbV,
-                          Schedule::DualPipeV},
-            .precisions = {Precision::Fp32, Precision::Bf16, Precision::Fp8},
-            .optimizers = {Optimizer::Adam},
-            .features = features,
-            .check = checkTorchtitan,
-            .write = write,
-            .hasLayersOf = titanHasLayersOf,
-            .configExtension = configExtension};
-}
+constexpr EnumSet titanSchedules{Schedule::GPipe, Schedule::OneForwardOneBackward, Schedule::Interleaved, Schedule::ZbV,
+                                 Schedule::DualPipeV};
 
 } // namespace
 
-const TrainerInfo torchtitanTrainer =
-    titanAt("b5bcd76c of August 2026", {},
-            {Feature::GatedDelta, Feature::OutputGate, Feature::SharedExpertGate, Feature::Sinks},
-            [](ScriptBuilder builder) { return TitanWriter(builder, false).write(); });
-const TrainerInfo torchtitanTomlTrainer =
-    titanAt("238fa995 of February 2026", "toml", {Feature::ChunkedAttention, Feature::Sinks},
-            [](ScriptBuilder builder) { return TitanWriter(builder, true).write(); });
+const TrainerInfo torchtitanTrainer{
+    .version = "b5bcd76c of August 2026",
+    .stackName = "torchtitan",
+    .schedules = titanSchedules,
+    .precisions = {Precision::Fp32, Precision::Bf16, Precision::Fp8Rowwise, Precision::Mxfp8, Precision::Nvfp4},
+    .optimizers = {Optimizer::Adam, Optimizer::AdamBf16Moments, Optimizer::AdamPureBf16},
+    .features = Features{Feature::GatedDelta, Feature::OutputGate, Feature::SharedExpertGate, Feature::Sinks},
+    .options = {SettingId::CudaGraphs},
+    .usualContextMethod = ContextMethod::AllGather,
+    .usualFp8 = Precision::Fp8Rowwise,
+    .check = checkTorchtitan,
+    .write = [](ScriptBuilder builder) { return TitanWriter(builder, false).write(); },
+    .hasLayersOf = titanHasLayersOf};
+
+const TrainerInfo torchtitanTomlTrainer{
+    .version = "238fa995 of February 2026",
+    .stackName = "torchtitan-toml",
+    .schedules = titanSchedules,
+    .precisions = {Precision::Fp32, Precision::Bf16, Precision::Fp8, Precision::Fp8Rowwise, Precision::Mxfp8},
+    .optimizers = {Optimizer::Adam, Optimizer::AdamPureBf16},
+    .features = Features{Feature::ChunkedAttention, Feature::Sinks},
+    .options = {SettingId::Dispatcher, SettingId::StepInBackward, SettingId::Fp8ParamGather},
+    .usualContextMethod = ContextMethod::AllGather,
+    .check = checkTorchtitan,
+    .write = [](ScriptBuilder builder) { return TitanWriter(builder, true).write(); },
+    .hasLayersOf = titanHasLayersOf,
+    .configExtension = "toml"};
 
 } // namespace shardscope

@@ -20,9 +20,10 @@ void checkTitanDegrees(TrainerCheck& check)
     check.require(strategy.cp == 1 || (strategy.zero != Zero::Off && strategy.shardGroup % strategy.cp == 0),
                   {SettingId::Cp, SettingId::Zero}, "the weights are always sharded over the cp GPUs",
                   "Use --zero 2 or 3, with a shard group that cp divides");
-    check.require(strategy.cp == 1 || strategy.contextMethod == ContextMethod::Ring,
-                  {SettingId::Cp, SettingId::ContextMethod}, "its context parallelism is a ring",
-                  "Use --cp-method ring");
+    check.require(strategy.cp == 1 || strategy.contextMethod == ContextMethod::AllGather ||
+                      (isToml && strategy.contextMethod == ContextMethod::Ring),
+                  {SettingId::Cp, SettingId::ContextMethod}, "its context parallelism gathers the keys and values",
+                  "Use --cp-method all-gather");
     check.require(strategy.cp == 1 || !check.hasRecurrence, {SettingId::Cp},
                   "its linear attention has no context parallelism", "Use --cp 1, or --for megatron");
     check.require(!isToml || strategy.cp == 1 || findBlock<LatentAttention>(check.scenario.model) == nullptr,
@@ -54,6 +55,31 @@ void checkTitanMemory(TrainerCheck& check)
                   offloadRemedy);
     check.require(!strategy.offload.any() || strategy.zero != Zero::Off, {SettingId::Offload, SettingId::Zero},
                   "it offloads only what is sharded", offloadRemedy);
+}
+
+void checkTitanOptions(TrainerCheck& check)
+{
+    const Strategy& strategy = check.strategy;
+    const LayerExecution& execution = strategy.execution;
+    const Workload& workload = check.scenario.workload;
+    if (check.trainer == Trainer::TorchtitanToml) {
+        check.require(execution.dispatcher != Dispatcher::HybridEp, {SettingId::Dispatcher}, "it has no HybridEP",
+                      "Use --dispatcher deepep");
+        check.require(
+            !execution.fp8ParamGather || workload.precision == Precision::Fp8 || !traitsOf(workload.precision).casts(),
+            {SettingId::Fp8ParamGather}, "it gathers only weights that have one scale in fp8", "Use --precision fp8");
+        check.require(!strategy.stepsInBackward || strategy.ep == 1, {SettingId::StepInBackward, SettingId::Ep},
+                      "the step in the backward pass excludes ep", "Leave out one of them");
+        return;
+    }
+    check.require(execution.cudaGraphs == CudaGraphs::None ||
+                      (execution.cudaGraphs == CudaGraphs::Full && strategy.pp * strategy.ep == 1),
+                  {SettingId::CudaGraphs}, "its graphs are of the whole step, without pp or ep",
+                  "Use --cuda-graphs none");
+    const TitanModel* known = titanModelOf(check.scenario.model);
+    check.require(
+        known == nullptr || known->module == "llama3" || traitsOf(workload.precision).scaling != ScaledBy::Hardware, {},
+        "none of its configs has this model in {}", "Use --precision fp8-rowwise", keyOf(workload.precision));
 }
 
 void checkPipeline(TrainerCheck& check)
@@ -96,6 +122,7 @@ void checkTorchtitan(TrainerCheck& check)
                       "Lower --seq", known->maxSequence);
     checkTitanDegrees(check);
     checkTitanMemory(check);
+    checkTitanOptions(check);
     if (check.strategy.pp > 1)
         checkPipeline(check);
     else

@@ -21,17 +21,18 @@ struct NamedConfig {
     Recompute recompute;
     int tp = 1;
     int ep = 1;
-    bool isFloat8 = false;
+    Precision precision = Precision::Bf16;
     bool hasAsyncTp = false;
 };
 
 constexpr auto namedConfigs = std::to_array<NamedConfig>({
     {"llama3_8b", "llama3", "8B", 8192, 1, Recompute::Selective},
     {"llama3_70b", "llama3", "70B", 8192, 8, Recompute::Full, 8},
-    {"llama3_405b", "llama3", "405B", 8192, 2, Recompute::Full, 8, 1, true, true},
+    {"llama3_405b", "llama3", "405B", 8192, 2, Recompute::Full, 8, 1, Precision::Fp8Rowwise, true},
+    {"llama3_8b_mxfp8", "llama3", "8B", 8192, 1, Recompute::Selective, 1, 1, Precision::Mxfp8},
     {"deepseek_v3_16b", "deepseek_v3", "16B", 4096, 4, Recompute::Selective, 1, 8},
     {"deepseek_v3_671b", "deepseek_v3", "671B", 4096, 4, Recompute::Selective, 1, 2},
-    {"deepseek_v3_671b_float8", "deepseek_v3", "671B", 4096, 4, Recompute::Selective, 1, 2, true},
+    {"deepseek_v3_671b_float8", "deepseek_v3", "671B", 4096, 4, Recompute::Selective, 1, 2, Precision::Fp8Rowwise},
     {"qwen3_0_6b", "qwen3", "0.6B", 4096, 4, Recompute::Selective},
     {"qwen3_1_7b", "qwen3", "1.7B", 4096, 4, Recompute::Selective},
     {"qwen3_14b", "qwen3", "14B", 4096, 4, Recompute::Full},
@@ -47,7 +48,11 @@ std::optional<NamedConfig> configCalled(std::string_view name, bool isOurRecipe)
     if (known == namedConfigs.end())
         return std::nullopt;
     NamedConfig config = *known;
-    config.isFloat8 = isOurRecipe ? name.ends_with("_float8") : config.isFloat8;
+    if (isOurRecipe) {
+        const TitanFormat* format =
+            firstWhere(titanFormats, [name](const TitanFormat& own) { return name.ends_with(own.suffix); });
+        config.precision = format != nullptr ? format->precision : Precision::Bf16;
+    }
     return config;
 }
 
@@ -60,8 +65,8 @@ nlohmann::json settingsOf(const NamedConfig& config)
                         {"parallelism", {{"tensor_parallel_degree", config.tp}, {"expert_parallel_degree", config.ep}}},
                         {"activation_checkpoint", {{"mode", keyOf(config.recompute)}}},
                         {"compile", {{"enable_async_tensor_parallel", config.hasAsyncTp}}}};
-    if (config.isFloat8)
-        root["model"]["converters"] = "float8";
+    if (config.precision != Precision::Bf16)
+        root["model"]["converters"] = keyOf(config.precision);
     if (config.module == "deepseek_v3")
         root["parallelism"]["pipeline_parallel_schedule"] = "Interleaved1F1B";
     return root;
@@ -139,8 +144,10 @@ RunConfig readTorchtitanScript(std::string_view text, const std::string& file, W
 
         nlohmann::json root = named ? settingsOf(*named) : nlohmann::json::object();
         root.merge_patch(overrides);
-        if (!named && contains(text, titanFp8Note))
-            root["model"]["converters"] = "float8";
+        for (const TitanFormat& format : titanFormats) {
+            if (!named && contains(text, format.note()))
+                root["model"]["converters"] = keyOf(format.precision);
+        }
         RunConfig config = configOfTorchtitan(JsonNode::of(std::move(root), file), Trainer::Torchtitan, origin, notes);
         if (!config.gpus)
             config.gpus = script.gpus(flags);

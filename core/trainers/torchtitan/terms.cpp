@@ -1,5 +1,9 @@
 #include "core/trainers/torchtitan/terms.h"
 
+#include "core/base/ranges.h"
+
+#include <fmt/format.h>
+
 namespace shardscope {
 
 const TitanModel* titanModelOf(const Model& model)
@@ -12,6 +16,18 @@ const TitanModel* titanModelOf(const Model& model)
     const bool differs =
         numerics && (numerics->ropeBase != known->ropeBase || numerics->ropeScaling == RopeScaling::None);
     return differs ? nullptr : known;
+}
+
+std::string TitanFormat::note() const
+{
+    const std::string_view name = precision == Precision::Fp8Rowwise ? keyOf(Precision::Fp8) : keyOf(precision);
+    return fmt::format("no flag turns {} on: this runs in bf16 unless its config has a {} converter", name,
+                       suffix.substr(1));
+}
+
+const TitanFormat* titanFormatOf(Precision precision)
+{
+    return firstWhere(titanFormats, [precision](const TitanFormat& format) { return format.precision == precision; });
 }
 
 bool titanHasLayersOf(const Model& model)

@@ -34,9 +34,25 @@ bool titanHasLayersOf(const Model& model);
 /// Our scripts write a config of their own, under a module that begins so, where none of its own has the precision.
 inline constexpr std::string_view titanRecipePrefix = "shardscope_";
 
-/// No flag says so, and a script of ours for another model is known to be in fp8 by this.
-inline constexpr std::string_view titanFp8Note =
-    "no flag turns fp8 on: this runs in bf16 unless its config has a float8 converter";
+/// A narrow format, as its configs in Python have it.
+struct TitanFormat {
+    Precision precision;
+    std::string_view suffix; ///< of a config's name
+    std::string_view converter;
+    std::string_view arguments;
+
+    /// No flag says so, and a script of ours for a model that we have no config for is known to be in it by this.
+    std::string note() const;
+};
+
+inline constexpr auto titanFormats = std::to_array<TitanFormat>({
+    {Precision::Fp8Rowwise, "_float8", "Float8LinearConverter", R"(filter_fqns=["lm_head"])"},
+    {Precision::Mxfp8, "_mxfp8", "MXFP8LinearConverter", R"(fqns=["layers"])"},
+    {Precision::Nvfp4, "_nvfp4", "NVFP4LinearConverter", R"(fqns=["layers"])"},
+});
+
+/// Null for one of 16 bits or more.
+const TitanFormat* titanFormatOf(Precision precision);
 
 /// Empty for one that PyTorch lacks.
 std::string_view titanNameOf(Schedule schedule);

@@ -118,14 +118,14 @@ private Q_SLOTS:
         for (const QString& key : expected.keys())
             QCOMPARE(result["strategy"][key], expected[key]);
         QCOMPARE(result["model"]["active_parameters"].toInteger(), 12879925248);
-        QVERIFY(result["unchecked"].toArray().contains("offloading"));
+        QVERIFY(result["unchecked"].toArray().contains("quantized activations"));
         QCOMPARE(json("simulate all.json"), result);
         QCOMPARE(json("simulate all.json --offload none --no-sequence-parallel")["stages"][0]["host_memory_bytes"]
                      .toDouble(),
                  0.0);
 
         QCOMPARE(json("simulate all.json --recompute full")["strategy"]["recompute_layers"].toInt(-1), 0);
-        QCOMPARE(json("simulate all.json --stack fsdp")["stack"].toString(), "torchtitan");
+        QCOMPARE(json("simulate all.json --stack fsdp")["stack"].toString(), "torchtitan-toml");
         VERIFY_CONTAINS(run("simulate all.json --offload optimiser").errors,
                         "Use one of none, activations, optimizer, weights");
         VERIFY_CONTAINS(run("simulate all.json --schedule zb-v --chunks 3").errors, "ZB-V has 2 chunks on each stage");

@@ -103,7 +103,7 @@ private Q_SLOTS:
         const QString outcome = headline("whatIfOutcome");
         VERIFY_CONTAINS(headline("whatIfBest"), "A step takes");
         click(named(window(), "useHardware"));
-        QCOMPARE(scenario().cluster.groups.front().betweenNodes.bytesPerS, 100e9);
+        QCOMPARE(scenario().cluster.groups.front().network().link.bytesPerS, 100e9);
         VERIFY_CONTAINS(outcome, "→ " + headline("stepTime"));
     }
 

@@ -92,13 +92,20 @@ private Q_SLOTS:
     {
         unfoldSettings();
         whenOpen<PartDialog>([](PartDialog& dialog) {
-            dialog.findChild<QSpinBox*>("devices")->setValue(16);
+            // A tier has a box of the same name, in which 0 stands for a node.
+            const auto setGpus = [&](int gpus) {
+                for (QSpinBox* box : dialog.findChildren<QSpinBox*>("devices")) {
+                    if (box->specialValueText().isEmpty())
+                        box->setValue(gpus);
+                }
+            };
+            setGpus(16);
             for (QAction* action : dialog.findChild<QPushButton*>("addGroup")->menu()->actions()) {
                 if (action->text() == "a100-80gb" || action->text() == "t4-16gb")
                     action->trigger();
             }
             dialog.findChild<QPushButton*>("removeGroup")->click();
-            dialog.findChild<QSpinBox*>("devices")->setValue(48);
+            setGpus(48);
             dialog.accept();
         });
         window().panel().editPart(ScenarioPart::Cluster);

@@ -228,7 +228,7 @@ private Q_SLOTS:
         whenOpen<QDialog>([](QDialog& dialog) { type(dialog.findChild<QWidget*>("memory_bytes"), "16"); });
         click(window().findChild<QWidget*>("edit_cluster"));
         VERIFY_CONTAINS(headline("peakMemory"), "of 16.0 GiB");
-        QCOMPARE(scenario().cluster.groups[0].insideNode, exampleScenario().cluster.groups[0].insideNode);
+        QCOMPARE(scenario().cluster.groups[0].inside().link, exampleScenario().cluster.groups[0].inside().link);
         whenOpen<QDialog>([](QDialog& dialog) {
             QTest::keyClicks(dialog.findChild<QWidget*>("device_preset"), "b");
             dialog.accept();
@@ -304,7 +304,8 @@ private Q_SLOTS:
         Scenario other = scenario();
         other.cluster.groups.front().device = devicePreset("mi300x-192gb");
         window().document().edit(other, {});
-        VERIFY_CONTAINS(headline("unchecked"), "Not checked against measured runs: the mi300x-192gb, offloading.");
+        VERIFY_CONTAINS(headline("unchecked"),
+                        "Not checked against measured runs: the mi300x-192gb, offloading with tp, offloading with pp.");
     }
 };
 

@@ -35,7 +35,7 @@ private Q_SLOTS:
     void bothLayoutsOfNcclTestsAreRead()
     {
         const CollectiveTest named = std::get<CollectiveTests>(inputOf(ncclLog(1e11, 2)).contents).tests.at(1);
-        QVERIFY(named.collective == Traffic::AllGather && (named.group == Placement{8, 2}));
+        QVERIFY(named.collective == Traffic::AllGather && (named.group == TestedGroup{8, 2}));
         QCOMPARE(named.timings.size(), 11);
 
         // The bus bandwidth is 1.5 times the size over the time, as only an all-reduce of four has it.
@@ -68,7 +68,7 @@ private Q_SLOTS:
         QCOMPARE(report.calibration.collectiveFits.size(), 4);
         for (const CollectiveFit& fit : report.calibration.collectiveFits) {
             VERIFY_NEAR(fit.latencySeconds, 20e-6, 0.05);
-            VERIFY_NEAR(fit.busBytesPerS, fit.crossesNodes() ? 1e10 : 2e11, 0.05);
+            VERIFY_NEAR(fit.busBytesPerS, fit.nodes > 1 ? 1e10 : 2e11, 0.05);
         }
         // Another size of group, and a collective that was not timed, are as much slower.
         const NodeGroup nodes =
@@ -138,7 +138,7 @@ private Q_SLOTS:
         const Cluster preset = clusterPreset("dgx2-v100");
         const Cluster cluster =
             calibrated(preset, std::get<Calibration>(inputOf("{\"network_bandwidth\": 25}").contents), Precision::Fp16);
-        QCOMPARE(cluster.groups.front().insideNode.bytesPerS, 3.125e9);
+        QCOMPARE(cluster.groups.front().inside().link.bytesPerS, 3.125e9);
         QVERIFY(cluster.groups.front().device == preset.groups.front().device);
         VERIFY_CONTAINS(errorOf([] { inputOf("{\"device_parameters\": [1e-12, 1e-14]}"); }),
                         "device_parameters: the list has 2 entries");

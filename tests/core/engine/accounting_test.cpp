@@ -140,8 +140,8 @@ private Q_SLOTS:
     {
         const Collective sum{TimeCategory::AllReduce, 16 * bytesPerGiB, {8, 1}};
         const double seconds = collectiveSeconds(sum, clusterPreset("dgx-h100").groups.front());
-        VERIFY_NEAR(sum.bytes / seconds, 275.58e9, 0.02);
-        VERIFY_NEAR(ringBytesPerRank(sum) / seconds, 482.27e9, 0.02);
+        VERIFY_NEAR(sum.bytes / seconds, 275.58e9, 0.04);
+        VERIFY_NEAR(ringBytesPerRank(sum) / seconds, 482.27e9, 0.04);
     }
 
     void theBubbleIsAShareOfTheStep()

@@ -75,7 +75,7 @@ private Q_SLOTS:
     void theExchangeRunsBesideTheBottomMlpOnly()
     {
         Scenario scenario = recommender("dlrm-a");
-        scenario.cluster.groups.front().betweenNodes.bytesPerS = 1e9;
+        scenario.cluster.groups.front().network().link.bytesPerS = 1e9;
         const Interval exchange = spansNamed(scenario, "Embedding vectors", Role::Forward).at(0);
         const std::vector<Interval> layers = spansNamed(scenario, "Dense", Role::Forward);
         QVERIFY(layers.at(0).start == exchange.start && layers.at(9).end < exchange.end);

@@ -3,6 +3,7 @@
 #include "core/presets/presets.h"
 #include "core/profiles/derived_profiles.h"
 #include "core/settings/degree_editing.h"
+#include "core/step/evaluation.h"
 #include "tests/support/fixtures.h"
 #include "tests/support/suite.h"
 
@@ -27,7 +28,7 @@ Scenario toyOn(std::string_view groups, int globalBatch)
     scenario.model = deriveProfiles(measured, {.rule = DerivingRule::Doubling, .devices = {{"V100", 3, 3}}}, warnings);
     scenario.cluster = clusterOfPresets(groups, {});
     for (NodeGroup& group : scenario.cluster.groups)
-        group.insideNode = group.betweenNodes = {.bytesPerS = 1e30, .startSeconds = 0, .hopSeconds = 0};
+        group.inside().link = group.network().link = {.bytesPerS = 1e30, .startSeconds = 0, .hopSeconds = 0};
     scenario.workload.globalBatch = globalBatch;
     scenario.stack.reserveBytes = 0;
     return scenario;
@@ -129,7 +130,8 @@ private Q_SLOTS:
             if (!isValid(uniform) || !isValid(listed))
                 continue;
             const Result result = simulateStep(listed, Detail::TotalsOnly);
-            QCOMPARE(result.stepTime(), simulateStep(uniform, Detail::TotalsOnly).stepTime());
+            QVERIFY2(result.stepTime() == simulateStep(uniform, Detail::TotalsOnly).stepTime(),
+                     (captionOf(simulateStep(uniform)) + " / " + captionOf(result)).c_str());
             QCOMPARE(result.peakMemoryBytes(), simulateStep(uniform, Detail::TotalsOnly).peakMemoryBytes());
             ++compared;
         }

@@ -175,7 +175,8 @@ private Q_SLOTS:
     {
         const auto readSeconds = [](const Scenario& scenario, double bytes) {
             const Device& device = scenario.cluster.groups.front().device;
-            return bytes / (device.memoryBytesPerS * device.memoryEfficiency);
+            return bytes / (device.memoryBytesPerS * device.memoryEfficiency *
+                            (scenario.stack.flatRates ? 1 : device.streamingGain));
         };
         Scenario scenario = served("llama-3.1-8b", 1, 16, 201);
         scenario.strategy.microBatch = 16;

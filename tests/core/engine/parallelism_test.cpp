@@ -141,8 +141,9 @@ private Q_SLOTS:
         Scenario scenario = scenarioOf("llama-3.1-70b", 1, 1, 1, 1, 8192);
         const Scenario half = scenario;
         scenario.workload.precision = Precision::Fp8;
-        // 1403 against 795 TFLOP/s at best.
-        VERIFY_NEAR(toSeconds(timeOf(half, "MLP up")) / toSeconds(timeOf(scenario, "MLP up")), 1402.6 / 794.5, 0.03);
+        const Device& device = scenario.cluster.groups.front().device;
+        VERIFY_NEAR(toSeconds(timeOf(half, "MLP up")) / toSeconds(timeOf(scenario, "MLP up")),
+                    2 * device.fp8Efficiency / device.matmulEfficiency, 0.03);
         QCOMPARE(timeOf(scenario, "Logits"), timeOf(half, "Logits"));
         QCOMPARE(timeOf(scenario, "Attention"), timeOf(half, "Attention"));
         QVERIFY(timeOf(scenario, "Cast to fp8") > Duration::zero());

@@ -46,7 +46,8 @@ struct Pipeline {
                 passes[static_cast<PassKind>(kind)] = program.add(pass);
             }
             for (const ChunkPlan& chunk : stage.chunks)
-                program.chunks.push_back({passes, passes, chunk.previous, chunk.next});
+                program.chunks.push_back({passes, passes, std::vector(stage.chunks.size(), passes[PassKind::Paired]),
+                                          chunk.previous, chunk.next});
         }
     }
 

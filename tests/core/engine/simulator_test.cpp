@@ -76,9 +76,9 @@ void checkRoutes(const Result& result)
         std::ranges::for_each(result.program.passesOf(stage), checkLayers);
         for (const PassRun& run : result.step.runs[stage]) {
             const Pass& pass = result.program.passesOf(stage)[run.pass];
-            const Slot slot{pass.kind, pass.chunk};
+            const Slot slot{pass.kind, pass.chunk, pass.partner};
             const Interval time{run.start, run.start + pass.length};
-            const int lead = pass.kind == PassKind::Paired ? result.step.pairLeads[stage][slot.chunk] : 0;
+            const int lead = pass.kind == PassKind::Paired ? result.step.pairLeads[stage][run.pass] : 0;
             if (pass.kind == PassKind::Decode)
                 ++decodes;
             else if (slot.runsForward())

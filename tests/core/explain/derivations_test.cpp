@@ -143,8 +143,10 @@ QString faultOnTrack(const Evaluation& evaluation, int device, int track)
         }
     }
     // A span that is priced wrongly must not pass as one that waits.
-    const bool mayWait =
-        isMixed(evaluation.result.scenario.cluster) || evaluation.result.scenario.strategy.hasPerStageDegrees();
+    const Scenario& scenario = evaluation.result.scenario;
+    const NodeGroup& nodes = scenario.cluster.groups.front();
+    const bool sharesLinks = nodes.inside().throughHost || nodes.needsNetwork(nodeCount(scenario.cluster));
+    const bool mayWait = isMixed(scenario.cluster) || scenario.strategy.hasPerStageDegrees() || sharesLinks;
     for (const auto& [what, time] : samples) {
         const Explanation explanation = explanationOf(evaluation, Stretch{device, track, time});
         const double seconds = toSeconds(time.length());
@@ -221,25 +223,28 @@ private Q_SLOTS:
     {
         // 1024 tokens x 4096 x 2 bytes, of which each of 4 GPUs sends 2 x 3/4, in 2 x 3 hops.
         const Explanation explanation = explanationOfFirst(llama(1, 4, 1, 1), TimeCategory::AllReduce);
-        const double wire = 12'582'912 / (450e9 * 0.81);
-        const double latency = 17e-6 + 6 * 1.4e-6;
+        const double wire = 12'582'912 / (450e9 * 0.73);
+        const double latency = 5.61e-6 + 6 * 0.661e-6;
         QCOMPARE(amountOf(explanation, "Sent by each GPU"), 12'582'912.0);
-        VERIFY_NEAR(explanation.outcome().amount, latency + wire + 0.5 * std::sqrt(latency * wire), 1e-9);
+        VERIFY_NEAR(explanation.outcome().amount, latency + wire + 0.992 * std::sqrt(latency * wire), 1e-9);
         VERIFY_CONTAINS(wordsOf(explanation), "2 × 3 / 4 × 8.39 MB = 12.6 MB");
-        VERIFY_CONTAINS(wordsOf(explanation), "crosses only the link inside a node");
+        VERIFY_CONTAINS(wordsOf(explanation), "crosses only the links between GPUs");
     }
 
     void aRingAllReduceAcrossNodes()
     {
         // A node's 8 adapters give 8 x 0.939 x 50 GB/s, which is just more than 0.81 x 450 GB/s inside it.
         Scenario scenario = llama(1, 16, 1, 1);
+        NodeGroup& nodes = scenario.cluster.groups.front();
+        nodes.inside().link = {.bytesPerS = 450e9, .efficiency = 0.81};
+        nodes.network().link.efficiency = 0.939;
         Explanation explanation = explanationOfFirst(scenario, TimeCategory::AllReduce);
         QCOMPARE(amountOf(explanation, "Sent by each GPU"), 8'388'608.0 * 30 / 16);
         QCOMPARE(amountOf(explanation, "Rate"), 0.81 * 450e9);
         VERIFY_CONTAINS(wordsOf(explanation),
-                        "lie on 2 nodes, so it crosses the network between nodes; the link inside");
+                        "lie on 2 nodes, so it crosses the network between nodes; the links inside");
 
-        scenario.cluster.groups.front().betweenNodes.bytesPerS = 10e9;
+        nodes.network().link.bytesPerS = 10e9;
         explanation = explanationOfFirst(scenario, TimeCategory::AllReduce);
         QCOMPARE(amountOf(explanation, "Rate"), 8 * 0.939 * 10e9);
         VERIFY_CONTAINS(wordsOf(explanation), "so it crosses the network between nodes.");

@@ -114,13 +114,13 @@ private Q_SLOTS:
         QCOMPARE(fast.device, devicePreset("a100-80gb"));
         QCOMPARE(fast.devices, 32);
         QCOMPARE(fast.devicesPerNode, 16);
-        QCOMPARE(fast.insideNode.bytesPerS, 200e9);
-        QCOMPARE(fast.betweenNodes.bytesPerS, 1e9);
+        QCOMPARE(fast.inside().link.bytesPerS, 200e9);
+        QCOMPARE(fast.network().link.bytesPerS, 1e9);
         const NodeGroup& slow = cluster.groups[1];
         QCOMPARE(slow.device.name, "v100-15gb");
         QCOMPARE(slow.device.memoryBytes, 15 * bytesPerGiB);
-        QCOMPARE(slow.insideNode.bytesPerS, 5e10);
-        QCOMPARE(slow.betweenNodes.bytesPerS, 1e8);
+        QCOMPARE(slow.inside().link.bytesPerS, 5e10);
+        QCOMPARE(slow.network().link.bytesPerS, 1e8);
     }
 
     void badHostsAreRefusedByLine()

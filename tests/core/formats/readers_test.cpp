@@ -171,7 +171,7 @@ private Q_SLOTS:
         Scenario scenario = exampleScenario();
         scenario.model.name = "<b>\"é\"</b>";
         scenario.strategy.layersPerStage = {19, 21, 21, 19};
-        scenario.cluster.groups.front().betweenNodes.efficiency = 1.0 / 3;
+        scenario.cluster.groups.front().network().link.efficiency = 1.0 / 3;
         scenario.stack = stackPreset("no-overlap");
         QCOMPARE(parse<Scenario>(scenarioText(scenario)), scenario);
         const Scratch scratch;
@@ -213,11 +213,11 @@ private Q_SLOTS:
     void scenarioMistakesAreExplained()
     {
         const std::string text = scenarioText(exampleScenario());
-        VERIFY_CONTAINS(refusalOf(replaced(text, "\"format_version\": 1", "\"format_version\": 99")),
+        VERIFY_CONTAINS(refusalOf(replaced(text, "\"format_version\": 2", "\"format_version\": 99")),
                         "format version 99");
         VERIFY_CONTAINS(refusalOf(replaced(text, "1f1b", "fifo")),
                         "strategy.schedule: \"fifo\" is not a known value. Use one of gpipe, 1f1b");
-        const Input misspelt = readInput(Scratch().write("plan.json", replaced(text, "micro_batch", "microbatch")));
+        const Input misspelt = readInput(Scratch().write("plan.json", replaced(text, "\"micro_batch", "\"microbatch")));
         QCOMPARE(misspelt.warnings.size(), 1U);
         VERIFY_CONTAINS(QString::fromStdString(misspelt.warnings[0]),
                         "strategy.microbatch: unknown key, ignored; did you mean \"micro_batch\"?");

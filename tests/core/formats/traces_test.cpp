@@ -210,7 +210,7 @@ private Q_SLOTS:
         VERIFY_CONTAINS(describeDifference(same).c_str(), "No part differs");
 
         Scenario real = scenario;
-        real.cluster.groups.front().insideNode.startSeconds *= 20;
+        real.cluster.groups.front().inside().link.startSeconds *= 20;
         const QString sentence = describeDifference(sideBySide(result, writtenAndRead(simulateStep(real)), 1)).c_str();
         VERIFY_CONTAINS(sentence, "largest difference is in exposed communication");
         VERIFY_CONTAINS(sentence, "AllReduce differs most");

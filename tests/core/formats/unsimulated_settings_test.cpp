@@ -46,14 +46,11 @@ private Q_SLOTS:
     void whatCannotBeSimulatedIsRefusedByName()
     {
         std::vector<std::pair<std::string, const char*>> cases{
-            {logWith({"optimizer ... muon"}), "optimizer: "},
-            {logWith({"exp_avg_dtype ... torch.bfloat16"}), "exp_avg_dtype"},
+            {logWith({"optimizer ... lion"}), "optimizer: "},
             {"python pretrain_mamba.py --hybrid-attention-ratio 0.1 --hidden-size 64", "hybrid_attention_ratio"},
             {"python pretrain_bert.py --num-layers 2 --hidden-size 64", "pretrain_bert.py"},
             {"python pretrain_gpt.py --num-layers 2 --hidden-size 64 --tokenizer-type HuggingFaceTokenizer",
              "--vocab-size"},
-            {"CONFIG=llama3_8b ./run_train.sh --training.dtype bfloat16", "training.dtype"},
-            {"CONFIG=llama3_8b_mxfp8 ./run_train.sh", "llama3_8b_mxfp8"},
             {"[training]\n[optimizer]\nname = \"Muon\"", "optimizer.name"},
             {"[training]\n[activation_checkpoint]\nmode = \"memory_budget\"", "memory budget"},
             {"[rank0]:[titan] 2026-01-01 - root - INFO - step: 1", "log of torchtitan"},
@@ -63,22 +60,15 @@ private Q_SLOTS:
              "mamba_d_state"},
             {quoted("{'model_type':'llama','num_hidden_layers':1,'layer_types':['conv']}"), "layer_types"}};
         for (const auto& [flags, key] : std::initializer_list<std::pair<const char*, const char*>>{
-                 {"--fp4-format e2m1", "fp4_format"},
                  {"--mtp-num-layers 2 --mtp-use-repeated-layer", "mtp_use_repeated_layer"},
-                 {"--fp8-param-gather", "fp8_param_gather"},
                  {"--experimental-attention-variant gdn2", "experimental_attention_variant"},
                  {"--tensor-parallel-num-weight-shards 8", "num_weight_shards"},
-                 {"--cpu-offloading-num-layers 2", "cpu_offloading_num_layers"},
-                 {"--optimizer-cpu-offload --optimizer-offload-fraction 0.2", "optimizer_offload_fraction"},
-                 {"--context-parallel-size 2 --cp-comm-type a2a+p2p", "cp_comm_type"},
-                 {"--recompute-granularity selective --recompute-modules core_attn mlp", "recompute_modules"}})
+                 {"--context-parallel-size 2 --cp-comm-type a2a+p2p", "cp_comm_type"}})
             cases.emplace_back(std::string(megatron) + flags, key);
         for (const auto& [keys, key] : std::initializer_list<std::pair<const char*, const char*>>{
-                 {"'optimizer':{'type':'Muon'}}", "optimizer.type"},
-                 {"'bf16':{'bf16_optimizer_states':true}}", "bf16_optimizer_states"},
+                 {"'optimizer':{'type':'Lion'}}", "optimizer.type"},
                  {"'zero_optimization':{'zero_quantized_weights':true}}", "zero_quantized_weights"},
-                 {"'zero_optimization':{'offload_param':{'device':'nvme'}}}", "offload_param.device"},
-                 {"'zero_optimization':{'offload_optimizer':{'ratio':0.3}}}", "ratio"}})
+                 {"'zero_optimization':{'offload_param':{'device':'nvme'}}}", "offload_param.device"}})
             cases.emplace_back(quoted(std::string(deepSpeed) + keys), key);
         for (const auto& one : cases)
             VERIFY_CONTAINS(errorOf([&] { inputOf(one.first); }), one.second);
@@ -152,7 +142,7 @@ private Q_SLOTS:
         QVERIFY((large.workload == Workload{.globalBatch = 64, .sequence = 8192}));
         for (const char* name : {"llama3_405b", "deepseek_v3_671b_float8"}) {
             const Scenario scenario = scenarioIn(std::string("torchrun -m torchtitan.train --config ") + name);
-            QVERIFY(scenario.workload.precision == Precision::Fp8 && layerCount(scenario.model) > 60);
+            QVERIFY(traitsOf(scenario.workload.precision).casts() && layerCount(scenario.model) > 60);
         }
         QCOMPARE(scenarioIn("[model]\nname = \"llama2\"\nflavor = \"13B\"\n[training]").model.name, "llama-2-13b");
     }
@@ -226,12 +216,14 @@ private Q_SLOTS:
         QVERIFY(tuned.workload.mode == Mode::Finetune && tuned.workload.loraRank == 16);
         QVERIFY(tuned.strategy.shardGroup == 4 && tuned.strategy.recomputeLayers == 2);
         QVERIFY((tuned.strategy.offload == Offload{.optimizer = true, .weights = true}));
-        for (const auto& one : std::initializer_list<std::pair<const char*, const char*>>{{"optimizer", "muon"},
-                                                                                          {"weight_bits", "4"},
-                                                                                          {"offload", "activations:20"},
-                                                                                          {"nvlink_domain", "72"},
-                                                                                          {"dispatcher", "deepep"},
-                                                                                          {"config", "x.json"}})
+        const Scenario racked =
+            scenarioWith("optimizer,offload,nvlink_domain,dispatcher", "muon,activations:4,72,deepep");
+        QVERIFY(racked.workload.optimizer == Optimizer::Muon &&
+                racked.strategy.execution.dispatcher == Dispatcher::DeepEp);
+        QCOMPARE(racked.strategy.offloadLayers, 2);
+        QCOMPARE(racked.cluster.groups.front().devicesIn(0), 72);
+        for (const auto& one : std::initializer_list<std::pair<const char*, const char*>>{
+                 {"optimizer", "lion"}, {"dispatcher", "pplx"}, {"config", "config.json"}})
             VERIFY_CONTAINS(errorOf([&] { scenarioWith(one.first, one.second); }), one.first);
     }
 };

@@ -103,7 +103,7 @@ private Q_SLOTS:
                 bool crosses = false;
                 for (int rank = stage * devices; rank < (stage + 1) * devices && stage + 1 < pp; ++rank)
                     crosses = crosses || rank / 8 != (rank + devices) / 8;
-                QCOMPARE(placed.chunks[0].toNext.nodes > 1, crosses);
+                QCOMPARE(placed.chunks[0].toNext.tier() > 0, crosses);
             }
         }
     }

@@ -19,8 +19,8 @@ Scenario toy()
     scenario.cluster = clusterPreset("dgx-a100");
     NodeGroup& nodes = scenario.cluster.groups.front();
     nodes.devicesPerNode = 4;
-    nodes.insideNode = {.bytesPerS = 8e9, .efficiency = 1, .startSeconds = 0, .hopSeconds = 0};
-    nodes.betweenNodes = {.bytesPerS = 1e9, .efficiency = 1, .startSeconds = 0, .hopSeconds = 0};
+    nodes.inside().link = {.bytesPerS = 8e9, .efficiency = 1, .startSeconds = 0, .hopSeconds = 0};
+    nodes.network().link = {.bytesPerS = 1e9, .efficiency = 1, .startSeconds = 0, .hopSeconds = 0};
     return scenario;
 }
 

@@ -127,10 +127,25 @@ private Q_SLOTS:
         QCOMPARE(describeUnchecked(scenario), "");
         scenario.cluster.groups.front().device.memoryBytesPerS *= 2;
         scenario.strategy.schedule = Schedule::DualPipe;
-        scenario.strategy.dp = 1024;
+        scenario.strategy.dp = 2048;
         fitClusterToStrategy(scenario);
-        QCOMPARE(describeUnchecked(scenario),
-                 "Not checked against measured runs: these figures for the h100-80gb, more than 3,072 GPUs, DualPipe.");
+        QCOMPARE(
+            describeUnchecked(scenario),
+            "Not checked against measured runs: these figures for the h100-80gb, more than 16,384 GPUs, DualPipe.");
+    }
+
+    void aCombinationIsNamedThoughItsPartsAreChecked()
+    {
+        Scenario scenario = scenarioOf("mixtral-8x7b", 64, 1, 1, 64, 4096);
+        scenario.cluster = clusterPreset("dgx-h100");
+        scenario.stack = stackPreset(defaultStackName);
+        scenario.strategy.ep = 8;
+        QCOMPARE(describeUnchecked(scenario), "");
+        scenario.strategy.zero = Zero::Weights;
+        QCOMPARE(describeUnchecked(scenario), "Not checked against measured runs: expert parallelism with ZeRO 3.");
+        scenario.strategy.ep = 1;
+        scenario.model = modelPreset("llama-3.1-8b");
+        QCOMPARE(describeUnchecked(scenario), "");
     }
 };
 

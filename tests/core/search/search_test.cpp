@@ -60,7 +60,7 @@ private Q_SLOTS:
         space.offer = Offer::Any;
         std::set<std::pair<std::string, double>> expected;
         // Each setting is a digit of the code.
-        for (int code = 0; code < 6 * 6 * 6 * 2 * 12 * 8 * 3 * 2 * 2 * 4; ++code) {
+        for (int code = 0; code < 6 * 6 * 6 * 2 * 12 * 8 * 3 * 2 * 3 * 4 * 2; ++code) {
             int rest = code;
             const auto digit = [&rest](int base) { return std::exchange(rest, rest / base) % base; };
             Strategy& strategy = scenario.strategy;
@@ -74,12 +74,14 @@ private Q_SLOTS:
             strategy.schedule = static_cast<Schedule>(digit(8));
             strategy.chunks = digit(3) + 2;
             strategy.sequenceParallel = digit(2) == 1;
-            strategy.contextMethod = static_cast<ContextMethod>(digit(2));
+            strategy.contextMethod = static_cast<ContextMethod>(digit(3));
             strategy.zero = static_cast<Zero>(digit(4));
+            strategy.overlapsExperts = digit(2) == 1;
             const bool hasIdleSetting = (strategy.pp == 1 && strategy.schedule != Schedule::OneForwardOneBackward &&
                                          (strategy.schedule != Schedule::GPipe || microBatchCount(scenario) == 1)) ||
                                         (strategy.schedule != Schedule::Interleaved && strategy.chunks != 2) ||
                                         (strategy.tp == 1 && strategy.sequenceParallel) ||
+                                        (strategy.overlapsExperts && !pairsForExperts(strategy)) ||
                                         (strategy.cp == 1 && strategy.contextMethod != ContextMethod::Ring) ||
                                         (strategy.dp * strategy.cp == 1 && strategy.zero != Zero::Off);
             if (!hasIdleSetting && isValid(scenario))

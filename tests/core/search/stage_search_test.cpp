@@ -252,7 +252,7 @@ private Q_SLOTS:
         scenario.model.layers.front().repeat = 6;
         scenario.cluster.groups.back().device.memoryBytes = smallerGiB * bytesPerGiB;
         for (NodeGroup& group : scenario.cluster.groups)
-            group.betweenNodes.bytesPerS = networkBytesPerS;
+            group.network().link.bytesPerS = networkBytesPerS;
 
         double least = never;
         for (const std::vector<int>& order : {std::vector<int>(), {1, 0}}) {

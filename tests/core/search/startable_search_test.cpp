@@ -50,8 +50,15 @@ private Q_SLOTS:
     void theDefaultStackOfAnEarlierFitStillGivesWayToATrainers()
     {
         Scenario scenario = smallCase();
-        scenario.stack.reserveBytes = 2 * bytesPerGiB;
-        scenario.stack.groupBufferBytes = 4.68e8;
+        scenario.stack = Stack{.source = {},
+                               .frameworks = {},
+                               .hostSecondsPerKernel = 1e-4,
+                               .hostSecondsPerExpert = 2.23e-5,
+                               .hostSecondsPerPass = 1e-3,
+                               .hostSecondsPerStep = 0.0133,
+                               .logitCopies = 2,
+                               .groupBufferBytes = 4.68e8,
+                               .allocatorOverhead = 0.08};
         QVERIFY(stackFor(scenario, Trainer::Megatron) == stackPreset("megatron-core"));
         scenario.stack.reserveBytes = 8 * bytesPerGiB;
         QVERIFY(stackFor(scenario, Trainer::Megatron) == scenario.stack);
@@ -96,7 +103,7 @@ private Q_SLOTS:
     {
         Scenario tuned = smallCase();
         tuned.workload.mode = Mode::Finetune;
-        tuned.workload.loraRank = 8;
+        tuned.workload.frozen.embedding = true;
         const std::vector<Run> runs = fitting(tuned, smallSpace());
         QVERIFY(std::ranges::none_of(runs, quantizes));
         QVERIFY(

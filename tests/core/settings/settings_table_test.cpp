@@ -111,7 +111,9 @@ private Q_SLOTS:
     {
         const Scenario base = scenarioOf("dlrm-a-transformer", 8, 1, 1, 64, 16);
         for (const Setting* setting : settingsBeyond({})) {
-            const double value = setting->valueIn(base) + (setting->valueIn(base) < setting->domain.maximum ? 1 : -1);
+            const double value =
+                std::max(setting->domain.minimum,
+                         setting->valueIn(base) + (setting->valueIn(base) < setting->domain.maximum ? 1 : -1));
             Request request{.base = base};
             request.state(setting->id, JsonNode::ofFlag("test", setting->domain.spell(value)));
             Warnings warnings;

@@ -131,7 +131,7 @@ private Q_SLOTS:
         setStages(scenario.strategy, parseStages("2x1:1@7+1@1", {}, {}));
         scenario.strategy.microBatch = 8;
         for (NodeGroup& group : scenario.cluster.groups)
-            group.betweenNodes.bytesPerS = 1e10;
+            group.network().link.bytesPerS = 1e10;
         const CriticalPath path = criticalPathOf(timelineOf(simulateStep(scenario)));
         QCOMPARE(path.times[TimeCategory::Bubble], 0ns);
         forEachSpan(path.spans, {{}, path.spans.length},

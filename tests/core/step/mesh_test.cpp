@@ -130,7 +130,7 @@ private Q_SLOTS:
         std::mt19937 random(3);
         for (int left = 200; left > 0;) {
             const Scenario scenario = randomScenario(random);
-            if (!isValid(scenario))
+            if (!isValid(scenario) || scenario.cluster.groups.front().inside().devices > 0)
                 continue;
             --left;
             const Result result = simulateStep(scenario, Detail::TotalsOnly);
@@ -143,7 +143,7 @@ private Q_SLOTS:
                                               {GroupKind::Expert, &Layout::expertGroup}}) {
                 int nodes = 1;
                 for (const StagePlan& stage : result.plan.stages)
-                    nodes = std::max(nodes, (stage.layout.*group).nodes);
+                    nodes = std::max(nodes, (stage.layout.*group).domains[0]);
                 const std::string where = captionOf(result).append(": ").append(keyOf(kind));
                 QVERIFY2(peersOf(mesh, 0, kind).size() == (result.plan.stages[0].layout.*group).ranks, where.c_str());
                 QVERIFY2(mostNodesOf(mesh, kind) == nodes, where.c_str());

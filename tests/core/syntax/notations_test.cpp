@@ -7,6 +7,7 @@
 #include "core/search/space.h"
 #include "core/syntax/csv.h"
 #include "core/trainers/launch.h"
+#include "core/trainers/trainer_info.h"
 #include "tests/support/fixtures.h"
 #include "tests/support/suite.h"
 
@@ -170,7 +171,14 @@ private Q_SLOTS:
         scenario.model.name = scenario.cluster.name = scenario.stack.name = name;
         scenario.cluster.groups.front().device.name = name;
         for (const Trainer trainer : allOf<Trainer>()) {
-            scenario.strategy.sequenceParallel = trainer != Trainer::DeepSpeed;
+            const bool tunes = infoOf(trainer).mode == Mode::Finetune;
+            scenario.workload.mode = infoOf(trainer).mode;
+            scenario.workload.loraRank = tunes ? 8 : 0;
+            scenario.workload.optimizer = trainer == Trainer::Torchtune ? Optimizer::AdamPureBf16 : Optimizer::Adam;
+            scenario.strategy = {.dp = tunes ? 8 : 4,
+                                 .tp = tunes ? 1 : 2,
+                                 .sequenceParallel = !tunes && trainer != Trainer::DeepSpeed,
+                                 .zero = tunes ? Zero::Weights : Zero::Off};
             const LaunchSettings settings = launchSettingsOf(simulateStep(scenario), trainer);
             QVERIFY(!QString::fromStdString(settings.prelude + settings.command).contains("MARK"));
             for (const QString& line : QString::fromStdString(settings.text).split('\n')) {

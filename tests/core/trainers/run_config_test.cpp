@@ -12,6 +12,11 @@
 namespace shardscope::test {
 namespace {
 
+std::vector<Trainer> pretrainers()
+{
+    return filtered(allOf<Trainer>(), [](Trainer trainer) { return infoOf(trainer).mode == Mode::Train; });
+}
+
 class RunConfigTest : public QObject {
     Q_OBJECT
 
@@ -130,7 +135,7 @@ private Q_SLOTS:
     /// Of all that each trainer can run in a wide space, every so many.
     void ourOwnSettingsReadBack()
     {
-        for (const Trainer trainer : allOf<Trainer>()) {
+        for (const Trainer trainer : pretrainers()) {
             for (const auto& [model, gpus] :
                  {std::pair("llama-3.1-8b", 12), {"mixtral-8x7b", 16}, {"deepseek-v3", 16}}) {
                 Scenario base = scenarioOf(model, gpus, 1, 1, 48, 1024);
@@ -172,7 +177,7 @@ private Q_SLOTS:
         space.allowed[SettingId::Chunks] = Allowed::only(std::array{1, 2});
         space.offer = Offer::Any;
         const std::vector<Run> all = searched(scenario, space, Coverage::Exhaustive);
-        for (const Trainer trainer : allOf<Trainer>()) {
+        for (const Trainer trainer : pretrainers()) {
             const auto canRun = [&](const Run& run) {
                 const Scenario own = withRun(scenario, run);
                 return rulesBroken(own, statedSplit(own), trainer).empty();

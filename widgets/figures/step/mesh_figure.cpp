@@ -21,13 +21,19 @@ double labelHeightAt(double width)
     return (width < oneLineWidth ? 2 : 1) * lineHeight + 3;
 }
 
+/// Neighbouring racks differ, so that the break between two shows at the end of a row too.
+QColor rackColorOf(int rack, const Theme& theme)
+{
+    return rack % 2 == 0 ? theme.text : theme.muted;
+}
+
 QString describeLinks(const Mesh& mesh, const Grouping& grouping)
 {
     const bool crosses = grouping.crossing() > 0;
     double slowest = std::numeric_limits<double>::max();
     for (const NodeGroup& nodes : mesh.cluster.groups)
-        slowest = std::min(slowest, (crosses ? nodes.betweenNodes : nodes.insideNode).bytesPerS);
-    return (crosses ? QStringLiteral("crosses the network, %1") : QStringLiteral("on the node's own links, %1"))
+        slowest = std::min(slowest, (crosses ? nodes.network() : nodes.inside()).link.bytesPerS);
+    return (crosses ? QStringLiteral("crosses the network, %1") : QStringLiteral("on the fast links, %1"))
         .arg(toQt(formatByteRate(slowest)));
 }
 
@@ -78,6 +84,9 @@ std::vector<LegendEntry> MeshFigure::legend(const Theme& theme) const
         entries.push_back({QStringLiteral("Idle"), theme.grid});
         entries.push_back({QStringLiteral("Has traffic in this group"), theme.text, Symbol::Frame});
     }
+    if (m_mesh && !m_mesh->groupings.front().rackName.empty())
+        entries.push_back({QStringLiteral("One %1").arg(toQt(m_mesh->groupings.front().rackName)),
+                           rackColorOf(0, theme), Symbol::Line});
     entries.push_back({QStringLiteral("Network"), theme.danger, Symbol::Line});
     return entries;
 }
@@ -146,6 +155,14 @@ void MeshFigure::paintNodes(QPainter& painter, const MeshLayout& layout, QPointF
             painter.drawLine(box.topLeft() - QPointF(4, 0), box.bottomLeft() - QPointF(4, 0));
         }
         const MeshNode& node = m_mesh->nodes[place.index];
+        // The nodes of one rack hang on a bar, which breaks where the next rack begins.
+        if (!m_mesh->groupings.front().rackName.empty()) {
+            const bool goesOn = &place != &layout.nodes().back() &&
+                                m_mesh->nodes[(&place)[1].index].rack == node.rack &&
+                                (&place)[1].box.top() == place.box.top();
+            painter.setPen(QPen(rackColorOf(node.rack, theme), 2.5, Qt::SolidLine, Qt::FlatCap));
+            painter.drawLine(box.topLeft(), goesOn ? (&place)[1].box.topLeft() + corner : box.topRight());
+        }
         for (int gpu = 0; gpu < node.gpus; ++gpu)
             paintGpu(painter, layout.cellOf(place, gpu).translated(corner), m_mesh->gpus[node.firstRank + gpu], kind,
                      theme);
@@ -180,7 +197,7 @@ void MeshFigure::paintNetwork(QPainter& painter, const MeshLayout& layout, QPoin
                               const Theme& theme) const
 {
     const auto usesNetwork = [&](const MeshGpu& gpu) {
-        return isOutlined(gpu, grouping.kind) && grouping.nodes[gpu.group[grouping.kind]] > 1;
+        return isOutlined(gpu, grouping.kind) && grouping.racks[gpu.group[grouping.kind]] > 1;
     };
     QList<QLineF> lines;
     QPolygonF feet;
@@ -234,6 +251,8 @@ QString MeshFigure::describeAt(QPointF position) const
         lines << QStringLiteral("%1 group %2, on %3")
                      .arg(toQt(labelOf(grouping.kind)), QString::number(gpu.group[grouping.kind]),
                           toQt(formatCount(grouping.nodes[gpu.group[grouping.kind]], "node")));
+    if (const std::string& rack = m_mesh->groupings.front().rackName; !rack.empty())
+        lines << QStringLiteral("In %1 %2").arg(toQt(rack), QString::number(m_mesh->nodes[gpu.node].rack));
     if (gpu.device == noDevice)
         lines << QStringLiteral("It gets no samples");
     return lines.join('\n');
