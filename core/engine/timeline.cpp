@@ -114,8 +114,10 @@ private:
         for (const Pass& pass : m_result.passesOf(rankClass)) {
             const bool isRun = pass.kind != PassKind::Decode || m_result.plan.newTokens > 1;
             patterns.push_back(isRun ? addPattern(pass.kind, pass.chunk, spansOf(pass)) : noPattern);
-            if (patterns.back() != noPattern && pass.kind == PassKind::Paired)
+            if (patterns.back() != noPattern && pass.kind == PassKind::Paired) {
                 m_timeline.patterns.back().forwardLead = m_result.step.pairLeads[stage][patterns.size() - 1];
+                m_timeline.patterns.back().partner = pass.partner;
+            }
         }
         Track track{.name = std::move(name), .row = 0, .clips = {}};
         const std::vector<PassRun>& runs = m_result.step.runs[stage];

@@ -22,6 +22,9 @@ struct Pattern {
     std::vector<Span> spans;
     CategoryTimes busy;
     int forwardLead = 0; ///< of a paired pass: how far its forward half's micro-batch is ahead of the clip's
+    int partner = 0;     ///< of a paired pass, the chunk of its backward half
+
+    Pattern withoutSpans() const { return {pass, chunk, chunks, {}, {}, forwardLead, partner}; }
 
     Interval extent() const { return {spans.front().time.start, spans.back().time.end}; }
 };

@@ -147,10 +147,7 @@ private:
         std::map<int, Pattern> patterns;
         for (std::optional<SpanPlace> place = last; place; place = causeWithinPass(m_timeline, *place)) {
             const Pattern& whole = m_timeline.patterns[place->clip->pattern];
-            Pattern& part = patterns
-                                .try_emplace(place->track,
-                                             Pattern{whole.pass, whole.chunk, whole.chunks, {}, {}, whole.forwardLead})
-                                .first->second;
+            Pattern& part = patterns.try_emplace(place->track, whole.withoutSpans()).first->second;
             Span& span = part.spans.emplace_back(*place->span);
             // A pass may start while the transfer that holds it up is still running.
             span.time.end = std::min(span.time.end, until - origin);

@@ -55,12 +55,8 @@ constexpr int noMatch = -1;
 /// Adds what passes of the pattern, and gives its place.
 int addMatchesOf(const Pattern& pattern, const SpanFilter& filter, bool knowsRoles, std::vector<Pattern>& patterns)
 {
-    Pattern part{pattern.pass,
-                 pattern.chunk,
-                 pattern.chunks,
-                 filtered(pattern.spans, [&](const Span& span) { return filter.passes(span, knowsRoles); }),
-                 {},
-                 pattern.forwardLead};
+    Pattern part = pattern.withoutSpans();
+    part.spans = filtered(pattern.spans, [&](const Span& span) { return filter.passes(span, knowsRoles); });
     if (part.spans.empty())
         return noMatch;
     for (const Span& span : part.spans)

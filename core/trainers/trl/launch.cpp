@@ -67,7 +67,7 @@ void addSharding(ScriptBuilder& builder)
     builder.flag("--gradient_checkpointing", recomputes && !usesFsdp);
     builder.flagIf(strategy.offload.activations, "--activation_offloading");
     if (usesFsdp) {
-        builder.flag("--fsdp", true);
+        builder.flag("--fsdp");
         builder.flag("--fsdp_config", JsonValue{{"reshard_after_forward", strategy.zero == Zero::Weights},
                                                 {"cpu_offload", strategy.offload.weights},
                                                 {"activation_checkpointing", recomputes}}

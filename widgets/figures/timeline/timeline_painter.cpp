@@ -246,7 +246,7 @@ void TimelinePainter::paintPass(const Slice& slice, QRectF rect)
     }
     paint(rect.adjusted(0, 0, 0, -rect.height() / 2), PassKind::Forward, pattern.chunk,
           slice.clip->microBatch + pattern.forwardLead);
-    paint(rect.adjusted(0, rect.height() / 2, 0, 0), PassKind::Backward, 1 - pattern.chunk, slice.clip->microBatch);
+    paint(rect.adjusted(0, rect.height() / 2, 0, 0), PassKind::Backward, pattern.partner, slice.clip->microBatch);
 }
 
 /// Bands, as for folded spans.
