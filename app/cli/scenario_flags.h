@@ -1,6 +1,7 @@
 #pragma once
 
 #include "app/cli/command.h"
+#include "core/explore/budget_flags.h"
 #include "core/open/request.h"
 
 namespace shardscope {
@@ -28,6 +29,9 @@ inline constexpr Option scenarioOperand{"SCENARIO", "", "A scenario file, which 
 
 /// The flags that name a scenario, after a command's own. For a search, those that it varies take limits.
 std::vector<Option> withScenarioOptions(std::vector<Option> options, Scope scope = Scope::OneStrategy);
+
+/// The flags of a budget, after those.
+std::vector<Option> withBudgetOptions(std::vector<Option> options);
 
 /// States each setting whose flag is given.
 void stateFlags(Request& request, const Arguments& arguments);

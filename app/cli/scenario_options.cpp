@@ -99,6 +99,16 @@ const std::vector<Option>& scenarioOptions()
 
 } // namespace
 
+std::vector<Option> withBudgetOptions(std::vector<Option> options)
+{
+    static const std::vector<std::string> helps = mapped(budgetFlags(), [](const BudgetFlag& one) {
+        return one.usual.empty() ? std::string(one.help) : fmt::format("{} (default {})", one.help, one.usual);
+    });
+    for (std::size_t index = 0; index < helps.size(); ++index)
+        options.push_back({budgetFlags()[index].flag, budgetFlags()[index].value, helps[index], "Days and cost"});
+    return options;
+}
+
 std::vector<Option> withScenarioOptions(std::vector<Option> options, Scope scope)
 {
     const bool searches = scope == Scope::Grid;

@@ -3,7 +3,9 @@
 #include "app/cli/terminal_progress.h"
 #include "core/base/text.h"
 #include "core/formats/tables/run_csv.h"
+#include "core/open/edits.h"
 #include "core/output/reports.h"
+#include "core/settings/knobs.h"
 #include "core/step/verdict.h"
 #include "core/syntax/input_guard.h"
 #include "core/syntax/text_file.h"
@@ -23,7 +25,7 @@ constexpr std::size_t mostOfFrontListed = 12;
 std::string runsTable(const RunTable& table, std::span<const std::size_t> order, bool sizesDiffer)
 {
     using enum RunColumn;
-    std::vector columns{Style, StepTime, Throughput, Mfu, Memory};
+    std::vector columns{Style, StepTime, TimeSpread, Throughput, Mfu, Memory, MemorySpread, RunColumn::Fit};
     const bool generates = !order.empty() && numberAt(table.runs[order.front()], PerToken).has_value();
     const bool namesTrainers =
         std::ranges::any_of(table.runs, [](const Run& run) { return run.details && !run.details->trainers.empty(); });
@@ -64,8 +66,39 @@ Rows evenlyPicked(const Rows& rows, std::size_t count)
     return picked;
 }
 
+std::string describeShortList(std::span<const ListedPlan> plans, const Budget& budget)
+{
+    std::string text;
+    for (std::size_t place = 0; place < plans.size(); ++place) {
+        const ListedPlan& plan = plans[place];
+        const TrainerSet trainers = plan.run.details.value().trainers;
+        const std::string more = listed({trainers.empty() ? "" : describeStarters(trainers),
+                                         plan.twins.empty() ? "" : formatCount(std::ssize(plan.twins), "near twin")});
+        for (const std::string& line : {titleOf(plan, place), "   " + describeFigures(plan.run, budget),
+                                        "   " + plan.trade, "   " + more, "   " + describeUnchecked(plan.scenario)})
+            text += trimmed(line).empty() ? "" : line + '\n';
+    }
+    return text;
+}
+
+/// The winner with these changes, as in "tp=8 schedule=gpipe".
+Scenario changed(Scenario scenario, const JsonNode& changes)
+{
+    const std::string text = changes.text();
+    for (const std::string_view change : wordsOf(text)) {
+        const std::size_t equals = change.find('=');
+        if (equals == std::string_view::npos)
+            changes.fail("each change is a setting and its value", "Write \"tp=8 schedule=gpipe\"");
+        const Knob knob = knobNamed(scenario, change.substr(0, equals));
+        scenario = withKnob(scenario, knob.key,
+                            JsonNode::ofFlag("--why-not", change.substr(equals + 1)).valueIn(knob.domain()));
+    }
+    return scenario;
+}
+
+/// `lead` comes before the tables.
 std::string report(const Scenario& scenario, const SearchSpace& space, const SearchOutcome& outcome,
-                   const SearchSummary& summary, Objective objective)
+                   const SearchSummary& summary, Objective objective, const std::string& lead)
 {
     const RunTable& table = outcome.table;
     const Findings& findings = summary.findings;
@@ -77,28 +110,30 @@ std::string report(const Scenario& scenario, const SearchSpace& space, const Sea
     std::vector<TextRow> rejected;
     for (const auto& [reason, count] : outcome.rejected.byReason())
         rejected.push_back({std::string(reason), formatGrouped(count)});
-    if (!rejected.empty())
-        text += "\nNot simulated\n" + alignColumns(rejected, 1);
+    const std::string counts = rejected.empty() ? "" : "\nNot simulated\n" + alignColumns(rejected, 1);
     if (findings.best.empty())
-        return text + '\n' + describeNoFit(table, summary) + '\n';
+        return text + counts + '\n' + describeNoFit(table, summary) + '\n';
 
     const bool sizesDiffer = batches.size() > 1 || space.allowed[SettingId::Gpus].among({}).size() > 1;
-    const std::string unchecked = describeUnchecked(withRun(scenario, table.runs[findings.best.front()]));
+    text += "\nShort list\n" + lead;
     if (const std::string gain = describeGain(table, findings); !gain.empty())
         text += '\n' + gain + '\n';
     const Rows front = evenlyPicked(findings.front, mostOfFrontListed);
-    return text + fmt::format(
-                      "\n{}\n{}\nBest of each style\n{}\nPareto front{}\n{}", labelOf(objective),
-                      runsTable(table, findings.best, sizesDiffer) + (unchecked.empty() ? "" : unchecked + '\n'),
-                      runsTable(table, findings.bestOfStyles, sizesDiffer),
-                      front == findings.front ? "" : fmt::format(", {} of its {}", front.size(), findings.front.size()),
-                      runsTable(table, front, sizesDiffer));
+    return text +
+           fmt::format(
+               "\n{}\n{}\nBest of each style\n{}\nPareto front{}\n{}", labelOf(objective),
+               runsTable(table, findings.best, sizesDiffer), runsTable(table, findings.bestOfStyles, sizesDiffer),
+               front == findings.front ? "" : fmt::format(", {} of its {}", front.size(), findings.front.size()),
+               runsTable(table, front, sizesDiffer)) +
+           counts;
 }
 
 SearchOptions optionsFrom(const Arguments& arguments)
 {
     SearchOptions options;
-    options.coverage = arguments.has("--exhaustive") ? Coverage::Exhaustive : Coverage::Best;
+    options.coverage = arguments.has("--exhaustive") ? Coverage::Exhaustive
+                       : arguments.has("--out")      ? Coverage::Best
+                                                     : Coverage::Answer;
     options.ranked =
         arguments.count("--top", 1, std::numeric_limits<int>::max()).value_or(static_cast<int>(options.ranked));
     options.threads = arguments.count("--threads", 1, mostThreads).value_or(0);
@@ -107,13 +142,14 @@ SearchOptions optionsFrom(const Arguments& arguments)
     return options;
 }
 
-Budget budgetFrom(const Arguments& arguments, Objective objective)
+Budget budgetFrom(const Arguments& arguments, const Flags& saved, const Scenario& scenario, Objective objective)
 {
-    const auto amount = [&](std::string_view flag, bool isNeeded, std::string_view example) {
-        return isNeeded || arguments.has(flag) ? parseAmount(arguments.required(flag, example), flag) : 0;
-    };
-    const double price = amount("--price", objective == Objective::Cost, "2.50");
-    return {amount("--tokens", price > 0 || objective == Objective::Days, "2T"), price};
+    const Arguments all{{}, budgetFlagsIn(arguments.flags, saved)};
+    if (objective == Objective::Cost)
+        all.required("--price", "2.50");
+    if (all.has("--price") || objective == Objective::Days)
+        all.required("--tokens", "2T");
+    return budgetOf(all.flags, scenario);
 }
 
 void writeFiles(const Arguments& arguments, const Scenario& scenario, const SearchSpace& space, const RunTable& table,
@@ -130,7 +166,8 @@ void writeFiles(const Arguments& arguments, const Scenario& scenario, const Sear
 
 std::string runSearch(const Arguments& arguments, Warnings& warnings)
 {
-    Request request = requestFrom(readOperands(arguments), arguments, warnings);
+    const std::vector<Input> inputs = readOperands(arguments);
+    Request request = requestFrom(inputs, arguments, warnings);
     if (const std::optional<JsonNode> plans = arguments.find("--stage-plans"))
         request.state(SettingId::StagePlans, *plans);
     SearchSpace space = takeLimits(request);
@@ -147,7 +184,7 @@ std::string runSearch(const Arguments& arguments, Warnings& warnings)
     }
     const SearchOptions options = optionsFrom(arguments);
     const Objective objective = arguments.choice<Objective>("--objective").value_or(Objective::Throughput);
-    const Budget budget = budgetFrom(arguments, objective);
+    const Budget budget = budgetFrom(arguments, attachmentsIn(inputs).budget, scenario, objective);
 
     std::optional<TerminalProgress> progress(std::in_place);
     const auto showProgress = [&bar = *progress](const SearchOutcome& soFar, double done) {
@@ -174,24 +211,32 @@ std::string runSearch(const Arguments& arguments, Warnings& warnings)
     if (const auto mismatch = space.trainer ? describeMismatch(scenario.stack, *space.trainer) : std::nullopt)
         warnings.push_back(*mismatch);
     writeFiles(arguments, scenario, space, outcome.table, summary.findings.best, warnings);
+    const std::vector<ListedPlan> plans = shortListOf(scenario, outcome.table, objective);
+    const std::optional<JsonNode> changes = plans.empty() ? std::nullopt : arguments.find("--why-not");
+    const std::string against =
+        changes ? whyNot(changed(plans.front().scenario, *changes), plans.front().scenario) : "";
     if (!arguments.has(jsonOption.flag))
-        return report(scenario, space, outcome, summary, objective);
+        return report(scenario, space, outcome, summary, objective,
+                      describeShortList(plans, budget) +
+                          (changes ? fmt::format("\nWhy not {}? {}\n", changes->text(), against) : ""));
     const auto resultOf = [&](const Run& found) { return simulateStep(withRun(scenario, found)); };
-    return searchJson(outcome, summary, objective, resultOf, toSeconds(elapsed));
+    return searchJson(outcome, summary, objective, resultOf, toSeconds(elapsed), plans, against);
 }
 
 } // namespace
 
 Command searchCommand()
 {
-    return {.name = "search",
-            .summary = "Find the best strategies; a strategy flag fixes or bounds its setting: 8, 2,4,8 or 2..8",
-            .operands = scenarioOperand,
-            .options = withScenarioOptions(
+    return {
+        .name = "search",
+        .summary = "Find the best strategies; a strategy flag fixes or bounds its setting: 8, 2,4,8 or 2..8",
+        .operands = scenarioOperand,
+        .options = withScenarioOptions(
+            withBudgetOptions(
                 {jsonOption,
                  {"--objective", "NAME", "throughput (default), latency, memory, cost or days"},
-                 {"--tokens", "N", "The token budget, for days and cost: 300B, 15T, 2e12"},
-                 {"--price", "X", "Of a GPU-hour, for cost"},
+                 {"--why-not", "CHANGES",
+                  "Explain the first of the short list with these changes, such as \"tp=8 zero=3\""},
                  {"--headroom", "PERCENT", "Of each GPU's memory, to leave free (default 0)"},
                  {"--top", "N", "How many of the best to list (default 10)"},
                  {"--stage-plans", "LIST",
@@ -203,9 +248,9 @@ Command searchCommand()
                  {"--slurm", "FILE", "With --for: write a Slurm array that runs the --top best"},
                  {"--exhaustive", "", "Also simulate what cannot be among the best"},
                  {"--out", "RUNS.csv", "Write every simulated strategy"},
-                 {"--threads", "N", "Default: all cores"}},
-                Scope::Grid),
-            .examples = R"(
+                 {"--threads", "N", "Default: all cores"}}),
+            Scope::Grid),
+        .examples = R"(
   shardscope search --model llama-3.1-70b --gpus 64 --global-batch 256
   shardscope search --model llama-3.1-70b --gpus 64 --global-batch 256 --tp ..8 --schedule 1f1b,interleaved --offload none
   shardscope search --model llama-3.1-8b --gpus 8..64 --global-batch 256 --objective cost --tokens 2T --price 2.5
@@ -215,8 +260,8 @@ Command searchCommand()
   shardscope search --model mlp-small --cluster dgx2-v100 --global-batch 4096 --out runs.csv
 
 A range of GPUs or batches doubles, or takes a step: 256..1024:128. "any" frees a setting that is narrowed by default.)",
-            .run = runSearch,
-            .outputs = {"--out", "--slurm"}};
+        .run = runSearch,
+        .outputs = {"--out", "--slurm"}};
 }
 
 } // namespace shardscope

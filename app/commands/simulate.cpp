@@ -4,6 +4,8 @@
 #include "core/formats/chrome/chrome_trace.h"
 #include "core/output/reports.h"
 #include "core/presets/scenario_file.h"
+#include "core/runs/run_columns.h"
+#include "core/step/uncertainty.h"
 #include "core/step/verdict.h"
 #include "core/syntax/input_guard.h"
 #include "core/syntax/text_file.h"
@@ -64,39 +66,46 @@ std::string describeThroughput(const Result& result)
                                          : samples;
 }
 
-std::string headlineOf(const Result& result, const std::optional<LoggedSteps>& logged)
+std::string headlineOf(const Result& result, const std::optional<LoggedSteps>& logged, const Budget& budget)
 {
     const Scenario& scenario = result.scenario;
     const Workload& workload = scenario.workload;
     const StageSummary& tightest = result.stages[result.tightestStage()];
     const std::string mode = describeMode(scenario.model, workload);
+    const Spread spread = spreadOf(scenario);
     std::vector<TextRow> rows{
         {"Setting", fmt::format("{} ({})", describeModelAndCluster(scenario),
                                 formatCount(parameterCount(scenario.model), "parameter"))},
         {"Workload", fmt::format("{}global batch {}, sequence {}, {}", mode.empty() ? mode : mode + ", ",
                                  workload.globalBatch, workload.sequence, keyOf(workload.precision))},
         {"Strategy", describeInFull(result)},
-        {"Step time", formatDuration(result.stepTime())}};
+        {"Step time", fmt::format("{} ({})", formatDuration(result.stepTime()),
+                                  describeTimeRange(toSeconds(result.stepTime()), spread))}};
     if (result.plan.newTokens > 0)
         rows.insert(rows.end(), {{"First token", formatDuration(result.totals.tokens.first)},
                                  {"Per token", formatDuration(result.totals.tokens.each)}});
-    rows.insert(rows.end(),
-                {{"Throughput", describeThroughput(result)},
-                 {"MFU", formatPercent(result.mfu()) + (!traitsOf(workload.precision).casts()  ? ""
-                                                        : traitsOf(workload.precision).isFp4() ? " of the fp4 peak"
-                                                                                               : " of the fp8 peak")},
-                 {"Memory",
-                  fmt::format("{} of {}", formatBytes(tightest.memory.total()), formatBytes(tightest.capacityBytes))}});
+    rows.insert(
+        rows.end(),
+        {{"Throughput", describeThroughput(result)},
+         {"MFU", formatPercent(result.mfu()) + (!traitsOf(workload.precision).casts()  ? ""
+                                                : traitsOf(workload.precision).isFp4() ? " of the fp4 peak"
+                                                                                       : " of the fp8 peak")},
+         {"Memory",
+          fmt::format("{} of {} ({}): {}", formatBytes(tightest.memory.total()), formatBytes(tightest.capacityBytes),
+                      describeMemoryRange(tightest.memory.total(), spread), labelOf(fitOf(result.totals, spread)))}});
+    if (budget.tokens > 0)
+        rows.push_back({"Whole run", listed({describeBudgetUse(runOf(result), budget),
+                                             describeGoodput(budget.failures, deviceCount(scenario.cluster))})});
     if (logged)
         rows.push_back({"Measured", describeLogged(*logged, result.stepTime())});
     return alignColumns(rows, 2);
 }
 
-std::string report(const Result& result, const std::optional<LoggedSteps>& logged)
+std::string report(const Result& result, const std::optional<LoggedSteps>& logged, const Budget& budget)
 {
     const Breakdown bars = breakdownOf(result, busiestStage(result));
     const std::string unchecked = describeUnchecked(result.scenario);
-    return fmt::format("{}\n{}\n{}\n{}\n{}", headlineOf(result, logged), verdictOn(result, bars),
+    return fmt::format("{}\n{}\n{}\n{}\n{}", headlineOf(result, logged, budget), verdictOn(result, bars),
                        unchecked.empty() ? "" : unchecked + '\n', barsTable(bars), memoryTable(result));
 }
 
@@ -113,12 +122,16 @@ std::string runSimulate(const Arguments& arguments, Warnings& warnings)
     if (const std::optional<JsonNode> path = arguments.find("--trace"))
         InputGuard::requireUnread(path->text());
     allowSavingOver(inputs);
+    Attachments attachments = attachmentsIn(inputs);
+    attachments.budget = budgetFlagsIn(arguments.flags, attachments.budget);
+    const Budget budget = budgetOf(attachments.budget, scenario);
     const Result result = simulateStep(scenario);
     if (const std::optional<JsonNode> path = arguments.find("--save"))
-        writeAtomically(path->text(), scenarioText(result.scenario, attachmentsIn(inputs)));
+        writeAtomically(path->text(), scenarioText(result.scenario, attachments));
     if (const std::optional<JsonNode> path = arguments.find("--trace"))
         writeAtomically(path->text(), [&](std::ostream& out) { writeChromeTrace(out, timelineOf(result)); });
-    return arguments.has(jsonOption.flag) ? simulationJson(result, logged, warnings) : report(result, logged);
+    return arguments.has(jsonOption.flag) ? simulationJson(result, logged, warnings, budget)
+                                          : report(result, logged, budget);
 }
 
 } // namespace
@@ -128,9 +141,10 @@ Command simulateCommand()
     return {.name = "simulate",
             .summary = "Simulate one strategy",
             .operands = scenarioOperand,
-            .options = withScenarioOptions({jsonOption,
-                                            {"--save", "OUT.json", "Save the scenario"},
-                                            {"--trace", "OUT.json", "Write a Chrome trace, which Perfetto opens"}}),
+            .options = withScenarioOptions(
+                withBudgetOptions({jsonOption,
+                                   {"--save", "OUT.json", "Save the scenario"},
+                                   {"--trace", "OUT.json", "Write a Chrome trace, which Perfetto opens"}})),
             .examples = R"(
   shardscope simulate --model llama-3.1-8b --dp 4 --tp 2 --pp 2 --global-batch 128 --seq 8192 --save plan.json
   shardscope simulate plan.json --recompute full --json

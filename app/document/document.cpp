@@ -69,16 +69,23 @@ void Document::edit(Attachments attachments, const QString& description)
         history().push(new Swap(held, std::move(attachments), [this] { Q_EMIT attachmentsChanged(); }, description));
 }
 
-bool Document::pinScenario()
+void Document::setBudget(Flags budget)
+{
+    Attachments changed = attachments();
+    changed.budget = std::move(budget);
+    edit(std::move(changed), tr("Change the budget"));
+}
+
+bool Document::pin(const Scenario& scenario)
 {
     Attachments pinned = attachments();
-    if (hasItem(pinned.pins, scenario(), &Pin::scenario))
+    if (hasItem(pinned.pins, scenario, &Pin::scenario))
         return true;
     if (pinned.pins.size() == mostPins)
         return false;
     if (pinned.pins.empty())
         pinned.baseline = 0;
-    pinned.pins.push_back({{}, scenario()});
+    pinned.pins.push_back({{}, scenario});
     edit(std::move(pinned), tr("Pin"));
     return true;
 }

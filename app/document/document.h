@@ -48,7 +48,8 @@ public:
     void edit(Attachments attachments, const QString& description);
 
     /// Says whether there was room for it.
-    bool pinScenario();
+    bool pin(const Scenario& scenario);
+    void setBudget(Flags budget);
 
     /// Starts afresh, with no history and no lesson.
     void reset(Scenario scenario, const QString& path, Attachments attachments = {});

@@ -2,6 +2,7 @@
 
 #include "app/document/document.h"
 #include "app/document/evaluator.h"
+#include "core/explore/budget_flags.h"
 #include "core/plan/validity.h"
 #include "core/settings/degree_editing.h"
 #include "core/step/verdict.h"
@@ -34,6 +35,12 @@ PlanSummary::PlanSummary(Document& document, const Evaluator& evaluator, QWidget
     arrange(this, vbox({m_headline, m_verdict, hbox({m_advice, {m_unchecked, 1}})}, 4));
 
     connect(m_headline, &Headline::chosen, this, &PlanSummary::metricChosen);
+    connect(m_headline, &Headline::budgetChosen, this, &PlanSummary::budgetChosen);
+    connect(&document, &Document::attachmentsChanged, this, [this, &evaluator] {
+        if (std::exchange(m_budget, m_document.attachments().budget) != m_document.attachments().budget &&
+            evaluator.evaluation())
+            showEvaluation(*evaluator.evaluation());
+    });
     connect(m_advice, &AdviceBar::chosen, this,
             [this](const Suggestion& suggestion) { m_document.edit(suggestion.scenario, toQt(suggestion.change)); });
     connect(&document, &Document::scenarioChanged, m_advice, &AdviceBar::expire);
@@ -59,7 +66,13 @@ void PlanSummary::showEvaluation(const Evaluation& evaluation)
     for (const std::string& caution : cautions(result.scenario))
         verdict += tr(" Note: %1.").arg(toQt(caution));
     m_unchecked->setText(toQt(describeUnchecked(result.scenario)));
-    m_headline->setEvaluation(evaluation);
+    Budget budget;
+    try {
+        budget = budgetOf(m_document.attachments().budget, result.scenario);
+    } catch (const InputError& error) {
+        verdict += tr(" The budget is not used: %1").arg(toQt(error.what()));
+    }
+    m_headline->setEvaluation(evaluation, budget);
     m_verdict->showMessage(result.fits() ? MessageBar::Tone::Plain : MessageBar::Tone::Danger, verdict);
 }
 

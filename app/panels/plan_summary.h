@@ -1,6 +1,7 @@
 #pragma once
 
 #include "app/panels/headline_baseline.h"
+#include "core/syntax/flags.h"
 
 #include <QWidget>
 
@@ -23,6 +24,7 @@ public:
     void fitToType();
 
 Q_SIGNALS:
+    void budgetChosen();
     void metricChosen(shardscope::Metric metric);
 
 private:
@@ -30,6 +32,7 @@ private:
     void showRefusal(const QString& reason);
 
     Document& m_document;
+    Flags m_budget; ///< as last seen
     Headline* m_headline;
     HeadlineBaseline m_baseline;
     MessageBar* m_verdict;

@@ -1,6 +1,7 @@
 #include "app/tabs/compare_tab.h"
 
 #include "app/document/document.h"
+#include "app/tabs/clusters_pane.h"
 #include "app/tabs/sweep_pane.h"
 #include "core/base/text.h"
 #include "widgets/basics/controls.h"
@@ -38,6 +39,9 @@ CompareTab::CompareTab(Document& document, QWidget* parent)
     m_bars->showsScenario();
     m_pages->addWidget(divide(new QSplitter, "compareFigures", {{m_timelines, 60}, {m_bars, 40}}));
     m_pages->addWidget(m_sweep);
+    auto* clusters = new ClustersPane(document);
+    m_pages->addWidget(clusters);
+    connect(clusters, &ClustersPane::budgetRequested, this, &CompareTab::budgetRequested);
 
     arrange(this, vbox({makeControls(), m_table, {m_pages, 1}}, 4));
 
@@ -63,13 +67,15 @@ QLayout* CompareTab::makeControls()
     m_unpin = makeButton("unpin", tr("Unpin"), tr("Drop the selected pin"));
     auto* views = new QButtonGroup(this);
     connect(views, &QButtonGroup::idClicked, m_pages, &QStackedWidget::setCurrentIndex);
-    return hbox({onClick(pin, this, &CompareTab::pinRequested),
-                 onClick(m_load, this, &CompareTab::loadChosen),
-                 onClick(m_rename, this, [this] { m_table->editItem(m_table->item(m_table->currentRow(), 0)); }),
-                 onClick(m_unpin, this, &CompareTab::unpinChosen),
-                 {m_hint, 1},
-                 viewButton(*views, "showSteps", tr("Timelines and bars"), tr("The steps side by side")),
-                 viewButton(*views, "showSweep", tr("Sweep"), tr("Any result against any one setting"))});
+    return hbox(
+        {onClick(pin, this, &CompareTab::pinRequested),
+         onClick(m_load, this, &CompareTab::loadChosen),
+         onClick(m_rename, this, [this] { m_table->editItem(m_table->item(m_table->currentRow(), 0)); }),
+         onClick(m_unpin, this, &CompareTab::unpinChosen),
+         {m_hint, 1},
+         viewButton(*views, "showSteps", tr("Timelines and bars"), tr("The steps side by side")),
+         viewButton(*views, "showSweep", tr("Sweep"), tr("Any result against any one setting")),
+         viewButton(*views, "showClusters", tr("Clusters"), tr("Clusters and GPU counts, in days against cost"))});
 }
 
 void CompareTab::showEvent(QShowEvent* /*event*/)

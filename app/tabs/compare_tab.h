@@ -26,6 +26,7 @@ public:
 
 Q_SIGNALS:
     void pinRequested();
+    void budgetRequested();
 
 protected:
     void showEvent(QShowEvent* event) override;

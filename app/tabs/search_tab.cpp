@@ -1,6 +1,7 @@
 #include "app/tabs/search_tab.h"
 
 #include "app/tabs/run_explorer.h"
+#include "core/explore/budget_flags.h"
 #include "core/presets/presets.h"
 #include "core/trainers/launch.h"
 #include "core/trainers/trainer_info.h"
@@ -8,6 +9,7 @@
 #include "widgets/basics/controls.h"
 #include "widgets/basics/panes.h"
 #include "widgets/controls/findings_view.h"
+#include "widgets/controls/short_list_view.h"
 #include "widgets/controls/space_editor.h"
 #include "widgets/theme/qt_text.h"
 
@@ -50,7 +52,11 @@ SearchTab::SearchTab(QWidget* parent)
       m_limits(new SpaceEditor),
       m_sentence(paragraph("searchSummary", "", 2)),
       m_explorer(named("searchRuns", new RunExplorer)),
-      m_findings(new FindingsView)
+      m_findings(new FindingsView),
+      m_shortList(new ShortListView),
+      m_showCounts(
+          makeButton<QToolButton>("showCounts", tr("Counts"),
+                                  tr("The best of each style, and how many strategies were left out for each reason")))
 {
     setObjectName(QStringLiteral("search"));
     setUpGoalControls();
@@ -58,10 +64,16 @@ SearchTab::SearchTab(QWidget* parent)
     m_explorer->setBrief(true);
     m_explorer->setSubset(Subset::Fitting);
     m_explorer->addBesideScatter(m_findings);
-    QWidget* goal =
-        wrappingRow(hbox({m_objective, m_trainer, m_tokens, m_price, m_headroom}), 0,
-                    hbox({m_showLimits, m_exhaustive, {m_progress, 1}, m_startOrCancel, m_save, m_slurm}), 1);
-    arrange(this, vbox({goal, m_limits, m_sentence, {m_explorer, 1}}, 4));
+    m_findings->hide();
+    m_showCounts->setCheckable(true);
+    QWidget* goal = wrappingRow(
+        hbox({m_objective, m_trainer, m_tokens, m_price, m_headroom}), 0,
+        hbox({m_showLimits, m_showCounts, m_exhaustive, {m_progress, 1}, m_startOrCancel, m_save, m_slurm}), 1);
+    arrange(this, vbox({goal,
+                        m_limits,
+                        m_sentence,
+                        {divide(new QSplitter, "searchPanes", {{m_shortList, 40}, {m_explorer, 60}}), 1}},
+                       4));
     connectParts();
     showProgress();
 }
@@ -90,9 +102,13 @@ void SearchTab::setUpGoalControls()
 
 void SearchTab::connectParts()
 {
-    connect(m_objective, &QComboBox::currentIndexChanged, this, &SearchTab::readGoal);
-    connect(m_tokens, &QLineEdit::editingFinished, this, &SearchTab::readGoal);
-    connect(m_price, &QLineEdit::editingFinished, this, &SearchTab::readGoal);
+    connect(m_objective, &QComboBox::currentIndexChanged, this, &SearchTab::applyGoal);
+    connect(m_tokens, &QLineEdit::editingFinished, this, &SearchTab::readBudget);
+    connect(m_price, &QLineEdit::editingFinished, this, &SearchTab::readBudget);
+    connect(m_showCounts, &QToolButton::toggled, m_findings, &QWidget::setVisible);
+    connect(m_shortList, &ShortListView::runChosen, this, &SearchTab::choose);
+    connect(m_shortList, &ShortListView::pinRequested, this, &SearchTab::pinRequested);
+    connect(m_shortList, &ShortListView::launchRequested, this, &SearchTab::launchRequested);
     connect(m_headroom, &QSpinBox::valueChanged, this, &SearchTab::searchIfChanged);
     connect(m_trainer, &QComboBox::currentIndexChanged, this, &SearchTab::searchIfChanged);
     connect(m_slurm, &QPushButton::clicked, this, &SearchTab::makeSlurmArray);
@@ -133,8 +149,22 @@ void SearchTab::connectParts()
 
 void SearchTab::setScenario(const Scenario& scenario)
 {
+    const bool movesBudget = scenario.model != m_scenario.model || scenario.workload != m_scenario.workload ||
+                             scenario.cluster.name != m_scenario.cluster.name;
     m_scenario = scenario;
+    if (movesBudget && !m_budgetFlags.empty())
+        applyGoal();
     searchIfChanged();
+    makeShortList();
+}
+
+void SearchTab::setBudget(const Flags& flags)
+{
+    if (std::exchange(m_budgetFlags, flags) == flags)
+        return;
+    for (const auto& [flag, edit] : {std::pair("--tokens", m_tokens), {"--price", m_price}})
+        edit->setText(flags.contains(flag) ? toQt(flags.at(flag)) : QString());
+    applyGoal();
 }
 
 void SearchTab::setCurrent(const std::optional<Run>& run)
@@ -152,16 +182,28 @@ Objective SearchTab::objective() const
     return static_cast<Objective>(m_objective->currentIndex());
 }
 
-void SearchTab::readGoal()
+void SearchTab::readBudget()
 {
-    const auto amountIn = [](const QLineEdit* edit) {
-        return edit->text().trimmed().isEmpty()
-                   ? 0
-                   : parseAmount(edit->text().toStdString(), edit->accessibleName().toStdString());
-    };
+    Flags flags = m_budgetFlags;
+    for (const auto& [flag, edit] : {std::pair("--tokens", m_tokens), {"--price", m_price}}) {
+        flags.erase(flag);
+        if (const QString text = edit->text().trimmed(); !text.isEmpty())
+            flags[flag] = text.toStdString();
+    }
     try {
-        m_budget = {amountIn(m_tokens), amountIn(m_price)};
+        budgetOf(flags, m_scenario);
         m_problem.clear();
+        Q_EMIT budgetEdited(flags);
+    } catch (const InputError& error) {
+        m_problem = toQt(error.what());
+    }
+    showSummary();
+}
+
+void SearchTab::applyGoal()
+{
+    try {
+        m_budget = budgetOf(m_budgetFlags, m_scenario);
     } catch (const InputError& error) {
         m_problem = toQt(error.what());
     }
@@ -214,6 +256,7 @@ void SearchTab::searchIfChanged()
     m_problem.clear();
     m_summary = {};
     m_listed.reset();
+    makeShortList();
     m_slurm->setEnabled(false);
     if (m_request)
         m_search.start(wanted, m_budget);
@@ -236,7 +279,7 @@ void SearchTab::makeSlurmArray()
 {
     if (!m_request || !m_request->space.trainer || !m_listed)
         return;
-    const Rows best = findingsOf(m_listed->runs, objective(), m_request->options.ranked).best;
+    const Rows best = findingsOf(m_listed->runs, {objective(), m_budget.failures}, m_request->options.ranked).best;
     Q_EMIT slurmArrayMade(slurmArrayOf(m_request->scenario, *m_listed, best, *m_request->space.trainer));
 }
 
@@ -255,6 +298,28 @@ void SearchTab::showListing(const RunListing& listing)
     m_findings->showBest(*m_listed, listing.findings.bestOfStyles, listing.scatter.axes.x);
     m_save->setEnabled(!m_listed->runs.empty());
     showSummary();
+    makeShortList();
+}
+
+void SearchTab::makeShortList()
+{
+    if (!m_request || !m_listed) {
+        m_listJob.abandon();
+        m_shortList->showPlans({}, {});
+        m_shortList->showWhyNot({});
+        return;
+    }
+    m_listJob.start(tr("Making the short list"), [this, table = m_listed, searched = m_request->scenario,
+                                                  open = m_scenario,
+                                                  wanted = objective()](LatestJob::Control&) mutable {
+        const std::vector<ListedPlan> plans = shortListOf(searched, *table, wanted);
+        open.stack = searched.stack;
+        return [this, plans, table,
+                against = plans.empty() || open == plans.front().scenario ? "" : whyNot(open, plans.front().scenario)] {
+            m_shortList->showPlans(plans, table->budget);
+            m_shortList->showWhyNot(toQt(against));
+        };
+    });
 }
 
 void SearchTab::showSummary()

@@ -2,6 +2,7 @@
 
 #include "app/jobs/search_job.h"
 #include "core/runs/run_query.h"
+#include "core/syntax/flags.h"
 
 #include <QTimer>
 #include <QWidget>
@@ -19,6 +20,7 @@ namespace shardscope {
 
 class FindingsView;
 class RunExplorer;
+class ShortListView;
 class SpaceEditor;
 
 /// The search of every strategy. While it is on show, it starts again whenever what it depends on changes.
@@ -31,10 +33,14 @@ public:
     void setScenario(const Scenario& scenario);
 
     void setCurrent(const std::optional<Run>& run);
+    void setBudget(const Flags& flags);
 
 Q_SIGNALS:
     /// `stack` is the one that it was found with.
     void runChosen(const shardscope::Run& run, const shardscope::Stack& stack);
+    void budgetEdited(const shardscope::Flags& flags);
+    void pinRequested(const shardscope::Scenario& scenario);
+    void launchRequested(const shardscope::Scenario& scenario, shardscope::Trainer trainer);
     void saveRequested(const std::shared_ptr<const shardscope::RunTable>& table);
 
     void slurmArrayMade(const std::string& script);
@@ -47,7 +53,9 @@ private:
     void setUpGoalControls();
     void connectParts();
     Objective objective() const;
-    void readGoal();
+    void readBudget();
+    void applyGoal();
+    void makeShortList();
     SearchRequest request() const;
     void searchIfChanged();
     void choose(const Run& run);
@@ -61,6 +69,7 @@ private:
 
     Scenario m_scenario;
     std::optional<Stack> m_lentStack; ///< a trainer's, which a chosen row has put in place of the default one
+    Flags m_budgetFlags;
     Budget m_budget;
     std::optional<SearchRequest> m_request; ///< that the outcome is for
     std::shared_ptr<const SearchOutcome> m_outcome;
@@ -83,6 +92,9 @@ private:
     QLabel* m_sentence;
     RunExplorer* m_explorer;
     FindingsView* m_findings;
+    ShortListView* m_shortList;
+    QToolButton* m_showCounts;
+    LatestJob m_listJob;
     QTimer m_poll;
     SearchJob m_search;
 };

@@ -1,5 +1,6 @@
 #include "app/window/main_window.h"
 
+#include "app/dialogs/budget_dialog.h"
 #include "app/dialogs/calibrate_dialog.h"
 #include "app/jobs/job_indicator.h"
 #include "app/panels/plan_summary.h"
@@ -141,7 +142,10 @@ void MainWindow::connectParts()
     connect(m_workspace, &Workspace::runChosen, this, &MainWindow::loadRun);
     connect(m_workspace, &Workspace::profilesDerived, this, &MainWindow::useProfiles);
     connect(m_workspace, &Workspace::topicChosen, &m_sidePanels, &SidePanels::offerTopic);
-    connect(m_workspace, &Workspace::pinRequested, this, &MainWindow::pin);
+    connect(m_workspace, &Workspace::pinRequested, this, &MainWindow::pinScenario);
+    connect(m_workspace, &Workspace::launchRequested, this, &MainWindow::copyLaunchSettings);
+    connect(m_workspace, &Workspace::budgetRequested, this, &MainWindow::editBudget);
+    connect(m_summary, &PlanSummary::budgetChosen, this, &MainWindow::editBudget);
 }
 
 void MainWindow::connectMessages()
@@ -300,9 +304,16 @@ void MainWindow::dropEvent(QDropEvent* event)
     m_files.open(toStd(takeDrop(*event)));
 }
 
-void MainWindow::pin()
+void MainWindow::editBudget()
 {
-    if (m_document.pinScenario())
+    if (BudgetDialog dialog(m_document.attachments().budget, m_document.scenario(), this);
+        dialog.exec() == QDialog::Accepted)
+        m_document.setBudget(dialog.flags());
+}
+
+void MainWindow::pinScenario(const Scenario& scenario)
+{
+    if (m_document.pin(scenario))
         statusBar()->showMessage(
             tr("%1 of %2 pins; the Compare tab shows them").arg(m_document.attachments().pins.size()).arg(mostPins),
             5000);

@@ -9,6 +9,7 @@
 #include "app/panels/side_panels.h"
 #include "app/window/workspace.h"
 #include "core/lessons/lesson.h"
+#include "core/scenario/trainer.h"
 #include "widgets/controls/message_bar.h"
 
 #include <QMainWindow>
@@ -41,7 +42,10 @@ public:
 
     void showTab(Tab tab) { m_workspace->showTab(tab); }
 
-    void pin();
+    void pin() { pinScenario(m_document.scenario()); }
+    void pinScenario(const Scenario& scenario);
+    void copyLaunchSettings(Scenario scenario, Trainer trainer);
+    void editBudget();
     /// Offers the work that a crash left unsaved, and then opens the files.
     void begin(std::vector<std::string> paths);
 

@@ -70,24 +70,6 @@ void addExportMenu(QMenu& parent, MainWindow& window)
     });
 }
 
-void copyLaunchSettings(MainWindow& window, Trainer trainer)
-{
-    try {
-        Scenario scenario = window.document().scenario();
-        scenario.stack = stackFor(scenario, trainer);
-        const Result result = simulateStep(scenario);
-        const LaunchSettings settings = launchSettingsOf(result, trainer);
-        QApplication::clipboard()->setText(toQt(settings.text));
-        Q_EMIT window.panel().noted(settings.notes);
-        window.statusBar()->showMessage(
-            QMenu::tr("Copied the settings for %1. With the %2 stack a step takes %3 and %4.")
-                .arg(toQt(labelOf(trainer)), toQt(scenario.stack.name), toQt(formatDuration(result.stepTime())),
-                     toQt(formatBytes(result.peakMemoryBytes()))));
-    } catch (const InputError& error) {
-        Q_EMIT window.panel().failed(toQt(error.what()));
-    }
-}
-
 void exportChromeTrace(MainWindow& window)
 {
     try {
@@ -147,13 +129,14 @@ void addEditMenu(MainWindow& window)
     });
     menu->addSeparator();
     menu->addAction(QMenu::tr("&Pin This Strategy"), QKeySequence(Qt::CTRL | Qt::Key_P), &window, &MainWindow::pin);
+    menu->addAction(QMenu::tr("&Budget…"), &window, &MainWindow::editBudget);
     menu->addAction(QMenu::tr("&Find a Setting"), QKeySequence(Qt::CTRL | Qt::Key_K), &window.panel(),
                     &ScenarioPanel::findSetting);
     QMenu* launch = menu->addMenu(QMenu::tr("Copy &Launch Settings"));
     launch->setObjectName(QStringLiteral("launch"));
     for (const Trainer trainer : allOf<Trainer>())
         launch->addAction(QMenu::tr("For %1").arg(toQt(labelOf(trainer))), &window,
-                          [&window, trainer] { copyLaunchSettings(window, trainer); });
+                          [&window, trainer] { window.copyLaunchSettings(window.document().scenario(), trainer); });
     menu->addSeparator();
     for (const ScenarioPart part : allOf<ScenarioPart>())
         menu->addAction(QStringLiteral("&%1…").arg(toQt(labelOf(part))), &window,
@@ -273,6 +256,23 @@ void addHelpMenu(MainWindow& window)
 }
 
 } // namespace
+
+void MainWindow::copyLaunchSettings(Scenario scenario, Trainer trainer)
+{
+    try {
+        scenario.stack = stackFor(scenario, trainer);
+        const Result result = simulateStep(scenario);
+        const LaunchSettings settings = launchSettingsOf(result, trainer);
+        QApplication::clipboard()->setText(toQt(settings.text));
+        showNotes(settings.notes);
+        statusBar()->showMessage(tr("Copied the settings for %1. With the %2 stack a step takes %3 and %4.")
+                                     .arg(toQt(labelOf(trainer)), toQt(scenario.stack.name),
+                                          toQt(formatDuration(result.stepTime())),
+                                          toQt(formatBytes(result.peakMemoryBytes()))));
+    } catch (const InputError& error) {
+        showFailure(toQt(error.what()));
+    }
+}
 
 void addMenus(MainWindow& window)
 {

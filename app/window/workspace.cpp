@@ -125,6 +125,11 @@ QWidget* Workspace::makeSearch()
            [this, tab] { tab->setScenario(m_services.document.scenario()); });
     follow(m_services.evaluator, &Evaluator::evaluationChanged, tab,
            [this, tab] { tab->setCurrent(m_services.evaluator.run()); });
+    follow(m_services.document, &Document::attachmentsChanged, tab,
+           [this, tab] { tab->setBudget(m_services.document.attachments().budget); });
+    connect(tab, &SearchTab::budgetEdited, &m_services.document, &Document::setBudget);
+    connect(tab, &SearchTab::pinRequested, this, &Workspace::pinRequested);
+    connect(tab, &SearchTab::launchRequested, this, &Workspace::launchRequested);
     connect(tab, &SearchTab::runChosen, this, &Workspace::runChosen);
     connect(tab, &SearchTab::saveRequested, &m_services.files, &FileActions::saveRuns);
     connect(tab, &SearchTab::slurmArrayMade, this, [this](const std::string& script) {
@@ -137,7 +142,8 @@ QWidget* Workspace::makeSearch()
 QWidget* Workspace::makeCompare()
 {
     auto* tab = new CompareTab(m_services.document);
-    connect(tab, &CompareTab::pinRequested, this, &Workspace::pinRequested);
+    connect(tab, &CompareTab::pinRequested, this, [this] { Q_EMIT pinRequested(m_services.document.scenario()); });
+    connect(tab, &CompareTab::budgetRequested, this, &Workspace::budgetRequested);
     return tab;
 }
 

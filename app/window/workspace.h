@@ -4,6 +4,7 @@
 #include "core/explain/explanation.h"
 #include "core/lessons/lesson.h"
 #include "core/runs/run_table.h"
+#include "core/scenario/trainer.h"
 #include "core/step/trace.h"
 #include "widgets/controls/page_stack.h"
 
@@ -64,7 +65,9 @@ Q_SIGNALS:
     void runChosen(const shardscope::Run& run, const shardscope::Stack& stack);
     void profilesDerived(const shardscope::Model& model);
     void topicChosen(const shardscope::Topic& topic);
-    void pinRequested();
+    void pinRequested(const shardscope::Scenario& scenario);
+    void launchRequested(const shardscope::Scenario& scenario, shardscope::Trainer trainer);
+    void budgetRequested();
     void noted(const shardscope::Warnings& notes);
     void failed(const QString& message);
 

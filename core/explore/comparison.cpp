@@ -1,7 +1,9 @@
 #include "core/explore/comparison.h"
 
 #include "core/base/ranges.h"
+#include "core/explore/budget_flags.h"
 #include "core/plan/validity.h"
+#include "core/runs/run_columns.h"
 #include "core/settings/differences.h"
 #include "core/syntax/csv.h"
 
@@ -22,11 +24,30 @@ std::shared_ptr<const Evaluation> evaluationOf(const Scenario& scenario, const C
 std::string cellOf(Metric metric, const Readings& own, const Readings& baseline)
 {
     std::string text = own.has(metric) ? formatMetric(metric, own.values[metric]) : "";
+    if (metric == Metric::StepTime || metric == Metric::Memory)
+        text += fmt::format(" ±{:.0f}%", 100 * (metric == Metric::Memory ? own.spread.memory : own.spread.time));
     if (metric == Metric::Throughput)
         text += fmt::format(" {}", own.throughputUnit);
     if (const std::string change = formatChange(metric, own, baseline); &own != &baseline && !change.empty())
         text += fmt::format(" ({})", change);
-    return metric == Metric::Memory && !own.fits ? text + ", does not fit" : text;
+    return metric == Metric::Memory && own.fit != Fit::Fits ? fmt::format("{}, {}", text, labelOf(own.fit)) : text;
+}
+
+/// The days, the cost and the goodput, as far as the budget gives them.
+void addBudgetRows(std::vector<ComparisonRow>& rows, const Comparison& comparison)
+{
+    std::array added{ComparisonRow{"Days", {}, {}}, ComparisonRow{"Cost", {}, {}}, ComparisonRow{"Goodput", {}, {}}};
+    for (const Contender& contender : comparison.contenders) {
+        const Result& result = contender.evaluation->result;
+        const Budget budget = budgetOf(comparison.budget, result.scenario);
+        added[0].cells.push_back(textAt(runOf(result), RunColumn::Days, budget));
+        added[1].cells.push_back(textAt(runOf(result), RunColumn::Cost, budget));
+        added[2].cells.push_back(
+            budget.tokens > 0 ? formatPercent(goodputOf(budget.failures, deviceCount(result.scenario.cluster)).share)
+                              : "");
+    }
+    std::ranges::copy_if(added, std::back_inserter(rows),
+                         [](const ComparisonRow& row) { return !std::ranges::all_of(row.cells, &std::string::empty); });
 }
 
 } // namespace
@@ -45,6 +66,7 @@ std::vector<Pin> namedWith(std::vector<Pin> pins, const Scenario& current)
 Comparison comparisonOf(const Attachments& attachments, const Scenario& current, const Comparison& earlier)
 {
     Comparison comparison;
+    comparison.budget = attachments.budget;
     const std::vector<Pin> all = namedWith(attachments.pins, current);
     for (std::size_t index = 0; index < all.size(); ++index) {
         const auto& [name, scenario] = all[index];
@@ -53,6 +75,8 @@ Comparison comparisonOf(const Attachments& attachments, const Scenario& current,
             continue;
         }
         try {
+            // A budget that cannot be read is told of here, and not when the table is drawn.
+            budgetOf(comparison.budget, scenario);
             comparison.contenders.push_back({name, evaluationOf(scenario, earlier),
                                              index < attachments.pins.size() ? std::optional(index) : std::nullopt});
             if (attachments.baseline == index)
@@ -82,6 +106,7 @@ std::vector<ComparisonRow> tableOf(const Comparison& comparison)
             row.cells.push_back(
                 cellOf(metric, contender.evaluation->readings, contenders[comparison.baseline].evaluation->readings));
     }
+    addBudgetRows(rows, comparison);
     return rows;
 }
 

@@ -17,7 +17,8 @@ struct Contender {
 struct Comparison {
     std::vector<Contender> contenders;
     std::size_t baseline = 0; ///< among the contenders
-    Warnings notes;           ///< on pins that break a rule, and are left out
+    Flags budget{};
+    Warnings notes; ///< on pins that break a rule, and are left out
 };
 
 /// The pins, and then `current` unless it is one of them. Each has a name.

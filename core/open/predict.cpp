@@ -4,6 +4,7 @@
 #include "core/open/framework_habits.h"
 #include "core/presets/preset_nodes.h"
 #include "core/presets/presets.h"
+#include "core/step/uncertainty.h"
 
 #include <fmt/core.h>
 
@@ -101,7 +102,10 @@ Predictions predict(const MeasuredTable& table, Warnings& warnings, RunScenarios
         if (progress.stop.stop_requested())
             break;
         try {
-            predictions.emplace_back(predictionOf(simulateStep(scenarios.scenarioOf(run), Detail::TotalsOnly), run));
+            const Scenario scenario = scenarios.scenarioOf(run);
+            Prediction prediction = predictionOf(simulateStep(scenario, Detail::TotalsOnly), run);
+            prediction.spread = spreadOf(scenario);
+            predictions.emplace_back(prediction);
         } catch (const InputError& error) {
             predictions.emplace_back();
             warnings.push_back(

@@ -1,6 +1,7 @@
 #include "core/output/reports.h"
 
 #include "core/plan/placement.h"
+#include "core/step/uncertainty.h"
 #include "core/step/verdict.h"
 
 namespace shardscope {
@@ -37,6 +38,33 @@ JsonValue stageJson(const StageSummary& stage, const Result& result)
             {"memory_bytes", std::move(memory)}};
 }
 
+void addRanges(JsonValue& object, const Result& result)
+{
+    const Spread spread = spreadOf(result.scenario);
+    const Bounds seconds = boundsOf(toSeconds(result.stepTime()), spread.time);
+    const Bounds bytes = boundsOf(result.peakMemoryBytes(), spread.memory);
+    object.update({{"step_time_low_s", seconds.low},
+                   {"step_time_high_s", seconds.high},
+                   {"peak_memory_low_bytes", jsonNumber(std::round(bytes.low))},
+                   {"peak_memory_high_bytes", jsonNumber(std::round(bytes.high))},
+                   {"fit", keyOf(fitOf(result.totals, spread))}});
+}
+
+void addBudget(JsonValue& object, const Run& run, const Budget& budget)
+{
+    for (const RunColumn column : {RunColumn::Days, RunColumn::Cost}) {
+        if (const std::optional<double> number = numberAt(run, column, budget))
+            object[traitsOf(column).key] = *number;
+    }
+    if (const Goodput goodput = goodputOf(budget.failures, static_cast<double>(run.gpus()));
+        goodput.secondsToFailure > 0)
+        object["goodput"] = {{"share", goodput.share},
+                             {"time_to_failure_s", goodput.secondsToFailure},
+                             {"checkpoint_bytes", jsonNumber(budget.failures.checkpointBytes)},
+                             {"checkpoint_s", goodput.saveSeconds},
+                             {"checkpoint_interval_s", goodput.intervalSeconds}};
+}
+
 JsonValue resultJson(const Result& result)
 {
     const Breakdown bars = breakdownOf(result, busiestStage(result));
@@ -56,6 +84,7 @@ JsonValue resultJson(const Result& result)
                      {"workload", jsonOf(result.scenario.workload)},
                      {"model", modelSummary(result.scenario.model)},
                      {"bars_stage", bars.stage}};
+    addRanges(object, result);
     object["costs"] = keyOf(result.scenario.stack.pricing());
     if (result.plan.newTokens > 0) {
         object["time_to_first_token_s"] = toSeconds(result.totals.tokens.first);
@@ -74,9 +103,11 @@ JsonValue resultJson(const Result& result)
 
 } // namespace
 
-std::string simulationJson(const Result& result, const std::optional<LoggedSteps>& logged, const Warnings& warnings)
+std::string simulationJson(const Result& result, const std::optional<LoggedSteps>& logged, const Warnings& warnings,
+                           const Budget& budget)
 {
     JsonValue object = resultJson(result);
+    addBudget(object, runOf(result), budget);
     if (logged)
         object["measured"] = {{"step_time_s", logged->stepSeconds},
                               {"peak_memory_bytes", numberOrNull(logged->allocatedBytes)}};
@@ -85,17 +116,15 @@ std::string simulationJson(const Result& result, const std::optional<LoggedSteps
 }
 
 std::string searchJson(const SearchOutcome& outcome, const SearchSummary& summary, Objective objective,
-                       const std::function<Result(const Run&)>& resultOf, double elapsedSeconds)
+                       const std::function<Result(const Run&)>& resultOf, double elapsedSeconds,
+                       std::span<const ListedPlan> shortList, std::string_view whyNot)
 {
     const RunTable& table = outcome.table;
     const Findings& findings = summary.findings;
     const auto runJson = [&](const Run& run) {
         JsonValue object = resultJson(resultOf(run));
         object["trainers"] = keysOf(run.details ? run.details->trainers : TrainerSet());
-        for (const RunColumn column : {RunColumn::Days, RunColumn::Cost}) {
-            if (const std::optional<double> number = numberAt(run, column, table.budget))
-                object[traitsOf(column).key] = *number;
-        }
+        addBudget(object, run, table.budget);
         return object;
     };
     const auto runsJson = [&](const Rows& rows) {
@@ -110,6 +139,13 @@ std::string searchJson(const SearchOutcome& outcome, const SearchSummary& summar
     JsonValue byStyle = JsonValue::object();
     for (const std::size_t row : findings.bestOfStyles)
         byStyle[keyOf(table.runs[row].style())] = runJson(table.runs[row]);
+    JsonValue plans = JsonValue::array();
+    for (const ListedPlan& plan : shortList) {
+        JsonValue& object = plans.emplace_back(runJson(plan.run));
+        object.update({{"trade", plan.trade}, {"tie", plan.ties}, {"twins", mapped(plan.twins, [](const Run& twin) {
+                                                                       return describeInFull(twin);
+                                                                   })}});
+    }
     const std::optional<Run>& larger = summary.fitOnMoreGpus;
     return jsonText({{"evaluated", table.runs.size()},
                      {"fitting", findings.fitting},
@@ -117,6 +153,8 @@ std::string searchJson(const SearchOutcome& outcome, const SearchSummary& summar
                      {"complete", outcome.isComplete},
                      {"elapsed_s", elapsedSeconds},
                      {"objective", keyOf(objective)},
+                     {"short_list", std::move(plans)},
+                     {"why_not", whyNot.empty() ? JsonValue() : JsonValue(whyNot)},
                      {"best", runsJson(findings.best)},
                      {"best_by_style", std::move(byStyle)},
                      {"pareto", runsJson(findings.front)},
@@ -125,6 +163,21 @@ std::string searchJson(const SearchOutcome& outcome, const SearchSummary& summar
                      {"closest", findings.closest ? runJson(table.runs[*findings.closest]) : JsonValue()},
                      {"gpus_needed", larger ? JsonValue(larger->gpus()) : JsonValue()},
                      {"fit_on_more_gpus", larger ? runJson(*larger) : JsonValue()}});
+}
+
+std::string clusterChoiceJson(const ClusterChoice& choice, const Warnings& warnings)
+{
+    JsonValue options = JsonValue::array();
+    for (const auto& [cluster, gpus, plan, days, cost, goodput] : choice.options) {
+        JsonValue& object = options.emplace_back(
+            JsonValue{{"cluster", cluster}, {"gpus", gpus}, {"fit", keyOf(plan ? plan->run.fit() : Fit::DoesNotFit)}});
+        if (plan)
+            object.update({{"days", days},
+                           {choice.hasPrices ? "cost" : "gpu_hours", cost},
+                           {"goodput", goodput},
+                           {"strategy", strategyJson(plan->scenario.strategy)}});
+    }
+    return jsonText({{"answer", describeChoice(choice)}, {"options", std::move(options)}, {"warnings", warnings}});
 }
 
 std::string scoreJson(const Score& score, const Predictions& predictions, const Warnings& warnings)

@@ -2,6 +2,7 @@
 
 #include "core/engine/breakdown.h"
 #include "core/engine/timeline.h"
+#include "core/explore/cluster_choice.h"
 #include "core/open/input.h"
 #include "core/runs/agreement.h"
 #include "core/runs/series.h"
@@ -15,11 +16,15 @@ namespace shardscope {
 
 // The JSON that commands print. Its keys are a contract with scripts.
 
-std::string simulationJson(const Result& result, const std::optional<LoggedSteps>& logged, const Warnings& warnings);
+std::string simulationJson(const Result& result, const std::optional<LoggedSteps>& logged, const Warnings& warnings,
+                           const Budget& budget = {});
 
 /// A search keeps only its runs' totals, so `resultOf` simulates one again in full.
 std::string searchJson(const SearchOutcome& outcome, const SearchSummary& summary, Objective objective,
-                       const std::function<Result(const Run&)>& resultOf, double elapsedSeconds);
+                       const std::function<Result(const Run&)>& resultOf, double elapsedSeconds,
+                       std::span<const ListedPlan> shortList = {}, std::string_view whyNot = {});
+
+std::string clusterChoiceJson(const ClusterChoice& choice, const Warnings& warnings);
 
 std::string scoreJson(const Score& score, const Predictions& predictions, const Warnings& warnings);
 

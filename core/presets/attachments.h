@@ -24,6 +24,7 @@ struct Attachments {
     std::vector<Pin> pins;
     std::optional<std::size_t> baseline;                     ///< the pin that the headline is compared with
     std::map<std::string, FigureFlags, std::less<>> figures; ///< by the figure's kind
+    Flags budget{};                                          ///< --tokens, --price and the like
 
     FigureFlags flagsOf(std::string_view kind) const
     {

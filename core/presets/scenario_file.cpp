@@ -213,14 +213,13 @@ std::string withReplaced(std::string text, char from, char to)
 }
 
 /// A flag's key is its name with underscores.
-FigureFlags readFigureFlags(const JsonNode& node)
+Flags readFlags(const JsonNode& node)
 {
-    FigureFlags flags;
+    Flags flags;
     for (const std::string& key : node.keys()) {
         const JsonNode value = node.at(key);
         flags["--" + withReplaced(key, '_', '-')] = value.isText() ? value.text() : value.written();
     }
-    styleOf(flags, node.where());
     return flags;
 }
 
@@ -368,10 +367,10 @@ Cluster readCluster(const JsonNode& node, Warnings& warnings)
 
 Scenario readScenario(const JsonNode& node, Warnings& warnings)
 {
-    node.read(
-        {},
-        {formatKey, versionKey, "written_by", "model", "cluster", "strategy", "workload", "stack", "pins", "figures"},
-        warnings);
+    node.read({},
+              {formatKey, versionKey, "written_by", "model", "cluster", "strategy", "workload", "stack", "pins",
+               "figures", "budget"},
+              warnings);
     Scenario scenario;
     scenario.model = readModel(node.at("model"), warnings);
     scenario.cluster = readCluster(node.at("cluster"), warnings);
@@ -399,8 +398,10 @@ Attachments readAttachments(const JsonNode& node, const Scenario& scenario, Warn
     }
     if (const std::optional<JsonNode> figures = node.find("figures")) {
         for (const std::string& kind : figures->keys())
-            attachments.figures[kind] = readFigureFlags(figures->at(kind));
+            styleOf(attachments.figures[kind] = readFlags(figures->at(kind)), figures->at(kind).where());
     }
+    if (const std::optional<JsonNode> budget = node.find("budget"))
+        attachments.budget = readFlags(*budget);
     return attachments;
 }
 
@@ -451,10 +452,13 @@ std::string scenarioText(const Scenario& scenario, const Attachments& attachment
         object.update(partsJson(pin.scenario, &scenario));
         root["pins"].push_back(std::move(object));
     }
+    const auto keyOfFlag = [](const std::string& flag) { return withReplaced(flag.substr(2), '-', '_'); };
     for (const auto& [kind, flags] : attachments.figures) {
         for (const auto& [flag, value] : flags)
-            root["figures"][kind][withReplaced(flag.substr(2), '-', '_')] = value;
+            root["figures"][kind][keyOfFlag(flag)] = value;
     }
+    for (const auto& [flag, value] : attachments.budget)
+        root["budget"][keyOfFlag(flag)] = value;
     return jsonText(root);
 }
 

@@ -58,6 +58,7 @@ struct Prediction {
     double stepSeconds = 0;
     double peakMemoryBytes = 0; ///< of the kind that the run's own figure is
     double overshootBytes = 0;
+    Spread spread{};
 
     bool fits() const { return overshootBytes <= 0; }
 };

@@ -19,25 +19,34 @@ bool isRanked(const Run& run)
     return !run.failed() && !run.overflows();
 }
 
-Rank rankOf(std::span<const Run> runs, std::size_t row, Objective objective)
+Rank rankOf(std::span<const Run> runs, std::size_t row, const Goal& goal)
 {
     const Run& run = runs[row];
-    const double samplesPerS = run.samplesPerS.value_or(0);
-    const double bytes = run.peakMemoryBytes.value_or(0);
-    switch (objective) {
-    case Objective::Latency: return {run.stepSeconds.value_or(std::numeric_limits<double>::max()), bytes, row};
-    case Objective::Memory: return {bytes, -samplesPerS, row};
-    case Objective::Cost: return {static_cast<double>(run.gpus()) / samplesPerS, bytes, row};
-    default: return {-samplesPerS, bytes, row};
-    }
+    const double second =
+        goal.objective == Objective::Memory ? -run.samplesPerS.value_or(0) : run.peakMemoryBytes.value_or(0);
+    return {scoreOf(run, goal), second, row};
 }
 
-Objective besidesMemory(Objective objective)
+Goal besidesMemory(const Goal& goal)
 {
-    return objective == Objective::Memory ? Objective::Throughput : objective;
+    return goal.objective == Objective::Memory ? Goal() : goal;
 }
 
 } // namespace
+
+double scoreOf(const Run& run, const Goal& goal)
+{
+    const double secondsEach = 1 / run.samplesPerS.value_or(0);
+    const auto gpus = [&] { return static_cast<double>(run.gpus()); };
+    switch (goal.objective) {
+    case Objective::Latency: return run.stepSeconds.value_or(std::numeric_limits<double>::max());
+    case Objective::Memory: return run.peakMemoryBytes.value_or(0);
+    case Objective::Cost: return gpus() * secondsEach / goodputOf(goal.failures, gpus()).share;
+    case Objective::Days: return secondsEach / goodputOf(goal.failures, gpus()).share;
+    case Objective::Throughput: break;
+    }
+    return secondsEach;
+}
 
 RunColumn columnOf(Objective objective, const Budget& budget)
 {
@@ -58,26 +67,26 @@ Rows allRows(std::span<const Run> runs)
     return rows;
 }
 
-Rows bestFirst(std::span<const Run> runs, Objective objective, std::size_t count)
+Rows bestFirst(std::span<const Run> runs, const Goal& goal, std::size_t count)
 {
     std::vector<Rank> ranks;
     for (std::size_t row = 0; row < runs.size(); ++row) {
         if (isRanked(runs[row]))
-            ranks.push_back(rankOf(runs, row, objective));
+            ranks.push_back(rankOf(runs, row, goal));
     }
     const std::span best = std::span(ranks).first(std::min(count, ranks.size()));
     std::partial_sort(ranks.begin(), ranks.begin() + std::ssize(best), ranks.end());
     return mapped(best, &Rank::row);
 }
 
-Rows paretoFront(std::span<const Run> runs, std::span<const std::size_t> rows, Objective objective)
+Rows paretoFront(std::span<const Run> runs, std::span<const std::size_t> rows, const Goal& goal)
 {
     // Kept by rising memory, so that most runs cost one binary search of a short list.
     std::vector<Rank> front;
     for (const std::size_t row : rows) {
         if (!isRanked(runs[row]) || !runs[row].peakMemoryBytes)
             continue;
-        const Rank rank = rankOf(runs, row, besidesMemory(objective));
+        const Rank rank = rankOf(runs, row, besidesMemory(goal));
         const auto larger = std::ranges::upper_bound(front, rank.second, {}, &Rank::second);
         if (larger != front.begin() && *std::prev(larger) < rank)
             continue;
@@ -88,16 +97,16 @@ Rows paretoFront(std::span<const Run> runs, std::span<const std::size_t> rows, O
     return mapped(front, &Rank::row);
 }
 
-Rows paretoFront(std::span<const Run> runs, Objective objective)
+Rows paretoFront(std::span<const Run> runs, const Goal& goal)
 {
-    return paretoFront(runs, allRows(runs), objective);
+    return paretoFront(runs, allRows(runs), goal);
 }
 
-Rows bestOfStyles(std::span<const Run> runs, std::span<const std::size_t> rows, Objective objective)
+Rows bestOfStyles(std::span<const Run> runs, std::span<const std::size_t> rows, const Goal& goal)
 {
     EnumArray<ParallelismStyle, std::optional<Rank>> ofStyle;
     for (const std::size_t row : rows) {
-        const Rank rank = rankOf(runs, row, besidesMemory(objective));
+        const Rank rank = rankOf(runs, row, besidesMemory(goal));
         if (std::optional<Rank>& best = ofStyle[runs[row].style()]; isRanked(runs[row]) && (!best || rank < *best))
             best = rank;
     }
@@ -117,13 +126,13 @@ std::optional<double> gainOverUniform(std::span<const Run> runs, const Findings&
     return runs[*findings.bestPerStage].samplesPerS.value_or(0) / runs[*findings.bestUniform].samplesPerS.value_or(1);
 }
 
-Findings findingsOf(std::span<const Run> runs, Objective objective, std::size_t bestCount)
+Findings findingsOf(std::span<const Run> runs, const Goal& goal, std::size_t bestCount)
 {
     Rows rows = allRows(runs);
     Findings findings{.fitting = static_cast<std::size_t>(std::ranges::count_if(runs, isRanked)),
-                      .best = bestFirst(runs, objective, bestCount),
-                      .front = paretoFront(runs, rows, objective),
-                      .bestOfStyles = bestOfStyles(runs, rows, objective),
+                      .best = bestFirst(runs, goal, bestCount),
+                      .front = paretoFront(runs, rows, goal),
+                      .bestOfStyles = bestOfStyles(runs, rows, goal),
                       .closest = {}};
     if (!findings.best.empty()) {
         const Run& best = runs[findings.best.front()];

@@ -40,11 +40,14 @@ const std::vector<ColumnTraits>& columnTable()
                                           {"source", "Source", Content::Name},
                                           {"method", "Method", Content::Name},
                                           {"time", "Step (ms)", Content::Figure, "ms"},
+                                          {"time-range", "Step ±%", Content::Figure, "%"},
                                           {"first-token", "First token (ms)", Content::Figure, "ms"},
                                           {"per-token", "Per token (ms)", Content::Figure, "ms"},
                                           {"throughput", "Samples/s"},
                                           {"tokens", "Tokens/s"},
                                           {"memory", "Peak (GiB)", Content::Figure, "GiB"},
+                                          {"memory-range", "Peak ±%", Content::Figure, "%"},
+                                          {"fit", "Fit", Content::Choice, {}, enumNames<Fit>},
                                           {"mfu", "MFU (%)", Content::Figure, "%"},
                                           {"days", "Days"},
                                           {"cost", "Cost"},
@@ -195,7 +198,8 @@ std::optional<double> numberAt(const Run& run, RunColumn column, const Budget& b
 {
     const std::optional<double> tokensPerS =
         run.details ? scaled(run.samplesPerS, run.details->sequence) : std::nullopt;
-    const auto seconds = [&] { return given(tokensPerS && budget.tokens > 0, budget.tokens / tokensPerS.value_or(1)); };
+    const bool hasDays = tokensPerS && budget.tokens > 0;
+    const Spread spread = run.details ? run.details->spread : Spread();
     switch (column) {
     case RunColumn::Model:
     case RunColumn::Source:
@@ -209,10 +213,14 @@ std::optional<double> numberAt(const Run& run, RunColumn column, const Budget& b
     case RunColumn::TokenRate: return run.details && run.details->countsTokens ? tokensPerS : std::nullopt;
     case RunColumn::Memory: return scaled(run.peakMemoryBytes, 1 / bytesPerGiB);
     case RunColumn::Mfu: return run.details ? std::optional(100 * run.details->mfu) : std::nullopt;
-    case RunColumn::Days: return scaled(seconds(), 1.0 / (24 * 3600));
+    case RunColumn::TimeSpread: return given(spread.time > 0, std::round(100 * spread.time));
+    case RunColumn::MemorySpread: return given(spread.memory > 0, std::round(100 * spread.memory));
+    case RunColumn::Fit: return given(spread.memory > 0, static_cast<int>(run.fit()));
+    case RunColumn::Days:
+        return hasDays ? std::optional(daysOf(budget, *tokensPerS, static_cast<double>(run.gpus()))) : std::nullopt;
     case RunColumn::Cost:
-        return budget.pricePerGpuHour > 0
-                   ? scaled(seconds(), static_cast<double>(run.gpus()) * budget.pricePerGpuHour / 3600)
+        return hasDays && budget.pricePerGpuHour > 0
+                   ? std::optional(costOf(budget, *tokensPerS, static_cast<double>(run.gpus())))
                    : std::nullopt;
     case RunColumn::Status: return run.hasOnlyMemory() ? 3 : run.failed() ? 2 : run.overflows() ? 1 : 0;
     case RunColumn::Style: return static_cast<int>(run.style());
@@ -226,7 +234,9 @@ std::string formatValue(double value, RunColumn column)
         return std::string(names[static_cast<std::size_t>(value)].label);
     if (constexpr double mostGrouped = 1e15; value > mostGrouped)
         return fmt::format("{:.3g}", value);
-    return !holdsFigure(column) || value >= 1000 ? formatGrouped(std::llround(value)) : formatNumber(value);
+    return !holdsFigure(column) || isAnyOf(column, {RunColumn::TimeSpread, RunColumn::MemorySpread}) || value >= 1000
+               ? formatGrouped(std::llround(value))
+               : formatNumber(value);
 }
 
 std::string textAt(const Run& run, RunColumn column, const Budget& budget)

@@ -7,12 +7,14 @@
 namespace shardscope {
 namespace {
 
-Rows bestOfEachModel(std::span<const Run> runs, const Rows& rows, const RunQuery& query)
+Rows bestOfEachModel(const RunTable& table, const Rows& rows, const RunQuery& query)
 {
+    const std::vector<Run>& runs = table.runs;
+    const Goal goal{query.objective, table.budget.failures};
     Rows best;
     for (const Subject& subject : subjectsOf(runs, rows))
-        append(best, (query.subset == Subset::Front ? paretoFront(runs, subject.rows, query.objective)
-                                                    : bestOfStyles(runs, subject.rows, query.objective)));
+        append(best, (query.subset == Subset::Front ? paretoFront(runs, subject.rows, goal)
+                                                    : bestOfStyles(runs, subject.rows, goal)));
     std::ranges::sort(best);
     return best;
 }
@@ -39,7 +41,7 @@ Rows rowsFor(const RunTable& table, const RunQuery& query)
     });
     const auto isOut = [&](std::size_t row) { return table.runs[row].failed() || table.runs[row].overflows(); };
     if (isAnyOf(query.subset, {Subset::Front, Subset::BestOfStyles}))
-        return bestOfEachModel(table.runs, rows, query);
+        return bestOfEachModel(table, rows, query);
     if (query.subset == Subset::Fitting && !std::ranges::all_of(rows, isOut))
         std::erase_if(rows, isOut);
     return rows;
@@ -83,7 +85,7 @@ RunListing listRuns(std::shared_ptr<const RunTable> table, const RunQuery& query
     listing.scatter = scatterOf(table, rows, query.objective, query.colouredBy);
     listing.facets = facetsOf(listing.scatter);
     if (query.wantsFindings)
-        listing.findings = findingsOf(table->runs, query.objective, 1);
+        listing.findings = findingsOf(table->runs, {query.objective, table->budget.failures}, 1);
     asRows.get();
     return listing;
 }

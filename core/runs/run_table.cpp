@@ -72,10 +72,10 @@ bool Run::operator==(const Run& other) const
         return std::tie(run.model, run.globalBatch, run.dp, run.tp, run.pp, run.microBatches, run.stepSeconds,
                         run.samplesPerS, run.peakMemoryBytes);
     };
-    // Only a search works out the trainers, and its row is still the run that `simulate` gives.
+    // Only a search works out the trainers and the ranges, and its row is still the run that `simulate` gives.
     const auto unlabelled = [](std::optional<RunDetails> copy) {
         if (copy)
-            copy->trainers = {};
+            std::tie(copy->trainers, copy->spread, copy->isTight) = std::tuple(TrainerSet(), Spread(), false);
         return copy;
     };
     return membersOf(*this) == membersOf(other) && unlabelled(details) == unlabelled(other.details);
@@ -122,7 +122,7 @@ RunTable tableFor(const Scenario& scenario)
     return table;
 }
 
-Run runOf(const Scenario& scenario, const Totals& totals, double headroom, TrainerSet trainers)
+Run runOf(const Scenario& scenario, const Totals& totals, double headroom, TrainerSet trainers, Spread spread)
 {
     const Strategy& strategy = scenario.strategy;
     return {.model = scenario.model.name,
@@ -143,7 +143,9 @@ Run runOf(const Scenario& scenario, const Totals& totals, double headroom, Train
                                   .countsTokens = countsTokens(scenario),
                                   .firstTokenSeconds = static_cast<float>(toSeconds(totals.tokens.first)),
                                   .tokenSeconds = static_cast<float>(toSeconds(totals.tokens.each)),
-                                  .trainers = trainers}};
+                                  .trainers = trainers,
+                                  .spread = spread,
+                                  .isTight = fitOf(totals, spread, headroom) == Fit::Tight}};
 }
 
 Run runOf(const Result& result)

@@ -2,6 +2,8 @@
 
 #include "core/base/shared.h"
 #include "core/engine/simulator.h"
+#include "core/runs/budget.h"
+#include "core/runs/spread.h"
 #include "core/scenario/conventions.h"
 #include "core/scenario/trainer.h"
 
@@ -41,7 +43,10 @@ struct RunDetails {
     bool countsTokens = true;    ///< its throughput is best told in tokens
     float firstTokenSeconds = 0; ///< 0 where no tokens are generated
     float tokenSeconds = 0;
-    TrainerSet trainers{}; ///< that can start it, where a search has worked that out
+    // Only a search works these out.
+    TrainerSet trainers{}; ///< that can start it
+    Spread spread{};
+    bool isTight = false;
 
     bool operator==(const RunDetails&) const = default;
 };
@@ -104,6 +109,7 @@ struct Run {
     bool isMeasured() const { return source->isMeasured; }
     bool isSynthetic() const { return details && details->isSynthetic; }
     bool overflows() const { return details && !details->fits; }
+    Fit fit() const { return overflows() ? Fit::DoesNotFit : details && details->isTight ? Fit::Tight : Fit::Fits; }
     bool hasPerStageDegrees() const { return details && details->options->hasPerStageDegrees(); }
     std::int64_t gpus() const;
 
@@ -113,14 +119,6 @@ struct Run {
 
     /// Wherever the two come from.
     bool operator==(const Run& other) const;
-};
-
-/// What a whole training run is to do and to pay.
-struct Budget {
-    double tokens = 0;          ///< 0 where it is not known
-    double pricePerGpuHour = 0; ///< in any currency; 0 where it is not known
-
-    bool operator==(const Budget&) const = default;
 };
 
 struct RunTable {
@@ -142,7 +140,8 @@ using Rows = std::vector<std::size_t>;
 /// A table without runs, for those of this scenario.
 RunTable tableFor(const Scenario& scenario);
 
-Run runOf(const Scenario& scenario, const Totals& totals, double headroom = 0, TrainerSet trainers = {});
+Run runOf(const Scenario& scenario, const Totals& totals, double headroom = 0, TrainerSet trainers = {},
+          Spread spread = {});
 Run runOf(const Result& result);
 
 /// The scenario with the run's GPU count, batch and strategy.

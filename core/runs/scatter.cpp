@@ -156,7 +156,9 @@ void place(Scatter& scatter)
     // A front across different models would compare unlike things.
     const bool showsSpeed = scatter.axes.x == RunColumn::Throughput || scatter.axes.x == RunColumn::TokenRate;
     if (hasOneModel)
-        scatter.front = paretoFront(runs, scatter.rows, showsSpeed ? Objective::Throughput : scatter.objective);
+        scatter.front =
+            paretoFront(runs, scatter.rows,
+                        {showsSpeed ? Objective::Throughput : scatter.objective, scatter.table->budget.failures});
     if (!scatter.front.empty())
         scatter.best = scatter.objective == Objective::Memory ? scatter.front.front() : scatter.front.back();
     findCapacity(scatter);

@@ -43,6 +43,8 @@ Rejections FamilySearch::run(const Family& family, Frontier frontier, const Foun
     m_rejections = {};
     m_simulator.layers().clear();
     m_starts.forgetLayers();
+    if (std::exchange(m_others, family.others) != family.others)
+        m_spreads.clear();
     family.applyTo(m_scenario);
     const bool prunes = m_mayPrune && boundsHoldFor(m_scenario);
     for (const int pp : stageCountsOf(family, m_space)) {
@@ -129,7 +131,7 @@ std::optional<Run> FamilySearch::simulate(const Pick& pick)
         ++m_rejections.tooLargeForTrainers;
         return std::nullopt;
     }
-    return runOf(m_scenario, totals, m_options.headroom, trainers);
+    return runOf(m_scenario, totals, m_options.headroom, trainers, m_spreads.of(m_scenario));
 }
 
 bool FamilySearch::simulateAll(const Found& found)

@@ -3,6 +3,7 @@
 #include "core/search/prune/pruner.h"
 #include "core/search/search.h"
 #include "core/search/start_check.h"
+#include "core/step/uncertainty.h"
 
 namespace shardscope {
 
@@ -42,6 +43,8 @@ private:
     StartCheck m_starts;
     Simulator m_simulator{m_scenario};
     Pruner m_pruner{m_scenario, m_simulator.layers()};
+    SpreadCache m_spreads;
+    std::vector<std::pair<const Setting*, int>> m_others; ///< of the family that those are for
     Choices m_choices;
     Rejections m_rejections;
 };

@@ -18,6 +18,7 @@ enum class Coverage : std::uint8_t {
     /// the fastest of its style. That holds for each GPU count and batch. Of the rest it simulates a sample.
     /// Where there are no lower bounds to prove it with, it simulates everything.
     Best,
+    Answer, ///< the same without the sample, for where no scatter is drawn
     Exhaustive,
     FirstThatFits,
 };

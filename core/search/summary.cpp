@@ -6,7 +6,7 @@ namespace shardscope {
 
 SearchSummary summarise(const SearchOutcome& outcome, Objective objective, std::size_t bestCount)
 {
-    return {.findings = findingsOf(outcome.table.runs, objective, bestCount),
+    return {.findings = findingsOf(outcome.table.runs, {objective, outcome.table.budget.failures}, bestCount),
             .fitOnMoreGpus = {},
             .leftOutUnstartable = outcome.rejected.unstartable + outcome.rejected.tooLargeForTrainers > 0};
 }

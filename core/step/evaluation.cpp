@@ -1,6 +1,7 @@
 #include "core/step/evaluation.h"
 
 #include "core/runs/run_table.h"
+#include "core/step/uncertainty.h"
 
 #include <fmt/format.h>
 
@@ -33,6 +34,9 @@ Readings readingsOf(const Result& result, const Breakdown& bars)
         .values = {}, .throughputUnit = counted.unit, .capacityBytes = tightest.capacityBytes, .fits = result.fits()};
     readings.gpus = deviceCount(result.scenario.cluster);
     readings.flopsPerSPerGpu = result.totals.modelFlops / stepSeconds / readings.gpus;
+    readings.tokensPerS = result.tokensPerS();
+    readings.spread = spreadOf(result.scenario);
+    readings.fit = fitOf(result.totals, readings.spread);
     readings.values[Metric::StepTime] = stepSeconds;
     readings.values[Metric::FirstToken] = toSeconds(result.totals.tokens.first);
     readings.values[Metric::PerToken] = toSeconds(result.totals.tokens.each);

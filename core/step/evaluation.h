@@ -2,6 +2,7 @@
 
 #include "core/engine/breakdown.h"
 #include "core/engine/timeline.h"
+#include "core/runs/spread.h"
 
 namespace shardscope {
 
@@ -50,6 +51,9 @@ struct Readings {
     bool fits = false;
     int gpus = 1;
     double flopsPerSPerGpu = 0; ///< those that MFU counts
+    double tokensPerS = 0;      ///< of the sequences, as a token budget counts them
+    Spread spread{};
+    Fit fit = Fit::Fits;
 
     /// The times of tokens only where some are generated.
     bool has(Metric metric) const { return !isTime(metric) || values[metric] > 0; }

@@ -2,6 +2,7 @@
 
 #include "core/base/ranges.h"
 #include "core/base/text.h"
+#include "core/step/uncertainty.h"
 
 #include <fmt/core.h>
 
@@ -211,7 +212,10 @@ std::string verdictOn(const Result& result, const Breakdown& bars)
                                      : "");
     if (result.totals.memoryShare > 1)
         return memoryVerdict(result) + notes;
-    return (result.fits() ? timeVerdict(result, bars) : "Does not fit: more is offloaded than the host holds.") + notes;
+    if (!result.fits())
+        return "Does not fit: more is offloaded than the host holds." + notes;
+    const bool isTight = fitOf(result.totals, spreadOf(result.scenario)) == Fit::Tight;
+    return timeVerdict(result, bars) + (isTight ? " Memory is tight: a real run may not fit." : "") + notes;
 }
 
 } // namespace shardscope

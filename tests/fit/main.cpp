@@ -1,6 +1,7 @@
 #include "core/formats/tables/run_csv.h"
 #include "core/open/predict.h"
 #include "core/presets/presets.h"
+#include "core/step/uncertainty.h"
 #include "core/syntax/text_file.h"
 #include "tests/fit/fitter.h"
 #include "tests/fit/kernels.h"
@@ -48,6 +49,30 @@ FoldOf foldsByModel(std::span<const MeasuredRun> runs)
         constexpr int folds = 5;
         return std::to_string(std::distance(sizes.begin(), sizes.find(parameterCount(run.model))) % folds);
     };
+}
+
+/// For each kind of run, the factor within which four in five of them lie.
+void printSpreads(std::span<const MeasuredRun> runs, const Predictions& predictions)
+{
+    RunScenarios scenarios;
+    EnumArray<RunKind, EnumArray<Measure, std::vector<double>>> factors;
+    for (std::size_t run = 0; run < runs.size(); ++run) {
+        for (const Measure quantity : recordedMeasures) {
+            if (const std::optional<double> measured = measuredValue(runs[run], quantity)) {
+                const double ratio = predictedValue(predictions[run].value(), quantity) / *measured;
+                factors[runKindOf(scenarios.scenarioOf(runs[run]))][quantity].push_back(std::max(ratio, 1 / ratio));
+            }
+        }
+    }
+    for (const RunKind kind : allOf<RunKind>()) {
+        for (const Measure quantity : recordedMeasures) {
+            std::vector<double>& sorted = factors[kind][quantity];
+            std::ranges::sort(sorted);
+            if (!sorted.empty())
+                fmt::print("spread of {} for {}: {:.3f}, from {} runs\n", keyOf(quantity), keyOf(kind),
+                           sorted[sorted.size() * 4 / 5] - 1, sorted.size());
+        }
+    }
 }
 
 void printScores(std::span<const Score> scores)
@@ -107,6 +132,7 @@ void run(const std::string& runsFile, const std::string& constantsFile, std::str
     if (!leaveOut.empty())
         ways.push_back(
             leftOutPredictions(fitter, runs, leaveOut == "model" ? foldsByModel(runs) : FoldOf(&MeasuredRun::source)));
+    printSpreads(runs, ways.back());
     std::ptrdiff_t first = 0;
     for (const MeasuredTable& table : tables) {
         std::vector<Score> scores;

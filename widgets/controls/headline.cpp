@@ -1,5 +1,7 @@
 #include "widgets/controls/headline.h"
 
+#include "core/runs/run_columns.h"
+#include "core/step/uncertainty.h"
 #include "widgets/basics/controls.h"
 #include "widgets/basics/panes.h"
 #include "widgets/theme/qt_text.h"
@@ -52,24 +54,36 @@ Headline::Headline(QWidget* parent)
     addTile(Metric::Exposed, "exposed",
             tr("The share of the step in which the busiest stage's compute waits for its own transfers."));
     addTile(Metric::Bubble, "bubble", tr("The share of the step in which the busiest stage waits for other stages."));
+    m_days = makeTile(QStringLiteral("days"), tr("Days"),
+                      tr("Of the whole run, with failures and checkpoints. Click to edit the budget."));
+    m_rest->addWidget(m_days.button, 6);
+    m_days.button->hide();
+    connect(m_days.button, &QAbstractButton::clicked, this, &Headline::budgetChosen);
     for (const Metric metric : {Metric::FirstToken, Metric::PerToken})
         m_tiles[metric].button->hide();
     showChanges();
 }
 
-void Headline::addTile(Metric metric, const char* name, const QString& help)
+Headline::Tile Headline::makeTile(const QString& name, const QString& caption, const QString& help, QWidget* extra)
 {
-    Tile& tile = m_tiles[metric] = {nullptr, shrinkingLabel("muted"), named(name, shrinkingLabel("figure")),
-                                    named(name + QStringLiteral("Change"), elidedLabel("muted"))};
-    tile.caption->setText(toQt(labelOf(metric)));
+    Tile tile{nullptr, shrinkingLabel("muted"), named(name, shrinkingLabel("figure")),
+              named(name + QStringLiteral("Change"), elidedLabel("muted"))};
+    tile.caption->setText(caption);
     QBoxLayout* lines = vbox({tile.caption, tile.value, tile.change}, 0);
-    if (metric == Metric::Memory)
-        lines->addWidget(m_gauge);
+    if (extra != nullptr)
+        lines->addWidget(extra);
     lines->addStretch();
-    tile.button = described(new LayoutButton("tile", lines, {7, 2, 8, 2}), name + QStringLiteral("Tile"),
-                            tile.caption->text(), help + tr(" Click for its derivation."));
+    tile.button =
+        described(new LayoutButton("tile", lines, {7, 2, 8, 2}), name + QStringLiteral("Tile"), caption, help);
     for (QWidget* part : std::initializer_list<QWidget*>{tile.button, tile.caption, tile.value, tile.change})
         part->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
+    return tile;
+}
+
+void Headline::addTile(Metric metric, const char* name, const QString& help)
+{
+    const Tile& tile = m_tiles[metric] = makeTile(name, toQt(labelOf(metric)), help + tr(" Click for its derivation."),
+                                                  metric == Metric::Memory ? m_gauge : nullptr);
     const int share = metric == Metric::Memory                                    ? 7
                       : metric == Metric::Mfu                                     ? 6
                       : metric == Metric::Exposed || metric == Metric::Throughput ? 5
@@ -79,7 +93,36 @@ void Headline::addTile(Metric metric, const char* name, const QString& help)
     connect(tile.button, &QAbstractButton::clicked, this, [this, metric] { Q_EMIT chosen(metric); });
 }
 
-void Headline::setEvaluation(const Evaluation& evaluation)
+void Headline::showRanges(const Readings& readings)
+{
+    const auto show = [&](Metric metric, double spread, const std::string& range, const QString& more) {
+        m_tiles[metric].caption->setText(
+            QStringLiteral("%1 ±%2%").arg(toQt(labelOf(metric))).arg(qRound(100 * spread)) + more);
+        m_tiles[metric].caption->setToolTip(tr("Eight real runs in ten should take %1.").arg(toQt(range)));
+    };
+    const Spread spread = readings.spread;
+    show(Metric::StepTime, spread.time, describeTimeRange(readings.values[Metric::StepTime], spread), {});
+    show(Metric::Memory, spread.memory, describeMemoryRange(readings.values[Metric::Memory], spread),
+         readings.fit == Fit::Tight ? tr(" · tight") : QString());
+}
+
+void Headline::showBudget(const Readings& readings, const Budget& budget)
+{
+    m_days.button->setVisible(budget.tokens > 0);
+    if (budget.tokens == 0)
+        return;
+    const bool hasPrice = budget.pricePerGpuHour > 0;
+    const QString days = toQt(formatValue(daysOf(budget, readings.tokensPerS, readings.gpus), RunColumn::Days));
+    m_days.caption->setText(hasPrice ? tr("Days · cost") : tr("Days"));
+    m_days.value->setText(hasPrice ? QStringLiteral("%1 · %2").arg(
+                                         days, toQt(formatCompact(costOf(budget, readings.tokensPerS, readings.gpus))))
+                                   : days);
+    m_days.change->setText(tr("%1 goodput").arg(toQt(formatPercent(goodputOf(budget.failures, readings.gpus).share))));
+    m_days.button->setAccessibleName(
+        QStringList{m_days.caption->text(), m_days.value->text(), m_days.change->text()}.join(' '));
+}
+
+void Headline::setEvaluation(const Evaluation& evaluation, const Budget& budget)
 {
     // Against another model, a change would say nothing of the strategy.
     const std::string& model = evaluation.result.scenario.model.name;
@@ -90,6 +133,8 @@ void Headline::setEvaluation(const Evaluation& evaluation)
         m_tiles[metric].button->setVisible(readings.has(metric));
         m_tiles[metric].value->setText(valueOf(metric, readings));
     }
+    showRanges(readings);
+    showBudget(readings, budget);
     const QString unit = toQt(readings.throughputUnit);
     m_tiles[Metric::Throughput].caption->setText(unit.left(1).toUpper() + unit.mid(1) + tr("/GPU"));
     const PrecisionTraits& format = traitsOf(evaluation.result.scenario.workload.precision);
@@ -109,6 +154,7 @@ void Headline::clear()
     m_before = m_readings ? m_readings : m_before;
     m_readings.reset();
     m_gauge->reset();
+    m_days.value->setText(QStringLiteral("–"));
     setAccessibleDescription({});
     for (const Metric metric : allOf<Metric>())
         m_tiles[metric].value->setText(QStringLiteral("–"));

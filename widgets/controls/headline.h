@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/runs/budget.h"
 #include "core/step/evaluation.h"
 
 #include <QFrame>
@@ -23,13 +24,15 @@ public:
 
     explicit Headline(QWidget* parent = nullptr);
 
-    void setEvaluation(const Evaluation& evaluation);
+    /// Without tokens in the budget, no days are shown.
+    void setEvaluation(const Evaluation& evaluation, const Budget& budget = {});
     void clear();
     /// Under each figure is its change from that, or without one from before the last edit.
     void setBaseline(std::optional<Baseline> baseline);
 
 Q_SIGNALS:
     void chosen(shardscope::Metric metric);
+    void budgetChosen();
 
 private:
     struct Tile {
@@ -39,10 +42,14 @@ private:
         QLabel* change;
     };
 
+    static Tile makeTile(const QString& name, const QString& caption, const QString& help, QWidget* extra = nullptr);
+    void showRanges(const Readings& readings);
+    void showBudget(const Readings& readings, const Budget& budget);
     void addTile(Metric metric, const char* name, const QString& help);
     void showChanges();
 
     EnumArray<Metric, Tile> m_tiles;
+    Tile m_days{};
     // Beside a panel on a small screen, the speed stands above the rest.
     QBoxLayout* m_speed;
     QBoxLayout* m_rest;

@@ -17,6 +17,7 @@ std::string savedText(const PlotKind& plot, std::span<const Input> inputs, const
 {
     Warnings givenAlready;
     auto [scenario, attachments] = pinnedScenarioFrom(inputs, arguments, givenAlready);
+    attachments.budget = budgetFlagsIn(arguments.flags, attachments.budget);
     attachments.figures[std::string(plot.key)] = figureFlagsIn(plot, arguments.flags);
     return scenarioText(scenario, attachments);
 }
@@ -64,11 +65,12 @@ Command plotCommand()
             .operands = {"KIND", "",
                          "The figure, then a scenario's files, or results, or traces; a scenario and traces are drawn "
                          "side by side"},
-            .options = withScenarioOptions(plotOptions()),
+            .options = withScenarioOptions(withBudgetOptions(plotOptions())),
             .examples = R"(
   shardscope plot timeline --model gpt3-13b --tp 2 --pp 4 --microbatches 8 --color-by pass --out pipeline.pdf
   shardscope plot timelines plan.json --pin schedule=gpipe,1f1b,zb-h1 --size one-column --font serif --out three.pdf
   shardscope plot sweep plan.json --vary tp --result mfu --out sweep.svg
+  shardscope plot clusters plan.json --clusters dgx-h200,dgx-b200 --gpu-counts 64..512 --tokens 1T --days 30 --out days.pdf
   shardscope plot tradeoff --model llama-3.1-8b --gpus 16 --global-batch 128 --out tradeoff.svg
   shardscope plot timeline plan.json rank0.json.gz rank1.json.gz --out side-by-side.png
   shardscope plot tradeoff runs.csv --out tradeoff.png

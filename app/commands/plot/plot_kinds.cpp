@@ -5,8 +5,10 @@
 #include "core/base/text.h"
 #include "core/explore/knob_sweep.h"
 #include "core/open/synthesis.h"
+#include "core/output/reports.h"
 #include "core/plan/validity.h"
 #include "core/search/search.h"
+#include "widgets/figures/runs/clusters_figure.h"
 #include "widgets/figures/runs/degrees_figure.h"
 #include "widgets/figures/runs/result_figures.h"
 #include "widgets/figures/runs/tradeoff_figure.h"
@@ -101,6 +103,19 @@ std::unique_ptr<Figure> sweepFigure(std::span<const Input> inputs, const Argumen
     return figure;
 }
 
+Drawing clustersDrawing(std::span<const Input> inputs, const Arguments& arguments, Warnings& warnings)
+{
+    Request request = requestFrom(inputs, arguments, warnings);
+    request.scope = Scope::Grid;
+    Flags flags = arguments.flags;
+    flags.merge(attachmentsIn(inputs).budget);
+    const auto choice = std::make_shared<const ClusterChoice>(clusterChoiceOf(resolveFlags(request, warnings), flags));
+    const std::vector<TextRow> rows = tableOf(*choice);
+    return {std::make_unique<ClustersFigure>(choice),
+            arguments.has(jsonOption.flag) ? clusterChoiceJson(*choice, warnings)
+                                           : alignColumns(rows, rows.front().size()) + describeChoice(*choice) + '\n'};
+}
+
 Comparison comparisonFrom(std::span<const Input> inputs, const Arguments& arguments, Warnings& warnings)
 {
     const auto [scenario, attachments] = pinnedScenarioFrom(inputs, arguments, warnings);
@@ -158,6 +173,10 @@ const std::vector<PlotKind>& plotKinds()
              [](Inputs inputs, const Arguments& arguments, Warnings& warnings) {
                  return Drawing{sweepFigure(inputs, arguments, warnings)};
              }},
+            {"clusters",
+             "--clusters --gpu-counts --days --json --tokens --price --failures --restart --checkpoint-size "
+             "--checkpoint-rate --checkpoint-time",
+             clustersDrawing},
             {"degrees", "",
              [](Inputs inputs, const Arguments& arguments, Warnings& warnings) {
                  return Drawing{degreesFigure(inputs, arguments, warnings)};

@@ -343,15 +343,16 @@ MeasuredTable publishedRuns()
 void writePredictionsCsv(std::ostream& out, std::span<const MeasuredRun> runs, const Predictions& predictions)
 {
     CsvWriter csv(out);
-    csv.header({"id", "predicted_step_time_s", "predicted_peak_memory_gib", "predicted_fits"});
+    csv.header({"id", "predicted_step_time_s", "predicted_peak_memory_gib", "predicted_fits", "step_time_low_s",
+                "step_time_high_s", "peak_memory_low_gib", "peak_memory_high_gib"});
     for (std::size_t index = 0; index < runs.size(); ++index) {
+        const Prediction own = predictions[index].value_or(Prediction());
+        const Bounds seconds = boundsOf(own.stepSeconds, own.spread.time);
+        const Bounds gib = boundsOf(toGiB(own.peakMemoryBytes), own.spread.memory);
         csv.text(runs[index].id);
-        if (const std::optional<Prediction>& prediction = predictions[index])
-            csv.number(prediction->stepSeconds)
-                .number(toGiB(prediction->peakMemoryBytes))
-                .number(prediction->fits() ? 1 : 0);
-        else
-            csv.number({}).number({}).number({});
+        for (const double figure : {own.stepSeconds, toGiB(own.peakMemoryBytes), own.fits() ? 1.0 : 0.0, seconds.low,
+                                    seconds.high, gib.low, gib.high})
+            csv.number(predictions[index] ? std::optional(figure) : std::nullopt);
         csv.endRow();
     }
 }

@@ -46,6 +46,11 @@ enum class Column : std::uint8_t {
     Method,
     Workload,
     Trainers,
+    FailureRate,
+    Restart,
+    CheckpointSize,
+    CheckpointRate,
+    CheckpointTime,
 };
 
 /// DistIR's ten columns come first. The label is another name that is accepted.
@@ -92,6 +97,11 @@ constexpr auto namesOf(Column)
         {"method", {}},
         {"workload", {}},
         {"trainers", {}},
+        {"failures_per_1000_gpu_days", {}},
+        {"restart_s", {}},
+        {"checkpoint_bytes", {}},
+        {"checkpoint_bytes_per_s", {}},
+        {"checkpoint_s", {}},
     });
 }
 

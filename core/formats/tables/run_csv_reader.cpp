@@ -105,7 +105,11 @@ private:
         table.capacityBytes = first.capacityBytes;
         table.headroom = first.headroom;
         table.platform = first.platform;
-        table.budget = {m_table.figure(Column::TokenBudget).value_or(0), m_table.figure(Column::Price).value_or(0)};
+        const auto figure = [this](Column column) { return m_table.figure(column).value_or(0); };
+        table.budget = {figure(Column::TokenBudget),
+                        figure(Column::Price),
+                        {figure(Column::FailureRate), figure(Column::Restart), figure(Column::CheckpointSize),
+                         std::max(1.0, figure(Column::CheckpointRate)), figure(Column::CheckpointTime)}};
     }
 
     static void keepWhatIsShared(RunTable& table, const RunSource& source)

@@ -74,12 +74,14 @@ void writeRun(CsvWriter& csv, const Run& run, const RunSource& source, const Bud
     const RunDetails own = run.details.value_or(RunDetails());
     csv.text(spaced(own.options->layersPerStage)).text(source.platform.mode);
     for (const auto member : {&RunDetails::firstTokenSeconds, &RunDetails::tokenSeconds}) {
-        const double seconds = own.*member;
-        csv.number(seconds > 0 ? std::optional(seconds) : std::nullopt);
+        csv.number(own.*member > 0 ? std::optional<double>(own.*member) : std::nullopt);
     }
     csv.text(formatStages(own.options->stages)).text(spaced(own.options->groupOrder)).text(own.devices);
     csv.number(run.details ? std::optional<double>(own.isSynthetic ? 1 : 0) : std::nullopt);
     csv.text(source.method).text(source.platform.workload).text(textAt(run, RunColumn::Trainers));
+    const auto& [rate, restart, bytes, bytesPerS, seconds] = budget.failures;
+    for (const double figure : {rate, restart, bytes, bytesPerS, seconds})
+        csv.number(rate > 0 ? std::optional(figure) : std::nullopt);
 }
 
 } // namespace

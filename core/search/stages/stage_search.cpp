@@ -3,6 +3,7 @@
 #include "core/base/text.h"
 #include "core/engine/shares.h"
 #include "core/settings/settings.h"
+#include "core/step/uncertainty.h"
 
 #include <fmt/core.h>
 
@@ -120,7 +121,7 @@ private:
     /// Even shares on one group go without saying.
     Run listedRun(const Totals& totals) const
     {
-        Run run = runOf(m_scenario, totals, m_headroom);
+        Run run = runOf(m_scenario, totals, m_headroom, {}, m_spreads.of(m_scenario));
         if (!run.details)
             return run;
         Strategy options = *run.details->options;
@@ -153,6 +154,7 @@ private:
     Scenario m_scenario;
     const StageSpace& m_space;
     double m_headroom;
+    mutable SpreadCache m_spreads;
     const SearchListener& m_listener;
     Simulator m_simulator{m_scenario};
     Plan m_plan;

@@ -1,0 +1,153 @@
+#include "widgets/figures/runs/clusters_figure.h"
+
+#include "core/runs/scatter.h"
+#include "widgets/canvas/markers.h"
+#include "widgets/theme/qt_text.h"
+
+#include <QPainter>
+
+namespace shardscope {
+namespace {
+
+constexpr double optionRadius = 4;
+
+} // namespace
+
+ClustersFigure::ClustersFigure(std::shared_ptr<const ClusterChoice> choice) : m_choice(std::move(choice))
+{
+    for (const ClusterOption& option : m_choice->options) {
+        if (!option.plan)
+            continue;
+        if (m_lines.empty() || m_lines.back().front()->cluster != option.cluster)
+            m_lines.emplace_back();
+        m_lines.back().push_back(&option);
+    }
+}
+
+QString ClustersFigure::title() const
+{
+    return toQt(m_choice->costLabel()) + QStringLiteral(" vs days");
+}
+
+QString ClustersFigure::subtitle() const
+{
+    return toQt(m_choice->model) + QStringLiteral("; numbers are GPUs");
+}
+
+LegendEntry ClustersFigure::lookOf(const Line& line, const Theme& theme) const
+{
+    const auto index = static_cast<int>(&line - m_lines.data());
+    return {toQt(line.front()->cluster), categoryColor(index, theme), LegendEntry::Symbol::MarkedLine,
+            static_cast<ParallelismStyle>(index % enumCount<ParallelismStyle>)};
+}
+
+std::vector<LegendEntry> ClustersFigure::legend(const Theme& theme) const
+{
+    std::vector<LegendEntry> entries = mapped(m_lines, [&](const Line& line) { return lookOf(line, theme); });
+    if (m_choice->deadlineDays > 0)
+        entries.push_back({QStringLiteral("Deadline"), theme.danger, LegendEntry::Symbol::DashedLine});
+    return entries;
+}
+
+void ClustersFigure::layOut(QRectF area, const Theme& theme)
+{
+    // The room above the highest marker is for its number.
+    constexpr double headroom = 1.08;
+    Extent days;
+    Extent costs;
+    for (const Line& line : m_lines) {
+        for (const ClusterOption* option : line) {
+            days.include(option->days);
+            costs.include(option->cost);
+        }
+    }
+    if (m_choice->deadlineDays > 0)
+        days.include(m_choice->deadlineDays);
+    m_chart.layOut({QStringLiteral("Days"),
+                    logScale(days.smallest, days.largest, std::max(3, static_cast<int>(area.width() / 60))), false,
+                    true, days.smallest},
+                   {toQt(m_choice->costLabel()),
+                    linearScale(headroom * costs.largest, std::clamp(static_cast<int>(area.height() / 40), 2, 8)),
+                    false, true, costs.smallest},
+                   area, theme);
+}
+
+void ClustersFigure::paintData(QPainter& painter, QRectF area, const Theme& theme)
+{
+    layOut(area, theme);
+    m_chart.paint(painter);
+    if (m_choice->deadlineDays > 0) {
+        const double x = m_chart.position(m_choice->deadlineDays, 1).x();
+        painter.setPen(QPen(theme.danger, 1.2, Qt::DashLine));
+        m_chart.paintLine(painter, QPolygonF({{x, m_chart.plotArea().top()}, {x, m_chart.plotArea().bottom()}}));
+    }
+    for (const Line& line : m_lines) {
+        const LegendEntry look = lookOf(line, theme);
+        QPolygonF points;
+        for (const ClusterOption* option : line)
+            points << positionOf(*option);
+        painter.setPen(QPen(look.color, 1.4));
+        m_chart.paintLine(painter, points);
+        for (const QPointF point : points) {
+            if (m_chart.shows(point))
+                paintMarker(painter, point, look.style, optionRadius, look.color);
+        }
+    }
+    paintCounts(painter, theme);
+}
+
+/// Above its marker, or else below it; a number that has room in neither place is left out.
+void ClustersFigure::paintCounts(QPainter& painter, const Theme& theme) const
+{
+    painter.setFont(theme.font());
+    painter.setPen(theme.text);
+    std::vector<QRectF> taken;
+    for (const Line& line : m_lines) {
+        for (const ClusterOption* option : line)
+            taken.emplace_back(positionOf(*option) - QPointF(optionRadius, optionRadius),
+                               QSizeF(2 * optionRadius, 2 * optionRadius));
+    }
+    for (const Line& line : m_lines) {
+        for (const ClusterOption* option : line) {
+            const QString text = toQt(formatGrouped(option->gpus));
+            QRectF box({}, QFontMetricsF(painter.font()).size(0, text));
+            for (const double side : {-1, 1}) {
+                box.moveCenter(positionOf(*option) + QPointF(0, side * (optionRadius + 1 + box.height() / 2)));
+                box.moveLeft(std::max(m_chart.plotArea().left(),
+                                      std::min(box.left(), m_chart.plotArea().right() - box.width())));
+                if (!m_chart.shows(positionOf(*option)) ||
+                    std::ranges::any_of(taken, [&](QRectF other) { return other.intersects(box); }))
+                    continue;
+                painter.drawText(taken.emplace_back(box), Qt::AlignCenter, text);
+                break;
+            }
+        }
+    }
+}
+
+const ClusterOption* ClustersFigure::optionAt(QPointF position) const
+{
+    const ClusterOption* nearest = nullptr;
+    double least = 2 * optionRadius;
+    for (const ClusterOption& option : m_choice->options) {
+        if (const double distance =
+                option.plan && m_chart.isLaidOut() ? QLineF(positionOf(option), position).length() : least;
+            distance < least) {
+            nearest = &option;
+            least = distance;
+        }
+    }
+    return nearest;
+}
+
+QString ClustersFigure::describeAt(QPointF position) const
+{
+    const ClusterOption* option = optionAt(position);
+    if (option == nullptr)
+        return {};
+    return QStringLiteral("%1 GPUs of %2: %3 days\n%4")
+        .arg(toQt(formatGrouped(option->gpus)), toQt(option->cluster), toQt(formatNumber(option->days)),
+             toQt(describeInFull(option->plan.value().run)));
+}
+
+} // namespace shardscope
