@@ -36,11 +36,7 @@ PlanSummary::PlanSummary(Document& document, const Evaluator& evaluator, QWidget
 
     connect(m_headline, &Headline::chosen, this, &PlanSummary::metricChosen);
     connect(m_headline, &Headline::budgetChosen, this, &PlanSummary::budgetChosen);
-    connect(&document, &Document::attachmentsChanged, this, [this, &evaluator] {
-        if (std::exchange(m_budget, m_document.attachments().budget) != m_document.attachments().budget &&
-            evaluator.evaluation())
-            showEvaluation(*evaluator.evaluation());
-    });
+    connect(&document, &Document::attachmentsChanged, this, &PlanSummary::showBudget);
     connect(m_advice, &AdviceBar::chosen, this,
             [this](const Suggestion& suggestion) { m_document.edit(suggestion.scenario, toQt(suggestion.change)); });
     connect(&document, &Document::scenarioChanged, m_advice, &AdviceBar::expire);
@@ -66,14 +62,19 @@ void PlanSummary::showEvaluation(const Evaluation& evaluation)
     for (const std::string& caution : cautions(result.scenario))
         verdict += tr(" Note: %1.").arg(toQt(caution));
     m_unchecked->setText(toQt(describeUnchecked(result.scenario)));
-    Budget budget;
-    try {
-        budget = budgetOf(m_document.attachments().budget, result.scenario);
-    } catch (const InputError& error) {
-        verdict += tr(" The budget is not used: %1").arg(toQt(error.what()));
-    }
-    m_headline->setEvaluation(evaluation, budget);
+    m_headline->setEvaluation(evaluation);
     m_verdict->showMessage(result.fits() ? MessageBar::Tone::Plain : MessageBar::Tone::Danger, verdict);
+    showBudget();
+}
+
+void PlanSummary::showBudget()
+{
+    try {
+        m_headline->showBudget(budgetOf(m_document.attachments().budget, m_document.scenario()));
+    } catch (const InputError& error) {
+        m_headline->showBudget({});
+        m_unchecked->setText(tr("The budget is not used: %1").arg(toQt(error.what())));
+    }
 }
 
 void PlanSummary::showRefusal(const QString& reason)

@@ -1,7 +1,6 @@
 #pragma once
 
 #include "app/panels/headline_baseline.h"
-#include "core/syntax/flags.h"
 
 #include <QWidget>
 
@@ -29,10 +28,11 @@ Q_SIGNALS:
 
 private:
     void showEvaluation(const Evaluation& evaluation);
+    void showBudget();
     void showRefusal(const QString& reason);
 
     Document& m_document;
-    Flags m_budget; ///< as last seen
+
     Headline* m_headline;
     HeadlineBaseline m_baseline;
     MessageBar* m_verdict;

@@ -162,8 +162,10 @@ void SearchTab::setBudget(const Flags& flags)
 {
     if (std::exchange(m_budgetFlags, flags) == flags)
         return;
-    for (const auto& [flag, edit] : {std::pair("--tokens", m_tokens), {"--price", m_price}})
+    for (const auto& [flag, edit] : {std::pair("--tokens", m_tokens), {"--price", m_price}}) {
         edit->setText(flags.contains(flag) ? toQt(flags.at(flag)) : QString());
+        edit->setCursorPosition(0);
+    }
     applyGoal();
 }
 

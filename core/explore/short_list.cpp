@@ -26,10 +26,11 @@ constexpr double leanerShare = 0.15;
 /// Nobody would take one that is so many times worse than the best.
 constexpr double mostTimesWorse = 1.5;
 
+/// cp copies the model as dp does, so trading the one for the other makes no new plan.
 auto degreesOf(const Run& run)
 {
-    const Strategy& options = *run.details.value().options;
-    return std::tuple(run.gpus(), run.globalBatch, run.tp, run.pp, options.cp, options.ep, describeStages(run));
+    return std::tuple(run.gpus(), run.globalBatch, run.tp, run.pp, run.details.value().options->ep,
+                      describeStages(run));
 }
 
 std::size_t optionCountOf(const Scenario& scenario, const Run& run)
@@ -208,11 +209,10 @@ std::string titleOf(const ListedPlan& plan, std::size_t place)
 std::string describeFigures(const Run& run, const Budget& budget)
 {
     const Spread spread = run.details.value().spread;
-    const double seconds = run.stepSeconds.value_or(0);
-    const double bytes = run.peakMemoryBytes.value_or(0);
-    return listed({fmt::format("{} ({})", formatDuration(fromSeconds(seconds)), describeTimeRange(seconds, spread)),
-                   fmt::format("{} ({})", formatBytes(bytes), describeMemoryRange(bytes, spread)),
-                   std::string(labelOf(run.fit())), describeBudgetUse(run, budget)});
+    return listed(
+        {fmt::format("{} ±{:.0f}%", formatDuration(fromSeconds(run.stepSeconds.value_or(0))), 100 * spread.time),
+         fmt::format("{} ±{:.0f}%", formatBytes(run.peakMemoryBytes.value_or(0)), 100 * spread.memory),
+         std::string(labelOf(run.fit())), describeBudgetUse(run, budget)});
 }
 
 std::string whyNot(const Scenario& other, const Scenario& winner)

@@ -21,7 +21,7 @@ std::vector<ListedPlan> shortListOf(const Scenario& scenario, const RunTable& ta
 /// "2. Tie: dp 8, tp 8, ZeRO 1"; `place` is counted from 0.
 std::string titleOf(const ListedPlan& plan, std::size_t place);
 
-/// "9.21 s (8.30 s to 10.2 s), 61.3 GiB (55.2 GiB to 68.0 GiB), fits, 41.2 days"
+/// "9.21 s ±11%, 61.3 GiB ±11%, fits, 41.2 days"
 std::string describeFigures(const Run& run, const Budget& budget);
 
 /// What speaks against `other`, or for it, beside `winner`.

@@ -95,10 +95,7 @@ void addVariants(std::vector<Family>& families, Family family, std::span<const i
                 family.ep = ep;
                 family.sequenceParallel = sequenceParallel;
                 family.contextMethod = method;
-                for (const bool overlaps : choicesIn<bool>(space, SettingId::OverlapExperts, ep > 1)) {
-                    family.overlapsExperts = overlaps;
-                    std::ranges::move(withOtherSettings(family, space), std::back_inserter(families));
-                }
+                std::ranges::move(withOtherSettings(family, space), std::back_inserter(families));
             }
         }
     }
@@ -181,7 +178,6 @@ void Family::applyTo(Scenario& scenario) const
     strategy.ep = ep;
     strategy.sequenceParallel = sequenceParallel;
     strategy.contextMethod = contextMethod;
-    strategy.overlapsExperts = overlapsExperts;
     strategy.balanceStages = balancesStages;
     for (const auto& [setting, value] : others)
         setting->set(scenario, value);
@@ -191,6 +187,7 @@ void ScheduleChoice::applyTo(Strategy& strategy) const
 {
     strategy.schedule = schedule;
     strategy.chunks = chunks;
+    strategy.overlapsExperts = overlapsExperts;
 }
 
 void LayerOptions::applyTo(Strategy& strategy) const
@@ -286,14 +283,13 @@ std::vector<ClassStrategies> classChoicesOf(const Scenario& scenario, const Sear
     return choices;
 }
 
-std::vector<ScheduleChoice> scheduleChoicesOf(const Scenario& scenario, const SearchSpace& space)
+namespace {
+
+std::vector<ScheduleChoice> ordersOfPasses(const Scenario& scenario, const SearchSpace& space)
 {
     const int pp = scenario.strategy.pp;
     const Allowed& chunks = space.allowed[SettingId::Chunks];
-    std::vector<Schedule> schedules = choicesIn<Schedule>(space, SettingId::Schedule);
-    // Under the other schedules the overlap of experts changes nothing, and they are tried without it.
-    if (scenario.strategy.overlapsExperts && space.allowed[SettingId::OverlapExperts].contains(0))
-        std::erase_if(schedules, [](Schedule schedule) { return !traitsOf(schedule).alternates; });
+    const std::vector<Schedule> schedules = choicesIn<Schedule>(space, SettingId::Schedule);
     std::vector<ScheduleChoice> choices;
     for (const Schedule schedule : schedules) {
         if (schedule == Schedule::Interleaved) {
@@ -316,6 +312,23 @@ std::vector<ScheduleChoice> scheduleChoicesOf(const Scenario& scenario, const Se
     if (choices.size() == 1 || choices.front().schedule != Schedule::GPipe)
         return {choices.front()};
     return microBatchCount(scenario) > 1 ? std::vector{choices[1], choices[0]} : std::vector{choices[1]};
+}
+
+} // namespace
+
+std::vector<ScheduleChoice> scheduleChoicesOf(const Scenario& scenario, const SearchSpace& space)
+{
+    std::vector<ScheduleChoice> choices;
+    for (ScheduleChoice choice : ordersOfPasses(scenario, space)) {
+        const bool canOverlap =
+            scenario.strategy.ep > 1 &&
+            (traitsOf(choice.schedule).alternates || (scenario.strategy.pp == 1 && choice.schedule != Schedule::GPipe));
+        for (const bool overlaps : choicesIn<bool>(space, SettingId::OverlapExperts, canOverlap)) {
+            choice.overlapsExperts = overlaps;
+            choices.push_back(choice);
+        }
+    }
+    return choices;
 }
 
 void keepGapSchedules(std::vector<ScheduleChoice>& choices, const Family& family, const SearchSpace& space)

@@ -17,7 +17,6 @@ struct Family {
     int ep = 1;
     bool sequenceParallel = false;
     ContextMethod contextMethod = ContextMethod::Ring;
-    bool overlapsExperts = false;
     bool balancesStages = false;
     bool fillsGaps = false;            ///< it balances layers only where stages with degrees of their own cannot go
     bool hasSmallestMicroBatch = true; ///< such a family stands for all sizes where the batch does not divide
@@ -31,6 +30,7 @@ struct Family {
 struct ScheduleChoice {
     Schedule schedule = Schedule::OneForwardOneBackward;
     int chunks = Strategy().chunks;
+    bool overlapsExperts = false;
 
     void applyTo(Strategy& strategy) const;
 };

@@ -7,13 +7,8 @@
 namespace shardscope {
 namespace {
 
-/// About a quarter of a millisecond for each choice of degrees and micro-batch, and less in a search of very many.
-std::int64_t sampleEffortAmong(std::size_t families)
-{
-    constexpr std::int64_t usualEffort = 12'000;
-    constexpr std::int64_t usualFamilies = 4000;
-    return usualEffort * usualFamilies / std::max(usualFamilies, static_cast<std::int64_t>(families));
-}
+/// About a quarter of a millisecond for each choice of degrees and micro-batch.
+constexpr std::int64_t sampleEffort = 12'000;
 
 /// Those that a row may name.
 TrainerSet candidatesIn(const Scenario& scenario, const SearchSpace& space)
@@ -26,19 +21,18 @@ TrainerSet candidatesIn(const Scenario& scenario, const SearchSpace& space)
 
 } // namespace
 
-FamilySearch::FamilySearch(Scenario scenario, const SearchSpace& space, const SearchOptions& options,
-                           std::size_t families)
+FamilySearch::FamilySearch(Scenario scenario, const SearchSpace& space, const SearchOptions& options)
     : m_scenario(withoutWhatVaries(std::move(scenario), space)),
       m_space(space),
       m_options(options),
-      m_sampleEffort(sampleEffortAmong(families)),
+
       m_mayPrune(options.coverage != Coverage::Exhaustive && !space.coversClasses() && boundsHoldFor(m_scenario.stack)),
       m_needsTrainer(space.offer == Offer::Startable && !space.coversClasses() && !trainersFor(m_scenario).empty()),
       m_starts(m_scenario, candidatesIn(m_scenario, space), space.trainerStacks, space.limited())
 {
 }
 
-Rejections FamilySearch::run(const Family& family, Frontier frontier, const Found& found)
+Rejections FamilySearch::run(const Family& family, Frontier frontier, bool isSampled, const Found& found)
 {
     m_rejections = {};
     m_simulator.layers().clear();
@@ -52,7 +46,7 @@ Rejections FamilySearch::run(const Family& family, Frontier frontier, const Foun
         m_scenario.strategy.dp = family.gpus / family.tp / family.cp / pp;
         for (const ClassStrategies& classes : classChoicesOf(m_scenario, m_space)) {
             m_scenario.strategy.classes = classes;
-            if (keepValidChoices(family) && !(prunes ? simulateBest(frontier, found) : simulateAll(found)))
+            if (keepValidChoices(family) && !(prunes ? simulateBest(frontier, isSampled, found) : simulateAll(found)))
                 return m_rejections;
         }
     }
@@ -94,6 +88,22 @@ void FamilySearch::keepValid(std::vector<Choice>& choices, std::int64_t strategi
         return rule.has_value();
     });
     Choice().applyTo(m_scenario.strategy);
+}
+
+bool FamilySearch::isHopeless(const Pick* pick)
+{
+    using enum SettingId;
+    Strategy& strategy = m_scenario.strategy;
+    // The rules are asked about the even split. One trainer's objections are counted one by one.
+    if (!m_needsTrainer || m_space.trainer || !m_space.layersPerStage.empty() || strategy.balanceStages ||
+        m_scenario.stack.balancesStages || strategy.pp > layerCount(m_scenario.model))
+        return false;
+    ScheduleChoice().applyTo(strategy);
+    (pick != nullptr ? m_choices.layerOptions[pick->layerOptions] : LayerOptions()).applyTo(strategy);
+    (pick != nullptr ? m_choices.stateOptions[pick->stateOptions] : StateOptions()).applyTo(strategy);
+    return pick != nullptr ? m_starts.isHopeless({Schedule, Chunks, OverlapExperts})
+                           : m_starts.isHopeless({Schedule, Chunks, OverlapExperts, Recompute, RecomputeLayers,
+                                                  ActivationBits, Zero, ShardGroup, Offload});
 }
 
 /// A trainer's rules tie the choices together, so they are checked for each strategy. Since only what is simulated
@@ -147,7 +157,7 @@ bool FamilySearch::simulateAll(const Found& found)
     return true;
 }
 
-bool FamilySearch::simulateBest(Frontier& frontier, const Found& found)
+bool FamilySearch::simulateBest(Frontier& frontier, bool isSampled, const Found& found)
 {
     std::int64_t left = m_choices.count();
     const auto take = [&](const Pick& pick) {
@@ -157,15 +167,19 @@ bool FamilySearch::simulateBest(Frontier& frontier, const Found& found)
             frontier.add(*run);
         return !run || found(std::move(*run));
     };
+    if (isHopeless(nullptr)) {
+        m_rejections.unstartable += left;
+        return true;
+    }
     m_pruner.prepare(m_choices);
-    const std::vector<Pick> samples =
-        m_options.coverage == Coverage::Best ? m_pruner.samples(frontier, m_sampleEffort) : std::vector<Pick>();
+    const std::vector<Pick> samples = isSampled ? m_pruner.samples(frontier, sampleEffort) : std::vector<Pick>();
     if (!std::ranges::all_of(samples, take))
         return false;
 
     const ParallelismStyle style = styleOf(m_scenario.strategy);
     PruneCounts closed;
-    for (const auto& [pick, bound] : m_pruner.openCandidates(frontier, closed)) {
+    for (const auto& [pick, bound] :
+         m_pruner.openCandidates(frontier, closed, [this](const Pick& options) { return isHopeless(&options); })) {
         const PruneVerdict verdict = frontier.verdictOf(style, bound);
         ++closed[verdict];
         if (verdict == PruneVerdict::Open && std::ranges::find(samples, pick) == samples.end() && !take(pick))
@@ -176,7 +190,9 @@ bool FamilySearch::simulateBest(Frontier& frontier, const Found& found)
     const std::int64_t tooLarge = std::min(closed[PruneVerdict::TooLarge], left - forHost);
     m_rejections.tooLargeForHost += forHost;
     m_rejections.tooLarge += tooLarge;
-    m_rejections.dominated += left - forHost - tooLarge;
+    const std::int64_t vetoed = std::min(closed[PruneVerdict::Vetoed], left - forHost - tooLarge);
+    m_rejections.unstartable += vetoed;
+    m_rejections.dominated += left - forHost - tooLarge - vetoed;
     return true;
 }
 

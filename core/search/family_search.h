@@ -13,11 +13,11 @@ public:
     /// Given each run as it is simulated. Returning false ends the family there.
     using Found = std::function<bool(Run)>;
 
-    /// It refers to `space` and `options`. `families` is how many the whole search has.
-    FamilySearch(Scenario scenario, const SearchSpace& space, const SearchOptions& options, std::size_t families);
+    /// It refers to `space` and `options`.
+    FamilySearch(Scenario scenario, const SearchSpace& space, const SearchOptions& options);
 
     /// What it simulates depends on nothing but the family and the frontier. Returns what it left out.
-    Rejections run(const Family& family, Frontier frontier, const Found& found);
+    Rejections run(const Family& family, Frontier frontier, bool isSampled, const Found& found);
 
 private:
     bool keepValidChoices(const Family& family);
@@ -26,8 +26,11 @@ private:
 
     // These return whether to go on.
     bool simulateAll(const Found& found);
-    bool simulateBest(Frontier& frontier, const Found& found);
+    bool simulateBest(Frontier& frontier, bool isSampled, const Found& found);
 
+    /// Whether no trainer can start the scenario with these memory options, under any schedule; or with `pick` null,
+    /// under any options.
+    bool isHopeless(const Pick* pick);
     /// Counts the scenario if it is not.
     bool isOffered(const StartCheck::Verdict& verdict);
     /// Nothing if it is not offered, or if the host overflows: among the runs, which go by the GPUs' memory, it would
@@ -37,9 +40,10 @@ private:
     Scenario m_scenario;
     const SearchSpace& m_space;
     const SearchOptions& m_options;
-    std::int64_t m_sampleEffort;
+
     bool m_mayPrune;
     bool m_needsTrainer; ///< it offers only what some trainer can start
+
     StartCheck m_starts;
     Simulator m_simulator{m_scenario};
     Pruner m_pruner{m_scenario, m_simulator.layers()};

@@ -71,6 +71,13 @@ private:
 
     bool isOver() const { return m_abandoned || m_listener.stop.stop_requested(); }
 
+    /// A scatter shows no more of the landscape for having more dots than these give.
+    bool isSampled(std::size_t family) const
+    {
+        constexpr std::size_t mostSampled = 1500;
+        return m_options.coverage == Coverage::Best && family % (m_families.size() / mostSampled + 1) == 0;
+    }
+
     bool sharesFrontier(std::size_t one, std::size_t other) const
     {
         return m_families[one].gpus == m_families[other].gpus &&
@@ -86,7 +93,7 @@ private:
     void work()
     {
         try {
-            FamilySearch search(m_scenario, m_space, m_options, m_families.size());
+            FamilySearch search(m_scenario, m_space, m_options);
             for (std::size_t index = m_next++; index < m_families.size(); index = m_next++) {
                 if (!searchFamily(search, index))
                     return;
@@ -107,7 +114,7 @@ private:
         bool isWhole = false;
         if (const std::shared_ptr<const Frontier> frontier = frontierFor(index); !isOver()) {
             isWhole = true;
-            finds.rejected = search.run(m_families[index], *frontier, [&](Run run) {
+            finds.rejected = search.run(m_families[index], *frontier, isSampled(index), [&](Run run) {
                 const bool suffices = m_options.coverage == Coverage::FirstThatFits && !run.overflows();
                 finds.runs.push_back(std::move(run));
                 // The earliest unfinished family need not wait for its end to be seen.

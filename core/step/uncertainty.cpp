@@ -15,11 +15,11 @@ namespace {
 constexpr Spread spreadOf(RunKind kind)
 {
     switch (kind) {
-    case RunKind::Experts: return {0.25F, 0.11F};
-    case RunKind::Finetuning: return {0.18F, 0.15F};
+    case RunKind::Experts: return {0.30F, 0.18F};
+    case RunKind::Finetuning: return {0.13F, 0.15F};
     case RunKind::Dense: break;
     }
-    return {0.11F, 0.11F};
+    return {0.11F, 0.18F};
 }
 
 /// Estimates, since no run can show the error of what no run has. Errors add as independent ones do.

@@ -106,11 +106,12 @@ void Headline::showRanges(const Readings& readings)
          readings.fit == Fit::Tight ? tr(" · tight") : QString());
 }
 
-void Headline::showBudget(const Readings& readings, const Budget& budget)
+void Headline::showBudget(const Budget& budget)
 {
     m_days.button->setVisible(budget.tokens > 0);
-    if (budget.tokens == 0)
+    if (budget.tokens == 0 || !m_readings)
         return;
+    const Readings& readings = *m_readings;
     const bool hasPrice = budget.pricePerGpuHour > 0;
     const QString days = toQt(formatValue(daysOf(budget, readings.tokensPerS, readings.gpus), RunColumn::Days));
     m_days.caption->setText(hasPrice ? tr("Days · cost") : tr("Days"));
@@ -122,7 +123,7 @@ void Headline::showBudget(const Readings& readings, const Budget& budget)
         QStringList{m_days.caption->text(), m_days.value->text(), m_days.change->text()}.join(' '));
 }
 
-void Headline::setEvaluation(const Evaluation& evaluation, const Budget& budget)
+void Headline::setEvaluation(const Evaluation& evaluation)
 {
     // Against another model, a change would say nothing of the strategy.
     const std::string& model = evaluation.result.scenario.model.name;
@@ -134,7 +135,7 @@ void Headline::setEvaluation(const Evaluation& evaluation, const Budget& budget)
         m_tiles[metric].value->setText(valueOf(metric, readings));
     }
     showRanges(readings);
-    showBudget(readings, budget);
+
     const QString unit = toQt(readings.throughputUnit);
     m_tiles[Metric::Throughput].caption->setText(unit.left(1).toUpper() + unit.mid(1) + tr("/GPU"));
     const PrecisionTraits& format = traitsOf(evaluation.result.scenario.workload.precision);

@@ -24,8 +24,9 @@ public:
 
     explicit Headline(QWidget* parent = nullptr);
 
-    /// Without tokens in the budget, no days are shown.
-    void setEvaluation(const Evaluation& evaluation, const Budget& budget = {});
+    void setEvaluation(const Evaluation& evaluation);
+    /// For the evaluation that is on show. Without tokens in the budget, no days are shown.
+    void showBudget(const Budget& budget);
     void clear();
     /// Under each figure is its change from that, or without one from before the last edit.
     void setBaseline(std::optional<Baseline> baseline);
@@ -44,7 +45,7 @@ private:
 
     static Tile makeTile(const QString& name, const QString& caption, const QString& help, QWidget* extra = nullptr);
     void showRanges(const Readings& readings);
-    void showBudget(const Readings& readings, const Budget& budget);
+
     void addTile(Metric metric, const char* name, const QString& help);
     void showChanges();
 

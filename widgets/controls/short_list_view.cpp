@@ -71,15 +71,17 @@ ShortListView::Card ShortListView::makeCard(std::size_t index)
               paragraph(key("planFigures")),
               paragraph(key("planTrade")),
               elidedLabel("muted"),
+              elidedLabel("muted"),
               menuButton(key("planTwins"), tr("Twins"), tr("Plans with the same degrees and nearly the same speed")),
-              menuButton(key("planLaunch"), tr("Launch ▾"), tr("Copy the settings that run this plan for real"))};
+              menuButton(key("planLaunch"), tr("Launch"), tr("Copy the settings that run this plan for real"))};
     // Copies, since loading a plan may replace the list.
     auto* load = onClick(makeButton<QToolButton>(key("planLoad"), tr("Load"), tr("Make this the open plan")), this,
                          [this, index] { Q_EMIT runChosen(Run(m_plans[index].run)); });
     auto* pin = onClick(makeButton<QToolButton>(key("planPin"), tr("Pin"), tr("Keep this plan for the Compare tab")),
                         this, [this, index] { Q_EMIT pinRequested(Scenario(m_plans[index].scenario)); });
-    card.frame = cardOf(vbox(
-        {card.title, card.figures, card.trade, hbox({{card.starters, 1}, card.twins, load, pin, card.launch}, 0)}, 0));
+    card.frame = cardOf(vbox({card.title, card.figures, card.trade, card.unchecked,
+                              hbox({{card.starters, 1}, card.twins, load, pin, card.launch}, 3)},
+                             0));
     return card;
 }
 
@@ -98,9 +100,12 @@ void ShortListView::fill(const Card& card, const ListedPlan& plan, const Budget&
     const std::ptrdiff_t place = &plan - m_plans.data();
     card.title->setText(toQt(titleOf(plan, static_cast<std::size_t>(place))));
     card.figures->setText(toQt(describeFigures(plan.run, budget)));
-    card.trade->setText(toQt(plan.trade + ' ' + describeUnchecked(plan.scenario)).trimmed());
+    card.trade->setText(toQt(plan.trade));
+    const QString unchecked = toQt(describeUnchecked(plan.scenario));
+    card.unchecked->setText(unchecked);
+    card.unchecked->setVisible(!unchecked.isEmpty());
     card.twins->setVisible(!plan.twins.empty());
-    card.twins->setText(plan.twins.size() == 1 ? tr("1 twin ▾") : tr("%1 twins ▾").arg(plan.twins.size()));
+    card.twins->setText(plan.twins.size() == 1 ? tr("1 twin") : tr("%1 twins").arg(plan.twins.size()));
     card.twins->menu()->clear();
     for (const Run& twin : plan.twins)
         card.twins->menu()->addAction(toQt(describeInFull(twin)).replace('&', "&&"), this,

@@ -32,6 +32,7 @@ private:
         QLabel* title;
         QLabel* figures;
         QLabel* trade;
+        QLabel* unchecked;
         QLabel* starters;
         QToolButton* twins;
         QToolButton* launch;

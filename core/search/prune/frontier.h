@@ -13,11 +13,12 @@ struct TimeAndMemory {
     double bytes = 0; ///< infinite if the host overflows
 };
 
-enum class PruneVerdict : std::uint8_t { Open, TooLarge, TooLargeForHost, Dominated };
+enum class PruneVerdict : std::uint8_t { Open, TooLarge, TooLargeForHost, Dominated, Vetoed };
 
 constexpr auto namesOf(PruneVerdict)
 {
-    return std::to_array<EnumName>({{"open", {}}, {"too-large", {}}, {"too-large-for-host", {}}, {"outdone", {}}});
+    return std::to_array<EnumName>(
+        {{"open", {}}, {"too-large", {}}, {"too-large-for-host", {}}, {"outdone", {}}, {"vetoed", {}}});
 }
 
 using PruneCounts = EnumArray<PruneVerdict, std::int64_t>;

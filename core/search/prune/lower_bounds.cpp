@@ -34,6 +34,13 @@ LayerBound boundOf(const TimedLayer& layer, const StageContext& stage, Backward 
                      .lagSeconds = stage.costs.seconds(
                          Idle{slowestDeviceLag(stage) * toSeconds(layer.forward->length + layer.backward->length)}),
                      .program = {}};
+    for (const TimedOperations* pass : {layer.forward.get(), layer.backward.get()}) {
+        for (const TimedOperation& timed : pass->operations) {
+            if (!std::holds_alternative<Idle>(timed.operation.work))
+                (isCompute(timed.operation.kind) ? bound.computeSeconds : bound.transferSeconds) +=
+                    toSeconds(timed.time.length());
+        }
+    }
     if (isBody && program.offloadableBytes > 0)
         bound.activationCopySeconds = stage.costs.seconds(HostCopy{program.offloadableBytes});
     for (const auto counts : parameterFigures)
@@ -49,7 +56,8 @@ void lower(LayerBound& bound, const LayerBound& other)
 {
     for (const auto seconds :
          {&LayerBound::forwardSeconds, &LayerBound::backwardSeconds, &LayerBound::weightGradientSeconds,
-          &LayerBound::activationCopySeconds, &LayerBound::lagSeconds})
+          &LayerBound::computeSeconds, &LayerBound::transferSeconds, &LayerBound::activationCopySeconds,
+          &LayerBound::lagSeconds})
         lower(bound.*seconds, other.*seconds);
     for (const auto bytes : byteFigures)
         lower(bound.program.*bytes, other.program.*bytes);
@@ -81,18 +89,23 @@ std::vector<LayerContext> variantsOf(const LayerContext& usual, const LayerKinds
     return contexts;
 }
 
-TrafficBound trafficOf(const StageContext& stage, const LayerProgram& layer, Trainability trainability)
+TrafficBound trafficOf(const StageContext& stage, const LayerProgram& layer, Trainability trainability,
+                       const TrafficBound* alike)
 {
     const auto timer = [&stage] { return PassTimer(stage, {PassKind::Backward}); };
     TrafficBound traffic;
     // A lower bound stands for both passes, and such a layer has only one.
     if (trainability == Trainability::Unvisited)
         return traffic;
-    if (stage.isSharded(Zero::Weights))
-        traffic.gatherSeconds = toSeconds(timer().gatherWeights(layer.stored, noLayer));
+
     if (stage.plan.offload.weights)
         traffic.weightCopySeconds =
             toSeconds(timer().copy(Queue::FromHost, {}, timer().weightBytes(layer.stored, Zero::Weights), noLayer));
+
+    if (alike != nullptr)
+        return {alike->gatherSeconds, traffic.weightCopySeconds, alike->scatterSeconds, alike->reduceSeconds};
+    if (stage.isSharded(Zero::Weights))
+        traffic.gatherSeconds = toSeconds(timer().gatherWeights(layer.stored, noLayer));
 
     const Parameters& parameters = layer.trained;
     // Small layers share a bucket, and with it the latency.
@@ -286,6 +299,20 @@ LayerBounds leastOf(std::span<const LayerBounds> choices)
     return least;
 }
 
+LayerBounds underAnySchedule(LayerBounds layers, const LayerKinds& kinds)
+{
+    const bool computesLonger =
+        sumOf(kinds.chain(), [&](int kind) { return layers[kind].computeSeconds - layers[kind].transferSeconds; }) > 0;
+    for (LayerBound& layer : layers) {
+        // Only the forward pass is sure to lie on a micro-batch's way. The rest may be put off, as weight gradients are.
+        const double busySeconds = computesLonger ? layer.computeSeconds : layer.transferSeconds;
+        lower(layer.forwardSeconds, busySeconds);
+        layer.backwardSeconds = 0;
+        layer.weightGradientSeconds = busySeconds - layer.forwardSeconds;
+    }
+    return layers;
+}
+
 void LowerBounds::placeStages()
 {
     shardscope::placeStages(m_whole, m_scenario);
@@ -361,7 +388,8 @@ LayerBounds LowerBounds::layerBounds(Backward backward)
     return bounds;
 }
 
-StateBounds LowerBounds::stateBounds(std::span<const LayerBound> layers)
+StateBounds LowerBounds::stateBounds(std::span<const LayerBound> layers, const LayerSums& trained,
+                                     const StateBounds* alike)
 {
     takeOptions(m_plan, m_scenario);
     StateBounds state{.plan = m_plan,
@@ -371,9 +399,7 @@ StateBounds LowerBounds::stateBounds(std::span<const LayerBound> layers)
                       .sendSeconds = unknown,
                       .passStartSeconds = 0,
                       .meanUpdateSeconds = unknown};
-    LayerSums all;
-    for (const int kind : m_kinds.chain())
-        all.addTrained(layers[kind].program);
+
     double sentBytes = unknown;
     for (const LayerBound& layer : layers)
         lower(sentBytes, layer.program.outputBytes);
@@ -382,7 +408,8 @@ StateBounds LowerBounds::stateBounds(std::span<const LayerBound> layers)
         state.costs.push_back(&m_cache.costs(placement.layout));
         const StageContext stage = stageContextOf(state, state.costs.size() - 1);
         for (std::size_t kind = 0; kind < layers.size(); ++kind) {
-            const TrafficBound traffic = trafficOf(stage, layers[kind].program, m_kinds.all()[kind].trainability);
+            const TrafficBound traffic = trafficOf(stage, layers[kind].program, m_kinds.all()[kind].trainability,
+                                                   alike != nullptr ? &alike->traffic[kind] : nullptr);
             for (const auto seconds : {&TrafficBound::gatherSeconds, &TrafficBound::weightCopySeconds,
                                        &TrafficBound::scatterSeconds, &TrafficBound::reduceSeconds})
                 lower(state.traffic[kind].*seconds, traffic.*seconds);
@@ -397,7 +424,7 @@ StateBounds LowerBounds::stateBounds(std::span<const LayerBound> layers)
         }
         state.passStartSeconds = stage.costs.seconds(Idle{m_plan.passStartSeconds});
         // A part of the model takes at least its share of the time that all of it would.
-        lower(state.meanUpdateSeconds, closingSeconds(stage, all) / strategy.pp);
+        lower(state.meanUpdateSeconds, closingSeconds(stage, trained) / strategy.pp);
     }
     // Paths do not say which of their sends carry gradients, and those stop short of unvisited layers.
     if (std::ranges::any_of(m_kinds.all(), [](const LayerKinds::Entry& kind) {
@@ -418,7 +445,11 @@ double LowerBounds::memoryBytes(const ScheduleSummary& summary, std::span<const 
     for (const StageDemand& load : summary.loads) {
         Footprint footprint;
         Stored held;
-        Footprint leastBody{{}, 0, 0, unknown, unknown, unknown, unknown, 0, 0};
+        Footprint leastBody{.state = {},
+                            .workingBytes = unknown,
+                            .awaitingOffloadBytes = unknown,
+                            .fetchedWeightBytes = unknown,
+                            .layerGradientBytes = unknown};
         for (std::size_t kind = 0; kind < layers.size(); ++kind) {
             if (load.layers[kind] == 0)
                 continue;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/engine/memory.h"
+#include "core/engine/stage.h"
 #include "core/search/prune/schedule_summary.h"
 
 namespace shardscope {
@@ -14,6 +15,8 @@ struct LayerBound {
     double forwardSeconds = 0;
     double backwardSeconds = 0;
     double weightGradientSeconds = 0; ///< zero if it is part of the backward pass
+    double computeSeconds = 0;        ///< this and the next are what the two passes keep each stream busy for
+    double transferSeconds = 0;
     double activationCopySeconds = 0;
     double lagSeconds = 0; ///< behind the slowest device, for each micro-batch
     LayerProgram program;  ///< its figures, without operations
@@ -22,6 +25,9 @@ struct LayerBound {
 using LayerBounds = std::vector<LayerBound>;
 
 LayerBounds leastOf(std::span<const LayerBounds> choices);
+
+/// With only the time of the busier stream, which no way of splitting or pairing the passes can beat.
+LayerBounds underAnySchedule(LayerBounds layers, const LayerKinds& kinds);
 
 /// Of one kind of layer, under some StateOptions.
 struct TrafficBound {
@@ -63,7 +69,8 @@ public:
 
     // These last until the cache is cleared.
     LayerBounds layerBounds(Backward backward);
-    StateBounds stateBounds(std::span<const LayerBound> layers);
+    /// `trained` sums the whole model. `alike`, if not null, differs only in what it offloads.
+    StateBounds stateBounds(std::span<const LayerBound> layers, const LayerSums& trained, const StateBounds* alike);
 
     /// Infinite if the host is certain to overflow.
     double memoryBytes(const ScheduleSummary& summary, std::span<const LayerBound> layers,

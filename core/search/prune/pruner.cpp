@@ -19,8 +19,9 @@ constexpr std::size_t mostSummariesKept = 8000;
 /// Each lower bound is dearer and higher than the one before, and is worked out only if that one leaves the way open.
 class Pruner::Pruning {
 public:
-    Pruning(Pruner& pruner, const Frontier& frontier, PruneCounts& closed)
-        : m_pruner(pruner),
+    Pruning(Pruner& pruner, const Frontier& frontier, PruneCounts& closed, const Veto& veto)
+        : m_veto(veto),
+          m_pruner(pruner),
           m_bounds(pruner.m_bounds),
           m_frontier(frontier),
           m_closed(closed),
@@ -30,16 +31,15 @@ public:
 
     std::vector<Candidate> run() &&
     {
-        for (const ScheduleGroup& group : m_pruner.m_groups) {
-            const std::int64_t schedules = std::ssize(group.schedules);
-            for (int state = 0; state < std::ssize(m_pruner.m_states); ++state) {
-                if (!isOpen(m_pruner.meanBound(group, group.leastLayers, state), schedules * std::ssize(group.layers)))
-                    continue;
-                for (int layers = 0; layers < std::ssize(group.layers); ++layers) {
-                    if (const TimeAndMemory mean = m_pruner.meanBound(group, group.layers[layers], state);
-                        isOpen(mean, schedules))
-                        siftSchedules(group, {0, layers, state}, mean);
-                }
+        const ScheduleGroup& any = m_pruner.m_anySchedule;
+        const std::int64_t schedules = std::ssize(m_pruner.m_choices->schedules);
+        for (int state = 0; state < std::ssize(m_pruner.m_states); ++state) {
+            if (!isOpen(m_pruner.meanBound(any, any.leastLayers, state), schedules * std::ssize(any.layers)))
+                continue;
+            for (int layers = 0; layers < std::ssize(any.layers); ++layers) {
+                if (const TimeAndMemory mean = m_pruner.meanBound(any, any.layers[layers], state);
+                    isOpen(mean, schedules))
+                    siftGroups({0, layers, state}, mean.bytes);
             }
         }
         return std::move(m_open);
@@ -60,6 +60,21 @@ private:
         const PruneVerdict verdict = m_frontier.verdictOf(m_style, withMargin(bound));
         m_closed[verdict] += verdict == PruneVerdict::Open ? 0 : strategies;
         return verdict == PruneVerdict::Open;
+    }
+
+    void siftGroups(Pick pick, double meanBytes)
+    {
+        if (m_veto && m_veto(pick)) {
+            m_closed[PruneVerdict::Vetoed] += std::ssize(m_pruner.m_choices->schedules);
+            return;
+        }
+        m_pruner.prepareSchedules();
+        for (const ScheduleGroup& group : m_pruner.m_groups) {
+            if (const TimeAndMemory mean{
+                    m_pruner.meanSeconds(group, group.layers[pick.layerOptions], pick.stateOptions), meanBytes};
+                isOpen(mean, std::ssize(group.schedules)))
+                siftSchedules(group, pick, mean);
+        }
     }
 
     void siftSchedules(const ScheduleGroup& group, Pick pick, TimeAndMemory mean)
@@ -86,6 +101,7 @@ private:
         }
     }
 
+    const Veto& m_veto;
     Pruner& m_pruner;
     const LowerBounds& m_bounds;
     const Frontier& m_frontier;
@@ -99,6 +115,35 @@ void Pruner::prepare(const Choices& choices)
     m_choices = &choices;
     m_summaries.clear();
     m_balanced.clear();
+    m_groups.clear();
+    choices.schedules.front().applyTo(m_scenario.strategy);
+    m_bounds.placeStages();
+    m_anySchedule.average = averageSummaryOf(m_scenario, m_bounds.kinds(), Backward::Paired);
+    m_anySchedule.layers = mapped(choices.layerOptions, [&](const LayerOptions& options) {
+        options.applyTo(m_scenario.strategy);
+        return underAnySchedule(m_bounds.layerBounds(Backward::Whole), m_bounds.kinds());
+    });
+    const LayerBounds& least = m_anySchedule.leastLayers = leastOf(m_anySchedule.layers);
+    LayerSums trained;
+    for (const int kind : m_bounds.kinds().chain())
+        trained.addTrained(least[kind].program);
+    m_states.clear();
+    for (const StateOptions& options : choices.stateOptions) {
+        const Strategy& strategy = m_scenario.strategy;
+        const bool regroups =
+            m_states.empty() || options.zero != strategy.zero || options.shardGroup != strategy.shardGroup;
+        options.applyTo(m_scenario.strategy);
+        if (regroups)
+            m_bounds.placeStages();
+        m_states.push_back(m_bounds.stateBounds(least, trained, regroups ? nullptr : &m_states.back()));
+    }
+}
+
+void Pruner::prepareSchedules()
+{
+    if (!m_groups.empty())
+        return;
+    const Choices& choices = *m_choices;
     if (m_knownSummaries.size() > mostSummariesKept)
         m_knownSummaries.clear();
     EnumArray<Backward, std::vector<int>> schedules;
@@ -107,8 +152,6 @@ void Pruner::prepare(const Choices& choices)
         m_summaries.push_back(&summaryOf({}));
         schedules[backwardOf(m_scenario.strategy)].push_back(index);
     }
-    m_groups.clear();
-    m_bounds.placeStages();
     for (const Backward backward : allOf<Backward>()) {
         if (schedules[backward].empty())
             continue;
@@ -120,16 +163,6 @@ void Pruner::prepare(const Choices& choices)
             group.layers.push_back(m_bounds.layerBounds(backward));
         }
         group.leastLayers = leastOf(group.layers);
-    }
-    m_states.clear();
-    for (const StateOptions& options : choices.stateOptions) {
-        const Strategy& strategy = m_scenario.strategy;
-        const bool regroups =
-            m_states.empty() || options.zero != strategy.zero || options.shardGroup != strategy.shardGroup;
-        options.applyTo(m_scenario.strategy);
-        if (regroups)
-            m_bounds.placeStages();
-        m_states.push_back(m_bounds.stateBounds(m_groups.front().leastLayers));
     }
 }
 
@@ -161,11 +194,16 @@ std::array<const ScheduleSummary*, 2> Pruner::summariesOf(const Pick& pick)
     return {balanced, strategy.balanceStages ? stated : balanced};
 }
 
-TimeAndMemory Pruner::meanBound(const ScheduleGroup& group, const LayerBounds& layers, int stateOptions) const
+double Pruner::meanSeconds(const ScheduleGroup& group, const LayerBounds& layers, int stateOptions) const
 {
     const StateBounds& state = m_states[stateOptions];
-    return {m_bounds.passSeconds(group.average, layers, state) + m_bounds.updateSeconds(group.average, layers, state),
-            m_bounds.memoryBytes(group.average, layers, state)};
+    return m_bounds.passSeconds(group.average, layers, state) + m_bounds.updateSeconds(group.average, layers, state);
+}
+
+TimeAndMemory Pruner::meanBound(const ScheduleGroup& group, const LayerBounds& layers, int stateOptions) const
+{
+    return {meanSeconds(group, layers, stateOptions),
+            m_bounds.memoryBytes(group.average, layers, m_states[stateOptions])};
 }
 
 /// Roughly, by adding what each of the two costs alone. Those that cannot fit with any schedule are left out.
@@ -201,7 +239,7 @@ std::vector<Pruner::Walk> Pruner::sampledSchedules() const
     std::vector<Walk> walks;
     for (const ScheduleGroup& group : m_groups) {
         for (const int schedule : group.schedules) {
-            const auto [kind, chunks] = m_choices->schedules[schedule];
+            const auto [kind, chunks, overlaps] = m_choices->schedules[schedule];
             const int passesEach = kind == Schedule::Interleaved ? chunks : traitsOf(kind).isVShaped ? 2 : 1;
             if (schedule == 0 || std::has_single_bit(static_cast<unsigned>(chunks)))
                 walks.push_back({&group, schedule, leastEffort + plainPasses * passesEach});
@@ -210,8 +248,9 @@ std::vector<Pruner::Walk> Pruner::sampledSchedules() const
     return walks;
 }
 
-std::vector<Pick> Pruner::samples(const Frontier& frontier, std::int64_t effort) const
+std::vector<Pick> Pruner::samples(const Frontier& frontier, std::int64_t effort)
 {
+    prepareSchedules();
     const std::vector<ScheduleChoice>& schedules = m_choices->schedules;
     const auto usual = std::ranges::find(schedules, Schedule::OneForwardOneBackward, &ScheduleChoice::schedule);
     const Pick plainest{usual == schedules.end() ? 0 : static_cast<int>(usual - schedules.begin())};
@@ -245,9 +284,9 @@ std::vector<Pick> Pruner::samples(const Frontier& frontier, std::int64_t effort)
     return picks;
 }
 
-std::vector<Candidate> Pruner::openCandidates(const Frontier& frontier, PruneCounts& closed)
+std::vector<Candidate> Pruner::openCandidates(const Frontier& frontier, PruneCounts& closed, const Veto& veto)
 {
-    std::vector<Candidate> open = Pruning(*this, frontier, closed).run();
+    std::vector<Candidate> open = Pruning(*this, frontier, closed, veto).run();
     std::ranges::sort(open, {}, [&](const Candidate& candidate) {
         const auto& [pick, bound] = candidate;
         const bool mayFit = frontier.mayFit(bound.bytes);

@@ -4,6 +4,7 @@
 #include "core/search/prune/frontier.h"
 #include "core/search/prune/lower_bounds.h"
 
+#include <functional>
 #include <map>
 
 namespace shardscope {
@@ -43,10 +44,13 @@ public:
     /// So that the landscape is seen and not only its peaks: the plainest strategy, and then for each schedule the
     /// memory options that look fastest among those that may fit. Interleaving is sampled at 2, 4, 8, ... chunks. There
     /// are as many as `effort` pays for, which is counted in forward passes.
-    std::vector<Pick> samples(const Frontier& frontier, std::int64_t effort) const;
+    std::vector<Pick> samples(const Frontier& frontier, std::int64_t effort);
+
+    /// Whether a pick's memory options rule it out, whatever its schedule.
+    using Veto = std::function<bool(const Pick&)>;
 
     /// Those whose verdict is open, the most promising first. The others are added to `closed`.
-    std::vector<Candidate> openCandidates(const Frontier& frontier, PruneCounts& closed);
+    std::vector<Candidate> openCandidates(const Frontier& frontier, PruneCounts& closed, const Veto& veto = {});
 
 private:
     /// The schedules that share a way to run the backward pass.
@@ -60,11 +64,15 @@ private:
     class Pruning;
     struct Walk;
 
+    /// Most choices of degrees are closed by m_anySchedule alone, and never need this.
+    void prepareSchedules();
+
     /// `split` is empty for the stated one.
     const ScheduleSummary& summaryOf(const std::vector<int>& split);
 
     /// The simulator's step has one of these two, which differ only where it chooses between two splits.
     std::array<const ScheduleSummary*, 2> summariesOf(const Pick& pick);
+    double meanSeconds(const ScheduleGroup& group, const LayerBounds& layers, int stateOptions) const;
     TimeAndMemory meanBound(const ScheduleGroup& group, const LayerBounds& layers, int stateOptions) const;
     std::vector<Walk> sampledSchedules() const;
     std::vector<Pick> optionsFastestFirst(const Frontier& frontier) const;
@@ -75,7 +83,8 @@ private:
     std::map<std::tuple<Schedule, PipelineShape, std::vector<int>>, ScheduleSummary> m_knownSummaries;
 
     const Choices* m_choices = nullptr;
-    std::vector<ScheduleGroup> m_groups;
+    ScheduleGroup m_anySchedule;
+    std::vector<ScheduleGroup> m_groups;                              ///< empty until they are needed
     std::vector<const ScheduleSummary*> m_summaries;                  ///< for each schedule, split as stated
     std::map<std::pair<int, int>, const ScheduleSummary*> m_balanced; ///< by schedule and layer memory options
     std::vector<StateBounds> m_states;

@@ -1,14 +1,20 @@
+#include "app/dialogs/budget_dialog.h"
 #include "app/tabs/search_tab.h"
+#include "core/explore/short_list.h"
 #include "core/presets/presets.h"
 #include "tests/support/suite.h"
 #include "tests/support/window_fixture.h"
 #include "widgets/figures/runs/tradeoff_view.h"
 
+#include <QApplication>
+#include <QClipboard>
 #include <QComboBox>
 #include <QLineEdit>
+#include <QMenu>
 #include <QPushButton>
 #include <QSpinBox>
 #include <QTableView>
+#include <QTableWidget>
 #include <QTest>
 #include <QToolButton>
 #include <QTreeWidget>
@@ -38,6 +44,48 @@ class SearchTabTest : public WindowFixture {
     QString summary() { return headline("searchSummary"); }
 
 private Q_SLOTS:
+    void theShortListLoadsPinsAndLaunches()
+    {
+        searchSmall();
+        const std::vector<ListedPlan> plans =
+            shortListOf(scenario(), *figure().scatter()->table, Objective::Throughput);
+        QCOMPARE(headline("planTitle1"), QString::fromStdString(titleOf(plans.at(1), 1)));
+        QCOMPARE(headline("whyNot"), QString::fromStdString(whyNot(scenario(), plans[0].scenario)));
+        QVERIFY(!find<QTreeWidget>("search")->isVisible());
+        click(find<QToolButton>("search", "showCounts"));
+        QVERIFY(find<QTreeWidget>("search")->isVisible());
+
+        click(find<QToolButton>("search", "planPin1"));
+        QVERIFY(window().document().attachments().pins.at(0).scenario == plans[1].scenario);
+        find<QToolButton>("search", "planLaunch0")->menu()->actions().first()->trigger();
+        VERIFY_CONTAINS(QApplication::clipboard()->text(), "written by Shardscope");
+        click(find<QToolButton>("search", "planLoad0"));
+        QCOMPARE(runOf(simulateStep(scenario())), plans[0].run);
+        QCOMPARE(headline("whyNot"), "");
+    }
+
+    void theBudgetIsTheDocumentsAndComparesClusters()
+    {
+        searchSmall();
+        whenOpen<BudgetDialog>([](BudgetDialog& dialog) {
+            dialog.findChild<QLineEdit*>("tokens")->setText("100B");
+            dialog.findChild<QLineEdit*>("failures")->setText("0");
+            dialog.accept();
+        });
+        window().editBudget();
+        settle();
+        QCOMPARE(find<QLineEdit>("search", "tokens")->text(), "100B");
+        VERIFY_NEAR(headline("days").toDouble(), 100e9 / simulateStep(scenario()).tokensPerS() / 86400, 0.005);
+
+        press(Qt::Key_4);
+        click(onPage<QToolButton>("showClusters"));
+        onPage<QLineEdit>("comparedClusters")->setText("dgx-a100, dgx-h100");
+        click(onPage<QPushButton>("compareClusters"));
+        VERIFY_CONTAINS(headline("clustersAnswer"), "Fastest: 8 GPUs of dgx-h100");
+        Q_EMIT onPage<QTableWidget>("clusterOptions")->cellActivated(0, 0);
+        QCOMPARE(scenario().cluster.name, "dgx-a100");
+    }
+
     void itFindsWhatTheLibraryFindsAndLoadsIt()
     {
         searchSmall();

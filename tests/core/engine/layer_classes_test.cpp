@@ -211,7 +211,7 @@ private Q_SLOTS:
         std::ostringstream csv;
         writeRunCsv(csv, grid);
         Warnings warnings;
-        QCOMPARE(readRunCsv(csv.str(), "grid.csv", warnings).runs.back().details, grid.runs.back().details);
+        QCOMPARE(readRunCsv(csv.str(), "grid.csv", warnings).runs.back(), grid.runs.back());
     }
 
     void classesAreSearchedWhenAskedFor()

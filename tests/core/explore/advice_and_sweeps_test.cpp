@@ -301,7 +301,7 @@ private Q_SLOTS:
         const std::vector<ComparisonRow> rows = tableOf(comparison);
         QCOMPARE(listOf(rows.front().cells), QStringList({"GPipe", "1F1B", "Interleaved"}));
         const auto times = std::ranges::find(rows, Metric::StepTime, &ComparisonRow::metric);
-        QCOMPARE(times->cells[1], formatDuration(simulateStep(pipeline()).stepTime()));
+        QVERIFY(times->cells[1].starts_with(formatDuration(simulateStep(pipeline()).stepTime()) + " ±"));
         VERIFY_CONTAINS(times->cells[2].c_str(),
                         QString::asprintf("(−%.1f%%)", 100 * (1 - secondsOf(current) / secondsOf(pipeline()))));
         QCOMPARE(std::ranges::count(rows, Metric::PerToken, &ComparisonRow::metric), 0);

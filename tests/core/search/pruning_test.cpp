@@ -94,7 +94,7 @@ private Q_SLOTS:
             NodeGroup& nodes = scenario.cluster.groups.front();
             nodes.hostMemoryBytes = (std::ranges::max(result.stages, {}, &StageSummary::hostBytes).hostBytes + 1) *
                                     std::min(nodes.devices, nodes.devicesPerNode);
-            const Choices choices{{{strategy.schedule, strategy.chunks}},
+            const Choices choices{{{strategy.schedule, strategy.chunks, strategy.overlapsExperts}},
                                   {{strategy.recompute, strategy.recomputeLayers, strategy.activationBits}},
                                   {{strategy.zero, strategy.shardGroup, strategy.offload}}};
             Simulator simulator(scenario);

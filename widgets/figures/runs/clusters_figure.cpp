@@ -100,7 +100,7 @@ void ClustersFigure::paintData(QPainter& painter, QRectF area, const Theme& them
 void ClustersFigure::paintCounts(QPainter& painter, const Theme& theme) const
 {
     painter.setFont(theme.font());
-    painter.setPen(theme.text);
+
     std::vector<QRectF> taken;
     for (const Line& line : m_lines) {
         for (const ClusterOption* option : line)
@@ -108,6 +108,7 @@ void ClustersFigure::paintCounts(QPainter& painter, const Theme& theme) const
                                QSizeF(2 * optionRadius, 2 * optionRadius));
     }
     for (const Line& line : m_lines) {
+        painter.setPen(lookOf(line, theme).color);
         for (const ClusterOption* option : line) {
             const QString text = toQt(formatGrouped(option->gpus));
             QRectF box({}, QFontMetricsF(painter.font()).size(0, text));
