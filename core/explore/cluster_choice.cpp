@@ -97,7 +97,8 @@ std::string describeChoice(const ClusterChoice& choice)
     const std::string fastest = least("Fastest", &ClusterOption::days);
     if (choice.deadlineDays == 0)
         return fastest + ' ' + least("Cheapest", &ClusterOption::cost);
-    const std::string within = fmt::format("within {:g} days", choice.deadlineDays);
+    const std::string within =
+        fmt::format("within {:g} {}", choice.deadlineDays, choice.deadlineDays == 1 ? "day" : "days");
     std::erase_if(options, [&](const ClusterOption& option) { return option.days > choice.deadlineDays; });
     if (options.empty())
         return fmt::format("None finishes {}. {}", within, fastest);

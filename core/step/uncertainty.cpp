@@ -12,6 +12,7 @@ namespace shardscope {
 namespace {
 
 /// `./dev fit --leave-out source` prints these: four in five runs lie so near to a fit that never saw their source.
+/// Too few runs with experts report their memory, so they get the dense figure.
 constexpr Spread spreadOf(RunKind kind)
 {
     switch (kind) {
