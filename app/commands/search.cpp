@@ -128,12 +128,14 @@ std::string report(const Scenario& scenario, const SearchSpace& space, const Sea
            counts;
 }
 
-SearchOptions optionsFrom(const Arguments& arguments)
+SearchOptions optionsFrom(const Arguments& arguments, Objective objective)
 {
     SearchOptions options;
     options.coverage = arguments.has("--exhaustive") ? Coverage::Exhaustive
                        : arguments.has("--out")      ? Coverage::Best
                                                      : Coverage::Answer;
+    if (options.coverage == Coverage::Answer)
+        options.objective = objective;
     options.ranked =
         arguments.count("--top", 1, std::numeric_limits<int>::max()).value_or(static_cast<int>(options.ranked));
     options.threads = arguments.count("--threads", 1, mostThreads).value_or(0);
@@ -182,8 +184,8 @@ std::string runSearch(const Arguments& arguments, Warnings& warnings)
         if (const std::optional<JsonNode> path = arguments.find(flag))
             InputGuard::requireUnread(path->text());
     }
-    const SearchOptions options = optionsFrom(arguments);
     const Objective objective = arguments.choice<Objective>("--objective").value_or(Objective::Throughput);
+    const SearchOptions options = optionsFrom(arguments, objective);
     const Budget budget = budgetFrom(arguments, attachmentsIn(inputs).budget, scenario, objective);
 
     std::optional<TerminalProgress> progress(std::in_place);

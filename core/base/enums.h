@@ -110,7 +110,17 @@ public:
         other.insert(*this);
         return other == *this;
     }
+    constexpr bool meets(EnumSet other) const
+    {
+        return !std::ranges::equal(m_words, other.m_words,
+                                   [](std::uint64_t own, std::uint64_t its) { return (own & its) == 0; });
+    }
     constexpr bool empty() const { return *this == EnumSet(); }
+    friend constexpr EnumSet operator|(EnumSet one, EnumSet other)
+    {
+        one.insert(other);
+        return one;
+    }
     bool operator==(const EnumSet&) const = default;
 
     // As a setting's value, a small set is a number with a bit for each member.

@@ -35,7 +35,8 @@ ClusterOption optionOn(Scenario scenario, int gpus, const Budget& budget, const 
     space.allowed[SettingId::Gpus] = Allowed::only(gpus);
     space.trainerStacks = trainerStacksFor(scenario);
     scenario = withoutWhatVaries(scenario, suitedTo(scenario, space));
-    const RunTable table = search(scenario, space, {.coverage = Coverage::Answer}, {{}, stop}).table;
+    const RunTable table =
+        search(scenario, space, {.coverage = Coverage::Answer, .objective = Objective::Throughput}, {{}, stop}).table;
     ClusterOption option{scenario.cluster.name, gpus};
     if (const std::vector<ListedPlan> plans = shortListOf(scenario, table, Objective::Throughput); !plans.empty()) {
         const double tokensPerS = plans.front().run.samplesPerS.value_or(0) * scenario.workload.sequence;

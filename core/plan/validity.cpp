@@ -36,11 +36,20 @@ public:
         checkSequenceSplit(m_strategy.tp);
         for (const StageShape& stage : m_strategy.stages)
             checkSequenceSplit(stage.tp);
-        checkGroups();
+        checkShardGroup();
+        checkExpertGroup();
         checkSchedule();
         checkPrecision();
         checkProfiles(m_scenario, canBePlaced, m_report);
         checkPassLimit();
+        return std::move(m_report).take();
+    }
+
+    std::vector<Violation> runOnMemoryOptions() &&
+    {
+        checkClasses(m_scenario, m_report);
+        checkShardGroup();
+        checkProfiles(m_scenario, true, m_report);
         return std::move(m_report).take();
     }
 
@@ -239,7 +248,7 @@ private:
                 fmt::format("Switch it off, or use a sequence that is a multiple of {}", parts));
     }
 
-    void checkGroups()
+    void checkShardGroup()
     {
         const std::int64_t replicas = std::int64_t{m_strategy.dp} * m_strategy.cp;
         if (m_strategy.zero != Zero::Off && m_strategy.shardGroup > 0 && !m_strategy.hasPerStageDegrees() &&
@@ -247,8 +256,13 @@ private:
             m_report.explain(fmt::format("groups of {} do not divide the {} of dp × cp", m_strategy.shardGroup,
                                          formatCount(replicas, "replica")),
                              fmt::format("Use a divisor of {}, or shard over all", replicas));
+    }
+
+    void checkExpertGroup()
+    {
         if (m_strategy.ep == 1)
             return;
+        const std::int64_t replicas = std::int64_t{m_strategy.dp} * m_strategy.cp;
         const bool split = m_strategy.expertTp == 0 && expertTp(m_scenario) > 1;
         const std::int64_t places = split ? replicas : devicesPerStage(m_strategy);
         if (!expertsOf(m_scenario.model)) {
@@ -303,6 +317,11 @@ private:
     RuleReport m_report;
 };
 
+std::optional<Rule> firstOf(const std::vector<Violation>& broken)
+{
+    return broken.empty() ? std::nullopt : std::optional(broken.front().rule);
+}
+
 } // namespace
 
 std::vector<Violation> violations(const Scenario& scenario)
@@ -312,8 +331,12 @@ std::vector<Violation> violations(const Scenario& scenario)
 
 std::optional<Rule> firstBrokenRule(const Scenario& scenario)
 {
-    const std::vector<Violation> broken = Checker(scenario, false).run();
-    return broken.empty() ? std::nullopt : std::optional(broken.front().rule);
+    return firstOf(Checker(scenario, false).run());
+}
+
+std::optional<Rule> firstRuleAgainstMemoryOptions(const Scenario& scenario)
+{
+    return firstOf(Checker(scenario, false).runOnMemoryOptions());
 }
 
 bool isValid(const Scenario& scenario)

@@ -117,6 +117,8 @@ struct Violation {
 /// Every broken rule, each once. Not fitting in memory breaks none.
 std::vector<Violation> violations(const Scenario& scenario);
 std::optional<Rule> firstBrokenRule(const Scenario& scenario);
+/// The same but sooner, for a scenario that is valid without its recompute, quantization, ZeRO and offload.
+std::optional<Rule> firstRuleAgainstMemoryOptions(const Scenario& scenario);
 bool isValid(const Scenario& scenario);
 
 /// "cause. Remedy."

@@ -105,38 +105,45 @@ void addVariants(std::vector<Family>& families, Family family, std::span<const i
 /// spreads the first few over the whole range.
 void scatter(std::span<Family> families)
 {
-    const std::vector<Family> ordered(families.begin(), families.end());
+    std::vector<Family> ordered(std::move_iterator(families.begin()), std::move_iterator(families.end()));
     auto stride = static_cast<std::size_t>(static_cast<double>(ordered.size()) / std::numbers::phi) + 1;
     while (!ordered.empty() && std::gcd(stride, ordered.size()) > 1)
         ++stride;
     for (std::size_t index = 0; index < ordered.size(); ++index)
-        families[index] = ordered[(ordered.size() / 5 + index * stride) % ordered.size()];
+        families[index] = std::move(ordered[index * stride % ordered.size()]);
 }
 
+/// Those with little cp come first, since they are the likeliest to be near the front everywhere along it.
 void addFamilies(std::vector<Family>& families, Family family, const Model& model, const SearchSpace& space)
 {
-    const std::ptrdiff_t first = std::ssize(families);
     const std::optional<Experts> experts = expertsOf(model);
     const std::vector<int> eps = space.allowed[SettingId::Ep].among(divisorsOf(experts ? experts->count : 1));
-    for (const int microBatch : space.allowed[SettingId::MicroBatch].among(divisorsOf(family.globalBatch))) {
-        family.microBatch = microBatch;
-        for (const int devices : divisorsOf(family.gpus)) {
-            for (const int cp : allowedDivisors(devices, space.allowed[SettingId::Cp])) {
-                family.cp = cp;
-                family.tp = devices / cp;
-                if (space.allowed[SettingId::Tp].contains(family.tp) && !stageCountsOf(family, space).empty())
-                    addVariants(families, family, eps, space);
-            }
+    const std::vector<int> sizes = space.allowed[SettingId::MicroBatch].among(divisorsOf(family.globalBatch));
+    family.smallestMicroBatch = sizes.empty() ? 1 : sizes.front();
+    std::size_t withEachSize = sumOf(families, [](const Family& known) { return known.microBatches.size(); });
+    for (const int cp : allowedDivisors(family.gpus, space.allowed[SettingId::Cp])) {
+        const std::size_t first = families.size();
+        family.cp = cp;
+        for (const int tp : allowedDivisors(family.gpus / cp, space.allowed[SettingId::Tp])) {
+            family.tp = tp;
+            const std::vector<int> stageCounts = stageCountsOf(family, space);
+            family.microBatches = filtered(sizes, [&](int size) {
+                return std::ranges::any_of(stageCounts,
+                                           [&](int pp) { return family.has(family.gpus / tp / cp / pp, size, space); });
+            });
+            const std::size_t before = families.size();
+            if (!family.microBatches.empty())
+                addVariants(families, family, eps, space);
+            withEachSize += (families.size() - before) * family.microBatches.size();
+            if (withEachSize > mostFamilies)
+                throw InputError(
+                    {}, "search",
+                    fmt::format("GPUs, batch, micro-batch, tp, cp and ep combine in more than the limit of {} ways",
+                                formatGrouped(mostFamilies)),
+                    "Bound some of them");
         }
-        family.hasSmallestMicroBatch = false;
-        if (std::ssize(families) > mostFamilies)
-            throw InputError(
-                {}, "search",
-                fmt::format("GPUs, batch, micro-batch, tp, cp and ep combine in more than the limit of {} ways",
-                            formatGrouped(mostFamilies)),
-                "Bound some of them");
+        scatter(std::span(families).subspan(first));
     }
-    scatter(std::span(families).subspan(first));
 }
 
 std::vector<ClassStrategy> methodsOf(const Scenario& scenario, const SearchSpace& space, LayerClass layers)
@@ -167,12 +174,20 @@ std::vector<ClassStrategy> methodsOf(const Scenario& scenario, const SearchSpace
 
 } // namespace
 
+bool Family::has(int dp, int microBatch, const SearchSpace& space) const
+{
+    const std::int64_t atOnce = std::int64_t{dp} * microBatch;
+    if (globalBatch % atOnce != 0)
+        return microBatch == smallestMicroBatch;
+    return space.allowed[SettingId::MicroBatches].contains(static_cast<int>(globalBatch / atOnce));
+}
+
 void Family::applyTo(Scenario& scenario) const
 {
     scaleTo(scenario.cluster, gpus);
     scenario.workload.globalBatch = globalBatch;
     Strategy& strategy = scenario.strategy;
-    strategy.microBatch = microBatch;
+    strategy.microBatch = smallestMicroBatch;
     strategy.tp = tp;
     strategy.cp = cp;
     strategy.ep = ep;
@@ -188,6 +203,11 @@ void ScheduleChoice::applyTo(Strategy& strategy) const
     strategy.schedule = schedule;
     strategy.chunks = chunks;
     strategy.overlapsExperts = overlapsExperts;
+}
+
+ScheduleSet scheduleSetOf(const Strategy& strategy)
+{
+    return ScheduleSet().set(2 * static_cast<std::size_t>(scheduleOf(strategy)) + (pairsForExperts(strategy) ? 1 : 0));
 }
 
 void LayerOptions::applyTo(Strategy& strategy) const
@@ -256,13 +276,7 @@ std::vector<int> stageCountsOf(const Family& family, const SearchSpace& space)
     const int devices = family.gpus / family.tp / family.cp;
     std::vector<int> counts = allowedDivisors(devices, space.allowed[SettingId::Pp]);
     std::erase_if(counts, [&](int pp) {
-        const int dp = devices / pp;
-        const std::int64_t atOnce = std::int64_t{dp} * family.microBatch;
-        if (!space.allowed[SettingId::Dp].contains(dp) || (family.fillsGaps && pp == 1))
-            return true;
-        if (family.globalBatch % atOnce != 0)
-            return !family.hasSmallestMicroBatch;
-        return !space.allowed[SettingId::MicroBatches].contains(static_cast<int>(family.globalBatch / atOnce));
+        return !space.allowed[SettingId::Dp].contains(devices / pp) || (family.fillsGaps && pp == 1);
     });
     return counts;
 }

@@ -4,6 +4,8 @@
 
 #include <fmt/core.h>
 
+#include <numeric>
+
 namespace shardscope {
 namespace {
 
@@ -28,82 +30,110 @@ FamilySearch::FamilySearch(Scenario scenario, const SearchSpace& space, const Se
 
       m_mayPrune(options.coverage != Coverage::Exhaustive && !space.coversClasses() && boundsHoldFor(m_scenario.stack)),
       m_needsTrainer(space.offer == Offer::Startable && !space.coversClasses() && !trainersFor(m_scenario).empty()),
-      m_starts(m_scenario, candidatesIn(m_scenario, space), space.trainerStacks, space.limited())
+      m_starts(m_scenario, candidatesIn(m_scenario, space), space.trainerStacks, space.limited()),
+      m_sieve(m_scenario, candidatesIn(m_scenario, space), space.limited())
 {
 }
 
-Rejections FamilySearch::run(const Family& family, Frontier frontier, bool isSampled, const Found& found)
+Rejections FamilySearch::run(const Family& family, Frontier frontier, const IsSampled& isSampled, const Found& found)
 {
-    m_rejections = {};
-    m_simulator.layers().clear();
-    m_starts.forgetLayers();
-    if (std::exchange(m_others, family.others) != family.others)
-        m_spreads.clear();
-    family.applyTo(m_scenario);
+    std::vector<Pipeline> pipelines = begin(family);
     const bool prunes = m_mayPrune && boundsHoldFor(m_scenario);
-    for (const int pp : stageCountsOf(family, m_space)) {
-        m_scenario.strategy.pp = pp;
-        m_scenario.strategy.dp = family.gpus / family.tp / family.cp / pp;
-        for (const ClassStrategies& classes : classChoicesOf(m_scenario, m_space)) {
-            m_scenario.strategy.classes = classes;
-            if (keepValidChoices(family) && !(prunes ? simulateBest(frontier, isSampled, found) : simulateAll(found)))
-                return m_rejections;
+    Strategy& strategy = m_scenario.strategy;
+    for (std::size_t size = 0; size < family.microBatches.size(); ++size) {
+        strategy.microBatch = family.microBatches[size];
+        m_simulator.layers().clear();
+        m_pruner.forgetLayers();
+        m_starts.forgetLayers();
+        for (Pipeline& pipeline : pipelines) {
+            if (!family.has(pipeline.dp, strategy.microBatch, m_space))
+                continue;
+            strategy.pp = pipeline.pp;
+            strategy.dp = pipeline.dp;
+            for (const ClassStrategies& classes : pipeline.classes) {
+                strategy.classes = classes;
+                m_choices = m_valid.list(m_rejections.broken);
+                if (m_choices.count() > 0 &&
+                    !(prunes ? simulateBest(pipeline, frontier, isSampled(size), found) : simulateAll(found)))
+                    return m_rejections;
+            }
         }
     }
     return m_rejections;
 }
 
-/// No rule ties two of the three choices together, so each is checked with the plainest of the others.
-bool FamilySearch::keepValidChoices(const Family& family)
+std::vector<FamilySearch::Pipeline> FamilySearch::begin(const Family& family)
 {
-    Strategy& strategy = m_scenario.strategy;
-    ScheduleChoice().applyTo(strategy);
-    LayerOptions().applyTo(strategy);
-    StateOptions().applyTo(strategy);
-    strategy.layersPerStage.clear();
-    m_choices = {scheduleChoicesOf(m_scenario, m_space), layerOptionsOf(m_scenario, m_space),
-                 stateOptionsOf(m_scenario, m_space)};
-    if (family.fillsGaps)
-        keepGapSchedules(m_choices.schedules, family, m_space);
-    if (const std::optional<Rule> rule = firstBrokenRule(m_scenario)) {
-        m_rejections.broken[*rule] += m_choices.count();
-        return false;
+    m_rejections = {};
+    if (std::exchange(m_others, family.others) != family.others) {
+        m_spreads.clear();
+        m_sieve.forget();
     }
-    auto& [schedules, layerOptions, stateOptions] = m_choices;
-    keepValid(layerOptions, std::ssize(schedules) * std::ssize(stateOptions));
-    keepValid(stateOptions, std::ssize(schedules) * std::ssize(layerOptions));
-    strategy.layersPerStage = m_space.layersPerStage;
-    keepValid(schedules, std::ssize(layerOptions) * std::ssize(stateOptions));
-    return m_choices.count() > 0;
-}
+    family.applyTo(m_scenario);
+    m_valid.begin(family);
 
-template <class Choice>
-void FamilySearch::keepValid(std::vector<Choice>& choices, std::int64_t strategiesEach)
-{
-    std::erase_if(choices, [&](const Choice& choice) {
-        choice.applyTo(m_scenario.strategy);
-        const std::optional<Rule> rule = firstBrokenRule(m_scenario);
-        if (rule)
-            m_rejections.broken[*rule] += strategiesEach;
-        return rule.has_value();
-    });
-    Choice().applyTo(m_scenario.strategy);
-}
+    m_commonLayers.clear();
+    m_commonBounds.forgetLayers();
+    m_commonMultiple = 1;
+    for (const int size : family.microBatches)
+        m_commonMultiple = family.globalBatch % size == 0 ? std::lcm(m_commonMultiple, size) : m_commonMultiple;
+    if (family.microBatches.size() == 1 || !pricesScale(m_scenario))
+        m_commonMultiple = 0;
 
-bool FamilySearch::isHopeless(const Pick* pick)
-{
-    using enum SettingId;
+    std::vector<Pipeline> pipelines;
     Strategy& strategy = m_scenario.strategy;
+    for (const int pp : stageCountsOf(family, m_space)) {
+        strategy.pp = pp;
+        strategy.dp = family.gpus / family.tp / family.cp / pp;
+        pipelines.push_back({pp, strategy.dp, classChoicesOf(m_scenario, m_space)});
+    }
+    return pipelines;
+}
+
+void FamilySearch::applyMemoryOptions(int layerOptions, int stateOptions)
+{
+    m_choices.layerOptions[layerOptions].applyTo(m_scenario.strategy);
+    m_choices.stateOptions[stateOptions].applyTo(m_scenario.strategy);
+}
+
+bool FamilySearch::sieves() const
+{
     // The rules are asked about the even split. One trainer's objections are counted one by one.
-    if (!m_needsTrainer || m_space.trainer || !m_space.layersPerStage.empty() || strategy.balanceStages ||
-        m_scenario.stack.balancesStages || strategy.pp > layerCount(m_scenario.model))
-        return false;
-    ScheduleChoice().applyTo(strategy);
-    (pick != nullptr ? m_choices.layerOptions[pick->layerOptions] : LayerOptions()).applyTo(strategy);
-    (pick != nullptr ? m_choices.stateOptions[pick->stateOptions] : StateOptions()).applyTo(strategy);
-    return pick != nullptr ? m_starts.isHopeless({Schedule, Chunks, OverlapExperts})
-                           : m_starts.isHopeless({Schedule, Chunks, OverlapExperts, Recompute, RecomputeLayers,
-                                                  ActivationBits, Zero, ShardGroup, Offload});
+    return m_needsTrainer && !m_space.trainer && m_space.layersPerStage.empty() && !m_scenario.strategy.balanceStages &&
+           !m_scenario.stack.balancesStages;
+}
+
+Prospects& FamilySearch::listProspects(Pipeline& pipeline)
+{
+    const bool asks = sieves();
+    pipeline.trainers = asks ? m_sieve.allowingDegrees() : TrainerSet();
+    std::vector<Prospect> all;
+    for (int state = 0; state < std::ssize(m_choices.stateOptions) && !(asks && pipeline.trainers.empty()); ++state) {
+        for (int layers = 0; layers < std::ssize(m_choices.layerOptions); ++layers) {
+            applyMemoryOptions(layers, state);
+            if (const ScheduleSet schedules = asks ? m_sieve.schedulesOf(pipeline.trainers) : ~ScheduleSet();
+                schedules.any())
+                all.push_back({layers, state, schedules});
+        }
+    }
+    const std::int64_t vetoed = m_choices.count() / std::ssize(m_choices.schedules) - std::ssize(all);
+    Prospects& prospects = pipeline.prospects.emplace(m_scenario, m_commonBounds, std::move(all), vetoed);
+    if (m_commonMultiple > 0)
+        prospects.priceAt(m_commonMultiple, m_choices);
+    return prospects;
+}
+
+std::vector<Prospect> FamilySearch::siftProspects(Pipeline& pipeline, const Frontier& frontier, PruneCounts& closed)
+{
+    const auto vet = [&](const Prospect& prospect) {
+        applyMemoryOptions(prospect.layerOptions, prospect.stateOptions);
+        return sieves() ? m_sieve.schedulesOf(m_sieve.allowingMemoryOptions(pipeline.trainers)) : prospect.schedules;
+    };
+    std::vector<Prospect> open =
+        (pipeline.prospects ? *pipeline.prospects : listProspects(pipeline)).sift(frontier, vet, closed);
+    for (const PruneVerdict verdict : allOf<PruneVerdict>())
+        closed[verdict] *= std::ssize(m_choices.schedules);
+    return open;
 }
 
 /// A trainer's rules tie the choices together, so they are checked for each strategy. Since only what is simulated
@@ -125,8 +155,7 @@ bool FamilySearch::isOffered(const StartCheck::Verdict& verdict)
 std::optional<Run> FamilySearch::simulate(const Pick& pick)
 {
     m_choices.schedules[pick.schedule].applyTo(m_scenario.strategy);
-    m_choices.layerOptions[pick.layerOptions].applyTo(m_scenario.strategy);
-    m_choices.stateOptions[pick.stateOptions].applyTo(m_scenario.strategy);
+    applyMemoryOptions(pick.layerOptions, pick.stateOptions);
     const StartCheck::Verdict verdict = m_starts.byRules(m_simulator.layers());
     if (!isOffered(verdict))
         return std::nullopt;
@@ -157,7 +186,7 @@ bool FamilySearch::simulateAll(const Found& found)
     return true;
 }
 
-bool FamilySearch::simulateBest(Frontier& frontier, bool isSampled, const Found& found)
+bool FamilySearch::simulateBest(Pipeline& pipeline, Frontier& frontier, bool isSampled, const Found& found)
 {
     std::int64_t left = m_choices.count();
     const auto take = [&](const Pick& pick) {
@@ -167,19 +196,16 @@ bool FamilySearch::simulateBest(Frontier& frontier, bool isSampled, const Found&
             frontier.add(*run);
         return !run || found(std::move(*run));
     };
-    if (isHopeless(nullptr)) {
-        m_rejections.unstartable += left;
-        return true;
-    }
+    PruneCounts closed;
+    const std::vector<Prospect> prospects = siftProspects(pipeline, frontier, closed);
+    isSampled = isSampled && !(sieves() && pipeline.trainers.empty());
     m_pruner.prepare(m_choices);
     const std::vector<Pick> samples = isSampled ? m_pruner.samples(frontier, sampleEffort) : std::vector<Pick>();
     if (!std::ranges::all_of(samples, take))
         return false;
 
     const ParallelismStyle style = styleOf(m_scenario.strategy);
-    PruneCounts closed;
-    for (const auto& [pick, bound] :
-         m_pruner.openCandidates(frontier, closed, [this](const Pick& options) { return isHopeless(&options); })) {
+    for (const auto& [pick, bound] : m_pruner.openCandidates(prospects, frontier, closed)) {
         const PruneVerdict verdict = frontier.verdictOf(style, bound);
         ++closed[verdict];
         if (verdict == PruneVerdict::Open && std::ranges::find(samples, pick) == samples.end() && !take(pick))

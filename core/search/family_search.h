@@ -3,6 +3,8 @@
 #include "core/search/prune/pruner.h"
 #include "core/search/search.h"
 #include "core/search/start_check.h"
+#include "core/search/trainer_sieve.h"
+#include "core/search/valid_choices.h"
 #include "core/step/uncertainty.h"
 
 namespace shardscope {
@@ -12,25 +14,36 @@ class FamilySearch {
 public:
     /// Given each run as it is simulated. Returning false ends the family there.
     using Found = std::function<bool(Run)>;
+    /// Whether to sample the landscape at the family's micro-batch of that index.
+    using IsSampled = std::function<bool(std::size_t)>;
 
     /// It refers to `space` and `options`.
     FamilySearch(Scenario scenario, const SearchSpace& space, const SearchOptions& options);
 
-    /// What it simulates depends on nothing but the family and the frontier. Returns what it left out.
-    Rejections run(const Family& family, Frontier frontier, bool isSampled, const Found& found);
+    /// What it simulates depends on nothing but the arguments. Returns what it left out.
+    Rejections run(const Family& family, Frontier frontier, const IsSampled& isSampled, const Found& found);
 
 private:
-    bool keepValidChoices(const Family& family);
-    template <class Choice>
-    void keepValid(std::vector<Choice>& choices, std::int64_t strategiesEach);
+    /// One pp of the family.
+    struct Pipeline {
+        int pp = 1;
+        int dp = 1;
+        std::vector<ClassStrategies> classes;
+        TrainerSet trainers{}; ///< that may start it
+        std::optional<Prospects> prospects{};
+    };
+
+    std::vector<Pipeline> begin(const Family& family);
+    void applyMemoryOptions(int layerOptions, int stateOptions);
+    /// Whether trainers' rules may be asked about many strategies at once.
+    bool sieves() const;
+    std::vector<Prospect> siftProspects(Pipeline& pipeline, const Frontier& frontier, PruneCounts& closed);
+    Prospects& listProspects(Pipeline& pipeline);
 
     // These return whether to go on.
     bool simulateAll(const Found& found);
-    bool simulateBest(Frontier& frontier, bool isSampled, const Found& found);
+    bool simulateBest(Pipeline& pipeline, Frontier& frontier, bool isSampled, const Found& found);
 
-    /// Whether no trainer can start the scenario with these memory options, under any schedule; or with `pick` null,
-    /// under any options.
-    bool isHopeless(const Pick* pick);
     /// Counts the scenario if it is not.
     bool isOffered(const StartCheck::Verdict& verdict);
     /// Nothing if it is not offered, or if the host overflows: among the runs, which go by the GPUs' memory, it would
@@ -45,10 +58,18 @@ private:
     bool m_needsTrainer; ///< it offers only what some trainer can start
 
     StartCheck m_starts;
+    TrainerSieve m_sieve;
+    ValidChoices m_valid{m_scenario, m_space};
     Simulator m_simulator{m_scenario};
     Pruner m_pruner{m_scenario, m_simulator.layers()};
     SpreadCache m_spreads;
-    std::vector<std::pair<const Setting*, int>> m_others; ///< of the family that those are for
+    Family::Others m_others; ///< of the family that the sieve and the spreads are for
+
+    // For the bounds of a whole family.
+    int m_commonMultiple = 0; ///< of its micro-batches; 0 where that tells nothing of the others
+    LayerCache m_commonLayers{m_scenario};
+    ChoiceBounds m_commonBounds{m_scenario, m_commonLayers};
+
     Choices m_choices;
     Rejections m_rejections;
 };

@@ -72,10 +72,10 @@ private:
     bool isOver() const { return m_abandoned || m_listener.stop.stop_requested(); }
 
     /// A scatter shows no more of the landscape for having more dots than these give.
-    bool isSampled(std::size_t family) const
+    bool isSampled(std::size_t family, std::size_t microBatch) const
     {
         constexpr std::size_t mostSampled = 1500;
-        return m_options.coverage == Coverage::Best && family % (m_families.size() / mostSampled + 1) == 0;
+        return m_options.coverage == Coverage::Best && (family + microBatch) % (m_sizeCount / mostSampled + 1) == 0;
     }
 
     bool sharesFrontier(std::size_t one, std::size_t other) const
@@ -87,7 +87,8 @@ private:
 
     Frontier emptyFrontier() const
     {
-        return {capacityRangeBytes(m_scenario.cluster).second * (1 - m_options.headroom), m_options.ranked};
+        return {capacityRangeBytes(m_scenario.cluster).second * (1 - m_options.headroom), m_options.ranked,
+                m_options.objective};
     }
 
     void work()
@@ -114,7 +115,8 @@ private:
         bool isWhole = false;
         if (const std::shared_ptr<const Frontier> frontier = frontierFor(index); !isOver()) {
             isWhole = true;
-            finds.rejected = search.run(m_families[index], *frontier, isSampled(index), [&](Run run) {
+            const auto samples = [&](std::size_t microBatch) { return isSampled(index, microBatch); };
+            finds.rejected = search.run(m_families[index], *frontier, samples, [&](Run run) {
                 const bool suffices = m_options.coverage == Coverage::FirstThatFits && !run.overflows();
                 finds.runs.push_back(std::move(run));
                 // The earliest unfinished family need not wait for its end to be seen.
@@ -188,6 +190,7 @@ private:
     const SearchOptions& m_options;
     const SearchListener& m_listener;
     std::vector<Family> m_families;
+    std::size_t m_sizeCount = sumOf(m_families, [](const Family& family) { return family.microBatches.size(); });
     std::atomic<std::size_t> m_next = 0;
     std::atomic<std::size_t> m_finished = 0; ///< the families before this are all in the table
     std::atomic<bool> m_abandoned = false;

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/plan/validity.h"
-#include "core/runs/run_table.h"
+#include "core/runs/ranking.h"
 #include "core/search/space.h"
 
 #include <functional>
@@ -27,7 +27,8 @@ struct SearchOptions {
     Coverage coverage = Coverage::Best;
     double headroom = 0; ///< the share of each device's memory that a strategy must leave free to fit
     std::size_t ranked = 10;
-    int threads = 0; ///< 0: one for each core
+    int threads = 0;                      ///< 0: one for each core
+    std::optional<Objective> objective{}; ///< the only one by which the `ranked` best are wanted
 
     bool operator==(const SearchOptions&) const = default;
 };

@@ -49,19 +49,6 @@ StartCheck::Verdict StartCheck::byRules(LayerCache& layers) const
     return verdict;
 }
 
-bool StartCheck::isHopeless(std::initializer_list<SettingId> open) const
-{
-    const std::vector<int> split = statedSplit(m_scenario);
-    const auto stands = [&](const BrokenRule& rule) {
-        return !m_limited.includes(rule.about) &&
-               std::ranges::none_of(open, [&](SettingId setting) { return rule.about.contains(setting); });
-    };
-    return std::ranges::all_of(allOf<Trainer>(), [&](Trainer trainer) {
-        return !m_candidates.contains(trainer) ||
-               std::ranges::any_of(rulesBroken(m_scenario, split, trainer, Wording::Omitted), stands);
-    });
-}
-
 std::string StartCheck::firstObjection(Trainer trainer, LayerCache& layers) const
 {
     return objectionsOf(trainer, splitOf(m_scenario, layers), Wording::Spelled).at(0).words.cause;

@@ -22,8 +22,6 @@ public:
 
     /// `layers` is for the same scenario.
     Verdict byRules(LayerCache& layers) const;
-    /// Whether every trainer has a rule against the strategy that no other choice of `open` could satisfy.
-    bool isHopeless(std::initializer_list<SettingId> open) const;
     /// The first rule of that trainer's that the strategy breaks.
     std::string firstObjection(Trainer trainer, LayerCache& layers) const;
     /// Those of `trainers` under whose stack the strategy fits, given that it fits under the scenario's.

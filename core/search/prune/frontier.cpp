@@ -19,7 +19,11 @@ void keepLeast(std::priority_queue<double>& least, std::size_t count, double val
 
 } // namespace
 
-Frontier::Frontier(double usableBytes, std::size_t ranked) : m_usableBytes(usableBytes), m_ranked(ranked)
+Frontier::Frontier(double usableBytes, std::size_t ranked, std::optional<Objective> objective)
+    : m_usableBytes(usableBytes),
+      m_ranked(ranked),
+      m_rankedByTime(objective != Objective::Memory ? ranked : 0),
+      m_rankedByMemory(!objective || objective == Objective::Memory ? ranked : 0)
 {
     for (const ParallelismStyle style : allOf<ParallelismStyle>())
         m_secondsOfStyle[style] = none;
@@ -32,8 +36,8 @@ void Frontier::add(const Run& run)
     if (run.overflows())
         return;
     m_secondsOfStyle[run.style()] = std::min(m_secondsOfStyle[run.style()], figures.seconds);
-    keepLeast(m_fastestSeconds, m_ranked, figures.seconds);
-    keepLeast(m_smallestBytes, m_ranked, figures.bytes);
+    keepLeast(m_fastestSeconds, m_rankedByTime, figures.seconds);
+    keepLeast(m_smallestBytes, m_rankedByMemory, figures.bytes);
     if (isBeaten(figures))
         return;
     const auto first = std::ranges::lower_bound(m_front, figures.bytes, {}, &TimeAndMemory::bytes);
@@ -56,8 +60,8 @@ PruneVerdict Frontier::verdictOf(ParallelismStyle style, TimeAndMemory bound) co
         return m_ranked > 0 && m_front.empty() && bound.bytes < m_closestBytes ? PruneVerdict::Open
                                                                                : PruneVerdict::TooLarge;
     const bool open = bound.seconds < m_secondsOfStyle[style] ||
-                      isAmongLeast(m_fastestSeconds, m_ranked, bound.seconds) ||
-                      isAmongLeast(m_smallestBytes, m_ranked, bound.bytes) || !isBeaten(bound);
+                      isAmongLeast(m_fastestSeconds, m_rankedByTime, bound.seconds) ||
+                      isAmongLeast(m_smallestBytes, m_rankedByMemory, bound.bytes) || !isBeaten(bound);
     return open ? PruneVerdict::Open : PruneVerdict::Dominated;
 }
 

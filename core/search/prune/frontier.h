@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/runs/run_table.h"
+#include "core/runs/ranking.h"
 
 #include <limits>
 #include <queue>
@@ -12,6 +12,14 @@ struct TimeAndMemory {
     double seconds = 0;
     double bytes = 0; ///< infinite if the host overflows
 };
+
+/// The engine rounds to nanoseconds and bytes, and lower bounds do not. Being strictly lower also keeps every tie in.
+constexpr TimeAndMemory withMargin(TimeAndMemory bound)
+{
+    constexpr double timeMargin = 1e-4;
+    constexpr double marginBytes = 16;
+    return {bound.seconds * (1 - timeMargin), bound.bytes * (1 - 1e-12) - marginBytes};
+}
 
 enum class PruneVerdict : std::uint8_t { Open, TooLarge, TooLargeForHost, Dominated, Vetoed };
 
@@ -26,8 +34,8 @@ using PruneCounts = EnumArray<PruneVerdict, std::int64_t>;
 /// The best that a search has found for one GPU count and batch, and so what is still worth simulating.
 class Frontier {
 public:
-    /// With none `ranked`, nothing that cannot fit is of interest.
-    Frontier(double usableBytes, std::size_t ranked);
+    /// With none `ranked`, nothing that cannot fit is of interest. With no objective, they are ranked by each.
+    Frontier(double usableBytes, std::size_t ranked, std::optional<Objective> objective = {});
 
     void add(const Run& run);
 
@@ -44,6 +52,8 @@ private:
 
     double m_usableBytes;
     std::size_t m_ranked;
+    std::size_t m_rankedByTime;
+    std::size_t m_rankedByMemory;
     std::vector<TimeAndMemory> m_front; ///< by rising memory
     std::priority_queue<double> m_fastestSeconds;
     std::priority_queue<double> m_smallestBytes;

@@ -12,6 +12,10 @@ namespace {
 
 constexpr double unknown = std::numeric_limits<double>::infinity();
 
+constexpr std::array timeFigures{
+    &LayerBound::forwardSeconds, &LayerBound::backwardSeconds, &LayerBound::weightGradientSeconds,
+    &LayerBound::computeSeconds, &LayerBound::transferSeconds, &LayerBound::activationCopySeconds,
+    &LayerBound::lagSeconds};
 constexpr std::array parameterFigures{&LayerProgram::stored, &LayerProgram::trained, &LayerProgram::regathered,
                                       &LayerProgram::muonFlops};
 constexpr std::array byteFigures{&LayerProgram::keptBytes,     &LayerProgram::offloadableBytes,
@@ -54,10 +58,7 @@ LayerBound boundOf(const TimedLayer& layer, const StageContext& stage, Backward 
 
 void lower(LayerBound& bound, const LayerBound& other)
 {
-    for (const auto seconds :
-         {&LayerBound::forwardSeconds, &LayerBound::backwardSeconds, &LayerBound::weightGradientSeconds,
-          &LayerBound::computeSeconds, &LayerBound::transferSeconds, &LayerBound::activationCopySeconds,
-          &LayerBound::lagSeconds})
+    for (const auto seconds : timeFigures)
         lower(bound.*seconds, other.*seconds);
     for (const auto bytes : byteFigures)
         lower(bound.program.*bytes, other.program.*bytes);
@@ -289,22 +290,39 @@ bool boundsHoldFor(Stack stack)
     });
 }
 
-LayerBounds leastOf(std::span<const LayerBounds> choices)
+bool pricesScale(const Scenario& scenario)
 {
-    LayerBounds least = choices.front();
-    for (const LayerBounds& layers : choices.subspan(1)) {
-        for (std::size_t kind = 0; kind < least.size(); ++kind)
-            lower(least[kind], layers[kind]);
+    // Flat rates have no launch time to outweigh the rounding of a tiny operation.
+    return scenario.model.profiles.empty() && !scenario.stack.flatRates;
+}
+
+LayerBounds scaled(LayerBounds layers, double share)
+{
+    for (LayerBound& layer : layers) {
+        for (const auto seconds : timeFigures)
+            layer.*seconds *= share;
+        for (const auto bytes : byteFigures)
+            layer.program.*bytes *= share;
     }
-    return least;
+    return layers;
+}
+
+StateBounds forAnyMicroBatch(StateBounds state, const Scenario& scenario)
+{
+    state.sendSeconds = 0;
+    state.plan.freesGradients = scenario.stack.freesGradients && scenario.strategy.pp == 1;
+    return state;
 }
 
 LayerBounds underAnySchedule(LayerBounds layers, const LayerKinds& kinds)
 {
-    const bool computesLonger =
-        sumOf(kinds.chain(), [&](int kind) { return layers[kind].computeSeconds - layers[kind].transferSeconds; }) > 0;
+    double computeOverTransfers = 0;
+    for (std::size_t kind = 0; kind < layers.size(); ++kind)
+        computeOverTransfers += kinds.counts()[kind] * (layers[kind].computeSeconds - layers[kind].transferSeconds);
+    const bool computesLonger = computeOverTransfers > 0;
     for (LayerBound& layer : layers) {
-        // Only the forward pass is sure to lie on a micro-batch's way. The rest may be put off, as weight gradients are.
+        // Only the forward pass is sure to lie on a micro-batch's way. The rest may be put off, as weight gradients
+        // are.
         const double busySeconds = computesLonger ? layer.computeSeconds : layer.transferSeconds;
         lower(layer.forwardSeconds, busySeconds);
         layer.backwardSeconds = 0;
@@ -321,6 +339,11 @@ void LowerBounds::placeStages()
         if (std::ranges::none_of(m_plan.stages, [&](const StagePlan& known) { return known.isPlacedLike(stage); }))
             m_plan.stages.push_back(stage);
     }
+}
+
+std::vector<Layout> LowerBounds::layouts() const
+{
+    return mapped(m_plan.stages, &StagePlan::layout);
 }
 
 /// The least that a whole backward pass, or a pair of passes, takes of its parts run one by one.
@@ -388,9 +411,9 @@ LayerBounds LowerBounds::layerBounds(Backward backward)
     return bounds;
 }
 
-StateBounds LowerBounds::stateBounds(std::span<const LayerBound> layers, const LayerSums& trained,
-                                     const StateBounds* alike)
+StateBounds LowerBounds::stateBounds(std::span<const LayerBound> layers, const StateBounds* alike)
 {
+    const LayerSums trained = trainedOf(m_kinds.counts(), layers);
     takeOptions(m_plan, m_scenario);
     StateBounds state{.plan = m_plan,
                       .costs = {},

@@ -24,7 +24,8 @@ struct LayerBound {
 
 using LayerBounds = std::vector<LayerBound>;
 
-LayerBounds leastOf(std::span<const LayerBounds> choices);
+/// For a micro-batch that is `share` of the one that was priced.
+LayerBounds scaled(LayerBounds layers, double share);
 
 /// With only the time of the busier stream, which no way of splitting or pairing the passes can beat.
 LayerBounds underAnySchedule(LayerBounds layers, const LayerKinds& kinds);
@@ -47,6 +48,12 @@ struct StateBounds {
     double meanUpdateSeconds = 0;
 };
 
+/// Less what holds only for the size and the count of micro-batches that it was priced at.
+StateBounds forAnyMicroBatch(StateBounds state, const Scenario& scenario);
+
+/// Whether a micro-batch that is k times as large is sure to take at most k times the time and the memory.
+bool pricesScale(const Scenario& scenario);
+
 // Both must hold for a search to be pruned. Each says no where a setting is in use that the lower bounds were not
 // written for.
 
@@ -66,11 +73,13 @@ public:
 
     /// To be called when the degrees, ZeRO or the shard group have changed.
     void placeStages();
+    /// All that the layers' prices depend on, besides their memory options.
+    std::vector<Layout> layouts() const;
 
     // These last until the cache is cleared.
     LayerBounds layerBounds(Backward backward);
-    /// `trained` sums the whole model. `alike`, if not null, differs only in what it offloads.
-    StateBounds stateBounds(std::span<const LayerBound> layers, const LayerSums& trained, const StateBounds* alike);
+    /// `alike`, if not null, differs only in what it offloads.
+    StateBounds stateBounds(std::span<const LayerBound> layers, const StateBounds* alike);
 
     /// Infinite if the host is certain to overflow.
     double memoryBytes(const ScheduleSummary& summary, std::span<const LayerBound> layers,
@@ -83,6 +92,13 @@ public:
     /// From there to the end of the step. For an average schedule summary it is far cheaper.
     double updateSeconds(const ScheduleSummary& summary, std::span<const LayerBound> layers,
                          const StateBounds& state) const;
+
+    /// Of a whole step, for an average schedule summary.
+    double meanSeconds(const ScheduleSummary& average, std::span<const LayerBound> layers,
+                       const StateBounds& state) const
+    {
+        return passSeconds(average, layers, state) + updateSeconds(average, layers, state);
+    }
 
 private:
     double shareLeftByPairing(std::span<const TimedLayer* const> layers, std::span<const TimedLayer* const> body);

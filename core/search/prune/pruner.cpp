@@ -19,42 +19,31 @@ constexpr std::size_t mostSummariesKept = 8000;
 /// Each lower bound is dearer and higher than the one before, and is worked out only if that one leaves the way open.
 class Pruner::Pruning {
 public:
-    Pruning(Pruner& pruner, const Frontier& frontier, PruneCounts& closed, const Veto& veto)
-        : m_veto(veto),
-          m_pruner(pruner),
-          m_bounds(pruner.m_bounds),
+    Pruning(Pruner& pruner, const Frontier& frontier, PruneCounts& closed)
+        : m_pruner(pruner),
+          m_priced(pruner.m_priced),
+          m_bounds(m_priced.bounds()),
           m_frontier(frontier),
           m_closed(closed),
           m_style(styleOf(pruner.m_scenario.strategy))
     {
     }
 
-    std::vector<Candidate> run() &&
+    std::vector<Candidate> run(std::span<const Prospect> prospects) &&
     {
-        const ScheduleGroup& any = m_pruner.m_anySchedule;
-        const std::int64_t schedules = std::ssize(m_pruner.m_choices->schedules);
-        for (int state = 0; state < std::ssize(m_pruner.m_states); ++state) {
-            if (!isOpen(m_pruner.meanBound(any, any.leastLayers, state), schedules * std::ssize(any.layers)))
-                continue;
-            for (int layers = 0; layers < std::ssize(any.layers); ++layers) {
-                if (const TimeAndMemory mean = m_pruner.meanBound(any, any.layers[layers], state);
-                    isOpen(mean, schedules))
-                    siftGroups({0, layers, state}, mean.bytes);
-            }
+        const ScheduleSummary any = averageSummaryOf(m_pruner.m_scenario, m_bounds.kinds(), Backward::Paired);
+        for (const Prospect& prospect : prospects) {
+            const LayerBounds& layers = m_priced.layers(prospect.layerOptions);
+            const StateBounds& state = m_priced.state(prospect.stateOptions);
+            if (const TimeAndMemory mean{m_bounds.meanSeconds(any, layers, state),
+                                         m_bounds.memoryBytes(any, layers, state)};
+                isOpen(mean, std::ssize(m_pruner.m_choices.schedules)))
+                siftGroups(prospect, mean.bytes);
         }
         return std::move(m_open);
     }
 
 private:
-    /// The engine rounds to nanoseconds and bytes, and lower bounds do not. Being strictly lower also keeps every tie
-    /// in.
-    static TimeAndMemory withMargin(TimeAndMemory bound)
-    {
-        constexpr double timeMargin = 1e-4;
-        constexpr double marginBytes = 16;
-        return {bound.seconds * (1 - timeMargin), bound.bytes * (1 - 1e-12) - marginBytes};
-    }
-
     bool isOpen(TimeAndMemory bound, std::int64_t strategies = 1)
     {
         const PruneVerdict verdict = m_frontier.verdictOf(m_style, withMargin(bound));
@@ -62,28 +51,36 @@ private:
         return verdict == PruneVerdict::Open;
     }
 
-    void siftGroups(Pick pick, double meanBytes)
+    bool isOffered(ScheduleSet kinds, const Prospect& prospect, std::int64_t strategies = 1)
     {
-        if (m_veto && m_veto(pick)) {
-            m_closed[PruneVerdict::Vetoed] += std::ssize(m_pruner.m_choices->schedules);
-            return;
-        }
-        m_pruner.prepareSchedules();
+        const bool offers = (kinds & prospect.schedules).any();
+        m_closed[PruneVerdict::Vetoed] += offers ? 0 : strategies;
+        return offers;
+    }
+
+    void siftGroups(const Prospect& prospect, double meanBytes)
+    {
+        m_pruner.groupSchedules();
         for (const ScheduleGroup& group : m_pruner.m_groups) {
+            if (!isOffered(group.kinds, prospect, std::ssize(group.schedules)))
+                continue;
+            const LayerBounds& layers = m_priced.layers(prospect.layerOptions, group.average.backward);
             if (const TimeAndMemory mean{
-                    m_pruner.meanSeconds(group, group.layers[pick.layerOptions], pick.stateOptions), meanBytes};
+                    m_bounds.meanSeconds(group.average, layers, m_priced.state(prospect.stateOptions)), meanBytes};
                 isOpen(mean, std::ssize(group.schedules)))
-                siftSchedules(group, pick, mean);
+                siftSchedules(group, prospect, layers, mean);
         }
     }
 
-    void siftSchedules(const ScheduleGroup& group, Pick pick, TimeAndMemory mean)
+    void siftSchedules(const ScheduleGroup& group, const Prospect& prospect, const LayerBounds& layers,
+                       TimeAndMemory mean)
     {
-        const LayerBounds& layers = group.layers[pick.layerOptions];
-        const StateBounds& state = m_pruner.m_states[pick.stateOptions];
+        const StateBounds& state = m_priced.state(prospect.stateOptions);
         const double meanUpdate = m_bounds.updateSeconds(group.average, layers, state);
         for (const int schedule : group.schedules) {
-            pick.schedule = schedule;
+            if (!isOffered(m_pruner.m_schedules[schedule].kind, prospect))
+                continue;
+            const Pick pick{schedule, prospect.layerOptions, prospect.stateOptions};
             const auto [one, other] = m_pruner.summariesOf(pick);
             const auto least = [&](auto boundOf) {
                 const double first = (m_bounds.*boundOf)(*one, layers, state);
@@ -101,8 +98,8 @@ private:
         }
     }
 
-    const Veto& m_veto;
     Pruner& m_pruner;
+    ChoiceBounds& m_priced;
     const LowerBounds& m_bounds;
     const Frontier& m_frontier;
     PruneCounts& m_closed;
@@ -112,58 +109,41 @@ private:
 
 void Pruner::prepare(const Choices& choices)
 {
-    m_choices = &choices;
-    m_summaries.clear();
-    m_balanced.clear();
+    m_choices = choices;
+    m_priced.begin(choices);
     m_groups.clear();
-    choices.schedules.front().applyTo(m_scenario.strategy);
-    m_bounds.placeStages();
-    m_anySchedule.average = averageSummaryOf(m_scenario, m_bounds.kinds(), Backward::Paired);
-    m_anySchedule.layers = mapped(choices.layerOptions, [&](const LayerOptions& options) {
-        options.applyTo(m_scenario.strategy);
-        return underAnySchedule(m_bounds.layerBounds(Backward::Whole), m_bounds.kinds());
-    });
-    const LayerBounds& least = m_anySchedule.leastLayers = leastOf(m_anySchedule.layers);
-    LayerSums trained;
-    for (const int kind : m_bounds.kinds().chain())
-        trained.addTrained(least[kind].program);
-    m_states.clear();
-    for (const StateOptions& options : choices.stateOptions) {
-        const Strategy& strategy = m_scenario.strategy;
-        const bool regroups =
-            m_states.empty() || options.zero != strategy.zero || options.shardGroup != strategy.shardGroup;
-        options.applyTo(m_scenario.strategy);
-        if (regroups)
-            m_bounds.placeStages();
-        m_states.push_back(m_bounds.stateBounds(least, trained, regroups ? nullptr : &m_states.back()));
-    }
+    m_schedules.clear();
+    m_balanced.clear();
+    if (m_knownSummaries.size() > mostSummariesKept)
+        m_knownSummaries.clear();
 }
 
-void Pruner::prepareSchedules()
+void Pruner::groupSchedules()
 {
     if (!m_groups.empty())
         return;
-    const Choices& choices = *m_choices;
-    if (m_knownSummaries.size() > mostSummariesKept)
-        m_knownSummaries.clear();
-    EnumArray<Backward, std::vector<int>> schedules;
-    for (int index = 0; index < std::ssize(choices.schedules); ++index) {
-        choices.schedules[index].applyTo(m_scenario.strategy);
-        m_summaries.push_back(&summaryOf({}));
-        schedules[backwardOf(m_scenario.strategy)].push_back(index);
+    EnumArray<Backward, ScheduleGroup> groups;
+    for (int index = 0; index < std::ssize(m_choices.schedules); ++index) {
+        m_choices.schedules[index].applyTo(m_scenario.strategy);
+        ScheduleGroup& group = groups[backwardOf(m_scenario.strategy)];
+        group.schedules.push_back(index);
+        group.kinds |= m_schedules.emplace_back(ScheduleFacts{scheduleSetOf(m_scenario.strategy)}).kind;
     }
     for (const Backward backward : allOf<Backward>()) {
-        if (schedules[backward].empty())
-            continue;
-        ScheduleGroup& group = m_groups.emplace_back();
-        group.schedules = std::move(schedules[backward]);
-        group.average = averageSummaryOf(m_scenario, m_bounds.kinds(), backward);
-        for (const LayerOptions& options : choices.layerOptions) {
-            options.applyTo(m_scenario.strategy);
-            group.layers.push_back(m_bounds.layerBounds(backward));
-        }
-        group.leastLayers = leastOf(group.layers);
+        if (!groups[backward].schedules.empty())
+            m_groups.emplace_back(std::move(groups[backward])).average =
+                averageSummaryOf(m_scenario, m_priced.bounds().kinds(), backward);
     }
+}
+
+const ScheduleSummary& Pruner::statedSummaryOf(int schedule)
+{
+    const ScheduleSummary*& summary = m_schedules[schedule].summary;
+    if (summary == nullptr) {
+        m_choices.schedules[schedule].applyTo(m_scenario.strategy);
+        summary = &summaryOf({});
+    }
+    return *summary;
 }
 
 const ScheduleSummary& Pruner::summaryOf(const std::vector<int>& split)
@@ -173,52 +153,42 @@ const ScheduleSummary& Pruner::summaryOf(const std::vector<int>& split)
                               pairsForExperts(strategy)};
     const auto [known, isNew] = m_knownSummaries.try_emplace({scheduleOf(strategy), shape, split});
     if (isNew)
-        known->second =
-            shardscope::summaryOf(m_scenario, m_bounds.kinds(), split.empty() ? statedSplit(m_scenario) : split);
+        known->second = shardscope::summaryOf(m_scenario, m_priced.bounds().kinds(),
+                                              split.empty() ? statedSplit(m_scenario) : split);
     return known->second;
 }
 
 std::array<const ScheduleSummary*, 2> Pruner::summariesOf(const Pick& pick)
 {
-    const ScheduleSummary* stated = m_summaries[pick.schedule];
+    const ScheduleSummary* stated = &statedSummaryOf(pick.schedule);
     Strategy& strategy = m_scenario.strategy;
     if (!strategy.balanceStages && !m_scenario.stack.balancesStages)
         return {stated, stated};
     // A balanced split goes by the layers' times, and so changes with their memory options.
     const ScheduleSummary*& balanced = m_balanced[{pick.schedule, pick.layerOptions}];
     if (balanced == nullptr) {
-        m_choices->schedules[pick.schedule].applyTo(strategy);
-        m_choices->layerOptions[pick.layerOptions].applyTo(strategy);
+        m_choices.schedules[pick.schedule].applyTo(strategy);
+        m_choices.layerOptions[pick.layerOptions].applyTo(strategy);
         balanced = &summaryOf(splitOf(m_scenario, m_cache));
     }
     return {balanced, strategy.balanceStages ? stated : balanced};
 }
 
-double Pruner::meanSeconds(const ScheduleGroup& group, const LayerBounds& layers, int stateOptions) const
+/// By their lower bounds. Those that cannot fit with any schedule are left out.
+std::vector<Pick> Pruner::optionsFastestFirst(const Frontier& frontier)
 {
-    const StateBounds& state = m_states[stateOptions];
-    return m_bounds.passSeconds(group.average, layers, state) + m_bounds.updateSeconds(group.average, layers, state);
-}
-
-TimeAndMemory Pruner::meanBound(const ScheduleGroup& group, const LayerBounds& layers, int stateOptions) const
-{
-    return {meanSeconds(group, layers, stateOptions),
-            m_bounds.memoryBytes(group.average, layers, m_states[stateOptions])};
-}
-
-/// Roughly, by adding what each of the two costs alone. Those that cannot fit with any schedule are left out.
-std::vector<Pick> Pruner::optionsFastestFirst(const Frontier& frontier) const
-{
-    const ScheduleGroup& group = m_groups.front();
-    std::vector<double> layerSeconds = mapped(group.layers, [&](const LayerBounds& layers) {
-        return m_bounds.passSeconds(group.average, layers, m_states.front());
-    });
+    const LowerBounds& bounds = m_priced.bounds();
+    const ScheduleSummary& average = m_groups.front().average;
+    const auto layerCount = static_cast<int>(m_choices.layerOptions.size());
     std::vector<std::pair<double, int>> order;
-    const auto layerCount = static_cast<int>(group.layers.size());
-    for (int state = 0; state < std::ssize(m_states); ++state) {
-        const TimeAndMemory alone = meanBound(group, group.leastLayers, state);
-        for (int layers = 0; layers < layerCount && frontier.mayFit(alone.bytes); ++layers)
-            order.emplace_back(alone.seconds + layerSeconds[layers], state * layerCount + layers);
+    for (int stateOptions = 0; stateOptions < std::ssize(m_choices.stateOptions); ++stateOptions) {
+        for (int layerOptions = 0; layerOptions < layerCount; ++layerOptions) {
+            const LayerBounds& layers = m_priced.layers(layerOptions, average.backward);
+            const StateBounds& state = m_priced.state(stateOptions);
+            if (frontier.mayFit(bounds.memoryBytes(average, layers, state)))
+                order.emplace_back(bounds.meanSeconds(average, layers, state),
+                                   stateOptions * layerCount + layerOptions);
+        }
     }
     std::ranges::sort(order);
     return mapped(order,
@@ -239,7 +209,7 @@ std::vector<Pruner::Walk> Pruner::sampledSchedules() const
     std::vector<Walk> walks;
     for (const ScheduleGroup& group : m_groups) {
         for (const int schedule : group.schedules) {
-            const auto [kind, chunks, overlaps] = m_choices->schedules[schedule];
+            const auto [kind, chunks, overlaps] = m_choices.schedules[schedule];
             const int passesEach = kind == Schedule::Interleaved ? chunks : traitsOf(kind).isVShaped ? 2 : 1;
             if (schedule == 0 || std::has_single_bit(static_cast<unsigned>(chunks)))
                 walks.push_back({&group, schedule, leastEffort + plainPasses * passesEach});
@@ -250,8 +220,8 @@ std::vector<Pruner::Walk> Pruner::sampledSchedules() const
 
 std::vector<Pick> Pruner::samples(const Frontier& frontier, std::int64_t effort)
 {
-    prepareSchedules();
-    const std::vector<ScheduleChoice>& schedules = m_choices->schedules;
+    groupSchedules();
+    const std::span<const ScheduleChoice> schedules = m_choices.schedules;
     const auto usual = std::ranges::find(schedules, Schedule::OneForwardOneBackward, &ScheduleChoice::schedule);
     const Pick plainest{usual == schedules.end() ? 0 : static_cast<int>(usual - schedules.begin())};
     // 1F1B mostly repeats itself, and so costs far less than its count of passes.
@@ -267,9 +237,10 @@ std::vector<Pick> Pruner::samples(const Frontier& frontier, std::int64_t effort)
             const auto fitting = std::find_if(
                 options.begin() + static_cast<std::ptrdiff_t>(effort < walk.effortEach ? options.size() : walk.next),
                 options.end(), [&](const Pick& pick) {
-                    return frontier.mayFit(m_bounds.memoryBytes(*m_summaries[walk.schedule],
-                                                                walk.group->layers[pick.layerOptions],
-                                                                m_states[pick.stateOptions]));
+                    return frontier.mayFit(
+                        m_priced.bounds().memoryBytes(statedSummaryOf(walk.schedule),
+                                                      m_priced.layers(pick.layerOptions, walk.group->average.backward),
+                                                      m_priced.state(pick.stateOptions)));
                 });
             walk.next = fitting - options.begin() + 1;
             if (fitting == options.end())
@@ -284,9 +255,12 @@ std::vector<Pick> Pruner::samples(const Frontier& frontier, std::int64_t effort)
     return picks;
 }
 
-std::vector<Candidate> Pruner::openCandidates(const Frontier& frontier, PruneCounts& closed, const Veto& veto)
+std::vector<Candidate> Pruner::openCandidates(std::span<const Prospect> prospects, const Frontier& frontier,
+                                              PruneCounts& closed)
 {
-    std::vector<Candidate> open = Pruning(*this, frontier, closed, veto).run();
+    if (prospects.empty())
+        return {};
+    std::vector<Candidate> open = Pruning(*this, frontier, closed).run(prospects);
     std::ranges::sort(open, {}, [&](const Candidate& candidate) {
         const auto& [pick, bound] = candidate;
         const bool mayFit = frontier.mayFit(bound.bytes);

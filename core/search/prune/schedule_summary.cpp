@@ -221,6 +221,8 @@ LayerKinds::LayerKinds(const Model& model, const FreezePlan& freezePlan) : m_inp
             add(group.blocks, true, freezePlan.ofLayer(number++, group.blocks.front()));
     }
     add(model.output, false, freezePlan.ofOutput());
+    m_counts.resize(m_kinds.size());
+    count(m_counts, m_chain, 1);
 }
 
 std::span<const int> LayerKinds::chainOf(const ChunkPlan& chunk) const
@@ -243,32 +245,36 @@ ScheduleSummary summaryOf(const Scenario& scenario, const LayerKinds& kinds, std
     return ScheduleSummariser(scenario, kinds, split).build();
 }
 
-ScheduleSummary averageSummaryOf(const Scenario& scenario, const LayerKinds& kinds, Backward backward)
+ScheduleSummary workSummaryOf(const Scenario& scenario, const LayerKinds& kinds, double rounds)
 {
     const double stages = scenario.strategy.pp;
+    const auto timesModel = [&](double times) {
+        return mapped(kinds.counts(), [times](double layers) { return times * layers; });
+    };
     ScheduleSummary summary;
-    summary.backward = backward;
-    summary.rounds = microBatchCount(scenario);
+    summary.backward = Backward::Paired;
+    summary.rounds = rounds;
     summary.isAverage = true;
-
-    DependencyChain work = emptyPath(kinds);
-    for (PassCounts* counts : {&work.forward, &work.backward, &work.weightGradient}) {
-        count(counts->layers, kinds.chain(), summary.rounds / stages);
-        counts->passes = summary.rounds;
-    }
-    DependencyChain thereAndBack = emptyPath(kinds);
-    for (PassCounts* counts : {&thereAndBack.forward, &thereAndBack.backward}) {
-        count(counts->layers, kinds.chain(), 1);
-        counts->passes = stages;
-    }
-    thereAndBack.sends = 2 * (stages - 1);
-    summary.paths = {work, thereAndBack};
+    const PassCounts work{timesModel(rounds / stages), rounds};
+    summary.paths.reserve(2);
+    summary.paths.push_back({work, work, work});
 
     // As a micro-batch reaches the model's end, every layer holds it. A stage may have only the embedding or the head.
-    KindCounts share(kinds.all().size());
-    count(share, kinds.chain(), 1 / stages);
+    const KindCounts share = timesModel(1 / stages);
     const double bodiless = scenario.model.profiles.empty() ? std::min(1.0, stages - 1) : std::min(2.0, stages);
-    summary.loads = {{.layers = share, .held = share, .longestChunk = 1 - bodiless / stages, .isOneChunk = true}};
+    summary.loads.push_back(
+        {.layers = share, .held = share, .longestChunk = 1 - bodiless / stages, .isOneChunk = true});
+    return summary;
+}
+
+ScheduleSummary averageSummaryOf(const Scenario& scenario, const LayerKinds& kinds, Backward backward)
+{
+    ScheduleSummary summary = workSummaryOf(scenario, kinds, microBatchCount(scenario));
+    summary.backward = backward;
+    // One micro-batch goes there and back.
+    const double stages = scenario.strategy.pp;
+    const PassCounts oneWay{kinds.counts(), stages};
+    summary.paths.push_back({oneWay, oneWay, {KindCounts(kinds.all().size())}, 2 * (stages - 1)});
     return summary;
 }
 

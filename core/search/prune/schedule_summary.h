@@ -4,6 +4,9 @@
 
 namespace shardscope {
 
+/// How many there are of each of the LayerKinds.
+using KindCounts = std::vector<double>;
+
 /// The model's distinct layers, the embedding and the head among them.
 class LayerKinds {
 public:
@@ -18,6 +21,8 @@ public:
     LayerKinds(const Model& model, const FreezePlan& freezePlan);
 
     const std::vector<Entry>& all() const { return m_kinds; }
+    /// In the whole model.
+    const KindCounts& counts() const { return m_counts; }
 
     /// The kind of each step along the model: the input if it has one, every layer, and the output.
     std::span<const int> chain() const { return m_chain; }
@@ -25,12 +30,10 @@ public:
 
 private:
     std::vector<Entry> m_kinds;
+    KindCounts m_counts;
     std::vector<int> m_chain;
     int m_inputs;
 };
-
-/// How many there are of each of the LayerKinds.
-using KindCounts = std::vector<double>;
 
 /// Passes of one direction, summed.
 struct PassCounts {
@@ -82,5 +85,8 @@ ScheduleSummary summaryOf(const Scenario& scenario, const LayerKinds& kinds, std
 
 /// It holds for any schedule with such a backward pass, and for any split of the layers.
 ScheduleSummary averageSummaryOf(const Scenario& scenario, const LayerKinds& kinds, Backward backward);
+
+/// Of that only a stage's mean work, which takes no less in more and smaller micro-batches. `rounds` may be a fraction.
+ScheduleSummary workSummaryOf(const Scenario& scenario, const LayerKinds& kinds, double rounds);
 
 } // namespace shardscope

@@ -31,8 +31,8 @@ void checkTitanDegrees(TrainerCheck& check)
                   "Use --cp 1, or --for torchtitan");
     check.require(std::int64_t{isToml ? 1 : strategy.microBatch} * check.scenario.workload.sequence % tokenMultiple ==
                       0,
-                  {SettingId::Tp, SettingId::Cp}, "the tokens of a micro-batch must be a multiple of {}",
-                  "Change --seq", tokenMultiple);
+                  {SettingId::Tp, SettingId::Cp, SettingId::MicroBatch},
+                  "the tokens of a micro-batch must be a multiple of {}", "Change --seq", tokenMultiple);
     if (strategy.ep == 1)
         return;
     check.require(std::int64_t{titanShardDegree(strategy)} * strategy.cp * strategy.tp % strategy.ep == 0,

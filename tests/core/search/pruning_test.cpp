@@ -94,9 +94,16 @@ private Q_SLOTS:
             NodeGroup& nodes = scenario.cluster.groups.front();
             nodes.hostMemoryBytes = (std::ranges::max(result.stages, {}, &StageSummary::hostBytes).hostBytes + 1) *
                                     std::min(nodes.devices, nodes.devicesPerNode);
-            const Choices choices{{{strategy.schedule, strategy.chunks, strategy.overlapsExperts}},
-                                  {{strategy.recompute, strategy.recomputeLayers, strategy.activationBits}},
-                                  {{strategy.zero, strategy.shardGroup, strategy.offload}}};
+            const std::array schedule{ScheduleChoice{strategy.schedule, strategy.chunks, strategy.overlapsExperts}};
+            const std::array layers{
+                LayerOptions{strategy.recompute, strategy.recomputeLayers, strategy.activationBits}};
+            const std::array state{StateOptions{strategy.zero, strategy.shardGroup, strategy.offload}};
+            const Choices choices{schedule, layers, state};
+            LayerCache commonLayers(scenario);
+            ChoiceBounds commonBounds(scenario, commonLayers);
+            Prospects prospects(scenario, commonBounds, {{0, 0, ~ScheduleSet()}}, 0);
+            if (pricesScale(scenario))
+                prospects.priceAt(strategy.microBatch * std::array{1, 2, 3, 60, 1024}[round % 5], choices);
             Simulator simulator(scenario);
             Pruner pruner(scenario, simulator.layers());
             pruner.prepare(choices);
@@ -107,7 +114,8 @@ private Q_SLOTS:
             itself.peakMemoryBytes = 0;
             frontier.add(itself);
             PruneCounts closed;
-            QVERIFY2(pruner.openCandidates(frontier, closed).size() == 1,
+            const std::vector<Prospect> open = prospects.sift(frontier, &Prospect::schedules, closed);
+            QVERIFY2(pruner.openCandidates(open, frontier, closed).size() == 1,
                      qPrintable(QString("round %1, %2: %3")
                                     .arg(round)
                                     .arg(closed[PruneVerdict::Dominated] > 0 ? "time" : "memory",
