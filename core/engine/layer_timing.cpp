@@ -61,6 +61,7 @@ private:
         m_hostSeconds += operation.share * operation.hostSeconds;
         const Duration lost =
             computes ? overlapLoss(time.length(), m_transfers.freeAt() - time.start, m_slowdown) : Duration::zero();
+        m_timed.overlapLost += lost;
         if (lost > Duration::zero())
             record({labelOf(Wait::Overlap), TimeCategory::OtherCompute, operation.role, Idle{0, Wait::Overlap}},
                    m_compute.run({}, lost));

@@ -28,6 +28,7 @@ struct TimedOperations {
     std::vector<TimedOperation> operations;
     Duration length{};
     Duration hostGap{};                ///< the part of it that is spent waiting for the host
+    Duration overlapLost{};            ///< what its kernels lose to the transfers beside them
     std::optional<Interval> transfers; ///< from the start of the first to the end of the last
 
     CategoryTimes busy;

@@ -74,22 +74,26 @@ Duration PassTimer::transfer(Queue queue, std::string_view name, TimeCategory ki
     Placement group;
     if constexpr (std::is_same_v<Traffic, Collective>)
         group = traffic.group;
-    LastPrice& price = m_prices[kind];
-    if (price.bytes != traffic.bytes || price.share != share || price.group != group) {
+    const KnownPrice* price =
+        firstWhere(std::span(m_prices).first(std::min(m_priced, m_prices.size())), [&](const KnownPrice& known) {
+            return known.bytes == traffic.bytes && known.kind == kind && known.share == share && known.group == group;
+        });
+    if (price == nullptr) {
         const Price terms = m_stage.costs.priceOf(traffic);
         const auto* onLink = std::get_if<TransferPrice>(&terms);
-        price = {traffic.bytes, share, group, fromSeconds(share * secondsOf(terms)),
-                 onLink != nullptr ? onLink->wire : Wire::Peer};
+        price = &(m_prices[m_priced++ % m_prices.size()] = {kind, traffic.bytes, share, group,
+                                                            fromSeconds(share * secondsOf(terms)),
+                                                            onLink != nullptr ? onLink->wire : Wire::Peer});
     }
     // Transfers of different queues take turns on a link that they share.
-    const std::span<const Port> ports = portsOf(price.wire, queue);
+    const std::span<const Port> ports = portsOf(price->wire, queue);
     ready = std::max(ready, std::min(now(), m_latestIssue));
     Duration owed{};
     for (const Port port : ports) {
         ready = std::max(ready, stateOf(port).freeAt);
         owed = std::max(owed, stateOf(port).owed);
     }
-    const Interval time = m_queues[queue].run(ready, price.time + owed);
+    const Interval time = m_queues[queue].run(ready, price->time + owed);
     for (const Port port : ports)
         stateOf(port) = {.freeAt = time.end};
     if (queue == Queue::Data)

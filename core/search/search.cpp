@@ -15,12 +15,12 @@ namespace {
 
 /// A family is pruned with what the families well before it found, and never with what others happen to have finished
 /// by then. That makes the outcome the same on any number of threads, and lets this many run at once.
-constexpr std::size_t mostFamiliesAtOnce = 64;
+constexpr std::size_t mostFamiliesAtOnce = 32;
 
 /// How many of the families before it a family knows of. The first know little, and so had better not be many.
 std::size_t knownTo(std::size_t family)
 {
-    return family - std::min((family + 1) / 2, mostFamiliesAtOnce);
+    return family - std::min((family + 3) / 4, mostFamiliesAtOnce);
 }
 
 RunTable emptyTableFor(const Scenario& scenario, const SearchSpace& space, const SearchOptions& options)

@@ -38,12 +38,15 @@ LayerBound boundOf(const TimedLayer& layer, const StageContext& stage, Backward 
                      .lagSeconds = stage.costs.seconds(
                          Idle{slowestDeviceLag(stage) * toSeconds(layer.forward->length + layer.backward->length)}),
                      .program = {}};
+    // Those schedules run some backward passes whole, which may take less than the two halves.
+    if (backward == Backward::Paired) {
+        lower(bound.backwardSeconds, toSeconds(layer.backward->length));
+        lower(bound.weightGradientSeconds, toSeconds(layer.backward->length) - bound.backwardSeconds);
+    }
     for (const TimedOperations* pass : {layer.forward.get(), layer.backward.get()}) {
-        for (const TimedOperation& timed : pass->operations) {
-            if (!std::holds_alternative<Idle>(timed.operation.work))
-                (isCompute(timed.operation.kind) ? bound.computeSeconds : bound.transferSeconds) +=
-                    toSeconds(timed.time.length());
-        }
+        const Duration compute = computeTime(pass->busy);
+        bound.computeSeconds += toSeconds(compute - pass->hostGap - pass->overlapLost);
+        bound.transferSeconds += toSeconds(pass->busy.total() - compute);
     }
     if (isBody && program.offloadableBytes > 0)
         bound.activationCopySeconds = stage.costs.seconds(HostCopy{program.offloadableBytes});
@@ -164,42 +167,24 @@ public:
             if (!kinds.all()[kind].isBody)
                 continue;
             lower(m_fetch, state.traffic[kind].gatherSeconds + state.traffic[kind].weightCopySeconds);
+            lower(m_gather, state.traffic[kind].gatherSeconds);
+            lower(m_weightCopy, state.traffic[kind].weightCopySeconds);
+            lower(m_weightGradient, layers[kind].weightGradientSeconds);
+            lower(m_pairedShare, layers[kind].pairedShare);
             lower(m_copy, copySeconds(kind));
             lower(m_forward, layers[kind].forwardSeconds);
             lower(m_backward, layers[kind].backwardSeconds);
         }
         if (m_fetch == unknown)
-            m_fetch = m_copy = m_forward = m_backward = 0;
+            m_fetch = m_gather = m_weightCopy = m_copy = m_forward = m_backward = m_weightGradient = 0;
     }
 
     double secondsOf(const DependencyChain& path, Backward backward) const
     {
-        const StreamSeconds ahead = streamsOf(path.forward, &LayerBound::forwardSeconds);
-        const StreamSeconds back = streamsOf(path.backward, &LayerBound::backwardSeconds);
-        const double weights = streamsOf(path.weightGradient, &LayerBound::weightGradientSeconds).layers;
-        const double sends = path.sends * m_state.sendSeconds;
-        // While a gather runs, compute is either slowed or waiting.
-        const double slowdown = m_state.overlapSlowdown;
-        const double fetch = (1 - slowdown) * m_fetch;
-        if (backward == Backward::Paired) {
-            const double layers = ahead.layers + back.layers + weights;
-            const double opening = std::max(path.forward.innerPasses, path.backward.innerPasses) * fetch;
-            return sends + std::max(path.forward.passes, path.backward.passes) * m_state.passStartSeconds +
-                   std::max({layers + opening + slowdown * (ahead.gathers + back.gathers),
-                             layers + path.backward.innerPasses * m_copy, ahead.activationCopies,
-                             ahead.gathers + back.gathers,
-                             ahead.weightCopies + back.weightCopies + back.activationCopies});
-        }
-        // Nothing hides the first layer's fetch, the last layer's offload, or the last layer behind its own fetch.
-        const double forwards = path.forward.innerPasses;
-        const double backwards = path.backward.innerPasses;
-        return sends + (path.forward.passes + path.backward.passes) * m_state.passStartSeconds + weights +
-               std::max({ahead.layers + slowdown * ahead.gathers + forwards * (fetch + m_copy),
-                         std::max(ahead.gathers, ahead.weightCopies) + forwards * (m_forward + m_copy),
-                         ahead.activationCopies + forwards * (m_fetch + m_forward)}) +
-               std::max({back.layers + slowdown * back.gathers + backwards * fetch,
-                         back.layers + backwards * std::max(m_fetch, m_copy),
-                         std::max(back.gathers, back.weightCopies + back.activationCopies) + backwards * m_backward});
+        return path.sends * m_state.sendSeconds +
+               (path.forward.passes + path.backward.passes + path.pairs.passes) * m_state.passStartSeconds +
+               (path.forward.passes > 0 ? unpairedSeconds(path, backward) : 0) +
+               (path.pairs.passes > 0 ? pairedSeconds(path.pairs) : 0);
     }
 
     /// How far the sum of the gradients reaches past the last pass, which has the layers of `chain`.
@@ -234,12 +219,56 @@ public:
 private:
     double copySeconds(std::size_t kind) const { return m_offloads ? m_layers[kind].activationCopySeconds : 0; }
 
-    StreamSeconds streamsOf(const PassCounts& counts, double LayerBound::* pass) const
+    double unpairedSeconds(const DependencyChain& path, Backward backward) const
+    {
+        const StreamSeconds ahead = streamsOf(path.forward.layers, &LayerBound::forwardSeconds);
+        StreamSeconds back = streamsOf(path.backward.layers, &LayerBound::backwardSeconds);
+        double weights = streamsOf(path.weightGradient.layers, &LayerBound::weightGradientSeconds).layers;
+        // In a whole backward pass, the weight gradients run beside the traffic too.
+        back.layers += backward == Backward::Paired ? std::exchange(weights, 0) : 0;
+        // While a gather runs, compute is either slowed or waiting.
+        const double slowdown = m_state.overlapSlowdown;
+        const double fetch = (1 - slowdown) * m_fetch;
+        // Nothing hides the first layer's fetch, the last layer's offload, or the last layer behind its own fetch.
+        const double forwards = path.forward.innerPasses;
+        const double backwards = path.backward.innerPasses;
+        return weights +
+               std::max({ahead.layers + slowdown * ahead.gathers + forwards * (fetch + m_copy),
+                         std::max(ahead.gathers, ahead.weightCopies) + forwards * (m_forward + m_copy),
+                         ahead.activationCopies + forwards * (m_fetch + m_forward)}) +
+               std::max({back.layers + slowdown * back.gathers + backwards * fetch,
+                         back.layers + backwards * std::max(m_fetch, m_weightCopy + m_copy),
+                         std::max(back.gathers, back.weightCopies + back.activationCopies) + backwards * m_backward});
+    }
+
+    double pairedSeconds(const PairCounts& pairs) const
+    {
+        const StreamSeconds ahead =
+            streamsOf(pairs.forward, [](const LayerBound& layer) { return layer.pairedShare * layer.forwardSeconds; });
+        const StreamSeconds back = streamsOf(pairs.backward, [](const LayerBound& layer) {
+            return layer.pairedShare * (layer.backwardSeconds + layer.weightGradientSeconds);
+        });
+        const double layers = ahead.layers + back.layers;
+        const double gathers = ahead.gathers + back.gathers;
+        const double slowdown = m_state.overlapSlowdown;
+        // The first two layers wait for the weights of both, and for the activations of the one that goes backward.
+        const double fetches = m_fetch + std::max(m_gather, m_weightCopy);
+        const double opening = std::max(fetches, 2 * m_weightCopy + m_copy);
+        const double onePair = m_pairedShare * (m_forward + m_backward + m_weightGradient);
+        const double inward = std::max(gathers, ahead.weightCopies + back.weightCopies + back.activationCopies);
+        return std::max(ahead.activationCopies + pairs.innerPasses * (opening + onePair),
+                        pairs.endingForward * m_copy +
+                            std::max({layers + slowdown * gathers + pairs.innerPasses * (1 - slowdown) * fetches,
+                                      layers + pairs.innerPasses * opening, inward + pairs.endingInPair * onePair}));
+    }
+
+    template <class SecondsOfLayer>
+    StreamSeconds streamsOf(const KindCounts& counts, SecondsOfLayer secondsOfLayer) const
     {
         StreamSeconds sum;
         for (std::size_t kind = 0; kind < m_layers.size(); ++kind) {
-            const double count = counts.layers[kind];
-            sum.layers += count * m_layers[kind].*pass;
+            const double count = counts[kind];
+            sum.layers += count * std::invoke(secondsOfLayer, m_layers[kind]);
             sum.gathers += count * m_state.traffic[kind].gatherSeconds;
             sum.weightCopies += count * m_state.traffic[kind].weightCopySeconds;
             sum.activationCopies += count * copySeconds(kind);
@@ -253,9 +282,13 @@ private:
 
     // The least that a body layer takes.
     double m_fetch = unknown;
+    double m_gather = unknown;
+    double m_weightCopy = unknown;
     double m_copy = unknown;
     double m_forward = unknown;
     double m_backward = unknown;
+    double m_weightGradient = unknown;
+    double m_pairedShare = 1;
 };
 
 } // namespace
@@ -346,25 +379,18 @@ std::vector<Layout> LowerBounds::layouts() const
     return mapped(m_plan.stages, &StagePlan::layout);
 }
 
-/// The least that a whole backward pass, or a pair of passes, takes of its parts run one by one.
-double LowerBounds::shareLeftByPairing(std::span<const TimedLayer* const> layers,
-                                       std::span<const TimedLayer* const> body)
+/// The least that a pair of passes takes of the two run one by one.
+double LowerBounds::shareLeftByPairing(std::span<const TimedLayer* const> body)
 {
-    double share = 1;
-    const auto compare = [&share](Duration together, Duration apart) {
-        lower(share, apart > Duration::zero() ? toSeconds(together) / toSeconds(apart) : 1);
-    };
-    const auto halves = [](const TimedLayer* layer) {
-        return layer->inputGradient->length + layer->weightGradient->length;
-    };
-    for (const TimedLayer* layer : layers)
-        compare(layer->backward->length, halves(layer));
     // With too many pairs to time: two streams cannot do more than twice the work of one.
     if (constexpr std::size_t mostPaired = 8; body.size() > mostPaired)
-        return share / 2;
+        return 0.5;
+    double share = 1;
     for (const TimedLayer* forward : body) {
-        for (const TimedLayer* backward : body)
-            compare(m_cache.paired(*forward, *backward)->length, forward->forward->length + halves(backward));
+        for (const TimedLayer* backward : body) {
+            if (const Duration apart = forward->forward->length + backward->backward->length; apart > Duration::zero())
+                lower(share, toSeconds(m_cache.paired(*forward, *backward)->length) / toSeconds(apart));
+        }
     }
     return share;
 }
@@ -384,7 +410,7 @@ LayerBounds LowerBounds::layerBounds(Backward backward)
     for (int stage = 0; stage < std::ssize(m_plan.stages); ++stage) {
         const StageContext setting{m_scenario, m_plan, m_plan.stages[stage],
                                    m_cache.costs(m_plan.stages[stage].layout)};
-        std::vector<const TimedLayer*> layers;
+
         std::vector<const TimedLayer*> body;
         for (std::size_t index = 0; index < m_kinds.all().size(); ++index) {
             const LayerKinds::Entry& kind = m_kinds.all()[index];
@@ -392,22 +418,19 @@ LayerBounds LowerBounds::layerBounds(Backward backward)
             usual.splitsBackward = backward != Backward::Whole;
             usual.holdsEmbedding = true;
             for (const LayerContext& context : variantsOf(usual, kind, m_plan, hasDense)) {
-                layers.push_back(&m_cache.layer(kind.blocks, context));
-                if (kind.isBody)
-                    body.push_back(layers.back());
-                const LayerBound bound = boundOf(*layers.back(), setting, backward, kind.isBody);
+                const TimedLayer& layer = m_cache.layer(kind.blocks, context);
+                if (kind.isBody && backward == Backward::Paired)
+                    body.push_back(&layer);
+                const LayerBound bound = boundOf(layer, setting, backward, kind.isBody);
                 if (bounds.size() == index)
                     bounds.push_back(bound);
                 lower(bounds[index], bound);
             }
         }
-        lower(share, backward == Backward::Paired ? shareLeftByPairing(layers, body) : 1);
+        lower(share, shareLeftByPairing(body));
     }
-    for (LayerBound& bound : bounds) {
-        for (const auto seconds :
-             {&LayerBound::forwardSeconds, &LayerBound::backwardSeconds, &LayerBound::weightGradientSeconds})
-            bound.*seconds *= share;
-    }
+    for (std::size_t kind = 0; kind < bounds.size(); ++kind)
+        bounds[kind].pairedShare = m_kinds.all()[kind].isBody ? share : 1;
     return bounds;
 }
 
@@ -449,6 +472,11 @@ StateBounds LowerBounds::stateBounds(std::span<const LayerBound> layers, const S
         // A part of the model takes at least its share of the time that all of it would.
         lower(state.meanUpdateSeconds, closingSeconds(stage, trained) / strategy.pp);
     }
+    for (std::size_t kind = 0; kind < layers.size(); ++kind) {
+        const StageContext stage = stageContextOf(state, 0);
+        state.traffic[kind].fetchedWeightBytes = fetchedWeightBytes(stage, layers[kind].program.state);
+        state.traffic[kind].unscatteredGradientBytes = unscatteredGradientBytes(stage, layers[kind].program.state);
+    }
     // Paths do not say which of their sends carry gradients, and those stop short of unvisited layers.
     if (std::ranges::any_of(m_kinds.all(), [](const LayerKinds::Entry& kind) {
             return kind.isLayer && kind.trainability == Trainability::Unvisited;
@@ -489,8 +517,8 @@ double LowerBounds::memoryBytes(const ScheduleSummary& summary, std::span<const 
             };
             weigh(&Footprint::workingBytes, program.workingBytes);
             weigh(&Footprint::awaitingOffloadBytes, stored.offloadedBytes);
-            weigh(&Footprint::fetchedWeightBytes, fetchedWeightBytes(stage, program.state));
-            weigh(&Footprint::layerGradientBytes, unscatteredGradientBytes(stage, program.state));
+            weigh(&Footprint::fetchedWeightBytes, state.traffic[kind].fetchedWeightBytes);
+            weigh(&Footprint::layerGradientBytes, state.traffic[kind].unscatteredGradientBytes);
         }
         const auto spread = [&](double Footprint::* part, double neighbours) {
             if (leastBody.*part != unknown)

@@ -9,12 +9,12 @@ namespace shardscope {
 // A lower bound is a figure that the simulator's cannot be below. It serves only to leave strategies out of a search
 // and is never shown. It is made from the engine's own prices, and where stages differ it takes the least of each.
 
-/// Of one kind of layer, under some LayerOptions. Where passes are paired, its three times are cut to what pairing
-/// could leave of them.
+/// Of one kind of layer, under some LayerOptions.
 struct LayerBound {
     double forwardSeconds = 0;
     double backwardSeconds = 0;
     double weightGradientSeconds = 0; ///< zero if it is part of the backward pass
+    double pairedShare = 1;           ///< what is left of these three in a paired pass
     double computeSeconds = 0;        ///< this and the next are what the two passes keep each stream busy for
     double transferSeconds = 0;
     double activationCopySeconds = 0;
@@ -36,6 +36,8 @@ struct TrafficBound {
     double weightCopySeconds = 0; ///< in each pass
     double scatterSeconds = 0;    ///< for each micro-batch
     double reduceSeconds = 0;     ///< for the last one
+    double fetchedWeightBytes = 0;
+    double unscatteredGradientBytes = 0;
 };
 
 struct StateBounds {
@@ -101,7 +103,7 @@ public:
     }
 
 private:
-    double shareLeftByPairing(std::span<const TimedLayer* const> layers, std::span<const TimedLayer* const> body);
+    double shareLeftByPairing(std::span<const TimedLayer* const> body);
     StageContext stageContextOf(const StateBounds& state, std::size_t stage) const;
 
     const Scenario& m_scenario;

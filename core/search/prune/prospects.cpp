@@ -22,8 +22,8 @@ void Prospects::priceAt(int commonMultiple, const Choices& choices)
     m_choiceBounds.begin(choices);
     m_layers.resize(choices.layerOptions.size());
     const LowerBounds& bounds = m_choiceBounds.bounds();
-    const ScheduleSummary work =
-        workSummaryOf(m_scenario, bounds.kinds(), 1.0 * m_scenario.workload.globalBatch / strategy.dp / commonMultiple);
+    const ScheduleSummary work = workSummaryOf(m_scenario, bounds.kinds(), Backward::Paired,
+                                               1.0 * m_scenario.workload.globalBatch / strategy.dp / commonMultiple);
     int latestState = -1;
     for (Entry& entry : m_entries) {
         const auto& [layerOptions, stateOptions, schedules] = entry.prospect;

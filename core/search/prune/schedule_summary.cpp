@@ -16,7 +16,7 @@ void count(KindCounts& counts, std::span<const int> chain, double times)
 DependencyChain emptyPath(const LayerKinds& kinds)
 {
     const PassCounts none{KindCounts(kinds.all().size())};
-    return {none, none, none};
+    return {none, none, none, {none.layers, none.layers}};
 }
 
 class ScheduleSummariser {
@@ -40,16 +40,16 @@ public:
             const std::vector<ChunkPlan>& chunks = m_plan.stages[stage].chunks;
             const StageOrder order = stageOrder(m_plan.schedule, stage, shapeOf(m_plan));
             summary.loads.push_back(loadOf(chunks, order));
-            summary.paths.push_back(allOfItsWork(stage));
+            summary.paths.push_back(allOfItsWork(stage, order));
             if (stage + 1 < stages || chunks.size() > 1)
                 summary.paths.push_back(workAfterFirstGradient(stage, order));
             if (stage == 0)
                 summary.lastChunk = m_kinds.chainOf(chunks[order.back().block.back().backwardChunk()]);
         }
-        if (stages > 1) {
+        if (stages > 1 && m_backward != Backward::Paired)
             summary.paths.push_back(throughLastChunk());
+        if (stages > 1)
             summary.paths.push_back(busiestLink());
-        }
         return summary;
     }
 
@@ -58,14 +58,17 @@ private:
     bool isBodyKind(int kind) const { return m_kinds.all()[kind].isBody; }
     static double sendsOn(const ChunkPlan& chunk) { return chunk.toNext.ranks > 1 ? 1 : 0; }
 
-    /// The two ends, and of those with the most layers the one that starts last.
+    /// The two ends, and of those with the most layers the first, which holds most, and the one that starts last.
     std::vector<int> stagesToProbe() const
     {
-        const auto weightOf = [](const StagePlan& stage) {
-            return std::pair(sumOf(stage.chunks, &ChunkPlan::layers), stage.chunks.front().firstLayer);
+        const auto layersOf = [](const StagePlan& stage) { return sumOf(stage.chunks, &ChunkPlan::layers); };
+        const auto stageWithMost = [this](const auto& weightOf) {
+            return static_cast<int>(std::ranges::max_element(m_plan.stages, {}, weightOf) - m_plan.stages.begin());
         };
-        const auto fullest = std::ranges::max_element(m_plan.stages, {}, weightOf) - m_plan.stages.begin();
-        std::vector stages{0, static_cast<int>(fullest), static_cast<int>(m_plan.stages.size()) - 1};
+        std::vector stages{0, stageWithMost(layersOf), stageWithMost([&](const StagePlan& stage) {
+                               return std::pair(layersOf(stage), stage.chunks.front().firstLayer);
+                           }),
+                           static_cast<int>(m_plan.stages.size()) - 1};
         stages.erase(std::unique(stages.begin(), stages.end()), stages.end());
         return stages;
     }
@@ -90,12 +93,9 @@ private:
         return load;
     }
 
-    bool mayBePairedWithAnEnd(const ChunkPlan& chunk) const
+    bool isInner(std::span<const int> chain) const
     {
-        const auto isOn = [&](const StagePlan& stage) {
-            return hasItem(stage.chunks, &chunk, [](const ChunkPlan& own) { return &own; });
-        };
-        return m_backward == Backward::Paired && (isOn(m_plan.stages.front()) || isOn(m_plan.stages.back()));
+        return !chain.empty() && isBodyKind(chain.front()) && isBodyKind(chain.back());
     }
 
     void add(PassCounts& counts, const ChunkPlan& chunk, double times) const
@@ -103,11 +103,30 @@ private:
         const std::span<const int> chain = m_kinds.chainOf(chunk);
         count(counts.layers, chain, times);
         counts.passes += times;
-        const bool isInner = !chain.empty() && isBodyKind(chain.front()) && isBodyKind(chain.back());
-        counts.innerPasses += isInner && !mayBePairedWithAnEnd(chunk) ? times : 0;
+        counts.innerPasses += isInner(chain) ? times : 0;
     }
 
-    /// One micro-batch's passes through the chunks on one side of `from`, with the sends between them.
+    /// Of passes that the path has counted apart.
+    void pairUp(DependencyChain& path, const ChunkPlan& forward, const ChunkPlan& backward, double times) const
+    {
+        add(path.forward, forward, -times);
+        add(path.backward, backward, -times);
+        add(path.weightGradient, backward, -times);
+        const std::span<const int> ahead = m_kinds.chainOf(forward);
+        const std::span<const int> back = m_kinds.chainOf(backward);
+        PairCounts& pairs = path.pairs;
+        count(pairs.forward, ahead, times);
+        count(pairs.backward, back, times);
+        pairs.passes += times;
+        if (!isInner(ahead) || !isInner(back) || !m_plan.freezePlan.isUniform())
+            return;
+        pairs.innerPasses += times;
+        pairs.endingForward += ahead.size() >= back.size() ? times : 0;
+        pairs.endingInPair += ahead.size() == back.size() ? times : 0;
+    }
+
+    /// One micro-batch's passes through the chunks on one side of `from`, with the sends between them. Any that is
+    /// paired takes no less than it would alone.
     void addLeg(DependencyChain& path, PassCounts& counts, const ChunkPlan& from, ChunkId ChunkPlan::* side) const
     {
         for (const ChunkPlan* chunk = &from; (chunk->*side).exists();) {
@@ -119,7 +138,7 @@ private:
     }
 
     /// Every pass of the stage, and then the way back of the last micro-batch if that has to come after them.
-    DependencyChain stageAndDrain(int stage) const
+    DependencyChain stageAndDrain(int stage, const StageOrder& order) const
     {
         DependencyChain path = emptyPath(m_kinds);
         const std::vector<ChunkPlan>& chunks = m_plan.stages[stage].chunks;
@@ -127,15 +146,21 @@ private:
             for (PassCounts* counts : {&path.forward, &path.backward, &path.weightGradient})
                 add(*counts, chunk, m_rounds);
         }
+        for (const Phase& phase : m_backward == Backward::Paired ? std::span(order) : std::span<const Phase>()) {
+            for (const Slot slot : phase.block) {
+                if (slot.kind == PassKind::Paired)
+                    pairUp(path, chunks[slot.chunk], chunks[slot.partner], phase.repeat);
+            }
+        }
         if (m_isWhole)
             addLeg(path, path.backward, chunks.front(), &ChunkPlan::previous);
         path.endsWithLastPass = m_isWhole || stage == 0;
         return path;
     }
 
-    DependencyChain allOfItsWork(int stage) const
+    DependencyChain allOfItsWork(int stage, const StageOrder& order) const
     {
-        DependencyChain path = stageAndDrain(stage);
+        DependencyChain path = stageAndDrain(stage, order);
         const std::vector<ChunkPlan>& chunks = m_plan.stages[stage].chunks;
         addLeg(path, path.forward, chunks.front(), &ChunkPlan::previous);
         for (const ChunkPlan& chunk : chunks) {
@@ -148,7 +173,7 @@ private:
     /// The stage's first backward pass waits for a micro-batch to go to the model's end and come back.
     DependencyChain workAfterFirstGradient(int stage, const StageOrder& order) const
     {
-        DependencyChain path = stageAndDrain(stage);
+        DependencyChain path = stageAndDrain(stage, order);
         const std::vector<ChunkPlan>& chunks = m_plan.stages[stage].chunks;
         for (const Phase& phase : order) {
             const auto gradient = std::ranges::find_if(phase.block, &Slot::runsInputGradient);
@@ -245,19 +270,23 @@ ScheduleSummary summaryOf(const Scenario& scenario, const LayerKinds& kinds, std
     return ScheduleSummariser(scenario, kinds, split).build();
 }
 
-ScheduleSummary workSummaryOf(const Scenario& scenario, const LayerKinds& kinds, double rounds)
+ScheduleSummary workSummaryOf(const Scenario& scenario, const LayerKinds& kinds, Backward backward, double rounds)
 {
     const double stages = scenario.strategy.pp;
     const auto timesModel = [&](double times) {
         return mapped(kinds.counts(), [times](double layers) { return times * layers; });
     };
     ScheduleSummary summary;
-    summary.backward = Backward::Paired;
+    summary.backward = backward;
     summary.rounds = rounds;
     summary.isAverage = true;
     const PassCounts work{timesModel(rounds / stages), rounds};
     summary.paths.reserve(2);
-    summary.paths.push_back({work, work, work});
+    DependencyChain& path = summary.paths.emplace_back(emptyPath(kinds));
+    if (backward == Backward::Paired)
+        path.pairs = {work.layers, work.layers, rounds};
+    else
+        path.forward = path.backward = path.weightGradient = work;
 
     // As a micro-batch reaches the model's end, every layer holds it. A stage may have only the embedding or the head.
     const KindCounts share = timesModel(1 / stages);
@@ -269,12 +298,12 @@ ScheduleSummary workSummaryOf(const Scenario& scenario, const LayerKinds& kinds,
 
 ScheduleSummary averageSummaryOf(const Scenario& scenario, const LayerKinds& kinds, Backward backward)
 {
-    ScheduleSummary summary = workSummaryOf(scenario, kinds, microBatchCount(scenario));
-    summary.backward = backward;
+    ScheduleSummary summary = workSummaryOf(scenario, kinds, backward, microBatchCount(scenario));
     // One micro-batch goes there and back.
     const double stages = scenario.strategy.pp;
-    const PassCounts oneWay{kinds.counts(), stages};
-    summary.paths.push_back({oneWay, oneWay, {KindCounts(kinds.all().size())}, 2 * (stages - 1)});
+    DependencyChain& path = summary.paths.emplace_back(emptyPath(kinds));
+    path.forward = path.backward = {kinds.counts(), stages};
+    path.sends = 2 * (stages - 1);
     return summary;
 }
 

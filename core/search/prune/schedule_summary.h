@@ -42,11 +42,22 @@ struct PassCounts {
     double innerPasses = 0; ///< those that begin and end with a body layer
 };
 
+/// Paired passes, summed. The layers of their two halves pair up from the start.
+struct PairCounts {
+    KindCounts forward;
+    KindCounts backward;
+    double passes = 0;
+    double innerPasses = 0;   ///< those with only body layers
+    double endingForward = 0; ///< those of them whose forward half is no shorter than the other
+    double endingInPair = 0;  ///< those whose halves are as long
+};
+
 /// Passes and sends that must follow one another in any step, whatever each takes.
 struct DependencyChain {
     PassCounts forward;
     PassCounts backward; ///< whole, or the input gradients if the schedule splits them
     PassCounts weightGradient;
+    PairCounts pairs;
     double sends = 0;
     bool endsWithLastPass = false; ///< of the first stage, after which its gradients are still to be summed
 };
@@ -87,6 +98,6 @@ ScheduleSummary summaryOf(const Scenario& scenario, const LayerKinds& kinds, std
 ScheduleSummary averageSummaryOf(const Scenario& scenario, const LayerKinds& kinds, Backward backward);
 
 /// Of that only a stage's mean work, which takes no less in more and smaller micro-batches. `rounds` may be a fraction.
-ScheduleSummary workSummaryOf(const Scenario& scenario, const LayerKinds& kinds, double rounds);
+ScheduleSummary workSummaryOf(const Scenario& scenario, const LayerKinds& kinds, Backward backward, double rounds);
 
 } // namespace shardscope
