@@ -18,12 +18,12 @@ struct Chain {
 
 class OperationTimer {
 public:
-    explicit OperationTimer(const CostModel& costs) : m_costs(costs) {}
+    OperationTimer(const CostModel& costs, Detail detail) : m_costs(costs), m_records(detail == Detail::EveryPass) {}
 
     TimedOperations run(const Operations& first, const Operations& second) &&
     {
         // With room for the waits.
-        m_timed.operations.reserve((first.size() + second.size()) * 3 / 2 + 2);
+        m_timed.operations.reserve(m_records ? (first.size() + second.size()) * 3 / 2 + 2 : 0);
         std::array chains{Chain{first}, Chain{second}};
         for (Chain& chain : chains)
             chain.ends.reserve(chain.operations.size());
@@ -84,7 +84,7 @@ private:
         const Duration gap = m_costs.duration(Idle{m_hostSeconds}) - m_timed.length;
         if (gap <= Duration::zero())
             return;
-        record({labelOf(Wait::Host), TimeCategory::OtherCompute, m_timed.operations.back().operation.role, Idle{}},
+        record({labelOf(Wait::Host), TimeCategory::OtherCompute, m_latestRole, Idle{}},
                {m_timed.length, m_timed.length + gap});
         m_timed.length += gap;
         m_timed.hostGap = gap;
@@ -92,12 +92,16 @@ private:
 
     void record(const Operation& operation, Interval time)
     {
-        m_timed.operations.push_back({operation, time});
+        if (m_records)
+            m_timed.operations.push_back({operation, time});
+        m_latestRole = operation.role;
         m_timed.busy[operation.kind] += time.length();
     }
 
     const CostModel& m_costs;
+    bool m_records;
 
+    Role m_latestRole = Role::Forward;
     double m_hostSeconds = 0;
     double m_slowdown = 0; ///< of kernels, by the latest transfer
     Stream m_compute;
@@ -107,9 +111,10 @@ private:
 
 } // namespace
 
-SharedOperations timeOperations(const CostModel& costs, const Operations& operations, const Operations& alongside)
+SharedOperations timeOperations(const CostModel& costs, Detail detail, const Operations& operations,
+                                const Operations& alongside)
 {
-    return std::make_shared<TimedOperations>(OperationTimer(costs).run(operations, alongside));
+    return std::make_shared<TimedOperations>(OperationTimer(costs, detail).run(operations, alongside));
 }
 
 const TimedLayer& LayerCache::layer(std::span<const Block> blocks, const LayerContext& context)
@@ -130,11 +135,11 @@ const TimedLayer& LayerCache::layer(std::span<const Block> blocks, const LayerCo
     TimedLayer layer;
     layer.context = context;
     layer.program = lower(blocks, m_scenario, context);
-    layer.forward = timeOperations(model, layer.program.forward);
-    layer.backward = timeOperations(model, layer.program.backward);
+    layer.forward = timeOperations(model, m_detail, layer.program.forward);
+    layer.backward = timeOperations(model, m_detail, layer.program.backward);
     if (context.splitsBackward) {
-        layer.inputGradient = timeOperations(model, layer.program.inputGradient);
-        layer.weightGradient = timeOperations(model, layer.program.weightGradient);
+        layer.inputGradient = timeOperations(model, m_detail, layer.program.inputGradient);
+        layer.weightGradient = timeOperations(model, m_detail, layer.program.weightGradient);
     }
     m_layers.push_back({blocks, std::move(layer)});
     known.layers.insert(samePlace.end(), &m_layers.back());
@@ -156,7 +161,7 @@ const SharedOperations& LayerCache::paired(const TimedLayer& forward, const Time
     }
     m_pairs.push_back(
         {&forward, &backward,
-         timeOperations(costs(forward.context.layout), backward.program.backward, forward.program.forward)});
+         timeOperations(costs(forward.context.layout), m_detail, backward.program.backward, forward.program.forward)});
     return m_pairs.back().operations;
 }
 

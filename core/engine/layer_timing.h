@@ -9,6 +9,11 @@
 
 namespace shardscope {
 
+enum class Detail : std::uint8_t {
+    EveryPass,
+    TotalsOnly, ///< the same figures sooner, but with no record to read bars or a timeline off
+};
+
 /// What compute of that length loses to a transfer that runs beside it for `transferLeft` more.
 inline Duration overlapLoss(Duration compute, Duration transferLeft, double slowdown)
 {
@@ -25,7 +30,7 @@ struct TimedOperation {
 /// Operations placed on a layer's compute and transfer streams, from time zero until both have drained. Time lost to
 /// the host or to overlap is among them, as other compute.
 struct TimedOperations {
-    std::vector<TimedOperation> operations;
+    std::vector<TimedOperation> operations; ///< empty where only totals are kept
     Duration length{};
     Duration hostGap{};                ///< the part of it that is spent waiting for the host
     Duration overlapLost{};            ///< what its kernels lose to the transfers beside them
@@ -39,7 +44,8 @@ using SharedOperations = std::shared_ptr<const TimedOperations>;
 
 /// The two lists share the streams and depend on each other in no way: whenever one waits for a transfer, the other
 /// computes.
-SharedOperations timeOperations(const CostModel& costs, const Operations& operations, const Operations& alongside = {});
+SharedOperations timeOperations(const CostModel& costs, Detail detail, const Operations& operations,
+                                const Operations& alongside = {});
 
 struct TimedLayer {
     LayerContext context;
@@ -53,7 +59,10 @@ struct TimedLayer {
 /// Lowers and prices each distinct layer of a scenario once, however often it repeats.
 class LayerCache {
 public:
-    explicit LayerCache(const Scenario& scenario) : m_scenario(scenario) {}
+    explicit LayerCache(const Scenario& scenario, Detail detail = Detail::TotalsOnly)
+        : m_scenario(scenario), m_detail(detail)
+    {
+    }
 
     /// `blocks` must be part of the scenario's model. The result lives as long as the cache.
     const TimedLayer& layer(std::span<const Block> blocks, const LayerContext& context);
@@ -90,6 +99,7 @@ private:
     LayoutEntry& entryFor(const Layout& layout);
 
     const Scenario& m_scenario;
+    Detail m_detail;
     std::deque<LayerEntry> m_layers;
     std::deque<PairEntry> m_pairs;
     std::vector<LayoutEntry> m_layouts;

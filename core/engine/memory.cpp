@@ -31,8 +31,10 @@ double wholeBytes(const StageContext& stage, const EnumArray<ParameterClass, Sta
 
 double ownBytes(const StageContext& stage, const Footprint& footprint, double StateBytes::* part, Zero shardedFrom)
 {
-    return sumOf(allOf<ParameterClass>(),
-                 [&](const ParameterClass of) { return footprint.state[of].*part / stage.shards(shardedFrom, of); });
+    return sumOf(allOf<ParameterClass>(), [&](const ParameterClass of) {
+        const double bytes = footprint.state[of].*part;
+        return bytes > 0 ? bytes / stage.shards(shardedFrom, of) : 0;
+    });
 }
 
 /// The weights, their gradients and the optimizer's state, on the device and on the host.
@@ -112,7 +114,10 @@ EnumArray<Moment, MemoryBytes> momentsOf(const StageContext& stage, const Footpr
 
 Moment fullestOf(const EnumArray<Moment, MemoryBytes>& moments)
 {
-    return std::ranges::max(allOf<Moment>(), {}, [&](Moment moment) { return moments[moment].total(); });
+    EnumArray<Moment, double> bytes;
+    for (const Moment moment : allOf<Moment>())
+        bytes[moment] = moments[moment].total();
+    return std::ranges::max(allOf<Moment>(), {}, [&](Moment moment) { return bytes[moment]; });
 }
 
 void join(Footprint& stage, const Footprint& chunk)

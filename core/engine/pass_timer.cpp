@@ -127,7 +127,8 @@ void PassTimer::place(const SharedOperations& operations, int number, int paired
 void PassTimer::compute(std::string_view name, const Work& work)
 {
     if (m_records)
-        place(timeOperations(m_stage.costs, {{name, TimeCategory::OtherCompute, role(), work}}), noLayer);
+        place(timeOperations(m_stage.costs, m_stage.detail, {{name, TimeCategory::OtherCompute, role(), work}}),
+              noLayer);
     else
         runCompute(m_stage.costs.duration(work));
 }

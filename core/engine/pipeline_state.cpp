@@ -69,7 +69,10 @@ void PipelineState::skipIfPeriodic()
     int spare = rounds;
     for (const StageState& stage : stages)
         spare = std::min(spare, stage.cursor.blocksToSpare());
-    const int periods = std::max(0, spare) / blocks;
+    int periods = spare / blocks;
+    // The pass that completes a chunk's gradients is unlike the others, and must be still to come.
+    for (const ChunkState& chunk : chunks)
+        periods = std::min(periods, (rounds - 1 - chunk.counts.weightGradients) / movedRounds);
     // Capped just past the longest step, which is then refused, so that the product cannot overflow.
     skipped = std::min<std::int64_t>(periods, longestDuration / std::max(period, Duration(1)) + 1) * period;
     rounds -= periods * movedRounds;

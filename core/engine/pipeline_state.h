@@ -17,8 +17,8 @@ public:
     Slot current() const { return *m_slot; }
     const Phase* phase() const { return m_phase; }
 
-    /// Whole blocks of this phase between the current one and the last, which may hold passes that end the step.
-    int blocksToSpare() const { return done() ? 0 : m_blocksLeft - 2; }
+    /// Whole blocks of this phase after the current one.
+    int blocksToSpare() const { return done() ? 0 : m_blocksLeft - 1; }
     void skipBlocks(int blocks) { m_blocksLeft -= blocks; }
 
     /// 0 unless it is at the same place in the same phase.

@@ -70,6 +70,7 @@ StageOrder interleaved(int stage, const PipelineShape& shape)
     };
     const auto between = [&](int first, int end) {
         std::vector<Slot> slots;
+        slots.reserve(std::min(end, total) - std::min(first, total) + std::max(end, warmUp) - std::max(first, warmUp));
         for (int index = first; index < end; ++index) {
             const std::size_t before = slots.size();
             add(slots, PassKind::Forward, index);
@@ -82,9 +83,12 @@ StageOrder interleaved(int stage, const PipelineShape& shape)
         return slots;
     };
     const int repeats = std::max(0, inWholeRounds - warmUp) / round;
-    return {{between(0, warmUp), 1},
-            {between(warmUp, warmUp + round), repeats},
-            {between(warmUp + repeats * round, total + warmUp), 1}};
+    // One by one, since a list in braces would be copied.
+    StageOrder order(3);
+    order[0] = {between(0, warmUp), 1};
+    order[1] = {between(warmUp, warmUp + (repeats > 0 ? round : 0)), repeats};
+    order[2] = {between(warmUp + repeats * round, total + warmUp), 1};
+    return order;
 }
 
 /// Later stages put off more weight gradients, and fill the end of the step with them (Qi et al., arXiv 2401.10241).

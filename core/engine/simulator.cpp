@@ -33,6 +33,14 @@ bool usesSyntheticProfiles(const Stage& stage)
                                [](const ProfilePiece& piece) { return piece.cell->synthetic; });
 }
 
+/// Along a straight pipeline, a stage holds no micro-batch that the one before it does not.
+bool isNoFullerThanTheOneBefore(std::span<const Stage> stages, std::size_t index)
+{
+    const Schedule schedule = stages[index].plan.schedule;
+    return index > 0 && !traitsOf(schedule).isVShaped && schedule != Schedule::DualPipe &&
+           std::ranges::equal(stages[index].chunks, stages[index - 1].chunks);
+}
+
 StageSummary summarise(const Stage& stage, int number, int rankClass, const StageMemory& memory)
 {
     const Parameters& parameters = stage.sums.parameters;
@@ -117,8 +125,10 @@ bool Simulator::fits(double headroom)
     const std::span<const Stage> stages = m_stages.build(m_scenario, m_plan, Detail::TotalsOnly);
     const PipelineOrder& order = *orderOfPlan();
     m_memory.beginStep(m_stages.distinctChunks());
-    for (std::size_t index = 0; index < stages.size() && m_totals.fits(headroom); ++index)
-        countMemory(stages[index], order.stages[index]);
+    for (std::size_t index = 0; index < stages.size() && m_totals.fits(headroom); ++index) {
+        if (!isNoFullerThanTheOneBefore(stages, index))
+            countMemory(stages[index], order.stages[index]);
+    }
     return m_totals.fits(headroom);
 }
 
@@ -133,14 +143,14 @@ StageMemory Simulator::countMemory(const Stage& stage, const StageOrder& order)
     return memory;
 }
 
-Result Simulator::result(Detail detail)
+Result Simulator::result()
 {
     if (m_scenario.strategy.balanceStages)
         chooseSplit();
     else
         m_split = splitOf(m_scenario, m_layers);
     Result result;
-    run(detail, &result);
+    run(m_detail, &result);
     result.scenario = m_scenario;
     result.plan = m_plan;
     result.split = m_split;
@@ -180,9 +190,9 @@ void Simulator::chooseSplit()
 const std::shared_ptr<const PipelineOrder>& Simulator::orderOfPlan()
 {
     const PipelineShape shape = shapeOf(m_plan);
-    if (m_orders.size() > mostOrdersKept)
-        m_orders.clear();
-    std::shared_ptr<const PipelineOrder>& order = m_orders[{m_plan.schedule, shape}];
+    if (m_orders->size() > mostOrdersKept)
+        m_orders->clear();
+    std::shared_ptr<const PipelineOrder>& order = (*m_orders)[{m_plan.schedule, shape}];
     if (!order)
         order = std::make_shared<PipelineOrder>(pipelineOrder(m_plan.schedule, shape));
     return order;
@@ -199,10 +209,13 @@ void Simulator::runRankClass(std::size_t rankClass, StepProgram& program, Detail
         const Stage& stage = stages[index];
         if (rankClass >= stage.placement.rankClasses.size())
             continue;
-        const StageMemory memory = countMemory(stage, program.order->stages[index]);
+
         m_totals.isSynthetic = m_totals.isSynthetic || usesSyntheticProfiles(stage);
         m_totals.modelFlops +=
             stage.sums.modelFlops * m_plan.rounds() * stage.placement.rankClasses[rankClass].ranks.devices;
+        if (result == nullptr && isNoFullerThanTheOneBefore(stages, index))
+            continue;
+        const StageMemory memory = countMemory(stage, program.order->stages[index]);
         if (result != nullptr)
             result->devices.emplace_back(summarise(stage, index, static_cast<int>(rankClass), memory)).memoryTerms =
                 m_memory.termsOf(stage, program.order->stages[index]);
@@ -254,7 +267,7 @@ void Simulator::run(Detail detail, Result* result)
 Result simulateStep(const Scenario& scenario, Detail detail)
 {
     requireValid(scenario);
-    return Simulator(scenario).result(detail);
+    return Simulator(scenario, detail).result();
 }
 
 } // namespace shardscope

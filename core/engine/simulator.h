@@ -86,16 +86,24 @@ class Simulator {
 public:
     /// It refers to `scenario`, which must be valid at each call. Between calls only the strategy, the global batch and
     /// the GPU count may change.
-    explicit Simulator(const Scenario& scenario) : m_scenario(scenario) {}
+    explicit Simulator(const Scenario& scenario, Detail detail = Detail::TotalsOnly)
+        : m_scenario(scenario), m_detail(detail)
+    {
+    }
+
+    /// For two on one thread that run the same schedules.
+    void shareOrdersWith(const Simulator& other) { m_orders = other.m_orders; }
 
     Totals totals();
     /// As `totals().fits(headroom)`, but sooner, since nothing is timed.
     bool fits(double headroom = 0);
-    Result result(Detail detail);
+    Result result();
 
     LayerCache& layers() { return m_layers; }
 
 private:
+    using Orders = std::map<std::pair<Schedule, PipelineShape>, std::shared_ptr<const PipelineOrder>>;
+
     /// Leaves the totals of the split that it chooses.
     void chooseSplit();
     void run(Detail detail, Result* result = nullptr);
@@ -106,8 +114,9 @@ private:
     const std::shared_ptr<const PipelineOrder>& orderOfPlan();
 
     const Scenario& m_scenario;
-    LayerCache m_layers{m_scenario};
-    std::map<std::pair<Schedule, PipelineShape>, std::shared_ptr<const PipelineOrder>> m_orders;
+    Detail m_detail; ///< of its results
+    LayerCache m_layers{m_scenario, m_detail};
+    std::shared_ptr<Orders> m_orders = std::make_shared<Orders>();
     StageBuilder m_stages{m_layers};
     ProgramBuilder m_programs{m_layers};
     MemoryMeter m_memory;

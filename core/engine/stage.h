@@ -4,11 +4,6 @@
 
 namespace shardscope {
 
-enum class Detail : std::uint8_t {
-    EveryPass,
-    TotalsOnly, ///< the same figures sooner, but with no record to read bars or a timeline off
-};
-
 /// The number that the embedding, the head and the optimizer have in place of a layer's.
 inline constexpr int noLayer = -1;
 

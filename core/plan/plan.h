@@ -26,7 +26,11 @@ struct Placement {
     {
         return static_cast<int>(std::ranges::count_if(domains, [](int count) { return count > 1; }));
     }
-    bool operator==(const Placement&) const = default;
+    /// Spelled out, since arrays compare by a call to memcmp, and a search compares these by the million.
+    bool operator==(const Placement& other) const
+    {
+        return ranks == other.ranks && std::ranges::equal(domains, other.domains, std::equal_to<int>());
+    }
 };
 
 /// Parameters that have different replicas are summed and sharded apart: routed experts, and the layer classes whose

@@ -9,6 +9,8 @@
 #include <fmt/core.h>
 
 #include <cstdlib>
+#include <map>
+#include <mutex>
 
 namespace shardscope {
 
@@ -58,13 +60,24 @@ Part load(OwnFormat format, std::string_view name, Part (*read)(const JsonNode&,
     return read(*node, unreported);
 }
 
+/// Each is parsed once, when it is first asked for.
+JsonNode parsed(const EmbeddedFile& file)
+{
+    static std::mutex mutex;
+    static std::map<std::string_view, JsonNode> known;
+    const std::scoped_lock lock(mutex);
+    if (!known.contains(file.path))
+        known.emplace(file.path, JsonNode::parse(file.text, std::string(file.path)));
+    return known.at(file.path);
+}
+
 /// A built-in stack also goes by the names of its frameworks, such as "fsdp".
 std::optional<JsonNode> stackCalled(std::string_view name)
 {
     for (const EmbeddedFile& file : embeddedFiles()) {
         if (fs::path(file.path).parent_path() != folderOf(OwnFormat::Stack))
             continue;
-        JsonNode root = JsonNode::parse(file.text, std::string(file.path));
+        JsonNode root = parsed(file);
         const std::string frameworks = root.textOr("frameworks");
         for (const std::string_view pattern : split(frameworks, ',')) {
             if (!name.empty() && trimmed(pattern.substr(0, pattern.find('*'))) == name)
@@ -131,7 +144,7 @@ std::optional<JsonNode> findPreset(OwnFormat format, std::string_view name)
     const std::string path = fmt::format("{}/{}.json", folderOf(format), wanted);
     for (const EmbeddedFile& file : embeddedFiles()) {
         if (file.path == path)
-            return JsonNode::parse(file.text, path);
+            return parsed(file);
     }
     return format == OwnFormat::Stack ? stackCalled(wanted) : std::nullopt;
 }

@@ -30,7 +30,7 @@ FamilySearch::FamilySearch(Scenario scenario, const SearchSpace& space, const Se
 
       m_mayPrune(options.coverage != Coverage::Exhaustive && !space.coversClasses() && boundsHoldFor(m_scenario.stack)),
       m_needsTrainer(space.offer == Offer::Startable && !space.coversClasses() && !trainersFor(m_scenario).empty()),
-      m_starts(m_scenario, candidatesIn(m_scenario, space), space.trainerStacks, space.limited()),
+      m_starts(m_scenario, m_simulator, candidatesIn(m_scenario, space), space.trainerStacks, space.limited()),
       m_sieve(m_scenario, candidatesIn(m_scenario, space), space.limited())
 {
 }

@@ -57,10 +57,11 @@ private:
     bool m_mayPrune;
     bool m_needsTrainer; ///< it offers only what some trainer can start
 
+    Simulator m_simulator{m_scenario};
     StartCheck m_starts;
     TrainerSieve m_sieve;
     ValidChoices m_valid{m_scenario, m_space};
-    Simulator m_simulator{m_scenario};
+
     Pruner m_pruner{m_scenario, m_simulator.layers()};
     SpreadCache m_spreads;
     Family::Others m_others; ///< of the family that the sieve and the spreads are for

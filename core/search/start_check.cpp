@@ -4,7 +4,8 @@
 
 namespace shardscope {
 
-StartCheck::StartCheck(const Scenario& scenario, TrainerSet candidates, const TrainerStacks& stacks, SettingSet limited)
+StartCheck::StartCheck(const Scenario& scenario, const Simulator& simulator, TrainerSet candidates,
+                       const TrainerStacks& stacks, SettingSet limited)
     : m_scenario(scenario), m_candidates(candidates), m_limited(limited)
 {
     std::shared_ptr<Software> last;
@@ -15,6 +16,7 @@ StartCheck::StartCheck(const Scenario& scenario, TrainerSet candidates, const Tr
         if (!last || last->scenario.stack != *stack)
             last = std::make_shared<Software>(
                 Scenario{scenario.model, scenario.cluster, scenario.strategy, scenario.workload, *stack});
+        last->simulator.shareOrdersWith(simulator);
         m_software[trainer] = last;
     }
 }

@@ -18,7 +18,9 @@ public:
     };
 
     /// It refers to `scenario`, of which only the strategy, the global batch and the GPU count may change.
-    StartCheck(const Scenario& scenario, TrainerSet candidates, const TrainerStacks& stacks, SettingSet limited = {});
+    /// `simulator` is the one that runs it.
+    StartCheck(const Scenario& scenario, const Simulator& simulator, TrainerSet candidates, const TrainerStacks& stacks,
+               SettingSet limited = {});
 
     /// `layers` is for the same scenario.
     Verdict byRules(LayerCache& layers) const;

@@ -31,23 +31,27 @@ void Prospects::priceAt(int commonMultiple, const Choices& choices)
         if (std::exchange(latestState, stateOptions) != stateOptions)
             m_states.push_back(forAnyMicroBatch(m_choiceBounds.state(stateOptions), m_scenario));
         entry.state = m_states.size() - 1;
-        entry.leastSeconds = bounds.meanSeconds(work, layers, m_states.back());
+        entry.least.seconds = bounds.meanSeconds(work, layers, m_states.back());
     }
     strategy.microBatch = microBatch;
 }
 
-Prospects::Verdicts Prospects::judge(const Entry& entry, const ScheduleSummary& average, const LayerBounds& layers,
+Prospects::Verdicts Prospects::judge(Entry& entry, const ScheduleSummary& average, const LayerBounds& layers,
                                      const Frontier& frontier) const
 {
     // Each operation is rounded to a nanosecond, which weighs more in a small micro-batch than in the priced one.
     constexpr double afterRounding = 0.999;
     const LowerBounds& bounds = m_choiceBounds.bounds();
     const StateBounds& state = m_states[entry.state];
-    const double bytes = bounds.memoryBytes(average, layers, state);
+
     const auto verdictAt = [&](double seconds) {
-        return frontier.verdictOf(styleOf(m_scenario.strategy), withMargin({afterRounding * seconds, bytes}));
+        return frontier.verdictOf(styleOf(m_scenario.strategy),
+                                  withMargin({afterRounding * seconds, entry.least.bytes}));
     };
-    if (const PruneVerdict verdict = verdictAt(entry.leastSeconds); verdict != PruneVerdict::Open)
+    if (const PruneVerdict verdict = verdictAt(entry.least.seconds); verdict != PruneVerdict::Open)
+        return {verdict, true};
+    entry.least.bytes = bounds.memoryBytes(average, layers, state);
+    if (const PruneVerdict verdict = verdictAt(entry.least.seconds); verdict != PruneVerdict::Open)
         return {verdict, true};
     return {verdictAt(bounds.meanSeconds(average, layers, state)), false};
 }

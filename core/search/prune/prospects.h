@@ -37,8 +37,8 @@ private:
     struct Entry {
         Prospect prospect;
         bool isVetted = false;
-        std::size_t state = 0;   ///< into m_states
-        double leastSeconds = 0; ///< at any size
+        std::size_t state = 0; ///< into m_states
+        TimeAndMemory least{}; ///< at any size that is still to come
     };
 
     struct Verdicts {
@@ -46,7 +46,7 @@ private:
         bool lasts = false; ///< it holds for every larger size
     };
 
-    Verdicts judge(const Entry& entry, const ScheduleSummary& average, const LayerBounds& layers,
+    Verdicts judge(Entry& entry, const ScheduleSummary& average, const LayerBounds& layers,
                    const Frontier& frontier) const;
 
     Scenario& m_scenario;
