@@ -37,38 +37,6 @@ double ownBytes(const StageContext& stage, const Footprint& footprint, double St
     });
 }
 
-/// The weights, their gradients and the optimizer's state, on the device and on the host.
-StageMemory stateOf(const StageContext& stage, const Footprint& footprint)
-{
-    const Plan& plan = stage.plan;
-    const Scenario& scenario = stage.scenario;
-    const OptimizerTraits& optimizer = traitsOf(scenario.workload.optimizer);
-    const double weightBytes = ownBytes(stage, footprint, &StateBytes::weights, Zero::Weights);
-    double optimizerBytes = ownBytes(stage, footprint, &StateBytes::optimizer, Zero::Optimizer);
-    // With no 16-bit copy, the weights are the optimizer's own fp32 ones, and must not count twice.
-    if (scenario.stack.castsOnGather && optimizer.allowsMasterWeights && stage.isSharded(Zero::Weights) &&
-        !plan.offload.optimizer && !plan.offload.weights) {
-        const StateBytes each = stateBytesPerParameter(scenario);
-        const double trainedBytes =
-            plan.freezePlan.isUniform()
-                ? weightBytes
-                : ownBytes(stage, footprint, &StateBytes::gradients, Zero::Weights) / each.gradients * each.weights;
-        optimizerBytes -= each.weights < fp32Bytes ? std::min(trainedBytes, optimizerBytes) : 0;
-    }
-
-    StageMemory memory{.device = {}};
-    const auto put = [&](MemoryUse use, double bytes, double hostShare) {
-        memory.device[use] = bytes * (1 - hostShare);
-        memory.hostBytes += bytes * hostShare;
-    };
-    put(MemoryUse::Weights, weightBytes, plan.offload.weights ? 1 : 0);
-    put(MemoryUse::Optimizer, optimizerBytes, optimizer.isPaged ? 1 : plan.optimizerHostShare);
-    if (!plan.stepsInBackward)
-        put(MemoryUse::Gradients, ownBytes(stage, footprint, &StateBytes::gradients, Zero::Gradients),
-            plan.offloadsGradients ? 1 : 0);
-    return memory;
-}
-
 /// An unfused update writes the root of the second moment to a tensor of its own.
 double updateRoomBytes(const StageContext& stage, const MemoryBytes& state)
 {
@@ -87,13 +55,8 @@ EnumArray<Moment, MemoryBytes> momentsOf(const StageContext& stage, const Footpr
 {
     const Stack& stack = stage.scenario.stack;
     EnumArray<Moment, MemoryBytes> moments;
-    MemoryBytes& most = moments[Moment::MostActivations] = state;
+    const MemoryBytes& most = moments[Moment::MostActivations] = atMostActivations(stage, footprint, held, state);
     const BufferParts buffers = bufferPartsOf(stack, footprint);
-    most[MemoryUse::Activations] = held.activationBytes + footprint.awaitingOffloadBytes;
-    most[MemoryUse::Logits] = held.logitBytes + footprint.workingLogitBytes;
-    most[MemoryUse::KvCache] = footprint.cacheBytes * stage.plan.rounds();
-    most[MemoryUse::Buffers] = buffers.total();
-    most[MemoryUse::Reserve] = reservePartsOf(stage.scenario, most).total();
 
     // The other moments count only where they can be fuller. The allocator keeps its reserve throughout.
     const auto withBuffers = [&](double bytes) {
@@ -103,7 +66,7 @@ EnumArray<Moment, MemoryBytes> momentsOf(const StageContext& stage, const Footpr
         return later;
     };
     if (stage.plan.freesGradients) {
-        most[MemoryUse::Gradients] = 0;
+
         moments[Moment::BackwardEnds] = withBuffers(footprint.workingBytes + footprint.hookedBytes +
                                                     buffers.fetchedWeightBytes + buffers.gradientBytes);
     }
@@ -192,6 +155,49 @@ ReserveParts reservePartsOf(const Scenario& scenario, const MemoryBytes& tensors
             .groupBytes = stack.groupBufferBytes,
             .passingBytes = tensors[MemoryUse::Activations] + tensors[MemoryUse::Logits] + tensors[MemoryUse::Buffers],
             .allocatorOverhead = stack.allocatorOverhead};
+}
+
+StageMemory stateOf(const StageContext& stage, const Footprint& footprint)
+{
+    const Plan& plan = stage.plan;
+    const Scenario& scenario = stage.scenario;
+    const OptimizerTraits& optimizer = traitsOf(scenario.workload.optimizer);
+    const double weightBytes = ownBytes(stage, footprint, &StateBytes::weights, Zero::Weights);
+    double optimizerBytes = ownBytes(stage, footprint, &StateBytes::optimizer, Zero::Optimizer);
+    // With no 16-bit copy, the weights are the optimizer's own fp32 ones, and must not count twice.
+    if (scenario.stack.castsOnGather && optimizer.allowsMasterWeights && stage.isSharded(Zero::Weights) &&
+        !plan.offload.optimizer && !plan.offload.weights) {
+        const StateBytes each = stateBytesPerParameter(scenario);
+        const double trainedBytes =
+            plan.freezePlan.isUniform()
+                ? weightBytes
+                : ownBytes(stage, footprint, &StateBytes::gradients, Zero::Weights) / each.gradients * each.weights;
+        optimizerBytes -= each.weights < fp32Bytes ? std::min(trainedBytes, optimizerBytes) : 0;
+    }
+
+    StageMemory memory{.device = {}};
+    const auto put = [&](MemoryUse use, double bytes, double hostShare) {
+        memory.device[use] = bytes * (1 - hostShare);
+        memory.hostBytes += bytes * hostShare;
+    };
+    put(MemoryUse::Weights, weightBytes, plan.offload.weights ? 1 : 0);
+    put(MemoryUse::Optimizer, optimizerBytes, optimizer.isPaged ? 1 : plan.optimizerHostShare);
+    if (!plan.stepsInBackward)
+        put(MemoryUse::Gradients, ownBytes(stage, footprint, &StateBytes::gradients, Zero::Gradients),
+            plan.offloadsGradients ? 1 : 0);
+    return memory;
+}
+
+MemoryBytes atMostActivations(const StageContext& stage, const Footprint& footprint, const Stored& held,
+                              MemoryBytes state)
+{
+    state[MemoryUse::Gradients] *= stage.plan.freesGradients ? 0 : 1;
+    state[MemoryUse::Activations] = held.activationBytes + footprint.awaitingOffloadBytes;
+    state[MemoryUse::Logits] = held.logitBytes + footprint.workingLogitBytes;
+    state[MemoryUse::KvCache] = footprint.cacheBytes * stage.plan.rounds();
+    state[MemoryUse::Buffers] = bufferPartsOf(stage.scenario.stack, footprint).total();
+    state[MemoryUse::Reserve] = reservePartsOf(stage.scenario, state).total();
+    return state;
 }
 
 StageMemory memoryOf(const StageContext& stage, const Footprint& footprint, const Stored& held)

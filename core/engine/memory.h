@@ -113,7 +113,14 @@ struct MemoryTerms {
     Moment fullest = Moment::MostActivations;
 };
 
-/// No more of any one figure makes the total less.
+/// The weights, their gradients and the optimizer's state, on the device and on the host.
+StageMemory stateOf(const StageContext& stage, const Footprint& footprint);
+
+/// With `state` on the device, at Moment::MostActivations. No more of any one figure makes the total less.
+MemoryBytes atMostActivations(const StageContext& stage, const Footprint& footprint, const Stored& held,
+                              MemoryBytes state);
+
+/// At the moment when it is fullest.
 StageMemory memoryOf(const StageContext& stage, const Footprint& footprint, const Stored& held);
 
 /// Goes through the stages of one step, measuring each distinct chunk once. It keeps its storage between steps.

@@ -5,9 +5,11 @@
 namespace shardscope {
 namespace {
 
-bool isAmongLeast(const std::priority_queue<double>& least, std::size_t count, double value)
+/// What a value must be below to be among them.
+double barOf(const std::priority_queue<double>& least, std::size_t count)
 {
-    return least.size() < count || (count > 0 && value < least.top());
+    constexpr double infinity = std::numeric_limits<double>::infinity();
+    return count == 0 ? -infinity : least.size() < count ? infinity : least.top();
 }
 
 void keepLeast(std::priority_queue<double>& least, std::size_t count, double value)
@@ -38,7 +40,7 @@ void Frontier::add(const Run& run)
     m_secondsOfStyle[run.style()] = std::min(m_secondsOfStyle[run.style()], figures.seconds);
     keepLeast(m_fastestSeconds, m_rankedByTime, figures.seconds);
     keepLeast(m_smallestBytes, m_rankedByMemory, figures.bytes);
-    if (isBeaten(figures))
+    if (secondsOnFront(figures.bytes) <= figures.seconds)
         return;
     const auto first = std::ranges::lower_bound(m_front, figures.bytes, {}, &TimeAndMemory::bytes);
     const auto end =
@@ -46,10 +48,17 @@ void Frontier::add(const Run& run)
     m_front.insert(m_front.erase(first, end), figures);
 }
 
-bool Frontier::isBeaten(TimeAndMemory figures) const
+double Frontier::secondsOnFront(double bytes) const
 {
-    const auto larger = std::ranges::upper_bound(m_front, figures.bytes, {}, &TimeAndMemory::bytes);
-    return larger != m_front.begin() && std::prev(larger)->seconds <= figures.seconds;
+    const auto larger = std::ranges::upper_bound(m_front, bytes, {}, &TimeAndMemory::bytes);
+    return larger != m_front.begin() ? std::prev(larger)->seconds : none;
+}
+
+double Frontier::secondsToBeat(ParallelismStyle style, double bytes) const
+{
+    if (!mayFit(bytes) || bytes < barOf(m_smallestBytes, m_rankedByMemory))
+        return none;
+    return std::max({m_secondsOfStyle[style], barOf(m_fastestSeconds, m_rankedByTime), secondsOnFront(bytes)});
 }
 
 PruneVerdict Frontier::verdictOf(ParallelismStyle style, TimeAndMemory bound) const
@@ -59,10 +68,7 @@ PruneVerdict Frontier::verdictOf(ParallelismStyle style, TimeAndMemory bound) co
     if (!mayFit(bound.bytes))
         return m_ranked > 0 && m_front.empty() && bound.bytes < m_closestBytes ? PruneVerdict::Open
                                                                                : PruneVerdict::TooLarge;
-    const bool open = bound.seconds < m_secondsOfStyle[style] ||
-                      isAmongLeast(m_fastestSeconds, m_rankedByTime, bound.seconds) ||
-                      isAmongLeast(m_smallestBytes, m_rankedByMemory, bound.bytes) || !isBeaten(bound);
-    return open ? PruneVerdict::Open : PruneVerdict::Dominated;
+    return bound.seconds < secondsToBeat(style, bound.bytes) ? PruneVerdict::Open : PruneVerdict::Dominated;
 }
 
 } // namespace shardscope

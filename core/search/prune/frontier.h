@@ -41,6 +41,9 @@ public:
 
     bool mayFit(double bytes) const { return bytes <= m_usableBytes; }
 
+    /// A strategy of that style and memory is of no interest unless it is faster than this.
+    double secondsToBeat(ParallelismStyle style, double bytes) const;
+
     /// Open if a strategy with this lower bound could be on the front, among the `ranked` fastest or smallest, or the
     /// fastest of its style; or, while nothing fits, the closest.
     PruneVerdict verdictOf(ParallelismStyle style, TimeAndMemory bound) const;
@@ -48,7 +51,8 @@ public:
 private:
     static constexpr double none = std::numeric_limits<double>::infinity();
 
-    bool isBeaten(TimeAndMemory figures) const;
+    /// Of the fastest that needs no more.
+    double secondsOnFront(double bytes) const;
 
     double m_usableBytes;
     std::size_t m_ranked;

@@ -149,6 +149,18 @@ double lagSeconds(const ScheduleSummary& summary, const StageDemand& load, std::
     return seconds;
 }
 
+/// Of memory that a layer needs only for a while.
+struct LayerNeed {
+    double mostBytes = 0;
+    double leastBodyBytes = unknown;
+
+    void add(double bytes, bool isBody)
+    {
+        mostBytes = std::max(mostBytes, bytes);
+        lower(leastBodyBytes, isBody ? bytes : unknown);
+    }
+};
+
 /// What each stream of a device is busy for in some passes. They take at least as long as any one of these.
 struct StreamSeconds {
     double layers = 0;
@@ -446,6 +458,8 @@ StateBounds LowerBounds::stateBounds(std::span<const LayerBound> layers, const S
                       .passStartSeconds = 0,
                       .meanUpdateSeconds = unknown};
 
+    for (const NodeGroup& group : m_scenario.cluster.groups)
+        state.mostHostBytes = std::max(state.mostHostBytes, hostBytesEach(group) * (1 + 1e-9));
     double sentBytes = unknown;
     for (const LayerBound& layer : layers)
         lower(sentBytes, layer.program.outputBytes);
@@ -485,22 +499,30 @@ StateBounds LowerBounds::stateBounds(std::span<const LayerBound> layers, const S
     return state;
 }
 
+const StageMemory& LowerBounds::stateHeldBy(const KindCounts& counts, std::span<const LayerBound> layers,
+                                            const StateBounds& state) const
+{
+    if (const auto* known = firstWhere(state.knownState, [&](const auto& entry) { return entry.first == counts; }))
+        return known->second;
+    Footprint footprint;
+    for (std::size_t kind = 0; kind < layers.size(); ++kind)
+        footprint.addState(layers[kind].program.state, counts[kind]);
+    return state.knownState.emplace_back(counts, stateOf(stageContextOf(state, 0), footprint)).second;
+}
+
 double LowerBounds::memoryBytes(const ScheduleSummary& summary, std::span<const LayerBound> layers,
                                 const StateBounds& state) const
 {
     const StageContext stage = stageContextOf(state, 0);
-    double mostHostBytes = 0;
-    for (const NodeGroup& group : m_scenario.cluster.groups)
-        mostHostBytes = std::max(mostHostBytes, hostBytesEach(group) * (1 + 1e-9));
     double peakBytes = 0;
+    Footprint footprint;
     for (const StageDemand& load : summary.loads) {
-        Footprint footprint;
         Stored held;
-        Footprint leastBody{.state = {},
-                            .workingBytes = unknown,
-                            .awaitingOffloadBytes = unknown,
-                            .fetchedWeightBytes = unknown,
-                            .layerGradientBytes = unknown};
+        footprint.workingLogitBytes = footprint.reusableLogitBytes = 0;
+        LayerNeed working;
+        LayerNeed offloaded;
+        LayerNeed fetched;
+        LayerNeed gradients;
         for (std::size_t kind = 0; kind < layers.size(); ++kind) {
             if (load.layers[kind] == 0)
                 continue;
@@ -508,45 +530,43 @@ double LowerBounds::memoryBytes(const ScheduleSummary& summary, std::span<const 
             const bool isBody = m_kinds.all()[kind].isBody;
             const Stored stored = storedBy(program, isBody && state.plan.offload.activations);
             held.add(stored, load.held[kind]);
-            footprint.addState(program.state, load.layers[kind]);
             footprint.workingLogitBytes += load.layers[kind] * program.workingLogitBytes;
             footprint.reusableLogitBytes += load.isOneChunk ? load.layers[kind] * program.keptLogitBytes : 0;
-            const auto weigh = [&](double Footprint::* part, double bytes) {
-                footprint.*part = std::max(footprint.*part, summary.isAverage ? 0 : bytes);
-                leastBody.*part = std::min(leastBody.*part, isBody ? bytes : unknown);
-            };
-            weigh(&Footprint::workingBytes, program.workingBytes);
-            weigh(&Footprint::awaitingOffloadBytes, stored.offloadedBytes);
-            weigh(&Footprint::fetchedWeightBytes, state.traffic[kind].fetchedWeightBytes);
-            weigh(&Footprint::layerGradientBytes, state.traffic[kind].unscatteredGradientBytes);
+            working.add(program.workingBytes, isBody);
+            offloaded.add(stored.offloadedBytes, isBody);
+            fetched.add(state.traffic[kind].fetchedWeightBytes, isBody);
+            gradients.add(state.traffic[kind].unscatteredGradientBytes, isBody);
         }
-        const auto spread = [&](double Footprint::* part, double neighbours) {
-            if (leastBody.*part != unknown)
-                footprint.*part = std::max(footprint.*part, std::min(neighbours, load.longestChunk) * leastBody.*part);
+        const auto bytesOf = [&](const LayerNeed& need, double neighbours) {
+            return std::max(
+                summary.isAverage ? 0 : need.mostBytes,
+                need.leastBodyBytes == unknown ? 0 : std::min(neighbours, load.longestChunk) * need.leastBodyBytes);
         };
-        spread(&Footprint::workingBytes, 1);
-        spread(&Footprint::awaitingOffloadBytes, layersAwaitingOffload);
-        spread(&Footprint::fetchedWeightBytes, 1 + m_scenario.stack.prefetchLayers);
-        spread(&Footprint::layerGradientBytes, 1);
-        leastBody.chunkGradientBytes = leastBody.layerGradientBytes;
-        footprint.chunkGradientBytes = footprint.layerGradientBytes;
-        spread(&Footprint::chunkGradientBytes, maxLayers);
-        const StageMemory memory = memoryOf(stage, footprint, held);
-        if (memory.hostBytes > mostHostBytes)
+        footprint.workingBytes = bytesOf(working, 1);
+        footprint.awaitingOffloadBytes = bytesOf(offloaded, layersAwaitingOffload);
+        footprint.fetchedWeightBytes = bytesOf(fetched, 1 + m_scenario.stack.prefetchLayers);
+        footprint.layerGradientBytes = bytesOf(gradients, 1);
+        footprint.chunkGradientBytes = bytesOf(gradients, maxLayers);
+        const StageMemory& lasting = stateHeldBy(load.layers, layers, state);
+        if (lasting.hostBytes + held.offloadedBytes > state.mostHostBytes)
             return unknown;
-        peakBytes = std::max(peakBytes, memory.device.total());
+        peakBytes = std::max(
+            {peakBytes, lasting.device.total(), atMostActivations(stage, footprint, held, lasting.device).total()});
     }
     return peakBytes;
 }
 
 double LowerBounds::passSeconds(const ScheduleSummary& summary, std::span<const LayerBound> layers,
-                                const StateBounds& state) const
+                                const StateBounds& state, double enoughSeconds) const
 {
     const ChainPricer pricer(m_kinds, layers, state);
     const double tail = pricer.tailSeconds(summary.lastChunk, stageContextOf(state, 0).overlapsReduction());
     double seconds = 0;
-    for (const DependencyChain& path : summary.paths)
+    for (const DependencyChain& path : summary.paths) {
         seconds = std::max(seconds, pricer.secondsOf(path, summary.backward) + (path.endsWithLastPass ? tail : 0));
+        if (seconds >= enoughSeconds)
+            return seconds;
+    }
     for (const StageDemand& load : summary.loads)
         seconds = std::max(seconds, pricer.dataQueueSeconds(load, summary.rounds));
     return seconds;

@@ -48,6 +48,9 @@ struct StateBounds {
     double sendSeconds = 0;
     double passStartSeconds = 0;
     double meanUpdateSeconds = 0;
+    double mostHostBytes = 0;
+    /// The state of a stage with so many layers, as far as it has been asked for.
+    mutable std::vector<std::pair<KindCounts, StageMemory>> knownState{};
 };
 
 /// Less what holds only for the size and the count of micro-batches that it was priced at.
@@ -87,9 +90,9 @@ public:
     double memoryBytes(const ScheduleSummary& summary, std::span<const LayerBound> layers,
                        const StateBounds& state) const;
 
-    /// Up to the end of the last pass and its traffic.
-    double passSeconds(const ScheduleSummary& summary, std::span<const LayerBound> layers,
-                       const StateBounds& state) const;
+    /// Up to the end of the last pass and its traffic. It stops looking once it has `enoughSeconds`.
+    double passSeconds(const ScheduleSummary& summary, std::span<const LayerBound> layers, const StateBounds& state,
+                       double enoughSeconds = std::numeric_limits<double>::infinity()) const;
 
     /// From there to the end of the step. For an average schedule summary it is far cheaper.
     double updateSeconds(const ScheduleSummary& summary, std::span<const LayerBound> layers,
@@ -105,6 +108,8 @@ public:
 private:
     double shareLeftByPairing(std::span<const TimedLayer* const> body);
     StageContext stageContextOf(const StateBounds& state, std::size_t stage) const;
+    const StageMemory& stateHeldBy(const KindCounts& counts, std::span<const LayerBound> layers,
+                                   const StateBounds& state) const;
 
     const Scenario& m_scenario;
     LayerCache& m_cache;

@@ -82,14 +82,16 @@ private:
                 continue;
             const Pick pick{schedule, prospect.layerOptions, prospect.stateOptions};
             const auto [one, other] = m_pruner.summariesOf(pick);
-            const auto least = [&](auto boundOf) {
-                const double first = (m_bounds.*boundOf)(*one, layers, state);
-                return one == other ? first : std::min(first, (m_bounds.*boundOf)(*other, layers, state));
+            const auto least = [&](auto boundOf, auto... more) {
+                const double first = (m_bounds.*boundOf)(*one, layers, state, more...);
+                return one == other ? first : std::min(first, (m_bounds.*boundOf)(*other, layers, state, more...));
             };
             const double bytes = least(&LowerBounds::memoryBytes);
             if (!isOpen({mean.seconds, bytes}))
                 continue;
-            const double passes = least(&LowerBounds::passSeconds);
+            // With room for the margin.
+            const double enough = 1.001 * m_frontier.secondsToBeat(m_style, withMargin({0, bytes}).bytes) - meanUpdate;
+            const double passes = least(&LowerBounds::passSeconds, enough);
             if (!isOpen({passes + meanUpdate, bytes}))
                 continue;
             if (const TimeAndMemory bound{std::max(mean.seconds, passes + least(&LowerBounds::updateSeconds)), bytes};
