@@ -105,7 +105,7 @@ LayerBuilder::LayerBuilder(const Scenario& scenario, const LayerContext& context
       m_width(output.outputs),
       m_elementBytes(bytesPerElement(scenario.workload.precision))
 {
-    constexpr std::size_t usualSteps = 32;
+    constexpr std::size_t usualSteps = 64;
     m_forward.reserve(usualSteps);
     m_backwardReversed.reserve(usualSteps);
 }

@@ -111,6 +111,9 @@ void scatter(std::span<Family> families)
         ++stride;
     for (std::size_t index = 0; index < ordered.size(); ++index)
         families[index] = std::move(ordered[index * stride % ordered.size()]);
+    // Wider tp is seldom fast, and goes quickly once there is something good to hold it against.
+    constexpr int usualTp = 8;
+    std::ranges::stable_partition(families, [](const Family& family) { return family.tp <= usualTp; });
 }
 
 /// Those with little cp come first, since they are the likeliest to be near the front everywhere along it.
