@@ -12,15 +12,16 @@ namespace shardscope {
 namespace {
 
 /// `./dev fit --leave-out source` prints these: four in five runs lie so near to a fit that never saw their source.
-/// Too few runs with experts report their memory, so they get the dense figure.
+/// None is taken as under 10%. Too few runs with experts report their memory, so they get the dense figure.
 constexpr Spread spreadOf(RunKind kind)
 {
     switch (kind) {
-    case RunKind::Experts: return {0.30F, 0.18F};
+    case RunKind::Experts: return {0.30F, 0.21F};
     case RunKind::Finetuning: return {0.13F, 0.15F};
+    case RunKind::DenseBeforeFp8: return {0.10F, 0.10F};
     case RunKind::Dense: break;
     }
-    return {0.11F, 0.18F};
+    return {0.15F, 0.21F};
 }
 
 /// Estimates, since no run can show the error of what no run has. Errors add as independent ones do.
@@ -33,9 +34,13 @@ constexpr double calibratedShare = 0.7;
 
 RunKind runKindOf(const Scenario& scenario)
 {
-    return scenario.strategy.ep > 1                   ? RunKind::Experts
-           : scenario.workload.mode == Mode::Finetune ? RunKind::Finetuning
-                                                      : RunKind::Dense;
+    if (scenario.strategy.ep > 1)
+        return RunKind::Experts;
+    if (scenario.workload.mode == Mode::Finetune)
+        return RunKind::Finetuning;
+    const bool hasFp8 = std::ranges::any_of(scenario.cluster.groups,
+                                            [](const NodeGroup& nodes) { return nodes.device.fp8FlopsPerS > 0; });
+    return hasFp8 ? RunKind::Dense : RunKind::DenseBeforeFp8;
 }
 
 Spread spreadOf(const Scenario& scenario)

@@ -7,11 +7,16 @@
 namespace shardscope {
 
 /// The kinds of run whose errors differ most.
-enum class RunKind : std::uint8_t { Dense, Experts, Finetuning };
+enum class RunKind : std::uint8_t {
+    Dense, ///< on GPUs with fp8, where more kernels and software compete
+    DenseBeforeFp8,
+    Experts,
+    Finetuning
+};
 
 constexpr auto namesOf(RunKind)
 {
-    return std::to_array<EnumName>({{"dense", {}}, {"experts", {}}, {"fine-tuning", {}}});
+    return std::to_array<EnumName>({{"dense", {}}, {"dense before fp8", {}}, {"experts", {}}, {"fine-tuning", {}}});
 }
 
 RunKind runKindOf(const Scenario& scenario);

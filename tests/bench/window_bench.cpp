@@ -146,7 +146,7 @@ void wholeSearch()
     const Stopwatch watch;
     window->showTab(Tab::Search);
     window.awaitFrame(1);
-    report("First dots drawn", fmt::format("{:.0f} ms", watch.milliseconds()), "200 or less");
+    report("First dots drawn", fmt::format("{:.0f} ms", watch.milliseconds()), "100 or less");
     sinceBeat = {};
     beat.start(std::chrono::milliseconds(5));
     window.settle();
@@ -156,7 +156,7 @@ void wholeSearch()
            fmt::format("{:.1f} s, {} strategies", watch.milliseconds() / 1e3, formatGrouped(std::ssize(found->runs))),
            "10 s or less");
     reportTimes("Between beats of a 5 ms timer meanwhile", pauses);
-    report("Peak resident memory", fmt::format("{:.0f} MB", peakResidentMB()), "under 500");
+    report("Peak resident memory", fmt::format("{:.0f} MB", peakResidentMB()), "under 300");
 }
 
 } // namespace shardscope::bench

@@ -55,6 +55,7 @@ std::int64_t leftOutOf(const Rejections& rejected)
 void compareWithExhaustive(const Scenario& scenario, const SearchSpace& space, SearchOptions options, Compared& sum)
 {
     const SearchOutcome pruned = search(scenario, space, options);
+    const std::optional<Objective> asked = options.objective;
     options.coverage = Coverage::Exhaustive;
     const SearchOutcome whole = search(scenario, space, options);
     const std::int64_t leftOut = leftOutOf(pruned.rejected) - leftOutOf(whole.rejected);
@@ -63,6 +64,8 @@ void compareWithExhaustive(const Scenario& scenario, const SearchSpace& space, S
             leftOutOf(whole.rejected) + std::ranges::count_if(whole.table.runs, &Run::overflows));
     sum.pruned += leftOut;
     for (const Objective objective : allOf<Objective>()) {
+        if (asked.value_or(objective) != objective)
+            continue;
         const Findings found = findingsOf(pruned.table.runs, objective, options.ranked);
         const Findings expected = findingsOf(whole.table.runs, objective, options.ranked);
         for (const auto rows : {&Findings::best, &Findings::front, &Findings::bestOfStyles})
@@ -144,8 +147,10 @@ private Q_SLOTS:
             space.allowed[SettingId::Ep] = Allowed({{1, 2}});
             space.allowed[SettingId::Offload] = Allowed::only(std::array{0, 1 + static_cast<int>(random() % 7)});
             space.allowed[random() % 2 == 0 ? SettingId::ShardGroup : SettingId::RecomputeLayers] = Allowed({{0, 2}});
-            compareWithExhaustive(scenario, space, {.headroom = round % 3 == 0 ? 0.2 : 0, .ranked = 1 + random() % 10},
-                                  sum);
+            SearchOptions options{.headroom = round % 3 == 0 ? 0.2 : 0, .ranked = 1 + random() % 10};
+            if (round % 5 >= 3)
+                options.objective = round % 5 == 3 ? Objective::Throughput : Objective::Memory;
+            compareWithExhaustive(scenario, space, options, sum);
         }
         QVERIFY(sum.pruned > 100'000 && sum.withNoFit > 0);
     }

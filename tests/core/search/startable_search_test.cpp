@@ -131,6 +131,8 @@ private Q_SLOTS:
             if (!isValid(scenario))
                 continue;
             const Totals totals = Simulator(scenario).totals();
+            // Without a result, only the stages that may be fullest are counted.
+            QCOMPARE(totals.peakMemoryBytes, simulateStep(scenario, Detail::TotalsOnly).peakMemoryBytes());
             for (const double headroom : {1 - totals.memoryShare * 1.001, 1 - totals.memoryShare * 0.999})
                 QCOMPARE(Simulator(scenario).fits(headroom), totals.fits(headroom));
         }
