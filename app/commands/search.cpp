@@ -27,8 +27,7 @@ std::string runsTable(const RunTable& table, std::span<const std::size_t> order,
     using enum RunColumn;
     std::vector columns{Style, StepTime, TimeSpread, Throughput, Mfu, Memory, MemorySpread, RunColumn::Fit};
     const bool generates = !order.empty() && numberAt(table.runs[order.front()], PerToken).has_value();
-    const bool namesTrainers =
-        std::ranges::any_of(table.runs, [](const Run& run) { return run.details && !run.details->trainers.empty(); });
+    const bool namesTrainers = std::ranges::any_of(table.runs, [](const Run& run) { return !run.trainers().empty(); });
     for (const auto& [column, isShown] : {std::pair(FirstToken, generates),
                                           {PerToken, generates},
                                           std::pair(Days, table.budget.tokens > 0),
@@ -71,7 +70,7 @@ std::string describeShortList(std::span<const ListedPlan> plans, const Budget& b
     std::string text;
     for (std::size_t place = 0; place < plans.size(); ++place) {
         const ListedPlan& plan = plans[place];
-        const TrainerSet trainers = plan.run.details.value().trainers;
+        const TrainerSet trainers = plan.run.trainers();
         const std::string more = listed({trainers.empty() ? "" : describeStarters(trainers),
                                          plan.twins.empty() ? "" : formatCount(std::ssize(plan.twins), "near twin")});
         for (const std::string& line : {titleOf(plan, place), "   " + describeFigures(plan.run, budget),

@@ -5,7 +5,7 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-constexpr std::chrono::milliseconds firstPause(40);
+constexpr std::chrono::milliseconds firstPause(10);
 constexpr std::chrono::milliseconds shortestPause(400);
 
 /// Copying holds the search up and listing takes a core from it, so a larger table is shown less often.

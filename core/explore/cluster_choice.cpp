@@ -118,7 +118,7 @@ std::vector<std::vector<std::string>> tableOf(const ClusterChoice& choice)
             row.insert(row.end(), {"", "", "", "", "nothing fits", ""});
             continue;
         }
-        const auto [low, high] = boundsOf(days, plan->run.details.value().spread.time);
+        const auto [low, high] = boundsOf(days, plan->run.spread().time);
         row.insert(row.end(), {formatNumber(days), fmt::format("{} to {}", formatNumber(low), formatNumber(high)),
                                formatCost(cost), formatPercent(goodput), std::string(labelOf(plan->run.fit())),
                                describeBriefly(plan->run)});
@@ -132,7 +132,7 @@ void writeClusterChoiceCsv(std::ostream& out, const ClusterChoice& choice)
     csv.header({"cluster", "gpus", "days", "days_low", "days_high", choice.hasPrices ? "cost" : "gpu_hours", "goodput",
                 "fit", "strategy"});
     for (const auto& [cluster, gpus, plan, days, cost, goodput] : choice.options) {
-        const auto [low, high] = boundsOf(days, plan ? plan->run.details.value().spread.time : 0);
+        const auto [low, high] = boundsOf(days, plan ? plan->run.spread().time : 0);
         csv.text(cluster).number(gpus);
         for (const double figure : {days, low, high, cost, goodput})
             csv.number(plan ? std::optional(figure) : std::nullopt);

@@ -29,7 +29,7 @@ constexpr double mostTimesWorse = 1.5;
 /// cp copies the model as dp does, so trading the one for the other makes no new plan.
 auto degreesOf(const Run& run)
 {
-    return std::tuple(run.gpus(), run.globalBatch, run.tp, run.pp, run.details.value().options->ep,
+    return std::tuple(run.gpus(), run.globalBatch, run.tp, run.pp, run.details ? run.details->options->ep : 1,
                       describeStages(run));
 }
 
@@ -180,7 +180,7 @@ std::vector<ListedPlan> shortListOf(const Scenario& scenario, const RunTable& ta
     if (plans.empty())
         return plans;
     const Run& best = table.runs[bestFirst(table.runs, goal, 1).front()];
-    const Spread spread = best.details.value().spread;
+    const Spread spread = best.spread();
     const double error = objective == Objective::Memory ? spread.memory : spread.time;
     const auto timesWorse = [&](const ListedPlan& plan) { return scoreOf(plan.run, goal) / scoreOf(best, goal); };
     const auto rankOf = [&](const ListedPlan& plan) {
@@ -208,7 +208,7 @@ std::string titleOf(const ListedPlan& plan, std::size_t place)
 
 std::string describeFigures(const Run& run, const Budget& budget)
 {
-    const Spread spread = run.details.value().spread;
+    const Spread spread = run.spread();
     return listed(
         {fmt::format("{} ±{:.0f}%", formatDuration(fromSeconds(run.stepSeconds.value_or(0))), 100 * spread.time),
          fmt::format("{} ±{:.0f}%", formatBytes(run.peakMemoryBytes.value_or(0)), 100 * spread.memory),

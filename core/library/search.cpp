@@ -39,7 +39,7 @@ RunSummary RunList::at(std::size_t index) const
             .samplesPerS = run.samplesPerS,
             .peakMemoryBytes = run.peakMemoryBytes,
             .works = !run.failed() && !run.overflows(),
-            .trainers = keysOf(run.details ? run.details->trainers : TrainerSet())};
+            .trainers = keysOf(run.trainers())};
 }
 
 Scenario RunList::scenarioAt(std::size_t index) const

@@ -123,7 +123,7 @@ std::string searchJson(const SearchOutcome& outcome, const SearchSummary& summar
     const Findings& findings = summary.findings;
     const auto runJson = [&](const Run& run) {
         JsonValue object = resultJson(resultOf(run));
-        object["trainers"] = keysOf(run.details ? run.details->trainers : TrainerSet());
+        object["trainers"] = keysOf(run.trainers());
         addBudget(object, run, table.budget);
         return object;
     };

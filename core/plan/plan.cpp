@@ -132,7 +132,7 @@ void takeOptions(Plan& plan, const Scenario& scenario)
     plan.stepsInBackward = trains && strategy.stepsInBackward;
     plan.offloadsGradients = stack.offloadsGradients && plan.optimizerHostShare == 1 &&
                              shardsGradients(strategy.zero) && !plan.stepsInBackward &&
-                             !(strategy.pp > 1 && stack.pipelineKeepsWeights);
+                             (strategy.pp == 1 || !stack.pipelineKeepsWeights);
     plan.freesGradients = trains && stack.freesGradients && strategy.pp == 1 && plan.microBatches == 1;
     plan.syncsEveryMicroBatch = trains && stack.syncsEveryMicroBatch && strategy.pp == 1;
     plan.pairsForExperts = trains && pairsForExperts(strategy);

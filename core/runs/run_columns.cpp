@@ -199,7 +199,7 @@ std::optional<double> numberAt(const Run& run, RunColumn column, const Budget& b
     const std::optional<double> tokensPerS =
         run.details ? scaled(run.samplesPerS, run.details->sequence) : std::nullopt;
     const bool hasDays = tokensPerS && budget.tokens > 0;
-    const Spread spread = run.details ? run.details->spread : Spread();
+    const Spread spread = run.spread();
     switch (column) {
     case RunColumn::Model:
     case RunColumn::Source:
@@ -246,7 +246,7 @@ std::string textAt(const Run& run, RunColumn column, const Budget& budget)
     if (column == RunColumn::Stages)
         return describeStages(run);
     if (column == RunColumn::Trainers)
-        return run.details ? joined(keysOf(run.details->trainers), " ") : "";
+        return joined(keysOf(run.trainers()), " ");
     const std::optional<double> number = numberAt(run, column, budget);
     return number ? formatValue(*number, column) : std::string();
 }

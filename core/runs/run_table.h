@@ -110,6 +110,8 @@ struct Run {
     bool isSynthetic() const { return details && details->isSynthetic; }
     bool overflows() const { return details && !details->fits; }
     Fit fit() const { return overflows() ? Fit::DoesNotFit : details && details->isTight ? Fit::Tight : Fit::Fits; }
+    Spread spread() const { return details ? details->spread : Spread(); }
+    TrainerSet trainers() const { return details ? details->trainers : TrainerSet(); }
     bool hasPerStageDegrees() const { return details && details->options->hasPerStageDegrees(); }
     std::int64_t gpus() const;
 

@@ -117,7 +117,7 @@ Prospects& FamilySearch::listProspects(Pipeline& pipeline)
         }
     }
     const std::int64_t vetoed = m_choices.count() / std::ssize(m_choices.schedules) - std::ssize(all);
-    Prospects& prospects = pipeline.prospects.emplace(m_scenario, m_commonBounds, std::move(all), vetoed);
+    Prospects& prospects = pipeline.prospects.emplace(m_scenario, m_commonBounds, all, vetoed);
     if (m_commonMultiple > 0)
         prospects.priceAt(m_commonMultiple, m_choices);
     return prospects;

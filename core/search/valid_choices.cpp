@@ -65,12 +65,12 @@ Choices ValidChoices::list(RuleCounts& broken)
 
     const auto& [layers, states, brokenByOptions] = options->second;
     const std::int64_t validOptions = std::ssize(layers) * std::ssize(states);
-    if (validOptions > 0 && !schedules.valid)
+    if (validOptions > 0 && !schedules.areChecked)
         checkSchedules(schedules);
     for (const Rule rule : allOf<Rule>())
         broken[rule] += std::ssize(schedules.listed) * brokenByOptions[rule] + validOptions * schedules.broken[rule];
     strategy.layersPerStage = m_space.layersPerStage;
-    const Choices choices = validOptions > 0 ? Choices{schedules.valid.value(), layers, states} : Choices();
+    const Choices choices = validOptions > 0 ? Choices{schedules.valid, layers, states} : Choices();
     if (!divides)
         m_options.erase(options);
     return choices;
@@ -98,7 +98,9 @@ void ValidChoices::checkSchedules(Schedules& schedules)
 {
     makePlain(m_scenario.strategy);
     m_scenario.strategy.layersPerStage = m_space.layersPerStage;
-    keepValid(schedules.valid.emplace(schedules.listed), m_scenario, firstBrokenRule, 1, schedules.broken);
+    schedules.areChecked = true;
+    schedules.valid = schedules.listed;
+    keepValid(schedules.valid, m_scenario, firstBrokenRule, 1, schedules.broken);
 }
 
 } // namespace shardscope

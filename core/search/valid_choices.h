@@ -32,8 +32,9 @@ private:
 
     struct Schedules {
         std::vector<ScheduleChoice> listed;
-        std::optional<std::vector<ScheduleChoice>> valid{}; ///< unknown until it is asked of valid degrees
-        RuleCounts broken{};                                ///< for each choice of memory options
+        bool areChecked = false; ///< not until they are asked of valid degrees
+        std::vector<ScheduleChoice> valid{};
+        RuleCounts broken{}; ///< for each choice of memory options
     };
 
     MemoryOptions checkMemoryOptions(int microBatch);

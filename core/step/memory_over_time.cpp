@@ -12,38 +12,44 @@ MemoryOverTime::MemoryOverTime(const Result& result, const StageSummary& device)
       m_points{Point{}}
 {
     const MemoryTerms& terms = device.memoryTerms;
-    const auto hold = [&](Duration time, int chunk, int change) {
-        const Point& last = m_points.back();
-        m_points.push_back({time, last.activationBytes + change * terms.stored[chunk].activationBytes,
-                            last.logitBytes + change * terms.stored[chunk].logitBytes, last.moment});
-    };
     if (!result.plan.isForwardOnly) {
         for (std::size_t chunk = 0; chunk < terms.held.size(); ++chunk) {
             m_fixed[MemoryUse::Activations] -= terms.held[chunk] * terms.stored[chunk].activationBytes;
             m_fixed[MemoryUse::Logits] -= terms.held[chunk] * terms.stored[chunk].logitBytes;
         }
-        for (const PassRun& run : result.step.runs[device.stage]) {
-            const Pass& pass = result.passesOf(device)[run.pass];
-            const Slot slot{pass.kind, pass.chunk, pass.partner};
-            if (pass.kind == PassKind::Update && terms.moments[Moment::Update].total() > 0) {
-                hold(run.start, 0, 0);
-                m_points.push_back({.time = run.start, .moment = Moment::Update});
-            }
-            if (!hasMicroBatch(pass.kind))
-                continue;
-            hold(run.start, 0, 0);
-            if (slot.runsForward())
-                hold(run.start + pass.length / (slot.runsWeightGradient() ? 2 : 1), slot.chunk, 1);
-            if (slot.runsWeightGradient())
-                hold(run.start + pass.length, slot.backwardChunk(), -1);
-            // Such a pair frees as it stores, so there is no hump in its middle.
-            if (pass.kind == PassKind::Paired && result.plan.pairsForExperts)
-                m_points.erase(m_points.end() - 2);
-            if (slot.runsWeightGradient() && result.plan.freesGradients)
-                m_points.back().moment = Moment::BackwardEnds;
-        }
+        for (const PassRun& run : result.step.runs[device.stage])
+            follow(result.passesOf(device)[run.pass], run.start, result.plan);
     }
-    hold(result.stepTime(), 0, 0);
+    hold(result.stepTime());
+}
+
+void MemoryOverTime::hold(Duration time, int chunk, int change)
+{
+    const Point& last = m_points.back();
+    const Stored& stored = m_device.memoryTerms.stored[chunk];
+    m_points.push_back({time, last.activationBytes + change * stored.activationBytes,
+                        last.logitBytes + change * stored.logitBytes, last.moment});
+}
+
+void MemoryOverTime::follow(const Pass& pass, Duration start, const Plan& plan)
+{
+    if (pass.kind == PassKind::Update && m_device.memoryTerms.moments[Moment::Update].total() > 0) {
+        hold(start);
+        m_points.push_back({.time = start, .moment = Moment::Update});
+    }
+    if (!hasMicroBatch(pass.kind))
+        return;
+    const Slot slot{pass.kind, pass.chunk, pass.partner};
+    hold(start);
+    if (slot.runsForward())
+        hold(start + pass.length / (slot.runsWeightGradient() ? 2 : 1), slot.chunk, 1);
+    if (slot.runsWeightGradient())
+        hold(start + pass.length, slot.backwardChunk(), -1);
+    // Such a pair frees as it stores, so there is no hump in its middle.
+    if (pass.kind == PassKind::Paired && plan.pairsForExperts)
+        m_points.erase(m_points.end() - 2);
+    if (slot.runsWeightGradient() && plan.freesGradients)
+        m_points.back().moment = Moment::BackwardEnds;
 }
 
 MemoryBytes MemoryOverTime::bytesAt(const Point& point) const

@@ -28,6 +28,10 @@ public:
     MemoryBytes peakIn(Interval time) const;
 
 private:
+    /// Adds a point at which the chunk holds `change` more micro-batches than at the last.
+    void hold(Duration time, int chunk = 0, int change = 0);
+    void follow(const Pass& pass, Duration start, const Plan& plan);
+
     StageSummary m_device;
     MemoryBytes m_fixed;
     std::vector<Point> m_points;

@@ -21,8 +21,8 @@ public:
     WatchedWindow()
     {
         m_window.resize(1920, 1080);
-        for (FigureView* view : m_window.findChildren<FigureView*>())
-            view->installEventFilter(this);
+        // On all, since a tab makes its figures only when it is first shown.
+        QApplication::instance()->installEventFilter(this);
     }
 
     MainWindow* operator->() { return &m_window; }
@@ -52,9 +52,10 @@ public:
     }
 
 protected:
-    bool eventFilter(QObject* view, QEvent* event) override
+    bool eventFilter(QObject* watched, QEvent* event) override
     {
-        if (event->type() == QEvent::Paint && !static_cast<FigureView*>(view)->figure().isEmpty())
+        auto* view = event->type() == QEvent::Paint ? qobject_cast<FigureView*>(watched) : nullptr;
+        if (view != nullptr && !view->figure().isEmpty())
             m_painted << view;
         return false;
     }

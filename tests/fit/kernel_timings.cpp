@@ -94,9 +94,7 @@ private:
     {
         const std::string file = (m_folder / fileName).string();
         const std::vector<std::string_view> names = split(columns, ' ');
-        std::vector<EnumName> header;
-        for (const std::string_view name : names)
-            header.push_back({name, {}});
+        const std::vector<EnumName> header = mapped(names, [](std::string_view name) { return EnumName{name, {}}; });
         const std::string text = readText(file);
         std::optional<CsvTable> table = CsvTable::open(text, header, static_cast<int>(header.size()), file);
         if (!table)

@@ -1,3 +1,4 @@
+#include "core/base/ranges.h"
 #include "core/formats/tables/run_csv.h"
 #include "core/open/predict.h"
 #include "core/presets/presets.h"
@@ -135,10 +136,9 @@ void run(const std::string& runsFile, const std::string& constantsFile, std::str
     printSpreads(runs, ways.back());
     std::ptrdiff_t first = 0;
     for (const MeasuredTable& table : tables) {
-        std::vector<Score> scores;
-        for (const Predictions& all : ways)
-            scores.push_back(
-                scoreOf(table.runs, Predictions(all.begin() + first, all.begin() + first + std::ssize(table.runs))));
+        const std::vector<Score> scores = mapped(ways, [&](const Predictions& all) {
+            return scoreOf(table.runs, Predictions(all.begin() + first, all.begin() + first + std::ssize(table.runs)));
+        });
         first += std::ssize(table.runs);
         Warnings unreported;
         scores.push_back(scoreOf(table.runs, predict(table, unreported, RunScenarios(stackPreset(defaultStackName)))));

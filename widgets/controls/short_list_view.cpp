@@ -111,7 +111,7 @@ void ShortListView::fill(const Card& card, const ListedPlan& plan, const Budget&
         card.twins->menu()->addAction(toQt(describeInFull(twin)).replace('&', "&&"), this,
                                       [this, twin] { Q_EMIT runChosen(Run(twin)); });
 
-    const TrainerSet trainers = plan.run.details.value().trainers;
+    const TrainerSet trainers = plan.run.trainers();
     card.starters->setText(trainers.empty() ? QString() : toQt(describeStarters(trainers)));
     card.launch->setVisible(!trainers.empty());
     card.launch->menu()->clear();

@@ -26,6 +26,22 @@ void ChoiceBounds::placeStages(const StateOptions& options)
     m_alike = nullptr;
 }
 
+const LayerBounds* ChoiceBounds::knownLayers(const LayerOptions& options, std::optional<Backward> backward) const
+{
+    const KnownLayers* known = firstWhere(m_knownLayers, [&](const KnownLayers& entry) {
+        return entry.options == options && entry.backward == backward && entry.layouts == m_layouts;
+    });
+    return known != nullptr ? &known->bounds : nullptr;
+}
+
+const LayerBounds& ChoiceBounds::pricedLayers(const LayerOptions& options, Backward backward)
+{
+    if (const LayerBounds* known = knownLayers(options, backward))
+        return *known;
+    options.applyTo(m_scenario.strategy);
+    return m_knownLayers.emplace_back(KnownLayers{m_layouts, options, backward, m_bounds.layerBounds(backward)}).bounds;
+}
+
 const LayerBounds& ChoiceBounds::layers(int layerOptions, std::optional<Backward> backward)
 {
     const LayerBounds*& bounds = m_layers[layerOptions][backward ? static_cast<int>(*backward) + 1 : 0];
@@ -33,16 +49,12 @@ const LayerBounds& ChoiceBounds::layers(int layerOptions, std::optional<Backward
         return *bounds;
     placeStages(m_placedFor.value_or(m_choices.stateOptions.front()));
     const LayerOptions& options = m_choices.layerOptions[layerOptions];
-    const KnownLayers* known = firstWhere(m_knownLayers, [&](const KnownLayers& entry) {
-        return entry.options == options && entry.backward == backward && entry.layouts == m_layouts;
-    });
-    if (known == nullptr) {
-        options.applyTo(m_scenario.strategy);
-        LayerBounds priced = backward ? m_bounds.layerBounds(*backward)
-                                      : underAnySchedule(layers(layerOptions, Backward::Whole), m_bounds.kinds());
-        known = &m_knownLayers.emplace_back(KnownLayers{m_layouts, options, backward, std::move(priced)});
+    bounds = backward ? &pricedLayers(options, *backward) : knownLayers(options, {});
+    if (bounds == nullptr) {
+        LayerBounds any = underAnySchedule(pricedLayers(options, Backward::Whole), m_bounds.kinds());
+        bounds = &m_knownLayers.emplace_back(KnownLayers{m_layouts, options, {}, std::move(any)}).bounds;
     }
-    m_anyLayers = bounds = &known->bounds;
+    m_anyLayers = bounds;
     return *bounds;
 }
 

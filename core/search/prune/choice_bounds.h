@@ -36,6 +36,9 @@ private:
     };
 
     void placeStages(const StateOptions& options);
+    /// For the stages as they are placed.
+    const LayerBounds* knownLayers(const LayerOptions& options, std::optional<Backward> backward) const;
+    const LayerBounds& pricedLayers(const LayerOptions& options, Backward backward);
 
     Scenario& m_scenario;
     LowerBounds m_bounds;

@@ -4,7 +4,7 @@
 
 namespace shardscope {
 
-Prospects::Prospects(Scenario& scenario, ChoiceBounds& bounds, std::vector<Prospect> all, std::int64_t vetoed)
+Prospects::Prospects(Scenario& scenario, ChoiceBounds& bounds, const std::vector<Prospect>& all, std::int64_t vetoed)
     : m_scenario(scenario),
       m_choiceBounds(bounds),
       m_entries(mapped(all, [](const Prospect& prospect) { return Entry{prospect}; }))

@@ -21,7 +21,7 @@ class Prospects {
 public:
     /// It refers to both, and the degrees must be the same whenever it is called. `vetoed` counts the choices that are
     /// not in `all`.
-    Prospects(Scenario& scenario, ChoiceBounds& bounds, std::vector<Prospect> all, std::int64_t vetoed);
+    Prospects(Scenario& scenario, ChoiceBounds& bounds, const std::vector<Prospect>& all, std::int64_t vetoed);
 
     /// Until this is called, every prospect comes through each sifting.
     void priceAt(int commonMultiple, const Choices& choices);

@@ -170,7 +170,7 @@ void checkMegatronOptions(TrainerCheck& check)
     const bool gathersCast = execution.fp8ParamGather && traitsOf(workload.precision).casts();
     const bool recomputesLayers = check.recompute == Recompute::Full || strategy.recomputeLayers > 0;
     check.require(execution.loss != Loss::Chunked, {SettingId::Loss}, "its loss is plain or fused", "Use --loss fused");
-    check.require(strategy.zero != Zero::Off || !(gathersCast || workload.optimizer == Optimizer::AdamBf16Moments),
+    check.require(strategy.zero != Zero::Off || (!gathersCast && workload.optimizer != Optimizer::AdamBf16Moments),
                   {SettingId::Zero}, "fp8 weights and bf16 moments need the distributed optimizer", "Add --zero 1");
     check.require(!gathersCast || !strategy.offload.optimizer, {SettingId::Offload},
                   "these settings cannot offload the optimizer of fp8 weights", "Leave out one of them");

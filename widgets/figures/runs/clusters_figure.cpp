@@ -79,7 +79,8 @@ void ClustersFigure::paintData(QPainter& painter, QRectF area, const Theme& them
     if (m_choice->deadlineDays > 0) {
         const double x = m_chart.position(m_choice->deadlineDays, 1).x();
         painter.setPen(QPen(theme.danger, 1.2, Qt::DashLine));
-        m_chart.paintLine(painter, QPolygonF({{x, m_chart.plotArea().top()}, {x, m_chart.plotArea().bottom()}}));
+        m_chart.paintLine(painter,
+                          QList{QPointF(x, m_chart.plotArea().top()), QPointF(x, m_chart.plotArea().bottom())});
     }
     for (const Line& line : m_lines) {
         const LegendEntry look = lookOf(line, theme);
