@@ -97,13 +97,6 @@ void join(Footprint& stage, const Footprint& chunk)
 
 } // namespace
 
-void Stored::add(const Stored& each, double count)
-{
-    activationBytes += count * each.activationBytes;
-    logitBytes += count * each.logitBytes;
-    offloadedBytes += count * each.offloadedBytes;
-}
-
 void Footprint::addState(const EnumArray<ParameterClass, StateBytes>& each, double count)
 {
     for (const ParameterClass of : allOf<ParameterClass>()) {
@@ -111,13 +104,6 @@ void Footprint::addState(const EnumArray<ParameterClass, StateBytes>& each, doub
         state[of].gradients += count * each[of].gradients;
         state[of].optimizer += count * each[of].optimizer;
     }
-}
-
-Stored storedBy(const LayerProgram& layer, bool isOffloaded)
-{
-    return {.activationBytes = isOffloaded ? layer.residentBytes : layer.keptBytes,
-            .logitBytes = layer.keptLogitBytes,
-            .offloadedBytes = isOffloaded ? layer.offloadableBytes : 0};
 }
 
 double fetchedWeightBytes(const StageContext& stage, const EnumArray<ParameterClass, StateBytes>& state)
@@ -189,15 +175,18 @@ StageMemory stateOf(const StageContext& stage, const Footprint& footprint)
 }
 
 MemoryBytes atMostActivations(const StageContext& stage, const Footprint& footprint, const Stored& held,
-                              MemoryBytes state)
+                              const MemoryBytes& state)
 {
-    state[MemoryUse::Gradients] *= stage.plan.freesGradients ? 0 : 1;
-    state[MemoryUse::Activations] = held.activationBytes + footprint.awaitingOffloadBytes;
-    state[MemoryUse::Logits] = held.logitBytes + footprint.workingLogitBytes;
-    state[MemoryUse::KvCache] = footprint.cacheBytes * stage.plan.rounds();
-    state[MemoryUse::Buffers] = bufferPartsOf(stage.scenario.stack, footprint).total();
-    state[MemoryUse::Reserve] = reservePartsOf(stage.scenario, state).total();
-    return state;
+    MemoryBytes bytes;
+    bytes[MemoryUse::Weights] = state[MemoryUse::Weights];
+    bytes[MemoryUse::Gradients] = stage.plan.freesGradients ? 0 : state[MemoryUse::Gradients];
+    bytes[MemoryUse::Optimizer] = state[MemoryUse::Optimizer];
+    bytes[MemoryUse::Activations] = held.activationBytes + footprint.awaitingOffloadBytes;
+    bytes[MemoryUse::Logits] = held.logitBytes + footprint.workingLogitBytes;
+    bytes[MemoryUse::KvCache] = footprint.cacheBytes * stage.plan.rounds();
+    bytes[MemoryUse::Buffers] = bufferPartsOf(stage.scenario.stack, footprint).total();
+    bytes[MemoryUse::Reserve] = reservePartsOf(stage.scenario, bytes).total();
+    return bytes;
 }
 
 StageMemory memoryOf(const StageContext& stage, const Footprint& footprint, const Stored& held)

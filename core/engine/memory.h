@@ -48,7 +48,12 @@ struct Stored {
     double logitBytes = 0;
     double offloadedBytes = 0;
 
-    void add(const Stored& each, double count);
+    void add(const Stored& each, double count)
+    {
+        activationBytes += count * each.activationBytes;
+        logitBytes += count * each.logitBytes;
+        offloadedBytes += count * each.offloadedBytes;
+    }
 };
 
 /// What layers need of one device, whatever the micro-batches in flight.
@@ -75,7 +80,12 @@ struct Footprint {
 /// So many layers' activations are on the device while they are offloaded.
 inline constexpr int layersAwaitingOffload = 2;
 
-Stored storedBy(const LayerProgram& layer, bool isOffloaded);
+inline Stored storedBy(const LayerProgram& layer, bool isOffloaded)
+{
+    return {.activationBytes = isOffloaded ? layer.residentBytes : layer.keptBytes,
+            .logitBytes = layer.keptLogitBytes,
+            .offloadedBytes = isOffloaded ? layer.offloadableBytes : 0};
+}
 
 // Of state that is kept elsewhere, the whole copy that a layer needs while it runs.
 double fetchedWeightBytes(const StageContext& stage, const EnumArray<ParameterClass, StateBytes>& state);
@@ -118,7 +128,7 @@ StageMemory stateOf(const StageContext& stage, const Footprint& footprint);
 
 /// With `state` on the device, at Moment::MostActivations. No more of any one figure makes the total less.
 MemoryBytes atMostActivations(const StageContext& stage, const Footprint& footprint, const Stored& held,
-                              MemoryBytes state);
+                              const MemoryBytes& state);
 
 /// At the moment when it is fullest.
 StageMemory memoryOf(const StageContext& stage, const Footprint& footprint, const Stored& held);

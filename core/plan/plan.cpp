@@ -26,6 +26,12 @@ void layRoute(Plan& plan, const Scenario& scenario, std::span<const int> split, 
     int firstLayer = 0;
     ChunkId previous;
     auto layers = split.begin();
+    // Interleaving passes between the same two stages again and again.
+    const auto linkOf = [&](ChunkId from, int toStage) {
+        const ChunkPlan& earlier = plan.stages[from.stage].chunks.front();
+        return plan.schedule == Schedule::Interleaved && from.chunk > 0 ? earlier.toNext
+                                                                        : pairPlacement(scenario, from.stage, toStage);
+    };
     for (int chunk = 0; layers != split.end(); ++chunk) {
         for (int step = 0; step < stages; ++step) {
             ChunkId id = placeOnRoute(plan.schedule, stages, chunk, step);
@@ -39,7 +45,7 @@ void layRoute(Plan& plan, const Scenario& scenario, std::span<const int> split, 
             if (previous.exists()) {
                 ChunkPlan& before = plan.stages[previous.stage].chunks[previous.chunk];
                 before.next = id;
-                before.toNext = pairPlacement(scenario, previous.stage, id.stage);
+                before.toNext = linkOf(previous, id.stage);
             }
             firstLayer += *layers++;
             previous = id;

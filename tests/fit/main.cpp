@@ -136,7 +136,7 @@ void run(const std::string& runsFile, const std::string& constantsFile, std::str
     printSpreads(runs, ways.back());
     std::ptrdiff_t first = 0;
     for (const MeasuredTable& table : tables) {
-        const std::vector<Score> scores = mapped(ways, [&](const Predictions& all) {
+        std::vector<Score> scores = mapped(ways, [&](const Predictions& all) {
             return scoreOf(table.runs, Predictions(all.begin() + first, all.begin() + first + std::ssize(table.runs)));
         });
         first += std::ssize(table.runs);

@@ -61,6 +61,16 @@ double Frontier::secondsToBeat(ParallelismStyle style, double bytes) const
     return std::max({m_secondsOfStyle[style], barOf(m_fastestSeconds, m_rankedByTime), secondsOnFront(bytes)});
 }
 
+double Frontier::bytesToBeat(ParallelismStyle style, double seconds) const
+{
+    if (m_front.empty())
+        return none;
+    const auto faster = std::ranges::lower_bound(m_front, seconds, std::greater(), &TimeAndMemory::seconds);
+    if (faster == m_front.end() || seconds < std::max(m_secondsOfStyle[style], barOf(m_fastestSeconds, m_rankedByTime)))
+        return m_usableBytes;
+    return std::max(faster->bytes, barOf(m_smallestBytes, m_rankedByMemory));
+}
+
 PruneVerdict Frontier::verdictOf(ParallelismStyle style, TimeAndMemory bound) const
 {
     if (bound.bytes == none)

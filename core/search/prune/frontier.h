@@ -44,6 +44,9 @@ public:
     /// A strategy of that style and memory is of no interest unless it is faster than this.
     double secondsToBeat(ParallelismStyle style, double bytes) const;
 
+    /// Nor is one of that style and time, if it needs more than this.
+    double bytesToBeat(ParallelismStyle style, double seconds) const;
+
     /// Open if a strategy with this lower bound could be on the front, among the `ranked` fastest or smallest, or the
     /// fastest of its style; or, while nothing fits, the closest.
     PruneVerdict verdictOf(ParallelismStyle style, TimeAndMemory bound) const;

@@ -511,7 +511,7 @@ const StageMemory& LowerBounds::stateHeldBy(const KindCounts& counts, std::span<
 }
 
 double LowerBounds::memoryBytes(const ScheduleSummary& summary, std::span<const LayerBound> layers,
-                                const StateBounds& state) const
+                                const StateBounds& state, double enoughBytes) const
 {
     const StageContext stage = stageContextOf(state, 0);
     double peakBytes = 0;
@@ -550,8 +550,11 @@ double LowerBounds::memoryBytes(const ScheduleSummary& summary, std::span<const 
         const StageMemory& lasting = stateHeldBy(load.layers, layers, state);
         if (lasting.hostBytes + held.offloadedBytes > state.mostHostBytes)
             return unknown;
-        peakBytes = std::max(
-            {peakBytes, lasting.device.total(), atMostActivations(stage, footprint, held, lasting.device).total()});
+        peakBytes = std::max(peakBytes, atMostActivations(stage, footprint, held, lasting.device).total());
+        if (state.plan.freesGradients)
+            peakBytes = std::max(peakBytes, lasting.device.total());
+        if (peakBytes >= enoughBytes)
+            break;
     }
     return peakBytes;
 }

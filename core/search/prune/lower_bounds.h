@@ -86,9 +86,9 @@ public:
     /// `alike`, if not null, differs only in what it offloads.
     StateBounds stateBounds(std::span<const LayerBound> layers, const StateBounds* alike);
 
-    /// Infinite if the host is certain to overflow.
-    double memoryBytes(const ScheduleSummary& summary, std::span<const LayerBound> layers,
-                       const StateBounds& state) const;
+    /// Infinite if the host is certain to overflow. It stops looking once it has `enoughBytes`.
+    double memoryBytes(const ScheduleSummary& summary, std::span<const LayerBound> layers, const StateBounds& state,
+                       double enoughBytes = std::numeric_limits<double>::infinity()) const;
 
     /// Up to the end of the last pass and its traffic. It stops looking once it has `enoughSeconds`.
     double passSeconds(const ScheduleSummary& summary, std::span<const LayerBound> layers, const StateBounds& state,

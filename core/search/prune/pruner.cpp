@@ -77,6 +77,8 @@ private:
     {
         const StateBounds& state = m_priced.state(prospect.stateOptions);
         const double meanUpdate = m_bounds.updateSeconds(group.average, layers, state);
+        constexpr double beyondMargin = 1.001;
+        const double enoughBytes = beyondMargin * m_frontier.bytesToBeat(m_style, withMargin(mean).seconds);
         for (const int schedule : group.schedules) {
             if (!isOffered(m_pruner.m_schedules[schedule].kind, prospect))
                 continue;
@@ -86,11 +88,11 @@ private:
                 const double first = (m_bounds.*boundOf)(*one, layers, state, more...);
                 return one == other ? first : std::min(first, (m_bounds.*boundOf)(*other, layers, state, more...));
             };
-            const double bytes = least(&LowerBounds::memoryBytes);
+            const double bytes = least(&LowerBounds::memoryBytes, enoughBytes);
             if (!isOpen({mean.seconds, bytes}))
                 continue;
-            // With room for the margin.
-            const double enough = 1.001 * m_frontier.secondsToBeat(m_style, withMargin({0, bytes}).bytes) - meanUpdate;
+            const double enough =
+                beyondMargin * m_frontier.secondsToBeat(m_style, withMargin({0, bytes}).bytes) - meanUpdate;
             const double passes = least(&LowerBounds::passSeconds, enough);
             if (!isOpen({passes + meanUpdate, bytes}))
                 continue;
