@@ -16,7 +16,7 @@ BudgetDialog::BudgetDialog(const Flags& flags, Scenario scenario, QWidget* paren
     auto* form = new QFormLayout;
     for (const BudgetFlag& one : budgetFlags()) {
         QLineEdit* edit = lineEdit(toQt(one.flag.substr(2)), toQt(one.label), toQt(one.help),
-                                   toQt(one.usual.empty() ? one.help : one.usual));
+                                   toQt(one.usual.empty() ? one.hint : one.usual));
         if (const auto given = flags.find(one.flag); given != flags.end())
             edit->setText(toQt(given->second));
         connect(edit, &QLineEdit::textChanged, this, &BudgetDialog::check);

@@ -36,7 +36,9 @@ ClustersPane::ClustersPane(Document& document, QWidget* parent)
     m_table->verticalHeader()->hide();
     m_table->horizontalHeader()->setDefaultAlignment(Qt::AlignLeft | Qt::AlignVCenter);
     m_table->horizontalHeader()->setSectionResizeMode(QHeaderView::ResizeToContents);
-    m_answer->setText(tr("Name some clusters and GPU counts. Each pair gets a search of its own, at this batch."));
+    m_answer->setText(
+        tr("Name some clusters, such as dgx-h200, dgx-b200, gb200-nvl72, and GPU counts, such as 64..512. "
+           "Each pair gets a search of its own, at this batch."));
     m_view->showPlaceholder(tr("Cost vs days"), tr("Nothing is compared yet."));
     auto* budget = onClick(makeButton("editBudget", tr("Budget…"), tr("The tokens, the prices and the failures")), this,
                            &ClustersPane::budgetRequested);

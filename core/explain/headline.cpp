@@ -84,8 +84,12 @@ Explanation explainMfu(const Evaluation& evaluation)
     const DerivationStep work{"Model work", "global batch × work a sample",
                               fmt::format("{} × {}", formatGrouped(batch), formatFlops(totals.modelFlops / batch)),
                               formatFlops(totals.modelFlops), totals.modelFlops};
-    const DerivationStep peak{"Peak rate", fmt::format("GPUs × dense {} rate", keyOf(scenario.workload.precision)),
-                              groups, formatFlops(totals.peakFlopsPerS) + "/s", totals.peakFlopsPerS};
+    const Device& device = scenario.cluster.groups.front().device;
+    const Precision stated = scenario.workload.precision;
+    const bool servesFp8 = peakFlopsPerS(device, scenario) > peakFlopsPerS(device, stated, scenario.stack.tf32);
+    const DerivationStep peak{"Peak rate",
+                              fmt::format("GPUs × dense {} rate", keyOf(servesFp8 ? Precision::Fp8 : stated)), groups,
+                              formatFlops(totals.peakFlopsPerS) + "/s", totals.peakFlopsPerS};
     const DerivationStep mfu{"MFU", "model work / (peak rate × step time)",
                              fmt::format("{} / ({} × {})", work.result, peak.result, formatDuration(totals.stepTime)),
                              formatPercent(totals.mfu), totals.mfu};

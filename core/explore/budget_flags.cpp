@@ -39,12 +39,15 @@ double checkpointBytesOf(const Scenario& scenario)
 std::span<const BudgetFlag> budgetFlags()
 {
     static constexpr auto flags = std::to_array<BudgetFlag>({
-        {"--tokens", "N", "Tokens", "The tokens of the whole run, such as 300B or 15T. They give the days"},
-        {"--price", "X", "Price", "Of a GPU-hour: 2.5, or for each cluster dgx-h200=3.5,dgx-b200=5. It gives the cost"},
+        {"--tokens", "N", "Tokens", "The tokens of the whole run, such as 300B or 15T. They give the days", "",
+         "such as 300B or 15T"},
+        {"--price", "X", "Price", "Of a GPU-hour: 2.5, or for each cluster dgx-h200=3.5,dgx-b200=5. It gives the cost",
+         "", "of a GPU-hour: 2.5, or dgx-h200=3.5, dgx-b200=5"},
         {"--failures", "N", "Failures", "For each 1,000 GPU-days; 0 leaves goodput out. Llama 3's run had 0.47", "0.5"},
         {"--restart", "TIME", "Restart", "From a failure until steps run again", "600 s"},
         {"--checkpoint-size", "BYTES", "Checkpoint size",
-         "What one save writes; if left out, the weights and the optimizer's state"},
+         "What one save writes; if left out, the weights and the optimizer's state", "",
+         "the weights and the optimizer's state"},
         {"--checkpoint-rate", "RATE", "Checkpoint rate", "At which each GPU writes its part", "0.25 GB/s"},
         {"--checkpoint-time", "TIME", "Checkpoint time", "That a save blocks for besides its writing", "10 s"},
     });

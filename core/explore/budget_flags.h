@@ -13,6 +13,7 @@ struct BudgetFlag {
     std::string_view label;
     std::string_view help;
     std::string_view usual{};
+    std::string_view hint{}; ///< for an empty field that has no usual value
 };
 
 std::span<const BudgetFlag> budgetFlags();

@@ -90,22 +90,26 @@ std::string describeChoice(const ClusterChoice& choice)
         filtered(choice.options, [](const ClusterOption& option) { return option.plan.has_value(); });
     if (options.empty())
         return "Nothing fits on any of these, with this batch.";
-    const auto least = [&](std::string_view title, const auto& figureOf) {
+    const auto least = [&](const auto& figureOf) {
         const ClusterOption& option = *std::ranges::min_element(options, {}, figureOf);
-        return fmt::format("{}: {} GPUs of {}, in {} days for {}{}.", title, formatGrouped(option.gpus), option.cluster,
+        return fmt::format("{} GPUs of {}, in {} days for {}{}.", formatGrouped(option.gpus), option.cluster,
                            formatNumber(option.days), formatCost(option.cost), choice.hasPrices ? "" : " GPU-hours");
     };
-    const std::string fastest = least("Fastest", &ClusterOption::days);
+    const auto withCheapest = [&](std::string_view title, const std::string& option, std::string_view within) {
+        const std::string cheapest = least(&ClusterOption::cost);
+        return option == cheapest ? fmt::format("{} and cheapest{}: {}", title, within, option)
+                                  : fmt::format("{}{}: {} Cheapest{}: {}", title, within, option, within, cheapest);
+    };
+    const std::string fastest = least(&ClusterOption::days);
     if (choice.deadlineDays == 0)
-        return fastest + ' ' + least("Cheapest", &ClusterOption::cost);
+        return withCheapest("Fastest", fastest, "");
     const std::string within =
-        fmt::format("within {:g} {}", choice.deadlineDays, choice.deadlineDays == 1 ? "day" : "days");
+        fmt::format(" within {:g} {}", choice.deadlineDays, choice.deadlineDays == 1 ? "day" : "days");
     std::erase_if(options, [&](const ClusterOption& option) { return option.days > choice.deadlineDays; });
     if (options.empty())
-        return fmt::format("None finishes {}. {}", within, fastest);
-    return least("Fewest GPUs " + within,
-                 [](const ClusterOption& option) { return std::pair(option.gpus, option.cost); }) +
-           ' ' + least("Cheapest " + within, &ClusterOption::cost) + ' ' + fastest;
+        return fmt::format("None finishes{}. Fastest: {}", within, fastest);
+    const std::string fewest = least([](const ClusterOption& option) { return std::pair(option.gpus, option.cost); });
+    return fmt::format("{} Fastest: {}", withCheapest("Fewest GPUs", fewest, within), fastest);
 }
 
 std::vector<std::vector<std::string>> tableOf(const ClusterChoice& choice)

@@ -157,6 +157,14 @@ std::vector<ListedPlan> differentOnes(std::vector<ListedPlan> plans,
             return plan.run.peakMemoryBytes < (1 - leanerShare) * run.peakMemoryBytes.value_or(0);
         });
     };
+    const auto offersSomething = [&](const ListedPlan& plan) {
+        TrainerSet served;
+        for (const ListedPlan& other : chosen)
+            served.insert(other.run.trainers());
+        const Run& first = chosen.front().run;
+        return plan.run.samplesPerS > first.samplesPerS || plan.run.peakMemoryBytes < first.peakMemoryBytes ||
+               plan.run.gpus() < first.gpus() || !served.includes(plan.run.trainers());
+    };
     take(hasNewDegrees, 1);
     // Whoever will risk it should see the fastest, though it is tight.
     take(
@@ -164,7 +172,7 @@ std::vector<ListedPlan> differentOnes(std::vector<ListedPlan> plans,
             return plan.run.fit() == Fit::Tight && plan.run.samplesPerS > chosen.front().run.samplesPerS;
         },
         2);
-    take(hasNewDegrees, mostListedPlans - 1);
+    take([&](const ListedPlan& plan) { return hasNewDegrees(plan) && offersSomething(plan); }, mostListedPlans - 1);
     take(isLeaner, mostListedPlans);
     take(hasNewDegrees, mostListedPlans);
     std::ranges::stable_sort(chosen, {}, rankOf);

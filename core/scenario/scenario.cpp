@@ -84,7 +84,20 @@ int lossChunksOf(const Stack& stack, Loss loss)
 
 double peakFlopsPerS(const Device& device, const Scenario& scenario)
 {
-    return peakFlopsPerS(device, scenario.workload.precision, scenario.stack.tf32);
+    const Workload& workload = scenario.workload;
+    const double peak = peakFlopsPerS(device, workload.precision, scenario.stack.tf32);
+    if (workload.mode != Mode::Inference)
+        return peak;
+    // Servers multiply fp8 weights as they are.
+    bool hasFp8Weights = workload.weightFormat == NumberFormat::Fp8 || workload.expertFormat == NumberFormat::Fp8;
+    forEachBlock(scenario.model, [&](const Block& block, int) {
+        if (const auto* formats = std::get_if<WeightFormats>(&block);
+            formats != nullptr && workload.weightFormat == NumberFormat::Auto)
+            hasFp8Weights = hasFp8Weights || std::ranges::any_of(allOf<WeightPart>(), [&](WeightPart part) {
+                                return formats->parts[part] == NumberFormat::Fp8;
+                            });
+    });
+    return hasFp8Weights ? std::max(peak, device.fp8FlopsPerS) : peak;
 }
 
 int expertTp(const Scenario& scenario)

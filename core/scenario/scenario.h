@@ -44,7 +44,7 @@ enum class Reach : std::uint8_t { Node, Rack, Network };
 LayerExecution executionOf(const Scenario& scenario, Reach ofExperts);
 /// How many parts the tokens go through the head in.
 int lossChunksOf(const Stack& stack, Loss loss);
-/// Of one of the scenario's devices, in its precision.
+/// Of one of the scenario's devices, in the narrowest format that it multiplies in.
 double peakFlopsPerS(const Device& device, const Scenario& scenario);
 /// How many devices share one expert.
 int expertTp(const Scenario& scenario);

@@ -126,7 +126,10 @@ std::string describeStarters(TrainerSet trainers)
         if (trainers.contains(trainer) && !isSaid)
             labels.emplace_back(labelOf(trainer));
     }
-    return (labels.empty() ? "None of our trainers" : joined(labels, " or ")) + " can start it";
+    if (labels.empty())
+        return "None of our trainers can start it";
+    const std::string others = joined(std::span(labels).first(labels.size() - 1), ", ");
+    return fmt::format("{}{}{} can start it", others, others.empty() ? "" : " or ", labels.back());
 }
 
 std::optional<std::string> describeMismatch(const Stack& stack, Trainer trainer)

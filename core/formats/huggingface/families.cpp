@@ -76,7 +76,7 @@ void mergeRow(nlohmann::json& into, const JsonNode& row, const Rows& rows, std::
 
 } // namespace
 
-std::optional<Family> findFamily(std::string_view type)
+std::optional<ModelFamily> findFamily(std::string_view type)
 {
     const Rows rows = allRows();
     const auto row = rows.find(rowNameOf(type));
@@ -85,7 +85,7 @@ std::optional<Family> findFamily(std::string_view type)
     nlohmann::json whole = nlohmann::json::object();
     std::size_t merged = 0;
     mergeRow(whole, row->second, rows, merged);
-    return Family{row->first, JsonNode::of(std::move(whole), row->second.file(), row->first)};
+    return ModelFamily{row->first, JsonNode::of(std::move(whole), row->second.file(), row->first)};
 }
 
 std::vector<std::string> familyNames()

@@ -11,13 +11,13 @@ namespace shardscope {
 
 /// The row that maps a `model_type`'s keys to blocks, with all that it takes from the rows that it is like.
 /// docs/families.md describes its parts.
-struct Family {
+struct ModelFamily {
     std::string name;
     JsonNode row;
 };
 
 /// From profiles/families and the user's families folder, whose rows win. Throws InputError for a bad row.
-std::optional<Family> findFamily(std::string_view type);
+std::optional<ModelFamily> findFamily(std::string_view type);
 
 /// Those that can be read, sorted.
 std::vector<std::string> familyNames();

@@ -53,7 +53,7 @@ std::vector<Block> blocksOf(FamilyScope& scope, const JsonNode& row, std::string
 
 } // namespace
 
-std::vector<Misfit> foreignKeys(const Family& family, const JsonNode& config)
+std::vector<Misfit> foreignKeys(const ModelFamily& family, const JsonNode& config)
 {
     const std::optional<JsonNode> signs = family.row.find("signs");
     std::vector<Misfit> misfits;
@@ -74,7 +74,7 @@ std::vector<Misfit> foreignKeys(const Family& family, const JsonNode& config)
     return misfits;
 }
 
-FamilyReading readAsFamily(const Family& family, const JsonNode& config,
+FamilyReading readAsFamily(const ModelFamily& family, const JsonNode& config,
                            const std::function<void(const Misfit&)>& onMisfit)
 {
     const JsonNode& row = family.row;

@@ -8,7 +8,7 @@
 
 namespace shardscope {
 
-FamilyScope::FamilyScope(Family family, JsonNode config) : m_family(std::move(family)), m_config(std::move(config))
+FamilyScope::FamilyScope(ModelFamily family, JsonNode config) : m_family(std::move(family)), m_config(std::move(config))
 {
     setLayer(0);
 }

@@ -13,7 +13,7 @@ namespace shardscope {
 /// config's keys with their defaults.
 class FamilyScope {
 public:
-    FamilyScope(Family family, JsonNode config);
+    FamilyScope(ModelFamily family, JsonNode config);
 
     void setLayer(int layer);
 
@@ -38,7 +38,7 @@ private:
     bool isListed(std::string_view list, const std::string& name) const;
     JsonNode lookUp(const std::string& name, const JsonNode& formula);
 
-    Family m_family;
+    ModelFamily m_family;
     JsonNode m_config;
     std::map<std::string, Expression> m_parsed; ///< by their place in the row
     std::map<std::string, JsonNode> m_keys;

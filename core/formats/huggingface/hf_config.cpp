@@ -55,7 +55,7 @@ std::string nearestFamily(const JsonNode& config, std::string_view type)
     return !hasExperts ? "llama" : config.find("moe_intermediate_size") ? "glm4_moe" : "mixtral";
 }
 
-Family familyOf(const JsonNode& root, const JsonNode& config, std::string_view readAs)
+ModelFamily familyOf(const JsonNode& root, const JsonNode& config, std::string_view readAs)
 {
     const JsonNode type =
         readAs.empty()
@@ -64,7 +64,7 @@ Family familyOf(const JsonNode& root, const JsonNode& config, std::string_view r
                                 .value_or(root.find("_class_name").value_or(JsonNode::ofFlag("model_type", {}))))
             : JsonNode::ofFlag("--read-as", readAs);
     // A model with towers has the name of its text model, without the ending.
-    std::optional<Family> family = findFamily(type.text());
+    std::optional<ModelFamily> family = findFamily(type.text());
     family = family ? family : findFamily(type.text() + "_text");
     if (family && !family->row.find("refused"))
         return std::move(*family);
@@ -75,7 +75,7 @@ Family familyOf(const JsonNode& root, const JsonNode& config, std::string_view r
     if (!readAs.empty())
         type.fail(cause, didYouMean(readAs, familyNames(), "`shardscope list families` shows those that can be read"));
     const std::string nearest = nearestFamily(config, type.text());
-    const std::optional<Family> stand = family ? std::nullopt : findFamily(nearest);
+    const std::optional<ModelFamily> stand = family ? std::nullopt : findFamily(nearest);
     if (const std::vector<Misfit> misfits = stand ? foreignKeys(*stand, config) : std::vector<Misfit>();
         !misfits.empty())
         cause += fmt::format(", and {} {}", misfits.front().at.place(), misfits.front().cause);
@@ -119,7 +119,7 @@ Model readHfConfig(const JsonNode& root, Warnings& warnings, std::string_view re
     const JsonNode config =
         root.find("text_config")
             .value_or(root.find("llm_config").value_or(root.find("language_config").value_or(root)));
-    const Family family = familyOf(root, config, readAs);
+    const ModelFamily family = familyOf(root, config, readAs);
     const bool isForeign = !readAs.empty() && config.textOr("model_type") != family.name;
     if (isForeign)
         warnings.push_back(

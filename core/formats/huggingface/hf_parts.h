@@ -14,7 +14,7 @@ struct Misfit {
 };
 
 /// The keys in use whose names are signs of something that the family has no key for.
-std::vector<Misfit> foreignKeys(const Family& family, const JsonNode& config);
+std::vector<Misfit> foreignKeys(const ModelFamily& family, const JsonNode& config);
 
 struct FamilyReading {
     Model model;
@@ -22,7 +22,7 @@ struct FamilyReading {
 };
 
 /// Calls `onMisfit` before it builds anything that the misfit bears on. Throws InputError.
-FamilyReading readAsFamily(const Family& family, const JsonNode& config,
+FamilyReading readAsFamily(const ModelFamily& family, const JsonNode& config,
                            const std::function<void(const Misfit&)>& onMisfit);
 
 /// Overwrites the family's numerics with what the config states.

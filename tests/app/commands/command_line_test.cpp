@@ -143,7 +143,7 @@ private Q_SLOTS:
         VERIFY_CONTAINS(outcome.errors, "runs.csv: line 3: not predicted");
         const QStringList rows = QString::fromStdString(readText(m_scratch.path("predictions.csv"))).split('\n');
         QCOMPARE(rows[0].trimmed(), "id,predicted_step_time_s,predicted_peak_memory_gib,predicted_fits,step_time_low_s,"
-"step_time_high_s,peak_memory_low_gib,peak_memory_high_gib");
+                                    "step_time_high_s,peak_memory_low_gib,peak_memory_high_gib");
         QCOMPARE(rows[2].trimmed(), "b,,,,,,,");
         const QJsonValue simulated = json("simulate --model llama-3.1-8b --stack megatron-core --dp 4 --tp 2 --pp 2 "
                                           "--global-batch 128 --seq 8192 --zero 1");
@@ -237,7 +237,8 @@ private Q_SLOTS:
     void searchTakesObjectivesAndSaysWhatWouldFit()
     {
         const QString setting = " --model llama-3.1-8b --gpus 4..16 --global-batch 16 --seq 2048 --offload none";
-        const QJsonValue cheapest = json("search --objective cost --tokens 1T --price 2 --failures 0" + setting)["best"][0];
+        const QJsonValue cheapest =
+            json("search --objective cost --tokens 1T --price 2 --failures 0" + setting)["best"][0];
         const double hours = 1e12 / cheapest["tokens_per_s"].toDouble() / 3600;
         QCOMPARE(cheapest["days"].toDouble(), hours / 24);
         QCOMPARE(cheapest["cost"].toDouble(), hours * cheapest["gpus"].toInt() * 2);

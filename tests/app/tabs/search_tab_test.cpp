@@ -81,7 +81,7 @@ private Q_SLOTS:
         click(onPage<QToolButton>("showClusters"));
         onPage<QLineEdit>("comparedClusters")->setText("dgx-a100, dgx-h100");
         click(onPage<QPushButton>("compareClusters"));
-        VERIFY_CONTAINS(headline("clustersAnswer"), "Fastest: 8 GPUs of dgx-h100");
+        VERIFY_CONTAINS(headline("clustersAnswer"), "Fastest and cheapest: 8 GPUs of dgx-h100");
         Q_EMIT onPage<QTableWidget>("clusterOptions")->cellActivated(0, 0);
         QCOMPARE(scenario().cluster.name, "dgx-a100");
     }

@@ -110,7 +110,7 @@ private Q_SLOTS:
     {
         std::mt19937 random(1);
         EnumArray<Schedule, int> schedules;
-        for (int round = 0; round < 1200 && !QTest::currentTestFailed(); ++round) {
+        for (int round = 0; round < 1200 * testEffort() && !QTest::currentTestFailed(); ++round) {
             const Scenario scenario = randomScenario(random);
             if (!isValid(scenario))
                 continue;
@@ -140,6 +140,16 @@ private Q_SLOTS:
         }
         for (const Schedule schedule : allOf<Schedule>())
             QVERIFY2(schedules[schedule] > 1, keyOf(schedule).data());
+    }
+
+    void weightsServedInFp8CountAgainstThatPeak()
+    {
+        Scenario scenario = scenarioOf("llama-3.1-8b", 1, 1, 1, 4, 4096);
+        scenario.workload.mode = Mode::Inference;
+        const Device& device = scenario.cluster.groups.front().device;
+        QCOMPARE(simulateStep(scenario).totals.peakFlopsPerS, device.fp16FlopsPerS);
+        scenario.workload.weightFormat = NumberFormat::Fp8;
+        QCOMPARE(simulateStep(scenario).totals.peakFlopsPerS, device.fp8FlopsPerS);
     }
 
     void modelFlopsByHand()

@@ -104,6 +104,16 @@ private Q_SLOTS:
         QCOMPARE(plans[1].run.pp, 2);
     }
 
+    void aPlanThatIsSlowerAndLargerComesLast()
+    {
+        std::vector<Run> runs{runWith({.dp = 16}, 1.0, 0.5), runWith({.dp = 8, .pp = 2}, 1.04, 0.6)};
+        QCOMPARE(listOf(runs).size(), 2U);
+        for (const int tp : {2, 4, 8, 16})
+            runs.push_back(runWith({.dp = 16 / tp, .tp = tp}, 1.1 + 0.01 * tp, 0.5 / tp));
+        QCOMPARE(mapped(listOf(runs), [](const ListedPlan& plan) { return plan.run.tp; }),
+                 std::vector({1, 2, 4, 8, 16}));
+    }
+
     void theSampleDoesNotChangeTheShortList()
     {
         const auto listWith = [](Coverage coverage) {
@@ -189,6 +199,10 @@ private Q_SLOTS:
         VERIFY_CONTAINS(describeChoice(choice).c_str(), "Fastest: 16 GPUs of dgx-h100");
         choice.deadlineDays = std::ceil(choice.options[2].days);
         VERIFY_CONTAINS(describeChoice(choice).c_str(), "days: 8 GPUs of dgx-h100");
+        VERIFY_CONTAINS(describeChoice(choice).c_str(), "Fewest GPUs and cheapest within");
+        choice.options.resize(1);
+        choice.deadlineDays = 0;
+        VERIFY_CONTAINS(describeChoice(choice).c_str(), "Fastest and cheapest: 8 GPUs of dgx-a100");
         choice.deadlineDays = 2;
         VERIFY_CONTAINS(describeChoice(choice).c_str(), "None finishes within 2 days");
     }
