@@ -135,12 +135,15 @@ void writeClusterChoiceCsv(std::ostream& out, const ClusterChoice& choice)
     CsvWriter csv(out);
     csv.header({"cluster", "gpus", "days", "days_low", "days_high", choice.hasPrices ? "cost" : "gpu_hours", "goodput",
                 "fit", "strategy"});
-    for (const auto& [cluster, gpus, plan, days, cost, goodput] : choice.options) {
-        const auto [low, high] = boundsOf(days, plan ? plan->run.spread().time : 0);
-        csv.text(cluster).number(gpus);
-        for (const double figure : {days, low, high, cost, goodput})
-            csv.number(plan ? std::optional(figure) : std::nullopt);
-        csv.text(keyOf(plan ? plan->run.fit() : Fit::DoesNotFit)).text(plan ? describeInFull(plan->run) : "").endRow();
+    for (const ClusterOption& option : choice.options) {
+        const Run* run = option.plan ? &option.plan->run : nullptr;
+        const auto [low, high] = boundsOf(option.days, run != nullptr ? run->spread().time : 0);
+        csv.text(option.cluster).number(option.gpus);
+        for (const double figure : {option.days, low, high, option.cost, option.goodput})
+            csv.number(run != nullptr ? std::optional(figure) : std::nullopt);
+        csv.text(keyOf(run != nullptr ? run->fit() : Fit::DoesNotFit))
+            .text(run != nullptr ? describeInFull(*run) : "")
+            .endRow();
     }
 }
 

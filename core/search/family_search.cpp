@@ -31,7 +31,7 @@ FamilySearch::FamilySearch(Scenario scenario, const SearchSpace& space, const Se
       m_mayPrune(options.coverage != Coverage::Exhaustive && !space.coversClasses() && boundsHoldFor(m_scenario.stack)),
       m_needsTrainer(space.offer == Offer::Startable && !space.coversClasses() && !trainersFor(m_scenario).empty()),
       m_starts(m_scenario, m_simulator, candidatesIn(m_scenario, space), space.trainerStacks, space.limited()),
-      m_sieve(m_scenario, candidatesIn(m_scenario, space), space.limited())
+      m_sieve(m_scenario, space.trainer ? TrainerSet{*space.trainer} : candidatesIn(m_scenario, space), space.limited())
 {
 }
 
@@ -98,15 +98,17 @@ void FamilySearch::applyMemoryOptions(int layerOptions, int stateOptions)
 
 bool FamilySearch::sieves() const
 {
-    // The rules are asked about the even split. One trainer's objections are counted one by one.
-    return m_needsTrainer && !m_space.trainer && m_space.layersPerStage.empty() && !m_scenario.strategy.balanceStages &&
-           !m_scenario.stack.balancesStages;
+    // The rules are asked about the even split.
+    return (m_needsTrainer || m_space.trainer) && m_space.layersPerStage.empty() &&
+           !m_scenario.strategy.balanceStages && !m_scenario.stack.balancesStages;
 }
 
 Prospects& FamilySearch::listProspects(Pipeline& pipeline)
 {
     const bool asks = sieves();
     pipeline.trainers = asks ? m_sieve.allowingDegrees() : TrainerSet();
+    if (asks && m_space.trainer && pipeline.trainers.empty())
+        pipeline.objection = m_sieve.objectionToDegrees(*m_space.trainer);
     std::vector<Prospect> all;
     for (int state = 0; state < std::ssize(m_choices.stateOptions) && !(asks && pipeline.trainers.empty()); ++state) {
         for (int layers = 0; layers < std::ssize(m_choices.layerOptions); ++layers) {
@@ -136,6 +138,14 @@ std::vector<Prospect> FamilySearch::siftProspects(Pipeline& pipeline, const Fron
     return open;
 }
 
+void FamilySearch::rejectUnstartable(std::int64_t count, std::string_view objection)
+{
+    if (!m_space.trainer)
+        m_rejections.unstartable += count;
+    else if (count > 0)
+        m_rejections.byTrainer[fmt::format("{}: {}", labelOf(*m_space.trainer), objection)] += count;
+}
+
 /// A trainer's rules tie the choices together, so they are checked for each strategy. Since only what is simulated
 /// prunes others, the best that it can run is never lost.
 bool FamilySearch::isOffered(const StartCheck::Verdict& verdict)
@@ -143,8 +153,7 @@ bool FamilySearch::isOffered(const StartCheck::Verdict& verdict)
     if (const std::optional<Trainer> trainer = m_space.trainer) {
         if (verdict.trainers.contains(*trainer))
             return true;
-        ++m_rejections.byTrainer[fmt::format("{}: {}", labelOf(*trainer),
-                                             m_starts.firstObjection(*trainer, m_simulator.layers()))];
+        rejectUnstartable(1, m_starts.firstObjection(*trainer, m_simulator.layers()));
         return false;
     }
     const bool offers = !m_needsTrainer || !verdict.trainers.empty() || verdict.isAskedFor;
@@ -217,7 +226,8 @@ bool FamilySearch::simulateBest(Pipeline& pipeline, Frontier& frontier, bool isS
     m_rejections.tooLargeForHost += forHost;
     m_rejections.tooLarge += tooLarge;
     const std::int64_t vetoed = std::min(closed[PruneVerdict::Vetoed], left - forHost - tooLarge);
-    m_rejections.unstartable += vetoed;
+    rejectUnstartable(vetoed, pipeline.objection.empty() ? "it lacks that schedule or those memory options"
+                                                         : pipeline.objection);
     m_rejections.dominated += left - forHost - tooLarge - vetoed;
     return true;
 }

@@ -29,7 +29,8 @@ private:
         int pp = 1;
         int dp = 1;
         std::vector<ClassStrategies> classes;
-        TrainerSet trainers{}; ///< that may start it
+        TrainerSet trainers{};   ///< that may start it
+        std::string objection{}; ///< of the trainer that was asked for, if that cannot
         std::optional<Prospects> prospects{};
     };
 
@@ -44,6 +45,8 @@ private:
     bool simulateAll(const Found& found);
     bool simulateBest(Pipeline& pipeline, Frontier& frontier, bool isSampled, const Found& found);
 
+    /// Counts strategies that no trainer can start, or the one that was asked for cannot.
+    void rejectUnstartable(std::int64_t count, std::string_view objection);
     /// Counts the scenario if it is not.
     bool isOffered(const StartCheck::Verdict& verdict);
     /// Nothing if it is not offered, or if the host overflows: among the runs, which go by the GPUs' memory, it would

@@ -19,6 +19,11 @@ TrainerSet TrainerSieve::allowingDegrees()
     return allowing(m_candidates, memorySettings);
 }
 
+std::string TrainerSieve::objectionToDegrees(Trainer trainer)
+{
+    return objectionsOf(trainer, memorySettings, Wording::Spelled).at(0).words.cause;
+}
+
 TrainerSet TrainerSieve::allowingMemoryOptions(TrainerSet trainers)
 {
     const SchedulesByTrainer& schedules = schedulesByTrainer();
@@ -39,18 +44,21 @@ ScheduleSet TrainerSieve::schedulesOf(TrainerSet trainers)
     return all;
 }
 
-TrainerSet TrainerSieve::allowing(TrainerSet trainers, SettingSet open)
+std::vector<BrokenRule> TrainerSieve::objectionsOf(Trainer trainer, SettingSet open, Wording wording)
 {
     open = open | batchSettings | scheduleSettings | SettingSet{SettingId::Chunks};
-    const auto stands = [&](const BrokenRule& rule) {
-        return !m_limited.includes(rule.about) && !open.meets(rule.about);
-    };
     ScheduleChoice().applyTo(m_scenario.strategy);
-    const std::vector<int> split = statedSplit(m_scenario);
+    std::vector<BrokenRule> broken = rulesBroken(m_scenario, statedSplit(m_scenario), trainer, wording);
+    std::erase_if(broken,
+                  [&](const BrokenRule& rule) { return m_limited.includes(rule.about) || open.meets(rule.about); });
+    return broken;
+}
+
+TrainerSet TrainerSieve::allowing(TrainerSet trainers, SettingSet open)
+{
     TrainerSet allowed;
     for (const Trainer trainer : allOf<Trainer>()) {
-        if (trainers.contains(trainer) &&
-            std::ranges::none_of(rulesBroken(m_scenario, split, trainer, Wording::Omitted), stands))
+        if (trainers.contains(trainer) && objectionsOf(trainer, open, Wording::Omitted).empty())
             allowed.insert(trainer);
     }
     return allowed;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/search/candidates.h"
+#include "core/trainers/trainer_rules.h"
 
 #include <map>
 
@@ -18,6 +19,8 @@ public:
 
     /// Those that may start the scenario's degrees with some micro-batch, schedule and memory options.
     TrainerSet allowingDegrees();
+    /// Why that trainer is not among them.
+    std::string objectionToDegrees(Trainer trainer);
     /// Those of `trainers` that may start its degrees and memory options with some micro-batch and schedule.
     TrainerSet allowingMemoryOptions(TrainerSet trainers);
 
@@ -31,6 +34,8 @@ public:
 private:
     using SchedulesByTrainer = EnumArray<Trainer, ScheduleSet>;
 
+    /// The rules that are broken whatever becomes of the `open` settings, the micro-batch and the schedule.
+    std::vector<BrokenRule> objectionsOf(Trainer trainer, SettingSet open, Wording wording);
     TrainerSet allowing(TrainerSet trainers, SettingSet open);
     const SchedulesByTrainer& schedulesByTrainer();
     ScheduleSet askForSchedules(Trainer trainer);

@@ -48,8 +48,8 @@ struct Compared {
 /// Those that no trainer can start count among the dominated if they were pruned before anybody asked.
 std::int64_t leftOutOf(const Rejections& rejected)
 {
-    return rejected.tooLarge + rejected.tooLargeForHost + rejected.dominated + rejected.unstartable +
-           rejected.tooLargeForTrainers;
+    return sumOf(rejected.byTrainer, [](const auto& count) { return count.second; }) + rejected.tooLarge +
+           rejected.tooLargeForHost + rejected.dominated + rejected.unstartable + rejected.tooLargeForTrainers;
 }
 
 void compareWithExhaustive(const Scenario& scenario, const SearchSpace& space, SearchOptions options, Compared& sum)
@@ -168,6 +168,21 @@ private Q_SLOTS:
         QVERIFY(sum.pruned > 100'000);
     }
 
+    void aSearchForOneTrainerGivesTheSame()
+    {
+        for (const Trainer trainer :
+             {Trainer::Megatron, Trainer::DeepSpeed, Trainer::Torchtitan, Trainer::TorchtitanToml}) {
+            for (const char* model : {"llama-3.1-8b", "mixtral-8x7b"}) {
+                Scenario scenario = scenarioOf(model, 8, 1, 1, 8, 2048);
+                scenario.model.layers.front().repeat = 6;
+                SearchSpace space;
+                space.trainer = trainer;
+                Compared sum;
+                compareWithExhaustive(scenario, space, {}, sum);
+            }
+        }
+    }
+
     void mixedNodesAndSeveralSettingsGiveTheSame()
     {
         Scenario scenario = scenarioOf("gpt2", 8, 1, 1, 8, 1024);
@@ -209,4 +224,5 @@ SHARDSCOPE_SUITE(PruningTest)
 } // namespace
 } // namespace shardscope::test
 
+#include "core/base/ranges.h"
 #include "pruning_test.moc"

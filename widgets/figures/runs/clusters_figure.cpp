@@ -145,11 +145,11 @@ const ClusterOption* ClustersFigure::optionAt(QPointF position) const
 QString ClustersFigure::describeAt(QPointF position) const
 {
     const ClusterOption* option = optionAt(position);
-    if (option == nullptr)
+    if (option == nullptr || !option->plan)
         return {};
     return QStringLiteral("%1 GPUs of %2: %3 days\n%4")
         .arg(toQt(formatGrouped(option->gpus)), toQt(option->cluster), toQt(formatNumber(option->days)),
-             toQt(describeInFull(option->plan.value().run)));
+             toQt(describeInFull(option->plan->run)));
 }
 
 } // namespace shardscope
