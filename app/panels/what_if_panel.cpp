@@ -210,8 +210,8 @@ void WhatIfPanel::displayBest(const std::optional<Run>& now, const std::optional
     if (now && m_reset->isEnabled())
         text += tr(": %1 throughput over the best on today's hardware")
                     .arg(toQt(formatGain(then->samplesPerS.value_or(0) / now->samplesPerS.value_or(1) - 1)));
-    if (then->details && !then->details->trainers.empty())
-        text += QStringLiteral(". ") + toQt(describeStarters(then->details->trainers));
+    if (!then->trainers().empty())
+        text += QStringLiteral(". ") + toQt(describeStarters(then->trainers()));
     m_best->setText(text + tr(". Offloading is left to the Search tab."));
 }
 

@@ -84,8 +84,8 @@ private:
         const Duration gap = m_costs.duration(Idle{m_hostSeconds}) - m_timed.length;
         if (gap <= Duration::zero())
             return;
-        record({labelOf(Wait::Host), TimeCategory::OtherCompute, m_latestRole, Idle{}},
-               {m_timed.length, m_timed.length + gap});
+        const Role role = m_records ? m_timed.operations.back().operation.role : Role::Forward;
+        record({labelOf(Wait::Host), TimeCategory::OtherCompute, role, Idle{}}, {m_timed.length, m_timed.length + gap});
         m_timed.length += gap;
         m_timed.hostGap = gap;
     }
@@ -94,14 +94,12 @@ private:
     {
         if (m_records)
             m_timed.operations.push_back({operation, time});
-        m_latestRole = operation.role;
         m_timed.busy[operation.kind] += time.length();
     }
 
     const CostModel& m_costs;
     bool m_records;
 
-    Role m_latestRole = Role::Forward;
     double m_hostSeconds = 0;
     double m_slowdown = 0; ///< of kernels, by the latest transfer
     Stream m_compute;

@@ -66,7 +66,6 @@ EnumArray<Moment, MemoryBytes> momentsOf(const StageContext& stage, const Footpr
         return later;
     };
     if (stage.plan.freesGradients) {
-
         moments[Moment::BackwardEnds] = withBuffers(footprint.workingBytes + footprint.hookedBytes +
                                                     buffers.fetchedWeightBytes + buffers.gradientBytes);
     }

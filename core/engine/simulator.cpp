@@ -209,7 +209,6 @@ void Simulator::runRankClass(std::size_t rankClass, StepProgram& program, Detail
         const Stage& stage = stages[index];
         if (rankClass >= stage.placement.rankClasses.size())
             continue;
-
         m_totals.isSynthetic = m_totals.isSynthetic || usesSyntheticProfiles(stage);
         m_totals.modelFlops +=
             stage.sums.modelFlops * m_plan.rounds() * stage.placement.rankClasses[rankClass].ranks.devices;
