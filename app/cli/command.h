@@ -84,6 +84,10 @@ inline constexpr Option jsonOption{"--json", "", "Print one JSON object, in seco
 inline constexpr Option columnOption{
     "--column", "OURS=THEIRS", "A foreign CSV's header for one of our columns, such as dp=replicas or latency:ms=step",
     "Options", true};
+inline constexpr Option passTimesOption{
+    "--pass-times", "F,I,W",
+    "A schedule in these times for the forward pass and the two gradients, with no model; / parts the stages"};
+inline constexpr Option sendTimeOption{"--send-time", "T", "With --pass-times, what a send takes (default 0)"};
 inline constexpr Option readAsOption{"--read-as", "FAMILY",
                                      "Read a config.json as this family, though the model may differ"};
 inline constexpr Option calibrationOption{

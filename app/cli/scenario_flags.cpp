@@ -1,5 +1,6 @@
 #include "app/cli/scenario_flags.h"
 
+#include "core/open/bare_pipeline.h"
 #include "core/plan/validity.h"
 #include "core/syntax/input_guard.h"
 
@@ -25,12 +26,26 @@ void refuseIdleFlags(const Request& request, const Scenario& scenario)
     }
 }
 
+Scenario barePipelineFrom(const Request& request, const Arguments& arguments, Warnings& warnings)
+{
+    if (const std::optional<std::string_view> flag =
+            scenarioFlagBeyond(arguments, {"--pp", "--microbatches", "--schedule", "--chunks", "--pass-order",
+                                           "--global-batch", "--micro-batch"}))
+        throw InputError({}, *flag, "with --pass-times and no model, only the pipeline counts", "Leave it out");
+    return barePipelineOf(request, warnings);
+}
+
 } // namespace
 
 Request requestFrom(std::span<const Input> inputs, const Arguments& arguments, Warnings& warnings)
 {
     Request request = partsFrom(inputs, arguments, warnings);
     stateFlags(request, arguments);
+    if (const std::optional<JsonNode> schedule = arguments.find("--schedule");
+        schedule && namesScheduleFile(*schedule)) {
+        request.forget(SettingId::Schedule);
+        request.take(scheduleNamed(*schedule));
+    }
     if (const std::optional<JsonNode> trainer = arguments.find("--for"))
         request.trainer = trainerNamed(*trainer);
     return request;
@@ -47,7 +62,8 @@ Scenario resolveFlags(const Request& request, Warnings& warnings)
 Scenario validScenarioFrom(std::span<const Input> inputs, const Arguments& arguments, Warnings& warnings)
 {
     const Request request = requestFrom(inputs, arguments, warnings);
-    Scenario scenario = resolveFlags(request, warnings);
+    const bool isBare = arguments.has(passTimesOption.flag) && !request.model && !request.hasStrategy();
+    Scenario scenario = isBare ? barePipelineFrom(request, arguments, warnings) : resolveFlags(request, warnings);
     requireValid(scenario, request.origin);
     return scenario;
 }

@@ -13,7 +13,7 @@ Request requestFrom(std::span<const Input> inputs, const Arguments& arguments, W
 /// yet checked against the rules.
 Scenario resolveFlags(const Request& request, Warnings& warnings);
 
-/// Both, and then that check.
+/// Both, and then that check. With --pass-times and no model, it is a bare pipeline.
 Scenario validScenarioFrom(std::span<const Input> inputs, const Arguments& arguments, Warnings& warnings);
 
 /// For a command that runs no strategy, and so has no cautions about one.

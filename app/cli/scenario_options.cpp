@@ -52,6 +52,8 @@ SettingFlag flagOf(const Setting& setting)
     const std::string usual = setting.usual.empty() ? domain.spell(setting.defaultValue()) : std::string(setting.usual);
     SettingFlag flag{&setting, setting.flag(), placeholderOf(setting),
                      isSwitch ? std::string(setting.help) : fmt::format("{} Default: {}.", setting.help, usual)};
+    if (setting.id == SettingId::Schedule)
+        flag.help += " Or a .csv file with an order of passes, in PyTorch's form.";
     if (!setting.has(Use::Searched) || isSwitch)
         return flag;
 

@@ -53,6 +53,20 @@ std::string summaryOf(const Benchmarks& benchmarks)
                        benchmarks.limits.empty() ? "" : alignColumns(limits, 2));
 }
 
+std::string summaryOf(const PassOrder& order)
+{
+    const OrderShape shape = orderShapeOf(order);
+    return fmt::format("{} of {} each, {}, {}\n", formatCount(shape.stages, "stage"),
+                       formatCount(shape.chunks, "chunk"),
+                       formatCount(shape.microBatches, "micro-batch", "micro-batches"),
+                       formatCount(static_cast<std::int64_t>(passCountOf(order)), "pass", "passes"));
+}
+
+std::string summaryOf(const LessonText& lesson)
+{
+    return lesson.title + "\n`shardscope lesson` checks it and prints it.\n";
+}
+
 std::string summaryOf(const StudyText& text)
 {
     Warnings unreported;

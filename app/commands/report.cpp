@@ -4,6 +4,7 @@
 #include "app/window/application.h"
 #include "core/base/ranges.h"
 #include "core/base/text.h"
+#include "widgets/report/handout.h"
 
 #include <QApplication>
 
@@ -13,13 +14,18 @@ namespace {
 std::string runReport(const Arguments& arguments, Warnings& warnings)
 {
     const std::string& out = arguments.required("--out", "report.pdf");
-    if (lowercase(std::filesystem::path(out).extension().string()) != ".pdf")
-        throw InputError(out, "extension", "a report is a PDF", "End the name with .pdf");
+    const std::string extension = lowercase(std::filesystem::path(out).extension().string());
+    if (extension != ".pdf" && extension != ".html")
+        throw InputError(out, "extension", "a report is a PDF or a web page", "End the name with .pdf or .html");
 
     const std::vector<Input> inputs = readOperands(arguments);
-    const ScenarioReport report = reportOn(validScenarioFrom(inputs, arguments, warnings), attachmentsIn(inputs));
+    const Scenario scenario = validScenarioFrom(inputs, arguments, warnings);
     const std::unique_ptr<QApplication> application = startApplication(DisplayUse::None);
-    const Warnings remarks = exportReport(report, out);
+    if (extension == ".html") {
+        exportWebPage(scenario, out);
+        return {};
+    }
+    const Warnings remarks = exportReport(reportOn(scenario, attachmentsIn(inputs)), out);
     append(warnings, remarks);
     return {};
 }
@@ -31,7 +37,8 @@ Command reportCommand()
     return {.name = "report",
             .summary = "Write a PDF of a scenario, its verdict and every figure",
             .operands = scenarioOperand,
-            .options = withScenarioOptions({{"--out", "FILE.pdf", "Where to write it"}}),
+            .options =
+                withScenarioOptions({{"--out", "FILE", "A .pdf, or an .html page with controls for dp, tp and pp"}}),
             .examples = "\n  shardscope report plan.json --out report.pdf",
             .run = runReport,
             .outputs = {"--out"}};

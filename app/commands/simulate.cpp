@@ -1,13 +1,16 @@
 #include "app/cli/result_text.h"
 #include "app/cli/scenario_flags.h"
 #include "core/base/ranges.h"
+#include "core/engine/own_order.h"
 #include "core/formats/chrome/chrome_trace.h"
 #include "core/output/reports.h"
 #include "core/presets/scenario_file.h"
 #include "core/runs/run_columns.h"
+#include "core/step/schedule_chart.h"
 #include "core/step/uncertainty.h"
 #include "core/step/verdict.h"
 #include "core/syntax/input_guard.h"
+#include "core/syntax/pass_order_csv.h"
 #include "core/syntax/text_file.h"
 
 #include <fmt/core.h>
@@ -109,9 +112,41 @@ std::string report(const Result& result, const std::optional<LoggedSteps>& logge
                        unchecked.empty() ? "" : unchecked + '\n', barsTable(bars), memoryTable(result));
 }
 
+std::string scheduleReport(const ScheduleChart& chart)
+{
+    const auto units = [](Duration time) { return fmt::format("{:.6g}", toSeconds(time)); };
+    std::vector<TextRow> rows{{"Stage", "Busy", "Idle", "Held"}};
+    for (int stage = 0; stage < chart.shape.stages; ++stage)
+        rows.push_back({std::to_string(stage), units(chart.busy(stage)), units(chart.length - chart.busy(stage)),
+                        std::to_string(chart.held[stage])});
+    return fmt::format("{}, {}, {} micro-batches: {}\n\n{}", chart.name, formatCount(chart.shape.stages, "stage"),
+                       chart.shape.microBatches, describe(chart), alignColumns(rows, 1));
+}
+
+void saveSchedule(const Arguments& arguments, const std::function<PassOrder()>& order)
+{
+    if (const std::optional<JsonNode> path = arguments.find("--save-schedule"))
+        writeAtomically(path->text(), passOrderCsv(order()));
+}
+
+std::string runStatedTimes(const PassTimes& times, std::span<const Input> inputs, const Arguments& arguments,
+                           Warnings& warnings)
+{
+    for (const std::string_view flag : {"--save", "--trace"}) {
+        if (arguments.has(flag))
+            throw InputError({}, flag, "with --pass-times no model is simulated",
+                             "Use --save-schedule, or `plot schedule`");
+    }
+    const ScheduleChart chart = scheduleChartOf(validScenarioFrom(inputs, arguments, warnings), times);
+    saveSchedule(arguments, [&] { return chart.order; });
+    return arguments.has(jsonOption.flag) ? scheduleJson(chart, warnings) : scheduleReport(chart);
+}
+
 std::string runSimulate(const Arguments& arguments, Warnings& warnings)
 {
     const std::vector<Input> inputs = readOperands(arguments);
+    if (const std::optional<PassTimes> times = passTimesOf(arguments.flags))
+        return runStatedTimes(*times, inputs, arguments, warnings);
     const Request request = requestFrom(inputs, arguments, warnings);
     const Scenario scenario = resolveFlags(request, warnings);
     requireValid(scenario, request.origin);
@@ -126,6 +161,7 @@ std::string runSimulate(const Arguments& arguments, Warnings& warnings)
     attachments.budget = budgetFlagsIn(arguments.flags, attachments.budget);
     const Budget budget = budgetOf(attachments.budget, scenario);
     const Result result = simulateStep(scenario);
+    saveSchedule(arguments, [&] { return passOrderOf(result.plan); });
     if (const std::optional<JsonNode> path = arguments.find("--save"))
         writeAtomically(path->text(), scenarioText(result.scenario, attachments));
     if (const std::optional<JsonNode> path = arguments.find("--trace"))
@@ -144,15 +180,19 @@ Command simulateCommand()
             .options = withScenarioOptions(
                 withBudgetOptions({jsonOption,
                                    {"--save", "OUT.json", "Save the scenario"},
-                                   {"--trace", "OUT.json", "Write a Chrome trace, which Perfetto opens"}})),
+                                   {"--trace", "OUT.json", "Write a Chrome trace, which Perfetto opens"},
+                                   {"--save-schedule", "OUT.csv", "Write the order of passes in PyTorch's form"},
+                                   passTimesOption,
+                                   sendTimeOption})),
             .examples = R"(
   shardscope simulate --model llama-3.1-8b --dp 4 --tp 2 --pp 2 --global-batch 128 --seq 8192 --save plan.json
   shardscope simulate plan.json --recompute full --json
+  shardscope simulate --pass-times 1,1,1 --pp 4 --microbatches 8 --schedule zb-h1 --save-schedule order.csv
   shardscope simulate --model dlrm-a --gpus 128 --global-batch 65536 --embedding-parallel mp --mlp-parallel fsdp
   shardscope simulate --model llama-3.1-70b --tp 8 --global-batch 16 --micro-batch 16 --new-tokens 256
   shardscope simulate --model M.json --cluster S.json --task T.json --costs detailed)",
             .run = runSimulate,
-            .outputs = {"--save", "--trace"}};
+            .outputs = {"--save", "--trace", "--save-schedule"}};
 }
 
 } // namespace shardscope

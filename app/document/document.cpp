@@ -1,6 +1,8 @@
 #include "app/document/document.h"
 
 #include "core/base/ranges.h"
+#include "core/base/text.h"
+#include "core/lessons/teaching.h"
 #include "core/presets/scenario_file.h"
 #include "core/syntax/text_file.h"
 #include "widgets/theme/qt_text.h"
@@ -57,8 +59,18 @@ bool Document::hasFileChanged() const
     return !now.isEmpty() && now != shown().fileDigest;
 }
 
+bool Document::allows(const Scenario& scenario) const
+{
+    return !m_challenge || changesBeyond(*m_challenge, scenario).empty();
+}
+
 void Document::edit(Scenario scenario, const QString& description)
 {
+    if (!allows(scenario)) {
+        Q_EMIT refused(tr("That would change what this challenge holds: %1.")
+                           .arg(toQt(joined(changesBeyond(*m_challenge, scenario), "; "))));
+        return;
+    }
     if (Scenario& held = shown().scenario; scenario != held)
         history().push(new Swap(held, std::move(scenario), [this] { Q_EMIT scenarioChanged(); }, description));
 }
@@ -118,19 +130,23 @@ void Document::saveAs(const QString& path)
     Q_EMIT pathChanged();
 }
 
-void Document::showLesson(Scenario scenario)
+void Document::showLesson(Scenario scenario, std::shared_ptr<const Challenge> challenge)
 {
+    m_challenge = std::move(challenge);
     if (m_lesson) {
         edit(std::move(scenario), tr("Follow the lesson"));
-        return;
+    } else {
+        m_lesson = std::make_unique<Sheet>(std::move(scenario));
+        m_histories.addStack(&m_lesson->history);
+        announceSheet();
     }
-    m_lesson = std::make_unique<Sheet>(std::move(scenario));
-    m_histories.addStack(&m_lesson->history);
-    announceSheet();
+    if (m_challenge)
+        history().clear();
 }
 
 void Document::leaveLesson()
 {
+    m_challenge.reset();
     if (const std::unique_ptr<Sheet> lesson = std::move(m_lesson)) {
         announceSheet();
         Q_EMIT lessonLeft();

@@ -10,6 +10,8 @@
 
 namespace shardscope {
 
+struct Challenge;
+
 /// The open scenario, its history and its file. During a lesson the user's is set aside, whole, for one of the
 /// lesson's.
 class Document final : public QObject {
@@ -43,7 +45,9 @@ public:
     const Sheet& own() const { return m_own; }
     bool isModified() const { return !m_own.history.isClean(); }
 
-    /// One step of the history, unless it changes nothing.
+    /// Anything, outside a challenge.
+    bool allows(const Scenario& scenario) const;
+    /// One step of the history, unless it changes nothing or is not allowed.
     void edit(Scenario scenario, const QString& description);
     void edit(Attachments attachments, const QString& description);
 
@@ -60,7 +64,8 @@ public:
     void saveAs(const QString& path);
 
     bool isInLesson() const { return m_lesson != nullptr; }
-    void showLesson(Scenario scenario);
+    /// With a challenge, the history starts afresh and only the edits that it allows are taken.
+    void showLesson(Scenario scenario, std::shared_ptr<const Challenge> challenge = nullptr);
     void leaveLesson();
 
 Q_SIGNALS:
@@ -68,6 +73,7 @@ Q_SIGNALS:
     void attachmentsChanged();
     void pathChanged();
     void lessonLeft();
+    void refused(const QString& reason);
 
 private:
     Sheet& shown() { return m_lesson ? *m_lesson : m_own; }
@@ -77,6 +83,7 @@ private:
     QUndoGroup m_histories;
     Sheet m_own;
     std::unique_ptr<Sheet> m_lesson;
+    std::shared_ptr<const Challenge> m_challenge;
 };
 
 } // namespace shardscope

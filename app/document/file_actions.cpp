@@ -240,6 +240,8 @@ void FileActions::announce(const std::vector<Input>& inputs, bool changedScenari
             measurements << absolute(toQt(input.path));
         if (holds<StudyText>(input))
             Q_EMIT studyOpened(absolute(toQt(input.path)));
+        else if (holds<LessonText>(input))
+            Q_EMIT lessonOpened(absolute(toQt(input.path)));
         else if (const auto* measured = std::get_if<MeasuredTable>(&input.contents))
             Q_EMIT runsOpened(
                 std::make_shared<RunTable>(runTableOf(*measured, absolute(toQt(input.path)).toStdString())));
@@ -265,7 +267,7 @@ void FileActions::chooseFiles()
 {
     open(toStd(QFileDialog::getOpenFileNames(
         m_window, tr("Open"), m_writer.lastFolder(),
-        tr("Scenarios and their parts, results, studies, traces and logs (%1);;All files (*)")
+        tr("Scenarios and their parts, results, studies, lessons, traces and logs (%1);;All files (*)")
             .arg(toQt(filePatterns())))));
 }
 

@@ -42,6 +42,7 @@ Q_SIGNALS:
     void opened(const shardscope::Warnings& notes);
     void runsOpened(const std::shared_ptr<shardscope::RunTable>& table);
     void studyOpened(const QString& path);
+    void lessonOpened(const QString& path);
 
     /// `withScenario` says whether the same files changed that.
     void traceOpened(const shardscope::Trace& trace, bool withScenario);

@@ -8,6 +8,7 @@
 #include "widgets/theme/qt_text.h"
 
 #include <QApplication>
+#include <QScopeGuard>
 
 namespace shardscope {
 namespace {
@@ -69,6 +70,33 @@ void FileExports::keepFlags(const FigureOrigin& origin, FigureFlags flags)
     else
         attachments.figures[origin.kind] = std::move(flags);
     m_document.edit(std::move(attachments), tr("Style the %1 figure").arg(toQt(origin.kind)));
+}
+
+void FileExports::writeHandout(const QString& suggestion, const QString& filter,
+                               const std::function<void(const std::filesystem::path&)>& write)
+{
+    const QString path = m_writer.askWhereToWrite(tr("Hand out"), suggestion, {filter});
+    // Figures can only be drawn on this thread.
+    QApplication::setOverrideCursor(Qt::WaitCursor);
+    const QScopeGuard restore(&QApplication::restoreOverrideCursor);
+    m_writer.write(path, [&] { write(toPath(path)); });
+}
+
+void FileExports::exportWebPage(const std::optional<Course>& course)
+{
+    writeHandout(QStringLiteral("page.html"), tr("Web page (*.html)"), [&](const std::filesystem::path& path) {
+        if (course)
+            shardscope::exportWebPage(*course, path);
+        else
+            shardscope::exportWebPage(m_document.scenario(), path);
+    });
+}
+
+void FileExports::exportWorksheet(const Course& course, Answers answers)
+{
+    writeHandout(answers == Answers::Given ? QStringLiteral("key.pdf") : QStringLiteral("worksheet.pdf"),
+                 filterFor(ExportFormat::Pdf),
+                 [&](const std::filesystem::path& path) { shardscope::exportWorksheet(course, answers, path); });
 }
 
 void FileExports::exportReport()

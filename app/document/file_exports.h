@@ -3,6 +3,7 @@
 #include "core/base/input_error.h"
 #include "core/presets/attachments.h"
 #include "widgets/basics/latest_job.h"
+#include "widgets/report/handout.h"
 
 namespace shardscope {
 
@@ -20,12 +21,17 @@ public:
 
     void exportFigureOf(FigureView& view);
     void exportReport();
+    /// Of the lessons, or without any of the scenario.
+    void exportWebPage(const std::optional<Course>& course);
+    void exportWorksheet(const Course& course, Answers answers);
 
 Q_SIGNALS:
     void noted(const shardscope::Warnings& notes);
     void failed(const QString& message);
 
 private:
+    void writeHandout(const QString& suggestion, const QString& filter,
+                      const std::function<void(const std::filesystem::path&)>& write);
     void keepFlags(const FigureOrigin& origin, FigureFlags flags);
 
     Document& m_document;

@@ -5,21 +5,14 @@
 #include "widgets/basics/controls.h"
 #include "widgets/basics/panes.h"
 #include "widgets/controls/markdown_view.h"
+#include "widgets/report/prose.h"
 #include "widgets/theme/qt_text.h"
 
 #include <QScrollBar>
-#include <QTextDocument>
 #include <QTimer>
 
 namespace shardscope {
 namespace {
-
-QString withoutMarkup(const std::string& markdown)
-{
-    QTextDocument text;
-    text.setMarkdown(toQt(markdown), {QTextDocument::MarkdownDialectGitHub, QTextDocument::MarkdownNoHTML});
-    return text.toPlainText();
-}
 
 QString markdownOf(const ChallengeState& state)
 {
@@ -27,15 +20,17 @@ QString markdownOf(const ChallengeState& state)
     for (const auto& [goal, reading, isMet] : state.goals)
         lines << (isMet ? QStringLiteral("**✓** ") : QStringLiteral("✗ ")) + toQt(goal) +
                      (reading.empty() ? QString() : QObject::tr(": now %1").arg(toQt(reading)));
-    if (!state.toPutBack.empty())
-        lines
-            << QObject::tr("✗ Not all settings may change here. Put back: %1").arg(toQt(joined(state.toPutBack, "; ")));
     if (state.isSolved())
         lines << QObject::tr("### Solved");
     return lines.join(QStringLiteral("\n\n"));
 }
 
 } // namespace
+
+int partCountOf(const Lesson& lesson)
+{
+    return static_cast<int>(lesson.steps.size()) + (lesson.challenge ? 1 : 0);
+}
 
 LessonPage::LessonPage(QWidget* parent)
     : QWidget(parent),
@@ -82,17 +77,32 @@ const Challenge* LessonPage::challenge() const
     return m_lesson.challenge && m_part == std::ssize(m_lesson.steps) ? &*m_lesson.challenge : nullptr;
 }
 
-void LessonPage::begin(Lesson lesson)
+void LessonPage::begin(Lesson lesson, int part)
 {
     m_lesson = std::move(lesson);
-    turnTo(0);
+    turnTo(part > 0 && part < partCount() ? part : 0);
+}
+
+void LessonPage::advance()
+{
+    if (m_isAsking)
+        answer(std::ranges::find(m_step.answers, true, &Answer::isRight) - m_step.answers.begin());
+    else if (m_part + 1 < partCount())
+        turnTo(m_part + 1);
+}
+
+void LessonPage::retreat()
+{
+    turnTo(std::max(0, m_part - 1));
 }
 
 void LessonPage::turnTo(int part)
 {
     const auto steps = static_cast<int>(m_lesson.steps.size());
-    const int parts = steps + (m_lesson.challenge ? 1 : 0);
+    const int parts = partCount();
     m_start.reset();
+    m_isAsking = false;
+    Q_EMIT reached(m_lesson.name, std::max(0, part));
     if (part < 0 || part >= parts) {
         Q_EMIT finished();
         return;
@@ -127,14 +137,15 @@ void LessonPage::showStep()
     m_text->showMarkdown(QStringLiteral("### %1\n\n%2").arg(toQt(m_step.title), toQt(m_step.text)) + question,
                          m_lesson.folder);
     for (std::size_t index = 0; index < m_step.answers.size(); ++index) {
-        QLabel* label = plainLabel(withoutMarkup(m_step.answers[index].text));
+        QLabel* label = plainLabel(plainOfProse(m_step.answers[index].text));
         label->setWordWrap(true);
         auto* offer =
             described(new LayoutButton("offer", vbox({label}), {9, 5, 9, 5}), QStringLiteral("answer%1").arg(index + 1),
                       label->text(), tr("Choose this, and the simulator shows what happens"));
         m_answers->addWidget(onClick(offer, this, [this, index] { answer(index); }));
     }
-    Q_EMIT sceneSet(m_step.before, m_step.focus, std::nullopt);
+    m_isAsking = !m_step.answers.empty();
+    Q_EMIT sceneSet({m_step.before, m_step.exhibit, m_step.controls});
 }
 
 void LessonPage::answer(std::size_t index)
@@ -147,7 +158,8 @@ void LessonPage::answer(std::size_t index)
                                 toQt(m_step.outcome),
                             m_lesson.folder);
     reveal(m_outcome);
-    Q_EMIT sceneSet(m_step.after, m_step.focus, readingsOf(m_step.before));
+    m_isAsking = false;
+    Q_EMIT sceneSet({m_step.after, m_step.exhibit, m_step.controls, readingsOf(m_step.before)});
 }
 
 void LessonPage::showChallenge(const Challenge& written)
@@ -158,7 +170,8 @@ void LessonPage::showChallenge(const Challenge& written)
     m_showHint->setEnabled(true);
     m_text->showMarkdown(QStringLiteral("### %1\n\n%2").arg(toQt(filled.title), toQt(filled.text)), m_lesson.folder);
     const auto start = std::make_shared<const Evaluation>(filled.start);
-    Q_EMIT sceneSet(filled.start, filled.focus, start->readings);
+    Q_EMIT sceneSet(
+        {filled.start, filled.exhibit, filled.mayChange, start->readings, std::make_shared<const Challenge>(filled)});
     m_start = m_attempt = start;
     judgeAttempt();
 }

@@ -13,6 +13,8 @@ namespace shardscope {
 
 class MarkdownView;
 
+int partCountOf(const Lesson& lesson);
+
 /// Takes a learner through one lesson: its steps, and then its challenge.
 class LessonPage final : public QWidget {
     Q_OBJECT
@@ -20,15 +22,24 @@ class LessonPage final : public QWidget {
 public:
     explicit LessonPage(QWidget* parent = nullptr);
 
-    void begin(Lesson lesson);
+    /// At that part, if it has it.
+    void begin(Lesson lesson, int part = 0);
+    const Lesson& lesson() const { return m_lesson; }
+    /// Its steps and its challenge.
+    int partCount() const { return partCountOf(m_lesson); }
+    /// Beyond either end, the lesson is left.
+    void turnTo(int part);
+    /// Gives the answer to an open question, or else turns to the next part. Neither of these leaves the lesson.
+    void advance();
+    void retreat();
     /// What the learner has made of the challenge; null while it is not valid.
     void setAttempt(std::shared_ptr<const Evaluation> attempt);
     void showTerm(const QString& markdown);
 
 Q_SIGNALS:
-    /// `before` is what its numbers are to be compared with, if anything.
-    void sceneSet(const shardscope::Scenario& scenario, shardscope::Focus focus,
-                  const std::optional<shardscope::Readings>& before);
+    void sceneSet(const shardscope::LessonScene& scene);
+    /// Its count of parts when it is finished.
+    void reached(const std::string& lesson, int part);
     void termChosen(const QString& anchor);
     void solved(const std::string& lesson);
     void finished();
@@ -36,7 +47,6 @@ Q_SIGNALS:
 private:
     void showHint();
     const Challenge* challenge() const;
-    void turnTo(int part);
     void showStep();
     void showChallenge(const Challenge& written);
     void answer(std::size_t index);
@@ -46,6 +56,7 @@ private:
     Lesson m_lesson;
     int m_part = 0; ///< a step, or after them the challenge
     LessonStep m_step;
+    bool m_isAsking = false;
     std::shared_ptr<const Evaluation> m_start;
     std::shared_ptr<const Evaluation> m_attempt;
     std::string m_hint;

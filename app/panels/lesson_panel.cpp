@@ -15,6 +15,7 @@ namespace {
 
 constexpr const char* foldersKey = "lessons/folders";
 constexpr const char* solvedKey = "lessons/solved";
+constexpr const char* reachedKey = "lessons/reached";
 
 QWidget* sheetOf(QLayout* column)
 {
@@ -57,6 +58,11 @@ LessonPanel::LessonPanel(QSettings& settings, QWidget* parent)
     });
     connect(m_page, &LessonPage::solved, this,
             [this](const std::string& lesson) { remember(m_settings, solvedKey, toQt(lesson)); });
+    connect(m_page, &LessonPage::reached, this, [this](const std::string& lesson, int part) {
+        QVariantMap parts = m_settings.value(reachedKey).toMap();
+        parts[toQt(lesson)] = part;
+        m_settings.setValue(reachedKey, parts);
+    });
     connect(m_page, &LessonPage::finished, this, &LessonPanel::showContents);
 }
 
@@ -124,15 +130,26 @@ void LessonPanel::addFolder(const QString& path)
     readCourse();
 }
 
+int LessonPanel::partReached(const Lesson& lesson) const
+{
+    return m_settings.value(reachedKey).toMap().value(toQt(lesson.name)).toInt();
+}
+
+QString LessonPanel::describeProgress(const Lesson& lesson) const
+{
+    const int part = partReached(lesson);
+    const int parts = partCountOf(lesson);
+    if (lesson.challenge ? m_settings.value(solvedKey).toStringList().contains(toQt(lesson.name)) : part >= parts)
+        return QStringLiteral(" ✓");
+    return part > 0 ? tr(" (at %1 of %2)").arg(std::min(part + 1, parts)).arg(parts) : QString();
+}
+
 void LessonPanel::listLessons()
 {
     while (const std::unique_ptr<QLayoutItem> item{m_list->takeAt(0)})
         delete item->widget();
-    const QStringList solved = m_settings.value(solvedKey).toStringList();
     for (int number = 1; const Lesson& lesson : m_course->lessons) {
-
-        const QString title = tr("%1. %2").arg(number++).arg(toQt(lesson.title)) +
-                              (solved.contains(toQt(lesson.name)) ? QStringLiteral(" ✓") : QString());
+        const QString title = tr("%1. %2").arg(number++).arg(toQt(lesson.title)) + describeProgress(lesson);
         auto* tile = described(
             new LayoutButton(
                 "tile", vbox({plainLabel(title, "strong"), plainLabel(toQt(lesson.summary).simplified(), "muted")}, 0),
@@ -152,12 +169,30 @@ bool LessonPanel::begin(const std::string& name)
     if (found == course().lessons.end())
         return false;
     setCurrentWidget(m_page);
-    m_page->begin(*found);
+    m_page->begin(*found, partReached(*found));
     return true;
+}
+
+void LessonPanel::open(const QString& path)
+{
+    Warnings notes;
+    const Lesson lesson = readLesson(toPath(path), notes);
+    setCurrentWidget(m_page);
+    m_page->begin(lesson, partReached(lesson));
+    Q_EMIT noted(notes);
+}
+
+Course LessonPanel::courseOnShow()
+{
+    Course shown = course();
+    if (currentWidget() == m_page)
+        shown.lessons = {m_page->lesson()};
+    return shown;
 }
 
 void LessonPanel::showContents()
 {
+    course();
     listLessons();
     setCurrentWidget(m_contents);
 }

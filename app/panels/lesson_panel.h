@@ -19,12 +19,16 @@ class LessonPanel final : public QStackedWidget {
     Q_OBJECT
 
 public:
-    /// `settings` holds the teacher's folders and the lessons that are solved.
+    /// `settings` holds the teacher's folders and how far the learner has come.
     explicit LessonPanel(QSettings& settings, QWidget* parent = nullptr);
 
     LessonPage& page() { return *m_page; }
-    /// Says whether there is a lesson of that name.
+    /// Where the learner left off. Says whether there is a lesson of that name.
     bool begin(const std::string& name);
+    /// Throws InputError.
+    void open(const QString& path);
+    /// The lesson that is open, or all of them while the list is on show.
+    Course courseOnShow();
     void addFolder(const QString& path);
     void showContents();
     void showGlossary();
@@ -40,6 +44,8 @@ private:
     QWidget* makeGlossary();
     const Course& course();
     void readCourse();
+    int partReached(const Lesson& lesson) const;
+    QString describeProgress(const Lesson& lesson) const;
     void listLessons();
     void listTerms(const QString& wanted);
 

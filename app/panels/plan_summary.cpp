@@ -21,18 +21,20 @@ namespace shardscope {
 PlanSummary::PlanSummary(Document& document, const Evaluator& evaluator, QWidget* parent)
     : QWidget(parent),
       m_document(document),
+      m_evaluator(evaluator),
       m_headline(new Headline),
       m_baseline(document, *m_headline),
       m_verdict(named("verdict", new MessageBar)),
       m_advice(new AdviceBar),
-      m_unchecked(named("unchecked", elidedLabel("cautionLine")))
+      m_unchecked(named("unchecked", elidedLabel("cautionLine"))),
+      // The caution is beside the advice and not under it, so that nothing moves as a click loads a strategy.
+      m_adviceRow(arrange(new QWidget, hbox({m_advice, {m_unchecked, 1}})))
 {
     setObjectName(QStringLiteral("planSummary"));
     setAccessibleName(tr("The plan's figures"));
     m_unchecked->setAlignment(Qt::AlignRight | Qt::AlignVCenter);
     m_unchecked->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
-    // The caution is beside the advice and not under it, so that nothing moves as a click loads a strategy.
-    arrange(this, vbox({m_headline, m_verdict, hbox({m_advice, {m_unchecked, 1}})}, 4));
+    arrange(this, vbox({m_headline, m_verdict, m_adviceRow}, 4));
 
     connect(m_headline, &Headline::chosen, this, &PlanSummary::metricChosen);
     connect(m_headline, &Headline::budgetChosen, this, &PlanSummary::budgetChosen);
@@ -55,6 +57,12 @@ void PlanSummary::fitToType()
     m_verdict->keepRoomForTwoLines();
 }
 
+void PlanSummary::setInLesson(bool isInLesson)
+{
+    m_adviceRow->setHidden(isInLesson);
+    m_verdict->setHidden(isInLesson && m_evaluator.evaluation() != nullptr);
+}
+
 void PlanSummary::showEvaluation(const Evaluation& evaluation)
 {
     const Result& result = evaluation.result;
@@ -64,6 +72,7 @@ void PlanSummary::showEvaluation(const Evaluation& evaluation)
     m_unchecked->setText(toQt(describeUnchecked(result.scenario)));
     m_headline->setEvaluation(evaluation);
     m_verdict->showMessage(result.fits() ? MessageBar::Tone::Plain : MessageBar::Tone::Danger, verdict);
+    m_verdict->setHidden(m_adviceRow->isHidden());
     showBudget();
 }
 

@@ -21,6 +21,8 @@ public:
 
     HeadlineBaseline& baseline() { return m_baseline; }
     void fitToType();
+    /// A lesson has its own words, so the changes to try go, and the verdict stays only to refuse a strategy.
+    void setInLesson(bool isInLesson);
 
 Q_SIGNALS:
     void budgetChosen();
@@ -32,12 +34,14 @@ private:
     void showRefusal(const QString& reason);
 
     Document& m_document;
+    const Evaluator& m_evaluator;
 
     Headline* m_headline;
     HeadlineBaseline m_baseline;
     MessageBar* m_verdict;
     AdviceBar* m_advice;
     QLabel* m_unchecked;
+    QWidget* m_adviceRow;
 };
 
 } // namespace shardscope

@@ -125,6 +125,7 @@ ScenarioPanel::ScenarioPanel(Document& document, const Evaluator& evaluator, QWi
         });
     });
     connect(&document, &Document::scenarioChanged, this, &ScenarioPanel::refresh);
+    connect(&document, &Document::refused, this, &ScenarioPanel::refresh);
     connect(&evaluator, &Evaluator::evaluationChanged, this, &ScenarioPanel::showSplit);
     follow(evaluator, &Evaluator::gridChanged, this, [this, &grid = evaluator.grid()] {
         m_map->figure().setMap(grid.map);
@@ -212,6 +213,21 @@ void ScenarioPanel::findSetting()
     m_folds->focusFinder();
 }
 
+void ScenarioPanel::offerFor(std::optional<LessonScene> scene)
+{
+    m_scene = std::move(scene);
+    for (const auto& [part, section] : {std::pair(ScenarioPart::Model, KnobSection::Model),
+                                        {ScenarioPart::Cluster, KnobSection::Cluster},
+                                        {ScenarioPart::Stack, KnobSection::Stack}})
+        m_partRows[part]->setEnabled(!m_scene || m_scene->offersFiguresOf(section));
+    m_form->setRowVisible(m_partRows[ScenarioPart::Stack], m_partRows[ScenarioPart::Stack]->isEnabled());
+    m_form->setRowVisible(m_map, !m_scene);
+    refreshSections();
+    m_folds->setSpreadOut(m_scene.has_value());
+    refreshSettings();
+    m_folds->refresh();
+}
+
 void ScenarioPanel::apply(const QString& description, const std::function<Scenario(Warnings&)>& change)
 {
     try {
@@ -280,7 +296,8 @@ void ScenarioPanel::addPresetRow(ScenarioPart part, OwnFormat format, const QStr
     QLabel* label = plainLabel(toQt(labelOf(part)));
     label->setBuddy(box);
     label->setFixedWidth(fontMetrics().horizontalAdvance(toQt(labelOf(ScenarioPart::Cluster))) + 6);
-    m_form->addRow(hbox({label, {box, 1}, edit}, 3));
+    m_partRows[part] = arrange(new QWidget, hbox({label, {box, 1}, edit}, 3));
+    m_form->addRow(m_partRows[part]);
 }
 
 void ScenarioPanel::addGpuCount()
@@ -373,6 +390,7 @@ QLineEdit* ScenarioPanel::addTextRow(QFormLayout& form, const Setting& setting)
 {
     QLineEdit* edit = lineEdit(toQt(setting.key), toQt(setting.label), toQt(setting.help), toQt(setting.usual));
     edit->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
+    edit->setMaxLength(std::numeric_limits<int>::max());
     form.addRow(toQt(setting.label), edit);
     connect(edit, &QLineEdit::editingFinished, this, [this, edit, &setting] {
         apply(tr("Change %1").arg(toQt(setting.label)), [&](Warnings&) {
@@ -402,7 +420,7 @@ Holds ScenarioPanel::holds() const
     Holds holds{.gpuCount = m_gpus->isLocked() || isMixed(m_draft.cluster), .locked = {}};
     for (const Degree degree : allOf<Degree>())
         holds.locked[degree] = m_degrees[degree] != nullptr && m_degrees[degree]->isLocked();
-    return holds;
+    return m_scene ? m_scene->holding(holds) : holds;
 }
 
 void ScenarioPanel::refresh()
@@ -433,11 +451,12 @@ void ScenarioPanel::refreshSettings()
             edit->setText(toQt(std::get<TextAccess>(setting.access).get(m_draft)));
             edit->setCursorPosition(0);
         }
-        control->setEnabled(setting.appliesTo(m_draft));
+        control->setEnabled(setting.appliesTo(m_draft) && isOffered(id));
         auto* form = qobject_cast<QFormLayout*>(control->parentWidget()->layout());
-        form->labelForField(control)->setEnabled(setting.appliesTo(m_draft));
-        const bool exists =
-            setting.existsIn(m_draft) && (id != SettingId::Ep || expertsOf(m_draft.model) || m_draft.strategy.ep > 1);
+        form->labelForField(control)->setEnabled(control->isEnabled());
+        const bool isListed = isOffered(id) || (form == m_form && m_scene && m_scene->challenge);
+        const bool exists = isListed && setting.existsIn(m_draft) &&
+                            (id != SettingId::Ep || expertsOf(m_draft.model) || m_draft.strategy.ep > 1);
         if (form != m_form)
             m_folds->setExists(control, exists);
         else if (m_form->isRowVisible(control) != exists)
@@ -454,15 +473,16 @@ void ScenarioPanel::refreshSections()
 {
     for (const SettingGroup group : foldedGroups) {
         const auto isThere = [&](const Setting& setting) {
-            return sectionOf(setting) == group && setting.existsIn(m_draft);
+            return sectionOf(setting) == group && setting.existsIn(m_draft) && isOffered(setting.id);
         };
-        const bool exists = group == SettingGroup::Classes
+        const bool offersCp = group == SettingGroup::Parallelism && m_scene && m_scene->offers(SettingId::Cp);
+        const bool exists = group == SettingGroup::Classes && !m_scene
                                 ? m_draft.model.profiles.empty() || hasClassStrategies(m_draft)
-                                : std::ranges::any_of(allSettings(), isThere);
+                                : offersCp || std::ranges::any_of(allSettings(), isThere);
         const std::string more = group == SettingGroup::Parallelism ? summaryOf(SettingGroup::Experts, m_draft) : "";
         m_folds->describeSection(toQt(keyOf(group)), toQt(listed({summaryOf(group, m_draft), more})), exists);
     }
-    m_folds->describeSection(pricingSection, toQt(labelOf(m_draft.stack.pricing())), true);
+    m_folds->describeSection(pricingSection, toQt(labelOf(m_draft.stack.pricing())), isOffered(SettingId::Costs));
     m_folds->refresh();
 }
 
@@ -491,8 +511,10 @@ void ScenarioPanel::refreshSteppers()
 {
     for (const StepperRow& row : m_steppers) {
         row.stepper->setValue(row.value());
-        for (const StepDirection direction : {StepDirection::Down, StepDirection::Up})
-            row.stepper->setCanStep(direction, row.step(direction).has_value());
+        for (const StepDirection direction : {StepDirection::Down, StepDirection::Up}) {
+            const std::optional<Scenario> next = row.step(direction);
+            row.stepper->setCanStep(direction, next && m_document.allows(*next));
+        }
     }
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/engine/simulator.h"
+#include "core/lessons/teaching.h"
 #include "core/presets/scenario_file.h"
 #include "core/settings/degree_editing.h"
 #include "core/settings/settings.h"
@@ -34,6 +35,8 @@ public:
     void editPart(ScenarioPart part);
     void focusFirstKnob();
     void findSetting();
+    /// Shows only the controls that a lesson's step is about. A challenge also shows the main ones, locked.
+    void offerFor(std::optional<LessonScene> scene);
 
 Q_SIGNALS:
     /// What an edit changed besides what was asked for.
@@ -72,6 +75,7 @@ private:
     void apply(const QString& description, const std::function<Scenario(Warnings&)>& change);
 
     Holds holds() const;
+    bool isOffered(SettingId id) const { return !m_scene || m_scene->offers(id); }
     void refresh();
     void refreshSettings();
     void refreshSections();
@@ -83,10 +87,12 @@ private:
     Document& m_document;
     const Evaluator& m_evaluator;
     Scenario m_draft; ///< a copy of the scenario on show, which the controls are bound to
+    std::optional<LessonScene> m_scene;
     QFormLayout* m_form;
     FoldingForm* m_folds;
     FieldEditor* m_fields;
     EnumArray<ScenarioPart, QComboBox*> m_presets;
+    EnumArray<ScenarioPart, QWidget*> m_partRows;
     QLabel* m_modelSummary;
     QLabel* m_shift; ///< what the last edit did to the degrees
     DegreesView* m_map;

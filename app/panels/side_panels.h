@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/explain/explanation.h"
-#include "core/lessons/lesson.h"
+#include "core/lessons/teaching.h"
 
 #include <QObject>
 
@@ -30,6 +30,7 @@ public:
     SidePanels(QMainWindow& window, Document& document, const Evaluator& evaluator, QSettings& settings);
 
     LessonPanel& lessons();
+    bool isInFront(Panel panel) const;
     void show(Panel panel);
     /// Closes it if it is in front, and else shows it.
     void toggle(Panel panel);
@@ -42,15 +43,12 @@ public:
     void destroy();
 
 Q_SIGNALS:
-    /// `before` is what a lesson's numbers are to be compared with, if anything.
-    void sceneSet(const shardscope::Scenario& scenario, shardscope::Focus focus,
-                  const std::optional<shardscope::Readings>& before);
+    void sceneSet(const shardscope::LessonScene& scene);
     void noted(const shardscope::Warnings& notes);
 
 private:
     QDockWidget& dock(Panel panel);
     QWidget* makeContents(Panel panel, QDockWidget& dock);
-    bool isInFront(Panel panel) const;
 
     QMainWindow& m_window;
     Document& m_document;

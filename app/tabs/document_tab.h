@@ -8,7 +8,20 @@
 namespace shardscope {
 
 /// The plan's views come first, and then the kinds of document.
-enum class Tab : std::uint8_t { Overview, Mesh, Search, Compare, Results, Profiles, Accuracy, Trace, Study, Guide };
+enum class Tab : std::uint8_t {
+    Overview,
+    Mesh,
+    Search,
+    Compare,
+    Tensors,
+    Schedule,
+    Results,
+    Profiles,
+    Accuracy,
+    Trace,
+    Study,
+    Guide
+};
 
 constexpr auto namesOf(Tab)
 {
@@ -16,6 +29,8 @@ constexpr auto namesOf(Tab)
                                     {"mesh", "Mesh"},
                                     {"search", "Search"},
                                     {"compare", "Compare"},
+                                    {"tensors", "Tensors"},
+                                    {"schedule", "Schedule"},
                                     {"results", "Results"},
                                     {"profiles", "Profiles"},
                                     {"accuracy", "Accuracy"},

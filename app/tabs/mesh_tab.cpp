@@ -14,8 +14,6 @@ namespace shardscope {
 namespace {
 
 constexpr int positions = 2000;
-/// A send shows on the mesh for this part of the step after it ends, or it would pass between two frames.
-constexpr int afterglowsPerStep = 150;
 
 } // namespace
 
@@ -175,7 +173,7 @@ void MeshTab::refresh()
 void MeshTab::showDevice(int device)
 {
     m_course->setFigure(std::make_unique<MemoryOverTimeFigure>(m_courses[device]));
-    m_course->showsScenario({{"--stage", m_courses[device]->device().label}});
+    m_stage = m_courses[device]->device().label;
     showMoment();
 }
 
@@ -197,6 +195,11 @@ void MeshTab::showMoment()
     m_memory->figure().setStages(std::move(devices), cursor);
     m_mesh->figure().setActivities(m_hasCursor ? activityAt(timeline, now, timeline.length / afterglowsPerStep)
                                                : std::vector<Activity>());
+    FigureFlags moment = cursor ? FigureFlags{{"--at", std::to_string(toMilliseconds(now))}} : FigureFlags();
+    for (FigureView* view : std::initializer_list<FigureView*>{m_timeline, m_mesh, m_memory})
+        view->showsScenario(moment);
+    moment["--stage"] = m_stage;
+    m_course->showsScenario(moment);
     m_timeline->figure().setCursor(cursor);
     dynamic_cast<MemoryOverTimeFigure&>(m_course->figure()).setCursor(cursor);
 }

@@ -47,6 +47,7 @@ private:
     std::shared_ptr<const Evaluation> m_evaluation;
     bool m_isStale = true;
     std::vector<std::shared_ptr<const MemoryOverTime>> m_courses; ///< by device
+    std::string m_stage;                                          ///< whose course is on show
     bool m_hasCursor = false;
     QVariantAnimation m_playback;
     QPushButton* m_play;

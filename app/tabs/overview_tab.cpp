@@ -111,8 +111,7 @@ FigureView* OverviewTab::prepare(Focus focus)
     case Focus::Breakdown: return m_breakdown;
     case Focus::Memory: return m_memory;
     case Focus::Tradeoff: return m_tradeoff;
-    case Focus::Mesh:
-    case Focus::Playback: return nullptr;
+
     default: return m_timeline;
     }
 }

@@ -28,7 +28,7 @@ public:
     void showEvaluation(const std::shared_ptr<const Evaluation>& evaluation, bool isSameJob);
     void showGrid(const std::shared_ptr<const RunTable>& table, const QString& placeholder);
 
-    /// Sets up the view that shows it, and returns that; null if it is not here.
+    /// Sets up the view that shows it, and returns that.
     FigureView* prepare(Focus focus);
 
 Q_SIGNALS:

@@ -3,8 +3,10 @@
 #include "app/dialogs/budget_dialog.h"
 #include "app/dialogs/calibrate_dialog.h"
 #include "app/jobs/job_indicator.h"
+#include "app/panels/lesson_panel.h"
 #include "app/panels/plan_summary.h"
 #include "app/panels/scenario_panel.h"
+#include "app/window/clicker.h"
 #include "core/open/edits.h"
 #include "core/presets/presets.h"
 #include "core/presets/scenario_file.h"
@@ -56,7 +58,8 @@ MainWindow::MainWindow(QSettings& settings)
       m_side(scrolling(m_panel)),
       m_summary(new PlanSummary(m_document, m_evaluator)),
       m_workspace(new Workspace({m_document, m_evaluator, m_files, m_exports, m_writer, settings})),
-      m_notice(named("notice", new MessageBar))
+      m_notice(named("notice", new MessageBar)),
+      m_clicker(new Clicker(*this))
 {
     setAcceptDrops(true);
     layOut();
@@ -125,6 +128,7 @@ void MainWindow::connectParts()
     connect(&m_document, &Document::lessonLeft, this, &MainWindow::leaveScene);
     connect(&m_sidePanels, &SidePanels::sceneSet, this, &MainWindow::showScene);
     connect(m_summary, &PlanSummary::metricChosen, this, [this](Metric metric) { m_sidePanels.explainTopic(metric); });
+    connect(&m_files, &FileActions::lessonOpened, this, &MainWindow::openLesson);
     connect(&m_files, &FileActions::collectivesOpened, this, &MainWindow::showCalibration);
 
     // What is found lies under the field, which on a small screen is at the foot. The rows are laid out first.
@@ -160,6 +164,7 @@ void MainWindow::connectMessages()
     connect(&m_sidePanels, &SidePanels::noted, this, &MainWindow::showNotes);
     connect(&m_files, &FileActions::opened, this, &MainWindow::showNotes);
     connect(&m_files, &FileActions::failed, this, &MainWindow::showFailureWithOffer);
+    connect(&m_document, &Document::refused, this, &MainWindow::showFailure);
     connect(&m_writer, &FileWriter::failed, this, &MainWindow::showFailure);
     connect(&m_recovery, &Recovery::failed, this, &MainWindow::showFailure);
     connect(&m_writer, &FileWriter::wrote, this,
@@ -321,16 +326,30 @@ void MainWindow::pinScenario(const Scenario& scenario)
         showFailure(tr("All %1 pins are taken. Unpin one in the Compare tab.").arg(mostPins));
 }
 
-void MainWindow::showScene(const Scenario& scenario, Focus focus, const std::optional<Readings>& before)
+void MainWindow::openLesson(const QString& path)
 {
-    m_document.showLesson(scenario);
-    m_summary->baseline().setSceneBefore(before);
-    m_workspace->focusOn(focus);
+    try {
+        m_sidePanels.lessons().open(path);
+        m_sidePanels.show(Panel::Lessons);
+    } catch (const InputError& error) {
+        showFailure(toQt(error.what()));
+    }
+}
+
+void MainWindow::showScene(const LessonScene& scene)
+{
+    m_document.showLesson(scene.scenario, scene.challenge);
+    m_panel->offerFor(scene);
+    m_summary->baseline().setSceneBefore(scene.before);
+    m_summary->setInLesson(true);
+    m_workspace->focusOn(scene.exhibit);
 }
 
 void MainWindow::leaveScene()
 {
+    m_panel->offerFor(std::nullopt);
     m_summary->baseline().setSceneBefore(std::nullopt);
+    m_summary->setInLesson(false);
     m_workspace->focusOn(std::nullopt);
 }
 
@@ -341,6 +360,7 @@ void MainWindow::setPresenting(bool isPresenting)
     setTypeScale(isPresenting ? presentationScale : 1);
     fitToType();
     statusBar()->setVisible(!isPresenting);
+    m_clicker->setEnabled(isPresenting);
     setWindowState(isPresenting ? Qt::WindowFullScreen : m_usualState);
 }
 

@@ -8,7 +8,6 @@
 #include "app/document/recovery.h"
 #include "app/panels/side_panels.h"
 #include "app/window/workspace.h"
-#include "core/lessons/lesson.h"
 #include "core/scenario/trainer.h"
 #include "widgets/controls/message_bar.h"
 
@@ -18,6 +17,7 @@ class QScrollArea;
 
 namespace shardscope {
 
+class Clicker;
 class PlanSummary;
 class ScenarioPanel;
 
@@ -52,7 +52,7 @@ public:
     void showCalibration(const QStringList& paths);
     bool isDark() const;
     void setDark(bool dark);
-    /// Large type, on the whole screen.
+    /// Large type on the whole screen, where a clicker's keys move on.
     void setPresenting(bool isPresenting);
     void setControlsShown(bool isShown);
 
@@ -72,7 +72,8 @@ private:
     void connectParts();
     void connectMessages();
     void fitToType();
-    void showScene(const Scenario& scenario, Focus focus, const std::optional<Readings>& before);
+    void openLesson(const QString& path);
+    void showScene(const LessonScene& scene);
     void leaveScene();
 
     void restoreLayout();
@@ -99,6 +100,7 @@ private:
     PlanSummary* m_summary;
     Workspace* m_workspace;
     MessageBar* m_notice;
+    Clicker* m_clicker;
     bool m_wantsControls = true;
 };
 

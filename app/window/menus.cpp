@@ -1,5 +1,6 @@
 #include "app/panels/lesson_panel.h"
 #include "app/panels/scenario_panel.h"
+#include "app/window/clicker.h"
 #include "app/window/main_window.h"
 #include "core/formats/chrome/chrome_trace.h"
 #include "core/open/examples.h"
@@ -70,6 +71,25 @@ void addExportMenu(QMenu& parent, MainWindow& window)
     });
 }
 
+void addHandoutMenu(QMenu& parent, MainWindow& window)
+{
+    QMenu* menu = named("handOut", parent.addMenu(QMenu::tr("&Hand Out")));
+    QObject::connect(menu, &QMenu::aboutToShow, menu, [menu, &window] {
+        menu->clear();
+        FileExports* exports = &window.exports();
+        menu->addAction(QMenu::tr("This &Scenario as a Web Page…"), exports,
+                        [exports] { exports->exportWebPage(std::nullopt); });
+        const Course course = window.sidePanels().lessons().courseOnShow();
+        const QString what = course.lessons.size() == 1 ? QMenu::tr("This Lesson") : QMenu::tr("All Lessons");
+        menu->addAction(QMenu::tr("%1 as a Web &Page…").arg(what), exports,
+                        [exports, course] { exports->exportWebPage(course); });
+        menu->addAction(QMenu::tr("%1 as a &Worksheet…").arg(what), exports,
+                        [exports, course] { exports->exportWorksheet(course, Answers::LeftOut); });
+        menu->addAction(QMenu::tr("The Worksheet's &Key…"), exports,
+                        [exports, course] { exports->exportWorksheet(course, Answers::Given); });
+    });
+}
+
 void exportChromeTrace(MainWindow& window)
 {
     try {
@@ -103,6 +123,7 @@ void addFileMenu(MainWindow& window)
     addExportMenu(*menu, window);
     menu->addAction(QMenu::tr("Export Re&port…"), &window.exports(), &FileExports::exportReport)
         ->setObjectName(QStringLiteral("exportReport"));
+    addHandoutMenu(*menu, window);
     menu->addAction(QMenu::tr("Export Chrome &Trace…"), &window, [&window] { exportChromeTrace(window); })
         ->setObjectName(QStringLiteral("exportTrace"));
     menu->addSeparator();
@@ -146,8 +167,10 @@ void addEditMenu(MainWindow& window)
 void addViewMenu(MainWindow& window)
 {
     QMenu* menu = window.menuBar()->addMenu(QMenu::tr("&View"));
-    for (const Tab tab : filtered(allOf<Tab>(), [](Tab own) { return own != Tab::Guide; })) {
-        const QKeySequence shortcut(QStringLiteral("Ctrl+%1").arg(static_cast<int>(tab) + 1));
+    for (int number = 0; const Tab tab : filtered(allOf<Tab>(), [](Tab own) { return own != Tab::Guide; })) {
+        const QKeySequence shortcut(tab == Tab::Tensors    ? QStringLiteral("Ctrl+T")
+                                    : tab == Tab::Schedule ? QStringLiteral("Ctrl+R")
+                                                           : QStringLiteral("Ctrl+%1").arg(++number));
         menu->addAction('&' + toQt(labelOf(tab)), shortcut, &window, [&window, tab] { window.showTab(tab); });
     }
     menu->addAction(QMenu::tr("The Plan's Strate&gies"), &window,
@@ -171,11 +194,13 @@ void addViewMenu(MainWindow& window)
     };
     QAction* controls = addSwitch(QMenu::tr("Scenario C&ontrols"), Qt::Key_F9, true, &MainWindow::setControlsShown);
     controls->setObjectName(QStringLiteral("showControls"));
-    const QAction* presenting = addSwitch(QMenu::tr("Presentatio&n"), Qt::Key_F5, false, &MainWindow::setPresenting);
+    QAction* presenting = addSwitch(QMenu::tr("Presentatio&n"), Qt::Key_F5, false, &MainWindow::setPresenting);
+    QObject::connect(window.findChild<Clicker*>(), &Clicker::escaped, presenting, &QAction::toggle);
     QObject::connect(presenting, &QAction::toggled, controls, [controls, &window](bool isOn) {
-        // In large type a narrower screen has no room for the controls, the figures and a lesson at once.
+        // In large type a narrower screen has no room for the controls, and a lesson's figure is to have all there is.
         constexpr int roomyWidth = 1800;
-        controls->setChecked(!isOn || window.screen()->size().width() >= roomyWidth);
+        controls->setChecked(!isOn ||
+                             (window.screen()->size().width() >= roomyWidth && !window.document().isInLesson()));
     });
     addSwitch(QMenu::tr("&Dark Theme"), QKeySequence(Qt::CTRL | Qt::SHIFT | Qt::Key_D), window.isDark(),
               &MainWindow::setDark);

@@ -12,18 +12,20 @@
 #include "app/tabs/overview_tab.h"
 #include "app/tabs/profiles_tab.h"
 #include "app/tabs/results_tab.h"
+#include "app/tabs/schedule_tab.h"
 #include "app/tabs/search_tab.h"
 #include "app/tabs/study_tab.h"
+#include "app/tabs/tensors_tab.h"
 #include "app/tabs/trace_tab.h"
 #include "core/formats/tables/run_csv.h"
 #include "widgets/canvas/figure_view.h"
+#include "widgets/figures/timeline/timeline_view.h"
 #include "widgets/theme/qt_text.h"
 
 #include <QPointer>
 #include <QSettings>
 #include <QSplitter>
 #include <QTabBar>
-#include <QToolButton>
 
 namespace shardscope {
 namespace {
@@ -59,14 +61,22 @@ bool areCounterparts(const std::vector<RunSource>& one, const std::vector<RunSou
 Workspace::Workspace(Services services, QWidget* parent) : PageStack(parent), m_services(services)
 {
     const std::array<QWidget* (Workspace::*)(), planViews> makers{&Workspace::makeOverview, &Workspace::makeMesh,
-                                                                  &Workspace::makeSearch, &Workspace::makeCompare};
+                                                                  &Workspace::makeSearch,   &Workspace::makeCompare,
+                                                                  &Workspace::makeTensors,  &Workspace::makeSchedule};
     for (int view = 0; view < planViews; ++view)
         addLazily(toQt(labelOf(static_cast<Tab>(view))),
                   [this, make = makers[view]] { return adopt((this->*make)()); });
-    connect(&tabs(), &QTabBar::currentChanged, this, &Workspace::usesPlanChanged);
+    connect(&tabs(), &QTabBar::currentChanged, this, [this](int index) {
+        // A lesson may have put it away.
+        tabs().setTabVisible(index, true);
+        Q_EMIT usesPlanChanged();
+    });
 
     const FileActions* files = &m_services.files;
-    connect(files, &FileActions::opened, this, [this] { showTab(Tab::Overview); });
+    connect(files, &FileActions::opened, this, [this] {
+        if (currentKind() != Tab::Schedule)
+            showTab(Tab::Overview);
+    });
     connect(files, &FileActions::runsOpened, this, &Workspace::openRuns);
     connect(files, &FileActions::studyOpened, this, &Workspace::openStudy);
     connect(files, &FileActions::traceOpened, this, &Workspace::openTrace);
@@ -78,6 +88,9 @@ QWidget* Workspace::adopt(QWidget* page)
 {
     for (FigureView* view : page->findChildren<FigureView*>())
         connect(view, &FigureView::exportRequested, this, [this, view] { m_services.exports.exportFigureOf(*view); });
+    for (const TimelineView* timeline : page->findChildren<TimelineView*>())
+        connect(timeline, &TimelineView::collectiveChosen, this,
+                [this](const FigureFlags& flags) { showExhibit({Focus::Collective, flags}); });
     QList<QSplitter*> splitters = splittersOf(*page);
     if (auto* own = qobject_cast<QSplitter*>(page))
         splitters << own;
@@ -144,6 +157,25 @@ QWidget* Workspace::makeCompare()
     auto* tab = new CompareTab(m_services.document);
     connect(tab, &CompareTab::pinRequested, this, [this] { Q_EMIT pinRequested(m_services.document.scenario()); });
     connect(tab, &CompareTab::budgetRequested, this, &Workspace::budgetRequested);
+    return tab;
+}
+
+QWidget* Workspace::makeTensors()
+{
+    auto* tab = new TensorsTab;
+    follow(m_services.evaluator, &Evaluator::evaluationChanged, tab,
+           [this, tab] { tab->setEvaluation(m_services.evaluator.evaluation()); });
+    return tab;
+}
+
+QWidget* Workspace::makeSchedule()
+{
+    auto* tab = new ScheduleTab(m_services.document, m_services.evaluator);
+    connect(tab, &ScheduleTab::openRequested, &m_services.files, &FileActions::chooseFiles);
+    connect(tab, &ScheduleTab::saveRequested, this, [this](const std::string& csv) {
+        m_services.writer.saveText(tr("Save the order of passes"), QStringLiteral("schedule.csv"),
+                                   tr("PyTorch schedule (*.csv)"), [&](std::ostream& out) { out << csv; });
+    });
     return tab;
 }
 
@@ -333,21 +365,37 @@ void Workspace::openStudy(const QString& path)
         closePage(indexOfPage(tab));
 }
 
-void Workspace::focusOn(std::optional<Focus> focus)
+template <class Page>
+Page& Workspace::shownView(Tab tab)
 {
-    const FigureView* framed = nullptr;
-    if (focus) {
-        for (QToolButton* maximise : findChildren<QToolButton*>(QStringLiteral("maximise")))
-            maximise->setChecked(false);
-        framed = qobject_cast<OverviewTab*>(page(static_cast<int>(Tab::Overview)))->prepare(*focus);
-        showTab(framed != nullptr ? Tab::Overview : Tab::Mesh);
+    showTab(tab);
+    return *qobject_cast<Page*>(page(static_cast<int>(tab)));
+}
+
+FigureView* Workspace::showExhibit(const Exhibit& exhibit)
+{
+    switch (exhibit.focus) {
+    case Focus::Sharding:
+    case Focus::Collective: return shownView<TensorsTab>(Tab::Tensors).showExhibit(exhibit);
+    case Focus::Schedule: return shownView<ScheduleTab>(Tab::Schedule).showExhibit(exhibit);
+    case Focus::Mesh:
+    case Focus::Playback: {
+        auto& mesh = shownView<MeshTab>(Tab::Mesh);
+        mesh.setPlaying(exhibit.focus == Focus::Playback);
+        return exhibit.focus == Focus::Mesh ? mesh.meshView() : nullptr;
     }
-    if (auto* mesh = qobject_cast<MeshTab*>(page(currentIndex())); focus && mesh != nullptr) {
-        mesh->setPlaying(focus == Focus::Playback);
-        framed = mesh->meshView();
+    default: return shownView<OverviewTab>(Tab::Overview).prepare(exhibit.focus);
     }
+}
+
+void Workspace::focusOn(const std::optional<Exhibit>& exhibit)
+{
     for (FigureView* view : findChildren<FigureView*>())
-        view->setPointedAt(view == framed);
+        view->setMaximised(false);
+    if (FigureView* view = exhibit ? showExhibit(*exhibit) : nullptr)
+        view->setMaximised(true);
+    for (int view = 0; view < planViews; ++view)
+        tabs().setTabVisible(view, !exhibit || view == currentIndex());
 }
 
 } // namespace shardscope

@@ -14,6 +14,7 @@ namespace shardscope {
 
 class Document;
 class Evaluator;
+class FigureView;
 class FileActions;
 class FileExports;
 class FileWriter;
@@ -54,8 +55,8 @@ public:
     ResultsTab& showResults();
     ResultsTab& showPlanStrategies();
 
-    /// Shows and frames the figure that a lesson speaks of. Nothing takes the frame away.
-    void focusOn(std::optional<Focus> focus);
+    /// Shows the figure that a lesson speaks of, and puts the other figures and tabs away. Nothing brings them back.
+    void focusOn(const std::optional<Exhibit>& exhibit);
     /// The sizes of the panes.
     void saveLayout() const;
 
@@ -76,6 +77,8 @@ private:
     QWidget* makeMesh();
     QWidget* makeSearch();
     QWidget* makeCompare();
+    QWidget* makeTensors();
+    QWidget* makeSchedule();
     ResultsTab* makeResults();
     ProfilesTab& showProfiles();
     TraceTab* makeTrace();
@@ -88,6 +91,10 @@ private:
     /// The last document of that class that passes the test, or null.
     template <class Page>
     Page* lastDocument(const std::function<bool(const Page&)>& passes = {});
+    /// Brings its tab forward and sets that up. Returns its view, or null if it takes all of the tab's.
+    FigureView* showExhibit(const Exhibit& exhibit);
+    template <class Page>
+    Page& shownView(Tab tab);
     void joinTables(ResultsTab& into);
     void chooseRun(const Run& run);
 

@@ -1,5 +1,6 @@
+#include "core/engine/generation.h"
+
 #include "core/base/ranges.h"
-#include "core/engine/pipeline_state.h"
 
 namespace shardscope {
 namespace {
@@ -7,12 +8,13 @@ namespace {
 class Generator {
 public:
     /// `record` is null where only the end is wanted.
-    Generator(const StepProgram& program, const PipelineState& prefilled, StepRecord* record)
+    Generator(const StepProgram& program, std::span<const StageClocks> clocks, std::span<const Duration> firstTokens,
+              StepRecord* record)
         : m_program(program), m_stages(static_cast<int>(program.stages.size())), m_record(record)
     {
-        for (const StageState& stage : prefilled.stages)
+        for (const StageClocks& stage : clocks)
             m_clocks.insert(m_clocks.end(), {stage.drainedAt(), stage.activationsOut.freeAt()});
-        const std::span<const Duration> firstTokens = prefilled.firstTokens.arrivals();
+
         append(m_clocks, firstTokens);
         if (record != nullptr && m_stages > 1)
             findChannels(record->channels);
@@ -61,7 +63,7 @@ private:
         Duration ready = tokenAt(microBatch);
         for (int stage = 0; stage < m_stages; ++stage) {
             ready = send((stage + m_stages - 1) % m_stages, ready, microBatch);
-            const int pass = m_program.chunks[stage].usual[PassKind::Decode];
+            const int pass = m_program.chunks[stage].decodePass;
             const Duration start = std::max(ready, computeAt(stage));
             ready = computeAt(stage) = withinLimit(start + m_program.passes[pass].length);
             if (m_record != nullptr)
@@ -89,12 +91,13 @@ private:
 
 } // namespace
 
-void generateTokens(const StepProgram& program, const PipelineState& prefilled, StepRecord& record, Detail detail)
+void generateTokens(const StepProgram& program, std::span<const StageClocks> clocks,
+                    std::span<const Duration> firstTokens, StepRecord& record, Detail detail)
 {
     const int further = program.newTokens - 1;
     const int timed = std::max(1, further);
     const bool records = detail == Detail::EveryPass && further > 0;
-    const Duration end = Generator(program, prefilled, records ? &record : nullptr).run(timed);
+    const Duration end = Generator(program, clocks, firstTokens, records ? &record : nullptr).run(timed);
     record.tokens = {.first = record.length, .each = (end - record.length) / timed};
     if (further > 0)
         record.length = end;

@@ -106,6 +106,8 @@ LayerBuilder::LayerBuilder(const Scenario& scenario, const LayerContext& context
       m_elementBytes(bytesPerElement(scenario.workload.precision))
 {
     constexpr std::size_t usualSteps = 64;
+    constexpr std::size_t usualMatrices = 10;
+    m_program.matrices.reserve(usualMatrices);
     m_forward.reserve(usualSteps);
     m_backwardReversed.reserve(usualSteps);
 }

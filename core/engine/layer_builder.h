@@ -8,13 +8,6 @@ double momentBytesOf(const Workload& workload);
 StateBytes stateBytesPerParameter(const Scenario& scenario);
 double embeddingValueBytes(const Scenario& scenario);
 
-/// How tensor parallelism cuts a weight matrix.
-enum class Split : std::uint8_t {
-    ColumnParallel, ///< whole input, split output; the input gradient is summed over the ranks
-    RowParallel,    ///< split input; the output is summed over the ranks
-    None,           ///< no traffic of its own
-};
-
 /// What selective recompute may do with an operation and its output.
 enum class RecomputeGroup : std::uint8_t {
     Never,
@@ -200,8 +193,9 @@ private:
 
     Storage storageOf(const Linear& gemm) const;
     std::optional<Precision> castOf(const Linear& gemm) const;
-    void addStoredWeights(const Linear& gemm);
-    void addMuon(const Linear& gemm);
+    /// These two return what they add to the bytes of each weight.
+    double addStoredWeights(const Linear& gemm);
+    double addMuon(const Linear& gemm);
     Steps dequantizing(const Linear& gemm, Role role) const;
     ParameterClass ownerOf(ParameterClass of) const;
     void addState(double count, ParameterClass of, const StateBytes& each, bool isSummed);

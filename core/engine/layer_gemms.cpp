@@ -57,6 +57,18 @@ Adapted adaptedPartOf(const Linear& gemm, const Workload& workload)
     return adapted;
 }
 
+/// A GEMM beside another block's leaves the traffic to that one, and the experts' is part of their exchange.
+Split cutOf(const Linear& gemm)
+{
+    if (gemm.weights == ParameterClass::Expert)
+        return gemm.isDown ? Split::RowParallel : Split::ColumnParallel;
+    if (gemm.split != Split::None || gemm.rows > 0 || gemm.matrices > 1)
+        return gemm.split;
+    return gemm.sharesInput                       ? Split::ColumnParallel
+           : gemm.part == WeightPart::MixerOutput ? Split::RowParallel
+                                                  : Split::None;
+}
+
 /// Five Newton-Schulz iterations, each of two products with the whole matrix and one of its smaller square.
 double muonFlopsOf(double rows, double columns)
 {
@@ -97,30 +109,32 @@ std::optional<Precision> LayerBuilder::castOf(const Linear& gemm) const
 }
 
 /// Corrects the weights' bytes, which addParameters has counted in the workload's precision.
-void LayerBuilder::addStoredWeights(const Linear& gemm)
+double LayerBuilder::addStoredWeights(const Linear& gemm)
 {
+    double moreBytesEach = 0;
     const double count = gemm.matrices * gemm.inputs * gemm.outputs;
     const ParameterClass owner = ownerOf(gemm.weights);
     if (const double bytesEach = storageOf(gemm).bytesEach; bytesEach > 0) {
-        m_program.state[owner].weights += (bytesEach - m_elementBytes) * count;
+        moreBytesEach = bytesEach - m_elementBytes;
         m_program.stored[owner] += (bytesEach / m_elementBytes - 1) * count;
     } else if (const std::optional<Precision> cast = castOf(gemm)) {
         // Training keeps the cast weights and their transpose, and the 16-bit ones too unless it gathers the cast ones.
         const double castBytes = traitsOf(*cast).operandBytes;
         const bool gathersCast = execution().fp8ParamGather;
-        m_program.state[owner].weights +=
-            ((infers() ? 1 : 2) * castBytes - (infers() || gathersCast ? m_elementBytes : 0)) * count;
+        moreBytesEach = (infers() ? 1 : 2) * castBytes - (infers() || gathersCast ? m_elementBytes : 0);
         const double saved = gathersCast ? (1 - castBytes / m_elementBytes) * count : 0;
         m_program.stored[owner] -= saved;
         m_program.regathered[owner] -= trainsWeights() ? saved : 0;
     }
+    m_program.state[owner].weights += moreBytesEach * count;
+    return moreBytesEach;
 }
 
 /// Muon needs the whole matrix, so the devices that share one each repeat the work.
-void LayerBuilder::addMuon(const Linear& gemm)
+double LayerBuilder::addMuon(const Linear& gemm)
 {
     if (!traitsOf(m_scenario.workload.optimizer).orthogonalizes || !gemm.isBulk || !trainsWeights())
-        return;
+        return 0;
     const ParameterClass owner = ownerOf(gemm.weights);
     const bool isRouted = gemm.weights == ParameterClass::Expert;
     const double parts = isRouted ? m_context.layout.expertTensorGroup.ranks : gemm.split != Split::None ? tp() : 1;
@@ -128,6 +142,7 @@ void LayerBuilder::addMuon(const Linear& gemm)
     m_program.muonFlops[owner] +=
         gemm.matrices * muonFlopsOf(gemm.inputs * (cutsInputs ? parts : 1), gemm.outputs * (cutsInputs ? 1 : parts));
     m_program.state[owner].optimizer -= gemm.matrices * gemm.inputs * gemm.outputs * momentBytesOf(m_scenario.workload);
+    return -momentBytesOf(m_scenario.workload);
 }
 
 /// bitsandbytes and the like write the whole matrix out in the workload's precision before each use.
@@ -152,14 +167,19 @@ void LayerBuilder::linear(const Linear& gemm)
     const double inputValues =
         gemm.matrices * rows * gemm.inputs / (gathers && !m_scenario.stack.keepsGatheredInputs ? tp() : 1);
     // Only a weight gradient needs the input.
-    if (const bool adapts = addAdapter(gemm, rows); (trainsWeights() || adapts) && !gemm.sharesInput)
+    const bool adapts = addAdapter(gemm, rows);
+    const double keptBefore = m_program.keptBytes;
+    if ((trainsWeights() || adapts) && !gemm.sharesInput)
         keep(inputValues * valueBytes, gemm.inputMadeBy);
     else
         use(inputValues * valueBytes);
     if (cast)
         addForward(castStep(m_scenario.stack, *cast, Role::Forward, inputValues));
-    addStoredWeights(gemm);
-    addMuon(gemm);
+    StateBytes each = trainsWeights() ? stateBytesPerParameter(m_scenario) : StateBytes{m_elementBytes};
+    each.weights += addStoredWeights(gemm);
+    each.optimizer += addMuon(gemm);
+    m_program.matrices.push_back({gemm.name, gemm.inputs, gemm.outputs, rows, gemm.matrices, cutOf(gemm),
+                                  gemm.weights == ParameterClass::Expert, each, m_program.keptBytes - keptBefore});
     for (const Step& step : dequantizing(gemm, Role::Forward))
         addForward(step);
 

@@ -49,12 +49,33 @@ struct StateBytes {
 
 using Parameters = EnumArray<ParameterClass, double>;
 
+/// How tensor parallelism cuts a weight matrix.
+enum class Split : std::uint8_t {
+    ColumnParallel, ///< whole input, split output; the input gradient is summed over the ranks
+    RowParallel,    ///< split input; the output is summed over the ranks
+    None,           ///< no traffic of its own
+};
+
+/// One device's part of a weight matrix, or of each of several.
+struct WeightMatrix {
+    std::string_view name; ///< that its GEMMs and their traffic have
+    double inputs = 1;
+    double outputs = 1;
+    double rows = 1; ///< that each is multiplied by
+    double count = 1;
+    Split cut = Split::None; ///< whether or not it has traffic of its own
+    bool isRouted = false;
+    StateBytes bytesEach;
+    double keptBytes = 0; ///< of its input
+};
+
 /// One layer as one device runs it for one micro-batch.
 struct LayerProgram {
     Operations forward;
     Operations backward;
     Operations inputGradient; ///< with weightGradient, the backward pass in two parts; empty unless asked for
     Operations weightGradient;
+    std::vector<WeightMatrix> matrices;
     Parameters parameters;     ///< on this device
     Parameters trained;        ///< those of them whose gradients are summed over the replicas, and then applied
     Parameters stored;         ///< as many in the workload's precision would take the room that they take

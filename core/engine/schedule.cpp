@@ -91,6 +91,49 @@ StageOrder interleaved(int stage, const PipelineShape& shape)
     return order;
 }
 
+/// All micro-batches go through one chunk before any enters the next, and come back last first (Lamy-Poirier, arXiv
+/// 2211.05953).
+StageOrder breadthFirst(const PipelineShape& shape)
+{
+    StageOrder order;
+    order.reserve(shape.chunks + 1);
+    for (int chunk = 0; chunk < shape.chunks; ++chunk)
+        order.push_back({{{PassKind::Forward, chunk}}, shape.microBatches});
+    Phase& back = order.emplace_back(Phase{{}, 1});
+    for (int index = shape.chunks * shape.microBatches - 1; index >= 0; --index) {
+        back.block.push_back({PassKind::Backward, index / shape.microBatches});
+        back.batches.push_back({0, index % shape.microBatches});
+    }
+    return order;
+}
+
+/// Interleaving with half the warm-up, in which each stage puts off one more weight gradient than the one before. As in
+/// PyTorch, the rounds are all of one size.
+StageOrder interleavedZeroBubble(int stage, const PipelineShape& shape)
+{
+    const int perRound = shape.microBatches / std::max(1, shape.microBatches / shape.stages);
+    const int round = perRound * shape.chunks;
+    const int total = shape.microBatches * shape.chunks;
+    const int warmUp = std::min(total, round - perRound + shape.stages - 1 - stage);
+    const int firstWeights = warmUp + stage;
+    const auto between = [&](int first, int end) {
+        std::vector<Slot> slots;
+        for (int index = first; index < end; ++index) {
+            for (const auto& [kind, number] : {std::pair(PassKind::Forward, index),
+                                               {PassKind::InputGradient, index - warmUp},
+                                               {PassKind::WeightGradient, index - firstWeights}}) {
+                if (const int turn = number % round / perRound; number >= 0 && number < total)
+                    slots.push_back({kind, kind == PassKind::Forward ? turn : shape.chunks - 1 - turn});
+            }
+        }
+        return slots;
+    };
+    const int repeats = std::max(0, total - firstWeights) / round;
+    return {{between(0, firstWeights), 1},
+            {between(firstWeights, firstWeights + round), repeats},
+            {between(firstWeights + repeats * round, total + firstWeights), 1}};
+}
+
 /// Later stages put off more weight gradients, and fill the end of the step with them (Qi et al., arXiv 2401.10241).
 /// H2 is twice as deep as H1.
 StageOrder zeroBubble(int depth, int stage, const PipelineShape& shape)
@@ -185,6 +228,8 @@ StageOrder phasesOf(Schedule schedule, int stage, const PipelineShape& shape)
     case Schedule::ZbV: return zeroBubbleV(stage, shape);
     case Schedule::DualPipe: return dual(std::min(stage, below), shape.stages / 2, shape.microBatches / 2, true);
     case Schedule::DualPipeV: return dual(stage, shape.stages, shape.microBatches, shape.stages > 1);
+    case Schedule::LoopedBfs: return breadthFirst(shape);
+    case Schedule::InterleavedZb: return interleavedZeroBubble(stage, shape);
     }
     return {};
 }
@@ -192,8 +237,10 @@ StageOrder phasesOf(Schedule schedule, int stage, const PipelineShape& shape)
 void addHeld(std::span<const Slot> slots, int times, std::span<int> held)
 {
     for (const Slot slot : slots) {
-        held[slot.chunk] += slot.runsForward() ? times : 0;
-        held[slot.backwardChunk()] -= slot.runsWeightGradient() ? times : 0;
+        if (slot.runsForward())
+            held[slot.chunk] += times;
+        if (slot.runsWeightGradient())
+            held[slot.backwardChunk()] -= times;
     }
 }
 
@@ -236,25 +283,6 @@ StageOrder stageOrder(Schedule schedule, int stage, const PipelineShape& shape)
     std::erase_if(order, [](const Phase& phase) { return phase.repeat == 0 || phase.block.empty(); });
     for (Phase& phase : order)
         phase.freesAsItStores = shape.pairsForExperts;
-    return order;
-}
-
-PipelineOrder pipelineOrder(Schedule schedule, const PipelineShape& shape)
-{
-    PipelineOrder order;
-    order.stages.reserve(shape.stages);
-    order.distinctSlots.resize(shape.stages);
-    std::vector<EnumArray<PassKind, bool>> seen;
-    for (int stage = 0; stage < shape.stages; ++stage) {
-        seen.assign(shape.chunks, {});
-        order.distinctSlots[stage].reserve(3 * seen.size());
-        for (const Phase& phase : order.stages.emplace_back(stageOrder(schedule, stage, shape)))
-            std::ranges::copy_if(phase.block, std::back_inserter(order.distinctSlots[stage]), [&](Slot slot) {
-                // A chunk may pair up with several others.
-                const bool isSeen = std::exchange(seen[slot.chunk][slot.kind], true);
-                return !isSeen || (slot.kind == PassKind::Paired && !hasItem(order.distinctSlots[stage], slot));
-            });
-    }
     return order;
 }
 

@@ -43,7 +43,14 @@ constexpr bool hasMicroBatch(PassKind kind)
     return !isAnyOf(kind, {PassKind::WeightGather, PassKind::Reduction, PassKind::SharedReduction, PassKind::Update});
 }
 
-/// A place in a stage's order. Each chunk takes its micro-batches in turn, so they need not be named.
+constexpr PassKind kindOf(PassLetter letter)
+{
+    constexpr std::array kinds{PassKind::Forward, PassKind::Backward, PassKind::InputGradient,
+                               PassKind::WeightGradient};
+    return kinds[static_cast<std::size_t>(letter)];
+}
+
+/// A place in a stage's order.
 struct Slot {
     PassKind kind = PassKind::Forward;
     int chunk = 0;
@@ -58,11 +65,41 @@ struct Slot {
     bool operator==(const Slot&) const = default;
 };
 
+/// The micro-batches of a slot, counted among those that go through its chunk.
+struct SlotBatches {
+    int forward = 0;
+    int backward = 0;
+};
+
+/// How many of each pass a chunk has run.
+struct PassesRun {
+    int forwards = 0;
+    int inputGradients = 0;
+    int weightGradients = 0;
+};
+
+// `ahead` is of the slot's chunk, and `back` of its backward chunk.
+
+/// Where chunks take their micro-batches in turn.
+constexpr SlotBatches nextBatchesOf(Slot slot, const PassesRun& ahead, const PassesRun& back)
+{
+    return {ahead.forwards, slot.runsInputGradient() ? back.inputGradients : back.weightGradients};
+}
+
+constexpr void count(Slot slot, PassesRun& ahead, PassesRun& back)
+{
+    ahead.forwards += slot.runsForward() ? 1 : 0;
+    back.inputGradients += slot.runsInputGradient() ? 1 : 0;
+    back.weightGradients += slot.runsWeightGradient() ? 1 : 0;
+}
+
 /// A block of passes, repeated.
 struct Phase {
     std::vector<Slot> block;
     int repeat = 0;
     bool freesAsItStores = false; ///< a paired pass goes layer by layer, so it never holds both its micro-batches whole
+    std::vector<SlotBatches>
+        batches{}; ///< of each slot of a block that runs once; empty where chunks take them in turn
 };
 
 /// A stage's passes in order: warm-up, the repeating part, cool-down. No phase is empty.
@@ -82,13 +119,6 @@ PipelineShape shapeOf(const Plan& plan);
 
 /// The shape must keep the schedule's rules.
 StageOrder stageOrder(Schedule schedule, int stage, const PipelineShape& shape);
-
-struct PipelineOrder {
-    std::vector<StageOrder> stages;
-    std::vector<std::vector<Slot>> distinctSlots; ///< of each stage
-};
-
-PipelineOrder pipelineOrder(Schedule schedule, const PipelineShape& shape);
 
 /// What a micro-batch that stores so many bytes weighs. Whole numbers keep sums exact, and even nothing counts a
 /// little.

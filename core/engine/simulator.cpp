@@ -15,9 +15,6 @@
 namespace shardscope {
 namespace {
 
-/// A few dozen megabytes at the very most; a search comes back to only so many shapes.
-constexpr std::size_t mostOrdersKept = 256;
-
 std::string labelOf(int stage, int rankClass, std::size_t rankClasses)
 {
     constexpr std::size_t letters = 26;
@@ -38,7 +35,7 @@ bool isNoFullerThanTheOneBefore(std::span<const Stage> stages, std::size_t index
 {
     const Schedule schedule = stages[index].plan.schedule;
     return index > 0 && !traitsOf(schedule).isVShaped && schedule != Schedule::DualPipe &&
-           std::ranges::equal(stages[index].chunks, stages[index - 1].chunks);
+           stages[index].plan.passOrder.empty() && std::ranges::equal(stages[index].chunks, stages[index - 1].chunks);
 }
 
 StageSummary summarise(const Stage& stage, int number, int rankClass, const StageMemory& memory)
@@ -189,13 +186,9 @@ void Simulator::chooseSplit()
 
 const std::shared_ptr<const PipelineOrder>& Simulator::orderOfPlan()
 {
-    const PipelineShape shape = shapeOf(m_plan);
-    if (m_orders->size() > mostOrdersKept)
-        m_orders->clear();
-    std::shared_ptr<const PipelineOrder>& order = (*m_orders)[{m_plan.schedule, shape}];
-    if (!order)
-        order = std::make_shared<PipelineOrder>(pipelineOrder(m_plan.schedule, shape));
-    return order;
+    if (!m_order || !m_order->suits(m_plan))
+        m_order = m_orders->orderOf(m_plan);
+    return m_order;
 }
 
 void Simulator::runRankClass(std::size_t rankClass, StepProgram& program, Detail detail, Result* result)

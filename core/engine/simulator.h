@@ -3,8 +3,6 @@
 #include "core/engine/memory.h"
 #include "core/engine/step.h"
 
-#include <map>
-
 namespace shardscope {
 
 /// One device of a stage, which stands for its rank class.
@@ -86,13 +84,11 @@ class Simulator {
 public:
     /// It refers to `scenario`, which must be valid at each call. Between calls only the strategy, the global batch and
     /// the GPU count may change.
-    explicit Simulator(const Scenario& scenario, Detail detail = Detail::TotalsOnly)
-        : m_scenario(scenario), m_detail(detail)
+    explicit Simulator(const Scenario& scenario, Detail detail = Detail::TotalsOnly,
+                       std::shared_ptr<OrderCache> orders = std::make_shared<OrderCache>())
+        : m_scenario(scenario), m_detail(detail), m_orders(std::move(orders))
     {
     }
-
-    /// For two on one thread that run the same schedules.
-    void shareOrdersWith(const Simulator& other) { m_orders = other.m_orders; }
 
     Totals totals();
     /// As `totals().fits(headroom)`, but sooner, since nothing is timed.
@@ -100,10 +96,9 @@ public:
     Result result();
 
     LayerCache& layers() { return m_layers; }
+    const std::shared_ptr<OrderCache>& orders() const { return m_orders; }
 
 private:
-    using Orders = std::map<std::pair<Schedule, PipelineShape>, std::shared_ptr<const PipelineOrder>>;
-
     /// Leaves the totals of the split that it chooses.
     void chooseSplit();
     void run(Detail detail, Result* result = nullptr);
@@ -116,7 +111,8 @@ private:
     const Scenario& m_scenario;
     Detail m_detail; ///< of its results
     LayerCache m_layers{m_scenario, m_detail};
-    std::shared_ptr<Orders> m_orders = std::make_shared<Orders>();
+    std::shared_ptr<OrderCache> m_orders;
+    std::shared_ptr<const PipelineOrder> m_order; ///< the latest
     StageBuilder m_stages{m_layers};
     ProgramBuilder m_programs{m_layers};
     MemoryMeter m_memory;

@@ -129,44 +129,23 @@ PipelineSend sendOf(const StageContext& from, const StageContext& to, double ten
     return {time, send.bytes};
 }
 
-void ProgramBuilder::addDecodePass(StepProgram& program, const Stage& stage, ChunkProgram& chunk)
+int& ProgramBuilder::knownPass(const Stage& stage, Slot slot, bool isLast)
 {
-    int& pass = m_timed[stage.chunks.front()->index].usual[PassKind::Decode];
-    if (pass == noPass)
-        pass = program.add(timePass(stage, {PassKind::Decode}, false, m_cache));
-    chunk.usual[PassKind::Decode] = pass;
-}
-
-int ProgramBuilder::pairedPass(StepProgram& program, const Stage& stage, Slot slot)
-{
-    auto& pairs = m_timed[stage.chunks[slot.chunk]->index].pairs;
+    TimedChunk& timed = m_timed[stage.chunks[slot.chunk]->index];
+    if (slot.kind != PassKind::Paired)
+        return (isLast ? timed.last : timed.usual)[slot.kind];
     const Chunk* partner = stage.chunks[slot.partner];
-    if (const auto* known = firstWhere(pairs, [partner](const auto& pair) { return pair.first == partner; }))
-        return known->second;
-    // No schedule ends a chunk's work in a paired pass.
-    return pairs.emplace_back(partner, program.add(timePass(stage, slot, false, m_cache))).second;
+    const auto known = std::ranges::find_if(
+        timed.pairs, [&](const TimedPair& pair) { return pair.partner == partner && pair.isLast == isLast; });
+    return known != timed.pairs.end() ? known->pass : timed.pairs.emplace_back(TimedPair{partner, isLast}).pass;
 }
 
-void ProgramBuilder::addMicroBatchPasses(StepProgram& program, const Stage& stage, int index,
-                                         std::span<ChunkProgram> chunks)
+int ProgramBuilder::passFor(StepProgram& program, const Stage& stage, Slot slot, bool isLast)
 {
-    const bool lastDiffers = lastPassReduces(stage);
-    for (const Slot slot : program.order->distinctSlots[index]) {
-        if (slot.kind == PassKind::Paired) {
-            chunks[slot.chunk].pairedWith.resize(chunks.size());
-            chunks[slot.chunk].pairedWith[slot.partner] = pairedPass(program, stage, slot);
-            continue;
-        }
-        TimedChunk& timed = m_timed[stage.chunks[slot.chunk]->index];
-        if (timed.usual[slot.kind] == noPass) {
-            timed.usual[slot.kind] = program.add(timePass(stage, slot, false, m_cache));
-            timed.last[slot.kind] = lastDiffers && slot.runsWeightGradient()
-                                        ? program.add(timePass(stage, slot, true, m_cache))
-                                        : timed.usual[slot.kind];
-        }
-        chunks[slot.chunk].usual[slot.kind] = timed.usual[slot.kind];
-        chunks[slot.chunk].last[slot.kind] = timed.last[slot.kind];
-    }
+    int& pass = knownPass(stage, slot, isLast);
+    if (pass == noPass)
+        pass = program.add(timePass(stage, slot, isLast, m_cache));
+    return pass;
 }
 
 void ProgramBuilder::build(StepProgram& program, std::span<const Stage> stages, std::size_t distinctChunks)
@@ -174,11 +153,12 @@ void ProgramBuilder::build(StepProgram& program, std::span<const Stage> stages, 
     const std::size_t chunksEach = stages.front().chunks.size();
     program.rounds = stages.front().plan.rounds();
     program.newTokens = stages.front().plan.newTokens;
-    program.overlapSends =
-        stages.front().scenario.stack.overlapsSends(stages.front().plan.schedule == Schedule::Interleaved);
+    program.overlapSends = stages.front().scenario.stack.overlapsSends(traitsOf(stages.front().plan.schedule).isLooped);
     program.passes.clear();
     program.stages.resize(stages.size());
     program.chunks.resize(stages.size() * chunksEach);
+    const PassSequence& sequence = program.order->sequence;
+    program.passOfTask.resize(sequence.tasks.size());
     m_timed.assign(distinctChunks, {});
     m_weightsAt.resize(chunksEach);
 
@@ -188,16 +168,18 @@ void ProgramBuilder::build(StepProgram& program, std::span<const Stage> stages, 
         const std::span chunks = std::span(program.chunks).subspan(index * chunksEach, chunksEach);
         StageProgram& own = program.stages[index];
         own.firstPass = static_cast<int>(program.passes.size());
-        addMicroBatchPasses(program, stage, index, chunks);
+        const bool lastDiffers = lastPassReduces(stage);
+        for (const int task : sequence.tasksOfStages[index])
+            program.passOfTask[task] =
+                passFor(program, stage, sequence.tasks[task].slot, lastDiffers && sequence.tasks[task].isLast);
         if (program.newTokens > 0)
-            addDecodePass(program, stage, chunks.front());
+            chunks.front().decodePass = passFor(program, stage, {PassKind::Decode}, false);
         own.oncePerStep = endsStepLikeTheOneBefore(stages, index) ? program.stages[index - 1].oncePerStep
                                                                   : addOncePerStep(program, stages, index, m_weightsAt);
         own.passCount = static_cast<int>(program.passes.size()) - own.firstPass;
         for (int chunk = 0; chunk < std::ssize(chunks); ++chunk) {
             addSends(chunks[chunk], stages, {index, chunk}, sends);
             chunks[chunk].weightsAt = m_weightsAt[chunk];
-            chunks[chunk].firstMicroBatch = stage.placement.chunks[chunk].isMirror ? program.rounds : 0;
         }
     }
 }

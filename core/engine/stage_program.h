@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/engine/pass.h"
+#include "core/engine/pipeline_order.h"
 
 namespace shardscope {
 
@@ -21,17 +22,13 @@ struct PipelineSend {
 };
 
 struct ChunkProgram {
-    PassIndices usual;
-    PassIndices last; ///< for the pass that completes the chunk's gradients
-    std::vector<int>
-        pairedWith; ///< for each chunk of the stage, this one's forward pass beside that one's backward pass
     ChunkId previous;
     ChunkId next;
     PipelineSend toNext{};     ///< one activation forward, or one gradient back
     PipelineSend decodeSend{}; ///< of a decode pass; from the model's end, the new tokens to its start
     bool getsGradient = true;  ///< false where nothing up to its end is trained
     Duration weightsAt{};      ///< the earliest start at which every layer finds its weights gathered
-    int firstMicroBatch = 0;   ///< DualPipe's second copy of the model takes the second half of them
+    int decodePass = noPass;
 };
 
 struct StageProgram {
@@ -48,11 +45,12 @@ struct StepProgram {
     std::vector<StageProgram> stages;
     std::vector<ChunkProgram> chunks; ///< stage by stage, as many for each
     std::shared_ptr<const PipelineOrder> order;
-    int rounds = 1; ///< the micro-batches that go through each chunk
+    std::vector<int> passOfTask; ///< for each task of the order's sequence that is a pass
+    int rounds = 1;              ///< the micro-batches that go through each chunk
     int newTokens = 0;
     bool overlapSends = true;
 
-    std::size_t chunksPerStage() const { return chunks.size() / stages.size(); }
+    std::size_t chunksPerStage() const { return order->shape.chunks; }
     const ChunkProgram& chunk(ChunkId id) const { return chunks[id.stage * chunksPerStage() + id.chunk]; }
 
     std::span<const Pass> passesOf(int stage) const
@@ -76,15 +74,22 @@ public:
     void build(StepProgram& program, std::span<const Stage> stages, std::size_t distinctChunks);
 
 private:
-    struct TimedChunk {
-        PassIndices usual;
-        PassIndices last;
-        std::vector<std::pair<const Chunk*, int>> pairs{}; ///< the passes, by the chunk of their backward half
+    /// A paired pass, by its backward half.
+    struct TimedPair {
+        const Chunk* partner = nullptr;
+        bool isLast = false;
+        int pass = noPass;
     };
 
-    void addMicroBatchPasses(StepProgram& program, const Stage& stage, int index, std::span<ChunkProgram> chunks);
-    int pairedPass(StepProgram& program, const Stage& stage, Slot slot);
-    void addDecodePass(StepProgram& program, const Stage& stage, ChunkProgram& chunk);
+    struct TimedChunk {
+        PassIndices usual;
+        PassIndices last; ///< for the pass that completes the chunk's gradients
+        std::vector<TimedPair> pairs{};
+    };
+
+    /// Times it, unless an alike chunk has the same.
+    int passFor(StepProgram& program, const Stage& stage, Slot slot, bool isLast);
+    int& knownPass(const Stage& stage, Slot slot, bool isLast);
 
     LayerCache& m_cache;
     std::vector<TimedChunk> m_timed;

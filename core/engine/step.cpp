@@ -1,246 +1,159 @@
 #include "core/engine/step.h"
 
-#include "core/engine/pipeline_state.h"
+#include "core/base/ranges.h"
+#include "core/engine/generation.h"
 
-#include <stdexcept>
+#include <bit>
 
 namespace shardscope {
 namespace {
 
-/// The phase that repeats most among those that both take micro-batches in and finish them; null if none does.
-const Phase* repeatingPhase(const StageOrder& order)
+/// What a task hands on, and to which chunk.
+struct Handover {
+    ChunkId to;
+    Payload payload = Payload::Activations;
+    const PipelineSend* send = nullptr; ///< null if it stays on the stage, or there is nothing to send
+};
+
+Handover handoverOf(const StageTask& task, const StepProgram& program)
 {
-    const Phase* found = nullptr;
-    for (const Phase& phase : order) {
-        if (phase.repeat > (found != nullptr ? found->repeat : 2) &&
-            std::ranges::any_of(phase.block, &Slot::runsForward) &&
-            std::ranges::any_of(phase.block, &Slot::runsWeightGradient))
-            found = &phase;
+    const Slot slot = task.slot;
+    if (task.part == StageTask::Part::AwaitActivations || slot.kind == PassKind::WeightGradient)
+        return {};
+    const auto leaves = [&](ChunkId to) { return to.exists() && to.stage != task.stage; };
+    if (slot.runsForward() && task.part == StageTask::Part::Pass) {
+        const ChunkProgram& chunk = program.chunk({task.stage, slot.chunk});
+        return {chunk.next, Payload::Activations, leaves(chunk.next) ? &chunk.toNext : nullptr};
     }
-    return found;
+    const ChunkId to = program.chunk({task.stage, slot.backwardChunk()}).previous;
+    return {to, Payload::Gradients, leaves(to) && program.chunk(to).getsGradient ? &program.chunk(to).toNext : nullptr};
 }
 
-template <Detail Kept>
-class StepRun {
+[[gnu::always_inline]] inline Interval runOn(StageClocks& stage, Duration ready, Duration length,
+                                             const Interval* dataQueue)
+{
+    if (dataQueue == nullptr)
+        return stage.compute.run(ready, length);
+    // A pass was timed on empty streams, so it starts late enough to find the data-parallel one free.
+    const Interval time = stage.compute.run(std::max(ready, stage.data.freeAt() - dataQueue->start), length);
+    stage.data.waitUntil(time.start + dataQueue->end);
+    return time;
+}
+
+const Interval* dataQueueOf(const Pass& pass)
+{
+    return pass.dataQueue ? &*pass.dataQueue : nullptr;
+}
+
+bool hasMovedOn(const StageClocks& now, const StageClocks& then, Duration period)
+{
+    const auto hasMoved = [&](Stream StageClocks::* stream) {
+        const Duration freeAt = (now.*stream).freeAt();
+        // A stream that has stood idle for a whole period has no bearing on what follows.
+        const bool idle = freeAt == (then.*stream).freeAt() && freeAt <= then.compute.freeAt();
+        return idle || freeAt == (then.*stream).freeAt() + period;
+    };
+    return now.compute.freeAt() == then.compute.freeAt() + period && hasMoved(&StageClocks::data) &&
+           hasMoved(&StageClocks::activationsOut) && hasMoved(&StageClocks::gradientsOut);
+}
+
+/// Keeps nothing.
+struct NoRecorder {
+    static constexpr Detail detail = Detail::TotalsOnly;
+
+    void addMove(int /*move*/, int /*repetition*/, Duration /*start*/, Interval /*sending*/) {}
+    void addPass(int /*stage*/, int /*pass*/, Duration /*start*/) {}
+
+    StepRecord record;
+};
+
+class Recorder {
 public:
-    StepRun(const StepProgram& program, PipelineState& state)
-        : m_program(program), m_state(state), m_chunksPerStage(program.chunksPerStage())
+    static constexpr Detail detail = Detail::EveryPass;
+
+    explicit Recorder(const StepProgram& program) : m_program(program), m_sequence(program.order->sequence)
     {
-        state.begin(program);
-        if constexpr (records)
-            prepareRecord();
-        else
-            m_watched = repeatingPhase(program.order->stages.front());
+        record.runs.resize(program.stages.size());
+        for (std::vector<PassRun>& runs : record.runs)
+            runs.reserve(3 * program.chunksPerStage() * program.rounds + enumCount<PassKind>);
+        std::vector<std::array<int, 2>> inlets;
+        inlets.reserve(program.chunks.size());
+        for (const ChunkProgram& chunk : program.chunks) {
+            const auto stage = static_cast<int>(inlets.size() / program.chunksPerStage());
+            inlets.push_back({openChannel(chunk.previous, stage, Payload::Activations),
+                              openChannel(chunk.next, stage, Payload::Gradients)});
+        }
+        m_outlets = mapped(m_sequence.tasks, [&](const StageTask& task) {
+            const auto [to, payload, send] = handoverOf(task, program);
+            const std::size_t chunk = to.stage * program.chunksPerStage() + to.chunk;
+            return send == nullptr
+                       ? Outlet{}
+                       : Outlet{inlets[chunk][payload == Payload::Gradients ? 1 : 0], static_cast<float>(send->bytes)};
+        });
     }
 
-    StepRecord run() &&
+    void addMove(int move, int repetition, Duration start, Interval sending)
     {
-        runApart(PassKind::WeightGather);
-        runMicroBatches();
-        runApart(PassKind::Reduction);
-        runTogether(PassKind::SharedReduction);
-        // Clipping needs the norm of all gradients, so no stage updates before every stage has reduced.
-        runTogether(PassKind::Update);
-        for (const StageState& stage : m_state.stages)
-            m_record.length = std::max(m_record.length, withinLimit(stage.drainedAt() + m_state.skipped));
-        if (m_program.newTokens > 0)
-            generateTokens(m_program, m_state, m_record, Kept);
-        std::erase_if(m_record.channels, [](const Channel& channel) { return channel.transfers.empty(); });
-        return std::move(m_record);
-    }
-
-private:
-    static constexpr bool records = Kept == Detail::EveryPass;
-
-    void prepareRecord()
-    {
-        m_record.runs.resize(m_state.stages.size());
-        m_record.pairLeads.resize(m_state.stages.size());
-        for (int stage = 0; stage < std::ssize(m_state.stages); ++stage) {
-            const std::size_t kinds = m_program.order->distinctSlots[stage].size();
-            m_record.pairLeads[stage].resize(m_program.stages[stage].passCount);
-            m_record.runs[stage].reserve(kinds * m_state.rounds + enumCount<PassKind>);
-            for (ChunkState& chunk : m_state.chunks.subspan(stage * m_chunksPerStage, m_chunksPerStage)) {
-                openChannel(chunk.activations, chunk.program->previous, stage, Payload::Activations);
-                openChannel(chunk.gradients, chunk.program->next, stage, Payload::Gradients);
-            }
+        const int index = m_sequence.moves[move].task;
+        const StageTask& task = m_sequence.tasks[index];
+        const int microBatch = m_sequence.microBatches[move] + repetition * m_sequence.loop.microBatchesEach;
+        if (task.part == StageTask::Part::Pass) {
+            // A paired pass's next move sends the gradients of its backward half.
+            const bool isPaired = task.slot.kind == PassKind::Paired;
+            const int lead = isPaired ? m_sequence.microBatches[move] - m_sequence.microBatches[move + 1] : 0;
+            PassRun& run = addPass(task.stage, m_program.passOfTask[index], start);
+            run.microBatch = microBatch - lead;
+            run.forwardLead = lead;
+        }
+        if (const Outlet outlet = m_outlets[index]; outlet.channel != noChannel) {
+            SendRun& send = record.channels[outlet.channel].transfers.emplace_back();
+            send.time = sending;
+            send.microBatch = microBatch;
+            send.bytes = outlet.bytes;
         }
     }
 
+    PassRun& addPass(int stage, int pass, Duration start)
+    {
+        // Member by member: GCC builds a whole struct on the stack first, and copying it from there stalls.
+        PassRun& run = record.runs[stage].emplace_back();
+        run.start = start;
+        run.pass = pass - m_program.stages[stage].firstPass;
+        return run;
+    }
+
+    StepRecord record;
+
+private:
+    static constexpr int noChannel = -1;
+
+    struct Outlet {
+        int channel = noChannel;
+        float bytes = 0;
+    };
+
     /// Chunks that lie between the same two stages share a channel.
-    void openChannel(Inlet& inlet, ChunkId from, int to, Payload payload)
+    int openChannel(ChunkId from, int to, Payload payload)
     {
         if (!from.exists() || from.stage == to)
-            return;
-        std::vector<Channel>& channels = m_record.channels;
+            return noChannel;
+        std::vector<Channel>& channels = record.channels;
         const auto isSame = [&](const Channel& channel) {
             return channel.from == from.stage && channel.to == to && channel.payload == payload;
         };
         // Those into this stage come last, and are at most two from each neighbour.
         const auto first = channels.end() - std::min<std::ptrdiff_t>(std::ssize(channels), 4);
-        inlet.channel = std::find_if(first, channels.end(), isSame) - channels.begin();
-        if (inlet.channel == channels.size())
+        const auto index = static_cast<int>(std::find_if(first, channels.end(), isSame) - channels.begin());
+        if (index == std::ssize(channels))
             channels.push_back({from.stage, to, payload, {}});
-        std::vector<SendRun>& transfers = channels[inlet.channel].transfers;
-        transfers.reserve(transfers.capacity() + m_state.rounds);
-    }
-
-    /// Sweeping down and back up follows the way activations and gradients travel.
-    void runMicroBatches()
-    {
-        const int stages = static_cast<int>(m_state.stages.size());
-        for (bool progressed = true; progressed;) {
-            const Phase* pausesAfter = m_state.skipped == Duration::zero() ? m_watched : nullptr;
-            const Progress first = runWhatIsReady(0, pausesAfter);
-            progressed = first != Progress::None;
-            for (int stage = 1; stage < stages; ++stage)
-                progressed |= runWhatIsReady(stage) != Progress::None;
-            for (int stage = stages - 2; stage > 0; --stage)
-                progressed |= runWhatIsReady(stage) != Progress::None;
-            if (first == Progress::Paused)
-                m_state.skipIfPeriodic();
-        }
-        if (!std::ranges::all_of(m_state.stages, &OrderCursor::done, &StageState::cursor))
-            throw std::logic_error("the pipeline schedule deadlocks");
-    }
-
-    enum class Progress : std::uint8_t { None, Some, Paused };
-
-    /// It stops at the end of each block of `pausesAfter`, so that such moments can be compared.
-    [[gnu::always_inline]] Progress runWhatIsReady(int index, const Phase* pausesAfter = nullptr)
-    {
-        StageState& stage = m_state.stages[index];
-        ChunkState* chunks = &m_state.chunks[index * m_chunksPerStage];
-        // A copy can stay in a register, where every other clock that is written might be the stage's own.
-        Stream compute = stage.compute;
-        Progress progress = Progress::None;
-        while (progress != Progress::Paused && !stage.cursor.done() && runIfReady({index, stage, compute}, chunks))
-            progress =
-                stage.cursor.advance() && stage.cursor.phase() == pausesAfter ? Progress::Paused : Progress::Some;
-        stage.compute = compute;
-        return progress;
-    }
-
-    struct Device {
-        int index;
-        StageState& stage;
-        Stream& compute;
-    };
-
-    [[gnu::always_inline]] bool runIfReady(Device device, ChunkState* chunks)
-    {
-        const auto [kind, chunk, partner] = device.stage.cursor.current();
-        if (kind == PassKind::Forward)
-            return runIfReady<PassKind::Forward>(device, chunks[chunk], chunks[chunk]);
-        if (kind == PassKind::Backward)
-            return runIfReady<PassKind::Backward>(device, chunks[chunk], chunks[chunk]);
-        if (kind == PassKind::InputGradient)
-            return runIfReady<PassKind::InputGradient>(device, chunks[chunk], chunks[chunk]);
-        if (kind == PassKind::WeightGradient)
-            return runIfReady<PassKind::WeightGradient>(device, chunks[chunk], chunks[chunk]);
-        return runIfReady<PassKind::Paired>(device, chunks[chunk], chunks[partner], partner);
-    }
-
-    template <PassKind Kind>
-    [[gnu::always_inline]] bool runIfReady(Device device, ChunkState& ahead, ChunkState& back, int partner = 0)
-    {
-        constexpr Slot slot{Kind};
-        Duration ready = slot.runsForward() ? ahead.weightsAt : Duration::zero();
-        if (slot.runsForward() && ahead.back.to != nullptr && !ahead.activations.await(ahead.counts.forwards, ready))
-            return false;
-        if (slot.runsInputGradient() && back.onward.to != nullptr &&
-            !back.gradients.await(back.counts.inputGradients, ready))
-            return false;
-
-        const int forwardBatch = slot.runsForward() ? ahead.program->firstMicroBatch + ahead.counts.forwards++ : 0;
-        int microBatch = forwardBatch;
-        if (slot.runsWeightGradient())
-            microBatch = back.program->firstMicroBatch + back.counts.weightGradients++;
-        if (slot.runsInputGradient())
-            microBatch = back.program->firstMicroBatch + back.counts.inputGradients++;
-        const bool isLast = slot.runsWeightGradient() && back.counts.weightGradients == m_state.rounds;
-        const ChunkProgram& program = *ahead.program;
-        const int pass =
-            Kind == PassKind::Paired ? program.pairedWith[partner] : (isLast ? program.last : program.usual)[Kind];
-        runPass(device, pass, ready, microBatch);
-        if (records && Kind == PassKind::Paired)
-            m_record.pairLeads[device.index][m_record.runs[device.index].back().pass] = forwardBatch - microBatch;
-
-        if (slot.runsForward())
-            send(device.compute, device.stage.activationsOut, ahead.onward, forwardBatch);
-        if (slot.runsInputGradient())
-            send(device.compute, device.stage.gradientsOut, back.back, microBatch);
-        return true;
-    }
-
-    [[gnu::always_inline]] void send(Stream& compute, Stream& link, const Outlet& outlet, int microBatch)
-    {
-        if (outlet.to == nullptr)
-            return;
-        if (outlet.isInstant) {
-            outlet.to->receive(compute.freeAt());
-            return;
-        }
-        const Interval time = link.run(compute.freeAt(), outlet.send.time);
-        outlet.to->receive(time.end);
-        if (!m_overlapSends)
-            compute.waitUntil(time.end);
-        if constexpr (records) {
-            SendRun& record = m_record.channels[outlet.to->channel].transfers.emplace_back();
-            record.time = time;
-            record.bytes = static_cast<float>(outlet.send.bytes);
-            record.microBatch = microBatch;
-        }
-    }
-
-    [[gnu::always_inline]] void runPass(Device device, int passIndex, Duration ready, int microBatch = 0)
-    {
-        const Pass& pass = m_passes[passIndex];
-        Duration start{};
-        if (pass.dataQueue) {
-            // A pass was timed on empty streams, so it starts late enough to find the data-parallel one free.
-            Stream& data = device.stage.data;
-            start = device.compute.run(std::max(ready, data.freeAt() - pass.dataQueue->start), pass.length).start;
-            data.waitUntil(start + pass.dataQueue->end);
-        } else {
-            start = device.compute.run(ready, pass.length).start;
-        }
-        if constexpr (records) {
-            // Member by member: GCC builds a whole struct on the stack first, and copying it from there stalls.
-            PassRun& record = m_record.runs[device.index].emplace_back();
-            record.start = start;
-            record.pass = passIndex - m_program.stages[device.index].firstPass;
-            record.microBatch = microBatch;
-        }
-    }
-
-    /// On each stage that has such a pass, at `ready` or as soon as its streams allow.
-    void runApart(PassKind kind, Duration ready = {})
-    {
-        for (int index = 0; index < std::ssize(m_state.stages); ++index) {
-            if (const int pass = m_program.stages[index].oncePerStep[kind]; pass != noPass)
-                runPass({index, m_state.stages[index], m_state.stages[index].compute}, pass, ready);
-        }
-    }
-
-    /// The same, at the moment when the last of them has drained.
-    void runTogether(PassKind kind)
-    {
-        Duration ready{};
-        for (std::size_t index = 0; index < m_state.stages.size(); ++index) {
-            if (m_program.stages[index].oncePerStep[kind] != noPass)
-                ready = std::max(ready, m_state.stages[index].drainedAt());
-        }
-        runApart(kind, ready);
+        std::vector<SendRun>& transfers = channels[index].transfers;
+        transfers.reserve(transfers.capacity() + m_program.rounds);
+        return index;
     }
 
     const StepProgram& m_program;
-    PipelineState& m_state;
-    std::size_t m_chunksPerStage;
-    std::span<const Pass> m_passes = m_program.passes;
-    bool m_overlapSends = m_program.overlapSends;
-    const Phase* m_watched = nullptr; ///< of the first stage, for a period
-    StepRecord m_record;
+    const PassSequence& m_sequence;
+    std::vector<Outlet> m_outlets; ///< of each task
 };
 
 } // namespace
@@ -252,17 +165,145 @@ std::string_view Channel::nameAt(int stage) const
     return (to == stage ? receiving : sending)[static_cast<std::size_t>(payload)];
 }
 
-StepTimer::StepTimer() : m_state(std::make_unique<PipelineState>()) {}
-StepTimer::~StepTimer() = default;
+void StepTimer::prepare(const StepProgram& program)
+{
+    const PassSequence& sequence = program.order->sequence;
+    m_now.clocks.assign(program.stages.size(), {});
+    m_results.resize(std::max(m_results.size(), sequence.moves.size()));
+    m_timings.resize(std::max(m_timings.size(), sequence.tasks.size()));
+    for (std::size_t index = 0; index < sequence.tasks.size(); ++index) {
+        const StageTask& task = sequence.tasks[index];
+        StageClocks& stage = m_now.clocks[task.stage];
+        Timing& timing = m_timings[index];
+        timing = {.stage = &stage, .link = &stage.compute};
+        if (task.part == StageTask::Part::Pass) {
+            const Pass& pass = program.passes[program.passOfTask[index]];
+            timing.length = pass.length;
+            timing.dataQueue = dataQueueOf(pass);
+            if (task.slot.runsForward())
+                timing.earliest = program.chunk({task.stage, task.slot.chunk}).weightsAt;
+        }
+        if (const Handover handover = handoverOf(task, program); handover.send != nullptr) {
+            timing.sendTime = handover.send->time;
+            if (program.overlapSends)
+                timing.link = handover.payload == Payload::Gradients ? &stage.gradientsOut : &stage.activationsOut;
+        }
+    }
+}
+
+template <class Keeper>
+void StepTimer::runMoves(std::span<const Move> moves, int first, int repetition, Keeper& keeper)
+{
+    const std::span timings(m_timings);
+    const std::span results(m_results);
+    for (int index = first; index < std::ssize(moves); ++index) {
+        const Timing& timing = timings[moves[index].task];
+        const Duration ready = std::max({results[moves[index].input], timing.earliest});
+        const Interval pass = runOn(*timing.stage, ready, timing.length, timing.dataQueue);
+        const Interval sending = timing.link->run(pass.end, timing.sendTime);
+        results[index] = sending.end;
+        keeper.addMove(index, repetition, pass.start, sending);
+    }
+}
+
+/// The future depends only on the clocks and the results under way. If all of those have moved on by the same time
+/// since an earlier repetition, they will again.
+std::optional<Duration> StepTimer::periodSinceEarlier() const
+{
+    const Duration period = m_now.clocks.front().compute.freeAt() - m_earlier.clocks.front().compute.freeAt();
+    const bool isPeriodic =
+        std::ranges::equal(m_now.clocks, m_earlier.clocks,
+                           [period](const auto& now, const auto& then) { return hasMovedOn(now, then, period); }) &&
+        std::ranges::equal(m_now.underWay, m_earlier.underWay,
+                           [period](Duration now, Duration then) { return now == then + period; });
+    return isPeriodic ? std::optional(period) : std::nullopt;
+}
+
+template <class Keeper>
+Duration StepTimer::runLoop(const PassSequence& sequence, Keeper& keeper)
+{
+    const Loop& loop = sequence.loop;
+    const auto gather = [this](const std::vector<int>& moves) {
+        m_now.underWay.resize(moves.size());
+        std::ranges::transform(moves, m_now.underWay.begin(), [this](int move) { return m_results[move]; });
+    };
+    gather(loop.entering);
+    std::optional<Duration> skipped;
+    int earlier = 0;
+    for (int done = 0, repeats = loop.repeats;;) {
+        const bool looks = Keeper::detail == Detail::TotalsOnly && !skipped && done + 1 < repeats;
+        // Looking back twice as far each time finds a period of any length (Brent's method).
+        if (looks && (done == 0 || std::has_single_bit(static_cast<unsigned>(done)))) {
+            m_earlier = m_now;
+            earlier = done;
+        }
+        runMoves(std::span(sequence.moves).first(loop.end), loop.first, done++, keeper);
+        gather(loop.leaving);
+        if (const std::optional<Duration> period = looks ? periodSinceEarlier() : std::nullopt) {
+            const int periods = (repeats - done) / (done - earlier);
+            repeats -= periods * (done - earlier);
+            // Capped just past the longest step, which is then refused, so that the product cannot overflow.
+            skipped = std::min<std::int64_t>(periods, longestDuration / std::max(*period, Duration(1)) + 1) * *period;
+        }
+        if (done == repeats)
+            return skipped.value_or(Duration::zero());
+        for (std::size_t index = 0; index < loop.entering.size(); ++index)
+            m_results[loop.entering[index]] = m_now.underWay[index];
+    }
+}
+
+template <class Keeper>
+StepRecord StepTimer::run(const StepProgram& program, Keeper keeper)
+{
+    prepare(program);
+    const PassSequence& sequence = program.order->sequence;
+    std::vector<StageClocks>& clocks = m_now.clocks;
+    // On each stage that has such a pass, at `ready` or as soon as its streams allow.
+    const auto runApart = [&](PassKind kind, Duration ready = {}) {
+        for (int stage = 0; stage < std::ssize(clocks); ++stage) {
+            if (const int index = program.stages[stage].oncePerStep[kind]; index != noPass) {
+                const Pass& pass = program.passes[index];
+                keeper.addPass(stage, index, runOn(clocks[stage], ready, pass.length, dataQueueOf(pass)).start);
+            }
+        }
+    };
+    // The same, at the moment when the last of them has drained.
+    const auto runTogether = [&](PassKind kind) {
+        Duration ready{};
+        for (std::size_t stage = 0; stage < clocks.size(); ++stage) {
+            if (program.stages[stage].oncePerStep[kind] != noPass)
+                ready = std::max(ready, clocks[stage].drainedAt());
+        }
+        runApart(kind, ready);
+    };
+
+    runApart(PassKind::WeightGather);
+    runMoves(std::span(sequence.moves).first(sequence.loop.first), 1, 0, keeper);
+    const Duration skipped = runLoop(sequence, keeper);
+    runMoves(sequence.moves, sequence.loop.end, 0, keeper);
+    runApart(PassKind::Reduction);
+    runTogether(PassKind::SharedReduction);
+    // Clipping needs the norm of all gradients, so no stage updates before every stage has reduced.
+    runTogether(PassKind::Update);
+
+    StepRecord& record = keeper.record;
+    for (const StageClocks& stage : clocks)
+        record.length = std::max(record.length, withinLimit(stage.drainedAt() + skipped));
+    if (program.newTokens > 0)
+        generateTokens(program, clocks, mapped(sequence.exits, [this](int move) { return m_results[move]; }), record,
+                       Keeper::detail);
+    std::erase_if(record.channels, [](const Channel& channel) { return channel.transfers.empty(); });
+    return std::move(record);
+}
 
 StepRecord StepTimer::record(const StepProgram& program)
 {
-    return StepRun<Detail::EveryPass>(program, *m_state).run();
+    return run(program, Recorder(program));
 }
 
 StepRecord StepTimer::totals(const StepProgram& program)
 {
-    return StepRun<Detail::TotalsOnly>(program, *m_state).run();
+    return run(program, NoRecorder());
 }
 
 } // namespace shardscope

@@ -4,12 +4,11 @@
 
 namespace shardscope {
 
-struct PipelineState;
-
 struct PassRun {
     Duration start{};
-    int pass = 0;       ///< into the stage's own passes
-    int microBatch = 0; ///< in a paired pass, that of the backward half
+    int pass = 0;        ///< into the stage's own passes
+    int microBatch = 0;  ///< in a paired pass, that of the backward half
+    int forwardLead = 0; ///< in a paired pass, how far the forward half's is ahead of that
 };
 
 struct SendRun {
@@ -45,26 +44,59 @@ struct StepRecord {
     std::vector<Channel> channels;
     Duration length{};
     TokenTimes tokens;
+};
 
-    /// For each stage and each of its passes that is paired, how far the micro-batch of the forward half is ahead of
-    /// the other's. Both advance together, so it is the same every time.
-    std::vector<std::vector<int>> pairLeads;
+/// When each of a stage's streams is free.
+struct StageClocks {
+    Stream compute;
+    Stream data;
+    Stream activationsOut;
+    Stream gradientsOut;
+
+    Duration drainedAt() const { return std::max(compute.freeAt(), data.freeAt()); }
 };
 
 /// Runs every stage's passes in their order, each as early as its inputs and its streams allow. It keeps its storage
 /// between steps.
 class StepTimer {
 public:
-    StepTimer();
-    ~StepTimer();
-
     StepRecord record(const StepProgram& program);
 
     /// The same step's times alone. Once the pipeline repeats itself, the remaining whole periods are skipped.
     StepRecord totals(const StepProgram& program);
 
 private:
-    std::unique_ptr<PipelineState> m_state;
+    /// What a task takes in this step.
+    struct Timing {
+        StageClocks* stage = nullptr;
+        Stream* link = nullptr; ///< the compute stream itself, where a send blocks it
+        const Interval* dataQueue = nullptr;
+        Duration earliest{};
+        Duration length{};
+        Duration sendTime{};
+    };
+
+    /// All that the rest of a step depends on.
+    struct State {
+        std::vector<StageClocks> clocks;
+        std::vector<Duration> underWay; ///< when the results that have been sent and not yet used arrive
+    };
+
+    void prepare(const StepProgram& program);
+    template <class Keeper>
+    StepRecord run(const StepProgram& program, Keeper keeper);
+    /// From `first` to the end of `moves`.
+    template <class Keeper>
+    void runMoves(std::span<const Move> moves, int first, int repetition, Keeper& keeper);
+    /// Returns the time of the repetitions that it skipped.
+    template <class Keeper>
+    Duration runLoop(const PassSequence& sequence, Keeper& keeper);
+    std::optional<Duration> periodSinceEarlier() const;
+
+    std::vector<Timing> m_timings;
+    std::vector<Duration> m_results; ///< when that of each move arrives
+    State m_now;
+    State m_earlier;
 };
 
 } // namespace shardscope

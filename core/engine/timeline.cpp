@@ -114,24 +114,34 @@ private:
         for (const Pass& pass : m_result.passesOf(rankClass)) {
             const bool isRun = pass.kind != PassKind::Decode || m_result.plan.newTokens > 1;
             patterns.push_back(isRun ? addPattern(pass.kind, pass.chunk, spansOf(pass)) : noPattern);
-            if (patterns.back() != noPattern && pass.kind == PassKind::Paired) {
-                m_timeline.patterns.back().forwardLead = m_result.step.pairLeads[stage][patterns.size() - 1];
+            if (patterns.back() != noPattern)
                 m_timeline.patterns.back().partner = pass.partner;
-            }
         }
         Track track{.name = std::move(name), .row = 0, .clips = {}};
         const std::vector<PassRun>& runs = m_result.step.runs[stage];
         if (patterns.front() != noPattern)
             track.clips.reserve(runs.size());
+        std::map<std::pair<int, int>, int> byLead;
         for (const PassRun& run : runs) {
             if (patterns[run.pass] == noPattern)
                 continue;
             Clip& clip = track.clips.emplace_back();
             clip.start = run.start;
-            clip.pattern = patterns[run.pass];
+            clip.pattern =
+                run.forwardLead == 0 ? patterns[run.pass] : withLead(patterns[run.pass], run.forwardLead, byLead);
             clip.microBatch = run.microBatch;
         }
         return track;
+    }
+
+    /// A paired pass has a pattern for each distance between its two micro-batches.
+    int withLead(int pattern, int lead, std::map<std::pair<int, int>, int>& known)
+    {
+        std::vector<Pattern>& patterns = m_timeline.patterns;
+        const auto [entry, isNew] = known.try_emplace({pattern, lead}, static_cast<int>(patterns.size()));
+        if (isNew)
+            patterns.emplace_back(Pattern(patterns[pattern])).forwardLead = lead;
+        return entry->second;
     }
 
     Track channelTrack(const Channel& channel, std::string_view name)

@@ -98,7 +98,8 @@ std::optional<std::string> textbookBubble(const Result& result)
     const int stages = result.scenario.strategy.pp;
     const int chunks = chunksOf(result.scenario.strategy);
     const int microBatches = result.plan.microBatches;
-    if (stages == 1 || traitsOf(result.plan.schedule).splitsBackward || result.plan.newTokens > 1)
+    if (stages == 1 || traitsOf(result.plan.schedule).splitsBackward || result.plan.newTokens > 1 ||
+        !result.plan.passOrder.empty())
         return std::nullopt;
     return fmt::format("For comparison, equal stages and free sends would give (pp − 1) / (chunks × micro-batches + pp "
                        "− 1) = {} / ({} × {} + {}) = {} of the step.",

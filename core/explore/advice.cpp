@@ -92,7 +92,7 @@ private:
         if (!isValid(changed))
             return std::nullopt;
         Simulator simulator(changed);
-        StartCheck starts(changed, simulator, m_trainers, m_stacks);
+        StartCheck starts(changed, simulator.orders(), m_trainers, m_stacks);
         const Totals totals = simulator.totals();
         const TrainerSet byRules = starts.byRules(simulator.layers()).trainers;
         const TrainerSet trainers = totals.fits() ? starts.thatHoldIt(byRules, 0) : byRules;

@@ -60,6 +60,7 @@ DegreeMap degreeMapOf(const Scenario& scenario, const RunTable& grid)
     Scenario plainest = scenario;
     plainest.strategy.microBatch = plainest.strategy.ep = 1;
     plainest.strategy.layersPerStage.clear();
+    plainest.strategy.passOrder.clear();
     plainest.strategy.stages.clear();
     for (const int tp : map.tps) {
         for (const int pp : map.pps) {

@@ -77,6 +77,16 @@ Course courseWith(std::span<const fs::path> folders)
     return course;
 }
 
+Course courseIn(const fs::path& folder)
+{
+    Course course{.lessons = {}, .glossary = courseWith({}).glossary, .problems = {}, .warnings = {}};
+    addFolder(course, folder, true);
+    if (!course.problems.empty())
+        throw InputError({}, {}, joined(course.problems, "\n") + "\nThe course is not whole",
+                         "Mend that, or take the file out");
+    return course;
+}
+
 std::string anchorOf(std::string_view term)
 {
     std::string anchor = lowercase(trimmed(term));

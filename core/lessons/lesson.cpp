@@ -91,16 +91,16 @@ std::vector<std::string> textsOf(const std::optional<JsonNode>& node)
 
 Scenario changed(Scenario scenario, const std::optional<JsonNode>& changes, Warnings& warnings)
 {
-    if (!changes)
-        return scenario;
-    Request request{.base = std::move(scenario)};
-    for (const std::string& key : changes->keys()) {
-        if (key == "stack")
-            request.stack = readStack(changes->at(key), warnings);
-        else
-            request.state(key, changes->at(key));
-    }
-    return resolve(request, warnings);
+    return changes ? withChanges(std::move(scenario), *changes, warnings) : scenario;
+}
+
+/// As `factsOf` spells them.
+std::vector<std::string> keysOf(const std::optional<JsonNode>& changes)
+{
+    return mapped(changes ? changes->keys() : std::vector<std::string>(), [](const std::string& key) {
+        const Setting* setting = settingNamed(key);
+        return setting != nullptr ? std::string(setting->key) : key;
+    });
 }
 
 class LessonReader {
@@ -188,15 +188,35 @@ private:
         return valid(changed(readScenario(root, m_warnings), settings.find("set"), m_warnings), section);
     }
 
-    static Focus focusOf(const JsonNode& settings)
+    static Exhibit exhibitOf(const JsonNode& settings)
     {
         const std::optional<JsonNode> view = settings.find("show");
-        return view ? view->choice<Focus>() : Focus::Timeline;
+        const std::optional<JsonNode> figure = settings.find("figure");
+        Exhibit exhibit{view ? view->choice<Focus>() : Focus::Timeline};
+        for (std::string key : figure ? figure->keys() : std::vector<std::string>()) {
+            const std::string value = figure->at(key).spelled();
+            std::ranges::replace(key, '_', '-');
+            exhibit.flags["--" + key] = value;
+        }
+        return exhibit;
+    }
+
+    std::vector<std::string> controlsIn(const Section& section, const JsonNode& settings, std::string_view list,
+                                        const Scenario& scenario) const
+    {
+        std::vector<std::string> keys = textsOf(settings.find(list));
+        const std::vector<Fact> facts = factsOf(scenario);
+        for (const std::string& key : keys) {
+            if (!fromKey<KnobSection>(key) && !hasItem(facts, key, &Fact::key))
+                refuse(section, fmt::format("{}: there is no setting \"{}\"", list, key),
+                       "`shardscope list settings` shows them");
+        }
+        return keys;
     }
 
     LessonStep stepOf(const Section& section, const JsonNode& settings)
     {
-        settings.read({}, {"scenario", "set", "show", "then", "claims"}, m_warnings);
+        settings.read({}, {"scenario", "set", "show", "figure", "then", "claims", "controls"}, m_warnings);
         if (!section.subtitle.empty() &&
             (section.answers.size() < 2 || std::ranges::count(section.answers, true, &Answer::isRight) != 1))
             refuse(section, "the question needs two or more answers, of which one is right",
@@ -204,40 +224,38 @@ private:
         if (section.subtitle.empty() && settings.mentions("then"))
             refuse(section, "the step has a \"then\" but asks nothing", "Add a \"### Question\" with its answers");
         const Scenario before = startOf(section, settings);
+        std::vector<std::string> controls = controlsIn(section, settings, "controls", before);
+        append(controls, keysOf(settings.find("then")));
         return {.title = section.title,
                 .line = section.line,
                 .before = before,
                 .after = valid(changed(before, settings.find("then"), m_warnings), section),
-                .focus = focusOf(settings),
+                .exhibit = exhibitOf(settings),
                 .text = std::string(trimmed(section.text)),
                 .question = section.subtitle,
                 .answers = section.answers,
                 .outcome = std::string(trimmed(section.rest)),
-                .claims = textsOf(settings.find("claims"))};
+                .claims = textsOf(settings.find("claims")),
+                .controls = std::move(controls)};
     }
 
     Challenge challengeOf(const Section& section, const JsonNode& settings)
     {
-        settings.read({}, {"scenario", "set", "show", "goals", "may_change", "solution"}, m_warnings);
+        settings.read({}, {"scenario", "set", "show", "figure", "goals", "may_change", "solution"}, m_warnings);
         const Scenario start = startOf(section, settings);
-        std::vector<std::string> mayChange = textsOf(settings.find("may_change"));
-        const std::vector<Fact> facts = factsOf(start);
-        for (const std::string& key : mayChange) {
-            if (!fromKey<KnobSection>(key) && !hasItem(facts, key, &Fact::key))
-                refuse(section, fmt::format("may_change: there is no setting \"{}\"", key),
-                       "`shardscope list settings` shows them");
-        }
+        std::vector<std::string> mayChange = controlsIn(section, settings, "may_change", start);
         if (mayChange.empty())
             mayChange.emplace_back(keyOf(KnobSection::Strategy));
         return {.title = section.title,
                 .line = section.line,
                 .start = start,
                 .solution = valid(changed(start, settings.at("solution"), m_warnings), section),
-                .focus = focusOf(settings),
+                .exhibit = exhibitOf(settings),
                 .text = std::string(trimmed(section.text)),
                 .hint = std::string(trimmed(section.rest)),
                 .goals = textsOf(settings.find("goals")),
-                .mayChange = std::move(mayChange)};
+                .mayChange = std::move(mayChange),
+                .solutionKeys = keysOf(settings.find("solution"))};
     }
 
     Lesson m_lesson;
@@ -245,6 +263,27 @@ private:
 };
 
 } // namespace
+
+Flags Exhibit::allFlags() const
+{
+    Flags all = flags;
+    const std::vector<std::string_view> words = wordsOf(traitsOf(focus).flags);
+    for (std::size_t index = 0; index < words.size(); index += 2)
+        all.emplace(words[index], words[index + 1]);
+    return all;
+}
+
+Scenario withChanges(Scenario scenario, const JsonNode& changes, Warnings& warnings)
+{
+    Request request{.base = std::move(scenario)};
+    for (const std::string& key : changes.keys()) {
+        if (key == "stack")
+            request.stack = readStack(changes.at(key), warnings);
+        else
+            request.state(key, changes.at(key));
+    }
+    return resolve(request, warnings);
+}
 
 fs::path fileWithin(const fs::path& folder, std::string_view name)
 {

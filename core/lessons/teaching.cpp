@@ -5,6 +5,9 @@
 #include "core/lessons/formula.h"
 #include "core/runs/run_table.h"
 #include "core/settings/differences.h"
+#include "core/step/schedule_chart.h"
+#include "core/tensors/collective_play.h"
+#include "core/tensors/sharding.h"
 
 #include <fmt/format.h>
 
@@ -36,7 +39,7 @@ Unit unitOf(const Knob& knob)
 }
 
 /// All that a formula can name.
-std::vector<Named> namesIn(const Evaluation& evaluation)
+std::vector<Named> namesIn(const Evaluation& evaluation, const Exhibit& exhibit)
 {
     const auto& [result, bars, readings, timeline] = evaluation;
     const StageSummary& tightest = result.stages[result.tightestStage()];
@@ -63,6 +66,12 @@ std::vector<Named> namesIn(const Evaluation& evaluation)
     for (const MemoryUse use : allOf<MemoryUse>())
         names.push_back(
             {fmt::format("memory.{}", keyOf(use)), std::string(labelOf(use)), {tightest.memory[use], Unit::Bytes}});
+    if (const std::optional<PassTimes> times = passTimesOf(exhibit.flags)) {
+        const ScheduleChart chart = scheduleChartOf(result.scenario, *times);
+        names.insert(names.end(), {{"grid.length", "Units of time", plain(toSeconds(chart.length))},
+                                   {"grid.bubble", "Bubble", {chart.bubble(), Unit::Share}},
+                                   {"grid.held", "Most micro-batches held", plain(std::ranges::max(chart.held))}});
+    }
     Scenario scenario = result.scenario;
     for (const Knob& knob : knobsOf(scenario))
         names.push_back({knob.key, knob.label, {knob.value(), unitOf(knob)}});
@@ -72,8 +81,8 @@ std::vector<Named> namesIn(const Evaluation& evaluation)
 /// A bare name is of the scenario that is on show.
 class Scene {
 public:
-    Scene(const Evaluation& before, const Evaluation& after)
-        : m_sides{&before, &after}, m_names{namesIn(before), namesIn(after)}
+    Scene(const Evaluation& before, const Evaluation& after, const Exhibit& exhibit)
+        : m_sides{&before, &after}, m_names{namesIn(before, exhibit), namesIn(after, exhibit)}
     {
     }
 
@@ -106,6 +115,8 @@ public:
     void fill(std::string& text) const
     {
         for (std::size_t open = text.find("{{"); open != std::string::npos; open = text.find("{{", open)) {
+            // Any braces before those two are TeX's.
+            open = std::min(text.find_first_not_of('{', open), text.size()) - 2;
             const std::size_t close = text.find("}}", open);
             if (close == std::string::npos)
                 throw InputError({}, {}, "a formula's {{ is not closed", "End it with }}");
@@ -163,24 +174,13 @@ bool differBeyondKnobs(const Cluster& one, const Cluster& other)
     return one.groups.front().collectiveFits != other.groups.front().collectiveFits;
 }
 
-std::vector<std::string> changesBeyond(const Challenge& challenge, const Scenario& attempt)
+/// Throws InputError if its flags ask for what the scenario has not.
+void requireShowable(const Exhibit& exhibit, const Result& result)
 {
-    const auto mayChange = [&](std::string_view key) { return hasItem(challenge.mayChange, key); };
-    const std::vector<Fact> given = factsOf(challenge.start);
-    const std::vector<Fact> now = factsOf(attempt);
-    std::vector<std::string> changes;
-    for (std::size_t row = 0; row < given.size(); ++row) {
-        const auto& [key, label, section, text] = given[row];
-        if (text != now[row].text && !mayChange(key) && !mayChange(keyOf(section)) &&
-            !(key == "chunks" && mayChange("schedule")))
-            changes.push_back(fmt::format("{} to {}", label, text.empty() ? "nothing" : text));
-    }
-    // The model's figures have no knobs.
-    if (changes.empty() && attempt.model != challenge.start.model && !mayChange("model"))
-        changes.emplace_back("the model");
-    if (changes.empty() && differBeyondKnobs(attempt.cluster, challenge.start.cluster) && !mayChange("cluster"))
-        changes.emplace_back("the cluster");
-    return changes;
+    if (exhibit.focus == Focus::Sharding)
+        chosenStepOf(shardingOf(result, exhibit.flags), exhibit.flags);
+    if (exhibit.focus == Focus::Collective)
+        chosenRoundOf(collectivePlayOf(result, exhibit.flags), exhibit.flags);
 }
 
 std::vector<std::string> faultsIn(const LessonStep& step)
@@ -188,7 +188,9 @@ std::vector<std::string> faultsIn(const LessonStep& step)
     filledIn(step);
     const Evaluation before(step.before);
     const Evaluation after(step.after);
-    Scene scene(before, after);
+    requireShowable(step.exhibit, before.result);
+    requireShowable(step.exhibit, after.result);
+    Scene scene(before, after, step.exhibit);
     scene.showAfter();
     std::vector<std::string> faults;
     for (const std::string& claim : step.claims) {
@@ -203,6 +205,7 @@ std::vector<std::string> faultsIn(const Challenge& challenge)
 {
     filledIn(challenge);
     const Evaluation start(challenge.start);
+    requireShowable(challenge.exhibit, start.result);
     const ChallengeState solved = judge(challenge, start, Evaluation(challenge.solution));
     std::vector<std::string> faults;
     if (judge(challenge, start, start).isSolved())
@@ -223,7 +226,7 @@ LessonStep filledIn(LessonStep step)
 {
     const Evaluation before(step.before);
     const Evaluation after(step.after);
-    Scene scene(before, after);
+    Scene scene(before, after, step.exhibit);
     scene.fill(step.text);
     scene.fill(step.question);
     for (Answer& answer : step.answers)
@@ -237,15 +240,75 @@ Challenge filledIn(Challenge challenge)
 {
     const Evaluation start(challenge.start);
     const Evaluation solution(challenge.solution);
-    const Scene scene(start, solution);
+    const Scene scene(start, solution, challenge.exhibit);
     scene.fill(challenge.text);
     scene.fill(challenge.hint);
     return challenge;
 }
 
+bool covers(std::span<const std::string> keys, std::string_view key, KnobSection section)
+{
+    // These say the same thing in other words, or go with it.
+    constexpr auto companions = std::to_array<std::array<std::string_view, 2>>(
+        {{"chunks", "schedule"}, {"microbatches", "micro_batch"}, {"micro_batch", "microbatches"}});
+    return hasItem(keys, key) || hasItem(keys, keyOf(section)) ||
+           std::ranges::any_of(companions, [&](const auto& pair) { return pair[0] == key && hasItem(keys, pair[1]); });
+}
+
+std::vector<std::string> changesBeyond(const Challenge& challenge, const Scenario& attempt)
+{
+    const auto mayChange = [&](std::string_view key) { return hasItem(challenge.mayChange, key); };
+    const std::vector<Fact> given = factsOf(challenge.start);
+    const std::vector<Fact> now = factsOf(attempt);
+    std::vector<std::string> changes;
+    for (std::size_t row = 0; row < given.size(); ++row) {
+        const auto& [key, label, section, text] = given[row];
+        // Splitting a backward pass takes a schedule that allows for it.
+        const bool followsOrder = key == "schedule" && mayChange("pass_order") && !attempt.strategy.passOrder.empty();
+        if (text != now[row].text && !covers(challenge.mayChange, key, section) && !followsOrder)
+            changes.push_back(fmt::format("{} to {}", label, text.empty() ? "nothing" : text));
+    }
+    // The model's figures have no knobs.
+    if (changes.empty() && attempt.model != challenge.start.model && !mayChange("model"))
+        changes.emplace_back("the model");
+    if (changes.empty() && differBeyondKnobs(attempt.cluster, challenge.start.cluster) && !mayChange("cluster"))
+        changes.emplace_back("the cluster");
+    return changes;
+}
+
+bool LessonScene::offers(SettingId id) const
+{
+    const Setting& setting = settingOf(id);
+    return covers(controls, setting.key,
+                  id == SettingId::Gpus    ? KnobSection::Cluster
+                  : setting.isOfStrategy() ? KnobSection::Strategy
+                                           : KnobSection::Workload);
+}
+
+bool LessonScene::offersFiguresOf(KnobSection part) const
+{
+    return std::ranges::any_of(factsOf(scenario), [&](const Fact& fact) {
+        return fact.section == part && fact.key != settingOf(SettingId::Gpus).key && covers(controls, fact.key, part);
+    });
+}
+
+Holds LessonScene::holding(Holds holds) const
+{
+    if (!challenge)
+        return holds;
+    int freeDegrees = 0;
+    for (const Degree degree : allOf<Degree>()) {
+        holds.locked[degree] = holds.locked[degree] || !offers(settingOf(degree));
+        freeDegrees += holds.locked[degree] ? 0 : 1;
+    }
+    // One degree alone can only move with the GPU count.
+    holds.gpuCount = !offers(SettingId::Gpus) || (holds.gpuCount && freeDegrees > 1);
+    return holds;
+}
+
 ChallengeState judge(const Challenge& challenge, const Evaluation& start, const Evaluation& attempt)
 {
-    Scene scene(start, attempt);
+    Scene scene(start, attempt, challenge.exhibit);
     scene.showAfter();
     ChallengeState state{{}, changesBeyond(challenge, attempt.result.scenario)};
     for (const std::string& goal : challenge.goals)

@@ -1,6 +1,9 @@
 #pragma once
 
 #include "core/lessons/lesson.h"
+#include "core/settings/degree_editing.h"
+#include "core/settings/knobs.h"
+#include "core/settings/settings.h"
 #include "core/step/evaluation.h"
 
 namespace shardscope {
@@ -24,7 +27,27 @@ struct ChallengeState {
     bool isSolved() const { return toPutBack.empty() && std::ranges::all_of(goals, &GoalState::isMet); }
 };
 
+/// Whether a list such as a challenge's `mayChange` takes in that setting.
+bool covers(std::span<const std::string> keys, std::string_view key, KnobSection section);
+/// What an attempt has changed and may not, each with the value to put back.
+std::vector<std::string> changesBeyond(const Challenge& challenge, const Scenario& attempt);
+
 ChallengeState judge(const Challenge& challenge, const Evaluation& start, const Evaluation& attempt);
+
+/// What the window is to show at one moment of a lesson.
+struct LessonScene {
+    Scenario scenario;
+    Exhibit exhibit;
+    std::vector<std::string> controls; ///< the keys of those to offer, or of their sections
+    std::optional<Readings> before{};  ///< what its figures are to be compared with
+    std::shared_ptr<const Challenge> challenge{};
+
+    bool offers(SettingId id) const;
+    /// Whether any figure of the model, of the cluster or of the stack is among the controls.
+    bool offersFiguresOf(KnobSection part) const;
+    /// In a challenge, also all that may not change.
+    Holds holding(Holds holds) const;
+};
 
 /// Formulas that cannot be worked out, claims that do not hold, and a challenge that is solved from the start or not by
 /// its solution. Each names its file and line.

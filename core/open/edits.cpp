@@ -49,7 +49,8 @@ Scenario withKnob(Scenario scenario, std::string_view key, double value, Warning
     const Knob knob = knobNamed(scenario, key);
     const Binding& binding = knob.field.binding;
     const bool isChunks = knob.key == settingOf(SettingId::Chunks).key;
-    if (binding.get() == value && !isChunks)
+    const bool replacesOrder = knob.key == settingOf(SettingId::Schedule).key && !scenario.strategy.passOrder.empty();
+    if (binding.get() == value && !isChunks && !replacesOrder)
         return scenario;
     if (const std::optional<Degree> degree = fromKey<Degree>(knob.key))
         return setDegree(scenario, *degree, static_cast<int>(value), {});
@@ -67,7 +68,7 @@ Scenario withKnob(Scenario scenario, std::string_view key, double value, Warning
     Request request{.base = scenario, .repairs = notes != nullptr};
     request.state(knob.key, binding.domain.isSpelled() ? JsonNode::ofFlag(knob.key, binding.domain.spell(value))
                                                        : JsonNode::ofValue(knob.key, value));
-    if (isChunks)
+    if (isChunks && !traitsOf(scenario.strategy.schedule).isLooped)
         request.state(SettingId::Schedule, JsonNode::ofFlag({}, keyOf(Schedule::Interleaved)));
     Warnings unreported;
     return resolve(request, notes != nullptr ? *notes : unreported);

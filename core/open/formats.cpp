@@ -8,6 +8,7 @@
 #include "core/formats/study/study_text.h"
 #include "core/formats/tables/run_csv.h"
 #include "core/presets/scenario_file.h"
+#include "core/syntax/pass_order_csv.h"
 #include "core/syntax/text_file.h"
 #include "core/trainers/readers.h"
 
@@ -120,6 +121,16 @@ constexpr auto formatTable = std::to_array<Format>({
          input.contents = readHfConfig(*source.object(), input.warnings, source.hints.family);
      }},
 
+    {"a lesson", "*.md",
+     [](SourceText& source) {
+         return lowercase(source.path.extension().string()) == ".md" && trimmed(source.start()).starts_with("# ");
+     },
+     [](SourceText& source, Input& input) {
+         const std::string_view text = trimmed(source.lines());
+         input.contents = LessonText{std::string(trimmed(text.substr(0, text.find('\n')).substr(1)))};
+     }},
+    {"PyTorch's pipeline schedule", "*.csv", [](SourceText& source) { return isPassOrderCsv(source.start()); },
+     [](SourceText& source, Input& input) { input.contents = readPassOrderCsv(source.lines(), source.file()); }},
     {"a study", "*.yaml *.yml",
      [](SourceText& source) { return !source.isJson() && isStudyText(source.start(), source.path); },
      [](SourceText& source, Input& input) {

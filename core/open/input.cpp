@@ -52,9 +52,9 @@ std::string_view kindOf(const Contents& contents)
     if (const auto* config = std::get_if<RunConfig>(&contents); config != nullptr && config->logged)
         return "runs";
     constexpr std::array<std::string_view, std::variant_size_v<Contents>> kinds{
-        "scenario", "model",      "cluster",     "device",   "stack",    "runs",
-        "measured", "cluster",    "task",        "timeline", "hostfile", "clusterfile",
-        "cluster",  "benchmarks", "calibration", "study",    "config",   "collectives"};
+        "scenario",    "model", "cluster",  "device",      "stack",       "runs",    "measured",
+        "cluster",     "task",  "timeline", "hostfile",    "clusterfile", "cluster", "benchmarks",
+        "calibration", "study", "config",   "collectives", "schedule",    "lesson"};
     return kinds[contents.index()];
 }
 

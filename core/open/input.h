@@ -21,9 +21,14 @@ struct StudyText {
     JsonNode root;
 };
 
-using Contents =
-    std::variant<Scenario, Model, Cluster, Device, Stack, RunTable, MeasuredTable, FlatSystem, Task, Trace, HostList,
-                 HostTypes, ListedCluster, Benchmarks, Calibration, StudyText, RunConfig, CollectiveTests>;
+/// A lesson's file. It is read with its folder, by whoever teaches it.
+struct LessonText {
+    std::string title;
+};
+
+using Contents = std::variant<Scenario, Model, Cluster, Device, Stack, RunTable, MeasuredTable, FlatSystem, Task, Trace,
+                              HostList, HostTypes, ListedCluster, Benchmarks, Calibration, StudyText, RunConfig,
+                              CollectiveTests, PassOrder, LessonText>;
 
 /// A file or folder that has been read.
 struct Input {
@@ -71,7 +76,8 @@ void requireOneOfEachPart(std::span<const Input> inputs);
 void joinHosts(std::vector<Input>& inputs, bool looksBeside);
 
 /// "scenario", "model", "profiles", "cluster", "device", "stack", "runs", "benchmarks", "measured", "task", "timeline",
-/// "hostfile", "clusterfile", "calibration", "study", "config" or "collectives". A log with iterations is "runs".
+/// "hostfile", "clusterfile", "calibration", "study", "config", "collectives", "schedule" or "lesson". A log with
+/// iterations is "runs".
 std::string_view kindOf(const Contents& contents);
 
 /// "a model", "a table of runs"

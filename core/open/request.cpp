@@ -4,8 +4,11 @@
 #include "core/base/text.h"
 #include "core/presets/preset_nodes.h"
 #include "core/presets/presets.h"
+#include "core/syntax/pass_order_csv.h"
+#include "core/syntax/text_file.h"
 
 #include <fmt/format.h>
+#include <nlohmann/json.hpp>
 
 namespace shardscope {
 namespace {
@@ -36,14 +39,17 @@ bool Request::take(const Input& input)
         clusterSays = says;
     };
     bool isPart = true;
-    std::visit(Overloaded{[&](const Scenario& whole) { base = whole; }, [&](const Model& part) { model = part; },
-                          [&](const Cluster& part) { takeCluster(part, ClusterSays::Nothing); },
-                          [&](const ListedCluster& part) { takeCluster(part.cluster, ClusterSays::GpuCount); },
-                          [&](const FlatSystem& part) { takeCluster(part.cluster, ClusterSays::GpuCountAndStack); },
-                          [&](const Device& part) { device = part; }, [&](const Stack& part) { stack = part; },
-                          [&](const Calibration& part) { calibration = part; }, [&](const Task& part) { task = part; },
-                          [&](const RunConfig& part) { config = part; }, [&](const auto&) { isPart = false; }},
-               input.contents);
+    std::visit(
+        Overloaded{[&](const Scenario& whole) { base = whole; }, [&](const Model& part) { model = part; },
+                   [&](const Cluster& part) { takeCluster(part, ClusterSays::Nothing); },
+                   [&](const ListedCluster& part) { takeCluster(part.cluster, ClusterSays::GpuCount); },
+                   [&](const FlatSystem& part) { takeCluster(part.cluster, ClusterSays::GpuCountAndStack); },
+                   [&](const Device& part) { device = part; }, [&](const Stack& part) { stack = part; },
+                   [&](const Calibration& part) { calibration = part; }, [&](const Task& part) { task = part; },
+                   [&](const RunConfig& part) { config = part; },
+                   [&](const PassOrder& order) { state(SettingId::OwnOrder, JsonNode::of(rowsOf(order), input.path)); },
+                   [&](const auto&) { isPart = false; }},
+        input.contents);
     if (holds<Task>(input) || holds<RunConfig>(input) ||
         ((holds<Scenario>(input) || holds<Model>(input)) && !task && !config))
         origin = input.path;
@@ -134,7 +140,7 @@ Input partNamed(OwnFormat format, const JsonNode& name, const std::filesystem::p
 SearchSpace takeLimits(Request& request)
 {
     using enum SettingId;
-    for (const SettingId id : {Stages, DeviceOrder}) {
+    for (const SettingId id : {Stages, DeviceOrder, OwnOrder}) {
         if (const JsonNode* value = request.find(id))
             value->fail("the search chooses this itself", "Leave it out, or use `shardscope simulate`");
     }
@@ -164,6 +170,19 @@ SearchSpace takeLimits(Request& request)
     }
     request.scope = Scope::Grid;
     return space;
+}
+
+bool namesScheduleFile(const JsonNode& name)
+{
+    const std::filesystem::path path = name.isText() ? name.text() : "";
+    // A search takes a range of schedules, such as "gpipe..zb-h1".
+    return path.has_parent_path() || (path.has_extension() && !contains(path.string(), ".."));
+}
+
+Input scheduleNamed(const JsonNode& name, const std::filesystem::path& folder)
+{
+    const std::string path = (folder / name.text()).string();
+    return {path, readPassOrderCsv(plainLinesOf(readText(path), path), path), {}};
 }
 
 std::optional<Trainer> trainerNamed(const JsonNode& name)

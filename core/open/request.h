@@ -77,6 +77,10 @@ Input partNamed(OwnFormat format, const JsonNode& name, const std::filesystem::p
                 const ReadHints& hints = {});
 /// The file of a MAD-Max task, or a trainer's config, script or log.
 Input taskNamed(const JsonNode& name, const std::filesystem::path& folder = {});
+/// A file with an order of passes. Throws InputError.
+Input scheduleNamed(const JsonNode& name, const std::filesystem::path& folder = {});
+/// Whether a schedule's name is that of such a file.
+bool namesScheduleFile(const JsonNode& name);
 /// Nothing for "any".
 std::optional<Trainer> trainerNamed(const JsonNode& name);
 

@@ -2,9 +2,11 @@
 #include "core/open/first_strategy.h"
 #include "core/open/request.h"
 #include "core/plan/classes.h"
+#include "core/plan/order_rules.h"
 #include "core/presets/presets.h"
 #include "core/settings/degree_editing.h"
 #include "core/settings/knobs.h"
+#include "core/syntax/pass_order_csv.h"
 #include "core/trainers/trainer_info.h"
 
 #include <fmt/format.h>
@@ -15,8 +17,12 @@ namespace {
 /// Lays a request's strategy and its settings over its parts, and then chooses what is still open.
 class Resolver {
 public:
-    Resolver(const Request& request, Warnings& warnings)
-        : m_request(request), m_warnings(warnings), m_scenario(assembleParts(request, warnings))
+    /// `order` is the one that the request states, if any.
+    Resolver(const Request& request, PassOrder order, Warnings& warnings)
+        : m_request(request),
+          m_order(std::move(order)),
+          m_warnings(warnings),
+          m_scenario(assembleParts(request, warnings))
     {
     }
 
@@ -100,6 +106,10 @@ private:
         if (!m_request.config)
             return;
         RunConfig config = *m_request.config;
+        if (!config.scheduleFile.empty() && m_order.empty())
+            throw InputError(config.file, "pipeline_parallel_schedule_csv",
+                             fmt::format("the order of passes is in {}", config.scheduleFile),
+                             "Name that file with --schedule, or open the two together");
         config.strategy.tp = countOf(SettingId::Tp).value_or(config.strategy.tp);
         config.strategy.cp = countOf(SettingId::Cp).value_or(config.strategy.cp);
         config.microBatch = states(SettingId::MicroBatch) ? countOf(SettingId::MicroBatch) : config.microBatch;
@@ -213,6 +223,29 @@ private:
             strategy.recomputeLayers = 0;
         if (!assignText(SettingId::LayersPerStage) && strategy.pp != stagesBefore)
             strategy.layersPerStage.clear();
+        settleOrder(stagesBefore);
+    }
+
+    /// An order of one's own gives way to another schedule, and to another number of stages.
+    void settleOrder(int stagesBefore)
+    {
+        Strategy& strategy = m_scenario.strategy;
+        if (m_order.empty()) {
+            if (strategy.pp != stagesBefore && !strategy.passOrder.empty())
+                m_warnings.push_back(fmt::format("the order of passes was for {}, so that of {} is used",
+                                                 formatCount(stagesBefore, "stage"), labelOf(strategy.schedule)));
+            if (strategy.pp != stagesBefore ||
+                m_request.statesAny({SettingId::Schedule, SettingId::Chunks, SettingId::OwnOrder}))
+                strategy.passOrder.clear();
+            return;
+        }
+        // What is stated beside the order stays, so that a mismatch is refused.
+        const Strategy stated = std::exchange(strategy, withOrder(strategy, m_order));
+        strategy.schedule = states(SettingId::Schedule) ? stated.schedule : strategy.schedule;
+        strategy.chunks = states(SettingId::Chunks) ? stated.chunks : strategy.chunks;
+        if (!states(SettingId::LayersPerStage) && chunksOf(strategy) != chunksOf(stated) &&
+            std::ssize(strategy.layersPerStage) != strategy.pp)
+            strategy.layersPerStage.clear();
     }
 
     /// What is stated in so many words is assigned after this, and so wins.
@@ -257,7 +290,7 @@ private:
     {
         Strategy& strategy = m_scenario.strategy;
         const JsonNode* chunks = m_request.find(SettingId::Chunks);
-        if (chunks == nullptr || strategy.schedule == Schedule::Interleaved)
+        if (chunks == nullptr || traitsOf(strategy.schedule).isLooped || !m_order.empty())
             return;
         const int own = traitsOf(strategy.schedule).isVShaped ? 2 : 1;
         // Saved scenarios have the default with any schedule, and so may a file that copies their keys.
@@ -411,15 +444,39 @@ private:
     }
 
     const Request& m_request;
+    PassOrder m_order;
     Warnings& m_warnings;
     Scenario m_scenario;
 };
+
+/// An order says how many stages and micro-batches there are, unless something else does.
+Request withShape(Request request, const OrderShape& shape, const std::string& place)
+{
+    const auto assume = [&](SettingId id, int value) {
+        if (!request.states(id))
+            request.state(id, JsonNode::ofValue(place, value));
+    };
+    const std::optional<Scenario>& base = request.base;
+    if (!request.states(SettingId::Stages) && (!base || base->strategy.pp != shape.stages))
+        assume(SettingId::Pp, shape.stages);
+    if (base && microBatchCount(*base) == shape.microBatches && request.settings.size() == 1)
+        return request;
+    assume(SettingId::MicroBatches, shape.microBatches);
+    // In the window the batch gives way, where the micro-batch alone cannot make up for it.
+    if (base && request.repairs && base->workload.globalBatch % (base->strategy.dp * shape.microBatches) != 0)
+        assume(SettingId::MicroBatch, base->strategy.microBatch);
+    return request;
+}
 
 } // namespace
 
 Scenario resolve(const Request& request, Warnings& warnings)
 {
-    return Resolver(request, warnings).run();
+    const JsonNode* rows = request.find(SettingId::OwnOrder);
+    const PassOrder order = rows != nullptr ? parsePassOrder(rows->spelled("\n"), rows->where()) : PassOrder();
+    if (order.empty())
+        return Resolver(request, {}, warnings).run();
+    return Resolver(withShape(request, orderShapeOf(order), rows->where()), order, warnings).run();
 }
 
 } // namespace shardscope

@@ -78,6 +78,20 @@ JsonValue summaryOf(const StudyText& study)
     return {{"jobs", study.root.itemsAt("jobs").size()}, {"figures", study.root.itemsAt("figures").size()}};
 }
 
+JsonValue summaryOf(const PassOrder& order)
+{
+    const OrderShape shape = orderShapeOf(order);
+    return {{"pp", shape.stages},
+            {"chunks", shape.chunks},
+            {"microbatches", shape.microBatches},
+            {"passes", passCountOf(order)}};
+}
+
+JsonValue summaryOf(const LessonText& lesson)
+{
+    return {{"title", lesson.title}};
+}
+
 JsonValue summaryOf(const MeasuredTable& table)
 {
     return {{"rows", table.runs.size()}, {"failed", std::ranges::count(table.runs, false, &MeasuredRun::fitted)}};

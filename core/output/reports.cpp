@@ -211,11 +211,34 @@ JsonValue strategyJson(const Strategy& strategy)
 {
     JsonValue object = jsonOf(strategy);
     object["chunks"] = chunksOf(strategy);
+    if (!strategy.passOrder.empty())
+        object["pass_order"] = rowsOf(strategy.passOrder);
     if (strategy.hasPerStageDegrees())
         object.update({{"dp", mostReplicas(strategy)},
                        {"stages", formatStages(strategy.stages)},
                        {"device_order", strategy.groupOrder}});
     return object;
+}
+
+std::string scheduleJson(const ScheduleChart& chart, const Warnings& warnings)
+{
+    const auto idleSeconds = [&](int stage) { return toSeconds(chart.length - chart.busy(stage)); };
+    JsonValue stages = JsonValue::array();
+    for (int stage = 0; stage < chart.shape.stages; ++stage)
+        stages.push_back({{"busy_s", toSeconds(chart.busy(stage))},
+                          {"bubble_s", idleSeconds(stage)},
+                          {"microbatches_in_flight", chart.held[stage]}});
+    return jsonText({{"step_time_s", toSeconds(chart.length)},
+                     {"bubble", chart.bubble()},
+                     {"peak_microbatches_in_flight", std::ranges::max(chart.held)},
+                     {"strategy",
+                      {{"pp", chart.shape.stages},
+                       {"schedule", keyOf(chart.shape.schedule)},
+                       {"chunks", chart.shape.chunks},
+                       {"microbatches", chart.shape.microBatches},
+                       {"pass_order", rowsOf(chart.order)}}},
+                     {"stages", stages},
+                     {"warnings", warnings}});
 }
 
 void addBars(JsonValue& object, const Breakdown& bars)

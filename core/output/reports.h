@@ -8,6 +8,7 @@
 #include "core/runs/series.h"
 #include "core/runs/speedup.h"
 #include "core/search/summary.h"
+#include "core/step/schedule_chart.h"
 #include "core/syntax/json_writing.h"
 
 #include <iosfwd>
@@ -18,6 +19,9 @@ namespace shardscope {
 
 std::string simulationJson(const Result& result, const std::optional<LoggedSteps>& logged, const Warnings& warnings,
                            const Budget& budget = {});
+
+/// Of a pipeline with stated times.
+std::string scheduleJson(const ScheduleChart& chart, const Warnings& warnings);
 
 /// A search keeps only its runs' totals, so `resultOf` simulates one again in full.
 std::string searchJson(const SearchOutcome& outcome, const SearchSummary& summary, Objective objective,

@@ -29,8 +29,8 @@ void layRoute(Plan& plan, const Scenario& scenario, std::span<const int> split, 
     // Interleaving passes between the same two stages again and again.
     const auto linkOf = [&](ChunkId from, int toStage) {
         const ChunkPlan& earlier = plan.stages[from.stage].chunks.front();
-        return plan.schedule == Schedule::Interleaved && from.chunk > 0 ? earlier.toNext
-                                                                        : pairPlacement(scenario, from.stage, toStage);
+        return traitsOf(plan.schedule).isLooped && from.chunk > 0 ? earlier.toNext
+                                                                  : pairPlacement(scenario, from.stage, toStage);
     };
     for (int chunk = 0; layers != split.end(); ++chunk) {
         for (int step = 0; step < stages; ++step) {
@@ -72,6 +72,12 @@ std::size_t Plan::mostRankClasses() const
     for (const StagePlan& stage : stages)
         most = std::max(most, stage.rankClasses.size());
     return most;
+}
+
+ChunkId chunkIdOf(Schedule schedule, int stages, int place, bool isMirror)
+{
+    const ChunkId id = placeOnRoute(schedule, stages, place / stages, place % stages);
+    return {isMirror ? stages - 1 - id.stage : id.stage, id.chunk};
 }
 
 std::vector<ChunkId> routeOf(Schedule schedule, int stages, int chunks)
@@ -124,6 +130,7 @@ void takeOptions(Plan& plan, const Scenario& scenario)
     const bool onlySomeLayers = strategy.recomputeLayers > 0 && strategy.recompute == Recompute::Full;
     plan.microBatches = microBatchCount(scenario);
     plan.schedule = scheduleOf(strategy);
+    plan.passOrder = strategy.passOrder;
 
     plan.recompute = onlySomeLayers ? Recompute::None : strategy.recompute;
     plan.fullyRecomputed = strategy.recomputeLayers;

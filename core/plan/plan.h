@@ -124,6 +124,7 @@ struct Plan {
     std::vector<StagePlan> stages;
     int microBatches = 1;
     Schedule schedule = Schedule::OneForwardOneBackward;
+    PassOrder passOrder;                   ///< empty: the schedule's
     Recompute recompute = Recompute::None; ///< of the layers that are not among a chunk's first `fullyRecomputed`
     int fullyRecomputed = 0;
     int activationBits = 0;
@@ -144,6 +145,9 @@ struct Plan {
     /// The micro-batches that go through each chunk in a step.
     int rounds() const { return schedule == Schedule::DualPipe ? microBatches / 2 : microBatches; }
 };
+
+/// Where the chunk lies that has that place in the model, or in DualPipe's second copy of it.
+ChunkId chunkIdOf(Schedule schedule, int stages, int place, bool isMirror = false);
 
 /// Where a micro-batch goes, in the model's order. For DualPipe, those that enter at the first stage.
 std::vector<ChunkId> routeOf(Schedule schedule, int stages, int chunks);

@@ -39,6 +39,9 @@ void checkClasses(const Scenario& scenario, RuleReport& report);
 void checkExecution(const Scenario& scenario, RuleReport& report);
 void addExecutionCautions(const Scenario& scenario, Warnings& warnings);
 
+/// The rules of a strategy that has its own order of passes.
+void checkOwnOrder(const Scenario& scenario, RuleReport& report);
+
 /// The rules of fine-tuning and inference.
 void checkMode(const Scenario& scenario, RuleReport& report);
 

@@ -38,7 +38,10 @@ public:
             checkSequenceSplit(stage.tp);
         checkShardGroup();
         checkExpertGroup();
-        checkSchedule();
+        if (m_strategy.passOrder.empty())
+            checkSchedule();
+        else
+            checkOwnOrder(m_scenario, m_report);
         checkPrecision();
         checkProfiles(m_scenario, canBePlaced, m_report);
         checkPassLimit();
@@ -287,6 +290,10 @@ private:
             m_report.explain(
                 fmt::format("interleaving goes in rounds of pp {}, which does not divide {}", stages, counted()),
                 fmt::format("Use a global batch that is a multiple of {}", batchFor(stages)));
+        if (const int rounds = std::max(1, microBatches / stages);
+            schedule == Schedule::InterleavedZb && microBatches % rounds != 0 && m_report.breaks(Rule::WholeRounds))
+            m_report.explain(fmt::format("{} do not make {} equal rounds for pp {}", counted(), rounds, stages),
+                             fmt::format("Use a global batch that is a multiple of {}", batchFor(stages)));
         if (traitsOf(schedule).pairsPasses && microBatches < 2 * stages && m_report.breaks(Rule::EnoughMicroBatches))
             m_report.explain(fmt::format("{} needs twice as many micro-batches as stages, but has {} for pp {}",
                                          labelOf(schedule), microBatches, stages),

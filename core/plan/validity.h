@@ -56,6 +56,8 @@ enum class Rule : std::uint8_t {
     ExpertTpDivides,
     StepInBackward,
     Fp8Dispatch,
+    OrderSuitsPipeline,
+    OrderRuns,
 };
 
 /// The key is the reason as `search` counts it; the label is the setting to look at.
@@ -105,6 +107,8 @@ constexpr auto namesOf(Rule)
         {"the experts' tp x ep does not divide a stage's GPUs", "experts' tp"},
         {"the step in the backward pass needs one micro-batch", "step in backward"},
         {"fp8 dispatch needs GEMMs in fp8", "fp8 dispatch"},
+        {"the order of passes is for another pipeline", "schedule"},
+        {"the order of passes cannot run", "schedule"},
     });
 }
 

@@ -3,11 +3,13 @@
 #include "core/base/ranges.h"
 #include "core/base/text.h"
 #include "core/plan/classes.h"
+#include "core/plan/order_rules.h"
 #include "core/presets/figure_style.h"
 #include "core/presets/presets.h"
 #include "core/scenario/field_kinds.h"
 #include "core/settings/settings.h"
 #include "core/syntax/json_writing.h"
+#include "core/syntax/pass_order_csv.h"
 
 #include <fmt/core.h>
 
@@ -152,7 +154,11 @@ NodeGroup readNodeGroup(const JsonNode& node, Warnings& warnings)
 Strategy readStrategy(const JsonNode& node, Warnings& warnings)
 {
     Strategy strategy;
-    node.read(fieldsOf(strategy), {"layers_per_stage", "stages", "device_order"}, warnings);
+    node.read(fieldsOf(strategy), {"layers_per_stage", "stages", "device_order", "pass_order"}, warnings);
+    if (const std::optional<JsonNode> rows = node.find("pass_order")) {
+        if (PassOrder order = parsePassOrder(rows->spelled("\n"), rows->where()); !order.empty())
+            strategy = withOrder(std::move(strategy), std::move(order));
+    }
     if (const std::optional<JsonNode> stages = node.find("stages"))
         setStages(strategy, parseStages(stages->text(), node.file(), "strategy.stages"));
     for (const JsonNode& group : node.itemsAt("device_order"))
@@ -170,6 +176,8 @@ JsonValue strategyJson(const Strategy& strategy)
         object["stages"] = formatStages(strategy.stages);
     if (!strategy.groupOrder.empty())
         object["device_order"] = strategy.groupOrder;
+    if (!strategy.passOrder.empty())
+        object["pass_order"] = rowsOf(strategy.passOrder);
     return object;
 }
 

@@ -162,6 +162,7 @@ Scenario withRun(Scenario scenario, const Run& run)
         strategy.cp = 1;
         strategy.classes = {};
         strategy.layersPerStage.clear();
+        strategy.passOrder.clear();
     }
     if (run.globalBatch > 0)
         scenario.workload.globalBatch = run.globalBatch;

@@ -81,9 +81,16 @@ std::int64_t devicesPerStage(const Strategy& strategy)
 
 Schedule scheduleOf(const Strategy& strategy)
 {
-    const bool degenerate = (strategy.pp == 1 && strategy.schedule != Schedule::GPipe) ||
-                            (strategy.schedule == Schedule::Interleaved && strategy.chunks == 1);
-    return degenerate ? Schedule::OneForwardOneBackward : strategy.schedule;
+    const Schedule stated = strategy.schedule;
+    if (!strategy.passOrder.empty() || stated == Schedule::GPipe)
+        return stated;
+    if (strategy.pp == 1)
+        return Schedule::OneForwardOneBackward;
+    if (!traitsOf(stated).isLooped || strategy.chunks > 1)
+        return stated;
+    return stated == Schedule::LoopedBfs     ? Schedule::GPipe
+           : traitsOf(stated).splitsBackward ? Schedule::ZbH1
+                                             : Schedule::OneForwardOneBackward;
 }
 
 bool pairsForExperts(const Strategy& strategy)
@@ -105,7 +112,7 @@ bool hasUsualAxisOrder(const Strategy& strategy)
 int chunksOf(const Strategy& strategy)
 {
     const Schedule schedule = scheduleOf(strategy);
-    if (schedule == Schedule::Interleaved)
+    if (traitsOf(schedule).isLooped)
         return strategy.chunks;
     return traitsOf(schedule).isVShaped ? 2 : 1;
 }

@@ -2,6 +2,7 @@
 
 #include "core/scenario/class_strategy.h"
 #include "core/scenario/layer_execution.h"
+#include "core/scenario/pass_order.h"
 #include "core/scenario/stage_shape.h"
 
 #include <cstdint>
@@ -10,7 +11,18 @@
 
 namespace shardscope {
 
-enum class Schedule : std::uint8_t { GPipe, OneForwardOneBackward, Interleaved, ZbH1, ZbH2, ZbV, DualPipe, DualPipeV };
+enum class Schedule : std::uint8_t {
+    GPipe,
+    OneForwardOneBackward,
+    Interleaved,
+    ZbH1,
+    ZbH2,
+    ZbV,
+    DualPipe,
+    DualPipeV,
+    LoopedBfs,
+    InterleavedZb
+};
 
 struct ScheduleTraits {
     EnumName name;
@@ -18,8 +30,10 @@ struct ScheduleTraits {
     bool isVShaped = false;       ///< the model goes down the stages and back up again
     bool pairsPasses = false;     ///< a forward and a backward pass run together
     bool hasChunks = false;       ///< a stage holds several pieces of the model
+    bool isLooped = false;        ///< the model goes round the stages as often as the strategy has chunks
     bool runsForwardOnly = false; ///< it suits inference
     bool alternates = false; ///< a forward pass comes before each whole backward pass, so the two could run together
+    bool isSearchedOnRequest = false; ///< others usually outdo it, so a search tries it only where it is named
 };
 
 constexpr auto traitTableOf(Schedule)
@@ -27,7 +41,7 @@ constexpr auto traitTableOf(Schedule)
     return std::to_array<ScheduleTraits>({
         {.name = {"gpipe", "GPipe"}, .runsForwardOnly = true},
         {.name = {"1f1b", "1F1B"}, .runsForwardOnly = true, .alternates = true},
-        {.name = {"interleaved", "Interleaved"}, .hasChunks = true, .alternates = true},
+        {.name = {"interleaved", "Interleaved"}, .hasChunks = true, .isLooped = true, .alternates = true},
         {.name = {"zb-h1", "ZB-H1"}, .splitsBackward = true},
         {.name = {"zb-h2", "ZB-H2"}, .splitsBackward = true},
         {.name = {"zb-v", "ZB-V"}, .splitsBackward = true, .isVShaped = true, .hasChunks = true},
@@ -37,6 +51,12 @@ constexpr auto traitTableOf(Schedule)
          .isVShaped = true,
          .pairsPasses = true,
          .hasChunks = true},
+        {.name = {"looped-bfs", "Looped BFS"}, .hasChunks = true, .isLooped = true, .isSearchedOnRequest = true},
+        {.name = {"interleaved-zb", "Interleaved ZB"},
+         .splitsBackward = true,
+         .hasChunks = true,
+         .isLooped = true,
+         .isSearchedOnRequest = true},
     });
 }
 
@@ -155,7 +175,7 @@ struct Strategy {
     Zero zero = Zero::Off;
     int shardGroup = 0; ///< how many replicas shard between them; 0 for all
     Schedule schedule = Schedule::OneForwardOneBackward;
-    int chunks = 2; ///< of the interleaved schedule; see chunksOf
+    int chunks = 2; ///< of a looped schedule; see chunksOf
     bool balanceStages = false;
     std::vector<int> layersPerStage{}; ///< for each stage, or for each chunk in the model's order; empty: automatic
     Recompute recompute = Recompute::None;
@@ -172,6 +192,9 @@ struct Strategy {
     /// theirs and pp their number. setStages sees to that.
     std::vector<StageShape> stages{};
     std::vector<int> groupOrder{}; ///< in which those stages fill the cluster's groups; empty: as the cluster has them
+
+    /// In place of the schedule's own order of passes. The schedule then says only where the chunks lie.
+    PassOrder passOrder{};
 
     bool hasPerStageDegrees() const { return !stages.empty(); }
     bool operator==(const Strategy&) const = default;
@@ -194,7 +217,7 @@ Strategy withDegree(Strategy strategy, Degree degree, int value);
 std::int64_t devicesNeeded(const Strategy& strategy);
 std::int64_t devicesPerStage(const Strategy& strategy); ///< of the uniform strategy
 
-/// The schedule that is run: with one stage, or one chunk to interleave, the fancier ones come down to 1F1B.
+/// The schedule that is run: with one stage, or one chunk to interleave, the fancier ones come down to plainer.
 Schedule scheduleOf(const Strategy& strategy);
 
 /// Whether 1F1B or interleaving runs each forward pass together with a backward pass, to hide the experts' traffic.

@@ -305,11 +305,14 @@ namespace {
 std::vector<ScheduleChoice> ordersOfPasses(const Scenario& scenario, const SearchSpace& space)
 {
     const int pp = scenario.strategy.pp;
+    const Allowed& allowed = space.allowed[SettingId::Schedule];
     const Allowed& chunks = space.allowed[SettingId::Chunks];
     const std::vector<Schedule> schedules = choicesIn<Schedule>(space, SettingId::Schedule);
     std::vector<ScheduleChoice> choices;
     for (const Schedule schedule : schedules) {
-        if (schedule == Schedule::Interleaved) {
+        if (traitsOf(schedule).isSearchedOnRequest && (allowed.isAny() || allowed.isDefault()))
+            continue;
+        if (traitsOf(schedule).isLooped) {
             // The embedding and the head can each make up a chunk.
             for (const int count : chunks.between(2, std::max(2, (layerCount(scenario.model) + 2) / pp))) {
                 if (count > 1 || choices.empty())

@@ -23,14 +23,16 @@ TrainerSet candidatesIn(const Scenario& scenario, const SearchSpace& space)
 
 } // namespace
 
-FamilySearch::FamilySearch(Scenario scenario, const SearchSpace& space, const SearchOptions& options)
+FamilySearch::FamilySearch(Scenario scenario, const SearchSpace& space, const SearchOptions& options,
+                           const std::shared_ptr<OrderCache>& orders)
     : m_scenario(withoutWhatVaries(std::move(scenario), space)),
       m_space(space),
       m_options(options),
 
       m_mayPrune(options.coverage != Coverage::Exhaustive && !space.coversClasses() && boundsHoldFor(m_scenario.stack)),
       m_needsTrainer(space.offer == Offer::Startable && !space.coversClasses() && !trainersFor(m_scenario).empty()),
-      m_starts(m_scenario, m_simulator, candidatesIn(m_scenario, space), space.trainerStacks, space.limited()),
+      m_simulator(m_scenario, Detail::TotalsOnly, orders),
+      m_starts(m_scenario, orders, candidatesIn(m_scenario, space), space.trainerStacks, space.limited()),
       m_sieve(m_scenario, space.trainer ? TrainerSet{*space.trainer} : candidatesIn(m_scenario, space), space.limited())
 {
 }

@@ -18,7 +18,8 @@ public:
     using IsSampled = std::function<bool(std::size_t)>;
 
     /// It refers to `space` and `options`.
-    FamilySearch(Scenario scenario, const SearchSpace& space, const SearchOptions& options);
+    FamilySearch(Scenario scenario, const SearchSpace& space, const SearchOptions& options,
+                 const std::shared_ptr<OrderCache>& orders);
 
     /// What it simulates depends on nothing but the arguments. Returns what it left out.
     Rejections run(const Family& family, Frontier frontier, const IsSampled& isSampled, const Found& found);
@@ -60,7 +61,7 @@ private:
     bool m_mayPrune;
     bool m_needsTrainer; ///< it offers only what some trainer can start
 
-    Simulator m_simulator{m_scenario};
+    Simulator m_simulator;
     StartCheck m_starts;
     TrainerSieve m_sieve;
     ValidChoices m_valid{m_scenario, m_space};

@@ -94,7 +94,7 @@ private:
     void work()
     {
         try {
-            FamilySearch search(m_scenario, m_space, m_options);
+            FamilySearch search(m_scenario, m_space, m_options, m_orders);
             for (std::size_t index = m_next++; index < m_families.size(); index = m_next++) {
                 if (!searchFamily(search, index))
                     return;
@@ -191,6 +191,7 @@ private:
     const SearchListener& m_listener;
     std::vector<Family> m_families;
     std::size_t m_sizeCount = sumOf(m_families, [](const Family& family) { return family.microBatches.size(); });
+    std::shared_ptr<OrderCache> m_orders = std::make_shared<OrderCache>();
     std::atomic<std::size_t> m_next = 0;
     std::atomic<std::size_t> m_finished = 0; ///< the families before this are all in the table
     std::atomic<bool> m_abandoned = false;

@@ -228,6 +228,7 @@ Scenario withoutWhatVaries(Scenario scenario, const SearchSpace& space)
             setting->set(scenario, setting->defaultValue());
     }
     scenario.strategy.layersPerStage.clear();
+    scenario.strategy.passOrder.clear();
     scenario.strategy.stages.clear();
     scenario.strategy.groupOrder.clear();
     if (!space.allowed[SettingId::Gpus].isAny())

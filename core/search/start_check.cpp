@@ -4,7 +4,7 @@
 
 namespace shardscope {
 
-StartCheck::StartCheck(const Scenario& scenario, const Simulator& simulator, TrainerSet candidates,
+StartCheck::StartCheck(const Scenario& scenario, const std::shared_ptr<OrderCache>& orders, TrainerSet candidates,
                        const TrainerStacks& stacks, SettingSet limited)
     : m_scenario(scenario), m_candidates(candidates), m_limited(limited)
 {
@@ -15,8 +15,7 @@ StartCheck::StartCheck(const Scenario& scenario, const Simulator& simulator, Tra
             continue;
         if (!last || last->scenario.stack != *stack)
             last = std::make_shared<Software>(
-                Scenario{scenario.model, scenario.cluster, scenario.strategy, scenario.workload, *stack});
-        last->simulator.shareOrdersWith(simulator);
+                Scenario{scenario.model, scenario.cluster, scenario.strategy, scenario.workload, *stack}, orders);
         m_software[trainer] = last;
     }
 }

@@ -18,9 +18,8 @@ public:
     };
 
     /// It refers to `scenario`, of which only the strategy, the global batch and the GPU count may change.
-    /// `simulator` is the one that runs it.
-    StartCheck(const Scenario& scenario, const Simulator& simulator, TrainerSet candidates, const TrainerStacks& stacks,
-               SettingSet limited = {});
+    StartCheck(const Scenario& scenario, const std::shared_ptr<OrderCache>& orders, TrainerSet candidates,
+               const TrainerStacks& stacks, SettingSet limited = {});
 
     /// `layers` is for the same scenario.
     Verdict byRules(LayerCache& layers) const;
@@ -33,10 +32,13 @@ public:
 
 private:
     struct Software {
-        explicit Software(Scenario with) : scenario(std::move(with)) {}
+        Software(Scenario with, std::shared_ptr<OrderCache> orders)
+            : scenario(std::move(with)), simulator(scenario, Detail::TotalsOnly, std::move(orders))
+        {
+        }
 
         Scenario scenario;
-        Simulator simulator{scenario};
+        Simulator simulator;
         std::optional<bool> fits;
     };
 

@@ -46,8 +46,10 @@ Scenario withStrategy(Scenario scenario, const Strategy& strategy)
 {
     const bool sameStages = strategy.pp == scenario.strategy.pp;
     scenario.strategy = strategy;
-    if (!sameStages)
+    if (!sameStages) {
         scenario.strategy.layersPerStage.clear();
+        scenario.strategy.passOrder.clear();
+    }
     return scenario;
 }
 
@@ -60,7 +62,8 @@ Scenario onItsOwnGpus(Scenario scenario)
 bool dependsOnMicroBatch(Rule rule)
 {
     return rule == Rule::Profiled || rule == Rule::PassLimit || rule == Rule::WholeRounds ||
-           rule == Rule::EnoughMicroBatches || rule == Rule::EvenDualPipe || rule == Rule::ClassBatchDivides;
+           rule == Rule::EnoughMicroBatches || rule == Rule::EvenDualPipe || rule == Rule::ClassBatchDivides ||
+           rule == Rule::OrderSuitsPipeline;
 }
 
 /// The scenario with the nearest micro-batch that makes it valid.
@@ -291,6 +294,8 @@ Scenario withOptionsRepaired(Scenario scenario)
         case Rule::GroupOrder: strategy.groupOrder.clear(); break;
         case Rule::SharesAddUp: forgetShares(strategy); break;
         case Rule::StageLayers: strategy.layersPerStage.clear(); break;
+        case Rule::OrderSuitsPipeline:
+        case Rule::OrderRuns: strategy.passOrder.clear(); break;
         case Rule::SelectiveNeedsBlocks: strategy.recompute = Recompute::None; break;
         case Rule::OptionNeedsBlocks:
         case Rule::TpDividesSequence: strategy.sequenceParallel = false; break;
@@ -303,6 +308,7 @@ Scenario withOptionsRepaired(Scenario scenario)
         case Rule::TablesStayOnDevice: strategy.offload = {.activations = strategy.offload.activations}; break;
         case Rule::InferenceSchedule:
             strategy.schedule = Schedule::OneForwardOneBackward;
+            strategy.passOrder.clear();
             strategy.layersPerStage.clear();
             break;
         case Rule::DeviceHasPrecision: scenario.workload.precision = defaultPrecision(scenario.cluster); break;
@@ -371,7 +377,8 @@ std::string describeChoice(const Scenario& choice, const Scenario& original)
          ifChanged(strategy.layersPerStage, before.layersPerStage, "even stages"),
          ifChanged(strategy.groupOrder, before.groupOrder,
                    strategy.hasPerStageDegrees() ? "the cluster's own order" : ""),
-         ifChanged(strategy.schedule, before.schedule, std::string(labelOf(strategy.schedule))),
+         ifChanged(std::tie(strategy.schedule, strategy.passOrder), std::tie(before.schedule, before.passOrder),
+                   std::string(labelOf(strategy.schedule))),
          ifChanged(strategy.offload, before.offload, "weights and optimizer on the GPU"),
          ifChanged(strategy.classes, before.classes, "every layer class on auto")});
 }

@@ -31,11 +31,14 @@ std::string phraseOf(const Difference& difference, std::size_t index, const Scen
     const std::string& text = difference.texts[index];
     const std::string label = lowerFirst(difference.label);
     if (key == "schedule")
-        return scheduleOf(scenario.strategy) == Schedule::Interleaved
+        return !scenario.strategy.passOrder.empty() ? ""
+               : traitsOf(scheduleOf(scenario.strategy)).isLooped
                    ? fmt::format("{} × {}", text, chunksOf(scenario.strategy))
                    : text;
     if (key == "chunks")
         return schedulesDiffer || scenario.strategy.pp == 1 ? "" : formatCount(chunksOf(scenario.strategy), "chunk");
+    if (key == "pass_order")
+        return !text.empty() ? "own order" : schedulesDiffer ? "" : std::string(labelOf(scheduleOf(scenario.strategy)));
     if (key == "stack")
         return text + " stack";
     if (key == "model" || key == "cluster" || key == "precision" || key == "mode")

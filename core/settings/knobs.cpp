@@ -54,6 +54,13 @@ std::optional<int> whatItDivides(const Scenario& scenario, std::string_view key)
     return key == "shard_group" ? std::optional(strategy.dp * strategy.cp) : std::nullopt;
 }
 
+/// An order is far too long for a table's cell, so a number that tells it from others stands for it.
+std::string markOf(const PassOrder& order)
+{
+    constexpr std::size_t marks = std::size_t{1} << 24;
+    return order.empty() ? "" : fmt::format("#{:06x}", std::hash<std::string>()(joined(rowsOf(order), "|")) % marks);
+}
+
 } // namespace
 
 std::vector<Knob> knobsOf(Scenario& scenario)
@@ -136,8 +143,8 @@ std::vector<Fact> factsOf(Scenario scenario)
     facts.push_back({"tiers", "Further tiers", KnobSection::Cluster, joined(further, " ")});
     for (const Setting& setting : allSettings()) {
         if (const auto* text = std::get_if<TextAccess>(&setting.access))
-            facts.push_back(
-                {std::string(setting.key), std::string(setting.label), KnobSection::Strategy, text->get(scenario)});
+            facts.push_back({std::string(setting.key), std::string(setting.label), KnobSection::Strategy,
+                             setting.id == SettingId::OwnOrder ? markOf(strategy.passOrder) : text->get(scenario)});
     }
     return facts;
 }

@@ -177,7 +177,9 @@ std::string summaryOf(SettingGroup group, const Scenario& scenario)
             continue;
         const double value = setting.valueIn(scenario);
         const Domain& domain = setting.domain;
-        if (isAnyOf(setting.id, {SettingId::Mode, SettingId::Precision, SettingId::Schedule}))
+        if (setting.id == SettingId::Schedule && !scenario.strategy.passOrder.empty())
+            phrases.emplace_back("Own order");
+        else if (isAnyOf(setting.id, {SettingId::Mode, SettingId::Precision, SettingId::Schedule}))
             phrases.insert(setting.id == SettingId::Mode ? phrases.begin() : phrases.end(),
                            std::string(domain.names[static_cast<std::size_t>(value)].label));
         else if (value != setting.defaultValue() && setting.appliesTo(scenario))

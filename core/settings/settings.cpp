@@ -6,6 +6,8 @@
 #include "core/base/input_error.h"
 #include "core/base/text.h"
 #include "core/plan/classes.h"
+#include "core/plan/order_rules.h"
+#include "core/syntax/pass_order_csv.h"
 
 #include <fmt/format.h>
 
@@ -90,6 +92,14 @@ void typeSplit(Scenario& scenario, std::string_view text, std::string_view place
         scenario.strategy.balanceStages = word == "balanced";
     if (word == "even")
         scenario.stack.balancesStages = false;
+}
+
+void typeOrder(Scenario& scenario, std::string_view text, std::string_view place)
+{
+    PassOrder order = parsePassOrder(text, place);
+    scenario.strategy.passOrder.clear();
+    if (!order.empty())
+        scenario.strategy = withOrder(std::move(scenario.strategy), std::move(order));
 }
 
 // clang-format off
@@ -362,7 +372,7 @@ constexpr auto settingTable = std::to_array<Setting>({
      .applies = spreadsExperts, .exists = hasExperts,
      .phrase = [](const Strategy& strategy) { return phraseIf(pairsForExperts(strategy), "experts overlapped"); }},
     {.id = SettingId::Schedule, .key = "schedule", .label = "Schedule",
-     .help = "The order of passes on each stage. Later ones in the list trade memory or traffic for a smaller bubble.",
+     .help = "The order of passes on each stage. Those after 1F1B trade memory or traffic for a smaller bubble.",
      .group = SettingGroup::Pipeline, .domain = choiceOf<Schedule>, .access = ofStrategy<&Strategy::schedule>,
      .uses = {Use::Searched, Use::Advised, Use::Vetted},
      .applies = [](const Scenario& scenario) {
@@ -371,15 +381,25 @@ constexpr auto settingTable = std::to_array<Setting>({
      },
      .phrase = [](const Strategy& strategy) {
          const Schedule schedule = scheduleOf(strategy);
-         const std::string chunks = phraseIf(schedule == Schedule::Interleaved, fmt::format(" × {}", strategy.chunks));
+         if (!strategy.passOrder.empty())
+             return std::string("own order of passes");
+         const std::string chunks = phraseIf(traitsOf(schedule).isLooped, fmt::format(" × {}", strategy.chunks));
          return phraseIf(strategy.pp > 1 || schedule == Schedule::GPipe, std::string(labelOf(schedule)) + chunks);
      }},
     {.id = SettingId::Chunks, .key = "chunks", .label = "Chunks",
-     .help = "How many separate pieces of the model each stage has in the interleaved schedule.",
+     .help = "How many separate pieces of the model each stage has in the interleaved and looped schedules.",
      .group = SettingGroup::Pipeline, .domain = counts(1, maxLayers), .access = ofStrategy<&Strategy::chunks>,
      .uses = {Use::Searched, Use::Advised, Use::Vetted},
-     .applies = [](const Scenario& scenario) { return scenario.strategy.schedule == Schedule::Interleaved; },
+     .applies = [](const Scenario& scenario) { return traitsOf(scenario.strategy.schedule).isLooped; },
      .phrase = saidElsewhere},
+    {.id = SettingId::OwnOrder, .key = "pass_order", .label = "Own order",
+     .help = "The passes of each stage as PyTorch writes them, with | between the stages, such as 0F0,0B0|1F0,1B0. "
+             "--schedule FILE.csv reads them from a file.",
+     .group = SettingGroup::Pipeline, .domain = {},
+     .access = TextAccess{[](const Scenario& scenario) { return joined(rowsOf(scenario.strategy.passOrder), "|"); },
+                          typeOrder},
+     .spellings = {.value = "ROWS"}, .usual = "the schedule's",
+     .exists = [](const Scenario& scenario) { return !scenario.strategy.passOrder.empty(); }},
     {.id = SettingId::BalanceStages, .key = "balance_stages", .label = "Balance",
      .help = "Split the layers by their time, counting the embedding and the head, in place of evenly.",
      .group = SettingGroup::Pipeline, .domain = onOrOff, .access = ofStrategy<&Strategy::balanceStages>,

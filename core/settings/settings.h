@@ -47,6 +47,7 @@ enum class SettingId : std::uint8_t {
     OverlapExperts,
     Schedule,
     Chunks,
+    OwnOrder,
     BalanceStages,
     LayersPerStage,
     Stages,

@@ -69,4 +69,7 @@ struct Activity {
 /// For each device. A send is brief, so one within `lately` counts.
 std::vector<Activity> activityAt(const Timeline& timeline, Duration time, Duration lately);
 
+/// A playback shows a send for this part of the step after it ends, or it would pass between two frames.
+inline constexpr int afterglowsPerStep = 150;
+
 } // namespace shardscope

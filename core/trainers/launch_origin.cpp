@@ -3,6 +3,7 @@
 #include "core/base/text.h"
 #include "core/presets/presets.h"
 #include "core/settings/settings.h"
+#include "core/syntax/pass_order_csv.h"
 
 namespace shardscope {
 namespace {
@@ -31,6 +32,8 @@ JsonValue originJson(const Scenario& scenario, Trainer trainer)
     }
     if (strategy.expertImbalance != 1)
         origin["expert_imbalance"] = strategy.expertImbalance;
+    if (!strategy.passOrder.empty())
+        origin["pass_order"] = rowsOf(strategy.passOrder);
     return origin;
 }
 
@@ -52,6 +55,8 @@ void readOrigin(const JsonNode& origin, RunConfig& config, Warnings& warnings)
         config.stack = readStack(*stack, warnings);
     if (const std::optional<JsonNode> model = origin.find("model"))
         config.model = readModel(*model, warnings);
+    if (const std::optional<JsonNode> rows = origin.find("pass_order"))
+        config.strategy.passOrder = parsePassOrder(rows->spelled("\n"), rows->where());
     if (const std::optional<JsonNode> imbalance = origin.find("expert_imbalance"))
         imbalance->assignTo(fieldNamed(fieldsOf(config.strategy), "expert_imbalance"));
 }

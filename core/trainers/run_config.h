@@ -42,6 +42,7 @@ struct RunConfig {
     std::optional<Precision> precision{};
     std::optional<Optimizer> optimizer{};
     std::optional<Tuning> tuning{}; ///< nothing for training from the start
+    std::string scheduleFile{};     ///< that it names for the order of passes, and that is yet to be given
     int mtpLayers = 0;
     int shardingGroups = 1; ///< each holds all the state
     int expertTp = 0;       ///< 0 where it is not stated

@@ -19,6 +19,7 @@ struct TrainerInfo {
     EnumSet<Optimizer> optimizers;
     std::optional<Features> features{}; ///< nothing where it takes the user's own model, whatever that has
     bool predictsMoreTokens = false;    ///< it has multi-token prediction
+    bool takesOwnOrder = false;         ///< of passes
     Mode mode = Mode::Train;
     SettingSet options{}; ///< of those that only some trainers have
     // What a request for this trainer gets where it does not say.

@@ -39,6 +39,8 @@ void checkWhatAllAsk(TrainerCheck& check)
                   "Use --dp, --tp and --pp in place of --stages");
     check.require(!hasClassStrategies(scenario), {SettingId::Embedding, SettingId::Mlp, SettingId::Transformer},
                   "all layers run by one strategy", "Set the layer classes to auto");
+    check.require(trainer.takesOwnOrder || check.strategy.passOrder.empty(), {SettingId::OwnOrder},
+                  "it takes no order of passes from a file", "Use --for torchtitan, or a built-in schedule");
     check.require(check.strategy.activationBits == 0, {SettingId::ActivationBits}, "activations cannot be quantized",
                   "Use --quantize-activations 0");
     for (const Setting* setting : unvettedSettingsIn(scenario))

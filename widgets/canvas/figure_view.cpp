@@ -39,7 +39,7 @@ FigureView::FigureView(const QString& kind, const QString& help, QWidget* parent
     m_maximise->setObjectName(QStringLiteral("maximise"));
     m_maximise->setAccessibleName(tr("Maximise the %1 figure").arg(kind));
     m_maximise->setCheckable(true);
-    connect(m_maximise, &QToolButton::toggled, this, &FigureView::setMaximised);
+    connect(m_maximise, &QToolButton::toggled, this, &FigureView::displacePanes);
 
     auto* layout = new QGridLayout(this);
     layout->setContentsMargins(4, 5, 5, 4);
@@ -75,10 +75,9 @@ QString FigureView::readout()
     return figure().isEmpty() ? tr("Empty") : m_values.isEmpty() ? figure().subtitle() : m_values;
 }
 
-void FigureView::setPointedAt(bool isPointedAt)
+void FigureView::setMaximised(bool isMaximised)
 {
-    if (std::exchange(m_isPointedAt, isPointedAt) != isPointedAt)
-        update();
+    m_maximise->setChecked(isMaximised);
 }
 
 bool FigureView::event(QEvent* event)
@@ -212,7 +211,7 @@ void FigureView::showEvent(QShowEvent*)
     m_maximise->setVisible(sharesRoom);
 }
 
-void FigureView::setMaximised(bool isMaximised)
+void FigureView::displacePanes(bool isMaximised)
 {
     for (QWidget* pane : std::exchange(m_displaced, {})) {
         if (pane != nullptr)
@@ -238,7 +237,7 @@ void FigureView::paintEvent(QPaintEvent*)
     painter.scale(scale, scale);
     figure().paint(painter, QSizeF(size()) / scale, theme, m_buttons->sizeHint().width() / scale);
     painter.resetTransform();
-    painter.setPen(QPen(hasFocus() || m_isPointedAt ? theme.accent : theme.grid, m_isPointedAt ? 5 : 1));
+    painter.setPen(hasFocus() ? theme.accent : theme.grid);
     painter.drawRect(rect().adjusted(0, 0, -1, -1));
 }
 

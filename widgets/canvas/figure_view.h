@@ -31,8 +31,8 @@ public:
     void setOrigin(FigureOrigin origin) { m_origin = std::move(origin); }
     /// Says that it shows the scenario, as these flags ask.
     void showsScenario(FigureFlags flags = {}) { m_origin = {m_origin.kind, std::move(flags), {}, true, true}; }
-    /// Frames it boldly, to draw the eye.
-    void setPointedAt(bool isPointedAt);
+    /// Hides the panes beside it, as its button does.
+    void setMaximised(bool isMaximised);
 
     /// What a screen reader says of it: the last values that were shown, or else its subtitle.
     QString readout();
@@ -59,7 +59,7 @@ protected:
     void contextMenuEvent(QContextMenuEvent* event) override;
 
 private:
-    void setMaximised(bool isMaximised);
+    void displacePanes(bool isMaximised);
     /// Says whether the legend has taken the event.
     bool clickLegend(const QMouseEvent& event);
     void toggleSeries(const QString& label);
@@ -72,7 +72,7 @@ private:
     QToolButton* m_maximise;
     QList<QPointer<QWidget>> m_displaced; ///< the panes that it hides while it is maximised
     FigureOrigin m_origin;
-    bool m_isPointedAt = false;
+
     QString m_values;
 };
 

@@ -80,11 +80,22 @@ void FoldingForm::focusFinder()
     m_finder->setFocus(Qt::ShortcutFocusReason);
 }
 
+void FoldingForm::setSpreadOut(bool isSpreadOut)
+{
+    m_isSpreadOut = isSpreadOut;
+    if (isSpreadOut)
+        m_finder->clear();
+    m_finder->setVisible(!isSpreadOut);
+    unfold();
+}
+
 void FoldingForm::unfold()
 {
     auto* column = qobject_cast<QBoxLayout*>(layout());
     for (Section& section : m_sections) {
-        if (section.rows != nullptr || (!section.heading->isChecked() && m_finder->text().isEmpty()))
+        const bool isWanted =
+            section.heading->isChecked() || !m_finder->text().isEmpty() || (m_isSpreadOut && section.exists);
+        if (section.rows != nullptr || !isWanted)
             continue;
         section.rows = new QFormLayout;
         section.rows->setVerticalSpacing(4);
@@ -119,7 +130,7 @@ void FoldingForm::refresh()
     const QStringList words = m_finder->text().split(' ', Qt::SkipEmptyParts);
     bool hasAny = false;
     for (const Section& section : m_sections) {
-        const bool isOpen = section.heading->isChecked() || !words.isEmpty();
+        const bool isOpen = section.heading->isChecked() || !words.isEmpty() || m_isSpreadOut;
         const bool hasRows = showRows(section, words);
         section.title->setText((isOpen ? QStringLiteral("▾ ") : QStringLiteral("▸ ")) +
                                section.heading->accessibleName());
@@ -128,7 +139,7 @@ void FoldingForm::refresh()
             section.rows->parentWidget()->setVisible(hasRows && isOpen);
         hasAny = hasAny || hasRows;
     }
-    m_nothingFound->setVisible(!hasAny);
+    m_nothingFound->setVisible(!hasAny && !m_isSpreadOut);
 }
 
 void FoldingForm::focusFirstFound()

@@ -28,6 +28,8 @@ public:
     /// Shows the rows as they should now be.
     void refresh();
     void focusFinder();
+    /// Unfolds every section that exists and hides the finder, or takes that back.
+    void setSpreadOut(bool isSpreadOut);
 
 Q_SIGNALS:
     /// The owner is to give them their values.
@@ -53,6 +55,7 @@ private:
     QLabel* m_nothingFound;
     std::vector<Section> m_sections;
     std::set<const QWidget*> m_absent;
+    bool m_isSpreadOut = false;
 };
 
 } // namespace shardscope

@@ -1,14 +1,9 @@
 #include "widgets/controls/markdown_view.h"
 
-#include "core/lessons/lesson.h"
-#include "widgets/theme/qt_text.h"
-#include "widgets/theme/theme.h"
+#include "widgets/report/prose.h"
 
 #include <QAbstractTextDocumentLayout>
-#include <QApplication>
 #include <QEvent>
-#include <QImage>
-#include <QTextBlock>
 
 #include <cmath>
 
@@ -40,7 +35,7 @@ void MarkdownView::showMarkdown(const QString& markdown, const std::filesystem::
 
 void MarkdownView::typeset()
 {
-    document()->setMarkdown(m_markdown, {QTextDocument::MarkdownDialectGitHub, QTextDocument::MarkdownNoHTML});
+    setProse(*document(), m_markdown, m_folder, viewport()->width());
 }
 
 void MarkdownView::changeEvent(QEvent* event)
@@ -48,23 +43,6 @@ void MarkdownView::changeEvent(QEvent* event)
     QTextBrowser::changeEvent(event);
     if (event->type() == QEvent::PaletteChange || event->type() == QEvent::FontChange)
         typeset();
-}
-
-QVariant MarkdownView::loadResource(int /*type*/, const QUrl& name)
-{
-    // Given nothing, Qt would go and read the file itself.
-    QImage blank(1, 1, QImage::Format_ARGB32);
-    blank.fill(Qt::transparent);
-    if (m_folder.empty() || !name.isRelative())
-        return blank;
-    try {
-        const QImage picture(toQt(fileWithin(m_folder, name.path().toStdString()).string()));
-        return picture.isNull()
-                   ? blank
-                   : picture.scaledToWidth(std::min(picture.width(), viewport()->width()), Qt::SmoothTransformation);
-    } catch (const InputError&) {
-        return blank;
-    }
 }
 
 } // namespace shardscope

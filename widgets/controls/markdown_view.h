@@ -15,7 +15,6 @@ public:
     explicit MarkdownView(QWidget* parent = nullptr);
 
     void showMarkdown(const QString& markdown, const std::filesystem::path& folder = {});
-    QVariant loadResource(int type, const QUrl& name) override;
 
 Q_SIGNALS:
     /// A link such as (#bubble), without its mark.

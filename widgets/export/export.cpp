@@ -40,22 +40,6 @@ QByteArray pngOf(const QImage& image)
     return buffer.data();
 }
 
-QByteArray svgOf(ExportedFigure& print, ExportedFigure::Part part)
-{
-    // Its size is in whole dots, so they are made fine enough for any length in millimetres.
-    constexpr double fineness = 10;
-    QBuffer buffer;
-    QSvgGenerator svg;
-    svg.setOutputDevice(&buffer);
-    svg.setResolution(static_cast<int>(fineness * pixelsPerInch));
-    svg.setSize((fineness * print.size(part)).toSize());
-    svg.setViewBox(QRectF({}, print.size(part)));
-    svg.setTitle(print.figure().title().toHtmlEscaped());
-    svg.setDescription(QStringLiteral("Drawn by ") + toQt(programName()));
-    paintOn(svg, print, part);
-    return buffer.data();
-}
-
 QByteArray pdfOf(ExportedFigure& print, ExportedFigure::Part part)
 {
     QBuffer buffer;
@@ -123,6 +107,22 @@ QImage imageOf(ExportedFigure& print, double dpi, ExportedFigure::Part part)
     image.setDotsPerMeterX(qRound(dpi / metresPerInch));
     image.setDotsPerMeterY(qRound(dpi / metresPerInch));
     return image;
+}
+
+QByteArray svgOf(ExportedFigure& print, ExportedFigure::Part part)
+{
+    // Its size is in whole dots, so they are made fine enough for any length in millimetres.
+    constexpr double fineness = 10;
+    QBuffer buffer;
+    QSvgGenerator svg;
+    svg.setOutputDevice(&buffer);
+    svg.setResolution(static_cast<int>(fineness * pixelsPerInch));
+    svg.setSize((fineness * print.size(part)).toSize());
+    svg.setViewBox(QRectF({}, print.size(part)));
+    svg.setTitle(print.figure().title().toHtmlEscaped());
+    svg.setDescription(QStringLiteral("Drawn by ") + toQt(programName()));
+    paintOn(svg, print, part);
+    return buffer.data();
 }
 
 std::unique_ptr<QMimeData> mimeDataOf(ExportedFigure& print)

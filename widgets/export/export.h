@@ -27,6 +27,7 @@ Warnings exportFigure(const Figure& figure, const std::filesystem::path& path, c
 
 /// Throws InputError if it would be too large.
 QImage imageOf(ExportedFigure& print, double dpi, ExportedFigure::Part part = ExportedFigure::Part::Figure);
+QByteArray svgOf(ExportedFigure& print, ExportedFigure::Part part = ExportedFigure::Part::Figure);
 /// As PNG, SVG and PDF at once, for the clipboard.
 std::unique_ptr<QMimeData> mimeDataOf(ExportedFigure& print);
 

@@ -29,7 +29,7 @@ std::string runPlot(const Arguments& given, Warnings& warnings)
     const PlotKind& plot = plotKinds()[JsonNode::ofFlag("plot", given.operands.front()).choice(plotNames())];
     requireOwnFlags(plot, given);
     const std::string& out = given.required("--out", "figure.png");
-    if (exportFormatOf(out) != ExportFormat::Png && plot.isWindow())
+    if ((isAnimation(out) || exportFormatOf(out) != ExportFormat::Png) && plot.isWindow())
         throw InputError(out, "extension", "a picture of the window is a bitmap", "End the name with .png");
 
     std::vector<Input> inputs = plotInputsFrom(given);
@@ -47,9 +47,14 @@ std::string runPlot(const Arguments& given, Warnings& warnings)
         allowSavingOver(inputs);
         InputGuard::requireUnread(savePath->text());
     }
-    const Drawing drawing = plot.draw(std::move(inputs), arguments, warnings);
-    const Warnings remarks = exportFigure(*drawing.figure, out, arguments.flags);
-    append(warnings, remarks);
+    Drawing drawing;
+    if (isAnimation(out)) {
+        exportAnimation(plot, inputs, arguments, warnings);
+    } else {
+        drawing = plot.draw(std::move(inputs), arguments, warnings);
+        const Warnings remarks = exportFigure(*drawing.figure, out, arguments.flags);
+        append(warnings, remarks);
+    }
     if (savePath)
         writeAtomically(savePath->text(), saved);
     return drawing.remark;
@@ -69,6 +74,9 @@ Command plotCommand()
             .examples = R"(
   shardscope plot timeline --model gpt3-13b --tp 2 --pp 4 --microbatches 8 --color-by pass --out pipeline.pdf
   shardscope plot timelines plan.json --pin schedule=gpipe,1f1b,zb-h1 --size one-column --font serif --out three.pdf
+  shardscope plot sharding --model llama-3.1-8b --dp 2 --tp 2 --operation "MLP down" --out cuts.svg
+  shardscope plot collective plan.json --collective ring-all-reduce --ranks 4 --out ring.gif
+  shardscope plot schedule --pass-times 1,1,1 --pp 4 --microbatches 8 --pin schedule=1f1b,zb-h1 --out lab.pdf
   shardscope plot sweep plan.json --vary tp --result mfu --out sweep.svg
   shardscope plot clusters plan.json --clusters dgx-h200,dgx-b200 --gpu-counts 64..512 --tokens 1T --days 30 --out days.pdf
   shardscope plot tradeoff --model llama-3.1-8b --gpus 16 --global-batch 128 --out tradeoff.svg

@@ -58,6 +58,11 @@ Objective objectiveFrom(const Arguments& arguments);
 /// By itself, or beside the scenario that the other inputs and the flags name.
 Drawing drawTrace(std::string_view kind, std::vector<Input> inputs, const Arguments& arguments, Warnings& warnings);
 
+bool isAnimation(const std::filesystem::path& path);
+/// Writes --out: the step's playback, a figure's operations or rounds, or the values of --vary.
+void exportAnimation(const PlotKind& plot, std::span<const Input> inputs, const Arguments& arguments,
+                     Warnings& warnings);
+
 /// With the files open in it, once all its background work is done.
 QImage pictureOfWindow(std::vector<Input> inputs, const Arguments& arguments, Warnings& warnings);
 

@@ -7,6 +7,7 @@
 #include "core/plan/validity.h"
 #include "core/presets/figure_style.h"
 #include "core/settings/knobs.h"
+#include "widgets/figures/step/step_figures.h"
 
 #include <fmt/core.h>
 
@@ -22,25 +23,40 @@ struct OwnOption {
 };
 
 constexpr auto ownOptions = std::to_array<OwnOption>({
-    {{"--out", "FILE", "Where to write it: .png, .svg, .pdf or .csv"}, false},
+    {{"--out", "FILE", "Where to write it: .png, .svg, .pdf, .csv, or .gif for an animation"}, false},
     {{"--color-by", "kind|pass", "timeline: by operation or by pass; tradeoff of a file: by a column, such as tp"}},
     {{"--lanes", "all|computation", "timeline: with or without communication"}},
     {{"--rows", "A..B", "timeline: from row A, counted from 0, up to but not row B"}},
     {{"--mark", "MS..MS", "timeline: a stretch to mark with its length"}},
     {{"--critical-path", "", "timeline: light the spans that decide the step time"}},
+    {{"--at", "MS", "timeline, mesh, memory, memory-time: that moment of the step"}},
+    {{"--layer", "N", "sharding: the layer, from 0 (default: one that shows the most)"}},
+    {{"--operation", "N|WORDS", "sharding: the operation, by its number or by words of its title"}},
+    {{"--collective", "KIND",
+      "collective: ring-all-reduce, tree-all-reduce, all-gather, reduce-scatter, all-to-all or ring-attention"}},
+    {{"--of", "WORDS", "collective: the one with this in its name (default: the one that takes the most time)"}},
+    {{"--bytes", "BYTES", "collective: an example of this size, in place of one of the scenario's"}},
+    {{"--ranks", "N", "collective: the GPUs to draw, up to 16"}},
+    {{"--round", "N", "collective: the round, from 0 for the start (default 1)"}},
+    {passTimesOption},
+    {sendTimeOption},
     {{"--hide", "A,B,...", "tradeoff, accuracy: series to leave out, as the legend names them"}},
     {{"--stage", "N", "breakdown, memory-time: the stage (default: the busiest, and the fullest)"}},
     {{"--group", "tp|cp|ep|tables|dp|pp", "mesh: only these groups"}},
-    {{"--pin", "SETTING=A,B,...", "compare, timelines, sweep: a pin for each value, such as schedule=gpipe,1f1b"},
+    {{"--pin", "SETTING=A,B,...",
+      "compare, timelines, schedule, sweep: a pin for each value, such as schedule=gpipe,1f1b"},
      false},
     {{"--clusters", "A,B,...", "clusters: the presets to compare (default: the scenario's)"}},
     {{"--gpu-counts", "LIST", "clusters: such as 64,256 or 64..512 (default: the scenario's)"}},
     {{"--days", "N", "clusters: the deadline"}},
-    {{"--vary", "SETTING", "sweep: one from `shardscope list settings` (default micro_batch)"}},
+    {{"--vary", "SETTING",
+      "sweep, or a .gif of a step's figure: one from `shardscope list settings` (default micro_batch)"}},
     {{"--values", "A,B,...", "sweep: its values (default: those worth trying)"}},
     {{"--result", "NAME",
       "sweep: throughput (default), step_time, mfu, memory, exposed_comm, bubble, first_token or per_token"}},
-    {{"--step", "N", "Of a trace, from 1 (default: all, or beside a scenario the one of median length)"}, false},
+    {{"--step", "N",
+      "Of a --lesson or a trace, from 1 (default: all of a trace, or beside a scenario the one of median length)"},
+     false},
     {{"--rank", "N", "Of a trace: the one whose bars are drawn (default: the one with most compute)"}, false},
     {{"--against", "throughput|latency", "tradeoff: the horizontal axis; speedup: what counts (default throughput)"}},
     {{"--by", "throughput|latency", "The same"}},
@@ -56,7 +72,8 @@ constexpr auto ownOptions = std::to_array<OwnOption>({
     {{"--methods", "LIST", "scaling, batch of a scenario: such as exact,checkpoint,quantize+swap (default all)"}},
     {jsonOption, false},
     {{"--device", "NAME", "profile: with --tp and --micro-batch, the cell to show (default the first)"}},
-    {{"--tab", "NAME", "window: overview, mesh, search, compare, results, profiles, accuracy, trace, study or guide"},
+    {{"--tab", "NAME",
+      "window: overview, mesh, search, compare, tensors, schedule, results, profiles, accuracy, trace, study or guide"},
      false},
     {{"--figure", "KIND", "window: the figure of the table's tab"}, false},
     {{"--panel", "NAME", "window: with explanation, what-if or lessons open"}, false},
@@ -114,7 +131,11 @@ std::vector<Option> plotOptions()
 
 void requireOwnFlags(const PlotKind& plot, const Arguments& arguments)
 {
+    const bool turnsKnob =
+        isAnimation(arguments.text("--out")) && stepFigureNamed(plot.key) != nullptr && arguments.has("--vary");
     for (const OwnOption& own : ownOptions) {
+        if (turnsKnob && (own.option.flag == "--vary" || own.option.flag == "--values"))
+            continue;
         if (arguments.has(own.option.flag) && !isOwner(plot, own))
             throw InputError({}, own.option.flag,
                              own.option.group == styleGroup ? "a picture of the window has no style"

@@ -16,6 +16,7 @@
 #include "widgets/figures/step/profile_figure.h"
 #include "widgets/figures/step/step_figures.h"
 #include "widgets/figures/step/sweep_figure.h"
+#include "widgets/figures/teaching/schedule_figure.h"
 
 #include <fmt/core.h>
 
@@ -124,6 +125,25 @@ Comparison comparisonFrom(std::span<const Input> inputs, const Arguments& argume
     return comparison;
 }
 
+/// One under the other for the values of --pin.
+std::unique_ptr<Figure> schedulesFigure(std::span<const Input> inputs, const Arguments& arguments, Warnings& warnings)
+{
+    const std::optional<PassTimes> times = passTimesOf(arguments.flags);
+    const auto [scenario, attachments] = pinnedScenarioFrom(inputs, arguments, warnings);
+    const std::vector<Scenario> scenarios =
+        arguments.has("--pin") ? mapped(attachments.pins, &Pin::scenario) : std::vector{scenario};
+    auto figure = std::make_unique<ScheduleFigure>();
+    figure->setCharts(mapped(scenarios, [&](const Scenario& one) {
+        return times ? scheduleChartOf(one, *times) : scheduleChartOf(simulateStep(one));
+    }));
+    return figure;
+}
+
+bool statesTimes(const Arguments& arguments)
+{
+    return passTimesOf(arguments.flags).has_value();
+}
+
 PlotKind plotOf(ResultFigure kind)
 {
     return {keyOf(kind),
@@ -141,10 +161,13 @@ PlotKind plotOf(ResultFigure kind)
 
 PlotKind plotOf(const StepFigure& kind)
 {
-    return {kind.key, std::string(kind.flags),
-            [&kind](std::vector<Input> inputs, const Arguments& arguments, Warnings& warnings) -> Drawing {
+    const bool isSchedule = kind.key == "schedule";
+    return {kind.key, std::string(kind.flags) + (isSchedule ? " --pin" : ""),
+            [&kind, isSchedule](std::vector<Input> inputs, const Arguments& arguments, Warnings& warnings) -> Drawing {
                 if (std::ranges::any_of(inputs, holds<Trace>))
                     return drawTrace(kind.key, std::move(inputs), arguments, warnings);
+                if (isSchedule || statesTimes(arguments))
+                    return {schedulesFigure(inputs, arguments, warnings)};
                 return {kind.make(Evaluation(validScenarioFrom(inputs, arguments, warnings)), arguments.flags)};
             }};
 }
@@ -165,9 +188,11 @@ const std::vector<PlotKind>& plotKinds()
              [](Inputs inputs, const Arguments& arguments, Warnings& warnings) {
                  return Drawing{std::make_unique<CompareFigure>(comparisonFrom(inputs, arguments, warnings))};
              }},
-            {"timelines", "--pin --color-by --lanes --rows --mark",
+            {"timelines", "--pin --color-by --lanes --rows --mark --pass-times --send-time",
              [](Inputs inputs, const Arguments& arguments, Warnings& warnings) {
-                 return Drawing{timelinesFigureOf(comparisonFrom(inputs, arguments, warnings))};
+                 return Drawing{statesTimes(arguments)
+                                    ? schedulesFigure(inputs, arguments, warnings)
+                                    : timelinesFigureOf(comparisonFrom(inputs, arguments, warnings))};
              }},
             {"sweep", "--pin --vary --values --result",
              [](Inputs inputs, const Arguments& arguments, Warnings& warnings) {
@@ -188,7 +213,7 @@ const std::vector<PlotKind>& plotKinds()
             all.insert(all.begin(), plotOf(kind));
         for (const ResultFigure kind : allOf<ResultFigure>())
             all.push_back(plotOf(kind));
-        all.push_back({"window", "--pin --tab --figure --panel --lesson --export-dialog --dark"});
+        all.push_back({"window", "--pin --tab --figure --panel --lesson --step --export-dialog --dark"});
         return all;
     }();
     return kinds;

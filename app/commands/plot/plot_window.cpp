@@ -1,6 +1,7 @@
 #include "app/cli/scenario_flags.h"
 #include "app/commands/plot/plot.h"
 #include "app/dialogs/export_dialog.h"
+#include "app/panels/lesson_page.h"
 #include "app/panels/lesson_panel.h"
 #include "app/tabs/results_tab.h"
 #include "app/window/main_window.h"
@@ -23,6 +24,8 @@ void openPanel(MainWindow& window, const Arguments& arguments)
     window.sidePanels().show(Panel::Lessons);
     if (!window.sidePanels().lessons().begin(lesson->text()))
         lesson->fail("there is no such lesson", "`shardscope list lessons` shows them");
+    LessonPage& page = window.sidePanels().lessons().page();
+    page.turnTo(arguments.count("--step", 1, page.partCount()).value_or(1) - 1);
 }
 
 QImage pictureOf(QWidget& widget)

@@ -187,6 +187,7 @@ void addDenseExperts(LayerBuilder& layer, const Experts& experts, const Widths& 
     layer.countGemms(1.0 * widths.inputs * widths.outputs * experts.perToken);
     addRouted(layer, experts, widths, [&](Linear gemm) {
         gemm.name = "Dense experts";
+        gemm.isDown = true;
         gemm.inputs = std::exchange(gemm.outputs, widths.outputs);
         layer.addParameters(gemm.matrices * gemm.inputs * gemm.outputs, gemm.weights);
         layer.linear(gemm);

@@ -24,6 +24,7 @@
 #include "core/scenario/class_strategy.h"
 #include "core/scenario/stage_shape.h"
 #include "core/scenario/layer_execution.h"
+#include "core/scenario/pass_order.h"
 #include "core/scenario/strategy.h"
 #include "core/scenario/stack.h"
 #include "core/scenario/scenario.h"

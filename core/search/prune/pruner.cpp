@@ -214,7 +214,7 @@ std::vector<Pruner::Walk> Pruner::sampledSchedules() const
     for (const ScheduleGroup& group : m_groups) {
         for (const int schedule : group.schedules) {
             const auto [kind, chunks, overlaps] = m_choices.schedules[schedule];
-            const int passesEach = kind == Schedule::Interleaved ? chunks : traitsOf(kind).isVShaped ? 2 : 1;
+            const int passesEach = traitsOf(kind).isLooped ? chunks : traitsOf(kind).isVShaped ? 2 : 1;
             if (schedule == 0 || std::has_single_bit(static_cast<unsigned>(chunks)))
                 walks.push_back({&group, schedule, leastEffort + plainPasses * passesEach});
         }

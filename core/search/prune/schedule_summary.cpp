@@ -25,7 +25,7 @@ public:
         : m_kinds(kinds),
           m_plan(expand(scenario, split)),
           m_backward(backwardOf(scenario.strategy)),
-          m_blocksOnSends(!scenario.stack.overlapsSends(m_plan.schedule == Schedule::Interleaved))
+          m_blocksOnSends(!scenario.stack.overlapsSends(traitsOf(m_plan.schedule).isLooped))
     {
     }
 

@@ -1,4 +1,5 @@
 #include "core/base/text.h"
+#include "core/plan/order_rules.h"
 #include "core/presets/presets.h"
 #include "core/syntax/unsimulated.h"
 #include "core/trainers/launch_origin.h"
@@ -23,7 +24,7 @@ constexpr auto unsimulatedInTitan = std::to_array<Unsimulated>({
      "mx quantize.linear.mx quantize.grouped_mm.mx fp8-rowwise mxfp8 nvfp4 float8 quantize.linear.float8 "
      "quantize.grouped_mm.float8 quantize.dense.float8 quantize.moe.float8"},
     {"activation_checkpoint.mode", "recompute to a memory budget", "selective full"},
-    {"parallelism.pipeline_parallel_schedule_csv", "a schedule from a file"},
+
     {"parallelism.module_fqns_per_model_part", "stages that are listed by module"},
     {"parallelism.expert_parallel_comm_backend", "a dispatcher other than DeepEP", "standard deepep"},
 });
@@ -40,7 +41,7 @@ struct LayerSettings {
         Strategy& strategy = scenario.strategy;
         const int layers = layerCount(scenario.model);
         const auto named = static_cast<int>(firstLayers.size());
-        if (strategy.schedule == Schedule::Interleaved && (named > 1 || perPart > 0))
+        if (traitsOf(strategy.schedule).isLooped && (named > 1 || perPart > 0))
             strategy.chunks = std::max(1, (named > 1 ? named : layerSplit.partsWith(layers, perPart)) / strategy.pp);
         const int parts = strategy.pp * chunksOf(strategy);
         if (named > 1) {
@@ -73,6 +74,7 @@ public:
         readModel();
         readDegrees();
         readSchedule();
+        readOwnOrder();
         if (isToml())
             readSamples();
         else
@@ -255,9 +257,23 @@ private:
         const auto* known = std::ranges::find(schedules, wordOf(name),
                                               [](Schedule schedule) { return lowercase(titanNameOf(schedule)); });
         if (known == schedules.end() || wordOf(name).empty())
-            name->fail(fmt::format("{} is not simulated", name->written()),
-                       "Use GPipe, 1F1B, Interleaved1F1B, ZBVZeroBubble or DualPipeV");
+            name->fail(
+                fmt::format("{} is not simulated", name->written()),
+                "Use GPipe, 1F1B, Interleaved1F1B, LoopedBFS, InterleavedZeroBubble, ZBVZeroBubble or DualPipeV");
         m_config.strategy.schedule = *known;
+    }
+
+    /// Our own scripts have the order in their heading.
+    void readOwnOrder()
+    {
+        PassOrder order = std::exchange(m_config.strategy.passOrder, {});
+        const std::optional<JsonNode> file = find("pipeline_parallel_schedule_csv");
+        if (!file || file->spelled().empty() || m_config.strategy.pp == 1)
+            return;
+        if (order.empty())
+            m_config.scheduleFile = file->spelled();
+        else
+            m_config.strategy = withOrder(std::move(m_config.strategy), std::move(order));
     }
 
     void readSamples()

@@ -1,4 +1,5 @@
 #include "core/base/text.h"
+#include "core/syntax/pass_order_csv.h"
 #include "core/trainers/script_builder.h"
 #include "core/trainers/torchtitan/terms.h"
 #include "core/trainers/trainer_info.h"
@@ -56,6 +57,18 @@ mv "$recipe" {0}.py
     // Merely calling the 405B's own config fails on a GPU without fp8.
     const std::string base = usual == "llama3_405b" ? "llama3_70b" : usual;
     return {module, name, fmt::format(recipe, module, name, base, model.flavor, converter, type)};
+}
+
+constexpr std::string_view orderFile = "shardscope_schedule.csv";
+
+/// Writes the order's file. Every node may do so at once, so it is moved into place.
+std::string orderPrelude(const PassOrder& order)
+{
+    if (order.empty())
+        return {};
+    return fmt::format(
+        "order=$(mktemp ./{0}.XXXXXX)\ncat >\"$order\" <<'END_OF_ORDER'\n{1}END_OF_ORDER\nmv \"$order\" {0}\n",
+        orderFile, passOrderCsv(order));
 }
 
 class TitanWriter {
@@ -145,7 +158,15 @@ private:
         if (m_strategy.pp == 1)
             return;
         const Plan& plan = m_builder.plan;
-        add("parallelism", "pipeline_parallel_schedule", titanNameOf(plan.schedule));
+        // Beside a file, the name says only where the chunks lie.
+        const std::string_view name = titanNameOf(plan.schedule);
+        add("parallelism", "pipeline_parallel_schedule",
+            name.empty() ? titanNameOf(Schedule::OneForwardOneBackward) : name);
+        if (!plan.passOrder.empty())
+            add("parallelism", "pipeline_parallel_schedule_csv", orderFile);
+        if (!plan.passOrder.empty() && m_asToml)
+            m_builder.note(
+                fmt::format("write the order of passes with `shardscope simulate --save-schedule {}`", orderFile));
         if (m_asToml)
             add("parallelism", "pipeline_parallel_microbatch_size", m_strategy.microBatch);
         else
@@ -173,7 +194,7 @@ private:
             known != nullptr ? configFor(*known, format)
                              : TitanConfig{R"("${MODULE:?name the model family}")", R"("${CONFIG:?name its config}")"};
         return m_builder.script(fmt::format("-m torchtitan.train --module {} --config {}", config.module, config.name),
-                                config.prelude,
+                                config.prelude + orderPrelude(m_builder.plan.passOrder),
                                 fmt::format("activation-checkpoint:{}", keyOf(m_builder.plan.recompute)));
     }
 
@@ -214,8 +235,9 @@ private:
     std::vector<Entry> m_entries; ///< those of a section stand together
 };
 
-constexpr EnumSet titanSchedules{Schedule::GPipe, Schedule::OneForwardOneBackward, Schedule::Interleaved, Schedule::ZbV,
-                                 Schedule::DualPipeV};
+constexpr EnumSet titanSchedules{
+    Schedule::GPipe,     Schedule::OneForwardOneBackward, Schedule::Interleaved, Schedule::ZbV, Schedule::DualPipeV,
+    Schedule::LoopedBfs, Schedule::InterleavedZb};
 
 } // namespace
 
@@ -226,6 +248,7 @@ const TrainerInfo torchtitanTrainer{
     .precisions = {Precision::Fp32, Precision::Bf16, Precision::Fp8Rowwise, Precision::Mxfp8, Precision::Nvfp4},
     .optimizers = {Optimizer::Adam, Optimizer::AdamBf16Moments, Optimizer::AdamPureBf16},
     .features = Features{Feature::GatedDelta, Feature::OutputGate, Feature::SharedExpertGate, Feature::Sinks},
+    .takesOwnOrder = true,
     .options = {SettingId::CudaGraphs},
     .usualContextMethod = ContextMethod::AllGather,
     .usualFp8 = Precision::Fp8Rowwise,
@@ -240,6 +263,7 @@ const TrainerInfo torchtitanTomlTrainer{
     .precisions = {Precision::Fp32, Precision::Bf16, Precision::Fp8, Precision::Fp8Rowwise, Precision::Mxfp8},
     .optimizers = {Optimizer::Adam, Optimizer::AdamPureBf16},
     .features = Features{Feature::ChunkedAttention, Feature::Sinks},
+    .takesOwnOrder = true,
     .options = {SettingId::Dispatcher, SettingId::StepInBackward, SettingId::Fp8ParamGather},
     .usualContextMethod = ContextMethod::AllGather,
     .check = checkTorchtitan,

@@ -82,17 +82,14 @@ void checkTitanOptions(TrainerCheck& check)
         "none of its configs has this model in {}", "Use --precision fp8-rowwise", keyOf(workload.precision));
 }
 
-void checkPipeline(TrainerCheck& check)
+void checkTitanSchedule(TrainerCheck& check)
 {
     const int stages = check.strategy.pp;
     const int count = check.microBatches;
     const auto parts = static_cast<int>(check.split.size());
-    const auto* head = findBlock<Head>(check.scenario.model);
     const SettingSet ofBatch{SettingId::Schedule, SettingId::Pp, SettingId::MicroBatches};
 
     check.requireSchedule("Use --schedule gpipe, 1f1b, interleaved, zb-v or dualpipe-v");
-    check.require(head == nullptr || !head->tied, {SettingId::Pp}, "a tied head does not go with a pipeline",
-                  "Use --pp 1");
     check.require(parts > stages || count >= stages, ofBatch, "{} needs a micro-batch for each stage",
                   "Raise the batch", labelOf(check.schedule));
     check.require(check.schedule != Schedule::Interleaved || count % std::max(1, count / stages) == 0, ofBatch,
@@ -100,6 +97,36 @@ void checkPipeline(TrainerCheck& check)
                   count / stages);
     check.require(check.schedule != Schedule::DualPipeV || count >= parts, ofBatch,
                   "DualPipeV needs a micro-batch for each chunk", "Raise the batch");
+}
+
+void checkTitanOrder(TrainerCheck& check)
+{
+    check.require(check.schedule != Schedule::DualPipe, {SettingId::OwnOrder}, "it holds each chunk on only one stage",
+                  "Lay the chunks out in a V");
+    // PyTorch lists the losses as they come, and looks them up by the micro-batch.
+    const int last = static_cast<int>(check.split.size()) - 1;
+    const auto isInTurn = [last](const std::vector<OrderedPass>& row) {
+        const auto makesLoss = [last](const OrderedPass& pass) {
+            return pass.chunk == last && pass.letter == PassLetter::Forward;
+        };
+        return std::ranges::is_sorted(filtered(row, makesLoss), {}, &OrderedPass::microBatch);
+    };
+    check.require(std::ranges::all_of(check.strategy.passOrder, isInTurn), {SettingId::OwnOrder},
+                  "it would mix up the losses of the last chunk's forward passes",
+                  "Put those in the order of their numbers");
+}
+
+void checkPipeline(TrainerCheck& check)
+{
+    const int stages = check.strategy.pp;
+    const auto parts = static_cast<int>(check.split.size());
+    const auto* head = findBlock<Head>(check.scenario.model);
+    if (check.strategy.passOrder.empty())
+        checkTitanSchedule(check);
+    else
+        checkTitanOrder(check);
+    check.require(head == nullptr || !head->tied, {SettingId::Pp}, "a tied head does not go with a pipeline",
+                  "Use --pp 1");
     if (layerSplitFor(check.split, stages))
         return;
     const std::vector<int> own =
@@ -125,6 +152,8 @@ void checkTorchtitan(TrainerCheck& check)
     checkTitanOptions(check);
     if (check.strategy.pp > 1)
         checkPipeline(check);
+    else if (!check.strategy.passOrder.empty())
+        check.require(false, {SettingId::OwnOrder}, "an order of passes needs a pipeline", "Use --schedule 1f1b");
     else
         check.require(check.schedule != Schedule::GPipe, {SettingId::Schedule, SettingId::Pp}, "GPipe needs a pipeline",
                       "Use --schedule 1f1b");

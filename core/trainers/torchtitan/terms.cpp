@@ -45,6 +45,8 @@ std::string_view titanNameOf(Schedule schedule)
     case Schedule::Interleaved: return "Interleaved1F1B";
     case Schedule::ZbV: return "ZBVZeroBubble";
     case Schedule::DualPipeV: return "DualPipeV";
+    case Schedule::LoopedBfs: return "LoopedBFS";
+    case Schedule::InterleavedZb: return "InterleavedZeroBubble";
     default: return {};
     }
 }

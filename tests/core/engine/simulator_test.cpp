@@ -78,11 +78,11 @@ void checkRoutes(const Result& result)
             const Pass& pass = result.program.passesOf(stage)[run.pass];
             const Slot slot{pass.kind, pass.chunk, pass.partner};
             const Interval time{run.start, run.start + pass.length};
-            const int lead = pass.kind == PassKind::Paired ? result.step.pairLeads[stage][run.pass] : 0;
+
             if (pass.kind == PassKind::Decode)
                 ++decodes;
             else if (slot.runsForward())
-                forwards[{stage, slot.chunk, run.microBatch + lead}] = time;
+                forwards[{stage, slot.chunk, run.microBatch + run.forwardLead}] = time;
             if (hasMicroBatch(pass.kind) && slot.runsInputGradient())
                 backwards[{stage, slot.backwardChunk(), run.microBatch}] = time;
         }

@@ -18,7 +18,12 @@ public:
     bool isSynthetic() const override { return m_course->device().isSynthetic; }
     QString describeAt(QPointF position) const override;
     void writeCsv(std::ostream& out) const override;
-    std::unique_ptr<Figure> copyForExport() const override { return std::make_unique<MemoryOverTimeFigure>(m_course); }
+    std::unique_ptr<Figure> copyForExport() const override
+    {
+        auto copy = std::make_unique<MemoryOverTimeFigure>(m_course);
+        copy->setCursor(m_cursor);
+        return copy;
+    }
     std::array<AxisFreedom, 2> axisFreedom() const override { return {AxisFreedom::Range, AxisFreedom::Scale}; }
     QString subtitle() const override;
     std::vector<LegendEntry> legend(const Theme& theme) const override;

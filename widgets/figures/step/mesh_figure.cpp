@@ -268,6 +268,7 @@ std::unique_ptr<Figure> MeshFigure::copyForExport() const
 {
     auto copy = std::make_unique<MeshFigure>();
     copy->setMesh(m_mesh, m_caption);
+    copy->setActivities(m_activities);
     return copy;
 }
 

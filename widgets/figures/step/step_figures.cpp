@@ -6,6 +6,9 @@
 #include "widgets/figures/step/memory_figure.h"
 #include "widgets/figures/step/memory_over_time_figure.h"
 #include "widgets/figures/step/mesh_figure.h"
+#include "widgets/figures/teaching/collective_figure.h"
+#include "widgets/figures/teaching/schedule_figure.h"
+#include "widgets/figures/teaching/sharding_figure.h"
 #include "widgets/figures/timeline/timeline_figure.h"
 #include "widgets/theme/qt_text.h"
 
@@ -33,12 +36,22 @@ const StageSummary* chosenDevice(const Result& result, const FigureFlags& flags)
     return &result.devices[breakdownOf(result, stage).device];
 }
 
+std::optional<Duration> chosenMoment(const Result& result, const FigureFlags& flags)
+{
+    const std::optional<JsonNode> flag = flagIn(flags, "--at");
+    if (!flag)
+        return std::nullopt;
+    return std::min(fromSeconds(flag->number(0, toMilliseconds(result.stepTime())) / 1e3),
+                    result.stepTime() - Duration(1));
+}
+
 constexpr auto stepFigureTable = std::to_array<StepFigure>({
-    {"timeline", "--color-by --lanes --rows --mark --critical-path --step --rank",
-     [](const Evaluation& evaluation, const FigureFlags&) {
+    {"timeline", "--color-by --lanes --rows --mark --critical-path --step --rank --at --pass-times --send-time",
+     [](const Evaluation& evaluation, const FigureFlags& flags) {
          return made<TimelineFigure>([&](TimelineFigure& figure) {
              figure.setTimeline(evaluation.timeline, toQt(captionOf(evaluation.result)));
              figure.knowCauses();
+             figure.setCursor(chosenMoment(evaluation.result, flags));
          });
      }},
     {"breakdown", "--stage --step --rank",
@@ -48,27 +61,75 @@ constexpr auto stepFigureTable = std::to_array<StepFigure>({
              figure.setBreakdown(device != nullptr ? breakdownOf(evaluation.result, *device) : evaluation.bars);
          });
      }},
-    {"memory", "",
-     [](const Evaluation& evaluation, const FigureFlags&) {
-         return made<MemoryFigure>([&](MemoryFigure& figure) { figure.setStages(evaluation.result.devices); });
+    {"memory", "--at",
+     [](const Evaluation& evaluation, const FigureFlags& flags) {
+         const std::optional<Duration> moment = chosenMoment(evaluation.result, flags);
+         std::vector<StageSummary> devices = evaluation.result.devices;
+         for (StageSummary& device : devices)
+             device.memory = moment ? MemoryOverTime(evaluation.result, device).bytesAt(*moment) : device.memory;
+         return made<MemoryFigure>([&](MemoryFigure& figure) { figure.setStages(std::move(devices), moment); });
      }},
-    {"memory-time", "--stage",
+    {"memory-time", "--stage --at",
      [](const Evaluation& evaluation, const FigureFlags& flags) -> std::unique_ptr<Figure> {
          const Result& result = evaluation.result;
          const StageSummary* device = chosenDevice(result, flags);
-         return std::make_unique<MemoryOverTimeFigure>(std::make_shared<const MemoryOverTime>(
+         auto figure = std::make_unique<MemoryOverTimeFigure>(std::make_shared<const MemoryOverTime>(
              result, device != nullptr ? *device : result.stages[result.tightestStage()]));
+         figure->setCursor(chosenMoment(result, flags));
+         return figure;
      }},
-    {"mesh", "--group",
-     [](const Evaluation& evaluation, const FigureFlags&) {
+    {"mesh", "--group --at",
+     [](const Evaluation& evaluation, const FigureFlags& flags) {
          return made<MeshFigure>([&](MeshFigure& figure) {
+             const Timeline& timeline = *evaluation.timeline;
              figure.setMesh(std::make_shared<const Mesh>(meshOf(evaluation.result)),
                             toQt(captionOf(evaluation.result)));
+             if (const std::optional<Duration> moment = chosenMoment(evaluation.result, flags))
+                 figure.setActivities(activityAt(timeline, *moment, timeline.length / afterglowsPerStep));
          });
      }},
+    {"sharding", "--layer --operation",
+     [](const Evaluation& evaluation, const FigureFlags& flags) -> std::unique_ptr<Figure> {
+         return shardingFigureOf(evaluation.result, flags);
+     },
+     false},
+    {"collective", "--collective --of --bytes --ranks --round",
+     [](const Evaluation& evaluation, const FigureFlags& flags) -> std::unique_ptr<Figure> {
+         return collectiveFigureOf(evaluation.result, flags);
+     },
+     false},
+    {"schedule", "--pass-times --send-time",
+     [](const Evaluation& evaluation, const FigureFlags& flags) {
+         const Result& result = evaluation.result;
+         const std::optional<PassTimes> times = passTimesOf(flags);
+         return made<ScheduleFigure>([&](ScheduleFigure& figure) {
+             figure.setCharts({times ? scheduleChartOf(result.scenario, *times) : scheduleChartOf(result)});
+         });
+     },
+     false},
 });
 
 } // namespace
+
+const StepFigure* stepFigureNamed(std::string_view key)
+{
+    return firstWhere(stepFigureTable, [key](const StepFigure& kind) { return kind.key == key; });
+}
+
+std::unique_ptr<ShardingFigure> shardingFigureOf(const Result& result, const FigureFlags& flags)
+{
+    auto figure = std::make_unique<ShardingFigure>(std::make_shared<const Sharding>(shardingOf(result, flags)));
+    figure->setFrame(chosenStepOf(*figure->sharding(), flags));
+    return figure;
+}
+
+std::unique_ptr<CollectiveFigure> collectiveFigureOf(const Result& result, const FigureFlags& flags)
+{
+    auto figure =
+        std::make_unique<CollectiveFigure>(std::make_shared<const CollectivePlay>(collectivePlayOf(result, flags)));
+    figure->setFrame(chosenRoundOf(*figure->play(), flags));
+    return figure;
+}
 
 std::span<const StepFigure> stepFigures()
 {

@@ -168,6 +168,8 @@ void SweepFigure::paintData(QPainter& painter, QRectF area, const Theme& theme)
                     mark.readings->fits ? look.color : theme.panel);
         if (!mark.readings->fits)
             paintRing(painter, positionOf(mark), markerRadius - 0.4, look.color);
+        if (mark.index == m_ringed)
+            paintRing(painter, positionOf(mark), 2 * markerRadius, theme.text);
     }
 }
 

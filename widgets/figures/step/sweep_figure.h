@@ -9,7 +9,11 @@ namespace shardscope {
 /// One result against one setting, a line for each scenario that the sweep began from.
 class SweepFigure final : public Figure {
 public:
-    SweepFigure(std::shared_ptr<const KnobSweep> sweep, Metric metric) : m_sweep(std::move(sweep)), m_metric(metric) {}
+    /// The markers of the `ringed` value get a ring.
+    SweepFigure(std::shared_ptr<const KnobSweep> sweep, Metric metric, std::optional<std::size_t> ringed = {})
+        : m_sweep(std::move(sweep)), m_metric(metric), m_ringed(ringed)
+    {
+    }
 
     /// Of the marker there, as last painted.
     std::optional<Scenario> scenarioAt(QPointF position) const;
@@ -18,7 +22,10 @@ public:
     bool isEmpty() const override { return firstReadings() == nullptr; }
     QString describeAt(QPointF position) const override;
     void writeCsv(std::ostream& out) const override { writeSweepCsv(out, *m_sweep); }
-    std::unique_ptr<Figure> copyForExport() const override { return std::make_unique<SweepFigure>(m_sweep, m_metric); }
+    std::unique_ptr<Figure> copyForExport() const override
+    {
+        return std::make_unique<SweepFigure>(m_sweep, m_metric, m_ringed);
+    }
     std::array<AxisFreedom, 2> axisFreedom() const override
     {
         return {m_sweep->isChoice ? AxisFreedom::Title : AxisFreedom::Scale, AxisFreedom::Scale};
@@ -48,6 +55,7 @@ private:
 
     std::shared_ptr<const KnobSweep> m_sweep;
     Metric m_metric;
+    std::optional<std::size_t> m_ringed;
     Chart m_chart;
 };
 

@@ -370,6 +370,7 @@ std::unique_ptr<Figure> TimelineFigure::copyForExport() const
     copy->m_window.hidesCommunication = m_window.hidesCommunication;
     copy->m_knowsCauses = m_knowsCauses;
     copy->m_path = m_path;
+    copy->m_cursor = m_cursor;
     return copy;
 }
 

@@ -1,5 +1,6 @@
 #include "widgets/figures/timeline/timeline_view.h"
 
+#include "core/tensors/collective_play.h"
 #include "widgets/figures/timeline/find_bar.h"
 #include "widgets/figures/timeline/range_table.h"
 #include "widgets/theme/qt_text.h"
@@ -36,7 +37,7 @@ Duration scaled(Duration duration, double factor)
 TimelineView::TimelineView(QWidget* parent)
     : FigureView(QStringLiteral("timeline"),
                  tr("Scroll or +/− zooms down to the kernels, drag or arrows pan, Shift+drag sums up a range, Ctrl+F "
-                    "finds spans, Home shows all. Right-click for more."),
+                    "finds spans, Home shows all, a double click opens a collective. Right-click for more."),
                  parent)
 {
     setFocusPolicy(Qt::StrongFocus);
@@ -257,6 +258,9 @@ void TimelineView::fillMenu(QMenu& menu, QPointF position)
     };
     if (stretch) {
         const Timeline& timeline = *m_figure.timeline();
+        if (const std::optional<FigureFlags> collective = collectiveIn(stretch))
+            add(tr("Show How This C&ollective Works\tEnter"),
+                [this, flags = *collective] { Q_EMIT collectiveChosen(flags); });
         add(tr("&Zoom to This"), [this, time = stretch->time] { zoomAround(time, 2); });
         add(tr("Se&lect This"), [this, stretch] { goTo(stretch); });
         if (m_figure.knowsCauses())
@@ -378,9 +382,29 @@ void TimelineView::mouseReleaseEvent(QMouseEvent* event)
         Q_EMIT selected(*selection);
 }
 
-void TimelineView::mouseDoubleClickEvent(QMouseEvent*)
+std::optional<FigureFlags> TimelineView::collectiveIn(const std::optional<Stretch>& stretch) const
 {
-    showAll();
+    const std::optional<SpanPlace> place =
+        stretch ? firstSpanIn(*m_figure.timeline(), stretch->device, stretch->track, stretch->time) : std::nullopt;
+    if (!place)
+        return std::nullopt;
+    const std::string& name = m_figure.timeline()->names[place->span->name];
+    const std::optional<CollectiveKind> kind = collectiveKindOf(place->span->kind, name);
+    if (!kind)
+        return std::nullopt;
+    FigureFlags flags{{"--collective", std::string(keyOf(*kind))}, {"--of", name}};
+    // A trace's collective is not one of the plan's, so it brings its own size.
+    if (!m_figure.knowsCauses() && place->span->bytes > 0)
+        flags["--bytes"] = QString::number(place->span->bytes, 'f', 0).toStdString();
+    return flags;
+}
+
+void TimelineView::mouseDoubleClickEvent(QMouseEvent* event)
+{
+    if (const std::optional<FigureFlags> collective = collectiveIn(m_figure.stretchAt(event->position())))
+        Q_EMIT collectiveChosen(*collective);
+    else
+        showAll();
 }
 
 void TimelineView::keyPressEvent(QKeyEvent* event)
@@ -397,6 +421,10 @@ void TimelineView::keyPressEvent(QKeyEvent* event)
     case Qt::Key_Down: pan(m_figure.window(), 0, 1); break;
     case Qt::Key_BracketLeft: goTo(m_figure.cause()); break;
     case Qt::Key_BracketRight: selectNext(); break;
+    case Qt::Key_Return:
+        if (const std::optional<FigureFlags> collective = collectiveIn(m_figure.selection()))
+            Q_EMIT collectiveChosen(*collective);
+        break;
     case Qt::Key_S: summarise(m_figure.window().time); break;
     case Qt::Key_Escape:
         if (m_figure.measure())

@@ -22,6 +22,7 @@ public:
     void light(int device, std::optional<TimeCategory> kind);
 
     void setTimeline(std::shared_ptr<const Timeline> timeline, const QString& caption);
+    void showTime(Interval time);
     void setColouring(Colouring colouring);
     void setLanes(LanesShown lanes);
     /// It is checkable, and for the owner to act on.
@@ -30,6 +31,8 @@ public:
 Q_SIGNALS:
     void deviceChosen(int device);
     void selected(const shardscope::Stretch& stretch);
+    /// `flags` are those of the collective's figure.
+    void collectiveChosen(const shardscope::FigureFlags& flags);
     /// By a click on the lanes or the axis.
     void timeChosen(shardscope::Duration time);
 
@@ -64,7 +67,8 @@ private:
     void reveal(Stretch target);
     /// The same, and tells the owner.
     void goTo(const std::optional<Stretch>& stretch);
-    void showTime(Interval time);
+    /// The flags that choose its figure, if the stretch begins with a collective.
+    std::optional<FigureFlags> collectiveIn(const std::optional<Stretch>& stretch) const;
     /// To a few times its length, with it in the middle.
     void zoomAround(Interval time, int times);
     void dragTo(QPointF position);
