@@ -15,8 +15,8 @@ function addFigure(parent, {drawings, chosen}) {
     if (drawings.length === 1)
         return;
     const row = add(parent, "div", {className: "stepper"});
-    const back = add(row, "button", {type: "button", textContent: "Back"});
-    const next = add(row, "button", {type: "button", textContent: "Next"});
+    const back = add(row, "button", {type: "button", textContent: "Step back"});
+    const next = add(row, "button", {type: "button", textContent: "Step on"});
     const slider = add(row, "input", {type: "range", min: 0, max: drawings.length - 1, value: chosen, ariaLabel: "Frame"});
     slider.oninput = () => draw(slider.valueAsNumber);
     back.onclick = () => { slider.stepDown(); slider.oninput(); };

@@ -145,7 +145,7 @@ void LessonPage::showStep()
         m_answers->addWidget(onClick(offer, this, [this, index] { answer(index); }));
     }
     m_isAsking = !m_step.answers.empty();
-    Q_EMIT sceneSet({m_step.before, m_step.exhibit, m_step.controls});
+    Q_EMIT sceneSet({m_step.before, m_step.exhibit, m_step.controls, readingsOf(m_step.before)});
 }
 
 void LessonPage::answer(std::size_t index)

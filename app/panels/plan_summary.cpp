@@ -3,6 +3,7 @@
 #include "app/document/document.h"
 #include "app/document/evaluator.h"
 #include "core/explore/budget_flags.h"
+#include "core/lessons/teaching.h"
 #include "core/plan/validity.h"
 #include "core/settings/degree_editing.h"
 #include "core/step/verdict.h"
@@ -57,10 +58,13 @@ void PlanSummary::fitToType()
     m_verdict->keepRoomForTwoLines();
 }
 
-void PlanSummary::setInLesson(bool isInLesson)
+void PlanSummary::showFor(const LessonScene* scene)
 {
-    m_adviceRow->setHidden(isInLesson);
-    m_verdict->setHidden(isInLesson && m_evaluator.evaluation() != nullptr);
+    m_baseline.setSceneBefore(scene != nullptr ? scene->before : std::nullopt);
+    // On a grid of stated times, the model's own would only confuse.
+    m_headline->setHidden(scene != nullptr && scene->exhibit.flags.contains("--pass-times"));
+    m_adviceRow->setHidden(scene != nullptr);
+    m_verdict->setHidden(scene != nullptr && m_evaluator.evaluation() != nullptr);
 }
 
 void PlanSummary::showEvaluation(const Evaluation& evaluation)
@@ -97,6 +101,7 @@ void PlanSummary::showRefusal(const QString& reason)
     m_headline->clear();
     m_unchecked->clear();
     m_verdict->showMessage(MessageBar::Tone::Danger, reason, offer);
+    m_verdict->setHidden(m_headline->isHidden());
 }
 
 } // namespace shardscope

@@ -11,6 +11,7 @@ namespace shardscope {
 class AdviceBar;
 class Evaluator;
 class MessageBar;
+struct LessonScene;
 
 /// What the plan comes to: its headline, the verdict on it, and the changes to try.
 class PlanSummary final : public QWidget {
@@ -19,10 +20,10 @@ class PlanSummary final : public QWidget {
 public:
     PlanSummary(Document& document, const Evaluator& evaluator, QWidget* parent = nullptr);
 
-    HeadlineBaseline& baseline() { return m_baseline; }
     void fitToType();
-    /// A lesson has its own words, so the changes to try go, and the verdict stays only to refuse a strategy.
-    void setInLesson(bool isInLesson);
+    /// A lesson has its own words, so only the headline stays, and the verdict if it refuses the strategy. Null ends
+    /// that.
+    void showFor(const LessonScene* scene);
 
 Q_SIGNALS:
     void budgetChosen();

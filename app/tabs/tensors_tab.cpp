@@ -30,6 +30,13 @@ Interval surroundingsOf(const Sharding& sharding, const ShardingStep& step)
     return {whole.start - margin, whole.end + margin};
 }
 
+/// Without the count of frames, which changes as a knob turns.
+QString nameOfFrame(const SteppedFigure& figure, int frame)
+{
+    const auto* layer = dynamic_cast<const ShardingFigure*>(&figure);
+    return layer != nullptr ? toQt(layer->sharding()->steps[frame].title()) : QString::number(frame);
+}
+
 } // namespace
 
 TensorsTab::TensorsTab(QWidget* parent)
@@ -39,9 +46,9 @@ TensorsTab::TensorsTab(QWidget* parent)
       m_collective(comboBox("shownCollective", tr("Collective"),
                             tr("The plan's longest one of this kind, or an example if it has none"),
                             namesOf(CollectiveKind()))),
-      m_previous(makeButton("previousFrame", tr("Previous"), tr("One operation or round back (Left)"))),
+      m_previous(makeButton("previousFrame", tr("Step back"), tr("One operation or round back (Left)"))),
       m_play(makeButton("playFrames", tr("Play"), tr("Go through them one after the other"))),
-      m_next(makeButton("nextFrame", tr("Next"), tr("One operation or round on (Right)"))),
+      m_next(makeButton("nextFrame", tr("Step on"), tr("One operation or round on (Right)"))),
       m_view(new SteppedView(QStringLiteral("sharding"),
                              tr("Left and Right go through the operations or the rounds, and so does a click on the "
                                 "strip. Point at a block for its shape and its bytes."),
@@ -74,7 +81,7 @@ void TensorsTab::connectControls()
             [this](int id) { showExhibit({id == 0 ? Focus::Sharding : Focus::Collective}); });
     connect(m_layer, &QSpinBox::valueChanged, this, [this](int layer) { choose("--layer", std::to_string(layer)); });
     connect(m_collective, &QComboBox::activated, this, [this](int kind) {
-        m_frameTitle.clear();
+        m_frameName.clear();
         choose("--collective", std::string(keyOf(static_cast<CollectiveKind>(kind))));
     });
     connect(m_previous, &QPushButton::clicked, this, [this] { stepBy(-1); });
@@ -94,7 +101,7 @@ FigureView* TensorsTab::showExhibit(const Exhibit& exhibit)
 {
     setPlaying(false);
     m_exhibit = exhibit;
-    m_frameTitle.clear();
+    m_frameName.clear();
     refresh();
     return m_view;
 }
@@ -161,7 +168,7 @@ void TensorsTab::refresh()
         figure = makeFigure();
     }
     for (int frame = 0; frame < figure->frameCount(); ++frame) {
-        if (figure->titleOf(frame) == m_frameTitle) {
+        if (nameOfFrame(*figure, frame) == m_frameName) {
             figure->setFrame(frame);
             break;
         }
@@ -180,9 +187,9 @@ void TensorsTab::refresh()
         m_course->showPlaceholder(tr("Memory over the step"), tr("Choose a valid strategy to see this."));
     }
     m_view->setOrigin({std::string(traitsOf(m_exhibit.focus).figure), m_exhibit.flags, {}, true, true});
-    const QString wanted = m_frameTitle;
+    const QString wanted = m_frameName;
     m_view->setFigure(std::move(figure));
-    m_frameTitle = wanted;
+    m_frameName = wanted;
     showControls();
 }
 
@@ -210,7 +217,7 @@ void TensorsTab::followFrame()
     m_timeline->figure().setCursor(std::nullopt);
     if (figure.isEmpty())
         return;
-    m_frameTitle = figure.titleOf(figure.frame());
+    m_frameName = nameOfFrame(figure, figure.frame());
     if (const auto* layer = dynamic_cast<const ShardingFigure*>(&figure))
         followOperation(*layer->sharding(), figure.frame());
 }

@@ -53,7 +53,7 @@ private:
     std::shared_ptr<const Evaluation> m_evaluation;
     Exhibit m_exhibit{Focus::Sharding};
     bool m_isStale = true;
-    QString m_frameTitle; ///< of the frame that the user went to, which stays on show as a knob turns
+    QString m_frameName; ///< of the frame that the user went to, which stays on show as a knob turns
     QTimer m_playback;
     QButtonGroup* m_subjects;
     QSpinBox* m_layer;

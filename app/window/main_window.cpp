@@ -340,16 +340,14 @@ void MainWindow::showScene(const LessonScene& scene)
 {
     m_document.showLesson(scene.scenario, scene.challenge);
     m_panel->offerFor(scene);
-    m_summary->baseline().setSceneBefore(scene.before);
-    m_summary->setInLesson(true);
+    m_summary->showFor(&scene);
     m_workspace->focusOn(scene.exhibit);
 }
 
 void MainWindow::leaveScene()
 {
     m_panel->offerFor(std::nullopt);
-    m_summary->baseline().setSceneBefore(std::nullopt);
-    m_summary->setInLesson(false);
+    m_summary->showFor(nullptr);
     m_workspace->focusOn(std::nullopt);
 }
 

@@ -66,9 +66,9 @@ Workspace::Workspace(Services services, QWidget* parent) : PageStack(parent), m_
     for (int view = 0; view < planViews; ++view)
         addLazily(toQt(labelOf(static_cast<Tab>(view))),
                   [this, make = makers[view]] { return adopt((this->*make)()); });
-    connect(&tabs(), &QTabBar::currentChanged, this, [this](int index) {
-        // A lesson may have put it away.
-        tabs().setTabVisible(index, true);
+    connect(&tabs(), &QTabBar::currentChanged, this, [this] {
+        // A lesson puts the tabs away, but whoever leaves its figure needs a way back.
+        tabs().show();
         Q_EMIT usesPlanChanged();
     });
 
@@ -394,8 +394,7 @@ void Workspace::focusOn(const std::optional<Exhibit>& exhibit)
         view->setMaximised(false);
     if (FigureView* view = exhibit ? showExhibit(*exhibit) : nullptr)
         view->setMaximised(true);
-    for (int view = 0; view < planViews; ++view)
-        tabs().setTabVisible(view, !exhibit || view == currentIndex());
+    tabs().setHidden(exhibit.has_value());
 }
 
 } // namespace shardscope

@@ -294,15 +294,13 @@ bool LessonScene::offersFiguresOf(KnobSection part) const
 
 Holds LessonScene::holding(Holds holds) const
 {
-    if (!challenge)
-        return holds;
     int freeDegrees = 0;
     for (const Degree degree : allOf<Degree>()) {
         holds.locked[degree] = holds.locked[degree] || !offers(settingOf(degree));
         freeDegrees += holds.locked[degree] ? 0 : 1;
     }
     // One degree alone can only move with the GPU count.
-    holds.gpuCount = !offers(SettingId::Gpus) || (holds.gpuCount && freeDegrees > 1);
+    holds.gpuCount = (challenge && !offers(SettingId::Gpus)) || (holds.gpuCount && freeDegrees > 1);
     return holds;
 }
 

@@ -45,7 +45,7 @@ struct LessonScene {
     bool offers(SettingId id) const;
     /// Whether any figure of the model, of the cluster or of the stack is among the controls.
     bool offersFiguresOf(KnobSection part) const;
-    /// In a challenge, also all that may not change.
+    /// Also the degrees that are not on offer, and in a challenge the GPU count if that is not.
     Holds holding(Holds holds) const;
 };
 

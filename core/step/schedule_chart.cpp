@@ -38,28 +38,6 @@ const ChunkTimes& timesOn(const PassTimes& times, std::size_t stage)
     return times.stages[times.stages.size() == 1 ? 0 : stage];
 }
 
-StepProgram programOf(const Plan& plan, const PassTimes& times)
-{
-    StepProgram program;
-    program.order = std::make_shared<const PipelineOrder>(plan);
-    program.rounds = plan.rounds();
-    const PassSequence& sequence = program.order->sequence;
-    program.passOfTask.resize(sequence.tasks.size());
-    for (std::size_t stage = 0; stage < plan.stages.size(); ++stage) {
-        const std::vector<int>& tasks = sequence.tasksOfStages[stage];
-        program.stages.push_back({{}, static_cast<int>(program.passes.size()), static_cast<int>(tasks.size())});
-        for (const int task : tasks) {
-            Pass pass;
-            pass.kind = sequence.tasks[task].slot.kind;
-            pass.length = lengthOf(pass.kind, timesOn(times, stage));
-            program.passOfTask[task] = program.add(std::move(pass));
-        }
-        for (const ChunkPlan& chunk : plan.stages[stage].chunks)
-            program.chunks.push_back({.previous = chunk.previous, .next = chunk.next, .toNext = {times.send}});
-    }
-    return program;
-}
-
 void requireChartable(const Scenario& scenario)
 {
     const Strategy& strategy = scenario.strategy;
@@ -123,6 +101,28 @@ ScheduleChart chartOfFault(const Strategy& strategy, OrderFault fault, const Pas
 }
 
 } // namespace
+
+StepProgram programOf(const Plan& plan, const PassTimes& times)
+{
+    StepProgram program;
+    program.order = std::make_shared<const PipelineOrder>(plan);
+    program.rounds = plan.rounds();
+    const PassSequence& sequence = program.order->sequence;
+    program.passOfTask.resize(sequence.tasks.size());
+    for (std::size_t stage = 0; stage < plan.stages.size(); ++stage) {
+        const std::vector<int>& tasks = sequence.tasksOfStages[stage];
+        program.stages.push_back({{}, static_cast<int>(program.passes.size()), static_cast<int>(tasks.size())});
+        for (const int task : tasks) {
+            Pass pass;
+            pass.kind = sequence.tasks[task].slot.kind;
+            pass.length = lengthOf(pass.kind, timesOn(times, stage));
+            program.passOfTask[task] = program.add(std::move(pass));
+        }
+        for (const ChunkPlan& chunk : plan.stages[stage].chunks)
+            program.chunks.push_back({.previous = chunk.previous, .next = chunk.next, .toNext = {times.send}});
+    }
+    return program;
+}
 
 std::optional<PassTimes> passTimesOf(const Flags& flags)
 {

@@ -23,6 +23,9 @@ struct PassTimes {
 /// From --pass-times and --send-time; nothing without the first. Throws InputError.
 std::optional<PassTimes> passTimesOf(const Flags& flags);
 
+/// The plan's passes with those times, and with nothing before or after them.
+StepProgram programOf(const Plan& plan, const PassTimes& times);
+
 inline constexpr std::size_t mostChartedPasses = 20'000;
 
 /// When each stage runs each of its passes.

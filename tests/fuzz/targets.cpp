@@ -10,11 +10,13 @@
 #include "core/formats/tables/run_csv.h"
 #include "core/lessons/formula.h"
 #include "core/lessons/lesson.h"
+#include "core/lessons/math.h"
 #include "core/presets/figure_style.h"
 #include "core/presets/scenario_file.h"
 #include "core/runs/run_filter.h"
 #include "core/study/study.h"
 #include "core/syntax/expression.h"
+#include "core/syntax/pass_order_csv.h"
 #include "core/syntax/text_file.h"
 #include "core/trainers/readers.h"
 #include "tests/fuzz/uses.h"
@@ -122,7 +124,13 @@ void study(std::string_view bytes)
 void lesson(std::string_view bytes)
 {
     Warnings warnings;
+    withMathMarked(bytes);
     readLesson(bytes, "file", {}, warnings);
+}
+
+void schedule(std::string_view bytes)
+{
+    passOrderCsv(readPassOrderCsv(bytes, "file"));
 }
 
 /// What is typed into a field or a flag. The first byte chooses which.
@@ -166,6 +174,7 @@ constexpr auto all = std::to_array<Target>({
     {"nccl", ofLines<readNcclLog>},
     {"study", study},
     {"lesson", lesson},
+    {"schedule", schedule},
     {"typed", typed},
 });
 

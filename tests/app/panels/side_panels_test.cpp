@@ -19,6 +19,7 @@
 #include <QSpinBox>
 #include <QTableWidget>
 #include <QTest>
+#include <QTextBlock>
 #include <QToolButton>
 
 namespace shardscope::test {
@@ -224,7 +225,8 @@ private Q_SLOTS:
             edited = solution;
             edited.workload.sequence /= 2;
         });
-        VERIFY_CONTAINS(textOf(window(), "lessonOutcome"), "Put back");
+        VERIFY_CONTAINS(message("notice"), "what this challenge holds: Sequence");
+        QCOMPARE(scenario().workload.sequence, solution.workload.sequence);
         change(window(), [&](Scenario& edited) { edited = solution; });
         VERIFY_CONTAINS(textOf(window(), "lessonOutcome"), "Solved");
         click(named(window(), "lessonNext"));
@@ -246,7 +248,9 @@ private Q_SLOTS:
 
         auto* text = window().findChild<MarkdownView*>("lessonText");
         const auto widthOf = [&](const QString& name) {
-            return text->document()->resource(QTextDocument::ImageResource, name).value<QImage>().width();
+            text->showMarkdown(QStringLiteral("![a](%1)").arg(name), scratch().path("course"));
+            const QString source = text->document()->begin().begin().fragment().charFormat().toImageFormat().name();
+            return text->document()->resource(QTextDocument::ImageResource, source).value<QImage>().width();
         };
         QCOMPARE(widthOf("in.png"), 40);
         const QString outside = scratch().path("secret.png").c_str();

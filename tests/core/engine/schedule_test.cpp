@@ -32,23 +32,9 @@ struct Pipeline {
         scenario.strategy.chunks = chunks;
         const Plan plan =
             expand(scenario, std::vector(static_cast<std::size_t>(stages) * chunksOf(scenario.strategy), 1));
-        program.rounds = plan.rounds();
-        program.order = std::make_shared<PipelineOrder>(
-            pipelineOrder(plan.schedule, {stages, microBatches, static_cast<int>(plan.stages[0].chunks.size())}));
-        const std::array lengths{times.forward, times.inputGradient + times.weightGradient, times.inputGradient,
-                                 times.weightGradient, times.paired};
-        for (const StagePlan& stage : plan.stages) {
-            program.stages.push_back({{}, static_cast<int>(program.passes.size()), static_cast<int>(lengths.size())});
-            PassIndices passes;
-            for (std::size_t kind = 0; kind < lengths.size(); ++kind) {
-                Pass pass;
-                pass.length = std::chrono::milliseconds(lengths[kind]);
-                passes[static_cast<PassKind>(kind)] = program.add(pass);
-            }
-            for (const ChunkPlan& chunk : stage.chunks)
-                program.chunks.push_back({passes, passes, std::vector(stage.chunks.size(), passes[PassKind::Paired]),
-                                          chunk.previous, chunk.next});
-        }
+        using std::chrono::milliseconds;
+        program = programOf(plan, {{{milliseconds(times.forward), milliseconds(times.inputGradient),
+                                     milliseconds(times.weightGradient), milliseconds(times.paired)}}});
     }
 
     StepRecord record() const { return StepTimer().record(program); }
@@ -96,6 +82,8 @@ struct Oracle {
 
 bool keepsRules(Schedule schedule, int stages, int microBatches)
 {
+    if (schedule == Schedule::InterleavedZb)
+        return microBatches % std::max(1, microBatches / stages) == 0;
     const bool even = stages % 2 == 0 && microBatches % 2 == 0;
     return !traitsOf(schedule).pairsPasses || (microBatches >= 2 * stages && (even || schedule == Schedule::DualPipeV));
 }
@@ -145,6 +133,7 @@ private Q_SLOTS:
             {Interleaved, 8, 2, equal, 57, {11, 9, 7, 5}},
             {Interleaved, 8, 3, equal, 81, {15, 13, 11, 9}},
             {Interleaved, 6, 2, equal, 55, {11, 9, 7, 5}},
+            {LoopedBfs, 8, 2, equal, 57, each(4, 16)},
             {ZbH1, 4, 1, equal, 13, each(2, 2), 13},
             {ZbH1, 8, 1, equal, 27, each(4, 4), 27},
             {ZbH1, 16, 1, equal, 55, each(8, 8), 55},
@@ -241,7 +230,6 @@ private Q_SLOTS:
             for (ChunkProgram& chunk : pipeline.program.chunks) {
                 chunk.toNext.time = tenthsUpTo(2 * spread);
                 chunk.weightsAt = tenthsUpTo(100);
-                chunk.last[PassKind::Backward] = chunk.last[PassKind::WeightGradient] = chunk.usual[PassKind::Forward];
             }
             for (Pass& pass : pipeline.program.passes) {
                 pass.length += tenthsUpTo(spread);
@@ -260,6 +248,7 @@ private Q_SLOTS:
         constexpr int microBatches = 100000000;
         for (const auto& [schedule, work, bubble] : {std::tuple(OneForwardOneBackward, 3, 21),
                                                      {Interleaved, 6, 21},
+
                                                      {ZbH1, 3, 7},
                                                      {ZbH2, 3, 7},
                                                      {ZbV, 6, 7},
@@ -385,4 +374,5 @@ SHARDSCOPE_SUITE(ScheduleTest)
 } // namespace
 } // namespace shardscope::test
 
+#include "core/step/schedule_chart.h"
 #include "schedule_test.moc"

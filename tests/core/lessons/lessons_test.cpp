@@ -167,7 +167,7 @@ private Q_SLOTS:
             const Lesson lesson = lessonWith("\n", lineEnd);
             QCOMPARE(linesOf({lesson.name, lesson.title, lesson.summary}), "stages\nStages\nA summary.");
             const LessonStep step = filledIn(lesson.steps.at(0));
-            QVERIFY(step.line == 5 && step.focus == Focus::Passes && step.before == startScenario());
+            QVERIFY(step.line == 5 && step.exhibit.focus == Focus::Passes && step.before == startScenario());
             QCOMPARE(step.text, "12 layers on 2 GPUs take 2 samples.");
             QCOMPARE(step.question, "What of 8?");
             QCOMPARE(step.answers.at(1).text, "Less than with 2");

@@ -149,7 +149,7 @@ private Q_SLOTS:
         QCOMPARE(values(Gpus, "2..24"), (std::vector{2, 4, 8, 16, 24}));
         QCOMPARE(values(Offload, "weights,activations/optimizer"), (std::vector{2, 5}));
         QVERIFY(parseAllowed(Tp, "ANY", {}).isAny());
-        QCOMPARE(parseAllowed(Schedule, "any", {}), Allowed({{0, 7}}));
+        QCOMPARE(parseAllowed(Schedule, "any", {}), Allowed({{0, 9}}));
         VERIFY_CONTAINS(errorOf([] { parseAllowed(Tp, "8..2", "--tp"); }), "--tp: \"8..2\" holds no value");
         VERIFY_CONTAINS(errorOf([] { parseAllowed(Tp, "2.5", {}); }), "not a whole number");
         VERIFY_CONTAINS(errorOf([] { parseAllowed(Gpus, "8..", {}); }), "lacks an end");
