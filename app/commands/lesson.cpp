@@ -84,7 +84,7 @@ std::string runLesson(const Arguments& arguments, Warnings& warnings)
     const Course course = courseNamed(name, warnings);
     const std::string out = arguments.text("--out");
     if (format == HandoutFormat::Markdown) {
-        const std::string text = joined(mapped(course.lessons, handoutOf), "\n");
+        std::string text = joined(mapped(course.lessons, handoutOf), "\n");
         if (out.empty())
             return text;
         writeAtomically(out, text);

@@ -5,6 +5,7 @@
 #include "widgets/basics/controls.h"
 #include "widgets/basics/panes.h"
 #include "widgets/controls/markdown_view.h"
+#include "widgets/report/handout.h"
 #include "widgets/report/prose.h"
 #include "widgets/theme/qt_text.h"
 
@@ -86,7 +87,7 @@ void LessonPage::begin(Lesson lesson, int part)
 void LessonPage::advance()
 {
     if (m_isAsking)
-        answer(std::ranges::find(m_step.answers, true, &Answer::isRight) - m_step.answers.begin());
+        showSafely([this] { answer(std::nullopt); });
     else if (m_part + 1 < partCount())
         turnTo(m_part + 1);
 }
@@ -117,16 +118,33 @@ void LessonPage::turnTo(int part)
     m_next->setText(part + 1 == parts ? tr("Finish") : tr("Next"));
     m_showHint->setVisible(challenge() != nullptr);
     m_scroll->verticalScrollBar()->setValue(0);
-    try {
+    showSafely([this] {
         if (const Challenge* last = challenge())
             showChallenge(*last);
         else
             showStep();
+    });
+}
+
+void LessonPage::showSafely(const std::function<void()>& show)
+{
+    try {
+        show();
     } catch (const InputError& error) {
         m_showHint->hide();
         m_text->showMarkdown(QStringLiteral("    ") +
                              toQt(located(m_lesson.file, {}, error.what())).replace('\n', ' '));
     }
+}
+
+void LessonPage::setScene(const LessonScene& scene)
+{
+    // A figure's flags are tried here, since a slot may not throw.
+    if (!scene.exhibit.flags.empty()) {
+        const Evaluation evaluation(scene.scenario);
+        framesOf(scene.exhibit, evaluation).at(0)->takeFlags(scene.exhibit.allFlags());
+    }
+    Q_EMIT sceneSet(scene);
 }
 
 void LessonPage::showStep()
@@ -142,24 +160,25 @@ void LessonPage::showStep()
         auto* offer =
             described(new LayoutButton("offer", vbox({label}), {9, 5, 9, 5}), QStringLiteral("answer%1").arg(index + 1),
                       label->text(), tr("Choose this, and the simulator shows what happens"));
-        m_answers->addWidget(onClick(offer, this, [this, index] { answer(index); }));
+        m_answers->addWidget(onClick(offer, this, [this, index] { showSafely([&] { answer(index); }); }));
     }
     m_isAsking = !m_step.answers.empty();
-    Q_EMIT sceneSet({m_step.before, m_step.exhibit, m_step.controls, readingsOf(m_step.before)});
+    setScene({m_step.before, m_step.exhibit, m_step.controls, readingsOf(m_step.before)});
 }
 
-void LessonPage::answer(std::size_t index)
+void LessonPage::answer(std::optional<std::size_t> index)
 {
     for (std::size_t other = 0; other < m_step.answers.size(); ++other)
         setRole(*m_answers->itemAt(static_cast<int>(other))->widget(), m_step.answers[other].isRight ? "right"
                                                                        : other == index              ? "wrong"
                                                                                                      : "offer");
-    m_outcome->showMarkdown((m_step.answers[index].isRight ? tr("**Right.** ") : tr("**Not so.** ")) +
-                                toQt(m_step.outcome),
-                            m_lesson.folder);
+    const QString verdict = !index                           ? QString()
+                            : m_step.answers[*index].isRight ? tr("**Right.** ")
+                                                             : tr("**Not so.** ");
+    m_outcome->showMarkdown(verdict + toQt(m_step.outcome), m_lesson.folder);
     reveal(m_outcome);
     m_isAsking = false;
-    Q_EMIT sceneSet({m_step.after, m_step.exhibit, m_step.controls, readingsOf(m_step.before)});
+    setScene({m_step.after, m_step.exhibit, m_step.controls, readingsOf(m_step.before), nullptr, true});
 }
 
 void LessonPage::showChallenge(const Challenge& written)
@@ -170,7 +189,7 @@ void LessonPage::showChallenge(const Challenge& written)
     m_showHint->setEnabled(true);
     m_text->showMarkdown(QStringLiteral("### %1\n\n%2").arg(toQt(filled.title), toQt(filled.text)), m_lesson.folder);
     const auto start = std::make_shared<const Evaluation>(filled.start);
-    Q_EMIT sceneSet(
+    setScene(
         {filled.start, filled.exhibit, filled.mayChange, start->readings, std::make_shared<const Challenge>(filled)});
     m_start = m_attempt = start;
     judgeAttempt();

@@ -47,9 +47,13 @@ Q_SIGNALS:
 private:
     void showHint();
     const Challenge* challenge() const;
+    /// A mistake in the lesson's file is shown in place of its text.
+    void showSafely(const std::function<void()>& show);
+    void setScene(const LessonScene& scene);
     void showStep();
     void showChallenge(const Challenge& written);
-    void answer(std::size_t index);
+    /// Without a choice, the right answer is only shown.
+    void answer(std::optional<std::size_t> index);
     void judgeAttempt();
     void reveal(QWidget* part);
 

@@ -101,18 +101,18 @@ void OverviewTab::lightCriticalPath()
     });
 }
 
-FigureView* OverviewTab::prepare(Focus focus)
+FigureView* OverviewTab::prepare(const Exhibit& exhibit)
 {
-    m_critical->setChecked(focus == Focus::CriticalPath);
-    m_timeline->setColouring(focus == Focus::Passes || focus == Focus::CriticalPath ? Colouring::ByPass
-                                                                                    : Colouring::ByKind);
-    m_timeline->setLanes(focus == Focus::Passes ? LanesShown::Computation : LanesShown::All);
-    switch (focus) {
+    const Flags flags = exhibit.allFlags();
+    m_critical->setChecked(flags.contains("--critical-path"));
+    m_timeline->setColouring(choiceIn<Colouring>(flags, "--color-by").value_or(Colouring::ByKind));
+    m_timeline->setLanes(choiceIn<LanesShown>(flags, "--lanes").value_or(LanesShown::All));
+    switch (exhibit.focus) {
     case Focus::Breakdown: return m_breakdown;
     case Focus::Memory: return m_memory;
     case Focus::Tradeoff: return m_tradeoff;
 
-    default: return m_timeline;
+    default: m_timeline->figure().takeFlags(exhibit.flags); return m_timeline;
     }
 }
 

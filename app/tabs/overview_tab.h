@@ -29,7 +29,7 @@ public:
     void showGrid(const std::shared_ptr<const RunTable>& table, const QString& placeholder);
 
     /// Sets up the view that shows it, and returns that.
-    FigureView* prepare(Focus focus);
+    FigureView* prepare(const Exhibit& exhibit);
 
 Q_SIGNALS:
     void topicChosen(const shardscope::Topic& topic);

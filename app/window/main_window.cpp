@@ -341,6 +341,10 @@ void MainWindow::showScene(const LessonScene& scene)
     m_document.showLesson(scene.scenario, scene.challenge);
     m_panel->offerFor(scene);
     m_summary->showFor(&scene);
+    for (FigureView* view : m_workspace->findChildren<FigureView*>()) {
+        if (!scene.isOutcome)
+            view->figure().refit();
+    }
     m_workspace->focusOn(scene.exhibit);
 }
 

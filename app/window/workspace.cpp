@@ -384,7 +384,7 @@ FigureView* Workspace::showExhibit(const Exhibit& exhibit)
         mesh.setPlaying(exhibit.focus == Focus::Playback);
         return exhibit.focus == Focus::Mesh ? mesh.meshView() : nullptr;
     }
-    default: return shownView<OverviewTab>(Tab::Overview).prepare(exhibit.focus);
+    default: return shownView<OverviewTab>(Tab::Overview).prepare(exhibit);
     }
 }
 

@@ -139,8 +139,10 @@ private:
     {
         std::vector<Pattern>& patterns = m_timeline.patterns;
         const auto [entry, isNew] = known.try_emplace({pattern, lead}, static_cast<int>(patterns.size()));
-        if (isNew)
-            patterns.emplace_back(Pattern(patterns[pattern])).forwardLead = lead;
+        if (isNew) {
+            patterns.push_back(patterns[pattern]);
+            patterns.back().forwardLead = lead;
+        }
         return entry->second;
     }
 

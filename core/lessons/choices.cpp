@@ -193,6 +193,7 @@ Choices choicesOf(const Challenge& challenge)
     // An odd stride keeps all of a dial's values in play.
     for (std::size_t number = 0; number < combinations; number += combinations / mostTried * 30 + 1) {
         std::vector<int> picks;
+        picks.reserve(dials.size());
         for (std::size_t rest = number; const Dial& dial : dials)
             picks.push_back(static_cast<int>(std::exchange(rest, rest / dial.values.size()) % dial.values.size()));
         std::optional<Scenario> attempt =

@@ -191,10 +191,10 @@ private:
     static Exhibit exhibitOf(const JsonNode& settings)
     {
         const std::optional<JsonNode> view = settings.find("show");
-        const std::optional<JsonNode> figure = settings.find("figure");
+        const JsonNode figure = settings.find("figure").value_or(JsonNode::parse("{}", {}));
         Exhibit exhibit{view ? view->choice<Focus>() : Focus::Timeline};
-        for (std::string key : figure ? figure->keys() : std::vector<std::string>()) {
-            const std::string value = figure->at(key).spelled();
+        for (std::string key : figure.keys()) {
+            const std::string value = figure.at(key).spelled();
             std::ranges::replace(key, '_', '-');
             exhibit.flags["--" + key] = value;
         }

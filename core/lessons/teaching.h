@@ -41,6 +41,7 @@ struct LessonScene {
     std::vector<std::string> controls; ///< the keys of those to offer, or of their sections
     std::optional<Readings> before{};  ///< what its figures are to be compared with
     std::shared_ptr<const Challenge> challenge{};
+    bool isOutcome = false; ///< of the scene before, whose axes it keeps
 
     bool offers(SettingId id) const;
     /// Whether any figure of the model, of the cluster or of the stack is among the controls.

@@ -302,16 +302,22 @@ std::vector<ClassStrategies> classChoicesOf(const Scenario& scenario, const Sear
 
 namespace {
 
+std::vector<Schedule> schedulesIn(const SearchSpace& space)
+{
+    std::vector<Schedule> schedules = choicesIn<Schedule>(space, SettingId::Schedule);
+    if (const Allowed& allowed = space.allowed[SettingId::Schedule]; allowed.isAny() || allowed.isDefault())
+        std::erase_if(schedules, [](Schedule schedule) { return traitsOf(schedule).isSearchedOnRequest; });
+    return schedules;
+}
+
 std::vector<ScheduleChoice> ordersOfPasses(const Scenario& scenario, const SearchSpace& space)
 {
     const int pp = scenario.strategy.pp;
-    const Allowed& allowed = space.allowed[SettingId::Schedule];
     const Allowed& chunks = space.allowed[SettingId::Chunks];
-    const std::vector<Schedule> schedules = choicesIn<Schedule>(space, SettingId::Schedule);
+    const std::vector<Schedule> schedules = schedulesIn(space);
     std::vector<ScheduleChoice> choices;
     for (const Schedule schedule : schedules) {
-        if (traitsOf(schedule).isSearchedOnRequest && (allowed.isAny() || allowed.isDefault()))
-            continue;
+
         if (traitsOf(schedule).isLooped) {
             // The embedding and the head can each make up a chunk.
             for (const int count : chunks.between(2, std::max(2, (layerCount(scenario.model) + 2) / pp))) {

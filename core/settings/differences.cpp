@@ -24,21 +24,25 @@ std::string phraseOfAbsence(std::string_view key, const std::string& label)
     return "no " + (key == "quantize_activations" ? "quantizing" : label);
 }
 
-/// Empty where the schedule's own phrase says it.
+/// Empty where another of the pipeline's phrases says it.
+std::string phraseOfPipeline(std::string_view key, const std::string& text, const Strategy& strategy,
+                             bool schedulesDiffer)
+{
+    if (key == "chunks")
+        return schedulesDiffer || strategy.pp == 1 ? "" : formatCount(chunksOf(strategy), "chunk");
+    if (!strategy.passOrder.empty())
+        return key == "pass_order" ? "own order" : "";
+    if (key == "pass_order")
+        return schedulesDiffer ? "" : std::string(labelOf(scheduleOf(strategy)));
+    return traitsOf(scheduleOf(strategy)).isLooped ? fmt::format("{} × {}", text, chunksOf(strategy)) : text;
+}
 std::string phraseOf(const Difference& difference, std::size_t index, const Scenario& scenario, bool schedulesDiffer)
 {
     const std::string& key = difference.key;
     const std::string& text = difference.texts[index];
     const std::string label = lowerFirst(difference.label);
-    if (key == "schedule")
-        return !scenario.strategy.passOrder.empty() ? ""
-               : traitsOf(scheduleOf(scenario.strategy)).isLooped
-                   ? fmt::format("{} × {}", text, chunksOf(scenario.strategy))
-                   : text;
-    if (key == "chunks")
-        return schedulesDiffer || scenario.strategy.pp == 1 ? "" : formatCount(chunksOf(scenario.strategy), "chunk");
-    if (key == "pass_order")
-        return !text.empty() ? "own order" : schedulesDiffer ? "" : std::string(labelOf(scheduleOf(scenario.strategy)));
+    if (key == "schedule" || key == "chunks" || key == "pass_order")
+        return phraseOfPipeline(key, text, scenario.strategy, schedulesDiffer);
     if (key == "stack")
         return text + " stack";
     if (key == "model" || key == "cluster" || key == "precision" || key == "mode")

@@ -70,11 +70,11 @@ std::vector<OrderedPass> orderRowIn(std::string_view line, std::string_view orig
             orderCellIn(written.substr(0, written.size() - (closes ? pairEnd.size() : 0)).substr(opens ? 1 : 0));
         if (cell && isTraffic(*cell))
             continue;
-        const std::optional<PassLetter> letter = cell ? letterOf(*cell) : std::nullopt;
-        if (!cell || !letter)
+        const OrderCell read = cell.value_or(OrderCell());
+        const std::optional<PassLetter> letter = letterOf(read);
+        if (!letter)
             refuse("is not a pass", "Write the chunk, then F, B, I or W, then the micro-batch, such as 2F0");
-        const OrderedPass pass{cell ? cell->chunk : 0, letter.value_or(PassLetter::Forward),
-                               cell ? cell->microBatch.value_or(0) : 0, opens};
+        const OrderedPass pass{read.chunk, letter.value_or(PassLetter::Forward), read.microBatch.value_or(0), opens};
         if (pass.chunk > maxLayers || pass.microBatch >= maxForwardPasses)
             refuse("has a number that is too large", "Count the chunks and the micro-batches from 0");
         const bool isInPair = !row.empty() && row.back().isPairedWithNext;

@@ -19,39 +19,42 @@ struct UsedCollective {
     Duration total{};
 };
 
-/// One for each kind and name, with the size of the one that takes longest.
+/// There is one for each kind and name, with the size of the one that takes longest.
+void countUse(std::vector<UsedCollective>& used, const Layout& layout, const Operation& operation, Duration time,
+              int runs)
+{
+    const std::optional<CollectiveKind> kind = collectiveKindOf(operation.kind, operation.name);
+    if (!kind)
+        return;
+    auto known = std::ranges::find_if(
+        used, [&](const UsedCollective& one) { return one.kind == *kind && one.name == operation.name; });
+    if (known == used.end())
+        known = used.insert(known, {*kind, std::string(operation.name), 0, {}});
+    known->total += runs * time;
+    // Going back, a ring's blocks carry their gradients too.
+    const auto* collective = std::get_if<Collective>(&operation.work);
+    if (time <= known->longest || (collective == nullptr && operation.role != Role::Forward))
+        return;
+    known->longest = time;
+    known->bytes = collective != nullptr ? collective->bytes : std::get<Send>(operation.work).bytes;
+    known->group = collective != nullptr ? collective->group : layout.contextGroup;
+    known->nodeGroup = layout.nodeGroup;
+}
+
 std::vector<UsedCollective> collectivesOf(const Result& result)
 {
     std::vector<UsedCollective> used;
     for (const StageSummary& device : result.devices) {
         const Layout& layout = result.plan.stages[device.stage].layout;
-        const auto add = [&](const Operation& operation, Duration time, int runs) {
-            const std::optional<CollectiveKind> kind = collectiveKindOf(operation.kind, operation.name);
-            if (!kind)
-                return;
-            auto known = std::ranges::find_if(
-                used, [&](const UsedCollective& one) { return one.kind == *kind && one.name == operation.name; });
-            if (known == used.end())
-                known = used.insert(known, {*kind, std::string(operation.name), 0, {}});
-            known->total += runs * time;
-            // Going back, a ring's blocks carry their gradients too.
-            const auto* collective = std::get_if<Collective>(&operation.work);
-            if (time <= known->longest || (collective == nullptr && operation.role != Role::Forward))
-                return;
-            known->longest = time;
-            known->bytes = collective != nullptr ? collective->bytes : std::get<Send>(operation.work).bytes;
-            known->group = collective != nullptr ? collective->group : layout.contextGroup;
-            known->nodeGroup = layout.nodeGroup;
-        };
         const std::vector<int> runs = runCounts(result, device.stage);
         for (std::size_t index = 0; const Pass& pass : result.passesOf(device)) {
             for (const PlacedLayer& layer : pass.layers) {
                 for (const auto& [operation, time] : layer.operations->operations)
-                    add(operation, time.length(), runs[index]);
+                    countUse(used, layout, operation, time.length(), runs[index]);
             }
             for (const Queue queue : {Queue::Data, Queue::Tables}) {
                 for (const QueuedTransfer& transfer : pass.transfers[queue])
-                    add(transfer.operation, transfer.time.length(), runs[index]);
+                    countUse(used, layout, transfer.operation, transfer.time.length(), runs[index]);
             }
             ++index;
         }
@@ -79,9 +82,25 @@ std::string remarkOn(const UsedCollective& real, CollectiveKind kind)
         return fmt::format("The real group has {} GPUs, and would take {} rounds.", ranks,
                            2 * std::ceil(std::log2(ranks)));
     const double times = kind == CollectiveKind::RingAllReduce ? 2 : 1;
-    return fmt::format(
-        "The real group has {} GPUs, so there each sends {} pieces, {} in all.", ranks, times * (ranks - 1),
-        formatBytes(times * (ranks - 1) * real.bytes / (kind == CollectiveKind::RingAttention ? 1 : ranks)));
+    const double pieceBytes = real.bytes / (kind == CollectiveKind::RingAttention ? 1 : ranks);
+    return fmt::format("The real group has {} GPUs, so there each sends {} pieces of {}, {} in all.", ranks,
+                       times * (ranks - 1), formatBytes(pieceBytes), formatBytes(times * (ranks - 1) * pieceBytes));
+}
+
+/// Puts the play's GPUs into domains, as far as so few can stand for the real group.
+void placeRanks(CollectivePlay& play, int ranks, const Cluster& cluster, const std::optional<UsedCollective>& real)
+{
+    const NodeGroup& nodes = cluster.groups[real ? real->nodeGroup : 0];
+    const int perDomain = real ? real->group.ranks / real->group.domains[0] : nodes.devicesIn(0);
+    const bool crosses = real ? real->group.tier() > 0 : ranks > perDomain;
+    const int domains = crosses ? std::clamp((ranks + perDomain - 1) / perDomain, 2, ranks) : 1;
+    for (int rank = 0; rank < ranks; ++rank)
+        play.domains.push_back(rank * domains / ranks);
+    const Tier& inner = nodes.tiers.front();
+    const Tier& outer = nodes.tiers[std::min(std::max(real ? real->group.tier() : 1, 1), nodes.lastTier())];
+    play.domainName = inner.name;
+    play.links[LinkReach::Inside] = fmt::format("Inside a {}, {}", inner.name, formatByteRate(inner.link.bytesPerS));
+    play.links[LinkReach::Across] = fmt::format("Over the {}, {}", outer.name, formatByteRate(outer.link.bytesPerS));
 }
 
 } // namespace
@@ -133,10 +152,6 @@ CollectivePlay collectivePlayOf(const Result& result, const Flags& flags)
                       : real ? std::min(real->group.ranks, mostUsualRanks)
                              : exampleRanks;
 
-    const NodeGroup& nodes = result.scenario.cluster.groups[real ? real->nodeGroup : 0];
-    const int perDomain = real ? real->group.ranks / real->group.domains[0] : nodes.devicesIn(0);
-    const bool crosses = real ? real->group.tier() > 0 : ranks > perDomain;
-    const int domains = crosses ? std::clamp((ranks + perDomain - 1) / perDomain, 2, ranks) : 1;
     const double wholeBytes = real ? real->bytes : bytes ? parseBytes(bytes->text(), bytes->where()) : exampleBytes;
 
     CollectivePlay play;
@@ -150,13 +165,7 @@ CollectivePlay collectivePlayOf(const Result& result, const Flags& flags)
                   : real->group.ranks != ranks ? remarkOn(*real, play.kind)
                                                : "";
     play.pieceBytes = wholeBytes / (play.kind == CollectiveKind::RingAttention ? 1 : ranks);
-    for (int rank = 0; rank < ranks; ++rank)
-        play.domains.push_back(rank * domains / ranks);
-    const Tier& inner = nodes.tiers.front();
-    const Tier& outer = nodes.tiers[std::clamp(real ? real->group.tier() : 1, 1, nodes.lastTier())];
-    play.domainName = inner.name;
-    play.links[LinkReach::Inside] = fmt::format("Inside a {}, {}", inner.name, formatByteRate(inner.link.bytesPerS));
-    play.links[LinkReach::Across] = fmt::format("Over the {}, {}", outer.name, formatByteRate(outer.link.bytesPerS));
+    placeRanks(play, ranks, result.scenario.cluster, real);
     play.rounds = roundsOf(play.kind, ranks);
     return play;
 }

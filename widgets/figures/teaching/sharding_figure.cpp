@@ -121,7 +121,7 @@ void ShardingFigure::paintOperation(QPainter& painter, QRectF area, TensorBlocks
 {
     constexpr double headerHeight = 4 * captionLine + 2;
     constexpr double footerHeight = 2 * captionLine;
-    constexpr double signWidth = 22;
+    const double signWidth = isTransfer(step().kind) ? std::min(70.0, area.width() / 6) : 22;
     const std::vector<ShownGpu>& gpus = m_sharding->gpus;
     const std::vector<const ShardedTensor*> tensors = tensorsOf(step());
     const double labelWidth = std::min(0.2 * area.width(), 84.0);

@@ -48,14 +48,18 @@ Fill TensorBlocks::fillOf(const ShownGpu& gpu) const
 
 QRectF TensorBlocks::placeOf(const ShardedTensor& tensor, std::span<const ShardedTensor* const> others, QRectF cell)
 {
-    const auto shareOf = [&](TensorSide ShardedTensor::* side, double least) {
-        double longest = 1;
-        for (const ShardedTensor* other : others)
-            longest = std::max(longest, drawnLengthOf(other->*side));
-        return std::max(least, std::sqrt(drawnLengthOf(tensor.*side) / longest));
+    const auto sidesOf = [](const ShardedTensor& one) {
+        return QSizeF(std::sqrt(drawnLengthOf(one.columns)), std::sqrt(drawnLengthOf(one.rows)));
     };
-    QRectF block(0, 0, std::min(cell.width(), 2.4 * cell.height()) * shareOf(&ShardedTensor::columns, 0.3),
-                 cell.height() * shareOf(&ShardedTensor::rows, 0.5));
+    QSizeF longest;
+    for (const ShardedTensor* other : others)
+        longest = longest.expandedTo(sidesOf(*other));
+    // In a low row, blocks of their true shape would be too narrow to show their cuts.
+    const double stretch = std::clamp(44 / cell.height(), 1.0, 2.4);
+    const double scale = std::min(cell.height() / longest.height(), 1.5 * cell.width() / longest.width() / stretch);
+    const double across = std::min(stretch * scale, cell.width() / longest.width());
+    QRectF block(0, 0, std::max(across * sidesOf(tensor).width(), 0.3 * across * longest.width()),
+                 std::max(scale * sidesOf(tensor).height(), 0.5 * scale * longest.height()));
     block.moveCenter(cell.center());
     return block;
 }
