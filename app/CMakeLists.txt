@@ -30,4 +30,5 @@ install(FILES ${resources}/shardscope.desktop DESTINATION ${CMAKE_INSTALL_DATADI
 install(FILES ${resources}/shardscope.svg DESTINATION ${CMAKE_INSTALL_DATADIR}/icons/hicolor/scalable/apps)
 install(FILES ${resources}/shardscope-mime.xml DESTINATION ${CMAKE_INSTALL_DATADIR}/mime/packages RENAME shardscope.xml)
 install(FILES ${PROJECT_SOURCE_DIR}/README.md ${resources}/copyright DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/shardscope)
-install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/shardscope)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/shardscope
+    PATTERN make-gallery EXCLUDE)

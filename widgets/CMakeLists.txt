@@ -13,4 +13,4 @@ target_compile_definitions(shardscope_widgets PUBLIC QT_NO_KEYWORDS QT_DISABLE_D
 target_precompile_headers(shardscope_widgets PRIVATE ${SHARDSCOPE_QT_HEADERS})
 qt_add_resources(shardscope_widgets resources BASE ${PROJECT_SOURCE_DIR}/resources PREFIX /
     FILES ${PROJECT_SOURCE_DIR}/resources/shardscope.svg ${PROJECT_SOURCE_DIR}/resources/style.qss
-    ${PROJECT_SOURCE_DIR}/resources/page.css ${PROJECT_SOURCE_DIR}/resources/page.js)
+    ${PROJECT_SOURCE_DIR}/resources/page.css ${PROJECT_SOURCE_DIR}/resources/page.js ${PROJECT_SOURCE_DIR}/resources/figure.py)

@@ -1,5 +1,6 @@
 #include "app/cli/result_text.h"
 #include "app/cli/scenario_flags.h"
+#include "app/cli/search_flags.h"
 #include "app/cli/terminal_progress.h"
 #include "core/base/text.h"
 #include "core/formats/tables/run_csv.h"
@@ -16,8 +17,6 @@
 
 namespace shardscope {
 namespace {
-
-constexpr int mostThreads = 1024;
 
 /// The rest of a long front is in the JSON and the CSV.
 constexpr std::size_t mostOfFrontListed = 12;
@@ -127,22 +126,6 @@ std::string report(const Scenario& scenario, const SearchSpace& space, const Sea
            counts;
 }
 
-SearchOptions optionsFrom(const Arguments& arguments, Objective objective)
-{
-    SearchOptions options;
-    options.coverage = arguments.has("--exhaustive") ? Coverage::Exhaustive
-                       : arguments.has("--out")      ? Coverage::Best
-                                                     : Coverage::Answer;
-    if (options.coverage == Coverage::Answer)
-        options.objective = objective;
-    options.ranked =
-        arguments.count("--top", 1, std::numeric_limits<int>::max()).value_or(static_cast<int>(options.ranked));
-    options.threads = arguments.count("--threads", 1, mostThreads).value_or(0);
-    if (const auto flag = arguments.flags.find("--headroom"); flag != arguments.flags.end())
-        options.headroom = parseHeadroom(flag->second, flag->first);
-    return options;
-}
-
 Budget budgetFrom(const Arguments& arguments, const Flags& saved, const Scenario& scenario, Objective objective)
 {
     const Arguments all{{}, budgetFlagsIn(arguments.flags, saved)};
@@ -168,23 +151,18 @@ void writeFiles(const Arguments& arguments, const Scenario& scenario, const Sear
 std::string runSearch(const Arguments& arguments, Warnings& warnings)
 {
     const std::vector<Input> inputs = readOperands(arguments);
-    Request request = requestFrom(inputs, arguments, warnings);
-    if (const std::optional<JsonNode> plans = arguments.find("--stage-plans"))
-        request.state(SettingId::StagePlans, *plans);
-    SearchSpace space = takeLimits(request);
-    if (arguments.has("--for") && !space.trainer)
-        space.offer = Offer::Any;
+    const SearchRequest request = searchRequestFrom(inputs, arguments, warnings);
+    const Scenario& scenario = request.scenario;
+    const SearchSpace& space = request.space;
+    const SearchOptions& options = request.options;
     if (arguments.has("--slurm") && !space.trainer)
         throw InputError({}, "--slurm", "it needs one trainer to write for", "Add it, as in --for megatron");
-    const Scenario scenario = resolveFlags(request, warnings);
-    if (!request.stack)
-        space.trainerStacks = trainerStacksFor(scenario);
     for (const std::string_view flag : {"--out", "--slurm"}) {
         if (const std::optional<JsonNode> path = arguments.find(flag))
             InputGuard::requireUnread(path->text());
     }
     const Objective objective = arguments.choice<Objective>("--objective").value_or(Objective::Throughput);
-    const SearchOptions options = optionsFrom(arguments, objective);
+
     const Budget budget = budgetFrom(arguments, attachmentsIn(inputs).budget, scenario, objective);
 
     std::optional<TerminalProgress> progress(std::in_place);
@@ -203,7 +181,7 @@ std::string runSearch(const Arguments& arguments, Warnings& warnings)
     if (outcome.table.runs.empty() && !outcome.isComplete)
         throw std::runtime_error("the search was stopped before it found anything");
     if (outcome.table.runs.empty() && !foundNoFit(outcome, summary))
-        throw InputError(request.origin, {}, describeEmptySearch(outcome.rejected),
+        throw InputError(scenario.model.name, {}, describeEmptySearch(outcome.rejected),
                          outcome.rejected.unstartable + outcome.rejected.tooLargeForTrainers > 0
                              ? "Leave a strategy flag out, or add --for any"
                              : "Leave a strategy flag out, or change --gpus or --global-batch");
@@ -228,30 +206,24 @@ std::string runSearch(const Arguments& arguments, Warnings& warnings)
 
 Command searchCommand()
 {
-    return {
-        .name = "search",
-        .summary = "Find the best strategies; a strategy flag fixes or bounds its setting: 8, 2,4,8 or 2..8",
-        .operands = scenarioOperand,
-        .options = withScenarioOptions(
-            withBudgetOptions(
-                {jsonOption,
-                 {"--objective", "NAME", "throughput (default), latency, memory, cost or days"},
-                 {"--why-not", "CHANGES",
-                  "Explain the first of the short list with these changes, such as \"tp=8 zero=3\""},
-                 {"--headroom", "PERCENT", "Of each GPU's memory, to leave free (default 0)"},
-                 {"--top", "N", "How many of the best to list (default 10)"},
-                 {"--stage-plans", "LIST",
-                  "Of uniform and own (default: both on mixed clusters and for profiles, else uniform)"},
-                 {"--for", "TRAINER",
-                  "Only what megatron, deepspeed, torchtitan, torchtitan-toml, trl or torchtune can start, with its "
-                  "stack; any opens "
-                  "the whole space (default: what one of them can start)"},
-                 {"--slurm", "FILE", "With --for: write a Slurm array that runs the --top best"},
-                 {"--exhaustive", "", "Also simulate what cannot be among the best"},
-                 {"--out", "RUNS.csv", "Write every simulated strategy"},
-                 {"--threads", "N", "Default: all cores"}}),
-            Scope::Grid),
-        .examples = R"(
+    return {.name = "search",
+            .summary = "Find the best strategies; a strategy flag fixes or bounds its setting: 8, 2,4,8 or 2..8",
+            .operands = scenarioOperand,
+            .options = withScenarioOptions(
+                withBudgetOptions({jsonOption,
+                                   objectiveOption,
+                                   {"--why-not", "CHANGES",
+                                    "Explain the first of the short list with these changes, such as \"tp=8 zero=3\""},
+                                   headroomOption,
+                                   {"--top", "N", "How many of the best to list (default 10)"},
+                                   stagePlansOption,
+                                   trainerOption,
+                                   {"--slurm", "FILE", "With --for: write a Slurm array that runs the --top best"},
+                                   exhaustiveOption,
+                                   {"--out", "RUNS.csv", "Write every simulated strategy"},
+                                   {"--threads", "N", "Default: all cores"}}),
+                Scope::Grid),
+            .examples = R"(
   shardscope search --model llama-3.1-70b --gpus 64 --global-batch 256
   shardscope search --model llama-3.1-70b --gpus 64 --global-batch 256 --tp ..8 --schedule 1f1b,interleaved --offload none
   shardscope search --model llama-3.1-8b --gpus 8..64 --global-batch 256 --objective cost --tokens 2T --price 2.5
@@ -261,8 +233,8 @@ Command searchCommand()
   shardscope search --model mlp-small --cluster dgx2-v100 --global-batch 4096 --out runs.csv
 
 A range of GPUs or batches doubles, or takes a step: 256..1024:128. "any" frees a setting that is narrowed by default.)",
-        .run = runSearch,
-        .outputs = {"--out", "--slurm"}};
+            .run = runSearch,
+            .outputs = {"--out", "--slurm"}};
 }
 
 } // namespace shardscope

@@ -142,18 +142,28 @@ void CalibrateDialog::fit()
         return;
     }
     showNoReport(tr("Fitting…"), false);
-    m_job.start(tr("Fitting"), [this, paths, chosen = request(),
+    FigureOrigin origin{.kind = "calibration",
+                        .files = paths,
+                        .isOfScenario = m_cluster->currentIndex() == theScenarios,
+                        .hasCommand = true};
+    if (m_cluster->currentIndex() > theScenarios)
+        origin.inputFlags["--cluster"] = m_cluster->currentText().toStdString();
+    m_job.start(tr("Fitting"), [this, paths, origin, chosen = request(),
                                 model = m_scenario.model](LatestJob::Control& control) {
         Warnings warnings;
         const Measurements measurements = measurementsIn(readInputs(paths, ReadHints(), control.progress()), warnings);
         Request whole = chosen;
-        if (const std::vector<Run>& runs = measurements.table.runs;
-            !runs.empty() && !findPreset(OwnFormat::Model, runs.front().model)) {
+        FigureOrigin own = origin;
+        if (namesNoPreset(measurements)) {
+            own.isOfScenario = true;
             whole.model = model;
             warnings.push_back("the rows name no preset, so they are taken as runs of the scenario's " + model.name);
         }
         CalibrationReport fitted = calibrate(measurements, whole, "calibration", warnings, control.progress());
-        return [this, warnings, report = std::move(fitted)] { showReport(report, warnings); };
+        return [this, warnings, own, report = std::move(fitted)] {
+            m_figure->setOrigin(own);
+            showReport(report, warnings);
+        };
     });
 }
 

@@ -4,10 +4,12 @@
 #include "app/document/document.h"
 #include "app/document/file_writer.h"
 #include "core/base/ranges.h"
+#include "core/syntax/json_node.h"
 #include "widgets/report/report.h"
 #include "widgets/theme/qt_text.h"
 
 #include <QApplication>
+#include <QFileInfo>
 #include <QScopeGuard>
 
 namespace shardscope {
@@ -40,6 +42,7 @@ void FileExports::exportFigureOf(FigureView& view)
     const FigureFlags saved = origin.hasCommand ? m_document.attachments().flagsOf(origin.kind) : FigureFlags();
     ExportDialog dialog(view, saved.empty() ? m_lastLook : saved,
                         m_document.path().isEmpty() ? QStringLiteral("scenario.json") : m_document.path(),
+                        origin.isOfScenario ? PanelMaker(std::bind_front(&FileExports::panelOf, this)) : nullptr,
                         view.window());
     connect(&dialog, &ExportDialog::copied, this, [&] { keepFlags(origin, dialog.flags()); });
 
@@ -53,7 +56,38 @@ void FileExports::exportFigureOf(FigureView& view)
         path = m_writer.askWhereToWrite(dialog.windowTitle(), kind, filters);
     }
     keepFlags(origin, dialog.flags());
-    m_writer.write(path, [&] { Q_EMIT noted(exportFigure(dialog.figure(), toPath(path), dialog.flags())); });
+    writeInBackground(dialog.figure(), path, dialog.flags());
+}
+
+PanelFigure::Panel FileExports::panelOf(const JsonNode& kind) const
+{
+    const StepFigure& named =
+        stepFigures()[kind.choice(mapped(stepFigures(), [](const StepFigure& one) { return EnumName{one.key, {}}; }))];
+    const FigureFlags saved = m_document.attachments().flagsOf(named.key);
+    return {named.make(Evaluation(m_document.scenario()), saved), saved};
+}
+
+void FileExports::writeInBackground(const Figure& figure, const QString& path, const FigureFlags& flags)
+{
+    PreparedExport prepared;
+    try {
+        prepared = prepareExport(figure, toPath(path), flags);
+    } catch (const std::runtime_error& error) {
+        Q_EMIT failed(toQt(error.what()));
+        return;
+    }
+    // Each has a job of its own, so that none takes the place of another.
+    auto* job = new LatestJob;
+    job->setParent(this);
+    connect(job, &LatestJob::failed, this, &FileExports::failed);
+    job->start(
+        tr("Writing %1").arg(QFileInfo(path).fileName()),
+        [this, path, own = std::move(prepared)](LatestJob::Control&) {
+            own.write();
+            return [this, path, notes = own.warnings] { m_writer.write(path, [&] { Q_EMIT noted(notes); }); };
+        },
+        LatestJob::OnCancel::Deliver);
+    connect(job, &LatestJob::runningChanged, job, &QObject::deleteLater);
 }
 
 void FileExports::keepFlags(const FigureOrigin& origin, FigureFlags flags)

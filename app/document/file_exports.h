@@ -3,6 +3,7 @@
 #include "core/base/input_error.h"
 #include "core/presets/attachments.h"
 #include "widgets/basics/latest_job.h"
+#include "widgets/canvas/panel_figure.h"
 #include "widgets/report/handout.h"
 
 namespace shardscope {
@@ -20,6 +21,8 @@ public:
     FileExports(Document& document, FileWriter& writer);
 
     void exportFigureOf(FigureView& view);
+    /// A figure of the scenario's step, to stand beside another. Throws InputError.
+    PanelFigure::Panel panelOf(const JsonNode& kind) const;
     void exportReport();
     /// Of the lessons, or without any of the scenario.
     void exportWebPage(const std::optional<Course>& course);
@@ -32,6 +35,8 @@ Q_SIGNALS:
 private:
     void writeHandout(const QString& suggestion, const QString& filter,
                       const std::function<void(const std::filesystem::path&)>& write);
+
+    void writeInBackground(const Figure& figure, const QString& path, const FigureFlags& flags);
     void keepFlags(const FigureOrigin& origin, FigureFlags flags);
 
     Document& m_document;

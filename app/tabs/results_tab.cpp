@@ -274,30 +274,23 @@ void ResultsTab::showCurrent()
 
 void ResultsTab::showOrigin()
 {
-    FigureOrigin origin{
-        .kind = std::string(keyOf(m_bar->kind())), .flags = m_bar->flags(), .isOfScenario = !m_files->table()};
-    bool isDescribed = false;
+    FigureOrigin origin{.kind = std::string(keyOf(m_bar->kind())),
+                        .flags = m_bar->flags(),
+                        .isOfScenario = !m_files->table() || checksAgainstPlan(),
+                        .hasCommand = true};
     for (const RunSource& file : m_files->files()) {
-        isDescribed = isDescribed || file.described;
-        if (file.path == publishedRunsName)
-            continue;
+
         std::string* measured = file.isMeasured && !file.described ? &origin.flags["--measured"] : nullptr;
         if (measured != nullptr)
             *measured += (measured->empty() ? "" : ",") + file.path;
         else
-            origin.files.push_back(file.path);
+            origin.files.emplace_back(file.path == publishedRunsName ? publishedRunsWord : file.path);
     }
-    if (const QString filter = m_explorer->filterText(); !filter.isEmpty())
-        origin.flags["--filter"] = filter.toStdString();
-    const RunQuery& query = m_explorer->query();
-    if (query.subset != Subset::All)
-        origin.flags["--subset"] = keyOf(query.subset);
-    if (query.colouredBy != RunColumn::Style && m_bar->kind() == ResultFigure::Tradeoff)
-        origin.flags["--color-by"] = traitsOf(query.colouredBy).key;
-    // The command line narrows and colours only runs from files, and takes each measured run's scenario from its file.
-    const bool isNarrowed = origin.flags.size() > m_bar->flags().size() || origin.flags.contains("--gpus");
-    origin.hasCommand = isDescribed ? kind() == Tab::Accuracy && !isNarrowed && !m_bar->model()
-                                    : (!origin.isOfScenario || !isNarrowed) && !checksAgainstPlan();
+    Flags narrowing = m_explorer->queryFlags();
+    if (m_bar->kind() != ResultFigure::Tradeoff)
+        narrowing.erase("--color-by");
+    origin.flags.merge(narrowing);
+
     m_view->setOrigin(origin);
     m_explorer->scatterView().setOrigin(origin);
 }

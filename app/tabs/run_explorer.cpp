@@ -297,6 +297,18 @@ void RunExplorer::chooseRow(const QModelIndex& index)
     Q_EMIT runChosen(table->runs[m_model->runIndex(index.row())]);
 }
 
+Flags RunExplorer::queryFlags() const
+{
+    Flags flags;
+    if (const QString filter = filterText(); !filter.isEmpty())
+        flags["--filter"] = filter.toStdString();
+    if (m_query.subset != Subset::All)
+        flags["--subset"] = keyOf(m_query.subset);
+    if (m_query.colouredBy != RunColumn::Style)
+        flags["--color-by"] = traitsOf(m_query.colouredBy).key;
+    return flags;
+}
+
 QString RunExplorer::filterText() const
 {
     return m_filterEdit->text().trimmed();

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/runs/run_query.h"
+#include "core/syntax/flags.h"
 #include "widgets/basics/latest_job.h"
 
 #include <QSplitter>
@@ -32,6 +33,8 @@ public:
     void setScope(std::optional<std::string> path, std::optional<std::string> model);
     const RunQuery& query() const { return m_query; }
 
+    /// The filter, the subset and the colours, as `plot` takes them.
+    Flags queryFlags() const;
     QString filterText() const;
     FigureView& scatterView();
     /// The run to ring.

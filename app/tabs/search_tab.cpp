@@ -234,6 +234,22 @@ SearchRequest SearchTab::request() const
              .headroom = m_headroom->value() / 100.0}};
 }
 
+Flags SearchTab::flags() const
+{
+    Flags flags = m_limits->flags();
+    if (m_request && (m_request->space.trainer || m_request->space.offer == Offer::Any))
+        flags["--for"] = m_request->space.trainer ? keyOf(*m_request->space.trainer) : "any";
+    if (m_headroom->value() > 0)
+        flags["--headroom"] = std::to_string(m_headroom->value());
+    if (m_exhaustive->isChecked())
+        flags["--exhaustive"] = "";
+    if (objective() != Objective::Throughput)
+        flags["--objective"] = keyOf(objective());
+    if (m_explorer->query().subset == Subset::All)
+        flags["--subset"] = keyOf(Subset::All);
+    return flags;
+}
+
 void SearchTab::choose(const Run& run)
 {
     const Stack stack = m_request ? m_request->scenario.stack : m_scenario.stack;
@@ -299,6 +315,11 @@ void SearchTab::showListing(const RunListing& listing)
     m_summary.findings = listing.findings;
     m_findings->showBest(*m_listed, listing.findings.bestOfStyles, listing.scatter.axes.x);
     m_save->setEnabled(!m_listed->runs.empty());
+    m_explorer->scatterView().setOrigin({.kind = "search",
+                                         .flags = m_explorer->queryFlags(),
+                                         .isOfScenario = true,
+                                         .hasCommand = true,
+                                         .inputFlags = flags()});
     showSummary();
     makeShortList();
 }

@@ -58,6 +58,8 @@ private:
     void makeShortList();
     SearchRequest request() const;
     void searchIfChanged();
+    /// Of `plot search`, for the same search.
+    Flags flags() const;
     void choose(const Run& run);
     void startOrCancel();
     void makeSlurmArray();

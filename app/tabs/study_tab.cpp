@@ -204,8 +204,13 @@ void StudyTab::showPreview()
                                                                        : nullptr;
     m_detail->setText(selected != nullptr ? toQt(selected->detail) : QString());
     m_preview->setVisible(shown != nullptr);
-    if (shown != nullptr)
-        m_preview->setFigure(figureOf(m_drawn.at(shown->files.front())));
+    if (shown == nullptr)
+        return;
+    m_preview->setFigure(figureOf(m_drawn.at(shown->files.front())));
+    m_preview->setOrigin({.kind = "study",
+                          .files = {m_path.toStdString()},
+                          .hasCommand = true,
+                          .inputFlags = {{"--figure", shown->name}, {"--results", m_folder->text().toStdString()}}});
 }
 
 std::vector<std::string> StudyTab::resultPaths() const

@@ -164,6 +164,16 @@ void TraceTab::display(const Shown& shown, bool keepsView)
         drawn->devices.size() != shown.timeline->devices.size())
         m_timeline->setTimeline(shown.timeline, shown.caption);
     m_breakdown->figure().setBreakdown(shown.bars, shown.measured);
+    FigureOrigin origin{.kind = "timeline",
+                        .files = m_trace->files,
+                        .isOfScenario = shown.measured.has_value(),
+                        .hasCommand = !m_trace->files.empty()};
+    origin.inputFlags["--rank"] = std::to_string(device.rank.value_or(device.bars.device));
+    if (m_step->currentIndex() > 0)
+        origin.inputFlags["--step"] = std::to_string(m_step->currentIndex());
+    m_timeline->setOrigin(origin);
+    origin.kind = "breakdown";
+    m_breakdown->setOrigin(origin);
     m_timeline->update();
     m_breakdown->update();
 }

@@ -37,6 +37,9 @@ struct Measurements {
 /// Throws InputError for an input that holds none.
 Measurements measurementsIn(std::vector<Input> inputs, Warnings& warnings);
 
+/// Whether it has rows of a model that is no preset, which the request must then bring.
+bool namesNoPreset(const Measurements& measurements);
+
 /// The runs that have a step time and a valid strategy. Logs need the request's cluster.
 std::vector<Observation> observationsOf(const Measurements& measurements, const Request& request, Warnings& warnings);
 

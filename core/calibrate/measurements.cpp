@@ -1,6 +1,7 @@
 #include "core/base/ranges.h"
 #include "core/calibrate/calibration_fit.h"
 #include "core/open/predict.h"
+#include "core/presets/presets.h"
 #include "core/runs/ranking.h"
 #include "core/runs/sources.h"
 #include "core/syntax/text_file.h"
@@ -8,6 +9,12 @@
 #include <fmt/core.h>
 
 namespace shardscope {
+
+bool namesNoPreset(const Measurements& measurements)
+{
+    const std::vector<Run>& runs = measurements.table.runs;
+    return !runs.empty() && !findPreset(OwnFormat::Model, runs.front().model);
+}
 
 Measurements measurementsIn(std::vector<Input> inputs, Warnings& warnings)
 {

@@ -21,12 +21,15 @@ Input readInputFile(const std::filesystem::path& path, const ReadHints& hints, c
     Input input{path.string(), {}, {}};
     if (beginsLikeChromeTrace(path)) {
         input.contents = readChromeTrace(path, input.warnings, progress);
+        std::get<Trace>(input.contents).files = {input.path};
         return input;
     }
     SourceText source{path, readText(path), hints};
     for (const Format& format : allFormats()) {
         if (format.recognises(source)) {
             format.read(source, input);
+            if (auto* trace = std::get_if<Trace>(&input.contents))
+                trace->files = {input.path};
             return input;
         }
     }

@@ -2,6 +2,7 @@
 
 #include "core/base/ranges.h"
 #include "core/base/text.h"
+#include "core/presets/figure_edits.h"
 #include "core/syntax/json_node.h"
 
 #include <fmt/format.h>
@@ -147,7 +148,7 @@ FigureFlags flagsOf(const FigureStyle& style)
 
 bool isStyleFlag(std::string_view flag)
 {
-    return hasItem(styleFlags, flag);
+    return hasItem(styleFlags, flag) || isEditFlag(flag);
 }
 
 AxisStyle rangeOf(const JsonNode& node)

@@ -4,6 +4,7 @@
 #include "core/base/text.h"
 #include "core/plan/classes.h"
 #include "core/plan/order_rules.h"
+#include "core/presets/figure_edits.h"
 #include "core/presets/figure_style.h"
 #include "core/presets/presets.h"
 #include "core/scenario/field_kinds.h"
@@ -405,8 +406,11 @@ Attachments readAttachments(const JsonNode& node, const Scenario& scenario, Warn
         }
     }
     if (const std::optional<JsonNode> figures = node.find("figures")) {
-        for (const std::string& kind : figures->keys())
-            styleOf(attachments.figures[kind] = readFlags(figures->at(kind)), figures->at(kind).where());
+        for (const std::string& kind : figures->keys()) {
+            const FigureFlags& flags = attachments.figures[kind] = readFlags(figures->at(kind));
+            styleOf(flags, figures->at(kind).where());
+            editsOf(flags, figures->at(kind).where());
+        }
     }
     if (const std::optional<JsonNode> budget = node.find("budget"))
         attachments.budget = readFlags(*budget);

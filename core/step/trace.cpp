@@ -59,6 +59,7 @@ Trace joinedRanks(std::vector<Trace> ranks, Warnings& warnings)
             all.devices.push_back(std::move(device));
         }
         append(*timeline, *rank.timeline, delay);
+        all.files.insert(all.files.end(), rank.files.begin(), rank.files.end());
         rank.timeline.reset();
     }
     return all;

@@ -27,6 +27,7 @@ struct Trace {
     std::vector<Interval> steps{};       ///< in order; empty where none are marked
     Duration origin{};                   ///< when the timeline starts, by the recorder's clock
     int worldSize = 0;                   ///< 0 where it is not known
+    std::vector<std::string> files{};
 
     /// The one with the most compute; the earliest of equals.
     const TracedDevice& busiest() const;

@@ -1,6 +1,6 @@
 #include "widgets/canvas/bar_figure.h"
 
-#include "widgets/canvas/rect_painter.h"
+#include "core/base/ranges.h"
 #include "widgets/canvas/shaped_text.h"
 
 #include <QPainter>
@@ -10,7 +10,6 @@
 namespace shardscope {
 namespace {
 
-constexpr double barWidth = 0.68;
 constexpr double totalHeight = 15;
 constexpr int mostTicks = 8;
 
@@ -55,10 +54,7 @@ double BarFigure::tallestBar() const
 
 QRectF BarFigure::rectOf(Segment segment) const
 {
-    if (!m_chart.isLaidOut())
-        return {};
-    return m_chart.cut({m_chart.position(segment.bar - barWidth / 2, heightBelow(segment.bar, segment.layer + 1)),
-                        m_chart.position(segment.bar + barWidth / 2, heightBelow(segment.bar, segment.layer))});
+    return m_chart.barAt(m_data.layers[segment.layer].label, segment.bar);
 }
 
 std::optional<BarFigure::Segment> BarFigure::segmentAt(QPointF position) const
@@ -102,56 +98,69 @@ void BarFigure::layOut(QRectF area, const Theme& theme)
     for (int bar = 0; bar < barCount(); bar += stride)
         x.ticks.push_back({static_cast<double>(bar), m_data.names[bar]});
 
-    if (m_chart.layOut({m_data.xTitle, x, true}, {.title = m_data.yTitle, .scale = y, .isTime = m_data.isTime}, area,
-                       theme))
-        m_axes.forget();
+    m_chart.layOut({m_data.xTitle, x, true}, {.title = m_data.yTitle, .scale = y, .isTime = m_data.isTime}, area,
+                   theme);
+    std::vector<Series> series = layerSeries(theme);
+    std::ranges::move(limitSeries(theme), std::back_inserter(series));
+    std::ranges::move(totalSeries(theme), std::back_inserter(series));
+    m_chart.show(std::move(series), m_data.layout);
 }
 
 void BarFigure::paintData(QPainter& painter, QRectF area, const Theme& theme)
 {
     if (std::exchange(m_isStale, false) || !m_chart.isLaidOutFor(area, theme))
         layOut(area, theme);
-    m_axes.paint(painter, area, theme.panel, [this](QPainter& beneath) { m_chart.paint(beneath); });
-    RectPainter rects(painter);
-    for (int layer = 0; layer < layerCount(); ++layer) {
-        for (int bar = 0; bar < barCount(); ++bar)
-            rects.fillSnapped(rectOf({bar, layer}), fillOfLayer(layer, theme));
-    }
-    paintLimits(painter, theme);
-    paintTotals(painter, theme);
+    m_chart.paint(painter);
 }
 
-void BarFigure::paintLimits(QPainter& painter, const Theme& theme) const
+std::vector<Series> BarFigure::layerSeries(const Theme& theme) const
+{
+    std::vector<Series> layers;
+    for (int layer = 0; layer < layerCount(); ++layer) {
+        const auto& [label, heights] = m_data.layers[layer];
+        if (std::ranges::max(heights) <= 0)
+            continue;
+        Series& series = layers.emplace_back(Series{swatchOf(label, fillOfLayer(layer, theme)), Series::Form::Bars});
+        for (int bar = 0; bar < barCount(); ++bar)
+            series.values << QPointF(bar, heights[bar]);
+    }
+    return layers;
+}
+
+std::vector<Series> BarFigure::limitSeries(const Theme& theme) const
 {
     const QList<double>& limits = m_data.limits;
-    painter.setPen(QPen(theme.danger, 1.2, Qt::DashLine));
+    std::vector<Series> lines;
     for (int first = 0, end = 1; first < limits.size(); ++end) {
         if (end < limits.size() && limits[end] == limits[first])
             continue;
-        m_chart.paintLine(painter,
-                          {m_chart.position(first - 0.5, limits[first]), m_chart.position(end - 0.5, limits[first])});
+        lines.push_back({{m_data.limitLabel, theme.danger, LegendEntry::Symbol::DashedLine},
+                         Series::Form::Line,
+                         {QPointF(first - 0.5, limits[first]), QPointF(end - 0.5, limits[first])}});
         first = end;
     }
+    return lines;
 }
 
-void BarFigure::paintTotals(QPainter& painter, const Theme& theme) const
+/// Those within their limit, and those over it. A bar with a hidden part has no total.
+std::vector<Series> BarFigure::totalSeries(const Theme& theme) const
 {
-    const QFont font = theme.font(11, true);
     const double pitch = m_chart.plotArea().width() / barCount();
-    if (std::ranges::any_of(m_data.totals, [&](const QString& total) { return textWidth(total, font) + 2 > pitch; }))
-        return;
-    painter.setFont(font);
+    const auto isTooWide = [&](const QString& total) { return textWidth(total, theme.font(11, true)) + 2 > pitch; };
+    const auto isHidden = [&](const BarLayer& layer) { return theme.editOf(layer.label).isHidden; };
+    if (std::ranges::any_of(m_data.totals, isTooWide) || std::ranges::any_of(m_data.layers, isHidden))
+        return {};
+    std::vector<Series> totals;
+    for (const QColor& color : {theme.text, theme.danger})
+        totals.push_back({{{}, color, LegendEntry::Symbol::None}, Series::Form::Points});
     for (int bar = 0; bar < barCount(); ++bar) {
         const double height = heightBelow(bar, layerCount());
-        if (!m_chart.shows(bar, height))
-            continue;
-        const double width = textWidth(m_data.totals[bar], font) + 2;
-        const QRectF box(m_chart.position(bar, height) - QPointF(width / 2, totalHeight),
-                         QSizeF(width, totalHeight - 2));
-        painter.fillRect(box, theme.backing());
-        painter.setPen(height > m_data.limits.value(bar, height) ? theme.danger : theme.text);
-        paintText(painter, box, Qt::AlignHCenter, m_data.totals[bar]);
+        Series& series = totals[height > m_data.limits.value(bar, height) ? 1 : 0];
+        series.values << QPointF(bar, height);
+        const Axis& axis = m_chart.frame().y;
+        series.labels << (axis.unitFactor > 0 ? textOfValue(height, axis) : m_data.totals[bar]);
     }
+    return totals;
 }
 
 } // namespace shardscope

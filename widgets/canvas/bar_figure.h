@@ -1,6 +1,5 @@
 #pragma once
 
-#include "widgets/canvas/backdrop.h"
 #include "widgets/canvas/chart.h"
 #include "widgets/canvas/figure.h"
 
@@ -21,6 +20,7 @@ struct BarData {
     std::vector<BarLayer> layers;   ///< from the bottom up
     QList<double> limits;           ///< none, or one for each bar
     QString limitLabel;
+    BarLayout layout;
 };
 
 /// Stacked bars with their totals, and optionally limits that they should stay under.
@@ -55,12 +55,13 @@ private:
     double heightBelow(int bar, int layer) const;
     double tallestBar() const;
     void layOut(QRectF area, const Theme& theme);
-    void paintLimits(QPainter& painter, const Theme& theme) const;
-    void paintTotals(QPainter& painter, const Theme& theme) const;
+    std::vector<Series> layerSeries(const Theme& theme) const;
+    std::vector<Series> limitSeries(const Theme& theme) const;
+    std::vector<Series> totalSeries(const Theme& theme) const;
 
     BarData m_data;
     Chart m_chart;
-    Backdrop m_axes;
+
     double m_tallest = 0; ///< that the axis has room for
     bool m_isStale = true;
 };

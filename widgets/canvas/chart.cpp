@@ -1,16 +1,19 @@
 #include "widgets/canvas/chart.h"
 
+#include "core/base/ranges.h"
+#include "widgets/canvas/chart_series.h"
+#include "widgets/canvas/markers.h"
+#include "widgets/canvas/plot_labels.h"
+#include "widgets/canvas/rect_painter.h"
 #include "widgets/canvas/shaped_text.h"
+#include "widgets/canvas/sketch.h"
 #include "widgets/theme/qt_text.h"
 
 #include <QCategoryAxis>
 #include <QChart>
 #include <QGraphicsLayout>
 #include <QGraphicsScene>
-#include <QLineSeries>
 #include <QPainter>
-
-#include <cmath>
 
 namespace shardscope {
 namespace {
@@ -18,6 +21,8 @@ namespace {
 constexpr double overhangAbove = 4;
 constexpr double overhangRight = 10;
 constexpr double overhangOfTimes = 18;
+/// Qt Charts makes an item of each bar, so more than this many are painted directly.
+constexpr qsizetype mostChartedBars = 600;
 
 /// A category axis, because it takes our ticks and labels as they are. It runs over fractions, whatever the scale.
 QCategoryAxis* makeAxis(const Theme& theme)
@@ -76,57 +81,25 @@ bool fitTitle(QCategoryAxis& axis, const QString& title, double length, const Th
     return true;
 }
 
-Axis styled(Axis axis, const AxisStyle& style)
+void paintMarkers(QPainter& painter, const Series& series, const PlotFrame& frame, const Theme& theme)
 {
-    if (axis.isStyled && style.title)
-        axis.title = toQt(*style.title);
-    if (axis.isStyled && !axis.namesBars)
-        axis.scale = styledScale(axis.scale, style, axis.least);
-    if (axis.isTime)
-        labelAsTimes(axis.scale);
-    return axis;
-}
-
-std::optional<QLineF> cutTo(QLineF line, QRectF rect)
-{
-    double from = 0;
-    double to = 1;
-    for (const auto& [start, change, least, most] : {std::array{line.x1(), line.dx(), rect.left(), rect.right()},
-                                                     std::array{line.y1(), line.dy(), rect.top(), rect.bottom()}}) {
-        if (change == 0 && (start < least || start > most))
-            return std::nullopt;
-        if (change != 0) {
-            from = std::max(from, std::min((least - start) / change, (most - start) / change));
-            to = std::min(to, std::max((least - start) / change, (most - start) / change));
-        }
+    using Symbol = LegendEntry::Symbol;
+    QColor color = series.look.color;
+    color.setAlphaF(static_cast<float>(series.opacity));
+    for (const QPointF value : series.values) {
+        const QPointF centre = frame.position(value);
+        if (!frame.shows(centre))
+            continue;
+        if (series.look.symbol == Symbol::Hollow)
+            paintMarker(painter, centre, ParallelismStyle::Base, series.markerRadius, theme.panel);
+        if (isAnyOf(series.look.symbol, {Symbol::Hollow, Symbol::Ring}))
+            paintRing(painter, centre, series.markerRadius, color);
+        else if (isAnyOf(series.look.symbol, {Symbol::Marker, Symbol::MarkedLine}))
+            paintMarker(painter, centre, series.look.style, series.markerRadius, color);
     }
-    return from < to ? std::optional(QLineF(line.pointAt(from), line.pointAt(to))) : std::nullopt;
-}
-
-/// Finite even for zero on a logarithmic axis.
-double fractionOn(const Scale& scale, double value)
-{
-    constexpr double furthest = 1e5;
-    return scale.logarithmic && value <= 0 ? -furthest : std::clamp(scale.fractionOf(value), -furthest, furthest);
 }
 
 } // namespace
-
-Scale styledScale(const Scale& own, const AxisStyle& style, double least)
-{
-    const bool logarithmic = style.spacing == Spacing::Auto ? own.logarithmic : style.spacing == Spacing::Log;
-    if (!style.minimum && !style.maximum && logarithmic == own.logarithmic)
-        return own;
-    double maximum = style.maximum.value_or(own.maximum);
-    double minimum = style.minimum.value_or(own.logarithmic && !logarithmic ? 0 : own.minimum);
-    if (logarithmic && minimum <= 0)
-        minimum = least > 0 ? least / 1.5 : maximum / 1000;
-    if (maximum <= minimum && style.maximum)
-        minimum = maximum / 10;
-    else if (maximum <= minimum)
-        maximum = minimum + std::max(std::abs(minimum), 1.0);
-    return exactScale(minimum, maximum, logarithmic, std::max(4, static_cast<int>(own.ticks.size())));
-}
 
 Chart::Chart() = default;
 Chart::~Chart() = default;
@@ -141,15 +114,11 @@ void Chart::makeScene(const Theme& theme)
     m_chart->layout()->setContentsMargins(0, 0, 0, 0);
     m_chart->setMinimumSize(1, 1);
 
-    // Axes take their range from a series, so there is an empty one.
-    auto* series = new QLineSeries;
-    m_chart->addSeries(series);
     m_horizontal = makeAxis(theme);
     m_vertical = makeAxis(theme);
     m_chart->addAxis(m_horizontal, Qt::AlignBottom);
     m_chart->addAxis(m_vertical, Qt::AlignLeft);
-    series->attachAxis(m_horizontal);
-    series->attachAxis(m_vertical);
+    m_drawn = std::make_unique<ChartSeries>(*m_chart, *m_horizontal, *m_vertical);
 
     m_scene = std::make_unique<QGraphicsScene>();
     m_scene->setItemIndexMethod(QGraphicsScene::NoIndex);
@@ -160,35 +129,104 @@ void Chart::makeScene(const Theme& theme)
 
 bool Chart::layOut(Axis x, Axis y, QRectF area, const Theme& theme)
 {
-    x = styled(std::move(x), theme.style.x);
-    y = styled(std::move(y), theme.style.y);
-    if (x == m_x && y == m_y && isLaidOutFor(area, theme))
+    x = styled(std::move(x), Qt::Horizontal, theme);
+    y = styled(std::move(y), Qt::Vertical, theme);
+    if (x == m_frame.x && y == m_frame.y && isLaidOutFor(area, theme))
         return false;
     if (&theme != m_theme)
         makeScene(theme);
-    m_x = std::move(x);
-    m_y = std::move(y);
+    m_frame.x = std::move(x);
+    m_frame.y = std::move(y);
     m_area = area;
-    showOn(*m_horizontal, m_x);
-    showOn(*m_vertical, m_y);
+    m_charted.reset();
+    m_picture.forget();
+    showOn(*m_horizontal, m_frame.x);
+    showOn(*m_vertical, m_frame.y);
     // Qt Charts leaves no room for the half of a label that sticks out past the end of its axis.
     m_chart->setGeometry(QRectF({}, area.size())
                              .adjusted(0, overhangAbove,
-                                       m_x.namesBars ? 0
-                                       : m_x.isTime  ? -overhangOfTimes
-                                                     : -overhangRight,
+                                       m_frame.x.namesBars ? 0
+                                       : m_frame.x.isTime  ? -overhangOfTimes
+                                                           : -overhangRight,
                                        0));
     m_chart->layout()->activate();
-    const bool hasShrunkX = fitTitle(*m_horizontal, m_x.title, m_chart->plotArea().width(), theme);
-    if (fitTitle(*m_vertical, m_y.title, m_chart->plotArea().height(), theme) || hasShrunkX)
+    const bool hasShrunkX = fitTitle(*m_horizontal, m_frame.x.title, m_chart->plotArea().width(), theme);
+    if (fitTitle(*m_vertical, m_frame.y.title, m_chart->plotArea().height(), theme) || hasShrunkX)
         m_chart->layout()->activate();
-    m_plotArea = m_chart->mapRectToScene(m_chart->plotArea()).translated(area.topLeft());
+    m_frame.area = m_chart->mapRectToScene(m_chart->plotArea()).translated(area.topLeft());
     return true;
 }
 
-void Chart::paint(QPainter& painter) const
+void Chart::show(std::vector<Series> series, BarLayout bars)
 {
-    m_scene->render(&painter, reach(), reach().translated(-m_area.topLeft()));
+    m_bars = bars;
+    m_series = arranged(std::move(series), m_frame, bars, *m_theme);
+    const auto isBars = [](const Series& one) { return one.form == Series::Form::Bars; };
+    if (sumOf(m_series, [&](const Series& one) { return isBars(one) ? one.values.size() : 0; }) > mostChartedBars)
+        m_bars.arePaintedDirectly = true;
+    std::vector<Series> charted = filtered(m_series, [&](const Series& one) {
+        return isBars(one) ? !m_bars.arePaintedDirectly : one.form != Series::Form::Points;
+    });
+    if (charted == m_charted)
+        return;
+    m_drawn->showBars(charted, m_frame, bars);
+    m_drawn->showAreasAndLines(charted, m_frame);
+    m_chart->layout()->activate();
+    m_charted = std::move(charted);
+    m_picture.forget();
+}
+
+void Chart::paint(QPainter& painter, const std::function<void()>& over) const
+{
+    if (Sketch* sketch = Sketch::takingData(painter)) {
+        sketch->panels.push_back({m_frame, m_series, m_bars});
+    } else {
+        // Qt Charts would fill a dashed line with the brush that it finds.
+        painter.setBrush(Qt::NoBrush);
+        m_picture.paint(painter, reach(), m_theme->panel, [this](QPainter& beneath) {
+            m_scene->render(&beneath, reach(), reach().translated(-m_area.topLeft()));
+        });
+        for (const Series& series : m_series)
+            paintOverScene(painter, series);
+    }
+    if (over)
+        over();
+    paintValueLabels(painter, m_series, m_frame, m_bars, *m_theme);
+    paintNotes(painter, m_frame, *m_theme);
+}
+
+/// Qt Charts would write a hatch as a bitmap, and lacks three of our markers.
+void Chart::paintOverScene(QPainter& painter, const Series& series) const
+{
+    const Fill fill{series.look.color, series.look.hatch};
+    if (series.form == Series::Form::Bars) {
+        RectPainter rects(painter);
+        for (qsizetype index = 0; index < series.values.size(); ++index) {
+            if (const QRectF bar = rectOfBar(series, index, m_frame, m_bars); m_bars.arePaintedDirectly)
+                rects.fillSnapped(bar, fill);
+            else
+                paintHatch(painter, bar, fill);
+        }
+    } else if (series.form == Series::Form::Area) {
+        const auto [top, base] = edgesOfArea(series, m_frame);
+        // Only as far as it is a rectangle.
+        const QRectF level(top.boundingRect().bottomLeft(), base.boundingRect().topRight());
+        paintHatch(painter, level, fill);
+    } else {
+        paintMarkers(painter, series, m_frame, *m_theme);
+    }
+}
+
+QRectF Chart::barAt(const QString& label, int place) const
+{
+    for (const Series& series : m_series) {
+        if (series.form != Series::Form::Bars || series.look.label != label)
+            continue;
+        const auto bar = std::ranges::lower_bound(series.values, place, {}, &QPointF::x);
+        if (bar != series.values.end() && bar->x() == place)
+            return rectOfBar(series, bar - series.values.begin(), m_frame, m_bars);
+    }
+    return {};
 }
 
 QRectF Chart::reach() const
@@ -196,62 +234,10 @@ QRectF Chart::reach() const
     return m_area.adjusted(0, -overhangAbove, overhangRight, 0);
 }
 
-void Chart::paintLimit(QPainter& painter, double y) const
-{
-    if (!shows(m_x.scale.minimum, y))
-        return;
-    painter.setPen(QPen(m_theme->danger, 1.2, Qt::DashLine));
-    painter.drawLine(position(m_x.scale.minimum, y), position(m_x.scale.maximum, y));
-}
-
-QPointF Chart::position(double x, double y) const
-{
-    return {m_plotArea.left() + fractionOn(m_x.scale, x) * m_plotArea.width(),
-            m_plotArea.bottom() - fractionOn(m_y.scale, y) * m_plotArea.height()};
-}
-
-QPointF Chart::valuesAt(QPointF position) const
-{
-    return {m_x.scale.valueAt((position.x() - m_plotArea.left()) / m_plotArea.width()),
-            m_y.scale.valueAt((m_plotArea.bottom() - position.y()) / m_plotArea.height())};
-}
-
 bool Chart::shows(double x, double y) const
 {
-    return x >= m_x.scale.minimum && x <= m_x.scale.maximum && y >= m_y.scale.minimum && y <= m_y.scale.maximum;
-}
-
-bool Chart::shows(QPointF position) const
-{
-    constexpr double slack = 0.01;
-    return m_plotArea.adjusted(-slack, -slack, slack, slack).contains(position);
-}
-
-void Chart::paintLine(QPainter& painter, const QPolygonF& points) const
-{
-    QList<QPolygonF> pieces;
-    for (qsizetype end = 1; end < points.size(); ++end) {
-        const std::optional<QLineF> line = cutTo({points[end - 1], points[end]}, m_plotArea);
-        if (line && (pieces.isEmpty() || pieces.back().back() != line->p1()))
-            pieces << QPolygonF{line->p1()};
-        if (line)
-            pieces.back() << line->p2();
-    }
-    for (const QPolygonF& piece : pieces)
-        painter.drawPolyline(piece);
-}
-
-QPolygonF Chart::curve(double from, double to, const std::function<double(double)>& function) const
-{
-    constexpr int steps = 48;
-    const Scale range{from, to, m_x.scale.logarithmic && from > 0, {}};
-    QPolygonF points;
-    for (int step = 0; step <= steps; ++step) {
-        const double x = range.valueAt(static_cast<double>(step) / steps);
-        if (const double y = function(x); std::isfinite(y))
-            points << position(x, y);
-    }
-    return points;
+    return x >= m_frame.x.scale.minimum && x <= m_frame.x.scale.maximum && y >= m_frame.y.scale.minimum &&
+           y <= m_frame.y.scale.maximum;
 }
 
 } // namespace shardscope

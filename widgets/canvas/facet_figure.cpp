@@ -12,6 +12,10 @@ namespace {
 
 constexpr QSizeF usualFacet(330, 270);
 constexpr QSizeF smallestFacet(200, 150);
+/// Print is finer than a screen.
+constexpr QSizeF smallestPrintedFacet(160, 125);
+/// Nine inches, in the type of a paper's figures.
+constexpr double tallestExport = 1000;
 constexpr double labelHeight = 16;
 constexpr double gap = 8;
 
@@ -53,8 +57,10 @@ QSize FacetFigure::exportSize() const
 double FacetFigure::exportHeightAt(double width) const
 {
     const auto facets = static_cast<int>(m_facets.size());
-    const int columns = std::clamp(static_cast<int>(width / (smallestFacet.width() + 50)), 1, std::max(1, facets));
-    return rowsFor(facets, columns) * std::min(usualFacet.height(), 0.82 * width / columns) + 90;
+    const int columns = std::clamp(static_cast<int>(width / (facets > 2 ? smallestPrintedFacet.width() + 20 : 250)), 1,
+                                   std::max(1, facets));
+    return std::min(tallestExport,
+                    rowsFor(facets, columns) * std::min(usualFacet.height(), 0.82 * width / columns) + 90);
 }
 
 std::vector<LegendEntry> FacetFigure::legend(const Theme& theme) const
@@ -72,17 +78,19 @@ std::vector<LegendEntry> FacetFigure::legend(const Theme& theme) const
 
 void FacetFigure::paintData(QPainter& painter, QRectF area, const Theme& theme)
 {
-    const int mostColumns = std::max(1, static_cast<int>(area.width() / smallestFacet.width()));
-    const int room = mostColumns * std::max(1, static_cast<int>(area.height() / smallestFacet.height()));
+    const QSizeF smallest = theme.isForExport ? smallestPrintedFacet : smallestFacet;
+    const int mostColumns = std::max(1, static_cast<int>(area.width() / smallest.width()));
+    const int room = mostColumns * std::max(1, static_cast<int>(area.height() / smallest.height()));
     m_drawn = std::min<std::size_t>(m_facets.size(), room);
     painter.setFont(theme.font());
     if (m_drawn < m_facets.size()) {
         painter.setPen(theme.caution);
         area.setBottom(area.bottom() - labelHeight);
-        paintText(
-            painter, QRectF(area.bottomLeft(), QSizeF(area.width(), labelHeight)), Qt::AlignLeft,
-            elided(QStringLiteral("%1 more need a larger figure; or choose one model").arg(m_facets.size() - m_drawn),
-                   painter.font(), area.width()));
+        paintText(painter, QRectF(area.bottomLeft(), QSizeF(area.width(), labelHeight)), Qt::AlignLeft,
+                  elided((theme.isForExport ? QStringLiteral("%1 more are not shown")
+                                            : QStringLiteral("%1 more need a larger figure; or choose one model"))
+                             .arg(m_facets.size() - m_drawn),
+                         painter.font(), area.width()));
     }
     const auto facets = static_cast<int>(m_drawn);
     const int columns = std::min(mostColumns, columnsFor(facets, area.size()));

@@ -1,6 +1,7 @@
 #include "widgets/canvas/figure.h"
 
 #include "core/base/ranges.h"
+#include "widgets/canvas/plot_labels.h"
 #include "widgets/canvas/shaped_text.h"
 #include "widgets/theme/qt_text.h"
 
@@ -23,6 +24,7 @@ void Figure::paint(QPainter& painter, QSizeF size, const Theme& theme, double he
     const QMarginsF margins =
         theme.isForExport ? QMarginsF(5, 4, 7, 3) : QMarginsF(margin, margin - 2, margin, margin / 2);
     const QRectF area = paintHeading(painter, QRectF({}, size).marginsRemoved(margins), theme, headingInset);
+    m_headingBottom = area.top();
     m_seriesPlaces.clear();
     if (isEmpty()) {
         painter.setFont(theme.font(12));
@@ -44,9 +46,15 @@ double Figure::exportHeightAt(double width) const
 std::vector<LegendEntry> Figure::shownLegend(const Theme& theme) const
 {
     std::vector<LegendEntry> entries = legend(theme);
-    for (LegendEntry& entry : entries)
+    std::erase_if(entries, [&](const LegendEntry& entry) {
+        return theme.editOf(entry.label).isHidden || m_unlisted.contains(shownLabel(entry.label, theme));
+    });
+    std::ranges::stable_sort(entries, {}, [&](const LegendEntry& entry) { return placeInOrder(entry.label, theme); });
+    for (LegendEntry& entry : entries) {
+        entry = restyled(entry, theme);
         entry.isHidden = entry.seriesSet != 0 && m_hidden.contains(entry.label);
-    std::erase_if(entries, [&](const LegendEntry& entry) { return entry.isHidden && theme.isForExport; });
+        entry.label = shownLabel(entry.label, theme);
+    }
     return entries;
 }
 
@@ -72,12 +80,20 @@ QRectF Figure::paintLegendOutside(QPainter& painter, QRectF area, const Theme& t
     return m_dataArea = holds ? both : layout.data;
 }
 
+void Figure::paintWithNotes(QPainter& painter, QRectF area, const Theme& theme)
+{
+    paintData(painter, area, theme);
+    // A figure with axes has put its notes on those.
+    if (const Axis percent{{}, {0, 100, false, {}}}; !theme.edits.notes.empty() && !hasAxes())
+        paintNotes(painter, {area, percent, percent}, theme);
+}
+
 void Figure::paintWithLegend(QPainter& painter, QRectF area, const Theme& theme)
 {
     if (theme.style.legend == LegendSite::Outside)
         area = paintLegendOutside(painter, area, theme);
     area.setSize(area.size().expandedTo({smallestSide, smallestSide}));
-    paintData(painter, area, theme);
+    paintWithNotes(painter, area, theme);
     if (theme.style.legend != LegendSite::Inside)
         return;
 

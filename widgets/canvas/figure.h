@@ -49,6 +49,9 @@ public:
     virtual void takeFlags(const FigureFlags& /*flags*/) {}
     /// Across, and up.
     virtual std::array<AxisFreedom, 2> axisFreedom() const { return {AxisFreedom::Scale, AxisFreedom::Scale}; }
+    bool hasAxes() const { return axisFreedom() != std::array{AxisFreedom::None, AxisFreedom::None}; }
+    /// In the last painting.
+    double headingBottom() const { return m_headingBottom; }
     virtual QSize exportSize() const { return {560, 380}; }
     /// For an export whose width alone is given.
     virtual double exportHeightAt(double width) const;
@@ -61,13 +64,16 @@ public:
 
     /// By their labels in the legend.
     virtual void hideSeries(const QStringList& labels) { m_hidden = labels; }
+    /// Whether its legend has all that a zoom or a pointer could bring up, and so more than one drawing may show.
+    virtual bool listsMoreThanItShows() const { return false; }
+    void leaveOutOfLegend(QStringList labels) { m_unlisted = std::move(labels); }
     const QStringList& hiddenSeries() const { return m_hidden; }
     /// The series whose entry lay there in the last painting; empty if none did.
     QString seriesAt(QPointF position) const;
 
     // These need data.
 
-    /// The legend as it is drawn: on the screen a hidden series is faded, and an export leaves it out.
+    /// The legend as it is drawn: on the screen a hidden series is faded, and an export has its edits.
     std::vector<LegendEntry> shownLegend(const Theme& theme) const;
     virtual QString subtitle() const = 0;
     virtual std::vector<LegendEntry> legend(const Theme& theme) const = 0;
@@ -80,15 +86,19 @@ protected:
 
 private:
     friend class FacetFigure;
+    friend class PanelFigure;
 
     // The first two return what they leave of `area`.
     QRectF paintHeading(QPainter& painter, QRectF area, const Theme& theme, double inset) const;
     QRectF paintLegendOutside(QPainter& painter, QRectF area, const Theme& theme);
+    void paintWithNotes(QPainter& painter, QRectF area, const Theme& theme);
     void paintWithLegend(QPainter& painter, QRectF area, const Theme& theme);
 
     QString m_placeholder = QStringLiteral("Nothing to show");
     bool m_isSteady = false;
+    double m_headingBottom = 0;
     QStringList m_hidden;
+    QStringList m_unlisted;
     std::vector<std::pair<QRectF, QString>> m_seriesPlaces;
     // As last painted. A legend that grows shorter does not move a steady figure's axes.
     QRectF m_area;

@@ -17,7 +17,8 @@ struct FigureOrigin {
     FigureFlags flags{};
     std::vector<std::string> files{};
     bool isOfScenario = false;
-    bool hasCommand = false; ///< else its data is only in the window
+    bool hasCommand = false;  ///< else its data is only in the window
+    FigureFlags inputFlags{}; ///< those that choose its data, and so are not saved. A switch has no value
 };
 
 /// A figure on a card, with hover values and an export button.

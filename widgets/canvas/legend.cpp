@@ -2,6 +2,8 @@
 
 #include "widgets/canvas/markers.h"
 #include "widgets/canvas/shaped_text.h"
+#include "widgets/canvas/sketch.h"
+#include "widgets/theme/qt_text.h"
 
 #include <QImage>
 #include <QPainter>
@@ -29,6 +31,11 @@ void paintEntry(QPainter& painter, QPointF topLeft, const LegendEntry& entry, co
     case Symbol::Heading: break;
     case Symbol::Swatch:
         paintFill(painter, QRectF(centre - QPointF(5, 5), QSizeF(10, 10)), {entry.color, entry.hatch});
+        if (theme.style.palette == Palette::Grey) {
+            painter.setPen(QPen(theme.text, 0.4));
+            painter.setBrush(Qt::NoBrush);
+            painter.drawRect(QRectF(centre - QPointF(5, 5), QSizeF(10, 10)));
+        }
         break;
     case Symbol::Frame:
         painter.setPen(QPen(entry.color, 1.4));
@@ -89,6 +96,29 @@ int inkedPixelsIn(const QImage& picture, QRect rect)
 
 } // namespace
 
+LegendEntry restyled(LegendEntry entry, const Theme& theme)
+{
+    const SeriesEdit& edit = theme.editOf(entry.label);
+    if (!edit.color.empty())
+        entry.color = QColor(toQt(edit.color));
+    // Each style has the shape of the same number.
+    static_assert(enumCount<MarkerShape> == enumCount<ParallelismStyle>);
+    if (edit.marker)
+        entry.style = static_cast<ParallelismStyle>(*edit.marker);
+    return entry;
+}
+
+QString shownLabel(const QString& label, const Theme& theme)
+{
+    const std::optional<std::string>& name = theme.editOf(label).name;
+    return name ? toQt(*name) : label;
+}
+
+int placeInOrder(const QString& label, const Theme& theme)
+{
+    return theme.editOf(label).place.value_or(static_cast<int>(theme.edits.series.size()));
+}
+
 QSizeF legendSize(std::span<const LegendEntry> entries, double width, const Theme& theme)
 {
     QRectF all;
@@ -106,6 +136,10 @@ std::vector<QRectF> paintLegendAt(QPainter& painter, QPointF topLeft, std::span<
     for (auto entry = entries.begin(); QRectF & place : places) {
         place.translate(topLeft);
         LegendEntry shown = *entry++;
+        if (Sketch* sketch = Sketch::takingData(painter)) {
+            sketch->legend.push_back({shown, place});
+            continue;
+        }
         shown.label = elided(shown.label, painter.font(), place.width() - labelOffset + 1);
         painter.setOpacity(shown.isHidden ? hiddenOpacity : 1);
         paintEntry(painter, place.topLeft(), shown, theme);

@@ -33,12 +33,21 @@ struct LegendEntry {
     /// The entries of one set share out the data among them, and each can be hidden. 0 is for the others.
     int seriesSet = 0;
     bool isHidden = false;
+
+    bool operator==(const LegendEntry&) const = default;
 };
 
 inline LegendEntry swatchOf(const QString& label, const Fill& fill)
 {
     return {.label = label, .color = fill.color, .hatch = fill.hatch};
 }
+
+// As the theme's edits have a series.
+/// With its colour and its marker. The label stays, since that is what edits know it by.
+LegendEntry restyled(LegendEntry entry, const Theme& theme);
+QString shownLabel(const QString& label, const Theme& theme);
+/// Those that the order does not name share the last place.
+int placeInOrder(const QString& label, const Theme& theme);
 
 enum class LegendPlace : std::uint8_t { Above, Beside };
 

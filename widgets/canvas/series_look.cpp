@@ -1,10 +1,7 @@
 #include "widgets/canvas/series_look.h"
 
 #include "core/runs/memory_methods.h"
-#include "widgets/canvas/markers.h"
 #include "widgets/theme/qt_text.h"
-
-#include <QPainter>
 
 namespace shardscope {
 
@@ -27,20 +24,10 @@ LegendEntry lookOf(std::string_view name, Lines lines, const Theme& theme)
     return look;
 }
 
-void paintPoints(QPainter& painter, const Chart& chart, const QPolygonF& points, const LegendEntry& look)
+Series markedLine(LegendEntry look, const QPolygonF& values)
 {
     constexpr qsizetype few = 10;
-    for (const QPointF point : points) {
-        if (chart.shows(point))
-            paintMarker(painter, point, look.style, points.size() <= few ? 3.8 : 2.4, look.color);
-    }
-}
-
-void paintSeries(QPainter& painter, const Chart& chart, const QPolygonF& points, const LegendEntry& look)
-{
-    painter.setPen(QPen(look.color, 1.4, Qt::SolidLine, Qt::RoundCap, Qt::RoundJoin));
-    chart.paintLine(painter, points);
-    paintPoints(painter, chart, points, look);
+    return {.look = std::move(look), .values = values, .markerRadius = values.size() <= few ? 3.8 : 2.4};
 }
 
 } // namespace shardscope

@@ -63,13 +63,24 @@ double wrappedHeight(const QString& text, const QFont& font, double width)
 
 void paintCaption(QPainter& painter, QRectF box, const QString& text, const Fill& fill, const QColor& color)
 {
+    if (fill.color.alpha() == 0)
+        return;
+    const double width = textWidth(text, painter.font());
     if (fill.hatch != NoHatch) {
-        QRectF clear(0, 0, textWidth(text, painter.font()) + 1, painter.font().pixelSize());
+        QRectF clear(0, 0, width + 2, painter.font().pixelSize() + 1);
         clear.moveCenter(box.center());
-        painter.fillRect(clear & box, fill.color);
+        painter.fillRect(clear & box.adjusted(0.3, 0, -0.3, 0), fill.color);
     }
     painter.setPen(color);
-    paintText(painter, box, Qt::AlignHCenter, text);
+    if (width <= box.width() - 0.5) {
+        paintText(painter, box, Qt::AlignHCenter, text);
+        return;
+    }
+    painter.save();
+    painter.translate(box.center());
+    painter.scale(std::max(narrowestCaption, (box.width() - 0.5) / width), 1);
+    paintText(painter, box.translated(-box.center()), Qt::AlignHCenter, text);
+    painter.restore();
 }
 
 } // namespace shardscope

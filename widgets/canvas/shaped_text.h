@@ -24,7 +24,10 @@ double wrappedHeight(const QString& text, const QFont& font, double width);
 /// In the painter's font and pen, halfway down `box` and not cut to it.
 void paintText(QPainter& painter, QRectF box, Qt::AlignmentFlag side, const QString& text);
 
-/// In the middle of an area of that fill, whose hatch it keeps clear of the letters.
+/// The least that a number is squeezed to, as a share of its width.
+inline constexpr double narrowestCaption = 0.6;
+
+/// In the middle of an area of that fill, whose hatch it keeps clear of the letters. It is squeezed if it is too wide.
 void paintCaption(QPainter& painter, QRectF box, const QString& text, const Fill& fill, const QColor& color);
 
 } // namespace shardscope

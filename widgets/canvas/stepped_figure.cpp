@@ -62,20 +62,4 @@ void SteppedFigure::paintData(QPainter& painter, QRectF area, const Theme& theme
         paintFrame(painter, area, theme);
 }
 
-void paintArrowHead(QPainter& painter, QPointF from, QPointF tip)
-{
-    QLineF side(tip, from);
-    side.setLength(6.5);
-    QPolygonF head{tip};
-    for (const double turn : {25.0, -50.0}) {
-        side.setAngle(side.angle() + turn);
-        head << side.p2();
-    }
-    painter.save();
-    painter.setBrush(painter.pen().color());
-    painter.setPen(Qt::NoPen);
-    painter.drawPolygon(head);
-    painter.restore();
-}
-
 } // namespace shardscope

@@ -33,7 +33,4 @@ private:
     std::vector<std::pair<QRectF, QString>> m_tips;
 };
 
-/// In the painter's pen, pointing away from `from`.
-void paintArrowHead(QPainter& painter, QPointF from, QPointF tip);
-
 } // namespace shardscope

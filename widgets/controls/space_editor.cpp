@@ -1,6 +1,7 @@
 #include "widgets/controls/space_editor.h"
 
 #include "core/base/input_error.h"
+#include "core/base/ranges.h"
 #include "core/base/text.h"
 #include "widgets/basics/controls.h"
 #include "widgets/theme/qt_text.h"
@@ -71,8 +72,10 @@ QWidget* SpaceEditor::makeCountField(SettingId dimension)
     connect(edit, &QLineEdit::editingFinished, this, [this, edit, dimension] {
         const std::string text = edit->text().trimmed().toStdString();
         try {
-            allow(dimension, text.empty() ? SearchSpace().allowed[dimension]
-                                          : parseAllowed(dimension, text, settingOf(dimension).label));
+            allow(dimension,
+                  text.empty() ? SearchSpace().allowed[dimension]
+                               : parseAllowed(dimension, text, settingOf(dimension).label),
+                  text);
         } catch (const InputError& error) {
             Q_EMIT refused(toQt(error.what()));
         }
@@ -112,11 +115,23 @@ void SpaceEditor::readChoices(SettingId dimension, QToolButton& button)
     button.setText(ticked.empty()       ? tr("usual")
                    : ticked.size() == 1 ? toQt(names[ticked.front()].label)
                                         : tr("%1 of %2").arg(ticked.size()).arg(names.size()));
-    allow(dimension, Allowed::only(ticked));
+    allow(dimension, Allowed::only(ticked),
+          joined(mapped(ticked, [&](int index) { return std::string(names[index].key); }),
+                 settingOf(dimension).domain.combines ? "/" : ","));
 }
 
-void SpaceEditor::allow(SettingId dimension, const Allowed& allowed)
+void SpaceEditor::allow(SettingId dimension, const Allowed& allowed, const std::string& text)
 {
+    const Setting& setting = settingOf(dimension);
+    // A switch has a flag for each of its positions, and none for both.
+    const bool isSwitch = setting.domain.type == Domain::Type::Switch;
+    const std::string offFlag = "--no-" + setting.flag().substr(2);
+    m_flags.erase(setting.flag());
+    m_flags.erase(offFlag);
+    if (isSwitch && allowed.single())
+        m_flags[allowed.contains(1) ? setting.flag() : offFlag] = "";
+    else if (!isSwitch && !text.empty())
+        m_flags[setting.flag()] = text;
     m_space.allowed[dimension] = allowed;
     Q_EMIT changed();
 }
@@ -139,6 +154,7 @@ void SpaceEditor::reset()
             box->setChecked(false);
     }
     m_space = {};
+    m_flags.clear();
     Q_EMIT changed();
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/search/space.h"
+#include "core/syntax/flags.h"
 
 #include <QWidget>
 
@@ -17,6 +18,9 @@ public:
 
     const SearchSpace& space() const { return m_space; }
 
+    /// The limits, as `search` takes them.
+    const Flags& flags() const { return m_flags; }
+
     /// How many dimensions differ from a new space's.
     int limitCount() const;
     void reset();
@@ -31,9 +35,10 @@ private:
     QWidget* makeCountField(SettingId dimension);
     QWidget* makeChoiceField(SettingId dimension);
     void readChoices(SettingId dimension, QToolButton& button);
-    void allow(SettingId dimension, const Allowed& allowed);
+    void allow(SettingId dimension, const Allowed& allowed, const std::string& text);
 
     SearchSpace m_space;
+    Flags m_flags;
 };
 
 } // namespace shardscope

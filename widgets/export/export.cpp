@@ -2,6 +2,7 @@
 
 #include "core/base/text.h"
 #include "core/syntax/text_file.h"
+#include "widgets/export/script.h"
 #include "widgets/theme/qt_text.h"
 
 #include <QBuffer>
@@ -53,11 +54,17 @@ QByteArray pdfOf(ExportedFigure& print, ExportedFigure::Part part)
     return buffer.data();
 }
 
-QByteArray bytesOf(ExportedFigure& print, ExportedFigure::Part part, ExportFormat format)
+/// What is left to do for its bytes.
+std::function<QByteArray()> encoderOf(ExportedFigure& print, ExportedFigure::Part part, ExportFormat format)
 {
     if (format == ExportFormat::Png)
-        return pngOf(imageOf(print, print.style().dpi, part));
-    return format == ExportFormat::Svg ? svgOf(print, part) : pdfOf(print, part);
+        return [image = imageOf(print, print.style().dpi, part)] { return pngOf(image); };
+    return [bytes = format == ExportFormat::Svg ? svgOf(print, part) : pdfOf(print, part)] { return bytes; };
+}
+
+fs::path besideOf(const fs::path& path, const std::string& ending)
+{
+    return path.parent_path() / (path.stem().string() + ending);
 }
 
 void write(const fs::path& path, const QByteArray& bytes)
@@ -77,19 +84,39 @@ ExportFormat exportFormatOf(const fs::path& path)
                      "End the name with one of " + keyList(enumNames<ExportFormat>));
 }
 
-Warnings exportFigure(const Figure& figure, const fs::path& path, const FigureFlags& flags)
+PreparedExport prepareExport(const Figure& figure, const fs::path& path, const FigureFlags& flags)
 {
     const ExportFormat format = exportFormatOf(path);
-    ExportedFigure print(figure, flags);
     if (format == ExportFormat::Csv) {
-        writeAtomically(path, [&](std::ostream& out) { print.figure().writeCsv(out); });
-        return {};
+        // What has been drawn cannot go to another thread.
+        const std::shared_ptr<Figure> undrawn = figure.copyForExport();
+        undrawn->takeFlags(flags);
+        undrawn->hideSeries(ExportedFigure(figure, flags).figure().hiddenSeries());
+        return {[path, undrawn] { writeAtomically(path, [&](std::ostream& out) { undrawn->writeCsv(out); }); }, {}};
     }
-    write(path, bytesOf(print, ExportedFigure::Part::Figure, format));
-    if (print.hasLegendFile())
-        write(path.parent_path() / (path.stem().string() + "-legend" + path.extension().string()),
-              bytesOf(print, ExportedFigure::Part::Legend, format));
-    return print.warnings();
+    ExportedFigure print(figure, flags);
+    if (format == ExportFormat::Script) {
+        const fs::path data = besideOf(path, "-data.json");
+        return {[path, data, script = scriptOf(print, data.filename().string())] {
+                    writeAtomically(data, script.data);
+                    writeAtomically(path, script.program);
+                },
+                print.warnings()};
+    }
+    return {[path, drawing = encoderOf(print, ExportedFigure::Part::Figure, format),
+             legend = print.hasLegendFile() ? encoderOf(print, ExportedFigure::Part::Legend, format) : nullptr] {
+                write(path, drawing());
+                if (legend)
+                    write(besideOf(path, "-legend" + path.extension().string()), legend());
+            },
+            print.warnings()};
+}
+
+Warnings exportFigure(const Figure& figure, const fs::path& path, const FigureFlags& flags)
+{
+    const PreparedExport prepared = prepareExport(figure, path, flags);
+    prepared.write();
+    return prepared.warnings;
 }
 
 QImage imageOf(ExportedFigure& print, double dpi, ExportedFigure::Part part)

@@ -10,19 +10,31 @@ class QPdfWriter;
 
 namespace shardscope {
 
-enum class ExportFormat : std::uint8_t { Png, Svg, Pdf, Csv };
+enum class ExportFormat : std::uint8_t { Png, Svg, Pdf, Csv, Script };
 
 constexpr auto namesOf(ExportFormat)
 {
-    return std::to_array<EnumName>(
-        {{"png", "PNG image"}, {"svg", "SVG drawing"}, {"pdf", "PDF document"}, {"csv", "CSV numbers"}});
+    return std::to_array<EnumName>({{"png", "PNG image"},
+                                    {"svg", "SVG drawing"},
+                                    {"pdf", "PDF document"},
+                                    {"csv", "CSV numbers"},
+                                    {"py", "matplotlib script"}});
 }
 
 /// By the extension. Throws InputError for any other.
 ExportFormat exportFormatOf(const std::filesystem::path& path);
 
-/// Writes the figure atomically, in the format of the extension, as the flags of `plot` ask. A legend of its own goes
-/// beside it as NAME-legend.EXT. Throws InputError or WriteError.
+/// An export that is drawn, and has yet to be encoded and written. Charts can only be drawn on the GUI thread.
+struct PreparedExport {
+    std::function<void()> write; ///< atomically, on any thread. Throws WriteError
+    Warnings warnings;
+};
+
+/// In the format of the extension, as the flags of `plot` ask. A legend of its own goes beside it as NAME-legend.EXT,
+/// and a script's numbers as NAME-data.json. Throws InputError.
+PreparedExport prepareExport(const Figure& figure, const std::filesystem::path& path, const FigureFlags& flags);
+
+/// Both at once.
 Warnings exportFigure(const Figure& figure, const std::filesystem::path& path, const FigureFlags& flags = {});
 
 /// Throws InputError if it would be too large.

@@ -14,10 +14,12 @@ constexpr double legendMargin = 3;
 /// In the units of the drawing; below this its labels leave no room for data.
 constexpr QSizeF smallestLegible(190, 110);
 
-void requireFreedom(const AxisStyle& axis, std::string_view prefix, AxisFreedom freedom)
+void requireFreedom(const AxisStyle& axis, const AxisEdits& edits, std::string_view prefix, AxisFreedom freedom)
 {
     const std::initializer_list<std::tuple<bool, AxisFreedom, std::string_view>> wishes{
         {axis.title.has_value(), AxisFreedom::Title, "title"},
+        {!edits.ticks.empty(), AxisFreedom::Title, "ticks"},
+        {!edits.lines.empty(), AxisFreedom::Title, "line"},
         {axis.minimum || axis.maximum, AxisFreedom::Range, "range"},
         {axis.spacing == Spacing::Log, AxisFreedom::Scale, "scale"}};
     for (const auto& [isAsked, needed, what] : wishes) {
@@ -30,13 +32,17 @@ void requireFreedom(const AxisStyle& axis, std::string_view prefix, AxisFreedom 
 } // namespace
 
 ExportedFigure::ExportedFigure(const Figure& figure, const FigureFlags& flags)
-    : m_figure(figure.copyForExport()), m_theme(exportTheme(styleOf(flags)))
+    : m_figure(figure.copyForExport()), m_theme(exportTheme(styleOf(flags), editsOf(flags)))
 {
     m_figure->takeFlags(flags);
-    if (const auto hidden = flags.find("--hide"); hidden != flags.end() && !m_figure->isEmpty())
-        hideSeries(hidden->second);
-    requireFreedom(style().x, "x", figure.axisFreedom().front());
-    requireFreedom(style().y, "y", figure.axisFreedom().back());
+    if (!m_figure->isEmpty())
+        takeSeriesEdits();
+    requireFreedom(style().x, m_theme.edits.x, "x", figure.axisFreedom().front());
+    requireFreedom(style().y, m_theme.edits.y, "y", figure.axisFreedom().back());
+    if (!m_figure->isEmpty() && (m_theme.edits.x.unit || m_theme.edits.y.unit))
+        requireUnitsToSuit();
+    if (!m_figure->isEmpty() && m_figure->listsMoreThanItShows())
+        listOnlyWhatShows();
     if (!style().font.empty() && m_theme.family.isEmpty())
         m_warnings.push_back(fmt::format("the font \"{}\" is not installed, so the usual one stands in", style().font));
     if (const QSizeF room = size() / scale();
@@ -45,24 +51,60 @@ ExportedFigure::ExportedFigure(const Figure& figure, const FigureFlags& flags)
 }
 
 /// A saved style may name a series that today's data lack, so that is no error.
-void ExportedFigure::hideSeries(std::string_view list)
+void ExportedFigure::takeSeriesEdits()
 {
-    const std::vector<LegendEntry> series =
-        filtered(m_figure->legend(m_theme), [](const LegendEntry& entry) { return entry.seriesSet != 0; });
-    QStringList labels;
-    for (const std::string_view name : wordsOf(list, ",")) {
-        const auto isNamed = [&](const LegendEntry& entry) { return hideFlagOf({entry.label}) == trimmed(name); };
-        if (const LegendEntry* entry = firstWhere(series, isNamed))
-            labels << entry->label;
-        else
-            m_warnings.push_back(fmt::format("--hide: the legend has no series \"{}\"", trimmed(name)));
+    const std::vector<LegendEntry> entries = m_figure->legend(m_theme);
+    QStringList hidden;
+    for (const auto& [key, edit] : m_theme.edits.series) {
+        if (!edit.color.empty() && !QColor::isValidColorName(edit.color.c_str()))
+            throw InputError({}, "--recolor", fmt::format("\"{}\" is not a colour", edit.color),
+                             "Write it like #1b9e77, or by its name in CSS");
+        if (!edit.color.empty() && !m_figure->hasAxes())
+            throw InputError({}, "--recolor", "this figure's colours are those of GPUs or cells, not of series",
+                             "Choose another --palette");
+        const auto isNamed = [&wanted = key](const LegendEntry& entry) {
+            return seriesKeyOf(entry.label.toStdString()) == wanted;
+        };
+        if (const LegendEntry* entry = firstWhere(entries, isNamed); entry == nullptr)
+            m_warnings.push_back(fmt::format("the legend has no series \"{}\"", key));
+        else if (edit.isHidden)
+            hidden << entry->label;
     }
-    m_figure->hideSeries(labels);
+    m_figure->hideSeries(hidden);
 }
 
-std::string hideFlagOf(QStringList labels)
+void ExportedFigure::requireUnitsToSuit()
 {
-    return labels.replaceInStrings(u",", u"").join(',').toStdString();
+    const std::vector<Sketch::Panel> panels = sketch(Sketch::Keeps::Data)->panels;
+    for (const auto& [flag, unit, axis] : {std::tuple("--x-unit", m_theme.edits.x.unit, &PlotFrame::x),
+                                           {"--y-unit", m_theme.edits.y.unit, &PlotFrame::y}}) {
+        if (unit && std::ranges::none_of(panels, [side = axis](const Sketch::Panel& panel) {
+                return (panel.frame.*side).unitFactor > 0;
+            }))
+            throw InputError({}, flag, fmt::format("that axis cannot be written in {}", labelOf(*unit)),
+                             "Choose a unit of what it measures");
+    }
+}
+
+void ExportedFigure::listOnlyWhatShows()
+{
+    const std::unique_ptr<Sketch> drawn = sketch(Sketch::Keeps::Data);
+    QStringList unseen;
+    for (const LegendEntry& entry : m_figure->shownLegend(m_theme)) {
+        const auto hasIt = [&](const QColor& color) { return color.isValid() && color.rgb() == entry.color.rgb(); };
+        if (std::ranges::none_of(drawn->shapes,
+                                 [&](const Sketch::Shape& shape) { return hasIt(shape.fill) || hasIt(shape.stroke); }))
+            unseen << entry.label;
+    }
+    m_figure->leaveOutOfLegend(unseen);
+}
+
+std::unique_ptr<Sketch> ExportedFigure::sketch(Sketch::Keeps keeps)
+{
+    auto kept = std::make_unique<Sketch>(size() / scale(), keeps);
+    QPainter painter(kept.get());
+    m_figure->paint(painter, size() / scale(), m_theme);
+    return kept;
 }
 
 bool ExportedFigure::hasLegendFile() const

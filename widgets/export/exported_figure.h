@@ -2,11 +2,9 @@
 
 #include "core/base/input_error.h"
 #include "widgets/canvas/figure.h"
+#include "widgets/canvas/sketch.h"
 
 namespace shardscope {
-
-/// The value of --hide. A comma parts the labels, so those within one are left out.
-std::string hideFlagOf(QStringList labels);
 
 /// A figure as the flags of `plot` ask for it, ready for any device.
 class ExportedFigure {
@@ -15,6 +13,7 @@ public:
     ExportedFigure(const Figure& figure, const FigureFlags& flags);
 
     const Figure& figure() const { return *m_figure; }
+    const Theme& theme() const { return m_theme; }
     const FigureStyle& style() const { return m_theme.style; }
     const Warnings& warnings() const { return m_warnings; }
 
@@ -24,10 +23,15 @@ public:
     QSizeF size(Part part = Part::Figure) const;
     void paint(QPainter& painter, Part part = Part::Figure);
     bool hasLegendFile() const;
+    /// Of the drawing's units to those pixels.
+    double scale() const { return style().fontPoints / screenFontPoints; }
+    /// In the drawing's units, and without the background.
+    std::unique_ptr<Sketch> sketch(Sketch::Keeps keeps);
 
 private:
-    void hideSeries(std::string_view list);
-    double scale() const { return style().fontPoints / screenFontPoints; }
+    void takeSeriesEdits();
+    void requireUnitsToSuit();
+    void listOnlyWhatShows();
 
     std::unique_ptr<Figure> m_figure;
     const Theme m_theme;

@@ -36,12 +36,12 @@ constexpr std::array<Swatch, enumCount<MemoryUse>> memorySwatches{{{0x3b5b92, 0x
                                                                    {0xa98bc9, 0xcc6677, 220, Rising | Falling},
                                                                    {0xb4bac3, 0xdddddd, 232}}};
 
-constexpr Swatch backward{0x23917a, 0xe69f00, 70};
-constexpr Swatch onceAStep{0xd99a2b, 0x661100, 150, Rising | Falling};
+constexpr Swatch backward{0x23917a, 0xe69f00, 45};
+constexpr Swatch onceAStep{0xd99a2b, 0x661100, 140, Rising | Falling};
 constexpr std::array<Swatch, enumCount<PassKind>> passSwatches{{{0x5577dd, 0x0072b2, 185},
                                                                 backward,
                                                                 backward,
-                                                                {0xc9587f, 0xcc6677, 228, Rising},
+                                                                {0xc9587f, 0xcc6677, 255, Rising},
                                                                 {0x3188a5, 0x56b4e9, 130},
                                                                 {0x8e6bc8, 0x332288, 110, Falling},
                                                                 onceAStep,
@@ -77,9 +77,27 @@ Fill fillFrom(const Swatch& swatch, const Theme& theme)
 
 } // namespace
 
+Fill edited(Fill fill, std::string_view series, const Theme& theme)
+{
+    const SeriesEdit& edit = theme.edits.of(series);
+    if (edit.isHidden)
+        return {Qt::transparent};
+    if (!edit.color.empty())
+        fill.color = QColor(QString::fromStdString(edit.color));
+    return fill;
+}
+
+Fill inChunk(Fill fill, int chunk, int chunks, const Theme& theme)
+{
+    const double palest = theme.style.palette == Palette::Grey ? 0.62 : 0.5;
+    if (fill.color.alpha() > 0)
+        fill.color = lightTheme().faded(fill.color, 1 - (1 - palest) * chunk / std::max(1, chunks - 1));
+    return fill;
+}
+
 Fill fillOf(TimeCategory kind, const Theme& theme)
 {
-    return fillFrom(kindSwatches[static_cast<std::size_t>(kind)], theme);
+    return edited(fillFrom(kindSwatches[static_cast<std::size_t>(kind)], theme), labelOf(kind), theme);
 }
 
 Fill fillOf(MemoryUse use, const Theme& theme)
@@ -89,16 +107,19 @@ Fill fillOf(MemoryUse use, const Theme& theme)
 
 Fill fillOf(PassKind pass, const Theme& theme, int chunk, int chunks)
 {
-    const double palest = theme.style.palette == Palette::Grey ? 0.62 : 0.5;
-    Fill fill = fillFrom(passSwatches[static_cast<std::size_t>(pass)], theme);
-    fill.color = lightTheme().faded(fill.color, 1 - (1 - palest) * chunk / std::max(1, chunks - 1));
-    return fill;
+    const PassKind listed = pass == PassKind::InputGradient ? PassKind::Backward
+                            : hasMicroBatch(pass)           ? pass
+                                                            : PassKind::Update;
+    return inChunk(edited(fillFrom(passSwatches[static_cast<std::size_t>(pass)], theme), labelOf(listed), theme), chunk,
+                   chunks, theme);
 }
 
 /// Hybrids have the colour of the first of them.
 Fill fillOf(StyleGroup style, const Theme& theme)
 {
-    return {colorOf(static_cast<ParallelismStyle>(style), theme)};
+    constexpr std::array<int, 4> hatches{NoHatch, Rising, Falling, Level};
+    return {colorOf(static_cast<ParallelismStyle>(style), theme),
+            theme.style.palette == Palette::Grey ? hatches[static_cast<std::size_t>(style) % hatches.size()] : NoHatch};
 }
 
 Fill categoryFill(int index, const Theme& theme)

@@ -18,10 +18,14 @@ struct Fill {
     int hatch = NoHatch;
 };
 
+/// With the colour that the theme's edits give that series, and clear if they hide it.
+Fill edited(Fill fill, std::string_view series, const Theme& theme);
+/// Paler for each later chunk of a stage.
+Fill inChunk(Fill fill, int chunk, int chunks, const Theme& theme);
+
 // In the theme's palette. The standard one has the colours that readers of the papers know, and ours for the rest.
 Fill fillOf(TimeCategory kind, const Theme& theme);
 Fill fillOf(MemoryUse use, const Theme& theme);
-/// Paler for each later chunk of a stage.
 Fill fillOf(PassKind pass, const Theme& theme, int chunk = 0, int chunks = 1);
 Fill fillOf(StyleGroup style, const Theme& theme);
 /// For values that have no order.

@@ -124,11 +124,12 @@ QStringList installedFamilies()
     return families;
 }
 
-Theme exportTheme(const FigureStyle& style)
+Theme exportTheme(const FigureStyle& style, FigureEdits edits)
 {
     Theme theme = lightTheme();
     theme.isForExport = true;
     theme.style = style;
+    theme.edits = std::move(edits);
     theme.family = familyFor(QString::fromStdString(style.font));
     if (style.palette == Palette::Grey) {
         for (QColor* color : {&theme.text, &theme.muted, &theme.line, &theme.grid})

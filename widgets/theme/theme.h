@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/presets/figure_edits.h"
 #include "core/presets/figure_style.h"
 
 #include <QColor>
@@ -25,7 +26,13 @@ struct Theme {
     // Of an export. On the screen they are the defaults.
     bool isForExport = false;
     FigureStyle style{};
+    FigureEdits edits{};
     QString family{};
+
+    const SeriesEdit& editOf(const QString& label) const
+    {
+        return edits.of(edits.series.empty() ? "" : label.toStdString());
+    }
 
     /// Sized in pixels, so that a figure looks the same on the screen and in every format.
     QFont font(int pixels = 11, bool bold = false) const;
@@ -46,7 +53,7 @@ void applyTheme(const Theme& theme);
 /// Each once, whichever foundries supply it.
 QStringList installedFamilies();
 /// On white. Its family is empty if the style names one that is not installed.
-Theme exportTheme(const FigureStyle& style);
+Theme exportTheme(const FigureStyle& style, FigureEdits edits = {});
 
 /// Enlarges the type of the whole application, and the figures with it.
 void setTypeScale(double scale);

@@ -6,6 +6,7 @@
 #include "core/presets/scenario_file.h"
 #include "core/syntax/input_guard.h"
 #include "core/syntax/text_file.h"
+#include "widgets/canvas/panel_figure.h"
 #include "widgets/export/export.h"
 
 #include <QApplication>
@@ -22,11 +23,32 @@ std::string savedText(const PlotKind& plot, std::span<const Input> inputs, const
     return scenarioText(scenario, attachments);
 }
 
+/// A figure beside the first has its own saved flags, and those given that are not the first's.
+Drawing drawWithPanels(const PlotKind& plot, std::vector<Input> inputs, const Arguments& arguments, Warnings& warnings)
+{
+    if (!arguments.has("--with"))
+        return plot.draw(std::move(inputs), arguments, warnings);
+    Arguments shared = arguments;
+    std::erase_if(shared.flags, [&](const auto& flag) {
+        return isStyleFlag(flag.first) || (plot.lists(flag.first) && flag.first != "--pin");
+    });
+    Drawing drawing = plot.draw(inputs, arguments, warnings);
+    drawing.figure = withPanels(std::move(drawing.figure), arguments.flags, [&](const JsonNode& name) {
+        const PlotKind& kind = plotKindNamed(name);
+        if (kind.isWindow())
+            name.fail("the window is no figure", "Leave it out");
+        const Arguments own = withSavedFlags(kind, shared, inputs);
+        Warnings givenAlready;
+        return PanelFigure::Panel{kind.draw(inputs, own, givenAlready).figure, own.flags};
+    });
+    return drawing;
+}
+
 std::string runPlot(const Arguments& given, Warnings& warnings)
 {
     if (given.operands.empty())
         throw InputError({}, "plot", "no kind of figure is named", "Begin with one of " + keyList(plotNames()));
-    const PlotKind& plot = plotKinds()[JsonNode::ofFlag("plot", given.operands.front()).choice(plotNames())];
+    const PlotKind& plot = plotKindNamed(JsonNode::ofFlag("plot", given.operands.front()));
     requireOwnFlags(plot, given);
     const std::string& out = given.required("--out", "figure.png");
     if ((isAnimation(out) || exportFormatOf(out) != ExportFormat::Png) && plot.isWindow())
@@ -51,7 +73,7 @@ std::string runPlot(const Arguments& given, Warnings& warnings)
     if (isAnimation(out)) {
         exportAnimation(plot, inputs, arguments, warnings);
     } else {
-        drawing = plot.draw(std::move(inputs), arguments, warnings);
+        drawing = drawWithPanels(plot, std::move(inputs), arguments, warnings);
         const Warnings remarks = exportFigure(*drawing.figure, out, arguments.flags);
         append(warnings, remarks);
     }
@@ -77,6 +99,8 @@ Command plotCommand()
   shardscope plot sharding --model llama-3.1-8b --dp 2 --tp 2 --operation "MLP down" --out cuts.svg
   shardscope plot collective plan.json --collective ring-all-reduce --ranks 4 --out ring.gif
   shardscope plot schedule --pass-times 1,1,1 --pp 4 --microbatches 8 --pin schedule=1f1b,zb-h1 --out lab.pdf
+  shardscope plot breakdown plan.json --with memory,sweep --rename GEMM=Matmul --size two-column --out three.py
+  shardscope plot search plan.json --for megatron --tp ..8 --labels "Pareto front" --out front.pdf
   shardscope plot sweep plan.json --vary tp --result mfu --out sweep.svg
   shardscope plot clusters plan.json --clusters dgx-h200,dgx-b200 --gpu-counts 64..512 --tokens 1T --days 30 --out days.pdf
   shardscope plot tradeoff --model llama-3.1-8b --gpus 16 --global-batch 128 --out tradeoff.svg

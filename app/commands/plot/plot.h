@@ -3,6 +3,7 @@
 #include "app/cli/command.h"
 #include "core/explore/figure_data.h"
 #include "core/open/input.h"
+#include "core/runs/run_query.h"
 #include "widgets/canvas/figure.h"
 
 #include <QImage>
@@ -29,9 +30,11 @@ struct PlotKind {
 const std::vector<PlotKind>& plotKinds();
 std::vector<EnumName> plotNames();
 
+const PlotKind& plotKindNamed(const JsonNode& name);
+
 /// Without those that name a scenario.
 std::vector<Option> plotOptions();
-/// Throws InputError for a flag that belongs to other kinds.
+/// Throws InputError for a flag that belongs to neither it nor a kind that is drawn with it.
 void requireOwnFlags(const PlotKind& plot, const Arguments& arguments);
 /// Those that say how the figure looks and what it shows, and so can be saved with a scenario.
 FigureFlags figureFlagsIn(const PlotKind& plot, const FigureFlags& flags);
@@ -43,7 +46,8 @@ Arguments withSavedFlags(const PlotKind& plot, Arguments arguments, std::span<co
 std::pair<Scenario, Attachments> pinnedScenarioFrom(std::span<const Input> inputs, const Arguments& arguments,
                                                     Warnings& warnings);
 
-/// The files after the kind, and then those of --measured, marked as such.
+/// The files after the kind, and then those of --measured, marked as such. "published" stands for the runs that are
+/// built in.
 std::vector<Input> plotInputsFrom(const Arguments& arguments);
 
 /// Moves the runs out of `inputs` and into one table. Nothing if none holds any.
@@ -51,6 +55,14 @@ std::optional<RunTable> takeRuns(std::vector<Input>& inputs, Warnings& warnings)
 
 /// From files of runs, from a table of measured runs, or else from our engine's runs of the scenario.
 FigureData resultsFrom(ResultFigure kind, std::vector<Input> inputs, const Arguments& arguments, Warnings& warnings);
+
+/// --filter, --subset and --color-by.
+RunQuery runQueryFrom(const Arguments& arguments);
+
+// Each does its work again, and draws the figure that the window has of it.
+Drawing drawSearch(const std::vector<Input>& inputs, const Arguments& arguments, Warnings& warnings);
+Drawing drawCalibration(std::vector<Input> inputs, const Arguments& arguments, Warnings& warnings);
+Drawing drawStudy(const std::vector<Input>& inputs, const Arguments& arguments, Warnings& warnings);
 
 /// --against, or its other name --by.
 Objective objectiveFrom(const Arguments& arguments);

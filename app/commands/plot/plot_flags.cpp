@@ -1,4 +1,5 @@
 #include "app/cli/scenario_flags.h"
+#include "app/cli/search_flags.h"
 #include "app/commands/plot/plot.h"
 #include "core/base/ranges.h"
 #include "core/base/text.h"
@@ -15,6 +16,8 @@ namespace shardscope {
 namespace {
 
 constexpr std::string_view styleGroup = "Style";
+constexpr std::string_view editGroup =
+    "Edits; a series is named as in the legend, and a place is in the figure's own units";
 
 struct OwnOption {
     Option option;
@@ -23,7 +26,9 @@ struct OwnOption {
 };
 
 constexpr auto ownOptions = std::to_array<OwnOption>({
-    {{"--out", "FILE", "Where to write it: .png, .svg, .pdf, .csv, or .gif for an animation"}, false},
+    {{"--out", "FILE",
+      "Where to write it: .png, .svg, .pdf, .csv, .py for a matplotlib script, or .gif for an animation"},
+     false},
     {{"--color-by", "kind|pass", "timeline: by operation or by pass; tradeoff of a file: by a column, such as tp"}},
     {{"--lanes", "all|computation", "timeline: with or without communication"}},
     {{"--rows", "A..B", "timeline: from row A, counted from 0, up to but not row B"}},
@@ -40,7 +45,7 @@ constexpr auto ownOptions = std::to_array<OwnOption>({
     {{"--round", "N", "collective: the round, from 0 for the start (default 1)"}},
     {passTimesOption},
     {sendTimeOption},
-    {{"--hide", "A,B,...", "tradeoff, accuracy: series to leave out, as the legend names them"}},
+
     {{"--stage", "N", "breakdown, memory-time: the stage (default: the busiest, and the fullest)"}},
     {{"--group", "tp|cp|ep|tables|dp|pp", "mesh: only these groups"}},
     {{"--pin", "SETTING=A,B,...",
@@ -75,7 +80,13 @@ constexpr auto ownOptions = std::to_array<OwnOption>({
     {{"--tab", "NAME",
       "window: overview, mesh, search, compare, tensors, schedule, results, profiles, accuracy, trace, study or guide"},
      false},
-    {{"--figure", "KIND", "window: the figure of the table's tab"}, false},
+    {{"--figure", "NAME", "window: the kind of figure in the table's tab; study: the one to draw"}, false},
+    {{"--results", "FOLDER", "study: its folder of results, where the jobs that are not yet done are run"}, false},
+    {trainerOption, false},
+    {headroomOption, false},
+    {exhaustiveOption, false},
+    {objectiveOption, false},
+    {stagePlansOption, false},
     {{"--panel", "NAME", "window: with explanation, what-if or lessons open"}, false},
     {{"--lesson", "NAME", "window: at the start of that lesson"}, false},
     {{"--export-dialog", "KIND", "window: in its place, the export dialog of that figure"}, false},
@@ -102,6 +113,25 @@ constexpr auto ownOptions = std::to_array<OwnOption>({
     {{"--fresh", "", "Ignore the flags that are saved in the scenario", styleGroup}, false},
     {{"--style", "SCENARIO", "Take the saved style of this kind of figure from that file", styleGroup}, false},
     {{"--save", "OUT.json", "Save the scenario with its pins and these flags", styleGroup}, false},
+
+    {{"--rename", "SERIES=TEXT,...", "Other names for them", editGroup, true}},
+    {{"--recolor", "SERIES=COLOUR,...", "Such as #1b9e77, or a name in CSS", editGroup, true}},
+    {{"--marker", "SERIES=SHAPE,...", "circle, plus, triangle, star, cross, diamond, hexagon or square", editGroup,
+      true}},
+    {{"--order", "SERIES,...", "These come first in the legend, and lie on top", editGroup, true}},
+    {{"--hide", "SERIES,...", "Leave them out", editGroup, true}},
+    {{"--labels", "all|none|SERIES,...", "Write the values of their points or bars", editGroup, true}},
+    {{"--note", "X,Y=TEXT;...", "A text at that place", editGroup}},
+    {{"--arrow", "X,Y>X,Y=TEXT;...", "An arrow from one place to another; the text may be left out", editGroup}},
+    {{"--x-line", "X=TEXT;...", "A reference line at that value; the text may be left out", editGroup}},
+    {{"--y-line", "Y=TEXT;...", "Likewise", editGroup}},
+    {{"--x-unit", "UNIT", "us, ms, s, min or h; MiB, GiB, MB or GB; thousands or millions", editGroup}},
+    {{"--y-unit", "UNIT", "Likewise", editGroup}},
+    {{"--x-ticks", "X,X=TEXT,...", "The axis's ticks, each perhaps with its own label", editGroup}},
+    {{"--y-ticks", "Y,Y=TEXT,...", "Likewise", editGroup}},
+    {{"--with", "KIND,...", "Other figures of the same files, as (b), (c) and so on, under one legend", editGroup,
+      true}},
+    {{"--columns", "N", "How many of those stand side by side (default: as many as fit)", editGroup}},
 });
 
 /// Empty for a flag of every kind.
@@ -117,7 +147,7 @@ std::vector<std::string> ownersOf(std::string_view flag)
 
 bool isOwner(const PlotKind& plot, const OwnOption& own)
 {
-    if (plot.isWindow() && own.option.group == styleGroup)
+    if (plot.isWindow() && (own.option.group == styleGroup || own.option.group == editGroup))
         return own.option.flag == "--size";
     return plot.lists(own.option.flag) || ownersOf(own.option.flag).empty();
 }
@@ -131,16 +161,21 @@ std::vector<Option> plotOptions()
 
 void requireOwnFlags(const PlotKind& plot, const Arguments& arguments)
 {
+    const std::string companions = arguments.text("--with");
     const bool turnsKnob =
         isAnimation(arguments.text("--out")) && stepFigureNamed(plot.key) != nullptr && arguments.has("--vary");
     for (const OwnOption& own : ownOptions) {
         if (turnsKnob && (own.option.flag == "--vary" || own.option.flag == "--values"))
             continue;
-        if (arguments.has(own.option.flag) && !isOwner(plot, own))
+        const auto ownsIt = [&](std::string_view kind) {
+            return plotKindNamed(JsonNode::ofFlag("--with", kind)).lists(own.option.flag);
+        };
+        if (arguments.has(own.option.flag) && !isOwner(plot, own) &&
+            std::ranges::none_of(wordsOf(companions, ", "), ownsIt))
             throw InputError({}, own.option.flag,
-                             own.option.group == styleGroup ? "a picture of the window has no style"
-                                                            : fmt::format("the flag belongs to `plot {}`",
-                                                                          joined(ownersOf(own.option.flag), ", ")),
+                             ownersOf(own.option.flag).empty() ? "a picture of the window has no style"
+                                                               : fmt::format("the flag belongs to `plot {}`",
+                                                                             joined(ownersOf(own.option.flag), ", ")),
                              "Leave it out");
     }
 }

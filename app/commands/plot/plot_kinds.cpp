@@ -56,7 +56,7 @@ std::unique_ptr<Figure> degreesFigure(std::span<const Input> inputs, const Argum
 
 std::unique_ptr<Figure> gridFigure(std::span<const Input> inputs, const Arguments& arguments, Warnings& warnings)
 {
-    for (const std::string_view flag : {"--memory-limit", "--filter", "--subset", "--color-by", "--json"}) {
+    for (const std::string_view flag : {"--memory-limit", "--json"}) {
         if (arguments.has(flag))
             throw InputError({}, flag, "with a tradeoff, the flag is for runs from a file",
                              "`shardscope search --out` writes one");
@@ -64,7 +64,10 @@ std::unique_ptr<Figure> gridFigure(std::span<const Input> inputs, const Argument
     const NamedGrid grid = gridFrom(inputs, arguments, warnings);
     auto figure = std::make_unique<TradeoffFigure>();
     figure->showsGrid();
-    figure->setTable(grid.table, objectiveFrom(arguments));
+    RunQuery query = runQueryFrom(arguments);
+    query.objective = objectiveFrom(arguments);
+    const auto listing = std::make_shared<const RunListing>(listRuns(grid.table, query));
+    figure->setScatter({listing, &listing->scatter});
     figure->setCurrent(grid.current);
     return figure;
 }
@@ -149,8 +152,9 @@ PlotKind plotOf(ResultFigure kind)
     return {keyOf(kind),
             fmt::format("--filter --subset --json {} {}", traitsOf(kind).controls, traitsOf(kind).moreFlags),
             [kind](std::vector<Input> inputs, const Arguments& arguments, Warnings& warnings) -> Drawing {
-                if (kind == ResultFigure::Tradeoff &&
-                    std::ranges::none_of(inputs, [](Input& input) { return runsIn(input) != nullptr; }))
+                if (kind == ResultFigure::Tradeoff && std::ranges::none_of(inputs, [](Input& input) {
+                        return runsIn(input) != nullptr || holds<MeasuredTable>(input);
+                    }))
                     return {gridFigure(inputs, arguments, warnings)};
                 const auto found =
                     std::make_shared<const FigureData>(resultsFrom(kind, std::move(inputs), arguments, warnings));
@@ -213,10 +217,23 @@ const std::vector<PlotKind>& plotKinds()
             all.insert(all.begin(), plotOf(kind));
         for (const ResultFigure kind : allOf<ResultFigure>())
             all.push_back(plotOf(kind));
+        all.insert(
+            all.end(),
+            {{"search",
+              "--for --headroom --exhaustive --objective --stage-plans --filter --subset --color-by --tokens --price "
+              "--failures --restart --checkpoint-size --checkpoint-rate --checkpoint-time",
+              drawSearch},
+             {"calibration", "", drawCalibration},
+             {"study", "--figure --results", drawStudy}});
         all.push_back({"window", "--pin --tab --figure --panel --lesson --step --export-dialog --dark"});
         return all;
     }();
     return kinds;
+}
+
+const PlotKind& plotKindNamed(const JsonNode& name)
+{
+    return plotKinds()[name.choice(plotNames())];
 }
 
 std::vector<EnumName> plotNames()

@@ -12,6 +12,8 @@
 
 #include <fmt/core.h>
 
+#include <ranges>
+
 namespace shardscope {
 namespace {
 
@@ -19,11 +21,8 @@ FigureRequest figureRequestFrom(ResultFigure kind, const Arguments& arguments)
 {
     FigureRequest request{
         .kind = kind, .measure = measureOf(arguments.find("--quantity")), .lines = arguments.choice<Lines>("--lines")};
-    request.query.filter = RunFilter(arguments.text("--filter"));
+    request.query = runQueryFrom(arguments);
     request.query.objective = objectiveFrom(arguments);
-    request.query.subset = arguments.choice<Subset>("--subset").value_or(Subset::All);
-    if (const std::optional<JsonNode> column = arguments.find("--color-by"))
-        request.query.colouredBy = allRunColumns()[column->choice(runColumnNames())];
     if (request.query.objective == Objective::Latency && !arguments.has("--quantity"))
         request.measure = Measure::Time;
     if (arguments.has("--memory-limit"))
@@ -50,7 +49,9 @@ void takeScenarioOfRows(FigureRequest& request, const RunTable& table, Arguments
         request.subject.clear();
     else if (!findPreset(OwnFormat::Model, model))
         arguments.flags.erase("--model");
+    std::optional<Scenario> base = std::move(request.ofRows.base);
     request.ofRows = requestFrom({}, arguments, warnings);
+    request.ofRows.base = std::move(base);
     request.ofRows.forget(SettingId::Gpus);
 }
 
@@ -135,9 +136,14 @@ Agreement fromDescribedRuns(std::span<const Input> inputs, const Arguments& argu
 std::vector<Input> plotInputsFrom(const Arguments& arguments)
 {
     const ReadHints hints = hintsFrom(arguments);
-    std::vector<Input> inputs = readShowingProgress(std::span(arguments.operands).subspan(1), hints);
-    const std::string measured = arguments.text("--measured");
     std::error_code error;
+    std::vector<std::string> paths(arguments.operands.begin() + 1, arguments.operands.end());
+    const bool namesPublished =
+        !std::filesystem::exists(publishedRunsWord, error) && std::erase(paths, publishedRunsWord) > 0;
+    std::vector<Input> inputs = readShowingProgress(paths, hints);
+    if (namesPublished)
+        inputs.push_back({std::string(publishedRunsName), publishedRuns(), {}});
+    const std::string measured = arguments.text("--measured");
     for (const std::string_view path :
          std::filesystem::exists(measured, error) ? std::vector<std::string_view>{measured} : split(measured, ',')) {
         if (RunTable* table = path.empty() ? nullptr : runsIn(inputs.emplace_back(readInput(path, hints))))
@@ -164,8 +170,20 @@ std::optional<RunTable> takeRuns(std::vector<Input>& inputs, Warnings& warnings)
 
 FigureData resultsFrom(ResultFigure kind, std::vector<Input> inputs, const Arguments& arguments, Warnings& warnings)
 {
-    const FigureRequest request = figureRequestFrom(kind, arguments);
+    FigureRequest request = figureRequestFrom(kind, arguments);
+    const bool isNarrowed = std::ranges::any_of(std::array{"--filter", "--subset", "--model", "--gpus"},
+                                                [&](const char* flag) { return arguments.has(flag); });
+    // A table of measured runs is narrowed, and drawn in other ways, as any other table is.
+    if (kind != ResultFigure::Accuracy || isNarrowed) {
+        for (Input& input : inputs | std::views::filter(holds<MeasuredTable>))
+            input.contents = runTableOf(std::get<MeasuredTable>(input.contents), input.path);
+    }
     if (std::optional<RunTable> table = takeRuns(inputs, warnings)) {
+        // Rows that do not say what they were runs of are taken as runs of the scenario.
+        if (kind == ResultFigure::Accuracy && inputs.size() == 1 && holds<Scenario>(inputs.front())) {
+            request.ofRows.base.emplace(std::get<Scenario>(inputs.front().contents)).strategy = {};
+            inputs.clear();
+        }
         if (!inputs.empty())
             throw InputError(
                 inputs.front().path, {},
@@ -177,6 +195,16 @@ FigureData resultsFrom(ResultFigure kind, std::vector<Input> inputs, const Argum
     if (kind == ResultFigure::Accuracy)
         return fromDescribedRuns(inputs, arguments, warnings);
     return fromEngine(request, inputs, arguments, warnings);
+}
+
+RunQuery runQueryFrom(const Arguments& arguments)
+{
+    RunQuery query;
+    query.filter = RunFilter(arguments.text("--filter"));
+    query.subset = arguments.choice<Subset>("--subset").value_or(Subset::All);
+    if (const std::optional<JsonNode> column = arguments.find("--color-by"))
+        query.colouredBy = allRunColumns()[column->choice(runColumnNames())];
+    return query;
 }
 
 Objective objectiveFrom(const Arguments& arguments)

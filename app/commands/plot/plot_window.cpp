@@ -44,7 +44,7 @@ QImage pictureOfDialog(MainWindow& window, const JsonNode& kind)
         if (!view->isVisible() || view->origin().kind != kind.text() || view->figure().isEmpty())
             continue;
         ExportDialog dialog(*view, window.document().attachments().flagsOf(kind.text()),
-                            QStringLiteral("scenario.json"));
+                            QStringLiteral("scenario.json"), std::bind_front(&FileExports::panelOf, &window.exports()));
         dialog.setAttribute(Qt::WA_DontShowOnScreen);
         dialog.show();
         return pictureOf(dialog);

@@ -25,6 +25,8 @@ bool isMeasuredCsv(std::string_view text);
 MeasuredTable readMeasuredCsv(std::string_view text, const std::string& file, Warnings& warnings);
 
 inline constexpr std::string_view publishedRunsName = "the built-in table";
+/// What a command line calls it.
+inline constexpr std::string_view publishedRunsWord = "published";
 
 /// The published runs that come with the program.
 MeasuredTable publishedRuns();

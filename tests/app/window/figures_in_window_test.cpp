@@ -13,6 +13,7 @@
 #include <QTabWidget>
 #include <QTest>
 #include <QToolButton>
+#include <QTreeWidget>
 
 #include <fmt/format.h>
 
@@ -47,6 +48,23 @@ class FiguresInWindowTest : public WindowFixture {
     }
 
 private Q_SLOTS:
+    void theDialogsEditsAreExportedAndSaved()
+    {
+        answerExportDialog(scratch().path("two.svg"), ExportFormat::Svg, [](QDialog& dialog) {
+            dialog.findChild<QLineEdit*>("--with")->setText("breakdown");
+            dialog.findChild<QLineEdit*>("--y-line")->setText("60=Budget");
+            const auto* series = dialog.findChild<QTreeWidget*>("series");
+            series->findItems("GEMM", Qt::MatchExactly).at(0)->setText(0, "Matmul");
+            series->findItems("Reserve", Qt::MatchExactly).at(0)->setCheckState(0, Qt::Unchecked);
+        });
+        click(find<MemoryView>("overview")->findChild<QToolButton*>("export"));
+        const QString svg = QString::fromStdString(readText(scratch().path("two.svg")));
+        QVERIFY(svg.contains("Matmul") && svg.contains("Budget") && svg.contains("(b) ") && !svg.contains("Reserve"));
+        QCOMPARE(window().document().attachments().flagsOf("memory"), (FigureFlags{{"--with", "breakdown"},
+                                                                                   {"--y-line", "60=Budget"},
+                                                                                   {"--rename", "GEMM=Matmul"},
+                                                                                   {"--hide", "Reserve"}}));
+    }
     void theLegendHidesAndIsolates()
     {
         auto* view = find<TradeoffView>("overview");

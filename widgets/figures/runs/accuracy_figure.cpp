@@ -3,7 +3,6 @@
 #include "core/base/ranges.h"
 #include "core/output/reports.h"
 #include "core/runs/scatter.h"
-#include "widgets/canvas/markers.h"
 #include "widgets/canvas/shaped_text.h"
 #include "widgets/theme/qt_text.h"
 
@@ -94,26 +93,31 @@ void AccuracyFigure::paintData(QPainter& painter, QRectF area, const Theme& them
         const QString what = QStringLiteral(" %1 (%2)").arg(title().toLower(), unitOf(m_agreement->measure));
         m_chart.layOut({"Measured" + what, m_scale}, {"Predicted" + what, m_scale}, area, theme);
     }
+    m_chart.show(series(theme));
     m_chart.paint(painter);
+}
 
-    const double low = m_scale.minimum;
-    const double high = m_scale.maximum;
-    const auto lineAt = [&](double ratio) { return m_chart.curve(low, high, [ratio](double x) { return ratio * x; }); };
-    QPolygonF band = lineAt(1 + bandWidth);
-    const QPolygonF lower = lineAt(1 - bandWidth);
-    std::ranges::reverse_copy(lower, std::back_inserter(band));
-    const QRectF plot = m_chart.plotArea();
-    for (QPointF& point : band)
-        point = {std::clamp(point.x(), plot.left(), plot.right()), std::clamp(point.y(), plot.top(), plot.bottom())};
-    painter.setPen(Qt::NoPen);
-    painter.setBrush(bandColor(theme));
-    painter.drawPolygon(band);
-    painter.setPen(QPen(theme.text, 1, Qt::DashLine));
-    m_chart.paintLine(painter, lineAt(1));
-    for (const RunPair& pair : m_agreement->pairs) {
-        if (isShown(pair))
-            paintMarker(painter, positionOf(pair), pair.style, pairRadius, colorOf(pair.style, theme));
+std::vector<Series> AccuracyFigure::series(const Theme& theme) const
+{
+    const std::vector<LegendEntry> looks = legend(theme);
+    const QPolygonF exact = curveOf(m_chart.frame(), m_scale.minimum, m_scale.maximum, std::identity());
+    std::vector<Series> all{{looks.back(), Series::Form::Area}, {looks[looks.size() - 2], Series::Form::Line, exact}};
+    for (const QPointF value : exact) {
+        all.front().values << QPointF(value.x(), 2 * bandWidth * value.y());
+        all.front().bases << (1 - bandWidth) * value.y();
     }
+    const Crowding crowding = crowdingOf(m_agreement->pairs.size(), theme);
+    for (const LegendEntry& look : std::span(looks).first(looks.size() - 2)) {
+        Series& points = all.emplace_back(Series{.look = look,
+                                                 .form = Series::Form::Points,
+                                                 .opacity = crowding.opacity,
+                                                 .markerRadius = pairRadius * crowding.size});
+        for (const RunPair& pair : m_agreement->pairs) {
+            if (pair.style == look.style && isShown(pair))
+                points.values << QPointF(pair.measured, pair.predicted) / unit();
+        }
+    }
+    return all;
 }
 
 QString AccuracyFigure::describeAt(QPointF position) const

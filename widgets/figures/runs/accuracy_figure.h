@@ -35,6 +35,7 @@ private:
     QPointF positionOf(const RunPair& pair) const;
     QString seriesOf(ParallelismStyle style) const;
     bool isShown(const RunPair& pair) const;
+    std::vector<Series> series(const Theme& theme) const;
 
     std::shared_ptr<const Agreement> m_agreement;
     std::shared_ptr<const Agreement> m_neighbour;

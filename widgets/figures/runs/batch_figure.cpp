@@ -4,12 +4,13 @@
 #include "core/output/reports.h"
 #include "core/runs/payoff.h"
 #include "core/runs/scatter.h"
-#include "widgets/canvas/markers.h"
 #include "widgets/canvas/series_look.h"
 #include "widgets/canvas/shaped_text.h"
 #include "widgets/theme/qt_text.h"
 
 #include <QPainter>
+
+#include <ranges>
 
 namespace shardscope {
 namespace {
@@ -19,23 +20,28 @@ constexpr double gap = 8;
 constexpr double lowestChart = 140;
 constexpr double fitStrength = 0.7;
 
-/// The part of a fitted curve that is on the chart, over the series' batches.
-template <class Curve>
-void paintFit(QPainter& painter, const Chart& chart, const BatchSeries& series, const QColor& color, Curve curve)
+const char* const fitLabel = "Fit";
+const char* const lastLabel = "Last that fits";
+
+/// Over the series' batches.
+Series fitOf(const Chart& chart, const BatchSeries& series, LegendEntry look,
+             const std::function<double(double)>& curve)
 {
-    painter.setPen(QPen(color, 1.1, Qt::DashLine));
-    chart.paintLine(painter, chart.curve(series.points.front().batch, series.points.back().batch, curve));
+    look.symbol = LegendEntry::Symbol::DashedLine;
+    return {.look = std::move(look),
+            .values = curveOf(chart.frame(), series.points.front().batch, series.points.back().batch, curve),
+            .opacity = fitStrength,
+            .role = fitLabel};
 }
 
-QPolygonF positionsOn(const Chart& chart, const BatchSeries& series, std::optional<double> BatchPoint::* figure,
-                      double unit)
+QPolygonF valuesOf(const BatchSeries& series, std::optional<double> BatchPoint::* figure, double unit)
 {
-    QPolygonF points;
+    QPolygonF values;
     for (const BatchPoint& point : series.points) {
         if (const std::optional<double>& value = point.*figure)
-            points << chart.position(point.batch, *value / unit);
+            values << QPointF(point.batch, *value / unit);
     }
-    return points;
+    return values;
 }
 
 } // namespace
@@ -78,9 +84,9 @@ std::vector<LegendEntry> BatchFigure::legend(const Theme& theme) const
     using Symbol = LegendEntry::Symbol;
     std::vector<LegendEntry> entries =
         mapped(m_series, [&](const BatchSeries* series) { return lookOf(series->name, set().lines, theme); });
-    entries.push_back({QStringLiteral("Fit"), theme.muted, Symbol::DashedLine});
+    entries.push_back({fitLabel, theme.muted, Symbol::DashedLine});
     if (std::ranges::any_of(m_series, [](const BatchSeries* series) { return series->failedBatch.has_value(); }))
-        entries.push_back({QStringLiteral("Last that fits"), theme.text, Symbol::Ring});
+        entries.push_back({lastLabel, theme.text, Symbol::Ring});
     if (hasMemory() && set().capacityBytes)
         entries.push_back({QStringLiteral("Capacity"), theme.danger, Symbol::DashedLine});
     if (hasMemory() && plansBelowCapacity())
@@ -91,7 +97,8 @@ std::vector<LegendEntry> BatchFigure::legend(const Theme& theme) const
 QRectF BatchFigure::paintVerdict(QPainter& painter, QRectF area, const Theme& theme) const
 {
     const QString verdict = toQt(verdictOn(set(), m_gpus));
-    if (verdict.isEmpty())
+    // A paper has its own words for it.
+    if (verdict.isEmpty() || theme.isForExport)
         return area;
     painter.setFont(theme.font());
     painter.setPen(theme.text);
@@ -165,51 +172,60 @@ void BatchFigure::layOut(QRectF area, const Theme& theme)
                         area.translated(area.width() + gap, 0), theme);
 }
 
-void BatchFigure::paintSpeed(QPainter& painter, const BatchSeries& series, const Theme& theme) const
+std::vector<Series> BatchFigure::speedSeries(const Theme& theme) const
 {
-    const LegendEntry look = lookOf(series.name, set().lines, theme);
-    if (const std::optional<LineFit> time = series.time) {
-        const BatchPoint& first = series.points.front();
-        const double samplesEach = static_cast<double>(first.globalBatch) / first.batch;
-        paintFit(painter, m_speed, series, theme.faded(look.color, fitStrength),
-                 [&](double batch) { return samplesEach * batch / time->at(batch); });
+    std::vector<Series> all;
+    // The exact method comes first, and is to lie on top.
+    for (const BatchSeries* series : m_series | std::views::reverse) {
+        LegendEntry look = lookOf(series->name, set().lines, theme);
+        if (const std::optional<LineFit> time = series->time) {
+            const BatchPoint& first = series->points.front();
+            const double samplesEach = static_cast<double>(first.globalBatch) / first.batch;
+            all.push_back(
+                fitOf(m_speed, *series, look, [&](double batch) { return samplesEach * batch / time->at(batch); }));
+        }
+        const QPolygonF values = valuesOf(*series, &BatchPoint::samplesPerS, 1);
+        all.push_back(markedLine(look, values));
+        look.symbol = LegendEntry::Symbol::Ring;
+        if (series->failedBatch && !values.isEmpty())
+            all.push_back({.look = look,
+                           .form = Series::Form::Points,
+                           .values = {values.back()},
+                           .markerRadius = 5.5,
+                           .role = lastLabel});
     }
-    const QPolygonF points = positionsOn(m_speed, series, &BatchPoint::samplesPerS, 1);
-    paintSeries(painter, m_speed, points, look);
-    if (series.failedBatch && !points.isEmpty() && m_speed.shows(points.back()))
-        paintRing(painter, points.back(), 5.5, look.color);
+    return all;
 }
 
-void BatchFigure::paintMemory(QPainter& painter, const BatchSeries& series, const Theme& theme) const
+std::vector<Series> BatchFigure::memorySeries(const Theme& theme) const
 {
-    const LegendEntry look = lookOf(series.name, set().lines, theme);
-    const QPolygonF points = positionsOn(m_memory, series, &BatchPoint::peakMemoryBytes, bytesPerGiB);
-    if (const std::optional<LineFit> memory = series.memory)
-        paintFit(painter, m_memory, series, theme.faded(look.color, fitStrength),
-                 [&](double batch) { return toGiB(memory->at(batch)); });
-    paintPoints(painter, m_memory, points, look);
+    using Symbol = LegendEntry::Symbol;
+    std::vector<Series> all;
+    if (const std::optional<double> capacity = set().capacityBytes)
+        all.push_back(lineAcross(m_memory.frame(), Qt::Vertical, toGiB(*capacity),
+                                 {QStringLiteral("Capacity"), theme.danger, Symbol::DashedLine}));
+    if (plansBelowCapacity())
+        all.push_back(
+            lineAcross(m_memory.frame(), Qt::Vertical, toGiB(set().plannedBytes.value_or(0)), legend(theme).back()));
+    for (const BatchSeries* series : m_series | std::views::reverse) {
+        const LegendEntry look = lookOf(series->name, set().lines, theme);
+        if (const std::optional<LineFit> memory = series->memory)
+            all.push_back(fitOf(m_memory, *series, look, [&](double batch) { return toGiB(memory->at(batch)); }));
+        all.push_back(markedLine(look, valuesOf(*series, &BatchPoint::peakMemoryBytes, bytesPerGiB)));
+        all.back().form = Series::Form::Points;
+    }
+    return all;
 }
 
 void BatchFigure::paintData(QPainter& painter, QRectF area, const Theme& theme)
 {
     layOut(paintTable(painter, paintVerdict(painter, area, theme), theme), theme);
+    m_speed.show(speedSeries(theme));
     m_speed.paint(painter);
-    // The exact method comes first, and is to lie on top.
-    std::for_each(m_series.rbegin(), m_series.rend(),
-                  [&](const BatchSeries* series) { paintSpeed(painter, *series, theme); });
     if (!hasMemory())
         return;
+    m_memory.show(memorySeries(theme));
     m_memory.paint(painter);
-    if (const std::optional<double> capacity = set().capacityBytes)
-        m_memory.paintLimit(painter, toGiB(*capacity));
-    if (plansBelowCapacity()) {
-        const double planned = toGiB(set().plannedBytes.value_or(0));
-        painter.setPen(QPen(theme.caution, 1));
-        painter.drawLine(m_memory.position(m_memory.xScale().minimum, planned),
-                         m_memory.position(m_memory.xScale().maximum, planned));
-    }
-    std::for_each(m_series.rbegin(), m_series.rend(),
-                  [&](const BatchSeries* series) { paintMemory(painter, *series, theme); });
 }
 
 QString BatchFigure::describeAt(QPointF position) const

@@ -38,8 +38,8 @@ private:
     QRectF paintTable(QPainter& painter, QRectF area, const Theme& theme) const;
 
     void layOut(QRectF area, const Theme& theme);
-    void paintSpeed(QPainter& painter, const BatchSeries& series, const Theme& theme) const;
-    void paintMemory(QPainter& painter, const BatchSeries& series, const Theme& theme) const;
+    std::vector<Series> speedSeries(const Theme& theme) const;
+    std::vector<Series> memorySeries(const Theme& theme) const;
 
     std::shared_ptr<const std::vector<SeriesSet>> m_sets;
     std::size_t m_shown;

@@ -1,7 +1,6 @@
 #include "widgets/figures/runs/clusters_figure.h"
 
 #include "core/runs/scatter.h"
-#include "widgets/canvas/markers.h"
 #include "widgets/theme/qt_text.h"
 
 #include <QPainter>
@@ -75,56 +74,18 @@ void ClustersFigure::layOut(QRectF area, const Theme& theme)
 void ClustersFigure::paintData(QPainter& painter, QRectF area, const Theme& theme)
 {
     layOut(area, theme);
-    m_chart.paint(painter);
-    if (m_choice->deadlineDays > 0) {
-        const double x = m_chart.position(m_choice->deadlineDays, 1).x();
-        painter.setPen(QPen(theme.danger, 1.2, Qt::DashLine));
-        m_chart.paintLine(painter,
-                          QList{QPointF(x, m_chart.plotArea().top()), QPointF(x, m_chart.plotArea().bottom())});
-    }
+    std::vector<Series> all;
+    if (m_choice->deadlineDays > 0)
+        all.push_back(lineAcross(m_chart.frame(), Qt::Horizontal, m_choice->deadlineDays, legend(theme).back()));
     for (const Line& line : m_lines) {
-        const LegendEntry look = lookOf(line, theme);
-        QPolygonF points;
-        for (const ClusterOption* option : line)
-            points << positionOf(*option);
-        painter.setPen(QPen(look.color, 1.4));
-        m_chart.paintLine(painter, points);
-        for (const QPointF point : points) {
-            if (m_chart.shows(point))
-                paintMarker(painter, point, look.style, optionRadius, look.color);
-        }
-    }
-    paintCounts(painter, theme);
-}
-
-/// Above its marker, or else below it; a number that has room in neither place is left out.
-void ClustersFigure::paintCounts(QPainter& painter, const Theme& theme) const
-{
-    painter.setFont(theme.font());
-
-    std::vector<QRectF> taken;
-    for (const Line& line : m_lines) {
-        for (const ClusterOption* option : line)
-            taken.emplace_back(positionOf(*option) - QPointF(optionRadius, optionRadius),
-                               QSizeF(2 * optionRadius, 2 * optionRadius));
-    }
-    for (const Line& line : m_lines) {
-        painter.setPen(lookOf(line, theme).color);
+        Series& series = all.emplace_back(Series{.look = lookOf(line, theme), .markerRadius = optionRadius});
         for (const ClusterOption* option : line) {
-            const QString text = toQt(formatGrouped(option->gpus));
-            QRectF box({}, QFontMetricsF(painter.font()).size(0, text));
-            for (const double side : {-1, 1}) {
-                box.moveCenter(positionOf(*option) + QPointF(0, side * (optionRadius + 1 + box.height() / 2)));
-                box.moveLeft(std::max(m_chart.plotArea().left(),
-                                      std::min(box.left(), m_chart.plotArea().right() - box.width())));
-                if (!m_chart.shows(positionOf(*option)) ||
-                    std::ranges::any_of(taken, [&](QRectF other) { return other.intersects(box); }))
-                    continue;
-                painter.drawText(taken.emplace_back(box), Qt::AlignCenter, text);
-                break;
-            }
+            series.values << QPointF(option->days, option->cost);
+            series.labels << toQt(formatGrouped(option->gpus));
         }
     }
+    m_chart.show(std::move(all));
+    m_chart.paint(painter);
 }
 
 const ClusterOption* ClustersFigure::optionAt(QPointF position) const

@@ -33,7 +33,6 @@ private:
     QPointF positionOf(const ClusterOption& option) const { return m_chart.position(option.days, option.cost); }
     LegendEntry lookOf(const Line& line, const Theme& theme) const;
     void layOut(QRectF area, const Theme& theme);
-    void paintCounts(QPainter& painter, const Theme& theme) const;
 
     std::shared_ptr<const ClusterChoice> m_choice;
     std::vector<Line> m_lines; ///< of the options that have a plan

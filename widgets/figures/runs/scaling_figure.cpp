@@ -59,16 +59,19 @@ void ScalingFigure::paintData(QPainter& painter, QRectF area, const Theme& theme
         {area.height() < 220 ? QStringLiteral("Samples/s") : QStringLiteral("Best throughput (samples/s)"),
          logScale(speed.smallest, speed.largest, std::min(8, static_cast<int>(area.height() / 34)))},
         area, theme);
-    m_chart.paint(painter);
-    painter.setPen(QPen(theme.muted, 1, Qt::DashLine));
-    m_chart.paintLine(painter, m_chart.curve(gpus.smallest, gpus.largest,
-                                             [this](double count) { return count * m_idealSamplesPerSEach; }));
+    std::vector<Series> series{{legend(theme).front()}};
+    // Through the same counts as the others, since on a linear axis a curve would dip under their straight pieces.
+    for (const std::int64_t count : set().gpuCounts())
+        series.front().values << QPointF(static_cast<double>(count),
+                                         static_cast<double>(count) * m_idealSamplesPerSEach);
     for (const Line& line : m_lines) {
-        QPolygonF points;
-        for (const BatchSeries* series : line)
-            points << positionOf(*series);
-        paintSeries(painter, m_chart, points, lookOf(line.front()->name, set().lines, theme));
+        QPolygonF values;
+        for (const BatchSeries* one : line)
+            values << QPointF(static_cast<double>(one->gpus), one->bestSamplesPerS());
+        series.push_back(markedLine(lookOf(line.front()->name, set().lines, theme), values));
     }
+    m_chart.show(std::move(series));
+    m_chart.paint(painter);
 }
 
 QString ScalingFigure::describeAt(QPointF position) const

@@ -4,6 +4,7 @@
 #include "widgets/canvas/rect_painter.h"
 #include "widgets/canvas/shaped_text.h"
 #include "widgets/theme/fills.h"
+#include "widgets/theme/qt_text.h"
 
 #include <QPainter>
 
@@ -25,9 +26,10 @@ QColor seriesColor(const Scatter& scatter, ParallelismStyle style, int colour, c
 {
     const RunColumn column = scatter.colouredBy;
     if (column == RunColumn::Style)
-        return colorOf(style, theme);
-    return holdsNumbers(column) ? rampColor(colour, static_cast<int>(scatter.colours.size()), theme)
-                                : categoryColor(colour, theme);
+        return edited({colorOf(style, theme)}, labelOf(style), theme).color;
+    const QColor own = holdsNumbers(column) ? rampColor(colour, static_cast<int>(scatter.colours.size()), theme)
+                                            : categoryColor(colour, theme);
+    return scatter.colours.empty() ? own : edited({own}, scatter.colours[colour], theme).color;
 }
 
 ScatterMarks::ScatterMarks(const Scatter& scatter, const Chart& chart, const Theme& theme)
@@ -44,15 +46,25 @@ ScatterMarks::ScatterMarks(const Scatter& scatter, const Chart& chart, const The
         return static_cast<std::uint32_t>(static_cast<int>(point.style) * colours + point.colour);
     };
     std::vector<QColor> fullColors;
+    const Crowding crowding = crowdingOf(isDensity ? 0 : placed.size(), theme);
+    const auto addLook = [&](ParallelismStyle style, QColor color, double opacity, const QString& remark) {
+        const QString label = toQt(labelOf(style));
+        color.setAlphaF(static_cast<float>(opacity));
+        m_layer.looks.push_back({restyled({label, {}, {}, style}, theme).style, color});
+        m_lookNames << shownLabel(label, theme) + remark;
+    };
     m_layer = {.looks = {},
                .markers = {},
-               .radius =
-                   markerRadius * (placed.size() > mostMarkers / 4 || m_plot.height() < lowestRoomyPlot ? 0.8 : 1)};
+               .radius = markerRadius *
+                         std::min(crowding.size,
+                                  placed.size() > mostMarkers / 4 || m_plot.height() < lowestRoomyPlot ? 0.8 : 1)};
     for (const ParallelismStyle style : allOf<ParallelismStyle>()) {
         for (int colour = 0; colour < colours; ++colour) {
             const QColor& full = fullColors.emplace_back(seriesColor(scatter, style, colour, theme));
-            m_layer.looks.push_back({style, theme.faded(full, scatter.front.empty() ? 1 : dominatedStrength)});
-            m_layer.looks.push_back({style, theme.faded(full, overflowStrength)});
+            const bool isFull = scatter.front.empty() || crowding.opacity < dominatedStrength;
+            addLook(style, theme.faded(full, isFull ? 1 : dominatedStrength), crowding.opacity,
+                    QStringLiteral(", off the front"));
+            addLook(style, theme.faded(full, overflowStrength), crowding.opacity, QStringLiteral(", does not fit"));
         }
     }
 
@@ -79,8 +91,26 @@ ScatterMarks::ScatterMarks(const Scatter& scatter, const Chart& chart, const The
         std::erase_if(m_layer.markers, [row](const Marker& marker) { return marker.row == row; });
         m_layer.markers.push_back(
             {chart.position(point->x, point->y), static_cast<std::uint32_t>(m_layer.looks.size()), point->row});
-        m_layer.looks.push_back({point->style, fullColors[seriesOf(*point)]});
+        addLook(point->style, fullColors[seriesOf(*point)], 1, {});
     }
+}
+
+std::vector<Series> ScatterMarks::series(const PlotFrame& frame) const
+{
+    std::vector<Series> all;
+    for (const Marker& marker : m_layer.markers) {
+        const MarkerLook& own = m_layer.looks[marker.look];
+        const LegendEntry look{m_lookNames[marker.look], own.color.rgb(), LegendEntry::Symbol::Marker, own.style};
+        auto found = std::ranges::find_if(
+            all, [&](const Series& one) { return one.look.label == look.label && one.look.color == look.color; });
+        if (found == all.end())
+            found = all.insert(found, {.look = look,
+                                       .form = Series::Form::Points,
+                                       .opacity = own.color.alphaF(),
+                                       .markerRadius = m_layer.radius});
+        found->values << frame.valuesAt(marker.centre);
+    }
+    return all;
 }
 
 void ScatterMarks::paintDensity(QPainter& painter) const

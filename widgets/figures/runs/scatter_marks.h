@@ -21,6 +21,8 @@ public:
     bool isDensity() const { return !m_cells.empty(); }
     void paintDensity(QPainter& painter) const;
     void paintMarkers(QPainter& painter) const { m_layer.paint(painter); }
+    /// The markers, a series for each look.
+    std::vector<Series> series(const PlotFrame& frame) const;
     void paintBest(QPainter& painter, const QString& label, const Theme& theme) const;
 
     // A run is its index in the table.
@@ -43,6 +45,7 @@ private:
     QRectF m_plot;
     std::optional<std::size_t> m_best;
     MarkerLayer m_layer;
+    QStringList m_lookNames;
     std::vector<Cell> m_cells;
     QSizeF m_cellSize;
 };

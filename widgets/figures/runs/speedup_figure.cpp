@@ -11,11 +11,9 @@ namespace shardscope {
 namespace {
 
 constexpr double lineHeight = 14;
-constexpr double widestBar = 56;
-constexpr double groupFill = 0.84;
-constexpr int mostBars = enumCount<StyleGroup> - 1;
-
-constexpr std::array<int, 6> hatches{Rising, Falling, Rising | Falling, Level, Upright, Level | Upright};
+/// With less, a value is turned on its side.
+constexpr double widthOfValue = 34;
+constexpr double valueAxisWidth = 50;
 
 QString timesText(double speedup)
 {
@@ -79,72 +77,86 @@ std::vector<LegendEntry> SpeedupFigure::legend(const Theme& theme) const
     return entries;
 }
 
+int SpeedupFigure::placeBars(const Theme& theme)
+{
+    const auto groups = mapped(m_models, [&](const ModelSpeedups* model) {
+        std::vector<Bar> bars;
+        for (const StyleBest& best : std::span(model->bests).subspan(model->baseline == StyleGroup::Base ? 1 : 0)) {
+            if (!theme.edits.of(labelOf(best.style)).isHidden)
+                bars.push_back({0, model, &best});
+        }
+        std::ranges::stable_sort(bars, {},
+                                 [&](const Bar& bar) { return placeInOrder(toQt(labelOf(bar.best->style)), theme); });
+        return bars;
+    });
+    // One place stays empty between two groups.
+    const int places = static_cast<int>(std::ranges::max(mapped(groups, &std::vector<Bar>::size))) + 1;
+    m_bars.clear();
+    for (int first = 0; const std::vector<Bar>& group : groups) {
+        for (int place = first + (places - 1 - static_cast<int>(group.size())) / 2; const Bar& bar : group)
+            m_bars.push_back({place++, bar.model, bar.best});
+        first += places;
+    }
+    return places;
+}
+
 void SpeedupFigure::paintData(QPainter& painter, QRectF area, const Theme& theme)
 {
+    const double places = placeBars(theme) * static_cast<double>(m_models.size());
     double tallest = 1;
-    for (const ModelSpeedups* model : m_models) {
-        for (const StyleBest& best : model->bests)
-            tallest = std::max(tallest, best.speedup.value_or(0));
-    }
-    const auto groups = static_cast<double>(m_models.size());
+    for (const Bar& bar : m_bars)
+        tallest = std::max(tallest, bar.best->speedup.value_or(0));
     // The groups' names are drawn here, since Qt Charts drops those that crowd. A blank tick keeps a line for them.
     area.setBottom(area.bottom() - (allHaveBase() ? 0 : lineHeight));
-    const double roomForValue = 1 + lineHeight / area.height();
-    m_chart.layOut({{}, {.minimum = 0, .maximum = groups, .ticks = {{0, " "}}}, true},
+    const double valueHeight = (area.width() - valueAxisWidth) / places < widthOfValue + 4 ? widthOfValue : lineHeight;
+    const double roomForValue = 1 + valueHeight / std::max(valueHeight, area.height() - 2 * lineHeight - valueHeight);
+    m_chart.layOut({{}, {.minimum = -1, .maximum = places - 1, .ticks = {{-1, " "}}}, true},
                    {QStringLiteral("Speedup (×)"),
                     linearScale(tallest * roomForValue, std::min(8, static_cast<int>(area.height() / 40)))},
                    area, theme);
+    const std::vector<LegendEntry> looks = legend(theme);
+    std::vector<Series> all;
+    for (const LegendEntry& look : std::span(looks).first(looks.size() - 1)) {
+        Series& series = all.emplace_back(Series{look, Series::Form::Bars});
+        for (const Bar& bar :
+             filtered(m_bars, [&](const Bar& one) { return toQt(labelOf(one.best->style)) == look.label; })) {
+            series.values << QPointF(bar.place, bar.best->speedup.value_or(0));
+            series.labels << timesText(series.values.back().y());
+        }
+    }
+    all.push_back(lineAcross(m_chart.frame(), Qt::Vertical, 1, looks.back()));
+    m_chart.show(std::move(all), {Qt::Vertical, 0.92});
     m_chart.paint(painter);
-    painter.setPen(QPen(theme.text, 1, Qt::DashLine));
-    m_chart.paintLine(painter, {m_chart.position(0, 1), m_chart.position(groups, 1)});
-    m_bars.clear();
-    for (int index = 0; index < std::ssize(m_models); ++index)
-        paintGroup(painter, index, theme);
+    paintNames(painter, theme);
 }
 
-void SpeedupFigure::paintGroup(QPainter& painter, int index, const Theme& theme)
+void SpeedupFigure::paintNames(QPainter& painter, const Theme& theme) const
 {
-    const ModelSpeedups& model = *m_models[index];
-    const double base = m_chart.yScale().minimum;
-    const QRectF group(m_chart.position(index, base), m_chart.position(index + 1, base));
-    const double width = std::min(widestBar, group.width() * groupFill / mostBars);
-    std::span bests(model.bests);
-    bests = bests.subspan(model.baseline == StyleGroup::Base ? 1 : 0);
-    double left = group.center().x() - width * static_cast<double>(bests.size()) / 2;
-    painter.setFont(theme.font(10));
-    for (const StyleBest& best : bests) {
-        const double speedup = best.speedup.value_or(0);
-        const double top = std::clamp(m_chart.position(0, speedup).y(), m_chart.plotArea().top(), group.bottom());
-        const QRectF bar(QPointF(left + 1, top), QPointF(left + width - 1, group.bottom()));
-        m_bars.push_back({bar, &model, &best});
-        painter.fillRect(bar, fillOf(best.style, theme).color);
-        painter.setPen(QPen(theme.panel, 0.9, Qt::SolidLine, Qt::FlatCap));
-        paintHatch(painter, bar, hatches[index % hatches.size()], index / hatches.size() % 2 == 0 ? 6.5 : 4);
-        if (const QString value = timesText(speedup);
-            textWidth(value, painter.font()) <= width + 2 && m_chart.shows(index, speedup)) {
-            const QSizeF size(textWidth(value, painter.font()), lineHeight - 3);
-            const QRectF box(QPointF(bar.center().x() - size.width() / 2, bar.top() - size.height() - 2), size);
-            painter.fillRect(box, theme.backing());
-            painter.setPen(theme.text);
-            paintText(painter, box, Qt::AlignHCenter, value);
-        }
-        left += width;
+    const QRectF plot = m_chart.plotArea();
+    QRectF line(plot.left(), plot.bottom() + 4, plot.width() / static_cast<double>(m_models.size()), lineHeight);
+    const bool areLong = std::ranges::any_of(m_models, [&](const ModelSpeedups* model) {
+        return textWidth(toQt(model->label), theme.font()) > line.width() - 4;
+    });
+    painter.setFont(theme.font(areLong ? 9 : 11));
+    for (const ModelSpeedups* model : m_models) {
+        painter.setPen(theme.text);
+        paintText(painter, line, Qt::AlignHCenter, elided(toQt(model->label), painter.font(), line.width() - 4));
+        painter.setPen(theme.muted);
+        if (!allHaveBase())
+            paintText(painter, line.translated(0, lineHeight), Qt::AlignHCenter,
+                      elided(QStringLiteral("over ") + toQt(labelOf(model->baseline.value_or(StyleGroup::Base))),
+                             painter.font(), line.width() - 4));
+        line.translate(line.width(), 0);
     }
-    QRectF line(group.left(), group.bottom() + 4, group.width(), lineHeight);
-    painter.setFont(theme.font());
-    painter.setPen(theme.text);
-    paintText(painter, line, Qt::AlignHCenter, elided(toQt(model.label), painter.font(), line.width() - 4));
-    if (allHaveBase())
-        return;
-    painter.setPen(theme.muted);
-    paintText(painter, line.translated(0, lineHeight), Qt::AlignHCenter,
-              QStringLiteral("over ") + toQt(labelOf(model.baseline.value_or(StyleGroup::Base))));
 }
 
 const SpeedupFigure::Bar* SpeedupFigure::barAt(QPointF position) const
 {
-    return firstWhere(m_bars,
-                      [&](const Bar& bar) { return bar.rect.adjusted(0, -lineHeight, 0, 0).contains(position); });
+    return firstWhere(m_bars, [&](const Bar& bar) {
+        return m_chart.barAt(toQt(labelOf(bar.best->style)), bar.place)
+            .adjusted(0, -lineHeight, 0, 0)
+            .contains(position);
+    });
 }
 
 QString SpeedupFigure::describeAt(QPointF position) const

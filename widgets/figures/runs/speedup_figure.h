@@ -6,7 +6,7 @@
 
 namespace shardscope {
 
-/// The best of each style over the baseline: a group of bars for each model, hatched in its own way.
+/// The best of each style over the baseline: a group of bars for each model.
 class SpeedupFigure final : public Figure {
 public:
     explicit SpeedupFigure(std::shared_ptr<const Speedups> speedups);
@@ -28,14 +28,16 @@ protected:
 
 private:
     struct Bar {
-        QRectF rect;
+        int place;
         const ModelSpeedups* model;
         const StyleBest* best;
     };
 
     bool allHaveBase() const;
     const Bar* barAt(QPointF position) const;
-    void paintGroup(QPainter& painter, int index, const Theme& theme);
+    /// Returns the places that a group takes.
+    int placeBars(const Theme& theme);
+    void paintNames(QPainter& painter, const Theme& theme) const;
 
     std::shared_ptr<const Speedups> m_speedups;
     std::vector<const ModelSpeedups*> m_models; ///< those that have a baseline

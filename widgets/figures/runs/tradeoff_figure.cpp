@@ -3,6 +3,7 @@
 #include "core/base/ranges.h"
 #include "core/formats/tables/run_csv.h"
 #include "widgets/canvas/markers.h"
+#include "widgets/canvas/sketch.h"
 #include "widgets/theme/qt_text.h"
 
 #include <QPainter>
@@ -325,6 +326,7 @@ void TradeoffFigure::layOut(QRectF area, const Theme& theme)
                         scaleOf(Qt::Vertical, std::min(mostTicks, static_cast<int>(area.height() / 34))), false, true,
                         m_scatter->y.smallest};
     m_chart.layOut(horizontal, vertical, area, theme);
+    m_chart.show(lines(theme));
     m_isStale = false;
     m_backdrop.forget();
     m_marks = ScatterMarks(*m_shown, m_chart, theme);
@@ -335,39 +337,52 @@ void TradeoffFigure::paintData(QPainter& painter, QRectF area, const Theme& them
     if (m_isStale || !m_chart.isLaidOutFor(area, theme))
         layOut(area, theme);
     m_backdrop.paint(painter, m_chart.reach(), theme.panel, [&](QPainter& beneath) {
-        m_chart.paint(beneath);
         m_marks.paintDensity(beneath);
-        if (const std::optional<double> limit = limitGiB())
-            m_chart.paintLimit(beneath, *limit);
-        paintFront(beneath, theme);
-        m_marks.paintMarkers(beneath);
-        m_marks.paintBest(beneath,
-                          !m_isGrid && m_shown == m_scatter ? QStringLiteral("Best") : QStringLiteral("Best of these"),
-                          theme);
+        m_chart.paint(beneath, [&] {
+            if (Sketch* sketch = Sketch::takingData(beneath))
+                std::ranges::move(m_marks.series(m_chart.frame()), std::back_inserter(sketch->panels.back().series));
+            else
+                m_marks.paintMarkers(beneath);
+            m_marks.paintBest(
+                beneath, !m_isGrid && m_shown == m_scatter ? QStringLiteral("Best") : QStringLiteral("Best of these"),
+                theme);
+        });
     });
 
     const auto ring = [&](const Run& run, const QColor& color) {
         if (const std::optional<QPointF> position = positionOf(run)) {
-            paintMarker(painter, *position, run.style(), ScatterMarks::markerRadius + 0.5,
-                        m_scatter->colouredBy == RunColumn::Style ? colorOf(run.style(), theme) : color);
+            const LegendEntry look =
+                restyled({toQt(labelOf(run.style())), colorOf(run.style(), theme), {}, run.style()}, theme);
+            paintMarker(painter, *position, look.style, ScatterMarks::markerRadius + 0.5,
+                        m_scatter->colouredBy == RunColumn::Style ? look.color : color);
             paintRing(painter, *position, ScatterMarks::ringRadius, color);
         }
     };
     if (m_pointed)
         ring(m_scatter->table->runs[*m_pointed], theme.accent);
-    if (m_current)
-        ring(*m_current, theme.text);
+    if (const Fill fill = edited({theme.text}, "Current", theme); m_current && fill.color.alpha() > 0)
+        ring(*m_current, fill.color);
 }
 
-void TradeoffFigure::paintFront(QPainter& painter, const Theme& theme) const
+std::vector<Series> TradeoffFigure::lines(const Theme& theme) const
 {
-    QPolygonF points;
-    for (const std::size_t row : m_shown->front) {
-        const auto [x, y] = m_scatter->placeOf(m_scatter->table->runs[row]).value_or(std::array{1.0, 1.0});
-        points << m_chart.position(x, y);
+    using Symbol = LegendEntry::Symbol;
+    std::vector<Series> all;
+    for (const LegendEntry& look : legend(theme)) {
+        if (look.symbol == Symbol::DashedLine)
+            all.push_back(lineAcross(m_chart.frame(), Qt::Vertical, limitGiB().value_or(0), look));
+        if (look.symbol != Symbol::Line)
+            continue;
+        Series& front = all.emplace_back(Series{look});
+        for (const std::size_t row : m_shown->front) {
+            const Run& run = m_scatter->table->runs[row];
+            const auto [x, y] = m_scatter->placeOf(run).value_or(std::array{1.0, 1.0});
+            front.values << QPointF(x, y);
+            if (theme.editOf(look.label).isLabelled || theme.edits.labelsAll.value_or(false))
+                front.labels << QStringLiteral("%1×%2×%3").arg(run.dp).arg(run.tp).arg(run.pp);
+        }
     }
-    painter.setPen(QPen(theme.text, 1.2, Qt::SolidLine, Qt::RoundCap, Qt::RoundJoin));
-    m_chart.paintLine(painter, points);
+    return all;
 }
 
 void TradeoffFigure::writeCsv(std::ostream& out) const

@@ -75,7 +75,8 @@ private:
 
     void layOut(QRectF area, const Theme& theme);
 
-    void paintFront(QPainter& painter, const Theme& theme) const;
+    /// The capacity and the front.
+    std::vector<Series> lines(const Theme& theme) const;
 
     std::shared_ptr<const Scatter> m_scatter;
     std::shared_ptr<const Scatter> m_shown; ///< without the hidden series

@@ -1,7 +1,6 @@
 #include "widgets/figures/step/compare_figure.h"
 
 #include "core/base/ranges.h"
-#include "widgets/canvas/rect_painter.h"
 #include "widgets/canvas/shaped_text.h"
 #include "widgets/theme/qt_text.h"
 
@@ -10,7 +9,7 @@
 namespace shardscope {
 namespace {
 
-constexpr double nameHeight = 15;
+constexpr double nameHeight = 13;
 constexpr double thickestBar = 24;
 /// A contender with less has only its overlapped bar.
 constexpr double roomForBoth = 40;
@@ -59,44 +58,61 @@ std::vector<LegendEntry> CompareFigure::legend(const Theme& theme) const
     return entries;
 }
 
+int CompareFigure::placeOf(std::size_t contender, int line) const
+{
+    return static_cast<int>(m_comparison.contenders.size() - contender) * linesEach() - 1 - line;
+}
+
+const CategoryTimes& CompareFigure::timesOf(std::size_t contender, int line) const
+{
+    const Breakdown& bars = m_comparison.contenders[contender].evaluation->bars;
+    return line == 1 ? bars.overlapped : bars.serialized;
+}
+
 void CompareFigure::paintData(QPainter& painter, QRectF area, const Theme& theme)
 {
-    const auto count = static_cast<double>(m_comparison.contenders.size());
-    const bool showsBoth = (area.height() - axisRoom) / count >= roomForBoth;
+    const std::size_t count = m_comparison.contenders.size();
+    m_showsBoth = (area.height() - axisRoom) / static_cast<double>(count) >= roomForBoth;
+    const int places = placeOf(0, 0) + 1;
+    area.setHeight(std::min(area.height(), axisRoom + places * thickestBar));
     double longest = 0;
-    for (const Contender& contender : m_comparison.contenders)
-        longest = std::max(
-            longest,
-            toMilliseconds(
-                (showsBoth ? contender.evaluation->bars.serialized : contender.evaluation->bars.overlapped).total()));
-    const double labelWidth = showsBoth ? textWidth(QStringLiteral("Overlapped"), theme.font(10)) : 0;
+    for (std::size_t contender = 0; contender < count; ++contender)
+        longest = std::max(longest, toMilliseconds(timesOf(contender, linesEach() - 1).total()));
+    const double labelWidth = m_showsBoth ? textWidth(QStringLiteral("Overlapped"), theme.font(10)) : 8;
     m_chart.layOut(timeAxis(QStringLiteral("Execution time"),
                             linearScale(longest, std::min(8, static_cast<int>(area.width() / 80)))),
-                   {{}, {.ticks = {}}, true}, area.adjusted(labelWidth, 0, 0, 0), theme);
-    m_chart.paint(painter);
-
-    m_segments.clear();
-    const QRectF plot = m_chart.plotArea();
-    const double pitch = plot.height() / count;
-    const double thickness = std::clamp((pitch - nameHeight - 4) / (showsBoth ? 2 : 1), 3.0, thickestBar);
-    for (double top = plot.top(); const Contender& contender : m_comparison.contenders) {
-        QRectF row(plot.left(), top + std::max(0.0, pitch - nameHeight - 2 * thickness - 4) / 2, plot.width(),
-                   nameHeight);
-        paintName(painter, row.adjusted(3, 0, 0, 0), contender, theme);
-        row = QRectF(row.bottomLeft(), QSizeF(plot.width(), thickness - 1));
-        const Breakdown& bars = contender.evaluation->bars;
-        for (const auto& [label, times] :
-             {std::pair("Overlapped", &bars.overlapped), {"Serialized", &bars.serialized}}) {
-            paintBar(painter, row, contender, *times, theme);
-            if (!showsBoth)
-                break;
-            painter.setFont(theme.font(10));
-            painter.setPen(theme.muted);
-            paintText(painter, QRectF(area.left(), row.top(), plot.left() - area.left() - 5, row.height()),
-                      Qt::AlignRight, label);
-            row.translate(0, thickness);
+                   // A blank tick gives the first label of the time axis its room.
+                   {{}, {.minimum = -0.7, .maximum = places - 0.5, .ticks = {{-0.7, " "}}}, true},
+                   area.adjusted(labelWidth - 8, 0, 0, 0), theme);
+    std::vector<Series> all;
+    for (const TimeCategory kind : allOf<TimeCategory>()) {
+        Series& series =
+            all.emplace_back(Series{swatchOf(toQt(labelOf(kind)), fillOf(kind, theme)), Series::Form::Bars});
+        for (int place = 0; place < places; ++place) {
+            const int line = linesEach() - 1 - place % linesEach();
+            if (const Duration time = timesOf(count - 1 - place / linesEach(), line)[kind];
+                line > 0 && time > Duration::zero())
+                series.values << QPointF(place, toMilliseconds(time));
         }
-        top += pitch;
+    }
+    m_chart.show(std::move(all), {Qt::Horizontal, 0.92});
+    m_chart.paint(painter, [&] { paintNames(painter, area.left(), theme); });
+}
+
+void CompareFigure::paintNames(QPainter& painter, double left, const Theme& theme) const
+{
+    const QRectF plot = m_chart.plotArea();
+    for (std::size_t contender = 0; contender < m_comparison.contenders.size(); ++contender) {
+        const auto rowOf = [&](int line) {
+            return QRectF(plot.left() + 3, m_chart.position(0, placeOf(contender, line)).y() - nameHeight / 2,
+                          plot.width() - 3, nameHeight);
+        };
+        paintName(painter, rowOf(0), m_comparison.contenders[contender], theme);
+        painter.setFont(theme.font(10));
+        painter.setPen(theme.muted);
+        for (int line = 1; m_showsBoth && line < linesEach(); ++line)
+            paintText(painter, {left, rowOf(line).top(), plot.left() - left - 5, nameHeight}, Qt::AlignRight,
+                      line == 1 ? QStringLiteral("Overlapped") : QStringLiteral("Serialized"));
     }
 }
 
@@ -121,27 +137,21 @@ void CompareFigure::paintName(QPainter& painter, QRectF line, const Contender& c
     paintText(painter, line.adjusted(nameWidth + 6, 0, 0, 0), Qt::AlignLeft, reading);
 }
 
-void CompareFigure::paintBar(QPainter& painter, QRectF row, const Contender& contender, const CategoryTimes& times,
-                             const Theme& theme)
-{
-    RectPainter rects(painter);
-    for (Duration end{}; const TimeCategory kind : allOf<TimeCategory>()) {
-        row.setLeft(m_chart.position(toMilliseconds(end), 0).x());
-        end += times[kind];
-        row.setRight(m_chart.position(toMilliseconds(end), 0).x());
-        m_segments.push_back({m_chart.cut(row), &contender, kind, times[kind]});
-        rects.fillSnapped(m_segments.back().rect, fillOf(kind, theme));
-    }
-}
-
 QString CompareFigure::describeAt(QPointF position) const
 {
-    const auto found =
-        std::ranges::find_if(m_segments, [&](const Segment& segment) { return segment.rect.contains(position); });
-    return found == m_segments.end()
-               ? QString()
-               : QStringLiteral("%1\n%2: %3")
-                     .arg(toQt(found->contender->name), toQt(labelOf(found->kind)), toQt(formatDuration(found->time)));
+    for (std::size_t contender = 0; contender < m_comparison.contenders.size(); ++contender) {
+        for (int line = 1; line < linesEach(); ++line) {
+            const auto kinds = allOf<TimeCategory>();
+            const auto* kind = firstWhere(kinds, [&](TimeCategory one) {
+                return m_chart.barAt(toQt(labelOf(one)), placeOf(contender, line)).contains(position);
+            });
+            if (kind != nullptr)
+                return QStringLiteral("%1\n%2: %3")
+                    .arg(toQt(m_comparison.contenders[contender].name), toQt(labelOf(*kind)),
+                         toQt(formatDuration(timesOf(contender, line)[*kind])));
+        }
+    }
+    return {};
 }
 
 } // namespace shardscope

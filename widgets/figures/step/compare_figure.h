@@ -28,19 +28,15 @@ protected:
     QRectF plotWithin(QRectF /*area*/) const override { return m_chart.plotArea(); }
 
 private:
-    struct Segment {
-        QRectF rect;
-        const Contender* contender;
-        TimeCategory kind;
-        Duration time;
-    };
-
+    /// A contender takes a place for its name, and one for each of its bars. They are counted from the foot.
+    int placeOf(std::size_t contender, int line) const;
+    int linesEach() const { return m_showsBoth ? 3 : 2; }
+    const CategoryTimes& timesOf(std::size_t contender, int line) const;
+    void paintNames(QPainter& painter, double left, const Theme& theme) const;
     void paintName(QPainter& painter, QRectF line, const Contender& contender, const Theme& theme) const;
-    void paintBar(QPainter& painter, QRectF row, const Contender& contender, const CategoryTimes& times,
-                  const Theme& theme);
 
     Comparison m_comparison;
-    std::vector<Segment> m_segments;
+    bool m_showsBoth = true;
     Chart m_chart;
 };
 

@@ -12,6 +12,7 @@ void MemoryFigure::setStages(std::vector<StageSummary> stages, std::optional<Dur
     BarData data;
     data.xTitle = QStringLiteral("Pipeline stage");
     data.yTitle = QStringLiteral("Memory per GPU (GiB)");
+    data.layout.arePaintedDirectly = true;
     data.limitLabel = QStringLiteral("Capacity");
     for (const MemoryUse use : allOf<MemoryUse>()) {
         QList<double> values;

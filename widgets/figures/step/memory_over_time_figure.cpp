@@ -64,49 +64,38 @@ std::vector<std::pair<Duration, MemoryBytes>> MemoryOverTimeFigure::samples() co
 void MemoryOverTimeFigure::paintData(QPainter& painter, QRectF area, const Theme& theme)
 {
     const StageSummary& device = m_course->device();
-    m_chart.layOut(timeAxis(QStringLiteral("Time"),
-                            exactScale(0, toMilliseconds(length()), false, static_cast<int>(area.width() / 90))),
-                   {area.height() < 200 ? QStringLiteral("GiB") : QStringLiteral("Memory per GPU (GiB)"),
-                    linearScale(toGiB(std::max(device.capacityBytes, device.memory.total())),
-                                std::min(8, static_cast<int>(area.height() / 40)))},
-                   area, theme);
+    const bool hasMoved =
+        m_chart.layOut(timeAxis(QStringLiteral("Time"),
+                                exactScale(0, toMilliseconds(length()), false, static_cast<int>(area.width() / 90))),
+                       {area.height() < 200 ? QStringLiteral("GiB") : QStringLiteral("Memory per GPU (GiB)"),
+                        linearScale(toGiB(std::max(device.capacityBytes, device.memory.total())),
+                                    std::min(8, static_cast<int>(area.height() / 40)))},
+                       area, theme);
+    if (hasMoved)
+        m_chart.show(series(theme));
     m_chart.paint(painter);
-
-    const QRectF plot = m_chart.plotArea();
-    const std::vector<std::pair<Duration, MemoryBytes>> shown = samples();
-    std::vector<double> heights(shown.size());
-    const auto outline = [&] {
-        QPolygonF points;
-        for (std::size_t index = 0; index < shown.size(); ++index) {
-            const QPointF point = m_chart.position(toMilliseconds(shown[index].first), toGiB(heights[index]));
-            points << QPointF(std::clamp(point.x(), plot.left(), plot.right()),
-                              std::clamp(point.y(), plot.top(), plot.bottom()));
-        }
-        return points;
-    };
-    for (const MemoryUse use : stackedUses) {
-        const QPolygonF below = outline();
-        for (std::size_t index = 0; index < shown.size(); ++index)
-            heights[index] += shown[index].second[use];
-        QPolygonF shape = outline();
-        if (shape == below)
-            continue;
-        std::ranges::reverse_copy(below, std::back_inserter(shape));
-        const Fill fill = fillOf(use, theme);
-        if (use != MemoryUse::Activations && use != MemoryUse::Logits) {
-            paintFill(painter, shape.boundingRect(), fill);
-            continue;
-        }
-        painter.setPen(Qt::NoPen);
-        painter.setBrush(fill.color);
-        painter.drawPolygon(shape);
-    }
-    m_chart.paintLimit(painter, toGiB(device.capacityBytes));
-    if (m_cursor) {
-        const double x = m_chart.position(toMilliseconds(*m_cursor), 0).x();
+    if (const QPointF foot = m_chart.position(toMilliseconds(m_cursor.value_or(Duration())), m_chart.yScale().minimum);
+        m_cursor && m_chart.shows(foot)) {
         painter.setPen(QPen(theme.text, 1.6));
-        m_chart.paintLine(painter, {QPointF(x, plot.top()), QPointF(x, plot.bottom())});
+        painter.drawLine(foot, QPointF(foot.x(), m_chart.plotArea().top()));
     }
+}
+
+std::vector<Series> MemoryOverTimeFigure::series(const Theme& theme) const
+{
+    const std::vector<std::pair<Duration, MemoryBytes>> shown = samples();
+    const MemoryBytes fullest = m_course->peakIn({{}, length()});
+    std::vector<Series> all;
+    for (const MemoryUse use : stackedUses) {
+        if (fullest[use] <= 0)
+            continue;
+        Series& area = all.emplace_back(Series{swatchOf(toQt(labelOf(use)), fillOf(use, theme)), Series::Form::Area});
+        for (const auto& [time, bytes] : shown)
+            area.values << QPointF(toMilliseconds(time), toGiB(bytes[use]));
+    }
+    all.push_back(
+        lineAcross(m_chart.frame(), Qt::Vertical, toGiB(m_course->device().capacityBytes), legend(theme).front()));
+    return all;
 }
 
 QString MemoryOverTimeFigure::describeAt(QPointF position) const

@@ -38,6 +38,7 @@ private:
     Duration timeAt(double milliseconds) const;
     /// Over the stretch on the axis. Where it changes more often than can be drawn, they are its peaks.
     std::vector<std::pair<Duration, MemoryBytes>> samples() const;
+    std::vector<Series> series(const Theme& theme) const;
 
     std::shared_ptr<const MemoryOverTime> m_course;
     std::optional<Duration> m_cursor;

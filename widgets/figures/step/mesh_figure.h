@@ -18,6 +18,7 @@ public:
     /// As last painted.
     std::optional<int> rankAt(QPointF position) const;
 
+    bool listsMoreThanItShows() const override { return true; }
     QString title() const override { return QStringLiteral("Mesh"); }
     bool isEmpty() const override { return m_mesh == nullptr; }
     QString describeAt(QPointF position) const override;

@@ -1,8 +1,6 @@
 #include "widgets/figures/step/profile_figure.h"
 
 #include "core/output/reports.h"
-#include "widgets/canvas/markers.h"
-#include "widgets/canvas/rect_painter.h"
 #include "widgets/theme/qt_text.h"
 
 #include <QPainter>
@@ -100,23 +98,21 @@ QColor ProfileFigure::colorOfTp(int tp, const Theme& theme) const
     return rampColor(index + (theme.dark ? 1 : 0), static_cast<int>(m_tps.size()) + 1, theme);
 }
 
-std::array<Fill, 2> ProfileFigure::fillsOf(const Column& column, const Theme& theme) const
+std::array<LegendEntry, 2> ProfileFigure::looksOf(const Column& column, const Theme& theme) const
 {
     if (&column == &m_columns.front())
-        return {fillOf(TimeCategory::Gemm, theme), fillOf(TimeCategory::OtherCompute, theme)};
-    return {fillOf(MemoryUse::Optimizer, theme), fillOf(MemoryUse::Activations, theme)};
+        return {swatchOf(QStringLiteral("Forward + backward"), fillOf(TimeCategory::Gemm, theme)),
+                swatchOf(QStringLiteral("Gap"), fillOf(TimeCategory::OtherCompute, theme))};
+    return {swatchOf(QStringLiteral("Fixed"), fillOf(MemoryUse::Optimizer, theme)),
+            swatchOf(QStringLiteral("Grows with the batch"), fillOf(MemoryUse::Activations, theme))};
 }
 
 std::vector<LegendEntry> ProfileFigure::legend(const Theme& theme) const
 {
     using Symbol = LegendEntry::Symbol;
-    const std::array<Fill, 2> time = fillsOf(m_columns.front(), theme);
-    const std::array<Fill, 2> memory = fillsOf(m_columns.back(), theme);
-    std::vector<LegendEntry> entries{swatchOf(QStringLiteral("Forward + backward"), time[0])};
-    if (cell().gapSeconds > 0)
-        entries.push_back(swatchOf(QStringLiteral("Gap"), time[1]));
-    entries.push_back(swatchOf(QStringLiteral("Fixed"), memory[0]));
-    entries.push_back(swatchOf(QStringLiteral("Grows with the batch"), memory[1]));
+    const std::array<LegendEntry, 2> time = looksOf(m_columns.front(), theme);
+    std::vector<LegendEntry> entries(time.begin(), time.begin() + (cell().gapSeconds > 0 ? 2 : 1));
+    std::ranges::move(looksOf(m_columns.back(), theme), std::back_inserter(entries));
     for (const int tp : m_tps)
         entries.push_back({QStringLiteral("tp %1").arg(tp), colorOfTp(tp, theme), Symbol::Line});
     for (const bool synthetic : {false, true}) {
@@ -156,52 +152,57 @@ void ProfileFigure::paintData(QPainter& painter, QRectF area, const Theme& theme
     QPointF corner = area.topLeft();
     for (Column& column : m_columns) {
         const QRectF above(corner, panel);
-        if (!column.perLayer.isLaidOutFor(above, theme))
+        if (!column.perLayer.isLaidOutFor(above, theme)) {
             layOut(column, above, above.translated(0, panel.height() + gapPx), theme);
-        paintLayers(painter, column, theme);
-        paintTrend(painter, column, theme);
+            showLayers(column, theme);
+            showTrend(column, theme);
+        }
+        column.perLayer.paint(painter);
+        column.trend.paint(painter);
         corner.rx() += panel.width() + gapPx;
     }
 }
 
-void ProfileFigure::paintLayers(QPainter& painter, const Column& column, const Theme& theme) const
+void ProfileFigure::showLayers(Column& column, const Theme& theme) const
 {
-    const Chart& chart = column.perLayer;
-    chart.paint(painter);
-    const auto layers = static_cast<int>(column.layers.size());
-    // Narrow gaps would beat against the pixels.
-    const double half = chart.plotArea().width() / layers < 5 ? 0.5 : 0.38;
-    const std::array<Fill, 2> fills = fillsOf(column, theme);
-    RectPainter rects(painter);
-    for (int layer = 0; layer < layers; ++layer) {
-        const auto [lower, upper] = column.layers[layer];
-        rects.fillSnapped(chart.cut({chart.position(layer - half, lower), chart.position(layer + half, 0)}), fills[0]);
-        rects.fillSnapped(chart.cut({chart.position(layer - half, lower + upper), chart.position(layer + half, lower)}),
-                          fills[1]);
+    const std::array<LegendEntry, 2> looks = looksOf(column, theme);
+    std::vector<Series> parts{{looks[0], Series::Form::Bars}, {looks[1], Series::Form::Bars}};
+    for (double layer = 0; const auto& [lower, upper] : column.layers) {
+        parts[0].values << QPointF(layer, lower);
+        parts[1].values << QPointF(layer++, upper);
     }
+    // Narrow gaps would beat against the pixels.
+    const bool areNarrow = column.perLayer.plotArea().width() / static_cast<double>(column.layers.size()) < 5;
+    column.perLayer.show(std::move(parts), {Qt::Vertical, areNarrow ? 1 : 0.76});
 }
 
-void ProfileFigure::paintTrend(QPainter& painter, const Column& column, const Theme& theme) const
+void ProfileFigure::showTrend(Column& column, const Theme& theme) const
 {
-    column.trend.paint(painter);
-    const auto positionOf = [&](const ProfileCell& other) {
-        return column.trend.position(other.batch, column.totalOf(other));
-    };
-    const ProfileCell* before = nullptr;
-    for (const std::size_t index : m_series) {
-        const ProfileCell& other = m_model->profiles[index];
-        painter.setPen(QPen(colorOfTp(other.tp, theme), 1.4));
-        if (before != nullptr && before->tp == other.tp)
-            painter.drawLine(positionOf(*before), positionOf(other));
-        before = &other;
+    using Symbol = LegendEntry::Symbol;
+    const auto valuesOf = [&](const ProfileCell& other) { return QPointF(other.batch, column.totalOf(other)); };
+    std::vector<Series> all;
+    for (const int tp : m_tps) {
+        const auto seriesOf = [&](Symbol symbol, const char* role) {
+            return Series{.look = {QStringLiteral("tp %1").arg(tp), colorOfTp(tp, theme), symbol},
+                          .form = symbol == Symbol::Line ? Series::Form::Line : Series::Form::Points,
+                          .markerRadius = cellRadius,
+                          .role = role};
+        };
+        std::array parts{seriesOf(Symbol::Line, ""), seriesOf(Symbol::Marker, "Measured"),
+                         seriesOf(Symbol::Hollow, "Derived")};
+        for (const std::size_t index : m_series) {
+            if (const ProfileCell& other = m_model->profiles[index]; other.tp == tp) {
+                parts[0].values << valuesOf(other);
+                parts[other.synthetic ? 2 : 1].values << valuesOf(other);
+            }
+        }
+        std::ranges::move(parts, std::back_inserter(all));
     }
-    for (const std::size_t index : m_series) {
-        const ProfileCell& other = m_model->profiles[index];
-        painter.setPen(QPen(colorOfTp(other.tp, theme), 1.4));
-        painter.setBrush(other.synthetic ? theme.panel : colorOfTp(other.tp, theme));
-        painter.drawEllipse(positionOf(other), cellRadius, cellRadius);
-    }
-    paintRing(painter, positionOf(cell()), 2.2 * cellRadius, theme.text);
+    all.push_back({.look = {{}, theme.text, Symbol::Ring},
+                   .form = Series::Form::Points,
+                   .values = {valuesOf(cell())},
+                   .markerRadius = 2.2 * cellRadius});
+    column.trend.show(std::move(all));
 }
 
 std::optional<std::size_t> ProfileFigure::cellAt(QPointF position) const

@@ -44,9 +44,9 @@ private:
     const ProfileCell& cell() const { return m_model->profiles[m_cell]; }
     QColor colorOfTp(int tp, const Theme& theme) const;
     void layOut(Column& column, QRectF above, QRectF below, const Theme& theme) const;
-    std::array<Fill, 2> fillsOf(const Column& column, const Theme& theme) const;
-    void paintLayers(QPainter& painter, const Column& column, const Theme& theme) const;
-    void paintTrend(QPainter& painter, const Column& column, const Theme& theme) const;
+    std::array<LegendEntry, 2> looksOf(const Column& column, const Theme& theme) const;
+    void showLayers(Column& column, const Theme& theme) const;
+    void showTrend(Column& column, const Theme& theme) const;
     QString describeLayer(int layer) const;
 
     std::shared_ptr<const Model> m_model;

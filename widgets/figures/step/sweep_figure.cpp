@@ -1,9 +1,9 @@
 #include "widgets/figures/step/sweep_figure.h"
 
+#include "core/base/ranges.h"
 #include "core/open/edits.h"
 #include "core/runs/run_table.h"
 #include "core/runs/scatter.h"
-#include "widgets/canvas/markers.h"
 #include "widgets/canvas/shaped_text.h"
 #include "widgets/theme/qt_text.h"
 
@@ -82,11 +82,10 @@ double SweepFigure::valueOf(const Readings& readings) const
     return m_metric == Metric::Memory ? toGiB(value) : value * (isTime(m_metric) ? 1e3 : isShare(m_metric) ? 100 : 1);
 }
 
-QPointF SweepFigure::positionOf(const Mark& mark) const
+QPointF SweepFigure::valuesOf(const Mark& mark) const
 {
-    return m_chart.position(m_sweep->isChoice ? static_cast<double>(mark.index)
-                                              : m_sweep->values[mark.index] / m_sweep->unitScale,
-                            valueOf(*mark.readings));
+    return {m_sweep->isChoice ? static_cast<double>(mark.index) : m_sweep->values[mark.index] / m_sweep->unitScale,
+            valueOf(*mark.readings)};
 }
 
 Axis SweepFigure::settingAxis(double width, const Theme& theme) const
@@ -139,38 +138,39 @@ Axis SweepFigure::resultAxis(double height) const
     return axis;
 }
 
+std::vector<Series> SweepFigure::seriesOf(const SweptLine& line, const Theme& theme) const
+{
+    using Symbol = LegendEntry::Symbol;
+    using Form = Series::Form;
+    const LegendEntry look = lookOf(line, theme);
+    Series capacity{{QStringLiteral("Capacity"), theme.danger, Symbol::DashedLine}};
+    // Choices have no order, so no line joins them.
+    Series all{.look = look, .form = m_sweep->isChoice ? Form::Points : Form::Line, .markerRadius = markerRadius};
+    Series overflowing{.look = {look.label, look.color, Symbol::Hollow},
+                       .form = Form::Points,
+                       .markerRadius = markerRadius + 1,
+                       .role = QStringLiteral("Does not fit")};
+    Series ringed{.look = {{}, theme.text, Symbol::Ring}, .form = Form::Points, .markerRadius = 2 * markerRadius};
+    for (const Mark& mark : filtered(marks(), [&](const Mark& one) { return one.line == &line; })) {
+        all.values << valuesOf(mark);
+        if (m_metric == Metric::Memory)
+            capacity.values << QPointF(valuesOf(mark).x(), toGiB(mark.readings->capacityBytes));
+        if (!mark.readings->fits)
+            overflowing.values << valuesOf(mark);
+        if (mark.index == m_ringed)
+            ringed.values << valuesOf(mark);
+    }
+    return {capacity, all, overflowing, ringed};
+}
+
 void SweepFigure::paintData(QPainter& painter, QRectF area, const Theme& theme)
 {
     m_chart.layOut(settingAxis(area.width(), theme), resultAxis(area.height()), area, theme);
+    std::vector<Series> all;
+    for (const SweptLine& line : m_sweep->lines)
+        std::ranges::move(seriesOf(line, theme), std::back_inserter(all));
+    m_chart.show(std::move(all));
     m_chart.paint(painter);
-    const std::vector<Mark> all = marks();
-    for (const SweptLine& line : m_sweep->lines) {
-        QPolygonF points;
-        QPolygonF capacities;
-        for (const Mark& mark : all) {
-            if (mark.line != &line)
-                continue;
-            points << positionOf(mark);
-            capacities << QPointF(points.back().x(), m_chart.position(0, toGiB(mark.readings->capacityBytes)).y());
-        }
-        painter.setPen(QPen(theme.danger, 1.2, Qt::DashLine));
-        if (m_metric == Metric::Memory)
-            m_chart.paintLine(painter, capacities);
-        // Choices have no order, so their line only leads the eye.
-        painter.setPen(QPen(lookOf(line, theme).color, 1.4, m_sweep->isChoice ? Qt::DotLine : Qt::SolidLine));
-        m_chart.paintLine(painter, points);
-    }
-    for (const Mark& mark : all) {
-        const LegendEntry look = lookOf(*mark.line, theme);
-        if (!m_chart.shows(positionOf(mark)))
-            continue;
-        paintMarker(painter, positionOf(mark), mark.readings->fits ? look.style : ParallelismStyle::Base, markerRadius,
-                    mark.readings->fits ? look.color : theme.panel);
-        if (!mark.readings->fits)
-            paintRing(painter, positionOf(mark), markerRadius - 0.4, look.color);
-        if (mark.index == m_ringed)
-            paintRing(painter, positionOf(mark), 2 * markerRadius, theme.text);
-    }
 }
 
 std::optional<SweepFigure::Mark> SweepFigure::markAt(QPointF position) const

@@ -47,7 +47,9 @@ private:
     std::vector<Mark> marks() const;
     const Readings* firstReadings() const;
     double valueOf(const Readings& readings) const;
-    QPointF positionOf(const Mark& mark) const;
+    QPointF valuesOf(const Mark& mark) const;
+    QPointF positionOf(const Mark& mark) const { return m_chart.frame().position(valuesOf(mark)); }
+    std::vector<Series> seriesOf(const SweptLine& line, const Theme& theme) const;
     std::optional<Mark> markAt(QPointF position) const;
     Axis settingAxis(double width, const Theme& theme) const;
     Axis resultAxis(double height) const;

@@ -1,6 +1,7 @@
 #include "widgets/figures/teaching/collective_figure.h"
 
 #include "core/syntax/csv.h"
+#include "widgets/canvas/plot_labels.h"
 #include "widgets/canvas/shaped_text.h"
 #include "widgets/figures/teaching/tensor_blocks.h"
 #include "widgets/theme/qt_text.h"
@@ -89,10 +90,12 @@ std::vector<LegendEntry> CollectiveFigure::legend(const Theme& theme) const
                  reach == LinkReach::Inside ? LegendEntry::Symbol::Line : LegendEntry::Symbol::DashedLine});
     }
     const bool spends = hasItem(m_play->rounds[1].moves, true, &PieceMove::spends);
-    entries.push_back({QStringLiteral("A colour is one GPU's data.") +
-                           (sums() ? QStringLiteral(" Σ is a finished sum.") : QString()) +
-                           (spends ? QStringLiteral(" Pale pieces have been passed on.") : QString()),
-                       theme.muted, LegendEntry::Symbol::None});
+    for (const auto& [note, applies] : {std::pair("A colour is one GPU's data.", true),
+                                        {"Σ is a finished sum.", sums()},
+                                        {"Pale pieces have been passed on.", spends}}) {
+        if (applies)
+            entries.push_back({QString::fromUtf8(note), theme.muted, LegendEntry::Symbol::None});
+    }
     return entries;
 }
 

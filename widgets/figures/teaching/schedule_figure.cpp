@@ -1,7 +1,9 @@
 #include "widgets/figures/teaching/schedule_figure.h"
 
+#include "core/base/text.h"
 #include "core/runs/scatter.h"
 #include "core/syntax/pass_order_csv.h"
+#include "widgets/canvas/plot_labels.h"
 #include "widgets/canvas/shaped_text.h"
 #include "widgets/theme/qt_text.h"
 
@@ -15,12 +17,17 @@ namespace {
 constexpr double chartHeading = 18;
 constexpr double timeAxisHeight = 32;
 
+std::string legendLabelOf(PassLetter letter)
+{
+    return std::string(keyOf(letter)) + ": " + lowercase(labelOf(letter));
+}
+
 Fill fillOfPass(const OrderShape& shape, const OrderedPass& pass, const Theme& theme)
 {
     const int chunks = shape.schedule == Schedule::DualPipe ? 2 : shape.chunks;
     const int turn =
         shape.schedule == Schedule::DualPipe ? 2 * pass.microBatch / shape.microBatches : pass.chunk / shape.stages;
-    return fillOf(kindOf(pass.letter), theme, turn, chunks);
+    return inChunk(edited(fillOf(kindOf(pass.letter), theme), legendLabelOf(pass.letter), theme), turn, chunks, theme);
 }
 
 } // namespace
@@ -53,8 +60,7 @@ std::vector<LegendEntry> ScheduleFigure::legend(const Theme& theme) const
     std::vector<LegendEntry> entries;
     for (const PassLetter letter : allOf<PassLetter>()) {
         if (used.contains(letter))
-            entries.push_back(swatchOf(toQt(keyOf(letter)) + QStringLiteral(": ") + toQt(labelOf(letter)).toLower(),
-                                       fillOf(kindOf(letter), theme)));
+            entries.push_back(swatchOf(toQt(legendLabelOf(letter)), fillOf(kindOf(letter), theme)));
     }
     if (hasItem(m_charts, Schedule::DualPipe, [](const ScheduleChart& one) { return one.shape.schedule; }) ||
         std::ranges::any_of(m_charts, [](const ScheduleChart& one) { return one.shape.chunks > 1; }))
@@ -157,8 +163,10 @@ void ScheduleFigure::paintData(QPainter& painter, QRectF area, const Theme& them
         }
         paintChart(painter, one, plot, theme);
     }
-    if (!chart()->fault)
-        paintAxis(painter, {plot.bottomLeft(), QSizeF(plot.width(), timeAxisHeight)}, theme);
+    if (const PlotFrame frame = frameOf(m_plot | plot, theme); !chart()->fault) {
+        paintLowerAxis(painter, frame, theme);
+        paintNotes(painter, frame, theme);
+    }
     paintMarks(painter, theme);
 }
 
@@ -189,8 +197,10 @@ void ScheduleFigure::paintPass(QPainter& painter, const ScheduleChart& chart, QR
         QPen(theme.style.palette == Palette::Grey ? theme.text : theme.panel, std::min(0.8, box.width() / 5)));
     painter.drawRect(box);
     const QString number = QString::number(pass.microBatch + 1);
-    for (const auto& [text, pixels] : {std::pair(toQt(keyOf(pass.letter)) + number, 11), {number, 11}, {number, 8}}) {
-        if (const QFont font = theme.font(pixels); box.height() >= pixels && textWidth(text, font) + 1 <= box.width()) {
+    for (const auto& [text, pixels, squeeze] :
+         {std::tuple(toQt(keyOf(pass.letter)) + number, 11, 0.85), {number, 11, 1.0}, {number, 8, narrowestCaption}}) {
+        if (const QFont font = theme.font(pixels);
+            box.height() >= pixels && squeeze * textWidth(text, font) + 1 <= box.width()) {
             painter.setFont(font);
             paintCaption(painter, box, text, fill, contrastWith(fill.color));
             return;
@@ -198,20 +208,19 @@ void ScheduleFigure::paintPass(QPainter& painter, const ScheduleChart& chart, QR
     }
 }
 
-void ScheduleFigure::paintAxis(QPainter& painter, QRectF line, const Theme& theme) const
+PlotFrame ScheduleFigure::frameOf(QRectF plot, const Theme& theme) const
 {
     const bool isInUnits = chart()->hasStatedTimes;
-    const double length = isInUnits ? toSeconds(m_length) : toMilliseconds(m_length);
-    painter.setFont(theme.font());
-    painter.setPen(QPen(theme.muted, 0.8));
-    for (const auto& tick : linearScale(length, std::max(2, static_cast<int>(line.width() / 60))).ticks) {
-        if (const double x = line.left() + tick.value / length * line.width(); tick.value <= length) {
-            painter.drawLine(QLineF(x, line.top(), x, line.top() + 3));
-            paintText(painter, {x - 40, line.top() + 3, 80, 14}, Qt::AlignHCenter, QString::number(tick.value, 'g', 9));
-        }
-    }
-    paintText(painter, line.adjusted(0, 17, 0, 0), Qt::AlignHCenter,
-              toQt(theme.style.x.title.value_or(isInUnits ? "Time (units)" : "Time (ms)")));
+    const Scale time = exactScale(0, isInUnits ? toSeconds(m_length) : toMilliseconds(m_length), false,
+                                  static_cast<int>(plot.width() / 60));
+    Axis across = styled({.title = isInUnits ? QStringLiteral("Time (units)") : QStringLiteral("Time"),
+                          .scale = time,
+                          .isTime = !isInUnits},
+                         Qt::Horizontal, theme);
+    // The boxes are its grid.
+    across.namesBars = true;
+    const double rows = sumOf(m_charts, [](const ScheduleChart& one) { return one.shape.stages; });
+    return {plot, across, {{}, {rows - 0.5, -0.5, false, {}}, true}};
 }
 
 void ScheduleFigure::paintMarks(QPainter& painter, const Theme& theme) const

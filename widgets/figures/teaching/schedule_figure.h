@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/step/schedule_chart.h"
+#include "widgets/canvas/axis.h"
 #include "widgets/canvas/figure.h"
 
 namespace shardscope {
@@ -44,7 +45,7 @@ private:
     void paintChart(QPainter& painter, const ScheduleChart& chart, QRectF plot, const Theme& theme) const;
     void paintPass(QPainter& painter, const ScheduleChart& chart, QRectF plot, PassPlace place,
                    const Theme& theme) const;
-    void paintAxis(QPainter& painter, QRectF line, const Theme& theme) const;
+    PlotFrame frameOf(QRectF plot, const Theme& theme) const;
     void paintMarks(QPainter& painter, const Theme& theme) const;
 
     std::vector<ScheduleChart> m_charts;

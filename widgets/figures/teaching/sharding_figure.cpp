@@ -1,6 +1,7 @@
 #include "widgets/figures/teaching/sharding_figure.h"
 
 #include "core/syntax/csv.h"
+#include "widgets/canvas/plot_labels.h"
 #include "widgets/canvas/shaped_text.h"
 #include "widgets/figures/teaching/tensor_blocks.h"
 #include "widgets/theme/qt_text.h"
@@ -80,7 +81,11 @@ Fill ShardingFigure::fillOfFrame(int frame, const Theme& theme) const
 std::vector<LegendEntry> ShardingFigure::legend(const Theme& theme) const
 {
     std::vector entries{swatchOf(QStringLiteral("On other GPUs"), fillOfUnheld(theme))};
-    if (std::ranges::any_of(m_sharding->steps, [](const ShardingStep& one) { return !one.output.summands.empty(); }))
+    const auto hasTerms = [](const ShardingStep& one) {
+        return !one.output.summands.empty() || !one.inputs.front().summands.empty();
+    };
+    // On the screen the legend holds still from one operation to the next.
+    if (theme.isForExport ? hasTerms(step()) : std::ranges::any_of(m_sharding->steps, hasTerms))
         entries.push_back(swatchOf(QStringLiteral("One term of a sum"), fillOfTerm(theme.muted, theme)));
     entries.push_back(
         {QStringLiteral("A colour is a GPU. Slanted bands are copies."), theme.muted, LegendEntry::Symbol::None});

@@ -4,6 +4,7 @@
 #include "core/base/scale.h"
 #include "core/output/reports.h"
 #include "core/syntax/json_node.h"
+#include "widgets/canvas/plot_labels.h"
 #include "widgets/theme/qt_text.h"
 
 #include <QFontMetricsF>
@@ -192,8 +193,14 @@ std::vector<LegendEntry> TimelineFigure::legend(const Theme& theme) const
             if (has[pass])
                 add(pass);
         }
-        if (m_census.hasChunks)
+        // In grey, a pale backward pass could be taken for a forward one.
+        if (m_census.hasChunks && theme.style.palette == Palette::Grey) {
+            for (const PassKind pass : {PassKind::Forward, PassKind::Backward})
+                entries.push_back(
+                    swatchOf(toQt(labelOf(pass)) + QStringLiteral(", later chunk"), fillOf(pass, theme, 1, 2)));
+        } else if (m_census.hasChunks) {
             entries.push_back(swatchOf(QStringLiteral("Later chunks"), fillOf(PassKind::Forward, theme, 1, 2)));
+        }
     }
     const bool showsKernels = shown != Depth::Passes || m_census.hasUnknownPasses;
     bool communicates = false;
@@ -224,7 +231,8 @@ void TimelineFigure::paintData(QPainter& painter, QRectF area, const Theme& them
     const bool lightsPath = m_path && !m_highlight && !m_matches;
     TimelinePainter spans(painter, *m_timeline, layout, theme, shown, m_highlight);
     spans.paintGround();
-    labels.paintAxis(painter, layout);
+    const PlotFrame frame = labels.frameOf(layout);
+    paintLowerAxis(painter, frame, theme);
     labels.paintNames(painter, layout);
     spans.paintSpans(lightsPath || lightsMatches);
     if (lightsMatches) {
@@ -245,6 +253,7 @@ void TimelineFigure::paintData(QPainter& painter, QRectF area, const Theme& them
         paintSelection(painter, layout, *m_selection, m_cause, theme);
     if (m_cursor)
         paintCursor(painter, layout, *m_cursor, theme);
+    paintNotes(painter, frame, theme);
 }
 
 std::optional<TimelineFigure::Hit> TimelineFigure::hitAt(QPointF position) const

@@ -75,6 +75,7 @@ public:
     FigureFlags shownFlags() const override;
     void takeFlags(const FigureFlags& flags) override;
     std::array<AxisFreedom, 2> axisFreedom() const override { return {AxisFreedom::Range, AxisFreedom::None}; }
+    bool listsMoreThanItShows() const override { return true; }
     QSize exportSize() const override;
     double exportHeightAt(double width) const override;
 

@@ -1,7 +1,6 @@
 #include "widgets/figures/timeline/timeline_labels.h"
 
 #include "core/base/scale.h"
-#include "widgets/canvas/rect_painter.h"
 #include "widgets/canvas/shaped_text.h"
 #include "widgets/theme/qt_text.h"
 
@@ -17,7 +16,7 @@ constexpr double axisHeight = 34;
 constexpr double lineHeight = 13;
 constexpr double labelGap = 8;
 constexpr double widestRowName = 110;
-constexpr double lowestNamedRow = 7.5;
+constexpr double lowestNamedRow = 7.9;
 /// In a smaller space, the line under a device's name would crowd the lanes.
 constexpr QSizeF leastForDetails(620, 30);
 
@@ -79,7 +78,7 @@ void TimelineLabels::nameRows(const TimelineLayout& layout, int device, const La
     const QRectF whole = &lane == &m_timeline.devices[device].computation ? layout.computationRect(device)
                                                                           : layout.communicationRect(device);
     const auto add = [&](const QString& text, double centreY, double height) {
-        const int pixels = std::clamp(qRound(height), 8, 10);
+        const int pixels = std::clamp(static_cast<int>(height - 0.3), 8, 10);
         m_rowNames.push_back({elided(text, m_theme.font(pixels), widestRowName), centreY, pixels});
     };
     if (lane.rows == 0 || whole.height() < lowestNamedRow)
@@ -96,37 +95,24 @@ void TimelineLabels::nameRows(const TimelineLayout& layout, int device, const La
         add(names.join(QStringLiteral(", ")), whole.center().y(), whole.height());
 }
 
-void TimelineLabels::paintAxis(QPainter& painter, const TimelineLayout& layout) const
+PlotFrame TimelineLabels::frameOf(const TimelineLayout& layout) const
 {
-    const QRectF plot = layout.plot();
-    const Interval time = layout.window().time;
+    const TimelineWindow& window = layout.window();
+    const Interval time = window.time;
     // Far zoomed in, a label has many digits.
     const double tickRoom = time.end > 1000 * time.length() ? 110 : 75;
-    Scale scale = exactScale(toMilliseconds(time.start), toMilliseconds(time.end), false,
-                             std::max(4, static_cast<int>(plot.width() / tickRoom)));
-    labelAsTimes(scale);
-
-    RectPainter rects(painter);
-    painter.setFont(m_theme.font());
-    painter.setPen(m_theme.muted);
-    for (double freeFrom = m_area.left(); const Tick& tick : scale.ticks) {
-        const double x = layout.xOf(fromSeconds(tick.value / 1e3));
-        rects.fill(QRectF(x, plot.top(), 1, plot.height()), m_theme.grid);
-        rects.fill(QRectF(x, plot.bottom(), 1, 4), m_theme.line);
-        const QString label = toQt(tick.label);
-        const double width = textWidth(label, painter.font());
-        if (const double left = std::min(x - width / 2, plot.right() + 10 - width); left >= freeFrom) {
-            paintText(painter, QRectF(left, plot.bottom() + 5, width, lineHeight), Qt::AlignLeft, label);
-            freeFrom = left + width + 4;
-        }
-    }
-    rects.fill(QRectF(plot.left(), plot.bottom(), plot.width(), 1), m_theme.line);
-    // On the screen, the minimap has this place.
-    if (m_theme.isForExport) {
-        painter.setPen(m_theme.text);
-        paintText(painter, QRectF(plot.left(), plot.bottom() + 19, plot.width(), lineHeight + 2), Qt::AlignHCenter,
-                  toQt(m_theme.style.x.title.value_or("Time")));
-    }
+    const Scale scale = exactScale(toMilliseconds(time.start), toMilliseconds(time.end), false,
+                                   std::max(4, static_cast<int>(layout.plot().width() / tickRoom)));
+    // On the screen, the minimap has the title's place.
+    Axis across =
+        styled(timeAxis(m_theme.isForExport ? QStringLiteral("Time") : QString(), scale), Qt::Horizontal, m_theme);
+    across.scale.minimum = scale.minimum;
+    across.scale.maximum = scale.maximum;
+    std::erase_if(across.scale.ticks,
+                  [&](const Tick& tick) { return tick.value < scale.minimum || tick.value > scale.maximum; });
+    return {layout.plot(),
+            across,
+            {{}, {window.firstDevice + window.devices - 0.5, window.firstDevice - 0.5, false, {}}, true}};
 }
 
 void TimelineLabels::paintNames(QPainter& painter, const TimelineLayout& layout)

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "widgets/canvas/axis.h"
 #include "widgets/canvas/backdrop.h"
 #include "widgets/figures/timeline/timeline_layout.h"
 #include "widgets/theme/theme.h"
@@ -19,7 +20,8 @@ public:
     QRectF plot() const { return m_plot; }
 
     /// With the grid, which goes under the spans.
-    void paintAxis(QPainter& painter, const TimelineLayout& layout) const;
+    /// Time across, and the rows from the top.
+    PlotFrame frameOf(const TimelineLayout& layout) const;
     void paintNames(QPainter& painter, const TimelineLayout& layout);
 
 private:

@@ -98,7 +98,8 @@ void paintRoute(QPainter& painter, const TimelineLayout& layout, const CriticalP
         route.lineTo(rect.bottomRight());
         reached = std::max(reached, leg.time.end);
     }
-    painter.strokePath(route, QPen(theme.danger, 1.5, Qt::SolidLine, Qt::FlatCap, Qt::RoundJoin));
+    painter.strokePath(route, QPen(edited({theme.danger}, "Critical path", theme).color, 1.5, Qt::SolidLine,
+                                   Qt::FlatCap, Qt::RoundJoin));
 }
 
 void paintEndOfStep(QPainter& painter, const TimelineLayout& layout, Duration length, const Theme& theme)

@@ -20,6 +20,7 @@ constexpr std::size_t mostUnbatched = 40;
 
 constexpr double tallestPassStrip = 14;
 constexpr double thinnestEdgedPass = 3;
+constexpr double thinnestOutlinedPass = 1.5;
 /// In a lower row, so many words would only be a clutter.
 constexpr double lowestNamedKernel = 12;
 /// A kernel's name is cut short to fit from this width on.
@@ -184,6 +185,14 @@ void TimelinePainter::paintTrack(int device, const Lane& lane, const Track& trac
     if (&lane == &lanes.computation && grain == Grain::Spans && !m_highlight && !m_paintsMatches && track.knowsPasses)
         paintPassEdges(track, row);
     m_rects.endBatch();
+    if (!m_outlines.isEmpty()) {
+        m_painter.save();
+        m_painter.setRenderHint(QPainter::Antialiasing);
+        m_painter.setPen(QPen(m_isDimmed ? m_theme.line : m_theme.text, 0.35));
+        m_painter.setBrush(Qt::NoBrush);
+        m_painter.drawRects(std::exchange(m_outlines, {}));
+        m_painter.restore();
+    }
     for (const auto& [rect, text, fill, font] : m_captions) {
         m_painter.setFont(*font);
         paintCaption(m_painter, rect, text, fill, m_isDimmed ? m_theme.muted : contrastWith(fill.color));
@@ -226,13 +235,17 @@ void TimelinePainter::paintShares(const Slice& slice, QRectF rect, BandPainter& 
 void TimelinePainter::paintPass(const Slice& slice, QRectF rect)
 {
     const Pattern& pattern = m_timeline.patterns[slice.clip->pattern];
-    // A gap parts it from the pass before.
-    const double gap = rect.width() >= thinnestEdgedPass ? std::max(0.75, m_rects.grain()) : 0;
+    // An outline parts it from the pass before, or on the screen's coarser pixels a gap.
+    const bool isOutlined = m_theme.isForExport && rect.width() >= thinnestOutlinedPass;
+    const double gap = !isOutlined && rect.width() >= thinnestEdgedPass ? std::max(0.75, m_rects.grain()) : 0;
     const auto paint = [&](QRectF part, PassKind pass, int chunk, int microBatch) {
         const Fill fill = dimmed(fillOf(pass, m_theme, chunk, pattern.chunks), m_isDimmed);
         m_rects.fill(part.adjusted(gap, 0, 0, 0), fill);
         part.translate(gap / 2, 0);
-        if (part.width() <= 5.5 || part.height() <= m_captionFonts.back().pixelSize())
+        if (isOutlined && fill.color.alpha() > 0)
+            m_outlines << part;
+        if (part.width() <= (m_theme.isForExport ? thinnestEdgedPass : 5.5) ||
+            part.height() <= m_captionFonts.back().pixelSize())
             return;
         const QString number = hasMicroBatch(pass) ? QString::number(microBatch + 1) : QString();
         const bool isNamed = m_depth == Depth::PassesOverKernels &&
@@ -277,8 +290,10 @@ bool TimelinePainter::addCaption(QRectF rect, const QString& text, const Fill& f
     const bool mayBeSmall = text.size() <= 3 || (m_depth == Depth::PassesOverKernels &&
                                                  rect.height() <= m_captionFonts.front().pixelSize());
     const auto* font = firstWhere(m_captionFonts, [&](const QFont& tried) {
+        const double squeeze =
+            m_theme.isForExport && text.size() <= 3 && &tried == &m_captionFonts.back() ? narrowestCaption : 1;
         return (mayBeSmall || &tried == m_captionFonts.data()) && rect.height() > tried.pixelSize() &&
-               textWidth(text, tried) + 0.5 <= rect.width();
+               squeeze * textWidth(text, tried) + 0.5 <= rect.width();
     });
     if (font != nullptr)
         m_captions.push_back({rect, text, fill, font});

@@ -88,7 +88,9 @@ private:
     RectPainter m_rects;
     QHash<int, QString> m_names; ///< those of the timeline's that have been needed
 
-    std::vector<Caption> m_captions; ///< to go on top of the track that is being painted
+    // These go on top of the track that is being painted.
+    std::vector<Caption> m_captions;
+    QList<QRectF> m_outlines;
 };
 
 // What is drawn over the spans of a timeline.
