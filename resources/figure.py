@@ -48,6 +48,7 @@ class Axis(NamedTuple):
     scale: str
     has_grid: bool
     ticks: dict[float, str]
+    degrees: float = 0
 
 
 class Panel(NamedTuple):
@@ -83,7 +84,7 @@ def set_up(axes: Axes, panel: Panel) -> None:
     axes.minorticks_off()
     for side, axis in ((axes.xaxis, panel.x), (axes.yaxis, panel.y)):
         side.set_label_text(axis.title)
-        side.set_ticks(list(axis.ticks), list(axis.ticks.values()))
+        side.set_ticks(list(axis.ticks), list(axis.ticks.values()), rotation=axis.degrees)
         side.grid(axis.has_grid)
     axes.spines["left"].set_visible(bool(panel.y.ticks))
     axes.set(xlim=panel.x.limits, ylim=panel.y.limits)

@@ -79,9 +79,9 @@ QStringList faultsOfLegend(ExportedFigure& print, const Sketch& drawn)
                                    return other.look.color != one.look.color && other.look.symbol == one.look.symbol;
                                });
         // A part of a bar that is too thin to see has no entry.
-        if (listed == nullptr && !isUnnamed &&
-            !(one.isStacked() &&
-              std::ranges::max(one.values, {}, &QPointF::y).y() < 0.01 * std::ranges::max(one.bases)))
+        const bool isTooThin =
+            one.isStacked() && std::ranges::max(one.values, {}, &QPointF::y).y() < 0.01 * std::ranges::max(one.bases);
+        if (listed == nullptr && !isUnnamed && !isTooThin)
             faults << "drawn but not listed: " + one.look.label;
         if (listed != nullptr && one.look.label == listed->entry.label &&
             (one.look.color != listed->entry.color || one.look.hatch != listed->entry.hatch))
@@ -94,6 +94,7 @@ QStringList commands()
 {
     const QString plan = " --model gpt3-13b --tp 2 --pp 4 --microbatches 8";
     const QString experts = " --model mixtral-8x7b --dp 8 --ep 8 --pp 4 --zero 1 --global-batch 64";
+    const QString budget = " --global-batch 256 --tokens 1T --days 30";
     QStringList all{"timelines --pin schedule=gpipe,1f1b,interleaved,zb-h1" + plan,
                     "timeline --color-by pass" + plan,
                     "timeline --critical-path true --x-range 100..200" + plan,
@@ -101,8 +102,7 @@ QStringList commands()
                     "sweep --vary schedule --result memory" + plan,
                     "sweep --vary micro_batch --pin schedule=1f1b,zb-h1 --labels all" + plan,
                     "schedule --pass-times 1,1,1 --pin schedule=1f1b,dualpipe-v",
-                    "clusters --model llama-3.1-8b --global-batch 256 --tokens 1T --days 30 --clusters "
-                    "dgx-h100,dgx-b200 --gpu-counts 32..128",
+                    "clusters --model llama-3.1-8b --clusters dgx-h100,dgx-b200 --gpu-counts 32..128" + budget,
                     "degrees --model llama-3.1-70b --gpus 64 --global-batch 64",
                     "tradeoff --model llama-3.1-70b --gpus 64 --global-batch 64",
                     "search --model llama-3.1-8b --gpus 16 --global-batch 64",

@@ -19,6 +19,7 @@ struct Axis {
     bool isTime = false;  ///< in milliseconds; its ticks have their unit
     /// What its values are multiplied by to be written in the unit that was chosen; 0 if none was.
     double unitFactor = 0;
+    bool hasTurnedLabels = false; ///< they are names that have no room side by side
 
     bool operator==(const Axis&) const = default;
 };

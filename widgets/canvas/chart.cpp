@@ -44,6 +44,7 @@ QCategoryAxis* makeAxis(const Theme& theme)
 void showOn(QCategoryAxis& axis, const Axis& spec)
 {
     axis.setTitleText(spec.title.toHtmlEscaped());
+    axis.setLabelsAngle(spec.hasTurnedLabels ? -90 : 0);
     axis.setGridLineVisible(!spec.namesBars);
     axis.setVisible(!spec.scale.ticks.empty() || !spec.title.isEmpty());
     QList<std::pair<QString, double>> shown;

@@ -39,8 +39,8 @@ ExportedFigure::ExportedFigure(const Figure& figure, const FigureFlags& flags)
         takeSeriesEdits();
     requireFreedom(style().x, m_theme.edits.x, "x", figure.axisFreedom().front());
     requireFreedom(style().y, m_theme.edits.y, "y", figure.axisFreedom().back());
-    if (!m_figure->isEmpty() && (m_theme.edits.x.unit || m_theme.edits.y.unit))
-        requireUnitsToSuit();
+    if (!m_figure->isEmpty() && (m_theme.edits.x.unit || m_theme.edits.y.unit || !m_theme.edits.notes.empty()))
+        checkAxisEdits();
     if (!m_figure->isEmpty() && m_figure->listsMoreThanItShows())
         listOnlyWhatShows();
     if (!style().font.empty() && m_theme.family.isEmpty())
@@ -73,9 +73,17 @@ void ExportedFigure::takeSeriesEdits()
     m_figure->hideSeries(hidden);
 }
 
-void ExportedFigure::requireUnitsToSuit()
+void ExportedFigure::checkAxisEdits()
 {
     const std::vector<Sketch::Panel> panels = sketch(Sketch::Keeps::Data)->panels;
+    for (const FigureNote& note : m_theme.edits.notes) {
+        const auto hasIt = [&](const Sketch::Panel& panel) {
+            return panel.frame.shows(panel.frame.position({note.at[0], note.at[1]}));
+        };
+        if (m_figure->hasAxes() && std::ranges::none_of(panels, hasIt))
+            m_warnings.push_back(
+                fmt::format("the note at {:g},{:g} lies outside the axes, and is left out", note.at[0], note.at[1]));
+    }
     for (const auto& [flag, unit, axis] : {std::tuple("--x-unit", m_theme.edits.x.unit, &PlotFrame::x),
                                            {"--y-unit", m_theme.edits.y.unit, &PlotFrame::y}}) {
         if (unit && std::ranges::none_of(panels, [side = axis](const Sketch::Panel& panel) {

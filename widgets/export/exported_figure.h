@@ -30,7 +30,7 @@ public:
 
 private:
     void takeSeriesEdits();
-    void requireUnitsToSuit();
+    void checkAxisEdits();
     void listOnlyWhatShows();
 
     std::unique_ptr<Figure> m_figure;

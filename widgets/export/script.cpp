@@ -56,9 +56,10 @@ std::string axisText(const Axis& axis)
     const std::vector<std::string> ticks = mapped(axis.scale.ticks, [](const Tick& tick) {
         return fmt::format("{:.8g}: {}", tick.value, literalOf(toQt(tick.label)));
     });
-    return fmt::format("Axis({}, ({:.6g}, {:.6g}), \"{}\", {},\n             {{{}}})", literalOf(axis.title),
+    return fmt::format("Axis({}, ({:.6g}, {:.6g}), \"{}\", {},\n             {{{}}}{})", literalOf(axis.title),
                        axis.scale.minimum, axis.scale.maximum, axis.scale.logarithmic ? "log" : "linear",
-                       axis.namesBars ? "False" : "True", joined(ticks, ", "));
+                       axis.namesBars ? "False" : "True", joined(ticks, ", "),
+                       axis.hasTurnedLabels ? ", degrees=90" : "");
 }
 
 /// What its owner may want to change goes into the program, and the numbers into the data.

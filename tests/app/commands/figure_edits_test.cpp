@@ -99,7 +99,15 @@ private Q_SLOTS:
         QVERIFY2(texts.contains("a;b") && texts.contains("Here") && texts.contains("Budget"),
                  qPrintable(texts.join('|')));
         VERIFY_CONTAINS(textsOf("memory plan.json --note 1=x").value(0), "--note: \"1\" is not a place");
+        VERIFY_CONTAINS(textsOf("memory plan.json --note 99,60=far").value(0), "lies outside the axes");
         VERIFY_CONTAINS(textsOf("memory plan.json --recolor Weights=blurple").value(0), "is not a colour");
+    }
+
+    void manyChoicesKeepTheirNames()
+    {
+        const QStringList texts = textsOf("sweep" + editedPlan + "--vary schedule --size one-column");
+        QVERIFY2(texts.contains("DualPipe") && texts.contains("DualPipeV") && texts.contains("Interleaved"),
+                 qPrintable(texts.join('|')));
     }
 
     void panelsShareOneLegend()

@@ -96,9 +96,11 @@ Axis SweepFigure::settingAxis(double width, const Theme& theme) const
     Axis axis{toQt(sweep.label) + (unit.isEmpty() ? unit : " (" + unit + ")"), {}, sweep.isChoice};
     if (sweep.isChoice) {
         axis.scale = {.minimum = -0.5, .maximum = count - 0.5, .logarithmic = false, .ticks = {}};
-        for (const std::string& label : sweep.valueLabels)
-            axis.scale.ticks.push_back({static_cast<double>(axis.scale.ticks.size()),
-                                        elided(toQt(label), theme.font(), (width - 70) / count - 8).toStdString()});
+        for (const std::string& label : sweep.valueLabels) {
+            axis.scale.ticks.push_back({static_cast<double>(axis.scale.ticks.size()), label});
+            axis.hasTurnedLabels =
+                axis.hasTurnedLabels || textWidth(toQt(label), theme.font()) > (width - 70) / count - 8;
+        }
         return axis;
     }
     const double smallest = sweep.values.front() / sweep.unitScale;

@@ -29,6 +29,28 @@ QString describeMoment(Duration time)
                                            : QString::number(toMilliseconds(time), 'f', 3) + " ms";
 }
 
+std::vector<LegendEntry> legendOfPasses(const EnumArray<PassKind, bool>& has, bool hasChunks, const Theme& theme)
+{
+    std::vector<LegendEntry> entries;
+    const auto add = [&](PassKind pass) { entries.push_back(swatchOf(toQt(labelOf(pass)), fillOf(pass, theme))); };
+    add(PassKind::Forward);
+    if (has[PassKind::Backward] || has[PassKind::InputGradient] || has[PassKind::Paired])
+        add(PassKind::Backward);
+    for (const PassKind pass : {PassKind::WeightGradient, PassKind::Decode, PassKind::Update}) {
+        if (has[pass])
+            add(pass);
+    }
+    // In grey, a pale backward pass could be taken for a forward one.
+    if (hasChunks && theme.style.palette == Palette::Grey) {
+        for (const PassKind pass : {PassKind::Forward, PassKind::Backward})
+            entries.push_back(
+                swatchOf(toQt(labelOf(pass)) + QStringLiteral(", later chunk"), fillOf(pass, theme, 1, 2)));
+    } else if (hasChunks) {
+        entries.push_back(swatchOf(QStringLiteral("Later chunks"), fillOf(PassKind::Forward, theme, 1, 2)));
+    }
+    return entries;
+}
+
 constexpr double furniture = 90;
 
 std::optional<JsonNode> nodeOf(const FigureFlags& flags, const std::string& flag)
@@ -183,25 +205,9 @@ std::vector<LegendEntry> TimelineFigure::legend(const Theme& theme) const
     // Pointing at a bar must not move the plot, so the legend does not follow that.
     const Depth shown = m_highlight ? depth() : paintedDepth();
     std::vector<LegendEntry> entries;
-    const auto add = [&](auto kind) { entries.push_back(swatchOf(toQt(labelOf(kind)), fillOf(kind, theme))); };
-    if (shown != Depth::Kernels) {
-        const EnumArray<PassKind, bool>& has = m_census.hasPass;
-        add(PassKind::Forward);
-        if (has[PassKind::Backward] || has[PassKind::InputGradient] || has[PassKind::Paired])
-            add(PassKind::Backward);
-        for (const PassKind pass : {PassKind::WeightGradient, PassKind::Decode, PassKind::Update}) {
-            if (has[pass])
-                add(pass);
-        }
-        // In grey, a pale backward pass could be taken for a forward one.
-        if (m_census.hasChunks && theme.style.palette == Palette::Grey) {
-            for (const PassKind pass : {PassKind::Forward, PassKind::Backward})
-                entries.push_back(
-                    swatchOf(toQt(labelOf(pass)) + QStringLiteral(", later chunk"), fillOf(pass, theme, 1, 2)));
-        } else if (m_census.hasChunks) {
-            entries.push_back(swatchOf(QStringLiteral("Later chunks"), fillOf(PassKind::Forward, theme, 1, 2)));
-        }
-    }
+    const auto add = [&](TimeCategory kind) { entries.push_back(swatchOf(toQt(labelOf(kind)), fillOf(kind, theme))); };
+    if (shown != Depth::Kernels)
+        entries = legendOfPasses(m_census.hasPass, m_census.hasChunks, theme);
     const bool showsKernels = shown != Depth::Passes || m_census.hasUnknownPasses;
     bool communicates = false;
     for (const TimeCategory kind : allOf<TimeCategory>()) {
