@@ -30,11 +30,11 @@ HandoutFormat handoutFormatOf(const Arguments& arguments)
     return extension == ".html" ? HandoutFormat::WebPage : HandoutFormat::Worksheet;
 }
 
-Lesson lessonNamed(const std::string& name, Warnings& warnings)
+Lesson lessonNamed(const std::string& name, const std::vector<Lesson>& lessons, Warnings& warnings)
 {
     if (std::error_code error; std::filesystem::exists(name, error) || name.ends_with(".md"))
         return readLesson(name, warnings);
-    const std::vector<Lesson> lessons = courseWith({}).lessons;
+
     if (const Lesson* lesson = firstWhere(lessons, [&](const Lesson& known) { return known.name == lowercase(name); }))
         return *lesson;
     throw InputError({}, name, "there is no such lesson",
@@ -45,10 +45,11 @@ Lesson lessonNamed(const std::string& name, Warnings& warnings)
 Course courseNamed(const std::string& name, Warnings& warnings)
 {
     std::error_code error;
-    Course course = std::filesystem::is_directory(name, error) ? courseIn(name) : courseWith({});
+    const bool isFolder = std::filesystem::is_directory(name, error);
+    Course course = isFolder ? courseIn(name) : courseWith({});
     append(warnings, course.warnings);
-    if (name != "all" && !std::filesystem::is_directory(name, error))
-        course.lessons = {lessonNamed(name, warnings)};
+    if (name != "all" && !isFolder)
+        course.lessons = {lessonNamed(name, course.lessons, warnings)};
     std::vector<std::string> faults;
     for (const Lesson& lesson : course.lessons)
         append(faults, faultsOf(lesson));

@@ -10,7 +10,6 @@
 
 #include <QApplication>
 #include <QFileInfo>
-#include <QScopeGuard>
 
 namespace shardscope {
 namespace {
@@ -110,9 +109,6 @@ void FileExports::writeHandout(const QString& suggestion, const QString& filter,
                                const std::function<void(const std::filesystem::path&)>& write)
 {
     const QString path = m_writer.askWhereToWrite(tr("Hand out"), suggestion, {filter});
-    // Figures can only be drawn on this thread.
-    QApplication::setOverrideCursor(Qt::WaitCursor);
-    const QScopeGuard restore(&QApplication::restoreOverrideCursor);
     m_writer.write(path, [&] { write(toPath(path)); });
 }
 

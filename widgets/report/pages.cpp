@@ -8,9 +8,16 @@
 #include <QTextBlock>
 #include <QTextDocument>
 
+#include <fmt/format.h>
+
 #include <shardscope/version.h>
 
 namespace shardscope {
+namespace {
+
+constexpr double figurePoints = 7;
+
+} // namespace
 
 Pages::Pages(const QString& title)
 {
@@ -54,8 +61,17 @@ void Pages::addText(QTextDocument& text)
     m_top += end - (text.pageCount() - 1) * body.height() + gap;
 }
 
-void Pages::addFigure(ExportedFigure& print)
+double Pages::heightOf(const Figure& figure)
 {
+    constexpr double scale = figurePoints / screenFontPoints;
+    return scale * std::min<double>(figure.exportSize().height(), figure.exportHeightAt(body.width() / scale));
+}
+
+void Pages::addFigure(const Figure& figure, FigureFlags flags, double height)
+{
+    flags["--size"] = fmt::format("{}x{:.0f}", body.width(), height);
+    flags["--font-size"] = fmt::format("{}", figurePoints);
+    ExportedFigure print(figure, flags);
     keepRoom(print.size().height());
     m_painter.save();
     m_painter.translate(body.left(), m_top);

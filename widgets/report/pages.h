@@ -24,7 +24,10 @@ public:
     static void prepare(QTextDocument& text);
     /// On a new page unless it fits on this one.
     void addText(QTextDocument& text);
-    void addFigure(ExportedFigure& print);
+    /// What a figure would take at the width of the page.
+    static double heightOf(const Figure& figure);
+    /// Across the page, in the type of all its figures. Throws InputError, and then adds nothing.
+    void addFigure(const Figure& figure, FigureFlags flags, double height);
     /// Turns the page unless so much of it is left.
     void keepRoom(double height);
     /// Atomically. Throws WriteError.

@@ -15,8 +15,6 @@
 namespace shardscope {
 namespace {
 
-constexpr double figurePoints = 7;
-
 constexpr const char* styleSheet = "h1, h2 { margin-bottom: 4px; } h2 { margin-top: 16px; } p { margin: 4px 0; } "
                                    "table { margin-top: 6px; } th { text-align: left; background: #eef1f5; } "
                                    "td { border-bottom: 1px solid #e3e7ed; }";
@@ -67,16 +65,11 @@ void addFigure(Pages& pages, const Maker& make, FigureFlags flags)
     for (const char* flag : {"--legend", "--no-title"})
         flags.erase(flag);
     constexpr QRectF body = Pages::body;
-    const double scale = figurePoints / screenFontPoints;
-    const double usual =
-        scale * std::min<double>(figure->exportSize().height(), figure->exportHeightAt(body.width() / scale));
+    const double usual = Pages::heightOf(*figure);
     // Where it can be done, three go on a page.
     const double third = (body.height() - 2 * Pages::gap) / 3 - 1;
     const double height = std::min(usual, usual < 1.2 * third ? third : body.height());
-    flags["--size"] = fmt::format("{}x{:.0f}", body.width(), height);
-    flags["--font-size"] = fmt::format("{}", figurePoints);
-    ExportedFigure print(*figure, flags);
-    pages.addFigure(print);
+    pages.addFigure(*figure, std::move(flags), height);
 }
 
 } // namespace

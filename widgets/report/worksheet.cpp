@@ -45,21 +45,15 @@ private:
     /// With the text before it, on one page.
     void addScene(const std::string& markdown, const Exhibit& exhibit, const Scenario& scenario)
     {
-        constexpr double sheetFigurePoints = 7;
+
         constexpr double roomForText = 230;
         const Evaluation evaluation(scenario);
         const Frames frames = framesOf(exhibit, evaluation);
         const std::unique_ptr<Figure> figure = frames.at(frames.chosen);
-        const double scale = sheetFigurePoints / screenFontPoints;
-        FigureFlags flags = exhibit.allFlags();
-        const double height = std::min({scale * figure->exportHeightAt(Pages::body.width() / scale),
-                                        scale * figure->exportSize().height(), Pages::body.height() / 2});
-        flags["--size"] = fmt::format("{}x{:.0f}", Pages::body.width(), height);
-        flags["--font-size"] = fmt::format("{}", sheetFigurePoints);
-        ExportedFigure print(*figure, flags);
+        const double height = std::min(Pages::heightOf(*figure), Pages::body.height() / 2);
         m_pages.keepRoom(height + roomForText);
         addProse(markdown);
-        m_pages.addFigure(print);
+        m_pages.addFigure(*figure, exhibit.allFlags(), height);
     }
 
     void addStep(const LessonStep& step, int number)

@@ -58,7 +58,7 @@ void exportSweep(const StepFigure* kind, const Scenario& scenario, const Attachm
         if (kind != nullptr)
             return frameOf(*kind->make(evaluation, own), own);
         const QImage upper = frameOf(SweepFigure(sweep, request.result, index), flags);
-        own["--size"] = fmt::format("{}x240", qRound(upper.width() * 96.0 / upper.logicalDpiX()));
+        own["--size"] = fmt::format("{}x240", qRound(upper.width() * pixelsPerInch / upper.logicalDpiX()));
         own["--dpi"] = std::to_string(upper.logicalDpiX());
         return stacked(upper, frameOf(*stepFigureNamed("timeline")->make(evaluation, own), own));
     };

@@ -53,12 +53,6 @@ std::vector<LegendEntry> legendOfPasses(const EnumArray<PassKind, bool>& has, bo
 
 constexpr double furniture = 90;
 
-std::optional<JsonNode> nodeOf(const FigureFlags& flags, const std::string& flag)
-{
-    const auto found = flags.find(flag);
-    return found == flags.end() ? std::nullopt : std::optional(JsonNode::ofFlag(flag, found->second));
-}
-
 std::string textOf(Interval time)
 {
     return formatRange(toMilliseconds(time.start), toMilliseconds(time.end));
@@ -409,15 +403,15 @@ void TimelineFigure::takeFlags(const FigureFlags& flags)
 {
     if (!m_timeline)
         return;
-    if (const std::optional<JsonNode> colouring = nodeOf(flags, "--color-by"))
+    if (const std::optional<JsonNode> colouring = flagIn(flags, "--color-by"))
         m_colouring = colouring->choice<Colouring>();
-    if (const std::optional<JsonNode> lanes = nodeOf(flags, "--lanes"))
+    if (const std::optional<JsonNode> lanes = flagIn(flags, "--lanes"))
         setLanes(lanes->choice<LanesShown>());
-    if (const std::optional<JsonNode> range = nodeOf(flags, "--x-range"))
+    if (const std::optional<JsonNode> range = flagIn(flags, "--x-range"))
         m_window.time = intervalOf(*range, m_timeline->length);
-    if (const std::optional<JsonNode> mark = nodeOf(flags, "--mark"))
+    if (const std::optional<JsonNode> mark = flagIn(flags, "--mark"))
         m_measure = intervalOf(*mark, m_timeline->length);
-    if (const std::optional<JsonNode> rows = nodeOf(flags, "--rows")) {
+    if (const std::optional<JsonNode> rows = flagIn(flags, "--rows")) {
         const AxisStyle range = rangeOf(*rows);
         const auto count = static_cast<double>(m_timeline->devices.size());
         m_window.firstDevice = static_cast<int>(std::clamp(range.minimum.value_or(0), 0.0, count));
@@ -425,7 +419,7 @@ void TimelineFigure::takeFlags(const FigureFlags& flags)
             static_cast<int>(std::clamp(range.maximum.value_or(count), 0.0, count)) - m_window.firstDevice;
     }
     setWindow(m_window);
-    if (const std::optional<JsonNode> path = nodeOf(flags, "--critical-path"); path && path->flag() && !m_path) {
+    if (const std::optional<JsonNode> path = flagIn(flags, "--critical-path"); path && path->flag() && !m_path) {
         if (!m_knowsCauses)
             path->fail("only one simulated step has a critical path", "Leave the flag out");
         m_path = std::make_shared<const CriticalPath>(criticalPathOf(*m_timeline));
