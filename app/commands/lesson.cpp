@@ -111,7 +111,7 @@ Command lessonCommand()
             .examples = R"(
   shardscope lesson pipeline-bubble
   shardscope lesson course/01-first.md > handout.md
-  shardscope lesson tensor-parallel --out page.html
+  shardscope lesson tensor-parallelism --out page.html
   shardscope lesson all --out key.pdf --key)",
             .run = runLesson,
             .outputs = {"--out"}};

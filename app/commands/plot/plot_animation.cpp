@@ -3,6 +3,7 @@
 #include "core/base/text.h"
 #include "core/open/edits.h"
 #include "core/plan/validity.h"
+#include "core/step/schedule_chart.h"
 #include "widgets/export/export.h"
 #include "widgets/export/gif.h"
 #include "widgets/figures/step/frames.h"
@@ -76,7 +77,8 @@ void exportAnimation(const PlotKind& plot, std::span<const Input> inputs, const 
                      Warnings& warnings)
 {
     const std::string path = arguments.text("--out");
-    const StepFigure* kind = stepFigureNamed(plot.key);
+    // As in a still figure, stated times are drawn as a schedule, since no model stands behind them.
+    const StepFigure* kind = stepFigureNamed(passTimesOf(arguments.flags) ? "schedule" : plot.key);
     if ((kind == nullptr && plot.key != "sweep") || std::ranges::any_of(inputs, holds<Trace>))
         throw InputError(path, "extension", "only a simulated step and a sweep can be animated",
                          "End the name with .png, .svg or .pdf");

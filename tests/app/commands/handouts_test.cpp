@@ -92,6 +92,7 @@ private Q_SLOTS:
         QCOMPARE(framesOf("sharding --vary tp --values 1,2"), 2);
         QCOMPARE(framesOf("sweep --vary micro_batch --values 1,2,3,4"), 3);
         VERIFY_CONTAINS(runProgram("plot breakdown --model gpt2 --out y.gif", scratch).errors, "--vary");
+        VERIFY_CONTAINS(runProgram("plot timeline --pass-times 1,1,1 --out y.gif", scratch).errors, "--vary");
     }
 };
 
