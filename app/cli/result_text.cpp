@@ -122,4 +122,36 @@ std::string alignColumns(const std::vector<TextRow>& rows, std::size_t leftColum
     return text;
 }
 
+Rows evenlyPicked(const Rows& front)
+{
+    constexpr std::size_t mostListed = 12;
+    if (front.size() <= mostListed)
+        return front;
+    Rows picked;
+    for (std::size_t index = 0; index < mostListed; ++index)
+        picked.push_back(front[index * (front.size() - 1) / (mostListed - 1)]);
+    return picked;
+}
+
+std::string describeShown(const Rows& front)
+{
+    const std::size_t shown = evenlyPicked(front).size();
+    return shown == front.size() ? "" : fmt::format(", {} of its {}", shown, front.size());
+}
+
+std::string alignAllButLast(std::vector<TextRow> rows, std::size_t leftColumns)
+{
+    std::vector<std::string> last;
+    for (TextRow& row : rows) {
+        last.push_back(std::move(row.back()));
+        row.pop_back();
+    }
+    const std::string aligned = alignColumns(rows, leftColumns);
+    const std::vector<std::string_view> lines = split(aligned, '\n');
+    std::string text;
+    for (std::size_t row = 0; row < last.size(); ++row)
+        text += fmt::format("{}  {}\n", lines[row], last[row]);
+    return text;
+}
+
 } // namespace shardscope

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/base/text.h"
 #include "core/explore/figure_data.h"
 
 #include <string>
@@ -20,5 +21,13 @@ using TextRow = std::vector<std::string>;
 
 /// Pads the columns for a terminal. The first `leftColumns` are aligned left, the others right.
 std::string alignColumns(const std::vector<TextRow>& rows, std::size_t leftColumns);
+
+/// As many as a terminal lists of a front. The rest are in the JSON and the CSV.
+Rows evenlyPicked(const Rows& front);
+/// ", 12 of its 40"; empty if all are listed.
+std::string describeShown(const Rows& front);
+
+/// The last column is ragged words, which follow the others unpadded.
+std::string alignAllButLast(std::vector<TextRow> rows, std::size_t leftColumns);
 
 } // namespace shardscope

@@ -46,8 +46,8 @@ Request requestFrom(std::span<const Input> inputs, const Arguments& arguments, W
         request.forget(SettingId::Schedule);
         request.take(scheduleNamed(*schedule));
     }
-    if (const std::optional<JsonNode> trainer = arguments.find("--for"))
-        request.trainer = trainerNamed(*trainer);
+    if (const std::optional<JsonNode> software = arguments.find("--for"))
+        stateSoftware(request, *software);
     return request;
 }
 

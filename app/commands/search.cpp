@@ -1,6 +1,7 @@
 #include "app/cli/result_text.h"
 #include "app/cli/scenario_flags.h"
 #include "app/cli/search_flags.h"
+#include "app/cli/serving_text.h"
 #include "app/cli/terminal_progress.h"
 #include "core/base/text.h"
 #include "core/formats/tables/run_csv.h"
@@ -17,9 +18,6 @@
 
 namespace shardscope {
 namespace {
-
-/// The rest of a long front is in the JSON and the CSV.
-constexpr std::size_t mostOfFrontListed = 12;
 
 std::string runsTable(const RunTable& table, std::span<const std::size_t> order, bool sizesDiffer)
 {
@@ -46,22 +44,10 @@ std::string runsTable(const RunTable& table, std::span<const std::size_t> order,
             rows[row + 1].push_back(cell.empty() && column == Trainers ? "none" : cell);
         }
     }
-    const std::string figures = alignColumns(rows, 1);
-    std::string text;
-    const std::vector<std::string_view> lines = split(figures, '\n');
-    for (std::size_t row = 0; row < rows.size(); ++row)
-        text += fmt::format("{}  {}\n", lines[row], row == 0 ? "Strategy" : describeInFull(table.runs[order[row - 1]]));
-    return text;
-}
-
-Rows evenlyPicked(const Rows& rows, std::size_t count)
-{
-    if (rows.size() <= count)
-        return rows;
-    Rows picked;
-    for (std::size_t index = 0; index < count; ++index)
-        picked.push_back(rows[index * (rows.size() - 1) / (count - 1)]);
-    return picked;
+    rows.front().emplace_back("Strategy");
+    for (std::size_t row = 0; row < order.size(); ++row)
+        rows[row + 1].push_back(describeInFull(table.runs[order[row]]));
+    return alignAllButLast(std::move(rows), 1);
 }
 
 std::string describeShortList(std::span<const ListedPlan> plans, const Budget& budget)
@@ -116,13 +102,12 @@ std::string report(const Scenario& scenario, const SearchSpace& space, const Sea
     text += "\nShort list\n" + lead;
     if (const std::string gain = describeGain(table, findings); !gain.empty())
         text += '\n' + gain + '\n';
-    const Rows front = evenlyPicked(findings.front, mostOfFrontListed);
+
     return text +
-           fmt::format(
-               "\n{}\n{}\nBest of each style\n{}\nPareto front{}\n{}", labelOf(objective),
-               runsTable(table, findings.best, sizesDiffer), runsTable(table, findings.bestOfStyles, sizesDiffer),
-               front == findings.front ? "" : fmt::format(", {} of its {}", front.size(), findings.front.size()),
-               runsTable(table, front, sizesDiffer)) +
+           fmt::format("\n{}\n{}\nBest of each style\n{}\nPareto front{}\n{}", labelOf(objective),
+                       runsTable(table, findings.best, sizesDiffer),
+                       runsTable(table, findings.bestOfStyles, sizesDiffer), describeShown(findings.front),
+                       runsTable(table, evenlyPicked(findings.front), sizesDiffer)) +
            counts;
 }
 
@@ -148,6 +133,37 @@ void writeFiles(const Arguments& arguments, const Scenario& scenario, const Sear
         writeAtomically(path->text(), slurmArrayOf(scenario, table, best, *space.trainer));
 }
 
+std::string runServingSearch(const SearchRequest& request, const Flags& saved, const Arguments& arguments,
+                             Warnings& warnings)
+{
+    const auto start = std::chrono::steady_clock::now();
+    std::optional<TerminalProgress> progress(std::in_place);
+    const ServingAnswer answer = servingAnswerFrom(request, saved, arguments);
+    progress.reset();
+    const Duration elapsed = std::chrono::steady_clock::now() - start;
+    if (!answer.outcome.isComplete)
+        warnings.emplace_back("the search was stopped early, so better plans may exist");
+    if (const std::optional<JsonNode> path = arguments.find("--out"))
+        writeAtomically(path->text(),
+                        [&](std::ostream& out) { writeServingCsv(out, answer.outcome.table, answer.goal.limits); });
+    return arguments.has(jsonOption.flag) ? servingSearchJson(answer, request.scenario, toSeconds(elapsed), warnings)
+                                          : servingSearchReport(answer, request.scenario);
+}
+
+/// A static batch is searched in full, so its limits can be applied afterwards.
+void keepWithinLimits(RunTable& table, const Scenario& scenario, const Arguments& arguments)
+{
+    const LatencyLimits limits = servingGoalOf(arguments.flags).limits;
+    if (!limits.any())
+        return;
+    const bool hadRuns = !table.runs.empty();
+    std::erase_if(table.runs, [&](const Run& run) { return !limits.areKeptBy(run); });
+    if (hadRuns && table.runs.empty())
+        throw InputError(scenario.model.name, {},
+                         fmt::format("no strategy for this batch keeps within {}", describe(limits)),
+                         "Use a smaller batch, or leave --global-batch out to serve");
+}
+
 std::string runSearch(const Arguments& arguments, Warnings& warnings)
 {
     const std::vector<Input> inputs = readOperands(arguments);
@@ -161,6 +177,8 @@ std::string runSearch(const Arguments& arguments, Warnings& warnings)
         if (const std::optional<JsonNode> path = arguments.find(flag))
             InputGuard::requireUnread(path->text());
     }
+    if (serves(scenario))
+        return runServingSearch(request, attachmentsIn(inputs).budget, arguments, warnings);
     const Objective objective = arguments.choice<Objective>("--objective").value_or(Objective::Throughput);
 
     const Budget budget = budgetFrom(arguments, attachmentsIn(inputs).budget, scenario, objective);
@@ -174,6 +192,7 @@ std::string runSearch(const Arguments& arguments, Warnings& warnings)
     SearchOutcome outcome = search(scenario, space, options, {showProgress, TerminalProgress::interrupted()});
     const Duration elapsed = std::chrono::steady_clock::now() - start;
     outcome.table.budget = budget;
+    keepWithinLimits(outcome.table, scenario, arguments);
     SearchSummary summary = summarise(outcome, objective, options.ranked);
     lookForMoreGpus(summary, outcome, scenario, space, options, TerminalProgress::interrupted());
     progress.reset();
@@ -216,6 +235,9 @@ Command searchCommand()
                                     "Explain the first of the short list with these changes, such as \"tp=8 zero=3\""},
                                    headroomOption,
                                    {"--top", "N", "How many of the best to list (default 10)"},
+                                   firstTokenOption,
+                                   perTokenOption,
+                                   requestRateOption,
                                    stagePlansOption,
                                    trainerOption,
                                    {"--slurm", "FILE", "With --for: write a Slurm array that runs the --top best"},
@@ -230,6 +252,7 @@ Command searchCommand()
   shardscope search --model llama-3.1-70b --gpus 64 --global-batch 256 --for megatron --top 5 --slurm best.sbatch
   shardscope search --model llama-2-13b --cluster dgx-h100:8+dgx-a100:16 --global-batch 192
   shardscope search --model profiles --cluster clusterfile.json --hostfile hostfile --global-batch 128
+  shardscope search --model llama-3.1-70b --gpus 8 --new-tokens 512 --max-first-token 2s --max-per-token 50ms --price 2.5
   shardscope search --model mlp-small --cluster dgx2-v100 --global-batch 4096 --out runs.csv
 
 A range of GPUs or batches doubles, or takes a step: 256..1024:128. "any" frees a setting that is narrowed by default.)",

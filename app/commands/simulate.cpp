@@ -1,5 +1,6 @@
 #include "app/cli/result_text.h"
 #include "app/cli/scenario_flags.h"
+#include "app/cli/serving_text.h"
 #include "core/base/ranges.h"
 #include "core/engine/own_order.h"
 #include "core/formats/chrome/chrome_trace.h"
@@ -32,8 +33,12 @@ std::string barsTable(const Breakdown& bars)
 
 std::string memoryTable(const Result& result)
 {
-    std::vector<MemoryUse> uses = filtered(
-        allOf<MemoryUse>(), [&](MemoryUse use) { return use != MemoryUse::KvCache || result.plan.newTokens > 0; });
+    std::vector<MemoryUse> uses = filtered(allOf<MemoryUse>(), [&](MemoryUse use) {
+        return use == MemoryUse::KvCache
+                   ? result.plan.newTokens > 0
+                   : !result.serving ||
+                         !isAnyOf(use, {MemoryUse::Gradients, MemoryUse::Optimizer, MemoryUse::Activations});
+    });
     std::vector<TextRow> rows{{"Stage", "Layers"}};
     const bool showsDevices = isMixed(result.scenario.cluster) || result.scenario.strategy.hasPerStageDegrees();
     if (showsDevices)
@@ -69,28 +74,35 @@ std::string describeThroughput(const Result& result)
                                          : samples;
 }
 
+std::vector<TextRow> batchRowsOf(const Result& result)
+{
+    const Workload& workload = result.scenario.workload;
+    const std::string mode = describeMode(result.scenario.model, workload);
+    std::vector<TextRow> rows{
+        {"Workload", fmt::format("{}global batch {}, sequence {}, {}", mode.empty() ? mode : mode + ", ",
+                                 workload.globalBatch, workload.sequence, keyOf(workload.precision))},
+        {"Strategy", describeInFull(result)},
+        {"Step time", fmt::format("{} ({})", formatDuration(result.stepTime()),
+                                  describeTimeRange(toSeconds(result.stepTime()), spreadOf(result.scenario)))}};
+    if (result.plan.newTokens > 0)
+        rows.insert(rows.end(), {{"First token", formatDuration(result.totals.tokens.first)},
+                                 {"Per token", formatDuration(result.totals.tokens.each)}});
+    rows.push_back({"Throughput", describeThroughput(result)});
+    return rows;
+}
+
 std::string headlineOf(const Result& result, const std::optional<LoggedSteps>& logged, const Budget& budget)
 {
     const Scenario& scenario = result.scenario;
     const Workload& workload = scenario.workload;
     const StageSummary& tightest = result.stages[result.tightestStage()];
-    const std::string mode = describeMode(scenario.model, workload);
     const Spread spread = spreadOf(scenario);
-    std::vector<TextRow> rows{
-        {"Setting", fmt::format("{} ({})", describeModelAndCluster(scenario),
-                                formatCount(parameterCount(scenario.model), "parameter"))},
-        {"Workload", fmt::format("{}global batch {}, sequence {}, {}", mode.empty() ? mode : mode + ", ",
-                                 workload.globalBatch, workload.sequence, keyOf(workload.precision))},
-        {"Strategy", describeInFull(result)},
-        {"Step time", fmt::format("{} ({})", formatDuration(result.stepTime()),
-                                  describeTimeRange(toSeconds(result.stepTime()), spread))}};
-    if (result.plan.newTokens > 0)
-        rows.insert(rows.end(), {{"First token", formatDuration(result.totals.tokens.first)},
-                                 {"Per token", formatDuration(result.totals.tokens.each)}});
+    std::vector<TextRow> rows{{"Setting", fmt::format("{} ({})", describeModelAndCluster(scenario),
+                                                      formatCount(parameterCount(scenario.model), "parameter"))}};
+    append(rows, result.serving ? servingRowsOf(result, *result.serving, budget) : batchRowsOf(result));
     rows.insert(
         rows.end(),
-        {{"Throughput", describeThroughput(result)},
-         {"MFU", formatPercent(result.mfu()) + (!traitsOf(workload.precision).casts()  ? ""
+        {{"MFU", formatPercent(result.mfu()) + (!traitsOf(workload.precision).casts()  ? ""
                                                 : traitsOf(workload.precision).isFp4() ? " of the fp4 peak"
                                                                                        : " of the fp8 peak")},
          {"Memory",
@@ -190,6 +202,7 @@ Command simulateCommand()
   shardscope simulate --pass-times 1,1,1 --pp 4 --microbatches 8 --schedule zb-h1 --save-schedule order.csv
   shardscope simulate --model dlrm-a --gpus 128 --global-batch 65536 --embedding-parallel mp --mlp-parallel fsdp
   shardscope simulate --model llama-3.1-70b --tp 8 --global-batch 16 --micro-batch 16 --new-tokens 256
+  shardscope simulate --model llama-3.1-70b --tp 8 --concurrency 64 --seq 2048 --new-tokens 256
   shardscope simulate --model M.json --cluster S.json --task T.json --costs detailed)",
             .run = runSimulate,
             .outputs = {"--save", "--trace", "--save-schedule"}};

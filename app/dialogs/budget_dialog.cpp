@@ -10,7 +10,7 @@
 namespace shardscope {
 
 BudgetDialog::BudgetDialog(const Flags& flags, Scenario scenario, QWidget* parent)
-    : QDialog(parent), m_scenario(std::move(scenario)), m_summary(paragraph("budgetSummary", "", 3))
+    : QDialog(parent), m_given(flags), m_scenario(std::move(scenario)), m_summary(paragraph("budgetSummary", "", 3))
 {
     setWindowTitle(tr("Budget"));
     auto* form = new QFormLayout;
@@ -33,8 +33,9 @@ BudgetDialog::BudgetDialog(const Flags& flags, Scenario scenario, QWidget* paren
 
 Flags BudgetDialog::flags() const
 {
-    Flags flags;
+    Flags flags = m_given;
     for (const auto& [flag, edit] : m_edits) {
+        flags.erase(flag);
         if (const QString text = edit->text().trimmed(); !text.isEmpty())
             flags[flag] = text.toStdString();
     }

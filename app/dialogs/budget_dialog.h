@@ -22,6 +22,7 @@ private:
     /// What they come to, or what is wrong with them.
     void check();
 
+    Flags m_given; ///< some may have no field here
     Scenario m_scenario;
     std::map<std::string, QLineEdit*> m_edits; ///< by flag
     QLabel* m_summary;

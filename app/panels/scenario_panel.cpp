@@ -70,9 +70,9 @@ QString captionOf(const Setting& setting)
 
 const QString pricingSection = QStringLiteral("pricing");
 
-constexpr auto foldedGroups =
-    std::to_array({SettingGroup::Workload, SettingGroup::Frozen, SettingGroup::Memory, SettingGroup::Offload,
-                   SettingGroup::Pipeline, SettingGroup::Parallelism, SettingGroup::Kernels, SettingGroup::Classes});
+constexpr auto foldedGroups = std::to_array({SettingGroup::Workload, SettingGroup::Serving, SettingGroup::Frozen,
+                                             SettingGroup::Memory, SettingGroup::Offload, SettingGroup::Pipeline,
+                                             SettingGroup::Parallelism, SettingGroup::Kernels, SettingGroup::Classes});
 
 /// Two groups are about cp, so they share a section.
 SettingGroup sectionOf(const Setting& setting)
@@ -112,7 +112,8 @@ ScenarioPanel::ScenarioPanel(Document& document, const Evaluator& evaluator, QWi
     addPresetRow(ScenarioPart::Cluster, OwnFormat::Cluster,
                  tr("The kind of node: its GPUs and their links. Edit it to add groups of other GPUs."));
     addPresetRow(ScenarioPart::Stack, OwnFormat::Stack,
-                 tr("What the training software does: its kernels, what it overlaps, and what it keeps in memory."));
+                 tr("What the software that trains or serves does: its kernels, what it overlaps, and what it keeps in "
+                    "memory."));
     addGpuCount();
     addKnobs();
     addBatch();
@@ -349,8 +350,9 @@ void ScenarioPanel::addKnobs()
 void ScenarioPanel::addBatch()
 {
     const Scenario& now = m_draft;
-    addField(*m_form, settingOf(SettingId::GlobalBatch));
-    addField(*m_form, settingOf(SettingId::Sequence));
+    for (const SettingId id :
+         {SettingId::GlobalBatch, SettingId::Concurrency, SettingId::Sequence, SettingId::NewTokens})
+        addField(*m_form, settingOf(id));
     addStepper(
         *m_form, SettingId::MicroBatches, {}, [&now] { return microBatchCount(now); },
         [&now](StepDirection direction) {
@@ -477,12 +479,13 @@ void ScenarioPanel::refreshSections()
         };
         const bool offersCp = group == SettingGroup::Parallelism && m_scene && m_scene->offers(SettingId::Cp);
         const bool exists = group == SettingGroup::Classes && !m_scene
-                                ? m_draft.model.profiles.empty() || hasClassStrategies(m_draft)
+                                ? (m_draft.model.profiles.empty() && !serves(m_draft)) || hasClassStrategies(m_draft)
                                 : offersCp || std::ranges::any_of(allSettings(), isThere);
         const std::string more = group == SettingGroup::Parallelism ? summaryOf(SettingGroup::Experts, m_draft) : "";
         m_folds->describeSection(toQt(keyOf(group)), toQt(listed({summaryOf(group, m_draft), more})), exists);
     }
-    m_folds->describeSection(pricingSection, toQt(labelOf(m_draft.stack.pricing())), isOffered(SettingId::Costs));
+    m_folds->describeSection(pricingSection, toQt(labelOf(m_draft.stack.pricing())),
+                             isOffered(SettingId::Costs) && !serves(m_draft));
     m_folds->refresh();
 }
 

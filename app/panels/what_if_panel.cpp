@@ -187,7 +187,7 @@ void WhatIfPanel::display(const Findings& findings)
         setRole(gain, m_rows[part].slider->value() > 0 ? "gain" : "problem");
     }
     QStringList lines;
-    for (const Metric metric : {Metric::StepTime, Metric::Throughput, Metric::Mfu}) {
+    for (const Metric metric : {now.serves() ? Metric::PerToken : Metric::StepTime, Metric::Throughput, Metric::Mfu}) {
         lines << tr("%1: %2").arg(toQt(labelOf(metric)), toQt(formatMetric(metric, now.values[metric])));
         if (m_reset->isEnabled())
             lines.back() += tr(" → %1 (%2)")

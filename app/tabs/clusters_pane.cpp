@@ -4,12 +4,10 @@
 #include "core/explore/budget_flags.h"
 #include "widgets/basics/controls.h"
 #include "widgets/basics/panes.h"
+#include "widgets/controls/text_table.h"
 #include "widgets/figures/runs/clusters_figure.h"
 #include "widgets/figures/runs/result_view.h"
 #include "widgets/theme/qt_text.h"
-
-#include <QHeaderView>
-#include <QTableWidget>
 
 namespace shardscope {
 
@@ -23,19 +21,10 @@ ClustersPane::ClustersPane(Document& document, QWidget* parent)
                         tr("as now"))),
       m_days(lineEdit("deadline", tr("Deadline"), tr("The days in which the run must finish"), tr("any"))),
       m_answer(paragraph("clustersAnswer", "", 2)),
-      m_table(described(new QTableWidget, "clusterOptions", tr("Clusters and GPU counts"),
+      m_table(described(new TextTable, "clusterOptions", tr("Clusters and GPU counts"),
                         tr("Double-click a row to load its plan"))),
       m_view(new ResultView(QStringLiteral("clusters"), tr("Point at a marker for its plan, and click it to load it.")))
 {
-    m_table->setProperty("role", "card");
-    m_table->setEditTriggers(QTableWidget::NoEditTriggers);
-    m_table->setSelectionBehavior(QTableWidget::SelectRows);
-    m_table->setTabKeyNavigation(false);
-    m_table->setShowGrid(false);
-    m_table->setWordWrap(false);
-    m_table->verticalHeader()->hide();
-    m_table->horizontalHeader()->setDefaultAlignment(Qt::AlignLeft | Qt::AlignVCenter);
-    m_table->horizontalHeader()->setSectionResizeMode(QHeaderView::ResizeToContents);
     m_answer->setText(
         tr("Name some clusters, such as dgx-h200, dgx-b200, gb200-nvl72, and GPU counts, such as 64..512. "
            "Each pair gets a search of its own, at this batch."));
@@ -63,7 +52,7 @@ ClustersPane::ClustersPane(Document& document, QWidget* parent)
     }
     connect(&m_job, &LatestJob::failed, m_answer, &QLabel::setText);
     connect(&m_job, &LatestJob::cancelled, m_answer, &QLabel::clear);
-    connect(m_table, &QTableWidget::cellActivated, this, [this](int index) { load(&m_choice->options[index]); });
+    connect(m_table, &TextTable::cellActivated, this, [this](int index) { load(&m_choice->options[index]); });
     connect(m_view, &ResultView::clicked, this, [this](QPointF position) {
         if (const auto* figure = dynamic_cast<const ClustersFigure*>(&m_view->figure()))
             load(figure->optionAt(position));
@@ -98,16 +87,7 @@ void ClustersPane::display(const std::shared_ptr<const ClusterChoice>& choice, c
 {
     m_choice = choice;
     m_answer->setText(toQt(describeChoice(*choice)));
-    const std::vector<std::vector<std::string>> rows = tableOf(*choice);
-    m_table->clearContents();
-    m_table->setRowCount(static_cast<int>(choice->options.size()));
-    m_table->setColumnCount(static_cast<int>(rows.front().size()));
-    m_table->setHorizontalHeaderLabels(toQt(rows.front()));
-    for (int row = 0; row < m_table->rowCount(); ++row) {
-        for (int column = 0; const std::string& cell : rows[row + 1])
-            m_table->setItem(row, column++, new QTableWidgetItem(toQt(cell)));
-        m_table->setRowHeight(row, fontMetrics().height() + 6);
-    }
+    m_table->showRows(tableOf(*choice));
     m_view->setFigure(std::make_unique<ClustersFigure>(choice));
     m_view->showsScenario(flags);
 }

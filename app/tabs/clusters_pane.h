@@ -7,12 +7,12 @@
 
 class QLabel;
 class QLineEdit;
-class QTableWidget;
 
 namespace shardscope {
 
 class Document;
 class ResultView;
+class TextTable;
 
 /// Clusters and GPU counts in days against cost, each at its own best strategy.
 class ClustersPane final : public QWidget {
@@ -36,7 +36,7 @@ private:
     QLineEdit* m_counts;
     QLineEdit* m_days;
     QLabel* m_answer;
-    QTableWidget* m_table;
+    TextTable* m_table;
     ResultView* m_view;
     LatestJob m_job;
 };

@@ -1,11 +1,14 @@
 #include "app/tabs/overview_tab.h"
 
 #include "widgets/basics/panes.h"
+#include "widgets/figures/runs/front_figure.h"
+#include "widgets/figures/runs/result_view.h"
 #include "widgets/figures/runs/tradeoff_view.h"
 #include "widgets/figures/step/step_views.h"
 #include "widgets/figures/timeline/timeline_view.h"
 #include "widgets/theme/qt_text.h"
 
+#include <QStackedWidget>
 #include <QToolButton>
 
 namespace shardscope {
@@ -16,9 +19,16 @@ OverviewTab::OverviewTab(QWidget* parent)
       m_breakdown(new BreakdownView),
       m_memory(new MemoryView),
       m_tradeoff(new TradeoffView),
+      m_frontView(
+          new ResultView(QStringLiteral("tradeoff"), tr("Point at a marker for its plan, and click it to load it."))),
+      m_front(m_frontView->showNew<FrontFigure>()),
+      m_scatters(new QStackedWidget),
       m_critical(m_timeline->addCriticalPathButton())
 {
-    QSplitter* lower = divide(new QSplitter, "overviewLower", {{m_breakdown, 32}, {m_memory, 31}, {m_tradeoff, 39}});
+    m_frontView->setObjectName(QStringLiteral("front"));
+    m_scatters->addWidget(m_tradeoff);
+    m_scatters->addWidget(m_frontView);
+    QSplitter* lower = divide(new QSplitter, "overviewLower", {{m_breakdown, 32}, {m_memory, 31}, {m_scatters, 39}});
     divide(this, "overview", {{m_timeline, 53}, {lower, 47}});
 
     for (Figure* figure :
@@ -40,6 +50,7 @@ OverviewTab::OverviewTab(QWidget* parent)
     connect(m_critical, &QToolButton::toggled, this, &OverviewTab::lightCriticalPath);
     connect(m_timeline, &TimelineView::deviceChosen, this, &OverviewTab::showDevice);
     connect(m_tradeoff, &TradeoffView::runChosen, this, &OverviewTab::runChosen);
+    connect(m_frontView, &ResultView::runChosen, this, &OverviewTab::runChosen);
     connect(m_tradeoff->addLatencyButton(), &QToolButton::toggled, this, [this](bool showsLatency) {
         m_against = showsLatency ? Objective::Latency : Objective::Throughput;
         m_tradeoff->figure().setTable(m_tradeoff->figure().table(), m_against);
@@ -59,24 +70,31 @@ void OverviewTab::showEvaluation(const std::shared_ptr<const Evaluation>& evalua
         m_timeline->setTimeline(evaluation->timeline, toQt(captionOf(evaluation->result)));
         m_breakdown->figure().setBreakdown(evaluation->bars);
         m_memory->figure().setStages(evaluation->result.devices);
-        m_tradeoff->figure().setCurrent(runOf(evaluation->result));
+        const Run run = runOf(evaluation->result);
+        m_tradeoff->figure().setCurrent(run.serves() ? std::nullopt : std::optional(run));
+        m_front->setCurrent(run);
+        m_scatters->setCurrentIndex(run.serves() ? 1 : 0);
     } else {
         m_timeline->setTimeline(nullptr, {});
         m_breakdown->figure().setBreakdown(std::nullopt);
         m_memory->figure().setStages({});
         m_tradeoff->figure().setCurrent(std::nullopt);
+        m_front->setCurrent(std::nullopt);
     }
     m_breakdown->showsScenario();
     lightCriticalPath();
-    for (QWidget* view : std::initializer_list<QWidget*>{m_timeline, m_breakdown, m_memory, m_tradeoff})
+    for (QWidget* view : std::initializer_list<QWidget*>{m_timeline, m_breakdown, m_memory, m_tradeoff, m_frontView})
         view->update();
 }
 
 void OverviewTab::showGrid(const std::shared_ptr<const RunTable>& table, const QString& placeholder)
 {
-    m_tradeoff->figure().setTable(table, m_against);
+    const bool isServed = table && !table->runs.empty() && table->runs.front().serves();
+    m_tradeoff->figure().setTable(isServed ? nullptr : table, m_against);
     m_tradeoff->figure().setPlaceholder(placeholder);
-    m_tradeoff->update();
+    m_front->setTable(isServed ? table : nullptr);
+    m_front->setPlaceholder(isServed ? tr("No layout fits on these GPUs.") : placeholder);
+    m_scatters->currentWidget()->update();
 }
 
 void OverviewTab::showDevice(int device)
@@ -110,7 +128,7 @@ FigureView* OverviewTab::prepare(const Exhibit& exhibit)
     switch (exhibit.focus) {
     case Focus::Breakdown: return m_breakdown;
     case Focus::Memory: return m_memory;
-    case Focus::Tradeoff: return m_tradeoff;
+    case Focus::Tradeoff: return qobject_cast<FigureView*>(m_scatters->currentWidget());
 
     default: m_timeline->figure().takeFlags(exhibit.flags); return m_timeline;
     }

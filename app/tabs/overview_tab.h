@@ -7,13 +7,17 @@
 
 #include <QSplitter>
 
+class QStackedWidget;
 class QToolButton;
 
 namespace shardscope {
 
 class BreakdownView;
 class FigureView;
+class FrontFigure;
 class MemoryView;
+
+class ResultView;
 class TimelineView;
 class TradeoffView;
 
@@ -44,6 +48,9 @@ private:
     BreakdownView* m_breakdown;
     MemoryView* m_memory;
     TradeoffView* m_tradeoff;
+    ResultView* m_frontView; ///< in the tradeoff's place, for a scenario that serves
+    FrontFigure* m_front;
+    QStackedWidget* m_scatters;
     QToolButton* m_critical;
     Objective m_against = Objective::Throughput;
 

@@ -9,6 +9,7 @@
 #include "app/panels/side_panels.h"
 #include "app/window/workspace.h"
 #include "core/scenario/trainer.h"
+#include "core/trainers/servers/server_launch.h"
 #include "widgets/controls/message_bar.h"
 
 #include <QMainWindow>
@@ -45,6 +46,7 @@ public:
     void pin() { pinScenario(m_document.scenario()); }
     void pinScenario(const Scenario& scenario);
     void copyLaunchSettings(Scenario scenario, Trainer trainer);
+    void copyServerCommand(ServerSoftware software);
     void editBudget();
     /// Offers the work that a crash left unsaved, and then opens the files.
     void begin(std::vector<std::string> paths);

@@ -1,9 +1,11 @@
+#include "app/document/evaluator.h"
 #include "app/panels/lesson_panel.h"
 #include "app/panels/scenario_panel.h"
 #include "app/window/clicker.h"
 #include "app/window/main_window.h"
 #include "core/formats/chrome/chrome_trace.h"
 #include "core/open/examples.h"
+#include "core/presets/presets.h"
 #include "core/trainers/launch.h"
 #include "core/trainers/trainer_rules.h"
 #include "widgets/basics/controls.h"
@@ -155,9 +157,18 @@ void addEditMenu(MainWindow& window)
                     &ScenarioPanel::findSetting);
     QMenu* launch = menu->addMenu(QMenu::tr("Copy &Launch Settings"));
     launch->setObjectName(QStringLiteral("launch"));
+    QList<QAction*> ofTrainers;
     for (const Trainer trainer : allOf<Trainer>())
-        launch->addAction(QMenu::tr("For %1").arg(toQt(labelOf(trainer))), &window,
-                          [&window, trainer] { window.copyLaunchSettings(window.document().scenario(), trainer); });
+        ofTrainers << launch->addAction(QMenu::tr("For %1").arg(toQt(labelOf(trainer))), &window, [&window, trainer] {
+            window.copyLaunchSettings(window.document().scenario(), trainer);
+        });
+    for (const ServerSoftware software : allOf<ServerSoftware>())
+        launch->addAction(QMenu::tr("For %1").arg(toQt(labelOf(software))), &window,
+                          [&window, software] { window.copyServerCommand(software); });
+    follow(window.document(), &Document::scenarioChanged, launch, [&window, launch, ofTrainers] {
+        for (QAction* action : launch->actions())
+            action->setVisible(ofTrainers.contains(action) != serves(window.document().scenario()));
+    });
     menu->addSeparator();
     for (const ScenarioPart part : allOf<ScenarioPart>())
         menu->addAction(QStringLiteral("&%1…").arg(toQt(labelOf(part))), &window,
@@ -294,6 +305,25 @@ void MainWindow::copyLaunchSettings(Scenario scenario, Trainer trainer)
                                      .arg(toQt(labelOf(trainer)), toQt(scenario.stack.name),
                                           toQt(formatDuration(result.stepTime())),
                                           toQt(formatBytes(result.peakMemoryBytes()))));
+    } catch (const InputError& error) {
+        showFailure(toQt(error.what()));
+    }
+}
+
+void MainWindow::copyServerCommand(ServerSoftware software)
+{
+    try {
+        Scenario scenario = m_document.scenario();
+        if (!scenario.stack.name.starts_with(keyOf(software)))
+            scenario.stack = stackPreset(keyOf(software));
+        const Result result = simulateStep(scenario);
+        const LaunchSettings settings = launchSettingsOf(result, software);
+        QApplication::clipboard()->setText(toQt(settings.text));
+        showNotes(settings.notes);
+        statusBar()->showMessage(
+            tr("Copied the command for %1. With its stack the first token takes %2, and each other %3.")
+                .arg(toQt(labelOf(software)), toQt(formatDuration(result.totals.tokens.first)),
+                     toQt(formatDuration(result.totals.tokens.each))));
     } catch (const InputError& error) {
         showFailure(toQt(error.what()));
     }

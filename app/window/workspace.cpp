@@ -14,6 +14,7 @@
 #include "app/tabs/results_tab.h"
 #include "app/tabs/schedule_tab.h"
 #include "app/tabs/search_tab.h"
+#include "app/tabs/serving_tab.h"
 #include "app/tabs/study_tab.h"
 #include "app/tabs/tensors_tab.h"
 #include "app/tabs/trace_tab.h"
@@ -25,6 +26,7 @@
 #include <QPointer>
 #include <QSettings>
 #include <QSplitter>
+#include <QStackedWidget>
 #include <QTabBar>
 
 namespace shardscope {
@@ -134,10 +136,20 @@ QWidget* Workspace::makeMesh()
 QWidget* Workspace::makeSearch()
 {
     auto* tab = new SearchTab;
-    follow(m_services.document, &Document::scenarioChanged, tab,
-           [this, tab] { tab->setScenario(m_services.document.scenario()); });
-    follow(m_services.evaluator, &Evaluator::evaluationChanged, tab,
-           [this, tab] { tab->setCurrent(m_services.evaluator.run()); });
+    auto* serving = new ServingTab(m_services.document);
+    auto* both = new QStackedWidget;
+    both->addWidget(tab);
+    both->addWidget(serving);
+    follow(m_services.document, &Document::scenarioChanged, tab, [this, tab, both] {
+        const Scenario& scenario = m_services.document.scenario();
+        both->setCurrentIndex(serves(scenario) ? 1 : 0);
+        tab->setScenario(scenario);
+    });
+    follow(m_services.evaluator, &Evaluator::evaluationChanged, tab, [this, tab, serving] {
+        tab->setCurrent(m_services.evaluator.run());
+        serving->setCurrent(m_services.evaluator.run());
+    });
+    connect(serving, &ServingTab::runChosen, this, [this](const Run& run) { chooseRun(run); });
     follow(m_services.document, &Document::attachmentsChanged, tab,
            [this, tab] { tab->setBudget(m_services.document.attachments().budget); });
     connect(tab, &SearchTab::budgetEdited, &m_services.document, &Document::setBudget);
@@ -149,7 +161,7 @@ QWidget* Workspace::makeSearch()
         m_services.writer.saveText(tr("Save the Slurm array"), QStringLiteral("best.sbatch"),
                                    tr("Slurm script (*.sbatch)"), [&](std::ostream& out) { out << script; });
     });
-    return tab;
+    return both;
 }
 
 QWidget* Workspace::makeCompare()

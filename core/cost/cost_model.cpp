@@ -13,7 +13,7 @@ std::unique_ptr<CostModel> costModelFor(const Scenario& scenario, const Layout& 
         return std::make_unique<ProfileCosts>(piecesFor(scenario, layout), nodes, scenario.workload.precision);
     if (scenario.stack.flatRates)
         return std::make_unique<FlatRates>(nodes, scenario.workload.precision, scenario.stack.tf32);
-    return std::make_unique<Roofline>(nodes, scenario.workload.precision, scenario.stack.tf32);
+    return std::make_unique<Roofline>(nodes, scenario.workload.precision, scenario.stack);
 }
 
 } // namespace shardscope

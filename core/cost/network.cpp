@@ -195,6 +195,22 @@ double collectiveSeconds(const Collective& collective, const NodeGroup& nodes)
     return collectivePrice(collective, nodes).seconds();
 }
 
+TransferPrice oneShotPrice(const Collective& collective, const NodeGroup& nodes, double latencySeconds)
+{
+    const TransferPrice usual = collectivePrice(collective, nodes);
+    if (collective.kind != TimeCategory::AllReduce || collective.group.tier() > 0 || usual.wire != Wire::Peer)
+        return usual;
+    const Link& link = nodes.tiers.front().link;
+    const double peers = collective.group.ranks - 1;
+    const TransferPrice oneShot{.bytes = peers * collective.bytes,
+                                .peakBytesPerS = link.bytesPerS,
+                                .efficiency = link.efficiency,
+                                .gain = link.pointToPoint ? peers / std::max(1, nodes.devicesIn(0) - 1) : 1,
+                                .latencySeconds = latencySeconds,
+                                .isOneShot = true};
+    return oneShot.seconds() < usual.seconds() ? oneShot : usual;
+}
+
 TransferPrice hostCopyPrice(const HostCopy& copy, const NodeGroup& nodes)
 {
     const Link& link = nodes.toHost;

@@ -27,6 +27,9 @@ constexpr Collective asCollective(const Send& send)
 TransferPrice collectivePrice(const Collective& collective, const NodeGroup& nodes);
 double collectiveSeconds(const Collective& collective, const NodeGroup& nodes);
 
+/// The same, but an all-reduce on the fast links goes in one shot where that is sooner.
+TransferPrice oneShotPrice(const Collective& collective, const NodeGroup& nodes, double latencySeconds);
+
 TransferPrice hostCopyPrice(const HostCopy& copy, const NodeGroup& nodes);
 
 } // namespace shardscope

@@ -63,6 +63,7 @@ struct TransferPrice {
     double gain = 1; ///< from adapters side by side or sums in the switch; below 1, from getting only a share
     double latencySeconds = 0;
     double ramp = 0;
+    bool isOneShot = false; ///< an all-reduce in which each device reads all the others' tensors whole
 
     double bytesPerS() const { return peakBytesPerS * efficiency * gain; }
     double wireSeconds() const { return bytes / bytesPerS(); }

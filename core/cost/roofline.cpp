@@ -54,6 +54,16 @@ double paidSteps(double tiles, double depth, double overheadDepth, const Device&
 
 } // namespace
 
+Roofline::Roofline(const NodeGroup& nodes, Precision precision, const Stack& stack)
+    : m_nodes(nodes),
+      m_precision(widePrecisionOf(precision)),
+      m_usesTf32(stack.tf32),
+      m_oneShotSeconds(stack.oneShotSeconds),
+      m_clock(std::min(1.0, nodes.device.sustainedClock * (stack.isServer ? nodes.device.servingClockGain : 1))),
+      m_smallKernelSeconds(stack.smallKernelSeconds > 0 ? stack.smallKernelSeconds : nodes.device.kernelLaunchSeconds)
+{
+}
+
 Price Roofline::priceOf(const Work& work) const
 {
     return std::visit(
@@ -61,9 +71,12 @@ Price Roofline::priceOf(const Work& work) const
             [this](const Matmul& gemm) -> Price { return matmulPrice(gemm); },
             [this](const FusedAttention& attention) -> Price { return attentionPrice(attention); },
             [this](const Scan& scan) -> Price { return scanPrice(scan); },
-            [this](const MemoryBound& traffic) -> Price { return kernelPrice(traffic.bytes, traffic.kernels); },
+            [this](const MemoryBound& traffic) -> Price { return smallKernelPrice(traffic); },
             [this](const OptimizerStep& step) -> Price { return kernelPrice(step.bytes); },
-            [this](const Collective& collective) -> Price { return collectivePrice(collective, m_nodes); },
+            [this](const Collective& collective) -> Price {
+                return m_oneShotSeconds > 0 ? oneShotPrice(collective, m_nodes, m_oneShotSeconds)
+                                            : collectivePrice(collective, m_nodes);
+            },
             [this](const Send& send) -> Price { return collectivePrice(asCollective(send), m_nodes); },
             [this](const HostCopy& copy) -> Price { return hostCopyPrice(copy, m_nodes); },
             [this](const HostWork& traffic) -> Price {
@@ -82,10 +95,17 @@ KernelPrice Roofline::kernelPrice(double bytes, int kernels) const
     return {.kernels = kernels,
             .launchSeconds = device.kernelLaunchSeconds,
             .peakFlopsPerS = peakFlopsPerS(device, m_precision, m_usesTf32),
-            .sustainedClock = device.sustainedClock,
+            .sustainedClock = m_clock,
             .bytes = bytes,
             .peakBytesPerS = device.memoryBytesPerS,
             .memoryEfficiency = device.memoryEfficiency};
+}
+
+KernelPrice Roofline::smallKernelPrice(const MemoryBound& traffic) const
+{
+    KernelPrice price = kernelPrice(traffic.bytes, traffic.kernels);
+    price.launchSeconds = m_smallKernelSeconds;
+    return price;
 }
 
 KernelPrice Roofline::streamingPrice(double bytes) const

@@ -165,7 +165,7 @@ struct HostWork {
 };
 
 /// Why a device has nothing to run. The label is the span's name.
-enum class Wait : std::uint8_t { Host, Router, PassStart, Overlap, SlowestGpu };
+enum class Wait : std::uint8_t { Host, Router, PassStart, Overlap, SlowestGpu, Scheduler };
 
 constexpr auto namesOf(Wait)
 {
@@ -173,7 +173,8 @@ constexpr auto namesOf(Wait)
                                     {"router", "Reading the router's counts"},
                                     {"pass_start", "Starting the pass"},
                                     {"overlap", "Slowed by overlap"},
-                                    {"slowest_gpu", "Waiting for the slowest GPU"}});
+                                    {"slowest_gpu", "Waiting for the slowest GPU"},
+                                    {"scheduler", "Waiting for the scheduler"}});
 }
 
 struct Idle {

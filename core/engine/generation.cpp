@@ -36,6 +36,19 @@ public:
         return m_clocks.back();
     }
 
+    /// Returns when the last pass or send ends.
+    Duration runRound() &&
+    {
+        const auto stageOf = [this](int microBatch, int turn) { return (turn + m_stages - microBatch) % m_stages; };
+        for (int turn = 0; turn < m_stages; ++turn) {
+            for (int microBatch = 0; microBatch < m_program.rounds; ++microBatch) {
+                const int stage = stageOf(microBatch, turn);
+                tokenAt(microBatch) = send(stage, runPass(stage, tokenAt(microBatch), microBatch), microBatch);
+            }
+        }
+        return std::ranges::max(m_clocks);
+    }
+
 private:
     Duration& computeAt(std::size_t stage) { return m_clocks[2 * stage]; }
     Duration& linkAt(std::size_t stage) { return m_clocks[2 * stage + 1]; }
@@ -61,15 +74,18 @@ private:
     void decode(int microBatch)
     {
         Duration ready = tokenAt(microBatch);
-        for (int stage = 0; stage < m_stages; ++stage) {
-            ready = send((stage + m_stages - 1) % m_stages, ready, microBatch);
-            const int pass = m_program.chunks[stage].decodePass;
-            const Duration start = std::max(ready, computeAt(stage));
-            ready = computeAt(stage) = withinLimit(start + m_program.passes[pass].length);
-            if (m_record != nullptr)
-                m_record->runs[stage].push_back({start, pass - m_program.stages[stage].firstPass, microBatch});
-        }
+        for (int stage = 0; stage < m_stages; ++stage)
+            ready = runPass(stage, send((stage + m_stages - 1) % m_stages, ready, microBatch), microBatch);
         tokenAt(microBatch) = ready;
+    }
+
+    Duration runPass(int stage, Duration ready, int microBatch)
+    {
+        const int pass = m_program.chunks[stage].decodePass;
+        const Duration start = std::max(ready, computeAt(stage));
+        if (m_record != nullptr)
+            m_record->runs[stage].push_back({start, pass - m_program.stages[stage].firstPass, microBatch});
+        return computeAt(stage) = withinLimit(start + m_program.passes[pass].length);
     }
 
     Duration send(int from, Duration ready, int microBatch)
@@ -101,6 +117,20 @@ void generateTokens(const StepProgram& program, std::span<const StageClocks> clo
     record.tokens = {.first = record.length, .each = (end - record.length) / timed};
     if (further > 0)
         record.length = end;
+}
+
+StepRecord timeRound(const StepProgram& program, Detail detail)
+{
+    const auto stages = static_cast<int>(program.stages.size());
+    const bool records = detail == Detail::EveryPass;
+    StepRecord record;
+    record.runs.resize(records ? stages : 0);
+    for (int stage = 1; records && stage < stages; ++stage)
+        record.channels.push_back({stage - 1, stage, Payload::Activations, {}});
+    record.length = Generator(program, std::vector<StageClocks>(stages), std::vector<Duration>(program.rounds),
+                              records ? &record : nullptr)
+                        .runRound();
+    return record;
 }
 
 } // namespace shardscope

@@ -10,4 +10,7 @@ namespace shardscope {
 void generateTokens(const StepProgram& program, std::span<const StageClocks> clocks,
                     std::span<const Duration> firstTokens, StepRecord& record, Detail detail);
 
+/// A server's pipeline is always full. In a round each micro-batch starts at a stage of its own, and goes through all.
+StepRecord timeRound(const StepProgram& program, Detail detail);
+
 } // namespace shardscope

@@ -66,6 +66,8 @@ bool isOffloadedBy(EnumSet<OffloadModule> modules, Site site)
 
 double tokensOf(const Scenario& scenario, const LayerContext& context, bool perSample)
 {
+    if (const std::optional<StepMix>& mix = context.mix)
+        return mix->promptTokens + mix->decodes * (1 + scenario.workload.serving.draftTokens);
     const Layout& layout = context.layout;
     const double samples = static_cast<double>(layout.microBatch) / layout.tableGroup.ranks;
     return perSample || context.decodes ? samples : samples * scenario.workload.sequence / layout.contextGroup.ranks;
@@ -102,6 +104,8 @@ LayerBuilder::LayerBuilder(const Scenario& scenario, const LayerContext& context
     : m_scenario(scenario),
       m_context(context),
       m_tokens(tokensOf(scenario, context, output.perSample)),
+      m_samples(context.mix ? context.mix->prompts + context.mix->decodes : context.layout.microBatch),
+      m_decodes(context.mix ? context.mix->promptTokens == 0 : context.decodes),
       m_width(output.outputs),
       m_elementBytes(bytesPerElement(scenario.workload.precision))
 {
@@ -115,6 +119,36 @@ LayerBuilder::LayerBuilder(const Scenario& scenario, const LayerContext& context
 double LayerBuilder::partOf(double count, double ranks) const
 {
     return m_scenario.stack.fractionalShards ? count / ranks : std::ceil(count / ranks);
+}
+
+double LayerBuilder::lastTokens() const
+{
+    const std::optional<StepMix>& mix = m_context.mix;
+    if (!mix)
+        return m_samples;
+    return m_decodes ? m_tokens : m_tokens - mix->promptTokens + mix->prompts;
+}
+
+double LayerBuilder::meanLoad() const
+{
+    const std::optional<StepMix>& mix = m_context.mix;
+    return mix && !m_decodes ? 1 - mix->promptTokens * (1 - mix->promptShare) / m_tokens : 1;
+}
+
+LayerBuilder::CachedLengths LayerBuilder::cachedLengths() const
+{
+    const Workload& workload = m_scenario.workload;
+    const double prompt = workload.sequence;
+    const double longest = prompt + workload.newTokens - 1;
+    if (!m_context.mix)
+        return {.longest = longest};
+    const double page = m_scenario.stack.pageTokens;
+    const auto inPages = [&](double tokens) {
+        return std::ceil((tokens + workload.serving.draftTokens) / page) * page;
+    };
+    return {.longest = inPages(longest),
+            .usual = inPages(m_scenario.stack.reservesAnswer ? longest : (prompt + longest) / 2),
+            .shared = 1.0 * cachedTokensOf(m_scenario)};
 }
 
 bool LayerBuilder::learns(LoraTarget matrix) const
@@ -148,7 +182,9 @@ void LayerBuilder::exchange(std::string_view name, const Collective& collective)
 
 bool LayerBuilder::isReplayedWhole() const
 {
-    return (m_context.decodes && m_scenario.stack.replaysDecoding) || execution().cudaGraphs == CudaGraphs::Full;
+    const Stack& stack = m_scenario.stack;
+    return (m_decodes && stack.replaysDecoding) || (m_context.mix && m_tokens <= stack.graphTokens) ||
+           execution().cudaGraphs == CudaGraphs::Full;
 }
 
 void LayerBuilder::addForward(const Step& step)
@@ -335,7 +371,9 @@ Operations LayerBuilder::withDependencies(const Steps& steps) const
         }
         std::erase_if(pending, [](const Pending& earlier) { return earlier.kernelsBeside < 0; });
         const auto* traffic = std::get_if<MemoryBound>(&operation.work);
-        operation.hostSeconds += (traffic != nullptr ? traffic->kernels : 1) * m_scenario.stack.hostSecondsPerKernel;
+        // A server issues its small kernels from within the operator beside them.
+        const int issued = traffic == nullptr ? 1 : m_scenario.stack.isServer ? 0 : traffic->kernels;
+        operation.hostSeconds += issued * m_scenario.stack.hostSecondsPerKernel;
         if (isReplayedWhole() || (execution().cudaGraphs == CudaGraphs::Partial && !isRouted(step.site)))
             operation.hostSeconds = 0;
     }

@@ -2,6 +2,8 @@
 
 #include "core/engine/lowering.h"
 
+#include <tuple>
+
 namespace shardscope {
 
 double momentBytesOf(const Workload& workload);
@@ -101,6 +103,14 @@ public:
 
     /// Those of this device, after context parallelism and table sharding.
     double tokens() const { return m_tokens; }
+    /// That those are of.
+    double samples() const { return m_samples; }
+    /// Whether all of them are new tokens, which attend to a cache.
+    bool decodes() const { return m_decodes; }
+    /// Those whose logits are wanted when tokens are generated.
+    double lastTokens() const;
+    /// Where replicas share their experts, those of an average one over this one's.
+    double meanLoad() const;
     double elementBytes() const { return m_elementBytes; }
     bool casts() const { return traitsOf(m_scenario.workload.precision).casts(); }
     const LayerExecution& execution() const { return m_context.layout.execution; }
@@ -139,6 +149,47 @@ public:
         m_forward.resize(forward);
         m_backwardReversed.resize(backward);
         m_flops = flops;
+    }
+
+    /// A server's prompts and its decoding requests share each GEMM, but attend apart. This calls `add` for either
+    /// kind, as if the layer had only those.
+    template <class Add>
+    void forEachPhase(Add add)
+    {
+        if (!m_context.mix) {
+            add();
+            return;
+        }
+        const StepMix& mix = *m_context.mix;
+        if (!m_decodes)
+            workOn(mix.promptTokens, mix.prompts, false, add);
+        if (mix.decodes > 0)
+            workOn(m_decodes ? m_tokens : m_tokens - mix.promptTokens, mix.decodes, true, add);
+    }
+
+    /// What `add` adds works on one token of each decoding request, and is run again for each draft token.
+    template <class Add>
+    void addDrafts(Add add)
+    {
+        const int drafts = m_scenario.workload.serving.draftTokens;
+        const double requests = m_context.mix.value_or(StepMix()).decodes;
+        if (drafts == 0 || requests == 0)
+            return;
+        const std::size_t first = m_forward.size();
+        workOn(requests, requests, true, add);
+        for (Step& step : std::span(m_forward).subspan(first))
+            step.operation.share *= drafts;
+    }
+
+    /// `bytesAt(tokens)` is the cache of one sample of that length. Requests can share only what grows with every
+    /// token.
+    template <class BytesAt>
+    void addCache(BytesAt bytesAt, bool isShared)
+    {
+        const CachedLengths lengths = cachedLengths();
+        m_program.cacheBytes += (m_context.mix ? 1 : m_context.layout.microBatch) * bytesAt(lengths.longest);
+        if (m_context.mix)
+            m_program.furtherCacheBytes += bytesAt(lengths.usual) - (isShared ? bytesAt(lengths.shared) : 0);
     }
 
     /// Transfers within a group of one are dropped.
@@ -191,6 +242,23 @@ private:
         double bytesEach = 0; ///< with scales and padding; 0 for Auto
     };
 
+    /// In tokens. A server's are whole pages.
+    struct CachedLengths {
+        double longest = 0;
+        double usual = 0; ///< what a running request holds, on average
+        double shared = 0;
+    };
+
+    template <class Add>
+    void workOn(double tokens, double samples, bool decodes, Add add)
+    {
+        const std::tuple whole(m_tokens, m_samples, m_decodes);
+        std::tie(m_tokens, m_samples, m_decodes) = std::tuple(tokens, samples, decodes);
+        add();
+        std::tie(m_tokens, m_samples, m_decodes) = whole;
+    }
+
+    CachedLengths cachedLengths() const;
     Storage storageOf(const Linear& gemm) const;
     std::optional<Precision> castOf(const Linear& gemm) const;
     /// These two return what they add to the bytes of each weight.
@@ -217,6 +285,8 @@ private:
     const Scenario& m_scenario;
     const LayerContext& m_context;
     double m_tokens;
+    double m_samples;
+    bool m_decodes;
     double m_width;
     double m_elementBytes;
     WeightFormats m_formats;

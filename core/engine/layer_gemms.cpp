@@ -17,7 +17,9 @@ constexpr double tileSideValues = 128;
 Step castStep(const Stack& stack, Precision format, Role role, double values)
 {
     const PrecisionTraits& traits = traitsOf(format);
-    const double bytesEach = (stack.fusedElementwise ? 2 : 4) + traits.extraCastBytes + stack.amaxBytes;
+    // A server casts only the rows, with scales that it knows beforehand.
+    const double bytesEach =
+        (stack.fusedElementwise ? 2 : 4) + (stack.isServer ? 0 : traits.extraCastBytes) + stack.amaxBytes;
     return {{traits.isFp4() ? "Cast to fp4" : "Cast to fp8", TimeCategory::OtherCompute, role,
              MemoryBound{bytesEach * values}}};
 }
@@ -96,16 +98,15 @@ LayerBuilder::Storage LayerBuilder::storageOf(const Linear& gemm) const
                         padding(gemm.outputs / gemm.branches)};
 }
 
-/// Servers multiply fp8 weights as they are where the device can. Every other format is widened inside the kernel.
+/// Inference multiplies weights as they are where the device can. Every other format is widened inside the kernel.
 std::optional<Precision> LayerBuilder::castOf(const Linear& gemm) const
 {
     if (!gemm.isBulk)
         return std::nullopt;
     if (casts())
         return m_scenario.workload.precision;
-    const bool isServedInFp8 = infers() && storageOf(gemm).format == NumberFormat::Fp8 &&
-                               m_scenario.cluster.groups[m_context.layout.nodeGroup].device.fp8FlopsPerS > 0;
-    return isServedInFp8 ? std::optional(Precision::Fp8) : std::nullopt;
+    const Device& device = m_scenario.cluster.groups[m_context.layout.nodeGroup].device;
+    return infers() ? precisionServedIn(storageOf(gemm).format, device, m_scenario.stack) : std::nullopt;
 }
 
 /// Corrects the weights' bytes, which addParameters has counted in the workload's precision.
@@ -269,7 +270,7 @@ Step LayerBuilder::gemmStep(const Linear& gemm, Role role, Matmul shape) const
 {
     shape.batch = gemm.matrices * gemm.busyShare;
     shape.rows /= gemm.busyShare;
-    shape.isThin = m_context.decodes;
+    shape.isThin = m_decodes;
     shape.cast = castOf(gemm);
     shape.weightBytes = m_scenario.stack.dequantizeBytes > 0 && !shape.cast ? 0 : storageOf(gemm).bytesEach;
     shape.isRouted = gemm.weights == ParameterClass::Expert;

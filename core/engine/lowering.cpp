@@ -57,6 +57,16 @@ void addMtp(LayerBuilder& layer, const Head& head)
     }
 }
 
+/// The draft model is one more layer, as in MTP and EAGLE. It runs once for each token that it proposes.
+void addDrafts(LayerBuilder& layer, const Head& head)
+{
+    layer.addDrafts([&] {
+        addMtpInput(layer, head, true);
+        addBlocks(layer, mtpLayerOf(layer.scenario().model));
+        addMtpLogits(layer);
+    });
+}
+
 } // namespace
 
 bool alternatesSplit(const Block& block)
@@ -77,7 +87,7 @@ LayerProgram lower(std::span<const Block> blocks, const Scenario& scenario, cons
         layer.addDetail([&] { reshard(layer, *from, first.inputs); });
     addBlocks(layer, blocks);
     if (const auto* head = std::get_if<Head>(&blocks.back()))
-        layer.addDetail([&] { addMtp(layer, *head); });
+        layer.addDetail([&] { context.mix ? addDrafts(layer, *head) : addMtp(layer, *head); });
     if (context.needsWholeOutput)
         makeOutputWhole(layer, last.outputs);
     const int streams = blockTraitsOf(blocks.front()).streams;

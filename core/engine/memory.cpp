@@ -88,6 +88,7 @@ void join(Footprint& stage, const Footprint& chunk)
     stage.workingLogitBytes += chunk.workingLogitBytes;
     stage.hookedBytes += chunk.hookedBytes;
     stage.cacheBytes += chunk.cacheBytes;
+    stage.furtherCacheBytes += chunk.furtherCacheBytes;
     stage.recurrentBytes += chunk.recurrentBytes;
     for (const auto most : {&Footprint::workingBytes, &Footprint::awaitingOffloadBytes, &Footprint::fetchedWeightBytes,
                             &Footprint::layerGradientBytes, &Footprint::chunkGradientBytes})
@@ -218,6 +219,7 @@ const MemoryMeter::Measured& MemoryMeter::measure(const Stage& stage, const Chun
         footprint.workingLogitBytes += program.workingLogitBytes;
         footprint.hookedBytes += hooksInputs ? 2 * program.outputBytes : 0;
         footprint.cacheBytes += program.cacheBytes;
+        footprint.furtherCacheBytes += program.furtherCacheBytes;
         footprint.recurrentBytes += program.recurrentBytes;
         footprint.workingBytes = std::max(footprint.workingBytes, program.workingBytes);
         footprint.layerGradientBytes =

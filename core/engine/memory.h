@@ -71,8 +71,9 @@ struct Footprint {
     double layerGradientBytes = 0;
     double chunkGradientBytes = 0;
 
-    double cacheBytes = 0;     ///< for each micro-batch
-    double recurrentBytes = 0; ///< the part of that which is recurrent state
+    double cacheBytes = 0;        ///< for each micro-batch
+    double furtherCacheBytes = 0; ///< as in LayerProgram
+    double recurrentBytes = 0;    ///< the part of that which is recurrent state
 
     void addState(const EnumArray<ParameterClass, StateBytes>& each, double count);
 };

@@ -68,7 +68,7 @@ public:
         // Sharded gradients cannot wait for the last pass: no device has room for them all.
         const bool reduces = m_slot.runsWeightGradient() && (m_isLast || m_stage.reducesInEveryPass());
         const bool isReplayed = m_slot.kind == PassKind::Decode && m_stack.replaysDecoding;
-        if (needsInputs && !isReplayed)
+        if (needsInputs && !isReplayed && !plan.mix)
             m_timer.idle(Wait::PassStart, plan.passStartSeconds);
         for (std::size_t index = 0; index < m_visits.size(); ++index) {
             const Visit& visit = m_visits[index];
@@ -88,6 +88,8 @@ public:
                 addToBucket(visit.backward, index + 1 == m_visits.size());
         }
         m_timer.waitUntil(m_vectorsAt);
+        if (plan.mix)
+            awaitScheduler(*plan.mix);
         return std::move(m_timer).finish();
     }
 
@@ -101,6 +103,14 @@ private:
     const TimedLayer& timedOf(const StageLayer& layer) const
     {
         return m_slot.kind == PassKind::Decode ? *layer.decoding : *layer.timed;
+    }
+
+    /// Between two steps the host reads the new tokens, ends and admits requests, and lays out the next batch.
+    void awaitScheduler(const StepMix& mix)
+    {
+        const double seconds = m_stack.hostSecondsPerStep + (mix.prompts + mix.decodes) * m_stack.hostSecondsPerRequest;
+        const double hiddenSeconds = overlapsScheduling(m_stage.scenario) ? toSeconds(m_timer.now()) : 0;
+        m_timer.idle(Wait::Scheduler, std::max(0.0, seconds - hiddenSeconds));
     }
 
     static bool sendsVectors(const Visit& visit)

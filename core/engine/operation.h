@@ -90,9 +90,10 @@ struct LayerProgram {
     double keptLogitBytes = 0;
     double workingBytes = 0; ///< needed besides, only while the layer runs
     double workingLogitBytes = 0;
-    double cacheBytes = 0;     ///< keys and values, held until the last token has been generated
-    double recurrentBytes = 0; ///< the part of that which is recurrent state
-    double outputBytes = 0;    ///< before tensor parallelism splits it
+    double cacheBytes = 0;        ///< keys and values, held until the last token has been generated
+    double furtherCacheBytes = 0; ///< in a server that is of one request at its longest, and this of each other one
+    double recurrentBytes = 0;    ///< the part of that which is recurrent state
+    double outputBytes = 0;       ///< before tensor parallelism splits it
 
     // An embedding's traffic, which runs beside the layers that do not need its vectors.
     Collective exchange{TimeCategory::AllToAll, 0, {}}; ///< of the vectors, and going back of their gradients

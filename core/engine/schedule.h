@@ -19,6 +19,9 @@ enum class PassKind : std::uint8_t {
     Reduction,
     SharedReduction, ///< of the parameters that two stages both hold
     Update,
+    // A timeline calls a server's forward pass one of these, or else a decode pass.
+    Mixed,
+    Prefill,
 };
 
 constexpr auto namesOf(PassKind)
@@ -34,6 +37,8 @@ constexpr auto namesOf(PassKind)
         {"reduction", "Gradient sum"},
         {"shared_reduction", "Shared weights"},
         {"update", "End of step"},
+        {"mixed", "Prefill + decode"},
+        {"prefill", "Prefill"},
     });
 }
 
@@ -48,6 +53,11 @@ constexpr PassKind kindOf(PassLetter letter)
     constexpr std::array kinds{PassKind::Forward, PassKind::Backward, PassKind::InputGradient,
                                PassKind::WeightGradient};
     return kinds[static_cast<std::size_t>(letter)];
+}
+
+constexpr PassKind kindOf(const StepMix& mix)
+{
+    return mix.promptTokens == 0 ? PassKind::Decode : mix.decodes > 0 ? PassKind::Mixed : PassKind::Prefill;
 }
 
 /// A place in a stage's order.

@@ -2,6 +2,7 @@
 
 #include "core/cost/profile_costs.h"
 #include "core/engine/balance.h"
+#include "core/engine/serving/server.h"
 #include "core/engine/shares.h"
 #include "core/engine/stage_program.h"
 #include "core/plan/classes.h"
@@ -72,11 +73,6 @@ StageSummary summarise(const Stage& stage, int number, int rankClass, const Stag
 
 } // namespace
 
-double Result::samplesPerS() const
-{
-    return scenario.workload.globalBatch / toSeconds(stepTime());
-}
-
 double Result::tokensPerS() const
 {
     return samplesPerS() * scenario.workload.sequence;
@@ -94,7 +90,7 @@ std::string Result::nameOf(const StageSummary& device) const
 
 int Result::idleGpus() const
 {
-    int idle = deviceCount(scenario.cluster);
+    int idle = deviceCount(scenario.cluster) - scenario.strategy.prefill.gpus;
     for (const StageSummary& device : devices)
         idle -= device.gpus;
     return idle;
@@ -105,16 +101,40 @@ int Result::tightestStage() const
     return static_cast<int>(std::ranges::max_element(stages, {}, &StageSummary::overshootBytes) - stages.begin());
 }
 
+void Simulator::begin(const Round& round)
+{
+    m_round = round;
+    m_layers.clear();
+    m_split = statedSplit(m_scenario);
+}
+
+Totals Simulator::totalsOf(const Round& round)
+{
+    begin(round);
+    run(Detail::TotalsOnly);
+    return m_totals;
+}
+
+Result Simulator::resultOf(const Round& round)
+{
+    begin(round);
+    return resultOfSplit();
+}
+
 Totals Simulator::totals()
 {
+    if (serves(m_scenario))
+        return Server(m_scenario).at(m_scenario.workload.serving.concurrency).totals;
+
     chooseSplit();
     return m_totals;
 }
 
 bool Simulator::fits(double headroom)
 {
-    // There the split or the shares go by the times.
-    if (m_scenario.strategy.balanceStages || m_scenario.strategy.hasPerStageDegrees() || isMixed(m_scenario.cluster))
+    // There the split, the shares or the cache go by the times.
+    if (serves(m_scenario) || m_scenario.strategy.balanceStages || m_scenario.strategy.hasPerStageDegrees() ||
+        isMixed(m_scenario.cluster))
         return totals().fits(headroom);
     m_split = splitOf(m_scenario, m_layers);
     expandInto(m_plan, m_scenario, m_split);
@@ -142,10 +162,17 @@ StageMemory Simulator::countMemory(const Stage& stage, const StageOrder& order)
 
 Result Simulator::result()
 {
+    if (serves(m_scenario))
+        return Server(m_scenario).resultAt(m_scenario.workload.serving.concurrency, m_detail);
     if (m_scenario.strategy.balanceStages)
         chooseSplit();
     else
         m_split = splitOf(m_scenario, m_layers);
+    return resultOfSplit();
+}
+
+Result Simulator::resultOfSplit()
+{
     Result result;
     run(m_detail, &result);
     result.scenario = m_scenario;
@@ -233,7 +260,10 @@ void Simulator::runRankClasses(Detail detail, Result* result)
 void Simulator::run(Detail detail, Result* result)
 {
     expandInto(m_plan, m_scenario, m_split);
-    balanceShares(m_plan, m_scenario, m_layers);
+    if (m_round)
+        std::tie(m_plan.mix, m_plan.microBatches) = std::pair(m_round->mix, m_round->microBatches);
+    else
+        balanceShares(m_plan, m_scenario, m_layers);
     m_totals = {};
     const std::size_t rankClasses = m_plan.mostRankClasses();
     m_rankClassPrograms.resize(rankClasses > 1 ? rankClasses : 0);
@@ -251,6 +281,7 @@ void Simulator::run(Detail detail, Result* result)
         throw InputError(m_scenario.model.name, {}, "the step takes no time at all",
                          "Check the times in the layer profiles");
 
+    m_totals.samplesPerS = m_scenario.workload.globalBatch / toSeconds(m_totals.stepTime);
     for (const NodeGroup& group : m_scenario.cluster.groups)
         m_totals.peakFlopsPerS += peakFlopsPerS(group.device, m_scenario) * group.devices;
     m_totals.mfu = m_totals.modelFlops / (m_totals.peakFlopsPerS * toSeconds(m_totals.stepTime));

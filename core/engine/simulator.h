@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/engine/memory.h"
+#include "core/engine/serving/steady_state.h"
 #include "core/engine/step.h"
 
 namespace shardscope {
@@ -34,6 +35,8 @@ struct StageSummary {
 struct Totals {
     Duration stepTime{};
     TokenTimes tokens;
+    double samplesPerS = 0; ///< a server's are its requests
+    double concurrency = 0; ///< the requests that a server has in flight
     double peakMemoryBytes = 0;
     double memoryShare = 0; ///< of its device's, on the stage where that is highest
     bool overflowsHost = false;
@@ -48,7 +51,7 @@ struct Totals {
 };
 
 /// One simulated step: a global batch through training or through inference. The bars and the timeline are read off it
-/// when someone asks.
+/// when someone asks. Of a server it is one step of the steady state, with the totals of that state.
 struct Result {
     Scenario scenario;
     Plan plan;
@@ -59,9 +62,10 @@ struct Result {
     std::vector<StepProgram> rankClassPrograms; ///< by rank class, with the spans; empty if no stage has two
     StepRecord step;
     Totals totals;
+    std::optional<SteadyState> serving{};
 
     Duration stepTime() const { return totals.stepTime; }
-    double samplesPerS() const;
+    double samplesPerS() const { return totals.samplesPerS; }
     double tokensPerS() const;
     double mfu() const { return totals.mfu; }
     double peakMemoryBytes() const { return totals.peakMemoryBytes; }
@@ -95,10 +99,16 @@ public:
     bool fits(double headroom = 0);
     Result result();
 
+    /// One round of a server, by itself. Its memory has the cache of one request for each micro-batch.
+    Totals totalsOf(const Round& round);
+    Result resultOf(const Round& round);
+
     LayerCache& layers() { return m_layers; }
     const std::shared_ptr<OrderCache>& orders() const { return m_orders; }
 
 private:
+    Result resultOfSplit();
+    void begin(const Round& round);
     /// Leaves the totals of the split that it chooses.
     void chooseSplit();
     void run(Detail detail, Result* result = nullptr);
@@ -122,6 +132,7 @@ private:
     StepProgram m_program;
     std::vector<StepProgram> m_rankClassPrograms;
     Totals m_totals;
+    std::optional<Round> m_round;
 };
 
 /// Throws InputError if the scenario breaks a rule. One that does not fit in memory still gets its whole result.

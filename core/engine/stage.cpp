@@ -123,7 +123,7 @@ private:
         context.reshardsFrom = m_groupBefore != context.layout.tensorGroup ? m_groupBefore : std::nullopt;
         m_groupBefore = context.layout.tensorGroup;
         layer.timed = &m_cache.layer(blocks, context);
-        layer.decoding = m_stage.plan.newTokens > 0 ? &m_cache.decoding(blocks, context) : nullptr;
+        layer.decoding = m_stage.plan.decodesAfterPrefill() ? &m_cache.decoding(blocks, context) : nullptr;
         return layer;
     }
 
@@ -198,6 +198,7 @@ LayerContext contextOf(const Plan& plan, int stage, std::span<const Block> block
             .activationBits = body ? plan.activationBits : 0,
             .splitsBackward = traitsOf(plan.schedule).splitsBackward,
             .holdsEmbedding = body || (holdsEmbedding(placement) && isCutAlike),
+            .mix = plan.mix,
             .layout = layout};
 }
 

@@ -60,7 +60,9 @@ void addSends(ChunkProgram& program, std::span<const Stage> stages, ChunkId id, 
     const double carriedBytes = boundary <= plan.freezePlan.joinLayer() ? pooledBytes(stage.scenario) : 0;
     program.toNext = sends.between(stage, next, last.program().outputBytes + carriedBytes, place.toNext);
     program.getsGradient = boundary == 0 || plan.freezePlan.needsGradientBefore(boundary);
-    if (last.decoding != nullptr)
+    if (plan.mix)
+        program.decodeSend = program.toNext;
+    else if (last.decoding != nullptr)
         program.decodeSend = sends.between(stage, next, last.decoding->program.outputBytes, place.toNext);
 }
 
@@ -152,7 +154,8 @@ void ProgramBuilder::build(StepProgram& program, std::span<const Stage> stages, 
 {
     const std::size_t chunksEach = stages.front().chunks.size();
     program.rounds = stages.front().plan.rounds();
-    program.newTokens = stages.front().plan.newTokens;
+    program.newTokens = stages.front().plan.decodesAfterPrefill() ? stages.front().plan.newTokens : 0;
+    program.isRound = stages.front().plan.mix.has_value();
     program.overlapSends = stages.front().scenario.stack.overlapsSends(traitsOf(stages.front().plan.schedule).isLooped);
     program.passes.clear();
     program.stages.resize(stages.size());
@@ -174,6 +177,8 @@ void ProgramBuilder::build(StepProgram& program, std::span<const Stage> stages, 
                 passFor(program, stage, sequence.tasks[task].slot, lastDiffers && sequence.tasks[task].isLast);
         if (program.newTokens > 0)
             chunks.front().decodePass = passFor(program, stage, {PassKind::Decode}, false);
+        else if (program.isRound)
+            chunks.front().decodePass = passFor(program, stage, {PassKind::Forward}, false);
         own.oncePerStep = endsStepLikeTheOneBefore(stages, index) ? program.stages[index - 1].oncePerStep
                                                                   : addOncePerStep(program, stages, index, m_weightsAt);
         own.passCount = static_cast<int>(program.passes.size()) - own.firstPass;

@@ -47,7 +47,8 @@ struct StepProgram {
     std::shared_ptr<const PipelineOrder> order;
     std::vector<int> passOfTask; ///< for each task of the order's sequence that is a pass
     int rounds = 1;              ///< the micro-batches that go through each chunk
-    int newTokens = 0;
+    int newTokens = 0;           ///< that decode passes generate after the forward passes
+    bool isRound = false;        ///< of a server, whose pipeline is full when it begins
     bool overlapSends = true;
 
     std::size_t chunksPerStage() const { return order->shape.chunks; }

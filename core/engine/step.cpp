@@ -298,12 +298,12 @@ StepRecord StepTimer::run(const StepProgram& program, Keeper keeper)
 
 StepRecord StepTimer::record(const StepProgram& program)
 {
-    return run(program, Recorder(program));
+    return program.isRound ? timeRound(program, Detail::EveryPass) : run(program, Recorder(program));
 }
 
 StepRecord StepTimer::totals(const StepProgram& program)
 {
-    return run(program, NoRecorder());
+    return program.isRound ? timeRound(program, Detail::TotalsOnly) : run(program, NoRecorder());
 }
 
 } // namespace shardscope

@@ -110,10 +110,12 @@ private:
     Track passTrack(std::string name, const StageSummary& rankClass, SpansOf spansOf)
     {
         const int stage = rankClass.stage;
+        const std::optional<StepMix>& mix = m_result.plan.mix;
         std::vector<int> patterns;
         for (const Pass& pass : m_result.passesOf(rankClass)) {
             const bool isRun = pass.kind != PassKind::Decode || m_result.plan.newTokens > 1;
-            patterns.push_back(isRun ? addPattern(pass.kind, pass.chunk, spansOf(pass)) : noPattern);
+            patterns.push_back(isRun ? addPattern(mix ? kindOf(*mix) : pass.kind, pass.chunk, spansOf(pass))
+                                     : noPattern);
             if (patterns.back() != noPattern)
                 m_timeline.patterns.back().partner = pass.partner;
         }

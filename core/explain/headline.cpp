@@ -1,4 +1,5 @@
 #include "core/explain/workings.h"
+#include "core/step/serving_words.h"
 
 #include <fmt/format.h>
 
@@ -18,19 +19,27 @@ Derived partsOf(std::string heading, const CategoryTimes& times)
     return part;
 }
 
+std::string describeStep(const Result& result)
+{
+    if (const std::optional<StepMix>& mix = result.plan.mix)
+        return fmt::format("This is one step of a replica, with {}{}.", describe(*mix),
+                           result.plan.stages.size() > 1 ? " in each micro-batch, once through all stages" : "");
+    const Strategy& strategy = result.scenario.strategy;
+    return fmt::format("A step takes the global batch of {} through, as {}{} of {}.",
+                       formatGrouped(result.scenario.workload.globalBatch),
+                       strategy.dp > 1 ? fmt::format("dp {} × ", strategy.dp) : "",
+                       formatCount(result.plan.microBatches, "micro-batch", "micro-batches"),
+                       formatCount(strategy.microBatch, "sample"));
+}
+
 Explanation explainStepTime(const Evaluation& evaluation)
 {
     const Result& result = evaluation.result;
-    const Strategy& strategy = result.scenario.strategy;
     return {"Step time",
             std::string(allGpus),
             {partsOf("On the busiest GPU, of " + placeOf(result, evaluation.bars.device), evaluation.bars.overlapped),
              partsOf("Along the critical path", criticalPathOf(*evaluation.timeline).times)},
-            {fmt::format("A step takes the global batch of {} through, as {}{} of {}.",
-                         formatGrouped(result.scenario.workload.globalBatch),
-                         strategy.dp > 1 ? fmt::format("dp {} × ", strategy.dp) : "",
-                         formatCount(result.plan.microBatches, "micro-batch", "micro-batches"),
-                         formatCount(strategy.microBatch, "sample")),
+            {describeStep(result),
              "Every operation starts once its stream is free and its inputs are there. The critical path is the chain "
              "of them that ends last; only what is on it can shorten the step."}};
 }
@@ -76,19 +85,24 @@ Explanation explainMfu(const Evaluation& evaluation)
 {
     const Scenario& scenario = evaluation.result.scenario;
     const Totals& totals = evaluation.result.totals;
-    const int batch = scenario.workload.globalBatch;
+    const bool isServed = serves(scenario);
+    const double batch = isServed ? totals.samplesPerS * toSeconds(totals.stepTime) : scenario.workload.globalBatch;
     std::string groups;
     for (const NodeGroup& group : scenario.cluster.groups)
         groups += fmt::format("{}{} × {}/s", groups.empty() ? "" : " + ", formatGrouped(group.devices),
                               formatFlops(peakFlopsPerS(group.device, scenario)));
-    const DerivationStep work{"Model work", "global batch × work a sample",
-                              fmt::format("{} × {}", formatGrouped(batch), formatFlops(totals.modelFlops / batch)),
-                              formatFlops(totals.modelFlops), totals.modelFlops};
+    const DerivationStep work{
+        "Model work", isServed ? "requests in a step's time × work a request" : "global batch × work a sample",
+        fmt::format("{} × {}", isServed ? formatNumber(batch) : formatGrouped(scenario.workload.globalBatch),
+                    formatFlops(totals.modelFlops / batch)),
+        formatFlops(totals.modelFlops), totals.modelFlops};
     const Device& device = scenario.cluster.groups.front().device;
     const Precision stated = scenario.workload.precision;
-    const bool servesFp8 = peakFlopsPerS(device, scenario) > peakFlopsPerS(device, stated, scenario.stack.tf32);
-    const DerivationStep peak{"Peak rate",
-                              fmt::format("GPUs × dense {} rate", keyOf(servesFp8 ? Precision::Fp8 : stated)), groups,
+    const double usedFlopsPerS = peakFlopsPerS(device, scenario);
+    const Precision used = usedFlopsPerS == peakFlopsPerS(device, stated, scenario.stack.tf32) ? stated
+                           : usedFlopsPerS == device.fp8FlopsPerS                              ? Precision::Fp8
+                                                                                               : Precision::Nvfp4;
+    const DerivationStep peak{"Peak rate", fmt::format("GPUs × dense {} rate", keyOf(used)), groups,
                               formatFlops(totals.peakFlopsPerS) + "/s", totals.peakFlopsPerS};
     const DerivationStep mfu{"MFU", "model work / (peak rate × step time)",
                              fmt::format("{} / ({} × {})", work.result, peak.result, formatDuration(totals.stepTime)),
@@ -140,10 +154,13 @@ Explanation explainIdleShare(const Evaluation& evaluation, Metric metric)
 
 Explanation explainTopic(const Evaluation& evaluation, Metric metric)
 {
+    if (std::optional<Explanation> served = explainServed(evaluation.result, metric))
+        return std::move(*served);
     switch (metric) {
     case Metric::StepTime: return explainStepTime(evaluation);
     case Metric::FirstToken:
     case Metric::PerToken: return explainTokenTime(evaluation, metric);
+    case Metric::Requests:
     case Metric::Throughput: return explainThroughput(evaluation);
     case Metric::Mfu: return explainMfu(evaluation);
     case Metric::Memory: return explainPeakMemory(evaluation);

@@ -224,7 +224,10 @@ private:
 
 Explanation explainTopic(const Evaluation& evaluation, const MemoryPart& part)
 {
-    return MemoryExplainer(evaluation.result, part).run();
+    const Result& result = evaluation.result;
+    if (result.serving && part.use == MemoryUse::KvCache)
+        return explainServedCache(result, *result.serving, part.device);
+    return MemoryExplainer(result, part).run();
 }
 
 } // namespace shardscope

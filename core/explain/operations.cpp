@@ -132,7 +132,10 @@ DerivationStep bytesSent(const Work& work, const TransferPrice& price)
 
     const std::string tensor = formatDecimalBytes(collective->bytes);
     sent.name = "Sent by each GPU";
-    if (collective->fanout.multiprocessors > 0) {
+    if (price.isOneShot) {
+        sent.formula = "(n − 1) × tensor, in one shot";
+        sent.values = fmt::format("{} × {}", ranks - 1, tensor);
+    } else if (collective->fanout.multiprocessors > 0) {
         const double reached = price.tier > 0 ? collective->fanout.toDomains : collective->fanout.toRanks;
         sent.formula = fmt::format("tensor × {} reached for each copy × the share that is elsewhere",
                                    price.tier > 0 ? "nodes" : "GPUs");
@@ -239,6 +242,7 @@ std::string formulaOfWait(Wait cause, const Scenario& scenario, const Device& de
                            deviceCount(scenario.cluster));
     case Wait::PassStart: return "the stack's host time for each pass";
     case Wait::Router: return "the stack's host time for each routing";
+    case Wait::Scheduler: return "the stack's host time for each step and each request, less what the GPU's work hides";
     case Wait::Host: break;
     }
     return "the stack's host time, as far as kernels do not hide it";

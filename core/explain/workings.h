@@ -20,6 +20,10 @@ int tightestDevice(const Result& result);
 /// From the operation's size to its time. Adds the links that it crosses to `notes`.
 Derived priceSteps(const Evaluation& evaluation, const SpanPlace& place, std::vector<std::string>& notes);
 
+/// Nothing unless the result serves, and the metric then has a derivation of its own.
+std::optional<Explanation> explainServed(const Result& result, Metric metric);
+Explanation explainServedCache(const Result& result, const SteadyState& state, int index);
+
 Explanation explainTopic(const Evaluation& evaluation, Metric metric);
 Explanation explainTopic(const Evaluation& evaluation, const TimePart& part);
 Explanation explainTopic(const Evaluation& evaluation, const MemoryPart& part);

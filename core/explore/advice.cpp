@@ -31,6 +31,8 @@ std::vector<std::vector<const Setting*>> settingsToTry()
 
 std::vector<double> valuesOf(const Scenario& scenario, const Setting& setting)
 {
+    if (serves(scenario) && !setting.has(Use::Served))
+        return {};
     if (setting.has(Use::Lossy))
         return {setting.defaultValue()};
     // dp, tp and ZeRO can say all that the main class could.
@@ -50,7 +52,7 @@ bool isSingle(const Strategy& from, const Strategy& to, std::string_view key)
 /// Lower is better.
 std::pair<bool, double> rankOf(const Totals& totals)
 {
-    return {!totals.fits(), totals.fits() ? toSeconds(totals.stepTime) : totals.memoryShare};
+    return {!totals.fits(), totals.fits() ? 1 / totals.samplesPerS : totals.memoryShare};
 }
 
 bool isWorthIt(const Totals& changed, const Totals& now)
@@ -113,7 +115,7 @@ std::string effectOf(const Totals& changed, const Totals& now)
 {
     if (!changed.fits())
         return "down to " + formatBytes(changed.peakMemoryBytes);
-    const std::string gain = formatGain(toSeconds(now.stepTime) / toSeconds(changed.stepTime) - 1);
+    const std::string gain = formatGain(changed.samplesPerS / now.samplesPerS - 1);
     return now.fits() ? gain : "fits, " + gain;
 }
 

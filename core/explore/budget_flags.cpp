@@ -3,6 +3,7 @@
 #include "core/base/ranges.h"
 #include "core/base/text.h"
 #include "core/engine/layer_builder.h"
+#include "core/presets/presets.h"
 #include "core/scenario/calibration.h"
 #include "core/scenario/field_kinds.h"
 #include "core/search/space.h"
@@ -15,13 +16,23 @@ double priceIn(std::string_view text, const Cluster& cluster)
 {
     if (!contains(text, "="))
         return parseAmount(text, "--price");
+    // Of several kinds of node, each goes by the preset that has its GPU.
+    const auto shareOf = [&](std::string_view name) {
+        if (lowercase(name) == lowercase(uncalibratedName(cluster.name)))
+            return 1.0;
+        if (!isMixed(cluster) || !findPreset(OwnFormat::Cluster, name))
+            return 0.0;
+        const std::string device = clusterPreset(name).groups.front().device.name;
+        return sumOf(cluster.groups,
+                     [&](const NodeGroup& nodes) { return nodes.device.name == device ? 1.0 * nodes.devices : 0; }) /
+               deviceCount(cluster);
+    };
     double price = 0;
     for (const std::string_view item : split(text, ',')) {
         const std::vector<std::string_view> sides = split(item, '=');
         if (sides.size() != 2)
             throw InputError({}, "--price", "each price in a list needs its cluster", "Write dgx-h200=3.5,dgx-b200=5");
-        const double own = parseAmount(trimmed(sides[1]), "--price");
-        price = lowercase(trimmed(sides[0])) == lowercase(uncalibratedName(cluster.name)) ? own : price;
+        price += shareOf(trimmed(sides[0])) * parseAmount(trimmed(sides[1]), "--price");
     }
     return price;
 }

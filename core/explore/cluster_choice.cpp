@@ -57,6 +57,9 @@ std::string formatCost(double cost)
 
 ClusterChoice clusterChoiceOf(const Scenario& scenario, const Flags& flags, const std::stop_token& stop)
 {
+    if (serves(scenario))
+        throw InputError({}, "clusters", "a server has no days to finish in",
+                         "Search each cluster with a price, for the cost of a million tokens");
     if (!flags.contains("--tokens"))
         throw InputError({}, "--tokens", "days need a token budget", "Give one, such as 2T");
     const std::vector<Scenario> scenarios = onEachCluster(scenario, flags);

@@ -52,9 +52,11 @@ const DegreeCell* DegreeMap::find(int tp, int pp) const
 
 DegreeMap degreeMapOf(const Scenario& scenario, const RunTable& grid)
 {
-    const std::vector<Run> runs =
-        filtered(grid.runs, [](const Run& run) { return !run.failed() && !run.hasPerStageDegrees(); });
-    const int gpus = deviceCount(scenario.cluster) / scenario.strategy.cp;
+    const std::vector<Run> runs = filtered(grid.runs, [&](const Run& run) {
+        return !run.failed() && !run.hasPerStageDegrees() &&
+               (!run.serves() || run.details->concurrency == scenario.workload.serving.concurrency);
+    });
+    const int gpus = (deviceCount(scenario.cluster) - scenario.strategy.prefill.gpus) / scenario.strategy.cp;
     DegreeMap map{.tps = axisOf(runs, &Run::tp, gpus), .pps = axisOf(runs, &Run::pp, gpus), .cells = {}};
 
     Scenario plainest = scenario;

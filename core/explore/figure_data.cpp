@@ -200,6 +200,9 @@ FigureData analyse(const std::shared_ptr<const RunTable>& table, const FigureReq
 
 RunTable runsFor(const FigureRequest& request, const Scenario& scenario, Sweep sweep, const std::stop_token& stop)
 {
+    if (serves(scenario))
+        throw InputError({}, keyOf(request.kind), "the figure is over batches, which a server does not have",
+                         "Search for its front, or sweep its concurrency");
     const bool scales = request.kind == ResultFigure::Scaling;
     if (request.kind != ResultFigure::Speedup && request.lines != Lines::ByStyle) {
         if (sweep.gpus.empty() && scales)

@@ -83,7 +83,7 @@ RunList findStrategies(const Scenario& scenario, const SettingValues& limits, co
     Request request{.base = scenario};
     for (const auto& [key, text] : limits) {
         if (key == "for")
-            request.trainer = trainerNamed(JsonNode::ofFlag(key, text));
+            stateSoftware(request, JsonNode::ofFlag(key, text));
         else
             request.state(key, JsonNode::ofFlag(key, text));
     }

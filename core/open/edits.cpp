@@ -24,6 +24,17 @@ Request requestOver(const Scenario& scenario, std::span<const Input> inputs)
     return request;
 }
 
+/// Whoever chooses inference for a decoder in the window nearly always means a server.
+void startFromServing(Request& request, Mode mode)
+{
+    constexpr int usualRequestsEach = 32;
+    if (const std::optional<Scenario>& base = request.base;
+        mode == Mode::Inference && base && isDecoder(base->model) && !base->stack.flatRates && !isMixed(base->cluster))
+        request.state(
+            SettingId::Concurrency,
+            JsonNode::ofValue({}, std::min<double>(maxConcurrency, 1.0 * usualRequestsEach * base->strategy.dp)));
+}
+
 } // namespace
 
 Scenario withInputs(const Scenario& scenario, std::span<const Input> inputs, Warnings& notes)
@@ -68,6 +79,8 @@ Scenario withKnob(Scenario scenario, std::string_view key, double value, Warning
     Request request{.base = scenario, .repairs = notes != nullptr};
     request.state(knob.key, binding.domain.isSpelled() ? JsonNode::ofFlag(knob.key, binding.domain.spell(value))
                                                        : JsonNode::ofValue(knob.key, value));
+    if (knob.key == settingOf(SettingId::Mode).key && notes != nullptr)
+        startFromServing(request, static_cast<Mode>(value));
     if (isChunks && !traitsOf(scenario.strategy.schedule).isLooped)
         request.state(SettingId::Schedule, JsonNode::ofFlag({}, keyOf(Schedule::Interleaved)));
     Warnings unreported;
@@ -101,7 +114,7 @@ Scenario withImportedRun(const Scenario& scenario, const Run& run, Warnings& not
     }
     const Scenario loaded = resolve(request, notes);
 
-    if (run.details && run.stepSeconds && isValid(loaded)) {
+    if (run.details && run.stepSeconds && !serves(loaded) && isValid(loaded)) {
         // A spreadsheet may have rounded the figure.
         if (const Duration step = simulateStep(loaded, Detail::TotalsOnly).stepTime();
             std::abs(toSeconds(step) / *run.stepSeconds - 1) > 1e-3)

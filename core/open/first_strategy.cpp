@@ -34,6 +34,8 @@ SearchSpace plainSpace(const Scenario& scenario)
     allow(BalanceStages, false);
     allow(ActivationBits, 0);
     allow(SettingId::Offload, 0);
+    allow(Concurrency, scenario.workload.serving.concurrency);
+    allow(PrefillGpus, 0);
     if (scenario.workload.mode != shardscope::Mode::Inference) {
         allow(SettingId::Zero, shardscope::Zero::Optimizer, shardscope::Zero::Weights);
         space.offer = Offer::Startable;
@@ -71,8 +73,9 @@ std::optional<Scenario> withFirstStrategy(const Scenario& scenario, Warnings& no
     Scenario chosen = withRun(scenario, *best);
     if (isValid(scenario)) {
         const Result own = simulateStep(scenario, Detail::TotalsOnly);
-        if (own.peakMemoryBytes() <= roomier.cluster.groups.front().device.memoryBytes &&
-            own.stepTime() < gainWorthAChange * simulateStep(chosen, Detail::TotalsOnly).stepTime())
+        if (own.totals.memoryShare * scenario.cluster.groups.front().device.memoryBytes <=
+                roomier.cluster.groups.front().device.memoryBytes &&
+            gainWorthAChange * own.samplesPerS() > simulateStep(chosen, Detail::TotalsOnly).samplesPerS())
             return std::nullopt;
     }
     notes.push_back(

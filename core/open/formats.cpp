@@ -140,6 +140,13 @@ constexpr auto formatTable = std::to_array<Format>({
      [](SourceText& source, Input& input) {
          input.contents = readMeasuredCsv(source.text, source.file(), input.warnings);
      }},
+    {{},
+     {},
+     [](SourceText& source) { return !source.isJson() && isServingCsv(source.start()); },
+     [](SourceText& source, Input&) {
+         throw InputError(source.file(), {}, "is a table of serving runs, which only `predict` reads",
+                          "Run `shardscope predict` on it");
+     }},
     {"a CSV of results", "*.csv *.tsv",
      [](SourceText& source) { return !source.isJson() && isRunCsv(source.start(), columnsFor(source)); },
      [](SourceText& source, Input& input) {

@@ -33,10 +33,12 @@ RunScenarios::RunScenarios(std::optional<Stack> stack, std::optional<Calibration
         std::ranges::transform(presetNames(OwnFormat::Stack), std::back_inserter(m_stacks), stackPreset);
 }
 
-const Stack& RunScenarios::stackFor(std::string_view framework) const
+const Stack& RunScenarios::stackFor(std::string_view framework, bool serves) const
 {
-    return *std::ranges::max_element(m_stacks, {},
-                                     [&](const Stack& stack) { return matchLength(stack.frameworks, framework); });
+    return *std::ranges::max_element(m_stacks, {}, [&](const Stack& stack) {
+        return std::tuple(stack.isServer == serves, matchLength(stack.frameworks, framework),
+                          stack.name == defaultServerName);
+    });
 }
 
 Scenario RunScenarios::scenarioOf(const MeasuredRun& run)
@@ -47,7 +49,8 @@ Scenario RunScenarios::scenarioOf(const MeasuredRun& run)
         throw InputError({}, {}, run.unsupported, "Give the nearest setting that is, or leave the row out");
     if (!m_clusters.contains(run.device))
         m_clusters.emplace(run.device, clusterWithDevice(run.device));
-    Scenario scenario{run.model, m_clusters.at(run.device), run.strategy, run.workload, stackFor(run.framework)};
+    Scenario scenario{run.model, m_clusters.at(run.device), run.strategy, run.workload,
+                      stackFor(run.framework, run.serves())};
     scenario.model.name.clear();
     NodeGroup& nodes = scenario.cluster.groups.front();
     nodes.devicesPerNode = run.devicesPerNode;
@@ -65,8 +68,10 @@ Scenario RunScenarios::scenarioOf(const MeasuredRun& run)
     const std::int64_t atOnce = std::int64_t{run.strategy.dp} * run.strategy.microBatch;
     if (const std::int64_t filled = (run.workload.globalBatch + atOnce - 1) / atOnce * atOnce; filled <= maxGlobalBatch)
         scenario.workload.globalBatch = static_cast<int>(filled);
-    takeHabitsOf(run.framework, scenario, !m_namesStack);
-    dropHabitsThatCannotHold(scenario);
+    if (!run.serves()) {
+        takeHabitsOf(run.framework, scenario, !m_namesStack);
+        dropHabitsThatCannotHold(scenario);
+    }
 
     if (m_calibration) {
         const std::optional<Stack> named = m_namesStack ? std::optional(scenario.stack) : std::nullopt;

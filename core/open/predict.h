@@ -20,8 +20,8 @@ public:
     /// a setting that we lack.
     Scenario scenarioOf(const MeasuredRun& run);
 
-    /// The preset whose `frameworks` has the closest match, or else the default one.
-    const Stack& stackFor(std::string_view framework) const;
+    /// The preset whose `frameworks` has the closest match, or else the default one for training or for serving.
+    const Stack& stackFor(std::string_view framework, bool serves = false) const;
 
 private:
     std::vector<Stack> m_stacks; ///< the default first

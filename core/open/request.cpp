@@ -2,6 +2,7 @@
 
 #include "core/base/ranges.h"
 #include "core/base/text.h"
+#include "core/open/serving_request.h"
 #include "core/presets/preset_nodes.h"
 #include "core/presets/presets.h"
 #include "core/syntax/pass_order_csv.h"
@@ -146,6 +147,7 @@ SearchSpace takeLimits(Request& request)
     }
     SearchSpace space;
     space.trainer = request.trainer;
+    space.server = request.server;
     for (const Setting* setting : settingsWith(Use::Searched)) {
         if (const JsonNode* value = request.find(setting->id))
             space.allowed[setting->id] = parseAllowed(setting->id, value->spelled(), value->where());
@@ -168,6 +170,7 @@ SearchSpace takeLimits(Request& request)
         else if (!shapesScenario || !allowed.single())
             request.forget(setting->id);
     }
+    takeServingLimits(request, space);
     request.scope = Scope::Grid;
     return space;
 }
@@ -185,11 +188,21 @@ Input scheduleNamed(const JsonNode& name, const std::filesystem::path& folder)
     return {path, readPassOrderCsv(plainLinesOf(readText(path), path), path), {}};
 }
 
-std::optional<Trainer> trainerNamed(const JsonNode& name)
+void stateSoftware(Request& request, const JsonNode& name)
 {
     std::vector<EnumName> names(enumNames<Trainer>.begin(), enumNames<Trainer>.end());
+    append(names, enumNames<ServerSoftware>);
     names.push_back({"any", {}});
-    return fromKey<Trainer>(names[name.choice(names)].key);
+    const std::string_view key = names[name.choice(names)].key;
+    request.trainer = fromKey<Trainer>(key);
+    request.server = fromKey<ServerSoftware>(key);
+    if (!request.server)
+        return;
+    // A file's stack of that server may have been edited.
+    if (!request.stack && !(request.base && request.base->stack.name.starts_with(key)))
+        request.stack = stackPreset(key);
+    if (!request.states(SettingId::Batching))
+        request.state(SettingId::Batching, JsonNode::ofFlag(name.where(), keyOf(Batching::Continuous)));
 }
 
 Input taskNamed(const JsonNode& name, const std::filesystem::path& folder)

@@ -41,6 +41,7 @@ struct Request {
     std::vector<Assignment> settings{};
 
     std::optional<Trainer> trainer{}; ///< whose stack to take if none is named
+    std::optional<ServerSoftware> server{};
     Scope scope = Scope::OneStrategy;
     /// Where a new part or mode makes the strategy invalid, take the nearest valid one. Only the window asks for this.
     bool repairs = false;
@@ -81,8 +82,8 @@ Input taskNamed(const JsonNode& name, const std::filesystem::path& folder = {});
 Input scheduleNamed(const JsonNode& name, const std::filesystem::path& folder = {});
 /// Whether a schedule's name is that of such a file.
 bool namesScheduleFile(const JsonNode& name);
-/// Nothing for "any".
-std::optional<Trainer> trainerNamed(const JsonNode& name);
+/// Takes what `--for` names: a trainer, a server with its stack, or "any". Call it once the request has its parts.
+void stateSoftware(Request& request, const JsonNode& name);
 
 /// Throws InputError at `name` unless `holdsIt`.
 void requireHolds(bool holdsIt, const Input& input, const JsonNode& name, std::string_view wanted);

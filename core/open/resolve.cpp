@@ -1,6 +1,7 @@
 #include "core/base/text.h"
 #include "core/open/first_strategy.h"
 #include "core/open/request.h"
+#include "core/open/serving_request.h"
 #include "core/plan/classes.h"
 #include "core/plan/order_rules.h"
 #include "core/presets/presets.h"
@@ -34,6 +35,8 @@ public:
         if (m_request.run)
             m_scenario = withRun(std::move(m_scenario), *m_request.run);
         assignWorkload();
+        if (settleServing(m_scenario, m_request, m_warnings))
+            assignFigures();
         assignStrategy();
         chooseGpuCount();
         settleClasses();
@@ -215,6 +218,7 @@ private:
 
         assignImplied();
         assignEach(m_scenario, &Setting::isOfStrategy);
+        settleServedStrategy(m_scenario, m_request);
         assignStages();
         settleChunks();
         // "None" and "full" speak of every layer.
@@ -326,12 +330,13 @@ private:
             throw InputError({}, describeDegrees(strategy),
                              fmt::format("needs more than the limit of {} GPUs", maxDevices), "Lower a degree");
 
+        const int pool = strategy.prefill.gpus;
         const std::int64_t replicaGpus = std::int64_t{strategy.tp} * strategy.pp * strategy.cp;
-        const bool dpIsOpen =
-            !states(SettingId::Dp) && !strategy.hasPerStageDegrees() && !m_request.run &&
-            (!m_request.hasStrategy() || says != ClusterSays::Nothing || states(SettingId::Gpus) || statesDegree);
-        if (gpus && dpIsOpen && *gpus % replicaGpus == 0)
-            strategy.dp = static_cast<int>(*gpus / replicaGpus);
+        const bool dpIsOpen = !states(SettingId::Dp) && !strategy.hasPerStageDegrees() && !m_request.run &&
+                              (!m_request.hasStrategy() || says != ClusterSays::Nothing || states(SettingId::Gpus) ||
+                               statesDegree || (m_request.base && m_request.base->strategy.prefill.gpus != pool));
+        if (gpus && dpIsOpen && *gpus > pool && (*gpus - pool) % replicaGpus == 0)
+            strategy.dp = static_cast<int>((*gpus - pool) / replicaGpus);
         scaleTo(cluster, gpus ? *gpus : static_cast<int>(devicesNeeded(strategy)));
     }
 
@@ -361,6 +366,8 @@ private:
 
     void chooseBatch()
     {
+        if (serves(m_scenario))
+            return;
         Strategy& strategy = m_scenario.strategy;
         int& globalBatch = m_scenario.workload.globalBatch;
         const std::optional<int> count = countOf(SettingId::MicroBatches);
@@ -427,14 +434,16 @@ private:
 
     void repair()
     {
-        const bool changesPart = m_request.model || m_request.cluster || m_request.device || states(SettingId::Mode);
+        const bool changesPart = m_request.model || m_request.cluster || m_request.device ||
+                                 m_request.statesAny({SettingId::Mode, SettingId::Batching, SettingId::PrefillGpus}) ||
+                                 (m_request.base && serves(*m_request.base) != serves(m_scenario));
         if (m_request.repairs && changesPart && !bringsStrategy())
             m_scenario = repaired(std::move(m_scenario), m_warnings);
     }
 
     void chooseMicroBatch()
     {
-        if (bringsStrategy() || hasTables(m_scenario.model) ||
+        if (bringsStrategy() || hasTables(m_scenario.model) || serves(m_scenario) ||
             m_request.statesAny({SettingId::MicroBatch, SettingId::MicroBatches}))
             return;
         if (m_request.base)

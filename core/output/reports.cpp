@@ -43,10 +43,8 @@ void addRanges(JsonValue& object, const Result& result)
     const Spread spread = spreadOf(result.scenario);
     const Bounds seconds = boundsOf(toSeconds(result.stepTime()), spread.time);
     const Bounds bytes = boundsOf(result.peakMemoryBytes(), spread.memory);
-    object.update({{"step_time_low_s", seconds.low},
-                   {"step_time_high_s", seconds.high},
-                   {"peak_memory_low_bytes", jsonNumber(std::round(bytes.low))},
-                   {"peak_memory_high_bytes", jsonNumber(std::round(bytes.high))},
+    object.update({{"step_time_range_s", {seconds.low, seconds.high}},
+                   {"peak_memory_range_bytes", {jsonNumber(std::round(bytes.low)), jsonNumber(std::round(bytes.high))}},
                    {"fit", keyOf(fitOf(result.totals, spread))}});
 }
 
@@ -56,14 +54,17 @@ void addBudget(JsonValue& object, const Run& run, const Budget& budget)
         if (const std::optional<double> number = numberAt(run, column, budget))
             object[traitsOf(column).key] = *number;
     }
-    if (const Goodput goodput = goodputOf(budget.failures, static_cast<double>(run.gpus()));
-        goodput.secondsToFailure > 0)
-        object["goodput"] = {{"share", goodput.share},
-                             {"time_to_failure_s", goodput.secondsToFailure},
-                             {"checkpoint_bytes", jsonNumber(budget.failures.checkpointBytes)},
-                             {"checkpoint_s", goodput.saveSeconds},
-                             {"checkpoint_interval_s", goodput.intervalSeconds}};
+    const Goodput goodput = goodputOf(budget.failures, static_cast<double>(run.gpus()));
+    if (budget.tokens > 0)
+        object["goodput"] = goodput.share;
+    if (goodput.secondsToFailure > 0)
+        object["failures"] = {{"time_to_failure_s", goodput.secondsToFailure},
+                              {"checkpoint_bytes", jsonNumber(budget.failures.checkpointBytes)},
+                              {"checkpoint_s", goodput.saveSeconds},
+                              {"checkpoint_interval_s", goodput.intervalSeconds}};
 }
+
+} // namespace
 
 JsonValue resultJson(const Result& result)
 {
@@ -101,12 +102,11 @@ JsonValue resultJson(const Result& result)
     return object;
 }
 
-} // namespace
-
 std::string simulationJson(const Result& result, const std::optional<LoggedSteps>& logged, const Warnings& warnings,
                            const Budget& budget)
 {
     JsonValue object = resultJson(result);
+    addServing(object, result, budget);
     addBudget(object, runOf(result), budget);
     if (logged)
         object["measured"] = {{"step_time_s", logged->stepSeconds},

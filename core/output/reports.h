@@ -3,9 +3,11 @@
 #include "core/engine/breakdown.h"
 #include "core/engine/timeline.h"
 #include "core/explore/cluster_choice.h"
+#include "core/explore/serving_answer.h"
 #include "core/open/input.h"
 #include "core/runs/agreement.h"
 #include "core/runs/series.h"
+#include "core/runs/serving_score.h"
 #include "core/runs/speedup.h"
 #include "core/search/summary.h"
 #include "core/step/schedule_chart.h"
@@ -32,11 +34,20 @@ std::string clusterChoiceJson(const ClusterChoice& choice, const Warnings& warni
 
 std::string scoreJson(const Score& score, const Predictions& predictions, const Warnings& warnings);
 
+std::string scoreJson(const ServingScore& score, const Predictions& predictions, const Warnings& warnings);
+
+/// With the keys of `searchJson`, as far as they apply.
+std::string servingSearchJson(const ServingAnswer& answer, const Scenario& scenario, double elapsedSeconds,
+                              const Warnings& warnings);
+
 /// One input's object; for several, an object whose "inputs" lists them. Its keys are a contract with scripts.
 std::string inspectionJson(std::span<const Input> inputs);
 
 // What the JSON of a simulation and that of an inspected file have in common.
 
+JsonValue resultJson(const Result& result);
+/// The keys that only a server's result has. Of the budget only the price counts.
+void addServing(JsonValue& object, const Result& result, const Budget& budget);
 JsonValue modelSummary(const Model& model);
 JsonValue strategyJson(const Strategy& strategy);
 void addBars(JsonValue& object, const Breakdown& bars);

@@ -90,6 +90,8 @@ std::string describeMode(const Model& model, const Workload& workload)
 {
     if (workload.mode == Mode::Train)
         return {};
+    if (workload.mode == Mode::Inference && workload.serving.batching == Batching::Continuous)
+        return "serving, " + formatCount(workload.newTokens, "new token");
     if (workload.mode == Mode::Inference)
         return isDecoder(model) && workload.newTokens > 0 ? "inference, " + formatCount(workload.newTokens, "new token")
                                                           : "inference";

@@ -14,6 +14,9 @@ void addInferenceCautions(const Scenario& scenario, Warnings& warnings)
         strategy.zero == Zero::Gradients)
         warnings.emplace_back(
             "in inference only ZeRO 3 and offloaded weights save memory; the other savers do nothing");
+    if (serves(scenario) && !scenario.stack.isServer)
+        warnings.push_back(
+            fmt::format("the {} stack describes no server, as vllm, sglang and trtllm do", scenario.stack.name));
     const int prompt = scenario.workload.sequence;
     const int most = scenario.model.maxSequence;
     if (const int length = prompt + newTokensOf(scenario) - 1; prompt <= most && length > most)
@@ -66,6 +69,8 @@ void addModeCautions(const Scenario& scenario, Warnings& warnings)
             keyOf(workload.precision), formats));
     if (workload.mtpLayers > 0 && mtpLayersOf(scenario) == 0)
         warnings.emplace_back("multi-token prediction is for training a decoder, and does nothing here");
+    if (scenario.stack.isServer && workload.mode != Mode::Inference)
+        warnings.push_back(fmt::format("the {} stack describes a server, which does not train", scenario.stack.name));
     if (scenario.workload.mode == Mode::Inference)
         addInferenceCautions(scenario, warnings);
     else if (scenario.workload.mode == Mode::Finetune)

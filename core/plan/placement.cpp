@@ -260,7 +260,7 @@ void placeStage(StagePlan& plan, const Scenario& scenario, const StageSite& site
                    .expertTensorGroup = stage.groupsOf(expertRanks, 1),
                    .tableGroup = {},
                    .tableCopies = {},
-                   .sequenceParallel = strategy.sequenceParallel && site.tp > 1,
+                   .sequenceParallel = strategy.sequenceParallel && site.tp > 1 && !serves(scenario),
                    .contextMethod = strategy.contextMethod,
                    .expertImbalance = strategy.expertImbalance};
     plan.layout.execution = executionOf(scenario, stage.reachOf(plan.layout.expertGroup, expertRanks * strategy.ep));

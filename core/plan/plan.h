@@ -118,6 +118,22 @@ struct StagePlan {
     }
 };
 
+/// What one step of a server's replica works on. The counts are averages, and so need not be whole.
+struct StepMix {
+    double promptTokens = 0;
+    double prompts = 0;     ///< that those are of
+    double decodes = 0;     ///< requests that get their next token
+    double promptShare = 1; ///< of the replicas that share their experts, those that have prompts in this step
+
+    bool operator==(const StepMix&) const = default;
+};
+
+/// Each micro-batch of a server goes once through all stages. Without a pipeline that is one step.
+struct Round {
+    StepMix mix;
+    int microBatches = 1;
+};
+
 /// A strategy spelled out stage by stage. Within a stage the devices are counted in the order tp, cp, dp, innermost
 /// first; for experts, their own tp and then ep take the place of those.
 struct Plan {
@@ -140,6 +156,10 @@ struct Plan {
     FreezePlan freezePlan;
     bool isForwardOnly = false;
     int newTokens = 0;
+    std::optional<StepMix> mix{}; ///< where the plan is of a server's round
+
+    /// Whether decode passes follow the forward passes, as in a static batch.
+    bool decodesAfterPrefill() const { return newTokens > 0 && !mix; }
     std::size_t mostRankClasses() const;
 
     /// The micro-batches that go through each chunk in a step.

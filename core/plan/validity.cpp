@@ -22,7 +22,9 @@ public:
         checkDevices();
         checkPerStageDegrees(m_scenario, m_report);
         const bool canBePlaced = m_report.isEmpty();
-        checkBatch();
+        if (!serves(m_scenario))
+            checkBatch();
+        checkServing(m_scenario, m_report);
         checkStages();
         checkClasses(m_scenario, m_report);
         checkMode(m_scenario, m_report);
@@ -61,7 +63,8 @@ private:
     {
         const int devices = deviceCount(m_scenario.cluster);
         if (devicesNeeded(m_strategy) != devices && m_report.breaks(Rule::DeviceCount))
-            m_report.explain(fmt::format("{} needs {}, but the cluster has {}", describeDegrees(m_strategy),
+            m_report.explain(fmt::format("{}{} needs {}, but the cluster has {}", describeDegrees(m_strategy),
+                                         m_strategy.prefill.gpus > 0 ? " with the prefill pool" : "",
                                          formatCount(devicesNeeded(m_strategy), "GPU"), formatGrouped(devices)),
                              m_strategy.hasPerStageDegrees() ? "Change the stages or the cluster"
                                                              : "Change a degree or the GPU count");
@@ -266,7 +269,7 @@ private:
         if (m_strategy.ep == 1)
             return;
         const std::int64_t replicas = std::int64_t{m_strategy.dp} * m_strategy.cp;
-        const bool split = m_strategy.expertTp == 0 && expertTp(m_scenario) > 1;
+        const bool split = m_strategy.expertTp == 0 && expertTp(m_scenario) > 1 && !serves(m_scenario);
         const std::int64_t places = split ? replicas : devicesPerStage(m_strategy);
         if (!expertsOf(m_scenario.model)) {
             if (m_report.breaks(Rule::EpDividesExperts))
@@ -324,6 +327,19 @@ private:
     RuleReport m_report;
 };
 
+/// A prefill pool's degrees are looked at once all else is right.
+std::vector<Violation> violationsOf(const Scenario& scenario, bool explains)
+{
+    std::vector<Violation> broken = Checker(scenario, explains).run();
+    if (!broken.empty() || scenario.strategy.prefill.gpus == 0)
+        return broken;
+    broken = Checker(prefillPoolOf(scenario), explains).run();
+    broken.resize(std::min<std::size_t>(broken.size(), 1));
+    for (Violation& violation : broken)
+        violation.rule = Rule::PrefillPool;
+    return broken;
+}
+
 std::optional<Rule> firstOf(const std::vector<Violation>& broken)
 {
     return broken.empty() ? std::nullopt : std::optional(broken.front().rule);
@@ -333,12 +349,12 @@ std::optional<Rule> firstOf(const std::vector<Violation>& broken)
 
 std::vector<Violation> violations(const Scenario& scenario)
 {
-    return Checker(scenario, true).run();
+    return violationsOf(scenario, true);
 }
 
 std::optional<Rule> firstBrokenRule(const Scenario& scenario)
 {
-    return firstOf(Checker(scenario, false).run());
+    return firstOf(violationsOf(scenario, false));
 }
 
 std::optional<Rule> firstRuleAgainstMemoryOptions(const Scenario& scenario)

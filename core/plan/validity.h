@@ -58,6 +58,11 @@ enum class Rule : std::uint8_t {
     Fp8Dispatch,
     OrderSuitsPipeline,
     OrderRuns,
+    ServesDecoder,
+    ServerLacksOption,
+    ServerExperts,
+    StepHoldsDraft,
+    PrefillPool,
 };
 
 /// The key is the reason as `search` counts it; the label is the setting to look at.
@@ -109,6 +114,11 @@ constexpr auto namesOf(Rule)
         {"fp8 dispatch needs GEMMs in fp8", "fp8 dispatch"},
         {"the order of passes is for another pipeline", "schedule"},
         {"the order of passes cannot run", "schedule"},
+        {"only a decoder that generates can be served", "batching"},
+        {"a server has no such option", "batching"},
+        {"ep is neither a divisor nor a multiple of tp", "ep"},
+        {"the token budget is too small", "token budget"},
+        {"the prefill pool does not suit the GPUs", "prefill pool"},
     });
 }
 

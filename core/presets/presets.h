@@ -13,6 +13,7 @@ namespace shardscope {
 
 inline constexpr std::string_view defaultClusterName = "dgx-h100";
 inline constexpr std::string_view defaultStackName = "default";
+inline constexpr std::string_view defaultServerName = "vllm";
 
 /// Its models/, families/, devices/, clusters/ and stacks/ add to the built-in presets, and win where a name is the
 /// same: $SHARDSCOPE_PROFILES, or else shardscope/profiles in the user's data folder.

@@ -115,7 +115,12 @@ Prediction predictionOf(const Result& result, const MeasuredRun& run)
                                        : 0;
         peakBytes = std::max(peakBytes, stage.memory.total() - unseenBytes);
     }
-    return {toSeconds(result.stepTime()), peakBytes, result.stages[result.tightestStage()].overshootBytes()};
+    Prediction prediction{toSeconds(result.stepTime()), peakBytes,
+                          result.stages[result.tightestStage()].overshootBytes()};
+    prediction.served[ServedFigure::FirstToken] = toSeconds(result.totals.tokens.first);
+    prediction.served[ServedFigure::PerToken] = toSeconds(result.totals.tokens.each);
+    prediction.served[ServedFigure::Throughput] = result.samplesPerS() * result.plan.newTokens;
+    return prediction;
 }
 
 std::optional<double> measuredValue(const MeasuredRun& run, Measure quantity)

@@ -14,7 +14,16 @@ enum class MemoryKind : std::uint8_t {
     Device,    ///< all that is in use on the GPU
 };
 
-/// A training run that somebody has made, and what they saw.
+/// What is measured of a server: seconds, new tokens a second over all its GPUs, and seconds.
+enum class ServedFigure : std::uint8_t { PerToken, Throughput, FirstToken };
+
+constexpr auto namesOf(ServedFigure)
+{
+    return std::to_array<EnumName>(
+        {{"per_token", "Per token"}, {"throughput", "Throughput"}, {"first_token", "First token"}});
+}
+
+/// A run that somebody has made, and what they saw.
 struct MeasuredRun {
     // Labels, which have no bearing on a prediction.
     std::string id;
@@ -41,6 +50,9 @@ struct MeasuredRun {
     std::optional<double> stepSeconds;
     std::optional<double> peakMemoryBytes;
     MemoryKind memoryKind = MemoryKind::Device;
+    EnumArray<ServedFigure, std::optional<double>> served{};
+
+    bool serves() const { return workload.serving.batching == Batching::Continuous; }
 };
 
 /// A run of that scenario, with nothing measured yet.
@@ -59,6 +71,7 @@ struct Prediction {
     double peakMemoryBytes = 0; ///< of the kind that the run's own figure is
     double overshootBytes = 0;
     Spread spread{};
+    EnumArray<ServedFigure, double> served{};
 
     bool fits() const { return overshootBytes <= 0; }
 };

@@ -1,9 +1,12 @@
 #include "core/runs/run_table.h"
 
 #include "core/base/text.h"
+#include "core/runs/serving_front.h"
 #include "core/settings/settings.h"
 
 #include <fmt/format.h>
+
+#include <cmath>
 
 namespace shardscope {
 namespace {
@@ -52,7 +55,7 @@ std::string otherSettingsOf(const Scenario& scenario)
 
 std::string describeDetails(const Run& run)
 {
-    return run.details
+    return run.details && !run.serves()
                ? listed({run.details->devices, listed(describeOptions(withDegrees(*run.details->options, run)))})
                : "";
 }
@@ -63,7 +66,8 @@ std::int64_t Run::gpus() const
 {
     if (details && details->options->hasPerStageDegrees())
         return devicesNeeded(*details->options);
-    return std::int64_t{dp} * tp * pp * (details ? details->options->cp : 1);
+    const std::int64_t gpus = std::int64_t{dp} * tp * pp;
+    return details ? gpus * details->options->cp + details->options->prefill.gpus : gpus;
 }
 
 bool Run::operator==(const Run& other) const
@@ -125,14 +129,17 @@ RunTable tableFor(const Scenario& scenario)
 Run runOf(const Scenario& scenario, const Totals& totals, double headroom, TrainerSet trainers, Spread spread)
 {
     const Strategy& strategy = scenario.strategy;
+    const bool isServed = serves(scenario);
     return {.model = scenario.model.name,
-            .globalBatch = scenario.workload.globalBatch,
+            .globalBatch = isServed
+                               ? static_cast<int>(std::clamp<double>(std::round(totals.concurrency), 1, maxGlobalBatch))
+                               : scenario.workload.globalBatch,
             .dp = mostReplicas(strategy),
             .tp = strategy.tp,
             .pp = strategy.pp,
             .microBatches = microBatchCount(scenario),
-            .stepSeconds = toSeconds(totals.stepTime),
-            .samplesPerS = scenario.workload.globalBatch / toSeconds(totals.stepTime),
+            .stepSeconds = isServed ? totals.concurrency / totals.samplesPerS : toSeconds(totals.stepTime),
+            .samplesPerS = totals.samplesPerS,
             .peakMemoryBytes = totals.peakMemoryBytes,
             .details = RunDetails{.sequence = scenario.workload.sequence,
                                   .options = Shared(optionsOf(strategy)),
@@ -143,6 +150,9 @@ Run runOf(const Scenario& scenario, const Totals& totals, double headroom, Train
                                   .countsTokens = countsTokens(scenario),
                                   .firstTokenSeconds = static_cast<float>(toSeconds(totals.tokens.first)),
                                   .tokenSeconds = static_cast<float>(toSeconds(totals.tokens.each)),
+                                  .newTokens = isServed ? scenario.workload.newTokens : 0,
+                                  .concurrency =
+                                      isServed ? std::optional(scenario.workload.serving.concurrency) : std::nullopt,
                                   .trainers = trainers,
                                   .spread = spread,
                                   .isTight = fitOf(totals, spread, headroom) == Fit::Tight}};
@@ -164,17 +174,27 @@ Scenario withRun(Scenario scenario, const Run& run)
         strategy.layersPerStage.clear();
         strategy.passOrder.clear();
     }
-    if (run.globalBatch > 0)
+    if (run.details && run.details->concurrency)
+        scenario.workload.serving.concurrency = *run.details->concurrency;
+    else if (run.globalBatch > 0)
         scenario.workload.globalBatch = run.globalBatch;
-    strategy.microBatch = std::max(1, scenario.workload.globalBatch / strategy.dp / run.microBatches);
+    strategy.microBatch =
+        serves(scenario) ? 1 : std::max(1, scenario.workload.globalBatch / strategy.dp / run.microBatches);
     if (run.details)
         scenario.workload.sequence = run.details->sequence;
+    // A server's two kinds of node are its two pools.
+    if (std::vector<NodeGroup>& groups = scenario.cluster.groups; run.serves() && groups.size() == 2) {
+        groups.back().devices = strategy.prefill.gpus;
+        groups.front().devices = static_cast<int>(run.gpus()) - strategy.prefill.gpus;
+    }
     fitClusterToStrategy(scenario);
     return scenario;
 }
 
 std::string describeStrategy(const Run& run)
 {
+    if (run.serves())
+        return fmt::format("{}, concurrency {}", describeLayout(run), formatGrouped(run.globalBatch));
     const std::string degrees = describeDegrees(withDegrees(run.details ? *run.details->options : Strategy{}, run));
     if (run.globalBatch == 0)
         return fmt::format("{}, {}", degrees, formatCount(run.microBatches, "micro-batch", "micro-batches"));

@@ -43,6 +43,9 @@ struct RunDetails {
     bool countsTokens = true;    ///< its throughput is best told in tokens
     float firstTokenSeconds = 0; ///< 0 where no tokens are generated
     float tokenSeconds = 0;
+    int newTokens = 0; ///< of a server's answers
+    /// Of a server, as it was stated. Its batch is then the requests in flight, and its step the life of one.
+    std::optional<int> concurrency{};
     // Only a search works these out.
     TrainerSet trainers{}; ///< that can start it
     Spread spread{};
@@ -112,11 +115,15 @@ struct Run {
     Fit fit() const { return overflows() ? Fit::DoesNotFit : details && details->isTight ? Fit::Tight : Fit::Fits; }
     Spread spread() const { return details ? details->spread : Spread(); }
     TrainerSet trainers() const { return details ? details->trainers : TrainerSet(); }
+    bool serves() const { return details && details->concurrency; }
     bool hasPerStageDegrees() const { return details && details->options->hasPerStageDegrees(); }
     std::int64_t gpus() const;
 
     /// As in a Strategy. At least 1; rounded down where the batch does not divide.
-    int microBatch() const { return std::max(1, globalBatch / (hasPerStageDegrees() ? 1 : dp) / microBatches); }
+    int microBatch() const
+    {
+        return serves() ? 1 : std::max(1, globalBatch / (hasPerStageDegrees() ? 1 : dp) / microBatches);
+    }
     ParallelismStyle style() const { return styleOf(dp, tp, pp, details ? details->options->cp : 1); }
 
     /// Wherever the two come from.

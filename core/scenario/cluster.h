@@ -28,6 +28,7 @@ struct Device {
     bool ratesAreKnown = true; ///< else they are another device's, and only layer profiles can time it
     int multiprocessors = 100;
     double sustainedClock = 1;     ///< the share of a short benchmark's rate that holds through a run
+    double servingClockGain = 1;   ///< over that in a server, whose decode steps draw little power
     double matmulEfficiency = 0.8; ///< of the peak rate, for the best shape
     double fp8Efficiency = 0.7;
     double scaledFp8Share = 0.85; ///< of that, with scales by row or by block

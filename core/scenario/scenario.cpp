@@ -5,10 +5,38 @@
 
 #include <fmt/core.h>
 
+#include <cmath>
+
 namespace shardscope {
+
+Scenario prefillPoolOf(Scenario scenario)
+{
+    std::vector<NodeGroup>& groups = scenario.cluster.groups;
+    groups.erase(groups.begin(), groups.end() - 1);
+    scaleTo(scenario.cluster, scenario.strategy.prefill.gpus);
+    scenario.strategy = prefillStrategyOf(scenario.strategy);
+    scenario.workload.newTokens = 1;
+    scenario.workload.serving.draftTokens = 0;
+    return scenario;
+}
+
+int cachedTokensOf(const Scenario& scenario)
+{
+    const Workload& workload = scenario.workload;
+    const auto shared = static_cast<int>(std::lround(workload.sequence * workload.serving.cachedPrefix));
+    const int page = scenario.stack.pageTokens;
+    return serves(scenario) ? std::min(shared, workload.sequence - 1) / page * page : 0;
+}
+
+int stepTokensOf(const Scenario& scenario)
+{
+    return scenario.strategy.stepTokens > 0 ? scenario.strategy.stepTokens : scenario.stack.stepTokens;
+}
 
 int microBatchCount(const Scenario& scenario)
 {
+    if (serves(scenario))
+        return scenario.strategy.pp;
     return scenario.workload.globalBatch / scenario.strategy.dp / scenario.strategy.microBatch;
 }
 
@@ -18,7 +46,7 @@ std::int64_t forwardPassCount(const Scenario& scenario)
         std::int64_t{microBatchCount(scenario)} * scenario.strategy.pp * chunksOf(scenario.strategy);
     // Capped far beyond the limit, so that the product cannot overflow.
     constexpr std::int64_t farTooMany = std::int64_t{1} << 40;
-    return std::min(passes, farTooMany) * std::max(1, newTokensOf(scenario));
+    return std::min(passes, farTooMany) * (serves(scenario) ? 1 : std::max(1, newTokensOf(scenario)));
 }
 
 bool countsTokens(const Scenario& scenario)
@@ -85,24 +113,43 @@ int lossChunksOf(const Stack& stack, Loss loss)
 double peakFlopsPerS(const Device& device, const Scenario& scenario)
 {
     const Workload& workload = scenario.workload;
-    const double peak = peakFlopsPerS(device, workload.precision, scenario.stack.tf32);
+    double peak = peakFlopsPerS(device, workload.precision, scenario.stack.tf32);
     if (workload.mode != Mode::Inference)
         return peak;
-    // Servers multiply fp8 weights as they are.
-    bool hasFp8Weights = workload.weightFormat == NumberFormat::Fp8 || workload.expertFormat == NumberFormat::Fp8;
+    const auto include = [&](NumberFormat stored) {
+        if (const std::optional<Precision> own = precisionServedIn(stored, device, scenario.stack))
+            peak = std::max(peak, peakFlopsPerS(device, *own));
+    };
+    include(workload.weightFormat);
+    include(workload.expertFormat);
     forEachBlock(scenario.model, [&](const Block& block, int) {
-        if (const auto* formats = std::get_if<WeightFormats>(&block);
-            formats != nullptr && workload.weightFormat == NumberFormat::Auto)
-            hasFp8Weights = hasFp8Weights || std::ranges::any_of(allOf<WeightPart>(), [&](WeightPart part) {
-                                return formats->parts[part] == NumberFormat::Fp8;
-                            });
+        const auto* formats = std::get_if<WeightFormats>(&block);
+        if (formats == nullptr || workload.weightFormat != NumberFormat::Auto)
+            return;
+        for (const WeightPart part : allOf<WeightPart>())
+            include(formats->parts[part]);
     });
-    return hasFp8Weights ? std::max(peak, device.fp8FlopsPerS) : peak;
+    return peak;
+}
+
+std::optional<Precision> precisionServedIn(NumberFormat stored, const Device& device, const Stack& stack)
+{
+    if (stored == NumberFormat::Fp8 && device.fp8FlopsPerS > 0)
+        return Precision::Fp8;
+    if (!stack.isServer || device.fp4FlopsPerS == 0)
+        return std::nullopt;
+    // MXFP4 weights meet activations in MXFP8, at the rate of that.
+    if (stored == NumberFormat::Mxfp4)
+        return Precision::Mxfp8;
+    return stored == NumberFormat::Nvfp4 ? std::optional(Precision::Nvfp4) : std::nullopt;
 }
 
 int expertTp(const Scenario& scenario)
 {
     const Strategy& strategy = scenario.strategy;
+    // A server's tp ranks deal out whole experts as far as ep says, and cut them for the rest.
+    if (serves(scenario))
+        return std::max(1, strategy.tp / strategy.ep);
     if (strategy.expertTp > 0)
         return strategy.expertTp;
     if (strategy.expertSplit != ExpertSplit::Auto)

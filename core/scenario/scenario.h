@@ -19,7 +19,28 @@ struct Scenario {
     bool operator==(const Scenario&) const = default;
 };
 
-/// For each replica and step; rounded down where the batch does not divide.
+/// Whether requests come and go, in place of one batch.
+inline bool serves(const Scenario& scenario)
+{
+    return scenario.workload.mode == Mode::Inference && scenario.workload.serving.batching == Batching::Continuous;
+}
+
+/// The prefill pool as a server of its own, which answers each prompt with one token.
+Scenario prefillPoolOf(Scenario scenario);
+
+/// Those of a prompt that a server finds in its cache: whole pages, and never the last token.
+int cachedTokensOf(const Scenario& scenario);
+
+/// In a pipeline the next step needs tokens that are still on their way, so the host cannot work ahead.
+inline bool overlapsScheduling(const Scenario& scenario)
+{
+    return scenario.stack.overlapsScheduling && scenario.strategy.pp == 1;
+}
+
+/// The strategy's, or else the stack's.
+int stepTokensOf(const Scenario& scenario);
+
+/// For each replica and step; rounded down where the batch does not divide. A server has one for each stage.
 int microBatchCount(const Scenario& scenario);
 
 /// In one step, over all stages: the measure of how much there is to simulate.
@@ -46,6 +67,8 @@ LayerExecution executionOf(const Scenario& scenario, Reach ofExperts);
 int lossChunksOf(const Stack& stack, Loss loss);
 /// Of one of the scenario's devices, in the narrowest format that it multiplies in.
 double peakFlopsPerS(const Device& device, const Scenario& scenario);
+/// What inference multiplies weights of that format in, where the device need not widen them.
+std::optional<Precision> precisionServedIn(NumberFormat stored, const Device& device, const Stack& stack);
 /// How many devices share one expert.
 int expertTp(const Scenario& scenario);
 

@@ -23,7 +23,7 @@ constexpr auto namesOf(Pricing)
     return std::to_array<EnumName>({{"detailed", "Detailed"}, {"flat", "Flat (MAD-Max)"}});
 }
 
-/// What the training software does, as physical switches. stack_fields.cpp says what each one means.
+/// What the software that trains or serves does, as physical switches. stack_fields.cpp says what each one means.
 struct Stack {
     std::string name = "default";
     std::string source;
@@ -99,6 +99,24 @@ struct Stack {
     double groupBufferBytes = 0;
     double allocatorOverhead = 0;
 
+    // Serving
+    bool isServer = false;
+    int stepTokens = 8192;
+    int mostRunning = 1024;
+    bool mixesPrefill = true;
+    double memoryShare = 0.9;
+    double freeMemoryShare = 1;
+    int pageTokens = 16;
+    bool reservesAnswer = false;
+    bool overlapsScheduling = true;
+    double hostSecondsPerRequest = 0;
+    double frontEndSeconds = 0;
+    double promptsAheadShare = 0;
+    int graphTokens = 0;
+    double smallKernelSeconds = 0;
+    double oneShotSeconds = 0;
+    double routingSpread = 0;
+
     // Rules
     bool balancesStages = false;
     bool copiesKvHeads = true;
@@ -121,8 +139,8 @@ struct Stack {
 };
 
 /// All that a slower host stretches.
-inline constexpr std::array hostTimes{&Stack::hostSecondsPerKernel, &Stack::hostSecondsPerExpert,
+inline constexpr std::array hostTimes{&Stack::hostSecondsPerKernel,  &Stack::hostSecondsPerExpert,
                                       &Stack::hostSecondsPerRouting, &Stack::hostSecondsPerPass,
-                                      &Stack::hostSecondsPerStep};
+                                      &Stack::hostSecondsPerStep,    &Stack::hostSecondsPerRequest};
 
 } // namespace shardscope

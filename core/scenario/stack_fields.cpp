@@ -1,4 +1,5 @@
 #include "core/scenario/field_kinds.h"
+#include "core/scenario/strategy.h"
 
 #include <algorithm>
 #include <iterator>
@@ -211,6 +212,57 @@ Fields memoryFields(Stack& stack)
     };
 }
 
+Fields servingFields(Stack& stack)
+{
+    constexpr int mostPageTokens = 1 << 16;
+    return {
+        {"is_server", "A server",
+         "It serves rather than trains. It runs at the device's serving clock, multiplies 4-bit weights as they are, "
+         "and issues small kernels from within the GEMMs beside them.",
+         &stack.isServer},
+        {"step_tokens", "Token budget", "The most tokens in one step of a replica, unless the strategy says otherwise.",
+         count(stack.stepTokens, 1, maxStepTokens)},
+        {"most_running", "Most running requests", "In one replica, however many its cache holds.",
+         count(stack.mostRunning, 1, maxConcurrency)},
+        {"mixes_prefill", "Mix prefill with decoding",
+         "A step with a chunk of a prompt also decodes. Otherwise the running requests wait for it.",
+         &stack.mixesPrefill},
+        {"memory_share", "Share of the memory", "What the server may take of each GPU, with its weights and its cache.",
+         share(stack.memoryShare)},
+        {"free_memory_share", "Cache's share of the rest", "What the cache gets of the part of that which is left.",
+         share(stack.freeMemoryShare)},
+        {"page_tokens", "Tokens in a page", "The cache is handed out in pages of this size.",
+         count(stack.pageTokens, 1, mostPageTokens)},
+        {"reserves_answer", "Reserve the whole answer",
+         "A request starts only if there are pages for all its tokens. Otherwise it takes them as it grows.",
+         &stack.reservesAnswer},
+        {"overlaps_scheduling", "Overlap scheduling",
+         "Without a pipeline, the host prepares the next step while the GPU runs this one.", &stack.overlapsScheduling},
+        {"host_s_per_request", "Host time per request", "What each running request adds to the host's time per step.",
+         latency(stack.hostSecondsPerRequest)},
+        {"front_end_s", "Front end", "To receive and tokenize a request, and to send its first token back.",
+         real(stack.frontEndSeconds, 0, 10, {"ms", 1e-3})},
+        {"prompts_ahead_share", "Prompts ahead",
+         "Requests come in bunches. This is the share of the others running whose prompts a new one finds ahead of "
+         "it.",
+         loss(stack.promptsAheadShare)},
+        {"graph_tokens", "Replayed tokens", "A step with a prompt is replayed as a graph too, up to so many tokens.",
+         count(stack.graphTokens, 0, maxStepTokens, "None")},
+        {"small_kernel_s", "Start of a small kernel",
+         "What a norm, a cast or the like takes besides its traffic, where those are fused and queued back to back. 0 "
+         "is "
+         "the device's launch time.",
+         latency(stack.smallKernelSeconds)},
+        {"one_shot_s", "One-shot all-reduce",
+         "The latency of summing a small tensor on the fast links, with every GPU reading all the others' copies at "
+         "once. 0 where there is no such kernel.",
+         latency(stack.oneShotSeconds)},
+        {"routing_spread", "Spread of the routing",
+         "How much the experts differ in how often they are chosen: the standard deviation over the mean.",
+         real(stack.routingSpread, 0, 4)},
+    };
+}
+
 Fields splittingFields(Stack& stack)
 {
     return {
@@ -232,9 +284,9 @@ Fields splittingFields(Stack& stack)
 
 std::vector<FieldGroup> fieldGroupsOf(Stack& stack)
 {
-    return {{"General", namingFields(stack)},     {"Pricing", pricingFields(stack)}, {"Kernels", kernelFields(stack)},
-            {"Host", hostFields(stack)},          {"Overlap", overlapFields(stack)}, {"Memory", memoryFields(stack)},
-            {"Splitting", splittingFields(stack)}};
+    return {{"General", namingFields(stack)},  {"Pricing", pricingFields(stack)},    {"Kernels", kernelFields(stack)},
+            {"Host", hostFields(stack)},       {"Overlap", overlapFields(stack)},    {"Memory", memoryFields(stack)},
+            {"Serving", servingFields(stack)}, {"Splitting", splittingFields(stack)}};
 }
 
 Fields fieldsOf(Stack& stack)

@@ -67,7 +67,7 @@ std::int64_t devicesNeeded(const Strategy& strategy)
     // Four degrees can overflow 64 bits, and any count this large is refused anyway.
     constexpr std::int64_t farTooMany = std::int64_t{1} << 42;
     if (!strategy.hasPerStageDegrees())
-        return std::min(devicesPerStage(strategy), farTooMany) * strategy.pp;
+        return std::min(devicesPerStage(strategy), farTooMany) * strategy.pp + strategy.prefill.gpus;
     std::int64_t devices = 0;
     for (const StageShape& stage : strategy.stages)
         devices = std::min(devices + std::int64_t{stage.dp} * stage.tp, farTooMany);
@@ -77,6 +77,19 @@ std::int64_t devicesNeeded(const Strategy& strategy)
 std::int64_t devicesPerStage(const Strategy& strategy)
 {
     return std::int64_t{strategy.dp} * strategy.tp * strategy.cp;
+}
+
+Strategy prefillStrategyOf(const Strategy& strategy)
+{
+    const PrefillPool& pool = strategy.prefill;
+    const int tp = pool.tp > 0 ? pool.tp : strategy.tp;
+    return {.dp = std::max(1, pool.gpus / tp / pool.pp),
+            .tp = tp,
+            .pp = pool.pp,
+            .ep = pool.ep,
+            .expertImbalance = strategy.expertImbalance,
+            .execution = strategy.execution,
+            .stepTokens = strategy.stepTokens};
 }
 
 Schedule scheduleOf(const Strategy& strategy)

@@ -157,6 +157,18 @@ constexpr int indexOf(const Offload& offload)
     return (offload.activations ? 1 : 0) + (offload.optimizer ? 2 : 0) + (offload.weights ? 4 : 0);
 }
 
+inline constexpr int maxStepTokens = 1 << 24;
+
+/// GPUs that only prefill, and send each prompt's cache to those that decode. They are the cluster's last.
+struct PrefillPool {
+    int gpus = 0; ///< 0: every replica prefills for itself
+    int tp = 0;   ///< 0: that of the decoding replicas
+    int pp = 1;
+    int ep = 1;
+
+    bool operator==(const PrefillPool&) const = default;
+};
+
 /// The settings that people type. The engine sees only the Plan that it expands to.
 struct Strategy {
     int dp = 1;
@@ -196,6 +208,9 @@ struct Strategy {
     /// In place of the schedule's own order of passes. The schedule then says only where the chunks lie.
     PassOrder passOrder{};
 
+    int stepTokens = 0; ///< a server's budget for one step of one replica; 0 for the stack's
+    PrefillPool prefill{};
+
     bool hasPerStageDegrees() const { return !stages.empty(); }
     bool operator==(const Strategy&) const = default;
 };
@@ -214,7 +229,7 @@ int mostReplicas(const Strategy& strategy);
 
 int degreeOf(const Strategy& strategy, Degree degree);
 Strategy withDegree(Strategy strategy, Degree degree, int value);
-std::int64_t devicesNeeded(const Strategy& strategy);
+std::int64_t devicesNeeded(const Strategy& strategy);   ///< with a prefill pool's
 std::int64_t devicesPerStage(const Strategy& strategy); ///< of the uniform strategy
 
 /// The schedule that is run: with one stage, or one chunk to interleave, the fancier ones come down to plainer.
@@ -222,6 +237,13 @@ Schedule scheduleOf(const Strategy& strategy);
 
 /// Whether 1F1B or interleaving runs each forward pass together with a backward pass, to hide the experts' traffic.
 bool pairsForExperts(const Strategy& strategy);
+/// Whether experts are spread over several replicas, which then take each step together.
+inline bool hasDataParallelAttention(const Strategy& strategy)
+{
+    return strategy.ep > strategy.tp;
+}
+/// The prefill pool's degrees, as a strategy of its own. Its replicas are rounded down.
+Strategy prefillStrategyOf(const Strategy& strategy);
 /// Whether each stage is a run of neighbouring ranks, in the order tp, cp, dp.
 bool hasUsualAxisOrder(const Strategy& strategy);
 /// How many pieces of the model a stage gets. DualPipe's second copy of the model does not count.

@@ -13,6 +13,8 @@ inline constexpr int maxSequenceLength = 1 << 24;
 inline constexpr int maxNewTokens = 1 << 20;
 inline constexpr int maxMtpLayers = 16;
 inline constexpr int maxLoraRank = 1 << 12;
+inline constexpr int maxConcurrency = 1 << 24;
+inline constexpr int maxDraftTokens = 16;
 
 inline constexpr double fp32Bytes = 4;
 
@@ -149,6 +151,24 @@ struct Freezing {
     bool operator==(const Freezing&) const = default;
 };
 
+enum class Batching : std::uint8_t { Static, Continuous };
+
+constexpr auto namesOf(Batching)
+{
+    return std::to_array<EnumName>({{"static", "One static batch"}, {"continuous", "Continuous (serving)"}});
+}
+
+/// The requests that a server gets. Each has a prompt of the workload's sequence, and is answered with its new tokens.
+struct Serving {
+    Batching batching = Batching::Static;
+    int concurrency = 0;     ///< requests in flight, over all replicas; 0 for as many as can run
+    double cachedPrefix = 0; ///< the share of each prompt that all requests have in common
+    int draftTokens = 0;     ///< that speculation proposes in each step
+    double acceptance = 0.7; ///< the chance that a draft token is kept, if those before it were
+
+    bool operator==(const Serving&) const = default;
+};
+
 struct Workload {
     int globalBatch = 1; ///< samples a step
     int sequence = 1;    ///< tokens a sample
@@ -164,6 +184,7 @@ struct Workload {
     NumberFormat expertFormat = NumberFormat::Auto; ///< Auto follows `weightFormat` first
     NumberFormat cacheFormat = NumberFormat::Auto;
     EnumSet<LoraTarget> loraTargets{}; ///< none stands for all
+    Serving serving{};
 
     bool adapts(LoraTarget target) const { return loraTargets.empty() || loraTargets.contains(target); }
 

@@ -2,6 +2,7 @@
 
 #include "core/base/ranges.h"
 #include "core/search/family_search.h"
+#include "core/search/serving/serving_search.h"
 #include "core/search/stages/stage_search.h"
 
 #include <fmt/core.h>
@@ -251,6 +252,8 @@ Rejections& Rejections::operator+=(const Rejections& other)
 SearchOutcome search(const Scenario& scenario, const SearchSpace& space, const SearchOptions& options,
                      const SearchListener& listener)
 {
+    if (serves(scenario))
+        return searchServing(scenario, space, options, listener);
     const SearchSpace suited = suitedTo(scenario, space);
     if (!suited.covers(StagePlans::Own) || options.coverage == Coverage::FirstThatFits)
         return Search(scenario, suited, options, listener).run();

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/plan/validity.h"
-#include "core/runs/ranking.h"
+#include "core/runs/serving_front.h"
 #include "core/search/space.h"
 
 #include <functional>
@@ -29,6 +29,7 @@ struct SearchOptions {
     std::size_t ranked = 10;
     int threads = 0;                      ///< 0: one for each core
     std::optional<Objective> objective{}; ///< the only one by which the `ranked` best are wanted
+    LatencyLimits limits{};               ///< each layout of a server is also simulated just within them
 
     bool operator==(const SearchOptions&) const = default;
 };

@@ -199,6 +199,13 @@ SearchSpace gridAround(const Scenario& scenario)
         if (setting->isOfStrategy() && !varies)
             fix(setting->id, setting->valueIn(strategy));
     }
+    if (const PrefillPool& pool = strategy.prefill; serves(scenario)) {
+        fix(SettingId::Concurrency, scenario.workload.serving.concurrency);
+        fix(SettingId::PrefillGpus, pool.gpus);
+        fix(SettingId::PrefillTp, prefillStrategyOf(strategy).tp);
+        fix(SettingId::PrefillPp, pool.pp);
+        fix(SettingId::PrefillEp, pool.ep);
+    }
     if (!isMixed(scenario.cluster))
         fix(SettingId::StagePlans, StagePlans::Uniform);
     if (!isSearchedByClass(scenario))
@@ -218,6 +225,7 @@ SearchSpace scatterGridAround(const Scenario& scenario)
     SearchSpace space = gridAround(scenario);
     if (expertsOf(scenario.model) && !isSearchedByClass(scenario))
         space.allowed[SettingId::Ep] = {};
+    space.allowed[SettingId::Concurrency] = {};
     return space;
 }
 
@@ -231,6 +239,9 @@ Scenario withoutWhatVaries(Scenario scenario, const SearchSpace& space)
     scenario.strategy.passOrder.clear();
     scenario.strategy.stages.clear();
     scenario.strategy.groupOrder.clear();
+    scenario.strategy.prefill = {};
+    if (space.allowed[SettingId::Concurrency].isAny() && space.offer != Offer::Unlabelled)
+        scenario.workload.serving.concurrency = 0;
     if (!space.allowed[SettingId::Gpus].isAny())
         scaleTo(scenario.cluster, 1);
     if (!space.allowed[SettingId::GlobalBatch].isAny())

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/trainers/servers/server_launch.h"
 #include "core/trainers/trainer_rules.h"
 
 namespace shardscope {
@@ -70,8 +71,9 @@ struct SearchSpace {
     SearchSpace();
 
     EnumArray<SettingId, Allowed> allowed;
-    std::vector<int> layersPerStage; ///< empty: automatic
-    std::optional<Trainer> trainer;  ///< only what it can run
+    std::vector<int> layersPerStage;      ///< empty: automatic
+    std::optional<Trainer> trainer;       ///< only what it can run
+    std::optional<ServerSoftware> server; ///< likewise, for a scenario that serves
     Offer offer = Offer::Startable;
     TrainerStacks trainerStacks;
 
@@ -97,7 +99,7 @@ SearchSpace suitedTo(const Scenario& scenario, SearchSpace space);
 /// dp, tp, pp and the micro-batch vary, or else the layer classes' methods; the rest is as in the scenario.
 SearchSpace gridAround(const Scenario& scenario);
 
-/// That of the scatter, in which ep varies too.
+/// That of the scatter, in which ep varies too, and a server's concurrency.
 SearchSpace scatterGridAround(const Scenario& scenario);
 
 /// The scenario with all that the space varies set to one value, so that equal ones mean equal searches.

@@ -45,7 +45,7 @@ private:
             m_ranges.push_back({value, value});
             return;
         }
-        const bool isSize = m_dimension == SettingId::Gpus || m_dimension == SettingId::GlobalBatch;
+        const bool isSize = isAnyOf(m_dimension, {SettingId::Gpus, SettingId::GlobalBatch, SettingId::Concurrency});
         const std::size_t colon = isSize ? item.find(':', dots) : std::string_view::npos;
         const std::string_view least = trimmed(item.substr(0, dots));
         const std::string_view most = trimmed(item.substr(0, colon).substr(dots + 2));

@@ -54,6 +54,9 @@ std::string describeNoFit(const RunTable& table, const SearchSummary& summary)
     if (row && !table.capacityBytes)
         text = fmt::format("Nothing fits every GPU's own memory. The smallest needs up to {}: {}.",
                            formatBytes(table.runs[*row].peakMemoryBytes.value_or(0)), describeInFull(table.runs[*row]));
+    else if (row && table.runs[*row].serves())
+        text = fmt::format("Nothing fits in the part of a GPU that the server may use. The closest needs {}: {}.",
+                           formatBytes(table.runs[*row].peakMemoryBytes.value_or(0)), describeLayout(table.runs[*row]));
     else if (row)
         text = fmt::format(
             "Nothing fits. The closest needs {} of the {} {}: {}.",

@@ -16,7 +16,8 @@ namespace {
 std::vector<Strategy> factorisations(const Strategy& strategy, int devices)
 {
     std::vector<Strategy> strategies;
-    if (devices % strategy.cp != 0)
+    devices -= strategy.prefill.gpus;
+    if (devices <= 0 || devices % strategy.cp != 0)
         return strategies;
     devices /= strategy.cp;
     for (const int pp : divisorsOf(devices)) {
@@ -69,6 +70,8 @@ bool dependsOnMicroBatch(Rule rule)
 /// The scenario with the nearest micro-batch that makes it valid.
 std::optional<Scenario> withValidMicroBatch(Scenario scenario)
 {
+    if (serves(scenario))
+        return isValid(scenario) ? std::optional(std::move(scenario)) : std::nullopt;
     if (scenario.workload.globalBatch % scenario.strategy.dp != 0)
         return std::nullopt;
     std::vector<int> sizes = divisorsOf(scenario.workload.globalBatch / scenario.strategy.dp);
@@ -123,6 +126,8 @@ bool keepsLocks(const Strategy& from, const Strategy& to, const Holds& holds, st
 /// Every value that a degree could have if the GPU count were free.
 std::vector<int> freeValues(const Scenario& scenario, Degree degree)
 {
+    if (degree == Degree::Data && serves(scenario))
+        return {std::max(1, scenario.strategy.dp / 2), std::min(2 * scenario.strategy.dp, maxDevices)};
     if (degree == Degree::Data)
         return divisorsOf(scenario.workload.globalBatch);
     if (degree == Degree::Context)
@@ -314,7 +319,12 @@ Scenario withOptionsRepaired(Scenario scenario)
         case Rule::DeviceHasPrecision: scenario.workload.precision = defaultPrecision(scenario.cluster); break;
         case Rule::EpDividesExperts: strategy.ep = std::gcd(strategy.ep, experts ? experts->count : 1); break;
         case Rule::EpDividesStage:
-            strategy.ep = static_cast<int>(std::gcd(strategy.ep, devicesPerStage(strategy) / expertTp(scenario)));
+            strategy.ep = static_cast<int>(
+                std::gcd(strategy.ep, devicesPerStage(strategy) / (serves(scenario) ? 1 : expertTp(scenario))));
+            break;
+        case Rule::ServerExperts: strategy.ep = std::gcd(strategy.ep, strategy.tp); break;
+        case Rule::PrefillPool:
+            strategy.prefill = {.gpus = strategy.prefill.gpus, .tp = std::gcd(strategy.prefill.gpus, strategy.tp)};
             break;
         case Rule::ShardGroupDivides:
             strategy.shardGroup =

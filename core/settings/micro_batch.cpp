@@ -10,7 +10,7 @@ bool wantsLargeMicroBatch(const Scenario& scenario)
 {
     constexpr int longSampleTokens = 2048;
     // Profiles exist only for some sizes, and stages of their own share a micro-batch between their replicas.
-    return scenario.model.profiles.empty() && !scenario.strategy.hasPerStageDegrees() &&
+    return scenario.model.profiles.empty() && !scenario.strategy.hasPerStageDegrees() && !serves(scenario) &&
            (scenario.workload.mode == Mode::Inference || scenario.workload.sequence < longSampleTokens);
 }
 
@@ -48,8 +48,10 @@ int usualMicroBatch(Scenario scenario)
 
 Scenario withMicroBatchFollowing(Scenario scenario, const Scenario& before)
 {
-    const bool startsInference = scenario.workload.mode == Mode::Inference && before.workload.mode != Mode::Inference;
-    const bool differs = scenario.model != before.model || scenario.workload.mode != before.workload.mode;
+    const bool startsInference =
+        scenario.workload.mode == Mode::Inference && (before.workload.mode != Mode::Inference || serves(before));
+    const bool differs =
+        scenario.model != before.model || scenario.workload.mode != before.workload.mode || serves(before);
     const bool divides =
         scenario.workload.globalBatch % (std::int64_t{scenario.strategy.dp} * scenario.strategy.microBatch) == 0;
     if ((divides && !differs) || !isValid(before) || scenario.strategy.hasPerStageDegrees() ||

@@ -77,6 +77,8 @@ bool Setting::appliesTo(const Scenario& scenario) const
 
 bool Setting::existsIn(const Scenario& scenario) const
 {
+    if (serves(scenario) && !has(Use::Served))
+        return false;
     return mode.value_or(scenario.workload.mode) == scenario.workload.mode && (exists == nullptr || exists(scenario));
 }
 
@@ -170,16 +172,16 @@ std::string summaryOf(SettingGroup group, const Scenario& scenario)
 {
     std::vector<std::string> phrases;
     for (const Setting& setting : allSettings()) {
-        const bool standsApart =
-            isAnyOf(setting.id, {SettingId::GlobalBatch, SettingId::Sequence, SettingId::Dp, SettingId::Tp,
-                                 SettingId::Pp, SettingId::Ep, SettingId::MicroBatch});
+        const bool standsApart = isAnyOf(
+            setting.id, {SettingId::GlobalBatch, SettingId::Concurrency, SettingId::Sequence, SettingId::NewTokens,
+                         SettingId::Dp, SettingId::Tp, SettingId::Pp, SettingId::Ep, SettingId::MicroBatch});
         if (setting.group != group || standsApart || !setting.isStored() || !setting.existsIn(scenario))
             continue;
         const double value = setting.valueIn(scenario);
         const Domain& domain = setting.domain;
         if (setting.id == SettingId::Schedule && !scenario.strategy.passOrder.empty())
             phrases.emplace_back("Own order");
-        else if (isAnyOf(setting.id, {SettingId::Mode, SettingId::Precision, SettingId::Schedule}))
+        else if (isAnyOf(setting.id, {SettingId::Mode, SettingId::Precision, SettingId::Schedule, SettingId::Batching}))
             phrases.insert(setting.id == SettingId::Mode ? phrases.begin() : phrases.end(),
                            std::string(domain.names[static_cast<std::size_t>(value)].label));
         else if (value != setting.defaultValue() && setting.appliesTo(scenario))
@@ -197,7 +199,7 @@ std::vector<std::string> describeOptions(const Strategy& strategy)
         phrases.push_back(fmt::format("layers {}", fmt::join(strategy.layersPerStage, " ")));
     for (const SettingGroup group :
          {SettingGroup::Classes, SettingGroup::Pipeline, SettingGroup::Parallelism, SettingGroup::Experts,
-          SettingGroup::Memory, SettingGroup::Offload, SettingGroup::Kernels}) {
+          SettingGroup::Memory, SettingGroup::Offload, SettingGroup::Kernels, SettingGroup::Serving}) {
         for (const Setting& setting : allSettings()) {
             if (std::string phrase = setting.group == group ? phraseOf(setting, strategy) : ""; !phrase.empty())
                 phrases.push_back(std::move(phrase));

@@ -26,6 +26,9 @@ constexpr Access<Strategy> ofStrategy = member<Strategy, Path...>;
 template <auto... Path>
 constexpr Access<Workload> ofWorkload = member<Workload, Path...>;
 
+template <auto Member>
+constexpr Access<Workload> ofServing = ofWorkload<&Workload::serving, Member>;
+
 template <class Enum>
 constexpr Domain choiceOf = choicesAmong(enumNames<Enum>);
 
@@ -106,9 +109,22 @@ void typeOrder(Scenario& scenario, std::string_view text, std::string_view place
 template <auto Member>
 constexpr Setting degree(SettingId id, std::string_view key, std::string_view help)
 {
+    EnumSet<Use> uses{Use::Searched, Use::Advised, Use::Vetted};
+    if (id != SettingId::Cp)
+        uses.insert(Use::Served);
     return {.id = id, .key = key, .label = key, .help = help, .group = SettingGroup::Parallelism,
-            .domain = counts(1, maxDevices), .access = ofStrategy<Member>,
-            .uses = {Use::Searched, Use::Advised, Use::Vetted}, .phrase = saidElsewhere};
+            .domain = counts(1, maxDevices), .access = ofStrategy<Member>, .uses = uses, .phrase = saidElsewhere};
+}
+
+template <int PrefillPool::* Member>
+constexpr Setting prefillDegree(SettingId id, std::string_view key, std::string_view label, std::string_view help,
+                                Domain domain, bool (*exists)(const Scenario&) = serves)
+{
+    return {.id = id, .key = key, .label = label, .help = help, .group = SettingGroup::Serving, .domain = domain,
+            .access = ofStrategy<&Strategy::prefill, Member>, .uses = {Use::Served, Use::Vetted},
+            .mode = Mode::Inference,
+            .applies = [](const Scenario& scenario) { return scenario.strategy.prefill.gpus > 0; }, .exists = exists,
+            .phrase = saidElsewhere};
 }
 
 template <bool Freezing::* Member>
@@ -163,7 +179,7 @@ constexpr auto settingTable = std::to_array<Setting>({
                                 [](Scenario& scenario, double gpus) {
                                     scaleTo(scenario.cluster, static_cast<int>(gpus));
                                 }},
-     .uses = {Use::Searched, Use::Derived}, .usual = "dp x tp x pp x cp"},
+     .uses = {Use::Served, Use::Searched, Use::Derived}, .usual = "dp x tp x pp x cp"},
     {.id = SettingId::Costs, .key = "costs", .label = "Costs",
      .help = "Our detailed model with the default stack, or MAD-Max's flat rates and simplifications.",
      .group = SettingGroup::Scenario, .domain = choiceOf<Pricing>,
@@ -181,7 +197,7 @@ constexpr auto settingTable = std::to_array<Setting>({
     {.id = SettingId::Sequence, .key = "sequence", .label = "Sequence",
      .help = "Tokens in a sample.",
      .group = SettingGroup::Workload, .domain = counts(1, maxSequenceLength), .access = ofWorkload<&Workload::sequence>,
-     .uses = {Use::Required, Use::Vetted}, .spellings = {.flag = "seq", .study = "seq"},
+     .uses = {Use::Served, Use::Required, Use::Vetted}, .spellings = {.flag = "seq", .study = "seq"},
       .usual = "4096, or the model's own",
      .exists = [](const Scenario& scenario) {
          return !hasTables(scenario.model) || hasClass(scenario.model, LayerClass::Transformer);
@@ -190,7 +206,7 @@ constexpr auto settingTable = std::to_array<Setting>({
      .help = "The number format of weights and activations. The fp8 formats and NVFP4 are for the layers' GEMMs; plain "
              "fp8 has one scale for a tensor.",
      .group = SettingGroup::Workload, .domain = choiceOf<Precision>, .access = ofWorkload<&Workload::precision>,
-      .uses = {Use::Vetted},
+      .uses = {Use::Served, Use::Vetted},
      .usual = "the model's own, else bf16 or fp16"},
     {.id = SettingId::Optimizer, .key = "optimizer", .label = "Optimizer",
      .help = "It decides what is kept for each parameter: how many moments, how wide, and whether an fp32 copy.",
@@ -200,12 +216,12 @@ constexpr auto settingTable = std::to_array<Setting>({
     {.id = SettingId::Mode, .key = "mode", .label = "Mode",
      .help = "Train everything, fine-tune with parts frozen or with LoRA, or run the forward pass only.",
      .group = SettingGroup::Workload, .domain = choiceOf<Mode>, .access = ofWorkload<&Workload::mode>,
-      .uses = {Use::Vetted},
+      .uses = {Use::Served, Use::Vetted},
      .usual = "train, or what the other settings imply"},
     {.id = SettingId::NewTokens, .key = "new_tokens", .label = "New tokens",
      .help = "Tokens generated for each prompt. The first comes from the prefill, and each other from a decode pass.",
      .group = SettingGroup::Workload, .domain = counts(0, maxNewTokens, "No cache"),
-     .access = ofWorkload<&Workload::newTokens>, .uses = {Use::Vetted}, .mode = Mode::Inference,
+     .access = ofWorkload<&Workload::newTokens>, .uses = {Use::Served, Use::Vetted}, .mode = Mode::Inference,
      .exists = [](const Scenario& scenario) { return isDecoder(scenario.model); }},
     {.id = SettingId::LoraRank, .key = "lora_rank", .label = "LoRA rank",
      .help = "Freeze every weight, and train adapters of this rank in the layers that are not frozen otherwise.",
@@ -228,21 +244,68 @@ constexpr auto settingTable = std::to_array<Setting>({
      .help = "How the layers' matrices are stored in inference, or while they are frozen: 16, 8, 4, fp8, int8, mxfp4, "
              "nvfp4, awq, gptq or nf4.",
      .group = SettingGroup::Workload, .domain = choiceOf<NumberFormat>,
-     .access = ofWorkload<&Workload::weightFormat>, .uses = {Use::Vetted}, .spellings = {.value = "N|FORMAT"},
-     .usual = "as the config says",
+     .access = ofWorkload<&Workload::weightFormat>, .uses = {Use::Served, Use::Vetted},
+     .spellings = {.value = "N|FORMAT"}, .usual = "as the config says",
      .exists = storesWeights},
     {.id = SettingId::ExpertBits, .key = "expert_bits", .label = "Experts' weights",
      .help = "The same for the routed experts alone.",
      .group = SettingGroup::Workload, .domain = choiceOf<NumberFormat>,
-     .access = ofWorkload<&Workload::expertFormat>, .uses = {Use::Vetted},
+     .access = ofWorkload<&Workload::expertFormat>, .uses = {Use::Served, Use::Vetted},
      .spellings = {.brief = "Experts", .value = "N|FORMAT"}, .usual = "as the other weights",
      .exists = [](const Scenario& scenario) { return storesWeights(scenario) && expertsOf(scenario.model); }},
     {.id = SettingId::KvBits, .key = "kv_bits", .label = "KV cache",
      .help = "How cached keys and values are stored, in the same words. A recurrent state stays in fp32.",
      .group = SettingGroup::Workload, .domain = choiceOf<NumberFormat>,
-     .access = ofWorkload<&Workload::cacheFormat>, .uses = {Use::Vetted}, .spellings = {.value = "N|FORMAT"},
-     .usual = "as the config says", .mode = Mode::Inference,
+     .access = ofWorkload<&Workload::cacheFormat>, .uses = {Use::Served, Use::Vetted},
+     .spellings = {.value = "N|FORMAT"}, .usual = "as the config says", .mode = Mode::Inference,
      .exists = [](const Scenario& scenario) { return isDecoder(scenario.model); }},
+
+    {.id = SettingId::Batching, .key = "batching", .label = "Batching",
+     .help = "One batch that begins and ends together, or a server whose requests come and go.",
+     .group = SettingGroup::Serving, .domain = choiceOf<Batching>, .access = ofServing<&Serving::batching>,
+     .uses = {Use::Served, Use::Vetted}, .usual = "static, or what the other settings imply", .mode = Mode::Inference,
+     .exists = [](const Scenario& scenario) { return isDecoder(scenario.model); }},
+    {.id = SettingId::Concurrency, .key = "concurrency", .label = "Concurrency",
+     .help = "Serve with so many requests in flight, over all replicas; 0 for as many as can run. The sequence is the "
+             "prompt, and the new tokens are the answer.",
+     .group = SettingGroup::Serving, .domain = counts(0, maxConcurrency, "No limit"),
+     .access = ofServing<&Serving::concurrency>, .uses = {Use::Served, Use::Vetted}, .mode = Mode::Inference,
+     .exists = serves},
+    {.id = SettingId::CachedPrefix, .key = "cached_prefix", .label = "Cached prefix",
+     .help = "The share of each prompt that all requests have in common. It is cached once, and never prefilled again.",
+     .group = SettingGroup::Serving, .domain = reals(0, 1, {"%", 0.01}), .access = ofServing<&Serving::cachedPrefix>,
+     .uses = {Use::Served, Use::Vetted}, .spellings = {.value = "SHARE"}, .mode = Mode::Inference, .exists = serves},
+    {.id = SettingId::DraftTokens, .key = "draft_tokens", .label = "Draft tokens",
+     .help = "Speculative decoding: one more layer, as in MTP or EAGLE, proposes so many tokens, and a step checks "
+             "them all.",
+     .group = SettingGroup::Serving, .domain = counts(0, maxDraftTokens, "Off"),
+     .access = ofServing<&Serving::draftTokens>, .uses = {Use::Served, Use::Vetted}, .mode = Mode::Inference,
+     .exists = serves},
+    {.id = SettingId::Acceptance, .key = "acceptance", .label = "Acceptance",
+     .help = "The chance that a draft token is kept, if those before it were.",
+     .group = SettingGroup::Serving, .domain = reals(0, 1, {"%", 0.01}), .access = ofServing<&Serving::acceptance>,
+     .uses = {Use::Served, Use::Vetted}, .spellings = {.value = "SHARE"}, .mode = Mode::Inference,
+     .applies = [](const Scenario& scenario) { return scenario.workload.serving.draftTokens > 0; }, .exists = serves},
+    {.id = SettingId::StepTokens, .key = "step_tokens", .label = "Token budget",
+     .help = "The most tokens in one step of a replica. A longer prompt is prefilled in chunks.",
+     .group = SettingGroup::Serving, .domain = counts(0, maxStepTokens, "As the stack"),
+     .access = ofStrategy<&Strategy::stepTokens>, .uses = {Use::Served, Use::Vetted}, .usual = "the stack's",
+     .mode = Mode::Inference, .exists = serves},
+    {.id = SettingId::PrefillGpus, .key = "prefill_gpus", .label = "Prefill pool",
+     .help = "So many of the GPUs only prefill, and send each prompt's cache to the others, which dp, tp, pp and ep "
+             "then describe. Of two kinds of node, the second prefills.",
+     .group = SettingGroup::Serving, .domain = counts(0, maxDevices, "None"),
+     .access = ofStrategy<&Strategy::prefill, &PrefillPool::gpus>, .uses = {Use::Served, Use::Vetted},
+     .usual = "none", .mode = Mode::Inference, .exists = serves,
+     .phrase = [](const Strategy& strategy) {
+         return phraseIf(strategy.prefill.gpus > 0, "prefill pool " + describeDegrees(prefillStrategyOf(strategy)));
+     }},
+    prefillDegree<&PrefillPool::tp>(SettingId::PrefillTp, "prefill_tp", "Prefill tp",
+        "The tp of the prefill pool's replicas; 0 for that of the others.", counts(0, maxDevices, "The same")),
+    prefillDegree<&PrefillPool::pp>(SettingId::PrefillPp, "prefill_pp", "Prefill pp",
+        "The pp of the prefill pool's replicas.", counts(1, maxDevices)),
+    prefillDegree<&PrefillPool::ep>(SettingId::PrefillEp, "prefill_ep", "Prefill ep", "The prefill pool's ep.",
+        counts(1, maxExperts), [](const Scenario& scenario) { return serves(scenario) && hasExperts(scenario); }),
 
     frozenPart<&Freezing::embedding>(SettingId::FreezeEmbedding, "freeze_embedding", "Freeze embedding", "Embedding",
         "Freeze the embedding or the tables, and a head that is tied to them.", [](const Scenario& scenario) {
@@ -281,7 +344,7 @@ constexpr auto settingTable = std::to_array<Setting>({
     {.id = SettingId::Ep, .key = "ep", .label = "ep",
      .help = "Expert parallelism: the experts are spread over this many of a stage's GPUs.",
      .group = SettingGroup::Parallelism, .domain = counts(1, maxExperts), .access = ofStrategy<&Strategy::ep>,
-     .uses = {Use::Searched, Use::Advised, Use::Vetted},
+     .uses = {Use::Served, Use::Searched, Use::Advised, Use::Vetted},
      .applies = [](const Scenario& scenario) {
          return (expertsOf(scenario.model) && followsDegrees(scenario)) || scenario.strategy.ep > 1;
      },
@@ -341,7 +404,7 @@ constexpr auto settingTable = std::to_array<Setting>({
     {.id = SettingId::ExpertImbalance, .key = "expert_imbalance", .label = "Imbalance",
      .help = "The tokens that the busiest GPU's experts get, over the mean.",
      .group = SettingGroup::Experts, .domain = reals(1, 64, {"×", 1}),
-      .access = ofStrategy<&Strategy::expertImbalance>, .uses = {Use::Vetted},
+      .access = ofStrategy<&Strategy::expertImbalance>, .uses = {Use::Served, Use::Vetted},
      .spellings = {.value = "FACTOR"},
      .applies = [](const Scenario& scenario) { return scenario.strategy.ep > 1; },
      .phrase = [](const Strategy& strategy) {
@@ -353,7 +416,8 @@ constexpr auto settingTable = std::to_array<Setting>({
      .help = "An all-to-all sends a token once for each expert; DeepEP and HybridEP send it once to each node. "
              "Automatic takes those across nodes, if the stack has them.",
      .group = SettingGroup::Experts, .domain = choiceOf<Dispatcher>, .access = ofExecution<&LayerExecution::dispatcher>,
-     .uses = {Use::Advised, Use::OfSomeTrainers, Use::Vetted}, .applies = spreadsExperts, .exists = hasExperts},
+     .uses = {Use::Served, Use::Advised, Use::OfSomeTrainers, Use::Vetted}, .applies = spreadsExperts,
+     .exists = hasExperts},
     {.id = SettingId::DispatcherSms, .key = "dispatcher_sms", .label = "Dispatcher's SMs",
      .help = "The multiprocessors that DeepEP or HybridEP takes. More copy faster, and leave less for kernels beside "
              "them.",
@@ -363,7 +427,8 @@ constexpr auto settingTable = std::to_array<Setting>({
     {.id = SettingId::Fp8Dispatch, .key = "fp8_dispatch", .label = "fp8 dispatch",
      .help = "Tokens go to their experts in fp8. The results come back in bf16.",
      .group = SettingGroup::Experts, .domain = onOrOff, .access = ofExecution<&LayerExecution::fp8Dispatch>,
-     .uses = {Use::OfSomeTrainers, Use::Vetted}, .applies = spreadsExperts, .exists = hasExperts},
+     .uses = {Use::OfSomeTrainers, Use::Vetted}, .applies = spreadsExperts,
+     .exists = hasExperts},
     {.id = SettingId::OverlapExperts, .key = "overlap_experts", .label = "Overlap experts",
      .help = "Under 1F1B and interleaving, run each forward pass with another micro-batch's backward pass, so that "
              "one computes while the other's tokens travel.",

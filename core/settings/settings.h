@@ -21,6 +21,16 @@ enum class SettingId : std::uint8_t {
     WeightBits,
     ExpertBits,
     KvBits,
+    Batching,
+    Concurrency,
+    CachedPrefix,
+    DraftTokens,
+    Acceptance,
+    StepTokens,
+    PrefillGpus,
+    PrefillTp,
+    PrefillPp,
+    PrefillEp,
     FreezeEmbedding,
     FreezeBottomMlp,
     FreezeTransformer,
@@ -88,6 +98,7 @@ using SettingSet = EnumSet<SettingId>;
 enum class SettingGroup : std::uint8_t {
     Scenario,
     Workload,
+    Serving,
     Frozen,
     Parallelism,
     Classes,
@@ -102,6 +113,7 @@ constexpr auto namesOf(SettingGroup)
 {
     return std::to_array<EnumName>({{"scenario", "Scenario"},
                                     {"workload", "Workload"},
+                                    {"serving", "Serving"},
                                     {"frozen", "Frozen"},
                                     {"parallelism", "Parallelism"},
                                     {"layer-classes", "Layer classes"},
@@ -126,11 +138,12 @@ enum class Use : std::uint8_t {
     /// is off its default, nothing is pruned, no trainer is said to start the plan, and the result is marked unchecked.
     Vetted,
     Unbounded,      ///< though it is vetted otherwise, nothing is pruned while it is off its default
+    Served,         ///< a server has it too; serving switches the strategy's other settings off
     OfSomeTrainers, ///< off its default, only the trainers that list it among their options can start the plan
 };
 
 template <>
-inline constexpr std::size_t enumCount<Use> = 11;
+inline constexpr std::size_t enumCount<Use> = 12;
 
 template <class Part>
 struct Access {

@@ -115,10 +115,39 @@ void addStrategy(Aspects& aspects, const Strategy& strategy)
     aspects.addTechniqueIf(strategy.cp > 1, "cp");
 }
 
+/// Training runs vouch for nothing that a server does.
+std::vector<Aspect> servedAspectsOf(const Scenario& scenario)
+{
+    const Strategy& strategy = scenario.strategy;
+    const Workload& workload = scenario.workload;
+    Aspects aspects;
+    addCluster(aspects, scenario.cluster);
+    addModel(aspects, scenario.model, workload);
+    aspects.addIf(true, fmt::format("the {} stack", scenario.stack.name));
+    aspects.addIf(!isAnyOf(workload.precision, {Precision::Bf16, Precision::Fp16}), keyOf(workload.precision));
+    aspects.addIf(expertsOf(scenario.model).has_value(), strategy.ep > 1 ? "expert parallelism" : "experts");
+    aspects.addIf(hasDataParallelAttention(strategy), "data-parallel attention");
+    aspects.addIf(strategy.expertImbalance > 1, "unbalanced experts");
+    aspects.addIf(strategy.pp > 1, "pp");
+    aspects.addIf(std::max(strategy.tp, strategy.ep) * strategy.pp > scenario.cluster.groups.front().devicesPerNode,
+                  "replicas that span nodes");
+    aspects.addIf(strategy.prefill.gpus > 0, "a prefill pool");
+    aspects.addIf(workload.serving.draftTokens > 0, "speculation");
+    aspects.addIf(cachedTokensOf(scenario) > 0, "a cached prefix");
+    for (Aspect& aspect : aspects.list) {
+        aspect.name.insert(0, servedPrefix);
+        for (std::string& part : aspect.parts)
+            part.insert(0, servedPrefix);
+    }
+    return aspects.list;
+}
+
 } // namespace
 
 std::vector<Aspect> aspectsOf(const Scenario& scenario)
 {
+    if (serves(scenario))
+        return servedAspectsOf(scenario);
     Aspects aspects;
     addCluster(aspects, scenario.cluster);
     addModel(aspects, scenario.model, scenario.workload);

@@ -31,7 +31,7 @@ std::vector<std::string> uncheckedAspects(const Scenario& scenario)
     for (const Aspect& aspect : aspectsOf(scenario)) {
         // A part that is named already says it all.
         if (!isChecked(aspect.name) && std::ranges::all_of(aspect.parts, isChecked))
-            names.push_back(aspect.name);
+            names.emplace_back(after(aspect.name, servedPrefix).value_or(aspect.name));
     }
     return names;
 }
@@ -39,7 +39,9 @@ std::vector<std::string> uncheckedAspects(const Scenario& scenario)
 std::string describeUnchecked(const Scenario& scenario)
 {
     const std::vector<std::string> aspects = uncheckedAspects(scenario);
-    return aspects.empty() ? "" : fmt::format("Not checked against measured runs: {}.", joined(aspects, ", "));
+    return aspects.empty() ? ""
+                           : fmt::format("Not checked against measured {}runs: {}.", serves(scenario) ? "serving " : "",
+                                         joined(aspects, ", "));
 }
 
 } // namespace shardscope

@@ -1,6 +1,7 @@
 #include "core/step/evaluation.h"
 
 #include "core/runs/run_table.h"
+#include "core/step/serving_words.h"
 #include "core/step/uncertainty.h"
 
 #include <fmt/format.h>
@@ -20,7 +21,7 @@ std::string withSign(double percent, std::string_view unit)
 
 Counted countedIn(const Scenario& scenario)
 {
-    if (const int newTokens = newTokensOf(scenario); newTokens > 1)
+    if (const int newTokens = newTokensOf(scenario); newTokens > 1 || serves(scenario))
         return {"new tokens/s", newTokens};
     return countsTokens(scenario) ? Counted{"tokens/s", scenario.workload.sequence} : Counted{"samples/s", 1};
 }
@@ -41,6 +42,7 @@ Readings readingsOf(const Result& result, const Breakdown& bars)
     readings.values[Metric::FirstToken] = toSeconds(result.totals.tokens.first);
     readings.values[Metric::PerToken] = toSeconds(result.totals.tokens.each);
     readings.values[Metric::Throughput] = result.samplesPerS() * counted.perSample;
+    readings.values[Metric::Requests] = result.serving ? result.samplesPerS() : 0;
     readings.values[Metric::Mfu] = result.mfu();
     readings.values[Metric::Memory] = tightest.memory.total();
     readings.values[Metric::Exposed] = toSeconds(bars.overlapped[TimeCategory::ExposedComm]) / stepSeconds;
@@ -88,6 +90,9 @@ Evaluation::Evaluation(const Scenario& scenario)
 
 std::string captionOf(const Result& result)
 {
+    if (const std::optional<StepMix>& mix = result.plan.mix)
+        return fmt::format("a step with {}; {}, {}", describe(*mix), describeModelAndCluster(result.scenario),
+                           describeInFull(result));
     const std::string mode = describeMode(result.scenario.model, result.scenario.workload);
     return describeModelAndCluster(result.scenario) + ", " + (mode.empty() ? mode : mode + ", ") +
            describeInFull(result);

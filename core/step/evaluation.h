@@ -7,7 +7,7 @@
 namespace shardscope {
 
 /// The figures that sum up a step.
-enum class Metric : std::uint8_t { StepTime, FirstToken, PerToken, Throughput, Mfu, Memory, Exposed, Bubble };
+enum class Metric : std::uint8_t { StepTime, FirstToken, PerToken, Throughput, Mfu, Memory, Exposed, Bubble, Requests };
 
 constexpr auto namesOf(Metric)
 {
@@ -18,7 +18,8 @@ constexpr auto namesOf(Metric)
                                     {"mfu", "MFU"},
                                     {"memory", "Memory per GPU"},
                                     {"exposed_comm", "Exposed comm."},
-                                    {"bubble", "Bubble"}});
+                                    {"bubble", "Bubble"},
+                                    {"requests", "Requests/s"}});
 }
 
 constexpr bool isTime(Metric metric)
@@ -33,7 +34,7 @@ constexpr bool isShare(Metric metric)
 
 constexpr bool higherIsBetter(Metric metric)
 {
-    return metric == Metric::Throughput || metric == Metric::Mfu;
+    return isAnyOf(metric, {Metric::Throughput, Metric::Mfu, Metric::Requests});
 }
 
 /// What throughput is told in.
@@ -55,8 +56,9 @@ struct Readings {
     Spread spread{};
     Fit fit = Fit::Fits;
 
-    /// The times of tokens only where some are generated.
-    bool has(Metric metric) const { return !isTime(metric) || values[metric] > 0; }
+    /// The times of tokens only where some are generated, and requests only of a server.
+    bool has(Metric metric) const { return (!isTime(metric) && metric != Metric::Requests) || values[metric] > 0; }
+    bool serves() const { return has(Metric::Requests); }
 };
 
 /// `bars` are the busiest stage's.

@@ -18,6 +18,8 @@ constexpr Spread spreadOf(RunKind kind)
     switch (kind) {
     case RunKind::Experts: return {0.30F, 0.21F};
     case RunKind::Finetuning: return {0.13F, 0.15F};
+    // A server fills what is left with its cache, and the rest is nearly all weights. That figure is an estimate.
+    case RunKind::Serving: return {0.28F, 0.03F};
     case RunKind::DenseBeforeFp8: return {0.10F, 0.10F};
     case RunKind::Dense: break;
     }
@@ -34,6 +36,8 @@ constexpr double calibratedShare = 0.7;
 
 RunKind runKindOf(const Scenario& scenario)
 {
+    if (serves(scenario))
+        return RunKind::Serving;
     if (scenario.strategy.ep > 1)
         return RunKind::Experts;
     if (scenario.workload.mode == Mode::Finetune)
@@ -56,7 +60,9 @@ Spread spreadOf(const Scenario& scenario)
     const bool isSoftwareOpen = scenario.stack.name == defaultStackName;
     const double time = std::hypot(usual.time, ofEachUnchecked.time * std::sqrt(doubts + (isSoftwareOpen ? 1 : 0)));
     return {static_cast<float>(time * (hasCalibration ? calibratedShare : 1)),
-            static_cast<float>(std::hypot(usual.memory, ofEachUnchecked.memory * std::sqrt(doubts)))};
+            serves(scenario)
+                ? usual.memory
+                : static_cast<float>(std::hypot(usual.memory, ofEachUnchecked.memory * std::sqrt(doubts)))};
 }
 
 std::string describeTimeRange(double seconds, Spread spread)

@@ -11,12 +11,14 @@ enum class RunKind : std::uint8_t {
     Dense, ///< on GPUs with fp8, where more kernels and software compete
     DenseBeforeFp8,
     Experts,
-    Finetuning
+    Finetuning,
+    Serving
 };
 
 constexpr auto namesOf(RunKind)
 {
-    return std::to_array<EnumName>({{"dense", {}}, {"dense before fp8", {}}, {"experts", {}}, {"fine-tuning", {}}});
+    return std::to_array<EnumName>(
+        {{"dense", {}}, {"dense before fp8", {}}, {"experts", {}}, {"fine-tuning", {}}, {"serving", {}}});
 }
 
 RunKind runKindOf(const Scenario& scenario);

@@ -2,6 +2,7 @@
 
 #include "core/base/ranges.h"
 #include "core/base/text.h"
+#include "core/step/serving_words.h"
 #include "core/step/uncertainty.h"
 
 #include <fmt/core.h>
@@ -205,6 +206,8 @@ std::string hostNeed(const Result& result)
 
 std::string verdictOn(const Result& result, const Breakdown& bars)
 {
+    if (result.serving)
+        return servingVerdictOn(result, *result.serving, bars);
     const int idle = result.idleGpus();
     const std::string notes =
         hostNeed(result) + (idle > 0 ? fmt::format(" Of the shared micro-batch of {}, no sample goes to {}.",

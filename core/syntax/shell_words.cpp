@@ -137,6 +137,12 @@ std::size_t endOfGroup(std::string_view text, std::size_t start)
     return text.size();
 }
 
+std::string onOneLine(std::string text)
+{
+    std::ranges::replace_if(text, [](unsigned char letter) { return letter < ' ' || letter == 0x7f; }, ' ');
+    return text;
+}
+
 std::string shellWord(std::string_view text)
 {
     const auto isPlain = [](unsigned char letter) {

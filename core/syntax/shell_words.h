@@ -27,4 +27,7 @@ std::size_t endOfGroup(std::string_view text, std::size_t start);
 /// Quoted if it needs that, so that a shell takes it as one word and expands nothing.
 std::string shellWord(std::string_view text);
 
+/// With blanks for its control characters, so that it cannot get out of a comment.
+std::string onOneLine(std::string text);
+
 } // namespace shardscope

@@ -2,6 +2,7 @@
 #include "core/base/text.h"
 #include "core/plan/domains.h"
 #include "core/runs/run_table.h"
+#include "core/syntax/shell_words.h"
 #include "core/trainers/launch_origin.h"
 #include "core/trainers/script_builder.h"
 #include "core/trainers/trainer_info.h"
@@ -9,17 +10,6 @@
 #include <shardscope/version.h>
 
 namespace shardscope {
-namespace {
-
-/// A name from a file must not be able to end a comment.
-std::string onOneLine(std::string text)
-{
-    std::ranges::replace_if(text, [](unsigned char letter) { return letter < ' ' || letter == 0x7f; }, ' ');
-    return text;
-}
-
-} // namespace
-
 ScriptBuilder::ScriptBuilder(const Result& result, Trainer trainer)
     : scenario(result.scenario),
       strategy(scenario.strategy),

@@ -75,10 +75,22 @@ private Q_SLOTS:
         QCOMPARE_LE(tooLarge, 4);
     }
 
+    void servingRunsArePredictedNoWorseThanBefore()
+    {
+        const auto table = load<MeasuredTable>("measured/serving.csv");
+        Warnings warnings;
+        const ServingScore score = servingScoreOf(table.runs, predict(table, warnings));
+        QCOMPARE(warnings, Warnings());
+        QCOMPARE_LE(score.errors[ServedFigure::PerToken].value_or(1), 0.11);
+        QCOMPARE_LE(score.errors[ServedFigure::Throughput].value_or(1), 0.12);
+        QCOMPARE_LE(score.errors[ServedFigure::FirstToken].value_or(1), 0.26);
+    }
+
     void theCheckedRangeIsThatOfTheMeasuredRuns()
     {
         std::vector<MeasuredRun> runs = load<MeasuredTable>("measured/runs.csv").runs;
         append(runs, load<MeasuredTable>("measured/recent.csv").runs);
+        append(runs, load<MeasuredTable>("measured/serving.csv").runs);
         QCOMPARE(checkedAspectsOf(runs),
                  std::ranges::find(embeddedFiles(), "measured/checked.txt", &EmbeddedFile::path)->text);
     }
@@ -134,4 +146,5 @@ SHARDSCOPE_SUITE(ReferenceDataTest)
 } // namespace
 } // namespace shardscope::test
 
+#include "core/runs/serving_score.h"
 #include "reference_data_test.moc"

@@ -30,11 +30,21 @@ constexpr double rankWeight = 1;
 constexpr double logStep = 0.01;
 constexpr int mostIterations = 12;
 
-/// Time, memory and the fit verdict.
+/// The first token's time is ruled by queues, and is the least sure figure of a serving run.
+constexpr double firstTokenWeight = 0.4;
+
+/// Time, memory and the fit verdict; or the figures of a serving run.
 using Terms = std::array<double, 3>;
 
 Terms residualsOf(const MeasuredRun& run, const Prediction& prediction, double capacityBytes)
 {
+    if (run.serves()) {
+        Terms terms{};
+        std::ranges::transform(allOf<ServedFigure>(), terms.begin(), [&](ServedFigure figure) {
+            return std::log(prediction.served[figure] / run.served[figure].value_or(prediction.served[figure]));
+        });
+        return terms;
+    }
     const auto logError = [&](Measure quantity) {
         const std::optional<double> measured = measuredValue(run, quantity);
         return measured ? std::log(predictedValue(prediction, quantity) / *measured) : 0;
@@ -47,6 +57,9 @@ Terms residualsOf(const MeasuredRun& run, const Prediction& prediction, double c
 std::vector<Terms> weightsOf(std::span<const MeasuredRun> runs, const RunFilter& isLeftOut)
 {
     const auto has = [](const MeasuredRun& run) {
+        if (run.serves())
+            return Terms{run.served[ServedFigure::PerToken] ? 1.0 : 0, run.served[ServedFigure::Throughput] ? 1.0 : 0,
+                         run.served[ServedFigure::FirstToken] ? 1.0 : 0};
         return Terms{measuredValue(run, Measure::Time) ? 1.0 : 0, measuredValue(run, Measure::Memory) ? 1.0 : 0,
                      run.fitted ? 1.0 : 0};
     };
@@ -58,7 +71,7 @@ std::vector<Terms> weightsOf(std::span<const MeasuredRun> runs, const RunFilter&
         Terms& weight = weights.emplace_back();
         for (std::size_t term = 0; term < weight.size() && !isLeftOut(run); ++term)
             weight[term] = has(run)[term] / std::max(1.0, counts[run.source][term]);
-        weight.back() *= verdictWeight;
+        weight.back() *= run.serves() ? firstTokenWeight : verdictWeight;
     }
     return weights;
 }

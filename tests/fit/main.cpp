@@ -2,6 +2,7 @@
 #include "core/formats/tables/run_csv.h"
 #include "core/open/predict.h"
 #include "core/presets/presets.h"
+#include "core/runs/serving_score.h"
 #include "core/step/uncertainty.h"
 #include "core/syntax/text_file.h"
 #include "tests/fit/fitter.h"
@@ -116,6 +117,58 @@ std::vector<MeasuredRun> runsOf(std::span<const MeasuredTable> tables)
     return runs;
 }
 
+MeasuredTable servingTableAt(const std::filesystem::path& runsFile)
+{
+    const std::filesystem::path file = runsFile.parent_path() / "serving.csv";
+    Warnings unreported;
+    return readServingCsv(readText(file), file.string(), unreported);
+}
+
+void printConstants(std::span<const Constant> constants, std::span<const double> values)
+{
+    for (std::size_t index = 0; index < values.size(); ++index) {
+        const Constant& constant = constants[index];
+        fmt::print("{},{},{},{:.3g}\n", keyOf(constant.owner), constant.presets, constant.key, values[index]);
+    }
+}
+
+void printServingScore(std::string_view heading, std::span<const MeasuredRun> runs, const Predictions& predictions)
+{
+    const ServingScore score = servingScoreOf(runs, predictions);
+    const auto printRow = [](std::string_view name, const ServingErrors& errors) {
+        fmt::print("| {} | {} | {} | {} |\n", name, percent(errors[ServedFigure::PerToken]),
+                   percent(errors[ServedFigure::Throughput]), percent(errors[ServedFigure::FirstToken]));
+    };
+    fmt::print("\n{}: per token, throughput, first token\n", heading);
+    for (const ServingScore::Source& source : score.sources)
+        printRow(source.name, source.errors);
+    printRow("mean", score.errors);
+    for (const ServedFigure figure : allOf<ServedFigure>()) {
+        std::vector<double> factors;
+        for (std::size_t run = 0; run < runs.size(); ++run) {
+            if (const std::optional<double> measured = runs[run].served[figure])
+                factors.push_back(std::exp(std::abs(std::log(predictions[run].value().served[figure] / *measured))));
+        }
+        std::ranges::sort(factors);
+        fmt::print("spread of {}: {:.3f}\n", keyOf(figure), factors[factors.size() * 4 / 5] - 1);
+    }
+}
+
+/// The servers' constants have a file of their own beside `constantsFile`, since no training run depends on them.
+void runServing(const std::string& runsFile, const std::filesystem::path& constantsFile)
+{
+    const std::vector<MeasuredRun> runs = servingTableAt(runsFile).runs;
+    const std::vector<Constant> constants = readConstants(constantsFile.parent_path() / "serving_constants.csv");
+    const Fitter fitter(runs, constants);
+    const std::vector<double> values = fitter.fit();
+    printConstants(constants, values);
+    printServingScore("Fitted to all", runs, fitter.predict(values));
+    std::fflush(stdout);
+    printServingScore("Each model left out", runs,
+                      leftOutPredictions(fitter, runs, [](const MeasuredRun& run) { return run.model.name; }));
+    printServingScore("Each source left out", runs, leftOutPredictions(fitter, runs, &MeasuredRun::source));
+}
+
 /// `leaveOut` is empty, "source" or "model".
 void run(const std::string& runsFile, const std::string& constantsFile, std::string_view leaveOut)
 {
@@ -124,10 +177,7 @@ void run(const std::string& runsFile, const std::string& constantsFile, std::str
     const std::vector<Constant> constants = readConstants(constantsFile);
     const Fitter fitter(runs, constants);
     const std::vector<double> values = fitter.fit();
-    for (std::size_t index = 0; index < values.size(); ++index) {
-        const Constant& constant = constants[index];
-        fmt::print("{},{},{},{:.3g}\n", keyOf(constant.owner), constant.presets, constant.key, values[index]);
-    }
+    printConstants(constants, values);
 
     std::vector<Predictions> ways{fitter.predict(values)};
     if (!leaveOut.empty())
@@ -150,7 +200,9 @@ void run(const std::string& runsFile, const std::string& constantsFile, std::str
 
 void printChecked(const std::string& runsFile)
 {
-    fmt::print("{}", test::checkedAspectsOf(runsOf(tablesAt(runsFile))));
+    std::vector<MeasuredRun> runs = runsOf(tablesAt(runsFile));
+    append(runs, servingTableAt(runsFile).runs);
+    fmt::print("{}", test::checkedAspectsOf(runs));
 }
 
 void printFiveRuns(const std::string& runsFile)
@@ -176,9 +228,10 @@ int main(int argc, char** argv)
     const std::string mode = arguments.size() > 2 ? arguments[2] : "";
     const std::string leaveOut = arguments.size() > 3 ? arguments[3] : "";
     const bool leavesOut = mode == "--leave-out" && (leaveOut == "source" || leaveOut == "model");
-    if (arguments.size() != 2 && !leavesOut && mode != "--five-runs" && mode != "--kernels" && mode != "--checked") {
+    if (arguments.size() != 2 && !leavesOut &&
+        !shardscope::isAnyOf<std::string_view>(mode, {"--five-runs", "--kernels", "--checked", "--serving"})) {
         std::fputs("usage: shardscope_fit CONSTANTS.csv RUNS.csv [--leave-out source|model | --five-runs | --kernels | "
-                   "--checked]\n",
+                   "--checked | --serving]\n",
                    stderr);
         return 2;
     }
@@ -187,6 +240,8 @@ int main(int argc, char** argv)
             shardscope::fit::printKernelFits(std::filesystem::path(arguments[1]).parent_path() / "kernels");
         else if (mode == "--checked")
             shardscope::fit::printChecked(arguments[1]);
+        else if (mode == "--serving")
+            shardscope::fit::runServing(arguments[1], arguments[0]);
         else if (mode == "--five-runs")
             shardscope::fit::printFiveRuns(arguments[1]);
         else

@@ -165,6 +165,7 @@ constexpr auto all = std::to_array<Target>({
     {"metis-cluster", metisCluster},
     {"grid", grid},
     {"measured", ofLines<readMeasuredCsv>},
+    {"serving", ofLines<readServingCsv>},
     {"papaya", papaya},
     {"trace", trace},
     {"megatron-log", ofLines<readMegatronLog>},

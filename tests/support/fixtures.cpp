@@ -53,6 +53,16 @@ Scenario scenarioOf(std::string_view model, int dp, int tp, int pp, int globalBa
     return scenario;
 }
 
+Scenario serverOf(std::string_view model, int tp, int concurrency)
+{
+    Scenario scenario = scenarioOf(model, 1, tp, 1, 1, 1024);
+    scenario.stack = stackPreset("vllm");
+    scenario.workload.mode = Mode::Inference;
+    scenario.workload.newTokens = 128;
+    scenario.workload.serving = {Batching::Continuous, concurrency};
+    return scenario;
+}
+
 int testEffort()
 {
     return std::max(1, qEnvironmentVariableIntValue("SHARDSCOPE_TEST_EFFORT"));

@@ -31,6 +31,9 @@ std::string example(const std::string& name);
 /// Presets on dp x tp x pp GPUs of dgx-h100, with micro-batches of 1, on a stack whose host takes no time.
 Scenario scenarioOf(std::string_view model, int dp, int tp, int pp, int globalBatch, int sequence);
 
+/// One replica on so many H100s with vLLM's stack. Prompts have 1,024 tokens, and answers 128.
+Scenario serverOf(std::string_view model, int tp, int concurrency);
+
 /// How many times its usual rounds a random test runs: $SHARDSCOPE_TEST_EFFORT, or 1.
 int testEffort();
 

@@ -1,6 +1,7 @@
 #include "widgets/controls/headline.h"
 
 #include "core/runs/run_columns.h"
+#include "core/runs/serving_front.h"
 #include "core/step/uncertainty.h"
 #include "widgets/basics/controls.h"
 #include "widgets/basics/panes.h"
@@ -43,10 +44,12 @@ Headline::Headline(QWidget* parent)
     m_gauge->setFixedHeight(4);
     addTile(Metric::StepTime, "stepTime",
             tr("The time for the global batch: one optimizer step, or in inference all that it generates."));
-    addTile(Metric::FirstToken, "firstToken",
-            tr("The prefill: the time until every prompt of the batch has its first new token."));
-    addTile(Metric::PerToken, "perToken", tr("The time from one new token of a sample to the next, on average."));
+    addTile(
+        Metric::FirstToken, "firstToken",
+        tr("How long a request waits for its first token, on average. In a static batch, until every prompt has one."));
+    addTile(Metric::PerToken, "perToken", tr("The time from one new token of an answer to the next, on average."));
     addTile(Metric::Throughput, "throughput", tr("The throughput, divided by the GPUs."));
+    addTile(Metric::Requests, "requests", tr("The requests that all the GPUs answer in a second."));
     addTile(Metric::Mfu, "mfu",
             tr("Model FLOPs a second for each GPU, and their share of its peak rate. Recomputation and the "
                "masked half of attention do not count."));
@@ -55,11 +58,12 @@ Headline::Headline(QWidget* parent)
             tr("The share of the step in which the busiest stage's compute waits for its own transfers."));
     addTile(Metric::Bubble, "bubble", tr("The share of the step in which the busiest stage waits for other stages."));
     m_days = makeTile(QStringLiteral("days"), tr("Days"),
-                      tr("Of the whole run, with failures and checkpoints. Click to edit the budget."));
+                      tr("Of the whole run, with failures and checkpoints; for a server, of a million new tokens. "
+                         "Click to edit the budget."));
     m_rest->addWidget(m_days.button, 6);
     m_days.button->hide();
     connect(m_days.button, &QAbstractButton::clicked, this, &Headline::budgetChosen);
-    for (const Metric metric : {Metric::FirstToken, Metric::PerToken})
+    for (const Metric metric : {Metric::FirstToken, Metric::PerToken, Metric::Requests})
         m_tiles[metric].button->hide();
     showChanges();
 }
@@ -89,7 +93,8 @@ void Headline::addTile(Metric metric, const char* name, const QString& help)
                       : metric == Metric::Exposed || metric == Metric::Throughput ? 5
                                                                                   : 4;
     tile.button->setMinimumWidth(5 * share * fontMetrics().averageCharWidth() / 2);
-    (metric < Metric::Memory ? m_speed : m_rest)->addWidget(tile.button, share);
+    (isAnyOf(metric, {Metric::Memory, Metric::Exposed, Metric::Bubble}) ? m_rest : m_speed)
+        ->addWidget(tile.button, share);
     connect(tile.button, &QAbstractButton::clicked, this, [this, metric] { Q_EMIT chosen(metric); });
 }
 
@@ -101,26 +106,41 @@ void Headline::showRanges(const Readings& readings)
         m_tiles[metric].caption->setToolTip(tr("Eight real runs in ten should take %1.").arg(toQt(range)));
     };
     const Spread spread = readings.spread;
-    show(Metric::StepTime, spread.time, describeTimeRange(readings.values[Metric::StepTime], spread), {});
+    const Metric timed = readings.serves() ? Metric::PerToken : Metric::StepTime;
+    m_tiles[Metric::PerToken].caption->setText(toQt(labelOf(Metric::PerToken)));
+    m_tiles[Metric::PerToken].caption->setToolTip({});
+    show(timed, spread.time, describeTimeRange(readings.values[timed], spread), {});
     show(Metric::Memory, spread.memory, describeMemoryRange(readings.values[Metric::Memory], spread),
          readings.fit == Fit::Tight ? tr(" · tight") : QString());
 }
 
 void Headline::showBudget(const Budget& budget)
 {
-    m_days.button->setVisible(budget.tokens > 0);
-    if (budget.tokens == 0 || !m_readings)
+    const bool hasPrice = budget.pricePerGpuHour > 0;
+    const bool isServed = m_readings && m_readings->serves();
+    m_days.button->setVisible(isServed ? hasPrice : budget.tokens > 0);
+    if (m_days.button->isHidden() || !m_readings)
         return;
     const Readings& readings = *m_readings;
-    const bool hasPrice = budget.pricePerGpuHour > 0;
+    if (isServed) {
+        const ServedRates rates{.tokensPerSPerGpu = readings.values[Metric::Throughput]};
+        showInBudgetTile(tr("Cost"), toQt(formatNumber(rates.costOfMillionTokens(budget.pricePerGpuHour))),
+                         tr("for 1M tokens"));
+        return;
+    }
     const QString days = toQt(formatValue(daysOf(budget, readings.tokensPerS, readings.gpus), RunColumn::Days));
-    m_days.caption->setText(hasPrice ? tr("Days · cost") : tr("Days"));
-    m_days.value->setText(hasPrice ? QStringLiteral("%1 · %2").arg(
-                                         days, toQt(formatCompact(costOf(budget, readings.tokensPerS, readings.gpus))))
-                                   : days);
-    m_days.change->setText(tr("%1 goodput").arg(toQt(formatPercent(goodputOf(budget.failures, readings.gpus).share))));
-    m_days.button->setAccessibleName(
-        QStringList{m_days.caption->text(), m_days.value->text(), m_days.change->text()}.join(' '));
+    const QString cost = toQt(formatCompact(costOf(budget, readings.tokensPerS, readings.gpus)));
+    showInBudgetTile(hasPrice ? tr("Days · cost") : tr("Days"),
+                     hasPrice ? QStringLiteral("%1 · %2").arg(days, cost) : days,
+                     tr("%1 goodput").arg(toQt(formatPercent(goodputOf(budget.failures, readings.gpus).share))));
+}
+
+void Headline::showInBudgetTile(const QString& caption, const QString& value, const QString& remark) const
+{
+    m_days.caption->setText(caption);
+    m_days.value->setText(value);
+    m_days.change->setText(remark);
+    m_days.button->setAccessibleName(QStringList{caption, value, remark}.join(' '));
 }
 
 void Headline::setEvaluation(const Evaluation& evaluation)
@@ -131,7 +151,9 @@ void Headline::setEvaluation(const Evaluation& evaluation)
     const Readings& readings = m_readings.emplace(perGpu(evaluation.readings));
     setAccessibleDescription(toQt(describeModelAndCluster(evaluation.result.scenario)));
     for (const Metric metric : allOf<Metric>()) {
-        m_tiles[metric].button->setVisible(readings.has(metric));
+        // A server's steps differ, so the figures of the one on show would mislead beside those of all.
+        const bool isOfOneStep = isAnyOf(metric, {Metric::StepTime, Metric::Exposed, Metric::Bubble});
+        m_tiles[metric].button->setVisible(readings.has(metric) && !(readings.serves() && isOfOneStep));
         m_tiles[metric].value->setText(valueOf(metric, readings));
     }
     showRanges(readings);

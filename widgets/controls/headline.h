@@ -48,6 +48,7 @@ private:
 
     void addTile(Metric metric, const char* name, const QString& help);
     void showChanges();
+    void showInBudgetTile(const QString& caption, const QString& value, const QString& remark) const;
 
     EnumArray<Metric, Tile> m_tiles;
     Tile m_days{};

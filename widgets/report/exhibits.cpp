@@ -1,5 +1,5 @@
 #include "core/search/search.h"
-#include "widgets/figures/runs/tradeoff_figure.h"
+#include "widgets/figures/runs/front_figure.h"
 #include "widgets/report/handout.h"
 #include "widgets/theme/qt_text.h"
 
@@ -11,12 +11,8 @@ Frames framesOf(const Exhibit& exhibit, const Evaluation& evaluation)
     if (const StepFigure* kind = stepFigureNamed(traitsOf(exhibit.focus).figure))
         return framesOf(*kind, evaluation, exhibit.allFlags(), exhibit.focus == Focus::Playback ? playbackMoments : 1);
     return {1, 0, [&evaluation](int) {
-                auto figure = std::make_unique<TradeoffFigure>();
-                figure->showsGrid();
-                figure->setTable(std::make_shared<const RunTable>(searchGrid(evaluation.result.scenario).table),
-                                 Objective::Throughput);
-                figure->setCurrent(runOf(evaluation.result));
-                return figure;
+                return gridFigureOf(std::make_shared<const RunTable>(searchGrid(evaluation.result.scenario).table),
+                                    runOf(evaluation.result));
             }};
 }
 

@@ -1,3 +1,4 @@
+#include "widgets/figures/runs/front_figure.h"
 #include "widgets/figures/runs/result_figures.h"
 #include "widgets/figures/runs/tradeoff_figure.h"
 #include "widgets/figures/step/compare_figure.h"
@@ -30,7 +31,9 @@ std::vector<std::pair<std::string_view, Maker>> figuresOf(const ScenarioReport& 
             figures.emplace_back(kind.key,
                                  [&](const FigureFlags& flags) { return kind.make(*report.evaluation, flags); });
     }
-    figures.emplace_back("tradeoff", [&](const FigureFlags& flags) {
+    figures.emplace_back("tradeoff", [&](const FigureFlags& flags) -> std::unique_ptr<Figure> {
+        if (result.serving)
+            return gridFigureOf(report.grid, runOf(result));
         auto figure = std::make_unique<TradeoffFigure>();
         figure->setTable(report.grid, choiceIn<Objective>(flags, "--against", 2).value_or(Objective::Throughput));
         figure->setCurrent(runOf(result));

@@ -47,7 +47,9 @@ constexpr std::array<Swatch, enumCount<PassKind>> passSwatches{{{0x5577dd, 0x007
                                                                 onceAStep,
                                                                 onceAStep,
                                                                 onceAStep,
-                                                                onceAStep}};
+                                                                onceAStep,
+                                                                {0x3188a5, 0x56b4e9, 130},
+                                                                {0x5577dd, 0x0072b2, 185}}};
 
 constexpr std::array<Swatch, enumCount<ParallelismStyle>> styleSwatches{{{0x7f7f7f, 0x222222, 130},
                                                                          {0x1f77b4, 0x0072b2, 30},

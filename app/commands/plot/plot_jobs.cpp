@@ -6,6 +6,7 @@
 #include "core/calibrate/calibrating.h"
 #include "core/plan/validity.h"
 #include "core/study/runner.h"
+#include "widgets/figures/runs/front_figure.h"
 #include "widgets/figures/runs/result_figures.h"
 #include "widgets/figures/runs/tradeoff_figure.h"
 
@@ -13,9 +14,44 @@
 
 namespace shardscope {
 
+namespace {
+
+/// Of a scenario's file, if its strategy is valid.
+std::optional<Run> savedRunIn(const std::vector<Input>& inputs)
+{
+    const Input* saved = firstWhere(inputs, holds<Scenario>);
+    if (saved == nullptr || !isValid(std::get<Scenario>(saved->contents)))
+        return std::nullopt;
+    return runOf(simulateStep(std::get<Scenario>(saved->contents)));
+}
+
+Drawing drawFront(const SearchRequest& request, const std::vector<Input>& inputs, const Arguments& arguments)
+{
+    const auto answer =
+        std::make_shared<const ServingAnswer>(servingAnswerFrom(request, attachmentsIn(inputs).budget, arguments));
+    if (!answer->outcome.isComplete)
+        throw std::runtime_error("the search was stopped");
+    auto figure = std::make_unique<FrontFigure>();
+    figure->setTable({answer, &answer->outcome.table}, answer->goal.limits);
+    figure->setCurrent(savedRunIn(inputs));
+    if (figure->isEmpty())
+        throw InputError({}, "plot search", "no layout fits", "`shardscope search` says how many GPUs would do");
+    return {std::move(figure)};
+}
+
+} // namespace
+
 Drawing drawSearch(const std::vector<Input>& inputs, const Arguments& arguments, Warnings& warnings)
 {
-    const auto [scenario, space, options] = searchRequestFrom(inputs, arguments, warnings);
+    const SearchRequest request = searchRequestFrom(inputs, arguments, warnings);
+    const auto& [scenario, space, options] = request;
+    if (serves(scenario))
+        return drawFront(request, inputs, arguments);
+    for (const std::string_view flag : {firstTokenFlag, perTokenFlag}) {
+        if (arguments.has(flag))
+            throw InputError({}, flag, "the figure of a static batch has no limits",
+                             "Use --filter, or leave --global-batch out to serve");
+    }
     RunQuery query = runQueryFrom(arguments);
     query.objective = arguments.choice<Objective>("--objective").value_or(Objective::Throughput);
     query.subset = arguments.choice<Subset>("--subset").value_or(Subset::Fitting);
@@ -30,9 +66,7 @@ Drawing drawSearch(const std::vector<Input>& inputs, const Arguments& arguments,
         std::make_shared<const RunListing>(listRuns(std::make_shared<const RunTable>(std::move(outcome.table)), query));
     auto figure = std::make_unique<TradeoffFigure>();
     figure->setScatter({listing, &listing->scatter});
-    if (const Input* saved = firstWhere(inputs, holds<Scenario>);
-        saved != nullptr && violations(std::get<Scenario>(saved->contents)).empty())
-        figure->setCurrent(runOf(simulateStep(std::get<Scenario>(saved->contents))));
+    figure->setCurrent(savedRunIn(inputs));
     return {std::move(figure)};
 }
 

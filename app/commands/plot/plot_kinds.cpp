@@ -10,6 +10,7 @@
 #include "core/search/search.h"
 #include "widgets/figures/runs/clusters_figure.h"
 #include "widgets/figures/runs/degrees_figure.h"
+#include "widgets/figures/runs/front_figure.h"
 #include "widgets/figures/runs/result_figures.h"
 #include "widgets/figures/runs/tradeoff_figure.h"
 #include "widgets/figures/step/compare_figure.h"
@@ -62,6 +63,12 @@ std::unique_ptr<Figure> gridFigure(std::span<const Input> inputs, const Argument
                              "`shardscope search --out` writes one");
     }
     const NamedGrid grid = gridFrom(inputs, arguments, warnings);
+    if (serves(grid.scenario)) {
+        auto front = std::make_unique<FrontFigure>();
+        front->setTable(grid.table);
+        front->setCurrent(grid.current);
+        return front;
+    }
     auto figure = std::make_unique<TradeoffFigure>();
     figure->showsGrid();
     RunQuery query = runQueryFrom(arguments);
@@ -221,7 +228,8 @@ const std::vector<PlotKind>& plotKinds()
             all.end(),
             {{"search",
               "--for --headroom --exhaustive --objective --stage-plans --filter --subset --color-by --tokens --price "
-              "--failures --restart --checkpoint-size --checkpoint-rate --checkpoint-time",
+              "--failures --restart --checkpoint-size --checkpoint-rate --checkpoint-time --max-first-token "
+              "--max-per-token --request-rate",
               drawSearch},
              {"calibration", "", drawCalibration},
              {"study", "--figure --results", drawStudy}});

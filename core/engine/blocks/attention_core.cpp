@@ -15,9 +15,8 @@ double withinWindow(double tokens, int window)
 }
 
 /// On average over a whole sequence.
-double keysPerQueryOf(const LayerBuilder& layer, const AttentionCore& core)
+double keysPerQueryOf(const AttentionCore& core, double sequence)
 {
-    const double sequence = layer.scenario().workload.sequence;
     if (!core.isCausal)
         return withinWindow(sequence, core.window);
     if (core.compression > 0)
@@ -26,6 +25,11 @@ double keysPerQueryOf(const LayerBuilder& layer, const AttentionCore& core)
         return visibleKeys(sequence, core.topKeys > 0 ? core.topKeys : core.window);
     const double rest = std::fmod(sequence, core.window);
     return ((sequence - rest) * (core.window + 1) + rest * (rest + 1)) / (2 * sequence);
+}
+
+double keysPerQueryOf(const LayerBuilder& layer, const AttentionCore& core)
+{
+    return visibleBeyondPrefix(layer.scenario(), [&](double sequence) { return keysPerQueryOf(core, sequence); });
 }
 
 /// The keys of a sample so long that are cached, or with `topKeys` those that its next token reads.
@@ -44,7 +48,7 @@ double flopsOf(const LayerBuilder& layer, const AttentionCore& core)
 /// Without a fused kernel the whole score matrix is computed and stored, masked half and all.
 void addUnfused(LayerBuilder& layer, const AttentionCore& core, double keyShare)
 {
-    const double samples = layer.context().layout.microBatch;
+    const double samples = layer.samples();
     const double queries = layer.tokens() / samples;
     const double keys = keyShare * layer.scenario().workload.sequence;
     const double matrices = samples * core.heads;
@@ -149,11 +153,10 @@ void addGathered(LayerBuilder& layer, const AttentionCore& core)
     layer.program().workingBytes += 2 * bytes;
 }
 
-/// The bytes that so many keys of each sample, with their values, take on the device.
+/// The bytes that so many keys of one sample, with their values, take on the device.
 double cachedBytes(const LayerBuilder& layer, const AttentionCore& core, double keys)
 {
-    const Layout& layout = layer.context().layout;
-    return layout.microBatch * keys / layout.contextGroup.ranks *
+    return keys / layer.context().layout.contextGroup.ranks *
            (core.latentSize > 0 ? core.latentSize : core.keyValueWidth()) * cachedValueBytes(layer);
 }
 
@@ -166,13 +169,18 @@ void addDecoding(LayerBuilder& layer, const AttentionCore& core)
     const double width = core.latentSize > 0 ? 2 * core.latentSize : core.keySize + core.valueSize;
     const double queries = layer.tokens() * core.heads;
 
-    const FusedAttention attention{.flops = 2 * queries * keys * width,
+    // A server's kernel puts the queries that share their keys into one tile, and computes all its rows.
+    constexpr double tileRows = 64;
+    const double rows = queries / layer.samples() / (core.latentSize > 0 ? 1 : core.kvHeads);
+    const double padding = layer.context().mix ? std::max(1.0, tileRows / rows) : 1;
+
+    const FusedAttention attention{.flops = 2 * padding * queries * keys * width,
                                    .keysPerQuery = keys,
-                                   .queries = queries,
+                                   .queries = padding * queries,
                                    .headSize = core.keySize,
-                                   .bytes = cachedBytes(layer, core, keysRead),
+                                   .bytes = layer.samples() * cachedBytes(layer, core, keysRead),
                                    .kernel = layer.scenario().stack.attentionKernel};
-    layer.countAttention(attention.flops);
+    layer.countAttention(attention.flops / padding);
     layer.addForward({{"Attention over the cache", TimeCategory::Attention, Role::Forward, attention}});
     layer.addForward({{"Merge attention", TimeCategory::AllReduce, Role::Forward,
                        Collective{TimeCategory::AllReduce, layer.tensorBytes(core.outputWidth()), group}}});
@@ -231,13 +239,14 @@ double cachedValueBytes(const LayerBuilder& layer)
 void addCore(LayerBuilder& layer, const AttentionCore& core)
 {
     layer.enter(Site::CoreAttn);
-    if (const int newTokens = newTokensOf(layer.scenario()); newTokens > 0 && core.ownsCache)
-        layer.program().cacheBytes +=
-            cachedBytes(layer, core, keysAt(core, layer.scenario().workload.sequence + newTokens - 1));
-    if (layer.context().decodes)
-        addDecoding(layer, core);
-    else
-        layer.addDetail([&] { addWholeSequence(layer, core); });
+    if (newTokensOf(layer.scenario()) > 0 && core.ownsCache)
+        layer.addCache([&](double length) { return cachedBytes(layer, core, keysAt(core, length)); }, core.window == 0);
+    layer.forEachPhase([&] {
+        if (layer.decodes())
+            addDecoding(layer, core);
+        else
+            layer.addDetail([&] { addWholeSequence(layer, core); });
+    });
 }
 
 void addRotary(LayerBuilder& layer, double width)

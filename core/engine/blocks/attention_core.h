@@ -26,6 +26,15 @@ struct AttentionCore {
 /// How many keys a causal query sees on average, of at most `limit`. A limit of 0 is none.
 double visibleKeys(double sequence, int limit);
 
+/// On average over the tokens of a prompt that are not cached. `visibleAt(length)` is the mean over a whole sequence.
+template <class VisibleAt>
+double visibleBeyondPrefix(const Scenario& scenario, VisibleAt visibleAt)
+{
+    const double whole = scenario.workload.sequence;
+    const double cached = cachedTokensOf(scenario);
+    return cached > 0 ? (whole * visibleAt(whole) - cached * visibleAt(cached)) / (whole - cached) : visibleAt(whole);
+}
+
 /// The length at which a decode pass is priced. The cache grows evenly, so that is its mean.
 double meanDecodedLength(const Workload& workload);
 

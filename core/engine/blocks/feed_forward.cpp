@@ -7,6 +7,12 @@
 namespace shardscope {
 namespace {
 
+/// A server's tp ranks all have every token. Where they also hold all the experts between them, no token need travel.
+bool sumsExperts(const LayerBuilder& layer)
+{
+    return layer.context().mix && layer.context().layout.expertGroup.ranks <= layer.tp();
+}
+
 /// `up` is described with one branch's width; a gated MLP has two side by side.
 void addMlp(LayerBuilder& layer, Linear up, std::string_view downName, bool gated)
 {
@@ -20,7 +26,9 @@ void addMlp(LayerBuilder& layer, Linear up, std::string_view downName, bool gate
     Linear down = up;
     down.name = downName;
     std::swap(down.inputs, down.outputs);
-    down.split = up.part == WeightPart::Experts ? Split::None : Split::RowParallel;
+    const bool isSummedLater =
+        up.part == WeightPart::Experts || (up.part == WeightPart::SharedExperts && sumsExperts(layer));
+    down.split = isSummedLater ? Split::None : Split::RowParallel;
     down.sharesInput = false;
     down.inputMadeBy = RecomputeGroup::Activation;
     down.isDown = true;
@@ -46,14 +54,43 @@ void addMlp(LayerBuilder& layer, Linear up, std::string_view downName, bool gate
     layer.linear(down);
 }
 
-/// A decode pass has so few tokens that some experts get none, and their weights are not read.
-double busyShareOf(const LayerBuilder& layer, const Experts& experts, double tokens)
+/// Every tensor-parallel rank holds it whole.
+void addRouter(LayerBuilder& layer, const Experts& experts, double hidden, double tokens)
 {
-    const double missed = 1 - static_cast<double>(experts.perToken) / experts.count;
-    return layer.context().decodes ? 1 - std::pow(missed, std::max(1.0, tokens)) : 1;
+    layer.addParameters((hidden + (experts.bias ? 1 : 0)) * experts.count);
+    layer.addDetail([&] {
+        layer.countGemms(hidden * experts.count);
+        layer.linear({.name = "Router",
+                      .inputs = hidden,
+                      .outputs = static_cast<double>(experts.count),
+                      .inputMadeBy = RecomputeGroup::Norm,
+                      .rows = tokens,
+                      .isBulk = false});
+    });
+    // A softmax, the top k, the balancing loss and a sort: many kernels over a small tensor.
+    layer.elementwise("Routing", tokens * experts.count * fp32Bytes,
+                      layer.scenario().stack.fusedRouting ? MemoryPasses{4, 4, 2} : MemoryPasses{20, 10, 10});
 }
 
-/// Every tensor-parallel rank holds it whole, for its own share of the tokens.
+/// The first GEMM of this device's experts, where those of its expert group get so many tokens between them.
+Linear expertsGemm(const LayerBuilder& layer, const Experts& experts, double inputs, double tokens)
+{
+    const Layout& layout = layer.context().layout;
+    const double ranks = layout.expertGroup.ranks;
+    const double localExperts = std::ceil(experts.count / ranks);
+    const double copies =
+        experts.perToken * std::min(layout.expertImbalance, mostImbalance(experts, layout.expertGroup.ranks));
+    return {.name = "Experts up",
+            .inputs = inputs,
+            .outputs = layer.partOf(experts.inner, layout.expertTensorGroup.ranks),
+            .rows = copies * tokens / ranks / localExperts,
+            .matrices = localExperts,
+            .weights = ParameterClass::Expert,
+            .busyShare = busyShareOf(layer, experts, tokens),
+            .part = WeightPart::Experts};
+}
+
+/// Every tensor-parallel rank holds it whole, for the tokens that it routes.
 void addLatentProjection(LayerBuilder& layer, std::string_view name, double inputs, double outputs)
 {
     layer.addParameters(inputs * outputs);
@@ -61,7 +98,7 @@ void addLatentProjection(LayerBuilder& layer, std::string_view name, double inpu
     layer.linear({.name = name,
                   .inputs = inputs,
                   .outputs = outputs,
-                  .rows = layer.tokens() / layer.tp(),
+                  .rows = layer.tokens() / (sumsExperts(layer) ? 1 : layer.tp()),
                   .part = WeightPart::SharedExperts});
 }
 
@@ -111,19 +148,7 @@ void addRouted(LayerBuilder& layer, const Experts& experts, const Widths& widths
         layer.addBackward({{{"Gather tokens", TimeCategory::AllGather, Role::Backward,
                              Collective{TimeCategory::AllGather, layer.residualBytes(), layout.tensorGroup}}}});
     }
-    layer.addParameters((hidden + (experts.bias ? 1 : 0)) * experts.count);
-    layer.addDetail([&] {
-        layer.countGemms(hidden * experts.count);
-        layer.linear({.name = "Router",
-                      .inputs = hidden,
-                      .outputs = static_cast<double>(experts.count),
-                      .inputMadeBy = RecomputeGroup::Norm,
-                      .rows = tokens,
-                      .isBulk = false});
-    });
-    // A softmax, the top k, the balancing loss and a sort: many kernels over a small tensor.
-    layer.elementwise("Routing", tokens * experts.count * fp32Bytes,
-                      layer.scenario().stack.fusedRouting ? MemoryPasses{4, 4, 2} : MemoryPasses{20, 10, 10});
+    addRouter(layer, experts, hidden, tokens);
     if (experts.latent > 0)
         addLatentProjection(layer, "To the latent width", hidden, routedWidth);
     layer.enter(Site::Dispatch);
@@ -144,14 +169,7 @@ void addRouted(LayerBuilder& layer, const Experts& experts, const Widths& widths
                           isFused ? RecomputeGroup::Never : RecomputeGroup::Elementwise);
     layer.use(slices * exchange.bytes);
 
-    addExperts(Linear{.name = "Experts up",
-                      .inputs = routedWidth,
-                      .outputs = layer.partOf(experts.inner, slices),
-                      .rows = slices * copies * tokens / localExperts,
-                      .matrices = localExperts,
-                      .weights = ParameterClass::Expert,
-                      .busyShare = busyShareOf(layer, experts, tokens * slices * layout.expertGroup.ranks),
-                      .part = WeightPart::Experts});
+    addExperts(expertsGemm(layer, experts, routedWidth, tokens * layer.meanLoad() * slices * layout.expertGroup.ranks));
 
     const double growth = widths.outputs / hidden;
     const double resultBytes = growth * exchange.bytes;
@@ -171,6 +189,31 @@ void addRouted(LayerBuilder& layer, const Experts& experts, const Widths& widths
         layer.addForward({{"Gather tokens", TimeCategory::AllGather, Role::Forward,
                            Collective{TimeCategory::AllGather, layer.residualBytes(), layout.tensorGroup}}});
     }
+}
+
+/// Each tensor-parallel rank runs its experts, or its slice of each, on all the tokens that chose them. One all-reduce
+/// then sums those results and the shared experts'.
+template <class AddExperts>
+void addSummed(LayerBuilder& layer, const Experts& experts, AddExperts addExperts)
+{
+    const double hidden = layer.scenario().model.hidden;
+    const double routedWidth = experts.latent > 0 ? experts.latent : hidden;
+    const Linear gemm = expertsGemm(layer, experts, routedWidth, layer.tokens());
+    const double sortedBytes = gemm.matrices * gemm.rows * routedWidth * layer.elementBytes();
+    const MemoryPasses sorting{1 + layer.tensorBytes(routedWidth) / sortedBytes};
+    layer.enter(Site::Router);
+    addRouter(layer, experts, hidden, layer.tokens());
+    if (experts.latent > 0)
+        addLatentProjection(layer, "To the latent width", hidden, routedWidth);
+    layer.elementwise("Sort by expert", sortedBytes, sorting);
+    layer.use(sortedBytes);
+    addExperts(gemm);
+    layer.elementwise("Weigh experts", sortedBytes, sorting);
+    if (experts.latent > 0)
+        addLatentProjection(layer, "From the latent width", routedWidth, hidden);
+    layer.addForward(
+        {{"Sum of the experts", TimeCategory::AllReduce, Role::Forward,
+          Collective{TimeCategory::AllReduce, layer.tensorBytes(hidden), layer.context().layout.tensorGroup}}});
 }
 
 /// A ReLU's gradient needs only its output, which the next layer keeps as its input unless it is frozen.
@@ -235,10 +278,14 @@ void addBlock(LayerBuilder& layer, const Experts& experts)
         layer.keep(layer.residualBytes(), RecomputeGroup::Gemm);
         layer.elementwise("Shared expert's gate", layer.residualBytes(), {3, 5, 2});
     }
-    addRouted(layer, experts, widthsOf(layer.scenario().model, experts), [&](const Linear& up) {
+    const auto addExperts = [&](const Linear& up) {
         layer.addParameters(experts.bias ? up.matrices * (branches * up.outputs + up.inputs) : 0, up.weights);
         addMlp(layer, up, "Experts down", experts.gated);
-    });
+    };
+    if (sumsExperts(layer))
+        addSummed(layer, experts, addExperts);
+    else
+        addRouted(layer, experts, widthsOf(layer.scenario().model, experts), addExperts);
     layer.enter(Site::Other);
     if (experts.norms > 1)
         addNorm(layer);

@@ -41,7 +41,7 @@ void addInferredLogits(LayerBuilder& layer, double shard)
     const Layout& layout = layer.context().layout;
     const double hidden = scenario.model.hidden;
     const bool generates = newTokensOf(scenario) > 0;
-    const double rows = generates ? layout.microBatch : layer.tokens();
+    const double rows = generates ? layer.lastTokens() : layer.tokens();
     const double logitBytes = rows * shard * layer.elementBytes();
     layer.countGemms(hidden * scenario.model.vocabulary * rows / layer.tokens());
     layer.linear({.name = "Logits",
@@ -73,6 +73,14 @@ void addTrainedLogits(LayerBuilder& layer, double shard)
     addLoss(layer, shard);
 }
 
+void addLogits(LayerBuilder& layer, double shard)
+{
+    if (layer.infers())
+        addInferredLogits(layer, shard);
+    else
+        addTrainedLogits(layer, shard);
+}
+
 void addHead(LayerBuilder& layer, const Head& head)
 {
     const Model& model = layer.scenario().model;
@@ -89,10 +97,7 @@ void addHead(LayerBuilder& layer, const Head& head)
         addWholeLinear(layer, "Head transform", hidden, hidden, layer.ownTokens());
     }
     addNorm(layer);
-    if (layer.infers())
-        addInferredLogits(layer, shard);
-    else
-        addTrainedLogits(layer, shard);
+    addLogits(layer, shard);
 }
 
 void addClassifier(LayerBuilder& layer, const Classifier& classifier)
@@ -148,7 +153,7 @@ void addMtpLogits(LayerBuilder& layer)
     // The losses run one after another, so they share their working space.
     const double workingBytes = layer.program().workingLogitBytes;
     addNorm(layer);
-    addTrainedLogits(layer, vocabularyShard(layer));
+    addLogits(layer, vocabularyShard(layer));
     layer.program().workingLogitBytes = workingBytes;
 }
 

@@ -12,8 +12,9 @@ void addIndexScores(LayerBuilder& layer, const Indexer& indexer, double compress
     const Workload& workload = layer.scenario().workload;
     const double width = 1.0 * indexer.heads * indexer.size;
     const double tokens = layer.ownTokens();
-    const double keys = context.decodes ? meanDecodedLength(workload) / compression / context.layout.contextGroup.ranks
-                                        : visibleKeys(workload.sequence / compression, 0);
+    const auto earlierKeys = [&](double sequence) { return visibleKeys(sequence / compression, 0); };
+    const double keys = layer.decodes() ? meanDecodedLength(workload) / compression / context.layout.contextGroup.ranks
+                                        : visibleBeyondPrefix(layer.scenario(), earlierKeys);
     const double chosen = std::min(keys, visibleKeys(workload.sequence / compression, indexer.topKeys));
     const double scoreBytes = tokens * keys * fp32Bytes;
     const double queryBytes = tokens * width * layer.elementBytes();
@@ -23,7 +24,8 @@ void addIndexScores(LayerBuilder& layer, const Indexer& indexer, double compress
         .keysPerQuery = keys,
         .queries = tokens * indexer.heads,
         .headSize = static_cast<double>(indexer.size),
-        .bytes = scoreBytes + (context.decodes ? tokens * keys * indexer.size * cachedValueBytes(layer) : queryBytes),
+        .bytes = scoreBytes +
+                 (layer.decodes() ? layer.samples() * keys * indexer.size * cachedValueBytes(layer) : queryBytes),
         .kernel = layer.scenario().stack.attentionKernel};
     FusedAttention backward = forward;
     backward.flops = 4 * tokens * chosen * width;
@@ -64,16 +66,14 @@ void addIndexer(LayerBuilder& layer, const Indexer& indexer, int queryRank, int 
                   .rows = layer.ownTokens(),
                   .sharesInput = true});
 
-    if (const int newTokens = newTokensOf(scenario); newTokens > 0) {
-        const double keys = std::floor((scenario.workload.sequence + newTokens - 1.0) / compression);
-        layer.program().cacheBytes +=
-            layout.microBatch * keys / layout.contextGroup.ranks * indexer.size * cachedValueBytes(layer);
-    }
-    if (!layer.context().decodes)
+    const double keyBytes = indexer.size * cachedValueBytes(layer) / layout.contextGroup.ranks;
+    if (newTokensOf(scenario) > 0)
+        layer.addCache([&](double length) { return std::floor(length / compression) * keyBytes; }, true);
+    if (!layer.decodes())
         layer.exchange("Indexer keys", {TimeCategory::AllGather,
                                         layout.contextGroup.ranks * layer.tensorBytes(indexer.size) / compression,
                                         layout.contextGroup});
-    layer.addDetail([&] { addIndexScores(layer, indexer, compression); });
+    layer.forEachPhase([&] { layer.addDetail([&] { addIndexScores(layer, indexer, compression); }); });
 }
 
 } // namespace

@@ -21,10 +21,11 @@ void addState(LayerBuilder& layer, const Recurrence& mixer)
         return;
     const Layout& layout = layer.context().layout;
     const double lastInputs = std::max(0, mixer.convolution - 1) * mixer.convolvedWidth;
-    const double bytes = (mixer.stateValues * fp32Bytes + lastInputs * layer.elementBytes()) * layout.microBatch /
-                         layout.contextGroup.ranks;
-    layer.program().cacheBytes += bytes;
-    layer.program().recurrentBytes += bytes;
+    const double bytes =
+        (mixer.stateValues * fp32Bytes + lastInputs * layer.elementBytes()) / layout.contextGroup.ranks;
+    const double before = layer.program().cacheBytes;
+    layer.addCache([&](double) { return bytes; }, false);
+    layer.program().recurrentBytes += layer.program().cacheBytes - before;
 }
 
 /// Under cp a device takes the whole sequence for some of the heads. A new token is on every device already.
@@ -33,7 +34,7 @@ void addConvolution(LayerBuilder& layer, const Recurrence& mixer)
     const double projectedBytes = layer.tensorBytes(mixer.projectedWidth);
     const double bytes = layer.tensorBytes(mixer.convolvedWidth);
     addState(layer, mixer);
-    if (!layer.context().decodes)
+    if (!layer.decodes())
         layer.exchange("Tokens for heads",
                        {TimeCategory::AllToAll, projectedBytes, layer.context().layout.contextGroup});
     layer.keep(projectedBytes, RecomputeGroup::Gemm);
@@ -45,11 +46,10 @@ void addConvolution(LayerBuilder& layer, const Recurrence& mixer)
     layer.keep(bytes, RecomputeGroup::Elementwise);
 }
 
-/// `spillsStates` is for a kernel that writes the state after each chunk, and reads it again for the output.
-void addScan(LayerBuilder& layer, std::string_view name, const Recurrence& mixer, double flopsPerValue,
-             double chunkTokens, bool spillsStates = true)
+void addScanKernel(LayerBuilder& layer, std::string_view name, const Recurrence& mixer, double flopsPerValue,
+                   double chunkTokens, bool spillsStates)
 {
-    const bool decodes = layer.context().decodes;
+    const bool decodes = layer.decodes();
     const double stateValues = mixer.stateValues / (decodes ? layer.context().layout.contextGroup.ranks : 1);
     const double chunkStateBytes = spillsStates ? layer.tensorBytes(stateValues) / chunkTokens : 0;
     // A decode pass reads and writes the whole state for its one token.
@@ -70,10 +70,17 @@ void addScan(LayerBuilder& layer, std::string_view name, const Recurrence& mixer
         layer.use(chunkStateBytes);
 }
 
+/// `spillsStates` is for a kernel that writes the state after each chunk, and reads it again for the output.
+void addScan(LayerBuilder& layer, std::string_view name, const Recurrence& mixer, double flopsPerValue,
+             double chunkTokens, bool spillsStates = true)
+{
+    layer.forEachPhase([&] { addScanKernel(layer, name, mixer, flopsPerValue, chunkTokens, spillsStates); });
+}
+
 void addGatedOutput(LayerBuilder& layer, std::string_view name, const Recurrence& mixer, bool bias)
 {
     const double bytes = layer.tensorBytes(mixer.outputWidth);
-    const TimeCategory traffic = layer.context().decodes ? TimeCategory::AllGather : TimeCategory::AllToAll;
+    const TimeCategory traffic = layer.decodes() ? TimeCategory::AllGather : TimeCategory::AllToAll;
     layer.keep(bytes, RecomputeGroup::AttentionCore);
     layer.elementwise("Output gate", bytes, {3, 6}, RecomputeGroup::Elementwise);
     layer.exchange("Heads for tokens", {traffic, bytes, layer.context().layout.contextGroup});

@@ -1,5 +1,7 @@
 #include "core/engine/blocks/routing.h"
 
+#include <cmath>
+
 namespace shardscope {
 
 namespace {
@@ -52,12 +54,33 @@ double placesHit(const Routing& routing, int places)
     return places * (1 - missed);
 }
 
+double busyShareOf(const LayerBuilder& layer, const Experts& experts, double tokens)
+{
+    const LayerContext& context = layer.context();
+    if (!layer.decodes() && !context.mix)
+        return 1;
+    const double chosen = static_cast<double>(experts.perToken) / experts.count;
+    const double further = std::max(1.0, tokens) - 1;
+    // The first token reaches its own experts. The others tend to the same popular ones, whose odds follow a gamma
+    // distribution of that variance.
+    const double variance = std::pow(layer.scenario().stack.routingSpread, 2);
+    const double missedByOthers =
+        variance > 0 ? std::pow(1 + further * chosen * variance, -1 / variance) : std::pow(1 - chosen, further);
+    const double mean = 1 - (1 - chosen) * missedByOthers;
+    const double ranks = context.layout.expertGroup.ranks;
+    if (!context.mix || ranks == 1)
+        return mean;
+    // The largest of n normal draws lies about so many deviations above their mean.
+    const double deviations = std::sqrt(2 * std::log(ranks)) - 0.6;
+    return std::min(1.0, mean + deviations * std::sqrt(mean * (1 - mean) * ranks / experts.count));
+}
+
 Collective exchangeOf(const LayerBuilder& layer, const Experts& experts, double copyBytes)
 {
     const Placement& group = layer.context().layout.expertGroup;
     Collective exchange{TimeCategory::AllToAll, copyBytes, group};
     // The kernels for decoding send every copy straight to its expert, since passing it on would take too long.
-    if (const int multiprocessors = layer.execution().dispatcherSms; multiprocessors > 0 && !layer.context().decodes) {
+    if (const int multiprocessors = layer.execution().dispatcherSms; multiprocessors > 0 && !layer.decodes()) {
         const Routing routing = routingOf(layer.scenario().model, experts);
         exchange.fanout = {placesHit(routing, group.ranks) / experts.perToken,
                            placesHit(routing, group.domains.front()) / experts.perToken, multiprocessors};

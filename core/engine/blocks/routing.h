@@ -16,6 +16,10 @@ struct Routing {
 /// equally likely.
 double placesHit(const Routing& routing, int places);
 
+/// Of a device's experts, the share that so many tokens reach. A step that decodes has so few that the weights of some
+/// are not read. In a server it is that of the device with the most, which the others wait for.
+double busyShareOf(const LayerBuilder& layer, const Experts& experts, double tokens);
+
 /// The all-to-all that takes a device's tokens to their experts. `copyBytes` counts a copy for each expert.
 Collective exchangeOf(const LayerBuilder& layer, const Experts& experts, double copyBytes);
 

@@ -1,26 +1,13 @@
 #include "core/base/text.h"
-#include "core/formats/huggingface/hf_config.h"
+#include "core/formats/tables/measured_row.h"
 #include "core/formats/tables/run_csv.h"
 #include "core/presets/presets.h"
 #include "core/scenario/fields.h"
-#include "core/syntax/csv_table.h"
-#include "core/syntax/text_file.h"
 
 #include <fmt/core.h>
 
-#include <filesystem>
-#include <map>
-
 namespace shardscope {
 namespace {
-
-template <std::size_t Count>
-constexpr std::array<EnumName, Count> columnsCalled(const std::string_view (&keys)[Count])
-{
-    std::array<EnumName, Count> columns{};
-    std::ranges::transform(keys, columns.begin(), [](std::string_view key) { return EnumName{key, {}}; });
-    return columns;
-}
 
 constexpr auto measuredColumns = columnsCalled({"layers",
                                                 "hidden",
@@ -77,73 +64,33 @@ constexpr auto measuredColumns = columnsCalled({"layers",
 /// So many of them, from the first, must be there.
 constexpr int requiredColumns = 12;
 
-/// A column by its key. One that is not in the list does not compile.
-struct MeasuredColumn : ColumnId {
-    consteval MeasuredColumn(const char* name)
-        : ColumnId(std::ranges::find(measuredColumns, name, &EnumName::key) - measuredColumns.begin()),
-          key(measuredColumns.at(index).key)
-    {
-    }
-
-    std::string_view key;
-};
-
-/// The Hugging Face configs that rows name, each read once.
-class ConfigFiles {
+class TrainingRow : public MeasuredRow<measuredColumns> {
 public:
-    struct Config {
-        Model model;
-        int mtpLayers = 0;
-    };
-
-    explicit ConfigFiles(std::filesystem::path folder) : m_folder(std::move(folder)) {}
-
-    /// Throws InputError.
-    const Config& named(std::string_view name)
-    {
-        const std::filesystem::path path = m_folder / name;
-        if (const auto known = m_read.find(path); known != m_read.end())
-            return known->second;
-        const JsonNode root = JsonNode::parse(withFiniteNumbers(readText(path)), path.string());
-        Warnings unreported;
-        return m_read[path] = {readHfConfig(root, unreported),
-                               root.countOr("num_nextn_predict_layers", 0, 0, maxMtpLayers)};
-    }
-
-private:
-    std::filesystem::path m_folder;
-    std::map<std::filesystem::path, Config> m_read;
-};
-
-class RowReader {
-public:
-    RowReader(const CsvTable& table, ConfigFiles& configs) : m_table(table), m_configs(configs) {}
+    using MeasuredRow::MeasuredRow;
 
     MeasuredRun read(int number)
     {
         constexpr double bytesPerSPerGbps = 1e9 / 8;
-        MeasuredRun run;
-        run.id = m_table.has(MeasuredColumn("id")) ? label("id") : std::to_string(number);
-        run.source = label("source");
+        MeasuredRun run = labelled(number);
         run.group = label("group");
-        run.line = m_table.line();
         run.framework = word("framework");
         run.device = word("gpu");
         run.devicesPerNode = countOr("gpus_per_node", 8, 1024);
-        if (const std::optional<double> gbps = m_table.figure(MeasuredColumn("inter_node_gbps_per_gpu")))
+        if (const std::optional<double> gbps = table().figure(Column("inter_node_gbps_per_gpu")))
             run.networkBytesPerS = *gbps * bytesPerSPerGbps;
         run.workload.globalBatch = count("global_batch", maxGlobalBatch);
         run.workload.sequence = count("seq_len", maxSequenceLength);
         run.workload.precision = word("precision") == "fp4" ? Precision::Nvfp4 : choiceOr("precision", Precision::Bf16);
         run.model = readModel(run.workload.sequence);
-        readConfig(run);
+        if (const ConfigFiles::Config* config = configOf(run))
+            run.workload.mtpLayers = config->mtpLayers;
         run.nvlinkDomain = countOr("nvlink_domain", 0, maxDevices, 0);
         run.strategy = readStrategy();
         run.flashAttention = flagOr("flash_attention", true);
         readOptions(run);
 
         readOutcome(run);
-        run.unsupported = m_unsupported;
+        run.unsupported = unsupported();
         return run;
     }
 
@@ -179,19 +126,6 @@ private:
         return model;
     }
 
-    /// A config that cannot be read costs only its rows.
-    void readConfig(MeasuredRun& run)
-    try {
-        if (isEmpty("config"))
-            return;
-        const ConfigFiles::Config& config = m_configs.named(text("config"));
-        run.model = config.model;
-        run.model.name = label("model");
-        run.workload.mtpLayers = config.mtpLayers;
-    } catch (const InputError& error) {
-        m_unsupported = error.what();
-    }
-
     Strategy readStrategy()
     {
         Strategy strategy;
@@ -213,7 +147,7 @@ private:
             strategy.schedule = Schedule::Interleaved;
         strategy.schedule = scheduleOf(strategy);
         if (!isEmpty("gpus") && count("gpus", maxDevices) != devicesNeeded(strategy))
-            m_table.fail(MeasuredColumn("gpus"),
+            table().fail(Column("gpus"),
                          fmt::format("{} is not dp × tp × pp × cp, which is {}", text("gpus"), devicesNeeded(strategy)),
                          "Correct it or the degrees");
         return strategy;
@@ -252,55 +186,25 @@ private:
             workload.optimizer = choiceOr("optimizer", Optimizer::Adam);
     }
 
-    void refuseIf(bool isUnsimulated, MeasuredColumn column)
+    void refuseIf(bool isUnsimulated, Column column)
     {
         if (isUnsimulated)
-            m_unsupported = fmt::format("{} \"{}\" is not simulated", column.key, m_table.text(column));
+            refuse(fmt::format("{} \"{}\" is not simulated", column.key, text(column)));
     }
 
     void readOutcome(MeasuredRun& run) const
     {
         constexpr auto statuses = std::to_array<EnumName>({{"ok", {}}, {"oom", {}}});
         if (!isEmpty("status"))
-            run.fitted = m_table.choice(MeasuredColumn("status"), statuses) == 0;
-        run.stepSeconds = m_table.figure(MeasuredColumn("step_time_s"));
-        if (const std::optional<double> gibibytes = m_table.figure(MeasuredColumn("peak_memory_gib")))
+            run.fitted = table().choice(Column("status"), statuses) == 0;
+        run.stepSeconds = table().figure(Column("step_time_s"));
+        if (const std::optional<double> gibibytes = table().figure(Column("peak_memory_gib")))
             run.peakMemoryBytes = *gibibytes * bytesPerGiB;
         const std::string kind = word("memory_kind");
         run.memoryKind = kind == "allocated"  ? MemoryKind::Allocated
                          : kind == "reserved" ? MemoryKind::Reserved
                                               : MemoryKind::Device;
     }
-
-    std::string_view text(MeasuredColumn column) const { return m_table.text(column); }
-    std::string word(MeasuredColumn column) const { return lowercase(text(column)); }
-    int count(MeasuredColumn column, int maximum) const { return m_table.count(column, maximum); }
-    bool isEmpty(MeasuredColumn column) const { return m_table.text(column).empty(); }
-    std::string label(MeasuredColumn column) const { return withoutFormulaGuard(m_table.text(column)); }
-    bool flagOr(MeasuredColumn column, bool fallback) const
-    {
-        return isEmpty(column) ? fallback : m_table.flag(column);
-    }
-
-    int countOr(MeasuredColumn column, int fallback, int maximum, int minimum = 1) const
-    {
-        return isEmpty(column) ? fallback : m_table.count(column, maximum, minimum);
-    }
-
-    /// Other software has settings that we lack, which is no fault of the table and costs only that row.
-    template <class Enum>
-    Enum choiceOr(MeasuredColumn column, Enum fallback)
-    {
-        const std::optional<std::size_t> index = m_table.findChoice(column, enumNames<Enum>);
-        if (!index && !isEmpty(column))
-            m_unsupported = fmt::format("{} \"{}\" is not simulated, only {}", column.key, m_table.text(column),
-                                        keyList(enumNames<Enum>));
-        return index ? static_cast<Enum>(*index) : fallback;
-    }
-
-    const CsvTable& m_table;
-    ConfigFiles& m_configs;
-    std::string m_unsupported;
 };
 
 } // namespace
@@ -314,20 +218,7 @@ bool isMeasuredCsv(std::string_view text)
 
 MeasuredTable readMeasuredCsv(std::string_view text, const std::string& file, Warnings& warnings)
 {
-    std::optional<CsvTable> table = CsvTable::open(text, measuredColumns, 3, file);
-    if (!table)
-        throw InputError(file, {}, "no header row was found",
-                         "Begin with a row that names " + keyList(std::span(measuredColumns).first(requiredColumns)));
-    table->readHeader(warnings);
-    for (int column = 0; column < requiredColumns; ++column) {
-        if (!table->has(column))
-            table->fail(column, "the column is missing", "Add it to the header");
-    }
-    MeasuredTable measured{std::filesystem::path(file).filename().string(), {}};
-    ConfigFiles configs(std::filesystem::path(file).parent_path());
-    while (table->nextRow())
-        measured.runs.push_back(RowReader(*table, configs).read(static_cast<int>(measured.runs.size()) + 1));
-    return measured;
+    return readMeasuredRows<TrainingRow>(text, requiredColumns, file, warnings);
 }
 
 MeasuredTable publishedRuns()

@@ -24,6 +24,12 @@ bool isMeasuredCsv(std::string_view text);
 /// A table of training runs, each with its model's shape, its cluster and its strategy. What was measured may be empty.
 MeasuredTable readMeasuredCsv(std::string_view text, const std::string& file, Warnings& warnings);
 
+bool isServingCsv(std::string_view text);
+
+/// A table of serving runs, each with its model's config or preset, its layout and its requests.
+MeasuredTable readServingCsv(std::string_view text, const std::string& file, Warnings& warnings);
+void writeServingPredictionsCsv(std::ostream& out, std::span<const MeasuredRun> runs, const Predictions& predictions);
+
 inline constexpr std::string_view publishedRunsName = "the built-in table";
 /// What a command line calls it.
 inline constexpr std::string_view publishedRunsWord = "published";

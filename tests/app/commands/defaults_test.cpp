@@ -28,6 +28,21 @@ class DefaultsTest : public QObject {
     }
 
 private Q_SLOTS:
+    void rangesAndGoodputHaveTheirNames()
+    {
+        const QString simulate = "simulate --model llama-3.1-8b --gpus 64 --zero 1 --tokens 1T";
+        const QJsonDocument answer = json(simulate);
+        for (const auto& [figure, range] :
+             {std::pair("step_time_s", "step_time_range_s"), {"peak_memory_bytes", "peak_memory_range_bytes"}}) {
+            QCOMPARE_LT(answer[range][0].toDouble(), answer[figure].toDouble());
+            VERIFY_NEAR(std::sqrt(answer[range][0].toDouble() * answer[range][1].toDouble()), answer[figure].toDouble(),
+                        1e-6);
+        }
+        const QJsonDocument flawless = json(simulate + " --failures 0");
+        QCOMPARE(flawless["goodput"], 1);
+        VERIFY_NEAR(answer["goodput"].toDouble(), flawless["days"].toDouble() / answer["days"].toDouble(), 1e-9);
+    }
+
     void aTrainerSelectsItsStackUnlessOneIsNamed()
     {
         const QString search = "search --model gpt3-xl --gpus 2 --top 1 --for ";

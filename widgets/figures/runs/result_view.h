@@ -13,6 +13,15 @@ public:
 
     Figure& figure() override { return *m_figure; }
     void setFigure(std::unique_ptr<Figure> figure);
+    /// A new one, which is there until another is set.
+    template <class Shown>
+    Shown* showNew()
+    {
+        auto figure = std::make_unique<Shown>();
+        Shown* shown = figure.get();
+        setFigure(std::move(figure));
+        return shown;
+    }
     void showPlaceholder(const QString& title, const QString& text);
 
 Q_SIGNALS:

@@ -33,10 +33,12 @@ std::vector<LegendEntry> legendOfPasses(const EnumArray<PassKind, bool>& has, bo
 {
     std::vector<LegendEntry> entries;
     const auto add = [&](PassKind pass) { entries.push_back(swatchOf(toQt(labelOf(pass)), fillOf(pass, theme))); };
-    add(PassKind::Forward);
+    if (has[PassKind::Forward] || has[PassKind::Paired])
+        add(PassKind::Forward);
     if (has[PassKind::Backward] || has[PassKind::InputGradient] || has[PassKind::Paired])
         add(PassKind::Backward);
-    for (const PassKind pass : {PassKind::WeightGradient, PassKind::Decode, PassKind::Update}) {
+    for (const PassKind pass :
+         {PassKind::WeightGradient, PassKind::Prefill, PassKind::Mixed, PassKind::Decode, PassKind::Update}) {
         if (has[pass])
             add(pass);
     }
