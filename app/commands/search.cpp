@@ -99,6 +99,8 @@ std::string report(const Scenario& scenario, const SearchSpace& space, const Sea
         return text + counts + '\n' + describeNoFit(table, summary) + '\n';
 
     const bool sizesDiffer = batches.size() > 1 || space.allowed[SettingId::Gpus].among({}).size() > 1;
+    if (newTokensOf(scenario) > 1)
+        text += "This is one static batch. To plan a server, add --batching continuous.\n";
     text += "\nShort list\n" + lead;
     if (const std::string gain = describeGain(table, findings); !gain.empty())
         text += '\n' + gain + '\n';

@@ -201,18 +201,19 @@ void WhatIfPanel::display(const Findings& findings)
 void WhatIfPanel::displayBest(const std::optional<Run>& now, const std::optional<Run>& then)
 {
     if (!then) {
-        m_best->setText(tr("None fits without offloading. The Search tab tries that."));
+        m_best->setText(tr("None fits. The Search tab tries more ways."));
         return;
     }
     QString text =
-        tr("%1\nA step takes %2")
-            .arg(toQt(describeInFull(*then)), toQt(formatDuration(fromSeconds(then->stepSeconds.value_or(0)))));
+        toQt(describeInFull(*then)) + '\n' +
+        (then->serves() ? tr("It answers %1 requests/s").arg(toQt(formatCompact(then->samplesPerS.value_or(0))))
+                        : tr("A step takes %1").arg(toQt(formatDuration(fromSeconds(then->stepSeconds.value_or(0))))));
     if (now && m_reset->isEnabled())
         text += tr(": %1 throughput over the best on today's hardware")
                     .arg(toQt(formatGain(then->samplesPerS.value_or(0) / now->samplesPerS.value_or(1) - 1)));
     if (!then->trainers().empty())
         text += QStringLiteral(". ") + toQt(describeStarters(then->trainers()));
-    m_best->setText(text + tr(". Offloading is left to the Search tab."));
+    m_best->setText(text + (then->serves() ? tr(".") : tr(". Offloading is left to the Search tab.")));
 }
 
 } // namespace shardscope

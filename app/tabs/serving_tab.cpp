@@ -55,7 +55,7 @@ ServingTab::ServingTab(Document& document, QWidget* parent)
          {addField("--price", tr("Price"), tr("The price of a GPU-hour, in any currency"), tr("GPU-hour")), 1}});
     arrange(this, vbox({wrappingRow(goal, 1, hbox({m_pools, m_loadBest, m_loadForRate}), 0),
                         m_sentence,
-                        {divide(new QSplitter, "servingPanes", {{m_view, 45}, {m_table, 55}}), 1}},
+                        {divide(new QSplitter, "servingPanes", {{m_view, 38}, {m_table, 62}}), 1}},
                        4));
 
     connect(&document, &Document::scenarioChanged, this, &ServingTab::searchIfChanged);

@@ -19,6 +19,16 @@
 namespace shardscope {
 namespace {
 
+/// A server has no global batch, so its file need not state one.
+void readWorkload(const JsonNode& node, Workload& workload, Warnings& warnings)
+{
+    Fields fields = fieldsOf(workload);
+    const std::optional<JsonNode> batching = node.find("batching");
+    if (batching && batching->choice<Batching>() == Batching::Continuous)
+        std::ranges::find(fields, "global_batch", &Field::key)->presence = Presence::Optional;
+    node.read(fields, {}, warnings);
+}
+
 constexpr std::size_t maxBlocksPerLayer = 16;
 
 JsonNode resolved(const JsonNode& node, OwnFormat format)
@@ -204,7 +214,7 @@ Pin readPin(const JsonNode& node, Scenario scenario, Warnings& warnings)
     if (const std::optional<JsonNode> stack = node.find("stack"))
         scenario.stack = readStack(*stack, warnings);
     if (const std::optional<JsonNode> workload = node.find("workload"))
-        workload->read(fieldsOf(scenario.workload), {}, warnings);
+        readWorkload(*workload, scenario.workload, warnings);
     if (const std::optional<JsonNode> strategy = node.find("strategy"))
         scenario.strategy = readStrategy(*strategy, warnings);
     if (const std::optional<JsonNode> cluster = node.find("cluster")) {
@@ -384,7 +394,7 @@ Scenario readScenario(const JsonNode& node, Warnings& warnings)
     scenario.model = readModel(node.at("model"), warnings);
     scenario.cluster = readCluster(node.at("cluster"), warnings);
     scenario.strategy = readStrategy(node.at("strategy"), warnings);
-    node.at("workload").read(fieldsOf(scenario.workload), {}, warnings);
+    readWorkload(node.at("workload"), scenario.workload, warnings);
     const std::optional<JsonNode> stack = node.find("stack");
     scenario.stack = stack ? readStack(*stack, warnings) : stackPreset(defaultStackName);
     // A preset is a kind of node; how many are meant follows from the strategy.

@@ -120,7 +120,7 @@ std::vector<std::vector<std::string>> servingTableOf(const RunTable& table, cons
 {
     const double price = table.budget.pricePerGpuHour;
     std::vector<std::vector<std::string>> cells{
-        {"Tokens/s/user", "Tokens/s/GPU", "First token", "Per token", "Requests/s", "Concurrency"}};
+        {"Tokens/s/user", "Tokens/s/GPU", "First token", "Requests/s", "In flight"}};
     if (price > 0)
         cells.front().emplace_back("Cost/1M");
     cells.front().emplace_back("Layout");
@@ -128,8 +128,8 @@ std::vector<std::vector<std::string>> servingTableOf(const RunTable& table, cons
         const Run& run = table.runs[row];
         const ServedRates rates = ratesOf(run);
         cells.push_back({formatNumber(rates.tokensPerSPerUser), formatCompact(rates.tokensPerSPerGpu),
-                         formatSeconds(rates.firstTokenSeconds), formatSeconds(rates.tokenSeconds),
-                         formatCompact(rates.requestsPerS), formatGrouped(run.globalBatch)});
+                         formatSeconds(rates.firstTokenSeconds), formatCompact(rates.requestsPerS),
+                         formatGrouped(run.globalBatch)});
         if (price > 0)
             cells.back().push_back(formatNumber(rates.costOfMillionTokens(price)));
         cells.back().push_back(describeLayout(run));

@@ -195,7 +195,7 @@ constexpr auto settingTable = std::to_array<Setting>({
      .uses = {Use::Searched, Use::Required, Use::Vetted},
      .spellings = {.filter = "batch", .study = "batch batches", .column = "Batch"}, .usual = "dp x micro-batch x pp"},
     {.id = SettingId::Sequence, .key = "sequence", .label = "Sequence",
-     .help = "Tokens in a sample.",
+     .help = "Tokens in a sample, or in a prompt.",
      .group = SettingGroup::Workload, .domain = counts(1, maxSequenceLength), .access = ofWorkload<&Workload::sequence>,
      .uses = {Use::Served, Use::Required, Use::Vetted}, .spellings = {.flag = "seq", .study = "seq"},
       .usual = "4096, or the model's own",

@@ -65,27 +65,28 @@ std::vector<int> addNodes(Mesh& mesh, const Scenario& scenario)
 }
 
 /// Where stages differ in size, a pipeline joins the GPUs at the same fraction of each.
-void numberGroups(Mesh& mesh, const Scenario& scenario)
+void numberGroups(std::span<MeshGpu> all, const Scenario& scenario, EnumArray<GroupKind, int>& before)
 {
     const auto sites =
         mapped(std::views::iota(0, scenario.strategy.pp), [&](int stage) { return siteOf(scenario.strategy, stage); });
     const std::int64_t pipelines = std::ranges::min(sites, {}, &StageSite::devices).devices();
 
-    EnumArray<GroupKind, int> before;
+    const int pipelinesBefore = before[GroupKind::Pipeline];
     for (int stage = 0; const StageSite& site : sites) {
-        const std::span gpus = std::span(mesh.gpus).subspan(site.firstRank, site.devices());
+        const std::span gpus = all.subspan(site.firstRank, site.devices());
         for (const GroupKind kind : allOf<GroupKind>()) {
             const auto [ranks, stride] = groupsWithin(scenario, site, kind);
             for (int rank = 0; rank < site.devices(); ++rank) {
                 gpus[rank].stage = stage;
                 gpus[rank].group[kind] = kind == GroupKind::Pipeline
-                                             ? static_cast<int>(rank * pipelines / site.devices())
+                                             ? pipelinesBefore + static_cast<int>(rank * pipelines / site.devices())
                                              : before[kind] + rank / (ranks * stride) * stride + rank % stride;
             }
             before[kind] += site.devices() / ranks;
         }
         ++stage;
     }
+    before[GroupKind::Pipeline] = pipelinesBefore + static_cast<int>(pipelines);
 }
 
 /// The GPUs were numbered stage by stage, and now go to the ranks that the order of the axes gives them.
@@ -121,7 +122,7 @@ Grouping groupingOf(const Mesh& mesh, GroupKind kind)
     }
     // Between stages of unequal size it joins more GPUs than there are stages.
     if (kind == GroupKind::Pipeline)
-        grouping.ranks = mesh.gpus.back().stage + 1;
+        grouping.ranks = std::ranges::max(mesh.gpus, {}, &MeshGpu::stage).stage + 1;
     return grouping;
 }
 
@@ -147,7 +148,13 @@ Mesh meshOf(const Result& result)
     const Scenario& scenario = result.scenario;
     Mesh mesh{.cluster = scenario.cluster, .gpus = {}, .nodes = {}, .groupings = {}};
     const std::vector<int> firstRanks = addNodes(mesh, scenario);
-    numberGroups(mesh, scenario);
+    EnumArray<GroupKind, int> groups;
+    numberGroups(mesh.gpus, scenario, groups);
+    const std::span pool = std::span(mesh.gpus).last(scenario.strategy.prefill.gpus);
+    if (!pool.empty())
+        numberGroups(pool, prefillPoolOf(scenario), groups);
+    for (MeshGpu& gpu : pool)
+        gpu.prefills = true;
     for (int device = 0; const StageSummary& rankClass : result.devices) {
         const RankRange& ranks = result.plan.stages[rankClass.stage].rankClasses[rankClass.rankClass].ranks;
         // Stages that are all alike have copies of the first one's rank class.

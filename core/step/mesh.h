@@ -24,6 +24,7 @@ struct MeshGpu {
     int stage = 0;
     int device = noDevice; ///< of the result, which stands for it; none if it gets no samples
     EnumArray<GroupKind, int> group;
+    bool prefills = false; ///< it is of a prefill pool, whose steps are not in the result
 };
 
 struct MeshNode {

@@ -46,6 +46,7 @@ void timelineFrames();
 void scatterFrames();
 void scaling();
 void mixedClusters();
+void servingSearches();
 void millionDistirRows();
 void millionOwnRows();
 void exampleStudy();

@@ -20,6 +20,7 @@ constexpr std::array parts{
     Part{"search", "Llama 3.1 405B on 16,384 H100, batch 2048, sequence 8192, in the Search tab", wholeSearch},
     Part{"threads", "The same search without the window", searchThreads},
     Part{"mixed", "The whole search on a mixed cluster, uniform plans and stages of their own", mixedClusters},
+    Part{"serving", "The front of a server, with the fewest GPUs for a rate", servingSearches},
     Part{"start", "Llama 3.1 70B on 512 H100, batch 1024, sequence 8192", start},
     Part{"degree", "A change of degree to the repainted Overview", degreeChanges},
     Part{"timeline", "A frame of the timeline", timelineFrames},

@@ -3,6 +3,7 @@
 #include "core/open/input.h"
 #include "core/open/predict.h"
 #include "core/presets/presets.h"
+#include "core/runs/serving_score.h"
 #include "core/syntax/text_file.h"
 #include "tests/support/checked_aspects.h"
 #include "tests/support/reference_rows.h"
@@ -146,5 +147,4 @@ SHARDSCOPE_SUITE(ReferenceDataTest)
 } // namespace
 } // namespace shardscope::test
 
-#include "core/runs/serving_score.h"
 #include "reference_data_test.moc"

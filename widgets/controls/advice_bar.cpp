@@ -34,7 +34,7 @@ AdviceBar::AdviceBar(QWidget* parent) : QWidget(parent), m_lead(elidedLabel("mut
 void AdviceBar::setAdvice(std::vector<Suggestion> advice)
 {
     m_advice = std::move(advice);
-    showOffers(m_advice.empty() ? tr("No single change that a trainer can run is faster. Search tries them together.")
+    showOffers(m_advice.empty() ? tr("No single change that can be launched is faster. Search tries them together.")
                                 : tr("Try"));
 }
 

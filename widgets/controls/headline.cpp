@@ -31,6 +31,15 @@ QString valueOf(Metric metric, const Readings& readings)
                : text;
 }
 
+/// Gives a row of tiles as much of its parent as those on show ask for.
+void shareByTiles(QBoxLayout& tiles)
+{
+    int share = 0;
+    for (int index = 0; index < tiles.count(); ++index)
+        share += tiles.itemAt(index)->isEmpty() ? 0 : tiles.stretch(index);
+    qobject_cast<QBoxLayout*>(tiles.parent())->setStretchFactor(&tiles, share);
+}
+
 } // namespace
 
 Headline::Headline(QWidget* parent)
@@ -88,10 +97,10 @@ void Headline::addTile(Metric metric, const char* name, const QString& help)
 {
     const Tile& tile = m_tiles[metric] = makeTile(name, toQt(labelOf(metric)), help + tr(" Click for its derivation."),
                                                   metric == Metric::Memory ? m_gauge : nullptr);
-    const int share = metric == Metric::Memory                                    ? 7
-                      : metric == Metric::Mfu                                     ? 6
-                      : metric == Metric::Exposed || metric == Metric::Throughput ? 5
-                                                                                  : 4;
+    const int share = metric == Metric::Memory                                                   ? 7
+                      : metric == Metric::Mfu                                                    ? 6
+                      : isAnyOf(metric, {Metric::Exposed, Metric::Throughput, Metric::PerToken}) ? 5
+                                                                                                 : 4;
     tile.button->setMinimumWidth(5 * share * fontMetrics().averageCharWidth() / 2);
     (isAnyOf(metric, {Metric::Memory, Metric::Exposed, Metric::Bubble}) ? m_rest : m_speed)
         ->addWidget(tile.button, share);
@@ -119,6 +128,7 @@ void Headline::showBudget(const Budget& budget)
     const bool hasPrice = budget.pricePerGpuHour > 0;
     const bool isServed = m_readings && m_readings->serves();
     m_days.button->setVisible(isServed ? hasPrice : budget.tokens > 0);
+    shareByTiles(*m_rest);
     if (m_days.button->isHidden() || !m_readings)
         return;
     const Readings& readings = *m_readings;
@@ -145,10 +155,12 @@ void Headline::showInBudgetTile(const QString& caption, const QString& value, co
 
 void Headline::setEvaluation(const Evaluation& evaluation)
 {
-    // Against another model, a change would say nothing of the strategy.
+    // Against another model or another kind of work, a change would say nothing of the strategy.
     const std::string& model = evaluation.result.scenario.model.name;
     m_before = std::exchange(m_model, model) != model ? std::nullopt : m_readings ? m_readings : m_before;
     const Readings& readings = m_readings.emplace(perGpu(evaluation.readings));
+    if (m_before && m_before->serves() != readings.serves())
+        m_before.reset();
     setAccessibleDescription(toQt(describeModelAndCluster(evaluation.result.scenario)));
     for (const Metric metric : allOf<Metric>()) {
         // A server's steps differ, so the figures of the one on show would mislead beside those of all.
@@ -156,6 +168,8 @@ void Headline::setEvaluation(const Evaluation& evaluation)
         m_tiles[metric].button->setVisible(readings.has(metric) && !(readings.serves() && isOfOneStep));
         m_tiles[metric].value->setText(valueOf(metric, readings));
     }
+    shareByTiles(*m_speed);
+    shareByTiles(*m_rest);
     showRanges(readings);
 
     const QString unit = toQt(readings.throughputUnit);

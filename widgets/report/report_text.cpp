@@ -85,7 +85,7 @@ QString htmlOf(const ScenarioReport& report)
     Table advice{{"The best single changes", "Effect"}};
     for (const Suggestion& suggestion : report.advice)
         advice.push_back({suggestion.change, suggestion.effect});
-    html += advice.size() > 1 ? htmlOf(advice) : element("p", "No single change that a trainer can run is faster.");
+    html += advice.size() > 1 ? htmlOf(advice) : element("p", "No single change that can be launched is faster.");
 
     html += element("h2", "Scenario") + htmlOf(settingsOf(scenario));
     if (report.comparison.contenders.size() > 1)

@@ -33,12 +33,12 @@ private Q_SLOTS:
 
     void theWordsAreOfServing()
     {
-        const QString plan = " --model llama-3.1-70b --tp 4 --concurrency 64";
-        const QString text = runProgram("simulate --price 2" + plan, m_folder).out;
+        const QString setup = " --model llama-3.1-70b --tp 4 --concurrency 64";
+        const QString text = runProgram("simulate --price 2" + setup, m_folder).out;
         for (const char* part : {"First token", "tokens/s per user", "requests/s", "for a million new tokens"})
             VERIFY_CONTAINS(text, part);
         for (const char* command : {"simulate", "search", "explain"}) {
-            const Outcome outcome = runProgram(command + plan, m_folder);
+            const Outcome outcome = runProgram(command + setup, m_folder);
             QCOMPARE(outcome.status, 0);
             QVERIFY2(!outcome.out.contains("sample", Qt::CaseInsensitive), qPrintable(outcome.out));
         }
@@ -51,9 +51,9 @@ private Q_SLOTS:
         QJsonArray plans = answer["pareto"].toArray();
         QCOMPARE_GT(plans.size(), 3);
         plans << answer["for_request_rate"];
-        for (const QJsonValue plan : plans) {
-            QCOMPARE_LE(plan["time_to_first_token_s"].toDouble(1), 0.5);
-            QCOMPARE_LE(plan["time_per_token_s"].toDouble(1), 0.025);
+        for (const QJsonValue one : plans) {
+            QCOMPARE_LE(one["time_to_first_token_s"].toDouble(1), 0.5);
+            QCOMPARE_LE(one["time_per_token_s"].toDouble(1), 0.025);
         }
         QCOMPARE_GE(answer["for_request_rate"]["requests_per_s"].toDouble(), 40);
         const QJsonValue best = answer["best"][0];
@@ -63,10 +63,10 @@ private Q_SLOTS:
 
     void flagsOfTrainingAreRefusedByName()
     {
-        const QString plan = " --model llama-3.1-8b --gpus 8 --concurrency 8";
+        const QString setup = " --model llama-3.1-8b --gpus 8 --concurrency 8";
         for (const char* command : {"simulate", "search"})
-            VERIFY_CONTAINS(runProgram(command + plan + " --zero 3", m_folder).errors, "--zero: a server has no such");
-        VERIFY_CONTAINS(runProgram("simulate --acceptance 50%" + plan, m_folder).errors, "Add --draft-tokens");
+            VERIFY_CONTAINS(runProgram(command + setup + " --zero 3", m_folder).errors, "--zero: a server has no such");
+        VERIFY_CONTAINS(runProgram("simulate --acceptance 50%" + setup, m_folder).errors, "Add --draft-tokens");
     }
 
     void aTableOfServingRunsIsPredictedAsSimulateDoes()

@@ -41,9 +41,9 @@ double arrivalsByScheduling(int clients, int promptTokens, int newTokens, int bu
         int room = budgetTokens;
         for (InFlight& request : queue) {
             int& left = request.promptLeft > 0 ? request.promptLeft : request.answerLeft;
-            const int tokens = std::min({room, left, std::max(1, request.promptLeft)});
-            left -= tokens;
-            room -= tokens;
+            const int taken = std::min({room, left, std::max(1, request.promptLeft)});
+            left -= taken;
+            room -= taken;
         }
         const std::size_t ended = std::erase_if(queue, [](const InFlight& one) { return one.answerLeft == 0; });
         queue.insert(queue.end(), ended, fresh);

@@ -1,3 +1,4 @@
+#include "core/base/text.h"
 #include "core/engine/serving/server.h"
 #include "core/explore/serving_answer.h"
 #include "core/presets/presets.h"

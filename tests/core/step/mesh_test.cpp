@@ -43,6 +43,17 @@ class MeshTest : public QObject {
     Q_OBJECT
 
 private Q_SLOTS:
+    void aPrefillPoolHasGroupsOfItsOwn()
+    {
+        Scenario scenario = serverOf("llama-3.1-8b", 2, 8);
+        scenario.strategy.prefill = {.gpus = 4, .tp = 2};
+        scaleTo(scenario.cluster, 6);
+        const Mesh mesh = meshOf(simulateStep(scenario));
+        QCOMPARE(
+            mapped(mesh.groupings, [](const Grouping& one) { return describe(one); }),
+            (std::vector<std::string>{"tp 2: 3 groups, each inside a node", "dp 2: 4 groups, each inside a node"}));
+        QCOMPARE(std::ranges::count_if(mesh.gpus, &MeshGpu::prefills), 4);
+    }
     void eightWayTensorGroupsFillANode()
     {
         const Mesh mesh = meshOf(simulateStep(llama(2, 8, 2)));

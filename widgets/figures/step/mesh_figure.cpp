@@ -173,7 +173,7 @@ void MeshFigure::paintGpu(QPainter& painter, QRectF cell, const MeshGpu& gpu, Gr
 {
     Fill fill{theme.grid};
     QString text;
-    if (m_activities.empty() && gpu.device != noDevice) {
+    if (m_activities.empty() && (gpu.device != noDevice || gpu.prefills)) {
         fill = categoryFill(gpu.group[kind], theme);
         fill.color = theme.faded(fill.color, isOutlined(gpu, kind) ? 1 : 0.6);
         text = QString::number(gpu.group[kind]);
@@ -254,7 +254,7 @@ QString MeshFigure::describeAt(QPointF position) const
     if (const std::string& rack = m_mesh->groupings.front().rackName; !rack.empty())
         lines << QStringLiteral("In %1 %2").arg(toQt(rack), QString::number(m_mesh->nodes[gpu.node].rack));
     if (gpu.device == noDevice)
-        lines << QStringLiteral("It gets no samples");
+        lines << (gpu.prefills ? QStringLiteral("It is of the prefill pool") : QStringLiteral("It gets no samples"));
     return lines.join('\n');
 }
 

@@ -152,8 +152,11 @@ Depth TimelineFigure::depth() const
     if (m_colouring == Colouring::ByKind || !m_census.hasKnownPasses)
         return Depth::Kernels;
     const Duration shown = m_window.time.length();
-    return shown < m_timeline->length && shown <= mostOpenedPasses * m_census.longestPass ? openedDepth()
-                                                                                          : Depth::Passes;
+    // A server's step is one pass, which by itself would be a plain bar.
+    const bool isOnePass = 10 * m_census.longestPass > 9 * m_timeline->length;
+    return (isOnePass || shown < m_timeline->length) && shown <= mostOpenedPasses * m_census.longestPass
+               ? openedDepth()
+               : Depth::Passes;
 }
 
 Depth TimelineFigure::openedDepth() const
