@@ -146,8 +146,12 @@ LayerBuilder::CachedLengths LayerBuilder::cachedLengths() const
     const auto inPages = [&](double tokens) {
         return std::ceil((tokens + workload.serving.draftTokens) / page) * page;
     };
+    // On average a request is halfway through its answer, and through its last page.
+    const double halfway = (prompt + longest + page - 1) / 2 + workload.serving.draftTokens;
     return {.longest = inPages(longest),
-            .usual = inPages(m_scenario.stack.reservesAnswer ? longest : (prompt + longest) / 2),
+            .usual = m_scenario.stack.reservesAnswer
+                         ? inPages(longest)
+                         : std::clamp(halfway, inPages(std::min(prompt, longest)), inPages(longest)),
             .shared = 1.0 * cachedTokensOf(m_scenario)};
 }
 

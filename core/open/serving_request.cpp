@@ -54,6 +54,8 @@ bool settleServing(Scenario& scenario, const Request& request, Warnings& warning
         return false;
     if (isServed && scenario.workload.newTokens <= 1 && !request.states(SettingId::NewTokens))
         scenario.workload.newTokens = usualAnswerTokens;
+    if (scenario.workload.mode != Mode::Inference && scenario.workload.newTokens == usualAnswerTokens)
+        scenario.workload.newTokens = Workload().newTokens;
     if (request.stack || scenario.stack.isServer == isServed)
         return false;
     scenario.stack = stackPreset(isServed ? defaultServerName : defaultStackName);

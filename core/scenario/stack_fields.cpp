@@ -220,7 +220,8 @@ Fields servingFields(Stack& stack)
          "It serves rather than trains. It runs at the device's serving clock, multiplies 4-bit weights as they are, "
          "and issues small kernels from within the GEMMs beside them.",
          &stack.isServer},
-        {"step_tokens", "Token budget", "The most tokens in one step of a replica, unless the strategy says otherwise.",
+        {"step_tokens", "Usual token budget",
+         "The most tokens in one step of a replica, unless the strategy says otherwise.",
          count(stack.stepTokens, 1, maxStepTokens)},
         {"most_running", "Most running requests", "In one replica, however many its cache holds.",
          count(stack.mostRunning, 1, maxConcurrency)},

@@ -23,6 +23,13 @@ Part load(const std::string& file)
 class ReferenceDataTest : public QObject {
     Q_OBJECT
 
+    MeasuredTable servingRuns()
+    {
+        Warnings warnings;
+        const std::string file = (referenceData() / "measured/serving.csv").string();
+        return readServingCsv(readText(file), file, warnings);
+    }
+
 private Q_SLOTS:
     void huggingFaceParameterCounts()
     {
@@ -78,20 +85,20 @@ private Q_SLOTS:
 
     void servingRunsArePredictedNoWorseThanBefore()
     {
-        const auto table = load<MeasuredTable>("measured/serving.csv");
+        const MeasuredTable table = servingRuns();
         Warnings warnings;
         const ServingScore score = servingScoreOf(table.runs, predict(table, warnings));
         QCOMPARE(warnings, Warnings());
-        QCOMPARE_LE(score.errors[ServedFigure::PerToken].value_or(1), 0.11);
+        QCOMPARE_LE(score.errors[ServedFigure::PerToken].value_or(1), 0.095);
         QCOMPARE_LE(score.errors[ServedFigure::Throughput].value_or(1), 0.12);
-        QCOMPARE_LE(score.errors[ServedFigure::FirstToken].value_or(1), 0.26);
+        QCOMPARE_LE(score.errors[ServedFigure::FirstToken].value_or(1), 0.255);
     }
 
     void theCheckedRangeIsThatOfTheMeasuredRuns()
     {
         std::vector<MeasuredRun> runs = load<MeasuredTable>("measured/runs.csv").runs;
         append(runs, load<MeasuredTable>("measured/recent.csv").runs);
-        append(runs, load<MeasuredTable>("measured/serving.csv").runs);
+        append(runs, servingRuns().runs);
         QCOMPARE(checkedAspectsOf(runs),
                  std::ranges::find(embeddedFiles(), "measured/checked.txt", &EmbeddedFile::path)->text);
     }

@@ -179,6 +179,14 @@ Scenario randomScenario(std::mt19937& random)
     }
     if (strategy.cp == 1 && pick({true, false, false}))
         drawClasses(scenario, pick);
+    // A server has its own settings, and only some of the others.
+    const bool isServed = serves(scenario);
+    for (const Setting* setting : settingsBeyond({})) {
+        if (isServed ? setting->isOfStrategy() && !setting->has(Use::Served) : setting->group == SettingGroup::Serving)
+            setting->set(scenario, setting->defaultValue());
+    }
+    if (isServed)
+        fitClusterToStrategy(scenario);
     return scenario;
 }
 

@@ -130,8 +130,8 @@ Served Server::at(int concurrency)
     double running = std::min(mostRunning.value, offered / replicas);
     for (int attempt = 0; attempt < mostAttempts; ++attempt) {
         pace = paceAt(replicas, running);
-        const double runningSeconds = runningSecondsOf(state);
         addDelays(state, running);
+        const double runningSeconds = runningSecondsOf(state);
         rate = lesserOf(lesserOf({offered / latencySecondsOf(state)}, mostRate),
                         {replicas * mostRunning.value / runningSeconds, mostRunning.cause});
         const double next = std::max(1.0, rate.value * runningSeconds / replicas);

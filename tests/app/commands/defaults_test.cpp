@@ -102,8 +102,11 @@ private Q_SLOTS:
         Warnings notes;
         const Scenario llama = scenarioOf("llama-3.1-8b", 1, 2, 1, 32, 4096);
         const Scenario serving = withKnob(llama, "mode", static_cast<double>(Mode::Inference), &notes);
-        QCOMPARE(serving.strategy.microBatch, 32);
-        QCOMPARE(withKnob(serving, "mode", static_cast<double>(Mode::Train), &notes), llama);
+        QCOMPARE(serving.workload.serving.concurrency, 32);
+        const Scenario batch = withKnob(serving, "batching", static_cast<double>(Batching::Static), &notes);
+        QCOMPARE(batch.strategy.microBatch, 32);
+        const Scenario back = withKnob(serving, "mode", static_cast<double>(Mode::Train), &notes);
+        QVERIFY(back.strategy == llama.strategy && back.workload == llama.workload && !back.stack.isServer);
         const Scenario vit = withPart(llama, modelPreset("vit-b-16"), notes);
         QCOMPARE(vit.strategy.microBatch, 32);
         QCOMPARE(withPart(vit, llama.model, notes).strategy.microBatch, 1);

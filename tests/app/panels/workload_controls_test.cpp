@@ -77,7 +77,8 @@ private Q_SLOTS:
 
         choose("schedule", "ZB-V");
         choose("mode", "Inference");
-        VERIFY_CONTAINS(message("notice"), "inference has none");
+        QVERIFY(serves(scenario()) && scenario().strategy.schedule == Schedule::OneForwardOneBackward);
+        choose("batching", "One static batch");
         QVERIFY(isShown("new_tokens") && !isShown("lora_rank") && !box("recompute")->isEnabled());
         window().findChild<QSpinBox*>("new_tokens")->setValue(16);
         settle();

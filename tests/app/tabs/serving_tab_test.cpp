@@ -23,7 +23,7 @@ class ServingTabTest : public WindowFixture {
 
     void enter(const char* name, const QString& text)
     {
-        type(find<QWidget>("serving", name), text);
+        type(onPage<QWidget>(name), text);
         settle();
     }
 
@@ -34,7 +34,7 @@ private Q_SLOTS:
         auto* view = find<ResultView>("overview", "front");
         QVERIFY(view->isVisible() && !view->figure().isEmpty());
         QCOMPARE(headline("perToken").toStdString(), formatDuration(simulateStep(scenario()).totals.tokens.each));
-        VERIFY_CONTAINS(headline("verdict"), "Limited by the requests in flight");
+        VERIFY_CONTAINS(message("verdict"), "Limited by the requests in flight");
     }
 
     void theLimitsAreTheDocumentsAndTheBestKeepsThem()
@@ -44,9 +44,9 @@ private Q_SLOTS:
         enter("serving-max-per-token", "20 ms");
         enter("serving-request-rate", "200");
         VERIFY_CONTAINS(headline("servingAnswer"), "Most per GPU within 20.0 ms per token");
-        click(find<QPushButton>("serving", "loadBest"));
+        click(onPage<QPushButton>("loadBest"));
         VERIFY_NEAR(toSeconds(simulateStep(scenario()).totals.tokens.each), 0.0195, 0.026);
-        click(find<QPushButton>("serving", "loadForRate"));
+        click(onPage<QPushButton>("loadForRate"));
         QCOMPARE_GE(simulateStep(scenario()).samplesPerS(), 200);
 
         enter("serving-max-first-token", "soon");

@@ -41,7 +41,8 @@ class DocumentsTest : public WindowFixture {
 private Q_SLOTS:
     void whatIsHiddenIsNotMadeAtTheStart()
     {
-        QCOMPARE(window().findChildren<FigureView*>().size(), 5);
+        // The overview's four, a server's front in the place of one of them, and the Compare tab's.
+        QCOMPARE(window().findChildren<FigureView*>().size(), 6);
         QVERIFY(window().findChildren<QDockWidget*>().isEmpty());
         press(Qt::Key_2);
         QVERIFY(!onPage<TimelineView>()->figure().isEmpty());

@@ -139,7 +139,7 @@ private Q_SLOTS:
         VERIFY_NEAR(state.cache.roomBytes + state.cache.otherBytes, 0.9 * result.stages[0].capacityBytes, 1e-9);
         // 1,151 tokens take 72 pages of 16. On average a request is halfway through its answer and its last page.
         QCOMPARE(state.cache.firstBytes, 1152 * cacheBytesPerToken);
-        VERIFY_NEAR(state.cache.furtherBytes, (1024 + 64 + 8) * cacheBytesPerToken, 1e-3);
+        VERIFY_NEAR(state.cache.furtherBytes, (1024 + 63.5 + 7.5) * cacheBytesPerToken, 1e-9);
         VERIFY_NEAR(state.running, state.cache.roomBytes / state.cache.furtherBytes, 0.005);
         QCOMPARE(state.limit, ServingLimit::Cache);
         QVERIFY(result.fits() && state.waiting > 1500);
@@ -201,6 +201,15 @@ private Q_SLOTS:
         VERIFY_NEAR(toSeconds(simulateStep(scenario).totals.tokens.each), wasted / 4, 1e-5);
     }
 
+    void withAnswersOfOneTokenTheRateIsThatOfFullStepsOfPrompts()
+    {
+        Scenario scenario = serverOf("llama-3.1-8b", 1, 0);
+        scenario.workload.newTokens = 1;
+        scenario.strategy.stepTokens = 4 * 1024;
+        const Totals totals = simulateStep(scenario).totals;
+        VERIFY_NEAR(totals.samplesPerS, 4 / toSeconds(totals.stepTime), 1e-3);
+    }
+
     void dataParallelAttentionKeepsALatentCacheOnce()
     {
         Scenario scenario = serverOf("deepseek-v3", 16, 0);
@@ -212,7 +221,8 @@ private Q_SLOTS:
         // A latent of 512 and 64 for the positions, in 61 layers, on every GPU of the request's replica.
         QCOMPARE(cut.cache.firstBytes, 1152 * (512 + 64) * 2 * 61.0);
         QCOMPARE(dealt.cache.firstBytes, cut.cache.firstBytes);
-        QCOMPARE_GT(16 * dealt.cache.requests, 8 * cut.cache.requests);
+        // That would hold 16 times the requests, but every GPU now has all of the weights outside the experts.
+        QCOMPARE_GT(16 * dealt.cache.requests, 4 * cut.cache.requests);
     }
 
     void aPrefillPoolTakesThePromptsAndSendsTheirCache()

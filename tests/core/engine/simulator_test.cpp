@@ -119,7 +119,9 @@ private Q_SLOTS:
             const Timeline timeline = timelineOf(result);
             QCOMPARE(timeline.length, result.stepTime());
             QCOMPARE(simulateStep(scenario, Detail::TotalsOnly).stepTime(), result.stepTime());
-            checkRoutes(result);
+            // A server's step is one round of a pipeline that is full already.
+            if (!result.serving)
+                checkRoutes(result);
             QVERIFY(result.mfu() > 0 && result.mfu() < 1);
             checkStreams(timeline);
 

@@ -30,6 +30,7 @@ class DecisionTest : public QObject {
         return runOf(scenario,
                      {.stepTime = fromSeconds(seconds),
                       .tokens = {},
+                      .samplesPerS = scenario.workload.globalBatch / seconds,
                       .peakMemoryBytes = memoryShare * 80e9,
                       .memoryShare = memoryShare},
                      0, {}, {0.1F, 0.1F});

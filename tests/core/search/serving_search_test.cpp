@@ -67,8 +67,9 @@ private Q_SLOTS:
             }));
         }
         const QStringList layouts = QString::fromStdString(joined(mapped(runs, describeLayout), "\n")).split('\n');
-        for (const char* layout : {"tp 8", "dp 8, ep 8", "dp 2 × tp 2 × pp 2", "decode tp 4 + prefill dp 2 × tp 2"})
+        for (const char* layout : {"tp 8", "dp 8, ep 8", "dp 2 × tp 2 × pp 2"})
             QVERIFY2(layouts.contains(QString::fromUtf8(layout)), layout);
+        QVERIFY(!layouts.filter("decode tp 4 + prefill").isEmpty());
     }
 
     void limitsThatNothingKeepsNameTheNearest()

@@ -23,11 +23,11 @@ public:
             m_counts[setting->id] += setting->valueIn(scenario) != setting->defaultValue() ? 1 : 0;
     }
 
-    QStringList neverDrawn() const
+    QStringList neverDrawn(std::optional<SettingGroup> apart = {}) const
     {
         QStringList keys;
         for (const Setting* setting : settingsBeyond({})) {
-            if (m_counts[setting->id] == 0)
+            if (m_counts[setting->id] == 0 && setting->group != apart)
                 keys << setting->key.data();
         }
         return keys;
@@ -85,7 +85,7 @@ private Q_SLOTS:
             // The search chooses the inner levels itself, and with a strategy for the main class the degrees too.
             for (const LayerClass layers : allOf<LayerClass>())
                 scenario.strategy.classes[layers].insideDevices = 0;
-            if (!isValid(scenario))
+            if (!isValid(scenario) || serves(scenario))
                 continue;
             const RunTable table =
                 search(scenario, spaceOfOnly(scenario), {.coverage = Coverage::Exhaustive, .threads = 1}).table;
@@ -104,13 +104,18 @@ private Q_SLOTS:
             VERIFY_NEAR(run.stepSeconds.value(), toSeconds(simulateStep(found, Detail::TotalsOnly).stepTime()), 1e-9);
             coverage.add(found);
         }
-        QCOMPARE(coverage.neverDrawn(), QStringList({"embedding_inside", "mlp_inside", "transformer_inside"}));
+        QCOMPARE(coverage.neverDrawn(SettingGroup::Serving),
+                 QStringList({"embedding_inside", "mlp_inside", "transformer_inside"}));
     }
 
     void everySettingCanBeStated()
     {
-        const Scenario base = scenarioOf("dlrm-a-transformer", 8, 1, 1, 64, 16);
+        const Scenario trained = scenarioOf("dlrm-a-transformer", 8, 1, 1, 64, 16);
+        Scenario served = serverOf("llama-3.1-8b", 1, 4);
+        served.workload.serving = {.batching = Batching::Continuous, .draftTokens = 1, .acceptance = 0};
+        served.strategy.prefill.gpus = 2;
         for (const Setting* setting : settingsBeyond({})) {
+            const Scenario& base = setting->group == SettingGroup::Serving ? served : trained;
             const double value =
                 std::max(setting->domain.minimum,
                          setting->valueIn(base) + (setting->valueIn(base) < setting->domain.maximum ? 1 : -1));
