@@ -17,10 +17,11 @@ configure_file(presets/embedded.cpp.in embedded.cpp @ONLY)
 
 # What a search or a large file spends its time in is fully optimised. The rest compiles far sooner at -O1.
 add_library(shardscope_core_hot OBJECT)
-add_folders(shardscope_core_hot base scenario plan cost engine runs search formats/chrome)
+add_folders(shardscope_core_hot base scenario plan cost engine runs search diagnose formats/chrome)
 target_compile_options(shardscope_core_hot PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O3>)
 add_library(shardscope_core STATIC ${CMAKE_CURRENT_BINARY_DIR}/embedded.cpp $<TARGET_OBJECTS:shardscope_core_hot>)
-add_folders(shardscope_core syntax settings presets step tensors explain trainers profiles formats/huggingface formats/madmax
+add_folders(shardscope_core syntax settings presets step tensors explain trainers profiles formats/calculon formats/huggingface
+    formats/madmax
     formats/metis formats/nccl formats/papaya formats/study formats/tables open explore calibrate output study lessons
     library)
 add_library(Shardscope::core ALIAS shardscope_core)

@@ -20,9 +20,10 @@ const std::string& Arguments::required(std::string_view flag, std::string_view e
 
 std::vector<Command> allCommands()
 {
-    return {simulateCommand(), explainCommand(), searchCommand(), predictCommand(),  plotCommand(),
-            reportCommand(),   lessonCommand(),  runCommand(),    launchCommand(),   calibrateCommand(),
-            inspectCommand(),  synthCommand(),   listCommand(),   examplesCommand(), manualCommand()};
+    return {simulateCommand(), explainCommand(),   searchCommand(),   predictCommand(),
+            plotCommand(),     reportCommand(),    lessonCommand(),   runCommand(),
+            launchCommand(),   calibrateCommand(), diagnoseCommand(), inspectCommand(),
+            synthCommand(),    listCommand(),      examplesCommand(), manualCommand()};
 }
 
 } // namespace shardscope

@@ -71,6 +71,7 @@ Command runCommand();
 Command launchCommand();
 Command calibrateCommand();
 Command inspectCommand();
+Command diagnoseCommand();
 Command synthCommand();
 Command listCommand();
 Command examplesCommand();
@@ -84,6 +85,8 @@ inline constexpr Option jsonOption{"--json", "", "Print one JSON object, in seco
 inline constexpr Option columnOption{
     "--column", "OURS=THEIRS", "A foreign CSV's header for one of our columns, such as dp=replicas or latency:ms=step",
     "Options", true};
+inline constexpr Option setOption{
+    "--set", "NAME=VALUE", "A value that a job file leaves open: a script's variable, or vocab_size", "Options", true};
 inline constexpr Option passTimesOption{
     "--pass-times", "F,I,W",
     "A schedule in these times for the forward pass and the two gradients, with no model; / parts the stages"};

@@ -1,5 +1,6 @@
 #include "app/cli/scenario_flags.h"
 #include "app/cli/terminal_progress.h"
+#include "core/base/text.h"
 
 #include <fmt/core.h>
 
@@ -23,7 +24,7 @@ Request partsFrom(std::span<const Input> files, const Arguments& arguments, Warn
         requireHolds(holds<Calibration>(input), input, *path, "calibration of ours or of DistIR's");
     }
     if (const std::optional<JsonNode> path = arguments.find("--task"))
-        inputs.push_back(taskNamed(*path));
+        inputs.push_back(taskNamed(*path, {}, hintsFrom(arguments)));
     if (const std::optional<JsonNode> path = arguments.find("--hostfile")) {
         if (arguments.has("--cluster") && std::ranges::none_of(inputs, holds<HostTypes>))
             path->fail("--cluster does not name a Metis cluster file", "Give its clusterfile.json");
@@ -38,8 +39,24 @@ Request partsFrom(std::span<const Input> files, const Arguments& arguments, Warn
 ReadHints hintsFrom(const Arguments& arguments)
 {
     const std::string_view flag = columnOption.flag;
-    return {arguments.has(flag) ? parseColumnMap(arguments.text(flag), flag) : ColumnMap(),
-            arguments.has(readAsOption.flag) ? arguments.text(readAsOption.flag) : ""};
+    ReadHints hints{arguments.has(flag) ? parseColumnMap(arguments.text(flag), flag) : ColumnMap(),
+                    arguments.text(readAsOption.flag)};
+    const std::string given = arguments.text(setOption.flag);
+    std::string name;
+    for (const std::string_view part : wordsOf(given, ",")) {
+        // A value may have commas of its own.
+        const std::optional<std::string_view> value = after(part, "=");
+        name = value ? trimmed(part.substr(0, part.find('='))) : name;
+        if (name.empty())
+            throw InputError({}, setOption.flag, fmt::format("\"{}\" gives no name a value", part),
+                             "Write it like TP=4");
+        hints.values[name] = value ? std::string(*value) : fmt::format("{},{}", hints.values[name], part);
+    }
+    for (const Setting& setting : allSettings()) {
+        if (arguments.has(setting.flag()))
+            hints.settings[setting.id] = arguments.text(setting.flag());
+    }
+    return hints;
 }
 
 std::vector<Input> readOperands(const Arguments& arguments)

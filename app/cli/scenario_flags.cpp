@@ -19,6 +19,17 @@ void refuseIdleFlags(const Request& request, const Scenario& scenario)
     if (const JsonNode* flag = request.find(SettingId::ShardGroup);
         flag != nullptr && strategy.shardGroup > 0 && strategy.zero == Zero::Off)
         flag->fail("without ZeRO nothing is sharded", "Add --zero 1, 2 or 3");
+    for (const SettingId id : {SettingId::MeanLength, SettingId::LengthSpread, SettingId::Packing}) {
+        if (const JsonNode* flag = request.find(id); flag != nullptr && !settingOf(id).existsIn(scenario))
+            flag->fail(takesLengths(scenario) ? "all samples are as long as the sequence"
+                                              : "lengths vary only in training, for a model of tokens without profiles",
+                       takesLengths(scenario) ? "Add --mean-length" : "Leave it out");
+    }
+    if (const JsonNode* flag = request.find(SettingId::SlowRank)) {
+        if (scenario.cluster.groups.front().slowGpu == 1)
+            flag->fail("no GPU is slow", "Add --slow-gpu");
+        flag->count(0, deviceCount(scenario.cluster) - 1);
+    }
     for (const LayerClass layers : allOf<LayerClass>()) {
         if (const JsonNode* flag = request.find(settingOf(layers));
             flag != nullptr && !hasClass(scenario.model, layers))

@@ -16,10 +16,10 @@ constexpr auto partOptions = std::to_array<Option>({
      "dgx-h100)",
      partGroup},
     {"--hostfile", "FILE", "The nodes of a Metis cluster file (default: the clusterfile.json beside it)", partGroup},
-    {"--task", "FILE",
-     "The strategy and the batch, from DeepSpeed's JSON, torchtitan's TOML, a launch script, a log or a MAD-Max task",
+    {"--task", "FILE", "The strategy and the batch, from a trainer's config, a launch script, a log or a MAD-Max task",
      partGroup},
     {"--stack", "NAME|FILE", "What the training software does", partGroup},
+    {setOption.flag, setOption.value, setOption.help, partGroup, true},
     {readAsOption.flag, readAsOption.value, readAsOption.help, partGroup},
     {calibrationOption.flag, calibrationOption.value, calibrationOption.help, partGroup},
 });

@@ -2,6 +2,7 @@
 #include "app/cli/scenario_flags.h"
 #include "core/base/ranges.h"
 #include "core/base/text.h"
+#include "core/diagnose/stragglers.h"
 #include "core/output/reports.h"
 #include "core/plan/validity.h"
 #include "core/presets/presets.h"
@@ -137,6 +138,9 @@ std::string summaryOf(const Trace& trace)
     if (const std::optional<std::size_t> step = trace.typicalStep())
         text += fmt::format("{}, typically of {}\n", formatCount(std::ssize(trace.steps), "step"),
                             formatDuration(trace.steps[*step].length()));
+    if (const std::optional<Stragglers> stragglers =
+            trace.devices.size() > 1 ? stragglersOf(matchedOf(trace)) : std::nullopt)
+        text += describe(*stragglers) + '\n';
     return text;
 }
 
@@ -157,8 +161,8 @@ std::string summaryOf(const RunConfig& config)
     const Strategy& strategy = scenario.strategy;
     const auto stated = [](std::optional<int> count) { return count ? std::to_string(*count) : "open"; };
     std::vector<std::string> parts = describeOptions(strategy);
-    parts.insert(parts.begin(), config.gpus ? describeDegrees(strategy)
-                                            : fmt::format("dp open × tp {} × pp {}", strategy.tp, strategy.pp));
+    const std::string degrees = describeDegrees(strategy);
+    parts.insert(parts.begin(), config.gpus ? degrees : "dp open" + degrees.substr(degrees.find(" ×")));
     std::vector<TextRow> rows{
         {"Model", config.model ? fmt::format("{} ({})", config.model->name,
                                              formatCount(parameterCount(*config.model), "parameter"))
@@ -171,6 +175,8 @@ std::string summaryOf(const RunConfig& config)
                      stated(config.microBatch), stated(config.sequence),
                      config.precision ? keyOf(*config.precision) : "open")},
         {"Stack", config.stack.name}};
+    for (const Lack& lack : config.lacks)
+        rows.push_back({"Open", lack.cause});
     if (config.logged)
         rows.push_back({"Measured", describeLogged(*config.logged)});
     return alignColumns(rows, 2);
@@ -194,6 +200,8 @@ std::string runInspect(const Arguments& arguments, Warnings& warnings)
                 input.warnings.push_back(located(input.path, labelOf(violation.rule), describe(violation)));
         }
         append(warnings, input.warnings);
+        if (arguments.has(jsonOption.flag))
+            continue;
         text += fmt::format("{}{} holds {}\n{}", text.empty() ? "" : "\n", input.path, describeKind(input.contents),
                             std::visit([](const auto& contents) { return summaryOf(contents); }, input.contents));
     }
@@ -207,7 +215,7 @@ Command inspectCommand()
     return {.name = "inspect",
             .summary = "Say what a file or folder is, and sum it up",
             .operands = {"FILE", "", "Files or folders"},
-            .options = {jsonOption, columnOption, readAsOption},
+            .options = {jsonOption, columnOption, readAsOption, setOption},
             .examples = R"(
   shardscope inspect config.json
   shardscope inspect runs.csv --json)",

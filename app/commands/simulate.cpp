@@ -1,6 +1,7 @@
 #include "app/cli/result_text.h"
 #include "app/cli/scenario_flags.h"
 #include "app/cli/serving_text.h"
+#include "app/cli/trace_flags.h"
 #include "core/base/ranges.h"
 #include "core/engine/own_order.h"
 #include "core/formats/chrome/chrome_trace.h"
@@ -112,15 +113,19 @@ std::string headlineOf(const Result& result, const std::optional<LoggedSteps>& l
         rows.push_back({"Whole run", listed({describeBudgetUse(runOf(result), budget),
                                              describeGoodput(budget.failures, deviceCount(scenario.cluster))})});
     if (logged)
-        rows.push_back({"Measured", describeLogged(*logged, result.stepTime())});
+        rows.insert(std::ranges::find(rows, "Throughput", [](const TextRow& row) { return row.front(); }),
+                    {"Measured", describeLogged(*logged, result.stepTime())});
     return alignColumns(rows, 2);
 }
 
-std::string report(const Result& result, const std::optional<LoggedSteps>& logged, const Budget& budget)
+std::string report(const Result& result, const std::optional<RunConfig>& log, const Budget& budget)
 {
     const Breakdown bars = breakdownOf(result, busiestStage(result));
     const std::string unchecked = describeUnchecked(result.scenario);
-    return fmt::format("{}\n{}\n{}\n{}\n{}", headlineOf(result, logged, budget), verdictOn(result, bars),
+    const std::optional<StepDifference> difference = log ? std::optional(differenceOf(result, *log)) : std::nullopt;
+    return fmt::format("{}\n{}{}\n{}\n{}", headlineOf(result, log ? log->logged : std::nullopt, budget),
+                       difference ? verdictOn(*difference) + '\n' + partsText(*difference)
+                                  : verdictOn(result, bars) + '\n',
                        unchecked.empty() ? "" : unchecked + '\n', barsTable(bars), memoryTable(result));
 }
 
@@ -164,8 +169,8 @@ std::string runSimulate(const Arguments& arguments, Warnings& warnings)
     requireValid(scenario, request.origin);
 
     // A log's times count only while the scenario is still the run's own.
-    const bool isAsLogged = request.config && request.settings.empty() && !request.model;
-    const std::optional<LoggedSteps> logged = isAsLogged ? request.config->logged : std::nullopt;
+    const std::optional<RunConfig> log =
+        request.config && isRunOf(*request.config, scenario) ? request.config : std::nullopt;
     if (const std::optional<JsonNode> path = arguments.find("--trace"))
         InputGuard::requireUnread(path->text());
     allowSavingOver(inputs);
@@ -178,8 +183,7 @@ std::string runSimulate(const Arguments& arguments, Warnings& warnings)
         writeAtomically(path->text(), scenarioText(result.scenario, attachments));
     if (const std::optional<JsonNode> path = arguments.find("--trace"))
         writeAtomically(path->text(), [&](std::ostream& out) { writeChromeTrace(out, timelineOf(result)); });
-    return arguments.has(jsonOption.flag) ? simulationJson(result, logged, warnings, budget)
-                                          : report(result, logged, budget);
+    return arguments.has(jsonOption.flag) ? simulationJson(result, log, warnings, budget) : report(result, log, budget);
 }
 
 } // namespace

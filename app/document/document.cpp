@@ -3,8 +3,10 @@
 #include "core/base/ranges.h"
 #include "core/base/text.h"
 #include "core/lessons/teaching.h"
+#include "core/plan/validity.h"
 #include "core/presets/scenario_file.h"
 #include "core/syntax/text_file.h"
+#include "core/trainers/run_config.h"
 #include "widgets/theme/qt_text.h"
 
 #include <QCryptographicHash>
@@ -79,6 +81,17 @@ void Document::edit(Attachments attachments, const QString& description)
 {
     if (Attachments& held = shown().attachments; attachments != held)
         history().push(new Swap(held, std::move(attachments), [this] { Q_EMIT attachmentsChanged(); }, description));
+}
+
+const RunConfig* Document::log() const
+{
+    return m_log && !isInLesson() && isValid(scenario()) && isRunOf(*m_log, scenario()) ? m_log.get() : nullptr;
+}
+
+void Document::setLog(const RunConfig& log)
+{
+    m_log = std::make_shared<const RunConfig>(log);
+    Q_EMIT logChanged();
 }
 
 void Document::setBudget(Flags budget)

@@ -11,6 +11,7 @@
 namespace shardscope {
 
 struct Challenge;
+struct RunConfig;
 
 /// The open scenario, its history and its file. During a lesson the user's is set aside, whole, for one of the
 /// lesson's.
@@ -55,6 +56,11 @@ public:
     bool pin(const Scenario& scenario);
     void setBudget(Flags budget);
 
+    /// The log that was opened last, if the scenario is still its run; else null. It is not saved.
+    const RunConfig* log() const;
+    /// One without steps only ends the comparison with the last.
+    void setLog(const RunConfig& log);
+
     /// Starts afresh, with no history and no lesson.
     void reset(Scenario scenario, const QString& path, Attachments attachments = {});
     /// The same with work that was never saved. An empty digest stands for the file as it is now.
@@ -71,6 +77,7 @@ public:
 Q_SIGNALS:
     void scenarioChanged();
     void attachmentsChanged();
+    void logChanged();
     void pathChanged();
     void lessonLeft();
     void refused(const QString& reason);
@@ -84,6 +91,7 @@ private:
     Sheet m_own;
     std::unique_ptr<Sheet> m_lesson;
     std::shared_ptr<const Challenge> m_challenge;
+    std::shared_ptr<const RunConfig> m_log;
 };
 
 } // namespace shardscope

@@ -114,7 +114,8 @@ void FileActions::readNext()
             const auto inputs = std::make_shared<std::vector<Input>>(readInputs(
                 opening.paths,
                 [&](const std::string& path) {
-                    return ReadHints{columns.contains(path) ? columns.at(path) : ColumnMap(), opening.family};
+                    return ReadHints{columns.contains(path) ? columns.at(path) : ColumnMap(), opening.family,
+                                     opening.values};
                 },
                 control.progress()));
             requireNoneDropped(*inputs);
@@ -124,6 +125,8 @@ void FileActions::readNext()
             if (columns.contains(table.file()) || table.glimpse().header.empty())
                 throw;
             return [this, table, opening] { askForColumns(table, opening); };
+        } catch (const MissingValue& missing) {
+            return [this, missing, opening] { offerToAskFor(missing, opening); };
         } catch (const UnknownFamily& config) {
             return [this, config, opening] {
                 reportFailure(
@@ -173,6 +176,23 @@ void FileActions::askForFamily(const UnknownFamily& config, Opening opening)
     dialog->open();
 }
 
+void FileActions::offerToAskFor(const MissingValue& missing, const Opening& opening)
+{
+    const auto ask = [this, missing, opening] {
+        auto* dialog = new QInputDialog(m_window);
+        dialog->setAttribute(Qt::WA_DeleteOnClose);
+        dialog->setWindowTitle(tr("A value that the file leaves open"));
+        dialog->setLabelText(toQt(missing.name()));
+        connect(dialog, &QInputDialog::textValueSelected, this,
+                [this, name = missing.name(), again = opening](const QString& value) mutable {
+                    again.values[name] = value.toStdString();
+                    enqueue(again);
+                });
+        dialog->open();
+    };
+    reportFailure(toQt(missing.cause()) + '.', {tr("Give %1…").arg(toQt(missing.name())), ask});
+}
+
 bool FileActions::mayReplace(Opening opening)
 {
     const Document::Sheet& work = m_document.own();
@@ -199,7 +219,7 @@ void FileActions::applyInputs(std::vector<Input> inputs, const std::shared_ptr<R
         reportFailure(toQt(error.what()), {tr("Open it to fix it"), [this, opening] { enqueue(opening); }});
         return;
     }
-    if (whole != nullptr && !mayReplace(std::move(opening)))
+    if (whole != nullptr && !mayReplace(opening))
         return;
 
     Scenario scenario;
@@ -211,6 +231,9 @@ void FileActions::applyInputs(std::vector<Input> inputs, const std::shared_ptr<R
                 append(notes, input.warnings);
         }
         scenario = m_opener.open(m_document.own().scenario, inputs, notes);
+    } catch (const MissingValue& missing) {
+        offerToAskFor(missing, opening);
+        return;
     } catch (const InputError& error) {
         reportFailure(toQt(error.what()));
         return;
@@ -224,6 +247,8 @@ void FileActions::applyInputs(std::vector<Input> inputs, const std::shared_ptr<R
     const bool changes = whole != nullptr || scenario != m_document.scenario();
     noteLogs(inputs, scenario, notes);
     m_document.edit(std::move(scenario), tr("Open %1").arg(QFileInfo(absolute(toQt(inputs.back().path))).fileName()));
+    if (const Input* log = firstWhere(inputs, holds<RunConfig>))
+        m_document.setLog(std::get<RunConfig>(log->contents));
     Q_EMIT opened(notes);
     if (!runs->runs.empty())
         Q_EMIT runsOpened(runs);

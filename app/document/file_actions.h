@@ -57,6 +57,7 @@ private:
         std::vector<std::string> paths;
         std::map<std::string, ColumnMap> columns{};
         std::string family{};
+        GivenValues values{};
         bool evenIfInvalid = false;
         std::optional<std::pair<Scenario, Attachments>> givenUp{}; ///< the unsaved work that they may replace
     };
@@ -64,6 +65,7 @@ private:
     void enqueue(Opening opening);
     void readNext();
     void askForColumns(const UnknownColumns& table, Opening opening);
+    void offerToAskFor(const MissingValue& missing, const Opening& opening);
     void askForFamily(const UnknownFamily& config, Opening opening);
     /// Says whether the scenario may be replaced now. If it had to ask, the files are read again, since the answer may
     /// have saved over one of them.

@@ -2,6 +2,7 @@
 
 #include "app/document/document.h"
 #include "app/document/evaluator.h"
+#include "core/diagnose/difference.h"
 #include "core/explore/budget_flags.h"
 #include "core/lessons/teaching.h"
 #include "core/plan/validity.h"
@@ -45,6 +46,10 @@ PlanSummary::PlanSummary(Document& document, const Evaluator& evaluator, QWidget
     connect(&document, &Document::scenarioChanged, m_advice, &AdviceBar::expire);
     connect(&evaluator, &Evaluator::advised, m_advice, &AdviceBar::setAdvice);
     connect(&evaluator, &Evaluator::adviceDropped, m_advice, &AdviceBar::clear);
+    connect(&document, &Document::logChanged, this, [this, &evaluator] {
+        if (evaluator.evaluation())
+            showVerdict(*evaluator.evaluation());
+    });
     follow(evaluator, &Evaluator::evaluationChanged, this, [this, &evaluator] {
         if (evaluator.evaluation())
             showEvaluation(*evaluator.evaluation());
@@ -69,15 +74,25 @@ void PlanSummary::showFor(const LessonScene* scene)
 
 void PlanSummary::showEvaluation(const Evaluation& evaluation)
 {
+    m_unchecked->setText(toQt(describeUnchecked(evaluation.result.scenario)));
+    m_headline->setEvaluation(evaluation);
+    showVerdict(evaluation);
+    showBudget();
+}
+
+void PlanSummary::showVerdict(const Evaluation& evaluation)
+{
     const Result& result = evaluation.result;
-    QString verdict = toQt(verdictOn(result, evaluation.bars));
+    const RunConfig* log = result.scenario == m_document.scenario() ? m_document.log() : nullptr;
+    const std::optional<StepDifference> difference =
+        log != nullptr ? std::optional(differenceOf(result, *log)) : std::nullopt;
+    QString verdict = toQt(difference ? verdictOn(*difference) : verdictOn(result, evaluation.bars));
     for (const std::string& caution : cautions(result.scenario))
         verdict += tr(" Note: %1.").arg(toQt(caution));
-    m_unchecked->setText(toQt(describeUnchecked(result.scenario)));
-    m_headline->setEvaluation(evaluation);
-    m_verdict->showMessage(result.fits() ? MessageBar::Tone::Plain : MessageBar::Tone::Danger, verdict);
+
+    m_headline->showMeasured(difference);
+    m_verdict->showMessage(result.fits() || difference ? MessageBar::Tone::Plain : MessageBar::Tone::Danger, verdict);
     m_verdict->setHidden(m_adviceRow->isHidden());
-    showBudget();
 }
 
 void PlanSummary::showBudget()
@@ -99,6 +114,7 @@ void PlanSummary::showRefusal(const QString& reason)
                  [this, adjusted = *valid] { m_document.edit(adjusted, tr("Use the nearest valid strategy")); }};
     }
     m_headline->clear();
+    m_headline->showMeasured({});
     m_unchecked->clear();
     m_verdict->showMessage(MessageBar::Tone::Danger, reason, offer);
     m_verdict->setHidden(m_headline->isHidden());

@@ -31,6 +31,7 @@ Q_SIGNALS:
 
 private:
     void showEvaluation(const Evaluation& evaluation);
+    void showVerdict(const Evaluation& evaluation);
     void showBudget();
     void showRefusal(const QString& reason);
 

@@ -49,7 +49,7 @@ public:
     virtual Tab kind() const = 0;
     /// Empty while it holds nothing.
     virtual QString name() const = 0;
-    /// The plan's controls and headline stand over a document only while this is so.
+    /// The plan's controls stand beside a document only while this is so.
     virtual bool usesPlan() const { return false; }
 
 Q_SIGNALS:

@@ -1,5 +1,6 @@
 #include "app/tabs/trace_tab.h"
 
+#include "app/tabs/trace_findings.h"
 #include "core/step/recording.h"
 #include "core/step/side_by_side.h"
 #include "widgets/basics/controls.h"
@@ -11,6 +12,23 @@
 
 namespace shardscope {
 
+/// What does not depend on the step or the device.
+struct TraceTab::Analysis {
+    MatchedTrace matched;
+    std::optional<MatchedTrace> earlier{};
+    std::shared_ptr<const Stragglers> stragglers{};
+
+    static std::shared_ptr<const Analysis> of(const Trace& trace, const Trace* before, const Progress& progress)
+    {
+        auto analysis = std::make_shared<Analysis>(Analysis{matchedOf(trace)});
+        if (before != nullptr)
+            analysis->earlier = matchedOf(*before);
+        if (std::optional<Stragglers> found = stragglersOf(analysis->matched, progress))
+            analysis->stragglers = std::make_shared<const Stragglers>(std::move(*found));
+        return analysis;
+    }
+};
+
 struct TraceTab::Shown {
     std::shared_ptr<const Timeline> timeline;
     QString caption;
@@ -18,6 +36,7 @@ struct TraceTab::Shown {
     std::optional<Breakdown> measured; ///< where the bars are simulated
     QString sentence;
     TracedDevice device;
+    TraceFindings::Contents findings{};
 };
 
 TraceTab::TraceTab(QWidget* parent)
@@ -29,7 +48,8 @@ TraceTab::TraceTab(QWidget* parent)
       m_device(comboBox("traceDevice", tr("Device"), tr("Whose bars are drawn. A click on its lanes chooses it too."))),
       m_summary(new SummaryCard("traceSummary")),
       m_timeline(new TimelineView),
-      m_breakdown(new BreakdownView)
+      m_breakdown(new BreakdownView),
+      m_findings(new TraceFindings(m_breakdown))
 {
     setObjectName(QStringLiteral("trace"));
     m_compares->setEnabled(false);
@@ -39,7 +59,7 @@ TraceTab::TraceTab(QWidget* parent)
     }
     for (FigureView* view : std::initializer_list<FigureView*>{m_timeline, m_breakdown})
         view->figure().setPlaceholder(tr("Open a Chrome trace or MAD-Max's streams to see this."));
-    QSplitter* figures = divide(new QSplitter(Qt::Vertical), "traceFigures", {{m_timeline, 54}, {m_breakdown, 46}});
+    QSplitter* figures = divide(new QSplitter(Qt::Vertical), "traceFigures", {{m_timeline, 54}, {m_findings, 46}});
     arrange(this, vbox({m_summary, hbox({m_step, m_device, m_compares, spareRoom}, 8), {figures, 1}}, 4));
 
     connect(m_breakdown, &BreakdownView::kindPointedAt, m_timeline, &TimelineView::light);
@@ -49,6 +69,7 @@ TraceTab::TraceTab(QWidget* parent)
         if (device >= stages)
             m_device->setCurrentIndex(device - stages);
     });
+    connect(m_findings, &TraceFindings::workerChosen, m_device, &QComboBox::setCurrentIndex);
     connect(m_compares, &QCheckBox::toggled, this, &TraceTab::setCompared);
     connect(m_compares, &QCheckBox::toggled, this, &TraceTab::changed);
     connect(m_step, &QComboBox::currentIndexChanged, this, [this] { refresh(); });
@@ -56,8 +77,10 @@ TraceTab::TraceTab(QWidget* parent)
     connect(&m_job, &LatestJob::failed, m_summary, &SummaryCard::setSentence);
 }
 
-void TraceTab::showTrace(const Trace& trace, bool compares)
+void TraceTab::showTrace(const Trace& trace, bool compares, std::shared_ptr<const Trace> earlier)
 {
+    m_analysis.reset();
+    m_earlier = std::move(earlier);
     m_trace.reset();
     m_step->clear();
     m_step->addItem(tr("Whole trace"));
@@ -117,19 +140,36 @@ void TraceTab::showEvent(QShowEvent* /*event*/)
         refresh();
 }
 
-TraceTab::Shown TraceTab::shownOf(const Trace& whole, int step, int device, const Evaluation* evaluation)
+TraceTab::Shown TraceTab::shownOf(const Analysis& analysis, std::optional<std::size_t> step, int device,
+                                  const Evaluation* evaluation)
 {
-    const Trace trace = step >= 0 ? stepOf(whole, step) : whole;
+    const Trace& whole = analysis.matched.trace;
+    const Trace trace = step ? stepOf(whole, *step) : whole;
+    const TracedDevice& own = trace.devices[device];
+    const TraceExcerpt excerpt = excerptOf(analysis.matched, device, step);
+    Shown shown{trace.timeline, toQt(trace.name), own.bars, {}, toQt(describe(trace, own)) + '.', own};
+    TraceFindings::Contents& findings = shown.findings;
+    findings = {.length = excerpt.window.length(),
+                .kernels = kernelsOf(excerpt),
+                .stragglers = analysis.stragglers,
+                .files = whole.files};
+    findings.collectives =
+        collectivesOf(excerpt, evaluation != nullptr ? std::optional(evaluation->result.scenario.cluster.groups.front())
+                                                     : std::nullopt);
+    if (findings.stragglers && !findings.stragglers->causes().empty())
+        shown.sentence = toQt(describe(*findings.stragglers));
+    if (const std::optional<MatchedTrace>& earlier = analysis.earlier)
+        findings.comparison =
+            comparisonOf(excerptOf(*earlier, earlier->trace.busiest().bars.device, earlier->trace.typicalStep()),
+                         excerptOf(analysis.matched, device, step ? step : whole.typicalStep()));
     if (evaluation == nullptr)
-        return {trace.timeline,
-                toQt(trace.name),
-                trace.devices[device].bars,
-                {},
-                toQt(describe(trace, trace.devices[device])) + '.',
-                trace.devices[device]};
+        return shown;
     const SideBySide both = sideBySide(evaluation->result, trace, device);
+    const StepDifference& difference =
+        findings.difference.emplace(differenceOf(evaluation->result, both.simulated.device, excerpt));
     return {both.timeline, toQt(captionOf(evaluation->result)), both.simulated,
-            both.measured, toQt(describeDifference(both)),      trace.devices[device]};
+            both.measured, toQt(verdictOn(difference)),         own,
+            findings};
 }
 
 void TraceTab::refresh(bool keepsView)
@@ -137,28 +177,46 @@ void TraceTab::refresh(bool keepsView)
     m_isStale = !isVisible();
     if (!m_trace || m_isStale)
         return;
-    m_job.start(tr("Laying out the trace"),
-                [this, keepsView, trace = m_trace, step = m_step->currentIndex() - 1, device = m_device->currentIndex(),
-                 evaluation = m_compares->isChecked() ? m_evaluation : nullptr](LatestJob::Control&) {
-                    return [this, keepsView, shown = shownOf(*trace, step, device, evaluation.get())] {
+    const int step = m_step->currentIndex() - 1;
+    m_job.start(tr("Going through the trace"),
+                [this, keepsView, trace = m_trace, earlier = m_earlier, known = m_analysis, step,
+                 device = m_device->currentIndex(),
+                 evaluation = m_compares->isChecked() ? m_evaluation : nullptr](LatestJob::Control& control) {
+                    const auto analysis = known ? known : Analysis::of(*trace, earlier.get(), control.progress());
+                    return [this, keepsView, analysis,
+                            shown = shownOf(*analysis, step >= 0 ? std::optional<std::size_t>(step) : std::nullopt,
+                                            device, evaluation.get())] {
+                        m_analysis = analysis;
                         display(shown, keepsView);
                     };
                 });
 }
 
-void TraceTab::display(const Shown& shown, bool keepsView)
+void TraceTab::showSummary(const Shown& shown)
 {
     const bool lacksSimulation = m_compares->isChecked() && !shown.measured;
     const TracedDevice& device = shown.device;
     const auto shareOf = [&](Duration time) {
         return toQt(formatPercent(toSeconds(time) / toSeconds(device.length())));
     };
-    m_summary->setTiles(
-        {{m_step->currentIndex() > 0 ? tr("Measured step") : tr("Traced time"), toQt(formatDuration(device.length()))},
-         {tr("Compute"), shareOf(device.compute())},
-         {tr("Exposed comm."), shareOf(device.bars.overlapped[TimeCategory::ExposedComm])},
-         {tr("Idle"), shareOf(device.idle())}});
+    std::vector<SummaryCard::Tile> tiles{
+        {m_step->currentIndex() > 0 ? tr("Measured step") : tr("Traced time"), toQt(formatDuration(device.length()))},
+        {tr("Compute"), shareOf(device.compute())},
+        {tr("Exposed comm."), shareOf(device.bars.overlapped[TimeCategory::ExposedComm])},
+        {tr("Idle"), shareOf(device.idle())}};
+    if (const std::optional<StepDifference>& difference = shown.findings.difference)
+        tiles.insert(tiles.begin() + 1, {tr("Predicted"), toQt(formatDuration(difference->predicted))});
+    if (const std::shared_ptr<const Stragglers>& stragglers = shown.findings.stragglers)
+        tiles.push_back({tr("Against even work"), QStringLiteral("%1 ×").arg(stragglers->slowdown(), 0, 'f', 2)});
+    m_summary->setTiles(tiles);
     m_summary->setSentence(lacksSimulation ? tr("Choose a valid strategy to compare with.") : shown.sentence);
+}
+
+void TraceTab::display(const Shown& shown, bool keepsView)
+{
+    const TracedDevice& device = shown.device;
+    showSummary(shown);
+    m_findings->setContents(shown.findings);
     const std::shared_ptr<const Timeline>& drawn = m_timeline->figure().timeline();
     if (!keepsView || !drawn || drawn->length != shown.timeline->length ||
         drawn->devices.size() != shown.timeline->devices.size())

@@ -88,9 +88,11 @@ MainWindow::~MainWindow()
 void MainWindow::showPlanWhereItApplies()
 {
     const bool isOfPlan = m_workspace->usesPlan();
-    if (!isOfPlan && (m_side->isAncestorOf(focusWidget()) || m_summary->isAncestorOf(focusWidget())))
+    // A trace has a headline of its own, with the predicted step in it.
+    const bool showsSummary = isOfPlan && m_workspace->currentKind() != Tab::Trace;
+    if ((!isOfPlan && m_side->isAncestorOf(focusWidget())) || (!showsSummary && m_summary->isAncestorOf(focusWidget())))
         m_workspace->tabs().setFocus();
-    m_summary->setVisible(isOfPlan);
+    m_summary->setVisible(showsSummary);
     m_side->setVisible(isOfPlan && m_wantsControls);
     centralWidget()->setContentsMargins(m_side->isHidden() ? 8 : 0, 0, 0, 0);
 }

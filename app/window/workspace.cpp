@@ -362,7 +362,9 @@ void Workspace::openTrace(const Trace& trace, bool isCompared)
 {
     auto* open = lastDocument<TraceTab>([&](const TraceTab& tab) { return tab.name().isEmpty() || tab.holds(trace); });
     TraceTab* tab = open != nullptr ? open : makeTrace();
-    tab->showTrace(trace, isCompared);
+    const auto* before =
+        lastDocument<TraceTab>([&](const TraceTab& other) { return &other != tab && !other.name().isEmpty(); });
+    tab->showTrace(trace, isCompared, before != nullptr ? before->trace() : nullptr);
     bringForward(tab);
 }
 

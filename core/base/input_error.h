@@ -13,6 +13,8 @@ namespace shardscope {
 class InputError : public std::runtime_error {
 public:
     InputError(std::string_view file, std::string_view place, std::string_view cause, std::string_view remedy);
+    /// Of another one, reworded.
+    explicit InputError(const std::string& message) : std::runtime_error(message) {}
 };
 
 /// Things the user should know that do not stop the work.

@@ -133,7 +133,7 @@ private:
             device && !m_request.cluster)
             m_request.cluster = clusterWithDevice(*device);
         for (const RunConfig& log : m_measurements.logs) {
-            if (!m_request.cluster && (log.cluster || !log.unknownGpu.empty()))
+            if (!m_request.cluster && (log.cluster || log.showsUnknownGpu()))
                 m_request.cluster = clusterOf(log, {});
         }
         if (!m_request.cluster && (!tests.empty() || !m_measurements.logs.empty()))

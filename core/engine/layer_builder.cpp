@@ -70,7 +70,9 @@ double tokensOf(const Scenario& scenario, const LayerContext& context, bool perS
         return mix->promptTokens + mix->decodes * (1 + scenario.workload.serving.draftTokens);
     const Layout& layout = context.layout;
     const double samples = static_cast<double>(layout.microBatch) / layout.tableGroup.ranks;
-    return perSample || context.decodes ? samples : samples * scenario.workload.sequence / layout.contextGroup.ranks;
+    return perSample || context.decodes
+               ? samples
+               : samples * scenario.workload.sequence * context.lengths.tokens / layout.contextGroup.ranks;
 }
 
 } // namespace

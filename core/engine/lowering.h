@@ -18,7 +18,8 @@ struct LayerContext {
     bool holdsEmbedding = true;              ///< whether a tied head finds its matrix on this stage
     std::optional<Placement> reshardsFrom{}; ///< the tensor group of the layer before, if that is another
     std::optional<StepMix> mix{};            ///< what a server's step works on, in place of a micro-batch
-    Layout layout;                           ///< last, since contexts are told apart sooner by the rest
+    LengthShares lengths{};
+    Layout layout; ///< last, since contexts are told apart sooner by the rest
 
     bool operator==(const LayerContext&) const = default;
 };

@@ -75,7 +75,7 @@ StageSummary summarise(const Stage& stage, int number, int rankClass, const Stag
 
 double Result::tokensPerS() const
 {
-    return samplesPerS() * scenario.workload.sequence;
+    return samplesPerS() * tokensPerSample(scenario);
 }
 
 std::span<const Pass> Result::passesOf(const StageSummary& device) const
@@ -257,9 +257,33 @@ void Simulator::runRankClasses(Detail detail, Result* result)
                                             !stack.overlapGradientReduction);
 }
 
+void Simulator::varyLengths(Detail detail)
+{
+    UnevenBatches batches = m_lengths.batchesOf(m_scenario);
+    // Other strategies will have other lengths, so these layers would only lengthen the lookups of ours.
+    LayerCache layers(m_scenario, m_detail);
+    StageBuilder stages(layers);
+    ProgramBuilder programs(layers);
+    std::vector<StepProgram> variants(batches.variants.size());
+    for (std::size_t variant = 0; variant < variants.size(); ++variant) {
+        m_plan.lengths = batches.variants[variant];
+        const std::span<const Stage> built = stages.build(m_scenario, m_plan, detail);
+        variants[variant].order = orderOfPlan();
+        programs.build(variants[variant], built, stages.distinctChunks());
+    }
+    m_program = withVariants(variants, std::move(batches.variantOf));
+    m_plan.lengths = batches.mean;
+    m_totals.modelFlops = sumOf(stages.build(m_scenario, m_plan, Detail::TotalsOnly), [&](const Stage& stage) {
+        return stage.sums.modelFlops * m_plan.rounds() * stage.placement.rankClasses.front().ranks.devices;
+    });
+    m_plan.lengths = {};
+}
+
 void Simulator::run(Detail detail, Result* result)
 {
     expandInto(m_plan, m_scenario, m_split);
+    if (m_scenario.cluster.groups.front().slowGpu > 1)
+        placeSlowGpu(m_plan, m_scenario);
     if (m_round)
         std::tie(m_plan.mix, m_plan.microBatches) = std::pair(m_round->mix, m_round->microBatches);
     else
@@ -271,6 +295,9 @@ void Simulator::run(Detail detail, Result* result)
         runRankClasses(detail, result);
     else
         runRankClass(0, m_program, detail, result);
+    // Memory stays that of whole sequences, which some step of a run will have.
+    if (hasUnevenLengths(m_scenario))
+        varyLengths(detail);
 
     StepRecord step = detail == Detail::EveryPass ? m_step.record(m_program) : m_step.totals(m_program);
     m_totals.stepTime = step.length;

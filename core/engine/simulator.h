@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/engine/lengths.h"
 #include "core/engine/memory.h"
 #include "core/engine/serving/steady_state.h"
 #include "core/engine/step.h"
@@ -115,6 +116,8 @@ private:
     /// Builds the program of each stage's rank class of that index, and counts its memory and its work.
     void runRankClass(std::size_t rankClass, StepProgram& program, Detail detail, Result* result);
     void runRankClasses(Detail detail, Result* result);
+    /// Builds the program again, for micro-batches of the lengths that are drawn.
+    void varyLengths(Detail detail);
     StageMemory countMemory(const Stage& stage, const StageOrder& order);
     const std::shared_ptr<const PipelineOrder>& orderOfPlan();
 
@@ -127,6 +130,7 @@ private:
     ProgramBuilder m_programs{m_layers};
     MemoryMeter m_memory;
     StepTimer m_step;
+    LengthDraw m_lengths;
     std::vector<int> m_split;
     Plan m_plan;
     StepProgram m_program;

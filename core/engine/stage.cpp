@@ -199,6 +199,7 @@ LayerContext contextOf(const Plan& plan, int stage, std::span<const Block> block
             .splitsBackward = traitsOf(plan.schedule).splitsBackward,
             .holdsEmbedding = body || (holdsEmbedding(placement) && isCutAlike),
             .mix = plan.mix,
+            .lengths = plan.lengths,
             .layout = layout};
 }
 

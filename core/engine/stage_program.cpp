@@ -158,6 +158,7 @@ void ProgramBuilder::build(StepProgram& program, std::span<const Stage> stages, 
     program.isRound = stages.front().plan.mix.has_value();
     program.overlapSends = stages.front().scenario.stack.overlapsSends(traitsOf(stages.front().plan.schedule).isLooped);
     program.passes.clear();
+    program.variantOf.clear();
     program.stages.resize(stages.size());
     program.chunks.resize(stages.size() * chunksEach);
     const PassSequence& sequence = program.order->sequence;
@@ -187,6 +188,38 @@ void ProgramBuilder::build(StepProgram& program, std::span<const Stage> stages, 
             chunks[chunk].weightsAt = m_weightsAt[chunk];
         }
     }
+}
+
+StepProgram withVariants(std::span<const StepProgram> variants, std::vector<int> variantOf)
+{
+    const std::size_t middle = variants.size() / 2;
+    StepProgram all = variants[middle];
+    all.variantOf = std::move(variantOf);
+    all.passes.clear();
+    all.chunks.clear();
+    all.passOfTask.clear();
+    // A stage's passes stay together, variant after variant.
+    std::vector places(variants.size(), std::vector<int>());
+    for (int stage = 0; stage < std::ssize(all.stages); ++stage) {
+        StageProgram& own = all.stages[stage];
+        own.firstPass = static_cast<int>(all.passes.size());
+        for (std::size_t variant = 0; variant < variants.size(); ++variant) {
+            for (const Pass& pass : variants[variant].passesOf(stage))
+                places[variant].push_back(all.add(pass));
+        }
+        own.passCount = static_cast<int>(all.passes.size()) - own.firstPass;
+        for (const PassKind kind : allOf<PassKind>())
+            own.oncePerStep[kind] = own.oncePerStep[kind] == noPass ? noPass : places[middle][own.oncePerStep[kind]];
+    }
+    const std::vector<StageTask>& tasks = all.order->sequence.tasks;
+    for (std::size_t variant = 0; variant < variants.size(); ++variant) {
+        append(all.chunks, variants[variant].chunks);
+        for (std::size_t task = 0; task < tasks.size(); ++task)
+            all.passOfTask.push_back(tasks[task].part == StageTask::Part::Pass
+                                         ? places[variant][variants[variant].passOfTask[task]]
+                                         : noPass);
+    }
+    return all;
 }
 
 } // namespace shardscope

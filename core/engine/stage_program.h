@@ -51,8 +51,16 @@ struct StepProgram {
     bool isRound = false;        ///< of a server, whose pipeline is full when it begins
     bool overlapSends = true;
 
+    /// Where micro-batches differ in length, the variant of each. `chunks` and `passOfTask` are then there once for
+    /// each variant.
+    std::vector<int> variantOf;
+
+    std::size_t variants() const { return chunks.size() / (stages.size() * chunksPerStage()); }
     std::size_t chunksPerStage() const { return order->shape.chunks; }
-    const ChunkProgram& chunk(ChunkId id) const { return chunks[id.stage * chunksPerStage() + id.chunk]; }
+    const ChunkProgram& chunk(ChunkId id, std::size_t variant = 0) const
+    {
+        return chunks[(variant * stages.size() + id.stage) * chunksPerStage() + id.chunk];
+    }
 
     std::span<const Pass> passesOf(int stage) const
     {
@@ -96,6 +104,9 @@ private:
     std::vector<TimedChunk> m_timed;
     std::vector<Duration> m_weightsAt;
 };
+
+/// One program of the same step built for several lengths. What is done once a step is the middle one's.
+StepProgram withVariants(std::span<const StepProgram> variants, std::vector<int> variantOf);
 
 /// The rank classes of a stage begin each pass together, and it lasts until the slowest is done. `rank classes` has the
 /// same step built for each of them in turn. Returns the program that they keep together, without its spans.

@@ -15,18 +15,19 @@ struct Handover {
     const PipelineSend* send = nullptr; ///< null if it stays on the stage, or there is nothing to send
 };
 
-Handover handoverOf(const StageTask& task, const StepProgram& program)
+Handover handoverOf(const StageTask& task, const StepProgram& program, std::size_t variant)
 {
     const Slot slot = task.slot;
     if (task.part == StageTask::Part::AwaitActivations || slot.kind == PassKind::WeightGradient)
         return {};
     const auto leaves = [&](ChunkId to) { return to.exists() && to.stage != task.stage; };
     if (slot.runsForward() && task.part == StageTask::Part::Pass) {
-        const ChunkProgram& chunk = program.chunk({task.stage, slot.chunk});
+        const ChunkProgram& chunk = program.chunk({task.stage, slot.chunk}, variant);
         return {chunk.next, Payload::Activations, leaves(chunk.next) ? &chunk.toNext : nullptr};
     }
     const ChunkId to = program.chunk({task.stage, slot.backwardChunk()}).previous;
-    return {to, Payload::Gradients, leaves(to) && program.chunk(to).getsGradient ? &program.chunk(to).toNext : nullptr};
+    return {to, Payload::Gradients,
+            leaves(to) && program.chunk(to).getsGradient ? &program.chunk(to, variant).toNext : nullptr};
 }
 
 [[gnu::always_inline]] inline Interval runOn(StageClocks& stage, Duration ready, Duration length,
@@ -61,6 +62,7 @@ bool hasMovedOn(const StageClocks& now, const StageClocks& then, Duration period
 struct NoRecorder {
     static constexpr Detail detail = Detail::TotalsOnly;
 
+    static int variantOffsetOf(int /*move*/, int /*repetition*/) { return 0; }
     void addMove(int /*move*/, int /*repetition*/, Duration /*start*/, Interval /*sending*/) {}
     void addPass(int /*stage*/, int /*pass*/, Duration /*start*/) {}
 
@@ -78,25 +80,37 @@ public:
             runs.reserve(3 * program.chunksPerStage() * program.rounds + enumCount<PassKind>);
         std::vector<std::array<int, 2>> inlets;
         inlets.reserve(program.chunks.size());
-        for (const ChunkProgram& chunk : program.chunks) {
+        for (const ChunkProgram& chunk : std::span(program.chunks).first(program.chunks.size() / program.variants())) {
             const auto stage = static_cast<int>(inlets.size() / program.chunksPerStage());
             inlets.push_back({openChannel(chunk.previous, stage, Payload::Activations),
                               openChannel(chunk.next, stage, Payload::Gradients)});
         }
-        m_outlets = mapped(m_sequence.tasks, [&](const StageTask& task) {
-            const auto [to, payload, send] = handoverOf(task, program);
-            const std::size_t chunk = to.stage * program.chunksPerStage() + to.chunk;
-            return send == nullptr
-                       ? Outlet{}
-                       : Outlet{inlets[chunk][payload == Payload::Gradients ? 1 : 0], static_cast<float>(send->bytes)};
-        });
+        m_outlets.reserve(program.passOfTask.size());
+        for (std::size_t variant = 0; variant < program.variants(); ++variant) {
+            for (const StageTask& task : m_sequence.tasks) {
+                const auto [to, payload, send] = handoverOf(task, program, variant);
+                const std::size_t chunk = to.stage * program.chunksPerStage() + to.chunk;
+                m_outlets.push_back(send == nullptr ? Outlet{}
+                                                    : Outlet{inlets[chunk][payload == Payload::Gradients ? 1 : 0],
+                                                             static_cast<float>(send->bytes)});
+            }
+        }
+    }
+
+    /// From a move's task to that of its micro-batch's variant.
+    int variantOffsetOf(int move, int repetition) const
+    {
+        const std::vector<int>& variants = m_program.variantOf;
+        return variants.empty() ? 0
+                                : static_cast<int>(m_sequence.tasks.size()) *
+                                      variants[microBatchOf(move, repetition) % variants.size()];
     }
 
     void addMove(int move, int repetition, Duration start, Interval sending)
     {
-        const int index = m_sequence.moves[move].task;
-        const StageTask& task = m_sequence.tasks[index];
-        const int microBatch = m_sequence.microBatches[move] + repetition * m_sequence.loop.microBatchesEach;
+        const StageTask& task = m_sequence.tasks[m_sequence.moves[move].task];
+        const int index = m_sequence.moves[move].task + variantOffsetOf(move, repetition);
+        const int microBatch = microBatchOf(move, repetition);
         if (task.part == StageTask::Part::Pass) {
             // A paired pass's next move sends the gradients of its backward half.
             const bool isPaired = task.slot.kind == PassKind::Paired;
@@ -131,6 +145,11 @@ private:
         int channel = noChannel;
         float bytes = 0;
     };
+
+    int microBatchOf(int move, int repetition) const
+    {
+        return m_sequence.microBatches[move] + repetition * m_sequence.loop.microBatchesEach;
+    }
 
     /// Chunks that lie between the same two stages share a channel.
     int openChannel(ChunkId from, int to, Payload payload)
@@ -170,9 +189,11 @@ void StepTimer::prepare(const StepProgram& program)
     const PassSequence& sequence = program.order->sequence;
     m_now.clocks.assign(program.stages.size(), {});
     m_results.resize(std::max(m_results.size(), sequence.moves.size()));
-    m_timings.resize(std::max(m_timings.size(), sequence.tasks.size()));
-    for (std::size_t index = 0; index < sequence.tasks.size(); ++index) {
-        const StageTask& task = sequence.tasks[index];
+    m_timings.resize(std::max(m_timings.size(), program.passOfTask.size()));
+    for (std::size_t index = 0, own = 0, variant = 0; index < program.passOfTask.size(); ++index, ++own) {
+        if (own == sequence.tasks.size())
+            std::tie(own, variant) = std::pair(0, variant + 1);
+        const StageTask& task = sequence.tasks[own];
         StageClocks& stage = m_now.clocks[task.stage];
         Timing& timing = m_timings[index];
         timing = {.stage = &stage, .link = &stage.compute};
@@ -181,9 +202,9 @@ void StepTimer::prepare(const StepProgram& program)
             timing.length = pass.length;
             timing.dataQueue = dataQueueOf(pass);
             if (task.slot.runsForward())
-                timing.earliest = program.chunk({task.stage, task.slot.chunk}).weightsAt;
+                timing.earliest = program.chunk({task.stage, task.slot.chunk}, variant).weightsAt;
         }
-        if (const Handover handover = handoverOf(task, program); handover.send != nullptr) {
+        if (const Handover handover = handoverOf(task, program, variant); handover.send != nullptr) {
             timing.sendTime = handover.send->time;
             if (program.overlapSends)
                 timing.link = handover.payload == Payload::Gradients ? &stage.gradientsOut : &stage.activationsOut;
@@ -197,7 +218,7 @@ void StepTimer::runMoves(std::span<const Move> moves, int first, int repetition,
     const std::span timings(m_timings);
     const std::span results(m_results);
     for (int index = first; index < std::ssize(moves); ++index) {
-        const Timing& timing = timings[moves[index].task];
+        const Timing& timing = timings[moves[index].task + keeper.variantOffsetOf(index, repetition)];
         const Duration ready = std::max({results[moves[index].input], timing.earliest});
         const Interval pass = runOn(*timing.stage, ready, timing.length, timing.dataQueue);
         const Interval sending = timing.link->run(pass.end, timing.sendTime);
@@ -303,6 +324,9 @@ StepRecord StepTimer::record(const StepProgram& program)
 
 StepRecord StepTimer::totals(const StepProgram& program)
 {
+    // Micro-batches that differ have no period to skip.
+    if (!program.variantOf.empty())
+        return record(program);
     return program.isRound ? timeRound(program, Detail::TotalsOnly) : run(program, NoRecorder());
 }
 

@@ -53,6 +53,8 @@ private:
         if (m_result.scenario.strategy.hasPerStageDegrees())
             device.detail += fmt::format(", {}x{}, batch {}", std::max(1, rankClass.gpus / rankClass.tp), rankClass.tp,
                                          rankClass.microBatch);
+        if (m_result.plan.stages[stage].layout.slowdown > 1)
+            device.detail += ", slow GPU";
         const auto inLayers = [&](std::string name, bool compute) {
             return passTrack(std::move(name), rankClass, [&](const Pass& pass) { return layerSpans(pass, compute); });
         };

@@ -10,6 +10,7 @@ struct Span {
     double bytes = 0;
     int name = 0; ///< into Timeline::names
     int layer = noLayer;
+    int group = -1; ///< of a recorded transfer, into its device's groups
     TimeCategory kind = TimeCategory::Gemm;
     Role role = Role::Forward;
 };

@@ -39,7 +39,7 @@ ClusterOption optionOn(Scenario scenario, int gpus, const Budget& budget, const 
         search(scenario, space, {.coverage = Coverage::Answer, .objective = Objective::Throughput}, {{}, stop}).table;
     ClusterOption option{scenario.cluster.name, gpus};
     if (const std::vector<ListedPlan> plans = shortListOf(scenario, table, Objective::Throughput); !plans.empty()) {
-        const double tokensPerS = plans.front().run.samplesPerS.value_or(0) * scenario.workload.sequence;
+        const double tokensPerS = plans.front().run.samplesPerS.value_or(0) * tokensPerSample(scenario);
         option.plan = plans.front();
         option.days = daysOf(budget, tokensPerS, gpus);
         option.cost = costOf(budget, tokensPerS, gpus);

@@ -37,10 +37,26 @@ public:
     }
 
 private:
+    void requireSettled(const RunConfig& config) const
+    {
+        for (const Lack& lack : config.lacks) {
+            if (lack.setting ? m_request.states(*lack.setting) : m_request.model.has_value())
+                continue;
+            const std::string flag = lack.setting ? settingOf(*lack.setting).flag() : "--model";
+            if (!lack.name.empty())
+                throw MissingValue(config.file, {}, lack.cause, lack.name, ", or use " + flag);
+            throw InputError(config.file, {}, lack.cause,
+                             lack.setting ? "Put it there, or use " + flag
+                                          : "Give its config.json with --model, or open the two together");
+        }
+    }
+
     void takeModel()
     {
         const std::optional<Model>& model =
             m_request.model || !m_request.config ? m_request.model : m_request.config->model;
+        if (const std::optional<RunConfig>& config = m_request.config)
+            requireSettled(*config);
         if (m_base == nullptr && !model)
             throw InputError({}, {}, "no model is named",
                              "Give a scenario file or --model; `shardscope list models` shows the presets");
@@ -55,7 +71,7 @@ private:
         if (const std::optional<RunConfig>& config = m_request.config; config && !m_request.device) {
             // A cluster that the user has made may well be of the GPU that we lack.
             const bool isUsers = m_base != nullptr && !findPreset(OwnFormat::Cluster, m_base->cluster.name);
-            if (config->cluster || (!config->unknownGpu.empty() && !isUsers))
+            if (config->cluster || (config->showsUnknownGpu() && !isUsers))
                 return clusterOf(*config, {});
         }
         // A calibration is for the cluster that is there. A row brings its own, unless that has been set up for it.
@@ -121,7 +137,9 @@ private:
         // The settings of another trainer bring a stack that nobody has named.
         if (const std::optional<Trainer> trainer = m_request.trainer; trainer && !config)
             stack = stackFor(m_scenario, *trainer);
-        else if (trainer && infoOf(config->trainer).stackName != infoOf(*trainer).stackName)
+        else if (trainer && (config->trainer == *trainer
+                                 ? !config->software.empty() && !stack.name.starts_with(infoOf(*trainer).stackName)
+                                 : infoOf(config->trainer).stackName != infoOf(*trainer).stackName))
             stack = stackPreset(infoOf(*trainer).stackName);
     }
 

@@ -2,12 +2,15 @@
 
 #include "core/base/ranges.h"
 #include "core/base/text.h"
+#include "core/formats/calculon/calculon.h"
 #include "core/formats/chrome/chrome_trace.h"
 #include "core/formats/huggingface/hf_config.h"
 #include "core/formats/metis/metis_profiles.h"
 #include "core/formats/study/study_text.h"
 #include "core/formats/tables/run_csv.h"
+#include "core/open/hub_models.h"
 #include "core/presets/scenario_file.h"
+#include "core/syntax/json_parsing.h"
 #include "core/syntax/pass_order_csv.h"
 #include "core/syntax/text_file.h"
 #include "core/trainers/readers.h"
@@ -41,6 +44,30 @@ template <auto Read>
 void fromLines(SourceText& source, Input& input)
 {
     input.contents = Read(source.lines(), source.file(), input.warnings);
+}
+
+JobContext jobContextOf(const SourceText& source)
+{
+    return {source.hints.values, source.hints.settings, [&source](const std::string& name, Warnings& warnings) {
+                return findModelNamed(name, source.file(), source.hints.family, warnings);
+            }};
+}
+
+template <auto Read>
+void fromScript(SourceText& source, Input& input)
+{
+    input.contents = Read(source.lines(), source.file(), jobContextOf(source), input.warnings);
+}
+
+/// Its first line that is no comment has a key.
+bool beginsLikeYaml(std::string_view text)
+{
+    for (const std::string_view whole : split(text, '\n')) {
+        const std::string_view line = trimmed(whole);
+        if (!line.empty() && !line.starts_with('#'))
+            return line == "---" || line.starts_with("%YAML") || wordsOf(line).front().ends_with(':');
+    }
+    return false;
 }
 
 void readOwn(SourceText& source, Input& input)
@@ -106,13 +133,10 @@ constexpr auto formatTable = std::to_array<Format>({
          input.contents = readMetisProfiles({source.object(), 1}, input.warnings);
      }},
     {"DistIR's calibration", "*.json", jsonThat<isDistirCalibration>, fromJson<readDistirCalibration>},
-    {{},
-     {},
-     [](SourceText& source) { return source.object() != nullptr && source.object()->mentions("log_history"); },
-     [](SourceText& source, Input&) {
-         source.object()->fail("is the trainer_state.json of Transformers' Trainer, which is not read",
-                               "Open the model's config.json, or the run's DeepSpeed config");
-     }},
+    {"Calculon's model", "*.json", jsonThat<isCalculonModel>, fromJson<readCalculonModel>},
+    {"Calculon's system", "*.json", jsonThat<isCalculonSystem>, fromJson<readCalculonSystem>},
+    {"Calculon's execution", "*.json", jsonThat<isCalculonExecution>, fromJson<readCalculonExecution>},
+    {"a trainer_state.json", "*.json", jsonThat<isTrainerState>, fromJson<readTrainerState>},
     {"DeepSpeed's config", "*.json", jsonThat<isDeepSpeedConfig>, fromJson<readDeepSpeedConfig>},
     {"a Metis cluster file", "*.json", jsonThat<isClusterfile>,
      [](SourceText& source, Input& input) { input.contents = readClusterfile(*source.object()); }},
@@ -121,6 +145,11 @@ constexpr auto formatTable = std::to_array<Format>({
          input.contents = readHfConfig(*source.object(), input.warnings, source.hints.family);
      }},
 
+    {"a trainer's YAML", "*.yaml *.yml",
+     [](SourceText& source) { return source.tree() != nullptr && isJobConfig(*source.tree()); },
+     [](SourceText& source, Input& input) {
+         input.contents = readJobConfig(*source.tree(), jobContextOf(source), input.warnings);
+     }},
     {"a lesson", "*.md",
      [](SourceText& source) {
          return lowercase(source.path.extension().string()) == ".md" && trimmed(source.start()).starts_with("# ");
@@ -159,22 +188,29 @@ constexpr auto formatTable = std::to_array<Format>({
      [](SourceText& source, Input&) {
          throw InputError(source.file(), {}, "is an array of several runs", "Open the log of one of them");
      }},
+    {"torchtitan's log", "*.log *.out", linesThat<isTorchtitanLog>, fromLines<readTorchtitanLog>},
     {"Megatron-LM's log", "*.log *.out", linesThat<isMegatronLog>, fromLines<readMegatronLog>},
-    {{},
-     {},
-     [](SourceText& source) { return !source.isJson() && contains(source.lines(), "[titan] "); },
-     [](SourceText& source, Input&) {
-         throw InputError(source.file(), {}, "is a log of torchtitan's, which is not read",
-                          "Open the run's script or TOML, or a profiler trace of it");
-     }},
     {"the output of nccl-tests", "*.log *.out", linesThat<isNcclLog>, fromLines<readNcclLog>},
     {"torchtitan's TOML", "*.toml",
      [](SourceText& source) { return !source.isJson() && isTorchtitanToml(source.lines(), source.path); },
      fromLines<readTorchtitanToml>},
-    {"TRL's script", "*.sh", linesThat<isTrlScript>, fromLines<readTrlScript>},
-    {"torchtune's script", "*.sh", linesThat<isTorchtuneScript>, fromLines<readTorchtuneScript>},
-    {"torchtitan's script", "*.sh", linesThat<isTorchtitanScript>, fromLines<readTorchtitanScript>},
-    {"Megatron-LM's script", "*.sh", linesThat<isMegatronScript>, fromLines<readMegatronScript>},
+    {"TRL's script", "*.sh", linesThat<isTrlScript>, fromScript<readTrlScript>},
+    {"torchtune's script", "*.sh", linesThat<isTorchtuneScript>, fromScript<readTorchtuneScript>},
+    {"torchtitan's script", "*.sh", linesThat<isTorchtitanScript>, fromScript<readTorchtitanScript>},
+    {"Megatron-LM's script", "*.sh", linesThat<isMegatronScript>, fromScript<readMegatronScript>},
+    {{},
+     {},
+     [](SourceText& source) {
+         return source.start().starts_with("#!") ||
+                hasItem(wordsOf(".sh .py .sbatch .slurm"), source.path.extension().string());
+     },
+     [](SourceText& source, Input&) {
+         const bool isPython = source.path.extension() == ".py";
+         throw InputError(source.file(), {},
+                          isPython ? "is a program in Python, and nothing is ever run"
+                                   : "is a shell script, but passes no flags of a trainer that we know",
+                          "Open the config that it uses, or the run's log");
+     }},
     {"a hostfile", "*hostfile*", linesThat<isHostfile>,
      [](SourceText& source, Input& input) { input.contents = readHostfile(source.lines(), source.file()); }},
 });
@@ -198,6 +234,21 @@ bool SourceText::isJson() const
 {
     const std::string_view words = trimmed(start());
     return words.starts_with('{') || words.starts_with("//") || words.starts_with("/*");
+}
+
+const JsonNode* SourceText::tree()
+{
+    if (isJson())
+        return object();
+    if (!madeYaml) {
+        try {
+            madeYaml = parseYaml(beginsLikeYaml(start()) && text.size() <= mostYamlBytes ? lines() : "", file());
+        } catch (const InputError&) {
+            // If it is named like YAML, the reader of studies says what is wrong with it.
+            madeYaml = JsonNode::ofValue({}, 0);
+        }
+    }
+    return madeYaml->isObject() && !madeYaml->mentions("jobs") ? &*madeYaml : nullptr;
 }
 
 const JsonNode* SourceText::object()

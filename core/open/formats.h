@@ -20,8 +20,12 @@ struct SourceText {
     /// Null unless it is JSON and its root is an object. Throws InputError for bad syntax.
     const JsonNode* object();
 
+    /// The same, or else of a mapping in YAML. Null for bad YAML too.
+    const JsonNode* tree();
+
     std::optional<std::string> madeLines{};
     std::optional<JsonNode> madeRoot{};
+    std::optional<JsonNode> madeYaml{};
 };
 
 struct Format {

@@ -3,6 +3,7 @@
 #include "core/base/text.h"
 #include "core/formats/chrome/chrome_trace.h"
 #include "core/formats/metis/metis_profiles.h"
+#include "core/open/foreign_files.h"
 #include "core/open/formats.h"
 #include "core/syntax/text_file.h"
 
@@ -24,6 +25,7 @@ Input readInputFile(const std::filesystem::path& path, const ReadHints& hints, c
         std::get<Trace>(input.contents).files = {input.path};
         return input;
     }
+    refuseForeignFile(path);
     SourceText source{path, readText(path), hints};
     for (const Format& format : allFormats()) {
         if (format.recognises(source)) {
@@ -69,7 +71,7 @@ std::string describeKind(const Contents& contents)
     if (std::holds_alternative<FlatSystem>(contents))
         return "a MAD-Max system";
     if (const auto* config = std::get_if<RunConfig>(&contents))
-        return fmt::format("{} {}", config->logged ? "a run of" : "settings for", labelOf(config->trainer));
+        return fmt::format("{} {}", config->logged ? "a run of" : "settings for", config->writer());
     if (kind == "collectives")
         return "the output of nccl-tests";
     if (kind == "benchmarks")

@@ -51,6 +51,9 @@ RunTable* runsIn(Input& input);
 struct ReadHints {
     ColumnMap columns{};  ///< for a table that cannot be read without, or that has all the headers named
     std::string family{}; ///< that a Hugging Face config is read as
+    GivenValues values{}; ///< for what a job file leaves open
+    std::map<SettingId, std::string>
+        settings{}; ///< that are stated beside a job file, and so can stand for its variables
 };
 
 /// Recognises the format by the content, and reads it. Only traces report their progress. Throws InputError, or

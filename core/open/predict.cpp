@@ -87,7 +87,10 @@ MeasuredRun measuredRunOf(const RunConfig& log, Request request, Warnings& warni
 {
     if (!log.logged)
         throw InputError(log.file, {}, "has no measured steps", "Give a log with iterations");
-    request.model.reset();
+    if (log.model)
+        request.model.reset();
+    else if (!request.model)
+        throw InputError(log.file, {}, "does not say which model it trains", "Give that with --model");
     request.config = log;
     request.origin = log.file;
     MeasuredRun run = measuredRunOf(resolve(request, warnings), log.file, log.file);

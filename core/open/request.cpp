@@ -205,9 +205,9 @@ void stateSoftware(Request& request, const JsonNode& name)
         request.state(SettingId::Batching, JsonNode::ofFlag(name.where(), keyOf(Batching::Continuous)));
 }
 
-Input taskNamed(const JsonNode& name, const std::filesystem::path& folder)
+Input taskNamed(const JsonNode& name, const std::filesystem::path& folder, const ReadHints& hints)
 {
-    Input input = readInput(folder / name.text());
+    Input input = readInput(folder / name.text(), hints);
     requireHolds(holds<Task>(input) || holds<RunConfig>(input), input, name,
                  "MAD-Max task, or the config, script or log of a trainer");
     return input;

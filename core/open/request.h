@@ -77,7 +77,7 @@ void takeInputs(Request& request, std::vector<Input> inputs, Warnings& warnings)
 Input partNamed(OwnFormat format, const JsonNode& name, const std::filesystem::path& folder = {},
                 const ReadHints& hints = {});
 /// The file of a MAD-Max task, or a trainer's config, script or log.
-Input taskNamed(const JsonNode& name, const std::filesystem::path& folder = {});
+Input taskNamed(const JsonNode& name, const std::filesystem::path& folder = {}, const ReadHints& hints = {});
 /// A file with an order of passes. Throws InputError.
 Input scheduleNamed(const JsonNode& name, const std::filesystem::path& folder = {});
 /// Whether a schedule's name is that of such a file.

@@ -82,7 +82,8 @@ private:
     void assignFigures()
     {
         for (const auto& [key, value] : m_request.settings) {
-            if (settingNamed(key) == nullptr)
+            if (const Setting* setting = settingNamed(key);
+                setting == nullptr || isAnyOf(setting->id, {SettingId::SlowGpu, SettingId::SlowRank}))
                 value.assignTo(knobNamed(m_scenario, key, value.where()).field);
         }
     }
@@ -108,7 +109,7 @@ private:
     {
         if (!m_request.config)
             return;
-        RunConfig config = *m_request.config;
+        RunConfig config = withOpenStrategyFrom(m_scenario, *m_request.config);
         if (!config.scheduleFile.empty() && m_order.empty())
             throw InputError(config.file, "pipeline_parallel_schedule_csv",
                              fmt::format("the order of passes is in {}", config.scheduleFile),

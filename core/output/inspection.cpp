@@ -1,3 +1,5 @@
+#include "core/base/text.h"
+#include "core/output/diagnosis_reports.h"
 #include "core/output/reports.h"
 #include "core/presets/presets.h"
 #include "core/presets/scenario_file.h"
@@ -170,6 +172,9 @@ JsonValue summaryOf(const Trace& trace)
         object["steps_s"].push_back(toSeconds(step.length()));
     for (const TracedDevice& device : trace.devices)
         object["devices"].push_back(summaryOf(device));
+    const MatchedTrace matched = matchedOf(trace);
+    addKernels(object, excerptOf(matched, trace.busiest().bars.device, {}), {}, usualTopRows);
+    addStragglers(object, stragglersOf(matched));
     return object;
 }
 
@@ -192,12 +197,14 @@ JsonValue summaryOf(const CollectiveTests& log)
 JsonValue summaryOf(const RunConfig& config)
 {
     const Scenario scenario = scenarioOf(config, clusterPreset(defaultClusterName));
-    JsonValue object{{"trainer", keyOf(config.trainer)},
-                     {"stack", config.stack.name},
-                     {"model", config.model ? modelSummary(*config.model) : JsonValue()},
-                     {"gpus", numberOrNull(config.gpus)},
-                     {"strategy", strategyJson(scenario.strategy)},
-                     {"workload", jsonOf(scenario.workload)}};
+    JsonValue object{
+        {"trainer", config.software.empty() ? std::string(keyOf(config.trainer)) : lowercase(config.software)},
+        {"lacks", mapped(config.lacks, &Lack::cause)},
+        {"stack", config.stack.name},
+        {"model", config.model ? modelSummary(*config.model) : JsonValue()},
+        {"gpus", numberOrNull(config.gpus)},
+        {"strategy", strategyJson(scenario.strategy)},
+        {"workload", jsonOf(scenario.workload)}};
     // What the file leaves open is not made up.
     const bool knowsBatch = config.statesBatch();
     for (const auto& [isKnown, pointer] : {std::pair(config.gpus.has_value(), "/strategy/dp"),
@@ -208,6 +215,8 @@ JsonValue summaryOf(const RunConfig& config)
         if (!isKnown)
             object[JsonValue::json_pointer(pointer)] = nullptr;
     }
+    if (config.microBatches && !config.globalBatch)
+        object["strategy"]["microbatches"] = *config.microBatches;
     if (const std::optional<LoggedSteps>& logged = config.logged) {
         object.update(summaryOf(loggedRunsOf(config)));
         object.update({{"iterations", logged->counted},

@@ -1,5 +1,6 @@
 #include "core/output/reports.h"
 
+#include "core/output/diagnosis_reports.h"
 #include "core/plan/placement.h"
 #include "core/step/uncertainty.h"
 #include "core/step/verdict.h"
@@ -102,15 +103,18 @@ JsonValue resultJson(const Result& result)
     return object;
 }
 
-std::string simulationJson(const Result& result, const std::optional<LoggedSteps>& logged, const Warnings& warnings,
+std::string simulationJson(const Result& result, const std::optional<RunConfig>& log, const Warnings& warnings,
                            const Budget& budget)
 {
     JsonValue object = resultJson(result);
     addServing(object, result, budget);
     addBudget(object, runOf(result), budget);
-    if (logged)
-        object["measured"] = {{"step_time_s", logged->stepSeconds},
-                              {"peak_memory_bytes", numberOrNull(logged->allocatedBytes)}};
+    if (log && log->logged) {
+        object["measured"] = {{"step_time_s", log->logged->stepSeconds},
+                              {"peak_memory_bytes", numberOrNull(log->logged->allocatedBytes)}};
+        object["difference"] = differenceJson(differenceOf(result, *log));
+        object["verdict"] = object["difference"]["verdict"];
+    }
     object["warnings"] = warnings;
     return jsonText(object);
 }

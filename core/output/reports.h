@@ -19,7 +19,8 @@ namespace shardscope {
 
 // The JSON that commands print. Its keys are a contract with scripts.
 
-std::string simulationJson(const Result& result, const std::optional<LoggedSteps>& logged, const Warnings& warnings,
+/// `log` is that of this very run, if there is one.
+std::string simulationJson(const Result& result, const std::optional<RunConfig>& log, const Warnings& warnings,
                            const Budget& budget = {});
 
 /// Of a pipeline with stated times.

@@ -187,6 +187,23 @@ void expandInto(Plan& plan, const Scenario& scenario, std::span<const int> split
         layRoute(plan, scenario, split, true);
 }
 
+void placeSlowGpu(Plan& plan, const Scenario& scenario)
+{
+    const NodeGroup& nodes = scenario.cluster.groups.front();
+    const Strategy& strategy = scenario.strategy;
+    int place = nodes.slowRank;
+    for (const Degree degree : traitsOf(strategy.axisOrder).axes) {
+        if (degree == Degree::Pipeline)
+            break;
+        place /= degreeOf(strategy, degree);
+    }
+    for (int index = 0; StagePlan & stage : plan.stages) {
+        stage.layout.slowdown = index++ == place % strategy.pp ? nodes.slowGpu : 1;
+        for (Layout& own : stage.classLayouts)
+            own.slowdown = stage.layout.slowdown;
+    }
+}
+
 Plan expand(const Scenario& scenario, std::span<const int> split)
 {
     Plan plan;

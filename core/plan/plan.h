@@ -58,6 +58,7 @@ struct Layout {
     ContextMethod contextMethod = ContextMethod::Ring;
     double expertImbalance = 1;
     LayerExecution execution{}; ///< with nothing left automatic
+    double slowdown = 1;        ///< of every kernel, where the tensor group has the slow GPU
 
     bool operator==(const Layout&) const = default;
 };
@@ -128,6 +129,14 @@ struct StepMix {
     bool operator==(const StepMix&) const = default;
 };
 
+/// How long a micro-batch is, in shares of the sequence.
+struct LengthShares {
+    double tokens = 1;   ///< that each sample has, with its padding
+    double document = 1; ///< that a token's document has, on average; attention stays within it
+
+    bool operator==(const LengthShares&) const = default;
+};
+
 /// Each micro-batch of a server goes once through all stages. Without a pipeline that is one step.
 struct Round {
     StepMix mix;
@@ -158,6 +167,8 @@ struct Plan {
     int newTokens = 0;
     std::optional<StepMix> mix{}; ///< where the plan is of a server's round
 
+    LengthShares lengths{}; ///< of the micro-batch that is being priced
+
     /// Whether decode passes follow the forward passes, as in a static batch.
     bool decodesAfterPrefill() const { return newTokens > 0 && !mix; }
     std::size_t mostRankClasses() const;
@@ -185,7 +196,10 @@ Plan expand(const Scenario& scenario, std::span<const int> split);
 /// The same, reusing a plan's storage.
 void expandInto(Plan& plan, const Scenario& scenario, std::span<const int> split);
 
-/// The parts of that which do not depend on the split: all but the stages' chunks.
+/// The plan is then of the replica that has the cluster's slow GPU, which all others wait for.
+void placeSlowGpu(Plan& plan, const Scenario& scenario);
+
+/// The parts of `expand` which do not depend on the split: all but the stages' chunks.
 void placeStages(Plan& plan, const Scenario& scenario);
 
 /// The parts that do not depend on the stages either.

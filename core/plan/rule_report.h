@@ -47,6 +47,8 @@ void checkMode(const Scenario& scenario, RuleReport& report);
 
 /// The rules of continuous batching and of a prefill pool, but for those of the pool's own degrees.
 void checkServing(const Scenario& scenario, RuleReport& report);
+/// Lengths that vary, and a slow GPU.
+void checkUnevenWork(const Scenario& scenario, RuleReport& report);
 
 /// Settings that do nothing in the scenario's mode, or for its model.
 void addModeCautions(const Scenario& scenario, Warnings& warnings);

@@ -25,6 +25,7 @@ public:
         if (!serves(m_scenario))
             checkBatch();
         checkServing(m_scenario, m_report);
+        checkUnevenWork(m_scenario, m_report);
         checkStages();
         checkClasses(m_scenario, m_report);
         checkMode(m_scenario, m_report);

@@ -63,6 +63,7 @@ enum class Rule : std::uint8_t {
     ServerExperts,
     StepHoldsDraft,
     PrefillPool,
+    UnevenWork,
 };
 
 /// The key is the reason as `search` counts it; the label is the setting to look at.
@@ -119,6 +120,7 @@ constexpr auto namesOf(Rule)
         {"ep is neither a divisor nor a multiple of tp", "ep"},
         {"the token budget is too small", "token budget"},
         {"the prefill pool does not suit the GPUs", "prefill pool"},
+        {"uneven work cannot be simulated here", "uneven work"},
     });
 }
 

@@ -197,7 +197,7 @@ std::string_view nameAt(const Run& run, RunColumn column)
 std::optional<double> numberAt(const Run& run, RunColumn column, const Budget& budget)
 {
     const std::optional<double> tokensPerS =
-        run.details ? scaled(run.samplesPerS, run.details->sequence) : std::nullopt;
+        run.details ? scaled(run.samplesPerS, run.details->tokensEach()) : std::nullopt;
     const bool hasDays = tokensPerS && budget.tokens > 0;
     const Spread spread = run.spread();
     switch (column) {

@@ -151,6 +151,7 @@ Run runOf(const Scenario& scenario, const Totals& totals, double headroom, Train
                                   .firstTokenSeconds = static_cast<float>(toSeconds(totals.tokens.first)),
                                   .tokenSeconds = static_cast<float>(toSeconds(totals.tokens.each)),
                                   .newTokens = isServed ? scenario.workload.newTokens : 0,
+                                  .paddingTokens = scenario.workload.sequence - tokensPerSample(scenario),
                                   .concurrency =
                                       isServed ? std::optional(scenario.workload.serving.concurrency) : std::nullopt,
                                   .trainers = trainers,

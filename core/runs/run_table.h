@@ -43,7 +43,8 @@ struct RunDetails {
     bool countsTokens = true;    ///< its throughput is best told in tokens
     float firstTokenSeconds = 0; ///< 0 where no tokens are generated
     float tokenSeconds = 0;
-    int newTokens = 0; ///< of a server's answers
+    int newTokens = 0;     ///< of a server's answers
+    int paddingTokens = 0; ///< of the sequence, that a sample does not fill on average
     /// Of a server, as it was stated. Its batch is then the requests in flight, and its step the life of one.
     std::optional<int> concurrency{};
     // Only a search works these out.
@@ -51,6 +52,7 @@ struct RunDetails {
     Spread spread{};
     bool isTight = false;
 
+    int tokensEach() const { return sequence - paddingTokens; }
     bool operator==(const RunDetails&) const = default;
 };
 

@@ -114,6 +114,9 @@ struct NodeGroup {
 
     std::vector<CollectiveFit> collectiveFits{};
 
+    double slowGpu = 1; ///< one GPU takes so many times as long for every kernel
+    int slowRank = 0;
+
     int lastTier() const { return static_cast<int>(tiers.size()) - 1; }
     /// The GPUs that one domain of that tier has.
     int devicesIn(int tier) const;

@@ -23,6 +23,10 @@ Fields fieldsOf(NodeGroup& group)
          "Each GPU's share. It sets the pace of an offloaded optimizer.", bandwidth(group.hostMemoryBytesPerS)},
         {"devices_per_host_link", "GPUs per host link", "So many share one link to the host, as behind a PCIe switch.",
          count(group.devicesPerHostLink, 1, maxDevicesPerNode)},
+        {"slow_gpu", "Slow GPU", "One GPU takes so many times as long for every kernel.",
+         real(group.slowGpu, 1, 100, {"×", 1})},
+        {"slow_rank", "Its rank", "Which GPU is the slow one. That says which stage it holds up.",
+         count(group.slowRank, 0, maxDevices)},
         {"flat_inside_weight", "Flat-rate blend",
          "Only at flat rates: a collective across nodes runs at this share of the inner link's rate, plus the rest of "
          "the network's.",

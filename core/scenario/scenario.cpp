@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include <cmath>
+#include <numbers>
 
 namespace shardscope {
 
@@ -47,6 +48,29 @@ std::int64_t forwardPassCount(const Scenario& scenario)
     // Capped far beyond the limit, so that the product cannot overflow.
     constexpr std::int64_t farTooMany = std::int64_t{1} << 40;
     return std::min(passes, farTooMany) * (serves(scenario) ? 1 : std::max(1, newTokensOf(scenario)));
+}
+
+bool takesLengths(const Scenario& scenario)
+{
+    return scenario.workload.mode != Mode::Inference && scenario.model.profiles.empty() && countsTokens(scenario);
+}
+
+double meanDocumentTokens(const Workload& workload)
+{
+    const auto [mean, spread, packing] = workload.lengths;
+    if (mean == 0 || spread == 0)
+        return mean == 0 ? workload.sequence : std::min(mean, workload.sequence);
+    const auto shareBelow = [](double deviations) { return std::erfc(-deviations / std::numbers::sqrt2) / 2; };
+    const double cut = std::log(1.0 * workload.sequence / mean) / spread + spread / 2;
+    return std::max(1.0, mean * shareBelow(cut - spread) + workload.sequence * shareBelow(-cut));
+}
+
+int tokensPerSample(const Scenario& scenario)
+{
+    const Workload& workload = scenario.workload;
+    return hasUnevenLengths(scenario) && workload.lengths.packing == Packing::Padded
+               ? static_cast<int>(std::lround(meanDocumentTokens(workload)))
+               : workload.sequence;
 }
 
 bool countsTokens(const Scenario& scenario)

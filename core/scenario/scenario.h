@@ -49,6 +49,17 @@ std::int64_t forwardPassCount(const Scenario& scenario);
 /// Whether throughput is best told in the sequence's tokens: not for recommenders, images or generated text.
 bool countsTokens(const Scenario& scenario);
 
+/// Whether its samples can differ in length: it trains a model of tokens whose layers we price ourselves.
+bool takesLengths(const Scenario& scenario);
+inline bool hasUnevenLengths(const Scenario& scenario)
+{
+    return scenario.workload.lengths.meanTokens > 0 && takesLengths(scenario);
+}
+/// Once they are cut at the sequence.
+double meanDocumentTokens(const Workload& workload);
+/// On average and without padding, as throughput and a token budget count them.
+int tokensPerSample(const Scenario& scenario);
+
 /// For each sample; 0 unless the workload is inference with a decoder.
 int newTokensOf(const Scenario& scenario);
 

@@ -169,6 +169,22 @@ struct Serving {
     bool operator==(const Serving&) const = default;
 };
 
+enum class Packing : std::uint8_t { Packed, Padded };
+
+constexpr auto namesOf(Packing)
+{
+    return std::to_array<EnumName>({{"packed", "Packed"}, {"padded", "Padded"}});
+}
+
+/// How long the documents of a training set are. They are log-normal, and cut at the sequence.
+struct Lengths {
+    int meanTokens = 0; ///< before they are cut; 0: each sample is one document as long as the sequence
+    double spread = 1;  ///< the standard deviation of their logarithm
+    Packing packing = Packing::Packed;
+
+    bool operator==(const Lengths&) const = default;
+};
+
 struct Workload {
     int globalBatch = 1; ///< samples a step
     int sequence = 1;    ///< tokens a sample
@@ -185,6 +201,7 @@ struct Workload {
     NumberFormat cacheFormat = NumberFormat::Auto;
     EnumSet<LoraTarget> loraTargets{}; ///< none stands for all
     Serving serving{};
+    Lengths lengths{};
 
     bool adapts(LoraTarget target) const { return loraTargets.empty() || loraTargets.contains(target); }
 

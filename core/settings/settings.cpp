@@ -188,6 +188,13 @@ constexpr auto settingTable = std::to_array<Setting>({
      .help = "The width of a profiled model.",
      .group = SettingGroup::Scenario, .domain = counts(1, maxHidden),
      .access = member<Scenario, &Scenario::model, &Model::hidden>, .uses = {Use::Derived}, .usual = "4096"},
+    {.id = SettingId::SlowGpu, .key = "slow_gpu", .label = "Slow GPU",
+     .help = "One GPU of the cluster takes so many times as long for every kernel, and the others wait for it.",
+     .group = SettingGroup::Scenario, .domain = reals(1, 100, {"×", 1}),
+     .uses = {Use::Derived}, .spellings = {.value = "FACTOR"}, .usual = "1"},
+    {.id = SettingId::SlowRank, .key = "slow_rank", .label = "Its rank",
+     .help = "Which GPU is the slow one. That says which stage it holds up.",
+     .group = SettingGroup::Scenario, .domain = counts(0, maxDevices), .uses = {Use::Derived}, .usual = "0"},
 
     {.id = SettingId::GlobalBatch, .key = "global_batch", .label = "Global batch",
      .help = "Samples in one step, over all GPUs.",
@@ -202,6 +209,21 @@ constexpr auto settingTable = std::to_array<Setting>({
      .exists = [](const Scenario& scenario) {
          return !hasTables(scenario.model) || hasClass(scenario.model, LayerClass::Transformer);
      }},
+    {.id = SettingId::MeanLength, .key = "mean_length", .label = "Mean length",
+     .help = "The tokens of a document, on average. Lengths then vary, from a fixed seed, and are cut at the sequence.",
+     .group = SettingGroup::Workload, .domain = counts(0, maxSequenceLength, "As the sequence"),
+     .access = ofWorkload<&Workload::lengths, &Lengths::meanTokens>, .uses = {Use::Vetted, Use::Unbounded},
+     .usual = "all are as long as the sequence", .exists = takesLengths},
+    {.id = SettingId::LengthSpread, .key = "length_spread", .label = "Spread",
+     .help = "The standard deviation of the lengths' logarithm. At 1, one document in six is over 1.6 times the mean.",
+     .group = SettingGroup::Workload, .domain = reals(0, 3),
+     .access = ofWorkload<&Workload::lengths, &Lengths::spread>, .uses = {Use::Vetted},
+     .spellings = {.value = "SIGMA"}, .exists = hasUnevenLengths},
+    {.id = SettingId::Packing, .key = "packing", .label = "Packing",
+     .help = "Packed documents fill each sample, and attend only within themselves. Padded, a sample is one document, "
+             "as long as the longest of its micro-batch.",
+     .group = SettingGroup::Workload, .domain = choiceOf<Packing>,
+     .access = ofWorkload<&Workload::lengths, &Lengths::packing>, .uses = {Use::Vetted}, .exists = hasUnevenLengths},
     {.id = SettingId::Precision, .key = "precision", .label = "Precision",
      .help = "The number format of weights and activations. The fp8 formats and NVFP4 are for the layers' GEMMs; plain "
              "fp8 has one scale for a tensor.",

@@ -54,6 +54,7 @@ void addCluster(Aspects& aspects, const Cluster& cluster)
                           "an oversubscribed network");
     }
     aspects.addIf(isMixed(cluster), "mixed nodes");
+    aspects.addIf(cluster.groups.front().slowGpu > 1, "a slow GPU");
     aspects.addIf(deviceCount(cluster) > mostDevices, fmt::format("more than {} GPUs", formatGrouped(mostDevices)));
 }
 
@@ -85,6 +86,7 @@ void addWorkload(Aspects& aspects, const Scenario& scenario)
     aspects.addIf(!isAnyOf(workload.precision, {Precision::Bf16, Precision::Fp16}), keyOf(workload.precision));
     aspects.addIf(workload.mode == Mode::Inference, lowercase(labelOf(workload.mode)));
     aspects.addIf(workload.mode == Mode::Finetune && workload.loraRank == 0, "frozen layers");
+    aspects.addIf(hasUnevenLengths(scenario), "lengths that vary");
     aspects.addIf(mtpLayersOf(scenario) > 0, "multi-token prediction");
     aspects.addIf(workload.optimizer != Optimizer::Adam, labelOf(workload.optimizer));
     aspects.addTechniqueIf(expertsOf(scenario.model).has_value(),

@@ -23,7 +23,7 @@ Counted countedIn(const Scenario& scenario)
 {
     if (const int newTokens = newTokensOf(scenario); newTokens > 1 || serves(scenario))
         return {"new tokens/s", newTokens};
-    return countsTokens(scenario) ? Counted{"tokens/s", scenario.workload.sequence} : Counted{"samples/s", 1};
+    return countsTokens(scenario) ? Counted{"tokens/s", tokensPerSample(scenario)} : Counted{"samples/s", 1};
 }
 
 Readings readingsOf(const Result& result, const Breakdown& bars)

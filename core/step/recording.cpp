@@ -8,9 +8,6 @@ namespace {
 /// Where there are no passes, so many neighbours make a clip, which is skipped as a whole when zoomed out.
 constexpr std::size_t spansPerClip = 32;
 
-/// Rounding to nanoseconds may make an event reach this far into the next.
-constexpr Duration roundingSlack{2};
-
 /// Adds up a device's events, in the order of their starts.
 class DeviceTotals {
 public:
@@ -60,8 +57,13 @@ public:
 
         const Interval time = event.time;
         row.open.pass = pass;
-        row.open.spans.push_back(
-            {.time = time, .name = event.name, .layer = event.layer, .kind = event.kind, .role = event.role});
+        row.open.spans.push_back({.time = time,
+                                  .bytes = event.bytes,
+                                  .name = event.name,
+                                  .layer = event.layer,
+                                  .group = event.group,
+                                  .kind = event.kind,
+                                  .role = event.role});
         row.open.busy[event.kind] += time.length();
         row.microBatch = event.microBatch;
         row.freeAt = time.end;
@@ -104,11 +106,14 @@ private:
 };
 
 /// Uses its events up, so that they and the spans are never both held in full.
-TracedDevice addDevice(Timeline& timeline, RecordedDevice& device, Duration origin, bool knowsPasses)
+TracedDevice addDevice(Timeline& timeline, RecordedDevice& device, Duration origin, bool knowsPasses,
+                       Duration roundingSlack)
 {
     std::deque<TraceEvent>& events = device.events;
-    std::ranges::sort(events, {}, [](const TraceEvent& event) {
-        return std::tuple(event.time.start, event.time.end, event.stream, event.name);
+    std::ranges::sort(events, {}, [roundingSlack](const TraceEvent& event) {
+        // Of nested events the outer one comes first, and so gets the upper row.
+        const Duration length = event.time.length();
+        return std::tuple(event.time.start, length > roundingSlack, -length, event.stream, event.name);
     });
     DeviceTotals totals;
     LaneBuilder computation(timeline.patterns, knowsPasses);
@@ -126,6 +131,7 @@ TracedDevice addDevice(Timeline& timeline, RecordedDevice& device, Duration orig
     }
     TracedDevice traced = totals.over(timeline.length);
     traced.rank = device.rank;
+    traced.place = std::move(device.place);
     traced.bars.name = device.name;
     traced.bars.device = static_cast<int>(timeline.devices.size());
     timeline.devices.push_back({device.name, device.detail, std::move(computation).take(device.streams),
@@ -158,9 +164,11 @@ Trace traceOf(Recording recording, Interval extent)
     auto timeline = std::make_shared<Timeline>();
     timeline->length = extent.length();
     timeline->names = std::move(recording.names).take();
-    Trace trace{.name = std::move(recording.name), .timeline = timeline, .origin = extent.start};
+    Trace trace{
+        .name = std::move(recording.name), .timeline = timeline, .origin = extent.start, .source = recording.source};
     for (RecordedDevice& device : recording.devices)
-        trace.devices.push_back(addDevice(*timeline, device, extent.start, recording.knowsPasses));
+        trace.devices.push_back(
+            addDevice(*timeline, device, extent.start, recording.knowsPasses, roundingSlackOf(recording.source)));
     std::ranges::sort(recording.steps, {}, &Interval::start);
     for (const Interval& step : recording.steps) {
         if (step.length() > Duration::zero() && step.start < extent.end && step.end > extent.start)
@@ -173,9 +181,10 @@ Trace stepOf(const Trace& trace, std::size_t step)
 {
     const Timeline& timeline = *trace.timeline;
     const Interval window = trace.steps[step];
-    Recording recording{.name = trace.name};
+    Recording recording{.name = trace.name, .source = trace.source};
     for (const TracedDevice& device : trace.devices)
-        recording.devices.push_back({device.bars.name, timeline.devices[device.bars.device].detail, device.rank});
+        recording.devices.push_back(
+            {device.bars.name, timeline.devices[device.bars.device].detail, device.rank, {}, device.place});
     forEachSpan(timeline, window,
                 [&](const DeviceLanes& lanes, const Track& track, const Clip& clip, const Span& span) {
                     RecordedDevice& device = recording.devices[&lanes - timeline.devices.data()];
@@ -185,6 +194,8 @@ Trace stepOf(const Trace& trace, std::size_t step)
                     device.events.push_back({{std::max(time.start, window.start), std::min(time.end, window.end)},
                                              recording.names.indexOf(timeline.names[span.name]),
                                              clip.microBatch,
+                                             static_cast<float>(span.bytes),
+                                             static_cast<std::int16_t>(span.group),
                                              static_cast<std::uint16_t>(device.streams.size() - 1),
                                              static_cast<std::int16_t>(span.layer),
                                              span.kind,

@@ -12,6 +12,8 @@ struct TraceEvent {
     Interval time;
     int name = 0; ///< into the recording's names
     int microBatch = 0;
+    float bytes = 0;
+    std::int16_t group = -1;  ///< into its device's
     std::uint16_t stream = 0; ///< into its device's
     std::int16_t layer = noLayer;
     TimeCategory kind = TimeCategory::Gemm;
@@ -24,12 +26,14 @@ struct RecordedDevice {
     std::string detail{};
     std::optional<int> rank{};
     std::vector<std::string> streams{};
+    WorkerPlace place{};
     std::deque<TraceEvent> events{}; ///< in any order; they may overlap
 };
 
 class NameTable {
 public:
     int indexOf(const std::string& name);
+    std::span<const std::string> all() const { return m_names; }
     std::vector<std::string> take() && { return std::move(m_names); }
 
 private:
@@ -44,6 +48,7 @@ struct Recording {
     std::vector<RecordedDevice> devices{};
     std::vector<Interval> steps{};
     bool knowsPasses = true;
+    TraceSource source = TraceSource::Other;
 
     /// From the first start to the last end; empty without events.
     Interval extent() const;

@@ -9,14 +9,13 @@ struct SideBySide {
     std::shared_ptr<const Timeline> timeline; ///< the simulated stages, and under them the measured devices
     Breakdown simulated;                      ///< `device` of both is into that timeline
     Breakdown measured;
-    std::string caveat{}; ///< says so if the two are of different GPU counts
 };
 
-/// The bars are those of the trace's `device`, and of the stage that its rank lies in if the trace is of as many GPUs.
-/// Else they are those of the stage of its name, or of the busiest.
-SideBySide sideBySide(const Result& result, const Trace& step, int device);
+/// Into the result's devices: that of the stage which a traced one lies in, as far as the trace tells. Else that of the
+/// stage of its name, or of the busiest.
+int simulatedDeviceFor(const Result& result, const Trace& trace, const TracedDevice& device);
 
-/// The two step times, and the part in which they differ most.
-std::string describeDifference(const SideBySide& both);
+/// The bars are those of the trace's `device`, and of the simulated one for it.
+SideBySide sideBySide(const Result& result, const Trace& step, int device);
 
 } // namespace shardscope

@@ -48,7 +48,9 @@ Trace joinedRanks(std::vector<Trace> ranks, Warnings& warnings)
     Trace all{.name = fmt::format("{} and {}", ranks.front().name, formatCount(std::ssize(ranks) - 1, "more rank")),
               .timeline = timeline,
               .origin = origin,
-              .worldSize = ranks.front().worldSize};
+              .worldSize = ranks.front().worldSize,
+              .source = ranks.front().source,
+              .gpu = ranks.front().gpu};
     for (Trace& rank : ranks) {
         const Duration delay = sharesClock ? rank.origin - origin : Duration::zero();
         if (all.steps.empty())

@@ -190,6 +190,18 @@ std::string timeVerdict(const Result& result, const Breakdown& bars)
                        recomputes ? ", about a quarter of that recomputing" : "", slowed);
 }
 
+std::string describeUnevenWork(const Result& result)
+{
+    std::string text;
+    const auto isSlow = [](const StagePlan& stage) { return stage.layout.slowdown > 1; };
+    if (const StagePlan* slow = firstWhere(result.plan.stages, isSlow))
+        text = fmt::format(" A GPU of stage {} takes {} times as long, and all others wait for it.",
+                           slow - result.plan.stages.data(), formatNumber(slow->layout.slowdown));
+    if (hasUnevenLengths(result.scenario) && result.scenario.strategy.dp > 1)
+        text += " The figures are of the replica with the longest documents, which the others wait for.";
+    return text;
+}
+
 /// We do not know how much memory the host has, so the user is told what it takes.
 std::string hostNeed(const Result& result)
 {
@@ -218,7 +230,8 @@ std::string verdictOn(const Result& result, const Breakdown& bars)
     if (!result.fits())
         return "Does not fit: more is offloaded than the host holds." + notes;
     const bool isTight = fitOf(result.totals, spreadOf(result.scenario)) == Fit::Tight;
-    return timeVerdict(result, bars) + (isTight ? " Memory is tight: a real run may not fit." : "") + notes;
+    return timeVerdict(result, bars) + describeUnevenWork(result) +
+           (isTight ? " Memory is tight: a real run may not fit." : "") + notes;
 }
 
 } // namespace shardscope

@@ -1,9 +1,9 @@
 #include "core/syntax/shell_script.h"
 
-#include "core/base/input_error.h"
 #include "core/base/ranges.h"
 #include "core/base/text.h"
 #include "core/scenario/cluster.h"
+#include "core/syntax/shell_tests.h"
 
 #include <fmt/core.h>
 
@@ -13,8 +13,7 @@
 namespace shardscope {
 namespace {
 
-/// Variables that hold each other can double at every line.
-constexpr std::size_t mostExpandedBytes = std::size_t{16} << 20;
+constexpr std::size_t mostScriptBytes = std::size_t{4} << 20;
 
 std::optional<int> countIn(std::string_view text)
 {
@@ -28,251 +27,293 @@ bool isAmong(std::string_view word, std::initializer_list<std::string_view> word
     return hasItem(words, word);
 }
 
-/// The variable's name that the text begins with.
-std::string_view nameAtStartOf(std::string_view text)
-{
-    const auto isOfName = [](unsigned char letter) {
-        return letter == '_' || (letter < 0x80 && std::isalnum(letter) != 0);
-    };
-    return {text.begin(), std::ranges::find_if_not(text, isOfName)};
-}
-
-bool isNamedLikeFlags(std::string_view variable)
-{
-    const std::string name = lowercase(variable);
-    return contains(name, "args") || contains(name, "opts") || contains(name, "options") || contains(name, "flags");
-}
-
-bool isFlag(const ShellWord& word)
-{
-    return word.text.starts_with("--");
-}
-
-/// Gathers letters and variables' values into words.
-class WordJoiner {
-public:
-    explicit WordJoiner(int line) : m_line(line) {}
-
-    int line() const { return m_line; }
-
-    void add(char letter, bool spacesSeparate)
-    {
-        if (spacesSeparate && contains(" \t\r\n", {&letter, 1}))
-            m_isOpen = false;
-        else
-            current().text += letter;
-        m_line += letter == '\n' ? 1 : 0;
-    }
-
-    void add(std::span<const ShellWord> value)
-    {
-        for (const ShellWord& part : value) {
-            m_isOpen = m_isOpen && &part == value.data();
-            ShellWord& word = current();
-            word.line = word.text.empty() || part.isConditional ? part.line : word.line;
-            word.text += part.text;
-            word.isConditional = word.isConditional || part.isConditional;
-        }
-    }
-
-    std::vector<ShellWord> take() && { return std::move(m_words); }
-
-private:
-    ShellWord& current()
-    {
-        return std::exchange(m_isOpen, true) ? m_words.back() : m_words.emplace_back(ShellWord{{}, m_line});
-    }
-
-    int m_line;
-    bool m_isOpen = false;
-    std::vector<ShellWord> m_words;
-};
-
 } // namespace
 
-ShellScript::ShellScript(std::string_view text, std::string file) : m_file(std::move(file))
-{
-    if (const std::optional<std::string_view> rest = after(text, "WORLD_SIZE="))
-        m_worldSize = countIn(rest->substr(0, rest->find_first_of(" \t\r\n;()")));
+/// Follows the branches, as far as their tests can be told.
+class ShellScript::Runner {
+public:
+    explicit Runner(ShellScript& script) : m_script(script), m_variables(script.m_variables) {}
 
-    std::vector isConditional{false}; // for each block that is open
-    for (const auto& [all, followsTest] : statementsOf(text)) {
-        std::span<const ShellWord> words = all;
-        for (; !words.empty() && isAmong(words.front().text, {"then", "else", "do", "{"}); words = words.subspan(1)) {
-            if (words.front().text == "{")
-                isConditional.push_back(isConditional.back() || followsTest);
-        }
-        const std::string_view first = words.empty() ? std::string_view() : words.front().text;
-        if (isAmong(first, {"if", "case"}))
-            isConditional.push_back(true);
-        else if (isAmong(first, {"fi", "esac", "}"}) && isConditional.size() > 1)
-            isConditional.pop_back();
-        else if (!isAmong(first, {"elif", "echo", "printf"}))
-            run(words, isConditional.back() || followsTest);
+    void take(const ShellStatement& statement)
+    {
+        Words words = statement.words;
+        while (!words.empty() && takeKeyword(words.front().text))
+            words = words.subspan(1);
+        if (!words.empty() && m_blocks.back().awaitsPattern)
+            takePattern(words.back(), statement.ending);
+        else if (!words.empty())
+            takeCommand(words, statement.ending);
+        if (statement.ending == Ending::Branch && m_blocks.back().closer == "esac")
+            m_blocks.back().awaitsPattern = true;
+        m_before = statement.ending;
     }
 
+private:
+    using Words = std::span<const ShellWord>;
+    using Ending = ShellStatement::Ending;
+
+    struct Block {
+        std::string_view closer{};
+        Truth outer = Truth::Yes; ///< whether it is reached
+        Truth runs = outer;       ///< whether the branch at hand is
+        Truth taken = Truth::No;  ///< whether an earlier branch was
+        bool awaitsPattern = false;
+        std::string subject{}; ///< of a case; of an if, a variable that this branch may give its default
+    };
+
+    /// Whether the next command runs.
+    Truth reach() const
+    {
+        const Truth gate = m_before == Ending::And ? m_status : m_before == Ending::Or ? negated(m_status) : Truth::Yes;
+        return std::min(m_blocks.back().runs, gate);
+    }
+
+    void enterBranch(Truth holds)
+    {
+        Block& block = m_blocks.back();
+        block.runs = std::min({block.outer, negated(block.taken), holds});
+        block.taken = std::max(block.taken, holds);
+    }
+
+    bool takeKeyword(std::string_view word)
+    {
+        Block& block = m_blocks.back();
+        if (word == block.closer) {
+            m_blocks.pop_back();
+        } else if (isAmong(word, {"if", "while", "{"})) {
+            m_blocks.push_back({word == "if" ? "fi" : word == "{" ? "}" : "done", reach()});
+            m_before = Ending::Plain;
+            m_isInCondition = word != "{";
+        } else if (isAmong(word, {"then", "do"})) {
+            if (std::exchange(m_isInCondition, false))
+                enterBranch(m_status);
+            block.subject = std::exchange(m_foundUnset, {});
+        } else if (isAmong(word, {"elif", "else"}) && block.closer == "fi") {
+            block.runs = std::min(block.outer, negated(block.taken));
+            block.subject.clear();
+            m_isInCondition = word == "elif";
+        } else {
+            return false;
+        }
+        return true;
+    }
+
+    void takePattern(const ShellWord& pattern, Ending ending)
+    {
+        m_status = std::max(m_before == Ending::Pipe ? m_status : Truth::No,
+                            matchesPattern(m_blocks.back().subject, m_variables.textOf(pattern)));
+        if (ending == Ending::Pipe)
+            return;
+        m_blocks.back().awaitsPattern = false;
+        enterBranch(m_status);
+    }
+
+    void beginCase(Words words, Ending ending)
+    {
+        m_blocks.push_back({.closer = "esac", .outer = reach(), .awaitsPattern = true});
+        m_blocks.back().subject = m_variables.textOf(words[1]);
+        noteTest(words.front().line, m_blocks.back().subject);
+        m_before = Ending::Plain;
+        if (words.size() > 3)
+            takePattern(words.back(), ending);
+    }
+
+    /// Its body is gone through once, so its variable is known only if it takes one value.
+    void beginLoop(Words words)
+    {
+        const Truth runs = reach();
+        m_blocks.push_back({"done", runs});
+        const std::string name(nameAtStartOf(words[1].text));
+        m_variables.forget(name);
+        if (words.size() == 4 && m_variables.expanded(words.back()).size() == 1 && !contains(words.back().text, ".."))
+            m_variables.assign({name + '=' + words.back().text, words.back().line}, runs != Truth::Yes);
+    }
+
+    void takeCommand(Words words, Ending ending)
+    {
+        const std::string& first = words.front().text;
+        if (words.size() > 1 && first == "case")
+            return beginCase(words, ending);
+        if (words.size() > 1 && first == "for")
+            return beginLoop(words);
+        const bool negates = first == "!" && words.size() > 1;
+        Truth status = reach() == Truth::No ? Truth::Unknown : statusOf(words.subspan(negates ? 1 : 0));
+        status = negates ? negated(status) : status;
+        m_status = m_before == Ending::And  ? std::min(m_status, status)
+                   : m_before == Ending::Or ? std::max(m_status, status)
+                                            : status;
+    }
+
+    void noteTest(int line, std::string_view text)
+    {
+        if (contains(text, "$"))
+            m_script.m_openTests[line] = unknownIn(text);
+    }
+
+    Truth statusOfTest(Words words)
+    {
+        const Words inner = words.subspan(1, words.size() - (words.back().text.starts_with(']') ? 2 : 1));
+        const std::vector<std::string> texts =
+            mapped(inner, [this](const ShellWord& word) { return m_variables.textOf(word); });
+        const Truth truth = truthOfTest(texts);
+        if (truth == Truth::Unknown)
+            m_script.m_openTests[words.front().line] = unknownIn(joined(texts, " "));
+        const bool asksIfUnset = truth == Truth::Unknown && texts.size() == 2 && texts.front() == "-z";
+        m_foundUnset = asksIfUnset ? unknownIn(texts.back()) : "";
+        return truth;
+    }
+
+    Truth statusOf(Words words)
+    {
+        const ShellWord& first = words.front();
+        if (isAmong(first.text, {"[", "[[", "test"}))
+            return statusOfTest(words);
+        if (first.text.starts_with("((") && first.text.size() > 4) {
+            const ShellWord formula{first.text.substr(2, first.text.size() - 4), first.line};
+            if (m_variables.assignArithmetic(formula, reach() != Truth::Yes))
+                return Truth::Yes;
+            const std::string value = m_variables.arithmeticOf(formula);
+            noteTest(first.line, value);
+            return negated(matchesPattern(value, "0"));
+        }
+        if (words.size() == 1 || first.text == "getopts") {
+            // A switch may be kept as the name of the command that it stands for.
+            if (const std::string name = m_variables.textOf(first); isAmong(name, {"true", "false", "getopts"}))
+                return name == "true" ? Truth::Yes : Truth::No;
+        }
+        run(words);
+        return m_isInCondition ? Truth::Unknown : Truth::Yes;
+    }
+
+    /// `if [ -z "$TP" ]; then TP=2; fi` is a default, like `${TP:-2}`.
+    bool givesDefault(const ShellWord& word) const
+    {
+        const Block& block = m_blocks.back();
+        const bool isChained = m_before == Ending::And;
+        const std::string& unset = isChained ? m_foundUnset : block.subject;
+        return (isChained ? block.runs : block.outer) == Truth::Yes && !unset.empty() &&
+               word.text.starts_with(unset + '=');
+    }
+
+    void run(Words statement)
+    {
+        const bool isConditional = reach() != Truth::Yes;
+        const std::string& first = statement.front().text;
+        if (isAmong(first, {"echo", "printf"}))
+            return;
+        std::vector<ShellWord> command;
+        for (const ShellWord& word : statement) {
+            if (first == "let" && m_variables.assignArithmetic(word, isConditional))
+                continue;
+            if (command.empty() && (isAmong(word.text, {"export", "local", "readonly", "declare", "env", "-a", "-i"}) ||
+                                    m_variables.assign(word, isConditional && !givesDefault(word))))
+                continue;
+            for (ShellWord& part : m_variables.expanded(word)) {
+                part.line = isConditional && !part.isConditional ? word.line : part.line;
+                part.isConditional = part.isConditional || isConditional;
+                command.push_back(std::move(part));
+            }
+        }
+        m_script.addFlags(command);
+    }
+
+    ShellScript& m_script;
+    ShellVariables& m_variables;
+    std::vector<Block> m_blocks{Block{}};
+    Truth m_status = Truth::Yes; ///< of the commands that are chained so far
+    Ending m_before = Ending::Plain;
+    bool m_isInCondition = false;
+    std::string m_foundUnset; ///< the variable that the latest test asked for with -z
+};
+
+ShellScript::ShellScript(std::string_view text, std::string file, const GivenValues& given)
+    : m_file(std::move(file)), m_variables(m_file, given)
+{
+    if (text.size() > mostScriptBytes)
+        throw InputError(m_file, {}, "the script is larger than the limit of 4 MiB",
+                         "Check that this is the right file");
+    // Our own scripts have it in a comment.
+    if (const std::optional<std::string_view> rest = after(text, "for WORLD_SIZE="))
+        m_worldSize = countIn(rest->substr(0, rest->find_first_not_of("0123456789")));
+    takeSlurmDirectives(text);
+    Runner runner(*this);
+    for (const ShellStatement& statement : statementsOf(text))
+        runner.take(statement);
     if (std::ranges::all_of(m_flags, &std::string::empty, &ScriptFlag::name)) {
-        for (const auto& [name, words] : m_variables)
+        for (const auto& [name, words] : m_variables.all())
             addFlags(words);
     }
 }
 
-void ShellScript::run(std::span<const ShellWord> statement, bool isConditional)
+void ShellScript::takeSlurmDirectives(std::string_view text)
 {
-    Words command;
-    for (const ShellWord& word : statement) {
-        if (command.empty() &&
-            (isAmong(word.text, {"export", "local", "readonly", "declare", "env"}) || assign(word, isConditional)))
+    for (const std::string_view line : split(text, '\n')) {
+        const std::vector<std::string_view> words = wordsOf(line.starts_with("#SBATCH") ? line : "", " \t=");
+        if (words.size() < 3)
             continue;
-        for (ShellWord& part : expanded(word)) {
-            part.line = isConditional && !part.isConditional ? word.line : part.line;
-            part.isConditional = part.isConditional || isConditional;
-            command.push_back(std::move(part));
-        }
+        const std::string_view count = words[2].substr(words[2].rfind(':') + 1);
+        const bool isOfNodes = isAmong(words[1], {"--nodes", "-N"});
+        if (!countIn(count) || !(isOfNodes || words[1] == "--gpus-per-node" || words[2].starts_with("gpu:")))
+            continue;
+        for (const std::string_view name : wordsOf(isOfNodes ? "NNODES JOB_NUM_NODES" : "GPUS_PER_NODE GPUS_ON_NODE"))
+            m_variables.assign({fmt::format("SLURM_{}={}", name, count)}, false);
     }
-    addFlags(command);
-}
-
-bool ShellScript::assign(const ShellWord& word, bool isConditional)
-{
-    const std::string name(nameAtStartOf(word.text));
-    std::string_view value = std::string_view(word.text).substr(name.size());
-    const bool adds = value.starts_with("+=");
-    if (name.empty() || (!adds && !value.starts_with('=')))
-        return false;
-    value.remove_prefix(adds ? 2 : 1);
-
-    Words given;
-    if (value.starts_with('(')) {
-        for (const ShellStatement& line : statementsOf(value.substr(1, endOfGroup(value, 0) - 2), word.line)) {
-            for (const ShellWord& item : line.words)
-                std::ranges::move(expanded(item), std::back_inserter(given));
-        }
-    } else {
-        given = expanded({std::string(value), word.line});
-    }
-
-    Words& held = m_variables[name];
-    const auto isHeld = [&](const ShellWord& part) {
-        return std::ranges::any_of(
-            held, [&](const ShellWord& old) { return old.line == part.line && old.text == part.text; });
-    };
-    const bool keepsOld = adds || contains(value, "$" + name) || contains(value, "${" + name);
-    for (ShellWord& part : given)
-        part.isConditional = part.isConditional || (isConditional && !(keepsOld && isHeld(part)));
-    if (isConditional && !keepsOld && std::ranges::none_of(given, isFlag) && std::ranges::none_of(held, isFlag)) {
-        // Which of its values holds cannot be told.
-        given = {{'$' + name, word.line, true}};
-    } else if (adds || (isConditional && !keepsOld)) {
-        for (ShellWord& old : held)
-            old.isConditional = old.isConditional || !adds;
-        given.insert(given.begin(), held.begin(), held.end());
-    }
-    held = std::move(given);
-    return true;
-}
-
-ShellScript::Words ShellScript::expanded(const ShellWord& word)
-{
-    const std::string_view text = word.text;
-    // A quoted string of flags or of variables is a list, which is used unquoted or through eval.
-    const bool isList = contains(text.substr(text.starts_with("--") ? 2 : 0), "--") || contains(text, " $");
-    WordJoiner words(word.line);
-    char quote = 0;
-    for (std::size_t at = 0; at < text.size(); ++at) {
-        const char letter = text[at];
-        const std::string_view rest = text.substr(at + 1);
-        if (letter == quote || (quote == 0 && (letter == '"' || letter == '\''))) {
-            quote = letter == quote ? '\0' : letter;
-        } else if (letter == '$' && quote != '\'' && !rest.empty()) {
-            const bool isGroup = rest.front() == '{' || rest.front() == '(';
-            const std::size_t length =
-                isGroup ? endOfGroup(rest, 0) : std::max<std::size_t>(1, nameAtStartOf(rest).size());
-            words.add(valueOfReference(rest.substr(0, length), words.line()));
-            at += length;
-        } else if (letter != '\\' && (!isList || !contains("\"'", {&letter, 1}))) {
-            words.add(letter, isList);
-        }
-    }
-    return std::move(words).take();
-}
-
-ShellScript::Words ShellScript::valueOfReference(std::string_view reference, int line)
-{
-    const std::string_view inner = reference.starts_with('{') ? reference.substr(1, reference.size() - 2) : reference;
-    const std::string_view name = nameAtStartOf(inner);
-    std::string_view rest = inner.substr(name.size());
-    rest.remove_prefix(rest.starts_with(':') ? 1 : 0);
-    const bool hasDefault = rest.starts_with('-') || rest.starts_with('=');
-    const bool isWhole = isAmong(rest, {"", "[@]", "[*]"}) || hasDefault || rest.starts_with('?');
-
-    Words value;
-    if (const auto known = m_variables.find(name);
-        isWhole && known != m_variables.end() && !(hasDefault && known->second.empty())) {
-        value = known->second;
-    } else if (hasDefault) {
-        for (const std::string_view part : wordsOf(rest.substr(1), " \t\"'"))
-            value.push_back({std::string(part), line});
-        if (rest.starts_with('='))
-            m_variables[std::string(name)] = value;
-    } else if (isNamedLikeFlags(name)) {
-        m_unseen = fmt::format("{} is not set in the script, so any flags in it are not seen", name);
-    } else if (inner != "@" && inner != "*") {
-        value.push_back({fmt::format("${}", reference), line});
-    }
-    for (const ShellWord& word : value)
-        m_expandedBytes += sizeof word + word.text.size();
-    if (m_expandedBytes > mostExpandedBytes)
-        throw InputError(m_file, fmt::format("line {}", line), "its variables grow past the limit of 16 MiB",
-                         "Open the run's log, which has their values");
-    return value;
 }
 
 void ShellScript::addFlags(std::span<const ShellWord> words)
 {
     for (const ShellWord& word : words) {
-        if (isFlag(word) || &word == words.data())
+        if (word.isFlag() || &word == words.data())
             m_flags.push_back({{}, {}, word.line});
         ScriptFlag& flag = m_flags.back();
         flag.line = word.isConditional && !flag.isConditional ? word.line : flag.line;
         flag.isConditional = flag.isConditional || word.isConditional;
-        if (!isFlag(word)) {
+        if (!word.isFlag()) {
             flag.values.push_back(word.text);
             continue;
         }
         const std::size_t equals = word.text.find('=');
         flag.name = word.text.substr(2, equals - 2);
-        if (contains(flag.name, "$"))
-            throw InputError(m_file, fmt::format("line {}", word.line),
-                             fmt::format("the name of the flag --{} cannot be told from the script", flag.name),
-                             "Write it out, or open the run's log");
+        if (contains(flag.name, "$")) {
+            const std::string place = fmt::format("line {}", word.line);
+            const std::string cause =
+                fmt::format("the name of the flag --{} cannot be told from the script", flag.name);
+            if (std::string name = unknownIn(flag.name); !name.empty())
+                throw MissingValue(m_file, place, cause, std::move(name));
+            throw InputError(m_file, place, cause, "Write it out, or open the run's log");
+        }
         std::ranges::replace(flag.name, '-', '_');
         if (equals != std::string::npos)
             flag.values.push_back(word.text.substr(equals + 1));
     }
 }
 
-std::optional<std::string> ShellScript::valueOf(std::string_view variable) const
+std::string ShellScript::variableTestedBy(int line) const
 {
-    const auto known = m_variables.find(variable);
-    return known != m_variables.end() && known->second.size() == 1 ? std::optional(known->second.front().text)
-                                                                   : std::nullopt;
+    const auto later = m_openTests.upper_bound(line);
+    return later == m_openTests.begin() ? "" : std::prev(later)->second;
 }
 
 std::optional<int> ShellScript::gpus(std::span<const ScriptFlag> flags) const
 {
-    std::optional<int> nodes = 1;
-    // That is how torchtitan's run_train.sh is told.
-    std::optional<int> each = countIn(valueOf("NGPU").value_or(""));
-    for (const ScriptFlag& flag : flags) {
-        if (flag.name == "nnodes" && !flag.values.empty())
-            nodes = countIn(flag.values.front());
-        else if (flag.name == "nproc_per_node" && !flag.values.empty())
-            each = countIn(flag.values.front());
-    }
-    if (m_worldSize || !nodes || !each)
-        return m_worldSize;
-    return static_cast<int>(std::min<std::int64_t>(maxDevices, std::int64_t{*nodes} * *each));
+    // By the last such flag, or else by the first such variable. Empty if there is neither.
+    const auto stated = [&](std::initializer_list<std::string_view> names, std::string_view variables) {
+        std::string value;
+        for (const std::string_view variable : wordsOf(variables))
+            value = value.empty() ? valueOf(variable).value_or("") : value;
+        for (const ScriptFlag& flag : flags)
+            value = isAmong(flag.name, names) && !flag.values.empty() ? flag.values.front() : value;
+        return value;
+    };
+    const std::string nodes = stated({"nnodes", "num_nodes"}, "NNODES SLURM_NNODES");
+    const std::optional<int> each =
+        countIn(stated({"nproc_per_node", "num_gpus"}, "NGPU NPROC_PER_NODE SLURM_GPUS_PER_NODE"));
+    const std::optional<int> all = m_worldSize ? m_worldSize : countIn(stated({"num_processes"}, "WORLD_SIZE"));
+    const std::optional<int> count = nodes.empty() ? 1 : countIn(nodes);
+    // Some clouds count the nodes in WORLD_SIZE.
+    if (!count || !each || (all && all != count))
+        return all;
+    return static_cast<int>(std::min<std::int64_t>(maxDevices, std::int64_t{*count} * *each));
 }
 
 } // namespace shardscope

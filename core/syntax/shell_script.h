@@ -1,9 +1,7 @@
 #pragma once
 
-#include "core/syntax/shell_words.h"
+#include "core/syntax/shell_variables.h"
 
-#include <map>
-#include <optional>
 #include <span>
 
 namespace shardscope {
@@ -13,15 +11,15 @@ struct ScriptFlag {
     std::string name;                ///< without its dashes, and with "_" for "-"; empty before a command's first flag
     std::vector<std::string> values; ///< the words up to the next flag
     int line = 0;
-    bool isConditional = false;
+    bool isConditional = false; ///< it counts only if a test holds whose outcome cannot be told
 };
 
-/// What a shell script passes to its commands. Nothing is run: the variables that it sets itself are filled in, any
-/// other stays as "$NAME", and what stands under an `if` or a `case` is marked as conditional.
+/// What a shell script passes to its commands. Nothing is run: its own variables, arithmetic and tests are worked out,
+/// and any other variable stays as "$NAME".
 class ShellScript {
 public:
     /// Throws InputError.
-    ShellScript(std::string_view text, std::string file);
+    ShellScript(std::string_view text, std::string file, const GivenValues& given = {});
 
     const std::string& file() const { return m_file; }
 
@@ -29,31 +27,28 @@ public:
     const std::vector<ScriptFlag>& flags() const { return m_flags; }
 
     /// Of a variable that the script sets to one word.
-    std::optional<std::string> valueOf(std::string_view variable) const;
+    std::optional<std::string> valueOf(std::string_view variable) const { return m_variables.valueOf(variable); }
 
-    /// Names a variable that may hold flags and is not set in the script, if there is one.
-    const std::optional<std::string>& describeUnseen() const { return m_unseen; }
+    /// A variable that may hold flags and is not set in the script; empty if there is none.
+    const std::string& unseenVariable() const { return m_variables.unseen(); }
 
-    /// By a stated WORLD_SIZE, or else by torchrun's among `flags`.
+    /// The variable that would settle the last open test up to that line; empty if none would.
+    std::string variableTestedBy(int line) const;
+
+    /// By a stated WORLD_SIZE, or else by the launcher's among `flags`, or else by Slurm's directives.
     std::optional<int> gpus(std::span<const ScriptFlag> flags) const;
 
 private:
-    using Words = std::vector<ShellWord>;
+    class Runner;
 
-    void run(std::span<const ShellWord> statement, bool isConditional);
-    /// Says whether the word is an assignment.
-    bool assign(const ShellWord& word, bool isConditional);
-    Words expanded(const ShellWord& word);
-    /// `reference` is what follows a "$".
-    Words valueOfReference(std::string_view reference, int line);
+    void takeSlurmDirectives(std::string_view text);
     void addFlags(std::span<const ShellWord> words);
 
     std::string m_file;
-    std::map<std::string, Words, std::less<>> m_variables;
+    ShellVariables m_variables;
     std::vector<ScriptFlag> m_flags;
-    std::optional<std::string> m_unseen;
+    std::map<int, std::string> m_openTests; ///< by line
     std::optional<int> m_worldSize;
-    std::size_t m_expandedBytes = 0;
 };
 
 } // namespace shardscope

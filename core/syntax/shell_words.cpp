@@ -36,11 +36,48 @@ public:
     {
         while (m_at < m_text.size())
             step();
-        endStatement(false);
+        endStatement(Ending::Plain);
         return std::move(m_statements);
     }
 
 private:
+    using Ending = ShellStatement::Ending;
+
+    bool opensGroup(std::string_view rest) const
+    {
+        const std::string& word = m_word.text;
+        return isAnyOf(rest.front(), "'\"`") || (rest.front() == '(' && word.ends_with('=')) ||
+               (isAnyOf(rest.front(), "({[") && word.ends_with('$')) || (word.empty() && rest.starts_with("(("));
+    }
+
+    void separate(std::string_view rest)
+    {
+        const Ending ending = rest.starts_with("&&")   ? Ending::And
+                              : rest.starts_with("||") ? Ending::Or
+                              : rest.starts_with(";;") ? Ending::Branch
+                              : rest.starts_with('|')  ? Ending::Pipe
+                                                       : Ending::Plain;
+        endStatement(ending);
+        pass(ending == Ending::Plain || ending == Ending::Pipe ? 1 : 2);
+        if (rest.starts_with('\n') && !m_documentEnd.empty())
+            passDocument();
+    }
+
+    void passDocument()
+    {
+        const std::string mark = std::exchange(m_documentEnd, {});
+        std::size_t at = m_at;
+        for (bool isLast = false; !isLast && at < m_text.size(); at = endOfLine(m_text, at) + 1) {
+            const std::string_view line = trimmed(m_text.substr(at, endOfLine(m_text, at) - at));
+            // A job may hand its command to a container or a scheduler in this way.
+            if (line.starts_with("--") || contains(line, " --"))
+                return;
+            isLast = line == mark;
+        }
+        if (at <= m_text.size())
+            pass(at - m_at);
+    }
+
     void step()
     {
         const std::string_view rest = m_text.substr(m_at);
@@ -51,16 +88,14 @@ private:
             pass(2);
         } else if (letter == '\\') {
             take(std::min<std::size_t>(2, rest.size()));
-        } else if (isAnyOf(letter, "'\"`") || (letter == '(' && m_word.text.ends_with('=')) ||
-                   (isAnyOf(letter, "({") && m_word.text.ends_with('$'))) {
+        } else if (opensGroup(rest)) {
             take(endOfGroup(m_text, m_at) - m_at);
         } else if (isAnyOf(letter, " \t\r")) {
             endWord();
             pass(1);
-        } else if (isAnyOf(letter, "\n;&|()") && (letter != '&' || !m_word.text.ends_with('>'))) {
-            const bool chains = rest.starts_with("&&") || rest.starts_with("||");
-            endStatement(chains);
-            pass(chains ? 2 : 1);
+        } else if (isAnyOf(letter, m_isInTest && m_word.text != "]]" ? "\n;" : "\n;&|()") &&
+                   (letter != '&' || !m_word.text.ends_with('>'))) {
+            separate(rest);
         } else {
             take(1);
         }
@@ -83,22 +118,30 @@ private:
     void endWord()
     {
         ShellWord word = std::exchange(m_word, {});
-        if (word.text.empty() || std::exchange(m_namesFile, false))
+        if (word.text.empty())
             return;
-        if (const std::size_t mark = word.text.find_first_not_of("012"); mark <= 1 && isAnyOf(word.text[mark], "<>"))
+        if (std::exchange(m_namesEnd, word.text == "<<" || word.text == "<<-") ||
+            (word.text.starts_with("<<") && !word.text.starts_with("<<<"))) {
+            m_documentEnd = word.text;
+            std::erase_if(m_documentEnd, [](char letter) { return isAnyOf(letter, "<-'\"\\"); });
+        }
+        if (std::exchange(m_namesFile, false))
+            return;
+        m_isInTest = word.text == "[[" || (m_isInTest && word.text != "]]");
+        if (const std::size_t mark = word.text.find_first_not_of("012");
+            mark <= 1 && isAnyOf(word.text[mark], "<>") && !m_isInTest)
             m_namesFile = isAnyOf(word.text.back(), "<>");
         else
             m_statement.words.push_back(std::move(word));
     }
 
-    void endStatement(bool chains)
+    void endStatement(Ending ending)
     {
         endWord();
-        if (m_statement.words.empty())
-            return;
-        const std::string& first = m_statement.words.front().text;
-        const bool tests = m_statement.followsTest || first == "[" || first == "[[" || first == "test";
-        m_statements.push_back(std::exchange(m_statement, {.words = {}, .followsTest = chains && tests}));
+        m_isInTest = false;
+        m_statement.ending = ending;
+        if (!m_statement.words.empty() || ending == Ending::Branch)
+            m_statements.push_back(std::exchange(m_statement, {}));
     }
 
     std::string_view m_text;
@@ -106,6 +149,9 @@ private:
     int m_line;
     ShellWord m_word;
     bool m_namesFile = false; ///< the next word is where a redirection leads
+    bool m_namesEnd = false;  ///< the next word is what ends a here-document
+    bool m_isInTest = false;  ///< within [[ ]], where && and parentheses are words
+    std::string m_documentEnd;
     ShellStatement m_statement;
     std::vector<ShellStatement> m_statements;
 };
@@ -120,9 +166,9 @@ std::vector<ShellStatement> statementsOf(std::string_view text, int firstLine)
 std::size_t endOfGroup(std::string_view text, std::size_t start)
 {
     const char opener = text[start];
-    if (!isAnyOf(opener, "({"))
+    if (!isAnyOf(opener, "({["))
         return endOfQuotes(text, start);
-    const char closer = opener == '(' ? ')' : '}';
+    const char closer = opener == '(' ? ')' : opener == '[' ? ']' : '}';
     int depth = 0;
     for (std::size_t at = start; at < text.size(); ++at) {
         if (isAnyOf(text[at], "'\""))

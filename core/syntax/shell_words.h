@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -10,15 +11,20 @@ struct ShellWord {
     std::string text;
     int line = 0;
     bool isConditional = false; ///< whether it counts depends on a test in the script
+
+    bool isFlag() const { return text.starts_with("--"); }
 };
 
 /// One simple command. Its words are as written, with their quotes; an array's assignment is one word.
 struct ShellStatement {
-    std::vector<ShellWord> words;
-    bool followsTest = false; ///< as after `[ -n "$X" ] &&`
+    /// `&&`, `||`, `|`, and the `;;` of a case.
+    enum class Ending : std::uint8_t { Plain, And, Or, Pipe, Branch };
+
+    std::vector<ShellWord> words; ///< none only where a branch ends
+    Ending ending = Ending::Plain;
 };
 
-/// Without comments and redirections.
+/// Without comments, redirections, and here-documents that have no flags.
 std::vector<ShellStatement> statementsOf(std::string_view text, int firstLine = 1);
 
 /// Just past the quotes, parentheses or braces that open at `start`; the text's end if they do not close.

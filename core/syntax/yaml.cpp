@@ -11,7 +11,6 @@ namespace {
 
 using nlohmann::json;
 
-constexpr std::size_t mostYamlBytes = 4 << 20;
 // An alias counts for all that it stands for, since a few lines of them can stand for billions of values.
 constexpr std::size_t mostYamlValues = 1'000'000;
 constexpr std::size_t mostYamlCharacters = 64 << 20;
@@ -42,9 +41,11 @@ public:
 
         json value = node.IsMap() ? json::object() : json::array();
         for (const auto& item : node) {
+            json own = convert(node.IsSequence() ? YAML::Node(item) : item.second, depth + 1);
             if (node.IsSequence())
-                value.push_back(convert(item, depth + 1));
-            else if (!value.emplace(keyOf(item.first), convert(item.second, depth + 1)).second)
+                value.push_back(std::move(own));
+            // A key that is repeated with its value leaves no doubt.
+            else if (const auto [kept, isNew] = value.emplace(keyOf(item.first), own); !isNew && *kept != own)
                 fail(item.first, fmt::format("the key \"{}\" is given twice", keyOf(item.first)),
                      "Remove one of the two, or fix the indentation");
         }

@@ -9,6 +9,7 @@
 #include <fmt/core.h>
 
 #include <cmath>
+#include <numeric>
 
 namespace shardscope {
 namespace {
@@ -21,7 +22,16 @@ void settleGpus(Scenario& scenario, const RunConfig& config, Warnings& notes)
     if (least > maxDevices)
         throw InputError(config.file, describeDegrees(strategy),
                          fmt::format("needs more than the limit of {} GPUs", maxDevices), "Lower a degree");
-    strategy.dp *= std::max(1, static_cast<int>(wanted / least));
+    int replicas = std::max(1, static_cast<int>(wanted / least));
+    // Experts reuse the GPUs of a stage, so it has at least as many as they need.
+    const std::int64_t forExperts = std::int64_t{strategy.ep} * std::max(1, config.expertTp);
+    if (const std::int64_t each = forExperts / std::gcd(forExperts, least / strategy.pp);
+        !config.gpus && least * each <= maxDevices)
+        replicas = static_cast<int>(std::max<std::int64_t>(1, replicas / each) * each);
+    // No more than the batch can be dealt out to.
+    if (!config.gpus && config.globalBatch && config.logged)
+        replicas = std::gcd(replicas, std::max(1, *config.globalBatch / config.microBatch.value_or(1)));
+    strategy.dp *= replicas;
     fitClusterToStrategy(scenario);
     if (!config.gpus)
         notes.push_back(located(
@@ -83,11 +93,14 @@ Scenario withConfig(Scenario scenario, const RunConfig& config, Warnings& notes)
 {
     Strategy& strategy = scenario.strategy = config.strategy;
     Workload& workload = scenario.workload;
-    workload = {.globalBatch = workload.globalBatch,
-                .sequence = config.sequence.value_or(workload.sequence),
-                .precision = config.precision.value_or(workload.precision),
-                .optimizer = config.optimizer.value_or(workload.optimizer),
-                .mtpLayers = config.mtpLayers};
+    if (config.statesStrategy)
+        workload = {.globalBatch = workload.globalBatch,
+                    .sequence = workload.sequence,
+                    .precision = config.precision.value_or(workload.precision),
+                    .optimizer = config.optimizer.value_or(workload.optimizer),
+                    .mtpLayers = config.mtpLayers,
+                    .lengths = workload.lengths};
+    workload.sequence = config.sequence.value_or(workload.sequence);
     if (const std::optional<Tuning>& tuning = config.tuning) {
         workload.mode = Mode::Finetune;
         workload.loraRank = tuning->loraRank;
@@ -106,10 +119,40 @@ Scenario withConfig(Scenario scenario, const RunConfig& config, Warnings& notes)
     return scenario;
 }
 
+RunConfig withOpenStrategyFrom(const Scenario& scenario, RunConfig config)
+{
+    if (!config.statesStrategy) {
+        config.strategy = scenario.strategy;
+        config.strategy.dp = 1;
+    }
+    return config;
+}
+
+bool isRunOf(const RunConfig& log, const Scenario& scenario)
+{
+    if (!log.logged || log.model.value_or(scenario.model) != scenario.model || serves(scenario))
+        return false;
+    RunConfig config = withOpenStrategyFrom(scenario, log);
+    config.microBatch = config.microBatch.value_or(scenario.strategy.microBatch);
+    Warnings unreported;
+    const Scenario logged = withConfig(scenario, config, unreported);
+    return logged.strategy == scenario.strategy && logged.workload == scenario.workload;
+}
+
+void takeSharding(const RunConfig& deepSpeed, RunConfig& config)
+{
+    Strategy& strategy = config.strategy;
+    strategy.zero = deepSpeed.strategy.zero;
+    strategy.shardGroup = deepSpeed.strategy.shardGroup;
+    strategy.offload.optimizer = deepSpeed.strategy.offload.optimizer;
+    strategy.offload.weights = deepSpeed.strategy.offload.weights;
+    strategy.optimizerOffloadShare = deepSpeed.strategy.optimizerOffloadShare;
+}
+
 Cluster clusterOf(const RunConfig& config, Cluster otherwise)
 {
-    if (!config.unknownGpu.empty())
-        throw InputError(config.file, {}, fmt::format("shows {}, which no preset is of", config.unknownGpu),
+    if (config.showsUnknownGpu())
+        throw InputError(config.file, {}, fmt::format("shows {}, which no preset is of", config.shownGpu),
                          "Name a cluster with it, by --cluster or by opening the two together");
     return config.cluster.value_or(std::move(otherwise));
 }
@@ -142,8 +185,9 @@ RunTable loggedRunsOf(const RunConfig& config)
 
 std::string describeLogged(const LoggedSteps& logged, std::optional<Duration> simulated)
 {
-    std::string text = fmt::format("{} a step, the median of {} after the warm-up",
-                                   formatDuration(fromSeconds(logged.stepSeconds)), logged.counted);
+    std::string text =
+        fmt::format("{} a step, the {} of {}{}", formatDuration(fromSeconds(logged.stepSeconds)),
+                    logged.isMean ? "mean" : "median", logged.counted, logged.isMean ? "" : " after the warm-up");
     if (simulated) {
         const double error = toSeconds(*simulated) / logged.stepSeconds - 1;
         text += fmt::format(" (simulated: {} {})", formatPercent(std::abs(error)), error > 0 ? "more" : "less");
@@ -151,7 +195,7 @@ std::string describeLogged(const LoggedSteps& logged, std::optional<Duration> si
     if (logged.allocatedBytes)
         text += fmt::format("; {} allocated at most", formatBytes(*logged.allocatedBytes));
     if (logged.reservedBytes)
-        text += fmt::format(", {} reserved", formatBytes(*logged.reservedBytes));
+        text += fmt::format("{} {} reserved", logged.allocatedBytes ? "," : ";", formatBytes(*logged.reservedBytes));
     return text;
 }
 

@@ -8,13 +8,26 @@
 
 namespace shardscope {
 
+/// What a log's timers say of one step of the busiest rank.
+struct LoggedTimers {
+    bool hasPasses = false;    ///< else the compute has the bubble in it
+    double computeSeconds = 0; ///< with the traffic within the layers, and the optimizer
+    double loadingSeconds = 0;
+    double reducingSeconds = 0;
+    double gatheringSeconds = 0;
+    double waitingSeconds = 0; ///< for other stages
+};
+
 /// What a training log shows of its steps.
 struct LoggedSteps {
     int counted = 0;        ///< its lines of iterations, without the warm-up
     double stepSeconds = 0; ///< their median
+    bool isMean = false;    ///< it is the mean of all steps instead
     // On the fullest rank that printed them.
     std::optional<double> allocatedBytes{};
     std::optional<double> reservedBytes{};
+    std::optional<double> capacityBytes{}; ///< of a GPU
+    std::optional<LoggedTimers> timers{};
 };
 
 /// What a fine-tuning run trains, and how it keeps the rest.
@@ -24,15 +37,30 @@ struct Tuning {
     NumberFormat weightFormat = NumberFormat::Auto;
 };
 
+/// What is known beyond a job file itself.
+struct JobContext {
+    GivenValues values{};
+    std::map<SettingId, std::string> settings{}; ///< that the user states beside it, as text
+    std::function<std::optional<Model>(const std::string& name, Warnings& warnings)> findModel{};
+};
+
+/// Something that a job file needs and cannot tell. It is asked for once the file is to be simulated.
+struct Lack {
+    std::string cause;
+    std::string name{};                 ///< of the given value that would settle it, if any
+    std::optional<SettingId> setting{}; ///< that would settle it; without one, a model would
+};
+
 /// A trainer's settings, from its config, its script or its log. What they leave open comes from the scenario that they
 /// are applied to.
 struct RunConfig {
     std::string file;
     Trainer trainer = Trainer::Megatron;
     Stack stack{};
+    std::string_view software{}; ///< that wrote the file, where that is only akin to the trainer
     std::optional<Model> model{};
     std::optional<Cluster> cluster{}; ///< a kind of node, where the file shows one
-    std::string unknownGpu{};         ///< one that it shows and that no preset is of
+    std::string shownGpu{};           ///< "the NVIDIA H100 80GB HBM3", or "ROCm"; without a cluster, no preset is of it
     std::optional<int> gpus{};
     Strategy strategy{}; ///< dp is the least that it can be, and the micro-batch does not count
     std::optional<int> microBatch{};
@@ -49,6 +77,11 @@ struct RunConfig {
     /// Sets what depends on the model, once all else is in place.
     std::function<void(Scenario&)> finish{};
     std::optional<LoggedSteps> logged{};
+    std::vector<Lack> lacks{};
+    bool statesStrategy = true; ///< else the scenario keeps its own, and its kind of work
+
+    std::string_view writer() const { return software.empty() ? labelOf(trainer) : software; }
+    bool showsUnknownGpu() const { return !cluster && !shownGpu.empty(); }
 
     bool statesBatch() const { return globalBatch || (gpus && microBatch && microBatches); }
 };
@@ -56,6 +89,16 @@ struct RunConfig {
 /// On the config's own GPU count, or else on the scenario's, rounded to whole replicas. The model and the stack stay
 /// the scenario's.
 Scenario withConfig(Scenario scenario, const RunConfig& config, Warnings& notes);
+
+/// With the scenario's strategy, on as few GPUs as that takes, if the config states none.
+RunConfig withOpenStrategyFrom(const Scenario& scenario, RunConfig config);
+
+/// Whether the scenario has all that the log says of its run but the cluster and the stack, so that their times can be
+/// compared.
+bool isRunOf(const RunConfig& log, const Scenario& scenario);
+
+/// ZeRO and offload, from DeepSpeed's own config into that of the trainer that names it.
+void takeSharding(const RunConfig& deepSpeed, RunConfig& config);
 
 /// The nodes that the file shows, or else `otherwise`. Throws InputError if it shows a GPU that we lack.
 Cluster clusterOf(const RunConfig& config, Cluster otherwise);

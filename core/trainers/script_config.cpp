@@ -1,6 +1,6 @@
 #include "core/base/ranges.h"
 #include "core/presets/presets.h"
-#include "core/trainers/run_config.h"
+#include "core/trainers/job_file.h"
 
 #include <fmt/core.h>
 
@@ -12,16 +12,20 @@ constexpr std::ptrdiff_t mostConditionalFlags = 200;
 
 [[noreturn]] void refuse(const ShellScript& script, const ScriptFlag& flag)
 {
-    throw InputError(script.file(), fmt::format("line {}", flag.line),
-                     fmt::format("{} depends on a condition, which is not evaluated",
-                                 flag.name.empty() ? "the command" : "the flag " + flag.name),
+    const std::string place = fmt::format("line {}", flag.line);
+    const std::string what = flag.name.empty() ? "the command" : "the flag " + flag.name;
+    if (const std::string name = script.variableTestedBy(flag.line); !name.empty())
+        throw MissingValue(script.file(), place,
+                           fmt::format("{} depends on a test of ${}, which the script does not settle", what, name),
+                           name);
+    throw InputError(script.file(), place, what + " depends on a condition that cannot be told without running it",
                      "Keep only the branch that runs, or open the run's log");
 }
 
 } // namespace
 
 RunConfig configOfScript(const ShellScript& script, const FlagReader& read, Warnings& warnings)
-{
+try {
     const std::vector<ScriptFlag>& all = script.flags();
     const auto flagsWith = [&](const auto& isTaken) {
         return filtered(all, [&](const ScriptFlag& flag) { return !flag.isConditional || isTaken(flag); });
@@ -49,9 +53,12 @@ RunConfig configOfScript(const ShellScript& script, const FlagReader& read, Warn
         if (outcomeOf(all) != usual)
             refuse(script, *std::ranges::find_if(all, &ScriptFlag::isConditional));
     }
-    if (const std::optional<std::string>& unseen = script.describeUnseen())
-        warnings.push_back(located(script.file(), {}, *unseen));
+    if (const std::string& unseen = script.unseenVariable(); !unseen.empty())
+        warnings.push_back(
+            located(script.file(), {}, unseen + " is not set in the script, so any flags in it are not seen"));
     return read(certain, warnings);
+} catch (const InputError& error) {
+    rethrowAskingByName(error);
 }
 
 } // namespace shardscope

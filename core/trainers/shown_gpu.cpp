@@ -33,14 +33,15 @@ void readShownGpu(std::string_view log, RunConfig& config, Warnings& warnings)
     if (const std::optional<std::string> product = productNamedIn(log)) {
         if (const std::optional<std::string> device = devicePresetLike(*product))
             config.cluster = clusterWithDevice(*device);
-        else
-            config.unknownGpu = "the " + *product;
+        config.shownGpu = "the " + *product;
     } else if (contains(log, "gfx942")) {
+        config.shownGpu = "AMD's gfx942";
         config.cluster = clusterWithDevice(amdDevice);
     } else if (const std::optional<std::string_view> rest = after(log, "gfx9")) {
-        config.unknownGpu = fmt::format("AMD's gfx9{}", rest->substr(0, 2));
+        config.shownGpu = fmt::format("AMD's gfx9{}", rest->substr(0, 2));
     } else if (contains(log, "/opt/rocm") || contains(log, "amdhip64") || contains(log, "+rocm") ||
                contains(log, "RCCL version")) {
+        config.shownGpu = "ROCm";
         config.cluster = clusterWithDevice(amdDevice);
         warnings.push_back(located(config.file, {},
                                    fmt::format("shows ROCm but not which of AMD's GPUs; unless a cluster is named, "

@@ -52,6 +52,7 @@ void millionOwnRows();
 void exampleStudy();
 void profilerTrace();
 void ownTrace();
+void diagnosedRanks();
 
 inline constexpr const char* firstFrameFlag = "--first-frame";
 

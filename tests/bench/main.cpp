@@ -28,6 +28,7 @@ constexpr std::array parts{
     Part{"csv", "A million rows in DistIR's layout, in the Results tab", millionDistirRows},
     Part{"own-csv", "The same in our own, wider layout", millionOwnRows},
     Part{"trace", "A gigabyte of a PyTorch profiler's trace", profilerTrace},
+    Part{"diagnose", "The traces of 64 ranks, read and diagnosed", diagnosedRanks},
     Part{"own-trace", "A gigabyte of our own", ownTrace},
     Part{"study", "The example study, from an empty folder", exampleStudy},
     Part{"scaling", "Ten times the job: one simulation with its timeline", scaling},

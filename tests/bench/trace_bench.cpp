@@ -1,7 +1,9 @@
 #include "app/window/application.h"
+#include "core/diagnose/stragglers.h"
 #include "core/formats/chrome/chrome_trace.h"
 #include "core/open/input.h"
 #include "tests/bench/bench.h"
+#include "tests/support/rank_traces.h"
 #include "widgets/figures/timeline/timeline_figure.h"
 
 #include <QApplication>
@@ -107,6 +109,24 @@ void readAndDraw(void (*write)(std::ostream&))
 void profilerTrace()
 {
     readAndDraw(writeProfilerEvents);
+}
+
+void diagnosedRanks()
+{
+    // The peak only grows, so the smaller comes first.
+    for (const int rounds : {1563, 3126, 6252}) {
+        const QTemporaryDir folder;
+        const test::RankTraces job{.ranks = 64, .rounds = rounds, .kernels = 9, .slowRank = 5};
+        for (int rank = 0; rank < job.ranks; ++rank)
+            std::ofstream(folder.filePath(QStringLiteral("rank%1.json").arg(rank)).toStdString()) << job.traceOf(rank);
+        const Stopwatch watch;
+        const MatchedTrace matched = matchedOf(std::get<Trace>(readInput(folder.path().toStdString()).contents));
+        const std::optional<Stragglers> found = stragglersOf(matched);
+        report(fmt::format("{} events, slowed {:.2f} times", formatGrouped(matched.trace.spans()),
+                           found ? found->slowdown() : 0),
+               fmt::format("{:.1f} s, {:.0f} MB", watch.milliseconds() / 1e3, peakResidentMB()),
+               "10 s and 1000 MB a million");
+    }
 }
 
 void ownTrace()

@@ -1,6 +1,7 @@
 #include "tests/fuzz/targets.h"
 
 #include "core/base/quantity.h"
+#include "core/formats/calculon/calculon.h"
 #include "core/formats/chrome/chrome_trace.h"
 #include "core/formats/huggingface/hf_config.h"
 #include "core/formats/madmax/madmax.h"
@@ -16,6 +17,7 @@
 #include "core/runs/run_filter.h"
 #include "core/study/study.h"
 #include "core/syntax/expression.h"
+#include "core/syntax/json_parsing.h"
 #include "core/syntax/pass_order_csv.h"
 #include "core/syntax/text_file.h"
 #include "core/trainers/readers.h"
@@ -43,6 +45,28 @@ void ofLines(std::string_view bytes)
 {
     Warnings warnings;
     use(read(plainLinesOf(decodeText(std::string(bytes)), "file"), "file", warnings));
+}
+
+template <auto read>
+void ofScript(std::string_view bytes)
+{
+    Warnings warnings;
+    use(read(plainLinesOf(decodeText(std::string(bytes)), "file"), "file", {.values = {{"TP", "2"}}}, warnings));
+}
+
+void jobYaml(std::string_view bytes)
+{
+    Warnings warnings;
+    use(readJobConfig(parseYaml(bytes, "file"), {}, warnings));
+}
+
+void calculon(std::string_view bytes)
+{
+    Warnings warnings;
+    const JsonNode root = JsonNode::parse(bytes, "file");
+    use(isCalculonModel(root)    ? Contents(readCalculonModel(root, warnings))
+        : isCalculonSystem(root) ? Contents(readCalculonSystem(root, warnings))
+                                 : Contents(readCalculonExecution(root, warnings)));
 }
 
 /// For the readers that take a path. The file is in memory.
@@ -169,9 +193,15 @@ constexpr auto all = std::to_array<Target>({
     {"papaya", papaya},
     {"trace", trace},
     {"megatron-log", ofLines<readMegatronLog>},
-    {"megatron-script", ofLines<readMegatronScript>},
+    {"megatron-script", ofScript<readMegatronScript>},
+    {"trl-script", ofScript<readTrlScript>},
+    {"torchtune-script", ofScript<readTorchtuneScript>},
+    {"job-yaml", jobYaml},
+    {"torchtitan-log", ofLines<readTorchtitanLog>},
+    {"trainer-state", ofJson<readTrainerState>},
+    {"calculon", calculon},
     {"torchtitan-toml", ofLines<readTorchtitanToml>},
-    {"torchtitan-script", ofLines<readTorchtitanScript>},
+    {"torchtitan-script", ofScript<readTorchtitanScript>},
     {"nccl", ofLines<readNcclLog>},
     {"study", study},
     {"lesson", lesson},

@@ -1,5 +1,6 @@
 #include "tests/fuzz/uses.h"
 
+#include "core/diagnose/difference.h"
 #include "core/explore/figure_data.h"
 #include "core/formats/tables/run_csv.h"
 #include "core/open/edits.h"
@@ -75,6 +76,16 @@ void use(Contents contents)
     static const Scenario start = smallScenario();
     Input input{"file", std::move(contents), {}};
     inspectionJson({&input, 1});
+    if (const auto* trace = std::get_if<Trace>(&input.contents)) {
+        static const Result result = simulateStep(start);
+        const MatchedTrace matched = matchedOf(*trace);
+        const TraceExcerpt step = excerptOf(matched, 0, trace->typicalStep());
+        verdictOn(differenceOf(result, 0, step));
+        describe(comparisonOf(step, step));
+    } else if (const auto* log = std::get_if<RunConfig>(&input.contents); log != nullptr && log->logged) {
+        static const Result result = simulateStep(start);
+        verdictOn(differenceOf(result, *log));
+    }
     if (const RunTable* table = runsIn(input))
         useRuns(*table);
     else if (const Scenario scenario = withInputs(start, {&input, 1}, input.warnings); scenario != start)

@@ -8,6 +8,7 @@
 #include "widgets/theme/qt_text.h"
 
 #include <QProgressBar>
+#include <QToolTip>
 
 namespace shardscope {
 
@@ -51,6 +52,13 @@ Headline::Headline(QWidget* parent)
     setProperty("role", "card");
     arrange(this, hbox({wrappingRow(m_speed, 1, m_rest, 1)}), {4, 2, 4, 2});
     m_gauge->setFixedHeight(4);
+    m_measured = makeTile(QStringLiteral("measured"), tr("Measured"), tr("The step time in the run's log."));
+    m_speed->addWidget(m_measured.button, 4);
+    m_measured.button->hide();
+    connect(m_measured.button, &QAbstractButton::clicked, this, [this] {
+        QToolTip::showText(m_measured.button->mapToGlobal(m_measured.button->rect().bottomLeft()),
+                           m_measured.button->toolTip());
+    });
     addTile(Metric::StepTime, "stepTime",
             tr("The time for the global batch: one optimizer step, or in inference all that it generates."));
     addTile(
@@ -121,6 +129,24 @@ void Headline::showRanges(const Readings& readings)
     show(timed, spread.time, describeTimeRange(readings.values[timed], spread), {});
     show(Metric::Memory, spread.memory, describeMemoryRange(readings.values[Metric::Memory], spread),
          readings.fit == Fit::Tight ? tr(" · tight") : QString());
+}
+
+void Headline::showMeasured(const std::optional<StepDifference>& difference)
+{
+    m_measured.button->setVisible(difference.has_value());
+    shareByTiles(*m_speed);
+    if (!difference)
+        return;
+    m_measured.value->setText(toQt(formatDuration(difference->measured)));
+    m_measured.change->setText(toQt(describeRatio(*difference)));
+    setRole(*m_measured.change, difference->isInRange ? "muted" : "problem");
+    QString rows;
+    for (const std::vector<std::string>& row : tableOf(*difference))
+        rows += QStringLiteral("<tr><td>%1</td></tr>").arg(toQt(row).join(QStringLiteral("</td><td>")));
+    m_measured.button->setToolTip(QStringLiteral("<table cellspacing=6>%1</table>").arg(rows) +
+                                  toQt(difference->remark).toHtmlEscaped());
+    m_measured.button->setAccessibleName(
+        QStringList{m_measured.caption->text(), m_measured.value->text(), m_measured.change->text()}.join(' '));
 }
 
 void Headline::showBudget(const Budget& budget)

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/diagnose/difference.h"
 #include "core/runs/budget.h"
 #include "core/step/evaluation.h"
 
@@ -27,6 +28,8 @@ public:
     void setEvaluation(const Evaluation& evaluation);
     /// For the evaluation that is on show. Without tokens in the budget, no days are shown.
     void showBudget(const Budget& budget);
+    /// A real run's step, beside the predicted one.
+    void showMeasured(const std::optional<StepDifference>& difference);
     void clear();
     /// Under each figure is its change from that, or without one from before the last edit.
     void setBaseline(std::optional<Baseline> baseline);
@@ -51,6 +54,7 @@ private:
     void showInBudgetTile(const QString& caption, const QString& value, const QString& remark) const;
 
     EnumArray<Metric, Tile> m_tiles;
+    Tile m_measured{};
     Tile m_days{};
     // Beside a panel on a small screen, the speed stands above the rest.
     QBoxLayout* m_speed;

@@ -217,6 +217,10 @@ const std::vector<PlotKind>& plotKinds()
              [](Inputs inputs, const Arguments& arguments, Warnings& warnings) {
                  return Drawing{degreesFigure(inputs, arguments, warnings)};
              }},
+            {"workers", "",
+             [](std::vector<Input> inputs, const Arguments& arguments, Warnings& warnings) {
+                 return drawTrace("workers", std::move(inputs), arguments, warnings);
+             }},
             {"profile", "--device", [](Inputs inputs, const Arguments& arguments, Warnings& warnings) {
                  return Drawing{profileFigure(inputs, arguments, warnings)};
              }}};

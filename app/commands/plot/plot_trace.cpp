@@ -1,10 +1,12 @@
 #include "app/cli/scenario_flags.h"
+#include "app/cli/trace_flags.h"
 #include "app/commands/plot/plot.h"
 #include "core/base/ranges.h"
 #include "core/step/evaluation.h"
 #include "core/step/recording.h"
 #include "core/step/side_by_side.h"
 #include "widgets/figures/step/breakdown_figure.h"
+#include "widgets/figures/step/workers_figure.h"
 #include "widgets/figures/timeline/timeline_figure.h"
 #include "widgets/theme/qt_text.h"
 
@@ -25,26 +27,15 @@ std::unique_ptr<Figure> breakdownFigure(const Breakdown& bars, const std::option
     return figure;
 }
 
-/// The step that the flag names; else all, or beside a simulation the typical one.
-Trace chosenPartOf(const Trace& trace, const Arguments& arguments, bool isCompared)
+Drawing workersDrawing(const Trace& trace, const std::string& path)
 {
-    const std::optional<JsonNode> flag = arguments.find("--step");
-    if (flag && trace.steps.empty())
-        flag->fail("the trace marks no steps", "Leave the flag out");
-    const std::optional<std::size_t> usual = isCompared ? trace.typicalStep() : std::nullopt;
-    const std::optional<std::size_t> step = flag ? flag->count(1, static_cast<int>(trace.steps.size())) - 1 : usual;
-    return step ? stepOf(trace, *step) : trace;
-}
-
-const TracedDevice& chosenDeviceOf(const Trace& trace, const Arguments& arguments)
-{
-    const std::optional<int> rank = arguments.count("--rank", 0, maxDevices);
-    const auto found = std::ranges::find(trace.devices, rank, [](const TracedDevice& device) {
-        return std::optional(device.rank.value_or(device.bars.device));
-    });
-    if (rank && found == trace.devices.end())
-        throw InputError(trace.name, "--rank", "the trace has no such rank", "`shardscope inspect` lists its devices");
-    return rank ? *found : trace.busiest();
+    std::optional<Stragglers> stragglers = stragglersOf(matchedOf(trace));
+    if (!stragglers)
+        throw InputError(path, {}, noWorkersCause, "Give the traces of several ranks of one job, or their folder");
+    const std::string remark = describe(*stragglers) + '\n';
+    auto figure = std::make_unique<WorkersFigure>();
+    figure->setStragglers(std::make_shared<const Stragglers>(std::move(*stragglers)));
+    return {std::move(figure), remark};
 }
 
 } // namespace
@@ -52,27 +43,34 @@ const TracedDevice& chosenDeviceOf(const Trace& trace, const Arguments& argument
 Drawing drawTrace(std::string_view kind, std::vector<Input> inputs, const Arguments& arguments, Warnings& warnings)
 {
     const auto position = std::ranges::find_if(inputs, holds<Trace>);
+    if (position == inputs.end())
+        throw InputError({}, kind, "the figure is of a real job's traces", "Give those of its ranks, or their folder");
     const Input input = std::move(*position);
     inputs.erase(position);
     if (std::ranges::any_of(inputs, holds<Trace>))
         throw InputError(input.path, {}, "the traces are not of different ranks of one job", "Draw them one at a time");
     const bool isTimeline = kind == "timeline";
-    if ((!isTimeline && kind != "breakdown") || arguments.has("--stage"))
+    if ((!isTimeline && kind != "breakdown" && kind != "workers") || arguments.has("--stage"))
         throw InputError(input.path, {}, "a trace records neither memory nor stages",
-                         "Plot timeline or breakdown, and choose with --rank");
+                         "Plot timeline, breakdown or workers, and choose with --rank");
     append(warnings, input.warnings);
 
+    const Trace& whole = std::get<Trace>(input.contents);
+    if (kind == "workers")
+        return workersDrawing(whole, input.path);
     const bool isCompared = !inputs.empty() || namesScenario(arguments);
-    const Trace trace = chosenPartOf(std::get<Trace>(input.contents), arguments, isCompared);
+    const std::optional<std::size_t> step = chosenStepOf(whole, arguments, isCompared);
+    const Trace trace = step ? stepOf(whole, *step) : whole;
     const TracedDevice& device = chosenDeviceOf(trace, arguments);
     if (!isCompared)
         return {isTimeline ? timelineFigure(trace.timeline, trace.name) : breakdownFigure(device.bars),
                 describe(trace, device) + '\n'};
     const Result result = simulateStep(validScenarioFrom(inputs, arguments, warnings));
     const SideBySide both = sideBySide(result, trace, device.bars.device);
-    return {isTimeline ? timelineFigure(both.timeline, captionOf(result))
-                       : breakdownFigure(both.simulated, both.measured),
-            describeDifference(both) + '\n'};
+    return {
+        isTimeline ? timelineFigure(both.timeline, captionOf(result)) : breakdownFigure(both.simulated, both.measured),
+        verdictOn(differenceOf(result, both.simulated.device, excerptOf(matchedOf(whole), device.bars.device, step))) +
+            '\n'};
 }
 
 } // namespace shardscope

@@ -75,6 +75,8 @@ QImage pictureOfWindow(std::vector<Input> inputs, const Arguments& arguments, Wa
     if (!inputs.empty() || namesScenario(arguments)) {
         auto [scenario, attachments] = pinnedScenarioFrom(inputs, arguments, warnings);
         window.document().reset(std::move(scenario), {}, std::move(attachments));
+        if (const Input* log = firstWhere(inputs, holds<RunConfig>))
+            window.document().setLog(std::get<RunConfig>(log->contents));
     }
     if (const std::optional<ResultFigure> kind = arguments.choice<ResultFigure>("--figure"))
         window.workspace().showResults().showFigure(*kind);

@@ -29,7 +29,7 @@ double keysPerQueryOf(const AttentionCore& core, double sequence)
 
 double keysPerQueryOf(const LayerBuilder& layer, const AttentionCore& core)
 {
-    return visibleBeyondPrefix(layer.scenario(), [&](double sequence) { return keysPerQueryOf(core, sequence); });
+    return visibleBeyondPrefix(layer, [&](double sequence) { return keysPerQueryOf(core, sequence); });
 }
 
 /// The keys of a sample so long that are cached, or with `topKeys` those that its next token reads.
@@ -50,7 +50,7 @@ void addUnfused(LayerBuilder& layer, const AttentionCore& core, double keyShare)
 {
     const double samples = layer.samples();
     const double queries = layer.tokens() / samples;
-    const double keys = keyShare * layer.scenario().workload.sequence;
+    const double keys = keyShare * layer.scenario().workload.sequence * layer.context().lengths.tokens;
     const double matrices = samples * core.heads;
     const double scoreCount = matrices * queries * keys;
     const double scoreBytes = scoreCount * layer.elementBytes();

@@ -28,9 +28,10 @@ double visibleKeys(double sequence, int limit);
 
 /// On average over the tokens of a prompt that are not cached. `visibleAt(length)` is the mean over a whole sequence.
 template <class VisibleAt>
-double visibleBeyondPrefix(const Scenario& scenario, VisibleAt visibleAt)
+double visibleBeyondPrefix(const LayerBuilder& layer, VisibleAt visibleAt)
 {
-    const double whole = scenario.workload.sequence;
+    const Scenario& scenario = layer.scenario();
+    const double whole = scenario.workload.sequence * layer.context().lengths.document;
     const double cached = cachedTokensOf(scenario);
     return cached > 0 ? (whole * visibleAt(whole) - cached * visibleAt(cached)) / (whole - cached) : visibleAt(whole);
 }

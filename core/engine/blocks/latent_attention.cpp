@@ -14,7 +14,7 @@ void addIndexScores(LayerBuilder& layer, const Indexer& indexer, double compress
     const double tokens = layer.ownTokens();
     const auto earlierKeys = [&](double sequence) { return visibleKeys(sequence / compression, 0); };
     const double keys = layer.decodes() ? meanDecodedLength(workload) / compression / context.layout.contextGroup.ranks
-                                        : visibleBeyondPrefix(layer.scenario(), earlierKeys);
+                                        : visibleBeyondPrefix(layer, earlierKeys);
     const double chosen = std::min(keys, visibleKeys(workload.sequence / compression, indexer.topKeys));
     const double scoreBytes = tokens * keys * fp32Bytes;
     const double queryBytes = tokens * width * layer.elementBytes();

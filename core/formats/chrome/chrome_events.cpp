@@ -20,14 +20,14 @@ constexpr double mostMicroseconds = 3e15;
 constexpr std::size_t mostValueBytes = std::size_t{256} << 20;
 
 /// What an open object or list is.
-enum class Level : std::uint8_t { Other, Root, Distribution, Events, Event, Arguments };
+enum class Level : std::uint8_t { Other, Root, Distribution, Devices, Device, Events, Event, Arguments };
 
 /// A key that we read, and what its value is: a level that it opens, or where it goes.
 struct KnownKey {
     Level within;
     std::string_view name;
     std::variant<Level, std::string ChromeEvent::*, std::optional<Duration> ChromeEvent::*, std::int64_t ChromeEvent::*,
-                 void (*)(ChromeHeader&, std::int64_t)>
+                 std::string ChromeHeader::*, void (*)(ChromeHeader&, std::int64_t)>
         target;
 };
 
@@ -45,12 +45,25 @@ constexpr auto knownKeys = std::to_array<KnownKey>({
     {Level::Event, "ts", &ChromeEvent::start},
     {Level::Event, "dur", &ChromeEvent::length},
     {Level::Event, "args", Level::Arguments},
+    {Level::Event, "id", &ChromeEvent::id},
     {Level::Arguments, "name", &ChromeEvent::givenName},
     {Level::Arguments, "Collective name", &ChromeEvent::collective},
     {Level::Arguments, "role", &ChromeEvent::role},
     {Level::Arguments, "pass", &ChromeEvent::pass},
     {Level::Arguments, "microbatch", &ChromeEvent::microBatch},
     {Level::Arguments, "layer", &ChromeEvent::layer},
+    {Level::Arguments, "mb_id", &ChromeEvent::microBatch},
+    {Level::Arguments, "step", &ChromeEvent::step},
+    {Level::Arguments, "bytes", &ChromeEvent::bytes},
+    {Level::Arguments, "dtype", &ChromeEvent::elementType},
+    {Level::Arguments, "In msg nelems", &ChromeEvent::elementsIn},
+    {Level::Arguments, "Out msg nelems", &ChromeEvent::elementsOut},
+    {Level::Arguments, "Group size", &ChromeEvent::groupSize},
+    {Level::Arguments, "Process Group Name", &ChromeEvent::groupName},
+    {Level::Arguments, "Process Group Description", &ChromeEvent::groupPurpose},
+    {Level::Arguments, "Process Group Ranks", &ChromeEvent::groupRanks},
+    {Level::Root, "deviceProperties", Level::Devices},
+    {Level::Device, "name", &ChromeHeader::gpu},
     {Level::Root, "traceEvents", Level::Events},
     {Level::Root, "distributedInfo", Level::Distribution},
     {Level::Root, "baseTimeNanoseconds",
@@ -149,6 +162,8 @@ public:
     {
         if (m_levels.empty())
             return open(Level::Root);
+        if (m_levels.back() == Level::Devices)
+            return open(Level::Device);
         if (m_levels.back() != Level::Events)
             return open(openedLevel() == Level::Events ? Level::Other : openedLevel());
         ++m_events;
@@ -158,7 +173,8 @@ public:
 
     bool StartArray()
     {
-        return open(m_levels.empty() || openedLevel() == Level::Events ? Level::Events : Level::Other);
+        const Level level = m_levels.empty() ? Level::Events : openedLevel();
+        return open(level == Level::Events || level == Level::Devices ? level : Level::Other);
     }
 
     bool EndObject(unsigned members)
@@ -202,6 +218,7 @@ private:
 
     void store(Level /*level*/, std::string_view /*text*/) {}
     void store(std::string ChromeEvent::* member, std::string_view text) { m_event.*member = text; }
+    void store(std::string ChromeHeader::* member, std::string_view text) { m_header.*member = text; }
     void store(std::int64_t ChromeEvent::* member, std::string_view text) { m_event.*member = wholeNumberIn(text); }
     void store(void (*set)(ChromeHeader&, std::int64_t), std::string_view text) { set(m_header, wholeNumberIn(text)); }
 

@@ -16,6 +16,7 @@ struct ChromeEvent {
     std::string name;
     std::string process;
     std::string thread;
+    std::string id; ///< of an asynchronous event
     std::optional<Duration> start;
     std::optional<Duration> length;
 
@@ -26,6 +27,17 @@ struct ChromeEvent {
     std::string pass;
     std::int64_t microBatch = 0;
     std::int64_t layer = -1;
+    std::int64_t step = -1;
+    std::int64_t bytes = 0;
+
+    // Of a collective, as PyTorch's profiler describes it.
+    std::string elementType;
+    std::string groupName;
+    std::string groupPurpose;
+    std::string groupRanks;
+    std::int64_t groupSize = 0;
+    std::int64_t elementsIn = 0;
+    std::int64_t elementsOut = 0;
 };
 
 /// What the file says besides.
@@ -33,6 +45,7 @@ struct ChromeHeader {
     std::optional<int> rank;
     int worldSize = 0;
     Duration clockBase{};
+    std::string gpu;
     bool isCutShort = false;
 };
 
@@ -44,6 +57,12 @@ ChromeHeader readChromeEvents(std::istream& in, const std::string& file,
 /// What a GPU kernel does, going by the names that NCCL, cuBLAS, cuDNN, CUTLASS, Triton and PyTorch give theirs.
 /// `collective` is what the profiler says that an NCCL kernel serves, if it does. Nothing for a synchronisation.
 std::optional<TimeCategory> kindOfKernel(std::string_view name, std::string_view collective);
+
+/// The size of a collective's whole tensor; 0 where the event does not say.
+double bytesOf(const ChromeEvent& event);
+
+/// Whether only DistIR would call an operation that.
+bool isDistirOperation(std::string_view name);
 
 /// For one of DistIR's operations.
 TimeCategory kindOfDistirOperation(std::string_view name);

@@ -17,7 +17,8 @@ bool isChromeTrace(std::string_view text);
 /// False for a pipe, which could not be read again. Throws InputError for a gzipped file that is something else.
 bool beginsLikeChromeTrace(const std::filesystem::path& path);
 
-/// PyTorch's, DistIR's or our own. One that is cut short is read as far as it goes, with a warning.
+/// Any; of PyTorch's only what ran on the GPUs, if anything did. One that is cut short is read as far as it goes, with
+/// a warning.
 Trace readChromeTrace(std::istream& in, const std::string& file, Warnings& warnings);
 
 /// Plain or gzipped, and never held whole. Throws Cancelled too.

@@ -1,8 +1,7 @@
 #include "core/base/ranges.h"
 #include "core/base/text.h"
-#include "core/formats/chrome/chrome_events.h"
 #include "core/formats/chrome/chrome_trace.h"
-#include "core/step/recording.h"
+#include "core/formats/chrome/trace_devices.h"
 #include "core/syntax/inflating_buffer.h"
 #include "core/syntax/input_guard.h"
 #include "core/syntax/text_file.h"
@@ -17,22 +16,33 @@ namespace shardscope {
 namespace {
 
 constexpr std::size_t mostStreams = 1 << 16;
+constexpr std::size_t mostGroups = 4096;
 
-/// Who wrote an event. Of those in one file, only the last of these counts.
-enum class Dialect : std::uint8_t { None, Distir, Own, Profiler };
+/// What an event is. Of those in one file, only the last of these counts.
+enum class Dialect : std::uint8_t { Instant, Plain, Own, Profiler };
 
-/// Orders numbers by their value.
-struct Id {
-    std::string text;
+Dialect dialectOf(const ChromeEvent& event)
+{
+    // The capitalised ones are those of PyTorch before 1.13.
+    constexpr auto onTheGpu =
+        std::to_array<std::string_view>({"kernel", "gpu_memcpy", "gpu_memset", "Kernel", "Memcpy", "Memset"});
+    if (hasItem(onTheGpu, event.category))
+        return Dialect::Profiler;
+    const std::optional<TimeCategory> kind = event.role.empty() ? std::nullopt : fromKey<TimeCategory>(event.category);
+    return kind && !isIdle(*kind) ? Dialect::Own : Dialect::Plain;
+}
 
-    bool operator==(const Id&) const = default;
-    bool operator<(const Id& other) const
-    {
-        return text.size() != other.text.size() ? text.size() < other.text.size() : text < other.text;
-    }
-};
-
-using Place = std::pair<Id, Id>; ///< a process and a thread
+/// "[0, 8, 16]"; the profiler leaves out the middle of a long list.
+RankGroup groupOf(const ChromeEvent& event)
+{
+    const std::vector<std::string_view> ranks = wordsOf(event.groupRanks, "[], ");
+    const auto rankOf = [](std::string_view text) {
+        return static_cast<int>(std::clamp<double>(parseNumber(text).value_or(0), 0, maxDevices));
+    };
+    const auto size = static_cast<int>(std::clamp<std::int64_t>(event.groupSize, 0, maxDevices));
+    return {event.groupName + event.groupRanks, size, ranks.empty() ? 0 : rankOf(ranks.front()),
+            ranks.empty() ? std::max(0, size - 1) : rankOf(ranks.back())};
+}
 
 class TraceReader {
 public:
@@ -40,112 +50,111 @@ public:
 
     void take(const ChromeEvent& event)
     {
-        if (event.phase == "X") {
-            takeWhole(event);
-        } else if (event.phase == "B") {
-            m_begun[placeOf(event)].push_back(event);
-        } else if (event.phase == "E") {
-            takeEnd(event);
-        } else if (event.phase == "M" && event.name == "process_name") {
-            m_processNames[{event.process}] = event.givenName;
-        } else if (event.phase == "M" && event.name == "thread_name") {
-            m_threadNames[placeOf(event)] = event.givenName;
+        switch (event.phase.size() == 1 ? event.phase.front() : ' ') {
+        case 'X': takeWhole(event, dialectOf(event)); break;
+        case 'B':
+        case 'b':
+        case 'S': m_begun[pairingOf(event)].push_back(event); break;
+        case 'E':
+        case 'e':
+        case 'F': takeEnd(event); break;
+        case 'M': takeName(event); break;
+        default: takeWhole(event, Dialect::Instant); break;
         }
     }
 
     Trace finish(const ChromeHeader& header, Warnings& warnings) &&
     {
         m_recording.name = lastNameOf(m_file);
-        m_recording.knowsPasses = m_dialect == Dialect::Own;
-        for (auto& [id, device] : m_devices)
-            m_recording.devices.push_back(named(id, std::move(device), header));
-        const Interval extent = m_recording.extent();
-        if (extent.length() == Duration::zero())
+        makeDevices(header);
+        Interval extent = m_recording.extent();
+        if (m_recording.devices.empty())
             throw InputError(m_file, {},
-                             header.isCutShort ? "the file ends before its first GPU event"
-                                               : "the trace holds no GPU event that takes any time",
-                             header.isCutShort ? "Copy or download it again"
-                                               : "Record it with ProfilerActivity.CUDA among the activities");
+                             header.isCutShort ? "the file ends before its first event"
+                                               : "the trace holds no event with a time",
+                             header.isCutShort ? "Copy or download it again" : "Record it again");
         if (extent.length() > longestDuration)
             throw InputError(m_file, {}, "its events lie decades apart",
                              "Remove those whose \"ts\" is not on the others' clock");
+        extent.end = std::max(extent.end, extent.start + Duration(1));
 
         Trace trace = traceOf(std::move(m_recording), extent);
         trace.origin += header.clockBase;
         trace.worldSize = header.worldSize;
+        trace.gpu = header.gpu;
         std::erase_if(trace.steps, [&](Interval step) { return header.isCutShort && step.end > extent.length(); });
-        if (header.isCutShort)
-            warnings.push_back(
-                located(m_file, {},
-                        fmt::format("the file is cut short; the {} before that {} shown",
-                                    formatCount(trace.spans(), "span"), trace.spans() == 1 ? "is" : "are")));
-        if (m_untimed > 0)
-            warnings.push_back(located(m_file, {},
-                                       fmt::format("left out: {} without a start, or with no or a negative length",
-                                                   formatCount(m_untimed, "event"))));
+        addWarnings(trace, header, warnings);
         return trace;
     }
 
 private:
-    struct Device {
-        RecordedDevice recorded{};
-        std::map<Id, int> streams;
-    };
+    static ChromePlace placeOf(const ChromeEvent& event) { return {{event.process}, {event.thread}}; }
 
-    struct FoundStream {
-        std::string process;
-        std::string thread;
-        RecordedDevice* device = nullptr;
-        std::uint16_t index = 0;
-    };
-
-    static Place placeOf(const ChromeEvent& event) { return {{event.process}, {event.thread}}; }
-
-    static Dialect dialectOf(std::string_view category)
+    /// Events of one thread nest, and asynchronous ones are paired by their id.
+    static ChromePlace pairingOf(const ChromeEvent& event)
     {
-        // The capitalised ones are those of PyTorch before 1.13.
-        constexpr auto onTheGpu =
-            std::to_array<std::string_view>({"kernel", "gpu_memcpy", "gpu_memset", "Kernel", "Memcpy", "Memset"});
-        if (hasItem(onTheGpu, category))
-            return Dialect::Profiler;
-        if (const std::optional<TimeCategory> kind = fromKey<TimeCategory>(category); kind && !isIdle(*kind))
-            return Dialect::Own;
-        return category.empty() ? Dialect::Distir : Dialect::None;
+        return contains("BE", event.phase) ? placeOf(event)
+                                           : ChromePlace{{event.category + event.name}, {'#' + event.id}};
+    }
+
+    void takeName(const ChromeEvent& event)
+    {
+        if (event.name == "process_name")
+            m_threads.processNames[{event.process}] = event.givenName;
+        else if (event.name == "thread_name")
+            m_threads.threadNames[placeOf(event)] = event.givenName;
     }
 
     void takeEnd(const ChromeEvent& end)
     {
-        std::vector<ChromeEvent>& open = m_begun[placeOf(end)];
-        if (open.empty())
+        const auto open = m_begun.find(pairingOf(end));
+        if (open == m_begun.end())
             return;
-        ChromeEvent& event = open.back();
+        ChromeEvent& event = open->second.back();
         if (event.start && end.start)
             event.length = *end.start - *event.start;
-        takeWhole(event);
-        open.pop_back();
+        takeWhole(event, dialectOf(event));
+        open->second.pop_back();
+        if (open->second.empty())
+            m_begun.erase(open);
     }
 
-    void takeWhole(const ChromeEvent& event)
+    void takeWhole(const ChromeEvent& event, Dialect dialect)
     {
-        const Dialect dialect = dialectOf(event.category);
         const bool marksStep = event.name.starts_with("ProfilerStep#") && !event.category.starts_with("gpu_");
-        if (!marksStep && (dialect == Dialect::None || dialect < m_dialect))
+        if (!marksStep && dialect < m_dialect)
             return;
-        if (!event.start || !event.length || *event.length < Duration::zero()) {
+        std::optional<Duration> length = dialect == Dialect::Instant ? Duration::zero() : event.length;
+        // Where a trace of passes has its waits cut out by other ranks' clocks, a little too much may go.
+        if (length && event.step >= 0)
+            length = std::max(*length, Duration::zero());
+        if (dialect > m_dialect)
+            startOver(dialect);
+        if (!event.start || !length || *length < Duration::zero()) {
             ++m_untimed;
             return;
         }
-        const Interval time{*event.start, *event.start + *event.length};
+        const Interval time{*event.start, *event.start + *length};
         if (marksStep) {
             m_recording.steps.push_back(time);
-            return;
+        } else if (event.step >= 0) {
+            Interval& step = m_numberedSteps.try_emplace(event.step, time).first->second;
+            step = {std::min(step.start, time.start), std::max(step.end, time.end)};
         }
-        if (std::exchange(m_dialect, dialect) != dialect) {
-            m_devices.clear();
-            m_kinds.clear();
-            m_last = {};
-        }
-        add(event, time);
+        m_hasCategories = m_hasCategories || !event.category.empty();
+        m_isProfile = m_isProfile || event.category == "cpu_op";
+        if (dialect == m_dialect)
+            add(event, time);
+    }
+
+    void startOver(Dialect dialect)
+    {
+        m_dialect = dialect;
+        m_threads.events.clear();
+        m_recording.names = {};
+        m_kinds.clear();
+        m_lastEvents = nullptr;
+        m_untimed = 0;
     }
 
     std::optional<TimeCategory> kindOf(const ChromeEvent& event, int name)
@@ -154,26 +163,28 @@ private:
             return fromKey<TimeCategory>(event.category);
         if (m_dialect == Dialect::Profiler && event.category != "kernel" && event.category != "Kernel")
             return TimeCategory::HostCopy;
-        if (!event.collective.empty())
+        if (!event.collective.empty() && m_dialect == Dialect::Profiler)
             return kindOfKernel(event.name, event.collective);
         const auto [known, isNew] = m_kinds.try_emplace(name);
         if (isNew)
-            known->second =
-                m_dialect == Dialect::Profiler ? kindOfKernel(event.name, {}) : kindOfDistirOperation(event.name);
-        return known->second;
+            known->second = kindOfKernel(event.name, {});
+        return m_dialect == Dialect::Profiler ? known->second : known->second.value_or(TimeCategory::OtherCompute);
     }
 
-    FoundStream streamOf(const ChromeEvent& event)
+    std::int16_t groupIndexOf(const ChromeEvent& event)
     {
-        // DistIR has a thread for each device, and the others a process.
-        Device& device = m_devices[{{event.process}, {m_dialect == Dialect::Distir ? event.thread : std::string()}}];
-        const auto [stream, isNew] =
-            device.streams.try_emplace({event.thread}, static_cast<int>(device.streams.size()));
-        if (isNew && ++m_streams > mostStreams)
+        if (event.groupSize <= 0 || m_dialect != Dialect::Profiler)
+            return -1;
+        std::vector<ProfiledGroup>& groups = m_threads.groups;
+        const auto [known, isNew] = m_groups.try_emplace(event.groupName + event.groupRanks, groups.size());
+        if (known->second >= mostGroups)
             throw InputError(m_file, {},
-                             fmt::format("has more than the limit of {} streams", formatGrouped(mostStreams)),
-                             "Open fewer devices at once");
-        return {event.process, event.thread, &device.recorded, static_cast<std::uint16_t>(stream->second)};
+                             fmt::format("has more than the limit of {} process groups", formatGrouped(mostGroups)),
+                             "Check that this is the right file");
+        if (isNew)
+            groups.push_back({groupOf(event), lowercase(event.groupPurpose)});
+        groups[known->second].sends |= event.collective == "send" || event.collective == "recv";
+        return static_cast<std::int16_t>(known->second);
     }
 
     void add(const ChromeEvent& event, Interval time)
@@ -182,49 +193,75 @@ private:
         const std::optional<TimeCategory> kind = kindOf(event, name);
         if (!kind)
             return;
-        if (m_last.device == nullptr || event.thread != m_last.thread || event.process != m_last.process)
-            m_last = streamOf(event);
-        m_last.device->events.push_back(
-            {time, name, static_cast<int>(std::clamp<std::int64_t>(event.microBatch, 0, maxGlobalBatch)), m_last.index,
-             static_cast<std::int16_t>(std::clamp<std::int64_t>(event.layer, noLayer, maxLayers)), *kind,
-             fromKey<Role>(event.role).value_or(Role::Forward),
-             fromKey<PassKind>(event.pass).value_or(PassKind::Forward)});
+        if (m_lastEvents == nullptr || event.thread != m_lastPlace.second.text ||
+            event.process != m_lastPlace.first.text) {
+            m_lastPlace = placeOf(event);
+            m_lastEvents = &m_threads.events[m_lastPlace];
+        }
+        if (m_threads.events.size() > mostStreams)
+            throw InputError(m_file, {},
+                             fmt::format("has more than the limit of {} streams", formatGrouped(mostStreams)),
+                             "Open fewer devices at once");
+        m_lastEvents->push_back(
+            {.time = time,
+             .name = name,
+             .microBatch = static_cast<int>(std::clamp<std::int64_t>(event.microBatch, 0, maxGlobalBatch)),
+             .bytes = isTransfer(*kind) ? static_cast<float>(bytesOf(event)) : 0,
+             .group = groupIndexOf(event),
+             .layer = static_cast<std::int16_t>(std::clamp<std::int64_t>(event.layer, noLayer, maxLayers)),
+             .kind = *kind,
+             .role = fromKey<Role>(event.role).value_or(Role::Forward),
+             .pass = fromKey<PassKind>(event.pass).value_or(PassKind::Forward)});
     }
 
-    RecordedDevice named(const Place& id, Device device, const ChromeHeader& header)
+    void makeDevices(const ChromeHeader& header)
     {
-        RecordedDevice& recorded = device.recorded;
-        const auto& [process, thread] = id;
-        recorded.rank = header.rank;
-        if (m_dialect == Dialect::Distir)
-            recorded.name = "Device " + thread.text;
-        else if (m_dialect == Dialect::Own && m_processNames.contains(process))
-            recorded.name = m_processNames[process];
-        else
-            recorded.name = "GPU " + process.text;
-        if (header.rank)
-            recorded.detail = std::exchange(recorded.name, fmt::format("Rank {}", *header.rank));
-
-        recorded.streams.resize(device.streams.size(), "device's");
-        for (const auto& [stream, index] : device.streams) {
-            if (m_dialect == Dialect::Own && m_threadNames.contains({process, stream}))
-                recorded.streams[index] = m_threadNames[{process, stream}];
-            else if (m_dialect != Dialect::Distir)
-                recorded.streams[index] = fmt::format("CUDA {}", after(stream.text, "stream ").value_or(stream.text));
+        const std::span<const std::string> names = m_recording.names.all();
+        const bool isPlain = m_dialect == Dialect::Plain;
+        TraceSource& source = m_recording.source;
+        source = m_dialect == Dialect::Profiler          ? TraceSource::Kernels
+                 : m_dialect == Dialect::Own             ? TraceSource::Simulation
+                 : isPlain && isTraceOfPasses(m_threads) ? TraceSource::Passes
+                                                         : TraceSource::Other;
+        m_recording.knowsPasses = source == TraceSource::Simulation || source == TraceSource::Passes;
+        if (source == TraceSource::Passes) {
+            m_recording.devices = devicesOfPasses(m_threads, names);
+            m_recording.steps = mapped(m_numberedSteps, [](const auto& step) { return step.second; });
+        } else if (isPlain && !m_hasCategories && m_threads.processNames.empty() && m_threads.threadNames.empty() &&
+                   std::ranges::any_of(names, isDistirOperation) &&
+                   std::ranges::all_of(m_threads.events,
+                                       [](const auto& thread) { return thread.first.first.text == "0"; })) {
+            m_recording.devices = devicesOfDistir(m_threads, names);
+        } else {
+            m_recording.devices = devicesOfProcesses(m_threads, source, header);
         }
-        return std::move(recorded);
+    }
+
+    void addWarnings(const Trace& trace, const ChromeHeader& header, Warnings& warnings) const
+    {
+        const auto warn = [&](const std::string& text) { warnings.push_back(located(m_file, {}, text)); };
+        if (header.isCutShort)
+            warn(fmt::format("the file is cut short; the {} before that {} shown", formatCount(trace.spans(), "span"),
+                             trace.spans() == 1 ? "is" : "are"));
+        if (m_isProfile && trace.source != TraceSource::Kernels)
+            warn("holds no GPU event, so the CPU's are shown; ProfilerActivity.CUDA records the kernels");
+        if (m_untimed > 0)
+            warn(fmt::format("left out: {} without a start, or with no or a negative length",
+                             formatCount(m_untimed, "event")));
     }
 
     const std::string& m_file;
-    Dialect m_dialect = Dialect::None;
+    Dialect m_dialect = Dialect::Instant;
     Recording m_recording{};
-    std::map<Place, Device> m_devices;
-    FoundStream m_last;                                           ///< the next event is mostly on the same
+    ChromeThreads m_threads;
+    ChromePlace m_lastPlace; ///< the next event is mostly on the same
+    std::deque<TraceEvent>* m_lastEvents = nullptr;
     std::unordered_map<int, std::optional<TimeCategory>> m_kinds; ///< by name
-    std::map<Place, std::vector<ChromeEvent>> m_begun;
-    std::map<Id, std::string> m_processNames;
-    std::map<Place, std::string> m_threadNames;
-    std::size_t m_streams = 0;
+    std::unordered_map<std::string, std::size_t> m_groups;
+    std::map<ChromePlace, std::vector<ChromeEvent>> m_begun;
+    std::map<std::int64_t, Interval> m_numberedSteps;
+    bool m_hasCategories = false;
+    bool m_isProfile = false;
     std::int64_t m_untimed = 0;
 };
 

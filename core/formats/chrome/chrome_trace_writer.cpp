@@ -46,11 +46,12 @@ void writeChromeTrace(std::ostream& out, const Timeline& timeline)
                 event() << fmt::format(R"({{"ph":"M","name":"thread_name","pid":{},"tid":{},"args":{{"name":{}}}}})",
                                        process, ++thread, quoted(track.name));
             event() << fmt::format(R"({{"ph":"X","name":{},"cat":"{}","pid":{},"tid":{},"ts":{:.3f},"dur":{:.3f},)"
-                                   R"("args":{{"role":"{}","pass":"{}","microbatch":{},"layer":{}}}}})",
+                                   R"("args":{{"role":"{}","pass":"{}","microbatch":{},"layer":{},"bytes":{:.0f}}}}})",
                                    names[span.name], keyOf(span.kind), process, thread,
                                    microseconds(clip.start + span.time.start), microseconds(span.time.length()),
                                    keyOf(span.role), keyOf(passOf(timeline.patterns[clip.pattern], span)),
-                                   timeline.microBatchOf(clip, span), span.layer);
+                                   timeline.microBatchOf(clip, span), span.layer,
+                                   isTransfer(span.kind) ? span.bytes : 0);
         });
     out << "\n]}\n";
 }

@@ -35,7 +35,7 @@ bool hasAny(std::string_view text, std::span<const std::string_view> words)
 std::optional<TimeCategory> collectiveIn(std::string_view name)
 {
     std::string letters = lowercase(name);
-    std::erase(letters, '_');
+    std::erase_if(letters, [](char letter) { return letter == '_' || letter == '-'; });
     const auto* known =
         std::ranges::find_if(collectiveWords, [&](const KindWord& word) { return contains(letters, word.first); });
     return known != collectiveWords.end() ? std::optional(known->second) : std::nullopt;
@@ -84,6 +84,24 @@ std::optional<TimeCategory> kindOfKernel(std::string_view name, std::string_view
     if (!multiplies || contains(head, "fbgemm"))
         return TimeCategory::OtherCompute;
     return attends ? TimeCategory::Attention : TimeCategory::Gemm;
+}
+
+double bytesOf(const ChromeEvent& event)
+{
+    const std::string type = lowercase(event.elementType);
+    const double each = type == "double" || type == "long"                        ? 8
+                        : type == "float" || type == "int"                        ? 4
+                        : type == "half" || type == "bfloat16" || type == "short" ? 2
+                                                                                  : 1;
+    const std::int64_t elements = std::max({event.elementsIn, event.elementsOut, std::int64_t{0}});
+    return event.bytes > 0 ? static_cast<double>(event.bytes) : each * static_cast<double>(elements);
+}
+
+bool isDistirOperation(std::string_view name)
+{
+    return std::ranges::any_of(wordsOf("MatMul Gemm MPI Send Relu"),
+                               [&](std::string_view word) { return name.starts_with(word); }) &&
+           !contains(trimmed(name), " ");
 }
 
 TimeCategory kindOfDistirOperation(std::string_view name)

@@ -58,7 +58,9 @@ JsonNode parseStudyText(std::string_view text, const std::string& file, Warnings
         warnings.push_back(located(file, {}, "the file has lost its indentation; it is read as DistIR's jobs"));
     JsonNode root = parseYaml(isFlat ? reindented(lines) : lines, file);
     if (!root.isObject() || (!root.find("jobs") && !root.find("figures")))
-        root.fail("is YAML, but has no jobs", "`shardscope examples` writes a study to start from");
+        root.fail(
+            "is YAML, but has no jobs and is the config of no trainer that we know",
+            "The manual's \"Job files and logs\" lists those; `shardscope examples` writes a study to start from");
     return root;
 }
 

@@ -41,7 +41,7 @@ void writeDetails(CsvWriter& csv, const Run& run, const RunSource& source)
         .text(keyOf(details->options->schedule))
         .text(keyOf(details->options->recompute));
     const bool hasTokens = details->countsTokens || details->sequence == 1;
-    csv.number(hasTokens ? std::optional(run.samplesPerS.value_or(0) * details->sequence) : std::nullopt)
+    csv.number(hasTokens ? std::optional(run.samplesPerS.value_or(0) * details->tokensEach()) : std::nullopt)
         .number(details->mfu)
         .number(details->fits ? 1 : 0);
 }

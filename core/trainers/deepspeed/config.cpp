@@ -1,5 +1,6 @@
 #include "core/base/text.h"
 #include "core/presets/presets.h"
+#include "core/syntax/text_file.h"
 #include "core/syntax/unsimulated.h"
 #include "core/trainers/launch_origin.h"
 #include "core/trainers/readers.h"
@@ -259,6 +260,12 @@ bool isDeepSpeedConfig(const JsonNode& root)
 RunConfig readDeepSpeedConfig(const JsonNode& root, Warnings& warnings)
 {
     return DeepSpeedReader(root, warnings).read();
+}
+
+RunConfig readDeepSpeedFile(const std::filesystem::path& path)
+{
+    Warnings unreported;
+    return readDeepSpeedConfig(JsonNode::parse(readText(path), path.string()), unreported);
 }
 
 } // namespace shardscope

@@ -67,7 +67,7 @@ void readSwitches(const JsonNode& arguments, RunConfig& config)
     stack.flashAttention = wordOf(arguments, "transformer_impl") == "local"
                                ? isOn(arguments, "use_flash_attn")
                                : !backend.ends_with("unfused") && !backend.ends_with("local");
-    if (expertsOf(config.model.value_or(Model())))
+    if (!config.model || expertsOf(*config.model))
         stack.fusedRouting = isOn(arguments, "moe_permute_fusion");
 }
 
@@ -183,24 +183,30 @@ void readMemoryOptions(const JsonNode& arguments, RunConfig& config)
 
 } // namespace
 
-RunConfig configOfMegatronArguments(const JsonNode& arguments, const std::optional<JsonNode>& origin,
-                                    Warnings& warnings)
+RunConfig configOfMegatronArguments(const JsonNode& arguments, const std::optional<Model>& model,
+                                    const std::optional<JsonNode>& origin, Warnings& warnings)
 {
     checkMegatronFeatures(arguments, warnings);
-    const Model model = modelOfMegatronArguments(arguments);
-    RunConfig config{arguments.file(), Trainer::Megatron, stackPreset(infoOf(Trainer::Megatron).stackName)};
+    RunConfig config{arguments.file(), Trainer::Megatron,
+                     stackPreset(arguments.textOr(megatronStackKey, infoOf(Trainer::Megatron).stackName))};
     if (origin)
         readOrigin(*origin, config, warnings);
     config.model = model;
     readDegrees(arguments, config);
-    readPipeline(arguments, layerCount(model), config.strategy);
+    if (const int layers = model ? layerCount(*model) : arguments.countOr("num_layers", 0, 1, maxLayers); layers > 0)
+        readPipeline(arguments, layers, config.strategy);
+    else
+        config.finish = [arguments](Scenario& scenario) {
+            if (const int depth = layerCount(scenario.model); depth > 0)
+                readPipeline(arguments, depth, scenario.strategy);
+        };
     readMemoryOptions(arguments, config);
 
     config.microBatch =
         countOf(arguments, arguments.mentions("batch_size") ? "batch_size" : "micro_batch_size", maxGlobalBatch);
     config.globalBatch = countOf(arguments, "global_batch_size", maxGlobalBatch);
     config.microBatches = 1;
-    config.sequence = arguments.at("seq_length").count(1, maxSequenceLength);
+    config.sequence = countOf(arguments, "seq_length", maxSequenceLength);
     readMegatronOptions(arguments, config);
     const std::optional<JsonNode> hybrid = hybridPatternOf(arguments);
     const auto listedDepths = static_cast<int>(hybrid ? std::ranges::count(hybrid->text(), '/') : 0);

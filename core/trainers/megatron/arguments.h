@@ -1,14 +1,26 @@
 #pragma once
 
-#include "core/syntax/json_node.h"
-#include "core/trainers/run_config.h"
+#include "core/trainers/job_file.h"
 
 namespace shardscope {
 
 /// `arguments` has Megatron-LM's, or a fork's, under their names in Python and as text. Those that are None are absent.
 /// `origin` is that of a script of ours.
-RunConfig configOfMegatronArguments(const JsonNode& arguments, const std::optional<JsonNode>& origin,
-                                    Warnings& warnings);
+RunConfig configOfMegatronArguments(const JsonNode& arguments, const std::optional<Model>& model,
+                                    const std::optional<JsonNode>& origin, Warnings& warnings);
+
+/// The same for a job file, which may name its model or leave it open.
+RunConfig configOfMegatronJob(JobArguments arguments, const std::optional<JsonNode>& origin, Warnings& warnings);
+
+/// Among the arguments, the preset of the stack to start from, where that is not Megatron-LM's own.
+inline constexpr std::string_view megatronStackKey = "_stack";
+
+/// Turns the fields of Megatron Core's TransformerConfig into the arguments that they come from.
+void takeTransformerConfig(JobArguments& arguments);
+
+[[noreturn]] void refuseOtherThanGpt(const std::string& file, std::string_view sign);
+
+bool statesVocabulary(const JsonNode& arguments);
 
 /// Throws InputError for an argument that would move time or memory and cannot be simulated; warns of a slight one.
 void checkMegatronFeatures(const JsonNode& arguments, Warnings& warnings);
@@ -27,7 +39,7 @@ std::optional<JsonNode> hybridPatternOf(const JsonNode& arguments);
 /// Whether a switch that is off by default is on.
 bool isOn(const JsonNode& arguments, std::string_view key);
 
-/// In lower case; empty if it is absent.
+/// In lower case; empty if it is absent. Throws InputError if it is a variable that has no value.
 std::string wordOf(const JsonNode& arguments, std::string_view key);
 
 /// Spells out "(tt|)*2" or "[0]*3+[1]*58", without the brackets, commas, pluses and spaces.

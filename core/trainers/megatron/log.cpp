@@ -1,7 +1,7 @@
 #include "core/base/statistics.h"
 #include "core/base/text.h"
-#include "core/trainers/launch_origin.h"
 #include "core/trainers/megatron/arguments.h"
+#include "core/trainers/megatron/timers.h"
 #include "core/trainers/readers.h"
 #include "core/trainers/run_config.h"
 
@@ -24,6 +24,7 @@ struct LoggedRun {
     nlohmann::json arguments = nlohmann::json::object();
     std::vector<Iteration> iterations;
     LoggedSteps steps;
+    MegatronTimers timers;
 };
 
 std::optional<double> numberAfter(std::string_view line, std::string_view label)
@@ -87,6 +88,8 @@ std::vector<LoggedRun> runsIn(std::string_view text, const std::string& file)
             isInDump = false;
         } else if (isInDump) {
             readArgument(line, runs.back().arguments);
+        } else if (!runs.back().iterations.empty() && runs.back().timers.take(line)) {
+            continue;
         } else if (contains(line, elapsedLabel)) {
             readIteration(line, file, number, runs.back());
         } else if (contains(line, "memory (MB)")) {
@@ -124,48 +127,8 @@ void countSteps(LoggedRun& run, RunConfig& config, Warnings& warnings)
     }
     run.steps.counted = static_cast<int>(seconds.size());
     run.steps.stepSeconds = median(std::move(seconds));
+    run.steps.timers = run.timers.summary();
     config.logged = run.steps;
-}
-
-[[noreturn]] void refuseOtherModel(const std::string& file, std::string_view sign)
-{
-    throw InputError(file, sign,
-                     "trains something other than a GPT, and only that is read from Megatron-LM's arguments",
-                     "For an encoder, give its Hugging Face config.json and the degrees as flags");
-}
-
-nlohmann::json argumentsOf(std::span<const ScriptFlag> flags)
-{
-    constexpr auto switchesOff = std::to_array<std::pair<std::string_view, std::string_view>>(
-        {{"disable_bias_linear", "add_bias_linear"},
-         {"no_overlap_p2p_communication", "overlap_p2p_comm"},
-         {"no_position_embedding", "add_position_embedding"},
-         {"no_yarn_correction_range_round_to_int", "yarn_correction_range_round_to_int"}});
-    // A script is taken to be for the version of today, with its defaults.
-    nlohmann::json arguments{{"overlap_grad_reduce", "false"}, {"megatron_fsdp_main_grads_dtype", "auto"}};
-    for (const ScriptFlag& flag : flags) {
-        const auto* off =
-            std::ranges::find(switchesOff, flag.name, &std::pair<std::string_view, std::string_view>::first);
-        if (off != switchesOff.end())
-            arguments[std::string(off->second)] = "false";
-        else if (flag.name.ends_with("_modules") || flag.name == "cp_comm_type")
-            arguments[flag.name] = joined(flag.values, " ");
-        else
-            arguments[flag.name] = flag.values.empty() ? "true" : flag.values.front();
-    }
-    return arguments;
-}
-
-void requireGpt(const ShellScript& script)
-{
-    for (const ScriptFlag& flag : script.flags()) {
-        for (const std::string& word : flag.values) {
-            for (const std::string_view other : {"bert", "t5", "ict", "retro", "vision", "vlm"}) {
-                if (contains(word, fmt::format("pretrain_{}", other)) && word.ends_with(".py"))
-                    refuseOtherModel(script.file(), word);
-            }
-        }
-    }
 }
 
 } // namespace
@@ -184,39 +147,14 @@ RunConfig readMegatronLog(std::string_view text, const std::string& file, Warnin
         warnings.push_back(located(file, {}, fmt::format("holds {} runs, of which the last is read", runs.size())));
     for (const std::string_view sign : {"building BERT model", "building T5 model"}) {
         if (contains(text, sign))
-            refuseOtherModel(file, sign);
+            refuseOtherThanGpt(file, sign);
     }
-    RunConfig config = configOfMegatronArguments(JsonNode::of(runs.back().arguments, file), {}, warnings);
+    const JsonNode arguments = JsonNode::of(runs.back().arguments, file);
+
+    RunConfig config = configOfMegatronArguments(arguments, modelOfMegatronArguments(arguments), {}, warnings);
     readShownGpu(text, config, warnings);
     countSteps(runs.back(), config, warnings);
     return config;
-}
-
-bool isMegatronScript(std::string_view text)
-{
-    return (contains(text, "--num-layers") || contains(text, "--hybrid-")) && contains(text, "--hidden-size");
-}
-
-RunConfig readMegatronScript(std::string_view text, const std::string& file, Warnings& warnings)
-{
-    const ShellScript script(text, file);
-    requireGpt(script);
-    const std::optional<JsonNode> origin = originIn(text, file);
-    const auto read = [&](std::span<const ScriptFlag> flags, Warnings& notes) {
-        nlohmann::json arguments = argumentsOf(flags);
-        if (const std::optional<int> gpus = script.gpus(flags))
-            arguments["world_size"] = *gpus;
-        return configOfMegatronArguments(JsonNode::of(std::move(arguments), file), origin, notes);
-    };
-    try {
-        return configOfScript(script, read, warnings);
-    } catch (const InputError& error) {
-        const std::string_view message = error.what();
-        if (!contains(message, "\"$"))
-            throw;
-        throw InputError({}, {}, message.substr(0, message.size() - 1),
-                         "The script does not settle that variable; the run's log has its value");
-    }
 }
 
 } // namespace shardscope

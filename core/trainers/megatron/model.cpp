@@ -152,10 +152,9 @@ private:
             if (const std::optional<JsonNode> size = m_arguments.find(key))
                 return size->count(1, maxVocabulary);
         }
-        const std::string tokenizer = wordOf(m_arguments, "tokenizer_type");
-        if (tokenizer != "gpt2bpetokenizer" && !(tokenizer.empty() && m_arguments.mentions("merge_file")))
+        if (!statesVocabulary(m_arguments))
             m_arguments.fail("the vocabulary is not stated, and only the tokenizer knows it",
-                             "Add --vocab-size to a copy of the script, or open the run's log");
+                             "Give the whole log, which has it after the arguments");
         return gpt2Vocabulary;
     }
 
@@ -270,7 +269,16 @@ bool isOn(const JsonNode& arguments, std::string_view key)
 std::string wordOf(const JsonNode& arguments, std::string_view key)
 {
     const std::optional<JsonNode> node = arguments.find(key);
+    if (node && node->text().starts_with('$'))
+        node->fail(node->written() + " is a variable", "Give it a value");
     return node ? lowercase(node->text()) : "";
+}
+
+bool statesVocabulary(const JsonNode& arguments)
+{
+    const std::string tokenizer = lowercase(arguments.textOr("tokenizer_type", ""));
+    return arguments.mentions("vocab_size") || arguments.mentions("padded_vocab_size") ||
+           tokenizer == "gpt2bpetokenizer" || (tokenizer.empty() && arguments.mentions("merge_file"));
 }
 
 std::optional<JsonNode> hybridPatternOf(const JsonNode& arguments)

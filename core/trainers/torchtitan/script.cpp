@@ -126,9 +126,10 @@ bool isTorchtitanScript(std::string_view text)
            (contains(text, "run_train.sh") && contains(text, "CONFIG="));
 }
 
-RunConfig readTorchtitanScript(std::string_view text, const std::string& file, Warnings& warnings)
+RunConfig readTorchtitanScript(std::string_view text, const std::string& file, const JobContext& context,
+                               Warnings& warnings)
 {
-    const ShellScript script(text, file);
+    const ShellScript script(text, file, context.values);
     const std::optional<JsonNode> origin = originIn(text, file);
     const auto read = [&](std::span<const ScriptFlag> flags, Warnings& notes) {
         const std::string toml = choiceOf(script, flags, "job.config_file", "CONFIG_FILE");

@@ -18,6 +18,9 @@ inline constexpr auto trlOptimizers = std::to_array<TrlOptimizer>({
     {Optimizer::AdamPureBf16, "adamw_torch_fused"},
     {Optimizer::Adam8Bit, "adamw_bnb_8bit"},
     {Optimizer::Adam8Bit, "adamw_8bit"},
+    {Optimizer::Adam8Bit, "adamw_torch_8bit"},
+    {Optimizer::Adam, "adamw_apex_fused"},
+    {Optimizer::Muon, "muon"},
     {Optimizer::Adam8BitPaged, "paged_adamw_8bit"},
     {Optimizer::Sgd, "sgd"},
 });

@@ -200,20 +200,13 @@ private Q_SLOTS:
         VERIFY_CONTAINS(apart.warnings.at(0).c_str(), "each starts at zero");
     }
 
-    void theLargestDifferenceIsNamed()
+    void aMeasuredStepLiesUnderTheSimulatedOne()
     {
         const Scenario scenario = scenarioOf("gpt2", 1, 2, 2, 4, 512);
         const Result result = simulateStep(scenario);
         const SideBySide same = sideBySide(result, writtenAndRead(result), 1);
         QCOMPARE(same.timeline->devices.at(3).name, "Measured 1");
         QCOMPARE(same.simulated.stage, 1);
-        VERIFY_CONTAINS(describeDifference(same).c_str(), "No part differs");
-
-        Scenario real = scenario;
-        real.cluster.groups.front().inside().link.startSeconds *= 20;
-        const QString sentence = describeDifference(sideBySide(result, writtenAndRead(simulateStep(real)), 1)).c_str();
-        VERIFY_CONTAINS(sentence, "largest difference is in exposed communication");
-        VERIFY_CONTAINS(sentence, "AllReduce differs most");
     }
 
     void aRankIsComparedWithItsOwnStage()

@@ -2,7 +2,6 @@
 
 #include "core/base/ranges.h"
 #include "core/base/units.h"
-#include "widgets/canvas/shaped_text.h"
 #include "widgets/theme/fills.h"
 #include "widgets/theme/qt_text.h"
 
@@ -20,11 +19,6 @@ Fill overflowFill(const Theme& theme)
     return {theme.faded(theme.danger, 0.2), Hatch::Rising};
 }
 
-double placeAmong(const std::vector<int>& degrees, int degree)
-{
-    return static_cast<double>(std::ranges::find(degrees, degree) - degrees.begin());
-}
-
 } // namespace
 
 QString DegreesFigure::subtitle() const
@@ -34,10 +28,7 @@ QString DegreesFigure::subtitle() const
 
 QRectF DegreesFigure::rectOf(const DegreeCell& cell) const
 {
-    const double width = m_cells.width() / static_cast<double>(m_map->pps.size());
-    const double height = m_cells.height() / static_cast<double>(m_map->tps.size());
-    return {m_cells.left() + placeAmong(m_map->pps, cell.pp) * width,
-            m_cells.bottom() - (placeAmong(m_map->tps, cell.tp) + 1) * height, width, height};
+    return m_grid.rectOf(cell.pp, cell.tp);
 }
 
 const DegreeCell* DegreesFigure::cellAt(QPointF position) const
@@ -89,10 +80,8 @@ std::unique_ptr<Figure> DegreesFigure::copyForExport() const
 
 void DegreesFigure::paintData(QPainter& painter, QRectF area, const Theme& theme)
 {
-    painter.setFont(theme.font(10));
-    const double line = QFontMetricsF(painter.font()).height();
-    m_cells = area.adjusted(line + textWidth(QString::number(m_map->tps.back()), painter.font()) + 6, 2, -2, -2 * line);
-    paintAxes(painter, area, theme);
+    m_grid.paintAxes(painter, area, {QStringLiteral("Pipeline (pp)"), m_map->pps},
+                     {QStringLiteral("Tensor (tp)"), m_map->tps}, theme);
     for (const DegreeCell& cell : m_map->cells) {
         if (cell.dp > 0)
             paintCell(painter, cell, theme);
@@ -104,49 +93,16 @@ void DegreesFigure::paintData(QPainter& painter, QRectF area, const Theme& theme
     }
 }
 
-void DegreesFigure::paintAxes(QPainter& painter, QRectF area, const Theme& theme) const
-{
-    const double line = QFontMetricsF(painter.font()).height();
-    painter.setPen(theme.muted);
-    // Where the cells are smaller than their labels, only some are labelled.
-    for (double freeFrom = area.left(); const int pp : m_map->pps) {
-        const QRectF cell = rectOf({.pp = pp});
-        const double half = textWidth(QString::number(pp), painter.font()) / 2;
-        if (cell.center().x() - half >= freeFrom) {
-            paintText(painter, {cell.left(), m_cells.bottom(), cell.width(), line}, Qt::AlignHCenter,
-                      QString::number(pp));
-            freeFrom = cell.center().x() + half + 3;
-        }
-    }
-    for (double freeBelow = area.bottom(); const int tp : m_map->tps) {
-        if (const QRectF cell = rectOf({.tp = tp}); cell.center().y() <= freeBelow) {
-            paintText(painter, {area.left(), cell.top(), m_cells.left() - area.left() - 4, cell.height()},
-                      Qt::AlignRight, QString::number(tp));
-            freeBelow = cell.center().y() - 0.8 * line;
-        }
-    }
-    paintText(painter, {m_cells.left(), m_cells.bottom() + line, m_cells.width(), line}, Qt::AlignHCenter,
-              QStringLiteral("Pipeline (pp)"));
-    painter.save();
-    painter.translate(area.left(), m_cells.bottom());
-    painter.rotate(-90);
-    paintText(painter, {0, 0, m_cells.height(), line}, Qt::AlignHCenter, QStringLiteral("Tensor (tp)"));
-    painter.restore();
-}
-
 void DegreesFigure::paintCell(QPainter& painter, const DegreeCell& cell, const Theme& theme) const
 {
-    const QRectF box = rectOf(cell).adjusted(0.5, 0.5, -0.5, -0.5);
+
     if (!cell.run || !cell.fits()) {
-        paintFill(painter, box, cell.run ? overflowFill(theme) : Fill{theme.grid});
+        m_grid.paintCell(painter, cell.pp, cell.tp, cell.run ? overflowFill(theme) : Fill{theme.grid});
         return;
     }
     const int percent = qRound(100 * cell.run->samplesPerS.value_or(0) / m_map->bestSamplesPerS);
-    const Fill fill{rampColor(percent, throughputShades, theme)};
-    paintFill(painter, box, fill);
-    const QString label = QString::number(percent);
-    if (textWidth(label, painter.font()) <= box.width() && QFontMetricsF(painter.font()).ascent() <= box.height())
-        paintCaption(painter, box, label, fill, contrastWith(fill.color));
+    m_grid.paintCell(painter, cell.pp, cell.tp, {rampColor(percent, throughputShades, theme)},
+                     QString::number(percent));
 }
 
 DegreesView::DegreesView(QWidget* parent)

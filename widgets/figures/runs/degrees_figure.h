@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/explore/degree_map.h"
+#include "widgets/canvas/cell_grid.h"
 #include "widgets/canvas/figure_view.h"
 
 namespace shardscope {
@@ -36,13 +37,13 @@ public:
 
 private:
     void paintData(QPainter& painter, QRectF area, const Theme& theme) override;
-    void paintAxes(QPainter& painter, QRectF area, const Theme& theme) const;
+
     void paintCell(QPainter& painter, const DegreeCell& cell, const Theme& theme) const;
     const DegreeCell* cellAt(QPointF position) const;
 
     std::shared_ptr<const DegreeMap> m_map;
     std::optional<Degrees> m_current;
-    QRectF m_cells;
+    CellGrid m_grid;
 };
 
 /// A click loads a cell, and an arrow key the next one that has a strategy.

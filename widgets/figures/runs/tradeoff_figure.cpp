@@ -191,7 +191,7 @@ QString TradeoffFigure::describe(std::size_t index) const
                           toQt(mode.empty() || mode == keyOf(Mode::Train) ? precision : precision + ", " + mode));
     if (!run.source->path.empty())
         lines << toQt(run.source->name) + (run.isMeasured() ? ", measured" : "");
-    const int tokens = run.details && run.details->countsTokens ? run.details->sequence : 1;
+    const int tokens = run.details && run.details->countsTokens ? run.details->tokensEach() : 1;
     lines << toQt(formatCompact(run.samplesPerS.value_or(0) * tokens)) + (tokens > 1 ? " tokens/s" : " samples/s");
     if (run.stepSeconds)
         lines.back() += QStringLiteral(", %1 s a step").arg(toQt(formatNumber(*run.stepSeconds)));

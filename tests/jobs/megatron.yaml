@@ -1,0 +1,12 @@
+MODEL_ARGS:
+  --num-layers: 12
+  --hidden-size: 768
+  --num-attention-heads: 12
+  --seq-length: 1024
+  --max-position-embeddings: 1024
+  --vocab-size: 50257
+  --micro-batch-size: 4
+  --global-batch-size: 32
+  --pipeline-model-parallel-size: ${STAGES}
+  --sequence-parallel: false
+  --fp16: true
