@@ -52,7 +52,7 @@ Explanation explainFirstToken(const Result& result, const SteadyState& state)
         if (state.delaySeconds[delay] > 0)
             part.steps.push_back(delayStep(result, state, delay));
     }
-    addSum(part, "First token", true);
+    part.steps.push_back(timeStep("First token", result.totals.tokens.first, "their sum"));
     return {
         "First token",
         std::string(inSteadyState),

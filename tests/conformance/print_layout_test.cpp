@@ -118,6 +118,7 @@ QStringList commands()
                     "batch @/papaya/GPT",
                     "profile @/metis/profiles_a100",
                     "timeline @/cases/traces/deepseek-all-to-all.json",
+                    "workers @/stragglers/timeline-SE.json.gz",
                     "breakdown @/madmax/streams/dlrm_a_fsdp128.json",
                     "calibration @/cases/nccl/all_reduce-no-first-line.log --cluster dgx-h100"};
     for (const StepFigure& kind : stepFigures())

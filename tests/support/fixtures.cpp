@@ -140,6 +140,9 @@ Scenario randomScenario(std::mt19937& random)
                                                           SettingId::StepInBackward, SettingId::ExpertTp});
         if (isOftenRefused && pick({true, true, false}))
             continue;
+        // Uneven work switches the bounds off, and would leave their tests too few cases.
+        if (isAnyOf(setting->id, {SettingId::MeanLength, SettingId::SlowGpu}) && pick({true, true, true, false}))
+            continue;
         if (domain.type == Domain::Type::Choice)
             setting->set(scenario, static_cast<double>(random() % domain.names.size()));
         else if (pick({true, false, false}))

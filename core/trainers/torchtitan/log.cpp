@@ -59,6 +59,9 @@ public:
 
     RunConfig finish(std::string_view text, const std::string& file, Warnings& warnings) &&
     {
+        if (!m_hasMesh && m_steps.empty() && !m_settings["training"].contains("seq_len"))
+            throw InputError(file, {}, "is a log of torchtitan, but has neither its settings nor a timed step",
+                             "Open the whole log of rank 0");
         RunConfig config = configOfTorchtitan(JsonNode::of(m_settings, file), Trainer::TorchtitanToml, {}, warnings);
         config.software = "torchtitan";
         config.statesStrategy = m_hasMesh;

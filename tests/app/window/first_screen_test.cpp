@@ -158,7 +158,7 @@ private Q_SLOTS:
         drop(scratch().write("rank0.json", profilerTrace(0)));
         QVERIFY(!part("planSummary")->isVisible() && !part("dp")->isVisible());
         QTest::keyClick(part("besideSimulation"), Qt::Key_Space);
-        QVERIFY(part("planSummary")->isVisible());
+        QVERIFY(!part("planSummary")->isVisible() && part("dp")->isVisible());
 
         drop(scratch().write("grid.csv", twoModelsCsv()));
         QCOMPARE(window().workspace().tabs().tabText(window().workspace().currentIndex()), "grid.csv");

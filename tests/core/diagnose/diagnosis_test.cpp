@@ -173,7 +173,7 @@ private Q_SLOTS:
         for (const auto& [log, words] :
              {std::pair<std::string, const char*>(megatronLog() + "NVIDIA A100-SXM4-80GB\n", "shows the NVIDIA A100"),
               {megatronLog() + "memory (MB) | max reserved: 99000.0\n", "has only 79.1 GiB"},
-              {megatronLog(0.01), "at its peak rate"}})
+              {megatronLog(0.1), "at its peak rate"}})
             VERIFY_CONTAINS(verdictOn(logged(log)).c_str(), words);
     }
 

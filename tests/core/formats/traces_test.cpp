@@ -158,10 +158,9 @@ private Q_SLOTS:
         }
     }
 
-    void whatIsNoTraceOfAGpuIsRefused()
+    void whatIsNoTraceIsRefused()
     {
         for (const auto& [text, cause] : std::initializer_list<std::pair<std::string, const char*>>{
-                 {"{'traceEvents':[{'ph':'X','cat':'cpu_op','ts':0,'dur':1}]}", "ProfilerActivity.CUDA"},
                  {"{'traceEvents':[{'ph':'X','ts':0,'dur':1},{ph}]}", "after 2 events: not valid JSON"},
                  {"{'traceEvents':[{'ph':'X','ts':1e300,'dur':1}]}", "out of range"},
                  {"{'traceEvents':" + std::string(100, '['), "nested"}})

@@ -129,7 +129,7 @@ private Q_SLOTS:
     {
         VERIFY_CONTAINS(
             errorOf([] { inputOf("python pretrain_gpt.py --num-layers $N --hidden-size 64 --vocab-size 9"); }),
-            "does not settle that variable");
+            "--set N=VALUE");
     }
 
     /// Of all that each trainer can run in a wide space, every so many.
