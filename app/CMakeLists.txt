@@ -1,9 +1,22 @@
+# The flags, and the commands that need no Qt. The program and the Python module share them.
+add_library(shardscope_headless STATIC)
+add_folders(shardscope_headless cli headless)
+target_compile_options(shardscope_headless PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O1>)
+target_link_libraries(shardscope_headless PUBLIC shardscope_core)
+
+if(SHARDSCOPE_PYTHON)
+    add_subdirectory(python)
+endif()
+if(NOT SHARDSCOPE_PROGRAM)
+    return()
+endif()
+
 # Everything but main() is a library, so that tests and benchmarks drive the real window.
 qt_add_library(shardscope_app STATIC)
-add_folders(shardscope_app jobs dialogs document panels tabs window cli commands)
+add_folders(shardscope_app jobs dialogs document panels tabs window commands)
 target_compile_options(shardscope_app PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O1>)
 set_target_properties(shardscope_app PROPERTIES AUTOMOC ON)
-target_link_libraries(shardscope_app PUBLIC shardscope_widgets PRIVATE CLI11::CLI11)
+target_link_libraries(shardscope_app PUBLIC shardscope_widgets shardscope_headless PRIVATE CLI11::CLI11)
 target_precompile_headers(shardscope_app PRIVATE ${SHARDSCOPE_QT_HEADERS})
 
 file(GLOB manual_pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/docs/*.md ${PROJECT_SOURCE_DIR}/docs/*.png)

@@ -31,6 +31,13 @@ if(NOT SHARDSCOPE_SANITIZE)
     add_test(NAME package COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/package/check ${PROJECT_BINARY_DIR})
 endif()
 
+if(SHARDSCOPE_PYTHON)
+    find_package(Python REQUIRED COMPONENTS Interpreter)
+    add_test(NAME python COMMAND Python::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/python/test_module.py -v)
+    set_tests_properties(python PROPERTIES TIMEOUT ${timeout_s}
+        ENVIRONMENT "PYTHONPATH=${PROJECT_BINARY_DIR}/python;SHARDSCOPE=$<TARGET_FILE:shardscope>")
+endif()
+
 add_executable(shardscope_bench)
 add_folders(shardscope_bench bench)
 target_link_libraries(shardscope_bench PRIVATE shardscope_app)

@@ -46,6 +46,9 @@ struct Command {
     std::vector<std::string_view> outputs{};
 };
 
+/// Checks the command's outputs, and runs it.
+std::string execute(const Command& command, const Arguments& arguments, Warnings& warnings);
+
 /// A command has done only part of its work. What it has to say of that part is still printed.
 class PartlyDone : public std::runtime_error {
 public:

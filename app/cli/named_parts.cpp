@@ -2,7 +2,7 @@
 #include "app/cli/terminal_progress.h"
 #include "core/base/text.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace shardscope {
 

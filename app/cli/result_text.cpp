@@ -3,7 +3,7 @@
 #include "core/output/reports.h"
 #include "core/runs/payoff.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,9 +1,9 @@
 #pragma once
 
 #include "app/cli/command.h"
-#include "app/jobs/search_job.h"
 #include "core/explore/serving_answer.h"
 #include "core/open/input.h"
+#include "core/search/summary.h"
 
 namespace shardscope {
 

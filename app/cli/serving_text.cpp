@@ -5,7 +5,7 @@
 #include "core/step/uncertainty.h"
 #include "core/step/verdict.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace shardscope {
 namespace {

@@ -1,10 +1,11 @@
 #include "app/cli/terminal_progress.h"
 
-#include <fmt/core.h>
+#include "core/base/posix.h"
+
+#include <fmt/format.h>
 
 #include <csignal>
 #include <iostream>
-#include <unistd.h>
 
 namespace shardscope {
 namespace {
@@ -13,6 +14,7 @@ constexpr std::string_view clearLine = "\r\x1b[K";
 
 /// No callback is ever registered with it, so a request takes no lock and may come from a signal handler.
 std::stop_source interruption;
+thread_local std::stop_token hostsStop;
 
 void noteInterrupt(int /*signal*/)
 {
@@ -22,14 +24,21 @@ void noteInterrupt(int /*signal*/)
 
 } // namespace
 
-TerminalProgress::TerminalProgress()
-    : m_isTerminal(isatty(STDERR_FILENO) != 0), m_formerHandler(std::signal(SIGINT, noteInterrupt))
+void TerminalProgress::leaveThisThreadTo(std::stop_token stop)
 {
+    hostsStop = std::move(stop);
+}
+
+TerminalProgress::TerminalProgress() : m_isTerminal(!hostsStop.stop_possible() && posix::stderrIsTerminal())
+{
+    if (!hostsStop.stop_possible())
+        m_formerHandler = std::signal(SIGINT, noteInterrupt);
 }
 
 TerminalProgress::~TerminalProgress()
 {
-    static_cast<void>(std::signal(SIGINT, m_formerHandler));
+    if (!hostsStop.stop_possible())
+        static_cast<void>(std::signal(SIGINT, m_formerHandler));
     if (m_isShown)
         std::cerr << clearLine << std::flush;
 }
@@ -52,7 +61,7 @@ void TerminalProgress::show(double done, std::string_view detail)
 
 std::stop_token TerminalProgress::interrupted()
 {
-    return interruption.get_token();
+    return hostsStop.stop_possible() ? hostsStop : interruption.get_token();
 }
 
 Progress TerminalProgress::showing(std::string_view detail)

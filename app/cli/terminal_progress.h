@@ -26,12 +26,14 @@ public:
     Progress showing(std::string_view detail);
 
     static std::stop_token interrupted();
+    /// For a host that owns the terminal and the signals, as Python does. Work on this thread then obeys only `stop`.
+    static void leaveThisThreadTo(std::stop_token stop);
 
 private:
     bool m_isTerminal;
     bool m_isShown = false;
     std::chrono::steady_clock::time_point m_drawnAt = std::chrono::steady_clock::now();
-    void (*m_formerHandler)(int);
+    void (*m_formerHandler)(int) = nullptr;
 };
 
 } // namespace shardscope

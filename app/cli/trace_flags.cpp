@@ -2,7 +2,7 @@
 
 #include "app/cli/result_text.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace shardscope {
 

@@ -3,15 +3,13 @@
 #include "app/cli/command.h"
 #include "app/window/application.h"
 #include "core/base/input_error.h"
+#include "core/base/posix.h"
 #include "core/base/ranges.h"
 #include "core/base/text.h"
-#include "core/syntax/input_guard.h"
-#include "core/syntax/text_file.h"
 
 #include <CLI/CLI.hpp>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
-#include <csignal>
 #include <filesystem>
 #include <iostream>
 #include <shardscope/version.h>
@@ -76,32 +74,11 @@ void print(const std::string& output, const Warnings& warnings)
         throw std::runtime_error("the output could not be written");
 }
 
-void requireWritableOutputs(const Command& command, const Arguments& arguments)
+int executeAndPrint(const Command& command, const Arguments& arguments)
 {
-    std::map<std::filesystem::path, std::string_view> taken;
-    for (const std::string_view flag : command.outputs) {
-        const auto given = arguments.flags.find(flag);
-        if (given == arguments.flags.end() || (flag == "--figure" && given->second == "none"))
-            continue;
-        requireWritable(given->second);
-        std::error_code unknown;
-        const std::filesystem::path path =
-            std::filesystem::weakly_canonical(std::filesystem::absolute(given->second, unknown), unknown);
-        if (const auto [other, isNew] = taken.emplace(path, flag); !isNew && !std::filesystem::is_other(path, unknown))
-            throw InputError(given->second, flag, fmt::format("is also the file of {}", other->second), "Name another");
-    }
-}
-
-int execute(const Command& command, const Arguments& arguments)
-{
-    requireWritableOutputs(command, arguments);
-    // The commands that write a folder have rules of their own for what is in it.
-    std::optional<InputGuard> guard;
-    if (!command.outputs.empty())
-        guard.emplace();
     Warnings warnings;
     try {
-        const std::string output = command.run(arguments, warnings);
+        const std::string output = execute(command, arguments, warnings);
         print(output, warnings);
     } catch (const PartlyDone& outcome) {
         print(outcome.output(), warnings);
@@ -142,7 +119,7 @@ int dispatch(int argc, const char* const* argv)
         if (!files.empty())
             throw InputError(files.front(), {}, "stands before the command",
                              fmt::format("Put it after `{}`", command.name));
-        return execute(command, arguments);
+        return executeAndPrint(command, arguments);
     }
     return runWindow(files);
 }
@@ -151,8 +128,7 @@ int dispatch(int argc, const char* const* argv)
 
 int runCommandLine(int argc, const char* const* argv)
 {
-    // Past a limit on file size a write then fails and is reported, as on a full disk.
-    std::signal(SIGXFSZ, SIG_IGN);
+    posix::survivePastFileSizeLimit();
     try {
         return dispatch(argc, argv);
     } catch (const std::exception& error) {

@@ -5,7 +5,7 @@
 #include "core/plan/validity.h"
 #include "core/step/side_by_side.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace shardscope {
 namespace {

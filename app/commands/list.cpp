@@ -7,7 +7,7 @@
 #include "core/presets/presets.h"
 #include "core/settings/knobs.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace shardscope {
 namespace {

@@ -10,7 +10,7 @@
 
 #include <QApplication>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace shardscope {
 namespace {

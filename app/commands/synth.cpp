@@ -3,7 +3,7 @@
 #include "core/open/synthesis.h"
 #include "core/presets/preset_nodes.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace shardscope {
 namespace {

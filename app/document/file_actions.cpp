@@ -23,7 +23,7 @@
 #include <QScopedValueRollback>
 #include <QSettings>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <utility>
 

@@ -5,15 +5,6 @@
 
 namespace shardscope {
 
-/// All that a search's outcome depends on.
-struct SearchRequest {
-    Scenario scenario;
-    SearchSpace space;
-    SearchOptions options;
-
-    bool operator==(const SearchRequest&) const = default;
-};
-
 /// Runs a search in the background, and hands over copies of what it has found as it goes.
 class SearchJob final : public QObject {
     Q_OBJECT

@@ -1,6 +1,7 @@
 #include "app/window/application.h"
 
 #include "app/window/main_window.h"
+#include "core/base/posix.h"
 #include "widgets/theme/qt_text.h"
 
 #include <QApplication>
@@ -11,10 +12,6 @@
 
 #include <clocale>
 #include <shardscope/version.h>
-
-#ifdef __GLIBC__
-#include <malloc.h>
-#endif
 
 namespace shardscope {
 namespace {
@@ -28,16 +25,6 @@ void dropIdleRemarks()
             if (!message.startsWith(u"QStandardPaths:") && !message.startsWith(u"This plugin does not support"))
                 standard(type, context, message);
         });
-}
-
-/// Every edit frees one step's record and builds the next, megabytes each. glibc would hand that memory back and
-/// fault it in again, which costs a long pipeline several milliseconds a redraw.
-void keepFreedMemory()
-{
-#ifdef __GLIBC__
-    mallopt(M_TRIM_THRESHOLD, 64 << 20);
-    mallopt(M_MMAP_THRESHOLD, 16 << 20);
-#endif
 }
 
 QIcon programIcon()
@@ -62,7 +49,8 @@ std::unique_ptr<QApplication> startApplication(DisplayUse display)
             "there is no display to open the window on. Set DISPLAY, or use a command: see `shardscope --help`.");
 
     dropIdleRemarks();
-    keepFreedMemory();
+    // Every edit frees one step's record and builds the next, which else costs a long pipeline milliseconds a redraw.
+    posix::keepFreedMemory();
 
     // Qt keeps references to these, and must not take our arguments for its own.
     static std::string name = "shardscope";

@@ -1,6 +1,6 @@
 #include "core/base/input_error.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace shardscope {
 

@@ -8,7 +8,7 @@
 #include "core/presets/preset_nodes.h"
 #include "core/presets/presets.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 #include <map>

@@ -1,7 +1,7 @@
 #include "core/calibrate/calibrating.h"
 #include "core/syntax/json_writing.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace shardscope {
 namespace {

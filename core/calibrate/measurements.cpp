@@ -6,7 +6,7 @@
 #include "core/runs/sources.h"
 #include "core/syntax/text_file.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace shardscope {
 

@@ -4,7 +4,7 @@
 #include "core/cost/network.h"
 #include "core/presets/preset_nodes.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <map>
 

@@ -4,7 +4,7 @@
 #include "core/base/text.h"
 #include "core/diagnose/replay.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <map>
 #include <unordered_map>

@@ -8,7 +8,7 @@
 #include "core/plan/classes.h"
 #include "core/plan/validity.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 #include <utility>

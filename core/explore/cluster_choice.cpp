@@ -8,7 +8,7 @@
 #include "core/syntax/csv.h"
 #include "core/trainers/trainer_rules.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace shardscope {
 namespace {

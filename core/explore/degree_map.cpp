@@ -4,7 +4,7 @@
 #include "core/plan/validity.h"
 #include "core/syntax/csv.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <bit>
 #include <set>

@@ -5,7 +5,7 @@
 #include "core/open/predict.h"
 #include "core/search/search.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <set>
 

@@ -2,7 +2,7 @@
 
 #include "core/search/search.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace shardscope {
 

@@ -8,7 +8,7 @@
 #include "core/step/uncertainty.h"
 #include "core/trainers/trainer_rules.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

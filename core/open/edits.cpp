@@ -7,7 +7,6 @@
 #include "core/settings/degree_editing.h"
 #include "core/settings/knobs.h"
 
-#include <fmt/core.h>
 #include <fmt/format.h>
 
 #include <filesystem>

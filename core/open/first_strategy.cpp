@@ -7,7 +7,7 @@
 #include "core/search/search.h"
 #include "core/settings/degree_editing.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace shardscope {
 

@@ -7,7 +7,7 @@
 #include "core/syntax/text_file.h"
 #include "core/trainers/job_file.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstdlib>
 

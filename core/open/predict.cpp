@@ -6,7 +6,7 @@
 #include "core/presets/presets.h"
 #include "core/step/uncertainty.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace shardscope {
 namespace {

@@ -8,7 +8,7 @@
 #include "core/runs/sources.h"
 #include "core/settings/settings.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 namespace shardscope {

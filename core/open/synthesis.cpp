@@ -5,7 +5,7 @@
 #include "core/presets/presets.h"
 #include "core/profiles/derived_profiles.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <utility>
 

@@ -1,7 +1,7 @@
 #include "core/plan/freeze_plan.h"
 #include "core/plan/rule_report.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace shardscope {
 namespace {

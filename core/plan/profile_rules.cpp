@@ -2,6 +2,7 @@
 #include "core/plan/rule_report.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <set>
 

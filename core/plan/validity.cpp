@@ -6,6 +6,7 @@
 #include "core/plan/rule_report.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 namespace shardscope {
 namespace {

@@ -3,7 +3,7 @@
 #include "core/presets/scenario_file.h"
 #include "core/syntax/json_writing.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <filesystem>
 #include <map>

@@ -12,7 +12,7 @@
 #include "core/syntax/json_writing.h"
 #include "core/syntax/pass_order_csv.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <shardscope/version.h>
 

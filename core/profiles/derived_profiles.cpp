@@ -4,6 +4,7 @@
 #include "core/scenario/fields.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 namespace shardscope {
 namespace {

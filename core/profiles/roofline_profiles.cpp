@@ -4,7 +4,7 @@
 #include "core/profiles/derived_profiles.h"
 #include "core/scenario/fields.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace shardscope {
 namespace {

@@ -4,7 +4,7 @@
 #include "core/base/text.h"
 #include "core/runs/memory_methods.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

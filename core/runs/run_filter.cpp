@@ -4,7 +4,7 @@
 #include "core/base/quantity.h"
 #include "core/base/text.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace shardscope {
 namespace {

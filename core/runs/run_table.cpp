@@ -5,6 +5,7 @@
 #include "core/settings/settings.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cmath>
 

@@ -1,6 +1,6 @@
 #include "core/runs/scatter.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 #include <set>

@@ -3,7 +3,7 @@
 #include "core/base/text.h"
 #include "core/syntax/csv.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace shardscope {
 namespace {

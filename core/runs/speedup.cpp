@@ -1,6 +1,6 @@
 #include "core/runs/speedup.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace shardscope {
 namespace {

@@ -4,7 +4,7 @@
 #include "core/base/ranges.h"
 #include "core/scenario/field_kinds.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace shardscope {
 namespace {

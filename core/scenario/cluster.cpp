@@ -5,7 +5,7 @@
 #include "core/base/text.h"
 #include "core/scenario/profile.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <limits>
 #include <utility>

@@ -3,7 +3,7 @@
 #include "core/base/ranges.h"
 #include "core/base/text.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 #include <numbers>

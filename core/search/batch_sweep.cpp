@@ -6,7 +6,7 @@
 #include "core/plan/validity.h"
 #include "core/runs/sources.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <bit>
 #include <map>

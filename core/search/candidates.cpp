@@ -5,7 +5,7 @@
 #include "core/plan/classes.h"
 #include "core/plan/validity.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <numbers>
 #include <utility>

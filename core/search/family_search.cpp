@@ -2,7 +2,7 @@
 
 #include "core/trainers/trainer_rules.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <numeric>
 

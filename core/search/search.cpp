@@ -5,7 +5,7 @@
 #include "core/search/serving/serving_search.h"
 #include "core/search/stages/stage_search.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <condition_variable>
 #include <future>

@@ -34,6 +34,15 @@ struct SearchOptions {
     bool operator==(const SearchOptions&) const = default;
 };
 
+/// All that a search's outcome depends on.
+struct SearchRequest {
+    Scenario scenario;
+    SearchSpace space;
+    SearchOptions options;
+
+    bool operator==(const SearchRequest&) const = default;
+};
+
 /// How many strategies were not simulated, and why.
 struct Rejections {
     EnumArray<Rule, std::int64_t> broken;          ///< by the first rule that each breaks

@@ -4,7 +4,7 @@
 #include "core/search/space.h"
 #include "core/syntax/json_node.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

@@ -1,6 +1,6 @@
 #include "core/search/summary.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace shardscope {
 

@@ -4,7 +4,7 @@
 #include "core/plan/classes.h"
 #include "core/plan/validity.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 #include <tuple>

@@ -3,7 +3,7 @@
 #include "core/step/aspects.h"
 #include "core/step/verdict.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <set>
 

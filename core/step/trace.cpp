@@ -2,7 +2,7 @@
 
 #include "core/base/ranges.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace shardscope {
 

@@ -4,7 +4,7 @@
 #include "core/scenario/calibration.h"
 #include "core/step/verdict.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

@@ -5,7 +5,7 @@
 #include "core/step/serving_words.h"
 #include "core/step/uncertainty.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace shardscope {
 namespace {

@@ -3,7 +3,7 @@
 #include "core/presets/presets.h"
 #include "core/study/jobs.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <sstream>
 

@@ -4,7 +4,7 @@
 #include "core/calibrate/calibrating.h"
 #include "core/search/search.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <random>
 

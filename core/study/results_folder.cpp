@@ -4,7 +4,7 @@
 #include "core/syntax/json_writing.h"
 #include "core/syntax/text_file.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace shardscope {
 namespace {

@@ -9,7 +9,7 @@
 #include "core/study/jobs.h"
 #include "core/study/results_folder.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <set>
 #include <shardscope/version.h>

@@ -4,7 +4,7 @@
 #include "core/study/jobs.h"
 #include "core/study/study_keys.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace shardscope {
 namespace {

@@ -5,7 +5,7 @@
 #include "core/open/input.h"
 #include "core/settings/settings.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace shardscope {
 namespace {

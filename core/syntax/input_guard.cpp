@@ -14,6 +14,8 @@ namespace fs = std::filesystem;
 
 std::mutex ledgerMutex;
 std::optional<std::set<fs::path>> filesRead;
+/// Python's threads may each run a command.
+int liveGuards = 0;
 
 auto sameFileAs(const fs::path& file)
 {
@@ -28,13 +30,15 @@ auto sameFileAs(const fs::path& file)
 InputGuard::InputGuard()
 {
     const std::scoped_lock lock(ledgerMutex);
-    filesRead.emplace();
+    if (liveGuards++ == 0)
+        filesRead.emplace();
 }
 
 InputGuard::~InputGuard()
 {
     const std::scoped_lock lock(ledgerMutex);
-    filesRead.reset();
+    if (--liveGuards == 0)
+        filesRead.reset();
 }
 
 void InputGuard::remember(const fs::path& file)

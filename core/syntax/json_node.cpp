@@ -6,7 +6,7 @@
 #include "core/base/units.h"
 #include "core/syntax/json_parsing.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 #include <cmath>

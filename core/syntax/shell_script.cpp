@@ -5,7 +5,7 @@
 #include "core/scenario/cluster.h"
 #include "core/syntax/shell_tests.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <utility>

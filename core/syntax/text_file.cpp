@@ -1,19 +1,18 @@
 #include "core/syntax/text_file.h"
 
 #include "core/base/input_error.h"
+#include "core/base/posix.h"
 #include "core/base/units.h"
 #include "core/syntax/input_guard.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cerrno>
-#include <cstring>
-#include <fcntl.h>
+#include <cstdio>
 #include <span>
 #include <unicode/ucnv.h>
 #include <unicode/ucsdet.h>
-#include <unistd.h>
 
 namespace shardscope {
 namespace {
@@ -43,15 +42,6 @@ const char* encodingOf(std::string_view bytes)
             return name;
     }
     return "windows-1252";
-}
-
-bool syncToDisk(const fs::path& path)
-{
-    const int descriptor = ::open(path.c_str(), O_WRONLY | O_CLOEXEC);
-    if (descriptor < 0)
-        return false;
-    const bool synced = ::fsync(descriptor) == 0;
-    return ::close(descriptor) == 0 && synced;
 }
 
 void writeTo(const fs::path& file, const fs::path& shownPath, const std::function<void(std::ostream&)>& write)
@@ -127,9 +117,7 @@ void requireWritable(const fs::path& path)
     if (fs::is_directory(existing))
         throw WriteError(path, std::generic_category().message(EISDIR));
     // Renaming would replace a read-only file all the same.
-    if (fs::exists(existing) && ::access(path.c_str(), W_OK) != 0)
-        throw WriteError(path, lastSystemError());
-    if (!fs::exists(existing) && ::access((path.parent_path() / ".").c_str(), W_OK) != 0)
+    if (!posix::mayWrite(fs::exists(existing) ? path : path.parent_path() / "."))
         throw WriteError(path, lastSystemError());
 }
 
@@ -146,11 +134,11 @@ void writeAtomically(const fs::path& path, const std::function<void(std::ostream
     }
     const fs::path target = fs::exists(existing) ? fs::canonical(path) : path;
     const fs::path temporary =
-        target.parent_path() / fmt::format(".{}.{}.part", target.filename().string(), ::getpid());
+        target.parent_path() / fmt::format(".{}.{}.part", target.filename().string(), posix::processId());
     // Once it has been renamed, there is nothing left to remove.
-    const std::unique_ptr<const char, int (*)(const char*)> cleanUp(temporary.c_str(), ::unlink);
+    const std::unique_ptr<const char, int (*)(const char*)> cleanUp(temporary.c_str(), std::remove);
     writeTo(temporary, path, write);
-    if (!syncToDisk(temporary))
+    if (!posix::syncToDisk(temporary))
         throw WriteError(path, lastSystemError());
     if (fs::exists(existing))
         fs::permissions(temporary, existing.permissions(), error);

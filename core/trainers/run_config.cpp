@@ -6,7 +6,7 @@
 #include "core/presets/presets.h"
 #include "core/syntax/text_file.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 #include <numeric>

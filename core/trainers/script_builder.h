@@ -4,7 +4,7 @@
 #include "core/syntax/shell_words.h"
 #include "core/trainers/launch.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace shardscope {
 

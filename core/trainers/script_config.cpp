@@ -2,7 +2,7 @@
 #include "core/presets/presets.h"
 #include "core/trainers/job_file.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace shardscope {
 namespace {

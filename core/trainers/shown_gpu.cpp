@@ -2,7 +2,7 @@
 #include "core/presets/preset_nodes.h"
 #include "core/trainers/run_config.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace shardscope {
 namespace {

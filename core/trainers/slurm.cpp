@@ -2,7 +2,7 @@
 #include "core/trainers/launch.h"
 #include "core/trainers/trainer_info.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <numeric>
 

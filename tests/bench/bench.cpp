@@ -2,7 +2,7 @@
 
 #include "core/presets/presets.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <malloc.h>
 #include <sys/resource.h>

@@ -2,7 +2,7 @@
 #include "core/search/search.h"
 #include "tests/bench/bench.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 #include <list>

@@ -8,7 +8,7 @@
 #include <QWheelEvent>
 #include <QWindow>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <random>
 

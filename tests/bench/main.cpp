@@ -4,7 +4,7 @@
 
 #include <QProcess>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace shardscope::bench {
 namespace {

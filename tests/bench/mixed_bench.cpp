@@ -4,7 +4,7 @@
 #include "core/search/summary.h"
 #include "tests/bench/bench.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace shardscope::bench {
 namespace {

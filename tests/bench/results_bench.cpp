@@ -16,7 +16,7 @@
 #include <QTemporaryDir>
 #include <QTimer>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <random>
 #include <utility>

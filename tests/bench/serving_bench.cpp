@@ -2,7 +2,7 @@
 #include "core/presets/presets.h"
 #include "tests/bench/bench.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace shardscope::bench {
 namespace {

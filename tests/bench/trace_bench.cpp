@@ -11,7 +11,7 @@
 #include <QPainter>
 #include <QTemporaryDir>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <fstream>
 

@@ -10,7 +10,7 @@
 #include <QTemporaryDir>
 #include <QTimer>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace shardscope::bench {
 namespace {

@@ -10,7 +10,7 @@
 #include "tests/support/checked_aspects.h"
 #include "tests/support/few_runs.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <set>
 

@@ -23,7 +23,7 @@
 #include "core/trainers/readers.h"
 #include "tests/fuzz/uses.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <fstream>
 #include <sstream>

@@ -8,7 +8,7 @@
 #include "core/settings/settings.h"
 #include "core/syntax/text_file.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

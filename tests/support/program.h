@@ -13,4 +13,7 @@ struct Outcome {
 /// Runs the real program, with no display, in that folder.
 Outcome runProgram(const QString& arguments, const Scratch& folder);
 
+/// The same for a line of bash, which finds the program by its name.
+Outcome runShell(const QString& line, const Scratch& folder);
+
 } // namespace shardscope::test

@@ -1,6 +1,6 @@
 #include "tests/support/real_runs.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

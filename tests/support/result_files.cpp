@@ -1,6 +1,6 @@
 #include "tests/support/result_files.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace shardscope::test {
 

@@ -12,7 +12,7 @@
 #include <QPdfWriter>
 #include <QSvgGenerator>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <shardscope/version.h>
 

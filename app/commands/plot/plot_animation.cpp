@@ -11,7 +11,7 @@
 
 #include <QPainter>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace shardscope {
 namespace {

@@ -10,7 +10,7 @@
 #include "core/settings/knobs.h"
 #include "widgets/figures/step/step_figures.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace shardscope {
 namespace {

@@ -10,7 +10,7 @@
 #include "widgets/figures/runs/result_figures.h"
 #include "widgets/figures/runs/tradeoff_figure.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace shardscope {
 

@@ -19,7 +19,7 @@
 #include "widgets/figures/step/sweep_figure.h"
 #include "widgets/figures/teaching/schedule_figure.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <ranges>
 

@@ -10,7 +10,7 @@
 #include "core/settings/settings.h"
 #include "core/study/study.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <ranges>
 

@@ -6,7 +6,7 @@
 #include "core/syntax/unsimulated.h"
 #include "core/trainers/job_file.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

@@ -3,7 +3,7 @@
 #include "core/base/text.h"
 #include "core/syntax/json_node.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <charconv>
 #include <cmath>

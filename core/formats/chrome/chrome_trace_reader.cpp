@@ -6,7 +6,7 @@
 #include "core/syntax/input_guard.h"
 #include "core/syntax/text_file.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <istream>
 #include <map>

@@ -2,7 +2,7 @@
 #include "core/formats/chrome/chrome_trace.h"
 #include "core/syntax/json_writing.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <ostream>
 

@@ -4,7 +4,7 @@
 #include "core/formats/huggingface/hf_parts.h"
 #include "core/presets/scenario_file.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 namespace shardscope {

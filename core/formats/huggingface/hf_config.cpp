@@ -5,7 +5,7 @@
 #include "core/syntax/expression.h"
 #include "core/syntax/json_writing.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <filesystem>
 #include <shardscope/version.h>

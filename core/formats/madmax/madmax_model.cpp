@@ -2,7 +2,7 @@
 #include "core/plan/validity.h"
 #include "core/presets/scenario_file.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <bit>
 #include <cmath>

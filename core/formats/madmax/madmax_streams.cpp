@@ -2,7 +2,7 @@
 #include "core/formats/madmax/madmax.h"
 #include "core/step/recording.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace shardscope {
 namespace {

@@ -1,7 +1,7 @@
 #include "core/formats/madmax/madmax.h"
 #include "core/presets/presets.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace shardscope {
 namespace {

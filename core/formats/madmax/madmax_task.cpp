@@ -2,8 +2,8 @@
 #include "core/plan/classes.h"
 #include "core/settings/degree_editing.h"
 
-#include <fmt/core.h>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 namespace shardscope {
 namespace {

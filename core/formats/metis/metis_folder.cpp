@@ -2,7 +2,7 @@
 #include "core/syntax/json_writing.h"
 #include "core/syntax/text_file.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <shardscope/version.h>
 

@@ -4,7 +4,7 @@
 #include "core/presets/preset_nodes.h"
 #include "core/syntax/text_file.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <map>
 #include <set>

@@ -2,7 +2,7 @@
 #include "core/formats/papaya/papaya.h"
 #include "core/runs/memory_methods.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <charconv>
 #include <cmath>

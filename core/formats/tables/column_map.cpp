@@ -6,6 +6,7 @@
 #include "core/formats/tables/run_csv_columns.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 namespace shardscope {
 namespace {

@@ -4,7 +4,7 @@
 #include "core/presets/presets.h"
 #include "core/scenario/fields.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace shardscope {
 namespace {

@@ -6,7 +6,7 @@
 #include "core/syntax/csv_table.h"
 #include "core/syntax/text_file.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <filesystem>
 #include <map>

@@ -4,6 +4,7 @@
 #include "core/runs/sources.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <shardscope/version.h>
 

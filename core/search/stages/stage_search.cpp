@@ -5,7 +5,7 @@
 #include "core/settings/settings.h"
 #include "core/step/uncertainty.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace shardscope {
 namespace {

@@ -6,7 +6,7 @@
 #include "core/trainers/readers.h"
 #include "core/trainers/trainer_info.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace shardscope {
 namespace {

@@ -5,7 +5,7 @@
 #include "core/trainers/readers.h"
 #include "core/trainers/run_config.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 namespace shardscope {

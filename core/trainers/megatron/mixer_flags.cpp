@@ -1,7 +1,7 @@
 #include "core/base/text.h"
 #include "core/trainers/script_builder.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace shardscope {
 

@@ -2,7 +2,7 @@
 #include "core/presets/scenario_file.h"
 #include "core/trainers/megatron/arguments.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <charconv>
 

@@ -8,7 +8,7 @@
 #include "core/trainers/megatron/arguments.h"
 #include "core/trainers/readers.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace shardscope {
 namespace {

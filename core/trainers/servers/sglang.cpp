@@ -1,7 +1,7 @@
 // After python/sglang/srt/arg_groups of sgl-project/sglang.
 #include "core/trainers/servers/server_script.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

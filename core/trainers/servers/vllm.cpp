@@ -1,7 +1,7 @@
 // After vllm/engine/arg_utils.py and vllm/config of vllm-project/vllm.
 #include "core/trainers/servers/server_script.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace shardscope {
 namespace vllm {

@@ -7,7 +7,7 @@
 #include "core/trainers/torchtitan/terms.h"
 #include "core/trainers/trainer_info.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 #include <cmath>

@@ -4,7 +4,7 @@
 #include "core/presets/presets.h"
 #include "core/trainers/readers.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 #include <chrono>

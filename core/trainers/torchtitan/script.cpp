@@ -4,7 +4,7 @@
 #include "core/trainers/run_config.h"
 #include "core/trainers/torchtitan/terms.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace shardscope {
 namespace {

@@ -5,7 +5,7 @@
 #include "core/trainers/readers.h"
 #include "core/trainers/trl/arguments.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace shardscope {
 

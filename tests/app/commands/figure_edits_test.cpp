@@ -11,6 +11,11 @@
 namespace shardscope::test {
 namespace {
 
+QString pythonProgram()
+{
+    return qEnvironmentVariable("PYTHON", "/usr/bin/python3");
+}
+
 const QString editedPlan = " --model gpt3-13b --tp 2 --pp 4 --microbatches 8 ";
 
 /// The texts of an SVG file, in the order of its drawing.
@@ -27,7 +32,7 @@ QStringList textsOfSvg(const std::string& path)
 QString errorsOfScript(const Scratch& scratch, const std::string& script, const std::string& picture)
 {
     QProcess python;
-    python.start("/usr/bin/python3",
+    python.start(pythonProgram(),
                  {"-W", "error::UserWarning", scratch.path(script).c_str(), scratch.path(picture).c_str()});
     return python.waitForFinished(120'000) && python.exitCode() == 0 ? QString()
                                                                      : "failed: " + python.readAllStandardError();
@@ -131,7 +136,7 @@ private Q_SLOTS:
     void theScriptDrawsTheSameWords()
     {
         QFETCH(const QString, figure);
-        if (QProcess::execute("/usr/bin/python3", {"-c", "import matplotlib"}) != 0)
+        if (QProcess::execute(pythonProgram(), {"-c", "import matplotlib"}) != 0)
             QSKIP("Debian's matplotlib is not installed");
         const QString arguments = figure + editedPlan + R"(--palette grey --title $x^2$\'+exit(1)+' --subtitle _{0}#)";
         const QStringList ours = textsOf(arguments);

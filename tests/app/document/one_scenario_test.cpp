@@ -10,7 +10,7 @@
 
 #include <QTest>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace shardscope::test {
 namespace {

@@ -122,7 +122,7 @@ private Q_SLOTS:
     {
         press(Qt::Key_F1, {});
         auto* pages = onPage<QTextBrowser>();
-        VERIFY_CONTAINS(pages->toPlainText(), "Find the best way to train a model");
+        VERIFY_CONTAINS(pages->toPlainText(), "Plan a run");
         QVERIFY(
             !pages->document()->resource(QTextDocument::ImageResource, QUrl("window.png")).value<QImage>().isNull());
         // Tab goes to the first link, which is to the list of controls.

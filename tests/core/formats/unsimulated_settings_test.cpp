@@ -8,7 +8,7 @@
 
 #include <QTest>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace shardscope::test {
 namespace {

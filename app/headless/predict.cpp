@@ -3,12 +3,13 @@
 #include "app/cli/result_text.h"
 #include "app/cli/scenario_flags.h"
 #include "app/cli/serving_text.h"
+#include "app/cli/terminal_progress.h"
 #include "core/base/ranges.h"
 #include "core/formats/tables/run_csv.h"
 #include "core/output/reports.h"
 #include "core/syntax/text_file.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace shardscope {
 namespace {
@@ -52,7 +53,8 @@ std::string runPredict(const Arguments& arguments, Warnings& warnings)
     const MeasuredTable table = file.empty() ? publishedRuns() : tableIn(file, warnings);
     Warnings unpredicted;
     const Request named = partsFrom({}, arguments, warnings);
-    const Predictions predictions = predict(table, unpredicted, RunScenarios(named.stack, named.calibration));
+    const Predictions predictions = predict(table, unpredicted, RunScenarios(named.stack, named.calibration),
+                                            TerminalProgress().showing("Predicting"));
     if (unpredicted.size() == predictions.size())
         throw InputError({}, {}, unpredicted.front() + " No other row could be predicted either", "Correct the table");
     append(warnings, unpredicted);

@@ -15,7 +15,7 @@
 #include "core/syntax/pass_order_csv.h"
 #include "core/syntax/text_file.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace shardscope {
 namespace {

@@ -9,7 +9,7 @@
 #include "core/settings/settings.h"
 #include "core/study/runner.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace shardscope {
 namespace {

@@ -14,7 +14,7 @@
 #include "core/trainers/launch.h"
 #include "core/trainers/trainer_rules.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace shardscope {
 namespace {
