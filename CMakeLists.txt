@@ -38,6 +38,11 @@ if(SHARDSCOPE_SANITIZE)
     add_link_options(-fsanitize=${SHARDSCOPE_SANITIZE})
 endif()
 
+# conda's compiler must get conda's libraries, even where the system has them too.
+if(DEFINED ENV{CONDA_PREFIX} AND CMAKE_CXX_COMPILER STREQUAL "$ENV{CONDA_PREFIX}/bin/c++")
+    list(APPEND CMAKE_PREFIX_PATH $ENV{CONDA_PREFIX})
+endif()
+
 find_package(Eigen3 REQUIRED NO_MODULE)
 find_package(Threads REQUIRED)
 find_package(fmt 9 REQUIRED)

@@ -23,6 +23,24 @@ Value quantileOf(std::vector<Value>& values, double share)
     return *place;
 }
 
+struct KernelPace {
+    double pace;
+    double seconds;
+};
+
+/// One name may stand for work of quite another size on another stage, and that would carry a mean away.
+double medianByTime(std::vector<KernelPace> kernels)
+{
+    std::ranges::sort(kernels, {}, &KernelPace::pace);
+    double leftSeconds = sumOf(kernels, &KernelPace::seconds) / 2;
+    for (const KernelPace& kernel : kernels) {
+        leftSeconds -= kernel.seconds;
+        if (leftSeconds <= 0)
+            return kernel.pace;
+    }
+    return 1;
+}
+
 /// A slow GPU is slow even in its shortest runs of a kernel, where long sequences are not, so the lower quartiles are
 /// compared. Whole passes differ between stages, and are compared only within one.
 void measurePaces(const MatchedTrace& matched, std::vector<TracedWorker>& workers)
@@ -43,17 +61,15 @@ void measurePaces(const MatchedTrace& matched, std::vector<TracedWorker>& worker
         for (auto& [name, seconds] : times)
             byName[{name, stage}].push_back({worker, quantileOf(seconds, 0.25), sumOf(seconds, std::identity())});
     }
-    std::vector<std::pair<double, double>> sums(workers.size()); // as measured, and at the peers' pace
+    std::vector<std::vector<KernelPace>> paces(workers.size());
     for (const auto& [key, all] : byName) {
         std::vector<double> usual = mapped(all, &Own::usualSeconds);
         const double peers = quantileOf(usual, 0.5);
-        for (const Own& own : all) {
-            sums[own.worker].first += own.seconds;
-            sums[own.worker].second += own.seconds * peers / own.usualSeconds;
-        }
+        for (const Own& own : all)
+            paces[own.worker].push_back({own.usualSeconds / peers, own.seconds});
     }
     for (std::size_t worker = 0; worker < workers.size(); ++worker)
-        workers[worker].pace = sums[worker].second > 0 ? sums[worker].first / sums[worker].second : 1;
+        workers[worker].pace = medianByTime(std::move(paces[worker]));
 }
 
 /// Each worker's stage's mean of the values, over the mean of all.

@@ -47,7 +47,7 @@ std::optional<Run> fewestGpusFor(const ServingGoal& goal, const Scenario& search
     }
     std::ranges::stable_sort(candidates, {}, [](const Scenario& one) { return deviceCount(one.cluster); });
     for (const Scenario& candidate : candidates) {
-        const Run run = runOf(candidate, Simulator(candidate).totals());
+        Run run = runOf(candidate, Simulator(candidate).totals());
         if (goal.limits.areKeptBy(run) && run.samplesPerS >= goal.requestsPerS)
             return run;
     }

@@ -77,6 +77,21 @@ void takeServingLimits(Request& request, SearchSpace& space)
     }
 }
 
+namespace {
+
+void refuseIdleFlags(const Scenario& scenario, const Request& request)
+{
+    for (const Setting& setting : allSettings()) {
+        const JsonNode* value = setting.group == SettingGroup::Serving ? request.find(setting.id) : nullptr;
+        if (value != nullptr && value->isFlag() && !setting.appliesTo(scenario) &&
+            (request.scope == Scope::OneStrategy || setting.isOfWorkload()))
+            value->fail("it does nothing by itself",
+                        setting.isOfWorkload() ? "Add --draft-tokens" : "Add --prefill-gpus");
+    }
+}
+
+} // namespace
+
 void settleServedStrategy(Scenario& scenario, const Request& request)
 {
     const bool isServed = serves(scenario);
@@ -98,13 +113,7 @@ void settleServedStrategy(Scenario& scenario, const Request& request)
     strategy.passOrder.clear();
     if (isMixed(scenario.cluster) && !request.states(SettingId::PrefillGpus))
         strategy.prefill.gpus = scenario.cluster.groups.back().devices;
-    for (const Setting& setting : allSettings()) {
-        const JsonNode* value = setting.group == SettingGroup::Serving ? request.find(setting.id) : nullptr;
-        if (value != nullptr && value->isFlag() && !setting.appliesTo(scenario) &&
-            (request.scope == Scope::OneStrategy || setting.isOfWorkload()))
-            value->fail("it does nothing by itself",
-                        setting.isOfWorkload() ? "Add --draft-tokens" : "Add --prefill-gpus");
-    }
+    refuseIdleFlags(scenario, request);
 }
 
 } // namespace shardscope

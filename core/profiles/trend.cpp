@@ -38,7 +38,7 @@ Trend::Trend(std::span<const Point> points)
             if ((subset >> term & 1U) != 0)
                 used.push_back(term);
         }
-        const Eigen::MatrixXd chosen = terms(Eigen::all, used);
+        const Eigen::MatrixXd chosen = terms(Eigen::seqN(0, terms.rows()), used);
         Eigen::ColPivHouseholderQR<Eigen::MatrixXd> factors(chosen);
         if (factors.setThreshold(tie).rank() < chosen.cols())
             continue;

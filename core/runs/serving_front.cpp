@@ -55,8 +55,7 @@ std::string describe(const LatencyLimits& limits)
 
 double ServedRates::costOfMillionTokens(double pricePerGpuHour) const
 {
-    constexpr double secondsPerHour = 3600;
-    return pricePerGpuHour * 1e6 / (tokensPerSPerGpu * secondsPerHour);
+    return pricePerGpuHour * 1e6 / (tokensPerSPerGpu * toSeconds(std::chrono::hours(1)));
 }
 
 ServedRates ratesOf(const Run& run)

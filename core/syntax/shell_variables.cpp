@@ -241,10 +241,13 @@ ShellVariables::Words ShellVariables::valueOfReference(std::string_view referenc
                          fmt::format("its variables are nested more than {} deep", mostNestedReferences),
                          "Open the run's log, which has their values");
     const std::string_view inner = reference.substr(1, reference.size() - 2);
-    Words value = reference.starts_with("((") || reference.starts_with('[')
-                      ? Words{{arithmeticOf({std::string(inner), line}), line}}
-                  : reference.starts_with('(') ? valueOfCommand(inner, line)
-                                               : valueOfParameter(reference.starts_with('{') ? inner : reference, line);
+    Words value;
+    if (reference.starts_with("((") || reference.starts_with('['))
+        value.push_back({arithmeticOf({std::string(inner), line}), line});
+    else if (reference.starts_with('('))
+        value = valueOfCommand(inner, line);
+    else
+        value = valueOfParameter(reference.starts_with('{') ? inner : reference, line);
     --m_depth;
     for (const ShellWord& word : value)
         m_expandedBytes += sizeof word + word.text.size();
@@ -277,31 +280,35 @@ ShellVariables::Words ShellVariables::partOf(const Words& value, std::string_vie
 ShellVariables::Words ShellVariables::valueOfParameter(std::string_view inner, int line)
 {
     // The script is taken to be started without arguments.
-    if (inner == "@" || inner == "*" || inner == "#")
-        return inner == "#" ? Words{{"0", line}} : Words();
+    if (inner == "@" || inner == "*")
+        return {};
+    if (inner == "#")
+        return {{"0", line}};
     const bool counts = inner.starts_with('#');
-    const std::string name(nameAtStartOf(inner.substr(counts ? 1 : 0)));
-    std::string_view rest = inner.substr(name.size() + (counts ? 1 : 0));
+    std::string_view rest = inner.substr(counts ? 1 : 0);
+    const std::string name(nameAtStartOf(rest));
+    rest.remove_prefix(name.size());
     const auto known = m_values.find(name);
     std::optional<Words> value = known != m_values.end() ? std::optional(known->second) : std::nullopt;
     if (const std::size_t close = rest.find(']'); rest.starts_with('[') && close != std::string_view::npos) {
-        value = value ? std::optional(partOf(*value, rest.substr(1, close - 1), line)) : std::nullopt;
+        if (value)
+            value = partOf(*value, rest.substr(1, close - 1), line);
         rest.remove_prefix(close + 1);
     }
     const std::string_view sign = rest.substr(rest.starts_with(':') ? 1 : 0, 1);
     const bool isSet = value && !value->empty();
-    if ((!isSet && (sign == "-" || sign == "=")) || (isSet && sign == "+")) {
+    if (!sign.empty() && contains(isSet ? "+" : "-=", sign)) {
         const Words other = expanded({std::string(rest.substr(rest.find(sign) + 1)), line});
         return sign == "=" ? m_values[name] = other : other;
     }
     if (sign == "+")
         return {};
-    if (value && counts && contains(inner, "["))
-        return {{std::to_string(value->size()), line}};
     if (value && !counts && contains("-=?", sign))
         return *value;
-    if (value || !isNamedLikeFlags(name))
-        return {{value ? "$()" : '$' + name, line}};
+    if (value)
+        return {{counts && contains(inner, "[") ? std::to_string(value->size()) : "$()", line}};
+    if (!isNamedLikeFlags(name))
+        return {{'$' + name, line}};
     m_unseen = name;
     return {};
 }

@@ -47,7 +47,11 @@ double peakResidentMB()
 
 double allocatedMB()
 {
+#if __GLIBC_PREREQ(2, 33)
     const struct mallinfo2 heap = mallinfo2();
+#else
+    const struct mallinfo heap = mallinfo();
+#endif
     return static_cast<double>(heap.uordblks + heap.hblkhd) / 1e6;
 }
 

@@ -93,6 +93,43 @@ void drawClasses(Scenario& scenario, const Picker& pick)
     settleDegrees(scenario);
 }
 
+void drawSettings(Scenario& scenario, const Picker& pick)
+{
+    // The degrees, the batch and the layer classes must agree with each other, so they are chosen by hand.
+    for (const Setting* setting : settingsBeyond({SettingId::GlobalBatch, SettingId::Sequence, SettingId::Dp,
+                                                  SettingId::Tp, SettingId::Pp, SettingId::MicroBatch})) {
+        const Domain& domain = setting->domain;
+        const double step = domain.type == Domain::Type::Real ? 0.5 : pick({1, 2, 2, 4, 7});
+        if (setting->group == SettingGroup::Classes)
+            continue;
+        // Many kinds of kernel and orders of the axes rule each other out, so the usual one is drawn more often.
+        const bool isOftenRefused = setting->group == SettingGroup::Kernels ||
+                                    isAnyOf(setting->id, {SettingId::Precision, SettingId::AxisOrder,
+                                                          SettingId::StepInBackward, SettingId::ExpertTp});
+        if (isOftenRefused && pick({true, true, false}))
+            continue;
+        // Uneven work switches the bounds off, and would leave their tests too few cases.
+        if (isAnyOf(setting->id, {SettingId::MeanLength, SettingId::SlowGpu}) && pick({true, true, true, false}))
+            continue;
+        if (domain.type == Domain::Type::Choice)
+            setting->set(scenario, static_cast<double>(pick.random() % domain.names.size()));
+        else if (pick({true, false, false}))
+            setting->set(scenario, std::min(domain.minimum + step, domain.maximum));
+    }
+}
+
+void keepSettingsOfItsKind(Scenario& scenario)
+{
+    // A server has its own settings, and only some of the others.
+    const bool isServed = serves(scenario);
+    for (const Setting* setting : settingsBeyond({})) {
+        if (isServed ? setting->isOfStrategy() && !setting->has(Use::Served) : setting->group == SettingGroup::Serving)
+            setting->set(scenario, setting->defaultValue());
+    }
+    if (isServed)
+        fitClusterToStrategy(scenario);
+}
+
 } // namespace
 
 Model modelOfConfig(std::string keys)
@@ -127,27 +164,7 @@ Scenario randomScenario(std::mt19937& random)
         group.repeat = std::min(group.repeat, 10);
     if (pick({true, false, false}))
         scenario.model = modelsOfEveryBlock()[random() % modelsOfEveryBlock().size()];
-    // The degrees, the batch and the layer classes must agree with each other, so they are chosen by hand.
-    for (const Setting* setting : settingsBeyond({SettingId::GlobalBatch, SettingId::Sequence, SettingId::Dp,
-                                                  SettingId::Tp, SettingId::Pp, SettingId::MicroBatch})) {
-        const Domain& domain = setting->domain;
-        const double step = domain.type == Domain::Type::Real ? 0.5 : pick({1, 2, 2, 4, 7});
-        if (setting->group == SettingGroup::Classes)
-            continue;
-        // Many kinds of kernel and orders of the axes rule each other out, so the usual one is drawn more often.
-        const bool isOftenRefused = setting->group == SettingGroup::Kernels ||
-                                    isAnyOf(setting->id, {SettingId::Precision, SettingId::AxisOrder,
-                                                          SettingId::StepInBackward, SettingId::ExpertTp});
-        if (isOftenRefused && pick({true, true, false}))
-            continue;
-        // Uneven work switches the bounds off, and would leave their tests too few cases.
-        if (isAnyOf(setting->id, {SettingId::MeanLength, SettingId::SlowGpu}) && pick({true, true, true, false}))
-            continue;
-        if (domain.type == Domain::Type::Choice)
-            setting->set(scenario, static_cast<double>(random() % domain.names.size()));
-        else if (pick({true, false, false}))
-            setting->set(scenario, std::min(domain.minimum + step, domain.maximum));
-    }
+    drawSettings(scenario, pick);
     Strategy& strategy = scenario.strategy;
     strategy.microBatch = microBatch;
     strategy.cp = pick({1, 1, 2, 4});
@@ -182,14 +199,7 @@ Scenario randomScenario(std::mt19937& random)
     }
     if (strategy.cp == 1 && pick({true, false, false}))
         drawClasses(scenario, pick);
-    // A server has its own settings, and only some of the others.
-    const bool isServed = serves(scenario);
-    for (const Setting* setting : settingsBeyond({})) {
-        if (isServed ? setting->isOfStrategy() && !setting->has(Use::Served) : setting->group == SettingGroup::Serving)
-            setting->set(scenario, setting->defaultValue());
-    }
-    if (isServed)
-        fitClusterToStrategy(scenario);
+    keepSettingsOfItsKind(scenario);
     return scenario;
 }
 

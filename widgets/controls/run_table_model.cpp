@@ -50,7 +50,8 @@ QVariant RunTableModel::data(const QModelIndex& index, int role) const
     const RunTable& table = *m_listing->scatter.table;
     const Run& run = table.runs[runIndex(index.row())];
     const auto column = allRunColumns()[index.column()];
-    const Theme& theme = themeOf(QApplication::palette());
+    const QPalette palette = QApplication::palette();
+    const Theme& theme = themeOf(palette);
     switch (role) {
     case Qt::DisplayRole: return toQt(textAt(run, column, table.budget));
     case Qt::TextAlignmentRole: return alignmentOf(column).toInt();

@@ -13,7 +13,7 @@
 namespace shardscope {
 namespace {
 
-constexpr int rows = 5;
+constexpr int rowsOfFields = 5;
 
 bool isSize(SettingId dimension)
 {
@@ -56,13 +56,13 @@ SpaceEditor::SpaceEditor(QWidget* parent) : QWidget(parent)
         field->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
         QLabel* label = plainLabel(toQt(settingOf(dimension).label));
         label->setBuddy(field);
-        grid->addWidget(label, index % rows, index / rows * 2, Qt::AlignRight);
-        grid->addWidget(field, index % rows, index / rows * 2 + 1);
-        grid->setColumnStretch(index / rows * 2 + 1, 1);
+        grid->addWidget(label, index % rowsOfFields, index / rowsOfFields * 2, Qt::AlignRight);
+        grid->addWidget(field, index % rowsOfFields, index / rowsOfFields * 2 + 1);
+        grid->setColumnStretch(index / rowsOfFields * 2 + 1, 1);
     }
     auto* clear = onClick(makeButton<QToolButton>("clearLimits", tr("Clear"), tr("Search everything again")), this,
                           &SpaceEditor::reset);
-    grid->addWidget(clear, rows - 1, (index + 1) / rows * 2 + 1, Qt::AlignRight);
+    grid->addWidget(clear, rowsOfFields - 1, (index + 1) / rowsOfFields * 2 + 1, Qt::AlignRight);
 }
 
 QWidget* SpaceEditor::makeCountField(SettingId dimension)

@@ -48,7 +48,8 @@ std::string runPlot(const Arguments& given, Warnings& warnings)
 {
     if (given.operands.empty())
         throw InputError({}, "plot", "no kind of figure is named", "Begin with one of " + keyList(plotNames()));
-    const PlotKind& plot = plotKindNamed(JsonNode::ofFlag("plot", given.operands.front()));
+    const JsonNode kind = JsonNode::ofFlag("plot", given.operands.front());
+    const PlotKind& plot = plotKindNamed(kind);
     requireOwnFlags(plot, given);
     const std::string& out = given.required("--out", "figure.png");
     if ((isAnimation(out) || exportFormatOf(out) != ExportFormat::Png) && plot.isWindow())

@@ -15,10 +15,10 @@ void addStream(RecordedDevice& device, std::string name, std::deque<TraceEvent>&
 }
 
 template <class Key>
-std::string nameOr(const std::map<Key, std::string>& names, const Key& key, std::string fallback)
+std::string nameOr(const std::map<Key, std::string>& names, const Key& key, const std::string& fallback)
 {
     const auto found = names.find(key);
-    return found != names.end() && !found->second.empty() ? found->second : std::move(fallback);
+    return found != names.end() && !found->second.empty() ? found->second : fallback;
 }
 
 bool isFor(const ProfiledGroup& group, std::string_view megatron, std::string_view mesh)

@@ -74,7 +74,8 @@ private Q_SLOTS:
     void theWindowsKeysWorkFromAKnob()
     {
         for (const Qt::Key key : {Qt::Key_E, Qt::Key_K}) {
-            QKeyEvent claim(QEvent::ShortcutOverride, key, Qt::ControlModifier, QString(QChar(key)));
+            QKeyEvent claim(QEvent::ShortcutOverride, key, Qt::ControlModifier,
+                            QString(QChar(static_cast<char16_t>(key))));
             QApplication::sendEvent(find<QSpinBox>("dp"), &claim);
             QVERIFY(!claim.isAccepted());
         }

@@ -118,6 +118,18 @@ private Q_SLOTS:
         }
     }
 
+    void aSlowGpuAmongReplicasIsTheOnlyCause()
+    {
+        for (const Schedule schedule : {Schedule::OneForwardOneBackward, Schedule::ZbV}) {
+            Scenario slow = scenarioOf("llama-2-7b", 2, 1, 4, 32, 4096);
+            slow.strategy.schedule = schedule;
+            std::tie(slow.cluster.groups.front().slowGpu, slow.cluster.groups.front().slowRank) = std::pair(1.4, 3);
+            const Stragglers found = stragglersOf(recorded(slow)).value();
+            QVERIFY2(found.causes() == std::vector{Unevenness::SlowGpu}, describe(found).c_str());
+            VERIFY_NEAR(found.workers[1].pace, 1.4, 0.01);
+        }
+    }
+
     void aTracesStepIsSplitByWhatRunsFirst()
     {
         const Result result = simulateStep(scenarioOf("gpt2", 4, 1, 1, 4, 512));

@@ -52,7 +52,7 @@ private Q_SLOTS:
                 std::min(1024.0, 600 * std::exp(deviations - 0.5)) * std::exp(-deviations * deviations / 2) / 2506.628;
         }
         VERIFY_NEAR(meanDocumentTokens(scenario.workload), meanTokens, 1e-4);
-        VERIFY_NEAR(1024 * LengthDraw().batchesOf(scenario).mean.tokens, tokens, 0.01);
+        VERIFY_NEAR(1024 * LengthDraw().batchesOf(scenario).mean.tokens, meanTokens, 0.01);
     }
 
     void microBatchesDifferInTheTimelineAndTheSameEveryTime()

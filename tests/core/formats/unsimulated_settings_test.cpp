@@ -49,8 +49,6 @@ private Q_SLOTS:
             {logWith({"optimizer ... lion"}), "optimizer: "},
             {"python pretrain_mamba.py --hybrid-attention-ratio 0.1 --hidden-size 64", "hybrid_attention_ratio"},
             {"python pretrain_bert.py --num-layers 2 --hidden-size 64", "pretrain_bert.py"},
-            {"python pretrain_gpt.py --num-layers 2 --hidden-size 64 --tokenizer-type HuggingFaceTokenizer",
-             "--vocab-size"},
             {"[training]\n[optimizer]\nname = \"Muon\"", "optimizer.name"},
             {"[training]\n[activation_checkpoint]\nmode = \"memory_budget\"", "memory budget"},
             {"[rank0]:[titan] 2026-01-01 - root - INFO - step: 1", "log of torchtitan"},

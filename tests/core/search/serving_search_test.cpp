@@ -58,7 +58,7 @@ private Q_SLOTS:
     {
         const ServingAnswer answer = servingAnswerOf(serverOf("mixtral-8x7b", 8, 0), {}, {}, {}, {});
         const std::vector<Run>& runs = answer.outcome.table.runs;
-        QCOMPARE_GT(answer.summary.findings.front.size(), 5);
+        QCOMPARE_GT(answer.summary.findings.front.size(), 5U);
         for (const std::size_t row : answer.summary.findings.front) {
             const ServedRates own = ratesOf(runs[row]);
             QVERIFY(!runs[row].overflows() && std::ranges::none_of(runs, [&](const Run& other) {
@@ -87,7 +87,8 @@ private Q_SLOTS:
         const Run run = answerFor(scenario, goal).forRate.value();
         QVERIFY(goal.limits.areKeptBy(run) && run.samplesPerS.value() >= 100);
         const double mostPerGpu = mostWithinLimitsByBruteForce(scenario, goal.limits) / 8;
-        QCOMPARE_LT(static_cast<double>(run.gpus() - run.gpus() / run.dp) * mostPerGpu, 100);
+        const std::int64_t withOneReplicaLess = run.gpus() - run.gpus() / run.dp;
+        QCOMPARE_LT(static_cast<double>(withOneReplicaLess) * mostPerGpu, 100);
     }
 
     void aMillionTokensCostTheirGpuHours()

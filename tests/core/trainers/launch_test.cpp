@@ -6,6 +6,7 @@
 
 #include <QClipboard>
 #include <QJsonDocument>
+#include <QJsonValue>
 #include <QMenu>
 #include <QProcess>
 #include <QTest>

@@ -9,11 +9,6 @@
 namespace shardscope {
 namespace {
 
-QColor shadeOfSlowdown(double share, const Theme& theme)
-{
-    return theme.faded(theme.danger, 0.08 + 0.92 * std::clamp(share, 0.0, 1.0));
-}
-
 QString timesOf(double slowdown)
 {
     return QString::number(slowdown, 'f', 2);
@@ -32,11 +27,12 @@ void WorkersFigure::setStragglers(std::shared_ptr<const Stragglers> stragglers)
     }
 }
 
-/// A worker that explains all of the slowdown has it. In an even job nobody does.
-double WorkersFigure::fullShade() const
+/// A worker that explains all of the slowdown has the full shade. In an even job nobody does.
+QColor WorkersFigure::shadeOf(double slowdown, const Theme& theme) const
 {
     constexpr double leastSlowdown = 1.1;
-    return std::max(leastSlowdown, m_stragglers->slowdown());
+    const double share = (slowdown - 1) / (std::max(leastSlowdown, m_stragglers->slowdown()) - 1);
+    return theme.faded(theme.danger, 0.08 + 0.92 * std::clamp(share, 0.0, 1.0));
 }
 
 QString WorkersFigure::subtitle() const
@@ -69,10 +65,18 @@ QString WorkersFigure::describeAt(QPointF position) const
 
 std::vector<LegendEntry> WorkersFigure::legend(const Theme& theme) const
 {
-    std::vector<LegendEntry> entries{
-        {QStringLiteral("Alone it slows nothing"), shadeOfSlowdown(0, theme)},
-        {QStringLiteral("Alone it gives %1 × or more").arg(timesOf(fullShade())), shadeOfSlowdown(1, theme)}};
-    if (m_stragglers->workers.size() > mostReplayedWorkers)
+    std::set<double> shown;
+    for (const auto& [cell, index] : m_workers) {
+        if (const std::optional<double> slowdown = m_stragglers->workers[index].slowdown)
+            shown.insert(*slowdown);
+    }
+    const auto entryOf = [&](double slowdown) {
+        return LegendEntry{QStringLiteral("By itself %1 ×").arg(timesOf(slowdown)), shadeOf(slowdown, theme)};
+    };
+    std::vector entries{entryOf(*shown.begin()), entryOf(*shown.rbegin())};
+    if (entries.front().label == entries.back().label)
+        entries.pop_back();
+    if (std::ranges::any_of(m_workers, [&](const auto& cell) { return !m_stragglers->workers[cell.second].slowdown; }))
         entries.push_back({QStringLiteral("Not replayed"), theme.grid});
     return entries;
 }
@@ -101,8 +105,7 @@ void WorkersFigure::paintData(QPainter& painter, QRectF area, const Theme& theme
                      {QStringLiteral("Stage"), valuesOf(&TracedWorker::stage)}, theme);
     for (const auto& [cell, index] : m_workers) {
         const std::optional<double> slowdown = m_stragglers->workers[index].slowdown;
-        m_grid.paintCell(painter, cell.first, cell.second,
-                         {slowdown ? shadeOfSlowdown((*slowdown - 1) / (fullShade() - 1), theme) : theme.grid},
+        m_grid.paintCell(painter, cell.first, cell.second, {slowdown ? shadeOf(*slowdown, theme) : theme.grid},
                          slowdown ? timesOf(*slowdown) : QString());
     }
 }

@@ -28,7 +28,7 @@ public:
 
 private:
     void paintData(QPainter& painter, QRectF area, const Theme& theme) override;
-    double fullShade() const;
+    QColor shadeOf(double slowdown, const Theme& theme) const;
 
     std::shared_ptr<const Stragglers> m_stragglers;
     std::map<std::pair<int, int>, int> m_workers; ///< by dp and stage

@@ -124,8 +124,8 @@ void CollectiveFigure::paintFrame(QPainter& painter, QRectF area, const Theme& t
     const CollectiveRound& round = m_play->rounds[frame()];
     const QString totals = describeTotals();
     // With a line to spare, so that a longer number does not move the pieces.
-    const double totalsHeight =
-        wrappedHeight(toQt(m_play->remark) + QString(45, 'x').replace('x', u"x "_qs), theme.font(), area.width());
+    const double totalsHeight = wrappedHeight(
+        toQt(m_play->remark) + QString(45, 'x').replace('x', QStringLiteral("x ")), theme.font(), area.width());
     Grid grid{area.adjusted(0, 2 * rankLine + (isRing() ? 2 : arcRoom), 0, -rankLine - 10 - totalsHeight), ranks};
     grid.area.setHeight(std::clamp(grid.area.height(), 3.0 * ranks, tallestPiece * ranks));
     paintDomains(painter, grid, theme);

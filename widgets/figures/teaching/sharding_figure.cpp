@@ -169,8 +169,9 @@ void ShardingFigure::paintOperation(QPainter& painter, QRectF area, TensorBlocks
         painter.setFont(theme.font(10));
         painter.setPen(theme.muted);
         if (hasPlace)
-            painter.drawText(line.adjusted(0, 0, 0, captionLine), Qt::TextWordWrap,
-                             toQt(gpus[row].place).replace(' ', u'\u00a0').replace(u",\u00a0"_qs, u", "_qs));
+            painter.drawText(
+                line.adjusted(0, 0, 0, captionLine), Qt::TextWordWrap,
+                toQt(gpus[row].place).replace(' ', u'\u00a0').replace(QStringLiteral(",\u00a0"), QStringLiteral(", ")));
     }
     QRectF line(area.left(), area.top() + captionLine, labelWidth, captionLine);
     paintLine(painter, line, QStringLiteral("Whole"), theme.font(10), theme.muted, Qt::AlignLeft);
