@@ -118,14 +118,16 @@ private Q_SLOTS:
         }
     }
 
-    void aSlowGpuAmongReplicasIsTheOnlyCause()
+    void aSlowGpuAmongReplicasMakesNoStageHeavy()
     {
         for (const Schedule schedule : {Schedule::OneForwardOneBackward, Schedule::ZbV}) {
             Scenario slow = scenarioOf("llama-2-7b", 2, 1, 4, 32, 4096);
             slow.strategy.schedule = schedule;
             std::tie(slow.cluster.groups.front().slowGpu, slow.cluster.groups.front().slowRank) = std::pair(1.4, 3);
             const Stragglers found = stragglersOf(recorded(slow)).value();
-            QVERIFY2(found.causes() == std::vector{Unevenness::SlowGpu}, describe(found).c_str());
+            QVERIFY2(found.causes().front() == Unevenness::SlowGpu, describe(found).c_str());
+            // The head has the weights of two thirds of a layer, and a stage has eight layers.
+            QCOMPARE_LT(std::ranges::max(found.workers, {}, &TracedWorker::load).load, 1.1);
             VERIFY_NEAR(found.workers[1].pace, 1.4, 0.01);
         }
     }
