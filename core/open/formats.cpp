@@ -253,8 +253,11 @@ const JsonNode* SourceText::tree()
 
 const JsonNode* SourceText::object()
 {
-    if (!madeRoot && isJson())
-        madeRoot = JsonNode::parse(contains(start(), "\"model_type\"") ? withFiniteNumbers(text) : text, file());
+    if (!madeRoot && isJson()) {
+        // Transformers writes NaN and Infinity into configs, and into the log of a step that overflowed.
+        const bool isOfTransformers = contains(start(), "\"model_type\"") || contains(start(), "\"log_history\"");
+        madeRoot = JsonNode::parse(isOfTransformers ? withFiniteNumbers(text) : text, file());
+    }
     return madeRoot && madeRoot->isObject() ? &*madeRoot : nullptr;
 }
 

@@ -45,6 +45,9 @@ Scenario RunScenarios::scenarioOf(const MeasuredRun& run)
 {
     if (run.scenario)
         return *run.scenario;
+    // A whole sentence is an error of its own, with its remedy.
+    if (run.unsupported.ends_with('.'))
+        throw InputError(run.unsupported);
     if (!run.unsupported.empty())
         throw InputError({}, {}, run.unsupported, "Give the nearest setting that is, or leave the row out");
     if (!m_clusters.contains(run.device))
