@@ -20,6 +20,15 @@
 namespace shardscope {
 namespace {
 
+/// The Trainer logs NaN for a step that overflowed. The text keeps its length, so that errors name the right column.
+std::string withNullForNaN(std::string json)
+{
+    constexpr std::string_view notANumber = ": NaN";
+    for (std::size_t at = json.find(notANumber); at != std::string::npos; at = json.find(notANumber, at))
+        json.replace(at, notANumber.size(), ":null");
+    return json;
+}
+
 // Most readers have one of two shapes, and these make a row of them.
 
 template <auto Recognises>
@@ -253,11 +262,11 @@ const JsonNode* SourceText::tree()
 
 const JsonNode* SourceText::object()
 {
-    if (!madeRoot && isJson()) {
-        // Transformers writes NaN and Infinity into configs, and into the log of a step that overflowed.
-        const bool isOfTransformers = contains(start(), "\"model_type\"") || contains(start(), "\"log_history\"");
-        madeRoot = JsonNode::parse(isOfTransformers ? withFiniteNumbers(text) : text, file());
-    }
+    if (!madeRoot && isJson())
+        madeRoot = JsonNode::parse(contains(start(), "\"model_type\"")    ? withFiniteNumbers(text)
+                                   : contains(start(), "\"log_history\"") ? withFiniteNumbers(withNullForNaN(text))
+                                                                          : text,
+                                   file());
     return madeRoot && madeRoot->isObject() ? &*madeRoot : nullptr;
 }
 
