@@ -16,13 +16,14 @@
 namespace shardscope {
 namespace {
 
-/// Qt remarks on a missing runtime folder, as under cron, and on what its offscreen platform cannot do. Neither
+/// Qt remarks on a missing runtime folder or locale, as under cron, and on what its offscreen platform cannot do. None
 /// matters here, and stderr is for what the user can act on.
 void dropIdleRemarks()
 {
     static const QtMessageHandler standard =
         qInstallMessageHandler([](QtMsgType type, const QMessageLogContext& context, const QString& message) {
-            if (!message.startsWith(u"QStandardPaths:") && !message.startsWith(u"This plugin does not support"))
+            if (!message.startsWith(u"QStandardPaths:") && !message.startsWith(u"Detected locale") &&
+                !message.startsWith(u"This plugin does not support"))
                 standard(type, context, message);
         });
 }

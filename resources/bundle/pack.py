@@ -42,6 +42,7 @@ def carried_files(program: Path) -> dict[Path, Path]:
     # conda-forge's package of DejaVu has one face only, but matplotlib's has them all.
     fonts = next(PREFIX.glob("lib/python*/site-packages/matplotlib/mpl-data/fonts/ttf")).resolve()
     files |= {Path(f"share/fonts/DejaVu{face}.ttf"): fonts / f"DejaVu{face}.ttf" for face in FONTS}
+    files[Path("licenses/DejaVu.txt")] = fonts / "LICENSE_DEJAVU"
     keymaps = (PREFIX / "share/X11/xkb").resolve()
     return files | {"share/xkb" / file.relative_to(keymaps): file for file in keymaps.rglob("*") if file.is_file()}
 
@@ -49,16 +50,20 @@ def carried_files(program: Path) -> dict[Path, Path]:
 def copy_licences(carried: set[Path], folder: Path) -> None:
     """The texts of each package that gave a file, and a list of those packages with their source's recipe."""
     names = {str(file.relative_to(PREFIX)) for file in carried}
+    records = sorted((PREFIX / "conda-meta").glob("*.json"))
+    packages = [json.loads(record.read_text(encoding="utf-8")) for record in records]
     lines = []
-    for record in sorted((PREFIX / "conda-meta").glob("*.json")):
-        package = json.loads(record.read_text(encoding="utf-8"))
+    for package in packages:
         if package["name"] not in HEADER_LIBRARIES and names.isdisjoint(package["files"]):
             continue
-        unpacked = Path(package["link"]["source"])
-        # A few packages install their licence, and have none beside their recipe.
-        for texts in unpacked / "info/licenses", unpacked / "share/licenses":
-            if texts.is_dir():
-                shutil.copytree(texts, folder / package["name"], dirs_exist_ok=True)
+        # A library may leave its licence to the package that it was split from, as libfreetype6 does to freetype.
+        kin = [one for one in packages if one["name"] in package["name"] and one["version"] == package["version"]]
+        places = [Path(one["link"]["source"], top, "licenses") for one in kin for top in ("info", "share")]
+        texts = [place for place in places if place.is_dir()]
+        if not texts:
+            sys.exit(f"The package {package['name']} has no licence to carry. Use another build of it.")
+        for place in texts:
+            shutil.copytree(place, folder / package["name"], dirs_exist_ok=True)
         lines.append(f"{package['name']} {package['version']} ({package['build']}): {package['license']}\n")
     head = "These are conda-forge's builds. Their recipes, at github.com/conda-forge, name the sources.\n\n"
     (folder / "PACKAGES.txt").write_text(head + "".join(lines), encoding="utf-8")
