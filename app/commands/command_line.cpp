@@ -30,6 +30,13 @@ Examples:
 
 `shardscope COMMAND --help` lists a command's flags.)";
 
+/// Newer versions of CLI11 would wrap the examples, which could then not be pasted.
+void keepFooterAsWritten(auto& formatter)
+{
+    if constexpr (requires { formatter.enable_footer_formatting(false); })
+        formatter.enable_footer_formatting(false);
+}
+
 void declare(CLI::App& parser, const Command& command, Arguments& arguments)
 {
     CLI::App* sub = parser.add_subcommand(std::string(command.name), std::string(command.summary));
@@ -91,6 +98,7 @@ int dispatch(int argc, const char* const* argv)
 {
     const std::vector<Command> commands = allCommands();
     CLI::App parser(std::string(programSummary), "shardscope");
+    keepFooterAsWritten(*parser.get_formatter());
     parser.get_formatter()->column_width(36);
     parser.get_formatter()->label("SUBCOMMAND", "COMMAND");
     parser.set_version_flag("--version", fmt::format("shardscope {}", programVersion()));

@@ -75,7 +75,7 @@ MainWindow::MainWindow(QSettings& settings)
 MainWindow::~MainWindow()
 {
     // The widgets refer to the document, and one that loses the focus as it goes may still commit an edit.
-    m_workspace->tabs().disconnect();
+    m_workspace->tabs().blockSignals(true);
     m_document.disconnect();
     m_document.own().history.disconnect();
     m_document.histories().disconnect();

@@ -104,7 +104,7 @@ class ModuleTest(unittest.TestCase):
             usage = subprocess.check_output([os.environ["SHARDSCOPE"], function.name, "--help"], text=True)
             self.assertEqual(
                 {keyword.arg.rstrip("_").replace("_", "-") for keyword in function.args.kwonlyargs},
-                set(re.findall(r"^ {2,10}--([a-z0-9-]+)", usage, re.MULTILINE)) - {"json", "help"},
+                set(re.findall(r"^ {2,12}--([a-z0-9-]+)", usage, re.MULTILINE)) - {"json", "help"},
             )
 
     def test_the_manuals_example_draws_its_scatter_without_qt(self) -> None:
