@@ -205,7 +205,8 @@ private:
         m_lastEvents->push_back(
             {.time = time,
              .name = name,
-             .microBatch = static_cast<int>(std::clamp<std::int64_t>(event.microBatch, 0, maxGlobalBatch)),
+             // A message is numbered by twice its micro-batch.
+             .microBatch = static_cast<int>(std::clamp<std::int64_t>(event.microBatch, 0, maxGlobalBatch / 2 - 1)),
              .bytes = isTransfer(*kind) ? static_cast<float>(bytesOf(event)) : 0,
              .group = groupIndexOf(event),
              .layer = static_cast<std::int16_t>(std::clamp<std::int64_t>(event.layer, noLayer, maxLayers)),
