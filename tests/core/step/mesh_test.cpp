@@ -148,7 +148,8 @@ private Q_SLOTS:
             const Mesh mesh = meshOf(result);
             QCOMPARE(std::ssize(mesh.gpus), deviceCount(scenario.cluster));
             QCOMPARE(std::ssize(mesh.nodes), nodeCount(scenario.cluster));
-            QVERIFY(std::ranges::all_of(mesh.gpus, [](const MeshGpu& gpu) { return gpu.prefills || gpu.device == gpu.stage; }));
+            QVERIFY(std::ranges::all_of(mesh.gpus,
+                                        [](const MeshGpu& gpu) { return gpu.prefills || gpu.device == gpu.stage; }));
             for (const auto& [kind, group] : {std::pair(GroupKind::Tensor, &Layout::tensorGroup),
                                               {GroupKind::Context, &Layout::contextGroup},
                                               {GroupKind::Expert, &Layout::expertGroup}}) {
