@@ -111,7 +111,7 @@ void WindowFixture::chooseFromMenu(QWidget* widget, std::optional<QPointF> posit
         // It opens a submenu at once, where the pointer would have to rest.
         menu->setActiveAction(*action);
         if ((*action)->menu() == nullptr)
-            QTest::mouseClick(menu, Qt::LeftButton, {}, menu->actionGeometry(*action).center());
+            QTest::keyClick(menu, Qt::Key_Return);
     }
     QApplication::processEvents();
     settle();
