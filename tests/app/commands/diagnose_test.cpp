@@ -1,8 +1,7 @@
-#include "tests/support/program.h"
 #include "tests/support/rank_traces.h"
 #include "tests/support/real_runs.h"
 #include "tests/support/suite.h"
-#include "tests/support/window_fixture.h"
+#include "tests/support/command_fixture.h"
 #include "widgets/controls/summary_card.h"
 #include "widgets/figures/runs/result_view.h"
 
@@ -18,14 +17,8 @@
 namespace shardscope::test {
 namespace {
 
-class DiagnoseTest : public WindowFixture {
+class DiagnoseTest : public CommandFixture {
     Q_OBJECT
-
-    Outcome run(const QString& arguments) { return runProgram(arguments, scratch()); }
-    QJsonDocument jsonOf(const QString& arguments)
-    {
-        return QJsonDocument::fromJson(run(arguments + " --json").out.toUtf8());
-    }
 
     std::string writeRanks(const std::string& folder, const RankTraces& job)
     {

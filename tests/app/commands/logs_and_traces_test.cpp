@@ -1,9 +1,8 @@
 #include "app/dialogs/calibrate_dialog.h"
 #include "core/syntax/text_file.h"
-#include "tests/support/program.h"
 #include "tests/support/real_runs.h"
 #include "tests/support/suite.h"
-#include "tests/support/window_fixture.h"
+#include "tests/support/command_fixture.h"
 #include "widgets/figures/timeline/timeline_view.h"
 
 #include <QCheckBox>
@@ -18,14 +17,8 @@
 namespace shardscope::test {
 namespace {
 
-class RealRunsAppTest : public WindowFixture {
+class RealRunsAppTest : public CommandFixture {
     Q_OBJECT
-
-    Outcome run(const QString& arguments) { return runProgram(arguments, scratch()); }
-    QJsonDocument jsonOf(const QString& arguments)
-    {
-        return QJsonDocument::fromJson(run(arguments + " --json").out.toUtf8());
-    }
 
     /// What a task of the array passes to srun, each word in brackets.
     QString wordsOfTask(int task)
