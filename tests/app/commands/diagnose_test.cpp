@@ -1,7 +1,7 @@
+#include "tests/support/command_fixture.h"
 #include "tests/support/rank_traces.h"
 #include "tests/support/real_runs.h"
 #include "tests/support/suite.h"
-#include "tests/support/command_fixture.h"
 #include "widgets/controls/summary_card.h"
 #include "widgets/figures/runs/result_view.h"
 

@@ -1,8 +1,8 @@
 #include "app/dialogs/calibrate_dialog.h"
 #include "core/syntax/text_file.h"
+#include "tests/support/command_fixture.h"
 #include "tests/support/real_runs.h"
 #include "tests/support/suite.h"
-#include "tests/support/command_fixture.h"
 #include "widgets/figures/timeline/timeline_view.h"
 
 #include <QCheckBox>
