@@ -201,15 +201,14 @@ StageMemory memoryOf(const StageContext& stage, const Footprint& footprint, cons
 
 void MemoryMeter::beginStep(std::size_t distinctChunks)
 {
-    m_chunks.assign(distinctChunks, std::nullopt);
+    m_chunks.clear();
+    m_chunks.resize(distinctChunks);
 }
 
-const MemoryMeter::Measured& MemoryMeter::measure(const Stage& stage, const Chunk& chunk)
+MemoryMeter::Measured MemoryMeter::measure(const Stage& stage, const Chunk& chunk)
 {
-    std::optional<Measured>& known = m_chunks[chunk.index];
-    if (known)
-        return *known;
-    auto& [footprint, stored] = known.emplace(Measured{});
+    Footprint footprint;
+    Stored stored;
     const bool hooksInputs = stage.scenario.stack.holdsFrozenInputs && stage.scenario.workload.loraRank > 0 &&
                              stage.isSharded(Zero::Weights);
     for (const StageLayer& layer : chunk.layers) {
@@ -235,22 +234,23 @@ const MemoryMeter::Measured& MemoryMeter::measure(const Stage& stage, const Chun
         footprint.fetchedWeightBytes =
             largestWindow(chunk, 1 + stage.scenario.stack.prefetchLayers,
                           [&](const StageLayer& layer) { return fetchedWeightBytes(stage, layer.program().state); });
-    return *known;
+    return {footprint, stored, holdingWeight(stored.activationBytes + stored.logitBytes),
+            holdingWeight(stored.offloadedBytes)};
 }
 
 std::pair<Stored, int> MemoryMeter::heldAtFullest(const Stage& stage, const StageOrder& order, bool onHost)
 {
     m_weights.clear();
     for (const Chunk* chunk : stage.chunks) {
-        const Stored& each = measure(stage, *chunk).stored;
-        m_weights.push_back(holdingWeight(onHost ? each.offloadedBytes : each.activationBytes + each.logitBytes));
+        const Measured& each = measured(stage, *chunk);
+        m_weights.push_back(onHost ? each.hostWeight : each.deviceWeight);
     }
     m_held.resize(m_weights.size());
     findHeldAtPeak(order, m_weights, m_held);
     Stored held;
     int inFlight = 0;
     for (std::size_t chunk = 0; chunk < m_held.size(); ++chunk) {
-        held.add(measure(stage, *stage.chunks[chunk]).stored, m_held[chunk]);
+        held.add(measured(stage, *stage.chunks[chunk]).stored, m_held[chunk]);
         inFlight += m_held[chunk];
     }
     return {held, inFlight};
@@ -260,9 +260,9 @@ Footprint MemoryMeter::footprintOf(const Stage& stage)
 {
     Footprint footprint;
     for (const Chunk* chunk : stage.chunks)
-        join(footprint, measure(stage, *chunk).footprint);
+        join(footprint, measured(stage, *chunk).footprint);
     if (stage.chunks.size() == 1)
-        footprint.reusableLogitBytes = measure(stage, *stage.chunks.front()).stored.logitBytes;
+        footprint.reusableLogitBytes = measured(stage, *stage.chunks.front()).stored.logitBytes;
 
     return footprint;
 }
@@ -274,7 +274,7 @@ MemoryTerms MemoryMeter::termsOf(const Stage& stage, const StageOrder& order)
     terms.moments = momentsOf(stage, terms.footprint, held, stateOf(stage, terms.footprint).device);
     terms.fullest = fullestOf(terms.moments);
     for (const Chunk* chunk : stage.chunks)
-        terms.stored.push_back(measure(stage, *chunk).stored);
+        terms.stored.push_back(measured(stage, *chunk).stored);
     return terms;
 }
 

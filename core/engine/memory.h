@@ -145,9 +145,17 @@ private:
     struct Measured {
         Footprint footprint;
         Stored stored;
+        // What findHeldAtPeak weighs a micro-batch with.
+        double deviceWeight = 0;
+        double hostWeight = 0;
     };
 
-    const Measured& measure(const Stage& stage, const Chunk& chunk);
+    static Measured measure(const Stage& stage, const Chunk& chunk);
+    const Measured& measured(const Stage& stage, const Chunk& chunk)
+    {
+        std::optional<Measured>& known = m_chunks[chunk.index];
+        return known ? *known : known.emplace(measure(stage, chunk));
+    }
     Footprint footprintOf(const Stage& stage);
     std::pair<Stored, int> heldAtFullest(const Stage& stage, const StageOrder& order, bool onHost);
 

@@ -254,7 +254,7 @@ private:
     bool m_isLast;
     std::pmr::vector<Visit> m_visits;
     PassTimer m_timer;
-    double m_gradientBytes = stateBytesPerParameter(m_stage.scenario).gradients;
+    double m_gradientBytes = m_timer.bytesEach().gradients;
     std::pmr::vector<Duration> m_weightsAt;
     std::pmr::vector<Duration> m_activationsAt;
     std::pmr::vector<Duration> m_dueAt;

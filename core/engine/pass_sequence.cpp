@@ -22,8 +22,16 @@ public:
         return !done() && m_phase == earlier.m_phase && m_place == earlier.m_place && m_blocks == earlier.m_blocks + 1;
     }
 
-    /// How often it can go on by a whole block within this phase.
-    int blocksToSpare() const { return m_phase->repeat - m_blocks - (m_place > 0 ? 1 : 0); }
+    /// How often it can go on by a whole block. The last may end in the next phase, if that begins as the block does.
+    int blocksToSpare() const
+    {
+        const Phase* next = m_phase + 1;
+        const bool goesOnAlike =
+            m_place == 0 ||
+            (next != m_end && next->batches.empty() && next->block.size() > m_place &&
+             std::ranges::equal(std::span(next->block).first(m_place), std::span(m_phase->block).first(m_place)));
+        return m_phase->repeat - m_blocks - (goesOnAlike ? 0 : 1);
+    }
 
     void skipBlocks(int blocks)
     {
@@ -196,7 +204,8 @@ private:
     int taskFor(int stage, Slot slot, bool isLast)
     {
         std::vector<StageTask>& tasks = m_sequence.tasks;
-        int& latest = m_chunks[stage * m_chunksEach + slot.chunk].tasks[isLast ? 1 : 0][slot.kind];
+        const int ahead = stage * m_chunksEach + slot.chunk;
+        int& latest = m_chunks[ahead].tasks[isLast ? 1 : 0][slot.kind];
         if (latest > 0 && tasks[latest - 1].slot == slot)
             return latest - 1;
         // A chunk may pair up with several others.
@@ -205,10 +214,15 @@ private:
         if (const int* known = latest > 0 ? firstWhere(own, isSame) : nullptr)
             return *known;
         own.push_back(static_cast<int>(tasks.size()));
-        tasks.push_back({stage, slot, isLast});
+        const auto leaves = [&](int to) { return to != none && to / m_chunksEach != stage; };
+        const int previous = m_chunks[stage * m_chunksEach + slot.backwardChunk()].previous;
+        const auto onward = leaves(m_chunks[ahead].next) ? std::optional(ahead) : std::nullopt;
+        const auto back = slot.runsInputGradient() && leaves(previous) ? std::optional(previous) : std::nullopt;
+        using enum StageTask::Part;
+        tasks.push_back({stage, slot, isLast, Pass, ahead, slot.runsForward() ? onward : back});
         if (slot.kind == PassKind::Paired)
-            tasks.insert(tasks.end(), {{stage, slot, isLast, StageTask::Part::AwaitActivations},
-                                       {stage, slot, isLast, StageTask::Part::SendGradients}});
+            tasks.insert(tasks.end(), {{stage, slot, isLast, AwaitActivations, ahead},
+                                       {stage, slot, isLast, SendGradients, ahead, back}});
         latest = own.back() + 1;
         return own.back();
     }

@@ -13,6 +13,13 @@ struct StageTask {
     Slot slot;
     bool isLast = false; ///< it completes the chunk's gradients
     Part part = Part::Pass;
+
+    // These count the chunks stage by stage.
+    int chunk = 0; ///< its slot's
+    /// The chunk whose link to the next one takes its result to another stage. Gradients go back over it.
+    std::optional<int> link{};
+
+    bool sendsGradients() const { return part == Part::SendGradients || !slot.runsForward(); }
 };
 
 /// One run of a task. Moves are numbered from 1.

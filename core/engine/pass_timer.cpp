@@ -29,8 +29,6 @@ std::span<const PassTimer::Port> PassTimer::portsOf(Wire wire, Queue queue)
 
 Duration PassTimer::shareLinks(const TimedOperations& layer)
 {
-    if (!layer.transfers || m_stage.scenario.stack.oneQueue)
-        return {};
     double metSeconds = 0;
     for (const Wire wire : {Wire::Network, Wire::ThroughHost}) {
         // The layer's transfers are taken to be spread evenly over it. Where two meet, each gets half of the rate.
@@ -53,7 +51,7 @@ Duration PassTimer::shareLinks(const TimedOperations& layer)
     return fromSeconds(metSeconds * toSeconds(layer.length - compute) / toSeconds(layer.busy.total() - compute));
 }
 
-Duration PassTimer::runCompute(Duration length)
+inline Duration PassTimer::runCompute(Duration length)
 {
     const Duration busyUntil = std::max(m_queues[Queue::Data].freeAt(), m_queues[Queue::Tables].freeAt());
     const Duration slowedBy = overlapLoss(length, busyUntil - m_compute.freeAt(), m_overlapSlowdown);
@@ -94,8 +92,10 @@ Duration PassTimer::transfer(Queue queue, std::string_view name, TimeCategory ki
         owed = std::max(owed, stateOf(port).owed);
     }
     const Interval time = m_queues[queue].run(ready, price->time + owed);
-    for (const Port port : ports)
+    for (const Port port : ports) {
         stateOf(port) = {.freeAt = time.end};
+        m_portsFreeAt = std::max(m_portsFreeAt, time.end);
+    }
     if (queue == Queue::Data)
         occupyDataQueue(time);
     if (m_records) {
@@ -113,7 +113,8 @@ void PassTimer::place(const SharedOperations& operations, int number, int paired
     if (sharesQueue)
         m_compute.waitUntil(m_queues[Queue::Data].freeAt() - transfers->start);
     const Duration start = m_compute.freeAt();
-    const Duration shared = shareLinks(*operations);
+    const bool meetsQueues = transfers && !sharesQueue && m_portsFreeAt > start;
+    const Duration shared = meetsQueues ? shareLinks(*operations) : Duration::zero();
     const Duration slowedBy = shared + runCompute(operations->length + shared);
     if (sharesQueue)
         occupyDataQueue(transfers->shifted(start));

@@ -40,6 +40,8 @@ public:
         return ownParameters(parameters, part) * m_bytesEach.weights;
     }
 
+    const StateBytes& bytesEach() const { return m_bytesEach; }
+
     Pass finish() &&;
 
 private:
@@ -84,6 +86,7 @@ private:
     Stream m_compute;
     EnumArray<Queue, Stream> m_queues;
     std::array<PortState, portCount> m_ports{};
+    Duration m_portsFreeAt{}; ///< the last of them
     Pass m_pass;
 };
 

@@ -256,15 +256,20 @@ Swing swingOf(const Phase& phase, std::span<const double> weights)
     Swing swing;
     for (std::size_t index = 0; index < phase.block.size(); ++index) {
         const Slot slot = phase.block[index];
-        const double freed = slot.runsWeightGradient() ? weights[slot.backwardChunk()] : 0;
-        if (slot.runsForward()) {
-            swing.overall += weights[slot.chunk];
-            if (const double top = swing.overall - (phase.freesAsItStores ? freed : 0); top > swing.highest) {
-                swing.highest = top;
-                swing.highestAt = index;
-            }
+        if (!slot.runsForward()) {
+            swing.overall -= slot.runsWeightGradient() ? weights[slot.chunk] : 0;
+            continue;
         }
-        swing.overall -= freed;
+        swing.overall += weights[slot.chunk];
+        double top = swing.overall;
+        if (slot.kind == PassKind::Paired) {
+            swing.overall -= weights[slot.partner];
+            top = phase.freesAsItStores ? swing.overall : top;
+        }
+        if (top > swing.highest) {
+            swing.highest = top;
+            swing.highestAt = index;
+        }
     }
     return swing;
 }

@@ -208,9 +208,9 @@ std::span<const Stage> StageBuilder::build(const Scenario& scenario, const Plan&
     const std::size_t chunksEach = plan.stages.front().chunks.size();
     m_stages.clear();
     m_keys.clear();
-    m_used = 0;
+
     // Rank classes are timed one after another and compared pass by pass, so each stage needs passes of its own.
-    m_sharesChunks = detail == Detail::TotalsOnly && plan.mostRankClasses() == 1;
+    const bool sharesChunks = detail == Detail::TotalsOnly && plan.mostRankClasses() == 1;
     m_chunksOfStages.resize(plan.stages.size() * chunksEach);
     int likeStage = 0;
     const CostModel* costs = &m_cache.costs(plan.stages.front().layout);
@@ -231,26 +231,35 @@ std::span<const Stage> StageBuilder::build(const Scenario& scenario, const Plan&
                           .beginsModel = !place.previous.exists(),
                           .endsModel = !place.next.exists(),
                           .holdsEmbedding = !place.next.exists() && holdsEmbedding(placement)};
-            chunks[chunk] = &chunkFor(stage, index, place, key);
-            stage.sums += chunks[chunk]->sums;
+            const Chunk* alike = sharesChunks ? findChunk(key) : nullptr;
+            chunks[chunk] = alike != nullptr ? alike : &addChunk(stage, index, place, key);
+        }
+        if (index > 0 && std::ranges::equal(chunks, m_stages.back().chunks)) {
+            stage.sums = m_stages.back().sums;
+        } else {
+            for (const Chunk* chunk : chunks)
+                stage.sums += chunk->sums;
         }
         m_stages.push_back(stage);
     }
     return m_stages;
 }
 
-const Chunk& StageBuilder::chunkFor(const Stage& stage, int index, const ChunkPlan& place, const Key& key)
+inline const Chunk* StageBuilder::findChunk(const Key& key) const
 {
-    if (m_sharesChunks) {
-        for (std::size_t back = 1; back <= std::min(m_used, chunksLookedBack); ++back) {
-            if (m_keys[m_used - back] == key)
-                return m_chunks[m_used - back];
-        }
+    for (std::size_t back = 1; back <= std::min(m_keys.size(), chunksLookedBack); ++back) {
+        if (const auto& [known, chunk] = m_keys[m_keys.size() - back]; known == key)
+            return chunk;
     }
-    if (m_used == m_chunks.size())
-        m_chunks.emplace_back().index = static_cast<int>(m_used);
-    m_keys.push_back(key);
-    Chunk& chunk = m_chunks[m_used++];
+    return nullptr;
+}
+
+const Chunk& StageBuilder::addChunk(const Stage& stage, int index, const ChunkPlan& place, Key key)
+{
+    if (m_keys.size() == m_chunks.size())
+        m_chunks.emplace_back().index = static_cast<int>(m_keys.size());
+    Chunk& chunk = m_chunks[m_keys.size()];
+    m_keys.emplace_back(key, &chunk);
     ChunkFiller(chunk, stage, index, m_cache).fill(place);
     return chunk;
 }

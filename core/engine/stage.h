@@ -96,7 +96,7 @@ public:
     /// They last until the next call.
     std::span<const Stage> build(const Scenario& scenario, const Plan& plan, Detail detail);
 
-    std::size_t distinctChunks() const { return m_used; }
+    std::size_t distinctChunks() const { return m_keys.size(); }
 
 private:
     /// Chunks of one plan with equal keys are run alike.
@@ -111,15 +111,15 @@ private:
         bool operator==(const Key&) const = default;
     };
 
-    const Chunk& chunkFor(const Stage& stage, int index, const ChunkPlan& place, const Key& key);
+    /// Null unless one of the latest has that key.
+    const Chunk* findChunk(const Key& key) const;
+    const Chunk& addChunk(const Stage& stage, int index, const ChunkPlan& place, Key key);
 
     LayerCache& m_cache;
     std::vector<Stage> m_stages;
     std::vector<const Chunk*> m_chunksOfStages;
     std::deque<Chunk> m_chunks;
-    std::vector<Key> m_keys;
-    std::size_t m_used = 0;
-    bool m_sharesChunks = false;
+    std::vector<std::pair<Key, const Chunk*>> m_keys; ///< of the chunks that are in use
 };
 
 } // namespace shardscope

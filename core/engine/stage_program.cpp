@@ -89,7 +89,7 @@ PassIndices addOncePerStep(StepProgram& program, std::span<const Stage> stages, 
 {
     const Stage& stage = stages[index];
     PassIndices indices;
-    const auto add = [&](Pass pass) {
+    const auto add = [&](Pass&& pass) {
         const PassKind kind = pass.kind;
         indices[kind] = program.add(std::move(pass));
     };
@@ -108,7 +108,7 @@ PassIndices addOncePerStep(StepProgram& program, std::span<const Stage> stages, 
 
 } // namespace
 
-int StepProgram::add(Pass pass)
+int StepProgram::add(Pass&& pass)
 {
     passes.push_back(std::move(pass));
     return static_cast<int>(passes.size()) - 1;
@@ -131,20 +131,21 @@ PipelineSend sendOf(const StageContext& from, const StageContext& to, double ten
     return {time, send.bytes};
 }
 
-int& ProgramBuilder::knownPass(const Stage& stage, Slot slot, bool isLast)
+int& ProgramBuilder::knownPair(const Stage& stage, Slot slot, bool isLast)
 {
     TimedChunk& timed = m_timed[stage.chunks[slot.chunk]->index];
-    if (slot.kind != PassKind::Paired)
-        return (isLast ? timed.last : timed.usual)[slot.kind];
     const Chunk* partner = stage.chunks[slot.partner];
     const auto known = std::ranges::find_if(
         timed.pairs, [&](const TimedPair& pair) { return pair.partner == partner && pair.isLast == isLast; });
     return known != timed.pairs.end() ? known->pass : timed.pairs.emplace_back(TimedPair{partner, isLast}).pass;
 }
 
-int ProgramBuilder::passFor(StepProgram& program, const Stage& stage, Slot slot, bool isLast)
+[[gnu::always_inline]] inline int ProgramBuilder::passFor(StepProgram& program, const Stage& stage, Slot slot,
+                                                          bool isLast)
 {
-    int& pass = knownPass(stage, slot, isLast);
+    TimedChunk& timed = m_timed[stage.chunks[slot.chunk]->index];
+    int& pass =
+        slot.kind == PassKind::Paired ? knownPair(stage, slot, isLast) : (isLast ? timed.last : timed.usual)[slot.kind];
     if (pass == noPass)
         pass = program.add(timePass(stage, slot, isLast, m_cache));
     return pass;
@@ -205,7 +206,7 @@ StepProgram withVariants(std::span<const StepProgram> variants, std::vector<int>
         own.firstPass = static_cast<int>(all.passes.size());
         for (std::size_t variant = 0; variant < variants.size(); ++variant) {
             for (const Pass& pass : variants[variant].passesOf(stage))
-                places[variant].push_back(all.add(pass));
+                places[variant].push_back(all.add(Pass(pass)));
         }
         own.passCount = static_cast<int>(all.passes.size()) - own.firstPass;
         for (const PassKind kind : allOf<PassKind>())

@@ -57,9 +57,13 @@ struct StepProgram {
 
     std::size_t variants() const { return chunks.size() / (stages.size() * chunksPerStage()); }
     std::size_t chunksPerStage() const { return order->shape.chunks; }
-    const ChunkProgram& chunk(ChunkId id, std::size_t variant = 0) const
+    std::size_t indexOf(ChunkId id) const { return id.stage * chunksPerStage() + id.chunk; }
+    const ChunkProgram& chunk(ChunkId id) const { return chunks[indexOf(id)]; }
+
+    std::span<const ChunkProgram> chunksOf(std::size_t variant) const
     {
-        return chunks[(variant * stages.size() + id.stage) * chunksPerStage() + id.chunk];
+        const std::size_t each = stages.size() * chunksPerStage();
+        return std::span(chunks).subspan(variant * each, each);
     }
 
     std::span<const Pass> passesOf(int stage) const
@@ -68,7 +72,7 @@ struct StepProgram {
     }
 
     /// Returns its index.
-    int add(Pass pass);
+    int add(Pass&& pass);
 };
 
 /// `tensorBytes` is what a layer leaves, before tensor parallelism splits it.
@@ -98,7 +102,7 @@ private:
 
     /// Times it, unless an alike chunk has the same.
     int passFor(StepProgram& program, const Stage& stage, Slot slot, bool isLast);
-    int& knownPass(const Stage& stage, Slot slot, bool isLast);
+    int& knownPair(const Stage& stage, Slot slot, bool isLast);
 
     LayerCache& m_cache;
     std::vector<TimedChunk> m_timed;

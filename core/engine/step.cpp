@@ -8,26 +8,11 @@
 namespace shardscope {
 namespace {
 
-/// What a task hands on, and to which chunk.
-struct Handover {
-    ChunkId to;
-    Payload payload = Payload::Activations;
-    const PipelineSend* send = nullptr; ///< null if it stays on the stage, or there is nothing to send
-};
-
-Handover handoverOf(const StageTask& task, const StepProgram& program, std::size_t variant)
+/// Null if the task's result stays on the stage, or there is nothing to send.
+const PipelineSend* sendOf(const StageTask& task, std::span<const ChunkProgram> chunks)
 {
-    const Slot slot = task.slot;
-    if (task.part == StageTask::Part::AwaitActivations || slot.kind == PassKind::WeightGradient)
-        return {};
-    const auto leaves = [&](ChunkId to) { return to.exists() && to.stage != task.stage; };
-    if (slot.runsForward() && task.part == StageTask::Part::Pass) {
-        const ChunkProgram& chunk = program.chunk({task.stage, slot.chunk}, variant);
-        return {chunk.next, Payload::Activations, leaves(chunk.next) ? &chunk.toNext : nullptr};
-    }
-    const ChunkId to = program.chunk({task.stage, slot.backwardChunk()}).previous;
-    return {to, Payload::Gradients,
-            leaves(to) && program.chunk(to).getsGradient ? &program.chunk(to, variant).toNext : nullptr};
+    return task.link && (chunks[*task.link].getsGradient || !task.sendsGradients()) ? &chunks[*task.link].toNext
+                                                                                    : nullptr;
 }
 
 [[gnu::always_inline]] inline Interval runOn(StageClocks& stage, Duration ready, Duration length,
@@ -80,19 +65,23 @@ public:
             runs.reserve(3 * program.chunksPerStage() * program.rounds + enumCount<PassKind>);
         std::vector<std::array<int, 2>> inlets;
         inlets.reserve(program.chunks.size());
-        for (const ChunkProgram& chunk : std::span(program.chunks).first(program.chunks.size() / program.variants())) {
+        for (const ChunkProgram& chunk : program.chunksOf(0)) {
             const auto stage = static_cast<int>(inlets.size() / program.chunksPerStage());
             inlets.push_back({openChannel(chunk.previous, stage, Payload::Activations),
                               openChannel(chunk.next, stage, Payload::Gradients)});
         }
         m_outlets.reserve(program.passOfTask.size());
         for (std::size_t variant = 0; variant < program.variants(); ++variant) {
+            const std::span chunks = program.chunksOf(variant);
             for (const StageTask& task : m_sequence.tasks) {
-                const auto [to, payload, send] = handoverOf(task, program, variant);
-                const std::size_t chunk = to.stage * program.chunksPerStage() + to.chunk;
-                m_outlets.push_back(send == nullptr ? Outlet{}
-                                                    : Outlet{inlets[chunk][payload == Payload::Gradients ? 1 : 0],
-                                                             static_cast<float>(send->bytes)});
+                const PipelineSend* send = sendOf(task, chunks);
+                if (!task.link || send == nullptr) {
+                    m_outlets.emplace_back();
+                    continue;
+                }
+                const int channel =
+                    task.sendsGradients() ? inlets[*task.link][1] : inlets[program.indexOf(chunks[*task.link].next)][0];
+                m_outlets.push_back({channel, static_cast<float>(send->bytes)});
             }
         }
     }
@@ -190,24 +179,23 @@ void StepTimer::prepare(const StepProgram& program)
     m_now.clocks.assign(program.stages.size(), {});
     m_results.resize(std::max(m_results.size(), sequence.moves.size()));
     m_timings.resize(std::max(m_timings.size(), program.passOfTask.size()));
-    for (std::size_t index = 0, own = 0, variant = 0; index < program.passOfTask.size(); ++index, ++own) {
-        if (own == sequence.tasks.size())
-            std::tie(own, variant) = std::pair(0, variant + 1);
-        const StageTask& task = sequence.tasks[own];
-        StageClocks& stage = m_now.clocks[task.stage];
-        Timing& timing = m_timings[index];
-        timing = {.stage = &stage, .link = &stage.compute};
-        if (task.part == StageTask::Part::Pass) {
-            const Pass& pass = program.passes[program.passOfTask[index]];
-            timing.length = pass.length;
-            timing.dataQueue = dataQueueOf(pass);
-            if (task.slot.runsForward())
-                timing.earliest = program.chunk({task.stage, task.slot.chunk}, variant).weightsAt;
-        }
-        if (const Handover handover = handoverOf(task, program, variant); handover.send != nullptr) {
-            timing.sendTime = handover.send->time;
-            if (program.overlapSends)
-                timing.link = handover.payload == Payload::Gradients ? &stage.gradientsOut : &stage.activationsOut;
+    for (std::size_t variant = 0, index = 0; index < program.passOfTask.size(); ++variant) {
+        const std::span chunks = program.chunksOf(variant);
+        for (const StageTask& task : sequence.tasks) {
+            StageClocks& stage = m_now.clocks[task.stage];
+            Timing timing{.stage = &stage, .link = &stage.compute};
+            if (task.part == StageTask::Part::Pass) {
+                const Pass& pass = program.passes[program.passOfTask[index]];
+                timing.length = pass.length;
+                timing.dataQueue = dataQueueOf(pass);
+                timing.earliest = task.sendsGradients() ? Duration::zero() : chunks[task.chunk].weightsAt;
+            }
+            if (const PipelineSend* send = sendOf(task, chunks)) {
+                timing.sendTime = send->time;
+                if (program.overlapSends)
+                    timing.link = task.sendsGradients() ? &stage.gradientsOut : &stage.activationsOut;
+            }
+            m_timings[index++] = timing;
         }
     }
 }

@@ -95,8 +95,7 @@ Pass timeSharedReduction(const StageContext& stage, const Parameters& parameters
     });
     PassTimer timer(stage, {PassKind::SharedReduction});
     timer.collective(stage.plan.schedule == Schedule::DualPipe ? "Mirrored gradients" : "Tied embedding gradients",
-                     {TimeCategory::AllReduce, held * stateBytesPerParameter(stage.scenario).gradients,
-                      stage.placement.withOpposite},
+                     {TimeCategory::AllReduce, held * timer.bytesEach().gradients, stage.placement.withOpposite},
                      noLayer);
     return std::move(timer).finish();
 }
@@ -106,7 +105,7 @@ void addOptimizer(PassTimer& timer, const StageContext& stage, const LayerSums& 
     // Written out in a tensor library, each of Adam's eight steps reads and writes a whole tensor.
     constexpr double unfusedPasses = 3;
     const Scenario& scenario = stage.scenario;
-    const StateBytes each = stateBytesPerParameter(scenario);
+    const StateBytes& each = timer.bytesEach();
     const double updated = timer.ownParameters(sums.trained, Zero::Optimizer);
     // Gradients are read for their norm, read again and zeroed; the state is read and written; weights written.
     const double trafficBytesEach = 3 * each.gradients + 2 * each.optimizer + each.weights;

@@ -3,6 +3,7 @@
 #include "core/plan/freeze_plan.h"
 #include "core/scenario/scenario.h"
 
+#include <cstring>
 #include <vector>
 
 namespace shardscope {
@@ -26,10 +27,11 @@ struct Placement {
     {
         return static_cast<int>(std::ranges::count_if(domains, [](int count) { return count > 1; }));
     }
-    /// Spelled out, since arrays compare by a call to memcmp, and a search compares these by the million.
+    /// Two words at a time, since a search compares these by the million.
     bool operator==(const Placement& other) const
     {
-        return ranks == other.ranks && std::ranges::equal(domains, other.domains, std::equal_to<int>());
+        static_assert(std::has_unique_object_representations_v<Placement>);
+        return std::memcmp(this, &other, sizeof(Placement)) == 0;
     }
 };
 

@@ -1,6 +1,7 @@
 #include "core/search/start_check.h"
 
 #include "core/engine/balance.h"
+#include "core/trainers/trainer_info.h"
 
 namespace shardscope {
 
@@ -20,12 +21,13 @@ StartCheck::StartCheck(const Scenario& scenario, const std::shared_ptr<OrderCach
     }
 }
 
-std::vector<BrokenRule> StartCheck::objectionsOf(Trainer trainer, std::span<const int> split, Wording wording) const
+std::vector<BrokenRule> StartCheck::objectionsOf(Trainer trainer, TrainerCheck& check) const
 {
-    std::vector<BrokenRule> broken = rulesBroken(m_scenario, split, trainer, wording);
+    std::vector<BrokenRule> broken = check.brokenOf(trainer);
     // The simulator may keep the even split in place of the balanced one.
     if (broken.empty() && m_scenario.strategy.balanceStages)
-        return rulesBroken(m_scenario, statedSplit(m_scenario), trainer, wording);
+        return rulesBroken(m_scenario, statedSplit(m_scenario), trainer,
+                           check.isSpelled() ? Wording::Spelled : Wording::Omitted);
     return broken;
 }
 
@@ -34,13 +36,14 @@ StartCheck::Verdict StartCheck::byRules(LayerCache& layers) const
     if (m_candidates.empty())
         return {};
     const std::vector<int> split = splitOf(m_scenario, layers);
+    TrainerCheck check(m_scenario, split, Wording::Omitted);
     const auto isOfLimits = [this](const BrokenRule& rule) { return m_limited.includes(rule.about); };
     Verdict verdict;
     bool limitsExcludeAll = true;
     for (const Trainer trainer : allOf<Trainer>()) {
         if (!m_candidates.contains(trainer))
             continue;
-        const std::vector<BrokenRule> broken = objectionsOf(trainer, split, Wording::Omitted);
+        const std::vector<BrokenRule> broken = objectionsOf(trainer, check);
         if (broken.empty())
             verdict.trainers.insert(trainer);
         limitsExcludeAll = limitsExcludeAll && std::ranges::any_of(broken, isOfLimits);
@@ -52,7 +55,9 @@ StartCheck::Verdict StartCheck::byRules(LayerCache& layers) const
 
 std::string StartCheck::firstObjection(Trainer trainer, LayerCache& layers) const
 {
-    return objectionsOf(trainer, splitOf(m_scenario, layers), Wording::Spelled).at(0).words.cause;
+    const std::vector<int> split = splitOf(m_scenario, layers);
+    TrainerCheck check(m_scenario, split, Wording::Spelled);
+    return objectionsOf(trainer, check).at(0).words.cause;
 }
 
 TrainerSet StartCheck::thatHoldIt(TrainerSet trainers, double headroom)

@@ -7,6 +7,8 @@
 
 namespace shardscope {
 
+class TrainerCheck;
+
 /// Says which trainers can start one strategy after another. A trainer can if the strategy breaks none of its rules
 /// and fits in memory under its stack, which may need more than the stack that the strategy was found with.
 class StartCheck {
@@ -42,7 +44,7 @@ private:
         std::optional<bool> fits;
     };
 
-    std::vector<BrokenRule> objectionsOf(Trainer trainer, std::span<const int> split, Wording wording) const;
+    std::vector<BrokenRule> objectionsOf(Trainer trainer, TrainerCheck& check) const;
 
     const Scenario& m_scenario;
     TrainerSet m_candidates;

@@ -60,12 +60,14 @@ inline constexpr std::string_view ownModelRemedy = "Choose a trainer that takes 
 /// What the trainers' rules share: the scenario as they all see it, and the list of what it breaks.
 class TrainerCheck {
 public:
-    TrainerCheck(const Scenario& checked, std::span<const int> layers, Trainer by, Wording wording);
+    TrainerCheck(const Scenario& checked, std::span<const int> layers, Wording wording);
+
+    std::vector<BrokenRule> brokenOf(Trainer by);
 
     const Scenario& scenario;
     const Strategy& strategy;
     const std::span<const int> split;
-    const Trainer trainer;
+    Trainer trainer{}; ///< whose rules are being checked
     const Schedule schedule;
     const int microBatches;
     const Recompute recompute; ///< of the layers beyond the strategy's `recomputeLayers`
@@ -73,23 +75,24 @@ public:
     int kvHeads = 0;
     Features features;
     bool hasRecurrence = false;
+    std::vector<const Setting*> unvetted;
+    std::vector<const Setting*> rarities; ///< the settings in effect that only some trainers have
 
     /// `values` fill the braces of the cause.
     template <class... Values>
-    void require(bool holds, SettingSet about, std::string_view cause, std::string_view remedy, const Values&... values)
+    [[gnu::always_inline]] void require(bool holds, SettingSet about, std::string_view cause, std::string_view remedy,
+                                        const Values&... values)
     {
         if (!holds)
-            m_broken.push_back(
-                {about, isSpelled() ? Diagnostic{fmt::format(fmt::runtime(cause), values...), std::string(remedy)}
-                                    : Diagnostic()});
+            object(about, cause, remedy, fmt::make_format_args(values...));
     }
 
     void requireSchedule(std::string_view remedy);
 
     bool isSpelled() const { return m_wording == Wording::Spelled; }
-    std::vector<BrokenRule> take() && { return std::move(m_broken); }
 
 private:
+    void object(SettingSet about, std::string_view cause, std::string_view remedy, fmt::format_args values);
     Wording m_wording;
     std::vector<BrokenRule> m_broken;
 };

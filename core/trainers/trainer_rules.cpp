@@ -5,6 +5,7 @@
 #include "core/trainers/trainer_info.h"
 
 #include <numeric>
+#include <utility>
 
 namespace shardscope {
 namespace {
@@ -43,15 +44,12 @@ void checkWhatAllAsk(TrainerCheck& check)
                   "it takes no order of passes from a file", "Use --for torchtitan, or a built-in schedule");
     check.require(check.strategy.activationBits == 0, {SettingId::ActivationBits}, "activations cannot be quantized",
                   "Use --quantize-activations 0");
-    for (const Setting* setting : unvettedSettingsIn(scenario))
+    for (const Setting* setting : check.unvetted)
         check.require(setting->group == SettingGroup::Classes, {setting->id}, "these settings cannot say {}",
                       "Leave it at its default", setting->key);
-    static const std::vector<const Setting*> ofSome = settingsWith(Use::OfSomeTrainers);
-    for (const Setting* setting : ofSome) {
-        if (!trainer.options.contains(setting->id) && setting->valueIn(scenario) != setting->defaultValue())
-            check.require(!setting->appliesTo(scenario), {setting->id}, "these settings cannot say {}",
-                          "Leave it at its default", setting->key);
-    }
+    for (const Setting* setting : check.rarities)
+        check.require(trainer.options.contains(setting->id), {setting->id}, "these settings cannot say {}",
+                      "Leave it at its default", setting->key);
     const Workload& workload = scenario.workload;
     check.require(trainer.precisions.contains(workload.precision), {}, "it does not train in {}",
                   workload.precision == Precision::Fp8 && trainer.usualFp8 != Precision::Fp8
@@ -63,24 +61,34 @@ void checkWhatAllAsk(TrainerCheck& check)
                   labelOf(workload.optimizer));
     check.require(trainer.predictsMoreTokens || mtpLayersOf(scenario) == 0, {},
                   "these settings cannot ask for multi-token prediction", "Use --mtp-layers 0, or --for megatron");
+    if (!trainer.features || trainer.features->includes(check.features))
+        return;
     for (const Feature feature : allOf<Feature>())
-        check.require(!check.features.contains(feature) || !trainer.features || trainer.features->contains(feature), {},
-                      "it has no {}", ownModelRemedy, labelOf(feature));
+        check.require(!check.features.contains(feature) || trainer.features->contains(feature), {}, "it has no {}",
+                      ownModelRemedy, labelOf(feature));
 }
 
 } // namespace
 
-TrainerCheck::TrainerCheck(const Scenario& checked, std::span<const int> layers, Trainer by, Wording wording)
+TrainerCheck::TrainerCheck(const Scenario& checked, std::span<const int> layers, Wording wording)
     : scenario(checked),
       strategy(checked.strategy),
       split(layers),
-      trainer(by),
+
       schedule(scheduleOf(strategy)),
       microBatches(microBatchCount(checked)),
       recompute(strategy.recomputeLayers > 0 && strategy.recompute == Recompute::Full ? Recompute::None
                                                                                       : strategy.recompute),
+      unvetted(unvettedSettingsIn(checked)),
       m_wording(wording)
 {
+    static const auto ofSome = mapped(settingsWith(Use::OfSomeTrainers), [](const Setting* setting) {
+        return std::pair(setting, setting->defaultValue());
+    });
+    for (const auto& [setting, usual] : ofSome) {
+        if (setting->valueIn(scenario) != usual && setting->appliesTo(scenario))
+            rarities.push_back(setting);
+    }
     forEachBlock(scenario.model, [this](const Block& block, int) {
         const BlockTraits traits = blockTraitsOf(block);
         features.insert(traits.features);
@@ -88,6 +96,20 @@ TrainerCheck::TrainerCheck(const Scenario& checked, std::span<const int> layers,
         heads = std::gcd(heads, traits.isRecurrent ? 0 : traits.heads);
         kvHeads = std::gcd(kvHeads, traits.kvHeads);
     });
+}
+
+std::vector<BrokenRule> TrainerCheck::brokenOf(Trainer by)
+{
+    trainer = by;
+    checkWhatAllAsk(*this);
+    infoOf(trainer).check(*this);
+    return std::exchange(m_broken, {});
+}
+
+void TrainerCheck::object(SettingSet about, std::string_view cause, std::string_view remedy, fmt::format_args values)
+{
+    m_broken.push_back(
+        {about, isSpelled() ? Diagnostic{fmt::vformat(cause, values), std::string(remedy)} : Diagnostic()});
 }
 
 void TrainerCheck::requireSchedule(std::string_view remedy)
@@ -145,10 +167,7 @@ std::optional<std::string> describeMismatch(const Stack& stack, Trainer trainer)
 std::vector<BrokenRule> rulesBroken(const Scenario& scenario, std::span<const int> split, Trainer trainer,
                                     Wording wording)
 {
-    TrainerCheck check(scenario, split, trainer, wording);
-    checkWhatAllAsk(check);
-    infoOf(trainer).check(check);
-    return std::move(check).take();
+    return TrainerCheck(scenario, split, wording).brokenOf(trainer);
 }
 
 TrainerSet trainersCovering(const Scenario& scenario)
