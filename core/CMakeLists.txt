@@ -19,6 +19,10 @@ configure_file(presets/embedded.cpp.in embedded.cpp @ONLY)
 add_library(shardscope_core_hot OBJECT)
 add_folders(shardscope_core_hot base scenario plan cost engine runs search diagnose formats/chrome)
 target_compile_options(shardscope_core_hot PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O3>)
+# On x86, GCC clears and copies a struct of a few cache lines with `rep`, which is slow to start. That is 8% of a search.
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+    target_compile_options(shardscope_core_hot PRIVATE -mstringop-strategy=libcall)
+endif()
 add_library(shardscope_core STATIC ${CMAKE_CURRENT_BINARY_DIR}/embedded.cpp $<TARGET_OBJECTS:shardscope_core_hot>)
 add_folders(shardscope_core syntax settings presets step tensors explain trainers profiles formats/calculon formats/huggingface
     formats/madmax

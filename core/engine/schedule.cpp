@@ -59,7 +59,8 @@ StageOrder interleaved(int stage, const PipelineShape& shape)
     const int lastRound = leftOver == 0 ? 0 : std::max(leftOver, stages - 2);
     const int total = inWholeRounds + lastRound * shape.chunks;
     // One more forward pass comes first where they pair up, so that the halves of a pair never depend on each other.
-    const int warmUp = std::min(total, 2 * (stages - 1 - stage) + round - stages + (shape.pairsForExperts ? 1 : 0));
+    const int firstStageWarmUp = 2 * (stages - 1) + round - stages + (shape.pairsForExperts ? 1 : 0);
+    const int warmUp = std::min(total, firstStageWarmUp - 2 * stage);
 
     const auto add = [&](std::vector<Slot>& slots, PassKind kind, int index) {
         const int beyond = index - inWholeRounds;
@@ -82,12 +83,15 @@ StageOrder interleaved(int stage, const PipelineShape& shape)
         }
         return slots;
     };
-    const int repeats = std::max(0, inWholeRounds - warmUp) / round;
+    // What is left over from the repetitions comes before them, so that the times have mostly settled by the first one.
+    // One place stays after them, since the passes that complete the gradients are unlike the others.
+    const int repeatsFrom = warmUp + std::max(0, inWholeRounds - 1 - firstStageWarmUp) % round;
+    const int repeats = std::max(0, inWholeRounds - repeatsFrom) / round;
     // One by one, since a list in braces would be copied.
     StageOrder order(3);
-    order[0] = {between(0, warmUp), 1};
-    order[1] = {between(warmUp, warmUp + (repeats > 0 ? round : 0)), repeats};
-    order[2] = {between(warmUp + repeats * round, total + warmUp), 1};
+    order[0] = {between(0, repeatsFrom), 1};
+    order[1] = {between(repeatsFrom, repeatsFrom + (repeats > 0 ? round : 0)), repeats};
+    order[2] = {between(repeatsFrom + repeats * round, total + warmUp), 1};
     return order;
 }
 
@@ -253,24 +257,27 @@ struct Swing {
 
 Swing swingOf(const Phase& phase, std::span<const double> weights)
 {
+    // Two sums, so that neither addition waits for the other.
+    double stored = 0;
+    double freed = 0;
     Swing swing;
-    for (std::size_t index = 0; index < phase.block.size(); ++index) {
-        const Slot slot = phase.block[index];
+    for (const Slot& slot : phase.block) {
         if (!slot.runsForward()) {
-            swing.overall -= slot.runsWeightGradient() ? weights[slot.chunk] : 0;
+            freed += slot.runsWeightGradient() ? weights[slot.chunk] : 0;
             continue;
         }
-        swing.overall += weights[slot.chunk];
-        double top = swing.overall;
+        stored += weights[slot.chunk];
+        double top = stored - freed;
         if (slot.kind == PassKind::Paired) {
-            swing.overall -= weights[slot.partner];
-            top = phase.freesAsItStores ? swing.overall : top;
+            freed += weights[slot.partner];
+            top = phase.freesAsItStores ? stored - freed : top;
         }
         if (top > swing.highest) {
             swing.highest = top;
-            swing.highestAt = index;
+            swing.highestAt = &slot - phase.block.data();
         }
     }
+    swing.overall = stored - freed;
     return swing;
 }
 

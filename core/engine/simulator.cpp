@@ -31,12 +31,28 @@ bool usesSyntheticProfiles(const Stage& stage)
                                [](const ProfilePiece& piece) { return piece.cell->synthetic; });
 }
 
+/// As the model's first chunk does with the others, where it has only the embedding more.
+bool endsWith(const Chunk* whole, const Chunk* end)
+{
+    const auto isAlike = [](const StageLayer& one, const StageLayer& other) {
+        return one.timed == other.timed && one.offloadSlack == other.offloadSlack;
+    };
+    return whole == end ||
+           (whole->layers.size() > end->layers.size() &&
+            std::ranges::equal(std::span(whole->layers).last(end->layers.size()), end->layers, isAlike));
+}
+
 /// Along a straight pipeline, a stage holds no micro-batch that the one before it does not.
 bool isNoFullerThanTheOneBefore(std::span<const Stage> stages, std::size_t index)
 {
-    const Schedule schedule = stages[index].plan.schedule;
-    return index > 0 && !traitsOf(schedule).isVShaped && schedule != Schedule::DualPipe &&
-           stages[index].plan.passOrder.empty() && std::ranges::equal(stages[index].chunks, stages[index - 1].chunks);
+    const Stage& stage = stages[index];
+    const Schedule schedule = stage.plan.schedule;
+    if (index == 0 || traitsOf(schedule).isVShaped || schedule == Schedule::DualPipe || !stage.plan.passOrder.empty())
+        return false;
+    const Stage& before = stages[index - 1];
+    return std::ranges::equal(before.chunks, stage.chunks) ||
+           (std::ranges::equal(before.chunks, stage.chunks, endsWith) &&
+            stage.placement.isPlacedLike(before.placement));
 }
 
 StageSummary summarise(const Stage& stage, int number, int rankClass, const StageMemory& memory)

@@ -83,7 +83,7 @@ private:
         if (blocks.empty())
             return;
         LayerContext context = contextOf(m_stage.plan, m_index, blocks, false, trainability);
-        add(priced(blocks, context, {nullptr, nullptr, noLayer, false, isInput}));
+        add(priced(blocks, context, {nullptr, nullptr, noLayer, false, isInput}), noLayer);
         countParameters(blocks, 1);
         if (isInput && hasTables(m_stage.scenario.model))
             m_groupBefore.reset();
@@ -99,18 +99,19 @@ private:
         LayerContext context = contextOf(plan, m_index, blocks, true, Trainability::Trained);
         const Recompute usual = context.recompute;
         StageLayer layer{nullptr, nullptr, first, body, first < plan.freezePlan.joinLayer()};
-        for (; layer.number < end; ++layer.number) {
+        for (int number = first; number < end; ++number) {
             const std::tuple own(body && m_toRecompute-- > 0 ? Recompute::Full : usual,
-                                 plan.freezePlan.ofLayer(layer.number, blocks.front()),
-                                 alternates && !splitGoesOn && layer.number == end - 1);
+                                 plan.freezePlan.ofLayer(number, blocks.front()),
+                                 alternates && !splitGoesOn && number == end - 1);
             auto settings = std::tie(context.recompute, context.trainability, context.needsWholeOutput);
             // Most layers are run like the one before, and need not be looked up.
             const bool isAlike = layer.timed != nullptr && settings == own && unit == blocks.size() &&
                                  !layer.program().leavesOutputSplit && !context.inputIsSplit && !context.reshardsFrom;
             settings = own;
             for (std::size_t block = 0; block < blocks.size(); block += unit) {
-                layer = isAlike ? layer : priced(blocks.subspan(block, unit), context, layer);
-                add(layer);
+                if (!isAlike)
+                    layer = priced(blocks.subspan(block, unit), context, layer);
+                add(layer, number);
             }
         }
         countParameters(blocks, end - first);
@@ -127,9 +128,9 @@ private:
         return layer;
     }
 
-    void add(const StageLayer& layer)
+    void add(const StageLayer& layer, int number)
     {
-        m_chunk.layers.push_back(layer);
+        m_chunk.layers.emplace_back(layer).number = number;
         const LayerProgram& program = layer.program();
         LayerSums& sums = m_chunk.sums;
         sums.parameters += program.parameters;

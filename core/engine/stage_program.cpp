@@ -46,7 +46,8 @@ void addSends(ChunkProgram& program, std::span<const Stage> stages, ChunkId id, 
     const Plan& plan = stage.plan;
     program.previous = place.previous;
     program.next = place.next;
-    program.toNext = program.decodeSend = {};
+    program.toNext = {};
+    program.decodeSend = {};
     if (!place.next.exists()) {
         constexpr double tokenIdBytes = 8;
         if (plan.newTokens > 0)
@@ -140,7 +141,7 @@ int& ProgramBuilder::knownPair(const Stage& stage, Slot slot, bool isLast)
     return known != timed.pairs.end() ? known->pass : timed.pairs.emplace_back(TimedPair{partner, isLast}).pass;
 }
 
-[[gnu::always_inline]] inline int ProgramBuilder::passFor(StepProgram& program, const Stage& stage, Slot slot,
+[[gnu::always_inline]] inline int ProgramBuilder::passFor(StepProgram& program, const Stage& stage, const Slot& slot,
                                                           bool isLast)
 {
     TimedChunk& timed = m_timed[stage.chunks[slot.chunk]->index];

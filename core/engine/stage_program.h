@@ -101,7 +101,7 @@ private:
     };
 
     /// Times it, unless an alike chunk has the same.
-    int passFor(StepProgram& program, const Stage& stage, Slot slot, bool isLast);
+    int passFor(StepProgram& program, const Stage& stage, const Slot& slot, bool isLast);
     int& knownPair(const Stage& stage, Slot slot, bool isLast);
 
     LayerCache& m_cache;

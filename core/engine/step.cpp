@@ -18,7 +18,7 @@ const PipelineSend* sendOf(const StageTask& task, std::span<const ChunkProgram> 
 [[gnu::always_inline]] inline Interval runOn(StageClocks& stage, Duration ready, Duration length,
                                              const Interval* dataQueue)
 {
-    if (dataQueue == nullptr)
+    if (dataQueue == nullptr) [[likely]]
         return stage.compute.run(ready, length);
     // A pass was timed on empty streams, so it starts late enough to find the data-parallel one free.
     const Interval time = stage.compute.run(std::max(ready, stage.data.freeAt() - dataQueue->start), length);
