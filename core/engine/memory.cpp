@@ -4,6 +4,7 @@
 #include "core/engine/layer_builder.h"
 
 #include <cmath>
+#include <numeric>
 
 namespace shardscope {
 namespace {
@@ -199,8 +200,16 @@ StageMemory memoryOf(const StageContext& stage, const Footprint& footprint, cons
     return memory;
 }
 
-void MemoryMeter::beginStep(std::size_t distinctChunks)
+void MemoryMeter::beginStep(const std::shared_ptr<const PipelineOrder>& order, std::size_t distinctChunks)
 {
+    if (m_order != order) {
+        m_order = order;
+        m_fullest.resize(std::max(m_fullest.size(), order->stages.size()));
+        for (auto& [onDevice, onHost] : std::span(m_fullest).first(order->stages.size())) {
+            onDevice.weights.clear();
+            onHost.weights.clear();
+        }
+    }
     m_chunks.clear();
     m_chunks.resize(distinctChunks);
 }
@@ -238,22 +247,28 @@ MemoryMeter::Measured MemoryMeter::measure(const Stage& stage, const Chunk& chun
             holdingWeight(stored.offloadedBytes)};
 }
 
-std::pair<Stored, int> MemoryMeter::heldAtFullest(const Stage& stage, const StageOrder& order, bool onHost)
+const std::vector<int>& MemoryMeter::heldAtFullest(const Stage& stage, std::size_t index, bool onHost)
 {
     m_weights.clear();
     for (const Chunk* chunk : stage.chunks) {
         const Measured& each = measured(stage, *chunk);
         m_weights.push_back(onHost ? each.hostWeight : each.deviceWeight);
     }
-    m_held.resize(m_weights.size());
-    findHeldAtPeak(order, m_weights, m_held);
-    Stored held;
-    int inFlight = 0;
-    for (std::size_t chunk = 0; chunk < m_held.size(); ++chunk) {
-        held.add(measured(stage, *stage.chunks[chunk]).stored, m_held[chunk]);
-        inFlight += m_held[chunk];
+    Fullest& known = m_fullest[index][onHost ? 1 : 0];
+    if (known.weights != m_weights) {
+        known.weights.swap(m_weights);
+        known.held.resize(known.weights.size());
+        findHeldAtPeak(m_order->stages[index], known.weights, known.held);
     }
-    return {held, inFlight};
+    return known.held;
+}
+
+Stored MemoryMeter::storedIn(const Stage& stage, std::span<const int> held)
+{
+    Stored all;
+    for (std::size_t chunk = 0; chunk < held.size(); ++chunk)
+        all.add(measured(stage, *stage.chunks[chunk]).stored, held[chunk]);
+    return all;
 }
 
 Footprint MemoryMeter::footprintOf(const Stage& stage)
@@ -267,28 +282,29 @@ Footprint MemoryMeter::footprintOf(const Stage& stage)
     return footprint;
 }
 
-MemoryTerms MemoryMeter::termsOf(const Stage& stage, const StageOrder& order)
+MemoryTerms MemoryMeter::termsOf(const Stage& stage, std::size_t index)
 {
-    const Stored held = heldAtFullest(stage, order, false).first;
-    MemoryTerms terms{stage.sums.parameters, stage.sums.trained, footprintOf(stage), {}, m_held};
-    terms.moments = momentsOf(stage, terms.footprint, held, stateOf(stage, terms.footprint).device);
+    MemoryTerms terms{
+        stage.sums.parameters, stage.sums.trained, footprintOf(stage), {}, heldAtFullest(stage, index, false)};
+    terms.moments =
+        momentsOf(stage, terms.footprint, storedIn(stage, terms.held), stateOf(stage, terms.footprint).device);
     terms.fullest = fullestOf(terms.moments);
     for (const Chunk* chunk : stage.chunks)
         terms.stored.push_back(measured(stage, *chunk).stored);
     return terms;
 }
 
-StageMemory MemoryMeter::peakOf(const Stage& stage, const StageOrder& order)
+StageMemory MemoryMeter::peakOf(const Stage& stage, std::size_t index)
 {
-    auto [held, inFlight] = heldAtFullest(stage, order, false);
+    std::span<const int> held = heldAtFullest(stage, index, false);
+    Stored stored = storedIn(stage, held);
     // The host and the device need not be fullest at the same moment.
     if (stage.plan.offload.activations && stage.chunks.size() > 1) {
-        const auto [all, count] = heldAtFullest(stage, order, true);
-        held.offloadedBytes = all.offloadedBytes;
-        inFlight = count;
+        held = heldAtFullest(stage, index, true);
+        stored.offloadedBytes = storedIn(stage, held).offloadedBytes;
     }
-    StageMemory memory = memoryOf(stage, footprintOf(stage), held);
-    memory.inFlight = stage.plan.isForwardOnly ? 1 : inFlight;
+    StageMemory memory = memoryOf(stage, footprintOf(stage), stored);
+    memory.inFlight = stage.plan.isForwardOnly ? 1 : std::reduce(held.begin(), held.end());
     for (const MemoryUse use : allOf<MemoryUse>())
         memory.device[use] = std::round(memory.device[use]);
     memory.hostBytes = std::round(memory.hostBytes);

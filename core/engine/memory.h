@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/engine/schedule.h"
+#include "core/engine/pipeline_order.h"
 #include "core/engine/stage.h"
 
 #include <cstdint>
@@ -137,9 +137,9 @@ StageMemory memoryOf(const StageContext& stage, const Footprint& footprint, cons
 /// Goes through the stages of one step, measuring each distinct chunk once. It keeps its storage between steps.
 class MemoryMeter {
 public:
-    void beginStep(std::size_t distinctChunks);
-    StageMemory peakOf(const Stage& stage, const StageOrder& order);
-    MemoryTerms termsOf(const Stage& stage, const StageOrder& order);
+    void beginStep(const std::shared_ptr<const PipelineOrder>& order, std::size_t distinctChunks);
+    StageMemory peakOf(const Stage& stage, std::size_t index);
+    MemoryTerms termsOf(const Stage& stage, std::size_t index);
 
 private:
     struct Measured {
@@ -150,6 +150,12 @@ private:
         double hostWeight = 0;
     };
 
+    /// The micro-batches in each chunk when a stage is fullest, if they weigh so much.
+    struct Fullest {
+        std::vector<double> weights;
+        std::vector<int> held;
+    };
+
     static Measured measure(const Stage& stage, const Chunk& chunk);
     const Measured& measured(const Stage& stage, const Chunk& chunk)
     {
@@ -157,11 +163,14 @@ private:
         return known ? *known : known.emplace(measure(stage, chunk));
     }
     Footprint footprintOf(const Stage& stage);
-    std::pair<Stored, int> heldAtFullest(const Stage& stage, const StageOrder& order, bool onHost);
+    const std::vector<int>& heldAtFullest(const Stage& stage, std::size_t index, bool onHost);
+    Stored storedIn(const Stage& stage, std::span<const int> held);
 
     std::vector<std::optional<Measured>> m_chunks;
     std::vector<double> m_weights;
-    std::vector<int> m_held;
+    std::shared_ptr<const PipelineOrder> m_order;
+    /// Of each stage, on the device and on the host. The next strategy often differs only in how it shards its state.
+    std::vector<std::array<Fullest, 2>> m_fullest;
 };
 
 } // namespace shardscope

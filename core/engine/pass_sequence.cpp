@@ -85,6 +85,12 @@ public:
                 m_chunks.push_back({indexOf(chunk.previous), indexOf(chunk.next), chunk.isMirror ? m_rounds : 0});
         }
         m_counts.resize(m_chunks.size());
+        // Growing by halves would touch twice the memory, and a search makes thousands of these.
+        std::size_t slots = 1;
+        for (const StageOrder& order : orders)
+            slots += sumOf(order, [](const Phase& phase) { return phase.block.size() * std::min(phase.repeat, 2); });
+        m_sequence.moves.reserve(slots);
+        m_sequence.microBatches.reserve(slots);
     }
 
     PassSequence run() &&

@@ -136,7 +136,9 @@ void PassTimer::compute(std::string_view name, const Work& work)
 
 void PassTimer::idle(Wait cause, double seconds)
 {
-    if (m_stage.costs.duration(Idle{seconds}) > Duration::zero())
+    if (!m_records)
+        runCompute(m_stage.costs.duration(Idle{seconds, cause}));
+    else if (m_stage.costs.duration(Idle{seconds}) > Duration::zero())
         compute(labelOf(cause), Idle{seconds, cause});
 }
 

@@ -156,18 +156,17 @@ bool Simulator::fits(double headroom)
     expandInto(m_plan, m_scenario, m_split);
     m_totals = {};
     const std::span<const Stage> stages = m_stages.build(m_scenario, m_plan, Detail::TotalsOnly);
-    const PipelineOrder& order = *orderOfPlan();
-    m_memory.beginStep(m_stages.distinctChunks());
+    m_memory.beginStep(orderOfPlan(), m_stages.distinctChunks());
     for (std::size_t index = 0; index < stages.size() && m_totals.fits(headroom); ++index) {
         if (!isNoFullerThanTheOneBefore(stages, index))
-            countMemory(stages[index], order.stages[index]);
+            countMemory(stages[index], index);
     }
     return m_totals.fits(headroom);
 }
 
-StageMemory Simulator::countMemory(const Stage& stage, const StageOrder& order)
+StageMemory Simulator::countMemory(const Stage& stage, std::size_t index)
 {
-    const StageMemory memory = m_memory.peakOf(stage, order);
+    const StageMemory memory = m_memory.peakOf(stage, index);
     const double bytes = memory.device.total();
     m_totals.peakMemoryBytes = std::max(m_totals.peakMemoryBytes, bytes);
     m_totals.memoryShare = std::max(m_totals.memoryShare, bytes / stage.device().memoryBytes);
@@ -240,7 +239,7 @@ void Simulator::runRankClass(std::size_t rankClass, StepProgram& program, Detail
     program.order = orderOfPlan();
     m_programs.build(program, stages, m_stages.distinctChunks());
 
-    m_memory.beginStep(m_stages.distinctChunks());
+    m_memory.beginStep(program.order, m_stages.distinctChunks());
     for (int index = 0; index < std::ssize(stages); ++index) {
         const Stage& stage = stages[index];
         if (rankClass >= stage.placement.rankClasses.size())
@@ -250,10 +249,10 @@ void Simulator::runRankClass(std::size_t rankClass, StepProgram& program, Detail
             stage.sums.modelFlops * m_plan.rounds() * stage.placement.rankClasses[rankClass].ranks.devices;
         if (result == nullptr && isNoFullerThanTheOneBefore(stages, index))
             continue;
-        const StageMemory memory = countMemory(stage, program.order->stages[index]);
+        const StageMemory memory = countMemory(stage, index);
         if (result != nullptr)
             result->devices.emplace_back(summarise(stage, index, static_cast<int>(rankClass), memory)).memoryTerms =
-                m_memory.termsOf(stage, program.order->stages[index]);
+                m_memory.termsOf(stage, index);
     }
 }
 

@@ -118,7 +118,7 @@ private:
     void runRankClasses(Detail detail, Result* result);
     /// Builds the program again, for micro-batches of the lengths that are drawn.
     void varyLengths(Detail detail);
-    StageMemory countMemory(const Stage& stage, const StageOrder& order);
+    StageMemory countMemory(const Stage& stage, std::size_t index);
     const std::shared_ptr<const PipelineOrder>& orderOfPlan();
 
     const Scenario& m_scenario;
