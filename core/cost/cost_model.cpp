@@ -47,6 +47,13 @@ std::unique_ptr<CostModel> usualCostModelFor(const Scenario& scenario, const Lay
 
 } // namespace
 
+TransferTime CostModel::timeOfTransfer(const Work& work) const
+{
+    const Price price = priceOf(work);
+    const auto* onLink = std::get_if<TransferPrice>(&price);
+    return {secondsOf(price), onLink != nullptr ? onLink->wire : Wire::Peer};
+}
+
 std::unique_ptr<CostModel> costModelFor(const Scenario& scenario, const Layout& layout)
 {
     std::unique_ptr<CostModel> usual = usualCostModelFor(scenario, layout);

@@ -3,9 +3,16 @@
 #include "core/cost/price.h"
 #include "core/cost/work.h"
 
+#include <array>
+#include <bit>
 #include <memory>
 
 namespace shardscope {
+
+struct TransferTime {
+    double seconds = 0;
+    Wire wire = Wire::Peer;
+};
 
 /// Says how long an operation takes on one kind of device. File formats differ only in which of these they select.
 class CostModel {
@@ -24,6 +31,32 @@ public:
 
     double seconds(const Work& work) const { return secondsOf(priceOf(work)); }
     Duration duration(const Work& work) const { return fromSeconds(seconds(work)); }
+
+    /// Layer after layer and strategy after strategy move the same, so this keeps its answers. It is for one thread.
+    template <class Traffic>
+    TransferTime transferTime(const Traffic& traffic) const
+    {
+        Collective key{TimeCategory::HostCopy, traffic.bytes, {}};
+        if constexpr (std::is_same_v<Traffic, Collective>)
+            key = traffic;
+        constexpr std::uint64_t goldenRatio = 0x9E3779B97F4A7C15;
+        const std::uint64_t mixed = std::bit_cast<std::uint64_t>(key.bytes) + static_cast<std::uint64_t>(key.kind);
+        KnownTransfer& known = m_transfers[mixed * goldenRatio >> (64 - transferBits)];
+        if (known.of != key)
+            known = {key, timeOfTransfer(traffic)};
+        return known.time;
+    }
+
+private:
+    struct KnownTransfer {
+        Collective of{TimeCategory::HostCopy, -1, {}};
+        TransferTime time;
+    };
+
+    TransferTime timeOfTransfer(const Work& work) const;
+
+    static constexpr int transferBits = 5;
+    mutable std::array<KnownTransfer, 1 << transferBits> m_transfers;
 };
 
 /// The profile table where the model has one, else as the stack says. It refers to `scenario`, which must be valid.

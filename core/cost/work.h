@@ -141,6 +141,8 @@ struct Fanout {
     double toRanks = 0;
     double toDomains = 0;    ///< of the innermost tier
     int multiprocessors = 0; ///< that the kernels take; 0 for a plain all-to-all
+
+    bool operator==(const Fanout&) const = default;
 };
 
 struct Collective {
@@ -148,6 +150,8 @@ struct Collective {
     double bytes = 0; ///< the whole tensor, not one rank's part of it; for an all-to-all, what each rank starts with
     Placement group;
     Fanout fanout{};
+
+    bool operator==(const Collective&) const = default;
 };
 
 struct Send {

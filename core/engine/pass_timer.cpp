@@ -69,29 +69,16 @@ template <class Traffic>
 Duration PassTimer::transfer(Queue queue, std::string_view name, TimeCategory kind, const Traffic& traffic,
                              double share, int layer, Duration ready)
 {
-    Placement group;
-    if constexpr (std::is_same_v<Traffic, Collective>)
-        group = traffic.group;
-    const KnownPrice* price =
-        firstWhere(std::span(m_prices).first(std::min(m_priced, m_prices.size())), [&](const KnownPrice& known) {
-            return known.bytes == traffic.bytes && known.kind == kind && known.share == share && known.group == group;
-        });
-    if (price == nullptr) {
-        const Price terms = m_stage.costs.priceOf(traffic);
-        const auto* onLink = std::get_if<TransferPrice>(&terms);
-        price = &(m_prices[m_priced++ % m_prices.size()] = {kind, traffic.bytes, share, group,
-                                                            fromSeconds(share * secondsOf(terms)),
-                                                            onLink != nullptr ? onLink->wire : Wire::Peer});
-    }
+    const auto [seconds, wire] = m_stage.costs.transferTime(traffic);
     // Transfers of different queues take turns on a link that they share.
-    const std::span<const Port> ports = portsOf(price->wire, queue);
+    const std::span<const Port> ports = portsOf(wire, queue);
     ready = std::max(ready, std::min(now(), m_latestIssue));
     Duration owed{};
     for (const Port port : ports) {
         ready = std::max(ready, stateOf(port).freeAt);
         owed = std::max(owed, stateOf(port).owed);
     }
-    const Interval time = m_queues[queue].run(ready, price->time + owed);
+    const Interval time = m_queues[queue].run(ready, fromSeconds(share * seconds) + owed);
     for (const Port port : ports) {
         stateOf(port) = {.freeAt = time.end};
         m_portsFreeAt = std::max(m_portsFreeAt, time.end);
@@ -203,7 +190,8 @@ Duration PassTimer::reduceGradients(const Parameters& parameters, bool isComplet
     for (const ParameterClass of : allOf<ParameterClass>()) {
         if (parameters[of] == 0)
             continue;
-        const std::string_view name = of == ParameterClass::Expert ? "Experts' gradient bucket" : "Gradient bucket";
+        using namespace std::string_view_literals;
+        const auto name = of == ParameterClass::Expert ? "Experts' gradient bucket"sv : "Gradient bucket"sv;
         const Replicas& replicas = m_stage.placement.replicas[of];
         const double bytes = parameters[of] * m_bytesEach.gradients;
         end = collective(name, {TimeCategory::ReduceScatter, bytes, replicas.sharding}, layer, end);

@@ -66,22 +66,11 @@ private:
     Duration transfer(Queue queue, std::string_view name, TimeCategory kind, const Traffic& traffic, double share,
                       int layer, Duration ready);
 
-    /// Layer after layer moves the same, so the latest prices are kept.
-    struct KnownPrice {
-        TimeCategory kind = TimeCategory::HostCopy;
-        double bytes = 0;
-        double share = 0;
-        Placement group;
-        Duration time{};
-        Wire wire = Wire::Peer;
-    };
-
     const StageContext& m_stage;
     StateBytes m_bytesEach;
     bool m_records;
     double m_overlapSlowdown;
-    std::array<KnownPrice, 6> m_prices;
-    std::size_t m_priced = 0;
+
     Duration m_latestIssue = Duration::max();
     Stream m_compute;
     EnumArray<Queue, Stream> m_queues;

@@ -19,7 +19,7 @@ const PipelineSend* sendOf(const StageTask& task, std::span<const ChunkProgram> 
                                              const Interval* dataQueue)
 {
     if (dataQueue == nullptr) [[likely]]
-        return stage.compute.run(ready, length);
+        return stage.compute.runUnchecked(ready, length);
     // A pass was timed on empty streams, so it starts late enough to find the data-parallel one free.
     const Interval time = stage.compute.run(std::max(ready, stage.data.freeAt() - dataQueue->start), length);
     stage.data.waitUntil(time.start + dataQueue->end);

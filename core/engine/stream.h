@@ -40,8 +40,15 @@ class Stream {
 public:
     Interval run(Duration ready, Duration duration)
     {
+        const Interval time = runUnchecked(ready, duration);
+        return {time.start, withinLimit(time.end)};
+    }
+
+    /// For where the caller checks a later time against the limit.
+    Interval runUnchecked(Duration ready, Duration duration)
+    {
         const Duration start = std::max(ready, m_freeAt);
-        m_freeAt = withinLimit(start + duration);
+        m_freeAt = start + duration;
         return {start, m_freeAt};
     }
 

@@ -172,7 +172,9 @@ void placeStages(Plan& plan, const Scenario& scenario)
         } else {
             placeStage(stage, scenario, siteOf(scenario.strategy, index));
         }
-        stage.withOpposite = pairPlacement(scenario, index, stages - 1 - index);
+        const int opposite = stages - 1 - index;
+        stage.withOpposite =
+            opposite < index ? plan.stages[opposite].withOpposite : pairPlacement(scenario, index, opposite);
     }
 }
 

@@ -108,6 +108,8 @@ std::vector<BrokenRule> TrainerCheck::brokenOf(Trainer by)
 
 void TrainerCheck::object(SettingSet about, std::string_view cause, std::string_view remedy, fmt::format_args values)
 {
+    constexpr std::size_t usuallyAtMost = 8;
+    m_broken.reserve(usuallyAtMost);
     m_broken.push_back(
         {about, isSpelled() ? Diagnostic{fmt::vformat(cause, values), std::string(remedy)} : Diagnostic()});
 }
