@@ -45,7 +45,7 @@ std::size_t widthOf(const std::string& text)
 
 std::string describeSpeedups(const Speedups& speedups)
 {
-    std::vector<TextRow> rows{{"Model", "Style", "Best strategy", "Batch", "Samples/s", "Step", "Speedup"}};
+    TextRows rows{{"Model", "Style", "Best strategy", "Batch", "Samples/s", "Step", "Speedup"}};
     std::string remarks;
     for (const ModelSpeedups& model : speedups.models) {
         for (const auto& [style, run, candidates, speedup] : model.bests)
@@ -64,7 +64,7 @@ std::string describeSpeedups(const Speedups& speedups)
 
 std::string describeSeries(std::span<const SeriesSet> sets)
 {
-    std::vector<TextRow> rows{{"Model", "Line", "GPUs", "Best samples/s", "At batch"}};
+    TextRows rows{{"Model", "Line", "GPUs", "Best samples/s", "At batch"}};
     for (const SeriesSet& set : sets) {
         for (const BatchSeries& series : set.series) {
             const BatchPoint* best = series.fastest();
@@ -102,7 +102,7 @@ std::string figureJson(const FigureData& data, const Warnings& warnings)
     return jsonText(object);
 }
 
-std::string alignColumns(const std::vector<TextRow>& rows, std::size_t leftColumns)
+std::string alignColumns(const TextRows& rows, std::size_t leftColumns)
 {
     std::vector<std::size_t> widths;
     for (const TextRow& row : rows) {
@@ -139,7 +139,7 @@ std::string describeShown(const Rows& front)
     return shown == front.size() ? "" : fmt::format(", {} of its {}", shown, front.size());
 }
 
-std::string alignAllButLast(std::vector<TextRow> rows, std::size_t leftColumns)
+std::string alignAllButLast(TextRows rows, std::size_t leftColumns)
 {
     std::vector<std::string> last;
     for (TextRow& row : rows) {

@@ -17,10 +17,8 @@ std::string describeSeries(std::span<const SeriesSet> sets);
 std::string describeFigure(const FigureData& data);
 std::string figureJson(const FigureData& data, const Warnings& warnings);
 
-using TextRow = std::vector<std::string>;
-
 /// Pads the columns for a terminal. The first `leftColumns` are aligned left, the others right.
-std::string alignColumns(const std::vector<TextRow>& rows, std::size_t leftColumns);
+std::string alignColumns(const TextRows& rows, std::size_t leftColumns);
 
 /// As many as a terminal lists of a front. The rest are in the JSON and the CSV.
 Rows evenlyPicked(const Rows& front);
@@ -28,6 +26,6 @@ Rows evenlyPicked(const Rows& front);
 std::string describeShown(const Rows& front);
 
 /// The last column is ragged words, which follow the others unpadded.
-std::string alignAllButLast(std::vector<TextRow> rows, std::size_t leftColumns);
+std::string alignAllButLast(TextRows rows, std::size_t leftColumns);
 
 } // namespace shardscope

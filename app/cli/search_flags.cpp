@@ -85,9 +85,6 @@ SearchRequest searchRequestFrom(std::span<const Input> inputs, const Arguments& 
         request.state(SettingId::StagePlans, *plans);
     stateServingIfAsked(request, arguments);
     SearchSpace space = takeLimits(request);
-
-    if (arguments.has(trainerOption.flag) && !space.trainer)
-        space.offer = Offer::Any;
     const Scenario scenario = resolveFlags(request, warnings);
     refuseWhatDoesNotApply(scenario, space, arguments);
     if (!request.stack)

@@ -31,12 +31,12 @@ std::string plansTable(const RunTable& table, const Rows& rows)
 
 } // namespace
 
-std::vector<TextRow> servingRowsOf(const Result& result, const SteadyState& state, const Budget& budget)
+TextRows servingRowsOf(const Result& result, const SteadyState& state, const Budget& budget)
 {
     const Scenario& scenario = result.scenario;
     const Run run = runOf(result);
     const ServedRates rates = ratesOf(run);
-    std::vector<TextRow> rows{
+    TextRows rows{
         {"Workload", describeRequestShape(scenario)},
         {"Layout", describeLayout(run)},
         {"Requests", describeRequests(result, state)},
@@ -72,7 +72,7 @@ std::string servingSearchReport(const ServingAnswer& answer, const Scenario& sce
 
 std::string servingScoreTable(const ServingScore& score)
 {
-    std::vector<TextRow> rows{{"Source", "Runs"}};
+    TextRows rows{{"Source", "Runs"}};
     const auto add = [&](std::string name, std::string runs, const ServingErrors& errors) {
         TextRow& row = rows.emplace_back(TextRow{std::move(name), std::move(runs)});
         for (const ServedFigure figure : allOf<ServedFigure>())

@@ -9,7 +9,7 @@ namespace shardscope {
 // What the commands print of a scenario that serves.
 
 /// The lines of `simulate` from the workload to the throughput.
-std::vector<TextRow> servingRowsOf(const Result& result, const SteadyState& state, const Budget& budget);
+TextRows servingRowsOf(const Result& result, const SteadyState& state, const Budget& budget);
 
 std::string servingSearchReport(const ServingAnswer& answer, const Scenario& scenario);
 

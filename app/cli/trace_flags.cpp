@@ -31,7 +31,7 @@ std::string partsText(const StepDifference& difference)
 {
     if (difference.parts.empty())
         return {};
-    std::vector<TextRow> rows = tableOf(difference);
+    TextRows rows = tableOf(difference);
     std::string remedies;
     for (TextRow& row : rows) {
         if (&row != rows.data() && !row.back().empty())

@@ -60,7 +60,7 @@ std::string runCalibrate(const Arguments& arguments, Warnings& warnings)
     if (arguments.has(jsonOption.flag))
         return calibrationReportJson(report, warnings);
     std::string text;
-    for (const ReportRows& rows : {errorRowsOf(report), collectiveRowsOf(report), factorRowsOf(report)})
+    for (const TextRows& rows : {errorRowsOf(report), collectiveRowsOf(report), factorRowsOf(report)})
         text += rows.empty() ? "" : alignColumns(rows, 1) + '\n';
     return text + fmt::format("Wrote {}{}. Apply it with --calibration.\n", out.string(),
                               figure ? " and " + figure->string() : "");

@@ -43,7 +43,7 @@ std::string lessonList(std::span<const std::string> folders, Warnings& warnings)
     const Course course = courseWith(std::vector<std::filesystem::path>(folders.begin(), folders.end()));
     warnings = course.warnings;
     append(warnings, course.problems);
-    std::vector<TextRow> rows = mapped(course.lessons, [&](const Lesson& lesson) {
+    TextRows rows = mapped(course.lessons, [&](const Lesson& lesson) {
         return TextRow{lesson.name, formatCount(std::ssize(lesson.steps), "step"), lesson.title};
     });
     return alignColumns(rows, 3);
@@ -76,7 +76,7 @@ std::string runList(const Arguments& arguments, Warnings& warnings)
         return joined(familyNames(), "\n") + '\n';
     if (kind >= formats.size())
         return kinds[kind].key == "lessons" ? lessonList(operands.subspan(1), warnings) : settingList();
-    std::vector<TextRow> rows = mapped(presetNames(formats[kind]), describers[kind]);
+    TextRows rows = mapped(presetNames(formats[kind]), describers[kind]);
     return alignColumns(rows, rows.front().size());
 }
 

@@ -17,7 +17,7 @@ namespace {
 
 std::string report(std::span<const StudyStep> steps, const std::string& folder)
 {
-    std::vector<TextRow> rows;
+    TextRows rows;
     for (const StudyStep& step : steps)
         rows.push_back({step.name, lowercase(labelOf(step.status)), step.detail});
     return fmt::format("{}\n{}. The results are in {}\n", alignColumns(rows, 3), describe(steps), folder);

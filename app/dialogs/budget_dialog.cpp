@@ -17,29 +17,23 @@ BudgetDialog::BudgetDialog(const Flags& flags, Scenario scenario, QWidget* paren
     for (const BudgetFlag& one : budgetFlags()) {
         QLineEdit* edit = lineEdit(toQt(one.flag.substr(2)), toQt(one.label), toQt(one.help),
                                    toQt(one.usual.empty() ? one.hint : one.usual));
-        if (const auto given = flags.find(one.flag); given != flags.end())
-            edit->setText(toQt(given->second));
-        connect(edit, &QLineEdit::textChanged, this, &BudgetDialog::check);
-        form->addRow(toQt(one.label), m_edits[std::string(one.flag)] = edit);
+        form->addRow(toQt(one.label), m_fields.add(one.flag, edit));
     }
     auto* buttons = new QDialogButtonBox(QDialogButtonBox::Ok | QDialogButtonBox::Cancel);
     m_accept = buttons->button(QDialogButtonBox::Ok);
     connect(buttons, &QDialogButtonBox::accepted, this, &QDialog::accept);
     connect(buttons, &QDialogButtonBox::rejected, this, &QDialog::reject);
     setLayout(vbox({form, m_summary, buttons}));
+    m_fields.show(flags);
+    for (const QLineEdit* edit : findChildren<QLineEdit*>())
+        connect(edit, &QLineEdit::textChanged, this, &BudgetDialog::check);
     setMinimumWidth(90 * fontMetrics().averageCharWidth());
     check();
 }
 
 Flags BudgetDialog::flags() const
 {
-    Flags flags = m_given;
-    for (const auto& [flag, edit] : m_edits) {
-        flags.erase(flag);
-        if (const QString text = edit->text().trimmed(); !text.isEmpty())
-            flags[flag] = text.toStdString();
-    }
-    return flags;
+    return m_fields.read(m_given);
 }
 
 void BudgetDialog::check()

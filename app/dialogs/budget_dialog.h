@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/explore/budget_flags.h"
+#include "widgets/basics/flag_fields.h"
 
 #include <QDialog>
 
@@ -24,7 +25,7 @@ private:
 
     Flags m_given; ///< some may have no field here
     Scenario m_scenario;
-    std::map<std::string, QLineEdit*> m_edits; ///< by flag
+    FlagFields m_fields;
     QLabel* m_summary;
     QPushButton* m_accept = nullptr;
 };

@@ -22,7 +22,7 @@ namespace {
 constexpr int asTheFilesSay = 0;
 constexpr int theScenarios = 1;
 
-QString tableOf(const ReportRows& rows)
+QString tableOf(const TextRows& rows)
 {
     QString html;
     for (const std::vector<std::string>& row : rows) {

@@ -23,7 +23,7 @@ std::string summaryOf(const Model& model)
                     formatCount(layerCount(model), "layer"));
     if (model.profiles.empty())
         return text;
-    std::vector<TextRow> rows{{"Device", "tp", "Batch", "Layers' time", "Gap", "Memory", ""}};
+    TextRows rows{{"Device", "tp", "Batch", "Layers' time", "Gap", "Memory", ""}};
     for (const ProfileCell& cell : model.profiles) {
         rows.push_back({cell.device, std::to_string(cell.tp), std::to_string(cell.batch),
                         formatDuration(fromSeconds(cell.computeSeconds())),
@@ -45,7 +45,7 @@ std::string summaryOf(const RunTable& table)
 std::string summaryOf(const Benchmarks& benchmarks)
 {
     const std::vector<Run>& runs = benchmarks.table.runs;
-    std::vector<TextRow> limits{{"Network", "Method", "Layers", "GPUs", "Largest batch"}};
+    TextRows limits{{"Network", "Method", "Layers", "GPUs", "Largest batch"}};
     for (const BatchLimit& limit : benchmarks.limits)
         limits.push_back({limit.network, limit.method, limit.layers > 0 ? std::to_string(limit.layers) : "",
                           std::to_string(limit.gpus), formatGrouped(limit.largestBatch)});
@@ -71,7 +71,7 @@ std::string summaryOf(const LessonText& lesson)
 std::string summaryOf(const StudyText& text)
 {
     Warnings unreported;
-    std::vector<TextRow> rows{{"Name", "Kind", "Writes, or why not"}};
+    TextRows rows{{"Name", "Kind", "Writes, or why not"}};
     for (const StudyStep& step : stepsOf(readStudy(text.root, unreported)))
         rows.push_back({step.name, step.kind, step.detail});
     return alignColumns(rows, 3);
@@ -98,7 +98,7 @@ std::string summaryOf(const FlatSystem& system)
 
 std::string summaryOf(const ListedCluster& listed)
 {
-    std::vector<TextRow> rows{{"Device", "GPUs", "In a node", "Inside, GB/s", "Network, GB/s a GPU"}};
+    TextRows rows{{"Device", "GPUs", "In a node", "Inside, GB/s", "Network, GB/s a GPU"}};
     for (const NodeGroup& group : listed.cluster.groups)
         rows.push_back({group.device.name, formatGrouped(group.devices), std::to_string(group.devicesPerNode),
                         formatNumber(group.inside().link.bytesPerS / 1e9),
@@ -114,7 +114,7 @@ std::string summaryOf(const HostList& list)
 
 std::string summaryOf(const HostTypes& types)
 {
-    std::vector<TextRow> rows{{"Address", "Device", "Memory", "Inside, GB/s", "Network, GB/s"}};
+    TextRows rows{{"Address", "Device", "Memory", "Inside, GB/s", "Network, GB/s"}};
     for (const auto& [address, type] : types.byAddress)
         rows.push_back({address, type.device, formatBytes(type.memoryBytes), formatNumber(type.insideBytesPerS / 1e9),
                         formatNumber(type.betweenBytesPerS / 1e9)});
@@ -146,7 +146,7 @@ std::string summaryOf(const Trace& trace)
 
 std::string summaryOf(const CollectiveTests& log)
 {
-    std::vector<TextRow> rows{{"Test", "Device", "GPUs", "Nodes", "Rows", "Largest", "Its time", "Bus GB/s"}};
+    TextRows rows{{"Test", "Device", "GPUs", "Nodes", "Rows", "Largest", "Its time", "Bus GB/s"}};
     for (const CollectiveTest& test : log.tests)
         rows.push_back({test.name + (test.isNamed ? "" : " (inferred)"), test.device, std::to_string(test.group.ranks),
                         std::to_string(test.group.nodes), std::to_string(test.timings.size()),
@@ -163,18 +163,17 @@ std::string summaryOf(const RunConfig& config)
     std::vector<std::string> parts = describeOptions(strategy);
     const std::string degrees = describeDegrees(strategy);
     parts.insert(parts.begin(), config.gpus ? degrees : "dp open" + degrees.substr(degrees.find(" ×")));
-    std::vector<TextRow> rows{
-        {"Model", config.model ? fmt::format("{} ({})", config.model->name,
-                                             formatCount(parameterCount(*config.model), "parameter"))
-                               : "open"},
-        {"GPUs", stated(config.gpus)},
-        {"Strategy", joined(parts, ", ")},
-        {"Workload",
-         fmt::format("global batch {}, micro-batch {}, sequence {}, precision {}",
-                     stated(config.statesBatch() ? std::optional(scenario.workload.globalBatch) : std::nullopt),
-                     stated(config.microBatch), stated(config.sequence),
-                     config.precision ? keyOf(*config.precision) : "open")},
-        {"Stack", config.stack.name}};
+    TextRows rows{{"Model", config.model ? fmt::format("{} ({})", config.model->name,
+                                                       formatCount(parameterCount(*config.model), "parameter"))
+                                         : "open"},
+                  {"GPUs", stated(config.gpus)},
+                  {"Strategy", joined(parts, ", ")},
+                  {"Workload", fmt::format("global batch {}, micro-batch {}, sequence {}, precision {}",
+                                           stated(config.statesBatch() ? std::optional(scenario.workload.globalBatch)
+                                                                       : std::nullopt),
+                                           stated(config.microBatch), stated(config.sequence),
+                                           config.precision ? keyOf(*config.precision) : "open")},
+                  {"Stack", config.stack.name}};
     for (const Lack& lack : config.lacks)
         rows.push_back({"Open", lack.cause});
     if (config.logged)

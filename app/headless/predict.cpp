@@ -31,7 +31,7 @@ std::string report(const Score& score, const Predictions& predictions)
     const auto percent = [](std::optional<double> share) { return share ? formatPercent(*share) : ""; };
     std::string text = describePredicted(predictions);
     if (score.errors[Measure::Time] || score.errors[Measure::Memory]) {
-        std::vector<TextRow> rows{{"Source", "Runs", "Time error", "Memory error"}};
+        TextRows rows{{"Source", "Runs", "Time error", "Memory error"}};
         for (const SourceErrors& source : score.sources)
             rows.push_back({source.source, std::to_string(source.runs), percent(source.errors[Measure::Time]),
                             percent(source.errors[Measure::Memory])});

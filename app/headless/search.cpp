@@ -36,7 +36,7 @@ std::string runsTable(const RunTable& table, std::span<const std::size_t> order,
     }
     if (namesTrainers)
         columns.push_back(Trainers);
-    std::vector<TextRow> rows(order.size() + 1);
+    TextRows rows(order.size() + 1);
     for (const RunColumn column : columns) {
         rows.front().emplace_back(labelOf(column));
         for (std::size_t row = 0; row < order.size(); ++row) {
@@ -91,7 +91,7 @@ std::string report(const Scenario& scenario, const SearchSpace& space, const Sea
                                    batches.size() > 1 ? fmt::format("{} to {}", batches.front(), batches.back())
                                                       : std::to_string(scenario.workload.globalBatch),
                                    scenario.workload.sequence, describeCounts(table, findings));
-    std::vector<TextRow> rejected;
+    TextRows rejected;
     for (const auto& [reason, count] : outcome.rejected.byReason())
         rejected.push_back({std::string(reason), formatGrouped(count)});
     const std::string counts = rejected.empty() ? "" : "\nNot simulated\n" + alignColumns(rejected, 1);
@@ -220,7 +220,7 @@ std::string runSearch(const Arguments& arguments, Warnings& warnings)
                       describeShortList(plans, budget) +
                           (changes ? fmt::format("\nWhy not {}? {}\n", changes->text(), against) : ""));
     const auto resultOf = [&](const Run& found) { return simulateStep(withRun(scenario, found)); };
-    return searchJson(outcome, summary, objective, resultOf, toSeconds(elapsed), plans, against);
+    return searchJson(outcome, summary, objective, resultOf, toSeconds(elapsed), warnings, plans, against);
 }
 
 } // namespace

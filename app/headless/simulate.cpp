@@ -23,7 +23,7 @@ namespace {
 std::string barsTable(const Breakdown& bars)
 {
     const auto cell = [](Duration time) { return time > Duration::zero() ? formatDuration(time) : ""; };
-    std::vector<TextRow> rows{{"Stage " + bars.name, "Serialized", "Overlapped"}};
+    TextRows rows{{"Stage " + bars.name, "Serialized", "Overlapped"}};
     for (const TimeCategory kind : allOf<TimeCategory>()) {
         if (bars.serialized[kind] + bars.overlapped[kind] > Duration::zero())
             rows.push_back({std::string(labelOf(kind)), cell(bars.serialized[kind]), cell(bars.overlapped[kind])});
@@ -40,7 +40,7 @@ std::string memoryTable(const Result& result)
                    : !result.serving ||
                          !isAnyOf(use, {MemoryUse::Gradients, MemoryUse::Optimizer, MemoryUse::Activations});
     });
-    std::vector<TextRow> rows{{"Stage", "Layers"}};
+    TextRows rows{{"Stage", "Layers"}};
     const bool showsDevices = isMixed(result.scenario.cluster) || result.scenario.strategy.hasPerStageDegrees();
     if (showsDevices)
         rows.front().insert(rows.front().end(), {"GPUs", "tp", "Batch"});
@@ -75,11 +75,11 @@ std::string describeThroughput(const Result& result)
                                          : samples;
 }
 
-std::vector<TextRow> batchRowsOf(const Result& result)
+TextRows batchRowsOf(const Result& result)
 {
     const Workload& workload = result.scenario.workload;
     const std::string mode = describeMode(result.scenario.model, workload);
-    std::vector<TextRow> rows{
+    TextRows rows{
         {"Workload", fmt::format("{}global batch {}, sequence {}, {}", mode.empty() ? mode : mode + ", ",
                                  workload.globalBatch, workload.sequence, keyOf(workload.precision))},
         {"Strategy", describeInFull(result)},
@@ -98,8 +98,8 @@ std::string headlineOf(const Result& result, const std::optional<LoggedSteps>& l
     const Workload& workload = scenario.workload;
     const StageSummary& tightest = result.stages[result.tightestStage()];
     const Spread spread = spreadOf(scenario);
-    std::vector<TextRow> rows{{"Setting", fmt::format("{} ({})", describeModelAndCluster(scenario),
-                                                      formatCount(parameterCount(scenario.model), "parameter"))}};
+    TextRows rows{{"Setting", fmt::format("{} ({})", describeModelAndCluster(scenario),
+                                          formatCount(parameterCount(scenario.model), "parameter"))}};
     append(rows, result.serving ? servingRowsOf(result, *result.serving, budget) : batchRowsOf(result));
     rows.insert(
         rows.end(),
@@ -132,7 +132,7 @@ std::string report(const Result& result, const std::optional<RunConfig>& log, co
 std::string scheduleReport(const ScheduleChart& chart)
 {
     const auto units = [](Duration time) { return fmt::format("{:.6g}", toSeconds(time)); };
-    std::vector<TextRow> rows{{"Stage", "Busy", "Idle", "Held"}};
+    TextRows rows{{"Stage", "Busy", "Idle", "Held"}};
     for (int stage = 0; stage < chart.shape.stages; ++stage)
         rows.push_back({std::to_string(stage), units(chart.busy(stage)), units(chart.length - chart.busy(stage)),
                         std::to_string(chart.held[stage])});

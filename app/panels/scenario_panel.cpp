@@ -2,6 +2,7 @@
 
 #include "app/document/document.h"
 #include "app/document/evaluator.h"
+#include "app/panels/part_row.h"
 #include "core/base/ranges.h"
 #include "core/base/text.h"
 #include "core/open/edits.h"
@@ -16,41 +17,11 @@
 #include "widgets/figures/runs/degrees_figure.h"
 #include "widgets/theme/qt_text.h"
 
-#include <QAbstractItemView>
-#include <QCompleter>
 #include <QFormLayout>
 #include <QKeyEvent>
 
 namespace shardscope {
 namespace {
-
-/// A name that is no preset is listed first for as long as it is in use.
-void showName(QComboBox& box, const std::string& name)
-{
-    if (box.itemData(0).isValid())
-        box.removeItem(0);
-    if (box.findText(toQt(name)) < 0)
-        box.insertItem(0, toQt(name), true);
-    box.setCurrentIndex(box.findText(toQt(name)));
-    if (box.isEditable())
-        box.setEditText(toQt(name));
-}
-
-/// Typing narrows the list to the names that have the text in them. Text that is no name is dropped.
-void makeFiltering(QComboBox& box)
-{
-    box.setEditable(true);
-    box.setInsertPolicy(QComboBox::NoInsert);
-    box.completer()->setCompletionMode(QCompleter::PopupCompletion);
-    box.completer()->setFilterMode(Qt::MatchContains);
-    for (QAbstractItemView* list : {box.view(), box.completer()->popup()})
-        list->setMinimumWidth(box.view()->sizeHintForColumn(0) + 4 * box.fontMetrics().averageCharWidth());
-    box.lineEdit()->setPlaceholderText(QComboBox::tr("Type to filter"));
-    QObject::connect(box.lineEdit(), &QLineEdit::editingFinished, &box, [&box] {
-        if (box.findText(box.currentText(), Qt::MatchFixedString) < 0)
-            box.setEditText(box.itemText(box.currentIndex()));
-    });
-}
 
 /// Spelled out, and with the key that goes to it.
 QString captionOf(const Setting& setting)
@@ -78,13 +49,6 @@ constexpr auto foldedGroups = std::to_array({SettingGroup::Workload, SettingGrou
 SettingGroup sectionOf(const Setting& setting)
 {
     return setting.group == SettingGroup::Experts ? SettingGroup::Parallelism : setting.group;
-}
-
-Contents presetPart(OwnFormat format, std::string_view name)
-{
-    if (format == OwnFormat::Model)
-        return modelPreset(name);
-    return format == OwnFormat::Cluster ? Contents(clusterPreset(name)) : stackPreset(name);
 }
 
 } // namespace
@@ -155,9 +119,7 @@ bool ScenarioPanel::eventFilter(QObject* field, QEvent* event)
         event->ignore();
         return true;
     }
-    // So that typing replaces the name. The click that gave the focus would undo a selection made now.
-    if (QComboBox* models = m_presets[ScenarioPart::Model]; field == models && event->type() == QEvent::FocusIn)
-        QMetaObject::invokeMethod(models->lineEdit(), &QLineEdit::selectAll, Qt::QueuedConnection);
+
     if (event->type() != QEvent::ShortcutOverride)
         return false;
     const auto* key = static_cast<QKeyEvent*>(event);
@@ -273,32 +235,15 @@ void ScenarioPanel::addClassGrid(QFormLayout& form)
 
 void ScenarioPanel::addPresetRow(ScenarioPart part, OwnFormat format, const QString& help)
 {
-    const QString key = toQt(keyOf(part));
-    QComboBox* box = m_presets[part] = comboBox(key, toQt(labelOf(part)), help);
-    box->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
-    box->addItems(toQt(presetNames(format)));
-    if (format == OwnFormat::Model)
-        makeFiltering(*box);
-    connect(box, &QComboBox::activated, this, [this, box, format](int index) {
-        const QString name = box->itemText(index);
-        if (box->itemData(index).isValid())
-            return;
+    PartRow* row = m_partRows[part] = new PartRow(part, format, help);
+    connect(row, &PartRow::presetChosen, this, [this, row](const QString& name) {
         apply(tr("Choose %1").arg(name), [&](Warnings& notes) {
-            return withOpened(m_document.scenario(), std::array{Input{{}, presetPart(format, name.toStdString()), {}}},
-                              notes);
+            return withOpened(m_document.scenario(), std::array{Input{{}, row->preset(name), {}}}, notes);
         });
     });
-    auto* edit =
-        described(new QToolButton, "edit_" + key, tr("Edit the %1").arg(key), tr("Edit the %1's figures").arg(key));
-    edit->setText(QStringLiteral("…"));
-    connect(edit, &QToolButton::clicked, this, [this, part] { editPart(part); });
-
+    connect(row, &PartRow::editRequested, this, [this, part] { editPart(part); });
     // These rows span the form, since their names need the width.
-    QLabel* label = plainLabel(toQt(labelOf(part)));
-    label->setBuddy(box);
-    label->setFixedWidth(fontMetrics().horizontalAdvance(toQt(labelOf(ScenarioPart::Cluster))) + 6);
-    m_partRows[part] = arrange(new QWidget, hbox({label, {box, 1}, edit}, 3));
-    m_form->addRow(m_partRows[part]);
+    m_form->addRow(row);
 }
 
 void ScenarioPanel::addGpuCount()
@@ -395,14 +340,8 @@ QLineEdit* ScenarioPanel::addTextRow(QFormLayout& form, const Setting& setting)
     edit->setMaxLength(std::numeric_limits<int>::max());
     form.addRow(toQt(setting.label), edit);
     connect(edit, &QLineEdit::editingFinished, this, [this, edit, &setting] {
-        apply(tr("Change %1").arg(toQt(setting.label)), [&](Warnings&) {
-            const std::string text = edit->text().toStdString();
-            Scenario scenario = m_document.scenario();
-            if (setting.id == SettingId::Stages)
-                return withStages(std::move(scenario), parseStages(text, {}, setting.label));
-            std::get<TextAccess>(setting.access).set(scenario, text, setting.label);
-            return scenario;
-        });
+        apply(tr("Change %1").arg(toQt(setting.label)),
+              [&](Warnings&) { return withText(m_document.scenario(), setting, edit->text().toStdString()); });
     });
     return edit;
 }
@@ -431,9 +370,9 @@ void ScenarioPanel::refresh()
     showShift(before.model == m_draft.model ? before.strategy : m_draft.strategy);
     const Model& model = m_draft.model;
 
-    showName(*m_presets[ScenarioPart::Model], model.name);
-    showName(*m_presets[ScenarioPart::Cluster], m_draft.cluster.name);
-    showName(*m_presets[ScenarioPart::Stack], m_draft.stack.name);
+    m_partRows[ScenarioPart::Model]->showName(model.name);
+    m_partRows[ScenarioPart::Cluster]->showName(m_draft.cluster.name);
+    m_partRows[ScenarioPart::Stack]->showName(m_draft.stack.name);
     m_modelSummary->setText(tr("%1 parameters, %2")
                                 .arg(toQt(formatCompact(static_cast<double>(parameterCount(model)))),
                                      toQt(formatCount(layerCount(model), "layer"))));

@@ -22,6 +22,7 @@ class DegreesView;
 class Evaluator;
 class FieldEditor;
 class FoldingForm;
+class PartRow;
 class Stepper;
 
 /// The controls down the side of the window. Each edit goes to the document as one step of its history.
@@ -91,8 +92,7 @@ private:
     QFormLayout* m_form;
     FoldingForm* m_folds;
     FieldEditor* m_fields;
-    EnumArray<ScenarioPart, QComboBox*> m_presets;
-    EnumArray<ScenarioPart, QWidget*> m_partRows;
+    EnumArray<ScenarioPart, PartRow*> m_partRows;
     QLabel* m_modelSummary;
     QLabel* m_shift; ///< what the last edit did to the degrees
     DegreesView* m_map;

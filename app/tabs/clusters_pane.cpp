@@ -44,12 +44,10 @@ ClustersPane::ClustersPane(Document& document, QWidget* parent)
     arrange(this,
             vbox({row, m_answer, {divide(new QSplitter, "clusterFigures", {{m_table, 55}, {m_view, 45}}), 1}}, 4));
 
-    const Flags saved = document.attachments().flagsOf("clusters");
     for (const auto& [flag, edit] :
-         {std::pair("--clusters", m_clusters), {"--gpu-counts", m_counts}, {"--days", m_days}}) {
-        edit->setText(saved.contains(flag) ? toQt(saved.at(flag)) : QString());
-        connect(edit, &QLineEdit::returnPressed, this, &ClustersPane::compare);
-    }
+         {std::pair("--clusters", m_clusters), {"--gpu-counts", m_counts}, {"--days", m_days}})
+        connect(m_fields.add(flag, edit), &QLineEdit::returnPressed, this, &ClustersPane::compare);
+    m_fields.show(document.attachments().flagsOf("clusters"));
     connect(&m_job, &LatestJob::failed, m_answer, &QLabel::setText);
     connect(&m_job, &LatestJob::cancelled, m_answer, &QLabel::clear);
     connect(m_table, &TextTable::cellActivated, this, [this](int index) { load(&m_choice->options[index]); });
@@ -57,17 +55,6 @@ ClustersPane::ClustersPane(Document& document, QWidget* parent)
         if (const auto* figure = dynamic_cast<const ClustersFigure*>(&m_view->figure()))
             load(figure->optionAt(position));
     });
-}
-
-Flags ClustersPane::ownFlags() const
-{
-    Flags flags;
-    for (const auto& [flag, edit] :
-         {std::pair("--clusters", m_clusters), {"--gpu-counts", m_counts}, {"--days", m_days}}) {
-        if (const QString text = edit->text().trimmed(); !text.isEmpty())
-            flags[flag] = text.toStdString();
-    }
-    return flags;
 }
 
 void ClustersPane::compare()

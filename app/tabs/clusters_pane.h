@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/explore/cluster_choice.h"
+#include "widgets/basics/flag_fields.h"
 #include "widgets/basics/latest_job.h"
 
 #include <QWidget>
@@ -25,7 +26,7 @@ Q_SIGNALS:
     void budgetRequested();
 
 private:
-    Flags ownFlags() const;
+    Flags ownFlags() const { return m_fields.read(); }
     void compare();
     void display(const std::shared_ptr<const ClusterChoice>& choice, const Flags& flags);
     void load(const ClusterOption* option);
@@ -35,6 +36,7 @@ private:
     QLineEdit* m_clusters;
     QLineEdit* m_counts;
     QLineEdit* m_days;
+    FlagFields m_fields;
     QLabel* m_answer;
     TextTable* m_table;
     ResultView* m_view;

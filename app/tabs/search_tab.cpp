@@ -103,8 +103,8 @@ void SearchTab::setUpGoalControls()
 void SearchTab::connectParts()
 {
     connect(m_objective, &QComboBox::currentIndexChanged, this, &SearchTab::applyGoal);
-    connect(m_tokens, &QLineEdit::editingFinished, this, &SearchTab::readBudget);
-    connect(m_price, &QLineEdit::editingFinished, this, &SearchTab::readBudget);
+    for (const auto& [flag, edit] : {std::pair("--tokens", m_tokens), {"--price", m_price}})
+        connect(m_budgetFields.add(flag, edit), &QLineEdit::editingFinished, this, &SearchTab::readBudget);
     connect(m_showCounts, &QToolButton::toggled, m_findings, &QWidget::setVisible);
     connect(m_shortList, &ShortListView::runChosen, this, &SearchTab::choose);
     connect(m_shortList, &ShortListView::pinRequested, this, &SearchTab::pinRequested);
@@ -162,10 +162,8 @@ void SearchTab::setBudget(const Flags& flags)
 {
     if (std::exchange(m_budgetFlags, flags) == flags)
         return;
-    for (const auto& [flag, edit] : {std::pair("--tokens", m_tokens), {"--price", m_price}}) {
-        edit->setText(flags.contains(flag) ? toQt(flags.at(flag)) : QString());
-        edit->setCursorPosition(0);
-    }
+    m_budgetFields.show(flags);
+    m_problem.clear();
     applyGoal();
 }
 
@@ -186,12 +184,7 @@ Objective SearchTab::objective() const
 
 void SearchTab::readBudget()
 {
-    Flags flags = m_budgetFlags;
-    for (const auto& [flag, edit] : {std::pair("--tokens", m_tokens), {"--price", m_price}}) {
-        flags.erase(flag);
-        if (const QString text = edit->text().trimmed(); !text.isEmpty())
-            flags[flag] = text.toStdString();
-    }
+    const Flags flags = m_budgetFields.read(m_budgetFlags);
     try {
         budgetOf(flags, m_scenario);
         m_problem.clear();

@@ -3,6 +3,7 @@
 #include "app/jobs/search_job.h"
 #include "core/runs/run_query.h"
 #include "core/syntax/flags.h"
+#include "widgets/basics/flag_fields.h"
 
 #include <QTimer>
 #include <QWidget>
@@ -81,6 +82,7 @@ private:
 
     QComboBox* m_objective;
     QComboBox* m_trainer;
+    FlagFields m_budgetFields;
     QLineEdit* m_tokens;
     QLineEdit* m_price;
     QSpinBox* m_headroom;

@@ -82,7 +82,7 @@ QLineEdit* ServingTab::addField(std::string_view flag, const QString& name, cons
 {
     QLineEdit* edit = lineEdit(QStringLiteral("serving") + toQt(flag.substr(1)), name, help, placeholder);
     edit->setMinimumWidth(8 * fontMetrics().averageCharWidth());
-    m_fields.emplace_back(flag, edit);
+    m_fields.add(flag, edit);
     connect(edit, &QLineEdit::editingFinished, this, &ServingTab::readFields);
     return edit;
 }
@@ -100,12 +100,7 @@ void ServingTab::showEvent(QShowEvent* /*event*/)
 
 void ServingTab::readFields()
 {
-    Flags flags = m_document.attachments().budget;
-    for (const auto& [flag, edit] : m_fields) {
-        flags.erase(flag);
-        if (const QString text = edit->text().trimmed(); !text.isEmpty())
-            flags[flag] = text.toStdString();
-    }
+    const Flags flags = m_fields.read(m_document.attachments().budget);
     try {
         servingGoalOf(flags);
         budgetOf(flags, m_document.scenario());
@@ -121,13 +116,8 @@ void ServingTab::searchIfChanged()
 {
     if (!isVisible() || !serves(m_document.scenario()))
         return;
-    Question question{withoutWhatVaries(m_document.scenario(), {}), {}};
-    const Flags& saved = m_document.attachments().budget;
-    for (const auto& [flag, edit] : m_fields) {
-        if (saved.contains(flag))
-            question.flags[flag] = saved.at(flag);
-        edit->setText(saved.contains(flag) ? toQt(saved.at(flag)) : QString());
-    }
+    m_fields.show(m_document.attachments().budget);
+    Question question{withoutWhatVaries(m_document.scenario(), {}), m_fields.read()};
     if (!m_pools->isChecked() && !isMixed(question.scenario.cluster))
         question.flags[std::string(poolFlag)] = "0";
     if (question == std::exchange(m_asked, question))

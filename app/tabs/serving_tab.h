@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/explore/serving_answer.h"
+#include "widgets/basics/flag_fields.h"
 #include "widgets/basics/latest_job.h"
 
 #include <QWidget>
@@ -48,7 +49,7 @@ private:
     void showProblem(const QString& message);
 
     Document& m_document;
-    std::vector<std::pair<std::string, QLineEdit*>> m_fields; ///< by their flags
+    FlagFields m_fields;
     std::optional<Question> m_asked;
     std::shared_ptr<const ServingAnswer> m_answer;
 

@@ -28,6 +28,10 @@ inline std::string keyList(std::span<const EnumName> names)
     return list;
 }
 
+/// What people write for a switch: no and yes in turn.
+inline constexpr auto switchSpellings = std::to_array<EnumName>(
+    {{"false", {}}, {"true", {}}, {"no", {}}, {"yes", {}}, {"off", {}}, {"on", {}}, {"0", {}}, {"1", {}}});
+
 inline constexpr auto switchNames = std::to_array<EnumName>({{"off", "Off"}, {"on", "On"}});
 
 // An enum joins in by declaring `namesOf(Enum)` beside itself, with a name for each value in order. One whose values

@@ -10,6 +10,9 @@
 
 namespace shardscope {
 
+using TextRow = std::vector<std::string>;
+using TextRows = std::vector<TextRow>; ///< of a table; the first is its heading
+
 std::string_view trimmed(std::string_view text);
 std::string lowercase(std::string_view text);
 std::vector<std::string_view> split(std::string_view text, char separator);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/base/text.h"
 #include "core/calibrate/calibration_fit.h"
 #include "core/runs/agreement.h"
 
@@ -44,12 +45,10 @@ struct CalibrationReport {
 CalibrationReport calibrate(const Measurements& measurements, Request request, std::string name, Warnings& warnings,
                             const Progress& progress = {});
 
-using ReportRows = std::vector<std::vector<std::string>>;
-
 // Tables for people, each with its header. They are empty where nothing of the kind was fitted.
-ReportRows errorRowsOf(const CalibrationReport& report);
-ReportRows collectiveRowsOf(const CalibrationReport& report);
-ReportRows factorRowsOf(const CalibrationReport& report);
+TextRows errorRowsOf(const CalibrationReport& report);
+TextRows collectiveRowsOf(const CalibrationReport& report);
+TextRows factorRowsOf(const CalibrationReport& report);
 std::string calibrationReportJson(const CalibrationReport& report, const Warnings& warnings);
 
 } // namespace shardscope

@@ -27,9 +27,9 @@ JsonValue errorsJson(std::span<const CheckedTime> times)
 
 } // namespace
 
-ReportRows errorRowsOf(const CalibrationReport& report)
+TextRows errorRowsOf(const CalibrationReport& report)
 {
-    ReportRows rows{withErrors({"Error"})};
+    TextRows rows{withErrors({"Error"})};
     if (!report.runs.empty())
         rows.push_back(
             withErrors({"Mean of " + formatCount(std::ssize(report.runs), "run")}, meanErrorsOf(report.runs)));
@@ -38,11 +38,11 @@ ReportRows errorRowsOf(const CalibrationReport& report)
     return rows;
 }
 
-ReportRows collectiveRowsOf(const CalibrationReport& report)
+TextRows collectiveRowsOf(const CalibrationReport& report)
 {
     if (report.collectives.empty())
         return {};
-    ReportRows rows{withErrors({"Collective", "GPUs", "Nodes", "Latency", "Bus GB/s"})};
+    TextRows rows{withErrors({"Collective", "GPUs", "Nodes", "Latency", "Bus GB/s"})};
     for (std::size_t index = 0; index < report.collectives.size(); ++index) {
         const CollectiveFit& fit = report.calibration.collectiveFits[index];
         rows.push_back(
@@ -53,11 +53,11 @@ ReportRows collectiveRowsOf(const CalibrationReport& report)
     return rows;
 }
 
-ReportRows factorRowsOf(const CalibrationReport& report)
+TextRows factorRowsOf(const CalibrationReport& report)
 {
     if (report.runs.empty())
         return {};
-    ReportRows rows{{"Constant", "Factor"}};
+    TextRows rows{{"Constant", "Factor"}};
     Factors factors = report.calibration.factors;
     for (const Field& field : fieldsOf(factors))
         rows.push_back({std::string(field.label), fmt::format("{:.3f}", field.binding.get())});

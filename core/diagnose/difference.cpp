@@ -272,9 +272,9 @@ std::string verdictOn(const StepDifference& difference)
     return joined(sentences, " ");
 }
 
-TextTableRows tableOf(const StepDifference& difference)
+TextRows tableOf(const StepDifference& difference)
 {
-    TextTableRows rows{{"Part", "Measured", "Predicted", "Difference", "What to try"}};
+    TextRows rows{{"Part", "Measured", "Predicted", "Difference", "What to try"}};
     for (const auto& [part, measured, predicted] : difference.parts) {
         const bool matters = toSeconds(measured - predicted) >= 4 * negligibleShare * toSeconds(difference.measured);
         rows.push_back({std::string(labelOf(part)), timeOrNone(measured), timeOrNone(predicted),

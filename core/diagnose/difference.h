@@ -69,6 +69,6 @@ StepDifference differenceOf(const Result& result, int simulated, const TraceExce
 std::string verdictOn(const StepDifference& difference);
 /// "3.02 times", "12.0% more"
 std::string describeRatio(const StepDifference& difference);
-TextTableRows tableOf(const StepDifference& difference);
+TextRows tableOf(const StepDifference& difference);
 
 } // namespace shardscope

@@ -95,9 +95,9 @@ std::vector<KernelTotal> kernelsOf(const TraceExcerpt& excerpt)
     return kernels;
 }
 
-TextTableRows tableOf(std::span<const KernelTotal> kernels, Duration whole, std::size_t most)
+TextRows tableOf(std::span<const KernelTotal> kernels, Duration whole, std::size_t most)
 {
-    TextTableRows rows{{"Kernel", "Kind", "Calls", "Each", "Total", "Share"}};
+    TextRows rows{{"Kernel", "Kind", "Calls", "Each", "Total", "Share"}};
     for (const KernelTotal& kernel : kernels.first(std::min(most, kernels.size())))
         rows.push_back({shortNameOf(kernel.name), std::string(labelOf(kernel.kind)), formatGrouped(kernel.calls),
                         formatDuration(kernel.time / kernel.calls), formatDuration(kernel.time),
@@ -135,10 +135,9 @@ std::vector<CollectiveTotal> collectivesOf(const TraceExcerpt& excerpt, std::opt
     return collectives;
 }
 
-TextTableRows tableOf(std::span<const CollectiveTotal> collectives, std::size_t most)
+TextRows tableOf(std::span<const CollectiveTotal> collectives, std::size_t most)
 {
-    TextTableRows rows{
-        {"Collective", "Size", "Ranks", "Calls", "Total", "Waiting", "Transfer", "Bus rate", "Links allow"}};
+    TextRows rows{{"Collective", "Size", "Ranks", "Calls", "Total", "Waiting", "Transfer", "Bus rate", "Links allow"}};
     const auto rate = [](std::optional<double> bytesPerS) { return bytesPerS ? formatByteRate(*bytesPerS) : ""; };
     for (const CollectiveTotal& one : collectives.first(std::min(most, collectives.size()))) {
         const std::string reached = one.busBytesPerS && one.linkBytesPerS
@@ -188,9 +187,9 @@ std::string describe(const TraceComparison& comparison)
                        formatSigned(kernel.second - kernel.first));
 }
 
-TextTableRows tableOf(std::span<const TimeChange> changes, std::string_view heading, std::size_t most)
+TextRows tableOf(std::span<const TimeChange> changes, std::string_view heading, std::size_t most)
 {
-    TextTableRows rows{{std::string(heading), "First", "Second", "Change"}};
+    TextRows rows{{std::string(heading), "First", "Second", "Change"}};
     for (const TimeChange& change : changes.first(std::min(most, changes.size())))
         rows.push_back({shortNameOf(change.name), timeOrNone(change.first), timeOrNone(change.second),
                         formatSigned(change.second - change.first)});

@@ -1,10 +1,9 @@
 #pragma once
 
+#include "core/base/text.h"
 #include "core/diagnose/matching.h"
 
 namespace shardscope {
-
-using TextTableRows = std::vector<std::vector<std::string>>; ///< the first is the heading
 
 /// What one device did in a stretch of a trace.
 struct TraceExcerpt {
@@ -27,7 +26,7 @@ struct KernelTotal {
 
 /// The longest first.
 std::vector<KernelTotal> kernelsOf(const TraceExcerpt& excerpt);
-TextTableRows tableOf(std::span<const KernelTotal> kernels, Duration whole, std::size_t most);
+TextRows tableOf(std::span<const KernelTotal> kernels, Duration whole, std::size_t most);
 
 /// The calls of one kind, size and group.
 struct CollectiveTotal {
@@ -44,7 +43,7 @@ struct CollectiveTotal {
 
 /// The longest first. The links are those of `nodes`, or else of the preset with the trace's GPU.
 std::vector<CollectiveTotal> collectivesOf(const TraceExcerpt& excerpt, std::optional<NodeGroup> nodes = {});
-TextTableRows tableOf(std::span<const CollectiveTotal> collectives, std::size_t most);
+TextRows tableOf(std::span<const CollectiveTotal> collectives, std::size_t most);
 
 /// A kind of work or a kernel in two traces.
 struct TimeChange {
@@ -64,7 +63,7 @@ struct TraceComparison {
 
 TraceComparison comparisonOf(const TraceExcerpt& first, const TraceExcerpt& second);
 std::string describe(const TraceComparison& comparison);
-TextTableRows tableOf(std::span<const TimeChange> changes, std::string_view heading, std::size_t most);
+TextRows tableOf(std::span<const TimeChange> changes, std::string_view heading, std::size_t most);
 
 std::string timeOrNone(Duration time);
 /// "+12.0 ms"

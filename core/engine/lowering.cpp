@@ -29,7 +29,7 @@ void reshard(LayerBuilder& layer, const Placement& from, double width)
 void addBlocks(LayerBuilder& layer, std::span<const Block> blocks)
 {
     for (const Block& block : blocks) {
-        if (const auto* formats = std::get_if<WeightFormats>(&block))
+        if (const auto* formats = blockTraitsOf(block).formats)
             layer.setFormats(*formats);
     }
     // Only a mixer can leave its sum over the tp ranks to the block beside it.

@@ -26,7 +26,8 @@ int firstLayerOfItsLike(const Model& model, const ChunkPlan& chunk)
 /// Whether it can be lowered without the other blocks of its layer.
 bool standsAlone(const Block& block)
 {
-    return blockTraitsOf(block).features == Features() && !std::holds_alternative<WeightFormats>(block);
+    const BlockTraits traits = blockTraitsOf(block);
+    return traits.features.empty() && traits.formats == nullptr;
 }
 
 /// Lists a chunk's layers, each priced for where it stands.

@@ -59,7 +59,7 @@ struct StageContext {
     int shards(Zero part, ParameterClass of) const
     {
         const Replicas& replicas = placement.replicas[of];
-        return replicas.zero >= part ? replicas.sharding.ranks : 1;
+        return stageOf(replicas.zero) >= stageOf(part) ? replicas.sharding.ranks : 1;
     }
 
     bool isSharded(Zero part) const

@@ -1,5 +1,6 @@
 #include "core/engine/stage_program.h"
 
+#include "core/base/ranges.h"
 #include "core/engine/layer_builder.h"
 
 #include <utility>
@@ -10,11 +11,8 @@ namespace {
 /// A device's share of the pooled embeddings, which travel with the activations until the layer that joins them.
 double pooledBytes(const Scenario& scenario)
 {
-    double values = 0;
-    for (const Block& block : scenario.model.input) {
-        if (const auto* tables = std::get_if<EmbeddingTables>(&block))
-            values += 1.0 * tables->tables * tables->width;
-    }
+    const double values =
+        sumOf(scenario.model.input, [](const Block& block) { return blockTraitsOf(block).pooledValues; });
     return values * embeddingValueBytes(scenario) * scenario.strategy.microBatch / scenario.strategy.tp;
 }
 

@@ -168,10 +168,9 @@ private:
             return JsonNode::parse(readText(path), path.string());
         }
         const std::string path = "lessons/" + name.text();
-        const auto found = std::ranges::find(embeddedFiles(), path, &EmbeddedFile::path);
-        if (found == embeddedFiles().end())
+        if (embeddedText(path).empty())
             refuseName();
-        return JsonNode::parse(found->text, path);
+        return JsonNode::parse(embeddedText(path), path);
     }
 
     /// From its own file, or else from where the step before ended.

@@ -88,8 +88,7 @@ RunList findStrategies(const Scenario& scenario, const SettingValues& limits, co
             request.state(key, JsonNode::ofFlag(key, text));
     }
     SearchSpace space = takeLimits(request);
-    if (limits.contains("for") && !request.trainer)
-        space.offer = Offer::Any;
+
     Warnings unreported;
     const Scenario start = resolve(request, unreported);
     space.trainerStacks = trainerStacksFor(start);

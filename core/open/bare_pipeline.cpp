@@ -9,10 +9,7 @@ Scenario barePipelineOf(Request request, Warnings& warnings)
     constexpr int usualStages = 4;
     request.model.emplace().name = "stated times";
     request.model->layers = {{maxLayers, {Dense()}}};
-    const auto assume = [&](SettingId id, int value) {
-        if (!request.states(id))
-            request.state(id, JsonNode::ofValue(settingOf(id).flag(), value));
-    };
+    const auto assume = [&](SettingId id, int value) { request.assume(id, value, settingOf(id).flag()); };
     if (!request.states(SettingId::GlobalBatch) || !request.states(SettingId::MicroBatches))
         assume(SettingId::MicroBatch, 1);
     if (!request.states(SettingId::OwnOrder)) {

@@ -86,6 +86,26 @@ Scenario withKnob(Scenario scenario, std::string_view key, double value, Warning
     return resolve(request, notes != nullptr ? *notes : unreported);
 }
 
+Scenario withText(Scenario scenario, const Setting& setting, std::string_view text)
+{
+    if (setting.id != SettingId::Stages) {
+        std::get<TextAccess>(setting.access).set(scenario, text, setting.label);
+        return scenario;
+    }
+    const std::vector<StageShape> stages = parseStages(text, {}, setting.label);
+    if (stages == scenario.strategy.stages)
+        return scenario;
+    if (stages.empty())
+        return withStagesAlike(std::move(scenario));
+    Request request{.base = scenario};
+    request.state(setting.id, JsonNode::ofFlag(std::string(setting.label), text));
+    // Stages that differ are seldom served by an even split.
+    if (std::ssize(stages) != scenario.strategy.pp || scenario.strategy.layersPerStage.empty())
+        request.assume(SettingId::BalanceStages, 1, setting.label);
+    Warnings unreported;
+    return resolve(request, unreported);
+}
+
 Scenario withMicroBatches(const Scenario& scenario, int count)
 {
     Request request{.base = scenario};

@@ -19,6 +19,9 @@ Scenario withOpened(const Scenario& scenario, std::span<const Input> inputs, War
 /// The scenario may break a rule, unless there are `notes` to tell of a repair.
 Scenario withKnob(Scenario scenario, std::string_view key, double value, Warnings* notes = nullptr);
 
+/// As the control of a setting that is typed as text. Throws InputError.
+Scenario withText(Scenario scenario, const Setting& setting, std::string_view text);
+
 /// The micro-batch follows. Throws InputError if so many do not make up the global batch.
 Scenario withMicroBatches(const Scenario& scenario, int count);
 

@@ -68,8 +68,7 @@ std::vector<fs::path> writeExamples(const fs::path& folder, Overwrite overwrite,
     for (const auto& [name, text] : metisFilesOf(exampleProfiles()))
         write(profiles / name, text);
     write(grid, gridText());
-    write(study,
-          std::ranges::find(embeddedFiles(), "examples/" + study.filename().string(), &EmbeddedFile::path)->text);
+    write(study, embeddedText("examples/" + study.filename().string()));
     return {scenario, config, profiles, grid, study};
 }
 

@@ -25,19 +25,17 @@ SearchSpace plainSpace(const Scenario& scenario)
     using enum SettingId;
     SearchSpace space;
     space.offer = Offer::Unlabelled;
-    const auto allow = [&]<class... Values>(SettingId id, Values... values) {
-        space.allowed[id] = Allowed::only(std::array{static_cast<int>(values)...});
-    };
+
     space.allowed[Tp] = Allowed({{1, scenario.cluster.groups.front().devicesPerNode}});
-    allow(Cp, 1);
-    allow(SettingId::Schedule, shardscope::Schedule::OneForwardOneBackward);
-    allow(BalanceStages, false);
-    allow(ActivationBits, 0);
-    allow(SettingId::Offload, 0);
-    allow(Concurrency, scenario.workload.serving.concurrency);
-    allow(PrefillGpus, 0);
+    space.allowed[Cp] = Allowed::oneOf(1);
+    space.allowed[SettingId::Schedule] = Allowed::oneOf(shardscope::Schedule::OneForwardOneBackward);
+    space.allowed[BalanceStages] = Allowed::oneOf(false);
+    space.allowed[ActivationBits] = Allowed::oneOf(0);
+    space.allowed[SettingId::Offload] = Allowed::oneOf(0);
+    space.allowed[Concurrency] = Allowed::oneOf(scenario.workload.serving.concurrency);
+    space.allowed[PrefillGpus] = Allowed::oneOf(0);
     if (scenario.workload.mode != shardscope::Mode::Inference) {
-        allow(SettingId::Zero, shardscope::Zero::Optimizer, shardscope::Zero::Weights);
+        space.allowed[SettingId::Zero] = Allowed::oneOf(shardscope::Zero::Optimizer, shardscope::Zero::Weights);
         space.offer = Offer::Startable;
     }
     return space;

@@ -23,8 +23,7 @@ struct Habit {
 std::vector<Habit> readHabits()
 {
     const std::string path = "measured/frameworks.csv";
-    std::optional<CsvTable> table = CsvTable::open(std::ranges::find(embeddedFiles(), path, &EmbeddedFile::path)->text,
-                                                   columns, columns.size(), path);
+    std::optional<CsvTable> table = CsvTable::open(embeddedText(path), columns, columns.size(), path);
     std::vector<Habit> habits;
     if (!table)
         return habits;

@@ -65,6 +65,12 @@ void Request::state(std::string_view key, JsonNode value)
     settings.push_back({usual, std::move(value)});
 }
 
+void Request::assume(SettingId id, int value, std::string_view place)
+{
+    if (!states(id))
+        state(id, JsonNode::ofValue(std::string(place), value));
+}
+
 void Request::forget(SettingId id)
 {
     std::erase_if(settings, [id](const Assignment& assignment) { return assignment.key == settingOf(id).key; });
@@ -148,6 +154,8 @@ SearchSpace takeLimits(Request& request)
     SearchSpace space;
     space.trainer = request.trainer;
     space.server = request.server;
+    if (request.needsNoTrainer)
+        space.offer = Offer::Any;
     for (const Setting* setting : settingsWith(Use::Searched)) {
         if (const JsonNode* value = request.find(setting->id))
             space.allowed[setting->id] = parseAllowed(setting->id, value->spelled(), value->where());
@@ -196,6 +204,7 @@ void stateSoftware(Request& request, const JsonNode& name)
     const std::string_view key = names[name.choice(names)].key;
     request.trainer = fromKey<Trainer>(key);
     request.server = fromKey<ServerSoftware>(key);
+    request.needsNoTrainer = !request.trainer;
     if (!request.server)
         return;
     // A file's stack of that server may have been edited.

@@ -42,6 +42,7 @@ struct Request {
 
     std::optional<Trainer> trainer{}; ///< whose stack to take if none is named
     std::optional<ServerSoftware> server{};
+    bool needsNoTrainer = false; ///< a search may then offer what none can start
     Scope scope = Scope::OneStrategy;
     /// Where a new part or mode makes the strategy invalid, take the nearest valid one. Only the window asks for this.
     bool repairs = false;
@@ -53,6 +54,8 @@ struct Request {
     /// In place of an earlier value. A hyphen in the key counts as an underscore.
     void state(std::string_view key, JsonNode value);
     void state(SettingId id, JsonNode value) { state(settingOf(id).key, std::move(value)); }
+    /// Unless it has been stated.
+    void assume(SettingId id, int value, std::string_view place);
     void forget(SettingId id);
 
     /// Null if it was not stated.

@@ -462,10 +462,7 @@ private:
 /// An order says how many stages and micro-batches there are, unless something else does.
 Request withShape(Request request, const OrderShape& shape, const std::string& place)
 {
-    const auto assume = [&](SettingId id, int value) {
-        if (!request.states(id))
-            request.state(id, JsonNode::ofValue(place, value));
-    };
+    const auto assume = [&](SettingId id, int value) { request.assume(id, value, place); };
     const std::optional<Scenario>& base = request.base;
     if (!request.states(SettingId::Stages) && (!base || base->strategy.pp != shape.stages))
         assume(SettingId::Pp, shape.stages);

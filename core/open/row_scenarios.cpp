@@ -156,12 +156,7 @@ Run runAsStated(const Scenario& scenario, int microBatches, Warnings& notes)
         fmt::format("some runs fail: {}", broken ? keyOf(*broken) : "the micro-batches do not divide the batch");
     if (!hasItem(notes, note))
         notes.push_back(note);
-    Run run;
-    run.model = scenario.model.name;
-    run.globalBatch = scenario.workload.globalBatch;
-    run.dp = strategy.dp;
-    run.tp = strategy.tp;
-    run.pp = strategy.pp;
+    Run run = plainRunOf(scenario.model.name, strategy, scenario.workload.globalBatch);
     run.microBatches = microBatches;
     return run;
 }

@@ -119,9 +119,30 @@ std::string simulationJson(const Result& result, const std::optional<RunConfig>&
     return jsonText(object);
 }
 
+JsonValue outcomeJson(const SearchOutcome& outcome, const SearchSummary& summary,
+                      const std::function<JsonValue(const Run&)>& runJson, double elapsedSeconds)
+{
+    const Findings& findings = summary.findings;
+    const auto rowJson = [&](std::size_t row) { return runJson(outcome.table.runs[row]); };
+    JsonValue rejected = JsonValue::object();
+    for (const auto& [reason, count] : outcome.rejected.byReason())
+        rejected[reason] = count;
+    const std::optional<Run>& larger = summary.fitOnMoreGpus;
+    return {{"evaluated", outcome.table.runs.size()},
+            {"fitting", findings.fitting},
+            {"rejected", std::move(rejected)},
+            {"complete", outcome.isComplete},
+            {"elapsed_s", elapsedSeconds},
+            {"best", mapped(findings.best, rowJson)},
+            {"pareto", mapped(findings.front, rowJson)},
+            {"closest", findings.closest ? rowJson(*findings.closest) : JsonValue()},
+            {"gpus_needed", larger ? JsonValue(larger->gpus()) : JsonValue()},
+            {"fit_on_more_gpus", larger ? runJson(*larger) : JsonValue()}};
+}
+
 std::string searchJson(const SearchOutcome& outcome, const SearchSummary& summary, Objective objective,
                        const std::function<Result(const Run&)>& resultOf, double elapsedSeconds,
-                       std::span<const ListedPlan> shortList, std::string_view whyNot)
+                       const Warnings& warnings, std::span<const ListedPlan> shortList, std::string_view whyNot)
 {
     const RunTable& table = outcome.table;
     const Findings& findings = summary.findings;
@@ -131,42 +152,25 @@ std::string searchJson(const SearchOutcome& outcome, const SearchSummary& summar
         addBudget(object, run, table.budget);
         return object;
     };
-    const auto runsJson = [&](const Rows& rows) {
-        JsonValue list = JsonValue::array();
-        for (const std::size_t row : rows)
-            list.push_back(runJson(table.runs[row]));
-        return list;
-    };
-    JsonValue rejected = JsonValue::object();
-    for (const auto& [reason, count] : outcome.rejected.byReason())
-        rejected[reason] = count;
     JsonValue byStyle = JsonValue::object();
     for (const std::size_t row : findings.bestOfStyles)
         byStyle[keyOf(table.runs[row].style())] = runJson(table.runs[row]);
     JsonValue plans = JsonValue::array();
     for (const ListedPlan& plan : shortList) {
-        JsonValue& object = plans.emplace_back(runJson(plan.run));
-        object.update({{"trade", plan.trade}, {"tie", plan.ties}, {"twins", mapped(plan.twins, [](const Run& twin) {
-                                                                       return describeInFull(twin);
-                                                                   })}});
+        plans.emplace_back(runJson(plan.run))
+            .update({{"trade", plan.trade}, {"tie", plan.ties}, {"twins", mapped(plan.twins, [](const Run& twin) {
+                                                                     return describeInFull(twin);
+                                                                 })}});
     }
-    const std::optional<Run>& larger = summary.fitOnMoreGpus;
-    return jsonText({{"evaluated", table.runs.size()},
-                     {"fitting", findings.fitting},
-                     {"rejected", std::move(rejected)},
-                     {"complete", outcome.isComplete},
-                     {"elapsed_s", elapsedSeconds},
-                     {"objective", keyOf(objective)},
-                     {"short_list", std::move(plans)},
-                     {"why_not", whyNot.empty() ? JsonValue() : JsonValue(whyNot)},
-                     {"best", runsJson(findings.best)},
-                     {"best_by_style", std::move(byStyle)},
-                     {"pareto", runsJson(findings.front)},
-                     {"best_uniform", findings.bestUniform ? runJson(table.runs[*findings.bestUniform]) : JsonValue()},
-                     {"gain_over_uniform", numberOrNull(gainOverUniform(table.runs, findings))},
-                     {"closest", findings.closest ? runJson(table.runs[*findings.closest]) : JsonValue()},
-                     {"gpus_needed", larger ? JsonValue(larger->gpus()) : JsonValue()},
-                     {"fit_on_more_gpus", larger ? runJson(*larger) : JsonValue()}});
+    JsonValue object = outcomeJson(outcome, summary, runJson, elapsedSeconds);
+    object.update({{"objective", keyOf(objective)},
+                   {"short_list", std::move(plans)},
+                   {"why_not", whyNot.empty() ? JsonValue() : JsonValue(whyNot)},
+                   {"best_by_style", std::move(byStyle)},
+                   {"best_uniform", findings.bestUniform ? runJson(table.runs[*findings.bestUniform]) : JsonValue()},
+                   {"gain_over_uniform", numberOrNull(gainOverUniform(table.runs, findings))},
+                   {"warnings", warnings}});
+    return jsonText(object);
 }
 
 std::string clusterChoiceJson(const ClusterChoice& choice, const Warnings& warnings)

@@ -29,7 +29,8 @@ std::string scheduleJson(const ScheduleChart& chart, const Warnings& warnings);
 /// A search keeps only its runs' totals, so `resultOf` simulates one again in full.
 std::string searchJson(const SearchOutcome& outcome, const SearchSummary& summary, Objective objective,
                        const std::function<Result(const Run&)>& resultOf, double elapsedSeconds,
-                       std::span<const ListedPlan> shortList = {}, std::string_view whyNot = {});
+                       const Warnings& warnings = {}, std::span<const ListedPlan> shortList = {},
+                       std::string_view whyNot = {});
 
 std::string clusterChoiceJson(const ClusterChoice& choice, const Warnings& warnings);
 
@@ -49,6 +50,9 @@ std::string inspectionJson(std::span<const Input> inputs);
 JsonValue resultJson(const Result& result);
 /// The keys that only a server's result has. Of the budget only the price counts.
 void addServing(JsonValue& object, const Result& result, const Budget& budget);
+/// The keys that the searches of training and of serving share.
+JsonValue outcomeJson(const SearchOutcome& outcome, const SearchSummary& summary,
+                      const std::function<JsonValue(const Run&)>& runJson, double elapsedSeconds);
 JsonValue modelSummary(const Model& model);
 JsonValue strategyJson(const Strategy& strategy);
 void addBars(JsonValue& object, const Breakdown& bars);

@@ -67,36 +67,17 @@ void addServing(JsonValue& object, const Result& result, const Budget& budget)
 std::string servingSearchJson(const ServingAnswer& answer, const Scenario& scenario, double elapsedSeconds,
                               const Warnings& warnings)
 {
-    const RunTable& table = answer.outcome.table;
-    const Findings& findings = answer.summary.findings;
-    const auto runJson = [&](const std::optional<Run>& run) {
-        if (!run)
-            return JsonValue();
-        const Result result = simulateStep(withRun(scenario, *run));
-        JsonValue object = resultJson(result);
-        addServing(object, result, table.budget);
-        return object;
+    const auto runJson = [&](const Run& run) {
+        const Result result = simulateStep(withRun(scenario, run));
+        JsonValue plan = resultJson(result);
+        addServing(plan, result, answer.outcome.table.budget);
+        return plan;
     };
-    const auto runsJson = [&](const Rows& rows) {
-        return JsonValue(mapped(rows, [&](std::size_t row) { return runJson(table.runs[row]); }));
-    };
-    JsonValue rejected = JsonValue::object();
-    for (const auto& [reason, count] : answer.outcome.rejected.byReason())
-        rejected[reason] = count;
-    const std::optional<Run>& larger = answer.summary.fitOnMoreGpus;
-    return jsonText({{"evaluated", table.runs.size()},
-                     {"fitting", findings.fitting},
-                     {"rejected", std::move(rejected)},
-                     {"complete", answer.outcome.isComplete},
-                     {"elapsed_s", elapsedSeconds},
-                     {"answer", describe(answer)},
-                     {"best", runsJson(findings.best)},
-                     {"pareto", runsJson(findings.front)},
-                     {"closest", findings.closest ? runJson(table.runs[*findings.closest]) : JsonValue()},
-                     {"gpus_needed", larger ? JsonValue(larger->gpus()) : JsonValue()},
-                     {"fit_on_more_gpus", runJson(larger)},
-                     {"for_request_rate", runJson(answer.forRate)},
-                     {"warnings", warnings}});
+    JsonValue object = outcomeJson(answer.outcome, answer.summary, runJson, elapsedSeconds);
+    object.update({{"answer", describe(answer)},
+                   {"for_request_rate", answer.forRate ? runJson(*answer.forRate) : JsonValue()},
+                   {"warnings", warnings}});
+    return jsonText(object);
 }
 
 std::string scoreJson(const ServingScore& score, const Predictions& predictions, const Warnings& warnings)

@@ -71,7 +71,7 @@ std::string describeWeightFormats(const Scenario& scenario)
     const Workload& workload = scenario.workload;
     EnumSet<NumberFormat> used{workload.weightFormat, workload.expertFormat};
     forEachBlock(scenario.model, [&](const Block& block, int) {
-        const auto* formats = std::get_if<WeightFormats>(&block);
+        const auto* formats = blockTraitsOf(block).formats;
         for (const WeightPart part : allOf<WeightPart>()) {
             const bool isStated = workload.weightFormat != NumberFormat::Auto ||
                                   (part == WeightPart::Experts && workload.expertFormat != NumberFormat::Auto);

@@ -228,6 +228,12 @@ Stack madMaxStackFor(const Model& model)
     return stackPreset(anyBlock(model, &BlockTraits::readsImages) ? "madmax-vit" : "madmax");
 }
 
+std::string_view embeddedText(std::string_view path)
+{
+    const auto file = std::ranges::find(embeddedFiles(), path, &EmbeddedFile::path);
+    return file != embeddedFiles().end() ? file->text : std::string_view();
+}
+
 Scenario withPricing(Scenario scenario, Pricing pricing)
 {
     if (pricing == scenario.stack.pricing())

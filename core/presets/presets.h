@@ -53,6 +53,8 @@ struct EmbeddedFile {
 
 /// The presets and the lessons, compiled in by the build.
 std::span<const EmbeddedFile> embeddedFiles();
+/// Empty if there is no such file.
+std::string_view embeddedText(std::string_view path);
 
 /// Of a DistIR calibration: its V100s, its stack and plain SGD.
 inline Conventions distirCalibrationConventions()

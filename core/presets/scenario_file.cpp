@@ -296,7 +296,7 @@ void checkShape(const JsonNode& node, const Model& model)
         if (parameters > mostParameters)
             node.fail("the model has more than 1e18 parameters", "Check its sizes");
     });
-    const auto isTables = [](const Block& block) { return std::holds_alternative<EmbeddingTables>(block); };
+    const auto isTables = [](const Block& block) { return blockTraitsOf(block).pooledValues > 0; };
     std::ptrdiff_t tables = 0;
     forEachBlock(model, [&](const Block& block, int) { tables += isTables(block) ? 1 : 0; });
     if (tables > 0 && (tables != std::ssize(model.input) || !std::ranges::all_of(model.input, isTables)))

@@ -83,14 +83,9 @@ RunTable runTableOf(const MeasuredTable& table, const std::string& path)
     RunTable results;
     results.name = table.name;
     for (const MeasuredRun& measured : table.runs) {
-        const Strategy& strategy = measured.strategy;
-        Run& run = results.runs.emplace_back();
-        run.model = formatCompact(static_cast<double>(parameterCount(measured.model))) + " on " + measured.device;
-        run.globalBatch = measured.workload.globalBatch;
-        run.dp = strategy.dp * strategy.cp;
-        run.tp = strategy.tp;
-        run.pp = strategy.pp;
-        run.microBatches = std::max(1, run.globalBatch / strategy.dp / strategy.microBatch);
+        const std::string model =
+            formatCompact(static_cast<double>(parameterCount(measured.model))) + " on " + measured.device;
+        Run& run = results.runs.emplace_back(plainRunOf(model, measured.strategy, measured.workload.globalBatch));
         run.stepSeconds = measuredValue(measured, Measure::Time);
         run.peakMemoryBytes = measuredValue(measured, Measure::Memory);
         if (run.stepSeconds)

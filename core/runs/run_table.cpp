@@ -160,6 +160,18 @@ Run runOf(const Scenario& scenario, const Totals& totals, double headroom, Train
                                   .isTight = fitOf(totals, spread, headroom) == Fit::Tight}};
 }
 
+Run plainRunOf(std::string model, const Strategy& strategy, int globalBatch)
+{
+    Run run;
+    run.model = std::move(model);
+    run.globalBatch = globalBatch;
+    run.dp = strategy.dp * strategy.cp;
+    run.tp = strategy.tp;
+    run.pp = strategy.pp;
+    run.microBatches = std::max(1, globalBatch / strategy.dp / strategy.microBatch);
+    return run;
+}
+
 Run runOf(const Result& result)
 {
     return runOf(result.scenario, result.totals);

@@ -154,6 +154,8 @@ RunTable tableFor(const Scenario& scenario);
 Run runOf(const Scenario& scenario, const Totals& totals, double headroom = 0, TrainerSet trainers = {},
           Spread spread = {});
 Run runOf(const Result& result);
+/// With only the columns that every tool writes, and no figures yet. Among those cp counts as dp.
+Run plainRunOf(std::string model, const Strategy& strategy, int globalBatch);
 
 /// The scenario with the run's GPU count, batch and strategy.
 Scenario withRun(Scenario scenario, const Run& run);

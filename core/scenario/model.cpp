@@ -76,7 +76,7 @@ LayerClass mainClassOf(const Model& model)
 
 bool hasTables(const Model& model)
 {
-    return !model.input.empty() && std::holds_alternative<EmbeddingTables>(model.input.front());
+    return !model.input.empty() && blockTraitsOf(model.input.front()).pooledValues > 0;
 }
 
 int joinLayerOf(const Model& model)
@@ -129,25 +129,13 @@ std::int64_t parameterCount(const Model& model, const Block& block)
 std::int64_t activeParameterCount(const Model& model)
 {
     std::int64_t count = parameterCount(model);
-    forEachBlock(model, [&](const Block& block, int repeat) {
-        if (const auto* experts = std::get_if<Experts>(&block))
-            count -= parametersPerExpert(model, *experts) * repeat * (experts->count - experts->perToken);
-        if (const auto* profiled = std::get_if<Profiled>(&block))
-            count -= repeat *
-                     std::llround((1 - profiled->activeShare) * profiled->parameterBytes / profiledBytesPerParameter);
-        if (const auto* dense = std::get_if<Dense>(&block)) {
-            const Widths widths = widthsOf(model, block);
-            count -= std::int64_t{widths.inputs} * widths.outputs * repeat * (dense->experts - dense->perToken);
-        }
-    });
+    const auto idleIn = [&](const auto& typed) -> std::int64_t {
+        if constexpr (requires { typed.idleParameters(model); })
+            return typed.idleParameters(model);
+        return 0;
+    };
+    forEachBlock(model, [&](const Block& block, int repeat) { count -= repeat * std::visit(idleIn, block); });
     return count;
-}
-
-std::int64_t parametersPerExpert(const Model& model, const Experts& experts)
-{
-    const std::int64_t width = experts.latent > 0 ? experts.latent : model.hidden;
-    const std::int64_t up = std::int64_t{experts.inner} * (experts.gated ? 2 : 1);
-    return width * (up + experts.inner) + (experts.bias ? up + width : 0);
 }
 
 std::int64_t parametersPerNorm(const Model& model, std::int64_t width)

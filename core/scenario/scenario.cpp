@@ -147,7 +147,7 @@ double peakFlopsPerS(const Device& device, const Scenario& scenario)
     include(workload.weightFormat);
     include(workload.expertFormat);
     forEachBlock(scenario.model, [&](const Block& block, int) {
-        const auto* formats = std::get_if<WeightFormats>(&block);
+        const auto* formats = blockTraitsOf(block).formats;
         if (formats == nullptr || workload.weightFormat != NumberFormat::Auto)
             return;
         for (const WeightPart part : allOf<WeightPart>())
@@ -189,7 +189,7 @@ int expertTp(const Scenario& scenario)
 
 void fitClusterToStrategy(Scenario& scenario)
 {
-    scaleTo(scenario.cluster, static_cast<int>(std::min<std::int64_t>(devicesNeeded(scenario.strategy), maxDevices)));
+    scaleTo(scenario.cluster, cappedDevicesNeeded(scenario.strategy));
 }
 
 int defaultSequence(const Model& model)

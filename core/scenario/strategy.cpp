@@ -1,6 +1,7 @@
 #include "core/scenario/strategy.h"
 
 #include "core/base/ranges.h"
+#include "core/scenario/cluster.h"
 #include "core/scenario/workload.h"
 
 #include <fmt/format.h>
@@ -72,6 +73,11 @@ std::int64_t devicesNeeded(const Strategy& strategy)
     for (const StageShape& stage : strategy.stages)
         devices = std::min(devices + std::int64_t{stage.dp} * stage.tp, farTooMany);
     return devices;
+}
+
+int cappedDevicesNeeded(const Strategy& strategy)
+{
+    return static_cast<int>(std::min<std::int64_t>(devicesNeeded(strategy), maxDevices));
 }
 
 std::int64_t devicesPerStage(const Strategy& strategy)

@@ -91,9 +91,23 @@ constexpr auto namesOf(Zero)
         {{"0", "0: off"}, {"1", "1: optimizer"}, {"2", "2: + gradients"}, {"3", "3: + weights"}});
 }
 
+/// By the numbers that DeepSpeed gave them. Each shards what the one before does, and one thing more.
+inline constexpr std::array zeroStages{Zero::Off, Zero::Optimizer, Zero::Gradients, Zero::Weights};
+
+constexpr int stageOf(Zero zero)
+{
+    switch (zero) {
+    case Zero::Optimizer: return 1;
+    case Zero::Gradients: return 2;
+    case Zero::Weights: return 3;
+    case Zero::Off: break;
+    }
+    return 0;
+}
+
 constexpr bool shardsGradients(Zero zero)
 {
-    return zero == Zero::Gradients || zero == Zero::Weights;
+    return stageOf(zero) >= stageOf(Zero::Gradients);
 }
 
 enum class Degree : std::uint8_t { Data, Tensor, Pipeline, Context };
@@ -230,6 +244,7 @@ int mostReplicas(const Strategy& strategy);
 int degreeOf(const Strategy& strategy, Degree degree);
 Strategy withDegree(Strategy strategy, Degree degree, int value);
 std::int64_t devicesNeeded(const Strategy& strategy);   ///< with a prefill pool's
+int cappedDevicesNeeded(const Strategy& strategy);      ///< at most maxDevices
 std::int64_t devicesPerStage(const Strategy& strategy); ///< of the uniform strategy
 
 /// The schedule that is run: with one stage, or one chunk to interleave, the fancier ones come down to plainer.

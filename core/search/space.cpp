@@ -7,12 +7,6 @@
 namespace shardscope {
 namespace {
 
-template <class... Values>
-Allowed oneOf(Values... values)
-{
-    return Allowed::only(std::array{static_cast<int>(values)...});
-}
-
 bool isSearchedByClass(const Scenario& scenario)
 {
     return hasTables(scenario.model) || hasClassStrategies(scenario) || scenario.stack.hasForeignTraffic();
@@ -41,7 +35,8 @@ Allowed schedulesOf(TrainerSet trainers)
 /// Every pair of methods, if the model has such layers.
 Allowed everyMethodFor(const Model& model, LayerClass layers)
 {
-    return hasClass(model, layers) ? Allowed({{1, static_cast<int>(classStrategyNames.size()) - 1}}) : oneOf(0);
+    return hasClass(model, layers) ? Allowed({{1, static_cast<int>(classStrategyNames.size()) - 1}})
+                                   : Allowed::oneOf(0);
 }
 
 } // namespace
@@ -141,42 +136,43 @@ SearchSpace suitedTo(const Scenario& scenario, SearchSpace space)
     // Its rules are applied to each strategy; this only spares going through what they would all refuse.
     if (const std::optional<Trainer> trainer = space.trainer) {
         narrow(SettingId::Schedule, schedulesOf({*trainer}));
-        space.allowed[SettingId::StagePlans] = oneOf(StagePlans::Uniform);
+        space.allowed[SettingId::StagePlans] = Allowed::oneOf(StagePlans::Uniform);
     }
     const bool infers = scenario.workload.mode == Mode::Inference;
     for (const Setting* setting : settingsWith(Use::TrainingOnly)) {
         if (infers && setting->has(Use::Searched))
-            narrow(setting->id, oneOf(setting->defaultValue()));
+            narrow(setting->id, Allowed::oneOf(setting->defaultValue()));
     }
     const bool byClass = isSearchedByClass(scenario) || space.coversClasses();
     if (byClass) {
         // A limit on one of these asks for the main class as dp, tp and ZeRO run it.
         if (std::ranges::any_of(std::array{SettingId::Cp, SettingId::Ep, SettingId::Zero, SettingId::ShardGroup},
                                 isLimited))
-            narrow(settingOf(mainClassOf(scenario.model)), oneOf(0));
+            narrow(settingOf(mainClassOf(scenario.model)), Allowed::oneOf(0));
         for (const LayerClass layers : allOf<LayerClass>())
             narrow(settingOf(layers), everyMethodFor(scenario.model, layers));
-        narrow(SettingId::Cp, oneOf(1));
-        narrow(SettingId::SequenceParallel, oneOf(false));
-        narrow(SettingId::OverlapExperts, oneOf(false));
-        narrow(SettingId::Offload, oneOf(0));
+        narrow(SettingId::Cp, Allowed::oneOf(1));
+        narrow(SettingId::SequenceParallel, Allowed::oneOf(false));
+        narrow(SettingId::OverlapExperts, Allowed::oneOf(false));
+        narrow(SettingId::Offload, Allowed::oneOf(0));
     }
     const bool mayDiffer = isMixed(scenario.cluster) || !scenario.model.profiles.empty();
-    narrow(SettingId::StagePlans, mayDiffer ? oneOf(StagePlans::Uniform, StagePlans::Own) : oneOf(StagePlans::Uniform));
+    narrow(SettingId::StagePlans,
+           mayDiffer ? Allowed::oneOf(StagePlans::Uniform, StagePlans::Own) : Allowed::oneOf(StagePlans::Uniform));
     if (isMixed(scenario.cluster)) {
-        narrow(SettingId::Offload, oneOf(0));
-        narrow(SettingId::Cp, oneOf(1));
+        narrow(SettingId::Offload, Allowed::oneOf(0));
+        narrow(SettingId::Cp, Allowed::oneOf(1));
     }
     if (infers) {
-        narrow(SettingId::Zero, oneOf(Zero::Off, Zero::Weights));
-        narrow(SettingId::Offload, oneOf(0, indexOf(Offload{.weights = true})));
+        narrow(SettingId::Zero, Allowed::oneOf(Zero::Off, Zero::Weights));
+        narrow(SettingId::Offload, Allowed::oneOf(0, indexOf(Offload{.weights = true})));
     }
     if (infers || byClass) {
-        narrow(SettingId::Schedule, oneOf(Schedule::OneForwardOneBackward));
-        narrow(SettingId::Recompute, oneOf(Recompute::None, Recompute::Full));
+        narrow(SettingId::Schedule, Allowed::oneOf(Schedule::OneForwardOneBackward));
+        narrow(SettingId::Recompute, Allowed::oneOf(Recompute::None, Recompute::Full));
     } else if (!space.trainer && (space.offer != Offer::Startable || keepsWholeSpace(scenario))) {
         if (!isMixed(scenario.cluster))
-            narrow(SettingId::ActivationBits, oneOf(0, 8));
+            narrow(SettingId::ActivationBits, Allowed::oneOf(0, 8));
     } else if (const TrainerSet trainers = trainersFor(scenario); !trainers.empty()) {
         narrow(SettingId::Schedule, schedulesOf(trainers));
     }

@@ -23,6 +23,12 @@ public:
     explicit Allowed(std::vector<Range> ranges) : m_ranges(std::move(ranges)) {}
     static Allowed only(std::span<const int> values);
     static Allowed only(int value) { return Allowed({{value, value}}); }
+    /// Of numbers, switches or the values of an enum.
+    template <class... Values>
+    static Allowed oneOf(Values... values)
+    {
+        return only(std::array{static_cast<int>(values)...});
+    }
     /// The same values as a default, which nobody has asked for.
     Allowed asDefault() const;
 

@@ -209,25 +209,10 @@ Scenario setDegree(const Scenario& from, Degree degree, int value, const Holds& 
     return bestSplit(scenario, hasValue, degree == Degree::Context).value_or(typed);
 }
 
-Scenario withStages(Scenario scenario, std::vector<StageShape> stages)
+Scenario withStagesAlike(Scenario scenario)
 {
-    Strategy& strategy = scenario.strategy;
-    if (stages == strategy.stages)
-        return scenario;
-    if (stages.empty()) {
-        releaseStages(strategy);
-        return bestSplit(scenario, [](const Strategy&) { return 0; }).value_or(scenario);
-    }
-    if (std::ssize(stages) != strategy.pp)
-        strategy.layersPerStage.clear();
-    strategy.balanceStages = strategy.balanceStages || strategy.layersPerStage.empty();
-    const int implied = samplesImpliedBy(stages);
-    const bool statesShares =
-        std::ranges::any_of(stages, [](const StageShape& stage) { return !stage.shares.empty(); });
-    setStages(strategy, std::move(stages));
-    if (statesShares || (strategy.microBatch < mostReplicas(strategy) && scenario.workload.globalBatch % implied == 0))
-        strategy.microBatch = implied;
-    return scenario;
+    releaseStages(scenario.strategy);
+    return bestSplit(scenario, [](const Strategy&) { return 0; }).value_or(scenario);
 }
 
 void chooseLargeMicroBatch(Scenario& scenario)

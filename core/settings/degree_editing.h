@@ -27,9 +27,8 @@ Scenario setDegree(const Scenario& from, Degree degree, int value, const Holds& 
 /// dp, tp and the micro-batch follow, on the same GPUs.
 Scenario setClassStrategy(Scenario scenario, LayerClass layers, const ClassStrategy& own);
 
-/// The micro-batch follows stated shares, and the layers are balanced if their list no longer suits. With no stages it
-/// is the nearest uniform strategy.
-Scenario withStages(Scenario scenario, std::vector<StageShape> stages);
+/// The nearest strategy whose stages all have the same degrees.
+Scenario withStagesAlike(Scenario scenario);
 
 /// A replica's whole batch at once. A pipeline gets up to four micro-batches for each stage, which keeps its bubble to
 /// a fifth.

@@ -14,8 +14,7 @@ namespace {
 bool isChecked(std::string_view aspect)
 {
     static const std::set<std::string_view> checked = [] {
-        const std::vector<std::string_view> lines =
-            wordsOf(std::ranges::find(embeddedFiles(), "measured/checked.txt", &EmbeddedFile::path)->text, "\n");
+        const std::vector<std::string_view> lines = wordsOf(embeddedText("measured/checked.txt"), "\n");
         return std::set(lines.begin(), lines.end());
     }();
     return checked.contains(aspect);

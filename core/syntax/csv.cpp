@@ -11,6 +11,8 @@
 namespace shardscope {
 namespace {
 
+constexpr auto endsLine = [](char letter) { return letter == '\n' || letter == '\r'; };
+
 /// A row that begins with # would be read back as a comment.
 bool needsGuard(std::string_view cell)
 {
@@ -46,7 +48,12 @@ void CsvReader::readRow()
     m_fields.push_back(readField());
     while (m_rest.starts_with(m_separator)) {
         m_rest.remove_prefix(1);
-        m_fields.push_back(readField());
+        if (m_fields.size() < mostCsvColumns) {
+            m_fields.push_back(readField());
+            continue;
+        }
+        m_fields.emplace_back(m_rest.begin(), std::ranges::find_if(m_rest, endsLine));
+        m_rest.remove_prefix(m_fields.back().size());
     }
 }
 
@@ -57,7 +64,7 @@ std::string_view CsvReader::readField()
     const bool isQuoted = m_rest.starts_with('"');
     if (isQuoted)
         readQuoted(m_unquoted.emplace_front());
-    const auto endsField = [this](char letter) { return letter == m_separator || letter == '\n' || letter == '\r'; };
+    const auto endsField = [this](char letter) { return letter == m_separator || endsLine(letter); };
     const std::string_view bare(m_rest.begin(), std::ranges::find_if(m_rest, endsField));
     m_rest.remove_prefix(bare.size());
     return trimmed(isQuoted ? m_unquoted.front().append(bare) : bare);

@@ -11,6 +11,9 @@
 
 namespace shardscope {
 
+/// As many as a spreadsheet has. Of a longer row, all the rest is one more field.
+inline constexpr std::size_t mostCsvColumns = 16'384;
+
 /// Splits text into rows of fields: quoted or not, with any line ending. Rows with nothing in them are skipped.
 class CsvReader {
 public:

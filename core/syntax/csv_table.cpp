@@ -144,6 +144,7 @@ void CsvTable::applyChoices(Warnings& warnings)
 
 void CsvTable::readHeader(Warnings& warnings)
 {
+    requireWithinWidth();
     m_hasDecimalCommas = hasDecimalCommas(m_csv);
     applyChoices(warnings);
     const std::vector chosen = m_positions;
@@ -163,9 +164,18 @@ void CsvTable::readHeader(Warnings& warnings)
     }
 }
 
+void CsvTable::requireWithinWidth() const
+{
+    if (m_csv.fields().size() > mostCsvColumns)
+        throw InputError(m_file, fmt::format("line {}", line()),
+                         fmt::format("has more than the limit of {} columns", formatGrouped(mostCsvColumns)),
+                         "Check that this is the right file");
+}
+
 bool CsvTable::nextRow()
 {
     while (m_csv.next()) {
+        requireWithinWidth();
         const std::span fields = m_csv.fields();
         if (std::ranges::equal(fields, m_header) || fields.front().starts_with('#'))
             continue;
@@ -248,9 +258,7 @@ int CsvTable::count(ColumnId column, int maximum, int minimum) const
 
 bool CsvTable::flag(ColumnId column) const
 {
-    constexpr auto words =
-        std::to_array<EnumName>({{"0", {}}, {"1", {}}, {"false", {}}, {"true", {}}, {"no", {}}, {"yes", {}}});
-    return choice(column, words) % 2 == 1;
+    return choice(column, switchSpellings) % 2 == 1;
 }
 
 std::optional<std::size_t> CsvTable::findChoice(ColumnId column, std::span<const EnumName> names) const

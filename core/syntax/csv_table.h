@@ -72,6 +72,7 @@ public:
 private:
     CsvTable(CsvReader csv, std::span<const EnumName> columns, std::string file, std::span<const ColumnChoice> choices);
     void applyChoices(Warnings& warnings);
+    void requireWithinWidth() const;
 
     std::optional<double> spelledNumber(ColumnId column) const;
 

@@ -179,13 +179,20 @@ int JsonNode::count(int minimum, int maximum) const
     return static_cast<int>(value);
 }
 
+std::optional<JsonNode> nodeAt(const JsonNode& root, std::string_view path)
+{
+    std::optional<JsonNode> node = root;
+    for (const std::string_view key : wordsOf(path, "."))
+        node = node && node->isObject() ? node->find(key) : std::nullopt;
+    return node;
+}
+
 bool JsonNode::flag() const
 {
-    static constexpr auto spellings = std::to_array<EnumName>(
-        {{"false", {}}, {"true", {}}, {"no", {}}, {"yes", {}}, {"off", {}}, {"on", {}}, {"0", {}}, {"1", {}}});
+
     if (m_value->is_boolean())
         return m_value->get<bool>();
-    return m_value->is_number() ? count(0, 1) == 1 : choice(spellings) % 2 == 1;
+    return m_value->is_number() ? count(0, 1) == 1 : choice(switchSpellings) % 2 == 1;
 }
 
 std::string JsonNode::text() const

@@ -102,4 +102,7 @@ private:
     std::string m_place;
 };
 
+/// Down a path with dots. Nothing if any part of it is absent or null.
+std::optional<JsonNode> nodeAt(const JsonNode& root, std::string_view path);
+
 } // namespace shardscope

@@ -12,9 +12,7 @@ namespace {
 
 std::optional<JsonNode> useOf(const JsonNode& settings, const Unsimulated& feature)
 {
-    std::optional<JsonNode> node = settings;
-    for (const std::string_view key : split(feature.key, '.'))
-        node = node && node->isObject() ? node->find(key) : std::nullopt;
+    const std::optional<JsonNode> node = nodeAt(settings, feature.key);
     if (!node)
         return std::nullopt;
 

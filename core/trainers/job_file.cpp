@@ -34,14 +34,6 @@ std::string spelledOut(const nlohmann::json& value)
 
 } // namespace
 
-std::optional<JsonNode> nodeAt(const JsonNode& root, std::string_view path)
-{
-    std::optional<JsonNode> node = root;
-    for (const std::string_view key : wordsOf(path, "."))
-        node = node && node->isObject() ? node->find(key) : std::nullopt;
-    return node;
-}
-
 std::string textAt(const JsonNode& root, std::string_view path)
 {
     const std::optional<JsonNode> node = nodeAt(root, path);

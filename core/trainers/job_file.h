@@ -9,8 +9,6 @@
 
 namespace shardscope {
 
-/// Down a path with dots. Nothing if any part of it is absent or null.
-std::optional<JsonNode> nodeAt(const JsonNode& root, std::string_view path);
 /// A scalar as text, a list with spaces between its items, and an object by its `_target_`. Empty if it is absent.
 std::string textAt(const JsonNode& root, std::string_view path);
 bool isOnAt(const JsonNode& root, std::string_view path, bool usually = false);

@@ -77,7 +77,10 @@ inline constexpr std::string_view deepSpeedRestKey = "_shardscope";
 
 bool isDeepSpeedConfig(const JsonNode& root);
 RunConfig readDeepSpeedConfig(const JsonNode& root, Warnings& warnings);
-/// One that another job file names. What it leaves to "auto" is that file's to say, so it gives no warnings.
-RunConfig readDeepSpeedFile(const std::filesystem::path& path);
+/// Into the config of a job file that has DeepSpeed's in place, or names its file. The batch and the precision stay the
+/// job file's. Returns false if the file is missing, and leaves the config as it was.
+bool followDeepSpeedFile(const JsonNode& named, RunConfig& config);
+/// The same, but a missing file's name may give the stage, and else the config lacks that.
+void followDeepSpeed(const JsonNode& named, RunConfig& config, Warnings& warnings);
 
 } // namespace shardscope

@@ -139,16 +139,6 @@ bool isRunOf(const RunConfig& log, const Scenario& scenario)
     return logged.strategy == scenario.strategy && logged.workload == scenario.workload;
 }
 
-void takeSharding(const RunConfig& deepSpeed, RunConfig& config)
-{
-    Strategy& strategy = config.strategy;
-    strategy.zero = deepSpeed.strategy.zero;
-    strategy.shardGroup = deepSpeed.strategy.shardGroup;
-    strategy.offload.optimizer = deepSpeed.strategy.offload.optimizer;
-    strategy.offload.weights = deepSpeed.strategy.offload.weights;
-    strategy.optimizerOffloadShare = deepSpeed.strategy.optimizerOffloadShare;
-}
-
 Cluster clusterOf(const RunConfig& config, Cluster otherwise)
 {
     if (config.showsUnknownGpu())
@@ -169,13 +159,8 @@ RunTable loggedRunsOf(const RunConfig& config)
     if (!config.logged)
         return table;
     const Scenario scenario = scenarioOf(config, clusterPreset(defaultClusterName));
-    Run& run = table.runs.emplace_back();
-    run.model = scenario.model.name;
-    run.globalBatch = scenario.workload.globalBatch;
-    run.dp = scenario.strategy.dp;
-    run.tp = scenario.strategy.tp;
-    run.pp = scenario.strategy.pp;
-    run.microBatches = std::max(1, microBatchCount(scenario));
+    Run& run =
+        table.runs.emplace_back(plainRunOf(scenario.model.name, scenario.strategy, scenario.workload.globalBatch));
     run.stepSeconds = config.logged->stepSeconds;
     run.samplesPerS = run.globalBatch / config.logged->stepSeconds;
     run.peakMemoryBytes = config.logged->allocatedBytes;

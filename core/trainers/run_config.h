@@ -97,9 +97,6 @@ RunConfig withOpenStrategyFrom(const Scenario& scenario, RunConfig config);
 /// compared.
 bool isRunOf(const RunConfig& log, const Scenario& scenario);
 
-/// ZeRO and offload, from DeepSpeed's own config into that of the trainer that names it.
-void takeSharding(const RunConfig& deepSpeed, RunConfig& config);
-
 /// The nodes that the file shows, or else `otherwise`. Throws InputError if it shows a GPU that we lack.
 Cluster clusterOf(const RunConfig& config, Cluster otherwise);
 

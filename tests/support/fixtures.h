@@ -90,6 +90,9 @@ bool isNear(double actual, double expected, double relative);
 
 } // namespace shardscope::test
 
+/// In place of QTRY_VERIFY, whose five seconds are too few under a sanitizer, and which narrows a number in Qt 6.8.
+#define VERIFY_SOON(condition) QVERIFY2(QTest::qWaitFor([&] { return condition; }, 120000), #condition)
+
 #define VERIFY_CONTAINS(text, part)                                                                                    \
     do {                                                                                                               \
         const QString& searched = (text);                                                                              \

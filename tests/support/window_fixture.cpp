@@ -66,7 +66,7 @@ QString WindowFixture::message(const char* bar)
 
 void WindowFixture::settle()
 {
-    QTRY_VERIFY_WITH_TIMEOUT(!MainWindow::isBusy(), 60000);
+    VERIFY_SOON(!MainWindow::isBusy());
     QApplication::processEvents();
     m_window->repaint();
 }

@@ -1,3 +1,4 @@
+#include "core/base/text.h"
 #include "core/plan/validity.h"
 #include "core/settings/knobs.h"
 #include "core/step/verdict.h"
@@ -9,15 +10,13 @@
 namespace shardscope {
 namespace {
 
-using Table = std::vector<std::vector<std::string>>;
-
 QString element(const char* tag, std::string_view text)
 {
     return QStringLiteral("<%1>%2</%1>").arg(tag, toQt(text).toHtmlEscaped());
 }
 
 /// The first row is its header.
-QString htmlOf(const Table& rows)
+QString htmlOf(const TextRows& rows)
 {
     QString html = QStringLiteral("<table width='100%' cellspacing='0' cellpadding='3'>");
     for (const std::vector<std::string>& row : rows) {
@@ -29,9 +28,9 @@ QString htmlOf(const Table& rows)
     return html + QStringLiteral("</table>");
 }
 
-Table headlineOf(const Readings& readings)
+TextRows headlineOf(const Readings& readings)
 {
-    Table rows(2);
+    TextRows rows(2);
     for (const Metric metric : allOf<Metric>()) {
         if (!readings.has(metric))
             continue;
@@ -42,9 +41,9 @@ Table headlineOf(const Readings& readings)
 }
 
 /// Two settings to a row. Those of the cluster and the stack are many, so their names stand for them.
-Table settingsOf(const Scenario& scenario)
+TextRows settingsOf(const Scenario& scenario)
 {
-    Table rows{{"Setting", "Value", "Setting", "Value"}};
+    TextRows rows{{"Setting", "Value", "Setting", "Value"}};
     for (const auto& [key, label, section, text] : factsOf(scenario)) {
         const bool isName = key == keyOf(section) || key == "gpus";
         if (text.empty() || (section != KnobSection::Strategy && section != KnobSection::Workload && !isName))
@@ -56,9 +55,9 @@ Table settingsOf(const Scenario& scenario)
     return rows;
 }
 
-Table differencesOf(const Comparison& comparison)
+TextRows differencesOf(const Comparison& comparison)
 {
-    Table rows{{""}};
+    TextRows rows{{""}};
     for (const Contender& contender : comparison.contenders)
         rows.front().push_back(contender.name);
     for (ComparisonRow& row : tableOf(comparison)) {
@@ -82,7 +81,7 @@ QString htmlOf(const ScenarioReport& report)
         html += element("p", "Note: " + caution + '.');
     if (const std::string unchecked = describeUnchecked(scenario); !unchecked.empty())
         html += element("p", unchecked);
-    Table advice{{"The best single changes", "Effect"}};
+    TextRows advice{{"The best single changes", "Effect"}};
     for (const Suggestion& suggestion : report.advice)
         advice.push_back({suggestion.change, suggestion.effect});
     html += advice.size() > 1 ? htmlOf(advice) : element("p", "No single change that can be launched is faster.");

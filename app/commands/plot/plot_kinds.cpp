@@ -3,6 +3,7 @@
 #include "app/commands/plot/plot.h"
 #include "core/base/ranges.h"
 #include "core/base/text.h"
+#include "core/explore/budget_flags.h"
 #include "core/explore/knob_sweep.h"
 #include "core/open/synthesis.h"
 #include "core/output/reports.h"
@@ -25,6 +26,13 @@
 
 namespace shardscope {
 namespace {
+
+std::string withBudgetFlags(std::string flags)
+{
+    for (const BudgetFlag& one : budgetFlags())
+        flags.append(" ").append(one.flag);
+    return flags;
+}
 
 struct NamedGrid {
     Scenario scenario;
@@ -121,7 +129,7 @@ Drawing clustersDrawing(std::span<const Input> inputs, const Arguments& argument
     Flags flags = arguments.flags;
     flags.merge(attachmentsIn(inputs).budget);
     const auto choice = std::make_shared<const ClusterChoice>(clusterChoiceOf(resolveFlags(request, warnings), flags));
-    const std::vector<TextRow> rows = tableOf(*choice);
+    const TextRows rows = tableOf(*choice);
     return {std::make_unique<ClustersFigure>(choice),
             arguments.has(jsonOption.flag) ? clusterChoiceJson(*choice, warnings)
                                            : alignColumns(rows, rows.front().size()) + describeChoice(*choice) + '\n'};
@@ -209,10 +217,7 @@ const std::vector<PlotKind>& plotKinds()
              [](Inputs inputs, const Arguments& arguments, Warnings& warnings) {
                  return Drawing{sweepFigure(inputs, arguments, warnings)};
              }},
-            {"clusters",
-             "--clusters --gpu-counts --days --json --tokens --price --failures --restart --checkpoint-size "
-             "--checkpoint-rate --checkpoint-time",
-             clustersDrawing},
+            {"clusters", withBudgetFlags("--clusters --gpu-counts --days --json"), clustersDrawing},
             {"degrees", "",
              [](Inputs inputs, const Arguments& arguments, Warnings& warnings) {
                  return Drawing{degreesFigure(inputs, arguments, warnings)};
@@ -231,9 +236,8 @@ const std::vector<PlotKind>& plotKinds()
         all.insert(
             all.end(),
             {{"search",
-              "--for --headroom --exhaustive --objective --stage-plans --filter --subset --color-by --tokens --price "
-              "--failures --restart --checkpoint-size --checkpoint-rate --checkpoint-time --max-first-token "
-              "--max-per-token --request-rate",
+              withBudgetFlags("--for --headroom --exhaustive --objective --stage-plans --filter --subset --color-by "
+                              "--max-first-token --max-per-token --request-rate"),
               drawSearch},
              {"calibration", "", drawCalibration},
              {"study", "--figure --results", drawStudy}});

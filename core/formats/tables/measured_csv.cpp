@@ -225,8 +225,7 @@ MeasuredTable publishedRuns()
 {
     const std::string path = "measured/runs.csv";
     Warnings none;
-    MeasuredTable table =
-        readMeasuredCsv(std::ranges::find(embeddedFiles(), path, &EmbeddedFile::path)->text, path, none);
+    MeasuredTable table = readMeasuredCsv(embeddedText(path), path, none);
     table.name = publishedRunsName;
     return table;
 }

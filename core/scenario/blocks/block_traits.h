@@ -9,6 +9,7 @@ namespace shardscope {
 
 struct Field;
 struct Model;
+struct WeightFormats;
 
 /// The kinds of layer that can each have a strategy of their own.
 enum class LayerClass : std::uint8_t { Embedding, Mlp, Transformer };
@@ -118,6 +119,9 @@ struct BlockTraits {
     bool readsImages = false;
     bool makesLogits = false;
     bool tiesEmbedding = false;
+
+    double pooledValues = 0;                ///< that its embedding tables give for each sample
+    const WeightFormats* formats = nullptr; ///< in which its layer's weights are stored, if it says so
 
     /// It stands for the embedding or the head, though the model lists it as a layer.
     bool isEndLayer = false;

@@ -61,7 +61,7 @@ Fields PatchEmbedding::fields()
 
 BlockTraits EmbeddingTables::traits() const
 {
-    return {.layerClass = LayerClass::Embedding, .perSample = true};
+    return {.layerClass = LayerClass::Embedding, .perSample = true, .pooledValues = 1.0 * tables * width};
 }
 
 std::int64_t EmbeddingTables::parameters(const Model& /*model*/) const

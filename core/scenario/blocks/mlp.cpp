@@ -37,6 +37,18 @@ BlockTraits Experts::traits() const
             .features = featuresWhere({{Feature::LatentExperts, latent > 0}, {Feature::SharedExpertGate, sharedGate}})};
 }
 
+std::int64_t parametersPerExpert(const Model& model, const Experts& experts)
+{
+    const std::int64_t width = experts.latent > 0 ? experts.latent : model.hidden;
+    const std::int64_t up = std::int64_t{experts.inner} * (experts.gated ? 2 : 1);
+    return width * (up + experts.inner) + (experts.bias ? up + width : 0);
+}
+
+std::int64_t Experts::idleParameters(const Model& model) const
+{
+    return (count - perToken) * parametersPerExpert(model, *this);
+}
+
 std::int64_t Experts::parameters(const Model& model) const
 {
     const std::int64_t hidden = model.hidden;
@@ -81,6 +93,12 @@ std::int64_t Dense::parameters(const Model& model) const
     const Widths widths = widthsOf(model, *this);
     const std::int64_t router = experts > 1 ? 1 : 0;
     return std::int64_t{widths.inputs} * experts * (widths.outputs + router);
+}
+
+std::int64_t Dense::idleParameters(const Model& model) const
+{
+    const Widths widths = widthsOf(model, *this);
+    return std::int64_t{widths.inputs} * widths.outputs * (experts - perToken);
 }
 
 Fields Dense::fields()

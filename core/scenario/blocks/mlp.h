@@ -36,6 +36,7 @@ struct Experts {
 
     BlockTraits traits() const;
     std::int64_t parameters(const Model& model) const;
+    std::int64_t idleParameters(const Model& model) const; ///< that a token does not go through
     std::vector<Field> fields();
     bool operator==(const Experts&) const = default;
 };
@@ -52,6 +53,7 @@ struct Dense {
 
     BlockTraits traits() const;
     std::int64_t parameters(const Model& model) const;
+    std::int64_t idleParameters(const Model& model) const;
     std::vector<Field> fields();
     bool operator==(const Dense&) const = default;
 };

@@ -19,6 +19,11 @@ std::int64_t Profiled::parameters(const Model& /*model*/) const
     return std::llround(parameterBytes / profiledBytesPerParameter);
 }
 
+std::int64_t Profiled::idleParameters(const Model& /*model*/) const
+{
+    return std::llround((1 - activeShare) * parameterBytes / profiledBytesPerParameter);
+}
+
 Fields Profiled::fields()
 {
     return {

@@ -34,6 +34,7 @@ struct Profiled {
 
     BlockTraits traits() const;
     std::int64_t parameters(const Model& model) const;
+    std::int64_t idleParameters(const Model& model) const;
     std::vector<Field> fields();
     bool operator==(const Profiled&) const = default;
 };

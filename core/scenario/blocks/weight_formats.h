@@ -52,7 +52,7 @@ struct WeightFormats {
     EnumArray<WeightPart, NumberFormat> parts{}; ///< Auto is the workload's precision
     double groupedBits = 0;                      ///< of a grouped format, with its scales; 0 for its usual ones
 
-    static BlockTraits traits() { return {.isChecked = true}; }
+    BlockTraits traits() const { return {.formats = this, .isChecked = true}; }
     static std::int64_t parameters(const Model& /*model*/) { return 0; }
     std::vector<Field> fields();
     bool operator==(const WeightFormats&) const = default;

@@ -2,6 +2,7 @@
 #include "core/presets/presets.h"
 #include "core/syntax/text_file.h"
 #include "core/syntax/unsimulated.h"
+#include "core/trainers/job_file.h"
 #include "core/trainers/launch_origin.h"
 #include "core/trainers/readers.h"
 #include "core/trainers/trainer_info.h"
@@ -38,10 +39,8 @@ bool isAuto(const JsonNode& node)
 
 class DeepSpeedReader {
 public:
-    DeepSpeedReader(const JsonNode& root, Warnings& warnings)
-        : m_root(root),
-          m_warnings(warnings),
-          m_config{root.file(), Trainer::DeepSpeed, stackPreset(infoOf(Trainer::DeepSpeed).stackName)}
+    DeepSpeedReader(const JsonNode& root, Stack stack, Warnings& warnings)
+        : m_root(root), m_warnings(warnings), m_config{root.file(), Trainer::DeepSpeed, std::move(stack)}
     {
     }
 
@@ -118,7 +117,7 @@ private:
         if (const std::optional<JsonNode> zero = find({zeroKey}); zero && !zero->isObject())
             strategy.zero = zero->flag() ? Zero::Optimizer : Zero::Off;
         else
-            strategy.zero = static_cast<Zero>(count({zeroKey, "stage"}, 3, 0).value_or(0));
+            strategy.zero = zeroStages.at(count({zeroKey, "stage"}, 3, 0).value_or(0));
         if (strategy.zero == Zero::Off)
             return;
         strategy.offload.optimizer = offloads("offload_optimizer") || isOn({zeroKey, "cpu_offload"});
@@ -146,6 +145,9 @@ private:
         if (configures || count({"pipeline", "activation_checkpoint_interval"}, maxLayers, 0) > 0)
             strategy.recompute = Recompute::Full;
         strategy.offload.activations = isOn({"activation_checkpointing", "cpu_checkpointing"});
+        if (const auto split = find({"activation_checkpointing", "partition_activations"});
+            split && split->flag() && strategy.tp > 1)
+            refuseUnsimulated(*split, "checkpoints that are split over tp");
         if (configures && !m_root.mentions(deepSpeedRestKey))
             m_warnings.push_back(
                 m_root.note("activation_checkpointing is taken to mean that every layer is recomputed"));
@@ -214,7 +216,7 @@ private:
                 fmt::format("{} is no multiple of the micro-batch of {} × {} steps", *batch, *each, *steps),
                 "Correct one of the three");
         m_config.strategy.dp = static_cast<int>(*batch / perReplica);
-        m_config.gpus = static_cast<int>(std::min<std::int64_t>(maxDevices, devicesNeeded(m_config.strategy)));
+        m_config.gpus = cappedDevicesNeeded(m_config.strategy);
     }
 
     const JsonNode& m_root;
@@ -259,13 +261,56 @@ bool isDeepSpeedConfig(const JsonNode& root)
 
 RunConfig readDeepSpeedConfig(const JsonNode& root, Warnings& warnings)
 {
-    return DeepSpeedReader(root, warnings).read();
+    return DeepSpeedReader(root, stackPreset(infoOf(Trainer::DeepSpeed).stackName), warnings).read();
 }
 
-RunConfig readDeepSpeedFile(const std::filesystem::path& path)
+bool followDeepSpeedFile(const JsonNode& named, RunConfig& config)
 {
+    const std::string name = named.text();
+    const bool isInPlace = name.starts_with('{');
+    const std::optional<std::filesystem::path> path = isInPlace ? std::nullopt : fileNamedBy(config.file, name);
+    if (!isInPlace && !path)
+        return false;
+    const JsonNode root = path ? JsonNode::parse(readText(*path), path->string()) : JsonNode::parse(name, config.file);
+    // What it leaves to "auto" is the job file's to say.
     Warnings unreported;
-    return readDeepSpeedConfig(JsonNode::parse(readText(path), path.string()), unreported);
+    const RunConfig own = DeepSpeedReader(root, config.stack, unreported).read();
+
+    config.stack = own.stack;
+    if (own.optimizer.value_or(Optimizer::Adam) != Optimizer::Adam)
+        config.optimizer = own.optimizer;
+    Strategy& strategy = config.strategy;
+    strategy.zero = own.strategy.zero;
+    strategy.shardGroup = own.strategy.shardGroup;
+    strategy.offload.optimizer = own.strategy.offload.optimizer;
+    strategy.offload.weights = own.strategy.offload.weights;
+    strategy.optimizerOffloadShare = own.strategy.optimizerOffloadShare;
+    for (const auto degree : {&Strategy::tp, &Strategy::cp, &Strategy::ep})
+        strategy.*degree = std::max(strategy.*degree, own.strategy.*degree);
+    if (own.strategy.cp > 1)
+        strategy.contextMethod = own.strategy.contextMethod;
+    return true;
+}
+
+void followDeepSpeed(const JsonNode& named, RunConfig& config, Warnings& warnings)
+{
+    if (followDeepSpeedFile(named, config))
+        return;
+    // The files that come with the trainers are called zero3.json or ds_z3_offload_config.json.
+    const std::string name = named.text();
+    const std::string words = lowercase(std::filesystem::path(name).filename().string());
+    for (const Zero zero : zeroStages) {
+        if (!contains(words, "offload") && std::ranges::any_of(wordsOf("z zero stage"), [&](std::string_view prefix) {
+                return contains(words, fmt::format("{}{}", prefix, stageOf(zero)));
+            })) {
+            config.strategy.zero = zero;
+            warnings.push_back(
+                named.note(fmt::format("{} is not found, so only its name is read: ZeRO {}", name, stageOf(zero))));
+            return;
+        }
+    }
+    config.lacks.push_back(
+        {fmt::format("DeepSpeed's config, {}, is not beside it", name), unknownIn(name), SettingId::Zero});
 }
 
 } // namespace shardscope

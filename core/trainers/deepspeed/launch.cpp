@@ -59,7 +59,7 @@ JsonValue restOf(const ScriptBuilder& builder)
 JsonValue deepSpeedZeroOf(const ScriptBuilder& builder)
 {
     const Strategy& strategy = builder.strategy;
-    JsonValue zero{{"stage", static_cast<int>(strategy.zero)}};
+    JsonValue zero{{"stage", stageOf(strategy.zero)}};
     if (strategy.zero != Zero::Off)
         zero["overlap_comm"] = builder.scenario.stack.overlapsReduction(strategy.zero == Zero::Weights);
     if (strategy.zero == Zero::Weights && strategy.shardGroup > 0)

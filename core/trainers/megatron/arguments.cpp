@@ -151,12 +151,12 @@ Zero zeroOf(const JsonNode& arguments)
     constexpr auto shardings =
         std::to_array<EnumName>({{"no_shard", {}}, {"optim", {}}, {"optim_grads", {}}, {"optim_grads_params", {}}});
     if (isOn(arguments, "deepspeed") && arguments.mentions("zero_stage"))
-        return static_cast<Zero>(arguments.countOr("zero_stage", 0, 0, 3));
+        return zeroStages.at(arguments.countOr("zero_stage", 0, 0, 3));
     if (isOn(arguments, "use_torch_fsdp2"))
         return Zero::Weights;
     if (isAnyOn(arguments, {"use_megatron_fsdp", "use_custom_fsdp"})) {
         const std::optional<JsonNode> sharding = arguments.find("data_parallel_sharding_strategy");
-        return sharding ? static_cast<Zero>(sharding->choice(shardings)) : Zero::Weights;
+        return sharding ? zeroStages.at(sharding->choice(shardings)) : Zero::Weights;
     }
     // Muon has a distributed optimizer of its own.
     const bool shards = isAnyOn(arguments, {"use_distributed_optimizer", "use_layer_wise_distributed_optimizer"}) ||

@@ -59,6 +59,10 @@ void checkMegatronFeatures(const JsonNode& arguments, Warnings& warnings)
     refuseIf(wordOf(arguments, "recompute_granularity") == "selective" || isOn(arguments, "recompute_activations"),
              {"recompute_modules", "recompute of another module",
               "core_attn layernorm mla_up_proj mlp moe_act moe shared_experts"});
+    refuseIf(wordOf(arguments, "recompute_granularity") == "full" && wordOf(arguments, "recompute_method") == "uniform",
+             {"recompute_num_layers", "checkpoints that span several layers", "1"});
+    refuseIf(tp > 1 && isOn(arguments, "deepspeed_activation_checkpointing"),
+             {"partition_activations", "checkpoints that are split over tp"});
     refuseIf(isOn(arguments, "fine_grained_activation_offloading"),
              {"offload_modules", "offload of another module",
               "attn_norm qkv_linear core_attn attn_proj mlp_norm expert_fc1 moe_act"});

@@ -4,6 +4,7 @@
 #include "core/syntax/text_file.h"
 #include "core/syntax/unsimulated.h"
 #include "core/trainers/launch_origin.h"
+#include "core/trainers/lora_targets.h"
 #include "core/trainers/megatron/arguments.h"
 #include "core/trainers/readers.h"
 
@@ -15,7 +16,7 @@ namespace {
 /// Their values in swift/megatron/arguments/megatron_args.py at 3602360a, where those are not Megatron-LM's.
 constexpr std::string_view swiftDefaults =
     "micro_batch_size=1 global_batch_size=16 recompute_granularity=selective cross_entropy_loss_fusion=true "
-    "use_distributed_optimizer=true expert_tensor_parallel_size=1 bf16=true lora_rank=8";
+    "use_distributed_optimizer=true expert_tensor_parallel_size=1 bf16=true lora_rank=8 target_modules=all-linear";
 /// From primus/configs/modules/megatron at fd1eeabb.
 constexpr std::string_view primusDefaults = "micro_batch_size=2 global_batch_size=16 seq_length=1024 bf16=true "
                                             "use_distributed_optimizer=true sequence_parallel=true";
@@ -74,11 +75,16 @@ RunConfig modelOfJob(const JsonNode& arguments, const JobContext& context, Warni
 }
 
 /// Megatron-DeepSpeed leaves ZeRO and offload to DeepSpeed's own config.
-void followDeepSpeedConfig(const JsonNode& arguments, RunConfig& config)
+void followDeepSpeedConfig(const JsonNode& arguments, RunConfig& config, Warnings& warnings)
 {
-    const std::string name = arguments.textOr("deepspeed_config", "");
-    if (const auto path = name.empty() ? std::nullopt : fileNamedBy(config.file, name))
-        takeSharding(readDeepSpeedFile(*path), config);
+    const std::optional<JsonNode> named = arguments.find("deepspeed_config");
+    if (!named)
+        return;
+    // Its scripts often write that file themselves, and pass the stage as a flag too.
+    if (!arguments.mentions("zero_stage"))
+        followDeepSpeed(*named, config, warnings);
+    else if (!followDeepSpeedFile(*named, config))
+        warnings.push_back(named->note("is not found, so any offload that it asks for is left out"));
 }
 
 void requireGpt(const ShellScript& script)
@@ -105,7 +111,8 @@ RunConfig configOfSwiftJob(JobArguments arguments, Warnings& warnings)
     RunConfig config = configOfMegatronJob(std::move(arguments), {}, warnings);
     config.software = "ms-swift";
     if (stated.textOr("tuner_type", "") == "lora")
-        config.tuning = {.loraRank = stated.at("lora_rank").count(1, maxLoraRank)};
+        config.tuning = {stated.at("lora_rank").count(1, maxLoraRank),
+                         loraTargetsNamed(textAt(stated, "target_modules"), stated.at("target_modules"))};
     return config;
 }
 
@@ -135,7 +142,7 @@ RunConfig configOfMegatronJob(JobArguments arguments, const std::optional<JsonNo
             RunConfig found = modelOfJob(values, arguments.context(), notes);
             RunConfig config = configOfMegatronArguments(values, found.model, origin, notes);
             config.lacks = std::move(found.lacks);
-            followDeepSpeedConfig(values, config);
+            followDeepSpeedConfig(values, config, notes);
             return config;
         },
         warnings);

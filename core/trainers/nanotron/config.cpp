@@ -79,14 +79,14 @@ RunConfig readNanotronConfig(const JsonNode& root, const JobContext& context, Wa
     strategy.pp = degrees.countOr("pp", 1, 1, maxLayers);
     strategy.cp = degrees.countOr("context_parallel_size", 1, 1, maxDevices);
     strategy.ep = degrees.countOr("expert_parallel_size", 1, 1, maxExperts);
-    config.gpus = static_cast<int>(std::min<std::int64_t>(maxDevices, devicesNeeded(strategy)));
+    config.gpus = cappedDevicesNeeded(strategy);
     strategy.sequenceParallel = strategy.tp > 1 && lowercase(textAt(degrees, "tp_mode")) == "reduce_scatter";
     // Its own default is all-forward-all-backward.
     if (strategy.pp > 1 && lowercase(textAt(degrees, "pp_engine")) != "1f1b")
         strategy.schedule = Schedule::GPipe;
     strategy.recompute = degrees.flagOr("recompute_layer", false) ? Recompute::Full : Recompute::None;
     if (const std::optional<JsonNode> stage = nodeAt(root, "optimizer.zero_stage"))
-        strategy.zero = static_cast<Zero>(stage->count(0, 1));
+        strategy.zero = zeroStages.at(stage->count(0, 1));
 
     const JsonNode tokens = root.at("tokens");
     config.microBatch = tokens.at("micro_batch_size").count(1, maxGlobalBatch);

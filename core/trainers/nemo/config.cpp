@@ -5,6 +5,7 @@
 #include "core/base/text.h"
 #include "core/presets/presets.h"
 #include "core/syntax/unsimulated.h"
+#include "core/trainers/lora_targets.h"
 #include "core/trainers/megatron/arguments.h"
 #include "core/trainers/readers.h"
 
@@ -161,8 +162,13 @@ RunConfig readNemoConfig(const JsonNode& root, const JobContext& context, Warnin
     RunConfig config = configOfMegatronJob(std::move(arguments), {}, warnings);
     config.software = isBridge ? "Megatron Bridge" : "NeMo";
     const bool adapts = textAt(root, "model.peft.peft_scheme") == "lora";
-    if (const auto rank = nodeAt(root, adapts ? "model.peft.lora_tuning.adapter_dim" : "peft.dim"))
-        config.tuning = {.loraRank = rank->count(1, maxLoraRank)};
+    if (const auto rank = nodeAt(root, adapts ? "model.peft.lora_tuning.adapter_dim" : "peft.dim")) {
+        const std::string_view key = adapts ? "model.peft.lora_tuning.target_modules" : "peft.target_modules";
+        const std::optional<JsonNode> modules = nodeAt(root, key);
+        const std::string usual = adapts ? "attention_qkv" : "all";
+        config.tuning = {rank->count(1, maxLoraRank),
+                         loraTargetsNamed(modules ? textAt(root, key) : usual, modules.value_or(root))};
+    }
     return config;
 }
 

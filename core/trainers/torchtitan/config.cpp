@@ -239,7 +239,7 @@ private:
         strategy.dp =
             static_cast<int>(std::min<std::int64_t>(maxDevices + 1, std::int64_t{copies} * std::max(1, shards)));
         if (shards > 0)
-            m_config.gpus = static_cast<int>(std::min<std::int64_t>(maxDevices, devicesNeeded(strategy)));
+            m_config.gpus = cappedDevicesNeeded(strategy);
 
         const std::optional<JsonNode> reshard = find("fsdp_reshard_after_forward");
         if (shards == 1 && strategy.cp == 1 && (copies > 1 || !reshard))
@@ -250,17 +250,8 @@ private:
 
     void readSchedule()
     {
-        const std::optional<JsonNode> name = find("pipeline_parallel_schedule");
-        if (!name || m_config.strategy.pp == 1)
-            return;
-        const auto schedules = allOf<Schedule>();
-        const auto* known = std::ranges::find(schedules, wordOf(name),
-                                              [](Schedule schedule) { return lowercase(titanNameOf(schedule)); });
-        if (known == schedules.end() || wordOf(name).empty())
-            name->fail(
-                fmt::format("{} is not simulated", name->written()),
-                "Use GPipe, 1F1B, Interleaved1F1B, LoopedBFS, InterleavedZeroBubble, ZBVZeroBubble or DualPipeV");
-        m_config.strategy.schedule = *known;
+        if (const std::optional<JsonNode> name = find("pipeline_parallel_schedule"); name && m_config.strategy.pp > 1)
+            m_config.strategy.schedule = titanScheduleNamed(*name);
     }
 
     /// Our own scripts have the order in their heading.

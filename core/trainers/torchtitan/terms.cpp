@@ -1,6 +1,7 @@
 #include "core/trainers/torchtitan/terms.h"
 
 #include "core/base/ranges.h"
+#include "core/base/text.h"
 
 #include <fmt/format.h>
 
@@ -35,6 +36,17 @@ bool titanHasLayersOf(const Model& model)
     const auto* attention = findBlock<Attention>(model);
     return isDecoder(model) && model.norm == Norm::Rms && (!model.numerics || model.numerics->unusual.empty()) &&
            (attention == nullptr || (attention->rotary && attention->norms == 1));
+}
+
+Schedule titanScheduleNamed(const JsonNode& name)
+{
+    const std::string word = lowercase(name.spelled());
+    for (const Schedule schedule : allOf<Schedule>()) {
+        if (!word.empty() && word == lowercase(titanNameOf(schedule)))
+            return schedule;
+    }
+    name.fail(fmt::format("{} is not simulated", name.written()),
+              "Use GPipe, 1F1B, Interleaved1F1B, LoopedBFS, InterleavedZeroBubble, ZBVZeroBubble or DualPipeV");
 }
 
 std::string_view titanNameOf(Schedule schedule)

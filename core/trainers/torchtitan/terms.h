@@ -2,6 +2,7 @@
 
 #include "core/scenario/model.h"
 #include "core/scenario/strategy.h"
+#include "core/syntax/json_node.h"
 
 #include <span>
 
@@ -56,6 +57,8 @@ const TitanFormat* titanFormatOf(Precision precision);
 
 /// Empty for one that PyTorch lacks.
 std::string_view titanNameOf(Schedule schedule);
+/// By PyTorch's name, in any case. Throws InputError.
+Schedule titanScheduleNamed(const JsonNode& name);
 
 /// Its sharding group always takes in the cp GPUs.
 int titanShardDegree(const Strategy& strategy);

@@ -25,7 +25,7 @@ void readDeepSpeedPlugin(const JsonNode& plugin, RunConfig& config, Warnings& wa
     if (const std::optional<JsonNode> file = plugin.find("deepspeed_config_file"))
         return followDeepSpeed(*file, config, warnings);
     Strategy& strategy = config.strategy;
-    strategy.zero = static_cast<Zero>(plugin.countOr("zero_stage", 2, 0, 3));
+    strategy.zero = zeroStages.at(plugin.countOr("zero_stage", 2, 0, 3));
     strategy.offload.optimizer = strategy.zero != Zero::Off && textAt(plugin, "offload_optimizer_device") == "cpu";
     strategy.offload.weights = strategy.zero == Zero::Weights && textAt(plugin, "offload_param_device") == "cpu";
     if (plugin.find("gradient_accumulation_steps") && textAt(plugin, "gradient_accumulation_steps") != "auto")

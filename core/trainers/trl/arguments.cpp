@@ -4,6 +4,8 @@
 #include "core/presets/presets.h"
 #include "core/syntax/unsimulated.h"
 #include "core/trainers/launch_origin.h"
+#include "core/trainers/lora_targets.h"
+#include "core/trainers/readers.h"
 #include "core/trainers/trainer_info.h"
 #include "core/trainers/trl/terms.h"
 
@@ -64,25 +66,11 @@ private:
     {
         if (!isOn("use_peft"))
             return {};
-        Tuning tuning{.loraRank = m_arguments.countOr("lora_r", 16, 1, maxLoraRank),
-                      .weightFormat = isOn("load_in_4bit") ? NumberFormat::Nf4 : NumberFormat::Auto};
         // PEFT's own choice for the usual decoders.
         const std::string modules = m_arguments.textOr("lora_target_modules", "q_proj v_proj");
-        if (modules == "all-linear" || modules == "all")
-            return tuning;
-        // One word may be a pattern, such as "layers.*.(q|v)_proj".
-        const bool isPattern = contains(modules, "|");
-        for (std::string_view module : wordsOf(modules, isPattern ? ".()|_" : " ,")) {
-            module = module.substr(module.rfind('.') + 1);
-            const std::optional<LoraTarget> target = isPattern || module.ends_with("_proj")
-                                                         ? fromKey<LoraTarget>(module.substr(0, module.rfind('_')))
-                                                         : std::nullopt;
-            if (target)
-                tuning.loraTargets.insert(*target);
-            else if (!isPattern)
-                refuseUnsimulated(m_arguments.at("lora_target_modules"), fmt::format("an adapter on {}", module));
-        }
-        return tuning;
+        return {.loraRank = m_arguments.countOr("lora_r", 16, 1, maxLoraRank),
+                .loraTargets = loraTargetsNamed(modules, m_arguments.find("lora_target_modules").value_or(m_arguments)),
+                .weightFormat = isOn("load_in_4bit") ? NumberFormat::Nf4 : NumberFormat::Auto};
     }
 
     void readSharding()
@@ -110,6 +98,9 @@ private:
 
     void readOptimizer()
     {
+        // DeepSpeed's config has named one.
+        if (m_config.optimizer)
+            return;
         const std::string name = m_arguments.textOr("optim", trlOptimizers.front().name);
         const auto* known = std::ranges::find(trlOptimizers, name, &TrlOptimizer::name);
         if (known == trlOptimizers.end() && !isOn("use_peft"))

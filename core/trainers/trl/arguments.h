@@ -16,7 +16,4 @@ void readFsdp(const JsonNode& arguments, RunConfig& config);
 /// From "dp_replicate_size", "dp_shard_size", "tp_size" and "cp_size", as in accelerate's ParallelismConfig.
 void readMesh(const JsonNode& arguments, RunConfig& config);
 
-/// The config in place, or the file that it names.
-void followDeepSpeed(const JsonNode& named, RunConfig& config, Warnings& warnings);
-
 } // namespace shardscope

@@ -1,8 +1,7 @@
-// How the Hugging Face libraries hand a model to FSDP or to DeepSpeed.
+// How the Hugging Face libraries hand a model to FSDP.
 
 #include "core/base/ranges.h"
 #include "core/base/text.h"
-#include "core/trainers/readers.h"
 #include "core/trainers/trl/arguments.h"
 
 #include <fmt/format.h>
@@ -46,40 +45,15 @@ void readFsdp(const JsonNode& arguments, RunConfig& config)
 void readMesh(const JsonNode& arguments, RunConfig& config)
 {
     Strategy& strategy = config.strategy;
-    strategy.tp = arguments.countOr("tp_size", 1, 1, maxDevices);
-    strategy.cp = arguments.countOr("cp_size", 1, 1, maxDevices);
-    strategy.ep = arguments.countOr("ep_size", 1, 1, maxExperts);
+    strategy.tp = arguments.countOr("tp_size", strategy.tp, 1, maxDevices);
+    strategy.cp = arguments.countOr("cp_size", strategy.cp, 1, maxDevices);
+    strategy.ep = arguments.countOr("ep_size", strategy.ep, 1, maxExperts);
     config.shardingGroups = arguments.countOr("dp_replicate_size", 1, 1, maxDevices);
     if (!arguments.mentions("dp_shard_size"))
         return;
     strategy.dp = static_cast<int>(std::min<std::int64_t>(
         maxDevices, std::int64_t{config.shardingGroups} * arguments.at("dp_shard_size").count(1, maxDevices)));
-    config.gpus = static_cast<int>(std::min<std::int64_t>(maxDevices, devicesNeeded(strategy)));
-}
-
-void followDeepSpeed(const JsonNode& named, RunConfig& config, Warnings& warnings)
-{
-    const std::string name = named.text();
-    Warnings unreported;
-    if (name.starts_with('{'))
-        return takeSharding(readDeepSpeedConfig(JsonNode::parse(name, config.file), unreported), config);
-    if (const std::optional<std::filesystem::path> path = fileNamedBy(config.file, name))
-        return takeSharding(readDeepSpeedFile(*path), config);
-
-    // The files that come with the trainers are called zero3.json or ds_z3_offload_config.json.
-    const std::string words = lowercase(std::filesystem::path(name).filename().string());
-    for (const Zero zero : allOf<Zero>()) {
-        if (!contains(words, "offload") && std::ranges::any_of(wordsOf("z zero stage"), [&](std::string_view prefix) {
-                return contains(words, fmt::format("{}{}", prefix, keyOf(zero)));
-            })) {
-            config.strategy.zero = zero;
-            warnings.push_back(
-                named.note(fmt::format("{} is not found, so only its name is read: ZeRO {}", name, keyOf(zero))));
-            return;
-        }
-    }
-    config.lacks.push_back(
-        {fmt::format("DeepSpeed's config, {}, is not beside it", name), unknownIn(name), SettingId::Zero});
+    config.gpus = cappedDevicesNeeded(strategy);
 }
 
 } // namespace shardscope

@@ -148,7 +148,7 @@ private Q_SLOTS:
     void theDialogFitsAndApplies()
     {
         drop(scratch().write("nccl.log", ncclLog(5e10)));
-        QTRY_VERIFY_WITH_TIMEOUT(!window().findChild<CalibrateDialog*>()->isBusy(), 60000);
+        VERIFY_SOON(!window().findChild<CalibrateDialog*>()->isBusy());
         VERIFY_CONTAINS(find<QLabel>("calibrate", "calibrationTables")->text(), "Median of 22 collectives");
         find<QPushButton>("calibrate", "applyCalibration")->click();
         QCOMPARE(scenario().cluster.groups.front().collectiveFits.size(), 2);

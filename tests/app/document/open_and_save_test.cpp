@@ -44,7 +44,7 @@ class OwnWorkTest : public WindowFixture {
         crashing.document().reset(m_saved, scratch().write("plan.json", scenarioText(m_saved)).c_str());
         crashing.document().edit(m_edited, {});
         QVERIFY(crashing.sidePanels().lessons().begin("pipeline-bubble"));
-        QTRY_COMPARE(QDir(scratch().path("unsaved").c_str()).entryList({"*.json"}).size(), 1);
+        VERIFY_SOON(QDir(scratch().path("unsaved").c_str()).entryList({"*.json"}).size() == 1);
     }
 
 private Q_SLOTS:

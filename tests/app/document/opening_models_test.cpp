@@ -58,7 +58,7 @@ private Q_SLOTS:
         QCOMPARE(question->textValue(), "llama");
         question->setTextValue("mistral");
         question->accept();
-        QTRY_COMPARE(scenario().model.name, "new");
+        VERIFY_SOON(scenario().model.name == "new");
         QCOMPARE(findBlock<Attention>(scenario().model)->kvHeads, 8);
         VERIFY_CONTAINS(message("notice"), "is read as mistral");
     }

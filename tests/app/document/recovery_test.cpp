@@ -90,7 +90,7 @@ private Q_SLOTS:
             crashing.document().saveAs(path);
             crashing.document().edit(edited, {});
             crashing.pin();
-            QTRY_COMPARE(copiesIn(scratch()).size(), 1);
+            VERIFY_SOON(copiesIn(scratch()).size() == 1);
             // Nothing is offered while its window runs; a question would block here.
             window().begin({});
             QVERIFY(scenario() != edited);
@@ -115,9 +115,9 @@ private Q_SLOTS:
     void savingDropsTheCopy()
     {
         window().pin();
-        QTRY_COMPARE(copiesIn(scratch()).size(), 1);
+        VERIFY_SOON(copiesIn(scratch()).size() == 1);
         window().document().saveAs(scratch().path("plan.json").c_str());
-        QTRY_VERIFY(copiesIn(scratch()).isEmpty());
+        VERIFY_SOON(copiesIn(scratch()).isEmpty());
     }
 
     void closingDuringASearchAndAnImportIsClean()

@@ -197,7 +197,7 @@ private Q_SLOTS:
                  "at " + QString::fromStdString(formatDuration(simulateStep(scenario()).stepTime() / 2)));
         QCOMPARE(mesh.legend(lightTheme()).front().label, "Forward");
         click(named(window(), "play"));
-        QTRY_VERIFY(position->value() > position->maximum() / 2);
+        VERIFY_SOON(position->value() > position->maximum() / 2);
         click(named(window(), "stop"));
         VERIFY_CONTAINS(memory.subtitle(), "to spare");
     }

@@ -115,7 +115,7 @@ private Q_SLOTS:
     {
         window().document().reset(scenarioOf("llama-3.1-405b", 64, 8, 16, 2048, 8192), {});
         window().showTab(Tab::Search);
-        QTRY_VERIFY_WITH_TIMEOUT(!figure().isEmpty(), 60000);
+        VERIFY_SOON(!figure().isEmpty());
         VERIFY_CONTAINS(summary(), "so far");
         const std::size_t streamed = runs().size();
         click(find<QPushButton>("search", "startOrCancel"));

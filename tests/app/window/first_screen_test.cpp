@@ -123,7 +123,7 @@ private Q_SLOTS:
         QVERIFY(!part("zero")->isVisible() && !part("savers")->isVisible());
         window().resize(960, 540);
         QTest::keyClick(window().focusWidget(), Qt::Key_Space);
-        QTRY_VERIFY(!part("offload_optimizer")->visibleRegion().isEmpty());
+        VERIFY_SOON(!part("offload_optimizer")->visibleRegion().isEmpty());
         QTest::keyClick(window().focusWidget(), Qt::Key_Return);
         QTest::keyClick(window().focusWidget(), Qt::Key_Space);
         QVERIFY(scenario().strategy.offload.optimizer);
@@ -193,7 +193,7 @@ private Q_SLOTS:
     {
         auto* bars = find<FigureView>("overview", "breakdown");
         click(bars->findChild<QToolButton*>("maximise"));
-        QTRY_COMPARE(bars->size(), part("overview")->size());
+        VERIFY_SOON(bars->size() == part("overview")->size());
         click(bars->findChild<QToolButton*>("maximise"));
         QVERIFY(find<FigureView>("overview", "timeline")->isVisible() &&
                 find<FigureView>("overview", "memory")->isVisible());
@@ -210,7 +210,7 @@ private Q_SLOTS:
                 menu->setActiveAction(action);
         }
         QTest::keyClick(menu, Qt::Key_Return);
-        QTRY_COMPARE(scenario().model.name, "llama-2-13b");
+        VERIFY_SOON(scenario().model.name == "llama-2-13b");
     }
 };
 

@@ -41,6 +41,18 @@ private Q_SLOTS:
         VERIFY_CONTAINS(refusalOf("a" + QString(10000001, '\n')), "limit of 10,000,000 lines");
     }
 
+    void aTableHasALimitOnItsColumns()
+    {
+        const QString header = "model_size,batch_size,dp_degree,hp_degree,pp_degree,num_microbatches,latency";
+        const QString row = "\nmlp,8,1,1,1,1,0.5";
+        VERIFY_CONTAINS(refusalOf(header + row + QString(20000, ',')),
+                        "line 2: has more than the limit of 16,384 columns");
+        VERIFY_CONTAINS(refusalOf(header + QString(20000, ',') + row),
+                        "line 1: has more than the limit of 16,384 columns");
+        QCOMPARE(std::get<RunTable>(inputOf((header + row + QString(16000, ',')).toStdString()).contents).runs.size(),
+                 1U);
+    }
+
     void aValueInATraceHasALimit()
     {
         class Endless final : public std::streambuf {

@@ -1,8 +1,10 @@
+#include "core/base/text.h"
 #include "core/open/hub_models.h"
 #include "core/open/request.h"
 #include "core/plan/validity.h"
 #include "core/presets/presets.h"
 #include "core/syntax/text_file.h"
+#include "core/trainers/lora_targets.h"
 #include "tests/support/fixtures.h"
 #include "tests/support/suite.h"
 
@@ -113,6 +115,77 @@ private Q_SLOTS:
         const Scenario automodel = jobIn("automodel.yaml");
         QVERIFY(automodel.model.name == "llama-3.2-1b" && automodel.strategy.tp == 2 && automodel.strategy.dp == 4);
         QVERIFY(automodel.workload.sequence == 1024 && automodel.workload.loraRank == 8);
+    }
+
+    void aNamedDeepSpeedFileBringsItsDegreesAndItsSwitches()
+    {
+        m_scratch.write("wide.json",
+                        R"({"zero_optimization": {"stage": 2, "overlap_comm": true, "reduce_bucket_size": 1000},
+                                         "tensor_parallel": {"autotp_size": 2}, "optimizer": {"type": "SGD"}})");
+        const Scenario scenario = resolved({changed("llamafactory.yaml", "jobs/sharded", "wide")});
+        QVERIFY(scenario.strategy.tp == 2 && scenario.workload.optimizer == Optimizer::Sgd);
+        QVERIFY(scenario.stack.overlapGradientReduction && scenario.stack.gradientBucketBytes == 2000);
+    }
+
+    void megatronDropsNothingThatItCannotSimulate()
+    {
+        const auto with = [&](const std::string& flags) {
+            return m_scratch.write("job.sh",
+                                   "torchrun --nproc_per_node 8 pretrain_gpt.py --num-layers 4 --hidden-size 512 "
+                                   "--num-attention-heads 8 --seq-length 128 --vocab-size 1024 --micro-batch-size 1 "
+                                   "--global-batch-size 8 --tensor-model-parallel-size 2 " +
+                                       flags);
+        };
+        const auto refusalOf = [&](const std::string& flags) { return errorOf([&] { resolved({with(flags)}); }); };
+        VERIFY_CONTAINS(refusalOf("--deepspeed --deepspeed_config gone.json"), "gone.json, is not beside it");
+        const std::string uniform = "--recompute-granularity full --recompute-method uniform --recompute-num-layers ";
+        VERIFY_CONTAINS(refusalOf(uniform + "2"), "checkpoints that span several layers");
+        QCOMPARE(resolved({with(uniform + "1")}).strategy.recompute, Recompute::Full);
+        VERIFY_CONTAINS(refusalOf("--deepspeed-activation-checkpointing --partition-activations"), "split over tp");
+
+        const Input staged = readInput(with("--deepspeed --zero-stage 1 --deepspeed_config gone.json"));
+        QCOMPARE(std::get<RunConfig>(staged.contents).strategy.zero, Zero::Optimizer);
+        QVERIFY(contains(joined(staged.warnings, "\n"), "is not found"));
+    }
+
+    void automodelIsReadOrRefused()
+    {
+        const auto with = [&](const char* lines) { return changed("automodel.yaml", "peft: {dim: 8}", lines); };
+        const Workload quantized =
+            resolved({with("peft: {dim: 8, target_modules: ['*.q_proj']}\nquantization: {load_in_4bit: true}")})
+                .workload;
+        QVERIFY(quantized.weightFormat == NumberFormat::Nf4 && quantized.loraTargets == EnumSet({LoraTarget::Query}));
+        QVERIFY(resolved({with("peft: {dim: 8, target_modules: '*_proj'}")}).workload.loraTargets.empty());
+        QCOMPARE(resolved({with("optimizer: {_target_: torch.optim.SGD}")}).workload.optimizer, Optimizer::Sgd);
+        VERIFY_CONTAINS(errorOf([&] { readInput(with("optimizer: {_target_: flashoptim.FlashAdamW}")); }),
+                        "FlashAdamW");
+        VERIFY_CONTAINS(errorOf([&] { readInput(with("teacher_model: {name: large}")); }), "distillation");
+
+        const auto strategyWith = [&](const char* degrees) {
+            return std::get<RunConfig>(readInput(changed("automodel.yaml", "tp_size: 2", degrees)).contents).strategy;
+        };
+        QCOMPARE(strategyWith("pp_size: 2, pipeline: {pp_schedule: gpipe}").schedule, Schedule::GPipe);
+        QCOMPARE(strategyWith("pp_size: 2, pipeline: {pp_schedule: interleavedzerobubble}").schedule,
+                 Schedule::InterleavedZb);
+        QCOMPARE(strategyWith("reshard_after_forward: false").zero, Zero::Gradients);
+    }
+
+    void megatronCoresModulesAreFusedMatrices()
+    {
+        using enum LoraTarget;
+        const JsonNode place = JsonNode::ofFlag("modules", "");
+        QVERIFY(loraTargetsNamed("linear_qkv linear_fc2", place) == EnumSet({Query, Key, Value, Down}));
+        QVERIFY(loraTargetsNamed("attention_dense mlp", place) == EnumSet({Output, Gate, Up, Down}));
+        VERIFY_CONTAINS(errorOf([&] { loraTargetsNamed("router", place); }), "an adapter on router");
+    }
+
+    void aLogsCpCountsAmongItsGpus()
+    {
+        RunConfig config = configIn("nanotron.yaml");
+        config.strategy = {.dp = 2, .tp = 2, .cp = 4};
+        config.gpus = 16;
+        config.logged = LoggedSteps{.counted = 1, .stepSeconds = 1};
+        QCOMPARE(loggedRunsOf(config).runs.at(0).gpus(), 16);
     }
 
     void aVocabularyIsNeverGuessed()
