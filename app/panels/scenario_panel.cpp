@@ -349,11 +349,8 @@ QLineEdit* ScenarioPanel::addTextRow(QFormLayout& form, const Setting& setting)
 void ScenarioPanel::editPart(ScenarioPart part)
 {
     PartDialog dialog(m_document.scenario(), part, this);
-    if (dialog.exec() != QDialog::Accepted)
-        return;
-    Warnings notes;
-    m_document.edit(dialog.scenario(notes), dialog.windowTitle());
-    Q_EMIT noted(notes);
+    if (dialog.exec() == QDialog::Accepted)
+        apply(dialog.windowTitle(), [&](Warnings& notes) { return dialog.scenario(notes); });
 }
 
 Holds ScenarioPanel::holds() const

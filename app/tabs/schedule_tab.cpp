@@ -38,6 +38,7 @@ ScheduleTab::ScheduleTab(Document& document, const Evaluator& evaluator, QWidget
     setObjectName(QStringLiteral("scheduleTab"));
     m_passTimes->setMaximumWidth(fontMetrics().horizontalAdvance(QString(14, '0')));
     m_sendTime->setMaximumWidth(fontMetrics().horizontalAdvance(QString(6, '0')));
+    m_stated->setSizePolicy(QSizePolicy::Maximum, QSizePolicy::Preferred);
     QLayout* bar = hbox({m_schedule,
                          viewButton(*m_times, "unitTimes", tr("Unit times"), tr("Times that you state, with no model")),
                          viewButton(*m_times, "modelTimes", tr("Model's"), tr("The times that the plan's passes take")),
@@ -92,6 +93,8 @@ void ScheduleTab::chooseSchedule(int index)
 void ScheduleTab::reorder(const PassOrder& order, const QString& description)
 {
     Scenario scenario = m_document.scenario();
+    if (serves(scenario))
+        return refresh();
     scenario.strategy = withOrder(scenario.strategy, order);
     m_document.edit(std::move(scenario), description);
 }
@@ -125,6 +128,9 @@ void ScheduleTab::refresh()
     // A lesson offers its own controls.
     for (QWidget* control : std::initializer_list<QWidget*>{m_schedule, m_open, m_save})
         control->setVisible(!m_document.isInLesson());
+    // A server has no schedule to choose.
+    for (QWidget* control : std::initializer_list<QWidget*>{m_schedule, m_open})
+        control->setEnabled(!serves(m_document.scenario()));
     const bool isStated = m_times->checkedId() == unitTimesId;
     m_stated->setVisible(isStated);
     m_view->showsScenario(isStated ? statedTimes() : Flags());

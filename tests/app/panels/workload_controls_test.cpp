@@ -78,6 +78,9 @@ private Q_SLOTS:
         choose("schedule", "ZB-V");
         choose("mode", "Inference");
         QVERIFY(serves(scenario()) && scenario().strategy.schedule == Schedule::OneForwardOneBackward);
+        window().showTab(Tab::Schedule);
+        QVERIFY(!box("labSchedule")->isEnabled());
+        window().showTab(Tab::Overview);
         choose("batching", "One static batch");
         QVERIFY(isShown("new_tokens") && !isShown("lora_rank") && !box("recompute")->isEnabled());
         window().findChild<QSpinBox*>("new_tokens")->setValue(16);

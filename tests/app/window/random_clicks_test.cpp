@@ -1,3 +1,4 @@
+#include "core/open/edits.h"
 #include "tests/support/suite.h"
 #include "tests/support/window_fixture.h"
 #include "widgets/canvas/figure_view.h"
@@ -109,7 +110,11 @@ private Q_SLOTS:
         });
         dismisser.start(20);
 
-        const Scenario start = scenarioOf("gpt2", 2, 2, 2, 16, 512);
+        Scenario start = scenarioOf("gpt2", 2, 2, 2, 16, 512);
+        // Other controls and tabs come with other work.
+        if (Warnings notes; seed % 3 != 1)
+            start =
+                withKnob(start, "mode", static_cast<double>(seed % 3 == 0 ? Mode::Inference : Mode::Finetune), &notes);
         window().document().reset(start, {});
         Monkey monkey(window(), seed);
         for (int step = 1; step <= 250; ++step) {
