@@ -1,6 +1,7 @@
 #include "app/cli/command.h"
 #include "app/cli/scenario_flags.h"
 #include "app/commands/plot/plot.h"
+#include "app/commands/reference_pages.h"
 #include "core/base/ranges.h"
 #include "core/base/text.h"
 
@@ -9,7 +10,7 @@
 #include <set>
 #include <shardscope/version.h>
 
-// The man page, the page of flags and the completions are made from the commands' table, so they cannot fall behind it.
+// The man page and the completions are made from the commands' table, so they cannot fall behind it.
 
 namespace shardscope {
 namespace {
@@ -25,11 +26,6 @@ std::string roff(std::string_view text)
 std::string entryOf(const Option& option)
 {
     return fmt::format(".TP\n\\fB{}\\fR {}\n{}\n", roff(option.flag), roff(option.value), roff(option.help));
-}
-
-bool takesScenario(const Command& command)
-{
-    return std::ranges::count_if(command.options, isScenarioFlag, &Option::flag) == std::ssize(withScenarioOptions({}));
 }
 
 std::string sectionOf(const Command& command, std::set<std::string_view>& sharedFlags, std::string& shared)
@@ -75,49 +71,6 @@ A folder of your own presets and lessons.
 .SH EXIT STATUS
 0 for success, 2 for bad usage or bad input, and 1 for anything else.
 )";
-}
-
-std::string markdownTableOf(std::span<const Option> options)
-{
-    const auto cell = [](std::string_view text) {
-        std::string escaped;
-        for (const char letter : text)
-            escaped += letter == '|' ? "\\|" : std::string(1, letter);
-        return escaped;
-    };
-    std::string text = options.empty() ? "" : "\n| flag | means |\n|---|---|\n";
-    for (const Option& option : options)
-        text += fmt::format("| `{}` | {} |\n", cell(trimmed(fmt::format("{} {}", option.flag, option.value))),
-                            cell(option.help));
-    return text;
-}
-
-std::string flagsPage()
-{
-    std::string text = "# Flags\n\n`shardscope manual markdown` writes this page from the program's own tables. "
-                       "[The command line](command-line.md)\nsays how the flags work together.\n";
-    std::vector<std::string_view> groups;
-    const std::vector<Option> shared = withBudgetOptions(withScenarioOptions({}));
-    for (const Option& option : shared) {
-        if (hasItem(groups, option.group))
-            continue;
-        groups.push_back(option.group);
-        text += fmt::format("\n## {}\n{}", option.group, markdownTableOf(filtered(shared, [&](const Option& other) {
-                                return other.group == option.group;
-                            })));
-    }
-    for (const Command& command : allCommands()) {
-        const bool sharesFlags = takesScenario(command);
-        const bool takesBudget = hasItem(command.options, shared.back().flag, &Option::flag);
-        text += fmt::format("\n## {}\n\n{}.{}\n", command.name, command.summary,
-                            !sharesFlags  ? ""
-                            : takesBudget ? " It also takes the flags of a scenario, and of days and cost."
-                                          : " It also takes the flags of a scenario.");
-        text += markdownTableOf(filtered(command.options, [&](const Option& option) {
-            return !sharesFlags || !hasItem(shared, option.flag, &Option::flag);
-        }));
-    }
-    return text;
 }
 
 /// "png svg" from "png|svg"; empty where the value is not a choice among words.
@@ -167,8 +120,8 @@ complete -o default -F _shardscope shardscope
 
 std::string runManual(const Arguments& arguments, Warnings& /*warnings*/)
 {
-    constexpr auto forms = std::to_array<EnumName>({{"man", {}}, {"bash", {}}, {"markdown", {}}});
-    constexpr std::array writers{manPage, bashCompletion, flagsPage};
+    constexpr auto forms = std::to_array<EnumName>({{"man", {}}, {"bash", {}}, {"markdown", {}}, {"keys", {}}});
+    constexpr std::array writers{manPage, bashCompletion, flagsPage, keysPage};
     const JsonNode form = JsonNode::ofFlag("manual", arguments.operands.empty() ? "man" : arguments.operands.front());
     return writers.at(form.choice(forms))();
 }
@@ -178,8 +131,8 @@ std::string runManual(const Arguments& arguments, Warnings& /*warnings*/)
 Command manualCommand()
 {
     return {.name = "manual",
-            .summary = "Print the man page, the completions for bash, or every flag as Markdown",
-            .operands = {"FORM", "", "man, bash or markdown"},
+            .summary = "Print the man page, the completions for bash, or every flag or key as Markdown",
+            .operands = {"FORM", "", "man, bash, markdown or keys"},
             .options = {},
             .examples = "\n  shardscope manual man | man -l -\n  source <(shardscope manual bash)",
             .run = runManual};

@@ -50,12 +50,6 @@ std::vector<JsonNode> itemsBetween(const JsonNode& list, std::size_t fewest, std
     return items;
 }
 
-template <std::size_t... Index>
-Block defaultBlock(std::size_t index, std::index_sequence<Index...>)
-{
-    return std::array{Block(std::in_place_index<Index>)...}[index];
-}
-
 std::vector<Block> readBlocks(const JsonNode& list, std::size_t fewest, Warnings& warnings)
 {
     std::vector<Block> blocks;
@@ -281,7 +275,7 @@ std::optional<OwnFormat> ownFormatOf(const JsonNode& root)
 
 Block blockNamed(const JsonNode& name)
 {
-    return defaultBlock(name.choice(blockNames), std::make_index_sequence<blockNames.size()>());
+    return defaultBlock(name.choice(blockNames));
 }
 
 void checkShape(const JsonNode& node, const Model& model)

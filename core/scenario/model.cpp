@@ -11,6 +11,14 @@ int layerCount(const Model& model)
     return sumOf(model.layers, &LayerGroup::repeat);
 }
 
+Block defaultBlock(std::size_t index)
+{
+    static const auto blocks = []<class... Types>(std::type_identity<std::variant<Types...>>) {
+        return std::array{Block(Types())...};
+    }(std::type_identity<Block>());
+    return blocks.at(index);
+}
+
 BlockTraits blockTraitsOf(const Block& block)
 {
     return std::visit([](const auto& typed) { return typed.traits(); }, block);

@@ -75,6 +75,9 @@ inline constexpr auto blockNames = []<class... Types>(std::type_identity<std::va
     return std::array{Types::name...};
 }(std::type_identity<Block>());
 
+/// Of the type that has that place among them.
+Block defaultBlock(std::size_t index);
+
 BlockTraits blockTraitsOf(const Block& block);
 LayerClass classOf(const Block& block);
 

@@ -114,6 +114,7 @@ private Q_SLOTS:
     void thePageOfFlagsIsCurrent()
     {
         QVERIFY2(runProgram("manual markdown", Scratch()).out == sourceText("docs/flags.md"), "Run ./dev assets");
+        QVERIFY2(runProgram("manual keys", Scratch()).out == sourceText("docs/keys.md"), "Run ./dev assets");
     }
 };
 
