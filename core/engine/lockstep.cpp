@@ -1,3 +1,4 @@
+#include "core/base/ranges.h"
 #include "core/engine/stage_program.h"
 
 namespace shardscope {
@@ -22,14 +23,22 @@ void widen(ChunkProgram& together, const ChunkProgram& own)
     together.weightsAt = std::max(together.weightsAt, own.weightsAt);
 }
 
+/// As for a copy of the summed gradients to the host. What was waited for cannot be moved afterwards.
+bool waitsForTransfers(const Pass& pass)
+{
+    return pass.length !=
+           sumOf(pass.layers, [](const PlacedLayer& layer) { return layer.operations->length + layer.slowedBy; });
+}
+
 void alignTransfers(std::span<StepProgram> rankClasses, std::size_t pass)
 {
     const auto transfersOf = [pass](StepProgram& rankClass) -> auto& {
         return rankClass.passes[pass].transfers[Queue::Data];
     };
     const std::size_t count = transfersOf(rankClasses.front()).size();
-    if (std::ranges::any_of(rankClasses,
-                            [&](StepProgram& rankClass) { return transfersOf(rankClass).size() != count; }))
+    if (std::ranges::any_of(rankClasses, [&](StepProgram& rankClass) {
+            return transfersOf(rankClass).size() != count || waitsForTransfers(rankClass.passes[pass]);
+        }))
         return;
     for (std::size_t index = 0; index < count; ++index) {
         Interval latest;

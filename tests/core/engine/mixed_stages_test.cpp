@@ -142,7 +142,7 @@ private Q_SLOTS:
     {
         std::mt19937 random(7);
         int checked = 0;
-        for (int trial = 0; trial < 600; ++trial) {
+        for (int trial = 0; trial < 600 * testEffort() && !QTest::currentTestFailed(); ++trial) {
             Scenario scenario = randomScenario(random);
             const int devices = deviceCount(scenario.cluster);
             if (devices == 1)
@@ -159,6 +159,25 @@ private Q_SLOTS:
             ++checked;
         }
         QCOMPARE_GT(checked, 50);
+    }
+
+    void aSumThatIsCopiedToTheHostKeepsItsPlace()
+    {
+        Scenario scenario = staged(llamaOn("h100:2+a100:6"), "8x1", 8);
+        scenario.strategy.zero = Zero::Gradients;
+        scenario.strategy.offload.optimizer = scenario.stack.offloadsGradients = true;
+        const Result result = simulateStep(scenario);
+        checkLaws(result);
+        int copied = 0;
+        for (const StageSummary& device : result.devices) {
+            for (const Pass& pass : result.passesOf(device)) {
+                if (pass.kind != PassKind::Backward)
+                    continue;
+                QCOMPARE_GE(pass.transfers[Queue::ToHost].at(0).time.start, pass.transfers[Queue::Data].at(0).time.end);
+                ++copied;
+            }
+        }
+        QCOMPARE_GE(copied, 2);
     }
 
     void brokenListsAreRefusedAndRepaired()
