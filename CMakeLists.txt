@@ -44,6 +44,8 @@ if(DEFINED ENV{CONDA_PREFIX} AND CMAKE_CXX_COMPILER STREQUAL "$ENV{CONDA_PREFIX}
 endif()
 
 find_package(Eigen3 REQUIRED NO_MODULE)
+# Qt asks for the flag too. Without this, a second configuring on an old glibc would add it, and rebuild everything.
+set(THREADS_PREFER_PTHREAD_FLAG ON)
 find_package(Threads REQUIRED)
 find_package(fmt 9 REQUIRED)
 find_package(nlohmann_json 3.11 REQUIRED)
