@@ -24,9 +24,9 @@ struct Arguments {
     std::optional<int> count(std::string_view flag, int minimum, int maximum) const;
 
     template <class Enum>
-    std::optional<Enum> choice(std::string_view flag, std::size_t choices = enumCount<Enum>) const
+    std::optional<Enum> choice(std::string_view flag, std::span<const Enum> offered = allOf<Enum>()) const
     {
-        return choiceIn<Enum>(flags, flag, choices);
+        return choiceIn<Enum>(flags, flag, offered);
     }
 
     /// Throws InputError if the flag was not given.

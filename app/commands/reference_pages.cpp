@@ -4,6 +4,7 @@
 #include "app/cli/scenario_flags.h"
 #include "app/commands/plot/plot.h"
 #include "core/base/text.h"
+#include "core/lessons/teaching.h"
 #include "core/runs/run_columns.h"
 #include "core/scenario/calibration.h"
 #include "core/trainers/trainer_info.h"
@@ -60,6 +61,23 @@ std::string flagTable(std::span<const Option> options)
     return markdownOf(rows);
 }
 
+/// A table for each group, under its name. The usual group comes first and needs none.
+std::string flagTables(const std::vector<Option>& options, std::string_view headingMark)
+{
+    const auto tableOf = [&](std::string_view group) {
+        return flagTable(filtered(options, [&](const Option& option) { return option.group == group; }));
+    };
+    std::vector groups{Option().group};
+    std::string text = tableOf(groups.front());
+    for (const Option& option : options) {
+        if (hasItem(groups, option.group))
+            continue;
+        groups.push_back(option.group);
+        text += fmt::format("\n{} {}\n{}", headingMark, option.group, tableOf(option.group));
+    }
+    return text;
+}
+
 std::string plotKindTable()
 {
     TextRows rows{{"kind", "its own flags"}};
@@ -109,6 +127,15 @@ std::string columnTable()
     return "\n## Columns of results\n\nA [filter](window.md#results) compares these.\n" + markdownOf(rows);
 }
 
+std::string formulaTable()
+{
+    TextRows rows = formulaNames();
+    for (TextRow& row : std::span(rows).subspan(1))
+        row.front() = inCode(row.front());
+    return "\n## Names in a lesson's formulas\n\n[Lessons](lessons.md#formulas) says how they are used.\n" +
+           markdownOf(rows);
+}
+
 std::string trainerTable()
 {
     TextRows rows{{"`--for`", "follows commit", "schedules", "precisions", "optimizers"}};
@@ -131,15 +158,8 @@ std::string flagsPage()
 {
     std::string text = "# Flags\n\n`shardscope manual markdown` writes this page from the program's own tables. "
                        "[The command line](command-line.md)\nsays how the flags work together.\n";
-    std::vector<std::string_view> groups;
     const std::vector<Option> shared = withBudgetOptions(withScenarioOptions({}));
-    for (const Option& option : shared) {
-        if (hasItem(groups, option.group))
-            continue;
-        groups.push_back(option.group);
-        const auto isInGroup = [&](const Option& other) { return other.group == option.group; };
-        text += fmt::format("\n## {}\n{}", option.group, flagTable(filtered(shared, isInGroup)));
-    }
+    text += flagTables(shared, "##");
     for (const Command& command : allCommands()) {
         const bool sharesFlags = takesScenario(command);
         const bool takesBudget = hasItem(command.options, shared.back().flag, &Option::flag);
@@ -147,9 +167,11 @@ std::string flagsPage()
                             !sharesFlags  ? ""
                             : takesBudget ? " It also takes the flags of a scenario, and of days and cost."
                                           : " It also takes the flags of a scenario.");
-        text += flagTable(filtered(command.options, [&](const Option& option) {
-            return !sharesFlags || !hasItem(shared, option.flag, &Option::flag);
-        }));
+        text += flagTables(filtered(command.options,
+                                    [&](const Option& option) {
+                                        return !sharesFlags || !hasItem(shared, option.flag, &Option::flag);
+                                    }),
+                           "###");
     }
     return text + plotKindTable();
 }
@@ -167,7 +189,7 @@ std::string keysPage()
     text += keyTable<Cluster>("## Cluster") + keyTable<NodeGroup>("### A group of nodes") +
             keyTable<Tier>("### Tier\n\nFrom `bytes_per_s` on, these are the keys of a link, which `to_host` has too.");
     text += keyTable<Device>("## Device");
-    return text + keyTable<Stack>("## Stack") + columnTable() + trainerTable();
+    return text + keyTable<Stack>("## Stack") + columnTable() + trainerTable() + formulaTable();
 }
 
 } // namespace shardscope

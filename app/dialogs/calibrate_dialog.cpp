@@ -24,16 +24,7 @@ constexpr int theScenarios = 1;
 
 QString tableOf(const TextRows& rows)
 {
-    QString html;
-    for (const std::vector<std::string>& row : rows) {
-        html += QStringLiteral("<tr>");
-        for (const std::string& cell : row)
-            html += QStringLiteral("<%1 align=%2 style='padding: 1px 5px'>%3</%1>")
-                        .arg(&row == rows.data() ? "th" : "td", &cell == row.data() ? "left" : "right",
-                             toQt(cell).toHtmlEscaped());
-        html += QStringLiteral("</tr>");
-    }
-    return rows.empty() ? html : QStringLiteral("<table style='margin-bottom: 8px'>%1</table>").arg(html);
+    return htmlTableOf(rows, QStringLiteral("cellpadding=3 style='margin-bottom: 8px'"), Qt::AlignRight);
 }
 
 } // namespace

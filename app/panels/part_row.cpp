@@ -12,7 +12,7 @@
 namespace shardscope {
 
 PartRow::PartRow(ScenarioPart part, OwnFormat format, const QString& help, QWidget* parent)
-    : QWidget(parent), m_format(format), m_names(comboBox(toQt(keyOf(part)), toQt(labelOf(part)), help))
+    : QWidget(parent), m_names(comboBox(toQt(keyOf(part)), toQt(labelOf(part)), help))
 {
     m_names->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
     m_names->addItems(toQt(presetNames(format)));
@@ -68,14 +68,6 @@ void PartRow::showName(const std::string& name)
     m_names->setCurrentIndex(m_names->findText(toQt(name)));
     if (m_names->isEditable())
         m_names->setEditText(toQt(name));
-}
-
-Contents PartRow::preset(const QString& name) const
-{
-    const std::string key = name.toStdString();
-    if (m_format == OwnFormat::Model)
-        return modelPreset(key);
-    return m_format == OwnFormat::Cluster ? Contents(clusterPreset(key)) : stackPreset(key);
 }
 
 } // namespace shardscope

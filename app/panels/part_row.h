@@ -19,8 +19,6 @@ public:
 
     /// A name that is no preset is listed first for as long as it is in use.
     void showName(const std::string& name);
-    /// Throws InputError if the preset cannot be read.
-    Contents preset(const QString& name) const;
 
 Q_SIGNALS:
     void presetChosen(const QString& name);
@@ -33,7 +31,6 @@ private:
     /// Typing narrows the list to the names that have the text in them. Text that is no name is dropped.
     void makeFiltering();
 
-    OwnFormat m_format;
     QComboBox* m_names;
 };
 

@@ -91,6 +91,7 @@ ScenarioPanel::ScenarioPanel(Document& document, const Evaluator& evaluator, QWi
     });
     connect(&document, &Document::scenarioChanged, this, &ScenarioPanel::refresh);
     connect(&document, &Document::refused, this, &ScenarioPanel::refresh);
+    connect(&document, &Document::pathChanged, this, [this] { showShift(m_draft.strategy); });
     connect(&evaluator, &Evaluator::evaluationChanged, this, &ScenarioPanel::showSplit);
     follow(evaluator, &Evaluator::gridChanged, this, [this, &grid = evaluator.grid()] {
         m_map->figure().setMap(grid.map);
@@ -214,8 +215,9 @@ void ScenarioPanel::addPricingRow(QFormLayout& form)
     m_pricing->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
     form.addRow(toQt(costs.label), m_pricing);
     connect(m_pricing, &QComboBox::activated, this, [this](int index) {
+        const JsonNode pricing = JsonNode::ofFlag({}, keyOf(static_cast<Pricing>(index)));
         apply(tr("Change the costs"),
-              [&](Warnings&) { return withPricing(m_document.scenario(), static_cast<Pricing>(index)); });
+              [&](Warnings&) { return withStated(m_document.scenario(), SettingId::Costs, pricing); });
     });
 }
 
@@ -236,9 +238,10 @@ void ScenarioPanel::addClassGrid(QFormLayout& form)
 void ScenarioPanel::addPresetRow(ScenarioPart part, OwnFormat format, const QString& help)
 {
     PartRow* row = m_partRows[part] = new PartRow(part, format, help);
-    connect(row, &PartRow::presetChosen, this, [this, row](const QString& name) {
+    connect(row, &PartRow::presetChosen, this, [this, format](const QString& name) {
         apply(tr("Choose %1").arg(name), [&](Warnings& notes) {
-            return withOpened(m_document.scenario(), std::array{Input{{}, row->preset(name), {}}}, notes);
+            const Input preset = partNamed(format, JsonNode::ofFlag({}, name.toStdString()));
+            return withOpened(m_document.scenario(), {&preset, 1}, notes);
         });
     });
     connect(row, &PartRow::editRequested, this, [this, part] { editPart(part); });
@@ -303,7 +306,7 @@ void ScenarioPanel::addBatch()
         [&now](StepDirection direction) {
             return stepMicroBatch(now, direction == StepDirection::Up ? StepDirection::Down : StepDirection::Up);
         },
-        [&now](int count) { return withMicroBatches(now, count); });
+        [&now](int count) { return withStated(now, SettingId::MicroBatches, JsonNode::ofValue({}, count)); });
     addStepper(
         *m_form, SettingId::MicroBatch, {}, [&now] { return now.strategy.microBatch; },
         [&now](StepDirection direction) { return stepMicroBatch(now, direction); },

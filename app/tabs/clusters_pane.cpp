@@ -62,7 +62,7 @@ void ClustersPane::compare()
     if (!m_document.attachments().budget.contains("--tokens"))
         Q_EMIT budgetRequested();
     m_answer->setText(tr("Searching…"));
-    m_job.start(tr("Comparing clusters"), [this, scenario = m_document.scenario(), own = ownFlags(),
+    m_job.start(tr("Comparing clusters"), [this, scenario = m_document.scenario(), own = m_fields.read(),
                                            budget = m_document.attachments().budget](LatestJob::Control& control) {
         return [this, own,
                 choice = std::make_shared<const ClusterChoice>(

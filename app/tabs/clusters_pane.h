@@ -26,7 +26,6 @@ Q_SIGNALS:
     void budgetRequested();
 
 private:
-    Flags ownFlags() const { return m_fields.read(); }
     void compare();
     void display(const std::shared_ptr<const ClusterChoice>& choice, const Flags& flags);
     void load(const ClusterOption* option);

@@ -116,7 +116,7 @@ FigureFlags FigureBar::flags() const
 
 Objective FigureBar::objective() const
 {
-    return static_cast<Objective>(m_by->currentIndex());
+    return speedObjectives.at(m_by->currentIndex());
 }
 
 std::optional<std::string> FigureBar::model() const

@@ -219,12 +219,9 @@ SearchRequest SearchTab::request() const
         scenario.stack = scenario.stack == m_lentStack ? stackPreset(infoOf(*limits.trainer).stackName)
                                                        : stackFor(scenario, *limits.trainer);
     }
-    limits.trainerStacks = trainerStacksFor(scenario);
-    const SearchSpace space = suitedTo(scenario, limits);
-    return {withoutWhatVaries(scenario, space),
-            space,
-            {.coverage = m_exhaustive->isChecked() ? Coverage::Exhaustive : Coverage::Best,
-             .headroom = m_headroom->value() / 100.0}};
+    return searchAround(scenario, limits,
+                        {.coverage = m_exhaustive->isChecked() ? Coverage::Exhaustive : Coverage::Best,
+                         .headroom = m_headroom->value() / 100.0});
 }
 
 Flags SearchTab::flags() const

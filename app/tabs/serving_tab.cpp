@@ -18,7 +18,7 @@ SearchSpace spaceWith(const Flags& flags)
 {
     SearchSpace space;
     if (flags.contains(std::string(poolFlag)))
-        space.allowed[SettingId::PrefillGpus] = Allowed::only(0);
+        space.allowed[SettingId::PrefillGpus] = Allowed::oneOf(0);
     return space;
 }
 

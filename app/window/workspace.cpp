@@ -32,7 +32,8 @@
 namespace shardscope {
 namespace {
 
-constexpr int planViews = static_cast<int>(Tab::Results);
+/// They are always there, before the documents.
+constexpr std::array planViews{Tab::Overview, Tab::Mesh, Tab::Search, Tab::Compare, Tab::Tensors, Tab::Schedule};
 
 QString splitterKey(const QSplitter& splitter)
 {
@@ -62,12 +63,11 @@ bool areCounterparts(const std::vector<RunSource>& one, const std::vector<RunSou
 
 Workspace::Workspace(Services services, QWidget* parent) : PageStack(parent), m_services(services)
 {
-    const std::array<QWidget* (Workspace::*)(), planViews> makers{&Workspace::makeOverview, &Workspace::makeMesh,
-                                                                  &Workspace::makeSearch,   &Workspace::makeCompare,
-                                                                  &Workspace::makeTensors,  &Workspace::makeSchedule};
-    for (int view = 0; view < planViews; ++view)
-        addLazily(toQt(labelOf(static_cast<Tab>(view))),
-                  [this, make = makers[view]] { return adopt((this->*make)()); });
+    const std::array<QWidget* (Workspace::*)(), planViews.size()> makers{
+        &Workspace::makeOverview, &Workspace::makeMesh,    &Workspace::makeSearch,
+        &Workspace::makeCompare,  &Workspace::makeTensors, &Workspace::makeSchedule};
+    for (std::size_t view = 0; view < planViews.size(); ++view)
+        addLazily(toQt(labelOf(planViews[view])), [this, make = makers[view]] { return adopt((this->*make)()); });
     connect(&tabs(), &QTabBar::currentChanged, this, [this] {
         // A lesson puts the tabs away, but whoever leaves its figure needs a way back.
         tabs().show();
@@ -246,7 +246,7 @@ void Workspace::bringForward(const QWidget* page)
 template <class Page>
 Page* Workspace::lastDocument(const std::function<bool(const Page&)>& passes)
 {
-    for (int index = count() - 1; index >= planViews; --index) {
+    for (int index = count() - 1; index >= std::ssize(planViews); --index) {
         if (auto* document = qobject_cast<Page*>(page(index)); document != nullptr && (!passes || passes(*document)))
             return document;
     }
@@ -256,7 +256,7 @@ Page* Workspace::lastDocument(const std::function<bool(const Page&)>& passes)
 Tab Workspace::currentKind()
 {
     const auto* document = qobject_cast<DocumentTab*>(page(currentIndex()));
-    return document != nullptr ? document->kind() : static_cast<Tab>(currentIndex());
+    return document != nullptr ? document->kind() : planViews.at(currentIndex());
 }
 
 bool Workspace::usesPlan()
@@ -267,8 +267,8 @@ bool Workspace::usesPlan()
 
 void Workspace::showTab(Tab tab)
 {
-    if (tab < Tab::Results) {
-        tabs().setCurrentIndex(static_cast<int>(tab));
+    if (const auto* view = std::ranges::find(planViews, tab); view != planViews.end()) {
+        tabs().setCurrentIndex(static_cast<int>(view - planViews.begin()));
         return;
     }
     if (const auto* open =

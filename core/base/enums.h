@@ -11,6 +11,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace shardscope {
 
@@ -80,6 +81,14 @@ constexpr std::array<Enum, enumCount<Enum>> allOf()
     for (std::size_t index = 0; index < values.size(); ++index)
         values[index] = static_cast<Enum>(index);
     return values;
+}
+
+template <class Enum>
+std::vector<EnumName> namesAmong(std::span<const Enum> values)
+{
+    std::vector<EnumName> names(values.size());
+    std::ranges::transform(values, names.begin(), [](Enum value) { return EnumName{keyOf(value), labelOf(value)}; });
+    return names;
 }
 
 template <class Enum>

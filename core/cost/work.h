@@ -171,14 +171,19 @@ struct HostWork {
 /// Why a device has nothing to run. The label is the span's name.
 enum class Wait : std::uint8_t { Host, Router, PassStart, Overlap, SlowestGpu, Scheduler };
 
-constexpr auto namesOf(Wait)
+struct WaitTraits {
+    EnumName name;
+    bool isForHost = false;
+};
+
+constexpr auto traitTableOf(Wait)
 {
-    return std::to_array<EnumName>({{"host", "Waiting for the host"},
-                                    {"router", "Reading the router's counts"},
-                                    {"pass_start", "Starting the pass"},
-                                    {"overlap", "Slowed by overlap"},
-                                    {"slowest_gpu", "Waiting for the slowest GPU"},
-                                    {"scheduler", "Waiting for the scheduler"}});
+    return std::to_array<WaitTraits>({{{"host", "Waiting for the host"}, true},
+                                      {{"router", "Reading the router's counts"}, true},
+                                      {{"pass_start", "Starting the pass"}, true},
+                                      {{"overlap", "Slowed by overlap"}},
+                                      {{"slowest_gpu", "Waiting for the slowest GPU"}},
+                                      {{"scheduler", "Waiting for the scheduler"}, true}});
 }
 
 struct Idle {

@@ -22,14 +22,13 @@ StepPart partOf(TimeCategory kind)
     return isCompute(kind) ? StepPart::Compute : fromKey<StepPart>(keyOf(kind)).value_or(StepPart::Host);
 }
 
-/// Our simulation counts its waits as other compute.
+/// Our simulation counts its waits as other compute, and a trace that it wrote has only their names.
 StepPart partOfSimulated(const TracedOp& op, std::string_view name)
 {
-    if (name == labelOf(Wait::SlowestGpu))
-        return StepPart::Peers;
-    const auto isIt = [&](Wait wait) { return name == labelOf(wait); };
-    return std::ranges::any_of(std::array{Wait::Host, Wait::Router, Wait::PassStart}, isIt) ? StepPart::Host
-                                                                                            : partOf(op.kind);
+    const std::optional<Wait> wait = waitNamed(name);
+    if (wait && traitsOf(*wait).isForHost)
+        return StepPart::Host;
+    return wait == Wait::SlowestGpu ? StepPart::Peers : partOf(op.kind);
 }
 
 class PartCounter {
@@ -43,16 +42,22 @@ public:
             m_pieces.emplace_back(time, part);
     }
 
-    /// A part has what it adds to the union of those before it.
+    /// A moment counts for the first part, by precedence, that is going on.
     PartTimes timesWithIdleAs(StepPart idle) &&
     {
+        using enum StepPart;
+        constexpr std::array byPrecedence{Compute,  AllToAll, AllReduce, AllGather, ReduceScatter,
+                                          SendRecv, Peers,    Bubble,    Host};
+        static_assert(byPrecedence.size() == enumCount<StepPart>);
         std::ranges::sort(m_pieces, {}, [](const auto& piece) { return piece.first.start; });
         PartTimes times;
         Duration before{};
-        for (const StepPart part : allOf<StepPart>()) {
+        EnumSet<StepPart> counted;
+        for (const StepPart part : byPrecedence) {
+            counted.insert(part);
             Cover cover;
             for (const auto& [time, own] : m_pieces) {
-                if (own <= part)
+                if (counted.contains(own))
                     cover.add(time);
             }
             times[part] = cover.length() - std::exchange(before, cover.length());
@@ -70,15 +75,15 @@ private:
 PartTimes predictedPartsOf(const Result& result, int device, bool isAsTimers)
 {
     const Timeline timeline = timelineOf(result);
-    std::vector<std::string_view> tracks;
+    std::vector<const Track*> tracks;
     for (const Lane* lane : {&timeline.devices[device].computation, &timeline.devices[device].communication})
-        append(tracks, mapped(lane->tracks, [](const Track& track) { return std::string_view(track.name); }));
+        append(tracks, mapped(lane->tracks, [](const Track& track) { return &track; }));
     PartCounter counter({{}, timeline.length});
     for (const TracedOp& op : opsOf(timeline, device, TraceSource::Other)) {
-        const std::string_view track = tracks[op.track];
-        const StepPart timed = track == keyOf(Queue::Data) ? partOf(op.kind)
-                               : track.starts_with("pp")   ? StepPart::Bubble
-                                                           : StepPart::Compute;
+        const Track& track = *tracks[op.track];
+        const StepPart timed = track.name == keyOf(Queue::Data) ? partOf(op.kind)
+                               : track.sender                   ? StepPart::Bubble
+                                                                : StepPart::Compute;
         counter.add(isAsTimers ? timed : partOfSimulated(op, timeline.names[op.name]), op.time);
     }
     return std::move(counter).timesWithIdleAs(StepPart::Bubble);

@@ -5,7 +5,7 @@
 
 namespace shardscope {
 
-/// What a device's step goes to. A moment counts for the first of these that is going on.
+/// What a device's step goes to.
 enum class StepPart : std::uint8_t {
     Compute,
     AllToAll,

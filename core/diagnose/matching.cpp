@@ -103,7 +103,7 @@ int placeInPass(const Span& span, int earlier)
 void addOps(const Timeline& timeline, const Track& track, std::uint16_t index, bool isSimulated,
             std::vector<TracedOp>& ops)
 {
-    const bool receives = isSimulated && track.name.starts_with("pp: Receive");
+    const bool receives = isSimulated && receivesFromStage(track);
     for (const Clip& clip : track.clips) {
         std::map<std::pair<int, int>, int> earlier;
         for (const Span& span : timeline.patterns[clip.pattern].spans)

@@ -48,20 +48,20 @@ void addBlocks(LayerBuilder& layer, std::span<const Block> blocks)
     }
 }
 
-void addMtp(LayerBuilder& layer, const Head& head)
+void addMtp(LayerBuilder& layer, bool isTied)
 {
     for (int depth = 0; depth < mtpLayersOf(layer.scenario()); ++depth) {
-        addMtpInput(layer, head, depth == 0);
+        addMtpInput(layer, !isTied && depth == 0);
         addBlocks(layer, mtpLayerOf(layer.scenario().model));
         addMtpLogits(layer);
     }
 }
 
 /// The draft model is one more layer, as in MTP and EAGLE. It runs once for each token that it proposes.
-void addDrafts(LayerBuilder& layer, const Head& head)
+void addDrafts(LayerBuilder& layer, bool isTied)
 {
     layer.addDrafts([&] {
-        addMtpInput(layer, head, true);
+        addMtpInput(layer, !isTied);
         addBlocks(layer, mtpLayerOf(layer.scenario().model));
         addMtpLogits(layer);
     });
@@ -86,8 +86,8 @@ LayerProgram lower(std::span<const Block> blocks, const Scenario& scenario, cons
     if (const std::optional<Placement>& from = context.reshardsFrom)
         layer.addDetail([&] { reshard(layer, *from, first.inputs); });
     addBlocks(layer, blocks);
-    if (const auto* head = std::get_if<Head>(&blocks.back()))
-        layer.addDetail([&] { context.mix ? addDrafts(layer, *head) : addMtp(layer, *head); });
+    if (const BlockTraits end = blockTraitsOf(blocks.back()); end.makesLogits)
+        layer.addDetail([&] { context.mix ? addDrafts(layer, end.tiesEmbedding) : addMtp(layer, end.tiesEmbedding); });
     if (context.needsWholeOutput)
         makeOutputWhole(layer, last.outputs);
     const int streams = blockTraitsOf(blocks.front()).streams;

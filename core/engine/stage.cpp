@@ -250,8 +250,8 @@ std::span<const Stage> StageBuilder::build(const Scenario& scenario, const Plan&
 inline const Chunk* StageBuilder::findChunk(const Key& key) const
 {
     for (std::size_t back = 1; back <= std::min(m_keys.size(), chunksLookedBack); ++back) {
-        if (const auto& [known, chunk] = m_keys[m_keys.size() - back]; known == key)
-            return chunk;
+        if (const std::size_t index = m_keys.size() - back; m_keys[index] == key)
+            return &m_chunks[index];
     }
     return nullptr;
 }
@@ -261,7 +261,7 @@ const Chunk& StageBuilder::addChunk(const Stage& stage, int index, const ChunkPl
     if (m_keys.size() == m_chunks.size())
         m_chunks.emplace_back().index = static_cast<int>(m_keys.size());
     Chunk& chunk = m_chunks[m_keys.size()];
-    m_keys.emplace_back(key, &chunk);
+    m_keys.push_back(key);
     ChunkFiller(chunk, stage, index, m_cache).fill(place);
     return chunk;
 }

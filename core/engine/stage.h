@@ -119,7 +119,7 @@ private:
     std::vector<Stage> m_stages;
     std::vector<const Chunk*> m_chunksOfStages;
     std::deque<Chunk> m_chunks;
-    std::vector<std::pair<Key, const Chunk*>> m_keys; ///< of the chunks that are in use
+    std::vector<Key> m_keys; ///< of the first so many chunks, which are in use
 };
 
 } // namespace shardscope

@@ -166,13 +166,6 @@ private:
 
 } // namespace
 
-std::string_view Channel::nameAt(int stage) const
-{
-    constexpr std::array<std::string_view, 3> receiving{"Receive activations", "Receive gradients", "Receive tokens"};
-    constexpr std::array<std::string_view, 3> sending{"Send activations", "Send gradients", "Send tokens"};
-    return (to == stage ? receiving : sending)[static_cast<std::size_t>(payload)];
-}
-
 void StepTimer::prepare(const StepProgram& program)
 {
     const PassSequence& sequence = program.order->sequence;

@@ -19,6 +19,19 @@ struct SendRun {
 
 enum class Payload : std::uint8_t { Activations, Gradients, Tokens };
 
+struct PayloadTraits {
+    EnumName name;
+    std::string_view sending;
+    std::string_view receiving;
+};
+
+constexpr auto traitTableOf(Payload)
+{
+    return std::to_array<PayloadTraits>({{{"activations", "Activations"}, "Send activations", "Receive activations"},
+                                         {{"gradients", "Gradients"}, "Send gradients", "Receive gradients"},
+                                         {{"tokens", "Tokens"}, "Send tokens", "Receive tokens"}});
+}
+
 /// What one stage sends to another in one direction, in order.
 struct Channel {
     int from = 0;
@@ -29,7 +42,10 @@ struct Channel {
     bool touches(int stage) const { return from == stage || to == stage; }
 
     /// As that stage sees it: "Send activations", "Receive gradients".
-    std::string_view nameAt(int stage) const;
+    std::string_view nameAt(int stage) const
+    {
+        return to == stage ? traitsOf(payload).receiving : traitsOf(payload).sending;
+    }
 };
 
 /// How long those who wait for generated tokens wait. Zero where none are generated.

@@ -8,6 +8,11 @@
 namespace shardscope {
 namespace {
 
+std::string channelTrackName(std::string_view channel)
+{
+    return fmt::format("pp: {}", channel);
+}
+
 constexpr int noPattern = -1;
 
 /// "layers 0–3, 16–19"; of many chunks, only their number.
@@ -152,7 +157,7 @@ private:
 
     Track channelTrack(const Channel& channel, std::string_view name)
     {
-        Track track{.name = fmt::format("pp: {}", name), .row = 0, .clips = {}};
+        Track track{.name = channelTrackName(name), .row = 0, .clips = {}};
         track.sender = static_cast<int>(std::ranges::find(m_result.devices, channel.from, &StageSummary::stage) -
                                         m_result.devices.begin());
         const bool forward = channel.payload != Payload::Gradients;
@@ -268,6 +273,21 @@ std::span<const Item> reachingInto(const std::vector<Item>& items, Interval view
 Timeline timelineOf(const Result& result)
 {
     return TimelineBuilder(result).build();
+}
+
+std::optional<Wait> waitNamed(std::string_view spanName)
+{
+    for (const Wait wait : allOf<Wait>()) {
+        if (labelOf(wait) == spanName)
+            return wait;
+    }
+    return std::nullopt;
+}
+
+bool receivesFromStage(const Track& track)
+{
+    return std::ranges::any_of(
+        allOf<Payload>(), [&](Payload payload) { return track.name == channelTrackName(traitsOf(payload).receiving); });
 }
 
 void append(Timeline& timeline, const Timeline& more, Duration delay)

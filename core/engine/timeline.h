@@ -81,6 +81,10 @@ struct Timeline {
 
 Timeline timelineOf(const Result& result);
 
+// A trace that we wrote keeps only the names that timelineOf gave. These read them back.
+std::optional<Wait> waitNamed(std::string_view spanName);
+bool receivesFromStage(const Track& track);
+
 /// Its devices follow those that are there, `delay` later.
 void append(Timeline& timeline, const Timeline& more, Duration delay);
 

@@ -32,11 +32,11 @@ std::vector<Scenario> onEachCluster(const Scenario& scenario, const Flags& flags
 ClusterOption optionOn(Scenario scenario, int gpus, const Budget& budget, const std::stop_token& stop)
 {
     SearchSpace space;
-    space.allowed[SettingId::Gpus] = Allowed::only(gpus);
-    space.trainerStacks = trainerStacksFor(scenario);
-    scenario = withoutWhatVaries(scenario, suitedTo(scenario, space));
-    const RunTable table =
-        search(scenario, space, {.coverage = Coverage::Answer, .objective = Objective::Throughput}, {{}, stop}).table;
+    space.allowed[SettingId::Gpus] = Allowed::oneOf(gpus);
+    const SearchRequest request =
+        searchAround(scenario, space, {.coverage = Coverage::Answer, .objective = Objective::Throughput});
+    scenario = request.scenario;
+    const RunTable table = search(scenario, request.space, request.options, {{}, stop}).table;
     ClusterOption option{scenario.cluster.name, gpus};
     if (const std::vector<ListedPlan> plans = shortListOf(scenario, table, Objective::Throughput); !plans.empty()) {
         const double tokensPerS = plans.front().run.samplesPerS.value_or(0) * tokensPerSample(scenario);

@@ -98,8 +98,7 @@ ServingAnswer servingAnswerOf(const Scenario& scenario, const SearchSpace& space
     // A model that needs more GPUs than were searched still has a fewest for the rate.
     if (const std::optional<Run>& larger = answer.summary.fitOnMoreGpus) {
         SearchSpace roomier = space;
-        roomier.allowed[SettingId::Gpus] =
-            Allowed::only(std::array{static_cast<int>(larger->gpus()), static_cast<int>(2 * larger->gpus())});
+        roomier.allowed[SettingId::Gpus] = Allowed::oneOf(larger->gpus(), 2 * larger->gpus());
         answer.forRate = fewestGpusFor(goal, scenario, search(scenario, roomier, options, {{}, listener.stop}).table);
     } else {
         answer.forRate = fewestGpusFor(goal, scenario, table);

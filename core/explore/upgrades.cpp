@@ -62,8 +62,8 @@ std::string describeFigure(const Scenario& scenario, Upgrade part)
 std::optional<Run> fastestThatFits(const Scenario& scenario, int threads, const std::stop_token& stop)
 {
     SearchSpace space;
-    space.allowed[SettingId::Offload] = space.allowed[SettingId::ActivationBits] = Allowed::only(0);
-    space.allowed[SettingId::Concurrency] = Allowed::only(scenario.workload.serving.concurrency);
+    space.allowed[SettingId::Offload] = space.allowed[SettingId::ActivationBits] = Allowed::oneOf(0);
+    space.allowed[SettingId::Concurrency] = Allowed::oneOf(scenario.workload.serving.concurrency);
     space.trainerStacks = trainerStacksFor(scenario);
     const SearchOutcome outcome = search(scenario, space, {.ranked = 1, .threads = threads}, {{}, stop});
     const Rows best = bestFirst(outcome.table.runs, Objective::Throughput, 1);

@@ -3,6 +3,7 @@
 #include "core/base/ranges.h"
 #include "core/base/text.h"
 #include "core/lessons/formula.h"
+#include "core/presets/presets.h"
 #include "core/runs/run_table.h"
 #include "core/settings/differences.h"
 #include "core/step/schedule_chart.h"
@@ -38,8 +39,7 @@ Unit unitOf(const Knob& knob)
     return key.ends_with("_bytes") ? Unit::Bytes : key.ends_with("_s") ? Unit::Seconds : Unit::Plain;
 }
 
-/// All that a formula can name.
-std::vector<Named> namesIn(const Evaluation& evaluation, const Exhibit& exhibit)
+std::vector<Named> figuresIn(const Evaluation& evaluation, const Exhibit& exhibit)
 {
     const auto& [result, bars, readings, timeline] = evaluation;
     const StageSummary& tightest = result.stages[result.tightestStage()];
@@ -72,7 +72,14 @@ std::vector<Named> namesIn(const Evaluation& evaluation, const Exhibit& exhibit)
                                    {"grid.bubble", "Bubble", {chart.bubble(), Unit::Share}},
                                    {"grid.held", "Most micro-batches held", plain(std::ranges::max(chart.held))}});
     }
-    Scenario scenario = result.scenario;
+    return names;
+}
+
+/// All that a formula can name.
+std::vector<Named> namesIn(const Evaluation& evaluation, const Exhibit& exhibit)
+{
+    std::vector<Named> names = figuresIn(evaluation, exhibit);
+    Scenario scenario = evaluation.result.scenario;
     for (const Knob& knob : knobsOf(scenario))
         names.push_back({knob.key, knob.label, {knob.value(), unitOf(knob)}});
     return names;
@@ -96,7 +103,7 @@ public:
             return *found;
         const std::optional<std::string> meant = nearestWord(key, mapped(m_names[side], &Named::key));
         throw InputError({}, {}, fmt::format("nothing is called \"{}\"", name),
-                         meant ? fmt::format("Did you mean {}?", *meant) : "docs/lessons.md lists the names");
+                         meant ? fmt::format("Did you mean {}?", *meant) : "`shardscope manual keys` lists the names");
     }
 
     Amount valueOf(std::string_view formula) const
@@ -330,6 +337,16 @@ std::vector<std::string> faultsOf(const Lesson& lesson)
     if (lesson.challenge)
         check(*lesson.challenge);
     return faults;
+}
+
+TextRows formulaNames()
+{
+    Exhibit schedule;
+    schedule.flags["--pass-times"] = "1,1,1";
+    TextRows rows{{"name", "is"}};
+    for (const Named& figure : figuresIn(Evaluation(exampleScenario()), schedule))
+        rows.push_back({figure.key, figure.label});
+    return rows;
 }
 
 std::string handoutOf(const Lesson& lesson)

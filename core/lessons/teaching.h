@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/base/text.h"
 #include "core/lessons/lesson.h"
 #include "core/settings/degree_editing.h"
 #include "core/settings/knobs.h"
@@ -53,6 +54,9 @@ struct LessonScene {
 /// Formulas that cannot be worked out, claims that do not hold, and a challenge that is solved from the start or not by
 /// its solution. Each names its file and line.
 std::vector<std::string> faultsOf(const Lesson& lesson);
+
+/// The name and the meaning of each figure that a formula can use besides the settings.
+TextRows formulaNames();
 
 /// The whole of it with its numbers and answers, as Markdown.
 std::string handoutOf(const Lesson& lesson);

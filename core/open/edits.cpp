@@ -88,28 +88,28 @@ Scenario withKnob(Scenario scenario, std::string_view key, double value, Warning
 
 Scenario withText(Scenario scenario, const Setting& setting, std::string_view text)
 {
-    if (setting.id != SettingId::Stages) {
-        std::get<TextAccess>(setting.access).set(scenario, text, setting.label);
+    if (text == std::get<TextAccess>(setting.access).get(scenario))
         return scenario;
-    }
-    const std::vector<StageShape> stages = parseStages(text, {}, setting.label);
-    if (stages == scenario.strategy.stages)
-        return scenario;
-    if (stages.empty())
-        return withStagesAlike(std::move(scenario));
     Request request{.base = scenario};
     request.state(setting.id, JsonNode::ofFlag(std::string(setting.label), text));
-    // Stages that differ are seldom served by an even split.
-    if (std::ssize(stages) != scenario.strategy.pp || scenario.strategy.layersPerStage.empty())
-        request.assume(SettingId::BalanceStages, 1, setting.label);
+    if (setting.id == SettingId::Stages) {
+        const std::vector<StageShape> stages = parseStages(text, {}, setting.label);
+        if (stages == scenario.strategy.stages)
+            return scenario;
+        if (stages.empty())
+            return withStagesAlike(std::move(scenario));
+        // Stages that differ are seldom served by an even split.
+        if (std::ssize(stages) != scenario.strategy.pp || scenario.strategy.layersPerStage.empty())
+            request.assume(SettingId::BalanceStages, 1, setting.label);
+    }
     Warnings unreported;
     return resolve(request, unreported);
 }
 
-Scenario withMicroBatches(const Scenario& scenario, int count)
+Scenario withStated(const Scenario& scenario, SettingId id, const JsonNode& value)
 {
     Request request{.base = scenario};
-    request.state(SettingId::MicroBatches, JsonNode::ofValue({}, count));
+    request.state(id, value);
     Warnings unreported;
     return resolve(request, unreported);
 }

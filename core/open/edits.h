@@ -22,8 +22,8 @@ Scenario withKnob(Scenario scenario, std::string_view key, double value, Warning
 /// As the control of a setting that is typed as text. Throws InputError.
 Scenario withText(Scenario scenario, const Setting& setting, std::string_view text);
 
-/// The micro-batch follows. Throws InputError if so many do not make up the global batch.
-Scenario withMicroBatches(const Scenario& scenario, int count);
+/// For a setting that is no knob, such as the number of micro-batches. Throws InputError as its flag would.
+Scenario withStated(const Scenario& scenario, SettingId id, const JsonNode& value);
 
 /// Loads a run from any table: its model too, if that is a preset. A note says if a simulated run comes out otherwise.
 Scenario withImportedRun(const Scenario& scenario, const Run& run, Warnings& notes);

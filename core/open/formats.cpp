@@ -229,7 +229,8 @@ constexpr auto formatTable = std::to_array<Format>({
 std::string_view SourceText::start() const
 {
     constexpr std::size_t enoughBytes = 1 << 17;
-    return std::string_view(text).substr(0, text.find('\n', enoughBytes));
+    const std::string_view most = std::string_view(text).substr(0, 8 * enoughBytes);
+    return most.substr(0, most.find('\n', enoughBytes));
 }
 
 const std::string& SourceText::lines()

@@ -39,8 +39,9 @@ Input readInputFile(const std::filesystem::path& path, const ReadHints& hints, c
     if (trimmed(source.text).empty())
         throw InputError(input.path, {}, "the file is empty", adviceOnFormats());
     if (source.isJson() || trimmed(source.text).starts_with('['))
-        JsonNode::parse(source.text, input.path).fail("is JSON, but of no known format", adviceOnFormats());
-    if (std::optional<TableGlimpse> glimpse = glimpseOf(source.text))
+        (source.object() != nullptr ? *source.object() : JsonNode::parse(source.text, input.path))
+            .fail("is JSON, but of no known format", adviceOnFormats());
+    if (std::optional<TableGlimpse> glimpse = glimpseOf(source.start()))
         throw UnknownColumns(input.path, "line 1",
                              hints.columns.empty()
                                  ? "is a table, but not with known columns"

@@ -132,7 +132,8 @@ Input partNamed(OwnFormat format, const JsonNode& name, const std::filesystem::p
     const bool isPath =
         !text.empty() && (format == OwnFormat::Scenario || std::filesystem::exists(folder / text, error) ||
                           contains(text, "/") || text.ends_with(".json"));
-    if (format == OwnFormat::Cluster && !isPath && text.find_first_of(":+") != std::string::npos)
+    if (format == OwnFormat::Cluster && !isPath && text.find_first_of(":+") != std::string::npos &&
+        !findPreset(format, text))
         return {text, ListedCluster{clusterOfPresets(text, name.where())}, {}};
     if (!isPath || (format != OwnFormat::Scenario && findPreset(format, text))) {
         Warnings warnings;
@@ -162,7 +163,7 @@ SearchSpace takeLimits(Request& request)
     }
     space.layersPerStage = request.statedSplit();
     if (!space.layersPerStage.empty() && !request.states(Pp))
-        space.allowed[Pp] = Allowed::only(static_cast<int>(space.layersPerStage.size()));
+        space.allowed[Pp] = Allowed::oneOf(space.layersPerStage.size());
 
     // Degrees imply a GPU count only if each of those stated is one value.
     const bool impliesCount = std::ranges::all_of(allOf<Degree>(), [&](Degree degree) {

@@ -71,6 +71,11 @@ JsonNode parsed(const EmbeddedFile& file)
     return known.at(file.path);
 }
 
+const EmbeddedFile* embeddedFileAt(std::string_view path)
+{
+    return firstWhere(embeddedFiles(), [&](const EmbeddedFile& file) { return file.path == path; });
+}
+
 /// A built-in stack also goes by the names of its frameworks, such as "fsdp".
 std::optional<JsonNode> stackCalled(std::string_view name)
 {
@@ -142,10 +147,8 @@ std::optional<JsonNode> findPreset(OwnFormat format, std::string_view name)
         return root;
     }
     const std::string path = fmt::format("{}/{}.json", folderOf(format), wanted);
-    for (const EmbeddedFile& file : embeddedFiles()) {
-        if (file.path == path)
-            return parsed(file);
-    }
+    if (const EmbeddedFile* file = embeddedFileAt(path))
+        return parsed(*file);
     return format == OwnFormat::Stack ? stackCalled(wanted) : std::nullopt;
 }
 
@@ -230,8 +233,8 @@ Stack madMaxStackFor(const Model& model)
 
 std::string_view embeddedText(std::string_view path)
 {
-    const auto file = std::ranges::find(embeddedFiles(), path, &EmbeddedFile::path);
-    return file != embeddedFiles().end() ? file->text : std::string_view();
+    const EmbeddedFile* file = embeddedFileAt(path);
+    return file != nullptr ? file->text : std::string_view();
 }
 
 Scenario withPricing(Scenario scenario, Pricing pricing)

@@ -15,6 +15,9 @@ constexpr auto namesOf(Objective)
                                     {"days", "Fewest days"}});
 }
 
+/// Those that figures of results can be drawn by.
+inline constexpr std::array speedObjectives{Objective::Throughput, Objective::Latency};
+
 /// The column that measures it; throughput where the budget lacks what it needs.
 RunColumn columnOf(Objective objective, const Budget& budget);
 

@@ -88,8 +88,11 @@ std::vector<StageShape> parseStages(std::string_view text, std::string_view file
 {
     std::optional<std::vector<StageShape>> stages = tryParseStages(text);
     if (!stages)
-        throw InputError(file, place, fmt::format("\"{}\" is not a list of stages", text),
-                         "Write dp x tp for each, like 4x2,8x1; 8x1:4@6+4@2 gives four replicas 6 samples and four 2");
+        throw InputError(
+            file, place, fmt::format("\"{}\" is not a list of stages", text),
+            fmt::format("Write dp x tp for each, like 4x2,8x1; 8x1:4@6+4@2 gives four replicas 6 samples and four 2, "
+                        "and the limit is {} such shares",
+                        formatGrouped(mostShares)));
     return std::move(*stages);
 }
 

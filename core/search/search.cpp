@@ -4,6 +4,7 @@
 #include "core/search/family_search.h"
 #include "core/search/serving/serving_search.h"
 #include "core/search/stages/stage_search.h"
+#include "core/trainers/trainer_rules.h"
 
 #include <fmt/format.h>
 
@@ -249,6 +250,13 @@ Rejections& Rejections::operator+=(const Rejections& other)
     return *this;
 }
 
+SearchRequest searchAround(const Scenario& scenario, SearchSpace limits, const SearchOptions& options)
+{
+    limits.trainerStacks = trainerStacksFor(scenario);
+    const SearchSpace space = suitedTo(scenario, std::move(limits));
+    return {withoutWhatVaries(scenario, space), space, options};
+}
+
 SearchOutcome search(const Scenario& scenario, const SearchSpace& space, const SearchOptions& options,
                      const SearchListener& listener)
 {
@@ -286,7 +294,7 @@ std::optional<Run> firstFitOnMoreGpus(const Scenario& scenario, const SearchSpac
     options.ranked = 0;
     const auto fitOn = [&](int gpus) -> std::optional<Run> {
         SearchSpace scaled = space;
-        scaled.allowed[SettingId::Gpus] = Allowed::only(gpus);
+        scaled.allowed[SettingId::Gpus] = Allowed::oneOf(gpus);
         const std::vector<Run> runs = search(scenario, scaled, options, {{}, stop}).table.runs;
         const auto fitting = std::ranges::find(runs, false, &Run::overflows);
         return fitting == runs.end() ? std::nullopt : std::optional(*fitting);

@@ -43,6 +43,9 @@ struct SearchRequest {
     bool operator==(const SearchRequest&) const = default;
 };
 
+/// A search around a scenario that is open. It is the same for two that differ only in what it varies.
+SearchRequest searchAround(const Scenario& scenario, SearchSpace limits, const SearchOptions& options);
+
 /// How many strategies were not simulated, and why.
 struct Rejections {
     EnumArray<Rule, std::int64_t> broken;          ///< by the first rule that each breaks

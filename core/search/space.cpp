@@ -92,7 +92,7 @@ SearchSpace::SearchSpace()
     static const EnumArray<SettingId, Allowed> usual = [] {
         EnumArray<SettingId, Allowed> limits;
         for (const Setting* setting : settingsWith(Use::Searched)) {
-            const Allowed plain = Allowed::only(static_cast<int>(setting->defaultValue()));
+            const Allowed plain = Allowed::oneOf(setting->defaultValue());
             if (setting->has(Use::SearchedOnRequest) || setting->has(Use::Lossy))
                 limits[setting->id] = setting->has(Use::Lossy) ? plain.asDefault() : plain;
         }
@@ -184,9 +184,7 @@ SearchSpace gridAround(const Scenario& scenario)
     const Strategy& strategy = scenario.strategy;
     SearchSpace space;
     space.offer = Offer::Unlabelled;
-    const auto fix = [&space](SettingId dimension, auto value) {
-        space.allowed[dimension] = Allowed::only(static_cast<int>(value));
-    };
+    const auto fix = [&space](SettingId dimension, auto value) { space.allowed[dimension] = Allowed::oneOf(value); };
     for (const Setting* setting : settingsWith(Use::Searched)) {
         const bool varies =
             isAnyOf(setting->id, {SettingId::Dp, SettingId::Tp, SettingId::Pp, SettingId::MicroBatch}) ||

@@ -22,7 +22,6 @@ public:
     Allowed() = default;
     explicit Allowed(std::vector<Range> ranges) : m_ranges(std::move(ranges)) {}
     static Allowed only(std::span<const int> values);
-    static Allowed only(int value) { return Allowed({{value, value}}); }
     /// Of numbers, switches or the values of an enum.
     template <class... Values>
     static Allowed oneOf(Values... values)

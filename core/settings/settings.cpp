@@ -97,14 +97,6 @@ void typeSplit(Scenario& scenario, std::string_view text, std::string_view place
         scenario.stack.balancesStages = false;
 }
 
-void typeOrder(Scenario& scenario, std::string_view text, std::string_view place)
-{
-    PassOrder order = parsePassOrder(text, place);
-    scenario.strategy.passOrder.clear();
-    if (!order.empty())
-        scenario.strategy = withOrder(std::move(scenario.strategy), std::move(order));
-}
-
 // clang-format off
 template <auto Member>
 constexpr Setting degree(SettingId id, std::string_view key, std::string_view help)
@@ -483,8 +475,7 @@ constexpr auto settingTable = std::to_array<Setting>({
      .help = "The passes of each stage as PyTorch writes them, with | between the stages, such as 0F0,0B0|1F0,1B0. "
              "--schedule FILE.csv reads them from a file.",
      .group = SettingGroup::Pipeline, .domain = {},
-     .access = TextAccess{[](const Scenario& scenario) { return joined(rowsOf(scenario.strategy.passOrder), "|"); },
-                          typeOrder},
+     .access = TextAccess{[](const Scenario& scenario) { return joined(rowsOf(scenario.strategy.passOrder), "|"); }},
      .spellings = {.value = "ROWS"}, .usual = "the schedule's",
      .exists = [](const Scenario& scenario) { return !scenario.strategy.passOrder.empty(); }},
     {.id = SettingId::BalanceStages, .key = "balance_stages", .label = "Balance",

@@ -158,8 +158,8 @@ struct Access {
 
 struct TextAccess {
     std::string (*get)(const Scenario& scenario);
-    /// Throws InputError at `place`.
-    void (*set)(Scenario& scenario, std::string_view text, std::string_view place);
+    /// Throws InputError at `place`. An order of passes has none, since it shapes the whole request.
+    void (*set)(Scenario& scenario, std::string_view text, std::string_view place) = nullptr;
 };
 
 /// The other names that a setting goes by. Each is empty where it is the usual one.

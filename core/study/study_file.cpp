@@ -72,8 +72,9 @@ GridJob readGrid(StudyKeys& keys)
 
 BaselineJob readBaseline(StudyKeys& keys)
 {
+    constexpr std::array degrees{Degree::Data, Degree::Tensor, Degree::Pipeline};
     keys.at("degree");
-    BaselineJob baseline{keys.choice<Degree>("degree", 3).value_or(Degree::Data),
+    BaselineJob baseline{keys.choice<Degree>("degree", degrees).value_or(Degree::Data),
                          countsAt(keys, SettingId::Gpus),
                          countsAt(keys, SettingId::GlobalBatch),
                          {}};
@@ -95,7 +96,7 @@ BestJob readBest(StudyKeys& keys)
     constexpr auto groups = std::to_array<EnumName>({{"model", {}}, {"batch", {}}});
     const std::optional<JsonNode> per = keys.find("per");
     return {countAt(keys, "count", BestJob().count, 1, mostChosen), per && per->choice(groups) == 1,
-            keys.choice<Objective>("by", 2).value_or(Objective::Throughput)};
+            keys.choice<Objective>("by", speedObjectives).value_or(Objective::Throughput)};
 }
 
 JobWork readWork(std::string_view kind, StudyKeys& keys)
@@ -202,7 +203,7 @@ void readFigure(StudyKeys keys, StudyFigure& figure, Warnings& warnings)
     if (const std::optional<JsonNode> size = keys.find("size"))
         figure.size = pictureSizeOf(*size);
     request.query.filter = filterAt(keys);
-    request.query.objective = keys.choice<Objective>("by", 2).value_or(Objective::Throughput);
+    request.query.objective = keys.choice<Objective>("by", speedObjectives).value_or(Objective::Throughput);
     request.subject = keys.list("only").value_or("");
     request.memoryLimitBytes = memoryLimitAt(keys);
     request.lines = keys.choice<Lines>("lines");

@@ -26,10 +26,10 @@ public:
     std::optional<std::string> list(std::string_view key, std::string_view separator = ",");
 
     template <class Enum>
-    std::optional<Enum> choice(std::string_view key, std::size_t choices = enumCount<Enum>)
+    std::optional<Enum> choice(std::string_view key, std::span<const Enum> offered = allOf<Enum>())
     {
         const std::optional<JsonNode> value = find(key);
-        return value ? std::optional(value->choice<Enum>(choices)) : std::nullopt;
+        return value ? std::optional(value->choice<Enum>(offered)) : std::nullopt;
     }
 
     /// Reads the scenario, its parts but for the model, and the settings, but for the keys already asked for and those

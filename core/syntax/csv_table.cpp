@@ -4,6 +4,7 @@
 #include "core/base/ranges.h"
 #include "core/base/text.h"
 #include "core/base/units.h"
+#include "core/syntax/text_file.h"
 
 #include <fmt/format.h>
 
@@ -15,6 +16,9 @@ namespace {
 /// Larger than any real time, rate or size, and small enough that figures can do arithmetic on it.
 constexpr double largestFigure = 1e18;
 constexpr double smallestFigure = 1e-12;
+
+/// Each format looks for its header with each separator, which a file of one endless line would make slow.
+constexpr std::size_t headerWithinBytes = 1 << 20;
 
 /// "DP Degree" and "dp_degree" are the same.
 std::string headerKey(std::string_view name)
@@ -109,16 +113,20 @@ CsvTable::CsvTable(CsvReader csv, std::span<const EnumName> columns, std::string
 std::optional<CsvTable> CsvTable::open(std::string_view text, std::span<const EnumName> columns, int fewestKnown,
                                        std::string file, std::span<const ColumnChoice> choices)
 {
+    requireFewLines(text, file);
     const auto isKnown = [&](std::string_view name) { return columnNamed(name, columns).has_value(); };
     for (const char separator : csvSeparators) {
-        CsvReader reader(text, separator);
+        CsvReader reader(text.substr(0, headerWithinBytes), separator);
         const auto isThere = [&](const ColumnChoice& choice) {
             return positionOf(choice, reader.fields()).has_value();
         };
         for (int row = 0; row <= mostTitleRows && reader.next(); ++row) {
-            if (std::ranges::count_if(reader.fields(), isKnown) + std::ranges::count_if(choices, isThere) >=
-                fewestKnown)
-                return CsvTable(std::move(reader), columns, std::move(file), choices);
+            if (std::ranges::count_if(reader.fields(), isKnown) + std::ranges::count_if(choices, isThere) < fewestKnown)
+                continue;
+            CsvReader whole(text, separator);
+            for (int passed = 0; passed <= row; ++passed)
+                whole.next();
+            return CsvTable(std::move(whole), columns, std::move(file), choices);
         }
     }
     return std::nullopt;

@@ -18,10 +18,10 @@ inline std::optional<JsonNode> flagIn(const Flags& flags, std::string_view flag,
 }
 
 template <class Enum>
-std::optional<Enum> choiceIn(const Flags& flags, std::string_view flag, std::size_t choices = enumCount<Enum>)
+std::optional<Enum> choiceIn(const Flags& flags, std::string_view flag, std::span<const Enum> offered = allOf<Enum>())
 {
     const std::optional<JsonNode> value = flagIn(flags, flag);
-    return value ? std::optional(value->choice<Enum>(choices)) : std::nullopt;
+    return value ? std::optional(value->choice<Enum>(offered)) : std::nullopt;
 }
 
 } // namespace shardscope

@@ -57,11 +57,10 @@ public:
 
     /// The index of the name that this value spells, in any letter case.
     std::size_t choice(std::span<const EnumName> names) const;
-    /// Among the first so many of the enum's values.
     template <class Enum>
-    Enum choice(std::size_t choices = enumCount<Enum>) const
+    Enum choice(std::span<const Enum> offered = allOf<Enum>()) const
     {
-        return static_cast<Enum>(choice(std::span(enumNames<Enum>).first(choices)));
+        return offered[choice(namesAmong(offered))];
     }
 
     int countOr(std::string_view key, int fallback, int minimum, int maximum) const;

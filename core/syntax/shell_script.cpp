@@ -65,14 +65,14 @@ private:
     Truth reach() const
     {
         const Truth gate = m_before == Ending::And ? m_status : m_before == Ending::Or ? negated(m_status) : Truth::Yes;
-        return std::min(m_blocks.back().runs, gate);
+        return both(m_blocks.back().runs, gate);
     }
 
     void enterBranch(Truth holds)
     {
         Block& block = m_blocks.back();
-        block.runs = std::min({block.outer, negated(block.taken), holds});
-        block.taken = std::max(block.taken, holds);
+        block.runs = both(block.outer, both(negated(block.taken), holds));
+        block.taken = either(block.taken, holds);
     }
 
     bool takeKeyword(std::string_view word)
@@ -89,7 +89,7 @@ private:
                 enterBranch(m_status);
             block.subject = std::exchange(m_foundUnset, {});
         } else if (isAmong(word, {"elif", "else"}) && block.closer == "fi") {
-            block.runs = std::min(block.outer, negated(block.taken));
+            block.runs = both(block.outer, negated(block.taken));
             block.subject.clear();
             m_isInCondition = word == "elif";
         } else {
@@ -100,8 +100,8 @@ private:
 
     void takePattern(const ShellWord& pattern, Ending ending)
     {
-        m_status = std::max(m_before == Ending::Pipe ? m_status : Truth::No,
-                            matchesPattern(m_blocks.back().subject, m_variables.textOf(pattern)));
+        m_status = either(m_before == Ending::Pipe ? m_status : Truth::No,
+                          matchesPattern(m_blocks.back().subject, m_variables.textOf(pattern)));
         if (ending == Ending::Pipe)
             return;
         m_blocks.back().awaitsPattern = false;
@@ -139,8 +139,8 @@ private:
         const bool negates = first == "!" && words.size() > 1;
         Truth status = reach() == Truth::No ? Truth::Unknown : statusOf(words.subspan(negates ? 1 : 0));
         status = negates ? negated(status) : status;
-        m_status = m_before == Ending::And  ? std::min(m_status, status)
-                   : m_before == Ending::Or ? std::max(m_status, status)
+        m_status = m_before == Ending::And  ? both(m_status, status)
+                   : m_before == Ending::Or ? either(m_status, status)
                                             : status;
     }
 

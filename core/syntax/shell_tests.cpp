@@ -52,10 +52,10 @@ Truth truthOfTest(std::span<const std::string> words)
         const bool isOr = word == "||" || word == "-o";
         if (!isOr && word != "&&" && word != "-a")
             continue;
-        all = std::min(all, truthOfOne(words.subspan(first, at - first)));
+        all = both(all, truthOfOne(words.subspan(first, at - first)));
         first = at + 1;
         if (isOr)
-            any = std::max(any, std::exchange(all, Truth::Yes));
+            any = either(any, std::exchange(all, Truth::Yes));
     }
     return any;
 }

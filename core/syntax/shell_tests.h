@@ -7,12 +7,21 @@
 
 namespace shardscope {
 
-/// In this order, so that "and" is the lesser of two and "or" the greater.
 enum class Truth : std::uint8_t { No, Unknown, Yes };
 
 constexpr Truth negated(Truth truth)
 {
     return truth == Truth::Unknown ? truth : truth == Truth::No ? Truth::Yes : Truth::No;
+}
+
+constexpr Truth both(Truth one, Truth other)
+{
+    return one == Truth::No || other == Truth::Yes ? one : other == Truth::No ? other : Truth::Unknown;
+}
+
+constexpr Truth either(Truth one, Truth other)
+{
+    return negated(both(negated(one), negated(other)));
 }
 
 /// Of the expanded words within `[ ]` or `[[ ]]`. Nothing is known of files, or of a word with a "$".

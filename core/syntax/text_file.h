@@ -29,8 +29,10 @@ public:
     WriteError(const std::filesystem::path& path, std::string_view cause);
 };
 
+/// Throws InputError if it has more lines than a reader of lines or of rows takes.
+void requireFewLines(std::string_view text, std::string_view file);
+
 /// Without a terminal's colour codes, with spaces for non-breaking ones, and with "\n" for each end of a line.
-/// Every reader that goes by lines starts here, so this is where too many are refused.
 std::string plainLinesOf(std::string_view text, std::string_view file);
 
 } // namespace shardscope

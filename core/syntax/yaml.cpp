@@ -108,6 +108,10 @@ JsonNode parseYaml(std::string_view text, const std::string& file)
     try {
         return JsonNode::of(YamlConverter(file).convert(YAML::Load(std::string(text)), 0), file);
     } catch (const YAML::Exception& error) {
+        // These are yaml-cpp's words for its own limit on depth.
+        if (error.msg == YAML::ErrorMsg::BAD_FILE)
+            throw InputError(file, placeOf(error.mark), fmt::format("the YAML is nested more than {} deep", maxNesting),
+                             "Check that this is the right file");
         if (contains(text, "\n\t"))
             throw InputError(file, placeOf(error.mark), "not valid YAML: it is indented with tabs", "Use spaces");
         throw InputError(file, placeOf(error.mark), "not valid YAML: " + error.msg,

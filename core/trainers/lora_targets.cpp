@@ -2,6 +2,7 @@
 
 #include "core/base/text.h"
 #include "core/syntax/unsimulated.h"
+#include "core/trainers/job_file.h"
 
 #include <fmt/format.h>
 
@@ -34,8 +35,10 @@ EnumSet<LoraTarget> targetsOfModule(std::string_view module)
 
 } // namespace
 
-EnumSet<LoraTarget> loraTargetsNamed(std::string_view modules, const JsonNode& setting)
+EnumSet<LoraTarget> loraTargetsAt(const JsonNode& root, std::string_view path, std::string_view usualModules)
 {
+    const std::optional<JsonNode> setting = nodeAt(root, path);
+    const std::string modules = setting ? textAt(root, path) : std::string(usualModules);
     EnumSet<LoraTarget> targets;
     // One word may be a pattern, such as "layers.*.(q|v)_proj".
     if (contains(modules, "|")) {
@@ -45,13 +48,13 @@ EnumSet<LoraTarget> loraTargetsNamed(std::string_view modules, const JsonNode& s
         }
         return targets;
     }
-    for (const std::string_view path : wordsOf(modules, " ,")) {
-        const std::string_view module = path.substr(path.find_last_of(".*") + 1);
+    for (const std::string_view name : wordsOf(modules, " ,")) {
+        const std::string_view module = name.substr(name.find_last_of(".*") + 1);
         if (module.empty() || module == "_proj" || module == "all" || module == "all-linear")
             return {};
         const EnumSet<LoraTarget> own = targetsOfModule(module);
         if (own.empty())
-            refuseUnsimulated(setting, fmt::format("an adapter on {}", module));
+            refuseUnsimulated(setting.value_or(root), fmt::format("an adapter on {}", module));
         targets.insert(own);
     }
     return targets;

@@ -6,7 +6,7 @@
 namespace shardscope {
 
 /// The matrices that get adapters, from their names in PEFT, Megatron Core or NeMo. Empty for all of them. Throws
-/// InputError at `setting` for a module that we have no adapter for.
-EnumSet<LoraTarget> loraTargetsNamed(std::string_view modules, const JsonNode& setting);
+/// InputError for a module that we have no adapter for.
+EnumSet<LoraTarget> loraTargetsAt(const JsonNode& root, std::string_view path, std::string_view usualModules = {});
 
 } // namespace shardscope

@@ -79,10 +79,10 @@ void searchRate()
     SearchSpace space;
     space.offer = Offer::Any;
     reportRate("The whole space", space, Coverage::Best);
-    space.allowed[SettingId::Cp] = Allowed::only(1);
+    space.allowed[SettingId::Cp] = Allowed::oneOf(1);
     space.allowed[SettingId::Schedule] = parseAllowed(SettingId::Schedule, "1f1b,interleaved", {});
     space.allowed[SettingId::Zero] = Allowed({{0, 1}});
-    space.allowed[SettingId::ActivationBits] = space.allowed[SettingId::Offload] = Allowed::only(0);
+    space.allowed[SettingId::ActivationBits] = space.allowed[SettingId::Offload] = Allowed::oneOf(0);
     reportRate("Exhaustive, over Megatron-LM's options", space, Coverage::Exhaustive);
 }
 

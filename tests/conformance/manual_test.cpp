@@ -6,6 +6,8 @@
 #include "tests/support/suite.h"
 
 #include <QDir>
+#include <QJsonDocument>
+#include <QJsonObject>
 #include <QRegularExpression>
 #include <QTest>
 
@@ -67,6 +69,23 @@ void writeReadersFiles(const Scratch& folder)
     QVERIFY2(copied.status == 0, qPrintable(copied.errors));
 }
 
+/// What docs/command-line.md says of that command's JSON, up to where the next command begins.
+QString jsonSectionOf(const QString& command)
+{
+    const QString page = sourceText("docs/command-line.md");
+    const qsizetype start = page.indexOf("\n**" + command + "**");
+    return page.mid(start, page.indexOf("\n**", start + 1) - start);
+}
+
+QSet<QString> wordsInCode(const QString& markdown)
+{
+    static const QRegularExpression word("`(\\w+)(?:\\[\\])?`");
+    QSet<QString> words;
+    for (const QRegularExpressionMatch& found : word.globalMatch(markdown))
+        words << found.captured(1);
+    return words;
+}
+
 class ManualTest : public QObject {
     Q_OBJECT
 
@@ -89,6 +108,46 @@ private Q_SLOTS:
             const Outcome outcome = runShell(line, folder);
             QVERIFY2(outcome.status == 0, qPrintable(line + '\n' + outcome.errors));
         }
+    }
+
+    void theKeysOfTheJsonAreThoseThatArePrinted_data()
+    {
+        QTest::addColumn<QStringList>("variants");
+        const QString server = "--model llama-3.1-8b --gpus 1 ";
+        QTest::newRow("simulate") << QStringList{"plan.json --tokens 1B --price 2",
+                                                 server + "--concurrency 8 --price 2", "run.log"};
+        QTest::newRow("search") << QStringList{"--model gpt2 --gpus 2", server + "--request-rate 1"};
+        QTest::newRow("predict") << QStringList{""};
+        QTest::newRow("diagnose") << QStringList{"traces plan.json", "before after"};
+        QTest::newRow("calibrate") << QStringList{"nccl.log --out fitted.json"};
+        QTest::newRow("run") << QStringList{"profiles/examples/paper-figures.study.yaml --out results"};
+        QTest::newRow("plot") << QStringList{"clusters --model gpt2 --gpus 2 --tokens 1B --out a.csv",
+                                             "tradeoff runs.csv --out a.csv", "speedup runs.csv --out a.csv",
+                                             "accuracy --out a.csv", "scaling benchmarks --out a.csv"};
+        QTest::newRow("inspect") << QStringList{"plan.json", "measured", "runs.csv", "benchmarks",
+                                                "RUNS.csv",  "traces",   "nccl.log", "pretrain.sh",
+                                                "run.log",   "M.json",   "hostfile"};
+    }
+
+    void theKeysOfTheJsonAreThoseThatArePrinted()
+    {
+        QFETCH(QStringList, variants);
+        const QString command = QTest::currentDataTag();
+        const Scratch folder;
+        writeReadersFiles(folder);
+        QSet<QString> printed;
+        for (const QString& arguments : variants) {
+            const Outcome outcome = runProgram(command + " --json " + arguments, folder);
+            QVERIFY2(outcome.status == 0, qPrintable(outcome.errors));
+            const QJsonObject object = QJsonDocument::fromJson(outcome.out.toUtf8()).object();
+            for (const QString& key : object.keys())
+                printed << key;
+        }
+        QString section = jsonSectionOf(command);
+        QCOMPARE((printed - wordsInCode(section)).values().join(' '), "");
+        static const QRegularExpression firstCell("^(\\|[^|\n]*)?.*$", QRegularExpression::MultilineOption);
+        if (section.contains("| key |"))
+            QCOMPARE((wordsInCode(section.replace(firstCell, "\\1")) - printed).values().join(' '), "");
     }
 
     void everyLinkLeadsSomewhere()

@@ -132,11 +132,11 @@ private Q_SLOTS:
         }
         QCOMPARE(cases.size(), 5U);
         SearchSpace plain;
-        plain.allowed[SettingId::Schedule] = Allowed::only(static_cast<int>(Schedule::OneForwardOneBackward));
+        plain.allowed[SettingId::Schedule] = Allowed::oneOf(Schedule::OneForwardOneBackward);
         plain.allowed[SettingId::Tp] = Allowed({{1, 4}});
         for (const SettingId dimension :
              {SettingId::Zero, SettingId::Recompute, SettingId::ActivationBits, SettingId::Offload})
-            plain.allowed[dimension] = Allowed::only(0);
+            plain.allowed[dimension] = Allowed::oneOf(0);
 
         for (const auto& [files, rows] : cases) {
             Scenario scenario = scenarioFor(files.first, files.second);

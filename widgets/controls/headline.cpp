@@ -140,10 +140,7 @@ void Headline::showMeasured(const std::optional<StepDifference>& difference)
     m_measured.value->setText(toQt(formatDuration(difference->measured)));
     m_measured.change->setText(toQt(describeRatio(*difference)));
     setRole(*m_measured.change, difference->isInRange ? "muted" : "problem");
-    QString rows;
-    for (const std::vector<std::string>& row : tableOf(*difference))
-        rows += QStringLiteral("<tr><td>%1</td></tr>").arg(toQt(row).join(QStringLiteral("</td><td>")));
-    m_measured.button->setToolTip(QStringLiteral("<table cellspacing=6>%1</table>").arg(rows) +
+    m_measured.button->setToolTip(htmlTableOf(tableOf(*difference), QStringLiteral("cellspacing=6")) +
                                   toQt(difference->remark).toHtmlEscaped());
     m_measured.button->setAccessibleName(
         QStringList{m_measured.caption->text(), m_measured.value->text(), m_measured.change->text()}.join(' '));

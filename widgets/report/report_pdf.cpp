@@ -35,7 +35,8 @@ std::vector<std::pair<std::string_view, Maker>> figuresOf(const ScenarioReport& 
         if (result.serving)
             return gridFigureOf(report.grid, runOf(result));
         auto figure = std::make_unique<TradeoffFigure>();
-        figure->setTable(report.grid, choiceIn<Objective>(flags, "--against", 2).value_or(Objective::Throughput));
+        figure->setTable(report.grid,
+                         choiceIn<Objective>(flags, "--against", speedObjectives).value_or(Objective::Throughput));
         figure->setCurrent(runOf(result));
         return figure;
     });

@@ -15,17 +15,9 @@ QString element(const char* tag, std::string_view text)
     return QStringLiteral("<%1>%2</%1>").arg(tag, toQt(text).toHtmlEscaped());
 }
 
-/// The first row is its header.
 QString htmlOf(const TextRows& rows)
 {
-    QString html = QStringLiteral("<table width='100%' cellspacing='0' cellpadding='3'>");
-    for (const std::vector<std::string>& row : rows) {
-        html += QStringLiteral("<tr>");
-        for (const std::string& cell : row)
-            html += element(&row == &rows.front() ? "th" : "td", cell);
-        html += QStringLiteral("</tr>");
-    }
-    return html + QStringLiteral("</table>");
+    return htmlTableOf(rows, QStringLiteral("width='100%' cellspacing=0 cellpadding=3"));
 }
 
 TextRows headlineOf(const Readings& readings)

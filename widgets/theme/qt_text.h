@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/base/ranges.h"
+#include "core/base/text.h"
 
 #include <QStringList>
 
@@ -38,6 +39,10 @@ inline QString literalTip(const QString& text)
     const bool wraps = !text.contains('\n') && text.size() > longestUnwrapped;
     return QStringLiteral("<p style='white-space:%1'>%2</p>").arg(wraps ? "pre-wrap" : "pre", text.toHtmlEscaped());
 }
+
+/// As Qt's rich text. The attributes are those of the table.
+QString htmlTableOf(const TextRows& rows, const QString& attributes,
+                    Qt::AlignmentFlag afterFirstColumn = Qt::AlignLeft);
 
 /// Menus and buttons take "&" as the mark of a shortcut.
 inline QString withoutMnemonics(QString text)

@@ -209,7 +209,8 @@ RunQuery runQueryFrom(const Arguments& arguments)
 
 Objective objectiveFrom(const Arguments& arguments)
 {
-    return arguments.choice<Objective>(arguments.has("--by") ? "--by" : "--against", 2).value_or(Objective::Throughput);
+    return arguments.choice<Objective>(arguments.has("--by") ? "--by" : "--against", speedObjectives)
+        .value_or(Objective::Throughput);
 }
 
 } // namespace shardscope

@@ -29,7 +29,7 @@ void addBlock(LayerBuilder& layer, const Vectors& vectors);
 inline void addBlock(LayerBuilder& /*layer*/, const WeightFormats& /*formats*/) {}
 
 // One depth of multi-token prediction is these two, with a layer between them.
-void addMtpInput(LayerBuilder& layer, const Head& head, bool isFirst);
+void addMtpInput(LayerBuilder& layer, bool needsEmbedding);
 void addMtpLogits(LayerBuilder& layer);
 
 // The parts that blocks share.

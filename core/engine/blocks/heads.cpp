@@ -126,12 +126,12 @@ void addBlock(LayerBuilder& layer, const Head& head)
 }
 
 /// It joins the last hidden state with the embedding of a later token (DeepSeek-V3, arXiv 2412.19437).
-void addMtpInput(LayerBuilder& layer, const Head& head, bool isFirst)
+void addMtpInput(LayerBuilder& layer, bool needsEmbedding)
 {
     const double hidden = layer.scenario().model.hidden;
     const Placement& group = layer.context().layout.tensorGroup;
     // The last stage needs a copy of the embedding, unless its head is one already.
-    if (isFirst && !head.tied && !layer.context().holdsEmbedding) {
+    if (needsEmbedding && !layer.context().holdsEmbedding) {
         layer.addParameters(hidden * vocabularyShard(layer));
         layer.program().tiedParameters = layer.trainsWeights() ? hidden * vocabularyShard(layer) : 0;
     }

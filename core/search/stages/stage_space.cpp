@@ -62,7 +62,7 @@ SearchSpace withoutCostlyOptions(SearchSpace space)
     for (const SettingId dimension : {SettingId::Offload, SettingId::ActivationBits}) {
         if (space.allowed[dimension] == SearchSpace().allowed[dimension] ||
             (dimension == SettingId::ActivationBits && space.allowed[dimension].isDefault()))
-            space.allowed[dimension] = Allowed::only(0);
+            space.allowed[dimension] = Allowed::oneOf(0);
     }
     return space;
 }

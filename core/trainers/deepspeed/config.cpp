@@ -53,11 +53,11 @@ public:
         readZero();
         readCheckpoints();
         readPrecision();
-        if (const std::optional<JsonNode> type = find({"optimizer", "type"}))
+        if (const std::optional<JsonNode> type = find("optimizer.type"))
             m_config.optimizer = fromKey<Optimizer>(lowercase(type->text())).value_or(Optimizer::Adam);
-        if (isOn({"bf16", "bf16_optimizer_states"}))
+        if (isOn("bf16.bf16_optimizer_states"))
             m_config.optimizer = Optimizer::AdamPureBf16;
-        else if (isOn({"bf16", "bf16_master_weights_and_grads"}))
+        else if (isOn("bf16.bf16_master_weights_and_grads"))
             m_config.stack.masterWeights = m_config.stack.optimizerCopiesGradients = false;
         readRest();
         readBatch();
@@ -69,24 +69,22 @@ public:
 
 private:
     /// Nothing if it is absent or "auto".
-    std::optional<JsonNode> find(std::initializer_list<std::string_view> path)
+    std::optional<JsonNode> find(std::string_view path)
     {
-        std::optional<JsonNode> node = m_root;
-        for (const std::string_view key : path)
-            node = node && node->isObject() ? node->find(key) : std::nullopt;
+        std::optional<JsonNode> node = nodeAt(m_root, path);
         if (!node || !isAuto(*node))
             return node;
         m_open.push_back(node->place());
         return std::nullopt;
     }
 
-    std::optional<int> count(std::initializer_list<std::string_view> path, int maximum, int minimum = 1)
+    std::optional<int> count(std::string_view path, int maximum, int minimum = 1)
     {
         const std::optional<JsonNode> node = find(path);
         return node ? std::optional(node->count(minimum, maximum)) : std::nullopt;
     }
 
-    bool isOn(std::initializer_list<std::string_view> path)
+    bool isOn(std::string_view path)
     {
         const std::optional<JsonNode> node = find(path);
         return node && node->flag();
@@ -95,18 +93,18 @@ private:
     void readDegrees()
     {
         Strategy& strategy = m_config.strategy;
-        strategy.tp = std::max(1, count({"tensor_parallel", "autotp_size"}, maxDevices, 0).value_or(1));
-        strategy.pp = count({"pipeline", "stages"}, maxDevices).value_or(1);
-        strategy.cp = count({"sequence_parallel_size"}, maxDevices).value_or(1);
+        strategy.tp = std::max(1, count("tensor_parallel.autotp_size", maxDevices, 0).value_or(1));
+        strategy.pp = count("pipeline.stages", maxDevices).value_or(1);
+        strategy.cp = count("sequence_parallel_size", maxDevices).value_or(1);
         if (strategy.cp > 1)
             strategy.contextMethod = ContextMethod::AllToAll;
-        if (isOn({"expert_parallel", "enabled"}))
-            strategy.ep = count({"expert_parallel", "autoep_size"}, maxExperts).value_or(1);
+        if (isOn("expert_parallel.enabled"))
+            strategy.ep = count("expert_parallel.autoep_size", maxExperts).value_or(1);
     }
 
     bool offloads(std::string_view key)
     {
-        const std::optional<JsonNode> device = find({zeroKey, key, "device"});
+        const std::optional<JsonNode> device = find(fmt::format("{}.{}.device", zeroKey, key));
         return device && lowercase(device->text()) == "cpu";
     }
 
@@ -114,38 +112,38 @@ private:
     {
         Strategy& strategy = m_config.strategy;
         // It was once a switch for stage 1.
-        if (const std::optional<JsonNode> zero = find({zeroKey}); zero && !zero->isObject())
+        if (const std::optional<JsonNode> zero = find(zeroKey); zero && !zero->isObject())
             strategy.zero = zero->flag() ? Zero::Optimizer : Zero::Off;
         else
-            strategy.zero = zeroStages.at(count({zeroKey, "stage"}, 3, 0).value_or(0));
+            strategy.zero = zeroStages.at(count("zero_optimization.stage", 3, 0).value_or(0));
         if (strategy.zero == Zero::Off)
             return;
-        strategy.offload.optimizer = offloads("offload_optimizer") || isOn({zeroKey, "cpu_offload"});
-        if (const std::optional<JsonNode> ratio = find({zeroKey, "offload_optimizer", "ratio"});
+        strategy.offload.optimizer = offloads("offload_optimizer") || isOn("zero_optimization.cpu_offload");
+        if (const std::optional<JsonNode> ratio = find("zero_optimization.offload_optimizer.ratio");
             ratio && strategy.offload.optimizer)
             strategy.optimizerOffloadShare = ratio->valueIn(settingOf(SettingId::OffloadFraction).domain);
-        if (const std::optional<JsonNode> elements = find({zeroKey, "reduce_bucket_size"}))
+        if (const std::optional<JsonNode> elements = find("zero_optimization.reduce_bucket_size"))
             m_config.stack.gradientBucketBytes = bytesPerElement(Precision::Bf16) * elements->number(0, 1e11);
-        const std::optional<JsonNode> overlap = find({zeroKey, "overlap_comm"});
+        const std::optional<JsonNode> overlap = find("zero_optimization.overlap_comm");
         if (strategy.zero != Zero::Weights) {
             m_config.stack.overlapGradientReduction = overlap && overlap->flag();
             return;
         }
         if (const bool overlaps = !overlap || overlap->flag(); overlaps != m_config.stack.overlapsReduction(true))
             m_config.stack.overlapGradientReduction = m_config.stack.overlapZero3Reduction = overlaps;
-        strategy.offload.weights =
-            offloads("offload_param") || isOn({zeroKey, "cpu_offload_param"}) || isOn({zeroKey, "cpu_offload_params"});
-        strategy.shardGroup = std::max(0, count({zeroKey, "mics_shard_size"}, maxDevices, -1).value_or(0));
+        strategy.offload.weights = offloads("offload_param") || isOn("zero_optimization.cpu_offload_param") ||
+                                   isOn("zero_optimization.cpu_offload_params");
+        strategy.shardGroup = std::max(0, count("zero_optimization.mics_shard_size", maxDevices, -1).value_or(0));
     }
 
     void readCheckpoints()
     {
         Strategy& strategy = m_config.strategy;
         const bool configures = m_root.mentions("activation_checkpointing");
-        if (configures || count({"pipeline", "activation_checkpoint_interval"}, maxLayers, 0) > 0)
+        if (configures || count("pipeline.activation_checkpoint_interval", maxLayers, 0) > 0)
             strategy.recompute = Recompute::Full;
-        strategy.offload.activations = isOn({"activation_checkpointing", "cpu_checkpointing"});
-        if (const auto split = find({"activation_checkpointing", "partition_activations"});
+        strategy.offload.activations = isOn("activation_checkpointing.cpu_checkpointing");
+        if (const auto split = find("activation_checkpointing.partition_activations");
             split && split->flag() && strategy.tp > 1)
             refuseUnsimulated(*split, "checkpoints that are split over tp");
         if (configures && !m_root.mentions(deepSpeedRestKey))
@@ -156,13 +154,13 @@ private:
     void readPrecision()
     {
         const std::size_t openBefore = m_open.size();
-        if (isOn({"bf16", "enabled"}) || isOn({"bfloat16", "enabled"}))
+        if (isOn("bf16.enabled") || isOn("bfloat16.enabled"))
             m_config.precision = Precision::Bf16;
-        else if (isOn({"fp16", "enabled"}))
+        else if (isOn("fp16.enabled"))
             m_config.precision = Precision::Fp16;
         else if (m_open.size() == openBefore && !m_root.mentions("torch_autocast") && !m_root.mentions("amp"))
             m_config.precision = Precision::Fp32;
-        if (const std::optional<JsonNode> type = find({"data_types", "grad_accum_dtype"})) {
+        if (const std::optional<JsonNode> type = find("data_types.grad_accum_dtype")) {
             // The optimizer then needs no copy of its own.
             m_config.stack.fp32Gradients = lowercase(type->text()) == "fp32";
             m_config.stack.optimizerCopiesGradients =
@@ -180,7 +178,7 @@ private:
         strategy.pp = rest->countOr("pp", strategy.pp, 1, maxDevices);
         strategy.ep = rest->countOr("ep", strategy.ep, 1, maxExperts);
         m_config.expertTp = rest->countOr("expert_tp", 0, 1, maxDevices);
-        m_config.sequence = count({deepSpeedRestKey, "sequence"}, maxSequenceLength);
+        m_config.sequence = count(fmt::format("{}.sequence", deepSpeedRestKey), maxSequenceLength);
         if (const std::optional<JsonNode> optimizer = rest->find("optimizer"))
             m_config.optimizer = optimizer->choice<Optimizer>();
         if (const std::optional<JsonNode> split = rest->find("layers_per_stage")) {
@@ -191,9 +189,9 @@ private:
 
     void readBatch()
     {
-        std::optional<int>& batch = m_config.globalBatch = count({batchKey}, maxGlobalBatch);
-        const std::optional<int> each = m_config.microBatch = count({microBatchKey}, maxGlobalBatch);
-        const std::optional<int> steps = m_config.microBatches = count({accumulationKey}, maxGlobalBatch);
+        std::optional<int>& batch = m_config.globalBatch = count(batchKey, maxGlobalBatch);
+        const std::optional<int> each = m_config.microBatch = count(microBatchKey, maxGlobalBatch);
+        const std::optional<int> steps = m_config.microBatches = count(accumulationKey, maxGlobalBatch);
         // Given only one of the two sizes, it does not accumulate.
         if (!m_root.mentions(accumulationKey) && m_root.mentions(batchKey) != m_root.mentions(microBatchKey) &&
             (batch || each))
@@ -202,7 +200,7 @@ private:
         // does not divide is from a program that tells it the replicas.
         const int tp = m_config.strategy.tp;
         if (m_root.mentions(deepSpeedRestKey))
-            batch = batch ? batch : count({deepSpeedRestKey, "global_batch"}, maxGlobalBatch);
+            batch = batch ? batch : count(fmt::format("{}.global_batch", deepSpeedRestKey), maxGlobalBatch);
         else if (batch &&
                  *batch % std::min<std::int64_t>(std::int64_t{each.value_or(1)} * steps.value_or(1), maxGlobalBatch) ==
                      0 &&

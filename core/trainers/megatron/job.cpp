@@ -111,8 +111,7 @@ RunConfig configOfSwiftJob(JobArguments arguments, Warnings& warnings)
     RunConfig config = configOfMegatronJob(std::move(arguments), {}, warnings);
     config.software = "ms-swift";
     if (stated.textOr("tuner_type", "") == "lora")
-        config.tuning = {stated.at("lora_rank").count(1, maxLoraRank),
-                         loraTargetsNamed(textAt(stated, "target_modules"), stated.at("target_modules"))};
+        config.tuning = {stated.at("lora_rank").count(1, maxLoraRank), loraTargetsAt(stated, "target_modules")};
     return config;
 }
 

@@ -113,9 +113,7 @@ RunConfig readAutomodelConfig(const JsonNode& root, const JobContext& context, W
         if (const std::string loss = textAt(root, "loss_fn"); !loss.empty())
             config.strategy.execution.loss = contains(loss, "masked_ce") ? Loss::Plain : Loss::Chunked;
         if (const std::optional<JsonNode> rank = nodeAt(root, "peft.dim"))
-            config.tuning = {rank->count(1, maxLoraRank),
-                             loraTargetsNamed(textAt(root, "peft.target_modules"),
-                                              nodeAt(root, "peft.target_modules").value_or(root)),
+            config.tuning = {rank->count(1, maxLoraRank), loraTargetsAt(root, "peft.target_modules"),
                              isOnAt(root, "quantization.load_in_4bit") ? NumberFormat::Nf4 : NumberFormat::Auto};
         return config;
     };

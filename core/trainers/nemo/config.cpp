@@ -163,11 +163,9 @@ RunConfig readNemoConfig(const JsonNode& root, const JobContext& context, Warnin
     config.software = isBridge ? "Megatron Bridge" : "NeMo";
     const bool adapts = textAt(root, "model.peft.peft_scheme") == "lora";
     if (const auto rank = nodeAt(root, adapts ? "model.peft.lora_tuning.adapter_dim" : "peft.dim")) {
-        const std::string_view key = adapts ? "model.peft.lora_tuning.target_modules" : "peft.target_modules";
-        const std::optional<JsonNode> modules = nodeAt(root, key);
-        const std::string usual = adapts ? "attention_qkv" : "all";
         config.tuning = {rank->count(1, maxLoraRank),
-                         loraTargetsNamed(modules ? textAt(root, key) : usual, modules.value_or(root))};
+                         adapts ? loraTargetsAt(root, "model.peft.lora_tuning.target_modules", "attention_qkv")
+                                : loraTargetsAt(root, "peft.target_modules")};
     }
     return config;
 }

@@ -67,9 +67,9 @@ private:
         if (!isOn("use_peft"))
             return {};
         // PEFT's own choice for the usual decoders.
-        const std::string modules = m_arguments.textOr("lora_target_modules", "q_proj v_proj");
+        constexpr std::string_view usualModules = "q_proj v_proj";
         return {.loraRank = m_arguments.countOr("lora_r", 16, 1, maxLoraRank),
-                .loraTargets = loraTargetsNamed(modules, m_arguments.find("lora_target_modules").value_or(m_arguments)),
+                .loraTargets = loraTargetsAt(m_arguments, "lora_target_modules", usualModules),
                 .weightFormat = isOn("load_in_4bit") ? NumberFormat::Nf4 : NumberFormat::Auto};
     }
 

@@ -8,6 +8,7 @@
 #include "widgets/figures/runs/result_view.h"
 #include "widgets/figures/step/step_views.h"
 #include "widgets/figures/timeline/timeline_view.h"
+#include "widgets/theme/qt_text.h"
 
 #include <QClipboard>
 #include <QComboBox>
@@ -76,7 +77,11 @@ private Q_SLOTS:
         change(window(), [](Scenario& edited) { edited.strategy.schedule = Schedule::GPipe; });
         settle();
         const TimelineFigure& figure = find<TimelineView>("overview")->figure();
-        QCOMPARE(figure.criticalPath()->times.total(), simulateStep(scenario()).stepTime());
+        const Result result = simulateStep(scenario());
+        const double share =
+            toSeconds(computeTime(criticalPathOf(timelineOf(result)).times)) / toSeconds(result.stepTime());
+        VERIFY_CONTAINS(static_cast<const Figure&>(figure).subtitle(),
+                        toQt("critical path: " + formatPercent(share) + " compute"));
         QVERIFY(figure.shownFlags().contains("--critical-path"));
     }
 

@@ -41,6 +41,15 @@ private Q_SLOTS:
         QVERIFY(!part("ep")->isVisible());
     }
 
+    void aScenarioThatIsOpenedIsNoShift()
+    {
+        Scenario other = window().document().scenario();
+        other.strategy.dp /= 2;
+        other.strategy.tp *= 2;
+        window().document().reset(other, {}, {});
+        VERIFY_CONTAINS(textOf("shift"), "dp 2 × tp 8 × pp 4 on");
+    }
+
     /// Against simulating every micro-batch of every cell.
     void theMapHasTheBestOfEachCell()
     {

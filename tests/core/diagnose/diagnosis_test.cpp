@@ -149,6 +149,17 @@ private Q_SLOTS:
         QCOMPARE(partOf(first, StepPart::Host).measured, 40us);
     }
 
+    void aServersWaitForItsSchedulerIsTheHosts()
+    {
+        const auto hostTimeWith = [](double secondsPerStep) {
+            Scenario server = serverOf("llama-3.1-8b", 1, 8);
+            server.stack.hostSecondsPerStep = secondsPerStep;
+            return partOf(differenceOf(simulateStep(server), 0, excerptOf(recorded(server), 0, {})), StepPart::Host);
+        };
+        VERIFY_NEAR(toSeconds(hostTimeWith(2).predicted - hostTimeWith(1).predicted), 1, 1e-3);
+        VERIFY_NEAR(toSeconds(hostTimeWith(2).measured - hostTimeWith(1).measured), 1, 1e-3);
+    }
+
     void theVerdictLeadsWithTheLargestDifference()
     {
         const Scenario scenario = scenarioOf("gpt2", 1, 2, 2, 4, 512);

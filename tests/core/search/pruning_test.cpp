@@ -145,7 +145,7 @@ private Q_SLOTS:
             space.offer = round % 4 == 3 ? Offer::Startable : Offer::Unlabelled;
             space.allowed[SettingId::MicroBatch] = Allowed({{1, 2}});
             space.allowed[SettingId::Ep] = Allowed({{1, 2}});
-            space.allowed[SettingId::Offload] = Allowed::only(std::array{0, 1 + static_cast<int>(random() % 7)});
+            space.allowed[SettingId::Offload] = Allowed::oneOf(0, 1 + static_cast<int>(random() % 7));
             space.allowed[random() % 2 == 0 ? SettingId::ShardGroup : SettingId::RecomputeLayers] = Allowed({{0, 2}});
             SearchOptions options{.headroom = round % 3 == 0 ? 0.2 : 0, .ranked = 1 + random() % 10};
             if (round % 5 >= 3)
@@ -187,11 +187,11 @@ private Q_SLOTS:
     {
         Scenario scenario = scenarioOf("gpt2", 8, 1, 1, 8, 1024);
         SearchSpace space;
-        space.allowed[SettingId::Offload] = Allowed::only(std::array{0, 2});
+        space.allowed[SettingId::Offload] = Allowed::oneOf(0, 2);
         space.allowed[SettingId::MicroBatch] = Allowed({{1, 2}});
         SearchSpace several = space;
-        several.allowed[SettingId::Gpus] = Allowed::only(std::array{2, 6});
-        several.allowed[SettingId::GlobalBatch] = Allowed::only(std::array{6, 24});
+        several.allowed[SettingId::Gpus] = Allowed::oneOf(2, 6);
+        several.allowed[SettingId::GlobalBatch] = Allowed::oneOf(6, 24);
         Compared sum;
         compareWithExhaustive(scenario, several, {}, sum);
 
@@ -199,9 +199,9 @@ private Q_SLOTS:
         scaleTo(older, 8);
         scenario.cluster.groups.push_back(older.groups.front());
         scenario.cluster.groups.back().device.memoryBytes = 3 * bytesPerGiB;
-        space.allowed[SettingId::StagePlans] = Allowed::only(static_cast<int>(StagePlans::Uniform));
+        space.allowed[SettingId::StagePlans] = Allowed::oneOf(StagePlans::Uniform);
         space.allowed[SettingId::Cp] = Allowed({{1, 16}});
-        space.allowed[SettingId::ActivationBits] = Allowed::only(std::array{0, 4});
+        space.allowed[SettingId::ActivationBits] = Allowed::oneOf(0, 4);
         compareWithExhaustive(scenario, space, {}, sum);
         QVERIFY(sum.pruned > 10'000);
     }

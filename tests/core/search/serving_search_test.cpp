@@ -13,7 +13,7 @@ namespace {
 ServingAnswer answerFor(const Scenario& scenario, const ServingGoal& goal)
 {
     SearchSpace space;
-    space.allowed[SettingId::PrefillGpus] = Allowed::only(0);
+    space.allowed[SettingId::PrefillGpus] = Allowed::oneOf(0);
     return servingAnswerOf(scenario, space, {}, goal, {});
 }
 

@@ -262,10 +262,10 @@ private Q_SLOTS:
             }
         }
         SearchSpace space;
-        space.allowed[SettingId::Schedule] = Allowed::only(static_cast<int>(Schedule::OneForwardOneBackward));
+        space.allowed[SettingId::Schedule] = Allowed::oneOf(Schedule::OneForwardOneBackward);
         space.allowed[SettingId::Tp] = Allowed({{1, 2}});
         for (const SettingId dimension : {SettingId::Zero, SettingId::Recompute, SettingId::SequenceParallel})
-            space.allowed[dimension] = Allowed::only(0);
+            space.allowed[dimension] = Allowed::oneOf(0);
         const std::vector<Run> runs = search(scenario, space).table.runs;
         VERIFY_NEAR(runs[bestFirst(runs).at(0)].stepSeconds.value_or(0), least, 0.01);
     }
@@ -297,7 +297,7 @@ private Q_SLOTS:
     {
         const Scenario scenario = mixedScenario("llama-2-7b", "h100:8+a100:16", 96);
         SearchSpace uniform;
-        uniform.allowed[SettingId::StagePlans] = Allowed::only(static_cast<int>(StagePlans::Uniform));
+        uniform.allowed[SettingId::StagePlans] = Allowed::oneOf(StagePlans::Uniform);
         const std::vector<Run> plain = search(scenario, uniform).table.runs;
         QVERIFY(std::ranges::none_of(plain, &Run::hasPerStageDegrees));
 
@@ -319,7 +319,7 @@ private Q_SLOTS:
     {
         const Scenario scenario = mixedScenario("mixtral-8x7b", "h100:16+a100:16", 128);
         SearchSpace space;
-        space.allowed[SettingId::Ep] = Allowed::only(8);
+        space.allowed[SettingId::Ep] = Allowed::oneOf(8);
         const std::vector<Run> runs = search(scenario, space).table.runs;
         const Findings findings = findingsOf(runs, Objective::Throughput, 1);
         QCOMPARE_GT(gainOverUniform(runs, findings).value_or(0), 1.2);
@@ -330,11 +330,11 @@ private Q_SLOTS:
     void limitsHoldForEveryStage()
     {
         SearchSpace space;
-        space.allowed[SettingId::StagePlans] = Allowed::only(static_cast<int>(StagePlans::Own));
-        space.allowed[SettingId::Pp] = Allowed::only(3);
-        space.allowed[SettingId::Tp] = Allowed::only(2);
-        space.allowed[SettingId::MicroBatches] = Allowed::only(12);
-        space.allowed[SettingId::Zero] = Allowed::only(2);
+        space.allowed[SettingId::StagePlans] = Allowed::oneOf(StagePlans::Own);
+        space.allowed[SettingId::Pp] = Allowed::oneOf(3);
+        space.allowed[SettingId::Tp] = Allowed::oneOf(2);
+        space.allowed[SettingId::MicroBatches] = Allowed::oneOf(12);
+        space.allowed[SettingId::Zero] = Allowed::oneOf(2);
         const std::vector<Run> runs = search(mixedScenario("llama-2-7b", "h100:8+a100:16", 96), space).table.runs;
         QVERIFY(std::ranges::any_of(runs, &Run::hasPerStageDegrees));
         for (const Run& run : runs) {

@@ -26,8 +26,8 @@ class StartableSearchTest : public QObject {
     {
         SearchSpace space;
         space.trainerStacks = trainerStacksFor(smallCase());
-        space.allowed[SettingId::Cp] = Allowed::only(1).asDefault();
-        space.allowed[SettingId::Chunks] = Allowed::only(std::array{1, 2}).asDefault();
+        space.allowed[SettingId::Cp] = Allowed::oneOf(1).asDefault();
+        space.allowed[SettingId::Chunks] = Allowed::oneOf(1, 2).asDefault();
         return space;
     }
 

@@ -44,7 +44,7 @@ SearchSpace spaceOfOnly(const Scenario& scenario)
     space.offer = Offer::Unlabelled;
     for (const Setting* setting : settingsWith(Use::Searched)) {
         if (setting->isOfStrategy() && (setting->id != SettingId::Chunks || setting->appliesTo(scenario)))
-            space.allowed[setting->id] = Allowed::only(static_cast<int>(setting->valueIn(scenario)));
+            space.allowed[setting->id] = Allowed::oneOf(setting->valueIn(scenario));
     }
     return space;
 }

@@ -6,6 +6,8 @@
 
 #include <QTest>
 
+#include <fmt/format.h>
+
 namespace shardscope::test {
 namespace {
 
@@ -39,6 +41,27 @@ private Q_SLOTS:
     void textHasALimitOnItsLines()
     {
         VERIFY_CONTAINS(refusalOf("a" + QString(10000001, '\n')), "limit of 10,000,000 lines");
+        VERIFY_CONTAINS(refusalOf("model_size,batch_size,dp_degree,hp_degree,pp_degree,num_microbatches,latency" +
+                                  QString("\r\n").repeated(10000001)),
+                        "limit of 10,000,000 lines");
+    }
+
+    void yamlHasALimitOnItsDepth()
+    {
+        for (const int depth : {65, 5000})
+            VERIFY_CONTAINS(refusalOf("jobs: " + QString(depth, '[') + QString(depth, ']')), "more than 64 deep");
+    }
+
+    void aTraceHasALimitOnItsProcessGroups()
+    {
+        std::string text = R"({"schemaVersion": 1, "traceEvents": [)";
+        for (int group = 0; group <= 4096; ++group)
+            text += fmt::format(R"({{"ph": "X", "cat": "kernel", "name": "ncclDevKernel_AllReduce", "pid": 0, )"
+                                R"("tid": 7, "ts": {0}, "dur": 1, )"
+                                R"("args": {{"Group size": 2, "Process Group Name": "{0}"}}}},)",
+                                group);
+        text.back() = ']';
+        VERIFY_CONTAINS(errorOf([&] { inputOf(text + '}'); }), "limit of 4,096 process groups");
     }
 
     void aTableHasALimitOnItsColumns()

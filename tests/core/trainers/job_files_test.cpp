@@ -173,10 +173,11 @@ private Q_SLOTS:
     void megatronCoresModulesAreFusedMatrices()
     {
         using enum LoraTarget;
-        const JsonNode place = JsonNode::ofFlag("modules", "");
-        QVERIFY(loraTargetsNamed("linear_qkv linear_fc2", place) == EnumSet({Query, Key, Value, Down}));
-        QVERIFY(loraTargetsNamed("attention_dense mlp", place) == EnumSet({Output, Gate, Up, Down}));
-        VERIFY_CONTAINS(errorOf([&] { loraTargetsNamed("router", place); }), "an adapter on router");
+        const JsonNode root = JsonNode::parse(
+            R"({"fused": ["linear_qkv", "linear_fc2"], "parts": "attention_dense mlp", "odd": "router"})", "f");
+        QVERIFY(loraTargetsAt(root, "fused") == EnumSet({Query, Key, Value, Down}));
+        QVERIFY(loraTargetsAt(root, "parts") == EnumSet({Output, Gate, Up, Down}));
+        VERIFY_CONTAINS(errorOf([&] { loraTargetsAt(root, "odd"); }), "an adapter on router");
     }
 
     void aLogsCpCountsAmongItsGpus()

@@ -146,9 +146,9 @@ private Q_SLOTS:
                     base.stack = stackPreset(infoOf(trainer).stackName);
                 SearchSpace space;
                 space.trainer = trainer;
-                space.allowed[SettingId::MicroBatch] = Allowed::only(2);
-                space.allowed[SettingId::Chunks] = Allowed::only(std::array{1, 2, 3});
-                space.allowed[SettingId::ShardGroup] = Allowed::only(std::array{0, 2});
+                space.allowed[SettingId::MicroBatch] = Allowed::oneOf(2);
+                space.allowed[SettingId::Chunks] = Allowed::oneOf(1, 2, 3);
+                space.allowed[SettingId::ShardGroup] = Allowed::oneOf(0, 2);
                 const std::vector<Run> runs = searched(base, space, Coverage::Exhaustive);
                 QVERIFY(runs.size() > 10);
                 for (std::size_t row = 0; row < runs.size(); row += runs.size() / 40 + 1) {
@@ -173,8 +173,8 @@ private Q_SLOTS:
     {
         const Scenario scenario = scenarioOf("llama-2-13b", 8, 1, 1, 16, 4096);
         SearchSpace space;
-        space.allowed[SettingId::Cp] = Allowed::only(1);
-        space.allowed[SettingId::Chunks] = Allowed::only(std::array{1, 2});
+        space.allowed[SettingId::Cp] = Allowed::oneOf(1);
+        space.allowed[SettingId::Chunks] = Allowed::oneOf(1, 2);
         space.offer = Offer::Any;
         const std::vector<Run> all = searched(scenario, space, Coverage::Exhaustive);
         for (const Trainer trainer : pretrainers()) {

@@ -51,7 +51,7 @@ public:
 
     /// Lights it. A new timeline puts it out.
     void setCriticalPath(std::shared_ptr<const CriticalPath> path) { m_path = std::move(path); }
-    const std::shared_ptr<const CriticalPath>& criticalPath() const { return m_path; }
+
     /// Lights them. Null or a new timeline puts them out.
     void setMatches(std::shared_ptr<const SpanMatches> matches);
     const SpanMatches* matches() const { return m_matches.get(); }
