@@ -24,7 +24,8 @@ InflatingBuffer::InflatingBuffer(std::filesystem::path path, Progress progress)
                          "Check the name and the permissions");
     gzbuffer(m_file.get(), inflatedBytes / 2);
     std::error_code unknown;
-    m_fileBytes = std::filesystem::file_size(m_path, unknown);
+    if (std::filesystem::is_regular_file(m_path, unknown))
+        m_fileBytes = std::filesystem::file_size(m_path, unknown);
 }
 
 bool InflatingBuffer::isPacked() const
@@ -51,7 +52,7 @@ InflatingBuffer::int_type InflatingBuffer::underflow()
                          "Copy or download it again");
     }
     m_unpackedBytes += bytes;
-    if (m_unpackedBytes > mostUnpackedBytes)
+    if (std::max(m_unpackedBytes, m_fileBytes) > mostUnpackedBytes)
         throw InputError(m_path.string(), {}, "holds more than the limit of " + formatBytes(mostUnpackedBytes),
                          "Record fewer steps");
     setg(m_piece.data(), m_piece.data(), m_piece.data() + bytes);

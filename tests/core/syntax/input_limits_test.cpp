@@ -93,6 +93,14 @@ private Q_SLOTS:
         VERIFY_CONTAINS(errorOf([&] { readChromeTrace(in, "f", warnings); }), "longer than the limit of 256 MiB");
     }
 
+    void aTraceIsRefusedByItsSizeBeforeItIsRead()
+    {
+        const Scratch folder;
+        const std::string path = folder.write("trace.json", R"({"traceEvents": [{"ph": "X", "name": "Send"}, )");
+        std::filesystem::resize_file(path, std::uintmax_t{65} << 30);
+        VERIFY_CONTAINS(errorOf([&] { readInput(path); }), "limit of 64.0 GiB");
+    }
+
     void aSearchHasALimitOnItsFamilies()
     {
         // These have 240 and 1,344 divisors.
