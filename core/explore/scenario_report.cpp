@@ -29,6 +29,9 @@ ScenarioReport reportOn(const Scenario& scenario, const Attachments& attachments
         report.sweep = std::make_shared<const KnobSweep>(
             sweepOf(sweepRequestOf(attachments.flagsOf("sweep")), scenario, attachments.pins, stop));
     });
+    // The rest are over batches, which a server does not have.
+    if (serves(scenario))
+        return report;
     for (const ResultFigure kind : {ResultFigure::Speedup, ResultFigure::Scaling, ResultFigure::Batch}) {
         attempt(keyOf(kind), [&] {
             const FigureRequest request{.kind = kind};

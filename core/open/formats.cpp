@@ -185,6 +185,13 @@ constexpr auto formatTable = std::to_array<Format>({
          throw InputError(source.file(), {}, "is a table of serving runs, which only `predict` reads",
                           "Run `shardscope predict` on it");
      }},
+    {{},
+     {},
+     [](SourceText& source) { return !source.isJson() && contains(source.start(), "new_tokens_per_s_per_user"); },
+     [](SourceText& source, Input&) {
+         throw InputError(source.file(), {}, "is a server's plans, which a search writes for other programs",
+                          "Search again to see them, or draw them with `shardscope plot search`");
+     }},
     {"a CSV of results", "*.csv *.tsv",
      [](SourceText& source) { return !source.isJson() && isRunCsv(source.start(), columnsFor(source)); },
      [](SourceText& source, Input& input) {

@@ -32,13 +32,17 @@ TextRows headlineOf(const Readings& readings)
     return rows;
 }
 
-/// Two settings to a row. Those of the cluster and the stack are many, so their names stand for them.
+/// Those that can have an effect, two to a row. Those of the cluster and the stack are many, so their names stand for
+/// them.
 TextRows settingsOf(const Scenario& scenario)
 {
     TextRows rows{{"Setting", "Value", "Setting", "Value"}};
     for (const auto& [key, label, section, text] : factsOf(scenario)) {
         const bool isName = key == keyOf(section) || key == "gpus";
         if (text.empty() || (section != KnobSection::Strategy && section != KnobSection::Workload && !isName))
+            continue;
+        if (const Setting* setting = settingNamed(key);
+            setting != nullptr && !isName && !(setting->existsIn(scenario) && setting->appliesTo(scenario)))
             continue;
         if (rows.back().size() == rows.front().size())
             rows.emplace_back();

@@ -61,6 +61,26 @@ private Q_SLOTS:
         QCOMPARE(seenInChromium(scratch, "plan.html"), "figures true, varies true, solved false, loaded 0, ran false");
     }
 
+    void aReportListsOnlySettingsThatCanHaveAnEffect()
+    {
+        const Scratch scratch;
+        const QString text =
+            runShell("shardscope report --model gpt2 --pp 2 --out r.pdf; pdftotext r.pdf -", scratch).out;
+        for (const char* label : {"Schedule", "Global batch", "Recompute"})
+            VERIFY_CONTAINS(text, label);
+        for (const char* label : {"Prefill pool", "Draft tokens", "LoRA rank", "Dispatcher"})
+            QVERIFY2(!text.contains(label), label);
+    }
+
+    void aServersReportMissesNoFigureOfBatches()
+    {
+        const QString text =
+            runShell("shardscope report --model llama-3.1-8b --concurrency 8 --out r.pdf; pdftotext r.pdf -", Scratch())
+                .out;
+        VERIFY_CONTAINS(text, "Concurrency");
+        QVERIFY(!text.contains("There is no"));
+    }
+
     void aWorksheetHasNoAnswersAndItsKeyDoes()
     {
         const Scratch scratch;

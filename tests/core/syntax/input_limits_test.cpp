@@ -126,6 +126,12 @@ private Q_SLOTS:
         VERIFY_CONTAINS(refusalOf("jobs:\n\t- job: grid\n\t\tmodel: a\n"), "indented with tabs");
     }
 
+    void aServersPlansAreNamed()
+    {
+        VERIFY_CONTAINS(refusalOf("gpus,dp,tp,pp,concurrency,new_tokens_per_s_per_user\n2,2,1,1,2,141\n"),
+                        "a server's plans");
+    }
+
     void aTraceMayBeginWithAComment()
     {
         QVERIFY(holds<Trace>(
