@@ -58,4 +58,9 @@ std::string jsonText(const JsonValue& value)
     return value.dump(2, ' ', /*ensure_ascii=*/false, JsonValue::error_handler_t::replace) + '\n';
 }
 
+std::string jsonLine(const JsonValue& value)
+{
+    return value.dump(-1, ' ', /*ensure_ascii=*/false, JsonValue::error_handler_t::replace);
+}
+
 } // namespace shardscope

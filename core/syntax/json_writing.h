@@ -26,4 +26,7 @@ JsonValue jsonOf(Value value)
 /// Indented, with a closing newline. Bytes that are not UTF-8 are replaced.
 std::string jsonText(const JsonValue& value);
 
+/// The same on one line, with no newline.
+std::string jsonLine(const JsonValue& value);
+
 } // namespace shardscope

@@ -2,6 +2,7 @@
 
 #include "core/base/ranges.h"
 #include "core/base/text.h"
+#include "core/syntax/json_writing.h"
 
 #include <fmt/format.h>
 
@@ -25,7 +26,7 @@ constexpr auto argumentSettings = std::to_array<std::pair<std::string_view, Sett
 std::string spelledOut(const nlohmann::json& value)
 {
     const auto scalar = [](const nlohmann::json& item) {
-        return item.is_string() ? item.get<std::string>() : item.dump();
+        return item.is_string() ? item.get<std::string>() : jsonLine(item);
     };
     if (value.is_object())
         return value.contains("_target_") ? scalar(value.at("_target_")) : "";

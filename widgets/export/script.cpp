@@ -18,7 +18,7 @@ using Symbol = LegendEntry::Symbol;
 /// JSON's strings are Python's too, so no name can end one.
 std::string literalOf(const QString& text)
 {
-    return JsonValue(text.toStdString()).dump(-1, ' ', false, JsonValue::error_handler_t::replace);
+    return jsonLine(text.toStdString());
 }
 
 std::string colorText(const QColor& color)
@@ -85,7 +85,7 @@ public:
             addText(text);
     }
 
-    std::string data() const { return m_layers.dump(-1, ' ', false, JsonValue::error_handler_t::replace) + '\n'; }
+    std::string data() const { return jsonLine(m_layers) + '\n'; }
 
     std::string settings(const std::string& dataName) const
     {

@@ -97,8 +97,7 @@ public:
         JsonValue data = m_drawings.json();
         data.update({{"views", m_views}, {"choosers", m_choosers}});
         // No text of the user's may end the script.
-        const QString json = toQt(data.dump(-1, ' ', false, JsonValue::error_handler_t::replace))
-                                 .replace('<', QStringLiteral("\\u003c"));
+        const QString json = toQt(jsonLine(data)).replace('<', QStringLiteral("\\u003c"));
         const QString page =
             QStringLiteral(
                 "<!doctype html>\n<html lang=en><meta charset=utf-8>\n"

@@ -22,9 +22,8 @@ PassKind passOf(const Pattern& pattern, const Span& span)
 
 void writeChromeTrace(std::ostream& out, const Timeline& timeline)
 {
-    const auto quoted = [](const std::string& text) { return JsonValue(text).dump(); };
     const auto microseconds = [](Duration time) { return static_cast<double>(time.count()) / 1e3; };
-    std::vector<std::string> names = mapped(timeline.names, quoted);
+    std::vector<std::string> names = mapped(timeline.names, jsonLine);
 
     const char* separator = "";
     const auto event = [&]() -> std::ostream& { return out << std::exchange(separator, ",\n"); };
@@ -41,10 +40,10 @@ void writeChromeTrace(std::ostream& out, const Timeline& timeline)
         [&](const DeviceLanes& device, const Track& track, const Clip& clip, const Span& span) {
             if (std::exchange(lastDevice, &device) != &device)
                 event() << fmt::format(R"({{"ph":"M","name":"process_name","pid":{},"args":{{"name":{}}}}})", ++process,
-                                       quoted(device.name));
+                                       jsonLine(device.name));
             if (std::exchange(lastTrack, &track) != &track)
                 event() << fmt::format(R"({{"ph":"M","name":"thread_name","pid":{},"tid":{},"args":{{"name":{}}}}})",
-                                       process, ++thread, quoted(track.name));
+                                       process, ++thread, jsonLine(track.name));
             event() << fmt::format(R"({{"ph":"X","name":{},"cat":"{}","pid":{},"tid":{},"ts":{:.3f},"dur":{:.3f},)"
                                    R"("args":{{"role":"{}","pass":"{}","microbatch":{},"layer":{},"bytes":{:.0f}}}}})",
                                    names[span.name], keyOf(span.kind), process, thread,

@@ -95,7 +95,8 @@ void readRow(std::string_view line, int number, Section& section)
         microseconds = gbPerS ? std::optional(*bytes / *gbPerS / 1e3) : std::nullopt;
     }
     const std::optional<double> bus = section.number(row, "busbw");
-    if (!microseconds || !bus || *microseconds <= 0 || *microseconds > 1e12 || *bytes < 0 || *bytes > 1e15) {
+    if (!microseconds || !bus || *microseconds <= 0 || *microseconds > 1e12 || *bytes < 0 || *bytes > 1e15 ||
+        std::abs(*bus) > 1e9) {
         section.failure = fmt::format("line {} has no result", number);
         return;
     }

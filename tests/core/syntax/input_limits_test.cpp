@@ -1,6 +1,8 @@
 #include "core/formats/chrome/chrome_trace.h"
 #include "core/formats/metis/metis_cluster.h"
 #include "core/search/search.h"
+#include "core/syntax/json_parsing.h"
+#include "core/trainers/job_file.h"
 #include "tests/support/fixtures.h"
 #include "tests/support/suite.h"
 
@@ -124,6 +126,20 @@ private Q_SLOTS:
     {
         VERIFY_CONTAINS(refusalOf("```json\n{}\n```\n"), "Markdown fence");
         VERIFY_CONTAINS(refusalOf("jobs:\n\t- job: grid\n\t\tmodel: a\n"), "indented with tabs");
+    }
+
+    void aJobsValueNeedNotBeUtf8()
+    {
+        // yaml-cpp writes the escape of a non-breaking space as one byte.
+        const JsonNode root = parseYaml(R"(plugins: [["\_"]])", "f");
+        QVERIFY(textAt(root, "plugins").starts_with("[\""));
+    }
+
+    void aBandwidthPastAllNumbersIsNoResult()
+    {
+        VERIFY_CONTAINS(refusalOf("# Using devices\n#  Rank 0 Pid 1 on a device 0 [0x00] H100\n"
+                                  "# size count type redop root time algbw busbw\n 8 2 float sum -1 9 1 1e308\n"),
+                        "line 4 has no result");
     }
 
     void aServersPlansAreNamed()
