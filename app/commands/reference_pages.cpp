@@ -78,6 +78,16 @@ std::string flagTables(const std::vector<Option>& options, std::string_view head
     return text;
 }
 
+std::string commandTable()
+{
+    TextRows rows{{"command", "does"}};
+    for (const Command& command : allCommands()) {
+        const std::string link = fmt::format("[`{0} {1}`](#{0})", command.name, command.operands.flag);
+        rows.push_back({link, std::string(command.summary)});
+    }
+    return markdownOf(rows);
+}
+
 std::string plotKindTable()
 {
     TextRows rows{{"kind", "its own flags"}};
@@ -159,7 +169,7 @@ std::string flagsPage()
     std::string text = "# Flags\n\n`shardscope manual markdown` writes this page from the program's own tables. "
                        "[The command line](command-line.md)\nsays how the flags work together.\n";
     const std::vector<Option> shared = withBudgetOptions(withScenarioOptions({}));
-    text += flagTables(shared, "##");
+    text += commandTable() + flagTables(shared, "##");
     for (const Command& command : allCommands()) {
         const bool sharesFlags = takesScenario(command);
         const bool takesBudget = hasItem(command.options, shared.back().flag, &Option::flag);
@@ -167,6 +177,7 @@ std::string flagsPage()
                             !sharesFlags  ? ""
                             : takesBudget ? " It also takes the flags of a scenario, and of days and cost."
                                           : " It also takes the flags of a scenario.");
+        text += fmt::format("\n`{}`: {}.\n", command.operands.flag, command.operands.help);
         text += flagTables(filtered(command.options,
                                     [&](const Option& option) {
                                         return !sharesFlags || !hasItem(shared, option.flag, &Option::flag);

@@ -1,3 +1,4 @@
+#include "app/commands/plot/plot.h"
 #include "core/syntax/text_file.h"
 #include "tests/support/program.h"
 #include "tests/support/rank_traces.h"
@@ -167,6 +168,15 @@ private Q_SLOTS:
                     anchors << title.captured(1).toLower().remove(QRegularExpression("[^\\w -]")).replace(' ', '-');
                 QVERIFY2(anchors.contains(found.captured(2)), qPrintable(page + found.captured()));
             }
+        }
+    }
+
+    void theGalleryHasEveryKindOfFigure()
+    {
+        const QString gallery = sourceText("docs/gallery.md");
+        for (const PlotKind& kind : plotKinds()) {
+            const QString command = QString::fromStdString(fmt::format("shardscope plot {} ", kind.key));
+            QVERIFY2(kind.isWindow() || gallery.contains(command), qPrintable(command));
         }
     }
 
