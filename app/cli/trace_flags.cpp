@@ -32,9 +32,10 @@ std::string partsText(const StepDifference& difference)
     if (difference.parts.empty())
         return {};
     TextRows rows = tableOf(difference);
+    const std::string verdict = verdictOn(difference);
     std::string remedies;
     for (TextRow& row : rows) {
-        if (&row != rows.data() && !row.back().empty())
+        if (&row != rows.data() && !row.back().empty() && !contains(verdict, row.back()))
             remedies += fmt::format("{}: {}.\n", row.front(), row.back());
         row.pop_back();
     }

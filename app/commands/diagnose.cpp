@@ -58,9 +58,11 @@ Diagnosis diagnosisOfTrace(const TraceExcerpt& step, const std::optional<Result>
 {
     const Trace& trace = step.matched.trace;
     const TracedDevice& device = trace.devices[step.device];
-    Diagnosis found =
-        result ? diagnosisOf(differenceOf(*result, simulatedDeviceFor(*result, trace, device), step)) : Diagnosis();
     const std::optional<Stragglers> stragglers = stragglersOf(step.matched);
+    Diagnosis found;
+    if (result)
+        found = diagnosisOf(differenceOf(*result, simulatedDeviceFor(*result, trace, device), step,
+                                         stragglers ? &*stragglers : nullptr));
     if (stragglers)
         found.text += (found.text.empty() ? "" : "\n") + describe(*stragglers) + '\n';
 

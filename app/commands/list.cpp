@@ -44,7 +44,9 @@ std::string lessonList(std::span<const std::string> folders, Warnings& warnings)
     warnings = course.warnings;
     append(warnings, course.problems);
     TextRows rows = mapped(course.lessons, [&](const Lesson& lesson) {
-        return TextRow{lesson.name, formatCount(std::ssize(lesson.steps), "step"), lesson.title};
+        return TextRow{lesson.name,
+                       formatCount(std::ssize(lesson.steps), "step") + (lesson.challenge ? " and a challenge" : ""),
+                       lesson.title};
     });
     return alignColumns(rows, 3);
 }

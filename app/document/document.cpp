@@ -169,6 +169,7 @@ void Document::leaveLesson()
 void Document::announceSheet()
 {
     m_histories.setActiveStack(&history());
+    Q_EMIT replaced();
     Q_EMIT scenarioChanged();
     Q_EMIT attachmentsChanged();
     Q_EMIT pathChanged();

@@ -75,6 +75,8 @@ public:
     void leaveLesson();
 
 Q_SIGNALS:
+    /// Another sheet is on show, or the user's has started afresh.
+    void replaced();
     void scenarioChanged();
     void attachmentsChanged();
     void logChanged();

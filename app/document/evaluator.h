@@ -40,7 +40,7 @@ public:
 Q_SIGNALS:
     void evaluationChanged();
     void gridChanged();
-    void advised(const std::vector<shardscope::Suggestion>& advice);
+    void advised(const shardscope::Advice& advice);
     void adviceDropped();
 
 private:

@@ -86,12 +86,14 @@ ScenarioPanel::ScenarioPanel(Document& document, const Evaluator& evaluator, QWi
     connect(m_fields, &FieldEditor::edited, this, [this](const QString& key) {
         const Setting& setting = *settingNamed(key.toStdString());
         apply(tr("Change %1").arg(toQt(setting.label)), [&](Warnings& notes) {
-            return withKnob(m_document.scenario(), setting.key, setting.valueIn(m_draft), &notes);
+            return withKnob(setting.id == SettingId::Mode ? startFor(m_draft.workload.mode) : m_document.scenario(),
+                            setting.key, setting.valueIn(m_draft), &notes);
         });
     });
     connect(&document, &Document::scenarioChanged, this, &ScenarioPanel::refresh);
     connect(&document, &Document::refused, this, &ScenarioPanel::refresh);
     connect(&document, &Document::pathChanged, this, [this] { showShift(m_draft.strategy); });
+    connect(&document, &Document::replaced, this, [this] { m_beforeInference.reset(); });
     connect(&evaluator, &Evaluator::evaluationChanged, this, &ScenarioPanel::showSplit);
     follow(evaluator, &Evaluator::gridChanged, this, [this, &grid = evaluator.grid()] {
         m_map->figure().setMap(grid.map);
@@ -206,6 +208,18 @@ void ScenarioPanel::apply(const QString& description, const std::function<Scenar
         refresh();
         Q_EMIT failed(toQt(error.what()));
     }
+}
+
+Scenario ScenarioPanel::startFor(Mode mode)
+{
+    const Scenario& now = m_document.scenario();
+    if (now.workload.mode != Mode::Inference) {
+        m_beforeInference = now;
+        return now;
+    }
+    const bool returns = mode != Mode::Inference && m_beforeInference && m_beforeInference->model == now.model &&
+                         m_beforeInference->cluster == now.cluster;
+    return returns ? *m_beforeInference : now;
 }
 
 void ScenarioPanel::addPricingRow(QFormLayout& form)

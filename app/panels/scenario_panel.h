@@ -75,6 +75,9 @@ private:
     /// One step of the history. `change` may throw InputError, and may add notes.
     void apply(const QString& description, const std::function<Scenario(Warnings&)>& change);
 
+    /// What a change to that mode starts from. Inference has no use for a training plan, so the last is kept aside.
+    Scenario startFor(Mode mode);
+
     Holds holds() const;
     bool isOffered(SettingId id) const { return !m_scene || m_scene->offers(id); }
     void refresh();
@@ -88,6 +91,7 @@ private:
     Document& m_document;
     const Evaluator& m_evaluator;
     Scenario m_draft; ///< a copy of the scenario on show, which the controls are bound to
+    std::optional<Scenario> m_beforeInference;
     std::optional<LessonScene> m_scene;
     QFormLayout* m_form;
     FoldingForm* m_folds;

@@ -189,6 +189,8 @@ void WhatIfPanel::display(const Findings& findings)
     QStringList lines;
     for (const Metric metric : {now.serves() ? Metric::PerToken : Metric::StepTime, Metric::Throughput, Metric::Mfu}) {
         lines << tr("%1: %2").arg(toQt(labelOf(metric)), toQt(formatMetric(metric, now.values[metric])));
+        if (metric == Metric::Throughput)
+            lines.back() += ' ' + toQt(now.throughputUnit);
         if (m_reset->isEnabled())
             lines.back() += tr(" → %1 (%2)")
                                 .arg(toQt(formatMetric(metric, findings.then.values[metric])),

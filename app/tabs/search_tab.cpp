@@ -358,12 +358,14 @@ QString SearchTab::summaryText() const
     if (findings.closest)
         return isRunning ? text : text + toQt(describeNoFit(*m_listed, m_summary));
     const Run& best = m_listed->runs[findings.best.front()];
-    const std::string budget = describeBudgetUse(best, m_listed->budget);
+    // A tight plan is not the first of the short list, and this says why.
+    const std::string remarks = listed(
+        {std::string(best.fit() == Fit::Tight ? labelOf(Fit::Tight) : ""), describeBudgetUse(best, m_listed->budget)});
     text +=
         tr("%1: %2 (%3 a step, %4%5).")
             .arg(toQt(labelOf(objective())), toQt(describeInFull(best)),
                  toQt(formatDuration(fromSeconds(best.stepSeconds.value_or(0)))),
-                 toQt(formatBytes(best.peakMemoryBytes.value_or(0))), toQt(budget.empty() ? budget : ", " + budget));
+                 toQt(formatBytes(best.peakMemoryBytes.value_or(0))), toQt(remarks.empty() ? remarks : ", " + remarks));
     if (best.details && m_request && !trainersFor(m_request->scenario).empty())
         text += ' ' + toQt(describeStarters(best.details->trainers)) + '.';
     if (const std::string gain = describeGain(*m_listed, findings); !gain.empty())

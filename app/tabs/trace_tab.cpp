@@ -157,7 +157,7 @@ TraceTab::Shown TraceTab::shownOf(const Analysis& analysis, std::optional<std::s
         collectivesOf(excerpt, evaluation != nullptr ? std::optional(evaluation->result.scenario.cluster.groups.front())
                                                      : std::nullopt);
     if (findings.stragglers && !findings.stragglers->causes().empty())
-        shown.sentence = toQt(describe(*findings.stragglers));
+        shown.sentence = toQt(describe(*findings.stragglers, " "));
     if (const std::optional<MatchedTrace>& earlier = analysis.earlier)
         findings.comparison =
             comparisonOf(excerptOf(*earlier, earlier->trace.busiest().bars.device, earlier->trace.typicalStep()),
@@ -165,8 +165,8 @@ TraceTab::Shown TraceTab::shownOf(const Analysis& analysis, std::optional<std::s
     if (evaluation == nullptr)
         return shown;
     const SideBySide both = sideBySide(evaluation->result, trace, device);
-    const StepDifference& difference =
-        findings.difference.emplace(differenceOf(evaluation->result, both.simulated.device, excerpt));
+    const StepDifference& difference = findings.difference.emplace(
+        differenceOf(evaluation->result, both.simulated.device, excerpt, analysis.stragglers.get()));
     return {both.timeline, toQt(captionOf(evaluation->result)), both.simulated,
             both.measured, toQt(verdictOn(difference)),         own,
             findings};

@@ -195,6 +195,18 @@ std::string describeWithoutTimers(const Result& result, const RunConfig& log, Du
                                                     : " Open a profiler's trace of it.");
 }
 
+/// A heavy stage is in the prediction too, and so explains none of the gap.
+std::string describeCulprit(const Stragglers& stragglers, Duration gap)
+{
+    for (const Unevenness cause : stragglers.causes()) {
+        const double lostSeconds = (stragglers.slowdowns[cause] - 1) * toSeconds(stragglers.evenStep);
+        if (cause != Unevenness::HeavyStage && gap > Duration::zero() && lostSeconds > toSeconds(gap) / 2)
+            return fmt::format("{} can explain most of the difference: {}.", labelOf(cause),
+                               describeCause(stragglers, cause));
+    }
+    return {};
+}
+
 } // namespace
 
 StepDifference differenceOf(const Result& result, const RunConfig& log)
@@ -215,7 +227,7 @@ StepDifference differenceOf(const Result& result, const RunConfig& log)
     return difference;
 }
 
-StepDifference differenceOf(const Result& result, int simulated, const TraceExcerpt& step)
+StepDifference differenceOf(const Result& result, int simulated, const TraceExcerpt& step, const Stragglers* stragglers)
 {
     const Trace& trace = step.matched.trace;
     StepDifference difference = differenceFrom(result, step.window.length());
@@ -229,6 +241,8 @@ StepDifference differenceOf(const Result& result, int simulated, const TraceExce
     if (trace.source == TraceSource::Kernels && step.matched.calls == 0 &&
         trace.devices[step.device].communication > Duration::zero())
         difference.remark = "Without the other ranks' traces, a collective's time includes its wait for them.";
+    if (stragglers != nullptr)
+        difference.culprit = describeCulprit(*stragglers, difference.measured - difference.predicted);
     return difference;
 }
 
@@ -268,6 +282,8 @@ std::string verdictOn(const StepDifference& difference)
         sentences.emplace_back("Choose the cluster that it ran on.");
     else if (difference.isInRange)
         return joined(sentences, " ");
+    else if (!difference.culprit.empty())
+        sentences.push_back(difference.culprit);
     else if (difference.parts.empty())
         sentences.push_back(difference.remark);
     else if (worst != nullptr && gap > Duration::zero())

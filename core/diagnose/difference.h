@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/diagnose/kernel_tables.h"
+#include "core/diagnose/stragglers.h"
 #include "core/trainers/run_config.h"
 
 namespace shardscope {
@@ -58,12 +59,14 @@ struct StepDifference {
     std::vector<PartDifference> parts{};       ///< the largest difference first; empty where it cannot be split
     std::vector<std::string> contradictions{}; ///< sentences on what says that it ran on other GPUs
     std::string remark{};                      ///< on what the split rests on, or why there is none
+    std::string culprit{};                     ///< sentences on uneven work, if that makes most of the difference
 };
 
 /// The log must have steps.
 StepDifference differenceOf(const Result& result, const RunConfig& log);
-/// Against `simulated`, one of the result's devices.
-StepDifference differenceOf(const Result& result, int simulated, const TraceExcerpt& step);
+/// Against `simulated`, one of the result's devices. The stragglers are the trace's, if it has any.
+StepDifference differenceOf(const Result& result, int simulated, const TraceExcerpt& step,
+                            const Stragglers* stragglers = nullptr);
 
 /// The two times, the parts in which they differ most, and what to try.
 std::string verdictOn(const StepDifference& difference);

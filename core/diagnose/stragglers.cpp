@@ -214,6 +214,8 @@ private:
     Duration m_evenLength{};
 };
 
+} // namespace
+
 std::string describeCause(const Stragglers& found, Unevenness cause)
 {
     const TracedWorker slowest = std::ranges::max(found.workers, {}, &TracedWorker::pace);
@@ -237,8 +239,6 @@ std::string describeCause(const Stragglers& found, Unevenness cause)
     return "GPUs wait for their hosts, each at other times. Look at data loading and at Python's garbage collection";
 }
 
-} // namespace
-
 std::vector<Unevenness> Stragglers::causes() const
 {
     std::vector<Unevenness> causes = mapped(allOf<Unevenness>(), std::identity());
@@ -253,17 +253,18 @@ std::optional<Stragglers> stragglersOf(const MatchedTrace& matched, const Progre
     return matched.calls > 0 ? std::optional(StragglerFinder(matched).find(progress)) : std::nullopt;
 }
 
-std::string describe(const Stragglers& stragglers)
+std::string describe(const Stragglers& stragglers, std::string_view beforeCause)
 {
     if (stragglers.slowdown() < notableSlowdown)
         return fmt::format("The {} workers are even: with equal times a step would be less than {} shorter.",
                            formatGrouped(std::ssize(stragglers.workers)), formatPercent(notableSlowdown - 1));
-    std::string text = fmt::format("Uneven work makes a step take {} times as long: {} against {} with even times.",
-                                   formatNumber(stragglers.slowdown()), formatDuration(stragglers.replayedStep),
-                                   formatDuration(stragglers.evenStep));
+    std::string text =
+        fmt::format("Uneven work makes a step take {} times as long: replayed, it takes {}, and {} with even times.",
+                    formatNumber(stragglers.slowdown()), formatDuration(stragglers.replayedStep),
+                    formatDuration(stragglers.evenStep));
     for (const Unevenness cause : stragglers.causes())
-        text += fmt::format(" {} ({} times by itself): {}.", labelOf(cause), formatNumber(stragglers.slowdowns[cause]),
-                            describeCause(stragglers, cause));
+        text += fmt::format("{}{} alone would make that {} times: {}.", beforeCause, labelOf(cause),
+                            formatNumber(stragglers.slowdowns[cause]), describeCause(stragglers, cause));
     return text;
 }
 

@@ -46,7 +46,9 @@ struct Stragglers {
 std::optional<Stragglers> stragglersOf(const MatchedTrace& matched, const Progress& progress = {});
 
 /// The slowdown, its causes, and what to try.
-std::string describe(const Stragglers& stragglers);
+std::string describe(const Stragglers& stragglers, std::string_view beforeCause = "\n");
+/// Who is to blame and what to try, without the last full stop.
+std::string describeCause(const Stragglers& found, Unevenness cause);
 
 inline constexpr std::string_view noWorkersCause = "it has no two workers that are seen to communicate";
 

@@ -7,6 +7,8 @@
 #include "core/settings/differences.h"
 #include "core/step/evaluation.h"
 
+#include <fmt/format.h>
+
 namespace shardscope {
 namespace {
 
@@ -62,6 +64,15 @@ bool isWorthIt(const Totals& changed, const Totals& now)
     return rankOf(changed).second * (1 + leastGain) < rankOf(now).second;
 }
 
+std::optional<Trainer> firstOf(TrainerSet trainers)
+{
+    for (const Trainer trainer : allOf<Trainer>()) {
+        if (trainers.contains(trainer))
+            return trainer;
+    }
+    return std::nullopt;
+}
+
 /// Weighs changes to one scenario.
 class Adviser {
 public:
@@ -86,6 +97,26 @@ public:
             }
         }
         return best;
+    }
+
+    /// A plan that no trainer can start seldom has a neighbour that one can, and must not pass for the best.
+    std::string describeDeadEnd() const
+    {
+        Simulator simulator(m_scenario);
+        StartCheck starts(m_scenario, simulator.orders(), m_trainers, m_stacks);
+        const TrainerSet byRules = starts.byRules(simulator.layers()).trainers;
+        const bool fits = simulator.totals().fits();
+        if (const std::optional<Trainer> trainer = firstOf(m_trainers); trainer && byRules.empty())
+            return fmt::format("No trainer can start this plan ({}: {}).", labelOf(*trainer),
+                               starts.firstObjection(*trainer, simulator.layers()));
+        if (const std::optional<Trainer> trainer = firstOf(byRules);
+            trainer && fits && starts.thatHoldIt(byRules, 0).empty()) {
+            Scenario asRun = m_scenario;
+            asRun.stack = stackFor(m_scenario, *trainer);
+            return fmt::format("Under {} this plan needs {}, and does not fit.", labelOf(*trainer),
+                               formatBytes(Simulator(asRun).totals().peakMemoryBytes));
+        }
+        return fmt::format("No single change that can be launched {}.", fits ? "is faster" : "needs less memory");
     }
 
 private:
@@ -121,7 +152,7 @@ std::string effectOf(const Totals& changed, const Totals& now)
 
 } // namespace
 
-std::vector<Suggestion> adviceOn(const Scenario& scenario, const std::stop_token& stop)
+Advice adviceOn(const Scenario& scenario, const std::stop_token& stop)
 {
     const Totals now = Simulator(scenario).totals();
     const Adviser adviser(scenario, stop);
@@ -137,7 +168,7 @@ std::vector<Suggestion> adviceOn(const Scenario& scenario, const std::stop_token
         suggestion.change = describeChange(scenario, suggestion.scenario);
         suggestion.effect = effectOf(suggestion.totals, now);
     }
-    return advice;
+    return {advice, advice.empty() ? adviser.describeDeadEnd() : ""};
 }
 
 } // namespace shardscope

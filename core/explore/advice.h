@@ -15,10 +15,15 @@ struct Suggestion {
     TrainerSet trainers{}; ///< that can start it
 };
 
+struct Advice {
+    std::vector<Suggestion> suggestions;
+    std::string whyNone{}; ///< a sentence, where there are none
+};
+
 /// Up to three changes of one setting of the strategy each, on the same GPUs and with the same batch. A degree takes
 /// one other with it. Of a strategy that fits: those that fit and gain most. Of one that does not: those that fit, the
 /// fastest first, and then those that come closest. As in the default search, none quantizes activations, and a trainer
 /// can start each where any covers the scenario.
-std::vector<Suggestion> adviceOn(const Scenario& scenario, const std::stop_token& stop = {});
+Advice adviceOn(const Scenario& scenario, const std::stop_token& stop = {});
 
 } // namespace shardscope

@@ -13,7 +13,7 @@ namespace shardscope {
 struct ScenarioReport {
     Attachments attachments;
     std::shared_ptr<const Evaluation> evaluation;
-    std::vector<Suggestion> advice;
+    Advice advice;
     std::shared_ptr<const RunTable> grid;
     Comparison comparison; ///< empty without pins
     std::shared_ptr<const KnobSweep> sweep;

@@ -106,7 +106,8 @@ std::string describeSpeed(const Costs& own, const Costs& other)
 {
     const double gain = own.result.samplesPerS() / other.result.samplesPerS() - 1;
     const int gpus = deviceCount(own.result.scenario.cluster);
-    const std::string size = formatPercent(std::abs(gain)) + (gain < 0 ? " slower" : " faster");
+    // What is slower is read beside the step times, so it is the time that grows by that much.
+    const std::string size = gain < 0 ? formatPercent(1 / (1 + gain) - 1) + " slower" : formatPercent(gain) + " faster";
     if (gpus != deviceCount(other.result.scenario.cluster))
         return fmt::format("{} on {}, at {} GPU-hours", size, formatCount(gpus, "GPU"),
                            formatGain(own.total() / other.total() - 1));

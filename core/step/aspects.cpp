@@ -85,7 +85,8 @@ void addWorkload(Aspects& aspects, const Scenario& scenario)
     const Workload& workload = scenario.workload;
     aspects.addIf(!isAnyOf(workload.precision, {Precision::Bf16, Precision::Fp16}), keyOf(workload.precision));
     aspects.addIf(workload.mode == Mode::Inference, lowercase(labelOf(workload.mode)));
-    aspects.addIf(workload.mode == Mode::Finetune && workload.loraRank == 0, "frozen layers");
+    aspects.addIf(workload.mode == Mode::Finetune && workload.loraRank == 0 && workload.frozen != Freezing(),
+                  "frozen layers");
     aspects.addIf(hasUnevenLengths(scenario), "lengths that vary");
     aspects.addIf(mtpLayersOf(scenario) > 0, "multi-token prediction");
     aspects.addIf(workload.optimizer != Optimizer::Adam, labelOf(workload.optimizer));

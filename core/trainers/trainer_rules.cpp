@@ -30,10 +30,11 @@ void checkWhatAllAsk(TrainerCheck& check)
     const Scenario& scenario = check.scenario;
     const TrainerInfo& trainer = infoOf(check.trainer);
     if (trainer.mode == Mode::Train)
-        check.require(scenario.workload.mode == Mode::Train, {}, "these settings are for training the whole model",
+        check.require(scenario.workload.mode == Mode::Train, {},
+                      "its launch is written only for training the whole model",
                       "Use --mode train, or fine-tune with trl or torchtune");
     else
-        check.require(scenario.workload.mode == trainer.mode, {}, "these settings are for fine-tuning",
+        check.require(scenario.workload.mode == trainer.mode, {}, "its launch is written only for fine-tuning",
                       "Use --mode finetune");
     check.require(!hasTables(scenario.model), {}, "it has no embedding tables", "Choose another model");
     check.require(!check.strategy.hasPerStageDegrees(), {SettingId::Stages}, "every stage has the same dp and tp",
@@ -45,10 +46,10 @@ void checkWhatAllAsk(TrainerCheck& check)
     check.require(check.strategy.activationBits == 0, {SettingId::ActivationBits}, "activations cannot be quantized",
                   "Use --quantize-activations 0");
     for (const Setting* setting : check.unvetted)
-        check.require(setting->group == SettingGroup::Classes, {setting->id}, "these settings cannot say {}",
+        check.require(setting->group == SettingGroup::Classes, {setting->id}, "its launch cannot say {}",
                       "Leave it at its default", setting->key);
     for (const Setting* setting : check.rarities)
-        check.require(trainer.options.contains(setting->id), {setting->id}, "these settings cannot say {}",
+        check.require(trainer.options.contains(setting->id), {setting->id}, "its launch cannot say {}",
                       "Leave it at its default", setting->key);
     const Workload& workload = scenario.workload;
     check.require(trainer.precisions.contains(workload.precision), {}, "it does not train in {}",
@@ -60,7 +61,7 @@ void checkWhatAllAsk(TrainerCheck& check)
                   trainer.usualOptimizer == Optimizer::Adam ? "Use --optimizer adam" : "Use --optimizer adam-pure-bf16",
                   labelOf(workload.optimizer));
     check.require(trainer.predictsMoreTokens || mtpLayersOf(scenario) == 0, {},
-                  "these settings cannot ask for multi-token prediction", "Use --mtp-layers 0, or --for megatron");
+                  "its launch cannot ask for multi-token prediction", "Use --mtp-layers 0, or --for megatron");
     if (!trainer.features || trainer.features->includes(check.features))
         return;
     for (const Feature feature : allOf<Feature>())
@@ -126,17 +127,17 @@ void checkFineTuning(TrainerCheck& check)
     const Workload& workload = check.scenario.workload;
     constexpr std::string_view onlyDp = "Use --zero 3 in its place";
     check.require(isDecoder(check.scenario.model), {}, "it fine-tunes a decoder", "Choose such a model");
-    check.require(workload.frozen == Freezing(), {}, "these settings cannot freeze parts",
+    check.require(workload.frozen == Freezing(), {}, "its launch cannot freeze parts",
                   "Use --lora-rank, or train them all");
     check.require(workload.expertFormat == NumberFormat::Auto &&
                       (workload.loraRank == 0 ||
                        isAnyOf(workload.weightFormat,
                                {NumberFormat::Auto, NumberFormat::Bits16, NumberFormat::Bits4, NumberFormat::Nf4})),
                   {}, "it quantizes frozen weights to NF4, and all of them alike", "Use --weight-bits nf4");
-    check.require(strategy.tp == 1, {SettingId::Tp}, "these settings have no tp", onlyDp);
+    check.require(strategy.tp == 1, {SettingId::Tp}, "its launch has no tp", onlyDp);
     check.require(strategy.pp == 1, {SettingId::Pp}, "it has no pipeline", onlyDp);
-    check.require(strategy.cp == 1, {SettingId::Cp}, "these settings have no cp", "Use --cp 1");
-    check.require(strategy.ep == 1, {SettingId::Ep}, "these settings have no ep", onlyDp);
+    check.require(strategy.cp == 1, {SettingId::Cp}, "its launch has no cp", "Use --cp 1");
+    check.require(strategy.ep == 1, {SettingId::Ep}, "its launch has no ep", onlyDp);
     check.requireSchedule("Use --schedule 1f1b");
     check.require(check.recompute != Recompute::Selective, {SettingId::Recompute}, "it recomputes whole layers",
                   "Use --recompute full or none");

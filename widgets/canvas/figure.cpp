@@ -14,6 +14,14 @@ constexpr double margin = 10;
 constexpr double headingHeight = 18;
 constexpr double smallestSide = 40;
 
+/// Part of a word would mislead, as "140 s…" does for 140 strategies, and one word alone says nothing.
+QString wholeWordsOf(const QString& text, const QFont& font, double width)
+{
+    const QString cut = elided(text, font, width);
+    const QString words = text.left(cut.size()).section(' ', 0, -2);
+    return cut == text ? text : words.contains(' ') ? words + QStringLiteral("…") : QString();
+}
+
 } // namespace
 
 void Figure::paint(QPainter& painter, QSizeF size, const Theme& theme, double headingInset)
@@ -90,6 +98,7 @@ void Figure::paintWithNotes(QPainter& painter, QRectF area, const Theme& theme)
 
 void Figure::paintWithLegend(QPainter& painter, QRectF area, const Theme& theme)
 {
+    fitTo(area.size(), theme);
     if (theme.style.legend == LegendSite::Outside)
         area = paintLegendOutside(painter, area, theme);
     area.setSize(area.size().expandedTo({smallestSide, smallestSide}));
@@ -135,8 +144,10 @@ QRectF Figure::paintHeading(QPainter& painter, QRectF area, const Theme& theme, 
     }
     if (!isEmpty() && isSynthetic())
         write(QStringLiteral("synthetic"), theme.font(), theme.caution);
-    if (!isEmpty() && style.hasHeading)
-        write(style.subtitle ? toQt(*style.subtitle) : subtitle(), theme.font(), theme.muted);
+    if (!isEmpty() && style.hasHeading) {
+        const QString text = style.subtitle ? toQt(*style.subtitle) : subtitle();
+        write(theme.isForExport ? text : wholeWordsOf(text, theme.font(), line.width()), theme.font(), theme.muted);
+    }
     area.setTop(theme.isForExport && bottom == area.top() ? bottom : std::max(bottom, area.top() + headingHeight) + 4);
     return area;
 }

@@ -80,6 +80,8 @@ public:
 
 protected:
     virtual LegendPlace legendPlace() const { return LegendPlace::Above; }
+    /// Comes before the legend, for a figure that leaves series out where it has little room.
+    virtual void fitTo(QSizeF /*withLegend*/, const Theme& /*theme*/) {}
     virtual void paintData(QPainter& painter, QRectF area, const Theme& theme) = 0;
     /// Within the axes, as last painted into `area`.
     virtual QRectF plotWithin(QRectF area) const { return area.adjusted(56, 20, -10, -46); }

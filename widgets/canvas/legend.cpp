@@ -165,7 +165,8 @@ LegendLayout paintLegend(QPainter& painter, QRectF area, std::span<const LegendE
     const double height = legendSize(entries, area.width(), theme).height();
     if (!theme.isForExport && height > std::max(rowHeight, largestLegendShare * area.height()))
         return {area, {}};
-    return {area.adjusted(0, height + 3, 0, 0), paintLegendAt(painter, area.topLeft(), entries, area.width(), theme)};
+    return {area.adjusted(0, height + legendGap, 0, 0),
+            paintLegendAt(painter, area.topLeft(), entries, area.width(), theme)};
 }
 
 void paintLegendInside(QPainter& painter, QRectF plot, const QImage& picture, std::span<const LegendEntry> entries,

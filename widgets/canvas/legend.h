@@ -51,6 +51,9 @@ int placeInOrder(const QString& label, const Theme& theme);
 
 enum class LegendPlace : std::uint8_t { Above, Beside };
 
+/// Between a legend and the data under it.
+inline constexpr double legendGap = 3;
+
 struct LegendLayout {
     QRectF data;                 ///< what it leaves of the area
     std::vector<QRectF> entries; ///< none if it would have left the data too little

@@ -31,11 +31,10 @@ AdviceBar::AdviceBar(QWidget* parent) : QWidget(parent), m_lead(elidedLabel("mut
     clear();
 }
 
-void AdviceBar::setAdvice(std::vector<Suggestion> advice)
+void AdviceBar::setAdvice(const Advice& advice)
 {
-    m_advice = std::move(advice);
-    showOffers(m_advice.empty() ? tr("No single change that can be launched is faster. Search tries them together.")
-                                : tr("Try"));
+    m_advice = advice.suggestions;
+    showOffers(m_advice.empty() ? tr("%1 Search tries all settings together.").arg(toQt(advice.whyNone)) : tr("Try"));
 }
 
 void AdviceBar::expire()

@@ -16,7 +16,7 @@ class AdviceBar final : public QWidget {
 public:
     explicit AdviceBar(QWidget* parent = nullptr);
 
-    void setAdvice(std::vector<Suggestion> advice);
+    void setAdvice(const Advice& advice);
     /// What is on show stays, so that nothing flickers, but can no longer be chosen.
     void expire();
     void clear();

@@ -78,9 +78,9 @@ QString htmlOf(const ScenarioReport& report)
     if (const std::string unchecked = describeUnchecked(scenario); !unchecked.empty())
         html += element("p", unchecked);
     TextRows advice{{"The best single changes", "Effect"}};
-    for (const Suggestion& suggestion : report.advice)
+    for (const Suggestion& suggestion : report.advice.suggestions)
         advice.push_back({suggestion.change, suggestion.effect});
-    html += advice.size() > 1 ? htmlOf(advice) : element("p", "No single change that can be launched is faster.");
+    html += advice.size() > 1 ? htmlOf(advice) : element("p", report.advice.whyNone);
 
     html += element("h2", "Scenario") + htmlOf(settingsOf(scenario));
     if (report.comparison.contenders.size() > 1)

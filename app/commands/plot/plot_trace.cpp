@@ -67,10 +67,14 @@ Drawing drawTrace(std::string_view kind, std::vector<Input> inputs, const Argume
                 describe(trace, device) + '\n'};
     const Result result = simulateStep(validScenarioFrom(inputs, arguments, warnings));
     const SideBySide both = sideBySide(result, trace, device.bars.device);
-    return {
-        isTimeline ? timelineFigure(both.timeline, captionOf(result)) : breakdownFigure(both.simulated, both.measured),
-        verdictOn(differenceOf(result, both.simulated.device, excerptOf(matchedOf(whole), device.bars.device, step))) +
-            '\n'};
+    const MatchedTrace matched = matchedOf(whole);
+    const std::optional<Stragglers> stragglers = stragglersOf(matched);
+    const StepDifference difference =
+        differenceOf(result, both.simulated.device, excerptOf(matched, device.bars.device, step),
+                     stragglers ? &*stragglers : nullptr);
+    return {isTimeline ? timelineFigure(both.timeline, captionOf(result))
+                       : breakdownFigure(both.simulated, both.measured),
+            verdictOn(difference) + '\n'};
 }
 
 } // namespace shardscope

@@ -141,7 +141,10 @@ Served Server::at(int concurrency)
 
     const double inFlight = concurrency > 0 ? offered : rate.value * latencySecondsOf(state);
     state.running = running;
-    state.limit = rate.cause;
+    // A pool that is all but full is the limit, though no queue has formed yet.
+    constexpr double fullShare = 0.99;
+    const bool fillsPool = rate.cause == ServingLimit::Concurrency && rate.value >= fullShare * mostRate.value;
+    state.limit = fillsPool ? mostRate.cause : rate.cause;
     if (rate.cause != ServingLimit::Concurrency && concurrency > 0)
         state.delaySeconds[Delay::Room] = inFlight / rate.value - latencySecondsOf(state);
     state.waiting = rate.value * state.delaySeconds[Delay::Room];

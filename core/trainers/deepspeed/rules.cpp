@@ -51,7 +51,7 @@ void checkDeepSpeedMemory(TrainerCheck& check)
                   "its Adam in bf16 needs bf16 weights", "Use --precision bf16");
     check.require(isAnyOf(workload.optimizer, {Optimizer::Adam, Optimizer::Sgd}) ||
                       (strategy.zero != Zero::Off && !offload.optimizer),
-                  {SettingId::Zero, SettingId::Offload}, "these settings have {} only under ZeRO, and on the GPU",
+                  {SettingId::Zero, SettingId::Offload}, "its launch has {} only under ZeRO, and on the GPU",
                   "Add --zero 1, and do not offload it", labelOf(workload.optimizer));
     check.require(!offload.weights || strategy.zero == Zero::Weights, {SettingId::Offload, SettingId::Zero},
                   "offloading weights needs ZeRO 3", "Add --zero 3");

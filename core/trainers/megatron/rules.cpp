@@ -43,7 +43,7 @@ void checkMixers(TrainerCheck& check)
                       {}, "its Mamba layers have a gated norm, a convolution of 4 with a bias, and no other bias",
                       ownModelRemedy);
         check.require(findBlock<LatentAttention>(model) == nullptr, {},
-                      "these settings cannot put latent attention among Mamba layers", ownModelRemedy);
+                      "its launch cannot put latent attention among Mamba layers", ownModelRemedy);
         check.require(hasUsualLayers(model) || (check.recompute != Recompute::Full && strategy.recomputeLayers == 0 &&
                                                 !strategy.offload.activations),
                       {SettingId::Recompute, SettingId::RecomputeLayers, SettingId::Offload},
@@ -173,7 +173,7 @@ void checkMegatronOptions(TrainerCheck& check)
     check.require(strategy.zero != Zero::Off || (!gathersCast && workload.optimizer != Optimizer::AdamBf16Moments),
                   {SettingId::Zero}, "fp8 weights and bf16 moments need the distributed optimizer", "Add --zero 1");
     check.require(!gathersCast || !strategy.offload.optimizer, {SettingId::Offload},
-                  "these settings cannot offload the optimizer of fp8 weights", "Leave out one of them");
+                  "its launch cannot offload the optimizer of fp8 weights", "Leave out one of them");
     check.require(workload.optimizer != Optimizer::Muon || !shardsGradients(strategy.zero), {SettingId::Zero},
                   "Muon excludes FSDP", "Use --zero 1");
     check.require(execution.cudaGraphs != CudaGraphs::Partial ||

@@ -21,14 +21,14 @@ void checkTrl(TrainerCheck& check)
     check.require(strategy.execution.loss != Loss::Fused, {SettingId::Loss}, "its loss is plain or chunked",
                   "Use --loss chunked");
     check.require(strategy.zero == Zero::Off || strategy.shardGroup == 0, {SettingId::ShardGroup},
-                  "these settings shard over all GPUs", "Use --shard-group 0");
+                  "its launch shards over all GPUs", "Use --shard-group 0");
     check.require(strategy.zero == Zero::Off || traitsOf(workload.optimizer).momentBytes >= 2, {SettingId::Zero},
                   "its 8-bit optimizers cannot be sharded", "Use --zero 0");
     if (usesDeepSpeed(check.scenario)) {
         check.require(!offload.weights || strategy.zero == Zero::Weights, {SettingId::Offload, SettingId::Zero},
                       "offloading weights needs ZeRO 3", "Add --zero 3");
         check.require(workload.optimizer == Optimizer::Adam, {SettingId::Zero},
-                      "under DeepSpeed these settings have only Adam", "Use --optimizer adam");
+                      "under DeepSpeed its launch has only Adam", "Use --optimizer adam");
         return;
     }
     check.require(strategy.zero != Zero::Optimizer, {SettingId::Zero}, "FSDP shards the gradients with the optimizer",

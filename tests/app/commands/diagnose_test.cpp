@@ -46,6 +46,19 @@ private Q_SLOTS:
         VERIFY_CONTAINS(run("plot workers --model gpt2 --out workers.svg").errors, "traces");
     }
 
+    void theVerdictBlamesASlowGpuAndNotTheKernels()
+    {
+        const QString plan = " --model llama-2-7b --pp 4 --global-batch 16";
+        QCOMPARE(run("simulate --slow-gpu 1.5 --slow-rank 1 --trace slow.json" + plan).status, 0);
+        const QString verdict = jsonOf("diagnose slow.json" + plan)["difference"]["verdict"].toString();
+        VERIFY_CONTAINS(verdict, "A slow GPU can explain most of the difference: Stage 1 takes 1.50 times");
+        VERIFY_CONTAINS(run("plot timeline slow.json --out both.csv" + plan).out, verdict);
+
+        // GPUs that are all slower are no stragglers, and the advice is given once.
+        QCOMPARE(run("simulate --cluster dgx-a100 --trace older.json" + plan).status, 0);
+        QCOMPARE(run("diagnose older.json" + plan).out.count("fused attention"), 1);
+    }
+
     void aLogsVerdictIsAboutTheDifferenceWhileItIsThatRun()
     {
         scratch().write("run.log", megatronLog(1000));

@@ -245,6 +245,18 @@ private Q_SLOTS:
         VERIFY_CONTAINS(runProgram("list lessons", scratch).out, "pipeline-bubble");
     }
 
+    void aLowComparisonListsOnlyTheBarsThatItDraws()
+    {
+        const Scratch scratch;
+        for (const auto& [size, hasBoth] : {std::pair("85x60mm", false), {"85x90mm", true}}) {
+            const QString command =
+                QStringLiteral("plot compare %1 --pin schedule=gpipe,1f1b,zb-h1 --size %2 --out f.svg");
+            QCOMPARE(runProgram(command.arg(plan, size), scratch).errors, "");
+            QCOMPARE(textOf(scratch, "f.svg").contains("Serialized"), hasBoth);
+            QCOMPARE(textOf(scratch, "f.svg").contains("Send/Recv"), hasBoth);
+        }
+    }
+
     void badFlagsAreRefused_data()
     {
         QTest::addColumn<QString>("message");

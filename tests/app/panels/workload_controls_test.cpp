@@ -94,6 +94,22 @@ private Q_SLOTS:
         QCOMPARE(scatter.title(), "Memory vs latency");
     }
 
+    void theTrainingPlanIsBackAfterInference()
+    {
+        unfoldSettings();
+        const Scenario training = scenario();
+        QVERIFY(training.strategy.zero != Zero::Off);
+        choose("mode", "Inference");
+        const Scenario serving = scenario();
+        choose("mode", "Training");
+        QVERIFY(scenario() == training);
+
+        choose("mode", "Inference");
+        window().document().reset(serving, {});
+        choose("mode", "Training");
+        QCOMPARE(scenario().strategy.zero, Zero::Off);
+    }
+
     void streamsOpenInATabOfTheirOwn()
     {
 

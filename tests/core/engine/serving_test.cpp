@@ -250,6 +250,21 @@ private Q_SLOTS:
         QCOMPARE(slow.samplesPerS(), slowPool.mostRequestsPerS);
     }
 
+    void aFullPoolIsTheLimitBeforeAQueueForms()
+    {
+        Scenario scenario = withPool();
+        int unqueued = 0;
+        for (int concurrency = 1; concurrency <= 400; ++concurrency) {
+            scenario.workload.serving.concurrency = concurrency;
+            const Result result = simulateStep(scenario, Detail::TotalsOnly);
+            const SteadyState state = result.serving.value();
+            const bool isFull = result.samplesPerS() >= 0.99 * state.prefillPool.value().mostRequestsPerS;
+            QCOMPARE(state.limit == ServingLimit::PrefillPool, isFull);
+            unqueued += isFull && state.waiting == 0 ? 1 : 0;
+        }
+        QVERIFY(unqueued > 0);
+    }
+
     void theTimelineIsOfTheMixedStep()
     {
         const Result result = simulateStep(serverOf("llama-3.1-8b", 2, 32));

@@ -75,7 +75,7 @@ private Q_SLOTS:
         Scenario experts = scenarioOf("mixtral-8x7b", 4, 4, 2, 16, 1024);
         experts.strategy.zero = Zero::Weights;
         for (const Scenario& scenario : {pipeline(Schedule::GPipe), scenarioOf("gpt2", 2, 4, 1, 16, 1024), experts}) {
-            const std::vector<Suggestion> advice = adviceOn(scenario);
+            const std::vector<Suggestion> advice = adviceOn(scenario).suggestions;
             QVERIFY(!advice.empty() && advice.size() <= 3);
             QVERIFY(secondsOf(advice.front().scenario) <= fastestSingleChange(scenario));
             double before = 0;
@@ -98,7 +98,7 @@ private Q_SLOTS:
             if (!isValid(scenario))
                 continue;
             --left;
-            const std::vector<Suggestion> advice = adviceOn(scenario);
+            const std::vector<Suggestion> advice = adviceOn(scenario).suggestions;
             QVERIFY(advice.size() <= 3);
             for (const Suggestion& suggestion : advice) {
                 Scenario same = suggestion.scenario;
@@ -115,14 +115,14 @@ private Q_SLOTS:
     {
         // 16 bytes for each of 8 billion parameters are too many for one GPU, but not for eight.
         const Scenario tooLarge = scenarioOf("llama-3.1-8b", 8, 1, 1, 16, 1024);
-        std::vector<Suggestion> advice = adviceOn(tooLarge);
+        std::vector<Suggestion> advice = adviceOn(tooLarge).suggestions;
         QCOMPARE(advice.size(), 3U);
         QVERIFY(secondsOf(advice.front().scenario) <= fastestSingleChange(tooLarge));
         for (const Suggestion& suggestion : advice)
             QVERIFY(simulateStep(suggestion.scenario).fits() && suggestion.effect.starts_with("fits, "));
 
         const Scenario hopeless = scenarioOf("gpt3-175b", 8, 1, 1, 8, 1024);
-        advice = adviceOn(hopeless);
+        advice = adviceOn(hopeless).suggestions;
         QVERIFY(!advice.empty());
         for (const Suggestion& suggestion : advice) {
             const double bytes = simulateStep(suggestion.scenario).peakMemoryBytes();
@@ -131,7 +131,25 @@ private Q_SLOTS:
         }
         const std::stop_source stop;
         stop.request_stop();
-        QVERIFY(adviceOn(tooLarge, stop.get_token()).empty());
+        QVERIFY(adviceOn(tooLarge, stop.get_token()).suggestions.empty());
+    }
+
+    void aPlanThatCannotStartDoesNotPassForTheBest()
+    {
+        Scenario tuned = exampleScenario();
+        tuned.workload.mode = Mode::Finetune;
+        tuned.workload.loraRank = 16;
+        VERIFY_CONTAINS(adviceOn(tuned).whyNone.c_str(), "No trainer can start this plan (TRL: ");
+
+        Scenario tight = exampleScenario();
+        tight.strategy.dp = 8;
+        tight.strategy.pp = 2;
+        Scenario asRun = tight;
+        asRun.stack = stackFor(tight, Trainer::Megatron);
+        QVERIFY(simulateStep(tight).fits() && !simulateStep(asRun).fits());
+        QCOMPARE(adviceOn(tight).whyNone, "Under Megatron-LM this plan needs " +
+                                              formatBytes(simulateStep(asRun).peakMemoryBytes()) +
+                                              ", and does not fit.");
     }
 
     void anUpgradeMultipliesOneFigure()

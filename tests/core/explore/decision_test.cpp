@@ -139,7 +139,11 @@ private Q_SLOTS:
         VERIFY_CONTAINS(against({.dp = 5, .tp = 3}), "cannot run");
         VERIFY_CONTAINS(against({.dp = 16, .zero = Zero::Optimizer, .recompute = Recompute::Full}),
                         "slower, from more recomputation");
-        VERIFY_CONTAINS(against({.dp = 1, .tp = 16}), "slower, from more exposed communication");
+        Scenario wide = winner;
+        wide.strategy = {.dp = 1, .tp = 16};
+        const double longer = toSeconds(simulateStep(wide).stepTime()) / toSeconds(simulateStep(winner).stepTime()) - 1;
+        VERIFY_CONTAINS(against(wide.strategy),
+                        QString::asprintf("%.1f%% slower, from more exposed communication", 100 * longer));
         VERIFY_CONTAINS(against({.dp = 4,
                                  .pp = 4,
                                  .microBatch = 2,

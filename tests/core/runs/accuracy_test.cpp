@@ -134,6 +134,15 @@ private Q_SLOTS:
             "Not checked against measured runs: these figures for the h100-80gb, more than 16,384 GPUs, DualPipe.");
     }
 
+    void fineTuningHasFrozenLayersOnlyIfSomeAre()
+    {
+        Scenario scenario = exampleScenario();
+        scenario.workload.mode = Mode::Finetune;
+        QCOMPARE(describeUnchecked(scenario), "");
+        scenario.workload.frozen.firstLayers = 4;
+        QCOMPARE(describeUnchecked(scenario), "Not checked against measured runs: frozen layers.");
+    }
+
     void aCombinationIsNamedThoughItsPartsAreChecked()
     {
         Scenario scenario = scenarioOf("mixtral-8x7b", 64, 1, 1, 64, 4096);

@@ -116,7 +116,7 @@ private Q_SLOTS:
 
     void adviceAndWhatIfOfferOnlyWhatStarts()
     {
-        const std::vector<Suggestion> advice = adviceOn(exampleScenario());
+        const std::vector<Suggestion> advice = adviceOn(exampleScenario()).suggestions;
         QVERIFY(!advice.empty());
         for (const Suggestion& suggestion : advice)
             QVERIFY(!suggestion.trainers.empty() && suggestion.trainers == startersOf(suggestion.scenario));

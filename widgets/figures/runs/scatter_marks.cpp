@@ -144,6 +144,10 @@ void ScatterMarks::paintBest(QPainter& painter, const QString& label, const Them
     box.moveCenter(marker->centre - QPointF(0, (marker->centre.y() - m_plot.top() > 24 ? 1 : -1) * (ringRadius + 8)));
     box.moveLeft(std::max(m_plot.left(), std::min(box.left(), m_plot.right() - box.width())));
 
+    // What lies under the label fades, but can still be seen.
+    QColor veil = theme.backing();
+    veil.setAlpha(veil.alpha() * 3 / 4);
+    painter.fillRect(box, veil);
     painter.setPen(theme.text);
     paintText(painter, box, Qt::AlignHCenter, label);
 }

@@ -47,7 +47,8 @@ std::vector<LegendEntry> CompareFigure::legend(const Theme& theme) const
 {
     CategoryTimes all;
     for (const Contender& contender : m_comparison.contenders) {
-        all += contender.evaluation->bars.serialized;
+        if (m_listsBoth)
+            all += contender.evaluation->bars.serialized;
         all += contender.evaluation->bars.overlapped;
     }
     std::vector<LegendEntry> entries;
@@ -69,10 +70,24 @@ const CategoryTimes& CompareFigure::timesOf(std::size_t contender, int line) con
     return line == 1 ? bars.overlapped : bars.serialized;
 }
 
+bool CompareFigure::hasRoomForBoth(double height) const
+{
+    return height >= axisRoom + roomForBoth * static_cast<double>(m_comparison.contenders.size());
+}
+
+void CompareFigure::fitTo(QSizeF withLegend, const Theme& theme)
+{
+    m_listsBoth = true;
+    const QSizeF legend = theme.style.legend == LegendSite::Outside
+                              ? legendSize(shownLegend(theme), withLegend.width(), theme)
+                              : QSizeF(0, 0);
+    m_listsBoth = hasRoomForBoth(withLegend.height() - legend.height() - legendGap);
+}
+
 void CompareFigure::paintData(QPainter& painter, QRectF area, const Theme& theme)
 {
     const std::size_t count = m_comparison.contenders.size();
-    m_showsBoth = (area.height() - axisRoom) / static_cast<double>(count) >= roomForBoth;
+    m_showsBoth = m_listsBoth && hasRoomForBoth(area.height());
     const int places = placeOf(0, 0) + 1;
     area.setHeight(std::min(area.height(), axisRoom + places * thickestBar));
     double longest = 0;

@@ -24,18 +24,21 @@ public:
     std::vector<LegendEntry> legend(const Theme& theme) const override;
 
 protected:
+    void fitTo(QSizeF withLegend, const Theme& theme) override;
     void paintData(QPainter& painter, QRectF area, const Theme& theme) override;
     QRectF plotWithin(QRectF /*area*/) const override { return m_chart.plotArea(); }
 
 private:
     /// A contender takes a place for its name, and one for each of its bars. They are counted from the foot.
     int placeOf(std::size_t contender, int line) const;
+    bool hasRoomForBoth(double height) const;
     int linesEach() const { return m_showsBoth ? 3 : 2; }
     const CategoryTimes& timesOf(std::size_t contender, int line) const;
     void paintNames(QPainter& painter, double left, const Theme& theme) const;
     void paintName(QPainter& painter, QRectF line, const Contender& contender, const Theme& theme) const;
 
     Comparison m_comparison;
+    bool m_listsBoth = true;
     bool m_showsBoth = true;
     Chart m_chart;
 };
