@@ -27,19 +27,20 @@ const TracedDevice& chosenDeviceOf(const Trace& trace, const Arguments& argument
     return rank ? *found : trace.busiest();
 }
 
-std::string partsText(const StepDifference& difference)
+std::string differenceText(const StepDifference& difference)
 {
-    if (difference.parts.empty())
-        return {};
-    TextRows rows = tableOf(difference);
     const std::string verdict = verdictOn(difference);
+    if (difference.parts.empty())
+        return verdict + '\n';
+    TextRows rows = tableOf(difference);
     std::string remedies;
     for (TextRow& row : rows) {
         if (&row != rows.data() && !row.back().empty() && !contains(verdict, row.back()))
             remedies += fmt::format("{}: {}.\n", row.front(), row.back());
         row.pop_back();
     }
-    return '\n' + alignColumns(rows, 1) + (difference.remark.empty() ? "" : difference.remark + '\n') + remedies;
+    return verdict + "\n\n" + alignColumns(rows, 1) + (difference.remark.empty() ? "" : difference.remark + '\n') +
+           remedies;
 }
 
 } // namespace shardscope

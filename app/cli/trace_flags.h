@@ -11,7 +11,7 @@ std::optional<std::size_t> chosenStepOf(const Trace& trace, const Arguments& arg
 /// The one that --rank names, or else the one with most compute.
 const TracedDevice& chosenDeviceOf(const Trace& trace, const Arguments& arguments);
 
-/// The table of its parts, and under it what to try. Empty where it has none.
-std::string partsText(const StepDifference& difference);
+/// The verdict, then the parts as a table with what else to try, where the difference can be split.
+std::string differenceText(const StepDifference& difference);
 
 } // namespace shardscope

@@ -37,7 +37,7 @@ TraceExcerpt chosenExcerptOf(const MatchedTrace& matched, const Arguments& argum
 
 Diagnosis diagnosisOf(const StepDifference& difference)
 {
-    return {verdictOn(difference) + '\n' + partsText(difference), {{"difference", differenceJson(difference)}}};
+    return {differenceText(difference), {{"difference", differenceJson(difference)}}};
 }
 
 Diagnosis diagnosisOfLog(std::span<const Input> inputs, const Arguments& arguments, Warnings& warnings)

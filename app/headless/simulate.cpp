@@ -124,8 +124,7 @@ std::string report(const Result& result, const std::optional<RunConfig>& log, co
     const std::string unchecked = describeUnchecked(result.scenario);
     const std::optional<StepDifference> difference = log ? std::optional(differenceOf(result, *log)) : std::nullopt;
     return fmt::format("{}\n{}{}\n{}\n{}", headlineOf(result, log ? log->logged : std::nullopt, budget),
-                       difference ? verdictOn(*difference) + '\n' + partsText(*difference)
-                                  : verdictOn(result, bars) + '\n',
+                       difference ? differenceText(*difference) : verdictOn(result, bars) + '\n',
                        unchecked.empty() ? "" : unchecked + '\n', barsTable(bars), memoryTable(result));
 }
 

@@ -64,15 +64,6 @@ bool isWorthIt(const Totals& changed, const Totals& now)
     return rankOf(changed).second * (1 + leastGain) < rankOf(now).second;
 }
 
-std::optional<Trainer> firstOf(TrainerSet trainers)
-{
-    for (const Trainer trainer : allOf<Trainer>()) {
-        if (trainers.contains(trainer))
-            return trainer;
-    }
-    return std::nullopt;
-}
-
 /// Weighs changes to one scenario.
 class Adviser {
 public:
@@ -100,17 +91,20 @@ public:
     }
 
     /// A plan that no trainer can start seldom has a neighbour that one can, and must not pass for the best.
-    std::string describeDeadEnd() const
+    std::string describeDeadEnd(bool fits) const
     {
         Simulator simulator(m_scenario);
         StartCheck starts(m_scenario, simulator.orders(), m_trainers, m_stacks);
         const TrainerSet byRules = starts.byRules(simulator.layers()).trainers;
-        const bool fits = simulator.totals().fits();
-        if (const std::optional<Trainer> trainer = firstOf(m_trainers); trainer && byRules.empty())
+        const auto all = allOf<Trainer>();
+        const auto firstOf = [&](TrainerSet trainers) {
+            return firstWhere(all, [&](Trainer one) { return trainers.contains(one); });
+        };
+        if (const Trainer* trainer = firstOf(m_trainers); trainer != nullptr && byRules.empty())
             return fmt::format("No trainer can start this plan ({}: {}).", labelOf(*trainer),
                                starts.firstObjection(*trainer, simulator.layers()));
-        if (const std::optional<Trainer> trainer = firstOf(byRules);
-            trainer && fits && starts.thatHoldIt(byRules, 0).empty()) {
+        if (const Trainer* trainer = firstOf(byRules);
+            trainer != nullptr && fits && starts.thatHoldIt(byRules, 0).empty()) {
             Scenario asRun = m_scenario;
             asRun.stack = stackFor(m_scenario, *trainer);
             return fmt::format("Under {} this plan needs {}, and does not fit.", labelOf(*trainer),
@@ -168,7 +162,7 @@ Advice adviceOn(const Scenario& scenario, const std::stop_token& stop)
         suggestion.change = describeChange(scenario, suggestion.scenario);
         suggestion.effect = effectOf(suggestion.totals, now);
     }
-    return {advice, advice.empty() ? adviser.describeDeadEnd() : ""};
+    return {advice, advice.empty() && !stop.stop_requested() ? adviser.describeDeadEnd(now.fits()) : ""};
 }
 
 } // namespace shardscope
