@@ -146,7 +146,7 @@ void ScatterMarks::paintBest(QPainter& painter, const QString& label, const Them
 
     // What lies under the label fades, but can still be seen.
     QColor veil = theme.backing();
-    veil.setAlpha(veil.alpha() * 3 / 4);
+    veil.setAlpha(veil.alpha() / 2);
     painter.fillRect(box, veil);
     painter.setPen(theme.text);
     paintText(painter, box, Qt::AlignHCenter, label);
